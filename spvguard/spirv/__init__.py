@@ -1,0 +1,1 @@
+"""The SPIR-V language: grammar, decoder, assembler, disassembler and module model."""

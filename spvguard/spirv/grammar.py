@@ -1,0 +1,181 @@
+"""Look-ups in the generated grammar. Entries become objects only when a module uses them."""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import Final
+
+from spvguard.spirv.tables import core
+
+Version = tuple[int, int]
+
+# How an operand is encoded.
+ID: Final = 0
+INTEGER: Final = 1
+VALUE: Final = 2
+MASK: Final = 3
+STRING: Final = 4
+NUMBER: Final = 5  # as wide as the type that it belongs to
+FLOAT: Final = 6
+EXTENDED_OPCODE: Final = 7
+CONSTANT_OPCODE: Final = 8
+PAIR: Final = 9
+
+_ENCODINGS: Final = {
+    "LiteralInteger": INTEGER,
+    "LiteralString": STRING,
+    "LiteralContextDependentNumber": NUMBER,
+    "LiteralFloat": FLOAT,
+    "LiteralExtInstInteger": EXTENDED_OPCODE,
+    "LiteralSpecConstantOpInteger": CONSTANT_OPCODE,
+}
+_PAIRS: Final = {
+    "PairLiteralIntegerIdRef": "LiteralContextDependentNumber:Literal|IdRef:Target",
+    "PairIdRefLiteralInteger": "IdRef|LiteralInteger",
+}
+
+
+class Kind:
+    """A kind of operand, such as IdRef or StorageClass."""
+
+    def __init__(self, name: str, encoding: int, rows: dict[int, core.Row] | None = None) -> None:
+        self.name = name
+        self.encoding = encoding
+        self.enumerants = Entries(rows or {})
+        self.parts = _operands(_PAIRS.get(name, ""))
+
+
+class Operand:
+    def __init__(self, text: str) -> None:
+        kind_name, _, name = text.partition(":")
+        self.repeats = kind_name.endswith("*")
+        self.optional = self.repeats or kind_name.endswith("?")
+        self.kind = kind(kind_name.rstrip("?*"))
+        self.name = name or self.kind.name.removeprefix("Id").replace("Ref", "Operand")
+
+
+class Entry:
+    """An instruction or an enumerant: the operands that follow it, and what it needs."""
+
+    def __init__(self, number: int, row: core.Row) -> None:
+        names, operands, first, last, capabilities, extensions = row
+        self.number = number
+        self.name = names.partition(" ")[0]
+        self.has_type = operands.startswith("IdResultType")
+        self.has_result = "IdResult" in operands.split("|")
+        #: What follows the result type and the result id.
+        self.operands = _operands(operands)[self.has_type + self.has_result :]
+        #: None where only an extension or a capability brings it.
+        self.first_version: Version | None = divmod(first, 10) if first else None
+        self.last_version: Version | None = divmod(last, 10) if last else None
+        self.capabilities = capabilities
+        self.extensions = extensions
+        self.is_restricted = first != 10 or bool(last or capabilities or extensions)
+        # Most instructions hold ids alone, and the decoder has a short path for them.
+        ids_only = all(each.kind.encoding == ID for each in self.operands)
+        unbounded = any(each.repeats for each in self.operands)
+        self.fewest_ids = sum(not each.optional for each in self.operands)
+        self.most_ids = (0xFFFF if unbounded else len(self.operands)) if ids_only else -1
+
+
+class Entries:
+    """The instructions of a set, or the enumerants of a kind."""
+
+    def __init__(self, rows: dict[int, core.Row]) -> None:
+        self.rows = rows
+        self.loaded: dict[int, Entry] = {}
+        self._numbers: dict[str, int] = {}
+
+    def get(self, number: int) -> Entry | None:
+        entry = self.loaded.get(number)
+        if entry is None and number in self.rows:
+            entry = self.loaded[number] = Entry(number, self.rows[number])
+        return entry
+
+    def __getitem__(self, number: int) -> Entry:
+        entry = self.get(number)
+        if entry is None:
+            raise KeyError(number)
+        return entry
+
+    def numbers(self) -> dict[str, int]:
+        """Every name and alias, with its number."""
+        if not self._numbers:
+            self._numbers = {name: n for n, row in self.rows.items() for name in row[0].split()}
+        return self._numbers
+
+    def named(self, name: str) -> Entry | None:
+        return self.get(self.numbers().get(name, -1))
+
+
+INSTRUCTIONS: Final = Entries(core.INSTRUCTIONS)
+
+
+def _operands(text: str) -> tuple[Operand, ...]:
+    return tuple([_operand(each) for each in text.split("|")]) if text else ()
+
+
+@cache
+def _operand(text: str) -> Operand:
+    return Operand(text)
+
+
+@cache
+def kind(name: str) -> Kind:
+    values, masks = core.VALUE_KINDS, core.MASK_KINDS
+    if "/" in name:
+        from spvguard.spirv.tables import extended
+
+        values, masks = extended.VALUE_KINDS, extended.MASK_KINDS
+    if name in values:
+        return Kind(name, VALUE, values[name])
+    if name in masks:
+        return Kind(name, MASK, masks[name])
+    return Kind(name, PAIR if name in _PAIRS else _ENCODINGS.get(name, ID))
+
+
+ANY_IDS: Final = _operands("IdRef*")
+
+
+def set_family(import_name: str) -> str:
+    """The name of an extended set without its version, where the import name carries one."""
+    stem = import_name[: import_name.find(".", len("NonSemantic.")) + 1]
+    if stem == "NonSemantic.Shader." and import_name.startswith(stem + "DebugInfo."):
+        return stem + "DebugInfo."
+    versioned = stem in ("NonSemantic.ClspvReflection.", "NonSemantic.VkspReflection.")
+    return stem if versioned else import_name
+
+
+def extended_set(import_name: str) -> Entries | None:
+    """The instructions of a set; any non-semantic set is acceptable, known or not."""
+    known = _known_sets().get(set_family(import_name))
+    return Entries({}) if known is None and import_name.startswith("NonSemantic.") else known
+
+
+@cache
+def _known_sets() -> dict[str, Entries]:
+    from spvguard.spirv.tables import extended
+
+    return {name: Entries(rows) for name, rows in extended.SETS.items()}
+
+
+def opaque_instruction(number: int) -> Entry:
+    """Stands for an instruction of a non-semantic set that the grammar does not have."""
+    return Entry(number, (str(number), "IdRef*", 10, 0, (), ()))
+
+
+def bits(mask: int) -> list[int]:
+    """The bits that are set, lowest first."""
+    return [1 << shift for shift in range(mask.bit_length()) if mask >> shift & 1]
+
+
+def name_of(kind_name: str, value: int) -> str:
+    """How assembly spells an enumerant or a mask: `name_of("StorageClass", 1)` is "Input"."""
+    of_kind = kind(kind_name)
+    parts = bits(value) if of_kind.encoding == MASK and value else [value]
+    entries = [of_kind.enumerants.get(part) for part in parts]
+    return "|".join(e.name if e else str(part) for e, part in zip(entries, parts, strict=True))
+
+
+def opcode_name(opcode: int) -> str:
+    return INSTRUCTIONS[opcode].name

@@ -1,0 +1,141 @@
+"""Ties decoded instructions together: names, decorations, functions and entry points."""
+
+from spvguard.spirv import grammar, opcodes
+from spvguard.spirv.enums import Op
+from spvguard.spirv.instruction import Annotation, Instruction, Type
+from spvguard.spirv.module import Block, EntryPoint, Function, Module
+
+
+def link(module: Module) -> None:
+    for type in module.types:
+        type.settle()
+    _read_mode_settings(module)
+    _apply_names(module)
+    _apply_decorations(module)
+    _split_functions(module)
+    _find_callees(module)
+    _find_entry_points(module)
+    module.globals = [each for each in module.all(*opcodes.VARIABLES) if each.function is None]
+
+
+def _read_mode_settings(module: Module) -> None:
+    declarations = module.all(Op.Capability, Op.ConditionalCapabilityINTEL)
+    pending = [inst.operands[-1] for inst in declarations]
+    enumerants = grammar.kind("Capability").enumerants
+    while pending:
+        capability = pending.pop()
+        if capability not in module.capabilities:
+            module.capabilities.add(capability)
+            pending += enumerants[capability].capabilities
+    for inst in module.all(Op.Extension, Op.ConditionalExtensionINTEL):
+        module.extensions.add(inst.operands[-1])
+    for inst in module.all(Op.MemoryModel)[:1]:
+        module.addressing_model, module.memory_model = inst.operands
+
+
+def _apply_names(module: Module) -> None:
+    for inst in module.all(Op.Name):
+        target, name = inst.operands
+        target.name = name
+    for inst in module.all(Op.MemberName):
+        struct, member, name = inst.operands
+        if isinstance(struct, Type):
+            struct.member_names[member] = name
+
+
+def _apply_decorations(module: Module) -> None:
+    applied: dict[Instruction, list[Annotation]] = {}
+    for inst in module.all(*opcodes.DECORATE, *opcodes.MEMBER_DECORATE):
+        operands = inst.operands
+        if inst.opcode in opcodes.DECORATE:
+            annotation = Annotation(inst, operands[0], None, operands[1:])
+        else:
+            annotation = Annotation(inst, operands[0], operands[1], operands[2:])
+        applied.setdefault(operands[0], []).append(annotation)
+    _apply_groups(module, applied)
+    for target, annotations in applied.items():
+        target.decorations = annotations
+        if target.opcode == Op.DecorationGroup:
+            continue
+        for each in annotations:
+            module.annotations.setdefault(each.kind, []).append(each)
+            if each.member is not None and isinstance(target, Type):
+                target.member_decorations.setdefault(each.member, []).append(each)
+
+
+def _apply_groups(module: Module, applied: dict[Instruction, list[Annotation]]) -> None:
+    for inst in module.all(Op.GroupDecorate, Op.GroupMemberDecorate):
+        group, *rest = inst.operands
+        if group.opcode != Op.DecorationGroup:
+            continue
+        of_members = inst.opcode == Op.GroupMemberDecorate
+        targets = rest[::2] if of_members else rest
+        members = rest[1::2] if of_members else [None] * len(rest)
+        for target, member in zip(targets, members, strict=True):
+            if target.opcode != Op.DecorationGroup:
+                applied.setdefault(target, []).extend(
+                    Annotation(each.inst, target, member, [each.kind, *each.arguments])
+                    for each in applied.get(group, ())
+                )
+
+
+def _split_functions(module: Module) -> None:
+    instructions = module.instructions
+    marks = module.all(Op.Function, Op.FunctionEnd)
+    for start, following in zip(marks, [*marks[1:], None], strict=False):
+        if start.opcode == Op.Function:
+            end = len(instructions)
+            if following is not None:
+                end = following.index - (following.opcode == Op.Function)
+            module.functions.append(_function(instructions[start.index - 1 : end]))
+
+
+def _function(instructions: list[Instruction]) -> Function:
+    function = Function(instructions)
+    block = None
+    for inst in instructions:
+        inst.function = function
+        opcode = inst.opcode
+        if opcode == Op.Label:
+            block = inst.block = Block(function, [inst])
+            function.blocks.append(block)
+        elif block is None:
+            if opcode == Op.FunctionParameter:
+                function.parameters.append(inst)
+        elif opcode != Op.FunctionEnd:
+            inst.block = block
+            block.instructions.append(inst)
+    return function
+
+
+def _find_callees(module: Module) -> None:
+    for callee in module.functions:
+        calls = [
+            user
+            for user in callee.inst.users
+            if user.opcode == Op.FunctionCall and user.operands[0] is callee.inst
+        ]
+        for caller in dict.fromkeys([call.function for call in calls]):
+            if caller is not None:
+                caller.callees.append(callee)
+
+
+def _find_entry_points(module: Module) -> None:
+    modes: dict[Instruction, dict[int, Instruction]] = {}
+    for inst in module.all(*opcodes.EXECUTION_MODES):
+        modes.setdefault(inst.operands[0], {}).setdefault(inst.operands[1], inst)
+    for inst in module.all(Op.EntryPoint, Op.ConditionalEntryPointINTEL):
+        target = inst.operands[1 if inst.opcode == Op.EntryPoint else 2]
+        if target.opcode != Op.Function:
+            continue
+        entry = EntryPoint(inst, target.function)
+        entry.modes = modes.get(target, {})
+        module.entry_points.append(entry)
+        pending = [entry.function]
+        while pending:
+            function = pending.pop()
+            if not function.entry_points or function.entry_points[-1] is not entry:
+                function.entry_points.append(entry)
+                function.stages.setdefault(entry.model, entry)
+                entry.functions.append(function)
+                pending += function.callees

@@ -1,0 +1,140 @@
+"""A decoded module: its functions, blocks and entry points."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from spvguard.spirv import grammar, opcodes
+from spvguard.spirv.enums import Op
+from spvguard.spirv.instruction import Annotation, Instruction, Type
+
+_Fact = TypeVar("_Fact")
+
+
+class Block:
+    def __init__(self, function: Function, instructions: list[Instruction]) -> None:
+        self.function = function
+        #: Its place in `function.blocks`.
+        self.number = len(function.blocks)
+        self.label = instructions[0]
+        #: From the label up to the next label or the function's end.
+        self.instructions = instructions
+
+    def __str__(self) -> str:
+        return str(self.label)
+
+
+class Function:
+    def __init__(self, instructions: list[Instruction]) -> None:
+        #: The OpFunction.
+        self.inst = instructions[0]
+        #: From OpFunction to OpFunctionEnd, or as far as it gets without one.
+        self.instructions = instructions
+        self.parameters: list[Instruction] = []
+        self.blocks: list[Block] = []
+        #: Without repeats.
+        self.callees: list[Function] = []
+        #: Those that run this function, directly or through calls.
+        self.entry_points: list[EntryPoint] = []
+        #: The first of `entry_points` for each execution model.
+        self.stages: dict[int, EntryPoint] = {}
+        #: Its blocks are not laid out as blocks, so checks of whole functions skip it.
+        self.broken = False
+
+    def __str__(self) -> str:
+        return str(self.inst)
+
+
+class EntryPoint:
+    def __init__(self, inst: Instruction, function: Function) -> None:
+        #: The OpEntryPoint.
+        self.inst = inst
+        self.function = function
+        operands = inst.operands[inst.opcode == Op.ConditionalEntryPointINTEL :]
+        self.model: int = operands[0]
+        self.name: str = operands[2]
+        #: The ids that it lists and that are variables.
+        self.interface: list[Instruction] = [
+            each for each in operands[3:] if each.opcode in opcodes.VARIABLES
+        ]
+        #: The first instruction for each execution mode: `_, _, x, y, z = modes[m].operands`.
+        self.modes: dict[int, Instruction] = {}
+        #: Its function and all that it calls.
+        self.functions: list[Function] = []
+
+    @property
+    def stage(self) -> str:
+        return grammar.name_of("ExecutionModel", self.model)
+
+    def __str__(self) -> str:
+        return f"{self.stage} entry point '{self.name}'"
+
+
+class Module:
+    def __init__(self, words: Sequence[int]) -> None:
+        self.words = words
+        self.version: grammar.Version = (words[1] >> 16 & 0xFF, words[1] >> 8 & 0xFF)
+        self.generator = words[2]
+        self.bound = words[3]
+        self.instructions: list[Instruction] = []
+        self.by_opcode: dict[int, list[Instruction]] = {}
+        self.by_id: dict[int, Instruction] = {}
+        self.types: list[Type] = []
+        #: Pairs of user and used, where the use comes first. An undefined id has the index 0.
+        self.forward_references: list[tuple[Instruction, Instruction]] = []
+        #: Pairs of an instruction and what it has as its result type, where that is no type.
+        self.bad_result_types: list[tuple[Instruction, Instruction]] = []
+        #: The enumerant operands that need a version, capability or extension.
+        self.restricted_operands: list[tuple[Instruction, grammar.Kind, grammar.Entry]] = []
+        #: Declared, and those that these imply.
+        self.capabilities: set[int] = set()
+        self.extensions: set[str] = set()
+        #: -1 without an OpMemoryModel.
+        self.addressing_model = -1
+        self.memory_model = -1
+        #: By Decoration. Those on a group appear once for each of the group's targets.
+        self.annotations: dict[int, list[Annotation]] = {}
+        self.functions: list[Function] = []
+        #: Those that name a function.
+        self.entry_points: list[EntryPoint] = []
+        #: The variables outside functions.
+        self.globals: list[Instruction] = []
+        self._facts: dict[object, Any] = {}
+
+    def all(self, *wanted: int) -> list[Instruction]:
+        """The instructions with these opcodes that are not broken, in order."""
+        found = [i for opcode in wanted for i in self.by_opcode.get(opcode, ()) if not i.broken]
+        return sorted(found, key=lambda inst: inst.index) if len(wanted) > 1 else found
+
+    def has(self, *capabilities: int) -> bool:
+        """Whether any of these capabilities is declared or implied."""
+        return not self.capabilities.isdisjoint(capabilities)
+
+    def fact(self, work_out: Callable[[Module], _Fact]) -> _Fact:
+        """`work_out(module)`, computed on first use."""
+        if work_out not in self._facts:
+            self._facts[work_out] = work_out(self)
+        fact: _Fact = self._facts[work_out]
+        return fact
+
+    def invalidate(self, faulty: Instruction) -> None:
+        """Mark an instruction as broken, with all that cannot be judged without it."""
+        pending = [faulty]
+        while pending:
+            inst = pending.pop()
+            if inst.broken:
+                continue
+            inst.broken = True
+            # A faulty value in a function still has its type, so its users can be judged.
+            if inst.block is None or inst.type.broken or not inst.type.id:
+                dependents = inst.users + self.fact(_values_by_type).get(inst, [])
+                pending += [each for each in dependents if each.opcode != Op.EntryPoint]
+
+
+def _values_by_type(module: Module) -> dict[Instruction, list[Instruction]]:
+    values: dict[Instruction, list[Instruction]] = {}
+    for inst in module.instructions:
+        if inst.type.id:
+            values.setdefault(inst.type, []).append(inst)
+    return values

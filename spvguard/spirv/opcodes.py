@@ -1,0 +1,66 @@
+"""Groups of opcodes that several layers need."""
+
+from typing import Final
+
+from spvguard.spirv.enums import Op
+from spvguard.spirv.tables.core import INSTRUCTIONS
+
+
+def _with_result(*prefixes: str) -> frozenset[int]:
+    return frozenset(
+        [
+            n
+            for n, row in INSTRUCTIONS.items()
+            if row[0].startswith(prefixes) and "IdResult" in row[1]
+        ]
+    )
+
+
+def named(names: str) -> frozenset[int]:
+    """The opcodes of a list of names without their "Op", for groups too long to spell out."""
+    return frozenset([getattr(Op, name) for name in names.split()])
+
+
+TYPES: Final = _with_result("OpType")
+SPEC_CONSTANTS: Final = _with_result("OpSpecConstant")
+#: Includes the specialization constants.
+CONSTANTS: Final = _with_result("OpConstant", "OpSpecConstant") - {Op.ConstantPipeStorage}
+VARIABLES: Final = named("Variable UntypedVariableKHR")
+EXTENDED: Final = named("ExtInst ExtInstWithForwardRefsKHR")
+LINES: Final = named("Line NoLine")
+NAMES: Final = named("Name MemberName")
+DEBUG: Final = (
+    NAMES | LINES | named("Source SourceContinued SourceExtension String ModuleProcessed")
+)
+DECORATE: Final = named("Decorate DecorateId DecorateString")
+MEMBER_DECORATE: Final = named("MemberDecorate MemberDecorateString MemberDecorateIdEXT")
+ANNOTATIONS: Final = DECORATE | MEMBER_DECORATE | named("GroupDecorate GroupMemberDecorate")
+EXECUTION_MODES: Final = named("ExecutionMode ExecutionModeId")
+MERGES: Final = named("SelectionMerge LoopMerge")
+BRANCHES: Final = named("Branch BranchConditional Switch")
+RETURNS: Final = named("Return ReturnValue")
+ABORTS: Final = named(
+    "Kill Unreachable TerminateInvocation TerminateRayKHR IgnoreIntersectionKHR EmitMeshTasksEXT "
+    "AbortKHR"
+)
+TERMINATORS: Final = BRANCHES | RETURNS | ABORTS
+TYPED_ACCESS_CHAINS: Final = named(
+    "AccessChain InBoundsAccessChain PtrAccessChain InBoundsPtrAccessChain"
+)
+UNTYPED_ACCESS_CHAINS: Final = named(
+    "UntypedAccessChainKHR UntypedInBoundsAccessChainKHR UntypedPtrAccessChainKHR "
+    "UntypedInBoundsPtrAccessChainKHR"
+)
+ACCESS_CHAINS: Final = TYPED_ACCESS_CHAINS | UNTYPED_ACCESS_CHAINS
+
+#: What OpSpecConstantOp can hold, under one capability or another.
+CONSTANT_OPERATIONS: Final = ACCESS_CHAINS | named(
+    "SConvert UConvert FConvert ConvertFToS ConvertSToF ConvertFToU ConvertUToF ConvertPtrToU "
+    "ConvertUToPtr GenericCastToPtr PtrCastToGeneric Bitcast QuantizeToF16 SNegate Not IAdd ISub "
+    "IMul UDiv SDiv UMod SRem SMod ShiftRightLogical ShiftRightArithmetic ShiftLeftLogical "
+    "BitwiseOr BitwiseAnd BitwiseXor FNegate FAdd FSub FMul FDiv FRem FMod VectorShuffle "
+    "CompositeExtract CompositeInsert LogicalOr LogicalAnd LogicalNot LogicalEqual "
+    "LogicalNotEqual Select IEqual INotEqual ULessThan SLessThan UGreaterThan SGreaterThan "
+    "ULessThanEqual SLessThanEqual UGreaterThanEqual SGreaterThanEqual CooperativeMatrixLengthNV "
+    "CooperativeMatrixLengthKHR"
+)

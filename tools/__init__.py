@@ -1,0 +1,1 @@
+"""Generators of the committed tables and documents."""
