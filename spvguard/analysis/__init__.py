@@ -1,0 +1,1 @@
+"""Facts that are worked out once per module and shared by the rules."""

@@ -1,0 +1,1 @@
+"""What a Vulkan device has: registry tables and profiles."""

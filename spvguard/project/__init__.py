@@ -1,0 +1,1 @@
+"""Config, file discovery, cache, baseline and the parallel runner."""

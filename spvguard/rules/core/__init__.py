@@ -1,0 +1,1 @@
+"""Rules of the SPIR-V specification; they run in every environment."""

@@ -1,0 +1,157 @@
+"""Arithmetic on scalars, vectors and matrices."""
+
+from typing import Final
+
+from spvguard.rules.context import Context
+from spvguard.rules.registry import checks
+from spvguard.rules.rule import SPIRV_SPEC, Topic
+from spvguard.rules.signatures import (
+    FLOAT,
+    FLOAT_MATRIX,
+    FLOAT_VECTOR,
+    FLOATS,
+    INTS,
+    RESULT,
+    RESULT_COMPONENT,
+    RESULT_COUNT,
+    RESULT_WIDTH,
+    UINTS,
+    Shape,
+    Signature,
+    checks_signatures,
+    same_as,
+    same_count,
+)
+from spvguard.spirv.enums import Capability, FPEncoding, Op
+from spvguard.spirv.instruction import Instruction, Type
+
+_ARITHMETIC: Final = Topic(
+    "arithmetic",
+    why="SPIR-V converts nothing implicitly: the driver picks the machine operation by the types.",
+    link=f"{SPIRV_SPEC}#_arithmetic_instructions",
+)
+
+RESULT_TYPE: Final = _ARITHMETIC.rule(
+    "arithmetic-result", "An arithmetic instruction yields the kind of number that it works on."
+)
+OPERAND_TYPE: Final = _ARITHMETIC.rule(
+    "arithmetic-operand",
+    "The operands of an arithmetic instruction fit its result in kind, width and dimensions.",
+)
+BFLOAT16_DOT: Final = _ARITHMETIC.rule(
+    "dot-bfloat16",
+    "A dot product of bfloat16 vectors needs the BFloat16DotProductKHR capability.",
+    fix="Declare the capability, or convert the vectors to another float type first.",
+)
+
+
+def _is_element_wise_matrix(type: Type, inst: Instruction) -> bool:
+    """The NV cooperative matrix has no element-wise product."""
+    is_product = inst.opcode in (Op.FMul, Op.IMul)
+    return type.is_cooperative_matrix and not (
+        is_product and type.opcode != Op.TypeCooperativeMatrixKHR
+    )
+
+
+def _is_like_result(type: Type, inst: Instruction) -> bool:
+    """Whether two cooperative matrices agree in scope, size and use, where those are constant."""
+    if type.opcode != inst.type.opcode or not type.is_cooperative_matrix:
+        return False
+    pairs = zip(type.operands[1:], inst.type.operands[1:], strict=True)
+    return all(a.value == b.value or None in (a.value, b.value) for a, b in pairs)
+
+
+def _is_pair_of(shape: Shape) -> Shape:
+    def accepts(type: Type, inst: Instruction) -> bool:
+        members = type.members
+        return len(members) == 2 and members[0] is members[1] and shape.accepts(members[0], inst)
+
+    return Shape(f"a struct of two equal members, each {shape.text}", accepts)
+
+
+_COOPERATIVE: Final = Shape("a cooperative matrix", _is_element_wise_matrix)
+_OF_FLOATS: Final = Shape("of floats", lambda t, _: t.component.is_float)
+_OF_INTS: Final = Shape("of integers", lambda t, _: t.component.is_int)
+_OF_UINTS: Final = Shape("of unsigned integers", lambda t, _: t.component.is_int and not t.signed)
+_OF_RESULT_COMPONENTS: Final = Shape(
+    "with the component type of {result}", lambda t, i: t.component is i.type.component
+)
+_LIKE_RESULT: Final = Shape("a cooperative matrix shaped like it", _is_like_result)
+# Signedness may differ between the operands of integer arithmetic and its result.
+_INTEGER_OPERAND: Final = (
+    RESULT | INTS & RESULT_COUNT & RESULT_WIDTH | _LIKE_RESULT & _OF_INTS & RESULT_WIDTH
+)
+_FLOAT_OPERAND: Final = RESULT | _LIKE_RESULT & _OF_FLOATS
+_RESULT_MEMBER: Final = Shape("the member type of {result}", lambda t, i: t is i.type.members[0])
+_RESULT_COLUMN: Final = Shape("a column of {result}", lambda t, i: t is i.type.element)
+_VECTOR: Final = FLOAT_VECTOR & _OF_RESULT_COMPONENTS
+_MATRIX: Final = FLOAT_MATRIX & _OF_RESULT_COMPONENTS
+
+checks_signatures(
+    __name__,
+    RESULT_TYPE,
+    OPERAND_TYPE,
+    {
+        "FAdd FSub FMul FDiv FNegate": Signature(
+            FLOATS | _COOPERATIVE & _OF_FLOATS, _FLOAT_OPERAND, _FLOAT_OPERAND
+        ),
+        "FRem FMod FmaKHR": Signature(FLOATS, RESULT, RESULT, RESULT),
+        "IAdd ISub IMul SDiv SNegate": Signature(
+            INTS | _COOPERATIVE & _OF_INTS, _INTEGER_OPERAND, _INTEGER_OPERAND
+        ),
+        "SRem SMod": Signature(INTS, _INTEGER_OPERAND, _INTEGER_OPERAND),
+        "UDiv": Signature(UINTS | _COOPERATIVE & _OF_UINTS, RESULT, RESULT),
+        "UMod": Signature(UINTS, RESULT, RESULT),
+        "IAddCarry ISubBorrow UMulExtended": Signature(
+            _is_pair_of(UINTS), _RESULT_MEMBER, _RESULT_MEMBER
+        ),
+        "SMulExtended": Signature(_is_pair_of(INTS), _RESULT_MEMBER, _RESULT_MEMBER),
+        "Dot": Signature(FLOAT, _VECTOR, same_as(0)),
+        "VectorTimesScalar": Signature(FLOAT_VECTOR, RESULT, RESULT_COMPONENT),
+        "MatrixTimesScalar": Signature(FLOAT_MATRIX | _COOPERATIVE, RESULT, RESULT_COMPONENT),
+        "VectorTimesMatrix": Signature(
+            FLOAT_VECTOR,
+            _VECTOR,
+            _MATRIX
+            & Shape(
+                "that has a column for each component of it, and a row for each of {0}",
+                lambda t, i: same_count(t, i.type) and same_count(t.element, i.operands[0].type),
+            ),
+        ),
+        "MatrixTimesVector": Signature(
+            FLOAT_VECTOR,
+            FLOAT_MATRIX & Shape("whose columns are {result}", lambda t, i: t.element is i.type),
+            _VECTOR
+            & Shape(
+                "that has a component for each column of {0}",
+                lambda t, i: same_count(t, i.operands[0].type),
+            ),
+        ),
+        "MatrixTimesMatrix": Signature(
+            FLOAT_MATRIX,
+            FLOAT_MATRIX
+            & Shape("with the column type of {result}", lambda t, i: t.element is i.type.element),
+            _MATRIX
+            & Shape(
+                "that has as many columns, and a row for each column of {0}",
+                lambda t, i: (
+                    t.count == i.type.count and t.element.count == i.operands[0].type.count
+                ),
+            ),
+        ),
+        "OuterProduct": Signature(
+            FLOAT_MATRIX,
+            _RESULT_COLUMN,
+            _VECTOR
+            & Shape("that has a component for each column", lambda t, i: same_count(t, i.type)),
+        ),
+    },
+)
+
+
+@checks(Op.Dot)
+def bfloat16_dot(cx: Context, inst: Instruction) -> None:
+    is_bfloat16 = inst.type.is_float and inst.type.operands[1:] == [FPEncoding.BFloat16KHR]
+    if is_bfloat16 and not cx.module.has(Capability.BFloat16DotProductKHR):
+        message = "OpDot on bfloat16 vectors needs the BFloat16DotProductKHR capability"
+        cx.report(BFLOAT16_DOT, inst, message)

@@ -1,0 +1,136 @@
+"""Every id is defined, in time, and is the kind of thing that its user needs."""
+
+from typing import Final
+
+from spvguard.rules.context import Context
+from spvguard.rules.registry import checks_structure
+from spvguard.rules.rule import SPIRV_SPEC, Topic
+from spvguard.spirv import opcodes
+from spvguard.spirv.enums import Op
+from spvguard.spirv.instruction import NO_TYPE, ExtInst, Instruction, Type
+from spvguard.spirv.module import Module
+
+_IDS: Final = Topic(
+    "ids",
+    why="A driver follows ids without checking them, so a wrong one reads whatever lies there.",
+    link=f"{SPIRV_SPEC}#_universal_validation_rules",
+)
+
+UNDEFINED: Final = _IDS.rule("id-undefined", "Every id that is used is defined in the module.")
+USED_EARLY: Final = _IDS.rule(
+    "id-used-early",
+    "An id is defined before it is used, except by the few instructions that may look ahead, "
+    "such as names, decorations, branches, calls and OpPhi.",
+)
+NOT_A_TYPE: Final = _IDS.rule("id-not-a-type", "The result type of an instruction is a type.")
+NOT_A_VALUE: Final = _IDS.rule(
+    "id-not-a-value", "An operand that stands for a value is not a type, a label or a string."
+)
+
+_LOOK_AHEAD_FREELY: Final = (
+    opcodes.NAMES
+    | opcodes.ANNOTATIONS
+    | opcodes.EXECUTION_MODES
+    | opcodes.named(
+        "EntryPoint ConditionalEntryPointINTEL GraphEntryPointARM SelectionMerge LoopMerge Branch "
+        "TypeForwardPointer ConditionalCapabilityINTEL ConditionalExtensionINTEL"
+    )
+) - opcodes.named("GroupDecorate GroupMemberDecorate")
+#: The operands that may be defined later.
+_LOOK_AHEAD: Final[dict[int, slice]] = {
+    Op.GroupDecorate: slice(1, None),
+    Op.GroupMemberDecorate: slice(1, None),
+    Op.BranchConditional: slice(1, None),
+    Op.Switch: slice(1, None),
+    Op.Phi: slice(None),
+    Op.FunctionCall: slice(0, 1),
+    Op.ConstantFunctionPointerINTEL: slice(0, 1),
+    Op.EnqueueKernel: slice(6, 7),
+    Op.GetKernelNDrangeSubGroupCount: slice(1, 2),
+    Op.GetKernelNDrangeMaxSubGroupSize: slice(1, 2),
+    Op.GetKernelWorkGroupSize: slice(0, 1),
+    Op.GetKernelPreferredWorkGroupSizeMultiple: slice(0, 1),
+    Op.CooperativeMatrixPerElementOpNV: slice(1, 2),
+    Op.CooperativeMatrixReduceNV: slice(2, 3),
+    Op.CooperativeMatrixLoadTensorNV: slice(4, None),
+}
+_DEBUG_LOOK_AHEAD: Final = {
+    ("OpenCL.DebugInfo.100", "DebugFunction"): slice(9, 10),
+    ("OpenCL.DebugInfo.100", "DebugTypeComposite"): slice(9, None),
+    ("DebugInfo", "DebugFunction"): slice(9, 10),
+    ("DebugInfo", "DebugTypeComposite"): slice(8, None),
+}
+
+_DESCRIBERS: Final = opcodes.DEBUG | opcodes.ANNOTATIONS | opcodes.TYPES | opcodes.EXTENDED
+_TAKE_TYPES: Final = (
+    _DESCRIBERS
+    | opcodes.UNTYPED_ACCESS_CHAINS
+    | opcodes.named(
+        "TypeForwardPointer Function CooperativeMatrixLengthNV CooperativeMatrixLengthKHR "
+        "UntypedVariableKHR UntypedArrayLengthKHR UntypedImageTexelPointerEXT ConstantSizeOfEXT "
+        "AbortKHR IsNodePayloadValidAMDX AsmINTEL UntypedVariableLengthArrayINTEL "
+        "TypeStructContinuedINTEL SizeOf"
+    )
+)
+_TAKE_OTHERS: Final = (
+    _DESCRIBERS
+    | opcodes.BRANCHES
+    | opcodes.MERGES
+    | opcodes.named(
+        "TypeForwardPointer Phi Function AsmINTEL AliasScopeDeclINTEL AliasScopeListDeclINTEL"
+    )
+)
+#: These have no type, yet instructions take them as operands.
+_UNTYPED_OPERANDS: Final = opcodes.named(
+    "AliasScopeListDeclINTEL ConstantStringAMDX SpecConstantStringAMDX"
+)
+
+
+@checks_structure
+def definitions(cx: Context, module: Module) -> None:
+    for user, used in module.forward_references:
+        if not used.index:
+            cx.reject(UNDEFINED, user, f"{user.opname} uses {used}, which nothing defines")
+    announced = module.by_opcode.get(Op.TypeForwardPointer, ())
+    first_announced = {inst.operands[0]: inst.index for inst in reversed(announced)}
+    may_look_ahead: dict[Instruction, set[Instruction]] = {}
+    for user, used in module.forward_references:
+        if user not in may_look_ahead:
+            may_look_ahead[user] = _later_operands(user)
+        if isinstance(user, Type) and first_announced.get(used, user.index) < user.index:
+            continue
+        if used not in may_look_ahead[user] or used is user.type:
+            message = f"{user.opname} uses {used} before it is defined"
+            cx.reject(USED_EARLY, user, message, related=[(used, f"{used} is defined here")])
+
+
+def _later_operands(inst: Instruction) -> set[Instruction]:
+    """The operands that this instruction may name ahead of their definition."""
+    if inst.opcode in _LOOK_AHEAD_FREELY or inst.opcode == Op.ExtInstWithForwardRefsKHR:
+        return set(inst.refs)
+    if isinstance(inst, ExtInst):
+        positions = _DEBUG_LOOK_AHEAD.get((inst.family, inst.spec.name))
+    else:
+        positions = _LOOK_AHEAD.get(inst.opcode)
+    return set(inst.operands[positions]) if positions else set()
+
+
+@checks_structure
+def kinds(cx: Context, module: Module) -> None:
+    for inst, used in module.bad_result_types:
+        message = f"the result type of {inst.opname} must be a type, but {used} is an {used.opname}"
+        cx.reject(NOT_A_TYPE, inst, message)
+    for used in module.by_id.values():
+        if used.type is not NO_TYPE or used.broken or used.opcode in _UNTYPED_OPERANDS:
+            continue
+        allowed = _TAKE_TYPES if isinstance(used, Type) else _TAKE_OTHERS
+        for user in used.users:
+            if _operation(user) not in allowed:
+                what = "a type" if isinstance(used, Type) else f"an {used.opname}"
+                name = f"%{used.name or used.id}"
+                cx.reject(NOT_A_VALUE, user, f"{user.opname} needs a value, but {name} is {what}")
+
+
+def _operation(inst: Instruction) -> int:
+    operation: int = inst.operands[0] if inst.opcode == Op.SpecConstantOp else inst.opcode
+    return operation

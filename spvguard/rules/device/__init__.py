@@ -1,0 +1,1 @@
+"""Rules that run once for each device profile."""

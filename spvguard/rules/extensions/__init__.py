@@ -1,0 +1,1 @@
+"""Rules of SPIR-V extensions and extended sets; they run in every environment."""

@@ -1,0 +1,1 @@
+"""Rules about stages that are linked together."""

@@ -1,0 +1,1 @@
+"""Generated tables that the rules read."""

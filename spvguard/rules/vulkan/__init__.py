@@ -1,0 +1,1 @@
+"""Rules that run only for Vulkan targets."""

@@ -1,0 +1,103 @@
+"""Reads the rule cases: assembly with the expected findings written on the offending lines.
+
+    ; case ok: --target-env vulkan1.3
+    ; case old bad: --target-env vulkan1.0 --scalar-block-layout
+    [ok] OpEntryPoint ...                       only in the named cases; [!ok] in all the others
+    %x = OpFAdd ... ; expect: rule-id 04491     in every case that has the line
+    %y = OpFAdd ... ; expect[old bad]: rule-id
+
+A finding is named by its VUID's number where it has one, else by its rule's id. One without a
+place is expected on the `; case` line. The findings must be exactly the expected ones.
+
+Cases stand in `*.spvasm` files, or come from the `FILES` mapping (name to text) of a `*_cases.py`.
+"""
+
+import importlib
+import re
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from spvguard import options
+from spvguard.settings import Settings
+from tests.rules import shorthand
+
+FOLDER = Path(__file__).parent
+HEADER = re.compile(r"; case ([\w -]+):([^;]*)")
+ONLY_IN = re.compile(r"\s*\[(!?)([\w -]+)\]")
+EXPECT = re.compile(r"; expect(?:\[([\w -]+)\])?:([^;]*)")
+
+
+class Case(NamedTuple):
+    id: str
+    path: Path
+    flags: list
+    lines: list
+    #: Pairs of a line, or None, and a finding's name.
+    expected: set
+
+    @property
+    def text(self):
+        return shorthand.expand(self.lines)
+
+
+def parse(path, label, source):
+    lines = source.splitlines()
+    headers = [match for line in lines if (match := HEADER.match(line))]
+    known = {name for header in headers for name in header[1].split()}
+    named = [m[2] for line in lines if (m := ONLY_IN.match(line))]
+    named += [names for line in lines for names, _ in EXPECT.findall(line)]
+    assert known, f"{label} has no `; case` line"
+    assert known >= set(" ".join(named).split()), f"{label} names a case that it does not declare"
+    return [
+        Case(f"{label}:{name}", path, header[2].split(), *_select(lines, name))
+        for header in headers
+        for name in header[1].split()
+    ]
+
+
+def _select(lines, name):
+    kept, expected = [], set()
+    for number, line in enumerate(lines, 1):
+        place = number
+        if header := HEADER.match(line):
+            place, line = None, line if name in header[1].split() else ""
+        elif only := ONLY_IN.match(line):
+            line = line[only.end() :] if (name in only[2].split()) != bool(only[1]) else ""
+        for names, findings in EXPECT.findall(line):
+            if name in (names.split() or [name]):
+                expected.update((place, finding) for finding in findings.split())
+        kept.append(re.sub(r"; (case|expect).*", "", line))
+    return kept, expected
+
+
+@cache
+def all_cases():
+    cases = []
+    for path in sorted([*FOLDER.rglob("*.spvasm"), *FOLDER.rglob("*_cases.py")]):
+        label = path.relative_to(FOLDER).with_suffix("").as_posix()
+        if path.suffix == ".py":
+            files = importlib.import_module(f"tests.rules.{label.replace('/', '.')}").FILES
+            for name, text in files.items():
+                cases += parse(path, f"{label}/{name}", text)
+        else:
+            cases += parse(path, label, path.read_text(encoding="utf-8"))
+    return cases
+
+
+def settings_of(case):
+    flags = iter(flag.removeprefix("--") for flag in case.flags)
+    chosen, switches, limits, layouts = {}, set(), {}, {}
+    for flag in flags:
+        if flag == "target-env":
+            chosen["target_env"] = next(flags)
+        elif flag == "spirv-version":
+            chosen["spirv_version"] = tuple(map(int, next(flags).split(".")))
+        elif flag in options.LIMITS:
+            limits[flag] = int(next(flags))
+        elif flag.endswith("-descriptor-layout"):
+            layouts[flag.split("-")[0]] = tuple(map(int, next(flags).split(":")))
+        else:
+            assert flag in options.SWITCHES
+            switches.add(flag)
+    return Settings(options=options.Options(frozenset(switches), limits, layouts), **chosen)

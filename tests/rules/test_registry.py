@@ -1,0 +1,41 @@
+import re
+from collections import Counter
+
+from spvguard.rules import registry
+from spvguard.rules.input import INTERNAL_ERROR
+from spvguard.rules.rule import RULES
+from spvguard.rules.tables.vuids import VUIDS
+from tests.rules.cases import all_cases
+
+registry.checks_of(registry.PACKAGES)
+
+#: What no module can trigger; each has a test of its own elsewhere.
+TESTED_ELSEWHERE = {INTERNAL_ERROR.id}
+
+
+def test_ids_are_kebab_case():
+    assert [r.id for r in RULES if not re.fullmatch(r"[a-z][a-z0-9]*(-[a-z0-9]+)*", r.id)] == []
+
+
+def test_an_id_belongs_to_one_topic_and_is_declared_once_for_each_vuid():
+    topics = Counter(id for id, _ in {(rule.id, rule.topic) for rule in RULES})
+    declarations = Counter((rule.id, rule.vuid_number) for rule in RULES)
+    assert [key for key, count in (topics + declarations).items() if count > 1] == []
+
+
+def test_every_rule_is_explained():
+    def is_explained(rule):
+        return all(text.endswith(".") for text in (rule.explanation, rule.fix, rule.topic.why))
+
+    assert [rule.id for rule in RULES if not is_explained(rule)] == []
+
+
+def test_every_vuid_is_in_the_specification():
+    assert {rule.vuid_number for rule in RULES if rule.vuid_number} - VUIDS.keys() == set()
+
+
+def test_every_rule_is_triggered_by_a_case():
+    triggered = {name for case in all_cases() for _, name in case.expected} | TESTED_ELSEWHERE
+    through_a_vuid = {rule.id for rule in RULES if rule.vuid_number in triggered}
+    missing = {rule.vuid_number or rule.id for rule in RULES} - triggered - through_a_vuid
+    assert sorted(missing) == []
