@@ -1,0 +1,150 @@
+"""What every Scope operand must be. The checks of each family call these on their operands."""
+
+from typing import Final
+
+from spvguard.rules.context import Context, any_of
+from spvguard.rules.rule import SPIRV_SPEC, Rule, Topic
+from spvguard.spirv import grammar, stages
+from spvguard.spirv.enums import Capability, MemoryModel, Scope
+from spvguard.spirv.instruction import Instruction
+
+_SCOPES: Final = Topic(
+    "scopes",
+    why="A scope says which invocations wait for each other or see each other's writes. One that "
+    "the stage or the device does not have synchronizes nothing, or hangs.",
+    link=f"{SPIRV_SPEC}#Scope_-id-",
+)
+
+OPERAND: Final = _SCOPES.rule(
+    "scope-operand",
+    "A scope is a 32-bit integer that names one of the defined scopes. In a shader it is a "
+    "constant, which only modules with cooperative matrices may leave to specialization.",
+    fix="Pass one of the gl_Scope constants itself, not a variable or a specialization constant.",
+)
+CAPABILITY: Final = _SCOPES.rule(
+    "scope-capability",
+    "The QueueFamily scope needs the Vulkan memory model, and under that model the Device scope "
+    "needs a capability of its own.",
+    fix="Declare the capability, or choose another scope.",
+)
+SUBGROUP_CAPABILITY: Final = CAPABILITY.tagged(
+    "07951", "In Vulkan 1.0 memory has a Subgroup scope only with a subgroup capability."
+)
+EXECUTION: Final = _SCOPES.rule(
+    "scope-execution",
+    "In Vulkan, invocations execute together in a subgroup or a workgroup, and in nothing else.",
+    vuid="04636",
+    fix="Use the Subgroup or the Workgroup scope.",
+)
+MEMORY: Final = _SCOPES.rule(
+    "scope-memory",
+    "Vulkan orders memory within one device at most, so it has no CrossDevice scope.",
+    vuid="04638",
+    fix="Use the Device scope or a narrower one.",
+)
+EXECUTION_STAGE: Final = _SCOPES.rule(
+    "scope-stage",
+    "Only compute, task, mesh and tessellation control shaders execute as a workgroup.",
+    vuid="04637",
+    fix="Use a scope that the stage has, or keep the code out of this stage.",
+)
+WORKGROUP_MEMORY_STAGE: Final = EXECUTION_STAGE.tagged(
+    "07321",
+    "Only compute, task, mesh and tessellation control shaders have a Workgroup memory scope.",
+)
+TESSELLATION_MEMORY: Final = EXECUTION_STAGE.tagged(
+    "07320",
+    "A tessellation control shader has a Workgroup memory scope only in the Vulkan memory model.",
+)
+SHADER_CALL_STAGE: Final = EXECUTION_STAGE.tagged(
+    "04640", "Only ray tracing shaders have the ShaderCallKHR memory scope."
+)
+
+_WITH_WORKGROUPS: Final = stages.WORKGROUP | stages.named("TessellationControl")
+_TESSELLATION_CONTROL: Final = stages.named("TessellationControl")
+
+
+def scope_name(scope: int) -> str:
+    return grammar.name_of("Scope", scope)
+
+
+def check_scope(cx: Context, inst: Instruction, scope: Instruction) -> int | None:
+    """Check `scope`, an operand of `inst`, and give its value where that is sound and known."""
+    value: int | None = scope.value
+    if not (scope.type.is_int and scope.type.width == 32):
+        problem = f"is {scope.type}, but must be a 32-bit integer scalar"
+    elif value is not None:
+        if Scope.CrossDevice <= value <= Scope.ShaderCallKHR:
+            return value
+        problem = "is none of the defined scopes"
+    elif may_vary(cx, scope):
+        return None
+    else:
+        problem = f"is an {scope.opname}, but in a shader it must be an OpConstant"
+    message = f"the scope {scope} of {inst.opname} {problem}"
+    cx.report(OPERAND, inst, message, related=[(scope, f"{scope} is defined here")])
+    return None
+
+
+def may_vary(cx: Context, operand: Instruction) -> bool:
+    """Whether a scope or semantics operand that is no plain constant is acceptable."""
+    if not cx.module.has(Capability.Shader):
+        return True
+    return operand.is_constant and cx.module.has(Capability.CooperativeMatrixNV)
+
+
+def check_execution_scope(cx: Context, inst: Instruction, scope: Instruction) -> int | None:
+    """As `check_scope`, for the invocations that execute an instruction together."""
+    value = check_scope(cx, inst, scope)
+    if value is None or value == Scope.Subgroup or not cx.vulkan:
+        return value
+    if value == Scope.Workgroup:
+        cx.require_stage(EXECUTION_STAGE, inst, _WITH_WORKGROUPS, "the Workgroup execution scope")
+    else:
+        found = f"{inst.opname} has the execution scope {scope_name(value)}"
+        cx.report(EXECUTION, inst, f"{found}, but Vulkan has only Subgroup and Workgroup")
+    return value
+
+
+def check_memory_scope(cx: Context, inst: Instruction, scope: Instruction) -> int | None:
+    """As `check_scope`, for the invocations among which memory is ordered."""
+    value = check_scope(cx, inst, scope)
+    module = cx.module
+    if value == Scope.QueueFamily:
+        _require_capability(cx, CAPABILITY, inst, value, Capability.VulkanMemoryModel)
+    elif value == Scope.Device and module.has(Capability.VulkanMemoryModel):
+        _require_capability(cx, CAPABILITY, inst, value, Capability.VulkanMemoryModelDeviceScope)
+    elif value is not None and cx.vulkan:
+        _check_vulkan_memory_scope(cx, inst, value)
+    return value
+
+
+def _check_vulkan_memory_scope(cx: Context, inst: Instruction, scope: int) -> None:
+    if scope == Scope.CrossDevice:
+        message = f"{inst.opname} has the memory scope CrossDevice, but Vulkan's widest is Device"
+        cx.report(MEMORY, inst, message)
+    elif scope == Scope.ShaderCallKHR:
+        what = "the ShaderCallKHR memory scope"
+        cx.require_stage(SHADER_CALL_STAGE, inst, stages.RAY_TRACING, what)
+    elif scope == Scope.Workgroup:
+        what = "the Workgroup memory scope"
+        cx.require_stage(WORKGROUP_MEMORY_STAGE, inst, _WITH_WORKGROUPS, what)
+        if cx.module.memory_model == MemoryModel.GLSL450 and inst.function is not None:
+            for model in _TESSELLATION_CONTROL.intersection(inst.function.stages):
+                entry = inst.function.stages[model]
+                message = f"{entry} uses {what}, which it lacks in the GLSL450 memory model"
+                help = "use the Vulkan memory model: #pragma use_vulkan_memory_model in GLSL"
+                note = entry.inst, "the entry point is declared here"
+                cx.report(TESSELLATION_MEMORY, inst, message, help, [note], entry)
+    elif scope == Scope.Subgroup and cx.env.name == "vulkan1.0":
+        subgroups = Capability.SubgroupBallotKHR, Capability.SubgroupVoteKHR
+        _require_capability(cx, SUBGROUP_CAPABILITY, inst, scope, *subgroups)
+
+
+def _require_capability(
+    cx: Context, rule: Rule, inst: Instruction, scope: int, *capabilities: int
+) -> None:
+    if not cx.module.has(*capabilities):
+        names = any_of("Capability", capabilities)
+        found = f"{inst.opname} has the memory scope {scope_name(scope)}"
+        cx.report(rule, inst, f"{found}, which needs the {names} capability")
