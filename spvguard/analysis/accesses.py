@@ -1,0 +1,100 @@
+"""The instructions that read or write a variable, and the part of it that each one reaches."""
+
+from __future__ import annotations
+
+from typing import Final, NamedTuple
+
+from spvguard.analysis.pointers import base_of
+from spvguard.spirv import opcodes
+from spvguard.spirv.enums import Op
+from spvguard.spirv.instruction import ExtInst, Instruction
+from spvguard.spirv.module import Module
+
+#: Enough for a component of a vector in an array in a block in an array.
+_KEPT_INDICES: Final = 4
+_COPIES: Final = opcodes.named("CopyMemory CopyMemorySized")
+_STORES: Final = opcodes.named("Store AtomicStore")
+_LOADS: Final = opcodes.named("Load AtomicLoad")
+_FIRST_INDEX: Final = {
+    Op.AccessChain: 1,
+    Op.InBoundsAccessChain: 1,
+    Op.PtrAccessChain: 2,
+    Op.InBoundsPtrAccessChain: 2,
+    Op.UntypedAccessChainKHR: 2,
+    Op.UntypedInBoundsAccessChainKHR: 2,
+    Op.UntypedPtrAccessChainKHR: 3,
+    Op.UntypedInBoundsPtrAccessChainKHR: 3,
+}
+
+Indices = tuple[Instruction, ...]
+
+
+class Access(NamedTuple):
+    inst: Instruction
+    #: The outermost indices that lead from the variable to what is accessed.
+    indices: Indices
+    reads: bool
+    writes: bool
+
+    @property
+    def stored(self) -> Instruction | None:
+        """The value of a plain store."""
+        return self.inst.operands[1] if self.inst.opcode == Op.Store else None
+
+
+def accesses(module: Module, variable: Instruction) -> list[Access]:
+    """In module order; found through access chains, copies and the arguments of calls."""
+    known = module.fact(_by_variable)
+    if variable not in known:
+        known[variable] = sorted(_find(variable), key=lambda access: access.inst.index)
+    return known[variable]
+
+
+def _by_variable(module: Module) -> dict[Instruction, list[Access]]:
+    return {}
+
+
+def _find(variable: Instruction) -> list[Access]:
+    found: list[Access] = []
+    seen = {variable}
+    pending: list[tuple[Instruction, Indices]] = [(variable, ())]
+    while pending:
+        pointer, indices = pending.pop()
+        for user in dict.fromkeys(pointer.users):
+            if user.function is None or user.broken:
+                continue
+            for derived, further in _derived_pointers(user, pointer):
+                if derived not in seen:
+                    seen.add(derived)
+                    pending.append((derived, (*indices, *further)[:_KEPT_INDICES]))
+            reads, writes = _effect(user, pointer)
+            if reads or writes:
+                found.append(Access(user, indices, reads, writes))
+    return found
+
+
+def _derived_pointers(
+    user: Instruction, pointer: Instruction
+) -> list[tuple[Instruction, list[Instruction]]]:
+    if base_of(user) is pointer:
+        return [(user, user.operands[_FIRST_INDEX.get(user.opcode, 1) :])]
+    if user.opcode == Op.FunctionCall and user.operands[0].opcode == Op.Function:
+        passed = zip(user.operands[0].function.parameters, user.operands[1:], strict=False)
+        return [(parameter, []) for parameter, argument in passed if argument is pointer]
+    return []
+
+
+def _effect(user: Instruction, pointer: Instruction) -> tuple[bool, bool]:
+    """Whether the user reads through the pointer, and whether it writes."""
+    first = user.operands[0] is pointer if user.operands else False
+    if user.opcode in _LOADS:
+        return first, False
+    if user.opcode in _STORES:
+        return False, first
+    if user.opcode in _COPIES:
+        return user.operands[1] is pointer, first
+    if isinstance(user, ExtInst):
+        name = user.spec.name if user.family == "GLSL.std.450" else ""
+        return name.startswith("InterpolateAt"), name in ("Modf", "Frexp")
+    modifies = first and user.opname.startswith("OpAtomic")
+    return modifies, modifies

@@ -1,0 +1,113 @@
+"""The built-ins of a module, and which of them an entry point declares, uses, reads or writes."""
+
+from __future__ import annotations
+
+from spvguard.analysis.accesses import Access, accesses
+from spvguard.analysis.pointers import data_type, used_globals
+from spvguard.spirv import grammar, opcodes
+from spvguard.spirv.enums import Decoration
+from spvguard.spirv.instruction import Annotation, Instruction, Type
+from spvguard.spirv.module import EntryPoint, Module
+
+
+class BuiltInVariable:
+    """A variable that is a built-in, or one built-in member of the block that a variable holds."""
+
+    __slots__ = ("annotation", "holds", "kind", "member", "storage", "type", "variable")
+
+    def __init__(self, annotation: Annotation, variable: Instruction) -> None:
+        self.annotation = annotation
+        #: The BuiltIn enumerant.
+        self.kind: int = annotation.value
+        self.variable = variable
+        self.storage: int = variable.operands[0]
+        self.member = annotation.member
+        #: The type of the whole variable.
+        self.holds = data_type(variable)
+        #: Of what is decorated: on a variable it includes any per-vertex or per-primitive array.
+        self.type = declared_type(annotation)
+
+    @property
+    def name(self) -> str:
+        return grammar.name_of("BuiltIn", self.kind)
+
+    def has(self, decoration: int) -> bool:
+        """Whether the variable, or this member of it, has a decoration."""
+        on_member = self.annotation.target.decoration(decoration, self.member)
+        return bool(on_member or self.variable.decoration(decoration))
+
+    def __str__(self) -> str:
+        return f"the {self.name} built-in {'' if self.member is None else 'in '}{self.variable}"
+
+
+def declared_type(annotation: Annotation) -> Type:
+    """The type of the variable, constant or member that a sound BuiltIn decoration is on."""
+    target = annotation.target
+    if annotation.member is not None and isinstance(target, Type):
+        return target.members[annotation.member]
+    return data_type(target) if target.opcode in opcodes.VARIABLES else target.type
+
+
+def is_sound(annotation: Annotation) -> bool:
+    """Whether a decoration is on a variable, a constant or a member that exists."""
+    target = annotation.target
+    if annotation.inst.broken or target.broken:
+        return False
+    if annotation.member is None:
+        return target.opcode in opcodes.VARIABLES or target.is_constant
+    return isinstance(target, Type) and annotation.member < len(target.members)
+
+
+def builtins_by_variable(module: Module) -> dict[Instruction, list[BuiltInVariable]]:
+    """A fact: each variable that is or holds built-ins."""
+    found: dict[Instruction, list[BuiltInVariable]] = {}
+    of_blocks: dict[Instruction, list[Annotation]] = {}
+    for annotation in module.annotations.get(Decoration.BuiltIn, ()):
+        target = annotation.target
+        if not is_sound(annotation):
+            continue
+        if annotation.member is not None:
+            of_blocks.setdefault(target, []).append(annotation)
+        elif not target.is_constant:
+            found.setdefault(target, []).append(BuiltInVariable(annotation, target))
+    for variable in module.all(*opcodes.VARIABLES) if of_blocks else ():
+        for annotation in of_blocks.get(data_type(variable).without_arrays, ()):
+            found.setdefault(variable, []).append(BuiltInVariable(annotation, variable))
+    return found
+
+
+def declared_builtins(module: Module, entry: EntryPoint) -> list[BuiltInVariable]:
+    """Those in the entry point's interface, used or not."""
+    known = module.fact(builtins_by_variable)
+    return [each for variable in dict.fromkeys(entry.interface) for each in known.get(variable, ())]
+
+
+def used_builtins(module: Module, entry: EntryPoint) -> list[BuiltInVariable]:
+    """Those whose variable the entry point's code names: all members of a block, or none."""
+    known = module.fact(builtins_by_variable)
+    return [each for variable in used_globals(module, entry) for each in known.get(variable, ())]
+
+
+def reads(module: Module, entry: EntryPoint, builtin: BuiltInVariable) -> list[Access]:
+    """Where the entry point reads this very built-in, or a whole block with it."""
+    return [each for each in _accesses(module, entry, builtin) if each.reads]
+
+
+def writes(module: Module, entry: EntryPoint, builtin: BuiltInVariable) -> list[Access]:
+    """Where the entry point writes this very built-in, or a whole block with it."""
+    return [each for each in _accesses(module, entry, builtin) if each.writes]
+
+
+def _accesses(module: Module, entry: EntryPoint, builtin: BuiltInVariable) -> list[Access]:
+    functions = set(entry.functions)
+    found = [each for each in accesses(module, builtin.variable) if each.inst.function in functions]
+    if builtin.member is None:
+        return found
+    depth, inner = 0, builtin.holds
+    while inner.is_array:
+        depth, inner = depth + 1, inner.element
+    return [
+        each
+        for each in found
+        if len(each.indices) <= depth or each.indices[depth].value == builtin.member
+    ]
