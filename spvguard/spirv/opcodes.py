@@ -26,6 +26,7 @@ SPEC_CONSTANTS: Final = _with_result("OpSpecConstant")
 #: Includes the specialization constants.
 CONSTANTS: Final = _with_result("OpConstant", "OpSpecConstant") - {Op.ConstantPipeStorage}
 VARIABLES: Final = named("Variable UntypedVariableKHR")
+UNDEFINED: Final = named("Undef PoisonKHR")
 EXTENDED: Final = named("ExtInst ExtInstWithForwardRefsKHR")
 LINES: Final = named("Line NoLine")
 NAMES: Final = named("Name MemberName")

@@ -69,7 +69,7 @@ _TAKE_TYPES: Final = (
         "TypeForwardPointer Function CooperativeMatrixLengthNV CooperativeMatrixLengthKHR "
         "UntypedVariableKHR UntypedArrayLengthKHR UntypedImageTexelPointerEXT ConstantSizeOfEXT "
         "AbortKHR IsNodePayloadValidAMDX AsmINTEL UntypedVariableLengthArrayINTEL "
-        "TypeStructContinuedINTEL SizeOf"
+        "TypeStructContinuedINTEL SizeOf ExecutionModeId"
     )
 )
 _TAKE_OTHERS: Final = (
