@@ -1,0 +1,195 @@
+"""The size and alignment of types in memory, under each of the block layouts."""
+
+from __future__ import annotations
+
+from typing import Final, NamedTuple
+
+from spvguard.analysis.constants import default_count
+from spvguard.spirv.enums import AddressingModel, Decoration, Op
+from spvguard.spirv.instruction import Type
+from spvguard.spirv.module import Module
+
+SCALAR: Final = "scalar"
+STD430: Final = "std430"
+STD140: Final = "std140"
+
+#: The bytes of a vec4: what std140 rounds up to, and what relaxed vectors may not straddle.
+ROW: Final = 16
+#: Sizes stop growing here, so that nested arrays cannot make numbers of any length.
+_HUGE: Final = 1 << 64
+
+
+class Layout(NamedTuple):
+    #: SCALAR, STD430 or STD140.
+    rules: str
+    #: Whether a member that is a vector needs only the alignment of its components.
+    relaxed: bool = False
+    #: The opcode, size and alignment of each kind of descriptor, where the target gives them.
+    descriptors: tuple[tuple[int, int, int], ...] = ()
+
+    def __str__(self) -> str:
+        return f"relaxed {self.rules}" if self.relaxed and self.rules != SCALAR else self.rules
+
+
+class Measure(NamedTuple):
+    #: In bytes, up to the last one that holds data: padding at the end is not counted.
+    size: int
+    alignment: int
+
+    @property
+    def padded_size(self) -> int:
+        return round_up(self.size, self.alignment)
+
+
+_UNKNOWN: Final = Measure(0, 1)
+
+
+def round_up(size: int, alignment: int) -> int:
+    return -(-size // alignment) * alignment
+
+
+def offset_of(struct: Type, member: int) -> int | None:
+    """None if the member has no offset, or one that no plain constant gives."""
+    return _bytes(struct, member, Decoration.Offset, Decoration.OffsetIdEXT)
+
+
+def stride_of(array: Type) -> int | None:
+    """None if the array has no stride, or one that no plain constant gives."""
+    return _bytes(array, None, Decoration.ArrayStride, Decoration.ArrayStrideIdEXT)
+
+
+def _bytes(type: Type, member: int | None, as_literal: int, as_id: int) -> int | None:
+    number = None
+    if given := type.decoration(as_literal, member):
+        number = given.value
+    elif given := type.decoration(as_id, member):
+        number = given.value.value
+    return number if isinstance(number, int) else None
+
+
+class Measures:
+    """Every type of a module under one layout.
+
+    Offsets and strides are the decorated ones, else the tightest that the layout allows.
+    A run-time array takes no room, and a boolean takes four bytes.
+    """
+
+    def __init__(self, module: Module, layout: Layout, at_defaults: bool) -> None:
+        self.layout = layout
+        self._module = module
+        self._at_defaults = at_defaults
+        self._least_alignment = ROW if layout.rules == STD140 else 1
+        self._measures: dict[Type, Measure] = {}
+        #: For arrays of any depth, the element that is no array.
+        self._innermost: dict[Type, Type] = {}
+        for type in module.types:
+            if not type.broken:
+                self._measures[type] = self._measure(type)
+
+    def of(self, type: Type) -> Measure:
+        """A matrix counts as column-major here, since only a member can say otherwise."""
+        return self._measures.get(type) or (self._pointer() if type.is_pointer else _UNKNOWN)
+
+    def innermost(self, type: Type) -> Type:
+        return self._innermost.get(type, type)
+
+    def of_member(self, struct: Type, member: int) -> Measure:
+        type = struct.members[member]
+        whole = self.of(type)
+        if type.is_vector and self.layout.relaxed:
+            return Measure(whole.size, self.of(type.component).alignment)
+        matrix = self.innermost(type)
+        if not matrix.is_matrix:
+            return whole
+        stride = struct.decoration(Decoration.MatrixStride, member)
+        row_major = struct.decoration(Decoration.RowMajor, member) is not None
+        size, alignment = self._matrix(matrix, row_major, stride.value if stride else None)
+        return Measure(whole.size and whole.size - self.of(matrix).size + size, alignment)
+
+    def _measure(self, type: Type) -> Measure:
+        if type.is_scalar:
+            size = 4 if type.is_bool else max(1, type.width // 8)
+            return Measure(size, size)
+        if type.is_vector:
+            return self._vector(type.component, self._count(type))
+        if type.is_matrix:
+            return self._matrix(type, False, None)
+        if type.is_array:
+            return self._array(type)
+        if type.is_struct:
+            return self._struct(type)
+        return self._pointer() if type.is_pointer else self._descriptor(type)
+
+    def _count(self, type: Type) -> int:
+        return default_count(self._module, type) if self._at_defaults else type.count
+
+    def _vector(self, component: Type, count: int) -> Measure:
+        size = self.of(component).alignment
+        together = 1 if self.layout.rules == SCALAR or count < 2 else 2 if count == 2 else 4
+        return Measure(size * count, size * together)
+
+    def _matrix(self, matrix: Type, row_major: bool, stride: int | None) -> Measure:
+        columns, rows = matrix.count, matrix.element.count
+        count, length = (rows, columns) if row_major else (columns, rows)
+        return self._repeat(self._vector(matrix.component, length), count, stride)
+
+    def _array(self, array: Type) -> Measure:
+        self._innermost[array] = self.innermost(array.element)
+        return self._repeat(self.of(array.element), self._count(array), stride_of(array))
+
+    def _repeat(self, element: Measure, count: int, stride: int | None) -> Measure:
+        alignment = max(element.alignment, self._least_alignment)
+        if stride is None:
+            stride = round_up(element.size, alignment)
+        return Measure(min((count - 1) * stride + element.size, _HUGE) if count else 0, alignment)
+
+    def _struct(self, struct: Type) -> Measure:
+        end, alignment = 0, self._least_alignment
+        for member, type in enumerate(struct.members):
+            measure = self.of_member(struct, member)
+            offset = offset_of(struct, member)
+            # Relaxing lets a vector move inside its struct, but does not let the struct move.
+            own = self.of(type).alignment if type.is_vector else measure.alignment
+            if offset is None:
+                offset = round_up(end, own)
+            end = max(end, offset + measure.size)
+            alignment = max(alignment, own)
+        return Measure(min(end, _HUGE), alignment)
+
+    def _pointer(self) -> Measure:
+        size = 4 if self._module.addressing_model == AddressingModel.Physical32 else 8
+        return Measure(size, size)
+
+    def _descriptor(self, type: Type) -> Measure:
+        if type.opcode in (Op.TypeImage, Op.TypeSampler, Op.TypeSampledImage):
+            for mode in self._module.all(Op.SamplerImageAddressingModeNV):
+                size = max(1, mode.operands[0] // 8)
+                return Measure(size, size)
+        for opcode, size, alignment in self.layout.descriptors:
+            if opcode == type.opcode:
+                return Measure(size, max(1, alignment))
+        return _UNKNOWN
+
+
+def measures(module: Module, layout: Layout, at_defaults: bool = False) -> Measures:
+    """A length that a specialization constant gives is its default if `at_defaults`, else 0."""
+    known = module.fact(_known_measures)
+    if (layout, at_defaults) not in known:
+        known[layout, at_defaults] = Measures(module, layout, at_defaults)
+    return known[layout, at_defaults]
+
+
+def _known_measures(module: Module) -> dict[tuple[Layout, bool], Measures]:
+    return {}
+
+
+def extent(module: Module, type: Type, rules: str = STD430) -> int:
+    """The bytes from the start of a block, or of any other type, to the end of its data."""
+    return measures(module, Layout(rules), at_defaults=True).of(type).size
+
+
+def is_block(type: Type) -> bool:
+    """Whether this is a struct with the Block or the BufferBlock decoration."""
+    return type.is_struct and bool(
+        type.decoration(Decoration.Block) or type.decoration(Decoration.BufferBlock)
+    )
