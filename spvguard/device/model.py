@@ -1,14 +1,25 @@
 """A device as a resolved profile describes it."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from spvguard.spirv.grammar import Version
 
 
 class Device(NamedTuple):
+    """Features and limits go by their keys: a member's name in core Vulkan, or `VkStruct.member`
+    where unrelated structs share that name.
+    """
+
     name: str
+    #: None leaves it to the target environment.
     api_version: Version | None
     extensions: frozenset[str]
     features: frozenset[str]
-    limits: Mapping[str, object]
+    #: Only those that the profile states; `limits.limit_of` adds what Vulkan guarantees.
+    limits: Mapping[str, Any]
+
+    def fingerprint(self) -> str:
+        """Equal for equal devices in every process, which the `repr` of a set is not."""
+        parts = sorted(self.extensions), sorted(self.features), sorted(self.limits.items())
+        return repr((self.name, self.api_version, *parts))

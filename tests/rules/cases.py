@@ -9,6 +9,9 @@
 A finding is named by its VUID's number where it has one, else by its rule's id. One without a
 place is expected on the `; case` line. The findings must be exactly the expected ones.
 
+A case gets a device profile from any of `--extends NAME`, `--api-version 1.N`, `--extensions A,B`,
+`--features A,B`, `--disable A,B` and `--limit NAME=TOML` (repeatable, without spaces).
+
 Cases stand in `*.spvasm` files, or come from the `FILES` mapping (name to text) of a `*_cases.py`.
 """
 
@@ -18,7 +21,10 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+import tomli
+
 from spvguard import options
+from spvguard.device.profiles import ProfileDefinition, resolve_profile
 from spvguard.settings import Settings
 from tests.rules import shorthand
 
@@ -88,11 +94,18 @@ def all_cases():
 def settings_of(case):
     flags = iter(flag.removeprefix("--") for flag in case.flags)
     chosen, switches, limits, layouts = {}, set(), {}, {}
+    profile = {}
     for flag in flags:
         if flag == "target-env":
             chosen["target_env"] = next(flags)
         elif flag == "spirv-version":
             chosen["spirv_version"] = tuple(map(int, next(flags).split(".")))
+        elif flag == "api-version":
+            profile["api_version"] = next(flags)
+        elif flag in ("extends", "extensions", "features", "disable"):
+            profile[flag] = profile.get(flag, ()) + tuple(next(flags).split(","))
+        elif flag == "limit":
+            profile.setdefault("limits", {}).update(tomli.loads(next(flags)))
         elif flag in options.LIMITS:
             limits[flag] = int(next(flags))
         elif flag.endswith("-descriptor-layout"):
@@ -100,4 +113,7 @@ def settings_of(case):
         else:
             assert flag in options.SWITCHES
             switches.add(flag)
+    if profile:
+        definitions = {"case": ProfileDefinition(case.path, **profile)}
+        chosen["profiles"] = (resolve_profile("case", definitions, FOLDER, set()),)
     return Settings(options=options.Options(frozenset(switches), limits, layouts), **chosen)

@@ -3,8 +3,8 @@ from array import array
 
 import pytest
 
-from spvguard.spirv import assembler
-from spvguard.spirv.environment import ENVIRONMENTS
+from spvguard.settings import newest_spirv, targets
+from spvguard.spirv import assembler, decoder
 from spvguard.validator import validate
 from tests.rules.cases import all_cases, settings_of
 
@@ -23,11 +23,11 @@ def test_findings_are_the_expected_ones(case):
 @pytest.mark.parametrize("case", VALID, ids=lambda case: case.id)
 def test_spirv_val_accepts_the_valid_cases(case):
     settings = settings_of(case)
-    env = ENVIRONMENTS[settings.target_env]
-    words = assembler.assemble(case.text, settings.spirv_version or env.spirv).words
-    flags = [f"--{switch}" for switch in settings.options.switches]
+    words = assembler.assemble(case.text, settings.spirv_version or newest_spirv(settings)).words
+    target = targets(settings, decoder.decode_words(words))[0]
+    flags = [f"--{switch}" for switch in (target if target.device else settings).options.switches]
     done = subprocess.run(
-        ["spirv-val", "--target-env", env.name, *flags, "-"],
+        ["spirv-val", "--target-env", target.env.name, *flags, "-"],
         input=array("I", words).tobytes(),
         capture_output=True,
     )

@@ -1,0 +1,206 @@
+"""Reads Vulkan Profiles JSON, as it is published and as `vulkaninfo --json` writes it.
+
+Names that the tables lack are passed over, since a file may come from a newer Vulkan.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from functools import reduce
+from pathlib import Path
+from typing import Any, Final, NamedTuple, TypeVar
+
+from spvguard.device import names, values
+from spvguard.device.built_in import built_in
+from spvguard.device.errors import BadEntry, ProfileError, unknown
+from spvguard.device.limits import CONDITIONS, inherited_limits
+from spvguard.device.model import Device
+from spvguard.device.tables.features import FEATURES
+from spvguard.device.tables.properties import ENUMERANTS, PROPERTIES
+from spvguard.spirv.grammar import Version
+
+_Json = TypeVar("_Json")
+_JSON_TYPES: Final[dict[type, str]] = {dict: "an object", list: "a list", str: "a string"}
+#: These hold the struct that has the members.
+_WRAPPERS: Final = ("features", "properties", "limits")
+_DEEPEST_INHERITANCE: Final = 64
+
+
+class _Block(NamedTuple):
+    """What one or several of a file's "capabilities" promise."""
+
+    extensions: frozenset[str] = frozenset()
+    features: frozenset[str] = frozenset()
+    #: The features that are stated to be false.
+    absent: frozenset[str] = frozenset()
+    limits: Mapping[str, Any] = {}
+
+
+def read_profile(path: Path, name: str | None, files: set[Path]) -> Device:
+    """`name` may be left out where the file holds one profile."""
+    return _read(path, _load(path, files), name, files, ())
+
+
+def _load(path: Path, files: set[Path]) -> dict[str, Any]:
+    files.add(path)
+    try:
+        document = json.loads(path.read_bytes())
+    except OSError as problem:
+        raise ProfileError(f"{path}: cannot be read: {problem.strerror}") from None
+    except (ValueError, RecursionError) as problem:
+        raise ProfileError(f"{path}: not valid JSON: {problem}") from None
+    profiles = document.get("profiles") if isinstance(document, dict) else None
+    if not (profiles and isinstance(profiles, dict)):
+        raise ProfileError(f'{path}: not Vulkan Profiles JSON: it has no "profiles" object')
+    return dict(document)
+
+
+def _read(
+    path: Path, document: dict[str, Any], name: str | None, files: set[Path], heirs: tuple[str, ...]
+) -> Device:
+    profiles = document["profiles"]
+    if name is None and len(profiles) > 1:
+        listed = ", ".join(map(repr, profiles))
+        raise ProfileError(f"{path}: holds several profiles, so add #NAME with one of {listed}")
+    wanted = name if name is not None else next(iter(profiles))
+    if wanted not in profiles:
+        wanted = next((each for each in profiles if each.lower() == wanted.lower()), wanted)
+    if wanted not in profiles:
+        raise ProfileError(f"{path}: {unknown('profile', wanted, profiles)}")
+    try:
+        if wanted in heirs:
+            raise BadEntry(f"it inherits from itself: {' -> '.join([*heirs, wanted])}")
+        if len(heirs) > _DEEPEST_INHERITANCE:
+            raise BadEntry(f"profiles inherit more than {_DEEPEST_INHERITANCE} deep")
+        return _device(path, document, wanted, files, (*heirs, wanted))
+    except BadEntry as problem:
+        raise ProfileError(f"{path}: profile {wanted!r}: {problem}") from None
+
+
+def _device(
+    path: Path, document: dict[str, Any], name: str, files: set[Path], heirs: tuple[str, ...]
+) -> Device:
+    profile = _expect(document["profiles"][name], dict, "it")
+    version = _version(_expect(profile.get("api-version"), str, '"api-version"'))
+    blocks = []
+    for each in _expect(profile.get("profiles", []), list, '"profiles"'):
+        parent = _parent(path, document, _expect(each, str, "a parent"), files, heirs)
+        limits = inherited_limits(parent, version)
+        blocks.append(_Block(parent.extensions, parent.features, limits=limits))
+    defined = _expect(document.get("capabilities", {}), dict, '"capabilities" of the file')
+    for each in _expect(profile.get("capabilities"), list, '"capabilities"'):
+        choices = each if each and isinstance(each, list) else [each]
+        blocks.append(reduce(_either, [_block(defined, choice) for choice in choices]))
+    whole = reduce(_both, blocks, _Block())
+    features = whole.features | (names.required_features(version) - whole.absent)
+    return Device(name, version, whole.extensions, features, whole.limits)
+
+
+def _version(text: str) -> Version:
+    """A device of a version to come has all that the newest known one has."""
+    numbers = re.fullmatch(r"1\.(\d{1,3})(\.\d+)?", text)
+    return min((1, int(numbers[1])), names.NEWEST) if numbers else names.version_named(text)
+
+
+def _parent(
+    path: Path, document: dict[str, Any], name: str, files: set[Path], heirs: tuple[str, ...]
+) -> Device:
+    if name in document["profiles"]:
+        return _read(path, document, name, files, heirs)
+    if device := built_in(name):
+        return device
+    for sibling in sorted(path.parent.glob("*.json"), key=lambda each: (each.stem != name, each)):
+        try:
+            other = _load(sibling, files)
+        except ProfileError:
+            if sibling.stem == name:
+                raise
+            continue
+        if name in other["profiles"]:
+            return _read(sibling, other, name, files, heirs)
+    files.add(path.parent / f"{name}.json")
+    raise BadEntry(f"it inherits from {name!r}, which no JSON file in its folder defines")
+
+
+def _expect(value: object, wanted: type[_Json], what: str) -> _Json:
+    if not isinstance(value, wanted):
+        raise BadEntry(f"{what} must be {_JSON_TYPES[wanted]}")
+    return value
+
+
+def _block(defined: dict[str, Any], name: object) -> _Block:
+    name = _expect(name, str, 'an entry of "capabilities"')
+    if name not in defined:
+        raise unknown("capabilities", name, defined)
+    block = _expect(defined[name], dict, f"the capabilities {name!r}")
+    present: set[str] = set()
+    absent: set[str] = set()
+    for key, value in _members(block, "features"):
+        if key in FEATURES:
+            if value not in (True, False):
+                raise BadEntry(f"{key} must be true or false, not {values.written(value)}")
+            (present if value else absent).add(key)
+    limits: Mapping[str, Any] = {}
+    for key, value in _members(block, "properties"):
+        if key in CONDITIONS and value is not None:
+            limits = values.best_of(limits, {key: _limit(key, value)})
+    extensions = _expect(block.get("extensions", {}), dict, '"extensions"')
+    return _Block(frozenset(extensions), frozenset(present), frozenset(absent), limits)
+
+
+def _members(block: dict[str, Any], section: str) -> Iterator[tuple[str, Any]]:
+    for struct, members in _expect(block.get(section, {}), dict, f'"{section}"').items():
+        members = _expect(members, dict, repr(struct))
+        if re.fullmatch(r"VkPhysicalDevice(Features|Properties)(2|2KHR)?", struct):
+            for wrapper in _WRAPPERS:
+                members = _expect(members.get(wrapper, members), dict, f'"{wrapper}"')
+            struct = "VkPhysicalDevice" + ("Features" if section == "features" else "Limits")
+        for member, value in members.items():
+            if key := names.member_key(struct, member):
+                yield key, value
+
+
+def _limit(key: str, value: Any) -> Any:
+    form, _, type_name = PROPERTIES[key][0].partition(" ")
+    value = [_number(each) for each in value] if isinstance(value, list) else _number(value)
+    if type(value) is int and form == "flags":
+        return values.flags_in(type_name, [value])
+    if type(value) is int and form == "enum":
+        value = values.name_of(type_name, value) or value
+    elif form == "bool" and value in (0, 1):
+        value = bool(value)
+    elif form == "flags" and isinstance(value, list) and all(isinstance(v, str) for v in value):
+        return values.flags_in(type_name, _true_masks(ENUMERANTS[type_name], value))
+    return values.parse(key, value)
+
+
+def _number(value: object) -> object:
+    return int(value) if isinstance(value, str) and re.fullmatch(r"-?\d{1,20}", value) else value
+
+
+def _true_masks(known: dict[str, int], listed: list[str]) -> list[int]:
+    """Reports list a mask such as VK_SHADER_STAGE_ALL as soon as one of its bits is set."""
+    masks = {known[name] for name in listed if name in known}
+    return [mask for mask in masks if not any(0 < other & mask != mask for other in masks)]
+
+
+def _both(first: _Block, second: _Block) -> _Block:
+    return _Block(
+        first.extensions | second.extensions,
+        first.features | second.features,
+        first.absent | second.absent,
+        values.best_of(first.limits, second.limits),
+    )
+
+
+def _either(first: _Block, second: _Block) -> _Block:
+    shared = [key for key in first.limits if key in second.limits]
+    limits = {key: values.worse(key, first.limits[key], second.limits[key]) for key in shared}
+    return _Block(
+        first.extensions & second.extensions,
+        first.features & second.features,
+        first.absent & second.absent,
+        {key: value for key, value in limits.items() if value is not None},
+    )

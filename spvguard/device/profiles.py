@@ -1,0 +1,176 @@
+"""Resolves a profile, with all that it extends, into a Device."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, Final, NamedTuple
+
+from spvguard.device import names
+from spvguard.device.built_in import built_in, built_in_names
+from spvguard.device.errors import BadEntry, ProfileError, unknown
+from spvguard.device.limits import inherited_limits, known_limits
+from spvguard.device.model import Device
+from spvguard.device.tables.features import EXTENSIONS, FEATURES
+from spvguard.spirv.grammar import Version
+
+__all__ = ["ProfileDefinition", "ProfileError", "built_in_names", "resolve_profile"]
+
+_DEEPEST_EXTENDS: Final = 64
+
+
+class ProfileDefinition(NamedTuple):
+    """A `[profile.NAME]` table."""
+
+    #: The config file that holds it. Paths are relative to its folder.
+    origin: Path
+    api_version: str | None = None
+    extends: tuple[str, ...] = ()
+    extensions: tuple[str, ...] = ()
+    features: tuple[str, ...] = ()
+    disable: tuple[str, ...] = ()
+    limits_from: str | None = None
+    limits: Mapping[str, object] = {}
+
+
+def resolve_profile(
+    reference: str, definitions: Mapping[str, ProfileDefinition], base: Path, files: set[Path]
+) -> Device:
+    """`reference` is a defined name, a built-in one, or `file.json[#NAME]` relative to `base`.
+
+    Each file is added to `files` before it is read.
+    """
+    try:
+        return _Resolver(definitions, files).resolve(reference, base)
+    except BadEntry as problem:
+        raise ProfileError(str(problem)) from None
+
+
+class _Resolver:
+    def __init__(self, definitions: Mapping[str, ProfileDefinition], files: set[Path]) -> None:
+        self.definitions = definitions
+        self.files = files
+        self.heirs: list[str] = []
+        self.resolved: dict[str, Device] = {}
+
+    def resolve(self, reference: str, base: Path) -> Device:
+        if reference in self.definitions:
+            return self._defined(reference)
+        if file := re.fullmatch(r"(.*?\.json)(?:#(.*))?", reference, re.IGNORECASE):
+            from spvguard.device.profile_json import read_profile
+
+            try:
+                return read_profile(base / file[1], file[2], self.files)._replace(name=reference)
+            except ProfileError as problem:
+                raise BadEntry(str(problem)) from None
+        if device := built_in(reference):
+            return device
+        alike = [name for name in self.definitions if name.lower() == reference.lower()]
+        if len(alike) == 1:
+            return self._defined(alike[0])
+        raise unknown("profile", reference, [*self.definitions, *built_in_names()])
+
+    def _defined(self, name: str) -> Device:
+        if name in self.heirs:
+            cycle = [*self.heirs[self.heirs.index(name) :], name]
+            raise BadEntry(f"profiles extend each other in a cycle: {' -> '.join(cycle)}")
+        if len(self.heirs) > _DEEPEST_EXTENDS:
+            raise BadEntry(f"profiles extend each other more than {_DEEPEST_EXTENDS} deep")
+        if name not in self.resolved:
+            definition = self.definitions[name]
+            self.heirs.append(name)
+            try:
+                self.resolved[name] = self._build(name, definition)
+            except BadEntry as problem:
+                raise ProfileError(f"{definition.origin}: profile {name!r}: {problem}") from None
+            self.heirs.pop()
+        return self.resolved[name]
+
+    def _build(self, name: str, definition: ProfileDefinition) -> Device:
+        base = definition.origin.parent
+        parents = [self.resolve(each, base) for each in definition.extends]
+        version = max([each.api_version for each in parents if each.api_version], default=None)
+        if definition.api_version is not None:
+            version = names.version_named(definition.api_version)
+        disabled = _disabled(definition)
+        extensions = frozenset(map(names.extension_named, definition.extensions))
+        extensions = extensions.union(*[each.extensions for each in parents]) - disabled
+        device = Device(name, version, extensions, frozenset(), {})
+        features = {key for parent in parents for key in _inherited_features(parent, device)}
+        for each in definition.features:
+            features.update(_listed_features(each, device))
+        source = self.resolve(definition.limits_from, base) if definition.limits_from else None
+        limits = _base_limits(parents, source, version) | _own_limits(definition.limits, device)
+        return device._replace(features=frozenset(features - disabled), limits=limits)
+
+
+def _disabled(definition: ProfileDefinition) -> frozenset[str]:
+    keys = []
+    for name in definition.disable:
+        if name in definition.features or name in definition.extensions:
+            raise BadEntry(f"{name!r} is both enabled and disabled")
+        if name in EXTENSIONS or name.upper().startswith("VK_"):
+            keys.append(names.extension_named(name))
+        else:
+            keys += names.keys_named(name, FEATURES, "feature")
+    return frozenset(keys)
+
+
+def _provides(device: Device, providers: str) -> bool:
+    return names.is_provided(providers, device.api_version, device.extensions)
+
+
+def _inherited_features(parent: Device, heir: Device) -> list[str]:
+    """A feature goes with the version or extension that brought it."""
+    return [
+        key
+        for key in parent.features
+        if _provides(heir, FEATURES[key]) or not _provides(parent, FEATURES[key])
+    ]
+
+
+def _listed_features(name: str, device: Device) -> list[str]:
+    keys = names.keys_named(name, FEATURES, "feature")
+    if provided := [key for key in keys if _provides(device, FEATURES[key])]:
+        return provided
+    providers = sorted({each for key in keys for each in FEATURES[key].split()})
+    needed = " or ".join(map(names.spelled, providers))
+    raise BadEntry(f"the feature {name!r} needs {needed}, which the profile does not have")
+
+
+def _base_limits(
+    parents: list[Device], source: Device | None, version: Version | None
+) -> dict[str, Any]:
+    layers = [inherited_limits(each, version) for each in parents if each.limits]
+    if source is not None:
+        layers.append(inherited_limits(source._replace(limits=known_limits(source)), version))
+    limits = dict(layers[0]) if layers else {}
+    for layer in layers[1:]:
+        from spvguard.device.values import best_of
+
+        limits = best_of(limits, layer)
+    return {**limits, **inherited_limits(source, version)} if source else limits
+
+
+def _own_limits(stated: Mapping[str, object], device: Device) -> dict[str, Any]:
+    if not stated:
+        return {}
+    from spvguard.device import values
+    from spvguard.device.tables.properties import PROPERTIES
+
+    limits = {}
+    for name, value in _with_dotted_names(stated):
+        keys = names.keys_named(name, PROPERTIES, "limit")
+        for key in [each for each in keys if _provides(device, PROPERTIES[each][2])] or keys:
+            limits[key] = values.parse(key, value)
+    return limits
+
+
+def _with_dotted_names(stated: Mapping[str, object]) -> Iterator[tuple[str, object]]:
+    """TOML reads an unquoted `VkStruct.member` as a table in a table."""
+    for name, value in stated.items():
+        if name.startswith("VkPhysicalDevice") and isinstance(value, Mapping):
+            yield from [(f"{name}.{member}", each) for member, each in value.items()]
+        else:
+            yield name, value

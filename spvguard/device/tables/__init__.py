@@ -1,0 +1,1 @@
+"""Generated from the Vulkan registry and the roadmap profiles."""
