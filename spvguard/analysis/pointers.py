@@ -1,9 +1,95 @@
-"""Where a pointer comes from, and which variables an entry point uses."""
+"""Where a pointer comes from and leads to, and which variables an entry point uses."""
+
+from typing import Final
 
 from spvguard.spirv import opcodes
-from spvguard.spirv.enums import Op
+from spvguard.spirv.enums import AddressingModel, Capability, Decoration, Op, StorageClass
 from spvguard.spirv.instruction import NO_TYPE, Instruction, Type
 from spvguard.spirv.module import EntryPoint, Function, Module
+
+#: The access chains whose first index steps over whole objects, as in pointer arithmetic.
+ELEMENT_CHAINS: Final = opcodes.named(
+    "PtrAccessChain InBoundsPtrAccessChain UntypedPtrAccessChainKHR "
+    "UntypedInBoundsPtrAccessChainKHR"
+)
+#: What yields a pointer that is only known at run time.
+CHOOSERS: Final = opcodes.named(
+    "Select Phi FunctionCall PtrAccessChain UntypedPtrAccessChainKHR Load ConstantNull"
+)
+#: The storage classes that variable pointers can point to, with the capability for each.
+VARIABLE_POINTER_CAPABILITY: Final[dict[int, int]] = {
+    StorageClass.StorageBuffer: Capability.VariablePointersStorageBuffer,
+    StorageClass.Workgroup: Capability.VariablePointers,
+}
+_LOGICAL_MODELS: Final = (AddressingModel.Logical, AddressingModel.PhysicalStorageBuffer64)
+_INDEXABLE: Final = opcodes.named(
+    "TypeVector TypeVectorIdEXT TypeMatrix TypeArray TypeRuntimeArray TypeCooperativeMatrixKHR "
+    "TypeCooperativeMatrixNV TypeNodePayloadArrayAMDX"
+)
+
+
+def is_logical(module: Module, type: Type) -> bool:
+    """Whether this is a pointer type whose values have no address."""
+    return (
+        type.is_pointer
+        and type.storage != StorageClass.PhysicalStorageBuffer
+        and module.addressing_model in _LOGICAL_MODELS
+    )
+
+
+def may_vary(module: Module, storage: int) -> bool:
+    """Whether the module's capabilities allow variable pointers to this storage class."""
+    return VARIABLE_POINTER_CAPABILITY.get(storage) in module.capabilities
+
+
+def is_block(type: Type) -> bool:
+    return bool(type.decoration(Decoration.Block) or type.decoration(Decoration.BufferBlock))
+
+
+def is_block_array(type: Type) -> bool:
+    return type.is_array and is_block(type.element)
+
+
+def indexed_type(composite: Type, index: Instruction) -> Type:
+    """The part that an index of an access chain selects; NO_TYPE if it selects none."""
+    if not index.type.is_int:
+        return NO_TYPE
+    if composite.is_struct:
+        member = index.value
+        is_member = member is not None and 0 <= member < len(composite.members)
+        return composite.members[member] if is_member else NO_TYPE
+    return composite.element if composite.opcode in _INDEXABLE else NO_TYPE
+
+
+def chain_start(chain: Instruction) -> tuple[Type, list[Instruction]]:
+    """The type that an access chain starts from, and the indices that lead into it."""
+    operands = chain.operands
+    skipped = int(chain.opcode in ELEMENT_CHAINS)
+    if chain.opcode in opcodes.TYPED_ACCESS_CHAINS:
+        return operands[0].type.pointee, operands[1 + skipped :]
+    return operands[0] if isinstance(operands[0], Type) else NO_TYPE, operands[2 + skipped :]
+
+
+def chain_steps(chain: Instruction) -> list[tuple[Type, Instruction]]:
+    """Each composite that an access chain enters, with the index into it."""
+    reached, indices = chain_start(chain)
+    steps = []
+    for index in indices:
+        steps.append((reached, index))
+        reached = indexed_type(reached, index)
+    return steps
+
+
+def derived_from(origin: Instruction) -> list[Instruction]:
+    """A pointer and all its access chains and copies, each after its base."""
+    found = [origin]
+    seen = {origin}
+    for pointer in found:
+        for user in pointer.users:
+            if user not in seen and base_of(user) is pointer:
+                seen.add(user)
+                found.append(user)
+    return found
 
 
 def base_of(pointer: Instruction) -> Instruction | None:
@@ -37,6 +123,11 @@ def data_type(variable: Instruction) -> Type:
         declared = variable.operands[1]
         return declared if isinstance(declared, Type) else NO_TYPE
     return variable.type.pointee
+
+
+def initializer_of(variable: Instruction) -> Instruction | None:
+    position = 1 if variable.opcode == Op.Variable else 2
+    return variable.operands[position] if len(variable.operands) > position else None
 
 
 def used_globals(module: Module, entry: EntryPoint) -> dict[Instruction, Instruction]:

@@ -1,0 +1,47 @@
+"""The 8- and 16-bit numbers that a shader may store but not compute with."""
+
+from typing import Final
+
+from spvguard.spirv.enums import Capability, StorageClass
+from spvguard.spirv.instruction import Type
+from spvguard.spirv.module import Module
+
+#: By width and storage class, the capability that lets such numbers lie there.
+STORAGE_CAPABILITY: Final[dict[tuple[int, int], int]] = {
+    (8, StorageClass.StorageBuffer): Capability.StorageBuffer8BitAccess,
+    (8, StorageClass.PhysicalStorageBuffer): Capability.StorageBuffer8BitAccess,
+    (8, StorageClass.Uniform): Capability.UniformAndStorageBuffer8BitAccess,
+    (8, StorageClass.PushConstant): Capability.StoragePushConstant8,
+    (8, StorageClass.Workgroup): Capability.WorkgroupMemoryExplicitLayout8BitAccessKHR,
+    (16, StorageClass.StorageBuffer): Capability.StorageBuffer16BitAccess,
+    (16, StorageClass.PhysicalStorageBuffer): Capability.StorageBuffer16BitAccess,
+    (16, StorageClass.Uniform): Capability.UniformAndStorageBuffer16BitAccess,
+    (16, StorageClass.PushConstant): Capability.StoragePushConstant16,
+    (16, StorageClass.Input): Capability.StorageInputOutput16,
+    (16, StorageClass.Output): Capability.StorageInputOutput16,
+    (16, StorageClass.Workgroup): Capability.WorkgroupMemoryExplicitLayout16BitAccessKHR,
+}
+
+
+def arithmetic_capability(scalar: Type) -> int:
+    """The capability that lifts all restrictions from an 8- or 16-bit number."""
+    if scalar.is_float:
+        return Capability.Float16
+    return Capability.Int8 if scalar.width == 8 else Capability.Int16
+
+
+def storage_only_in(module: Module, type: Type) -> list[Type]:
+    """The storage-only numbers that a type is or holds."""
+    return [each for each in module.fact(_storage_only) if each in type.held_scalars]
+
+
+def _storage_only(module: Module) -> list[Type]:
+    if not module.has(Capability.Shader):
+        return []
+    found: dict[tuple[int, bool, bool], Type] = {}
+    for type in module.types:
+        is_half = type.is_float and type.operands == [16]
+        is_small = is_half or (type.is_int and type.width in (8, 16))
+        if is_small and not module.has(arithmetic_capability(type)):
+            found.setdefault((type.width, type.is_int, type.signed), type)
+    return list(found.values())

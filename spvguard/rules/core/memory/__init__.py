@@ -1,0 +1,1 @@
+"""Variables, pointers, and the instructions that reach memory through them."""

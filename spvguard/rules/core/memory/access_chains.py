@@ -1,0 +1,185 @@
+"""Access chains, typed and untyped."""
+
+from typing import Final
+
+from spvguard import options
+from spvguard.analysis import pointers
+from spvguard.analysis.pointers import indexed_type
+from spvguard.rules.context import Context
+from spvguard.rules.registry import checks
+from spvguard.rules.rule import SPIRV_SPEC, Topic
+from spvguard.rules.signatures import INT, POINTER, expect_operand, expect_result, of_opcode
+from spvguard.spirv import grammar, opcodes
+from spvguard.spirv.enums import Capability, Decoration, Op, StorageClass
+from spvguard.spirv.instruction import NO_TYPE, Instruction, Type
+from spvguard.spirv.module import Module
+
+_CHAINS: Final = Topic(
+    "access chains",
+    why="A driver turns the indices into an address by the types that they pass through.",
+    link=f"{SPIRV_SPEC}#OpAccessChain",
+)
+
+RESULT: Final = _CHAINS.rule(
+    "access-chain-result",
+    "An access chain yields a pointer to the part that it selects, in its base's storage class.",
+)
+BASE: Final = _CHAINS.rule(
+    "access-chain-base",
+    "An access chain starts from a pointer. An untyped one also names the type to read it as, "
+    "and cannot reinterpret an array of blocks.",
+)
+INDEX: Final = _CHAINS.rule(
+    "access-chain-index",
+    "Each index is an integer scalar that leads into a composite. One into a struct is a "
+    "constant and names a member.",
+)
+NEGATIVE_INDEX: Final = _CHAINS.rule(
+    "access-chain-negative-index",
+    "A constant index behind a logical pointer is not negative.",
+    fix="Correct the index. A loop that was unrolled may have run past the start of an array.",
+)
+TOO_LONG: Final = _CHAINS.rule(
+    "access-chain-limit",
+    "An access chain has at most 255 indices, or as many as --max-access-chain-indexes allows.",
+    fix="Nest the type less deeply.",
+)
+ELEMENT: Final = _CHAINS.rule(
+    "access-chain-element",
+    "Pointer arithmetic takes an integer, needs an ArrayStride on the pointer type in laid-out "
+    "memory, and never steps from one block to another.",
+)
+ELEMENT_STORAGE: Final = _CHAINS.rule(
+    "access-chain-element-storage",
+    "Vulkan has pointer arithmetic in Workgroup, StorageBuffer and PhysicalStorageBuffer storage.",
+    vuid="07650",
+)
+_ELEMENT_CAPABILITY: Final = {
+    StorageClass.Workgroup: ELEMENT_STORAGE.tagged(
+        "07651", "Pointer arithmetic in Workgroup storage needs the VariablePointers capability."
+    ),
+    StorageClass.StorageBuffer: ELEMENT_STORAGE.tagged(
+        "07652", "Pointer arithmetic in StorageBuffer storage needs a variable pointers capability."
+    ),
+}
+
+_TYPED: Final = of_opcode(Op.TypePointer, "a typed pointer")
+_UNTYPED: Final = of_opcode(Op.TypeUntypedPointerKHR, "an untyped pointer")
+_LAID_OUT: Final = (
+    StorageClass.Uniform,
+    StorageClass.StorageBuffer,
+    StorageClass.PhysicalStorageBuffer,
+    StorageClass.PushConstant,
+)
+
+
+@checks(*opcodes.TYPED_ACCESS_CHAINS)
+def typed_chain(cx: Context, inst: Instruction) -> None:
+    base: Instruction = inst.operands[0]
+    if inst.type.opcode != Op.TypePointer:
+        expect_result(cx, RESULT, inst, _TYPED)
+    elif base.type.opcode != Op.TypePointer:
+        expect_operand(cx, BASE, inst, 0, _TYPED)
+    else:
+        reached = _follow(cx, inst, base, base.type.pointee, 1)
+        if reached is not inst.type.pointee and reached is not NO_TYPE:
+            message = f"{inst.opname} leads to {reached}, but yields {inst.type}"
+            cx.report(RESULT, inst, message, related=[(base, f"it starts from {base}")])
+
+
+@checks(*opcodes.UNTYPED_ACCESS_CHAINS)
+def untyped_chain(cx: Context, inst: Instruction) -> None:
+    read_as, base = inst.operands[:2]
+    if not expect_result(cx, RESULT, inst, _UNTYPED):
+        return
+    if not isinstance(read_as, Type) or read_as.is_pointer:
+        message = f"the base type of {inst.opname} is {read_as}, but must be a type and no pointer"
+        cx.report(BASE, inst, message)
+    elif expect_operand(cx, BASE, inst, 1, POINTER):
+        _follow(cx, inst, base, read_as, 2)
+        declared = pointers.data_type(cx.module.fact(_originals).get(base, base))
+        has_blocks = pointers.is_block_array(read_as) or pointers.is_block_array(declared)
+        if has_blocks and declared is not read_as and declared is not NO_TYPE:
+            message = (
+                f"{inst.opname} reads {declared} as {read_as}, "
+                "but an array of blocks cannot be reinterpreted"
+            )
+            cx.report(BASE, inst, message, related=[(base, f"it starts from {base}")])
+
+
+def _originals(module: Module) -> dict[Instruction, Instruction]:
+    originals: dict[Instruction, Instruction] = {}
+    for copy in module.all(Op.CopyObject):
+        originals[copy] = originals.get(copy.operands[0], copy.operands[0])
+    return originals
+
+
+def _follow(cx: Context, inst: Instruction, base: Instruction, reached: Type, first: int) -> Type:
+    """The type that the operands from `first` on lead to; NO_TYPE once a fault is reported."""
+    if inst.type.storage != base.type.storage:
+        message = f"{inst.opname} yields {inst.type}, in another storage class than {base.type}"
+        cx.report(RESULT, inst, message, related=[(base, f"it starts from {base}")])
+        return NO_TYPE
+    if inst.opcode in pointers.ELEMENT_CHAINS:
+        if not expect_operand(cx, ELEMENT, inst, first, INT):
+            return NO_TYPE
+        _check_element(cx, inst, base, reached, inst.operands[first])
+        first += 1
+    indices: list[Instruction] = inst.operands[first:]
+    if len(indices) > (limit := cx.limit("max-access-chain-indexes")):
+        message = f"{inst.opname} has {len(indices)} indices, but the limit is {limit}"
+        cx.report(TOO_LONG, inst, message)
+        return NO_TYPE
+    for index in indices:
+        part = indexed_type(reached, index)
+        if part is NO_TYPE:
+            cx.report(INDEX, inst, f"the index {index} {_index_problem(reached, index)}")
+            return NO_TYPE
+        is_negative = index.value is not None and index.value < 0
+        if is_negative and _is_strictly_logical(cx, base):
+            cx.report(NEGATIVE_INDEX, inst, f"the index {index} into {reached} is negative")
+        reached = part
+    return reached
+
+
+def _is_strictly_logical(cx: Context, base: Instruction) -> bool:
+    return pointers.is_logical(cx.module, base.type) and not cx.allows(
+        options.RELAX_LOGICAL_POINTER
+    )
+
+
+def _index_problem(composite: Type, index: Instruction) -> str:
+    if not index.type.is_int:
+        return f"is {index.type}, but must be an integer scalar"
+    if not composite.is_struct:
+        return f"leads into {composite}, which has no parts"
+    if index.value is None:
+        return f"into the struct {composite} must be a constant"
+    return f"is outside {composite}, which has {len(composite.members)} members"
+
+
+def _check_element(
+    cx: Context, inst: Instruction, base: Instruction, stepped: Type, element: Instruction
+) -> None:
+    storage = base.type.storage
+    is_laid_out = storage in _LAID_OUT or (
+        storage == StorageClass.Workgroup
+        and cx.module.has(Capability.WorkgroupMemoryExplicitLayoutKHR)
+    )
+    stride = base.type.decoration(Decoration.ArrayStride)
+    if pointers.is_block(stepped):
+        if element.value:
+            message = f"{inst.opname} steps by {element} over the block {stepped}, but only 0 can"
+            cx.report(ELEMENT, inst, message)
+    elif is_laid_out and cx.module.has(Capability.Shader) and not stride:
+        message = f"{inst.opname} steps from {base}, but its type {base.type} has no ArrayStride"
+        cx.report(ELEMENT, inst, message, related=[(base.type, "the type is declared here")])
+    if not cx.vulkan or storage == StorageClass.PhysicalStorageBuffer:
+        return
+    message = f"{inst.opname} steps through {grammar.name_of('StorageClass', storage)} storage"
+    if storage not in _ELEMENT_CAPABILITY:
+        cx.report(ELEMENT_STORAGE, inst, f"{message}, which Vulkan does not allow")
+    elif not pointers.may_vary(cx.module, storage):
+        needed = grammar.name_of("Capability", pointers.VARIABLE_POINTER_CAPABILITY[storage])
+        message += f" without the {needed} capability"
+        cx.report(_ELEMENT_CAPABILITY[storage], inst, message)

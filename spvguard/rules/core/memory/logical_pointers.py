@@ -1,0 +1,138 @@
+"""What can be done with a pointer that has no address."""
+
+from typing import Final
+
+from spvguard import options
+from spvguard.analysis import pointers
+from spvguard.rules.context import Context
+from spvguard.rules.registry import checks_module
+from spvguard.rules.rule import SPIRV_SPEC, Topic
+from spvguard.spirv import grammar, opcodes
+from spvguard.spirv.enums import AddressingModel, Capability, Op
+from spvguard.spirv.instruction import Instruction
+from spvguard.spirv.module import Module
+
+_LOGICAL: Final = Topic(
+    "logical pointers",
+    why="A logical pointer is no value on the device: the driver resolves it while it compiles.",
+    link=f"{SPIRV_SPEC}#_universal_validation_rules",
+    fix="Choose between values or indices instead of pointers. For HLSL, let the optimizer "
+    "legalize the module.",
+)
+
+RESULT: Final = _LOGICAL.rule(
+    "pointer-logical-result",
+    "A logical pointer comes from a variable, a parameter, an access chain or a copy. With a "
+    "variable pointers capability it may also be selected, loaded, returned or null.",
+)
+OPERAND: Final = _LOGICAL.rule(
+    "pointer-logical-operand",
+    "A logical pointer is an operand only where memory is reached through it, or it is passed on. "
+    "With a variable pointers capability it may also be selected, compared and returned.",
+)
+
+_CHAINS: Final = opcodes.named(
+    "AccessChain InBoundsAccessChain UntypedAccessChainKHR UntypedInBoundsAccessChainKHR "
+    "RawAccessChainNV ImageTexelPointer UntypedImageTexelPointerEXT BufferPointerEXT CopyObject"
+)
+_YIELD: Final = (
+    opcodes.VARIABLES | _CHAINS | opcodes.named("FunctionParameter AllocateNodePayloadsAMDX")
+)
+_YIELD_VARIABLE: Final = pointers.CHOOSERS | {Op.Function}
+_TAKE: Final = (
+    opcodes.VARIABLES
+    | opcodes.NAMES
+    | opcodes.ANNOTATIONS
+    | opcodes.EXTENDED
+    | _CHAINS
+    | opcodes.named(
+        "Load Store FunctionCall CopyMemory CopyMemorySized ArrayLength UntypedArrayLengthKHR "
+        "EntryPoint ConditionalEntryPointINTEL EmitMeshTasksEXT"
+    )
+)
+#: Whole families work on memory, or on objects that are only ever named by a pointer.
+_TAKING_FAMILIES: Final = (
+    "OpAtomic",
+    "OpCooperativeMatrixLoad",
+    "OpCooperativeMatrixStore",
+    "OpCooperativeVector",
+    "OpRayQuery",
+    "OpHitObject",
+    "OpReorderThreadWithHitObject",
+    "OpTrace",
+    "OpExecuteCallable",
+    "OpEnqueueNodePayloads",
+    "OpNodePayload",
+    "OpFinishWritingNodePayload",
+    "OpIsNodePayloadValid",
+    "OpGraph",
+)
+_TAKE_VARIABLE: Final = opcodes.named(
+    "Select Phi ReturnValue PtrAccessChain UntypedPtrAccessChainKHR PtrEqual PtrNotEqual PtrDiff"
+)
+
+
+@checks_module
+def logical_pointers(cx: Context, module: Module) -> None:
+    # Most instructions already object to a pointer in the place of a number.
+    faulted = {finding.inst for finding in cx.findings}
+    for pointer in module.by_id.values():
+        if not pointer.type.is_pointer or pointer.broken:
+            continue
+        if pointer.opcode not in _YIELD and pointer not in faulted:
+            _check_origin(cx, pointer, faulted)
+        for user in pointer.users:
+            if user.opcode not in _TAKE and user not in faulted:
+                _check_use(cx, pointer, user, faulted)
+    if module.has(Capability.VariablePointersStorageBuffer):
+        from spvguard.rules.core.memory.variable_pointers import check_variable_pointers
+
+        check_variable_pointers(cx, module)
+
+
+def _is_restricted(cx: Context, pointer: Instruction) -> bool:
+    is_logical = pointers.is_logical(cx.module, pointer.type)
+    return is_logical and not cx.allows(options.RELAX_LOGICAL_POINTER)
+
+
+def _advice(pointer: Instruction, varies: bool) -> str:
+    capability = pointers.VARIABLE_POINTER_CAPABILITY.get(pointer.type.storage)
+    if not (varies and capability):
+        return ""
+    return f"declare the {grammar.name_of('Capability', capability)} capability"
+
+
+def _check_origin(cx: Context, pointer: Instruction, faulted: set[Instruction | None]) -> None:
+    module = cx.module
+    varies = pointer.opcode in _YIELD_VARIABLE
+    if varies and pointers.may_vary(module, pointer.type.storage):
+        return
+    if pointer.opcode != Op.Undef and _is_restricted(cx, pointer):
+        faulted.add(pointer)
+        message = f"{pointer.opname} cannot yield the logical pointer {pointer.type}"
+        cx.report(RESULT, pointer, message, help=_advice(pointer, varies))
+    elif module.addressing_model == AddressingModel.Logical and not (
+        varies and module.has(Capability.VariablePointersStorageBuffer)
+    ):
+        # Such a pointer is tolerated as long as nothing goes through it.
+        for user in pointer.users:
+            if user.opcode in (Op.Load, Op.Store) and user.operands[0] is pointer:
+                message = f"{user.opname} cannot go through a pointer from {pointer.opname}"
+                cx.report(RESULT, user, message, related=[(pointer, f"{pointer} is defined here")])
+
+
+def _check_use(
+    cx: Context, pointer: Instruction, user: Instruction, faulted: set[Instruction | None]
+) -> None:
+    varies = user.opcode in _TAKE_VARIABLE
+    if varies and pointers.may_vary(cx.module, pointer.type.storage):
+        return
+    if pointer.opcode == Op.Function or user.opname.startswith(_TAKING_FAMILIES):
+        return
+    if _is_restricted(cx, pointer):
+        faulted.add(user)
+        message = (
+            f"{user.opname} cannot take {pointer}, which is the logical pointer {pointer.type}"
+        )
+        note = pointer, f"{pointer} is defined here"
+        cx.report(OPERAND, user, message, help=_advice(pointer, varies), related=[note])

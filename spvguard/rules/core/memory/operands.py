@@ -1,0 +1,107 @@
+"""The memory operands of loads, stores and copies, whichever instruction set they come from."""
+
+from typing import Final
+
+from spvguard.rules.context import Context, any_of
+from spvguard.rules.rule import SPIRV_SPEC, Topic
+from spvguard.rules.scopes import check_memory_scope
+from spvguard.spirv import grammar
+from spvguard.spirv.enums import MemoryAccess, Op, StorageClass
+from spvguard.spirv.instruction import NO_TYPE, Instruction, Type
+
+_OPERANDS: Final = Topic(
+    "memory operands",
+    why="The driver picks machine instructions and cache behaviour by what these operands promise.",
+    link=f"{SPIRV_SPEC}#Memory_Operands",
+)
+
+AVAILABILITY: Final = _OPERANDS.rule(
+    "memory-operand-availability",
+    "MakePointerAvailable belongs to a write and MakePointerVisible to a read, and each comes "
+    "with NonPrivatePointer.",
+)
+NON_PRIVATE: Final = _OPERANDS.rule(
+    "memory-operand-non-private",
+    "NonPrivatePointer is only for memory that other invocations can reach.",
+)
+ALIGNMENT: Final = _OPERANDS.rule("memory-operand-alignment", "An alignment is a power of two.")
+ALIGNMENT_MISSING: Final = _OPERANDS.rule(
+    "memory-operand-alignment-missing",
+    "An access through a PhysicalStorageBuffer pointer states its alignment.",
+    vuid="04708",
+)
+ALIGNMENT_TOO_SMALL: Final = _OPERANDS.rule(
+    "memory-operand-alignment-too-small",
+    "An access through a PhysicalStorageBuffer pointer is aligned to its widest scalar at least.",
+    vuid="06314",
+    fix="Raise the alignment of the pointer: buffer_reference_align in GLSL, or the alignment "
+    "argument of vk::RawBufferLoad in HLSL.",
+)
+
+_SHARED: Final = frozenset(
+    [
+        StorageClass.Uniform,
+        StorageClass.Workgroup,
+        StorageClass.CrossWorkgroup,
+        StorageClass.Generic,
+        StorageClass.Image,
+        StorageClass.StorageBuffer,
+        StorageClass.PhysicalStorageBuffer,
+    ]
+)
+_ADDRESS_BYTES: Final = 8
+
+
+def check_memory_operands(
+    cx: Context,
+    inst: Instruction,
+    position: int,
+    reads: Instruction | None = None,
+    writes: Instruction | None = None,
+    accessed: Type = NO_TYPE,
+) -> None:
+    """Check the mask at `position`, which may be absent, against the pointers that it governs.
+
+    `accessed` is the type in memory, where the alignment has to suit one.
+    """
+    given = inst.mask_parameters(position)
+    for bit, pointer, access in (
+        (MemoryAccess.MakePointerAvailable, writes, "write"),
+        (MemoryAccess.MakePointerVisible, reads, "read"),
+    ):
+        if bit not in given:
+            continue
+        name = grammar.name_of("MemoryAccess", bit)
+        if pointer is None:
+            message = f"{name} is for a {access}, but this mask of {inst.opname} governs none"
+            cx.report(AVAILABILITY, inst, message)
+        elif MemoryAccess.NonPrivatePointer not in given:
+            cx.report(AVAILABILITY, inst, f"{inst.opname} has {name} without NonPrivatePointer")
+        else:
+            check_memory_scope(cx, inst, given[bit][0])
+    pointers = [each for each in (writes, reads) if each is not None]
+    private = [each for each in pointers if each.type.storage not in _SHARED]
+    if private and MemoryAccess.NonPrivatePointer in given:
+        shared = any_of("StorageClass", _SHARED)
+        message = f"{private[0]} is {private[0].type}, but NonPrivatePointer needs {shared} storage"
+        cx.report(NON_PRIVATE, inst, message)
+    physical = [p for p in pointers if p.type.storage == StorageClass.PhysicalStorageBuffer]
+    if MemoryAccess.Aligned in given:
+        _check_alignment(
+            cx, inst, given[MemoryAccess.Aligned][0], accessed if physical else NO_TYPE
+        )
+    elif physical:
+        message = f"{inst.opname} goes through the physical pointer {physical[0]} without Aligned"
+        cx.report(ALIGNMENT_MISSING, inst, message)
+
+
+def _check_alignment(cx: Context, inst: Instruction, alignment: int, accessed: Type) -> None:
+    widest = max([scalar.width // 8 for scalar in accessed.held_scalars], default=0)
+    if Op.TypePointer in accessed.held_opcodes or Op.TypeUntypedPointerKHR in accessed.held_opcodes:
+        widest = max(widest, _ADDRESS_BYTES)
+    if alignment.bit_count() != 1:
+        message = f"the alignment of {inst.opname} is {alignment}, but must be a power of two"
+        cx.report(ALIGNMENT, inst, message)
+    elif alignment < widest:
+        message = f"the alignment of {inst.opname} is {alignment}, but {accessed} needs {widest}"
+        cx.report(ALIGNMENT_TOO_SMALL, inst, message)

@@ -1,0 +1,68 @@
+"""Which stages may use which storage class."""
+
+from typing import Final
+
+from spvguard.rules.context import Context, any_of
+from spvguard.rules.registry import checks
+from spvguard.rules.rule import SPIRV_SPEC, Rule, Topic
+from spvguard.spirv import grammar, opcodes, stages
+from spvguard.spirv.enums import StorageClass
+from spvguard.spirv.instruction import Instruction
+from spvguard.spirv.module import Function
+
+_STORAGE: Final = Topic(
+    "storage classes",
+    why="Some kinds of memory exist only while certain stages run.",
+    link=f"{SPIRV_SPEC}#Storage_Class",
+    fix="Keep the code that uses the variable out of this stage.",
+)
+
+STAGE: Final = _STORAGE.rule(
+    "storage-class-stage", "A storage class is used only by the stages that have such memory."
+)
+
+_Limit = tuple[Rule, frozenset[int]]
+
+_TRACERS: Final = stages.named("RayGenerationKHR ClosestHitKHR MissKHR")
+_HITS: Final = stages.named("AnyHitKHR ClosestHitKHR")
+_CALLABLE: Final = stages.named("CallableKHR")
+_LIMITS: Final[dict[int, _Limit]] = {
+    StorageClass.RayPayloadKHR: (STAGE.tagged("04698"), _TRACERS),
+    StorageClass.IncomingRayPayloadKHR: (STAGE.tagged("04699"), _HITS | stages.named("MissKHR")),
+    StorageClass.HitAttributeKHR: (STAGE.tagged("04701"), _HITS | stages.named("IntersectionKHR")),
+    StorageClass.CallableDataKHR: (STAGE.tagged("04704"), _TRACERS | _CALLABLE),
+    StorageClass.IncomingCallableDataKHR: (STAGE.tagged("04705"), _CALLABLE),
+    StorageClass.ShaderRecordBufferKHR: (STAGE.tagged("07119"), stages.RAY_TRACING),
+    StorageClass.HitObjectAttributeNV: (STAGE, _TRACERS),
+    StorageClass.HitObjectAttributeEXT: (STAGE, _TRACERS),
+    StorageClass.TaskPayloadWorkgroupEXT: (STAGE, stages.named("TaskEXT MeshEXT")),
+}
+_VULKAN_LIMITS: Final[dict[int, _Limit]] = {
+    **_LIMITS,
+    StorageClass.Output: (STAGE.tagged("04644"), stages.ALL - stages.COMPUTE - stages.RAY_TRACING),
+    StorageClass.Workgroup: (STAGE.tagged("04645"), stages.WORKGROUP),
+    StorageClass.TileImageEXT: (STAGE.tagged("08720"), stages.FRAGMENT),
+}
+
+
+@checks(*opcodes.VARIABLES)
+def storage_stages(cx: Context, variable: Instruction) -> None:
+    storage = variable.operands[0]
+    limit = (_VULKAN_LIMITS if cx.vulkan else _LIMITS).get(storage)
+    if limit is None:
+        return
+    rule, allowed = limit
+    first_uses: dict[Function, Instruction] = {}
+    for user in variable.users:
+        if user.function is not None and not (user.broken or user.is_non_semantic):
+            first_uses.setdefault(user.function, user)
+    settled = set(allowed)
+    for function, use in first_uses.items():
+        for model, entry in function.stages.items():
+            if model not in settled:
+                settled.add(model)
+                name = grammar.name_of("StorageClass", storage)
+                only = any_of("ExecutionModel", allowed - stages.KERNEL)
+                message = f"{entry} uses {variable}, but {name} storage is for {only} shaders only"
+                notes = [(variable, "it is declared here"), (function.inst, "in this function")]
+                cx.report(rule, use, message, related=notes, entry=entry)

@@ -1,0 +1,242 @@
+"""Loads, stores and copies."""
+
+from typing import Final
+
+from spvguard import options
+from spvguard.analysis import pointers, small_numbers
+from spvguard.rules.context import Context
+from spvguard.rules.core.memory.operands import check_memory_operands
+from spvguard.rules.registry import checks
+from spvguard.rules.rule import SPIRV_SPEC, Topic
+from spvguard.rules.signatures import INT, POINTER, expect_operand
+from spvguard.spirv import grammar, opcodes, stages
+from spvguard.spirv.enums import Capability, Decoration, Op, StorageClass
+from spvguard.spirv.instruction import NO_TYPE, Instruction, Type
+
+_TRANSFERS: Final = Topic(
+    "loads, stores and copies",
+    why="A driver moves as many bytes as the types say, to wherever the pointer leads.",
+    link=f"{SPIRV_SPEC}#_memory_instructions",
+)
+
+NOT_A_POINTER: Final = _TRANSFERS.rule(
+    "memory-pointer", "Loads, stores and copies reach memory through pointers."
+)
+TYPE: Final = _TRANSFERS.rule(
+    "memory-type", "What is loaded, stored or copied has the very type that the pointer points to."
+)
+UNSIZED: Final = _TRANSFERS.rule(
+    "memory-unsized",
+    "An array of run-time length cannot be loaded whole.",
+    fix="Load the elements one at a time.",
+)
+SMALL_AGGREGATE: Final = _TRANSFERS.rule(
+    "memory-small-number",
+    "With a storage capability alone, 8- and 16-bit numbers are loaded and stored as scalars, "
+    "vectors or matrices, and never copied.",
+    fix="Move the members one at a time, or enable 8- or 16-bit arithmetic in the shader.",
+)
+READ_ONLY: Final = _TRANSFERS.rule(
+    "memory-read-only",
+    "Inputs, push constants, shader records and UniformConstant storage are never written.",
+    fix="Copy the value to a local variable and change that, or use a storage buffer.",
+)
+UNIFORM_WRITTEN: Final = READ_ONLY.tagged("06925", "A uniform buffer is never written.")
+HIT_ATTRIBUTE_WRITTEN: Final = READ_ONLY.tagged(
+    "04703", "Hit attributes are written by intersection shaders only."
+)
+HANDLE_STORED: Final = _TRANSFERS.rule(
+    "memory-handle-stored",
+    "Images, samplers, tensors and acceleration structures cannot be stored in Vulkan.",
+    vuid="06924",
+    fix="Use the resource directly. For HLSL, let the optimizer legalize the module.",
+)
+COPY_SIZE: Final = _TRANSFERS.rule(
+    "memory-copy-size", "The size of a copy is an integer scalar, and positive if it is constant."
+)
+COPY_GRANULE: Final = COPY_SIZE.tagged(
+    "11165",
+    "A shader copies whole 32-bit words, unless both storage classes have 8- or 16-bit access.",
+)
+COPY_MASKS: Final = _TRANSFERS.rule(
+    "memory-copy-masks", "A copy has separate operands for its source from SPIR-V 1.4 on."
+)
+
+_READ_ONLY: Final = frozenset(
+    [
+        StorageClass.UniformConstant,
+        StorageClass.Input,
+        StorageClass.PushConstant,
+        StorageClass.ShaderRecordBufferKHR,
+    ]
+)
+_FREELY_WRITTEN: Final = frozenset(
+    [
+        StorageClass.Function,
+        StorageClass.Private,
+        StorageClass.Output,
+        StorageClass.Workgroup,
+        StorageClass.CrossWorkgroup,
+        StorageClass.StorageBuffer,
+    ]
+)
+_HANDLES: Final = opcodes.named(
+    "TypeImage TypeSampler TypeSampledImage TypeAccelerationStructureKHR TypeTensorARM"
+)
+_READ_HIT_ATTRIBUTES: Final = stages.named("AnyHitKHR ClosestHitKHR")
+_PHYSICAL: Final = StorageClass.PhysicalStorageBuffer
+
+
+@checks(Op.Load)
+def load(cx: Context, inst: Instruction) -> None:
+    pointer: Instruction = inst.operands[0]
+    loaded = inst.type
+    has_operands = len(inst.operands) > 1 or pointer.type.storage == _PHYSICAL
+    if pointer.type.pointee is loaded and loaded.width >= 32 and not has_operands:
+        return
+    if not expect_operand(cx, NOT_A_POINTER, inst, 0, POINTER):
+        return
+    if pointer.type.opcode == Op.TypePointer and pointer.type.pointee is not loaded:
+        message = f"OpLoad yields {loaded}, but {pointer} points to {pointer.type.pointee}"
+        cx.report(TYPE, inst, message, related=[(pointer, f"{pointer} is defined here")])
+        return
+    is_unsized = Op.TypeRuntimeArray in loaded.held_opcodes
+    if is_unsized and not cx.allows(options.BEFORE_HLSL_LEGALIZATION):
+        cx.report(UNSIZED, inst, f"OpLoad yields {loaded}, whose size is only known at run time")
+    if not loaded.width:
+        _check_small_numbers(cx, inst, loaded)
+    if has_operands:
+        check_memory_operands(cx, inst, 1, reads=pointer, accessed=loaded)
+
+
+@checks(Op.Store)
+def store(cx: Context, inst: Instruction) -> None:
+    operands = inst.operands
+    pointer: Instruction = operands[0]
+    stored: Type = operands[1].type
+    held, storage = pointer.type.pointee, pointer.type.storage
+    if held is stored and stored.width and storage in _FREELY_WRITTEN and len(operands) == 2:
+        return
+    if not expect_operand(cx, NOT_A_POINTER, inst, 0, POINTER):
+        return
+    _check_writable(cx, inst, pointer)
+    if stored.opcode == Op.TypeVoid:
+        cx.report(TYPE, inst, f"{operands[1]} is void, so there is nothing to store")
+        return
+    if held is not stored and held is not NO_TYPE and not _may_convert(cx, stored, held):
+        message = f"{operands[1]} is {stored}, but {pointer} points to {held}"
+        cx.report(TYPE, inst, message, related=[(pointer, f"{pointer} is defined here")])
+        return
+    if not stored.width:
+        _check_small_numbers(cx, inst, stored)
+        has_handle = cx.vulkan and not stored.held_opcodes.isdisjoint(_HANDLES)
+        if has_handle and not cx.allows(options.BEFORE_HLSL_LEGALIZATION):
+            message = f"{operands[1]} is {stored}, and Vulkan cannot store a handle to a resource"
+            cx.report(HANDLE_STORED, inst, message)
+    if len(operands) > 2 or storage == _PHYSICAL:
+        check_memory_operands(cx, inst, 2, writes=pointer, accessed=stored)
+
+
+def _check_writable(cx: Context, inst: Instruction, pointer: Instruction) -> None:
+    storage = pointer.type.storage
+    if storage in _READ_ONLY:
+        name = grammar.name_of("StorageClass", storage)
+        message = f"{inst.opname} writes to {pointer}, but {name} storage is read-only"
+        cx.report(READ_ONLY, inst, message)
+    elif storage == StorageClass.Uniform and cx.vulkan:
+        root = pointers.root_of(cx.module, pointer)
+        is_variable = root.opcode in opcodes.VARIABLES
+        if is_variable and pointers.data_type(root).without_arrays.decoration(Decoration.Block):
+            message = f"{inst.opname} writes to the uniform buffer {root}, which is read-only"
+            cx.report(UNIFORM_WRITTEN, inst, message, related=[(root, f"{root} is declared here")])
+    elif storage == StorageClass.HitAttributeKHR and inst.function is not None:
+        for model, entry in inst.function.stages.items():
+            if model in _READ_HIT_ATTRIBUTES:
+                message = f"{entry} writes to the hit attribute {pointer}, which it may only read"
+                note = inst.function.inst, "in this function"
+                cx.report(HIT_ATTRIBUTE_WRITTEN, inst, message, related=[note], entry=entry)
+
+
+def _may_convert(cx: Context, stored: Type, held: Type) -> bool:
+    """Whether two types are structs of one layout, and a store may convert between such."""
+    pending = [(stored, held)]
+    seen = set(pending)
+    for first, second in pending:
+        if not (first.is_struct and second.is_struct) or len(first.members) != len(second.members):
+            return False
+        for member, pair in enumerate(zip(first.members, second.members, strict=True)):
+            one = first.decoration(Decoration.Offset, member)
+            other = second.decoration(Decoration.Offset, member)
+            if one and other and one.value != other.value:
+                return False
+            if pair[0] is not pair[1] and pair not in seen:
+                seen.add(pair)
+                pending.append(pair)
+    return cx.allows(options.RELAX_STRUCT_STORE)
+
+
+def _check_small_numbers(cx: Context, inst: Instruction, moved: Type) -> None:
+    for scalar in small_numbers.storage_only_in(cx.module, moved)[:1]:
+        needed = grammar.name_of("Capability", small_numbers.arithmetic_capability(scalar))
+        message = f"{inst.opname} cannot move {moved}, since {scalar} is for storage only"
+        cx.report(SMALL_AGGREGATE, inst, message, help=f"declare the {needed} capability")
+
+
+@checks(Op.CopyMemory, Op.CopyMemorySized)
+def copy(cx: Context, inst: Instruction) -> None:
+    if not all(expect_operand(cx, NOT_A_POINTER, inst, each, POINTER) for each in (0, 1)):
+        return
+    target, source = inst.operands[:2]
+    if inst.opcode == Op.CopyMemory:
+        first_mask, copied = 2, _copied_type(cx, inst, target, source)
+    else:
+        first_mask, copied = 3, NO_TYPE
+        _check_size(cx, inst, target.type.storage, source.type.storage)
+    if target.type.storage not in _READ_ONLY:
+        _check_writable(cx, inst, target)
+    _check_small_numbers(cx, inst, target.type.pointee)
+    second_mask = first_mask + 1 + sum(map(len, inst.mask_parameters(first_mask).values()))
+    if second_mask >= len(inst.operands):
+        check_memory_operands(cx, inst, first_mask, source, target, copied)
+    elif cx.module.version < (1, 4):
+        message = f"{inst.opname} has two memory operand masks, but may have only one"
+        cx.report(COPY_MASKS, inst, message, help="target SPIR-V 1.4 or newer")
+    else:
+        check_memory_operands(cx, inst, first_mask, writes=target, accessed=copied)
+        check_memory_operands(cx, inst, second_mask, reads=source, accessed=copied)
+
+
+def _copied_type(cx: Context, inst: Instruction, target: Instruction, source: Instruction) -> Type:
+    known: list[Type] = [p.type.pointee for p in (target, source) if p.type.pointee is not NO_TYPE]
+    if not known:
+        problem = "neither is a typed pointer"
+    elif known[0] is not known[-1]:
+        problem = f"one points to {known[-1]} and the other to {known[0]}"
+    elif known[0].opcode == Op.TypeVoid:
+        problem = "void has no size"
+    else:
+        return known[0]
+    cx.report(TYPE, inst, f"OpCopyMemory copies from {source} to {target}, but {problem}")
+    return NO_TYPE
+
+
+def _check_size(cx: Context, inst: Instruction, target: int, source: int) -> None:
+    size = inst.operands[2].value
+    if not expect_operand(cx, COPY_SIZE, inst, 2, INT) or size is None:
+        return
+    if size <= 0:
+        cx.report(COPY_SIZE, inst, f"the size of the copy is {size}, but must be positive")
+    elif cx.module.has(Capability.Shader):
+        granule = max(_granule(cx, target), _granule(cx, source))
+        if size % granule:
+            message = f"the size of the copy is {size}, but must be a multiple of {granule}"
+            advice = "declare the 8- or 16-bit storage capability for both storage classes"
+            cx.report(COPY_GRANULE, inst, message, help=advice)
+
+
+def _granule(cx: Context, storage: int) -> int:
+    """The fewest bytes that the module's capabilities can move in this storage class."""
+    for width in (8, 16):
+        if small_numbers.STORAGE_CAPABILITY.get((width, storage)) in cx.module.capabilities:
+            return width // 8
+    return 4

@@ -1,0 +1,153 @@
+"""What a pointer that is chosen at run time may point to."""
+
+from collections.abc import Iterable
+from typing import Final
+
+from spvguard import options
+from spvguard.analysis import pointers
+from spvguard.rules.context import Context
+from spvguard.rules.rule import SPIRV_SPEC, Topic
+from spvguard.spirv import opcodes
+from spvguard.spirv.enums import Capability, Op
+from spvguard.spirv.instruction import Instruction
+from spvguard.spirv.module import Module
+
+_VARIABLE: Final = Topic(
+    "variable pointers",
+    why="A variable pointer carries an address alone: no matrix layout, extent or descriptor.",
+    link=f"{SPIRV_SPEC}#_universal_validation_rules",
+    fix="Choose between indices or loaded values instead of pointers.",
+)
+
+MATRIX: Final = _VARIABLE.rule(
+    "pointer-variable-matrix",
+    "A variable pointer points neither into a matrix nor to anything that holds one.",
+)
+BLOCK_ARRAY: Final = _VARIABLE.rule(
+    "pointer-variable-block-array", "A variable pointer does not point to an array of blocks."
+)
+LENGTH: Final = _VARIABLE.rule(
+    "pointer-variable-length", "The length of an array is not asked through a variable pointer."
+)
+ONE_BUFFER: Final = _VARIABLE.rule(
+    "pointer-variable-buffer",
+    "With VariablePointersStorageBuffer alone, the pointers to choose from lie in one buffer.",
+)
+
+#: For each pointer, those that take their value from it.
+_Flow = dict[Instruction, list[Instruction]]
+
+
+def check_variable_pointers(cx: Context, module: Module) -> None:
+    candidates = [
+        inst
+        for inst in module.by_id.values()
+        if pointers.is_logical(module, inst.type)
+        and pointers.may_vary(module, inst.type.storage)
+        and not inst.broken
+    ]
+    chosen = [inst for inst in candidates if inst.opcode in pointers.CHOOSERS]
+    if not chosen or cx.allows(options.RELAX_LOGICAL_POINTER):
+        return
+    flow = _flow(module, candidates)
+    varying = _spread(chosen, flow)
+    for pointer in varying:
+        _check_uses(cx, pointer)
+    _check_targets(cx, candidates, chosen, flow)
+    if not module.has(Capability.VariablePointers):
+        _check_one_buffer(cx, candidates, chosen, flow)
+
+
+def _flow(module: Module, candidates: list[Instruction]) -> _Flow:
+    """A function stands for what it returns, and a variable that keeps pointers for those."""
+    edges: list[tuple[Instruction, Instruction]] = []
+    for pointer in candidates:
+        operands = pointer.operands
+        if base := pointers.base_of(pointer):
+            edges.append((base, pointer))
+        elif pointer.opcode in (Op.Select, Op.Phi):
+            edges += [(each, pointer) for each in operands if each.type.is_pointer]
+        elif pointer.opcode == Op.FunctionCall:
+            edges.append((operands[0], pointer))
+        elif pointer.opcode == Op.Load:
+            edges.append((pointers.root_of(module, operands[0]), pointer))
+        for user in pointer.users:
+            if user.opcode == Op.Store and user.operands[1] is pointer:
+                edges.append((pointer, pointers.root_of(module, user.operands[0])))
+            elif user.opcode == Op.ReturnValue and user.function is not None:
+                edges.append((pointer, user.function.inst))
+    for call in module.all(Op.FunctionCall):
+        callee, *arguments = call.operands
+        if callee.opcode == Op.Function:
+            passed = zip(arguments, callee.function.parameters, strict=False)
+            edges += [pair for pair in passed if pair[1].type.is_pointer]
+    flow: _Flow = {}
+    for source, receiver in edges:
+        flow.setdefault(source, []).append(receiver)
+    return flow
+
+
+def _spread(origins: Iterable[Instruction], flow: _Flow) -> dict[Instruction, Instruction]:
+    """All that the origins flow into, each with one origin that it comes from."""
+    reached = {origin: origin for origin in origins}
+    pending = list(reached)
+    for source in pending:
+        for receiver in flow.get(source, ()):
+            if receiver not in reached:
+                reached[receiver] = reached[source]
+                pending.append(receiver)
+    return reached
+
+
+def _check_uses(cx: Context, pointer: Instruction) -> None:
+    for user in pointer.users:
+        if user.opcode in (Op.ArrayLength, Op.UntypedArrayLengthKHR):
+            cx.report(LENGTH, user, f"{user.opname} cannot take the variable pointer {pointer}")
+        elif user.opcode in (Op.Load, Op.Store) and pointer.type.opcode != Op.TypePointer:
+            moved = user.type if user.opcode == Op.Load else user.operands[1].type
+            if Op.TypeMatrix in moved.held_opcodes:
+                message = f"{user.opname} moves a matrix through the variable pointer {pointer}"
+                cx.report(MATRIX, user, message)
+
+
+def _check_targets(
+    cx: Context, candidates: list[Instruction], chosen: list[Instruction], flow: _Flow
+) -> None:
+    chains = [each for each in candidates if each.opcode in opcodes.ACCESS_CHAINS]
+    entering = [c for c in chains if any(type.is_matrix for type, _ in pointers.chain_steps(c))]
+    in_matrices = _spread(entering, flow)
+    arrays = [each for each in candidates if pointers.is_block_array(pointers.data_type(each))]
+    indexing = {chain for chain in chains if pointers.chain_start(chain)[1]}
+    unindexed = {source: [r for r in flow[source] if r not in indexing] for source in flow}
+    at_arrays = _spread(arrays, unindexed)
+    reported = set()
+    for pointer in chosen:
+        if origin := at_arrays.get(pointer):
+            rule, problem = BLOCK_ARRAY, "to an array of blocks"
+        elif origin := in_matrices.get(pointer):
+            rule, problem = MATRIX, "into a matrix"
+        elif Op.TypeMatrix in pointer.type.pointee.held_opcodes:
+            origin, rule, problem = pointer, MATRIX, "to what is or holds a matrix"
+        else:
+            continue
+        if origin not in reported:
+            reported.add(origin)
+            notes = [] if origin is pointer else [(origin, f"it can be {origin}")]
+            message = f"the variable pointer {pointer} points {problem}"
+            cx.report(rule, pointer, message, related=notes)
+
+
+def _check_one_buffer(
+    cx: Context, candidates: list[Instruction], chosen: list[Instruction], flow: _Flow
+) -> None:
+    # What arrives through a parameter, a call or a load may be one buffer at a time.
+    unknown = (Op.FunctionParameter, Op.FunctionCall, Op.Load)
+    direct = {source: [r for r in flow[source] if r.opcode not in unknown] for source in flow}
+    buffers = _spread([each for each in candidates if each.opcode in opcodes.VARIABLES], direct)
+    for pointer in chosen:
+        if pointer.opcode in (Op.Select, Op.Phi):
+            found = list(dict.fromkeys([buffers[each] for each in pointer.refs if each in buffers]))
+            if len(found) > 1:
+                message = f"{pointer.opname} chooses between the buffers {found[0]} and {found[1]}"
+                advice = "declare the VariablePointers capability"
+                cx.report(ONE_BUFFER, pointer, message, help=advice)

@@ -1,0 +1,246 @@
+"""Variables: their type, their storage class and their initializer."""
+
+from typing import Final
+
+from spvguard import options
+from spvguard.analysis import pointers, small_numbers
+from spvguard.rules.context import Context
+from spvguard.rules.registry import checks
+from spvguard.rules.rule import SPIRV_SPEC, Topic
+from spvguard.spirv import grammar, opcodes
+from spvguard.spirv.enums import Capability, Decoration, Op, StorageClass
+from spvguard.spirv.instruction import NO_TYPE, Instruction, Type
+from spvguard.spirv.module import Module
+
+_VARIABLES: Final = Topic(
+    "variables",
+    why="The storage class decides where a driver puts a variable, and not all fits everywhere.",
+    link=f"{SPIRV_SPEC}#OpVariable",
+)
+
+TYPE: Final = _VARIABLES.rule(
+    "variable-type",
+    "OpVariable yields a typed pointer and OpUntypedVariableKHR an untyped one. The latter names "
+    "its data type wherever the shader itself allocates the memory.",
+)
+STORAGE: Final = _VARIABLES.rule(
+    "variable-storage-class",
+    "A variable has the storage class of its pointer type: Function inside a function, another "
+    "outside, and never Generic or PhysicalStorageBuffer.",
+)
+VULKAN_STORAGE: Final = STORAGE.tagged("04643", "A variable has a storage class that Vulkan has.")
+INITIALIZER: Final = _VARIABLES.rule(
+    "variable-initializer",
+    "An initializer is a constant or a global variable, of the type that the variable holds.",
+)
+INITIALIZED_STORAGE: Final = _VARIABLES.rule(
+    "variable-initializer-storage",
+    "Inputs and task payloads get their values from another stage, and have no initializer.",
+    fix="Remove the initializer.",
+)
+VULKAN_INITIALIZED_STORAGE: Final = INITIALIZED_STORAGE.tagged(
+    "04651", "In Vulkan, only Output, Private, Function and Workgroup variables are initialized."
+)
+WORKGROUP_INITIALIZER: Final = INITIALIZED_STORAGE.tagged(
+    "04734", "In Vulkan, workgroup memory can be initialized to zero and to nothing else."
+)
+BOOL: Final = _VARIABLES.rule(
+    "variable-bool",
+    "A bool has no size or bit pattern, so it stays out of memory that the application can see.",
+    fix="Keep the value in an integer, and compare that with zero.",
+)
+INTERFACE_BOOL: Final = BOOL.tagged("07290", "Only built-in inputs and outputs can be bools.")
+HOLDS_POINTER: Final = _VARIABLES.rule(
+    "variable-holds-pointer",
+    "A logical pointer can be kept only as a variable pointer, in Function or Private storage.",
+    fix="Let the optimizer legalize the module, which removes such variables from HLSL output.",
+)
+COOPERATIVE: Final = _VARIABLES.rule(
+    "variable-cooperative",
+    "Cooperative matrices and vectors are kept in Function or Private storage only.",
+    fix="Keep the data in a plain array, and use the cooperative load and store instructions.",
+)
+SMALL_NUMBER: Final = _VARIABLES.rule(
+    "variable-small-number",
+    "An 8- or 16-bit number in a variable needs the arithmetic capability for its type, or the "
+    "storage capability for that storage class.",
+    fix="Enable the matching 8- or 16-bit extension in the shader, or use a 32-bit type.",
+)
+
+_LOCAL: Final = (StorageClass.Function, StorageClass.Private)
+_INTERFACE: Final = (StorageClass.Input, StorageClass.Output)
+_ALLOCATED: Final = (*_LOCAL, StorageClass.Workgroup)
+_NOT_IN_VULKAN: Final = (
+    StorageClass.CrossWorkgroup,
+    StorageClass.Generic,
+    StorageClass.AtomicCounter,
+)
+_MAY_HOLD_BOOLS: Final = (
+    *_ALLOCATED,
+    StorageClass.CrossWorkgroup,
+    StorageClass.UniformConstant,
+    StorageClass.RayPayloadKHR,
+    StorageClass.IncomingRayPayloadKHR,
+    StorageClass.HitAttributeKHR,
+    StorageClass.CallableDataKHR,
+    StorageClass.IncomingCallableDataKHR,
+    StorageClass.TaskPayloadWorkgroupEXT,
+    StorageClass.HitObjectAttributeNV,
+    StorageClass.HitObjectAttributeEXT,
+    StorageClass.NodePayloadAMDX,
+)
+_POINTERS: Final = opcodes.named("TypePointer TypeUntypedPointerKHR")
+_COOPERATIVE: Final = opcodes.named(
+    "TypeCooperativeMatrixKHR TypeCooperativeMatrixNV TypeVectorIdEXT"
+)
+
+
+@checks(*opcodes.VARIABLES)
+def variable(cx: Context, inst: Instruction) -> None:
+    if not (_has_sound_type(cx, inst) and _has_sound_storage(cx, inst)):
+        return
+    held = pointers.data_type(inst)
+    storage = inst.type.storage
+    if len(inst.operands) > 1 and (initializer := pointers.initializer_of(inst)):
+        _check_initializer(cx, inst, initializer, held)
+    if held.width >= 32 and storage in _LOCAL:
+        return
+    kinds = held.held_opcodes
+    if Op.TypeBool in kinds and storage not in _MAY_HOLD_BOOLS:
+        _check_bool(cx, inst, held)
+    if not kinds.isdisjoint(_POINTERS):
+        _check_held_pointer(cx, inst, held)
+    if storage not in _LOCAL and not kinds.isdisjoint(_COOPERATIVE):
+        _check_cooperative(cx, inst, held)
+    _check_small_numbers(cx, inst, held)
+
+
+def _name(storage: int) -> str:
+    return grammar.name_of("StorageClass", storage)
+
+
+def _has_sound_type(cx: Context, inst: Instruction) -> bool:
+    is_typed = inst.opcode == Op.Variable
+    if inst.type.opcode != (Op.TypePointer if is_typed else Op.TypeUntypedPointerKHR):
+        wanted = "a typed" if is_typed else "an untyped"
+        problem = f"the result of {inst.opname} is {inst.type}, but must be {wanted} pointer"
+    elif is_typed or pointers.data_type(inst) is not NO_TYPE:
+        return True
+    elif len(inst.operands) > 1:
+        problem = f"the data type of {inst} must be a type, but is {inst.operands[1]}"
+    elif inst.operands[0] in _ALLOCATED and not cx.vulkan:
+        problem = f"the {_name(inst.operands[0])} variable {inst} does not name its data type"
+    else:
+        return True
+    cx.reject(TYPE, inst, problem)
+    return False
+
+
+def _has_sound_storage(cx: Context, inst: Instruction) -> bool:
+    storage = inst.operands[0]
+    rule = STORAGE
+    if cx.vulkan and storage in _NOT_IN_VULKAN:
+        rule, problem = VULKAN_STORAGE, "Vulkan does not have"
+    elif storage in (StorageClass.Generic, StorageClass.PhysicalStorageBuffer):
+        problem = "is for pointers only"
+    elif storage == StorageClass.Function and inst.function is None:
+        problem = "is for variables inside a function"
+    elif storage != StorageClass.Function and inst.function is not None:
+        problem = "is for variables outside functions"
+    elif storage != inst.type.storage:
+        problem = f"differs from that of its type, {inst.type}"
+    else:
+        return True
+    cx.report(rule, inst, f"{inst} has the storage class {_name(storage)}, which {problem}")
+    return False
+
+
+def _check_initializer(cx: Context, inst: Instruction, value: Instruction, held: Type) -> None:
+    storage = inst.type.storage
+    is_global = value.opcode in opcodes.VARIABLES and value.function is None
+    if not (value.is_constant or is_global):
+        rule, problem = INITIALIZER, "is neither a constant nor a global variable"
+    elif value.type is not held:
+        rule, problem = INITIALIZER, f"is {value.type}, but the variable holds {held}"
+    elif cx.vulkan and storage == StorageClass.Workgroup and value.opcode != Op.ConstantNull:
+        rule, problem = WORKGROUP_INITIALIZER, "must be an OpConstantNull in Workgroup storage"
+    elif cx.vulkan and storage not in (*_ALLOCATED, StorageClass.Output):
+        rule, problem = VULKAN_INITIALIZED_STORAGE, f"is not allowed in {_name(storage)} storage"
+    elif storage in (StorageClass.Input, StorageClass.TaskPayloadWorkgroupEXT):
+        rule, problem = INITIALIZED_STORAGE, f"is not allowed in {_name(storage)} storage"
+    else:
+        return
+    cx.report(rule, inst, f"the initializer {value} of {inst} {problem}")
+
+
+def _check_bool(cx: Context, inst: Instruction, held: Type) -> None:
+    storage = _name(inst.type.storage)
+    if inst.type.storage not in _INTERFACE:
+        cx.report(BOOL, inst, f"{inst} holds a bool, which {storage} storage cannot")
+    elif not inst.decoration(Decoration.BuiltIn) and held in cx.module.fact(_with_user_bools):
+        cx.report(INTERFACE_BOOL, inst, f"the {storage} {inst} holds a bool, but is no built-in")
+
+
+def _with_user_bools(module: Module) -> set[Type]:
+    """The types that hold a bool outside a block of built-ins."""
+    found: set[Type] = set()
+    for type in module.types:
+        holds_one = type.is_bool or type.element in found or not found.isdisjoint(type.members)
+        if holds_one and all(each.kind != Decoration.BuiltIn for each in type.decorations):
+            found.add(type)
+    return found
+
+
+def _check_held_pointer(cx: Context, inst: Instruction, held: Type) -> None:
+    pointer = cx.module.fact(_logical_pointers_held).get(held)
+    if pointer is None or cx.allows(options.RELAX_LOGICAL_POINTER):
+        return
+    capability = pointers.VARIABLE_POINTER_CAPABILITY.get(pointer.storage)
+    if capability is None:
+        problem = "only pointers to StorageBuffer or Workgroup storage can be kept in a variable"
+    elif not cx.module.has(capability):
+        problem = f"that needs the {grammar.name_of('Capability', capability)} capability"
+    elif inst.type.storage not in _LOCAL:
+        problem = "only a Function or Private variable can"
+    else:
+        return
+    cx.report(HOLDS_POINTER, inst, f"{inst} holds the logical pointer {pointer}, but {problem}")
+
+
+def _logical_pointers_held(module: Module) -> dict[Type, Type]:
+    """For each type that is or holds logical pointers, one of them; a forbidden one if any."""
+    found: dict[Type, Type] = {}
+    for type in module.types:
+        if pointers.is_logical(module, type):
+            found[type] = type
+        elif inner := [found[part] for part in (type.element, *type.members) if part in found]:
+            found[type] = min(inner, key=lambda each: pointers.may_vary(module, each.storage))
+    return found
+
+
+def _check_cooperative(cx: Context, inst: Instruction, held: Type) -> None:
+    has_matrix = held.held_opcodes & _COOPERATIVE != {Op.TypeVectorIdEXT}
+    if has_matrix or not cx.module.has(Capability.LongVectorEXT):
+        what, storage = "matrix" if has_matrix else "vector", _name(inst.type.storage)
+        message = f"{inst} holds a cooperative {what}, which {storage} storage cannot"
+        cx.report(COOPERATIVE, inst, message)
+
+
+def _check_small_numbers(cx: Context, inst: Instruction, held: Type) -> None:
+    storage = inst.type.storage
+    if held.is_pointer:
+        storage, held = held.storage, held.pointee
+    for scalar in small_numbers.storage_only_in(cx.module, held):
+        is_old_buffer = (
+            storage == StorageClass.Uniform
+            and held.without_arrays.decoration(Decoration.BufferBlock) is not None
+        )
+        acts_as = StorageClass.StorageBuffer if is_old_buffer else storage
+        capability = small_numbers.STORAGE_CAPABILITY.get((scalar.width, acts_as))
+        if capability not in cx.module.capabilities:
+            needed = grammar.name_of(
+                "Capability", capability or small_numbers.arithmetic_capability(scalar)
+            )
+            message = f"{inst} keeps {scalar} in {_name(storage)} storage without a capability"
+            cx.report(SMALL_NUMBER, inst, message, help=f"declare the {needed} capability")
+            return

@@ -1,0 +1,61 @@
+"""SPV_EXT_descriptor_heap: its types and instructions."""
+
+from typing import Final
+
+from spvguard.analysis import heaps, pointers
+from spvguard.rules.context import Context
+from spvguard.rules.registry import checks
+from spvguard.rules.rule import Topic, extension_link
+from spvguard.rules.signatures import INT, Shape, bits, expect_result
+from spvguard.spirv import grammar
+from spvguard.spirv.enums import BuiltIn, Op, StorageClass
+from spvguard.spirv.instruction import Instruction
+
+_HEAPS: Final = Topic(
+    "descriptor heaps",
+    why="A heap is plain bytes: the driver reads a descriptor from wherever the shader says.",
+    link=extension_link("SPV_EXT_descriptor_heap"),
+)
+
+BUFFER: Final = _HEAPS.rule(
+    "heap-buffer",
+    "A buffer descriptor lies in the resource heap, and its data in Uniform or StorageBuffer "
+    "storage.",
+)
+SIZE_OF: Final = _HEAPS.rule(
+    "heap-size-of", "OpConstantSizeOfEXT gives the size of a descriptor type, in 32 or 64 bits."
+)
+
+_BUFFERS: Final = (StorageClass.Uniform, StorageClass.StorageBuffer)
+_INTO_BUFFER: Final = Shape(
+    "a pointer to Uniform or StorageBuffer storage", lambda t, _: t.storage in _BUFFERS
+)
+_SIZE: Final = INT & bits(32, 64)
+
+
+@checks(Op.TypeBufferEXT)
+def buffer_type(cx: Context, inst: Instruction) -> None:
+    if inst.operands[0] not in _BUFFERS:
+        found = grammar.name_of("StorageClass", inst.operands[0])
+        message = f"a buffer type has {found} storage, but must have Uniform or StorageBuffer"
+        cx.report(BUFFER, inst, message)
+
+
+@checks(Op.BufferPointerEXT)
+def buffer_pointer(cx: Context, inst: Instruction) -> None:
+    if not expect_result(cx, BUFFER, inst, _INTO_BUFFER):
+        return
+    buffer = inst.operands[0]
+    root = pointers.root_of(cx.module, buffer)
+    is_passed_in = root.opcode == Op.FunctionParameter
+    in_heap = is_passed_in or heaps.heap_of(root) == BuiltIn.ResourceHeapEXT
+    if buffer.type.opcode != Op.TypeUntypedPointerKHR or not in_heap:
+        message = f"{inst.opname} needs an untyped pointer into the resource heap, but has {buffer}"
+        cx.report(BUFFER, inst, message, related=[(root, f"it comes from {root}")])
+
+
+@checks(Op.ConstantSizeOfEXT)
+def size_of(cx: Context, inst: Instruction) -> None:
+    measured = inst.operands[0]
+    if expect_result(cx, SIZE_OF, inst, _SIZE) and measured.opcode not in heaps.DESCRIPTOR_KIND:
+        cx.report(SIZE_OF, inst, f"{inst.opname} needs a descriptor type, but has {measured}")

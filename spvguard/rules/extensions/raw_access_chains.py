@@ -1,0 +1,67 @@
+"""SPV_NV_raw_access_chains: pointers made from a byte offset."""
+
+from typing import Final
+
+from spvguard.rules.context import Context
+from spvguard.rules.registry import checks
+from spvguard.rules.rule import Topic, extension_link
+from spvguard.rules.signatures import INT, INT32, Shape, Signature
+from spvguard.spirv.enums import Op, RawAccessChainOperands, StorageClass
+from spvguard.spirv.instruction import Instruction
+
+_RAW: Final = Topic(
+    "raw access chains",
+    why="The driver computes an address and its bounds check directly from these operands.",
+    link=extension_link("SPV_NV_raw_access_chains"),
+)
+
+RESULT: Final = _RAW.rule(
+    "raw-access-chain-result",
+    "A raw access chain yields a pointer into a buffer, and not to an array, matrix or struct.",
+)
+OPERAND: Final = _RAW.rule(
+    "raw-access-chain-operand",
+    "A raw access chain has a constant integer stride, and a 32-bit index and offset.",
+)
+ROBUSTNESS: Final = _RAW.rule(
+    "raw-access-chain-robustness",
+    "Bounds are checked per component or per element, the latter with a stride above zero, and "
+    "never behind a physical pointer.",
+)
+
+_BUFFERS: Final = (
+    StorageClass.StorageBuffer,
+    StorageClass.PhysicalStorageBuffer,
+    StorageClass.Uniform,
+)
+_AGGREGATES: Final = (Op.TypeArray, Op.TypeMatrix, Op.TypeStruct)
+_SIGNATURE: Final = Signature(
+    Shape(
+        "a typed pointer into a buffer, and not to an array, matrix or struct",
+        lambda t, _: (
+            t.opcode == Op.TypePointer
+            and t.storage in _BUFFERS
+            and t.pointee.opcode not in _AGGREGATES
+        ),
+    ),
+    None,
+    INT & Shape("from an OpConstant", lambda _, i: i.operands[1].opcode == Op.Constant),
+    INT32,
+    INT32,
+)
+
+
+@checks(Op.RawAccessChainNV)
+def raw_access_chain(cx: Context, inst: Instruction) -> None:
+    if not _SIGNATURE.check(cx, inst, RESULT, OPERAND):
+        return
+    asked = inst.mask_parameters(4)
+    if len(asked) > 1:
+        problem = "both per component and per element"
+    elif asked and inst.type.storage == StorageClass.PhysicalStorageBuffer:
+        problem = "on a physical pointer, which has no bounds"
+    elif RawAccessChainOperands.RobustnessPerElementNV in asked and not inst.operands[1].value:
+        problem = "per element, but its stride is 0"
+    else:
+        return
+    cx.report(ROBUSTNESS, inst, f"{inst.opname} asks for bounds checks {problem}")

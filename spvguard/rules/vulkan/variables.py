@@ -1,0 +1,187 @@
+"""What Vulkan lets a variable of each storage class hold."""
+
+from typing import Final
+
+from spvguard.analysis import heaps, pointers
+from spvguard.analysis.images import image_of
+from spvguard.rules.context import Context
+from spvguard.rules.registry import checks
+from spvguard.rules.rule import VULKAN_SPEC, Rule, Topic
+from spvguard.spirv import grammar, opcodes
+from spvguard.spirv.enums import Capability, Decoration, Dim, Op, StorageClass
+from spvguard.spirv.instruction import NO_TYPE, Instruction, Type
+from spvguard.spirv.module import Module
+
+_VARIABLES: Final = Topic(
+    "Vulkan variables",
+    why="Each storage class stands for one kind of resource that the application can bind.",
+    link=f"{VULKAN_SPEC}#spirvenv-module-validation-standalone",
+)
+
+HANDLE_TYPE: Final = _VARIABLES.rule(
+    "variable-resource-type",
+    "A UniformConstant variable is an image, a sampler, a tensor or an acceleration structure, "
+    "or an array of them with one dimension.",
+    vuid="04655",
+    fix="Put plain data in a block, and flatten an array of arrays of resources.",
+)
+BUFFER_TYPE: Final = HANDLE_TYPE.tagged(
+    "06807", "A buffer variable is a struct, or an array of structs with one dimension."
+)
+PUSH_CONSTANT_TYPE: Final = HANDLE_TYPE.tagged("06808", "A push-constant variable is a struct.")
+TILE_IMAGE_TYPE: Final = HANDLE_TYPE.tagged(
+    "08724", "A TileImageEXT variable is an image with the dimension TileImageDataEXT."
+)
+RUNTIME_ARRAY: Final = _VARIABLES.rule(
+    "variable-runtime-array",
+    "An array of run-time length is the last member of a buffer block, or an array of "
+    "descriptors under the RuntimeDescriptorArray capability.",
+    vuid="04680",
+    fix="Give the array a length, or move it to the end of a storage buffer.",
+)
+INVARIANT: Final = _VARIABLES.rule(
+    "variable-invariant",
+    "Only inputs and outputs are Invariant.",
+    vuid="04677",
+    fix="Remove the qualifier.",
+)
+LONG_VECTOR: Final = _VARIABLES.rule(
+    "variable-long-vector",
+    "A vector of more than four components does not pass from one stage to another.",
+    vuid="12297",
+    fix="Use an array, or several short vectors.",
+)
+ATTACHMENT_DIM: Final = _VARIABLES.rule(
+    "variable-tile-attachment", "A tile attachment is a 2D image.", vuid="10693"
+)
+ATTACHMENT_BINDING: Final = ATTACHMENT_DIM.tagged(
+    "10695", "A tile attachment has a descriptor set and a binding."
+)
+ATTACHMENT_QUERY: Final = ATTACHMENT_DIM.tagged(
+    "10697", "The size, levels and samples of a tile attachment cannot be queried."
+)
+
+_HANDLES: Final = opcodes.named(
+    "TypeImage TypeSampler TypeSampledImage TypeAccelerationStructureKHR TypeTensorARM"
+)
+_QUERIES: Final = opcodes.named(
+    "ImageQueryFormat ImageQueryOrder ImageQuerySizeLod ImageQuerySize ImageQueryLod "
+    "ImageQueryLevels ImageQuerySamples"
+)
+_BUFFERS: Final = (StorageClass.Uniform, StorageClass.StorageBuffer)
+_INTERFACE: Final = (StorageClass.Input, StorageClass.Output)
+_TAKE_LONG_VECTORS: Final = (
+    *_BUFFERS,
+    StorageClass.Function,
+    StorageClass.Private,
+    StorageClass.Workgroup,
+    StorageClass.PushConstant,
+    StorageClass.ShaderRecordBufferKHR,
+)
+
+
+@checks(*opcodes.VARIABLES)
+def vulkan_variable(cx: Context, variable: Instruction) -> None:
+    storage = variable.operands[0]
+    held = pointers.data_type(variable)
+    is_plain = storage == StorageClass.Function and held.width and not variable.decorations
+    if is_plain or held is NO_TYPE or storage != variable.type.storage:
+        return
+    if heaps.heap_of(variable) is None and (unmet := _unmet_demand(storage, held)):
+        message = f"the {_name(storage)} variable {variable} is {held}, but must be {unmet[1]}"
+        cx.report(unmet[0], variable, message)
+    elif Op.TypeRuntimeArray in held.held_opcodes:
+        _check_runtime_array(cx, variable, held)
+    if storage not in _INTERFACE and Decoration.Invariant in cx.module.annotations:
+        _check_invariant(cx, variable, held)
+    if storage not in _TAKE_LONG_VECTORS and cx.module.has(Capability.LongVectorEXT):
+        _check_long_vectors(cx, variable, held)
+    if storage == StorageClass.TileAttachmentQCOM:
+        _check_tile_attachment(cx, variable, held)
+
+
+def _name(storage: int) -> str:
+    return grammar.name_of("StorageClass", storage)
+
+
+def _unmet_demand(storage: int, held: Type) -> tuple[Rule, str] | None:
+    single = held.element if held.is_array else held
+    if storage == StorageClass.UniformConstant and single.opcode not in _HANDLES:
+        return (
+            HANDLE_TYPE,
+            "an image, sampler, tensor or acceleration structure, or an array of one",
+        )
+    if storage in _BUFFERS and not single.is_struct:
+        return BUFFER_TYPE, "a struct or an array of structs"
+    if storage == StorageClass.PushConstant and not held.is_struct:
+        return PUSH_CONSTANT_TYPE, "a struct"
+    if storage == StorageClass.TileImageEXT:
+        image = image_of(single)
+        if image is None or image.dim != Dim.TileImageDataEXT:
+            return TILE_IMAGE_TYPE, "an image with the dimension TileImageDataEXT"
+    return None
+
+
+def _check_runtime_array(cx: Context, variable: Instruction, held: Type) -> None:
+    storage = variable.type.storage
+    advice = ""
+    if held.opcode == Op.TypeRuntimeArray:
+        if storage not in (*_BUFFERS, StorageClass.UniformConstant):
+            problem = f"is an array of run-time length, which {_name(storage)} storage cannot hold"
+        elif not cx.module.has(Capability.RuntimeDescriptorArray):
+            problem = "is an array of descriptors that has no length"
+            advice = "declare the RuntimeDescriptorArray capability"
+        else:
+            return
+    elif not any(member.opcode == Op.TypeRuntimeArray for member in held.members):
+        return
+    elif storage not in _BUFFERS:
+        problem = f"ends in an array of run-time length, which {_name(storage)} storage cannot hold"
+    elif not held.decoration(Decoration.Block) and not (
+        storage == StorageClass.Uniform and held.decoration(Decoration.BufferBlock)
+    ):
+        problem = f"ends in an array of run-time length, but {held} is no Block"
+    else:
+        return
+    cx.report(RUNTIME_ARRAY, variable, f"{variable} {problem}", help=advice)
+
+
+def _check_invariant(cx: Context, variable: Instruction, held: Type) -> None:
+    marks = [*variable.decorations, *(held.decorations if held.is_struct else ())]
+    for mark in [each for each in marks if each.kind == Decoration.Invariant][:1]:
+        what = variable if mark.target is variable else f"a member of {variable}"
+        message = f"{what} is Invariant, but has {_name(variable.type.storage)} storage"
+        cx.report(INVARIANT, variable, message, related=[(mark.inst, "it is decorated here")])
+
+
+def _check_long_vectors(cx: Context, variable: Instruction, held: Type) -> None:
+    if held in cx.module.fact(_with_long_vectors):
+        storage = _name(variable.type.storage)
+        message = f"{variable} holds a vector of over 4 components, which {storage} storage cannot"
+        cx.report(LONG_VECTOR, variable, message)
+
+
+def _with_long_vectors(module: Module) -> set[Type]:
+    found: set[Type] = set()
+    for type in module.types:
+        is_long = type.is_vector and type.count > 4
+        if is_long or type.element in found or not found.isdisjoint(type.members):
+            found.add(type)
+    return found
+
+
+def _check_tile_attachment(cx: Context, variable: Instruction, held: Type) -> None:
+    image = image_of(held.without_arrays)
+    if image is not None and image.dim != Dim.Dim2D:
+        found = grammar.name_of("Dim", image.dim)
+        message = f"the tile attachment {variable} has the dimension {found}, but must be 2D"
+        cx.report(ATTACHMENT_DIM, variable, message)
+    if not all(map(variable.decoration, (Decoration.DescriptorSet, Decoration.Binding))):
+        message = f"the tile attachment {variable} needs both a DescriptorSet and a Binding"
+        cx.report(ATTACHMENT_BINDING, variable, message)
+    uses = [user for pointer in pointers.derived_from(variable) for user in pointer.users]
+    images = [each for each in uses if each.opcode == Op.Load]
+    images += [user for each in images for user in each.users if user.opcode == Op.Image]
+    for query in [user for each in images for user in each.users if user.opcode in _QUERIES]:
+        message = f"{query.opname} cannot be used on the tile attachment {variable}"
+        cx.report(ATTACHMENT_QUERY, query, message, related=[(variable, "it is declared here")])
