@@ -36,7 +36,9 @@ _CHAINS: Final = opcodes.named(
     "RawAccessChainNV ImageTexelPointer UntypedImageTexelPointerEXT BufferPointerEXT CopyObject"
 )
 _YIELD: Final = (
-    opcodes.VARIABLES | _CHAINS | opcodes.named("FunctionParameter AllocateNodePayloadsAMDX")
+    opcodes.VARIABLES
+    | _CHAINS
+    | opcodes.named("FunctionParameter AllocateNodePayloadsAMDX ConstantFunctionPointerINTEL")
 )
 _YIELD_VARIABLE: Final = pointers.CHOOSERS | {Op.Function}
 _TAKE: Final = (
