@@ -5,7 +5,7 @@ from typing import Final
 from spvguard.rules.context import Context, any_of
 from spvguard.rules.rule import SPIRV_SPEC, Rule, Topic
 from spvguard.spirv import grammar, stages
-from spvguard.spirv.enums import Capability, MemoryModel, Scope
+from spvguard.spirv.enums import Capability, ExecutionModel, MemoryModel, Scope
 from spvguard.spirv.instruction import Instruction
 
 _SCOPES: Final = Topic(
@@ -18,7 +18,7 @@ _SCOPES: Final = Topic(
 OPERAND: Final = _SCOPES.rule(
     "scope-operand",
     "A scope is a 32-bit integer that names one of the defined scopes. In a shader it is a "
-    "constant, which only modules with cooperative matrices may leave to specialization.",
+    "constant, which only modules with NV cooperative matrices may leave to specialization.",
     fix="Pass one of the gl_Scope constants itself, not a variable or a specialization constant.",
 )
 CAPABILITY: Final = _SCOPES.rule(
@@ -60,8 +60,7 @@ SHADER_CALL_STAGE: Final = EXECUTION_STAGE.tagged(
     "04640", "Only ray tracing shaders have the ShaderCallKHR memory scope."
 )
 
-_WITH_WORKGROUPS: Final = stages.WORKGROUP | stages.named("TessellationControl")
-_TESSELLATION_CONTROL: Final = stages.named("TessellationControl")
+WITH_WORKGROUPS: Final = stages.WORKGROUP | {ExecutionModel.TessellationControl}
 
 
 def scope_name(scope: int) -> str:
@@ -71,26 +70,23 @@ def scope_name(scope: int) -> str:
 def check_scope(cx: Context, inst: Instruction, scope: Instruction) -> int | None:
     """Check `scope`, an operand of `inst`, and give its value where that is sound and known."""
     value: int | None = scope.value
-    if not (scope.type.is_int and scope.type.width == 32):
-        problem = f"is {scope.type}, but must be a 32-bit integer scalar"
-    elif value is not None:
-        if Scope.CrossDevice <= value <= Scope.ShaderCallKHR:
-            return value
-        problem = "is none of the defined scopes"
-    elif may_vary(cx, scope):
-        return None
-    else:
-        problem = f"is an {scope.opname}, but in a shader it must be an OpConstant"
-    message = f"the scope {scope} of {inst.opname} {problem}"
+    problem = form_problem(cx, scope)
+    if not problem and (value is None or Scope.CrossDevice <= value <= Scope.ShaderCallKHR):
+        return value
+    message = f"the scope {scope} of {inst.opname} {problem or 'is none of the defined scopes'}"
     cx.report(OPERAND, inst, message, related=[(scope, f"{scope} is defined here")])
     return None
 
 
-def may_vary(cx: Context, operand: Instruction) -> bool:
-    """Whether a scope or semantics operand that is no plain constant is acceptable."""
-    if not cx.module.has(Capability.Shader):
-        return True
-    return operand.is_constant and cx.module.has(Capability.CooperativeMatrixNV)
+def form_problem(cx: Context, operand: Instruction) -> str:
+    """What keeps an id from serving as a scope or as memory semantics; empty if nothing does."""
+    if not (operand.type.is_int and operand.type.width == 32):
+        return f"is {operand.type}, but must be a 32-bit integer scalar"
+    if operand.value is not None or not cx.module.has(Capability.Shader):
+        return ""
+    if operand.is_constant and cx.module.has(Capability.CooperativeMatrixNV):
+        return ""
+    return f"is an {operand.opname}, but in a shader it must be an OpConstant"
 
 
 def check_execution_scope(cx: Context, inst: Instruction, scope: Instruction) -> int | None:
@@ -99,7 +95,7 @@ def check_execution_scope(cx: Context, inst: Instruction, scope: Instruction) ->
     if value is None or value == Scope.Subgroup or not cx.vulkan:
         return value
     if value == Scope.Workgroup:
-        cx.require_stage(EXECUTION_STAGE, inst, _WITH_WORKGROUPS, "the Workgroup execution scope")
+        cx.require_stage(EXECUTION_STAGE, inst, WITH_WORKGROUPS, "the Workgroup execution scope")
     else:
         found = f"{inst.opname} has the execution scope {scope_name(value)}"
         cx.report(EXECUTION, inst, f"{found}, but Vulkan has only Subgroup and Workgroup")
@@ -128,15 +124,14 @@ def _check_vulkan_memory_scope(cx: Context, inst: Instruction, scope: int) -> No
         cx.require_stage(SHADER_CALL_STAGE, inst, stages.RAY_TRACING, what)
     elif scope == Scope.Workgroup:
         what = "the Workgroup memory scope"
-        cx.require_stage(WORKGROUP_MEMORY_STAGE, inst, _WITH_WORKGROUPS, what)
-        if cx.module.memory_model == MemoryModel.GLSL450 and inst.function is not None:
-            for model in _TESSELLATION_CONTROL.intersection(inst.function.stages):
-                entry = inst.function.stages[model]
-                message = f"{entry} uses {what}, which it lacks in the GLSL450 memory model"
-                help = "use the Vulkan memory model: #pragma use_vulkan_memory_model in GLSL"
-                note = entry.inst, "the entry point is declared here"
-                cx.report(TESSELLATION_MEMORY, inst, message, help, [note], entry)
-    elif scope == Scope.Subgroup and cx.env.name == "vulkan1.0":
+        cx.require_stage(WORKGROUP_MEMORY_STAGE, inst, WITH_WORKGROUPS, what)
+        entry = inst.function and inst.function.stages.get(ExecutionModel.TessellationControl)
+        if entry and cx.module.memory_model == MemoryModel.GLSL450:
+            message = f"{entry} uses {what}, which it lacks in the GLSL450 memory model"
+            help = "use the Vulkan memory model: #pragma use_vulkan_memory_model in GLSL"
+            note = entry.inst, "the entry point is declared here"
+            cx.report(TESSELLATION_MEMORY, inst, message, help, [note], entry)
+    elif scope == Scope.Subgroup and cx.env.version == (1, 0):
         subgroups = Capability.SubgroupBallotKHR, Capability.SubgroupVoteKHR
         _require_capability(cx, SUBGROUP_CAPABILITY, inst, scope, *subgroups)
 

@@ -1,0 +1,177 @@
+"""The non-uniform instructions: votes, ballots, shuffles and arithmetic across a subgroup."""
+
+from typing import Final
+
+from spvguard.rules.context import Context, any_of
+from spvguard.rules.registry import checks
+from spvguard.rules.rule import SPIRV_SPEC, Topic
+from spvguard.rules.scopes import check_scope, scope_name
+from spvguard.rules.signatures import (
+    BOOL,
+    BOOLS,
+    FLOATS,
+    INT_VECTOR,
+    INTS,
+    RESULT,
+    UINT,
+    UINTS,
+    Signature,
+    checks_signatures,
+    components,
+    expect_operand,
+)
+from spvguard.spirv import grammar, opcodes
+from spvguard.spirv.enums import GroupOperation, Op, Scope
+from spvguard.spirv.instruction import Instruction
+
+_SUBGROUPS: Final = Topic(
+    "subgroups",
+    why="These map to the lane operations of the hardware, which take fixed types and reach no "
+    "further than one subgroup.",
+    link=f"{SPIRV_SPEC}#_non_uniform_instructions",
+)
+
+RESULT_TYPE: Final = _SUBGROUPS.rule(
+    "subgroup-result", "A non-uniform instruction yields the kind of value that it works on."
+)
+OPERAND_TYPE: Final = _SUBGROUPS.rule(
+    "subgroup-operand",
+    "A non-uniform instruction takes a value of its result's type, a bool predicate, a ballot of "
+    "four unsigned integers or an unsigned index, as its operation demands.",
+)
+SCOPE: Final = _SUBGROUPS.rule(
+    "subgroup-scope",
+    "A non-uniform instruction has the Subgroup scope. Outside Vulkan, a rotation may also have "
+    "the Workgroup scope.",
+    vuid="04642",
+)
+CONSTANT: Final = _SUBGROUPS.rule(
+    "subgroup-constant",
+    "A cluster size and the direction of a quad swap are constants. Before SPIR-V 1.5, so is the "
+    "invocation that a broadcast reads.",
+    fix="Pass a constant. For a broadcast, target SPIR-V 1.5 or use a shuffle.",
+)
+OPERATION: Final = _SUBGROUPS.rule(
+    "subgroup-operation",
+    "A clustered operation is given its cluster size, and a partitioned one its ballot.",
+)
+BIT_COUNT_OPERATION: Final = OPERATION.tagged(
+    "04685", "In Vulkan the bits of a ballot are counted by a plain reduction or scan."
+)
+CLUSTER_SIZE: Final = _SUBGROUPS.rule(
+    "subgroup-cluster-size",
+    "The clusters of a rotation have a size that is a power of two.",
+    fix="Use a cluster size of 1, 2, 4, 8 and so on.",
+)
+
+_VALUES: Final = INTS | FLOATS | BOOLS
+_BALLOT: Final = UINTS & components(4)
+_PARTITION: Final = INT_VECTOR & components(4)
+_WHOLE_SUBGROUP: Final = (
+    GroupOperation.Reduce,
+    GroupOperation.InclusiveScan,
+    GroupOperation.ExclusiveScan,
+)
+_PARTITIONED: Final = (
+    GroupOperation.PartitionedReduceEXT,
+    GroupOperation.PartitionedInclusiveScanEXT,
+    GroupOperation.PartitionedExclusiveScanEXT,
+)
+
+
+def _prefixed(table: dict[str, Signature]) -> dict[str, Signature]:
+    return {
+        " ".join(f"GroupNonUniform{name}" for name in names.split()): signature
+        for names, signature in table.items()
+    }
+
+
+_ARITHMETIC: Final = _prefixed(
+    {
+        "IAdd IMul SMin SMax BitwiseAnd BitwiseOr BitwiseXor": Signature(INTS, None, None, RESULT),
+        "UMin UMax": Signature(UINTS, None, None, RESULT),
+        "FAdd FMul FMin FMax": Signature(FLOATS, None, None, RESULT),
+        "LogicalAnd LogicalOr LogicalXor": Signature(BOOLS, None, None, RESULT),
+    }
+)
+_SIGNATURES: Final = _ARITHMETIC | _prefixed(
+    {
+        "Elect": Signature(BOOL),
+        "All Any": Signature(BOOL, None, BOOL),
+        "AllEqual": Signature(BOOL, None, _VALUES),
+        "Broadcast BroadcastFirst Shuffle ShuffleXor ShuffleUp ShuffleDown QuadBroadcast QuadSwap "
+        "RotateKHR": Signature(_VALUES, None, RESULT, UINT, UINT),
+        "Ballot": Signature(_BALLOT, None, BOOL),
+        "InverseBallot BallotBitExtract": Signature(BOOL, None, _BALLOT, UINT),
+        "BallotBitCount": Signature(UINT, None, None, _BALLOT),
+        "BallotFindLSB BallotFindMSB": Signature(UINT, None, _BALLOT),
+    }
+)
+
+checks_signatures(__name__, RESULT_TYPE, OPERAND_TYPE, _SIGNATURES)
+
+
+@checks(*opcodes.named(" ".join(_SIGNATURES)))
+def execution_scope(cx: Context, inst: Instruction) -> None:
+    scope = check_scope(cx, inst, inst.operands[0])
+    if scope is None or scope == Scope.Subgroup:
+        return
+    if cx.vulkan or scope != Scope.Workgroup or inst.opcode != Op.GroupNonUniformRotateKHR:
+        message = f"{inst.opname} has the scope {scope_name(scope)}, but must have Subgroup"
+        cx.report(SCOPE, inst, message)
+
+
+@checks(*opcodes.named(" ".join(_ARITHMETIC)))
+def cluster_or_partition(cx: Context, inst: Instruction) -> None:
+    operation = inst.operands[1]
+    is_partitioned = operation in _PARTITIONED
+    if len(inst.operands) < 4:
+        if operation not in _WHOLE_SUBGROUP:
+            found = (
+                f"{inst.opname} has the operation {grammar.name_of('GroupOperation', operation)}"
+            )
+            missing = "ballot" if is_partitioned else "cluster size"
+            cx.report(OPERATION, inst, f"{found}, but no {missing}")
+    elif is_partitioned:
+        expect_operand(cx, OPERAND_TYPE, inst, 3, _PARTITION, "Ballot")
+    elif expect_operand(cx, OPERAND_TYPE, inst, 3, UINT):
+        _expect_constant(cx, inst, 3)
+
+
+@checks(Op.GroupNonUniformBallotBitCount)
+def bit_count_operation(cx: Context, inst: Instruction) -> None:
+    if cx.vulkan and inst.operands[1] not in _WHOLE_SUBGROUP:
+        found = grammar.name_of("GroupOperation", inst.operands[1])
+        allowed = any_of("GroupOperation", _WHOLE_SUBGROUP)
+        message = f"{inst.opname} has the operation {found}, but must have {allowed}"
+        cx.report(BIT_COUNT_OPERATION, inst, message)
+
+
+@checks(Op.GroupNonUniformBroadcast, Op.GroupNonUniformQuadBroadcast)
+def broadcast_source(cx: Context, inst: Instruction) -> None:
+    if cx.module.version < (1, 5):
+        _expect_constant(cx, inst, 2, help="SPIR-V 1.5 (Vulkan 1.2) takes any uniform value")
+
+
+@checks(Op.GroupNonUniformQuadSwap)
+def swap_direction(cx: Context, inst: Instruction) -> None:
+    _expect_constant(cx, inst, 2)
+
+
+@checks(Op.GroupNonUniformRotateKHR)
+def rotation_cluster(cx: Context, inst: Instruction) -> None:
+    if len(inst.operands) < 4:
+        return
+    _expect_constant(cx, inst, 3)
+    size: Instruction = inst.operands[3]
+    if size.type.is_int and size.value is not None and size.value.bit_count() != 1:
+        message = f"the cluster size of {inst.opname} is {size.value}, but must be a power of two"
+        cx.report(CLUSTER_SIZE, inst, message)
+
+
+def _expect_constant(cx: Context, inst: Instruction, position: int, help: str = "") -> None:
+    operand: Instruction = inst.operands[position]
+    if not operand.is_constant and UINT.accepts(operand.type, inst):
+        role = f"'{inst.operand_name(position)}' of {inst.opname}"
+        message = f"{operand} is an {operand.opname}, but {role} must be a constant"
+        cx.report(CONSTANT, inst, message, help, [(operand, f"{operand} is defined here")])

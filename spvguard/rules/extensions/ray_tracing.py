@@ -1,0 +1,70 @@
+"""The instructions by which the shaders of a ray tracing pipeline call and answer each other."""
+
+from typing import Final
+
+from spvguard.diagnostic import WARNING
+from spvguard.rules.ray_signatures import (
+    ACCELERATION_STRUCTURE,
+    PAYLOAD,
+    RAY,
+    TRACING_STAGES,
+    checks_ray_signatures,
+    variable_in,
+)
+from spvguard.rules.rule import Topic, extension_link
+from spvguard.rules.signatures import BOOL, FLOAT32, INT32, UINT32, Signature
+from spvguard.spirv import stages
+from spvguard.spirv.enums import StorageClass
+
+_RAY_TRACING: Final = Topic(
+    "ray tracing",
+    why="These instructions pass control to other shaders, by a calling convention that fixes who "
+    "may call and with what.",
+    link=extension_link("SPV_KHR_ray_tracing"),
+)
+
+TYPE: Final = _RAY_TRACING.rule(
+    "ray-tracing-type",
+    "The operands and the result of a ray tracing instruction have the types that it defines. A "
+    "payload or callable data is a whole variable of its own storage class.",
+)
+STAGE: Final = _RAY_TRACING.rule(
+    "ray-tracing-stage",
+    "Rays start in ray generation, closest hit and miss shaders; these and callable shaders may "
+    "call a callable one. Intersection shaders report hits, and any-hit shaders decide on them.",
+    fix="Keep the call out of this stage. A ray query works in every stage.",
+)
+VENDOR: Final = _RAY_TRACING.rule(
+    "ray-tracing-nv",
+    "The NV ray tracing and motion blur instructions keep to the stages and the operand types of "
+    "their KHR counterparts.",
+    fix="Keep the call out of this stage, or correct the operand.",
+    severity=WARNING,
+)
+
+_CALLING_STAGES: Final = TRACING_STAGES | stages.named("CallableKHR")
+_ANY_HIT: Final = stages.named("AnyHitKHR")
+_CALLABLE_DATA: Final = variable_in(
+    StorageClass.CallableDataKHR, StorageClass.IncomingCallableDataKHR
+)
+#: The integers are the flags, the cull mask, the table's offset and stride, and the miss index.
+_TRACE: Final = ACCELERATION_STRUCTURE, *[INT32] * 5, *RAY
+
+for _allowed, _table in {
+    TRACING_STAGES: {"TraceRayKHR": Signature(None, *_TRACE, PAYLOAD)},
+    _CALLING_STAGES: {"ExecuteCallableKHR": Signature(None, UINT32, _CALLABLE_DATA)},
+    stages.named("IntersectionKHR"): {"ReportIntersectionKHR": Signature(BOOL, FLOAT32, UINT32)},
+    _ANY_HIT: {"IgnoreIntersectionKHR TerminateRayKHR": Signature(None)},
+}.items():
+    checks_ray_signatures(__name__, TYPE, STAGE, _allowed, _table)
+
+for _allowed, _table in {
+    TRACING_STAGES: {
+        "TraceNV": Signature(None, *_TRACE, INT32),
+        "TraceMotionNV": Signature(None, *_TRACE, FLOAT32, INT32),
+        "TraceRayMotionNV": Signature(None, *_TRACE, FLOAT32, PAYLOAD),
+    },
+    _CALLING_STAGES: {"ExecuteCallableNV": Signature(None, INT32, INT32)},
+    _ANY_HIT: {"IgnoreIntersectionNV TerminateRayNV": Signature(None)},
+}.items():
+    checks_ray_signatures(__name__, VENDOR, VENDOR, _allowed, _table)

@@ -1,0 +1,105 @@
+"""The variables that a shader of a ray tracing pipeline is handed."""
+
+from typing import Final
+
+from spvguard.analysis.builtins import BuiltInVariable, reads, used_builtins
+from spvguard.diagnostic import WARNING
+from spvguard.rules.context import Context
+from spvguard.rules.registry import checks_entry_point
+from spvguard.rules.rule import VULKAN_SPEC, Topic
+from spvguard.spirv import grammar, stages
+from spvguard.spirv.enums import (
+    BuiltIn,
+    Capability,
+    Decoration,
+    ExecutionModel,
+    MemoryAccess,
+    Op,
+    StorageClass,
+)
+from spvguard.spirv.module import EntryPoint
+
+_INTERFACE: Final = Topic(
+    "ray tracing interface",
+    why="A ray tracing shader is called with one argument of each kind, and may resume on other "
+    "lanes of the device after it has called another shader.",
+    link=f"{VULKAN_SPEC}#spirvenv-module-validation-standalone",
+)
+
+ONE_PAYLOAD: Final = _INTERFACE.rule(
+    "ray-interface-duplicate",
+    "An entry point has at most one incoming ray payload.",
+    vuid="04700",
+    fix="Gather the values in one struct.",
+)
+ONE_ATTRIBUTE: Final = ONE_PAYLOAD.tagged("04702", "An entry point has at most one hit attribute.")
+ONE_CALLABLE_DATA: Final = ONE_PAYLOAD.tagged(
+    "04706", "An entry point has at most one variable of incoming callable data."
+)
+VOLATILE_VARIABLE: Final = _INTERFACE.rule(
+    "ray-interface-volatile",
+    "A built-in that can change while a ray tracing shader runs is decorated Volatile.",
+    vuid="04678",
+    fix="Run spirv-opt --spread-volatile-semantics on the module.",
+    severity=WARNING,
+)
+VOLATILE_LOAD: Final = VOLATILE_VARIABLE.tagged(
+    "04679",
+    "In the Vulkan memory model, a built-in that can change while a ray tracing shader runs is "
+    "read by Volatile loads.",
+)
+
+_SINGLE: Final = {
+    StorageClass.IncomingRayPayloadKHR: ONE_PAYLOAD,
+    StorageClass.HitAttributeKHR: ONE_ATTRIBUTE,
+    StorageClass.IncomingCallableDataKHR: ONE_CALLABLE_DATA,
+}
+_RESUMING_STAGES: Final = stages.RAY_TRACING - {ExecutionModel.AnyHitKHR}
+_OF_THE_LANE: Final = frozenset(
+    [
+        BuiltIn.SMIDNV,
+        BuiltIn.WarpIDNV,
+        BuiltIn.SubgroupSize,
+        BuiltIn.SubgroupLocalInvocationId,
+        BuiltIn.SubgroupEqMask,
+        BuiltIn.SubgroupGeMask,
+        BuiltIn.SubgroupGtMask,
+        BuiltIn.SubgroupLeMask,
+        BuiltIn.SubgroupLtMask,
+    ]
+)
+
+
+@checks_entry_point
+def single_arguments(cx: Context, entry: EntryPoint) -> None:
+    arguments = [each for each in dict.fromkeys(entry.interface) if each.type.storage in _SINGLE]
+    for storage, rule in _SINGLE.items():
+        found = [each for each in arguments if each.type.storage == storage]
+        if len(found) > 1:
+            name = grammar.name_of("StorageClass", storage)
+            message = f"{entry} has {len(found)} {name} variables, but can have only one"
+            notes = [(each, f"{each} is declared here") for each in found[:2]]
+            cx.report(rule, entry.inst, message, related=notes, entry=entry)
+
+
+@checks_entry_point
+def changing_builtins(cx: Context, entry: EntryPoint) -> None:
+    if entry.model not in _RESUMING_STAGES:
+        return
+    reports_hits = entry.model == ExecutionModel.IntersectionKHR
+    for builtin in used_builtins(cx.module, entry):
+        if builtin.kind in _OF_THE_LANE or (builtin.kind == BuiltIn.RayTmaxKHR and reports_hits):
+            _require_volatile(cx, entry, builtin)
+
+
+def _require_volatile(cx: Context, entry: EntryPoint, builtin: BuiltInVariable) -> None:
+    changes = f"{builtin} can change while {entry} runs"
+    if not cx.module.has(Capability.VulkanMemoryModel):
+        if not builtin.has(Decoration.Volatile):
+            message = f"{changes}, but is not decorated Volatile"
+            cx.report(VOLATILE_VARIABLE, builtin.variable, message, entry=entry)
+        return
+    for access in reads(cx.module, entry, builtin):
+        load = access.inst
+        if load.opcode == Op.Load and MemoryAccess.Volatile not in load.mask_parameters(1):
+            cx.report(VOLATILE_LOAD, load, f"{changes}, but this load is not Volatile", entry=entry)
