@@ -3,7 +3,7 @@
 from typing import Final
 
 from spvguard.rules.context import Context
-from spvguard.rules.registry import checks_structure
+from spvguard.rules.registry import checks, checks_structure
 from spvguard.rules.rule import SPIRV_SPEC, Topic
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Op
@@ -25,6 +25,14 @@ USED_EARLY: Final = _IDS.rule(
 NOT_A_TYPE: Final = _IDS.rule("id-not-a-type", "The result type of an instruction is a type.")
 NOT_A_VALUE: Final = _IDS.rule(
     "id-not-a-value", "An operand that stands for a value is not a type, a label or a string."
+)
+NON_SEMANTIC: Final = _IDS.rule(
+    "id-non-semantic",
+    "Only non-semantic instructions use a non-semantic result, so that all of them can be removed.",
+)
+FORWARD_FORM: Final = _IDS.rule(
+    "id-forward-form",
+    "OpExtInstWithForwardRefsKHR is for non-semantic instructions that use a later id.",
 )
 
 _LOOK_AHEAD_FREELY: Final = (
@@ -134,3 +142,22 @@ def kinds(cx: Context, module: Module) -> None:
 def _operation(inst: Instruction) -> int:
     operation: int = inst.operands[0] if inst.opcode == Op.SpecConstantOp else inst.opcode
     return operation
+
+
+@checks_structure
+def non_semantic_results(cx: Context, module: Module) -> None:
+    for used in module.all(*opcodes.EXTENDED):
+        if used.is_non_semantic:
+            for user in used.users:
+                if user.index > used.index and not user.is_non_semantic:
+                    message = f"{user.opname} uses {used}, the result of a non-semantic instruction"
+                    cx.reject(NON_SEMANTIC, user, message, [(used, f"{used} is defined here")])
+
+
+@checks(Op.ExtInstWithForwardRefsKHR)
+def forward_form(cx: Context, inst: Instruction) -> None:
+    if not inst.is_non_semantic:
+        message = f"OpExtInstWithForwardRefsKHR holds {inst.opname}, which is not non-semantic"
+        cx.report(FORWARD_FORM, inst, message)
+    elif all(each.index < inst.index for each in inst.refs):
+        cx.report(FORWARD_FORM, inst, f"{inst.opname} uses no later id, so it must be an OpExtInst")

@@ -55,7 +55,8 @@ _SECTIONS: Final = {
     "decorations": opcodes.ANNOTATIONS | {Op.DecorationGroup},
     "types, constants and variables": opcodes.TYPES
     | opcodes.CONSTANTS
-    | opcodes.named("TypeForwardPointer GraphConstantARM AsmTargetINTEL AsmINTEL"),
+    | opcodes.named("TypeForwardPointer GraphConstantARM AsmTargetINTEL AsmINTEL")
+    | opcodes.named("AliasDomainDeclINTEL AliasScopeDeclINTEL AliasScopeListDeclINTEL"),
     "functions": opcodes.named("Function"),
 }
 _SECTION_NAMES: Final = list(_SECTIONS)
@@ -117,11 +118,15 @@ def _one_memory_model(cx: Context, module: Module) -> None:
     for extra in models[1:]:
         message = "the module has a memory model already"
         cx.reject(MEMORY_MODEL, extra, message, related=[(models[0], "it is declared here")])
+    due = _SECTION_OF[Op.MemoryModel]
+    before = module.instructions[: models[0].index if models else None]
+    later = [each for each in before if _SECTION_OF.get(each.opcode, 0) > due]
+    place = later[0] if later and not later[0].broken else None
     if not models:
-        due = _SECTION_OF[Op.MemoryModel]
-        later = [i for i in module.instructions if _SECTION_OF.get(i.opcode, _FUNCTIONS) > due]
-        place = later[0] if later and not later[0].broken else None
         cx.report(MEMORY_MODEL, place, "the module has no OpMemoryModel")
+    elif place:
+        message = f"OpMemoryModel must come before {place.opname}"
+        cx.reject(ORDER, models[0], message, related=[(place, "it is due here")])
 
 
 def _sections(cx: Context, instructions: list[Instruction]) -> None:

@@ -1,0 +1,212 @@
+"""Whatever a module uses, it has the capability, the extension and the version for."""
+
+from collections.abc import Sequence
+from typing import Final
+
+from spvguard.rules.context import Context, any_of, either
+from spvguard.rules.registry import checks, checks_module
+from spvguard.rules.rule import SPIRV_SPEC, Rule, Topic
+from spvguard.spirv import grammar, opcodes
+from spvguard.spirv.enums import BuiltIn, Capability, Decoration, GroupOperation, MemoryModel, Op
+from spvguard.spirv.environment import dotted
+from spvguard.spirv.grammar import Entry, Kind
+from spvguard.spirv.instruction import ExtInst, Instruction
+from spvguard.spirv.module import Module
+
+_CAPABILITIES: Final = Topic(
+    "capabilities",
+    why="A driver decides from the declarations alone whether it can run a module, and may "
+    "miscompile what was not declared.",
+    link=f"{SPIRV_SPEC}#Capabilities",
+    fix="Enable the matching extension in the shader's source or compile for a newer target; in "
+    "assembly, add the declaration.",
+)
+
+MISSING: Final = _CAPABILITIES.rule(
+    "capability-missing",
+    "An instruction or operand that needs a capability has one of its capabilities declared.",
+)
+SHADER_MISSING: Final = MISSING.tagged(
+    "08738", "A shader for Vulkan declares the Shader capability."
+)
+EXTENSION_MISSING: Final = _CAPABILITIES.rule(
+    "extension-missing",
+    "What an extension brings is used only with that extension declared, or in a version of "
+    "SPIR-V that includes it.",
+)
+TOO_OLD: Final = _CAPABILITIES.rule(
+    "version-too-old",
+    "An instruction, operand or extension is used only from the SPIR-V version that it needs.",
+    fix="Compile for a newer target environment.",
+)
+TOO_NEW: Final = _CAPABILITIES.rule(
+    "version-too-new",
+    "What a SPIR-V version has removed is used only in earlier versions.",
+    fix="Compile the source for the newer version, instead of raising the version of a binary.",
+)
+RESERVED: Final = _CAPABILITIES.rule(
+    "capability-reserved-opcode", "The projective sparse sampling opcodes are reserved, not usable."
+)
+VULKAN_MEMORY_MODEL: Final = _CAPABILITIES.rule(
+    "capability-memory-model",
+    "The VulkanMemoryModel capability goes with the Vulkan memory model, which shaders with "
+    "cooperative matrices must use.",
+    fix="In GLSL, add #pragma use_vulkan_memory_model or enable GL_KHR_memory_scope_semantics.",
+)
+
+_RESERVED: Final = opcodes.named(
+    "ImageSparseSampleProjImplicitLod ImageSparseSampleProjExplicitLod "
+    "ImageSparseSampleProjDrefImplicitLod ImageSparseSampleProjDrefExplicitLod"
+)
+_AMD_BALLOT: Final = "SPV_AMD_shader_ballot"
+_AMD_GROUP_OPERATIONS: Final = (
+    GroupOperation.Reduce,
+    GroupOperation.InclusiveScan,
+    GroupOperation.ExclusiveScan,
+)
+#: Compilers declare all of gl_PerVertex, whether or not the shader uses these members.
+_FREE_BUILT_INS: Final = (BuiltIn.PointSize, BuiltIn.ClipDistance, BuiltIn.CullDistance)
+_ROUNDING_CAPABILITIES: Final = (
+    Capability.StorageBuffer16BitAccess,
+    Capability.UniformAndStorageBuffer16BitAccess,
+    Capability.StoragePushConstant16,
+    Capability.StorageInputOutput16,
+    Capability.WorkgroupMemoryExplicitLayout16BitAccessKHR,
+)
+_FIRST_VERSIONS: Final = {
+    "SPV_KHR_vulkan_memory_model": (1, 3),
+    "SPV_QCOM_cooperative_matrix_conversion": (1, 3),
+    "SPV_EXT_mesh_shader": (1, 4),
+    "SPV_EXT_shader_invocation_reorder": (1, 4),
+    "SPV_KHR_workgroup_memory_explicit_layout": (1, 4),
+    "SPV_NV_cluster_acceleration_structure": (1, 4),
+    "SPV_NV_linear_swept_spheres": (1, 4),
+    "SPV_NV_shader_invocation_reorder": (1, 4),
+    "SPV_QCOM_image_processing": (1, 4),
+    "SPV_QCOM_image_processing2": (1, 4),
+}
+
+# A rule, the end of a message, and the help. One declaration mends all the uses that share this.
+_Lack = tuple[Rule, str, str]
+
+
+@checks_module
+def requirements(cx: Context, module: Module) -> None:
+    uses: dict[_Lack, list[tuple[Instruction, str]]] = {}
+    for opcode, instructions in module.by_opcode.items():
+        entry = grammar.INSTRUCTIONS[opcode]
+        if entry.is_restricted and (lack := _opcode_lack(cx, entry)):
+            uses.setdefault(lack, []).extend([(i, entry.name) for i in instructions])
+    for inst in module.by_opcode.get(Op.ExtInst, ()):
+        if isinstance(inst, ExtInst) and (lack := _capability_lack(cx, inst.spec.capabilities)):
+            uses.setdefault(lack, []).append((inst, inst.opname))
+    judged: dict[Entry, _Lack | None] = {}
+    for inst, kind, entry in module.restricted_operands + _rounding_modes(cx):
+        if entry not in judged:
+            judged[entry] = _operand_lack(cx, kind, entry)
+        if lack := judged[entry]:
+            uses.setdefault(lack, []).append((inst, f"{kind.name} {entry.name}"))
+    for (rule, needs, help), found in uses.items():
+        sound = sorted([use for use in found if not use[0].broken], key=lambda use: use[0].index)
+        if sound:
+            (first, what), *others = sound
+            notes = [(inst, f"so does {name}") for inst, name in others[:3]]
+            cx.report(rule, first, f"{what} {needs}", help, notes)
+
+
+def _rounding_modes(cx: Context) -> list[tuple[Instruction, Kind, Entry]]:
+    """The grammar has no requirement for this decoration, but Vulkan has."""
+    kind = grammar.kind("Decoration")
+    applied = cx.module.annotations.get(Decoration.FPRoundingMode, ()) if cx.vulkan else ()
+    return [(each.inst, kind, kind.enumerants[each.kind]) for each in applied]
+
+
+def _opcode_lack(cx: Context, entry: Entry) -> _Lack | None:
+    if entry.number in _RESERVED:
+        return RESERVED, "is reserved and cannot be used", ""
+    if _AMD_BALLOT in entry.extensions and _AMD_BALLOT in cx.module.extensions:
+        return None
+    lack = _removal(cx.module, entry) or _capability_lack(cx, entry.capabilities)
+    # The declaration of a capability answers for its extension, which Shader cannot do.
+    if lack or (entry.capabilities and entry.number != Op.TerminateInvocation):
+        return lack
+    return _version_lack(cx.module, entry)
+
+
+def _operand_lack(cx: Context, kind: Kind, entry: Entry) -> _Lack | None:
+    module, value = cx.module, entry.number
+    capabilities: Sequence[int] = entry.capabilities
+    if kind.name == "Capability" or (kind.name == "BuiltIn" and value in _FREE_BUILT_INS):
+        # What the grammar lists for a capability is what it implies.
+        capabilities = ()
+    elif kind.name == "Decoration" and value == Decoration.FPRoundingMode:
+        capabilities = _ROUNDING_CAPABILITIES
+    elif kind.name == "GroupOperation" and value in _AMD_GROUP_OPERATIONS:
+        capabilities = () if _AMD_BALLOT in module.extensions else capabilities
+    lack = _removal(module, entry) or _capability_lack(cx, capabilities)
+    return lack or _version_lack(module, entry)
+
+
+def _capability_lack(cx: Context, capabilities: Sequence[int]) -> _Lack | None:
+    if not capabilities or cx.module.has(*capabilities):
+        return None
+    rule = SHADER_MISSING if Capability.Shader in capabilities else MISSING
+    help = f"declare OpCapability {grammar.name_of('Capability', capabilities[0])}"
+    return rule, f"needs the capability {any_of('Capability', capabilities)}", help
+
+
+def _removal(module: Module, entry: Entry) -> _Lack | None:
+    if entry.last_version is None or module.version <= entry.last_version:
+        return None
+    last, actual = dotted(entry.last_version), dotted(module.version)
+    return TOO_NEW, f"exists only up to SPIR-V {last}, but the module is {actual}", ""
+
+
+def _version_lack(module: Module, entry: Entry) -> _Lack | None:
+    first = entry.first_version
+    if (first and module.version >= first) or not module.extensions.isdisjoint(entry.extensions):
+        return None
+    if entry.extensions:
+        needs = f"needs the extension {either(entry.extensions)}"
+        needs += f", or SPIR-V {dotted(first)}" if first else ""
+        return EXTENSION_MISSING, needs, f'declare OpExtension "{entry.extensions[0]}"'
+    return (TOO_OLD, _needs_version(module, first), "") if first else None
+
+
+def _needs_version(module: Module, first: grammar.Version) -> str:
+    return f"needs SPIR-V {dotted(first)}, but the module is {dotted(module.version)}"
+
+
+@checks(Op.Extension, Op.ConditionalExtensionINTEL)
+def extension_version(cx: Context, inst: Instruction) -> None:
+    name = inst.operands[-1]
+    first = _FIRST_VERSIONS.get(name)
+    if first and cx.module.version < first:
+        cx.report(TOO_OLD, inst, f"{name} {_needs_version(cx.module, first)}")
+
+
+@checks(Op.ExtInstImport)
+def non_semantic_import(cx: Context, inst: Instruction) -> None:
+    extension = "SPV_KHR_non_semantic_info"
+    is_enabled = cx.module.version >= (1, 6) or extension in cx.module.extensions
+    if inst.operands[0].startswith("NonSemantic.") and not is_enabled:
+        message = f"a non-semantic set needs the extension {extension}, or SPIR-V 1.6"
+        cx.report(EXTENSION_MISSING, inst, message, help=f'declare OpExtension "{extension}"')
+
+
+@checks(Op.MemoryModel)
+def memory_model(cx: Context, inst: Instruction) -> None:
+    if cx.module.has(Capability.VulkanMemoryModel) and inst.operands[1] != MemoryModel.Vulkan:
+        model = grammar.name_of("MemoryModel", inst.operands[1])
+        message = f"the memory model is {model}, but VulkanMemoryModel is declared"
+        cx.report(VULKAN_MEMORY_MODEL, inst, message)
+
+
+@checks(Op.Capability)
+def cooperative_matrix_model(cx: Context, inst: Instruction) -> None:
+    is_due = inst.operands[0] == Capability.CooperativeMatrixKHR and cx.module.has(
+        Capability.Shader
+    )
+    if is_due and not cx.module.has(Capability.VulkanMemoryModel):
+        message = "a shader with CooperativeMatrixKHR needs the capability VulkanMemoryModel"
+        cx.report(VULKAN_MEMORY_MODEL, inst, message)

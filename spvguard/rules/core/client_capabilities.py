@@ -1,0 +1,134 @@
+"""A module declares only the capabilities and the addressing model that its client API has."""
+
+from typing import Final
+
+from spvguard.rules.context import Context, either
+from spvguard.rules.registry import checks
+from spvguard.rules.rule import VULKAN_SPEC, Topic
+from spvguard.spirv import grammar
+from spvguard.spirv.enums import AddressingModel, Capability, ExecutionModel, Op
+from spvguard.spirv.environment import Environment, dotted
+from spvguard.spirv.grammar import Version
+from spvguard.spirv.instruction import Instruction
+
+_CLIENT: Final = Topic(
+    "client capabilities",
+    why="Each API implements a part of SPIR-V, and its drivers refuse or miscompile the rest.",
+    link=f"{VULKAN_SPEC}#spirvenv-capabilities",
+    fix="Compile for the API and the version that the module is checked for.",
+)
+
+NOT_IN_CLIENT: Final = _CLIENT.rule(
+    "capability-not-in-environment",
+    "A declared capability is part of the target's version of its API, or of a declared extension.",
+    "08739",
+)
+ADDRESSING_MODEL: Final = _CLIENT.rule(
+    "capability-addressing-model",
+    "Vulkan has the addressing models Logical and PhysicalStorageBuffer64.",
+    "04635",
+)
+TILE_SHADING_STAGE: Final = _CLIENT.rule(
+    "capability-tile-shading-stage",
+    "A module with TileShadingQCOM has only compute and fragment entry points.",
+    "10686",
+    fix="Enable GL_QCOM_tile_shading only in compute and fragment shaders.",
+)
+
+
+def _first_versions(additions: dict[Version, str]) -> dict[int, Version]:
+    return {
+        getattr(Capability, name): version
+        for version, names in additions.items()
+        for name in names.split()
+    }
+
+
+_VULKAN: Final = _first_versions(
+    {
+        (1, 0): "Matrix Shader Geometry Tessellation Float16 Float64 Int8 Int16 Int64 Int64Atomics "
+        "TessellationPointSize GeometryPointSize ImageGatherExtended StorageImageMultisample "
+        "UniformBufferArrayDynamicIndexing SampledImageArrayDynamicIndexing "
+        "StorageBufferArrayDynamicIndexing StorageImageArrayDynamicIndexing ClipDistance "
+        "CullDistance ImageCubeArray SampleRateShading InputAttachment SparseResidency MinLod "
+        "Sampled1D Image1D SampledCubeArray SampledBuffer ImageBuffer ImageMSArray "
+        "StorageImageExtendedFormats ImageQuery DerivativeControl InterpolationFunction "
+        "TransformFeedback GeometryStreams StorageImageReadWithoutFormat "
+        "StorageImageWriteWithoutFormat MultiViewport",
+        (1, 1): "GroupNonUniform GroupNonUniformVote GroupNonUniformArithmetic "
+        "GroupNonUniformBallot GroupNonUniformShuffle GroupNonUniformShuffleRelative "
+        "GroupNonUniformClustered GroupNonUniformQuad DrawParameters StorageBuffer16BitAccess "
+        "UniformAndStorageBuffer16BitAccess StoragePushConstant16 StorageInputOutput16 "
+        "DeviceGroup MultiView VariablePointersStorageBuffer VariablePointers",
+        (1, 2): "DenormPreserve DenormFlushToZero SignedZeroInfNanPreserve RoundingModeRTE "
+        "RoundingModeRTZ ShaderLayer ShaderViewportIndex StorageBuffer8BitAccess "
+        "UniformAndStorageBuffer8BitAccess StoragePushConstant8 ShaderNonUniform "
+        "RuntimeDescriptorArray InputAttachmentArrayDynamicIndexing "
+        "UniformTexelBufferArrayDynamicIndexing StorageTexelBufferArrayDynamicIndexing "
+        "UniformBufferArrayNonUniformIndexing SampledImageArrayNonUniformIndexing "
+        "StorageBufferArrayNonUniformIndexing StorageImageArrayNonUniformIndexing "
+        "InputAttachmentArrayNonUniformIndexing UniformTexelBufferArrayNonUniformIndexing "
+        "StorageTexelBufferArrayNonUniformIndexing VulkanMemoryModel "
+        "VulkanMemoryModelDeviceScope PhysicalStorageBufferAddresses",
+        (1, 3): "DemoteToHelperInvocation DotProductInputAll DotProductInput4x8Bit "
+        "DotProductInput4x8BitPacked DotProduct",
+    }
+)
+_OPENCL: Final = _first_versions(
+    {
+        (1, 2): "Addresses Linkage Kernel Vector16 Float16 Float16Buffer Float64 Int8 Int16 Int64 "
+        "ImageBasic",
+        (2, 0): "Pipes Groups DeviceEnqueue GenericPointer",
+        (2, 2): "SubgroupDispatch PipeStorage",
+    }
+)
+_OPENCL_WITH_IMAGES: Final = _OPENCL | _first_versions(
+    {(1, 2): "LiteralSampler Sampled1D Image1D SampledBuffer ImageBuffer", (2, 0): "ImageReadWrite"}
+)
+
+
+def _capabilities_of(cx: Context, env: Environment) -> dict[int, Version] | None:
+    """The first version of the API for each capability; None where any may be declared."""
+    if cx.opencl:
+        return _OPENCL_WITH_IMAGES if cx.module.has(Capability.ImageBasic) else _OPENCL
+    # The target vulkan1.1spv1.4 stands for 1.1 with extensions, which can bring any capability.
+    return _VULKAN if cx.vulkan and env.name != "vulkan1.1spv1.4" else None
+
+
+@checks(Op.Capability, Op.ConditionalCapabilityINTEL)
+def capability_in_client(cx: Context, inst: Instruction) -> None:
+    env, entry = cx.env, inst.kinds[-1].enumerants[inst.operands[-1]]
+    known = _capabilities_of(cx, env)
+    if known is None or not cx.module.extensions.isdisjoint(entry.extensions):
+        return
+    first = None if env.embedded and entry.number == Capability.Int64 else known.get(entry.number)
+    if first and env.version >= first:
+        return
+    if entry.extensions and cx.module.version < (entry.first_version or (2, 0)):
+        return  # reported as a missing extension
+    remedies = [f"target {env.family}{dotted(first)}"] if first else []
+    remedies += [f'declare OpExtension "{name}"' for name in entry.extensions[:1]]
+    message = f"{env} does not have the capability {entry.name}"
+    cx.report(NOT_IN_CLIENT, inst, message, help=either(remedies) if remedies else "")
+
+
+@checks(Op.MemoryModel)
+def addressing_model(cx: Context, inst: Instruction) -> None:
+    model = inst.operands[0]
+    if cx.vulkan and model not in (
+        AddressingModel.Logical,
+        AddressingModel.PhysicalStorageBuffer64,
+    ):
+        name = grammar.name_of("AddressingModel", model)
+        message = f"the addressing model is {name}, but must be Logical or PhysicalStorageBuffer64"
+        cx.report(ADDRESSING_MODEL, inst, message)
+
+
+@checks(Op.EntryPoint)
+def tile_shading_stage(cx: Context, inst: Instruction) -> None:
+    model = inst.operands[0]
+    is_allowed = model in (ExecutionModel.GLCompute, ExecutionModel.Fragment)
+    if cx.vulkan and not is_allowed and cx.module.has(Capability.TileShadingQCOM):
+        stage = grammar.name_of("ExecutionModel", model)
+        message = f"TileShadingQCOM is for GLCompute and Fragment shaders, but this one is {stage}"
+        cx.report(TILE_SHADING_STAGE, inst, message)

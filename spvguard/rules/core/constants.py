@@ -1,0 +1,205 @@
+"""A constant has a type that it can be a value of, and a constituent for each part of that type."""
+
+from collections.abc import Sequence
+from typing import Final
+
+from spvguard.rules import registry
+from spvguard.rules.context import Context
+from spvguard.rules.registry import checks
+from spvguard.rules.rule import SPIRV_SPEC, Topic
+from spvguard.spirv import grammar, opcodes
+from spvguard.spirv.enums import Capability, Op, StorageClass
+from spvguard.spirv.instruction import Instruction, Type
+from spvguard.spirv.module import Module
+
+_CONSTANTS: Final = Topic(
+    "constants",
+    why="A driver folds constants as it compiles, reading as many parts as their type has.",
+    link=f"{SPIRV_SPEC}#_constant_creation_instructions",
+)
+
+TYPE: Final = _CONSTANTS.rule(
+    "constant-type", "The type of a constant is of the kind that its instruction makes."
+)
+COUNT: Final = _CONSTANTS.rule(
+    "constant-part-count", "A composite or data constant supplies each part of its type, no more."
+)
+PART_TYPE: Final = _CONSTANTS.rule(
+    "constant-part-type", "Each constituent has the type of the part that it supplies."
+)
+OPERAND: Final = _CONSTANTS.rule(
+    "constant-operand",
+    "A constant is made of constants or undefined values, and only a specialization constant is "
+    "made of specialization constants.",
+)
+OPERATION: Final = _CONSTANTS.rule(
+    "constant-operation",
+    "OpSpecConstantOp does float arithmetic, float conversions and pointer operations only in "
+    "kernels, and UConvert in shaders only from SPIR-V 1.4.",
+    fix="Work the value out in the shader's body, or make it a specialization constant.",
+)
+
+_REPLICATED: Final = opcodes.named(
+    "ConstantCompositeReplicateEXT SpecConstantCompositeReplicateEXT"
+)
+_NULLABLE: Final = opcodes.named(
+    "TypeBool TypeInt TypeFloat TypeEvent TypeDeviceEvent TypeReserveId TypeQueue"
+)
+_KERNEL_OPERATIONS: Final = opcodes.ACCESS_CHAINS | opcodes.named(
+    "ConvertFToS ConvertSToF ConvertFToU ConvertUToF ConvertPtrToU ConvertUToPtr GenericCastToPtr "
+    "PtrCastToGeneric Bitcast FNegate FAdd FSub FMul FDiv FRem FMod"
+)
+
+
+def _reject_type(cx: Context, inst: Instruction, expected: str) -> None:
+    cx.reject(TYPE, inst, f"the type of {inst.opname} is {inst.type}, but must be {expected}")
+
+
+@checks(Op.ConstantTrue, Op.ConstantFalse, Op.SpecConstantTrue, Op.SpecConstantFalse)
+def boolean(cx: Context, inst: Instruction) -> None:
+    if not inst.type.is_bool:
+        _reject_type(cx, inst, "bool")
+
+
+@checks(Op.ConstantSampler)
+def sampler(cx: Context, inst: Instruction) -> None:
+    if inst.type.opcode != Op.TypeSampler:
+        _reject_type(cx, inst, "a sampler")
+
+
+@checks(Op.ConstantNull)
+def null(cx: Context, inst: Instruction) -> None:
+    if not inst.type.is_scalar and inst.type not in cx.module.fact(_nullable_types):
+        _reject_type(cx, inst, "a type that has a null value in all its parts")
+
+
+def _nullable_types(module: Module) -> set[Type]:
+    nullable = {
+        each
+        for each in module.types
+        if each.opcode in _NULLABLE
+        or (each.is_pointer and each.storage != StorageClass.PhysicalStorageBuffer)
+    }
+    for type in module.types:
+        if _is_composite(type) and nullable.issuperset(_part_types(type)):
+            nullable.add(type)
+    return nullable
+
+
+def _is_composite(type: Type) -> bool:
+    """Whether a constant can supply all parts of this type."""
+    if type.opcode == Op.TypeTensorARM:
+        return len(type.operands) == 3
+    is_numeric = type.is_vector or type.is_matrix or type.is_cooperative_matrix
+    return is_numeric or type.is_struct or type.opcode == Op.TypeArray
+
+
+def _part_types(type: Type) -> Sequence[Type]:
+    return type.members if type.is_struct else [type.element]
+
+
+@checks(Op.ConstantComposite, Op.SpecConstantComposite, *_REPLICATED)
+def composite(cx: Context, inst: Instruction) -> None:
+    type, parts = inst.type, inst.operands
+    if not _is_composite(type):
+        # A tensor of unknown shape has nothing to compare the constituents with.
+        if type.opcode != Op.TypeTensorARM:
+            _reject_type(cx, inst, "a composite of known size")
+        return
+    is_replicated = inst.opcode in _REPLICATED
+    count = _part_count(type)
+    if not is_replicated and count is not None and len(parts) != count:
+        message = f"{type} takes {count} constituent(s), but {inst.opname} has {len(parts)}"
+        cx.reject(COUNT, inst, message)
+        return
+    if is_replicated and type.is_struct:
+        parts = parts * len(type.members)
+    for position, part in enumerate(parts):
+        if part.opcode not in opcodes.CONSTANTS or part.opcode in opcodes.SPEC_CONSTANTS:
+            _check_constituent(cx, inst, part)
+        expected = _mismatch(type, position, part.type)
+        if expected:
+            message = f"constituent {position} of {type} must be {expected}, but is {part.type}"
+            cx.reject(PART_TYPE, inst, message, related=[(part, f"{part} is defined here")])
+            return
+
+
+def _check_constituent(cx: Context, inst: Instruction, part: Instruction) -> None:
+    if part.opcode not in opcodes.UNDEFINED and not (part.is_constant and inst.is_spec_constant):
+        message = f"{inst.opname} cannot be made of {part}, which is an {part.opname}"
+        cx.reject(OPERAND, inst, message, related=[(part, f"{part} is defined here")])
+
+
+def _part_count(type: Type) -> int | None:
+    """None where specialization decides it."""
+    if type.is_struct:
+        return len(type.members)
+    if type.is_cooperative_matrix:
+        return 1
+    if type.opcode == Op.TypeTensorARM:
+        return next(iter(_shape(type)), None)
+    return type.count or None
+
+
+def _shape(tensor: Type) -> list[int | None]:
+    shape = tensor.operands[2] if len(tensor.operands) == 3 else tensor
+    is_listed = shape.opcode in (Op.ConstantComposite, Op.SpecConstantComposite)
+    return [each.value for each in shape.operands] if is_listed else []
+
+
+def _mismatch(type: Type, position: int, found: Type) -> str:
+    """What the part of a composite must be, if `found` is not that."""
+    if type.opcode != Op.TypeTensorARM or type.operands[1].value == 1:
+        expected = type.members[position] if type.is_struct else type.element
+        return "" if found is expected else str(expected)
+    rank = type.operands[1].value
+    if rank is None:
+        return ""
+    if found.opcode == Op.TypeTensorARM and found.element is type.element:
+        sizes = zip(_shape(type)[1:], _shape(found), strict=False)
+        ranks = [each.value for each in found.operands[1:2]]
+        if ranks in ([], [None], [rank - 1]) and all(None in p or p[0] == p[1] for p in sizes):
+            return ""
+    return f"a tensor of {type.element} with its {rank - 1} inner dimension(s)"
+
+
+@checks(Op.ConstantDataKHR, Op.SpecConstantDataKHR)
+def data(cx: Context, inst: Instruction) -> None:
+    type, words = inst.type, len(inst.operands)
+    if type.opcode != Op.TypeArray or not type.element.is_int:
+        _reject_type(cx, inst, "an array of integers")
+        return
+    needed = (type.count * type.element.width + 31) // 32
+    if not words or (needed and words != needed):
+        message = f"{type} takes {needed or 'at least 1'} word(s), but {inst.opname} has {words}"
+        cx.reject(COUNT, inst, message)
+
+
+@checks(Op.SpecConstantOp)
+def operation(cx: Context, inst: Instruction) -> None:
+    opcode = inst.operands[0]
+    if needed := _needed_for(cx.module, opcode):
+        message = f"{grammar.opcode_name(opcode)} in OpSpecConstantOp needs {needed}"
+        cx.report(OPERATION, inst, message)
+        return
+    # The operation obeys the rules of the instruction that it is named after.
+    inner = Instruction(grammar.INSTRUCTIONS[opcode], inst.index, inst.offset, inst.id, inst.type)
+    inner.operands, inner.kinds, inner.refs = inst.operands[1:], inst.kinds[1:], inst.refs
+    inner.name = inst.name
+    for check in registry.checks_of(("core",)).get(opcode, ()):
+        if not inner.broken:
+            check(cx, inner)
+    if inner.broken:
+        cx.module.invalidate(inst)
+
+
+def _needed_for(module: Module, opcode: int) -> str:
+    """What the module lacks for a constant operation."""
+    if opcode == Op.QuantizeToF16:
+        return "" if module.has(Capability.Shader) else "the capability Shader"
+    if module.has(Capability.Kernel):
+        return ""
+    if opcode == Op.UConvert:
+        is_enabled = module.version >= (1, 4) or "SPV_AMD_gpu_shader_int16" in module.extensions
+        return "" if is_enabled else "SPIR-V 1.4 or the capability Kernel"
+    return "the capability Kernel" if opcode in _KERNEL_OPERATIONS else ""

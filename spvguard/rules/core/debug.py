@@ -1,0 +1,46 @@
+"""Names, lines and source text refer to things that exist."""
+
+from typing import Final
+
+from spvguard.rules.context import Context
+from spvguard.rules.registry import checks
+from spvguard.rules.rule import SPIRV_SPEC, Topic
+from spvguard.spirv.enums import Op
+from spvguard.spirv.instruction import Instruction
+
+_DEBUG: Final = Topic(
+    "debug",
+    why="Drivers and debuggers read debug instructions as trustingly as all others.",
+    link=f"{SPIRV_SPEC}#_debug_instructions",
+    fix="Rebuild the module with a current compiler, or run spirv-opt --strip-debug on it.",
+)
+
+MEMBER_NAME: Final = _DEBUG.rule("debug-member-name", "OpMemberName names a member of a struct.")
+LINE_FILE: Final = _DEBUG.rule("debug-line-file", "The file of an OpLine is an OpString.")
+CONTINUATION: Final = _DEBUG.rule(
+    "debug-source-continued", "OpSourceContinued directly follows the source that it continues."
+)
+
+
+@checks(Op.MemberName)
+def member_name(cx: Context, inst: Instruction) -> None:
+    struct, member, _ = inst.operands
+    if struct.opcode != Op.TypeStruct:
+        cx.report(MEMBER_NAME, inst, f"OpMemberName needs a struct, but names a member of {struct}")
+    elif member >= len(struct.members):
+        message = f"OpMemberName names member {member}, but {struct} has {len(struct.members)}"
+        cx.report(MEMBER_NAME, inst, message, related=[(struct, "the struct is declared here")])
+
+
+@checks(Op.Line)
+def line(cx: Context, inst: Instruction) -> None:
+    file = inst.operands[0]
+    if file.opcode != Op.String:
+        cx.report(LINE_FILE, inst, f"the file of OpLine is an {file.opname}, not an OpString")
+
+
+@checks(Op.SourceContinued)
+def source_continued(cx: Context, inst: Instruction) -> None:
+    previous = cx.module.instructions[max(0, inst.index - 2)]
+    if previous.opcode not in (Op.Source, Op.SourceContinued):
+        cx.report(CONTINUATION, inst, f"OpSourceContinued follows {previous.opname}, not a source")

@@ -1,0 +1,102 @@
+"""Undefined values, hints, clocks, aborts and the width of bindless handles."""
+
+from typing import Final
+
+from spvguard.analysis.matching import match_logically
+from spvguard.rules.context import Context, any_of
+from spvguard.rules.registry import checks
+from spvguard.rules.rule import SPIRV_SPEC, Topic
+from spvguard.rules.scopes import check_scope
+from spvguard.rules.signatures import (
+    BOOL,
+    BOOLS,
+    INTS,
+    RESULT,
+    Shape,
+    Signature,
+    checks_signatures,
+    expect_result,
+)
+from spvguard.spirv import grammar
+from spvguard.spirv.enums import Capability, Op, Scope
+from spvguard.spirv.instruction import Instruction, Type
+
+_MISCELLANEOUS: Final = Topic(
+    "miscellaneous",
+    why="A driver has code for these instructions only with the types that they are defined for.",
+    link=f"{SPIRV_SPEC}#_miscellaneous_instructions",
+)
+
+RESULT_TYPE: Final = _MISCELLANEOUS.rule(
+    "misc-result-type",
+    "An undefined value is not void, an expected value is an integer or a bool, and a clock "
+    "reading is 64 unsigned bits.",
+)
+OPERAND_TYPE: Final = _MISCELLANEOUS.rule(
+    "misc-operand-type",
+    "An assumption is a bool, an expected or frozen value has the result's type, and the message "
+    "of an abort matches its stated type.",
+)
+CLOCK_SCOPE: Final = _MISCELLANEOUS.rule(
+    "misc-clock-scope",
+    "A clock belongs to a subgroup or the device, or in OpenCL also to a workgroup.",
+    "04652",
+)
+HANDLE_WIDTH: Final = _MISCELLANEOUS.rule(
+    "misc-handle-width",
+    "A module with BindlessTextureNV says exactly once whether its handles have 32 or 64 bits.",
+)
+
+_VALUE: Final = Shape("a type other than void", lambda t, _: t.opcode != Op.TypeVoid)
+_TICKS: Final = Shape(
+    "a 64-bit unsigned integer, or a vector of two 32-bit ones",
+    lambda t, _: t.component.is_int and not t.signed and (t.count, t.width) in ((1, 64), (2, 32)),
+)
+
+checks_signatures(
+    __name__,
+    RESULT_TYPE,
+    OPERAND_TYPE,
+    {
+        "Undef PoisonKHR": Signature(_VALUE),
+        "FreezeKHR": Signature(_VALUE, RESULT),
+        "AssumeTrueKHR": Signature(None, BOOL),
+        "ExpectKHR": Signature(INTS | BOOLS, RESULT, RESULT),
+    },
+)
+
+
+@checks(Op.ReadClockKHR)
+def read_clock(cx: Context, inst: Instruction) -> None:
+    scope = check_scope(cx, inst, inst.operands[0])
+    allowed = [Scope.Subgroup, Scope.Device, *[Scope.Workgroup] * cx.opencl]
+    if scope is not None and (cx.vulkan or cx.opencl) and scope not in allowed:
+        found, expected = grammar.name_of("Scope", scope), any_of("Scope", allowed)
+        cx.report(CLOCK_SCOPE, inst, f"the clock's scope is {found}, but must be {expected}")
+    expect_result(cx, RESULT_TYPE, inst, _TICKS)
+
+
+@checks(Op.AbortKHR)
+def abort(cx: Context, inst: Instruction) -> None:
+    stated, value = inst.operands
+    if not (isinstance(stated, Type) and match_logically(stated, value.type)):
+        message = f"the message {value} is {value.type}, which does not match {stated}"
+        cx.report(OPERAND_TYPE, inst, message)
+
+
+@checks(Op.MemoryModel)
+def handle_width_is_given(cx: Context, inst: Instruction) -> None:
+    is_given = Op.SamplerImageAddressingModeNV in cx.module.by_opcode
+    if cx.module.has(Capability.BindlessTextureNV) and not is_given:
+        message = "with BindlessTextureNV, OpSamplerImageAddressingModeNV must follow OpMemoryModel"
+        cx.report(HANDLE_WIDTH, inst, message)
+
+
+@checks(Op.SamplerImageAddressingModeNV)
+def handle_width(cx: Context, inst: Instruction) -> None:
+    first = cx.module.by_opcode[inst.opcode][0]
+    if inst is not first:
+        message = "the width of handles is given a second time"
+        cx.report(HANDLE_WIDTH, inst, message, related=[(first, "it is first given here")])
+    elif inst.operands[0] not in (32, 64):
+        cx.report(HANDLE_WIDTH, inst, f"handles have 32 or 64 bits, not {inst.operands[0]}")

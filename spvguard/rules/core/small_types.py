@@ -1,0 +1,74 @@
+"""Narrow numbers that a shader can only store are loaded, stored and converted, nothing else."""
+
+from typing import Final
+
+from spvguard.rules.context import Context
+from spvguard.rules.registry import checks_module
+from spvguard.rules.rule import Topic, extension_link
+from spvguard.spirv import opcodes
+from spvguard.spirv.enums import Capability, Op
+from spvguard.spirv.instruction import Type
+from spvguard.spirv.module import Module
+
+_SMALL_TYPES: Final = Topic(
+    "small types",
+    why="A device that can store 8-bit or 16-bit numbers need not have registers for them.",
+    link=extension_link("SPV_KHR_16bit_storage"),
+    fix="Convert the value to 32 bits as it is loaded, or enable arithmetic on the narrow type "
+    "with GL_EXT_shader_explicit_arithmetic_types.",
+)
+
+CONSTANT: Final = _SMALL_TYPES.rule(
+    "small-type-constant",
+    "Constants and undefined values of 8 or 16 bits need Int8, Int16 or Float16.",
+)
+USE: Final = _SMALL_TYPES.rule(
+    "small-type-use",
+    "Without Int8, Int16 or Float16, a value of that type is only copied, stored or converted to "
+    "another width.",
+)
+
+_ARITHMETIC: Final = {
+    (Op.TypeInt, 8): "Int8",
+    (Op.TypeInt, 16): "Int16",
+    (Op.TypeFloat, 16): "Float16",
+}
+_ALLOWED_USERS: Final = opcodes.named(
+    "Name Decorate DecorateId CopyObject Store FConvert UConvert SConvert"
+)
+
+
+def _storage_only_types(module: Module) -> dict[Type, str]:
+    """Each type that holds such a number, with the capability that would lift the restriction."""
+    found: dict[Type, str] = {}
+    for type in module.types:
+        for scalar in type.held_scalars:
+            needed = _ARITHMETIC.get((scalar.opcode, scalar.width))
+            is_encoded = scalar.is_float and len(scalar.operands) > 1
+            if needed and not is_encoded and not module.has(getattr(Capability, needed)):
+                found[type] = min(needed, found.get(type, needed))
+    return found
+
+
+@checks_module
+def storage_only_values(cx: Context, module: Module) -> None:
+    restricted = _storage_only_types(module) if module.has(Capability.Shader) else {}
+    if not restricted:
+        return
+    # One capability mends every use, so the first use stands for all.
+    reported: set[str] = set()
+    for inst in module.instructions:
+        needed = restricted.get(inst.type)
+        if needed is None or needed in reported or inst.broken:
+            continue
+        help = f"declare OpCapability {needed}"
+        if inst.is_constant or inst.opcode in opcodes.UNDEFINED:
+            cx.report(CONSTANT, inst, f"{inst.opname} of {inst.type} needs {needed}", help)
+            reported.add(needed)
+            continue
+        for user in inst.users:
+            if user.opcode not in _ALLOWED_USERS and not user.broken:
+                message = f"{user.opname} cannot use {inst}, which is {inst.type}, without {needed}"
+                cx.report(USE, user, message, help, related=[(inst, f"{inst} is defined here")])
+                reported.add(needed)
+                break

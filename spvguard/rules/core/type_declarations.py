@@ -1,0 +1,216 @@
+"""Types are built from parts that fit, and only aggregates and pointers are declared twice."""
+
+from typing import Final
+
+from spvguard import options
+from spvguard.rules.context import Context
+from spvguard.rules.registry import checks, checks_structure
+from spvguard.rules.rule import SPIRV_SPEC, Topic
+from spvguard.spirv import grammar, opcodes
+from spvguard.spirv.enums import Capability, Decoration, Op, StorageClass
+from spvguard.spirv.instruction import Instruction, Type
+from spvguard.spirv.module import Module
+
+_TYPES: Final = Topic(
+    "types",
+    why="A driver derives sizes, registers and layouts from types, without checking them.",
+    link=f"{SPIRV_SPEC}#_type_declaration_instructions",
+)
+
+DUPLICATE: Final = _TYPES.rule(
+    "type-duplicate", "A type other than a struct, an array or a pointer is declared only once."
+)
+PART: Final = _TYPES.rule(
+    "type-part",
+    "Vectors hold scalars, matrices hold float vectors, and the elements, members and parameters "
+    "of other types are types other than void.",
+)
+VECTOR_SIZE: Final = _TYPES.rule(
+    "type-vector-size",
+    "A vector has 2, 3 or 4 components, unless a capability allows more.",
+    "12295",
+)
+MATRIX_SIZE: Final = _TYPES.rule("type-matrix-size", "A matrix has 2, 3 or 4 columns.")
+ARRAY_LENGTH: Final = _TYPES.rule(
+    "type-array-length",
+    "The length of an array is an integer constant of at least 1.",
+    fix="Give the array, or the specialization constant that sizes it, a length of 1 or more.",
+)
+RUNTIME_ARRAY: Final = _TYPES.rule(
+    "type-runtime-array-place",
+    "In Vulkan a runtime array is never an array's element, and as a member it is the last one "
+    "of a block.",
+    "04680",
+    fix="Make the unsized array the last member of the buffer block itself.",
+)
+OPAQUE_MEMBER: Final = _TYPES.rule(
+    "type-opaque-member",
+    "In Vulkan a struct holds no image, sampler or other opaque object.",
+    "04667",
+    fix="Declare the resource on its own. For HLSL, let the compiler legalize its output.",
+)
+OPAQUE_HEAP_MEMBER: Final = OPAQUE_MEMBER.tagged(
+    "11482", "With descriptor heaps, the only opaque objects that a struct holds are descriptors."
+)
+FORWARD_POINTER: Final = _TYPES.rule(
+    "type-forward-pointer",
+    "OpTypeForwardPointer announces a pointer to a struct, in that pointer's storage class.",
+)
+FORWARD_STORAGE: Final = _TYPES.rule(
+    "type-forward-pointer-storage",
+    "In Vulkan only pointers into PhysicalStorageBuffer are announced ahead.",
+    "04711",
+)
+
+_REPEATABLE: Final = opcodes.named(
+    "TypeStruct TypeArray TypeRuntimeArray TypeNodePayloadArrayAMDX TypePointer "
+    "TypeUntypedPointerKHR"
+)
+_DESCRIPTORS: Final = opcodes.named("TypeImage TypeSampler")
+_HANDLES: Final = _DESCRIPTORS | {Op.TypeSampledImage}
+_OPAQUE: Final = _HANDLES | opcodes.named(
+    "TypeOpaque TypeEvent TypeDeviceEvent TypeReserveId TypeQueue TypePipe TypePipeStorage "
+    "TypeNamedBarrier"
+)
+
+
+@checks_structure
+def uniqueness(cx: Context, module: Module) -> None:
+    if "SPV_VALIDATOR_ignore_type_decl_unique" in module.extensions:
+        return
+    seen: dict[tuple[object, ...], Instruction] = {}
+    for inst in [*module.types, *module.all(Op.TypeForwardPointer)]:
+        if inst.opcode not in _REPEATABLE and not inst.broken:
+            first = seen.setdefault((inst.opcode, *inst.operands), inst)
+            if first is not inst:
+                message = f"this {inst.opname} repeats an earlier declaration"
+                cx.reject(DUPLICATE, inst, message, related=[(first, "it is first declared here")])
+
+
+def _reject_part(cx: Context, inst: Type, part: Instruction, role: str, expected: str) -> None:
+    found = str(part) if isinstance(part, Type) else f"{part}, an {part.opname}"
+    message = f"{role} of {inst.opname} must be {expected}, but is {found}"
+    cx.reject(PART, inst, message, related=[(part, "that is declared here")])
+
+
+def _holds_data(cx: Context, inst: Type, parts: list[Instruction], role: str) -> bool:
+    for part in parts:
+        if not isinstance(part, Type) or part.opcode == Op.TypeVoid:
+            _reject_part(cx, inst, part, role, "a type other than void")
+            return False
+    return True
+
+
+@checks(Op.TypeVector)
+def vector(cx: Context, inst: Type) -> None:
+    module, (component, count) = cx.module, inst.operands
+    gathers = inst.element.is_pointer and module.has(Capability.MaskedGatherScatterINTEL)
+    if not (inst.element.is_scalar or gathers):
+        _reject_part(cx, inst, component, "the component", "a scalar type")
+    elif count in (2, 3, 4) or (count and module.has(Capability.LongVectorEXT)):
+        return
+    elif count < 2:
+        cx.reject(VECTOR_SIZE, inst, f"a vector needs at least 2 components, but has {count}")
+    elif not (count in (8, 16) and module.has(Capability.Vector16)):
+        needed = "Vector16 or LongVectorEXT" if count in (8, 16) else "LongVectorEXT"
+        cx.reject(
+            VECTOR_SIZE, inst, f"a vector of {count} components needs the capability {needed}"
+        )
+
+
+@checks(Op.TypeMatrix)
+def matrix(cx: Context, inst: Type) -> None:
+    if inst.element.opcode != Op.TypeVector or not inst.component.is_float:
+        _reject_part(cx, inst, inst.operands[0], "the column", "a float vector type")
+    elif inst.count not in (2, 3, 4):
+        cx.reject(MATRIX_SIZE, inst, f"a matrix has 2, 3 or 4 columns, but this has {inst.count}")
+
+
+@checks(Op.TypeArray, Op.TypeRuntimeArray)
+def array(cx: Context, inst: Type) -> None:
+    if not _holds_data(cx, inst, inst.operands[:1], "the element"):
+        return
+    if cx.vulkan and inst.element.opcode == Op.TypeRuntimeArray:
+        cx.report(RUNTIME_ARRAY, inst, f"the runtime array {inst.element} is an array's element")
+    if inst.opcode == Op.TypeArray:
+        _check_length(cx, inst, inst.operands[1])
+
+
+def _check_length(cx: Context, inst: Type, length: Instruction) -> None:
+    if not (length.is_constant and length.type.is_int):
+        fault = "is not an integer constant"
+    elif length.value is not None and length.value < 1:
+        fault = "is less than 1"
+    else:
+        return
+    note = length, f"{length} is defined here"
+    cx.reject(ARRAY_LENGTH, inst, f"the array's length {length} {fault}", related=[note])
+
+
+@checks(Op.TypeStruct)
+def struct(cx: Context, inst: Type) -> None:
+    if _holds_data(cx, inst, inst.operands, "a member") and cx.vulkan:
+        if Op.TypeRuntimeArray in inst.held_opcodes:
+            _check_runtime_members(cx, inst)
+        if not _OPAQUE.isdisjoint(inst.held_opcodes):
+            _check_opaque_members(cx, inst)
+
+
+def _check_runtime_members(cx: Context, inst: Type) -> None:
+    for number, member in enumerate(inst.members):
+        if member.opcode != Op.TypeRuntimeArray:
+            continue
+        if number < len(inst.members) - 1:
+            fault = "not the last member"
+        elif not (inst.decoration(Decoration.Block) or inst.decoration(Decoration.BufferBlock)):
+            fault = "the struct is no Block or BufferBlock"
+        else:
+            return
+        cx.report(
+            RUNTIME_ARRAY, inst, f"{inst.member_label(number)} is a runtime array, but {fault}"
+        )
+        return
+
+
+def _check_opaque_members(cx: Context, inst: Type) -> None:
+    rule, banned = OPAQUE_MEMBER, _OPAQUE
+    if cx.module.has(Capability.DescriptorHeapEXT):
+        rule, banned = OPAQUE_HEAP_MEMBER, banned - _DESCRIPTORS
+    if cx.module.has(Capability.BindlessTextureNV):
+        banned -= _HANDLES
+    for number, member in enumerate(inst.members):
+        # A struct among the members has been reported itself.
+        held = member.without_arrays
+        if held.opcode in banned and not cx.allows(options.BEFORE_HLSL_LEGALIZATION):
+            cx.report(rule, inst, f"{inst.member_label(number)} holds {held}, which is opaque")
+            return
+
+
+@checks(Op.TypePointer)
+def pointer(cx: Context, inst: Type) -> None:
+    if not isinstance(inst.operands[1], Type):
+        _reject_part(cx, inst, inst.operands[1], "the pointee", "a type")
+
+
+@checks(Op.TypeFunction)
+def function(cx: Context, inst: Type) -> None:
+    if isinstance(inst.operands[0], Type):
+        _holds_data(cx, inst, inst.operands[1:], "a parameter")
+    else:
+        _reject_part(cx, inst, inst.operands[0], "the result", "a type")
+
+
+@checks(Op.TypeForwardPointer)
+def forward_pointer(cx: Context, inst: Instruction) -> None:
+    announced, storage = inst.operands
+    name = grammar.name_of("StorageClass", storage)
+    notes = [(announced, "that is declared here")]
+    if announced.opcode != Op.TypePointer or not announced.pointee.is_struct:
+        message = f"only a pointer to a struct can be announced, but this is {announced}"
+        cx.report(FORWARD_POINTER, inst, message, related=notes)
+    elif announced.storage != storage:
+        message = f"a pointer into {name} is announced, but it is declared as {announced}"
+        cx.report(FORWARD_POINTER, inst, message, related=notes)
+    elif cx.vulkan and storage != StorageClass.PhysicalStorageBuffer:
+        message = f"the announced pointer is into {name}, but must be into PhysicalStorageBuffer"
+        cx.report(FORWARD_STORAGE, inst, message)

@@ -1,0 +1,56 @@
+"""The bfloat16 and 8-bit float types are for storage, conversion and matrix products."""
+
+from typing import Final
+
+from spvguard.rules.context import Context
+from spvguard.rules.registry import checks
+from spvguard.rules.rule import Topic, extension_link
+from spvguard.spirv import grammar, opcodes
+from spvguard.spirv.enums import FPEncoding, Op
+from spvguard.spirv.instruction import Instruction, Type
+
+_ENCODINGS: Final = Topic(
+    "float encodings",
+    why="Hardware converts and multiplies these formats, but has no general arithmetic for them.",
+    link=extension_link("SPV_KHR_bfloat16"),
+    fix="Convert the operands to a 16-bit or 32-bit IEEE float first.",
+)
+
+UNSUPPORTED: Final = _ENCODINGS.rule(
+    "float-encoding-unsupported",
+    "Arithmetic, comparisons, derivatives, atomics, subgroup operations and extended "
+    "instructions do not work on bfloat16 or 8-bit floats.",
+)
+
+_BY_RESULT: Final = opcodes.named(
+    "ExtInst FAdd FSub FMul FDiv FRem FMod FNegate FmaKHR VectorTimesScalar MatrixTimesScalar Dot "
+    "VectorTimesMatrix MatrixTimesVector MatrixTimesMatrix OuterProduct "
+    "DPdx DPdy Fwidth DPdxFine DPdyFine FwidthFine DPdxCoarse DPdyCoarse FwidthCoarse AtomicLoad "
+    "AtomicExchange AtomicFAddEXT AtomicFMinEXT AtomicFMaxEXT GroupNonUniformRotateKHR "
+    "GroupNonUniformBroadcast GroupNonUniformBroadcastFirst GroupNonUniformShuffle "
+    "GroupNonUniformShuffleXor GroupNonUniformShuffleUp GroupNonUniformShuffleDown "
+    "GroupNonUniformQuadBroadcast GroupNonUniformQuadSwap GroupNonUniformFAdd GroupNonUniformFMul "
+    "GroupNonUniformFMin GroupNonUniformFMax"
+)
+_BY_LAST_OPERAND: Final = opcodes.named(
+    "AtomicStore GroupNonUniformAllEqual IsNan IsInf IsFinite IsNormal SignBitSet LessOrGreater "
+    "Ordered Unordered FOrdEqual FUnordEqual FOrdNotEqual FUnordNotEqual FOrdLessThan "
+    "FUnordLessThan FOrdGreaterThan FUnordGreaterThan FOrdLessThanEqual FUnordLessThanEqual "
+    "FOrdGreaterThanEqual FUnordGreaterThanEqual"
+)
+
+
+@checks(Op.TypeFloat)
+def uses_of_encoded_float(cx: Context, encoded: Type) -> None:
+    """Starts from the type, so that modules without one pay nothing for each instruction."""
+    if len(encoded.operands) < 2:
+        return
+    encoding = encoded.operands[1]
+    by_result = _BY_RESULT - {Op.Dot} if encoding == FPEncoding.BFloat16KHR else _BY_RESULT
+    found: list[Instruction] = [i for i in cx.module.all(*by_result) if i.type.component is encoded]
+    found += [
+        i for i in cx.module.all(*_BY_LAST_OPERAND) if i.operands[-1].type.component is encoded
+    ]
+    for inst in found:
+        message = f"{inst.opname} does not work on {grammar.name_of('FPEncoding', encoding)} floats"
+        cx.report(UNSUPPORTED, inst, message, related=[(encoded, "the type is declared here")])
