@@ -67,6 +67,15 @@ def sampler(cx: Context, inst: Instruction) -> None:
         _reject_type(cx, inst, "a sampler")
 
 
+@checks(Op.ConstantFunctionPointerINTEL)
+def function_pointer(cx: Context, inst: Instruction) -> None:
+    function = inst.operands[0]
+    if function.opcode != Op.Function:
+        cx.reject(OPERAND, inst, f"{inst.opname} needs a function, but {function} is none")
+    elif inst.type.pointee is not function.operands[1]:
+        _reject_type(cx, inst, f"a pointer to the type of {function}")
+
+
 @checks(Op.ConstantNull)
 def null(cx: Context, inst: Instruction) -> None:
     if not inst.type.is_scalar and inst.type not in cx.module.fact(_nullable_types):
@@ -101,10 +110,10 @@ def _part_types(type: Type) -> Sequence[Type]:
 @checks(Op.ConstantComposite, Op.SpecConstantComposite, *_REPLICATED)
 def composite(cx: Context, inst: Instruction) -> None:
     type, parts = inst.type, inst.operands
-    if not _is_composite(type):
+    if not (_is_composite(type) or type.is_array):
         # A tensor of unknown shape has nothing to compare the constituents with.
         if type.opcode != Op.TypeTensorARM:
-            _reject_type(cx, inst, "a composite of known size")
+            _reject_type(cx, inst, "a composite")
         return
     is_replicated = inst.opcode in _REPLICATED
     count = _part_count(type)

@@ -34,7 +34,7 @@ RESULT_TYPE: Final = _MISCELLANEOUS.rule(
 )
 OPERAND_TYPE: Final = _MISCELLANEOUS.rule(
     "misc-operand-type",
-    "An assumption is a bool, an expected or frozen value has the result's type, and the message "
+    "An assumption is a bool, an expected value has the result's type, and the message "
     "of an abort matches its stated type.",
 )
 CLOCK_SCOPE: Final = _MISCELLANEOUS.rule(
@@ -59,7 +59,6 @@ checks_signatures(
     OPERAND_TYPE,
     {
         "Undef PoisonKHR": Signature(_VALUE),
-        "FreezeKHR": Signature(_VALUE, RESULT),
         "AssumeTrueKHR": Signature(None, BOOL),
         "ExpectKHR": Signature(INTS | BOOLS, RESULT, RESULT),
     },

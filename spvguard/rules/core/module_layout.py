@@ -52,17 +52,20 @@ _SECTIONS: Final = {
     "strings and sources": opcodes.named("String Source SourceContinued SourceExtension"),
     "names": opcodes.NAMES,
     "processing notes": opcodes.named("ModuleProcessed"),
-    "decorations": opcodes.ANNOTATIONS | {Op.DecorationGroup},
+    "decorations": opcodes.ANNOTATIONS
+    | opcodes.named(
+        "DecorationGroup AliasDomainDeclINTEL AliasScopeDeclINTEL AliasScopeListDeclINTEL"
+    ),
     "types, constants and variables": opcodes.TYPES
     | opcodes.CONSTANTS
-    | opcodes.named("TypeForwardPointer GraphConstantARM AsmTargetINTEL AsmINTEL")
-    | opcodes.named("AliasDomainDeclINTEL AliasScopeDeclINTEL AliasScopeListDeclINTEL"),
+    | opcodes.named("TypeForwardPointer GraphConstantARM AsmTargetINTEL AsmINTEL"),
     "functions": opcodes.named("Function"),
 }
 _SECTION_NAMES: Final = list(_SECTIONS)
 _SECTION_OF: Final = {op: n for n, members in enumerate(_SECTIONS.values()) for op in members}
 _FUNCTIONS: Final = len(_SECTIONS) - 1
 _DECLARATIONS: Final = _FUNCTIONS - 1
+_GLOBAL_OR_LOCAL: Final = opcodes.VARIABLES | opcodes.UNDEFINED | {Op.ConstantPipeStorage}
 
 _GRAPH_STARTS: Final = opcodes.named("GraphARM GraphEntryPointARM")
 _GRAPH_PARTS: Final = _GRAPH_STARTS | opcodes.named("GraphInputARM GraphSetOutputARM GraphEndARM")
@@ -159,7 +162,7 @@ def _sections(cx: Context, instructions: list[Instruction]) -> None:
 
 def _section_of_other(inst: Instruction, current: int) -> int | None:
     """For what can also stand in a function; None if it can stand nowhere else."""
-    if inst.opcode in opcodes.VARIABLES or inst.opcode in opcodes.UNDEFINED:
+    if inst.opcode in _GLOBAL_OR_LOCAL:
         return _DECLARATIONS
     if _is_debug_info(inst):
         return None if _marks_position(inst) else _DECLARATIONS

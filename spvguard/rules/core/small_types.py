@@ -2,6 +2,7 @@
 
 from typing import Final
 
+from spvguard.analysis.containment import types_leading_to
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks_module
 from spvguard.rules.rule import Topic, extension_link
@@ -34,20 +35,20 @@ _ARITHMETIC: Final = {
     (Op.TypeFloat, 16): "Float16",
 }
 _ALLOWED_USERS: Final = opcodes.named(
-    "Name Decorate DecorateId CopyObject Store FConvert UConvert SConvert"
+    "Decorate DecorateId CopyObject Store FConvert UConvert SConvert"
 )
 
 
 def _storage_only_types(module: Module) -> dict[Type, str]:
     """Each type that holds such a number, with the capability that would lift the restriction."""
-    found: dict[Type, str] = {}
-    for type in module.types:
-        for scalar in type.held_scalars:
-            needed = _ARITHMETIC.get((scalar.opcode, scalar.width))
-            is_encoded = scalar.is_float and len(scalar.operands) > 1
-            if needed and not is_encoded and not module.has(getattr(Capability, needed)):
-                found[type] = min(needed, found.get(type, needed))
-    return found
+    scalars = {}
+    for scalar in module.types:
+        needed = _ARITHMETIC.get((scalar.opcode, scalar.width))
+        is_encoded = scalar.is_float and len(scalar.operands) > 1
+        if needed and not is_encoded and not module.has(getattr(Capability, needed)):
+            scalars[scalar] = needed
+    holders = types_leading_to(module, scalars)
+    return {type: scalars[held] for type, held in holders.items() if not type.is_pointer}
 
 
 @checks_module

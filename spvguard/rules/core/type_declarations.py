@@ -3,6 +3,7 @@
 from typing import Final
 
 from spvguard import options
+from spvguard.analysis.containment import types_leading_to
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks, checks_structure
 from spvguard.rules.rule import SPIRV_SPEC, Topic
@@ -152,8 +153,7 @@ def struct(cx: Context, inst: Type) -> None:
     if _holds_data(cx, inst, inst.operands, "a member") and cx.vulkan:
         if Op.TypeRuntimeArray in inst.held_opcodes:
             _check_runtime_members(cx, inst)
-        if not _OPAQUE.isdisjoint(inst.held_opcodes):
-            _check_opaque_members(cx, inst)
+        _check_opaque_members(cx, inst)
 
 
 def _check_runtime_members(cx: Context, inst: Type) -> None:
@@ -173,17 +173,24 @@ def _check_runtime_members(cx: Context, inst: Type) -> None:
 
 
 def _check_opaque_members(cx: Context, inst: Type) -> None:
-    rule, banned = OPAQUE_MEMBER, _OPAQUE
-    if cx.module.has(Capability.DescriptorHeapEXT):
-        rule, banned = OPAQUE_HEAP_MEMBER, banned - _DESCRIPTORS
-    if cx.module.has(Capability.BindlessTextureNV):
-        banned -= _HANDLES
+    opaque = cx.module.fact(_unfit_as_members)
     for number, member in enumerate(inst.members):
-        # A struct among the members has been reported itself.
-        held = member.without_arrays
-        if held.opcode in banned and not cx.allows(options.BEFORE_HLSL_LEGALIZATION):
-            cx.report(rule, inst, f"{inst.member_label(number)} holds {held}, which is opaque")
+        if member in opaque and not cx.allows(options.BEFORE_HLSL_LEGALIZATION):
+            has_heaps = cx.module.has(Capability.DescriptorHeapEXT)
+            message = f"{inst.member_label(number)} holds {opaque[member]}, which is opaque"
+            cx.report(OPAQUE_HEAP_MEMBER if has_heaps else OPAQUE_MEMBER, inst, message)
             return
+
+
+def _unfit_as_members(module: Module) -> dict[Type, Type]:
+    """Leaves out structs, so that only the innermost one is reported."""
+    banned = _OPAQUE
+    if module.has(Capability.DescriptorHeapEXT):
+        banned -= _DESCRIPTORS
+    if module.has(Capability.BindlessTextureNV):
+        banned -= _HANDLES
+    opaque = [each for each in module.types if each.opcode in banned]
+    return types_leading_to(module, opaque, through_structs=False)
 
 
 @checks(Op.TypePointer)

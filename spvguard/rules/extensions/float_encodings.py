@@ -52,5 +52,7 @@ def uses_of_encoded_float(cx: Context, encoded: Type) -> None:
         i for i in cx.module.all(*_BY_LAST_OPERAND) if i.operands[-1].type.component is encoded
     ]
     for inst in found:
+        if inst.opcode == Op.ExtInst and (inst.is_non_semantic or inst.type.is_matrix):
+            continue
         message = f"{inst.opname} does not work on {grammar.name_of('FPEncoding', encoding)} floats"
         cx.report(UNSUPPORTED, inst, message, related=[(encoded, "the type is declared here")])
