@@ -1,9 +1,47 @@
-"""The parameters of an image type, by name."""
+"""The parameters of an image type by name, and the kinds of instruction that access texels."""
 
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
-from spvguard.spirv.enums import Op
-from spvguard.spirv.instruction import Type
+from spvguard.spirv import grammar, opcodes
+from spvguard.spirv.enums import Dim, ImageOperands, Op
+from spvguard.spirv.instruction import NO_TYPE, Instruction, Type
+
+# The values of an image's Sampled operand.
+EITHER_USE: Final = 0
+FOR_SAMPLING: Final = 1
+FOR_STORAGE: Final = 2
+
+MIPMAPPED_DIMS: Final = frozenset([Dim.Dim1D, Dim.Dim2D, Dim.Dim3D, Dim.Cube])
+_AXES: Final[dict[int, int]] = {Dim.Dim1D: 1, Dim.Buffer: 1, Dim.Dim3D: 3, Dim.Cube: 3}
+
+
+def _with_sparse(names: str) -> frozenset[int]:
+    return opcodes.named(" ".join(f"Image{name} ImageSparse{name}" for name in names.split()))
+
+
+IMPLICIT_LOD: Final = _with_sparse(
+    "SampleImplicitLod SampleDrefImplicitLod SampleProjImplicitLod SampleProjDrefImplicitLod"
+)
+EXPLICIT_LOD: Final = _with_sparse(
+    "SampleExplicitLod SampleDrefExplicitLod SampleProjExplicitLod SampleProjDrefExplicitLod"
+)
+SAMPLES: Final = IMPLICIT_LOD | EXPLICIT_LOD
+COLOR_GATHERS: Final = _with_sparse("Gather")
+GATHERS: Final = COLOR_GATHERS | _with_sparse("DrefGather")
+FETCHES: Final = _with_sparse("Fetch")
+READS: Final = _with_sparse("Read")
+STORAGE_ACCESSES: Final = READS | {Op.ImageWrite}
+ACCESSES: Final = SAMPLES | GATHERS | FETCHES | STORAGE_ACCESSES
+
+
+def _accesses_named(word: str) -> frozenset[int]:
+    return frozenset([opcode for opcode in ACCESSES if word in grammar.opcode_name(opcode)])
+
+
+SPARSE: Final = _accesses_named("Sparse")
+PROJECTIVE: Final = _accesses_named("Proj")
+COMPARING: Final = _accesses_named("Dref")
+_WITH_THIRD_OPERAND: Final = COMPARING | GATHERS | {Op.ImageWrite}
 
 
 class Image(NamedTuple):
@@ -12,10 +50,23 @@ class Image(NamedTuple):
     depth: int
     arrayed: int
     multisampled: int
-    #: 1 for use with a sampler, 2 for storage, 0 if only known at run time.
+    #: EITHER_USE, FOR_SAMPLING or FOR_STORAGE.
     sampled: int
     format: int
     access: int | None = None
+
+    @property
+    def axes(self) -> int:
+        """How many coordinates name a place in one layer; a cube takes a direction."""
+        return _AXES.get(self.dim, 2)
+
+    @property
+    def dim_name(self) -> str:
+        return grammar.name_of("Dim", self.dim)
+
+    @property
+    def format_name(self) -> str:
+        return grammar.name_of("ImageFormat", self.format)
 
 
 def image_of(type: Type) -> Image | None:
@@ -23,3 +74,30 @@ def image_of(type: Type) -> Image | None:
     if type.opcode == Op.TypeSampledImage:
         type = type.element
     return Image(type.element, *type.operands[1:]) if type.opcode == Op.TypeImage else None
+
+
+def mask_position(access: Instruction) -> int:
+    """Where the image operands of one of ACCESSES start, if it has any."""
+    return 3 if access.opcode in _WITH_THIRD_OPERAND else 2
+
+
+def mask_of(access: Instruction) -> int:
+    position = mask_position(access)
+    mask: int = access.operands[position] if position < len(access.operands) else 0
+    return mask
+
+
+def texel_type(access: Instruction) -> Type:
+    """The type of what one of ACCESSES reads or writes; NO_TYPE if a sparse result has none."""
+    if access.opcode in SPARSE:
+        members = access.type.members
+        return members[1] if len(members) == 2 else NO_TYPE
+    texel: Instruction = access.operands[2] if access.opcode == Op.ImageWrite else access
+    return texel.type
+
+
+def is_signed_access(access: Instruction, image: Image) -> bool:
+    mask = mask_of(access)
+    if mask & ImageOperands.SignExtend:
+        return True
+    return image.sampled_type.signed and not mask & ImageOperands.ZeroExtend

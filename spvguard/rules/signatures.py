@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Final
 
-from spvguard.rules.context import Context
+from spvguard.rules.context import Context, Note
 from spvguard.rules.registry import register
 from spvguard.rules.rule import Rule
 from spvguard.spirv.enums import Op
@@ -109,6 +109,35 @@ def of_opcode(opcode: int, text: str) -> Shape:
 INT32: Final = Shape("a 32-bit integer scalar", lambda t, _: t.is_int and t.width == 32)
 UINT32: Final = UINT & bits(32)
 FLOAT32: Final = Shape("a 32-bit float scalar", lambda t, _: t.is_float and t.width == 32)
+NUMBER: Final = Shape("an integer or float scalar", lambda t, _: t.is_int or t.is_float)
+NUMBERS: Final = Shape(
+    "an integer or float scalar or vector",
+    lambda t, _: (t.is_scalar or t.is_vector) and (t.component.is_int or t.component.is_float),
+)
+POINTERS: Final = Shape(
+    "a pointer or a vector of pointers",
+    lambda t, _: t.is_pointer or (t.is_vector and t.element.is_pointer),
+)
+VECTOR: Final = Shape("a vector", lambda t, _: t.is_vector)
+OF_FLOATS: Final = Shape("of floats", lambda t, _: t.component.is_float)
+OF_INTS: Final = Shape("of integers", lambda t, _: t.component.is_int)
+OF_UINTS: Final = Shape("of unsigned integers", lambda t, _: t.component.is_int and not t.signed)
+OF_RESULT_COMPONENTS: Final = Shape(
+    "with the component type of {result}", lambda t, i: t.component is i.type.component
+)
+
+
+def float_encoding(type: Type) -> int | None:
+    """The FPEncoding of a type's components; None for IEEE floats and for all that is no float."""
+    scalar = type.component
+    encoding: int | None = (
+        scalar.operands[1] if scalar.is_float and len(scalar.operands) > 1 else None
+    )
+    return encoding
+
+
+def defined_here(operand: Instruction) -> list[Note]:
+    return [(operand, f"{operand} is defined here")]
 
 
 def expect_result(cx: Context, rule: Rule, inst: Instruction, shape: Shape) -> bool:
@@ -129,7 +158,7 @@ def expect_operand(
         return True
     role = f"'{name or inst.operand_name(position)}' of {inst.opname}"
     message = f"{operand} is {operand.type}, but {role} must be {shape.describe(inst)}"
-    cx.report(rule, inst, message, related=[(operand, f"{operand} is defined here")])
+    cx.report(rule, inst, message, related=defined_here(operand))
     return False
 
 

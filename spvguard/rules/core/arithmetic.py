@@ -3,6 +3,7 @@
 from typing import Final
 
 from spvguard.rules.context import Context
+from spvguard.rules.cooperative_shapes import LIKE_RESULT
 from spvguard.rules.registry import checks
 from spvguard.rules.rule import SPIRV_SPEC, Topic
 from spvguard.rules.signatures import (
@@ -11,6 +12,10 @@ from spvguard.rules.signatures import (
     FLOAT_VECTOR,
     FLOATS,
     INTS,
+    OF_FLOATS,
+    OF_INTS,
+    OF_RESULT_COMPONENTS,
+    OF_UINTS,
     RESULT,
     RESULT_COMPONENT,
     RESULT_COUNT,
@@ -19,6 +24,7 @@ from spvguard.rules.signatures import (
     Shape,
     Signature,
     checks_signatures,
+    float_encoding,
     same_as,
     same_count,
 )
@@ -53,14 +59,6 @@ def _is_element_wise_matrix(type: Type, inst: Instruction) -> bool:
     )
 
 
-def _is_like_result(type: Type, inst: Instruction) -> bool:
-    """Whether two cooperative matrices agree in scope, size and use, where those are constant."""
-    if type.opcode != inst.type.opcode or not type.is_cooperative_matrix:
-        return False
-    pairs = zip(type.operands[1:], inst.type.operands[1:], strict=True)
-    return all(a.value == b.value or None in (a.value, b.value) for a, b in pairs)
-
-
 def _is_pair_of(shape: Shape) -> Shape:
     def accepts(type: Type, inst: Instruction) -> bool:
         members = type.members
@@ -70,22 +68,15 @@ def _is_pair_of(shape: Shape) -> Shape:
 
 
 _COOPERATIVE: Final = Shape("a cooperative matrix", _is_element_wise_matrix)
-_OF_FLOATS: Final = Shape("of floats", lambda t, _: t.component.is_float)
-_OF_INTS: Final = Shape("of integers", lambda t, _: t.component.is_int)
-_OF_UINTS: Final = Shape("of unsigned integers", lambda t, _: t.component.is_int and not t.signed)
-_OF_RESULT_COMPONENTS: Final = Shape(
-    "with the component type of {result}", lambda t, i: t.component is i.type.component
-)
-_LIKE_RESULT: Final = Shape("a cooperative matrix shaped like it", _is_like_result)
 # Signedness may differ between the operands of integer arithmetic and its result.
 _INTEGER_OPERAND: Final = (
-    RESULT | INTS & RESULT_COUNT & RESULT_WIDTH | _LIKE_RESULT & _OF_INTS & RESULT_WIDTH
+    RESULT | INTS & RESULT_COUNT & RESULT_WIDTH | LIKE_RESULT & OF_INTS & RESULT_WIDTH
 )
-_FLOAT_OPERAND: Final = RESULT | _LIKE_RESULT & _OF_FLOATS
+_FLOAT_OPERAND: Final = RESULT | LIKE_RESULT & OF_FLOATS
 _RESULT_MEMBER: Final = Shape("the member type of {result}", lambda t, i: t is i.type.members[0])
 _RESULT_COLUMN: Final = Shape("a column of {result}", lambda t, i: t is i.type.element)
-_VECTOR: Final = FLOAT_VECTOR & _OF_RESULT_COMPONENTS
-_MATRIX: Final = FLOAT_MATRIX & _OF_RESULT_COMPONENTS
+_VECTOR: Final = FLOAT_VECTOR & OF_RESULT_COMPONENTS
+_MATRIX: Final = FLOAT_MATRIX & OF_RESULT_COMPONENTS
 
 checks_signatures(
     __name__,
@@ -93,14 +84,14 @@ checks_signatures(
     OPERAND_TYPE,
     {
         "FAdd FSub FMul FDiv FNegate": Signature(
-            FLOATS | _COOPERATIVE & _OF_FLOATS, _FLOAT_OPERAND, _FLOAT_OPERAND
+            FLOATS | _COOPERATIVE & OF_FLOATS, _FLOAT_OPERAND, _FLOAT_OPERAND
         ),
         "FRem FMod FmaKHR": Signature(FLOATS, RESULT, RESULT, RESULT),
         "IAdd ISub IMul SDiv SNegate": Signature(
-            INTS | _COOPERATIVE & _OF_INTS, _INTEGER_OPERAND, _INTEGER_OPERAND
+            INTS | _COOPERATIVE & OF_INTS, _INTEGER_OPERAND, _INTEGER_OPERAND
         ),
         "SRem SMod": Signature(INTS, _INTEGER_OPERAND, _INTEGER_OPERAND),
-        "UDiv": Signature(UINTS | _COOPERATIVE & _OF_UINTS, RESULT, RESULT),
+        "UDiv": Signature(UINTS | _COOPERATIVE & OF_UINTS, RESULT, RESULT),
         "UMod": Signature(UINTS, RESULT, RESULT),
         "IAddCarry ISubBorrow UMulExtended": Signature(
             _is_pair_of(UINTS), _RESULT_MEMBER, _RESULT_MEMBER
@@ -151,7 +142,7 @@ checks_signatures(
 
 @checks(Op.Dot)
 def bfloat16_dot(cx: Context, inst: Instruction) -> None:
-    is_bfloat16 = inst.type.is_float and inst.type.operands[1:] == [FPEncoding.BFloat16KHR]
+    is_bfloat16 = float_encoding(inst.type) == FPEncoding.BFloat16KHR
     if is_bfloat16 and not cx.module.has(Capability.BFloat16DotProductKHR):
         message = "OpDot on bfloat16 vectors needs the BFloat16DotProductKHR capability"
         cx.report(BFLOAT16_DOT, inst, message)

@@ -1,0 +1,33 @@
+"""What the name of an image format says about its texels."""
+
+import re
+from functools import cache
+from typing import NamedTuple
+
+from spvguard.spirv import grammar
+from spvguard.spirv.enums import ImageFormat
+
+
+class Format(NamedTuple):
+    name: str
+    channels: int
+    is_int: bool
+    signed: bool
+    #: Of the scalar that a shader sees, whatever the width in memory.
+    width: int
+
+
+@cache
+def format_of(number: int) -> Format | None:
+    """None for the format Unknown."""
+    if number == ImageFormat.Unknown:
+        return None
+    name = grammar.name_of("ImageFormat", number)
+    is_int = name.endswith("i")
+    return Format(
+        name,
+        channels=len(re.findall("[rgba]", name.removesuffix("Snorm").lower())),
+        is_int=is_int,
+        signed=is_int and not name.endswith("ui"),
+        width=64 if "64" in name else 32,
+    )

@@ -1,0 +1,75 @@
+"""Shifts, masks and bit fields."""
+
+from typing import Final
+
+from spvguard.options import ALLOW_VULKAN_32_BIT_BITWISE
+from spvguard.rules.context import Context
+from spvguard.rules.registry import checks
+from spvguard.rules.rule import SPIRV_SPEC, Topic
+from spvguard.rules.signatures import (
+    INT,
+    INTS,
+    RESULT,
+    RESULT_COUNT,
+    RESULT_WIDTH,
+    Signature,
+    checks_signatures,
+    defined_here,
+)
+from spvguard.spirv.enums import Op
+from spvguard.spirv.instruction import Instruction
+
+_BITWISE: Final = Topic(
+    "bitwise",
+    why="The driver works bit by bit and lane by lane, so widths and lengths have to line up.",
+    link=f"{SPIRV_SPEC}#_bit_instructions",
+)
+
+RESULT_TYPE: Final = _BITWISE.rule("bitwise-result", "A bit instruction yields integers.")
+OPERAND_TYPE: Final = _BITWISE.rule(
+    "bitwise-operand",
+    "The operands of a bit instruction are integers that fit its result in width and length; "
+    "shift amounts, offsets and counts may have any width.",
+)
+BASE_WIDTH: Final = _BITWISE.rule(
+    "bitwise-width",
+    "Without the maintenance9 feature, Vulkan counts, reverses, inserts and extracts bits only in "
+    "32-bit integers.",
+    vuid="10824",
+    fix="Convert the value to 32 bits, or work on each half of a 64-bit one, or enable "
+    "maintenance9.",
+)
+
+_AS_MANY: Final = INTS & RESULT_COUNT
+_SAME_BITS: Final = RESULT | _AS_MANY & RESULT_WIDTH
+
+checks_signatures(
+    __name__,
+    RESULT_TYPE,
+    OPERAND_TYPE,
+    {
+        "ShiftRightLogical ShiftRightArithmetic ShiftLeftLogical": Signature(
+            INTS, _SAME_BITS, _AS_MANY
+        ),
+        "BitwiseOr BitwiseXor BitwiseAnd Not": Signature(INTS, _SAME_BITS, _SAME_BITS),
+        "BitFieldInsert": Signature(INTS, RESULT, RESULT, INT, INT),
+        "BitFieldSExtract BitFieldUExtract": Signature(INTS, RESULT, INT, INT),
+        "BitReverse": Signature(INTS, RESULT),
+        "BitCount": Signature(INTS, _AS_MANY),
+    },
+)
+
+
+@checks(Op.BitFieldInsert, Op.BitFieldSExtract, Op.BitFieldUExtract, Op.BitReverse, Op.BitCount)
+def base_width(cx: Context, inst: Instruction) -> None:
+    base: Instruction = inst.operands[0]
+    is_other_width = base.type.width != 32 and INTS.accepts(base.type, inst)
+    if cx.vulkan and is_other_width and not cx.allows(ALLOW_VULKAN_32_BIT_BITWISE):
+        cx.report(
+            BASE_WIDTH,
+            inst,
+            f"{base} is {base.type}, but Vulkan takes only 32-bit integers in {inst.opname}",
+            help='enable the maintenance9 feature: features = ["maintenance9"] in the profile, '
+            f"or pass --{ALLOW_VULKAN_32_BIT_BITWISE}",
+            related=defined_here(base),
+        )

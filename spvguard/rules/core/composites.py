@@ -1,0 +1,237 @@
+"""Building composites, taking them apart and copying them."""
+
+from typing import Final
+
+from spvguard.rules.context import Context
+from spvguard.rules.registry import checks
+from spvguard.rules.rule import SPIRV_SPEC, Topic
+from spvguard.rules.signatures import (
+    INT,
+    OF_RESULT_COMPONENTS,
+    RESULT,
+    VECTOR,
+    Shape,
+    Signature,
+    checks_signatures,
+    defined_here,
+    expect_operand,
+    expect_result,
+)
+from spvguard.spirv import opcodes
+from spvguard.spirv.enums import Capability, Op
+from spvguard.spirv.instruction import Instruction, Type
+
+COMPOSITES: Final = Topic(
+    "composites",
+    why="The driver moves parts by their position and declared type, without checking either.",
+    link=f"{SPIRV_SPEC}#_composite_instructions",
+)
+
+RESULT_TYPE: Final = COMPOSITES.rule(
+    "composite-result", "A composite instruction has the type of what it builds or picks out."
+)
+OPERAND_TYPE: Final = COMPOSITES.rule(
+    "composite-operand", "Each part that goes into a composite has the type of its place there."
+)
+PART_COUNT: Final = COMPOSITES.rule(
+    "composite-count", "A composite is built from exactly as many parts as it has."
+)
+INDEX: Final = COMPOSITES.rule(
+    "composite-index",
+    "The literal indices of an extraction, insertion or shuffle name a part that exists, and "
+    "there are 1 to 255 of them on the way to it.",
+)
+
+_MOST_INDICES: Final = 255
+_UNDEFINED_COMPONENT: Final = 0xFFFFFFFF
+_SEQUENCES: Final = opcodes.named(
+    "TypeVector TypeVectorIdEXT TypeMatrix TypeArray TypeCooperativeMatrixKHR "
+    "TypeCooperativeMatrixNV"
+)
+_INDEXED: Final = _SEQUENCES | opcodes.named("TypeRuntimeArray TypeNodePayloadArrayAMDX")
+
+_COMPOSITE: Final = Shape("a composite", lambda t, _: t.is_struct or t.opcode in _SEQUENCES)
+_ELEMENT: Final = Shape("the element type of {result}", lambda t, i: t is i.type.element)
+_SOURCE_VECTOR: Final = VECTOR & Shape(
+    OF_RESULT_COMPONENTS.text, lambda t, i: t.element is i.type.element
+)
+_VECTOR_PART: Final = _ELEMENT | _SOURCE_VECTOR
+_SHUFFLE: Final = Signature(VECTOR, _SOURCE_VECTOR, _SOURCE_VECTOR)
+
+checks_signatures(
+    __name__,
+    RESULT_TYPE,
+    OPERAND_TYPE,
+    {
+        "VectorExtractDynamic": Signature(
+            Shape("a scalar", lambda t, _: t.is_scalar or t.is_pointer),
+            VECTOR & Shape("of {result}", lambda t, i: t.element is i.type),
+            INT,
+        ),
+        "VectorInsertDynamic": Signature(VECTOR, RESULT, _ELEMENT, INT),
+        "CopyObject": Signature(Shape("not void", lambda t, _: t.opcode != Op.TypeVoid), RESULT),
+        "Transpose": Signature(
+            Shape("a matrix", lambda t, _: t.is_matrix),
+            Shape(
+                "a matrix whose rows are the columns of {result}",
+                lambda t, i: (
+                    t.is_matrix
+                    and t.component is i.type.component
+                    and (t.count, t.element.count) == (i.type.element.count, i.type.count)
+                ),
+            ),
+        ),
+    },
+)
+
+
+@checks(Op.CompositeConstruct)
+def construct(cx: Context, inst: Instruction) -> None:
+    type, parts = inst.type, inst.operands
+    if type.is_vector:
+        _check_vector_parts(cx, inst)
+        return
+    if not expect_result(cx, RESULT_TYPE, inst, _COMPOSITE):
+        return
+    wanted = len(type.members) if type.is_struct else type.count or type.is_cooperative_matrix
+    if (wanted or type.is_struct) and len(parts) != wanted:
+        _report_count(cx, inst, len(parts), wanted)
+        return
+    for position, part in enumerate(parts):
+        if not _expect_part(cx, inst, part, position):
+            return
+
+
+@checks(Op.CompositeConstructReplicateEXT)
+def replicate(cx: Context, inst: Instruction) -> None:
+    if inst.type.opcode == Op.TypeTensorARM or expect_result(cx, RESULT_TYPE, inst, _COMPOSITE):
+        for position in range(len(inst.type.members) if inst.type.is_struct else 1):
+            if not _expect_part(cx, inst, inst.operands[0], position):
+                return
+
+
+def _expect_part(cx: Context, inst: Instruction, part: Instruction, position: int) -> bool:
+    type = inst.type
+    wanted = type.members[position] if type.is_struct else type.element
+    if part.type is not wanted:
+        place = type.member_label(position) if type.is_struct else f"an element of {type}"
+        message = f"{part} is {part.type}, but {place} is {wanted}"
+        cx.report(OPERAND_TYPE, inst, message, related=defined_here(part))
+    return part.type is wanted
+
+
+def _check_vector_parts(cx: Context, inst: Instruction) -> None:
+    type, given = inst.type, 0
+    is_count_known = type.count > 0
+    for position, part in enumerate(inst.operands):
+        if part.type is type.element:
+            given += 1
+        elif expect_operand(cx, OPERAND_TYPE, inst, position, _VECTOR_PART):
+            given += part.type.count
+            is_count_known = is_count_known and part.type.count > 0
+        else:
+            return
+    if is_count_known and given != type.count:
+        _report_count(cx, inst, given, type.count)
+    elif len(inst.operands) < 2 and not _may_have_one_part(cx, type):
+        cx.report(PART_COUNT, inst, f"{inst.opname} needs at least 2 parts to build {type}")
+
+
+def _may_have_one_part(cx: Context, vector: Type) -> bool:
+    return vector.opcode == Op.TypeVectorIdEXT or cx.module.has(Capability.LongVectorEXT)
+
+
+def _report_count(cx: Context, inst: Instruction, given: int, wanted: int) -> None:
+    message = f"{inst.type} is built from {wanted:d} parts, but {inst.opname} gives {given}"
+    cx.report(PART_COUNT, inst, message)
+
+
+@checks(Op.CompositeExtract)
+def extract(cx: Context, inst: Instruction) -> None:
+    part = _indexed_part(cx, inst, 0)
+    if part is not None and part is not inst.type:
+        composite: Instruction = inst.operands[0]
+        message = f"the result is {inst.type}, but that part of {composite} is {part}"
+        cx.report(RESULT_TYPE, inst, message, related=defined_here(composite))
+
+
+@checks(Op.CompositeInsert)
+def insert(cx: Context, inst: Instruction) -> None:
+    if not expect_operand(cx, OPERAND_TYPE, inst, 1, RESULT):
+        return
+    part = _indexed_part(cx, inst, 1)
+    value: Instruction = inst.operands[0]
+    if part is not None and part is not value.type:
+        message = f"{value} is {value.type}, but its place in {inst.operands[1]} is {part}"
+        cx.report(OPERAND_TYPE, inst, message, related=defined_here(value))
+
+
+def _indexed_part(cx: Context, inst: Instruction, position: int) -> Type | None:
+    """The type that the indices after the composite at `position` lead to."""
+    composite: Instruction = inst.operands[position]
+    indices = inst.operands[position + 1 :]
+    if not 0 < len(indices) <= _MOST_INDICES:
+        message = f"{inst.opname} has {len(indices)} indices, but takes 1 to {_MOST_INDICES}"
+        cx.report(INDEX, inst, message)
+        return None
+    type = composite.type
+    for index in indices:
+        if type.opcode in _INDEXED and (index < type.count or not type.count):
+            type = type.element
+        elif index < len(type.members):
+            type = type.members[index]
+        else:
+            count = type.count if type.opcode in _INDEXED else len(type.members)
+            message = f"the index {index} is out of range in {type}, which has {count} parts"
+            cx.report(INDEX, inst, message, related=defined_here(composite))
+            return None
+    return type
+
+
+@checks(Op.VectorShuffle)
+def shuffle(cx: Context, inst: Instruction) -> None:
+    if not _SHUFFLE.check(cx, inst, RESULT_TYPE, OPERAND_TYPE):
+        return
+    first, second, *picked = inst.operands
+    if inst.type.count not in (0, len(picked)):
+        _report_count(cx, inst, len(picked), inst.type.count)
+    if not (first.type.count and second.type.count):
+        return
+    available = first.type.count + second.type.count
+    for index in picked:
+        if index >= available and index != _UNDEFINED_COMPONENT:
+            message = f"the index {index} is out of range: the vectors have {available} components"
+            cx.report(INDEX, inst, message)
+            return
+
+
+@checks(Op.CopyLogical)
+def copy_logical(cx: Context, inst: Instruction) -> None:
+    source: Instruction = inst.operands[0]
+    if source.type is inst.type:
+        message = f"{inst.opname} is for different types, but {source} is already {inst.type}"
+        cx.report(OPERAND_TYPE, inst, message, help="use OpCopyObject")
+    elif difference := _logical_difference(source.type, inst.type):
+        message = f"{inst.opname} cannot copy {source}: {difference[0]} is unlike {difference[1]}"
+        cx.report(OPERAND_TYPE, inst, message, related=defined_here(source))
+
+
+def _logical_difference(source: Type, result: Type) -> tuple[Type, Type] | None:
+    """A pair of parts that differ in more than their decorations."""
+    pending, seen = [(source, result)], set()
+    while pending:
+        pair = first, second = pending.pop()
+        if first is second or pair in seen:
+            continue
+        seen.add(pair)
+        if first.opcode == second.opcode == Op.TypeArray and _have_same_length(first, second):
+            pending.append((first.element, second.element))
+        elif first.is_struct and second.is_struct and len(first.members) == len(second.members):
+            pending += zip(first.members, second.members, strict=True)
+        else:
+            return pair
+    return None
+
+
+def _have_same_length(first: Type, second: Type) -> bool:
+    return first.operands[1] is second.operands[1]

@@ -1,0 +1,168 @@
+"""Conversions between numbers, and casts that keep the bits."""
+
+from typing import Final
+
+from spvguard.rules import cooperative_shapes
+from spvguard.rules.context import Context
+from spvguard.rules.cooperative_shapes import COLUMNS, LIKE_RESULT, ROWS, SCOPE, USE
+from spvguard.rules.registry import checks
+from spvguard.rules.rule import SPIRV_SPEC, Topic
+from spvguard.rules.signatures import (
+    FLOATS,
+    INT,
+    INTS,
+    NUMBERS,
+    OF_FLOATS,
+    OF_INTS,
+    OF_UINTS,
+    POINTERS,
+    RESULT,
+    RESULT_COUNT,
+    RESULT_WIDTH,
+    Shape,
+    Signature,
+    bits,
+    checks_signatures,
+    defined_here,
+    expect_operand,
+    expect_result,
+    float_encoding,
+    same_count,
+)
+from spvguard.spirv import opcodes
+from spvguard.spirv.enums import Capability, CooperativeMatrixUse, Op
+from spvguard.spirv.instruction import Instruction, Type
+
+CONVERSIONS: Final = Topic(
+    "conversions",
+    why="Each conversion is one machine operation between two particular kinds of type.",
+    link=f"{SPIRV_SPEC}#_conversion_instructions",
+)
+
+RESULT_TYPE: Final = CONVERSIONS.rule(
+    "conversion-result", "A conversion yields the kind of type that its name promises."
+)
+OPERAND_TYPE: Final = CONVERSIONS.rule(
+    "conversion-operand",
+    "A conversion is given the kind of type that it converts from, in the shape of its result.",
+)
+UNCHANGED: Final = CONVERSIONS.rule(
+    "conversion-unchanged",
+    "OpUConvert, OpSConvert and OpFConvert change the width or the encoding of a number.",
+)
+BITCAST_SIZE: Final = CONVERSIONS.rule(
+    "bitcast-size", "The operand and the result of a bit cast have the same number of bits."
+)
+STORAGE_ONLY_RESULT: Final = CONVERSIONS.rule(
+    "conversion-storage-only",
+    "An 8-bit or 16-bit type that a shader may only store is made by changing a width alone.",
+    fix="Convert to the 32-bit type of the same kind first, or enable arithmetic on the narrow "
+    "type: shaderInt8, shaderInt16 or shaderFloat16.",
+)
+
+_NUMERIC: Final = Shape(
+    "a scalar, vector or cooperative matrix",
+    lambda t, _: t.is_scalar or t.is_vector or t.is_cooperative_matrix,
+)
+_KINDS: Final[dict[int, tuple[Shape, Shape]]] = {
+    opcode: (_NUMERIC & result, _NUMERIC & operand)
+    for opcode, result, operand in [
+        (Op.ConvertFToU, OF_UINTS, OF_FLOATS),
+        (Op.ConvertFToS, OF_INTS, OF_FLOATS),
+        (Op.ConvertSToF, OF_FLOATS, OF_INTS),
+        (Op.ConvertUToF, OF_FLOATS, OF_INTS),
+        (Op.UConvert, OF_UINTS, OF_INTS),
+        (Op.SConvert, OF_INTS, OF_INTS),
+        (Op.FConvert, OF_FLOATS, OF_FLOATS),
+    ]
+}
+_RESIZES: Final = opcodes.named("UConvert SConvert FConvert")
+_SHAPED_LIKE_RESULT: Final = Shape(
+    "shaped like the result, {result}",
+    lambda t, i: not t.is_cooperative_matrix and same_count(t, i.type),
+)
+_CASTABLE: Final = NUMBERS | POINTERS | cooperative_shapes.COOPERATIVE_MATRIX
+_ADDRESS: Final = POINTERS | INT
+_SPLIT_ADDRESS: Final = _ADDRESS | Shape(
+    "a vector of 32-bit integers", lambda t, _: t.is_vector and t.component.is_int and t.width == 32
+)
+
+checks_signatures(
+    __name__,
+    RESULT_TYPE,
+    OPERAND_TYPE,
+    {
+        "QuantizeToF16": Signature(FLOATS & bits(32), RESULT),
+        "SatConvertSToU SatConvertUToS": Signature(INTS, INTS & RESULT_COUNT),
+    },
+)
+
+
+@checks(*_KINDS)
+def convert(cx: Context, inst: Instruction) -> None:
+    result_shape, operand_shape = _KINDS[inst.opcode]
+    if not (
+        expect_result(cx, RESULT_TYPE, inst, result_shape)
+        and expect_operand(cx, OPERAND_TYPE, inst, 0, operand_shape)
+        and _keeps_shape(cx, inst)
+    ):
+        return
+    operand: Instruction = inst.operands[0]
+    source, result = operand.type, inst.type
+    if inst.opcode not in _RESIZES:
+        _check_storage_only_result(cx, inst)
+    elif source.width == result.width and float_encoding(source) == float_encoding(result):
+        message = f"{inst.opname} must change the width, but converts {source} to {result}"
+        cx.report(UNCHANGED, inst, message, related=defined_here(operand))
+
+
+def _keeps_shape(cx: Context, inst: Instruction) -> bool:
+    if not inst.type.is_cooperative_matrix:
+        return expect_operand(cx, OPERAND_TYPE, inst, 0, _SHAPED_LIKE_RESULT)
+    source: Type = inst.operands[0].type
+    may_change_use = (
+        cx.module.has(Capability.CooperativeMatrixConversionsNV)
+        and cooperative_shapes.same_shape(source, inst.type, SCOPE, ROWS, COLUMNS)
+        and cooperative_shapes.parameter(source, USE) == CooperativeMatrixUse.MatrixAccumulatorKHR
+    )
+    return may_change_use or expect_operand(cx, OPERAND_TYPE, inst, 0, LIKE_RESULT)
+
+
+def _check_storage_only_result(cx: Context, inst: Instruction) -> None:
+    scalar = inst.type.component
+    if scalar.width not in (8, 16) or float_encoding(scalar) is not None:
+        return
+    name = f"{'Int' if scalar.is_int else 'Float'}{scalar.width}"
+    if cx.module.has(Capability.Shader) and not cx.module.has(getattr(Capability, name, -1)):
+        message = f"{inst.opname} makes {inst.type}, which this module can only load and store"
+        cx.report(STORAGE_ONLY_RESULT, inst, message, help=f"the {name} capability allows it")
+
+
+@checks(Op.Bitcast)
+def bitcast(cx: Context, inst: Instruction) -> None:
+    operand: Instruction = inst.operands[0]
+    source, result = operand.type, inst.type
+    if not (
+        expect_result(cx, RESULT_TYPE, inst, _CASTABLE)
+        and expect_operand(cx, OPERAND_TYPE, inst, 0, _CASTABLE)
+    ):
+        return
+    if source.is_cooperative_matrix or result.is_cooperative_matrix:
+        expect_operand(cx, OPERAND_TYPE, inst, 0, LIKE_RESULT & RESULT_WIDTH)
+    elif POINTERS.accepts(result, inst):
+        expect_operand(cx, OPERAND_TYPE, inst, 0, _address_shape(cx))
+    elif POINTERS.accepts(source, inst):
+        expect_result(cx, RESULT_TYPE, inst, _address_shape(cx))
+    else:
+        before, after = source.width * source.count, result.width * result.count
+        if before and after and before != after:
+            message = f"{operand} is {source} of {before} bits, but the result {result} has {after}"
+            cx.report(BITCAST_SIZE, inst, message, related=defined_here(operand))
+    _check_storage_only_result(cx, inst)
+
+
+def _address_shape(cx: Context) -> Shape:
+    """What a pointer can be cast to and from."""
+    module = cx.module
+    may_split = module.version >= (1, 5) or "SPV_KHR_physical_storage_buffer" in module.extensions
+    return _SPLIT_ADDRESS if may_split else _ADDRESS

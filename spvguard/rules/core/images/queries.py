@@ -1,0 +1,98 @@
+"""Queries of an image's size, levels, samples, format and residency."""
+
+from typing import Final
+
+from spvguard.analysis import images
+from spvguard.analysis.images import Image
+from spvguard.rules.context import Context
+from spvguard.rules.core.images import texels
+from spvguard.rules.core.images.derivatives import require_derivatives
+from spvguard.rules.core.images.texels import ARGUMENT, IMAGE, RESULT_TYPE
+from spvguard.rules.registry import checks
+from spvguard.rules.signatures import (
+    BOOL,
+    FLOAT_VECTOR,
+    INT,
+    INT32,
+    INTS,
+    Signature,
+    checks_signatures,
+    components,
+    expect_operand,
+    expect_result,
+)
+from spvguard.spirv.enums import Dim, Op
+from spvguard.spirv.instruction import Instruction
+
+LEVELS_OF_STORAGE: Final = texels.UNSUITABLE.tagged(
+    "04659", "In Vulkan only an image for sampling has levels of detail to ask about."
+)
+
+_SIZED_DIMS: Final = images.MIPMAPPED_DIMS | {Dim.Rect, Dim.Buffer}
+_TWO_FLOATS: Final = FLOAT_VECTOR & components(2)
+
+checks_signatures(
+    __name__,
+    RESULT_TYPE,
+    ARGUMENT,
+    {"ImageSparseTexelsResident": Signature(BOOL, INT)},
+)
+
+
+@checks(Op.ImageQuerySizeLod)
+def size_of_level(cx: Context, inst: Instruction) -> None:
+    image = texels.image_operand(cx, inst, IMAGE)
+    if image and _has_levels(cx, inst, image) and texels.expect_single_sample(cx, inst, image):
+        _check_size(cx, inst, image)
+        expect_operand(cx, ARGUMENT, inst, 1, INT32)
+
+
+@checks(Op.ImageQuerySize)
+def size(cx: Context, inst: Instruction) -> None:
+    image = texels.image_operand(cx, inst, IMAGE)
+    if image is None or not texels.expect_dim(cx, inst, image, _SIZED_DIMS):
+        return
+    is_filtered = image.sampled == images.FOR_SAMPLING and not image.multisampled
+    if is_filtered and image.dim in images.MIPMAPPED_DIMS:
+        texels.report_unsuitable(cx, inst, "needs an image without levels of detail")
+    else:
+        _check_size(cx, inst, image)
+
+
+def _check_size(cx: Context, inst: Instruction, image: Image) -> None:
+    count = (2 if image.dim == Dim.Cube else image.axes) + image.arrayed
+    expect_result(cx, RESULT_TYPE, inst, INTS & components(count))
+
+
+def _has_levels(cx: Context, inst: Instruction, image: Image) -> bool:
+    if not texels.expect_dim(cx, inst, image, images.MIPMAPPED_DIMS):
+        return False
+    if cx.vulkan and image.sampled != images.FOR_SAMPLING:
+        demand = f"needs Sampled 1 (sampled) in Vulkan, not {image.sampled}"
+        texels.report_unsuitable(cx, inst, demand, LEVELS_OF_STORAGE)
+        return False
+    return True
+
+
+@checks(Op.ImageQueryLod)
+def level_of_detail(cx: Context, inst: Instruction) -> None:
+    require_derivatives(cx, inst)
+    expect_result(cx, RESULT_TYPE, inst, _TWO_FLOATS)
+    image = texels.image_operand(cx, inst, texels.SAMPLED_IMAGE)
+    if image and _has_levels(cx, inst, image):
+        texels.expect_coordinate(cx, inst, texels.FLOATS32, image.axes)
+
+
+@checks(Op.ImageQueryLevels, Op.ImageQuerySamples, Op.ImageQueryFormat, Op.ImageQueryOrder)
+def single_number(cx: Context, inst: Instruction) -> None:
+    expect_result(cx, RESULT_TYPE, inst, INT)
+    image = texels.image_operand(cx, inst, IMAGE)
+    if image is None:
+        return
+    if inst.opcode == Op.ImageQueryLevels:
+        _has_levels(cx, inst, image)
+    elif inst.opcode == Op.ImageQuerySamples:
+        if image.dim != Dim.Dim2D or not image.multisampled:
+            texels.report_unsuitable(cx, inst, "needs a multisampled 2D image")
+    elif image.dim == Dim.TileImageDataEXT:
+        texels.report_unsuitable(cx, inst, "cannot ask about a tile image")

@@ -1,0 +1,101 @@
+"""Sampling, gathering and fetching, sparse or not."""
+
+from typing import Final
+
+from spvguard.analysis import images
+from spvguard.analysis.images import Image
+from spvguard.rules.context import Context
+from spvguard.rules.core.images import texels
+from spvguard.rules.core.images.derivatives import require_derivatives
+from spvguard.rules.core.images.operands import check_image_operands
+from spvguard.rules.core.images.texels import IMAGES
+from spvguard.rules.registry import checks
+from spvguard.rules.signatures import FLOAT32, INT32, NUMBER, defined_here, expect_operand
+from spvguard.spirv.enums import Capability, Dim, Op
+from spvguard.spirv.instruction import Instruction
+
+COMPARED_VOLUME: Final = texels.UNSUITABLE.tagged(
+    "04777", "Vulkan has no depth comparison on a 3D image."
+)
+GATHERED_COMPONENT: Final = IMAGES.rule(
+    "image-gather-component",
+    "In Vulkan a constant chooses the component that a gather reads.",
+    vuid="04664",
+    fix="Pass a literal or a specialization constant, or switch over one gather per component.",
+)
+
+_PROJECTED_DIMS: Final = (Dim.Dim1D, Dim.Dim2D, Dim.Dim3D, Dim.Rect)
+_GATHERED_DIMS: Final = (Dim.Dim2D, Dim.Cube, Dim.Rect)
+
+
+@checks(*images.SAMPLES)
+def sample(cx: Context, inst: Instruction) -> None:
+    if inst.opcode in images.IMPLICIT_LOD:
+        require_derivatives(cx, inst)
+    image = texels.image_operand(cx, inst, texels.SAMPLED_IMAGE)
+    compares, projects = inst.opcode in images.COMPARING, inst.opcode in images.PROJECTIVE
+    takes_indices = inst.opcode == Op.ImageSampleExplicitLod and cx.module.has(Capability.Kernel)
+    coordinate = texels.NUMBERS32 if takes_indices else texels.FLOATS32
+    if (
+        image is not None
+        and texels.expect_texel_result(cx, inst, NUMBER if compares else texels.FOUR_NUMBERS)
+        and texels.expect_single_sample(cx, inst, image)
+        and (not projects or _can_project(cx, inst, image))
+        and texels.expect_sampled_type(cx, inst, image, images.texel_type(inst), not compares)
+        and texels.expect_coordinate(cx, inst, coordinate, image.axes + image.arrayed + projects)
+        and (not compares or _can_compare(cx, inst, image))
+    ):
+        check_image_operands(cx, inst, image)
+
+
+def _can_project(cx: Context, inst: Instruction, image: Image) -> bool:
+    if image.arrayed:
+        texels.report_unsuitable(cx, inst, "needs an image without layers")
+        return False
+    return texels.expect_dim(cx, inst, image, _PROJECTED_DIMS)
+
+
+def _can_compare(cx: Context, inst: Instruction, image: Image) -> bool:
+    if cx.vulkan and image.dim == Dim.Dim3D:
+        texels.report_unsuitable(cx, inst, "cannot use a 3D image in Vulkan", COMPARED_VOLUME)
+        return False
+    return expect_operand(cx, texels.ARGUMENT, inst, 2, FLOAT32, "Dref")
+
+
+@checks(*images.GATHERS)
+def gather(cx: Context, inst: Instruction) -> None:
+    image = texels.image_operand(cx, inst, texels.SAMPLED_IMAGE)
+    compares = inst.opcode in images.COMPARING
+    if (
+        image is not None
+        and texels.expect_texel_result(cx, inst, texels.FOUR_NUMBERS)
+        and texels.expect_single_sample(cx, inst, image)
+        and texels.expect_sampled_type(cx, inst, image, images.texel_type(inst), not compares)
+        and (_can_compare(cx, inst, image) if compares else _has_component(cx, inst))
+        and texels.expect_dim(cx, inst, image, _GATHERED_DIMS)
+        and texels.expect_coordinate(cx, inst, texels.FLOATS32, image.axes + image.arrayed)
+    ):
+        check_image_operands(cx, inst, image)
+
+
+def _has_component(cx: Context, inst: Instruction) -> bool:
+    component: Instruction = inst.operands[2]
+    if cx.vulkan and not component.is_constant:
+        message = f"the component {component} of {inst.opname} must be a constant in Vulkan"
+        cx.report(GATHERED_COMPONENT, inst, message, related=defined_here(component))
+    return expect_operand(cx, texels.ARGUMENT, inst, 2, INT32)
+
+
+@checks(*images.FETCHES)
+def fetch(cx: Context, inst: Instruction) -> None:
+    image = texels.image_operand(cx, inst, texels.IMAGE)
+    if image is None or not texels.expect_texel_result(cx, inst, texels.FOUR_NUMBERS):
+        return
+    if image.dim == Dim.Cube:
+        texels.report_unsuitable(cx, inst, "needs an image that is not a cube")
+    elif image.sampled != images.FOR_SAMPLING:
+        texels.report_unsuitable(cx, inst, f"needs Sampled 1 (sampled), not {image.sampled}")
+    elif texels.expect_sampled_type(
+        cx, inst, image, images.texel_type(inst)
+    ) and texels.expect_coordinate(cx, inst, texels.INTS32, image.axes + image.arrayed):
+        check_image_operands(cx, inst, image)

@@ -1,0 +1,84 @@
+"""Reading and writing texels without a sampler."""
+
+from typing import Final
+
+from spvguard.analysis import images
+from spvguard.analysis.images import Image
+from spvguard.rules.context import Context
+from spvguard.rules.core.images import texels
+from spvguard.rules.core.images.operands import check_image_operands
+from spvguard.rules.registry import checks
+from spvguard.rules.signatures import NUMBERS, expect_operand
+from spvguard.spirv import grammar, stages
+from spvguard.spirv.enums import Capability, Dim, ImageFormat, Op
+from spvguard.spirv.instruction import Instruction
+
+_CAPABILITY_BY_DIM: Final[dict[int, int]] = {
+    Dim.Dim1D: Capability.Image1D,
+    Dim.Rect: Capability.ImageRect,
+    Dim.Buffer: Capability.ImageBuffer,
+}
+
+
+@checks(*images.READS)
+def read(cx: Context, inst: Instruction) -> None:
+    image = texels.image_operand(cx, inst, texels.IMAGE)
+    if image is not None and texels.expect_texel_result(cx, inst, NUMBERS):
+        if image.dim == Dim.SubpassData:
+            cx.require_stage(texels.STAGE, inst, stages.FRAGMENT, "reading a subpass input")
+        _check_access(cx, inst, image)
+
+
+@checks(Op.ImageWrite)
+def write(cx: Context, inst: Instruction) -> None:
+    image = texels.image_operand(cx, inst, texels.IMAGE)
+    if image is not None and expect_operand(cx, texels.ARGUMENT, inst, 2, NUMBERS):
+        _check_access(cx, inst, image)
+
+
+def _check_access(cx: Context, inst: Instruction, image: Image) -> None:
+    # A cube is addressed by x, y and an index that counts faces and layers together.
+    fewest = 3 if image.dim == Dim.Cube else image.axes + image.arrayed
+    if (
+        _is_accessible(cx, inst, image)
+        and texels.expect_sampled_type(cx, inst, image, images.texel_type(inst))
+        and texels.expect_coordinate(cx, inst, texels.NUMBERS32, fewest)
+    ):
+        check_image_operands(cx, inst, image)
+
+
+def _is_accessible(cx: Context, inst: Instruction, image: Image) -> bool:
+    is_subpass = image.dim == Dim.SubpassData
+    if image.dim == Dim.TileImageDataEXT or (is_subpass and inst.opcode != Op.ImageRead):
+        texels.report_unsuitable(cx, inst, "cannot access this kind of attachment")
+        return False
+    if image.sampled == images.FOR_SAMPLING:
+        texels.report_unsuitable(cx, inst, "needs Sampled 0 or 2 (storage), not 1")
+        return False
+    for capability in _needed_capabilities(cx, inst, image):
+        if not cx.module.has(capability):
+            operand: Instruction = inst.operands[0]
+            message = (
+                f"{inst.opname} on {operand.type} of the format {image.format_name} needs the "
+                f"{grammar.name_of('Capability', capability)} capability"
+            )
+            cx.report(texels.CAPABILITY, inst, message, related=texels.declared_here(operand.type))
+    return True
+
+
+def _needed_capabilities(cx: Context, inst: Instruction, image: Image) -> list[int]:
+    needed = []
+    if image.sampled == images.FOR_STORAGE:
+        if image.dim in _CAPABILITY_BY_DIM:
+            needed.append(_CAPABILITY_BY_DIM[image.dim])
+        if image.arrayed and image.dim == Dim.Cube:
+            needed.append(Capability.ImageCubeArray)
+        if image.arrayed and image.multisampled:
+            needed.append(Capability.ImageMSArray)
+    if cx.vulkan and image.format == ImageFormat.Unknown and image.dim != Dim.SubpassData:
+        needed.append(
+            Capability.StorageImageWriteWithoutFormat
+            if inst.opcode == Op.ImageWrite
+            else Capability.StorageImageReadWithoutFormat
+        )
+    return needed

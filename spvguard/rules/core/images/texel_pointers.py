@@ -1,0 +1,115 @@
+"""Pointers to single texels, which atomic instructions work on."""
+
+from typing import Final
+
+from spvguard.analysis import images
+from spvguard.analysis.images import Image
+from spvguard.rules.context import Context, any_of
+from spvguard.rules.core.images import texels
+from spvguard.rules.core.images.texels import ARGUMENT, IMAGES, RESULT_TYPE
+from spvguard.rules.registry import checks
+from spvguard.rules.signatures import (
+    INT,
+    POINTER,
+    Shape,
+    components,
+    defined_here,
+    expect_operand,
+    expect_result,
+)
+from spvguard.spirv.enums import Capability, Dim, ImageFormat, Op, StorageClass
+from spvguard.spirv.instruction import NO_TYPE, Instruction, Type
+
+ATOMIC_FORMAT: Final = IMAGES.rule(
+    "image-atomic-format",
+    "In Vulkan the image behind a texel pointer has a format with one channel of 32 or 64 bits.",
+    vuid="04658",
+    fix="Declare the image as r32i, r32ui, r32f, r64i or r64ui.",
+)
+UNTYPED_ATOMIC_FORMAT: Final = ATOMIC_FORMAT.tagged("11416")
+
+_ATOMIC_FORMATS: Final = (
+    ImageFormat.R32f,
+    ImageFormat.R32i,
+    ImageFormat.R32ui,
+    ImageFormat.R64i,
+    ImageFormat.R64ui,
+)
+#: The formats that AtomicFloat16VectorNV adds, by the length of the vector.
+_HALF_VECTOR_FORMATS: Final[dict[int, int]] = {2: ImageFormat.Rg16f, 4: ImageFormat.Rgba16f}
+_LAYERED_DIMS: Final = (Dim.Dim1D, Dim.Dim2D, Dim.Cube)
+
+_TEXEL_POINTER: Final = Shape(
+    "a pointer into the Image storage class",
+    lambda t, _: t.is_pointer and t.storage == StorageClass.Image,
+)
+_UNTYPED: Final = Shape("that is untyped", lambda t, _: t.opcode == Op.TypeUntypedPointerKHR)
+_IMAGE_POINTER: Final = Shape(
+    "a pointer to an image", lambda t, _: t.pointee.opcode == Op.TypeImage
+)
+
+
+@checks(Op.ImageTexelPointer)
+def texel_pointer(cx: Context, inst: Instruction) -> None:
+    if expect_result(cx, RESULT_TYPE, inst, _TEXEL_POINTER) and expect_operand(
+        cx, ARGUMENT, inst, 0, _IMAGE_POINTER
+    ):
+        _check_texel(cx, inst, inst.operands[0].type.pointee)
+
+
+@checks(Op.UntypedImageTexelPointerEXT)
+def untyped_texel_pointer(cx: Context, inst: Instruction) -> None:
+    declared = inst.operands[0]
+    if not isinstance(declared, Type) or declared.opcode != Op.TypeImage:
+        message = f"'Image Type' of {inst.opname} is {declared}, but must be an image type"
+        cx.report(ARGUMENT, inst, message)
+    elif expect_result(cx, RESULT_TYPE, inst, _TEXEL_POINTER & _UNTYPED) and expect_operand(
+        cx, ARGUMENT, inst, 1, POINTER & _UNTYPED
+    ):
+        _check_texel(cx, inst, declared)
+
+
+def _check_texel(cx: Context, inst: Instruction, type: Type) -> None:
+    image = images.image_of(type)
+    if image is None:
+        return
+    related = texels.declared_here(type)
+    pointee = inst.type.pointee
+    is_half_vector = _is_half_vector_of(cx, pointee, image)
+    if image.dim in (Dim.SubpassData, Dim.TileImageDataEXT) or (
+        image.arrayed and image.dim not in _LAYERED_DIMS
+    ):
+        message = f"{inst.opname} cannot point into {type}"
+        cx.report(texels.UNSUITABLE, inst, message, related=related)
+    elif pointee is not NO_TYPE and pointee is not image.sampled_type and not is_half_vector:
+        message = f"{inst.opname} points to {pointee}, but the image holds {image.sampled_type}"
+        cx.report(texels.TEXEL, inst, message, related=related)
+    else:
+        _check_place(cx, inst, image)
+    if cx.vulkan and image.format not in _ATOMIC_FORMATS and not is_half_vector:
+        rule = ATOMIC_FORMAT if inst.opcode == Op.ImageTexelPointer else UNTYPED_ATOMIC_FORMAT
+        allowed = any_of("ImageFormat", _ATOMIC_FORMATS)
+        message = f"atomics need an image of the format {allowed}, not {image.format_name}"
+        cx.report(rule, inst, message, related=related)
+
+
+def _is_half_vector_of(cx: Context, pointee: Type, image: Image) -> bool:
+    return (
+        cx.module.has(Capability.AtomicFloat16VectorNV)
+        and pointee.is_vector
+        and pointee.component.is_float
+        and pointee.width == 16
+        and image.sampled_type.is_float
+        and image.format == _HALF_VECTOR_FORMATS.get(pointee.count)
+    )
+
+
+def _check_place(cx: Context, inst: Instruction, image: Image) -> None:
+    last = len(inst.operands) - 1
+    count = 3 if image.dim == Dim.Cube else image.axes + image.arrayed
+    expect_operand(cx, texels.COORDINATE, inst, last - 1, texels.INTS32 & components(count))
+    sample: Instruction = inst.operands[last]
+    is_zero = sample.value == 0 or sample.opcode == Op.ConstantNull
+    if expect_operand(cx, ARGUMENT, inst, last, INT) and not (image.multisampled or is_zero):
+        message = f"the image has one sample, so 'Sample' must be the constant 0, not {sample}"
+        cx.report(ARGUMENT, inst, message, related=defined_here(sample))

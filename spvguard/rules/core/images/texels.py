@@ -1,0 +1,146 @@
+"""What all image instructions share: an image of the right kind, a coordinate and a texel."""
+
+from collections.abc import Collection
+from typing import Final
+
+from spvguard.analysis import images
+from spvguard.analysis.images import Image
+from spvguard.rules.context import Context, Note, any_of
+from spvguard.rules.rule import SPIRV_SPEC, Rule, Topic
+from spvguard.rules.signatures import (
+    FLOATS,
+    INTS,
+    NUMBERS,
+    Shape,
+    bits,
+    defined_here,
+    expect_operand,
+    expect_result,
+    of_opcode,
+)
+from spvguard.spirv.enums import Op
+from spvguard.spirv.instruction import Instruction, Type
+
+IMAGES: Final = Topic(
+    "images",
+    why="The driver programs the texture unit from these types and operands, and trusts them.",
+    link=f"{SPIRV_SPEC}#_image_instructions",
+)
+
+RESULT_TYPE: Final = IMAGES.rule(
+    "image-result", "An image instruction has the result type that its operation yields."
+)
+ARGUMENT: Final = IMAGES.rule(
+    "image-argument",
+    "An image instruction is given an image, a sampler or a number wherever it needs one.",
+)
+COORDINATE: Final = IMAGES.rule(
+    "image-coordinate",
+    "A coordinate is of the kind of number that the instruction takes, with a component for each "
+    "axis of the image, for its layer and for a projection.",
+)
+TEXEL: Final = IMAGES.rule(
+    "image-texel", "The components of a texel have the sampled type of its image."
+)
+UNSUITABLE: Final = IMAGES.rule(
+    "image-unsuitable",
+    "An instruction is applied only to images whose dimensions, samples and use it supports.",
+    fix="Use the function that is meant for this kind of image, or declare another kind.",
+)
+CAPABILITY: Final = IMAGES.rule(
+    "image-capability",
+    "Some kinds of image can be declared or accessed only with a capability of their own.",
+)
+STAGE: Final = IMAGES.rule(
+    "image-stage",
+    "Attachments are read in fragment shaders only, and a level of detail is computed only where "
+    "there are derivatives.",
+    fix="Outside fragment shaders, give the level yourself, as with textureLod or SampleLevel.",
+)
+
+IMAGE: Final = of_opcode(Op.TypeImage, "an image")
+SAMPLED_IMAGE: Final = of_opcode(Op.TypeSampledImage, "a sampled image")
+FLOATS32: Final = FLOATS & bits(32)
+INTS32: Final = INTS & bits(32)
+NUMBERS32: Final = NUMBERS & bits(32)
+FOUR_NUMBERS: Final = Shape(
+    "a vector of 4 integers or floats", lambda t, i: t.count == 4 and NUMBERS.accepts(t, i)
+)
+_SPARSE_RESULT: Final = Shape(
+    "a struct of an integer residency code and a texel",
+    lambda t, _: len(t.members) == 2 and t.members[0].is_int,
+)
+
+
+def image_operand(cx: Context, inst: Instruction, kind: Shape) -> Image | None:
+    """The image of the first operand, if that is the IMAGE or SAMPLED_IMAGE asked for."""
+    operand: Instruction = inst.operands[0]
+    # An OpSampledImage in the wrong place is reported where it is made.
+    if kind is IMAGE and operand.opcode == Op.SampledImage:
+        return None
+    return images.image_of(operand.type) if expect_operand(cx, ARGUMENT, inst, 0, kind) else None
+
+
+def declared_here(type: Type) -> list[Note]:
+    return [(type, "the image's type is declared here")]
+
+
+def report_unsuitable(cx: Context, inst: Instruction, demand: str, rule: Rule = UNSUITABLE) -> None:
+    """`demand` is what the instruction does, as in "needs a 2D image"."""
+    image: Instruction = inst.operands[0]
+    message = f"{inst.opname} {demand}, but {image} is {image.type}"
+    cx.report(rule, inst, message, related=declared_here(image.type))
+
+
+def expect_dim(
+    cx: Context, inst: Instruction, image: Image, dims: Collection[int], rule: Rule = UNSUITABLE
+) -> bool:
+    if image.dim not in dims:
+        report_unsuitable(cx, inst, f"needs a {any_of('Dim', dims)} image", rule)
+    return image.dim in dims
+
+
+def expect_single_sample(cx: Context, inst: Instruction, image: Image) -> bool:
+    if image.multisampled:
+        report_unsuitable(cx, inst, "needs an image that is not multisampled")
+    return not image.multisampled
+
+
+def expect_coordinate(cx: Context, inst: Instruction, shape: Shape, fewest: int) -> bool:
+    if not expect_operand(cx, COORDINATE, inst, 1, shape):
+        return False
+    coordinate: Instruction = inst.operands[1]
+    if 0 < coordinate.type.count < fewest:
+        message = (
+            f"the coordinate {coordinate} is {coordinate.type}, but {inst.opname} on "
+            f"{inst.operands[0].type} needs at least {fewest} components"
+        )
+        cx.report(COORDINATE, inst, message, related=defined_here(coordinate))
+        return False
+    return True
+
+
+def expect_texel_result(cx: Context, inst: Instruction, shape: Shape) -> bool:
+    """Whether the result, or the texel in a sparse result, has the shape."""
+    if inst.opcode not in images.SPARSE:
+        return expect_result(cx, RESULT_TYPE, inst, shape)
+    if not expect_result(cx, RESULT_TYPE, inst, _SPARSE_RESULT):
+        return False
+    texel = images.texel_type(inst)
+    if shape.accepts(texel, inst):
+        return True
+    message = f"the texel in the result of {inst.opname} is {texel}, but must be {shape.text}"
+    cx.report(RESULT_TYPE, inst, message)
+    return False
+
+
+def expect_sampled_type(
+    cx: Context, inst: Instruction, image: Image, texel: Type, void_is_any: bool = True
+) -> bool:
+    held = image.sampled_type
+    if texel.component is held or (void_is_any and held.opcode == Op.TypeVoid):
+        return True
+    operand: Instruction = inst.operands[0]
+    message = f"the texel of {inst.opname} is {texel}, but the image {operand} holds {held}"
+    cx.report(TEXEL, inst, message, related=declared_here(operand.type))
+    return False

@@ -1,0 +1,107 @@
+"""Comparisons, logic on bools, and selection."""
+
+from typing import Final
+
+from spvguard.rules.context import Context
+from spvguard.rules.registry import checks
+from spvguard.rules.rule import SPIRV_SPEC, Topic
+from spvguard.rules.signatures import (
+    BOOL,
+    BOOLS,
+    FLOATS,
+    INTS,
+    RESULT,
+    RESULT_COUNT,
+    Shape,
+    Signature,
+    checks_signatures,
+    same_as,
+)
+from spvguard.spirv import opcodes
+from spvguard.spirv.enums import AddressingModel, Capability, Op
+from spvguard.spirv.instruction import Instruction
+
+_LOGICAL: Final = Topic(
+    "logical",
+    why="Comparisons and selections work lane by lane, and convert nothing.",
+    link=f"{SPIRV_SPEC}#_relational_and_logical_instructions",
+)
+
+RESULT_TYPE: Final = _LOGICAL.rule(
+    "logical-result", "A comparison or a logical instruction yields bools."
+)
+OPERAND_TYPE: Final = _LOGICAL.rule(
+    "logical-operand",
+    "The operands of a comparison, a logical instruction or a selection fit each other and the "
+    "result in kind, width and length.",
+)
+SELECTED_TYPE: Final = _LOGICAL.rule(
+    "select-type",
+    "OpSelect chooses between scalars or vectors, and from SPIR-V 1.4 on between other "
+    "composites. Logical pointers need variable pointers, and images need bindless textures.",
+    fix="Choose with an if statement around the code that uses the value.",
+)
+
+_AS_MANY_FLOATS: Final = FLOATS & RESULT_COUNT
+_AS_MANY_INTS: Final = INTS & RESULT_COUNT
+
+checks_signatures(
+    __name__,
+    RESULT_TYPE,
+    OPERAND_TYPE,
+    {
+        "Any All": Signature(
+            BOOL, Shape("a bool vector", lambda t, _: t.is_vector and t.component.is_bool)
+        ),
+        "IsNan IsInf IsFinite IsNormal SignBitSet": Signature(BOOLS, _AS_MANY_FLOATS),
+        "LessOrGreater Ordered Unordered FOrdEqual FUnordEqual FOrdNotEqual FUnordNotEqual "
+        "FOrdLessThan FUnordLessThan FOrdGreaterThan FUnordGreaterThan FOrdLessThanEqual "
+        "FUnordLessThanEqual FOrdGreaterThanEqual FUnordGreaterThanEqual": Signature(
+            BOOLS, _AS_MANY_FLOATS, same_as(0)
+        ),
+        "LogicalEqual LogicalNotEqual LogicalOr LogicalAnd LogicalNot": Signature(
+            BOOLS, RESULT, RESULT
+        ),
+        "IEqual INotEqual UGreaterThan SGreaterThan UGreaterThanEqual SGreaterThanEqual ULessThan "
+        "SLessThan ULessThanEqual SLessThanEqual": Signature(
+            BOOLS,
+            _AS_MANY_INTS,
+            _AS_MANY_INTS
+            & Shape("and as wide as {0}", lambda t, i: t.width == i.refs[0].type.width),
+        ),
+    },
+)
+
+_HANDLES: Final = opcodes.named("TypeImage TypeSampler TypeSampledImage")
+_AGGREGATES: Final = opcodes.named("TypeArray TypeMatrix TypeStruct")
+_SELECT_BY_LANE: Final = Signature(None, BOOLS & RESULT_COUNT, RESULT, RESULT)
+_SELECT_WHOLE: Final = Signature(None, BOOL, RESULT, RESULT)
+
+
+@checks(Op.Select)
+def select(cx: Context, inst: Instruction) -> None:
+    type = inst.type
+    if not (type.is_scalar or type.is_vector or _is_selectable(cx, inst)):
+        return
+    may_take_one_bool = cx.module.version >= (1, 4) and inst.operands[0].type.is_bool
+    signature = _SELECT_BY_LANE if type.is_vector and not may_take_one_bool else _SELECT_WHOLE
+    signature.check(cx, inst, RESULT_TYPE, OPERAND_TYPE)
+
+
+def _is_selectable(cx: Context, inst: Instruction) -> bool:
+    module, type = cx.module, inst.type
+    is_allowed, help = False, ""
+    if type.is_pointer:
+        is_allowed = module.addressing_model != AddressingModel.Logical or module.has(
+            Capability.VariablePointersStorageBuffer
+        )
+        help = "the VariablePointers or VariablePointersStorageBuffer capability allows it"
+    elif type.opcode in _HANDLES:
+        is_allowed = module.has(Capability.BindlessTextureNV)
+        help = "the BindlessTextureNV capability allows it"
+    elif type.opcode in _AGGREGATES:
+        is_allowed = module.version >= (1, 4)
+        help = "SPIR-V 1.4 allows it"
+    if not is_allowed:
+        cx.report(SELECTED_TYPE, inst, f"OpSelect cannot choose between values of {type}", help)
+    return is_allowed

@@ -1,0 +1,87 @@
+"""The variables through which a fragment shader reads attachments."""
+
+from typing import Final
+
+from spvguard.analysis import images
+from spvguard.rules.context import Context
+from spvguard.rules.registry import checks_decoration, checks_entry_point, checks_module
+from spvguard.rules.rule import VULKAN_SPEC, Topic
+from spvguard.spirv import grammar, opcodes
+from spvguard.spirv.enums import Decoration, Dim, Op, StorageClass
+from spvguard.spirv.instruction import Annotation, Instruction, Type
+from spvguard.spirv.module import EntryPoint, Module
+
+_ATTACHMENTS: Final = Topic(
+    "attachments",
+    why="The index or location is all that ties such a variable to an attachment of the pass.",
+    link=f"{VULKAN_SPEC}#interfaces-inputattachment",
+)
+
+INDEX_STORAGE: Final = _ATTACHMENTS.rule(
+    "attachment-index-storage",
+    "InputAttachmentIndex decorates only UniformConstant variables.",
+    vuid="06678",
+)
+INDEX_MISSING: Final = _ATTACHMENTS.rule(
+    "attachment-index-missing",
+    "An array of subpass inputs has an InputAttachmentIndex.",
+    vuid="09644",
+    fix="Add layout(input_attachment_index = N) or [[vk::input_attachment_index(N)]].",
+)
+TILE_LOCATION: Final = _ATTACHMENTS.rule(
+    "attachment-tile-location",
+    "Each tile image of an entry point has a Location that no other one takes; an array takes one "
+    "for each element.",
+    vuid="08723",
+    fix="Give each tile image the location of the colour attachment that it reads.",
+)
+
+
+@checks_decoration(Decoration.InputAttachmentIndex)
+def index_storage(cx: Context, index: Annotation) -> None:
+    variable = index.target
+    storage = variable.type.storage
+    if variable.opcode in opcodes.VARIABLES and storage not in (-1, StorageClass.UniformConstant):
+        name = grammar.name_of("StorageClass", storage)
+        message = f"{variable} has an InputAttachmentIndex, but is {name}, not UniformConstant"
+        cx.report(INDEX_STORAGE, variable, message, related=[(index.inst, "it is decorated here")])
+
+
+@checks_module
+def missing_indices(cx: Context, module: Module) -> None:
+    for variable in module.globals:
+        array = variable.type.pointee
+        image = images.image_of(array.element) if array.opcode == Op.TypeArray else None
+        is_input_array = image is not None and image.dim == Dim.SubpassData
+        if is_input_array and not variable.decoration(Decoration.InputAttachmentIndex):
+            message = f"{variable} is an array of subpass inputs without an InputAttachmentIndex"
+            cx.report(INDEX_MISSING, variable, message)
+
+
+@checks_entry_point
+def tile_locations(cx: Context, entry: EntryPoint) -> None:
+    placed: list[tuple[int, int, Instruction]] = []
+    for variable in dict.fromkeys(entry.interface):
+        if variable.type.storage != StorageClass.TileImageEXT or variable.broken:
+            continue
+        if location := variable.decoration(Decoration.Location):
+            placed.append((location.value, variable.index, variable))
+        else:
+            message = f"the tile image {variable} has no Location"
+            cx.report(TILE_LOCATION, variable, message, entry=entry)
+    free, holder = 0, entry.inst
+    for first, _, variable in sorted(placed):
+        if first < free:
+            message = f"the tile images {holder} and {variable} both take Location {first}"
+            note = holder, f"{holder} is declared here"
+            cx.report(TILE_LOCATION, variable, message, related=[note], entry=entry)
+        end = first + _elements(variable.type.pointee)
+        if end > free:
+            free, holder = end, variable
+
+
+def _elements(type: Type) -> int:
+    count = 1
+    while type.is_array:
+        count, type = count * (type.count or 1), type.element
+    return count
