@@ -5,7 +5,7 @@ from __future__ import annotations
 from spvguard.analysis.accesses import Access, accesses
 from spvguard.analysis.pointers import data_type, used_globals
 from spvguard.spirv import grammar, opcodes
-from spvguard.spirv.enums import Decoration
+from spvguard.spirv.enums import BuiltIn, Decoration
 from spvguard.spirv.instruction import Annotation, Instruction, Type
 from spvguard.spirv.module import EntryPoint, Module
 
@@ -38,6 +38,18 @@ class BuiltInVariable:
 
     def __str__(self) -> str:
         return f"the {self.name} built-in {'' if self.member is None else 'in '}{self.variable}"
+
+
+def named(names: str) -> frozenset[int]:
+    return frozenset([getattr(BuiltIn, name) for name in names.split()])
+
+
+def label(annotation: Annotation) -> str:
+    """What a BuiltIn decoration is on, as a message names it."""
+    name, target = grammar.name_of("BuiltIn", annotation.value), annotation.target
+    if annotation.member is not None and isinstance(target, Type):
+        return f"the {name} built-in, {target.member_label(annotation.member)},"
+    return f"the {name} built-in {target}"
 
 
 def declared_type(annotation: Annotation) -> Type:
@@ -90,15 +102,16 @@ def used_builtins(module: Module, entry: EntryPoint) -> list[BuiltInVariable]:
 
 def reads(module: Module, entry: EntryPoint, builtin: BuiltInVariable) -> list[Access]:
     """Where the entry point reads this very built-in, or a whole block with it."""
-    return [each for each in _accesses(module, entry, builtin) if each.reads]
+    return [each for each in accesses_of(module, entry, builtin) if each.reads]
 
 
 def writes(module: Module, entry: EntryPoint, builtin: BuiltInVariable) -> list[Access]:
     """Where the entry point writes this very built-in, or a whole block with it."""
-    return [each for each in _accesses(module, entry, builtin) if each.writes]
+    return [each for each in accesses_of(module, entry, builtin) if each.writes]
 
 
-def _accesses(module: Module, entry: EntryPoint, builtin: BuiltInVariable) -> list[Access]:
+def accesses_of(module: Module, entry: EntryPoint, builtin: BuiltInVariable) -> list[Access]:
+    """The reads and the writes."""
     functions = set(entry.functions)
     found = [each for each in accesses(module, builtin.variable) if each.inst.function in functions]
     if builtin.member is None:

@@ -1,0 +1,37 @@
+"""The instructions with which a geometry shader emits vertices and primitives."""
+
+from typing import Final
+
+from spvguard.rules.context import Context
+from spvguard.rules.registry import checks
+from spvguard.rules.rule import SPIRV_SPEC, Topic
+from spvguard.rules.signatures import INT, expect_operand
+from spvguard.spirv import stages
+from spvguard.spirv.enums import Op
+from spvguard.spirv.instruction import Instruction
+
+_PRIMITIVES: Final = Topic(
+    "primitives",
+    why="Only the geometry stage has output streams, and the driver lays them out in advance.",
+    link=f"{SPIRV_SPEC}#_primitive_instructions",
+)
+
+STAGE: Final = _PRIMITIVES.rule(
+    "primitive-stage",
+    "Only a geometry shader emits vertices and ends primitives.",
+    fix="Move the call to a geometry shader.",
+)
+STREAM: Final = _PRIMITIVES.rule(
+    "primitive-stream",
+    "A stream is chosen by a constant integer scalar.",
+    fix="Pass a literal, and branch if the stream depends on data.",
+)
+
+
+@checks(Op.EmitVertex, Op.EndPrimitive, Op.EmitStreamVertex, Op.EndStreamPrimitive)
+def primitive(cx: Context, inst: Instruction) -> None:
+    cx.require_stage(STAGE, inst, stages.GEOMETRY)
+    for stream in inst.operands:
+        if expect_operand(cx, STREAM, inst, 0, INT) and not stream.is_constant:
+            message = f"the stream of {inst.opname} must be a constant, but {stream} is not"
+            cx.report(STREAM, inst, message, related=[(stream, f"{stream} is defined here")])

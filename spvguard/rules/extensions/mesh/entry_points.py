@@ -1,0 +1,122 @@
+"""The interface of mesh and task shaders."""
+
+from typing import Final
+
+from spvguard.analysis.pointers import data_type, root_of
+from spvguard.diagnostic import WARNING
+from spvguard.rules.context import Context
+from spvguard.rules.extensions.mesh import MESH
+from spvguard.rules.registry import checks_module
+from spvguard.spirv import grammar, stages
+from spvguard.spirv.enums import Capability, Decoration, ExecutionModel, Op, StorageClass
+from spvguard.spirv.instruction import Instruction
+from spvguard.spirv.module import EntryPoint, Module
+
+MIXED_MODELS: Final = MESH.rule(
+    "mesh-mixed-models",
+    "A module has task and mesh shaders of the EXT or of the NV extension, not of both.",
+    "07102",
+    fix="Compile the EXT and the NV shaders into separate modules.",
+)
+OUTPUT_NOT_ARRAY: Final = MESH.rule(
+    "mesh-output-not-array",
+    "An output of a mesh shader is an array, with an element for each vertex or primitive.",
+)
+OUTPUT_READ: Final = MESH.rule(
+    "mesh-output-read",
+    "A mesh shader does not read its outputs.",
+    "07107",
+    fix="Work the value out in a local variable and assign it once; `+=` reads the output too.",
+)
+PER_PRIMITIVE_INPUT: Final = MESH.rule(
+    "mesh-per-primitive-storage", "In a fragment shader, only inputs are PerPrimitiveEXT."
+)
+PER_PRIMITIVE_OUTPUT: Final = PER_PRIMITIVE_INPUT.tagged(
+    "04336", "In a mesh shader, only outputs are PerPrimitiveEXT."
+)
+PAYLOAD_COUNT: Final = MESH.rule(
+    "mesh-payload-count",
+    "An entry point has at most one task payload.",
+    fix="Put all that the task shader hands on into one struct.",
+)
+PAYLOAD_WRITE: Final = MESH.rule(
+    "mesh-payload-write",
+    "A mesh shader only reads the task payload.",
+    fix="Copy the value into a local or shared variable and change that.",
+    severity=WARNING,
+)
+
+_NV: Final = stages.named("TaskNV MeshNV")
+_EXT: Final = stages.named("TaskEXT MeshEXT")
+_PER_PRIMITIVE: Final = {
+    ExecutionModel.Fragment: (StorageClass.Input, PER_PRIMITIVE_INPUT),
+    ExecutionModel.MeshEXT: (StorageClass.Output, PER_PRIMITIVE_OUTPUT),
+}
+
+
+@checks_module
+def mesh_shaders(cx: Context, module: Module) -> None:
+    if not module.has(Capability.MeshShadingEXT):
+        return
+    entries = [entry for entry in module.entry_points if not entry.inst.broken]
+    _check_models(cx, entries)
+    for entry in entries:
+        interface = [each for each in dict.fromkeys(entry.interface) if not each.broken]
+        _check_payloads(cx, entry, interface)
+        if entry.model in _PER_PRIMITIVE:
+            _check_per_primitive(cx, entry, interface)
+        if entry.model == ExecutionModel.MeshEXT:
+            _check_output_arrays(cx, entry, interface)
+    for inst in module.all(Op.Load, Op.Store, Op.CopyMemory):
+        mesh = inst.function.stages.get(ExecutionModel.MeshEXT) if inst.function else None
+        if mesh:
+            _check_access(cx, mesh, inst)
+
+
+def _check_models(cx: Context, entries: list[EntryPoint]) -> None:
+    nv = [entry for entry in entries if entry.model in _NV]
+    ext = [entry for entry in entries if entry.model in _EXT]
+    if nv and ext:
+        message = f"{nv[0]} cannot share a module with {ext[0]}"
+        cx.report(MIXED_MODELS, nv[0].inst, message, related=[(ext[0].inst, "the other is here")])
+
+
+def _check_payloads(cx: Context, entry: EntryPoint, interface: list[Instruction]) -> None:
+    payloads = [v for v in interface if v.operands[0] == StorageClass.TaskPayloadWorkgroupEXT]
+    for extra in payloads[1:]:
+        message = f"{entry} has the task payload {payloads[0]}, so it cannot also have {extra}"
+        related = [(payloads[0], "the first is declared here")]
+        cx.report(PAYLOAD_COUNT, extra, message, related=related, entry=entry)
+
+
+def _check_per_primitive(cx: Context, entry: EntryPoint, interface: list[Instruction]) -> None:
+    storage, rule = _PER_PRIMITIVE[entry.model]
+    for variable in interface:
+        if variable.operands[0] != storage and variable.decoration(Decoration.PerPrimitiveEXT):
+            found = grammar.name_of("StorageClass", variable.operands[0])
+            wanted = grammar.name_of("StorageClass", storage)
+            message = (
+                f"{variable} is PerPrimitiveEXT in {found} storage, but {entry} needs {wanted}"
+            )
+            cx.report(rule, variable, message, entry=entry)
+
+
+def _check_output_arrays(cx: Context, entry: EntryPoint, interface: list[Instruction]) -> None:
+    for variable in interface:
+        if variable.operands[0] != StorageClass.Output or variable.decoration(Decoration.BuiltIn):
+            continue
+        held = data_type(variable)
+        if held.id and held.opcode != Op.TypeArray:
+            message = f"{variable} is {held}, but an output of {entry} must be a sized array"
+            cx.report(OUTPUT_NOT_ARRAY, variable, message, entry=entry)
+
+
+def _check_access(cx: Context, entry: EntryPoint, inst: Instruction) -> None:
+    target, source = inst.operands[0], inst.operands[inst.opcode == Op.CopyMemory]
+    if inst.opcode != Op.Store and source.type.storage == StorageClass.Output and inst.function:
+        output = root_of(cx.module, source)
+        related = [(output, f"{output} is declared here"), (inst.function.inst, "in this function")]
+        cx.report(OUTPUT_READ, inst, f"{entry} reads its output {output}", "", related, entry)
+    if inst.opcode != Op.Load and target.type.storage == StorageClass.TaskPayloadWorkgroupEXT:
+        message = f"{entry} writes to the task payload {root_of(cx.module, target)}"
+        cx.report(PAYLOAD_WRITE, inst, message, entry=entry)

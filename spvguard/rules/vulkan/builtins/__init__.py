@@ -1,0 +1,1 @@
+"""Built-in variables, as Vulkan defines them."""

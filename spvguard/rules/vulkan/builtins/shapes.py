@@ -1,0 +1,63 @@
+"""The types of built-ins, by the short names that the table gives them."""
+
+from typing import Final
+
+from spvguard.rules.signatures import BOOL, FLOAT32, INT, INT32, Shape
+from spvguard.spirv.enums import Op
+
+_UNSIGNED: Final = Shape("", lambda t, _: t.is_int and t.width == 32 and not t.signed)
+
+
+def _vector(count: int, component: Shape, plural: str) -> Shape:
+    return Shape(
+        f"a vector of {count} 32-bit {plural}",
+        lambda t, i: t.is_vector and t.count == count and component.accepts(t.element, i),
+    )
+
+
+def _array(element: Shape, count: int = 0) -> Shape:
+    """A length that is specialized may be any."""
+    return Shape(
+        f"an array{f' of length {count}' if count else ''} whose element is {element.text}",
+        lambda t, i: (
+            t.opcode == Op.TypeArray
+            and (not count or t.count in (0, count))
+            and element.accepts(t.element, i)
+        ),
+    )
+
+
+_VEC2: Final = _vector(2, FLOAT32, "floats")
+_VEC3: Final = _vector(3, FLOAT32, "floats")
+_IVEC2: Final = _vector(2, INT32, "integers")
+_IVEC3: Final = _vector(3, INT32, "integers")
+
+SHAPES: Final = {
+    "bool": BOOL,
+    "int": INT32,
+    "anyint": INT,
+    "float": FLOAT32,
+    "vec2": _VEC2,
+    "vec3": _VEC3,
+    # Vulkan says three components, where the SPIR-V extension and the compilers have two.
+    "vec2/3": _VEC2 | _VEC3,
+    "vec4": _vector(4, FLOAT32, "floats"),
+    "ivec2": _IVEC2,
+    "ivec3": _IVEC3,
+    "ivec4": _vector(4, INT32, "integers"),
+    "uvec2": _vector(2, _UNSIGNED, "unsigned integers"),
+    "uvec3": _vector(3, _UNSIGNED, "unsigned integers"),
+    "mat4x3": Shape(
+        f"a matrix of 4 columns, each {_VEC3.text}",
+        lambda t, i: t.is_matrix and t.count == 4 and _VEC3.accepts(t.element, i),
+    ),
+    "int[]": _array(INT32),
+    "ivec2[]": _array(_IVEC2),
+    "ivec3[]": _array(_IVEC3),
+    "float[]": _array(FLOAT32),
+    "float[2]": _array(FLOAT32, 2),
+    "float[4]": _array(FLOAT32, 4),
+    "float[][]": _array(_array(FLOAT32)),
+    "vec3[2]": _array(_VEC3, 2),
+    "vec3[3]": _array(_VEC3, 3),
+}

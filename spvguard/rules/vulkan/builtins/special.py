@@ -1,0 +1,145 @@
+"""What single built-ins need beside their row: a decoration, a mode, a capability or a value."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from spvguard.analysis import builtins
+from spvguard.rules.context import Context, Note, any_of
+from spvguard.rules.vulkan.builtins.table import BUILTINS, STORAGE_CLASS
+from spvguard.rules.vulkan.builtins.uses import Use
+from spvguard.spirv import stages
+from spvguard.spirv.enums import (
+    BuiltIn,
+    Capability,
+    Decoration,
+    ExecutionMode,
+    StorageClass,
+)
+from spvguard.spirv.instruction import Annotation
+
+NOT_IN_VULKAN: Final = BUILTINS.rule(
+    "builtin-not-in-vulkan",
+    "VertexId belongs to OpenGL. Vulkan has VertexIndex, which also counts the first vertex.",
+    fix="Write gl_VertexIndex for gl_VertexID, and compile for Vulkan (glslang -V, not -G).",
+)
+AS_MEMBER: Final = BUILTINS.rule(
+    "builtin-as-member", "Subgroup and descriptor heap built-ins are variables, not block members."
+)
+NOT_CONSTANT: Final = BUILTINS.rule(
+    "builtin-not-constant",
+    "WorkgroupSize decorates a constant or a specialization constant.",
+    "04426",
+)
+TILE_WORKGROUP_SIZE: Final = STORAGE_CLASS.tagged(
+    "10635", "With the TileShadingRateQCOM mode, a WorkgroupSize variable is an Input."
+)
+DECORATION: Final = BUILTINS.rule(
+    "builtin-decoration", "A tessellation level is decorated Patch.", "10880"
+)
+EXECUTION_MODE: Final = BUILTINS.rule(
+    "builtin-execution-mode", "A shader that uses FragDepth has the DepthReplacing mode.", "04216"
+)
+CAPABILITY: Final = BUILTINS.rule(
+    "builtin-capability",
+    "A fragment shader that uses PrimitiveId declares a capability that brings primitives.",
+    "04333",
+    fix="Enable the extension that brings the built-in to this stage in the shader's source.",
+)
+
+_NEVER_MEMBERS: Final = builtins.named(
+    "SubgroupSize NumSubgroups SubgroupId SubgroupLocalInvocationId SubgroupEqMask SubgroupGeMask "
+    "SubgroupGtMask SubgroupLeMask SubgroupLtMask SamplerHeapEXT ResourceHeapEXT"
+)
+_LEVELS: Final = builtins.named("TessLevelInner TessLevelOuter")
+_BEFORE_GEOMETRY: Final = stages.named("Vertex TessellationEvaluation")
+#: The stages in which a built-in needs one of some capabilities.
+_CAPABILITIES: Final = {
+    BuiltIn.PrimitiveId: (
+        stages.FRAGMENT,
+        (
+            Capability.Geometry,
+            Capability.Tessellation,
+            Capability.MeshShadingNV,
+            Capability.MeshShadingEXT,
+        ),
+        CAPABILITY,
+    ),
+    BuiltIn.Layer: (
+        _BEFORE_GEOMETRY,
+        (Capability.ShaderLayer, Capability.ShaderViewportIndexLayerEXT),
+        CAPABILITY.tagged("04273", "Layer needs a capability in vertex and tessellation shaders."),
+    ),
+    BuiltIn.ViewportIndex: (
+        _BEFORE_GEOMETRY,
+        (Capability.ShaderViewportIndex, Capability.ShaderViewportIndexLayerEXT),
+        CAPABILITY.tagged(
+            "04405", "ViewportIndex needs a capability in vertex and tessellation shaders."
+        ),
+    ),
+}
+_VIEW_ARRAYS: Final = builtins.named(
+    "PositionPerViewNV ViewportMaskPerViewNV ClipDistancePerViewNV CullDistancePerViewNV "
+    "LayerPerViewNV"
+)
+
+
+def decorated(annotation: Annotation) -> list[Note]:
+    return [(annotation.inst, "it is made a built-in here")]
+
+
+def check_declaration(cx: Context, annotation: Annotation) -> bool:
+    """Whether the decoration is on something that the built-in's row can be applied to."""
+    kind, target = annotation.value, annotation.target
+    if kind == BuiltIn.WorkgroupSize:
+        return _check_workgroup_size(cx, annotation)
+    if kind == BuiltIn.VertexId:
+        message = f"{builtins.label(annotation)} does not exist in Vulkan"
+        cx.report(NOT_IN_VULKAN, target, message, "use VertexIndex", decorated(annotation))
+    elif kind in _NEVER_MEMBERS and annotation.member is not None:
+        message = f"{builtins.label(annotation)} must be a variable of its own"
+        cx.report(AS_MEMBER, target, message, related=decorated(annotation))
+    elif kind in _LEVELS and not any(d.kind == Decoration.Patch for d in target.decorations):
+        message = f"{builtins.label(annotation)} lacks the Patch decoration"
+        cx.report(DECORATION, target, message, related=decorated(annotation))
+    return not target.is_constant
+
+
+def _check_workgroup_size(cx: Context, annotation: Annotation) -> bool:
+    target = annotation.target
+    if target.is_constant:
+        return True
+    label = builtins.label(annotation)
+    is_tiled = any(ExecutionMode.TileShadingRateQCOM in e.modes for e in cx.module.entry_points)
+    if annotation.member is not None or not is_tiled:
+        cx.report(NOT_CONSTANT, target, f"{label} must be a constant", "", decorated(annotation))
+        return False
+    if target.operands[0] != StorageClass.Input:
+        message = f"{label} must be in Input storage, since the tile's shading rate decides it"
+        cx.report(TILE_WORKGROUP_SIZE, target, message, related=decorated(annotation))
+    return True
+
+
+def check_use(cx: Context, use: Use) -> None:
+    """For a use in one of the built-in's stages. The rules of rare built-ins load on demand."""
+    kind, entry = use.builtin.kind, use.entry
+    if kind == BuiltIn.FragDepth and ExecutionMode.DepthReplacing not in entry.modes:
+        message = f"{entry} uses {use.builtin} without the DepthReplacing execution mode"
+        use.report(cx, EXECUTION_MODE, use.inst, message)
+    elif kind in _CAPABILITIES:
+        models, capabilities, rule = _CAPABILITIES[kind]
+        if entry.model in models and not cx.module.has(*capabilities):
+            message = f"{entry} uses {use.builtin} without a capability for it in this stage"
+            use.report(cx, rule, use.inst, message, f"declare {any_of('Capability', capabilities)}")
+    elif kind == BuiltIn.PrimitiveShadingRateKHR:
+        from spvguard.rules.vulkan.builtins import shading_rate
+
+        shading_rate.check_values(cx, use)
+    elif kind in _VIEW_ARRAYS:
+        from spvguard.rules.vulkan.builtins import per_view
+
+        per_view.check_use(cx, use)
+    if entry.model in stages.MESH:
+        from spvguard.rules.vulkan.builtins import mesh
+
+        mesh.check_use(cx, use)

@@ -1,0 +1,209 @@
+"""Holds each built-in to its row of the table."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from spvguard.analysis import builtins
+from spvguard.analysis.builtins import BuiltInVariable
+from spvguard.diagnostic import WARNING
+from spvguard.rules.context import Context, Note
+from spvguard.rules.registry import checks_decoration
+from spvguard.rules.vulkan.builtins import special
+from spvguard.rules.vulkan.builtins.table import BUILTINS, ROWS, Demand, Row
+from spvguard.rules.vulkan.builtins.uses import Use, first_use_by_entry_point, uses_of
+from spvguard.spirv import grammar, stages
+from spvguard.spirv.enums import BuiltIn, Decoration, ExecutionModel, Op, StorageClass
+from spvguard.spirv.instruction import Annotation, Instruction
+from spvguard.spirv.module import Module
+
+UNPORTABLE: Final = BUILTINS.rule(
+    "builtin-unportable",
+    "A built-in is used in a stage, or with a level of array, that Vulkan does not define for it, "
+    "though other validators let it pass.",
+    severity=WARNING,
+)
+
+_PER_VERTEX: Final = builtins.named("Position PointSize ClipDistance CullDistance")
+_PER_PRIMITIVE: Final = builtins.named("PrimitiveId Layer ViewportIndex")
+#: glslang puts these in gl_PerVertex for stages that lack them, so only an access counts.
+_PER_VIEW: Final = builtins.named(
+    "PositionPerViewNV ViewportMaskNV ViewportMaskPerViewNV ClipDistancePerViewNV "
+    "CullDistancePerViewNV LayerPerViewNV"
+)
+_IN_MESH_ARRAYS: Final = _PER_PRIMITIVE | builtins.named("PrimitiveShadingRateKHR CullPrimitiveEXT")
+#: A stage may have an array of these, so their type is judged where they are used.
+_TYPED_BY_STAGE: Final = _PER_VERTEX | _PER_VIEW | _IN_MESH_ARRAYS
+_MANY_VERTICES: Final = stages.TESSELLATION | stages.GEOMETRY | stages.MESH
+_TOLERATED_STAGES: Final[dict[int, frozenset[int]]] = {
+    BuiltIn.ViewIndex: stages.ALL - stages.COMPUTE,
+    BuiltIn.NumWorkgroups: stages.WORKGROUP,
+}
+_NV_SHADING_RATE_NAMES: Final = {
+    "FragSizeEXT": "FragmentSizeNV",
+    "FragInvocationCountEXT": "InvocationsPerPixelNV",
+}
+
+
+@checks_decoration(Decoration.BuiltIn)
+def builtin(cx: Context, annotation: Annotation) -> None:
+    if not builtins.is_sound(annotation) or not special.check_declaration(cx, annotation):
+        return
+    row = _row_of(cx.module, annotation.value)
+    if row is None:
+        return
+    if annotation.value not in _TYPED_BY_STAGE:
+        _check_declared_type(cx, row, annotation)
+    if annotation.target.is_constant:
+        _check_constant_stages(cx, row, annotation.target)
+        return
+    holders = cx.module.fact(_by_annotation).get(annotation, [])
+    for holder in holders:
+        _check_variable(cx, row, holder)
+    if annotation.member is not None and row.storage:
+        _check_block_pointers(cx, row.storage, annotation, {each.storage for each in holders})
+
+
+def _row_of(module: Module, kind: int) -> Row | None:
+    name = grammar.name_of("BuiltIn", kind)
+    # Two extensions share these enumerants, and Vulkan numbers the rules of each name apart.
+    if (
+        name in _NV_SHADING_RATE_NAMES
+        and "SPV_EXT_fragment_invocation_density" not in module.extensions
+    ):
+        name = _NV_SHADING_RATE_NAMES[name]
+    return ROWS.get(name)
+
+
+def _by_annotation(module: Module) -> dict[Annotation, list[BuiltInVariable]]:
+    found: dict[Annotation, list[BuiltInVariable]] = {}
+    for held in module.fact(builtins.builtins_by_variable).values():
+        for each in held:
+            found.setdefault(each.annotation, []).append(each)
+    return found
+
+
+def _check_declared_type(cx: Context, row: Row, annotation: Annotation) -> None:
+    declared = builtins.declared_type(annotation)
+    if row.shape and declared.id and not row.shape.accepts(declared, annotation.inst):
+        message = f"{builtins.label(annotation)} is {declared}, but must be {row.shape.text}"
+        cx.report(row.type_rule, annotation.target, message, related=special.decorated(annotation))
+
+
+def _check_constant_stages(cx: Context, row: Row, constant: Instruction) -> None:
+    """A constant is also used through the constants that are computed from it."""
+    if row.stage is None or all(each.model in row.stage.allowed for each in cx.module.entry_points):
+        return
+    derived, users = {constant}, list(constant.users)
+    for user in users:
+        if user.is_constant and user not in derived:
+            derived.add(user)
+            users += user.users
+    for entry, user in first_use_by_entry_point(users).items():
+        if entry.model not in row.stage.allowed:
+            message = f"{row.name} is for {row.stage.text} shaders only, but {entry} uses it"
+            cx.report(row.stage.rule, user, message, "", [(constant, "it is declared here")], entry)
+
+
+def _check_block_pointers(
+    cx: Context, demand: Demand, annotation: Annotation, judged: set[int]
+) -> None:
+    """Pointers to a block in a storage class where no variable has been judged."""
+    types = [annotation.target]
+    for type in types:
+        for user in dict.fromkeys(type.users):
+            if user.opcode == Op.TypeArray:
+                types.append(user)
+            elif user.opcode == Op.TypePointer and user.operands[0] not in judged:
+                _check_class(cx, demand, annotation, user, user.operands[0], [])
+
+
+def _check_class(
+    cx: Context,
+    demand: Demand,
+    annotation: Annotation,
+    holder: Instruction,
+    storage: int,
+    related: list[Note],
+) -> bool:
+    if storage in demand.allowed:
+        return True
+    found = grammar.name_of("StorageClass", storage)
+    message = f"{builtins.label(annotation)} is in {found} storage, but must be in {demand.text}"
+    cx.report(demand.rule, holder, message, related=related + special.decorated(annotation))
+    return False
+
+
+def _check_variable(cx: Context, row: Row, holder: BuiltInVariable) -> None:
+    uses = uses_of(holder)
+    if holder.kind in _PER_VIEW and holder.member is not None:
+        uses = [use for use in uses if builtins.accesses_of(cx.module, use.entry, holder)]
+    storage_fits = _check_storage(cx, row, holder, uses)
+    for use in uses:
+        in_its_stage = _check_stage(cx, row, use)
+        if holder.kind in _TYPED_BY_STAGE and holder.type.id:
+            _check_type_in_stage(cx, row, use, in_its_stage)
+        if in_its_stage:
+            if storage_fits:
+                _check_direction(cx, row, use)
+            special.check_use(cx, use)
+
+
+def _check_storage(cx: Context, row: Row, holder: BuiltInVariable, uses: list[Use]) -> bool:
+    demand = row.storage
+    if demand is None or holder.storage in demand.allowed:
+        return True
+    if not demand.rule.vuid_number and uses:
+        demand = row.directions.get(uses[0].entry.model, demand)
+    variable = holder.variable
+    related = [] if holder.member is None else [(variable.type, "its pointer type is here")]
+    return _check_class(cx, demand, holder.annotation, variable, holder.storage, list(related))
+
+
+def _check_stage(cx: Context, row: Row, use: Use) -> bool:
+    model = use.entry.model
+    if row.stage is None or model in row.stage.allowed:
+        return True
+    tolerated = model in _TOLERATED_STAGES.get(use.builtin.kind, ())
+    message = f"{use.builtin} is for {row.stage.text} shaders only, but {use.entry} uses it"
+    use.report(cx, UNPORTABLE if tolerated else row.stage.rule, use.inst, message)
+    return False
+
+
+def _check_direction(cx: Context, row: Row, use: Use) -> None:
+    demand = row.directions.get(use.entry.model)
+    if demand and use.builtin.storage not in demand.allowed:
+        found = grammar.name_of("StorageClass", use.builtin.storage)
+        message = f"{use.builtin} is in {found} storage, but {use.entry} has it in {demand.text}"
+        use.report(cx, demand.rule, use.builtin.variable, message)
+
+
+def _check_type_in_stage(cx: Context, row: Row, use: Use, in_its_stage: bool) -> None:
+    holder, model = use.builtin, use.entry.model
+    has_mesh_form = holder.kind in _IN_MESH_ARRAYS and model == ExecutionModel.MeshEXT
+    if row.shape is None or has_mesh_form or holder.kind == BuiltIn.CullPrimitiveEXT:
+        return
+    wants_array = holder.member is None and _has_outer_array(holder, model)
+    is_single = row.shape.accepts(holder.type, use.inst)
+    is_array = holder.type.is_array and row.shape.accepts(holder.type.element, use.inst)
+    if is_array if wants_array else is_single:
+        return
+    tolerated = is_single or (is_array and holder.member is None and _may_be_array(holder, model))
+    if tolerated and not in_its_stage:
+        return
+    expected = f"an array whose element is {row.shape.text}" if wants_array else row.shape.text
+    message = f"{holder} is {holder.type}, but in {use.entry} it must be {expected}"
+    use.report(cx, UNPORTABLE if tolerated else row.type_rule, holder.annotation.target, message)
+
+
+def _has_outer_array(holder: BuiltInVariable, model: int) -> bool:
+    """Whether the stage has one of these for each vertex or primitive."""
+    if model in stages.MESH:
+        return holder.kind != BuiltIn.PrimitiveShadingRateKHR
+    if holder.kind in _IN_MESH_ARRAYS or model not in _MANY_VERTICES:
+        return False
+    return holder.storage == StorageClass.Input or model == ExecutionModel.TessellationControl
+
+
+def _may_be_array(holder: BuiltInVariable, model: int) -> bool:
+    return holder.kind in _PER_PRIMITIVE or (holder.kind in _PER_VERTEX and model in _MANY_VERTICES)
