@@ -90,7 +90,7 @@ def is_arrayed(model: int, variable: Instruction) -> bool:
     is_input = variable.type.storage == StorageClass.Input
     if model in stages.TESSELLATION:
         per_vertex = is_input or model == ExecutionModel.TessellationControl
-        return per_vertex and not has_decoration(variable, Decoration.Patch)
+        return per_vertex and not variable.decoration(Decoration.Patch)
     if model == ExecutionModel.Fragment:
         return is_input and has_decoration(variable, Decoration.PerVertexKHR)
     if model in stages.MESH:
@@ -121,7 +121,7 @@ def _slots(location: Annotation, type: Type, count: int) -> list[Slot]:
         return []
     member, first = location.member, location.value
     component = location.target.decoration(Decoration.Component, member)
-    start = component.value if component else 0
+    start = min(component.value, COMPONENTS) if component else 0
     words = _words(type.without_arrays)
     end = first + count
     if 0 < words <= COMPONENTS:

@@ -22,7 +22,8 @@ _HUGE: Final = 1 << 64
 class Layout(NamedTuple):
     #: SCALAR, STD430 or STD140.
     rules: str
-    #: Whether a member that is a vector needs only the alignment of its components.
+    #: Whether a member that is a vector has the alignment of its components, and gives its
+    #: struct no more than that.
     relaxed: bool = False
     #: The opcode, size and alignment of each kind of descriptor, where the target gives them.
     descriptors: tuple[tuple[int, int, int], ...] = ()
@@ -95,10 +96,13 @@ class Measures:
 
     def of_member(self, struct: Type, member: int) -> Measure:
         type = struct.members[member]
-        whole = self.of(type)
         if type.is_vector and self.layout.relaxed:
-            return Measure(whole.size, self.of(type.component).alignment)
-        matrix = self.innermost(type)
+            return Measure(self.of(type).size, self.of(type.component).alignment)
+        return self.within(struct, member, type)
+
+    def within(self, struct: Type, member: int, type: Type) -> Measure:
+        """Of a member's type, or of an element of it, with the member's layout of matrices."""
+        whole, matrix = self.of(type), self.innermost(type)
         if not matrix.is_matrix:
             return whole
         stride = struct.decoration(Decoration.MatrixStride, member)
@@ -131,7 +135,9 @@ class Measures:
     def _matrix(self, matrix: Type, row_major: bool, stride: int | None) -> Measure:
         columns, rows = matrix.count, matrix.element.count
         count, length = (rows, columns) if row_major else (columns, rows)
-        return self._repeat(self._vector(matrix.component, length), count, stride)
+        size, alignment = self._repeat(self._vector(matrix.component, length), count, stride)
+        # The last column owns its whole stride, but the last row does not.
+        return Measure(count * stride if stride and not row_major else size, alignment)
 
     def _array(self, array: Type) -> Measure:
         self._innermost[array] = self.innermost(array.element)
@@ -144,16 +150,14 @@ class Measures:
         return Measure(min((count - 1) * stride + element.size, _HUGE) if count else 0, alignment)
 
     def _struct(self, struct: Type) -> Measure:
-        end, alignment = 0, self._least_alignment
-        for member, type in enumerate(struct.members):
+        end, alignment = 0, self._least_alignment if struct.members else 1
+        for member in range(len(struct.members)):
             measure = self.of_member(struct, member)
             offset = offset_of(struct, member)
-            # Relaxing lets a vector move inside its struct, but does not let the struct move.
-            own = self.of(type).alignment if type.is_vector else measure.alignment
             if offset is None:
-                offset = round_up(end, own)
+                offset = round_up(end, measure.alignment)
             end = max(end, offset + measure.size)
-            alignment = max(alignment, own)
+            alignment = max(alignment, measure.alignment)
         return Measure(min(end, _HUGE), alignment)
 
     def _pointer(self) -> Measure:

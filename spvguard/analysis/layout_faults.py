@@ -1,0 +1,192 @@
+"""Where the offsets and strides of types break a block layout."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Final, NamedTuple
+
+from spvguard.analysis.layout import (
+    ROW,
+    SCALAR,
+    Layout,
+    Measure,
+    measures,
+    offset_of,
+    stride_of,
+)
+from spvguard.spirv.enums import Decoration, Op
+from spvguard.spirv.instruction import NO_TYPE, Instruction, Type
+from spvguard.spirv.module import Module
+
+# The kinds of fault.
+MISSING: Final = 0
+MISALIGNED: Final = 1
+OVERLAP: Final = 2
+STRADDLE: Final = 3
+STRIDE: Final = 4
+AFTER_RUNTIME_ARRAY: Final = 5
+
+
+class Fault(NamedTuple):
+    kind: int
+    #: The struct or array whose decorations are wrong.
+    type: Type
+    message: str
+    #: The variable or instruction that puts the type in memory.
+    use: Instruction
+    #: The type of the member that is at fault, or the matrix in it.
+    part: Type = NO_TYPE
+
+
+class _Visit(NamedTuple):
+    type: Type
+    #: The offset within a 16-byte row; 0 where vectors cannot straddle one.
+    phase: int = 0
+    #: For arrays of matrices, the member that lays them out.
+    owner: tuple[Type, int] | None = None
+
+
+def faults(
+    module: Module, layout: Layout, uses: Iterable[tuple[Type, Instruction]]
+) -> dict[Type, Fault]:
+    """The first fault of each struct and array in these types; later ones mostly follow from it."""
+    search = _Search(module, layout)
+    for type, use in uses:
+        search.start(type, use)
+    return search.found
+
+
+class _Search:
+    def __init__(self, module: Module, layout: Layout) -> None:
+        self.found: dict[Type, Fault] = {}
+        self._layout = layout
+        self._measures = measures(module, layout)
+        self._row = ROW if layout.relaxed and layout.rules != SCALAR else 1
+        self._seen: set[_Visit] = set()
+        self._pending: list[_Visit] = []
+        self._use: Instruction = NO_TYPE
+
+    def start(self, type: Type, use: Instruction) -> None:
+        self._use = use
+        self._follow(type, 0, None)
+        while self._pending:
+            visit = self._pending.pop()
+            if visit.type.is_struct:
+                self._struct(visit.type, visit.phase)
+            else:
+                self._array(visit)
+
+    def _follow(self, type: Type, offset: int, owner: tuple[Type, int] | None) -> None:
+        if (type.is_struct or type.is_array) and not type.broken:
+            of_matrices = self._measures.innermost(type).is_matrix
+            visit = _Visit(type, 0, owner) if of_matrices else _Visit(type, offset % self._row)
+            if visit not in self._seen:
+                self._seen.add(visit)
+                self._pending.append(visit)
+
+    def _add(self, kind: int, type: Type, message: str, part: Type = NO_TYPE) -> None:
+        self.found.setdefault(type, Fault(kind, type, message, self._use, part))
+
+    def _struct(self, struct: Type, phase: int) -> None:
+        placed = []
+        for member, type in enumerate(struct.members):
+            offset = offset_of(struct, member)
+            if offset is not None:
+                placed.append((offset, member))
+            elif not struct.decoration(Decoration.OffsetIdEXT, member):
+                self._add(MISSING, struct, f"{struct.member_label(member)} has no Offset")
+            matrix = self._measures.innermost(type)
+            if matrix.is_matrix:
+                self._matrix(struct, member, matrix)
+            self._follow(type, phase + (offset or 0), (struct, member))
+        placed.sort()
+        end, previous = 0, -1
+        for offset, member in placed:
+            type, measure = struct.members[member], self._measures.of_member(struct, member)
+            if previous >= 0 and struct.members[previous].opcode == Op.TypeRuntimeArray:
+                kind, problem = (
+                    AFTER_RUNTIME_ARRAY,
+                    f"after {_brief(struct, previous)}, which has no end",
+                )
+            elif offset % measure.alignment:
+                kind, problem = MISALIGNED, self._needs(type, measure)
+            elif offset < end:
+                kind, problem = (
+                    OVERLAP,
+                    f"but {_brief(struct, previous)} takes the bytes up to {end}",
+                )
+            elif type.is_vector and self._row == ROW and _straddles(phase + offset, measure.size):
+                kind, problem = STRADDLE, f"where its {type} straddles a 16-byte boundary"
+            else:
+                is_padded = self._layout.rules != SCALAR and (type.is_struct or type.is_array)
+                end, previous = (
+                    offset + (measure.padded_size if is_padded else measure.size),
+                    member,
+                )
+                continue
+            message = f"{struct.member_label(member)} is at offset {offset}, {problem}"
+            self._add(kind, struct, message, type)
+            return
+
+    def _needs(self, type: Type, measure: Measure) -> str:
+        return f"but the {self._layout} layout aligns {type} to {measure.alignment} bytes"
+
+    def _matrix(self, struct: Type, member: int, matrix: Type) -> None:
+        stride = struct.decoration(Decoration.MatrixStride, member)
+        row_major = struct.decoration(Decoration.RowMajor, member)
+        measure = self._measures.within(struct, member, matrix)
+        least = (matrix.count if row_major else matrix.element.count) * matrix.width // 8
+        if not (row_major or struct.decoration(Decoration.ColMajor, member)):
+            kind, problem = MISSING, "is neither RowMajor nor ColMajor"
+        elif stride is None:
+            kind, problem = MISSING, "has no MatrixStride"
+        elif stride.value % measure.alignment:
+            kind, problem = (
+                STRIDE,
+                f"has MatrixStride {stride.value}, {self._needs(matrix, measure)}",
+            )
+        elif stride.value < least:
+            line = "row" if row_major else "column"
+            kind, problem = (
+                STRIDE,
+                f"has MatrixStride {stride.value}, but a {line} has {least} bytes",
+            )
+        else:
+            return
+        self._add(kind, struct, f"{struct.member_label(member)} {problem}", matrix)
+
+    def _array(self, visit: _Visit) -> None:
+        array, phase, owner = visit
+        stride = stride_of(array)
+        if stride is None:
+            if not array.decoration(Decoration.ArrayStrideIdEXT):
+                self._add(MISSING, array, f"{array} has no ArrayStride")
+        elif problem := self._stride_problem(array, stride, owner):
+            self._add(STRIDE, array, f"{array} has ArrayStride {stride}, {problem}")
+        # The phases repeat after 16 elements at most.
+        for index in range(min(array.count or 1, self._row)):
+            self._follow(array.element, phase + index * (stride or 0), owner)
+
+    def _stride_problem(self, array: Type, stride: int, owner: tuple[Type, int] | None) -> str:
+        if stride == 0:
+            return "so its elements coincide"
+        if owner is not None:
+            whole = self._measures.within(*owner, array)
+            element = self._measures.within(*owner, array.element)
+        elif self._measures.innermost(array).is_matrix:
+            # Seen through a pointer: the member that says how the matrices lie is not known.
+            return ""
+        else:
+            whole, element = self._measures.of(array), self._measures.of(array.element)
+        if stride % whole.alignment:
+            return f"but the {self._layout} layout needs a multiple of {whole.alignment}"
+        return f"but an element has {element.size} bytes" if stride < element.size else ""
+
+
+def _brief(struct: Type, member: int) -> str:
+    name = struct.member_names.get(member)
+    return f"member {member} ({name})" if name else f"member {member}"
+
+
+def _straddles(offset: int, size: int) -> bool:
+    return offset % ROW != 0 and offset % ROW + size > ROW

@@ -1,0 +1,1 @@
+"""Decorations: how they are applied, to what, and in which combinations."""

@@ -1,0 +1,167 @@
+"""The instructions that apply decorations, and the combinations that one target may have."""
+
+from collections.abc import Sequence
+from typing import Final
+
+from spvguard.rules.context import Context
+from spvguard.rules.core.decorations.topic import DECORATIONS, applied, declared, label
+from spvguard.rules.registry import checks, checks_module
+from spvguard.spirv import grammar, opcodes
+from spvguard.spirv.enums import Decoration, Op
+from spvguard.spirv.instruction import Annotation, Instruction, Type
+from spvguard.spirv.module import Module
+
+INSTRUCTION: Final = DECORATIONS.rule(
+    "decoration-instruction",
+    "A decoration whose parameters are ids is applied by OpDecorateId, or to a member by "
+    "OpMemberDecorateIdEXT, and those two apply no other kind.",
+)
+PARAMETER_ORDER: Final = DECORATIONS.rule(
+    "decoration-parameter-order",
+    "An id that is the parameter of a decoration is defined before the decoration's target.",
+)
+MEMBER: Final = DECORATIONS.rule(
+    "decoration-member", "A member decoration names a struct type and one of its members."
+)
+GROUP: Final = DECORATIONS.rule(
+    "decoration-group",
+    "A decoration group is only named, decorated with literals, and applied: once to each "
+    "target, and never to another group.",
+)
+REPEATED: Final = DECORATIONS.rule(
+    "decoration-repeated",
+    "An id or a member has each decoration at most once, with few exceptions.",
+)
+CONFLICT: Final = DECORATIONS.rule(
+    "decoration-conflict", "An id or a member does not have two decorations that contradict."
+)
+
+_GROUP_USERS: Final = opcodes.named("Name Decorate DecorateId GroupDecorate GroupMemberDecorate")
+#: Decorations that come through a group, or with a string or ids, may repeat.
+_APPLY_ONCE: Final = opcodes.named("Decorate MemberDecorate MemberDecorateIdEXT")
+_REPEATABLE: Final = frozenset([Decoration.FuncParamAttr, Decoration.UserSemantic])
+_EXCLUSIVE: Final = (
+    (Decoration.Block, Decoration.BufferBlock),
+    (Decoration.RowMajor, Decoration.ColMajor),
+    (Decoration.Restrict, Decoration.Aliased),
+    (Decoration.RestrictPointer, Decoration.AliasedPointer),
+    (Decoration.Offset, Decoration.OffsetIdEXT),
+    (Decoration.ArrayStride, Decoration.ArrayStrideIdEXT),
+    (Decoration.FPFastMathMode, Decoration.NoContraction),
+)
+
+
+def _name(decoration: int) -> str:
+    return grammar.name_of("Decoration", decoration)
+
+
+def _takes_ids(inst: Instruction) -> bool:
+    # SPV_INTEL_function_variants has OpDecorate apply its decoration, id and all.
+    return len(inst.refs) > 1 and inst.operands[1] != Decoration.ConditionalINTEL
+
+
+@checks(Op.Decorate)
+def with_literals(cx: Context, inst: Instruction) -> None:
+    if _takes_ids(inst):
+        message = f"{_name(inst.operands[1])} takes an id, so OpDecorateId must apply it"
+        cx.reject(INSTRUCTION, inst, message)
+
+
+@checks(Op.DecorateId)
+def with_ids(cx: Context, inst: Instruction) -> None:
+    target, decoration = inst.operands[:2]
+    if not _takes_ids(inst):
+        message = f"{_name(decoration)} is applied by OpDecorate, not by OpDecorateId"
+        cx.reject(INSTRUCTION, inst, message)
+    elif target.opcode == Op.DecorationGroup:
+        cx.reject(GROUP, inst, f"OpDecorateId cannot decorate the group {target}")
+    else:
+        _check_parameter_order(cx, inst, decoration)
+
+
+def _check_parameter_order(cx: Context, inst: Instruction, decoration: int) -> None:
+    target, *parameters = inst.refs
+    for parameter in parameters:
+        if parameter.index >= target.index:
+            what = f"{parameter}, the parameter of {_name(decoration)}"
+            message = f"{what}, must be defined before its target {target}"
+            cx.report(PARAMETER_ORDER, inst, message, related=[declared(parameter)])
+
+
+@checks(Op.MemberDecorate)
+def of_member(cx: Context, inst: Instruction) -> None:
+    _check_member(cx, inst, inst.operands[0], inst.operands[1])
+
+
+@checks(Op.MemberDecorateIdEXT)
+def of_member_with_ids(cx: Context, inst: Instruction) -> None:
+    struct, member, decoration = inst.operands[:3]
+    _check_member(cx, inst, struct, member)
+    if decoration != Decoration.OffsetIdEXT:
+        message = f"OpMemberDecorateIdEXT applies OffsetIdEXT only, not {_name(decoration)}"
+        cx.reject(INSTRUCTION, inst, message)
+    _check_parameter_order(cx, inst, decoration)
+
+
+def _check_member(cx: Context, inst: Instruction, struct: Instruction, member: int) -> None:
+    if not (isinstance(struct, Type) and struct.is_struct):
+        problem = f"needs a struct type, but {struct} is an {struct.opname}"
+    elif member >= len(struct.members):
+        problem = f"names member {member}, but the members of {struct} number {len(struct.members)}"
+    else:
+        return
+    cx.reject(MEMBER, inst, f"{inst.opname} {problem}", related=[declared(struct)])
+
+
+@checks(Op.DecorationGroup)
+def group(cx: Context, inst: Instruction) -> None:
+    for user in inst.users:
+        if user.opcode not in _GROUP_USERS and not user.is_non_semantic:
+            message = f"{user.opname} cannot use the decoration group {inst}"
+            cx.reject(GROUP, user, message, related=[declared(inst)])
+    _check_repeats(cx, inst.decorations)
+
+
+@checks(Op.GroupDecorate, Op.GroupMemberDecorate)
+def group_use(cx: Context, inst: Instruction) -> None:
+    used, *targets = inst.operands
+    if used.opcode != Op.DecorationGroup:
+        message = f"{inst.opname} applies a decoration group, but {used} is an {used.opname}"
+        cx.reject(GROUP, inst, message)
+    elif inst.opcode == Op.GroupMemberDecorate:
+        for struct, member in zip(targets[::2], targets[1::2], strict=True):
+            _check_member(cx, inst, struct, member)
+    else:
+        seen = set()
+        for target in targets:
+            if target.opcode == Op.DecorationGroup:
+                cx.reject(GROUP, inst, f"the target {target} is itself a decoration group")
+            elif target in seen:
+                cx.reject(GROUP, inst, f"the group {used} is applied to {target} twice")
+            seen.add(target)
+
+
+@checks_module
+def combinations(cx: Context, module: Module) -> None:
+    for annotations in module.annotations.values():
+        _check_repeats(cx, annotations)
+    for one, other in _EXCLUSIVE:
+        if one in module.annotations and other in module.annotations:
+            firsts = {(each.target, each.member): each for each in module.annotations[one]}
+            for second in module.annotations[other]:
+                first = firsts.get((second.target, second.member))
+                if first and not first.inst.broken:
+                    message = f"{label(first.target, first.member)} has both {first} and {second}"
+                    related = [applied(first), declared(first.target)]
+                    cx.report(CONFLICT, second.inst, message, related=related)
+
+
+def _check_repeats(cx: Context, annotations: Sequence[Annotation]) -> None:
+    firsts: dict[object, Annotation] = {}
+    for each in annotations:
+        inst = each.inst
+        if inst.opcode in _APPLY_ONCE and inst.operands[0] is each.target:
+            first = firsts.setdefault((each.target, each.member, each.kind), each)
+            if first is not each and each.kind not in _REPEATABLE:
+                message = f"{label(each.target, each.member)} has {each} more than once"
+                cx.report(REPEATED, inst, message, related=[applied(first), declared(each.target)])

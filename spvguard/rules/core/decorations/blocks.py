@@ -1,0 +1,88 @@
+"""Blocks do not nest, and built-ins stand alone or fill a struct of their own."""
+
+from typing import Final
+
+from spvguard.analysis.layout import is_block
+from spvguard.analysis.nesting import first_held, holders
+from spvguard.rules.context import Context
+from spvguard.rules.core.decorations.topic import DECORATIONS, applied, declared
+from spvguard.rules.registry import checks, checks_decoration
+from spvguard.spirv import grammar, opcodes
+from spvguard.spirv.enums import BuiltIn, Capability, Decoration, Op
+from spvguard.spirv.instruction import Annotation, Type
+from spvguard.spirv.module import Module
+
+NESTED_BLOCK: Final = DECORATIONS.rule(
+    "decoration-nested-block", "A Block or BufferBlock struct holds no other, at any depth."
+)
+BLOCK_STRIDE: Final = DECORATIONS.rule(
+    "decoration-block-stride",
+    "An array of blocks has no stride, since each of its elements is a buffer of its own.",
+)
+BUILTIN_TARGET: Final = DECORATIONS.rule(
+    "decoration-builtin-target",
+    "BuiltIn decorates a variable or a member, but WorkgroupSize in a shader decorates a constant.",
+)
+BUILTIN_STRUCT: Final = DECORATIONS.rule(
+    "decoration-builtin-struct",
+    "If one member of a struct is a built-in then all are, and no other struct has it as a member.",
+)
+
+
+def _blocks_held(module: Module) -> dict[Type, Type]:
+    return holders(module, is_block)
+
+
+@checks_decoration(Decoration.Block, Decoration.BufferBlock)
+def nesting(cx: Context, annotation: Annotation) -> None:
+    outer = annotation.target
+    if isinstance(outer, Type) and (inner := first_held(outer, cx.module.fact(_blocks_held))):
+        message = f"the block {outer} holds {inner}, which is a block too"
+        cx.report(NESTED_BLOCK, outer, message, related=[declared(inner)])
+
+
+@checks_decoration(Decoration.ArrayStride, Decoration.ArrayStrideIdEXT)
+def stride(cx: Context, annotation: Annotation) -> None:
+    array = annotation.target
+    if isinstance(array, Type) and array.is_array and is_block(array.element):
+        message = f"{array} has {annotation}, but its elements are blocks"
+        cx.report(BLOCK_STRIDE, array, message, related=[applied(annotation)])
+
+
+@checks_decoration(Decoration.BuiltIn)
+def builtin_target(cx: Context, annotation: Annotation) -> None:
+    target = annotation.target
+    is_variable = target.opcode in opcodes.VARIABLES
+    if annotation.member is not None:
+        return
+    if annotation.value != BuiltIn.WorkgroupSize or not cx.module.has(Capability.Shader):
+        wanted = "" if is_variable else "a variable or a member"
+    else:
+        wanted = "" if target.is_constant else "a constant"
+    if wanted:
+        what = f"BuiltIn {grammar.name_of('BuiltIn', annotation.value)} is for {wanted}"
+        message = f"{what}, but {target} is an {target.opname}"
+        cx.reject(BUILTIN_TARGET, annotation.inst, message, related=[declared(target)])
+
+
+def builtin_members(module: Module) -> dict[Type, set[int]]:
+    """A fact: the structs with built-ins among their members."""
+    found: dict[Type, set[int]] = {}
+    for each in module.annotations.get(Decoration.BuiltIn, ()):
+        struct, member = each.target, each.member
+        if isinstance(struct, Type) and member is not None and member < len(struct.members):
+            found.setdefault(struct, set()).add(member)
+    return found
+
+
+@checks(Op.TypeStruct)
+def builtin_struct(cx: Context, struct: Type) -> None:
+    members = cx.module.fact(builtin_members)
+    if struct in members and len(members[struct]) < len(struct.members):
+        other = min(set(range(len(struct.members))) - members[struct])
+        message = f"{struct.member_label(other)} is not a built-in, but others of its members are"
+        cx.report(BUILTIN_STRUCT, struct, message)
+    for number, member in enumerate(struct.members if members else ()):
+        if member in members:
+            message = f"{struct.member_label(number)} is {member}, which holds built-ins"
+            cx.report(BUILTIN_STRUCT, struct, message, related=[declared(member)])

@@ -1,0 +1,34 @@
+"""Offsets and strides that ids give, for types that hold descriptors."""
+
+from typing import Final
+
+from spvguard.rules.context import Context
+from spvguard.rules.core.decorations.topic import DECORATIONS, declared
+from spvguard.rules.registry import checks_decoration
+from spvguard.spirv import opcodes
+from spvguard.spirv.enums import Decoration
+from spvguard.spirv.instruction import Annotation, Type
+
+HEAP_LAYOUT: Final = DECORATIONS.rule(
+    "decoration-heap-layout",
+    "ArrayStrideIdEXT and OffsetIdEXT lay out types that hold descriptors. Each takes a 32-bit "
+    "integer, and a stride is not 0.",
+)
+
+_DESCRIPTORS: Final = opcodes.named(
+    "TypeSampler TypeImage TypeBufferEXT TypeAccelerationStructureKHR TypeTensorARM"
+)
+
+
+@checks_decoration(Decoration.ArrayStrideIdEXT, Decoration.OffsetIdEXT)
+def layout_by_id(cx: Context, annotation: Annotation) -> None:
+    target, size = annotation.target, annotation.value
+    if not isinstance(target, Type) or target.held_opcodes.isdisjoint(_DESCRIPTORS):
+        problem = f"is for types that hold descriptors, but {target} holds none"
+    elif not (size.type.is_int and size.type.width == 32):
+        problem = f"takes a 32-bit integer, but {size} is {size.type}"
+    elif annotation.kind == Decoration.ArrayStrideIdEXT and size.value == 0:
+        problem = f"gives {target} a stride of 0"
+    else:
+        return
+    cx.reject(HEAP_LAYOUT, annotation.inst, f"{annotation} {problem}", related=[declared(target)])

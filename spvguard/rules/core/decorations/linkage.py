@@ -1,0 +1,61 @@
+"""What a module imports has no definition in it, and all else has one."""
+
+from typing import Final
+
+from spvguard.rules.context import Context
+from spvguard.rules.core.decorations.topic import applied
+from spvguard.rules.registry import checks, checks_decoration
+from spvguard.rules.rule import SPIRV_SPEC, Topic
+from spvguard.spirv.enums import Decoration, LinkageType, Op
+from spvguard.spirv.instruction import Annotation, Instruction
+
+_LINKAGE: Final = Topic(
+    "linkage",
+    why="A linker needs exactly one definition of each function and variable.",
+    link=f"{SPIRV_SPEC}#Linkage",
+)
+
+MISSING_BODY: Final = _LINKAGE.rule(
+    "linkage-missing-body", "A function without a body is imported."
+)
+IMPORT_DEFINED: Final = _LINKAGE.rule(
+    "linkage-import-defined",
+    "An imported function has no body, and an imported variable has no initializer.",
+)
+ENTRY_POINT: Final = _LINKAGE.rule(
+    "linkage-entry-point", "The function of an entry point is neither imported nor exported."
+)
+
+_INITIALIZER: Final[dict[int, int]] = {Op.Variable: 1, Op.UntypedVariableKHR: 2}
+
+
+def _imports(annotation: Annotation) -> bool:
+    is_linkage = annotation.kind == Decoration.LinkageAttributes
+    return is_linkage and bool(annotation.arguments[1] == LinkageType.Import)
+
+
+@checks(Op.Function)
+def declaration(cx: Context, inst: Instruction) -> None:
+    function = inst.function
+    if function is None or function.blocks or function.broken:
+        return
+    if not any(map(_imports, inst.decorations)):
+        message = f"the function {inst} has no body, and no LinkageAttributes that import it"
+        cx.report(MISSING_BODY, inst, message)
+
+
+@checks_decoration(Decoration.LinkageAttributes)
+def linked(cx: Context, annotation: Annotation) -> None:
+    target, related = annotation.target, [applied(annotation)]
+    function = target.function if target.opcode == Op.Function else None
+    if function is None:
+        position = _INITIALIZER.get(target.opcode)
+        if position and position < len(target.operands) and _imports(annotation):
+            message = f"the variable {target} is imported, but has an initializer"
+            cx.report(IMPORT_DEFINED, target, message, related=related)
+    elif entries := [each for each in function.entry_points if each.function is function]:
+        message = f"{target} has LinkageAttributes, but is the {entries[0]}"
+        cx.report(ENTRY_POINT, target, message, related=related)
+    elif function.blocks and _imports(annotation):
+        message = f"the function {target} is imported, but has a body"
+        cx.report(IMPORT_DEFINED, target, message, related=related)

@@ -1,0 +1,168 @@
+"""What each decoration may be applied to."""
+
+from typing import Final, NamedTuple
+
+from spvguard.analysis.images import image_of
+from spvguard.analysis.pointers import data_type
+from spvguard.rules.context import Context
+from spvguard.rules.core.decorations.topic import DECORATIONS, applied, declared, label
+from spvguard.rules.registry import checks, checks_decoration
+from spvguard.spirv import grammar, opcodes
+from spvguard.spirv.enums import Decoration, MemoryModel, Op, StorageClass
+from spvguard.spirv.instruction import NO_TYPE, Annotation, Instruction, Type
+
+TARGET: Final = DECORATIONS.rule(
+    "decoration-target", "A decoration is applied to the kind of id, or member, that it describes."
+)
+ACCESS: Final = DECORATIONS.rule(
+    "decoration-access",
+    "NonWritable and NonReadable are for storage images, tensors and buffers. From SPIR-V 1.4, "
+    "NonWritable is also for Private and Function variables.",
+)
+MEMORY_MODEL: Final = DECORATIONS.rule(
+    "decoration-memory-model",
+    "Under the Vulkan memory model each access says whether it is coherent or volatile, so the "
+    "Coherent and Volatile decorations are not used.",
+)
+
+
+class _Targets(NamedTuple):
+    description: str
+    opcodes: frozenset[int]
+
+
+def _named(names: str) -> frozenset[int]:
+    return frozenset([getattr(Decoration, name) for name in names.split()])
+
+
+_ARRAYS: Final = opcodes.named("TypeArray TypeRuntimeArray")
+_MEMORY_OBJECT: Final = _Targets(
+    "a variable or a pointer parameter",
+    opcodes.VARIABLES | opcodes.named("FunctionParameter RawAccessChainNV BufferPointerEXT"),
+)
+_ROWS: Final = {
+    "SpecId": _Targets(
+        "a specialization constant with a literal value",
+        opcodes.named("SpecConstantTrue SpecConstantFalse SpecConstant SpecConstantDataKHR"),
+    ),
+    "Block BufferBlock GLSLShared GLSLPacked CPacked": _Targets(
+        "a struct type", opcodes.named("TypeStruct")
+    ),
+    "ArrayStride": _Targets(
+        "an array or pointer type", _ARRAYS | opcodes.named("TypePointer TypeUntypedPointerKHR")
+    ),
+    "ArrayStrideIdEXT UTFEncodedKHR": _Targets("an array type", _ARRAYS),
+    "RowMajor ColMajor MatrixStride OffsetIdEXT": _Targets("a member of a struct", frozenset()),
+    "Invariant Constant Location Index Binding DescriptorSet InputAttachmentIndex": _Targets(
+        "a variable", opcodes.VARIABLES
+    ),
+    "NoPerspective Flat Patch Centroid Sample Restrict Aliased Volatile Coherent NonWritable "
+    "NonReadable Stream Component XfbBuffer XfbStride RestrictPointer AliasedPointer "
+    "PerPrimitiveEXT": _MEMORY_OBJECT,
+    "NoSignedWrap NoUnsignedWrap": _Targets(
+        "integer addition, subtraction, multiplication, negation, a left shift or an extended "
+        "instruction",
+        opcodes.EXTENDED | opcodes.named("IAdd ISub IMul SNegate ShiftLeftLogical"),
+    ),
+}
+_TARGETS: Final = {kind: targets for names, targets in _ROWS.items() for kind in _named(names)}
+_NOT_FOR_MEMBERS: Final = _named(
+    "SpecId Block BufferBlock ArrayStride ArrayStrideIdEXT GLSLShared GLSLPacked CPacked Aliased "
+    "Constant Uniform UniformId SaturatedConversion Index Binding DescriptorSet FuncParamAttr "
+    "FPRoundingMode FPFastMathMode LinkageAttributes NoContraction InputAttachmentIndex Alignment "
+    "MaxByteOffset AlignmentId MaxByteOffsetId NoSignedWrap NoUnsignedWrap NonUniform "
+    "RestrictPointer AliasedPointer CounterBuffer"
+)
+
+
+def _reject(cx: Context, inst: Instruction, target: Instruction, kind: int, wanted: str) -> None:
+    what = f"{grammar.name_of('Decoration', kind)} is for {wanted}"
+    message = f"{what}, but {target} is an {target.opname}"
+    cx.reject(TARGET, inst, message, related=[declared(target)])
+
+
+@checks(Op.Decorate, Op.DecorateId)
+def whole_id(cx: Context, inst: Instruction) -> None:
+    target, kind = inst.operands[0], inst.operands[1]
+    allowed = _TARGETS.get(kind)
+    if allowed is None or target.opcode == Op.DecorationGroup:
+        return
+    if target.opcode not in allowed.opcodes:
+        _reject(cx, inst, target, kind, allowed.description)
+    elif target.opcode == Op.FunctionParameter and not target.type.is_pointer:
+        what = f"{grammar.name_of('Decoration', kind)} is for pointers"
+        message = f"{what}, but the parameter {target} is {target.type}"
+        cx.reject(TARGET, inst, message, related=[declared(target)])
+
+
+@checks(Op.MemberDecorate)
+def member(cx: Context, inst: Instruction) -> None:
+    if inst.operands[2] in _NOT_FOR_MEMBERS:
+        struct, number, kind = inst.operands[:3]
+        what = f"{grammar.name_of('Decoration', kind)} is not for members"
+        cx.reject(TARGET, inst, f"{what}, but {label(struct, number)} has it")
+
+
+@checks_decoration(
+    Decoration.Block, Decoration.BufferBlock, Decoration.NoSignedWrap, Decoration.NoUnsignedWrap
+)
+def through_group(cx: Context, annotation: Annotation) -> None:
+    allowed = _TARGETS[annotation.kind]
+    if annotation.target.opcode not in allowed.opcodes:
+        _reject(cx, annotation.inst, annotation.target, annotation.kind, allowed.description)
+
+
+@checks_decoration(Decoration.RelaxedPrecision)
+def relaxed_precision(cx: Context, annotation: Annotation) -> None:
+    if annotation.member is None and isinstance(annotation.target, Type):
+        _reject(cx, annotation.inst, annotation.target, annotation.kind, "values and members")
+
+
+@checks_decoration(Decoration.Coherent, Decoration.Volatile)
+def memory_model(cx: Context, annotation: Annotation) -> None:
+    if cx.module.memory_model == MemoryModel.Vulkan:
+        target = annotation.target
+        what = f"{label(target, annotation.member)} has {annotation}"
+        message = f"{what}, which the Vulkan memory model leaves to each access"
+        cx.report(MEMORY_MODEL, annotation.inst, message, related=[declared(target)])
+
+
+@checks_decoration(Decoration.NonWritable, Decoration.NonReadable)
+def access(cx: Context, annotation: Annotation) -> None:
+    target = annotation.target
+    if annotation.member is not None:
+        return
+    if target.opcode not in _MEMORY_OBJECT.opcodes:
+        _reject(cx, annotation.inst, target, annotation.kind, _MEMORY_OBJECT.description)
+        return
+    storage, read_only = target.type.storage, annotation.kind == Decoration.NonWritable
+    is_local = storage in (StorageClass.Private, StorageClass.Function)
+    wanted, help = "storage images, tensors and buffers", ""
+    if target.opcode == Op.BufferPointerEXT:
+        if not (read_only and storage == StorageClass.Uniform):
+            return
+        wanted = "the storage buffers of a descriptor heap"
+    elif read_only and is_local and target.opcode in opcodes.VARIABLES:
+        if cx.module.version >= (1, 4):
+            return
+        help = "SPIR-V 1.4 also allows it on Private and Function variables"
+    elif target.opcode == Op.RawAccessChainNV or _is_resource(target):
+        return
+    message = f"{annotation} is for {wanted}, but {target} is {target.type}"
+    cx.report(ACCESS, target, message, help, [applied(annotation)])
+
+
+def _is_resource(pointer: Instruction) -> bool:
+    storage, held = pointer.type.storage, data_type(pointer)
+    if pointer.type.opcode == Op.TypeUntypedPointerKHR and storage != StorageClass.UniformConstant:
+        return storage in (StorageClass.Uniform, StorageClass.StorageBuffer)
+    if held.is_array:
+        held = held.element
+    if storage == StorageClass.Uniform:
+        return bool(held.decoration(Decoration.Block) or held.decoration(Decoration.BufferBlock))
+    if storage == StorageClass.StorageBuffer:
+        return held.decoration(Decoration.Block) is not None
+    if held.opcode == Op.TypeImage and (image := image_of(held)):
+        return image.sampled == 2
+    is_opaque = held.opcode == Op.TypeTensorARM or held is NO_TYPE
+    return is_opaque and storage == StorageClass.UniformConstant

@@ -1,0 +1,99 @@
+"""Decorations that say how a value is computed: uniformity, rounding and fast math."""
+
+from typing import Final
+
+from spvguard.rules.context import Context
+from spvguard.rules.core.decorations.topic import DECORATIONS, applied
+from spvguard.rules.registry import checks_decoration
+from spvguard.rules.scopes import check_execution_scope
+from spvguard.spirv import grammar, opcodes
+from spvguard.spirv.enums import (
+    Capability,
+    Decoration,
+    FPFastMathMode,
+    FPRoundingMode,
+    Op,
+    StorageClass,
+)
+from spvguard.spirv.instruction import NO_TYPE, Annotation, Instruction
+
+UNIFORM: Final = DECORATIONS.rule(
+    "decoration-uniform", "Uniform and UniformId decorate something that has a value."
+)
+ROUNDING_TARGET: Final = DECORATIONS.rule(
+    "decoration-rounding-target",
+    "FPRoundingMode decorates a conversion from or to floats. In a shader that is an OpFConvert "
+    "whose result is only stored, as 16-bit floats, to a buffer or to the stage's interface.",
+)
+ROUNDING_MODE: Final = DECORATIONS.rule(
+    "decoration-rounding-mode", "Vulkan has the rounding modes RTE and RTZ only.", "04675"
+)
+FAST_MATH: Final = DECORATIONS.rule(
+    "decoration-fast-math",
+    "The fast-math flag AllowTransform comes with AllowReassoc and AllowContract.",
+)
+
+_FLOAT_CONVERSIONS: Final = opcodes.named(
+    "ConvertFToU ConvertFToS ConvertSToF ConvertUToF FConvert"
+)
+_NO_REAL_USE: Final = opcodes.NAMES | opcodes.ANNOTATIONS | {Op.FConvert}
+_HOLD_HALVES: Final = (
+    StorageClass.StorageBuffer,
+    StorageClass.PhysicalStorageBuffer,
+    StorageClass.Uniform,
+    StorageClass.PushConstant,
+    StorageClass.Input,
+    StorageClass.Output,
+)
+
+
+@checks_decoration(Decoration.Uniform, Decoration.UniformId)
+def uniform(cx: Context, annotation: Annotation) -> None:
+    target = annotation.target
+    if target.type is NO_TYPE or target.type.opcode == Op.TypeVoid:
+        message = f"{annotation} is for values, but {target} is an {target.opname} without one"
+        cx.report(UNIFORM, target, message, related=[applied(annotation)])
+    elif annotation.kind == Decoration.UniformId:
+        check_execution_scope(cx, target, annotation.value)
+
+
+@checks_decoration(Decoration.FPRoundingMode)
+def rounding(cx: Context, annotation: Annotation) -> None:
+    target = annotation.target
+    problem = ""
+    if cx.module.has(Capability.Shader):
+        problem = _shader_rounding_problem(target)
+    elif cx.module.has(Capability.Kernel) and target.opcode not in _FLOAT_CONVERSIONS:
+        problem = f"is an {target.opname}, not a conversion from or to floats"
+    if problem:
+        message = f"{target} has FPRoundingMode, but {problem}"
+        cx.report(ROUNDING_TARGET, target, message, related=[applied(annotation)])
+    if cx.vulkan and annotation.value not in (FPRoundingMode.RTE, FPRoundingMode.RTZ):
+        mode = grammar.name_of("FPRoundingMode", annotation.value)
+        message = f"{target} has the rounding mode {mode}, but Vulkan has only RTE and RTZ"
+        cx.report(ROUNDING_MODE, target, message, related=[applied(annotation)])
+
+
+def _shader_rounding_problem(value: Instruction) -> str:
+    if value.opcode != Op.FConvert:
+        return f"is an {value.opname}, not an OpFConvert"
+    for user in value.users:
+        if user.opcode in _NO_REAL_USE or user.is_non_semantic or user.broken:
+            continue
+        if user.opcode != Op.Store or user.operands[1] is not value:
+            return f"is used by {user.opname}, where it may only be stored"
+        pointer = user.operands[0].type
+        if not (value.type.component.is_float and value.type.width == 16):
+            return f"is stored as {value.type}, not as 16-bit floats"
+        if pointer.storage not in _HOLD_HALVES:
+            return f"is stored through {pointer}, not to a buffer or the stage's interface"
+    return ""
+
+
+@checks_decoration(Decoration.FPFastMathMode)
+def fast_math(cx: Context, annotation: Annotation) -> None:
+    missing = (FPFastMathMode.AllowReassoc | FPFastMathMode.AllowContract) & ~annotation.value
+    if annotation.value & FPFastMathMode.AllowTransform and missing:
+        lacks = grammar.name_of("FPFastMathMode", missing)
+        message = f"the fast-math flags of {annotation.target} have AllowTransform without {lacks}"
+        cx.report(FAST_MATH, annotation.inst, message)

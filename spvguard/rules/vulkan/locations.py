@@ -1,0 +1,214 @@
+"""The user-defined inputs and outputs of a stage each have locations of their own."""
+
+from collections.abc import Iterator, Sequence
+from typing import Final, NamedTuple
+
+from spvguard.analysis.interfaces import InterfaceVariable, Slot, has_decoration, interface_of
+from spvguard.analysis.nesting import first_held, holders
+from spvguard.analysis.pointers import data_type
+from spvguard.diagnostic import WARNING
+from spvguard.rules.context import Context
+from spvguard.rules.core.decorations.topic import applied, declared
+from spvguard.rules.registry import checks_entry_point
+from spvguard.rules.rule import VULKAN_SPEC, Topic
+from spvguard.spirv import stages
+from spvguard.spirv.enums import Decoration, ExecutionModel, StorageClass
+from spvguard.spirv.instruction import Type
+from spvguard.spirv.module import EntryPoint, Module
+
+LOCATIONS: Final = Topic(
+    "locations",
+    why="Stages are joined by location, so a missing or shared one passes the wrong data.",
+    link=f"{VULKAN_SPEC}#interfaces-iointerfaces-locations",
+)
+
+MISSING: Final = LOCATIONS.rule(
+    "location-missing",
+    "An input or output that is not a built-in has a Location.",
+    "04916",
+    fix="Give it one: layout(location = N) in GLSL, [[vk::location(N)]] in HLSL.",
+)
+STRUCT_MISSING: Final = MISSING.tagged(
+    "04917", "An input or output struct that is not a Block has a Location on its variable."
+)
+MEMBER_MISSING: Final = MISSING.tagged(
+    "04919", "A Block has a Location on its variable, or on every member."
+)
+ON_MEMBER: Final = LOCATIONS.rule(
+    "location-on-member",
+    "What lies inside a variable or a member with a Location has no Location of its own.",
+    "04918",
+)
+INPUT_OVERLAP: Final = LOCATIONS.rule(
+    "location-overlap",
+    "No two inputs have the same component of a location.",
+    "08721",
+    fix="Move one of the two. An array takes locations for each element, a matrix for each "
+    "column, and a 64-bit vector of three or four takes two.",
+)
+OUTPUT_OVERLAP: Final = INPUT_OVERLAP.tagged(
+    "08722", "No two outputs have the same component of a location."
+)
+MESH_OVERLAP: Final = LOCATIONS.rule(
+    "location-mesh-overlap",
+    "No two outputs of a mesh shader have the same component of a location. The validation "
+    "layers let this pass, but a driver need not.",
+    fix=INPUT_OVERLAP.fix,
+    severity=WARNING,
+)
+MIXED_INTERPOLATION: Final = LOCATIONS.rule(
+    "location-interpolation",
+    "Fragment inputs that share a location are interpolated in the same way.",
+    "10604",
+    fix="Give them the same interpolation qualifiers, or separate locations.",
+)
+INDEX: Final = LOCATIONS.rule(
+    "location-index", "Index, which chooses a blend source, is for fragment outputs."
+)
+NESTED_INPUT: Final = LOCATIONS.rule(
+    "location-component-arrays",
+    "Only tessellation control and geometry shaders have inputs with a Component that are arrays "
+    "of arrays.",
+    "10584",
+    fix="Flatten the array, or remove the component qualifier.",
+    severity=WARNING,
+)
+NESTED_OUTPUT: Final = NESTED_INPUT.tagged(
+    "10585", "Only MeshNV shaders have outputs with a Component that are arrays of arrays."
+)
+
+#: The stages whose inputs and outputs all need locations.
+LINKED: Final = stages.VERTEX | stages.TESSELLATION | stages.GEOMETRY | stages.FRAGMENT
+_INTERPOLATION: Final = (
+    Decoration.Flat,
+    Decoration.NoPerspective,
+    Decoration.Sample,
+    Decoration.Centroid,
+    Decoration.PerVertexKHR,
+)
+
+
+class _Placed(NamedTuple):
+    owner: InterfaceVariable
+    slot: Slot
+
+    def __str__(self) -> str:
+        return self.owner.label(self.slot.member)
+
+
+@checks_entry_point
+def locations(cx: Context, entry: EntryPoint) -> None:
+    if entry.model not in LINKED and entry.model not in stages.MESH:
+        return
+    for side in interface_of(cx.module, entry, at_defaults=False):
+        for each in side:
+            if entry.model in LINKED:
+                _check_assignment(cx, each)
+            _check_qualifiers(cx, entry, each)
+        if side:
+            _check_sharing(cx, entry, side)
+
+
+def _has_member_location(type: Type) -> bool:
+    return any(each.kind == Decoration.Location for each in type.decorations)
+
+
+def _with_member_locations(module: Module) -> dict[Type, Type]:
+    return holders(module, _has_member_location)
+
+
+def _check_assignment(cx: Context, each: InterfaceVariable) -> None:
+    variable, type = each.variable, each.type
+    inner = None
+    if variable.decoration(Decoration.Location):
+        if type.without_arrays.is_struct:
+            inner = cx.module.fact(_with_member_locations).get(type)
+    elif not type.decoration(Decoration.Block):
+        side = "input" if variable.type.storage == StorageClass.Input else "output"
+        rule = STRUCT_MISSING if type.is_struct else MISSING
+        cx.report(rule, variable, f"the {side} {variable} has no Location")
+    else:
+        inner = first_held(type, cx.module.fact(_with_member_locations))
+        for member in range(len(type.members)):
+            if not type.decoration(Decoration.Location, member):
+                message = (
+                    f"neither the block {variable} nor {type.member_label(member)} has a Location"
+                )
+                cx.report(MEMBER_MISSING, variable, message, related=[declared(type)])
+                break
+    if inner:
+        message = f"{variable} gives locations to the members of {inner}, which have their own"
+        cx.report(ON_MEMBER, variable, message, related=[declared(inner)])
+
+
+def _check_qualifiers(cx: Context, entry: EntryPoint, each: InterfaceVariable) -> None:
+    variable = each.variable
+    is_input = variable.type.storage == StorageClass.Input
+    index = variable.decoration(Decoration.Index)
+    if index and not is_input and entry.model != ExecutionModel.Fragment:
+        message = f"Index is for fragment outputs, but {variable} is an output of {entry}"
+        cx.report(INDEX, variable, message, related=[applied(index)], entry=entry)
+    held = data_type(variable)
+    if held.is_array and held.element.is_array and variable.decoration(Decoration.Component):
+        of_inputs = ExecutionModel.TessellationControl, ExecutionModel.Geometry
+        if entry.model not in (of_inputs if is_input else (ExecutionModel.MeshNV,)):
+            message = f"{variable} has a Component and is {held}, which {entry} cannot combine"
+            cx.report(NESTED_INPUT if is_input else NESTED_OUTPUT, variable, message, entry=entry)
+
+
+def _check_sharing(cx: Context, entry: EntryPoint, side: Sequence[InterfaceVariable]) -> None:
+    is_input = side[0].variable.type.storage == StorageClass.Input
+    overlap = INPUT_OVERLAP if is_input else OUTPUT_OVERLAP
+    spaces: dict[object, list[_Placed]] = {}
+    for each in side:
+        is_patch = has_decoration(each.variable, Decoration.Patch)
+        for slot in each.slots:
+            index = each.variable.decoration(Decoration.Index)
+            stream = each.decoration(Decoration.Stream, slot.member)
+            space = is_patch, bool(index and index.value == 1), stream.value if stream else 0
+            spaces.setdefault(space, []).append(_Placed(each, slot))
+    for placed in spaces.values():
+        for first, second, location in _sharing(placed):
+            if shared := _shared_components(first, second):
+                rule = overlap if entry.model in LINKED else MESH_OVERLAP
+                problem = f"both have component {shared[0]} of location {location}"
+            elif is_input and entry.model == ExecutionModel.Fragment and _differ(first, second):
+                rule = MIXED_INTERPOLATION
+                problem = f"share location {location}, but are interpolated differently"
+            else:
+                continue
+            related = [declared(first.owner.variable), (entry.inst, f"{entry} has both")]
+            message = f"{first} and {second} {problem}"
+            cx.report(rule, second.owner.variable, message, related=related, entry=entry)
+
+
+def _sharing(placed: list[_Placed]) -> Iterator[tuple[_Placed, _Placed, int]]:
+    """Pairs with a location in common. A slot that overlaps another is compared no further."""
+    current: list[_Placed] = []
+    for new in sorted(placed, key=lambda each: each.slot.locations.start):
+        start = new.slot.locations.start
+        current = [each for each in current if each.slot.locations.stop > start]
+        for old in current:
+            # Steps are 1 or 2, so two runs that meet do so at once.
+            common = [
+                n for n in (start, start + 1) if n in old.slot.locations and n in new.slot.locations
+            ]
+            if common:
+                yield old, new, common[0]
+                if _shared_components(old, new):
+                    break
+        else:
+            current.append(new)
+
+
+def _shared_components(first: _Placed, second: _Placed) -> range:
+    one, other = first.slot.components, second.slot.components
+    return range(max(one.start, other.start), min(one.stop, other.stop))
+
+
+def _differ(first: _Placed, second: _Placed) -> bool:
+    return any(
+        bool(first.owner.decoration(kind, first.slot.member))
+        != bool(second.owner.decoration(kind, second.slot.member))
+        for kind in _INTERPOLATION
+    )

@@ -1,0 +1,120 @@
+"""The decorations of buffers, descriptors and push constants."""
+
+from typing import Final
+
+from spvguard.analysis.pointers import data_type, used_globals
+from spvguard.rules.context import Context, any_of, either
+from spvguard.rules.core.decorations.topic import applied, declared
+from spvguard.rules.registry import checks, checks_decoration, checks_entry_point
+from spvguard.rules.rule import VULKAN_SPEC, Topic
+from spvguard.spirv import grammar, opcodes
+from spvguard.spirv.enums import BuiltIn, Capability, Decoration, StorageClass
+from spvguard.spirv.instruction import Annotation, Instruction
+from spvguard.spirv.module import EntryPoint
+
+_RESOURCES: Final = Topic(
+    "resources",
+    why="A driver matches a shader's resources to the pipeline layout by their decorations.",
+    link=f"{VULKAN_SPEC}#interfaces-resources",
+)
+
+BLOCK: Final = _RESOURCES.rule(
+    "resource-block", "A PushConstant or StorageBuffer variable holds a Block struct.", "06675"
+)
+UNIFORM_BLOCK: Final = BLOCK.tagged(
+    "06676", "A Uniform variable holds a Block or BufferBlock struct."
+)
+UNBOUND: Final = _RESOURCES.rule(
+    "resource-unbound",
+    "A buffer, image, sampler or other descriptor has a DescriptorSet and a Binding, unless the "
+    "variable is a descriptor heap.",
+    "06677",
+    fix="Give it a set and a binding: layout(set = S, binding = B) in GLSL, [[vk::binding(B, S)]] "
+    "in HLSL.",
+)
+NOT_BINDABLE: Final = _RESOURCES.rule(
+    "resource-not-bindable", "Only descriptors have a DescriptorSet or a Binding.", "06491"
+)
+PUSH_CONSTANTS: Final = _RESOURCES.rule(
+    "resource-push-constants",
+    "An entry point lists at most one push constant block.",
+    "06673",
+    fix="Merge the push constants into one block.",
+)
+PUSH_CONSTANTS_USED: Final = PUSH_CONSTANTS.tagged(
+    "06674", "An entry point uses at most one push constant block."
+)
+GLSL_LAYOUT: Final = _RESOURCES.rule(
+    "resource-glsl-layout",
+    "Vulkan has neither the shared nor the packed layout of OpenGL.",
+    "04669",
+    fix="Declare the block as std140, std430 or scalar.",
+)
+
+_BUFFERS: Final = (StorageClass.Uniform, StorageClass.StorageBuffer)
+_DESCRIPTORS: Final = (*_BUFFERS, StorageClass.UniformConstant)
+_BINDABLE: Final = (*_DESCRIPTORS, StorageClass.TileAttachmentQCOM)
+
+
+def is_heap(variable: Instruction) -> bool:
+    builtin = variable.decoration(Decoration.BuiltIn)
+    heaps = BuiltIn.SamplerHeapEXT, BuiltIn.ResourceHeapEXT
+    return builtin is not None and builtin.value in heaps
+
+
+@checks(*opcodes.VARIABLES)
+def resource(cx: Context, variable: Instruction) -> None:
+    storage = variable.operands[0]
+    if storage in _BUFFERS or storage == StorageClass.PushConstant:
+        _check_block(cx, variable, storage)
+    if storage in _DESCRIPTORS and not is_heap(variable):
+        needed = Decoration.DescriptorSet, Decoration.Binding
+        if missing := [kind for kind in needed if not variable.decoration(kind)]:
+            what = f"the {grammar.name_of('StorageClass', storage)} variable {variable}"
+            cx.report(UNBOUND, variable, f"{what} has no {any_of('Decoration', missing)}")
+
+
+def _check_block(cx: Context, variable: Instruction, storage: int) -> None:
+    struct = data_type(variable).without_arrays
+    if not struct.is_struct or struct.decoration(Decoration.Block):
+        return
+    rule, wanted = BLOCK, "Block"
+    if storage == StorageClass.Uniform:
+        if struct.decoration(Decoration.BufferBlock):
+            return
+        rule, wanted = UNIFORM_BLOCK, "Block or BufferBlock"
+    what = f"the {grammar.name_of('StorageClass', storage)} variable {variable}"
+    message = f"{what} holds {struct}, which has no {wanted} decoration"
+    cx.report(rule, variable, message, related=[declared(struct)])
+
+
+@checks_decoration(Decoration.DescriptorSet, Decoration.Binding)
+def bindable(cx: Context, annotation: Annotation) -> None:
+    target = annotation.target
+    if target.type.is_pointer and target.type.storage not in _BINDABLE:
+        wanted = any_of("StorageClass", _DESCRIPTORS)
+        message = f"{annotation} is for {wanted} variables, but {target} is {target.type}"
+        cx.report(NOT_BINDABLE, annotation.inst, message, related=[declared(target)])
+
+
+@checks_decoration(Decoration.GLSLShared, Decoration.GLSLPacked)
+def glsl_layout(cx: Context, annotation: Annotation) -> None:
+    message = f"{annotation.target} has {annotation}, a layout that Vulkan lacks"
+    cx.report(GLSL_LAYOUT, annotation.target, message, related=[applied(annotation)])
+
+
+@checks_entry_point
+def push_constants(cx: Context, entry: EntryPoint) -> None:
+    module = cx.module
+    blocks = [each for each in module.globals if each.operands[0] == StorageClass.PushConstant]
+    if len(blocks) < 2 or module.has(Capability.PushConstantBanksNV):
+        return
+    for rule, verb, among in (
+        (PUSH_CONSTANTS, "lists", set(entry.interface)),
+        (PUSH_CONSTANTS_USED, "uses", set(used_globals(module, entry))),
+    ):
+        found = [each for each in blocks if each in among]
+        if len(found) > 1:
+            message = f"{entry} {verb} more than one push constant block: {either(found, 'and')}"
+            cx.report(rule, entry.inst, message, related=[*map(declared, found)], entry=entry)
+            return

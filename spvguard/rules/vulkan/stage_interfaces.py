@@ -1,0 +1,248 @@
+"""What the inputs and outputs of a stage hold, and how they are decorated."""
+
+from typing import Final
+
+from spvguard.analysis.builtins import BuiltInVariable, builtins_by_variable, used_builtins
+from spvguard.analysis.interfaces import has_decoration
+from spvguard.analysis.nesting import holders
+from spvguard.analysis.pointers import data_type, used_globals
+from spvguard.rules.context import Context, any_of
+from spvguard.rules.core.decorations.topic import applied, declared
+from spvguard.rules.registry import checks_decoration, checks_entry_point
+from spvguard.rules.rule import VULKAN_SPEC, Rule, Topic
+from spvguard.rules.vulkan.locations import LINKED
+from spvguard.spirv import opcodes
+from spvguard.spirv.enums import (
+    BuiltIn,
+    Capability,
+    Decoration,
+    ExecutionModel,
+    FPEncoding,
+    Op,
+    StorageClass,
+)
+from spvguard.spirv.instruction import Annotation, Instruction, Type
+from spvguard.spirv.module import EntryPoint, Module
+
+_INTERFACES: Final = Topic(
+    "stage interfaces",
+    why="Fixed-function hardware carries data between stages, and only in the forms that it has.",
+    link=f"{VULKAN_SPEC}#interfaces-iointerfaces",
+)
+
+TYPE: Final = _INTERFACES.rule(
+    "interface-type",
+    "An input or output holds numbers: alone or in vectors, matrices, arrays and structs.",
+    fix="Pass the value as ordinary integers or floats, and convert it in each stage.",
+)
+POINTER: Final = TYPE.tagged("09557", "An input or output holds no PhysicalStorageBuffer pointer.")
+BFLOAT: Final = TYPE.tagged("10370", "An input or output holds no bfloat16.")
+FLOAT8: Final = TYPE.tagged("10823", "An input or output holds no 8-bit float.")
+OFFSET: Final = _INTERFACES.rule(
+    "interface-offset", "The members of an input struct have no Offset."
+)
+OUTPUT_OFFSET: Final = OFFSET.tagged(
+    "04716", "The members of an output struct have an Offset only for transform feedback."
+)
+BUILTIN_LOCATION: Final = _INTERFACES.rule(
+    "interface-builtin-location", "A built-in has no Location and no Component.", "04915"
+)
+INPUT_REPEATED: Final = _INTERFACES.rule(
+    "interface-builtin-repeated", "An entry point has each built-in input once.", "09658"
+)
+OUTPUT_REPEATED: Final = INPUT_REPEATED.tagged(
+    "09659", "An entry point has each built-in output once."
+)
+STORAGE: Final = _INTERFACES.rule("interface-decoration-storage", "Index is for Output variables.")
+LOCATION_STORAGE: Final = STORAGE.tagged(
+    "06672",
+    "Location and Component are for inputs, outputs, tile images and the data that ray tracing "
+    "stages exchange.",
+)
+INTERPOLATION_STORAGE: Final = STORAGE.tagged(
+    "04670", "Flat, NoPerspective, Sample and Centroid are for Input and Output variables."
+)
+FRAGMENT_OUTPUT: Final = _INTERFACES.rule(
+    "interface-interpolation",
+    "Fragment outputs have no Flat, NoPerspective, Sample or Centroid decoration.",
+    "06201",
+    fix="Remove the interpolation qualifier.",
+)
+VERTEX_INPUT: Final = FRAGMENT_OUTPUT.tagged(
+    "06202",
+    "Vertex inputs have no Flat, NoPerspective, Sample or Centroid decoration.",
+)
+NOT_FLAT: Final = _INTERFACES.rule(
+    "interface-not-flat",
+    "A fragment input of integers or 64-bit floats cannot be interpolated, so it is Flat.",
+    "04744",
+    fix="Declare it as flat in GLSL, or as nointerpolation in HLSL.",
+)
+PER_VERTEX: Final = _INTERFACES.rule(
+    "interface-per-vertex", "PerVertexKHR is for the inputs of a fragment shader.", "06777"
+)
+PER_VERTEX_ARRAY: Final = PER_VERTEX.tagged(
+    "06778", "A PerVertexKHR input is an array, with an element for each vertex."
+)
+VIEWPORT_RELATIVE: Final = _INTERFACES.rule(
+    "interface-viewport-relative",
+    "An entry point with a ViewportRelativeNV layer also uses ViewportIndex or ViewportMaskNV.",
+    "04673",
+    fix="Write the viewport index or mask, or remove the viewport_relative qualifier.",
+)
+
+_SIDES: Final = (StorageClass.Input, StorageClass.Output)
+_WITH_LOCATION: Final = (
+    *_SIDES,
+    StorageClass.RayPayloadKHR,
+    StorageClass.IncomingRayPayloadKHR,
+    StorageClass.HitAttributeKHR,
+    StorageClass.CallableDataKHR,
+    StorageClass.IncomingCallableDataKHR,
+    StorageClass.ShaderRecordBufferKHR,
+    StorageClass.HitObjectAttributeNV,
+    StorageClass.HitObjectAttributeEXT,
+    StorageClass.TileImageEXT,
+)
+_INTERPOLATION: Final = (
+    Decoration.Flat,
+    Decoration.NoPerspective,
+    Decoration.Sample,
+    Decoration.Centroid,
+)
+_STORAGES: Final[dict[int, tuple[Rule, tuple[int, ...]]]] = {
+    Decoration.Location: (LOCATION_STORAGE, _WITH_LOCATION),
+    Decoration.Component: (LOCATION_STORAGE, _WITH_LOCATION),
+    Decoration.Index: (STORAGE, (StorageClass.Output,)),
+    Decoration.PerVertexKHR: (PER_VERTEX, (StorageClass.Input,)),
+    **dict.fromkeys(_INTERPOLATION, (INTERPOLATION_STORAGE, _SIDES)),
+}
+_NOT_INTERPOLATED: Final[dict[tuple[int, int], Rule]] = {
+    (ExecutionModel.Vertex, StorageClass.Input): VERTEX_INPUT,
+    (ExecutionModel.Fragment, StorageClass.Output): FRAGMENT_OUTPUT,
+}
+#: Booleans are left to the rules on variables.
+_ORDINARY: Final = opcodes.named(
+    "TypeBool TypeInt TypeFloat TypeVector TypeVectorIdEXT TypeMatrix TypeArray TypeRuntimeArray "
+    "TypeStruct"
+)
+
+
+@checks_decoration(*_STORAGES)
+def storage(cx: Context, annotation: Annotation) -> None:
+    rule, allowed = _STORAGES[annotation.kind]
+    target = annotation.target
+    if annotation.member is None and target.type.storage not in allowed:
+        wanted = any_of("StorageClass", allowed[:2])
+        wanted += " variables and ray tracing data" if len(allowed) > 2 else " variables"
+        message = f"{annotation} is for {wanted}, but {target} is {target.type}"
+        cx.reject(rule, annotation.inst, message, related=[declared(target)])
+
+
+@checks_entry_point
+def variables(cx: Context, entry: EntryPoint) -> None:
+    for variable in dict.fromkeys(entry.interface):
+        if variable.type.storage in _SIDES and not variable.broken:
+            _check_type(cx, entry, variable)
+            _check_offsets(cx, variable)
+            _check_interpolation(cx, entry, variable)
+
+
+def _is_unusual(type: Type) -> bool:
+    return type.opcode not in _ORDINARY or (type.is_float and len(type.operands) > 1)
+
+
+def _unusual_types(module: Module) -> dict[Type, Type]:
+    return holders(module, _is_unusual)
+
+
+def _check_type(cx: Context, entry: EntryPoint, variable: Instruction) -> None:
+    part = cx.module.fact(_unusual_types).get(data_type(variable))
+    if part is None:
+        return
+    if part.is_float:
+        rule = BFLOAT if part.operands[1] == FPEncoding.BFloat16KHR else FLOAT8
+    elif part.storage == StorageClass.PhysicalStorageBuffer:
+        rule = POINTER
+    elif entry.model in LINKED and not has_decoration(variable, Decoration.BuiltIn):
+        is_handle = part.opcode in (Op.TypeImage, Op.TypeSampler, Op.TypeSampledImage)
+        if is_handle and cx.module.has(Capability.BindlessTextureNV):
+            return
+        rule = TYPE
+    else:
+        return
+    message = f"{variable} holds {part}, which cannot pass between stages"
+    cx.report(rule, variable, message, related=[declared(part)])
+
+
+def _check_offsets(cx: Context, variable: Instruction) -> None:
+    is_input = variable.type.storage == StorageClass.Input
+    struct = data_type(variable)
+    if not struct.is_struct or (not is_input and cx.module.has(Capability.TransformFeedback)):
+        return
+    for each in struct.decorations:
+        if each.kind == Decoration.Offset and each.member is not None:
+            what = "an input" if is_input else "an output that is not captured"
+            message = f"{struct.member_label(each.member)} has an Offset, but {variable} is {what}"
+            rule = OFFSET if is_input else OUTPUT_OFFSET
+            cx.report(rule, variable, message, related=[applied(each)])
+            return
+
+
+def _check_interpolation(cx: Context, entry: EntryPoint, variable: Instruction) -> None:
+    side, type = variable.type.storage, data_type(variable)
+    if rule := _NOT_INTERPOLATED.get((entry.model, side)):
+        for each in variable.decorations:
+            if each.kind in _INTERPOLATION:
+                message = f"{variable} is {each}, but is not interpolated in {entry}"
+                cx.report(rule, variable, message, related=[applied(each)], entry=entry)
+    if side != StorageClass.Input:
+        return
+    in_fragment = entry.model == ExecutionModel.Fragment
+    if variable.decoration(Decoration.PerVertexKHR):
+        if not in_fragment:
+            message = f"{variable} is PerVertexKHR, but is an input of {entry}"
+            cx.report(PER_VERTEX, variable, message, entry=entry)
+        elif not type.is_array:
+            message = f"{variable} is PerVertexKHR, so it must be an array, but is {type}"
+            cx.report(PER_VERTEX_ARRAY, variable, message)
+    elif in_fragment and _needs_flat(type) and not variable.decoration(Decoration.Flat):
+        cx.report(NOT_FLAT, variable, f"the fragment input {variable} is {type}, but is not Flat")
+
+
+def _needs_flat(type: Type) -> bool:
+    return not type.is_matrix and (type.component.is_int or type.width == 64)
+
+
+@checks_entry_point
+def builtins(cx: Context, entry: EntryPoint) -> None:
+    known = cx.module.fact(builtins_by_variable)
+    firsts: dict[tuple[int, int], BuiltInVariable] = {}
+    for variable in entry.interface:
+        if variable not in known:
+            continue
+        placed = variable.decoration(Decoration.Location) or variable.decoration(
+            Decoration.Component
+        )
+        if placed:
+            message = f"{known[variable][0]} cannot have a {placed}"
+            cx.report(BUILTIN_LOCATION, variable, message, related=[applied(placed)])
+        for each in known[variable] if variable.type.storage in _SIDES else ():
+            if first := firsts.get((each.storage, each.kind)):
+                rule = INPUT_REPEATED if each.storage == StorageClass.Input else OUTPUT_REPEATED
+                message = f"{entry} has {each.name} twice: in {first.variable} and in {variable}"
+                cx.report(rule, variable, message, related=[declared(first.variable)], entry=entry)
+                break
+            firsts[each.storage, each.kind] = each
+
+
+@checks_entry_point
+def viewport_relative(cx: Context, entry: EntryPoint) -> None:
+    if Decoration.ViewportRelativeNV not in cx.module.annotations:
+        return
+    used = {each.kind for each in used_builtins(cx.module, entry)}
+    if used.isdisjoint([BuiltIn.ViewportIndex, BuiltIn.ViewportMaskNV]):
+        for variable in used_globals(cx.module, entry):
+            if has_decoration(variable, Decoration.ViewportRelativeNV):
+                message = f"{variable} is relative to the viewport, but {entry} chooses none"
+                cx.report(VIEWPORT_RELATIVE, variable, message, entry=entry)

@@ -1,0 +1,102 @@
+"""What the type of a variable may not have, depending on whether its memory is laid out."""
+
+from typing import Final
+
+from spvguard.analysis.nesting import holders
+from spvguard.analysis.pointers import data_type
+from spvguard.rules.context import Context
+from spvguard.rules.core.decorations.topic import applied, declared, label
+from spvguard.rules.registry import checks, checks_module
+from spvguard.rules.vulkan.layout import LAYOUT
+from spvguard.rules.vulkan.resources import is_heap
+from spvguard.spirv import grammar, opcodes
+from spvguard.spirv.enums import Decoration, Op, StorageClass
+from spvguard.spirv.instruction import Annotation, Instruction, Type
+from spvguard.spirv.module import Module
+
+FORBIDDEN: Final = LAYOUT.rule(
+    "layout-forbidden",
+    "The driver lays out descriptors, Workgroup variables that are not blocks and, from SPIR-V "
+    "1.5, Function and Private variables. Their types have no offsets, strides or Block.",
+    "10684",
+    fix="Rebuild with a current compiler: older ones reuse a buffer's types for other variables.",
+)
+SPECIALIZED_VECTOR: Final = LAYOUT.rule(
+    "layout-specialized-vector",
+    "A vector whose length is a specialization constant is not part of a block.",
+    "12294",
+    fix="Give the vector a constant length, or use an array.",
+)
+
+_OF_LAYOUT: Final = frozenset(
+    [
+        Decoration.Block,
+        Decoration.BufferBlock,
+        Decoration.Offset,
+        Decoration.OffsetIdEXT,
+        Decoration.ArrayStride,
+        Decoration.ArrayStrideIdEXT,
+        Decoration.MatrixStride,
+        Decoration.RowMajor,
+        Decoration.ColMajor,
+    ]
+)
+_BUFFERS: Final = (StorageClass.Uniform, StorageClass.StorageBuffer, StorageClass.PushConstant)
+
+
+def _layout_decoration(type: Type) -> Annotation | None:
+    if type.is_struct or type.is_array:
+        for each in type.decorations:
+            if each.kind in _OF_LAYOUT and not each.inst.broken:
+                return each
+    return None
+
+
+def _laid_out(module: Module) -> dict[Type, Type]:
+    return holders(module, _layout_decoration)
+
+
+def _is_workgroup_block(variable: Instruction) -> bool:
+    in_workgroup = variable.operands[0] == StorageClass.Workgroup
+    return in_workgroup and bool(data_type(variable).without_arrays.decoration(Decoration.Block))
+
+
+def _is_laid_out_by_driver(module: Module, variable: Instruction) -> bool:
+    storage = variable.operands[0]
+    if storage in (StorageClass.Function, StorageClass.Private):
+        return module.version > (1, 4)
+    if storage == StorageClass.Workgroup:
+        return not _is_workgroup_block(variable)
+    return storage == StorageClass.UniformConstant and not is_heap(variable)
+
+
+@checks_module
+def forbidden_layout(cx: Context, module: Module) -> None:
+    laid_out = module.fact(_laid_out)
+    reported = set()
+    for variable in module.all(*opcodes.VARIABLES) if laid_out else ():
+        type = laid_out.get(data_type(variable))
+        if type is None or type in reported or not _is_laid_out_by_driver(module, variable):
+            continue
+        if found := _layout_decoration(type):
+            reported.add(type)
+            storage = grammar.name_of("StorageClass", variable.operands[0])
+            what = f"the {storage} variable {variable} cannot have an explicit layout"
+            message = f"{what}, but {label(type, found.member)} in it has {found}"
+            cx.report(FORBIDDEN, variable, message, related=[applied(found)])
+
+
+def _specialized_vectors(module: Module) -> dict[Type, Type]:
+    return holders(
+        module, lambda type: type.opcode == Op.TypeVectorIdEXT and type.operands[1].is_spec_constant
+    )
+
+
+@checks(*opcodes.VARIABLES)
+def specialized_vector(cx: Context, variable: Instruction) -> None:
+    if Op.TypeVectorIdEXT not in cx.module.by_opcode:
+        return
+    vector = cx.module.fact(_specialized_vectors).get(data_type(variable))
+    if vector and (variable.operands[0] in _BUFFERS or _is_workgroup_block(variable)):
+        message = f"the block {variable} holds {vector}, whose length is a specialization constant"
+        cx.report(SPECIALIZED_VECTOR, variable, message, related=[declared(vector)])
