@@ -6,6 +6,7 @@ from typing import Any, Final, NamedTuple
 
 from spvguard.analysis.constants import constant_value
 from spvguard.analysis.reachability import can_run
+from spvguard.diagnostic import WARNING
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks
 from spvguard.rules.rule import VULKAN_SPEC, Rule, Topic
@@ -63,11 +64,14 @@ TRIANGLE_FLAGS: Final = _rules(
     "A ray has at most one of the flags that skip triangles or cull one of their faces.",
     "06890 06892 - 07713 11884",
 )
+_ONE_OPACITY: Final = "A ray has at most one of the flags that force opacity or cull by it."
 OPACITY_FLAGS: Final = _rules(
     "ray-opacity-flags",
-    "A ray has at most one of the flags that force opacity or cull by it.",
-    "06891 06893 - 07714 11885",
+    _ONE_OPACITY,
+    "- 06893 - 07714 11885",
 )
+# DXC joins the flags of a query's type to those of the call, and lets the two conflict.
+OPACITY_FLAGS[0] = _ARGUMENTS.rule("ray-opacity-flags", _ONE_OPACITY, "06891", severity=WARNING)
 
 _EXCLUSIVE_FLAGS: Final = {
     RayFlags.SkipTrianglesKHR | RayFlags.SkipAABBsKHR: SKIPS_ALL,
