@@ -1,0 +1,47 @@
+"""The types that OpenCL gives its built-in variables."""
+
+from typing import Final
+
+from spvguard.analysis import builtins
+from spvguard.diagnostic import WARNING
+from spvguard.rules.context import Context
+from spvguard.rules.registry import checks_decoration
+from spvguard.rules.rule import Topic
+from spvguard.spirv.enums import AddressingModel, Decoration
+from spvguard.spirv.instruction import Annotation
+
+_BUILTINS: Final = Topic(
+    "OpenCL built-ins",
+    why="The runtime fills a built-in variable in one form, whatever the module declares.",
+    link="https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_Env.html",
+)
+
+TYPE: Final = _BUILTINS.rule(
+    "opencl-builtin-type",
+    "Sizes and ids of work items are as wide as a pointer; other built-ins have 32 bits.",
+    severity=WARNING,
+)
+
+_SIZE_VECTORS: Final = builtins.named(
+    "GlobalSize GlobalInvocationId WorkgroupSize EnqueuedWorkgroupSize LocalInvocationId "
+    "NumWorkgroups WorkgroupId GlobalOffset"
+)
+_SIZES: Final = _SIZE_VECTORS | builtins.named("GlobalLinearId LocalInvocationIndex")
+_COUNTS: Final = builtins.named(
+    "WorkDim SubgroupSize SubgroupMaxSize NumSubgroups NumEnqueuedSubgroups SubgroupId "
+    "SubgroupLocalInvocationId"
+)
+_POINTER_WIDTHS: Final = {AddressingModel.Physical32: 32, AddressingModel.Physical64: 64}
+
+
+@checks_decoration(Decoration.BuiltIn)
+def builtin(cx: Context, annotation: Annotation) -> None:
+    kind = annotation.value
+    width = _POINTER_WIDTHS.get(cx.module.addressing_model) if kind in _SIZES else 32
+    if not (kind in _SIZES or kind in _COUNTS) or not width or not builtins.is_sound(annotation):
+        return
+    found, count = builtins.declared_type(annotation), 3 if kind in _SIZE_VECTORS else 1
+    if not found.component.is_int or found.width != width or found.count != count:
+        expected = f"a vector of 3 {width}-bit integers" if count == 3 else f"a {width}-bit integer"
+        message = f"{builtins.label(annotation)} is {found}, but must be {expected}"
+        cx.report(TYPE, annotation.target, message)

@@ -1,0 +1,44 @@
+"""The stages that can be nodes of a work graph."""
+
+from typing import Final
+
+from spvguard.rules.context import Context
+from spvguard.rules.registry import checks
+from spvguard.rules.rule import Topic, extension_link
+from spvguard.spirv import stages
+from spvguard.spirv.enums import Capability, Op, StorageClass
+from spvguard.spirv.instruction import Instruction
+
+_WORK_GRAPHS: Final = Topic(
+    "work graphs",
+    why="Only compute and mesh shaders run as nodes, so no other stage has payloads to handle.",
+    link=extension_link("SPV_AMDX_shader_enqueue"),
+    fix="Move the code that handles node payloads to a compute or mesh shader.",
+)
+
+STAGE: Final = _WORK_GRAPHS.rule(
+    "work-graph-stage", "ShaderEnqueueAMDX is for GLCompute and MeshEXT shaders only.", "09191"
+)
+PAYLOAD_STAGE: Final = STAGE.tagged(
+    "09192", "Only GLCompute and MeshEXT shaders have NodePayloadAMDX variables."
+)
+
+_NODES: Final = stages.named("GLCompute MeshEXT")
+
+
+@checks(Op.Capability)
+def capability(cx: Context, inst: Instruction) -> None:
+    if inst.operands[0] != Capability.ShaderEnqueueAMDX:
+        return
+    others = [entry for entry in cx.module.entry_points if entry.model not in _NODES]
+    if others and len(others) == len(cx.module.entry_points):
+        message = f"ShaderEnqueueAMDX is for GLCompute or MeshEXT shaders, not for {others[0]}"
+        cx.report(STAGE, inst, message, related=[(others[0].inst, "it is declared here")])
+        return
+    for entry in others:
+        for variable in entry.interface:
+            if variable.operands[0] == StorageClass.NodePayloadAMDX:
+                message = f"{entry} has the node payload {variable}, but cannot be a node"
+                cx.report(PAYLOAD_STAGE, variable, message, entry=entry)
+    for user in cx.module.all(Op.AllocateNodePayloadsAMDX, Op.IsNodePayloadValidAMDX):
+        cx.require_stage(STAGE, user, _NODES)
