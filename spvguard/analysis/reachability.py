@@ -5,6 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from spvguard.analysis.constants import Folder, defaults
+from spvguard.analysis.control_flow import labels_of, terminator_of
+from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import Block, Function, Module
@@ -49,18 +51,14 @@ def _taken(folder: Folder, block: Block) -> list[Block]:
 
 
 def _branch_of(block: Block) -> Instruction | None:
-    for inst in reversed(block.instructions):
-        if inst.opcode in (Op.Branch, Op.BranchConditional, Op.Switch):
-            return inst
-        if inst.opcode not in (Op.Line, Op.NoLine) and not inst.is_non_semantic:
-            break
-    return None
+    terminator = terminator_of(block)
+    return terminator if terminator and terminator.opcode in opcodes.BRANCHES else None
 
 
 def _targets(branch: Instruction, value: Any) -> list[Block]:
     """Where a branch can go when its condition or selector has this value, or any for None."""
     operands = branch.operands
-    labels = branch.refs
+    labels = labels_of(branch)
     if branch.opcode == Op.BranchConditional and isinstance(value, bool):
         labels = [operands[1 if value else 2]]
     elif branch.opcode == Op.Switch and isinstance(value, int):

@@ -1,0 +1,114 @@
+"""The control-flow graph of a function. A block is named by its number."""
+
+from __future__ import annotations
+
+from spvguard.analysis.dominance import Dominators
+from spvguard.spirv import opcodes
+from spvguard.spirv.enums import Op
+from spvguard.spirv.instruction import Instruction
+from spvguard.spirv.module import Block, Function, Module
+
+
+class Graph:
+    def __init__(self, function: Function) -> None:
+        self.blocks = function.blocks
+        self.terminators: list[Instruction] = []
+        #: Without repeats.
+        self.successors: list[list[int]] = []
+        self.predecessors: list[list[int]] = [[] for _ in self.blocks]
+        #: The OpSelectionMerge or OpLoopMerge of each header.
+        self.merges: dict[int, Instruction] = {}
+        #: The merge block of a header, then the continue target of a loop, then `successors`.
+        self.structural_successors: list[list[int]] = []
+        self._dominators: Dominators | None = None
+        self._structural_dominators: Dominators | None = None
+
+    @property
+    def dominators(self) -> Dominators:
+        if not self.merges:
+            return self.structural_dominators
+        if self._dominators is None:
+            self._dominators = Dominators(self.successors)
+        return self._dominators
+
+    @property
+    def structural_dominators(self) -> Dominators:
+        """More edges leave fewer dominators: all that holds here also holds in `dominators`."""
+        if self._structural_dominators is None:
+            self._structural_dominators = Dominators(self.structural_successors)
+        return self._structural_dominators
+
+    def is_loop_header(self, block: int) -> bool:
+        return block in self.merges and self.merges[block].opcode == Op.LoopMerge
+
+    def back_edges(self) -> list[tuple[int, int]]:
+        """The branches that close a cycle of structural edges, also among blocks that never run."""
+        search = self.structural_dominators.search
+        if len(search.preorder) < len(self.blocks):
+            targeted = {target for each in self.structural_successors for target in each}
+            for root in sorted(range(len(self.blocks)), key=targeted.__contains__):
+                search.visit(root)
+        edges = dict.fromkeys(search.back_edges)
+        return [(source, target) for source, target in edges if target in self.successors[source]]
+
+    def is_available(self, home: int, block: int) -> bool:
+        """Whether `home` dominates `block`, or `block` never runs."""
+        if self.structural_dominators.dominates(home, block):
+            return True
+        return self.dominators.dominates(home, block) or not self.dominators.reaches(block)
+
+
+def graph_of(module: Module, function: Function) -> Graph | None:
+    """None without a body, or where a faulty block, branch or merge leaves the graph in doubt."""
+    graphs = module.fact(_graphs)
+    if function not in graphs:
+        graphs[function] = _build(function) if function.blocks and not function.broken else None
+    return graphs[function]
+
+
+def _graphs(_: Module) -> dict[Function, Graph | None]:
+    return {}
+
+
+def terminator_of(block: Block) -> Instruction | None:
+    """Line information may follow it."""
+    for inst in reversed(block.instructions):
+        if inst.opcode in opcodes.TERMINATORS:
+            return inst
+    return None
+
+
+def labels_of(inst: Instruction) -> list[Instruction]:
+    """The operands of a branch or a merge instruction that are to name blocks."""
+    opcode, operands = inst.opcode, inst.operands
+    if opcode in (Op.Branch, Op.SelectionMerge):
+        return operands[:1]
+    if opcode == Op.BranchConditional:
+        return operands[1:3]
+    if opcode == Op.LoopMerge:
+        return operands[:2]
+    return operands[1::2] if opcode == Op.Switch else []
+
+
+def _build(function: Function) -> Graph | None:
+    graph = Graph(function)
+    numbers = {block.label: block.number for block in function.blocks}
+    for block in function.blocks:
+        terminator = terminator_of(block)
+        if terminator is None:
+            return None
+        structural = successors = [numbers.get(label, -1) for label in labels_of(terminator)]
+        if len(successors) > 1:
+            structural = successors = list(dict.fromkeys(successors))
+        merge = block.instructions[terminator.index - block.label.index - 1]
+        if merge.opcode in opcodes.MERGES:
+            graph.merges[block.number] = merge
+            structural = [numbers.get(label, -1) for label in labels_of(merge)] + successors
+        if -1 in structural:
+            return None
+        graph.terminators.append(terminator)
+        graph.successors.append(successors)
+        graph.structural_successors.append(structural)
+        for target in successors:
+            graph.predecessors[target].append(block.number)
+    return graph

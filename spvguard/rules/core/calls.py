@@ -1,0 +1,128 @@
+"""Calls match the function, and pass only the pointers that logical addressing can follow."""
+
+from typing import Final
+
+from spvguard.analysis.matching import match_logically
+from spvguard.analysis.pointers import is_logical
+from spvguard.options import BEFORE_HLSL_LEGALIZATION, RELAX_LOGICAL_POINTER
+from spvguard.rules.context import Context
+from spvguard.rules.registry import checks
+from spvguard.rules.rule import SPIRV_SPEC, Topic
+from spvguard.spirv import grammar, opcodes
+from spvguard.spirv.enums import Capability, Op, StorageClass
+from spvguard.spirv.instruction import Instruction, Type
+
+_CALLS: Final = Topic(
+    "calls",
+    why="Drivers inline calls by putting each argument in its parameter's place, unconverted.",
+    link=f"{SPIRV_SPEC}#OpFunctionCall",
+)
+
+TARGET: Final = _CALLS.rule("call-target", "OpFunctionCall names a function.")
+SIGNATURE: Final = _CALLS.rule(
+    "call-signature",
+    "A call has the function's return type, and one argument of the right type for each parameter.",
+)
+POINTER: Final = _CALLS.rule(
+    "call-pointer-argument",
+    "With logical addressing, a pointer argument is a whole variable or a parameter, in "
+    "UniformConstant, Function, Private, Workgroup or AtomicCounter storage. Variable pointers "
+    "add StorageBuffer, and parts of variables.",
+    fix="Copy the value into a local variable and pass that, or have the optimizer inline the "
+    "function. For HLSL, run the compiler's legalization passes.",
+)
+
+_PASSABLE: Final = frozenset(
+    [
+        StorageClass.UniformConstant,
+        StorageClass.Function,
+        StorageClass.Private,
+        StorageClass.Workgroup,
+        StorageClass.AtomicCounter,
+        StorageClass.TileImageEXT,
+    ]
+)
+_WHOLE_OBJECTS: Final = opcodes.VARIABLES | {Op.FunctionParameter}
+#: The capability that makes the pointers into a storage class variable ones.
+_VARIABLE_WITH: Final[dict[int, int]] = {
+    StorageClass.StorageBuffer: Capability.VariablePointersStorageBuffer,
+    StorageClass.Workgroup: Capability.VariablePointers,
+}
+
+
+@checks(Op.FunctionCall)
+def call(cx: Context, inst: Instruction) -> None:
+    callee, *arguments = inst.operands
+    if callee.opcode != Op.Function:
+        message = f"{callee} is an {callee.opname}, but only a function can be called"
+        cx.report(TARGET, inst, message, related=[(callee, f"{callee} is defined here")])
+        return
+    signature = callee.operands[1]
+    if signature.opcode != Op.TypeFunction:
+        return
+    fault = _mismatch(cx, inst, arguments, signature.operands[1:])
+    if fault:
+        cx.report(SIGNATURE, inst, fault, related=[(callee, f"{callee} is defined here")])
+        return
+    for argument in arguments:
+        if argument.type.is_pointer and is_logical(cx.module, argument.type):
+            _pointer_argument(cx, inst, argument)
+
+
+def _mismatch(
+    cx: Context, inst: Instruction, arguments: list[Instruction], expected: list[Instruction]
+) -> str:
+    callee = inst.operands[0]
+    if inst.type is not callee.type:
+        return f"the call gives {inst.type}, but {callee} returns {callee.type}"
+    if len(arguments) != len(expected):
+        return f"the call has {len(arguments)} argument(s), but {callee} takes {len(expected)}"
+    for number, (argument, type) in enumerate(zip(arguments, expected, strict=True), 1):
+        if argument.type is not type and not _is_legalizable(cx, argument.type, type):
+            return f"{argument} is {argument.type}, but parameter {number} of {callee} is {type}"
+    return ""
+
+
+def _is_legalizable(cx: Context, given: Type, expected: Instruction) -> bool:
+    """Before legalization, HLSL compilers pass pointers to other layouts of the same data."""
+    if not (isinstance(expected, Type) and given.opcode == expected.opcode == Op.TypePointer):
+        return False
+    return (
+        cx.allows(BEFORE_HLSL_LEGALIZATION)
+        and match_logically(given.pointee, expected.pointee)
+        and _has_decorations_of(given, expected)
+        and _has_decorations_of(given.pointee, expected.pointee)
+    )
+
+
+def _has_decorations_of(given: Type, expected: Type) -> bool:
+    present = {(each.kind, each.member, *each.arguments) for each in given.decorations}
+    return all(
+        (each.kind, each.member, *each.arguments) in present for each in expected.decorations
+    )
+
+
+def _pointer_argument(cx: Context, inst: Instruction, argument: Instruction) -> None:
+    storage = argument.type.storage
+    is_whole = argument.opcode in _WHOLE_OBJECTS or storage == StorageClass.UniformConstant
+    if is_whole and storage in _PASSABLE:
+        return
+    capability = _VARIABLE_WITH.get(storage, -1)
+    if cx.module.has(capability):
+        return
+    if cx.allows(RELAX_LOGICAL_POINTER) or cx.allows(BEFORE_HLSL_LEGALIZATION):
+        return
+    if storage in _PASSABLE:
+        message = (
+            f"the pointer {argument} comes from {argument.opname}, but only a whole variable or a "
+            "parameter can be passed"
+        )
+    else:
+        name = grammar.name_of("StorageClass", storage)
+        message = f"{argument} points into {name} storage, which cannot be passed to a function"
+    help = (
+        f"declare the capability {grammar.name_of('Capability', capability)}"
+        if capability >= 0
+        else ""
+    )
+    cx.report(POINTER, inst, message, help, related=[(argument, f"{argument} is defined here")])

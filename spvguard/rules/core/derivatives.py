@@ -1,0 +1,51 @@
+"""Derivatives: their types, and the stages that have neighbours to compare with."""
+
+from typing import Final
+
+from spvguard.rules.context import Context
+from spvguard.rules.registry import checks
+from spvguard.rules.rule import SPIRV_SPEC, Topic
+from spvguard.rules.signatures import FLOATS, RESULT, Signature, bits
+from spvguard.spirv import modes, opcodes, stages
+from spvguard.spirv.instruction import Instruction
+
+_DERIVATIVES: Final = Topic(
+    "derivatives",
+    why="A derivative is a difference between neighbouring invocations, which few stages have.",
+    link=f"{SPIRV_SPEC}#_derivative_instructions",
+)
+
+TYPES: Final = _DERIVATIVES.rule(
+    "derivative-types",
+    "A derivative takes a scalar or vector of 32-bit floats, and gives the same type. "
+    "SPV_AMD_gpu_shader_half_float adds 16-bit floats.",
+    fix="Convert the value to 32-bit floats first.",
+)
+STAGE: Final = _DERIVATIVES.rule(
+    "derivative-stage",
+    "Derivatives are taken in fragment shaders, or in compute, task and mesh shaders that "
+    "declare a derivative group.",
+    fix="Work the gradient out explicitly. In a compute, task or mesh shader, you can instead "
+    "declare layout(derivative_group_quadsNV) in.",
+)
+
+_SIGNATURE: Final = Signature(FLOATS & bits(32), RESULT)
+_WITH_HALF_FLOATS: Final = Signature(FLOATS & bits(16, 32), RESULT)
+_GROUPED: Final = stages.named("GLCompute TaskEXT MeshEXT")
+
+
+@checks(
+    *opcodes.named(
+        "DPdx DPdy Fwidth DPdxFine DPdyFine FwidthFine DPdxCoarse DPdyCoarse FwidthCoarse"
+    )
+)
+def derivative(cx: Context, inst: Instruction) -> None:
+    has_halves = "SPV_AMD_gpu_shader_half_float" in cx.module.extensions
+    (_WITH_HALF_FLOATS if has_halves else _SIGNATURE).check(cx, inst, TYPES, TYPES)
+    cx.require_stage(STAGE, inst, stages.FRAGMENT | _GROUPED)
+    for entry in inst.function.entry_points if inst.function else ():
+        if entry.model in _GROUPED and entry.modes.keys().isdisjoint(modes.DERIVATIVE_GROUPS):
+            message = f"{entry} runs {inst.opname}, but declares no derivative group"
+            help = "add the execution mode DerivativeGroupQuadsKHR or DerivativeGroupLinearKHR"
+            note = entry.inst, "the entry point is declared here"
+            cx.report(STAGE, inst, message, help, related=[note], entry=entry)

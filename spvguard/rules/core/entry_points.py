@@ -1,0 +1,112 @@
+"""Entry points: that there is one, what it names, and what it may call."""
+
+from typing import Final
+
+from spvguard.analysis.dominance import Search
+from spvguard.rules.context import Context
+from spvguard.rules.registry import checks, checks_entry_point, checks_module
+from spvguard.rules.rule import SPIRV_SPEC, Topic
+from spvguard.spirv.enums import Capability, ExecutionModel, Op
+from spvguard.spirv.instruction import Instruction
+from spvguard.spirv.module import EntryPoint, Function, Module
+
+_ENTRY_POINTS: Final = Topic(
+    "entry points",
+    why="A pipeline finds its shader by stage and name, and starts it with nothing to pass or get.",
+    link=f"{SPIRV_SPEC}#OpEntryPoint",
+)
+
+MISSING: Final = _ENTRY_POINTS.rule(
+    "entry-point-missing",
+    "A module has an entry point, unless it is a library for linking or holds graphs.",
+    fix="Tell the compiler which function is the entry point, or link the library first.",
+)
+NOT_A_FUNCTION: Final = _ENTRY_POINTS.rule("entry-point-function", "An entry point is a function.")
+SIGNATURE: Final = _ENTRY_POINTS.rule(
+    "entry-point-signature",
+    "An entry point returns void, and only a kernel has parameters.",
+    vuid="04633",
+)
+DUPLICATE: Final = _ENTRY_POINTS.rule(
+    "entry-point-duplicate",
+    "The entry points of one stage have different names.",
+    fix="Rename one of the entry points before linking the modules.",
+)
+CALLED: Final = _ENTRY_POINTS.rule(
+    "entry-point-called",
+    "The function of an entry point is not also called.",
+    fix="Move the body into another function, and call that from both places.",
+)
+RECURSION: Final = _ENTRY_POINTS.rule(
+    "entry-point-recursion",
+    "In Vulkan, no function that an entry point runs calls itself, directly or through others.",
+    vuid="04634",
+    fix="Turn the recursion into a loop, with an array as its stack if it needs one.",
+)
+
+
+@checks(Op.EntryPoint, Op.ConditionalEntryPointINTEL)
+def names_a_function(cx: Context, inst: Instruction) -> None:
+    target = inst.operands[1 if inst.opcode == Op.EntryPoint else 2]
+    if target.opcode != Op.Function and not target.broken:
+        message = f"the entry point {target} is an {target.opname}, but must be a function"
+        cx.report(NOT_A_FUNCTION, inst, message, related=[(target, f"{target} is defined here")])
+
+
+@checks_entry_point
+def signature(cx: Context, entry: EntryPoint) -> None:
+    function = entry.function.inst
+    notes = [(function, f"{function} is defined here")]
+    declared = function.operands[1]
+    count = len(declared.operands) - 1 if declared.opcode == Op.TypeFunction else 0
+    if function.type.opcode != Op.TypeVoid:
+        message = f"{entry} returns {function.type}, but must return void"
+        cx.report(SIGNATURE, entry.inst, message, related=notes, entry=entry)
+    elif count and entry.model != ExecutionModel.Kernel:
+        message = f"{entry} has {count} parameter(s), but must have none"
+        cx.report(SIGNATURE, entry.inst, message, related=notes, entry=entry)
+    for user in function.users:
+        is_call = user.opcode == Op.FunctionCall and user.operands[0] is function
+        # In Vulkan, a call from its own call tree is reported as recursion.
+        if is_call and not (cx.vulkan and user.function in entry.functions):
+            message = f"{function} is the {entry}, so it cannot be called"
+            cx.report(CALLED, user, message, related=notes, entry=entry)
+
+
+@checks_module
+def entry_points(cx: Context, module: Module) -> None:
+    declared = (
+        Op.EntryPoint in module.by_opcode or Op.ConditionalEntryPointINTEL in module.by_opcode
+    )
+    if not declared and not module.has(Capability.Linkage, Capability.GraphARM):
+        help = "a library needs the capability Linkage"
+        cx.report(MISSING, None, "the module has no entry point", help=help)
+    by_name: dict[tuple[int, str], EntryPoint] = {}
+    for entry in module.entry_points:
+        if entry.inst.opcode == Op.EntryPoint:
+            first = by_name.setdefault((entry.model, entry.name), entry)
+            if first is not entry:
+                note = first.inst, "the first is declared here"
+                cx.report(DUPLICATE, entry.inst, f"there is a second {entry}", related=[note])
+    if cx.vulkan and Op.FunctionCall in module.by_opcode:
+        _recursion(cx, module)
+
+
+def _recursion(cx: Context, module: Module) -> None:
+    functions = module.functions
+    numbers = {function: number for number, function in enumerate(functions)}
+    search = Search([[numbers[each] for each in function.callees] for function in functions])
+    for entry in module.entry_points:
+        search.visit(numbers[entry.function])
+    for caller, callee in search.back_edges:
+        _report_recursion(cx, functions[caller], functions[callee])
+
+
+def _report_recursion(cx: Context, caller: Function, callee: Function) -> None:
+    entry = caller.entry_points[0]
+    calls = [i for i in caller.instructions if i.opcode == Op.FunctionCall]
+    call = next(each for each in calls if each.operands[0] is callee.inst)
+    whom = "itself" if caller is callee else f"{callee}, which leads back to it"
+    message = f"{caller} calls {whom}, but Vulkan allows no recursion"
+    note = entry.function.inst, f"{entry} starts here"
+    cx.report(RECURSION, call, message, related=[note], entry=entry)

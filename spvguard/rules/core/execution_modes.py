@@ -1,0 +1,187 @@
+"""Execution modes: their form, the stages that they suit, and which of them go together."""
+
+from typing import Final, NamedTuple
+
+from spvguard.rules.context import Context, any_of, either
+from spvguard.rules.registry import checks, checks_entry_point, checks_module
+from spvguard.rules.rule import SPIRV_SPEC, Topic
+from spvguard.spirv import modes, opcodes, stages
+from spvguard.spirv.enums import ExecutionMode, Op
+from spvguard.spirv.instruction import Instruction
+from spvguard.spirv.module import EntryPoint, Module
+
+_MODES: Final = Topic(
+    "execution modes",
+    why="Execution modes set up the fixed hardware around a stage, which needs one clear answer.",
+    link=f"{SPIRV_SPEC}#Execution_Mode",
+)
+
+TARGET: Final = _MODES.rule("mode-target", "An execution mode belongs to an entry point.")
+FORM: Final = _MODES.rule(
+    "mode-operands",
+    "A mode that takes ids is declared with OpExecutionModeId, and the ids are constants. Every "
+    "other mode is declared with OpExecutionMode.",
+)
+STAGE: Final = _MODES.rule(
+    "mode-stage",
+    "An execution mode is used only with the stages that it has a meaning for.",
+    fix="Remove the layout qualifier or attribute, or compile the shader for the stage it is for.",
+)
+DUPLICATE: Final = _MODES.rule(
+    "mode-duplicate",
+    "An entry point has each execution mode once; a floating-point mode, once for each type.",
+)
+CONFLICT: Final = _MODES.rule(
+    "mode-conflict",
+    "An entry point has at most one of the modes that answer the same question, such as its "
+    "origin, depth change, interlock, primitive, spacing or winding.",
+    fix="Keep one of the conflicting layout qualifiers or attributes.",
+)
+MISSING: Final = _MODES.rule(
+    "mode-missing",
+    "A fragment shader declares its origin, a geometry shader its input and output primitives, "
+    "and a mesh shader its primitive and how many vertices and primitives it can emit.",
+    fix="Add the layout qualifier or attribute, such as layout(triangles) in.",
+)
+
+
+_ORIGINS: Final = modes.named("OriginUpperLeft OriginLowerLeft")
+_DEPTHS: Final = modes.named("DepthGreater DepthLess DepthUnchanged")
+_FRONT_STENCILS: Final = modes.named(
+    "StencilRefUnchangedFrontAMD StencilRefGreaterFrontAMD StencilRefLessFrontAMD"
+)
+_BACK_STENCILS: Final = modes.named(
+    "StencilRefUnchangedBackAMD StencilRefGreaterBackAMD StencilRefLessBackAMD"
+)
+_SPACINGS: Final = modes.named("SpacingEqual SpacingFractionalEven SpacingFractionalOdd")
+_WINDINGS: Final = modes.named("VertexOrderCw VertexOrderCcw")
+
+_MODES_OF_STAGES: Final = {
+    stages.FRAGMENT: [
+        *_ORIGINS,
+        *_DEPTHS,
+        *_FRONT_STENCILS,
+        *_BACK_STENCILS,
+        *modes.INTERLOCKS,
+        *modes.named(
+            "PixelCenterInteger EarlyFragmentTests DepthReplacing PostDepthCoverage "
+            "NonCoherentColorAttachmentReadEXT NonCoherentDepthAttachmentReadEXT "
+            "NonCoherentStencilAttachmentReadEXT EarlyAndLateFragmentTestsAMD "
+            "StencilRefReplacingEXT RequireFullQuadsKHR"
+        ),
+    ],
+    stages.FRAGMENT | stages.COMPUTE: modes.named("QuadDerivativesKHR"),
+    stages.TESSELLATION: _SPACINGS + _WINDINGS + modes.named("PointMode Quads Isolines"),
+    stages.GEOMETRY: modes.named(
+        "Invocations InputPoints InputLines InputLinesAdjacency InputTrianglesAdjacency "
+        "OutputLineStrip OutputTriangleStrip"
+    ),
+    stages.GEOMETRY | stages.TESSELLATION: modes.named("Triangles"),
+    stages.GEOMETRY | stages.TESSELLATION | stages.MESH: modes.named("OutputVertices"),
+    stages.GEOMETRY | stages.MESH: modes.named("OutputPoints"),
+    stages.MESH: modes.named("OutputLinesEXT OutputTrianglesEXT OutputPrimitivesEXT"),
+    stages.WORKGROUP | stages.KERNEL: modes.named("LocalSize LocalSizeId"),
+    stages.KERNEL: modes.named("LocalSizeHint LocalSizeHintId VecTypeHint ContractionOff"),
+}
+_STAGES: Final = {mode: models for models, group in _MODES_OF_STAGES.items() for mode in group}
+
+_PER_TYPE: Final = modes.named(
+    "DenormPreserve DenormFlushToZero SignedZeroInfNanPreserve RoundingModeRTE RoundingModeRTZ "
+    "FPFastMathDefault RoundingModeRTPINTEL RoundingModeRTNINTEL FloatingPointModeALTINTEL "
+    "FloatingPointModeIEEEINTEL"
+)
+
+
+class _Choice(NamedTuple):
+    """Modes of which these stages have at most one."""
+
+    models: frozenset[int]
+    group: list[int]
+    required: bool = False
+
+
+_MESH_EXT: Final = stages.named("MeshEXT")
+_CHOICES: Final = [
+    _Choice(stages.FRAGMENT, _ORIGINS, required=True),
+    _Choice(stages.FRAGMENT, _DEPTHS),
+    _Choice(stages.FRAGMENT, modes.INTERLOCKS),
+    _Choice(stages.FRAGMENT, _FRONT_STENCILS),
+    _Choice(stages.FRAGMENT, _BACK_STENCILS),
+    _Choice(stages.TESSELLATION, _SPACINGS),
+    _Choice(stages.TESSELLATION, _WINDINGS),
+    _Choice(stages.TESSELLATION, modes.named("Triangles Quads Isolines")),
+    _Choice(
+        stages.GEOMETRY,
+        modes.named("InputPoints InputLines InputLinesAdjacency Triangles InputTrianglesAdjacency"),
+        required=True,
+    ),
+    _Choice(
+        stages.GEOMETRY,
+        modes.named("OutputPoints OutputLineStrip OutputTriangleStrip"),
+        required=True,
+    ),
+    _Choice(
+        _MESH_EXT, modes.named("OutputPoints OutputLinesEXT OutputTrianglesEXT"), required=True
+    ),
+    _Choice(_MESH_EXT, modes.named("OutputVertices"), required=True),
+    _Choice(_MESH_EXT, modes.named("OutputPrimitivesEXT"), required=True),
+]
+
+
+@checks(*opcodes.EXECUTION_MODES)
+def form(cx: Context, inst: Instruction) -> None:
+    target, mode, *parameters = inst.operands
+    takes_ids = len(inst.refs) > 1
+    if takes_ids != (inst.opcode == Op.ExecutionModeId):
+        right = "OpExecutionModeId" if takes_ids else "OpExecutionMode"
+        cx.report(
+            FORM, inst, f"{modes.name(mode)} is declared with {inst.opname}, but needs {right}"
+        )
+    elif takes_ids and mode != ExecutionMode.FPFastMathDefault:
+        for each in [each for each in parameters if not each.is_constant][:1]:
+            message = f"{each} is an {each.opname}, but {modes.name(mode)} takes constants"
+            cx.report(FORM, inst, message, related=[(each, f"{each} is defined here")])
+    if target not in cx.module.fact(_entry_targets):
+        message = f"{modes.name(mode)} is declared for {target}, which is no entry point"
+        cx.report(TARGET, inst, message)
+
+
+def _entry_targets(module: Module) -> set[Instruction]:
+    plain = module.by_opcode.get(Op.EntryPoint, ())
+    conditional = module.by_opcode.get(Op.ConditionalEntryPointINTEL, ())
+    return {i.operands[1] for i in plain} | {i.operands[2] for i in conditional}
+
+
+@checks_module
+def duplicates(cx: Context, module: Module) -> None:
+    seen: dict[tuple[object, ...], Instruction] = {}
+    for inst in module.all(*opcodes.EXECUTION_MODES):
+        target, mode = inst.operands[:2]
+        first = seen.setdefault(tuple(inst.operands[: 3 if mode in _PER_TYPE else 2]), inst)
+        if first is not inst:
+            message = f"{modes.name(mode)} is declared again for {target}"
+            cx.report(DUPLICATE, inst, message, related=[(first, "it is first declared here")])
+
+
+@checks_entry_point
+def modes_of_stage(cx: Context, entry: EntryPoint) -> None:
+    declaration = entry.inst, "the entry point is declared here"
+    misfits = [mode for mode in entry.modes if entry.model not in _STAGES.get(mode, stages.ALL)]
+    for mode in misfits:
+        only = any_of("ExecutionModel", _STAGES.get(mode, stages.ALL))
+        message = f"{modes.name(mode)} is for {only} shaders only, but {entry} has it"
+        cx.report(STAGE, entry.modes[mode], message, related=[declaration], entry=entry)
+    for models, group, required in _CHOICES:
+        if entry.model not in models:
+            continue
+        chosen = [mode for mode in entry.modes if mode in group]
+        if len(chosen) > 1:
+            message = f"{entry} has {either(map(modes.name, chosen), 'and')}, but can have only one"
+            notes = [
+                (entry.modes[chosen[0]], f"{modes.name(chosen[0])} is declared here"),
+                declaration,
+            ]
+            cx.report(CONFLICT, entry.modes[chosen[1]], message, related=notes, entry=entry)
+        elif required and not chosen:
+            message = f"{entry} needs the execution mode {either(map(modes.name, group))}"
+            cx.report(MISSING, entry.inst, message, entry=entry)

@@ -1,0 +1,1 @@
+"""Control flow: branches, dominance and structured constructs."""

@@ -1,0 +1,118 @@
+"""Branches and merge instructions, each by itself."""
+
+from typing import Final
+
+from spvguard.analysis.control_flow import labels_of
+from spvguard.rules.context import Context
+from spvguard.rules.registry import checks
+from spvguard.rules.rule import SPIRV_SPEC, Topic
+from spvguard.rules.signatures import BOOL, INT, expect_operand
+from spvguard.spirv import grammar
+from spvguard.spirv.enums import LoopControl, Op
+from spvguard.spirv.instruction import Instruction
+
+_BRANCHES: Final = Topic(
+    "branches",
+    why="A driver builds its control-flow graph from these instructions as they stand.",
+    link=f"{SPIRV_SPEC}#_control_flow_instructions",
+)
+
+TARGET: Final = _BRANCHES.rule(
+    "branch-target",
+    "Branches and merge instructions name blocks of their own function, and never its first.",
+)
+CONDITION: Final = _BRANCHES.rule(
+    "branch-condition", "A conditional branch tests a bool, and a switch an integer scalar."
+)
+WEIGHTS: Final = _BRANCHES.rule(
+    "branch-weights", "A conditional branch has a weight for each of its two targets, or none."
+)
+SAME_TARGETS: Final = _BRANCHES.rule(
+    "branch-same-targets", "From SPIR-V 1.6 on, the two targets of a conditional branch differ."
+)
+MERGE_POSITION: Final = _BRANCHES.rule(
+    "branch-merge-position",
+    "OpSelectionMerge stands directly before OpBranchConditional or OpSwitch, and OpLoopMerge "
+    "directly before OpBranch or OpBranchConditional.",
+)
+LOOP_BLOCKS: Final = _BRANCHES.rule(
+    "branch-loop-blocks", "The merge block of a loop is neither its header nor its continue target."
+)
+LOOP_CONTROL: Final = _BRANCHES.rule(
+    "branch-loop-control",
+    "A loop that is not to be unrolled is not also unrolled, in whole or in part, or peeled; and "
+    "an iteration multiple is at least 1.",
+    fix="Remove the conflicting attribute, such as [[unroll]] or [[dont_unroll]], from the loop.",
+)
+
+_UNROLLING: Final = LoopControl.Unroll | LoopControl.PeelCount | LoopControl.PartialCount
+
+
+@checks(Op.Branch, Op.BranchConditional, Op.Switch, Op.SelectionMerge, Op.LoopMerge)
+def targets(cx: Context, inst: Instruction) -> None:
+    for label in labels_of(inst):
+        block = label.block
+        if label.opcode != Op.Label or block is None:
+            fault = f"which is an {label.opname}, not a label"
+        elif block.function is not inst.function:
+            fault = f"which is a block of another function, {block.function}"
+        elif block.number == 0:
+            fault = "but nothing may lead back to the first block of a function"
+        else:
+            continue
+        notes = [(label, f"{label} is defined here")]
+        if inst.function:
+            notes.append((inst.function.inst, "in this function"))
+        cx.report(TARGET, inst, f"{inst.opname} names {label}, {fault}", related=notes)
+        return
+
+
+@checks(Op.BranchConditional)
+def conditional_branch(cx: Context, inst: Instruction) -> None:
+    operands = inst.operands
+    if not operands[0].type.is_bool:
+        expect_operand(cx, CONDITION, inst, 0, BOOL)
+    if len(operands) not in (3, 5):
+        message = f"OpBranchConditional has {len(operands) - 3} weight(s), but needs 2 or none"
+        cx.report(WEIGHTS, inst, message)
+    if operands[1] is operands[2] and cx.module.version >= (1, 6):
+        message = f"both targets of OpBranchConditional are {operands[1]}, but they must differ"
+        cx.report(SAME_TARGETS, inst, message, help="use OpBranch")
+
+
+@checks(Op.Switch)
+def selector(cx: Context, inst: Instruction) -> None:
+    expect_operand(cx, CONDITION, inst, 0, INT)
+
+
+@checks(Op.SelectionMerge, Op.LoopMerge)
+def merge_position(cx: Context, inst: Instruction) -> None:
+    if inst.function is None or inst.function.broken:
+        return
+    following = cx.module.instructions[inst.index]
+    other = Op.Branch if inst.opcode == Op.LoopMerge else Op.Switch
+    if following.opcode not in (Op.BranchConditional, other):
+        message = (
+            f"{inst.opname} is followed by {following.opname}, but must stand directly before "
+            f"OpBranchConditional or {grammar.opcode_name(other)}"
+        )
+        cx.report(MERGE_POSITION, inst, message)
+        # Its constructs are anyone's guess.
+        inst.function.broken = True
+
+
+@checks(Op.LoopMerge)
+def loop(cx: Context, inst: Instruction) -> None:
+    merge, continue_target, control = inst.operands[:3]
+    if merge is continue_target or (inst.block and merge is inst.block.label):
+        role = "continue target" if merge is continue_target else "header"
+        cx.report(LOOP_BLOCKS, inst, f"{merge} is both the merge block of the loop and its {role}")
+        if inst.function:
+            inst.function.broken = True
+    if control & LoopControl.DontUnroll and control & _UNROLLING:
+        conflicting = grammar.name_of("LoopControl", control & _UNROLLING)
+        cx.report(LOOP_CONTROL, inst, f"the loop has DontUnroll, which rules out its {conflicting}")
+    if control & LoopControl.IterationMultiple:
+        (multiple,) = inst.mask_parameters(2)[LoopControl.IterationMultiple]
+        if multiple == 0:
+            cx.report(LOOP_CONTROL, inst, "IterationMultiple is 0, but must be at least 1")

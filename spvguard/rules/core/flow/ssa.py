@@ -1,0 +1,211 @@
+"""Definitions dominate their uses, and OpPhi joins them."""
+
+from typing import Final
+
+from spvguard.analysis.control_flow import Graph, graph_of
+from spvguard.options import BEFORE_HLSL_LEGALIZATION
+from spvguard.rules.context import Context
+from spvguard.rules.registry import checks, checks_function
+from spvguard.rules.rule import SPIRV_SPEC, Topic
+from spvguard.spirv import opcodes
+from spvguard.spirv.enums import AddressingModel, Capability, Op
+from spvguard.spirv.instruction import ExtInst, Instruction
+from spvguard.spirv.module import Block, Function, Module
+
+_SSA: Final = Topic(
+    "ssa",
+    why="Compilers take it for granted that a value is computed on every path to its uses.",
+    link=f"{SPIRV_SPEC}#_universal_validation_rules",
+)
+
+DOMINANCE: Final = _SSA.rule(
+    "ssa-dominance",
+    "Every path to a use of a value passes its definition. For OpPhi, that holds for the paths to "
+    "the block that the value comes from.",
+)
+OTHER_FUNCTION: Final = _SSA.rule(
+    "ssa-other-function", "What a function defines is used in that function alone."
+)
+BLOCK_ORDER: Final = _SSA.rule("ssa-block-order", "A block comes after those that dominate it.")
+VARIABLE_POSITION: Final = _SSA.rule(
+    "ssa-variable-position", "The variables of a function come first in its first block."
+)
+PHI_POSITION: Final = _SSA.rule(
+    "ssa-phi-position", "OpPhi comes first in its block, which is not the first of the function."
+)
+PHI_PARENTS: Final = _SSA.rule(
+    "ssa-phi-parents", "OpPhi has one value for each block that branches to its own, and no other."
+)
+PHI_VALUE: Final = _SSA.rule("ssa-phi-value", "Each value of OpPhi has the result's type.")
+PHI_TYPE: Final = _SSA.rule(
+    "ssa-phi-type",
+    "OpPhi does not give void, an image or a sampler, nor a logical pointer unless variable "
+    "pointers are declared.",
+    fix="Use the resource inside each branch, instead of choosing it there and using it after. "
+    "For HLSL, run the compiler's legalization passes.",
+)
+
+#: These sets came before the non-semantic ones, and may stand among variables and OpPhi.
+_OLD_DEBUG_SETS: Final = ("DebugInfo", "OpenCL.DebugInfo.100")
+
+
+@checks_function
+def uses(cx: Context, function: Function) -> None:
+    for parameter in function.parameters:
+        for user in parameter.users:
+            if user.function is not function and user.function is not None:
+                _foreign_use(cx, parameter, user)
+    for block in function.blocks:
+        for inst in block.instructions:
+            for user in inst.users:
+                if user.block is not block and user.block is not None:
+                    _distant_use(cx, inst, block, user, user.block)
+
+
+def _distant_use(
+    cx: Context, inst: Instruction, home: Block, user: Instruction, block: Block
+) -> None:
+    if inst is home.label:
+        if block.function is not home.function and user.opcode in opcodes.EXTENDED:
+            _foreign_use(cx, inst, user)
+        return
+    if user.opcode == Op.Phi:
+        return
+    graph = graph_of(cx.module, block.function)
+    if graph is None:
+        return
+    if block.function is not home.function:
+        if graph.dominators.reaches(block.number):
+            _foreign_use(cx, inst, user)
+    elif not graph.is_available(home.number, block.number):
+        message = f"{user.opname} uses {inst}, but block {block} can be reached without defining it"
+        notes = [(inst, f"{inst} is defined here"), (block.label, "the block starts here")]
+        cx.report(DOMINANCE, user, message, related=notes)
+
+
+def _foreign_use(cx: Context, inst: Instruction, user: Instruction) -> None:
+    message = f"{user.opname} in {user.function} uses {inst}, which belongs to {inst.function}"
+    notes = [(inst, f"{inst} is defined here")]
+    if inst.function:
+        notes.append((inst.function.inst, "in this function"))
+    cx.report(OTHER_FUNCTION, user, message, related=notes)
+
+
+@checks_function
+def block_order(cx: Context, function: Function) -> None:
+    graph = graph_of(cx.module, function) if len(function.blocks) > 2 else None
+    if graph is None or _is_laid_out_forwards(graph):
+        return
+    for block, above in zip(graph.blocks, graph.dominators.immediate, strict=True):
+        if above > block.number:
+            dominator = graph.blocks[above]
+            message = f"block {block} comes before {dominator}, which every path to it passes"
+            note = dominator.label, f"{dominator} starts here"
+            cx.report(BLOCK_ORDER, block.label, message, related=[note])
+
+
+def _is_laid_out_forwards(graph: Graph) -> bool:
+    """Whether each block that runs is reached by forward branches, which spares the dominators."""
+    reached = [False] * len(graph.blocks)
+    reached[0] = True
+    for block, successors in enumerate(graph.successors):
+        if reached[block]:
+            for target in successors:
+                if target < block and not reached[target]:
+                    return False
+                reached[target] = True
+    return True
+
+
+def _preceding(module: Module, inst: Instruction) -> Instruction:
+    """The instruction before one in a block, leaving out debug information."""
+    while True:
+        inst = module.instructions[inst.index - 2]
+        is_debug = isinstance(inst, ExtInst) and inst.family in _OLD_DEBUG_SETS
+        if not is_debug and inst.opcode not in opcodes.LINES:
+            return inst
+
+
+@checks(*opcodes.VARIABLES)
+def variable_position(cx: Context, inst: Instruction) -> None:
+    block = inst.block
+    if block is None or block.function.broken:
+        return
+    before = _preceding(cx.module, inst)
+    if before.opcode not in opcodes.VARIABLES and (block.number or before is not block.label):
+        place = f"is in block {block}" if block.number else f"follows {before.opname}"
+        message = f"the variable {inst} {place}, but must be at the start of {block.function}"
+        cx.report(VARIABLE_POSITION, inst, message)
+
+
+@checks(Op.Phi)
+def phi(cx: Context, inst: Instruction) -> None:
+    _phi_type(cx, inst)
+    for value in inst.operands[::2]:
+        if value.type is not inst.type:
+            found = value.type if value.type.id else f"an {value.opname}"
+            message = f"{value} is {found}, but OpPhi gives {inst.type}"
+            cx.report(PHI_VALUE, inst, message, related=[(value, f"{value} is defined here")])
+            break
+    block = inst.block
+    if block is None or block.function.broken:
+        return
+    before = _preceding(cx.module, inst)
+    if block.number == 0:
+        cx.report(PHI_POSITION, inst, "OpPhi is in the first block, which nothing branches to")
+    elif before.opcode not in (Op.Phi, Op.Label):
+        cx.report(PHI_POSITION, inst, f"OpPhi follows {before.opname}, but must start its block")
+    elif (graph := graph_of(cx.module, block.function)) and _phi_parents(cx, inst, graph, block):
+        _phi_dominance(cx, inst, graph, block)
+
+
+def _phi_type(cx: Context, inst: Instruction) -> None:
+    module, type = cx.module, inst.type
+    help = ""
+    if type.is_pointer:
+        if module.addressing_model != AddressingModel.Logical:
+            return
+        if module.has(Capability.VariablePointersStorageBuffer):
+            return
+        help = "declare the capability VariablePointers or VariablePointersStorageBuffer"
+    elif type.opcode in (Op.TypeImage, Op.TypeSampler, Op.TypeSampledImage):
+        if type.opcode != Op.TypeSampledImage and not module.has(Capability.Shader):
+            return
+        if module.has(Capability.BindlessTextureNV) or cx.allows(BEFORE_HLSL_LEGALIZATION):
+            return
+    elif type.opcode != Op.TypeVoid:
+        return
+    cx.report(PHI_TYPE, inst, f"OpPhi cannot choose between values of {type}", help=help)
+
+
+def _phi_parents(cx: Context, inst: Instruction, graph: Graph, block: Block) -> bool:
+    missing = {graph.blocks[each].label for each in graph.predecessors[block.number]}
+    parents = inst.operands[1::2]
+    for position, parent in enumerate(parents):
+        if parent not in missing:
+            fault = (
+                " twice"
+                if parent in parents[:position]
+                else f", which is no block that branches to {block}"
+            )
+            cx.report(PHI_PARENTS, inst, f"OpPhi names {parent}{fault}")
+            return False
+        missing.remove(parent)
+    if missing:
+        first = min(missing, key=lambda label: label.index)
+        message = f"OpPhi has no value for {first}, which branches to {block}"
+        cx.report(PHI_PARENTS, inst, message, related=[(first, f"{first} starts here")])
+    return not missing
+
+
+def _phi_dominance(cx: Context, inst: Instruction, graph: Graph, block: Block) -> None:
+    for value, parent in zip(inst.operands[::2], inst.operands[1::2], strict=False):
+        home, source = value.block, parent.block.number
+        if home is None or value is home.label:
+            continue
+        if home.function is not block.function:
+            if graph.dominators.reaches(source):
+                _foreign_use(cx, value, inst)
+        elif not graph.is_available(home.number, source):
+            message = f"OpPhi takes {value} from {parent}, which can be reached without defining it"
+            cx.report(DOMINANCE, inst, message, related=[(value, f"{value} is defined here")])

@@ -1,0 +1,299 @@
+"""Structured control flow: headers, back edges, and the ways into and out of constructs."""
+
+from typing import Final
+
+from spvguard.analysis.constructs import CASE, CONTINUE, SELECTION, SWITCH, Construct, Constructs
+from spvguard.analysis.control_flow import Graph, graph_of, labels_of
+from spvguard.rules.context import Context, Note
+from spvguard.rules.registry import checks_function
+from spvguard.rules.rule import SPIRV_SPEC, Rule, Topic
+from spvguard.spirv.enums import Capability, Op
+from spvguard.spirv.module import Function
+
+_STRUCTURED: Final = Topic(
+    "structured control flow",
+    why="A GPU runs many invocations in step, and relies on this structure to bring them together.",
+    link=f"{SPIRV_SPEC}#StructuredControlFlow",
+)
+
+SHARED_MERGE: Final = _STRUCTURED.rule(
+    "structured-shared-merge", "A block is the merge block of one header at most."
+)
+BACK_EDGE: Final = _STRUCTURED.rule(
+    "structured-back-edge",
+    "Only a loop's header is branched back to, by exactly one block of its continue construct.",
+)
+MISSING_MERGE: Final = _STRUCTURED.rule(
+    "structured-missing-merge",
+    "OpSelectionMerge precedes each switch, and each conditional branch that does more than leave "
+    "a construct.",
+)
+ENTRY: Final = _STRUCTURED.rule(
+    "structured-entry",
+    "A construct is entered at its header alone: every path to its merge block, its continue "
+    "target or one of its cases passes the header.",
+)
+EXIT: Final = _STRUCTURED.rule(
+    "structured-exit",
+    "A branch leaves a construct for its merge block, for the merge block or continue target of "
+    "the innermost loop, or for the merge block of the innermost switch within that loop.",
+)
+CONTINUE_EXIT: Final = _STRUCTURED.rule(
+    "structured-continue-exit",
+    "Every path through a continue construct gets to the block that branches back to the header.",
+)
+FALL_THROUGH: Final = _STRUCTURED.rule(
+    "structured-fall-through",
+    "A case falls through to one other case at most, which the switch lists next, and which no "
+    "other case falls through to.",
+)
+DEPTH: Final = _STRUCTURED.rule(
+    "structured-nesting-depth",
+    "Selections, switches and loops nest no deeper than the universal limit, by default 1023.",
+    fix="Move the inner part into a function that is not inlined, or turn a long chain of "
+    "else-if into a switch.",
+)
+
+
+@checks_function
+def structure(cx: Context, function: Function) -> None:
+    graph = graph_of(cx.module, function) if len(function.blocks) > 1 else None
+    if graph is None or any(0 in each for each in graph.structural_successors):
+        return
+    # Each step builds on what the one before has shown.
+    if (
+        _merges_are_distinct(cx, graph)
+        and cx.module.has(Capability.Shader)
+        and _back_edges_close_loops(cx, graph)
+        and _headers_dominate(cx, graph)
+        and _selections_are_declared(cx, graph)
+    ):
+        constructs = Constructs(graph)
+        _nesting_depth(cx, graph, constructs)
+        _branches(cx, graph, constructs)
+
+
+def _report(cx: Context, rule: Rule, graph: Graph, block: int, message: str, *others: int) -> None:
+    """Report the terminator of a block, and point at the starts of the blocks involved."""
+    involved = [graph.blocks[each] for each in dict.fromkeys([block, *others])]
+    notes: list[Note] = [(each.label, f"{each} starts here") for each in involved]
+    cx.report(rule, graph.terminators[block], message, related=notes)
+
+
+def _merges_are_distinct(cx: Context, graph: Graph) -> bool:
+    headers: dict[int, int] = {}
+    for header, inst in graph.merges.items():
+        first = headers.setdefault(graph.structural_successors[header][0], header)
+        if first != header:
+            message = f"{inst.operands[0]} is already the merge block of {graph.blocks[first]}"
+            notes = [
+                (graph.merges[first], "it is first named here"),
+                (graph.blocks[header].function.inst, "in this function"),
+            ]
+            cx.report(SHARED_MERGE, inst, message, related=notes)
+    return len(headers) == len(graph.merges)
+
+
+def _back_edges_close_loops(cx: Context, graph: Graph) -> bool:
+    known = len(cx.findings)
+    blocks, dominators = graph.blocks, graph.structural_dominators
+    latches: dict[int, list[int]] = {}
+    for source, target in graph.back_edges():
+        latches.setdefault(target, []).append(source)
+        if not graph.is_loop_header(target):
+            message = (
+                f"{blocks[source]} branches back to {blocks[target]}, which has no OpLoopMerge"
+            )
+            _report(cx, BACK_EDGE, graph, source, message, target)
+    for header in graph.merges:
+        sources = latches.get(header, [])
+        if not (graph.is_loop_header(header) and dominators.reaches(header)):
+            continue
+        if len(sources) != 1:
+            message = (
+                f"{len(sources)} blocks branch back to the loop {blocks[header]}, but exactly one "
+                "must"
+            )
+            _report(cx, BACK_EDGE, graph, header, message, *sources[:2])
+        elif graph.structural_successors[header][1] == header and sources != [header]:
+            message = (
+                f"the loop {blocks[header]} is its own continue target, so it must be one block, "
+                f"but {blocks[sources[0]]} branches back to it"
+            )
+            _report(cx, CONTINUE_EXIT, graph, header, message, *sources)
+    return len(cx.findings) == known
+
+
+def _headers_dominate(cx: Context, graph: Graph) -> bool:
+    known = len(cx.findings)
+    blocks, dominators = graph.blocks, graph.structural_dominators
+    for header in graph.merges:
+        for role, part in _parts(graph, header):
+            if role == "merge block" and part == header:
+                message = f"{blocks[header]} is its own merge block"
+            elif dominators.reaches(part) and not dominators.dominates(header, part):
+                message = (
+                    f"the {role} {blocks[part]} can be reached without passing its header, "
+                    f"{blocks[header]}"
+                )
+            else:
+                continue
+            _report(cx, ENTRY, graph, header, message, part)
+            break
+    return len(cx.findings) == known
+
+
+def _parts(graph: Graph, header: int) -> list[tuple[str, int]]:
+    """The blocks that a header must dominate. If it never runs, it may merge anywhere."""
+    merge, *others = graph.structural_successors[header]
+    parts = [("continue target", others[0])] if graph.is_loop_header(header) else []
+    if not graph.structural_dominators.reaches(header):
+        return parts
+    if graph.terminators[header].opcode == Op.Switch:
+        parts = [("case", each) for each in others]
+    return [("merge block", merge), *parts]
+
+
+def _selections_are_declared(cx: Context, graph: Graph) -> bool:
+    """A branch needs no merge if one target is already spoken for, as that of a `break` is."""
+    known = len(cx.findings)
+    spoken_for: set[int] = set()
+    for block in graph.structural_dominators.order:
+        terminator, targets = graph.terminators[block], graph.successors[block]
+        merge = graph.merges.get(block)
+        if merge is not None:
+            spoken_for.update(graph.structural_successors[block][: len(labels_of(merge))])
+        if terminator.opcode not in (Op.BranchConditional, Op.Switch):
+            continue
+        if merge is None or merge.opcode == Op.LoopMerge:
+            if terminator.opcode == Op.Switch:
+                cx.report(MISSING_MERGE, terminator, "OpSwitch has no OpSelectionMerge before it")
+            elif len(targets) == 2 and spoken_for.isdisjoint(targets):
+                first, second = labels_of(terminator)
+                message = f"the choice between {first} and {second} needs an OpSelectionMerge"
+                cx.report(MISSING_MERGE, terminator, message)
+        spoken_for.update(targets)
+    return len(cx.findings) == known
+
+
+def _nesting_depth(cx: Context, graph: Graph, constructs: Constructs) -> None:
+    limit = cx.limit("max-control-flow-nesting-depth")
+    if len(graph.merges) > limit:
+        for block, around in zip(graph.blocks, constructs.around, strict=True):
+            if around.depth > limit and graph.dominators.reaches(block.number):
+                message = f"block {block} is nested {around.depth} deep, but the limit is {limit}"
+                cx.report(DEPTH, block.label, message)
+                return
+
+
+def _branches(cx: Context, graph: Graph, constructs: Constructs) -> None:
+    faulty: set[Construct] = set()
+    falls_to: dict[int, dict[int, int]] = {}
+    for block in graph.structural_dominators.order:
+        inside, targets = constructs.within[block], graph.successors[block]
+        if inside.continuing and not targets and inside.continuing not in faulty:
+            faulty.add(inside.continuing)
+            _report_continue_exit(
+                cx, graph, inside.continuing, block, graph.terminators[block].opname
+            )
+        for target in targets:
+            around = constructs.around[target]
+            if around is inside or _is_exit(graph, inside, block, target) or inside in faulty:
+                continue
+            if (
+                around.kind == CASE
+                and around.header == inside.header
+                and inside.kind in (SWITCH, CASE)
+            ):
+                if block == inside.header:
+                    continue
+                if inside.kind == CASE and target == around.entry:
+                    _note_fall(
+                        cx, graph, falls_to.setdefault(inside.header, {}), inside, block, target
+                    )
+                    continue
+            faulty.add(inside)
+            _report_branch(cx, graph, constructs, block, target)
+    for header, falls in falls_to.items():
+        _case_order(cx, graph, header, falls)
+
+
+def _is_exit(graph: Graph, inside: Construct, block: int, target: int) -> bool:
+    if inside.kind == CONTINUE:
+        return target in (inside.header, inside.merge) and inside.header in graph.successors[block]
+    if target == inside.merge:
+        return True
+    if inside.loop and target in (inside.loop.merge, inside.loop.continue_target):
+        return True
+    return inside.kind == SELECTION and inside.switch is not None and target == inside.switch.merge
+
+
+def _report_branch(
+    cx: Context, graph: Graph, constructs: Constructs, block: int, target: int
+) -> None:
+    blocks, inside, around = graph.blocks, constructs.within[block], constructs.around[target]
+    branch = f"{blocks[block]} branches to {blocks[target]}"
+    if inside.continuing and target == inside.continuing.merge:
+        _report_continue_exit(cx, graph, inside.continuing, block, f"a branch to {blocks[target]}")
+    elif inside.loop and target == inside.loop.header:
+        continue_target = inside.loop.continue_target
+        message = f"{branch} without passing its continue target, {blocks[continue_target]}"
+        _report(cx, BACK_EDGE, graph, block, message, target, continue_target)
+    elif around.depth > inside.depth:
+        message = (
+            f"{branch}, which lies inside the {around.kind} that starts at {blocks[around.entry]}"
+        )
+        _report(cx, ENTRY, graph, block, message, target, around.entry)
+    else:
+        message = (
+            f"{branch}, which is no exit of the {inside.kind} that starts at {blocks[inside.entry]}"
+        )
+        _report(cx, EXIT, graph, block, message, target, inside.entry)
+
+
+def _report_continue_exit(cx: Context, graph: Graph, part: Construct, block: int, how: str) -> None:
+    message = (
+        f"{how} leaves the continue construct {graph.blocks[part.entry]} before it branches back "
+        f"to {graph.blocks[part.header]}"
+    )
+    latches = [source for source in graph.predecessors[part.header] if source >= part.entry]
+    _report(cx, CONTINUE_EXIT, graph, block, message, part.entry, *latches[:1])
+
+
+def _note_fall(
+    cx: Context, graph: Graph, falls: dict[int, int], case: Construct, block: int, target: int
+) -> None:
+    first = falls.setdefault(case.entry, target)
+    if first != target:
+        blocks = graph.blocks
+        message = (
+            f"the case {blocks[case.entry]} falls through to both {blocks[first]} and "
+            f"{blocks[target]}"
+        )
+        _report(cx, FALL_THROUGH, graph, block, message, case.entry)
+
+
+def _case_order(cx: Context, graph: Graph, header: int, falls: dict[int, int]) -> None:
+    blocks = graph.blocks
+    sources: dict[int, int] = {}
+    for case, target in falls.items():
+        if sources.setdefault(target, case) != case:
+            both = f"{blocks[sources[target]]} and {blocks[case]}"
+            message = f"the cases {both} both fall through to {blocks[target]}"
+            _report(cx, FALL_THROUGH, graph, header, message, target)
+            return
+    labels = labels_of(graph.terminators[header])
+    default, *cases = [label.block.number for label in labels if label.block]
+    # A default that is no case as well has no place in the order: a fall passes through it.
+    unlisted = -1 if default in cases else default
+    for case, following in zip(cases, [*cases[1:], -1], strict=False):
+        target = falls.get(case, -1)
+        if target == unlisted:
+            target = falls.get(unlisted, -1)
+        if target >= 0 and following not in (case, target):
+            message = (
+                f"the case {blocks[case]} falls through to {blocks[target]}, so OpSwitch must list "
+                "that next"
+            )
+            _report(cx, FALL_THROUGH, graph, header, message, case, target)
+            return

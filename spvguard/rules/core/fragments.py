@@ -1,0 +1,59 @@
+"""What only a fragment shader can do: discard, demote and interlock."""
+
+from typing import Final
+
+from spvguard.rules.context import Context
+from spvguard.rules.registry import checks
+from spvguard.rules.rule import SPIRV_SPEC, Topic
+from spvguard.rules.signatures import BOOL, expect_result
+from spvguard.spirv import modes, opcodes, stages
+from spvguard.spirv.enums import Op
+from spvguard.spirv.instruction import Instruction
+
+_FRAGMENTS: Final = Topic(
+    "fragment instructions",
+    why="These act on a fragment and its pixel, which other stages do not have.",
+    link=f"{SPIRV_SPEC}#OpKill",
+)
+
+STAGE: Final = _FRAGMENTS.rule(
+    "fragment-only",
+    "Only fragment shaders discard, demote to a helper, ask whether they are one, or interlock.",
+    fix="Return early instead, or keep the function out of the other stages' call trees.",
+)
+HELPER_RESULT: Final = _FRAGMENTS.rule(
+    "fragment-helper-result", "OpIsHelperInvocationEXT gives a bool."
+)
+INTERLOCK_MODE: Final = _FRAGMENTS.rule(
+    "fragment-interlock-mode",
+    "A shader with an interlocked section declares what it locks: pixel, sample or shading rate.",
+    fix="Declare the interlock, as in layout(pixel_interlock_ordered) in.",
+)
+
+_INTERLOCKING: Final = opcodes.named("BeginInvocationInterlockEXT EndInvocationInterlockEXT")
+
+
+@checks(
+    Op.Kill,
+    Op.TerminateInvocation,
+    Op.DemoteToHelperInvocation,
+    Op.IsHelperInvocationEXT,
+    *_INTERLOCKING,
+)
+def stage(cx: Context, inst: Instruction) -> None:
+    cx.require_stage(STAGE, inst, stages.FRAGMENT)
+
+
+@checks(Op.IsHelperInvocationEXT)
+def helper_result(cx: Context, inst: Instruction) -> None:
+    expect_result(cx, HELPER_RESULT, inst, BOOL)
+
+
+@checks(*_INTERLOCKING)
+def interlock_mode(cx: Context, inst: Instruction) -> None:
+    for entry in inst.function.entry_points if inst.function else ():
+        if entry.model in stages.FRAGMENT and entry.modes.keys().isdisjoint(modes.INTERLOCKS):
+            message = f"{entry} runs {inst.opname}, but has no interlock execution mode"
+            help = "add an execution mode such as PixelInterlockOrderedEXT"
+            note = entry.inst, "the entry point is declared here"
+            cx.report(INTERLOCK_MODE, inst, message, help, related=[note], entry=entry)

@@ -1,0 +1,133 @@
+"""Functions, their parameters and their returns."""
+
+from typing import Final
+
+from spvguard.options import RELAX_LOGICAL_POINTER
+from spvguard.rules.context import Context
+from spvguard.rules.registry import checks
+from spvguard.rules.rule import SPIRV_SPEC, Topic
+from spvguard.spirv import opcodes
+from spvguard.spirv.enums import AddressingModel, Capability, Op
+from spvguard.spirv.instruction import ExtInst, Instruction
+
+_FUNCTIONS: Final = Topic(
+    "functions",
+    why="Callers go by a function's declared type, so its body must keep to that type.",
+    link=f"{SPIRV_SPEC}#_function_instructions",
+)
+
+TYPE: Final = _FUNCTIONS.rule(
+    "function-type", "OpFunction names a function type, and has its return type as result type."
+)
+PARAMETERS: Final = _FUNCTIONS.rule(
+    "function-parameters", "A function has the parameters that its type lists, in that order."
+)
+MISUSE: Final = _FUNCTIONS.rule(
+    "function-misuse",
+    "A function is only called, named as an entry point or a callback, or described; it is not a "
+    "value. A function type serves only to declare functions.",
+)
+RETURN: Final = _FUNCTIONS.rule(
+    "function-return",
+    "A void function returns with OpReturn, and any other with a value of its return type.",
+)
+RETURNED_POINTER: Final = _FUNCTIONS.rule(
+    "function-returned-pointer",
+    "With logical addressing, only variable pointers can be returned.",
+    fix="Return the value or an index instead, or have the optimizer inline the function.",
+)
+
+_DESCRIBERS: Final = opcodes.DEBUG | opcodes.ANNOTATIONS
+_TAKE_FUNCTIONS: Final = (
+    opcodes.EXECUTION_MODES
+    | opcodes.DECORATE
+    | opcodes.named(
+        "Name GroupDecorate EntryPoint ConditionalEntryPointINTEL FunctionCall EnqueueKernel "
+        "GetKernelNDrangeSubGroupCount GetKernelNDrangeMaxSubGroupSize GetKernelWorkGroupSize "
+        "GetKernelPreferredWorkGroupSizeMultiple GetKernelLocalSizeForSubgroupCount "
+        "GetKernelMaxNumSubgroups CooperativeMatrixPerElementOpNV CooperativeMatrixReduceNV "
+        "CooperativeMatrixLoadTensorNV ConstantFunctionPointerINTEL TaskSequenceCreateINTEL"
+    )
+)
+
+
+def _only_describes(user: Instruction) -> bool:
+    return user.is_non_semantic or (isinstance(user, ExtInst) and "DebugInfo" in user.family)
+
+
+@checks(Op.Function)
+def declaration(cx: Context, inst: Instruction) -> None:
+    for user in inst.users:
+        if user.opcode not in _TAKE_FUNCTIONS and not _only_describes(user):
+            message = f"{user.opname} cannot take the function {inst} as an operand"
+            cx.report(MISUSE, user, message, related=[(inst, f"{inst} is defined here")])
+    signature = inst.operands[1]
+    notes = [(signature, "the type is declared here")]
+    if signature.opcode != Op.TypeFunction:
+        message = f"the type of {inst} must be an OpTypeFunction, but is an {signature.opname}"
+        cx.report(TYPE, inst, message, related=notes)
+        return
+    returned, *expected = signature.operands
+    if inst.type is not returned:
+        message = f"{inst} has the result type {inst.type}, but its type returns {returned}"
+        cx.report(TYPE, inst, message, related=notes)
+    if inst.function is None or inst.function.broken:
+        return
+    parameters = inst.function.parameters
+    if len(parameters) > len(expected):
+        message = f"{inst} has {len(parameters)} parameter(s), but its type lists {len(expected)}"
+        cx.report(PARAMETERS, parameters[len(expected)], message, related=notes)
+        return
+    for parameter, type in zip(parameters, expected, strict=False):
+        if parameter.type is not type:
+            message = (
+                f"the parameter {parameter} is {parameter.type}, but the type of {inst} lists "
+                f"{type}"
+            )
+            cx.report(PARAMETERS, parameter, message, related=notes)
+            return
+
+
+@checks(Op.TypeFunction)
+def function_type_uses(cx: Context, inst: Instruction) -> None:
+    for user in inst.users:
+        if user.opcode == Op.Function or user.opcode in _DESCRIBERS or _only_describes(user):
+            continue
+        if not (user.opcode == Op.TypePointer and cx.module.has(Capability.FunctionPointersINTEL)):
+            message = f"{user.opname} cannot take a function type as an operand"
+            cx.reject(MISUSE, user, message, related=[(inst, "the type is declared here")])
+
+
+@checks(Op.Undef)
+def undefined_function(cx: Context, inst: Instruction) -> None:
+    if inst.type.opcode == Op.TypeFunction:
+        cx.reject(MISUSE, inst, "OpUndef cannot have a function type, since no value has one")
+
+
+@checks(Op.Return)
+def plain_return(cx: Context, inst: Instruction) -> None:
+    function = inst.function
+    if function and function.inst.type.opcode != Op.TypeVoid and not function.inst.broken:
+        message = f"OpReturn gives no value, but {function} returns {function.inst.type}"
+        cx.report(RETURN, inst, message, related=[(function.inst, f"{function} is defined here")])
+
+
+@checks(Op.ReturnValue)
+def returned_value(cx: Context, inst: Instruction) -> None:
+    module, function, (value,) = cx.module, inst.function, inst.operands
+    if function is None or function.inst.broken:
+        return
+    if value.type.opcode == Op.TypeVoid:
+        cx.report(RETURN, inst, f"{value} is void, so it cannot be returned", help="use OpReturn")
+    elif value.type is not function.inst.type:
+        message = f"{value} is {value.type}, but {function} returns {function.inst.type}"
+        cx.report(RETURN, inst, message, related=[(function.inst, f"{function} is defined here")])
+    elif (
+        value.type.is_pointer
+        and module.addressing_model == AddressingModel.Logical
+        and not module.has(Capability.VariablePointersStorageBuffer)
+        and not cx.allows(RELAX_LOGICAL_POINTER)
+    ):
+        help = "declare the capability VariablePointers or VariablePointersStorageBuffer"
+        message = f"{function} returns the pointer {value}, which logical addressing forbids"
+        cx.report(RETURNED_POINTER, inst, message, help=help)

@@ -1,0 +1,36 @@
+"""OpLifetimeStart and OpLifetimeStop."""
+
+from typing import Final
+
+from spvguard.rules.context import Context
+from spvguard.rules.registry import checks
+from spvguard.rules.rule import SPIRV_SPEC, Topic
+from spvguard.rules.signatures import Shape, expect_operand
+from spvguard.spirv.enums import Capability, Op, StorageClass
+from spvguard.spirv.instruction import Instruction
+
+_LIFETIMES: Final = Topic(
+    "lifetimes",
+    why="Compilers reuse the stack space of an object outside its lifetime.",
+    link=f"{SPIRV_SPEC}#OpLifetimeStart",
+)
+
+OPERANDS: Final = _LIFETIMES.rule(
+    "lifetime-operands",
+    "A lifetime belongs to an object in Function storage, and has a size other than 0 only with "
+    "the Addresses capability.",
+)
+
+_LOCAL_POINTER: Final = Shape(
+    "a pointer into Function storage",
+    lambda t, _: t.opcode == Op.TypePointer and t.storage == StorageClass.Function,
+)
+
+
+@checks(Op.LifetimeStart, Op.LifetimeStop)
+def lifetime(cx: Context, inst: Instruction) -> None:
+    size = inst.operands[1]
+    expect_operand(cx, OPERANDS, inst, 0, _LOCAL_POINTER)
+    if size and not cx.module.has(Capability.Addresses):
+        message = f"the size of {inst.opname} is {size}, but must be 0"
+        cx.report(OPERANDS, inst, message, help="declare the capability Addresses")

@@ -1,0 +1,87 @@
+"""The size of a workgroup, however it is declared."""
+
+from typing import Final
+
+from spvguard.analysis.workgroups import WorkgroupSize, size_declarations, workgroup_size
+from spvguard.options import ALLOW_LOCALSIZEID
+from spvguard.rules.context import Context, Note
+from spvguard.rules.registry import checks, checks_entry_point
+from spvguard.rules.rule import SPIRV_SPEC, Topic
+from spvguard.spirv import stages
+from spvguard.spirv.enums import ExecutionMode, Op
+from spvguard.spirv.instruction import Instruction
+from spvguard.spirv.module import EntryPoint
+
+_SIZES: Final = Topic(
+    "workgroup sizes",
+    why="The driver lays invocations out by this size when it creates the pipeline.",
+    link=f"{SPIRV_SPEC}#Execution_Mode",
+    fix="Declare a suitable size: layout(local_size_x = ...) in GLSL, [numthreads(...)] in HLSL.",
+)
+
+EMPTY: Final = _SIZES.rule("workgroup-size-zero", "No dimension of a workgroup is 0.")
+MISSING: Final = _SIZES.rule(
+    "workgroup-size-missing",
+    "In Vulkan, a compute, task or mesh shader declares its workgroup size: by LocalSize, "
+    "LocalSizeId, TileShadingRateQCOM or the WorkgroupSize built-in.",
+    vuid="10685",
+)
+QUADS: Final = _SIZES.rule(
+    "workgroup-size-derivatives",
+    "With derivatives in quads, the width and the height of a workgroup are even.",
+    vuid="10151",
+)
+LINEAR: Final = QUADS.tagged(
+    "10152", "With linear derivative groups, a workgroup has a multiple of four invocations."
+)
+BY_ID: Final = _SIZES.rule(
+    "workgroup-size-by-id",
+    "In Vulkan, LocalSizeId needs the maintenance4 feature, which version 1.3 made standard.",
+    fix="Enable maintenance4, or compile for Vulkan 1.2 or older, where compilers use the "
+    "WorkgroupSize built-in instead.",
+)
+BY_ID_ON_DEVICE: Final = BY_ID.tagged("06434")
+
+
+@checks(Op.ExecutionModeId)
+def size_by_id(cx: Context, inst: Instruction) -> None:
+    if inst.operands[1] != ExecutionMode.LocalSizeId or not cx.vulkan:
+        return
+    if cx.allows(ALLOW_LOCALSIZEID):
+        return
+    if cx.device:
+        help = 'enable the maintenance4 feature: features = ["maintenance4"] in the profile'
+        cx.report(BY_ID_ON_DEVICE, inst, "LocalSizeId needs the maintenance4 feature", help)
+    else:
+        help = "target vulkan1.3, or pass --allow-localsizeid if maintenance4 is enabled"
+        cx.report(BY_ID, inst, f"LocalSizeId is not available in {cx.env}", help)
+
+
+@checks_entry_point
+def size(cx: Context, entry: EntryPoint) -> None:
+    declared = workgroup_size(cx.module, entry)
+    if declared and not declared.specializable:
+        _fixed_size(cx, entry, declared)
+    is_due = (
+        entry.model in stages.WORKGROUP and ExecutionMode.TileShadingRateQCOM not in entry.modes
+    )
+    if cx.vulkan and is_due and not size_declarations(cx.module, entry):
+        cx.report(MISSING, entry.inst, f"{entry} declares no workgroup size", entry=entry)
+
+
+def _fixed_size(cx: Context, entry: EntryPoint, declared: WorkgroupSize) -> None:
+    inst, (x, y, z) = declared.inst, declared.size
+    notes: list[Note] = [(each.inst, "it is made the size here") for each in inst.decorations[:1]]
+    if 0 in declared.size:
+        message = f"the workgroup size is {declared}, but no dimension may be 0"
+        cx.report(EMPTY, inst, message, related=notes)
+    if (mode := entry.modes.get(ExecutionMode.DerivativeGroupQuadsKHR)) and (x % 2 or y % 2):
+        rule, need = QUADS, "DerivativeGroupQuadsKHR needs an even width and height"
+    elif (mode := entry.modes.get(ExecutionMode.DerivativeGroupLinearKHR)) and x * y * z % 4:
+        rule, need = LINEAR, "DerivativeGroupLinearKHR needs a multiple of 4 invocations"
+    else:
+        return
+    notes.append((mode, "the derivative group is declared here"))
+    cx.report(
+        rule, inst, f"the workgroup size is {declared}, but {need}", related=notes, entry=entry
+    )

@@ -1,0 +1,90 @@
+"""The FPFastMathDefault execution mode, and the older controls that it replaces."""
+
+from typing import Final
+
+from spvguard.rules.context import Context
+from spvguard.rules.registry import checks
+from spvguard.rules.rule import Topic, extension_link
+from spvguard.rules.signatures import INT32
+from spvguard.spirv import grammar, modes
+from spvguard.spirv.enums import Decoration, ExecutionMode, FPFastMathMode, Op
+from spvguard.spirv.instruction import Instruction, Type
+from spvguard.spirv.module import EntryPoint
+
+_FAST_MATH: Final = Topic(
+    "fast-math defaults",
+    why="Two ways of allowing floating-point shortcuts could contradict each other.",
+    link=extension_link("SPV_KHR_float_controls2"),
+)
+
+OPERANDS: Final = _FAST_MATH.rule(
+    "fast-math-default-operands",
+    "FPFastMathDefault takes a float scalar type and a 32-bit constant of fast-math flags. These "
+    "leave out Fast, and have AllowTransform only with AllowContract and AllowReassoc.",
+)
+CONFLICT: Final = _FAST_MATH.rule(
+    "fast-math-default-conflict",
+    "An entry point with FPFastMathDefault does not use ContractionOff, SignedZeroInfNanPreserve, "
+    "NoContraction or the flag Fast.",
+    fix="Say the same with the flags of FPFastMathDefault and FPFastMathMode.",
+)
+
+_REARRANGING: Final = FPFastMathMode.AllowContract | FPFastMathMode.AllowReassoc
+_REPLACED_MODES: Final = modes.named("ContractionOff SignedZeroInfNanPreserve")
+
+
+@checks(Op.ExecutionModeId)
+def fast_math_default(cx: Context, inst: Instruction) -> None:
+    target, mode, *parameters = inst.operands
+    if mode != ExecutionMode.FPFastMathDefault:
+        return
+    if fault := _operand_fault(inst, *parameters):
+        cx.report(OPERANDS, inst, fault)
+    for entry in target.function.entry_points if target.function else ():
+        if entry.modes.get(mode) is inst:
+            _conflicts(cx, entry, inst)
+
+
+def _operand_fault(inst: Instruction, type: Instruction, flags: Instruction) -> str:
+    if not (isinstance(type, Type) and type.is_float):
+        return f"FPFastMathDefault is for {type}, but must be for a float scalar type"
+    if flags.value is None or not INT32.accepts(flags.type, inst):
+        return f"the flags {flags} must be a 32-bit integer constant that cannot be specialized"
+    known = sum(grammar.kind("FPFastMathMode").enumerants.rows)
+    if flags.value & ~known:
+        return f"the flags {flags} have bits that stand for no fast-math flag"
+    if flags.value & FPFastMathMode.Fast:
+        return f"the flags {flags} include Fast, but must name each shortcut by itself"
+    if flags.value & FPFastMathMode.AllowTransform and ~flags.value & _REARRANGING:
+        return (
+            f"the flags {flags} include AllowTransform, which needs AllowContract and AllowReassoc"
+        )
+    return ""
+
+
+def _conflicts(cx: Context, entry: EntryPoint, default: Instruction) -> None:
+    notes = [(default, "FPFastMathDefault is declared here"), (entry.inst, "for this entry point")]
+    found = [(entry.modes[m], modes.name(m)) for m in _REPLACED_MODES if m in entry.modes]
+    used = _used_by(entry)
+    for kind in Decoration.NoContraction, Decoration.FPFastMathMode:
+        for each in cx.module.annotations.get(kind, ()):
+            if each.target not in used:
+                continue
+            if kind == Decoration.NoContraction:
+                found.append((each.target, f"NoContraction on {each.target}"))
+            elif each.value & FPFastMathMode.Fast:
+                found.append((each.target, f"the flag Fast on {each.target}"))
+    for inst, what in found:
+        message = f"{entry} has FPFastMathDefault, which rules out {what}"
+        cx.report(CONFLICT, inst, message, related=notes, entry=entry)
+
+
+def _used_by(entry: EntryPoint) -> set[Instruction]:
+    """The instructions that an entry point runs, and the constants behind them."""
+    pending = [inst for function in entry.functions for inst in function.instructions]
+    used = set(pending)
+    while pending:
+        constants = [each for each in pending.pop().refs if each.is_constant and each not in used]
+        used.update(constants)
+        pending += constants
+    return used
