@@ -13,7 +13,9 @@ OpExtension "SPV_NV_ray_tracing_motion_blur"
 OpExtension "SPV_NV_shader_invocation_reorder"
 OpExtension "SPV_EXT_shader_invocation_reorder"
 OpMemoryModel Logical GLSL450
-@entry RayGenerationKHR %payload
+@entry RayGenerationKHR %payload %bound
+OpDecorate %bound DescriptorSet 0
+OpDecorate %bound Binding 0
 %scene = OpTypeAccelerationStructureKHR
 %query = OpTypeRayQueryKHR
 %nvhit = OpTypeHitObjectNV
@@ -27,10 +29,12 @@ OpMemoryModel Logical GLSL450
 %endless = OpConstantComposite %v3f32 %f32_0 %infinity %f32_0
 %nowhere = OpConstantComposite %v3f32 %f32_0 %f32_0 %nan
 %payload = OpVariable %ptr_RayPayloadKHR_f32 RayPayloadKHR
+%bound = OpVariable %ptr_UniformConstant_scene UniformConstant
 @main
 %q = OpVariable %ptr_Function_query Function
 %nv = OpVariable %ptr_Function_nvhit Function
 %ext = OpVariable %ptr_Function_hit Function
+%world = OpLoad %scene %bound
 OpSelectionMerge %after None
 [!never_run] OpBranchConditional %true %trace %after
 [never_run] OpBranchConditional %false %trace %after
@@ -41,7 +45,7 @@ OpBranch %after
 @end"""
 
 RAY = "{origin} {near} {direction} {far}"
-TRACE = "%undef_scene {flags} %u32_255 %u32_0 %u32_0 %u32_0 " + RAY
+TRACE = "%world {flags} %u32_255 %u32_0 %u32_0 %u32_0 " + RAY
 USUAL = {
     "flags": "%u32_1",
     "origin": "%null_v3f32",
@@ -69,7 +73,7 @@ HIT_NV = "07705 07706 07707 07708 {} 07712 07713 07714"
 HIT_EXT = "11878 11879 11880 11881 {} 11883 11884 11885"
 #: With the VUID of each fault.
 INSTRUCTIONS = {
-    "OpRayQueryInitializeKHR %q %undef_scene {flags} %u32_255 " + RAY: (
+    "OpRayQueryInitializeKHR %q %world {flags} %u32_255 " + RAY: (
         "06348 06349 06350 06351 - 06889 06890 06891"
     ),
     f"OpTraceRayKHR {TRACE} %payload": "06355 06356 06357 06358 - 06552 06892 06893",
