@@ -47,5 +47,5 @@ def derivative(cx: Context, inst: Instruction) -> None:
         if entry.model in _GROUPED and entry.modes.keys().isdisjoint(modes.DERIVATIVE_GROUPS):
             message = f"{entry} runs {inst.opname}, but declares no derivative group"
             help = "add the execution mode DerivativeGroupQuadsKHR or DerivativeGroupLinearKHR"
-            note = entry.inst, "the entry point is declared here"
+            note = entry.function.inst, "the entry point starts here"
             cx.report(STAGE, inst, message, help, related=[note], entry=entry)

@@ -6,7 +6,7 @@ from spvguard.rules.context import Context, any_of, either
 from spvguard.rules.registry import checks, checks_entry_point, checks_module
 from spvguard.rules.rule import SPIRV_SPEC, Topic
 from spvguard.spirv import modes, opcodes, stages
-from spvguard.spirv.enums import ExecutionMode, Op
+from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import EntryPoint, Module
 
@@ -85,6 +85,7 @@ _MODES_OF_STAGES: Final = {
 }
 _STAGES: Final = {mode: models for models, group in _MODES_OF_STAGES.items() for mode in group}
 
+_TAKE_ANY_IDS: Final = modes.named("FPFastMathDefault MaximumRegistersIdINTEL")
 _PER_TYPE: Final = modes.named(
     "DenormPreserve DenormFlushToZero SignedZeroInfNanPreserve RoundingModeRTE RoundingModeRTZ "
     "FPFastMathDefault RoundingModeRTPINTEL RoundingModeRTNINTEL FloatingPointModeALTINTEL "
@@ -137,7 +138,7 @@ def form(cx: Context, inst: Instruction) -> None:
         cx.report(
             FORM, inst, f"{modes.name(mode)} is declared with {inst.opname}, but needs {right}"
         )
-    elif takes_ids and mode != ExecutionMode.FPFastMathDefault:
+    elif takes_ids and mode not in _TAKE_ANY_IDS:
         for each in [each for each in parameters if not each.is_constant][:1]:
             message = f"{each} is an {each.opname}, but {modes.name(mode)} takes constants"
             cx.report(FORM, inst, message, related=[(each, f"{each} is defined here")])

@@ -60,7 +60,7 @@ def size_by_id(cx: Context, inst: Instruction) -> None:
 @checks_entry_point
 def size(cx: Context, entry: EntryPoint) -> None:
     declared = workgroup_size(cx.module, entry)
-    if declared and not declared.specializable:
+    if declared and not (declared.specializable or declared.inst.is_spec_constant):
         _fixed_size(cx, entry, declared)
     is_due = (
         entry.model in stages.WORKGROUP and ExecutionMode.TileShadingRateQCOM not in entry.modes
