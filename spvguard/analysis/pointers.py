@@ -2,8 +2,9 @@
 
 from typing import Final
 
+from spvguard.analysis.layout import is_block
 from spvguard.spirv import opcodes
-from spvguard.spirv.enums import AddressingModel, Capability, Decoration, Op, StorageClass
+from spvguard.spirv.enums import AddressingModel, Capability, Op, StorageClass
 from spvguard.spirv.instruction import NO_TYPE, Instruction, Type
 from spvguard.spirv.module import EntryPoint, Function, Module
 
@@ -40,10 +41,6 @@ def is_logical(module: Module, type: Type) -> bool:
 def may_vary(module: Module, storage: int) -> bool:
     """Whether the module's capabilities allow variable pointers to this storage class."""
     return VARIABLE_POINTER_CAPABILITY.get(storage) in module.capabilities
-
-
-def is_block(type: Type) -> bool:
-    return bool(type.decoration(Decoration.Block) or type.decoration(Decoration.BufferBlock))
 
 
 def is_block_array(type: Type) -> bool:

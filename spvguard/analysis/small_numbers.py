@@ -2,6 +2,7 @@
 
 from typing import Final
 
+from spvguard.analysis.containment import types_leading_to
 from spvguard.spirv.enums import Capability, StorageClass
 from spvguard.spirv.instruction import Type
 from spvguard.spirv.module import Module
@@ -31,17 +32,17 @@ def arithmetic_capability(scalar: Type) -> int:
 
 
 def storage_only_in(module: Module, type: Type) -> list[Type]:
-    """The storage-only numbers that a type is or holds."""
-    return [each for each in module.fact(_storage_only) if each in type.held_scalars]
+    """The storage-only numbers that a type is, holds or points to."""
+    return [leading[type] for leading in module.fact(_storage_only) if type in leading]
 
 
-def _storage_only(module: Module) -> list[Type]:
+def _storage_only(module: Module) -> list[dict[Type, Type]]:
     if not module.has(Capability.Shader):
         return []
-    found: dict[tuple[int, bool, bool], Type] = {}
+    found: dict[int, list[Type]] = {}
     for type in module.types:
         is_half = type.is_float and type.operands == [16]
         is_small = is_half or (type.is_int and type.width in (8, 16))
         if is_small and not module.has(arithmetic_capability(type)):
-            found.setdefault((type.width, type.is_int, type.signed), type)
-    return list(found.values())
+            found.setdefault(arithmetic_capability(type), []).append(type)
+    return [types_leading_to(module, scalars) for scalars in found.values()]

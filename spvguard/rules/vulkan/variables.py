@@ -2,7 +2,8 @@
 
 from typing import Final
 
-from spvguard.analysis import heaps, pointers
+from spvguard.analysis import pointers
+from spvguard.analysis.containment import types_leading_to
 from spvguard.analysis.images import image_of
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks
@@ -51,22 +52,9 @@ LONG_VECTOR: Final = _VARIABLES.rule(
     vuid="12297",
     fix="Use an array, or several short vectors.",
 )
-ATTACHMENT_DIM: Final = _VARIABLES.rule(
-    "variable-tile-attachment", "A tile attachment is a 2D image.", vuid="10693"
-)
-ATTACHMENT_BINDING: Final = ATTACHMENT_DIM.tagged(
-    "10695", "A tile attachment has a descriptor set and a binding."
-)
-ATTACHMENT_QUERY: Final = ATTACHMENT_DIM.tagged(
-    "10697", "The size, levels and samples of a tile attachment cannot be queried."
-)
 
 _HANDLES: Final = opcodes.named(
     "TypeImage TypeSampler TypeSampledImage TypeAccelerationStructureKHR TypeTensorARM"
-)
-_QUERIES: Final = opcodes.named(
-    "ImageQueryFormat ImageQueryOrder ImageQuerySizeLod ImageQuerySize ImageQueryLod "
-    "ImageQueryLevels ImageQuerySamples"
 )
 _BUFFERS: Final = (StorageClass.Uniform, StorageClass.StorageBuffer)
 _INTERFACE: Final = (StorageClass.Input, StorageClass.Output)
@@ -87,7 +75,7 @@ def vulkan_variable(cx: Context, variable: Instruction) -> None:
     is_plain = storage == StorageClass.Function and held.width and not variable.decorations
     if is_plain or held is NO_TYPE or storage != variable.type.storage:
         return
-    if heaps.heap_of(variable) is None and (unmet := _unmet_demand(storage, held)):
+    if unmet := _unmet_demand(storage, held):
         message = f"the {_name(storage)} variable {variable} is {held}, but must be {unmet[1]}"
         cx.report(unmet[0], variable, message)
     elif Op.TypeRuntimeArray in held.held_opcodes:
@@ -96,8 +84,6 @@ def vulkan_variable(cx: Context, variable: Instruction) -> None:
         _check_invariant(cx, variable, held)
     if storage not in _TAKE_LONG_VECTORS and cx.module.has(Capability.LongVectorEXT):
         _check_long_vectors(cx, variable, held)
-    if storage == StorageClass.TileAttachmentQCOM:
-        _check_tile_attachment(cx, variable, held)
 
 
 def _name(storage: int) -> str:
@@ -161,27 +147,5 @@ def _check_long_vectors(cx: Context, variable: Instruction, held: Type) -> None:
         cx.report(LONG_VECTOR, variable, message)
 
 
-def _with_long_vectors(module: Module) -> set[Type]:
-    found: set[Type] = set()
-    for type in module.types:
-        is_long = type.is_vector and type.count > 4
-        if is_long or type.element in found or not found.isdisjoint(type.members):
-            found.add(type)
-    return found
-
-
-def _check_tile_attachment(cx: Context, variable: Instruction, held: Type) -> None:
-    image = image_of(held.without_arrays)
-    if image is not None and image.dim != Dim.Dim2D:
-        found = grammar.name_of("Dim", image.dim)
-        message = f"the tile attachment {variable} has the dimension {found}, but must be 2D"
-        cx.report(ATTACHMENT_DIM, variable, message)
-    if not all(map(variable.decoration, (Decoration.DescriptorSet, Decoration.Binding))):
-        message = f"the tile attachment {variable} needs both a DescriptorSet and a Binding"
-        cx.report(ATTACHMENT_BINDING, variable, message)
-    uses = [user for pointer in pointers.derived_from(variable) for user in pointer.users]
-    images = [each for each in uses if each.opcode == Op.Load]
-    images += [user for each in images for user in each.users if user.opcode == Op.Image]
-    for query in [user for each in images for user in each.users if user.opcode in _QUERIES]:
-        message = f"{query.opname} cannot be used on the tile attachment {variable}"
-        cx.report(ATTACHMENT_QUERY, query, message, related=[(variable, "it is declared here")])
+def _with_long_vectors(module: Module) -> dict[Type, Type]:
+    return types_leading_to(module, [t for t in module.types if t.is_vector and t.count > 4])

@@ -4,6 +4,7 @@ from typing import Final
 
 from spvguard import options
 from spvguard.analysis import pointers
+from spvguard.analysis.layout import is_block
 from spvguard.analysis.pointers import indexed_type
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks
@@ -167,10 +168,9 @@ def _check_element(
         and cx.module.has(Capability.WorkgroupMemoryExplicitLayoutKHR)
     )
     stride = base.type.decoration(Decoration.ArrayStride)
-    if pointers.is_block(stepped):
-        if element.value:
-            message = f"{inst.opname} steps by {element} over the block {stepped}, but only 0 can"
-            cx.report(ELEMENT, inst, message)
+    if element.value and is_block(stepped):
+        message = f"{inst.opname} steps over the block {stepped} by {element}, which must be 0"
+        cx.report(ELEMENT, inst, message)
     elif is_laid_out and cx.module.has(Capability.Shader) and not stride:
         message = f"{inst.opname} steps from {base}, but its type {base.type} has no ArrayStride"
         cx.report(ELEMENT, inst, message, related=[(base.type, "the type is declared here")])

@@ -84,7 +84,7 @@ def logical_pointers(cx: Context, module: Module) -> None:
         if pointer.opcode not in _YIELD and pointer not in faulted:
             _check_origin(cx, pointer, faulted)
         for user in pointer.users:
-            if user.opcode not in _TAKE and user not in faulted:
+            if user.opcode not in _TAKE and user not in faulted and pointer not in faulted:
                 _check_use(cx, pointer, user, faulted)
     if module.has(Capability.VariablePointersStorageBuffer):
         from spvguard.rules.core.memory.variable_pointers import check_variable_pointers

@@ -176,6 +176,8 @@ def _may_convert(cx: Context, stored: Type, held: Type) -> bool:
 
 
 def _check_small_numbers(cx: Context, inst: Instruction, moved: Type) -> None:
+    if moved.is_pointer:
+        return
     for scalar in small_numbers.storage_only_in(cx.module, moved)[:1]:
         needed = grammar.name_of("Capability", small_numbers.arithmetic_capability(scalar))
         message = f"{inst.opname} cannot move {moved}, since {scalar} is for storage only"
@@ -236,7 +238,7 @@ def _check_size(cx: Context, inst: Instruction, target: int, source: int) -> Non
 
 def _granule(cx: Context, storage: int) -> int:
     """The fewest bytes that the module's capabilities can move in this storage class."""
-    for width in (8, 16):
-        if small_numbers.STORAGE_CAPABILITY.get((width, storage)) in cx.module.capabilities:
+    for width, arithmetic in ((8, Capability.Int8), (16, Capability.Int16)):
+        if cx.module.has(small_numbers.STORAGE_CAPABILITY.get((width, storage), arithmetic)):
             return width // 8
     return 4

@@ -28,7 +28,6 @@ STORAGE: Final = _VARIABLES.rule(
     "A variable has the storage class of its pointer type: Function inside a function, another "
     "outside, and never Generic or PhysicalStorageBuffer.",
 )
-VULKAN_STORAGE: Final = STORAGE.tagged("04643", "A variable has a storage class that Vulkan has.")
 INITIALIZER: Final = _VARIABLES.rule(
     "variable-initializer",
     "An initializer is a constant or a global variable, of the type that the variable holds.",
@@ -70,11 +69,6 @@ SMALL_NUMBER: Final = _VARIABLES.rule(
 _LOCAL: Final = (StorageClass.Function, StorageClass.Private)
 _INTERFACE: Final = (StorageClass.Input, StorageClass.Output)
 _ALLOCATED: Final = (*_LOCAL, StorageClass.Workgroup)
-_NOT_IN_VULKAN: Final = (
-    StorageClass.CrossWorkgroup,
-    StorageClass.Generic,
-    StorageClass.AtomicCounter,
-)
 _MAY_HOLD_BOOLS: Final = (
     *_ALLOCATED,
     StorageClass.CrossWorkgroup,
@@ -97,13 +91,13 @@ _COOPERATIVE: Final = opcodes.named(
 
 @checks(*opcodes.VARIABLES)
 def variable(cx: Context, inst: Instruction) -> None:
-    if not (_has_sound_type(cx, inst) and _has_sound_storage(cx, inst)):
+    if not _has_sound_type(cx, inst):
         return
     held = pointers.data_type(inst)
     storage = inst.type.storage
     if len(inst.operands) > 1 and (initializer := pointers.initializer_of(inst)):
         _check_initializer(cx, inst, initializer, held)
-    if held.width >= 32 and storage in _LOCAL:
+    if not _has_sound_storage(cx, inst) or (held.width >= 32 and storage in _LOCAL):
         return
     kinds = held.held_opcodes
     if Op.TypeBool in kinds and storage not in _MAY_HOLD_BOOLS:
@@ -138,10 +132,7 @@ def _has_sound_type(cx: Context, inst: Instruction) -> bool:
 
 def _has_sound_storage(cx: Context, inst: Instruction) -> bool:
     storage = inst.operands[0]
-    rule = STORAGE
-    if cx.vulkan and storage in _NOT_IN_VULKAN:
-        rule, problem = VULKAN_STORAGE, "Vulkan does not have"
-    elif storage in (StorageClass.Generic, StorageClass.PhysicalStorageBuffer):
+    if storage in (StorageClass.Generic, StorageClass.PhysicalStorageBuffer):
         problem = "is for pointers only"
     elif storage == StorageClass.Function and inst.function is None:
         problem = "is for variables inside a function"
@@ -151,12 +142,12 @@ def _has_sound_storage(cx: Context, inst: Instruction) -> bool:
         problem = f"differs from that of its type, {inst.type}"
     else:
         return True
-    cx.report(rule, inst, f"{inst} has the storage class {_name(storage)}, which {problem}")
+    cx.report(STORAGE, inst, f"{inst} has the storage class {_name(storage)}, which {problem}")
     return False
 
 
 def _check_initializer(cx: Context, inst: Instruction, value: Instruction, held: Type) -> None:
-    storage = inst.type.storage
+    storage = inst.operands[0]
     is_global = value.opcode in opcodes.VARIABLES and value.function is None
     if not (value.is_constant or is_global):
         rule, problem = INITIALIZER, "is neither a constant nor a global variable"
@@ -228,9 +219,10 @@ def _check_cooperative(cx: Context, inst: Instruction, held: Type) -> None:
 
 def _check_small_numbers(cx: Context, inst: Instruction, held: Type) -> None:
     storage = inst.type.storage
-    if held.is_pointer:
-        storage, held = held.storage, held.pointee
     for scalar in small_numbers.storage_only_in(cx.module, held):
+        # This ends, since no cycle of pointers leads to a scalar.
+        while held.is_pointer:
+            storage, held = held.storage, held.pointee
         is_old_buffer = (
             storage == StorageClass.Uniform
             and held.without_arrays.decoration(Decoration.BufferBlock) is not None

@@ -1,0 +1,55 @@
+"""SPV_QCOM_tile_shading: variables in TileAttachmentQCOM storage."""
+
+from typing import Final
+
+from spvguard.analysis import pointers
+from spvguard.analysis.images import image_of
+from spvguard.rules.context import Context
+from spvguard.rules.registry import checks
+from spvguard.rules.rule import Topic, extension_link
+from spvguard.spirv import grammar, opcodes
+from spvguard.spirv.enums import Capability, Decoration, Dim, Op, StorageClass
+from spvguard.spirv.instruction import Instruction
+
+_TILES: Final = Topic(
+    "tile attachments",
+    why="A tile attachment is the part of a bound image that lies in tile memory at the moment.",
+    link=extension_link("SPV_QCOM_tile_shading"),
+)
+
+DIM: Final = _TILES.rule("tile-attachment", "A tile attachment is a 2D image.", vuid="10693")
+CAPABILITY: Final = DIM.tagged("10689", "A tile attachment needs the TileShadingQCOM capability.")
+SAMPLED: Final = DIM.tagged("10694", "A tile attachment is either sampled or for storage.")
+BINDING: Final = DIM.tagged("10695", "A tile attachment has a descriptor set and a binding.")
+COMPONENT: Final = DIM.tagged("10696", "A tile attachment has no Component decoration.")
+QUERY: Final = DIM.tagged("10697", "No image query is made on a tile attachment.")
+
+_QUERIES: Final = opcodes.named(
+    "ImageQueryFormat ImageQueryOrder ImageQuerySizeLod ImageQuerySize ImageQueryLod "
+    "ImageQueryLevels ImageQuerySamples"
+)
+
+
+@checks(*opcodes.VARIABLES)
+def tile_attachment(cx: Context, variable: Instruction) -> None:
+    if variable.operands[0] != StorageClass.TileAttachmentQCOM:
+        return
+    subject = f"the tile attachment {variable}"
+    if not cx.module.has(Capability.TileShadingQCOM):
+        cx.report(CAPABILITY, variable, f"{subject} needs the TileShadingQCOM capability")
+    image = image_of(pointers.data_type(variable).without_arrays)
+    if image is not None and image.dim != Dim.Dim2D:
+        found = grammar.name_of("Dim", image.dim)
+        cx.report(DIM, variable, f"{subject} has the dimension {found}, but must be 2D")
+    if image is not None and image.sampled not in (1, 2):
+        cx.report(SAMPLED, variable, f"{subject} has Sampled {image.sampled}, but needs 1 or 2")
+    if not all(map(variable.decoration, (Decoration.DescriptorSet, Decoration.Binding))):
+        cx.report(BINDING, variable, f"{subject} needs both a DescriptorSet and a Binding")
+    if variable.decoration(Decoration.Component):
+        cx.report(COMPONENT, variable, f"{subject} cannot have a Component")
+    uses = [user for pointer in pointers.derived_from(variable) for user in pointer.users]
+    images = [each for each in uses if each.opcode == Op.Load]
+    images += [user for each in images for user in each.users if user.opcode == Op.Image]
+    for query in [user for each in images for user in each.users if user.opcode in _QUERIES]:
+        message = f"{query.opname} cannot be used on {subject}"
+        cx.report(QUERY, query, message, related=[(variable, "it is declared here")])
