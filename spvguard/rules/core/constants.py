@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Final
 
+from spvguard.diagnostic import WARNING
 from spvguard.rules import registry
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks
@@ -23,6 +24,12 @@ TYPE: Final = _CONSTANTS.rule(
 )
 COUNT: Final = _CONSTANTS.rule(
     "constant-part-count", "A composite or data constant supplies each part of its type, no more."
+)
+ARRAY_COUNT: Final = _CONSTANTS.rule(
+    "constant-array-length",
+    "An array constant has as many elements as its type says, also where that length is no 32-bit "
+    "integer. Other validators do not check this.",
+    severity=WARNING,
 )
 PART_TYPE: Final = _CONSTANTS.rule(
     "constant-part-type", "Each constituent has the type of the part that it supplies."
@@ -119,8 +126,10 @@ def composite(cx: Context, inst: Instruction) -> None:
     count = _part_count(type)
     if not is_replicated and count is not None and len(parts) != count:
         message = f"{type} takes {count} constituent(s), but {inst.opname} has {len(parts)}"
-        cx.reject(COUNT, inst, message)
-        return
+        if not type.is_array or type.operands[1].type.width == 32:
+            cx.reject(COUNT, inst, message)
+            return
+        cx.report(ARRAY_COUNT, inst, message)
     if is_replicated and type.is_struct:
         parts = parts * len(type.members)
     for position, part in enumerate(parts):

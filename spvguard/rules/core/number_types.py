@@ -59,13 +59,14 @@ _ENABLERS: Final[dict[tuple[int, int], tuple[tuple[int, ...], tuple[str, ...]]]]
 
 @checks(Op.TypeInt)
 def integer(cx: Context, inst: Type) -> None:
+    """As in spirv-val, only the signedness of 32-bit integers can make a module invalid."""
     width, signedness = inst.operands
     any_width = cx.module.has(Capability.ArbitraryPrecisionIntegersALTERA)
     if width not in (4, 8, 16, 32, 64) and not (any_width and width):
         cx.reject(FORMAT, inst, f"an integer cannot have {width} bits")
-    elif signedness > 1:
+    elif width == 32 and signedness > 1:
         cx.reject(FORMAT, inst, f"the signedness is {signedness}, but must be 0 or 1")
-    elif signedness and cx.module.has(Capability.Kernel):
+    elif width == 32 and signedness and cx.module.has(Capability.Kernel):
         cx.report(FORMAT, inst, "the integer type is signed, but those of a kernel have no sign")
     elif not (any_width and width == 4):
         _check_enabled(cx, inst)

@@ -3,11 +3,11 @@
 from typing import Final
 
 from spvguard.analysis.containment import types_leading_to
+from spvguard.analysis.small_numbers import arithmetic_capability, storage_only_in
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks_module
 from spvguard.rules.rule import Topic, extension_link
-from spvguard.spirv import opcodes
-from spvguard.spirv.enums import Capability, Op
+from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.instruction import Type
 from spvguard.spirv.module import Module
 
@@ -29,11 +29,6 @@ USE: Final = _SMALL_TYPES.rule(
     "another width.",
 )
 
-_ARITHMETIC: Final = {
-    (Op.TypeInt, 8): "Int8",
-    (Op.TypeInt, 16): "Int16",
-    (Op.TypeFloat, 16): "Float16",
-}
 _ALLOWED_USERS: Final = opcodes.named(
     "Decorate DecorateId CopyObject Store FConvert UConvert SConvert"
 )
@@ -41,19 +36,18 @@ _ALLOWED_USERS: Final = opcodes.named(
 
 def _storage_only_types(module: Module) -> dict[Type, str]:
     """Each type that holds such a number, with the capability that would lift the restriction."""
-    scalars = {}
-    for scalar in module.types:
-        needed = _ARITHMETIC.get((scalar.opcode, scalar.width))
-        is_encoded = scalar.is_float and len(scalar.operands) > 1
-        if needed and not is_encoded and not module.has(getattr(Capability, needed)):
-            scalars[scalar] = needed
+    scalars = {
+        each: grammar.name_of("Capability", arithmetic_capability(each))
+        for each in module.types
+        if each.is_scalar and storage_only_in(module, each)
+    }
     holders = types_leading_to(module, scalars)
     return {type: scalars[held] for type, held in holders.items() if not type.is_pointer}
 
 
 @checks_module
 def storage_only_values(cx: Context, module: Module) -> None:
-    restricted = _storage_only_types(module) if module.has(Capability.Shader) else {}
+    restricted = _storage_only_types(module)
     if not restricted:
         return
     # One capability mends every use, so the first use stands for all.

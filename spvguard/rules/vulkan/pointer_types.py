@@ -1,0 +1,66 @@
+"""Pointer types use the storage classes that Vulkan has."""
+
+from typing import Final
+
+from spvguard.rules.context import Context
+from spvguard.rules.registry import checks
+from spvguard.rules.rule import VULKAN_SPEC, Topic
+from spvguard.spirv import grammar
+from spvguard.spirv.enums import Capability, Op, StorageClass
+from spvguard.spirv.instruction import Type
+
+_POINTER_TYPES: Final = Topic(
+    "pointer types",
+    why="A Vulkan driver has no memory behind the other storage classes.",
+    link=f"{VULKAN_SPEC}#spirvenv-module-validation-standalone",
+)
+
+STORAGE: Final = _POINTER_TYPES.rule(
+    "type-pointer-storage",
+    "No pointer is into a storage class that only kernels or OpenGL have.",
+    "04643",
+    fix="Compile for Vulkan. Atomic counters become members of a storage buffer.",
+)
+UNTYPED_STORAGE: Final = _POINTER_TYPES.rule(
+    "type-untyped-pointer-storage",
+    "An untyped pointer is into memory with an explicit layout, or into a descriptor heap.",
+    "11417",
+)
+
+_NOT_IN_VULKAN: Final = (
+    StorageClass.CrossWorkgroup,
+    StorageClass.Generic,
+    StorageClass.AtomicCounter,
+    StorageClass.CodeSectionINTEL,
+    StorageClass.DeviceOnlyALTERA,
+    StorageClass.HostOnlyALTERA,
+)
+#: The storage classes of untyped pointers, each with the capability that it needs.
+_UNTYPED: Final[dict[int, int | None]] = {
+    StorageClass.StorageBuffer: None,
+    StorageClass.PhysicalStorageBuffer: None,
+    StorageClass.Uniform: None,
+    StorageClass.PushConstant: None,
+    StorageClass.Workgroup: Capability.WorkgroupMemoryExplicitLayoutKHR,
+    StorageClass.UniformConstant: Capability.DescriptorHeapEXT,
+    StorageClass.Image: Capability.DescriptorHeapEXT,
+}
+
+
+@checks(Op.TypePointer)
+def typed_pointer(cx: Context, inst: Type) -> None:
+    if inst.storage in _NOT_IN_VULKAN:
+        name = grammar.name_of("StorageClass", inst.storage)
+        cx.reject(STORAGE, inst, f"Vulkan does not have the storage class {name}")
+
+
+@checks(Op.TypeUntypedPointerKHR)
+def untyped_pointer(cx: Context, inst: Type) -> None:
+    name = grammar.name_of("StorageClass", inst.storage)
+    needed = _UNTYPED.get(inst.storage)
+    if inst.storage not in _UNTYPED:
+        cx.reject(UNTYPED_STORAGE, inst, f"a pointer into {name} cannot be untyped")
+    elif needed is not None and not cx.module.has(needed):
+        capability = grammar.name_of("Capability", needed)
+        message = f"an untyped pointer into {name} needs the capability {capability}"
+        cx.report(UNTYPED_STORAGE, inst, message, help=f"declare OpCapability {capability}")
