@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Final, NamedTuple
+from typing import Any, Final, NamedTuple
 
 ERROR: Final = "error"
 WARNING: Final = "warning"
@@ -29,6 +29,20 @@ class Related(NamedTuple):
     source: SourcePosition | None = None
 
 
+class Excerpt(NamedTuple):
+    """What the `full` format shows under a diagnostic. It is no part of the JSON."""
+
+    #: The instruction, with friendly names.
+    instruction: str = ""
+    function: str = ""
+    #: The line of the `.spvasm`.
+    assembly: str = ""
+    #: The line of source, where the module embeds it.
+    source: str = ""
+    #: The rule's general advice, for a diagnostic without a help line of its own.
+    fix: str = ""
+
+
 class Diagnostic(NamedTuple):
     rule: str
     vuid: str | None
@@ -36,7 +50,7 @@ class Diagnostic(NamedTuple):
     message: str
     help: str | None = None
     target_env: str | None = None
-    profiles: tuple[str, ...] = ()
+    profiles: list[str] = []
     entry_point: str | None = None
     specialization: Mapping[str, bool | int | float] | None = None
     instruction: int | None = None
@@ -44,4 +58,29 @@ class Diagnostic(NamedTuple):
     line: int | None = None
     column: int | None = None
     source: SourcePosition | None = None
-    related: tuple[Related, ...] = ()
+    related: list[Related] = []
+    excerpt: Excerpt = Excerpt()
+
+    @property
+    def name(self) -> str:
+        """The VUID, or else the rule's id."""
+        return self.vuid or self.rule
+
+    def as_json(self) -> dict[str, Any]:
+        related = [each._asdict() | {"source": _json(each.source)} for each in self.related]
+        fields = self._asdict() | {"source": _json(self.source), "related": related}
+        del fields["excerpt"]
+        return fields
+
+    @staticmethod
+    def from_json(fields: dict[str, Any]) -> Diagnostic:
+        related = [Related(**each)._replace(source=_position(each)) for each in fields["related"]]
+        return Diagnostic(**fields)._replace(source=_position(fields), related=related)
+
+
+def _json(source: SourcePosition | None) -> dict[str, Any] | None:
+    return source._asdict() if source else None
+
+
+def _position(fields: dict[str, Any]) -> SourcePosition | None:
+    return SourcePosition(**fields["source"]) if fields["source"] else None

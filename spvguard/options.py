@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Final, NamedTuple
 
+from spvguard.errors import SetupError, nearest
+
 RELAX_LOGICAL_POINTER: Final = "relax-logical-pointer"
 RELAX_BLOCK_LAYOUT: Final = "relax-block-layout"
 UNIFORM_BUFFER_STANDARD_LAYOUT: Final = "uniform-buffer-standard-layout"
@@ -46,6 +48,7 @@ LIMITS: Final = {
 
 #: Each has an option `--KIND-descriptor-layout SIZE:ALIGN`.
 DESCRIPTOR_KINDS: Final = ("buffer", "image", "sampler", "tensor")
+DESCRIPTOR_OPTIONS: Final = {f"{kind}-descriptor-layout": kind for kind in DESCRIPTOR_KINDS}
 
 
 class Options(NamedTuple):
@@ -57,3 +60,43 @@ class Options(NamedTuple):
 
     def with_switches(self, switches: Iterable[str]) -> Options:
         return self._replace(switches=self.switches.union(switches))
+
+    def overridden_by(self, other: Options) -> Options:
+        return Options(
+            self.switches | other.switches,
+            {**self.limits, **other.limits},
+            {**self.descriptor_layouts, **other.descriptor_layouts},
+        )
+
+
+def parse_options(texts: Iterable[str]) -> Options:
+    """Options with or without their dashes; a value follows a `=`, a space, or as the next text."""
+    switches, limits, layouts = set(), {}, {}
+    words = iter(" ".join(texts).replace("=", " ").lower().split())
+    for word in words:
+        name = word.removeprefix("--")
+        if name in SWITCHES:
+            switches.add(name)
+        elif name in LIMITS:
+            limits[name] = _number(name, next(words, ""))
+        elif name in DESCRIPTOR_OPTIONS:
+            layouts[DESCRIPTOR_OPTIONS[name]] = _descriptor_layout(name, next(words, ""))
+        else:
+            hint = nearest(name, [*SWITCHES, *LIMITS, *DESCRIPTOR_OPTIONS])
+            raise SetupError(f"unknown option '{word}'{hint}")
+    return Options(frozenset(switches), limits, layouts)
+
+
+def _number(option: str, text: str) -> int:
+    if not (text.isdecimal() and len(text) <= 10 and int(text) < 1 << 32):
+        raise SetupError(f"{option} takes a whole number below 2^32, not '{text}'")
+    return int(text)
+
+
+def _descriptor_layout(option: str, text: str) -> tuple[int, int]:
+    if text.count(":") != 1:
+        raise SetupError(f"{option} takes SIZE:ALIGN, not '{text}'")
+    size, alignment = (_number(option, part) for part in text.split(":"))
+    if not size or alignment.bit_count() != 1:
+        raise SetupError(f"{option} takes a size above 0 and a power of two, not '{text}'")
+    return size, alignment

@@ -2,106 +2,99 @@
 
 from __future__ import annotations
 
-from spvguard.diagnostic import Diagnostic, Related
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from spvguard.diagnostic import Diagnostic, Excerpt
 from spvguard.rules import engine
 from spvguard.rules.context import Finding
-from spvguard.rules.input import ASSEMBLY_SYNTAX, UNDECODABLE
-from spvguard.settings import Settings, Target, targets
-from spvguard.spirv import decoder, environment
+from spvguard.rules.input import ASSEMBLY_SYNTAX, UNDECODABLE, failure
+from spvguard.settings import Settings, Target, newest_spirv, targets
+from spvguard.spirv import decoder
 from spvguard.spirv.errors import AssemblyError, DecodeError
-from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import Module
 
+if TYPE_CHECKING:
+    from spvguard.spirv.assembly import Assembly
 
-class _Places:
-    """Where the instructions of a module stand in its text, if it has one."""
 
-    def __init__(self) -> None:
-        self.lines: dict[int, tuple[int, int]] = {}
-
-    def of(self, offset: int | None) -> tuple[int | None, int | None]:
-        return self.lines.get(offset or 0, (None, None))
+class Loaded(NamedTuple):
+    module: Module
+    #: None for a binary.
+    assembly: Assembly | None
 
 
 def validate(source: bytes | str, settings: Settings) -> list[Diagnostic]:
     """Check a binary or assembly text. The diagnostics are in the order of the instructions."""
-    places = _Places()
+    loaded = load(source, settings)
+    return [loaded] if isinstance(loaded, Diagnostic) else judge(loaded, settings)
+
+
+def load(source: bytes | str, settings: Settings) -> Loaded | Diagnostic:
+    """The module, or why there is none."""
+    assembly = None
     try:
-        module = (
-            decoder.decode(source) if isinstance(source, bytes) else _read(source, settings, places)
-        )
+        if isinstance(source, bytes):
+            return Loaded(decoder.decode(source), None)
+        assembly = _assemble(source, settings)
+        return Loaded(_decode_with_names(assembly), assembly)
     except AssemblyError as problem:
-        rule = ASSEMBLY_SYNTAX
-        return [
-            Diagnostic(
-                rule.id,
-                None,
-                rule.severity,
-                problem.message,
-                line=problem.line,
-                column=problem.column,
-            )
-        ]
+        from spvguard.locator import shortened
+
+        return failure(ASSEMBLY_SYNTAX, problem.message)._replace(
+            line=problem.line,
+            column=problem.column,
+            excerpt=Excerpt(assembly=shortened(problem.line_text)),
+        )
     except DecodeError as problem:
-        line, column = places.of(problem.offset)
-        return [
-            Diagnostic(
-                UNDECODABLE.id,
-                None,
-                UNDECODABLE.severity,
-                problem.message,
-                instruction=problem.index,
-                byte_offset=4 * problem.offset,
-                line=line,
-                column=column,
+        line, column = assembly.position_of_word(problem.offset) if assembly else (None, None)
+        return failure(UNDECODABLE, problem.message)._replace(
+            instruction=problem.index, byte_offset=4 * problem.offset, line=line, column=column
+        )
+
+
+def judge(loaded: Loaded, settings: Settings) -> list[Diagnostic]:
+    chosen = targets(settings, loaded.module)
+    return diagnose(loaded, chosen, engine.judge(loaded.module, chosen))
+
+
+def diagnose(
+    loaded: Loaded, chosen: Sequence[Target], findings: Sequence[Sequence[Finding]]
+) -> list[Diagnostic]:
+    """Turn the findings of each target into diagnostics, one for a fault that several share."""
+    if not any(findings):
+        return []
+    from spvguard.locator import Locator
+
+    merged: dict[object, tuple[list[Finding], list[Target]]] = {}
+    for target, found in zip(chosen, findings, strict=True):
+        for finding in found:
+            alike, failing = merged.setdefault(
+                (finding.rule, finding.inst, finding.message), ([], [])
             )
-        ]
-    chosen = targets(settings, module)
-    merged: dict[object, tuple[Finding, list[Target]]] = {}
-    for target, findings in zip(chosen, engine.judge(module, chosen), strict=True):
-        for finding in findings:
-            key = finding.rule, finding.inst, finding.message
-            failing = merged.setdefault(key, (finding, []))[1]
             if not failing or failing[-1] is not target:
+                alike.append(finding)
                 failing.append(target)
-    diagnostics = [_diagnostic(finding, failing, places) for finding, failing in merged.values()]
-    return sorted(diagnostics, key=lambda each: (each.instruction or 0, each.rule, each.message))
+    locator = Locator(*loaded)
+    diagnostics = []
+    for alike, failing in merged.values():
+        helps = dict.fromkeys(each.help for each in alike if each.help)
+        diagnostics.append(locator.diagnostic(alike[0]._replace(help="; ".join(helps)), failing))
+    return sorted(diagnostics, key=lambda each: (each.instruction or 0, each.name, each.message))
 
 
-def _read(text: str, settings: Settings, places: _Places) -> Module:
+def _assemble(text: str, settings: Settings) -> Assembly:
     from spvguard.spirv import assembler
 
-    env = environment.ENVIRONMENTS.get(settings.target_env, environment.NEWEST_UNIVERSAL)
-    version = settings.spirv_version or assembler.declared_version(text) or env.spirv
-    assembly = assembler.assemble(text, version)
-    places.lines = assembly.positions()
+    version = settings.spirv_version or assembler.declared_version(text) or newest_spirv(settings)
+    return assembler.assemble(text, version)
+
+
+def _decode_with_names(assembly: Assembly) -> Module:
+    """Messages then name ids as the text does."""
     module = decoder.decode_words(assembly.words)
     for name, id in assembly.ids.items():
         inst = module.by_id.get(id)
         if inst is not None and not (inst.name and name[1:].isdigit()):
             inst.name = name[1:]
     return module
-
-
-def _diagnostic(finding: Finding, failing: list[Target], places: _Places) -> Diagnostic:
-    rule, inst, env = finding.rule, finding.inst, failing[0].env
-    line, column = places.of(inst.offset if inst else None)
-    return Diagnostic(
-        rule.id,
-        rule.vuid if env.family == environment.VULKAN else None,
-        rule.severity,
-        finding.message,
-        help=finding.help or None,
-        target_env=env.name,
-        profiles=tuple(target.device.name for target in failing if target.device),
-        entry_point=finding.entry.name if finding.entry else None,
-        instruction=inst.index if inst else None,
-        byte_offset=4 * inst.offset if inst else None,
-        line=line,
-        column=column,
-        related=tuple(_related(*note, places) for note in finding.related if note[0].index),
-    )
-
-
-def _related(inst: Instruction, message: str, places: _Places) -> Related:
-    return Related(message, instruction=inst.index, line=places.of(inst.offset)[0])

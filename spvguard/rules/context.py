@@ -97,8 +97,15 @@ class Context:
             if model not in allowed:
                 only = any_of("ExecutionModel", allowed)
                 message = f"{what or inst.opname} is for {only} shaders only, but {entry} runs it"
-                note = entry.inst, "the entry point is declared here"
-                self.report(rule, inst, message, related=[note], entry=entry)
+                self.report(rule, inst, message, related=run_by(inst, entry), entry=entry)
+
+
+def run_by(inst: Instruction, entry: EntryPoint) -> list[Note]:
+    """Notes that lead from an entry point to an instruction that it runs."""
+    notes = [(entry.function.inst, f"{entry} starts here")]
+    if inst.function is not None and inst.function is not entry.function:
+        notes.append((inst.function.inst, f"it calls {inst.function}"))
+    return notes
 
 
 def either(words: Iterable[object], conjunction: str = "or") -> str:

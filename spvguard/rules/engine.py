@@ -27,11 +27,11 @@ def judge(module: Module, targets: Sequence[Target]) -> list[list[Finding]]:
     """The findings for each target. Checks that ignore the target run once for all of them."""
     first = targets[0]
     packages = ("core", "extensions", *_FAMILY_PACKAGES.get(first.env.family, ()))
-    table = registry.checks_of(packages + (("device",) if first.device else ()))
+    packages += ("device",) if first.device else ()
     cx = Context(module, first)
     own: list[Finding] = []
     sensitive: list[_Job] = []
-    for job in _jobs(module, table):
+    for job in _jobs(module, packages):
         known = len(cx.findings)
         _run(cx, *job)
         if cx.target_was_read:
@@ -48,15 +48,19 @@ def judge(module: Module, targets: Sequence[Target]) -> list[list[Finding]]:
     return results
 
 
-def _jobs(module: Module, table: dict[object, list[Check]]) -> Iterator[_Job]:
+def _jobs(module: Module, packages: tuple[str, ...]) -> Iterator[_Job]:
     """Lazy, because what one job rejects is withheld from those that follow."""
 
     def jobs(trigger: object, subjects: Sequence[Any]) -> list[_Job]:
-        return [(check, subjects) for check in table.get(trigger, ())] if subjects else []
+        return (
+            [(check, subjects) for check in registry.checks_for(packages, trigger)]
+            if subjects
+            else []
+        )
 
     yield from jobs(registry.STRUCTURE, [module])
     for inst in module.all(*registry.DECLARATIONS.intersection(module.by_opcode)):
-        for check in table.get(inst.opcode, ()):
+        for check in registry.checks_for(packages, inst.opcode):
             yield check, (inst,)
     for opcode, instructions in module.by_opcode.items():
         if opcode not in registry.DECLARATIONS:

@@ -2,7 +2,8 @@
 
 from typing import Final
 
-from spvguard.rules.rule import SPIRV_SPEC, Topic
+from spvguard.diagnostic import Diagnostic
+from spvguard.rules.rule import SPIRV_SPEC, Rule, Topic
 
 _INPUT: Final = Topic(
     "input",
@@ -20,8 +21,26 @@ ASSEMBLY_SYNTAX: Final = _INPUT.rule(
     "Assembly follows the syntax that spirv-as reads.",
     fix="Correct the text at the line and column that the message gives.",
 )
+NOT_SPIRV: Final = _INPUT.rule(
+    "not-spirv",
+    "A file that is selected as a module holds SPIR-V, in the form that its suffix promises.",
+    fix="Put the compiled shader there, give the file its right suffix, or list it in `exclude`.",
+)
+UNREADABLE: Final = _INPUT.rule(
+    "unreadable",
+    "Every selected file exists, can be read, and is within the size limit.",
+    fix="Correct the path, the link or the permissions, or list the file in `exclude`.",
+)
 INTERNAL_ERROR: Final = _INPUT.rule(
     "internal-error",
     "A check of spvguard itself failed, so the module has not been fully checked.",
     fix="Report this to the spvguard project, with the module if you can share it.",
 )
+
+#: The check could not be made at all, which is exit code 2.
+UNCHECKED: Final = frozenset([UNREADABLE.id, INTERNAL_ERROR.id])
+IDS: Final = UNCHECKED | {UNDECODABLE.id, ASSEMBLY_SYNTAX.id, NOT_SPIRV.id}
+
+
+def failure(rule: Rule, message: str) -> Diagnostic:
+    return Diagnostic(rule.id, None, rule.severity, message)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import importlib
 import pkgutil
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any, Final, TypeVar
 
@@ -89,3 +89,7 @@ def checks_of(packages: tuple[str, ...]) -> dict[object, list[Check]]:
         for trigger, registered in _REGISTERED[name].items():
             merged.setdefault(trigger, []).extend(registered)
     return merged
+
+
+def checks_for(packages: tuple[str, ...], trigger: object) -> Sequence[Check]:
+    return checks_of(packages).get(trigger, ())

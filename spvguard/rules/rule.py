@@ -62,6 +62,11 @@ class Rule:
 
         return VUIDS[self.vuid_number] if self.vuid_number else None
 
+    @property
+    def link(self) -> str:
+        """Where the specification says it."""
+        return f"{VULKAN_SPEC}#{self.vuid}" if self.vuid_number else self.topic.link
+
 
 def extension_link(name: str) -> str:
     """Where a SPIR-V extension, such as SPV_KHR_ray_query, is specified."""

@@ -5,8 +5,10 @@ from __future__ import annotations
 import re
 from typing import Final
 
+from spvguard.errors import nearest
 from spvguard.spirv import grammar, numbers, opcodes
-from spvguard.spirv.decoder import HEADER_WORDS, MAGIC
+from spvguard.spirv.assembly import Assembly
+from spvguard.spirv.decoder import HEADER_WORDS
 from spvguard.spirv.enums import Op
 from spvguard.spirv.errors import AssemblyError
 from spvguard.spirv.grammar import Entry, Kind, Operand
@@ -21,33 +23,6 @@ _LEADING_COMMENTS: Final = re.compile(r"\s*(?:;[^\n]*\s*)*")
 _VERSION: Final = re.compile(r";\s*Version:\s*(\d)\.(\d)\b", re.IGNORECASE)
 _LONGEST_INSTRUCTION: Final = 0xFFFF
 _RESULT_TYPE: Final = (Operand("IdResultType"),)
-
-
-class Assembly:
-    """The words of a module, and where in the text they came from."""
-
-    def __init__(self, text: str, version: grammar.Version) -> None:
-        self.text = text
-        self.words = [MAGIC, version[0] << 16 | version[1] << 8, 0, 0, 0]
-        #: Each id as it is written, with the number that it got.
-        self.ids: dict[str, int] = {}
-        #: For the word at which an instruction starts, the character at which its text does.
-        self.starts: dict[int, int] = {}
-
-    def position(self, character: int) -> tuple[int, int]:
-        """The line and column, both counted from 1."""
-        line = self.text.count("\n", 0, character) + 1
-        return line, character - self.text.rfind("\n", 0, character)
-
-    def positions(self) -> dict[int, tuple[int, int]]:
-        """The line and column of each instruction, by the word at which it starts."""
-        found = {}
-        line, line_start, previous = 1, -1, 0
-        for offset, character in self.starts.items():
-            line += self.text.count("\n", previous, character)
-            line_start = max(line_start, self.text.rfind("\n", previous, character))
-            found[offset], previous = (line, character - line_start), character
-        return found
 
 
 def declared_version(text: str) -> grammar.Version | None:
@@ -85,7 +60,8 @@ class _Assembler:
         self.raw = False
 
     def error(self, message: str, back: int = 1) -> AssemblyError:
-        return AssemblyError(message, *self.assembly.position(self.places[self.at - back]))
+        line, column = self.assembly.position(self.places[self.at - back])
+        return AssemblyError(message, line, column, self.assembly.line(line))
 
     def bad_token(self, predicate: str) -> AssemblyError:
         token = self.tokens[self.at - 1]
@@ -163,10 +139,7 @@ class _Assembler:
     def entry(self, entries: grammar.Entries, name: str, what: str) -> Entry:
         entry = entries.named(name)
         if entry is None:
-            from difflib import get_close_matches
-
-            nearest = get_close_matches(name[:60], entries.numbers(), n=1)
-            hint = f"; did you mean {nearest[0]}?" if nearest else ""
+            hint = nearest(name, entries.numbers())
             raise self.bad_token(f"is no known {what}{hint}")
         return entry
 

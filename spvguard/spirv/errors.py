@@ -14,8 +14,9 @@ class DecodeError(Exception):
 
 
 class AssemblyError(Exception):
-    def __init__(self, message: str, line: int, column: int) -> None:
+    def __init__(self, message: str, line: int, column: int, line_text: str) -> None:
         super().__init__(message)
         self.message = message
         self.line = line
         self.column = column
+        self.line_text = line_text

@@ -118,6 +118,10 @@ class Module:
         fact: _Fact = self._facts[work_out]
         return fact
 
+    def values_of(self, type: Instruction) -> list[Instruction]:
+        """The instructions that have this as their result type."""
+        return self.fact(_values_by_type).get(type, [])
+
     def invalidate(self, faulty: Instruction) -> None:
         """Mark an instruction as broken, with all that cannot be judged without it."""
         pending = [faulty]
@@ -128,7 +132,7 @@ class Module:
             inst.broken = True
             # A faulty value in a function still has its type, so its users can be judged.
             if inst.block is None or inst.type.broken or not inst.type.id:
-                dependents = inst.users + self.fact(_values_by_type).get(inst, [])
+                dependents = inst.users + self.values_of(inst)
                 pending += [each for each in dependents if each.opcode != Op.EntryPoint]
 
 

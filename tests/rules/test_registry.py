@@ -2,7 +2,7 @@ import re
 from collections import Counter
 
 from spvguard.rules import registry
-from spvguard.rules.input import INTERNAL_ERROR
+from spvguard.rules.input import INTERNAL_ERROR, NOT_SPIRV, UNREADABLE
 from spvguard.rules.rule import RULES
 from spvguard.rules.tables.vuids import VUIDS
 from tests.rules.cases import all_cases
@@ -10,7 +10,7 @@ from tests.rules.cases import all_cases
 registry.checks_of(registry.PACKAGES)
 
 #: What no module can trigger; each has a test of its own elsewhere.
-TESTED_ELSEWHERE = {INTERNAL_ERROR.id}
+TESTED_ELSEWHERE = {INTERNAL_ERROR.id, NOT_SPIRV.id, UNREADABLE.id}
 
 
 def test_ids_are_kebab_case():

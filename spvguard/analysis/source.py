@@ -1,0 +1,145 @@
+"""Where in the shader's source an instruction comes from, by the module's debug information."""
+
+from __future__ import annotations
+
+import re
+from collections import deque
+from typing import Final, NamedTuple
+
+from spvguard.spirv import opcodes
+from spvguard.spirv.enums import Op
+from spvguard.spirv.instruction import ExtInst, Instruction
+from spvguard.spirv.module import Module
+
+_DEBUG_SETS: Final = ("NonSemantic.Shader.DebugInfo.", "OpenCL.DebugInfo.100")
+_MOST_STEPS_TO_A_USE: Final = 2000
+
+
+class Origin(NamedTuple):
+    file: str
+    line: int
+    #: 0 if unknown.
+    column: int
+
+
+class SourceMap:
+    """Get it as `module.fact(SourceMap)`; only a module with findings needs one."""
+
+    def __init__(self, module: Module) -> None:
+        self._module = module
+        self._lines: dict[Instruction, Origin] = {}
+        self._declarations: dict[Instruction, Origin] = {}
+        self._texts: dict[str, list[str]] = {}
+        self._continued: list[str] = []
+        self._numbered: dict[str, dict[int, str]] = {}
+        self._origins: dict[Instruction, Origin | None] = {}
+        self._current: Origin | None = None
+        for inst in module.instructions:
+            self._read(inst)
+
+    def origin(self, inst: Instruction) -> Origin | None:
+        """The instruction's own line; for a declaration without one, that of its first use."""
+        if inst not in self._origins and (self._lines or self._declarations):
+            self._origins[inst] = self._search(inst)
+        return self._origins.get(inst)
+
+    def text(self, origin: Origin) -> str:
+        """The line itself, if the module embeds its file."""
+        if origin.file not in self._numbered:
+            self._numbered[origin.file] = _number_lines("".join(self._texts.get(origin.file, ())))
+        return self._numbered[origin.file].get(origin.line, "")
+
+    def _search(self, inst: Instruction) -> Origin | None:
+        if inst.opcode in opcodes.ANNOTATIONS or inst.opcode in opcodes.EXECUTION_MODES:
+            inst = inst.operands[0]
+        elif inst.opcode == Op.EntryPoint:
+            inst = inst.operands[1]
+        pending, seen = deque([inst]), {inst}
+        while pending:
+            inst = pending.popleft()
+            if found := self._declarations.get(inst) or self._lines.get(inst):
+                return found
+            for user in self._uses(inst)[: _MOST_STEPS_TO_A_USE - len(seen)]:
+                if user not in seen and not user.is_non_semantic:
+                    seen.add(user)
+                    pending.append(user)
+        return None
+
+    def _uses(self, inst: Instruction) -> list[Instruction]:
+        if inst.opcode == Op.Function and inst.function:
+            return inst.function.instructions
+        if inst.opcode == Op.Label and inst.block:
+            return inst.block.instructions
+        if inst.block is not None and inst.opcode not in opcodes.VARIABLES:
+            return []
+        return inst.users + self._module.values_of(inst)
+
+    def _read(self, inst: Instruction) -> None:
+        opcode, operands = inst.opcode, inst.operands
+        if opcode == Op.Line:
+            self._current = _origin(_string(operands[0]), operands[1], operands[2])
+        elif opcode == Op.NoLine:
+            self._current = None
+        elif opcode == Op.Source and len(operands) == 4:
+            self._continued = self._texts[_string(operands[2])] = [operands[3]]
+        elif opcode == Op.SourceContinued:
+            self._continued.append(operands[0])
+        elif isinstance(inst, ExtInst) and inst.family in _DEBUG_SETS:
+            self._read_debug(inst)
+        elif self._current:
+            self._lines[inst] = self._current
+            if opcode in opcodes.TERMINATORS or opcode == Op.FunctionEnd:
+                self._current = None
+            elif opcode in opcodes.VARIABLES and inst.function is None:
+                # Compilers leave the line of one global in force over the unrelated ones after it.
+                self._current = None
+
+    def _read_debug(self, inst: ExtInst) -> None:
+        name, operands = inst.spec.name, inst.operands
+        if name == "DebugLine":
+            self._current = _origin(_file(operands[0]), operands[1], operands[3])
+        elif name == "DebugNoLine":
+            self._current = None
+        elif name == "DebugSource" and len(operands) > 1:
+            self._continued = self._texts[_file(inst)] = [_string(operands[1])]
+        elif name == "DebugSourceContinued":
+            self._continued.append(_string(operands[0]))
+        elif name == "DebugGlobalVariable":
+            self._declare(operands[7], inst)
+        elif name in ("DebugDeclare", "DebugFunctionDefinition"):
+            self._declare(operands[1], operands[0])
+
+    def _declare(self, subject: Instruction, description: Instruction) -> None:
+        """The descriptions of variables and functions all have their place at the same spot."""
+        if isinstance(description, ExtInst) and len(description.operands) > 4:
+            source, line, column = description.operands[2:5]
+            if origin := _origin(_file(source), line, column):
+                self._declarations[subject] = origin
+
+
+def _string(inst: object) -> str:
+    return inst.operands[0] if isinstance(inst, Instruction) and inst.opcode == Op.String else ""
+
+
+def _file(source: object) -> str:
+    is_source = isinstance(source, ExtInst) and source.spec.name == "DebugSource"
+    return _string(source.operands[0]) if is_source and isinstance(source, ExtInst) else ""
+
+
+def _origin(file: str, *place: object) -> Origin | None:
+    line, column = (each.value if isinstance(each, Instruction) else each for each in place)
+    if file and isinstance(line, int) and line > 0:
+        return Origin(file, line, max(column, 0) if isinstance(column, int) else 0)
+    return None
+
+
+def _number_lines(text: str) -> dict[int, str]:
+    """Embedded text can start with a preamble, which a #line directive then discounts."""
+    lines, number = {}, 1
+    for line in text.split("\n"):
+        if directive := re.fullmatch(r"\s*#\s*line\s+(\d{1,9})\s*", line):
+            number = int(directive[1])
+        else:
+            lines[number] = line.rstrip()
+            number += 1
+    return lines
