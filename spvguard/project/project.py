@@ -1,0 +1,177 @@
+"""Resolves configs and flags into one job for each module."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Final, NamedTuple
+
+from spvguard.device.model import Device
+from spvguard.errors import SetupError
+from spvguard.options import Options
+from spvguard.project import files
+from spvguard.project.config_file import naming
+from spvguard.project.layer import Layer
+from spvguard.project.policy import Policy
+from spvguard.project.scope import Lookup, Scope
+from spvguard.settings import AUTO, Settings
+from spvguard.spirv.grammar import Version
+
+FLAGS: Final = "the command line"
+BASELINE_NAME: Final = "spvguard-baseline.json"
+
+
+class Overrides(NamedTuple):
+    """What the command line or a caller says. Paths are absolute, names already checked."""
+
+    target_env: str | None = None
+    spirv_version: Version | None = None
+    profiles: Sequence[str] | None = None
+    options: Options = Options()
+    ignore: Sequence[str] = ()
+    error_on_warning: bool = False
+    config: Path | None = None
+    config_from: Path | None = None
+    build_dir: Path | None = None
+    isolated: bool = False
+
+
+class Job(NamedTuple):
+    #: As reports show it.
+    name: str
+    path: Path
+    #: Where the module counts as lying, for every path in configs and baselines.
+    place: Path
+    settings: Settings
+    policy: Policy
+    #: The content, if it does not come from `path`.
+    data: bytes | None = None
+    #: Why it cannot be checked, if that is known before reading it.
+    problem: str = ""
+
+
+class Project:
+    """A view of the configs as they are now; make a new one when they may have changed."""
+
+    def __init__(self, overrides: Overrides) -> None:
+        self.overrides = overrides
+        given = {
+            "target-env": overrides.target_env,
+            "spirv-version": overrides.spirv_version,
+            "profiles": overrides.profiles,
+            "ignore": overrides.ignore or None,
+        }
+        flags = Layer(FLAGS, Path.cwd(), {k: v for k, v in given.items() if v is not None})
+        self.lookup = Lookup(flags, overrides.config, overrides.isolated)
+        self._folders: dict[Path, Path] = {}
+        self._resolved: dict[Scope, tuple[Settings, Policy]] = {}
+        self._profile_files: dict[Scope, set[Path]] = {}
+        self._devices: dict[object, tuple[Device, set[Path]]] = {}
+
+    def folder_place(self, folder: Path) -> Path:
+        """With --config-from, a folder of the build tree counts as its twin in the source tree."""
+        if self.overrides.config_from is None:
+            return folder
+        if folder not in self._folders:
+            build, real = (self.overrides.build_dir or Path.cwd()).resolve(), folder.resolve()
+            inside = real.is_relative_to(build)
+            self._folders[folder] = (
+                self.overrides.config_from / real.relative_to(build) if inside else folder
+            )
+        return self._folders[folder]
+
+    def place(self, path: Path) -> Path:
+        return self.folder_place(path.parent) / path.name if self.overrides.config_from else path
+
+    def scope(self, folder: Path) -> Scope:
+        return self.lookup.scope(self.folder_place(folder))
+
+    def job(self, name: str, path: Path) -> Job:
+        """Raises SetupError if a config or profile that governs the module is at fault."""
+        scope, place = self.scope(path.parent), self.place(path)
+        if scope not in self._resolved:
+            self._resolved[scope] = self._settings(scope), self._policy(scope)
+        settings, policy = self._resolved[scope]
+        for entries in scope.every("per-file-ignores"):
+            for globs, keys in entries:
+                if globs.verdict(place):
+                    policy = policy._replace(ignore=policy.ignore.union(keys))
+        return Job(name, path, place, settings, policy)
+
+    def root(self, folder: Path) -> Path:
+        """The top of the project that a folder belongs to."""
+        return self.lookup.chain(self.folder_place(folder)).root or self._home(folder)
+
+    def baseline(self, folder: Path) -> Path | None:
+        """Where the baseline for the modules of a folder is, or would be."""
+        return None if self.overrides.isolated else self._home(folder) / BASELINE_NAME
+
+    def _home(self, folder: Path) -> Path:
+        chain = self.lookup.chain(self.folder_place(folder))
+        if chain.configs:
+            return chain.configs[0].path.parent
+        return chain.root or self.overrides.config_from or Path.cwd()
+
+    def inputs(self, folder: Path) -> set[Path]:
+        """Every file that can change the verdicts in a folder, whether it exists or not.
+
+        A broken config is no error here: it is among the files, and hides those that it names.
+        """
+        found: set[Path] = set()
+        try:
+            scope = self.scope(folder)
+            found.update(filter(None, [self.baseline(folder)]))
+            try:
+                self.job("", folder / "-")
+            finally:
+                found |= self._profile_files.get(scope, set())
+        except SetupError:
+            pass
+        return found.union(self.lookup.candidates(self.folder_place(folder)))
+
+    def devices(self, scope: Scope, names: Sequence[str], layer: Layer) -> tuple[Device, ...]:
+        """Resolve the profiles that a layer names."""
+        read = self._profile_files.setdefault(scope, set())
+        defining = tuple(config.top for config in scope.configs if config.content.profile)
+        devices = []
+        for name in dict.fromkeys(names):
+            key = name, defining, layer.folder
+            if key not in self._devices:
+                with naming(layer.origin):
+                    self._devices[key] = _resolve(name, scope, layer.folder, read), set(read)
+            devices.append(self._devices[key][0])
+            read |= self._devices[key][1]
+        return tuple(devices)
+
+    def _settings(self, scope: Scope) -> Settings:
+        options: Options = scope.last("options", Options())
+        for limits in scope.every("universal-limits"):
+            options = options.overridden_by(Options(limits=limits))
+        layer = scope.setter("profiles")
+        return Settings(
+            target_env=scope.last("target-env", AUTO),
+            spirv_version=scope.last("spirv-version"),
+            options=options.overridden_by(self.overrides.options),
+            profiles=self.devices(scope, layer.values["profiles"], layer) if layer else (),
+        )
+
+    def _policy(self, scope: Scope) -> Policy:
+        return Policy(
+            frozenset().union(*scope.every("ignore")),
+            frozenset(scope.last("warn", ())),
+            frozenset(scope.last("error", ())),
+            self.overrides.error_on_warning,
+        )
+
+
+def _resolve(name: str, scope: Scope, folder: Path, read: set[Path]) -> Device:
+    from spvguard.device.profiles import ProfileError, resolve_profile
+    from spvguard.project.definitions import definitions
+
+    tried: set[Path] = set()
+    try:
+        return resolve_profile(name, definitions(scope), folder, tried)
+    except ProfileError as problem:
+        raise SetupError(str(problem)) from None
+    finally:
+        read.update(map(files.absolute, tried))
