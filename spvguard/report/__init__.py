@@ -1,1 +1,21 @@
 """One renderer for each output format."""
+
+from importlib import import_module
+from typing import Final
+
+from spvguard.project.results import Report
+from spvguard.report.text import Span, plain
+
+#: Each is a module of this package with `spans(report)`.
+STYLED_FORMATS: Final = ("full", "concise")
+#: The others have `render(report)`.
+FORMATS: Final = (*STYLED_FORMATS, "json", "sarif", "github", "junit")
+
+
+def spans(report: Report, format: str) -> list[Span]:
+    renderer = import_module(f"spvguard.report.{format}")
+    return renderer.spans(report) if format in STYLED_FORMATS else [(renderer.render(report), "")]
+
+
+def render(report: Report, format: str) -> str:
+    return plain(spans(report, format))

@@ -1,0 +1,29 @@
+"""Workflow commands, which GitHub Actions shows as annotations."""
+
+from spvguard.diagnostic import Diagnostic
+from spvguard.project.results import FileReport, Report
+from spvguard.report import text
+
+
+def render(report: Report) -> str:
+    return "".join(_command(file, each) for file in report.files for each in file.diagnostics)
+
+
+def _command(file: FileReport, diagnostic: Diagnostic) -> str:
+    path, line, column = text.place(file, diagnostic)
+    if diagnostic.source and not text.source_file(file, diagnostic.source):
+        path, line, column = text.module_place(file, diagnostic)
+    properties = {"file": path, "line": line, "col": column, "title": diagnostic.name}
+    head = ",".join(f"{key}={_property(str(value))}" for key, value in properties.items())
+    # The log shows the message alone, so that says where, too.
+    lines = [f"{text.place(file, diagnostic)}: {text.message(file, diagnostic)}"]
+    lines += [f"help: {diagnostic.help}"] if diagnostic.help else []
+    return f"::{diagnostic.severity} {head}::{'%0A'.join(map(_data, lines))}\n"
+
+
+def _data(value: str) -> str:
+    return text.printable(value.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A"))
+
+
+def _property(value: str) -> str:
+    return _data(value).replace(":", "%3A").replace(",", "%2C")

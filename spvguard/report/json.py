@@ -1,0 +1,9 @@
+"""The report as JSON, with every checked file."""
+
+import json
+
+from spvguard.project.results import Report
+
+
+def render(report: Report) -> str:
+    return json.dumps(report.as_json()) + "\n"

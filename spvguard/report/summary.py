@@ -1,0 +1,32 @@
+"""The closing lines of a run."""
+
+from spvguard.project.results import CHECKED, Report
+from spvguard.report.text import counted, printable
+from spvguard.settings import AUTO
+from spvguard.spirv.environment import NEWEST_UNIVERSAL, NEWEST_VULKAN
+
+
+def summary(report: Report) -> str:
+    """Never "error:", which build tools would take for one more diagnostic."""
+    files = report.files
+    errors = sum(len(file.errors) for file in files)
+    warnings = sum(len(file.diagnostics) for file in files) - errors
+    failing = counted(sum(bool(file.errors) for file in files), "file")
+    parts = [f"{counted(errors, 'error')} in {failing}" if errors else "no errors"]
+    if warnings:
+        parts.append(counted(warnings, "warning"))
+    if muted := sum(file.muted for file in files):
+        parts.append(f"{counted(muted, 'finding')} muted")
+    if baselined := sum(file.baselined for file in files):
+        parts.append(f"{counted(baselined, 'known error')} in the baseline")
+    checked = sum(file.status == CHECKED for file in files)
+    if checked < len(files):
+        parts.append(f"{counted(len(files) - checked, 'file')} could not be read")
+    lines = [printable(notice) for notice in report.notices]
+    lines.append(f"Checked {counted(checked, 'module')}: {', '.join(parts)}.")
+    if any(file.target_env == AUTO for file in files):
+        lines.append(
+            f"The target is auto: {NEWEST_VULKAN} or each profile's version for shaders, "
+            f"{NEWEST_UNIVERSAL} for kernels. Set target-env to choose."
+        )
+    return "\n".join(lines) + "\n"
