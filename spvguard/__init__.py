@@ -1,3 +1,42 @@
 """A SPIR-V validator that stops a bad shader at the save, the commit or the build."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from spvguard.api import check, validate
+    from spvguard.diagnostic import Diagnostic, Related, SourcePosition
+    from spvguard.errors import SetupError
+    from spvguard.project.results import FileReport, Report
+
 __version__ = "0.1.0"
+
+__all__ = [
+    "Diagnostic",
+    "FileReport",
+    "Related",
+    "Report",
+    "SetupError",
+    "SourcePosition",
+    "check",
+    "validate",
+]
+
+# Imported on first use, since every run of the command passes through this file.
+_HOMES = {
+    "check": "api",
+    "validate": "api",
+    "Diagnostic": "diagnostic",
+    "Related": "diagnostic",
+    "SourcePosition": "diagnostic",
+    "SetupError": "errors",
+    "FileReport": "project.results",
+    "Report": "project.results",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'spvguard' has no attribute '{name}'")
+        return getattr(import_module(f"spvguard.{_HOMES[name]}"), name)

@@ -1,8 +1,36 @@
 import pytest
 
+from spvguard.commands.main import main
 from spvguard.rules import engine
+from tests import samples
 
 
 @pytest.fixture(autouse=True)
 def show_tracebacks_of_checks(monkeypatch):
     monkeypatch.setattr(engine, "reraise", True)
+
+
+@pytest.fixture
+def project(tmp_path, tmp_path_factory, monkeypatch):
+    """Makes an empty repository the working directory; call it with files to write there."""
+    (tmp_path / ".git").mkdir()
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("SPVGUARD_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+    return lambda files: samples.write(tmp_path, files)
+
+
+@pytest.fixture
+def cli(project, capfd):
+    """Runs a command line in this process."""
+
+    def run(*arguments):
+        capfd.readouterr()
+        return samples.Run(main([str(each) for each in arguments]), *capfd.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def check(cli):
+    """Runs `check --format json`."""
+    return lambda *arguments: cli("check", "--format", "json", *arguments)

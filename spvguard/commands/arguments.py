@@ -1,0 +1,97 @@
+"""The options that several commands share."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+
+from spvguard import options
+from spvguard.errors import SetupError
+from spvguard.options import Options
+from spvguard.project import files, names
+from spvguard.project.project import Overrides
+from spvguard.project.runner import Runner
+
+
+def add_paths(parser: argparse.ArgumentParser) -> None:
+    about = "files and folders (default: .); - is standard input, @FILE lists paths"
+    parser.add_argument("paths", nargs="*", metavar="PATH", help=about)
+
+
+def add_settings(parser: argparse.ArgumentParser) -> None:
+    """What `overrides` reads."""
+    add = parser.add_argument_group("settings").add_argument
+    add("--target-env", metavar="ENV", help="auto (default), vulkan1.3, spv1.6, opencl2.2, ...")
+    add("--spirv-version", metavar="1.N", help="the version of assembly")
+    add("--profile", action="append", metavar="NAME|FILE", help="a device to pass on; repeatable")
+    add("--config", metavar="FILE", help="use this config instead of looking for any")
+    add("--config-from", metavar="DIR", help="the source folder that matches --build-dir")
+    add("--build-dir", metavar="DIR", help="where generated modules are (default: .)")
+    add("--isolated", action="store_true", help="read no config and no baseline")
+    add("--ignore", action="append", default=[], metavar="RULE", help="mute a rule; repeatable")
+    add("--error-on-warning", action="store_true", help="treat warnings as errors")
+    add_validator_options(parser)
+
+
+def add_validator_options(parser: argparse.ArgumentParser) -> None:
+    """What `validator_options` reads."""
+    add = parser.add_argument_group("options of spirv-val").add_argument
+    for name, purpose in options.SWITCHES.items():
+        add(f"--{name}", dest=name, action="store_true", help=purpose)
+    for name, default in options.LIMITS.items():
+        add(f"--{name}", dest=name, metavar="N", help=f"instead of the universal {default}")
+    for name, kind in options.DESCRIPTOR_OPTIONS.items():
+        add(f"--{name}", dest=name, metavar="SIZE:ALIGN", help=f"of {kind} descriptors in a heap")
+
+
+def add_running(parser: argparse.ArgumentParser) -> None:
+    """What `runner` reads."""
+    add = parser.add_argument_group("running").add_argument
+    add("--jobs", "-j", type=int, metavar="N", help="worker processes (default: one for each CPU)")
+    add("--no-cache", action="store_true", help="neither read nor write cached results")
+
+
+def validator_options(args: argparse.Namespace) -> Options:
+    given = vars(args)
+    valued = [*options.LIMITS, *options.DESCRIPTOR_OPTIONS]
+    return options.parse_options(
+        [name for name in options.SWITCHES if given[name]]
+        + [f"{name}={given[name]}" for name in valued if given[name] is not None]
+    )
+
+
+def overrides(args: argparse.Namespace) -> Overrides:
+    if args.config and args.isolated:
+        raise SetupError("--config and --isolated rule each other out")
+    if args.build_dir and not args.config_from:
+        raise SetupError("--build-dir has a meaning only with --config-from")
+    if args.config_from and not Path(args.config_from).is_dir():
+        raise SetupError(f"--config-from {args.config_from}: there is no such folder")
+    ignored = [name for given in args.ignore for name in given.split(",")]
+    return Overrides(
+        target_env=None if args.target_env is None else names.target_env(args.target_env),
+        spirv_version=names.spirv_version(args.spirv_version) if args.spirv_version else None,
+        profiles=args.profile,
+        options=validator_options(args),
+        ignore=names.rule_keys(ignored) if ignored else (),
+        error_on_warning=args.error_on_warning,
+        config=_path(args.config),
+        config_from=_path(args.config_from),
+        build_dir=_path(args.build_dir),
+        isolated=args.isolated,
+    )
+
+
+def runner(args: argparse.Namespace, progress: Callable[[int, int], None] | None = None) -> Runner:
+    if args.jobs is not None and args.jobs < 1:
+        raise SetupError(f"--jobs takes a number of at least 1, not {args.jobs}")
+    if args.no_cache:
+        return Runner(args.jobs, None, progress)
+    from spvguard.project import cache
+
+    return Runner(args.jobs, cache.Cache(cache.default_folder()), progress)
+
+
+def _path(given: str | None) -> Path | None:
+    return files.absolute(given) if given else None

@@ -1,0 +1,49 @@
+"""`spvguard baseline`."""
+
+import argparse
+import os
+
+from spvguard.commands import arguments, output
+from spvguard.errors import SetupError
+from spvguard.project import files
+from spvguard.project.baseline import Baselines, count_errors
+from spvguard.project.discovery import discover, expand_lists
+from spvguard.project.project import Project
+from spvguard.report.text import counted, printable
+from spvguard.rules import input
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    arguments.add_paths(parser)
+    about = "only remove the entries that no longer apply; add none"
+    parser.add_argument("--prune", action="store_true", help=about)
+    arguments.add_running(parser)
+    arguments.add_settings(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.isolated:
+        raise SetupError("--isolated reads no baseline, so it cannot make one")
+    project = Project(arguments.overrides(args))
+    paths = expand_lists(args.paths or ["."])
+    jobs = discover(project, paths, allow_empty=args.prune)
+    baselines = Baselines(project, jobs, [files.absolute(p) for p in paths if os.path.isdir(p)])
+    with output.progress_bar() as progress:
+        judged = arguments.runner(args, progress).judge(project, jobs)
+    for job, report, digest in judged:
+        for error in report.errors:
+            if error.rule in input.UNCHECKED:
+                raise SetupError(f"{job.name}: {error.message}; the baseline is left as it was")
+        if baseline := baselines.of(job):
+            baseline.record(job, count_errors(report, digest), args.prune)
+    for baseline, key in baselines.gone:
+        del baseline.entries[key]
+    for baseline in baselines.all.values():
+        total = sum(counts.total() for counts in baseline.entries.values())
+        name = printable(files.display(baseline.path))
+        if total or baseline.path.exists():
+            baseline.save()
+            output.write(f"{name} holds {counted(total, 'known error')}.\n")
+        else:
+            output.write(f"There are no errors, so {name} is not needed.\n")
+    return 0

@@ -1,0 +1,82 @@
+"""`spvguard check`."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from spvguard import report as formats
+from spvguard.commands import arguments, output
+from spvguard.errors import SetupError
+from spvguard.project import build_files, files
+from spvguard.project.discovery import discover, expand_lists, shard
+from spvguard.project.project import Job, Project
+from spvguard.project.results import Report
+from spvguard.report.summary import summary
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    arguments.add_paths(parser)
+    add = parser.add_argument
+    add("--format", type=str.lower, choices=formats.FORMATS, default="full", help="default: full")
+    add("--output", metavar="FILE", help="write the report here instead of to standard output")
+    add("--quiet", "-q", action="store_true", help="print no summary")
+    add("--allow-empty", action="store_true", help="accept a folder without modules")
+    add("--shard", metavar="K/N", help="check only the Kth of N stable parts")
+    add("--stamp", metavar="FILE", help="a file that exists only after a pass")
+    add("--depfile", metavar="FILE", help="list the files that were read, for Make or Ninja")
+    arguments.add_running(parser)
+    arguments.add_settings(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    project = begin(args)
+    paths = expand_lists(args.paths or ["."])
+    if not paths and not args.allow_empty:
+        raise SetupError(f"{args.paths[0][1:]}: the list is empty; pass --allow-empty to accept it")
+    jobs = discover(project, paths, args.allow_empty)
+    return finish(args, project, jobs, [files.absolute(p) for p in paths if os.path.isdir(p)])
+
+
+def begin(args: argparse.Namespace) -> Project:
+    """Removes the stamp before anything can fail."""
+    for option in ("stamp", "output", "depfile"):
+        if given := getattr(args, option):
+            build_files.refuse_to_overwrite_a_shader(files.absolute(given), f"--{option}")
+            if option == "stamp":
+                build_files.remove_stamp(files.absolute(given))
+    return Project(arguments.overrides(args))
+
+
+def finish(
+    args: argparse.Namespace, project: Project, jobs: list[Job], folders: Sequence[Path] = ()
+) -> int:
+    if args.shard:
+        jobs, folders = shard(project, jobs, args.shard), ()
+    with output.progress_bar() as progress:
+        report = arguments.runner(args, progress).run(project, jobs, folders)
+    _present(args, report)
+    if args.depfile:
+        read = {job.path for job in jobs if job.data is None}
+        for folder in {job.path.parent for job in jobs}:
+            read |= project.inputs(folder)
+        target = args.stamp or args.output or args.depfile
+        text = build_files.depfile_text(target, filter(os.path.exists, read))
+        files.write_text(files.absolute(args.depfile), text)
+    if args.stamp and not report.exit_code:
+        files.write_text(files.absolute(args.stamp), "")
+    return report.exit_code
+
+
+def _present(args: argparse.Namespace, report: Report) -> None:
+    if args.output:
+        files.write_text(files.absolute(args.output), formats.render(report, args.format))
+    else:
+        output.write_styled(formats.spans(report, args.format))
+    # A build that passes has nothing to say.
+    has_news = report.notices or any(file.diagnostics for file in report.files)
+    if not args.quiet and (has_news or not args.stamp):
+        output.write(summary(report), sys.stdout if args.format == "full" else sys.stderr)

@@ -1,0 +1,42 @@
+"""`spvguard explain`."""
+
+import argparse
+import textwrap
+
+from spvguard.commands import output
+from spvguard.rules.catalog import all_rules, former_vuids, rule_key
+from spvguard.rules.rule import VULKAN_SPEC, Rule
+from spvguard.rules.tables.vuids import VUIDS
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("rule", metavar="RULE", help="an id, a VUID or a VUID's number")
+
+
+def run(args: argparse.Namespace) -> int:
+    key = rule_key(args.rule)
+    by_id = [rule for rule in all_rules() if rule.id == key]
+    by_vuid = [rule for rule in all_rules() if rule.vuid_number == key]
+    if by_id:
+        output.write(_page(by_id[0]) + _cases(by_id[1:]))
+    elif by_vuid:
+        output.write("\n".join(map(_page, by_vuid)))
+    else:
+        output.write(
+            f"{VUIDS[key]} has no rule of its own in spvguard.\n\n{VULKAN_SPEC}#{VUIDS[key]}\n"
+        )
+    return 0
+
+
+def _page(rule: Rule) -> str:
+    title = f"{rule.id} ({', '.join(filter(None, [rule.vuid, rule.severity]))})"
+    paragraphs = [rule.explanation, f"Why: {rule.topic.why}", f"Fix: {rule.fix}"]
+    if former := former_vuids(rule):
+        paragraphs.append(f"Formerly: {', '.join(former)}")
+    wrapped = [textwrap.fill(each, 88, break_on_hyphens=False) for each in paragraphs]
+    return "\n\n".join([title, *wrapped, f"Specification: {rule.link}"]) + "\n"
+
+
+def _cases(rules: list[Rule]) -> str:
+    lines = "".join(f"  {rule.vuid}\n" for rule in rules)
+    return f"\nIn Vulkan it is also reported as:\n{lines}" if rules else ""

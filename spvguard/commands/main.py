@@ -1,0 +1,88 @@
+"""Picks the subcommand, and turns whatever stops it into a message and an exit code."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from typing import Final, NoReturn
+
+from spvguard import __version__
+from spvguard.commands import output
+from spvguard.errors import SetupError, nearest
+
+#: Each is a module of this package with `add_arguments(parser)` and `run(args) -> int`.
+COMMANDS: Final = {
+    "check": "check files and folders",
+    "hook": "check what a commit changes; pre-commit runs this",
+    "config": "show the settings in force for a path",
+    "explain": "explain a rule, given its id, its VUID or the VUID's number",
+    "rules": "list the rules",
+    "baseline": "record today's errors, so that only new ones fail",
+}
+INTERRUPTED: Final = 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    return guarded(lambda: _dispatch(list(sys.argv[1:] if argv is None else argv)))
+
+
+def guarded(command: Callable[[], int]) -> int:
+    try:
+        return command()
+    except SetupError as problem:
+        output.complain(str(problem))
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except OSError as problem:
+        # Python would flush the failed stream again as it exits, and complain of that.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(problem, BrokenPipeError):
+            output.complain(f"{problem.filename or 'the output'}: {problem.strerror}")
+    except Exception as problem:
+        output.complain(f"internal error, please report it: {problem!r}")
+    return 2
+
+
+def _dispatch(argv: list[str]) -> int:
+    if argv[:1] == ["--version"]:
+        output.write(f"spvguard {__version__}\n")
+        return 0
+    if not argv or argv[0] in ("-h", "--help"):
+        output.write(_overview(), sys.stdout if argv else sys.stderr)
+        return 0 if argv else 2
+    name, *rest = argv
+    if name not in COMMANDS:
+        raise SetupError(f"unknown command '{name}'{nearest(name, COMMANDS)}")
+    command = import_module(f"spvguard.commands.{name.replace('-', '_')}")
+    parser = Parser(prog=f"spvguard {name}", description=COMMANDS[name], allow_abbrev=False)
+    command.add_arguments(parser)
+    code: int = command.run(parser.parse_command(getattr(command, "prepare", list)(rest)))
+    return code
+
+
+class Parser(argparse.ArgumentParser):
+    def parse_command(self, argv: list[str]) -> argparse.Namespace:
+        """Options and paths may come in any order; after `--` all are paths."""
+        end = argv.index("--") if "--" in argv else len(argv)
+        paths = [os.path.join(".", each) if each[:1] in "-@" else each for each in argv[end + 1 :]]
+        args, unknown = self.parse_known_intermixed_args(argv[:end] + paths)
+        for each in unknown:
+            known = [option for action in self._actions for option in action.option_strings]
+            hint = nearest(each, known) if each.startswith("-") else ""
+            self.error(f"unknown argument '{each}'{hint}")
+        return args
+
+    def error(self, message: str) -> NoReturn:
+        raise SetupError(f"{message} (see `{self.prog} --help`)")
+
+
+def _overview() -> str:
+    rows = "".join(f"  {name:<17}{purpose}\n" for name, purpose in COMMANDS.items())
+    return (
+        "usage: spvguard COMMAND [OPTIONS]\n\nValidates SPIR-V modules.\n\n"
+        f"commands:\n{rows}\noptions:\n  {'--version':<17}show the version\n"
+        f"  {'-h, --help':<17}show this, or after a command, its options\n"
+    )

@@ -1,0 +1,62 @@
+"""Writing to the terminal."""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Final, TextIO
+
+from spvguard.report.text import Span, plain, printable
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+_SECONDS_BEFORE_A_BAR: Final = 1.0
+
+
+def write(text: str, stream: TextIO | None = None) -> None:
+    """What the stream's encoding lacks is spelt out."""
+    stream = stream or sys.stdout
+    encoding = stream.encoding or "utf-8"
+    stream.write(text.encode(encoding, "backslashreplace").decode(encoding))
+    stream.flush()
+
+
+def write_styled(spans: list[Span]) -> None:
+    if sys.stdout.isatty() and any(style for _, style in spans):
+        from rich.console import Console
+        from rich.text import Text
+
+        Console().print(Text.assemble(*spans), end="", soft_wrap=True)
+    else:
+        write(plain(spans))
+
+
+def complain(message: str) -> None:
+    write(f"spvguard: error: {printable(message)}\n", sys.stderr)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[int, int], None]]:
+    """Gives a function to call with the files done and their total. A short run shows nothing."""
+    due = time.monotonic() + _SECONDS_BEFORE_A_BAR
+    bars: list[Progress] = []
+
+    def update(done: int, total: int) -> None:
+        if not bars and time.monotonic() >= due and sys.stderr.isatty():
+            from rich.console import Console
+            from rich.progress import Progress
+
+            bars.append(Progress(console=Console(stderr=True), transient=True, auto_refresh=False))
+            bars[0].add_task("Checking")
+            bars[0].start()
+        for bar in bars:
+            bar.update(bar.task_ids[0], completed=done, total=total, refresh=True)
+
+    try:
+        yield update
+    finally:
+        for bar in bars:
+            bar.stop()
