@@ -222,7 +222,7 @@ def decorations_of(name, shader):
 def at_entry_point(name, shader):
     """What a misplaced built-in cannot help breaking too."""
     if name in TILE.split() and shader.at_use:
-        return "capability-tile-shading-stage"
+        return "10686"
     return ""
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Final, NamedTuple
 
 from spvguard.analysis import builtins
+from spvguard.analysis.builtins import BuiltInVariable
 from spvguard.analysis.constants import constant_value
 from spvguard.analysis.meshes import declared_count
 from spvguard.analysis.reachability import can_run
@@ -16,6 +17,7 @@ from spvguard.rules.vulkan.builtins.uses import Use
 from spvguard.rules.vulkan.builtins.variables import UNPORTABLE
 from spvguard.spirv import grammar
 from spvguard.spirv.enums import BuiltIn, Decoration, ExecutionMode, ExecutionModel
+from spvguard.spirv.module import EntryPoint, Module
 
 ARRAY_SIZE: Final = BUILTINS.rule(
     "builtin-array-size",
@@ -143,14 +145,25 @@ def _check_size(cx: Context, use: Use, rule: Rule, per_primitive: int = 1) -> No
 
 
 def _check_single(cx: Context, use: Use) -> None:
-    declared = builtins.declared_builtins(cx.module, use.entry)
-    flags = [each for each in declared if each.kind == BuiltIn.CullPrimitiveEXT]
-    if len(flags) > 1:
-        # Once for the entry point, whichever of them it uses.
-        used = builtins.used_builtins(cx.module, use.entry)
-        if use.builtin is next(each for each in used if each.kind == BuiltIn.CullPrimitiveEXT):
-            message = f"{use.entry} declares CullPrimitiveEXT {len(flags)} times, but may only once"
-            use.report(cx, REPEATED, flags[1].variable, message)
+    first_used, flags = cx.module.fact(_cull_flags)[use.entry]
+    if len(flags) > 1 and use.builtin is first_used:
+        message = f"{use.entry} declares CullPrimitiveEXT {len(flags)} times, but may only once"
+        use.report(cx, REPEATED, flags[1].annotation.target, message)
+
+
+def _cull_flags(module: Module) -> dict[EntryPoint, tuple[object, list[BuiltInVariable]]]:
+    """For each entry point, the first CullPrimitiveEXT that it uses and all that it declares."""
+
+    def flags(among: list[BuiltInVariable]) -> list[BuiltInVariable]:
+        return [each for each in among if each.kind == BuiltIn.CullPrimitiveEXT]
+
+    return {
+        entry: (
+            next(iter(flags(builtins.used_builtins(module, entry))), None),
+            flags(builtins.declared_builtins(module, entry)),
+        )
+        for entry in module.entry_points
+    }
 
 
 def _check_indices(cx: Context, use: Use) -> None:

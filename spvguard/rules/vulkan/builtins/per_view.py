@@ -46,7 +46,7 @@ def check_use(cx: Context, use: Use) -> None:
             message = f"{builtin} lacks the PerViewNV decoration"
             use.report(cx, _DECORATED[builtin.kind], builtin.annotation.target, message)
         return
-    is_nested = builtin.type.element.is_array
+    is_nested = builtin.member is None and builtin.type.element.is_array
     views = builtin.type.element if is_nested else builtin.type
     if not views.is_array:
         return

@@ -52,6 +52,7 @@ SHAPES: Final = {
         lambda t, i: t.is_matrix and t.count == 4 and _VEC3.accepts(t.element, i),
     ),
     "int[]": _array(INT32),
+    "int[][]": _array(_array(INT32)),
     "ivec2[]": _array(_IVEC2),
     "ivec3[]": _array(_IVEC3),
     "float[]": _array(FLOAT32),

@@ -6,7 +6,7 @@ from typing import Final
 
 from spvguard.analysis import builtins
 from spvguard.rules.context import Context, Note, any_of
-from spvguard.rules.vulkan.builtins.table import BUILTINS, STORAGE_CLASS
+from spvguard.rules.vulkan.builtins.table import BUILTINS
 from spvguard.rules.vulkan.builtins.uses import Use
 from spvguard.spirv import stages
 from spvguard.spirv.enums import (
@@ -14,7 +14,6 @@ from spvguard.spirv.enums import (
     Capability,
     Decoration,
     ExecutionMode,
-    StorageClass,
 )
 from spvguard.spirv.instruction import Annotation
 
@@ -30,9 +29,6 @@ NOT_CONSTANT: Final = BUILTINS.rule(
     "builtin-not-constant",
     "WorkgroupSize decorates a constant or a specialization constant.",
     "04426",
-)
-TILE_WORKGROUP_SIZE: Final = STORAGE_CLASS.tagged(
-    "10635", "With the TileShadingRateQCOM mode, a WorkgroupSize variable is an Input."
 )
 DECORATION: Final = BUILTINS.rule(
     "builtin-decoration", "A tessellation level is decorated Patch.", "10880"
@@ -92,7 +88,10 @@ def check_declaration(cx: Context, annotation: Annotation) -> bool:
     """Whether the decoration is on something that the built-in's row can be applied to."""
     kind, target = annotation.value, annotation.target
     if kind == BuiltIn.WorkgroupSize:
-        return _check_workgroup_size(cx, annotation)
+        if not target.is_constant:
+            message = f"{builtins.label(annotation)} must be a constant"
+            cx.report(NOT_CONSTANT, target, message, related=decorated(annotation))
+        return target.is_constant
     if kind == BuiltIn.VertexId:
         message = f"{builtins.label(annotation)} does not exist in Vulkan"
         cx.report(NOT_IN_VULKAN, target, message, "use VertexIndex", decorated(annotation))
@@ -103,21 +102,6 @@ def check_declaration(cx: Context, annotation: Annotation) -> bool:
         message = f"{builtins.label(annotation)} lacks the Patch decoration"
         cx.report(DECORATION, target, message, related=decorated(annotation))
     return not target.is_constant
-
-
-def _check_workgroup_size(cx: Context, annotation: Annotation) -> bool:
-    target = annotation.target
-    if target.is_constant:
-        return True
-    label = builtins.label(annotation)
-    is_tiled = any(ExecutionMode.TileShadingRateQCOM in e.modes for e in cx.module.entry_points)
-    if annotation.member is not None or not is_tiled:
-        cx.report(NOT_CONSTANT, target, f"{label} must be a constant", "", decorated(annotation))
-        return False
-    if target.operands[0] != StorageClass.Input:
-        message = f"{label} must be in Input storage, since the tile's shading rate decides it"
-        cx.report(TILE_WORKGROUP_SIZE, target, message, related=decorated(annotation))
-    return True
 
 
 def check_use(cx: Context, use: Use) -> None:

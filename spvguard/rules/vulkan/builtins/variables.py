@@ -10,6 +10,7 @@ from spvguard.diagnostic import WARNING
 from spvguard.rules.context import Context, Note
 from spvguard.rules.registry import checks_decoration
 from spvguard.rules.vulkan.builtins import special
+from spvguard.rules.vulkan.builtins.shapes import SHAPES
 from spvguard.rules.vulkan.builtins.table import BUILTINS, ROWS, Demand, Row
 from spvguard.rules.vulkan.builtins.uses import Use, first_use_by_entry_point, uses_of
 from spvguard.spirv import grammar, stages
@@ -47,7 +48,8 @@ _NV_SHADING_RATE_NAMES: Final = {
 
 @checks_decoration(Decoration.BuiltIn)
 def builtin(cx: Context, annotation: Annotation) -> None:
-    if not builtins.is_sound(annotation) or not special.check_declaration(cx, annotation):
+    holders = cx.module.fact(_holders).get(annotation)
+    if holders is None or not special.check_declaration(cx, annotation):
         return
     row = _row_of(cx.module, annotation.value)
     if row is None:
@@ -57,7 +59,6 @@ def builtin(cx: Context, annotation: Annotation) -> None:
     if annotation.target.is_constant:
         _check_constant_stages(cx, row, annotation.target)
         return
-    holders = cx.module.fact(_by_annotation).get(annotation, [])
     for holder in holders:
         _check_variable(cx, row, holder)
     if annotation.member is not None and row.storage:
@@ -75,11 +76,15 @@ def _row_of(module: Module, kind: int) -> Row | None:
     return ROWS.get(name)
 
 
-def _by_annotation(module: Module) -> dict[Annotation, list[BuiltInVariable]]:
-    found: dict[Annotation, list[BuiltInVariable]] = {}
+def _holders(module: Module) -> dict[Annotation, list[BuiltInVariable]]:
+    """The variables of each sound decoration. One that a target repeats is judged once."""
+    sound = [each for each in module.annotations[Decoration.BuiltIn] if builtins.is_sound(each)]
+    firsts = {(each.target, each.value): each for each in reversed(sound)}
+    found: dict[Annotation, list[BuiltInVariable]] = {each: [] for each in firsts.values()}
     for held in module.fact(builtins.builtins_by_variable).values():
         for each in held:
-            found.setdefault(each.annotation, []).append(each)
+            if each.annotation in found:
+                found[each.annotation].append(each)
     return found
 
 
@@ -182,6 +187,10 @@ def _check_type_in_stage(cx: Context, row: Row, use: Use, in_its_stage: bool) ->
     holder, model = use.builtin, use.entry.model
     has_mesh_form = holder.kind in _IN_MESH_ARRAYS and model == ExecutionModel.MeshEXT
     if row.shape is None or has_mesh_form or holder.kind == BuiltIn.CullPrimitiveEXT:
+        return
+    # As glslang has it: each view has a whole array of masks.
+    has_masks = holder.kind == BuiltIn.ViewportMaskPerViewNV and model == ExecutionModel.MeshNV
+    if has_masks and SHAPES["int[][]"].accepts(holder.type, use.inst):
         return
     wants_array = holder.member is None and _has_outer_array(holder, model)
     is_single = row.shape.accepts(holder.type, use.inst)
