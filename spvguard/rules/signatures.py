@@ -84,6 +84,11 @@ def same_count(first: Type, second: Type) -> bool:
     return first.is_vector == second.is_vector
 
 
+def same_vector_kind(first: Type, second: Type) -> bool:
+    """Whether both or neither are an OpTypeVectorIdEXT, the long or cooperative vector."""
+    return (first.opcode == Op.TypeVectorIdEXT) == (second.opcode == Op.TypeVectorIdEXT)
+
+
 def bits(*widths: int) -> Shape:
     """A qualifier: the components have one of these widths."""
     return Shape(f"of {' or '.join(map(str, widths))} bits", lambda t, _: t.width in widths)
@@ -91,8 +96,13 @@ def bits(*widths: int) -> Shape:
 
 def components(*counts: int) -> Shape:
     """A qualifier: there are this many components."""
-    text = f"with {' or '.join(map(str, counts))} components"
+    text = f"with {' or '.join(map(str, counts))} component{'s' * (counts != (1,))}"
     return Shape(text, lambda t, _: t.count in counts)
+
+
+def at_least(count: int) -> Shape:
+    """A qualifier: there are this many components or more, or as many as a specialization says."""
+    return Shape(f"with at least {count} components", lambda t, _: not 0 < t.count < count)
 
 
 def same_as(position: int) -> Shape:

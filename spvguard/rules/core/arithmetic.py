@@ -59,6 +59,13 @@ def _is_element_wise_matrix(type: Type, inst: Instruction) -> bool:
     )
 
 
+def _is_as_long_as_result(type: Type, inst: Instruction) -> bool:
+    """A long or cooperative vector is computed only from others."""
+    result = inst.type
+    is_computable = result.opcode != Op.TypeVectorIdEXT or type.opcode == result.opcode
+    return is_computable and same_count(type, result)
+
+
 def _is_pair_of(shape: Shape) -> Shape:
     def accepts(type: Type, inst: Instruction) -> bool:
         members = type.members
@@ -68,9 +75,10 @@ def _is_pair_of(shape: Shape) -> Shape:
 
 
 _COOPERATIVE: Final = Shape("a cooperative matrix", _is_element_wise_matrix)
+_AS_LONG: Final = Shape(RESULT_COUNT.text, _is_as_long_as_result)
 # Signedness may differ between the operands of integer arithmetic and its result.
 _INTEGER_OPERAND: Final = (
-    RESULT | INTS & RESULT_COUNT & RESULT_WIDTH | LIKE_RESULT & OF_INTS & RESULT_WIDTH
+    RESULT | INTS & _AS_LONG & RESULT_WIDTH | LIKE_RESULT & OF_INTS & RESULT_WIDTH
 )
 _FLOAT_OPERAND: Final = RESULT | LIKE_RESULT & OF_FLOATS
 _RESULT_MEMBER: Final = Shape("the member type of {result}", lambda t, i: t is i.type.members[0])

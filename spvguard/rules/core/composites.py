@@ -2,6 +2,7 @@
 
 from typing import Final
 
+from spvguard.analysis.matching import match_logically
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks
 from spvguard.rules.rule import SPIRV_SPEC, Topic
@@ -16,6 +17,7 @@ from spvguard.rules.signatures import (
     defined_here,
     expect_operand,
     expect_result,
+    of_opcode,
 )
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Capability, Op
@@ -56,6 +58,9 @@ _SOURCE_VECTOR: Final = VECTOR & Shape(
     OF_RESULT_COMPONENTS.text, lambda t, i: t.element is i.type.element
 )
 _VECTOR_PART: Final = _ELEMENT | _SOURCE_VECTOR
+_SHORT_VECTOR_PART: Final = _ELEMENT | _SOURCE_VECTOR & of_opcode(
+    Op.TypeVector, "that is not cooperative"
+)
 _SHUFFLE: Final = Signature(VECTOR, _SOURCE_VECTOR, _SOURCE_VECTOR)
 
 checks_signatures(
@@ -123,22 +128,20 @@ def _expect_part(cx: Context, inst: Instruction, part: Instruction, position: in
 def _check_vector_parts(cx: Context, inst: Instruction) -> None:
     type, given = inst.type, 0
     is_count_known = type.count > 0
+    has_long_vectors = cx.module.has(Capability.LongVectorEXT)
+    shape = _VECTOR_PART if has_long_vectors else _SHORT_VECTOR_PART
     for position, part in enumerate(inst.operands):
         if part.type is type.element:
             given += 1
-        elif expect_operand(cx, OPERAND_TYPE, inst, position, _VECTOR_PART):
+        elif expect_operand(cx, OPERAND_TYPE, inst, position, shape):
             given += part.type.count
             is_count_known = is_count_known and part.type.count > 0
         else:
             return
     if is_count_known and given != type.count:
         _report_count(cx, inst, given, type.count)
-    elif len(inst.operands) < 2 and not _may_have_one_part(cx, type):
+    elif len(inst.operands) < 2 and type.opcode == Op.TypeVector and not has_long_vectors:
         cx.report(PART_COUNT, inst, f"{inst.opname} needs at least 2 parts to build {type}")
-
-
-def _may_have_one_part(cx: Context, vector: Type) -> bool:
-    return vector.opcode == Op.TypeVectorIdEXT or cx.module.has(Capability.LongVectorEXT)
 
 
 def _report_count(cx: Context, inst: Instruction, given: int, wanted: int) -> None:
@@ -176,7 +179,7 @@ def _indexed_part(cx: Context, inst: Instruction, position: int) -> Type | None:
         return None
     type = composite.type
     for index in indices:
-        if type.opcode in _INDEXED and (index < type.count or not type.count):
+        if type.opcode in _INDEXED and (index < type.count or _is_unbounded(type)):
             type = type.element
         elif index < len(type.members):
             type = type.members[index]
@@ -186,6 +189,10 @@ def _indexed_part(cx: Context, inst: Instruction, position: int) -> Type | None:
             cx.report(INDEX, inst, message, related=defined_here(composite))
             return None
     return type
+
+
+def _is_unbounded(type: Type) -> bool:
+    return not type.count or type.opcode == Op.TypeVectorIdEXT
 
 
 @checks(Op.VectorShuffle)
@@ -211,27 +218,6 @@ def copy_logical(cx: Context, inst: Instruction) -> None:
     if source.type is inst.type:
         message = f"{inst.opname} is for different types, but {source} is already {inst.type}"
         cx.report(OPERAND_TYPE, inst, message, help="use OpCopyObject")
-    elif difference := _logical_difference(source.type, inst.type):
-        message = f"{inst.opname} cannot copy {source}: {difference[0]} is unlike {difference[1]}"
+    elif not match_logically(source.type, inst.type):
+        message = f"{source} is {source.type}, which differs from {inst.type} in more than layout"
         cx.report(OPERAND_TYPE, inst, message, related=defined_here(source))
-
-
-def _logical_difference(source: Type, result: Type) -> tuple[Type, Type] | None:
-    """A pair of parts that differ in more than their decorations."""
-    pending, seen = [(source, result)], set()
-    while pending:
-        pair = first, second = pending.pop()
-        if first is second or pair in seen:
-            continue
-        seen.add(pair)
-        if first.opcode == second.opcode == Op.TypeArray and _have_same_length(first, second):
-            pending.append((first.element, second.element))
-        elif first.is_struct and second.is_struct and len(first.members) == len(second.members):
-            pending += zip(first.members, second.members, strict=True)
-        else:
-            return pair
-    return None
-
-
-def _have_same_length(first: Type, second: Type) -> bool:
-    return first.operands[1] is second.operands[1]

@@ -2,6 +2,7 @@
 
 from typing import Final
 
+from spvguard.analysis.small_numbers import arithmetic_capability, storage_only_in
 from spvguard.rules import cooperative_shapes
 from spvguard.rules.context import Context
 from spvguard.rules.cooperative_shapes import COLUMNS, LIKE_RESULT, ROWS, SCOPE, USE
@@ -28,8 +29,9 @@ from spvguard.rules.signatures import (
     expect_result,
     float_encoding,
     same_count,
+    same_vector_kind,
 )
-from spvguard.spirv import opcodes
+from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import Capability, CooperativeMatrixUse, Op
 from spvguard.spirv.instruction import Instruction, Type
 
@@ -79,7 +81,9 @@ _KINDS: Final[dict[int, tuple[Shape, Shape]]] = {
 _RESIZES: Final = opcodes.named("UConvert SConvert FConvert")
 _SHAPED_LIKE_RESULT: Final = Shape(
     "shaped like the result, {result}",
-    lambda t, i: not t.is_cooperative_matrix and same_count(t, i.type),
+    lambda t, i: (
+        not t.is_cooperative_matrix and same_vector_kind(t, i.type) and same_count(t, i.type)
+    ),
 )
 _CASTABLE: Final = NUMBERS | POINTERS | cooperative_shapes.COOPERATIVE_MATRIX
 _ADDRESS: Final = POINTERS | INT
@@ -129,11 +133,8 @@ def _keeps_shape(cx: Context, inst: Instruction) -> bool:
 
 
 def _check_storage_only_result(cx: Context, inst: Instruction) -> None:
-    scalar = inst.type.component
-    if scalar.width not in (8, 16) or float_encoding(scalar) is not None:
-        return
-    name = f"{'Int' if scalar.is_int else 'Float'}{scalar.width}"
-    if cx.module.has(Capability.Shader) and not cx.module.has(getattr(Capability, name, -1)):
+    if inst.type.width < 32 and storage_only_in(cx.module, inst.type):
+        name = grammar.name_of("Capability", arithmetic_capability(inst.type.component))
         message = f"{inst.opname} makes {inst.type}, which this module can only load and store"
         cx.report(STORAGE_ONLY_RESULT, inst, message, help=f"the {name} capability allows it")
 
@@ -147,8 +148,11 @@ def bitcast(cx: Context, inst: Instruction) -> None:
         and expect_operand(cx, OPERAND_TYPE, inst, 0, _CASTABLE)
     ):
         return
+    has_long_vectors = cx.module.has(Capability.LongVectorEXT)
     if source.is_cooperative_matrix or result.is_cooperative_matrix:
-        expect_operand(cx, OPERAND_TYPE, inst, 0, LIKE_RESULT & RESULT_WIDTH)
+        expect_operand(cx, OPERAND_TYPE, inst, 0, LIKE_RESULT)
+    elif Op.TypeVectorIdEXT in (source.opcode, result.opcode) and not has_long_vectors:
+        expect_operand(cx, OPERAND_TYPE, inst, 0, _SHAPED_LIKE_RESULT & RESULT_WIDTH)
     elif POINTERS.accepts(result, inst):
         expect_operand(cx, OPERAND_TYPE, inst, 0, _address_shape(cx))
     elif POINTERS.accepts(source, inst):

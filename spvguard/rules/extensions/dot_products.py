@@ -53,7 +53,7 @@ INPUT_CAPABILITY: Final = _DOT_PRODUCTS.rule(
 
 _FITS_RESULT: Final = Shape("no wider than {result}", lambda t, i: t.width <= i.type.width)
 _LIKE_FIRST: Final = Shape(
-    "as long and as wide as {0}",
+    "and as long and as wide as {0}",
     lambda t, i: same_count(t, i.refs[0].type) and t.width == i.refs[0].type.width,
 )
 _SIGNED: Final = INT32 | INT_VECTOR & _FITS_RESULT
@@ -61,8 +61,8 @@ _UNSIGNED: Final = INT32 | VECTOR & OF_UINTS & _FITS_RESULT
 _INTEGER_SIGNATURES: Final = {
     opcode: signature
     for names, signature in {
-        "SDot SDotAccSat": Signature(INT, _SIGNED, same_as(0)),
-        "UDot UDotAccSat": Signature(UINT, _UNSIGNED, same_as(0)),
+        "SDot SDotAccSat": Signature(INT, _SIGNED, _SIGNED & _LIKE_FIRST),
+        "UDot UDotAccSat": Signature(UINT, _UNSIGNED, _UNSIGNED & _LIKE_FIRST),
         "SUDot SUDotAccSat": Signature(INT, _SIGNED, _UNSIGNED & _LIKE_FIRST),
     }.items()
     for opcode in opcodes.named(names)
@@ -97,13 +97,13 @@ def integer_dot(cx: Context, inst: Instruction) -> None:
         return
     if inst.opcode in _ACCUMULATING:
         expect_operand(cx, OPERAND_TYPE, inst, 2, RESULT)
-    input: Type = inst.operands[0].type
-    if input.is_int:
+    vector: Type = inst.operands[0].type
+    if vector.is_int:
         if len(inst.operands) == len(inst.refs):
             message = f"{inst.opname} is given scalars, so it needs a Packed Vector Format"
             cx.report(PACKING, inst, message)
         _require(cx, inst, Capability.DotProductInput4x8BitPacked)
-    elif (input.count, input.width) == (4, 8):
+    elif (vector.count, vector.width) == (4, 8):
         _require(cx, inst, Capability.DotProductInputAll, Capability.DotProductInput4x8Bit)
     else:
         _require(cx, inst, Capability.DotProductInputAll)

@@ -4,6 +4,7 @@ from typing import Final, NamedTuple
 
 from spvguard.analysis import images
 from spvguard.analysis.pointers import root_of
+from spvguard.diagnostic import WARNING
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks, checks_decoration
 from spvguard.rules.rule import Rule, Topic, extension_link
@@ -32,15 +33,19 @@ SEARCH_UNMARKED: Final = WEIGHTS_UNMARKED.tagged(
     "The textures of a window or gather match are decorated with BlockMatchTextureQCOM, and the "
     "samplers of a window match with BlockMatchSamplerQCOM.",
 )
+# A warning, because GLSL also takes the weights of a separable filter as a sampler1DArray.
 WEIGHTS_TYPE: Final = _PROCESSING.rule(
-    "image-processing-type",
+    "image-weights-type",
     "In Vulkan, weights are in a layered 2D colour image with one sample.",
     vuid="06980",
+    severity=WARNING,
 )
-BLOCKS_TYPE: Final = WEIGHTS_TYPE.tagged(
-    "06983", "In Vulkan, matched blocks are in 2D colour images with one layer and one sample."
+BLOCKS_TYPE: Final = _PROCESSING.rule(
+    "image-block-type",
+    "In Vulkan, matched blocks are in 2D colour images with one layer and one sample.",
+    vuid="06983",
 )
-SEARCH_TYPE: Final = WEIGHTS_TYPE.tagged("09220", BLOCKS_TYPE.explanation)
+SEARCH_TYPE: Final = BLOCKS_TYPE.tagged("09220")
 ORDINARY_USE: Final = _PROCESSING.rule(
     "image-processing-only",
     "A texture or sampler that is decorated for image processing serves no other instruction.",

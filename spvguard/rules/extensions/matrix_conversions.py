@@ -84,7 +84,7 @@ checks_signatures(
     OPERAND_TYPE,
     {
         "CooperativeMatrixConvertNV": Signature(
-            _MATRIX,
+            _MATRIX & Shape("for use as A or B", lambda t, _: parameter(t, USE) != _ACCUMULATOR),
             _SOURCE & Shape("with the size and the components of {result}", _differs_only_in_use),
         ),
         "CooperativeMatrixTransposeNV": Signature(
@@ -133,10 +133,12 @@ def _line_fault(matrix: Type, array: Type) -> str:
     if not _is_plain(matrix.component, integer_width):
         return f"needs f16, f32 or {integer_width}-bit integers here, not {matrix.component}"
     length = parameter(matrix, ROWS if use == CooperativeMatrixUse.MatrixBKHR else COLUMNS)
-    line_bits = (length or 0) * matrix.width
-    if use != _ACCUMULATOR and line_bits not in (0, _FACTOR_LINE_BITS):
+    if length is None:
+        return ""
+    line_bits = length * matrix.width
+    if use != _ACCUMULATOR and line_bits != _FACTOR_LINE_BITS:
         return f"needs lines of {_FACTOR_LINE_BITS} bits, but those of {matrix} have {line_bits}"
     array_bits = array.count * element.width
-    if line_bits and array_bits and line_bits != array_bits:
+    if array_bits and line_bits != array_bits:
         return f"has {array} of {array_bits} bits for a line of {line_bits}"
     return ""

@@ -10,8 +10,7 @@ from spvguard.rules.core.images import texels
 from spvguard.rules.core.images.texels import declared_here
 from spvguard.rules.registry import checks
 from spvguard.rules.rule import VULKAN_SPEC, Topic
-from spvguard.rules.signatures import NUMBERS, defined_here
-from spvguard.spirv import opcodes
+from spvguard.rules.signatures import NUMBERS
 from spvguard.spirv.enums import Dim, ImageOperands, Op
 from spvguard.spirv.instruction import Instruction, Type
 
@@ -45,11 +44,6 @@ WRITTEN_TEXEL: Final = _VULKAN_IMAGES.rule(
     vuid="07112",
     fix="Write a wider vector, or declare a format with fewer channels.",
 )
-SUBPASS_COORDINATE: Final = _VULKAN_IMAGES.rule(
-    "image-subpass-coordinate",
-    "A subpass input is read at the fragment's own place, the constant coordinate (0, 0).",
-    vuid="04660",
-)
 STORAGE_OFFSET: Final = _VULKAN_IMAGES.rule(
     "image-storage-offset",
     "In Vulkan an offset operand applies only to an image for sampling.",
@@ -58,7 +52,6 @@ STORAGE_OFFSET: Final = _VULKAN_IMAGES.rule(
 )
 
 _OFFSETS: Final = ImageOperands.Offset | ImageOperands.ConstOffset | ImageOperands.ConstOffsets
-_COMPOSITES: Final = opcodes.named("ConstantComposite ConstantCompositeReplicateEXT")
 
 
 @checks(Op.TypeImage)
@@ -94,7 +87,9 @@ def access(cx: Context, inst: Instruction) -> None:
     texel = images.texel_type(inst)
     count = texel.count if NUMBERS.accepts(texel, inst) else 0
     if inst.opcode != Op.ImageWrite:
-        _check_read(cx, inst, image, count)
+        if count not in (0, 4):
+            message = f"{inst.opname} yields {texel}, but Vulkan needs 4 components"
+            cx.report(READ_RESULT, inst, message)
     elif format and 0 < count < format.channels:
         message = f"the texel is {texel}, but {format.name} has {format.channels} channels"
         cx.report(WRITTEN_TEXEL, inst, message, related=declared_here(operand.type))
@@ -107,18 +102,3 @@ def _check_signedness(cx: Context, inst: Instruction, image: Image, format: Form
         held, accessed = ("signed", "unsigned") if format.signed else ("unsigned", "signed")
         message = f"the format {format.name} is {held}, but {inst.opname} takes it as {accessed}"
         cx.report(FORMAT, inst, message, related=declared_here(inst.operands[0].type))
-
-
-def _check_read(cx: Context, inst: Instruction, image: Image, count: int) -> None:
-    if count not in (0, 4):
-        message = f"{inst.opname} yields {images.texel_type(inst)}, but Vulkan needs 4 components"
-        cx.report(READ_RESULT, inst, message)
-    coordinate: Instruction = inst.operands[1]
-    if image.dim == Dim.SubpassData and not _is_origin(coordinate):
-        message = f"a subpass input is read at the constant (0, 0), not at {coordinate}"
-        cx.report(SUBPASS_COORDINATE, inst, message, related=defined_here(coordinate))
-
-
-def _is_origin(coordinate: Instruction) -> bool:
-    parts = coordinate.operands if coordinate.opcode in _COMPOSITES else [coordinate]
-    return all(part.opcode == Op.ConstantNull or part.value == 0 for part in parts)

@@ -2,6 +2,7 @@
 
 from typing import Final
 
+from spvguard.diagnostic import WARNING
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks
 from spvguard.rules.rule import VULKAN_SPEC, Topic
@@ -20,6 +21,7 @@ UNDEFINED_HANDLE: Final = _HANDLES.rule(
     "OpUndef makes no image, sampler, acceleration structure or tensor in Vulkan.",
     vuid="12464",
     fix="Assign the texture or sampler on every path that uses it.",
+    severity=WARNING,
 )
 
 _HANDLE_TYPES: Final = opcodes.named(

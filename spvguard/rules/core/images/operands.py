@@ -99,7 +99,7 @@ def check_image_operands(cx: Context, inst: Instruction, image: Image) -> None:
             return
     if fault := _bad_combination(inst, mask):
         cx.report(COMBINATION, inst, f"{inst.opname} {fault}")
-    if mask & _EXTENDS:
+    if mask & _EXTENDS and inst.id and inst.opcode not in images.SPARSE:
         _check_extension(cx, inst, mask)
 
 
@@ -196,12 +196,12 @@ def _bad_combination(inst: Instruction, mask: int) -> str:
 
 
 def _check_extension(cx: Context, inst: Instruction, mask: int) -> None:
-    texel = images.texel_type(inst)
+    texel = inst.type
     if not texel.component.is_int:
         needed = "an integer"
-    elif mask & ImageOperands.ZeroExtend and texel.signed and inst.id:
+    elif mask & ImageOperands.ZeroExtend and texel.signed:
         needed = "an unsigned"
     else:
         return
-    message = f"{_names(mask & _EXTENDS)} needs {needed} texel, but {inst.opname} has {texel}"
+    message = f"{_names(mask & _EXTENDS)} needs {needed} texel, but {inst.opname} yields {texel}"
     cx.report(EXTENSION, inst, message)

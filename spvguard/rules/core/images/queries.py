@@ -6,8 +6,8 @@ from spvguard.analysis import images
 from spvguard.analysis.images import Image
 from spvguard.rules.context import Context
 from spvguard.rules.core.images import texels
-from spvguard.rules.core.images.derivatives import require_derivatives
 from spvguard.rules.core.images.texels import ARGUMENT, IMAGE, RESULT_TYPE
+from spvguard.rules.derivative_stages import require_derivatives
 from spvguard.rules.registry import checks
 from spvguard.rules.signatures import (
     BOOL,
@@ -76,7 +76,7 @@ def _has_levels(cx: Context, inst: Instruction, image: Image) -> bool:
 
 @checks(Op.ImageQueryLod)
 def level_of_detail(cx: Context, inst: Instruction) -> None:
-    require_derivatives(cx, inst)
+    require_derivatives(cx, texels.STAGE, inst)
     expect_result(cx, RESULT_TYPE, inst, _TWO_FLOATS)
     image = texels.image_operand(cx, inst, texels.SAMPLED_IMAGE)
     if image and _has_levels(cx, inst, image):

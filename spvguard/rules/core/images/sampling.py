@@ -6,12 +6,12 @@ from spvguard.analysis import images
 from spvguard.analysis.images import Image
 from spvguard.rules.context import Context
 from spvguard.rules.core.images import texels
-from spvguard.rules.core.images.derivatives import require_derivatives
 from spvguard.rules.core.images.operands import check_image_operands
 from spvguard.rules.core.images.texels import IMAGES
+from spvguard.rules.derivative_stages import require_derivatives
 from spvguard.rules.registry import checks
 from spvguard.rules.signatures import FLOAT32, INT32, NUMBER, defined_here, expect_operand
-from spvguard.spirv.enums import Capability, Dim, Op
+from spvguard.spirv.enums import Dim, Op
 from spvguard.spirv.instruction import Instruction
 
 COMPARED_VOLUME: Final = texels.UNSUITABLE.tagged(
@@ -24,6 +24,7 @@ GATHERED_COMPONENT: Final = IMAGES.rule(
     fix="Pass a literal or a specialization constant, or switch over one gather per component.",
 )
 
+_TAKE_INDICES: Final = (Op.ImageSampleExplicitLod, Op.ImageSparseSampleExplicitLod)
 _PROJECTED_DIMS: Final = (Dim.Dim1D, Dim.Dim2D, Dim.Dim3D, Dim.Rect)
 _GATHERED_DIMS: Final = (Dim.Dim2D, Dim.Cube, Dim.Rect)
 
@@ -31,11 +32,10 @@ _GATHERED_DIMS: Final = (Dim.Dim2D, Dim.Cube, Dim.Rect)
 @checks(*images.SAMPLES)
 def sample(cx: Context, inst: Instruction) -> None:
     if inst.opcode in images.IMPLICIT_LOD:
-        require_derivatives(cx, inst)
+        require_derivatives(cx, texels.STAGE, inst)
     image = texels.image_operand(cx, inst, texels.SAMPLED_IMAGE)
     compares, projects = inst.opcode in images.COMPARING, inst.opcode in images.PROJECTIVE
-    takes_indices = inst.opcode == Op.ImageSampleExplicitLod and cx.module.has(Capability.Kernel)
-    coordinate = texels.NUMBERS32 if takes_indices else texels.FLOATS32
+    coordinate = texels.NUMBERS32 if inst.opcode in _TAKE_INDICES else texels.FLOATS32
     if (
         image is not None
         and texels.expect_texel_result(cx, inst, NUMBER if compares else texels.FOUR_NUMBERS)

@@ -8,11 +8,18 @@ from spvguard.rules.context import Context
 from spvguard.rules.core.images import texels
 from spvguard.rules.core.images.operands import check_image_operands
 from spvguard.rules.registry import checks
-from spvguard.rules.signatures import NUMBERS, expect_operand
-from spvguard.spirv import grammar, stages
+from spvguard.rules.signatures import NUMBERS, defined_here, expect_operand
+from spvguard.spirv import grammar, opcodes, stages
 from spvguard.spirv.enums import Capability, Dim, ImageFormat, Op
 from spvguard.spirv.instruction import Instruction
 
+SUBPASS_COORDINATE: Final = texels.IMAGES.rule(
+    "image-subpass-coordinate",
+    "A subpass input is read at the fragment's own place, the constant coordinate (0, 0).",
+    vuid="04660",
+)
+
+_COMPOSITES: Final = opcodes.named("ConstantComposite ConstantCompositeReplicateEXT")
 _CAPABILITY_BY_DIM: Final[dict[int, int]] = {
     Dim.Dim1D: Capability.Image1D,
     Dim.Rect: Capability.ImageRect,
@@ -25,8 +32,21 @@ def read(cx: Context, inst: Instruction) -> None:
     image = texels.image_operand(cx, inst, texels.IMAGE)
     if image is not None and texels.expect_texel_result(cx, inst, NUMBERS):
         if image.dim == Dim.SubpassData:
-            cx.require_stage(texels.STAGE, inst, stages.FRAGMENT, "reading a subpass input")
+            _check_subpass_read(cx, inst)
         _check_access(cx, inst, image)
+
+
+def _check_subpass_read(cx: Context, inst: Instruction) -> None:
+    cx.require_stage(texels.STAGE, inst, stages.FRAGMENT, "reading a subpass input")
+    coordinate: Instruction = inst.operands[1]
+    if not _is_origin(coordinate):
+        message = f"a subpass input is read at the constant (0, 0), not at {coordinate}"
+        cx.report(SUBPASS_COORDINATE, inst, message, related=defined_here(coordinate))
+
+
+def _is_origin(coordinate: Instruction) -> bool:
+    parts = coordinate.operands if coordinate.opcode in _COMPOSITES else [coordinate]
+    return all(part.opcode == Op.ConstantNull or part.value == 0 for part in parts)
 
 
 @checks(Op.ImageWrite)

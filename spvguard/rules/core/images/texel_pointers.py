@@ -12,6 +12,7 @@ from spvguard.rules.signatures import (
     INT,
     POINTER,
     Shape,
+    at_least,
     components,
     defined_here,
     expect_operand,
@@ -107,7 +108,8 @@ def _is_half_vector_of(cx: Context, pointee: Type, image: Image) -> bool:
 def _check_place(cx: Context, inst: Instruction, image: Image) -> None:
     last = len(inst.operands) - 1
     count = 3 if image.dim == Dim.Cube else image.axes + image.arrayed
-    expect_operand(cx, texels.COORDINATE, inst, last - 1, texels.INTS32 & components(count))
+    length = components(count) if inst.opcode == Op.ImageTexelPointer else at_least(count)
+    expect_operand(cx, texels.COORDINATE, inst, last - 1, texels.INTS32 & length)
     sample: Instruction = inst.operands[last]
     is_zero = sample.value == 0 or sample.opcode == Op.ConstantNull
     if expect_operand(cx, ARGUMENT, inst, last, INT) and not (image.multisampled or is_zero):

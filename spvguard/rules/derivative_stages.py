@@ -1,0 +1,30 @@
+"""Where an invocation has neighbours to take derivatives with."""
+
+from typing import Final
+
+from spvguard.rules.context import Context
+from spvguard.rules.rule import Rule
+from spvguard.spirv import modes, stages
+from spvguard.spirv.instruction import Instruction
+
+_GROUPED: Final = stages.named("GLCompute MeshEXT TaskEXT")
+_STAGES: Final = stages.FRAGMENT | _GROUPED
+
+
+def require_derivatives(cx: Context, rule: Rule, inst: Instruction) -> None:
+    if inst.function is None:
+        return
+    cx.require_stage(rule, inst, _STAGES)
+    for entry in inst.function.entry_points:
+        if entry.model in _GROUPED and entry.modes.keys().isdisjoint(modes.DERIVATIVE_GROUPS):
+            cx.report(
+                rule,
+                inst,
+                f"{inst.opname} needs derivatives, but {entry} declares no derivative group",
+                help="add the execution mode DerivativeGroupQuadsKHR or DerivativeGroupLinearKHR",
+                related=[
+                    (inst.function.inst, "it is in this function"),
+                    (entry.inst, "the entry point is declared here"),
+                ],
+                entry=entry,
+            )
