@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from spvguard.rules.context import Context, any_of
+from spvguard.rules.context import Context, any_of, run_by
 from spvguard.rules.registry import checks
 from spvguard.rules.rule import SPIRV_SPEC, Rule, Topic
 from spvguard.spirv import grammar, opcodes, stages
@@ -64,5 +64,5 @@ def storage_stages(cx: Context, variable: Instruction) -> None:
                 name = grammar.name_of("StorageClass", storage)
                 only = any_of("ExecutionModel", allowed - stages.KERNEL)
                 message = f"{entry} uses {variable}, but {name} storage is for {only} shaders only"
-                notes = [(variable, "it is declared here"), (function.inst, "in this function")]
+                notes = [(variable, "it is declared here"), *run_by(use, entry)]
                 cx.report(rule, use, message, related=notes, entry=entry)

@@ -4,7 +4,7 @@ from typing import Final
 
 from spvguard import options
 from spvguard.analysis import pointers, small_numbers
-from spvguard.rules.context import Context
+from spvguard.rules.context import Context, run_by
 from spvguard.rules.core.memory.operands import check_memory_operands
 from spvguard.rules.registry import checks
 from spvguard.rules.rule import SPIRV_SPEC, Topic
@@ -153,8 +153,8 @@ def _check_writable(cx: Context, inst: Instruction, pointer: Instruction) -> Non
         for model, entry in inst.function.stages.items():
             if model in _READ_HIT_ATTRIBUTES:
                 message = f"{entry} writes to the hit attribute {pointer}, which it may only read"
-                note = inst.function.inst, "in this function"
-                cx.report(HIT_ATTRIBUTE_WRITTEN, inst, message, related=[note], entry=entry)
+                notes = run_by(inst, entry)
+                cx.report(HIT_ATTRIBUTE_WRITTEN, inst, message, related=notes, entry=entry)
 
 
 def _may_convert(cx: Context, stored: Type, held: Type) -> bool:
