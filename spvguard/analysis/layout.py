@@ -22,11 +22,13 @@ _HUGE: Final = 1 << 64
 class Layout(NamedTuple):
     #: SCALAR, STD430 or STD140.
     rules: str
-    #: Whether a member that is a vector has the alignment of its components, and gives its
-    #: struct no more than that.
+    #: Whether a member that is a vector needs only the alignment of its components.
     relaxed: bool = False
     #: The opcode, size and alignment of each kind of descriptor, where the target gives them.
     descriptors: tuple[tuple[int, int, int], ...] = ()
+    #: Whether a struct gets only that relaxed alignment from its vectors. Vulkan does not say so,
+    #: but DXC lays structured buffers out that way, and spirv-val accepts it.
+    lenient: bool = False
 
     def __str__(self) -> str:
         return f"relaxed {self.rules}" if self.relaxed and self.rules != SCALAR else self.rules
@@ -151,13 +153,14 @@ class Measures:
 
     def _struct(self, struct: Type) -> Measure:
         end, alignment = 0, self._least_alignment if struct.members else 1
-        for member in range(len(struct.members)):
+        for member, type in enumerate(struct.members):
             measure = self.of_member(struct, member)
             offset = offset_of(struct, member)
             if offset is None:
                 offset = round_up(end, measure.alignment)
             end = max(end, offset + measure.size)
-            alignment = max(alignment, measure.alignment)
+            unrelaxed = type.is_vector and not self.layout.lenient
+            alignment = max(alignment, (self.of(type) if unrelaxed else measure).alignment)
         return Measure(min(end, _HUGE), alignment)
 
     def _pointer(self) -> Measure:

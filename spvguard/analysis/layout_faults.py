@@ -93,12 +93,12 @@ class _Search:
             offset = offset_of(struct, member)
             if offset is not None:
                 placed.append((offset, member))
+                self._follow(type, phase + offset, (struct, member))
             elif not struct.decoration(Decoration.OffsetIdEXT, member):
                 self._add(MISSING, struct, f"{struct.member_label(member)} has no Offset")
             matrix = self._measures.innermost(type)
             if matrix.is_matrix:
                 self._matrix(struct, member, matrix)
-            self._follow(type, phase + (offset or 0), (struct, member))
         placed.sort()
         end, previous = 0, -1
         for offset, member in placed:

@@ -8,13 +8,9 @@ from spvguard.spirv.module import Module
 
 def holders(module: Module, is_wanted: Callable[[Type], object]) -> dict[Type, Type]:
     """Each type that is or holds a wanted one, at any depth, with the outermost such one."""
-    found: dict[Type, Type] = {}
-    for type in module.types:
-        if type.broken:
-            continue
-        if is_wanted(type):
-            found[type] = type
-        elif found and (part := first_held(type, found)):
+    found = {type: type for type in module.types if not type.broken and is_wanted(type)}
+    for type in module.types if found else ():
+        if type not in found and (part := first_held(type, found)):
             found[type] = part
     return found
 

@@ -39,8 +39,9 @@ BUILTIN_NOT_BLOCK: Final = _LISTS.rule(
 WORKGROUP_BLOCKS: Final = _LISTS.rule(
     "interface-workgroup-blocks",
     "Workgroup blocks need the WorkgroupMemoryExplicitLayoutKHR capability. They all overlay the "
-    "same memory, so an entry point with one has no other kind of Workgroup variable, and several "
-    "are each Aliased. An untyped Workgroup variable in a shader is a block.",
+    "same memory, so without untyped pointers an entry point with one has no other kind of "
+    "Workgroup variable, and several are each Aliased. An untyped Workgroup variable in a shader "
+    "is a block.",
     fix="Declare all of the shader's shared variables inside blocks, or none of them.",
 )
 
@@ -51,7 +52,7 @@ _INPUT_OUTPUT: Final = (StorageClass.Input, StorageClass.Output)
 def listed(cx: Context, entry: EntryPoint) -> None:
     lists_all = cx.module.version >= (1, 4)
     seen = set()
-    for each in entry.inst.refs[2 if entry.inst.opcode == Op.ConditionalEntryPointINTEL else 1 :]:
+    for each in entry.inst.operands[3 if entry.inst.opcode == Op.EntryPoint else 4 :]:
         problem = ""
         if each.broken:
             continue
@@ -144,13 +145,15 @@ def workgroup_blocks(cx: Context, entry: EntryPoint) -> None:
                 what = "nothing" if held is NO_TYPE else held
                 problem = f"is untyped, so it must hold a Block struct, but holds {what}"
                 _report_workgroup(cx, entry, variable, problem)
-            elif held.is_struct:
+            else:
                 others.append(variable)
     if not blocks:
         return
     if not cx.module.has(Capability.WorkgroupMemoryExplicitLayoutKHR):
         problem = "is a block, which needs the WorkgroupMemoryExplicitLayoutKHR capability"
         _report_workgroup(cx, entry, blocks[0], problem)
+    elif cx.module.has(Capability.UntypedPointersKHR):
+        return
     elif others:
         _report_workgroup(cx, entry, others[0], f"is not a block, but {blocks[0]} is")
     elif len(blocks) > 1:

@@ -53,10 +53,10 @@ STRIDE: Final = LAYOUT.rule(
 RUNTIME_ARRAY: Final = LAYOUT.rule(
     "layout-runtime-array", "A run-time array has the highest offset in its struct.", "04680"
 )
-STRICT: Final = LAYOUT.rule(
+UNENFORCED: Final = LAYOUT.rule(
     "layout-unenforced",
-    "A shader record obeys the same layout as a storage buffer. The validation layers let a "
-    "fault there pass, but a driver need not.",
+    "A shader record is laid out like a storage buffer, and the relaxed layouts move vectors but "
+    "not the structs that hold them. spirv-val lets both faults pass, but a driver need not.",
     severity=WARNING,
 )
 
@@ -122,33 +122,36 @@ def explicit_layout(cx: Context, module: Module) -> None:
     switches = {switch for switch in _REMEDIES if cx.allows(switch)}
     reported = set()
     for memory in uses:
-        for type, fault in _faults(cx, memory, switches).items():
+        # What passes the strict reading passes the lenient one, and most modules do.
+        strict = _faults(cx, memory, switches, lenient=False)
+        errors = _faults(cx, memory, switches, lenient=True) if strict and memory != _RECORD else {}
+        for type, fault in (errors or strict).items():
             if type not in reported:
-                reported.add(type)
                 related = [(fault.use, f"this puts it in {memory}")]
                 if fault.part.is_matrix:
                     related.append(declared(fault.part))
-                help = _remedy(cx, memory, switches, type)
-                cx.report(_rule(fault, memory), type, fault.message, help, related)
+                help = _remedy(cx, memory, switches, type, lenient=bool(errors))
+                cx.report(
+                    _rule(fault) if errors else UNENFORCED, type, fault.message, help, related
+                )
+        reported.update(errors)
 
 
-def _rule(fault: Fault, memory: str) -> Rule:
-    if memory == _RECORD:
-        return STRICT
+def _rule(fault: Fault) -> Rule:
     if fault.kind == layout_faults.MISALIGNED and fault.part.opcode in _DESCRIPTORS:
         return _DESCRIPTORS[fault.part.opcode][1]
     return _RULES[fault.kind]
 
 
-def _remedy(cx: Context, memory: str, switches: set[str], type: Type) -> str:
+def _remedy(cx: Context, memory: str, switches: set[str], type: Type, lenient: bool) -> str:
     """The first switch under which the type has no fault at all."""
     for switch, remedy in _REMEDIES.items():
-        if type not in _faults(cx, memory, switches | {switch}):
+        if type not in _faults(cx, memory, switches | {switch}, lenient):
             return f"{remedy}, or pass --{switch}"
     return ""
 
 
-def _faults(cx: Context, memory: str, switches: set[str]) -> dict[Type, Fault]:
+def _faults(cx: Context, memory: str, switches: set[str], lenient: bool) -> dict[Type, Fault]:
     module = cx.module
     in_workgroup = memory == _WORKGROUP
     scalar = options.WORKGROUP_SCALAR_BLOCK_LAYOUT if in_workgroup else options.SCALAR_BLOCK_LAYOUT
@@ -157,7 +160,7 @@ def _faults(cx: Context, memory: str, switches: set[str]) -> dict[Type, Fault]:
         rules = SCALAR
     elif memory == _UNIFORM and options.UNIFORM_BUFFER_STANDARD_LAYOUT not in switches:
         rules = STD140
-    layout = Layout(rules, options.RELAX_BLOCK_LAYOUT in switches, _descriptor_layouts(cx))
+    layout = Layout(rules, options.RELAX_BLOCK_LAYOUT in switches, _descriptor_layouts(cx), lenient)
     known = module.fact(_known_faults)
     if (memory, layout) not in known:
         uses = module.fact(_uses)[memory].items()
@@ -183,9 +186,9 @@ def _uses(module: Module) -> dict[str, dict[Type, Instruction]]:
         memory = _MEMORY.get(pointer.type.storage)
         if memory is None and is_heap(root_of(module, pointer)):
             memory = _STORAGE
-        if is_block(inner := type.without_arrays) and memory in (_UNIFORM, _STORAGE):
-            # The arrays are of descriptors, unless the block stands for one part of a heap.
-            type = inner if pointer.type.storage in _MEMORY else type
+        elif is_block(type.without_arrays):
+            # Each block of an array is a buffer of its own.
+            type = type.without_arrays
         if memory == _UNIFORM and type.decoration(Decoration.BufferBlock):
             memory = _STORAGE
         if memory is not None and (type.is_struct or type.is_array):

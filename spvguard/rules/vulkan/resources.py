@@ -5,12 +5,12 @@ from typing import Final
 from spvguard.analysis.pointers import data_type, used_globals
 from spvguard.rules.context import Context, any_of, either
 from spvguard.rules.core.decorations.topic import applied, declared
-from spvguard.rules.registry import checks, checks_decoration, checks_entry_point
+from spvguard.rules.registry import checks, checks_decoration, checks_entry_point, checks_module
 from spvguard.rules.rule import VULKAN_SPEC, Topic
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import BuiltIn, Capability, Decoration, StorageClass
 from spvguard.spirv.instruction import Annotation, Instruction
-from spvguard.spirv.module import EntryPoint
+from spvguard.spirv.module import EntryPoint, Module
 
 _RESOURCES: Final = Topic(
     "resources",
@@ -97,10 +97,12 @@ def bindable(cx: Context, annotation: Annotation) -> None:
         cx.report(NOT_BINDABLE, annotation.inst, message, related=[declared(target)])
 
 
-@checks_decoration(Decoration.GLSLShared, Decoration.GLSLPacked)
-def glsl_layout(cx: Context, annotation: Annotation) -> None:
-    message = f"{annotation.target} has {annotation}, a layout that Vulkan lacks"
-    cx.report(GLSL_LAYOUT, annotation.target, message, related=[applied(annotation)])
+@checks_module
+def glsl_layout(cx: Context, module: Module) -> None:
+    for kind in (Decoration.GLSLShared, Decoration.GLSLPacked):
+        for each in module.annotations.get(kind, ()):
+            message = f"{each.target} has {each}, a layout that Vulkan lacks"
+            cx.report(GLSL_LAYOUT, each.target, message, related=[applied(each)])
 
 
 @checks_entry_point

@@ -6,6 +6,7 @@ from spvguard.analysis.builtins import BuiltInVariable, builtins_by_variable, us
 from spvguard.analysis.interfaces import has_decoration
 from spvguard.analysis.nesting import holders
 from spvguard.analysis.pointers import data_type, used_globals
+from spvguard.diagnostic import WARNING
 from spvguard.rules.context import Context, any_of
 from spvguard.rules.core.decorations.topic import applied, declared
 from spvguard.rules.registry import checks_decoration, checks_entry_point
@@ -78,6 +79,13 @@ NOT_FLAT: Final = _INTERFACES.rule(
     "04744",
     fix="Declare it as flat in GLSL, or as nointerpolation in HLSL.",
 )
+PART_NOT_FLAT: Final = _INTERFACES.rule(
+    "interface-part-not-flat",
+    "Integers and 64-bit floats inside a fragment input cannot be interpolated either. The "
+    "validation layers let this pass, but a driver need not.",
+    fix=NOT_FLAT.fix,
+    severity=WARNING,
+)
 PER_VERTEX: Final = _INTERFACES.rule(
     "interface-per-vertex", "PerVertexKHR is for the inputs of a fragment shader.", "06777"
 )
@@ -109,6 +117,13 @@ _INTERPOLATION: Final = (
     Decoration.NoPerspective,
     Decoration.Sample,
     Decoration.Centroid,
+)
+_UNINTERPOLATED: Final = (
+    Decoration.Flat,
+    Decoration.PerVertexKHR,
+    Decoration.PerPrimitiveEXT,
+    Decoration.ExplicitInterpAMD,
+    Decoration.BuiltIn,
 )
 _STORAGES: Final[dict[int, tuple[Rule, tuple[int, ...]]]] = {
     Decoration.Location: (LOCATION_STORAGE, _WITH_LOCATION),
@@ -180,6 +195,9 @@ def _check_offsets(cx: Context, variable: Instruction) -> None:
     struct = data_type(variable)
     if not struct.is_struct or (not is_input and cx.module.has(Capability.TransformFeedback)):
         return
+    # SPV_NV_mesh_shader passes task memory as inputs and outputs with a layout.
+    if cx.module.has(Capability.MeshShadingNV):
+        return
     for each in struct.decorations:
         if each.kind == Decoration.Offset and each.member is not None:
             what = "an input" if is_input else "an output that is not captured"
@@ -206,12 +224,18 @@ def _check_interpolation(cx: Context, entry: EntryPoint, variable: Instruction) 
         elif not type.is_array:
             message = f"{variable} is PerVertexKHR, so it must be an array, but is {type}"
             cx.report(PER_VERTEX_ARRAY, variable, message)
-    elif in_fragment and _needs_flat(type) and not variable.decoration(Decoration.Flat):
+    elif in_fragment and not variable.decoration(Decoration.Flat):
+        _check_smooth(cx, variable, type)
+
+
+def _check_smooth(cx: Context, variable: Instruction, type: Type) -> None:
+    if type.component.is_int or (type.is_float and type.width == 64):
         cx.report(NOT_FLAT, variable, f"the fragment input {variable} is {type}, but is not Flat")
-
-
-def _needs_flat(type: Type) -> bool:
-    return not type.is_matrix and (type.component.is_int or type.width == 64)
+        return
+    needs_flat = any(scalar.is_int or scalar.width == 64 for scalar in type.held_scalars)
+    if needs_flat and not any(has_decoration(variable, kind) for kind in _UNINTERPOLATED):
+        message = f"the fragment input {variable} is {type}, but no part of it is Flat"
+        cx.report(PART_NOT_FLAT, variable, message)
 
 
 @checks_entry_point

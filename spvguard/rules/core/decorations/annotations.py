@@ -80,9 +80,9 @@ def with_ids(cx: Context, inst: Instruction) -> None:
 
 
 def _check_parameter_order(cx: Context, inst: Instruction, decoration: int) -> None:
-    target, *parameters = inst.refs
+    target, *parameters = inst.operands
     for parameter in parameters:
-        if parameter.index >= target.index:
+        if isinstance(parameter, Instruction) and parameter.index >= target.index:
             what = f"{parameter}, the parameter of {_name(decoration)}"
             message = f"{what}, must be defined before its target {target}"
             cx.report(PARAMETER_ORDER, inst, message, related=[declared(parameter)])
