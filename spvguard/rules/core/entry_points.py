@@ -53,18 +53,34 @@ def names_a_function(cx: Context, inst: Instruction) -> None:
         cx.report(NOT_A_FUNCTION, inst, message, related=[(target, f"{target} is defined here")])
 
 
+@checks_module
+def signatures(cx: Context, module: Module) -> None:
+    for entry in module.entry_points:
+        function = entry.function.inst
+        if fault := _signature_fault(entry, function, function.operands[1]):
+            note = function, f"{function} is defined here"
+            cx.report(SIGNATURE, entry.inst, f"{entry} {fault}", related=[note], entry=entry)
+
+
+def _signature_fault(entry: EntryPoint, function: Instruction, declared: Instruction) -> str:
+    if declared.opcode != Op.TypeFunction:
+        return (
+            ""
+            if function.broken
+            else f"has an {declared.opname} as its type, not an OpTypeFunction"
+        )
+    if function.type.opcode != Op.TypeVoid and not function.broken:
+        return f"returns {function.type}, but must return void"
+    count = len(declared.operands) - 1
+    if count and entry.model != ExecutionModel.Kernel:
+        return f"has {count} parameter(s), but must have none"
+    return ""
+
+
 @checks_entry_point
-def signature(cx: Context, entry: EntryPoint) -> None:
+def callers(cx: Context, entry: EntryPoint) -> None:
     function = entry.function.inst
     notes = [(function, f"{function} is defined here")]
-    declared = function.operands[1]
-    count = len(declared.operands) - 1 if declared.opcode == Op.TypeFunction else 0
-    if function.type.opcode != Op.TypeVoid:
-        message = f"{entry} returns {function.type}, but must return void"
-        cx.report(SIGNATURE, entry.inst, message, related=notes, entry=entry)
-    elif count and entry.model != ExecutionModel.Kernel:
-        message = f"{entry} has {count} parameter(s), but must have none"
-        cx.report(SIGNATURE, entry.inst, message, related=notes, entry=entry)
     for user in function.users:
         is_call = user.opcode == Op.FunctionCall and user.operands[0] is function
         # In Vulkan, a call from its own call tree is reported as recursion.

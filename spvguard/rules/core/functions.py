@@ -2,12 +2,11 @@
 
 from typing import Final
 
-from spvguard.options import RELAX_LOGICAL_POINTER
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks
 from spvguard.rules.rule import SPIRV_SPEC, Topic
 from spvguard.spirv import opcodes
-from spvguard.spirv.enums import AddressingModel, Capability, Op
+from spvguard.spirv.enums import Capability, Op
 from spvguard.spirv.instruction import ExtInst, Instruction
 
 _FUNCTIONS: Final = Topic(
@@ -31,13 +30,8 @@ RETURN: Final = _FUNCTIONS.rule(
     "function-return",
     "A void function returns with OpReturn, and any other with a value of its return type.",
 )
-RETURNED_POINTER: Final = _FUNCTIONS.rule(
-    "function-returned-pointer",
-    "With logical addressing, only variable pointers can be returned.",
-    fix="Return the value or an index instead, or have the optimizer inline the function.",
-)
 
-_DESCRIBERS: Final = opcodes.DEBUG | opcodes.ANNOTATIONS
+_TAKE_FUNCTION_TYPES: Final = opcodes.DEBUG | opcodes.ANNOTATIONS | {Op.Function, Op.AsmINTEL}
 _TAKE_FUNCTIONS: Final = (
     opcodes.EXECUTION_MODES
     | opcodes.DECORATE
@@ -64,8 +58,10 @@ def declaration(cx: Context, inst: Instruction) -> None:
     signature = inst.operands[1]
     notes = [(signature, "the type is declared here")]
     if signature.opcode != Op.TypeFunction:
-        message = f"the type of {inst} must be an OpTypeFunction, but is an {signature.opname}"
-        cx.report(TYPE, inst, message, related=notes)
+        # An entry point has a stricter rule of its own.
+        if all(user.opcode != Op.EntryPoint for user in inst.users):
+            message = f"the type of {inst} must be an OpTypeFunction, but is an {signature.opname}"
+            cx.report(TYPE, inst, message, related=notes)
         return
     returned, *expected = signature.operands
     if inst.type is not returned:
@@ -91,7 +87,7 @@ def declaration(cx: Context, inst: Instruction) -> None:
 @checks(Op.TypeFunction)
 def function_type_uses(cx: Context, inst: Instruction) -> None:
     for user in inst.users:
-        if user.opcode == Op.Function or user.opcode in _DESCRIBERS or _only_describes(user):
+        if user.opcode in _TAKE_FUNCTION_TYPES or _only_describes(user):
             continue
         if not (user.opcode == Op.TypePointer and cx.module.has(Capability.FunctionPointersINTEL)):
             message = f"{user.opname} cannot take a function type as an operand"
@@ -114,7 +110,7 @@ def plain_return(cx: Context, inst: Instruction) -> None:
 
 @checks(Op.ReturnValue)
 def returned_value(cx: Context, inst: Instruction) -> None:
-    module, function, (value,) = cx.module, inst.function, inst.operands
+    function, (value,) = inst.function, inst.operands
     if function is None or function.inst.broken:
         return
     if value.type.opcode == Op.TypeVoid:
@@ -122,12 +118,3 @@ def returned_value(cx: Context, inst: Instruction) -> None:
     elif value.type is not function.inst.type:
         message = f"{value} is {value.type}, but {function} returns {function.inst.type}"
         cx.report(RETURN, inst, message, related=[(function.inst, f"{function} is defined here")])
-    elif (
-        value.type.is_pointer
-        and module.addressing_model == AddressingModel.Logical
-        and not module.has(Capability.VariablePointersStorageBuffer)
-        and not cx.allows(RELAX_LOGICAL_POINTER)
-    ):
-        help = "declare the capability VariablePointers or VariablePointersStorageBuffer"
-        message = f"{function} returns the pointer {value}, which logical addressing forbids"
-        cx.report(RETURNED_POINTER, inst, message, help=help)

@@ -7,7 +7,7 @@ from spvguard.rules.context import Context, any_of
 from spvguard.rules.registry import checks_entry_point
 from spvguard.rules.rule import VULKAN_SPEC, Rule, Topic
 from spvguard.spirv import modes, stages
-from spvguard.spirv.enums import ExecutionMode, ExecutionModel
+from spvguard.spirv.enums import Capability, ExecutionMode, ExecutionModel
 from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import EntryPoint
 
@@ -44,6 +44,14 @@ TILE_READ_STAGE: Final = _MODES.rule(
 TILE_RATE_STAGE: Final = TILE_READ_STAGE.tagged(
     "10688", "TileShadingRateQCOM is for compute shaders."
 )
+TILE_READ_CAPABILITY: Final = _MODES.rule(
+    "mode-tile-capability",
+    "NonCoherentTileAttachmentReadQCOM needs the TileShadingQCOM capability.",
+    vuid="10690",
+)
+TILE_RATE_CAPABILITY: Final = TILE_READ_CAPABILITY.tagged(
+    "10691", "TileShadingRateQCOM needs the TileShadingQCOM capability."
+)
 TILE_RATE: Final = _MODES.rule(
     "mode-tile-rate",
     "The width and the height of TileShadingRateQCOM are powers of two.",
@@ -61,9 +69,13 @@ _MESH_COUNTS: Final[dict[int, Rule]] = {
     ExecutionMode.OutputVertices: NO_VERTICES,
     ExecutionMode.OutputPrimitivesEXT: NO_PRIMITIVES,
 }
-_TILE_STAGES: Final[dict[int, tuple[Rule, frozenset[int]]]] = {
-    ExecutionMode.NonCoherentTileAttachmentReadQCOM: (TILE_READ_STAGE, stages.FRAGMENT),
-    ExecutionMode.TileShadingRateQCOM: (TILE_RATE_STAGE, stages.COMPUTE),
+_TILE_MODES: Final[dict[int, tuple[Rule, Rule, frozenset[int]]]] = {
+    ExecutionMode.NonCoherentTileAttachmentReadQCOM: (
+        TILE_READ_CAPABILITY,
+        TILE_READ_STAGE,
+        stages.FRAGMENT,
+    ),
+    ExecutionMode.TileShadingRateQCOM: (TILE_RATE_CAPABILITY, TILE_RATE_STAGE, stages.COMPUTE),
 }
 
 
@@ -77,17 +89,19 @@ def execution_modes(cx: Context, entry: EntryPoint) -> None:
             if entry.model == ExecutionModel.MeshEXT and inst.operands[2] == 0:
                 message = f"{modes.name(mode)} is 0, but must be at least 1"
                 cx.report(_MESH_COUNTS[mode], inst, message, entry=entry)
-        elif mode in _TILE_STAGES:
+        elif mode in _TILE_MODES:
             _tile_mode(cx, entry, mode, inst)
 
 
 def _tile_mode(cx: Context, entry: EntryPoint, mode: int, inst: Instruction) -> None:
     notes = [(entry.inst, "the entry point is declared here")]
-    rule, allowed = _TILE_STAGES[mode]
+    capability_rule, stage_rule, allowed = _TILE_MODES[mode]
+    if not cx.module.has(Capability.TileShadingQCOM):
+        cx.reject(capability_rule, inst, f"{modes.name(mode)} needs the capability TileShadingQCOM")
     if entry.model not in allowed:
         only = any_of("ExecutionModel", allowed)
         message = f"{modes.name(mode)} is for {only} shaders only, but {entry} has it"
-        cx.report(rule, inst, message, related=notes, entry=entry)
+        cx.report(stage_rule, inst, message, related=notes, entry=entry)
     if mode != ExecutionMode.TileShadingRateQCOM:
         return
     x, y = inst.operands[2:4]

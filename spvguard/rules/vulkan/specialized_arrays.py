@@ -1,0 +1,69 @@
+"""Where an array may be whose length is a specialization constant."""
+
+from typing import Final
+
+from spvguard.analysis.interfaces import is_arrayed
+from spvguard.analysis.layout import is_block
+from spvguard.analysis.pointers import data_type
+from spvguard.diagnostic import OFF
+from spvguard.rules.context import Context
+from spvguard.rules.registry import checks
+from spvguard.rules.rule import VULKAN_SPEC, Topic
+from spvguard.spirv import opcodes
+from spvguard.spirv.enums import Op, StorageClass
+from spvguard.spirv.instruction import Instruction, Type
+from spvguard.spirv.module import Module
+
+_ARRAYS: Final = Topic(
+    "specialized arrays",
+    why="Offsets, strides and locations are fixed at compile time, and do not follow the length.",
+    link=f"{VULKAN_SPEC}#spirvenv-module-validation-standalone",
+    fix="Give the array its largest length, or none if it ends a storage buffer.",
+)
+
+# glslang emits these for any such array in a block, and drivers accept them.
+NESTED: Final = _ARRAYS.rule(
+    "specialized-array-nested",
+    "An array with a specialized length is a whole variable, or lies in Function, Private or "
+    "plain Workgroup storage. The per-vertex array of an interface may hold one directly.",
+    vuid="04681",
+    severity=OFF,
+)
+
+_INTERFACE: Final = (StorageClass.Input, StorageClass.Output)
+
+
+@checks(Op.TypeArray)
+def specialized_array(cx: Context, array: Type) -> None:
+    if array.operands[1].is_spec_constant:
+        for variable in cx.module.fact(_variables_by_nested_array).get(array, ()):
+            message = f"{variable} holds {array}, whose length is a specialization constant"
+            cx.report(NESTED, variable, message, related=[(array, "the array is declared here")])
+
+
+def _variables_by_nested_array(module: Module) -> dict[Type, list[Instruction]]:
+    # For each type, one array with a specialized length that it holds.
+    held: dict[Type, Type] = {}
+    for type in module.types:
+        for part in (type.element, *type.members):
+            if part.opcode == Op.TypeArray and part.operands[1].is_spec_constant:
+                held[type] = part
+            elif part in held:
+                held[type] = held[part]
+    found: dict[Type, list[Instruction]] = {}
+    for variable in module.all(*opcodes.VARIABLES):
+        type, storage = data_type(variable), variable.type.storage
+        if type not in held or storage in (StorageClass.Function, StorageClass.Private):
+            continue
+        if storage == StorageClass.Workgroup and not is_block(type):
+            continue
+        if storage in _INTERFACE and type.is_array and _is_per_vertex(module, variable):
+            type = type.element
+        if type in held:
+            found.setdefault(held[type], []).append(variable)
+    return found
+
+
+def _is_per_vertex(module: Module, variable: Instruction) -> bool:
+    listing = [entry for entry in module.entry_points if variable in entry.interface]
+    return all(is_arrayed(entry.model, variable) for entry in listing)
