@@ -1,8 +1,11 @@
 import pytest
 
 from spvguard.commands.main import main
-from spvguard.rules import engine
+from spvguard.rules import engine, registry
 from tests import samples
+
+# A new rule can then be tested before the index has been generated again.
+registry.load_all()
 
 
 @pytest.fixture(autouse=True)

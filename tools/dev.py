@@ -25,7 +25,12 @@ REFERENCE_PROGRAMS = {
     "compilers": ["spirv-headers=1.4.350.0", "glslang", "shaderc"],
 }
 GRAMMAR = TOOLS / "compilers" / CONDA_PREFIX / "include/spirv/unified1"
-GENERATORS = [["tools.generate_grammar", str(GRAMMAR)], ["tools.generate_device"]]
+GENERATORS = [
+    ["tools.generate_grammar", str(GRAMMAR)],
+    ["tools.generate_device"],
+    ["tools.generate_index"],
+    ["tools.generate_docs"],
+]
 
 
 def run(*command: str) -> None:

@@ -5,6 +5,7 @@ from typing import Final
 from spvguard.errors import SetupError, nearest
 from spvguard.rules import registry
 from spvguard.rules.rule import RULES, Rule
+from spvguard.rules.tables import index
 
 #: VUIDs that Khronos has retired, with the number of the one that took each over.
 RENAMED: Final = {
@@ -24,7 +25,7 @@ RENAMED: Final = {
 
 def all_rules() -> list[Rule]:
     """Every rule, once for each of its VUIDs, sorted."""
-    registry.checks_of(registry.PACKAGES)
+    registry.load_all()
     return sorted(RULES, key=lambda rule: (rule.id, rule.vuid_number))
 
 
@@ -41,7 +42,7 @@ def rule_key(name: str) -> str:
     for vuid, key in [(VUIDS.get(number, ""), number), *RENAMED.items()]:
         if vuid.endswith(number) and (wanted.isdecimal() or wanted == vuid.lower()):
             return key
-    ids = {rule.id for rule in all_rules()}
+    ids = index.RULE_IDS.split()
     if wanted in ids:
         return wanted
     known = VUIDS if wanted.isdecimal() else VUIDS.values() if wanted[:4] == "vuid" else ids

@@ -1,19 +1,23 @@
-"""Checks register here for what they want to see. Each is `check(cx, subject)`."""
+"""Checks register here for what they want to see. Each is `check(cx, subject)`.
+
+A generated index says which files to import for a trigger, so a run loads only what it needs.
+"""
 
 from __future__ import annotations
 
 import importlib
-import pkgutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cache
 from typing import TYPE_CHECKING, Any, Final, TypeVar
 
+from spvguard.rules.tables import index
 from spvguard.spirv import opcodes
 
 if TYPE_CHECKING:
     from spvguard.rules.context import Context
 
 Check = Callable[["Context", Any], None]
+Trigger = object
 _Check = TypeVar("_Check", bound=Check)
 
 # What a check can wait for, beside an opcode, a Decoration or an extended set.
@@ -25,17 +29,19 @@ MODULE: Final = "module"
 PACKAGES: Final = ("core", "extensions", "vulkan", "opencl", "device", "pipeline")
 DECLARATIONS: Final = opcodes.TYPES | opcodes.CONSTANTS
 
-#: For each package, the checks by what they wait for.
-_REGISTERED: Final[dict[str, dict[object, list[Check]]]] = {name: {} for name in PACKAGES}
+_PREFIX: Final = "spvguard.rules."
+#: The checks by what they wait for, then by their file.
+_REGISTERED: Final[dict[Trigger, dict[str, list[Check]]]] = {}
 
 
-def register(check: Check, triggers: tuple[object, ...], module: str) -> None:
+def register(check: Check, triggers: tuple[Trigger, ...], module: str) -> None:
     """`module` is the `__name__` of the rule file, whose package says where the check runs."""
     for trigger in triggers:
-        _REGISTERED[module.split(".")[2]].setdefault(trigger, []).append(check)
+        by_file = _REGISTERED.setdefault(trigger, {})
+        by_file.setdefault(module.removeprefix(_PREFIX), []).append(check)
 
 
-def _on(*triggers: object) -> Callable[[_Check], _Check]:
+def _on(*triggers: Trigger) -> Callable[[_Check], _Check]:
     def decorate(check: _Check) -> _Check:
         register(check, triggers, check.__module__)
         return check
@@ -78,18 +84,28 @@ def checks_module(check: _Check) -> _Check:
 
 
 @cache
-def checks_of(packages: tuple[str, ...]) -> dict[object, list[Check]]:
-    """The checks of these packages, by what they wait for."""
-    merged: dict[object, list[Check]] = {}
-    for name in packages:
-        package = importlib.import_module(f"spvguard.rules.{name}")
-        for found in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
-            importlib.import_module(found.name)
-    for name in packages:
-        for trigger, registered in _REGISTERED[name].items():
-            merged.setdefault(trigger, []).extend(registered)
-    return merged
+def checks_for(packages: tuple[str, ...], trigger: Trigger) -> list[Check]:
+    """The checks of these packages that wait for a trigger. Imports only the files they are in."""
+    for name in index.FILES.get(trigger, "").split():
+        if name.partition(".")[0] in packages:
+            importlib.import_module(_PREFIX + name)
+    by_file = _REGISTERED.get(trigger, {})
+    # The order must not depend on what earlier modules happened to import.
+    return [
+        check
+        for package in packages
+        for name in sorted(by_file)
+        if name.partition(".")[0] == package
+        for check in by_file[name]
+    ]
 
 
-def checks_for(packages: tuple[str, ...], trigger: object) -> Sequence[Check]:
-    return checks_of(packages).get(trigger, ())
+@cache
+def load_all() -> dict[Trigger, list[str]]:
+    """Import every rule file; gives the files that have checks for each trigger."""
+    import pkgutil
+
+    package = importlib.import_module(_PREFIX.rstrip("."))
+    for found in pkgutil.walk_packages(package.__path__, _PREFIX):
+        importlib.import_module(found.name)
+    return {trigger: sorted(by_file) for trigger, by_file in _REGISTERED.items()}

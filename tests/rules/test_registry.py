@@ -6,8 +6,9 @@ from spvguard.rules.input import INTERNAL_ERROR, NOT_SPIRV, UNREADABLE
 from spvguard.rules.rule import RULES
 from spvguard.rules.tables.vuids import VUIDS
 from tests.rules.cases import all_cases
+from tools import generate_index, generated
 
-registry.checks_of(registry.PACKAGES)
+registry.load_all()
 
 #: What no module can trigger; each has a test of its own elsewhere.
 TESTED_ELSEWHERE = {INTERNAL_ERROR.id, NOT_SPIRV.id, UNREADABLE.id}
@@ -39,3 +40,7 @@ def test_every_rule_is_triggered_by_a_case():
     through_a_vuid = {rule.id for rule in RULES if rule.vuid_number in triggered}
     missing = {rule.vuid_number or rule.id for rule in RULES} - triggered - through_a_vuid
     assert sorted(missing) == []
+
+
+def test_the_index_is_current():
+    assert generated.publish(generate_index.render(), check=True) == 0

@@ -204,7 +204,7 @@ def operation(cx: Context, inst: Instruction) -> None:
     inner = Instruction(grammar.INSTRUCTIONS[opcode], inst.index, inst.offset, inst.id, inst.type)
     inner.operands, inner.kinds, inner.refs = inst.operands[1:], inst.kinds[1:], inst.refs
     inner.name = inst.name
-    for check in registry.checks_of(("core",)).get(opcode, ()):
+    for check in registry.checks_for(("core",), opcode):
         if not inner.broken:
             check(cx, inner)
     if inner.broken:

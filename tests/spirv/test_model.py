@@ -1,0 +1,93 @@
+import pytest
+
+from spvguard.spirv.assembler import assemble
+from spvguard.spirv.decoder import decode_words
+from spvguard.spirv.disassembler import instruction_text
+from spvguard.spirv.enums import Capability, Decoration, ExecutionModel, Op
+from spvguard.spirv.errors import DecodeError
+
+TEXT = """
+OpCapability Geometry
+OpMemoryModel Logical GLSL450
+OpEntryPoint Vertex %first "first" %variable
+OpEntryPoint Fragment %second "second"
+OpName %Light "Light"
+OpMemberName %Light 1 "power"
+OpDecorate %group Offset 16
+%group = OpDecorationGroup
+OpGroupMemberDecorate %group %Light 1
+%void = OpTypeVoid
+%fn = OpTypeFunction %void
+%short = OpTypeInt 16 1
+%minus_two = OpConstant %short -2
+%three = OpConstant %short 3
+%half = OpTypeFloat 16
+%tenth = OpConstant %half 0.5
+%vector = OpTypeVector %half 2
+%array = OpTypeArray %vector %three
+%Light = OpTypeStruct %short %array
+%pointer = OpTypePointer Input %Light
+%variable = OpVariable %pointer Input
+%first = OpFunction %void None %fn
+%1 = OpLabel %2 = OpFunctionCall %void %second OpReturn OpFunctionEnd
+%second = OpFunction %void None %fn %3 = OpLabel OpBranch %4 %4 = OpLabel OpReturn OpFunctionEnd
+"""
+
+
+@pytest.fixture
+def module():
+    return decode_words(assemble(TEXT, (1, 0)).words)
+
+
+def test_types_and_constants(module):
+    [variable] = module.globals
+    struct = variable.type.pointee
+    assert str(variable.type) == "ptr<Input, struct Light>"
+    assert [str(each) for each in struct.members] == ["i16", "array<vec2<f16>, 3>"]
+    assert {str(each) for each in struct.held_scalars} == {"i16", "f16"}
+    assert [each.value for each in module.all(Op.Constant)] == [-2, 3, 0.5]
+    assert instruction_text(struct.members[1]) == "%array_vec2_f16_3 = OpTypeArray %vec2_f16 %i16_3"
+
+
+def test_groups_apply_their_decorations(module):
+    [struct] = module.all(Op.TypeStruct)
+    assert struct.decoration(Decoration.Offset, 1).value == 16
+    assert struct.decoration(Decoration.Offset, 0) is None
+    assert struct.member_label(1) == "member 1 (power) of struct Light"
+
+
+def test_capabilities_imply_others(module):
+    assert module.capabilities == {Capability.Geometry, Capability.Shader, Capability.Matrix}
+
+
+def test_calls_carry_entry_points(module):
+    first, second = module.functions
+    assert (first.callees, len(second.blocks)) == ([second], 2)
+    assert set(first.stages) == {ExecutionModel.Vertex}
+    assert [entry.name for entry in second.entry_points] == ["first", "second"]
+    assert module.entry_points[0].interface == module.globals
+
+
+def test_what_is_built_on_a_broken_type_is_broken(module):
+    module.invalidate(module.all(Op.TypeVector)[0])
+    assert module.globals[0].broken
+    assert not any(
+        inst.broken for inst in module.by_opcode[Op.EntryPoint] + module.by_opcode[Op.Constant]
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("!0x0001fffe", "opcode 65534"),
+        ("!0x00030011 1 2", "after its last operand"),
+        ("!0x00010011", "ends before"),
+        ("!0x0002000a !0x41414141", "closing null"),
+        ("%a = OpTypeVoid %a = OpTypeBool", "again"),
+        ("!0x00020013 0", "result id 0"),
+        ("%t = OpTypeInt 64 0 %c = OpConstant %t !1", "64 bits"),
+    ],
+)
+def test_words_that_cannot_be_decoded(text, words):
+    with pytest.raises(DecodeError, match=words):
+        decode_words(assemble(text, (1, 0)).words)

@@ -1,0 +1,50 @@
+"""Properties that hold for every module among the rule cases."""
+
+import random
+from array import array
+from contextlib import suppress
+
+import pytest
+
+from spvguard.settings import newest_spirv
+from spvguard.spirv import assembler, decoder
+from spvguard.spirv.disassembler import disassemble
+from spvguard.spirv.errors import AssemblyError, DecodeError
+from spvguard.validator import validate
+from tests.rules.cases import all_cases, settings_of
+
+
+def decodable(count):
+    for case in random.Random(1).sample(all_cases(), count):
+        settings = settings_of(case)
+        version = settings.spirv_version or newest_spirv(settings)
+        # Immediates can spell words that have no other text, and the bound is not in the text.
+        if "!" not in case.text and "max-id-bound" not in settings.options.limits:
+            with suppress(AssemblyError, DecodeError):
+                words = assembler.assemble(case.text, version).words
+                yield pytest.param(decoder.decode_words(words), settings, id=case.id)
+
+
+MODULES = list(decodable(200))
+
+
+@pytest.mark.parametrize(("module", "settings"), MODULES)
+def test_a_disassembly_assembles_to_the_same_words(module, settings):
+    assert assembler.assemble(disassemble(module), module.version).words == module.words
+
+
+@pytest.mark.parametrize(("module", "settings"), MODULES)
+def test_renumbering_ids_changes_no_verdict(module, settings):
+    def verdict(words):
+        found = validate(array("I", words).tobytes(), settings)
+        return sorted((each.instruction or 0, each.name) for each in found)
+
+    # Ids are numbered as they first appear, so a prelude that is cut off again shuffles them.
+    names = [f"%{id}" for id in range(1, 3 * module.bound)]
+    random.Random(2).shuffle(names)
+    words = assembler.assemble(
+        " ".join(["!0", *names, "\n"]) + disassemble(module), module.version
+    ).words
+    del words[decoder.HEADER_WORDS : decoder.HEADER_WORDS + 1 + len(names)]
+    assert words != module.words
+    assert verdict(words) == verdict(module.words)
