@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Final
 
-from spvguard.rules.context import Context, any_of, either
+from spvguard.rules.context import Context, either
 from spvguard.rules.registry import checks, checks_module
 from spvguard.rules.rule import SPIRV_SPEC, Rule, Topic
 from spvguard.spirv import grammar, opcodes
@@ -151,8 +151,8 @@ def _capability_lack(cx: Context, capabilities: Sequence[int]) -> _Lack | None:
     if not capabilities or cx.module.has(*capabilities):
         return None
     rule = SHADER_MISSING if Capability.Shader in capabilities else MISSING
-    help = f"declare OpCapability {grammar.name_of('Capability', capabilities[0])}"
-    return rule, f"needs the capability {any_of('Capability', capabilities)}", help
+    names = [grammar.name_of("Capability", each) for each in capabilities]
+    return rule, f"needs the capability {either(names)}", f"declare OpCapability {names[0]}"
 
 
 def _removal(module: Module, entry: Entry) -> _Lack | None:

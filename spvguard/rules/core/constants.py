@@ -59,7 +59,8 @@ _KERNEL_OPERATIONS: Final = opcodes.ACCESS_CHAINS | opcodes.named(
 
 
 def _reject_type(cx: Context, inst: Instruction, expected: str) -> None:
-    cx.reject(TYPE, inst, f"the type of {inst.opname} is {inst.type}, but must be {expected}")
+    message = f"the type of {inst.opname} is {inst.type}, but must be {expected}"
+    cx.reject(TYPE, inst, message, related=[(inst.type, "the type is declared here")])
 
 
 @checks(Op.ConstantTrue, Op.ConstantFalse, Op.SpecConstantTrue, Op.SpecConstantFalse)

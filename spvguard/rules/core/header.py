@@ -3,7 +3,7 @@
 from typing import Final
 
 from spvguard.rules.context import Context
-from spvguard.rules.registry import checks_module
+from spvguard.rules.registry import checks_module, checks_structure
 from spvguard.rules.rule import SPIRV_SPEC, Topic
 from spvguard.spirv import environment
 from spvguard.spirv.environment import dotted
@@ -38,7 +38,7 @@ def version(cx: Context, module: Module) -> None:
         cx.report(VERSION, None, message + dotted(env.spirv), help)
 
 
-@checks_module
+@checks_structure
 def bound(cx: Context, module: Module) -> None:
     if max(module.by_id, default=-1) >= module.bound:
         beyond = [each for each in module.instructions if each.id and each.id >= module.bound]

@@ -4,7 +4,7 @@ from typing import Final
 
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks, checks_structure
-from spvguard.rules.rule import SPIRV_SPEC, Topic
+from spvguard.rules.rule import SPIRV_SPEC, Rule, Topic
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import NO_TYPE, ExtInst, Instruction, Type
@@ -96,20 +96,43 @@ _UNTYPED_OPERANDS: Final = opcodes.named(
 
 @checks_structure
 def definitions(cx: Context, module: Module) -> None:
-    for user, used in module.forward_references:
-        if not used.index:
-            cx.reject(UNDEFINED, user, f"{user.opname} uses {used}, which nothing defines")
     announced = module.by_opcode.get(Op.TypeForwardPointer, ())
     first_announced = {inst.operands[0]: inst.index for inst in reversed(announced)}
     may_look_ahead: dict[Instruction, set[Instruction]] = {}
+    too_early: dict[Instruction, list[Instruction]] = {}
+    undefined: dict[Instruction, list[Instruction]] = {}
     for user, used in module.forward_references:
+        if not used.index:
+            undefined.setdefault(used, []).append(user)
         if user not in may_look_ahead:
             may_look_ahead[user] = _later_operands(user)
         if isinstance(user, Type) and first_announced.get(used, user.index) < user.index:
             continue
         if used not in may_look_ahead[user] or used is user.type:
-            message = f"{user.opname} uses {used} before it is defined"
-            cx.reject(USED_EARLY, user, message, related=[(used, f"{used} is defined here")])
+            too_early.setdefault(used, []).append(user)
+    for used, users in undefined.items():
+        _reject_uses(cx, UNDEFINED, used, too_early.pop(used, []), users)
+    for used, users in too_early.items():
+        _reject_uses(cx, USED_EARLY, used, users, users)
+
+
+def _reject_uses(
+    cx: Context, rule: Rule, used: Instruction, telling: list[Instruction], users: list[Instruction]
+) -> None:
+    """One error for an id: at the first of its `telling` uses, if it has one."""
+    sound = [each for each in telling if not each.broken] or [u for u in users if not u.broken]
+    if not sound:
+        return
+    first = min(sound, key=lambda inst: inst.index)
+    if used.index:
+        message = f"{first.opname} uses {used} before it is defined"
+        notes = [(used, f"{used} is defined here")]
+    else:
+        message = f"{first.opname} uses {used}, which nothing defines"
+        notes = [(each, "it is also used here") for each in users[:4] if each is not first]
+    cx.report(rule, first, message, related=notes)
+    for user in users:
+        cx.module.invalidate(user)
 
 
 def _later_operands(inst: Instruction) -> set[Instruction]:
@@ -136,7 +159,8 @@ def kinds(cx: Context, module: Module) -> None:
             if _operation(user) not in allowed:
                 what = "a type" if isinstance(used, Type) else f"an {used.opname}"
                 name = f"%{used.name or used.id}"
-                cx.reject(NOT_A_VALUE, user, f"{user.opname} needs a value, but {name} is {what}")
+                message = f"{user.opname} needs a value, but {name} is {what}"
+                cx.reject(NOT_A_VALUE, user, message, [(used, f"{name} is defined here")])
 
 
 def _operation(inst: Instruction) -> int:

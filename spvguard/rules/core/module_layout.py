@@ -127,7 +127,7 @@ def _one_memory_model(cx: Context, module: Module) -> None:
     place = later[0] if later and not later[0].broken else None
     if not models:
         cx.report(MEMORY_MODEL, place, "the module has no OpMemoryModel")
-    elif place:
+    elif place and _SECTION_OF.get(before[-2].opcode, _FUNCTIONS) > due:
         message = f"OpMemoryModel must come before {place.opname}"
         cx.reject(ORDER, models[0], message, related=[(place, "it is due here")])
 
@@ -142,7 +142,8 @@ def _sections(cx: Context, instructions: list[Instruction]) -> None:
         if inst.function is not None and inst.opcode != Op.Function:
             continue
         section = _SECTION_OF.get(inst.opcode)
-        if section is None:
+        # After a stray instruction, these are more of the same body that has lost its function.
+        if section is None and not stray:
             section = _section_of_other(inst, current)
         if section is None:
             if not stray:

@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from spvguard.rules.context import Context, any_of
+from spvguard.rules.context import Context, either
 from spvguard.rules.registry import checks
 from spvguard.rules.rule import SPIRV_SPEC, Topic
 from spvguard.spirv import grammar, numbers
@@ -88,9 +88,10 @@ def _check_enabled(cx: Context, inst: Type) -> None:
     capabilities, extensions = _ENABLERS[inst.opcode, inst.width]
     if not cx.module.has(*capabilities) and cx.module.extensions.isdisjoint(extensions):
         kind = "an integer" if inst.is_int else "a float"
-        needed = any_of("Capability", capabilities)
-        help = f"declare OpCapability {grammar.name_of('Capability', capabilities[0])}"
+        names = [grammar.name_of("Capability", each) for each in capabilities]
+        needed, help = either(names), f"declare OpCapability {names[0]}"
         cx.report(CAPABILITY, inst, f"{kind} of {inst.width} bits needs {needed}", help)
+        cx.module.invalidate(inst)
 
 
 @checks(Op.Constant, Op.SpecConstant)

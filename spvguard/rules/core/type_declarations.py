@@ -193,18 +193,19 @@ def _unfit_as_members(module: Module) -> dict[Type, Type]:
     return types_leading_to(module, opaque, through_structs=False)
 
 
-@checks(Op.TypePointer)
-def pointer(cx: Context, inst: Type) -> None:
-    if not isinstance(inst.operands[1], Type):
-        _reject_part(cx, inst, inst.operands[1], "the pointee", "a type")
+@checks(Op.TypePointer, Op.TypeNodePayloadArrayAMDX)
+def pointee_or_payload(cx: Context, inst: Type) -> None:
+    if not isinstance(inst.operands[-1], Type):
+        _reject_part(cx, inst, inst.operands[-1], "the last operand", "a type")
 
 
 @checks(Op.TypeFunction)
 def function(cx: Context, inst: Type) -> None:
-    if isinstance(inst.operands[0], Type):
-        _holds_data(cx, inst, inst.operands[1:], "a parameter")
-    else:
-        _reject_part(cx, inst, inst.operands[0], "the result", "a type")
+    for position, part in enumerate(inst.operands):
+        if not isinstance(part, Type):
+            _reject_part(cx, inst, part, "a parameter" if position else "the result", "a type")
+        elif position and part.opcode == Op.TypeVoid:
+            cx.report(PART, inst, f"parameter {position} of the function type is void")
 
 
 @checks(Op.TypeForwardPointer)

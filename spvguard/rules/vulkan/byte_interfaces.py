@@ -28,5 +28,7 @@ def bytes_in_interfaces(cx: Context, scalar: Type) -> None:
         return
     for variable in cx.module.all(*opcodes.VARIABLES):
         is_passed = variable.operands[0] in (StorageClass.Input, StorageClass.Output)
-        if is_passed and scalar in data_type(variable).held_scalars:
+        held = data_type(variable)
+        # A tensor is a handle, and does not bring its elements along.
+        if is_passed and scalar in held.held_scalars and Op.TypeTensorARM not in held.held_opcodes:
             cx.report(IN_INTERFACE, variable, f"the input or output {variable} holds {scalar}")
