@@ -22,3 +22,9 @@ def test_the_bound_is_above_every_id():
 def test_the_version_has_no_stray_bits():
     assert findings_with(VERSION, 0x00010300) == []
     assert findings_with(VERSION, 0x00010301) == [("header-version", None)]
+
+
+def test_a_binary_is_a_positive_number_of_words():
+    whole = array("I", assembler.assemble(TEXT, (1, 0)).words).tobytes()
+    for data in b"", whole + b"\0\0":
+        assert [d.rule for d in validate(data, Settings("vulkan1.0"))] == ["undecodable"]
