@@ -4,6 +4,7 @@ from typing import Final
 
 from spvguard import options
 from spvguard.analysis import layout_faults
+from spvguard.analysis.heaps import DESCRIPTOR_KIND, heap_of
 from spvguard.analysis.layout import SCALAR, STD140, STD430, Layout, is_block
 from spvguard.analysis.layout_faults import Fault
 from spvguard.analysis.pointers import data_type, root_of
@@ -12,7 +13,6 @@ from spvguard.rules.context import Context
 from spvguard.rules.core.decorations.topic import declared
 from spvguard.rules.registry import checks_module
 from spvguard.rules.rule import VULKAN_SPEC, Rule, Topic
-from spvguard.rules.vulkan.resources import is_heap
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Capability, Decoration, Op, StorageClass
 from spvguard.spirv.instruction import NO_TYPE, Instruction, Type
@@ -62,7 +62,6 @@ UNENFORCED: Final = LAYOUT.rule(
 
 _RULES: Final = {
     layout_faults.MISSING: MISSING,
-    layout_faults.MISALIGNED: ALIGNMENT,
     layout_faults.OVERLAP: OVERLAP,
     layout_faults.STRADDLE: STRADDLE,
     layout_faults.STRIDE: STRIDE,
@@ -70,17 +69,17 @@ _RULES: Final = {
 }
 
 
-def _descriptor(kind: str, vuid: str, what: str) -> tuple[str, Rule]:
-    explanation = f"The offset of {what} in a heap is a multiple of {kind}DescriptorAlignment."
-    return kind, ALIGNMENT.tagged(vuid, explanation)
-
-
-_DESCRIPTORS: Final[dict[int, tuple[str, Rule]]] = {
-    Op.TypeSampler: _descriptor("sampler", "11476", "a sampler"),
-    Op.TypeImage: _descriptor("image", "11477", "an image"),
-    Op.TypeBufferEXT: _descriptor("buffer", "11478", "a buffer"),
-    Op.TypeAccelerationStructureKHR: _descriptor("buffer", "11479", "an acceleration structure"),
-    Op.TypeTensorARM: _descriptor("tensor", "11480", "a tensor"),
+_MISALIGNED_DESCRIPTOR: Final[dict[int, Rule]] = {
+    opcode: ALIGNMENT.tagged(
+        vuid, f"{what} in a heap is at a multiple of {DESCRIPTOR_KIND[opcode]}DescriptorAlignment."
+    )
+    for opcode, vuid, what in (
+        (Op.TypeSampler, "11476", "A sampler"),
+        (Op.TypeImage, "11477", "An image"),
+        (Op.TypeBufferEXT, "11478", "A buffer"),
+        (Op.TypeAccelerationStructureKHR, "11479", "An acceleration structure"),
+        (Op.TypeTensorARM, "11480", "A tensor"),
+    )
 }
 
 # The kinds of memory that differ in their rules.
@@ -138,8 +137,8 @@ def explicit_layout(cx: Context, module: Module) -> None:
 
 
 def _rule(fault: Fault) -> Rule:
-    if fault.kind == layout_faults.MISALIGNED and fault.part.opcode in _DESCRIPTORS:
-        return _DESCRIPTORS[fault.part.opcode][1]
+    if fault.kind == layout_faults.MISALIGNED:
+        return _MISALIGNED_DESCRIPTOR.get(fault.part.opcode, ALIGNMENT)
     return _RULES[fault.kind]
 
 
@@ -175,7 +174,7 @@ def _known_faults(module: Module) -> dict[tuple[str, Layout], dict[Type, Fault]]
 def _descriptor_layouts(cx: Context) -> tuple[tuple[int, int, int], ...]:
     if not cx.module.has(Capability.DescriptorHeapEXT):
         return ()
-    given = [(opcode, cx.descriptor_layout(kind)) for opcode, (kind, _) in _DESCRIPTORS.items()]
+    given = [(opcode, cx.descriptor_layout(kind)) for opcode, kind in DESCRIPTOR_KIND.items()]
     return tuple([(opcode, *layout) for opcode, layout in given if layout])
 
 
@@ -184,7 +183,7 @@ def _uses(module: Module) -> dict[str, dict[Type, Instruction]]:
     uses: dict[str, dict[Type, Instruction]] = {}
     for inst, pointer, type in _in_variables(module) + _through_pointers(module):
         memory = _MEMORY.get(pointer.type.storage)
-        if memory is None and is_heap(root_of(module, pointer)):
+        if memory is None and heap_of(root_of(module, pointer)):
             memory = _STORAGE
         elif is_block(type.without_arrays):
             # Each block of an array is a buffer of its own.

@@ -2,13 +2,14 @@
 
 from typing import Final
 
+from spvguard.analysis.heaps import heap_of
 from spvguard.analysis.pointers import data_type, used_globals
 from spvguard.rules.context import Context, any_of, either
 from spvguard.rules.core.decorations.topic import applied, declared
 from spvguard.rules.registry import checks, checks_decoration, checks_entry_point, checks_module
 from spvguard.rules.rule import VULKAN_SPEC, Topic
 from spvguard.spirv import grammar, opcodes
-from spvguard.spirv.enums import BuiltIn, Capability, Decoration, StorageClass
+from spvguard.spirv.enums import Capability, Decoration, StorageClass
 from spvguard.spirv.instruction import Annotation, Instruction
 from spvguard.spirv.module import EntryPoint, Module
 
@@ -56,18 +57,12 @@ _DESCRIPTORS: Final = (*_BUFFERS, StorageClass.UniformConstant)
 _BINDABLE: Final = (*_DESCRIPTORS, StorageClass.TileAttachmentQCOM)
 
 
-def is_heap(variable: Instruction) -> bool:
-    builtin = variable.decoration(Decoration.BuiltIn)
-    heaps = BuiltIn.SamplerHeapEXT, BuiltIn.ResourceHeapEXT
-    return builtin is not None and builtin.value in heaps
-
-
 @checks(*opcodes.VARIABLES)
 def resource(cx: Context, variable: Instruction) -> None:
     storage = variable.operands[0]
     if storage in _BUFFERS or storage == StorageClass.PushConstant:
         _check_block(cx, variable, storage)
-    if storage in _DESCRIPTORS and not is_heap(variable):
+    if storage in _DESCRIPTORS and not heap_of(variable):
         needed = Decoration.DescriptorSet, Decoration.Binding
         if missing := [kind for kind in needed if not variable.decoration(kind)]:
             what = f"the {grammar.name_of('StorageClass', storage)} variable {variable}"
@@ -105,10 +100,14 @@ def glsl_layout(cx: Context, module: Module) -> None:
             cx.report(GLSL_LAYOUT, each.target, message, related=[applied(each)])
 
 
+def _push_constants(module: Module) -> list[Instruction]:
+    return [each for each in module.globals if each.operands[0] == StorageClass.PushConstant]
+
+
 @checks_entry_point
 def push_constants(cx: Context, entry: EntryPoint) -> None:
     module = cx.module
-    blocks = [each for each in module.globals if each.operands[0] == StorageClass.PushConstant]
+    blocks = module.fact(_push_constants)
     if len(blocks) < 2 or module.has(Capability.PushConstantBanksNV):
         return
     for rule, verb, among in (

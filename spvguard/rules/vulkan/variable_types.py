@@ -2,13 +2,13 @@
 
 from typing import Final
 
+from spvguard.analysis.heaps import heap_of
 from spvguard.analysis.nesting import holders
 from spvguard.analysis.pointers import data_type
 from spvguard.rules.context import Context
 from spvguard.rules.core.decorations.topic import applied, declared, label
 from spvguard.rules.registry import checks, checks_module
 from spvguard.rules.vulkan.layout import LAYOUT
-from spvguard.rules.vulkan.resources import is_heap
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import Decoration, Op, StorageClass
 from spvguard.spirv.instruction import Annotation, Instruction, Type
@@ -67,7 +67,7 @@ def _is_laid_out_by_driver(module: Module, variable: Instruction) -> bool:
         return module.version > (1, 4)
     if storage == StorageClass.Workgroup:
         return not _is_workgroup_block(variable)
-    return storage == StorageClass.UniformConstant and not is_heap(variable)
+    return storage == StorageClass.UniformConstant and not heap_of(variable)
 
 
 @checks_module

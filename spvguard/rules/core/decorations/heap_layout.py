@@ -2,10 +2,10 @@
 
 from typing import Final
 
+from spvguard.analysis.heaps import DESCRIPTOR_KIND
 from spvguard.rules.context import Context
 from spvguard.rules.core.decorations.topic import DECORATIONS, declared
 from spvguard.rules.registry import checks_decoration
-from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Decoration
 from spvguard.spirv.instruction import Annotation, Type
 
@@ -15,15 +15,11 @@ HEAP_LAYOUT: Final = DECORATIONS.rule(
     "integer, and a stride is not 0.",
 )
 
-_DESCRIPTORS: Final = opcodes.named(
-    "TypeSampler TypeImage TypeBufferEXT TypeAccelerationStructureKHR TypeTensorARM"
-)
-
 
 @checks_decoration(Decoration.ArrayStrideIdEXT, Decoration.OffsetIdEXT)
 def layout_by_id(cx: Context, annotation: Annotation) -> None:
     target, size = annotation.target, annotation.value
-    if not isinstance(target, Type) or target.held_opcodes.isdisjoint(_DESCRIPTORS):
+    if not isinstance(target, Type) or target.held_opcodes.isdisjoint(DESCRIPTOR_KIND):
         problem = f"is for types that hold descriptors, but {target} holds none"
     elif not (size.type.is_int and size.type.width == 32):
         problem = f"takes a 32-bit integer, but {size} is {size.type}"

@@ -2,10 +2,12 @@
 
 from typing import Final
 
+from spvguard.analysis.pointers import initializer_of
 from spvguard.rules.context import Context
 from spvguard.rules.core.decorations.topic import applied
 from spvguard.rules.registry import checks, checks_decoration
 from spvguard.rules.rule import SPIRV_SPEC, Topic
+from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Decoration, LinkageType, Op
 from spvguard.spirv.instruction import Annotation, Instruction
 
@@ -25,8 +27,6 @@ IMPORT_DEFINED: Final = _LINKAGE.rule(
 ENTRY_POINT: Final = _LINKAGE.rule(
     "linkage-entry-point", "The function of an entry point is neither imported nor exported."
 )
-
-_INITIALIZER: Final[dict[int, int]] = {Op.Variable: 1, Op.UntypedVariableKHR: 2}
 
 
 def _imports(annotation: Annotation) -> bool:
@@ -49,8 +49,7 @@ def linked(cx: Context, annotation: Annotation) -> None:
     target, related = annotation.target, [applied(annotation)]
     function = target.function if target.opcode == Op.Function else None
     if function is None:
-        position = _INITIALIZER.get(target.opcode)
-        if position and position < len(target.operands) and _imports(annotation):
+        if target.opcode in opcodes.VARIABLES and initializer_of(target) and _imports(annotation):
             message = f"the variable {target} is imported, but has an initializer"
             cx.report(IMPORT_DEFINED, target, message, related=related)
     elif entries := [each for each in function.entry_points if each.function is function]:

@@ -77,7 +77,7 @@ _NOT_FOR_MEMBERS: Final = _named(
 
 def _reject(cx: Context, inst: Instruction, target: Instruction, kind: int, wanted: str) -> None:
     what = f"{grammar.name_of('Decoration', kind)} is for {wanted}"
-    message = f"{what}, but {target} is an {target.opname}"
+    message = f"{what}, not for the {target.opname} %{target.name or target.id}"
     cx.reject(TARGET, inst, message, related=[declared(target)])
 
 
