@@ -120,8 +120,7 @@ def _recursion(cx: Context, module: Module) -> None:
 
 def _report_recursion(cx: Context, caller: Function, callee: Function) -> None:
     entry = caller.entry_points[0]
-    calls = [i for i in caller.instructions if i.opcode == Op.FunctionCall]
-    call = next(each for each in calls if each.operands[0] is callee.inst)
+    call = next(each for each in callee.inst.users if each.function is caller)
     whom = "itself" if caller is callee else f"{callee}, which leads back to it"
     message = f"{caller} calls {whom}, but Vulkan allows no recursion"
     note = entry.function.inst, f"{entry} starts here"

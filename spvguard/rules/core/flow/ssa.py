@@ -56,21 +56,20 @@ def uses(cx: Context, function: Function) -> None:
             if user.function is not function and user.function is not None:
                 _foreign_use(cx, parameter, user)
     for block in function.blocks:
-        for inst in block.instructions:
+        label, *body = block.instructions
+        for user in label.users:
+            # Branches and OpPhi have their own rules for labels.
+            if user.opcode in opcodes.EXTENDED and user.function not in (function, None):
+                _foreign_use(cx, label, user)
+        for inst in body:
             for user in inst.users:
-                if user.block is not block and user.block is not None:
+                if user.block is not block and user.block is not None and user.opcode != Op.Phi:
                     _distant_use(cx, inst, block, user, user.block)
 
 
 def _distant_use(
     cx: Context, inst: Instruction, home: Block, user: Instruction, block: Block
 ) -> None:
-    if inst is home.label:
-        if block.function is not home.function and user.opcode in opcodes.EXTENDED:
-            _foreign_use(cx, inst, user)
-        return
-    if user.opcode == Op.Phi:
-        return
     graph = graph_of(cx.module, block.function)
     if graph is None:
         return
