@@ -3,10 +3,11 @@
 from typing import Final
 
 from spvguard.rules.context import Context
+from spvguard.rules.derivative_stages import require_derivatives
 from spvguard.rules.registry import checks
 from spvguard.rules.rule import SPIRV_SPEC, Topic
 from spvguard.rules.signatures import FLOATS, RESULT, Signature, bits
-from spvguard.spirv import modes, opcodes, stages
+from spvguard.spirv import opcodes
 from spvguard.spirv.instruction import Instruction
 
 _DERIVATIVES: Final = Topic(
@@ -31,7 +32,6 @@ STAGE: Final = _DERIVATIVES.rule(
 
 _SIGNATURE: Final = Signature(FLOATS & bits(32), RESULT)
 _WITH_HALF_FLOATS: Final = Signature(FLOATS & bits(16, 32), RESULT)
-_GROUPED: Final = stages.named("GLCompute TaskEXT MeshEXT")
 
 
 @checks(
@@ -42,10 +42,4 @@ _GROUPED: Final = stages.named("GLCompute TaskEXT MeshEXT")
 def derivative(cx: Context, inst: Instruction) -> None:
     has_halves = "SPV_AMD_gpu_shader_half_float" in cx.module.extensions
     (_WITH_HALF_FLOATS if has_halves else _SIGNATURE).check(cx, inst, TYPES, TYPES)
-    cx.require_stage(STAGE, inst, stages.FRAGMENT | _GROUPED)
-    for entry in inst.function.entry_points if inst.function else ():
-        if entry.model in _GROUPED and entry.modes.keys().isdisjoint(modes.DERIVATIVE_GROUPS):
-            message = f"{entry} runs {inst.opname}, but declares no derivative group"
-            help = "add the execution mode DerivativeGroupQuadsKHR or DerivativeGroupLinearKHR"
-            note = entry.function.inst, "the entry point starts here"
-            cx.report(STAGE, inst, message, help, related=[note], entry=entry)
+    require_derivatives(cx, STAGE, inst)

@@ -55,5 +55,5 @@ def interlock_mode(cx: Context, inst: Instruction) -> None:
         if entry.model in stages.FRAGMENT and entry.modes.keys().isdisjoint(modes.INTERLOCKS):
             message = f"{entry} runs {inst.opname}, but has no interlock execution mode"
             help = "add an execution mode such as PixelInterlockOrderedEXT"
-            note = entry.function.inst, "the entry point starts here"
+            note = entry.inst, "the entry point is declared here"
             cx.report(INTERLOCK_MODE, inst, message, help, related=[note], entry=entry)

@@ -3,11 +3,12 @@
 from typing import Final
 
 from spvguard.rules.context import Context
-from spvguard.rules.registry import checks
+from spvguard.rules.registry import checks, checks_structure
 from spvguard.rules.rule import SPIRV_SPEC, Topic
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Capability, Op
 from spvguard.spirv.instruction import ExtInst, Instruction
+from spvguard.spirv.module import Module
 
 _FUNCTIONS: Final = Topic(
     "functions",
@@ -94,10 +95,11 @@ def function_type_uses(cx: Context, inst: Instruction) -> None:
             cx.reject(MISUSE, user, message, related=[(inst, "the type is declared here")])
 
 
-@checks(Op.Undef)
-def undefined_function(cx: Context, inst: Instruction) -> None:
-    if inst.type.opcode == Op.TypeFunction:
-        cx.reject(MISUSE, inst, "OpUndef cannot have a function type, since no value has one")
+@checks_structure
+def function_values(cx: Context, module: Module) -> None:
+    for inst in [each for each in module.instructions if each.type.opcode == Op.TypeFunction]:
+        message = f"the result type of {inst.opname} is a function type, which no value can have"
+        cx.reject(MISUSE, inst, message, related=[(inst.type, "the type is declared here")])
 
 
 @checks(Op.Return)

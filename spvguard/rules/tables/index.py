@@ -6,7 +6,7 @@
 from typing import Final
 
 FILES: Final[dict[object, str]] = {
-    1: 'core.functions core.miscellaneous vulkan.undefined_handles',
+    1: 'core.miscellaneous vulkan.undefined_handles',
     2: 'core.debug',
     6: 'core.debug',
     8: 'core.debug',
@@ -500,7 +500,7 @@ FILES: Final[dict[object, str]] = {
     'entry point': 'core.entry_points core.execution_modes core.interface_lists core.workgroup_sizes vulkan.attachments vulkan.execution_modes vulkan.locations vulkan.ray_interface vulkan.resources vulkan.stage_interfaces',
     'function': 'core.flow.ssa core.flow.structured',
     'module': 'core.capabilities core.decorations.annotations core.entry_points core.execution_modes core.header core.memory.logical_pointers core.small_types core.universal_limits extensions.mesh.entry_points vulkan.attachments vulkan.layout vulkan.resources vulkan.variable_types',
-    'structure': 'core.header core.ids core.module_layout core.type_declarations',
+    'structure': 'core.functions core.header core.ids core.module_layout core.type_declarations',
     ('decoration', 0): 'core.decorations.targets',
     ('decoration', 2): 'core.decorations.blocks core.decorations.targets',
     ('decoration', 3): 'core.decorations.blocks core.decorations.targets',

@@ -7,7 +7,7 @@ from spvguard.rules.context import Context
 from spvguard.rules.registry import checks
 from spvguard.rules.rule import SPIRV_SPEC, Topic
 from spvguard.rules.signatures import BOOL, INT, expect_operand
-from spvguard.spirv import grammar
+from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import LoopControl, Op
 from spvguard.spirv.instruction import Instruction
 
@@ -19,7 +19,8 @@ _BRANCHES: Final = Topic(
 
 TARGET: Final = _BRANCHES.rule(
     "branch-target",
-    "Branches and merge instructions name blocks of their own function, and never its first.",
+    "Branches and merge instructions name blocks of their own function, and no branch goes to its "
+    "first block.",
 )
 CONDITION: Final = _BRANCHES.rule(
     "branch-condition", "A conditional branch tests a bool, and a switch an integer scalar."
@@ -56,8 +57,8 @@ def targets(cx: Context, inst: Instruction) -> None:
             fault = f"which is an {label.opname}, not a label"
         elif block.function is not inst.function:
             fault = f"which is a block of another function, {block.function}"
-        elif block.number == 0:
-            fault = "but nothing may lead back to the first block of a function"
+        elif block.number == 0 and inst.opcode in opcodes.BRANCHES:
+            fault = "but nothing may branch to the first block of a function"
         else:
             continue
         notes = [(label, f"{label} is defined here")]

@@ -58,7 +58,7 @@ DEPTH: Final = _STRUCTURED.rule(
 @checks_function
 def structure(cx: Context, function: Function) -> None:
     graph = graph_of(cx.module, function) if len(function.blocks) > 1 else None
-    if graph is None or any(0 in each for each in graph.structural_successors):
+    if graph is None or graph.predecessors[0]:
         return
     # Each step builds on what the one before has shown.
     if (
