@@ -201,6 +201,8 @@ def operation(cx: Context, inst: Instruction) -> None:
         message = f"{grammar.opcode_name(opcode)} in OpSpecConstantOp needs {needed}"
         cx.report(OPERATION, inst, message)
         return
+    if opcode in opcodes.ACCESS_CHAINS:
+        return  # spirv-val accepts any constant address, whatever its indices
     # The operation obeys the rules of the instruction that it is named after.
     inner = Instruction(grammar.INSTRUCTIONS[opcode], inst.index, inst.offset, inst.id, inst.type)
     inner.operands, inner.kinds, inner.refs = inst.operands[1:], inst.kinds[1:], inst.refs
