@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from spvguard.rules.context import Context
+from spvguard.rules.context import Context, run_by
 from spvguard.rules.registry import checks
 from spvguard.rules.rule import SPIRV_SPEC, Topic
 from spvguard.rules.signatures import BOOL, expect_result
@@ -55,5 +55,4 @@ def interlock_mode(cx: Context, inst: Instruction) -> None:
         if entry.model in stages.FRAGMENT and entry.modes.keys().isdisjoint(modes.INTERLOCKS):
             message = f"{entry} runs {inst.opname}, but has no interlock execution mode"
             help = "add an execution mode such as PixelInterlockOrderedEXT"
-            note = entry.inst, "the entry point is declared here"
-            cx.report(INTERLOCK_MODE, inst, message, help, related=[note], entry=entry)
+            cx.report(INTERLOCK_MODE, inst, message, help, run_by(inst, entry), entry)
