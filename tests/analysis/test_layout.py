@@ -3,8 +3,8 @@ import pytest
 from spvguard.analysis.interfaces import interface_of
 from spvguard.analysis.layout import SCALAR, STD140, STD430, extent
 from spvguard.settings import Settings
-from spvguard.spirv import assembler, decoder
 from spvguard.validator import validate
+from tests.analysis.modules import decode
 from tests.rules import shorthand
 
 
@@ -14,16 +14,10 @@ def shader(decorations, declarations, entry="GLCompute"):
     return shorthand.expand(lines)
 
 
-def decode(text):
-    assembly = assembler.assemble(text, (1, 3))
-    module = decoder.decode_words(assembly.words)
-    return module, {name: module.by_id[id] for name, id in assembly.ids.items()}
-
-
 @pytest.mark.parametrize(("rules", "size"), [(SCALAR, 44), (STD430, 56), (STD140, 104)])
 def test_types_without_offsets_are_packed_as_the_layout_allows(rules, size):
     module, ids = decode(shader("", "%it = OpTypeStruct %f32 %v3f32 %arr3_f32 %m2v2f32"))
-    assert extent(module, ids["%it"], rules) == size
+    assert extent(module, ids["it"], rules) == size
 
 
 def test_extent_follows_decorations_and_default_lengths():
@@ -32,7 +26,7 @@ def test_extent_follows_decorations_and_default_lengths():
     declarations = """%length = OpSpecConstant %u32 3
         %array = OpTypeArray %f32 %length %it = OpTypeStruct %array %f32"""
     module, ids = decode(shader(decorations, declarations))
-    assert extent(module, ids["%it"]) == 32 + 2 * 16 + 4
+    assert extent(module, ids["it"]) == 32 + 2 * 16 + 4
 
 
 def test_slots_leave_out_the_vertices_and_split_wide_vectors():

@@ -5,7 +5,7 @@ from typing import Final
 from spvguard.analysis.pointers import data_type, used_globals
 from spvguard.rules.context import Context
 from spvguard.rules.core.decorations.blocks import builtin_members
-from spvguard.rules.core.decorations.topic import declared
+from spvguard.rules.core.decorations.topic import applied, declared, label
 from spvguard.rules.registry import checks_entry_point
 from spvguard.rules.rule import SPIRV_SPEC, Topic
 from spvguard.spirv import grammar, opcodes
@@ -35,6 +35,10 @@ BUILTIN_BLOCKS: Final = _LISTS.rule(
 )
 BUILTIN_NOT_BLOCK: Final = _LISTS.rule(
     "interface-builtin-not-block", "An interface struct of built-ins is a Block.", "04919"
+)
+OFFSET: Final = _LISTS.rule("interface-offset", "The members of an input struct have no Offset.")
+OUTPUT_OFFSET: Final = OFFSET.tagged(
+    "04716", "The members of an output struct have an Offset only for transform feedback."
 )
 WORKGROUP_BLOCKS: Final = _LISTS.rule(
     "interface-workgroup-blocks",
@@ -130,6 +134,26 @@ def builtin_blocks(cx: Context, entry: EntryPoint) -> None:
             message = f"{entry} has two structs of built-ins on one side: {first} and {variable}"
             related = [declared(first), declared(entry.function.inst)]
             cx.report(BUILTIN_BLOCKS, variable, message, related=related, entry=entry)
+
+
+@checks_entry_point
+def offsets(cx: Context, entry: EntryPoint) -> None:
+    # SPV_NV_mesh_shader passes task memory as inputs and outputs with a layout.
+    if cx.module.has(Capability.MeshShadingNV):
+        return
+    captures = cx.module.has(Capability.TransformFeedback)
+    for variable in entry.interface:
+        is_input = variable.type.storage == StorageClass.Input
+        if not is_input and (captures or variable.type.storage != StorageClass.Output):
+            continue
+        struct = data_type(variable)
+        for each in struct.decorations if struct.is_struct else ():
+            if each.kind == Decoration.Offset:
+                what = "an input" if is_input else "an output that is not captured"
+                message = f"{label(struct, each.member)} has an Offset, but {variable} is {what}"
+                rule = OFFSET if is_input else OUTPUT_OFFSET
+                cx.report(rule, variable, message, related=[applied(each)])
+                break
 
 
 @checks_entry_point

@@ -119,7 +119,7 @@ def explicit_layout(cx: Context, module: Module) -> None:
     if not uses or cx.allows(options.SKIP_BLOCK_LAYOUT):
         return
     switches = {switch for switch in _REMEDIES if cx.allows(switch)}
-    reported = set()
+    reported: set[Type] = set()
     for memory in uses:
         # What passes the strict reading passes the lenient one, and most modules do.
         strict = _faults(cx, memory, switches, lenient=False)

@@ -164,7 +164,7 @@ def _check_sharing(cx: Context, entry: EntryPoint, side: Sequence[InterfaceVaria
         is_patch = has_decoration(each.variable, Decoration.Patch)
         for slot in each.slots:
             index = each.variable.decoration(Decoration.Index)
-            stream = each.decoration(Decoration.Stream, slot.member)
+            stream = None if is_input else each.decoration(Decoration.Stream, slot.member)
             space = is_patch, bool(index and index.value == 1), stream.value if stream else 0
             spaces.setdefault(space, []).append(_Placed(each, slot))
     for placed in spaces.values():

@@ -39,12 +39,6 @@ TYPE: Final = _INTERFACES.rule(
 POINTER: Final = TYPE.tagged("09557", "An input or output holds no PhysicalStorageBuffer pointer.")
 BFLOAT: Final = TYPE.tagged("10370", "An input or output holds no bfloat16.")
 FLOAT8: Final = TYPE.tagged("10823", "An input or output holds no 8-bit float.")
-OFFSET: Final = _INTERFACES.rule(
-    "interface-offset", "The members of an input struct have no Offset."
-)
-OUTPUT_OFFSET: Final = OFFSET.tagged(
-    "04716", "The members of an output struct have an Offset only for transform feedback."
-)
 BUILTIN_LOCATION: Final = _INTERFACES.rule(
     "interface-builtin-location", "A built-in has no Location and no Component.", "04915"
 )
@@ -159,7 +153,6 @@ def variables(cx: Context, entry: EntryPoint) -> None:
     for variable in dict.fromkeys(entry.interface):
         if variable.type.storage in _SIDES and not variable.broken:
             _check_type(cx, entry, variable)
-            _check_offsets(cx, variable)
             _check_interpolation(cx, entry, variable)
 
 
@@ -188,23 +181,6 @@ def _check_type(cx: Context, entry: EntryPoint, variable: Instruction) -> None:
         return
     message = f"{variable} holds {part}, which cannot pass between stages"
     cx.report(rule, variable, message, related=[declared(part)])
-
-
-def _check_offsets(cx: Context, variable: Instruction) -> None:
-    is_input = variable.type.storage == StorageClass.Input
-    struct = data_type(variable)
-    if not struct.is_struct or (not is_input and cx.module.has(Capability.TransformFeedback)):
-        return
-    # SPV_NV_mesh_shader passes task memory as inputs and outputs with a layout.
-    if cx.module.has(Capability.MeshShadingNV):
-        return
-    for each in struct.decorations:
-        if each.kind == Decoration.Offset and each.member is not None:
-            what = "an input" if is_input else "an output that is not captured"
-            message = f"{struct.member_label(each.member)} has an Offset, but {variable} is {what}"
-            rule = OFFSET if is_input else OUTPUT_OFFSET
-            cx.report(rule, variable, message, related=[applied(each)])
-            return
 
 
 def _check_interpolation(cx: Context, entry: EntryPoint, variable: Instruction) -> None:

@@ -163,6 +163,7 @@ def _is_resource(pointer: Instruction) -> bool:
     if storage == StorageClass.StorageBuffer:
         return held.decoration(Decoration.Block) is not None
     if held.opcode == Op.TypeImage and (image := image_of(held)):
-        return image.sampled == 2
+        bound = StorageClass.UniformConstant, StorageClass.TileAttachmentQCOM
+        return image.sampled == 2 and storage in bound
     is_opaque = held.opcode == Op.TypeTensorARM or held is NO_TYPE
     return is_opaque and storage == StorageClass.UniformConstant
