@@ -207,7 +207,7 @@ def operation(cx: Context, inst: Instruction) -> None:
     inner = Instruction(grammar.INSTRUCTIONS[opcode], inst.index, inst.offset, inst.id, inst.type)
     inner.operands, inner.kinds, inner.refs = inst.operands[1:], inst.kinds[1:], inst.refs
     inner.name = inst.name
-    for check in registry.checks_for(("core",), opcode):
+    for check in registry.checks_for(("core", "extensions"), opcode):
         if not inner.broken:
             check(cx, inner)
     if inner.broken:
