@@ -59,6 +59,13 @@ def finish(
     with output.progress_bar() as progress:
         report = arguments.runner(args, progress).run(project, jobs, folders)
     _present(args, report)
+    write_build_files(args, project, jobs, not report.exit_code)
+    return report.exit_code
+
+
+def write_build_files(
+    args: argparse.Namespace, project: Project, jobs: list[Job], passed: bool
+) -> None:
     if args.depfile:
         read = {job.path for job in jobs if job.data is None}
         for folder in {job.path.parent for job in jobs}:
@@ -66,9 +73,8 @@ def finish(
         target = args.stamp or args.output or args.depfile
         text = build_files.depfile_text(target, filter(os.path.exists, read))
         files.write_text(files.absolute(args.depfile), text)
-    if args.stamp and not report.exit_code:
+    if args.stamp and passed:
         files.write_text(files.absolute(args.stamp), "")
-    return report.exit_code
 
 
 def _present(args: argparse.Namespace, report: Report) -> None:

@@ -16,11 +16,13 @@ from spvguard.errors import SetupError, nearest
 #: Each is a module of this package with `add_arguments(parser)` and `run(args) -> int`.
 COMMANDS: Final = {
     "check": "check files and folders",
+    "watch": "check folders, then again whatever changes in them",
     "hook": "check what a commit changes; pre-commit runs this",
     "config": "show the settings in force for a path",
     "explain": "explain a rule, given its id, its VUID or the VUID's number",
     "rules": "list the rules",
     "baseline": "record today's errors, so that only new ones fail",
+    "integration-dir": "show where the files for CMake or Meson are",
 }
 INTERRUPTED: Final = 130
 

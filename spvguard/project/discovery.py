@@ -43,23 +43,33 @@ def discover(project: Project, paths: Iterable[str], allow_empty: bool = False) 
 
 def walk(project: Project, name: str, top: Path) -> Iterator[Job]:
     """The selected files below a folder. Links to folders are not followed, as in git."""
-    pending = [("" if name == "." else name.rstrip("/") + "/", top)]
+    pending = [(name, top)]
     while pending:
-        prefix, folder = pending.pop()
-        try:
-            with os.scandir(folder) as listing:
-                entries = [(entry.name, entry.is_dir(follow_symlinks=False)) for entry in listing]
-        except OSError as problem:
-            job = project.job(prefix.rstrip("/") or ".", folder)
-            yield job._replace(problem=f"the folder cannot be listed: {problem.strerror}")
-            continue
-        scope, place = project.scope(folder), project.folder_place(folder)
-        for entry, is_folder in entries:
-            if not is_folder:
-                if scope.selects(place / entry):
-                    yield project.job(prefix + entry, folder / entry)
-            elif entry not in _REPOSITORY_DATA and not scope.excludes(place / entry, True):
-                pending.append((f"{prefix}{entry}/", folder / entry))
+        jobs, folders = list_folder(project, *pending.pop())
+        yield from jobs
+        pending += folders
+
+
+def list_folder(
+    project: Project, name: str, folder: Path
+) -> tuple[list[Job], list[tuple[str, Path]]]:
+    """One step of a walk: the selected files, and the folders to enter with their names."""
+    try:
+        with os.scandir(folder) as listing:
+            entries = [(entry.name, entry.is_dir(follow_symlinks=False)) for entry in listing]
+    except OSError as problem:
+        job = project.job(name, folder)
+        return [job._replace(problem=f"the folder cannot be listed: {problem.strerror}")], []
+    prefix = "" if name == "." else name.rstrip("/") + "/"
+    scope, place = project.scope(folder), project.folder_place(folder)
+    jobs, folders = [], []
+    for entry, is_folder in entries:
+        if not is_folder:
+            if scope.selects(place / entry):
+                jobs.append(project.job(prefix + entry, folder / entry))
+        elif entry not in _REPOSITORY_DATA and not scope.excludes(place / entry, True):
+            folders.append((prefix + entry, folder / entry))
+    return jobs, folders
 
 
 def is_reached(project: Project, top: Path, path: Path) -> bool:

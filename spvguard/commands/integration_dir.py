@@ -1,0 +1,34 @@
+"""`spvguard integration-dir`."""
+
+import argparse
+from importlib import metadata
+from pathlib import Path
+from typing import Final
+
+import spvguard
+from spvguard.commands import output
+from spvguard.errors import SetupError
+
+#: For each tool, a file by which to know its folder.
+_LANDMARKS: Final = {"cmake": "spvguardConfig.cmake", "meson": "spvguard.wrap"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("tool", type=str.lower, choices=_LANDMARKS)
+
+
+def run(args: argparse.Namespace) -> int:
+    landmark = _LANDMARKS[args.tool]
+    in_checkout = Path(spvguard.__file__).parent.parent / "integrations" / args.tool / landmark
+    installed = [
+        Path(str(file.locate()))
+        for distribution in metadata.distributions(name="spvguard")
+        for file in distribution.files or ()
+        if file.name == landmark and "share" in file.parts[-4:]
+    ]
+    for path in (in_checkout, *installed):
+        if path.is_file():
+            # CMake would take backslashes for escapes.
+            output.write(f"{path.parent.resolve().as_posix()}\n")
+            return 0
+    raise SetupError(f"this installation lacks {landmark}; install spvguard again with pip")

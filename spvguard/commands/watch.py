@@ -1,0 +1,65 @@
+"""`spvguard watch`."""
+
+from __future__ import annotations
+
+import argparse
+import multiprocessing
+import sys
+from importlib import import_module
+from typing import Final
+
+from spvguard import report as formats
+from spvguard.commands import arguments, check, output, watch_views
+from spvguard.project import build_files, files
+from spvguard.project.discovery import expand_lists
+from spvguard.project.file_events import FileEvents
+from spvguard.project.watch import Watch
+from spvguard.rules import registry
+
+#: What else `check` imports only on demand, and the first save should not have to wait for.
+_WARMED: Final = ("project.worker", "spirv.assembler", "locator", "report.full")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    check.add_arguments(parser)
+    about = "look for changes twice a second; for network drives and containers"
+    parser.add_argument("--poll", action="store_true", help=about)
+
+
+def run(args: argparse.Namespace) -> int:
+    watch = Watch(check.begin(args), expand_lists(args.paths or ["."]), args.shard)
+    runner = arguments.runner(args)
+    _prepare_the_process()
+    is_live = sys.stdout.isatty() and args.format in formats.STYLED_FORMATS
+    view = watch_views.live if is_live else watch_views.lines
+    with FileEvents(watch.tops, args.poll) as events:
+        with output.progress_bar() as progress:
+            update = watch.refresh(arguments.runner(args, progress), set(watch.tops))
+        with view(watch, args) as show:
+            while True:
+                if update:
+                    _write_files(args, watch)
+                    show(update)
+                touched = events.wait(watch.concerns) | watch.changed_out_of_sight()
+                update = watch.refresh(runner, touched) if touched else None
+
+
+def _prepare_the_process() -> None:
+    # A fork would inherit the locks that the threads of watchdog hold.
+    multiprocessing.set_start_method("spawn", force=True)
+    registry.load_all()
+    for name in _WARMED:
+        import_module(f"spvguard.{name}")
+
+
+def _write_files(args: argparse.Namespace, watch: Watch) -> None:
+    """They are about all the modules, as after a `check`."""
+    report = watch.report
+    if args.stamp:
+        build_files.remove_stamp(files.absolute(args.stamp))
+    if args.output:
+        report.files.sort(key=lambda file: file.path)
+        files.write_text(files.absolute(args.output), formats.render(report, args.format))
+    jobs = list(watch.jobs.values())
+    passed = not (watch.problems or report.exit_code) and bool(jobs or args.allow_empty)
+    check.write_build_files(args, watch.project, jobs, passed)

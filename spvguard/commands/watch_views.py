@@ -1,0 +1,85 @@
+"""How `spvguard watch` shows its updates. Each view gives a function to call with them."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Final
+
+from spvguard import report as formats
+from spvguard.commands import output
+from spvguard.project.results import Report
+from spvguard.project.watch import Update, Watch
+from spvguard.report.text import Span, counted, printable
+
+_Show = Callable[[Update], None]
+
+_MOST_RECENT_EVENTS: Final = 3
+
+
+@contextmanager
+def lines(watch: Watch, args: argparse.Namespace) -> Iterator[_Show]:
+    """A log, for pipes. Formats for programs keep standard output to themselves."""
+    remarks = sys.stdout if args.format in formats.STYLED_FORMATS else sys.stderr
+
+    def show(update: Update) -> None:
+        for problem in update.new_problems:
+            output.complain(problem)
+        if not args.output:
+            output.write(formats.render(update.checked, args.format))
+        status = [] if args.quiet else [_status(watch, update)]
+        output.write("".join(f"{line}\n" for line in _events(update) + status), remarks)
+
+    yield show
+
+
+@contextmanager
+def live(watch: Watch, args: argparse.Namespace) -> Iterator[_Show]:
+    """One screen of what fails now, the latest first."""
+    from rich.live import Live
+    from rich.text import Text
+
+    def show(update: Update) -> None:
+        report, console = watch.report, screen.console
+        colour = "red" if watch.problems or report.exit_code else "green"
+        head: list[Span] = [
+            (f"{time.strftime('%X')} ", "dim"),
+            (f"{_status(watch, update)}\n", f"bold {colour}"),
+            *((f"{line}\n", "green") for line in _events(update)[:_MOST_RECENT_EVENTS]),
+            *((f"{printable(problem)}\n", "red") for problem in watch.problems),
+            ("\n", ""),
+        ]
+        found = [file for file in report.files if file.diagnostics][: console.height]
+        # Context goes to all if it fits, else to the latest alone.
+        for detailed in (len(found), 1):
+            spans = formats.spans(Report(found[:detailed], []), args.format)
+            spans += formats.spans(Report(found[detailed:], []), "concise")
+            rows = list(Text.assemble(*head, *spans).wrap(console, console.width))
+            if len(rows) <= console.height:
+                break
+        else:
+            rows[console.height - 1 :] = [Text("... `spvguard check` lists the rest", "dim")]
+        screen.update(Text("\n").join(rows), refresh=True)
+
+    with Live(screen=True, auto_refresh=False) as screen:
+        yield show
+
+
+def _events(update: Update) -> list[str]:
+    events = [f"{name}: fixed" for name in update.fixed] + [f"{name}: gone" for name in update.gone]
+    return [printable(line) for line in events + update.checked.notices]
+
+
+def _status(watch: Watch, update: Update) -> str:
+    verdicts = watch.report.files
+    errors = [len(file.errors) for file in verdicts if file.errors]
+    state = "no errors"
+    if errors:
+        state = f"{counted(sum(errors), 'error')} in {counted(len(errors), 'file')}"
+    if watch.problems:
+        state += ", but what a broken file governs is not checked"
+    checked = len(update.checked.files)
+    return f"Checked {checked}, watching {counted(len(verdicts), 'module')}: {state}."
