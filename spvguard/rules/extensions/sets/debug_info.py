@@ -1,0 +1,250 @@
+"""What the operands of OpenCL.DebugInfo.100 and NonSemantic.Shader.DebugInfo refer to."""
+
+from typing import Final
+
+from spvguard.rules.context import Context
+from spvguard.rules.extensions.sets import OPENCL_DEBUG, SHADER_DEBUG, import_version
+from spvguard.rules.extensions.sets.debug_topic import DEBUG_INFO, debug
+from spvguard.rules.operand_roles import (
+    FUNCTION,
+    PLAIN_UINT32,
+    STRING,
+    Role,
+    defined_by,
+    expect_roles,
+    is_uint32,
+)
+from spvguard.rules.registry import checks_extended
+from spvguard.rules.signatures import VOID, defined_here, expect_result
+from spvguard.spirv import opcodes
+from spvguard.spirv.enums import Op
+from spvguard.spirv.instruction import ExtInst, Instruction
+
+RESULT_TYPE: Final = DEBUG_INFO.rule("debug-info-result", "A debug instruction's type is void.")
+OPERAND: Final = DEBUG_INFO.rule(
+    "debug-info-operand",
+    "Each operand of a debug instruction is the kind of thing that its place calls for: a string, "
+    "a constant in range, a debug type, a scope or another debug instruction.",
+)
+VERSION: Final = DEBUG_INFO.rule(
+    "debug-info-version", "A debug instruction exists in the imported version of its set."
+)
+DEFINITION: Final = DEBUG_INFO.rule(
+    "debug-info-definition",
+    "DebugFunctionDefinition stands in the first block of the function that it names.",
+)
+
+_UNSIGNED_ENCODING: Final = 6
+_CLASS_OR_STRUCT_TAGS: Final = (0, 1)
+
+
+def _number(operand: Instruction | int) -> int | None:
+    """One set has literals where the other has constants."""
+    number: int | None = operand if isinstance(operand, int) else operand.value
+    return number
+
+
+def _is_unsigned_variable(operand: Instruction) -> bool:
+    if not (_VARIABLE.accepts(operand) and _BASIC.accepts(operand.operands[1])):
+        return False
+    _, size, encoding = operand.operands[1].operands[:3]
+    return _number(encoding) == _UNSIGNED_ENCODING and size.value in (32, 64)
+
+
+def _is_length(operand: Instruction) -> bool:
+    return operand.is_constant and operand.type.is_int and operand.type.width in (32, 64)
+
+
+_NONE: Final = debug("DebugInfoNone")
+_BASIC: Final = debug("DebugTypeBasic")
+_COMPOSITE: Final = debug("DebugTypeComposite")
+_TYPE: Final = debug(
+    "DebugTypeBasic DebugTypePointer DebugTypeQualifier DebugTypeArray DebugTypeVector "
+    "DebugTypedef DebugTypeFunction DebugTypeEnum DebugTypeComposite DebugTypeMember "
+    "DebugTypeInheritance DebugTypePtrToMember DebugTypeTemplate DebugTypeMatrix "
+    "DebugTypeVectorIdEXT DebugTypeCooperativeMatrixKHR",
+    "a debug type",
+)
+_TEMPLATE_PARAMETER: Final = debug(
+    "DebugTypeTemplateParameter DebugTypeTemplateTemplateParameter", "a template parameter"
+)
+_GENERIC_TYPE: Final = _TYPE | _TEMPLATE_PARAMETER
+_SCOPE: Final = debug(
+    "DebugCompilationUnit DebugFunction DebugLexicalBlock DebugTypeComposite", "a lexical scope"
+)
+_VARIABLE: Final = debug("DebugLocalVariable DebugGlobalVariable")
+_INLINED_AT: Final = debug("DebugInlinedAt")
+_CONSTANT: Final = defined_by("an OpConstant", Op.Constant)
+_ANY_UINT32: Final = Role(
+    "a 32-bit unsigned integer constant", lambda x: x.is_constant and is_uint32(x.type)
+)
+_ONE_TO_FOUR: Final = Role(
+    "a 32-bit unsigned OpConstant from 1 to 4",
+    lambda x: PLAIN_UINT32.accepts(x) and 1 <= x.value <= 4,
+)
+_CLASS: Final = Role(
+    "the DebugTypeComposite of a class or struct",
+    lambda x: _COMPOSITE.accepts(x) and _number(x.operands[1]) in _CLASS_OR_STRUCT_TAGS,
+)
+_COUNTING_VARIABLE: Final = Role(
+    "the debug variable of a 32 or 64-bit unsigned integer", _is_unsigned_variable
+)
+_FUNCTION_ROLES: Final = {
+    "Type": debug("DebugTypeFunction"),
+    "Function": FUNCTION | _NONE,
+    "Declaration": debug("DebugFunctionDeclaration"),
+}
+_BINDING_ROLES: Final = {
+    "Local Variable": debug("DebugLocalVariable"),
+    "Expression": debug("DebugExpression"),
+    "Indexes": Role("an integer", lambda x: x.type.is_int) | _VARIABLE,
+}
+
+#: By the names of operands in the grammar. Those that are literals in a set are passed over.
+_USUAL_ROLES: Final = {
+    **dict.fromkeys(["Name", "Linkage Name", "File", "Text"], STRING),
+    **dict.fromkeys(["Version", "DWARF Version", "Language", "Flags", "Tag"], PLAIN_UINT32),
+    **dict.fromkeys(["Line", "Line Start", "Line End", "Scope Line"], PLAIN_UINT32),
+    **dict.fromkeys(["Column", "Column Start", "Column End", "Arg Number"], PLAIN_UINT32),
+    **dict.fromkeys(["Encoding", "FPEncoding", "Storage Class", "Type Qualifier"], PLAIN_UINT32),
+    "Source": debug("DebugSource"),
+    "Parent": _SCOPE,
+    "Scope": _SCOPE,
+    "Size": _CONSTANT,
+    "Offset": _CONSTANT,
+    "Base Type": _TYPE,
+    "Type": _GENERIC_TYPE,
+    "Component Type": _BASIC,
+}
+_OWN_ROLES: Final[dict[str, dict[str, Role]]] = {
+    "DebugCompilationUnit": {},
+    "DebugSource": {},
+    "DebugSourceContinued": {},
+    "DebugLine": {},
+    "DebugTypeBasic": {},
+    "DebugTypePointer": {"Base Type": _TYPE | _NONE},
+    "DebugTypeQualifier": {},
+    "DebugTypeArray": {
+        "Component Counts": Role("a 32 or 64-bit integer constant", _is_length) | _COUNTING_VARIABLE
+    },
+    "DebugTypeVector": {"Base Type": _BASIC, "Component Count": _ONE_TO_FOUR},
+    "DebugTypeVectorIdEXT": {"Component Count": _ANY_UINT32},
+    "DebugTypeMatrix": {"Vector Type": debug("DebugTypeVector"), "Vector Count": _ONE_TO_FOUR},
+    "DebugTypeCooperativeMatrixKHR": dict.fromkeys(
+        ["Scope", "Rows", "Columns", "Use"], _ANY_UINT32
+    ),
+    "DebugTypedef": {"Base Type": _BASIC},
+    "DebugTypeFunction": {
+        "Return Type": _GENERIC_TYPE | defined_by("void", Op.TypeVoid),
+        "Parameter Types": _GENERIC_TYPE,
+    },
+    "DebugTypeEnum": {
+        "Underlying Type": _TYPE | _NONE,
+        "Size": Role(
+            "an integer OpConstant other than 0",
+            lambda x: x.opcode == Op.Constant and x.type.is_int and x.value != 0,
+        ),
+    },
+    "DebugTypeComposite": {
+        "Size": _CONSTANT | _NONE,
+        "Members": debug("DebugTypeMember DebugFunction DebugTypeInheritance"),
+    },
+    "DebugTypeMember": {"Parent": _COMPOSITE, "Value": _CONSTANT},
+    "DebugTypeInheritance": {"Child": _CLASS, "Parent": _CLASS},
+    "DebugTypeTemplate": {
+        "Target": debug("DebugTypeComposite DebugFunction"),
+        "Parameters": _TEMPLATE_PARAMETER,
+    },
+    "DebugTypeTemplateParameter": {"Actual Type": _TYPE | _NONE, "Value": _CONSTANT | _NONE},
+    "DebugFunction": _FUNCTION_ROLES,
+    "DebugFunctionDeclaration": _FUNCTION_ROLES,
+    "DebugFunctionDefinition": {"Function": debug("DebugFunction"), "Definition": FUNCTION},
+    "DebugLexicalBlock": {},
+    "DebugScope": {"Inlined At": _INLINED_AT},
+    "DebugInlinedAt": {"Inlined": _INLINED_AT},
+    "DebugLocalVariable": {},
+    "DebugGlobalVariable": {
+        "Type": _TYPE,
+        "Variable": defined_by("a variable or constant", *opcodes.VARIABLES, *opcodes.CONSTANTS)
+        | _NONE,
+        "Static Member Declaration": debug("DebugTypeMember"),
+    },
+    "DebugDeclare": {
+        **_BINDING_ROLES,
+        "Variable": defined_by("a variable or parameter", *opcodes.VARIABLES, Op.FunctionParameter),
+    },
+    "DebugValue": _BINDING_ROLES,
+    "DebugOperation": {"OpCode": PLAIN_UINT32, "Operands ...": PLAIN_UINT32},
+    "DebugExpression": {"Operands ...": debug("DebugOperation")},
+    "DebugEntryPoint": {
+        "Entry Point": debug("DebugFunction"),
+        "Compilation Unit": debug("DebugCompilationUnit"),
+        "Compiler Signature": STRING,
+        "Command-line Arguments": STRING,
+    },
+    "DebugBuildIdentifier": {"Identifier": STRING},
+    "DebugStoragePath": {"Path": STRING},
+}
+_ROLES: Final = {name: _USUAL_ROLES | own for name, own in _OWN_ROLES.items()}
+#: Producers differ in what they put into these, and consumers put up with it.
+_FREE_FORM: Final = (
+    "DebugInfoNone", "DebugNoScope", "DebugNoLine", "DebugTypePtrToMember", "DebugMacroDef",
+    "DebugMacroUndef", "DebugTypeTemplateTemplateParameter", "DebugTypeTemplateParameterPack",
+    "DebugLexicalBlockDiscriminator", "DebugInlinedVariable", "DebugImportedEntity",
+    "DebugModuleINTEL",
+)  # fmt: skip
+
+
+@checks_extended(OPENCL_DEBUG, *_ROLES, *_FREE_FORM)
+@checks_extended(SHADER_DEBUG, *_ROLES, *_FREE_FORM)
+def operands(cx: Context, inst: ExtInst) -> None:
+    if inst.type.opcode != Op.TypeVoid:
+        expect_result(cx, RESULT_TYPE, inst, VOID)
+    elif roles := _ROLES.get(inst.spec.name):
+        expect_roles(cx, OPERAND, inst, roles)
+
+
+@checks_extended(OPENCL_DEBUG, "DebugTypeEnum")
+@checks_extended(SHADER_DEBUG, "DebugTypeEnum")
+def enumerators(cx: Context, inst: ExtInst) -> None:
+    for value, name in zip(inst.operands[8::2], inst.operands[9::2], strict=False):
+        if value.opcode != Op.Constant or name.opcode != Op.String:
+            message = f"an enumerator must be an OpConstant and an OpString, not {value} and {name}"
+            cx.report(OPERAND, inst, message)
+            return
+
+
+@checks_extended(OPENCL_DEBUG, "DebugTypeVector")
+def literal_component_count(cx: Context, inst: ExtInst) -> None:
+    count = inst.operands[1]
+    if not 1 <= count <= 4:
+        cx.report(OPERAND, inst, f"DebugTypeVector has {count} components, but must have 1 to 4")
+
+
+@checks_extended(OPENCL_DEBUG, "DebugTypeArray")
+def fixed_lengths(cx: Context, inst: ExtInst) -> None:
+    """Only the shader set can describe an array that is unsized or sized by specialization."""
+    for length in inst.operands[1:]:
+        if _is_length(length) and (length.opcode != Op.Constant or length.value == 0):
+            message = f"the length {length} of {inst.opname} must be an OpConstant other than 0"
+            cx.report(OPERAND, inst, message, related=defined_here(length))
+
+
+@checks_extended(SHADER_DEBUG, "DebugTypeVectorIdEXT", "DebugTypeCooperativeMatrixKHR")
+def newer_types(cx: Context, inst: ExtInst) -> None:
+    if import_version(inst.set.operands[0]) == 100:
+        message = f"{inst.spec.name} came with version 101 of its set, but 100 is imported"
+        cx.report(VERSION, inst, message, related=[(inst.set, "the set is imported here")])
+
+
+@checks_extended(SHADER_DEBUG, "DebugFunctionDefinition")
+def function_definition(cx: Context, inst: ExtInst) -> None:
+    named, function = inst.operands[1], inst.function
+    if function is None or named.opcode != Op.Function:
+        return
+    if named is not function.inst:
+        message = f"DebugFunctionDefinition names {named}, but stands in {function}"
+        cx.report(DEFINITION, inst, message, related=defined_here(named))
+    elif inst.block is not None and inst.block.number:
+        message = f"DebugFunctionDefinition stands in {inst.block}, not in the first block"
+        cx.report(DEFINITION, inst, message)

@@ -1,0 +1,20 @@
+"""What the rule files for debug information share."""
+
+from typing import Final
+
+from spvguard.rules.extensions.sets import NON_SEMANTIC_SPECS, OPENCL_DEBUG, SHADER_DEBUG
+from spvguard.rules.operand_roles import Role, extended
+from spvguard.rules.rule import Topic
+
+DEBUG_INFO: Final = Topic(
+    "debug information",
+    why="Debuggers, optimizers and some drivers follow debug information without checking it.",
+    link=f"{NON_SEMANTIC_SPECS}/NonSemantic.Shader.DebugInfo.html",
+    fix="Rebuild the module with a current compiler, or without debug information; "
+    "`spirv-opt --strip-nonsemantic` removes it from a shader.",
+)
+
+
+def debug(names: str, text: str = "") -> Role:
+    """The result of one of these instructions, from either set."""
+    return extended((OPENCL_DEBUG, SHADER_DEBUG), names, text)
