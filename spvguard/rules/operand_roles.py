@@ -92,3 +92,25 @@ def expect_roles(cx: Context, rule: Rule, inst: Instruction, roles: Mapping[str,
         if role is not None and isinstance(operand, Instruction) and not role.accepts(operand):
             return expect_role(cx, rule, inst, position, role)
     return True
+
+
+def expect_declared(cx: Context, rule: Rule, type: Type, roles: Mapping[str, Role]) -> bool:
+    """`expect_roles` for a type, which nothing can use if it fails."""
+    is_sound = expect_roles(cx, rule, type, roles)
+    if not is_sound:
+        cx.module.invalidate(type)
+    return is_sound
+
+
+def operand_named(inst: Instruction, name: str) -> Instruction | None:
+    """The id with this name in the grammar, if it is there. No mask may come before it."""
+    for declared, operand in zip(inst.spec.operands, inst.operands, strict=False):
+        if declared.name == name and isinstance(operand, Instruction):
+            return operand
+    return None
+
+
+def value_named(inst: Instruction, name: str) -> int | None:
+    """The value of `operand_named`, if that is a plain integer or bool constant."""
+    operand = operand_named(inst, name)
+    return operand.value if operand is not None and isinstance(operand.value, int) else None

@@ -15,7 +15,7 @@ FILES: Final[dict[object, str]] = {
     14: 'core.capabilities core.client_capabilities core.miscellaneous opencl.environment',
     15: 'core.client_capabilities core.entry_points',
     16: 'core.execution_modes core.flow.reconvergence vulkan.builtins.tiles vulkan.transform_feedback',
-    17: 'core.capabilities core.client_capabilities vulkan.work_graphs',
+    17: 'core.capabilities core.client_capabilities extensions.tensors.graph_capability vulkan.work_graphs',
     21: 'core.number_types vulkan.byte_interfaces',
     22: 'core.number_types extensions.float_encodings vulkan.byte_interfaces',
     23: 'core.type_declarations',
@@ -312,6 +312,14 @@ FILES: Final[dict[object, str]] = {
     4160: 'extensions.tile_images',
     4161: 'extensions.tile_images',
     4162: 'extensions.tile_images',
+    4163: 'extensions.tensors.tensors vulkan.tensors',
+    4164: 'extensions.tensors.tensors',
+    4165: 'extensions.tensors.tensors',
+    4166: 'extensions.tensors.tensors',
+    4181: 'extensions.tensors.graphs vulkan.tensors',
+    4182: 'extensions.tensors.graphs vulkan.tensors',
+    4183: 'extensions.tensors.graphs',
+    4190: 'extensions.tensors.graphs',
     4416: 'core.fragments',
     4417: 'vulkan.pointer_types',
     4418: 'core.flow.ssa core.memory.storage_stages core.memory.variables vulkan.descriptor_indexing vulkan.heap_access vulkan.resources vulkan.tile_attachments vulkan.variable_types vulkan.variables',
@@ -334,6 +342,11 @@ FILES: Final[dict[object, str]] = {
     4453: 'extensions.dot_products',
     4454: 'extensions.dot_products',
     4455: 'extensions.dot_products',
+    4456: 'extensions.cooperative.types',
+    4457: 'extensions.cooperative.matrix_memory vulkan.cooperative_memory',
+    4458: 'extensions.cooperative.matrix_memory vulkan.cooperative_memory',
+    4459: 'extensions.cooperative.matrix_arithmetic',
+    4460: 'extensions.cooperative.matrix_arithmetic',
     4461: 'core.constants',
     4462: 'core.constants',
     4463: 'core.composites',
@@ -354,7 +367,7 @@ FILES: Final[dict[object, str]] = {
     4503: 'device.image_processing extensions.image_processing',
     4540: 'extensions.matrix_conversions',
     4541: 'extensions.matrix_conversions',
-    4542: 'extensions.matrix_conversions',
+    4542: 'extensions.matrix_conversions vulkan.cooperative_memory',
     5056: 'core.miscellaneous',
     5076: 'core.type_declarations extensions.node_payloads',
     5115: 'extensions.descriptor_heaps',
@@ -398,9 +411,16 @@ FILES: Final[dict[object, str]] = {
     5278: 'extensions.hit_objects',
     5279: 'extensions.hit_objects vulkan.repacking',
     5280: 'extensions.hit_objects vulkan.repacking',
+    5288: 'extensions.cooperative.types',
+    5289: 'extensions.cooperative.vectors vulkan.cooperative_memory',
+    5290: 'extensions.cooperative.vectors vulkan.cooperative_memory',
+    5291: 'extensions.cooperative.vectors vulkan.cooperative_memory',
+    5292: 'extensions.cooperative.vectors vulkan.cooperative_memory',
     5293: 'extensions.matrix_conversions',
     5294: 'extensions.mesh.instructions',
     5295: 'extensions.mesh.instructions vulkan.mesh_bounds vulkan.mesh_views',
+    5302: 'extensions.cooperative.vectors vulkan.cooperative_memory',
+    5303: 'extensions.cooperative.vectors vulkan.cooperative_memory',
     5304: 'extensions.hit_objects',
     5305: 'extensions.hit_objects extensions.ray_arguments',
     5306: 'extensions.hit_objects extensions.ray_arguments',
@@ -446,10 +466,31 @@ FILES: Final[dict[object, str]] = {
     5350: 'extensions.hit_objects',
     5351: 'extensions.hit_objects',
     5352: 'extensions.hit_objects',
+    5358: 'extensions.cooperative.types',
+    5359: 'extensions.cooperative.matrix_memory vulkan.cooperative_memory',
+    5360: 'extensions.cooperative.matrix_memory vulkan.cooperative_memory',
+    5361: 'extensions.cooperative.matrix_arithmetic',
+    5362: 'extensions.cooperative.matrix_arithmetic',
     5364: 'core.fragments',
     5365: 'core.fragments',
+    5366: 'extensions.cooperative.matrix_arithmetic',
+    5367: 'extensions.cooperative.matrix_memory',
+    5368: 'extensions.cooperative.matrix_memory',
+    5369: 'extensions.cooperative.matrix_arithmetic',
+    5370: 'extensions.tensors.addressing',
+    5371: 'extensions.tensors.addressing',
+    5372: 'extensions.tensors.addressing',
+    5373: 'extensions.tensors.addressing',
+    5374: 'extensions.tensors.addressing',
+    5375: 'extensions.tensors.addressing',
+    5376: 'extensions.tensors.addressing',
+    5377: 'extensions.tensors.addressing',
+    5378: 'extensions.tensors.addressing',
+    5379: 'extensions.tensors.addressing',
     5380: 'core.fragments',
     5381: 'core.fragments',
+    5382: 'extensions.tensors.addressing',
+    5384: 'extensions.tensors.addressing',
     5390: 'extensions.matrix_conversions',
     5397: 'core.miscellaneous',
     5398: 'extensions.raw_access_chains',
@@ -991,6 +1032,27 @@ conversion-operand
 conversion-result
 conversion-storage-only
 conversion-unchanged
+cooperative-matrix-access
+cooperative-matrix-alignment
+cooperative-matrix-callback
+cooperative-matrix-encoding
+cooperative-matrix-layout
+cooperative-matrix-operand
+cooperative-matrix-reduction
+cooperative-matrix-result
+cooperative-matrix-scope
+cooperative-matrix-shape
+cooperative-matrix-storage
+cooperative-matrix-tensor-addressing
+cooperative-matrix-type
+cooperative-matrix-workgroup-size
+cooperative-sub-array-start
+cooperative-vector-alignment
+cooperative-vector-float8-layout
+cooperative-vector-operand
+cooperative-vector-result
+cooperative-vector-shape
+cooperative-vector-type
 debug-info-definition
 debug-info-line-range
 debug-info-operand
@@ -1052,6 +1114,14 @@ glsl-interpolation-stage
 glsl-operand
 glsl-reserved
 glsl-result
+graph-constant
+graph-entry-point
+graph-entry-point-missing
+graph-port
+graph-port-constant
+graph-tensor-shape
+graph-type
+graph-with-shader
 group-operand
 group-result
 handle-undefined
@@ -1293,6 +1363,13 @@ subgroup-operand
 subgroup-operation
 subgroup-result
 subgroup-scope
+tensor-access
+tensor-addressing-operand
+tensor-addressing-type
+tensor-in-shader
+tensor-operands
+tensor-query
+tensor-type
 tile-attachment
 type-array-length
 type-duplicate

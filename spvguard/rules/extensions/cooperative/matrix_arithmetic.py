@@ -1,0 +1,159 @@
+"""Products, reductions, per-element functions and lengths of cooperative matrices."""
+
+from typing import Final
+
+from spvguard.rules.context import Context
+from spvguard.rules.cooperative_shapes import COLUMNS, ROWS, SCOPE, USE, agree, parameter
+from spvguard.rules.extensions.cooperative import MATRICES
+from spvguard.rules.extensions.cooperative.callbacks import check_callback, exactly
+from spvguard.rules.operand_roles import defined_by, expect_role
+from spvguard.rules.registry import checks
+from spvguard.rules.signatures import (
+    INT32,
+    OF_RESULT_COMPONENTS,
+    RESULT,
+    UINT32,
+    Shape,
+    Signature,
+    defined_here,
+    expect_result,
+    of_opcode,
+)
+from spvguard.spirv import grammar
+from spvguard.spirv.enums import CooperativeMatrixReduce, CooperativeMatrixUse, Op
+from spvguard.spirv.instruction import Instruction, Type
+
+RESULT_TYPE: Final = MATRICES.rule(
+    "cooperative-matrix-result",
+    "A product or reduction yields an accumulator matrix, a per-element function a matrix, and a "
+    "length a 32-bit unsigned integer.",
+)
+OPERAND_TYPE: Final = MATRICES.rule(
+    "cooperative-matrix-operand",
+    "An instruction takes cooperative matrices of its own extension, each with the use that its "
+    "place calls for.",
+)
+SHAPE: Final = MATRICES.rule(
+    "cooperative-matrix-shape",
+    "The matrices of a product are MxK, KxN and MxN. A reduction keeps the dimension that it does "
+    "not reduce, or halves both. All share one scope.",
+    fix="Correct the rows, columns or scope in the types of the matrices.",
+)
+REDUCTION: Final = MATRICES.rule(
+    "cooperative-matrix-reduction",
+    "A matrix is reduced along its rows, its columns or both, or else in blocks of 2x2.",
+)
+
+
+def _used_as(use: int) -> Shape:
+    return Shape(
+        f"for use as {grammar.name_of('CooperativeMatrixUse', use)}",
+        lambda t, _: parameter(t, USE) == use,
+    )
+
+
+_KHR: Final = of_opcode(Op.TypeCooperativeMatrixKHR, "a KHR cooperative matrix")
+_NV: Final = of_opcode(Op.TypeCooperativeMatrixNV, "an NV cooperative matrix")
+_ACCUMULATOR: Final = _KHR & _used_as(CooperativeMatrixUse.MatrixAccumulatorKHR)
+_PRODUCTS: Final[dict[int, Signature]] = {
+    Op.CooperativeMatrixMulAddNV: Signature(_NV, _NV, _NV, _NV),
+    Op.CooperativeMatrixMulAddKHR: Signature(
+        _ACCUMULATOR,
+        _KHR & _used_as(CooperativeMatrixUse.MatrixAKHR),
+        _KHR & _used_as(CooperativeMatrixUse.MatrixBKHR),
+        _ACCUMULATOR,
+    ),
+}
+_REDUCE: Final = Signature(_ACCUMULATOR, _ACCUMULATOR & OF_RESULT_COMPONENTS)
+_PER_ELEMENT: Final = Signature(_KHR, RESULT)
+_MEASURED: Final = {
+    Op.CooperativeMatrixLengthNV: defined_by("an NV matrix type", Op.TypeCooperativeMatrixNV),
+    Op.CooperativeMatrixLengthKHR: defined_by("a KHR matrix type", Op.TypeCooperativeMatrixKHR),
+}
+_PARAMETER_NAMES: Final = {SCOPE: "scope", ROWS: "rows", COLUMNS: "columns"}
+_BOTH_AXES: Final = CooperativeMatrixReduce.Row | CooperativeMatrixReduce.Column
+_BLOCKS: Final = grammar.kind("CooperativeMatrixReduce").enumerants.numbers()["2x2"]
+
+# A matrix under its name in messages, and one of its parameters.
+_Side = tuple[str, Type, int]
+
+
+def _all_agree(cx: Context, inst: Instruction, *sides: _Side) -> bool:
+    for later, (name, matrix, which) in enumerate(sides, 1):
+        for other_name, other, other_which in sides[later:]:
+            if not agree(matrix, which, other, other_which):
+                message = (
+                    f"the {_PARAMETER_NAMES[which]} of {name} ({parameter(matrix, which)}) must "
+                    f"equal the {_PARAMETER_NAMES[other_which]} of {other_name} "
+                    f"({parameter(other, other_which)})"
+                )
+                cx.report(SHAPE, inst, message)
+                return False
+    return True
+
+
+@checks(*_PRODUCTS)
+def product(cx: Context, inst: Instruction) -> None:
+    if not _PRODUCTS[inst.opcode].check(cx, inst, RESULT_TYPE, OPERAND_TYPE):
+        return
+    a, b, c = [("ABC"[n], inst.operands[n].type) for n in range(3)]
+    result = ("the result", inst.type)
+    for sides in (
+        [(*a, SCOPE), (*b, SCOPE), (*c, SCOPE), (*result, SCOPE)],
+        [(*a, ROWS), (*c, ROWS), (*result, ROWS)],
+        [(*b, COLUMNS), (*c, COLUMNS), (*result, COLUMNS)],
+        [(*a, COLUMNS), (*b, ROWS)],
+    ):
+        _all_agree(cx, inst, *sides)
+
+
+@checks(Op.CooperativeMatrixReduceNV)
+def reduction(cx: Context, inst: Instruction) -> None:
+    if not _REDUCE.check(cx, inst, RESULT_TYPE, OPERAND_TYPE):
+        return
+    matrix, how = inst.operands[0].type, inst.operands[1]
+    kept = [SCOPE]
+    if how == CooperativeMatrixReduce.Row:
+        kept.append(ROWS)
+    elif how == CooperativeMatrixReduce.Column:
+        kept.append(COLUMNS)
+    elif how == _BLOCKS:
+        _halves(cx, inst, matrix)
+    elif how != _BOTH_AXES:
+        found = grammar.name_of("CooperativeMatrixReduce", how)
+        message = f"the reduction is {found}, but must be Row, Column, Row|Column or 2x2"
+        cx.report(REDUCTION, inst, message)
+    for which in kept:
+        _all_agree(cx, inst, ("the matrix", matrix, which), ("the result", inst.type, which))
+    component = exactly(matrix.component)
+    check_callback(cx, inst, inst.operands[2], matrix.component, [component, component])
+
+
+def _halves(cx: Context, inst: Instruction, matrix: Type) -> None:
+    for which in (ROWS, COLUMNS):
+        whole, half = parameter(matrix, which), parameter(inst.type, which)
+        if whole is not None and half is not None and whole != 2 * half:
+            message = f"a 2x2 reduction halves the {whole} {_PARAMETER_NAMES[which]} of the matrix"
+            cx.report(SHAPE, inst, f"{message}, but the result has {half}")
+
+
+@checks(Op.CooperativeMatrixPerElementOpNV)
+def per_element(cx: Context, inst: Instruction) -> None:
+    if not _PER_ELEMENT.check(cx, inst, RESULT_TYPE, OPERAND_TYPE):
+        return
+    component = inst.type.component
+    parameters = [INT32, INT32, exactly(component)]
+    for extra in inst.operands[2:]:
+        is_matrix = extra.type.opcode == Op.TypeCooperativeMatrixKHR
+        if is_matrix and extra.type is not inst.type:
+            message = f"{extra} is {extra.type}, but a further matrix must be {inst.type} too"
+            cx.report(OPERAND_TYPE, inst, message, related=defined_here(extra))
+            return
+        parameters.append(exactly(component if is_matrix else extra.type))
+    check_callback(cx, inst, inst.operands[1], component, parameters)
+
+
+@checks(*_MEASURED)
+def length(cx: Context, inst: Instruction) -> None:
+    if expect_result(cx, RESULT_TYPE, inst, UINT32):
+        expect_role(cx, OPERAND_TYPE, inst, 0, _MEASURED[inst.opcode])

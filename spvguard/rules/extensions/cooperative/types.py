@@ -1,0 +1,96 @@
+"""The declarations of cooperative matrices, and of vectors whose length is an id."""
+
+from typing import Final
+
+from spvguard.analysis.workgroups import size_modes
+from spvguard.rules.context import Context
+from spvguard.rules.cooperative_shapes import SCOPE, parameter
+from spvguard.rules.extensions.cooperative import MATRICES, VECTORS
+from spvguard.rules.operand_roles import CONSTANT_INT, CONSTANT_INT32, Role, expect_declared
+from spvguard.rules.registry import checks
+from spvguard.rules.signatures import defined_here, float_encoding
+from spvguard.spirv import grammar
+from spvguard.spirv.enums import Capability, FPEncoding, Op, Scope
+from spvguard.spirv.instruction import Instruction, Type
+
+MATRIX_TYPE: Final = MATRICES.rule(
+    "cooperative-matrix-type",
+    "A cooperative matrix holds integers or floats, and integer constants give its scope, its "
+    "dimensions and its use.",
+)
+MATRIX_ENCODING: Final = MATRICES.rule(
+    "cooperative-matrix-encoding",
+    "A cooperative matrix of bfloat16 or of 8-bit floats needs a capability of its own.",
+)
+MATRIX_SCOPE: Final = MATRICES.rule(
+    "cooperative-matrix-scope",
+    "In Vulkan, a subgroup or a workgroup shares a cooperative matrix.",
+    vuid="12243",
+    fix="Declare the matrix with gl_ScopeSubgroup or gl_ScopeWorkgroup.",
+)
+WORKGROUP_SIZE: Final = MATRICES.rule(
+    "cooperative-matrix-workgroup-size",
+    "The size of the workgroup is settled before a matrix with Workgroup scope is declared.",
+    fix="Declare the local size ahead of the first matrix type.",
+)
+VECTOR_TYPE: Final = VECTORS.rule(
+    "cooperative-vector-type",
+    "A long or cooperative vector holds scalars, and a 32-bit constant other than 0 is its length. "
+    "Only a long vector may hold bools.",
+)
+
+_SCALAR: Final = Role("a scalar type", lambda x: isinstance(x, Type) and x.is_scalar)
+_NUMBER: Final = Role(
+    "an integer or float type", lambda x: isinstance(x, Type) and (x.is_int or x.is_float)
+)
+_LENGTH: Final = Role(
+    "a 32-bit integer constant of 1 or more",
+    lambda x: CONSTANT_INT32.accepts(x) and (x.value is None or x.value > 0),
+)
+_MATRIX_ROLES: Final = {
+    "Component Type": _NUMBER,
+    **dict.fromkeys(["Scope", "Execution", "Rows", "Columns", "Use"], CONSTANT_INT),
+}
+_ENCODING_CAPABILITIES: Final[dict[int | None, int]] = {
+    FPEncoding.BFloat16KHR: Capability.BFloat16CooperativeMatrixKHR,
+    FPEncoding.Float8E4M3EXT: Capability.Float8CooperativeMatrixEXT,
+    FPEncoding.Float8E5M2EXT: Capability.Float8CooperativeMatrixEXT,
+}
+
+
+@checks(Op.TypeCooperativeMatrixKHR, Op.TypeCooperativeMatrixNV)
+def matrix_type(cx: Context, type: Type) -> None:
+    if not expect_declared(cx, MATRIX_TYPE, type, _MATRIX_ROLES):
+        return
+    needed = _ENCODING_CAPABILITIES.get(float_encoding(type))
+    if needed is not None and not cx.module.has(needed):
+        name = grammar.name_of("Capability", needed)
+        message = f"a cooperative matrix of {type.component} needs the {name} capability"
+        cx.report(MATRIX_ENCODING, type, message, help=f"declare OpCapability {name}")
+    scope = parameter(type, SCOPE) if type.opcode == Op.TypeCooperativeMatrixKHR else None
+    if scope == Scope.Workgroup:
+        _workgroup_size_is_settled(cx, type)
+    elif cx.vulkan and scope is not None and scope != Scope.Subgroup:
+        found = grammar.name_of("Scope", scope)
+        message = f"the scope of a cooperative matrix is {found}, but must be Subgroup or Workgroup"
+        cx.report(MATRIX_SCOPE, type, message)
+
+
+def _workgroup_size_is_settled(cx: Context, type: Type) -> None:
+    for entry in cx.module.entry_points:
+        modes = size_modes(entry)
+        sizes = [size for mode in modes for size in mode.operands[2:]]
+        late = [each for each in sizes if isinstance(each, Instruction) and each.index > type.index]
+        if not modes:
+            message = f"a matrix has Workgroup scope, but {entry} has no LocalSize or LocalSizeId"
+            cx.report(WORKGROUP_SIZE, type, message, entry=entry)
+        elif late:
+            message = f"a matrix with Workgroup scope is declared before the local size {late[0]}"
+            cx.report(WORKGROUP_SIZE, type, message, related=defined_here(late[0]), entry=entry)
+
+
+@checks(Op.TypeVectorIdEXT)
+def vector_type(cx: Context, type: Type) -> None:
+    component = _SCALAR if cx.module.has(Capability.LongVectorEXT) else _NUMBER
+    roles = {"Component Type": component, "Component Count": _LENGTH}
+    expect_declared(cx, VECTOR_TYPE, type, roles)

@@ -1,0 +1,124 @@
+"""Loads, stores, products and accumulations of cooperative vectors."""
+
+from typing import Final
+
+from spvguard.rules.context import Context
+from spvguard.rules.core.memory.operands import check_memory_operands
+from spvguard.rules.extensions.cooperative import VECTORS
+from spvguard.rules.operand_roles import (
+    ANY_INT32,
+    CONSTANT_BOOL,
+    CONSTANT_INT32,
+    Role,
+    expect_roles,
+    value_named,
+)
+from spvguard.rules.registry import checks
+from spvguard.rules.signatures import NUMBERS, Shape, expect_operand, expect_result, of_opcode
+from spvguard.spirv.enums import ComponentType, Op, StorageClass
+from spvguard.spirv.instruction import Instruction, Type
+
+RESULT_TYPE: Final = VECTORS.rule(
+    "cooperative-vector-result",
+    "A load yields a cooperative vector, and a product one of 32-bit integers or of 16 or 32-bit "
+    "floats.",
+)
+OPERAND_TYPE: Final = VECTORS.rule(
+    "cooperative-vector-operand",
+    "These instructions take cooperative vectors, pointers to arrays of numbers in buffers or "
+    "workgroup memory, integer offsets, and constants that describe the matrix.",
+)
+SHAPE: Final = VECTORS.rule(
+    "cooperative-vector-shape",
+    "A product with an MxK matrix takes K components, unless they are packed, and yields M.",
+    fix="Correct M and K, or the lengths of the vectors.",
+)
+
+_STORAGE_CLASSES: Final = (
+    StorageClass.Workgroup,
+    StorageClass.StorageBuffer,
+    StorageClass.PhysicalStorageBuffer,
+)
+_PACKED: Final = (ComponentType.SignedInt8PackedNV, ComponentType.UnsignedInt8PackedNV)
+
+
+def _points_to_numbers(pointer: Instruction) -> bool:
+    array = pointer.type.pointee
+    is_reachable = pointer.type.storage in _STORAGE_CLASSES
+    return is_reachable and array.is_array and NUMBERS.accepts(array.element, pointer)
+
+
+def _is_product(type: Type, inst: Instruction) -> bool:
+    widths = (16, 32) if type.component.is_float else (32,)
+    return type.opcode == Op.TypeVectorIdEXT and type.width in widths
+
+
+_VECTOR: Final = of_opcode(Op.TypeVectorIdEXT, "a cooperative vector")
+_PRODUCT: Final = Shape(
+    "a cooperative vector of 32-bit integers or of 16 or 32-bit floats", _is_product
+)
+_LIKE_A: Final = Shape(
+    "a vector with the component type of {2}",
+    lambda t, i: t.component is i.operands[2].type.component,
+)
+_ROLES: Final = {
+    **dict.fromkeys(
+        ["Pointer", "Matrix", "Bias"],
+        Role("a pointer to an array of numbers in a buffer or in Workgroup", _points_to_numbers),
+    ),
+    **dict.fromkeys(
+        ["Offset", "MatrixOffset", "BiasOffset"],
+        Role("a 32 or 64-bit integer", lambda x: x.type.is_int and x.type.width in (32, 64)),
+    ),
+    **dict.fromkeys(
+        ["Object", "Input", "A", "B", "V"], Role(_VECTOR.text, lambda x: _VECTOR.accepts(x.type, x))
+    ),
+    **dict.fromkeys(
+        ["InputInterpretation", "MatrixInterpretation", "BiasInterpretation"], CONSTANT_INT32
+    ),
+    **dict.fromkeys(["M", "K", "MemoryLayout"], CONSTANT_INT32),
+    "Transpose": CONSTANT_BOOL,
+    "MatrixStride": ANY_INT32,
+}
+
+
+@checks(Op.CooperativeVectorLoadNV)
+def load(cx: Context, inst: Instruction) -> None:
+    has_vector = expect_result(cx, RESULT_TYPE, inst, _VECTOR)
+    if has_vector and expect_roles(cx, OPERAND_TYPE, inst, _ROLES) and len(inst.operands) > 2:
+        check_memory_operands(cx, inst, 2, reads=inst.operands[0])
+
+
+@checks(Op.CooperativeVectorStoreNV)
+def store(cx: Context, inst: Instruction) -> None:
+    if expect_roles(cx, OPERAND_TYPE, inst, _ROLES) and len(inst.operands) > 3:
+        check_memory_operands(cx, inst, 3, writes=inst.operands[0])
+
+
+@checks(Op.CooperativeVectorReduceSumAccumulateNV)
+def accumulate_sum(cx: Context, inst: Instruction) -> None:
+    expect_roles(cx, OPERAND_TYPE, inst, _ROLES)
+
+
+@checks(Op.CooperativeVectorOuterProductAccumulateNV)
+def accumulate_outer_product(cx: Context, inst: Instruction) -> None:
+    if expect_roles(cx, OPERAND_TYPE, inst, _ROLES):
+        expect_operand(cx, OPERAND_TYPE, inst, 3, _LIKE_A)
+
+
+@checks(Op.CooperativeVectorMatrixMulNV, Op.CooperativeVectorMatrixMulAddNV)
+def product(cx: Context, inst: Instruction) -> None:
+    has_vector = expect_result(cx, RESULT_TYPE, inst, _PRODUCT)
+    if not (has_vector and expect_roles(cx, OPERAND_TYPE, inst, _ROLES)):
+        return
+    _has_length(cx, inst, "the result", inst.type, "M")
+    vector: Type = inst.operands[0].type
+    interpretation = value_named(inst, "InputInterpretation")
+    if interpretation is not None and interpretation not in _PACKED:
+        _has_length(cx, inst, "the input", vector, "K")
+
+
+def _has_length(cx: Context, inst: Instruction, what: str, vector: Type, name: str) -> None:
+    expected = value_named(inst, name)
+    if vector.count and expected is not None and vector.count != expected:
+        cx.report(SHAPE, inst, f"{what} has {vector.count} components, but {name} is {expected}")

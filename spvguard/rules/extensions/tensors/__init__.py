@@ -1,0 +1,1 @@
+"""Tensor layouts and views (NV), and tensors and graphs (ARM)."""
