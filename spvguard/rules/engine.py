@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, Final
 
 from spvguard.rules import registry
@@ -11,7 +11,7 @@ from spvguard.rules.input import INTERNAL_ERROR
 from spvguard.rules.registry import Check
 from spvguard.settings import Target
 from spvguard.spirv import environment, opcodes
-from spvguard.spirv.instruction import Annotation, ExtInst, Instruction
+from spvguard.spirv.instruction import ExtInst, Instruction
 from spvguard.spirv.module import Module
 
 _FAMILY_PACKAGES: Final = {environment.VULKAN: ("vulkan",), environment.OPENCL: ("opencl",)}
@@ -28,52 +28,65 @@ def judge(module: Module, targets: Sequence[Target]) -> list[list[Finding]]:
     first = targets[0]
     packages = ("core", "extensions", *_FAMILY_PACKAGES.get(first.env.family, ()))
     packages += ("device",) if first.device else ()
-    cx = Context(module, first)
-    own: list[Finding] = []
-    sensitive: list[_Job] = []
-    for job in _jobs(module, packages):
-        known = len(cx.findings)
-        _run(cx, *job)
-        if cx.target_was_read:
-            cx.target_was_read = False
-            sensitive.append(job)
-            own += cx.findings[known:]
-            del cx.findings[known:]
-    results = [cx.findings + own]
+    run = _Run(module, first, packages)
+    run.everything()
+    results = [run.cx.findings + run.own]
     for target in targets[1:]:
-        again = Context(module, target)
-        for job in sensitive:
-            _run(again, *job)
-        results.append(cx.findings + again.findings)
+        again = _Run(module, target, packages)
+        for check, subjects in run.sensitive:
+            again.apply([check], subjects)
+        results.append(run.cx.findings + again.cx.findings + again.own)
     return results
 
 
-def _jobs(module: Module, packages: tuple[str, ...]) -> Iterator[_Job]:
-    """Lazy, because what one job rejects is withheld from those that follow."""
+class _Run:
+    def __init__(self, module: Module, target: Target, packages: tuple[str, ...]) -> None:
+        self.cx = Context(module, target)
+        self.checks = registry.checks_of(packages)
+        #: The jobs that read the target, and their findings, which `cx` no longer holds.
+        self.sensitive: list[_Job] = []
+        self.own: list[Finding] = []
 
-    def jobs(trigger: object, subjects: Sequence[Any]) -> list[_Job]:
-        return (
-            [(check, subjects) for check in registry.checks_for(packages, trigger)]
-            if subjects
-            else []
-        )
+    def everything(self) -> None:
+        """In this order, because what one step rejects is withheld from those that follow."""
+        module, checks = self.cx.module, self.checks
+        self.apply(checks[registry.STRUCTURE], [module])
+        for inst in module.all(*registry.DECLARATIONS.intersection(module.by_opcode)):
+            if wanted := checks[inst.opcode]:
+                self.apply(wanted, (inst,))
+        for opcode, instructions in module.by_opcode.items():
+            if opcode not in registry.DECLARATIONS and (wanted := checks[opcode]):
+                self.apply(wanted, instructions)
+        for name, extended in _extended_by_name(module).items():
+            self.apply(checks[name], extended)
+        for kind, applied in module.annotations.items():
+            if wanted := checks["decoration", kind]:
+                self.apply(wanted, [a for a in applied if not (a.inst.broken or a.target.broken)])
+        functions = [each for each in module.functions if not (each.broken or each.inst.broken)]
+        self.apply(checks[registry.FUNCTION], functions)
+        entries = [e for e in module.entry_points if not (e.inst.broken or e.function.inst.broken)]
+        self.apply(checks[registry.ENTRY_POINT], entries)
+        self.apply(checks[registry.MODULE], [module])
 
-    yield from jobs(registry.STRUCTURE, [module])
-    for inst in module.all(*registry.DECLARATIONS.intersection(module.by_opcode)):
-        for check in registry.checks_for(packages, inst.opcode):
-            yield check, (inst,)
-    for opcode, instructions in module.by_opcode.items():
-        if opcode not in registry.DECLARATIONS:
-            yield from jobs(opcode, instructions)
-    for name, extended in _extended_by_name(module).items():
-        yield from jobs(name, extended)
-    for kind, applied in module.annotations.items():
-        yield from jobs(("decoration", kind), [each for each in applied if _is_sound(each)])
-    functions = [each for each in module.functions if not (each.broken or each.inst.broken)]
-    yield from jobs(registry.FUNCTION, functions)
-    entries = [e for e in module.entry_points if not (e.inst.broken or e.function.inst.broken)]
-    yield from jobs(registry.ENTRY_POINT, entries)
-    yield from jobs(registry.MODULE, [module])
+    def apply(self, checks: list[Check], subjects: Sequence[Any]) -> None:
+        cx, findings = self.cx, self.cx.findings
+        subject = subjects[0] if subjects else None
+        are_instructions = isinstance(subject, Instruction)
+        for check in checks:
+            known = len(findings)
+            try:
+                for subject in subjects:
+                    if not (are_instructions and subject.broken):
+                        check(cx, subject)
+            except Exception as problem:
+                if reraise:
+                    raise
+                findings.append(_failure(check, subject, problem))
+            if cx.target_was_read:
+                cx.target_was_read = False
+                self.sensitive.append((check, subjects))
+                self.own += findings[known:]
+                del findings[known:]
 
 
 def _extended_by_name(module: Module) -> dict[tuple[str, str], list[ExtInst]]:
@@ -84,23 +97,7 @@ def _extended_by_name(module: Module) -> dict[tuple[str, str], list[ExtInst]]:
     return groups
 
 
-def _is_sound(annotation: Annotation) -> bool:
-    return not (annotation.inst.broken or annotation.target.broken)
-
-
-def _run(cx: Context, check: Check, subjects: Sequence[Any]) -> None:
-    subject = subjects[0]
-    try:
-        if isinstance(subject, Instruction):
-            for subject in subjects:
-                if not subject.broken:
-                    check(cx, subject)
-        else:
-            for subject in subjects:
-                check(cx, subject)
-    except Exception as problem:
-        if reraise:
-            raise
-        place = subject if isinstance(subject, Instruction) else None
-        name = getattr(check, "__name__", type(check).__name__)
-        cx.findings.append(Finding(INTERNAL_ERROR, place, f"the check {name} failed: {problem!r}"))
+def _failure(check: Check, subject: object, problem: Exception) -> Finding:
+    place = subject if isinstance(subject, Instruction) else None
+    name = getattr(check, "__name__", type(check).__name__)
+    return Finding(INTERNAL_ERROR, place, f"the check {name} failed: {problem!r}")

@@ -83,21 +83,36 @@ def checks_module(check: _Check) -> _Check:
     return _on(MODULE)(check)
 
 
+class Checks:
+    """The checks of some packages, by trigger. Imports only the files that are asked for."""
+
+    def __init__(self, packages: tuple[str, ...]) -> None:
+        self._packages = packages
+        self._known: dict[Trigger, list[Check]] = {}
+
+    def __getitem__(self, trigger: Trigger) -> list[Check]:
+        if trigger not in self._known:
+            self._known[trigger] = self._load(trigger)
+        return self._known[trigger]
+
+    def _load(self, trigger: Trigger) -> list[Check]:
+        for name in index.FILES.get(trigger, "").split():
+            if name.partition(".")[0] in self._packages:
+                importlib.import_module(_PREFIX + name)
+        by_file = _REGISTERED.get(trigger, {})
+        # The order must not depend on what earlier modules happened to import.
+        return [
+            check
+            for package in self._packages
+            for name in sorted(by_file)
+            if name.partition(".")[0] == package
+            for check in by_file[name]
+        ]
+
+
 @cache
-def checks_for(packages: tuple[str, ...], trigger: Trigger) -> list[Check]:
-    """The checks of these packages that wait for a trigger. Imports only the files they are in."""
-    for name in index.FILES.get(trigger, "").split():
-        if name.partition(".")[0] in packages:
-            importlib.import_module(_PREFIX + name)
-    by_file = _REGISTERED.get(trigger, {})
-    # The order must not depend on what earlier modules happened to import.
-    return [
-        check
-        for package in packages
-        for name in sorted(by_file)
-        if name.partition(".")[0] == package
-        for check in by_file[name]
-    ]
+def checks_of(packages: tuple[str, ...]) -> Checks:
+    return Checks(packages)
 
 
 @cache

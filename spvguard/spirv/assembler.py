@@ -252,12 +252,9 @@ class _Assembler:
         entries = grammar.extended_set(name)
         if entries is None:
             raise self.error("this id is not an earlier OpExtInstImport", back=2)
-        non_semantic = name.startswith("NonSemantic.")
-        if non_semantic and token[0].isdigit():
-            self.words.append(self.integer(token))
+        if name.startswith("NonSemantic.") and token[0].isdigit():
+            entry = grammar.opaque_instruction(self.integer(token))
         else:
             entry = self.entry(entries, token, f"instruction of {name}")
-            self.words.append(entry.number)
-            self.operands(entry.operands)
-        if non_semantic:
-            self.operands(grammar.ANY_IDS)
+        self.words.append(entry.number)
+        self.operands(entry.operands)

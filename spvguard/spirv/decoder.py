@@ -9,16 +9,19 @@ from typing import Any, Final
 from spvguard.spirv import grammar, numbers, opcodes
 from spvguard.spirv.enums import Op
 from spvguard.spirv.errors import DecodeError
-from spvguard.spirv.grammar import Entry, Kind, Operand
+from spvguard.spirv.grammar import Entry
 from spvguard.spirv.instruction import NO_TYPE, ExtInst, Instruction, Type
 from spvguard.spirv.linker import link
 from spvguard.spirv.module import Module
+from spvguard.spirv.operands import KNOWN_TAILS, OperandError, Tail, read_tail
 
 MAGIC: Final = 0x07230203
 HEADER_WORDS: Final = 5
 _MAGIC_BYTES: Final = {MAGIC.to_bytes(4, "little"): "little", MAGIC.to_bytes(4, "big"): "big"}
 _VALUED: Final = opcodes.named("Constant ConstantTrue ConstantFalse ConstantNull")
-_NEEDS_CARE: Final = opcodes.TYPES | opcodes.EXTENDED | _VALUED | {Op.ExtInstImport}
+_SPECIAL: Final = (
+    opcodes.TYPES | opcodes.EXTENDED | _VALUED | opcodes.named("ExtInstImport SpecConstant Switch")
+)
 
 
 def has_magic(data: bytes) -> bool:
@@ -66,45 +69,69 @@ class _Decoder:
         # Ids that are used before they are defined, as an instruction and an operand's position.
         self.later_operands: list[tuple[Instruction, int]] = []
         self.later_types: list[tuple[Instruction, int]] = []
-        # The operands that are being read.
-        self.at = 0
-        self.end = 0
-        self.kinds: list[Kind] = []
 
-    def read_instructions(self) -> None:
+    def read_instructions(self) -> None:  # noqa: C901
+        """One long loop, because a call for each instruction would cost a tenth of a whole run."""
         words, defined, total = self.words, self.defined, len(self.words)
         instructions, by_opcode = self.module.instructions, self.module.by_opcode
-        loaded = grammar.INSTRUCTIONS.loaded
+        later_operands, loaded = self.later_operands, grammar.INSTRUCTIONS.loaded
         offset, index = HEADER_WORDS, 0
         while offset < total:
             index += 1
-            opcode = words[offset] & 0xFFFF
-            end = offset + (words[offset] >> 16)
+            word = words[offset]
+            opcode, end = word & 0xFFFF, offset + (word >> 16)
             spec = loaded.get(opcode) or self.first_use(opcode, index, offset)
-            at = offset + 1 + spec.has_type + spec.has_result
+            at = offset + spec.head
             if not at <= end <= total:
                 raise self.bad_length(spec, index, offset, end)
             id = words[at - 1] if spec.has_result else 0
             type = defined.get(words[offset + 1]) if spec.has_type else NO_TYPE
+            is_special = opcode in _SPECIAL
             if not isinstance(type, Type):
                 inst = self.create(spec, index, offset, id, NO_TYPE)
                 self.later_types.append((inst, words[offset + 1]))
-            elif opcode in _NEEDS_CARE:
+            elif is_special:
                 inst = self.create(spec, index, offset, id, type)
             else:
                 inst = Instruction(spec, index, offset, id, type)
-            if spec.fewest_ids <= end - at <= spec.most_ids:
-                self.read_ids(inst, words[at:end])
-            else:
-                self.read_operands(inst, at, end)
-            if opcode in _NEEDS_CARE:
+            if is_special and isinstance(inst, ExtInst):
+                spec = inst.spec = self.extended_spec(inst, words[at:end])
+                at += 2
+
+            split = at + spec.leading_ids
+            operands: list[Any] = words[at : split if split < end else end]
+            position = 0
+            for word in operands:
+                target = defined.get(word)
+                if target is None:
+                    later_operands.append((inst, position))
+                else:
+                    operands[position] = target
+                    target.users.append(inst)
+                position += 1
+            inst.operands = operands
+            if split < end:
+                width = self.number_width(inst) if is_special else 0
+                rest = words[split:end]
+                tail = KNOWN_TAILS.get((spec, width, *rest)) or _tail(inst, width, rest)
+                operands += tail.operands
+                inst.kinds = tail.kinds
+                if tail.id_positions or tail.restricted:
+                    self.link_tail(inst, tail)
+            elif position < spec.fewest_operands:
+                raise _error(inst, f"ends before its operand '{inst.operand_name(position)}'")
+
+            if is_special:
                 self.finish(inst)
-            if spec.has_result:
+            if id or spec.has_result:
                 if not id or id in defined:
                     raise self.bad_result(inst)
                 defined[id] = inst
             instructions.append(inst)
-            by_opcode.setdefault(opcode, []).append(inst)
+            if opcode in by_opcode:
+                by_opcode[opcode].append(inst)
+            else:
+                by_opcode[opcode] = [inst]
             offset = end
 
     def first_use(self, opcode: int, index: int, offset: int) -> Entry:
@@ -150,134 +177,54 @@ class _Decoder:
                 raise _error(inst, f"imports the unknown instruction set '{name}'")
             self.sets[inst] = grammar.set_family(name), entries
 
-    def read_ids(self, inst: Instruction, operands: list[Any]) -> None:
-        defined = self.defined
-        for position, id in enumerate(operands):
-            target = defined.get(id)
+    def link_tail(self, inst: Instruction, tail: Tail) -> None:
+        operands = inst.operands
+        for position in tail.id_positions:
+            target = self.defined.get(operands[position])
             if target is None:
                 self.later_operands.append((inst, position))
             else:
                 operands[position] = target
                 target.users.append(inst)
-        inst.operands = inst.refs = operands
-
-    def read_operands(self, inst: Instruction, at: int, end: int) -> None:
-        self.at, self.end = at, end
-        inst.operands, inst.refs = [], []
-        inst.kinds = self.kinds = []
-        if isinstance(inst, ExtInst):
-            self.read_extended(inst)
-        else:
-            self.read(inst, inst.spec.operands)
-        if self.at != end:
-            raise _error(inst, f"has {end - self.at} word(s) after its last operand")
-
-    def read(self, inst: Instruction, expected: tuple[Operand, ...]) -> None:
-        for operand in expected:
-            if self.at < self.end:
-                self.read_one(inst, operand.kind)
-                while operand.repeats and self.at < self.end:
-                    self.read_one(inst, operand.kind)
-            elif not operand.optional:
-                raise _error(inst, f"ends before its operand '{operand.name}'")
-
-    def read_one(self, inst: Instruction, kind: Kind) -> None:
-        encoding = kind.encoding
-        if encoding == grammar.PAIR:
-            self.read(inst, kind.parts)
-            return
-        operands = inst.operands
-        word = self.words[self.at]
-        self.at += 1
-        self.kinds.append(kind)
-        operands.append(word)
-        if encoding == grammar.ID:
-            target = self.defined.get(word)
-            if target is None:
-                self.later_operands.append((inst, len(operands) - 1))
-            else:
-                operands[-1] = target
-                inst.refs.append(target)
-                target.users.append(inst)
-        elif encoding == grammar.VALUE:
-            self.read_enumerant(inst, kind, word)
-        elif encoding == grammar.STRING:
-            operands[-1] = self.read_string(inst)
-        elif encoding == grammar.MASK:
-            for bit in grammar.bits(word):
-                self.read_enumerant(inst, kind, bit)
-        elif encoding == grammar.NUMBER:
-            operands[-1] = self.read_number(inst)
-        elif encoding == grammar.CONSTANT_OPCODE:
-            if word not in opcodes.CONSTANT_OPERATIONS:
-                raise _error(inst, f"holds the opcode {word}, which is no constant operation")
-            self.read(inst, grammar.INSTRUCTIONS[word].operands)
-
-    def read_enumerant(self, inst: Instruction, kind: Kind, value: int) -> None:
-        entry = kind.enumerants.get(value)
-        if entry is None:
-            raise _error(inst, f"has the value {value}, which is no known {kind.name}")
-        if entry.is_restricted:
+        for kind, entry in tail.restricted:
             self.module.restricted_operands.append((inst, kind, entry))
-        if entry.operands:
-            self.read(inst, entry.operands)
 
-    def read_string(self, inst: Instruction) -> str:
-        start = self.at - 1
-        packed = array("I", self.words[start : self.end])
-        if sys.byteorder == "big":
-            packed.byteswap()
-        text, terminator, _ = packed.tobytes().partition(b"\0")
-        if not terminator:
-            raise _error(inst, "has a string without a closing null")
-        self.at = start + len(text) // 4 + 1
-        return text.decode("utf-8", "surrogateescape")
-
-    def read_number(self, inst: Instruction) -> int:
-        """The bits of a literal, with those that pad it to whole words."""
+    def number_width(self, inst: Instruction) -> int:
+        """Of the literal numbers of a constant or a switch; 0 for other instructions."""
         type = inst.type
         if inst.opcode == Op.Switch:
             selector = inst.operands[0]
             type = selector.type if isinstance(selector, Instruction) else NO_TYPE
             if not type.is_int:
                 raise _error(inst, "has cases, but its selector is not an integer defined earlier")
+        elif inst.opcode not in (Op.Constant, Op.SpecConstant):
+            return 0
         elif not (type.is_int or type.is_float):
-            raise _error(
-                inst, "holds a number, but its type is no integer or float defined earlier"
-            )
-        start = self.at - 1
-        self.at = start + (type.operands[0] + 31) // 32
-        if not start < self.at <= self.end:
-            raise _error(inst, f"does not hold a number of {type.operands[0]} bits")
-        return sum([word << 32 * n for n, word in enumerate(self.words[start : self.at])])
+            raise _error(inst, "holds a number, but its type is no earlier integer or float type")
+        width: int = type.operands[0]
+        return width
 
-    def read_extended(self, inst: ExtInst) -> None:
-        if self.end - self.at < 2:
-            raise _error(inst, "ends before it names an extended instruction")
-        set_id, number = self.words[self.at : self.at + 2]
-        self.at += 2
-        inst.set = self.defined.get(set_id, NO_TYPE)
+    def extended_spec(self, inst: ExtInst, words: list[int]) -> Entry:
+        if len(words) < 2 or not inst.id:
+            raise _error(inst, "lacks a result id, a set or the number of an instruction")
+        inst.set = self.defined.get(words[0], NO_TYPE)
         if inst.set not in self.sets:
-            raise _error(inst, f"names the set %{set_id}, which is no earlier OpExtInstImport")
+            raise _error(inst, f"names the set %{words[0]}, which is no earlier OpExtInstImport")
         inst.set.users.append(inst)
         inst.family, entries = self.sets[inst.set]
-        spec = entries.get(number)
+        spec = entries.get(words[1])
         if spec is None and not inst.is_non_semantic:
-            raise _error(inst, f"names instruction {number}, which that set does not have")
-        inst.spec = spec or grammar.opaque_instruction(number)
-        self.read(inst, inst.spec.operands)
-        if inst.is_non_semantic:
-            # Later revisions of such a set may add operands, and all of them are ids.
-            self.read(inst, grammar.ANY_IDS)
+            raise _error(inst, f"names instruction {words[1]}, which that set does not have")
+        return spec or grammar.opaque_instruction(words[1])
 
     def resolve_forward_references(self) -> None:
         module = self.module
         for inst, position in self.later_operands:
-            target = inst.operands[position] = self.definition(inst.operands[position])
+            id = inst.operands[position]
+            target = inst.operands[position] = self.defined.get(id) or self.definition(id)
             target.users.append(inst)
-            if inst.refs is not inst.operands:
-                inst.refs.append(target)
-            module.forward_references.append((inst, target))
+            if inst.opcode not in opcodes.LOOKING_AHEAD or not target.index:
+                module.forward_references.append((inst, target))
         for inst, type_id in self.later_types:
             target = self.definition(type_id)
             if isinstance(target, Type):
@@ -293,6 +240,13 @@ class _Decoder:
             self.defined[id] = Instruction(NO_TYPE.spec, 0, 0, id, NO_TYPE)
             self.defined[id].broken = True
         return self.defined[id]
+
+
+def _tail(inst: Instruction, width: int, words: list[int]) -> Tail:
+    try:
+        return read_tail(inst.spec, width, words)
+    except OperandError as problem:
+        raise _error(inst, str(problem)) from None
 
 
 def _error(inst: Instruction, predicate: str) -> DecodeError:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cache
+from functools import cache, lru_cache
 from typing import Final
 
 from spvguard.spirv.tables import core
@@ -21,6 +21,7 @@ EXTENDED_OPCODE: Final = 7
 CONSTANT_OPCODE: Final = 8
 PAIR: Final = 9
 
+_ENDLESS: Final = 0xFFFF
 _ENCODINGS: Final = {
     "LiteralInteger": INTEGER,
     "LiteralString": STRING,
@@ -71,11 +72,15 @@ class Entry:
         self.capabilities = capabilities
         self.extensions = extensions
         self.is_restricted = first != 10 or bool(last or capabilities or extensions)
-        # Most instructions hold ids alone, and the decoder has a short path for them.
-        ids_only = all(each.kind.encoding == ID for each in self.operands)
-        unbounded = any(each.repeats for each in self.operands)
-        self.fewest_ids = sum(not each.optional for each in self.operands)
-        self.most_ids = (0xFFFF if unbounded else len(self.operands)) if ids_only else -1
+        #: The words before the operands: the opcode's, the result type and the result id.
+        self.head = 1 + self.has_type + self.has_result
+        self.fewest_operands = sum([not each.optional for each in self.operands])
+        #: How many operands at the start are ids, if they are there.
+        self.leading_ids = 0
+        for each in self.operands:
+            if each.kind.encoding != ID:
+                break
+            self.leading_ids += _ENDLESS if each.repeats else 1
 
 
 class Entries:
@@ -134,9 +139,6 @@ def kind(name: str) -> Kind:
     return Kind(name, PAIR if name in _PAIRS else _ENCODINGS.get(name, ID))
 
 
-ANY_IDS: Final = _operands("IdRef*")
-
-
 def set_family(import_name: str) -> str:
     """The name of an extended set without its version, where the import name carries one."""
     stem = import_name[: import_name.find(".", len("NonSemantic.")) + 1]
@@ -148,17 +150,29 @@ def set_family(import_name: str) -> str:
 
 def extended_set(import_name: str) -> Entries | None:
     """The instructions of a set; any non-semantic set is acceptable, known or not."""
-    known = _known_sets().get(set_family(import_name))
+    known = _known_set(set_family(import_name))
     return Entries({}) if known is None and import_name.startswith("NonSemantic.") else known
 
 
-@cache
-def _known_sets() -> dict[str, Entries]:
+@lru_cache(maxsize=64)
+def _known_set(family: str) -> Entries | None:
     from spvguard.spirv.tables import extended
 
-    return {name: Entries(rows) for name, rows in extended.SETS.items()}
+    rows = extended.SETS.get(family)
+    if rows is None:
+        return None
+    return Entries(_open_ended(rows) if family.startswith("NonSemantic.") else rows)
 
 
+def _open_ended(rows: dict[int, core.Row]) -> dict[int, core.Row]:
+    """Later revisions of a non-semantic set may add operands, and all of them are ids."""
+    return {
+        number: row if "*" in row[1] else (row[0], f"{row[1]}|IdRef*".lstrip("|"), *row[2:])
+        for number, row in rows.items()
+    }
+
+
+@lru_cache(maxsize=64)
 def opaque_instruction(number: int) -> Entry:
     """Stands for an instruction of a non-semantic set that the grammar does not have."""
     return Entry(number, (str(number), "IdRef*", 10, 0, (), ()))

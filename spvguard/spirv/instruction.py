@@ -17,7 +17,7 @@ class Instruction:
 
     __slots__ = (
         "block", "broken", "decorations", "function", "id", "index", "kinds", "name", "offset",
-        "opcode", "operands", "refs", "spec", "type", "users", "value",
+        "opcode", "operands", "spec", "type", "users", "value",
     )  # fmt: skip
 
     def __init__(self, spec: grammar.Entry, index: int, offset: int, id: int, type: Type) -> None:
@@ -36,8 +36,6 @@ class Instruction:
         self.operands: list[Any] = _NO_OPERANDS
         #: The kind of each operand; empty when all are ids.
         self.kinds: Sequence[grammar.Kind] = ()
-        #: The operands that are ids.
-        self.refs: list[Instruction] = _NO_OPERANDS
         #: Who has this as an operand, once for each use; names and decorations too.
         self.users: list[Instruction] = []
         #: Of the id and of its members, with groups applied.
@@ -63,6 +61,13 @@ class Instruction:
     @property
     def opname(self) -> str:
         return self.spec.name
+
+    @property
+    def refs(self) -> list[Instruction]:
+        """The operands that are ids."""
+        if not self.kinds:
+            return self.operands
+        return [each for each in self.operands if isinstance(each, Instruction)]
 
     @property
     def is_constant(self) -> bool:
@@ -151,6 +156,8 @@ class Annotation:
         return grammar.name_of("Decoration", self.kind)
 
 
+_ONLY: Final = {opcode: frozenset([opcode]) for opcode in opcodes.TYPES | {Op.Nop}}
+_NO_TYPES: Final[frozenset[Any]] = frozenset()
 _VECTORS: Final = opcodes.named("TypeVector TypeVectorIdEXT")
 _ARRAYS: Final = opcodes.named("TypeArray TypeRuntimeArray")
 _POINTERS: Final = opcodes.named("TypePointer TypeUntypedPointerKHR")
@@ -177,7 +184,7 @@ class Type(Instruction):
         self, spec: grammar.Entry, index: int, offset: int, id: int, no_type: Type | None
     ) -> None:
         no_type = no_type or self
-        super().__init__(spec, index, offset, id, no_type)
+        Instruction.__init__(self, spec, index, offset, id, no_type)
         opcode = spec.number
         self.is_bool = opcode == Op.TypeBool
         self.is_int = opcode == Op.TypeInt
@@ -208,8 +215,8 @@ class Type(Instruction):
         self.pointee: Type = no_type
         self.storage = -1
         #: What this is or holds by value, at any depth; pointers are not followed.
-        self.held_opcodes: frozenset[int] = frozenset([opcode])
-        self.held_scalars: frozenset[Type] = frozenset([self] if self.is_scalar else [])
+        self.held_opcodes: frozenset[int] = _ONLY[opcode]
+        self.held_scalars: frozenset[Type] = frozenset([self]) if self.is_scalar else _NO_TYPES
 
     def settle(self) -> None:
         """Work out the facts, once the operands are resolved and earlier types are settled."""
@@ -242,8 +249,13 @@ class Type(Instruction):
         return NO_TYPE
 
     def _hold(self, parts: Sequence[Type]) -> None:
-        self.held_opcodes = self.held_opcodes.union(*[part.held_opcodes for part in parts])
-        self.held_scalars = self.held_scalars.union(*[part.held_scalars for part in parts])
+        for part in parts:
+            if not part.held_opcodes <= self.held_opcodes:
+                self.held_opcodes |= part.held_opcodes
+            if not self.held_scalars:
+                self.held_scalars = part.held_scalars
+            elif not part.held_scalars <= self.held_scalars:
+                self.held_scalars |= part.held_scalars
 
     def decoration(self, kind: int, member: int | None = None) -> Annotation | None:
         among = self.decorations if member is None else self.member_decorations.get(member, ())

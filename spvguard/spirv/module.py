@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from operator import attrgetter
+from typing import Any, Final, TypeVar
 
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import Annotation, Instruction, Type
 
 _Fact = TypeVar("_Fact")
+_INDEX: Final = attrgetter("index")
 
 
 class Block:
@@ -81,7 +83,8 @@ class Module:
         self.by_opcode: dict[int, list[Instruction]] = {}
         self.by_id: dict[int, Instruction] = {}
         self.types: list[Type] = []
-        #: Pairs of user and used, where the use comes first. An undefined id has the index 0.
+        #: Pairs of user and used, where the use comes first and not every operand of the user may
+        #: look ahead. An undefined id is always here, and has the index 0.
         self.forward_references: list[tuple[Instruction, Instruction]] = []
         #: Pairs of an instruction and what it has as its result type, where that is no type.
         self.bad_result_types: list[tuple[Instruction, Instruction]] = []
@@ -100,12 +103,20 @@ class Module:
         self.entry_points: list[EntryPoint] = []
         #: The variables outside functions.
         self.globals: list[Instruction] = []
+        self._has_broken = False
         self._facts: dict[object, Any] = {}
 
     def all(self, *wanted: int) -> list[Instruction]:
         """The instructions with these opcodes that are not broken, in order."""
-        found = [i for opcode in wanted for i in self.by_opcode.get(opcode, ()) if not i.broken]
-        return sorted(found, key=lambda inst: inst.index) if len(wanted) > 1 else found
+        found: list[Instruction] = []
+        groups = 0
+        for opcode in wanted:
+            if opcode in self.by_opcode:
+                found += self.by_opcode[opcode]
+                groups += 1
+        if groups > 1:
+            found.sort(key=_INDEX)
+        return [inst for inst in found if not inst.broken] if self._has_broken else found
 
     def has(self, *capabilities: int) -> bool:
         """Whether any of these capabilities is declared or implied."""
@@ -124,6 +135,7 @@ class Module:
 
     def invalidate(self, faulty: Instruction) -> None:
         """Mark an instruction as broken, with all that cannot be judged without it."""
+        self._has_broken = True
         pending = [faulty]
         while pending:
             inst = pending.pop()

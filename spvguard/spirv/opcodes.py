@@ -54,6 +54,19 @@ UNTYPED_ACCESS_CHAINS: Final = named(
 )
 ACCESS_CHAINS: Final = TYPED_ACCESS_CHAINS | UNTYPED_ACCESS_CHAINS
 
+#: Any of their operands may be defined later.
+LOOKING_AHEAD: Final = (
+    NAMES
+    | DECORATE
+    | MEMBER_DECORATE
+    | EXECUTION_MODES
+    | MERGES
+    | named(
+        "EntryPoint ConditionalEntryPointINTEL GraphEntryPointARM Branch Phi TypeForwardPointer "
+        "ConditionalCapabilityINTEL ConditionalExtensionINTEL"
+    )
+)
+
 #: What OpSpecConstantOp can hold, under one capability or another.
 CONSTANT_OPERATIONS: Final = ACCESS_CHAINS | named(
     "SConvert UConvert FConvert ConvertFToS ConvertSToF ConvertFToU ConvertUToF ConvertPtrToU "

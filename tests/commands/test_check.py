@@ -166,13 +166,13 @@ def test_no_option_writes_over_a_shader(project, cli, option):
 
 
 def test_a_check_that_raises_is_exit_2_and_the_others_still_run(project, check, monkeypatch):
-    real = registry.checks_for
+    real = registry.Checks.__getitem__
 
-    def with_a_faulty_one(packages, trigger):
-        return [lambda cx, inst: 1 / 0] if trigger == Op.Return else real(packages, trigger)
+    def with_a_faulty_one(checks, trigger):
+        return [lambda cx, inst: 1 / 0] if trigger == Op.Return else real(checks, trigger)
 
     monkeypatch.setattr(engine, "reraise", False)
-    monkeypatch.setattr(registry, "checks_for", with_a_faulty_one)
+    monkeypatch.setattr(registry.Checks, "__getitem__", with_a_faulty_one)
     project({"m.spv": with_errors(1)})
     run = check("--ignore", "internal-error")
     assert (run.code, run.names) == (2, {"m.spv": ["arithmetic-result", "internal-error"]})

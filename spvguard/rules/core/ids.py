@@ -35,22 +35,12 @@ FORWARD_FORM: Final = _IDS.rule(
     "OpExtInstWithForwardRefsKHR is for non-semantic instructions that use a later id.",
 )
 
-_LOOK_AHEAD_FREELY: Final = (
-    opcodes.NAMES
-    | opcodes.ANNOTATIONS
-    | opcodes.EXECUTION_MODES
-    | opcodes.named(
-        "EntryPoint ConditionalEntryPointINTEL GraphEntryPointARM SelectionMerge LoopMerge Branch "
-        "TypeForwardPointer ConditionalCapabilityINTEL ConditionalExtensionINTEL"
-    )
-) - opcodes.named("GroupDecorate GroupMemberDecorate")
 #: The operands that may be defined later.
 _LOOK_AHEAD: Final[dict[int, slice]] = {
     Op.GroupDecorate: slice(1, None),
     Op.GroupMemberDecorate: slice(1, None),
     Op.BranchConditional: slice(1, None),
     Op.Switch: slice(1, None),
-    Op.Phi: slice(None),
     Op.FunctionCall: slice(0, 1),
     Op.ConstantFunctionPointerINTEL: slice(0, 1),
     Op.EnqueueKernel: slice(6, 7),
@@ -137,7 +127,7 @@ def _reject_uses(
 
 def _later_operands(inst: Instruction) -> set[Instruction]:
     """The operands that this instruction may name ahead of their definition."""
-    if inst.opcode in _LOOK_AHEAD_FREELY or inst.opcode == Op.ExtInstWithForwardRefsKHR:
+    if inst.opcode in opcodes.LOOKING_AHEAD or inst.opcode == Op.ExtInstWithForwardRefsKHR:
         return set(inst.refs)
     if isinstance(inst, ExtInst):
         positions = _DEBUG_LOOK_AHEAD.get((inst.family, inst.spec.name))
@@ -151,12 +141,12 @@ def kinds(cx: Context, module: Module) -> None:
     for inst, used in module.bad_result_types:
         message = f"the result type of {inst.opname} must be a type, but {used} is an {used.opname}"
         cx.reject(NOT_A_TYPE, inst, message)
-    for used in module.by_id.values():
-        if used.type is not NO_TYPE or used.broken or used.opcode in _UNTYPED_OPERANDS:
+    for used in [each for each in module.by_id.values() if each.type is NO_TYPE]:
+        if used.broken or used.opcode in _UNTYPED_OPERANDS:
             continue
         allowed = _TAKE_TYPES if isinstance(used, Type) else _TAKE_OTHERS
         for user in used.users:
-            if _operation(user) not in allowed:
+            if user.opcode not in allowed and _operation(user) not in allowed:
                 what = "a type" if isinstance(used, Type) else f"an {used.opname}"
                 name = f"%{used.name or used.id}"
                 message = f"{user.opname} needs a value, but {name} is {what}"
