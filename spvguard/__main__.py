@@ -1,6 +1,6 @@
 import sys
 
-from spvguard.commands.main import main
+from spvguard.commands.main import console_script
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(console_script())

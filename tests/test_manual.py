@@ -76,9 +76,11 @@ def test_the_baseline_example_loads_and_names_a_rule(shaders, project, cli):
 
 
 def test_every_command_and_option_is_listed():
-    parser = Parser(add_help=False)
+    parser = Parser("check", "")
     check.add_arguments(parser)
-    options = [max(each.option_strings, key=len) for each in parser._actions if each.option_strings]
+    options = [
+        max(each.option_strings, key=len) for each in parser._actions[1:] if each.option_strings
+    ]
     wanted = [*(f"`spvguard {name}" for name in COMMANDS), *(f"`{each}" for each in options)]
     assert [each for each in wanted if each not in text_of("command-line")] == []
 

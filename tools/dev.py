@@ -37,7 +37,9 @@ def run(*command: str) -> None:
     folders = [VENV_BIN, *(TOOLS / name / CONDA_PREFIX / "bin" for name in REFERENCE_PROGRAMS)]
     path = os.pathsep.join([*map(str, folders), os.environ["PATH"]])
     program = shutil.which(command[0], path=path) or command[0]
-    code = subprocess.call([program, *command[1:]], cwd=ROOT, env=os.environ | {"PATH": path})
+    # The tests start spvguard hundreds of times, and it should be compiled only once.
+    env = os.environ | {"PATH": path, "PYTHONDONTWRITEBYTECODE": ""}
+    code = subprocess.call([program, *command[1:]], cwd=ROOT, env=env)
     if code:
         sys.exit(code)
 

@@ -16,6 +16,8 @@ class Graph:
         #: Without repeats.
         self.successors: list[list[int]] = []
         self.predecessors: list[list[int]] = [[] for _ in self.blocks]
+        #: The labels of `predecessors`, which OpPhi names.
+        self.parent_labels: list[list[Instruction]] = [[] for _ in self.blocks]
         #: The OpSelectionMerge or OpLoopMerge of each header.
         self.merges: dict[int, Instruction] = {}
         #: The merge block of a header, then the continue target of a loop, then `successors`.
@@ -111,4 +113,5 @@ def _build(function: Function) -> Graph | None:
         graph.structural_successors.append(structural)
         for target in successors:
             graph.predecessors[target].append(block.number)
+            graph.parent_labels[target].append(block.label)
     return graph

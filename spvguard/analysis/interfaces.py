@@ -159,6 +159,9 @@ def _counts(module: Module, at_defaults: bool) -> dict[Type, int]:
     for type in module.types:
         if type.broken:
             continue
+        if type.is_pointer or type.is_scalar:
+            counts[type] = 1
+            continue
         if type.is_struct:
             count = sum([counts.get(member, 1) for member in type.members])
         elif type.is_matrix or type.opcode == Op.TypeArray:

@@ -34,10 +34,13 @@ class Layout(NamedTuple):
         return f"relaxed {self.rules}" if self.relaxed and self.rules != SCALAR else self.rules
 
 
-class Measure(NamedTuple):
-    #: In bytes, up to the last one that holds data: padding at the end is not counted.
-    size: int
-    alignment: int
+class Measure:
+    __slots__ = ("alignment", "size")
+
+    def __init__(self, size: int, alignment: int) -> None:
+        #: In bytes, up to the last one that holds data: padding at the end is not counted.
+        self.size = size
+        self.alignment = alignment
 
     @property
     def padded_size(self) -> int:
@@ -83,10 +86,12 @@ class Measures:
         self._at_defaults = at_defaults
         self._least_alignment = ROW if layout.rules == STD140 else 1
         self._measures: dict[Type, Measure] = {}
+        #: For vectors, what they measure as members under the relaxed rule.
+        self._relaxed: dict[Type, Measure] = {}
         #: For arrays of any depth, the element that is no array.
         self._innermost: dict[Type, Type] = {}
         for type in module.types:
-            if not type.broken:
+            if not (type.broken or type.is_pointer):
                 self._measures[type] = self._measure(type)
 
     def of(self, type: Type) -> Measure:
@@ -99,8 +104,10 @@ class Measures:
     def of_member(self, struct: Type, member: int) -> Measure:
         type = struct.members[member]
         if type.is_vector and self.layout.relaxed:
-            return Measure(self.of(type).size, self.of(type.component).alignment)
-        return self.within(struct, member, type)
+            return self._relaxed.get(type, _UNKNOWN)
+        if type.is_matrix or type.is_array:
+            return self.within(struct, member, type)
+        return self.of(type)
 
     def within(self, struct: Type, member: int, type: Type) -> Measure:
         """Of a member's type, or of an element of it, with the member's layout of matrices."""
@@ -109,22 +116,24 @@ class Measures:
             return whole
         stride = struct.decoration(Decoration.MatrixStride, member)
         row_major = struct.decoration(Decoration.RowMajor, member) is not None
-        size, alignment = self._matrix(matrix, row_major, stride.value if stride else None)
-        return Measure(whole.size and whole.size - self.of(matrix).size + size, alignment)
+        own = self._matrix(matrix, row_major, stride.value if stride else None)
+        return Measure(whole.size and whole.size - self.of(matrix).size + own.size, own.alignment)
 
     def _measure(self, type: Type) -> Measure:
         if type.is_scalar:
             size = 4 if type.is_bool else max(1, type.width // 8)
             return Measure(size, size)
         if type.is_vector:
-            return self._vector(type.component, self._count(type))
+            measure = self._vector(type.component, self._count(type))
+            self._relaxed[type] = Measure(measure.size, self.of(type.component).alignment)
+            return measure
         if type.is_matrix:
             return self._matrix(type, False, None)
         if type.is_array:
             return self._array(type)
         if type.is_struct:
             return self._struct(type)
-        return self._pointer() if type.is_pointer else self._descriptor(type)
+        return self._descriptor(type)
 
     def _count(self, type: Type) -> int:
         return default_count(self._module, type) if self._at_defaults else type.count
@@ -137,9 +146,9 @@ class Measures:
     def _matrix(self, matrix: Type, row_major: bool, stride: int | None) -> Measure:
         columns, rows = matrix.count, matrix.element.count
         count, length = (rows, columns) if row_major else (columns, rows)
-        size, alignment = self._repeat(self._vector(matrix.component, length), count, stride)
+        lines = self._repeat(self._vector(matrix.component, length), count, stride)
         # The last column owns its whole stride, but the last row does not.
-        return Measure(count * stride if stride and not row_major else size, alignment)
+        return Measure(count * stride if stride and not row_major else lines.size, lines.alignment)
 
     def _array(self, array: Type) -> Measure:
         self._innermost[array] = self.innermost(array.element)

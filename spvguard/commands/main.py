@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Callable, Sequence
+from functools import partial
 from importlib import import_module
 from typing import Final, NoReturn
 
@@ -25,6 +27,15 @@ COMMANDS: Final = {
     "integration-dir": "show where the files for CMake or Meson are",
 }
 INTERRUPTED: Final = 130
+
+
+def console_script() -> int:
+    """`main` for a process of its own, where the garbage collector would cost a sixth of a run."""
+    if sys.argv[1:2] in (["check"], ["hook"]):
+        gc.disable()
+    code = main()
+    gc.freeze()
+    return code
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -59,13 +70,18 @@ def _dispatch(argv: list[str]) -> int:
     if name not in COMMANDS:
         raise SetupError(f"unknown command '{name}'{nearest(name, COMMANDS)}")
     command = import_module(f"spvguard.commands.{name.replace('-', '_')}")
-    parser = Parser(prog=f"spvguard {name}", description=COMMANDS[name], allow_abbrev=False)
+    parser = Parser(prog=f"spvguard {name}", description=COMMANDS[name])
     command.add_arguments(parser)
     code: int = command.run(parser.parse_command(getattr(command, "prepare", list)(rest)))
     return code
 
 
 class Parser(argparse.ArgumentParser):
+    def __init__(self, prog: str, description: str) -> None:
+        # Asking for the terminal's width would import shutil on every run.
+        formatter = partial(argparse.HelpFormatter, max_help_position=36, width=100)
+        super().__init__(prog, None, description, formatter_class=formatter, allow_abbrev=False)
+
     def parse_command(self, argv: list[str]) -> argparse.Namespace:
         """Options and paths may come in any order; after `--` all are paths."""
         end = argv.index("--") if "--" in argv else len(argv)

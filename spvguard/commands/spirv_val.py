@@ -23,7 +23,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(argv: list[str]) -> int:
-    parser = Parser(prog="spvguard-val", description="stands in for spirv-val", allow_abbrev=False)
+    parser = Parser(prog="spvguard-val", description="stands in for spirv-val")
     add = parser.add_argument
     add("path", nargs="?", default=STANDARD_INPUT, help="a module, a folder, or - (the default)")
     add("--target-env", default=NEWEST_UNIVERSAL.name, metavar="ENV", help="default: %(default)s")

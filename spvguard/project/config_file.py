@@ -128,7 +128,7 @@ def _layer(table: schema.Table, path: Path, label: str) -> Layer:
         return parse_options(f"{name}={value}" for name, value in given.items()).limits
 
     def globs(patterns: list[str]) -> Globs:
-        return Globs(path.parent, patterns)
+        return Globs(path, patterns)
 
     def ignores(by_glob: dict[str, list[str | int]]) -> object:
         return [(globs([glob]), names.rule_keys(rules)) for glob, rules in by_glob.items()]

@@ -2,10 +2,16 @@
 
 from __future__ import annotations
 
+import re
+from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from spvguard.errors import SetupError
+from spvguard.project import files
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 
 class Layer:
@@ -21,18 +27,23 @@ class Layer:
 
 
 class Globs:
-    """Patterns as in a .gitignore that lies in `folder`."""
+    """Patterns as in a .gitignore that lies beside the config."""
 
-    def __init__(self, folder: Path, patterns: list[str]) -> None:
+    def __init__(self, config: Path, patterns: list[str]) -> None:
+        self.patterns = patterns
+        self._config = config
+        self._prefix = config.parent.as_posix().rstrip("/") + "/"
+
+    @cached_property
+    def _spec(self) -> GitIgnoreSpec:
+        """Compiled on first use: a build names its files, and needs no globs."""
         from pathspec import GitIgnoreSpec
 
-        self.patterns = patterns
-        self._prefix = folder.as_posix().rstrip("/") + "/"
-        anchored = [each[1:] if each.startswith("./") else each for each in patterns]
+        anchored = [each[1:] if each.startswith("./") else each for each in self.patterns]
         try:
-            self._spec = GitIgnoreSpec.from_lines(anchored, backend="simple")
-        except ValueError as problem:
-            raise SetupError(str(problem)) from None
+            return GitIgnoreSpec.from_lines(anchored, backend="simple")
+        except (ValueError, re.error) as problem:
+            raise SetupError(f"{files.display(self._config)}: a glob is wrong: {problem}") from None
 
     def verdict(self, path: Path, is_folder: bool = False) -> bool | None:
         """True if the path matches, False if a `!` pattern takes it out, else None."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
@@ -145,6 +144,8 @@ def read(job: Job) -> bytes:
 
 def _outcome(diagnostics: list[Diagnostic], data: bytes) -> Outcome:
     if any(each.rule in input.IDS for each in diagnostics):
+        import hashlib
+
         # Git may convert the line ends of assembly.
         return Outcome(diagnostics, hashlib.sha256(data.replace(b"\r\n", b"\n")).hexdigest())
     return Outcome(diagnostics)

@@ -23,6 +23,8 @@ class Task(NamedTuple):
 def check_batch(tasks: Sequence[Task]) -> list[list[Diagnostic]]:
     # A module is one big cycle of objects that all live until its end; collecting earlier is waste.
     was_enabled = gc.isenabled()
+    if not was_enabled:
+        gc.collect(0)  # The batch before this one.
     gc.disable()
     try:
         return [_check(task) for task in tasks]

@@ -97,7 +97,7 @@ def function_type_uses(cx: Context, inst: Instruction) -> None:
 
 @checks_structure
 def function_values(cx: Context, module: Module) -> None:
-    for inst in [each for each in module.instructions if each.type.opcode == Op.TypeFunction]:
+    for inst in [each for each in module.by_id.values() if each.type.opcode == Op.TypeFunction]:
         message = f"the result type of {inst.opname} is a function type, which no value can have"
         cx.reject(MISUSE, inst, message, related=[(inst.type, "the type is declared here")])
 

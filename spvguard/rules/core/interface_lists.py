@@ -49,6 +49,7 @@ WORKGROUP_BLOCKS: Final = _LISTS.rule(
     fix="Declare all of the shader's shared variables inside blocks, or none of them.",
 )
 
+_CARRY: Final = opcodes.CONSTANTS | opcodes.VARIABLES
 _INPUT_OUTPUT: Final = (StorageClass.Input, StorageClass.Output)
 
 
@@ -111,8 +112,7 @@ def _carriers(module: Module) -> dict[Instruction, None]:
     pending = list(module.globals)
     while pending:
         for user in pending.pop().users:
-            is_declaration = user.is_constant or user.opcode in opcodes.VARIABLES
-            if is_declaration and user.function is None and user not in found:
+            if user.opcode in _CARRY and user.function is None and user not in found:
                 found[user] = None
                 pending.append(user)
     return found

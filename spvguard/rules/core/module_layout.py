@@ -66,6 +66,7 @@ _SECTION_OF: Final = {op: n for n, members in enumerate(_SECTIONS.values()) for 
 _FUNCTIONS: Final = len(_SECTIONS) - 1
 _DECLARATIONS: Final = _FUNCTIONS - 1
 _GLOBAL_OR_LOCAL: Final = opcodes.VARIABLES | opcodes.UNDEFINED | {Op.ConstantPipeStorage}
+_PLAIN_SECTION_OF: Final = _SECTION_OF | dict.fromkeys(_GLOBAL_OR_LOCAL, _DECLARATIONS)
 
 _GRAPH_STARTS: Final = opcodes.named("GraphARM GraphEntryPointARM")
 _GRAPH_PARTS: Final = _GRAPH_STARTS | opcodes.named("GraphInputARM GraphSetOutputARM GraphEndARM")
@@ -102,13 +103,18 @@ def layout(cx: Context, module: Module) -> None:
     _one_memory_model(cx, module)
     starts = [each for op in _GRAPH_STARTS for each in module.by_opcode.get(op, ())]
     end = min([each.index - 1 for each in starts if not each.function], default=None)
-    _sections(cx, module.instructions[:end])
+    outside = [
+        i for i in module.instructions[:end] if i.function is None or i.opcode == Op.Function
+    ]
+    if not _is_plainly_ordered(outside):
+        _sections(cx, outside)
     if end is not None:
         _graphs(cx, module.instructions[end:])
     _functions_hold_no_declarations(cx, module)
     defined = None
+    ended = _plainly_ended(module)
     for function in module.functions:
-        _function(cx, function)
+        _function(cx, function, ended)
         if function.blocks:
             defined = defined or function
         elif defined and not function.broken:
@@ -132,15 +138,17 @@ def _one_memory_model(cx: Context, module: Module) -> None:
         cx.reject(ORDER, models[0], message, related=[(place, "it is due here")])
 
 
+def _is_plainly_ordered(instructions: list[Instruction]) -> bool:
+    """True for most modules, and much quicker than finding what is out of place."""
+    sections = [_PLAIN_SECTION_OF.get(each.opcode, -1) for each in instructions]
+    return -1 not in sections and sections == sorted(sections)
+
+
 def _sections(cx: Context, instructions: list[Instruction]) -> None:
     """Only a step back is reported, so one stray instruction gives one error."""
-    if not instructions:
-        return
     current, opener = 0, instructions[0]
     stray = False
     for inst in instructions:
-        if inst.function is not None and inst.opcode != Op.Function:
-            continue
         section = _SECTION_OF.get(inst.opcode)
         # After a stray instruction, these are more of the same body that has lost its function.
         if section is None and not stray:
@@ -186,7 +194,13 @@ def _functions_hold_no_declarations(cx: Context, module: Module) -> None:
             )
 
 
-def _function(cx: Context, function: Function) -> None:
+def _plainly_ended(module: Module) -> set[Block]:
+    """The blocks whose first terminator is their last instruction."""
+    first = {each.block: each for each in reversed(module.all(*opcodes.TERMINATORS))}
+    return {block for block, each in first.items() if block and each is block.instructions[-1]}
+
+
+def _function(cx: Context, function: Function, ended: set[Block]) -> None:
     instructions = function.instructions
     closed = instructions[-1].opcode == Op.FunctionEnd
     if not closed:
@@ -200,7 +214,8 @@ def _function(cx: Context, function: Function) -> None:
     head = [each for each in instructions[1:body] if each.opcode != Op.FunctionParameter]
     _outside_blocks(cx, function, head)
     for block in function.blocks:
-        _block(cx, block, is_cut_short=not closed and block is function.blocks[-1])
+        if block not in ended:
+            _block(cx, block, is_cut_short=not closed and block is function.blocks[-1])
 
 
 def _block(cx: Context, block: Block, is_cut_short: bool) -> None:

@@ -1,6 +1,7 @@
 """The user-defined inputs and outputs of a stage each have locations of their own."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Final, NamedTuple
 
 from spvguard.analysis.interfaces import InterfaceVariable, Slot, has_decoration, interface_of
@@ -105,7 +106,7 @@ def locations(cx: Context, entry: EntryPoint) -> None:
             if entry.model in LINKED:
                 _check_assignment(cx, each)
             _check_qualifiers(cx, entry, each)
-        if side:
+        if _may_share(side):
             _check_sharing(cx, entry, side)
 
 
@@ -154,6 +155,12 @@ def _check_qualifiers(cx: Context, entry: EntryPoint, each: InterfaceVariable) -
         if entry.model not in (of_inputs if is_input else (ExecutionModel.MeshNV,)):
             message = f"{variable} has a Component and is {held}, which {entry} cannot combine"
             cx.report(NESTED_INPUT if is_input else NESTED_OUTPUT, variable, message, entry=entry)
+
+
+def _may_share(side: Sequence[InterfaceVariable]) -> bool:
+    """False for the usual interface, where each slot ends before the next one starts."""
+    runs = sorted([(s.locations.start, s.locations.stop) for each in side for s in each.slots])
+    return any(first[1] > second[0] for first, second in pairwise(runs))
 
 
 def _check_sharing(cx: Context, entry: EntryPoint, side: Sequence[InterfaceVariable]) -> None:

@@ -51,6 +51,8 @@ _OLD_DEBUG_SETS: Final = ("DebugInfo", "OpenCL.DebugInfo.100")
 
 @checks_function
 def uses(cx: Context, function: Function) -> None:
+    if len(function.blocks) == 1 == len(cx.module.functions):
+        return
     for parameter in function.parameters:
         for user in parameter.users:
             if user.function is not function and user.function is not None:
@@ -139,7 +141,8 @@ def variable_position(cx: Context, inst: Instruction) -> None:
 
 @checks(Op.Phi)
 def phi(cx: Context, inst: Instruction) -> None:
-    _phi_type(cx, inst)
+    if not inst.type.count:
+        _phi_type(cx, inst)
     for value in inst.operands[::2]:
         if value.type is not inst.type:
             found = value.type if value.type.id else f"an {value.opname}"
@@ -178,8 +181,10 @@ def _phi_type(cx: Context, inst: Instruction) -> None:
 
 
 def _phi_parents(cx: Context, inst: Instruction, graph: Graph, block: Block) -> bool:
-    missing = {graph.blocks[each].label for each in graph.predecessors[block.number]}
     parents = inst.operands[1::2]
+    if parents == graph.parent_labels[block.number]:
+        return True
+    missing = set(graph.parent_labels[block.number])
     for position, parent in enumerate(parents):
         if parent not in missing:
             fault = (
@@ -198,10 +203,13 @@ def _phi_parents(cx: Context, inst: Instruction, graph: Graph, block: Block) -> 
 
 
 def _phi_dominance(cx: Context, inst: Instruction, graph: Graph, block: Block) -> None:
-    for value, parent in zip(inst.operands[::2], inst.operands[1::2], strict=False):
-        home, source = value.block, parent.block.number
-        if home is None or value is home.label:
+    operands = inst.operands
+    for position in range(1, len(operands), 2):
+        value, parent = operands[position - 1], operands[position]
+        home = value.block
+        if home is None or home is parent.block or value is home.label:
             continue
+        source = parent.block.number
         if home.function is not block.function:
             if graph.dominators.reaches(source):
                 _foreign_use(cx, value, inst)
