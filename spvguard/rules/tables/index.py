@@ -675,19 +675,10 @@ FILES: Final[dict[object, str]] = {
     ('NonSemantic.Shader.DebugInfo.', 'DebugFunctionDeclaration'): 'extensions.sets.debug_info extensions.sets.debug_positions',
     ('NonSemantic.Shader.DebugInfo.', 'DebugFunctionDefinition'): 'extensions.sets.debug_info',
     ('NonSemantic.Shader.DebugInfo.', 'DebugGlobalVariable'): 'extensions.sets.debug_info extensions.sets.debug_positions',
-    ('NonSemantic.Shader.DebugInfo.', 'DebugImportedEntity'): 'extensions.sets.debug_info',
-    ('NonSemantic.Shader.DebugInfo.', 'DebugInfoNone'): 'extensions.sets.debug_info',
     ('NonSemantic.Shader.DebugInfo.', 'DebugInlinedAt'): 'extensions.sets.debug_info',
-    ('NonSemantic.Shader.DebugInfo.', 'DebugInlinedVariable'): 'extensions.sets.debug_info',
     ('NonSemantic.Shader.DebugInfo.', 'DebugLexicalBlock'): 'extensions.sets.debug_info extensions.sets.debug_positions',
-    ('NonSemantic.Shader.DebugInfo.', 'DebugLexicalBlockDiscriminator'): 'extensions.sets.debug_info',
     ('NonSemantic.Shader.DebugInfo.', 'DebugLine'): 'extensions.sets.debug_info extensions.sets.debug_positions',
     ('NonSemantic.Shader.DebugInfo.', 'DebugLocalVariable'): 'extensions.sets.debug_info extensions.sets.debug_positions',
-    ('NonSemantic.Shader.DebugInfo.', 'DebugMacroDef'): 'extensions.sets.debug_info',
-    ('NonSemantic.Shader.DebugInfo.', 'DebugMacroUndef'): 'extensions.sets.debug_info',
-    ('NonSemantic.Shader.DebugInfo.', 'DebugModuleINTEL'): 'extensions.sets.debug_info',
-    ('NonSemantic.Shader.DebugInfo.', 'DebugNoLine'): 'extensions.sets.debug_info',
-    ('NonSemantic.Shader.DebugInfo.', 'DebugNoScope'): 'extensions.sets.debug_info',
     ('NonSemantic.Shader.DebugInfo.', 'DebugOperation'): 'extensions.sets.debug_info',
     ('NonSemantic.Shader.DebugInfo.', 'DebugScope'): 'extensions.sets.debug_info',
     ('NonSemantic.Shader.DebugInfo.', 'DebugSource'): 'extensions.sets.debug_info',
@@ -703,12 +694,9 @@ FILES: Final[dict[object, str]] = {
     ('NonSemantic.Shader.DebugInfo.', 'DebugTypeMatrix'): 'extensions.sets.debug_info',
     ('NonSemantic.Shader.DebugInfo.', 'DebugTypeMember'): 'extensions.sets.debug_info extensions.sets.debug_positions',
     ('NonSemantic.Shader.DebugInfo.', 'DebugTypePointer'): 'extensions.sets.debug_info',
-    ('NonSemantic.Shader.DebugInfo.', 'DebugTypePtrToMember'): 'extensions.sets.debug_info',
     ('NonSemantic.Shader.DebugInfo.', 'DebugTypeQualifier'): 'extensions.sets.debug_info',
     ('NonSemantic.Shader.DebugInfo.', 'DebugTypeTemplate'): 'extensions.sets.debug_info',
     ('NonSemantic.Shader.DebugInfo.', 'DebugTypeTemplateParameter'): 'extensions.sets.debug_info extensions.sets.debug_positions',
-    ('NonSemantic.Shader.DebugInfo.', 'DebugTypeTemplateParameterPack'): 'extensions.sets.debug_info',
-    ('NonSemantic.Shader.DebugInfo.', 'DebugTypeTemplateTemplateParameter'): 'extensions.sets.debug_info',
     ('NonSemantic.Shader.DebugInfo.', 'DebugTypeVector'): 'extensions.sets.debug_info',
     ('NonSemantic.Shader.DebugInfo.', 'DebugTypeVectorIdEXT'): 'extensions.sets.debug_info',
     ('NonSemantic.Shader.DebugInfo.', 'DebugTypedef'): 'extensions.sets.debug_info extensions.sets.debug_positions',
@@ -718,23 +706,14 @@ FILES: Final[dict[object, str]] = {
     ('OpenCL.DebugInfo.100', 'DebugDeclare'): 'extensions.sets.debug_info',
     ('OpenCL.DebugInfo.100', 'DebugEntryPoint'): 'extensions.sets.debug_info',
     ('OpenCL.DebugInfo.100', 'DebugExpression'): 'extensions.sets.debug_info',
-    ('OpenCL.DebugInfo.100', 'DebugFunction'): 'extensions.sets.debug_info',
-    ('OpenCL.DebugInfo.100', 'DebugFunctionDeclaration'): 'extensions.sets.debug_info',
+    ('OpenCL.DebugInfo.100', 'DebugFunction'): 'extensions.sets.debug_info extensions.sets.debug_positions',
+    ('OpenCL.DebugInfo.100', 'DebugFunctionDeclaration'): 'extensions.sets.debug_info extensions.sets.debug_positions',
     ('OpenCL.DebugInfo.100', 'DebugFunctionDefinition'): 'extensions.sets.debug_info',
-    ('OpenCL.DebugInfo.100', 'DebugGlobalVariable'): 'extensions.sets.debug_info',
-    ('OpenCL.DebugInfo.100', 'DebugImportedEntity'): 'extensions.sets.debug_info',
-    ('OpenCL.DebugInfo.100', 'DebugInfoNone'): 'extensions.sets.debug_info',
+    ('OpenCL.DebugInfo.100', 'DebugGlobalVariable'): 'extensions.sets.debug_info extensions.sets.debug_positions',
     ('OpenCL.DebugInfo.100', 'DebugInlinedAt'): 'extensions.sets.debug_info',
-    ('OpenCL.DebugInfo.100', 'DebugInlinedVariable'): 'extensions.sets.debug_info',
-    ('OpenCL.DebugInfo.100', 'DebugLexicalBlock'): 'extensions.sets.debug_info',
-    ('OpenCL.DebugInfo.100', 'DebugLexicalBlockDiscriminator'): 'extensions.sets.debug_info',
+    ('OpenCL.DebugInfo.100', 'DebugLexicalBlock'): 'extensions.sets.debug_info extensions.sets.debug_positions',
     ('OpenCL.DebugInfo.100', 'DebugLine'): 'extensions.sets.debug_info',
-    ('OpenCL.DebugInfo.100', 'DebugLocalVariable'): 'extensions.sets.debug_info',
-    ('OpenCL.DebugInfo.100', 'DebugMacroDef'): 'extensions.sets.debug_info',
-    ('OpenCL.DebugInfo.100', 'DebugMacroUndef'): 'extensions.sets.debug_info',
-    ('OpenCL.DebugInfo.100', 'DebugModuleINTEL'): 'extensions.sets.debug_info',
-    ('OpenCL.DebugInfo.100', 'DebugNoLine'): 'extensions.sets.debug_info',
-    ('OpenCL.DebugInfo.100', 'DebugNoScope'): 'extensions.sets.debug_info',
+    ('OpenCL.DebugInfo.100', 'DebugLocalVariable'): 'extensions.sets.debug_info extensions.sets.debug_positions',
     ('OpenCL.DebugInfo.100', 'DebugOperation'): 'extensions.sets.debug_info',
     ('OpenCL.DebugInfo.100', 'DebugScope'): 'extensions.sets.debug_info',
     ('OpenCL.DebugInfo.100', 'DebugSource'): 'extensions.sets.debug_info',
@@ -742,23 +721,20 @@ FILES: Final[dict[object, str]] = {
     ('OpenCL.DebugInfo.100', 'DebugStoragePath'): 'extensions.sets.debug_info',
     ('OpenCL.DebugInfo.100', 'DebugTypeArray'): 'extensions.sets.debug_info',
     ('OpenCL.DebugInfo.100', 'DebugTypeBasic'): 'extensions.sets.debug_info',
-    ('OpenCL.DebugInfo.100', 'DebugTypeComposite'): 'extensions.sets.debug_info',
+    ('OpenCL.DebugInfo.100', 'DebugTypeComposite'): 'extensions.sets.debug_info extensions.sets.debug_positions',
     ('OpenCL.DebugInfo.100', 'DebugTypeCooperativeMatrixKHR'): 'extensions.sets.debug_info',
-    ('OpenCL.DebugInfo.100', 'DebugTypeEnum'): 'extensions.sets.debug_info',
+    ('OpenCL.DebugInfo.100', 'DebugTypeEnum'): 'extensions.sets.debug_info extensions.sets.debug_positions',
     ('OpenCL.DebugInfo.100', 'DebugTypeFunction'): 'extensions.sets.debug_info',
     ('OpenCL.DebugInfo.100', 'DebugTypeInheritance'): 'extensions.sets.debug_info',
     ('OpenCL.DebugInfo.100', 'DebugTypeMatrix'): 'extensions.sets.debug_info',
-    ('OpenCL.DebugInfo.100', 'DebugTypeMember'): 'extensions.sets.debug_info',
+    ('OpenCL.DebugInfo.100', 'DebugTypeMember'): 'extensions.sets.debug_info extensions.sets.debug_positions',
     ('OpenCL.DebugInfo.100', 'DebugTypePointer'): 'extensions.sets.debug_info',
-    ('OpenCL.DebugInfo.100', 'DebugTypePtrToMember'): 'extensions.sets.debug_info',
     ('OpenCL.DebugInfo.100', 'DebugTypeQualifier'): 'extensions.sets.debug_info',
     ('OpenCL.DebugInfo.100', 'DebugTypeTemplate'): 'extensions.sets.debug_info',
-    ('OpenCL.DebugInfo.100', 'DebugTypeTemplateParameter'): 'extensions.sets.debug_info',
-    ('OpenCL.DebugInfo.100', 'DebugTypeTemplateParameterPack'): 'extensions.sets.debug_info',
-    ('OpenCL.DebugInfo.100', 'DebugTypeTemplateTemplateParameter'): 'extensions.sets.debug_info',
+    ('OpenCL.DebugInfo.100', 'DebugTypeTemplateParameter'): 'extensions.sets.debug_info extensions.sets.debug_positions',
     ('OpenCL.DebugInfo.100', 'DebugTypeVector'): 'extensions.sets.debug_info',
     ('OpenCL.DebugInfo.100', 'DebugTypeVectorIdEXT'): 'extensions.sets.debug_info',
-    ('OpenCL.DebugInfo.100', 'DebugTypedef'): 'extensions.sets.debug_info',
+    ('OpenCL.DebugInfo.100', 'DebugTypedef'): 'extensions.sets.debug_info extensions.sets.debug_positions',
     ('OpenCL.DebugInfo.100', 'DebugValue'): 'extensions.sets.debug_info',
     ('OpenCL.std', 'acos'): 'extensions.sets.opencl',
     ('OpenCL.std', 'acosh'): 'extensions.sets.opencl',
@@ -1057,7 +1033,6 @@ debug-info-definition
 debug-info-line-range
 debug-info-operand
 debug-info-position
-debug-info-result
 debug-info-version
 debug-line-file
 debug-member-name
@@ -1175,6 +1150,7 @@ image-unsuitable
 image-weights-type
 image-write-components
 import-version
+import-void-result
 interface-builtin-blocks
 interface-builtin-location
 interface-builtin-not-block
@@ -1317,7 +1293,6 @@ ray-triangle-flags
 reconvergence-early
 reflection-kernel
 reflection-operand
-reflection-result
 reflection-version
 resource-block
 resource-glsl-layout

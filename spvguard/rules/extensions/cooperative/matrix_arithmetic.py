@@ -25,8 +25,8 @@ from spvguard.spirv.instruction import Instruction, Type
 
 RESULT_TYPE: Final = MATRICES.rule(
     "cooperative-matrix-result",
-    "A product or reduction yields an accumulator matrix, a per-element function a matrix, and a "
-    "length a 32-bit unsigned integer.",
+    "A product or per-element function yields a cooperative matrix, a reduction an accumulator, "
+    "and a length a 32-bit unsigned integer.",
 )
 OPERAND_TYPE: Final = MATRICES.rule(
     "cooperative-matrix-operand",
@@ -58,7 +58,7 @@ _ACCUMULATOR: Final = _KHR & _used_as(CooperativeMatrixUse.MatrixAccumulatorKHR)
 _PRODUCTS: Final[dict[int, Signature]] = {
     Op.CooperativeMatrixMulAddNV: Signature(_NV, _NV, _NV, _NV),
     Op.CooperativeMatrixMulAddKHR: Signature(
-        _ACCUMULATOR,
+        _KHR,
         _KHR & _used_as(CooperativeMatrixUse.MatrixAKHR),
         _KHR & _used_as(CooperativeMatrixUse.MatrixBKHR),
         _ACCUMULATOR,

@@ -176,7 +176,7 @@ def tensor_access(cx: Context, inst: Instruction) -> None:
     for decoder in given.get(TensorAddressingOperands.DecodeFunc, ()):
         if is_load:
             check_callback(cx, inst, decoder, inst.type.component, _decoder_parameters(inst))
-        else:
+        elif decoder.opcode != Op.Function:  # the rule function-misuse has the others
             cx.report(ADDRESSING, inst, f"{inst.opname} cannot have a DecodeFunc")
 
 

@@ -24,7 +24,7 @@ MATRIX_ENCODING: Final = MATRICES.rule(
 )
 MATRIX_SCOPE: Final = MATRICES.rule(
     "cooperative-matrix-scope",
-    "In Vulkan, a subgroup or a workgroup shares a cooperative matrix.",
+    "A subgroup or a workgroup shares a cooperative matrix.",
     vuid="12243",
     fix="Declare the matrix with gl_ScopeSubgroup or gl_ScopeWorkgroup.",
 )
@@ -70,7 +70,7 @@ def matrix_type(cx: Context, type: Type) -> None:
     scope = parameter(type, SCOPE) if type.opcode == Op.TypeCooperativeMatrixKHR else None
     if scope == Scope.Workgroup:
         _workgroup_size_is_settled(cx, type)
-    elif cx.vulkan and scope is not None and scope != Scope.Subgroup:
+    elif scope is not None and scope != Scope.Subgroup:
         found = grammar.name_of("Scope", scope)
         message = f"the scope of a cooperative matrix is {found}, but must be Subgroup or Workgroup"
         cx.report(MATRIX_SCOPE, type, message)

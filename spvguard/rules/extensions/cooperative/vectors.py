@@ -71,7 +71,7 @@ _ROLES: Final = {
         Role("a 32 or 64-bit integer", lambda x: x.type.is_int and x.type.width in (32, 64)),
     ),
     **dict.fromkeys(
-        ["Object", "Input", "A", "B", "V"], Role(_VECTOR.text, lambda x: _VECTOR.accepts(x.type, x))
+        ["Object", "A", "B", "V"], Role(_VECTOR.text, lambda x: _VECTOR.accepts(x.type, x))
     ),
     **dict.fromkeys(
         ["InputInterpretation", "MatrixInterpretation", "BiasInterpretation"], CONSTANT_INT32
@@ -120,5 +120,5 @@ def product(cx: Context, inst: Instruction) -> None:
 
 def _has_length(cx: Context, inst: Instruction, what: str, vector: Type, name: str) -> None:
     expected = value_named(inst, name)
-    if vector.count and expected is not None and vector.count != expected:
+    if vector.is_vector and vector.count and expected is not None and vector.count != expected:
         cx.report(SHAPE, inst, f"{what} has {vector.count} components, but {name} is {expected}")

@@ -15,12 +15,11 @@ from spvguard.rules.operand_roles import (
     is_uint32,
 )
 from spvguard.rules.registry import checks_extended
-from spvguard.rules.signatures import VOID, defined_here, expect_result
+from spvguard.rules.signatures import defined_here
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import ExtInst, Instruction
 
-RESULT_TYPE: Final = DEBUG_INFO.rule("debug-info-result", "A debug instruction's type is void.")
 OPERAND: Final = DEBUG_INFO.rule(
     "debug-info-operand",
     "Each operand of a debug instruction is the kind of thing that its place calls for: a string, "
@@ -103,7 +102,7 @@ _BINDING_ROLES: Final = {
 #: By the names of operands in the grammar. Those that are literals in a set are passed over.
 _USUAL_ROLES: Final = {
     **dict.fromkeys(["Name", "Linkage Name", "File", "Text"], STRING),
-    **dict.fromkeys(["Version", "DWARF Version", "Language", "Flags", "Tag"], PLAIN_UINT32),
+    **dict.fromkeys(["Version", "DWARF Version", "Language", "Flags"], PLAIN_UINT32),
     **dict.fromkeys(["Line", "Line Start", "Line End", "Scope Line"], PLAIN_UINT32),
     **dict.fromkeys(["Column", "Column Start", "Column End", "Arg Number"], PLAIN_UINT32),
     **dict.fromkeys(["Encoding", "FPEncoding", "Storage Class", "Type Qualifier"], PLAIN_UINT32),
@@ -116,6 +115,7 @@ _USUAL_ROLES: Final = {
     "Type": _GENERIC_TYPE,
     "Component Type": _BASIC,
 }
+#: Producers differ in what they put into the instructions that are not listed.
 _OWN_ROLES: Final[dict[str, dict[str, Role]]] = {
     "DebugCompilationUnit": {},
     "DebugSource": {},
@@ -186,22 +186,12 @@ _OWN_ROLES: Final[dict[str, dict[str, Role]]] = {
     "DebugStoragePath": {"Path": STRING},
 }
 _ROLES: Final = {name: _USUAL_ROLES | own for name, own in _OWN_ROLES.items()}
-#: Producers differ in what they put into these, and consumers put up with it.
-_FREE_FORM: Final = (
-    "DebugInfoNone", "DebugNoScope", "DebugNoLine", "DebugTypePtrToMember", "DebugMacroDef",
-    "DebugMacroUndef", "DebugTypeTemplateTemplateParameter", "DebugTypeTemplateParameterPack",
-    "DebugLexicalBlockDiscriminator", "DebugInlinedVariable", "DebugImportedEntity",
-    "DebugModuleINTEL",
-)  # fmt: skip
 
 
-@checks_extended(OPENCL_DEBUG, *_ROLES, *_FREE_FORM)
-@checks_extended(SHADER_DEBUG, *_ROLES, *_FREE_FORM)
+@checks_extended(OPENCL_DEBUG, *_ROLES)
+@checks_extended(SHADER_DEBUG, *_ROLES)
 def operands(cx: Context, inst: ExtInst) -> None:
-    if inst.type.opcode != Op.TypeVoid:
-        expect_result(cx, RESULT_TYPE, inst, VOID)
-    elif roles := _ROLES.get(inst.spec.name):
-        expect_roles(cx, OPERAND, inst, roles)
+    expect_roles(cx, OPERAND, inst, _ROLES[inst.spec.name])
 
 
 @checks_extended(OPENCL_DEBUG, "DebugTypeEnum")

@@ -1,9 +1,9 @@
-"""The lines and columns of NonSemantic.Shader.DebugInfo, against the source text in the module."""
+"""The lines and columns of debug information, against the source text in the module."""
 
 from typing import Final
 
 from spvguard.rules.context import Context
-from spvguard.rules.extensions.sets import SHADER_DEBUG
+from spvguard.rules.extensions.sets import OPENCL_DEBUG, SHADER_DEBUG
 from spvguard.rules.extensions.sets.debug_topic import DEBUG_INFO
 from spvguard.rules.operand_roles import PLAIN_UINT32
 from spvguard.rules.registry import checks_extended
@@ -51,6 +51,7 @@ def line_range(cx: Context, inst: ExtInst) -> None:
         _is_in_text(cx, inst, inst.operands[0], first, start)
 
 
+@checks_extended(OPENCL_DEBUG, *_SOURCE_AT)
 @checks_extended(SHADER_DEBUG, *_SOURCE_AT)
 def declared_position(cx: Context, inst: ExtInst) -> None:
     at = _SOURCE_AT[inst.spec.name]
@@ -58,9 +59,13 @@ def declared_position(cx: Context, inst: ExtInst) -> None:
         _is_in_text(cx, inst, inst.operands[at], numbers[0], numbers[1])
 
 
-def _numbers(operands: list[Instruction]) -> list[int]:
+def _numbers(operands: list[Instruction | int]) -> list[int]:
     """Empty if one is no constant of the right type, which another rule reports."""
-    numbers = [each.value for each in operands if PLAIN_UINT32.accepts(each)]
+    numbers = [
+        each if isinstance(each, int) else each.value
+        for each in operands
+        if isinstance(each, int) or PLAIN_UINT32.accepts(each)
+    ]
     return numbers if len(numbers) == len(operands) else []
 
 
@@ -85,7 +90,7 @@ def _line_lengths(module: Module) -> dict[Instruction, list[int]]:
     texts: dict[Instruction, list[str]] = {}
     pieces: list[str] = []
     for inst in module.all(*opcodes.EXTENDED):
-        if isinstance(inst, ExtInst) and inst.family == SHADER_DEBUG:
+        if isinstance(inst, ExtInst) and inst.family in (OPENCL_DEBUG, SHADER_DEBUG):
             if inst.spec.name == "DebugSource":
                 pieces = texts[inst] = _strings(inst.operands[1:2])
             elif inst.spec.name == "DebugSourceContinued":

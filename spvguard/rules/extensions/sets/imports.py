@@ -1,13 +1,15 @@
-"""The versions that non-semantic sets carry in the names that they are imported by."""
+"""What holds for a whole extended set: the version in its name, its results and its operands."""
 
 from typing import Final
 
 from spvguard.rules.context import Context
-from spvguard.rules.extensions.sets import REFLECTION, SHADER_DEBUG, import_version
+from spvguard.rules.core.ids import NOT_A_VALUE
+from spvguard.rules.extensions.sets import OPENCL_DEBUG, REFLECTION, SHADER_DEBUG, import_version
 from spvguard.rules.registry import checks
 from spvguard.rules.rule import Topic, extension_link
+from spvguard.rules.signatures import VOID, expect_result
 from spvguard.spirv.enums import Op
-from spvguard.spirv.instruction import Instruction
+from spvguard.spirv.instruction import ExtInst, Instruction
 
 _IMPORTS: Final = Topic(
     "imports",
@@ -17,6 +19,9 @@ _IMPORTS: Final = Topic(
 
 VERSION: Final = _IMPORTS.rule(
     "import-version", "The name of a versioned instruction set ends in a version that the set has."
+)
+RESULT_TYPE: Final = _IMPORTS.rule(
+    "import-void-result", "Every instruction of a debug information or reflection set yields void."
 )
 
 #: The oldest and the newest version; no newest where later ones promise to stay readable.
@@ -36,3 +41,21 @@ def version(cx: Context, inst: Instruction) -> None:
             if found is None or not oldest <= found <= (newest or found):
                 known = f"from {oldest} to {newest}" if newest else f"of {oldest} or more"
                 cx.reject(VERSION, inst, f"the name {name!r} must end in a version {known}")
+
+
+@checks(Op.ExtInstImport)
+def instructions(cx: Context, imported: Instruction) -> None:
+    name: str = imported.operands[0]
+    members = [
+        each for each in imported.users if isinstance(each, ExtInst) and each.set is imported
+    ]
+    if name.startswith((OPENCL_DEBUG, SHADER_DEBUG, REFLECTION)):
+        for inst in members:
+            if inst.type.opcode != Op.TypeVoid:
+                expect_result(cx, RESULT_TYPE, inst, VOID)
+    elif not name.startswith(("NonSemantic.", "DebugInfo")):
+        for inst in members:
+            for operand in inst.refs:
+                if not operand.type.id:
+                    message = f"{inst.opname} needs a value, but {operand} is an {operand.opname}"
+                    cx.reject(NOT_A_VALUE, inst, message)

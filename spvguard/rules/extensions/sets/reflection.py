@@ -14,7 +14,7 @@ from spvguard.rules.operand_roles import (
 )
 from spvguard.rules.registry import checks_extended
 from spvguard.rules.rule import Topic
-from spvguard.rules.signatures import VOID, defined_here, expect_result
+from spvguard.rules.signatures import defined_here
 from spvguard.spirv.enums import ExecutionModel, Op
 from spvguard.spirv.instruction import ExtInst, Instruction
 from spvguard.spirv.module import EntryPoint, Module
@@ -25,9 +25,6 @@ _REFLECTION: Final = Topic(
     link=f"{NON_SEMANTIC_SPECS}/NonSemantic.ClspvReflection.html",
 )
 
-RESULT_TYPE: Final = _REFLECTION.rule(
-    "reflection-result", "A reflection instruction's type is void."
-)
 OPERAND: Final = _REFLECTION.rule(
     "reflection-operand",
     "Reflection gives numbers as 32-bit unsigned constants, text as OpString, and kernels and "
@@ -88,9 +85,7 @@ def reflection(cx: Context, inst: ExtInst) -> None:
     if imported < needed:
         message = f"this {name} needs version {needed} of its set, but {imported} is imported"
         cx.report(VERSION, inst, message, related=[(inst.set, "the set is imported here")])
-    elif expect_result(cx, RESULT_TYPE, inst, VOID) and expect_roles(
-        cx, OPERAND, inst, _KERNEL_ROLES if is_kernel else _ROLES
-    ):
+    elif expect_roles(cx, OPERAND, inst, _KERNEL_ROLES if is_kernel else _ROLES):
         if is_kernel:
             _kernel(cx, inst)
         else:
