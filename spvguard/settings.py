@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Final, NamedTuple
 
 from spvguard import options
@@ -27,6 +28,17 @@ SWITCHED_BY: Final = {
 }
 
 
+class Specialization(NamedTuple):
+    """One set of values that the application passes."""
+
+    #: Where it is written, for messages.
+    origin: str
+    #: By SpecId or name.
+    values: Mapping[str, bool | int | float]
+    #: None for those of the module.
+    profiles: tuple[Device, ...] | None = None
+
+
 class Settings(NamedTuple):
     #: AUTO or a key of ENVIRONMENTS.
     target_env: str = AUTO
@@ -34,6 +46,10 @@ class Settings(NamedTuple):
     spirv_version: Version | None = None
     options: Options = Options()
     profiles: tuple[Device, ...] = ()
+    #: `specializer` judges these, and `validator` the module as it is.
+    specializations: tuple[Specialization, ...] = ()
+    #: Whether the application also leaves the specialization constants at their defaults.
+    defaults: bool = True
 
 
 class Target(NamedTuple):

@@ -68,7 +68,9 @@ def write_build_files(
 ) -> None:
     if args.depfile:
         read = {job.path for job in jobs if job.data is None}
-        for folder in {job.path.parent for job in jobs}:
+        partners = {each for path in read for each in project.partners(path)}
+        read |= partners
+        for folder in {path.parent for path in partners}.union(job.path.parent for job in jobs):
             read |= project.inputs(folder)
         target = args.stamp or args.output or args.depfile
         text = build_files.depfile_text(target, filter(os.path.exists, read))

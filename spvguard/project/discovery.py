@@ -35,9 +35,11 @@ def discover(project: Project, paths: Iterable[str], allow_empty: bool = False) 
                     "pass --allow-empty if that is as it should be"
                 )
         else:
-            found = [project.job(name, path)]
+            found = [project.job(name, path)._replace(needs_partners=False)]
         for job in found:
-            jobs.setdefault(job.path, job)
+            known = jobs.setdefault(job.path, job)
+            if job.needs_partners and not known.needs_partners:
+                jobs[job.path] = known._replace(needs_partners=True)
     return sorted(jobs.values(), key=lambda job: job.name)
 
 
@@ -102,12 +104,18 @@ def expand_lists(paths: Iterable[str]) -> list[str]:
 
 
 def shard(project: Project, jobs: list[Job], which: str) -> list[Job]:
-    """A module's part depends on its path in the project alone, so other files never move it."""
+    """A module's part depends on its path in the project alone, so other files never move it.
+
+    Modules that pipelines connect go where the first of them does.
+    """
     match = re.fullmatch(r"(\d{1,9})/(\d{1,9})", which)
     if not match or not 1 <= int(match[1]) <= int(match[2]):
         raise SetupError(f"--shard takes K/N with K from 1 to N, not '{which}'")
 
+    leaders = project.pipelines.leaders(jobs) if project.pipelines else {}
+
     def part(job: Job) -> int:
+        job = leaders.get(job.place, job)
         root = project.root(job.path.parent)
         path = job.place.relative_to(root) if job.place.is_relative_to(root) else Path(job.name)
         return zlib.crc32(path.as_posix().encode("utf-8", "surrogateescape")) % int(match[2]) + 1

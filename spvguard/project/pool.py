@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import signal
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, ProcessPoolExecutor, wait
-from typing import Final, TypeVar
+from typing import TYPE_CHECKING, Final, TypeVar
 
 from spvguard.diagnostic import Diagnostic
 from spvguard.project.worker import Task, check_batch
 from spvguard.rules.input import INTERNAL_ERROR, failure
+
+if TYPE_CHECKING:
+    from spvguard.project.link_task import LinkTask
 
 _Label = TypeVar("_Label")
 _Results = list[list[Diagnostic]]
@@ -19,7 +22,7 @@ _MOST_WORKERS: Final = 61
 
 
 def run_batches(
-    batches: Iterable[tuple[_Label, list[Task]]], workers: int
+    batches: Iterable[tuple[_Label, Sequence[Task | LinkTask]]], workers: int
 ) -> Iterator[tuple[_Label, _Results]]:
     """Each batch's label with its results, as they finish. Few batches are held at a time."""
     pool = ProcessPoolExecutor(min(workers, _MOST_WORKERS), initializer=_leave_ctrl_c_to_the_parent)

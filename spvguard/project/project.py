@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Final, NamedTuple
+from typing import TYPE_CHECKING, Final, NamedTuple
 
 from spvguard.device.model import Device
 from spvguard.errors import SetupError
@@ -16,6 +16,10 @@ from spvguard.project.policy import Policy
 from spvguard.project.scope import Lookup, Scope
 from spvguard.settings import AUTO, Settings
 from spvguard.spirv.grammar import Version
+
+if TYPE_CHECKING:
+    from spvguard.project.pipelines import Pipelines
+    from spvguard.project.specializations import Specializations
 
 FLAGS: Final = "the command line"
 BASELINE_NAME: Final = "spvguard-baseline.json"
@@ -48,6 +52,8 @@ class Job(NamedTuple):
     data: bytes | None = None
     #: Why it cannot be checked, if that is known before reading it.
     problem: str = ""
+    #: Whether the other stages of its pipelines must exist; a build may not have made them yet.
+    needs_partners: bool = True
 
 
 class Project:
@@ -67,6 +73,9 @@ class Project:
         self._resolved: dict[Scope, tuple[Settings, Policy]] = {}
         self._profile_files: dict[Scope, set[Path]] = {}
         self._devices: dict[object, tuple[Device, set[Path]]] = {}
+        #: Each is None until a config has such a table.
+        self.pipelines: Pipelines | None = None
+        self.specializations: Specializations | None = None
 
     def folder_place(self, folder: Path) -> Path:
         """With --config-from, a folder of the build tree counts as its twin in the source tree."""
@@ -90,13 +99,21 @@ class Project:
         """Raises SetupError if a config or profile that governs the module is at fault."""
         scope, place = self.scope(path.parent), self.place(path)
         if scope not in self._resolved:
+            self._read_tables(scope)
             self._resolved[scope] = self._settings(scope), self._policy(scope)
         settings, policy = self._resolved[scope]
+        if self.specializations:
+            settings = self.specializations.applied(scope, place, settings)
         for entries in scope.every("per-file-ignores"):
             for globs, keys in entries:
                 if globs.verdict(place):
                     policy = policy._replace(ignore=policy.ignore.union(keys))
         return Job(name, path, place, settings, policy)
+
+    def partners(self, path: Path) -> set[Path]:
+        """The other stages of a module's pipelines. Neither it nor they need exist."""
+        self.job("", path)
+        return self.pipelines.partners(path) if self.pipelines else set()
 
     def root(self, folder: Path) -> Path:
         """The top of the project that a folder belongs to."""
@@ -142,6 +159,21 @@ class Project:
             devices.append(self._devices[key][0])
             read |= self._devices[key][1]
         return tuple(devices)
+
+    def _read_tables(self, scope: Scope) -> None:
+        def devices(names: Sequence[str], layer: Layer) -> tuple[Device, ...]:
+            return self.devices(scope, names, layer)
+
+        if any(config.content.specialization for config in scope.configs):
+            from spvguard.project.specializations import Specializations
+
+            self.specializations = self.specializations or Specializations()
+            self.specializations.read(scope, devices)
+        if any(config.content.pipeline for config in scope.configs):
+            from spvguard.project.pipelines import Pipelines
+
+            self.pipelines = self.pipelines or Pipelines(self)
+            self.pipelines.read(scope, devices)
 
     def _settings(self, scope: Scope) -> Settings:
         options: Options = scope.last("options", Options())

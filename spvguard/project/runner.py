@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Final, NamedTuple
@@ -15,10 +15,12 @@ from spvguard.project.baseline import Baselines
 from spvguard.project.content import LARGEST_MODULE
 from spvguard.project.project import Job, Project
 from spvguard.project.results import FileReport, Report
+from spvguard.project.work import Work
 from spvguard.rules import input
 
 if TYPE_CHECKING:
     from spvguard.project.cache import Cache
+    from spvguard.project.worker import Task
 
 #: Roughly 50 ms of work: enough to hide the cost of handing it over.
 _BATCH_BYTES: Final = 100_000
@@ -34,10 +36,9 @@ class Outcome(NamedTuple):
     digest: str = ""
 
 
-class _Waiting(NamedTuple):
-    job: Job
-    data: bytes
-    cache_key: str
+#: Each with its key in the cache.
+_Batch = list[tuple[Work, str]]
+_Judged = list[tuple[Job, FileReport, str]]
 
 
 class Runner:
@@ -51,62 +52,74 @@ class Runner:
         self._cache = cache
         self._progress = progress
 
-    def run(self, project: Project, jobs: Sequence[Job], folders: Sequence[Path] = ()) -> Report:
+    def run(
+        self,
+        project: Project,
+        jobs: Sequence[Job],
+        folders: Sequence[Path] = (),
+        partners: bool = True,
+    ) -> Report:
         """Check, then apply each job's policy and baseline. Raises SetupError for a bad one.
 
         `folders` are those of which `jobs` has every module, so that lost ones can be noticed.
+        With `partners`, a fault of a job's pipeline is reported even if it lies in another module.
         """
         baselines = Baselines(project, jobs, folders)
-        reports = [
-            baselines.apply(job, report, digest)
-            for job, report, digest in self.judge(project, jobs)
-        ]
-        return Report(reports, baselines.notices())
+        own, others, notices = self._judge(project, jobs)
+        reports = [baselines.apply(*each) for each in own]
+        if partners and others:
+            # These were not checked in full, so what their baselines have to spare is not stale.
+            theirs = Baselines(project, [job for job, _, _ in others], ())
+            reports += [theirs.apply(*each) for each in others]
+            reports.sort(key=lambda report: report.path)
+        places = [project.folder_place(folder) for folder in folders]
+        for tables in (project.specializations, project.pipelines):
+            notices += tables.unmatched(places) if tables else []
+        return Report(reports, baselines.notices() + notices)
 
-    def judge(self, project: Project, jobs: Sequence[Job]) -> list[tuple[Job, FileReport, str]]:
+    def judge(self, project: Project, jobs: Sequence[Job]) -> _Judged:
         """Without the baseline: each job with its report and its `Outcome.digest`."""
-        outcomes = self._outcomes(jobs)
-        judged = []
-        for job in jobs:
-            found, digest = outcomes[job.path]
-            kept, muted = job.policy.apply([_with_paths(each, job.name) for each in found])
-            unreadable = any(each.rule == input.UNREADABLE.id for each in kept)
-            status = results.UNREADABLE if unreadable else results.CHECKED
-            root = project.root(job.path.parent) if kept else None
-            report = FileReport(job.name, status, kept, muted, 0, job.settings.target_env, root)
-            judged.append((job, report, digest))
-        return judged
+        return self._judge(project, jobs)[0]
 
-    def _outcomes(self, jobs: Sequence[Job]) -> dict[Path, Outcome]:
+    def _judge(self, project: Project, jobs: Sequence[Job]) -> tuple[_Judged, _Judged, list[str]]:
+        """The jobs, the other modules in which their pipelines have faults, and notices."""
         outcomes: dict[Path, Outcome] = {}
-        for batch, checked in self._checked(self._batches(jobs, outcomes)):
-            for (job, data, key), diagnostics in zip(batch, checked, strict=True):
-                outcomes[job.path] = _outcome(diagnostics, data)
-                if self._cache and not any(each.rule in input.UNCHECKED for each in diagnostics):
+        work = _module_work(jobs, outcomes)
+        linking = None
+        if project.pipelines:
+            from spvguard.project.linking import Linking
+
+            linking = Linking(project, project.pipelines, jobs, read)
+            work = chain(work, linking.work())
+        for batch, checked in self._checked(self._batches(work)):
+            for (each, key), diagnostics in zip(batch, checked, strict=True):
+                each.receive(diagnostics)
+                if self._cache and not any(d.rule in input.UNCHECKED for d in diagnostics):
                     self._cache.put(key, diagnostics)
             if self._progress:
                 self._progress(len(outcomes), len(jobs))
-        return outcomes
-
-    def _batches(
-        self, jobs: Sequence[Job], outcomes: dict[Path, Outcome]
-    ) -> Iterator[list[_Waiting]]:
-        """Reads each file once. What needs no checking goes straight into `outcomes`."""
-        batch, size = [], 0
+        linked = linking.results() if linking else {}
+        own = []
         for job in jobs:
-            try:
-                data = read(job)
-            except SetupError as problem:
-                outcomes[job.path] = Outcome([input.failure(input.UNREADABLE, str(problem))])
-                continue
+            found, digest = outcomes[job.path]
+            if job.path in linked:
+                found = sorted(found + linked.pop(job.path)[1], key=lambda d: d.instruction or 0)
+            own.append((job, _report(project, job, found), digest))
+        others = [(job, _report(project, job, found), "") for job, found in linked.values()]
+        return own, others, sorted(linking.notices) if linking else []
+
+    def _batches(self, work: Iterable[Work]) -> Iterator[_Batch]:
+        """What the cache knows is received at once."""
+        batch, size = [], 0
+        for each in work:
             key = ""
             if self._cache:
-                key = self._cache.key(job.settings, os.fsencode(job.path.suffix), data)
+                key = self._cache.key(each.settings, *each.contents)
                 if (known := self._cache.get(key)) is not None:
-                    outcomes[job.path] = _outcome(known, data)
+                    each.receive(known)
                     continue
-            batch.append(_Waiting(job, data, key))
-            size += len(data)
+            batch.append((each, key))
+            size += each.size
             if size >= _BATCH_BYTES:
                 yield batch
                 batch, size = [], 0
@@ -114,23 +127,47 @@ class Runner:
             yield batch
 
     def _checked(
-        self, batches: Iterator[list[_Waiting]]
-    ) -> Iterator[tuple[list[_Waiting], list[list[Diagnostic]]]]:
+        self, batches: Iterator[_Batch]
+    ) -> Iterator[tuple[_Batch, list[list[Diagnostic]]]]:
         first = list(islice(batches, _BATCHES_FOR_WORKERS))
         if not first:
             return
-        from spvguard.project.worker import Task, check_batch
+        from spvguard.project.worker import check_batch
 
-        def tasks(batch: list[_Waiting]) -> list[Task]:
-            return [Task(job.name, data, job.settings) for job, data, _ in batch]
-
-        work = ((batch, tasks(batch)) for batch in chain(first, batches))
+        work = ((batch, [each.task() for each, _ in batch]) for batch in chain(first, batches))
         if self._workers > 1 and len(first) == _BATCHES_FOR_WORKERS:
             from spvguard.project.pool import run_batches
 
             yield from run_batches(work, self._workers)
         else:
-            yield from ((batch, check_batch(each)) for batch, each in work)
+            yield from ((batch, check_batch(tasks)) for batch, tasks in work)
+
+
+def _module_work(jobs: Sequence[Job], outcomes: dict[Path, Outcome]) -> Iterator[Work]:
+    def work(job: Job, data: bytes) -> Work:
+        def task() -> Task:
+            from spvguard.project.worker import Task
+
+            return Task(job.name, data, job.settings)
+
+        def receive(diagnostics: list[Diagnostic]) -> None:
+            outcomes[job.path] = _outcome(diagnostics, data)
+
+        return Work(task, len(data), job.settings, (os.fsencode(job.path.suffix), data), receive)
+
+    for job in jobs:
+        try:
+            yield work(job, read(job))
+        except SetupError as problem:
+            outcomes[job.path] = Outcome([input.failure(input.UNREADABLE, str(problem))])
+
+
+def _report(project: Project, job: Job, found: list[Diagnostic]) -> FileReport:
+    kept, muted = job.policy.apply([_with_paths(each, job.name) for each in found])
+    unreadable = any(each.rule == input.UNREADABLE.id for each in kept)
+    status = results.UNREADABLE if unreadable else results.CHECKED
+    root = project.root(job.path.parent) if kept else None
+    return FileReport(job.name, status, kept, muted, 0, job.settings.target_env, root)
 
 
 def read(job: Job) -> bytes:

@@ -21,6 +21,10 @@ def affected_jobs(project: Project, names: Sequence[str]) -> list[Job]:
     others = set(given).union(_deleted()) - modules
     if any(path.suffix.lower() in (".toml", ".json") for path in others):
         modules.update(_governed(project, top, others))
+    for path in others:
+        # A stage that is deleted or excluded is seen through its partners.
+        partners = filter(os.path.exists, project.partners(path))
+        modules.update(each for each in partners if is_reached(project, top, each))
     return sorted((project.job(files.display(p), p) for p in modules), key=lambda job: job.name)
 
 

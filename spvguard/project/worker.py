@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import gc
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from spvguard.diagnostic import Diagnostic
+from spvguard.errors import SetupError
 from spvguard.project.content import Content, NotSpirvError, modules_in
 from spvguard.rules import engine
 from spvguard.rules.input import INTERNAL_ERROR, NOT_SPIRV, UNREADABLE, failure
 from spvguard.settings import Settings
 from spvguard.validator import validate
+
+if TYPE_CHECKING:
+    from spvguard.project.link_task import LinkTask
 
 
 class Task(NamedTuple):
@@ -19,8 +23,20 @@ class Task(NamedTuple):
     data: bytes
     settings: Settings
 
+    def run(self) -> list[Diagnostic]:
+        contents = modules_in(self.name, self.data)
+        return [placed(d, each) for each in contents for d in self._validate(each.source)]
 
-def check_batch(tasks: Sequence[Task]) -> list[list[Diagnostic]]:
+    def _validate(self, source: bytes | str) -> list[Diagnostic]:
+        if not self.settings.specializations:
+            return validate(source, self.settings)
+        from spvguard import specializer
+
+        return specializer.validate(self.name, source, self.settings)
+
+
+def check_batch(tasks: Sequence[Task | LinkTask]) -> list[list[Diagnostic]]:
+    """Raises SetupError where a config names what a module does not have."""
     # A module is one big cycle of objects that all live until its end; collecting earlier is waste.
     was_enabled = gc.isenabled()
     if not was_enabled:
@@ -33,10 +49,11 @@ def check_batch(tasks: Sequence[Task]) -> list[list[Diagnostic]]:
             gc.enable()
 
 
-def _check(task: Task) -> list[Diagnostic]:
+def _check(task: Task | LinkTask) -> list[Diagnostic]:
     try:
-        contents = modules_in(task.name, task.data)
-        return [_placed(d, each) for each in contents for d in validate(each.source, task.settings)]
+        return task.run()
+    except SetupError:
+        raise
     except NotSpirvError as problem:
         return [failure(NOT_SPIRV, str(problem))]
     except MemoryError:
@@ -47,7 +64,7 @@ def _check(task: Task) -> list[Diagnostic]:
         return [failure(INTERNAL_ERROR, f"spvguard failed on this module: {problem!r}")]
 
 
-def _placed(diagnostic: Diagnostic, content: Content) -> Diagnostic:
+def placed(diagnostic: Diagnostic, content: Content) -> Diagnostic:
     if content.line is None:
         return diagnostic
     label = f"in {content.label}: " if content.label else ""

@@ -12,6 +12,8 @@ place is expected on the `; case` line. The findings must be exactly the expecte
 A case gets a device profile from any of `--extends NAME`, `--api-version 1.N`, `--extensions A,B`,
 `--features A,B`, `--disable A,B` and `--limit NAME=TOML` (repeatable, without spaces).
 
+`--specialize 0=6,N=2` adds a specialization, and `--pipeline` links all the entry points.
+
 Cases stand in `*.spvasm` files, or come from the `FILES` mapping (name to text) of a `*_cases.py`.
 """
 
@@ -23,9 +25,10 @@ from typing import NamedTuple
 
 import tomli
 
-from spvguard import options
+from spvguard import options, specializer, validator
 from spvguard.device.profiles import ProfileDefinition, resolve_profile
-from spvguard.settings import Settings
+from spvguard.pipeline import Linker, Pipeline, Source
+from spvguard.settings import Settings, Specialization
 from tests.rules import shorthand
 
 FOLDER = Path(__file__).parent
@@ -92,7 +95,7 @@ def all_cases():
 
 
 def settings_of(case):
-    flags = iter(flag.removeprefix("--") for flag in case.flags)
+    flags = iter(flag.removeprefix("--") for flag in case.flags if flag != "--pipeline")
     chosen, switches, limits, layouts = {}, set(), {}, {}
     profile = {}
     for flag in flags:
@@ -106,6 +109,9 @@ def settings_of(case):
             profile[flag] = profile.get(flag, ()) + tuple(next(flags).split(","))
         elif flag == "limit":
             profile.setdefault("limits", {}).update(tomli.loads(next(flags)))
+        elif flag == "specialize":
+            values = tomli.loads(next(flags).replace(",", "\n"))
+            chosen["specializations"] = (Specialization(case.id, values),)
         elif flag in options.LIMITS:
             limits[flag] = int(next(flags))
         elif flag.endswith("-descriptor-layout"):
@@ -117,3 +123,15 @@ def settings_of(case):
         definitions = {"case": ProfileDefinition(case.path, **profile)}
         chosen["profiles"] = (resolve_profile("case", definitions, FOLDER, set()),)
     return Settings(options=options.Options(frozenset(switches), limits, layouts), **chosen)
+
+
+def diagnostics_of(case):
+    settings = settings_of(case)
+    if settings.specializations:
+        found = specializer.validate("case", case.text, settings)
+    else:
+        found = validator.validate(case.text, settings)
+    if "--pipeline" in case.flags:
+        linker = Linker({"case": Source(case.text, settings)})
+        found += [each for _, each in linker.link(Pipeline(case.id, (("case", ""),)))]
+    return found

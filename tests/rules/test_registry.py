@@ -11,7 +11,7 @@ from tools import generate_index, generated
 registry.load_all()
 
 #: What no module can trigger; each has a test of its own elsewhere.
-TESTED_ELSEWHERE = {INTERNAL_ERROR.id, NOT_SPIRV.id, UNREADABLE.id}
+TESTED_ELSEWHERE = {INTERNAL_ERROR.id, NOT_SPIRV.id, UNREADABLE.id, "pipeline-stage-missing"}
 
 
 def test_ids_are_kebab_case():

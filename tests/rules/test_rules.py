@@ -5,15 +5,14 @@ import pytest
 
 from spvguard.settings import newest_spirv, targets
 from spvguard.spirv import assembler, decoder
-from spvguard.validator import validate
-from tests.rules.cases import all_cases, settings_of
+from tests.rules.cases import all_cases, diagnostics_of, settings_of
 
 VALID = [case for case in all_cases() if not case.expected]
 
 
 @pytest.mark.parametrize("case", all_cases(), ids=lambda case: case.id)
 def test_findings_are_the_expected_ones(case):
-    diagnostics = validate(case.text, settings_of(case))
+    diagnostics = diagnostics_of(case)
     found = {(d.line, d.vuid[-5:] if d.vuid else d.rule) for d in diagnostics}
     assert found == case.expected, "\n".join(
         f"{d.line}: {d.rule}: {d.message}" for d in diagnostics
