@@ -1,4 +1,4 @@
-"""Turn the SPIR-V grammar (the JSON files of SPIRV-Headers) into spvguard's tables."""
+"""Turn the SPIR-V grammar (the JSON files of SPIRV-Headers) and our addendum into tables."""
 
 import json
 import keyword
@@ -7,9 +7,13 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import tomli
+
 from tools import generated
 
 Json = dict[str, Any]
+
+ADDENDUM = Path(__file__).with_name("grammar_addendum.toml")
 
 # The name that a module imports, and the grammar file. A trailing dot stands before a version.
 EXTENDED_SETS = {
@@ -48,6 +52,31 @@ def number(entry: Json) -> int:
 
 def enumerations(grammar: Json) -> list[Json]:
     return [kind for kind in grammar.get("operand_kinds", []) if "enumerants" in kind]
+
+
+def amend(entries: list[Json], additions: Json) -> None:
+    """Merge the addendum's entries of one kind into the grammar's."""
+    for key, added in additions.items():
+        fields: Json = {
+            field: added[field].split()
+            for field in ("names", "capabilities", "extensions")
+            if field in added
+        }
+        if "operands" in added:
+            parts = [text.partition(":") for text in added["operands"].split("|")]
+            fields["operands"] = [{"kind": kind, "name": name} for kind, _, name in parts]
+        entry = next((each for each in entries if number(each) == int(key, 0)), None)
+        if entry is None:
+            (name,) = fields.pop("names")
+            version = added.get("version", "None")
+            entries.append({"enumerant": name, "value": key, "version": version, **fields})
+        elif added.get("correction"):
+            entry.update(fields)
+        else:
+            fields["aliases"] = [name for name in fields["names"] if name not in names(entry)]
+            for field in ("aliases", "capabilities", "extensions"):
+                entry[field] = list(dict.fromkeys(entry.get(field, []) + fields.get(field, [])))
+    entries.sort(key=number)
 
 
 class Rows:
@@ -112,6 +141,15 @@ def render(folder: Path) -> dict[str, str]:
         return json.loads((folder / f"{name}.grammar.json").read_text(encoding="utf-8"))
 
     core = load("spirv.core")
+    grammars = {name: load(f"extinst.{file}") for name, file in EXTENDED_SETS.items()}
+    kinds = {kind["kind"]: kind["enumerants"] for kind in enumerations(core)}
+    kinds["Op"] = core["instructions"]
+    for name, additions in tomli.loads(ADDENDUM.read_text(encoding="utf-8")).items():
+        if name in kinds:
+            amend(kinds[name], additions)
+        else:
+            amend(grammars.setdefault(name, {"instructions": []})["instructions"], additions)
+
     enums = enum_class("Op", core["instructions"], strip="Op")
     for kind in enumerations(core):
         enums += enum_class(kind["kind"], kind["enumerants"])
@@ -125,8 +163,8 @@ def render(folder: Path) -> dict[str, str]:
     ]
 
     sets, values, masks = {}, {}, {}
-    for name, file in EXTENDED_SETS.items():
-        rows = Rows(core, load(f"extinst.{file}"), prefix=f"{name}/")
+    for name, grammar in grammars.items():
+        rows = Rows(core, grammar, prefix=f"{name}/")
         sets[name] = rows.rows(rows.grammar["instructions"])
         values.update(rows.kinds("ValueEnum"))
         masks.update(rows.kinds("BitEnum"))

@@ -27,7 +27,7 @@ EXPLICIT_LOD: Final = _with_sparse(
 )
 SAMPLES: Final = IMPLICIT_LOD | EXPLICIT_LOD
 COLOR_GATHERS: Final = _with_sparse("Gather")
-GATHERS: Final = COLOR_GATHERS | _with_sparse("DrefGather")
+GATHERS: Final = COLOR_GATHERS | _with_sparse("DrefGather") | {Op.ImageGatherQCOM}
 FETCHES: Final = _with_sparse("Fetch")
 READS: Final = _with_sparse("Read")
 STORAGE_ACCESSES: Final = READS | {Op.ImageWrite}
@@ -78,6 +78,8 @@ def image_of(type: Type) -> Image | None:
 
 def mask_position(access: Instruction) -> int:
     """Where the image operands of one of ACCESSES start, if it has any."""
+    if access.opcode == Op.ImageGatherQCOM:
+        return 4
     return 3 if access.opcode in _WITH_THIRD_OPERAND else 2
 
 

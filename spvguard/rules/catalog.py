@@ -4,7 +4,7 @@ from typing import Final
 
 from spvguard.errors import SetupError, nearest
 from spvguard.rules import registry
-from spvguard.rules.rule import RULES, Rule
+from spvguard.rules.rule import RULES, Rule, vuid_names
 from spvguard.rules.tables import index
 
 #: VUIDs that Khronos has retired, with the number of the one that took each over.
@@ -35,15 +35,14 @@ def former_vuids(rule: Rule) -> list[str]:
 
 def rule_key(name: str) -> str:
     """The id or the five digits that a name stands for. Raises SetupError if it is unknown."""
-    from spvguard.rules.tables.vuids import VUIDS
-
+    vuids = vuid_names()
     wanted = name.strip().lower()
     number = wanted.rpartition("-")[2].zfill(5)
-    for vuid, key in [(VUIDS.get(number, ""), number), *RENAMED.items()]:
+    for vuid, key in [(vuids.get(number, ""), number), *RENAMED.items()]:
         if vuid.endswith(number) and (wanted.isdecimal() or wanted == vuid.lower()):
             return key
     ids = index.RULE_IDS.split()
     if wanted in ids:
         return wanted
-    known = VUIDS if wanted.isdecimal() else VUIDS.values() if wanted[:4] == "vuid" else ids
+    known = vuids if wanted.isdecimal() else vuids.values() if wanted[:4] == "vuid" else ids
     raise SetupError(f"unknown rule '{name}'{nearest(name, known)}")

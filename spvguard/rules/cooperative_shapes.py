@@ -3,13 +3,17 @@
 from typing import Final
 
 from spvguard.rules.signatures import Shape
+from spvguard.spirv.enums import Capability, CooperativeMatrixUse
 from spvguard.spirv.instruction import Instruction, Type
+from spvguard.spirv.module import Module
 
 # The operands of a cooperative matrix type; the NV one has no use.
 SCOPE: Final = 1
 ROWS: Final = 2
 COLUMNS: Final = 3
 USE: Final = 4
+
+ACCUMULATOR: Final = CooperativeMatrixUse.MatrixAccumulatorKHR
 
 
 def parameter(matrix: Type, which: int) -> int | None:
@@ -39,3 +43,23 @@ def _is_like_result(type: Type, inst: Instruction) -> bool:
 
 COOPERATIVE_MATRIX: Final = Shape("a cooperative matrix", lambda t, _: t.is_cooperative_matrix)
 LIKE_RESULT: Final = Shape("a cooperative matrix shaped like {result}", _is_like_result)
+
+
+def _is_swapped(type: Type, inst: Instruction) -> bool:
+    result = inst.type
+    return (
+        same_shape(type, result, SCOPE)
+        and agree(type, ROWS, result, COLUMNS)
+        and agree(type, COLUMNS, result, ROWS)
+    )
+
+
+TRANSPOSED: Final = Shape("whose rows are the columns of {result}", _is_swapped)
+
+
+def may_change_use(module: Module, source: Type, result: Type) -> bool:
+    """Whether a conversion can make a factor of an accumulator, or the other way round."""
+    before, after = parameter(source, USE), parameter(result, USE)
+    if module.has(Capability.CooperativeMatrixConversionsEXT):
+        return None in (before, after) or (before == ACCUMULATOR) != (after == ACCUMULATOR)
+    return module.has(Capability.CooperativeMatrixConversionsNV) and before == ACCUMULATOR

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cache
 from typing import Final
 
 from spvguard.diagnostic import ERROR
@@ -14,6 +15,9 @@ TOOL_FAULT: Final = (
     "No compiler should write this. Rebuild the module with a current compiler and optimizer; "
     "in hand-written assembly, correct the instruction."
 )
+
+#: What spirv-val already tags, from a specification that is newer than the pinned one.
+NEWER_VUIDS: Final = {"12509": "VUID-StandaloneSpirv-Offset-12509"}
 
 #: Every rule of the modules imported so far. Those that `tagged` makes share an id.
 RULES: Final[list[Rule]] = []
@@ -58,14 +62,20 @@ class Rule:
 
     @property
     def vuid(self) -> str | None:
-        from spvguard.rules.tables.vuids import VUIDS
-
-        return VUIDS[self.vuid_number] if self.vuid_number else None
+        return vuid_names()[self.vuid_number] if self.vuid_number else None
 
     @property
     def link(self) -> str:
         """Where the specification says it."""
         return f"{VULKAN_SPEC}#{self.vuid}" if self.vuid_number else self.topic.link
+
+
+@cache
+def vuid_names() -> dict[str, str]:
+    """The full name of each VUID, by its number."""
+    from spvguard.rules.tables.vuids import VUIDS
+
+    return VUIDS | NEWER_VUIDS
 
 
 def extension_link(name: str) -> str:

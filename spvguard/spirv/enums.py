@@ -365,6 +365,7 @@ class Op:
     GraphSetOutputARM: Final = 4185
     GraphEndARM: Final = 4186
     TypeGraphARM: Final = 4190
+    BitcastExtractEXT: Final = 4195
     TerminateInvocation: Final = 4416
     TypeUntypedPointerKHR: Final = 4417
     UntypedVariableKHR: Final = 4418
@@ -425,9 +426,11 @@ class Op:
     ImageBlockMatchWindowSADQCOM: Final = 4501
     ImageBlockMatchGatherSSDQCOM: Final = 4502
     ImageBlockMatchGatherSADQCOM: Final = 4503
+    BFloat16MulAddQCOM: Final = 4505
     CompositeConstructCoopMatQCOM: Final = 4540
     CompositeExtractCoopMatQCOM: Final = 4541
     ExtractSubArrayQCOM: Final = 4542
+    ImageGatherQCOM: Final = 4545
     GroupIAddNonUniformAMD: Final = 5000
     GroupFAddNonUniformAMD: Final = 5001
     GroupFMinNonUniformAMD: Final = 5002
@@ -500,6 +503,7 @@ class Op:
     CooperativeVectorReduceSumAccumulateNV: Final = 5291
     CooperativeVectorMatrixMulAddNV: Final = 5292
     CooperativeMatrixConvertNV: Final = 5293
+    CooperativeMatrixConvertUseEXT: Final = 5293
     EmitMeshTasksEXT: Final = 5294
     SetMeshOutputsEXT: Final = 5295
     GroupNonUniformPartitionEXT: Final = 5296
@@ -564,12 +568,15 @@ class Op:
     CooperativeMatrixStoreNV: Final = 5360
     CooperativeMatrixMulAddNV: Final = 5361
     CooperativeMatrixLengthNV: Final = 5362
+    CooperativeMatrixGetCoordinateEXT: Final = 5363
     BeginInvocationInterlockEXT: Final = 5364
     EndInvocationInterlockEXT: Final = 5365
     CooperativeMatrixReduceNV: Final = 5366
+    CooperativeMatrixReduceEXT: Final = 5366
     CooperativeMatrixLoadTensorNV: Final = 5367
     CooperativeMatrixStoreTensorNV: Final = 5368
     CooperativeMatrixPerElementOpNV: Final = 5369
+    CooperativeMatrixPerElementOpEXT: Final = 5369
     TypeTensorLayoutNV: Final = 5370
     TypeTensorViewNV: Final = 5371
     CreateTensorLayoutNV: Final = 5372
@@ -886,7 +893,9 @@ class Op:
     ConvertFToBF16INTEL: Final = 6116
     ConvertBF16ToFINTEL: Final = 6117
     ControlBarrierArriveINTEL: Final = 6142
+    ControlBarrierArriveEXT: Final = 6142
     ControlBarrierWaitINTEL: Final = 6143
+    ControlBarrierWaitEXT: Final = 6143
     ArithmeticFenceEXT: Final = 6145
     TaskSequenceCreateALTERA: Final = 6163
     TaskSequenceCreateINTEL: Final = 6163
@@ -914,6 +923,8 @@ class Op:
     SpecConstantArchitectureINTEL: Final = 6252
     SpecConstantCapabilitiesINTEL: Final = 6253
     ConditionalCopyObjectINTEL: Final = 6254
+    PredicatedLoadINTEL: Final = 6258
+    PredicatedStoreINTEL: Final = 6259
     GroupIMulKHR: Final = 6401
     GroupFMulKHR: Final = 6402
     GroupBitwiseAndKHR: Final = 6403
@@ -1008,6 +1019,7 @@ class LoopControl:
     LoopCountINTEL: Final = 16777216
     MaxReinvocationDelayALTERA: Final = 33554432
     MaxReinvocationDelayINTEL: Final = 33554432
+    MultipleWaitQueuesQCOM: Final = 268435456
 
 
 class FunctionControl:
@@ -1076,6 +1088,7 @@ class RayFlags:
     SkipBuiltinPrimitivesNV: Final = 256
     SkipAABBsKHR: Final = 512
     ForceOpacityMicromap2StateEXT: Final = 1024
+    ForceOpacityMicromap2StateKHR: Final = 1024
 
 
 class FragmentShadingRate:
@@ -1106,6 +1119,8 @@ class SourceLanguage:
     Slang: Final = 11
     Zig: Final = 12
     Rust: Final = 13
+    Pred: Final = 14
+    ApilaJai: Final = 15
 
 
 class ExecutionModel:
@@ -1201,6 +1216,8 @@ class ExecutionMode:
     RoundingModeRTZ: Final = 4463
     NonCoherentTileAttachmentReadQCOM: Final = 4489
     TileShadingRateQCOM: Final = 4490
+    SubgroupSizeHalfQCOM: Final = 4507
+    SubgroupSizeFullQCOM: Final = 4508
     EarlyAndLateFragmentTestsAMD: Final = 5017
     StencilRefReplacingEXT: Final = 5027
     CoalescingAMDX: Final = 5069
@@ -1248,6 +1265,7 @@ class ExecutionMode:
     SchedulerTargetFmaxMhzINTEL: Final = 5903
     MaximallyReconvergesKHR: Final = 6023
     FPFastMathDefault: Final = 6028
+    OpacityMicromapIdKHR: Final = 6031
     StreamingInterfaceINTEL: Final = 6154
     RegisterMapInterfaceINTEL: Final = 6160
     NamedBarrierCountINTEL: Final = 6417
@@ -1457,6 +1475,7 @@ class LinkageType:
     Export: Final = 0
     Import: Final = 1
     LinkOnceODR: Final = 2
+    WeakAMD: Final = 3
 
 
 class AccessQualifier:
@@ -1575,6 +1594,7 @@ class Decoration:
     BindlessImageNV: Final = 5399
     BoundSamplerNV: Final = 5400
     BoundImageNV: Final = 5401
+    CooperativeMatrixTransposeEXT: Final = 5440
     SIMTCallINTEL: Final = 5599
     ReferencedIndirectlyINTEL: Final = 5602
     ClobberINTEL: Final = 5607
@@ -1684,6 +1704,7 @@ class Decoration:
     ConditionalINTEL: Final = 6247
     CacheControlLoadINTEL: Final = 6442
     CacheControlStoreINTEL: Final = 6443
+    IntrinsicSAMSUNG: Final = 7040
 
 
 class BuiltIn:
@@ -1951,6 +1972,11 @@ class Capability:
     CooperativeMatrixLayoutsARM: Final = 4201
     Float8EXT: Final = 4212
     Float8CooperativeMatrixEXT: Final = 4213
+    Float6EXT: Final = 4228
+    Float4EXT: Final = 4229
+    Float8UnsignedE8M0EXT: Final = 4230
+    MXInt8EXT: Final = 4231
+    BitcastExtractEXT: Final = 4232
     FragmentShadingRateKHR: Final = 4422
     SubgroupBallotKHR: Final = 4423
     DrawParameters: Final = 4427
@@ -1989,6 +2015,11 @@ class Capability:
     TileShadingQCOM: Final = 4495
     CooperativeMatrixConversionQCOM: Final = 4496
     TextureBlockMatch2QCOM: Final = 4498
+    BFloat16MulAddQCOM: Final = 4504
+    SubgroupSizeQCOM: Final = 4506
+    MultipleWaitQueuesQCOM: Final = 4539
+    ImageGatherLinearQCOM: Final = 4543
+    ImageGatherExtendedModesQCOM: Final = 4544
     Float16ImageAMD: Final = 5008
     ImageGatherBiasLodAMD: Final = 5009
     FragmentMaskAMD: Final = 5010
@@ -2007,6 +2038,7 @@ class Capability:
     DescriptorHeapEXT: Final = 5128
     ConstantDataKHR: Final = 5146
     PoisonFreezeKHR: Final = 5156
+    WeakLinkageAMD: Final = 5181
     SampleMaskOverrideCoverageNV: Final = 5249
     GeometryShaderPassthroughNV: Final = 5251
     ShaderViewportIndexLayerEXT: Final = 5254
@@ -2071,6 +2103,7 @@ class Capability:
     DemoteToHelperInvocationEXT: Final = 5379
     DisplacementMicromapNV: Final = 5380
     RayTracingOpacityMicromapEXT: Final = 5381
+    RayTracingOpacityMicromapKHR: Final = 5381
     ShaderInvocationReorderNV: Final = 5383
     ShaderInvocationReorderEXT: Final = 5388
     BindlessTextureNV: Final = 5390
@@ -2084,14 +2117,19 @@ class Capability:
     PushConstantBanksNV: Final = 5423
     LongVectorEXT: Final = 5425
     Shader64BitIndexingEXT: Final = 5426
+    CooperativeMatrixConversionsEXT: Final = 5429
     CooperativeMatrixReductionsNV: Final = 5430
+    CooperativeMatrixReductionsEXT: Final = 5430
     CooperativeMatrixConversionsNV: Final = 5431
     CooperativeMatrixPerElementOperationsNV: Final = 5432
+    CooperativeMatrixPerElementOperationsEXT: Final = 5432
     CooperativeMatrixTensorAddressingNV: Final = 5433
     CooperativeMatrixBlockLoadsNV: Final = 5434
     CooperativeVectorTrainingNV: Final = 5435
     RayTracingClusterAccelerationStructureNV: Final = 5437
+    CooperativeMatrixGetCoordinateEXT: Final = 5438
     TensorAddressingNV: Final = 5439
+    CooperativeMatrixDecodeVectorNV: Final = 5447
     SubgroupShuffleINTEL: Final = 5568
     SubgroupBufferBlockIOINTEL: Final = 5569
     SubgroupImageBlockIOINTEL: Final = 5570
@@ -2165,6 +2203,7 @@ class Capability:
     GroupNonUniformRotateKHR: Final = 6026
     FloatControls2: Final = 6029
     FMAKHR: Final = 6030
+    RayTracingOpacityMicromapExecutionModeKHR: Final = 6032
     AtomicFloat32AddEXT: Final = 6033
     AtomicFloat64AddEXT: Final = 6034
     LongCompositesINTEL: Final = 6089
@@ -2174,6 +2213,7 @@ class Capability:
     DebugInfoModuleINTEL: Final = 6114
     BFloat16ConversionINTEL: Final = 6115
     SplitBarrierINTEL: Final = 6141
+    SplitBarrierEXT: Final = 6141
     ArithmeticFenceEXT: Final = 6144
     FPGAClusterAttributesV2ALTERA: Final = 6150
     FPGAClusterAttributesV2INTEL: Final = 6150
@@ -2197,6 +2237,8 @@ class Capability:
     UntypedVariableLengthArrayINTEL: Final = 6243
     SpecConditionalINTEL: Final = 6245
     FunctionVariantsINTEL: Final = 6246
+    PredicatedIOINTEL: Final = 6257
+    RoundedDivideSqrtINTEL: Final = 6265
     GroupUniformArithmeticKHR: Final = 6400
     TensorFloat32RoundingINTEL: Final = 6425
     MaskedGatherScatterINTEL: Final = 6427
@@ -2207,6 +2249,7 @@ class Capability:
     DotProductFloat16AccFloat16VALVE: Final = 6913
     DotProductBFloat16AccVALVE: Final = 6914
     DotProductFloat8AccFloat32VALVE: Final = 6915
+    IntrinsicSAMSUNG: Final = 7041
 
 
 class RayQueryIntersection:
@@ -2270,6 +2313,7 @@ class TensorAddressingOperands:
     NONE: Final = 0
     TensorView: Final = 1
     DecodeFunc: Final = 2
+    DecodeVectorFunc: Final = 4
 
 
 class InitializationModeQualifier:
@@ -2320,6 +2364,11 @@ class FPEncoding:
     BFloat16KHR: Final = 0
     Float8E4M3EXT: Final = 4214
     Float8E5M2EXT: Final = 4215
+    Float6E2M3EXT: Final = 4223
+    Float6E3M2EXT: Final = 4224
+    Float4E2M1EXT: Final = 4225
+    Float8UnsignedE8M0EXT: Final = 4226
+    MXInt8EXT: Final = 4227
 
 
 class CooperativeVectorMatrixLayout:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Callable
 from functools import cache
 from typing import Final
 
@@ -53,14 +54,70 @@ class FloatFormat:
         return sign | min(magnitude, self.beyond_finite)
 
 
+class TinyFormat(FloatFormat):
+    """A format without infinities, with so few values that a search finds the bits of one."""
+
+    def __init__(self, width: int, value_of: Callable[[int], float], rounds_text: bool) -> None:
+        super().__init__(width - 1, 0)
+        self.beyond_finite = 1 << width
+        self.value_of = value_of
+        self.rounds_text = rounds_text
+
+    def value(self, bits: int) -> float:
+        return self.value_of(bits % self.beyond_finite)
+
+    def magnitude(self, significand: int, power: int, nearest: bool) -> int:
+        return self.bits(math.ldexp(significand, power), nearest)
+
+    def bits(self, value: float, nearest: bool = True) -> int:
+        """The encoding of a value; one that is too large becomes the largest."""
+        values = {n: x for n in range(self.beyond_finite) if not math.isnan(x := self.value(n))}
+        value = min(max(value, min(values.values())), max(values.values()))
+        sign = math.copysign(1, value)
+
+        def distance(bits: int) -> tuple[bool, float, bool, int]:
+            near = values[bits]
+            is_outward = not nearest and abs(near) > abs(value)
+            return is_outward, abs(near - value), math.copysign(1, near) != sign, bits & 1
+
+        return min(values, key=distance)
+
+    def parse(self, value: float) -> int:
+        bits = self.bits(value, nearest=False)
+        if self.value(bits) != value and not self.rounds_text:
+            raise ValueError("is not one of the values of its floating-point type")
+        if abs(value) > self.value(self.sign - 1) and self.rounds_text:
+            raise ValueError("is too large for its floating-point type")
+        return bits
+
+
+def _all_finite(exponent_bits: int, fraction_bits: int) -> TinyFormat:
+    format = FloatFormat(exponent_bits, fraction_bits)
+    format.beyond_finite = format.sign
+    return TinyFormat(1 + exponent_bits + fraction_bits, format.value, rounds_text=True)
+
+
+#: The width and the format of each encoding of the OCP microscaling formats.
+MICROSCALING: Final[dict[int, tuple[int, TinyFormat]]] = {
+    FPEncoding.Float4E2M1EXT: (4, _all_finite(2, 1)),
+    FPEncoding.Float6E2M3EXT: (6, _all_finite(2, 3)),
+    FPEncoding.Float6E3M2EXT: (6, _all_finite(3, 2)),
+    FPEncoding.Float8UnsignedE8M0EXT: (
+        8,
+        TinyFormat(8, lambda n: math.nan if n == 255 else 2.0 ** (n - 127), rounds_text=False),
+    ),
+    FPEncoding.MXInt8EXT: (8, TinyFormat(8, lambda n: wrap(n, 8, True) / 64, rounds_text=False)),
+}
 FLOAT32: Final = FloatFormat(8, 23)
+FLOAT64: Final = FloatFormat(11, 52)
 _FORMATS: Final[dict[tuple[int, ...], FloatFormat]] = {
     (16,): FloatFormat(5, 10),
     (32,): FLOAT32,
-    (64,): FloatFormat(11, 52),
+    (64,): FLOAT64,
     (16, FPEncoding.BFloat16KHR): FloatFormat(8, 7),
     (8, FPEncoding.Float8E4M3EXT): FloatFormat(4, 3, has_infinity=False),
     (8, FPEncoding.Float8E5M2EXT): FloatFormat(5, 2),
+    **{(width, encoding): format for encoding, (width, format) in MICROSCALING.items()},
 }
 
 
@@ -106,12 +163,19 @@ def parse_float(text: str, format: FloatFormat) -> int:
     if match := _pattern("hex").fullmatch(text):
         sign, whole, fraction, power = match.groups("")
         significand = int(whole + fraction or "0", 16)
-        magnitude = format.magnitude(significand, int(power) - 4 * len(fraction), nearest=False)
+        exponent = int(power) - 4 * len(fraction)
+        if isinstance(format, TinyFormat):
+            bits = FLOAT64.magnitude(significand, exponent, nearest=False)
+            value = FLOAT64.value(min(bits, FLOAT64.beyond_finite))
+            return format.parse(-value if sign else value)
+        magnitude = format.magnitude(significand, exponent, nearest=False)
         # One power past the largest finite one spells infinities and NaNs.
         magnitude = magnitude if magnitude < format.sign else format.beyond_finite
         return (format.sign if sign else 0) | magnitude
     if not _pattern("decimal").fullmatch(text):
         raise ValueError("is not a floating-point number")
+    if isinstance(format, TinyFormat):
+        return format.parse(float(text))
     if format.sign < FLOAT32.sign:
         bits = format.bits(FLOAT32.value(FLOAT32.bits(float(text))), nearest=False)
     else:
@@ -124,6 +188,8 @@ def parse_float(text: str, format: FloatFormat) -> int:
 def float_text(bits: int, format: FloatFormat) -> str:
     """Text that `parse_float` turns back into the same bits."""
     value = format.value(bits)
+    if isinstance(format, TinyFormat):
+        return f"!{bits}" if math.isnan(value) else repr(value)
     if math.isfinite(value):
         candidates = (f"{value:.{digits}g}" for digits in (6, 9))
         exact = (each for each in candidates if format.bits(float(each), False) == bits)

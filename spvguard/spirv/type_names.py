@@ -11,6 +11,11 @@ _ENCODED_FLOATS: Final[dict[int, str]] = {
     FPEncoding.BFloat16KHR: "bf16",
     FPEncoding.Float8E4M3EXT: "f8e4m3",
     FPEncoding.Float8E5M2EXT: "f8e5m2",
+    FPEncoding.Float8UnsignedE8M0EXT: "f8e8m0",
+    FPEncoding.Float6E2M3EXT: "f6e2m3",
+    FPEncoding.Float6E3M2EXT: "f6e3m2",
+    FPEncoding.Float4E2M1EXT: "f4e2m1",
+    FPEncoding.MXInt8EXT: "mxint8",
 }
 
 

@@ -3,7 +3,7 @@ from collections import Counter
 
 from spvguard.rules import registry
 from spvguard.rules.input import INTERNAL_ERROR, NOT_SPIRV, UNREADABLE
-from spvguard.rules.rule import RULES
+from spvguard.rules.rule import NEWER_VUIDS, RULES
 from spvguard.rules.tables.vuids import VUIDS
 from tests.rules.cases import all_cases
 from tools import generate_index, generated
@@ -32,7 +32,7 @@ def test_every_rule_is_explained():
 
 
 def test_every_vuid_is_in_the_specification():
-    assert {rule.vuid_number for rule in RULES if rule.vuid_number} - VUIDS.keys() == set()
+    assert {rule.vuid_number for rule in RULES} - VUIDS.keys() == {"", *NEWER_VUIDS}
 
 
 def test_every_rule_is_triggered_by_a_case():

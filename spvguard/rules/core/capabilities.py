@@ -78,6 +78,7 @@ _FIRST_VERSIONS: Final = {
     "SPV_QCOM_cooperative_matrix_conversion": (1, 3),
     "SPV_EXT_mesh_shader": (1, 4),
     "SPV_EXT_shader_invocation_reorder": (1, 4),
+    "SPV_KHR_opacity_micromap": (1, 4),
     "SPV_KHR_workgroup_memory_explicit_layout": (1, 4),
     "SPV_NV_cluster_acceleration_structure": (1, 4),
     "SPV_NV_linear_swept_spheres": (1, 4),

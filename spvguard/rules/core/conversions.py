@@ -5,7 +5,7 @@ from typing import Final
 from spvguard.analysis.small_numbers import arithmetic_capability, storage_only_in
 from spvguard.rules import cooperative_shapes
 from spvguard.rules.context import Context
-from spvguard.rules.cooperative_shapes import COLUMNS, LIKE_RESULT, ROWS, SCOPE, USE
+from spvguard.rules.cooperative_shapes import COLUMNS, LIKE_RESULT, ROWS, SCOPE
 from spvguard.rules.registry import checks
 from spvguard.rules.rule import SPIRV_SPEC, Topic
 from spvguard.rules.signatures import (
@@ -32,7 +32,7 @@ from spvguard.rules.signatures import (
     same_vector_kind,
 )
 from spvguard.spirv import grammar, opcodes
-from spvguard.spirv.enums import Capability, CooperativeMatrixUse, Op
+from spvguard.spirv.enums import Capability, Decoration, Op
 from spvguard.spirv.instruction import Instruction, Type
 
 CONVERSIONS: Final = Topic(
@@ -123,12 +123,12 @@ def convert(cx: Context, inst: Instruction) -> None:
 def _keeps_shape(cx: Context, inst: Instruction) -> bool:
     if not inst.type.is_cooperative_matrix:
         return expect_operand(cx, OPERAND_TYPE, inst, 0, _SHAPED_LIKE_RESULT)
+    if inst.decoration(Decoration.CooperativeMatrixTransposeEXT):
+        return True  # judged with the decoration
     source: Type = inst.operands[0].type
-    may_change_use = (
-        cx.module.has(Capability.CooperativeMatrixConversionsNV)
-        and cooperative_shapes.same_shape(source, inst.type, SCOPE, ROWS, COLUMNS)
-        and cooperative_shapes.parameter(source, USE) == CooperativeMatrixUse.MatrixAccumulatorKHR
-    )
+    may_change_use = cooperative_shapes.same_shape(
+        source, inst.type, SCOPE, ROWS, COLUMNS
+    ) and cooperative_shapes.may_change_use(cx.module, source, inst.type)
     return may_change_use or expect_operand(cx, OPERAND_TYPE, inst, 0, LIKE_RESULT)
 
 

@@ -5,8 +5,9 @@ from typing import Final, NamedTuple
 from spvguard.rules.context import Context, any_of, either
 from spvguard.rules.registry import checks, checks_entry_point, checks_module
 from spvguard.rules.rule import SPIRV_SPEC, Topic
+from spvguard.rules.signatures import BOOL, expect_operand
 from spvguard.spirv import modes, opcodes, stages
-from spvguard.spirv.enums import Op
+from spvguard.spirv.enums import ExecutionMode, Op
 from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import EntryPoint, Module
 
@@ -142,6 +143,8 @@ def form(cx: Context, inst: Instruction) -> None:
         for each in [each for each in parameters if not each.is_constant][:1]:
             message = f"{each} is an {each.opname}, but {modes.name(mode)} takes constants"
             cx.report(FORM, inst, message, related=[(each, f"{each} is defined here")])
+        if mode == ExecutionMode.OpacityMicromapIdKHR and parameters[0].is_constant:
+            expect_operand(cx, FORM, inst, 2, BOOL, modes.name(mode))
     if target not in cx.module.fact(_entry_targets):
         message = f"{modes.name(mode)} is declared for {target}, which is no entry point"
         cx.report(TARGET, inst, message)

@@ -36,7 +36,9 @@ BUILTIN_BLOCKS: Final = _LISTS.rule(
 BUILTIN_NOT_BLOCK: Final = _LISTS.rule(
     "interface-builtin-not-block", "An interface struct of built-ins is a Block.", "04919"
 )
-OFFSET: Final = _LISTS.rule("interface-offset", "The members of an input struct have no Offset.")
+OFFSET: Final = _LISTS.rule(
+    "interface-offset", "The members of an input struct have no Offset.", "12509"
+)
 OUTPUT_OFFSET: Final = OFFSET.tagged(
     "04716", "The members of an output struct have an Offset only for transform feedback."
 )

@@ -1,11 +1,11 @@
-"""The bfloat16 and 8-bit float types are for storage, conversion and matrix products."""
+"""Floats with an encoding, such as bfloat16, are for storage, conversion and matrix products."""
 
 from typing import Final
 
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks
 from spvguard.rules.rule import Topic, extension_link
-from spvguard.spirv import grammar, opcodes
+from spvguard.spirv import grammar, numbers, opcodes
 from spvguard.spirv.enums import FPEncoding, Op
 from spvguard.spirv.instruction import Instruction, Type
 
@@ -19,7 +19,7 @@ _ENCODINGS: Final = Topic(
 UNSUPPORTED: Final = _ENCODINGS.rule(
     "float-encoding-unsupported",
     "Arithmetic, comparisons, derivatives, atomics, subgroup operations and extended "
-    "instructions do not work on bfloat16 or 8-bit floats.",
+    "instructions do not work on bfloat16 or on floats of 8 bits or fewer.",
 )
 
 _BY_RESULT: Final = opcodes.named(
@@ -47,6 +47,12 @@ def uses_of_encoded_float(cx: Context, encoded: Type) -> None:
         return
     encoding = encoded.operands[1]
     by_result = _BY_RESULT - {Op.Dot} if encoding == FPEncoding.BFloat16KHR else _BY_RESULT
+    if encoding in numbers.MICROSCALING:
+        from spvguard.rules.extensions.microscaling import check_uses
+
+        check_uses(cx, encoded)
+        # spirv-val lets extended instructions have these.
+        by_result -= {Op.ExtInst}
     found: list[Instruction] = [i for i in cx.module.all(*by_result) if i.type.component is encoded]
     found += [
         i for i in cx.module.all(*_BY_LAST_OPERAND) if i.operands[-1].type.component is encoded

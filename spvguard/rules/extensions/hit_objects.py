@@ -114,7 +114,9 @@ checks_ray_signatures(
         "HitObjectGetLSSPositionsNV": Signature(SEGMENT_ENDS, _NV),
         "HitObjectGetLSSRadiiNV": Signature(SEGMENT_RADII, _NV),
         **_in_both_forms("EXT", _EXT, _EXT_ATTRIBUTES),
-        "HitObjectRecordFromQueryEXT": Signature(None, _EXT, RAY_QUERY, INT32, _EXT_ATTRIBUTES),
+        "HitObjectRecordFromQueryEXT": Signature(
+            None, _EXT, RAY_QUERY, INT32, _EXT_ATTRIBUTES, UINT32
+        ),
         "HitObjectRecordMissEXT": Signature(None, _EXT, INT32, UINT32, *RAY),
         "HitObjectRecordMissMotionEXT": Signature(None, _EXT, INT32, UINT32, *RAY, FLOAT32),
         "HitObjectSetShaderBindingTableRecordIndexEXT": Signature(None, _EXT, INT32),

@@ -4,35 +4,42 @@ from typing import Final
 
 from spvguard.rules.context import Context
 from spvguard.rules.cooperative_shapes import (
+    ACCUMULATOR,
     COLUMNS,
     ROWS,
     SCOPE,
+    TRANSPOSED,
     USE,
-    agree,
     parameter,
     same_shape,
 )
 from spvguard.rules.core.conversions import BITCAST_SIZE, CONVERSIONS, OPERAND_TYPE, RESULT_TYPE
-from spvguard.rules.registry import checks
+from spvguard.rules.registry import checks, checks_decoration
 from spvguard.rules.signatures import (
     INT32,
     Shape,
     Signature,
     checks_signatures,
+    defined_here,
+    expect_operand,
     float_encoding,
     of_opcode,
 )
-from spvguard.spirv.enums import CooperativeMatrixUse, Op, Scope
-from spvguard.spirv.instruction import Instruction, Type
+from spvguard.spirv import opcodes
+from spvguard.spirv.enums import Capability, CooperativeMatrixUse, Decoration, Op, Scope
+from spvguard.spirv.instruction import Annotation, Instruction, Type
 
 MATRIX_LINE: Final = CONVERSIONS.rule(
     "conversion-matrix-line",
     "An array that stands for a line of a cooperative matrix holds exactly that line, as its own "
     "components or packed into u32. Lines of the factors A and B have 256 bits.",
 )
+TRANSPOSE: Final = CONVERSIONS.rule(
+    "conversion-matrix-transpose",
+    "CooperativeMatrixTransposeEXT decorates the conversion of a cooperative matrix.",
+)
 
 _FACTOR_LINE_BITS: Final = 256
-_ACCUMULATOR: Final = CooperativeMatrixUse.MatrixAccumulatorKHR
 
 
 def _is_plain(scalar: Type, integer_width: int) -> bool:
@@ -41,22 +48,10 @@ def _is_plain(scalar: Type, integer_width: int) -> bool:
     return scalar.is_int and scalar.width == integer_width
 
 
-def _is_transposed(type: Type, inst: Instruction) -> bool:
-    result = inst.type
-    return (
-        same_shape(type, result, SCOPE)
-        and agree(type, ROWS, result, COLUMNS)
-        and agree(type, COLUMNS, result, ROWS)
-    )
-
-
-def _differs_only_in_use(type: Type, inst: Instruction) -> bool:
-    """The signedness of integers may change as well."""
+def _has_like_components(type: Type, inst: Instruction) -> bool:
+    """The signedness of integers may change."""
     source, result = type.component, inst.type.component
-    are_alike = source is result or (
-        source.is_int and result.is_int and source.width == result.width
-    )
-    return are_alike and same_shape(type, inst.type, SCOPE, ROWS, COLUMNS)
+    return source is result or (source.is_int and result.is_int and source.width == result.width)
 
 
 def _used_as(text: str, *uses: int) -> Shape:
@@ -64,7 +59,19 @@ def _used_as(text: str, *uses: int) -> Shape:
 
 
 _MATRIX: Final = of_opcode(Op.TypeCooperativeMatrixKHR, "a cooperative matrix")
-_SOURCE: Final = _MATRIX & _used_as("that is an accumulator", _ACCUMULATOR)
+_SOURCE: Final = _MATRIX & _used_as("that is an accumulator", ACCUMULATOR)
+_FACTOR: Final = _MATRIX & Shape("for use as A or B", lambda t, _: parameter(t, USE) != ACCUMULATOR)
+_ALIKE: Final = Shape("with the components of {result}", _has_like_components)
+_SIZED_ALIKE: Final = _ALIKE & Shape(
+    "and its size", lambda t, i: same_shape(t, i.type, SCOPE, ROWS, COLUMNS)
+)
+_TO_FACTOR: Final = Signature(_FACTOR, _SOURCE & _SIZED_ALIKE)
+_TO_ACCUMULATOR: Final = Signature(_MATRIX, _FACTOR & _SIZED_ALIKE)
+_TRANSPOSITION: Final = Signature(_FACTOR, _SOURCE & TRANSPOSED)
+_TRANSPOSING: Final = opcodes.named(
+    "ConvertFToU ConvertFToS ConvertSToF ConvertUToF UConvert SConvert FConvert "
+    "CooperativeMatrixConvertUseEXT"
+)
 _ARRAY: Final = of_opcode(Op.TypeArray, "an array")
 _PLAIN_ARRAY: Final = _ARRAY & Shape(
     "of i32, u32, f16 or f32", lambda t, _: _is_plain(t.element, 32)
@@ -83,13 +90,9 @@ checks_signatures(
     RESULT_TYPE,
     OPERAND_TYPE,
     {
-        "CooperativeMatrixConvertNV": Signature(
-            _MATRIX & Shape("for use as A or B", lambda t, _: parameter(t, USE) != _ACCUMULATOR),
-            _SOURCE & Shape("with the size and the components of {result}", _differs_only_in_use),
-        ),
         "CooperativeMatrixTransposeNV": Signature(
             _MATRIX & _used_as("for use as B", CooperativeMatrixUse.MatrixBKHR),
-            _SOURCE & Shape("whose rows are the columns of {result}", _is_transposed),
+            _SOURCE & TRANSPOSED,
         ),
         "ExtractSubArrayQCOM": Signature(
             _PLAIN_ARRAY,
@@ -99,6 +102,30 @@ checks_signatures(
         ),
     },
 )
+
+
+@checks(Op.CooperativeMatrixConvertUseEXT)
+def change_of_use(cx: Context, inst: Instruction) -> None:
+    source: Type = inst.operands[0].type
+    if inst.decoration(Decoration.CooperativeMatrixTransposeEXT):
+        expect_operand(cx, OPERAND_TYPE, inst, 0, _MATRIX & _ALIKE)
+        return
+    is_reversed = (
+        cx.module.has(Capability.CooperativeMatrixConversionsEXT)
+        and _FACTOR.accepts(source, inst)
+        and _SOURCE.accepts(inst.type, inst)
+    )
+    (_TO_ACCUMULATOR if is_reversed else _TO_FACTOR).check(cx, inst, RESULT_TYPE, OPERAND_TYPE)
+
+
+@checks_decoration(Decoration.CooperativeMatrixTransposeEXT)
+def transposition(cx: Context, annotation: Annotation) -> None:
+    target = annotation.target
+    if target.opcode in _TRANSPOSING and target.type.is_cooperative_matrix:
+        _TRANSPOSITION.check(cx, target, RESULT_TYPE, OPERAND_TYPE)
+    else:
+        message = f"{annotation} is for a conversion of a cooperative matrix, but is on {target}"
+        cx.report(TRANSPOSE, annotation.inst, message, related=defined_here(target))
 
 
 @checks(Op.BitCastArrayQCOM)
@@ -129,14 +156,14 @@ def _line_fault(matrix: Type, array: Type) -> str:
         return f"needs an array of {matrix.component} or u32, not {array}"
     if use is None:
         return ""
-    integer_width = 32 if use == _ACCUMULATOR else 8
+    integer_width = 32 if use == ACCUMULATOR else 8
     if not _is_plain(matrix.component, integer_width):
         return f"needs f16, f32 or {integer_width}-bit integers here, not {matrix.component}"
     length = parameter(matrix, ROWS if use == CooperativeMatrixUse.MatrixBKHR else COLUMNS)
     if length is None:
         return ""
     line_bits = length * matrix.width
-    if use != _ACCUMULATOR and line_bits != _FACTOR_LINE_BITS:
+    if use != ACCUMULATOR and line_bits != _FACTOR_LINE_BITS:
         return f"needs lines of {_FACTOR_LINE_BITS} bits, but those of {matrix} have {line_bits}"
     array_bits = array.count * element.width
     if array_bits and line_bits != array_bits:

@@ -320,6 +320,7 @@ FILES: Final[dict[object, str]] = {
     4182: 'extensions.tensors.graphs vulkan.tensors',
     4183: 'extensions.tensors.graphs',
     4190: 'extensions.tensors.graphs',
+    4195: 'extensions.microscaling',
     4416: 'core.fragments',
     4417: 'vulkan.pointer_types',
     4418: 'core.flow.ssa core.memory.storage_stages core.memory.variables vulkan.descriptor_indexing vulkan.heap_access vulkan.resources vulkan.tile_attachments vulkan.variable_types vulkan.variables',
@@ -365,9 +366,11 @@ FILES: Final[dict[object, str]] = {
     4501: 'device.image_processing extensions.image_processing',
     4502: 'device.image_processing extensions.image_processing',
     4503: 'device.image_processing extensions.image_processing',
+    4505: 'extensions.bfloat16_products',
     4540: 'extensions.matrix_conversions',
     4541: 'extensions.matrix_conversions',
     4542: 'extensions.matrix_conversions vulkan.cooperative_memory',
+    4545: 'core.images.sampling vulkan.images',
     5056: 'core.miscellaneous',
     5076: 'core.type_declarations extensions.node_payloads',
     5115: 'extensions.descriptor_heaps',
@@ -471,6 +474,7 @@ FILES: Final[dict[object, str]] = {
     5360: 'extensions.cooperative.matrix_memory vulkan.cooperative_memory',
     5361: 'extensions.cooperative.matrix_arithmetic',
     5362: 'extensions.cooperative.matrix_arithmetic',
+    5363: 'extensions.cooperative.matrix_arithmetic',
     5364: 'core.fragments',
     5365: 'core.fragments',
     5366: 'extensions.cooperative.matrix_arithmetic',
@@ -535,6 +539,8 @@ FILES: Final[dict[object, str]] = {
     6248: 'core.capabilities',
     6249: 'core.entry_points',
     6250: 'core.client_capabilities',
+    6258: 'extensions.predicated_memory',
+    6259: 'extensions.predicated_memory',
     6916: 'extensions.dot_products',
     6917: 'extensions.dot_products',
     6918: 'extensions.dot_products',
@@ -932,6 +938,7 @@ FILES: Final[dict[object, str]] = {
     ('decoration', 5125): 'core.decorations.heap_layout',
     ('decoration', 5252): 'vulkan.viewport_relative',
     ('decoration', 5285): 'vulkan.stage_interfaces',
+    ('decoration', 5440): 'extensions.matrix_conversions',
 }
 
 RULE_IDS: Final = """
@@ -955,6 +962,7 @@ attachment-tile-location
 barrier-named-type
 barrier-split-scope
 barrier-stage
+bfloat16-product-type
 bitcast-size
 bitwise-operand
 bitwise-result
@@ -1004,6 +1012,7 @@ constant-type
 conversion-address-width
 conversion-logical-pointer
 conversion-matrix-line
+conversion-matrix-transpose
 conversion-operand
 conversion-result
 conversion-storage-only
@@ -1129,6 +1138,7 @@ image-coordinate
 image-dynamic-offset
 image-format
 image-gather-component
+image-gather-mode
 image-joined
 image-joined-use
 image-operand-combination
@@ -1220,6 +1230,9 @@ mesh-primitive-index
 mesh-stage
 mesh-vertex-index
 mesh-view-dependence
+microscaling-conversion
+microscaling-extract
+microscaling-storage
 misc-clock-scope
 misc-handle-width
 misc-operand-type
@@ -1283,6 +1296,8 @@ pointer-variable-block-array
 pointer-variable-buffer
 pointer-variable-length
 pointer-variable-matrix
+predicated-type
+predicated-volatile
 primitive-stage
 primitive-stream
 printf-format

@@ -38,7 +38,7 @@ TYPE: Final = _INTERFACES.rule(
 )
 POINTER: Final = TYPE.tagged("09557", "An input or output holds no PhysicalStorageBuffer pointer.")
 BFLOAT: Final = TYPE.tagged("10370", "An input or output holds no bfloat16.")
-FLOAT8: Final = TYPE.tagged("10823", "An input or output holds no 8-bit float.")
+FLOAT8: Final = TYPE.tagged("10823", "An input or output holds no float of 8 bits or fewer.")
 BUILTIN_LOCATION: Final = _INTERFACES.rule(
     "interface-builtin-location", "A built-in has no Location and no Component.", "04915"
 )

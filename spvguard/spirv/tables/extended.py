@@ -536,6 +536,9 @@ SETS: Final[dict[str, dict[int, Row]]] = {
         1: ('MIN_SAD_COST', 'IdRef:kernel_sizes|IdRef:search_window_sizes|IdRef:input_strides|IdRef:window_strides|IdRef:window_offsets|IdRef:padding|IdRef:search_pattern|IdRef:input0|IdRef:input1', 10, 0, (), ()),
         2: ('RAW_SAD', 'IdRef:kernel_sizes|IdRef:search_window_sizes|IdRef:input_strides|IdRef:window_strides|IdRef:window_offsets|IdRef:padding|IdRef:input0|IdRef:input1', 10, 0, (), ()),
     },
+    'Arm.ExperimentalMLOperations.1': {
+        0: ('CALL', 'LiteralInteger:Opcode|IdRef*:Parameters', 10, 0, (), ()),
+    },
 }
 
 VALUE_KINDS: Final[dict[str, dict[int, Row]]] = {

@@ -63,7 +63,7 @@ def rounding(cx: Context, annotation: Annotation) -> None:
     problem = ""
     if cx.module.has(Capability.Shader):
         problem = _shader_rounding_problem(target)
-    elif cx.module.has(Capability.Kernel) and target.opcode not in _FLOAT_CONVERSIONS:
+    elif cx.module.has(Capability.Kernel) and not _is_rounded_in_kernels(cx, target):
         problem = f"is an {target.opname}, not a conversion from or to floats"
     if problem:
         message = f"{target} has FPRoundingMode, but {problem}"
@@ -72,6 +72,12 @@ def rounding(cx: Context, annotation: Annotation) -> None:
         mode = grammar.name_of("FPRoundingMode", annotation.value)
         message = f"{target} has the rounding mode {mode}, but Vulkan has only RTE and RTZ"
         cx.report(ROUNDING_MODE, target, message, related=[applied(annotation)])
+
+
+def _is_rounded_in_kernels(cx: Context, value: Instruction) -> bool:
+    divides = value.opcode == Op.FDiv or value.opname == "OpenCL.std sqrt"
+    is_enabled = divides and cx.module.has(Capability.RoundedDivideSqrtINTEL)
+    return is_enabled or value.opcode in _FLOAT_CONVERSIONS
 
 
 def _shader_rounding_problem(value: Instruction) -> str:

@@ -11,7 +11,7 @@ from spvguard.rules.core.images.texels import IMAGES
 from spvguard.rules.derivative_stages import require_derivatives
 from spvguard.rules.registry import checks
 from spvguard.rules.signatures import FLOAT32, INT32, NUMBER, defined_here, expect_operand
-from spvguard.spirv.enums import Dim, Op
+from spvguard.spirv.enums import Capability, Dim, Op
 from spvguard.spirv.instruction import Instruction
 
 COMPARED_VOLUME: Final = texels.UNSUITABLE.tagged(
@@ -22,6 +22,11 @@ GATHERED_COMPONENT: Final = IMAGES.rule(
     "In Vulkan a constant chooses the component that a gather reads.",
     vuid="04664",
     fix="Pass a literal or a specialization constant, or switch over one gather per component.",
+)
+GATHER_MODE: Final = IMAGES.rule(
+    "image-gather-mode",
+    "The mode of OpImageGatherQCOM is 0 with the ImageGatherLinearQCOM capability, or 1 to 3 with "
+    "ImageGatherExtendedModesQCOM.",
 )
 
 _TAKE_INDICES: Final = (Op.ImageSampleExplicitLod, Op.ImageSparseSampleExplicitLod)
@@ -84,6 +89,19 @@ def _has_component(cx: Context, inst: Instruction) -> bool:
         message = f"the component {component} of {inst.opname} must be a constant in Vulkan"
         cx.report(GATHERED_COMPONENT, inst, message, related=defined_here(component))
     return expect_operand(cx, texels.ARGUMENT, inst, 2, INT32)
+
+
+@checks(Op.ImageGatherQCOM)
+def gather_mode(cx: Context, inst: Instruction) -> None:
+    mode = inst.operands[3].value
+    if not expect_operand(cx, texels.ARGUMENT, inst, 3, INT32) or mode is None:
+        return
+    name = "ImageGatherExtendedModesQCOM" if mode else "ImageGatherLinearQCOM"
+    if not 0 <= mode <= 3:
+        cx.report(GATHER_MODE, inst, f"the mode of {inst.opname} is {mode}, but must be 0 to 3")
+    elif not cx.module.has(getattr(Capability, name)):
+        message = f"the mode {mode} of {inst.opname} needs the capability {name}"
+        cx.report(GATHER_MODE, inst, message, help=f"declare OpCapability {name}")
 
 
 @checks(*images.FETCHES)

@@ -68,6 +68,7 @@ _TAKING_FAMILIES: Final = (
     "OpFinishWritingNodePayload",
     "OpIsNodePayloadValid",
     "OpGraph",
+    "OpPredicated",
 )
 _TAKE_VARIABLE: Final = opcodes.named(
     "Select Phi ReturnValue PtrAccessChain UntypedPtrAccessChainKHR PtrEqual PtrNotEqual PtrDiff"

@@ -10,11 +10,14 @@ from spvguard.rules.operand_roles import defined_by, expect_role
 from spvguard.rules.registry import checks
 from spvguard.rules.signatures import (
     INT32,
+    INT_VECTOR,
     OF_RESULT_COMPONENTS,
     RESULT,
     UINT32,
     Shape,
     Signature,
+    bits,
+    components,
     defined_here,
     expect_result,
     of_opcode,
@@ -26,7 +29,7 @@ from spvguard.spirv.instruction import Instruction, Type
 RESULT_TYPE: Final = MATRICES.rule(
     "cooperative-matrix-result",
     "A product or per-element function yields a cooperative matrix, a reduction an accumulator, "
-    "and a length a 32-bit unsigned integer.",
+    "a length a 32-bit unsigned integer, and a coordinate two 32-bit integers.",
 )
 OPERAND_TYPE: Final = MATRICES.rule(
     "cooperative-matrix-operand",
@@ -66,6 +69,7 @@ _PRODUCTS: Final[dict[int, Signature]] = {
 }
 _REDUCE: Final = Signature(_ACCUMULATOR, _ACCUMULATOR & OF_RESULT_COMPONENTS)
 _PER_ELEMENT: Final = Signature(_KHR, RESULT)
+_COORDINATE: Final = Signature(INT_VECTOR & components(2) & bits(32), _KHR, INT32)
 _MEASURED: Final = {
     Op.CooperativeMatrixLengthNV: defined_by("an NV matrix type", Op.TypeCooperativeMatrixNV),
     Op.CooperativeMatrixLengthKHR: defined_by("a KHR matrix type", Op.TypeCooperativeMatrixKHR),
@@ -157,3 +161,8 @@ def per_element(cx: Context, inst: Instruction) -> None:
 def length(cx: Context, inst: Instruction) -> None:
     if expect_result(cx, RESULT_TYPE, inst, UINT32):
         expect_role(cx, OPERAND_TYPE, inst, 0, _MEASURED[inst.opcode])
+
+
+@checks(Op.CooperativeMatrixGetCoordinateEXT)
+def coordinate(cx: Context, inst: Instruction) -> None:
+    _COORDINATE.check(cx, inst, RESULT_TYPE, OPERAND_TYPE)

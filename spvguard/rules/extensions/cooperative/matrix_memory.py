@@ -2,6 +2,7 @@
 
 from typing import Final
 
+from spvguard.analysis.reachability import can_run
 from spvguard.rules.context import Context, any_of
 from spvguard.rules.cooperative_shapes import COLUMNS, ROWS, parameter
 from spvguard.rules.core.memory.operands import check_memory_operands
@@ -55,7 +56,11 @@ LAYOUT: Final = MATRICES.rule(
 )
 ADDRESSING: Final = MATRICES.rule(
     "cooperative-matrix-tensor-addressing",
-    "TensorView names a tensor view, and only a load has a DecodeFunc.",
+    "TensorView names a tensor view, only a load has a DecodeFunc, and a DecodeVectorFunc "
+    "stands beside one and returns 2, 4 or 8 elements.",
+)
+DECODED_BLOCK: Final = ADDRESSING.tagged(
+    "12429", "The innermost block size is a multiple of what DecodeVectorFunc decodes at once."
 )
 
 _LOADS: Final = opcodes.named(
@@ -178,6 +183,31 @@ def tensor_access(cx: Context, inst: Instruction) -> None:
             check_callback(cx, inst, decoder, inst.type.component, _decoder_parameters(inst))
         elif decoder.opcode != Op.Function:  # the rule function-misuse has the others
             cx.report(ADDRESSING, inst, f"{inst.opname} cannot have a DecodeFunc")
+    for decoder in given.get(TensorAddressingOperands.DecodeVectorFunc, ()):
+        if is_load and TensorAddressingOperands.DecodeFunc in given:
+            _check_vector_decoder(cx, inst, decoder)
+        else:
+            cx.report(ADDRESSING, inst, "DecodeVectorFunc needs a load that has a DecodeFunc too")
+
+
+def _check_vector_decoder(cx: Context, load: Instruction, decoder: Instruction) -> None:
+    returned, component = decoder.type, load.type.component
+    if returned.is_vector and returned.element is component and returned.count in (0, 2, 4, 8):
+        check_callback(cx, load, decoder, returned, _decoder_parameters(load))
+        _check_block_size(cx, load, returned.count)
+    else:
+        message = f"{decoder} returns {returned}, but DecodeVectorFunc needs 2, 4 or 8 {component}"
+        cx.report(ADDRESSING, load, message, related=defined_here(decoder))
+
+
+def _check_block_size(cx: Context, load: Instruction, decoded: int) -> None:
+    layout: Instruction = load.operands[2]
+    if not (cx.vulkan and decoded and layout.opcode == Op.TensorLayoutSetBlockSizeNV):
+        return
+    size = layout.operands[-1].value
+    if isinstance(size, int) and size % decoded and can_run(cx.module, load):
+        message = f"the innermost block size is {size}, but must be a multiple of {decoded}"
+        cx.report(DECODED_BLOCK, load, message, related=[(layout, "the block size is set here")])
 
 
 def _decoder_parameters(load: Instruction) -> list[Shape]:

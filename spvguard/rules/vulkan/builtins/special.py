@@ -20,6 +20,7 @@ from spvguard.spirv.instruction import Annotation
 NOT_IN_VULKAN: Final = BUILTINS.rule(
     "builtin-not-in-vulkan",
     "VertexId belongs to OpenGL. Vulkan has VertexIndex, which also counts the first vertex.",
+    "04668",
     fix="Write gl_VertexIndex for gl_VertexID, and compile for Vulkan (glslang -V, not -G).",
 )
 AS_MEMBER: Final = BUILTINS.rule(

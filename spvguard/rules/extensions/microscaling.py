@@ -1,0 +1,107 @@
+"""The floats of the OCP microscaling formats, and the instruction that unpacks the narrowest."""
+
+from typing import Final
+
+from spvguard.analysis.containment import types_leading_to
+from spvguard.analysis.pointers import data_type
+from spvguard.rules.context import Context
+from spvguard.rules.registry import checks
+from spvguard.rules.rule import Topic, extension_link
+from spvguard.rules.signatures import (
+    INT,
+    INTS,
+    NUMBERS,
+    RESULT_COUNT,
+    Shape,
+    Signature,
+    defined_here,
+    float_encoding,
+)
+from spvguard.spirv import grammar, numbers, opcodes
+from spvguard.spirv.enums import Op, StorageClass
+from spvguard.spirv.instruction import Instruction, Type
+
+_MICROSCALING: Final = Topic(
+    "microscaling floats",
+    why="Hardware unpacks and widens these formats, but can neither address nor round to them.",
+    link=extension_link("SPV_EXT_ocp_microscaling_types"),
+    fix="Keep the data in integers, extract each number from those, and widen it with OpFConvert.",
+)
+
+STORAGE: Final = _MICROSCALING.rule(
+    "microscaling-storage", "Floats of 4 or 6 bits lie in Function or Private storage only."
+)
+WITH_INTEGER: Final = _MICROSCALING.rule(
+    "microscaling-conversion",
+    "Vulkan has no conversion between a microscaling float and an integer.",
+    "12465",
+)
+FROM_FLOAT: Final = WITH_INTEGER.tagged(
+    "12466", "Vulkan has no conversion from another float to a microscaling one."
+)
+BETWEEN: Final = WITH_INTEGER.tagged(
+    "12467", "Vulkan converts a microscaling float to an IEEE, bfloat16, E4M3 or E5M2 float only."
+)
+EXTRACT: Final = _MICROSCALING.rule(
+    "microscaling-extract",
+    "OpBitcastExtractEXT makes each number of its result from a wider one, at an integer offset.",
+)
+EXTRACT_RESULT: Final = EXTRACT.tagged(
+    "12468", "In Vulkan OpBitcastExtractEXT yields floats of 4 or 6 bits."
+)
+EXTRACT_BASE: Final = EXTRACT.tagged("12469", "In Vulkan OpBitcastExtractEXT reads from integers.")
+
+_WITH_INTEGERS: Final = opcodes.named("ConvertFToU ConvertFToS ConvertSToF ConvertUToF")
+_OWN_STORAGE: Final = (StorageClass.Function, StorageClass.Private)
+_WIDER: Final = Shape("and wider than {result}", lambda t, i: t.width > i.type.width)
+_NARROW_FLOATS: Final = Shape(
+    "a scalar or vector of 4-bit or 6-bit floats",
+    lambda t, i: NUMBERS.accepts(t, i) and t.component.is_float and t.width < 8,
+)
+_EXTRACT: Final = Signature(NUMBERS, NUMBERS & RESULT_COUNT & _WIDER, INT)
+_EXTRACT_IN_VULKAN: Final = Signature(_NARROW_FLOATS, INTS)
+
+
+def check_uses(cx: Context, encoded: Type) -> None:
+    """Called for each microscaling type, so that other modules never load this file."""
+    if encoded.width < 8:
+        _check_storage(cx, encoded)
+    if cx.vulkan:
+        for inst in cx.module.all(Op.FConvert, Op.SpecConstantOp, *_WITH_INTEGERS):
+            _check_conversion(cx, inst, encoded)
+
+
+def _check_storage(cx: Context, encoded: Type) -> None:
+    holders = types_leading_to(cx.module, [encoded])
+    for variable in cx.module.all(*opcodes.VARIABLES):
+        held = data_type(variable)
+        if held not in holders:
+            continue
+        # What a pointer leads to lies in the storage class of that pointer.
+        storage = held.storage if held.is_pointer else variable.operands[0]
+        if storage not in _OWN_STORAGE:
+            name = grammar.name_of("StorageClass", storage)
+            message = f"{variable} keeps {encoded} in {name} storage, not in Function or Private"
+            cx.report(STORAGE, variable, message, related=[(encoded, "the type is declared here")])
+
+
+def _check_conversion(cx: Context, inst: Instruction, encoded: Type) -> None:
+    opcode = inst.operands[0] if inst.opcode == Op.SpecConstantOp else inst.opcode
+    if opcode != Op.FConvert and opcode not in _WITH_INTEGERS:
+        return
+    operand: Instruction = inst.operands[-1]
+    source, result = operand.type.component, inst.type.component
+    if opcode != Op.FConvert and encoded in (source, result):
+        message = f"Vulkan cannot convert between {operand.type} and {inst.type}"
+        cx.report(WITH_INTEGER, inst, message, related=defined_here(operand))
+    elif result is encoded:
+        cx.report(FROM_FLOAT, inst, f"Vulkan cannot convert any float to {inst.type}")
+    elif source is encoded and float_encoding(result) in numbers.MICROSCALING:
+        message = f"{operand} is {operand.type}, which Vulkan cannot convert to {inst.type}"
+        cx.report(BETWEEN, inst, message, related=defined_here(operand))
+
+
+@checks(Op.BitcastExtractEXT)
+def extract(cx: Context, inst: Instruction) -> None:
+    if not cx.vulkan or _EXTRACT_IN_VULKAN.check(cx, inst, EXTRACT_RESULT, EXTRACT_BASE):
+        _EXTRACT.check(cx, inst, EXTRACT, EXTRACT)

@@ -1,0 +1,53 @@
+"""Loads and stores that happen only if a condition holds."""
+
+from typing import Final
+
+from spvguard.rules.context import Context
+from spvguard.rules.core.memory.operands import check_memory_operands
+from spvguard.rules.registry import checks
+from spvguard.rules.rule import Topic, extension_link
+from spvguard.rules.signatures import (
+    BOOL,
+    NUMBERS,
+    POINTER,
+    RESULT,
+    Signature,
+    defined_here,
+)
+from spvguard.spirv.enums import MemoryAccess, Op
+from spvguard.spirv.instruction import NO_TYPE, Instruction, Type
+
+_PREDICATED: Final = Topic(
+    "predicated loads and stores",
+    why="Each is one machine instruction, which moves plain numbers and may be skipped.",
+    link=extension_link("SPV_INTEL_predicated_io"),
+)
+
+TYPE: Final = _PREDICATED.rule(
+    "predicated-type",
+    "A predicated load or store moves the scalar or vector of numbers that its pointer points to, "
+    "and its predicate is a bool.",
+)
+VOLATILE: Final = _PREDICATED.rule(
+    "predicated-volatile", "A predicated load or store is not Volatile."
+)
+
+_MASK: Final = 3
+_LOAD: Final = Signature(NUMBERS, POINTER, BOOL, RESULT)
+_STORE: Final = Signature(None, POINTER, NUMBERS, BOOL)
+
+
+@checks(Op.PredicatedLoadINTEL, Op.PredicatedStoreINTEL)
+def predicated_access(cx: Context, inst: Instruction) -> None:
+    is_load = inst.opcode == Op.PredicatedLoadINTEL
+    if not (_LOAD if is_load else _STORE).check(cx, inst, TYPE, TYPE):
+        return
+    pointer: Instruction = inst.operands[0]
+    moved: Type = inst.type if is_load else inst.operands[1].type
+    if pointer.type.pointee not in (moved, NO_TYPE):
+        message = f"{inst.opname} moves {moved}, but {pointer} points to {pointer.type.pointee}"
+        cx.report(TYPE, inst, message, related=defined_here(pointer))
+    if MemoryAccess.Volatile in inst.mask_parameters(_MASK):
+        cx.report(VOLATILE, inst, f"{inst.opname} cannot be Volatile")
+    reads, writes = (pointer, None) if is_load else (None, pointer)
+    check_memory_operands(cx, inst, _MASK, reads, writes, moved)
