@@ -69,7 +69,7 @@ def targets(settings: Settings, module: Module) -> list[Target]:
         env = environment.NEWEST_UNIVERSAL if kernel else environment.NEWEST_VULKAN
     if settings.profiles and env.family == environment.VULKAN and not kernel:
         return [_device_target(env, settings.options, device) for device in settings.profiles]
-    return [Target(env, _with_implied_switches(env, settings.options))]
+    return [Target(env, with_implied_switches(env, settings.options))]
 
 
 def newest_spirv(settings: Settings) -> Version:
@@ -79,7 +79,7 @@ def newest_spirv(settings: Settings) -> Version:
     return min([_lower_environment(env, device).spirv for device in profiles], default=env.spirv)
 
 
-def _with_implied_switches(env: Environment, chosen: Options, on_device: bool = False) -> Options:
+def with_implied_switches(env: Environment, chosen: Options, on_device: bool = False) -> Options:
     vulkan = env.family == environment.VULKAN
     implied = {
         options.RELAX_BLOCK_LAYOUT: vulkan and env.version >= (1, 1),
@@ -93,7 +93,7 @@ def _device_target(env: Environment, chosen: Options, device: Device) -> Target:
     lower = _lower_environment(env, device)
     if device.api_version is None:
         device = device._replace(api_version=env.version)
-    chosen = _with_implied_switches(lower, chosen, on_device=True).with_switches(
+    chosen = with_implied_switches(lower, chosen, on_device=True).with_switches(
         [
             switch
             for name, switch in SWITCHED_BY.items()

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from spvguard.errors import nearest
+
 
 class ProfileError(Exception):
     """Its text names the file, the profile and the cause."""
@@ -12,9 +14,4 @@ class BadEntry(Exception):
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> BadEntry:
-    import difflib
-
-    spellings = {each.lower(): each for each in known}
-    nearest = difflib.get_close_matches(name.lower(), spellings, n=1)
-    hint = f"; did you mean {spellings[nearest[0]]!r}?" if nearest else ""
-    return BadEntry(f"unknown {what} {name!r}{hint}")
+    return BadEntry(f"unknown {what} {name!r}{nearest(name, known)}")

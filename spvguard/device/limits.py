@@ -80,7 +80,6 @@ _LEAST: Final[dict[str, dict[str, Any]]] = {
         "maxTessellationPatchSize": 32,
         "maxTessellationControlPerVertexInputComponents": 64,
         "maxTessellationControlPerVertexOutputComponents": 64,
-        "maxTessellationControlPerPatchOutputComponents": 120,
         "maxTessellationEvaluationInputComponents": 64,
         "maxTessellationEvaluationOutputComponents": 64,
     },
@@ -134,6 +133,8 @@ _LEAST: Final[dict[str, dict[str, Any]]] = {
         "maxMeshOutputMemorySize": 32768,
         "maxMeshPayloadAndOutputMemorySize": 48128,
         "maxMeshOutputComponents": 128,
+        "maxMeshWorkGroupCount": (65535, 65535, 65535),
+        "maxMeshWorkGroupTotalCount": 1 << 22,
     },
     "VK_KHR_compute_shader_derivatives": {"meshAndTaskShaderDerivatives": False},
     "VK_KHR_cooperative_matrix": {MATRIX_STAGES_KHR: _COMPUTE},
@@ -149,6 +150,11 @@ _LEAST: Final[dict[str, dict[str, Any]]] = {
         "cooperativeVectorTrainingFloat16Accumulation": False,
         "cooperativeVectorTrainingFloat32Accumulation": False,
     },
+    "VK_EXT_ray_tracing_invocation_reorder": {"maxShaderBindingTableRecordIndex": (1 << 28) - 1},
+    "VK_QCOM_image_processing": {
+        "maxBlockMatchRegion": (64, 64),
+        "maxBoxFilterBlockSize": (64, 64),
+    },
     "longVector": {"maxVectorComponents": 1024},
     "VK_EXT_shader_split_barrier": {"splitBarrierReservedSharedMemory": 8},
     "VK_AMDX_shader_enqueue": {
@@ -157,7 +163,6 @@ _LEAST: Final[dict[str, dict[str, Any]]] = {
         "maxExecutionGraphShaderPayloadCount": 256,
     },
     "VK_QCOM_tile_shading": {"maxTileShadingRate": (8, 8)},
-    "VK_QCOM_shader_multiple_wait_queues": {"maxShaderWaitQueues": 2},
     "shaderTensorAccess": {
         "maxTensorShaderAccessArrayLength": 4,
         "maxTensorShaderAccessSize": 4,

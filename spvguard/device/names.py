@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Final
 
 from spvguard.device.errors import BadEntry, unknown
+from spvguard.device.model import Device
 from spvguard.device.tables.features import EXTENSIONS, FEATURES, REQUIRED_FEATURES
 from spvguard.spirv.grammar import Version
 
@@ -62,6 +63,15 @@ def keys_named(name: str, known: Collection[str], what: str) -> list[str]:
     if key is None or key not in known:
         raise unknown(what, name, [f"{struct}.{each}" for each in members if each != member])
     return [key]
+
+
+def shortest_name(key: str, device: Device, providers: Mapping[str, str]) -> str:
+    """The bare name, unless that would mean another struct's member as well on this device."""
+    if "." not in key:
+        return key
+    others = [each for each in keys_named(bare(key), providers, "") if each != key]
+    shared = any(is_provided(providers[k], device.api_version, device.extensions) for k in others)
+    return key if shared else bare(key)
 
 
 def member_key(struct: str, member: str) -> str | None:

@@ -153,6 +153,7 @@ CAPABILITIES: Final[dict[int, str]] = {
     5373: 'shaderSMBuiltins',
     5378: 'fragmentShaderPixelInterlock',
     5379: 'shaderDemoteToHelperInvocation',
+    5381: 'VK_EXT_opacity_micromap VkPhysicalDeviceOpacityMicromapFeaturesKHR.micromap',
     5383: 'VK_NV_ray_tracing_invocation_reorder',
     5388: 'VK_EXT_ray_tracing_invocation_reorder',
     5391: 'rayTracingPositionFetch',
@@ -164,9 +165,9 @@ CAPABILITIES: Final[dict[int, str]] = {
     5423: 'pushConstantBank',
     5425: 'longVector',
     5426: 'shader64BitIndexing',
-    5430: 'VkPhysicalDeviceCooperativeMatrix2FeaturesNV.cooperativeMatrixReductions',
+    5430: 'VkPhysicalDeviceCooperativeMatrix2FeaturesNV.cooperativeMatrixReductions VkPhysicalDeviceCooperativeMatrixMaintenance1FeaturesEXT.cooperativeMatrixReductions',
     5431: 'VkPhysicalDeviceCooperativeMatrix2FeaturesNV.cooperativeMatrixConversions',
-    5432: 'VkPhysicalDeviceCooperativeMatrix2FeaturesNV.cooperativeMatrixPerElementOperations',
+    5432: 'VkPhysicalDeviceCooperativeMatrix2FeaturesNV.cooperativeMatrixPerElementOperations VkPhysicalDeviceCooperativeMatrixMaintenance1FeaturesEXT.cooperativeMatrixPerElementOperations',
     5433: 'cooperativeMatrixTensorAddressing',
     5434: 'cooperativeMatrixBlockLoads',
     5435: 'cooperativeVectorTraining',
@@ -190,6 +191,7 @@ CAPABILITIES: Final[dict[int, str]] = {
     6033: 'shaderBufferFloat32AtomicAdd shaderSharedFloat32AtomicAdd shaderImageFloat32AtomicAdd',
     6034: 'shaderBufferFloat64AtomicAdd shaderSharedFloat64AtomicAdd',
     6095: 'shaderBufferFloat16AtomicAdd shaderSharedFloat16AtomicAdd',
+    6141: 'shaderSplitBarrier',
     6912: 'shaderMixedFloatDotProductFloat16AccFloat32',
     6913: 'shaderMixedFloatDotProductFloat16AccFloat16',
     6914: 'shaderMixedFloatDotProductBFloat16Acc',
@@ -197,6 +199,7 @@ CAPABILITIES: Final[dict[int, str]] = {
 }
 
 SPIRV_EXTENSIONS: Final[dict[str, str]] = {
+    'SPV_AMDX_shader_enqueue': 'VK_AMDX_shader_enqueue',
     'SPV_AMD_gcn_shader': 'VK_AMD_gcn_shader',
     'SPV_AMD_gpu_shader_half_float': 'VK_AMD_gpu_shader_half_float',
     'SPV_AMD_gpu_shader_int16': 'VK_AMD_gpu_shader_int16',

@@ -1,30 +1,23 @@
 """The limits on the regions that block matching and box filtering cover."""
 
+from math import ceil, isfinite
 from typing import Final
 
 from spvguard.analysis.constants import constant_value
 from spvguard.analysis.reachability import can_run
-from spvguard.device.limits import limit_of
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks
-from spvguard.rules.rule import VULKAN_SPEC, Rule, Topic
+from spvguard.rules.device.demands import Within
+from spvguard.rules.device.needs import LIMITS, Needs
+from spvguard.rules.rule import Rule
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import Instruction
+from spvguard.spirv.module import Module
 
-_LIMITS: Final = Topic(
-    "image processing limits",
-    why="The texture unit covers a region of limited size, and gives no error for a larger one.",
-    link=f"{VULKAN_SPEC}#spirvenv-module-validation-runtime",
-    fix="Cover the region in several steps, or raise the limit in the profile if the device "
-    "allows it.",
-)
-
-BLOCK_SIZE: Final = _LIMITS.rule(
+BLOCK_SIZE: Final = LIMITS.rule(
     "image-block-size", "A matched block is no larger than maxBlockMatchRegion.", vuid="06988"
 )
 SEARCHED_BLOCK_SIZE: Final = BLOCK_SIZE.tagged("09225")
-BOX_SIZE: Final = _LIMITS.rule(
+BOX_SIZE: Final = LIMITS.rule(
     "image-box-size",
     "The box of a box filter is at least one texel high, and within maxBoxFilterBlockSize.",
     vuid="06989",
@@ -42,31 +35,24 @@ _BLOCK_RULES: Final[dict[int, Rule]] = {
 }
 
 
-@checks(*_BLOCK_RULES)
-def block_size(cx: Context, inst: Instruction) -> None:
-    size = _certain_size(cx, inst)
-    limit = cx.device and limit_of(cx.device, "maxBlockMatchRegion")
-    if size and limit and (size[0] > limit[0] or size[1] > limit[1]):
-        message = (
-            f"the block of {inst.opname} is {size[0]}x{size[1]}, but maxBlockMatchRegion is "
-            f"{limit[0]}x{limit[1]}"
-        )
-        cx.report(_BLOCK_RULES[inst.opcode], inst, message)
+def collect(needs: Needs) -> None:
+    for inst in needs.all(_BLOCK_RULES):
+        for axis, length in enumerate(_certain_size(needs.module, inst)):
+            what = f"the block of {inst.opname} is {length} texels along {'xy'[axis]}"
+            demand = Within("maxBlockMatchRegion", max(0, ceil(length)), axis)
+            needs.within(_BLOCK_RULES[inst.opcode], inst, what, demand)
+    for inst in needs.module.all(Op.ImageBoxFilterQCOM):
+        for height in _certain_size(needs.module, inst)[1:]:
+            what = f"the box is {height} texels high"
+            if height < 1:
+                needs.never(BOX_SIZE, inst, f"{what}, but must be at least 1")
+            else:
+                needs.within(BOX_SIZE, inst, what, Within("maxBoxFilterBlockSize", ceil(height), 1))
 
 
-@checks(Op.ImageBoxFilterQCOM)
-def box_size(cx: Context, inst: Instruction) -> None:
-    size = _certain_size(cx, inst)
-    limit = cx.device and limit_of(cx.device, "maxBoxFilterBlockSize")
-    if size and size[1] < 1:
-        cx.report(BOX_SIZE, inst, f"the box is {size[1]} texels high, but must be at least 1")
-    elif size and limit and size[1] > limit[1]:
-        message = f"the box is {size[1]} texels high, but maxBoxFilterBlockSize allows {limit[1]}"
-        cx.report(BOX_SIZE, inst, message)
-
-
-def _certain_size(cx: Context, inst: Instruction) -> tuple[float, ...] | None:
+def _certain_size(module: Module, inst: Instruction) -> tuple[float, ...]:
     """The width and height in the last operand, if they are constant and the instruction runs."""
-    size = constant_value(cx.module, inst.operands[-1])
-    is_pair = isinstance(size, tuple) and [isinstance(n, int | float) for n in size] == [True] * 2
-    return size if is_pair and can_run(cx.module, inst) else None
+    size = constant_value(module, inst.operands[-1])
+    if not (isinstance(size, tuple) and len(size) == 2 and can_run(module, inst)):
+        return ()
+    return size if all(isinstance(n, int | float) and isfinite(n) for n in size) else ()

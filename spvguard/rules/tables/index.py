@@ -358,14 +358,13 @@ FILES: Final[dict[object, str]] = {
     4477: 'extensions.ray_query',
     4479: 'extensions.ray_query',
     4480: 'extensions.image_processing',
-    4481: 'device.image_processing',
-    4482: 'device.image_processing extensions.image_processing',
-    4483: 'device.image_processing extensions.image_processing',
+    4482: 'extensions.image_processing',
+    4483: 'extensions.image_processing',
     4497: 'extensions.matrix_conversions',
-    4500: 'device.image_processing extensions.image_processing',
-    4501: 'device.image_processing extensions.image_processing',
-    4502: 'device.image_processing extensions.image_processing',
-    4503: 'device.image_processing extensions.image_processing',
+    4500: 'extensions.image_processing',
+    4501: 'extensions.image_processing',
+    4502: 'extensions.image_processing',
+    4503: 'extensions.image_processing',
     4505: 'extensions.bfloat16_products',
     4540: 'extensions.matrix_conversions',
     4541: 'extensions.matrix_conversions',
@@ -429,7 +428,7 @@ FILES: Final[dict[object, str]] = {
     5306: 'extensions.hit_objects extensions.ray_arguments',
     5307: 'extensions.hit_objects',
     5308: 'extensions.hit_objects',
-    5309: 'device.hit_objects extensions.hit_objects',
+    5309: 'extensions.hit_objects',
     5310: 'extensions.hit_objects vulkan.repacking',
     5311: 'extensions.hit_objects extensions.ray_arguments vulkan.repacking',
     5312: 'extensions.hit_objects extensions.ray_arguments vulkan.repacking',
@@ -546,7 +545,7 @@ FILES: Final[dict[object, str]] = {
     6918: 'extensions.dot_products',
     'entry point': 'core.entry_points core.execution_modes core.interface_lists core.workgroup_sizes vulkan.attachments vulkan.execution_modes vulkan.locations vulkan.ray_interface vulkan.resources vulkan.stage_interfaces',
     'function': 'core.flow.ssa core.flow.structured',
-    'module': 'core.capabilities core.decorations.annotations core.entry_points core.execution_modes core.header core.memory.logical_pointers core.small_types core.universal_limits extensions.mesh.entry_points vulkan.attachments vulkan.layout vulkan.resources vulkan.variable_types',
+    'module': 'core.capabilities core.decorations.annotations core.entry_points core.execution_modes core.header core.memory.logical_pointers core.small_types core.universal_limits device.judge extensions.mesh.entry_points vulkan.attachments vulkan.layout vulkan.resources vulkan.variable_types',
     'structure': 'core.functions core.header core.ids core.module_layout core.type_declarations',
     ('GLSL.std.450', 'Acos'): 'extensions.sets.glsl',
     ('GLSL.std.450', 'Acosh'): 'extensions.sets.glsl',
@@ -1071,6 +1070,77 @@ decoration-viewport-relative
 derivative-stage
 derivative-types
 descriptor-dynamic-index
+device-16-bit-storage
+device-8-bit-storage
+device-capability
+device-clip-cull-distances
+device-clock
+device-descriptor-sets
+device-descriptors
+device-early-and-late-tests
+device-extension
+device-fast-math
+device-float-atomics
+device-float-control
+device-float-independence
+device-fma
+device-foreign-capability
+device-foreign-extension
+device-forward-references
+device-fragment-resources
+device-fully-covered
+device-gather-offset
+device-geometry-invocations
+device-geometry-vertices
+device-image-format
+device-input-attachment-index
+device-int64-atomics
+device-interpolation-functions
+device-locations
+device-matrix-dimension
+device-matrix-scope
+device-matrix-shape
+device-matrix-stage
+device-matrix-workgroup
+device-memory-scope
+device-mesh-derivatives
+device-mesh-group-count
+device-mesh-output-memory
+device-mesh-primitives
+device-mesh-shading-rate
+device-mesh-vertices
+device-node-payload-count
+device-node-payload-size
+device-patch-size
+device-push-constants
+device-sample-mask
+device-shared-initializer
+device-shared-memory
+device-stage
+device-stage-stores
+device-subgroup-broadcast
+device-subgroup-control-flow
+device-subgroup-rotate
+device-subgroup-stage
+device-subgroup-types
+device-task-payload
+device-tensor-access
+device-tensor-stage
+device-tessellation-mode
+device-texel-offset
+device-tile-shading
+device-tile-shading-rate
+device-unsized-uniform
+device-vector-length
+device-vector-stage
+device-vector-training
+device-vector-types
+device-workgroup-invocations
+device-workgroup-size
+device-xfb-primitives
+device-xfb-size
+device-xfb-streams
+device-xfb-stride
 dot-bfloat16
 dot-capability
 dot-operand

@@ -1,0 +1,91 @@
+"""`spvguard profiles`."""
+
+from __future__ import annotations
+
+import argparse
+import json
+from pathlib import Path
+
+from spvguard.commands import output
+from spvguard.device import dependencies, export, names
+from spvguard.device.limits import known_limits
+from spvguard.device.model import Device
+from spvguard.device.profiles import ProfileError, built_in_names, resolve_profile
+from spvguard.device.values import written
+from spvguard.errors import SetupError
+from spvguard.project import files
+from spvguard.project.definitions import definitions
+from spvguard.project.project import Overrides, Project
+from spvguard.report.text import printable
+from spvguard.spirv.environment import dotted
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("name", nargs="?", metavar="NAME|FILE", help="the profile to show; all are listed without")
+    add("--format", type=str.lower, choices=("text", "json"), default="text")
+    add("--config", metavar="FILE", help="use this config instead of the working directory's")
+
+
+def run(args: argparse.Namespace) -> int:
+    project = Project(Overrides(config=files.absolute(args.config) if args.config else None))
+    defined = definitions(project.scope(Path.cwd()))
+    wanted = [args.name] if args.name else dict.fromkeys([*defined, *built_in_names()])
+    try:
+        devices = [resolve_profile(name, defined, Path.cwd(), set()) for name in wanted]
+    except ProfileError as problem:
+        raise SetupError(str(problem)) from None
+    origins = {name: files.display(each.origin) for name, each in defined.items()}
+    if args.format == "json":
+        rows = [_row(device, origins.get(device.name)) for device in devices]
+        text = json.dumps(rows[0] if args.name else rows, indent=1) + "\n"
+    else:
+        lines = _resolved(devices[0]) if args.name else _listing(devices, origins)
+        text = "".join(printable(line) + "\n" for line in lines)
+    output.write(text)
+    return 0
+
+
+def _listing(devices: list[Device], origins: dict[str, str]) -> list[str]:
+    width = max(len(device.name) for device in devices)
+    return [
+        f"{device.name:<{width}}  {_version(device) or 'any':<3}  "
+        + origins.get(device.name, "built in")
+        for device in devices
+    ]
+
+
+def _version(device: Device) -> str | None:
+    return dotted(device.api_version) if device.api_version else None
+
+
+def _resolved(device: Device) -> list[str]:
+    """A profile that can be pasted into a config, and comments on what it leaves out."""
+    lines = export.as_toml(device).splitlines()
+    lines += ["", "# Not stated, so the least that Vulkan guarantees:"]
+    lines += [f"# {name} = {written(value)}" for name, value in _guaranteed(device).items()]
+    for extension in sorted(device.extensions):
+        version = device.api_version or names.NEWEST
+        missing = dependencies.missing_for(extension, version, device.extensions)
+        if missing != []:
+            needed = ", ".join(missing) if missing else "a newer version of Vulkan"
+            lines.append(f"# To enable {extension}, an application also needs {needed}.")
+    return lines
+
+
+def _guaranteed(device: Device) -> dict[str, object]:
+    known = sorted(known_limits(device).items())
+    return {export.limit_name(device, k): value for k, value in known if k not in device.limits}
+
+
+def _row(device: Device, origin: str | None) -> dict[str, object]:
+    stated = sorted(device.limits.items())
+    return {
+        "name": device.name,
+        "config": origin,
+        "api_version": _version(device),
+        "extensions": sorted(device.extensions),
+        "features": sorted([export.feature_name(device, key) for key in device.features]),
+        "limits": {export.limit_name(device, key): value for key, value in stated},
+        "guaranteed_limits": _guaranteed(device),
+    }

@@ -1,0 +1,49 @@
+"""`spvguard requires`."""
+
+from __future__ import annotations
+
+import argparse
+import re
+import sys
+
+from spvguard.commands import arguments, output
+from spvguard.errors import SetupError
+from spvguard.project import build_files, files
+from spvguard.project.discovery import discover, expand_lists
+from spvguard.project.project import Project
+from spvguard.project.requirements.least_device import least_device
+from spvguard.project.requirements.survey import Survey
+from spvguard.report.requirements import FORMATS, reason_text
+from spvguard.report.text import counted
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    arguments.add_paths(parser)
+    add = parser.add_argument
+    add("--format", type=str.lower, choices=FORMATS, default="text", help="default: text")
+    add("--name", default="required", help="of the profile that is printed (default: required)")
+    add("--output", metavar="FILE", help="write here instead of to standard output")
+    arguments.add_settings(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    if not re.fullmatch(r"[A-Za-z0-9_-]+", args.name):
+        raise SetupError(f"--name takes letters, digits, _ and -, not '{args.name}'")
+    if args.output:
+        build_files.refuse_to_overwrite_a_shader(files.absolute(args.output), "--output")
+    jobs = discover(Project(arguments.overrides(args)), expand_lists(args.paths or ["."]))
+    with output.progress_bar() as progress:
+        survey = Survey(jobs, progress)
+    if not (survey.modules or survey.invalid):
+        raise SetupError("none of these modules is for Vulkan, so none needs a Vulkan device")
+    text = FORMATS[args.format](least_device(args.name, survey.wishes))
+    if args.output:
+        files.write_text(files.absolute(args.output), text)
+    else:
+        output.write(text)
+    if survey.not_vulkan:
+        left_out = counted(len(survey.not_vulkan), "module")
+        output.write(f"spvguard: left out as not for Vulkan: {left_out}\n", sys.stderr)
+    for reason in survey.invalid.values():
+        output.complain(f"invalid on any device: {reason_text(reason)}")
+    return int(bool(survey.invalid))

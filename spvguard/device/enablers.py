@@ -1,0 +1,65 @@
+"""One thing that a device may have, written as a word.
+
+That is a version ("1.2"), an extension, a feature, a property that is true ("name=") or has a
+flag ("name=FLAG"), or several of those joined by "+".
+"""
+
+from __future__ import annotations
+
+from spvguard.device import names
+from spvguard.device.limits import limit_of
+from spvguard.device.model import Device
+from spvguard.device.tables.features import FEATURES
+from spvguard.spirv.grammar import Version
+
+
+def is_property(option: str) -> bool:
+    return "=" in option
+
+
+def has_option(device: Device, version: Version, option: str) -> bool:
+    """A property that the profile does not know counts as there."""
+    if option in device.features or option in device.extensions:
+        return True
+    if option in names.VERSIONS:
+        return names.VERSIONS[option] <= version
+    if "+" in option:
+        return all(has_option(device, version, part) for part in option.split("+"))
+    if not is_property(option):
+        return False
+    key, _, flag = option.partition("=")
+    value = limit_of(device, key)
+    return value is None or bool(flag in value if flag else value)
+
+
+def described(option: str) -> str:
+    if option in FEATURES:
+        return f"the feature {names.bare(option)}"
+    key, _, flag = option.partition("=")
+    if flag:
+        return f"{flag} in {names.bare(key)}"
+    return f"the property {names.bare(key)}" if is_property(option) else names.spelled(option)
+
+
+def wanted_limit(device: Device, option: str) -> tuple[str, object]:
+    """The key of a property, and the value with which the device would have this option."""
+    key, _, flag = option.partition("=")
+    return key, tuple(sorted({*(limit_of(device, key) or ()), flag})) if flag else True
+
+
+def config_line(device: Device, version: Version, option: str) -> str:
+    """What a profile would have to say to have an extension, a feature or a property."""
+    if is_property(option):
+        from spvguard.device.values import written
+
+        key, value = wanted_limit(device, option)
+        return f"limits = {written({names.bare(key): value})}"
+    if option not in FEATURES:
+        return f'extensions = ["{option}"]'
+    line = f'features = ["{names.bare(option)}"]'
+    if names.is_provided(FEATURES[option], device.api_version or version, device.extensions):
+        return line
+    providers = FEATURES[option].split()
+    if extensions := [each for each in providers if each not in names.VERSIONS]:
+        return f'extensions = ["{extensions[0]}"] and {line}'
+    return f'api-version = "{providers[0]}" and {line}'

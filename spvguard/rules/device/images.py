@@ -1,0 +1,114 @@
+"""Texel offsets, images without a format, and input attachments without an index."""
+
+from typing import Any, Final
+
+from spvguard.analysis.constants import default_value
+from spvguard.analysis.images import image_of
+from spvguard.analysis.pointers import data_type
+from spvguard.analysis.reachability import can_run
+from spvguard.rules.device.demands import Within
+from spvguard.rules.device.needs import FEATURES, LIMITS, Needs
+from spvguard.spirv import opcodes
+from spvguard.spirv.enums import Decoration, Dim, ImageFormat, ImageOperands, StorageClass
+from spvguard.spirv.instruction import Instruction
+
+LOW_OFFSET: Final = LIMITS.rule(
+    "device-texel-offset",
+    "The offset of a sample or a fetch lies between minTexelOffset and maxTexelOffset.",
+    "06435",
+)
+LOW_GATHER_OFFSET: Final = LIMITS.rule(
+    "device-gather-offset",
+    "The offsets of a gather lie between minTexelGatherOffset and maxTexelGatherOffset.",
+    "06376",
+)
+FORMATLESS_WRITE: Final = FEATURES.rule(
+    "device-image-format",
+    "Before Vulkan 1.3, a storage image without a format is written or read only with a feature "
+    "for each.",
+    "07954",
+    fix="Give the image a format, mark it readonly or writeonly, or enable the feature.",
+)
+ATTACHMENT_INDEX: Final = FEATURES.rule(
+    "device-input-attachment-index",
+    "An input attachment goes without InputAttachmentIndex only with dynamicRenderingLocalRead.",
+    "09558",
+)
+
+_SAMPLES: Final = opcodes.named(
+    "ImageSampleImplicitLod ImageSampleExplicitLod ImageSampleDrefImplicitLod "
+    "ImageSampleDrefExplicitLod ImageSampleProjImplicitLod ImageSampleProjExplicitLod "
+    "ImageSampleProjDrefImplicitLod ImageSampleProjDrefExplicitLod ImageFetch "
+    "ImageSparseSampleImplicitLod ImageSparseSampleExplicitLod ImageSparseSampleDrefImplicitLod "
+    "ImageSparseSampleDrefExplicitLod ImageSparseFetch"
+)
+_GATHERS: Final = opcodes.named(
+    "ImageGather ImageDrefGather ImageSparseGather ImageSparseDrefGather"
+)
+#: The operands that are bounded, then the rule and the limit for each end.
+_SAMPLE_BOUNDS: Final = (
+    ImageOperands.ConstOffset,
+    (LOW_OFFSET, "minTexelOffset"),
+    (LOW_OFFSET.tagged("06436"), "maxTexelOffset"),
+)
+_GATHER_BOUNDS: Final = (
+    ImageOperands.ConstOffset | ImageOperands.Offset | ImageOperands.ConstOffsets,
+    (LOW_GATHER_OFFSET, "minTexelGatherOffset"),
+    (LOW_GATHER_OFFSET.tagged("06377"), "maxTexelGatherOffset"),
+)
+_FORMATLESS: Final = (
+    (FORMATLESS_WRITE, Decoration.NonWritable, "NonWritable", "Write"),
+    (FORMATLESS_WRITE.tagged("07955"), Decoration.NonReadable, "NonReadable", "Read"),
+)
+
+
+def collect(needs: Needs) -> None:
+    for inst in needs.all(_SAMPLES | _GATHERS):
+        position = len(inst.spec.operands) - 1
+        if position < len(inst.operands):
+            _offsets(needs, inst, position)
+    for variable in needs.module.globals:
+        if variable.type.storage == StorageClass.UniformConstant and not variable.broken:
+            _image_variable(needs, variable)
+
+
+def _offsets(needs: Needs, inst: Instruction, position: int) -> None:
+    bounded, low, high = _GATHER_BOUNDS if inst.opcode in _GATHERS else _SAMPLE_BOUNDS
+    if not inst.operands[position] & bounded:
+        return
+    for bit, parameters in inst.mask_parameters(position).items():
+        if bit & bounded and (bit != ImageOperands.Offset or can_run(needs.module, inst)):
+            offset = parameters[0]
+            width = offset.type.without_arrays.width or 32
+            parts = _signed_parts(default_value(needs.module, offset), width)
+            for (rule, key), furthest in (low, min([0, *parts])), (high, max([0, *parts])):
+                if furthest:
+                    what = f"{inst.opname} has an offset of {furthest}"
+                    needs.within(rule, inst, what, Within(key, furthest))
+
+
+def _signed_parts(value: Any, width: int) -> list[int]:
+    """Of a scalar, a vector or an array of vectors. An offset is signed, whatever its type."""
+    parts = [value]
+    for _ in range(2):
+        parts = [each for part in parts for each in (part if isinstance(part, tuple) else [part])]
+    numbers = [each for each in parts if isinstance(each, int)]
+    return [n - (1 << width) if n > 0 and n.bit_length() == width else n for n in numbers]
+
+
+def _image_variable(needs: Needs, variable: Instruction) -> None:
+    image = image_of(data_type(variable).without_arrays)
+    if image is None or not any(user.function for user in variable.users):
+        return
+    if image.dim == Dim.SubpassData:
+        if not variable.decoration(Decoration.InputAttachmentIndex):
+            what = f"the input attachment {variable}, which has no InputAttachmentIndex,"
+            needs.any_of(ATTACHMENT_INDEX, variable, what, "dynamicRenderingLocalRead")
+    elif image.sampled == 2 and image.format == ImageFormat.Unknown:
+        for rule, decoration, name, access in _FORMATLESS:
+            if not variable.decoration(decoration):
+                what = f"the storage image {variable}, which has no format and is not {name},"
+                options = (
+                    f"shaderStorageImage{access}WithoutFormat 1.3 VK_KHR_format_feature_flags2"
+                )
+                needs.any_of(rule, variable, what, options)

@@ -1,0 +1,140 @@
+"""The payloads, outputs and launches of task and mesh shaders."""
+
+from __future__ import annotations
+
+from math import prod
+from typing import Final
+
+from spvguard.analysis.builtins import declared_builtins, writes
+from spvguard.analysis.interfaces import COMPONENTS, interface_of
+from spvguard.analysis.layout import round_up
+from spvguard.analysis.reachability import can_run
+from spvguard.device.limits import MESH_EXT, limit_of
+from spvguard.device.model import Device
+from spvguard.rules.device.demands import Within
+from spvguard.rules.device.interfaces import covered, innermost_length
+from spvguard.rules.device.needs import LIMITS, Needs, number
+from spvguard.rules.device.workgroups import footprint
+from spvguard.spirv.enums import BuiltIn, Decoration, ExecutionMode, Op, StorageClass
+from spvguard.spirv.enums import ExecutionModel as Model
+from spvguard.spirv.instruction import Instruction
+from spvguard.spirv.module import EntryPoint, Module
+
+PAYLOAD: Final = LIMITS.rule(
+    "device-task-payload",
+    "A task payload fits the device's limit for it, alone and together with shared memory.",
+    "08758",
+)
+OUTPUT_MEMORY: Final = LIMITS.rule(
+    "device-mesh-output-memory",
+    "The outputs of a mesh fit the device's limit, alone and together with the payload. A location "
+    "takes 16 bytes for each vertex or primitive, and their numbers are rounded up.",
+    "08756",
+)
+PAYLOAD_AND_OUTPUT: Final = OUTPUT_MEMORY.tagged("08757")
+GROUP_COUNT: Final = LIMITS.rule(
+    "device-mesh-group-count",
+    "A task shader launches no more mesh workgroups than the device allows, in each dimension "
+    "and in all.",
+    "07302",
+)
+
+_PAYLOAD_AND_SHARED: Final = {
+    Model.TaskEXT: (PAYLOAD.tagged("08760"), "maxTaskPayloadAndSharedMemorySize"),
+    Model.MeshEXT: (PAYLOAD.tagged("08755"), "maxMeshPayloadAndSharedMemorySize"),
+}
+_GROUP_COUNT_RULES: Final = [GROUP_COUNT.tagged(vuid) for vuid in ("07299", "07300", "07301")]
+_INDICES: Final = (
+    BuiltIn.PrimitivePointIndicesEXT,
+    BuiltIn.PrimitiveLineIndicesEXT,
+    BuiltIn.PrimitiveTriangleIndicesEXT,
+)
+_DISTANCES: Final = (BuiltIn.ClipDistance, BuiltIn.CullDistance)
+_LOCATION_BYTES: Final = 16
+
+
+class _OutputMemory(Within):
+    def __init__(self, key: str, payload: int, outputs: list[tuple[int, int, str]]) -> None:
+        """`outputs` has the locations, the count and the word for vertices and for primitives."""
+        unrounded = sum([_LOCATION_BYTES * locations * count for locations, count, _ in outputs])
+        super().__init__(key, payload + unrounded)
+        self.payload = payload
+        self.outputs = outputs
+
+    def needed(self, device: Device) -> int:
+        total = self.payload
+        for locations, count, word in self.outputs:
+            granularity = limit_of(device, f"{MESH_EXT}meshOutputPer{word}Granularity") or 1
+            total += _LOCATION_BYTES * locations * round_up(count, granularity)
+        return total
+
+
+def collect(needs: Needs) -> None:
+    for entry in needs.entries:
+        if entry.model in _PAYLOAD_AND_SHARED:
+            payload = _payload(needs, entry)
+            if entry.model == Model.MeshEXT:
+                _outputs(needs, entry, payload)
+    for inst in needs.module.all(Op.EmitMeshTasksEXT):
+        if can_run(needs.module, inst):
+            _launch(needs, inst)
+
+
+def _payload(needs: Needs, entry: EntryPoint) -> int:
+    payload = footprint(needs.module, entry, StorageClass.TaskPayloadWorkgroupEXT)
+    shared = footprint(needs.module, entry, StorageClass.Workgroup)
+    if payload.size and entry.model == Model.TaskEXT:
+        variable = payload.variables[0][1]
+        what = f"the payload {variable} takes {payload.size} bytes"
+        needs.within(PAYLOAD, variable, what, Within("maxTaskPayloadSize", payload.size), entry)
+    if payload.size or shared.size:
+        rule, key = _PAYLOAD_AND_SHARED[entry.model]
+        what = f"{entry} uses {payload.size} bytes of payload and {shared.size} of shared memory"
+        needs.within(rule, entry.inst, what, Within(key, payload.size + shared.size), entry)
+    return payload.size
+
+
+def _outputs(needs: Needs, entry: EntryPoint, payload: int) -> None:
+    vertices = entry.modes.get(ExecutionMode.OutputVertices)
+    primitives = entry.modes.get(ExecutionMode.OutputPrimitivesEXT)
+    if vertices is None or primitives is None:
+        return
+    per_vertex, per_primitive = _output_locations(needs.module, entry)
+    outputs = [
+        (per_vertex, vertices.operands[2], "Vertex"),
+        (per_primitive, primitives.operands[2], "Primitive"),
+    ]
+    what = f"{entry} has {per_vertex} locations a vertex and {per_primitive} a primitive"
+    alone = _OutputMemory("maxMeshOutputMemorySize", 0, outputs)
+    needs.within(OUTPUT_MEMORY, entry.inst, what, alone, entry)
+    together = _OutputMemory("maxMeshPayloadAndOutputMemorySize", payload, outputs)
+    what += f", with {payload} bytes of payload"
+    needs.within(PAYLOAD_AND_OUTPUT, entry.inst, what, together, entry)
+
+
+def _output_locations(module: Module, entry: EntryPoint) -> tuple[int, int]:
+    """For a vertex and for a primitive. Built-ins count if they are written."""
+    spans: tuple[list[range], list[range]] = [], []
+    for output in interface_of(module, entry).outputs:
+        for slot in output.slots:
+            per_primitive = output.decoration(Decoration.PerPrimitiveEXT, slot.member) is not None
+            spans[per_primitive].append(slot.locations)
+    counts = [covered(each) for each in spans]
+    for builtin in declared_builtins(module, entry):
+        if builtin.kind not in _INDICES and writes(module, entry, builtin):
+            words = innermost_length(module, builtin) if builtin.kind in _DISTANCES else 1
+            counts[builtin.has(Decoration.PerPrimitiveEXT)] += -(-words // COMPONENTS)
+    return counts[0], counts[1]
+
+
+def _launch(needs: Needs, inst: Instruction) -> None:
+    counts = [number(needs.module, operand) for operand in inst.operands[:3]]
+    known = [count for count in counts if count is not None and count > 0]
+    for axis, count in enumerate(counts):
+        if count is not None and count > 0:
+            what = f"{inst.opname} launches {count} workgroups along {'xyz'[axis]}"
+            demand = Within("maxMeshWorkGroupCount", count, axis)
+            needs.within(_GROUP_COUNT_RULES[axis], inst, what, demand)
+    if len(known) == len(counts):
+        what = f"{inst.opname} launches {prod(known)} workgroups"
+        needs.within(GROUP_COUNT, inst, what, Within("maxMeshWorkGroupTotalCount", prod(known)))

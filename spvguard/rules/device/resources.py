@@ -1,0 +1,211 @@
+"""Descriptors and push constants: what a module alone proves about any pipeline layout for it."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from spvguard.analysis.constants import default_count
+from spvguard.analysis.images import image_of
+from spvguard.analysis.interfaces import interface_of
+from spvguard.analysis.layout import extent, round_up
+from spvguard.analysis.pointers import data_type, used_globals
+from spvguard.device.enablers import has_option
+from spvguard.device.limits import applies, limit_of
+from spvguard.device.model import Device
+from spvguard.rules.device.demands import Within
+from spvguard.rules.device.interfaces import covered
+from spvguard.rules.device.needs import FEATURES, LIMITS, Needs
+from spvguard.spirv import stages
+from spvguard.spirv.enums import Decoration, Dim, Op, StorageClass
+from spvguard.spirv.grammar import Version
+from spvguard.spirv.instruction import Instruction
+from spvguard.spirv.module import EntryPoint, Module
+
+PUSH_CONSTANTS: Final = LIMITS.rule(
+    "device-push-constants",
+    "A push-constant block ends within maxPushConstantsSize bytes.",
+    "00298",
+    fix="Move some members into a uniform buffer, or state the device's limit in the profile.",
+)
+PUSH_DATA: Final = PUSH_CONSTANTS.tagged(
+    "12455", "With descriptor heaps, a push-constant block ends within maxPushDataSize bytes."
+)
+DESCRIPTOR_SETS: Final = LIMITS.rule(
+    "device-descriptor-sets", "Descriptor sets are numbered below maxBoundDescriptorSets.", "00286"
+)
+DESCRIPTORS: Final = LIMITS.rule(
+    "device-descriptors",
+    "A stage uses no more descriptors of a kind than the device allows, in ordinary sets or in "
+    "those that are updated after binding.",
+    "03016",
+)
+FRAGMENT_OUTPUTS: Final = LIMITS.rule(
+    "device-fragment-resources",
+    "The colour attachments, storage buffers and storage images that a fragment shader writes "
+    "number at most maxFragmentCombinedOutputResources.",
+    "06428",
+)
+FRAGMENT_STORES: Final = FEATURES.rule(
+    "device-stage-stores",
+    "In a graphics stage, storage buffers and images are read-only unless a feature lets that "
+    "stage write.",
+    "06340",
+    fix="Declare the resource readonly if the stage only reads it; otherwise enable the feature.",
+)
+VERTEX_STORES: Final = FRAGMENT_STORES.tagged("06341")
+UNSIZED_UNIFORM: Final = FEATURES.rule(
+    "device-unsized-uniform",
+    "A uniform block ends in an unsized array only with shaderUniformBufferUnsizedArray.",
+    "11806",
+)
+
+#: By the word for them in the names of the limits: the rule, and the word for people.
+_KINDS: Final = {
+    "Samplers": (DESCRIPTORS, "samplers"),
+    "UniformBuffers": (DESCRIPTORS.tagged("03017"), "uniform buffers"),
+    "StorageBuffers": (DESCRIPTORS.tagged("03018"), "storage buffers"),
+    "SampledImages": (DESCRIPTORS.tagged("06939"), "sampled images"),
+    "StorageImages": (DESCRIPTORS.tagged("03020"), "storage images"),
+    "InputAttachments": (DESCRIPTORS.tagged("03021"), "input attachments"),
+    "AccelerationStructures": (DESCRIPTORS.tagged("03571"), "acceleration structures"),
+}
+_STORE_FEATURES: Final = {
+    **dict.fromkeys(stages.FRAGMENT, (FRAGMENT_STORES, "fragmentStoresAndAtomics")),
+    **dict.fromkeys(
+        stages.VERTEX | stages.TESSELLATION | stages.GEOMETRY,
+        (VERTEX_STORES, "vertexPipelineStoresAndAtomics"),
+    ),
+}
+#: A pipeline that uses heaps has no layout, and maps sets and bindings as it likes.
+_HEAPS: Final = "descriptorHeap"
+#: What brings sets that are updated after binding.
+_AFTER_BIND: Final = ("1.2", "VK_EXT_descriptor_indexing")
+
+# For each set and binding, the most descriptors that a variable has there, and that variable.
+_Bindings = dict[tuple[int, int], tuple[int, Instruction]]
+
+
+class _Descriptors(Within):
+    """Also met by sets that are updated after binding, and by inline uniform blocks."""
+
+    def __init__(self, kind: str, amount: int) -> None:
+        super().__init__(f"maxPerStageDescriptor{kind}", amount)
+        self.kind = kind
+
+    def needed(self, device: Device) -> int:
+        inline = "maxPerStageDescriptorInlineUniformBlocks"
+        if self.kind == "UniformBuffers" and applies(device, inline):
+            return max(0, self.amount - int(limit_of(device, inline)))
+        return self.amount
+
+    def shortfall(self, device: Device, version: Version) -> str | None:
+        help = super().shortfall(device, version)
+        if help and any(has_option(device, version, each) for each in _AFTER_BIND):
+            after_bind = limit_of(device, f"maxPerStageDescriptorUpdateAfterBind{self.kind}")
+            return None if self.needed(device) <= (after_bind or 0) else help
+        return help
+
+
+def collect(needs: Needs) -> None:
+    module = needs.module
+    for entry in needs.entries:
+        _entry_point(needs, entry)
+    for variable in module.globals:
+        if variable.type.storage == StorageClass.Uniform:
+            block = data_type(variable).without_arrays
+            if Op.TypeRuntimeArray in block.held_opcodes and block.decoration(Decoration.Block):
+                what = f"the unsized array in the uniform block {variable}"
+                needs.any_of(UNSIZED_UNIFORM, variable, what, "shaderUniformBufferUnsizedArray")
+
+
+def _entry_point(needs: Needs, entry: EntryPoint) -> None:
+    module = needs.module
+    used = used_globals(module, entry)
+    by_kind: dict[str, _Bindings] = {}
+    writable: _Bindings = {}
+    for variable in sorted(used, key=lambda each: each.index):
+        if variable.type.storage == StorageClass.PushConstant:
+            _push_constants(needs, entry, variable)
+        in_set = variable.decoration(Decoration.DescriptorSet)
+        binding = in_set and variable.decoration(Decoration.Binding)
+        if in_set and binding:
+            place, count = (in_set.value, binding.value), _count(module, variable)
+            for kind in _kinds(variable):
+                _occupy(by_kind.setdefault(kind, {}), place, count, variable)
+                if kind.startswith("Storage") and not _is_read_only(variable):
+                    _occupy(writable, place, count, variable)
+    _layout(needs, entry, by_kind)
+    if writable and entry.model in _STORE_FEATURES:
+        rule, feature = _STORE_FEATURES[entry.model]
+        _, variable = next(iter(writable.values()))
+        what = f"{variable}, which {entry} uses and which is not NonWritable,"
+        needs.any_of(rule, variable, what, feature, entry)
+    if writable and entry.model in stages.FRAGMENT:
+        outputs = [each for each in interface_of(module, entry).outputs if each.variable in used]
+        attachments = covered([slot.locations for output in outputs for slot in output.slots])
+        total = attachments + sum([count for count, _ in writable.values()])
+        what = f"{entry} can write {total} attachments, storage buffers and storage images"
+        demand = Within("maxFragmentCombinedOutputResources", total)
+        needs.within(FRAGMENT_OUTPUTS, entry.inst, what, demand, entry)
+
+
+def _push_constants(needs: Needs, entry: EntryPoint, variable: Instruction) -> None:
+    size = round_up(extent(needs.module, data_type(variable)), 4)
+    what = f"the push constants in {variable} end at byte {size}"
+    demand = Within("maxPushConstantsSize", size)
+    needs.within(PUSH_CONSTANTS, variable, what, demand, entry, unless=_HEAPS)
+    needs.within(PUSH_DATA, variable, what, Within("maxPushDataSize", size), entry, when=_HEAPS)
+
+
+def _layout(needs: Needs, entry: EntryPoint, by_kind: dict[str, _Bindings]) -> None:
+    sets = {place[0]: each for kind in by_kind.values() for place, (_, each) in kind.items()}
+    if sets:
+        highest = max(sets)
+        what = f"{sets[highest]} is in descriptor set {highest}"
+        demand = Within("maxBoundDescriptorSets", highest + 1)
+        needs.within(DESCRIPTOR_SETS, sets[highest], what, demand, entry, unless=_HEAPS)
+    for kind, bindings in by_kind.items():
+        rule, noun = _KINDS[kind]
+        total = sum([count for count, _ in bindings.values()])
+        _, largest = max(reversed(bindings.values()), key=lambda each: each[0])
+        what = f"{entry} uses {total} {noun}"
+        needs.within(rule, largest, what, _Descriptors(kind, total), entry, unless=_HEAPS)
+
+
+def _occupy(bindings: _Bindings, place: tuple[int, int], count: int, variable: Instruction) -> None:
+    if place not in bindings or bindings[place][0] < count:
+        bindings[place] = count, variable
+
+
+def _count(module: Module, variable: Instruction) -> int:
+    """An unsized array counts as one descriptor."""
+    count, type = 1, data_type(variable)
+    while type.is_array:
+        count, type = min(count * max(1, default_count(module, type)), 1 << 32), type.element
+    return count
+
+
+def _kinds(variable: Instruction) -> tuple[str, ...]:
+    storage, type = variable.type.storage, data_type(variable).without_arrays
+    if storage == StorageClass.StorageBuffer or type.decoration(Decoration.BufferBlock):
+        return ("StorageBuffers",)
+    if storage == StorageClass.Uniform:
+        return ("UniformBuffers",)
+    if type.opcode == Op.TypeAccelerationStructureKHR:
+        return ("AccelerationStructures",)
+    image = image_of(type)
+    if image is None:
+        return ("Samplers",) if type.opcode == Op.TypeSampler else ()
+    if image.dim == Dim.SubpassData:
+        return ("InputAttachments",)
+    if type.opcode == Op.TypeSampledImage and image.dim != Dim.Buffer:
+        return "Samplers", "SampledImages"
+    return ("StorageImages",) if image.sampled == 2 else ("SampledImages",)
+
+
+def _is_read_only(variable: Instruction) -> bool:
+    block = data_type(variable).without_arrays
+    marked = {each.member for each in block.decorations if each.kind == Decoration.NonWritable}
+    return bool(variable.decoration(Decoration.NonWritable)) or 0 < len(block.members) <= len(
+        marked
+    )

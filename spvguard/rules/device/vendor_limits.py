@@ -1,0 +1,153 @@
+"""Tile shading, tensors and work graphs."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from spvguard.analysis.constants import default_count
+from spvguard.analysis.layout import extent
+from spvguard.analysis.pointers import data_type, used_globals
+from spvguard.rules.device.demands import Within
+from spvguard.rules.device.needs import (
+    FEATURES,
+    LIMITS,
+    Needs,
+    by_stage,
+    number,
+    reached_from,
+    using,
+)
+from spvguard.spirv import opcodes
+from spvguard.spirv.enums import Capability, ExecutionMode, ExecutionModel, Op, StorageClass
+from spvguard.spirv.instruction import Instruction, Type
+from spvguard.spirv.module import EntryPoint, Module
+
+TILE_COMPUTE: Final = FEATURES.rule(
+    "device-tile-shading",
+    "Tile shading has a feature each for compute shaders, fragment shaders, atomics and image "
+    "processing.",
+    "10698",
+)
+TILE_ATOMICS: Final = TILE_COMPUTE.tagged("10706")
+TILE_PROCESSING: Final = TILE_COMPUTE.tagged("10712")
+TILE_RATE: Final = LIMITS.rule(
+    "device-tile-shading-rate", "A tile shading rate is within maxTileShadingRate.", "10702"
+)
+TENSOR_STAGES: Final = FEATURES.rule(
+    "device-tensor-stage",
+    "Tensors are used only in the stages of shaderTensorSupportedStages.",
+    "09901",
+)
+TENSOR_ELEMENTS: Final = LIMITS.rule(
+    "device-tensor-access",
+    "One read or write of a tensor is within the device's limits on elements and on bytes.",
+    "09903",
+)
+TENSOR_BYTES: Final = TENSOR_ELEMENTS.tagged("09904")
+INPUT_PAYLOAD: Final = LIMITS.rule(
+    "device-node-payload-size",
+    "The payloads that a node takes and allocates fit maxExecutionGraphShaderPayloadSize, each "
+    "alone and all together.",
+    "09193",
+)
+OUTPUT_PAYLOAD: Final = INPUT_PAYLOAD.tagged("09194")
+ALL_PAYLOADS: Final = INPUT_PAYLOAD.tagged("09195")
+PAYLOAD_COUNT: Final = LIMITS.rule(
+    "device-node-payload-count",
+    "A node allocates no more payloads, and in no more places, than the device allows.",
+    "09196",
+)
+OUTPUT_NODES: Final = PAYLOAD_COUNT.tagged("09197")
+
+_TILE_STAGES: Final = {
+    ExecutionModel.GLCompute: (TILE_COMPUTE, "tileShading"),
+    ExecutionModel.Fragment: (TILE_COMPUTE.tagged("10699"), "tileShadingFragmentStage"),
+}
+_TILE_RATE_RULES: Final = TILE_RATE, TILE_RATE.tagged("10703")
+_TEXEL_POINTERS: Final = opcodes.named("ImageTexelPointer UntypedImageTexelPointerEXT")
+_IMAGE_PROCESSING: Final = opcodes.named(
+    "ImageSampleWeightedQCOM ImageBoxFilterQCOM ImageBlockMatchSSDQCOM ImageBlockMatchSADQCOM "
+    "ImageBlockMatchWindowSSDQCOM ImageBlockMatchWindowSADQCOM ImageBlockMatchGatherSSDQCOM "
+    "ImageBlockMatchGatherSADQCOM"
+)
+_PAYLOAD_SIZE: Final = "maxExecutionGraphShaderPayloadSize"
+
+
+def collect(needs: Needs) -> None:
+    if needs.module.has(Capability.TileShadingQCOM):
+        _tile_shading(needs)
+    if needs.module.has(Capability.TensorsARM):
+        _tensors(needs)
+    if needs.module.has(Capability.ShaderEnqueueAMDX):
+        for entry in needs.entries:
+            _node(needs, entry)
+
+
+def _tile_shading(needs: Needs) -> None:
+    for entry in needs.entries:
+        if entry.model in _TILE_STAGES:
+            rule, feature = _TILE_STAGES[entry.model]
+            needs.any_of(rule, entry.inst, f"tile shading in {entry}", feature, entry)
+        if mode := entry.modes.get(ExecutionMode.TileShadingRateQCOM):
+            rate = mode.operands[2:4]
+            what = f"the tile shading rate of {entry} is {rate[0]} x {rate[1]}"
+            for axis, rule in enumerate(_TILE_RATE_RULES):
+                needs.within(
+                    rule, mode, what, Within("maxTileShadingRate", rate[axis], axis), entry
+                )
+    for inst in needs.all(_TEXEL_POINTERS | _IMAGE_PROCESSING):
+        if any(map(_is_tile_attachment, inst.refs)):
+            what = f"{inst.opname} on a tile attachment"
+            if inst.opcode in _TEXEL_POINTERS:
+                needs.any_of(TILE_ATOMICS, inst, what, "tileShadingAtomicOps")
+            else:
+                needs.any_of(TILE_PROCESSING, inst, what, "tileShadingImageProcessing")
+
+
+def _is_tile_attachment(operand: Instruction) -> bool:
+    """Whether this points at one, or is an image that was loaded from one."""
+    for step in (Op.SampledImage, Op.Load):
+        if operand.opcode == step and not operand.broken:
+            operand = operand.operands[0]
+    return operand.type.storage == StorageClass.TileAttachmentQCOM
+
+
+def _tensors(needs: Needs) -> None:
+    module = needs.module
+    for inst, entry in by_stage(using(module, Op.TypeTensorARM)):
+        needs.stage_in(TENSOR_STAGES, inst, "a tensor", "shaderTensorSupportedStages", entry)
+    for inst in module.all(Op.TensorReadARM, Op.TensorWriteARM):
+        moved = inst.type if inst.opcode == Op.TensorReadARM else inst.operands[2].type
+        count = default_count(module, moved)
+        size = count * max(1, moved.without_arrays.width // 8)
+        what = f"{inst.opname} moves {count} elements in {size} bytes"
+        needs.within(TENSOR_ELEMENTS, inst, what, Within("maxTensorShaderAccessArrayLength", count))
+        needs.within(TENSOR_BYTES, inst, what, Within("maxTensorShaderAccessSize", size))
+
+
+def _node(needs: Needs, entry: EntryPoint) -> None:
+    module = needs.module
+    used = used_globals(module, entry)
+    inputs = [each for each in used if each.type.storage == StorageClass.NodePayloadAMDX]
+    outputs = reached_from(entry, module.all(Op.AllocateNodePayloadsAMDX))
+    total = 0
+    for inst in inputs + outputs:
+        size = _payload_size(module, data_type(inst))
+        rule = OUTPUT_PAYLOAD if inst.function else INPUT_PAYLOAD
+        what = f"a payload of {inst} takes {size} bytes"
+        needs.within(rule, inst, what, Within(_PAYLOAD_SIZE, size), entry)
+        total += size
+    if len(inputs + outputs) > 1:
+        what = f"the payloads of {entry} take {total} bytes"
+        needs.within(ALL_PAYLOADS, entry.inst, what, Within(_PAYLOAD_SIZE, total), entry)
+    count = sum([max(0, number(module, inst.operands[1]) or 0) for inst in outputs])
+    what = f"the payloads that {entry} allocates number {count}"
+    demand = Within("maxExecutionGraphShaderPayloadCount", count)
+    needs.within(PAYLOAD_COUNT, entry.inst, what, demand, entry)
+    what = f"the allocations of payloads in {entry} number {len(outputs)}"
+    demand = Within("maxExecutionGraphShaderOutputNodes", len(outputs))
+    needs.within(OUTPUT_NODES, entry.inst, what, demand, entry)
+
+
+def _payload_size(module: Module, held: Type) -> int:
+    return extent(module, held.element if held.opcode == Op.TypeNodePayloadArrayAMDX else held)
