@@ -109,9 +109,11 @@ def _specialized(diagnostic: Diagnostic, specialization: Specialization) -> Diag
         return diagnostic
     vulkan = (diagnostic.target_env or "").startswith(environment.VULKAN)
     when = "once specialized" if specialization.values else "at its default values"
+    unused = "if the application never uses them, set defaults = false in the [[specialization]]"
     return diagnostic._replace(
         rule=INVALID.id,
         vuid=INVALID.vuid if vulkan else None,
         message=f"the module is invalid {when}: {diagnostic.message} ({diagnostic.name})",
+        help=diagnostic.help if specialization.values else unused,
         excerpt=diagnostic.excerpt._replace(fix=INVALID.fix),
     )

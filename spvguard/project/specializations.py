@@ -67,7 +67,7 @@ def _tables(
         with naming(origin):
             if not (table.files and table.values):
                 raise SetupError(f"{'values' if table.files else 'files'} is empty")
-            globs = Globs(config.top.folder, table.files)
+            globs = Globs(config.path, table.files)
         sets = [Specialization(origin, values, profiles) for values in table.values]
         found.append(_Table(origin, config.top.folder, globs, sets, table.defaults))
     return found
