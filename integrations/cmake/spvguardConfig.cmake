@@ -74,8 +74,9 @@ endfunction()
 
 # As elsewhere in CMake, a relative path means a source file if there is one, else a generated one.
 function(_spvguard_locate result name file)
-  # Even under VERBATIM, CMake hands $(...) to the build tool or the shell as it is.
-  if(file MATCHES "[\r\n]|\\$\\(")
+  # Even under VERBATIM, CMake hands $(...) to the build tool or the shell as it is, and it
+  # writes what a glob found into a script without escaping quotes.
+  if(file MATCHES "[\r\n\"]|\\$\\(")
     message(FATAL_ERROR "spvguard_check(${name}): a command cannot hold the name '${file}'")
   endif()
   if(NOT file MATCHES "^\\$<")
@@ -123,7 +124,7 @@ function(_spvguard_find_configs result module config_from)
   set(below "")
   while(NOT folder STREQUAL below AND (below STREQUAL "" OR NOT EXISTS "${below}/.git"))
     # Each of these would be read as a pattern, or as code when the glob is repeated.
-    string(REGEX REPLACE "[][*\"$]" "?" pattern "${folder}")
+    string(REGEX REPLACE "[][*$]" "?" pattern "${folder}")
     string(REGEX REPLACE "/$" "" pattern "${pattern}")
     file(GLOB found CONFIGURE_DEPENDS "${pattern}/spvguard.toml" "${pattern}/pyproject.toml"
          "${pattern}/spvguard-baseline.json")

@@ -35,6 +35,8 @@ def depfile_text(target: str, inputs: Iterable[Path]) -> str:
 
 
 def _escaped(name: str) -> str:
-    if re.search(r"[\x00-\x1f]|\\$", name):
+    # Make would run what follows a semicolon, and no escape for it or a bar suits all readers.
+    if re.search(r"[\x00-\x1f;|]|\\$", name):
         raise SetupError(f"{name}: a depfile cannot hold this name; rename the file")
-    return re.sub(r"(\\*)([ #])", r"\1\1\\\2", name).replace("$", "$$")
+    # The colon of a drive is understood as it is.
+    return re.sub(r"(\\*)([ #]|(?<!^[A-Za-z]):)", r"\1\1\\\2", name).replace("$", "$$")

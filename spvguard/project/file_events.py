@@ -61,7 +61,11 @@ class FileEvents:
 
     def __enter__(self) -> FileEvents:
         self._observer.start()
-        self._renew_watches()
+        try:
+            self._renew_watches()
+        except BaseException:
+            self.__exit__()
+            raise
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -78,10 +82,9 @@ class FileEvents:
                 path, kind = self._queue.get(timeout=left)
             except Empty:
                 break
-            if path in self._identities and kind in ("deleted", "moved"):
-                self._identities[path] = "lost"
             if path not in touched and not concerns(path):
                 continue
+            self._doubt_watches(path, kind)
             if not touched:
                 latest = time.monotonic() + _LONGEST_SAVE_SECONDS
             touched.add(path)
@@ -91,6 +94,14 @@ class FileEvents:
                 still_open.discard(path)
             end = latest if still_open else min(latest, time.monotonic() + _QUIET_SECONDS)
         return touched | self._renew_watches()
+
+    def _doubt_watches(self, path: Path, kind: str) -> None:
+        # watchdog 6 does not watch a folder that is moved in from outside.
+        is_new_folder = kind == "created" and os.path.isdir(path)
+        for top in self._identities:
+            # A folder that is made again may get the identity of the old one.
+            if (top == path and kind == "deleted") or (is_new_folder and top in path.parents):
+                self._identities[top] = "doubtful"
 
     def _renew_watches(self) -> set[Path]:
         """A watch ends in silence when its folder is deleted, and follows it when it is moved."""

@@ -1,0 +1,98 @@
+"""Builds copies of the example projects with the real tools."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+from tests.samples import ROOT, write
+
+CMAKE_PACKAGE = f"-Dspvguard_DIR={(ROOT / 'integrations/cmake').as_posix()}"
+GOOD_GLSL = (ROOT / "integrations/cmake/example/shaders/scene/blur.frag").read_text("utf-8")
+#: Compiles, and breaks OFFSET_VUID.
+OFFSET_GLSL = GOOD_GLSL.replace("ivec2(1, 0)", "ivec2(uv)").replace(
+    "450\n", "450\n#extension GL_EXT_texture_offset_non_const : require\n"
+)
+ALLOW_OFFSET = 'options = ["allow-offset-texture-operand"]'
+
+
+def run(*command, **options):
+    return subprocess.run(
+        [str(each) for each in command], encoding="utf-8", timeout=600,
+        stdout=subprocess.PIPE, stderr=subprocess.STDOUT, **options,
+    )  # fmt: skip
+
+
+def succeed(*command, **options):
+    done = run(*command, **options)
+    assert done.returncode == 0, done.stdout
+    return done.stdout
+
+
+def copy_repository(folder):
+    """The working tree, so that uncommitted changes are tested too."""
+    unwanted = [".git", ".venv", ".tools", ".*_cache", "__pycache__", "*.egg-info", "build", "dist"]
+    return shutil.copytree(ROOT, folder, ignore=shutil.ignore_patterns(*unwanted))
+
+
+def environment_with(*folders):
+    """Nothing of the checkout is within reach, and no program but those in the folders."""
+    env = {k: v for k, v in os.environ.items() if not k.startswith(("GIT_", "PYTHON", "VIRTUAL"))}
+    return env | {"PATH": os.pathsep.join(map(str, folders))}
+
+
+class Build:
+    """An example project in the working directory, under names that need quoting."""
+
+    tool = ""
+
+    def __init__(self):
+        self.source, self.output = Path("my sourcé").absolute(), Path("my büild").absolute()
+        shutil.copytree(ROOT / "integrations" / self.tool / "example", self.source)
+
+    def change(self, files):
+        """None deletes a file."""
+        write(self.source, {name: text for name, text in files.items() if text is not None})
+        for name in (name for name, text in files.items() if text is None):
+            (self.source / name).unlink()
+
+    def stamps(self):
+        return {(path, path.stat().st_mtime_ns) for path in self.output.rglob("*.stamp")}
+
+    def configure(self):
+        pass
+
+
+class CMake(Build):
+    tool = "cmake"
+
+    def __init__(self, generator="Ninja"):
+        super().__init__()
+        self.configuring = ["cmake", "-G", generator, "-S", self.source, "-B", self.output]
+
+    def configure(self, *options):
+        succeed(*self.configuring, CMAKE_PACKAGE, *options)
+
+    def build(self, *options):
+        return run("cmake", "--build", self.output, *options)
+
+
+class Meson(Build):
+    tool = "meson"
+
+    def configure(self, *options):
+        succeed("meson", "setup", *options, self.output, self.source)
+
+    def build(self):
+        return run("ninja", "-C", self.output)
+
+
+class SCons(Build):
+    tool = "scons"
+
+    def __init__(self):
+        super().__init__()
+        self.output = self.source
+
+    def build(self, *options):
+        return run("scons", "-Q", "-j2", "-C", self.source, *options)
