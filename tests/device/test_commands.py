@@ -112,6 +112,12 @@ def test_requires_says_who_needs_what(project, cli):
     assert "(and 1 more file)" in text
 
 
+def test_requires_heeds_the_specializations_of_the_config(project, cli):
+    compiled("size_id.comp")
+    project({"spvguard.toml": '[[specialization]]\nfiles = ["*.spv"]\nvalues = [{ 0 = 512 }]\n'})
+    assert "maxComputeWorkGroupInvocations = 512" in cli("requires").out
+
+
 def test_requires_fails_on_a_module_that_no_device_takes(project, cli):
     project({"bad.spv": samples.BAD, "bytes.spv": INT8, "empty.spv": b""})
     run = cli("requires")

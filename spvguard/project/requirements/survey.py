@@ -18,6 +18,7 @@ from spvguard.rules.device.judge import needs_of
 from spvguard.rules.device.needs import Condition
 from spvguard.rules.input import NOT_SPIRV, failure
 from spvguard.settings import Target, targets
+from spvguard.specializer import specialize
 from spvguard.spirv import environment
 from spvguard.validator import Loaded, load
 
@@ -71,6 +72,15 @@ class Survey:
                 self.not_vulkan.append(job.name)
             else:
                 self.modules += 1
+                if job.settings.defaults:
+                    self._module(job, loaded)
+                self._specializations(job, content.source)
+
+    def _specializations(self, job: Job, source: bytes | str) -> None:
+        for specialization in job.settings.specializations:
+            loaded = load(source, job.settings)
+            if isinstance(loaded, Loaded):
+                specialize(job.name, loaded, specialization)
                 self._module(job, loaded)
 
     def _module(self, job: Job, loaded: Loaded) -> None:

@@ -95,8 +95,9 @@ def footprint(module: Module, entry: EntryPoint, storage: int) -> Footprint:
     end, sizes = 0, []
     for variable in sorted(used, key=lambda each: each.index):
         type = data_type(variable)
-        size, alignment = measures(module, Layout(STD430), at_defaults=True).of(type)
-        end = max(end, size) if is_block(type) else round_up(end, alignment) + size
+        measure = measures(module, Layout(STD430), at_defaults=True).of(type)
+        size = measure.size
+        end = max(end, size) if is_block(type) else round_up(end, measure.alignment) + size
         sizes.append((size, variable))
     return Footprint(end, sorted(sizes, key=lambda each: -each[0]))
 
