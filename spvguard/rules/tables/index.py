@@ -651,7 +651,6 @@ FILES: Final[dict[object, str]] = {
     ('NonSemantic.ClspvReflection.', 'ImageArgumentInfoChannelOrderUniform'): 'extensions.sets.reflection',
     ('NonSemantic.ClspvReflection.', 'Kernel'): 'extensions.sets.reflection',
     ('NonSemantic.ClspvReflection.', 'LiteralSampler'): 'extensions.sets.reflection',
-    ('NonSemantic.ClspvReflection.', 'NormalizedSamplerMaskPushConstant'): 'extensions.sets.reflection',
     ('NonSemantic.ClspvReflection.', 'PrintfBufferPointerPushConstant'): 'extensions.sets.reflection',
     ('NonSemantic.ClspvReflection.', 'PrintfBufferStorageBuffer'): 'extensions.sets.reflection',
     ('NonSemantic.ClspvReflection.', 'PrintfInfo'): 'extensions.sets.reflection',
@@ -669,8 +668,10 @@ FILES: Final[dict[object, str]] = {
     ('NonSemantic.ClspvReflection.', 'SpecConstantSubgroupMaxSize'): 'extensions.sets.reflection',
     ('NonSemantic.ClspvReflection.', 'SpecConstantWorkDim'): 'extensions.sets.reflection',
     ('NonSemantic.ClspvReflection.', 'SpecConstantWorkgroupSize'): 'extensions.sets.reflection',
-    ('NonSemantic.ClspvReflection.', 'WorkgroupVariableSize'): 'extensions.sets.reflection',
     ('NonSemantic.DebugPrintf', 'DebugPrintf'): 'extensions.sets.printf',
+    ('NonSemantic.Graph.DebugInfo.1', '1'): 'extensions.sets.graph_debug_info',
+    ('NonSemantic.Graph.DebugInfo.1', '2'): 'extensions.sets.graph_debug_info',
+    ('NonSemantic.Graph.DebugInfo.1', '3'): 'extensions.sets.graph_debug_info',
     ('NonSemantic.Shader.DebugInfo.', 'DebugBuildIdentifier'): 'extensions.sets.debug_info',
     ('NonSemantic.Shader.DebugInfo.', 'DebugCompilationUnit'): 'extensions.sets.debug_info',
     ('NonSemantic.Shader.DebugInfo.', 'DebugDeclare'): 'extensions.sets.debug_info',
@@ -1038,6 +1039,7 @@ cooperative-vector-result
 cooperative-vector-shape
 cooperative-vector-type
 debug-info-definition
+debug-info-graph
 debug-info-line-range
 debug-info-operand
 debug-info-position
@@ -1229,6 +1231,7 @@ image-type-parameter
 image-unsuitable
 image-weights-type
 image-write-components
+import-extension
 import-version
 import-void-result
 interface-builtin-blocks
@@ -1370,6 +1373,7 @@ predicated-type
 predicated-volatile
 primitive-stage
 primitive-stream
+printf-arguments
 printf-format
 raw-access-chain-operand
 raw-access-chain-result

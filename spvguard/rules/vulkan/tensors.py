@@ -2,6 +2,7 @@
 
 from typing import Final
 
+from spvguard.analysis.graphs import graph_around
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks
 from spvguard.rules.rule import VULKAN_SPEC, Topic
@@ -75,19 +76,11 @@ def graph_entry_point(cx: Context, inst: Instruction) -> None:
 def graph_constant(cx: Context, inst: Instruction) -> None:
     if _lacks_shape(inst.type):
         for user in inst.users:
-            if user in cx.module.fact(_run_by_graph_entry_points):
+            if graph_around(cx.module, user) in cx.module.fact(_entry_graphs):
                 message = f"the graph constant {inst} is {inst.type}, which has no shape"
                 cx.report(CONSTANT_SHAPE, user, message, related=defined_here(inst))
                 return
 
 
-def _run_by_graph_entry_points(module: Module) -> set[Instruction]:
-    graphs = {entry.operands[0] for entry in module.all(Op.GraphEntryPointARM)}
-    found = set()
-    is_run = False
-    for inst in module.instructions:
-        if inst.opcode in (Op.GraphARM, Op.GraphEndARM):
-            is_run = inst in graphs
-        elif is_run:
-            found.add(inst)
-    return found
+def _entry_graphs(module: Module) -> set[Instruction]:
+    return {entry.operands[0] for entry in module.all(Op.GraphEntryPointARM)}

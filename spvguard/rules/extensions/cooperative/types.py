@@ -44,8 +44,8 @@ _NUMBER: Final = Role(
     "an integer or float type", lambda x: isinstance(x, Type) and (x.is_int or x.is_float)
 )
 _LENGTH: Final = Role(
-    "a 32-bit integer constant of 1 or more",
-    lambda x: CONSTANT_INT32.accepts(x) and (x.value is None or x.value > 0),
+    "a 32-bit integer constant other than 0",
+    lambda x: CONSTANT_INT32.accepts(x) and x.value != 0,
 )
 _MATRIX_ROLES: Final = {
     "Component Type": _NUMBER,
@@ -67,10 +67,10 @@ def matrix_type(cx: Context, type: Type) -> None:
         name = grammar.name_of("Capability", needed)
         message = f"a cooperative matrix of {type.component} needs the {name} capability"
         cx.report(MATRIX_ENCODING, type, message, help=f"declare OpCapability {name}")
-    scope = parameter(type, SCOPE) if type.opcode == Op.TypeCooperativeMatrixKHR else None
-    if scope == Scope.Workgroup:
+    scope = parameter(type, SCOPE)
+    if scope == Scope.Workgroup and type.opcode == Op.TypeCooperativeMatrixKHR:
         _workgroup_size_is_settled(cx, type)
-    elif scope is not None and scope != Scope.Subgroup:
+    elif scope is not None and scope not in (Scope.Subgroup, Scope.Workgroup):
         found = grammar.name_of("Scope", scope)
         message = f"the scope of a cooperative matrix is {found}, but must be Subgroup or Workgroup"
         cx.report(MATRIX_SCOPE, type, message)

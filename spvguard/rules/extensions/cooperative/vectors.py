@@ -78,8 +78,8 @@ _ROLES: Final = {
     ),
     **dict.fromkeys(["M", "K", "MemoryLayout"], CONSTANT_INT32),
     "Transpose": CONSTANT_BOOL,
-    "MatrixStride": ANY_INT32,
 }
+_OUTER_PRODUCT_ROLES: Final = _ROLES | {"MatrixStride": ANY_INT32}
 
 
 @checks(Op.CooperativeVectorLoadNV)
@@ -102,7 +102,7 @@ def accumulate_sum(cx: Context, inst: Instruction) -> None:
 
 @checks(Op.CooperativeVectorOuterProductAccumulateNV)
 def accumulate_outer_product(cx: Context, inst: Instruction) -> None:
-    if expect_roles(cx, OPERAND_TYPE, inst, _ROLES):
+    if expect_roles(cx, OPERAND_TYPE, inst, _OUTER_PRODUCT_ROLES):
         expect_operand(cx, OPERAND_TYPE, inst, 3, _LIKE_A)
 
 

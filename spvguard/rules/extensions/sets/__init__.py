@@ -4,6 +4,8 @@ from typing import Final
 
 OPENCL_DEBUG: Final = "OpenCL.DebugInfo.100"
 SHADER_DEBUG: Final = "NonSemantic.Shader.DebugInfo."
+GRAPH_DEBUG: Final = "NonSemantic.Graph.DebugInfo."
+PRINTF: Final = "NonSemantic.DebugPrintf"
 REFLECTION: Final = "NonSemantic.ClspvReflection."
 
 NON_SEMANTIC_SPECS: Final = "https://github.khronos.org/SPIRV-Registry/nonsemantic"

@@ -6,6 +6,7 @@ from spvguard.rules.context import Context
 from spvguard.rules.extensions.sets import OPENCL_DEBUG, SHADER_DEBUG, import_version
 from spvguard.rules.extensions.sets.debug_topic import DEBUG_INFO, debug
 from spvguard.rules.operand_roles import (
+    ANY_INT,
     FUNCTION,
     PLAIN_UINT32,
     STRING,
@@ -51,7 +52,8 @@ def _is_unsigned_variable(operand: Instruction) -> bool:
 
 
 def _is_length(operand: Instruction) -> bool:
-    return operand.is_constant and operand.type.is_int and operand.type.width in (32, 64)
+    is_number = operand.is_constant and operand.opcode != Op.ConstantNull
+    return is_number and operand.type.is_int and operand.type.width in (32, 64)
 
 
 _NONE: Final = debug("DebugInfoNone")
@@ -61,7 +63,7 @@ _TYPE: Final = debug(
     "DebugTypeBasic DebugTypePointer DebugTypeQualifier DebugTypeArray DebugTypeVector "
     "DebugTypedef DebugTypeFunction DebugTypeEnum DebugTypeComposite DebugTypeMember "
     "DebugTypeInheritance DebugTypePtrToMember DebugTypeTemplate DebugTypeMatrix "
-    "DebugTypeVectorIdEXT DebugTypeCooperativeMatrixKHR",
+    "DebugTypeVectorIdEXT DebugTypeCooperativeMatrixKHR DebugInfoNone",
     "a debug type",
 )
 _TEMPLATE_PARAMETER: Final = debug(
@@ -74,6 +76,9 @@ _SCOPE: Final = debug(
 _VARIABLE: Final = debug("DebugLocalVariable DebugGlobalVariable")
 _INLINED_AT: Final = debug("DebugInlinedAt")
 _CONSTANT: Final = defined_by("an OpConstant", Op.Constant)
+_PLAIN_INT: Final = Role(
+    "an integer OpConstant", lambda x: x.opcode == Op.Constant and x.type.is_int
+)
 _ANY_UINT32: Final = Role(
     "a 32-bit unsigned integer constant", lambda x: x.is_constant and is_uint32(x.type)
 )
@@ -96,7 +101,7 @@ _FUNCTION_ROLES: Final = {
 _BINDING_ROLES: Final = {
     "Local Variable": debug("DebugLocalVariable"),
     "Expression": debug("DebugExpression"),
-    "Indexes": Role("an integer", lambda x: x.type.is_int) | _VARIABLE,
+    "Indexes": ANY_INT,
 }
 
 #: By the names of operands in the grammar. Those that are literals in a set are passed over.
@@ -122,7 +127,7 @@ _OWN_ROLES: Final[dict[str, dict[str, Role]]] = {
     "DebugSourceContinued": {},
     "DebugLine": {},
     "DebugTypeBasic": {},
-    "DebugTypePointer": {"Base Type": _TYPE | _NONE},
+    "DebugTypePointer": {},
     "DebugTypeQualifier": {},
     "DebugTypeArray": {
         "Component Counts": Role("a 32 or 64-bit integer constant", _is_length) | _COUNTING_VARIABLE
@@ -139,10 +144,10 @@ _OWN_ROLES: Final[dict[str, dict[str, Role]]] = {
         "Parameter Types": _GENERIC_TYPE,
     },
     "DebugTypeEnum": {
-        "Underlying Type": _TYPE | _NONE,
+        "Underlying Type": _TYPE,
         "Size": Role(
             "an integer OpConstant other than 0",
-            lambda x: x.opcode == Op.Constant and x.type.is_int and x.value != 0,
+            lambda x: _PLAIN_INT.accepts(x) and x.value != 0,
         ),
     },
     "DebugTypeComposite": {
@@ -155,7 +160,7 @@ _OWN_ROLES: Final[dict[str, dict[str, Role]]] = {
         "Target": debug("DebugTypeComposite DebugFunction"),
         "Parameters": _TEMPLATE_PARAMETER,
     },
-    "DebugTypeTemplateParameter": {"Actual Type": _TYPE | _NONE, "Value": _CONSTANT | _NONE},
+    "DebugTypeTemplateParameter": {"Actual Type": _TYPE, "Value": _CONSTANT | _NONE},
     "DebugFunction": _FUNCTION_ROLES,
     "DebugFunctionDeclaration": _FUNCTION_ROLES,
     "DebugFunctionDefinition": {"Function": debug("DebugFunction"), "Definition": FUNCTION},
@@ -165,6 +170,7 @@ _OWN_ROLES: Final[dict[str, dict[str, Role]]] = {
     "DebugLocalVariable": {},
     "DebugGlobalVariable": {
         "Type": _TYPE,
+        "Flags": Role("anything", lambda _: True),
         "Variable": defined_by("a variable or constant", *opcodes.VARIABLES, *opcodes.CONSTANTS)
         | _NONE,
         "Static Member Declaration": debug("DebugTypeMember"),
@@ -173,7 +179,7 @@ _OWN_ROLES: Final[dict[str, dict[str, Role]]] = {
         **_BINDING_ROLES,
         "Variable": defined_by("a variable or parameter", *opcodes.VARIABLES, Op.FunctionParameter),
     },
-    "DebugValue": _BINDING_ROLES,
+    "DebugValue": {**_BINDING_ROLES, "Indexes": _PLAIN_INT | _VARIABLE},
     "DebugOperation": {"OpCode": PLAIN_UINT32, "Operands ...": PLAIN_UINT32},
     "DebugExpression": {"Operands ...": debug("DebugOperation")},
     "DebugEntryPoint": {

@@ -4,7 +4,14 @@ from typing import Final
 
 from spvguard.rules.context import Context
 from spvguard.rules.core.ids import NOT_A_VALUE
-from spvguard.rules.extensions.sets import OPENCL_DEBUG, REFLECTION, SHADER_DEBUG, import_version
+from spvguard.rules.extensions.sets import (
+    GRAPH_DEBUG,
+    OPENCL_DEBUG,
+    PRINTF,
+    REFLECTION,
+    SHADER_DEBUG,
+    import_version,
+)
 from spvguard.rules.registry import checks
 from spvguard.rules.rule import Topic, extension_link
 from spvguard.rules.signatures import VOID, expect_result
@@ -21,14 +28,17 @@ VERSION: Final = _IMPORTS.rule(
     "import-version", "The name of a versioned instruction set ends in a version that the set has."
 )
 RESULT_TYPE: Final = _IMPORTS.rule(
-    "import-void-result", "Every instruction of a debug information or reflection set yields void."
+    "import-void-result", "Debug information, reflection and DebugPrintf all yield void."
+)
+EXTENSION: Final = _IMPORTS.rule(
+    "import-extension", "A module that imports graph debug information declares SPV_ARM_graph."
 )
 
 #: The oldest and the newest version; no newest where later ones promise to stay readable.
 _VERSIONS: Final = {
     SHADER_DEBUG: (100, None),
     REFLECTION: (1, 7),
-    "NonSemantic.Graph.DebugInfo.": (1, 1),
+    GRAPH_DEBUG: (1, 1),
 }
 
 
@@ -41,6 +51,8 @@ def version(cx: Context, inst: Instruction) -> None:
             if found is None or not oldest <= found <= (newest or found):
                 known = f"from {oldest} to {newest}" if newest else f"of {oldest} or more"
                 cx.reject(VERSION, inst, f"the name {name!r} must end in a version {known}")
+    if name.startswith(GRAPH_DEBUG) and "SPV_ARM_graph" not in cx.module.extensions:
+        cx.report(EXTENSION, inst, f"the set {name} needs the extension SPV_ARM_graph")
 
 
 @checks(Op.ExtInstImport)
@@ -49,7 +61,7 @@ def instructions(cx: Context, imported: Instruction) -> None:
     members = [
         each for each in imported.users if isinstance(each, ExtInst) and each.set is imported
     ]
-    if name.startswith((OPENCL_DEBUG, SHADER_DEBUG, REFLECTION)):
+    if name.startswith((OPENCL_DEBUG, SHADER_DEBUG, GRAPH_DEBUG, REFLECTION, PRINTF)):
         for inst in members:
             if inst.type.opcode != Op.TypeVoid:
                 expect_result(cx, RESULT_TYPE, inst, VOID)

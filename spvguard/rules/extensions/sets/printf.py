@@ -5,7 +5,7 @@ from typing import Final
 
 from spvguard.diagnostic import WARNING
 from spvguard.rules.context import Context
-from spvguard.rules.extensions.sets import NON_SEMANTIC_SPECS
+from spvguard.rules.extensions.sets import NON_SEMANTIC_SPECS, PRINTF
 from spvguard.rules.operand_roles import STRING, expect_role
 from spvguard.rules.registry import checks_extended
 from spvguard.rules.rule import Topic
@@ -17,9 +17,10 @@ _PRINTF: Final = Topic(
     link=f"{NON_SEMANTIC_SPECS}/NonSemantic.DebugPrintf.html",
 )
 
-FORMAT: Final = _PRINTF.rule(
-    "printf-format",
-    "The format of a DebugPrintf is a string with one conversion for each argument.",
+FORMAT: Final = _PRINTF.rule("printf-format", "The format of a DebugPrintf is an OpString.")
+ARGUMENTS: Final = _PRINTF.rule(
+    "printf-arguments",
+    "The format of a DebugPrintf has one conversion for each argument.",
     fix="Add the missing argument or conversion. A percent sign that is only text is written %%.",
     severity=WARNING,
 )
@@ -27,10 +28,12 @@ FORMAT: Final = _PRINTF.rule(
 _PERCENT: Final = re.compile("%%?")
 
 
-@checks_extended("NonSemantic.DebugPrintf", "DebugPrintf")
+@checks_extended(PRINTF, "DebugPrintf")
 def printf(cx: Context, inst: Instruction) -> None:
     if expect_role(cx, FORMAT, inst, 0, STRING):
         wanted = _PERCENT.findall(inst.operands[0].operands[0]).count("%")
         given = len(inst.operands) - 1
         if wanted != given:
-            cx.report(FORMAT, inst, f"the format converts {wanted} value(s), but is given {given}")
+            cx.report(
+                ARGUMENTS, inst, f"the format converts {wanted} value(s), but is given {given}"
+            )

@@ -8,14 +8,13 @@ from spvguard.rules.operand_roles import (
     FUNCTION,
     PLAIN_UINT32,
     STRING,
-    defined_by,
     expect_roles,
     extended,
 )
 from spvguard.rules.registry import checks_extended
 from spvguard.rules.rule import Topic
 from spvguard.rules.signatures import defined_here
-from spvguard.spirv.enums import ExecutionModel, Op
+from spvguard.spirv.enums import ExecutionModel
 from spvguard.spirv.instruction import ExtInst, Instruction
 from spvguard.spirv.module import EntryPoint, Module
 
@@ -54,8 +53,6 @@ _NEW_IN_VERSION: Final = {
     4: "ArgumentStorageTexelBuffer ArgumentUniformTexelBuffer",
     5: "ConstantDataPointerPushConstant ProgramScopeVariablePointerPushConstant PrintfInfo "
     "PrintfBufferStorageBuffer PrintfBufferPointerPushConstant",
-    6: "NormalizedSamplerMaskPushConstant",
-    7: "WorkgroupVariableSize",
 }
 _SINCE: Final = {name: n for n, names in _NEW_IN_VERSION.items() for name in names.split()}
 _KERNEL_PROPERTIES_SINCE: Final = 5
@@ -71,8 +68,8 @@ _ROLES: Final = {
     **dict.fromkeys(["Name", "Type Name", "Attributes", "Data", "FormatString"], STRING),
     **dict.fromkeys(["Kernel", "Decl"], extended([REFLECTION], "Kernel")),
     "ArgInfo": extended([REFLECTION], "ArgumentInfo", "an ArgumentInfo"),
-    "Variable": defined_by("a variable", Op.Variable),
 }
+
 _KERNEL_ROLES: Final = _ROLES | {"Kernel": FUNCTION}
 
 

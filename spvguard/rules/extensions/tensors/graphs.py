@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Final
 
+from spvguard.analysis.graphs import body_of
 from spvguard.rules.context import Context
 from spvguard.rules.extensions.tensors.graph_capability import GRAPHS
 from spvguard.rules.operand_roles import ANY_INT32, defined_by, expect_role
@@ -105,17 +106,9 @@ def graph(cx: Context, inst: Instruction) -> None:
     if not expect_result(cx, TYPE, inst, _GRAPH_TYPE):
         return
     inputs, *ports = inst.type.operands
-    body = _body(cx.module, inst)
+    body = [each for each in body_of(cx.module, inst) if not each.broken]
     _ports(cx, [each for each in body if each.opcode == Op.GraphInputARM], ports[:inputs])
     _ports(cx, [each for each in body if each.opcode == Op.GraphSetOutputARM], ports[inputs:])
-
-
-def _body(module: Module, graph: Instruction) -> list[Instruction]:
-    instructions = module.instructions
-    end = graph.index
-    while end < len(instructions) and instructions[end].opcode not in (Op.GraphEndARM, Op.GraphARM):
-        end += 1
-    return [each for each in instructions[graph.index : end] if not each.broken]
 
 
 def _ports(cx: Context, uses: list[Instruction], declared: Sequence[Type]) -> None:
