@@ -24,13 +24,6 @@ SCALARS = {
     "int32_t": "int",
     "int64_t": "int",
 } | dict.fromkeys(("uint32_t", "uint64_t", "size_t", "VkDeviceSize"), "uint")
-#: Capabilities that the registry knows under a name that is newer than the grammar.
-RENAMED = {
-    "RayTracingOpacityMicromapKHR": "RayTracingOpacityMicromapEXT",
-    "SplitBarrierEXT": "SplitBarrierINTEL",
-    "CooperativeMatrixReductionsEXT": "CooperativeMatrixReductionsNV",
-    "CooperativeMatrixPerElementOperationsEXT": "CooperativeMatrixPerElementOperationsNV",
-}
 #: The registry lists the capability of this one, but not the extension that brings it.
 UNLISTED_EXTENSIONS = {"SPV_AMDX_shader_enqueue": "VK_AMDX_shader_enqueue"}
 #: The registry has this for Vulkan 1.0, for which vulkan-object has no object.
@@ -236,7 +229,7 @@ def spirv_tables(registry: Registry) -> list[str]:
         enablers = [registry.enabler(enable) for enable in each.enable]
         if each.extension:
             extensions[each.name] = " ".join(enablers)
-        elif (number := numbers.get(RENAMED.get(each.name, each.name))) is not None:
+        elif (number := numbers.get(each.name)) is not None:
             known = capabilities.get(number, "").split()
             capabilities[number] = " ".join(dict.fromkeys(known + enablers))
     return [

@@ -155,6 +155,7 @@ _LEAST: Final[dict[str, dict[str, Any]]] = {
         "maxBlockMatchRegion": (64, 64),
         "maxBoxFilterBlockSize": (64, 64),
     },
+    "VK_QCOM_shader_multiple_wait_queues": {"maxShaderWaitQueues": 2},
     "longVector": {"maxVectorComponents": 1024},
     "VK_EXT_shader_split_barrier": {"splitBarrierReservedSharedMemory": 8},
     "VK_AMDX_shader_enqueue": {

@@ -9,6 +9,11 @@ _ENCODED: Final = {
     FPEncoding.BFloat16KHR: "BFLOAT16_KHR",
     FPEncoding.Float8E4M3EXT: "FLOAT8_E4M3_EXT",
     FPEncoding.Float8E5M2EXT: "FLOAT8_E5M2_EXT",
+    FPEncoding.Float6E2M3EXT: "FLOAT6_E2M3_EXT",
+    FPEncoding.Float6E3M2EXT: "FLOAT6_E3M2_EXT",
+    FPEncoding.Float4E2M1EXT: "FLOAT4_E2M1_EXT",
+    FPEncoding.Float8UnsignedE8M0EXT: "FLOAT8_UNSIGNED_E8M0_EXT",
+    FPEncoding.MXInt8EXT: "MXINT8_EXT",
 }
 
 

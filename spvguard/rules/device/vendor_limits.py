@@ -1,4 +1,4 @@
-"""Tile shading, tensors and work graphs."""
+"""Tile shading, tensors, work graphs and wait queues."""
 
 from __future__ import annotations
 
@@ -18,7 +18,14 @@ from spvguard.rules.device.needs import (
     using,
 )
 from spvguard.spirv import opcodes
-from spvguard.spirv.enums import Capability, ExecutionMode, ExecutionModel, Op, StorageClass
+from spvguard.spirv.enums import (
+    Capability,
+    ExecutionMode,
+    ExecutionModel,
+    LoopControl,
+    Op,
+    StorageClass,
+)
 from spvguard.spirv.instruction import Instruction, Type
 from spvguard.spirv.module import EntryPoint, Module
 
@@ -58,6 +65,9 @@ PAYLOAD_COUNT: Final = LIMITS.rule(
     "09196",
 )
 OUTPUT_NODES: Final = PAYLOAD_COUNT.tagged("09197")
+WAIT_QUEUES: Final = LIMITS.rule(
+    "device-wait-queues", "A loop asks for at most maxShaderWaitQueues wait queues.", "12426"
+)
 
 _TILE_STAGES: Final = {
     ExecutionModel.GLCompute: (TILE_COMPUTE, "tileShading"),
@@ -81,6 +91,11 @@ def collect(needs: Needs) -> None:
     if needs.module.has(Capability.ShaderEnqueueAMDX):
         for entry in needs.entries:
             _node(needs, entry)
+    if needs.module.has(Capability.MultipleWaitQueuesQCOM):
+        for inst in needs.module.all(Op.LoopMerge):
+            for count in inst.mask_parameters(2).get(LoopControl.MultipleWaitQueuesQCOM, ()):
+                what = f"the loop asks for {count} wait queues"
+                needs.within(WAIT_QUEUES, inst, what, Within("maxShaderWaitQueues", count))
 
 
 def _tile_shading(needs: Needs) -> None:

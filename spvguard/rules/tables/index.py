@@ -1137,6 +1137,7 @@ device-vector-length
 device-vector-stage
 device-vector-training
 device-vector-types
+device-wait-queues
 device-workgroup-invocations
 device-workgroup-size
 device-xfb-primitives

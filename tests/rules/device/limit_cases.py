@@ -60,15 +60,14 @@ FILES = {
         body=touch(SHARED),
         n=(4096, 4097),
     ),
-    # The grammar has split barriers only under Intel's extension, which Vulkan does not take.
     "shared_beside_split_barrier": pair(
         "13562",
-        needs="SplitBarrierINTEL SPV_INTEL_split_barrier",
+        needs="SplitBarrierINTEL SPV_EXT_split_barrier",
         declare=words(SHARED),
         body=touch(SHARED) + "OpControlBarrierArriveINTEL %u32_2 %u32_2 %u32_260|"
         "OpControlBarrierWaitINTEL %u32_2 %u32_2 %u32_258",
         n=(4094, 4095),
-    ).replace('barrier"', 'barrier" ; expect: 08741'),
+    ),
     "task_payload": pair(
         "08758", "TaskEXT", declare=words(PAYLOAD), body=touch(PAYLOAD), n=(4096, 4097), **MESH
     ),
@@ -145,6 +144,14 @@ FILES = {
         body="!%loaded = OpLoad %tensor %weights",
         feature="shaderTensorSupportedStages=VK_SHADER_STAGE_FRAGMENT_BIT",
         **TENSORS,
+    ),
+    "wait_queues": pair(
+        "12426",
+        needs="MultipleWaitQueuesQCOM SPV_QCOM_multiple_wait_queues",
+        body="OpBranch %header|%header = OpLabel|"
+        "!OpLoopMerge %after %header MultipleWaitQueuesQCOM $|"
+        "OpBranchConditional %false %header %after|%after = OpLabel",
+        n=(2, 3),
     ),
     "long_vector": pair(
         "12296",
