@@ -1,0 +1,83 @@
+"""Each harness takes any bytes, and raises only if spvguard is at fault."""
+
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from typing import Final, NamedTuple
+from xml.etree import ElementTree
+
+from fuzz import seeds
+from spvguard import report
+from spvguard.device.built_in import built_in
+from spvguard.device.model import Device
+from spvguard.device.tables import features
+from spvguard.diagnostic import Diagnostic
+from spvguard.project import content
+from spvguard.project.results import CHECKED, FileReport, Report
+from spvguard.settings import Settings
+from spvguard.spirv import assembler, decoder, disassembler
+from spvguard.spirv.errors import AssemblyError, DecodeError
+from spvguard.validator import validate
+
+
+def decode(data: bytes) -> None:
+    with suppress(DecodeError):
+        module = decoder.decode(data)
+        for inst in module.instructions:
+            disassembler.instruction_text(inst)
+
+
+def assemble(data: bytes) -> None:
+    text = data.decode("utf-8", "replace")
+    with suppress(AssemblyError, DecodeError):
+        version = assembler.declared_version(text) or (1, 6)
+        decoder.decode_words(assembler.assemble(text, version).words)
+
+
+def read_arrays(data: bytes) -> None:
+    for name in ("m.h", "m.spv", "m.spvasm"):
+        with suppress(content.NotSpirvError):
+            assert content.modules_in(name, data), "a file without a module would pass unchecked"
+
+
+def check(data: bytes) -> None:
+    """The generator word picks the settings of a rule case; an odd length in words adds devices."""
+    cases = seeds.modules()
+    settings = cases[int.from_bytes(data[8:12], "little") % len(cases)][1]
+    render(validate(data, with_devices(settings) if len(data) & 4 else settings))
+
+
+def with_devices(settings: Settings) -> Settings:
+    return settings._replace(profiles=(*settings.profiles, *_devices()))
+
+
+@cache
+def _devices() -> tuple[Device, ...]:
+    """One that has next to nothing, and one that has every extension and feature."""
+    least, newest = built_in("vulkan1.1"), built_in("vulkan1.4")
+    assert least and newest
+    everything = frozenset(features.EXTENSIONS), frozenset(features.FEATURES)
+    return least, Device("everything", newest.api_version, *everything, {})
+
+
+def render(diagnostics: list[Diagnostic]) -> None:
+    outcome = Report([FileReport("m.spv", CHECKED, diagnostics)], [])
+    rendered = {format: report.render(outcome, format).encode() for format in report.FORMATS}
+    assert b"\x1b" not in b"".join(rendered.values()), "an escape code would reach the terminal"
+    json.loads(rendered["json"])
+    json.loads(rendered["sarif"])
+    ElementTree.fromstring(rendered["junit"])
+
+
+class Harness(NamedTuple):
+    run: Callable[[bytes], None]
+    seeds: Callable[[], list[bytes]]
+
+
+HARNESSES: Final = {
+    "decoder": Harness(decode, seeds.binaries),
+    "assembler": Harness(assemble, seeds.texts),
+    "c-arrays": Harness(read_arrays, seeds.c_arrays),
+    "validator": Harness(check, seeds.binaries),
+}

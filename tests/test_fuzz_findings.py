@@ -1,0 +1,34 @@
+"""The fuzzers still run, and what they once found stays mended."""
+
+import pytest
+
+from fuzz import mutants, seeds
+from fuzz.findings import Findings
+from fuzz.harnesses import HARNESSES
+
+
+@pytest.mark.parametrize("name", HARNESSES)
+def test_a_harness_takes_its_seeds_whole_and_cut_short(name):
+    harness = HARNESSES[name]
+    chosen = harness.seeds()[::50]
+    assert chosen
+    for seed in chosen:
+        harness.run(seed)
+        harness.run(seed[: len(seed) // 2])
+
+
+def test_mutants_reach_many_rules_and_break_none(tmp_path):
+    findings = Findings(tmp_path)
+    outcomes = mutants.run(seeds.modules(), 500, 1, findings)
+    assert [name for name in findings.names if not name.startswith("slow")] == []
+    assert len(outcomes) > 50
+    assert outcomes["undecodable"] < 100
+
+
+def test_a_failing_input_is_kept_once_with_its_traceback(tmp_path):
+    findings = Findings(tmp_path)
+    for data in (b"first", b"second"):
+        findings.attempt(int, data)
+    [kept] = tmp_path.glob("*.input")
+    assert kept.read_bytes() == b"first"
+    assert "ValueError" in kept.with_suffix(".txt").read_text("utf-8")
