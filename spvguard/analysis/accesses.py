@@ -11,7 +11,7 @@ from spvguard.spirv.instruction import ExtInst, Instruction
 from spvguard.spirv.module import Module
 
 #: Enough for a component of a vector in an array in a block in an array.
-_KEPT_INDICES: Final = 4
+KEPT_INDICES: Final = 4
 _COPIES: Final = opcodes.named("CopyMemory CopyMemorySized")
 _STORES: Final = opcodes.named("Store AtomicStore")
 _LOADS: Final = opcodes.named("Load AtomicLoad")
@@ -66,7 +66,7 @@ def _find(variable: Instruction) -> list[Access]:
             for derived, further in _derived_pointers(user, pointer):
                 if derived not in seen:
                     seen.add(derived)
-                    pending.append((derived, (*indices, *further)[:_KEPT_INDICES]))
+                    pending.append((derived, (*indices, *further)[:KEPT_INDICES]))
             reads, writes = _effect(user, pointer)
             if reads or writes:
                 found.append(Access(user, indices, reads, writes))

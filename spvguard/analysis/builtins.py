@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from spvguard.analysis.accesses import Access, accesses
+from spvguard.analysis.accesses import KEPT_INDICES, Access, accesses
 from spvguard.analysis.pointers import data_type, used_globals
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import BuiltIn, Decoration
@@ -117,7 +117,7 @@ def accesses_of(module: Module, entry: EntryPoint, builtin: BuiltInVariable) -> 
     if builtin.member is None:
         return found
     depth, inner = 0, builtin.holds
-    while inner.is_array:
+    while inner.is_array and depth < KEPT_INDICES:
         depth, inner = depth + 1, inner.element
     return [
         each

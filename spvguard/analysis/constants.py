@@ -16,6 +16,8 @@ from spvguard.spirv.instruction import Instruction, Type
 from spvguard.spirv.module import Module
 
 _LONGEST_TUPLE: Final = 16
+#: An insertion copies the other parts, so one among more than these gives an unknown value.
+_MOST_COPIED: Final = 256
 _SETTABLE: Final = opcodes.named("SpecConstant SpecConstantTrue SpecConstantFalse")
 _COMPOSITES: Final = opcodes.named("ConstantComposite SpecConstantComposite")
 _REPLICATES: Final = opcodes.named(
@@ -212,9 +214,9 @@ def _insert(value: Any, composite: Any, indexes: Sequence[int]) -> Any:
         path.append((composite, index))
         composite = part_of(composite, index)
     for outer, index in reversed(path):
-        if isinstance(outer, Repeated):
+        if isinstance(outer, Repeated) and len(outer.inserted) < _MOST_COPIED:
             value = Repeated(outer.element, outer.count, {**outer.inserted, index: value})
-        elif isinstance(outer, tuple) and index < len(outer):
+        elif isinstance(outer, tuple) and index < len(outer) <= _MOST_COPIED:
             value = (*outer[:index], value, *outer[index + 1 :])
         else:
             value = None

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 from collections import deque
+from collections.abc import Iterable
+from itertools import chain, islice
 from typing import Final, NamedTuple
 
 from spvguard.spirv import opcodes
@@ -59,20 +61,20 @@ class SourceMap:
             inst = pending.popleft()
             if found := self._declarations.get(inst) or self._lines.get(inst):
                 return found
-            for user in self._uses(inst)[: _MOST_STEPS_TO_A_USE - len(seen)]:
+            for user in islice(self._uses(inst), _MOST_STEPS_TO_A_USE - len(seen)):
                 if user not in seen and not user.is_non_semantic:
                     seen.add(user)
                     pending.append(user)
         return None
 
-    def _uses(self, inst: Instruction) -> list[Instruction]:
+    def _uses(self, inst: Instruction) -> Iterable[Instruction]:
         if inst.opcode == Op.Function and inst.function:
             return inst.function.instructions
         if inst.opcode == Op.Label and inst.block:
             return inst.block.instructions
         if inst.block is not None and inst.opcode not in opcodes.VARIABLES:
             return []
-        return inst.users + self._module.values_of(inst)
+        return chain(inst.users, self._module.values_of(inst))
 
     def _read(self, inst: Instruction) -> None:
         opcode, operands = inst.opcode, inst.operands

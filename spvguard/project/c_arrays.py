@@ -6,7 +6,11 @@ from typing import Final
 from spvguard.spirv.decoder import has_magic
 
 _COMMENT_OR_DIRECTIVE: Final = re.compile(r'"[^"\n]*"|//[^\n]*|/\*.*?(?:\*/|\Z)|#[^\n]*', re.DOTALL)
-_NUMBER: Final = re.compile(r"(?:0x([0-9a-f]{1,16})|(\d{1,10}))[ul]*", re.IGNORECASE)
+_NUMBER: Final = re.compile(
+    r"(?:0x([0-9a-f]{1,16})|(0[0-7]{0,11})|([1-9][0-9]{0,9}))[ul]*", re.IGNORECASE
+)
+#: Of each group of that pattern.
+_BASES: Final = {1: 16, 2: 8, 3: 10}
 _RUN: Final = re.compile(r"[^{}]+")
 _NAME: Final = re.compile(r"(\w{1,100})\s*\[[^\[\]]*\][^\[\]]*$")
 
@@ -46,5 +50,7 @@ def _module(items: list[str], line: int) -> bytes:
 def _value(item: str, size: int) -> bytes:
     """Empty if the item is no number of that many bytes."""
     match = _NUMBER.fullmatch(item)
-    value = int(match[1], 16) if match and match[1] else int(match[2]) if match else 1 << 32
+    if not (match and match.lastindex):
+        return b""
+    value = int(match[match.lastindex], _BASES[match.lastindex])
     return b"" if value >> 8 * size else value.to_bytes(size, "little")

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from typing import Final, Literal, NamedTuple
+from typing import Final, NamedTuple
 
 from spvguard.errors import SetupError
-from spvguard.project import files
+from spvguard.project import files, newlines
 from spvguard.spirv.decoder import has_magic
 
 LARGEST_MODULE: Final = 128 << 20
@@ -24,7 +24,7 @@ _FOREIGN: Final = {
 }
 _ASSEMBLY: Final = r"(?m)^[ \t]*(%\w+\s*=\s*)?Op[A-Z]\w+"
 _SHADER_SOURCE: Final = (
-    r"(?m)^\s*#\s*version\s+\d|\bvoid\s+main\s*\(|:\s*SV_\w+|@(vertex|fragment|compute)"
+    r"(?m)^[ \t]*#\s*version\s+\d|\bvoid\s+main\s*\(|:\s*SV_\w+|@(vertex|fragment|compute)"
 )
 
 
@@ -45,9 +45,9 @@ def modules_in(name: str, data: bytes) -> list[Content]:
     if has_magic(data):
         if suffix == "spvasm":
             raise NotSpirvError("this is a SPIR-V binary, but is named as assembly; name it .spv")
-        if _has_converted_newlines(data):
+        if conversion := newlines.conversion_in(data):
             raise NotSpirvError(
-                "the binary is damaged by newline conversion (each LF became CRLF); "
+                f"the binary is damaged by newline conversion ({conversion}); "
                 "compile it again, and put `*.spv binary` in .gitattributes"
             )
         return [Content(data)]
@@ -93,7 +93,7 @@ def _text(data: bytes, must_be_text: bool) -> str:
             raise NotSpirvError("this is binary data or UTF-16; assembly must be UTF-8 text")
         raise NotSpirvError(f"this is not SPIR-V: it starts with the bytes {data[:4].hex(' ')}")
     try:
-        return files.decode(data).replace("\r\n", "\n")
+        return files.decode(data).replace("\r\n", "\n").replace("\r", "\n")
     except SetupError as problem:
         is_text = must_be_text or data[:2] in (b"\xff\xfe", b"\xfe\xff") or data[:200].isascii()
         head = data[:4].hex(" ")
@@ -107,19 +107,3 @@ def _what_text_is(text: str) -> str:
     if re.search(_SHADER_SOURCE, text):
         return "this is shader source (GLSL, HLSL or the like), not SPIR-V; compile it first"
     return "this is not SPIR-V: it is text, with neither assembly nor a module as a C array"
-
-
-def _has_converted_newlines(data: bytes) -> bool:
-    """Whether every LF has a CR in front, and the words only line up without those."""
-    pairs = data.count(b"\r\n")
-    return 0 < pairs == data.count(b"\n") and _lines_up(data.replace(b"\r\n", b"\n")) > _lines_up(
-        data
-    )
-
-
-def _lines_up(data: bytes) -> bool:
-    order: Literal["little", "big"] = "little" if data[0] == 3 else "big"
-    offset = 20
-    while offset < len(data) and (count := int.from_bytes(data[offset : offset + 4], order) >> 16):
-        offset += 4 * count
-    return offset == len(data)

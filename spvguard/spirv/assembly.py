@@ -3,9 +3,12 @@
 from bisect import bisect_right
 from functools import cached_property
 from itertools import accumulate
+from typing import Final
 
 from spvguard.spirv.decoder import MAGIC
 from spvguard.spirv.grammar import Version
+
+_LONGEST_LINE: Final = 1000
 
 
 class Assembly:
@@ -30,4 +33,6 @@ class Assembly:
         return self.position(self.starts[offset]) if offset in self.starts else (None, None)
 
     def line(self, number: int) -> str:
-        return self.text[self._line_starts[number - 1] : self._line_starts[number]].rstrip()
+        """Only its start, since a whole module may stand on one line."""
+        start, end = self._line_starts[number - 1 : number + 1]
+        return self.text[start : min(end, start + _LONGEST_LINE)].rstrip()

@@ -136,7 +136,7 @@ def wrap(value: int, width: int, signed: bool) -> int:
 def _pattern(name: str) -> re.Pattern[str]:
     patterns = {
         "integer": r"([+-]?)(?:0x([0-9a-f]{1,99})|(0[0-7]{0,99})|([1-9][0-9]{0,99}))",
-        "decimal": r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]+)?",
+        "decimal": r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:e[+-]?[0-9]+)?",
         "hex": r"(-?)0x([0-9a-f]*)(?:\.([0-9a-f]*))?p([+-]?[0-9]{1,9})",
     }
     return re.compile(patterns[name], re.IGNORECASE)

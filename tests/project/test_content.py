@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from spvguard.project.c_arrays import arrays_in
 from tests.samples import BAD, GOOD, binary, compile_glsl
 
 
@@ -18,6 +19,7 @@ def big_endian(data):
     ("name", "content"),
     [
         ("crlf.spvasm", BAD.replace("\n", "\r\n")),
+        ("cr.spvasm", ("; a comment\n" + BAD).replace("\n", "\r")),
         ("bom.spvasm", "\ufeff" + BAD),
         ("tabs.spvasm", BAD.replace(" ", "\t")),
         ("blank.spvasm", "\n\n" + BAD.replace("\n", "\n\n").rstrip()),
@@ -66,6 +68,19 @@ def test_a_near_miss_is_an_error_that_says_what_it_is(project, check, name, cont
     assert run.code == 1
     assert words in run.files[name][0]["message"]
     assert run.names["other.spv"] == ["arithmetic-result"]
+
+
+@pytest.mark.parametrize("lines", [1, 2, 3, 4, 12])
+@pytest.mark.parametrize("strings", [1, 2])
+def test_embedded_source_that_lost_its_carriage_returns(project, check, lines, strings):
+    source = "// a line\r\n" * lines
+    debug = "".join(f'%text{n} = OpString "{source}"\n' for n in range(strings))
+    sound = binary(GOOD.replace("%void =", debug + "%void =").replace("uint 1", "uint 10"))
+    project({"sound.spv": sound, "cut.spv": sound[:-1], "m.spv": sound.replace(b"\r\n", b"\n")})
+    files = check().files
+    assert files["sound.spv"] == []
+    assert "truncated" in files["cut.spv"][0]["message"]
+    assert "each CRLF became LF" in files["m.spv"][0]["message"]
 
 
 def test_what_cannot_be_read_is_exit_2_and_hangs_nothing(project, check):
@@ -131,6 +146,11 @@ def test_every_array_of_a_file_is_checked(project, check):
     [found] = check("all.c").files["all.c"]
     assert found["message"].startswith("in bad_spv: ")
     assert found["line"] == first.count("\n") + 2
+
+
+def test_a_number_with_a_leading_zero_is_octal():
+    [(data, _, _)] = arrays_in("{3, 02, 043, 7, 010, 0}")
+    assert data == bytes([3, 2, 35, 7, 8, 0])
 
 
 @pytest.mark.parametrize(

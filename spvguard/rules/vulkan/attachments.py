@@ -3,12 +3,13 @@
 from typing import Final
 
 from spvguard.analysis import images
+from spvguard.analysis.interfaces import location_count
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks_decoration, checks_entry_point, checks_module
 from spvguard.rules.rule import VULKAN_SPEC, Topic
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import Decoration, Dim, Op, StorageClass
-from spvguard.spirv.instruction import Annotation, Instruction, Type
+from spvguard.spirv.instruction import Annotation, Instruction
 from spvguard.spirv.module import EntryPoint, Module
 
 _ATTACHMENTS: Final = Topic(
@@ -75,13 +76,6 @@ def tile_locations(cx: Context, entry: EntryPoint) -> None:
             message = f"the tile images {holder} and {variable} both take Location {first}"
             note = holder, f"{holder} is declared here"
             cx.report(TILE_LOCATION, variable, message, related=[note], entry=entry)
-        end = first + _elements(variable.type.pointee)
+        end = first + location_count(cx.module, variable.type.pointee)
         if end > free:
             free, holder = end, variable
-
-
-def _elements(type: Type) -> int:
-    count = 1
-    while type.is_array:
-        count, type = count * (type.count or 1), type.element
-    return count

@@ -76,9 +76,10 @@ class _Output(NamedTuple):
 
 @checks(Op.ExecutionMode)
 def captured(cx: Context, inst: Instruction) -> None:
-    if inst.operands[1] != ExecutionMode.Xfb:
+    function = inst.operands[0].function
+    if inst.operands[1] != ExecutionMode.Xfb or function is None:
         return
-    for entry in cx.module.entry_points:
+    for entry in function.entry_points:
         if entry.modes.get(ExecutionMode.Xfb) is inst:
             _check_entry_point(cx, entry)
 
