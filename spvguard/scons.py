@@ -71,7 +71,7 @@ def _scan(stamp: Any, env: Any, path: object) -> list[Any]:
 
 @cache
 def _inputs(options: tuple[str, ...], folder: Path) -> list[Path]:
-    parser = Parser(allow_abbrev=False)
+    parser = Parser("spvguard check", "")
     check.add_arguments(parser)
     try:
         overrides = arguments.overrides(parser.parse_command(list(options)))
