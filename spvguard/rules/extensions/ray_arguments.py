@@ -33,6 +33,11 @@ HIT_KIND: Final = _ARGUMENTS.rule(
     "An intersection shader reports a hit kind from 0 to 127; higher ones belong to the driver.",
     vuid="06998",
 )
+HIT_DISTANCE: Final = _ARGUMENTS.rule(
+    "ray-hit-distance",
+    "A hit that a ray query is given lies between Tmin and Tmax, so never below zero.",
+    vuid="06353",
+)
 
 
 def _rules(id: str, explanation: str, vuids: str) -> list[Rule | None]:
@@ -169,3 +174,10 @@ def hit_kind(cx: Context, inst: Instruction) -> None:
     kind = constant_value(cx.module, inst.operands[1])
     if cx.vulkan and isinstance(kind, int) and kind > 127 and can_run(cx.module, inst):
         cx.report(HIT_KIND, inst, f"{inst.opname} reports the hit kind {kind}, but 127 is the most")
+
+
+@checks(Op.RayQueryGenerateIntersectionKHR)
+def hit_distance(cx: Context, inst: Instruction) -> None:
+    hit = constant_value(cx.module, inst.operands[1])
+    if cx.vulkan and isinstance(hit, float) and not hit >= 0 and can_run(cx.module, inst):
+        cx.report(HIT_DISTANCE, inst, f"{inst.opname} has a hit at {hit}, which is on no ray")

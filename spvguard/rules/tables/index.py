@@ -98,7 +98,7 @@ FILES: Final[dict[object, str]] = {
     117: 'core.pointer_conversions',
     118: 'core.conversions',
     119: 'core.conversions',
-    120: 'core.pointer_conversions',
+    120: 'core.pointer_conversions vulkan.constant_addresses',
     121: 'core.pointer_conversions',
     122: 'core.pointer_conversions',
     123: 'core.pointer_conversions',
@@ -353,7 +353,7 @@ FILES: Final[dict[object, str]] = {
     4463: 'core.composites',
     4473: 'extensions.ray_arguments extensions.ray_query',
     4474: 'extensions.ray_query',
-    4475: 'extensions.ray_query',
+    4475: 'extensions.ray_arguments extensions.ray_query',
     4476: 'extensions.ray_query',
     4477: 'extensions.ray_query',
     4479: 'extensions.ray_query',
@@ -419,8 +419,8 @@ FILES: Final[dict[object, str]] = {
     5291: 'extensions.cooperative.vectors vulkan.cooperative_memory',
     5292: 'extensions.cooperative.vectors vulkan.cooperative_memory',
     5293: 'extensions.matrix_conversions',
-    5294: 'extensions.mesh.instructions',
-    5295: 'extensions.mesh.instructions vulkan.mesh_bounds vulkan.mesh_views',
+    5294: 'extensions.mesh.instructions vulkan.mesh_order',
+    5295: 'extensions.mesh.instructions vulkan.mesh_bounds vulkan.mesh_order vulkan.mesh_views',
     5302: 'extensions.cooperative.vectors vulkan.cooperative_memory',
     5303: 'extensions.cooperative.vectors vulkan.cooperative_memory',
     5304: 'extensions.hit_objects',
@@ -533,8 +533,8 @@ FILES: Final[dict[object, str]] = {
     6031: 'extensions.ray_query',
     6032: 'extensions.ray_query',
     6035: 'core.atomics',
-    6142: 'core.barriers',
-    6143: 'core.barriers',
+    6142: 'core.barriers vulkan.split_barriers',
+    6143: 'core.barriers vulkan.split_barriers',
     6248: 'core.capabilities',
     6249: 'core.entry_points',
     6250: 'core.client_capabilities',
@@ -960,6 +960,7 @@ attachment-index-missing
 attachment-index-storage
 attachment-tile-location
 barrier-named-type
+barrier-split-order
 barrier-split-scope
 barrier-stage
 bfloat16-product-type
@@ -1292,6 +1293,8 @@ memory-read-only
 memory-small-number
 memory-type
 memory-unsized
+mesh-counts-repeated
+mesh-launch-skipped
 mesh-mixed-models
 mesh-operand
 mesh-output-count
@@ -1304,6 +1307,7 @@ mesh-primitive-index
 mesh-stage
 mesh-vertex-index
 mesh-view-dependence
+mesh-written-early
 microscaling-conversion
 microscaling-extract
 microscaling-storage
@@ -1380,6 +1384,7 @@ raw-access-chain-operand
 raw-access-chain-result
 raw-access-chain-robustness
 ray-geometry-flags
+ray-hit-distance
 ray-hit-kind
 ray-infinite
 ray-interface-duplicate

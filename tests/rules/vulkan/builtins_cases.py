@@ -127,7 +127,7 @@ IRREGULAR = {
     "PrimitiveId": "04334 04337",
     "TessLevelInner": "04395 04397",
     "TessLevelOuter": "04391 04393",
-    "PositionPerViewNV": "04324 -",
+    "PositionPerViewNV": "04324 04325",
     "ClipDistancePerViewNV": "04193 04195",
     "CullDistancePerViewNV": "04202 04204",
     "LayerPerViewNV": "04278 04280",

@@ -5,6 +5,7 @@ from typing import Final
 from spvguard.analysis import builtins
 from spvguard.diagnostic import WARNING
 from spvguard.rules.context import Context
+from spvguard.rules.vulkan.builtins.shapes import SHAPES
 from spvguard.rules.vulkan.builtins.special import DECORATION
 from spvguard.rules.vulkan.builtins.table import BUILTINS, TYPE
 from spvguard.rules.vulkan.builtins.uses import Use
@@ -14,6 +15,9 @@ _MAX_VIEWS: Final = 32
 
 TOO_MANY_VIEWS: Final = TYPE.tagged(
     "04415", f"ViewportMaskPerViewNV has at most {_MAX_VIEWS} elements."
+)
+POSITIONS: Final = TYPE.tagged(
+    "04325", "PositionPerViewNV is an array of vectors of four 32-bit floats."
 )
 VIEW_INDEX: Final = BUILTINS.rule(
     "builtin-view-index",
@@ -48,6 +52,10 @@ def check_use(cx: Context, use: Use) -> None:
         return
     is_nested = builtin.member is None and builtin.type.element.is_array
     views = builtin.type.element if is_nested else builtin.type
+    is_position = SHAPES["vec4"].accepts(views.element, use.inst)
+    if builtin.kind == BuiltIn.PositionPerViewNV and not (views.is_array and is_position):
+        message = f"{builtin} is {builtin.type}, but must be an array of vec4<f32>"
+        use.report(cx, POSITIONS, builtin.annotation.target, message)
     if not views.is_array:
         return
     if builtin.kind == BuiltIn.ViewportMaskPerViewNV and views.count > _MAX_VIEWS:

@@ -1,0 +1,36 @@
+"""Accesses through a buffer address that is a constant."""
+
+from typing import Final
+
+from spvguard.analysis.constants import constant_value
+from spvguard.analysis.reachability import can_run
+from spvguard.rules.context import Context
+from spvguard.rules.core.memory.operands import ALIGNMENT
+from spvguard.rules.registry import checks
+from spvguard.spirv.enums import MemoryAccess, Op, StorageClass
+from spvguard.spirv.instruction import Instruction
+
+MISALIGNED: Final = ALIGNMENT.tagged(
+    "06315", "A buffer address is a multiple of the alignment that an access through it states."
+)
+
+_MASK_POSITIONS: Final = {Op.Load: 1, Op.Store: 2}
+
+
+@checks(Op.ConvertUToPtr)
+def constant_address(cx: Context, pointer: Instruction) -> None:
+    address = constant_value(cx.module, pointer.operands[0])
+    if not isinstance(address, int) or pointer.type.storage != StorageClass.PhysicalStorageBuffer:
+        return
+    for user in pointer.users:
+        if user.opcode not in _MASK_POSITIONS or user.operands[0] is not pointer:
+            continue
+        given = user.mask_parameters(_MASK_POSITIONS[user.opcode])
+        for alignment in given.get(MemoryAccess.Aligned, ()):
+            if alignment.bit_count() == 1 and address % alignment and can_run(cx.module, user):
+                message = (
+                    f"{user.opname} is aligned to {alignment}, but the address is {address:#x}"
+                )
+                cx.report(
+                    MISALIGNED, user, message, related=[(pointer, "the pointer is made here")]
+                )
