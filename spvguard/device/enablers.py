@@ -1,7 +1,8 @@
 """One thing that a device may have, written as a word.
 
 That is a version ("1.2"), an extension, a feature, a property that is true ("name=") or has a
-flag ("name=FLAG"), or several of those joined by "+".
+flag ("name=FLAG"), or several of those joined by "+". A version is that of the target, but
+"own-1.2" that of the device itself.
 """
 
 from __future__ import annotations
@@ -23,6 +24,8 @@ def has_option(device: Device, version: Version, option: str) -> bool:
         return True
     if option in names.VERSIONS:
         return names.VERSIONS[option] <= version
+    if option.startswith("own-"):
+        return names.VERSIONS[option.removeprefix("own-")] <= (device.api_version or version)
     if "+" in option:
         return all(has_option(device, version, part) for part in option.split("+"))
     if not is_property(option):

@@ -111,4 +111,4 @@ def _image_variable(needs: Needs, variable: Instruction) -> None:
                 options = (
                     f"shaderStorageImage{access}WithoutFormat 1.3 VK_KHR_format_feature_flags2"
                 )
-                needs.any_of(rule, variable, what, options)
+                needs.any_of(rule, variable, what, options, unless="own-1.3")

@@ -411,3 +411,7 @@ for first, key, one, opposite in (
             having=f"shader{one}Float{width}= shader{opposite}Float{width}=",
             limits=f"{key}='VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_{level}'",
         )
+
+FILES["formatless_on_a_newer_device"] = FILES["formatless_Read"].replace(
+    "--features robustBufferAccess,shaderStorageImageReadWithoutFormat", "--api-version 1.3"
+)
