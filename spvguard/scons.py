@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 import threading
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, Final
@@ -64,18 +65,19 @@ def _check(target: list[Any], source: list[Any], env: Any) -> int:
 
 def _scan(stamp: Any, env: Any, path: object) -> list[Any]:
     """SCons runs this in every build, so it also notices a config that is new."""
-    folder = Path(stamp.sources[0].dir.abspath)
-    nodes = [env.fs.Entry(str(each)) for each in _inputs(stamp.attributes.spvguard_options, folder)]
+    module, inputs = Path(stamp.sources[0].abspath), set()
+    # The check itself will say what is wrong with the flags or a config.
+    with suppress(SetupError):
+        project = _project(stamp.attributes.spvguard_options)
+        inputs |= project.inputs(module.parent)
+        for partner in project.partners(module):
+            inputs |= {partner, *project.inputs(partner.parent)}
+    nodes = [env.fs.Entry(str(each)) for each in sorted(inputs)]
     return [node for node in nodes if node.has_builder() or os.path.isfile(node.abspath)]
 
 
 @cache
-def _inputs(options: tuple[str, ...], folder: Path) -> list[Path]:
+def _project(options: tuple[str, ...]) -> Project:
     parser = Parser("spvguard check", "")
     check.add_arguments(parser)
-    try:
-        overrides = arguments.overrides(parser.parse_command(list(options)))
-    except SetupError:
-        # The check itself will say what is wrong with the flags.
-        return []
-    return sorted(Project(overrides).inputs(folder))
+    return Project(arguments.overrides(parser.parse_command(list(options))))

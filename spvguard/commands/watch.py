@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import argparse
 import multiprocessing
+import os
 import sys
 from importlib import import_module
+from pathlib import Path
 from typing import Final
 
 from spvguard import report as formats
@@ -28,7 +30,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     watch = Watch(check.begin(args), expand_lists(args.paths or ["."]), args.shard)
-    runner = arguments.runner(args)
+    runner, home = arguments.runner(args), Path.cwd()
+    for option in ("stamp", "output", "depfile"):
+        if given := getattr(args, option):
+            setattr(args, option, str(home / given))
     _prepare_the_process()
     is_live = sys.stdout.isatty() and args.format in formats.STYLED_FORMATS
     view = watch_views.live if is_live else watch_views.lines
@@ -41,7 +46,11 @@ def run(args: argparse.Namespace) -> int:
                     _write_files(args, watch)
                     show(update)
                 touched = events.wait(watch.concerns) | watch.changed_out_of_sight()
-                update = watch.refresh(runner, touched) if touched else None
+                update = None
+                if touched:
+                    # The working directory may be the folder that was deleted or made again.
+                    os.chdir(next(filter(os.path.isdir, (home, *home.parents))))
+                    update = watch.refresh(runner, touched)
 
 
 def _prepare_the_process() -> None:
@@ -56,10 +65,10 @@ def _write_files(args: argparse.Namespace, watch: Watch) -> None:
     """They are about all the modules, as after a `check`."""
     report = watch.report
     if args.stamp:
-        build_files.remove_stamp(files.absolute(args.stamp))
+        build_files.remove_stamp(Path(args.stamp))
     if args.output:
         report.files.sort(key=lambda file: file.path)
-        files.write_text(files.absolute(args.output), formats.render(report, args.format))
+        files.write_text(Path(args.output), formats.render(report, args.format))
     jobs = list(watch.jobs.values())
     passed = not (watch.problems or report.exit_code) and bool(jobs or args.allow_empty)
     check.write_build_files(args, watch.project, jobs, passed)

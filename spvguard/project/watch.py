@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Final, NamedTuple
 
@@ -50,7 +51,9 @@ class Watch:
         #: `Project.inputs` of every folder that the walk entered.
         self._inputs: dict[Path, set[Path]] = {}
         self._all_inputs: set[Path] = set()
-        #: How each module and input looked just before it was last read.
+        #: For each stage of a pipeline, the others, and the inputs of those outside the walk.
+        self._partners: dict[Path, set[Path]] = {}
+        #: How each of all these looked just before it was last read.
         self._looks: dict[Path, tuple[int, ...] | None] = {}
         self._out_of_sight: list[Path] = []
 
@@ -87,6 +90,8 @@ class Watch:
             gone = self._walk()
         changed = {path for path, look in self._looks.items() if look != known_looks.get(path)}
         changed |= known_looks.keys() - self._looks.keys()
+        # A stage that comes or goes can change which pipelines its partners count as part of.
+        changed |= self._linked_to({p for p in changed if not (known_looks.get(p) and _look(p))})
         certain = self._affected(changed)
         before = self._verdicts.copy()
         checked, notices = self._check(runner, self._affected(changed | suspects), not known_looks)
@@ -109,10 +114,12 @@ class Watch:
         jobs = shard(self.project, jobs, self._part) if self._part else jobs
         self.jobs = {job.path: job for job in jobs}
         self.problems = list(dict.fromkeys(broken.values()))
+        self._note_partners()
         self._note_looks(started)
         missing = self._verdicts.keys() - self.jobs.keys()
         hidden = {path for path in missing if not broken.keys().isdisjoint(path.parents)}
         self._unchecked |= hidden
+        self._unchecked &= hidden.union(self.jobs)
         return sorted(self._verdicts.pop(path).path for path in missing - hidden)
 
     def _list_folders(self) -> tuple[list[Job], dict[Path, str]]:
@@ -120,12 +127,15 @@ class Watch:
         jobs: list[Job] = []
         broken = {}
         previous, self._inputs = self._inputs, {}
+        # Working the inputs out is half of a walk, and they stay the same until one changes.
+        are_current = all(_look(path) == self._looks[path] for path in self._all_inputs)
         pending = [(name, top) for top, name in self.tops.items()]
         while pending:
             name, folder = pending.pop()
             if folder in self._inputs:
                 continue
-            self._inputs[folder] = self.project.inputs(folder)
+            is_known = are_current and folder in previous
+            self._inputs[folder] = previous[folder] if is_known else self.project.inputs(folder)
             try:
                 if os.path.isdir(folder):
                     found, below = list_folder(self.project, name, folder)
@@ -137,9 +147,20 @@ class Watch:
         self._unchecked.update(job.path for job in jobs if job.path.parent in regoverned)
         return jobs, broken
 
-    def _note_looks(self, started: int) -> None:
+    def _note_partners(self) -> None:
+        previous, self._partners = self._partners, {}
         self._all_inputs = set().union(*self._inputs.values())
-        self._looks = {path: _look(path) for path in self._all_inputs.union(self.jobs)}
+        inputs_of = cache(self.project.inputs)
+        for path in self.jobs if self.project.pipelines else ():
+            partners = self._partners[path] = self.project.partners(path)
+            for folder in {each.parent for each in partners} - self._inputs.keys():
+                partners |= inputs_of(folder)
+                self._all_inputs |= inputs_of(folder)
+        self._unchecked.update(p for p in self.jobs if self._partners.get(p) != previous.get(p))
+
+    def _note_looks(self, started: int) -> None:
+        paths = self._all_inputs.union(self.jobs, *self._partners.values())
+        self._looks = {path: _look(path) for path in paths}
         self._out_of_sight = []
         for path, look in self._looks.items():
             # Inputs are known only once they are read, and one may have been saved in between.
@@ -154,7 +175,10 @@ class Watch:
         if not changed.isdisjoint(self._all_inputs):
             folders = {each for each, inputs in self._inputs.items() if inputs & changed}
             found.update(path for path in self.jobs if path.parent in folders)
-        return found & self.jobs.keys()
+        return (found | self._linked_to(found)) & self.jobs.keys()
+
+    def _linked_to(self, paths: set[Path]) -> set[Path]:
+        return {path for path, partners in self._partners.items() if not partners.isdisjoint(paths)}
 
     def _check(
         self, runner: Runner, paths: set[Path], is_everything: bool
@@ -163,7 +187,7 @@ class Watch:
         whole = list(self.tops) if is_everything and not (self._part or self.problems) else []
         self._unchecked.update(paths)
         try:
-            report = runner.run(self.project, jobs, whole)
+            report = runner.run(self.project, jobs, whole, partners=False)
         except SetupError as problem:
             self.problems = list(dict.fromkeys([*self.problems, str(problem)]))
             return [], []

@@ -14,9 +14,9 @@ from pathlib import Path
 import pytest
 from watchdog.observers import Observer
 
-from tests.integrations.builds import ALLOW_OFFSET
+from tests.integrations.builds import ALLOW_OFFSET, GOOD_GLSL, PIPELINE, UNFED_VUID, VERTEX_GLSL
 from tests.integrations.manual import blocks
-from tests.samples import BAD, GOOD, OFFSET, OFFSET_VUID, SPVGUARD, binary
+from tests.samples import BAD, GOOD, OFFSET, OFFSET_VUID, SPVGUARD, binary, compile_glsl
 
 ERROR = "[arithmetic-result]"
 PATIENCE_SECONDS = 60
@@ -106,6 +106,18 @@ def test_the_folder_may_be_deleted_or_swapped(project, watch, flags):
         watcher.until(f"{name}.spv: fixed")
 
 
+def test_the_working_directory_may_be_deleted(project, watch, monkeypatch, tmp_path):
+    project({"out/m.spv": BAD})
+    monkeypatch.chdir("out")
+    watcher = watch({})
+    watcher.until(ERROR)
+    monkeypatch.chdir(tmp_path)
+    shutil.rmtree("out")
+    watcher.until("m.spv: gone")
+    project({"out/n.spv": BAD})
+    assert "out/" not in watcher.until("n.spv:1:1", ERROR)
+
+
 def test_a_save_in_several_writes_is_judged_once_whole(watch):
     watcher = watch({"m.spv": GOOD})
     watcher.until()
@@ -161,6 +173,20 @@ def test_profiles_baselines_and_links_outside_the_folder_count(project, watch):
     watcher.until("s/link.spv: fixed", "no errors.")
     project({"d/d.json": profile % "1.1.0"})
     watcher.until("s/m.spvasm:")
+
+
+def test_a_stage_is_checked_again_when_its_partner_changes(project, watch):
+    project({"m.frag": GOOD_GLSL, "0.vert": VERTEX_GLSL % 0, "1.vert": VERTEX_GLSL % 1})
+    compile_glsl("m.frag", "m.frag.spv")
+    compile_glsl("0.vert", "m.vert.spv")
+    watcher = watch({"spvguard.toml": PIPELINE, "other.spv": GOOD})
+    watcher.until("no errors")
+    compile_glsl("1.vert", "m.vert.spv")
+    watcher.until("m.frag.spv:1:1", UNFED_VUID, "Checked 2,")
+    os.unlink("m.vert.spv")
+    assert UNFED_VUID not in watcher.until("m.vert.spv: gone", "m.frag.spv:1:1", "Checked 1,")
+    compile_glsl("0.vert", "m.vert.spv")
+    watcher.until("m.frag.spv: fixed", "no errors")
 
 
 def test_a_broken_config_stops_only_what_it_governs_and_only_until_mended(project, watch):

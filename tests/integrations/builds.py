@@ -14,6 +14,10 @@ OFFSET_GLSL = GOOD_GLSL.replace("ivec2(1, 0)", "ivec2(uv)").replace(
     "450\n", "450\n#extension GL_EXT_texture_offset_non_const : require\n"
 )
 ALLOW_OFFSET = 'options = ["allow-offset-texture-operand"]'
+PIPELINE = '[[pipeline]]\nstages = ["{name}.vert.spv", "{name}.frag.spv"]'
+#: Feeds GOOD_GLSL, as long as the location is 0.
+VERTEX_GLSL = "#version 450\nlayout(location = %d) out vec2 uv;\nvoid main() { uv = vec2(0); }\n"
+UNFED_VUID = "VUID-RuntimeSpirv-OpEntryPoint-08743"
 
 
 def run(*command, **options):

@@ -4,8 +4,18 @@ from functools import partial
 
 import pytest
 
-from tests.integrations.builds import ALLOW_OFFSET, GOOD_GLSL, OFFSET_GLSL, CMake, Meson, SCons
-from tests.samples import OFFSET_VUID
+from tests.integrations.builds import (
+    ALLOW_OFFSET,
+    GOOD_GLSL,
+    OFFSET_GLSL,
+    PIPELINE,
+    UNFED_VUID,
+    VERTEX_GLSL,
+    CMake,
+    Meson,
+    SCons,
+)
+from tests.samples import OFFSET_VUID, compile_glsl
 
 BUILDS = {
     "cmake-ninja": partial(CMake, "Ninja"),
@@ -51,3 +61,18 @@ def test_the_build_follows_every_change(project, name):
             assert done.returncode != 0 and expected in done.stdout, story
         else:
             assert (done.returncode, len(build.stamps() - before)) == (0, expected), story
+
+
+@pytest.mark.parametrize("name", ["cmake-ninja", "meson", "scons"])
+def test_a_change_to_another_stage_of_the_pipeline_is_noticed(project, name):
+    build = BUILDS[name]()
+    folder = build.source / "shaders/scene"
+    # The Meson example puts the folder into the name of a module.
+    vertex = folder / ("shaders_scene_blur.vert.spv" if name == "meson" else "blur.vert.spv")
+    build.change({"shaders/scene/spvguard.toml": PIPELINE})
+    build.configure()
+    for location, fails in [(0, False), (1, True), (0, False)]:
+        project({"stage.vert": VERTEX_GLSL % location})
+        compile_glsl("stage.vert", vertex)
+        done = build.build()
+        assert (done.returncode != 0, UNFED_VUID in done.stdout) == (fails, fails), done.stdout
