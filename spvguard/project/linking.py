@@ -63,7 +63,10 @@ class Linking:
     def _job(self, place: Path) -> Job:
         if place not in self._jobs:
             path = self._pipelines.path_of(place)
-            self._jobs[place] = self._project.job(files.display(path), path)
+            job = self._project.job(files.display(path), path)
+            if path in self._pipelines.untracked:
+                job = job._replace(problem="it is not in the commit; run `git add` on it")
+            self._jobs[place] = job
         return self._jobs[place]
 
     def _work(self, instances: list[Instance], jobs: list[Job], tasks: list[Task]) -> Work:

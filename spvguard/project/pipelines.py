@@ -61,6 +61,8 @@ class Instance(NamedTuple):
 
 class Pipelines:
     def __init__(self, project: Project) -> None:
+        #: Files that are there, but that a commit would lack.
+        self.untracked: set[Path] = set()
         self._project = project
         self._tables: dict[Path, list[Table]] = {}
         #: By the fixed part of the pattern, so that a module meets only those that can match.

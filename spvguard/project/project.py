@@ -112,7 +112,8 @@ class Project:
 
     def partners(self, path: Path) -> set[Path]:
         """The other stages of a module's pipelines. Neither it nor they need exist."""
-        self.job("", path)
+        if any(config.content.pipeline for config in self.scope(path.parent).configs):
+            self.job("", path)
         return self.pipelines.partners(path) if self.pipelines else set()
 
     def root(self, folder: Path) -> Path:

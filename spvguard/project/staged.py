@@ -25,7 +25,10 @@ def affected_jobs(project: Project, names: Sequence[str]) -> list[Job]:
         # A stage that is deleted or excluded is seen through its partners.
         partners = filter(os.path.exists, project.partners(path))
         modules.update(each for each in partners if is_reached(project, top, each))
-    return sorted((project.job(files.display(p), p) for p in modules), key=lambda job: job.name)
+    jobs = sorted((project.job(files.display(p), p) for p in modules), key=lambda job: job.name)
+    if project.pipelines and jobs:
+        project.pipelines.untracked.update(_git("ls-files", "-z", "--others", "--exclude-standard"))
+    return jobs
 
 
 def _governed(project: Project, top: Path, changed: set[Path]) -> list[Path]:

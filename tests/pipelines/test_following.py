@@ -1,0 +1,47 @@
+"""The hook and the watcher follow partners; test_scenarios.py shows it for the builds."""
+
+import shutil
+
+import pytest
+
+from tests.integrations.builds import succeed
+from tests.pipelines.shaders import BY_NAME, MISSING, UNWRITTEN, faults, pair, vertex
+
+VERTEX, FRAGMENT = "s/a.vert.spv", "s/a.frag.spv"
+
+
+@pytest.fixture
+def hook(project, cli):
+    shutil.rmtree(".git")
+    project({"spvguard.toml": BY_NAME, **pair(), **pair("b")})
+    succeed("git", "init")
+    succeed("git", "add", "-A")
+    succeed("git", "-c", "user.name=test", "-c", "user.email=test", "commit", "-m", "first")
+    return lambda *changed: faults(cli("hook", "--format", "json", *changed))
+
+
+def test_the_hook_links_a_changed_stage(project, hook):
+    assert hook(VERTEX) == {}
+    project({VERTEX: vertex(1)})
+    assert hook(VERTEX) == {FRAGMENT: [UNWRITTEN]}
+    assert hook("s/b.vert.spv") == {}
+
+
+def test_the_hook_links_an_excluded_stage(project, hook):
+    project({"spvguard.toml": f'exclude = ["*.vert.spv"]\n{BY_NAME}', VERTEX: vertex(1)})
+    assert hook(VERTEX) == {FRAGMENT: [UNWRITTEN]}
+
+
+def test_the_hook_misses_a_deleted_stage(hook):
+    succeed("git", "rm", VERTEX)
+    assert hook() == {FRAGMENT: [MISSING]}
+    succeed("git", "rm", FRAGMENT)
+    assert hook() == {}
+
+
+def test_the_hook_misses_a_stage_that_was_not_added(project, hook):
+    project(pair("c"))
+    succeed("git", "add", "s/c.frag.spv")
+    assert hook("s/c.frag.spv") == {"s/c.frag.spv": [MISSING]}
+    project({".gitignore": "c.vert.spv"})
+    assert hook("s/c.frag.spv") == {}
