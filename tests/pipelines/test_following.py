@@ -1,9 +1,13 @@
 """The hook and the watcher follow partners; test_scenarios.py shows it for the builds."""
 
+import os
 import shutil
 
 import pytest
 
+from spvguard.project.project import Overrides, Project
+from spvguard.project.runner import Runner
+from spvguard.project.watch import Watch
 from tests.integrations.builds import succeed
 from tests.pipelines.shaders import BY_NAME, MISSING, UNWRITTEN, faults, pair, vertex
 
@@ -45,3 +49,21 @@ def test_the_hook_misses_a_stage_that_was_not_added(project, hook):
     assert hook("s/c.frag.spv") == {"s/c.frag.spv": [MISSING]}
     project({".gitignore": "c.vert.spv"})
     assert hook("s/c.frag.spv") == {}
+
+
+def test_the_watcher_follows_a_stage_that_changes_goes_and_returns(project, tmp_path):
+    def refreshed():
+        watch.refresh(Runner(1), {tmp_path / VERTEX})
+        return {
+            file.path: [e.name for e in file.errors] for file in watch.report.files if file.errors
+        }
+
+    project({"spvguard.toml": BY_NAME, **pair()})
+    watch = Watch(Project(Overrides()), ["."])
+    assert refreshed() == {}
+    project({VERTEX: vertex(1, 2)})
+    assert refreshed() == {FRAGMENT: [UNWRITTEN]}
+    os.remove(VERTEX)
+    assert refreshed() == {FRAGMENT: [MISSING]}
+    project({VERTEX: vertex(0)})
+    assert refreshed() == {}
