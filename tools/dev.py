@@ -30,6 +30,7 @@ GENERATORS = [
     ["tools.generate_device"],
     ["tools.generate_index"],
     ["tools.generate_docs"],
+    ["tools.generate_coverage"],
 ]
 
 

@@ -76,6 +76,7 @@ _LEAST: Final[dict[str, dict[str, Any]]] = {
         "VkCooperativeMatrixFlexibleDimensionsPropertiesNV": None,
         "VkCooperativeVectorPropertiesNV": None,
     },
+    "sampleRateShading": {"minInterpolationOffset": -0.5, "maxInterpolationOffset": 0.4375},
     "tessellationShader": {
         "maxTessellationPatchSize": 32,
         "maxTessellationControlPerVertexInputComponents": 64,

@@ -16,7 +16,7 @@ class Demand:
     """Never met. `version` is that of the target, which may be below the device's own."""
 
     #: How much of a limit it takes.
-    amount = 0
+    amount: float = 0
 
     def shortfall(self, device: Device, version: Version) -> str | None:
         """None if the device meets this; else what it has, and what would mend it."""
@@ -47,14 +47,16 @@ class AnyOf(Demand):
 class Within(Demand):
     """An amount that is no further from zero than a limit."""
 
-    def __init__(self, key: str, amount: int, axis: int | None = None, reserved: str = "") -> None:
+    def __init__(
+        self, key: str, amount: float, axis: int | None = None, reserved: str = ""
+    ) -> None:
         self.key = key
         self.amount = amount
         self.axis = axis
         #: The limit that says how much of this one the driver keeps for itself.
         self.reserved = reserved
 
-    def needed(self, device: Device) -> int:
+    def needed(self, device: Device) -> float:
         return self.amount + ((self.reserved and limit_of(device, self.reserved)) or 0)
 
     def shortfall(self, device: Device, version: Version) -> str | None:

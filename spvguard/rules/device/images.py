@@ -43,7 +43,7 @@ _SAMPLES: Final = opcodes.named(
     "ImageSparseSampleDrefExplicitLod ImageSparseFetch"
 )
 _GATHERS: Final = opcodes.named(
-    "ImageGather ImageDrefGather ImageSparseGather ImageSparseDrefGather"
+    "ImageGather ImageDrefGather ImageSparseGather ImageSparseDrefGather ImageGatherQCOM"
 )
 #: The operands that are bounded, then the rule and the limit for each end.
 _SAMPLE_BOUNDS: Final = (

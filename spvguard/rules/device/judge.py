@@ -15,6 +15,7 @@ from spvguard.rules.device import (
     interfaces,
     mesh,
     resources,
+    run_time,
     small_storage,
     stages,
     subgroups,
@@ -44,6 +45,7 @@ _TOPICS: Final = (
     vendor_limits.collect,
     hit_objects.collect,
     image_processing.collect,
+    run_time.collect,
 )
 
 

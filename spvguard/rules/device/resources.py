@@ -92,7 +92,7 @@ class _Descriptors(Within):
         super().__init__(f"maxPerStageDescriptor{kind}", amount)
         self.kind = kind
 
-    def needed(self, device: Device) -> int:
+    def needed(self, device: Device) -> float:
         inline = "maxPerStageDescriptorInlineUniformBlocks"
         if self.kind == "UniformBuffers" and applies(device, inline):
             return max(0, self.amount - int(limit_of(device, inline)))

@@ -669,9 +669,9 @@ FILES: Final[dict[object, str]] = {
     ('NonSemantic.ClspvReflection.', 'SpecConstantWorkDim'): 'extensions.sets.reflection',
     ('NonSemantic.ClspvReflection.', 'SpecConstantWorkgroupSize'): 'extensions.sets.reflection',
     ('NonSemantic.DebugPrintf', 'DebugPrintf'): 'extensions.sets.printf',
-    ('NonSemantic.Graph.DebugInfo.1', '1'): 'extensions.sets.graph_debug_info',
-    ('NonSemantic.Graph.DebugInfo.1', '2'): 'extensions.sets.graph_debug_info',
-    ('NonSemantic.Graph.DebugInfo.1', '3'): 'extensions.sets.graph_debug_info',
+    ('NonSemantic.Graph.DebugInfo.1', 'DebugGraph'): 'extensions.sets.graph_debug_info',
+    ('NonSemantic.Graph.DebugInfo.1', 'DebugOperation'): 'extensions.sets.graph_debug_info',
+    ('NonSemantic.Graph.DebugInfo.1', 'DebugTensor'): 'extensions.sets.graph_debug_info',
     ('NonSemantic.Shader.DebugInfo.', 'DebugBuildIdentifier'): 'extensions.sets.debug_info',
     ('NonSemantic.Shader.DebugInfo.', 'DebugCompilationUnit'): 'extensions.sets.debug_info',
     ('NonSemantic.Shader.DebugInfo.', 'DebugDeclare'): 'extensions.sets.debug_info',
@@ -1074,6 +1074,7 @@ derivative-stage
 derivative-types
 descriptor-dynamic-index
 device-16-bit-storage
+device-64-bit-indexing
 device-8-bit-storage
 device-capability
 device-clip-cull-distances
@@ -1099,6 +1100,7 @@ device-image-format
 device-input-attachment-index
 device-int64-atomics
 device-interpolation-functions
+device-interpolation-offset
 device-locations
 device-matrix-dimension
 device-matrix-scope
@@ -1109,6 +1111,7 @@ device-memory-scope
 device-mesh-derivatives
 device-mesh-group-count
 device-mesh-output-memory
+device-mesh-point-size
 device-mesh-primitives
 device-mesh-shading-rate
 device-mesh-vertices

@@ -539,6 +539,11 @@ SETS: Final[dict[str, dict[int, Row]]] = {
     'Arm.ExperimentalMLOperations.1': {
         0: ('CALL', 'LiteralInteger:Opcode|IdRef*:Parameters', 10, 0, (), ()),
     },
+    'NonSemantic.Graph.DebugInfo.1': {
+        1: ('DebugGraph', 'IdRef:Graph|IdRef:Name', 10, 0, (), ()),
+        2: ('DebugOperation', 'IdRef:DebugGraph|IdRef:Name|IdRef*:Instructions', 10, 0, (), ()),
+        3: ('DebugTensor', 'IdRef:Tensor|IdRef:Name|IdRef?:Index', 10, 0, (), ()),
+    },
 }
 
 VALUE_KINDS: Final[dict[str, dict[int, Row]]] = {

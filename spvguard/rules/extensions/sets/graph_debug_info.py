@@ -1,4 +1,4 @@
-"""NonSemantic.Graph.DebugInfo. The grammar lacks this set, so its instructions go by number."""
+"""NonSemantic.Graph.DebugInfo: the names of graphs, and of their operations and tensors."""
 
 from typing import Final
 
@@ -30,30 +30,31 @@ _TENSOR: Final = Role("a tensor", lambda x: x.type.opcode == Op.TypeTensorARM)
 _TENSORS: Final = Role("a composite of tensors", _holds_tensors)
 _INDEX: Final = Role("a 32-bit unsigned constant", lambda x: x.is_constant and is_uint32(x.type))
 _GRAPH: Final = defined_by("a graph", Op.GraphARM)
-_DEBUG_GRAPH: Final = extended([_SET], "1", "a DebugGraph")
+_DEBUG_GRAPH: Final = extended([_SET], "DebugGraph")
 
 
-@checks_extended(_SET, "1")
+@checks_extended(_SET, "DebugGraph")
 def debug_graph(cx: Context, inst: ExtInst) -> None:
-    _expect(cx, inst, "DebugGraph", [_GRAPH, STRING])
+    _expect(cx, inst, [_GRAPH, STRING])
 
 
-@checks_extended(_SET, "2")
+@checks_extended(_SET, "DebugOperation")
 def debug_operation(cx: Context, inst: ExtInst) -> None:
     def is_in_graph(operation: Instruction) -> bool:
         return graph_around(cx.module, operation) in inst.operands[0].operands[:1]
 
     operations = [Role("in the described graph", is_in_graph)] * max(1, len(inst.operands) - 2)
-    _expect(cx, inst, "DebugOperation", [_DEBUG_GRAPH, STRING, *operations])
+    _expect(cx, inst, [_DEBUG_GRAPH, STRING, *operations])
 
 
-@checks_extended(_SET, "3")
+@checks_extended(_SET, "DebugTensor")
 def debug_tensor(cx: Context, inst: ExtInst) -> None:
     has_index = len(inst.operands) > 2
-    _expect(cx, inst, "DebugTensor", [_TENSORS, STRING, _INDEX] if has_index else [_TENSOR, STRING])
+    _expect(cx, inst, [_TENSORS, STRING, _INDEX] if has_index else [_TENSOR, STRING])
 
 
-def _expect(cx: Context, inst: ExtInst, name: str, roles: list[Role]) -> None:
+def _expect(cx: Context, inst: ExtInst, roles: list[Role]) -> None:
+    name = inst.spec.name
     for number, (operand, role) in enumerate(zip(inst.operands, roles, strict=False), 1):
         if not role.accepts(operand):
             message = f"operand {number} of {name} must be {role.text}, but {operand} is not"

@@ -1,0 +1,115 @@
+"""Rules about pipeline flags and draws that no application can meet without a feature."""
+
+import math
+from typing import Final
+
+from spvguard.analysis.builtins import declared_builtins, writes
+from spvguard.analysis.constants import default_value
+from spvguard.analysis.meshes import output_settings
+from spvguard.analysis.reachability import can_run
+from spvguard.diagnostic import WARNING
+from spvguard.rules.device.demands import Within
+from spvguard.rules.device.needs import FEATURES, LIMITS, Needs, number
+from spvguard.rules.operand_roles import operand_named
+from spvguard.spirv import opcodes
+from spvguard.spirv.enums import BuiltIn, Capability, ExecutionMode, Op
+from spvguard.spirv.instruction import Instruction
+from spvguard.spirv.module import EntryPoint
+
+WIDE_LENGTH: Final = FEATURES.rule(
+    "device-64-bit-indexing",
+    "A length, a size or a cooperative vector's offset has 64 bits only with shader64BitIndexing.",
+    "11807",
+)
+POINT_SIZE: Final = FEATURES.rule(
+    "device-mesh-point-size",
+    "A mesh shader that outputs points leaves PointSize unwritten only with maintenance5.",
+    "09218",
+    fix="Write gl_PointSize for each vertex, or enable maintenance5.",
+)
+# Shaders commonly sample at +0.5, which is just past the guarantee, and neither peer objects.
+INTERPOLATION_OFFSET: Final = LIMITS.rule(
+    "device-interpolation-offset",
+    "Where a fragment is one pixel, an offset to interpolate at lies between "
+    "minInterpolationOffset and maxInterpolationOffset.",
+    "06344",
+    severity=WARNING,
+)
+
+_WIDE_RESULTS: Final = {
+    Op.ArrayLength: WIDE_LENGTH,
+    Op.UntypedArrayLengthKHR: WIDE_LENGTH,
+    Op.ConstantSizeOfEXT: WIDE_LENGTH.tagged("11475"),
+}
+_WIDE_OFFSETS: Final = {
+    **dict.fromkeys(
+        opcodes.named("CooperativeVectorMatrixMulNV CooperativeVectorMatrixMulAddNV"),
+        WIDE_LENGTH.tagged("11808"),
+    ),
+    **dict.fromkeys(
+        opcodes.named(
+            "CooperativeVectorLoadNV CooperativeVectorStoreNV "
+            "CooperativeVectorOuterProductAccumulateNV CooperativeVectorReduceSumAccumulateNV"
+        ),
+        WIDE_LENGTH.tagged("11809"),
+    ),
+}
+#: For each axis, the rule of the lower bound and that of the upper.
+_OFFSET_RULES: Final = (
+    (INTERPOLATION_OFFSET, INTERPOLATION_OFFSET.tagged("06345")),
+    (INTERPOLATION_OFFSET.tagged("06346"), INTERPOLATION_OFFSET.tagged("06347")),
+)
+_LARGER_FRAGMENTS: Final = (
+    "pipelineFragmentShadingRate primitiveFragmentShadingRate attachmentFragmentShadingRate "
+    "fragmentDensityMap shadingRateImage"
+)
+
+
+def collect(needs: Needs) -> None:
+    module = needs.module
+    # The capability asks for the feature by itself.
+    if module.has(Capability.Int64) and not module.has(Capability.Shader64BitIndexingEXT):
+        _wide_indexing(needs)
+    for entry, settings in module.fact(output_settings).items():
+        if ExecutionMode.OutputPoints in entry.modes:
+            _point_size(needs, entry, settings)
+    if module.has(Capability.InterpolationFunction):
+        for inst in module.all(Op.ExtInst):
+            if inst.opname == "GLSL.std.450 InterpolateAtOffset" and can_run(module, inst):
+                _interpolation_offset(needs, inst)
+
+
+def _wide_indexing(needs: Needs) -> None:
+    feature = "shader64BitIndexing"
+    for inst in needs.all(_WIDE_RESULTS):
+        if inst.type.width == 64 and can_run(needs.module, inst):
+            what = f"a 64-bit result of {inst.opname}"
+            needs.any_of(_WIDE_RESULTS[inst.opcode], inst, what, feature)
+    for inst in needs.all(_WIDE_OFFSETS):
+        for name in ("Offset", "MatrixOffset", "BiasOffset"):
+            offset = operand_named(inst, name)
+            if offset and offset.type.width == 64 and can_run(needs.module, inst):
+                what = f"a 64-bit '{name}' of {inst.opname}"
+                needs.any_of(_WIDE_OFFSETS[inst.opcode], inst, what, feature)
+
+
+def _point_size(needs: Needs, entry: EntryPoint, settings: list[Instruction]) -> None:
+    module = needs.module
+    sizes = [each for each in declared_builtins(module, entry) if each.kind == BuiltIn.PointSize]
+    if any(writes(module, entry, each) or len(each.variable.operands) > 1 for each in sizes):
+        return
+    for inst in settings:
+        if number(module, inst.operands[1]) and can_run(module, inst):
+            what = f"a point of {entry} without a PointSize"
+            needs.any_of(POINT_SIZE, inst, what, "maintenance5", entry)
+
+
+def _interpolation_offset(needs: Needs, inst: Instruction) -> None:
+    offset = default_value(needs.module, inst.operands[1])
+    parts = offset if isinstance(offset, tuple) else ()
+    for axis, (low, high), part in zip("xy", _OFFSET_RULES, parts, strict=False):
+        if isinstance(part, float) and math.isfinite(part) and part:
+            rule, end = (low, "min") if part < 0 else (high, "max")
+            demand = Within(f"{end}InterpolationOffset", part)
+            what = f"{inst.opname} has the offset {part} along {axis}"
+            needs.within(rule, inst, what, demand, unless=_LARGER_FRAGMENTS)

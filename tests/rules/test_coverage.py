@@ -1,0 +1,59 @@
+"""Holds docs/vuid-coverage.md to what it says of each VUID."""
+
+from array import array
+from collections import Counter
+
+import pytest
+
+from spvguard.rules.tables.vuids import VUIDS
+from spvguard.settings import Settings
+from spvguard.spirv import assembler
+from spvguard.validator import validate
+from tests.rules.cases import all_cases, diagnostics_of
+from tools.generate_coverage import CHECKED, DATA, shader_vuids, statuses
+
+TEXT = "OpCapability Shader OpMemoryModel Logical GLSL450"
+#: What assembly cannot spell.
+BINARIES = {
+    "empty": b"",
+    "ragged": array("I", assembler.assemble(TEXT, (1, 0)).words).tobytes() + b"\0\0",
+    "glsl": b"#version 450\nvoid main() {}\n",
+}
+
+
+def test_every_shader_vuid_has_exactly_one_status():
+    counts = Counter(status.vuid for status in statuses())
+    assert counts == dict.fromkeys([VUIDS[number] for number in shader_vuids()], 1)
+
+
+@pytest.mark.parametrize("group", DATA["implied"], ids=lambda group: group["vuids"])
+def test_the_rule_that_implies_a_vuid_rejects_its_case(group):
+    if group["case"] in BINARIES:
+        found = validate(BINARIES[group["case"]], Settings("vulkan1.0"))
+    else:
+        (case,) = [case for case in all_cases() if case.id == group["case"]]
+        found = diagnostics_of(case)
+    assert {(each.rule, each.severity) for each in found} == {(group["rule"], "error")}
+
+
+def is_neighbour(valid, invalid):
+    """Both are cut from one text, or from one template with most of their words in common."""
+    if valid.id.partition(":")[0] == invalid.id.partition(":")[0]:
+        return True
+    first, second = (set(" ".join(case.lines).split()) for case in (valid, invalid))
+    return len(first & second) >= 0.75 * min(len(first), len(second))
+
+
+def test_every_checked_vuid_has_an_invalid_case_with_a_valid_neighbour():
+    valid = {}
+    for case in all_cases():
+        if not case.expected:
+            valid.setdefault(case.path, []).append(case)
+    shown = {
+        name
+        for case in all_cases()
+        if case.expected and any(is_neighbour(each, case) for each in valid.get(case.path, ()))
+        for _, name in case.expected
+    }
+    checked = {status.vuid[-5:] for status in statuses() if status.kind == CHECKED}
+    assert sorted(checked - shown) == []
