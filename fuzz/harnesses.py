@@ -13,12 +13,18 @@ from spvguard.device.built_in import built_in
 from spvguard.device.model import Device
 from spvguard.device.tables import features
 from spvguard.diagnostic import Diagnostic
+from spvguard.errors import SetupError
+from spvguard.pipeline import Linker, NotLoadedError, Pipeline, Source
 from spvguard.project import content
 from spvguard.project.results import CHECKED, FileReport, Report
-from spvguard.settings import Settings
+from spvguard.project.worker import Task
+from spvguard.settings import Settings, Specialization
 from spvguard.spirv import assembler, decoder, disassembler
+from spvguard.spirv.enums import Op
 from spvguard.spirv.errors import AssemblyError, DecodeError
-from spvguard.validator import validate
+
+#: The first word of a 32-bit specialization constant.
+_SPEC_CONSTANT: Final = (4 << 16 | Op.SpecConstant).to_bytes(4, "little")
 
 
 def decode(data: bytes) -> None:
@@ -45,7 +51,21 @@ def check(data: bytes) -> None:
     """The generator word picks the settings of a rule case; an odd length in words adds devices."""
     cases = seeds.modules()
     settings = cases[int.from_bytes(data[8:12], "little") % len(cases)][1]
-    render(validate(data, with_devices(settings) if len(data) & 4 else settings))
+    render(diagnose(data, with_devices(settings) if len(data) & 4 else settings))
+
+
+def diagnose(data: bytes, settings: Settings) -> list[Diagnostic]:
+    """As a module, also specialized if it can be, and as a pipeline of its own entry points."""
+    if _SPEC_CONSTANT in data and not settings.specializations:
+        settings = settings._replace(specializations=(Specialization("fuzz", {}),))
+    found: list[Diagnostic] = []
+    with suppress(content.NotSpirvError, SetupError):
+        found += Task("m.spv", data, settings).run()
+    if settings.profiles:
+        with suppress(NotLoadedError, SetupError):
+            linker = Linker({"m.spv": Source(data, settings)})
+            found += [each for _, each in linker.link(Pipeline("fuzz", (("m.spv", ""),)))]
+    return found
 
 
 def with_devices(settings: Settings) -> Settings:

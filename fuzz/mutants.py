@@ -15,7 +15,6 @@ from fuzz.mutation import mutate
 from spvguard.rules import registry
 from spvguard.settings import Settings
 from spvguard.spirv.module import Module
-from spvguard.validator import validate
 
 
 def run(
@@ -26,7 +25,7 @@ def run(
     outcomes: Counter[str] = Counter()
 
     def check(settings: Settings, data: bytes) -> None:
-        diagnostics = validate(data, settings)
+        diagnostics = harnesses.diagnose(data, settings)
         outcome = diagnostics[0].rule if diagnostics else "valid"
         outcomes[outcome] += 1
         # Reports take longer than the checks, so only the first few of each kind are rendered.

@@ -64,6 +64,13 @@ def stride_of(array: Type) -> int | None:
     return _bytes(array, None, Decoration.ArrayStride, Decoration.ArrayStrideIdEXT)
 
 
+def matrix_layout(struct: Type, member: int) -> tuple[bool, int | None]:
+    """Whether the matrices in a member are row-major, and their stride."""
+    stride = struct.decoration(Decoration.MatrixStride, member)
+    row_major = struct.decoration(Decoration.RowMajor, member) is not None
+    return row_major, stride.value if stride else None
+
+
 def _bytes(type: Type, member: int | None, as_literal: int, as_id: int) -> int | None:
     number = None
     if given := type.decoration(as_literal, member):
@@ -114,9 +121,7 @@ class Measures:
         whole, matrix = self.of(type), self.innermost(type)
         if not matrix.is_matrix:
             return whole
-        stride = struct.decoration(Decoration.MatrixStride, member)
-        row_major = struct.decoration(Decoration.RowMajor, member) is not None
-        own = self._matrix(matrix, row_major, stride.value if stride else None)
+        own = self._matrix(matrix, *matrix_layout(struct, member))
         return Measure(whole.size and whole.size - self.of(matrix).size + own.size, own.alignment)
 
     def _measure(self, type: Type) -> Measure:

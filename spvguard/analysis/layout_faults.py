@@ -10,6 +10,7 @@ from spvguard.analysis.layout import (
     SCALAR,
     Layout,
     Measure,
+    matrix_layout,
     measures,
     offset_of,
     stride_of,
@@ -65,6 +66,8 @@ class _Search:
         self._seen: set[_Visit] = set()
         self._pending: list[_Visit] = []
         self._use: Instruction = NO_TYPE
+        #: The first member with each layout of matrices stands for all that have it.
+        self._owners: dict[tuple[bool, int | None], tuple[Type, int]] = {}
 
     def start(self, type: Type, use: Instruction) -> None:
         self._use = use
@@ -79,6 +82,8 @@ class _Search:
     def _follow(self, type: Type, offset: int, owner: tuple[Type, int] | None) -> None:
         if (type.is_struct or type.is_array) and not type.broken:
             of_matrices = self._measures.innermost(type).is_matrix
+            if of_matrices and owner:
+                owner = self._owners.setdefault(matrix_layout(*owner), owner)
             visit = _Visit(type, 0, owner) if of_matrices else _Visit(type, offset % self._row)
             if visit not in self._seen:
                 self._seen.add(visit)
