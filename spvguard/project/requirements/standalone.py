@@ -105,6 +105,8 @@ class Probe:
                     self.demands += [(_SmallDescriptors(kind, size), finding)] if finding else []
                     break
                 finding = further
+            else:
+                self.errors += [finding] if finding else []
 
 
 def _demand_for(env: Environment) -> AnyOf:
