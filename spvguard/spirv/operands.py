@@ -110,5 +110,6 @@ def read_tail(spec: Entry, width: int, words: list[int]) -> Tail:
     if len(words) <= _LONGEST_REMEMBERED:
         if len(KNOWN_TAILS) == _MOST_REMEMBERED:
             KNOWN_TAILS.clear()
-        KNOWN_TAILS[(spec, width, *words)] = tail
+        key = spec, width, *words
+        KNOWN_TAILS[key] = tail
     return tail
