@@ -3,7 +3,7 @@
 from typing import Any, Final
 
 from spvguard.analysis.constants import default_value
-from spvguard.analysis.images import image_of
+from spvguard.analysis.images import GATHERS, image_of
 from spvguard.analysis.pointers import data_type
 from spvguard.analysis.reachability import can_run
 from spvguard.rules.device.demands import Within
@@ -42,9 +42,6 @@ _SAMPLES: Final = opcodes.named(
     "ImageSparseSampleImplicitLod ImageSparseSampleExplicitLod ImageSparseSampleDrefImplicitLod "
     "ImageSparseSampleDrefExplicitLod ImageSparseFetch"
 )
-_GATHERS: Final = opcodes.named(
-    "ImageGather ImageDrefGather ImageSparseGather ImageSparseDrefGather ImageGatherQCOM"
-)
 #: The operands that are bounded, then the rule and the limit for each end.
 _SAMPLE_BOUNDS: Final = (
     ImageOperands.ConstOffset,
@@ -63,7 +60,7 @@ _FORMATLESS: Final = (
 
 
 def collect(needs: Needs) -> None:
-    for inst in needs.all(_SAMPLES | _GATHERS):
+    for inst in needs.all(_SAMPLES | GATHERS):
         position = len(inst.spec.operands) - 1
         if position < len(inst.operands):
             _offsets(needs, inst, position)
@@ -73,7 +70,7 @@ def collect(needs: Needs) -> None:
 
 
 def _offsets(needs: Needs, inst: Instruction, position: int) -> None:
-    bounded, low, high = _GATHER_BOUNDS if inst.opcode in _GATHERS else _SAMPLE_BOUNDS
+    bounded, low, high = _GATHER_BOUNDS if inst.opcode in GATHERS else _SAMPLE_BOUNDS
     if not inst.operands[position] & bounded:
         return
     for bit, parameters in inst.mask_parameters(position).items():
