@@ -22,7 +22,7 @@ def on_path() -> Path | None:
     version = runpy.run_path(str(ROOT / "spvguard/__init__.py"))["__version__"]
     if program := shutil.which("spvguard"):
         said = subprocess.run([program, "--version"], capture_output=True, text=True).stdout
-        if said.split() == ["spvguard", version]:
+        if said.split()[:2] == ["spvguard", version]:
             return Path(program)
     return None
 

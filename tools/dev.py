@@ -5,8 +5,12 @@ python tools/dev.py test [ARGS]    run the tests; ARGS go to pytest
 python tools/dev.py lint           ruff, mypy, the import layers, and the generated files
 python tools/dev.py generate       write the generated files again
 python tools/dev.py run COMMAND    any command, with all of that on PATH
+
+python tools/dev.py compiled [test [ARGS] | run COMMAND]
+                                   the same on the compiled build, which takes minutes to make
 """
 
+import hashlib
 import os
 import shutil
 import subprocess
@@ -16,8 +20,11 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
 TOOLS = ROOT / ".tools"
-VENV_BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
+COMPILED = TOOLS / "compiled"
+SCRIPTS = "Scripts" if os.name == "nt" else "bin"
 CONDA_PREFIX = "Library" if os.name == "nt" else ""
+PIP_INSTALL = ["python", "-m", "pip", "install", "-q", "--disable-pip-version-check"]
+PYTEST = ["pytest", "-q", "-n", "auto", "--dist", "loadgroup"]
 
 # Apart, because the compilers bring an older spirv-val with them.
 REFERENCE_PROGRAMS = {
@@ -34,12 +41,12 @@ GENERATORS = [
 ]
 
 
-def run(*command: str) -> None:
-    folders = [VENV_BIN, *(TOOLS / name / CONDA_PREFIX / "bin" for name in REFERENCE_PROGRAMS)]
-    path = os.pathsep.join([*map(str, folders), os.environ["PATH"]])
+def run(*command: str, venv: Path = VENV, variables: dict[str, str] | None = None) -> None:
+    references = [TOOLS / name / CONDA_PREFIX / "bin" for name in REFERENCE_PROGRAMS]
+    path = os.pathsep.join([*map(str, [venv / SCRIPTS, *references]), os.environ["PATH"]])
     program = shutil.which(command[0], path=path) or command[0]
     # The tests start spvguard hundreds of times, and it should be compiled only once.
-    env = os.environ | {"PATH": path, "PYTHONDONTWRITEBYTECODE": ""}
+    env = os.environ | {"PATH": path, "PYTHONDONTWRITEBYTECODE": ""} | (variables or {})
     code = subprocess.call([program, *command[1:]], cwd=ROOT, env=env)
     if code:
         sys.exit(code)
@@ -55,13 +62,31 @@ def once(mark: Path, wanted: str, *commands: list[str]) -> None:
 
 def install_package(extras: str = "") -> None:
     once(VENV / "created", "", [sys.executable, "-m", "venv", str(VENV)])
-    install = ["python", "-m", "pip", "install", "-q", "--disable-pip-version-check", "-e"]
     project = (ROOT / "pyproject.toml").read_text(encoding="utf-8")
-    once(VENV / f"installed{extras}", project, [*install, f".{extras}"])
+    once(VENV / f"installed{extras}", project, [*PIP_INSTALL, "-e", f".{extras}"])
 
 
-def install_everything() -> None:
-    install_package("[test,lint]")
+def install_compiled() -> None:
+    """Build the wheel and install it in an environment of its own, unless that is current."""
+    sources = ["setup.py", "pyproject.toml", "spvguard/**/*.py", "integrations/*/spvguard*"]
+    contents = [path.read_bytes() for each in sources for path in sorted(ROOT.glob(each))]
+    wanted = hashlib.sha256(b"\0".join(contents)).hexdigest()
+    mark = COMPILED / "installed"
+    if mark.exists() and mark.read_text(encoding="utf-8") == wanted:
+        return
+    run(sys.executable, "-m", "venv", "--clear", str(COMPILED))
+    run(*PIP_INSTALL, "build", venv=COMPILED)
+    build = ["python", "-m", "build", "--quiet", "--outdir", str(COMPILED / "dist")]
+    run(*build, venv=COMPILED, variables={"SPVGUARD_COMPILE": "1"})
+    (wheel,) = COMPILED.glob("dist/*.whl")
+    run(*PIP_INSTALL, f"{wheel}[test]", venv=COMPILED)
+    # The checkout comes last on the path: it supplies tests and tools, but not spvguard.
+    (installed,) = COMPILED.glob("**/site-packages/spvguard")
+    installed.with_name("checkout.pth").write_bytes(os.fsencode(ROOT))
+    mark.write_text(wanted, encoding="utf-8")
+
+
+def install_references() -> None:
     conda = next(filter(shutil.which, ("micromamba", "mamba", "conda")), None)
     if conda is None:
         sys.exit("The reference programs come from conda-forge: install micromamba or conda.")
@@ -70,7 +95,23 @@ def install_everything() -> None:
         once(TOOLS / name / "installed", " ".join(packages), [*create, *packages])
 
 
+def compiled(task: str = "test", *arguments: str) -> None:
+    tasks = {
+        "test": [*PYTEST, "-o", "pythonpath=", *arguments],
+        "run": list(arguments or ["spvguard", "--version"]),
+    }
+    if task not in tasks:
+        sys.exit(__doc__)
+    install_references()
+    install_compiled()
+    variables = {"PYTHONSAFEPATH": "1", "PYTHONPATH": "", "SPVGUARD_EXPECT_COMPILED": "1"}
+    run(*tasks[task], venv=COMPILED, variables=variables)
+
+
 def main(task: str = "", *arguments: str) -> None:
+    if task == "compiled":
+        compiled(*arguments)
+        return
     if task == "example":
         install_package()
         run("spvguard", "check", "examples", *arguments)
@@ -78,14 +119,15 @@ def main(task: str = "", *arguments: str) -> None:
     generators = [["python", "-m", *each] for each in GENERATORS]
     linters = [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]]
     tasks = {
-        "test": [["pytest", "-q", "-n", "auto", "--dist", "loadgroup", *arguments]],
+        "test": [[*PYTEST, *arguments]],
         "lint": linters + [[*each, "--check"] for each in generators],
         "generate": generators,
         "run": [list(arguments or ["spvguard", "--version"])],
     }
     if task not in tasks:
         sys.exit(__doc__)
-    install_everything()
+    install_package("[test,lint]")
+    install_references()
     for command in tasks[task]:
         run(*command)
 

@@ -64,7 +64,7 @@ def guarded(command: Callable[[], int]) -> int:
 
 def _dispatch(argv: list[str]) -> int:
     if argv[:1] == ["--version"]:
-        output.write(f"spvguard {__version__}\n")
+        output.write(f"spvguard {__version__}{' (compiled)' if _is_compiled() else ''}\n")
         return 0
     if not argv or argv[0] in ("-h", "--help"):
         output.write(_overview(), sys.stdout if argv else sys.stderr)
@@ -98,6 +98,14 @@ class Parser(argparse.ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         raise SetupError(f"{message} (see `{self.prog} --help`)")
+
+
+def _is_compiled() -> bool:
+    from importlib.machinery import ExtensionFileLoader
+    from importlib.util import find_spec
+
+    spec = find_spec("spvguard.rules.engine")
+    return spec is not None and isinstance(spec.loader, ExtensionFileLoader)
 
 
 def _overview() -> str:

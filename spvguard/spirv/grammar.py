@@ -60,7 +60,7 @@ class Entry:
 
     def __init__(self, number: int, row: core.Row) -> None:
         names, operands, first, last, capabilities, extensions = row
-        self.number = number
+        self.number: int = number
         self.name = names.partition(" ")[0]
         self.has_type = operands.startswith("IdResultType")
         self.has_result = "IdResult" in operands.split("|")

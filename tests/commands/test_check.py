@@ -1,5 +1,6 @@
 import io
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -12,9 +13,10 @@ from spvguard.spirv.enums import Op
 from tests.samples import BAD, GOOD, OFFSET, OFFSET_VUID, SPVGUARD, binary, with_errors
 
 
-def test_version(project):
+def test_version_names_the_build_under_test(cli):
+    build = " (compiled)" if "SPVGUARD_EXPECT_COMPILED" in os.environ else ""
     done = subprocess.run([*SPVGUARD, "--version"], capture_output=True, text=True, check=True)
-    assert done.stdout == f"spvguard {spvguard.__version__}\n"
+    assert done.stdout == cli("--version").out == f"spvguard {spvguard.__version__}{build}\n"
 
 
 def test_the_json_report(project, check):
@@ -165,14 +167,14 @@ def test_no_option_writes_over_a_shader(project, cli, option):
     assert Path("a.bin").read_bytes() == binary(GOOD)
 
 
-def test_a_check_that_raises_is_exit_2_and_the_others_still_run(project, check, monkeypatch):
-    real = registry.Checks.__getitem__
-
-    def with_a_faulty_one(checks, trigger):
-        return [lambda cx, inst: 1 / 0] if trigger == Op.Return else real(checks, trigger)
-
+def test_a_check_that_raises_is_exit_2_and_the_others_still_run(
+    project, check, monkeypatch, request
+):
+    # A compiled class cannot be patched, so the faulty check joins the list that the engine reads.
+    checks = registry.checks_of(("core", "extensions", "vulkan"))[Op.Return]
+    checks.append(lambda cx, inst: 1 / 0)
+    request.addfinalizer(checks.pop)
     monkeypatch.setattr(engine, "reraise", False)
-    monkeypatch.setattr(registry.Checks, "__getitem__", with_a_faulty_one)
     project({"m.spv": with_errors(1)})
     run = check("--ignore", "internal-error")
     assert (run.code, run.names) == (2, {"m.spv": ["arithmetic-result", "internal-error"]})

@@ -112,7 +112,7 @@ def _check_runtime_array(cx: Context, variable: Instruction, held: Type) -> None
     storage = variable.type.storage
     advice = ""
     if held.opcode == Op.TypeRuntimeArray:
-        if storage not in (*_BUFFERS, StorageClass.UniformConstant):
+        if storage not in _BUFFERS and storage != StorageClass.UniformConstant:
             problem = f"is an array of run-time length, which {_name(storage)} storage cannot hold"
         elif not cx.module.has(Capability.RuntimeDescriptorArray):
             problem = "is an array of descriptors that has no length"

@@ -155,7 +155,7 @@ def _check_initializer(cx: Context, inst: Instruction, value: Instruction, held:
         rule, problem = INITIALIZER, f"is {value.type}, but the variable holds {held}"
     elif cx.vulkan and storage == StorageClass.Workgroup and value.opcode != Op.ConstantNull:
         rule, problem = WORKGROUP_INITIALIZER, "must be an OpConstantNull in Workgroup storage"
-    elif cx.vulkan and storage not in (*_ALLOCATED, StorageClass.Output):
+    elif cx.vulkan and storage not in _ALLOCATED and storage != StorageClass.Output:
         rule, problem = VULKAN_INITIALIZED_STORAGE, f"is not allowed in {_name(storage)} storage"
     elif storage in (StorageClass.Input, StorageClass.TaskPayloadWorkgroupEXT):
         rule, problem = INITIALIZED_STORAGE, f"is not allowed in {_name(storage)} storage"
