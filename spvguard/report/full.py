@@ -27,6 +27,7 @@ def file_spans(file: FileReport) -> list[Span]:
     found: list[Span] = []
     totals = Counter(each.name for each in file.diagnostics)
     seen: Counter[str] = Counter()
+    last_help = ""
     for each in file.diagnostics:
         seen[each.name] += 1
         if seen[each.name] > _SHOWN_OF_A_RULE:
@@ -34,8 +35,10 @@ def file_spans(file: FileReport) -> list[Span]:
         found += text.headline(file, each) + _context(file, each)
         for related in each.related:
             found += _remark("note", f"{related.message} ({_where(file, related)})")
-        if each.help or each.excerpt.fix:
-            found += _remark("help", each.help or each.excerpt.fix)
+        help = text.help_line(each)
+        if help and help != last_help:
+            found += _remark("help", help)
+        last_help = help
         if seen[each.name] == _SHOWN_OF_A_RULE < totals[each.name]:
             folded = totals[each.name] - _SHOWN_OF_A_RULE
             found += _remark("note", f"{folded} more of this rule here; --format concise lists all")
@@ -59,8 +62,9 @@ def _context(file: FileReport, diagnostic: Diagnostic) -> list[Span]:
             "at", f"instruction {diagnostic.instruction}, byte {diagnostic.byte_offset}"
         )
     owners = [f"function {excerpt.function}"] if excerpt.function else []
-    if diagnostic.entry_point is not None:
-        owners.append(f"entry point '{diagnostic.entry_point}'")
+    entry = f"entry point '{diagnostic.entry_point}'"
+    if diagnostic.entry_point is not None and (owners or entry not in diagnostic.message):
+        owners.append(entry)
     return found + (_remark("in", ", ".join(owners)) if owners else [])
 
 

@@ -17,7 +17,7 @@ def _command(file: FileReport, diagnostic: Diagnostic) -> str:
     head = ",".join(f"{key}={_property(str(value))}" for key, value in properties.items())
     # The log shows the message alone, so that says where, too.
     lines = [f"{text.place(file, diagnostic)}: {text.message(file, diagnostic)}"]
-    lines += [f"help: {diagnostic.help}"] if diagnostic.help else []
+    lines += [f"help: {help}"] if (help := text.help_line(diagnostic)) else []
     return f"::{diagnostic.severity} {head}::{'%0A'.join(map(_data, lines))}\n"
 
 

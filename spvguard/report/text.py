@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from pathlib import Path
 from typing import Final, NamedTuple
 
@@ -74,6 +75,17 @@ def message(file: FileReport, diagnostic: Diagnostic) -> str:
         details.append(f"with {', '.join(values)}")
     return printable(
         f"{diagnostic.message} ({'; '.join(details)})" if details else diagnostic.message
+    )
+
+
+def help_line(diagnostic: Diagnostic) -> str:
+    """Its own help, or else its rule's fix in that style: lower case, with no full stop."""
+    if diagnostic.help:
+        return diagnostic.help
+    sentences = re.split(r"(?<=\.) (?=[A-Z])", diagnostic.excerpt.fix)
+    return "; ".join(
+        re.sub(r"^[A-Z](?![a-z]*[A-Z])", lambda first: first[0].lower(), each.removesuffix("."))
+        for each in sentences
     )
 
 

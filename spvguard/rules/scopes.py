@@ -3,6 +3,7 @@
 from typing import Final
 
 from spvguard.rules.context import Context, any_of
+from spvguard.rules.remedies import declare
 from spvguard.rules.rule import SPIRV_SPEC, Rule, Topic
 from spvguard.spirv import grammar, stages
 from spvguard.spirv.enums import Capability, ExecutionModel, MemoryModel, Scope
@@ -142,4 +143,6 @@ def _require_capability(
     if not cx.module.has(*capabilities):
         names = any_of("Capability", capabilities)
         found = f"{inst.opname} has the memory scope {scope_name(scope)}"
-        cx.report(rule, inst, f"{found}, which needs the {names} capability")
+        cx.report(
+            rule, inst, f"{found}, which needs the {names} capability", declare(*capabilities)
+        )

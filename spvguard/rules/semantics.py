@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from spvguard.rules.context import Context
+from spvguard.rules.context import Context, any_of
 from spvguard.rules.rule import SPIRV_SPEC, Rule, Topic
 from spvguard.rules.scopes import check_memory_scope, form_problem
 from spvguard.spirv import grammar
@@ -14,8 +14,7 @@ _SEMANTICS: Final = Topic(
     why="Semantics say which accesses may not move across an atomic or a barrier. A combination "
     "that means nothing orders nothing, and the race shows on some devices only.",
     link=f"{SPIRV_SPEC}#Memory_Semantics_-id-",
-    fix="Correct the semantics arguments of the call. Where the source gives none, rebuild with a "
-    "current compiler: older ones write combinations that are no longer accepted.",
+    fix="Correct the semantics arguments of the call. If the source has none, update the compiler.",
 )
 
 OPERAND: Final = _SEMANTICS.rule(
@@ -164,9 +163,10 @@ def _order_fault(cx: Context, inst: Instruction, flags: int) -> _Fault | None:
     if not order and inst.opcode == Op.MemoryBarrier:
         return RELAXED_BARRIER, "a memory barrier needs Acquire, Release or AcquireRelease"
     if order and not flags & _VULKAN_STORAGE:
-        return NO_STORAGE, f"an order needs at least one of {_spelled(_VULKAN_STORAGE)}"
+        kinds = any_of("MemorySemantics", grammar.bits(_VULKAN_STORAGE))
+        return NO_STORAGE, f"must also name memory: {kinds}"
     if not order and flags & _VULKAN_STORAGE:
-        return NO_ORDER, "naming memory needs Acquire, Release or AcquireRelease"
+        return NO_ORDER, "without Acquire, Release or AcquireRelease they must name no memory"
     return None
 
 

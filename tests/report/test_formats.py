@@ -8,7 +8,10 @@ from xml.etree import ElementTree
 
 import pytest
 
+from spvguard.diagnostic import Diagnostic, Excerpt
 from spvguard.report import FORMATS
+from spvguard.report.text import help_line
+from spvguard.rules.catalog import all_rules
 from tests.samples import BAD, GOOD, OFFSET, OFFSET_VUID, SPVGUARD, with_errors
 
 ODD_NAME = "a&b<1>,%.spvasm"
@@ -51,15 +54,28 @@ def test_full_folds_many_errors_of_one_rule(project, cli):
     assert "10 errors in 1 file" in out
 
 
+def test_every_fix_reads_as_a_help_line():
+    for rule in all_rules():
+        line = help_line(Diagnostic(rule.id, None, "error", "", excerpt=Excerpt(fix=rule.fix)))
+        assert line.lower() == rule.fix.lower().replace(". ", "; ").removesuffix(".")
+        assert not re.match(r"[A-Z][a-z]*\b", line)
+
+
+def test_full_gives_the_same_help_once_in_a_row(project, cli):
+    project({"t.spv": with_errors(3)})
+    assert cli("check").out.count("= help: ") == 1
+
+
 @pytest.mark.parametrize(("no_color", "coloured"), [("", True), ("1", False)])
 def test_colour_follows_the_terminal_and_no_color(project, no_color, coloured):
     project({"m.spv": BAD})
     ours, theirs = os.openpty()
     env = os.environ | {"TERM": "xterm", "NO_COLOR": no_color}
     subprocess.run([*SPVGUARD, "check"], stdout=theirs, env=env)
+    # With the other end closed, reading fails instead of waiting if nothing was written.
+    os.close(theirs)
     assert (b"31merror" in os.read(ours, 10_000)) == coloured
     os.close(ours)
-    os.close(theirs)
 
 
 @pytest.mark.parametrize("format", FORMATS)

@@ -4,6 +4,7 @@ from typing import Final
 
 from spvguard.rules.context import Context, any_of
 from spvguard.rules.registry import checks
+from spvguard.rules.remedies import declare
 from spvguard.rules.rule import SPIRV_SPEC, Topic
 from spvguard.rules.semantics import check_ordering
 from spvguard.rules.signatures import BOOL, FLOAT, INT, INT32, POINTER, RESULT, Shape, Signature
@@ -139,7 +140,8 @@ def _check_capability(cx: Context, inst: Instruction) -> None:
         needed = _FLOAT_CAPABILITIES[inst.opcode].get(type.width)
     if needed is not None and not cx.module.has(needed):
         name = grammar.name_of("Capability", needed)
-        cx.report(CAPABILITY, inst, f"{inst.opname} on {type} needs the {name} capability")
+        message = f"{inst.opname} on {type} needs the {name} capability"
+        cx.report(CAPABILITY, inst, message, f"use a 32-bit integer, or {declare(needed)}")
 
 
 def _check_storage(cx: Context, inst: Instruction) -> None:

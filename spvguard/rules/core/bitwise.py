@@ -5,6 +5,7 @@ from typing import Final
 from spvguard.options import ALLOW_VULKAN_32_BIT_BITWISE
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks
+from spvguard.rules.remedies import enable_feature
 from spvguard.rules.rule import SPIRV_SPEC, Topic
 from spvguard.rules.signatures import (
     INT,
@@ -69,7 +70,7 @@ def base_width(cx: Context, inst: Instruction) -> None:
             BASE_WIDTH,
             inst,
             f"{base} is {base.type}, but Vulkan takes only 32-bit integers in {inst.opname}",
-            help='enable the maintenance9 feature: features = ["maintenance9"] in the profile, '
-            f"or pass --{ALLOW_VULKAN_32_BIT_BITWISE}",
+            help="work on 32 bits at a time, or "
+            + enable_feature("maintenance9", ALLOW_VULKAN_32_BIT_BITWISE),
             related=defined_here(base),
         )

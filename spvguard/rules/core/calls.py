@@ -7,6 +7,7 @@ from spvguard.analysis.pointers import is_logical
 from spvguard.options import BEFORE_HLSL_LEGALIZATION, RELAX_LOGICAL_POINTER
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks
+from spvguard.rules.remedies import declare
 from spvguard.rules.rule import SPIRV_SPEC, Topic
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import Capability, Op, StorageClass
@@ -120,9 +121,5 @@ def _pointer_argument(cx: Context, inst: Instruction, argument: Instruction) -> 
     else:
         name = grammar.name_of("StorageClass", storage)
         message = f"{argument} points into {name} storage, which cannot be passed to a function"
-    help = (
-        f"declare the capability {grammar.name_of('Capability', capability)}"
-        if capability >= 0
-        else ""
-    )
+    help = declare(capability) if capability >= 0 else ""
     cx.report(POINTER, inst, message, help, related=[(argument, f"{argument} is defined here")])

@@ -5,6 +5,7 @@ from typing import Final
 
 from spvguard.rules.context import Context, either
 from spvguard.rules.registry import checks, checks_module
+from spvguard.rules.remedies import compile_for
 from spvguard.rules.rule import SPIRV_SPEC, Rule, Topic
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import BuiltIn, Capability, Decoration, GroupOperation, MemoryModel, Op
@@ -111,7 +112,10 @@ def requirements(cx: Context, module: Module) -> None:
         sound = sorted([use for use in found if not use[0].broken], key=lambda use: use[0].index)
         if sound:
             (first, what), *others = sound
-            notes = [(inst, f"so does {name}") for inst, name in others[:3]]
+            notes = [
+                (inst, "it is also used here" if name == what else f"the same goes for {name}")
+                for inst, name in others[:3]
+            ]
             cx.report(rule, first, f"{what} {needs}", help, notes)
 
 
@@ -160,7 +164,11 @@ def _removal(module: Module, entry: Entry) -> _Lack | None:
     if entry.last_version is None or module.version <= entry.last_version:
         return None
     last, actual = dotted(entry.last_version), dotted(module.version)
-    return TOO_NEW, f"exists only up to SPIR-V {last}, but the module is {actual}", ""
+    help = (
+        f"compile the source anew for SPIR-V {actual}; "
+        f"if this is assembly that was written for {last}, pass --spirv-version {last}"
+    )
+    return TOO_NEW, f"exists only up to SPIR-V {last}, but the module is {actual}", help
 
 
 def _version_lack(module: Module, entry: Entry) -> _Lack | None:
@@ -170,8 +178,10 @@ def _version_lack(module: Module, entry: Entry) -> _Lack | None:
     if entry.extensions:
         needs = f"needs the extension {either(entry.extensions)}"
         needs += f", or SPIR-V {dotted(first)}" if first else ""
-        return EXTENSION_MISSING, needs, f'declare OpExtension "{entry.extensions[0]}"'
-    return (TOO_OLD, _needs_version(module, first), "") if first else None
+        help = f'declare OpExtension "{entry.extensions[0]}"'
+        help += f", or {compile_for(first)}" if first else ""
+        return EXTENSION_MISSING, needs, help
+    return (TOO_OLD, _needs_version(module, first), compile_for(first)) if first else None
 
 
 def _needs_version(module: Module, first: grammar.Version) -> str:
@@ -183,7 +193,7 @@ def extension_version(cx: Context, inst: Instruction) -> None:
     name = inst.operands[-1]
     first = _FIRST_VERSIONS.get(name)
     if first and cx.module.version < first:
-        cx.report(TOO_OLD, inst, f"{name} {_needs_version(cx.module, first)}")
+        cx.report(TOO_OLD, inst, f"{name} {_needs_version(cx.module, first)}", compile_for(first))
 
 
 @checks(Op.ExtInstImport)

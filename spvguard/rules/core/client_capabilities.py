@@ -106,8 +106,10 @@ def capability_in_client(cx: Context, inst: Instruction) -> None:
         return
     if entry.extensions and cx.module.version < (entry.first_version or (2, 0)):
         return  # reported as a missing extension
-    remedies = [f"target {env.family}{dotted(first)}"] if first else []
+    remedies = [f'set target-env = "{env.family}{dotted(first)}"'] if first else []
     remedies += [f'declare OpExtension "{name}"' for name in entry.extensions[:1]]
+    if entry.number == Capability.Linkage:
+        remedies.append("link the library into a shader, or check it with --target-env spv1.6")
     message = f"{env} does not have the capability {entry.name}"
     cx.report(NOT_IN_CLIENT, inst, message, help=either(remedies) if remedies else "")
 

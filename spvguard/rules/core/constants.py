@@ -7,6 +7,7 @@ from spvguard.diagnostic import WARNING
 from spvguard.rules import registry
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks
+from spvguard.rules.remedies import compile_for
 from spvguard.rules.rule import SPIRV_SPEC, Topic
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import Capability, Op, StorageClass
@@ -199,7 +200,7 @@ def operation(cx: Context, inst: Instruction) -> None:
     opcode = inst.operands[0]
     if needed := _needed_for(cx.module, opcode):
         message = f"{grammar.opcode_name(opcode)} in OpSpecConstantOp needs {needed}"
-        cx.report(OPERATION, inst, message)
+        cx.report(OPERATION, inst, message, compile_for((1, 4)) if opcode == Op.UConvert else "")
         return
     if opcode in opcodes.ACCESS_CHAINS:
         return  # spirv-val accepts any constant address, whatever its indices

@@ -7,6 +7,7 @@ from spvguard.rules import cooperative_shapes
 from spvguard.rules.context import Context
 from spvguard.rules.cooperative_shapes import COLUMNS, LIKE_RESULT, ROWS, SCOPE
 from spvguard.rules.registry import checks
+from spvguard.rules.remedies import declare
 from spvguard.rules.rule import SPIRV_SPEC, Topic
 from spvguard.rules.signatures import (
     FLOATS,
@@ -31,7 +32,7 @@ from spvguard.rules.signatures import (
     same_count,
     same_vector_kind,
 )
-from spvguard.spirv import grammar, opcodes
+from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Capability, Decoration, Op
 from spvguard.spirv.instruction import Instruction, Type
 
@@ -134,9 +135,11 @@ def _keeps_shape(cx: Context, inst: Instruction) -> bool:
 
 def _check_storage_only_result(cx: Context, inst: Instruction) -> None:
     if inst.type.width < 32 and storage_only_in(cx.module, inst.type):
-        name = grammar.name_of("Capability", arithmetic_capability(inst.type.component))
+        help = (
+            f"convert to 32 bits instead, or {declare(arithmetic_capability(inst.type.component))}"
+        )
         message = f"{inst.opname} makes {inst.type}, which this module can only load and store"
-        cx.report(STORAGE_ONLY_RESULT, inst, message, help=f"the {name} capability allows it")
+        cx.report(STORAGE_ONLY_RESULT, inst, message, help)
 
 
 @checks(Op.Bitcast)

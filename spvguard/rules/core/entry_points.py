@@ -95,7 +95,7 @@ def entry_points(cx: Context, module: Module) -> None:
         Op.EntryPoint in module.by_opcode or Op.ConditionalEntryPointINTEL in module.by_opcode
     )
     if not declared and not module.has(Capability.Linkage, Capability.GraphARM):
-        help = "a library needs the capability Linkage"
+        help = "name the entry point to the compiler; for a library, declare OpCapability Linkage"
         cx.report(MISSING, None, "the module has no entry point", help=help)
     by_name: dict[tuple[int, str], EntryPoint] = {}
     for entry in module.entry_points:

@@ -188,4 +188,7 @@ def modes_of_stage(cx: Context, entry: EntryPoint) -> None:
             cx.report(CONFLICT, entry.modes[chosen[1]], message, related=notes, entry=entry)
         elif required and not chosen:
             message = f"{entry} needs the execution mode {either(map(modes.name, group))}"
-            cx.report(MISSING, entry.inst, message, entry=entry)
+            help = (
+                "in Vulkan, add OriginUpperLeft" if ExecutionMode.OriginUpperLeft in group else ""
+            )
+            cx.report(MISSING, entry.inst, message, help, entry=entry)

@@ -86,15 +86,22 @@ def unlisted(cx: Context, entry: EntryPoint) -> None:
             continue
         if cx.module.version >= (1, 4) or variable.operands[0] in _INPUT_OUTPUT:
             message = f"{entry} uses {variable}, but does not list it"
-            related = [(entry.inst, "the list is here"), (use, f"{variable} is used here")]
-            cx.report(UNLISTED, variable, message, related=related, entry=entry)
+            related = [(entry.inst, "the list is here"), (use, "it is used here")]
+            help = "add it to the OpEntryPoint"
+            if variable.operands[0] not in _INPUT_OUTPUT:
+                help += ", which from SPIR-V 1.4 on lists more than inputs and outputs"
+            cx.report(UNLISTED, variable, message, help, related, entry)
 
 
 def _used(module: Module, entry: EntryPoint) -> dict[Instruction, Instruction]:
-    """Also the variables that are reached through initializers and constants."""
+    """Also the variables that initializers, constants and non-semantic instructions name."""
     used = used_globals(module, entry)
     carriers = module.fact(_carriers)
-    functions = set(entry.functions) if carriers else set()
+    described = module.fact(_non_semantic_uses)
+    functions = set(entry.functions) if carriers or described else set()
+    for variable, user in described:
+        if user.function in functions:
+            used.setdefault(variable, user)
     pending = [each for each in carriers if any(user.function in functions for user in each.users)]
     seen = set(pending)
     while pending:
@@ -106,6 +113,18 @@ def _used(module: Module, entry: EntryPoint) -> dict[Instruction, Instruction]:
                 seen.add(part)
                 pending.append(part)
     return used
+
+
+def _non_semantic_uses(module: Module) -> list[tuple[Instruction, Instruction]]:
+    imports = module.all(Op.ExtInstImport)
+    if not any(each.operands[0].startswith("NonSemantic.") for each in imports):
+        return []
+    return [
+        (variable, user)
+        for variable in module.globals
+        for user in variable.users
+        if user.is_non_semantic and user.function
+    ]
 
 
 def _carriers(module: Module) -> dict[Instruction, None]:

@@ -33,4 +33,4 @@ def lifetime(cx: Context, inst: Instruction) -> None:
     expect_operand(cx, OPERANDS, inst, 0, _LOCAL_POINTER)
     if size and not cx.module.has(Capability.Addresses):
         message = f"the size of {inst.opname} is {size}, but must be 0"
-        cx.report(OPERANDS, inst, message, help="declare the capability Addresses")
+        cx.report(OPERANDS, inst, message, help="declare OpCapability Addresses")

@@ -4,6 +4,7 @@ from typing import Final
 
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks
+from spvguard.rules.remedies import compile_for, declare
 from spvguard.rules.rule import SPIRV_SPEC, Topic
 from spvguard.rules.signatures import (
     BOOL,
@@ -95,13 +96,15 @@ def _is_selectable(cx: Context, inst: Instruction) -> bool:
         is_allowed = module.addressing_model != AddressingModel.Logical or module.has(
             Capability.VariablePointersStorageBuffer
         )
-        help = "the VariablePointers or VariablePointersStorageBuffer capability allows it"
+        help = declare(Capability.VariablePointers, Capability.VariablePointersStorageBuffer)
     elif type.opcode in _HANDLES:
         is_allowed = module.has(Capability.BindlessTextureNV)
-        help = "the BindlessTextureNV capability allows it"
+        help = (
+            f"use the resource in each branch of an if, or {declare(Capability.BindlessTextureNV)}"
+        )
     elif type.opcode in _AGGREGATES:
         is_allowed = module.version >= (1, 4)
-        help = "SPIR-V 1.4 allows it"
+        help = compile_for((1, 4))
     if not is_allowed:
         cx.report(SELECTED_TYPE, inst, f"OpSelect cannot choose between values of {type}", help)
     return is_allowed

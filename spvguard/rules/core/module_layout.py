@@ -253,6 +253,8 @@ def _graphs(cx: Context, instructions: list[Instruction]) -> None:
     faulty = False
     for inst in instructions[1:]:
         allowed = _GRAPH_PREDECESSORS.get(inst.opcode)
+        if inst.is_non_semantic and previous.opcode == Op.GraphEndARM:
+            continue
         if allowed is None:
             if not faulty:
                 cx.report(GRAPH, inst, f"{inst.opname} cannot stand in or after a graph")

@@ -4,6 +4,7 @@ from typing import Final
 
 from spvguard.rules.context import Context, any_of
 from spvguard.rules.registry import checks
+from spvguard.rules.remedies import compile_for
 from spvguard.rules.rule import SPIRV_SPEC, Topic
 from spvguard.rules.scopes import check_scope, scope_name
 from spvguard.rules.signatures import (
@@ -150,7 +151,7 @@ def bit_count_operation(cx: Context, inst: Instruction) -> None:
 @checks(Op.GroupNonUniformBroadcast, Op.GroupNonUniformQuadBroadcast)
 def broadcast_source(cx: Context, inst: Instruction) -> None:
     if cx.module.version < (1, 5):
-        _expect_constant(cx, inst, 2, help="SPIR-V 1.5 (Vulkan 1.2) takes any uniform value")
+        _expect_constant(cx, inst, 2, help=f"pass a constant, or {compile_for((1, 5))}")
 
 
 @checks(Op.GroupNonUniformQuadSwap)

@@ -40,7 +40,8 @@ def _exceeds(
     limit = cx.limit(option)
     if found > limit:
         message = f"{what.format(found)}, but the limit is {limit}"
-        cx.report(rule, inst, message, help=f"--{option} sets this limit")
+        help = f"if every driver that you ship on takes more, pass --{option} {found}"
+        cx.report(rule, inst, message, help)
     return found > limit
 
 

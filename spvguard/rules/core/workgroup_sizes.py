@@ -6,6 +6,7 @@ from spvguard.analysis.workgroups import WorkgroupSize, size_declarations, workg
 from spvguard.options import ALLOW_LOCALSIZEID
 from spvguard.rules.context import Context, Note
 from spvguard.rules.registry import checks, checks_entry_point
+from spvguard.rules.remedies import enable_feature
 from spvguard.rules.rule import SPIRV_SPEC, Topic
 from spvguard.spirv import stages
 from spvguard.spirv.enums import ExecutionMode, Op
@@ -50,10 +51,12 @@ def size_by_id(cx: Context, inst: Instruction) -> None:
     if cx.allows(ALLOW_LOCALSIZEID):
         return
     if cx.device:
-        help = 'enable the maintenance4 feature: features = ["maintenance4"] in the profile'
+        help = enable_feature("maintenance4")
         cx.report(BY_ID_ON_DEVICE, inst, "LocalSizeId needs the maintenance4 feature", help)
     else:
-        help = "target vulkan1.3, or pass --allow-localsizeid if maintenance4 is enabled"
+        help = (
+            f'set target-env = "vulkan1.3", or {enable_feature("maintenance4", ALLOW_LOCALSIZEID)}'
+        )
         cx.report(BY_ID, inst, f"LocalSizeId is not available in {cx.env}", help)
 
 

@@ -4,6 +4,7 @@ from typing import Final
 
 from spvguard.rules.context import Context, any_of
 from spvguard.rules.registry import checks
+from spvguard.rules.remedies import declare
 from spvguard.rules.rule import Topic, extension_link
 from spvguard.rules.signatures import (
     FLOAT,
@@ -121,4 +122,4 @@ def _require(cx: Context, inst: Instruction, *capabilities: int) -> None:
     if not cx.module.has(*capabilities):
         names = any_of("Capability", capabilities)
         message = f"{inst.opname} on {inst.operands[0].type} needs the {names} capability"
-        cx.report(INPUT_CAPABILITY, inst, message)
+        cx.report(INPUT_CAPABILITY, inst, message, declare(*capabilities))

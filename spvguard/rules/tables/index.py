@@ -371,7 +371,7 @@ FILES: Final[dict[object, str]] = {
     4542: 'extensions.matrix_conversions vulkan.cooperative_memory',
     4545: 'core.images.sampling vulkan.images',
     5056: 'core.miscellaneous',
-    5076: 'core.type_declarations extensions.node_payloads',
+    5076: 'core.type_declarations',
     5115: 'extensions.descriptor_heaps',
     5119: 'extensions.descriptor_heaps',
     5121: 'core.miscellaneous',
@@ -546,7 +546,7 @@ FILES: Final[dict[object, str]] = {
     'entry point': 'core.entry_points core.execution_modes core.interface_lists core.workgroup_sizes vulkan.attachments vulkan.execution_modes vulkan.locations vulkan.ray_interface vulkan.resources vulkan.stage_interfaces',
     'function': 'core.flow.ssa core.flow.structured',
     'module': 'core.capabilities core.decorations.annotations core.entry_points core.execution_modes core.header core.memory.logical_pointers core.small_types core.universal_limits device.judge extensions.mesh.entry_points vulkan.attachments vulkan.layout vulkan.resources vulkan.variable_types',
-    'structure': 'core.functions core.header core.ids core.module_layout core.type_declarations',
+    'structure': 'core.functions core.header core.ids core.module_layout core.type_declarations vulkan.pointer_types vulkan.resources vulkan.stage_interfaces',
     ('GLSL.std.450', 'Acos'): 'extensions.sets.glsl',
     ('GLSL.std.450', 'Acosh'): 'extensions.sets.glsl',
     ('GLSL.std.450', 'Asin'): 'extensions.sets.glsl',
@@ -920,8 +920,8 @@ FILES: Final[dict[object, str]] = {
     ('decoration', 25): 'core.decorations.targets',
     ('decoration', 26): 'core.decorations.values',
     ('decoration', 27): 'core.decorations.values',
-    ('decoration', 30): 'vulkan.stage_interfaces',
-    ('decoration', 31): 'core.decorations.components vulkan.stage_interfaces',
+    ('decoration', 30): 'core.decorations.targets vulkan.stage_interfaces',
+    ('decoration', 31): 'core.decorations.components core.decorations.targets vulkan.stage_interfaces',
     ('decoration', 32): 'vulkan.stage_interfaces',
     ('decoration', 33): 'vulkan.resources',
     ('decoration', 34): 'vulkan.resources',
@@ -1336,7 +1336,6 @@ module-graph-order
 module-memory-model
 module-misplaced-instruction
 module-section-order
-node-payload-type
 not-spirv
 opencl-builtin-type
 opencl-image-operands

@@ -7,8 +7,9 @@ from spvguard.analysis.images import image_of
 from spvguard.diagnostic import OFF, WARNING
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks
+from spvguard.rules.remedies import declare
 from spvguard.rules.rule import VULKAN_SPEC, Rule, Topic
-from spvguard.spirv import grammar, opcodes
+from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Capability, Decoration, Dim, Op, StorageClass
 from spvguard.spirv.instruction import Instruction, Type
 
@@ -58,7 +59,7 @@ def dynamic_index(cx: Context, variable: Instruction) -> None:
         start, indices = pointers.chain_start(chain)
         if start is array and indices and not indices[0].is_constant:
             message = f"{variable} is indexed by {indices[0]}, which is not a constant"
-            advice = f"declare the {grammar.name_of('Capability', capability)} capability"
+            advice = declare(capability)
             cx.report(_RULES[capability], chain, message, help=advice)
             return
 

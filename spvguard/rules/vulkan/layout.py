@@ -12,6 +12,7 @@ from spvguard.diagnostic import WARNING
 from spvguard.rules.context import Context
 from spvguard.rules.core.decorations.topic import declared
 from spvguard.rules.registry import checks_module
+from spvguard.rules.remedies import enable_feature
 from spvguard.rules.rule import VULKAN_SPEC, Rule, Topic
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Capability, Decoration, Op, StorageClass
@@ -98,16 +99,13 @@ _MEMORY: Final[dict[int, str]] = {
 }
 
 
-def _feature(name: str) -> str:
-    return f'enable the {name} feature: features = ["{name}"] in the profile'
-
-
 #: From the least that a device must offer to the most.
 _REMEDIES: Final = {
-    options.RELAX_BLOCK_LAYOUT: "target Vulkan 1.1 or newer, or enable VK_KHR_relaxed_block_layout",
-    options.UNIFORM_BUFFER_STANDARD_LAYOUT: _feature("uniformBufferStandardLayout"),
-    options.SCALAR_BLOCK_LAYOUT: _feature("scalarBlockLayout"),
-    options.WORKGROUP_SCALAR_BLOCK_LAYOUT: _feature(
+    options.RELAX_BLOCK_LAYOUT: 'set target-env = "vulkan1.1" or newer, or '
+    'extensions = ["VK_KHR_relaxed_block_layout"] in the profile',
+    options.UNIFORM_BUFFER_STANDARD_LAYOUT: enable_feature("uniformBufferStandardLayout"),
+    options.SCALAR_BLOCK_LAYOUT: enable_feature("scalarBlockLayout"),
+    options.WORKGROUP_SCALAR_BLOCK_LAYOUT: enable_feature(
         "workgroupMemoryExplicitLayoutScalarBlockLayout"
     ),
 }
@@ -126,7 +124,7 @@ def explicit_layout(cx: Context, module: Module) -> None:
         errors = _faults(cx, memory, switches, lenient=True) if strict and memory != _RECORD else {}
         for type, fault in (errors or strict).items():
             if type not in reported:
-                related = [(fault.use, f"this puts it in {memory}")]
+                related = [(fault.use, f"{fault.use} puts it in {memory}")]
                 if fault.part.is_matrix:
                     related.append(declared(fault.part))
                 help = _remedy(cx, memory, switches, type, lenient=bool(errors))

@@ -3,11 +3,12 @@
 from typing import Final
 
 from spvguard.rules.context import Context
-from spvguard.rules.registry import checks
+from spvguard.rules.registry import checks, checks_structure
 from spvguard.rules.rule import VULKAN_SPEC, Topic
 from spvguard.spirv import grammar
 from spvguard.spirv.enums import Capability, Op, StorageClass
-from spvguard.spirv.instruction import Type
+from spvguard.spirv.instruction import Instruction, Type
+from spvguard.spirv.module import Module
 
 _POINTER_TYPES: Final = Topic(
     "pointer types",
@@ -49,8 +50,20 @@ _UNTYPED: Final[dict[int, int | None]] = {
 
 @checks(Op.TypePointer)
 def typed_pointer(cx: Context, inst: Type) -> None:
-    if inst.storage in _NOT_IN_VULKAN:
-        name = grammar.name_of("StorageClass", inst.storage)
+    _check_storage(cx, inst, inst.storage)
+
+
+@checks_structure
+def variable_storage(cx: Context, module: Module) -> None:
+    """A variable names its storage class a second time, and that can differ from its type's."""
+    for variable in module.by_opcode.get(Op.Variable, ()):
+        if variable.operands[0] != variable.type.storage:
+            _check_storage(cx, variable, variable.operands[0])
+
+
+def _check_storage(cx: Context, inst: Instruction, storage: int) -> None:
+    if storage in _NOT_IN_VULKAN:
+        name = grammar.name_of("StorageClass", storage)
         cx.reject(STORAGE, inst, f"Vulkan does not have the storage class {name}")
 
 

@@ -79,7 +79,11 @@ def single_arguments(cx: Context, entry: EntryPoint) -> None:
             name = grammar.name_of("StorageClass", storage)
             message = f"{entry} has {len(found)} {name} variables, but can have only one"
             notes = [(each, f"{each} is declared here") for each in found[:2]]
-            cx.report(rule, entry.inst, message, related=notes, entry=entry)
+            several = len(cx.module.entry_points) > 1
+            help = (
+                "if they belong to other entry points, compile each on its own" if several else ""
+            )
+            cx.report(rule, entry.inst, message, help, notes, entry)
 
 
 @checks_entry_point

@@ -6,7 +6,13 @@ from spvguard.analysis.heaps import heap_of
 from spvguard.analysis.pointers import data_type, used_globals
 from spvguard.rules.context import Context, any_of, either
 from spvguard.rules.core.decorations.topic import applied, declared
-from spvguard.rules.registry import checks, checks_decoration, checks_entry_point, checks_module
+from spvguard.rules.registry import (
+    checks,
+    checks_decoration,
+    checks_entry_point,
+    checks_module,
+    checks_structure,
+)
 from spvguard.rules.rule import VULKAN_SPEC, Topic
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import Capability, Decoration, StorageClass
@@ -86,10 +92,18 @@ def _check_block(cx: Context, variable: Instruction, storage: int) -> None:
 @checks_decoration(Decoration.DescriptorSet, Decoration.Binding)
 def bindable(cx: Context, annotation: Annotation) -> None:
     target = annotation.target
-    if target.type.is_pointer and target.type.storage not in _BINDABLE:
+    if target.type.id and target.type.storage not in _BINDABLE:
         wanted = any_of("StorageClass", _DESCRIPTORS)
         message = f"{annotation} is for {wanted} variables, but {target} is {target.type}"
         cx.report(NOT_BINDABLE, annotation.inst, message, related=[declared(target)])
+
+
+@checks_structure
+def bindable_without_pointer(cx: Context, module: Module) -> None:
+    """Runs before such a variable is rejected, which would hide its decorations."""
+    for variable in module.globals:
+        if not variable.type.is_pointer and (binding := variable.decoration(Decoration.Binding)):
+            bindable(cx, binding)
 
 
 @checks_module

@@ -9,7 +9,7 @@ from spvguard.analysis.pointers import data_type, used_globals
 from spvguard.diagnostic import WARNING
 from spvguard.rules.context import Context, any_of
 from spvguard.rules.core.decorations.topic import applied, declared
-from spvguard.rules.registry import checks_decoration, checks_entry_point
+from spvguard.rules.registry import checks_decoration, checks_entry_point, checks_structure
 from spvguard.rules.rule import VULKAN_SPEC, Rule, Topic
 from spvguard.rules.vulkan.locations import LINKED
 from spvguard.spirv import opcodes
@@ -146,6 +146,14 @@ def storage(cx: Context, annotation: Annotation) -> None:
         wanted += " variables and ray tracing data" if len(allowed) > 2 else " variables"
         message = f"{annotation} is for {wanted}, but {target} is {target.type}"
         cx.reject(rule, annotation.inst, message, related=[declared(target)])
+
+
+@checks_structure
+def storage_without_pointer(cx: Context, module: Module) -> None:
+    """Runs before such a variable is rejected, which would hide its decorations."""
+    for variable in module.globals:
+        if not variable.type.is_pointer and (location := variable.decoration(Decoration.Location)):
+            storage(cx, location)
 
 
 @checks_entry_point

@@ -6,6 +6,7 @@ from spvguard.analysis import pointers
 from spvguard.analysis.images import image_of
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks
+from spvguard.rules.remedies import declare
 from spvguard.rules.rule import Topic, extension_link
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import Capability, Decoration, Dim, Op, StorageClass
@@ -36,7 +37,8 @@ def tile_attachment(cx: Context, variable: Instruction) -> None:
         return
     subject = f"the tile attachment {variable}"
     if not cx.module.has(Capability.TileShadingQCOM):
-        cx.report(CAPABILITY, variable, f"{subject} needs the TileShadingQCOM capability")
+        message = f"{subject} needs the TileShadingQCOM capability"
+        cx.report(CAPABILITY, variable, message, declare(Capability.TileShadingQCOM))
     image = image_of(pointers.data_type(variable).without_arrays)
     if image is not None and image.dim != Dim.Dim2D:
         found = grammar.name_of("Dim", image.dim)

@@ -116,7 +116,7 @@ def _check_runtime_array(cx: Context, variable: Instruction, held: Type) -> None
             problem = f"is an array of run-time length, which {_name(storage)} storage cannot hold"
         elif not cx.module.has(Capability.RuntimeDescriptorArray):
             problem = "is an array of descriptors that has no length"
-            advice = "declare the RuntimeDescriptorArray capability"
+            advice = "give the array a length, or declare OpCapability RuntimeDescriptorArray"
         else:
             return
     elif not any(member.opcode == Op.TypeRuntimeArray for member in held.members):

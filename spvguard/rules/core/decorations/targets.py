@@ -7,6 +7,7 @@ from spvguard.analysis.pointers import data_type
 from spvguard.rules.context import Context
 from spvguard.rules.core.decorations.topic import DECORATIONS, applied, declared, label
 from spvguard.rules.registry import checks, checks_decoration
+from spvguard.rules.remedies import compile_for
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import Decoration, MemoryModel, Op, StorageClass
 from spvguard.spirv.instruction import NO_TYPE, Annotation, Instruction, Type
@@ -103,12 +104,10 @@ def member(cx: Context, inst: Instruction) -> None:
         cx.reject(TARGET, inst, f"{what}, but {label(struct, number)} has it")
 
 
-@checks_decoration(
-    Decoration.Block, Decoration.BufferBlock, Decoration.NoSignedWrap, Decoration.NoUnsignedWrap
-)
+@checks_decoration(*_named("Block BufferBlock NoSignedWrap NoUnsignedWrap Location Component"))
 def through_group(cx: Context, annotation: Annotation) -> None:
     allowed = _TARGETS[annotation.kind]
-    if annotation.target.opcode not in allowed.opcodes:
+    if annotation.member is None and annotation.target.opcode not in allowed.opcodes:
         _reject(cx, annotation.inst, annotation.target, annotation.kind, allowed.description)
 
 
@@ -145,7 +144,7 @@ def access(cx: Context, annotation: Annotation) -> None:
     elif read_only and is_local and target.opcode in opcodes.VARIABLES:
         if cx.module.version >= (1, 4):
             return
-        help = "SPIR-V 1.4 also allows it on Private and Function variables"
+        help = compile_for((1, 4))
     elif target.opcode == Op.RawAccessChainNV or _is_resource(target):
         return
     message = f"{annotation} is for {wanted}, but {target} is {target.type}"
@@ -155,7 +154,8 @@ def access(cx: Context, annotation: Annotation) -> None:
 def _is_resource(pointer: Instruction) -> bool:
     storage, held = pointer.type.storage, data_type(pointer)
     if pointer.type.opcode == Op.TypeUntypedPointerKHR and storage != StorageClass.UniformConstant:
-        return storage in (StorageClass.Uniform, StorageClass.StorageBuffer)
+        is_buffer = storage in (StorageClass.Uniform, StorageClass.StorageBuffer)
+        return is_buffer and pointer.opcode != Op.FunctionParameter
     if held.is_array:
         held = held.element
     if storage == StorageClass.Uniform:

@@ -26,7 +26,10 @@ ROUNDING_TARGET: Final = DECORATIONS.rule(
     "whose result is only stored, as 16-bit floats, to a buffer or to the stage's interface.",
 )
 ROUNDING_MODE: Final = DECORATIONS.rule(
-    "decoration-rounding-mode", "Vulkan has the rounding modes RTE and RTZ only.", "04675"
+    "decoration-rounding-mode",
+    "Vulkan has the rounding modes RTE and RTZ only.",
+    "04675",
+    fix="Round to nearest even or towards zero, and adjust the result in the shader if needed.",
 )
 FAST_MATH: Final = DECORATIONS.rule(
     "decoration-fast-math",

@@ -169,7 +169,7 @@ def _phi_type(cx: Context, inst: Instruction) -> None:
             return
         if module.has(Capability.VariablePointersStorageBuffer):
             return
-        help = "declare the capability VariablePointers or VariablePointersStorageBuffer"
+        help = "declare OpCapability VariablePointers or VariablePointersStorageBuffer"
     elif type.opcode in (Op.TypeImage, Op.TypeSampler, Op.TypeSampledImage):
         if type.opcode != Op.TypeSampledImage and not module.has(Capability.Shader):
             return

@@ -7,6 +7,7 @@ from spvguard.analysis.images import Image
 from spvguard.options import ALLOW_OFFSET_TEXTURE_OPERAND, BEFORE_HLSL_LEGALIZATION
 from spvguard.rules.context import Context, any_of, either
 from spvguard.rules.core.images.texels import FLOATS32, IMAGES, INTS32, declared_here
+from spvguard.rules.remedies import declare, enable_feature
 from spvguard.rules.scopes import check_memory_scope
 from spvguard.rules.signatures import FLOAT32, INT32, Shape, defined_here
 from spvguard.spirv import grammar
@@ -114,8 +115,8 @@ def _check_dynamic_offset(cx: Context, inst: Instruction) -> None:
             inst,
             f"{inst.opname} has the Offset operand, but outside gathers Vulkan takes only "
             "ConstOffset",
-            help='enable the maintenance8 feature: features = ["maintenance8"] in the profile, '
-            f"or pass --{ALLOW_OFFSET_TEXTURE_OPERAND}",
+            help="make the offset a constant, or "
+            + enable_feature("maintenance8", ALLOW_OFFSET_TEXTURE_OPERAND),
         )
 
 
@@ -127,7 +128,7 @@ def _suits_instruction(cx: Context, inst: Instruction, bit: int) -> bool:
     if capability := _capability_allowing(inst.opcode, bit):
         if cx.module.has(capability):
             return True
-        help = f"the {grammar.name_of('Capability', capability)} capability allows it"
+        help = declare(capability)
     message = f"the {_names(bit)} operand is for {usage.described}, not for {inst.opname}"
     cx.report(MISPLACED, inst, message, help=help)
     return False

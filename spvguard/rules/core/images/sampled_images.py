@@ -3,6 +3,7 @@
 from typing import Final
 
 from spvguard.analysis import images
+from spvguard.options import BEFORE_HLSL_LEGALIZATION
 from spvguard.rules.context import Context
 from spvguard.rules.core.images import texels
 from spvguard.rules.core.images.texels import IMAGE, IMAGES, SAMPLED_IMAGE
@@ -88,4 +89,4 @@ def _check_use(cx: Context, joined: Instruction, user: Instruction) -> None:
 def _is_tolerated(cx: Context, user: Instruction) -> bool:
     if user.opcode == Op.Store and cx.module.has(Capability.BindlessTextureNV):
         return True
-    return user.is_non_semantic
+    return user.is_non_semantic or (user.opcode == Op.Phi and cx.allows(BEFORE_HLSL_LEGALIZATION))

@@ -8,6 +8,7 @@ from spvguard.rules.context import Context
 from spvguard.rules.core.images import texels
 from spvguard.rules.core.images.operands import check_image_operands
 from spvguard.rules.registry import checks
+from spvguard.rules.remedies import declare
 from spvguard.rules.signatures import NUMBERS, defined_here, expect_operand
 from spvguard.spirv import grammar, opcodes, stages
 from spvguard.spirv.enums import Capability, Dim, ImageFormat, Op
@@ -25,6 +26,10 @@ _CAPABILITY_BY_DIM: Final[dict[int, int]] = {
     Dim.Rect: Capability.ImageRect,
     Dim.Buffer: Capability.ImageBuffer,
 }
+_WITHOUT_FORMAT: Final = (
+    Capability.StorageImageReadWithoutFormat,
+    Capability.StorageImageWriteWithoutFormat,
+)
 
 
 @checks(*images.READS)
@@ -82,7 +87,10 @@ def _is_accessible(cx: Context, inst: Instruction, image: Image) -> bool:
                 f"{inst.opname} on {operand.type} of the format {image.format_name} needs the "
                 f"{grammar.name_of('Capability', capability)} capability"
             )
-            cx.report(texels.CAPABILITY, inst, message, related=texels.declared_here(operand.type))
+            help = declare(capability)
+            if capability in _WITHOUT_FORMAT:
+                help = f"give the image a format, as with layout(rgba8) in GLSL, or {help}"
+            cx.report(texels.CAPABILITY, inst, message, help, texels.declared_here(operand.type))
     return True
 
 

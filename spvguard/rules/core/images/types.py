@@ -7,6 +7,7 @@ from spvguard.analysis.images import Image
 from spvguard.rules.context import Context, either
 from spvguard.rules.core.images.texels import CAPABILITY, IMAGES, declared_here
 from spvguard.rules.registry import checks
+from spvguard.rules.remedies import declare
 from spvguard.spirv.enums import Capability, Dim, ImageFormat, Op
 from spvguard.spirv.instruction import Type
 
@@ -92,7 +93,7 @@ def _check_multisampling(cx: Context, type: Type, image: Image) -> None:
     is_storage = image.sampled == images.FOR_STORAGE and image.dim not in _ALLOWED_BY_DIM
     if is_storage and image.multisampled and not cx.module.has(Capability.StorageImageMultisample):
         message = f"the storage image {type} needs the StorageImageMultisample capability"
-        cx.report(CAPABILITY, type, message)
+        cx.report(CAPABILITY, type, message, declare(Capability.StorageImageMultisample))
 
 
 @checks(Op.TypeSampledImage)

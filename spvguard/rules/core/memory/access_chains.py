@@ -182,4 +182,4 @@ def _check_element(
     elif not pointers.may_vary(cx.module, storage):
         needed = grammar.name_of("Capability", pointers.VARIABLE_POINTER_CAPABILITY[storage])
         message += f" without the {needed} capability"
-        cx.report(_ELEMENT_CAPABILITY[storage], inst, message)
+        cx.report(_ELEMENT_CAPABILITY[storage], inst, message, f"declare OpCapability {needed}")

@@ -6,8 +6,9 @@ from spvguard import options
 from spvguard.analysis import pointers
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks_module
+from spvguard.rules.remedies import declare
 from spvguard.rules.rule import SPIRV_SPEC, Topic
-from spvguard.spirv import grammar, opcodes
+from spvguard.spirv import opcodes
 from spvguard.spirv.enums import AddressingModel, Capability, Op
 from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import Module
@@ -102,7 +103,7 @@ def _advice(pointer: Instruction, varies: bool) -> str:
     capability = pointers.VARIABLE_POINTER_CAPABILITY.get(pointer.type.storage)
     if not (varies and capability):
         return ""
-    return f"declare the {grammar.name_of('Capability', capability)} capability"
+    return declare(capability)
 
 
 def _check_origin(cx: Context, pointer: Instruction, faulted: set[Instruction | None]) -> None:

@@ -103,5 +103,5 @@ def _check_alignment(cx: Context, inst: Instruction, alignment: int, accessed: T
         message = f"the alignment of {inst.opname} is {alignment}, but must be a power of two"
         cx.report(ALIGNMENT, inst, message)
     elif alignment < widest:
-        message = f"the alignment of {inst.opname} is {alignment}, but {accessed} needs {widest}"
+        message = f"{inst.opname} of {accessed} has the alignment {alignment}, but needs {widest}"
         cx.report(ALIGNMENT_TOO_SMALL, inst, message)

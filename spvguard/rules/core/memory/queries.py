@@ -5,6 +5,7 @@ from typing import Final
 from spvguard.analysis import pointers
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks
+from spvguard.rules.remedies import declare
 from spvguard.rules.rule import SPIRV_SPEC, Topic
 from spvguard.rules.signatures import (
     BOOL,
@@ -98,6 +99,10 @@ def comparison(cx: Context, inst: Instruction) -> None:
         pointers.is_logical(cx.module, left.type) and not pointers.may_vary(cx.module, storage)
     ):
         message = f"{inst.opname} cannot take {left.type}"
+        help = "compare the addresses as integers"
         if capability := pointers.VARIABLE_POINTER_CAPABILITY.get(storage):
             message += f" without the {grammar.name_of('Capability', capability)} capability"
-        cx.report(COMPARED_STORAGE, inst, message)
+            help = declare(capability)
+        elif storage != StorageClass.PhysicalStorageBuffer:
+            help = "compare indices instead of pointers"
+        cx.report(COMPARED_STORAGE, inst, message, help)

@@ -7,6 +7,7 @@ from spvguard.analysis import pointers, small_numbers
 from spvguard.rules.context import Context, run_by
 from spvguard.rules.core.memory.operands import check_memory_operands
 from spvguard.rules.registry import checks
+from spvguard.rules.remedies import compile_for
 from spvguard.rules.rule import SPIRV_SPEC, Topic
 from spvguard.rules.signatures import INT, POINTER, expect_operand
 from spvguard.spirv import grammar, opcodes, stages
@@ -181,7 +182,7 @@ def _check_small_numbers(cx: Context, inst: Instruction, moved: Type) -> None:
     for scalar in small_numbers.storage_only_in(cx.module, moved)[:1]:
         needed = grammar.name_of("Capability", small_numbers.arithmetic_capability(scalar))
         message = f"{inst.opname} cannot move {moved}, since {scalar} is for storage only"
-        cx.report(SMALL_AGGREGATE, inst, message, help=f"declare the {needed} capability")
+        cx.report(SMALL_AGGREGATE, inst, message, help=f"declare OpCapability {needed}")
 
 
 @checks(Op.CopyMemory, Op.CopyMemorySized)
@@ -202,7 +203,7 @@ def copy(cx: Context, inst: Instruction) -> None:
         check_memory_operands(cx, inst, first_mask, source, target, copied)
     elif cx.module.version < (1, 4):
         message = f"{inst.opname} has two memory operand masks, but may have only one"
-        cx.report(COPY_MASKS, inst, message, help="target SPIR-V 1.4 or newer")
+        cx.report(COPY_MASKS, inst, message, help=compile_for((1, 4)))
     else:
         check_memory_operands(cx, inst, first_mask, writes=target, accessed=copied)
         check_memory_operands(cx, inst, second_mask, reads=source, accessed=copied)

@@ -149,5 +149,5 @@ def _check_one_buffer(
             found = list(dict.fromkeys([buffers[each] for each in pointer.refs if each in buffers]))
             if len(found) > 1:
                 message = f"{pointer.opname} chooses between the buffers {found[0]} and {found[1]}"
-                advice = "declare the VariablePointers capability"
+                advice = "declare OpCapability VariablePointers"
                 cx.report(ONE_BUFFER, pointer, message, help=advice)

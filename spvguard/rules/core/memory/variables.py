@@ -234,5 +234,5 @@ def _check_small_numbers(cx: Context, inst: Instruction, held: Type) -> None:
                 "Capability", capability or small_numbers.arithmetic_capability(scalar)
             )
             message = f"{inst} keeps {scalar} in {_name(storage)} storage without a capability"
-            cx.report(SMALL_NUMBER, inst, message, help=f"declare the {needed} capability")
+            cx.report(SMALL_NUMBER, inst, message, help=f"declare OpCapability {needed}")
             return

@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import Final
 
 from spvguard.analysis import builtins
-from spvguard.rules.context import Context, Note, any_of
+from spvguard.rules.context import Context, Note
+from spvguard.rules.remedies import declare
 from spvguard.rules.vulkan.builtins.table import BUILTINS
 from spvguard.rules.vulkan.builtins.uses import Use
 from spvguard.spirv import stages
@@ -115,7 +116,7 @@ def check_use(cx: Context, use: Use) -> None:
         models, capabilities, rule = _CAPABILITIES[kind]
         if entry.model in models and not cx.module.has(*capabilities):
             message = f"{entry} uses {use.builtin} without a capability for it in this stage"
-            use.report(cx, rule, use.inst, message, f"declare {any_of('Capability', capabilities)}")
+            use.report(cx, rule, use.inst, message, declare(*capabilities))
     elif kind == BuiltIn.PrimitiveShadingRateKHR:
         from spvguard.rules.vulkan.builtins import shading_rate
 

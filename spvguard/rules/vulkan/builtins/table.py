@@ -16,7 +16,8 @@ BUILTINS: Final = Topic(
     "built-ins",
     why="The driver wires a built-in to fixed hardware state, in one form and in certain stages.",
     link=f"{VULKAN_SPEC}#interfaces-builtin-variables",
-    fix="Declare the built-in, or its HLSL semantic, as the message says.",
+    fix="Correct the declaration of the built-in or of its HLSL semantic. If the source has "
+    "none, update the compiler.",
 )
 
 STAGE: Final = BUILTINS.rule(
