@@ -1,6 +1,7 @@
 """Each harness takes any bytes, and raises only if spvguard is at fault."""
 
 import json
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -51,7 +52,10 @@ def check(data: bytes) -> None:
     """The generator word picks the settings of a rule case; an odd length in words adds devices."""
     cases = seeds.modules()
     settings = cases[int.from_bytes(data[8:12], "little") % len(cases)][1]
-    render(diagnose(data, with_devices(settings) if len(data) & 4 else settings))
+    diagnostics = diagnose(data, with_devices(settings) if len(data) & 4 else settings)
+    # Reports take longer than the checks.
+    if zlib.crc32(data) % 8 == 0:
+        render(diagnostics)
 
 
 def diagnose(data: bytes, settings: Settings) -> list[Diagnostic]:

@@ -29,7 +29,7 @@ def run(
         outcome = diagnostics[0].rule if diagnostics else "valid"
         outcomes[outcome] += 1
         # Reports take longer than the checks, so only the first few of each kind are rendered.
-        if outcomes[outcome] <= 20:
+        if outcomes[outcome] <= 2:
             harnesses.render(diagnostics)
 
     for number in range(count):

@@ -2,22 +2,24 @@
 
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import Type
+from spvguard.spirv.module import Module
 
 
-def match_logically(first: Type, second: Type) -> bool:
+def match_logically(module: Module, first: Type, second: Type) -> bool:
     """Whether they are one type, or arrays or structs of the same shape whose parts match."""
-    pending, seen = [(first, second)], set()
-    while pending:
-        one, other = pair = pending.pop()
-        if one is other or pair in seen:
-            continue
-        seen.add(pair)
-        if one.opcode != other.opcode:
-            return False
-        if one.opcode == Op.TypeArray and one.operands[1] is other.operands[1]:
-            pending.append((one.element, other.element))
-        elif one.is_struct and len(one.members) == len(other.members):
-            pending += zip(one.members, other.members, strict=True)
-        else:
-            return False
-    return True
+    earliest = module.fact(_earliest_matches)
+    return earliest.get(first, first) is earliest.get(second, second)
+
+
+def _earliest_matches(module: Module) -> dict[Type, Type]:
+    """For each array and struct, the first type that matches it."""
+    earliest: dict[Type, Type] = {}
+    by_shape: dict[object, Type] = {}
+    for type in module.types:
+        if type.opcode == Op.TypeArray:
+            shape = earliest.get(type.element, type.element), type.operands[1]
+            earliest[type] = by_shape.setdefault((type.opcode, *shape), type)
+        elif type.is_struct:
+            members = [earliest.get(member, member) for member in type.members]
+            earliest[type] = by_shape.setdefault((type.opcode, *members), type)
+    return earliest

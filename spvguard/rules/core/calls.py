@@ -90,7 +90,7 @@ def _is_legalizable(cx: Context, given: Type, expected: Instruction) -> bool:
         return False
     return (
         cx.allows(BEFORE_HLSL_LEGALIZATION)
-        and match_logically(given.pointee, expected.pointee)
+        and match_logically(cx.module, given.pointee, expected.pointee)
         and _has_decorations_of(given, expected)
         and _has_decorations_of(given.pointee, expected.pointee)
     )

@@ -218,6 +218,6 @@ def copy_logical(cx: Context, inst: Instruction) -> None:
     if source.type is inst.type:
         message = f"{inst.opname} is for different types, but {source} is already {inst.type}"
         cx.report(OPERAND_TYPE, inst, message, help="use OpCopyObject")
-    elif not match_logically(source.type, inst.type):
+    elif not match_logically(cx.module, source.type, inst.type):
         message = f"{source} is {source.type}, which differs from {inst.type} in more than layout"
         cx.report(OPERAND_TYPE, inst, message, related=defined_here(source))

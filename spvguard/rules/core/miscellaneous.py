@@ -78,7 +78,7 @@ def read_clock(cx: Context, inst: Instruction) -> None:
 @checks(Op.AbortKHR)
 def abort(cx: Context, inst: Instruction) -> None:
     stated, value = inst.operands
-    if not (isinstance(stated, Type) and match_logically(stated, value.type)):
+    if not (isinstance(stated, Type) and match_logically(cx.module, stated, value.type)):
         message = f"the message {value} is {value.type}, which does not match {stated}"
         cx.report(OPERAND_TYPE, inst, message)
 

@@ -3,7 +3,7 @@
 from typing import Final
 
 from spvguard.analysis import images
-from spvguard.analysis.interfaces import location_count
+from spvguard.analysis.arrays import lengths_of
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks_decoration, checks_entry_point, checks_module
 from spvguard.rules.rule import VULKAN_SPEC, Topic
@@ -76,6 +76,6 @@ def tile_locations(cx: Context, entry: EntryPoint) -> None:
             message = f"the tile images {holder} and {variable} both take Location {first}"
             note = holder, f"{holder} is declared here"
             cx.report(TILE_LOCATION, variable, message, related=[note], entry=entry)
-        end = first + location_count(cx.module, variable.type.pointee)
+        end = first + lengths_of(cx.module, variable.type.pointee).total
         if end > free:
             free, holder = end, variable
