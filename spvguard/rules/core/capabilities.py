@@ -179,9 +179,9 @@ def _version_lack(module: Module, entry: Entry) -> _Lack | None:
         needs = f"needs the extension {either(entry.extensions)}"
         needs += f", or SPIR-V {dotted(first)}" if first else ""
         help = f'declare OpExtension "{entry.extensions[0]}"'
-        help += f", or {compile_for(first)}" if first else ""
+        help += f", or {compile_for(module, first)}" if first else ""
         return EXTENSION_MISSING, needs, help
-    return (TOO_OLD, _needs_version(module, first), compile_for(first)) if first else None
+    return (TOO_OLD, _needs_version(module, first), compile_for(module, first)) if first else None
 
 
 def _needs_version(module: Module, first: grammar.Version) -> str:
@@ -193,7 +193,12 @@ def extension_version(cx: Context, inst: Instruction) -> None:
     name = inst.operands[-1]
     first = _FIRST_VERSIONS.get(name)
     if first and cx.module.version < first:
-        cx.report(TOO_OLD, inst, f"{name} {_needs_version(cx.module, first)}", compile_for(first))
+        cx.report(
+            TOO_OLD,
+            inst,
+            f"{name} {_needs_version(cx.module, first)}",
+            compile_for(cx.module, first),
+        )
 
 
 @checks(Op.ExtInstImport)

@@ -104,7 +104,7 @@ def _is_selectable(cx: Context, inst: Instruction) -> bool:
         )
     elif type.opcode in _AGGREGATES:
         is_allowed = module.version >= (1, 4)
-        help = compile_for((1, 4))
+        help = compile_for(cx.module, (1, 4))
     if not is_allowed:
         cx.report(SELECTED_TYPE, inst, f"OpSelect cannot choose between values of {type}", help)
     return is_allowed

@@ -151,7 +151,7 @@ def bit_count_operation(cx: Context, inst: Instruction) -> None:
 @checks(Op.GroupNonUniformBroadcast, Op.GroupNonUniformQuadBroadcast)
 def broadcast_source(cx: Context, inst: Instruction) -> None:
     if cx.module.version < (1, 5):
-        _expect_constant(cx, inst, 2, help=f"pass a constant, or {compile_for((1, 5))}")
+        _expect_constant(cx, inst, 2, help=f"pass a constant, or {compile_for(cx.module, (1, 5))}")
 
 
 @checks(Op.GroupNonUniformQuadSwap)

@@ -144,7 +144,7 @@ def access(cx: Context, annotation: Annotation) -> None:
     elif read_only and is_local and target.opcode in opcodes.VARIABLES:
         if cx.module.version >= (1, 4):
             return
-        help = compile_for((1, 4))
+        help = compile_for(cx.module, (1, 4))
     elif target.opcode == Op.RawAccessChainNV or _is_resource(target):
         return
     message = f"{annotation} is for {wanted}, but {target} is {target.type}"

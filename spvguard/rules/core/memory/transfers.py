@@ -203,7 +203,7 @@ def copy(cx: Context, inst: Instruction) -> None:
         check_memory_operands(cx, inst, first_mask, source, target, copied)
     elif cx.module.version < (1, 4):
         message = f"{inst.opname} has two memory operand masks, but may have only one"
-        cx.report(COPY_MASKS, inst, message, help=compile_for((1, 4)))
+        cx.report(COPY_MASKS, inst, message, help=compile_for(cx.module, (1, 4)))
     else:
         check_memory_operands(cx, inst, first_mask, writes=target, accessed=copied)
         check_memory_operands(cx, inst, second_mask, reads=source, accessed=copied)
