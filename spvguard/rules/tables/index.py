@@ -945,6 +945,7 @@ RULE_IDS: Final = """
 access-chain-base
 access-chain-element
 access-chain-element-storage
+access-chain-in-bounds-element
 access-chain-index
 access-chain-limit
 access-chain-negative-index

@@ -7,7 +7,7 @@ from spvguard.rules.registry import checks, checks_structure
 from spvguard.rules.rule import VULKAN_SPEC, Topic
 from spvguard.spirv import grammar
 from spvguard.spirv.enums import Capability, Op, StorageClass
-from spvguard.spirv.instruction import Instruction, Type
+from spvguard.spirv.instruction import Type
 from spvguard.spirv.module import Module
 
 _POINTER_TYPES: Final = Topic(
@@ -50,21 +50,21 @@ _UNTYPED: Final[dict[int, int | None]] = {
 
 @checks(Op.TypePointer)
 def typed_pointer(cx: Context, inst: Type) -> None:
-    _check_storage(cx, inst, inst.storage)
+    if inst.storage in _NOT_IN_VULKAN:
+        cx.reject(STORAGE, inst, _lacking(inst.storage))
 
 
 @checks_structure
 def variable_storage(cx: Context, module: Module) -> None:
     """A variable names its storage class a second time, and that can differ from its type's."""
     for variable in module.by_opcode.get(Op.Variable, ()):
-        if variable.operands[0] != variable.type.storage:
-            _check_storage(cx, variable, variable.operands[0])
+        storage = variable.operands[0]
+        if storage != variable.type.storage and storage in _NOT_IN_VULKAN:
+            cx.report(STORAGE, variable, _lacking(storage))
 
 
-def _check_storage(cx: Context, inst: Instruction, storage: int) -> None:
-    if storage in _NOT_IN_VULKAN:
-        name = grammar.name_of("StorageClass", storage)
-        cx.reject(STORAGE, inst, f"Vulkan does not have the storage class {name}")
+def _lacking(storage: int) -> str:
+    return f"Vulkan does not have the storage class {grammar.name_of('StorageClass', storage)}"
 
 
 @checks(Op.TypeUntypedPointerKHR)

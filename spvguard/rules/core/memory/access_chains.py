@@ -6,6 +6,7 @@ from spvguard import options
 from spvguard.analysis import pointers
 from spvguard.analysis.layout import is_block
 from spvguard.analysis.pointers import indexed_type
+from spvguard.diagnostic import WARNING
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks
 from spvguard.rules.rule import SPIRV_SPEC, Topic
@@ -49,6 +50,12 @@ ELEMENT: Final = _CHAINS.rule(
     "access-chain-element",
     "Pointer arithmetic takes an integer, needs an ArrayStride on the pointer type in laid-out "
     "memory, and never steps from one block to another.",
+)
+IN_BOUNDS_ELEMENT: Final = _CHAINS.rule(
+    "access-chain-in-bounds-element",
+    "OpInBoundsPtrAccessChain steps by an integer too. spirv-val lets this pass, but a driver "
+    "need not.",
+    severity=WARNING,
 )
 ELEMENT_STORAGE: Final = _CHAINS.rule(
     "access-chain-element-storage",
@@ -122,7 +129,8 @@ def _follow(cx: Context, inst: Instruction, base: Instruction, reached: Type, fi
         cx.report(RESULT, inst, message, related=[(base, f"it starts from {base}")])
         return NO_TYPE
     if inst.opcode in pointers.ELEMENT_CHAINS:
-        if not expect_operand(cx, ELEMENT, inst, first, INT):
+        rule = IN_BOUNDS_ELEMENT if inst.opcode == Op.InBoundsPtrAccessChain else ELEMENT
+        if not expect_operand(cx, rule, inst, first, INT):
             return NO_TYPE
         _check_element(cx, inst, base, reached, inst.operands[first])
         first += 1

@@ -96,7 +96,13 @@ def check_declaration(cx: Context, annotation: Annotation) -> bool:
         return target.is_constant
     if kind == BuiltIn.VertexId:
         message = f"{builtins.label(annotation)} does not exist in Vulkan"
-        cx.report(NOT_IN_VULKAN, target, message, "use VertexIndex", decorated(annotation))
+        cx.report(
+            NOT_IN_VULKAN,
+            target,
+            message,
+            "write gl_VertexIndex, and compile with glslang -V, not -G",
+            decorated(annotation),
+        )
     elif kind in _NEVER_MEMBERS and annotation.member is not None:
         message = f"{builtins.label(annotation)} must be a variable of its own"
         cx.report(AS_MEMBER, target, message, related=decorated(annotation))
