@@ -9,9 +9,9 @@ from pathlib import Path
 from spvguard import validator
 from spvguard.diagnostic import Diagnostic
 from spvguard.options import parse_options
-from spvguard.project import files, names
+from spvguard.project import names
 from spvguard.project.content import NotSpirvError, modules_in
-from spvguard.project.discovery import discover
+from spvguard.project.discovery import discover, folders_among
 from spvguard.project.project import Overrides, Project
 from spvguard.project.results import Report
 from spvguard.project.runner import Runner
@@ -56,8 +56,7 @@ def check(paths: StrPath | Iterable[StrPath], *, jobs: int = 1) -> Report:
     calling script needs the `if __name__ == "__main__"` guard that multiprocessing asks for.
     """
     project, given = Project(Overrides()), _texts(paths)
-    folders = [files.absolute(path) for path in given if os.path.isdir(path)]
-    return Runner(jobs).run(project, discover(project, given), folders)
+    return Runner(jobs).run(project, discover(project, given), folders_among(given))
 
 
 def _texts(given: StrPath | Iterable[StrPath]) -> list[str]:

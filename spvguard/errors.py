@@ -1,10 +1,20 @@
 """The error that means: the check could not be made."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class SetupError(Exception):
     """Bad usage, a bad config or profile, or a baseline that cannot be read. Exit code 2."""
+
+
+@contextmanager
+def naming(place: str) -> Iterator[None]:
+    """Puts a file or key in front of the message of a SetupError."""
+    try:
+        yield
+    except SetupError as problem:
+        raise type(problem)(f"{place}: {problem}") from None
 
 
 def nearest(wrong: str, known: Iterable[str]) -> str:

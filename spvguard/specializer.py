@@ -10,7 +10,7 @@ from spvguard.analysis.freezing import freeze
 from spvguard.analysis.spec_ids import bind
 from spvguard.device.model import Device
 from spvguard.diagnostic import ERROR, Diagnostic
-from spvguard.errors import SetupError
+from spvguard.errors import naming
 from spvguard.rules import input
 from spvguard.rules.pipeline.specialization import INVALID
 from spvguard.settings import Settings, Specialization
@@ -40,10 +40,8 @@ def validate(name: str, source: bytes | str, settings: Settings) -> list[Diagnos
 
 def specialize(name: str, loaded: Loaded, specialization: Specialization) -> None:
     """Freeze a fresh decode. Raises SetupError."""
-    try:
+    with naming(f"{specialization.origin}: {name}"):
         freeze(loaded.module, bind(loaded.module, specialization.values))
-    except SetupError as problem:
-        raise SetupError(f"{specialization.origin}: {name}: {problem}") from None
 
 
 def merged(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:

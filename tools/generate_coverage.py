@@ -88,6 +88,9 @@ def page() -> str:
     return "\n".join(lines)
 
 
+def render() -> dict[str, str]:
+    return {"docs/vuid-coverage.md": page()}
+
+
 if __name__ == "__main__":
-    arguments = generated.parser(__doc__).parse_args()
-    sys.exit(generated.publish({"docs/vuid-coverage.md": page()}, arguments.check))
+    sys.exit(generated.main(__doc__, render))

@@ -262,9 +262,5 @@ def render() -> dict[str, str]:
     }
 
 
-def main() -> int:
-    return generated.publish(render(), generated.parser(__doc__).parse_args().check)
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(generated.main(__doc__, render))

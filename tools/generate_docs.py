@@ -58,6 +58,9 @@ def reference() -> str:
     return "\n".join(lines) + "\n"
 
 
+def render() -> dict[str, str]:
+    return {"docs/rules.md": reference(), "docs/spvguard.schema.json": json_schema()}
+
+
 if __name__ == "__main__":
-    files = {"docs/rules.md": reference(), "docs/spvguard.schema.json": json_schema()}
-    sys.exit(generated.publish(files, generated.parser(__doc__).parse_args().check))
+    sys.exit(generated.main(__doc__, render))

@@ -187,12 +187,5 @@ def render(folder: Path) -> dict[str, str]:
     }
 
 
-def main() -> int:
-    parser = generated.parser(__doc__)
-    parser.add_argument("folder", type=Path, help="include/spirv/unified1 of SPIRV-Headers")
-    args = parser.parse_args()
-    return generated.publish(render(args.folder), args.check)
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(generated.main(__doc__, render, "include/spirv/unified1 of SPIRV-Headers"))

@@ -24,4 +24,4 @@ def render() -> dict[str, str]:
 
 
 if __name__ == "__main__":
-    sys.exit(generated.publish(render(), generated.parser(__doc__).parse_args().check))
+    sys.exit(generated.main(__doc__, render))

@@ -4,15 +4,15 @@ import json
 import sys
 from pathlib import Path
 
-from spvguard.device.profile_json import read_profile
+from spvguard.device.profile_json import Reader
 from tools import generated
 
 
 def render(root: Path) -> dict[str, str]:
     path = root / "xml/profiles/VP_KHR_roadmap.json"
-    rows = {}
+    rows, reader = {}, Reader(lambda each: each.read_text(encoding="utf-8"))
     for name in sorted(json.loads(path.read_bytes())["profiles"]):
-        device = read_profile(path, name, set())
+        device = reader.profile(path, name)
         names = [" ".join(sorted(each)) for each in (device.extensions, device.features)]
         rows[name] = device.api_version, *names, dict(sorted(device.limits.items()))
     annotation = "dict[str, tuple[tuple[int, int], str, str, dict[str, object]]]"
@@ -22,12 +22,5 @@ def render(root: Path) -> dict[str, str]:
     return {"spvguard/device/tables/roadmap.py": text}
 
 
-def main() -> int:
-    parser = generated.parser(__doc__)
-    parser.add_argument("checkout", type=Path, help="KhronosGroup/Vulkan-Docs at 1.4.360")
-    args = parser.parse_args()
-    return generated.publish(render(args.checkout), args.check)
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(generated.main(__doc__, render, "KhronosGroup/Vulkan-Docs at 1.4.360"))

@@ -54,12 +54,5 @@ def render(root: Path) -> dict[str, str]:
     return {"spvguard/rules/tables/vuids.py": text}
 
 
-def main() -> int:
-    parser = generated.parser(__doc__)
-    parser.add_argument("checkout", type=Path, help="KhronosGroup/Vulkan-Docs at 1.4.360")
-    args = parser.parse_args()
-    return generated.publish(render(args.checkout), args.check)
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(generated.main(__doc__, render, "KhronosGroup/Vulkan-Docs at 1.4.360"))

@@ -1,16 +1,22 @@
 """What every generator shares: writing its files, or checking that they are current."""
 
 import argparse
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 
 
-def parser(description: str | None) -> argparse.ArgumentParser:
-    arguments = argparse.ArgumentParser(description=description)
-    arguments.add_argument("--check", action="store_true", help="fail if a file is out of date")
-    return arguments
+def main(
+    description: str | None, render: Callable[..., Mapping[str, str]], source: str = ""
+) -> int:
+    """`source` describes the folder that `render` takes, if it takes one."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--check", action="store_true", help="fail if a file is out of date")
+    if source:
+        parser.add_argument("folder", type=Path, help=source)
+    args = parser.parse_args()
+    return publish(render(args.folder) if source else render(), args.check)
 
 
 def python_module(docstring: str, generator: str, lines: Iterable[str]) -> str:

@@ -1,13 +1,12 @@
 """`spvguard baseline`."""
 
 import argparse
-import os
 
 from spvguard.commands import arguments, output
 from spvguard.errors import SetupError
 from spvguard.project import files
 from spvguard.project.baseline import Baselines, count_errors
-from spvguard.project.discovery import discover, expand_lists
+from spvguard.project.discovery import discover, expand_lists, folders_among
 from spvguard.project.project import Project
 from spvguard.report.text import counted, printable
 from spvguard.rules import input
@@ -27,7 +26,7 @@ def run(args: argparse.Namespace) -> int:
     project = Project(arguments.overrides(args))
     paths = expand_lists(args.paths or ["."])
     jobs = discover(project, paths, allow_empty=args.prune)
-    baselines = Baselines(project, jobs, [files.absolute(p) for p in paths if os.path.isdir(p)])
+    baselines = Baselines(project, jobs, folders_among(paths))
     with output.progress_bar() as progress:
         judged = arguments.runner(args, progress).judge(project, jobs)
     for job, report, digest in judged:

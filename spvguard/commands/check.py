@@ -7,15 +7,19 @@ import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Final
 
 from spvguard import report as formats
 from spvguard.commands import arguments, output
 from spvguard.errors import SetupError
 from spvguard.project import build_files, files
-from spvguard.project.discovery import discover, expand_lists, shard
+from spvguard.project.discovery import discover, expand_lists, folders_among, shard
 from spvguard.project.project import Job, Project
 from spvguard.project.results import Report
 from spvguard.report.summary import summary
+
+#: The options that name a file to write.
+FILE_OPTIONS: Final = ("stamp", "output", "depfile")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -38,14 +42,14 @@ def run(args: argparse.Namespace) -> int:
     if not paths and not args.allow_empty:
         raise SetupError(f"{args.paths[0][1:]}: the list is empty; pass --allow-empty to accept it")
     jobs = discover(project, paths, args.allow_empty)
-    return finish(args, project, jobs, [files.absolute(p) for p in paths if os.path.isdir(p)])
+    return finish(args, project, jobs, folders_among(paths))
 
 
 def begin(args: argparse.Namespace) -> Project:
     """Removes the stamp before anything can fail."""
-    for option in ("stamp", "output", "depfile"):
+    for option in FILE_OPTIONS:
         if given := getattr(args, option):
-            build_files.refuse_to_overwrite_a_shader(files.absolute(given), f"--{option}")
+            build_files.refuse_to_overwrite_an_input(files.absolute(given), f"--{option}")
             if option == "stamp":
                 build_files.remove_stamp(files.absolute(given))
     return Project(arguments.overrides(args))
@@ -82,8 +86,10 @@ def write_build_files(
 def _present(args: argparse.Namespace, report: Report) -> None:
     if args.output:
         files.write_text(files.absolute(args.output), formats.render(report, args.format))
-    else:
+    elif args.format in formats.STYLED_FORMATS:
         output.write_styled(formats.spans(report, args.format))
+    else:
+        output.write_for_programs(formats.render(report, args.format))
     # A build that passes has nothing to say.
     has_news = report.notices or any(file.diagnostics for file in report.files)
     if not args.quiet and (has_news or not args.stamp):

@@ -38,7 +38,7 @@ def run(args: argparse.Namespace) -> int:
     path = files.absolute(args.path)
     is_folder = os.path.isdir(path)
     folder = path if is_folder else path.parent
-    project.job("", folder / "-" if is_folder else path)
+    project.verify(folder)
     lines = [f"{setting}  # {origin}" for setting, origin in _rows(project.scope(folder))]
     if switches := _option_names(project.overrides.options):
         lines.append(f"options += {json.dumps(switches)}  # {FLAGS}")
@@ -46,7 +46,7 @@ def run(args: argparse.Namespace) -> int:
         lines.append(f"# The baseline is {files.display(baseline)}.")
     if not is_folder and not is_reached(project, project.root(folder), path):
         lines.append(
-            "# This file is checked only when it is named: it is excluded, or not included."
+            "# A file of this name is excluded or not included, so it is checked only if named."
         )
     output.write("".join(printable(line) + "\n" for line in lines))
     return 0

@@ -19,7 +19,7 @@ from spvguard.project.requirements.survey import Survey
 from spvguard.report.requirements import reason_text
 from spvguard.report.text import counted, printable
 
-_PROFILE: Final = "baseline"
+_PROFILE: Final = "required"
 _HEAD: Final = """\
 # Settings for spvguard. `spvguard config PATH` shows those in force for a file.
 

@@ -29,6 +29,6 @@ def run(args: argparse.Namespace) -> int:
     for path in (in_checkout, *installed):
         if path.is_file():
             # CMake would take backslashes for escapes.
-            output.write(f"{path.parent.resolve().as_posix()}\n")
+            output.write_for_programs(f"{path.parent.resolve().as_posix()}\n")
             return 0
     raise SetupError(f"this installation lacks {landmark}; install spvguard again with pip")

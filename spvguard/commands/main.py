@@ -53,13 +53,22 @@ def guarded(command: Callable[[], int]) -> int:
     except KeyboardInterrupt:
         return INTERRUPTED
     except OSError as problem:
-        # Python would flush the failed stream again as it exits, and complain of that.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if not isinstance(problem, BrokenPipeError):
-            output.complain(f"{problem.filename or 'the output'}: {problem.strerror}")
+        _report_system_error(problem)
     except Exception as problem:
         output.complain(f"internal error, please report it: {problem!r}")
     return 2
+
+
+def _report_system_error(problem: OSError) -> None:
+    if problem.filename:
+        output.complain(f"{problem.filename}: {problem.strerror}")
+    elif isinstance(problem, FileNotFoundError):
+        output.complain("the working directory no longer exists")
+    else:
+        # Python would flush the failed stream again as it exits, and complain of that.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(problem, BrokenPipeError):
+            output.complain(f"the output: {problem.strerror}")
 
 
 def _dispatch(argv: list[str]) -> int:
@@ -88,7 +97,7 @@ class Parser(argparse.ArgumentParser):
     def parse_command(self, argv: list[str]) -> argparse.Namespace:
         """Options and paths may come in any order; after `--` all are paths."""
         end = argv.index("--") if "--" in argv else len(argv)
-        paths = [os.path.join(".", each) if each[:1] in "-@" else each for each in argv[end + 1 :]]
+        paths = [f"./{each}" if each.startswith(("-", "@")) else each for each in argv[end + 1 :]]
         args, unknown = self.parse_known_intermixed_args(argv[:end] + paths)
         for each in unknown:
             known = [option for action in self._actions for option in action.option_strings]

@@ -24,6 +24,13 @@ def write(text: str, stream: TextIO | None = None) -> None:
     stream.flush()
 
 
+def write_for_programs(text: str) -> None:
+    """In UTF-8, where Windows would give a pipe its ANSI code page."""
+    sys.stdout.flush()
+    sys.stdout.buffer.write(text.encode("utf-8", "surrogateescape"))
+    sys.stdout.buffer.flush()
+
+
 def write_styled(spans: list[Span]) -> None:
     if sys.stdout.isatty() and any(style for _, style in spans):
         from rich.console import Console

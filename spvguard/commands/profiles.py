@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import argparse
 import json
+from collections.abc import Sequence
 from pathlib import Path
 
 from spvguard.commands import output
 from spvguard.device import dependencies, export, names
+from spvguard.device.built_in import built_in_names
 from spvguard.device.limits import known_limits
 from spvguard.device.model import Device
-from spvguard.device.profiles import ProfileError, built_in_names, resolve_profile
 from spvguard.device.values import written
-from spvguard.errors import SetupError
 from spvguard.project import files
-from spvguard.project.definitions import definitions
+from spvguard.project.devices import definitions
 from spvguard.project.project import Overrides, Project
 from spvguard.report.text import printable
 from spvguard.spirv.environment import dotted
@@ -29,13 +29,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     project = Project(Overrides(config=files.absolute(args.config) if args.config else None))
-    defined = definitions(project.scope(Path.cwd()))
-    wanted = [args.name] if args.name else dict.fromkeys([*defined, *built_in_names()])
-    try:
-        devices = [resolve_profile(name, defined, Path.cwd(), set()) for name in wanted]
-    except ProfileError as problem:
-        raise SetupError(str(problem)) from None
-    origins = {name: files.display(each.origin) for name, each in defined.items()}
+    scope = project.scope(Path.cwd())
+    defined = definitions(scope)
+    wanted = [args.name] if args.name else [*defined, *built_in_names()]
+    devices = project.devices(scope, wanted, project.flags)
+    origins = {name: each.origin.as_posix() for name, each in defined.items()}
     if args.format == "json":
         rows = [_row(device, origins.get(device.name)) for device in devices]
         text = json.dumps(rows[0] if args.name else rows, indent=1) + "\n"
@@ -46,7 +44,7 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _listing(devices: list[Device], origins: dict[str, str]) -> list[str]:
+def _listing(devices: Sequence[Device], origins: dict[str, str]) -> list[str]:
     width = max(len(device.name) for device in devices)
     return [
         f"{device.name:<{width}}  {_version(device) or 'any':<3}  "

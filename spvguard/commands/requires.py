@@ -30,7 +30,7 @@ def run(args: argparse.Namespace) -> int:
     if not re.fullmatch(r"[A-Za-z0-9_-]+", args.name):
         raise SetupError(f"--name takes letters, digits, _ and -, not '{args.name}'")
     if args.output:
-        build_files.refuse_to_overwrite_a_shader(files.absolute(args.output), "--output")
+        build_files.refuse_to_overwrite_an_input(files.absolute(args.output), "--output")
     jobs = discover(Project(arguments.overrides(args)), expand_lists(args.paths or ["."]))
     with output.progress_bar() as progress:
         survey = Survey(jobs, progress)

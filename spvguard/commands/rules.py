@@ -14,7 +14,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("words", nargs="*", metavar="WORD", help="only rules with these in id, VUID or text")
     add("--topic", help="only the rules of this topic")
-    add("--severity", choices=(ERROR, WARNING, OFF), help="only rules with this default severity")
+    add(
+        "--severity",
+        type=str.lower,
+        choices=(ERROR, WARNING, OFF),
+        help="only this default severity",
+    )
     add("--format", type=str.lower, choices=("text", "json"), default="text")
 
 

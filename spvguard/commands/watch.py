@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     watch = Watch(check.begin(args), expand_lists(args.paths or ["."]), args.shard)
     runner, home = arguments.runner(args), Path.cwd()
-    for option in ("stamp", "output", "depfile"):
+    for option in check.FILE_OPTIONS:
         if given := getattr(args, option):
             setattr(args, option, str(home / given))
     _prepare_the_process()

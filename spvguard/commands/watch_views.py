@@ -23,13 +23,15 @@ _MOST_RECENT_EVENTS: Final = 3
 @contextmanager
 def lines(watch: Watch, args: argparse.Namespace) -> Iterator[_Show]:
     """A log, for pipes. Formats for programs keep standard output to themselves."""
-    remarks = sys.stdout if args.format in formats.STYLED_FORMATS else sys.stderr
+    is_for_people = args.format in formats.STYLED_FORMATS
+    remarks = sys.stdout if is_for_people else sys.stderr
+    write_report = output.write if is_for_people else output.write_for_programs
 
     def show(update: Update) -> None:
         for problem in update.new_problems:
             output.complain(problem)
         if not args.output:
-            output.write(formats.render(update.checked, args.format))
+            write_report(formats.render(update.checked, args.format))
         status = [] if args.quiet else [_status(watch, update)]
         output.write("".join(f"{line}\n" for line in _events(update) + status), remarks)
 

@@ -42,27 +42,3 @@ def described(option: str) -> str:
     if flag:
         return f"{flag} in {names.bare(key)}"
     return f"the property {names.bare(key)}" if is_property(option) else names.spelled(option)
-
-
-def wanted_limit(device: Device, option: str) -> tuple[str, object]:
-    """The key of a property, and the value with which the device would have this option."""
-    key, _, flag = option.partition("=")
-    return key, tuple(sorted({*(limit_of(device, key) or ()), flag})) if flag else True
-
-
-def config_line(device: Device, version: Version, option: str) -> str:
-    """What a profile would have to say to have an extension, a feature or a property."""
-    if is_property(option):
-        from spvguard.device.values import written
-
-        key, value = wanted_limit(device, option)
-        return f"limits = {written({names.bare(key): value})}"
-    if option not in FEATURES:
-        return f'extensions = ["{option}"]'
-    line = f'features = ["{names.bare(option)}"]'
-    if names.is_provided(FEATURES[option], device.api_version or version, device.extensions):
-        return line
-    providers = FEATURES[option].split()
-    if extensions := [each for each in providers if each not in names.VERSIONS]:
-        return f'extensions = ["{extensions[0]}"] and {line}'
-    return f'api-version = "{providers[0]}" and {line}'

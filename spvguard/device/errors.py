@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from spvguard.errors import nearest
+from spvguard.errors import SetupError, nearest
 
 
-class ProfileError(Exception):
+class ProfileError(SetupError):
     """Its text names the file, the profile and the cause."""
 
 

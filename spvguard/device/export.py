@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import textwrap
 from typing import Any, Final
 
@@ -11,7 +10,7 @@ from spvguard.device.model import Device
 from spvguard.device.tables.features import FEATURES
 from spvguard.device.tables.properties import PROPERTIES
 from spvguard.device.tables.structs import ALIASES, KEYS, MEMBERS
-from spvguard.device.values import written
+from spvguard.device.values import toml_key, written
 from spvguard.spirv.environment import dotted
 
 _WIDTH: Final = 100
@@ -25,10 +24,6 @@ def feature_name(device: Device, key: str) -> str:
 
 def limit_name(device: Device, key: str) -> str:
     return names.shortest_name(key, device, _PROPERTY_PROVIDERS)
-
-
-def toml_key(name: str) -> str:
-    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else written(name)
 
 
 def as_toml(device: Device) -> str:

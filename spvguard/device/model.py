@@ -18,8 +18,3 @@ class Device(NamedTuple):
     features: frozenset[str]
     #: Only those that the profile states; `limits.limit_of` adds what Vulkan guarantees.
     limits: Mapping[str, Any]
-
-    def fingerprint(self) -> str:
-        """Equal for equal devices in every process, which the `repr` of a set is not."""
-        parts = sorted(self.extensions), sorted(self.features), sorted(self.limits.items())
-        return repr((self.name, self.api_version, *parts))

@@ -6,8 +6,9 @@ Names that the tables lack are passed over, since a file may come from a newer V
 from __future__ import annotations
 
 import json
+import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import reduce
 from pathlib import Path
 from typing import Any, Final, NamedTuple, TypeVar
@@ -19,6 +20,7 @@ from spvguard.device.limits import CONDITIONS, inherited_limits
 from spvguard.device.model import Device
 from spvguard.device.tables.features import FEATURES
 from spvguard.device.tables.properties import ENUMERANTS, PROPERTIES
+from spvguard.errors import SetupError
 from spvguard.spirv.grammar import Version
 
 _Json = TypeVar("_Json")
@@ -38,90 +40,105 @@ class _Block(NamedTuple):
     limits: Mapping[str, Any] = {}
 
 
-def read_profile(path: Path, name: str | None, files: set[Path]) -> Device:
-    """`name` may be left out where the file holds one profile."""
-    return _read(path, _load(path, files), name, files, ())
+class Reader:
+    def __init__(self, read: Callable[[Path], str]) -> None:
+        """`read` gives the text of a file, or raises SetupError with the cause."""
+        self._read = read
+        self._documents: dict[Path, dict[str, Any]] = {}
+        self._devices: dict[tuple[Path, str], Device] = {}
+        self._heirs: list[str] = []
+
+    def profile(self, path: Path, name: str | None) -> Device:
+        """`name` may be left out where the file holds one profile."""
+        try:
+            name = _chosen(self._document(path)["profiles"], name)
+        except BadEntry as problem:
+            raise ProfileError(f"{path.as_posix()}: {problem}") from None
+        if (path, name) not in self._devices:
+            try:
+                self._devices[path, name] = self._device(path, name)
+            except BadEntry as problem:
+                raise ProfileError(f"{path.as_posix()}: profile {name!r}: {problem}") from None
+        return self._devices[path, name]
+
+    def _document(self, path: Path) -> dict[str, Any]:
+        if path not in self._documents:
+            try:
+                document = json.loads(self._read(path))
+            except SetupError as problem:
+                raise BadEntry(str(problem)) from None
+            except (ValueError, RecursionError) as problem:
+                raise BadEntry(f"not valid JSON: {problem}") from None
+            profiles = document.get("profiles") if isinstance(document, dict) else None
+            if not (profiles and isinstance(profiles, dict)):
+                raise BadEntry('not Vulkan Profiles JSON: it has no "profiles" object')
+            self._documents[path] = document
+        return self._documents[path]
+
+    def _device(self, path: Path, name: str) -> Device:
+        document = self._document(path)
+        profile = _expect(document["profiles"][name], dict, "it")
+        version = _version(_expect(profile.get("api-version"), str, '"api-version"'))
+        parents = self._parents(
+            path, name, _expect(profile.get("profiles", []), list, '"profiles"')
+        )
+        blocks = [
+            _Block(each.extensions, each.features, limits=inherited_limits(each, version))
+            for each in parents
+        ]
+        defined = _expect(document.get("capabilities", {}), dict, '"capabilities" of the file')
+        for each in _expect(profile.get("capabilities"), list, '"capabilities"'):
+            choices = each if each and isinstance(each, list) else [each]
+            blocks.append(reduce(_either, [_block(defined, choice) for choice in choices]))
+        whole = reduce(_both, blocks, _Block())
+        features = whole.features | (names.required_features(version) - whole.absent)
+        return Device(name, version, whole.extensions, features, whole.limits)
+
+    def _parents(self, path: Path, heir: str, listed: list[object]) -> list[Device]:
+        if heir in self._heirs:
+            raise BadEntry(f"it inherits from itself: {' -> '.join([*self._heirs, heir])}")
+        if len(self._heirs) > _DEEPEST_INHERITANCE:
+            raise BadEntry(f"profiles inherit more than {_DEEPEST_INHERITANCE} deep")
+        self._heirs.append(heir)
+        parents = [self._parent(path, _expect(each, str, "a parent")) for each in listed]
+        self._heirs.pop()
+        return parents
+
+    def _parent(self, path: Path, name: str) -> Device:
+        if name in self._document(path)["profiles"]:
+            return self.profile(path, name)
+        if device := built_in(name):
+            return device
+        # It is tried even if it is not there, so that whoever watches the files sees it come.
+        likeliest = path.parent / f"{Path(name).name}.json"
+        for sibling in (likeliest, *sorted(path.parent.glob("*.json"))):
+            try:
+                profiles = self._document(sibling)["profiles"]
+            except BadEntry as problem:
+                if sibling == likeliest and os.path.lexists(sibling):
+                    raise ProfileError(f"{sibling.as_posix()}: {problem}") from None
+                continue
+            if name in profiles:
+                return self.profile(sibling, name)
+        raise BadEntry(f"it inherits from {name!r}, which no JSON file in its folder defines")
 
 
-def _load(path: Path, files: set[Path]) -> dict[str, Any]:
-    files.add(path)
-    try:
-        document = json.loads(path.read_bytes())
-    except OSError as problem:
-        raise ProfileError(f"{path}: cannot be read: {problem.strerror}") from None
-    except (ValueError, RecursionError) as problem:
-        raise ProfileError(f"{path}: not valid JSON: {problem}") from None
-    profiles = document.get("profiles") if isinstance(document, dict) else None
-    if not (profiles and isinstance(profiles, dict)):
-        raise ProfileError(f'{path}: not Vulkan Profiles JSON: it has no "profiles" object')
-    return dict(document)
-
-
-def _read(
-    path: Path, document: dict[str, Any], name: str | None, files: set[Path], heirs: tuple[str, ...]
-) -> Device:
-    profiles = document["profiles"]
+def _chosen(profiles: dict[str, Any], name: str | None) -> str:
     if name is None and len(profiles) > 1:
         listed = ", ".join(map(repr, profiles))
-        raise ProfileError(f"{path}: holds several profiles, so add #NAME with one of {listed}")
-    wanted = name if name is not None else next(iter(profiles))
-    if wanted not in profiles:
-        wanted = next((each for each in profiles if each.lower() == wanted.lower()), wanted)
-    if wanted not in profiles:
-        raise ProfileError(f"{path}: {unknown('profile', wanted, profiles)}")
-    try:
-        if wanted in heirs:
-            raise BadEntry(f"it inherits from itself: {' -> '.join([*heirs, wanted])}")
-        if len(heirs) > _DEEPEST_INHERITANCE:
-            raise BadEntry(f"profiles inherit more than {_DEEPEST_INHERITANCE} deep")
-        return _device(path, document, wanted, files, (*heirs, wanted))
-    except BadEntry as problem:
-        raise ProfileError(f"{path}: profile {wanted!r}: {problem}") from None
-
-
-def _device(
-    path: Path, document: dict[str, Any], name: str, files: set[Path], heirs: tuple[str, ...]
-) -> Device:
-    profile = _expect(document["profiles"][name], dict, "it")
-    version = _version(_expect(profile.get("api-version"), str, '"api-version"'))
-    blocks = []
-    for each in _expect(profile.get("profiles", []), list, '"profiles"'):
-        parent = _parent(path, document, _expect(each, str, "a parent"), files, heirs)
-        limits = inherited_limits(parent, version)
-        blocks.append(_Block(parent.extensions, parent.features, limits=limits))
-    defined = _expect(document.get("capabilities", {}), dict, '"capabilities" of the file')
-    for each in _expect(profile.get("capabilities"), list, '"capabilities"'):
-        choices = each if each and isinstance(each, list) else [each]
-        blocks.append(reduce(_either, [_block(defined, choice) for choice in choices]))
-    whole = reduce(_both, blocks, _Block())
-    features = whole.features | (names.required_features(version) - whole.absent)
-    return Device(name, version, whole.extensions, features, whole.limits)
+        raise BadEntry(f"holds several profiles, so add #NAME with one of {listed}")
+    if name is not None and name in profiles:
+        return name
+    for each in profiles:
+        if name is None or each.lower() == name.lower():
+            return each
+    raise unknown("profile", name or "", profiles)
 
 
 def _version(text: str) -> Version:
     """A device of a version to come has all that the newest known one has."""
     numbers = re.fullmatch(r"1\.(\d{1,3})(\.\d+)?", text)
     return min((1, int(numbers[1])), names.NEWEST) if numbers else names.version_named(text)
-
-
-def _parent(
-    path: Path, document: dict[str, Any], name: str, files: set[Path], heirs: tuple[str, ...]
-) -> Device:
-    if name in document["profiles"]:
-        return _read(path, document, name, files, heirs)
-    if device := built_in(name):
-        return device
-    for sibling in sorted(path.parent.glob("*.json"), key=lambda each: (each.stem != name, each)):
-        try:
-            other = _load(sibling, files)
-        except ProfileError:
-            if sibling.stem == name:
-                raise
-            continue
-        if name in other["profiles"]:
-            return _read(sibling, other, name, files, heirs)
-    files.add(path.parent / f"{name}.json")
-    raise BadEntry(f"it inherits from {name!r}, which no JSON file in its folder defines")
 
 
 def _expect(value: object, wanted: type[_Json], what: str) -> _Json:
@@ -177,6 +194,9 @@ def _limit(key: str, value: Any) -> Any:
 
 
 def _number(value: object) -> object:
+    """Reports write large integers as strings, and to JSON Schema 16384.0 is an integer."""
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
     return int(value) if isinstance(value, str) and re.fullmatch(r"-?\d{1,20}", value) else value
 
 

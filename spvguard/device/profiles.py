@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Final, NamedTuple
 
@@ -14,8 +14,6 @@ from spvguard.device.limits import inherited_limits, known_limits
 from spvguard.device.model import Device
 from spvguard.device.tables.features import EXTENSIONS, FEATURES
 from spvguard.spirv.grammar import Version
-
-__all__ = ["ProfileDefinition", "ProfileError", "built_in_names", "resolve_profile"]
 
 _DEEPEST_EXTENDS: Final = 64
 
@@ -35,22 +33,27 @@ class ProfileDefinition(NamedTuple):
 
 
 def resolve_profile(
-    reference: str, definitions: Mapping[str, ProfileDefinition], base: Path, files: set[Path]
+    reference: str,
+    definitions: Mapping[str, ProfileDefinition],
+    base: Path,
+    read: Callable[[Path], str],
 ) -> Device:
     """`reference` is a defined name, a built-in one, or `file.json[#NAME]` relative to `base`.
 
-    Each file is added to `files` before it is read.
+    `read` gives the text of a file, or raises SetupError with the cause.
     """
     try:
-        return _Resolver(definitions, files).resolve(reference, base)
+        return _Resolver(definitions, read).resolve(reference, base)
     except BadEntry as problem:
         raise ProfileError(str(problem)) from None
 
 
 class _Resolver:
-    def __init__(self, definitions: Mapping[str, ProfileDefinition], files: set[Path]) -> None:
+    def __init__(
+        self, definitions: Mapping[str, ProfileDefinition], read: Callable[[Path], str]
+    ) -> None:
         self.definitions = definitions
-        self.files = files
+        self.read = read
         self.heirs: list[str] = []
         self.resolved: dict[str, Device] = {}
 
@@ -58,10 +61,11 @@ class _Resolver:
         if reference in self.definitions:
             return self._defined(reference)
         if file := re.fullmatch(r"(.*?\.json)(?:#(.*))?", reference, re.IGNORECASE):
-            from spvguard.device.profile_json import read_profile
+            from spvguard.device.profile_json import Reader
 
+            path = base / file[1].replace("\\", "/")
             try:
-                return read_profile(base / file[1], file[2], self.files)._replace(name=reference)
+                return Reader(self.read).profile(path, file[2])._replace(name=reference)
             except ProfileError as problem:
                 raise BadEntry(str(problem)) from None
         if device := built_in(reference):
@@ -69,6 +73,8 @@ class _Resolver:
         alike = [name for name in self.definitions if name.lower() == reference.lower()]
         if len(alike) == 1:
             return self._defined(alike[0])
+        if "/" in reference or reference.lower().endswith(".toml"):
+            raise BadEntry(f"{reference!r}: a profile's file is Vulkan Profiles JSON, named *.json")
         raise unknown("profile", reference, [*self.definitions, *built_in_names()])
 
     def _defined(self, name: str) -> Device:
@@ -83,7 +89,8 @@ class _Resolver:
             try:
                 self.resolved[name] = self._build(name, definition)
             except BadEntry as problem:
-                raise ProfileError(f"{definition.origin}: profile {name!r}: {problem}") from None
+                origin = definition.origin.as_posix()
+                raise ProfileError(f"{origin}: profile {name!r}: {problem}") from None
             self.heirs.pop()
         return self.resolved[name]
 

@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import Final, NamedTuple
 
 from spvguard.diagnostic import ERROR, Diagnostic
+from spvguard.errors import naming
 from spvguard.project import files
-from spvguard.project.config_file import naming
 from spvguard.project.project import Job, Project
 from spvguard.project.results import FileReport
 from spvguard.rules import input
@@ -51,7 +51,7 @@ class Baseline:
     def key(self, job: Job) -> str:
         import unicodedata
 
-        same_drive = job.place.drive == self.path.drive
+        same_drive = job.place.drive.lower() == self.path.drive.lower()
         path = Path(os.path.relpath(job.place, self.path.parent)) if same_drive else job.place
         # macOS may hand out accents decomposed.
         return unicodedata.normalize("NFC", path.as_posix())

@@ -7,11 +7,15 @@ from pathlib import Path
 
 from spvguard.errors import SetupError
 from spvguard.project import files
+from spvguard.project.config_file import CONFIG_NAME, PYPROJECT_NAME
+from spvguard.project.project import BASELINE_NAME
 from spvguard.project.scope import MODULE_SUFFIXES
 from spvguard.spirv.decoder import has_magic
 
 
-def refuse_to_overwrite_a_shader(path: Path, option: str) -> None:
+def refuse_to_overwrite_an_input(path: Path, option: str) -> None:
+    if path.name.lower() in (CONFIG_NAME, PYPROJECT_NAME, BASELINE_NAME) and path.exists():
+        raise SetupError(f"{option} {files.display(path)}: this would write over your settings")
     is_shader = path.name.lower().endswith(MODULE_SUFFIXES)
     with suppress(OSError):
         if path.is_file():
@@ -23,7 +27,8 @@ def refuse_to_overwrite_a_shader(path: Path, option: str) -> None:
 
 def remove_stamp(path: Path) -> None:
     try:
-        path.unlink(missing_ok=True)
+        if not path.is_char_device():  # Such as /dev/null.
+            path.unlink(missing_ok=True)
     except OSError as problem:
         raise SetupError(f"{files.display(path)}: cannot be removed: {problem.strerror}") from None
 

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Final, NamedTuple, TypeVar
 
 from spvguard import __version__
-from spvguard.errors import SetupError, nearest
+from spvguard.errors import SetupError, naming, nearest
 from spvguard.options import LIMITS, parse_options
 from spvguard.project import files, names
 from spvguard.project.layer import Globs, Layer
@@ -35,26 +33,18 @@ class ConfigFile(NamedTuple):
 def read_config(path: Path) -> ConfigFile | None:
     """None for a pyproject.toml without our table. Raises SetupError."""
     with naming(files.display(path)):
-        text = files.read_text(path, LARGEST_CONFIG)
+        data = files.read_bytes(path, LARGEST_CONFIG)
         shared = path.name.lower() == PYPROJECT_NAME
-        if shared and "spvguard" not in text:
+        # What is wrong with the file of other tools is not our business. The zeros are UTF-16's.
+        if shared and b"spvguard" not in data.replace(b"\0", b""):
             return None
-        table = _parse(text)
+        table = _parse(files.decode(data))
         if shared:
             tools = table.get("tool")
             if not isinstance(tools, dict) or "spvguard" not in tools:
                 return None
             table = tools["spvguard"]
         return _config_file(path, table)
-
-
-@contextmanager
-def naming(place: str) -> Iterator[None]:
-    """Puts a file or key in front of the message of a SetupError."""
-    try:
-        yield
-    except SetupError as problem:
-        raise SetupError(f"{place}: {problem}") from None
 
 
 def _parse(text: str) -> dict[str, Any]:

@@ -10,12 +10,13 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Final
 
-from spvguard.errors import SetupError
+from spvguard.errors import SetupError, naming
 from spvguard.project import files
 from spvguard.project.content import LARGEST_MODULE
 from spvguard.project.project import Job, Project
 
 STANDARD_INPUT: Final = "-"
+SHELL_EXPANDS_WILDCARDS: Final = os.name != "nt"
 _REPOSITORY_DATA: Final = frozenset([".git", ".hg", ".svn"])
 
 
@@ -23,6 +24,8 @@ def discover(project: Project, paths: Iterable[str], allow_empty: bool = False) 
     """Each module once, sorted by name. A file that is named is checked even if it is excluded."""
     jobs: dict[Path, Job] = {}
     for given in paths:
+        if not given:
+            raise SetupError("a path is empty; the working directory is written '.'")
         path, name = files.absolute(given), Path(given).as_posix()
         if given == STANDARD_INPUT:
             data = sys.stdin.buffer.read(LARGEST_MODULE + 1)
@@ -47,7 +50,9 @@ def walk(project: Project, name: str, top: Path) -> Iterator[Job]:
     """The selected files below a folder. Links to folders are not followed, as in git."""
     pending = [(name, top)]
     while pending:
-        jobs, folders = list_folder(project, *pending.pop())
+        name, folder = pending.pop()
+        project.verify(folder)
+        jobs, folders = list_folder(project, name, folder)
         yield from jobs
         pending += folders
 
@@ -91,16 +96,27 @@ def expand_lists(paths: Iterable[str]) -> list[str]:
     expanded = []
     for path in paths:
         if not path.startswith("@"):
-            expanded.append(path)
+            expanded += [path] if SHELL_EXPANDS_WILDCARDS else _matches(path)
             continue
-        try:
+        with naming(path[1:]):
             lines = files.read_text(Path(path[1:]), LARGEST_MODULE).split("\n")
-        except SetupError as problem:
-            raise SetupError(f"{path[1:]}: {problem}") from None
         expanded += [line.strip() for line in lines if line.strip()]
     if any("\0" in path for path in expanded):
         raise SetupError("a list of paths holds a null character; it must be text, one path a line")
     return expanded
+
+
+def _matches(pattern: str) -> list[str]:
+    """As a POSIX shell would expand * and ?, which no name on Windows can hold."""
+    if "*" not in pattern and "?" not in pattern:
+        return [pattern]
+    import glob
+
+    return sorted(glob.glob(pattern.replace("[", "[[]"))) or [pattern]
+
+
+def folders_among(paths: Iterable[str]) -> list[Path]:
+    return [files.absolute(path) for path in paths if os.path.isdir(path)]
 
 
 def shard(project: Project, jobs: list[Job], which: str) -> list[Job]:

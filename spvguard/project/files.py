@@ -15,6 +15,20 @@ def absolute(path: str | os.PathLike[str]) -> Path:
     return Path(os.path.abspath(path))
 
 
+def spelled_like(model: Path, folder: Path) -> Path:
+    """The folder by way of the model's parents, where links give these two names.
+
+    On macOS the working directory /private/tmp/game is what CMake calls /tmp/game.
+    """
+    if folder.is_relative_to(model.parent):
+        return folder
+    spellings = {os.path.realpath(each): each for each in model.parents}
+    for above in (folder, *folder.parents):
+        if spelling := spellings.get(os.path.realpath(above)):
+            return spelling / folder.relative_to(above)
+    return folder
+
+
 def display(path: Path) -> str:
     """Relative to the working directory where it lies below it."""
     here = Path.cwd()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from functools import cached_property
 from pathlib import Path
@@ -30,9 +31,15 @@ class Globs:
     """Patterns as in a .gitignore that lies beside the config."""
 
     def __init__(self, config: Path, patterns: list[str]) -> None:
+        """Raises SetupError for a pattern that would match nothing, whatever was meant."""
+        for each in patterns:
+            if any(part[:1].isalnum() for part in each.split("\\")[1:]):
+                raise SetupError(f"'{each}': a glob separates folders with /, also on Windows")
+            if ".." in each.removeprefix("!").split("/"):
+                raise SetupError(f"'{each}': a glob cannot reach out of its config's folder")
         self.patterns = patterns
         self._config = config
-        self._prefix = config.parent.as_posix().rstrip("/") + "/"
+        self._prefix = os.path.normcase(os.path.join(config.parent, ""))
 
     @cached_property
     def _spec(self) -> GitIgnoreSpec:
@@ -48,6 +55,6 @@ class Globs:
     def verdict(self, path: Path, is_folder: bool = False) -> bool | None:
         """True if the path matches, False if a `!` pattern takes it out, else None."""
         text = path.as_posix()
-        if not text.startswith(self._prefix):
+        if not os.path.normcase(text).startswith(self._prefix):
             return None
         return self._spec.check_file(text[len(self._prefix) :] + "/" * is_folder).include

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from spvguard.device.model import Device
-from spvguard.errors import SetupError
-from spvguard.project.config_file import ConfigFile, naming
+from spvguard.errors import SetupError, naming
+from spvguard.project.config_file import ConfigFile
 from spvguard.project.layer import Layer
 from spvguard.project.scope import Scope
 from spvguard.project.stage_pattern import NAME, StagePattern

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Final, NamedTuple
 
@@ -10,7 +11,6 @@ from spvguard.device.model import Device
 from spvguard.errors import SetupError
 from spvguard.options import Options
 from spvguard.project import files
-from spvguard.project.config_file import naming
 from spvguard.project.layer import Layer
 from spvguard.project.policy import Policy
 from spvguard.project.scope import Lookup, Scope
@@ -60,6 +60,9 @@ class Project:
     """A view of the configs as they are now; make a new one when they may have changed."""
 
     def __init__(self, overrides: Overrides) -> None:
+        if overrides.config and overrides.config_from:
+            source = files.spelled_like(overrides.config, overrides.config_from)
+            overrides = overrides._replace(config_from=source)
         self.overrides = overrides
         given = {
             "target-env": overrides.target_env,
@@ -67,10 +70,11 @@ class Project:
             "profiles": overrides.profiles,
             "ignore": overrides.ignore or None,
         }
-        flags = Layer(FLAGS, Path.cwd(), {k: v for k, v in given.items() if v is not None})
-        self.lookup = Lookup(flags, overrides.config, overrides.isolated)
+        self.flags = Layer(FLAGS, Path.cwd(), {k: v for k, v in given.items() if v is not None})
+        self.lookup = Lookup(self.flags, overrides.config, overrides.isolated)
         self._folders: dict[Path, Path] = {}
         self._resolved: dict[Scope, tuple[Settings, Policy]] = {}
+        self._verified: set[Scope] = set()
         self._profile_files: dict[Scope, set[Path]] = {}
         self._devices: dict[object, tuple[Device, set[Path]]] = {}
         #: Each is None until a config has such a table.
@@ -79,18 +83,20 @@ class Project:
 
     def folder_place(self, folder: Path) -> Path:
         """With --config-from, a folder of the build tree counts as its twin in the source tree."""
-        if self.overrides.config_from is None:
+        config, source = self.overrides.config, self.overrides.config_from
+        if not (config or source):
             return folder
         if folder not in self._folders:
             build, real = (self.overrides.build_dir or Path.cwd()).resolve(), folder.resolve()
-            inside = real.is_relative_to(build)
-            self._folders[folder] = (
-                self.overrides.config_from / real.relative_to(build) if inside else folder
-            )
+            if source and real.is_relative_to(build):
+                self._folders[folder] = source / real.relative_to(build)
+            else:
+                self._folders[folder] = files.spelled_like(config, folder) if config else folder
         return self._folders[folder]
 
     def place(self, path: Path) -> Path:
-        return self.folder_place(path.parent) / path.name if self.overrides.config_from else path
+        is_moved = self.overrides.config or self.overrides.config_from
+        return self.folder_place(path.parent) / path.name if is_moved else path
 
     def scope(self, folder: Path) -> Scope:
         return self.lookup.scope(self.folder_place(folder))
@@ -98,10 +104,7 @@ class Project:
     def job(self, name: str, path: Path) -> Job:
         """Raises SetupError if a config or profile that governs the module is at fault."""
         scope, place = self.scope(path.parent), self.place(path)
-        if scope not in self._resolved:
-            self._read_tables(scope)
-            self._resolved[scope] = self._settings(scope), self._policy(scope)
-        settings, policy = self._resolved[scope]
+        settings, policy = self._resolve(scope)
         if self.specializations:
             settings = self.specializations.applied(scope, place, settings)
         for entries in scope.every("per-file-ignores"):
@@ -110,10 +113,20 @@ class Project:
                     policy = policy._replace(ignore=policy.ignore.union(keys))
         return Job(name, path, place, settings, policy)
 
+    def verify(self, folder: Path) -> None:
+        """Raises SetupError for any fault in a folder's configs, even in a profile not in use."""
+        scope = self.scope(folder)
+        if scope not in self._verified:
+            self._resolve(scope)
+            for config in scope.configs:
+                self.devices(scope, list(config.content.profile), config.top)
+            self._verified.add(scope)
+
     def partners(self, path: Path) -> set[Path]:
         """The other stages of a module's pipelines. Neither it nor they need exist."""
-        if any(config.content.pipeline for config in self.scope(path.parent).configs):
-            self.job("", path)
+        scope = self.scope(path.parent)
+        if any(config.content.pipeline for config in scope.configs):
+            self._resolve(scope)
         return self.pipelines.partners(path) if self.pipelines else set()
 
     def root(self, folder: Path) -> Path:
@@ -140,7 +153,7 @@ class Project:
             scope = self.scope(folder)
             found.update(filter(None, [self.baseline(folder)]))
             try:
-                self.job("", folder / "-")
+                self._resolve(scope)
             finally:
                 found |= self._profile_files.get(scope, set())
         except SetupError:
@@ -155,16 +168,21 @@ class Project:
         for name in dict.fromkeys(names):
             key = name, defining, layer.folder
             if key not in self._devices:
-                with naming(layer.origin):
-                    self._devices[key] = _resolve(name, scope, layer.folder, read), set(read)
+                from spvguard.project.devices import resolve
+
+                self._devices[key] = resolve(name, scope, layer, read), set(read)
             devices.append(self._devices[key][0])
             read |= self._devices[key][1]
         return tuple(devices)
 
-    def _read_tables(self, scope: Scope) -> None:
-        def devices(names: Sequence[str], layer: Layer) -> tuple[Device, ...]:
-            return self.devices(scope, names, layer)
+    def _resolve(self, scope: Scope) -> tuple[Settings, Policy]:
+        if scope not in self._resolved:
+            self._read_tables(scope)
+            self._resolved[scope] = self._settings(scope), self._policy(scope)
+        return self._resolved[scope]
 
+    def _read_tables(self, scope: Scope) -> None:
+        devices = partial(self.devices, scope)
         if any(config.content.specialization for config in scope.configs):
             from spvguard.project.specializations import Specializations
 
@@ -195,16 +213,3 @@ class Project:
             frozenset(scope.last("error", ())),
             self.overrides.error_on_warning,
         )
-
-
-def _resolve(name: str, scope: Scope, folder: Path, read: set[Path]) -> Device:
-    from spvguard.device.profiles import ProfileError, resolve_profile
-    from spvguard.project.definitions import definitions
-
-    tried: set[Path] = set()
-    try:
-        return resolve_profile(name, definitions(scope), folder, tried)
-    except ProfileError as problem:
-        raise SetupError(str(problem)) from None
-    finally:
-        read.update(map(files.absolute, tried))

@@ -64,8 +64,6 @@ class Lookup:
     """Reads each config once. With `only`, that file stands for all; with `isolated`, none does."""
 
     def __init__(self, flags: Layer, only: Path | None, isolated: bool) -> None:
-        #: Every config that was read, even if it was broken or held nothing for us.
-        self.read: set[Path] = set()
         self._flags = flags
         self._searches = only is None and not isolated
         self._only = only
@@ -116,7 +114,6 @@ class Lookup:
 
     def _given_configs(self) -> tuple[ConfigFile, ...]:
         if self._only and self._given is None:
-            self.read.add(self._only)
             self._given = read_config(self._only)
             if self._given is None:
                 raise SetupError(f"{files.display(self._only)}: has no [tool.spvguard] table")
@@ -125,6 +122,5 @@ class Lookup:
     def _config_in(self, folder: Path) -> ConfigFile | None:
         for name in (CONFIG_NAME, PYPROJECT_NAME):
             if os.path.lexists(os.path.join(folder, name)):
-                self.read.add(folder / name)
                 return read_config(folder / name)
         return None

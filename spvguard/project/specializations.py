@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from spvguard.device.model import Device
-from spvguard.errors import SetupError
-from spvguard.project.config_file import ConfigFile, naming
+from spvguard.errors import SetupError, naming
+from spvguard.project.config_file import ConfigFile
 from spvguard.project.layer import Globs, Layer
 from spvguard.project.scope import Scope
 from spvguard.settings import Settings, Specialization

@@ -30,21 +30,22 @@ class StagePattern:
         self._path = Path(os.path.normpath(folder / path.replace(NAME, _HOLE))).as_posix()
         self.varies = _HOLE in self._path
         #: The whole path, or the folder above the first NAME.
-        self.fixed = Path(self._path.partition(_HOLE)[0] + "-" * self.varies)
-        self.fixed = self.fixed.parent if self.varies else self.fixed
-        first, *rest = map(re.escape, self._path.split(_HOLE))
-        self._regex = re.compile(first + "([^/]+)" + r"(?:\1)".join(rest)) if rest else None
+        self.fixed = next(
+            p for p in (Path(self._path), *Path(self._path).parents) if _HOLE not in str(p)
+        )
+        self._rest = Path(self._path).relative_to(self.fixed).as_posix()
+        first, *others = map(re.escape, self._rest.split(_HOLE))
+        self._regex = re.compile(first + "([^/]+)" + r"(?:\1)".join(others))
 
     def place(self, name: str) -> Path:
         return Path(self._path.replace(_HOLE, name))
 
     def name_in(self, place: Path) -> str | None:
-        """What NAME stands for if this is the path."""
-        match = self._regex.fullmatch(place.as_posix()) if self._regex else None
+        """What NAME stands for if this is the path, which lies below the fixed folder."""
+        match = self.varies and self._regex.fullmatch(place.relative_to(self.fixed).as_posix())
         return match[1] if match else None
 
     def names_in(self, folder: Path) -> set[str]:
         """Of the files that match, where `folder` stands for the fixed one."""
-        rest = Path(self._path).relative_to(self.fixed).as_posix()
-        found = glob.iglob(glob.escape(rest).replace(_HOLE, "*"), root_dir=folder)
+        found = glob.iglob(glob.escape(self._rest).replace(_HOLE, "*"), root_dir=folder)
         return {name for each in found if (name := self.name_in(self.fixed / each))}

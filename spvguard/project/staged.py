@@ -38,8 +38,16 @@ def _governed(project: Project, top: Path, changed: set[Path]) -> list[Path]:
     found = []
     for folder, paths in by_folder.items():
         if not changed.isdisjoint(project.inputs(folder)):
-            found += [p for p in paths if is_reached(project, top, p) and not p.is_dir()]
+            # A sparse checkout lacks some tracked files, and a submodule is listed as one.
+            modules = [p for p in paths if is_reached(project, top, p) and _is_a_file(p)]
+            if modules:
+                project.verify(folder)
+            found += modules
     return found
+
+
+def _is_a_file(path: Path) -> bool:
+    return os.path.lexists(path) and not os.path.isdir(path)
 
 
 def _deleted() -> list[Path]:

@@ -1,16 +1,13 @@
 """Real commits through the real pre-commit, with the hook installed from this repository."""
 
 import os
-import shutil
-import subprocess
 
 import pytest
 
-from tests.samples import BAD, GOOD, OFFSET, OFFSET_VUID, ROOT, write
+from tests.integrations.builds import ALLOW_OFFSET, copy_repository, run
+from tests.samples import BAD, GOOD, OFFSET, OFFSET_VUID, write
 
 pytestmark = pytest.mark.xdist_group("pre-commit")
-
-ALLOW_OFFSET = 'options = ["allow-offset-texture-operand"]'
 
 
 class Repository:
@@ -20,10 +17,7 @@ class Repository:
         self.run("git", "init", "-q")
 
     def run(self, *command):
-        return subprocess.run(
-            command, cwd=self.folder, env=self.env, encoding="utf-8",
-            stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
-        )  # fmt: skip
+        return run(*command, cwd=self.folder, env=self.env)
 
     def stage(self, files):
         write(self.folder, files)
@@ -44,11 +38,7 @@ def hook_source(tmp_path_factory):
         f"GIT_{who}_{what}": "test" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")
     }
     env |= {"PRE_COMMIT_HOME": str(home / "store"), "SPVGUARD_CACHE_DIR": str(home / "cache")}
-    unwanted = shutil.ignore_patterns(
-        ".venv", ".tools", ".git", "*cache*_", ".*_cache", "build", "tests"
-    )
-    shutil.copytree(ROOT, home / "source", ignore=unwanted)
-    source = Repository(home / "source", env)
+    source = Repository(copy_repository(home / "source"), env)
     source.commit({})
     return source
 
@@ -119,6 +109,20 @@ def test_a_change_to_a_file_that_a_config_reads_rechecks(repository):
     files = {"a/spvguard.toml": 'profiles = ["../d.json"]', "a/m.spvasm": "; Version: 1.6\n" + GOOD}
     assert repository.commit(files | {"d.json": profile % "1.3.0"}).returncode == 0
     assert "a/m.spvasm" in repository.commit({"d.json": profile % "1.1.0"}).stdout
+
+
+def test_a_config_change_passes_over_what_a_sparse_checkout_lacks(repository):
+    assert repository.commit({"a/m.spv": GOOD, "b/m.spv": GOOD}).returncode == 0
+    repository.run("git", "sparse-checkout", "set", "a")
+    assert not (repository.folder / "b/m.spv").exists()
+    assert repository.commit({"spvguard.toml": ""}).returncode == 0
+
+
+def test_a_typo_in_a_profile_that_nothing_uses_yet_blocks_its_commit(repository):
+    assert repository.commit({"m.spv": GOOD}).returncode == 0
+    done = repository.commit({"spvguard.toml": '[profile.later]\nfeatures = ["shaderInt46"]'})
+    assert done.returncode == 1
+    assert "unknown feature 'shaderInt46'" in done.stdout
 
 
 def test_the_baseline_applies_and_its_deletion_rechecks(repository):

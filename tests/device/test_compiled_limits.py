@@ -121,7 +121,9 @@ def test_at_the_limit_and_past_it(tmp_path, vuid, stage, limits, source, at, ste
     definition = ProfileDefinition(
         Path(), "1.3", extensions=EXTENSIONS.split(), features=FEATURES.split(), limits=limits
     )
-    settings = Settings(profiles=(resolve_profile("it", {"it": definition}, Path(), set()),))
+    settings = Settings(
+        profiles=(resolve_profile("it", {"it": definition}, Path(), Path.read_text),)
+    )
 
     def findings(number):
         glsl, binary = tmp_path / f"shader.{stage}", tmp_path / "shader.spv"

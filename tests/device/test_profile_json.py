@@ -2,9 +2,11 @@ import json
 
 import pytest
 
+from spvguard.device.errors import ProfileError
 from spvguard.device.export import as_profiles_json
 from spvguard.device.limits import limit_of
-from spvguard.device.profiles import ProfileError, resolve_profile
+from spvguard.device.profiles import resolve_profile
+from spvguard.project.files import read_text
 
 STAGE = "VK_SHADER_STAGE_"
 
@@ -26,12 +28,18 @@ def core_limits(**members):
     return properties("Properties", limits=members)
 
 
+def recording(files):
+    return lambda path: files.add(path) or read_text(path, 1 << 20)
+
+
 @pytest.fixture
 def read(tmp_path):
     def run(content, name="", encoding="utf-8", files=None):
         text = content if isinstance(content, str) else json.dumps(content, ensure_ascii=False)
         (tmp_path / "a.json").write_text(text, encoding=encoding)
-        return resolve_profile(f"a.json{name}", {}, tmp_path, set() if files is None else files)
+        return resolve_profile(
+            f"a.json{name}", {}, tmp_path, recording(set() if files is None else files)
+        )
 
     return run
 
@@ -42,8 +50,8 @@ def test_a_profile_implies_its_version_unless_it_says_false(read):
     assert "multiview" not in read(document({"x": denied})).features
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_any_encoding_of_json_is_read(read, encoding):
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_json_is_read_with_or_without_a_bom(read, encoding):
     assert read(document({"é": features(shaderInt64=True)}), encoding=encoding).features >= {
         "shaderInt64"
     }
@@ -113,10 +121,22 @@ def test_a_parent_is_found_in_another_file_which_is_recorded(read, tmp_path):
     assert {tmp_path / "a.json", tmp_path / "vendor.json"} <= files
 
 
+def test_a_parent_that_is_reached_in_many_ways_is_read_once(read):
+    ladder = document({"x": features(shaderInt64=True)}, "VP_0")
+    for n in range(1, 60):
+        ladder["profiles"] |= document({}, f"VP_{n}", profiles=[f"VP_{n - 1}"] * 2)["profiles"]
+    assert "shaderInt64" in read(ladder, "#VP_59").features
+
+
+def test_a_whole_float_is_an_integer(read):
+    device = read(document({"x": core_limits(maxPushConstantsSize=256.0)}))
+    assert repr(device.limits["maxPushConstantsSize"]) == "256"
+
+
 def test_a_missing_file_is_recorded(tmp_path):
     files = set()
     with pytest.raises(ProfileError):
-        resolve_profile("absent.JSON#X", {}, tmp_path, files)
+        resolve_profile("absent.JSON#X", {}, tmp_path, recording(files))
     assert files == {tmp_path / "absent.JSON"}
 
 
@@ -151,5 +171,5 @@ def test_a_fault_names_the_file_and_the_cause(read, content, cause):
 
 
 def test_what_is_written_reads_back(read, tmp_path):
-    device = resolve_profile("VP_KHR_roadmap_2026", {}, tmp_path, set())
+    device = resolve_profile("VP_KHR_roadmap_2026", {}, tmp_path, recording(set()))
     assert read(as_profiles_json(device, "VP_COPY", ""))[1:] == device[1:]

@@ -4,16 +4,17 @@ from pathlib import Path
 import pytest
 
 from spvguard.device import limits
+from spvguard.device.built_in import built_in_names
+from spvguard.device.errors import ProfileError
 from spvguard.device.limits import limit_of
 from spvguard.device.profiles import (
     ProfileDefinition,
-    ProfileError,
-    built_in_names,
     resolve_profile,
 )
 from spvguard.device.tables.features import EXTENSIONS, FEATURES
 from spvguard.device.tables.properties import PROPERTIES
 from spvguard.device.values import parse
+from spvguard.project.files import read_text
 from tools import generate_device
 
 CONFIG = Path("game/spvguard.toml")
@@ -23,7 +24,7 @@ NV_MESH = "VkPhysicalDeviceMeshShaderFeaturesNV.meshShader"
 
 def resolve(name="it", **tables):
     definitions = {key: ProfileDefinition(CONFIG, **table) for key, table in tables.items()}
-    return resolve_profile(name, definitions, Path(), set())
+    return resolve_profile(name, definitions, Path(), lambda path: read_text(path, 1 << 20))
 
 
 def profile(**table):
@@ -46,7 +47,7 @@ def test_guarantees_name_real_limits_and_have_their_types():
 def test_built_ins_resolve_in_any_letter_case(name):
     device = resolve(name.swapcase())
     assert device.name == name
-    assert pickle.loads(pickle.dumps(device)).fingerprint() == device.fingerprint()
+    assert pickle.loads(pickle.dumps(device)) == device
 
 
 def test_a_built_in_version_has_what_that_version_requires():
@@ -138,7 +139,7 @@ def test_members_go_by_any_of_their_names():
         ({"extensions": ["SPV_KHR_ray_query"]}, "Vulkan's is 'VK_KHR_ray_query'"),
         ({"extends": ["vulkan13"]}, "did you mean 'vulkan1.3'?"),
         ({"extends": ["it"]}, "cycle: it -> it"),
-        ({"extends": ["absent.json"]}, "absent.json: cannot be read"),
+        ({"extends": ["absent.json"]}, "absent.json: there is no such file"),
         ({"api_version": "2.0"}, "must be one of 1.0, 1.1"),
         ({"features": ["multiview"], "disable": ["multiview"]}, "both enabled and disabled"),
         ({"disable": ["multiveiw"]}, "did you mean 'multiview'?"),

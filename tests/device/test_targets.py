@@ -13,7 +13,7 @@ SPIRV_1_4 = {"extensions": ["VK_KHR_spirv_1_4"]}
 
 
 def device(name="it", **table):
-    return resolve_profile(name, {name: ProfileDefinition(Path(), **table)}, Path(), set())
+    return resolve_profile(name, {name: ProfileDefinition(Path(), **table)}, Path(), Path.read_text)
 
 
 def target(env="auto", module=SHADER, **table):

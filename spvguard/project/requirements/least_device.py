@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from spvguard.device import dependencies, names
-from spvguard.device.enablers import is_property, wanted_limit
 from spvguard.device.model import Device
-from spvguard.device.tables.features import FEATURES
+from spvguard.device.remedies import with_limits, with_option
 from spvguard.project.requirements.survey import Reason, Wish
 from spvguard.rules.device.demands import AnyOf
 from spvguard.spirv.grammar import Version
@@ -50,7 +49,7 @@ def _options(wish: Wish) -> list[str]:
 
 
 def _is_unmet(device: Device, wish: Wish) -> bool:
-    return wish.condition.shortfall(device, _version(device)) is not None
+    return not wish.condition.is_met(device, _version(device))
 
 
 def _unmet(device: Device, wishes: Sequence[Wish]) -> list[Wish]:
@@ -64,30 +63,10 @@ def _granting(device: Device, wishes: Sequence[Wish]) -> Device:
         before = device
         for wish in wishes:
             if _is_unmet(device, wish):
-                device = _with_limits(device, wish.condition.demand.limits_wanted(device))
-                ways = (_with_option(device, option) for option in _options(wish))
+                device = with_limits(device, wish.condition.demand.limits_wanted(device))
+                ways = (with_option(device, option) for option in _options(wish))
                 device = next(filter(None, ways), device)
     return device
-
-
-def _with_limits(device: Device, limits: dict[str, Any]) -> Device:
-    return device._replace(limits={**device.limits, **limits})
-
-
-def _with_option(device: Device, option: str) -> Device | None:
-    """None if the device's version is too old for it."""
-    if is_property(option):
-        return _with_limits(device, dict([wanted_limit(device, option)]))
-    lacking: Callable[..., list[str] | None] = dependencies.for_extension
-    if option in FEATURES:
-        lacking, device = (
-            dependencies.for_feature,
-            device._replace(features=device.features | {option}),
-        )
-    extensions = lacking(option, _version(device), device.extensions)
-    if extensions is None:
-        return None
-    return device._replace(extensions=device.extensions.union(extensions))
 
 
 def _without(device: Device, item: str) -> Device:

@@ -41,8 +41,8 @@ class _SmallDescriptors(Demand):
         self.keys = DESCRIPTOR_LAYOUTS[kind]
         self.amount = size
 
-    def shortfall(self, device: Device, version: Version) -> str | None:
-        return "" if any((limit_of(device, key) or 0) > self.amount for key in self.keys) else None
+    def is_met(self, device: Device, version: Version) -> bool:
+        return all((limit_of(device, key) or 0) <= self.amount for key in self.keys)
 
     def limits_wanted(self, device: Device) -> dict[str, Any]:
         return dict.fromkeys(self.keys, self.amount)

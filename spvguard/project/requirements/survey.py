@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from spvguard.diagnostic import ERROR, Diagnostic
-from spvguard.errors import SetupError
+from spvguard.errors import naming
 from spvguard.locator import Locator
 from spvguard.project import runner
 from spvguard.project.content import NotSpirvError, modules_in
@@ -58,9 +58,8 @@ class Survey:
 
     def _file(self, job: Job) -> None:
         try:
-            contents = modules_in(job.name, runner.read(job))
-        except SetupError as problem:
-            raise SetupError(f"{job.name}: {problem}") from None
+            with naming(job.name):
+                contents = modules_in(job.name, runner.read(job))
         except NotSpirvError as problem:
             self._fault(job, failure(NOT_SPIRV, str(problem)))
             return

@@ -104,14 +104,17 @@ class _Flexible(Demand):
         self.fits = fits
         self.invocations = invocations
 
-    def shortfall(self, device: Device, version: Version) -> str | None:
+    def is_met(self, device: Device, version: Version) -> bool:
         fixed, flexible = limit_of(device, _FIXED), limit_of(device, _FLEXIBLE)
         if flexible is None:
-            return None
+            return True
         for row in (*(fixed or ()), *flexible):
             wanted = row.get("workgroupInvocations")
             if self.fits(row) and not (wanted and self.invocations - {wanted}):
-                return None
+                return True
+        return False
+
+    def help(self, device: Device) -> str:
         return f"{device.name} lists no such entry under {_FIXED} or {_FLEXIBLE}"
 
 
@@ -122,13 +125,16 @@ class _SubgroupSize(Demand):
         self.width = width
         self.total = total
 
-    def shortfall(self, device: Device, version: Version) -> str | None:
-        controlled = "subgroupSizeControl" in device.features
-        key = "minSubgroupSize" if controlled else "subgroupSize"
-        size = limit_of(device, key)
-        if not size or not (self.width % size or (self.total or 1).bit_count() > 1):
-            return None
-        return f"{device.name} has {key} = {size}"
+    def is_met(self, device: Device, version: Version) -> bool:
+        size = limit_of(device, self._key(device))
+        return not size or not (self.width % size or (self.total or 1).bit_count() > 1)
+
+    def help(self, device: Device) -> str:
+        key = self._key(device)
+        return f"{device.name} has {key} = {limit_of(device, key)}"
+
+    def _key(self, device: Device) -> str:
+        return "minSubgroupSize" if "subgroupSizeControl" in device.features else "subgroupSize"
 
 
 def collect(needs: Needs) -> None:

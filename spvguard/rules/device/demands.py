@@ -6,20 +6,24 @@ from collections.abc import Callable
 from typing import Any
 
 from spvguard.device import names
-from spvguard.device.enablers import config_line, has_option, is_property
+from spvguard.device.enablers import has_option
 from spvguard.device.limits import limit_of
 from spvguard.device.model import Device
 from spvguard.spirv.grammar import Version
 
 
 class Demand:
-    """Never met. `version` is that of the target, which may be below the device's own."""
+    """Never met."""
 
     #: How much of a limit it takes.
     amount: float = 0
 
-    def shortfall(self, device: Device, version: Version) -> str | None:
-        """None if the device meets this; else what it has, and what would mend it."""
+    def is_met(self, device: Device, version: Version) -> bool:
+        """`version` is that of the target, which may be below the device's own."""
+        return False
+
+    def help(self, device: Device) -> str:
+        """For a device that does not meet it: what that has, and what would mend it."""
         return ""
 
     def limits_wanted(self, device: Device) -> dict[str, Any]:
@@ -31,17 +35,20 @@ class AnyOf(Demand):
     def __init__(self, options: list[str]) -> None:
         #: See `device.enablers`.
         self.options = options
+        #: The one to suggest; empty if only a newer version will do.
+        self.remedy = next((each for each in options if each not in names.VERSIONS), "")
 
-    def shortfall(self, device: Device, version: Version) -> str | None:
-        for option in self.options:
-            if has_option(device, version, option):
-                return None
-        option = next((each for each in self.options if each not in names.VERSIONS), "")
-        if not option:
-            return f"{device.name} is used with Vulkan {version[0]}.{version[1]}"
-        has = "lacks it" if is_property(option) else "does not enable it"
-        line = config_line(device, version, option)
-        return f"{device.name} {has}; if the device supports it, add {line}"
+    def is_met(self, device: Device, version: Version) -> bool:
+        return any(has_option(device, version, option) for option in self.options)
+
+    def help(self, device: Device) -> str:
+        if not self.remedy:
+            return (
+                f"if the device supports it, raise api-version and target-env to {self.options[0]}"
+            )
+        from spvguard.device import remedies
+
+        return remedies.advice(device, remedies.upgraded(device, self.remedy))
 
 
 class Within(Demand):
@@ -59,15 +66,21 @@ class Within(Demand):
     def needed(self, device: Device) -> float:
         return self.amount + ((self.reserved and limit_of(device, self.reserved)) or 0)
 
-    def shortfall(self, device: Device, version: Version) -> str | None:
-        limit = limit_of(device, self.key)
-        if limit is None:
-            return None
-        has, needed = limit if self.axis is None else limit[self.axis], self.needed(device)
-        if has <= needed if needed < 0 else needed <= has:
-            return None
-        extra = f" and needs {needed}" if needed != self.amount else ""
-        return _limit_help(device, self.key, f"{has}{extra}", self.limits_wanted(device))
+    def is_met(self, device: Device, version: Version) -> bool:
+        has = self._available(device)
+        if has is None:
+            return True
+        needed = self.needed(device)
+        return has <= needed if needed < 0 else needed <= has
+
+    def help(self, device: Device) -> str:
+        from spvguard.device import remedies
+
+        needed = self.needed(device)
+        source = "" if self.key in device.limits else ", as Vulkan guarantees"
+        extra = f", and needs {needed}" if needed != self.amount else ""
+        advice = remedies.advice(device, remedies.with_limits(device, self.limits_wanted(device)))
+        return f"{device.name} has {self._available(device)}{source}{extra}; {advice}"
 
     def limits_wanted(self, device: Device) -> dict[str, Any]:
         if self.axis is None:
@@ -75,6 +88,11 @@ class Within(Demand):
         wanted = list(limit_of(device, self.key))
         wanted[self.axis] = self.needed(device)
         return {self.key: tuple(wanted)}
+
+    def _available(self, device: Device) -> float | None:
+        limit = limit_of(device, self.key)
+        available: float | None = limit if limit is None or self.axis is None else limit[self.axis]
+        return available
 
 
 class Accepted(Demand):
@@ -84,20 +102,12 @@ class Accepted(Demand):
         self.key = key
         self.accepts = accepts
 
-    def shortfall(self, device: Device, version: Version) -> str | None:
+    def is_met(self, device: Device, version: Version) -> bool:
         value = limit_of(device, self.key)
-        if value is None or self.accepts(value):
-            return None
+        return value is None or self.accepts(value)
+
+    def help(self, device: Device) -> str:
+        value = limit_of(device, self.key)
         if isinstance(value, tuple):
             return f"{device.name} lists no such entry under {self.key}"
         return f"{device.name} has {self.key} = {value}"
-
-
-def _limit_help(device: Device, key: str, has: str, wanted: dict[str, Any]) -> str:
-    from spvguard.device.values import written
-
-    line = f"limits = {written({names.bare(each): value for each, value in wanted.items()})}"
-    if key in device.limits:
-        return f"{device.name} has {has}; it would take {line}"
-
-    return f"{device.name} has {has}, as Vulkan guarantees; if the device does better, add {line}"

@@ -2,8 +2,8 @@
 
 from typing import Final
 
+from spvguard.analysis.arrays import lengths_of
 from spvguard.analysis.builtins import BuiltInVariable, declared_builtins
-from spvguard.analysis.constants import default_count
 from spvguard.analysis.interfaces import COMPONENTS, InterfaceVariable, interface_of
 from spvguard.rules.device.demands import Within
 from spvguard.rules.device.needs import FEATURES, LIMITS, Needs
@@ -105,10 +105,7 @@ def _arrays(needs: Needs, entry: EntryPoint, builtins: list[BuiltInVariable]) ->
 
 
 def innermost_length(module: Module, builtin: BuiltInVariable) -> int:
-    array = builtin.type
-    while array.element.is_array:
-        array = array.element
-    return default_count(module, array) if array.is_array else 0
+    return lengths_of(module, builtin.type).innermost
 
 
 def _features(needs: Needs, entry: EntryPoint, builtin: BuiltInVariable) -> None:

@@ -62,7 +62,10 @@ def device_meets_needs(cx: Context, module: Module) -> None:
     device, version = cx.device, cx.env.version
     if device is None:
         return
-    for need in module.fact(needs_of):
-        help = need.condition.shortfall(device, version)
-        if help is not None:
+    unmet = [need for need in module.fact(needs_of) if not need.condition.is_met(device, version)]
+    if unmet:
+        from spvguard.rules.device.helps import helps
+
+        demands = [need.condition.demand for need in unmet]
+        for need, help in zip(unmet, helps(device, version, demands), strict=True):
             cx.report(need.rule, need.inst, need.message, help, need.related, need.entry)

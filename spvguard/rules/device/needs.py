@@ -59,12 +59,12 @@ class Condition(NamedTuple):
     #: and with none of these.
     unless: str = ""
 
-    def shortfall(self, device: Device, version: Version) -> str | None:
-        """None if the device meets it, else the help to give."""
-        help = self.demand.shortfall(device, version)
-        if help is None or (self.when and not _has_any(device, version, self.when)):
-            return None
-        return None if _has_any(device, version, self.unless) else help
+    def is_met(self, device: Device, version: Version) -> bool:
+        return (
+            self.demand.is_met(device, version)
+            or (bool(self.when) and not _has_any(device, version, self.when))
+            or _has_any(device, version, self.unless)
+        )
 
 
 class Need(NamedTuple):

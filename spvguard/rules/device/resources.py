@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from spvguard.analysis.constants import default_count
+from spvguard.analysis.arrays import lengths_of
 from spvguard.analysis.images import image_of
 from spvguard.analysis.interfaces import interface_of
 from spvguard.analysis.layout import extent, round_up
@@ -19,7 +19,7 @@ from spvguard.spirv import stages
 from spvguard.spirv.enums import Decoration, Dim, Op, StorageClass
 from spvguard.spirv.grammar import Version
 from spvguard.spirv.instruction import Instruction
-from spvguard.spirv.module import EntryPoint, Module
+from spvguard.spirv.module import EntryPoint
 
 PUSH_CONSTANTS: Final = LIMITS.rule(
     "device-push-constants",
@@ -98,12 +98,13 @@ class _Descriptors(Within):
             return max(0, self.amount - int(limit_of(device, inline)))
         return self.amount
 
-    def shortfall(self, device: Device, version: Version) -> str | None:
-        help = super().shortfall(device, version)
-        if help and any(has_option(device, version, each) for each in _AFTER_BIND):
-            after_bind = limit_of(device, f"maxPerStageDescriptorUpdateAfterBind{self.kind}")
-            return None if self.needed(device) <= (after_bind or 0) else help
-        return help
+    def is_met(self, device: Device, version: Version) -> bool:
+        if super().is_met(device, version):
+            return True
+        if not any(has_option(device, version, each) for each in _AFTER_BIND):
+            return False
+        after_bind = limit_of(device, f"maxPerStageDescriptorUpdateAfterBind{self.kind}")
+        return self.needed(device) <= (after_bind or 0)
 
 
 def collect(needs: Needs) -> None:
@@ -129,7 +130,8 @@ def _entry_point(needs: Needs, entry: EntryPoint) -> None:
         in_set = variable.decoration(Decoration.DescriptorSet)
         binding = in_set and variable.decoration(Decoration.Binding)
         if in_set and binding:
-            place, count = (in_set.value, binding.value), _count(module, variable)
+            place = in_set.value, binding.value
+            count = lengths_of(module, data_type(variable)).total
             for kind in _kinds(variable):
                 _occupy(by_kind.setdefault(kind, {}), place, count, variable)
                 if kind.startswith("Storage") and not _is_read_only(variable):
@@ -175,14 +177,6 @@ def _layout(needs: Needs, entry: EntryPoint, by_kind: dict[str, _Bindings]) -> N
 def _occupy(bindings: _Bindings, place: tuple[int, int], count: int, variable: Instruction) -> None:
     if place not in bindings or bindings[place][0] < count:
         bindings[place] = count, variable
-
-
-def _count(module: Module, variable: Instruction) -> int:
-    """An unsized array counts as one descriptor."""
-    count, type = 1, data_type(variable)
-    while type.is_array:
-        count, type = min(count * max(1, default_count(module, type)), 1 << 32), type.element
-    return count
 
 
 def _kinds(variable: Instruction) -> tuple[str, ...]:

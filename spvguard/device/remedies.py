@@ -1,0 +1,57 @@
+"""What a profile would have to say to have an option of `enablers`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from spvguard.device import dependencies, names
+from spvguard.device.built_in import built_in_names
+from spvguard.device.enablers import is_property
+from spvguard.device.export import feature_name, limit_name
+from spvguard.device.limits import limit_of
+from spvguard.device.model import Device
+from spvguard.device.tables.features import FEATURES
+from spvguard.device.values import written
+from spvguard.spirv.environment import dotted
+
+
+def with_limits(device: Device, limits: dict[str, Any]) -> Device:
+    return device._replace(limits={**device.limits, **limits})
+
+
+def with_option(device: Device, option: str) -> Device | None:
+    """With the extensions that it rests on too. None if the device's version is too old for it."""
+    if is_property(option):
+        key, _, flag = option.partition("=")
+        flags = tuple(sorted({*(limit_of(device, key) or ()), flag})) if flag else None
+        return with_limits(device, {key: flags or True})
+    is_feature = option in FEATURES
+    lacking = dependencies.for_feature if is_feature else dependencies.for_extension
+    extensions = lacking(option, device.api_version or names.NEWEST, device.extensions)
+    if extensions is None:
+        return None
+    features = device.features | {option} if is_feature else device.features
+    return device._replace(extensions=device.extensions.union(extensions), features=features)
+
+
+def upgraded(device: Device, option: str) -> Device:
+    """`with_option` at the lowest version that allows it, from the device's own on."""
+    versions = [each for each in names.VERSIONS.values() if each >= (device.api_version or each)]
+    ways = (with_option(device._replace(api_version=each), option) for each in sorted(versions))
+    return next(filter(None, ways), device)
+
+
+def advice(device: Device, better: Device) -> str:
+    """It does not name the device, so that it is said once for all that need the same."""
+    limits = {key: v for key, v in better.limits.items() if v != device.limits.get(key)}
+    version = better.api_version if better.api_version != device.api_version else None
+    changes = {
+        "api-version": version and dotted(version),
+        "extensions": sorted(better.extensions - device.extensions),
+        "features": sorted(feature_name(better, key) for key in better.features - device.features),
+        "limits": {limit_name(better, key): value for key, value in limits.items()},
+    }
+    lines = " and ".join(f"{key} = {written(value)}" for key, value in changes.items() if value)
+    is_fixed = device.name in built_in_names() or ".json" in device.name.lower()
+    where = "a [profile] of your own that extends this one" if is_fixed else "the profile"
+    return f"if the device supports it, put {lines} in {where}"

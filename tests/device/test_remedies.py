@@ -1,0 +1,54 @@
+"""The help of a device error is a config change that mends it, and its companions."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from tests.samples import compile_glsl
+
+SHADERS = {
+    "a.mesh": (
+        "GL_EXT_mesh_shader",
+        "layout(points, max_vertices = 1, max_primitives = 1) out;",
+        "",
+    ),
+    "clock.comp": (
+        "GL_EXT_shader_realtime_clock",
+        "shared uvec2 t;",
+        "t = clockRealtime2x32EXT();",
+    ),
+    "sum.comp": ("GL_EXT_shader_atomic_float", "shared float f;", "atomicAdd(f, 1.0);"),
+    "votes.comp": (
+        "GL_KHR_shader_subgroup_ballot GL_KHR_shader_subgroup_vote",
+        "shared uvec4 v;",
+        "v = subgroupBallot(subgroupAll(v.x > 0));",
+    ),
+}
+CONFIG = 'profiles = ["phone"]\n[profile.phone]\napi-version = "1.2"\n'
+
+
+def build(project, name):
+    extensions, declarations, body = SHADERS[name]
+    head = "".join(f"#extension {each} : require\n" for each in extensions.split())
+    project({name: f"#version 460\n{head}{declarations}\nvoid main() {{ {body} }}\n"})
+    compile_glsl(name, "m.spv", "--target-env", "vulkan1.2")
+
+
+@pytest.mark.parametrize("name", SHADERS)
+def test_all_errors_of_one_feature_give_the_change_that_mends_them(project, check, name):
+    build(project, name)
+    project({"spvguard.toml": CONFIG})
+    errors = check().files["m.spv"]
+    [help] = {each["help"] for each in errors}
+    assert len(errors) > 1
+    Path("spvguard.toml").write_text(
+        CONFIG + re.search("put (.*) in the", help)[1].replace(" and ", "\n")
+    )
+    assert check().code == 0
+
+
+def test_a_built_in_profile_has_to_be_extended(project, check):
+    build(project, "clock.comp")
+    errors = check("--profile", "vulkan1.2").files["m.spv"]
+    assert re.search(r"features = .* that extends this one$", errors[0]["help"])
