@@ -71,6 +71,6 @@ def base_width(cx: Context, inst: Instruction) -> None:
             inst,
             f"{base} is {base.type}, but Vulkan takes only 32-bit integers in {inst.opname}",
             help="work on 32 bits at a time, or "
-            + enable_feature("maintenance9", ALLOW_VULKAN_32_BIT_BITWISE),
+            + enable_feature(cx, "maintenance9", ALLOW_VULKAN_32_BIT_BITWISE),
             related=defined_here(base),
         )

@@ -51,12 +51,11 @@ def size_by_id(cx: Context, inst: Instruction) -> None:
     if cx.allows(ALLOW_LOCALSIZEID):
         return
     if cx.device:
-        help = enable_feature("maintenance4")
+        help = enable_feature(cx, "maintenance4")
         cx.report(BY_ID_ON_DEVICE, inst, "LocalSizeId needs the maintenance4 feature", help)
     else:
-        help = (
-            f'set target-env = "vulkan1.3", or {enable_feature("maintenance4", ALLOW_LOCALSIZEID)}'
-        )
+        feature = enable_feature(cx, "maintenance4", ALLOW_LOCALSIZEID)
+        help = f'set target-env = "vulkan1.3", or {feature}'
         cx.report(BY_ID, inst, f"LocalSizeId is not available in {cx.env}", help)
 
 

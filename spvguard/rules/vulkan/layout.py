@@ -99,16 +99,17 @@ _MEMORY: Final[dict[int, str]] = {
 }
 
 
-#: From the least that a device must offer to the most.
+#: Each switch with its feature, from the least that a device must offer to the most.
 _REMEDIES: Final = {
-    options.RELAX_BLOCK_LAYOUT: 'set target-env = "vulkan1.1" or newer, or '
-    'extensions = ["VK_KHR_relaxed_block_layout"] in the profile',
-    options.UNIFORM_BUFFER_STANDARD_LAYOUT: enable_feature("uniformBufferStandardLayout"),
-    options.SCALAR_BLOCK_LAYOUT: enable_feature("scalarBlockLayout"),
-    options.WORKGROUP_SCALAR_BLOCK_LAYOUT: enable_feature(
-        "workgroupMemoryExplicitLayoutScalarBlockLayout"
-    ),
+    options.RELAX_BLOCK_LAYOUT: "",
+    options.UNIFORM_BUFFER_STANDARD_LAYOUT: "uniformBufferStandardLayout",
+    options.SCALAR_BLOCK_LAYOUT: "scalarBlockLayout",
+    options.WORKGROUP_SCALAR_BLOCK_LAYOUT: "workgroupMemoryExplicitLayoutScalarBlockLayout",
 }
+_RELAX: Final = (
+    'set target-env = "vulkan1.1" or newer, or extensions = ["VK_KHR_relaxed_block_layout"] in the '
+    f"profile, or pass --{options.RELAX_BLOCK_LAYOUT}"
+)
 
 
 @checks_module
@@ -142,9 +143,9 @@ def _rule(fault: Fault) -> Rule:
 
 def _remedy(cx: Context, memory: str, switches: set[str], type: Type, lenient: bool) -> str:
     """The first switch under which the type has no fault at all."""
-    for switch, remedy in _REMEDIES.items():
+    for switch, feature in _REMEDIES.items():
         if type not in _faults(cx, memory, switches | {switch}, lenient):
-            return f"{remedy}, or pass --{switch}"
+            return enable_feature(cx, feature, switch) if feature else _RELAX
     return ""
 
 

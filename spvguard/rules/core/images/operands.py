@@ -116,7 +116,7 @@ def _check_dynamic_offset(cx: Context, inst: Instruction) -> None:
             f"{inst.opname} has the Offset operand, but outside gathers Vulkan takes only "
             "ConstOffset",
             help="make the offset a constant, or "
-            + enable_feature("maintenance8", ALLOW_OFFSET_TEXTURE_OPERAND),
+            + enable_feature(cx, "maintenance8", ALLOW_OFFSET_TEXTURE_OPERAND),
         )
 
 
