@@ -41,6 +41,8 @@ class Excerpt(NamedTuple):
     source: str = ""
     #: The rule's general advice, for a diagnostic without a help line of its own.
     fix: str = ""
+    #: The line or instruction of each related place, by the number of its instruction.
+    quotes: Mapping[str, str] = {}
 
 
 class Diagnostic(NamedTuple):

@@ -47,9 +47,16 @@ def load(source: bytes | str, settings: Settings) -> Loaded | Diagnostic:
             excerpt=Excerpt(assembly=shortened(problem.line_text)),
         )
     except DecodeError as problem:
+        from spvguard.locator import shortened
+
         line, column = assembly.position_of_word(problem.offset) if assembly else (None, None)
+        quoted = Excerpt(assembly=shortened(assembly.line(line)) if assembly and line else "")
         return failure(UNDECODABLE, problem.message)._replace(
-            instruction=problem.index, byte_offset=4 * problem.offset, line=line, column=column
+            instruction=problem.index,
+            byte_offset=4 * problem.offset,
+            line=line,
+            column=column,
+            excerpt=quoted if assembly else Excerpt(fix=UNDECODABLE.fix),
         )
 
 

@@ -34,7 +34,7 @@ def file_spans(file: FileReport) -> list[Span]:
             continue
         found += text.headline(file, each) + _context(file, each)
         for related in each.related:
-            found += _remark("note", f"{related.message} ({_where(file, related)})")
+            found += _note(file, each, related)
         help = text.help_line(each)
         if help and help != last_help:
             found += _remark("help", help)
@@ -66,6 +66,22 @@ def _context(file: FileReport, diagnostic: Diagnostic) -> list[Span]:
     if diagnostic.entry_point is not None and (owners or entry not in diagnostic.message):
         owners.append(entry)
     return found + (_remark("in", ", ".join(owners)) if owners else [])
+
+
+def _note(file: FileReport, diagnostic: Diagnostic, related: Related) -> list[Span]:
+    """Nothing for a place that is already shown, such as the first use that both were given."""
+    is_here = related.path == file.path
+    is_shown = related.instruction == diagnostic.instruction or (
+        related.source is not None and related.source == diagnostic.source
+    )
+    if is_here and is_shown and related.message.endswith(" here"):
+        return []
+    found = _remark("note", f"{related.message} ({_where(file, related)})")
+    quoted = diagnostic.excerpt.quotes.get(str(related.instruction))
+    if is_here and quoted and not is_shown:
+        line = related.source.line if related.source else related.line
+        found += _quote(str(line or f"#{related.instruction}"), quoted, None)
+    return found
 
 
 def _line_on_disk(file: FileReport, diagnostic: Diagnostic) -> str:

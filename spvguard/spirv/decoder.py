@@ -151,7 +151,7 @@ class _Decoder:
         if not inst.id:
             return _error(inst, "has the result id 0, but ids start at 1")
         earlier = self.defined[inst.id]
-        return _error(inst, f"defines {inst} again, after instruction {earlier.index}")
+        return _error(inst, f"has the same result id as instruction {earlier.index}")
 
     def create(self, spec: Entry, index: int, offset: int, id: int, type: Type) -> Instruction:
         if spec.number in opcodes.TYPES:

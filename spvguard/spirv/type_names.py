@@ -17,6 +17,12 @@ _ENCODED_FLOATS: Final[dict[int, str]] = {
     FPEncoding.Float4E2M1EXT: "f4e2m1",
     FPEncoding.MXInt8EXT: "mxint8",
 }
+#: A module declares each of these once, so its id adds nothing.
+_UNIQUE: Final[dict[int, str]] = {
+    Op.TypeSampler: "sampler",
+    Op.TypeAccelerationStructureKHR: "accelerationStructure",
+    Op.TypeRayQueryKHR: "rayQuery",
+}
 
 
 def type_name(type: Type, depth: int = 0) -> str:
@@ -31,6 +37,8 @@ def type_name(type: Type, depth: int = 0) -> str:
     if type.is_pointer:
         pointee = "untyped" if type.pointee is NO_TYPE else type_name(type.pointee, depth + 1)
         return f"ptr<{grammar.name_of('StorageClass', type.storage)}, {pointee}>"
+    if type.opcode in _UNIQUE:
+        return _UNIQUE[type.opcode]
     if type.element is NO_TYPE:
         return f"{type.opname} %{type.name or type.id}"
     return _container_name(type, type_name(type.element, depth + 1))
