@@ -62,6 +62,8 @@ def validator_options(args: argparse.Namespace) -> Options:
 
 
 def overrides(args: argparse.Namespace) -> Overrides:
+    if "" in (args.config, args.config_from, args.build_dir):
+        raise SetupError("--config, --config-from or --build-dir is given an empty path")
     if args.config and args.isolated:
         raise SetupError("--config and --isolated rule each other out")
     if args.build_dir and not args.config_from:
@@ -94,4 +96,4 @@ def runner(args: argparse.Namespace, progress: Callable[[int, int], None] | None
 
 
 def _path(given: str | None) -> Path | None:
-    return files.absolute(given) if given else None
+    return None if given is None else files.absolute(given)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from spvguard.device import dependencies, names
+from spvguard.device import names
 from spvguard.device.built_in import built_in_names
 from spvguard.device.enablers import is_property
 from spvguard.device.export import feature_name, limit_name
@@ -19,26 +19,21 @@ def with_limits(device: Device, limits: dict[str, Any]) -> Device:
     return device._replace(limits={**device.limits, **limits})
 
 
-def with_option(device: Device, option: str) -> Device | None:
-    """With the extensions that it rests on too. None if the device's version is too old for it."""
+def with_option(device: Device, option: str) -> Device:
+    """A feature comes with an extension that provides it, or else with its version."""
     if is_property(option):
         key, _, flag = option.partition("=")
         flags = tuple(sorted({*(limit_of(device, key) or ()), flag})) if flag else None
         return with_limits(device, {key: flags or True})
-    is_feature = option in FEATURES
-    lacking = dependencies.for_feature if is_feature else dependencies.for_extension
-    extensions = lacking(option, device.api_version or names.NEWEST, device.extensions)
-    if extensions is None:
-        return None
-    features = device.features | {option} if is_feature else device.features
-    return device._replace(extensions=device.extensions.union(extensions), features=features)
-
-
-def upgraded(device: Device, option: str) -> Device:
-    """`with_option` at the lowest version that allows it, from the device's own on."""
-    versions = [each for each in names.VERSIONS.values() if each >= (device.api_version or each)]
-    ways = (with_option(device._replace(api_version=each), option) for each in sorted(versions))
-    return next(filter(None, ways), device)
+    if option not in FEATURES:
+        return device._replace(extensions=device.extensions | {option})
+    device = device._replace(features=device.features | {option})
+    if names.is_provided(FEATURES[option], device.api_version, device.extensions):
+        return device
+    provider = min(FEATURES[option].split(), key=lambda each: each in names.VERSIONS)
+    if provider in names.VERSIONS:
+        return device._replace(api_version=names.VERSIONS[provider])
+    return device._replace(extensions=device.extensions | {provider})
 
 
 def advice(device: Device, better: Device) -> str:

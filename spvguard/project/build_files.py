@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import Final
 
 from spvguard.errors import SetupError
 from spvguard.project import files
@@ -12,17 +13,30 @@ from spvguard.project.project import BASELINE_NAME
 from spvguard.project.scope import MODULE_SUFFIXES
 from spvguard.spirv.decoder import has_magic
 
+#: Of shader source, and of the files that hold modules as C arrays.
+_SOURCE_SUFFIXES: Final = (
+    "glsl hlsl hlsli fx slang wgsl vert tesc tese geom frag comp task mesh "
+    "rgen rint rahit rchit rmiss rcall h hpp inc"
+)
+
 
 def refuse_to_overwrite_an_input(path: Path, option: str) -> None:
     if path.name.lower() in (CONFIG_NAME, PYPROJECT_NAME, BASELINE_NAME) and path.exists():
         raise SetupError(f"{option} {files.display(path)}: this would write over your settings")
-    is_shader = path.name.lower().endswith(MODULE_SUFFIXES)
+    if _is_shader(path):
+        raise SetupError(f"{option} {files.display(path)}: this would write over a shader")
+
+
+def _is_shader(path: Path) -> bool:
+    if path.name.lower().endswith(MODULE_SUFFIXES):
+        return True
     with suppress(OSError):
         if path.is_file():
             with path.open("rb") as file:
-                is_shader = has_magic(file.read(4)) or is_shader
-    if is_shader:
-        raise SetupError(f"{option} {files.display(path)}: this would write over a shader")
+                return path.suffix[1:].lower() in _SOURCE_SUFFIXES.split() or has_magic(
+                    file.read(4)
+                )
+    return False
 
 
 def remove_stamp(path: Path) -> None:

@@ -122,6 +122,21 @@ class Project:
                 self.devices(scope, list(config.content.profile), config.top)
             self._verified.add(scope)
 
+    def unmatched(self, walked: Sequence[Path]) -> list[str]:
+        """Notices about the tables that point into these folders, and apply to nothing there."""
+        places = [self.folder_place(folder) for folder in walked]
+        # With --config-from, a folder may exist in the build tree alone.
+        lost = self.lookup.lost_tables() if places and not self.overrides.config_from else {}
+        notices = [
+            f"{layer.origin}: there is no such folder"
+            for folder, layers in lost.items()
+            if any(map(folder.is_relative_to, places))
+            for layer in layers
+        ]
+        for tables in (self.specializations, self.pipelines):
+            notices += tables.unmatched(places) if tables else []
+        return notices
+
     def partners(self, path: Path) -> set[Path]:
         """The other stages of a module's pipelines. Neither it nor they need exist."""
         scope = self.scope(path.parent)

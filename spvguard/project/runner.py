@@ -72,10 +72,7 @@ class Runner:
             theirs = Baselines(project, [job for job, _, _ in others], ())
             reports += [theirs.apply(*each) for each in others]
             reports.sort(key=lambda report: report.path)
-        places = [project.folder_place(folder) for folder in folders]
-        for tables in (project.specializations, project.pipelines):
-            notices += tables.unmatched(places) if tables else []
-        return Report(reports, baselines.notices() + notices)
+        return Report(reports, baselines.notices() + notices + project.unmatched(folders))
 
     def judge(self, project: Project, jobs: Sequence[Job]) -> _Judged:
         """Without the baseline: each job with its report and its `Outcome.digest`."""

@@ -78,6 +78,16 @@ class Lookup:
             self._scopes[layers] = Scope(chain.configs, layers)
         return self._scopes[layers]
 
+    def lost_tables(self) -> dict[Path, list[Layer]]:
+        """The [directory] tables of the configs read so far whose folders do not exist."""
+        configs = {each.path: each for scope in self._scopes.values() for each in scope.configs}
+        lost: dict[Path, list[Layer]] = {}
+        for _, config in sorted(configs.items()):
+            for folder, layers in config.directories.items():
+                if not os.path.isdir(folder):
+                    lost.setdefault(folder, []).extend(layers)
+        return lost
+
     def candidates(self, folder: Path) -> list[Path]:
         """Where a config would govern the folder, whether one is there or not. Reads nothing."""
         if not self._searches:

@@ -97,9 +97,27 @@ def test_no_option_writes_over_a_config(project, cli, command):
     assert Path("spvguard.toml").read_text() == "root = true"
 
 
+@pytest.mark.parametrize("name", ["lit.FRAG", "lit.hlsl", "lit.spv.h"])
+def test_no_option_writes_over_shader_source(project, cli, name):
+    project({name: "// source", "m.spv": GOOD})
+    assert cli("check", "--stamp", name).code == cli("check", "--output", name).code == 2
+    assert Path(name).read_text() == "// source"
+
+
+def test_a_table_for_a_misspelt_folder_is_pointed_out(project, cli):
+    project({"spvguard.toml": "[directory.shader]\n[directory.shaders]", "shaders/m.spv": GOOD})
+    run = cli("check")
+    assert run.code == 0
+    assert run.out.startswith(
+        'spvguard.toml [directory."shader"]: there is no such folder\nChecked'
+    )
+    assert "no such folder" not in cli("check", "shaders").out
+
+
 def test_an_unset_shell_variable_is_not_the_working_directory(project, cli):
     project({"m.spv": GOOD})
     assert cli("check", "").code == cli("check", "--", "").code == 2
+    assert cli("check", "--config", "").code == 2
 
 
 def test_wildcards_are_expanded_where_the_shell_does_not(project, check, monkeypatch):

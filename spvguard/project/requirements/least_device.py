@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from spvguard.device import dependencies, names
+from spvguard.device.enablers import is_property
 from spvguard.device.model import Device
 from spvguard.device.remedies import with_limits, with_option
+from spvguard.device.tables.features import FEATURES
 from spvguard.project.requirements.survey import Reason, Wish
 from spvguard.rules.device.demands import AnyOf
 from spvguard.spirv.grammar import Version
@@ -64,9 +66,22 @@ def _granting(device: Device, wishes: Sequence[Wish]) -> Device:
         for wish in wishes:
             if _is_unmet(device, wish):
                 device = with_limits(device, wish.condition.demand.limits_wanted(device))
-                ways = (with_option(device, option) for option in _options(wish))
+                ways = (_with_dependencies(device, option) for option in _options(wish))
                 device = next(filter(None, ways), device)
     return device
+
+
+def _with_dependencies(device: Device, option: str) -> Device | None:
+    """With the option and the extensions that it rests on; None if the version is too old."""
+    if is_property(option):
+        return with_option(device, option)
+    is_feature = option in FEATURES
+    lacking = dependencies.for_feature if is_feature else dependencies.for_extension
+    extensions = lacking(option, _version(device), device.extensions)
+    if extensions is None:
+        return None
+    features = device.features | {option} if is_feature else device.features
+    return device._replace(extensions=device.extensions.union(extensions), features=features)
 
 
 def _without(device: Device, item: str) -> Device:

@@ -115,7 +115,7 @@ class _Flexible(Demand):
         return False
 
     def help(self, device: Device) -> str:
-        return f"{device.name} lists no such entry under {_FIXED} or {_FLEXIBLE}"
+        return f"the profile {device.name} lists no such entry under {_FIXED} or {_FLEXIBLE}"
 
 
 class _SubgroupSize(Demand):
@@ -131,7 +131,7 @@ class _SubgroupSize(Demand):
 
     def help(self, device: Device) -> str:
         key = self._key(device)
-        return f"{device.name} has {key} = {limit_of(device, key)}"
+        return f"the profile {device.name} has {key} = {limit_of(device, key)}"
 
     def _key(self, device: Device) -> str:
         return "minSubgroupSize" if "subgroupSizeControl" in device.features else "subgroupSize"

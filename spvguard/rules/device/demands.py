@@ -48,7 +48,7 @@ class AnyOf(Demand):
             )
         from spvguard.device import remedies
 
-        return remedies.advice(device, remedies.upgraded(device, self.remedy))
+        return remedies.advice(device, remedies.with_option(device, self.remedy))
 
 
 class Within(Demand):
@@ -80,7 +80,7 @@ class Within(Demand):
         source = "" if self.key in device.limits else ", as Vulkan guarantees"
         extra = f", and needs {needed}" if needed != self.amount else ""
         advice = remedies.advice(device, remedies.with_limits(device, self.limits_wanted(device)))
-        return f"{device.name} has {self._available(device)}{source}{extra}; {advice}"
+        return f"the profile {device.name} has {self._available(device)}{source}{extra}; {advice}"
 
     def limits_wanted(self, device: Device) -> dict[str, Any]:
         if self.axis is None:
@@ -109,5 +109,5 @@ class Accepted(Demand):
     def help(self, device: Device) -> str:
         value = limit_of(device, self.key)
         if isinstance(value, tuple):
-            return f"{device.name} lists no such entry under {self.key}"
-        return f"{device.name} has {self.key} = {value}"
+            return f"the profile {device.name} lists no such entry under {self.key}"
+        return f"the profile {device.name} has {self.key} = {value}"

@@ -31,5 +31,5 @@ def _mended(device: Device, unmet: list[AnyOf]) -> list[Device]:
     for demand in sorted(unmet, key=lambda each: len(each.options)):
         if demand.remedy in FEATURES or is_property(demand.remedy):
             key = demand.remedy.partition("=")[0]
-            found[key] = remedies.upgraded(found.get(key, device), demand.remedy)
+            found[key] = remedies.with_option(found.get(key, device), demand.remedy)
     return list(found.values())

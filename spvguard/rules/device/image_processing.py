@@ -33,6 +33,7 @@ _BLOCK_RULES: Final[dict[int, Rule]] = {
         SEARCHED_BLOCK_SIZE,
     ),
 }
+BLOCK_MATCHES: Final = frozenset(_BLOCK_RULES)
 
 
 def collect(needs: Needs) -> None:

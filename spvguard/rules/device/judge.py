@@ -9,7 +9,6 @@ from spvguard.rules.device import (
     cooperative_matrices,
     cooperative_vectors,
     float_controls,
-    hit_objects,
     image_processing,
     images,
     interfaces,
@@ -43,7 +42,6 @@ _TOPICS: Final = (
     cooperative_matrices.collect,
     cooperative_vectors.collect,
     vendor_limits.collect,
-    hit_objects.collect,
     image_processing.collect,
     run_time.collect,
 )

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Final
 
+from spvguard.analysis import descriptors
 from spvguard.analysis.arrays import lengths_of
-from spvguard.analysis.images import image_of
 from spvguard.analysis.interfaces import interface_of
 from spvguard.analysis.layout import extent, round_up
 from spvguard.analysis.pointers import data_type, used_globals
@@ -16,7 +16,7 @@ from spvguard.rules.device.demands import Within
 from spvguard.rules.device.interfaces import covered
 from spvguard.rules.device.needs import FEATURES, LIMITS, Needs
 from spvguard.spirv import stages
-from spvguard.spirv.enums import Decoration, Dim, Op, StorageClass
+from spvguard.spirv.enums import Decoration, Op, StorageClass
 from spvguard.spirv.grammar import Version
 from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import EntryPoint
@@ -68,6 +68,17 @@ _KINDS: Final = {
     "StorageImages": (DESCRIPTORS.tagged("03020"), "storage images"),
     "InputAttachments": (DESCRIPTORS.tagged("03021"), "input attachments"),
     "AccelerationStructures": (DESCRIPTORS.tagged("03571"), "acceleration structures"),
+}
+_COUNTED_AS: Final = {
+    descriptors.SAMPLER: "Samplers",
+    descriptors.UNIFORM_BUFFER: "UniformBuffers",
+    descriptors.STORAGE_BUFFER: "StorageBuffers",
+    descriptors.SAMPLED_IMAGE: "SampledImages",
+    descriptors.UNIFORM_TEXEL_BUFFER: "SampledImages",
+    descriptors.STORAGE_IMAGE: "StorageImages",
+    descriptors.STORAGE_TEXEL_BUFFER: "StorageImages",
+    descriptors.INPUT_ATTACHMENT: "InputAttachments",
+    descriptors.ACCELERATION_STRUCTURE: "AccelerationStructures",
 }
 _STORE_FEATURES: Final = {
     **dict.fromkeys(stages.FRAGMENT, (FRAGMENT_STORES, "fragmentStoresAndAtomics")),
@@ -180,26 +191,15 @@ def _occupy(bindings: _Bindings, place: tuple[int, int], count: int, variable: I
 
 
 def _kinds(variable: Instruction) -> tuple[str, ...]:
-    storage, type = variable.type.storage, data_type(variable).without_arrays
-    if storage == StorageClass.StorageBuffer or type.decoration(Decoration.BufferBlock):
-        return ("StorageBuffers",)
-    if storage == StorageClass.Uniform:
-        return ("UniformBuffers",)
-    if type.opcode == Op.TypeAccelerationStructureKHR:
-        return ("AccelerationStructures",)
-    image = image_of(type)
-    if image is None:
-        return ("Samplers",) if type.opcode == Op.TypeSampler else ()
-    if image.dim == Dim.SubpassData:
-        return ("InputAttachments",)
-    if type.opcode == Op.TypeSampledImage and image.dim != Dim.Buffer:
+    kind = descriptors.kind_of(variable)
+    is_combined = data_type(variable).without_arrays.opcode == Op.TypeSampledImage
+    if is_combined and kind == descriptors.SAMPLED_IMAGE:
         return "Samplers", "SampledImages"
-    return ("StorageImages",) if image.sampled == 2 else ("SampledImages",)
+    return (_COUNTED_AS[kind],) if kind in _COUNTED_AS else ()
 
 
 def _is_read_only(variable: Instruction) -> bool:
     block = data_type(variable).without_arrays
     marked = {each.member for each in block.decorations if each.kind == Decoration.NonWritable}
-    return bool(variable.decoration(Decoration.NonWritable)) or 0 < len(block.members) <= len(
-        marked
-    )
+    is_all_marked = 0 < len(block.members) <= len(marked)
+    return is_all_marked or bool(variable.decoration(Decoration.NonWritable))

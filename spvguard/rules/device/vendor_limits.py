@@ -1,13 +1,15 @@
-"""Tile shading, tensors, work graphs and wait queues."""
+"""Tile shading, tensors, work graphs, wait queues and hit objects."""
 
 from __future__ import annotations
 
 from typing import Final
 
-from spvguard.analysis.constants import default_count
+from spvguard.analysis.constants import constant_value, default_count
 from spvguard.analysis.layout import extent
 from spvguard.analysis.pointers import data_type, used_globals
+from spvguard.analysis.reachability import can_run
 from spvguard.rules.device.demands import Within
+from spvguard.rules.device.image_processing import BLOCK_MATCHES
 from spvguard.rules.device.needs import (
     FEATURES,
     LIMITS,
@@ -68,6 +70,12 @@ OUTPUT_NODES: Final = PAYLOAD_COUNT.tagged("09197")
 WAIT_QUEUES: Final = LIMITS.rule(
     "device-wait-queues", "A loop asks for at most maxShaderWaitQueues wait queues.", "12426"
 )
+RECORD_INDEX: Final = LIMITS.rule(
+    "hit-object-record-index",
+    "The shader binding table index given to a hit object is within the device's limit.",
+    vuid="11888",
+    fix="Use a smaller index, or raise the limit in the profile if the device allows it.",
+)
 
 _TILE_STAGES: Final = {
     ExecutionModel.GLCompute: (TILE_COMPUTE, "tileShading"),
@@ -75,10 +83,8 @@ _TILE_STAGES: Final = {
 }
 _TILE_RATE_RULES: Final = TILE_RATE, TILE_RATE.tagged("10703")
 _TEXEL_POINTERS: Final = opcodes.named("ImageTexelPointer UntypedImageTexelPointerEXT")
-_IMAGE_PROCESSING: Final = opcodes.named(
-    "ImageSampleWeightedQCOM ImageBoxFilterQCOM ImageBlockMatchSSDQCOM ImageBlockMatchSADQCOM "
-    "ImageBlockMatchWindowSSDQCOM ImageBlockMatchWindowSADQCOM ImageBlockMatchGatherSSDQCOM "
-    "ImageBlockMatchGatherSADQCOM"
+_IMAGE_PROCESSING: Final = BLOCK_MATCHES | opcodes.named(
+    "ImageSampleWeightedQCOM ImageBoxFilterQCOM"
 )
 _PAYLOAD_SIZE: Final = "maxExecutionGraphShaderPayloadSize"
 
@@ -96,6 +102,16 @@ def collect(needs: Needs) -> None:
             for count in inst.mask_parameters(2).get(LoopControl.MultipleWaitQueuesQCOM, ()):
                 what = f"the loop asks for {count} wait queues"
                 needs.within(WAIT_QUEUES, inst, what, Within("maxShaderWaitQueues", count))
+    for inst in needs.module.all(Op.HitObjectSetShaderBindingTableRecordIndexEXT):
+        _record_index(needs, inst)
+
+
+def _record_index(needs: Needs, inst: Instruction) -> None:
+    index = constant_value(needs.module, inst.operands[1])
+    if isinstance(index, int) and can_run(needs.module, inst):
+        index &= 0xFFFFFFFF
+        what = f"the hit object is given the record index {index}"
+        needs.within(RECORD_INDEX, inst, what, Within("maxShaderBindingTableRecordIndex", index))
 
 
 def _tile_shading(needs: Needs) -> None:
