@@ -1298,6 +1298,7 @@ memory-small-number
 memory-type
 memory-unsized
 mesh-counts-repeated
+mesh-index-guarded
 mesh-launch-skipped
 mesh-mixed-models
 mesh-operand

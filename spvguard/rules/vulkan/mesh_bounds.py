@@ -7,16 +7,18 @@ from typing import Final
 from spvguard.analysis import builtins
 from spvguard.analysis.accesses import Access, accesses
 from spvguard.analysis.constants import constant_value, part_of
+from spvguard.analysis.control_flow import graph_of
 from spvguard.analysis.meshes import first_set_by, output_settings
 from spvguard.analysis.pointers import data_type, used_globals
 from spvguard.analysis.reachability import can_run
+from spvguard.diagnostic import WARNING
 from spvguard.rules.context import Context
 from spvguard.rules.extensions.mesh import MESH
 from spvguard.rules.registry import checks
 from spvguard.rules.rule import Rule
 from spvguard.spirv.enums import BuiltIn, Decoration, Op, StorageClass
 from spvguard.spirv.instruction import Instruction
-from spvguard.spirv.module import EntryPoint, Module
+from spvguard.spirv.module import Block, EntryPoint, Module
 
 PRIMITIVE_INDEX: Final = MESH.rule(
     "mesh-primitive-index",
@@ -28,6 +30,13 @@ VERTEX_INDEX: Final = MESH.rule(
     "mesh-vertex-index",
     "A primitive is made of vertices below the vertex count that the shader sets.",
     fix="Raise the vertex count that SetMeshOutputs gets, or correct the index.",
+)
+GUARDED_INDEX: Final = MESH.rule(
+    "mesh-index-guarded",
+    "Code that may not run has a constant index beyond the counts that the shader sets. That is "
+    "sound only if its condition never holds, as in the unused steps of an unrolled loop.",
+    fix="Raise the count that SetMeshOutputs gets, or remove the write.",
+    severity=WARNING,
 )
 
 _INDEX_ARRAYS: Final = {
@@ -60,7 +69,33 @@ class _Bound:
                 f"but {self.entry} sets a {self.noun} count of {self.count}"
             )
             related = [(self.inst, "the count is set here")]
+            rule = rule if self._is_certain(cx.module, access.inst) else GUARDED_INDEX
             cx.report(rule, access.inst, message, related=related, entry=self.entry)
+
+    def _is_certain(self, module: Module, write: Instruction) -> bool:
+        """Whether no condition can let the count be set and skip the write."""
+        return write.block is self.inst.block or (
+            write.function is self.entry.function and write.block in module.fact(_unavoidable)
+        )
+
+
+def _unavoidable(module: Module) -> set[Block]:
+    """The blocks that lie on every path through their function."""
+    found: set[Block] = set()
+    for function in module.functions:
+        graph = graph_of(module, function)
+        if graph is None:
+            continue
+        tree = graph.dominators
+        exits = [block for block in tree.order if not graph.successors[block]]
+        common = exits[0] if exits else 0
+        for block in exits:
+            while not tree.dominates(common, block):
+                common = tree.immediate[common]
+        while common >= 0:
+            found.add(function.blocks[common])
+            common = tree.immediate[common]
+    return found
 
 
 @checks(Op.SetMeshOutputsEXT)

@@ -17,7 +17,7 @@ from spvguard.spirv.enums import Op, StorageClass
 from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import EntryPoint, Function, Module
 
-# Warnings, since compilers pass such code through, and neither peer objects to it.
+# Warnings, since compilers pass such code through, and neither spirv-val nor the layers object.
 WRITTEN_EARLY: Final = MESH.rule(
     "mesh-written-early",
     "A mesh shader sets its output counts before it writes an output.",

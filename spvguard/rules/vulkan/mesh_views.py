@@ -10,6 +10,7 @@ from spvguard.analysis.dependence import dependents
 from spvguard.analysis.meshes import first_set_by, output_settings
 from spvguard.analysis.pointers import used_globals
 from spvguard.analysis.reachability import can_run
+from spvguard.diagnostic import WARNING
 from spvguard.rules.context import Context
 from spvguard.rules.extensions.mesh import MESH
 from spvguard.rules.registry import checks
@@ -30,8 +31,9 @@ PRIMITIVE_PLACE: Final = COUNTS.tagged(
 PRIMITIVE_VALUE: Final = COUNTS.tagged(
     "07110", "A primitive is made of the same vertices in every view."
 )
+# A warning, because compilers keep tables of constants in Private variables.
 MEMORY_INDEX: Final = COUNTS.tagged(
-    "07111", "A mesh shader does not index Workgroup or Private variables by the view."
+    "07111", "A mesh shader does not index Workgroup or Private variables by the view.", WARNING
 )
 
 _INDEX_ARRAYS: Final = builtins.named(

@@ -4,6 +4,7 @@ from typing import Final, NamedTuple
 
 from spvguard.analysis.layout import SCALAR, Layout, measures
 from spvguard.analysis.pointers import data_type
+from spvguard.diagnostic import WARNING
 from spvguard.rules.context import Context
 from spvguard.rules.core.decorations.topic import declared
 from spvguard.rules.registry import checks
@@ -36,8 +37,9 @@ ALIGNMENT: Final = _FEEDBACK.rule(
 WIDE_ALIGNMENT: Final = ALIGNMENT.tagged(
     "04687", "A captured output with 64-bit numbers is at a multiple of 8 bytes."
 )
+# A warning, because glslang aligns each member that has its own xfb_offset, but not the block.
 BLOCK_START: Final = ALIGNMENT.tagged(
-    "04690", "A block that captures a 64-bit member starts at a multiple of 8 bytes."
+    "04690", "A block that captures a 64-bit member starts at a multiple of 8 bytes.", WARNING
 )
 BLOCK_SIZE: Final = ALIGNMENT.tagged(
     "04689", "A block that captures a 64-bit member has a stride that is a multiple of 8 bytes."
