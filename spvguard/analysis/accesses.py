@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final, NamedTuple
 
-from spvguard.analysis.pointers import base_of
+from spvguard.analysis.pointers import base_of, chain_start
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import ExtInst, Instruction
@@ -15,16 +15,6 @@ KEPT_INDICES: Final = 4
 _COPIES: Final = opcodes.named("CopyMemory CopyMemorySized")
 _STORES: Final = opcodes.named("Store AtomicStore")
 _LOADS: Final = opcodes.named("Load AtomicLoad")
-_FIRST_INDEX: Final = {
-    Op.AccessChain: 1,
-    Op.InBoundsAccessChain: 1,
-    Op.PtrAccessChain: 2,
-    Op.InBoundsPtrAccessChain: 2,
-    Op.UntypedAccessChainKHR: 2,
-    Op.UntypedInBoundsAccessChainKHR: 2,
-    Op.UntypedPtrAccessChainKHR: 3,
-    Op.UntypedInBoundsPtrAccessChainKHR: 3,
-}
 
 Indices = tuple[Instruction, ...]
 
@@ -44,17 +34,10 @@ class Access(NamedTuple):
 
 def accesses(module: Module, variable: Instruction) -> list[Access]:
     """In module order; found through access chains, copies and the arguments of calls."""
-    known = module.fact(_by_variable)
-    if variable not in known:
-        known[variable] = sorted(_find(variable), key=lambda access: access.inst.index)
-    return known[variable]
+    return module.fact_for(_find, variable)
 
 
-def _by_variable(module: Module) -> dict[Instruction, list[Access]]:
-    return {}
-
-
-def _find(variable: Instruction) -> list[Access]:
+def _find(_: Module, variable: Instruction) -> list[Access]:
     found: list[Access] = []
     seen = {variable}
     pending: list[tuple[Instruction, Indices]] = [(variable, ())]
@@ -70,14 +53,14 @@ def _find(variable: Instruction) -> list[Access]:
             reads, writes = _effect(user, pointer)
             if reads or writes:
                 found.append(Access(user, indices, reads, writes))
-    return found
+    return sorted(found, key=lambda access: access.inst.index)
 
 
 def _derived_pointers(
     user: Instruction, pointer: Instruction
 ) -> list[tuple[Instruction, list[Instruction]]]:
     if base_of(user) is pointer:
-        return [(user, user.operands[_FIRST_INDEX.get(user.opcode, 1) :])]
+        return [(user, [] if user.opcode == Op.CopyObject else chain_start(user)[1])]
     if user.opcode == Op.FunctionCall and user.operands[0].opcode == Op.Function:
         passed = zip(user.operands[0].function.parameters, user.operands[1:], strict=False)
         return [(parameter, []) for parameter, argument in passed if argument is pointer]

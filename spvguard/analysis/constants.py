@@ -20,9 +20,6 @@ _LONGEST_TUPLE: Final = 16
 _MOST_COPIED: Final = 256
 _SETTABLE: Final = opcodes.named("SpecConstant SpecConstantTrue SpecConstantFalse")
 _COMPOSITES: Final = opcodes.named("ConstantComposite SpecConstantComposite")
-_REPLICATES: Final = opcodes.named(
-    "ConstantCompositeReplicateEXT SpecConstantCompositeReplicateEXT"
-)
 _OPERATIONS: Final = operations.COMPONENTWISE | opcodes.named(
     "Select CompositeExtract CompositeInsert VectorShuffle CopyObject"
 )
@@ -122,7 +119,7 @@ class Folder:
             return (
                 tuple([known.get(each) for each in inst.operands]) if not type.is_scalar else None
             )
-        if opcode in _REPLICATES:
+        if opcode in opcodes.REPLICATES:
             return self._repeat(type, known.get(inst.operands[0]))
         if opcode == Op.SpecConstantOp:
             return self._operate(inst.operands[0], type, inst.operands[1:])
@@ -164,7 +161,7 @@ class Folder:
 
 def _sources(inst: Instruction) -> list[Instruction]:
     """What a value is worked out from. Only earlier instructions count, so there is no cycle."""
-    sized_by_type = inst.opcode == Op.ConstantNull or inst.opcode in _REPLICATES
+    sized_by_type = inst.opcode == Op.ConstantNull or inst.opcode in opcodes.REPLICATES
     sources = [*inst.refs, inst.type] if sized_by_type else inst.refs
     return [each for each in sources if each.index < inst.index]
 

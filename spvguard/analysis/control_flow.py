@@ -62,14 +62,7 @@ class Graph:
 
 def graph_of(module: Module, function: Function) -> Graph | None:
     """None without a body, or where a faulty block, branch or merge leaves the graph in doubt."""
-    graphs = module.fact(_graphs)
-    if function not in graphs:
-        graphs[function] = _build(function) if function.blocks and not function.broken else None
-    return graphs[function]
-
-
-def _graphs(_: Module) -> dict[Function, Graph | None]:
-    return {}
+    return module.fact_for(_build, function)
 
 
 def terminator_of(block: Block) -> Instruction | None:
@@ -92,7 +85,9 @@ def labels_of(inst: Instruction) -> list[Instruction]:
     return operands[1::2] if opcode == Op.Switch else []
 
 
-def _build(function: Function) -> Graph | None:
+def _build(_: Module, function: Function) -> Graph | None:
+    if function.broken or not function.blocks:
+        return None
     graph = Graph(function)
     numbers = {block.label: block.number for block in function.blocks}
     for block in function.blocks:

@@ -58,19 +58,17 @@ class Interface(NamedTuple):
 
 def interface_of(module: Module, entry: EntryPoint, at_defaults: bool = True) -> Interface:
     """A length that a specialization constant gives is its default if `at_defaults`, else 1."""
-    known = module.fact(_known_interfaces)
-    if (entry, at_defaults) not in known:
-        found = known[entry, at_defaults] = Interface([], [])
-        for variable in dict.fromkeys(entry.interface):
-            storage = variable.type.storage
-            if storage in (StorageClass.Input, StorageClass.Output) and _is_user_defined(variable):
-                side = found.inputs if storage == StorageClass.Input else found.outputs
-                side.append(_describe(module, entry.model, variable, at_defaults))
-    return known[entry, at_defaults]
+    return module.fact_for(_interface, entry, at_defaults)
 
 
-def _known_interfaces(module: Module) -> dict[tuple[EntryPoint, bool], Interface]:
-    return {}
+def _interface(module: Module, entry: EntryPoint, at_defaults: bool) -> Interface:
+    found = Interface([], [])
+    for variable in dict.fromkeys(entry.interface):
+        storage = variable.type.storage
+        if storage in (StorageClass.Input, StorageClass.Output) and _is_user_defined(variable):
+            side = found.inputs if storage == StorageClass.Input else found.outputs
+            side.append(_describe(module, entry.model, variable, at_defaults))
+    return found
 
 
 def _is_user_defined(variable: Instruction) -> bool:
@@ -105,7 +103,7 @@ def _describe(
     arrayed = type.is_array and is_arrayed(model, variable)
     if arrayed:
         type = type.element
-    counts = module.fact(_counts_at_defaults if at_defaults else _certain_counts)
+    counts = module.fact_for(_location_counts, at_defaults)
     slots = []
     if location := variable.decoration(Decoration.Location):
         slots = _slots(location, type, counts.get(type, 0))
@@ -141,20 +139,7 @@ def _words(type: Type) -> int:
     return type.count * (2 if type.width == 64 else 1) if type.is_scalar or type.is_vector else 0
 
 
-def location_count(module: Module, type: Type) -> int:
-    """The locations that a value of this type takes, at the default specialization."""
-    return module.fact(_counts_at_defaults).get(type, 0)
-
-
-def _counts_at_defaults(module: Module) -> dict[Type, int]:
-    return _counts(module, at_defaults=True)
-
-
-def _certain_counts(module: Module) -> dict[Type, int]:
-    return _counts(module, at_defaults=False)
-
-
-def _counts(module: Module, at_defaults: bool) -> dict[Type, int]:
+def _location_counts(module: Module, at_defaults: bool) -> dict[Type, int]:
     counts: dict[Type, int] = {}
     for type in module.types:
         if type.broken:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Final, NamedTuple
 
 from spvguard.analysis.constants import default_count
+from spvguard.spirv import opcodes
 from spvguard.spirv.enums import AddressingModel, Decoration, Op
 from spvguard.spirv.instruction import Type
 from spvguard.spirv.module import Module
@@ -182,7 +183,7 @@ class Measures:
         return Measure(size, size)
 
     def _descriptor(self, type: Type) -> Measure:
-        if type.opcode in (Op.TypeImage, Op.TypeSampler, Op.TypeSampledImage):
+        if type.opcode in opcodes.HANDLES:
             for mode in self._module.all(Op.SamplerImageAddressingModeNV):
                 size = max(1, mode.operands[0] // 8)
                 return Measure(size, size)
@@ -194,14 +195,7 @@ class Measures:
 
 def measures(module: Module, layout: Layout, at_defaults: bool = False) -> Measures:
     """A length that a specialization constant gives is its default if `at_defaults`, else 0."""
-    known = module.fact(_known_measures)
-    if (layout, at_defaults) not in known:
-        known[layout, at_defaults] = Measures(module, layout, at_defaults)
-    return known[layout, at_defaults]
-
-
-def _known_measures(module: Module) -> dict[tuple[Layout, bool], Measures]:
-    return {}
+    return module.fact_for(Measures, layout, at_defaults)
 
 
 def extent(module: Module, type: Type, rules: str = STD430) -> int:

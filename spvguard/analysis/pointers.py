@@ -23,7 +23,8 @@ VARIABLE_POINTER_CAPABILITY: Final[dict[int, int]] = {
     StorageClass.Workgroup: Capability.VariablePointers,
 }
 _LOGICAL_MODELS: Final = (AddressingModel.Logical, AddressingModel.PhysicalStorageBuffer64)
-_INDEXABLE: Final = opcodes.named(
+#: The composites whose parts all have one type.
+INDEXABLE: Final = opcodes.named(
     "TypeVector TypeVectorIdEXT TypeMatrix TypeArray TypeRuntimeArray TypeCooperativeMatrixKHR "
     "TypeCooperativeMatrixNV TypeNodePayloadArrayAMDX"
 )
@@ -55,7 +56,7 @@ def indexed_type(composite: Type, index: Instruction) -> Type:
         member = index.value
         is_member = member is not None and 0 <= member < len(composite.members)
         return composite.members[member] if is_member else NO_TYPE
-    return composite.element if composite.opcode in _INDEXABLE else NO_TYPE
+    return composite.element if composite.opcode in INDEXABLE else NO_TYPE
 
 
 def chain_start(chain: Instruction) -> tuple[Type, list[Instruction]]:

@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from spvguard.analysis.containment import types_leading_to
+from spvguard.analysis.nesting import types_leading_to
 from spvguard.spirv.enums import Capability, StorageClass
 from spvguard.spirv.instruction import Type
 from spvguard.spirv.module import Module

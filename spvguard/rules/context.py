@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from spvguard.device.model import Device
 from spvguard.options import LIMITS
 from spvguard.rules.rule import Rule
+from spvguard.rules.wording import Note, any_of, run_by
 from spvguard.settings import Target
-from spvguard.spirv import environment, grammar
+from spvguard.spirv import environment
 from spvguard.spirv.environment import Environment
 from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import EntryPoint, Module
-
-Note = tuple[Instruction, str]
 
 
 class Finding(NamedTuple):
@@ -36,7 +35,6 @@ class Context:
         self.module = module
         self.vulkan = target.env.family == environment.VULKAN
         self.opencl = target.env.family == environment.OPENCL
-        self.opengl = target.env.family == environment.OPENGL
         self.findings: list[Finding] = []
         self.target_was_read = False
         self._target = target
@@ -98,22 +96,3 @@ class Context:
                 only = any_of("ExecutionModel", allowed)
                 message = f"{what or inst.opname} is for {only} shaders only, but {entry} runs it"
                 self.report(rule, inst, message, related=run_by(inst, entry), entry=entry)
-
-
-def run_by(inst: Instruction, entry: EntryPoint) -> list[Note]:
-    """Notes that lead from an entry point to an instruction that it runs."""
-    notes = [(entry.function.inst, f"{entry} starts here")]
-    if inst.function is not None and inst.function is not entry.function:
-        notes.append((inst.function.inst, f"it calls {inst.function}"))
-    return notes
-
-
-def either(words: Iterable[object], conjunction: str = "or") -> str:
-    """A list in prose: "a, b or c"."""
-    *most, last = map(str, words)
-    return f"{', '.join(most)} {conjunction} {last}" if most else last
-
-
-def any_of(kind: str, values: Iterable[int]) -> str:
-    """Enumerants in prose: "Input or Output"."""
-    return either(grammar.name_of(kind, value) for value in sorted(values))

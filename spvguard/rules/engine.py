@@ -57,6 +57,9 @@ class _Run:
         for opcode, instructions in module.by_opcode.items():
             if opcode not in registry.DECLARATIONS and (wanted := checks[opcode]):
                 self.apply(wanted, instructions)
+        for variable in module.globals:
+            if wanted := checks["storage", variable.operands[0]]:
+                self.apply(wanted, (variable,))
         for name, extended in _extended_by_name(module).items():
             self.apply(checks[name], extended)
         for kind, applied in module.annotations.items():
@@ -66,7 +69,10 @@ class _Run:
         self.apply(checks[registry.FUNCTION], functions)
         entries = [e for e in module.entry_points if not (e.inst.broken or e.function.inst.broken)]
         self.apply(checks[registry.ENTRY_POINT], entries)
+        for entry in entries:
+            self.apply(checks.for_any("mode", entry.modes), [entry])
         self.apply(checks[registry.MODULE], [module])
+        self.apply(checks.for_any("capability", sorted(module.capabilities)), [module])
 
     def apply(self, checks: list[Check], subjects: Sequence[Any]) -> None:
         cx, findings = self.cx, self.cx.findings

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Mapping
 from typing import Final
 
-from spvguard.rules.context import Context, either
+from spvguard.rules.context import Context
 from spvguard.rules.rule import Rule
-from spvguard.rules.signatures import defined_here
+from spvguard.rules.wording import defined_here, either, role_of
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import ExtInst, Instruction, Type
 
@@ -68,9 +68,7 @@ def expect_role(cx: Context, rule: Rule, inst: Instruction, position: int, role:
     if role.accepts(operand):
         return True
     found = f"the type {operand}" if isinstance(operand, Type) else f"{operand}, {_origin(operand)}"
-    message = (
-        f"'{inst.operand_name(position)}' of {inst.opname} must be {role.text}, but is {found}"
-    )
+    message = f"{role_of(inst, position)} must be {role.text}, but is {found}"
     cx.report(rule, inst, message, related=defined_here(operand))
     return False
 

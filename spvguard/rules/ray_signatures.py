@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import Final
 
-from spvguard.rules.context import Context, any_of
+from spvguard.rules.context import Context
 from spvguard.rules.registry import register
 from spvguard.rules.rule import Rule
 from spvguard.rules.signatures import (
@@ -18,12 +18,10 @@ from spvguard.rules.signatures import (
     components,
     of_opcode,
 )
-from spvguard.spirv import opcodes, stages
+from spvguard.rules.wording import any_of, defined_here, role_of
+from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Op, StorageClass
 from spvguard.spirv.instruction import Instruction
-
-#: The stages that can start a ray.
-TRACING_STAGES: Final = stages.named("RayGenerationKHR ClosestHitKHR MissKHR")
 
 #: Memory that passes between shaders as a whole variable, never in part.
 _EXCHANGED: Final = frozenset(
@@ -81,7 +79,7 @@ def checks_ray_signatures(
     table: Mapping[str, Signature],
 ) -> None:
     """As `checks_signatures`, for instructions that only the `allowed` stages may run."""
-    signatures = {op: row for names, row in table.items() for op in opcodes.named(names)}
+    signatures = opcodes.expand(table)
 
     def ray_instruction(cx: Context, inst: Instruction) -> None:
         cx.require_stage(stage_rule, inst, allowed)
@@ -89,8 +87,8 @@ def checks_ray_signatures(
             return
         for position, operand in enumerate(inst.operands):
             if operand.type.storage in _EXCHANGED and operand.opcode != Op.Variable:
-                role = f"'{inst.operand_name(position)}' of {inst.opname}"
+                role = role_of(inst, position)
                 message = f"{operand} is an {operand.opname}, but {role} must be a whole variable"
-                cx.report(type_rule, inst, message, related=[(operand, "it is defined here")])
+                cx.report(type_rule, inst, message, related=defined_here(operand))
 
     register(ray_instruction, tuple(signatures), module)

@@ -6,7 +6,7 @@ A generated index says which files to import for a trigger, so a run loads only 
 from __future__ import annotations
 
 import importlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 from typing import TYPE_CHECKING, Any, Final, TypeVar
 
@@ -20,13 +20,12 @@ Check = Callable[["Context", Any], None]
 Trigger = object
 _Check = TypeVar("_Check", bound=Check)
 
-# What a check can wait for, beside an opcode, a Decoration or an extended set.
+# What a check can wait for, beside an opcode, an enumerant or an extended instruction.
 STRUCTURE: Final = "structure"
 FUNCTION: Final = "function"
 ENTRY_POINT: Final = "entry point"
 MODULE: Final = "module"
 
-PACKAGES: Final = ("core", "extensions", "vulkan", "opencl", "device", "pipeline")
 DECLARATIONS: Final = opcodes.TYPES | opcodes.CONSTANTS
 
 _PREFIX: Final = "spvguard.rules."
@@ -64,6 +63,21 @@ def checks_decoration(*decorations: int) -> Callable[[_Check], _Check]:
     return _on(*[("decoration", each) for each in decorations])
 
 
+def checks_storage(*classes: int) -> Callable[[_Check], _Check]:
+    """For each global variable in one of these storage classes."""
+    return _on(*[("storage", each) for each in classes])
+
+
+def checks_mode(*modes: int) -> Callable[[_Check], _Check]:
+    """For each EntryPoint that has any of these execution modes."""
+    return _on(*[("mode", each) for each in modes])
+
+
+def checks_capability(*capabilities: int) -> Callable[[_Check], _Check]:
+    """For the Module, last of all, if it declares or implies any of these capabilities."""
+    return _on(*[("capability", each) for each in capabilities])
+
+
 def checks_structure(check: _Check) -> _Check:
     """For the Module, before all else: rejects what other checks could not work on."""
     return _on(STRUCTURE)(check)
@@ -79,7 +93,7 @@ def checks_entry_point(check: _Check) -> _Check:
 
 
 def checks_module(check: _Check) -> _Check:
-    """For the Module, after all else."""
+    """For the Module, after its instructions, functions and entry points."""
     return _on(MODULE)(check)
 
 
@@ -94,6 +108,14 @@ class Checks:
         if trigger not in self._known:
             self._known[trigger] = self._load(trigger)
         return self._known[trigger]
+
+    def for_any(self, kind: str, enumerants: Iterable[int]) -> list[Check]:
+        """Those that wait for any of these modes or capabilities, each once."""
+        found: list[Check] = []
+        for enumerant in enumerants:
+            if wanted := self[kind, enumerant]:
+                found += [check for check in wanted if check not in found]
+        return found
 
     def _load(self, trigger: Trigger) -> list[Check]:
         for name in index.FILES.get(trigger, "").split():

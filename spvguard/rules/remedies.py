@@ -2,7 +2,8 @@
 
 from typing import Final
 
-from spvguard.rules.context import Context, either
+from spvguard.rules.context import Context
+from spvguard.rules.wording import capability_name, either
 from spvguard.spirv import environment, grammar
 from spvguard.spirv.enums import Capability
 from spvguard.spirv.environment import dotted
@@ -24,7 +25,7 @@ _PROVIDERS: Final[dict[str, tuple[str, grammar.Version | None]]] = {
 
 def declare(*capabilities: int) -> str:
     """Any one of these will do."""
-    return f"declare OpCapability {either(grammar.name_of('Capability', c) for c in capabilities)}"
+    return f"declare OpCapability {either(capability_name(c) for c in capabilities)}"
 
 
 def enable_feature(cx: Context, feature: str, switch: str = "") -> str:

@@ -2,9 +2,10 @@
 
 from typing import Final
 
-from spvguard.rules.context import Context, any_of
+from spvguard.rules.context import Context
 from spvguard.rules.remedies import declare
 from spvguard.rules.rule import SPIRV_SPEC, Rule, Topic
+from spvguard.rules.wording import any_of, defined_here
 from spvguard.spirv import grammar, stages
 from spvguard.spirv.enums import Capability, ExecutionModel, MemoryModel, Scope
 from spvguard.spirv.instruction import Instruction
@@ -75,7 +76,7 @@ def check_scope(cx: Context, inst: Instruction, scope: Instruction) -> int | Non
     if not problem and (value is None or Scope.CrossDevice <= value <= Scope.ShaderCallKHR):
         return value
     message = f"the scope {scope} of {inst.opname} {problem or 'is none of the defined scopes'}"
-    cx.report(OPERAND, inst, message, related=[(scope, f"{scope} is defined here")])
+    cx.report(OPERAND, inst, message, related=defined_here(scope))
     return None
 
 

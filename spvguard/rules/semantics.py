@@ -2,9 +2,10 @@
 
 from typing import Final
 
-from spvguard.rules.context import Context, any_of
+from spvguard.rules.context import Context
 from spvguard.rules.rule import SPIRV_SPEC, Rule, Topic
 from spvguard.rules.scopes import check_memory_scope, form_problem
+from spvguard.rules.wording import any_of, capability_name, defined_here
 from spvguard.spirv import grammar
 from spvguard.spirv.enums import Capability, MemoryModel, MemorySemantics, Op, Scope
 from spvguard.spirv.instruction import Instruction
@@ -120,7 +121,7 @@ def _check_semantics(
     operand: Instruction = inst.operands[position]
     if problem := form_problem(cx, operand):
         message = f"the semantics operand {operand} of {inst.opname} {problem}"
-        cx.report(OPERAND, inst, message, related=[(operand, f"{operand} is defined here")])
+        cx.report(OPERAND, inst, message, related=defined_here(operand))
         return None
     if operand.value is None:
         return None
@@ -173,7 +174,7 @@ def _order_fault(cx: Context, inst: Instruction, flags: int) -> _Fault | None:
 def _flag_fault(cx: Context, inst: Instruction, flags: int) -> _Fault | None:
     for flag, capability in _NEEDED.items():
         if flags & flag and not cx.module.has(capability):
-            name = grammar.name_of("Capability", capability)
+            name = capability_name(capability)
             return CAPABILITY, f"{_spelled(flag)} needs the {name} capability"
     if flags & MemorySemantics.MakeAvailable and not flags & _RELEASES:
         return AVAILABLE, "MakeAvailable needs Release or AcquireRelease"

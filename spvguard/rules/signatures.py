@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Final
 
-from spvguard.rules.context import Context, Note
+from spvguard.rules.context import Context
 from spvguard.rules.registry import register
 from spvguard.rules.rule import Rule
+from spvguard.rules.wording import defined_here, role_of
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import Instruction, Type
 
@@ -39,9 +40,12 @@ class Shape:
         return self.text.format(*types, result=inst.type)
 
 
-ANY: Final = Shape("anything", lambda t, _: True)
 VOID: Final = Shape("void", lambda t, _: t.opcode == Op.TypeVoid)
+NOT_VOID: Final = Shape("a type other than void", lambda t, _: t.opcode != Op.TypeVoid)
 POINTER: Final = Shape("a pointer", lambda t, _: t.is_pointer)
+UNTYPED_POINTER: Final = Shape(
+    "an untyped pointer", lambda t, _: t.opcode == Op.TypeUntypedPointerKHR
+)
 
 # A singular name is a scalar; a plural one is a scalar or a vector.
 BOOL: Final = Shape("a bool", lambda t, _: t.is_bool)
@@ -146,10 +150,6 @@ def float_encoding(type: Type) -> int | None:
     return encoding
 
 
-def defined_here(operand: Instruction) -> list[Note]:
-    return [(operand, f"{operand} is defined here")]
-
-
 def expect_result(cx: Context, rule: Rule, inst: Instruction, shape: Shape) -> bool:
     """Whether the result type has the shape; reports it if not."""
     if shape.accepts(inst.type, inst):
@@ -166,7 +166,7 @@ def expect_operand(
     operand: Instruction = inst.operands[position]
     if shape.accepts(operand.type, inst):
         return True
-    role = f"'{name or inst.operand_name(position)}' of {inst.opname}"
+    role = role_of(inst, position, name)
     message = f"{operand} is {operand.type}, but {role} must be {shape.describe(inst)}"
     cx.report(rule, inst, message, related=defined_here(operand))
     return False

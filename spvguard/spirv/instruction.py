@@ -159,13 +159,11 @@ class Annotation:
 _ONLY: Final = {opcode: frozenset([opcode]) for opcode in opcodes.TYPES | {Op.Nop}}
 _NO_TYPES: Final[frozenset[Any]] = frozenset()
 _VECTORS: Final = opcodes.named("TypeVector TypeVectorIdEXT")
-_ARRAYS: Final = opcodes.named("TypeArray TypeRuntimeArray")
-_POINTERS: Final = opcodes.named("TypePointer TypeUntypedPointerKHR")
 _COOPERATIVE_MATRICES: Final = opcodes.named("TypeCooperativeMatrixKHR TypeCooperativeMatrixNV")
 _NUMERIC_COMPOSITES: Final = _VECTORS | _COOPERATIVE_MATRICES | {Op.TypeMatrix}
 _WITH_ELEMENT: Final = (
     _NUMERIC_COMPOSITES
-    | _ARRAYS
+    | opcodes.ARRAYS
     | opcodes.named("TypeImage TypeSampledImage TypeTensorARM TypeNodePayloadArrayAMDX")
 )
 
@@ -195,10 +193,10 @@ class Type(Instruction):
         self.is_matrix = opcode == Op.TypeMatrix
         self.is_cooperative_matrix = opcode in _COOPERATIVE_MATRICES
         #: Sized or not.
-        self.is_array = opcode in _ARRAYS
+        self.is_array = opcode in opcodes.ARRAYS
         self.is_struct = opcode == Op.TypeStruct
         #: Typed or not.
-        self.is_pointer = opcode in _POINTERS
+        self.is_pointer = opcode in opcodes.POINTERS
         #: One step down: a component, column, array element, sampled type or image.
         self.element: Type = no_type
         #: The scalar of a scalar, vector, matrix or cooperative matrix.

@@ -129,6 +129,14 @@ class Module:
         fact: _Fact = self._facts[work_out]
         return fact
 
+    def fact_for(self, work_out: Callable[..., _Fact], *keys: object) -> _Fact:
+        """`work_out(module, *keys)`, computed on first use of these keys."""
+        question = work_out, keys
+        if question not in self._facts:
+            self._facts[question] = work_out(self, *keys)
+        fact: _Fact = self._facts[question]
+        return fact
+
     def values_of(self, type: Instruction) -> list[Instruction]:
         """The instructions that have this as their result type."""
         return self.fact(_values_by_type).get(type, [])

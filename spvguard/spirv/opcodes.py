@@ -1,9 +1,12 @@
 """Groups of opcodes that several layers need."""
 
-from typing import Final
+from collections.abc import Mapping
+from typing import Final, TypeVar
 
 from spvguard.spirv.enums import Op
 from spvguard.spirv.tables.core import INSTRUCTIONS
+
+_Row = TypeVar("_Row")
 
 
 def _with_result(*prefixes: str) -> frozenset[int]:
@@ -21,10 +24,20 @@ def named(names: str) -> frozenset[int]:
     return frozenset([getattr(Op, name) for name in names.split()])
 
 
+def expand(table: Mapping[str, _Row]) -> dict[int, _Row]:
+    """A table whose keys are such lists, with a row for each opcode."""
+    return {opcode: row for names, row in table.items() for opcode in named(names)}
+
+
 TYPES: Final = _with_result("OpType")
+ARRAYS: Final = named("TypeArray TypeRuntimeArray")
+POINTERS: Final = named("TypePointer TypeUntypedPointerKHR")
+#: The opaque types that BindlessTextureNV makes ordinary values.
+HANDLES: Final = named("TypeImage TypeSampler TypeSampledImage")
 SPEC_CONSTANTS: Final = _with_result("OpSpecConstant")
 #: Includes the specialization constants.
 CONSTANTS: Final = _with_result("OpConstant", "OpSpecConstant") - {Op.ConstantPipeStorage}
+REPLICATES: Final = named("ConstantCompositeReplicateEXT SpecConstantCompositeReplicateEXT")
 VARIABLES: Final = named("Variable UntypedVariableKHR")
 UNDEFINED: Final = named("Undef PoisonKHR")
 EXTENDED: Final = named("ExtInst ExtInstWithForwardRefsKHR")

@@ -20,6 +20,9 @@ MESH: Final = named("MeshNV MeshEXT")
 RAY_TRACING: Final = named(
     "RayGenerationKHR IntersectionKHR AnyHitKHR ClosestHitKHR MissKHR CallableKHR"
 )
+#: The stages that can start a ray.
+TRACING: Final = named("RayGenerationKHR ClosestHitKHR MissKHR")
+HIT: Final = named("AnyHitKHR ClosestHitKHR")
 #: The shader stages that run in workgroups.
 WORKGROUP: Final = COMPUTE | TASK | MESH
 ALL: Final = VERTEX | TESSELLATION | GEOMETRY | FRAGMENT | WORKGROUP | RAY_TRACING | KERNEL

@@ -2,13 +2,24 @@
 
 from typing import Final
 
-from spvguard.rules.context import Context, any_of
+from spvguard.rules.context import Context
 from spvguard.rules.registry import checks
 from spvguard.rules.remedies import declare
 from spvguard.rules.rule import SPIRV_SPEC, Topic
 from spvguard.rules.semantics import check_ordering
-from spvguard.rules.signatures import BOOL, FLOAT, INT, INT32, POINTER, RESULT, Shape, Signature
-from spvguard.spirv import grammar, opcodes
+from spvguard.rules.signatures import (
+    BOOL,
+    FLOAT,
+    INT,
+    INT32,
+    NUMBER,
+    POINTER,
+    RESULT,
+    Shape,
+    Signature,
+)
+from spvguard.rules.wording import any_of, capability_name, defined_here, storage_name
+from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Capability, Op, StorageClass
 from spvguard.spirv.instruction import Instruction, Type
 
@@ -85,7 +96,6 @@ def _is_storable(type: Type, inst: Instruction) -> bool:
     return _is_untyped(pointer) or type is pointer.pointee
 
 
-_NUMBER: Final = Shape("an integer or float scalar", lambda t, _: t.is_int or t.is_float)
 _HALF_VECTOR: Final = Shape(
     "a vector of 2 or 4 16-bit floats",
     lambda t, _: t.is_vector and t.component.is_float and t.width == 16 and t.count in (2, 4),
@@ -94,17 +104,16 @@ _TO_RESULT: Final = POINTER & Shape(
     "to {result}", lambda t, i: t.pointee is i.type or _is_untyped(t)
 )
 _TO_NUMBER: Final = POINTER & Shape(
-    "to an integer or float scalar", lambda t, i: _NUMBER.accepts(t.pointee, i) or _is_untyped(t)
+    "to an integer or float scalar", lambda t, i: NUMBER.accepts(t.pointee, i) or _is_untyped(t)
 )
 _TO_FLAG: Final = POINTER & Shape("to a 32-bit integer", lambda t, i: INT32.accepts(t.pointee, i))
-_STORABLE: Final = _NUMBER & Shape("of the type that {0} points to", _is_storable)
+_STORABLE: Final = NUMBER & Shape("of the type that {0} points to", _is_storable)
 
-_SIGNATURES: Final = {
-    opcode: signature
-    for names, signature in {
-        "AtomicLoad": Signature(_NUMBER, _TO_RESULT),
+_SIGNATURES: Final = opcodes.expand(
+    {
+        "AtomicLoad": Signature(NUMBER, _TO_RESULT),
         "AtomicStore": Signature(None, _TO_NUMBER, None, None, _STORABLE),
-        "AtomicExchange": Signature(_NUMBER | _HALF_VECTOR, _TO_RESULT, None, None, RESULT),
+        "AtomicExchange": Signature(NUMBER | _HALF_VECTOR, _TO_RESULT, None, None, RESULT),
         "AtomicCompareExchange AtomicCompareExchangeWeak": Signature(
             INT, _TO_RESULT, None, None, None, RESULT, RESULT
         ),
@@ -115,9 +124,8 @@ _SIGNATURES: Final = {
         ),
         "AtomicFlagTestAndSet": Signature(BOOL, _TO_FLAG),
         "AtomicFlagClear": Signature(None, _TO_FLAG),
-    }.items()
-    for opcode in opcodes.named(names)
-}
+    }
+)
 
 
 @checks(*_SIGNATURES)
@@ -139,7 +147,7 @@ def _check_capability(cx: Context, inst: Instruction) -> None:
     elif inst.opcode in _FLOAT_CAPABILITIES and cx.module.has(*inst.spec.capabilities):
         needed = _FLOAT_CAPABILITIES[inst.opcode].get(type.width)
     if needed is not None and not cx.module.has(needed):
-        name = grammar.name_of("Capability", needed)
+        name = capability_name(needed)
         message = f"{inst.opname} on {type} needs the {name} capability"
         cx.report(CAPABILITY, inst, message, f"use a 32-bit integer, or {declare(needed)}")
 
@@ -153,8 +161,6 @@ def _check_storage(cx: Context, inst: Instruction) -> None:
     else:
         allowed = _SHADER_STORAGE if cx.module.has(Capability.Shader) else _KERNEL_STORAGE
     if pointer.type.is_pointer and pointer.type.storage not in allowed:
-        found = (
-            f"{pointer} points to {grammar.name_of('StorageClass', pointer.type.storage)} memory"
-        )
+        found = f"{pointer} points to {storage_name(pointer.type.storage)} memory"
         message = f"{found}, but {inst.opname} works only on {any_of('StorageClass', allowed)}"
-        cx.report(STORAGE, inst, message, related=[(pointer, f"{pointer} is defined here")])
+        cx.report(STORAGE, inst, message, related=defined_here(pointer))

@@ -15,8 +15,8 @@ from spvguard.rules.signatures import (
     RESULT_WIDTH,
     Signature,
     checks_signatures,
-    defined_here,
 )
+from spvguard.rules.wording import defined_here
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import Instruction
 

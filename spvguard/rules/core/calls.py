@@ -3,14 +3,15 @@
 from typing import Final
 
 from spvguard.analysis.matching import match_logically
-from spvguard.analysis.pointers import is_logical
+from spvguard.analysis.pointers import VARIABLE_POINTER_CAPABILITY, is_logical
 from spvguard.options import BEFORE_HLSL_LEGALIZATION, RELAX_LOGICAL_POINTER
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks
 from spvguard.rules.remedies import declare
 from spvguard.rules.rule import SPIRV_SPEC, Topic
-from spvguard.spirv import grammar, opcodes
-from spvguard.spirv.enums import Capability, Op, StorageClass
+from spvguard.rules.wording import defined_here, storage_name
+from spvguard.spirv import opcodes
+from spvguard.spirv.enums import Op, StorageClass
 from spvguard.spirv.instruction import Instruction, Type
 
 _CALLS: Final = Topic(
@@ -44,11 +45,6 @@ _PASSABLE: Final = frozenset(
     ]
 )
 _WHOLE_OBJECTS: Final = opcodes.VARIABLES | {Op.FunctionParameter}
-#: The capability that makes the pointers into a storage class variable ones.
-_VARIABLE_WITH: Final[dict[int, int]] = {
-    StorageClass.StorageBuffer: Capability.VariablePointersStorageBuffer,
-    StorageClass.Workgroup: Capability.VariablePointers,
-}
 
 
 @checks(Op.FunctionCall)
@@ -56,14 +52,14 @@ def call(cx: Context, inst: Instruction) -> None:
     callee, *arguments = inst.operands
     if callee.opcode != Op.Function:
         message = f"{callee} is an {callee.opname}, but only a function can be called"
-        cx.report(TARGET, inst, message, related=[(callee, f"{callee} is defined here")])
+        cx.report(TARGET, inst, message, related=defined_here(callee))
         return
     signature = callee.operands[1]
     if signature.opcode != Op.TypeFunction:
         return
     fault = _mismatch(cx, inst, arguments, signature.operands[1:])
     if fault:
-        cx.report(SIGNATURE, inst, fault, related=[(callee, f"{callee} is defined here")])
+        cx.report(SIGNATURE, inst, fault, related=defined_here(callee))
         return
     for argument in arguments:
         if argument.type.is_pointer and is_logical(cx.module, argument.type):
@@ -108,7 +104,7 @@ def _pointer_argument(cx: Context, inst: Instruction, argument: Instruction) -> 
     is_whole = argument.opcode in _WHOLE_OBJECTS or storage == StorageClass.UniformConstant
     if is_whole and storage in _PASSABLE:
         return
-    capability = _VARIABLE_WITH.get(storage, -1)
+    capability = VARIABLE_POINTER_CAPABILITY.get(storage, -1)
     if cx.module.has(capability):
         return
     if cx.allows(RELAX_LOGICAL_POINTER) or cx.allows(BEFORE_HLSL_LEGALIZATION):
@@ -119,7 +115,7 @@ def _pointer_argument(cx: Context, inst: Instruction, argument: Instruction) -> 
             "parameter can be passed"
         )
     else:
-        name = grammar.name_of("StorageClass", storage)
+        name = storage_name(storage)
         message = f"{argument} points into {name} storage, which cannot be passed to a function"
     help = declare(capability) if capability >= 0 else ""
-    cx.report(POINTER, inst, message, help, related=[(argument, f"{argument} is defined here")])
+    cx.report(POINTER, inst, message, help, related=defined_here(argument))

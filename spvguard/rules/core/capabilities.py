@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import Final
 
-from spvguard.rules.context import Context, either
+from spvguard.rules.context import Context
 from spvguard.rules.registry import checks, checks_module
 from spvguard.rules.remedies import compile_for
 from spvguard.rules.rule import SPIRV_SPEC, Rule, Topic
+from spvguard.rules.wording import capability_name, either
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import BuiltIn, Capability, Decoration, GroupOperation, MemoryModel, Op
 from spvguard.spirv.environment import dotted
@@ -156,7 +157,7 @@ def _capability_lack(cx: Context, capabilities: Sequence[int]) -> _Lack | None:
     if not capabilities or cx.module.has(*capabilities):
         return None
     rule = SHADER_MISSING if Capability.Shader in capabilities else MISSING
-    names = [grammar.name_of("Capability", each) for each in capabilities]
+    names = [capability_name(each) for each in capabilities]
     return rule, f"needs the capability {either(names)}", f"declare OpCapability {names[0]}"
 
 

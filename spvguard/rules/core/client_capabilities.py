@@ -2,9 +2,10 @@
 
 from typing import Final
 
-from spvguard.rules.context import Context, either
+from spvguard.rules.context import Context
 from spvguard.rules.registry import checks
 from spvguard.rules.rule import VULKAN_SPEC, Topic
+from spvguard.rules.wording import either
 from spvguard.spirv import grammar
 from spvguard.spirv.enums import AddressingModel, Capability, ExecutionModel, Op
 from spvguard.spirv.environment import Environment, dotted

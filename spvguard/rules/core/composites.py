@@ -3,22 +3,24 @@
 from typing import Final
 
 from spvguard.analysis.matching import match_logically
+from spvguard.analysis.pointers import INDEXABLE
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks
 from spvguard.rules.rule import SPIRV_SPEC, Topic
 from spvguard.rules.signatures import (
     INT,
+    NOT_VOID,
     OF_RESULT_COMPONENTS,
     RESULT,
     VECTOR,
     Shape,
     Signature,
     checks_signatures,
-    defined_here,
     expect_operand,
     expect_result,
     of_opcode,
 )
+from spvguard.rules.wording import defined_here
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Capability, Op
 from spvguard.spirv.instruction import Instruction, Type
@@ -46,12 +48,8 @@ INDEX: Final = COMPOSITES.rule(
 
 _MOST_INDICES: Final = 255
 _UNDEFINED_COMPONENT: Final = 0xFFFFFFFF
-_SEQUENCES: Final = opcodes.named(
-    "TypeVector TypeVectorIdEXT TypeMatrix TypeArray TypeCooperativeMatrixKHR "
-    "TypeCooperativeMatrixNV"
-)
-_INDEXED: Final = _SEQUENCES | opcodes.named("TypeRuntimeArray TypeNodePayloadArrayAMDX")
 
+_SEQUENCES: Final = INDEXABLE - opcodes.named("TypeRuntimeArray TypeNodePayloadArrayAMDX")
 _COMPOSITE: Final = Shape("a composite", lambda t, _: t.is_struct or t.opcode in _SEQUENCES)
 _ELEMENT: Final = Shape("the element type of {result}", lambda t, i: t is i.type.element)
 _SOURCE_VECTOR: Final = VECTOR & Shape(
@@ -74,7 +72,7 @@ checks_signatures(
             INT,
         ),
         "VectorInsertDynamic": Signature(VECTOR, RESULT, _ELEMENT, INT),
-        "CopyObject": Signature(Shape("not void", lambda t, _: t.opcode != Op.TypeVoid), RESULT),
+        "CopyObject": Signature(NOT_VOID, RESULT),
         "Transpose": Signature(
             Shape("a matrix", lambda t, _: t.is_matrix),
             Shape(
@@ -179,12 +177,12 @@ def _indexed_part(cx: Context, inst: Instruction, position: int) -> Type | None:
         return None
     type = composite.type
     for index in indices:
-        if type.opcode in _INDEXED and (index < type.count or _is_unbounded(type)):
+        if type.opcode in INDEXABLE and (index < type.count or _is_unbounded(type)):
             type = type.element
         elif index < len(type.members):
             type = type.members[index]
         else:
-            count = type.count if type.opcode in _INDEXED else len(type.members)
+            count = type.count if type.opcode in INDEXABLE else len(type.members)
             message = f"the index {index} is out of range in {type}, which has {count} parts"
             cx.report(INDEX, inst, message, related=defined_here(composite))
             return None

@@ -9,6 +9,7 @@ from spvguard.rules.context import Context
 from spvguard.rules.registry import checks
 from spvguard.rules.remedies import compile_for
 from spvguard.rules.rule import SPIRV_SPEC, Topic
+from spvguard.rules.wording import defined_here
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import Capability, Op, StorageClass
 from spvguard.spirv.instruction import Instruction, Type
@@ -47,9 +48,6 @@ OPERATION: Final = _CONSTANTS.rule(
     fix="Work the value out in the shader's body, or make it a specialization constant.",
 )
 
-_REPLICATED: Final = opcodes.named(
-    "ConstantCompositeReplicateEXT SpecConstantCompositeReplicateEXT"
-)
 _NULLABLE: Final = opcodes.named(
     "TypeBool TypeInt TypeFloat TypeEvent TypeDeviceEvent TypeReserveId TypeQueue"
 )
@@ -61,7 +59,7 @@ _KERNEL_OPERATIONS: Final = opcodes.ACCESS_CHAINS | opcodes.named(
 
 def _reject_type(cx: Context, inst: Instruction, expected: str) -> None:
     message = f"the type of {inst.opname} is {inst.type}, but must be {expected}"
-    cx.reject(TYPE, inst, message, related=[(inst.type, "the type is declared here")])
+    cx.reject(TYPE, inst, message, related=defined_here(inst.type))
 
 
 @checks(Op.ConstantTrue, Op.ConstantFalse, Op.SpecConstantTrue, Op.SpecConstantFalse)
@@ -116,7 +114,7 @@ def _part_types(type: Type) -> Sequence[Type]:
     return type.members if type.is_struct else [type.element]
 
 
-@checks(Op.ConstantComposite, Op.SpecConstantComposite, *_REPLICATED)
+@checks(Op.ConstantComposite, Op.SpecConstantComposite, *opcodes.REPLICATES)
 def composite(cx: Context, inst: Instruction) -> None:
     type, parts = inst.type, inst.operands
     if not (_is_composite(type) or type.is_array):
@@ -124,7 +122,7 @@ def composite(cx: Context, inst: Instruction) -> None:
         if type.opcode != Op.TypeTensorARM:
             _reject_type(cx, inst, "a composite")
         return
-    is_replicated = inst.opcode in _REPLICATED
+    is_replicated = inst.opcode in opcodes.REPLICATES
     count = _part_count(type)
     if not is_replicated and count is not None and len(parts) != count:
         message = f"{type} takes {count} constituent(s), but {inst.opname} has {len(parts)}"
@@ -140,14 +138,14 @@ def composite(cx: Context, inst: Instruction) -> None:
         expected = _mismatch(type, position, part.type)
         if expected:
             message = f"constituent {position} of {type} must be {expected}, but is {part.type}"
-            cx.reject(PART_TYPE, inst, message, related=[(part, f"{part} is defined here")])
+            cx.reject(PART_TYPE, inst, message, related=defined_here(part))
             return
 
 
 def _check_constituent(cx: Context, inst: Instruction, part: Instruction) -> None:
     if part.opcode not in opcodes.UNDEFINED and not (part.is_constant and inst.is_spec_constant):
         message = f"{inst.opname} cannot be made of {part}, which is an {part.opname}"
-        cx.reject(OPERAND, inst, message, related=[(part, f"{part} is defined here")])
+        cx.reject(OPERAND, inst, message, related=defined_here(part))
 
 
 def _part_count(type: Type) -> int | None:

@@ -25,13 +25,13 @@ from spvguard.rules.signatures import (
     Signature,
     bits,
     checks_signatures,
-    defined_here,
     expect_operand,
     expect_result,
     float_encoding,
     same_count,
     same_vector_kind,
 )
+from spvguard.rules.wording import defined_here
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Capability, Decoration, Op
 from spvguard.spirv.instruction import Instruction, Type

@@ -5,6 +5,7 @@ from typing import Final
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks
 from spvguard.rules.rule import SPIRV_SPEC, Topic
+from spvguard.rules.wording import defined_here
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import Instruction
 
@@ -29,7 +30,7 @@ def member_name(cx: Context, inst: Instruction) -> None:
         cx.report(MEMBER_NAME, inst, f"OpMemberName needs a struct, but names a member of {struct}")
     elif member >= len(struct.members):
         message = f"OpMemberName names member {member}, but {struct} has {len(struct.members)}"
-        cx.report(MEMBER_NAME, inst, message, related=[(struct, "the struct is declared here")])
+        cx.report(MEMBER_NAME, inst, message, related=defined_here(struct))
 
 
 @checks(Op.Line)

@@ -6,6 +6,7 @@ from spvguard.analysis.dominance import Search
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks, checks_entry_point, checks_module
 from spvguard.rules.rule import SPIRV_SPEC, Topic
+from spvguard.rules.wording import defined_here
 from spvguard.spirv.enums import Capability, ExecutionModel, Op
 from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import EntryPoint, Function, Module
@@ -50,7 +51,7 @@ def names_a_function(cx: Context, inst: Instruction) -> None:
     target = inst.operands[1 if inst.opcode == Op.EntryPoint else 2]
     if target.opcode != Op.Function and not target.broken:
         message = f"the entry point {target} is an {target.opname}, but must be a function"
-        cx.report(NOT_A_FUNCTION, inst, message, related=[(target, f"{target} is defined here")])
+        cx.report(NOT_A_FUNCTION, inst, message, related=defined_here(target))
 
 
 @checks_module
@@ -58,8 +59,13 @@ def signatures(cx: Context, module: Module) -> None:
     for entry in module.entry_points:
         function = entry.function.inst
         if fault := _signature_fault(entry, function, function.operands[1]):
-            note = function, f"{function} is defined here"
-            cx.report(SIGNATURE, entry.inst, f"{entry} {fault}", related=[note], entry=entry)
+            cx.report(
+                SIGNATURE,
+                entry.inst,
+                f"{entry} {fault}",
+                related=defined_here(function),
+                entry=entry,
+            )
 
 
 def _signature_fault(entry: EntryPoint, function: Instruction, declared: Instruction) -> str:
@@ -80,7 +86,7 @@ def _signature_fault(entry: EntryPoint, function: Instruction, declared: Instruc
 @checks_entry_point
 def callers(cx: Context, entry: EntryPoint) -> None:
     function = entry.function.inst
-    notes = [(function, f"{function} is defined here")]
+    notes = defined_here(function)
     for user in function.users:
         is_call = user.opcode == Op.FunctionCall and user.operands[0] is function
         # In Vulkan, a call from its own call tree is reported as recursion.

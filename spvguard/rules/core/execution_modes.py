@@ -2,10 +2,11 @@
 
 from typing import Final, NamedTuple
 
-from spvguard.rules.context import Context, any_of, either
+from spvguard.rules.context import Context
 from spvguard.rules.registry import checks, checks_entry_point, checks_module
 from spvguard.rules.rule import SPIRV_SPEC, Topic
 from spvguard.rules.signatures import BOOL, expect_operand
+from spvguard.rules.wording import any_of, defined_here, either
 from spvguard.spirv import modes, opcodes, stages
 from spvguard.spirv.enums import ExecutionMode, Op
 from spvguard.spirv.instruction import Instruction
@@ -142,7 +143,7 @@ def form(cx: Context, inst: Instruction) -> None:
     elif takes_ids and mode not in _TAKE_ANY_IDS:
         for each in [each for each in parameters if not each.is_constant][:1]:
             message = f"{each} is an {each.opname}, but {modes.name(mode)} takes constants"
-            cx.report(FORM, inst, message, related=[(each, f"{each} is defined here")])
+            cx.report(FORM, inst, message, related=defined_here(each))
         if mode == ExecutionMode.OpacityMicromapIdKHR and parameters[0].is_constant:
             expect_operand(cx, FORM, inst, 2, BOOL, modes.name(mode))
     if target not in cx.module.fact(_entry_targets):

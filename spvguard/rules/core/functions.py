@@ -5,6 +5,7 @@ from typing import Final
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks, checks_structure
 from spvguard.rules.rule import SPIRV_SPEC, Topic
+from spvguard.rules.wording import defined_here
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Capability, Op
 from spvguard.spirv.instruction import ExtInst, Instruction
@@ -55,9 +56,9 @@ def declaration(cx: Context, inst: Instruction) -> None:
     for user in inst.users:
         if user.opcode not in _TAKE_FUNCTIONS and not _only_describes(user):
             message = f"{user.opname} cannot take the function {inst} as an operand"
-            cx.report(MISUSE, user, message, related=[(inst, f"{inst} is defined here")])
+            cx.report(MISUSE, user, message, related=defined_here(inst))
     signature = inst.operands[1]
-    notes = [(signature, "the type is declared here")]
+    notes = defined_here(signature)
     if signature.opcode != Op.TypeFunction:
         # An entry point has a stricter rule of its own.
         if all(user.opcode != Op.EntryPoint for user in inst.users):
@@ -92,14 +93,14 @@ def function_type_uses(cx: Context, inst: Instruction) -> None:
             continue
         if not (user.opcode == Op.TypePointer and cx.module.has(Capability.FunctionPointersINTEL)):
             message = f"{user.opname} cannot take a function type as an operand"
-            cx.reject(MISUSE, user, message, related=[(inst, "the type is declared here")])
+            cx.reject(MISUSE, user, message, related=defined_here(inst))
 
 
 @checks_structure
 def function_values(cx: Context, module: Module) -> None:
     for inst in [each for each in module.by_id.values() if each.type.opcode == Op.TypeFunction]:
         message = f"the result type of {inst.opname} is a function type, which no value can have"
-        cx.reject(MISUSE, inst, message, related=[(inst.type, "the type is declared here")])
+        cx.reject(MISUSE, inst, message, related=defined_here(inst.type))
 
 
 @checks(Op.Return)
@@ -107,7 +108,7 @@ def plain_return(cx: Context, inst: Instruction) -> None:
     function = inst.function
     if function and function.inst.type.opcode != Op.TypeVoid and not function.inst.broken:
         message = f"OpReturn gives no value, but {function} returns {function.inst.type}"
-        cx.report(RETURN, inst, message, related=[(function.inst, f"{function} is defined here")])
+        cx.report(RETURN, inst, message, related=defined_here(function.inst))
 
 
 @checks(Op.ReturnValue)
@@ -119,4 +120,4 @@ def returned_value(cx: Context, inst: Instruction) -> None:
         cx.report(RETURN, inst, f"{value} is void, so it cannot be returned", help="use OpReturn")
     elif value.type is not function.inst.type:
         message = f"{value} is {value.type}, but {function} returns {function.inst.type}"
-        cx.report(RETURN, inst, message, related=[(function.inst, f"{function} is defined here")])
+        cx.report(RETURN, inst, message, related=defined_here(function.inst))

@@ -12,6 +12,7 @@ from spvguard.rules.signatures import (
     INT,
     INT32,
     INTS,
+    NUMBERS,
     POINTER,
     RESULT,
     Shape,
@@ -50,12 +51,11 @@ def _is_source(type: Type, inst: Instruction) -> bool:
     return type.pointee is destination.pointee and type.storage == _OTHER_SIDE[destination.storage]
 
 
-_NUMBERS: Final = INTS | FLOATS
 _EVENT: Final = of_opcode(Op.TypeEvent, "an event")
 _EVENTS: Final = POINTER & Shape("to events", lambda t, _: t.pointee.opcode == Op.TypeEvent)
 _DESTINATION: Final = POINTER & Shape(
     "to integer or float scalars or vectors in Workgroup or CrossWorkgroup memory",
-    lambda t, i: t.storage in _OTHER_SIDE and _NUMBERS.accepts(t.pointee, i),
+    lambda t, i: t.storage in _OTHER_SIDE and NUMBERS.accepts(t.pointee, i),
 )
 _SOURCE: Final = POINTER & Shape(
     "like {1}, with Workgroup and CrossWorkgroup exchanged", _is_source
@@ -71,7 +71,7 @@ checks_signatures(
     OPERAND_TYPE,
     {
         "GroupAll GroupAny": Signature(BOOL, None, BOOL),
-        "GroupBroadcast": Signature(_NUMBERS | BOOLS, None, RESULT),
+        "GroupBroadcast": Signature(NUMBERS | BOOLS, None, RESULT),
         "GroupIAdd GroupUMin GroupSMin GroupUMax GroupSMax": Signature(INTS, None, None, RESULT),
         "GroupFAdd GroupFMin GroupFMax": Signature(FLOATS, None, None, RESULT),
         "GroupWaitEvents": Signature(None, None, INT32, _EVENTS),

@@ -5,6 +5,7 @@ from typing import Final
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks, checks_structure
 from spvguard.rules.rule import SPIRV_SPEC, Rule, Topic
+from spvguard.rules.wording import defined_here
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import NO_TYPE, ExtInst, Instruction, Type
@@ -116,7 +117,7 @@ def _reject_uses(
     first = min(sound, key=lambda inst: inst.index)
     if used.index:
         message = f"{first.opname} uses {used} before it is defined"
-        notes = [(used, f"{used} is defined here")]
+        notes = defined_here(used)
     else:
         message = f"{first.opname} uses {used}, which nothing defines"
         notes = [(each, "it is also used here") for each in users[:4] if each is not first]
@@ -165,7 +166,7 @@ def non_semantic_results(cx: Context, module: Module) -> None:
             for user in used.users:
                 if user.index > used.index and not user.is_non_semantic:
                     message = f"{user.opname} uses {used}, the result of a non-semantic instruction"
-                    cx.reject(NON_SEMANTIC, user, message, [(used, f"{used} is defined here")])
+                    cx.reject(NON_SEMANTIC, user, message, defined_here(used))
 
 
 @checks(Op.ExtInstWithForwardRefsKHR)

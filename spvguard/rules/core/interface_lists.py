@@ -5,10 +5,10 @@ from typing import Final
 from spvguard.analysis.pointers import data_type, used_globals
 from spvguard.rules.context import Context
 from spvguard.rules.core.decorations.blocks import builtin_members
-from spvguard.rules.core.decorations.topic import applied, declared, label
 from spvguard.rules.registry import checks_entry_point
 from spvguard.rules.rule import SPIRV_SPEC, Topic
-from spvguard.spirv import grammar, opcodes
+from spvguard.rules.wording import applied_here, defined_here, storage_name, target_name
+from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Capability, Decoration, Op, StorageClass
 from spvguard.spirv.instruction import NO_TYPE, Instruction
 from spvguard.spirv.module import EntryPoint, Module
@@ -70,11 +70,11 @@ def listed(cx: Context, entry: EntryPoint) -> None:
         elif lists_all and each in seen:
             problem = " twice"
         elif not lists_all and each.operands[0] not in _INPUT_OUTPUT:
-            storage = grammar.name_of("StorageClass", each.operands[0])
+            storage = storage_name(each.operands[0])
             problem = f" in {storage}, but before SPIR-V 1.4 only Input and Output are listed"
         if problem:
             message = f"{entry} lists {each}{problem}"
-            cx.report(ENTRY, entry.inst, message, related=[declared(each)], entry=entry)
+            cx.report(ENTRY, entry.inst, message, related=defined_here(each), entry=entry)
         seen.add(each)
 
 
@@ -149,11 +149,11 @@ def builtin_blocks(cx: Context, entry: EntryPoint) -> None:
             continue
         if not struct.decoration(Decoration.Block):
             message = f"{struct} holds built-ins for {variable}, but has no Block decoration"
-            cx.report(BUILTIN_NOT_BLOCK, struct, message, related=[declared(variable)])
+            cx.report(BUILTIN_NOT_BLOCK, struct, message, related=defined_here(variable))
         first = firsts.setdefault(variable.type.storage, variable)
         if first is not variable and variable.type.storage in _INPUT_OUTPUT:
             message = f"{entry} has two structs of built-ins on one side: {first} and {variable}"
-            related = [declared(first), declared(entry.function.inst)]
+            related = defined_here(first, entry.function.inst)
             cx.report(BUILTIN_BLOCKS, variable, message, related=related, entry=entry)
 
 
@@ -171,9 +171,11 @@ def offsets(cx: Context, entry: EntryPoint) -> None:
         for each in struct.decorations if struct.is_struct else ():
             if each.kind == Decoration.Offset:
                 what = "an input" if is_input else "an output that is not captured"
-                message = f"{label(struct, each.member)} has an Offset, but {variable} is {what}"
+                message = (
+                    f"{target_name(struct, each.member)} has an Offset, but {variable} is {what}"
+                )
                 rule = OFFSET if is_input else OUTPUT_OFFSET
-                cx.report(rule, variable, message, related=[applied(each)])
+                cx.report(rule, variable, message, related=applied_here(each))
                 break
 
 

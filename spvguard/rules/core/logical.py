@@ -73,7 +73,6 @@ checks_signatures(
     },
 )
 
-_HANDLES: Final = opcodes.named("TypeImage TypeSampler TypeSampledImage")
 _AGGREGATES: Final = opcodes.named("TypeArray TypeMatrix TypeStruct")
 _SELECT_BY_LANE: Final = Signature(None, BOOLS & RESULT_COUNT, RESULT, RESULT)
 _SELECT_WHOLE: Final = Signature(None, BOOL, RESULT, RESULT)
@@ -97,7 +96,7 @@ def _is_selectable(cx: Context, inst: Instruction) -> bool:
             Capability.VariablePointersStorageBuffer
         )
         help = declare(Capability.VariablePointers, Capability.VariablePointersStorageBuffer)
-    elif type.opcode in _HANDLES:
+    elif type.opcode in opcodes.HANDLES:
         is_allowed = module.has(Capability.BindlessTextureNV)
         help = (
             f"use the resource in each branch of an if, or {declare(Capability.BindlessTextureNV)}"

@@ -3,23 +3,26 @@
 from typing import Final
 
 from spvguard.analysis.matching import match_logically
-from spvguard.rules.context import Context, any_of
-from spvguard.rules.registry import checks
+from spvguard.rules.context import Context
+from spvguard.rules.registry import checks, checks_capability
 from spvguard.rules.rule import SPIRV_SPEC, Topic
 from spvguard.rules.scopes import check_scope
 from spvguard.rules.signatures import (
     BOOL,
     BOOLS,
     INTS,
+    NOT_VOID,
     RESULT,
     Shape,
     Signature,
     checks_signatures,
     expect_result,
 )
+from spvguard.rules.wording import any_of
 from spvguard.spirv import grammar
 from spvguard.spirv.enums import Capability, Op, Scope
 from spvguard.spirv.instruction import Instruction, Type
+from spvguard.spirv.module import Module
 
 _MISCELLANEOUS: Final = Topic(
     "miscellaneous",
@@ -47,7 +50,6 @@ HANDLE_WIDTH: Final = _MISCELLANEOUS.rule(
     "A module with BindlessTextureNV says exactly once whether its handles have 32 or 64 bits.",
 )
 
-_VALUE: Final = Shape("a type other than void", lambda t, _: t.opcode != Op.TypeVoid)
 _TICKS: Final = Shape(
     "a 64-bit unsigned integer, or a vector of two 32-bit ones",
     lambda t, _: t.component.is_int and not t.signed and (t.count, t.width) in ((1, 64), (2, 32)),
@@ -58,7 +60,7 @@ checks_signatures(
     RESULT_TYPE,
     OPERAND_TYPE,
     {
-        "Undef PoisonKHR": Signature(_VALUE),
+        "Undef PoisonKHR": Signature(NOT_VOID),
         "AssumeTrueKHR": Signature(None, BOOL),
         "ExpectKHR": Signature(INTS | BOOLS, RESULT, RESULT),
     },
@@ -83,10 +85,11 @@ def abort(cx: Context, inst: Instruction) -> None:
         cx.report(OPERAND_TYPE, inst, message)
 
 
-@checks(Op.MemoryModel)
-def handle_width_is_given(cx: Context, inst: Instruction) -> None:
-    is_given = Op.SamplerImageAddressingModeNV in cx.module.by_opcode
-    if cx.module.has(Capability.BindlessTextureNV) and not is_given:
+@checks_capability(Capability.BindlessTextureNV)
+def handle_width_is_given(cx: Context, module: Module) -> None:
+    if Op.SamplerImageAddressingModeNV in module.by_opcode:
+        return
+    for inst in module.all(Op.MemoryModel):
         message = "with BindlessTextureNV, OpSamplerImageAddressingModeNV must follow OpMemoryModel"
         cx.report(HANDLE_WIDTH, inst, message)
 

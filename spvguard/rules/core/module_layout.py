@@ -6,6 +6,7 @@ from typing import Final
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks_structure
 from spvguard.rules.rule import SPIRV_SPEC, Topic
+from spvguard.rules.wording import defined_here
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import ExtInst, Instruction
@@ -126,7 +127,7 @@ def _one_memory_model(cx: Context, module: Module) -> None:
     models = module.by_opcode.get(Op.MemoryModel, [])
     for extra in models[1:]:
         message = "the module has a memory model already"
-        cx.reject(MEMORY_MODEL, extra, message, related=[(models[0], "it is declared here")])
+        cx.reject(MEMORY_MODEL, extra, message, related=defined_here(models[0]))
     due = _SECTION_OF[Op.MemoryModel]
     before = module.instructions[: models[0].index if models else None]
     later = [each for each in before if _SECTION_OF.get(each.opcode, 0) > due]

@@ -2,9 +2,10 @@
 
 from typing import Final
 
-from spvguard.rules.context import Context, either
+from spvguard.rules.context import Context
 from spvguard.rules.registry import checks
 from spvguard.rules.rule import SPIRV_SPEC, Topic
+from spvguard.rules.wording import capability_name, either
 from spvguard.spirv import grammar, numbers
 from spvguard.spirv.enums import Capability, Op
 from spvguard.spirv.instruction import Instruction, Type
@@ -88,7 +89,7 @@ def _check_enabled(cx: Context, inst: Type) -> None:
     capabilities, extensions = _ENABLERS[inst.opcode, inst.width]
     if not cx.module.has(*capabilities) and cx.module.extensions.isdisjoint(extensions):
         kind = "an integer" if inst.is_int else "a float"
-        names = [grammar.name_of("Capability", each) for each in capabilities]
+        names = [capability_name(each) for each in capabilities]
         needed, help = either(names), f"declare OpCapability {names[0]}"
         cx.report(CAPABILITY, inst, f"{kind} of {inst.width} bits needs {needed}", help)
         cx.module.invalidate(inst)

@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from spvguard.rules.context import Context, any_of
+from spvguard.rules.context import Context
 from spvguard.rules.core.conversions import CONVERSIONS, OPERAND_TYPE, RESULT_TYPE
 from spvguard.rules.registry import checks
 from spvguard.rules.signatures import (
@@ -18,6 +18,7 @@ from spvguard.rules.signatures import (
     components,
     of_opcode,
 )
+from spvguard.rules.wording import any_of
 from spvguard.spirv.enums import AddressingModel, Op, StorageClass
 from spvguard.spirv.instruction import Instruction, Type
 

@@ -6,6 +6,7 @@ from spvguard.rules.context import Context
 from spvguard.rules.registry import checks
 from spvguard.rules.rule import SPIRV_SPEC, Topic
 from spvguard.rules.signatures import INT, expect_operand
+from spvguard.rules.wording import defined_here
 from spvguard.spirv import stages
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import Instruction
@@ -34,4 +35,4 @@ def primitive(cx: Context, inst: Instruction) -> None:
     for stream in inst.operands:
         if expect_operand(cx, STREAM, inst, 0, INT) and not stream.is_constant:
             message = f"the stream of {inst.opname} must be a constant, but {stream} is not"
-            cx.report(STREAM, inst, message, related=[(stream, f"{stream} is defined here")])
+            cx.report(STREAM, inst, message, related=defined_here(stream))

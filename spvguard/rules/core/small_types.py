@@ -2,12 +2,13 @@
 
 from typing import Final
 
-from spvguard.analysis.containment import types_leading_to
+from spvguard.analysis.nesting import types_leading_to
 from spvguard.analysis.small_numbers import arithmetic_capability, storage_only_in
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks_module
 from spvguard.rules.rule import Topic, extension_link
-from spvguard.spirv import grammar, opcodes
+from spvguard.rules.wording import capability_name, defined_here
+from spvguard.spirv import opcodes
 from spvguard.spirv.instruction import Type
 from spvguard.spirv.module import Module
 
@@ -37,7 +38,7 @@ _ALLOWED_USERS: Final = opcodes.named(
 def _storage_only_types(module: Module) -> dict[Type, str]:
     """Each type that holds such a number, with the capability that would lift the restriction."""
     scalars = {
-        each: grammar.name_of("Capability", arithmetic_capability(each))
+        each: capability_name(arithmetic_capability(each))
         for each in module.types
         if each.is_scalar and storage_only_in(module, each)
     }
@@ -64,6 +65,6 @@ def storage_only_values(cx: Context, module: Module) -> None:
         for user in inst.users:
             if user.opcode not in _ALLOWED_USERS and not user.broken:
                 message = f"{user.opname} cannot use {inst}, which is {inst.type}, without {needed}"
-                cx.report(USE, user, message, help, related=[(inst, f"{inst} is defined here")])
+                cx.report(USE, user, message, help, related=defined_here(inst))
                 reported.add(needed)
                 break

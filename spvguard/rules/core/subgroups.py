@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from spvguard.rules.context import Context, any_of
+from spvguard.rules.context import Context
 from spvguard.rules.registry import checks
 from spvguard.rules.remedies import compile_for
 from spvguard.rules.rule import SPIRV_SPEC, Topic
@@ -21,6 +21,7 @@ from spvguard.rules.signatures import (
     components,
     expect_operand,
 )
+from spvguard.rules.wording import any_of, defined_here, role_of
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import GroupOperation, Op, Scope
 from spvguard.spirv.instruction import Instruction
@@ -173,6 +174,6 @@ def rotation_cluster(cx: Context, inst: Instruction) -> None:
 def _expect_constant(cx: Context, inst: Instruction, position: int, help: str = "") -> None:
     operand: Instruction = inst.operands[position]
     if not operand.is_constant and UINT.accepts(operand.type, inst):
-        role = f"'{inst.operand_name(position)}' of {inst.opname}"
+        role = role_of(inst, position)
         message = f"{operand} is an {operand.opname}, but {role} must be a constant"
-        cx.report(CONSTANT, inst, message, help, [(operand, f"{operand} is defined here")])
+        cx.report(CONSTANT, inst, message, help, defined_here(operand))

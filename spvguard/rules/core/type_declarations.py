@@ -3,11 +3,12 @@
 from typing import Final
 
 from spvguard import options
-from spvguard.analysis.containment import types_leading_to
+from spvguard.analysis.nesting import types_leading_to
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks, checks_structure
 from spvguard.rules.rule import SPIRV_SPEC, Topic
-from spvguard.spirv import grammar, opcodes
+from spvguard.rules.wording import defined_here, storage_name
+from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Capability, Decoration, Op, StorageClass
 from spvguard.spirv.instruction import Instruction, Type
 from spvguard.spirv.module import Module
@@ -68,8 +69,7 @@ _REPEATABLE: Final = opcodes.named(
     "TypeUntypedPointerKHR"
 )
 _DESCRIPTORS: Final = opcodes.named("TypeImage TypeSampler")
-_HANDLES: Final = _DESCRIPTORS | {Op.TypeSampledImage}
-_OPAQUE: Final = _HANDLES | opcodes.named(
+_OPAQUE: Final = opcodes.HANDLES | opcodes.named(
     "TypeOpaque TypeEvent TypeDeviceEvent TypeReserveId TypeQueue TypePipe TypePipeStorage "
     "TypeNamedBarrier"
 )
@@ -91,7 +91,7 @@ def uniqueness(cx: Context, module: Module) -> None:
 def _reject_part(cx: Context, inst: Type, part: Instruction, role: str, expected: str) -> None:
     found = str(part) if isinstance(part, Type) else f"{part}, an {part.opname}"
     message = f"{role} of {inst.opname} must be {expected}, but is {found}"
-    cx.reject(PART, inst, message, related=[(part, "that is declared here")])
+    cx.reject(PART, inst, message, related=defined_here(part))
 
 
 def _holds_data(cx: Context, inst: Type, parts: list[Instruction], role: str) -> bool:
@@ -144,8 +144,9 @@ def _check_length(cx: Context, inst: Type, length: Instruction) -> None:
         fault = "is less than 1"
     else:
         return
-    note = length, f"{length} is defined here"
-    cx.reject(ARRAY_LENGTH, inst, f"the array's length {length} {fault}", related=[note])
+    cx.reject(
+        ARRAY_LENGTH, inst, f"the array's length {length} {fault}", related=defined_here(length)
+    )
 
 
 @checks(Op.TypeStruct)
@@ -188,7 +189,7 @@ def _unfit_as_members(module: Module) -> dict[Type, Type]:
     if module.has(Capability.DescriptorHeapEXT):
         banned -= _DESCRIPTORS
     if module.has(Capability.BindlessTextureNV):
-        banned -= _HANDLES
+        banned -= opcodes.HANDLES
     opaque = [each for each in module.types if each.opcode in banned]
     return types_leading_to(module, opaque, through_structs=False)
 
@@ -211,8 +212,8 @@ def function(cx: Context, inst: Type) -> None:
 @checks(Op.TypeForwardPointer)
 def forward_pointer(cx: Context, inst: Instruction) -> None:
     announced, storage = inst.operands
-    name = grammar.name_of("StorageClass", storage)
-    notes = [(announced, "that is declared here")]
+    name = storage_name(storage)
+    notes = defined_here(announced)
     if announced.opcode != Op.TypePointer or not announced.pointee.is_struct:
         message = f"only a pointer to a struct can be announced, but this is {announced}"
         cx.report(FORWARD_POINTER, inst, message, related=notes)

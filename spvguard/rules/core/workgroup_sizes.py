@@ -4,10 +4,11 @@ from typing import Final
 
 from spvguard.analysis.workgroups import WorkgroupSize, size_declarations, workgroup_size
 from spvguard.options import ALLOW_LOCALSIZEID
-from spvguard.rules.context import Context, Note
+from spvguard.rules.context import Context
 from spvguard.rules.registry import checks, checks_entry_point
 from spvguard.rules.remedies import enable_feature
 from spvguard.rules.rule import SPIRV_SPEC, Topic
+from spvguard.rules.wording import Note
 from spvguard.spirv import stages
 from spvguard.spirv.enums import ExecutionMode, Op
 from spvguard.spirv.instruction import Instruction

@@ -7,7 +7,7 @@ from spvguard.rules.context import Context
 from spvguard.rules.registry import checks
 from spvguard.rules.rule import Topic, extension_link
 from spvguard.rules.signatures import INT, Shape, bits, expect_result
-from spvguard.spirv import grammar
+from spvguard.rules.wording import storage_name
 from spvguard.spirv.enums import BuiltIn, Op, StorageClass
 from spvguard.spirv.instruction import Instruction
 
@@ -36,7 +36,7 @@ _SIZE: Final = INT & bits(32, 64)
 @checks(Op.TypeBufferEXT)
 def buffer_type(cx: Context, inst: Instruction) -> None:
     if inst.operands[0] not in _BUFFERS:
-        found = grammar.name_of("StorageClass", inst.operands[0])
+        found = storage_name(inst.operands[0])
         message = f"a buffer type has {found} storage, but must have Uniform or StorageBuffer"
         cx.report(BUFFER, inst, message)
 

@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from spvguard.rules.context import Context, any_of
+from spvguard.rules.context import Context
 from spvguard.rules.registry import checks
 from spvguard.rules.remedies import declare
 from spvguard.rules.rule import Topic, extension_link
@@ -27,6 +27,7 @@ from spvguard.rules.signatures import (
     same_as,
     same_count,
 )
+from spvguard.rules.wording import any_of
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Capability, Op
 from spvguard.spirv.instruction import Instruction, Type

@@ -5,6 +5,7 @@ from typing import Final
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks
 from spvguard.rules.rule import Topic, extension_link
+from spvguard.rules.wording import defined_here
 from spvguard.spirv import grammar, numbers, opcodes
 from spvguard.spirv.enums import FPEncoding, Op
 from spvguard.spirv.instruction import Instruction, Type
@@ -61,4 +62,4 @@ def uses_of_encoded_float(cx: Context, encoded: Type) -> None:
         if inst.opcode == Op.ExtInst and (inst.is_non_semantic or inst.type.is_matrix):
             continue
         message = f"{inst.opname} does not work on {grammar.name_of('FPEncoding', encoding)} floats"
-        cx.report(UNSUPPORTED, inst, message, related=[(encoded, "the type is declared here")])
+        cx.report(UNSUPPORTED, inst, message, related=defined_here(encoded))

@@ -12,7 +12,6 @@ from spvguard.rules.ray_signatures import (
     RAY_QUERY,
     SEGMENT_ENDS,
     SEGMENT_RADII,
-    TRACING_STAGES,
     TRANSFORM,
     TRIANGLE,
     checks_ray_signatures,
@@ -101,7 +100,7 @@ checks_ray_signatures(
     __name__,
     TYPE,
     STAGE,
-    TRACING_STAGES,
+    stages.TRACING,
     {
         **_in_both_forms("NV", _NV, _NV_ATTRIBUTES),
         "HitObjectRecordHitNV": Signature(None, _NV, *_HIT, UINT32, UINT32, *RAY, _ATTRIBUTES),
@@ -144,7 +143,7 @@ checks_ray_signatures(
     __name__,
     MOTION_RECORD,
     MOTION_RECORD,
-    TRACING_STAGES,
+    stages.TRACING,
     {
         "HitObjectRecordHitMotionNV": Signature(
             None, _NV, *_HIT, UINT32, UINT32, *RAY, FLOAT32, _ATTRIBUTES

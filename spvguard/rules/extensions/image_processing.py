@@ -8,6 +8,7 @@ from spvguard.diagnostic import WARNING
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks, checks_decoration
 from spvguard.rules.rule import Rule, Topic, extension_link
+from spvguard.rules.wording import applied_here
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import Decoration, Dim, Op
 from spvguard.spirv.instruction import Annotation, Instruction
@@ -136,7 +137,7 @@ def _check_type(cx: Context, inst: Instruction, operand: Instruction, demand: _D
 def ordinary_uses(cx: Context, mark: Annotation) -> None:
     for inst in cx.module.fact(_ordinary_uses).get(mark, ()):
         message = f"{inst.opname} uses {mark.target}, which {mark} reserves for image processing"
-        cx.report(ORDINARY_USE, inst, message, related=[(mark.inst, "it is decorated here")])
+        cx.report(ORDINARY_USE, inst, message, related=applied_here(mark))
 
 
 def _ordinary_uses(module: Module) -> dict[Annotation, list[Instruction]]:

@@ -20,11 +20,11 @@ from spvguard.rules.signatures import (
     Shape,
     Signature,
     checks_signatures,
-    defined_here,
     expect_operand,
     float_encoding,
     of_opcode,
 )
+from spvguard.rules.wording import defined_here
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Capability, CooperativeMatrixUse, Decoration, Op, Scope
 from spvguard.spirv.instruction import Annotation, Instruction, Type

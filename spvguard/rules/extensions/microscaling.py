@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from spvguard.analysis.containment import types_leading_to
+from spvguard.analysis.nesting import types_leading_to
 from spvguard.analysis.pointers import data_type
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks
@@ -14,10 +14,10 @@ from spvguard.rules.signatures import (
     RESULT_COUNT,
     Shape,
     Signature,
-    defined_here,
     float_encoding,
 )
-from spvguard.spirv import grammar, numbers, opcodes
+from spvguard.rules.wording import defined_here, storage_name
+from spvguard.spirv import numbers, opcodes
 from spvguard.spirv.enums import Op, StorageClass
 from spvguard.spirv.instruction import Instruction, Type
 
@@ -80,9 +80,9 @@ def _check_storage(cx: Context, encoded: Type) -> None:
         # What a pointer leads to lies in the storage class of that pointer.
         storage = held.storage if held.is_pointer else variable.operands[0]
         if storage not in _OWN_STORAGE:
-            name = grammar.name_of("StorageClass", storage)
+            name = storage_name(storage)
             message = f"{variable} keeps {encoded} in {name} storage, not in Function or Private"
-            cx.report(STORAGE, variable, message, related=[(encoded, "the type is declared here")])
+            cx.report(STORAGE, variable, message, related=defined_here(encoded))
 
 
 def _check_conversion(cx: Context, inst: Instruction, encoded: Type) -> None:

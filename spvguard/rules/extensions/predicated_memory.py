@@ -6,14 +6,8 @@ from spvguard.rules.context import Context
 from spvguard.rules.core.memory.operands import check_memory_operands
 from spvguard.rules.registry import checks
 from spvguard.rules.rule import Topic, extension_link
-from spvguard.rules.signatures import (
-    BOOL,
-    NUMBERS,
-    POINTER,
-    RESULT,
-    Signature,
-    defined_here,
-)
+from spvguard.rules.signatures import BOOL, NUMBERS, POINTER, RESULT, Signature
+from spvguard.rules.wording import defined_here
 from spvguard.spirv.enums import MemoryAccess, Op
 from spvguard.spirv.instruction import NO_TYPE, Instruction, Type
 

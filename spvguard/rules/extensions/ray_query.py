@@ -26,6 +26,7 @@ from spvguard.rules.signatures import (
     checks_signatures,
     components,
 )
+from spvguard.rules.wording import defined_here
 from spvguard.spirv import opcodes
 from spvguard.spirv.instruction import Instruction
 
@@ -86,7 +87,7 @@ def query_object(cx: Context, inst: Instruction) -> None:
     if query.opcode not in _DECLARATIONS and RAY_QUERY.accepts(query.type, inst):
         found = f"the ray query {query} of {inst.opname} is an {query.opname}"
         message = f"{found}, but must be a variable, a parameter or an access chain"
-        cx.report(OBJECT, inst, message, related=[(query, f"{query} is defined here")])
+        cx.report(OBJECT, inst, message, related=defined_here(query))
 
 
 @checks(*opcodes.named(" ".join(_OF_AN_INTERSECTION)))
@@ -94,5 +95,6 @@ def chosen_intersection(cx: Context, inst: Instruction) -> None:
     choice: Instruction = inst.operands[1]
     if not choice.is_constant and INT32.accepts(choice.type, inst):
         found = f"the intersection {choice} of {inst.opname} is an {choice.opname}"
-        note = choice, f"{choice} is defined here"
-        cx.report(INTERSECTION, inst, f"{found}, but must be a constant", related=[note])
+        cx.report(
+            INTERSECTION, inst, f"{found}, but must be a constant", related=defined_here(choice)
+        )

@@ -7,7 +7,6 @@ from spvguard.rules.ray_signatures import (
     ACCELERATION_STRUCTURE,
     PAYLOAD,
     RAY,
-    TRACING_STAGES,
     checks_ray_signatures,
     variable_in,
 )
@@ -42,7 +41,7 @@ VENDOR: Final = _RAY_TRACING.rule(
     severity=WARNING,
 )
 
-_CALLING_STAGES: Final = TRACING_STAGES | stages.named("CallableKHR")
+_CALLING_STAGES: Final = stages.TRACING | stages.named("CallableKHR")
 _ANY_HIT: Final = stages.named("AnyHitKHR")
 _CALLABLE_DATA: Final = variable_in(
     StorageClass.CallableDataKHR, StorageClass.IncomingCallableDataKHR
@@ -51,7 +50,7 @@ _CALLABLE_DATA: Final = variable_in(
 _TRACE: Final = ACCELERATION_STRUCTURE, *[INT32] * 5, *RAY
 
 for _allowed, _table in {
-    TRACING_STAGES: {"TraceRayKHR": Signature(None, *_TRACE, PAYLOAD)},
+    stages.TRACING: {"TraceRayKHR": Signature(None, *_TRACE, PAYLOAD)},
     _CALLING_STAGES: {"ExecuteCallableKHR": Signature(None, UINT32, _CALLABLE_DATA)},
     stages.named("IntersectionKHR"): {"ReportIntersectionKHR": Signature(BOOL, FLOAT32, UINT32)},
     _ANY_HIT: {"IgnoreIntersectionKHR TerminateRayKHR": Signature(None)},
@@ -59,7 +58,7 @@ for _allowed, _table in {
     checks_ray_signatures(__name__, TYPE, STAGE, _allowed, _table)
 
 for _allowed, _table in {
-    TRACING_STAGES: {
+    stages.TRACING: {
         "TraceNV": Signature(None, *_TRACE, INT32),
         "TraceMotionNV": Signature(None, *_TRACE, FLOAT32, INT32),
         "TraceRayMotionNV": Signature(None, *_TRACE, FLOAT32, PAYLOAD),

@@ -7,7 +7,8 @@ from spvguard.analysis.arrays import lengths_of
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks_decoration, checks_entry_point, checks_module
 from spvguard.rules.rule import VULKAN_SPEC, Topic
-from spvguard.spirv import grammar, opcodes
+from spvguard.rules.wording import applied_here, defined_here, storage_name
+from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Decoration, Dim, Op, StorageClass
 from spvguard.spirv.instruction import Annotation, Instruction
 from spvguard.spirv.module import EntryPoint, Module
@@ -43,9 +44,9 @@ def index_storage(cx: Context, index: Annotation) -> None:
     variable = index.target
     storage = variable.type.storage
     if variable.opcode in opcodes.VARIABLES and storage not in (-1, StorageClass.UniformConstant):
-        name = grammar.name_of("StorageClass", storage)
+        name = storage_name(storage)
         message = f"{variable} has an InputAttachmentIndex, but is {name}, not UniformConstant"
-        cx.report(INDEX_STORAGE, variable, message, related=[(index.inst, "it is decorated here")])
+        cx.report(INDEX_STORAGE, variable, message, related=applied_here(index))
 
 
 @checks_module
@@ -74,8 +75,7 @@ def tile_locations(cx: Context, entry: EntryPoint) -> None:
     for first, _, variable in sorted(placed):
         if first < free:
             message = f"the tile images {holder} and {variable} both take Location {first}"
-            note = holder, f"{holder} is declared here"
-            cx.report(TILE_LOCATION, variable, message, related=[note], entry=entry)
+            cx.report(TILE_LOCATION, variable, message, related=defined_here(holder), entry=entry)
         end = first + lengths_of(cx.module, variable.type.pointee).total
         if end > free:
             free, holder = end, variable

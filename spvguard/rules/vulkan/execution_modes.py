@@ -3,9 +3,10 @@
 from typing import Final
 
 from spvguard.analysis.workgroups import size_modes
-from spvguard.rules.context import Context, any_of
+from spvguard.rules.context import Context
 from spvguard.rules.registry import checks_entry_point
 from spvguard.rules.rule import VULKAN_SPEC, Rule, Topic
+from spvguard.rules.wording import any_of, defined_here
 from spvguard.spirv import modes, stages
 from spvguard.spirv.enums import Capability, ExecutionMode, ExecutionModel
 from spvguard.spirv.instruction import Instruction
@@ -94,7 +95,7 @@ def execution_modes(cx: Context, entry: EntryPoint) -> None:
 
 
 def _tile_mode(cx: Context, entry: EntryPoint, mode: int, inst: Instruction) -> None:
-    notes = [(entry.inst, "the entry point is declared here")]
+    notes = defined_here(entry.inst)
     capability_rule, stage_rule, allowed = _TILE_MODES[mode]
     if not cx.module.has(Capability.TileShadingQCOM):
         cx.reject(capability_rule, inst, f"{modes.name(mode)} needs the capability TileShadingQCOM")

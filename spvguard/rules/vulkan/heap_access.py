@@ -8,6 +8,7 @@ from spvguard.analysis.reachability import can_run
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks
 from spvguard.rules.rule import VULKAN_SPEC, Rule, Topic
+from spvguard.rules.wording import storage_name
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import BuiltIn, Decoration, Op, StorageClass
 from spvguard.spirv.instruction import Instruction, Type
@@ -73,7 +74,7 @@ def untyped_variable(cx: Context, variable: Instruction) -> None:
     storage = variable.operands[0]
     heap = heaps.heap_of(variable)
     if len(variable.operands) == 1 and storage != StorageClass.UniformConstant:
-        name = grammar.name_of("StorageClass", storage)
+        name = storage_name(storage)
         cx.report(
             DATA_TYPE, variable, f"the {name} variable {variable} does not name its data type"
         )

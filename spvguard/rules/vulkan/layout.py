@@ -10,10 +10,10 @@ from spvguard.analysis.layout_faults import Fault
 from spvguard.analysis.pointers import data_type, root_of
 from spvguard.diagnostic import WARNING
 from spvguard.rules.context import Context
-from spvguard.rules.core.decorations.topic import declared
 from spvguard.rules.registry import checks_module
 from spvguard.rules.remedies import enable_feature
 from spvguard.rules.rule import VULKAN_SPEC, Rule, Topic
+from spvguard.rules.wording import defined_here
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Capability, Decoration, Op, StorageClass
 from spvguard.spirv.instruction import NO_TYPE, Instruction, Type
@@ -127,7 +127,7 @@ def explicit_layout(cx: Context, module: Module) -> None:
             if type not in reported:
                 related = [(fault.use, f"{fault.use} puts it in {memory}")]
                 if fault.part.is_matrix:
-                    related.append(declared(fault.part))
+                    related += defined_here(fault.part)
                 help = _remedy(cx, memory, switches, type, lenient=bool(errors))
                 cx.report(
                     _rule(fault) if errors else UNENFORCED, type, fault.message, help, related
@@ -159,15 +159,11 @@ def _faults(cx: Context, memory: str, switches: set[str], lenient: bool) -> dict
     elif memory == _UNIFORM and options.UNIFORM_BUFFER_STANDARD_LAYOUT not in switches:
         rules = STD140
     layout = Layout(rules, options.RELAX_BLOCK_LAYOUT in switches, _descriptor_layouts(cx), lenient)
-    known = module.fact(_known_faults)
-    if (memory, layout) not in known:
-        uses = module.fact(_uses)[memory].items()
-        known[memory, layout] = layout_faults.faults(module, layout, uses)
-    return known[memory, layout]
+    return module.fact_for(_faults_in, memory, layout)
 
 
-def _known_faults(module: Module) -> dict[tuple[str, Layout], dict[Type, Fault]]:
-    return {}
+def _faults_in(module: Module, memory: str, layout: Layout) -> dict[Type, Fault]:
+    return layout_faults.faults(module, layout, module.fact(_uses)[memory].items())
 
 
 def _descriptor_layouts(cx: Context) -> tuple[tuple[int, int, int], ...]:

@@ -9,13 +9,13 @@ from spvguard.analysis.nesting import first_held, holders
 from spvguard.analysis.pointers import data_type
 from spvguard.diagnostic import WARNING
 from spvguard.rules.context import Context
-from spvguard.rules.core.decorations.topic import applied, declared
 from spvguard.rules.registry import checks_entry_point
 from spvguard.rules.rule import VULKAN_SPEC, Topic
+from spvguard.rules.wording import applied_here, defined_here
 from spvguard.spirv import stages
 from spvguard.spirv.enums import Decoration, ExecutionModel, StorageClass
 from spvguard.spirv.instruction import Type
-from spvguard.spirv.module import EntryPoint, Module
+from spvguard.spirv.module import EntryPoint
 
 LOCATIONS: Final = Topic(
     "locations",
@@ -114,32 +114,28 @@ def _has_member_location(type: Type) -> bool:
     return any(each.kind == Decoration.Location for each in type.decorations)
 
 
-def _with_member_locations(module: Module) -> dict[Type, Type]:
-    return holders(module, _has_member_location)
-
-
 def _check_assignment(cx: Context, each: InterfaceVariable) -> None:
     variable, type = each.variable, each.type
     inner = None
     if variable.decoration(Decoration.Location):
         if type.without_arrays.is_struct:
-            inner = cx.module.fact(_with_member_locations).get(type)
+            inner = cx.module.fact_for(holders, _has_member_location).get(type)
     elif not type.decoration(Decoration.Block):
         side = "input" if variable.type.storage == StorageClass.Input else "output"
         rule = STRUCT_MISSING if type.is_struct else MISSING
         cx.report(rule, variable, f"the {side} {variable} has no Location")
     else:
-        inner = first_held(type, cx.module.fact(_with_member_locations))
+        inner = first_held(type, cx.module.fact_for(holders, _has_member_location))
         for member in range(len(type.members)):
             if not type.decoration(Decoration.Location, member):
                 message = (
                     f"neither the block {variable} nor {type.member_label(member)} has a Location"
                 )
-                cx.report(MEMBER_MISSING, variable, message, related=[declared(type)])
+                cx.report(MEMBER_MISSING, variable, message, related=defined_here(type))
                 break
     if inner:
         message = f"{variable} gives locations to the members of {inner}, which have their own"
-        cx.report(ON_MEMBER, variable, message, related=[declared(inner)])
+        cx.report(ON_MEMBER, variable, message, related=defined_here(inner))
 
 
 def _check_qualifiers(cx: Context, entry: EntryPoint, each: InterfaceVariable) -> None:
@@ -148,7 +144,7 @@ def _check_qualifiers(cx: Context, entry: EntryPoint, each: InterfaceVariable) -
     index = variable.decoration(Decoration.Index)
     if index and not is_input and entry.model != ExecutionModel.Fragment:
         message = f"Index is for fragment outputs, but {variable} is an output of {entry}"
-        cx.report(INDEX, variable, message, related=[applied(index)], entry=entry)
+        cx.report(INDEX, variable, message, related=applied_here(index), entry=entry)
     held = data_type(variable)
     if held.is_array and held.element.is_array and variable.decoration(Decoration.Component):
         of_inputs = ExecutionModel.TessellationControl, ExecutionModel.Geometry
@@ -184,7 +180,7 @@ def _check_sharing(cx: Context, entry: EntryPoint, side: Sequence[InterfaceVaria
                 problem = f"share location {location}, but are interpolated differently"
             else:
                 continue
-            related = [declared(first.owner.variable), (entry.inst, f"{entry} has both")]
+            related = [*defined_here(first.owner.variable), (entry.inst, f"{entry} has both")]
             message = f"{first} and {second} {problem}"
             cx.report(rule, second.owner.variable, message, related=related, entry=entry)
 

@@ -5,7 +5,7 @@ from typing import Final
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks, checks_structure
 from spvguard.rules.rule import VULKAN_SPEC, Topic
-from spvguard.spirv import grammar
+from spvguard.rules.wording import capability_name, storage_name
 from spvguard.spirv.enums import Capability, Op, StorageClass
 from spvguard.spirv.instruction import Type
 from spvguard.spirv.module import Module
@@ -64,16 +64,16 @@ def variable_storage(cx: Context, module: Module) -> None:
 
 
 def _lacking(storage: int) -> str:
-    return f"Vulkan does not have the storage class {grammar.name_of('StorageClass', storage)}"
+    return f"Vulkan does not have the storage class {storage_name(storage)}"
 
 
 @checks(Op.TypeUntypedPointerKHR)
 def untyped_pointer(cx: Context, inst: Type) -> None:
-    name = grammar.name_of("StorageClass", inst.storage)
+    name = storage_name(inst.storage)
     needed = _UNTYPED.get(inst.storage)
     if inst.storage not in _UNTYPED:
         cx.reject(UNTYPED_STORAGE, inst, f"a pointer into {name} cannot be untyped")
     elif needed is not None and not cx.module.has(needed):
-        capability = grammar.name_of("Capability", needed)
+        capability = capability_name(needed)
         message = f"an untyped pointer into {name} needs the capability {capability}"
         cx.report(UNTYPED_STORAGE, inst, message, help=f"declare OpCapability {capability}")

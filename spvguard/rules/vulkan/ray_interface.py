@@ -7,7 +7,8 @@ from spvguard.diagnostic import WARNING
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks_entry_point
 from spvguard.rules.rule import VULKAN_SPEC, Topic
-from spvguard.spirv import grammar, stages
+from spvguard.rules.wording import storage_name
+from spvguard.spirv import stages
 from spvguard.spirv.enums import (
     BuiltIn,
     Capability,
@@ -76,7 +77,7 @@ def single_arguments(cx: Context, entry: EntryPoint) -> None:
     for storage, rule in _SINGLE.items():
         found = [each for each in arguments if each.type.storage == storage]
         if len(found) > 1:
-            name = grammar.name_of("StorageClass", storage)
+            name = storage_name(storage)
             message = f"{entry} has {len(found)} {name} variables, but can have only one"
             notes = [(each, f"{each} is declared here") for each in found[:2]]
             several = len(cx.module.entry_points) > 1

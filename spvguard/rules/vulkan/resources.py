@@ -4,8 +4,7 @@ from typing import Final
 
 from spvguard.analysis.heaps import heap_of
 from spvguard.analysis.pointers import data_type, used_globals
-from spvguard.rules.context import Context, any_of, either
-from spvguard.rules.core.decorations.topic import applied, declared
+from spvguard.rules.context import Context
 from spvguard.rules.registry import (
     checks,
     checks_decoration,
@@ -14,7 +13,8 @@ from spvguard.rules.registry import (
     checks_structure,
 )
 from spvguard.rules.rule import VULKAN_SPEC, Topic
-from spvguard.spirv import grammar, opcodes
+from spvguard.rules.wording import any_of, applied_here, defined_here, either, storage_name
+from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Capability, Decoration, StorageClass
 from spvguard.spirv.instruction import Annotation, Instruction
 from spvguard.spirv.module import EntryPoint, Module
@@ -71,7 +71,7 @@ def resource(cx: Context, variable: Instruction) -> None:
     if storage in _DESCRIPTORS and not heap_of(variable):
         needed = Decoration.DescriptorSet, Decoration.Binding
         if missing := [kind for kind in needed if not variable.decoration(kind)]:
-            what = f"the {grammar.name_of('StorageClass', storage)} variable {variable}"
+            what = f"the {storage_name(storage)} variable {variable}"
             cx.report(UNBOUND, variable, f"{what} has no {any_of('Decoration', missing)}")
 
 
@@ -84,9 +84,9 @@ def _check_block(cx: Context, variable: Instruction, storage: int) -> None:
         if struct.decoration(Decoration.BufferBlock):
             return
         rule, wanted = UNIFORM_BLOCK, "Block or BufferBlock"
-    what = f"the {grammar.name_of('StorageClass', storage)} variable {variable}"
+    what = f"the {storage_name(storage)} variable {variable}"
     message = f"{what} holds {struct}, which has no {wanted} decoration"
-    cx.report(rule, variable, message, related=[declared(struct)])
+    cx.report(rule, variable, message, related=defined_here(struct))
 
 
 @checks_decoration(Decoration.DescriptorSet, Decoration.Binding)
@@ -95,7 +95,7 @@ def bindable(cx: Context, annotation: Annotation) -> None:
     if target.type.id and target.type.storage not in _BINDABLE:
         wanted = any_of("StorageClass", _DESCRIPTORS)
         message = f"{annotation} is for {wanted} variables, but {target} is {target.type}"
-        cx.report(NOT_BINDABLE, annotation.inst, message, related=[declared(target)])
+        cx.report(NOT_BINDABLE, annotation.inst, message, related=defined_here(target))
 
 
 @checks_structure
@@ -111,7 +111,7 @@ def glsl_layout(cx: Context, module: Module) -> None:
     for kind in (Decoration.GLSLShared, Decoration.GLSLPacked):
         for each in module.annotations.get(kind, ()):
             message = f"{each.target} has {each}, a layout that Vulkan lacks"
-            cx.report(GLSL_LAYOUT, each.target, message, related=[applied(each)])
+            cx.report(GLSL_LAYOUT, each.target, message, related=applied_here(each))
 
 
 def _push_constants(module: Module) -> list[Instruction]:
@@ -131,5 +131,5 @@ def push_constants(cx: Context, entry: EntryPoint) -> None:
         found = [each for each in blocks if each in among]
         if len(found) > 1:
             message = f"{entry} {verb} more than one push constant block: {either(found, 'and')}"
-            cx.report(rule, entry.inst, message, related=[*map(declared, found)], entry=entry)
+            cx.report(rule, entry.inst, message, related=defined_here(*found), entry=entry)
             return

@@ -7,11 +7,11 @@ from spvguard.analysis.interfaces import has_decoration
 from spvguard.analysis.nesting import holders
 from spvguard.analysis.pointers import data_type, used_globals
 from spvguard.diagnostic import WARNING
-from spvguard.rules.context import Context, any_of
-from spvguard.rules.core.decorations.topic import applied, declared
+from spvguard.rules.context import Context
 from spvguard.rules.registry import checks_decoration, checks_entry_point, checks_structure
 from spvguard.rules.rule import VULKAN_SPEC, Rule, Topic
 from spvguard.rules.vulkan.locations import LINKED
+from spvguard.rules.wording import any_of, applied_here, defined_here
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import (
     BuiltIn,
@@ -145,7 +145,7 @@ def storage(cx: Context, annotation: Annotation) -> None:
         wanted = any_of("StorageClass", allowed[:2])
         wanted += " variables and ray tracing data" if len(allowed) > 2 else " variables"
         message = f"{annotation} is for {wanted}, but {target} is {target.type}"
-        cx.reject(rule, annotation.inst, message, related=[declared(target)])
+        cx.reject(rule, annotation.inst, message, related=defined_here(target))
 
 
 @checks_structure
@@ -168,12 +168,8 @@ def _is_unusual(type: Type) -> bool:
     return type.opcode not in _ORDINARY or (type.is_float and len(type.operands) > 1)
 
 
-def _unusual_types(module: Module) -> dict[Type, Type]:
-    return holders(module, _is_unusual)
-
-
 def _check_type(cx: Context, entry: EntryPoint, variable: Instruction) -> None:
-    part = cx.module.fact(_unusual_types).get(data_type(variable))
+    part = cx.module.fact_for(holders, _is_unusual).get(data_type(variable))
     if part is None:
         return
     if part.is_float:
@@ -188,7 +184,7 @@ def _check_type(cx: Context, entry: EntryPoint, variable: Instruction) -> None:
     else:
         return
     message = f"{variable} holds {part}, which cannot pass between stages"
-    cx.report(rule, variable, message, related=[declared(part)])
+    cx.report(rule, variable, message, related=defined_here(part))
 
 
 def _check_interpolation(cx: Context, entry: EntryPoint, variable: Instruction) -> None:
@@ -197,7 +193,7 @@ def _check_interpolation(cx: Context, entry: EntryPoint, variable: Instruction) 
         for each in variable.decorations:
             if each.kind in _INTERPOLATION:
                 message = f"{variable} is {each}, but is not interpolated in {entry}"
-                cx.report(rule, variable, message, related=[applied(each)], entry=entry)
+                cx.report(rule, variable, message, related=applied_here(each), entry=entry)
     if side != StorageClass.Input:
         return
     in_fragment = entry.model == ExecutionModel.Fragment
@@ -234,12 +230,14 @@ def builtins(cx: Context, entry: EntryPoint) -> None:
         )
         if placed:
             message = f"{known[variable][0]} cannot have a {placed}"
-            cx.report(BUILTIN_LOCATION, variable, message, related=[applied(placed)])
+            cx.report(BUILTIN_LOCATION, variable, message, related=applied_here(placed))
         for each in known[variable] if variable.type.storage in _SIDES else ():
             if first := firsts.get((each.storage, each.kind)):
                 rule = INPUT_REPEATED if each.storage == StorageClass.Input else OUTPUT_REPEATED
                 message = f"{entry} has {each.name} twice: in {first.variable} and in {variable}"
-                cx.report(rule, variable, message, related=[declared(first.variable)], entry=entry)
+                cx.report(
+                    rule, variable, message, related=defined_here(first.variable), entry=entry
+                )
                 break
             firsts[each.storage, each.kind] = each
 

@@ -6,7 +6,7 @@ from spvguard.analysis.graphs import graph_around
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks
 from spvguard.rules.rule import VULKAN_SPEC, Topic
-from spvguard.rules.signatures import defined_here
+from spvguard.rules.wording import defined_here
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import Instruction, Type
 from spvguard.spirv.module import Module
@@ -65,11 +65,11 @@ def graph_entry_point(cx: Context, inst: Instruction) -> None:
     graph, name = inst.operands[:2]
     for entry in cx.module.entry_points[:1]:
         message = f"the graph {name!r} shares its module with the {entry}"
-        cx.report(GRAPH_WITH_SHADER, inst, message, related=[(entry.inst, "it is declared here")])
+        cx.report(GRAPH_WITH_SHADER, inst, message, related=defined_here(entry.inst))
     if graph.type.opcode == Op.TypeGraphARM:
         for port in dict.fromkeys(filter(_lacks_shape, graph.type.refs)):
             message = f"an input or output of the graph {name!r} is {port}, which has no shape"
-            cx.report(PORT_SHAPE, inst, message, related=[(port, "it is declared here")])
+            cx.report(PORT_SHAPE, inst, message, related=defined_here(port))
 
 
 @checks(Op.GraphConstantARM)

@@ -8,6 +8,7 @@ from spvguard.rules.context import Context
 from spvguard.rules.registry import checks
 from spvguard.rules.remedies import declare
 from spvguard.rules.rule import Topic, extension_link
+from spvguard.rules.wording import defined_here
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import Capability, Decoration, Dim, Op, StorageClass
 from spvguard.spirv.instruction import Instruction
@@ -54,4 +55,4 @@ def tile_attachment(cx: Context, variable: Instruction) -> None:
     images += [user for each in images for user in each.users if user.opcode == Op.Image]
     for query in [user for each in images for user in each.users if user.opcode in _QUERIES]:
         message = f"{query.opname} cannot be used on {subject}"
-        cx.report(QUERY, query, message, related=[(variable, "it is declared here")])
+        cx.report(QUERY, query, message, related=defined_here(variable))

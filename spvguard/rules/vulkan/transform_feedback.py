@@ -6,9 +6,9 @@ from spvguard.analysis.layout import SCALAR, Layout, measures
 from spvguard.analysis.pointers import data_type
 from spvguard.diagnostic import WARNING
 from spvguard.rules.context import Context
-from spvguard.rules.core.decorations.topic import declared
 from spvguard.rules.registry import checks
 from spvguard.rules.rule import VULKAN_SPEC, Rule, Topic
+from spvguard.rules.wording import defined_here
 from spvguard.spirv.enums import Decoration, ExecutionMode, Op, StorageClass
 from spvguard.spirv.instruction import Annotation, Instruction, Type
 from spvguard.spirv.module import EntryPoint
@@ -127,7 +127,9 @@ def _outputs(variable: Instruction) -> list[_Output]:
 def _report(
     cx: Context, rule: Rule, output: _Output, problem: str, other: _Output | None = None
 ) -> None:
-    related = [declared(other.variable)] if other and other.variable is not output.variable else []
+    related = (
+        defined_here(other.variable) if other and other.variable is not output.variable else []
+    )
     cx.report(rule, output.variable, f"the output {output} {problem}", related=related)
 
 

@@ -6,10 +6,10 @@ from spvguard.analysis.heaps import heap_of
 from spvguard.analysis.nesting import holders
 from spvguard.analysis.pointers import data_type
 from spvguard.rules.context import Context
-from spvguard.rules.core.decorations.topic import applied, declared, label
 from spvguard.rules.registry import checks, checks_module
 from spvguard.rules.vulkan.layout import LAYOUT
-from spvguard.spirv import grammar, opcodes
+from spvguard.rules.wording import applied_here, defined_here, storage_name, target_name
+from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Decoration, Op, StorageClass
 from spvguard.spirv.instruction import Annotation, Instruction, Type
 from spvguard.spirv.module import Module
@@ -52,10 +52,6 @@ def _layout_decoration(type: Type) -> Annotation | None:
     return None
 
 
-def _laid_out(module: Module) -> dict[Type, Type]:
-    return holders(module, _layout_decoration)
-
-
 def _is_workgroup_block(variable: Instruction) -> bool:
     in_workgroup = variable.operands[0] == StorageClass.Workgroup
     return in_workgroup and bool(data_type(variable).without_arrays.decoration(Decoration.Block))
@@ -72,7 +68,7 @@ def _is_laid_out_by_driver(module: Module, variable: Instruction) -> bool:
 
 @checks_module
 def forbidden_layout(cx: Context, module: Module) -> None:
-    laid_out = module.fact(_laid_out)
+    laid_out = module.fact_for(holders, _layout_decoration)
     reported = set()
     for variable in module.all(*opcodes.VARIABLES) if laid_out else ():
         type = laid_out.get(data_type(variable))
@@ -80,23 +76,21 @@ def forbidden_layout(cx: Context, module: Module) -> None:
             continue
         if found := _layout_decoration(type):
             reported.add(type)
-            storage = grammar.name_of("StorageClass", variable.operands[0])
+            storage = storage_name(variable.operands[0])
             what = f"the {storage} variable {variable} cannot have an explicit layout"
-            message = f"{what}, but {label(type, found.member)} in it has {found}"
-            cx.report(FORBIDDEN, variable, message, related=[applied(found)])
+            message = f"{what}, but {target_name(type, found.member)} in it has {found}"
+            cx.report(FORBIDDEN, variable, message, related=applied_here(found))
 
 
-def _specialized_vectors(module: Module) -> dict[Type, Type]:
-    return holders(
-        module, lambda type: type.opcode == Op.TypeVectorIdEXT and type.operands[1].is_spec_constant
-    )
+def _is_specialized_vector(type: Type) -> bool:
+    return type.opcode == Op.TypeVectorIdEXT and bool(type.operands[1].is_spec_constant)
 
 
 @checks(*opcodes.VARIABLES)
 def specialized_vector(cx: Context, variable: Instruction) -> None:
     if Op.TypeVectorIdEXT not in cx.module.by_opcode:
         return
-    vector = cx.module.fact(_specialized_vectors).get(data_type(variable))
+    vector = cx.module.fact_for(holders, _is_specialized_vector).get(data_type(variable))
     if vector and (variable.operands[0] in _BUFFERS or _is_workgroup_block(variable)):
         message = f"the block {variable} holds {vector}, whose length is a specialization constant"
-        cx.report(SPECIALIZED_VECTOR, variable, message, related=[declared(vector)])
+        cx.report(SPECIALIZED_VECTOR, variable, message, related=defined_here(vector))

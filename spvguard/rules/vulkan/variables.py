@@ -3,12 +3,13 @@
 from typing import Final
 
 from spvguard.analysis import pointers
-from spvguard.analysis.containment import types_leading_to
 from spvguard.analysis.images import image_of
+from spvguard.analysis.nesting import types_leading_to
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks
 from spvguard.rules.rule import VULKAN_SPEC, Rule, Topic
-from spvguard.spirv import grammar, opcodes
+from spvguard.rules.wording import applied_here, storage_name
+from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Capability, Decoration, Dim, Op, StorageClass
 from spvguard.spirv.instruction import NO_TYPE, Instruction, Type
 from spvguard.spirv.module import Module
@@ -76,7 +77,9 @@ def vulkan_variable(cx: Context, variable: Instruction) -> None:
     if is_plain or held is NO_TYPE or storage != variable.type.storage:
         return
     if unmet := _unmet_demand(storage, held):
-        message = f"the {_name(storage)} variable {variable} is {held}, but must be {unmet[1]}"
+        message = (
+            f"the {storage_name(storage)} variable {variable} is {held}, but must be {unmet[1]}"
+        )
         cx.report(unmet[0], variable, message)
     elif Op.TypeRuntimeArray in held.held_opcodes:
         _check_runtime_array(cx, variable, held)
@@ -84,10 +87,6 @@ def vulkan_variable(cx: Context, variable: Instruction) -> None:
         _check_invariant(cx, variable, held)
     if storage not in _TAKE_LONG_VECTORS and cx.module.has(Capability.LongVectorEXT):
         _check_long_vectors(cx, variable, held)
-
-
-def _name(storage: int) -> str:
-    return grammar.name_of("StorageClass", storage)
 
 
 def _unmet_demand(storage: int, held: Type) -> tuple[Rule, str] | None:
@@ -113,7 +112,9 @@ def _check_runtime_array(cx: Context, variable: Instruction, held: Type) -> None
     advice = ""
     if held.opcode == Op.TypeRuntimeArray:
         if storage not in _BUFFERS and storage != StorageClass.UniformConstant:
-            problem = f"is an array of run-time length, which {_name(storage)} storage cannot hold"
+            problem = (
+                f"is an array of run-time length, which {storage_name(storage)} storage cannot hold"
+            )
         elif not cx.module.has(Capability.RuntimeDescriptorArray):
             problem = "is an array of descriptors that has no length"
             advice = "give the array a length, or declare OpCapability RuntimeDescriptorArray"
@@ -122,7 +123,8 @@ def _check_runtime_array(cx: Context, variable: Instruction, held: Type) -> None
     elif not any(member.opcode == Op.TypeRuntimeArray for member in held.members):
         return
     elif storage not in _BUFFERS:
-        problem = f"ends in an array of run-time length, which {_name(storage)} storage cannot hold"
+        name = storage_name(storage)
+        problem = f"ends in an array of run-time length, which {name} storage cannot hold"
     elif not held.decoration(Decoration.Block) and not (
         storage == StorageClass.Uniform and held.decoration(Decoration.BufferBlock)
     ):
@@ -136,13 +138,13 @@ def _check_invariant(cx: Context, variable: Instruction, held: Type) -> None:
     marks = [*variable.decorations, *(held.decorations if held.is_struct else ())]
     for mark in [each for each in marks if each.kind == Decoration.Invariant][:1]:
         what = variable if mark.target is variable else f"a member of {variable}"
-        message = f"{what} is Invariant, but has {_name(variable.type.storage)} storage"
-        cx.report(INVARIANT, variable, message, related=[(mark.inst, "it is decorated here")])
+        message = f"{what} is Invariant, but has {storage_name(variable.type.storage)} storage"
+        cx.report(INVARIANT, variable, message, related=applied_here(mark))
 
 
 def _check_long_vectors(cx: Context, variable: Instruction, held: Type) -> None:
     if held in cx.module.fact(_with_long_vectors):
-        storage = _name(variable.type.storage)
+        storage = storage_name(variable.type.storage)
         message = f"{variable} holds a vector of over 4 components, which {storage} storage cannot"
         cx.report(LONG_VECTOR, variable, message)
 

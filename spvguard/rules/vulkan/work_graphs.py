@@ -5,6 +5,7 @@ from typing import Final
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks
 from spvguard.rules.rule import Topic, extension_link
+from spvguard.rules.wording import defined_here
 from spvguard.spirv import stages
 from spvguard.spirv.enums import Capability, Op, StorageClass
 from spvguard.spirv.instruction import Instruction
@@ -33,7 +34,7 @@ def capability(cx: Context, inst: Instruction) -> None:
     others = [entry for entry in cx.module.entry_points if entry.model not in _NODES]
     if others and len(others) == len(cx.module.entry_points):
         message = f"ShaderEnqueueAMDX is for GLCompute or MeshEXT shaders, not for {others[0]}"
-        cx.report(STAGE, inst, message, related=[(others[0].inst, "it is declared here")])
+        cx.report(STAGE, inst, message, related=defined_here(others[0].inst))
         return
     for entry in others:
         for variable in entry.interface:

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from typing import Final
 
 from spvguard.rules.context import Context
-from spvguard.rules.core.decorations.topic import DECORATIONS, applied, declared, label
+from spvguard.rules.core.decorations import DECORATIONS
 from spvguard.rules.registry import checks, checks_module
+from spvguard.rules.wording import applied_here, defined_here, target_name
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import Decoration, Op
 from spvguard.spirv.instruction import Annotation, Instruction, Type
@@ -85,7 +86,7 @@ def _check_parameter_order(cx: Context, inst: Instruction, decoration: int) -> N
         if isinstance(parameter, Instruction) and parameter.index >= target.index:
             what = f"{parameter}, the parameter of {_name(decoration)}"
             message = f"{what}, must be defined before its target {target}"
-            cx.report(PARAMETER_ORDER, inst, message, related=[declared(parameter)])
+            cx.report(PARAMETER_ORDER, inst, message, related=defined_here(parameter))
 
 
 @checks(Op.MemberDecorate)
@@ -110,7 +111,7 @@ def _check_member(cx: Context, inst: Instruction, struct: Instruction, member: i
         problem = f"names member {member}, but the members of {struct} number {len(struct.members)}"
     else:
         return
-    cx.reject(MEMBER, inst, f"{inst.opname} {problem}", related=[declared(struct)])
+    cx.reject(MEMBER, inst, f"{inst.opname} {problem}", related=defined_here(struct))
 
 
 @checks(Op.DecorationGroup)
@@ -118,7 +119,7 @@ def group(cx: Context, inst: Instruction) -> None:
     for user in inst.users:
         if user.opcode not in _GROUP_USERS and not user.is_non_semantic:
             message = f"{user.opname} cannot use the decoration group {inst}"
-            cx.reject(GROUP, user, message, related=[declared(inst)])
+            cx.reject(GROUP, user, message, related=defined_here(inst))
     _check_repeats(cx, inst.decorations)
 
 
@@ -151,8 +152,10 @@ def combinations(cx: Context, module: Module) -> None:
             for second in module.annotations[other]:
                 first = firsts.get((second.target, second.member))
                 if first and not first.inst.broken:
-                    message = f"{label(first.target, first.member)} has both {first} and {second}"
-                    related = [applied(first), declared(first.target)]
+                    message = (
+                        f"{target_name(first.target, first.member)} has both {first} and {second}"
+                    )
+                    related = applied_here(first) + defined_here(first.target)
                     cx.report(CONFLICT, second.inst, message, related=related)
 
 
@@ -163,5 +166,7 @@ def _check_repeats(cx: Context, annotations: Sequence[Annotation]) -> None:
         if inst.opcode in _APPLY_ONCE and inst.operands[0] is each.target:
             first = firsts.setdefault((each.target, each.member, each.kind), each)
             if first is not each and each.kind not in _REPEATABLE:
-                message = f"{label(each.target, each.member)} has {each} more than once"
-                cx.report(REPEATED, inst, message, related=[applied(first), declared(each.target)])
+                message = f"{target_name(each.target, each.member)} has {each} more than once"
+                cx.report(
+                    REPEATED, inst, message, related=applied_here(first) + defined_here(each.target)
+                )

@@ -5,8 +5,9 @@ from typing import Final
 from spvguard.analysis.layout import is_block
 from spvguard.analysis.nesting import first_held, holders
 from spvguard.rules.context import Context
-from spvguard.rules.core.decorations.topic import DECORATIONS, applied, declared
+from spvguard.rules.core.decorations import DECORATIONS
 from spvguard.rules.registry import checks, checks_decoration
+from spvguard.rules.wording import applied_here, defined_here
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import BuiltIn, Capability, Decoration, Op
 from spvguard.spirv.instruction import Annotation, Type
@@ -29,16 +30,14 @@ BUILTIN_STRUCT: Final = DECORATIONS.rule(
 )
 
 
-def _blocks_held(module: Module) -> dict[Type, Type]:
-    return holders(module, is_block)
-
-
 @checks_decoration(Decoration.Block, Decoration.BufferBlock)
 def nesting(cx: Context, annotation: Annotation) -> None:
     outer = annotation.target
-    if isinstance(outer, Type) and (inner := first_held(outer, cx.module.fact(_blocks_held))):
+    if isinstance(outer, Type) and (
+        inner := first_held(outer, cx.module.fact_for(holders, is_block))
+    ):
         message = f"the block {outer} holds {inner}, which is a block too"
-        cx.report(NESTED_BLOCK, outer, message, related=[declared(inner)])
+        cx.report(NESTED_BLOCK, outer, message, related=defined_here(inner))
 
 
 @checks_decoration(Decoration.ArrayStride, Decoration.ArrayStrideIdEXT)
@@ -46,7 +45,7 @@ def stride(cx: Context, annotation: Annotation) -> None:
     array = annotation.target
     if isinstance(array, Type) and array.is_array and is_block(array.element):
         message = f"{array} has {annotation}, but its elements are blocks"
-        cx.report(BLOCK_STRIDE, array, message, related=[applied(annotation)])
+        cx.report(BLOCK_STRIDE, array, message, related=applied_here(annotation))
 
 
 @checks_decoration(Decoration.BuiltIn)
@@ -62,7 +61,7 @@ def builtin_target(cx: Context, annotation: Annotation) -> None:
     if wanted:
         what = f"BuiltIn {grammar.name_of('BuiltIn', annotation.value)} is for {wanted}"
         message = f"{what}, but {target} is an {target.opname}"
-        cx.reject(BUILTIN_TARGET, annotation.inst, message, related=[declared(target)])
+        cx.reject(BUILTIN_TARGET, annotation.inst, message, related=defined_here(target))
 
 
 def builtin_members(module: Module) -> dict[Type, set[int]]:
@@ -85,4 +84,4 @@ def builtin_struct(cx: Context, struct: Type) -> None:
     for number, member in enumerate(struct.members if members else ()):
         if member in members:
             message = f"{struct.member_label(number)} is {member}, which holds built-ins"
-            cx.report(BUILTIN_STRUCT, struct, message, related=[declared(member)])
+            cx.report(BUILTIN_STRUCT, struct, message, related=defined_here(member))

@@ -5,9 +5,10 @@ from typing import Final
 from spvguard.analysis.interfaces import COMPONENTS
 from spvguard.analysis.pointers import data_type
 from spvguard.rules.context import Context
-from spvguard.rules.core.decorations.topic import DECORATIONS, applied, label
+from spvguard.rules.core.decorations import DECORATIONS
 from spvguard.rules.registry import checks_decoration
 from spvguard.rules.rule import Rule
+from spvguard.rules.wording import applied_here, target_name
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Decoration, StorageClass
 from spvguard.spirv.instruction import Annotation, Type
@@ -40,7 +41,7 @@ WIDE_ODD: Final = RANGE.tagged("04923", "A 64-bit value starts at component 0 or
 @checks_decoration(Decoration.Component)
 def component(cx: Context, annotation: Annotation) -> None:
     target, member = annotation.target, annotation.member
-    type, related = data_type(target), [applied(annotation)]
+    type, related = data_type(target), applied_here(annotation)
     if isinstance(target, Type) and member is not None and member < len(target.members):
         type = target.members[member]
     elif target.type.storage not in (StorageClass.Input, StorageClass.Output):
@@ -50,7 +51,9 @@ def component(cx: Context, annotation: Annotation) -> None:
         return
     if cx.vulkan and (fault := _fault(type.without_arrays, annotation.value)):
         rule, problem = fault
-        message = f"{label(target, member)} is {type} at component {annotation.value}, {problem}"
+        message = (
+            f"{target_name(target, member)} is {type} at component {annotation.value}, {problem}"
+        )
         cx.report(rule, target, message, related=related)
 
 

@@ -4,8 +4,9 @@ from typing import Final
 
 from spvguard.analysis.heaps import DESCRIPTOR_KIND
 from spvguard.rules.context import Context
-from spvguard.rules.core.decorations.topic import DECORATIONS, declared
+from spvguard.rules.core.decorations import DECORATIONS
 from spvguard.rules.registry import checks_decoration
+from spvguard.rules.wording import defined_here
 from spvguard.spirv.enums import Decoration
 from spvguard.spirv.instruction import Annotation, Type
 
@@ -27,4 +28,4 @@ def layout_by_id(cx: Context, annotation: Annotation) -> None:
         problem = f"gives {target} a stride of 0"
     else:
         return
-    cx.reject(HEAP_LAYOUT, annotation.inst, f"{annotation} {problem}", related=[declared(target)])
+    cx.reject(HEAP_LAYOUT, annotation.inst, f"{annotation} {problem}", related=defined_here(target))

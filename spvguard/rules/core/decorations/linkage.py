@@ -4,9 +4,9 @@ from typing import Final
 
 from spvguard.analysis.pointers import initializer_of
 from spvguard.rules.context import Context
-from spvguard.rules.core.decorations.topic import applied
 from spvguard.rules.registry import checks, checks_decoration
 from spvguard.rules.rule import SPIRV_SPEC, Topic
+from spvguard.rules.wording import applied_here
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Decoration, LinkageType, Op
 from spvguard.spirv.instruction import Annotation, Instruction
@@ -46,7 +46,7 @@ def declaration(cx: Context, inst: Instruction) -> None:
 
 @checks_decoration(Decoration.LinkageAttributes)
 def linked(cx: Context, annotation: Annotation) -> None:
-    target, related = annotation.target, [applied(annotation)]
+    target, related = annotation.target, applied_here(annotation)
     function = target.function if target.opcode == Op.Function else None
     if function is None:
         if target.opcode in opcodes.VARIABLES and initializer_of(target) and _imports(annotation):

@@ -5,9 +5,10 @@ from typing import Final, NamedTuple
 from spvguard.analysis.images import image_of
 from spvguard.analysis.pointers import data_type
 from spvguard.rules.context import Context
-from spvguard.rules.core.decorations.topic import DECORATIONS, applied, declared, label
+from spvguard.rules.core.decorations import DECORATIONS
 from spvguard.rules.registry import checks, checks_decoration
 from spvguard.rules.remedies import compile_for
+from spvguard.rules.wording import applied_here, defined_here, target_name
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import Decoration, MemoryModel, Op, StorageClass
 from spvguard.spirv.instruction import NO_TYPE, Annotation, Instruction, Type
@@ -36,7 +37,6 @@ def _named(names: str) -> frozenset[int]:
     return frozenset([getattr(Decoration, name) for name in names.split()])
 
 
-_ARRAYS: Final = opcodes.named("TypeArray TypeRuntimeArray")
 _MEMORY_OBJECT: Final = _Targets(
     "a variable or a pointer parameter",
     opcodes.VARIABLES | opcodes.named("FunctionParameter RawAccessChainNV BufferPointerEXT"),
@@ -49,10 +49,8 @@ _ROWS: Final = {
     "Block BufferBlock GLSLShared GLSLPacked CPacked": _Targets(
         "a struct type", opcodes.named("TypeStruct")
     ),
-    "ArrayStride": _Targets(
-        "an array or pointer type", _ARRAYS | opcodes.named("TypePointer TypeUntypedPointerKHR")
-    ),
-    "ArrayStrideIdEXT UTFEncodedKHR": _Targets("an array type", _ARRAYS),
+    "ArrayStride": _Targets("an array or pointer type", opcodes.ARRAYS | opcodes.POINTERS),
+    "ArrayStrideIdEXT UTFEncodedKHR": _Targets("an array type", opcodes.ARRAYS),
     "RowMajor ColMajor MatrixStride OffsetIdEXT": _Targets("a member of a struct", frozenset()),
     "Invariant Constant Location Index Binding DescriptorSet InputAttachmentIndex": _Targets(
         "a variable", opcodes.VARIABLES
@@ -79,7 +77,7 @@ _NOT_FOR_MEMBERS: Final = _named(
 def _reject(cx: Context, inst: Instruction, target: Instruction, kind: int, wanted: str) -> None:
     what = f"{grammar.name_of('Decoration', kind)} is for {wanted}"
     message = f"{what}, not for the {target.opname} %{target.name or target.id}"
-    cx.reject(TARGET, inst, message, related=[declared(target)])
+    cx.reject(TARGET, inst, message, related=defined_here(target))
 
 
 @checks(Op.Decorate, Op.DecorateId)
@@ -93,7 +91,7 @@ def whole_id(cx: Context, inst: Instruction) -> None:
     elif target.opcode == Op.FunctionParameter and not target.type.is_pointer:
         what = f"{grammar.name_of('Decoration', kind)} is for pointers"
         message = f"{what}, but the parameter {target} is {target.type}"
-        cx.reject(TARGET, inst, message, related=[declared(target)])
+        cx.reject(TARGET, inst, message, related=defined_here(target))
 
 
 @checks(Op.MemberDecorate)
@@ -101,7 +99,7 @@ def member(cx: Context, inst: Instruction) -> None:
     if inst.operands[2] in _NOT_FOR_MEMBERS:
         struct, number, kind = inst.operands[:3]
         what = f"{grammar.name_of('Decoration', kind)} is not for members"
-        cx.reject(TARGET, inst, f"{what}, but {label(struct, number)} has it")
+        cx.reject(TARGET, inst, f"{what}, but {target_name(struct, number)} has it")
 
 
 @checks_decoration(*_named("Block BufferBlock NoSignedWrap NoUnsignedWrap Location Component"))
@@ -121,9 +119,9 @@ def relaxed_precision(cx: Context, annotation: Annotation) -> None:
 def memory_model(cx: Context, annotation: Annotation) -> None:
     if cx.module.memory_model == MemoryModel.Vulkan:
         target = annotation.target
-        what = f"{label(target, annotation.member)} has {annotation}"
+        what = f"{target_name(target, annotation.member)} has {annotation}"
         message = f"{what}, which the Vulkan memory model leaves to each access"
-        cx.report(MEMORY_MODEL, annotation.inst, message, related=[declared(target)])
+        cx.report(MEMORY_MODEL, annotation.inst, message, related=defined_here(target))
 
 
 @checks_decoration(Decoration.NonWritable, Decoration.NonReadable)
@@ -148,7 +146,7 @@ def access(cx: Context, annotation: Annotation) -> None:
     elif target.opcode == Op.RawAccessChainNV or _is_resource(target):
         return
     message = f"{annotation} is for {wanted}, but {target} is {target.type}"
-    cx.report(ACCESS, target, message, help, [applied(annotation)])
+    cx.report(ACCESS, target, message, help, applied_here(annotation))
 
 
 def _is_resource(pointer: Instruction) -> bool:

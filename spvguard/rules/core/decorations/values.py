@@ -3,9 +3,10 @@
 from typing import Final
 
 from spvguard.rules.context import Context
-from spvguard.rules.core.decorations.topic import DECORATIONS, applied
+from spvguard.rules.core.decorations import DECORATIONS
 from spvguard.rules.registry import checks_decoration
 from spvguard.rules.scopes import check_execution_scope
+from spvguard.rules.wording import applied_here
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import (
     Capability,
@@ -55,7 +56,7 @@ def uniform(cx: Context, annotation: Annotation) -> None:
     target = annotation.target
     if target.type is NO_TYPE or target.type.opcode == Op.TypeVoid:
         message = f"{annotation} is for values, but {target} is an {target.opname} without one"
-        cx.report(UNIFORM, target, message, related=[applied(annotation)])
+        cx.report(UNIFORM, target, message, related=applied_here(annotation))
     elif annotation.kind == Decoration.UniformId:
         check_execution_scope(cx, target, annotation.value)
 
@@ -70,11 +71,11 @@ def rounding(cx: Context, annotation: Annotation) -> None:
         problem = f"is an {target.opname}, not a conversion from or to floats"
     if problem:
         message = f"{target} has FPRoundingMode, but {problem}"
-        cx.report(ROUNDING_TARGET, target, message, related=[applied(annotation)])
+        cx.report(ROUNDING_TARGET, target, message, related=applied_here(annotation))
     if cx.vulkan and annotation.value not in (FPRoundingMode.RTE, FPRoundingMode.RTZ):
         mode = grammar.name_of("FPRoundingMode", annotation.value)
         message = f"{target} has the rounding mode {mode}, but Vulkan has only RTE and RTZ"
-        cx.report(ROUNDING_MODE, target, message, related=[applied(annotation)])
+        cx.report(ROUNDING_MODE, target, message, related=applied_here(annotation))
 
 
 def _is_rounded_in_kernels(cx: Context, value: Instruction) -> bool:

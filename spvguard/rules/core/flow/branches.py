@@ -7,6 +7,7 @@ from spvguard.rules.context import Context
 from spvguard.rules.registry import checks
 from spvguard.rules.rule import SPIRV_SPEC, Topic
 from spvguard.rules.signatures import BOOL, INT, expect_operand
+from spvguard.rules.wording import defined_here
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import LoopControl, Op
 from spvguard.spirv.instruction import Instruction
@@ -61,7 +62,7 @@ def targets(cx: Context, inst: Instruction) -> None:
             fault = "but nothing may branch to the first block of a function"
         else:
             continue
-        notes = [(label, f"{label} is defined here")]
+        notes = defined_here(label)
         if inst.function:
             notes.append((inst.function.inst, "in this function"))
         cx.report(TARGET, inst, f"{inst.opname} names {label}, {fault}", related=notes)

@@ -7,6 +7,7 @@ from spvguard.options import BEFORE_HLSL_LEGALIZATION
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks, checks_function
 from spvguard.rules.rule import SPIRV_SPEC, Topic
+from spvguard.rules.wording import defined_here
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import AddressingModel, Capability, Op
 from spvguard.spirv.instruction import ExtInst, Instruction
@@ -86,7 +87,7 @@ def _distant_use(
 
 def _foreign_use(cx: Context, inst: Instruction, user: Instruction) -> None:
     message = f"{user.opname} in {user.function} uses {inst}, which belongs to {inst.function}"
-    notes = [(inst, f"{inst} is defined here")]
+    notes = defined_here(inst)
     if inst.function:
         notes.append((inst.function.inst, "in this function"))
     cx.report(OTHER_FUNCTION, user, message, related=notes)
@@ -147,7 +148,7 @@ def phi(cx: Context, inst: Instruction) -> None:
         if value.type is not inst.type:
             found = value.type if value.type.id else f"an {value.opname}"
             message = f"{value} is {found}, but OpPhi gives {inst.type}"
-            cx.report(PHI_VALUE, inst, message, related=[(value, f"{value} is defined here")])
+            cx.report(PHI_VALUE, inst, message, related=defined_here(value))
             break
     block = inst.block
     if block is None or block.function.broken:
@@ -170,7 +171,7 @@ def _phi_type(cx: Context, inst: Instruction) -> None:
         if module.has(Capability.VariablePointersStorageBuffer):
             return
         help = "declare OpCapability VariablePointers or VariablePointersStorageBuffer"
-    elif type.opcode in (Op.TypeImage, Op.TypeSampler, Op.TypeSampledImage):
+    elif type.opcode in opcodes.HANDLES:
         if type.opcode != Op.TypeSampledImage and not module.has(Capability.Shader):
             return
         if module.has(Capability.BindlessTextureNV) or cx.allows(BEFORE_HLSL_LEGALIZATION):
@@ -215,4 +216,4 @@ def _phi_dominance(cx: Context, inst: Instruction, graph: Graph, block: Block) -
                 _foreign_use(cx, value, inst)
         elif not graph.is_available(home.number, source):
             message = f"OpPhi takes {value} from {parent}, which can be reached without defining it"
-            cx.report(DOMINANCE, inst, message, related=[(value, f"{value} is defined here")])
+            cx.report(DOMINANCE, inst, message, related=defined_here(value))

@@ -5,11 +5,12 @@ from typing import Final, NamedTuple
 from spvguard.analysis import images
 from spvguard.analysis.images import Image
 from spvguard.options import ALLOW_OFFSET_TEXTURE_OPERAND, BEFORE_HLSL_LEGALIZATION
-from spvguard.rules.context import Context, any_of, either
+from spvguard.rules.context import Context
 from spvguard.rules.core.images.texels import FLOATS32, IMAGES, INTS32, declared_here
 from spvguard.rules.remedies import declare, enable_feature
 from spvguard.rules.scopes import check_memory_scope
-from spvguard.rules.signatures import FLOAT32, INT32, Shape, defined_here
+from spvguard.rules.signatures import FLOAT32, INT32, Shape
+from spvguard.rules.wording import any_of, defined_here, either
 from spvguard.spirv import grammar
 from spvguard.spirv.enums import Capability, Dim, ImageOperands, Op
 from spvguard.spirv.instruction import Instruction, Type

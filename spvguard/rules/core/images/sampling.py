@@ -10,7 +10,8 @@ from spvguard.rules.core.images.operands import check_image_operands
 from spvguard.rules.core.images.texels import IMAGES
 from spvguard.rules.derivative_stages import require_derivatives
 from spvguard.rules.registry import checks
-from spvguard.rules.signatures import FLOAT32, INT32, NUMBER, defined_here, expect_operand
+from spvguard.rules.signatures import FLOAT32, INT32, NUMBER, expect_operand
+from spvguard.rules.wording import defined_here
 from spvguard.spirv.enums import Capability, Dim, Op
 from spvguard.spirv.instruction import Instruction
 

@@ -9,8 +9,9 @@ from spvguard.rules.core.images import texels
 from spvguard.rules.core.images.operands import check_image_operands
 from spvguard.rules.registry import checks
 from spvguard.rules.remedies import declare
-from spvguard.rules.signatures import NUMBERS, defined_here, expect_operand
-from spvguard.spirv import grammar, opcodes, stages
+from spvguard.rules.signatures import NUMBERS, expect_operand
+from spvguard.rules.wording import capability_name, defined_here
+from spvguard.spirv import opcodes, stages
 from spvguard.spirv.enums import Capability, Dim, ImageFormat, Op
 from spvguard.spirv.instruction import Instruction
 
@@ -85,7 +86,7 @@ def _is_accessible(cx: Context, inst: Instruction, image: Image) -> bool:
             operand: Instruction = inst.operands[0]
             message = (
                 f"{inst.opname} on {operand.type} of the format {image.format_name} needs the "
-                f"{grammar.name_of('Capability', capability)} capability"
+                f"{capability_name(capability)} capability"
             )
             help = declare(capability)
             if capability in _WITHOUT_FORMAT:

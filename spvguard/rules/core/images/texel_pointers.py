@@ -4,7 +4,7 @@ from typing import Final
 
 from spvguard.analysis import images
 from spvguard.analysis.images import Image
-from spvguard.rules.context import Context, any_of
+from spvguard.rules.context import Context
 from spvguard.rules.core.images import texels
 from spvguard.rules.core.images.texels import ARGUMENT, IMAGES, RESULT_TYPE
 from spvguard.rules.registry import checks
@@ -14,10 +14,10 @@ from spvguard.rules.signatures import (
     Shape,
     at_least,
     components,
-    defined_here,
     expect_operand,
     expect_result,
 )
+from spvguard.rules.wording import any_of, defined_here
 from spvguard.spirv.enums import Capability, Dim, ImageFormat, Op, StorageClass
 from spvguard.spirv.instruction import NO_TYPE, Instruction, Type
 

@@ -5,7 +5,7 @@ from typing import Final
 
 from spvguard.analysis import images
 from spvguard.analysis.images import Image
-from spvguard.rules.context import Context, Note, any_of
+from spvguard.rules.context import Context
 from spvguard.rules.rule import SPIRV_SPEC, Rule, Topic
 from spvguard.rules.signatures import (
     FLOATS,
@@ -13,11 +13,11 @@ from spvguard.rules.signatures import (
     NUMBERS,
     Shape,
     bits,
-    defined_here,
     expect_operand,
     expect_result,
     of_opcode,
 )
+from spvguard.rules.wording import Note, any_of, defined_here
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import Instruction, Type
 

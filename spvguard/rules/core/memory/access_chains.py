@@ -10,8 +10,16 @@ from spvguard.diagnostic import WARNING
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks
 from spvguard.rules.rule import SPIRV_SPEC, Topic
-from spvguard.rules.signatures import INT, POINTER, expect_operand, expect_result, of_opcode
-from spvguard.spirv import grammar, opcodes
+from spvguard.rules.signatures import (
+    INT,
+    POINTER,
+    UNTYPED_POINTER,
+    expect_operand,
+    expect_result,
+    of_opcode,
+)
+from spvguard.rules.wording import capability_name, defined_here, storage_name
+from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Capability, Decoration, Op, StorageClass
 from spvguard.spirv.instruction import NO_TYPE, Instruction, Type
 from spvguard.spirv.module import Module
@@ -72,7 +80,6 @@ _ELEMENT_CAPABILITY: Final = {
 }
 
 _TYPED: Final = of_opcode(Op.TypePointer, "a typed pointer")
-_UNTYPED: Final = of_opcode(Op.TypeUntypedPointerKHR, "an untyped pointer")
 _LAID_OUT: Final = (
     StorageClass.Uniform,
     StorageClass.StorageBuffer,
@@ -98,7 +105,7 @@ def typed_chain(cx: Context, inst: Instruction) -> None:
 @checks(*opcodes.UNTYPED_ACCESS_CHAINS)
 def untyped_chain(cx: Context, inst: Instruction) -> None:
     read_as, base = inst.operands[:2]
-    if not expect_result(cx, RESULT, inst, _UNTYPED):
+    if not expect_result(cx, RESULT, inst, UNTYPED_POINTER):
         return
     if not isinstance(read_as, Type) or read_as.is_pointer:
         message = f"the base type of {inst.opname} is {read_as}, but must be a type and no pointer"
@@ -181,13 +188,13 @@ def _check_element(
         cx.report(ELEMENT, inst, message)
     elif is_laid_out and cx.module.has(Capability.Shader) and not stride:
         message = f"{inst.opname} steps from {base}, but its type {base.type} has no ArrayStride"
-        cx.report(ELEMENT, inst, message, related=[(base.type, "the type is declared here")])
+        cx.report(ELEMENT, inst, message, related=defined_here(base.type))
     if not cx.vulkan or storage == StorageClass.PhysicalStorageBuffer:
         return
-    message = f"{inst.opname} steps through {grammar.name_of('StorageClass', storage)} storage"
+    message = f"{inst.opname} steps through {storage_name(storage)} storage"
     if storage not in _ELEMENT_CAPABILITY:
         cx.report(ELEMENT_STORAGE, inst, f"{message}, which Vulkan does not allow")
     elif not pointers.may_vary(cx.module, storage):
-        needed = grammar.name_of("Capability", pointers.VARIABLE_POINTER_CAPABILITY[storage])
+        needed = capability_name(pointers.VARIABLE_POINTER_CAPABILITY[storage])
         message += f" without the {needed} capability"
         cx.report(_ELEMENT_CAPABILITY[storage], inst, message, f"declare OpCapability {needed}")

@@ -8,6 +8,7 @@ from spvguard.rules.context import Context
 from spvguard.rules.registry import checks_module
 from spvguard.rules.remedies import declare
 from spvguard.rules.rule import SPIRV_SPEC, Topic
+from spvguard.rules.wording import defined_here
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import AddressingModel, Capability, Op
 from spvguard.spirv.instruction import Instruction
@@ -88,10 +89,6 @@ def logical_pointers(cx: Context, module: Module) -> None:
         for user in pointer.users:
             if user.opcode not in _TAKE and user not in faulted and pointer not in faulted:
                 _check_use(cx, pointer, user, faulted)
-    if module.has(Capability.VariablePointersStorageBuffer):
-        from spvguard.rules.core.memory.variable_pointers import check_variable_pointers
-
-        check_variable_pointers(cx, module)
 
 
 def _is_restricted(cx: Context, pointer: Instruction) -> bool:
@@ -122,7 +119,7 @@ def _check_origin(cx: Context, pointer: Instruction, faulted: set[Instruction | 
         for user in pointer.users:
             if user.opcode in (Op.Load, Op.Store) and user.operands[0] is pointer:
                 message = f"{user.opname} cannot go through a pointer from {pointer.opname}"
-                cx.report(RESULT, user, message, related=[(pointer, f"{pointer} is defined here")])
+                cx.report(RESULT, user, message, related=defined_here(pointer))
 
 
 def _check_use(
@@ -138,5 +135,6 @@ def _check_use(
         message = (
             f"{user.opname} cannot take {pointer}, which is the logical pointer {pointer.type}"
         )
-        note = pointer, f"{pointer} is defined here"
-        cx.report(OPERAND, user, message, help=_advice(pointer, varies), related=[note])
+        cx.report(
+            OPERAND, user, message, help=_advice(pointer, varies), related=defined_here(pointer)
+        )

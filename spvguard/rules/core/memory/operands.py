@@ -2,11 +2,12 @@
 
 from typing import Final
 
-from spvguard.rules.context import Context, any_of
+from spvguard.rules.context import Context
 from spvguard.rules.rule import SPIRV_SPEC, Topic
 from spvguard.rules.scopes import check_memory_scope
-from spvguard.spirv import grammar
-from spvguard.spirv.enums import MemoryAccess, Op, StorageClass
+from spvguard.rules.wording import any_of
+from spvguard.spirv import grammar, opcodes
+from spvguard.spirv.enums import MemoryAccess, StorageClass
 from spvguard.spirv.instruction import NO_TYPE, Instruction, Type
 
 _OPERANDS: Final = Topic(
@@ -97,7 +98,7 @@ def check_memory_operands(
 
 def _check_alignment(cx: Context, inst: Instruction, alignment: int, accessed: Type) -> None:
     widest = max([scalar.width // 8 for scalar in accessed.held_scalars], default=0)
-    if Op.TypePointer in accessed.held_opcodes or Op.TypeUntypedPointerKHR in accessed.held_opcodes:
+    if not accessed.held_opcodes.isdisjoint(opcodes.POINTERS):
         widest = max(widest, _ADDRESS_BYTES)
     if alignment.bit_count() != 1:
         message = f"the alignment of {inst.opname} is {alignment}, but must be a power of two"

@@ -12,12 +12,12 @@ from spvguard.rules.signatures import (
     INT,
     POINTER,
     UINT,
+    UNTYPED_POINTER,
     bits,
     expect_operand,
     expect_result,
-    of_opcode,
 )
-from spvguard.spirv import grammar
+from spvguard.rules.wording import capability_name
 from spvguard.spirv.enums import Decoration, Op, StorageClass
 from spvguard.spirv.instruction import Instruction, Type
 
@@ -49,7 +49,6 @@ COMPARED_STORAGE: Final = _QUERIES.rule(
 )
 
 _LENGTH: Final = UINT & bits(32, 64)
-_UNTYPED: Final = of_opcode(Op.TypeUntypedPointerKHR, "an untyped pointer")
 
 
 @checks(Op.ArrayLength, Op.UntypedArrayLengthKHR)
@@ -58,7 +57,7 @@ def array_length(cx: Context, inst: Instruction) -> None:
     is_typed = inst.opcode == Op.ArrayLength
     if not expect_result(cx, ARRAY_LENGTH, inst, _LENGTH):
         return
-    if not (is_typed or expect_operand(cx, ARRAY_LENGTH, inst, 1, _UNTYPED)):
+    if not (is_typed or expect_operand(cx, ARRAY_LENGTH, inst, 1, UNTYPED_POINTER)):
         return
     struct = pointer.type.pointee if is_typed else inst.operands[0]
     rule = ARRAY_LENGTH
@@ -101,7 +100,7 @@ def comparison(cx: Context, inst: Instruction) -> None:
         message = f"{inst.opname} cannot take {left.type}"
         help = "compare the addresses as integers"
         if capability := pointers.VARIABLE_POINTER_CAPABILITY.get(storage):
-            message += f" without the {grammar.name_of('Capability', capability)} capability"
+            message += f" without the {capability_name(capability)} capability"
             help = declare(capability)
         elif storage != StorageClass.PhysicalStorageBuffer:
             help = "compare indices instead of pointers"

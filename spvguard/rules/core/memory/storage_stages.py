@@ -2,10 +2,11 @@
 
 from typing import Final
 
-from spvguard.rules.context import Context, any_of, run_by
+from spvguard.rules.context import Context
 from spvguard.rules.registry import checks
 from spvguard.rules.rule import SPIRV_SPEC, Rule, Topic
-from spvguard.spirv import grammar, opcodes, stages
+from spvguard.rules.wording import any_of, run_by, storage_name
+from spvguard.spirv import opcodes, stages
 from spvguard.spirv.enums import StorageClass
 from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import Function
@@ -23,18 +24,22 @@ STAGE: Final = _STORAGE.rule(
 
 _Limit = tuple[Rule, frozenset[int]]
 
-_TRACERS: Final = stages.named("RayGenerationKHR ClosestHitKHR MissKHR")
-_HITS: Final = stages.named("AnyHitKHR ClosestHitKHR")
 _CALLABLE: Final = stages.named("CallableKHR")
 _LIMITS: Final[dict[int, _Limit]] = {
-    StorageClass.RayPayloadKHR: (STAGE.tagged("04698"), _TRACERS),
-    StorageClass.IncomingRayPayloadKHR: (STAGE.tagged("04699"), _HITS | stages.named("MissKHR")),
-    StorageClass.HitAttributeKHR: (STAGE.tagged("04701"), _HITS | stages.named("IntersectionKHR")),
-    StorageClass.CallableDataKHR: (STAGE.tagged("04704"), _TRACERS | _CALLABLE),
+    StorageClass.RayPayloadKHR: (STAGE.tagged("04698"), stages.TRACING),
+    StorageClass.IncomingRayPayloadKHR: (
+        STAGE.tagged("04699"),
+        stages.HIT | stages.named("MissKHR"),
+    ),
+    StorageClass.HitAttributeKHR: (
+        STAGE.tagged("04701"),
+        stages.HIT | stages.named("IntersectionKHR"),
+    ),
+    StorageClass.CallableDataKHR: (STAGE.tagged("04704"), stages.TRACING | _CALLABLE),
     StorageClass.IncomingCallableDataKHR: (STAGE.tagged("04705"), _CALLABLE),
     StorageClass.ShaderRecordBufferKHR: (STAGE.tagged("07119"), stages.RAY_TRACING),
-    StorageClass.HitObjectAttributeNV: (STAGE, _TRACERS),
-    StorageClass.HitObjectAttributeEXT: (STAGE, _TRACERS),
+    StorageClass.HitObjectAttributeNV: (STAGE, stages.TRACING),
+    StorageClass.HitObjectAttributeEXT: (STAGE, stages.TRACING),
     StorageClass.TaskPayloadWorkgroupEXT: (STAGE, stages.named("TaskEXT MeshEXT")),
 }
 _VULKAN_LIMITS: Final[dict[int, _Limit]] = {
@@ -61,7 +66,7 @@ def storage_stages(cx: Context, variable: Instruction) -> None:
         for model, entry in function.stages.items():
             if model not in settled:
                 settled.add(model)
-                name = grammar.name_of("StorageClass", storage)
+                name = storage_name(storage)
                 only = any_of("ExecutionModel", allowed - stages.KERNEL)
                 message = f"{entry} uses {variable}, but {name} storage is for {only} shaders only"
                 notes = [(variable, "it is declared here"), *run_by(use, entry)]

@@ -4,13 +4,14 @@ from typing import Final
 
 from spvguard import options
 from spvguard.analysis import pointers, small_numbers
-from spvguard.rules.context import Context, run_by
+from spvguard.rules.context import Context
 from spvguard.rules.core.memory.operands import check_memory_operands
 from spvguard.rules.registry import checks
 from spvguard.rules.remedies import compile_for
 from spvguard.rules.rule import SPIRV_SPEC, Topic
 from spvguard.rules.signatures import INT, POINTER, expect_operand
-from spvguard.spirv import grammar, opcodes, stages
+from spvguard.rules.wording import capability_name, defined_here, run_by, storage_name
+from spvguard.spirv import opcodes, stages
 from spvguard.spirv.enums import Capability, Decoration, Op, StorageClass
 from spvguard.spirv.instruction import NO_TYPE, Instruction, Type
 
@@ -81,10 +82,7 @@ _FREELY_WRITTEN: Final = frozenset(
         StorageClass.StorageBuffer,
     ]
 )
-_HANDLES: Final = opcodes.named(
-    "TypeImage TypeSampler TypeSampledImage TypeAccelerationStructureKHR TypeTensorARM"
-)
-_READ_HIT_ATTRIBUTES: Final = stages.named("AnyHitKHR ClosestHitKHR")
+_RESOURCES: Final = opcodes.HANDLES | {Op.TypeAccelerationStructureKHR, Op.TypeTensorARM}
 _PHYSICAL: Final = StorageClass.PhysicalStorageBuffer
 
 
@@ -99,7 +97,7 @@ def load(cx: Context, inst: Instruction) -> None:
         return
     if pointer.type.opcode == Op.TypePointer and pointer.type.pointee is not loaded:
         message = f"OpLoad yields {loaded}, but {pointer} points to {pointer.type.pointee}"
-        cx.report(TYPE, inst, message, related=[(pointer, f"{pointer} is defined here")])
+        cx.report(TYPE, inst, message, related=defined_here(pointer))
         return
     is_unsized = Op.TypeRuntimeArray in loaded.held_opcodes
     if is_unsized and not cx.allows(options.BEFORE_HLSL_LEGALIZATION):
@@ -126,11 +124,11 @@ def store(cx: Context, inst: Instruction) -> None:
         return
     if held is not stored and held is not NO_TYPE and not _may_convert(cx, stored, held):
         message = f"{operands[1]} is {stored}, but {pointer} points to {held}"
-        cx.report(TYPE, inst, message, related=[(pointer, f"{pointer} is defined here")])
+        cx.report(TYPE, inst, message, related=defined_here(pointer))
         return
     if not stored.width:
         _check_small_numbers(cx, inst, stored)
-        has_handle = cx.vulkan and not stored.held_opcodes.isdisjoint(_HANDLES)
+        has_handle = cx.vulkan and not stored.held_opcodes.isdisjoint(_RESOURCES)
         if has_handle and not cx.allows(options.BEFORE_HLSL_LEGALIZATION):
             message = f"{operands[1]} is {stored}, and Vulkan cannot store a handle to a resource"
             cx.report(HANDLE_STORED, inst, message)
@@ -141,7 +139,7 @@ def store(cx: Context, inst: Instruction) -> None:
 def _check_writable(cx: Context, inst: Instruction, pointer: Instruction) -> None:
     storage = pointer.type.storage
     if storage in _READ_ONLY:
-        name = grammar.name_of("StorageClass", storage)
+        name = storage_name(storage)
         message = f"{inst.opname} writes to {pointer}, but {name} storage is read-only"
         cx.report(READ_ONLY, inst, message)
     elif storage == StorageClass.Uniform and cx.vulkan:
@@ -149,10 +147,10 @@ def _check_writable(cx: Context, inst: Instruction, pointer: Instruction) -> Non
         is_variable = root.opcode in opcodes.VARIABLES
         if is_variable and pointers.data_type(root).without_arrays.decoration(Decoration.Block):
             message = f"{inst.opname} writes to the uniform buffer {root}, which is read-only"
-            cx.report(UNIFORM_WRITTEN, inst, message, related=[(root, f"{root} is declared here")])
+            cx.report(UNIFORM_WRITTEN, inst, message, related=defined_here(root))
     elif storage == StorageClass.HitAttributeKHR and inst.function is not None:
         for model, entry in inst.function.stages.items():
-            if model in _READ_HIT_ATTRIBUTES:
+            if model in stages.HIT:
                 message = f"{entry} writes to the hit attribute {pointer}, which it may only read"
                 notes = run_by(inst, entry)
                 cx.report(HIT_ATTRIBUTE_WRITTEN, inst, message, related=notes, entry=entry)
@@ -180,7 +178,7 @@ def _check_small_numbers(cx: Context, inst: Instruction, moved: Type) -> None:
     if moved.is_pointer:
         return
     for scalar in small_numbers.storage_only_in(cx.module, moved)[:1]:
-        needed = grammar.name_of("Capability", small_numbers.arithmetic_capability(scalar))
+        needed = capability_name(small_numbers.arithmetic_capability(scalar))
         message = f"{inst.opname} cannot move {moved}, since {scalar} is for storage only"
         cx.report(SMALL_AGGREGATE, inst, message, help=f"declare OpCapability {needed}")
 

@@ -6,6 +6,7 @@ from typing import Final
 from spvguard import options
 from spvguard.analysis import pointers
 from spvguard.rules.context import Context
+from spvguard.rules.registry import checks_capability
 from spvguard.rules.rule import SPIRV_SPEC, Topic
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Capability, Op
@@ -38,7 +39,8 @@ ONE_BUFFER: Final = _VARIABLE.rule(
 _Flow = dict[Instruction, list[Instruction]]
 
 
-def check_variable_pointers(cx: Context, module: Module) -> None:
+@checks_capability(Capability.VariablePointersStorageBuffer)
+def variable_pointers(cx: Context, module: Module) -> None:
     candidates = [
         inst
         for inst in module.by_id.values()

@@ -7,7 +7,8 @@ from spvguard.analysis import pointers, small_numbers
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks
 from spvguard.rules.rule import SPIRV_SPEC, Topic
-from spvguard.spirv import grammar, opcodes
+from spvguard.rules.wording import capability_name, storage_name
+from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Capability, Decoration, Op, StorageClass
 from spvguard.spirv.instruction import NO_TYPE, Instruction, Type
 from spvguard.spirv.module import Module
@@ -83,7 +84,6 @@ _MAY_HOLD_BOOLS: Final = (
     StorageClass.HitObjectAttributeEXT,
     StorageClass.NodePayloadAMDX,
 )
-_POINTERS: Final = opcodes.named("TypePointer TypeUntypedPointerKHR")
 _COOPERATIVE: Final = opcodes.named(
     "TypeCooperativeMatrixKHR TypeCooperativeMatrixNV TypeVectorIdEXT"
 )
@@ -102,15 +102,11 @@ def variable(cx: Context, inst: Instruction) -> None:
     kinds = held.held_opcodes
     if Op.TypeBool in kinds and storage not in _MAY_HOLD_BOOLS:
         _check_bool(cx, inst, held)
-    if not kinds.isdisjoint(_POINTERS):
+    if not kinds.isdisjoint(opcodes.POINTERS):
         _check_held_pointer(cx, inst, held)
     if storage not in _LOCAL and not kinds.isdisjoint(_COOPERATIVE):
         _check_cooperative(cx, inst, held)
     _check_small_numbers(cx, inst, held)
-
-
-def _name(storage: int) -> str:
-    return grammar.name_of("StorageClass", storage)
 
 
 def _has_sound_type(cx: Context, inst: Instruction) -> bool:
@@ -123,7 +119,9 @@ def _has_sound_type(cx: Context, inst: Instruction) -> bool:
     elif len(inst.operands) > 1:
         problem = f"the data type of {inst} must be a type, but is {inst.operands[1]}"
     elif inst.operands[0] in _ALLOCATED and not cx.vulkan:
-        problem = f"the {_name(inst.operands[0])} variable {inst} does not name its data type"
+        problem = (
+            f"the {storage_name(inst.operands[0])} variable {inst} does not name its data type"
+        )
     else:
         return True
     cx.reject(TYPE, inst, problem)
@@ -142,7 +140,9 @@ def _has_sound_storage(cx: Context, inst: Instruction) -> bool:
         problem = f"differs from that of its type, {inst.type}"
     else:
         return True
-    cx.report(STORAGE, inst, f"{inst} has the storage class {_name(storage)}, which {problem}")
+    cx.report(
+        STORAGE, inst, f"{inst} has the storage class {storage_name(storage)}, which {problem}"
+    )
     return False
 
 
@@ -156,16 +156,19 @@ def _check_initializer(cx: Context, inst: Instruction, value: Instruction, held:
     elif cx.vulkan and storage == StorageClass.Workgroup and value.opcode != Op.ConstantNull:
         rule, problem = WORKGROUP_INITIALIZER, "must be an OpConstantNull in Workgroup storage"
     elif cx.vulkan and storage not in _ALLOCATED and storage != StorageClass.Output:
-        rule, problem = VULKAN_INITIALIZED_STORAGE, f"is not allowed in {_name(storage)} storage"
+        rule, problem = (
+            VULKAN_INITIALIZED_STORAGE,
+            f"is not allowed in {storage_name(storage)} storage",
+        )
     elif storage in (StorageClass.Input, StorageClass.TaskPayloadWorkgroupEXT):
-        rule, problem = INITIALIZED_STORAGE, f"is not allowed in {_name(storage)} storage"
+        rule, problem = INITIALIZED_STORAGE, f"is not allowed in {storage_name(storage)} storage"
     else:
         return
     cx.report(rule, inst, f"the initializer {value} of {inst} {problem}")
 
 
 def _check_bool(cx: Context, inst: Instruction, held: Type) -> None:
-    storage = _name(inst.type.storage)
+    storage = storage_name(inst.type.storage)
     if inst.type.storage not in _INTERFACE:
         cx.report(BOOL, inst, f"{inst} holds a bool, which {storage} storage cannot")
     elif not inst.decoration(Decoration.BuiltIn) and held in cx.module.fact(_with_user_bools):
@@ -190,7 +193,7 @@ def _check_held_pointer(cx: Context, inst: Instruction, held: Type) -> None:
     if capability is None:
         problem = "only pointers to StorageBuffer or Workgroup storage can be kept in a variable"
     elif not cx.module.has(capability):
-        problem = f"that needs the {grammar.name_of('Capability', capability)} capability"
+        problem = f"that needs the {capability_name(capability)} capability"
     elif inst.type.storage not in _LOCAL:
         problem = "only a Function or Private variable can"
     else:
@@ -212,7 +215,7 @@ def _logical_pointers_held(module: Module) -> dict[Type, Type]:
 def _check_cooperative(cx: Context, inst: Instruction, held: Type) -> None:
     has_matrix = held.held_opcodes & _COOPERATIVE != {Op.TypeVectorIdEXT}
     if has_matrix or not cx.module.has(Capability.LongVectorEXT):
-        what, storage = "matrix" if has_matrix else "vector", _name(inst.type.storage)
+        what, storage = "matrix" if has_matrix else "vector", storage_name(inst.type.storage)
         message = f"{inst} holds a cooperative {what}, which {storage} storage cannot"
         cx.report(COOPERATIVE, inst, message)
 
@@ -230,9 +233,9 @@ def _check_small_numbers(cx: Context, inst: Instruction, held: Type) -> None:
         acts_as = StorageClass.StorageBuffer if is_old_buffer else storage
         capability = small_numbers.STORAGE_CAPABILITY.get((scalar.width, acts_as))
         if capability not in cx.module.capabilities:
-            needed = grammar.name_of(
-                "Capability", capability or small_numbers.arithmetic_capability(scalar)
+            needed = capability_name(capability or small_numbers.arithmetic_capability(scalar))
+            message = (
+                f"{inst} keeps {scalar} in {storage_name(storage)} storage without a capability"
             )
-            message = f"{inst} keeps {scalar} in {_name(storage)} storage without a capability"
             cx.report(SMALL_NUMBER, inst, message, help=f"declare OpCapability {needed}")
             return

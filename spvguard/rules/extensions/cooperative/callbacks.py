@@ -5,7 +5,8 @@ from typing import Final
 
 from spvguard.rules.context import Context
 from spvguard.rules.extensions.cooperative import MATRICES
-from spvguard.rules.signatures import Shape, defined_here
+from spvguard.rules.signatures import Shape
+from spvguard.rules.wording import defined_here
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import Instruction, Type
 

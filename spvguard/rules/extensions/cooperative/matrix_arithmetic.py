@@ -18,10 +18,10 @@ from spvguard.rules.signatures import (
     Signature,
     bits,
     components,
-    defined_here,
     expect_result,
     of_opcode,
 )
+from spvguard.rules.wording import defined_here
 from spvguard.spirv import grammar
 from spvguard.spirv.enums import CooperativeMatrixReduce, CooperativeMatrixUse, Op
 from spvguard.spirv.instruction import Instruction, Type

@@ -3,7 +3,7 @@
 from typing import Final
 
 from spvguard.analysis.reachability import can_run
-from spvguard.rules.context import Context, any_of
+from spvguard.rules.context import Context
 from spvguard.rules.cooperative_shapes import COLUMNS, ROWS, parameter
 from spvguard.rules.core.memory.operands import check_memory_operands
 from spvguard.rules.extensions.cooperative import MATRICES
@@ -23,11 +23,11 @@ from spvguard.rules.signatures import (
     NUMBERS,
     RESULT,
     Shape,
-    defined_here,
     expect_operand,
     expect_result,
     of_opcode,
 )
+from spvguard.rules.wording import any_of, defined_here
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import (
     CooperativeMatrixLayout,

@@ -8,7 +8,8 @@ from spvguard.rules.cooperative_shapes import SCOPE, parameter
 from spvguard.rules.extensions.cooperative import MATRICES, VECTORS
 from spvguard.rules.operand_roles import CONSTANT_INT, CONSTANT_INT32, Role, expect_declared
 from spvguard.rules.registry import checks
-from spvguard.rules.signatures import defined_here, float_encoding
+from spvguard.rules.signatures import float_encoding
+from spvguard.rules.wording import capability_name, defined_here
 from spvguard.spirv import grammar
 from spvguard.spirv.enums import Capability, FPEncoding, Op, Scope
 from spvguard.spirv.instruction import Instruction, Type
@@ -64,7 +65,7 @@ def matrix_type(cx: Context, type: Type) -> None:
         return
     needed = _ENCODING_CAPABILITIES.get(float_encoding(type))
     if needed is not None and not cx.module.has(needed):
-        name = grammar.name_of("Capability", needed)
+        name = capability_name(needed)
         message = f"a cooperative matrix of {type.component} needs the {name} capability"
         cx.report(MATRIX_ENCODING, type, message, help=f"declare OpCapability {name}")
     scope = parameter(type, SCOPE)

@@ -7,7 +7,8 @@ from spvguard.diagnostic import WARNING
 from spvguard.rules.context import Context
 from spvguard.rules.extensions.mesh import MESH
 from spvguard.rules.registry import checks_module
-from spvguard.spirv import grammar, stages
+from spvguard.rules.wording import storage_name
+from spvguard.spirv import stages
 from spvguard.spirv.enums import Capability, Decoration, ExecutionModel, Op, StorageClass
 from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import EntryPoint, Module
@@ -93,8 +94,8 @@ def _check_per_primitive(cx: Context, entry: EntryPoint, interface: list[Instruc
     storage, rule = _PER_PRIMITIVE[entry.model]
     for variable in interface:
         if variable.operands[0] != storage and variable.decoration(Decoration.PerPrimitiveEXT):
-            found = grammar.name_of("StorageClass", variable.operands[0])
-            wanted = grammar.name_of("StorageClass", storage)
+            found = storage_name(variable.operands[0])
+            wanted = storage_name(storage)
             message = (
                 f"{variable} is PerPrimitiveEXT in {found} storage, but {entry} needs {wanted}"
             )

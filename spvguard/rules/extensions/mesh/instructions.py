@@ -7,6 +7,7 @@ from spvguard.rules.context import Context
 from spvguard.rules.extensions.mesh import MESH
 from spvguard.rules.registry import checks
 from spvguard.rules.signatures import UINT32, expect_operand
+from spvguard.rules.wording import defined_here
 from spvguard.spirv import grammar, opcodes, stages
 from spvguard.spirv.enums import ExecutionMode, ExecutionModel, Op, StorageClass
 from spvguard.spirv.instruction import Instruction
@@ -48,7 +49,7 @@ def emit_mesh_tasks(cx: Context, inst: Instruction) -> None:
         is_variable = payload.opcode in opcodes.VARIABLES
         if not is_variable or payload.operands[0] != StorageClass.TaskPayloadWorkgroupEXT:
             message = f"the payload {payload} must be a variable in TaskPayloadWorkgroupEXT storage"
-            cx.report(OPERAND, inst, message, related=[(payload, f"{payload} is defined here")])
+            cx.report(OPERAND, inst, message, related=defined_here(payload))
 
 
 @checks(Op.SetMeshOutputsEXT)

@@ -16,7 +16,7 @@ from spvguard.rules.operand_roles import (
     is_uint32,
 )
 from spvguard.rules.registry import checks_extended
-from spvguard.rules.signatures import defined_here
+from spvguard.rules.wording import defined_here
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import ExtInst, Instruction

@@ -24,11 +24,11 @@ from spvguard.rules.signatures import (
     bits,
     checks_signatures,
     components,
-    defined_here,
     expect_operand,
     expect_result,
     same_count,
 )
+from spvguard.rules.wording import defined_here
 from spvguard.spirv.enums import ExecutionModel, Op, StorageClass
 from spvguard.spirv.instruction import Instruction, Type
 

@@ -8,7 +8,7 @@ from spvguard.rules.extensions.sets import GRAPH_DEBUG
 from spvguard.rules.extensions.sets.debug_topic import DEBUG_INFO
 from spvguard.rules.operand_roles import STRING, Role, defined_by, extended, is_uint32
 from spvguard.rules.registry import checks_extended
-from spvguard.rules.signatures import defined_here
+from spvguard.rules.wording import defined_here
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import ExtInst, Instruction
 

@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from spvguard.rules.context import Context, any_of
+from spvguard.rules.context import Context
 from spvguard.rules.extensions.sets.shapes import AT_MOST_FOUR, pointer_to
 from spvguard.rules.registry import checks_extended
 from spvguard.rules.rule import Topic
@@ -30,6 +30,7 @@ from spvguard.rules.signatures import (
     expect_operand,
     same_as,
 )
+from spvguard.rules.wording import any_of
 from spvguard.spirv.enums import AddressingModel, StorageClass
 from spvguard.spirv.instruction import Instruction, Type
 

@@ -13,7 +13,7 @@ from spvguard.rules.operand_roles import (
 )
 from spvguard.rules.registry import checks_extended
 from spvguard.rules.rule import Topic
-from spvguard.rules.signatures import defined_here
+from spvguard.rules.wording import defined_here
 from spvguard.spirv.enums import ExecutionModel
 from spvguard.spirv.instruction import ExtInst, Instruction
 from spvguard.spirv.module import EntryPoint, Module

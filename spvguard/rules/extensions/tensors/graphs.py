@@ -8,7 +8,8 @@ from spvguard.rules.context import Context
 from spvguard.rules.extensions.tensors.graph_capability import GRAPHS
 from spvguard.rules.operand_roles import ANY_INT32, defined_by, expect_role
 from spvguard.rules.registry import checks
-from spvguard.rules.signatures import defined_here, expect_result, of_opcode
+from spvguard.rules.signatures import expect_result, of_opcode
+from spvguard.rules.wording import defined_here
 from spvguard.spirv.enums import Op, StorageClass
 from spvguard.spirv.instruction import Instruction, Type
 from spvguard.spirv.module import Module

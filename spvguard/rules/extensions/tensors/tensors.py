@@ -11,7 +11,8 @@ from spvguard.rules.operand_roles import (
 )
 from spvguard.rules.registry import checks
 from spvguard.rules.rule import Topic, extension_link
-from spvguard.rules.signatures import INT, Shape, defined_here, expect_operand, expect_result
+from spvguard.rules.signatures import INT, Shape, expect_operand, expect_result
+from spvguard.rules.wording import defined_here
 from spvguard.spirv import grammar
 from spvguard.spirv.enums import Op, TensorOperands
 from spvguard.spirv.instruction import Instruction, Type

@@ -6,9 +6,9 @@ from functools import cache
 from typing import Final
 
 from spvguard.diagnostic import WARNING
-from spvguard.rules.context import either
 from spvguard.rules.rule import VULKAN_SPEC, Rule, Topic
 from spvguard.rules.vulkan.builtins.shapes import SHAPES
+from spvguard.rules.wording import either
 from spvguard.spirv import stages
 from spvguard.spirv.enums import StorageClass
 

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from spvguard.analysis.builtins import BuiltInVariable
-from spvguard.rules.context import Context, Note
+from spvguard.rules.context import Context
 from spvguard.rules.rule import Rule
+from spvguard.rules.wording import Note
 from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import EntryPoint
 

@@ -7,12 +7,13 @@ from typing import Final
 from spvguard.analysis import builtins
 from spvguard.analysis.builtins import BuiltInVariable
 from spvguard.diagnostic import WARNING
-from spvguard.rules.context import Context, Note
+from spvguard.rules.context import Context
 from spvguard.rules.registry import checks_decoration
 from spvguard.rules.vulkan.builtins import special
 from spvguard.rules.vulkan.builtins.shapes import SHAPES
 from spvguard.rules.vulkan.builtins.table import BUILTINS, ROWS, Demand, Row
 from spvguard.rules.vulkan.builtins.uses import Use, first_use_by_entry_point, uses_of
+from spvguard.rules.wording import Note, defined_here, storage_name
 from spvguard.spirv import grammar, stages
 from spvguard.spirv.enums import BuiltIn, Decoration, ExecutionModel, Op, StorageClass
 from spvguard.spirv.instruction import Annotation, Instruction
@@ -107,7 +108,7 @@ def _check_constant_stages(cx: Context, row: Row, constant: Instruction) -> None
     for entry, user in first_use_by_entry_point(users).items():
         if entry.model not in row.stage.allowed:
             message = f"{row.name} is for {row.stage.text} shaders only, but {entry} uses it"
-            cx.report(row.stage.rule, user, message, "", [(constant, "it is declared here")], entry)
+            cx.report(row.stage.rule, user, message, "", defined_here(constant), entry)
 
 
 def _check_block_pointers(
@@ -133,7 +134,7 @@ def _check_class(
 ) -> bool:
     if storage in demand.allowed:
         return True
-    found = grammar.name_of("StorageClass", storage)
+    found = storage_name(storage)
     message = f"{builtins.label(annotation)} is in {found} storage, but must be in {demand.text}"
     cx.report(demand.rule, holder, message, related=related + special.decorated(annotation))
     return False
@@ -178,7 +179,7 @@ def _check_stage(cx: Context, row: Row, use: Use) -> bool:
 def _check_direction(cx: Context, row: Row, use: Use) -> None:
     demand = row.directions.get(use.entry.model)
     if demand and use.builtin.storage not in demand.allowed:
-        found = grammar.name_of("StorageClass", use.builtin.storage)
+        found = storage_name(use.builtin.storage)
         message = f"{use.builtin} is in {found} storage, but {use.entry} has it in {demand.text}"
         use.report(cx, demand.rule, use.builtin.variable, message)
 
