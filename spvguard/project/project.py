@@ -119,7 +119,9 @@ class Project:
         if scope not in self._verified:
             self._resolve(scope)
             for config in scope.configs:
-                self.devices(scope, list(config.content.profile), config.top)
+                # Further down, a parent may be replaced by one that does not suit an unused heir.
+                home = self.lookup.scope(config.path.parent)
+                self.devices(home, list(config.content.profile), config.top)
             self._verified.add(scope)
 
     def unmatched(self, walked: Sequence[Path]) -> list[str]:

@@ -26,6 +26,13 @@ def test_a_typo_in_an_unused_profile_names_its_config_once(project, cli, command
     assert run.err.startswith("spvguard: error: spvguard.toml: profile 'later': unknown feature")
 
 
+def test_an_unused_profile_need_not_suit_a_parent_that_is_replaced_further_down(project, check):
+    base = '[profile.base]\napi-version = "%s"\n'
+    heir = '[profile.desktop]\nextends = ["base"]\nfeatures = ["maintenance4"]'
+    project({"spvguard.toml": base % 1.3 + heir, "a/spvguard.toml": base % 1.1, "a/m.spv": GOOD})
+    assert check().code == 0
+
+
 @pytest.mark.parametrize(
     "text", [PROFILE, "\ufeff" + PROFILE, PROFILE.replace("\n", "\r\n")], ids=["lf", "bom", "crlf"]
 )
