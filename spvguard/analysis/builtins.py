@@ -88,6 +88,16 @@ def builtins_by_variable(module: Module) -> dict[Instruction, list[BuiltInVariab
     return found
 
 
+def builtin_members(module: Module) -> dict[Type, set[int]]:
+    """A fact: the structs with built-ins among their members."""
+    found: dict[Type, set[int]] = {}
+    for each in module.annotations.get(Decoration.BuiltIn, ()):
+        struct, member = each.target, each.member
+        if isinstance(struct, Type) and member is not None and member < len(struct.members):
+            found.setdefault(struct, set()).add(member)
+    return found
+
+
 def declared_builtins(module: Module, entry: EntryPoint) -> list[BuiltInVariable]:
     """Those in the entry point's interface, used or not."""
     known = module.fact(builtins_by_variable)

@@ -116,9 +116,7 @@ class Folder:
         if opcode == Op.ConstantNull:
             return known.get(type)
         if opcode in _COMPOSITES and not type.is_cooperative_matrix:
-            return (
-                tuple([known.get(each) for each in inst.operands]) if not type.is_scalar else None
-            )
+            return None if type.is_scalar else tuple([known.get(each) for each in inst.operands])
         if opcode in opcodes.REPLICATES:
             return self._repeat(type, known.get(inst.operands[0]))
         if opcode == Op.SpecConstantOp:

@@ -26,11 +26,8 @@ def dependents(module: Module, sources: Iterable[Instruction]) -> set[Instructio
     while pending:
         value = pending.pop()
         for user in value.users:
-            if (
-                user.broken
-                or user.function is None
-                or (user.opcode in _PICKS and not wholly[value])
-            ):
+            may_leave_out = user.opcode in _PICKS and not wholly[value]
+            if user.broken or user.function is None or may_leave_out:
                 continue
             for result in _results(module, user, value):
                 if result not in wholly:

@@ -19,12 +19,8 @@ class Search:
         self.back_edges: list[tuple[int, int]] = []
 
     def visit(self, root: int) -> None:
-        successors, rank, is_open, preorder = (
-            self._successors,
-            self.rank,
-            self._is_open,
-            self.preorder,
-        )
+        successors, is_open = self._successors, self._is_open
+        rank, preorder = self.rank, self.preorder
         if rank[root] >= 0:
             return
         rank[root], is_open[root] = len(preorder), True

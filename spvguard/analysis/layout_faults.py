@@ -109,25 +109,19 @@ class _Search:
         for offset, member in placed:
             type, measure = struct.members[member], self._measures.of_member(struct, member)
             if previous >= 0 and struct.members[previous].opcode == Op.TypeRuntimeArray:
-                kind, problem = (
-                    AFTER_RUNTIME_ARRAY,
-                    f"after {_brief(struct, previous)}, which has no end",
-                )
+                kind = AFTER_RUNTIME_ARRAY
+                problem = f"after {_brief(struct, previous)}, which has no end"
             elif offset % measure.alignment:
                 kind, problem = MISALIGNED, self._needs(type, measure)
             elif offset < end:
-                kind, problem = (
-                    OVERLAP,
-                    f"but {_brief(struct, previous)} takes the bytes up to {end}",
-                )
+                kind = OVERLAP
+                problem = f"but {_brief(struct, previous)} takes the bytes up to {end}"
             elif type.is_vector and self._row == ROW and _straddles(phase + offset, measure.size):
                 kind, problem = STRADDLE, f"where its {type} straddles a 16-byte boundary"
             else:
                 is_padded = self._layout.rules != SCALAR and (type.is_struct or type.is_array)
-                end, previous = (
-                    offset + (measure.padded_size if is_padded else measure.size),
-                    member,
-                )
+                end = offset + (measure.padded_size if is_padded else measure.size)
+                previous = member
                 continue
             message = f"{struct.member_label(member)} is at offset {offset}, {problem}"
             self._add(kind, struct, message, type)
@@ -137,25 +131,18 @@ class _Search:
         return f"but the {self._layout} layout aligns {type} to {measure.alignment} bytes"
 
     def _matrix(self, struct: Type, member: int, matrix: Type) -> None:
-        stride = struct.decoration(Decoration.MatrixStride, member)
-        row_major = struct.decoration(Decoration.RowMajor, member)
+        row_major, stride = matrix_layout(struct, member)
         measure = self._measures.within(struct, member, matrix)
         least = (matrix.count if row_major else matrix.element.count) * matrix.width // 8
         if not (row_major or struct.decoration(Decoration.ColMajor, member)):
             kind, problem = MISSING, "is neither RowMajor nor ColMajor"
         elif stride is None:
             kind, problem = MISSING, "has no MatrixStride"
-        elif stride.value % measure.alignment:
-            kind, problem = (
-                STRIDE,
-                f"has MatrixStride {stride.value}, {self._needs(matrix, measure)}",
-            )
-        elif stride.value < least:
+        elif stride % measure.alignment:
+            kind, problem = STRIDE, f"has MatrixStride {stride}, {self._needs(matrix, measure)}"
+        elif stride < least:
             line = "row" if row_major else "column"
-            kind, problem = (
-                STRIDE,
-                f"has MatrixStride {stride.value}, but a {line} has {least} bytes",
-            )
+            kind, problem = STRIDE, f"has MatrixStride {stride}, but a {line} has {least} bytes"
         else:
             return
         self._add(kind, struct, f"{struct.member_label(member)} {problem}", matrix)

@@ -102,9 +102,7 @@ def apply(opcode: int, result: Type, types: Sequence[Type], values: Sequence[Any
         return None
     if opcode == Op.Bitcast:
         bits = to_bits(types[0], values[0])
-        return (
-            from_bits(result, bits) if bits is not None and types[0].width == result.width else None
-        )
+        return None if bits is None or types[0].width != result.width else from_bits(result, bits)
     table = _ON_BOOLS if types[0].is_bool else _ON_FLOATS
     if types[0].is_int:
         table = _ON_SIGNED if opcode in _ON_SIGNED else _ON_UNSIGNED

@@ -22,7 +22,7 @@ VARIABLE_POINTER_CAPABILITY: Final[dict[int, int]] = {
     StorageClass.StorageBuffer: Capability.VariablePointersStorageBuffer,
     StorageClass.Workgroup: Capability.VariablePointers,
 }
-_LOGICAL_MODELS: Final = (AddressingModel.Logical, AddressingModel.PhysicalStorageBuffer64)
+LOGICAL_MODELS: Final = (AddressingModel.Logical, AddressingModel.PhysicalStorageBuffer64)
 #: The composites whose parts all have one type.
 INDEXABLE: Final = opcodes.named(
     "TypeVector TypeVectorIdEXT TypeMatrix TypeArray TypeRuntimeArray TypeCooperativeMatrixKHR "
@@ -35,7 +35,7 @@ def is_logical(module: Module, type: Type) -> bool:
     return (
         type.is_pointer
         and type.storage != StorageClass.PhysicalStorageBuffer
-        and module.addressing_model in _LOGICAL_MODELS
+        and module.addressing_model in LOGICAL_MODELS
     )
 
 

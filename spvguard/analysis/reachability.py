@@ -64,9 +64,8 @@ def _targets(branch: Instruction, value: Any) -> list[Block]:
     elif branch.opcode == Op.Switch and isinstance(value, int):
         mask = (1 << operands[0].type.width) - 1
         cases = zip(operands[2::2], operands[3::2], strict=False)
-        labels = [label for literal, label in cases if not (literal ^ value) & mask] or operands[
-            1:2
-        ]
+        matching = [label for literal, label in cases if not (literal ^ value) & mask]
+        labels = matching or [operands[1]]
     return [label.block for label in labels if label.opcode == Op.Label and label.block]
 
 

@@ -124,8 +124,9 @@ def _string(inst: object) -> str:
 
 
 def _file(source: object) -> str:
-    is_source = isinstance(source, ExtInst) and source.spec.name == "DebugSource"
-    return _string(source.operands[0]) if is_source and isinstance(source, ExtInst) else ""
+    if isinstance(source, ExtInst) and source.spec.name == "DebugSource":
+        return _string(source.operands[0])
+    return ""
 
 
 def _origin(file: str, *place: object) -> Origin | None:

@@ -43,12 +43,11 @@ def _built_ins(module: Module) -> list[Instruction]:
 
 
 def _size(module: Module, inst: Instruction) -> WorkgroupSize | None:
-    constants = (
-        [inst] if inst.id else [each for each in inst.operands[2:] if not isinstance(each, int)]
-    )
     if inst.id:
+        constants = [inst]
         size = default_value(module, inst)
     else:
+        constants = inst.refs[1:]
         size = tuple([default_value(module, each) for each in constants] or inst.operands[2:])
     if not isinstance(size, tuple) or [type(each) for each in size] != [int] * 3:
         return None

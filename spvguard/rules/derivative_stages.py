@@ -4,6 +4,7 @@ from typing import Final
 
 from spvguard.rules.context import Context
 from spvguard.rules.rule import Rule
+from spvguard.rules.wording import defined_here
 from spvguard.spirv import modes, stages
 from spvguard.spirv.instruction import Instruction
 
@@ -17,14 +18,7 @@ def require_derivatives(cx: Context, rule: Rule, inst: Instruction) -> None:
     cx.require_stage(rule, inst, _STAGES)
     for entry in inst.function.entry_points:
         if entry.model in _GROUPED and entry.modes.keys().isdisjoint(modes.DERIVATIVE_GROUPS):
-            cx.report(
-                rule,
-                inst,
-                f"{inst.opname} needs derivatives, but {entry} declares no derivative group",
-                help="add the execution mode DerivativeGroupQuadsKHR or DerivativeGroupLinearKHR",
-                related=[
-                    (inst.function.inst, "it is in this function"),
-                    (entry.inst, "the entry point is declared here"),
-                ],
-                entry=entry,
-            )
+            message = f"{inst.opname} needs derivatives, but {entry} declares no derivative group"
+            help = "add the execution mode DerivativeGroupQuadsKHR or DerivativeGroupLinearKHR"
+            notes = [(inst.function.inst, "in this function"), *defined_here(entry.inst)]
+            cx.report(rule, inst, message, help, notes, entry)

@@ -33,9 +33,11 @@ def judge(module: Module, targets: Sequence[Target]) -> list[list[Finding]]:
     results = [run.cx.findings + run.own]
     for target in targets[1:]:
         again = _Run(module, target, packages)
+        # Some checks keep quiet about what is already reported, so they must see it again.
+        again.cx.findings += run.cx.findings
         for check, subjects in run.sensitive:
             again.apply([check], subjects)
-        results.append(run.cx.findings + again.cx.findings + again.own)
+        results.append(again.cx.findings + again.own)
     return results
 
 

@@ -41,13 +41,9 @@ def enable_feature(cx: Context, feature: str, switch: str = "") -> str:
 def compile_for(module: Module, version: grammar.Version) -> str:
     """With the flags of each compiler for the first Vulkan target that takes this SPIR-V."""
     remedy = f"compile for SPIR-V {dotted(version)} or newer"
-    if module.has(Capability.Kernel):
+    target = environment.oldest_taking(environment.VULKAN, version)
+    if target is None or module.has(Capability.Kernel):
         return remedy
-    target = next(
-        each
-        for each in environment.ENVIRONMENTS.values()
-        if each.family == environment.VULKAN and each.spirv >= version
-    )
     return (
         f"{remedy}: --target-env={target} in glslc, --target-env {target} in glslang, "
         f"-fspv-target-env={target} in DXC, -profile spirv_{version[0]}_{version[1]} in Slang"

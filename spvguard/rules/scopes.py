@@ -131,8 +131,7 @@ def _check_vulkan_memory_scope(cx: Context, inst: Instruction, scope: int) -> No
         if entry and cx.module.memory_model == MemoryModel.GLSL450:
             message = f"{entry} uses {what}, which it lacks in the GLSL450 memory model"
             help = "use the Vulkan memory model: #pragma use_vulkan_memory_model in GLSL"
-            note = entry.inst, "the entry point is declared here"
-            cx.report(TESSELLATION_MEMORY, inst, message, help, [note], entry)
+            cx.report(TESSELLATION_MEMORY, inst, message, help, defined_here(entry.inst), entry)
     elif scope == Scope.Subgroup and cx.env.version == (1, 0):
         subgroups = Capability.SubgroupBallotKHR, Capability.SubgroupVoteKHR
         _require_capability(cx, SUBGROUP_CAPABILITY, inst, scope, *subgroups)
@@ -144,6 +143,5 @@ def _require_capability(
     if not cx.module.has(*capabilities):
         names = any_of("Capability", capabilities)
         found = f"{inst.opname} has the memory scope {scope_name(scope)}"
-        cx.report(
-            rule, inst, f"{found}, which needs the {names} capability", declare(*capabilities)
-        )
+        message = f"{found}, which needs the {names} capability"
+        cx.report(rule, inst, message, declare(*capabilities))

@@ -46,3 +46,8 @@ ENVIRONMENTS: Final = {
 }
 NEWEST_VULKAN: Final = ENVIRONMENTS["vulkan1.4"]
 NEWEST_UNIVERSAL: Final = ENVIRONMENTS["spv1.6"]
+
+
+def oldest_taking(family: str, spirv: Version) -> Environment | None:
+    """The first environment of a family that takes this version of SPIR-V."""
+    return next((e for e in ENVIRONMENTS.values() if e.family == family and e.spirv >= spirv), None)

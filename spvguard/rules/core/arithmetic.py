@@ -5,6 +5,7 @@ from typing import Final
 from spvguard.rules.context import Context
 from spvguard.rules.cooperative_shapes import LIKE_RESULT
 from spvguard.rules.registry import checks
+from spvguard.rules.remedies import declare
 from spvguard.rules.rule import SPIRV_SPEC, Topic
 from spvguard.rules.signatures import (
     FLOAT,
@@ -53,10 +54,9 @@ BFLOAT16_DOT: Final = _ARITHMETIC.rule(
 
 def _is_element_wise_matrix(type: Type, inst: Instruction) -> bool:
     """The NV cooperative matrix has no element-wise product."""
-    is_product = inst.opcode in (Op.FMul, Op.IMul)
-    return type.is_cooperative_matrix and not (
-        is_product and type.opcode != Op.TypeCooperativeMatrixKHR
-    )
+    if inst.opcode in (Op.FMul, Op.IMul):
+        return type.opcode == Op.TypeCooperativeMatrixKHR
+    return type.is_cooperative_matrix
 
 
 def _is_as_long_as_result(type: Type, inst: Instruction) -> bool:
@@ -66,7 +66,7 @@ def _is_as_long_as_result(type: Type, inst: Instruction) -> bool:
     return is_computable and same_count(type, result)
 
 
-def _is_pair_of(shape: Shape) -> Shape:
+def _pair_of(shape: Shape) -> Shape:
     def accepts(type: Type, inst: Instruction) -> bool:
         members = type.members
         return len(members) == 2 and members[0] is members[1] and shape.accepts(members[0], inst)
@@ -102,9 +102,9 @@ checks_signatures(
         "UDiv": Signature(UINTS | _COOPERATIVE & OF_UINTS, RESULT, RESULT),
         "UMod": Signature(UINTS, RESULT, RESULT),
         "IAddCarry ISubBorrow UMulExtended": Signature(
-            _is_pair_of(UINTS), _RESULT_MEMBER, _RESULT_MEMBER
+            _pair_of(UINTS), _RESULT_MEMBER, _RESULT_MEMBER
         ),
-        "SMulExtended": Signature(_is_pair_of(INTS), _RESULT_MEMBER, _RESULT_MEMBER),
+        "SMulExtended": Signature(_pair_of(INTS), _RESULT_MEMBER, _RESULT_MEMBER),
         "Dot": Signature(FLOAT, _VECTOR, same_as(0)),
         "VectorTimesScalar": Signature(FLOAT_VECTOR, RESULT, RESULT_COMPONENT),
         "MatrixTimesScalar": Signature(FLOAT_MATRIX | _COOPERATIVE, RESULT, RESULT_COMPONENT),
@@ -153,4 +153,4 @@ def bfloat16_dot(cx: Context, inst: Instruction) -> None:
     is_bfloat16 = float_encoding(inst.type) == FPEncoding.BFloat16KHR
     if is_bfloat16 and not cx.module.has(Capability.BFloat16DotProductKHR):
         message = "OpDot on bfloat16 vectors needs the BFloat16DotProductKHR capability"
-        cx.report(BFLOAT16_DOT, inst, message)
+        cx.report(BFLOAT16_DOT, inst, message, declare(Capability.BFloat16DotProductKHR))

@@ -5,7 +5,7 @@ from typing import Final
 
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks, checks_module
-from spvguard.rules.remedies import compile_for
+from spvguard.rules.remedies import compile_for, declare
 from spvguard.rules.rule import SPIRV_SPEC, Rule, Topic
 from spvguard.rules.wording import capability_name, either
 from spvguard.spirv import grammar, opcodes
@@ -157,8 +157,8 @@ def _capability_lack(cx: Context, capabilities: Sequence[int]) -> _Lack | None:
     if not capabilities or cx.module.has(*capabilities):
         return None
     rule = SHADER_MISSING if Capability.Shader in capabilities else MISSING
-    names = [capability_name(each) for each in capabilities]
-    return rule, f"needs the capability {either(names)}", f"declare OpCapability {names[0]}"
+    names = either(map(capability_name, capabilities))
+    return rule, f"needs the capability {names}", declare(capabilities[0])
 
 
 def _removal(module: Module, entry: Entry) -> _Lack | None:
@@ -194,12 +194,8 @@ def extension_version(cx: Context, inst: Instruction) -> None:
     name = inst.operands[-1]
     first = _FIRST_VERSIONS.get(name)
     if first and cx.module.version < first:
-        cx.report(
-            TOO_OLD,
-            inst,
-            f"{name} {_needs_version(cx.module, first)}",
-            compile_for(cx.module, first),
-        )
+        message = f"{name} {_needs_version(cx.module, first)}"
+        cx.report(TOO_OLD, inst, message, compile_for(cx.module, first))
 
 
 @checks(Op.ExtInstImport)
@@ -221,9 +217,8 @@ def memory_model(cx: Context, inst: Instruction) -> None:
 
 @checks(Op.Capability)
 def cooperative_matrix_model(cx: Context, inst: Instruction) -> None:
-    is_due = inst.operands[0] == Capability.CooperativeMatrixKHR and cx.module.has(
-        Capability.Shader
-    )
-    if is_due and not cx.module.has(Capability.VulkanMemoryModel):
+    if inst.operands[0] != Capability.CooperativeMatrixKHR:
+        return
+    if cx.module.has(Capability.Shader) and not cx.module.has(Capability.VulkanMemoryModel):
         message = "a shader with CooperativeMatrixKHR needs the capability VulkanMemoryModel"
         cx.report(VULKAN_MEMORY_MODEL, inst, message)

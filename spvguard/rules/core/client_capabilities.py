@@ -2,12 +2,13 @@
 
 from typing import Final
 
+from spvguard.analysis.pointers import LOGICAL_MODELS
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks
 from spvguard.rules.rule import VULKAN_SPEC, Topic
 from spvguard.rules.wording import either
 from spvguard.spirv import grammar
-from spvguard.spirv.enums import AddressingModel, Capability, ExecutionModel, Op
+from spvguard.spirv.enums import Capability, ExecutionModel, Op
 from spvguard.spirv.environment import Environment, dotted
 from spvguard.spirv.grammar import Version
 from spvguard.spirv.instruction import Instruction
@@ -118,10 +119,7 @@ def capability_in_client(cx: Context, inst: Instruction) -> None:
 @checks(Op.MemoryModel)
 def addressing_model(cx: Context, inst: Instruction) -> None:
     model = inst.operands[0]
-    if cx.vulkan and model not in (
-        AddressingModel.Logical,
-        AddressingModel.PhysicalStorageBuffer64,
-    ):
+    if cx.vulkan and model not in LOGICAL_MODELS:
         name = grammar.name_of("AddressingModel", model)
         message = f"the addressing model is {name}, but must be Logical or PhysicalStorageBuffer64"
         cx.report(ADDRESSING_MODEL, inst, message)

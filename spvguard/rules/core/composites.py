@@ -96,7 +96,7 @@ def construct(cx: Context, inst: Instruction) -> None:
         return
     if not expect_result(cx, RESULT_TYPE, inst, _COMPOSITE):
         return
-    wanted = len(type.members) if type.is_struct else type.count or type.is_cooperative_matrix
+    wanted = len(type.members) if type.is_struct else type.count or int(type.is_cooperative_matrix)
     if (wanted or type.is_struct) and len(parts) != wanted:
         _report_count(cx, inst, len(parts), wanted)
         return
@@ -143,7 +143,7 @@ def _check_vector_parts(cx: Context, inst: Instruction) -> None:
 
 
 def _report_count(cx: Context, inst: Instruction, given: int, wanted: int) -> None:
-    message = f"{inst.type} is built from {wanted:d} parts, but {inst.opname} gives {given}"
+    message = f"{inst.type} is built from {wanted} parts, but {inst.opname} gives {given}"
     cx.report(PART_COUNT, inst, message)
 
 

@@ -198,12 +198,8 @@ def operation(cx: Context, inst: Instruction) -> None:
     opcode = inst.operands[0]
     if needed := _needed_for(cx.module, opcode):
         message = f"{grammar.opcode_name(opcode)} in OpSpecConstantOp needs {needed}"
-        cx.report(
-            OPERATION,
-            inst,
-            message,
-            compile_for(cx.module, (1, 4)) if opcode == Op.UConvert else "",
-        )
+        help = compile_for(cx.module, (1, 4)) if opcode == Op.UConvert else ""
+        cx.report(OPERATION, inst, message, help)
         return
     if opcode in opcodes.ACCESS_CHAINS:
         return  # spirv-val accepts any constant address, whatever its indices

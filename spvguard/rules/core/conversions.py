@@ -53,9 +53,7 @@ UNCHANGED: Final = CONVERSIONS.rule(
     "conversion-unchanged",
     "OpUConvert, OpSConvert and OpFConvert change the width or the encoding of a number.",
 )
-BITCAST_SIZE: Final = CONVERSIONS.rule(
-    "bitcast-size", "The operand and the result of a bit cast have the same number of bits."
-)
+BITCAST_SIZE: Final = CONVERSIONS.rule("bitcast-size", "A bit cast neither adds nor drops bits.")
 STORAGE_ONLY_RESULT: Final = CONVERSIONS.rule(
     "conversion-storage-only",
     "An 8-bit or 16-bit type that a shader may only store is made by changing a width alone.",
@@ -67,8 +65,8 @@ _NUMERIC: Final = Shape(
     "a scalar, vector or cooperative matrix",
     lambda t, _: t.is_scalar or t.is_vector or t.is_cooperative_matrix,
 )
-_KINDS: Final[dict[int, tuple[Shape, Shape]]] = {
-    opcode: (_NUMERIC & result, _NUMERIC & operand)
+_SIGNATURES: Final[dict[int, Signature]] = {
+    opcode: Signature(_NUMERIC & result, _NUMERIC & operand)
     for opcode, result, operand in [
         (Op.ConvertFToU, OF_UINTS, OF_FLOATS),
         (Op.ConvertFToS, OF_INTS, OF_FLOATS),
@@ -87,6 +85,7 @@ _SHAPED_LIKE_RESULT: Final = Shape(
     ),
 )
 _CASTABLE: Final = NUMBERS | POINTERS | cooperative_shapes.COOPERATIVE_MATRIX
+_BITCAST: Final = Signature(_CASTABLE, _CASTABLE)
 _ADDRESS: Final = POINTERS | INT
 _SPLIT_ADDRESS: Final = _ADDRESS | Shape(
     "a vector of 32-bit integers", lambda t, _: t.is_vector and t.component.is_int and t.width == 32
@@ -103,14 +102,10 @@ checks_signatures(
 )
 
 
-@checks(*_KINDS)
+@checks(*_SIGNATURES)
 def convert(cx: Context, inst: Instruction) -> None:
-    result_shape, operand_shape = _KINDS[inst.opcode]
-    if not (
-        expect_result(cx, RESULT_TYPE, inst, result_shape)
-        and expect_operand(cx, OPERAND_TYPE, inst, 0, operand_shape)
-        and _keeps_shape(cx, inst)
-    ):
+    signature = _SIGNATURES[inst.opcode]
+    if not (signature.check(cx, inst, RESULT_TYPE, OPERAND_TYPE) and _keeps_shape(cx, inst)):
         return
     operand: Instruction = inst.operands[0]
     source, result = operand.type, inst.type
@@ -135,9 +130,8 @@ def _keeps_shape(cx: Context, inst: Instruction) -> bool:
 
 def _check_storage_only_result(cx: Context, inst: Instruction) -> None:
     if inst.type.width < 32 and storage_only_in(cx.module, inst.type):
-        help = (
-            f"convert to 32 bits instead, or {declare(arithmetic_capability(inst.type.component))}"
-        )
+        needed = arithmetic_capability(inst.type.component)
+        help = f"convert to 32 bits instead, or {declare(needed)}"
         message = f"{inst.opname} makes {inst.type}, which this module can only load and store"
         cx.report(STORAGE_ONLY_RESULT, inst, message, help)
 
@@ -146,10 +140,7 @@ def _check_storage_only_result(cx: Context, inst: Instruction) -> None:
 def bitcast(cx: Context, inst: Instruction) -> None:
     operand: Instruction = inst.operands[0]
     source, result = operand.type, inst.type
-    if not (
-        expect_result(cx, RESULT_TYPE, inst, _CASTABLE)
-        and expect_operand(cx, OPERAND_TYPE, inst, 0, _CASTABLE)
-    ):
+    if not _BITCAST.check(cx, inst, RESULT_TYPE, OPERAND_TYPE):
         return
     has_long_vectors = cx.module.has(Capability.LongVectorEXT)
     if source.is_cooperative_matrix or result.is_cooperative_matrix:

@@ -70,11 +70,8 @@ def signatures(cx: Context, module: Module) -> None:
 
 def _signature_fault(entry: EntryPoint, function: Instruction, declared: Instruction) -> str:
     if declared.opcode != Op.TypeFunction:
-        return (
-            ""
-            if function.broken
-            else f"has an {declared.opname} as its type, not an OpTypeFunction"
-        )
+        fault = f"has an {declared.opname} as its type, not an OpTypeFunction"
+        return "" if function.broken else fault
     if function.type.opcode != Op.TypeVoid and not function.broken:
         return f"returns {function.type}, but must return void"
     count = len(declared.operands) - 1
@@ -86,13 +83,12 @@ def _signature_fault(entry: EntryPoint, function: Instruction, declared: Instruc
 @checks_entry_point
 def callers(cx: Context, entry: EntryPoint) -> None:
     function = entry.function.inst
-    notes = defined_here(function)
     for user in function.users:
         is_call = user.opcode == Op.FunctionCall and user.operands[0] is function
         # In Vulkan, a call from its own call tree is reported as recursion.
         if is_call and not (cx.vulkan and user.function in entry.functions):
             message = f"{function} is the {entry}, so it cannot be called"
-            cx.report(CALLED, user, message, related=notes, entry=entry)
+            cx.report(CALLED, user, message, related=defined_here(function), entry=entry)
 
 
 @checks_module

@@ -137,13 +137,12 @@ def form(cx: Context, inst: Instruction) -> None:
     takes_ids = len(inst.refs) > 1
     if takes_ids != (inst.opcode == Op.ExecutionModeId):
         right = "OpExecutionModeId" if takes_ids else "OpExecutionMode"
-        cx.report(
-            FORM, inst, f"{modes.name(mode)} is declared with {inst.opname}, but needs {right}"
-        )
+        message = f"{modes.name(mode)} is declared with {inst.opname}, but needs {right}"
+        cx.report(FORM, inst, message)
     elif takes_ids and mode not in _TAKE_ANY_IDS:
-        for each in [each for each in parameters if not each.is_constant][:1]:
-            message = f"{each} is an {each.opname}, but {modes.name(mode)} takes constants"
-            cx.report(FORM, inst, message, related=defined_here(each))
+        if value := next((each for each in parameters if not each.is_constant), None):
+            message = f"{value} is an {value.opname}, but {modes.name(mode)} takes constants"
+            cx.report(FORM, inst, message, related=defined_here(value))
         if mode == ExecutionMode.OpacityMicromapIdKHR and parameters[0].is_constant:
             expect_operand(cx, FORM, inst, 2, BOOL, modes.name(mode))
     if target not in cx.module.fact(_entry_targets):
@@ -170,26 +169,21 @@ def duplicates(cx: Context, module: Module) -> None:
 
 @checks_entry_point
 def modes_of_stage(cx: Context, entry: EntryPoint) -> None:
-    declaration = entry.inst, "the entry point is declared here"
     misfits = [mode for mode in entry.modes if entry.model not in _STAGES.get(mode, stages.ALL)]
     for mode in misfits:
         only = any_of("ExecutionModel", _STAGES.get(mode, stages.ALL))
         message = f"{modes.name(mode)} is for {only} shaders only, but {entry} has it"
-        cx.report(STAGE, entry.modes[mode], message, related=[declaration], entry=entry)
+        cx.report(STAGE, entry.modes[mode], message, related=defined_here(entry.inst), entry=entry)
     for models, group, required in _CHOICES:
         if entry.model not in models:
             continue
         chosen = [mode for mode in entry.modes if mode in group]
         if len(chosen) > 1:
             message = f"{entry} has {either(map(modes.name, chosen), 'and')}, but can have only one"
-            notes = [
-                (entry.modes[chosen[0]], f"{modes.name(chosen[0])} is declared here"),
-                declaration,
-            ]
+            first = entry.modes[chosen[0]], f"{modes.name(chosen[0])} is declared here"
+            notes = [first, *defined_here(entry.inst)]
             cx.report(CONFLICT, entry.modes[chosen[1]], message, related=notes, entry=entry)
         elif required and not chosen:
             message = f"{entry} needs the execution mode {either(map(modes.name, group))}"
-            help = (
-                "in Vulkan, add OriginUpperLeft" if ExecutionMode.OriginUpperLeft in group else ""
-            )
+            help = "in Vulkan, add OriginUpperLeft" if group == _ORIGINS else ""
             cx.report(MISSING, entry.inst, message, help, entry=entry)

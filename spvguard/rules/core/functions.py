@@ -58,23 +58,22 @@ def declaration(cx: Context, inst: Instruction) -> None:
             message = f"{user.opname} cannot take the function {inst} as an operand"
             cx.report(MISUSE, user, message, related=defined_here(inst))
     signature = inst.operands[1]
-    notes = defined_here(signature)
     if signature.opcode != Op.TypeFunction:
         # An entry point has a stricter rule of its own.
         if all(user.opcode != Op.EntryPoint for user in inst.users):
             message = f"the type of {inst} must be an OpTypeFunction, but is an {signature.opname}"
-            cx.report(TYPE, inst, message, related=notes)
+            cx.report(TYPE, inst, message, related=defined_here(signature))
         return
     returned, *expected = signature.operands
     if inst.type is not returned:
         message = f"{inst} has the result type {inst.type}, but its type returns {returned}"
-        cx.report(TYPE, inst, message, related=notes)
+        cx.report(TYPE, inst, message, related=defined_here(signature))
     if inst.function is None or inst.function.broken:
         return
     parameters = inst.function.parameters
     if len(parameters) > len(expected):
         message = f"{inst} has {len(parameters)} parameter(s), but its type lists {len(expected)}"
-        cx.report(PARAMETERS, parameters[len(expected)], message, related=notes)
+        cx.report(PARAMETERS, parameters[len(expected)], message, related=defined_here(signature))
         return
     for parameter, type in zip(parameters, expected, strict=False):
         if parameter.type is not type:
@@ -82,7 +81,7 @@ def declaration(cx: Context, inst: Instruction) -> None:
                 f"the parameter {parameter} is {parameter.type}, but the type of {inst} lists "
                 f"{type}"
             )
-            cx.report(PARAMETERS, parameter, message, related=notes)
+            cx.report(PARAMETERS, parameter, message, related=defined_here(signature))
             return
 
 

@@ -31,10 +31,11 @@ def version(cx: Context, module: Module) -> None:
     elif module.version > env.spirv:
         message = f"the module is SPIR-V {dotted(module.version)}, but {env} takes at most "
         help = f"compile for {env}"
-        for newer in environment.ENVIRONMENTS.values():
-            if newer.family == env.family and newer.spirv >= module.version:
-                help += f", or check with --target-env {newer}"
-                break
+        newer = environment.oldest_taking(env.family, module.version)
+        if cx.device:
+            help += ", or raise the profile's api-version and any target-env: the lower one counts"
+        elif newer:
+            help += f", or check with --target-env {newer}"
         cx.report(VERSION, None, message + dotted(env.spirv), help)
 
 

@@ -2,9 +2,9 @@
 
 from typing import Final
 
+from spvguard.analysis.builtins import builtin_members
 from spvguard.analysis.pointers import data_type, used_globals
 from spvguard.rules.context import Context
-from spvguard.rules.core.decorations.blocks import builtin_members
 from spvguard.rules.registry import checks_entry_point
 from spvguard.rules.rule import SPIRV_SPEC, Topic
 from spvguard.rules.wording import applied_here, defined_here, storage_name, target_name

@@ -4,6 +4,7 @@ from typing import Final
 
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks
+from spvguard.rules.remedies import declare
 from spvguard.rules.rule import SPIRV_SPEC, Topic
 from spvguard.rules.signatures import Shape, expect_operand
 from spvguard.spirv.enums import Capability, Op, StorageClass
@@ -33,4 +34,4 @@ def lifetime(cx: Context, inst: Instruction) -> None:
     expect_operand(cx, OPERANDS, inst, 0, _LOCAL_POINTER)
     if size and not cx.module.has(Capability.Addresses):
         message = f"the size of {inst.opname} is {size}, but must be 0"
-        cx.report(OPERANDS, inst, message, help="declare OpCapability Addresses")
+        cx.report(OPERANDS, inst, message, help=declare(Capability.Addresses))

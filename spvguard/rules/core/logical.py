@@ -68,7 +68,7 @@ checks_signatures(
             BOOLS,
             _AS_MANY_INTS,
             _AS_MANY_INTS
-            & Shape("and as wide as {0}", lambda t, i: t.width == i.refs[0].type.width),
+            & Shape("and as wide as {0}", lambda t, i: t.width == i.operands[0].type.width),
         ),
     },
 )
@@ -92,9 +92,8 @@ def _is_selectable(cx: Context, inst: Instruction) -> bool:
     module, type = cx.module, inst.type
     is_allowed, help = False, ""
     if type.is_pointer:
-        is_allowed = module.addressing_model != AddressingModel.Logical or module.has(
-            Capability.VariablePointersStorageBuffer
-        )
+        is_logical = module.addressing_model == AddressingModel.Logical
+        is_allowed = not is_logical or module.has(Capability.VariablePointersStorageBuffer)
         help = declare(Capability.VariablePointers, Capability.VariablePointersStorageBuffer)
     elif type.opcode in opcodes.HANDLES:
         is_allowed = module.has(Capability.BindlessTextureNV)

@@ -120,14 +120,14 @@ def layout(cx: Context, module: Module) -> None:
             defined = defined or function
         elif defined and not function.broken:
             message = f"{function} has no body, so it must precede the functions that have one"
-            cx.report(ORDER, function.instructions[-1], message, related=[_start_of(defined)])
+            cx.report(ORDER, function.instructions[-1], message, related=defined_here(defined.inst))
 
 
 def _one_memory_model(cx: Context, module: Module) -> None:
     models = module.by_opcode.get(Op.MemoryModel, [])
     for extra in models[1:]:
         message = "the module has a memory model already"
-        cx.reject(MEMORY_MODEL, extra, message, related=defined_here(models[0]))
+        cx.reject(MEMORY_MODEL, extra, message, related=[(models[0], "it is first declared here")])
     due = _SECTION_OF[Op.MemoryModel]
     before = module.instructions[: models[0].index if models else None]
     later = [each for each in before if _SECTION_OF.get(each.opcode, 0) > due]
@@ -190,9 +190,8 @@ def _functions_hold_no_declarations(cx: Context, module: Module) -> None:
             cx.reject(MISPLACED, inst, message)
     for inst in module.all(Op.FunctionParameter):
         if inst.block is not None:
-            cx.reject(
-                MISPLACED, inst, "OpFunctionParameter must precede the function's first block"
-            )
+            message = "OpFunctionParameter must precede the function's first block"
+            cx.reject(MISPLACED, inst, message)
 
 
 def _plainly_ended(module: Module) -> set[Block]:
@@ -231,7 +230,7 @@ def _block(cx: Context, block: Block, is_cut_short: bool) -> None:
     following = _after(cx.module, instructions[-1])
     if following and not is_cut_short:
         message = f"block {block} ends without a branch, a return or another terminator"
-        cx.report(BLOCK_END, following, message, related=[(block.label, "the block starts here")])
+        cx.report(BLOCK_END, following, message, related=defined_here(block.label))
 
 
 def _outside_blocks(cx: Context, function: Function, instructions: Iterable[Instruction]) -> None:
@@ -273,7 +272,3 @@ def _graphs(cx: Context, instructions: list[Instruction]) -> None:
 
 def _after(module: Module, inst: Instruction) -> Instruction | None:
     return module.instructions[inst.index] if inst.index < len(module.instructions) else None
-
-
-def _start_of(function: Function) -> tuple[Instruction, str]:
-    return function.inst, f"{function} is defined here"

@@ -4,6 +4,7 @@ from typing import Final
 
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks
+from spvguard.rules.remedies import declare
 from spvguard.rules.rule import SPIRV_SPEC, Topic
 from spvguard.rules.wording import capability_name, either
 from spvguard.spirv import grammar, numbers
@@ -89,8 +90,7 @@ def _check_enabled(cx: Context, inst: Type) -> None:
     capabilities, extensions = _ENABLERS[inst.opcode, inst.width]
     if not cx.module.has(*capabilities) and cx.module.extensions.isdisjoint(extensions):
         kind = "an integer" if inst.is_int else "a float"
-        names = [capability_name(each) for each in capabilities]
-        needed, help = either(names), f"declare OpCapability {names[0]}"
+        needed, help = either(map(capability_name, capabilities)), declare(capabilities[0])
         cx.report(CAPABILITY, inst, f"{kind} of {inst.width} bits needs {needed}", help)
         cx.module.invalidate(inst)
 

@@ -3,13 +3,14 @@
 from typing import Final
 
 from spvguard import options
+from spvguard.analysis.layout import is_block
 from spvguard.analysis.nesting import types_leading_to
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks, checks_structure
 from spvguard.rules.rule import SPIRV_SPEC, Topic
 from spvguard.rules.wording import defined_here, storage_name
 from spvguard.spirv import opcodes
-from spvguard.spirv.enums import Capability, Decoration, Op, StorageClass
+from spvguard.spirv.enums import Capability, Op, StorageClass
 from spvguard.spirv.instruction import Instruction, Type
 from spvguard.spirv.module import Module
 
@@ -40,7 +41,7 @@ ARRAY_LENGTH: Final = _TYPES.rule(
 )
 RUNTIME_ARRAY: Final = _TYPES.rule(
     "type-runtime-array-place",
-    "In Vulkan a runtime array is never an array's element, and as a member it is the last one "
+    "In Vulkan a run-time array is never an array's element, and as a member it is the last one "
     "of a block.",
     "04680",
     fix="Make the unsized array the last member of the buffer block itself.",
@@ -73,6 +74,7 @@ _OPAQUE: Final = opcodes.HANDLES | opcodes.named(
     "TypeOpaque TypeEvent TypeDeviceEvent TypeReserveId TypeQueue TypePipe TypePipeStorage "
     "TypeNamedBarrier"
 )
+_MAY_LEAD_TO_OPAQUE: Final = _OPAQUE | opcodes.POINTERS
 
 
 @checks_structure
@@ -114,9 +116,8 @@ def vector(cx: Context, inst: Type) -> None:
         cx.reject(VECTOR_SIZE, inst, f"a vector needs at least 2 components, but has {count}")
     elif not (count in (8, 16) and module.has(Capability.Vector16)):
         needed = "Vector16 or LongVectorEXT" if count in (8, 16) else "LongVectorEXT"
-        cx.reject(
-            VECTOR_SIZE, inst, f"a vector of {count} components needs the capability {needed}"
-        )
+        message = f"a vector of {count} components needs the capability {needed}"
+        cx.reject(VECTOR_SIZE, inst, message)
 
 
 @checks(Op.TypeMatrix)
@@ -132,7 +133,7 @@ def array(cx: Context, inst: Type) -> None:
     if not _holds_data(cx, inst, inst.operands[:1], "the element"):
         return
     if cx.vulkan and inst.element.opcode == Op.TypeRuntimeArray:
-        cx.report(RUNTIME_ARRAY, inst, f"the runtime array {inst.element} is an array's element")
+        cx.report(RUNTIME_ARRAY, inst, f"the run-time array {inst.element} is an array's element")
     if inst.opcode == Op.TypeArray:
         _check_length(cx, inst, inst.operands[1])
 
@@ -154,7 +155,8 @@ def struct(cx: Context, inst: Type) -> None:
     if _holds_data(cx, inst, inst.operands, "a member") and cx.vulkan:
         if Op.TypeRuntimeArray in inst.held_opcodes:
             _check_runtime_members(cx, inst)
-        _check_opaque_members(cx, inst)
+        if not inst.held_opcodes.isdisjoint(_MAY_LEAD_TO_OPAQUE):
+            _check_opaque_members(cx, inst)
 
 
 def _check_runtime_members(cx: Context, inst: Type) -> None:
@@ -163,13 +165,12 @@ def _check_runtime_members(cx: Context, inst: Type) -> None:
             continue
         if number < len(inst.members) - 1:
             fault = "not the last member"
-        elif not (inst.decoration(Decoration.Block) or inst.decoration(Decoration.BufferBlock)):
+        elif not is_block(inst):
             fault = "the struct is no Block or BufferBlock"
         else:
             return
-        cx.report(
-            RUNTIME_ARRAY, inst, f"{inst.member_label(number)} is a runtime array, but {fault}"
-        )
+        message = f"{inst.member_label(number)} is a run-time array, but {fault}"
+        cx.report(RUNTIME_ARRAY, inst, message)
         return
 
 
@@ -213,13 +214,12 @@ def function(cx: Context, inst: Type) -> None:
 def forward_pointer(cx: Context, inst: Instruction) -> None:
     announced, storage = inst.operands
     name = storage_name(storage)
-    notes = defined_here(announced)
     if announced.opcode != Op.TypePointer or not announced.pointee.is_struct:
         message = f"only a pointer to a struct can be announced, but this is {announced}"
-        cx.report(FORWARD_POINTER, inst, message, related=notes)
+        cx.report(FORWARD_POINTER, inst, message, related=defined_here(announced))
     elif announced.storage != storage:
         message = f"a pointer into {name} is announced, but it is declared as {announced}"
-        cx.report(FORWARD_POINTER, inst, message, related=notes)
+        cx.report(FORWARD_POINTER, inst, message, related=defined_here(announced))
     elif cx.vulkan and storage != StorageClass.PhysicalStorageBuffer:
         message = f"the announced pointer is into {name}, but must be into PhysicalStorageBuffer"
         cx.report(FORWARD_STORAGE, inst, message)

@@ -2,6 +2,7 @@
 
 from typing import Final
 
+from spvguard.analysis.builtins import builtin_members
 from spvguard.analysis.layout import is_block
 from spvguard.analysis.nesting import first_held, holders
 from spvguard.rules.context import Context
@@ -11,7 +12,6 @@ from spvguard.rules.wording import applied_here, defined_here
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import BuiltIn, Capability, Decoration, Op
 from spvguard.spirv.instruction import Annotation, Type
-from spvguard.spirv.module import Module
 
 NESTED_BLOCK: Final = DECORATIONS.rule(
     "decoration-nested-block", "A Block or BufferBlock struct holds no other, at any depth."
@@ -62,16 +62,6 @@ def builtin_target(cx: Context, annotation: Annotation) -> None:
         what = f"BuiltIn {grammar.name_of('BuiltIn', annotation.value)} is for {wanted}"
         message = f"{what}, but {target} is an {target.opname}"
         cx.reject(BUILTIN_TARGET, annotation.inst, message, related=defined_here(target))
-
-
-def builtin_members(module: Module) -> dict[Type, set[int]]:
-    """A fact: the structs with built-ins among their members."""
-    found: dict[Type, set[int]] = {}
-    for each in module.annotations.get(Decoration.BuiltIn, ()):
-        struct, member = each.target, each.member
-        if isinstance(struct, Type) and member is not None and member < len(struct.members):
-            found.setdefault(struct, set()).add(member)
-    return found
 
 
 @checks(Op.TypeStruct)

@@ -2,7 +2,8 @@
 
 from typing import Final, NamedTuple
 
-from spvguard.analysis.images import image_of
+from spvguard.analysis.images import FOR_STORAGE, image_of
+from spvguard.analysis.layout import is_block
 from spvguard.analysis.pointers import data_type
 from spvguard.rules.context import Context
 from spvguard.rules.core.decorations import DECORATIONS
@@ -157,11 +158,11 @@ def _is_resource(pointer: Instruction) -> bool:
     if held.is_array:
         held = held.element
     if storage == StorageClass.Uniform:
-        return bool(held.decoration(Decoration.Block) or held.decoration(Decoration.BufferBlock))
+        return is_block(held)
     if storage == StorageClass.StorageBuffer:
         return held.decoration(Decoration.Block) is not None
     if held.opcode == Op.TypeImage and (image := image_of(held)):
         bound = StorageClass.UniformConstant, StorageClass.TileAttachmentQCOM
-        return image.sampled == 2 and storage in bound
+        return image.sampled == FOR_STORAGE and storage in bound
     is_opaque = held.opcode == Op.TypeTensorARM or held is NO_TYPE
     return is_opaque and storage == StorageClass.UniformConstant

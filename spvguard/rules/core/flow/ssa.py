@@ -6,6 +6,7 @@ from spvguard.analysis.control_flow import Graph, graph_of
 from spvguard.options import BEFORE_HLSL_LEGALIZATION
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks, checks_function
+from spvguard.rules.remedies import declare
 from spvguard.rules.rule import SPIRV_SPEC, Topic
 from spvguard.rules.wording import defined_here
 from spvguard.spirv import opcodes
@@ -81,8 +82,7 @@ def _distant_use(
             _foreign_use(cx, inst, user)
     elif not graph.is_available(home.number, block.number):
         message = f"{user.opname} uses {inst}, but block {block} can be reached without defining it"
-        notes = [(inst, f"{inst} is defined here"), (block.label, "the block starts here")]
-        cx.report(DOMINANCE, user, message, related=notes)
+        cx.report(DOMINANCE, user, message, related=defined_here(inst, block.label))
 
 
 def _foreign_use(cx: Context, inst: Instruction, user: Instruction) -> None:
@@ -102,8 +102,7 @@ def block_order(cx: Context, function: Function) -> None:
         if above > block.number:
             dominator = graph.blocks[above]
             message = f"block {block} comes before {dominator}, which every path to it passes"
-            note = dominator.label, f"{dominator} starts here"
-            cx.report(BLOCK_ORDER, block.label, message, related=[note])
+            cx.report(BLOCK_ORDER, block.label, message, related=defined_here(dominator.label))
 
 
 def _is_laid_out_forwards(graph: Graph) -> bool:
@@ -170,7 +169,7 @@ def _phi_type(cx: Context, inst: Instruction) -> None:
             return
         if module.has(Capability.VariablePointersStorageBuffer):
             return
-        help = "declare OpCapability VariablePointers or VariablePointersStorageBuffer"
+        help = declare(Capability.VariablePointers, Capability.VariablePointersStorageBuffer)
     elif type.opcode in opcodes.HANDLES:
         if type.opcode != Op.TypeSampledImage and not module.has(Capability.Shader):
             return
@@ -188,18 +187,15 @@ def _phi_parents(cx: Context, inst: Instruction, graph: Graph, block: Block) -> 
     missing = set(graph.parent_labels[block.number])
     for position, parent in enumerate(parents):
         if parent not in missing:
-            fault = (
-                " twice"
-                if parent in parents[:position]
-                else f", which is no block that branches to {block}"
-            )
+            is_repeated = parent in parents[:position]
+            fault = " twice" if is_repeated else f", which is no block that branches to {block}"
             cx.report(PHI_PARENTS, inst, f"OpPhi names {parent}{fault}")
             return False
         missing.remove(parent)
     if missing:
         first = min(missing, key=lambda label: label.index)
         message = f"OpPhi has no value for {first}, which branches to {block}"
-        cx.report(PHI_PARENTS, inst, message, related=[(first, f"{first} starts here")])
+        cx.report(PHI_PARENTS, inst, message, related=defined_here(first))
     return not missing
 
 

@@ -7,7 +7,7 @@ from spvguard.analysis.control_flow import Graph, graph_of, labels_of
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks_function
 from spvguard.rules.rule import SPIRV_SPEC, Rule, Topic
-from spvguard.rules.wording import Note
+from spvguard.rules.wording import defined_here
 from spvguard.spirv.enums import Capability, Op
 from spvguard.spirv.module import Function
 
@@ -76,9 +76,8 @@ def structure(cx: Context, function: Function) -> None:
 
 def _report(cx: Context, rule: Rule, graph: Graph, block: int, message: str, *others: int) -> None:
     """Report the terminator of a block, and point at the starts of the blocks involved."""
-    involved = [graph.blocks[each] for each in dict.fromkeys([block, *others])]
-    notes: list[Note] = [(each.label, f"{each} starts here") for each in involved]
-    cx.report(rule, graph.terminators[block], message, related=notes)
+    labels = [graph.blocks[each].label for each in dict.fromkeys([block, *others])]
+    cx.report(rule, graph.terminators[block], message, related=defined_here(*labels))
 
 
 def _merges_are_distinct(cx: Context, graph: Graph) -> bool:
@@ -194,9 +193,8 @@ def _branches(cx: Context, graph: Graph, constructs: Constructs) -> None:
         inside, targets = constructs.within[block], graph.successors[block]
         if inside.continuing and not targets and inside.continuing not in faulty:
             faulty.add(inside.continuing)
-            _report_continue_exit(
-                cx, graph, inside.continuing, block, graph.terminators[block].opname
-            )
+            how = graph.terminators[block].opname
+            _report_continue_exit(cx, graph, inside.continuing, block, how)
         for target in targets:
             around = constructs.around[target]
             if around is inside or _is_exit(graph, inside, block, target) or inside in faulty:
@@ -209,9 +207,8 @@ def _branches(cx: Context, graph: Graph, constructs: Constructs) -> None:
                 if block == inside.header:
                     continue
                 if inside.kind == CASE and target == around.entry:
-                    _note_fall(
-                        cx, graph, falls_to.setdefault(inside.header, {}), inside, block, target
-                    )
+                    falls = falls_to.setdefault(inside.header, {})
+                    _note_fall(cx, graph, falls, inside, block, target)
                     continue
             faulty.add(inside)
             _report_branch(cx, graph, constructs, block, target)

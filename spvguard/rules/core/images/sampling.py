@@ -10,8 +10,9 @@ from spvguard.rules.core.images.operands import check_image_operands
 from spvguard.rules.core.images.texels import IMAGES
 from spvguard.rules.derivative_stages import require_derivatives
 from spvguard.rules.registry import checks
+from spvguard.rules.remedies import declare
 from spvguard.rules.signatures import FLOAT32, INT32, NUMBER, expect_operand
-from spvguard.rules.wording import defined_here
+from spvguard.rules.wording import capability_name, defined_here
 from spvguard.spirv.enums import Capability, Dim, Op
 from spvguard.spirv.instruction import Instruction
 
@@ -97,12 +98,12 @@ def gather_mode(cx: Context, inst: Instruction) -> None:
     mode = inst.operands[3].value
     if not expect_operand(cx, texels.ARGUMENT, inst, 3, INT32) or mode is None:
         return
-    name = "ImageGatherExtendedModesQCOM" if mode else "ImageGatherLinearQCOM"
+    needed = Capability.ImageGatherExtendedModesQCOM if mode else Capability.ImageGatherLinearQCOM
     if not 0 <= mode <= 3:
         cx.report(GATHER_MODE, inst, f"the mode of {inst.opname} is {mode}, but must be 0 to 3")
-    elif not cx.module.has(getattr(Capability, name)):
-        message = f"the mode {mode} of {inst.opname} needs the capability {name}"
-        cx.report(GATHER_MODE, inst, message, help=f"declare OpCapability {name}")
+    elif not cx.module.has(needed):
+        message = f"the mode {mode} of {inst.opname} needs the {capability_name(needed)} capability"
+        cx.report(GATHER_MODE, inst, message, help=declare(needed))
 
 
 @checks(*images.FETCHES)
@@ -114,7 +115,7 @@ def fetch(cx: Context, inst: Instruction) -> None:
         texels.report_unsuitable(cx, inst, "needs an image that is not a cube")
     elif image.sampled != images.FOR_SAMPLING:
         texels.report_unsuitable(cx, inst, f"needs Sampled 1 (sampled), not {image.sampled}")
-    elif texels.expect_sampled_type(
-        cx, inst, image, images.texel_type(inst)
-    ) and texels.expect_coordinate(cx, inst, texels.INTS32, image.axes + image.arrayed):
-        check_image_operands(cx, inst, image)
+    elif texels.expect_sampled_type(cx, inst, image, images.texel_type(inst)):
+        fewest = image.axes + image.arrayed
+        if texels.expect_coordinate(cx, inst, texels.INTS32, fewest):
+            check_image_operands(cx, inst, image)

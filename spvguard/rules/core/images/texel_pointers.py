@@ -10,12 +10,12 @@ from spvguard.rules.core.images.texels import ARGUMENT, IMAGES, RESULT_TYPE
 from spvguard.rules.registry import checks
 from spvguard.rules.signatures import (
     INT,
-    POINTER,
+    UNTYPED_POINTER,
     Shape,
+    Signature,
     at_least,
     components,
     expect_operand,
-    expect_result,
 )
 from spvguard.rules.wording import any_of, defined_here
 from spvguard.spirv.enums import Capability, Dim, ImageFormat, Op, StorageClass
@@ -48,13 +48,13 @@ _UNTYPED: Final = Shape("that is untyped", lambda t, _: t.opcode == Op.TypeUntyp
 _IMAGE_POINTER: Final = Shape(
     "a pointer to an image", lambda t, _: t.pointee.opcode == Op.TypeImage
 )
+_TYPED_SIGNATURE: Final = Signature(_TEXEL_POINTER, _IMAGE_POINTER)
+_UNTYPED_SIGNATURE: Final = Signature(_TEXEL_POINTER & _UNTYPED, None, UNTYPED_POINTER)
 
 
 @checks(Op.ImageTexelPointer)
 def texel_pointer(cx: Context, inst: Instruction) -> None:
-    if expect_result(cx, RESULT_TYPE, inst, _TEXEL_POINTER) and expect_operand(
-        cx, ARGUMENT, inst, 0, _IMAGE_POINTER
-    ):
+    if _TYPED_SIGNATURE.check(cx, inst, RESULT_TYPE, ARGUMENT):
         _check_texel(cx, inst, inst.operands[0].type.pointee)
 
 
@@ -64,9 +64,7 @@ def untyped_texel_pointer(cx: Context, inst: Instruction) -> None:
     if not isinstance(declared, Type) or declared.opcode != Op.TypeImage:
         message = f"'Image Type' of {inst.opname} is {declared}, but must be an image type"
         cx.report(ARGUMENT, inst, message)
-    elif expect_result(cx, RESULT_TYPE, inst, _TEXEL_POINTER & _UNTYPED) and expect_operand(
-        cx, ARGUMENT, inst, 1, POINTER & _UNTYPED
-    ):
+    elif _UNTYPED_SIGNATURE.check(cx, inst, RESULT_TYPE, ARGUMENT):
         _check_texel(cx, inst, declared)
 
 

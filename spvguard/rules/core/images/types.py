@@ -39,7 +39,7 @@ COMBINED_STORAGE_TYPE: Final = COMBINED_TYPE.tagged(
     "04657", "An image that is declared for storage is not also part of a sampled-image type."
 )
 
-_PARAMETERS: Final = {"Depth": 2, "Arrayed": 3, "MS": 4, "Sampled": 5}
+#: In the order of the operands, after the sampled type and Dim.
 _DEFINED: Final = {"Depth": (0, 1, 2), "Arrayed": (0, 1), "MS": (0, 1), "Sampled": (0, 1, 2)}
 _ALLOWED_BY_DIM: Final[dict[int, dict[str, tuple[int, ...]]]] = {
     Dim.SubpassData: {"Sampled": (images.FOR_STORAGE,)},
@@ -76,8 +76,8 @@ def _check_parameters(cx: Context, type: Type, image: Image) -> None:
     narrowed = _ALLOWED_BY_DIM.get(image.dim, {})
     if cx.vulkan and is_subpass:
         narrowed = {**narrowed, "Arrayed": (0,)}
-    for name, position in _PARAMETERS.items():
-        value, allowed = type.operands[position], narrowed.get(name, _DEFINED[name])
+    for name, value in zip(_DEFINED, type.operands[2:], strict=False):
+        allowed = narrowed.get(name, _DEFINED[name])
         if value not in allowed:
             rule = SUBPASS_PARAMETER if is_subpass and name in narrowed else PARAMETER
             message = f"{name} is {value} in a {image.dim_name} image, but must be "

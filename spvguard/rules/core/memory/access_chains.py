@@ -2,13 +2,14 @@
 
 from typing import Final
 
-from spvguard import options
 from spvguard.analysis import pointers
 from spvguard.analysis.layout import is_block
 from spvguard.analysis.pointers import indexed_type
 from spvguard.diagnostic import WARNING
 from spvguard.rules.context import Context
+from spvguard.rules.core.memory.logical_pointers import is_strictly_logical
 from spvguard.rules.registry import checks
+from spvguard.rules.remedies import declare
 from spvguard.rules.rule import SPIRV_SPEC, Topic
 from spvguard.rules.signatures import (
     INT,
@@ -152,16 +153,10 @@ def _follow(cx: Context, inst: Instruction, base: Instruction, reached: Type, fi
             cx.report(INDEX, inst, f"the index {index} {_index_problem(reached, index)}")
             return NO_TYPE
         is_negative = index.value is not None and index.value < 0
-        if is_negative and _is_strictly_logical(cx, base):
+        if is_negative and is_strictly_logical(cx, base):
             cx.report(NEGATIVE_INDEX, inst, f"the index {index} into {reached} is negative")
         reached = part
     return reached
-
-
-def _is_strictly_logical(cx: Context, base: Instruction) -> bool:
-    return pointers.is_logical(cx.module, base.type) and not cx.allows(
-        options.RELAX_LOGICAL_POINTER
-    )
 
 
 def _index_problem(composite: Type, index: Instruction) -> str:
@@ -195,6 +190,6 @@ def _check_element(
     if storage not in _ELEMENT_CAPABILITY:
         cx.report(ELEMENT_STORAGE, inst, f"{message}, which Vulkan does not allow")
     elif not pointers.may_vary(cx.module, storage):
-        needed = capability_name(pointers.VARIABLE_POINTER_CAPABILITY[storage])
-        message += f" without the {needed} capability"
-        cx.report(_ELEMENT_CAPABILITY[storage], inst, message, f"declare OpCapability {needed}")
+        needed = pointers.VARIABLE_POINTER_CAPABILITY[storage]
+        message += f" without the {capability_name(needed)} capability"
+        cx.report(_ELEMENT_CAPABILITY[storage], inst, message, declare(needed))

@@ -91,16 +91,14 @@ def logical_pointers(cx: Context, module: Module) -> None:
                 _check_use(cx, pointer, user, faulted)
 
 
-def _is_restricted(cx: Context, pointer: Instruction) -> bool:
+def is_strictly_logical(cx: Context, pointer: Instruction) -> bool:
     is_logical = pointers.is_logical(cx.module, pointer.type)
     return is_logical and not cx.allows(options.RELAX_LOGICAL_POINTER)
 
 
-def _advice(pointer: Instruction, varies: bool) -> str:
+def _help(pointer: Instruction, varies: bool) -> str:
     capability = pointers.VARIABLE_POINTER_CAPABILITY.get(pointer.type.storage)
-    if not (varies and capability):
-        return ""
-    return declare(capability)
+    return declare(capability) if varies and capability else ""
 
 
 def _check_origin(cx: Context, pointer: Instruction, faulted: set[Instruction | None]) -> None:
@@ -108,10 +106,10 @@ def _check_origin(cx: Context, pointer: Instruction, faulted: set[Instruction | 
     varies = pointer.opcode in _YIELD_VARIABLE
     if varies and pointers.may_vary(module, pointer.type.storage):
         return
-    if pointer.opcode != Op.Undef and _is_restricted(cx, pointer):
+    if pointer.opcode != Op.Undef and is_strictly_logical(cx, pointer):
         faulted.add(pointer)
         message = f"{pointer.opname} cannot yield the logical pointer {pointer.type}"
-        cx.report(RESULT, pointer, message, help=_advice(pointer, varies))
+        cx.report(RESULT, pointer, message, help=_help(pointer, varies))
     elif module.addressing_model == AddressingModel.Logical and not (
         varies and module.has(Capability.VariablePointersStorageBuffer)
     ):
@@ -130,11 +128,11 @@ def _check_use(
         return
     if pointer.opcode == Op.Function or user.opname.startswith(_TAKING_FAMILIES):
         return
-    if _is_restricted(cx, pointer):
+    if is_strictly_logical(cx, pointer):
         faulted.add(user)
         message = (
             f"{user.opname} cannot take {pointer}, which is the logical pointer {pointer.type}"
         )
         cx.report(
-            OPERAND, user, message, help=_advice(pointer, varies), related=defined_here(pointer)
+            OPERAND, user, message, help=_help(pointer, varies), related=defined_here(pointer)
         )

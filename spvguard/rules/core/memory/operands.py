@@ -88,9 +88,8 @@ def check_memory_operands(
         cx.report(NON_PRIVATE, inst, message)
     physical = [p for p in pointers if p.type.storage == StorageClass.PhysicalStorageBuffer]
     if MemoryAccess.Aligned in given:
-        _check_alignment(
-            cx, inst, given[MemoryAccess.Aligned][0], accessed if physical else NO_TYPE
-        )
+        (alignment,) = given[MemoryAccess.Aligned]
+        _check_alignment(cx, inst, alignment, accessed if physical else NO_TYPE)
     elif physical:
         message = f"{inst.opname} goes through the physical pointer {physical[0]} without Aligned"
         cx.report(ALIGNMENT_MISSING, inst, message)

@@ -88,11 +88,9 @@ def comparison(cx: Context, inst: Instruction) -> None:
         return
     left, right = inst.operands
     storage = left.type.storage
-    by_storage = not is_difference and Op.TypeUntypedPointerKHR in (
-        left.type.opcode,
-        right.type.opcode,
-    )
-    if storage != right.type.storage or not (by_storage or left.type is right.type):
+    has_untyped = Op.TypeUntypedPointerKHR in (left.type.opcode, right.type.opcode)
+    may_differ = has_untyped and not is_difference
+    if storage != right.type.storage or not (may_differ or left.type is right.type):
         cx.report(COMPARISON, inst, f"{left} is {left.type}, but {right} is {right.type}")
     elif storage == StorageClass.PhysicalStorageBuffer or (
         pointers.is_logical(cx.module, left.type) and not pointers.may_vary(cx.module, storage)

@@ -5,7 +5,7 @@ from typing import Final
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks
 from spvguard.rules.rule import SPIRV_SPEC, Rule, Topic
-from spvguard.rules.wording import any_of, run_by, storage_name
+from spvguard.rules.wording import any_of, defined_here, run_by, storage_name
 from spvguard.spirv import opcodes, stages
 from spvguard.spirv.enums import StorageClass
 from spvguard.spirv.instruction import Instruction
@@ -69,5 +69,5 @@ def storage_stages(cx: Context, variable: Instruction) -> None:
                 name = storage_name(storage)
                 only = any_of("ExecutionModel", allowed - stages.KERNEL)
                 message = f"{entry} uses {variable}, but {name} storage is for {only} shaders only"
-                notes = [(variable, "it is declared here"), *run_by(use, entry)]
+                notes = defined_here(variable) + run_by(use, entry)
                 cx.report(rule, use, message, related=notes, entry=entry)

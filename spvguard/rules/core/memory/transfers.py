@@ -7,10 +7,10 @@ from spvguard.analysis import pointers, small_numbers
 from spvguard.rules.context import Context
 from spvguard.rules.core.memory.operands import check_memory_operands
 from spvguard.rules.registry import checks
-from spvguard.rules.remedies import compile_for
+from spvguard.rules.remedies import compile_for, declare
 from spvguard.rules.rule import SPIRV_SPEC, Topic
 from spvguard.rules.signatures import INT, POINTER, expect_operand
-from spvguard.rules.wording import capability_name, defined_here, run_by, storage_name
+from spvguard.rules.wording import defined_here, run_by, storage_name
 from spvguard.spirv import opcodes, stages
 from spvguard.spirv.enums import Capability, Decoration, Op, StorageClass
 from spvguard.spirv.instruction import NO_TYPE, Instruction, Type
@@ -178,9 +178,10 @@ def _check_small_numbers(cx: Context, inst: Instruction, moved: Type) -> None:
     if moved.is_pointer:
         return
     for scalar in small_numbers.storage_only_in(cx.module, moved)[:1]:
-        needed = capability_name(small_numbers.arithmetic_capability(scalar))
         message = f"{inst.opname} cannot move {moved}, since {scalar} is for storage only"
-        cx.report(SMALL_AGGREGATE, inst, message, help=f"declare OpCapability {needed}")
+        cx.report(
+            SMALL_AGGREGATE, inst, message, declare(small_numbers.arithmetic_capability(scalar))
+        )
 
 
 @checks(Op.CopyMemory, Op.CopyMemorySized)
@@ -231,8 +232,8 @@ def _check_size(cx: Context, inst: Instruction, target: int, source: int) -> Non
         granule = max(_granule(cx, target), _granule(cx, source))
         if size % granule:
             message = f"the size of the copy is {size}, but must be a multiple of {granule}"
-            advice = "declare the 8- or 16-bit storage capability for both storage classes"
-            cx.report(COPY_GRANULE, inst, message, help=advice)
+            help = "declare the 8- or 16-bit storage capability for both storage classes"
+            cx.report(COPY_GRANULE, inst, message, help)
 
 
 def _granule(cx: Context, storage: int) -> int:

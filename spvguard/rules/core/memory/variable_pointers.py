@@ -7,6 +7,7 @@ from spvguard import options
 from spvguard.analysis import pointers
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks_capability
+from spvguard.rules.remedies import declare
 from spvguard.rules.rule import SPIRV_SPEC, Topic
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Capability, Op
@@ -25,7 +26,8 @@ MATRIX: Final = _VARIABLE.rule(
     "A variable pointer points neither into a matrix nor to anything that holds one.",
 )
 BLOCK_ARRAY: Final = _VARIABLE.rule(
-    "pointer-variable-block-array", "A variable pointer does not point to an array of blocks."
+    "pointer-variable-block-array",
+    "An array of blocks is indexed before any pointer into it is chosen at run time.",
 )
 LENGTH: Final = _VARIABLE.rule(
     "pointer-variable-length", "The length of an array is not asked through a variable pointer."
@@ -52,8 +54,7 @@ def variable_pointers(cx: Context, module: Module) -> None:
     if not chosen or cx.allows(options.RELAX_LOGICAL_POINTER):
         return
     flow = _flow(module, candidates)
-    varying = _spread(chosen, flow)
-    for pointer in varying:
+    for pointer in _spread(chosen, flow):
         _check_uses(cx, pointer)
     _check_targets(cx, candidates, chosen, flow)
     if not module.has(Capability.VariablePointers):
@@ -151,5 +152,4 @@ def _check_one_buffer(
             found = list(dict.fromkeys([buffers[each] for each in pointer.refs if each in buffers]))
             if len(found) > 1:
                 message = f"{pointer.opname} chooses between the buffers {found[0]} and {found[1]}"
-                advice = "declare OpCapability VariablePointers"
-                cx.report(ONE_BUFFER, pointer, message, help=advice)
+                cx.report(ONE_BUFFER, pointer, message, declare(Capability.VariablePointers))

@@ -6,6 +6,7 @@ from spvguard import options
 from spvguard.analysis import pointers, small_numbers
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks
+from spvguard.rules.remedies import declare
 from spvguard.rules.rule import SPIRV_SPEC, Topic
 from spvguard.rules.wording import capability_name, storage_name
 from spvguard.spirv import opcodes
@@ -233,9 +234,9 @@ def _check_small_numbers(cx: Context, inst: Instruction, held: Type) -> None:
         acts_as = StorageClass.StorageBuffer if is_old_buffer else storage
         capability = small_numbers.STORAGE_CAPABILITY.get((scalar.width, acts_as))
         if capability not in cx.module.capabilities:
-            needed = capability_name(capability or small_numbers.arithmetic_capability(scalar))
+            needed = capability or small_numbers.arithmetic_capability(scalar)
             message = (
                 f"{inst} keeps {scalar} in {storage_name(storage)} storage without a capability"
             )
-            cx.report(SMALL_NUMBER, inst, message, help=f"declare OpCapability {needed}")
+            cx.report(SMALL_NUMBER, inst, message, declare(needed))
             return
