@@ -36,13 +36,19 @@ def storage_only_in(module: Module, type: Type) -> list[Type]:
     return [leading[type] for leading in module.fact(_storage_only) if type in leading]
 
 
+def storage_only_scalars(module: Module) -> dict[Type, int]:
+    """A fact: each such number, with the capability that would lift the restriction."""
+    found: dict[Type, int] = {}
+    for type in module.types if module.has(Capability.Shader) else ():
+        if type.width in (8, 16) and (type.is_int or (type.is_float and type.operands == [16])):
+            needed = arithmetic_capability(type)
+            if not module.has(needed):
+                found[type] = needed
+    return found
+
+
 def _storage_only(module: Module) -> list[dict[Type, Type]]:
-    if not module.has(Capability.Shader):
-        return []
-    found: dict[int, list[Type]] = {}
-    for type in module.types:
-        is_half = type.is_float and type.operands == [16]
-        is_small = is_half or (type.is_int and type.width in (8, 16))
-        if is_small and not module.has(arithmetic_capability(type)):
-            found.setdefault(arithmetic_capability(type), []).append(type)
-    return [types_leading_to(module, scalars) for scalars in found.values()]
+    groups: dict[int, list[Type]] = {}
+    for scalar, capability in module.fact(storage_only_scalars).items():
+        groups.setdefault(capability, []).append(scalar)
+    return [types_leading_to(module, scalars) for scalars in groups.values()]

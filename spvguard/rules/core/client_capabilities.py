@@ -4,7 +4,7 @@ from typing import Final
 
 from spvguard.analysis.pointers import LOGICAL_MODELS
 from spvguard.rules.context import Context
-from spvguard.rules.registry import checks
+from spvguard.rules.registry import checks, checks_capability
 from spvguard.rules.rule import VULKAN_SPEC, Topic
 from spvguard.rules.wording import either
 from spvguard.spirv import grammar
@@ -12,6 +12,7 @@ from spvguard.spirv.enums import Capability, ExecutionModel, Op
 from spvguard.spirv.environment import Environment, dotted
 from spvguard.spirv.grammar import Version
 from spvguard.spirv.instruction import Instruction
+from spvguard.spirv.module import Module
 
 _CLIENT: Final = Topic(
     "client capabilities",
@@ -125,11 +126,10 @@ def addressing_model(cx: Context, inst: Instruction) -> None:
         cx.report(ADDRESSING_MODEL, inst, message)
 
 
-@checks(Op.EntryPoint)
-def tile_shading_stage(cx: Context, inst: Instruction) -> None:
-    model = inst.operands[0]
-    is_allowed = model in (ExecutionModel.GLCompute, ExecutionModel.Fragment)
-    if cx.vulkan and not is_allowed and cx.module.has(Capability.TileShadingQCOM):
-        stage = grammar.name_of("ExecutionModel", model)
-        message = f"TileShadingQCOM is for GLCompute and Fragment shaders, but this one is {stage}"
-        cx.report(TILE_SHADING_STAGE, inst, message)
+@checks_capability(Capability.TileShadingQCOM)
+def tile_shading_stage(cx: Context, module: Module) -> None:
+    for inst in module.all(Op.EntryPoint) if cx.vulkan else ():
+        if inst.operands[0] not in (ExecutionModel.GLCompute, ExecutionModel.Fragment):
+            stage = grammar.name_of("ExecutionModel", inst.operands[0])
+            message = f"TileShadingQCOM is for GLCompute and Fragment shaders, not for {stage} ones"
+            cx.report(TILE_SHADING_STAGE, inst, message)

@@ -3,9 +3,12 @@
 from typing import Final
 
 from spvguard.analysis.nesting import types_leading_to
-from spvguard.analysis.small_numbers import arithmetic_capability, storage_only_in
+from spvguard.analysis.small_numbers import (
+    storage_only_scalars,
+)
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks_module
+from spvguard.rules.remedies import declare
 from spvguard.rules.rule import Topic, extension_link
 from spvguard.rules.wording import capability_name, defined_here
 from spvguard.spirv import opcodes
@@ -35,13 +38,9 @@ _ALLOWED_USERS: Final = opcodes.named(
 )
 
 
-def _storage_only_types(module: Module) -> dict[Type, str]:
+def _storage_only_types(module: Module) -> dict[Type, int]:
     """Each type that holds such a number, with the capability that would lift the restriction."""
-    scalars = {
-        each: capability_name(arithmetic_capability(each))
-        for each in module.types
-        if each.is_scalar and storage_only_in(module, each)
-    }
+    scalars = module.fact(storage_only_scalars)
     holders = types_leading_to(module, scalars)
     return {type: scalars[held] for type, held in holders.items() if not type.is_pointer}
 
@@ -52,19 +51,19 @@ def storage_only_values(cx: Context, module: Module) -> None:
     if not restricted:
         return
     # One capability mends every use, so the first use stands for all.
-    reported: set[str] = set()
+    reported: set[int] = set()
     for inst in module.instructions:
         needed = restricted.get(inst.type)
         if needed is None or needed in reported or inst.broken:
             continue
-        help = f"declare OpCapability {needed}"
+        name, help = capability_name(needed), declare(needed)
         if inst.is_constant or inst.opcode in opcodes.UNDEFINED:
-            cx.report(CONSTANT, inst, f"{inst.opname} of {inst.type} needs {needed}", help)
+            cx.report(CONSTANT, inst, f"{inst.opname} of {inst.type} needs {name}", help)
             reported.add(needed)
             continue
         for user in inst.users:
             if user.opcode not in _ALLOWED_USERS and not user.broken:
-                message = f"{user.opname} cannot use {inst}, which is {inst.type}, without {needed}"
+                message = f"{user.opname} cannot use {inst}, which is {inst.type}, without {name}"
                 cx.report(USE, user, message, help, related=defined_here(inst))
                 reported.add(needed)
                 break

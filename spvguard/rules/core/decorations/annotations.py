@@ -57,8 +57,11 @@ def _name(decoration: int) -> str:
 
 
 def _takes_ids(inst: Instruction) -> bool:
-    # SPV_INTEL_function_variants has OpDecorate apply its decoration, id and all.
-    return len(inst.refs) > 1 and inst.operands[1] != Decoration.ConditionalINTEL
+    for parameter in inst.operands[2:]:
+        if isinstance(parameter, Instruction):
+            # SPV_INTEL_function_variants has OpDecorate apply its decoration, id and all.
+            return bool(inst.operands[1] != Decoration.ConditionalINTEL)
+    return False
 
 
 @checks(Op.Decorate)

@@ -4,7 +4,7 @@ from typing import Final
 
 from spvguard.analysis.builtins import builtin_members
 from spvguard.analysis.layout import is_block
-from spvguard.analysis.nesting import first_held, holders
+from spvguard.analysis.nesting import holders
 from spvguard.rules.context import Context
 from spvguard.rules.core.decorations import DECORATIONS
 from spvguard.rules.registry import checks, checks_decoration
@@ -12,6 +12,7 @@ from spvguard.rules.wording import applied_here, defined_here
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import BuiltIn, Capability, Decoration, Op
 from spvguard.spirv.instruction import Annotation, Type
+from spvguard.spirv.module import Module
 
 NESTED_BLOCK: Final = DECORATIONS.rule(
     "decoration-nested-block", "A Block or BufferBlock struct holds no other, at any depth."
@@ -33,11 +34,18 @@ BUILTIN_STRUCT: Final = DECORATIONS.rule(
 @checks_decoration(Decoration.Block, Decoration.BufferBlock)
 def nesting(cx: Context, annotation: Annotation) -> None:
     outer = annotation.target
-    if isinstance(outer, Type) and (
-        inner := first_held(outer, cx.module.fact_for(holders, is_block))
-    ):
-        message = f"the block {outer} holds {inner}, which is a block too"
-        cx.report(NESTED_BLOCK, outer, message, related=defined_here(inner))
+    if not isinstance(outer, Type):
+        return
+    for part in outer.members or (outer.element,):
+        # Most blocks hold no struct, which spares the search.
+        if Op.TypeStruct in part.held_opcodes and (inner := _block_in(cx.module, part)):
+            message = f"the block {outer} holds {inner}, which is a block too"
+            cx.report(NESTED_BLOCK, outer, message, related=defined_here(inner))
+            return
+
+
+def _block_in(module: Module, type: Type) -> Type | None:
+    return module.fact_for(holders, is_block).get(type)
 
 
 @checks_decoration(Decoration.ArrayStride, Decoration.ArrayStrideIdEXT)

@@ -4,10 +4,11 @@ from typing import Final
 
 from spvguard.analysis.control_flow import Graph, graph_of, labels_of
 from spvguard.rules.context import Context
-from spvguard.rules.registry import checks
+from spvguard.rules.registry import checks_mode
 from spvguard.rules.rule import Topic, extension_link
 from spvguard.spirv.enums import ExecutionMode, Op
 from spvguard.spirv.instruction import Instruction
+from spvguard.spirv.module import EntryPoint
 
 _RECONVERGENCE: Final = Topic(
     "maximal reconvergence",
@@ -22,15 +23,13 @@ EARLY: Final = _RECONVERGENCE.rule(
 )
 
 
-@checks(Op.ExecutionMode)
-def maximal_reconvergence(cx: Context, inst: Instruction) -> None:
-    target, mode = inst.operands[:2]
-    if mode != ExecutionMode.MaximallyReconvergesKHR or target.function is None:
-        return
-    entries = [each for each in target.function.entry_points if each.function.inst is target]
-    for function in entries[0].functions if entries else ():
+@checks_mode(ExecutionMode.MaximallyReconvergesKHR)
+def maximal_reconvergence(cx: Context, entry: EntryPoint) -> None:
+    # Entry points that start at one function share its modes, so the first stands for all.
+    sharing = [each for each in entry.function.entry_points if each.function is entry.function]
+    for function in entry.functions if entry is sharing[0] else ():
         if graph := graph_of(cx.module, function):
-            _meetings(cx, graph, inst)
+            _meetings(cx, graph, entry.modes[ExecutionMode.MaximallyReconvergesKHR])
 
 
 def _meetings(cx: Context, graph: Graph, mode: Instruction) -> None:

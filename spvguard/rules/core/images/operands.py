@@ -8,7 +8,6 @@ from spvguard.options import ALLOW_OFFSET_TEXTURE_OPERAND, BEFORE_HLSL_LEGALIZAT
 from spvguard.rules.context import Context
 from spvguard.rules.core.images.texels import FLOATS32, IMAGES, INTS32, declared_here
 from spvguard.rules.remedies import declare, enable_feature
-from spvguard.rules.scopes import check_memory_scope
 from spvguard.rules.signatures import FLOAT32, INT32, Shape
 from spvguard.rules.wording import any_of, defined_here, either
 from spvguard.spirv import grammar
@@ -165,6 +164,8 @@ def _has_sound_value(
 ) -> bool:
     shape = INT32 if bit == ImageOperands.Lod and inst.opcode in _BY_INDEX else _USAGES[bit].shape
     if shape is None:
+        from spvguard.rules.scopes import check_memory_scope  # few shaders need it
+
         check_memory_scope(cx, inst, value)
         return True
     if not shape.accepts(value.type, inst):

@@ -4,7 +4,6 @@ from typing import Final
 
 from spvguard.rules.context import Context
 from spvguard.rules.rule import SPIRV_SPEC, Topic
-from spvguard.rules.scopes import check_memory_scope
 from spvguard.rules.wording import any_of
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import MemoryAccess, StorageClass
@@ -79,6 +78,8 @@ def check_memory_operands(
         elif MemoryAccess.NonPrivatePointer not in given:
             cx.report(AVAILABILITY, inst, f"{inst.opname} has {name} without NonPrivatePointer")
         else:
+            from spvguard.rules.scopes import check_memory_scope  # few shaders need it
+
             check_memory_scope(cx, inst, given[bit][0])
     pointers = [each for each in (writes, reads) if each is not None]
     private = [each for each in pointers if each.type.storage not in _SHARED]

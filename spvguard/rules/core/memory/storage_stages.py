@@ -3,10 +3,10 @@
 from typing import Final
 
 from spvguard.rules.context import Context
-from spvguard.rules.registry import checks
+from spvguard.rules.registry import checks_storage
 from spvguard.rules.rule import SPIRV_SPEC, Rule, Topic
 from spvguard.rules.wording import any_of, defined_here, run_by, storage_name
-from spvguard.spirv import opcodes, stages
+from spvguard.spirv import stages
 from spvguard.spirv.enums import StorageClass
 from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import Function
@@ -50,7 +50,7 @@ _VULKAN_LIMITS: Final[dict[int, _Limit]] = {
 }
 
 
-@checks(*opcodes.VARIABLES)
+@checks_storage(*_VULKAN_LIMITS)
 def storage_stages(cx: Context, variable: Instruction) -> None:
     storage = variable.operands[0]
     limit = (_VULKAN_LIMITS if cx.vulkan else _LIMITS).get(storage)
