@@ -60,15 +60,13 @@ _LIKE_FIRST: Final = Shape(
 )
 _SIGNED: Final = INT32 | INT_VECTOR & _FITS_RESULT
 _UNSIGNED: Final = INT32 | VECTOR & OF_UINTS & _FITS_RESULT
-_INTEGER_SIGNATURES: Final = {
-    opcode: signature
-    for names, signature in {
+_INTEGER_SIGNATURES: Final = opcodes.expand(
+    {
         "SDot SDotAccSat": Signature(INT, _SIGNED, _SIGNED & _LIKE_FIRST),
         "UDot UDotAccSat": Signature(UINT, _UNSIGNED, _UNSIGNED & _LIKE_FIRST),
         "SUDot SUDotAccSat": Signature(INT, _SIGNED, _UNSIGNED & _LIKE_FIRST),
-    }.items()
-    for opcode in opcodes.named(names)
-}
+    }
+)
 _ACCUMULATING: Final = opcodes.named("SDotAccSat UDotAccSat SUDotAccSat")
 
 _TWO_HALVES: Final = FLOAT_VECTOR & components(2) & bits(16)

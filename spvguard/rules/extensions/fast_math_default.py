@@ -3,7 +3,7 @@
 from typing import Final
 
 from spvguard.rules.context import Context
-from spvguard.rules.registry import checks
+from spvguard.rules.registry import checks, checks_mode
 from spvguard.rules.rule import Topic, extension_link
 from spvguard.rules.signatures import INT32
 from spvguard.spirv import grammar, modes
@@ -34,15 +34,10 @@ _REPLACED_MODES: Final = modes.named("ContractionOff SignedZeroInfNanPreserve")
 
 
 @checks(Op.ExecutionModeId)
-def fast_math_default(cx: Context, inst: Instruction) -> None:
-    target, mode, *parameters = inst.operands
-    if mode != ExecutionMode.FPFastMathDefault:
-        return
-    if fault := _operand_fault(inst, *parameters):
+def operands(cx: Context, inst: Instruction) -> None:
+    _, mode, *parameters = inst.operands
+    if mode == ExecutionMode.FPFastMathDefault and (fault := _operand_fault(inst, *parameters)):
         cx.report(OPERANDS, inst, fault)
-    for entry in target.function.entry_points if target.function else ():
-        if entry.modes.get(mode) is inst:
-            _conflicts(cx, entry, inst)
 
 
 def _operand_fault(inst: Instruction, type: Instruction, flags: Instruction) -> str:
@@ -62,7 +57,11 @@ def _operand_fault(inst: Instruction, type: Instruction, flags: Instruction) -> 
     return ""
 
 
-def _conflicts(cx: Context, entry: EntryPoint, default: Instruction) -> None:
+@checks_mode(ExecutionMode.FPFastMathDefault)
+def conflicts(cx: Context, entry: EntryPoint) -> None:
+    default = entry.modes[ExecutionMode.FPFastMathDefault]
+    if default.broken:
+        return
     notes = [(default, "FPFastMathDefault is declared here"), (entry.inst, "for this entry point")]
     found = [(entry.modes[m], modes.name(m)) for m in _REPLACED_MODES if m in entry.modes]
     used = _used_by(entry)

@@ -3,12 +3,15 @@
 from typing import Final
 
 from spvguard.rules.context import Context
-from spvguard.rules.registry import checks
+from spvguard.rules.extensions import microscaling
+from spvguard.rules.registry import checks_capability
 from spvguard.rules.rule import Topic, extension_link
+from spvguard.rules.signatures import float_encoding
 from spvguard.rules.wording import defined_here
 from spvguard.spirv import grammar, numbers, opcodes
-from spvguard.spirv.enums import FPEncoding, Op
+from spvguard.spirv.enums import Capability, FPEncoding, Op
 from spvguard.spirv.instruction import Instruction, Type
+from spvguard.spirv.module import Module
 
 _ENCODINGS: Final = Topic(
     "float encodings",
@@ -41,17 +44,17 @@ _BY_LAST_OPERAND: Final = opcodes.named(
 )
 
 
-@checks(Op.TypeFloat)
-def uses_of_encoded_float(cx: Context, encoded: Type) -> None:
-    """Starts from the type, so that modules without one pay nothing for each instruction."""
-    if len(encoded.operands) < 2:
-        return
+@checks_capability(Capability.BFloat16TypeKHR, Capability.Float8EXT, *microscaling.CAPABILITIES)
+def encoded_floats(cx: Context, module: Module) -> None:
+    for type in module.types:
+        if type.is_float and float_encoding(type) is not None and not type.broken:
+            _check_uses(cx, type)
+
+
+def _check_uses(cx: Context, encoded: Type) -> None:
     encoding = encoded.operands[1]
     by_result = _BY_RESULT - {Op.Dot} if encoding == FPEncoding.BFloat16KHR else _BY_RESULT
     if encoding in numbers.MICROSCALING:
-        from spvguard.rules.extensions.microscaling import check_uses
-
-        check_uses(cx, encoded)
         # spirv-val lets extended instructions have these.
         by_result -= {Op.ExtInst}
     found: list[Instruction] = [i for i in cx.module.all(*by_result) if i.type.component is encoded]

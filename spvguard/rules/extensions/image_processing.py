@@ -8,7 +8,7 @@ from spvguard.diagnostic import WARNING
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks, checks_decoration
 from spvguard.rules.rule import Rule, Topic, extension_link
-from spvguard.rules.wording import applied_here
+from spvguard.rules.wording import applied_here, defined_here
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import Decoration, Dim, Op
 from spvguard.spirv.instruction import Annotation, Instruction
@@ -117,7 +117,7 @@ def _expect_mark(
     found = f"{variable} lacks it" if variable else f"{part} comes from {part.opname}"
     name = grammar.name_of("Decoration", mark)
     message = f"{inst.opname} needs a load from a variable decorated with {name}, but {found}"
-    related = [(each, f"{each} is defined here") for each in dict.fromkeys([operand, part])]
+    related = defined_here(*dict.fromkeys([operand, part]))
     cx.report(rule, inst, message, related=related)
     return False
 

@@ -5,7 +5,7 @@ from typing import Final
 from spvguard.analysis.nesting import types_leading_to
 from spvguard.analysis.pointers import data_type
 from spvguard.rules.context import Context
-from spvguard.rules.registry import checks
+from spvguard.rules.registry import checks, checks_capability
 from spvguard.rules.rule import Topic, extension_link
 from spvguard.rules.signatures import (
     INT,
@@ -18,8 +18,9 @@ from spvguard.rules.signatures import (
 )
 from spvguard.rules.wording import defined_here, storage_name
 from spvguard.spirv import numbers, opcodes
-from spvguard.spirv.enums import Op, StorageClass
+from spvguard.spirv.enums import Capability, Op, StorageClass
 from spvguard.spirv.instruction import Instruction, Type
+from spvguard.spirv.module import Module
 
 _MICROSCALING: Final = Topic(
     "microscaling floats",
@@ -51,6 +52,12 @@ EXTRACT_RESULT: Final = EXTRACT.tagged(
 )
 EXTRACT_BASE: Final = EXTRACT.tagged("12469", "In Vulkan OpBitcastExtractEXT reads from integers.")
 
+CAPABILITIES: Final = (
+    Capability.Float6EXT,
+    Capability.Float4EXT,
+    Capability.Float8UnsignedE8M0EXT,
+    Capability.MXInt8EXT,
+)
 _WITH_INTEGERS: Final = opcodes.named("ConvertFToU ConvertFToS ConvertSToF ConvertUToF")
 _OWN_STORAGE: Final = (StorageClass.Function, StorageClass.Private)
 _WIDER: Final = Shape("and wider than {result}", lambda t, i: t.width > i.type.width)
@@ -62,8 +69,14 @@ _EXTRACT: Final = Signature(NUMBERS, NUMBERS & RESULT_COUNT & _WIDER, INT)
 _EXTRACT_IN_VULKAN: Final = Signature(_NARROW_FLOATS, INTS)
 
 
-def check_uses(cx: Context, encoded: Type) -> None:
-    """Called for each microscaling type, so that other modules never load this file."""
+@checks_capability(*CAPABILITIES)
+def microscaling_floats(cx: Context, module: Module) -> None:
+    for type in module.types:
+        if type.is_float and float_encoding(type) in numbers.MICROSCALING and not type.broken:
+            _check_uses(cx, type)
+
+
+def _check_uses(cx: Context, encoded: Type) -> None:
     if encoded.width < 8:
         _check_storage(cx, encoded)
     if cx.vulkan:

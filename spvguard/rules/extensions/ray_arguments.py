@@ -9,6 +9,7 @@ from spvguard.analysis.reachability import can_run
 from spvguard.diagnostic import WARNING
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks
+from spvguard.rules.remedies import declare
 from spvguard.rules.rule import VULKAN_SPEC, Rule, Topic
 from spvguard.spirv import grammar
 from spvguard.spirv.enums import Capability, Op, RayFlags
@@ -69,14 +70,13 @@ TRIANGLE_FLAGS: Final = _rules(
     "A ray has at most one of the flags that skip triangles or cull one of their faces.",
     "06890 06892 - 07713 11884",
 )
+# A warning for queries, because DXC joins the flags of a query's type to those of the call, and
+# lets the two conflict.
 _ONE_OPACITY: Final = "A ray has at most one of the flags that force opacity or cull by it."
-OPACITY_FLAGS: Final = _rules(
-    "ray-opacity-flags",
-    _ONE_OPACITY,
-    "- 06893 - 07714 11885",
-)
-# DXC joins the flags of a query's type to those of the call, and lets the two conflict.
-OPACITY_FLAGS[0] = _ARGUMENTS.rule("ray-opacity-flags", _ONE_OPACITY, "06891", severity=WARNING)
+OPACITY_FLAGS: Final[list[Rule | None]] = [
+    _ARGUMENTS.rule("ray-opacity-flags", _ONE_OPACITY, "06891", severity=WARNING),
+    *_rules("ray-opacity-flags", _ONE_OPACITY, "06893 - 07714 11885"),
+]
 
 _EXCLUSIVE_FLAGS: Final = {
     RayFlags.SkipTrianglesKHR | RayFlags.SkipAABBsKHR: SKIPS_ALL,
@@ -154,10 +154,8 @@ def _ray_faults(origin: Any, near: Any, direction: Any, far: Any, time: Any = No
 
 @checks(*_TRACERS, Op.HitObjectRecordMissEXT, Op.HitObjectRecordMissMotionEXT)
 def micromap_flag(cx: Context, inst: Instruction) -> None:
-    operand: Instruction = inst.operands[
-        _TRACERS[inst.opcode].flags if inst.opcode in _TRACERS else 1
-    ]
-    flags = constant_value(cx.module, operand)
+    position = _TRACERS[inst.opcode].flags if inst.opcode in _TRACERS else 1
+    flags = constant_value(cx.module, inst.operands[position])
     if not (isinstance(flags, int) and flags & RayFlags.ForceOpacityMicromap2StateEXT):
         return
     # SPIR-V demands the capability for the two KHR instructions, and Vulkan for all that run.
@@ -166,7 +164,7 @@ def micromap_flag(cx: Context, inst: Instruction) -> None:
     if is_needed and not cx.module.has(Capability.RayTracingOpacityMicromapEXT):
         found = f"the ray of {inst.opname} has the flag ForceOpacityMicromap2StateEXT"
         message = f"{found}, which needs the RayTracingOpacityMicromapEXT capability"
-        cx.report(MICROMAP_FLAG, inst, message)
+        cx.report(MICROMAP_FLAG, inst, message, declare(Capability.RayTracingOpacityMicromapEXT))
 
 
 @checks(Op.ReportIntersectionKHR)

@@ -5,9 +5,10 @@ from typing import Final
 from spvguard.analysis import builtins
 from spvguard.diagnostic import WARNING
 from spvguard.rules.context import Context
+from spvguard.rules.extensions.sets import ADDRESS_BITS
 from spvguard.rules.registry import checks_decoration
 from spvguard.rules.rule import Topic
-from spvguard.spirv.enums import AddressingModel, Decoration
+from spvguard.spirv.enums import Decoration
 from spvguard.spirv.instruction import Annotation
 
 _BUILTINS: Final = Topic(
@@ -31,13 +32,12 @@ _COUNTS: Final = builtins.named(
     "WorkDim SubgroupSize SubgroupMaxSize NumSubgroups NumEnqueuedSubgroups SubgroupId "
     "SubgroupLocalInvocationId"
 )
-_POINTER_WIDTHS: Final = {AddressingModel.Physical32: 32, AddressingModel.Physical64: 64}
 
 
 @checks_decoration(Decoration.BuiltIn)
 def builtin(cx: Context, annotation: Annotation) -> None:
     kind = annotation.value
-    width = _POINTER_WIDTHS.get(cx.module.addressing_model) if kind in _SIZES else 32
+    width = ADDRESS_BITS.get(cx.module.addressing_model) if kind in _SIZES else 32
     if not (kind in _SIZES or kind in _COUNTS) or not width or not builtins.is_sound(annotation):
         return
     found, count = builtins.declared_type(annotation), 3 if kind in _SIZE_VECTORS else 1

@@ -4,11 +4,12 @@ from typing import Final
 
 from spvguard.analysis import images
 from spvguard.rules.context import Context
+from spvguard.rules.extensions.sets import ADDRESS_BITS
 from spvguard.rules.registry import checks
 from spvguard.rules.rule import Topic
 from spvguard.rules.signatures import FLOAT, NUMBERS, components, expect_result
 from spvguard.spirv import grammar
-from spvguard.spirv.enums import AddressingModel, Dim, ImageOperands, MemoryModel, Op
+from spvguard.spirv.enums import Dim, ImageOperands, MemoryModel, Op
 from spvguard.spirv.instruction import Instruction, Type
 
 _OPENCL: Final = Topic(
@@ -36,14 +37,13 @@ READ_RESULT: Final = _OPENCL.rule(
     "In OpenCL a read yields one float from a depth image, and four components from any other.",
 )
 
-_PHYSICAL: Final = (AddressingModel.Physical32, AddressingModel.Physical64)
 _COLOR: Final = NUMBERS & components(4)
 
 
 @checks(Op.MemoryModel)
 def models(cx: Context, inst: Instruction) -> None:
     addressing, memory = inst.operands
-    if addressing not in _PHYSICAL:
+    if addressing not in ADDRESS_BITS:
         name = grammar.name_of("AddressingModel", addressing)
         cx.report(MODELS, inst, f"addressing is {name}, but OpenCL needs Physical32 or Physical64")
     elif memory != MemoryModel.OpenCL:

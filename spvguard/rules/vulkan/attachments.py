@@ -5,11 +5,11 @@ from typing import Final
 from spvguard.analysis import images
 from spvguard.analysis.arrays import lengths_of
 from spvguard.rules.context import Context
-from spvguard.rules.registry import checks_decoration, checks_entry_point, checks_module
+from spvguard.rules.registry import checks_capability, checks_decoration
 from spvguard.rules.rule import VULKAN_SPEC, Topic
 from spvguard.rules.wording import applied_here, defined_here, storage_name
 from spvguard.spirv import opcodes
-from spvguard.spirv.enums import Decoration, Dim, Op, StorageClass
+from spvguard.spirv.enums import Capability, Decoration, Dim, Op, StorageClass
 from spvguard.spirv.instruction import Annotation, Instruction
 from spvguard.spirv.module import EntryPoint, Module
 
@@ -49,7 +49,7 @@ def index_storage(cx: Context, index: Annotation) -> None:
         cx.report(INDEX_STORAGE, variable, message, related=applied_here(index))
 
 
-@checks_module
+@checks_capability(Capability.InputAttachment)
 def missing_indices(cx: Context, module: Module) -> None:
     for variable in module.globals:
         array = variable.type.pointee
@@ -60,8 +60,13 @@ def missing_indices(cx: Context, module: Module) -> None:
             cx.report(INDEX_MISSING, variable, message)
 
 
-@checks_entry_point
-def tile_locations(cx: Context, entry: EntryPoint) -> None:
+@checks_capability(Capability.TileImageColorReadAccessEXT)
+def tile_locations(cx: Context, module: Module) -> None:
+    for entry in module.entry_points:
+        _check_tile_locations(cx, entry)
+
+
+def _check_tile_locations(cx: Context, entry: EntryPoint) -> None:
     placed: list[tuple[int, int, Instruction]] = []
     for variable in dict.fromkeys(entry.interface):
         if variable.type.storage != StorageClass.TileImageEXT or variable.broken:

@@ -28,9 +28,6 @@ def constant_address(cx: Context, pointer: Instruction) -> None:
         given = user.mask_parameters(_MASK_POSITIONS[user.opcode])
         for alignment in given.get(MemoryAccess.Aligned, ()):
             if alignment.bit_count() == 1 and address % alignment and can_run(cx.module, user):
-                message = (
-                    f"{user.opname} is aligned to {alignment}, but the address is {address:#x}"
-                )
-                cx.report(
-                    MISALIGNED, user, message, related=[(pointer, "the pointer is made here")]
-                )
+                message = f"{user.opname} is aligned to {alignment}, but goes to {address:#x}"
+                related = [(pointer, "the pointer is made here")]
+                cx.report(MISALIGNED, user, message, related=related)

@@ -3,15 +3,15 @@
 from typing import Final
 
 from spvguard.analysis import pointers
-from spvguard.analysis.images import image_of
+from spvguard.analysis.images import FOR_STORAGE, image_of
 from spvguard.diagnostic import OFF, WARNING
 from spvguard.rules.context import Context
-from spvguard.rules.registry import checks
+from spvguard.rules.registry import checks_decoration
 from spvguard.rules.remedies import declare
 from spvguard.rules.rule import VULKAN_SPEC, Rule, Topic
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Capability, Decoration, Dim, Op, StorageClass
-from spvguard.spirv.instruction import Instruction, Type
+from spvguard.spirv.instruction import Annotation, Instruction, Type
 
 _INDEXING: Final = Topic(
     "descriptor indexing",
@@ -43,12 +43,11 @@ _RULES: Final[dict[int, Rule]] = {
 }
 
 
-@checks(*opcodes.VARIABLES)
-def dynamic_index(cx: Context, variable: Instruction) -> None:
-    if not variable.decorations:
-        return
+@checks_decoration(Decoration.Binding)
+def dynamic_index(cx: Context, binding: Annotation) -> None:
+    variable = binding.target
     array = pointers.data_type(variable)
-    if not (array.is_array and variable.decoration(Decoration.Binding)):
+    if not array.is_array or variable.decoration(Decoration.Binding) is not binding:
         return
     capability = _capability(variable.type.storage, array.element)
     if capability is None or cx.module.has(capability):
@@ -59,8 +58,7 @@ def dynamic_index(cx: Context, variable: Instruction) -> None:
         start, indices = pointers.chain_start(chain)
         if start is array and indices and not indices[0].is_constant:
             message = f"{variable} is indexed by {indices[0]}, which is not a constant"
-            advice = declare(capability)
-            cx.report(_RULES[capability], chain, message, help=advice)
+            cx.report(_RULES[capability], chain, message, help=declare(capability))
             return
 
 
@@ -80,10 +78,10 @@ def _capability(storage: int, descriptor: Type) -> int | None:
         return None
     if image.dim == Dim.SubpassData:
         return Capability.InputAttachmentArrayDynamicIndexing
-    if image.dim == Dim.Buffer and image.sampled == 2:
+    if image.dim == Dim.Buffer and image.sampled == FOR_STORAGE:
         return Capability.StorageTexelBufferArrayDynamicIndexing
     if image.dim == Dim.Buffer:
         return Capability.UniformTexelBufferArrayDynamicIndexing
-    if image.sampled == 2:
+    if image.sampled == FOR_STORAGE:
         return Capability.StorageImageArrayDynamicIndexing
     return Capability.SampledImageArrayDynamicIndexing

@@ -8,7 +8,7 @@ from spvguard.analysis.reachability import can_run
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks
 from spvguard.rules.rule import VULKAN_SPEC, Rule, Topic
-from spvguard.rules.wording import storage_name
+from spvguard.rules.wording import defined_here, storage_name
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import BuiltIn, Decoration, Op, StorageClass
 from spvguard.spirv.instruction import Instruction, Type
@@ -95,7 +95,7 @@ def _check_reads(cx: Context, variable: Instruction, heap: int) -> None:
                 rule, wanted = _SOURCES[read]
                 name = grammar.name_of("BuiltIn", wanted)
                 message = f"{user.type} is loaded from {variable}, but lies in the {name} built-in"
-                cx.report(rule, user, message, related=[(variable, "the heap is declared here")])
+                cx.report(rule, user, message, related=defined_here(variable))
             elif read in _ALIGNMENTS:
                 _check_alignment(cx, user, place, *_ALIGNMENTS[read])
 

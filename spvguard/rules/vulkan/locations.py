@@ -80,13 +80,13 @@ NESTED_OUTPUT: Final = NESTED_INPUT.tagged(
 
 #: The stages whose inputs and outputs all need locations.
 LINKED: Final = stages.VERTEX | stages.TESSELLATION | stages.GEOMETRY | stages.FRAGMENT
-_INTERPOLATION: Final = (
+INTERPOLATION: Final = (
     Decoration.Flat,
     Decoration.NoPerspective,
     Decoration.Sample,
     Decoration.Centroid,
-    Decoration.PerVertexKHR,
 )
+_SAME_IN_A_LOCATION: Final = (*INTERPOLATION, Decoration.PerVertexKHR)
 
 
 class _Placed(NamedTuple):
@@ -213,5 +213,5 @@ def _differ(first: _Placed, second: _Placed) -> bool:
     return any(
         bool(first.owner.decoration(kind, first.slot.member))
         != bool(second.owner.decoration(kind, second.slot.member))
-        for kind in _INTERPOLATION
+        for kind in _SAME_IN_A_LOCATION
     )

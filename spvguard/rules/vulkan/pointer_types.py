@@ -4,6 +4,7 @@ from typing import Final
 
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks, checks_structure
+from spvguard.rules.remedies import declare
 from spvguard.rules.rule import VULKAN_SPEC, Topic
 from spvguard.rules.wording import capability_name, storage_name
 from spvguard.spirv.enums import Capability, Op, StorageClass
@@ -76,4 +77,4 @@ def untyped_pointer(cx: Context, inst: Type) -> None:
     elif needed is not None and not cx.module.has(needed):
         capability = capability_name(needed)
         message = f"an untyped pointer into {name} needs the capability {capability}"
-        cx.report(UNTYPED_STORAGE, inst, message, help=f"declare OpCapability {capability}")
+        cx.report(UNTYPED_STORAGE, inst, message, help=declare(needed))

@@ -2,12 +2,13 @@
 
 from typing import Final
 
-from spvguard.analysis.builtins import BuiltInVariable, reads, used_builtins
+from spvguard.analysis import builtins
+from spvguard.analysis.builtins import BuiltInVariable
 from spvguard.diagnostic import WARNING
 from spvguard.rules.context import Context
-from spvguard.rules.registry import checks_entry_point
+from spvguard.rules.registry import checks_capability
 from spvguard.rules.rule import VULKAN_SPEC, Topic
-from spvguard.rules.wording import storage_name
+from spvguard.rules.wording import defined_here, storage_name
 from spvguard.spirv import stages
 from spvguard.spirv.enums import (
     BuiltIn,
@@ -18,7 +19,7 @@ from spvguard.spirv.enums import (
     Op,
     StorageClass,
 )
-from spvguard.spirv.module import EntryPoint
+from spvguard.spirv.module import EntryPoint, Module
 
 _INTERFACE: Final = Topic(
     "ray tracing interface",
@@ -56,30 +57,28 @@ _SINGLE: Final = {
     StorageClass.IncomingCallableDataKHR: ONE_CALLABLE_DATA,
 }
 _RESUMING_STAGES: Final = stages.RAY_TRACING - {ExecutionModel.AnyHitKHR}
-_OF_THE_LANE: Final = frozenset(
-    [
-        BuiltIn.SMIDNV,
-        BuiltIn.WarpIDNV,
-        BuiltIn.SubgroupSize,
-        BuiltIn.SubgroupLocalInvocationId,
-        BuiltIn.SubgroupEqMask,
-        BuiltIn.SubgroupGeMask,
-        BuiltIn.SubgroupGtMask,
-        BuiltIn.SubgroupLeMask,
-        BuiltIn.SubgroupLtMask,
-    ]
+_OF_THE_LANE: Final = builtins.named(
+    "SMIDNV WarpIDNV SubgroupSize SubgroupLocalInvocationId SubgroupEqMask SubgroupGeMask "
+    "SubgroupGtMask SubgroupLeMask SubgroupLtMask"
 )
 
 
-@checks_entry_point
-def single_arguments(cx: Context, entry: EntryPoint) -> None:
+@checks_capability(Capability.RayTracingKHR, Capability.RayTracingNV)
+def ray_interface(cx: Context, module: Module) -> None:
+    for entry in module.entry_points:
+        _check_arguments(cx, entry)
+        if entry.model in _RESUMING_STAGES:
+            _check_changing_builtins(cx, entry)
+
+
+def _check_arguments(cx: Context, entry: EntryPoint) -> None:
     arguments = [each for each in dict.fromkeys(entry.interface) if each.type.storage in _SINGLE]
     for storage, rule in _SINGLE.items():
         found = [each for each in arguments if each.type.storage == storage]
         if len(found) > 1:
             name = storage_name(storage)
             message = f"{entry} has {len(found)} {name} variables, but can have only one"
-            notes = [(each, f"{each} is declared here") for each in found[:2]]
+            notes = defined_here(*found[:2])
             several = len(cx.module.entry_points) > 1
             help = (
                 "if they belong to other entry points, compile each on its own" if several else ""
@@ -87,12 +86,9 @@ def single_arguments(cx: Context, entry: EntryPoint) -> None:
             cx.report(rule, entry.inst, message, help, notes, entry)
 
 
-@checks_entry_point
-def changing_builtins(cx: Context, entry: EntryPoint) -> None:
-    if entry.model not in _RESUMING_STAGES:
-        return
+def _check_changing_builtins(cx: Context, entry: EntryPoint) -> None:
     reports_hits = entry.model == ExecutionModel.IntersectionKHR
-    for builtin in used_builtins(cx.module, entry):
+    for builtin in builtins.used_builtins(cx.module, entry):
         if builtin.kind in _OF_THE_LANE or (builtin.kind == BuiltIn.RayTmaxKHR and reports_hits):
             _require_volatile(cx, entry, builtin)
 
@@ -104,7 +100,7 @@ def _require_volatile(cx: Context, entry: EntryPoint, builtin: BuiltInVariable) 
             message = f"{changes}, but is not decorated Volatile"
             cx.report(VOLATILE_VARIABLE, builtin.variable, message, entry=entry)
         return
-    for access in reads(cx.module, entry, builtin):
+    for access in builtins.reads(cx.module, entry, builtin):
         load = access.inst
         if load.opcode == Op.Load and MemoryAccess.Volatile not in load.mask_parameters(1):
             cx.report(VOLATILE_LOAD, load, f"{changes}, but this load is not Volatile", entry=entry)

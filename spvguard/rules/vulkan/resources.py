@@ -6,15 +6,14 @@ from spvguard.analysis.heaps import heap_of
 from spvguard.analysis.pointers import data_type, used_globals
 from spvguard.rules.context import Context
 from spvguard.rules.registry import (
-    checks,
     checks_decoration,
     checks_entry_point,
     checks_module,
+    checks_storage,
     checks_structure,
 )
 from spvguard.rules.rule import VULKAN_SPEC, Topic
 from spvguard.rules.wording import any_of, applied_here, defined_here, either, storage_name
-from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Capability, Decoration, StorageClass
 from spvguard.spirv.instruction import Annotation, Instruction
 from spvguard.spirv.module import EntryPoint, Module
@@ -58,19 +57,23 @@ GLSL_LAYOUT: Final = _RESOURCES.rule(
     fix="Declare the block as std140, std430 or scalar.",
 )
 
-_BUFFERS: Final = (StorageClass.Uniform, StorageClass.StorageBuffer)
-_DESCRIPTORS: Final = (*_BUFFERS, StorageClass.UniformConstant)
+_DESCRIPTORS: Final = (
+    StorageClass.Uniform,
+    StorageClass.StorageBuffer,
+    StorageClass.UniformConstant,
+)
 _BINDABLE: Final = (*_DESCRIPTORS, StorageClass.TileAttachmentQCOM)
 
 
-@checks(*opcodes.VARIABLES)
+@checks_storage(*_DESCRIPTORS, StorageClass.PushConstant)
 def resource(cx: Context, variable: Instruction) -> None:
     storage = variable.operands[0]
-    if storage in _BUFFERS or storage == StorageClass.PushConstant:
+    if storage != StorageClass.UniformConstant:
         _check_block(cx, variable, storage)
-    if storage in _DESCRIPTORS and not heap_of(variable):
+    if storage != StorageClass.PushConstant:
         needed = Decoration.DescriptorSet, Decoration.Binding
-        if missing := [kind for kind in needed if not variable.decoration(kind)]:
+        missing = [kind for kind in needed if not variable.decoration(kind)]
+        if missing and not heap_of(variable):
             what = f"the {storage_name(storage)} variable {variable}"
             cx.report(UNBOUND, variable, f"{what} has no {any_of('Decoration', missing)}")
 

@@ -9,6 +9,7 @@ from spvguard.diagnostic import OFF
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks
 from spvguard.rules.rule import VULKAN_SPEC, Topic
+from spvguard.rules.wording import defined_here
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Op, StorageClass
 from spvguard.spirv.instruction import Instruction, Type
@@ -33,15 +34,15 @@ NESTED: Final = _ARRAYS.rule(
 _INTERFACE: Final = (StorageClass.Input, StorageClass.Output)
 
 
-@checks(Op.TypeArray)
-def specialized_array(cx: Context, array: Type) -> None:
-    if array.operands[1].is_spec_constant:
+@checks(Op.SpecConstant, Op.SpecConstantOp)
+def specialized_length(cx: Context, length: Instruction) -> None:
+    for array in [user for user in length.users if user.opcode == Op.TypeArray]:
         for variable in cx.module.fact(_variables_by_nested_array).get(array, ()):
             message = f"{variable} holds {array}, whose length is a specialization constant"
-            cx.report(NESTED, variable, message, related=[(array, "the array is declared here")])
+            cx.report(NESTED, variable, message, related=defined_here(array))
 
 
-def _variables_by_nested_array(module: Module) -> dict[Type, list[Instruction]]:
+def _variables_by_nested_array(module: Module) -> dict[Instruction, list[Instruction]]:
     # For each type, one array with a specialized length that it holds.
     held: dict[Type, Type] = {}
     for type in module.types:
@@ -50,7 +51,7 @@ def _variables_by_nested_array(module: Module) -> dict[Type, list[Instruction]]:
                 held[type] = part
             elif part in held:
                 held[type] = held[part]
-    found: dict[Type, list[Instruction]] = {}
+    found: dict[Instruction, list[Instruction]] = {}
     for variable in module.all(*opcodes.VARIABLES):
         type, storage = data_type(variable), variable.type.storage
         if type not in held or storage in (StorageClass.Function, StorageClass.Private):

@@ -2,19 +2,18 @@
 
 from typing import Final
 
-from spvguard.analysis.builtins import BuiltInVariable, builtins_by_variable, used_builtins
+from spvguard.analysis.builtins import BuiltInVariable, builtins_by_variable
 from spvguard.analysis.interfaces import has_decoration
 from spvguard.analysis.nesting import holders
-from spvguard.analysis.pointers import data_type, used_globals
+from spvguard.analysis.pointers import data_type
 from spvguard.diagnostic import WARNING
 from spvguard.rules.context import Context
-from spvguard.rules.registry import checks_decoration, checks_entry_point, checks_structure
+from spvguard.rules.registry import checks, checks_decoration, checks_entry_point, checks_structure
 from spvguard.rules.rule import VULKAN_SPEC, Rule, Topic
-from spvguard.rules.vulkan.locations import LINKED
+from spvguard.rules.vulkan.locations import INTERPOLATION, LINKED
 from spvguard.rules.wording import any_of, applied_here, defined_here
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import (
-    BuiltIn,
     Capability,
     Decoration,
     ExecutionModel,
@@ -86,11 +85,11 @@ PER_VERTEX: Final = _INTERFACES.rule(
 PER_VERTEX_ARRAY: Final = PER_VERTEX.tagged(
     "06778", "A PerVertexKHR input is an array, with an element for each vertex."
 )
-VIEWPORT_RELATIVE: Final = _INTERFACES.rule(
-    "interface-viewport-relative",
-    "An entry point with a ViewportRelativeNV layer also uses ViewportIndex or ViewportMaskNV.",
-    "04673",
-    fix="Write the viewport index or mask, or remove the viewport_relative qualifier.",
+BYTES: Final = _INTERFACES.rule(
+    "small-type-interface",
+    "An input or output holds no 8-bit integer or float.",
+    "10980",
+    fix="Pass the value as a 32-bit number, and convert it inside the shader.",
 )
 
 _SIDES: Final = (StorageClass.Input, StorageClass.Output)
@@ -106,12 +105,6 @@ _WITH_LOCATION: Final = (
     StorageClass.HitObjectAttributeEXT,
     StorageClass.TileImageEXT,
 )
-_INTERPOLATION: Final = (
-    Decoration.Flat,
-    Decoration.NoPerspective,
-    Decoration.Sample,
-    Decoration.Centroid,
-)
 _UNINTERPOLATED: Final = (
     Decoration.Flat,
     Decoration.PerVertexKHR,
@@ -124,7 +117,7 @@ _STORAGES: Final[dict[int, tuple[Rule, tuple[int, ...]]]] = {
     Decoration.Component: (LOCATION_STORAGE, _WITH_LOCATION),
     Decoration.Index: (STORAGE, (StorageClass.Output,)),
     Decoration.PerVertexKHR: (PER_VERTEX, (StorageClass.Input,)),
-    **dict.fromkeys(_INTERPOLATION, (INTERPOLATION_STORAGE, _SIDES)),
+    **dict.fromkeys(INTERPOLATION, (INTERPOLATION_STORAGE, _SIDES)),
 }
 _NOT_INTERPOLATED: Final[dict[tuple[int, int], Rule]] = {
     (ExecutionModel.Vertex, StorageClass.Input): VERTEX_INPUT,
@@ -191,7 +184,7 @@ def _check_interpolation(cx: Context, entry: EntryPoint, variable: Instruction) 
     side, type = variable.type.storage, data_type(variable)
     if rule := _NOT_INTERPOLATED.get((entry.model, side)):
         for each in variable.decorations:
-            if each.kind in _INTERPOLATION:
+            if each.kind in INTERPOLATION:
                 message = f"{variable} is {each}, but is not interpolated in {entry}"
                 cx.report(rule, variable, message, related=applied_here(each), entry=entry)
     if side != StorageClass.Input:
@@ -225,10 +218,8 @@ def builtins(cx: Context, entry: EntryPoint) -> None:
     for variable in entry.interface:
         if variable not in known:
             continue
-        placed = variable.decoration(Decoration.Location) or variable.decoration(
-            Decoration.Component
-        )
-        if placed:
+        location = variable.decoration(Decoration.Location)
+        if placed := location or variable.decoration(Decoration.Component):
             message = f"{known[variable][0]} cannot have a {placed}"
             cx.report(BUILTIN_LOCATION, variable, message, related=applied_here(placed))
         for each in known[variable] if variable.type.storage in _SIDES else ():
@@ -242,13 +233,13 @@ def builtins(cx: Context, entry: EntryPoint) -> None:
             firsts[each.storage, each.kind] = each
 
 
-@checks_entry_point
-def viewport_relative(cx: Context, entry: EntryPoint) -> None:
-    if Decoration.ViewportRelativeNV not in cx.module.annotations:
+@checks(Op.TypeInt, Op.TypeFloat)
+def bytes_in_interfaces(cx: Context, scalar: Type) -> None:
+    if scalar.width != 8:
         return
-    used = {each.kind for each in used_builtins(cx.module, entry)}
-    if used.isdisjoint([BuiltIn.ViewportIndex, BuiltIn.ViewportMaskNV]):
-        for variable in used_globals(cx.module, entry):
-            if has_decoration(variable, Decoration.ViewportRelativeNV):
-                message = f"{variable} is relative to the viewport, but {entry} chooses none"
-                cx.report(VIEWPORT_RELATIVE, variable, message, entry=entry)
+    for variable in cx.module.all(*opcodes.VARIABLES):
+        is_passed = variable.operands[0] in _SIDES
+        held = data_type(variable)
+        # A tensor is a handle, and does not bring its elements along.
+        if is_passed and scalar in held.held_scalars and Op.TypeTensorARM not in held.held_opcodes:
+            cx.report(BYTES, variable, f"the input or output {variable} holds {scalar}")

@@ -3,13 +3,12 @@
 from typing import Final
 
 from spvguard.analysis import pointers
-from spvguard.analysis.images import image_of
+from spvguard.analysis.images import FOR_SAMPLING, FOR_STORAGE, image_of
 from spvguard.rules.context import Context
-from spvguard.rules.registry import checks
+from spvguard.rules.registry import checks_storage
 from spvguard.rules.remedies import declare
 from spvguard.rules.rule import Topic, extension_link
 from spvguard.rules.wording import defined_here
-from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import Capability, Decoration, Dim, Op, StorageClass
 from spvguard.spirv.instruction import Instruction
 
@@ -26,25 +25,17 @@ BINDING: Final = DIM.tagged("10695", "A tile attachment has a descriptor set and
 COMPONENT: Final = DIM.tagged("10696", "A tile attachment has no Component decoration.")
 QUERY: Final = DIM.tagged("10697", "No image query is made on a tile attachment.")
 
-_QUERIES: Final = opcodes.named(
-    "ImageQueryFormat ImageQueryOrder ImageQuerySizeLod ImageQuerySize ImageQueryLod "
-    "ImageQueryLevels ImageQuerySamples"
-)
 
-
-@checks(*opcodes.VARIABLES)
+@checks_storage(StorageClass.TileAttachmentQCOM)
 def tile_attachment(cx: Context, variable: Instruction) -> None:
-    if variable.operands[0] != StorageClass.TileAttachmentQCOM:
-        return
     subject = f"the tile attachment {variable}"
     if not cx.module.has(Capability.TileShadingQCOM):
         message = f"{subject} needs the TileShadingQCOM capability"
         cx.report(CAPABILITY, variable, message, declare(Capability.TileShadingQCOM))
     image = image_of(pointers.data_type(variable).without_arrays)
     if image is not None and image.dim != Dim.Dim2D:
-        found = grammar.name_of("Dim", image.dim)
-        cx.report(DIM, variable, f"{subject} has the dimension {found}, but must be 2D")
-    if image is not None and image.sampled not in (1, 2):
+        cx.report(DIM, variable, f"{subject} has the dimension {image.dim_name}, but must be 2D")
+    if image is not None and image.sampled not in (FOR_SAMPLING, FOR_STORAGE):
         cx.report(SAMPLED, variable, f"{subject} has Sampled {image.sampled}, but needs 1 or 2")
     if not all(map(variable.decoration, (Decoration.DescriptorSet, Decoration.Binding))):
         cx.report(BINDING, variable, f"{subject} needs both a DescriptorSet and a Binding")
@@ -53,6 +44,7 @@ def tile_attachment(cx: Context, variable: Instruction) -> None:
     uses = [user for pointer in pointers.derived_from(variable) for user in pointer.users]
     images = [each for each in uses if each.opcode == Op.Load]
     images += [user for each in images for user in each.users if user.opcode == Op.Image]
-    for query in [user for each in images for user in each.users if user.opcode in _QUERIES]:
-        message = f"{query.opname} cannot be used on {subject}"
-        cx.report(QUERY, query, message, related=defined_here(variable))
+    for user in [user for each in images for user in each.users]:
+        if user.opname.startswith("OpImageQuery"):
+            message = f"{user.opname} cannot be used on {subject}"
+            cx.report(QUERY, user, message, related=defined_here(variable))

@@ -6,10 +6,10 @@ from spvguard.analysis.layout import SCALAR, Layout, measures
 from spvguard.analysis.pointers import data_type
 from spvguard.diagnostic import WARNING
 from spvguard.rules.context import Context
-from spvguard.rules.registry import checks
+from spvguard.rules.registry import checks_mode
 from spvguard.rules.rule import VULKAN_SPEC, Rule, Topic
 from spvguard.rules.wording import defined_here
-from spvguard.spirv.enums import Decoration, ExecutionMode, Op, StorageClass
+from spvguard.spirv.enums import Decoration, ExecutionMode, StorageClass
 from spvguard.spirv.instruction import Annotation, Instruction, Type
 from spvguard.spirv.module import EntryPoint
 
@@ -76,17 +76,8 @@ class _Output(NamedTuple):
         return {scalar.width for scalar in self.type.held_scalars}
 
 
-@checks(Op.ExecutionMode)
-def captured(cx: Context, inst: Instruction) -> None:
-    function = inst.operands[0].function
-    if inst.operands[1] != ExecutionMode.Xfb or function is None:
-        return
-    for entry in function.entry_points:
-        if entry.modes.get(ExecutionMode.Xfb) is inst:
-            _check_entry_point(cx, entry)
-
-
-def _check_entry_point(cx: Context, entry: EntryPoint) -> None:
+@checks_mode(ExecutionMode.Xfb)
+def captured(cx: Context, entry: EntryPoint) -> None:
     buffers: dict[int, list[_Output]] = {}
     for variable in dict.fromkeys(entry.interface):
         if variable.type.storage == StorageClass.Output and not variable.broken:

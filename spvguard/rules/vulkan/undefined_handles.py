@@ -6,7 +6,7 @@ from spvguard.diagnostic import WARNING
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks
 from spvguard.rules.rule import VULKAN_SPEC, Topic
-from spvguard.spirv import opcodes
+from spvguard.rules.vulkan.variables import HANDLES
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import Instruction
 
@@ -24,13 +24,9 @@ UNDEFINED_HANDLE: Final = _HANDLES.rule(
     severity=WARNING,
 )
 
-_HANDLE_TYPES: Final = opcodes.named(
-    "TypeImage TypeSampler TypeSampledImage TypeAccelerationStructureKHR TypeTensorARM"
-)
-
 
 @checks(Op.Undef)
 def undefined_handle(cx: Context, inst: Instruction) -> None:
-    if inst.type.opcode in _HANDLE_TYPES:
+    if inst.type.opcode in HANDLES:
         message = f"{inst} is an undefined {inst.type}, but a handle must come from a descriptor"
         cx.report(UNDEFINED_HANDLE, inst, message)

@@ -6,11 +6,11 @@ from spvguard.analysis.heaps import heap_of
 from spvguard.analysis.nesting import holders
 from spvguard.analysis.pointers import data_type
 from spvguard.rules.context import Context
-from spvguard.rules.registry import checks, checks_module
+from spvguard.rules.registry import checks_capability, checks_module
 from spvguard.rules.vulkan.layout import LAYOUT
 from spvguard.rules.wording import applied_here, defined_here, storage_name, target_name
 from spvguard.spirv import opcodes
-from spvguard.spirv.enums import Decoration, Op, StorageClass
+from spvguard.spirv.enums import Capability, Decoration, Op, StorageClass
 from spvguard.spirv.instruction import Annotation, Instruction, Type
 from spvguard.spirv.module import Module
 
@@ -86,11 +86,11 @@ def _is_specialized_vector(type: Type) -> bool:
     return type.opcode == Op.TypeVectorIdEXT and bool(type.operands[1].is_spec_constant)
 
 
-@checks(*opcodes.VARIABLES)
-def specialized_vector(cx: Context, variable: Instruction) -> None:
-    if Op.TypeVectorIdEXT not in cx.module.by_opcode:
-        return
-    vector = cx.module.fact_for(holders, _is_specialized_vector).get(data_type(variable))
-    if vector and (variable.operands[0] in _BUFFERS or _is_workgroup_block(variable)):
-        message = f"the block {variable} holds {vector}, whose length is a specialization constant"
-        cx.report(SPECIALIZED_VECTOR, variable, message, related=defined_here(vector))
+@checks_capability(Capability.LongVectorEXT, Capability.CooperativeVectorNV)
+def specialized_vector(cx: Context, module: Module) -> None:
+    vectors = module.fact_for(holders, _is_specialized_vector)
+    for variable in module.globals:
+        vector = vectors.get(data_type(variable))
+        if vector and (variable.operands[0] in _BUFFERS or _is_workgroup_block(variable)):
+            message = f"the block {variable} holds {vector}, whose length is specialized"
+            cx.report(SPECIALIZED_VECTOR, variable, message, related=defined_here(vector))

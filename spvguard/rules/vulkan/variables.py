@@ -54,7 +54,7 @@ LONG_VECTOR: Final = _VARIABLES.rule(
     fix="Use an array, or several short vectors.",
 )
 
-_HANDLES: Final = opcodes.named(
+HANDLES: Final = opcodes.named(
     "TypeImage TypeSampler TypeSampledImage TypeAccelerationStructureKHR TypeTensorARM"
 )
 _BUFFERS: Final = (StorageClass.Uniform, StorageClass.StorageBuffer)
@@ -91,7 +91,7 @@ def vulkan_variable(cx: Context, variable: Instruction) -> None:
 
 def _unmet_demand(storage: int, held: Type) -> tuple[Rule, str] | None:
     single = held.element if held.is_array else held
-    if storage == StorageClass.UniformConstant and single.opcode not in _HANDLES:
+    if storage == StorageClass.UniformConstant and single.opcode not in HANDLES:
         return (
             HANDLE_TYPE,
             "an image, sampler, tensor or acceleration structure, or an array of one",

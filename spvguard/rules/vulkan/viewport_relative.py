@@ -2,6 +2,9 @@
 
 from typing import Final
 
+from spvguard.analysis.builtins import used_builtins
+from spvguard.analysis.interfaces import has_decoration
+from spvguard.analysis.pointers import used_globals
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks_decoration
 from spvguard.rules.rule import Topic, extension_link
@@ -22,12 +25,19 @@ TARGET: Final = _VIEWPORT_RELATIVE.rule(
     "shader.",
     "04672",
 )
+NO_VIEWPORT: Final = _VIEWPORT_RELATIVE.rule(
+    "interface-viewport-relative",
+    "An entry point with a ViewportRelativeNV layer also uses ViewportIndex or ViewportMaskNV.",
+    "04673",
+    fix="Write the viewport index or mask, or remove the viewport_relative qualifier.",
+)
 
 _STAGES: Final = stages.named("Vertex TessellationEvaluation Geometry")
+_VIEWPORTS: Final = (BuiltIn.ViewportIndex, BuiltIn.ViewportMaskNV)
 
 
 @checks_decoration(Decoration.ViewportRelativeNV)
-def viewport_relative(cx: Context, annotation: Annotation) -> None:
+def on_layer(cx: Context, annotation: Annotation) -> None:
     target = annotation.target
     built_in = target.decoration(Decoration.BuiltIn, annotation.member)
     if built_in is None or built_in.value != BuiltIn.Layer:
@@ -36,3 +46,17 @@ def viewport_relative(cx: Context, annotation: Annotation) -> None:
         return
     for user in target.users:
         cx.require_stage(TARGET, user, _STAGES, "ViewportRelativeNV")
+
+
+@checks_decoration(Decoration.ViewportRelativeNV)
+def with_viewport(cx: Context, annotation: Annotation) -> None:
+    module = cx.module
+    if annotation is not module.annotations[Decoration.ViewportRelativeNV][0]:
+        return
+    for entry in module.entry_points:
+        if any(each.kind in _VIEWPORTS for each in used_builtins(module, entry)):
+            continue
+        for variable in used_globals(module, entry):
+            if has_decoration(variable, Decoration.ViewportRelativeNV):
+                message = f"{variable} is relative to the viewport, but {entry} chooses none"
+                cx.report(NO_VIEWPORT, variable, message, entry=entry)

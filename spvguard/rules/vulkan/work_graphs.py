@@ -3,12 +3,12 @@
 from typing import Final
 
 from spvguard.rules.context import Context
-from spvguard.rules.registry import checks
+from spvguard.rules.registry import checks_capability
 from spvguard.rules.rule import Topic, extension_link
 from spvguard.rules.wording import defined_here
 from spvguard.spirv import stages
 from spvguard.spirv.enums import Capability, Op, StorageClass
-from spvguard.spirv.instruction import Instruction
+from spvguard.spirv.module import Module
 
 _WORK_GRAPHS: Final = Topic(
     "work graphs",
@@ -27,19 +27,19 @@ PAYLOAD_STAGE: Final = STAGE.tagged(
 _NODES: Final = stages.named("GLCompute MeshEXT")
 
 
-@checks(Op.Capability)
-def capability(cx: Context, inst: Instruction) -> None:
-    if inst.operands[0] != Capability.ShaderEnqueueAMDX:
-        return
-    others = [entry for entry in cx.module.entry_points if entry.model not in _NODES]
-    if others and len(others) == len(cx.module.entry_points):
+@checks_capability(Capability.ShaderEnqueueAMDX)
+def nodes(cx: Context, module: Module) -> None:
+    others = [entry for entry in module.entry_points if entry.model not in _NODES]
+    if others and len(others) == len(module.entry_points):
         message = f"ShaderEnqueueAMDX is for GLCompute or MeshEXT shaders, not for {others[0]}"
-        cx.report(STAGE, inst, message, related=defined_here(others[0].inst))
+        for inst in module.all(Op.Capability):
+            if inst.operands[0] == Capability.ShaderEnqueueAMDX:
+                cx.report(STAGE, inst, message, related=defined_here(others[0].inst))
         return
     for entry in others:
         for variable in entry.interface:
             if variable.operands[0] == StorageClass.NodePayloadAMDX:
                 message = f"{entry} has the node payload {variable}, but cannot be a node"
                 cx.report(PAYLOAD_STAGE, variable, message, entry=entry)
-    for user in cx.module.all(Op.AllocateNodePayloadsAMDX, Op.IsNodePayloadValidAMDX):
+    for user in module.all(Op.AllocateNodePayloadsAMDX, Op.IsNodePayloadValidAMDX):
         cx.require_stage(STAGE, user, _NODES)

@@ -4,7 +4,7 @@ from typing import Final
 
 from spvguard.rules.context import Context
 from spvguard.rules.cooperative_shapes import COLUMNS, ROWS, SCOPE, USE, agree, parameter
-from spvguard.rules.extensions.cooperative import MATRICES
+from spvguard.rules.extensions.cooperative import KHR_MATRIX, MATRICES, NV_MATRIX
 from spvguard.rules.extensions.cooperative.callbacks import check_callback, exactly
 from spvguard.rules.operand_roles import defined_by, expect_role
 from spvguard.rules.registry import checks
@@ -19,7 +19,6 @@ from spvguard.rules.signatures import (
     bits,
     components,
     expect_result,
-    of_opcode,
 )
 from spvguard.rules.wording import defined_here
 from spvguard.spirv import grammar
@@ -55,21 +54,19 @@ def _used_as(use: int) -> Shape:
     )
 
 
-_KHR: Final = of_opcode(Op.TypeCooperativeMatrixKHR, "a KHR cooperative matrix")
-_NV: Final = of_opcode(Op.TypeCooperativeMatrixNV, "an NV cooperative matrix")
-_ACCUMULATOR: Final = _KHR & _used_as(CooperativeMatrixUse.MatrixAccumulatorKHR)
+_ACCUMULATOR: Final = KHR_MATRIX & _used_as(CooperativeMatrixUse.MatrixAccumulatorKHR)
 _PRODUCTS: Final[dict[int, Signature]] = {
-    Op.CooperativeMatrixMulAddNV: Signature(_NV, _NV, _NV, _NV),
+    Op.CooperativeMatrixMulAddNV: Signature(NV_MATRIX, NV_MATRIX, NV_MATRIX, NV_MATRIX),
     Op.CooperativeMatrixMulAddKHR: Signature(
-        _KHR,
-        _KHR & _used_as(CooperativeMatrixUse.MatrixAKHR),
-        _KHR & _used_as(CooperativeMatrixUse.MatrixBKHR),
+        KHR_MATRIX,
+        KHR_MATRIX & _used_as(CooperativeMatrixUse.MatrixAKHR),
+        KHR_MATRIX & _used_as(CooperativeMatrixUse.MatrixBKHR),
         _ACCUMULATOR,
     ),
 }
 _REDUCE: Final = Signature(_ACCUMULATOR, _ACCUMULATOR & OF_RESULT_COMPONENTS)
-_PER_ELEMENT: Final = Signature(_KHR, RESULT)
-_COORDINATE: Final = Signature(INT_VECTOR & components(2) & bits(32), _KHR, INT32)
+_PER_ELEMENT: Final = Signature(KHR_MATRIX, RESULT)
+_COORDINATE: Final = Signature(INT_VECTOR & components(2) & bits(32), KHR_MATRIX, INT32)
 _MEASURED: Final = {
     Op.CooperativeMatrixLengthNV: defined_by("an NV matrix type", Op.TypeCooperativeMatrixNV),
     Op.CooperativeMatrixLengthKHR: defined_by("a KHR matrix type", Op.TypeCooperativeMatrixKHR),

@@ -6,7 +6,7 @@ from spvguard.analysis.reachability import can_run
 from spvguard.rules.context import Context
 from spvguard.rules.cooperative_shapes import COLUMNS, ROWS, parameter
 from spvguard.rules.core.memory.operands import check_memory_operands
-from spvguard.rules.extensions.cooperative import MATRICES
+from spvguard.rules.extensions.cooperative import KHR_MATRIX, MATRICES, NV_MATRIX, STORAGE_CLASSES
 from spvguard.rules.extensions.cooperative.callbacks import check_callback
 from spvguard.rules.operand_roles import (
     ANY_INT,
@@ -19,22 +19,10 @@ from spvguard.rules.operand_roles import (
     value_named,
 )
 from spvguard.rules.registry import checks
-from spvguard.rules.signatures import (
-    NUMBERS,
-    RESULT,
-    Shape,
-    expect_operand,
-    expect_result,
-    of_opcode,
-)
+from spvguard.rules.signatures import NUMBERS, RESULT, Shape, expect_operand, expect_result
 from spvguard.rules.wording import any_of, defined_here
 from spvguard.spirv import grammar, opcodes
-from spvguard.spirv.enums import (
-    CooperativeMatrixLayout,
-    Op,
-    StorageClass,
-    TensorAddressingOperands,
-)
+from spvguard.spirv.enums import CooperativeMatrixLayout, Op, StorageClass, TensorAddressingOperands
 from spvguard.spirv.instruction import Instruction, Type
 
 ACCESS: Final = MATRICES.rule(
@@ -65,13 +53,6 @@ DECODED_BLOCK: Final = ADDRESSING.tagged(
 
 _LOADS: Final = opcodes.named(
     "CooperativeMatrixLoadNV CooperativeMatrixLoadKHR CooperativeMatrixLoadTensorNV"
-)
-_KHR: Final = of_opcode(Op.TypeCooperativeMatrixKHR, "a KHR cooperative matrix")
-_NV: Final = of_opcode(Op.TypeCooperativeMatrixNV, "an NV cooperative matrix")
-_STORAGE_CLASSES: Final = (
-    StorageClass.Workgroup,
-    StorageClass.StorageBuffer,
-    StorageClass.PhysicalStorageBuffer,
 )
 _TO_NUMBERS: Final = Role(
     "a pointer to an integer or float scalar or vector",
@@ -116,8 +97,8 @@ def _access(cx: Context, inst: Instruction, matrix: Shape, roles: dict[str, Role
         return False
     pointer: Instruction = inst.operands[0]
     is_khr = inst.opcode in (Op.CooperativeMatrixLoadKHR, Op.CooperativeMatrixStoreKHR)
-    if pointer.type.storage not in _STORAGE_CLASSES and (cx.vulkan or not is_khr):
-        allowed = any_of("StorageClass", _STORAGE_CLASSES)
+    if pointer.type.storage not in STORAGE_CLASSES and (cx.vulkan or not is_khr):
+        allowed = any_of("StorageClass", STORAGE_CLASSES)
         message = f"{pointer} is {pointer.type}, but {inst.opname} needs {allowed} storage"
         rule = VULKAN_STORAGE if is_khr else STORAGE
         cx.report(rule, inst, message, related=defined_here(pointer))
@@ -134,13 +115,13 @@ def _mask_position(inst: Instruction) -> int:
 
 @checks(Op.CooperativeMatrixLoadNV, Op.CooperativeMatrixStoreNV)
 def nv_access(cx: Context, inst: Instruction) -> None:
-    _access(cx, inst, _NV, _STRIDED_ROLES)
+    _access(cx, inst, NV_MATRIX, _STRIDED_ROLES)
 
 
 @checks(Op.CooperativeMatrixLoadKHR, Op.CooperativeMatrixStoreKHR)
 def khr_access(cx: Context, inst: Instruction) -> None:
     layout = value_named(inst, "MemoryLayout")
-    if not _access(cx, inst, _KHR, _STRIDED_ROLES) or layout not in _WITH_STRIDE:
+    if not _access(cx, inst, KHR_MATRIX, _STRIDED_ROLES) or layout not in _WITH_STRIDE:
         return
     name = grammar.name_of("CooperativeMatrixLayout", layout)
     stride = operand_named(inst, "Stride")
@@ -168,7 +149,7 @@ def _whole_blocks(cx: Context, inst: Instruction, layout: int, stride: int) -> N
 @checks(Op.CooperativeMatrixLoadTensorNV, Op.CooperativeMatrixStoreTensorNV)
 def tensor_access(cx: Context, inst: Instruction) -> None:
     is_load = inst.opcode in _LOADS
-    if not _access(cx, inst, _KHR, _TENSOR_ROLES):
+    if not _access(cx, inst, KHR_MATRIX, _TENSOR_ROLES):
         return
     if is_load:
         expect_operand(cx, ACCESS, inst, 1, RESULT)

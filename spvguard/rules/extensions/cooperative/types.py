@@ -8,6 +8,7 @@ from spvguard.rules.cooperative_shapes import SCOPE, parameter
 from spvguard.rules.extensions.cooperative import MATRICES, VECTORS
 from spvguard.rules.operand_roles import CONSTANT_INT, CONSTANT_INT32, Role, expect_declared
 from spvguard.rules.registry import checks
+from spvguard.rules.remedies import declare
 from spvguard.rules.signatures import float_encoding
 from spvguard.rules.wording import capability_name, defined_here
 from spvguard.spirv import grammar
@@ -67,7 +68,7 @@ def matrix_type(cx: Context, type: Type) -> None:
     if needed is not None and not cx.module.has(needed):
         name = capability_name(needed)
         message = f"a cooperative matrix of {type.component} needs the {name} capability"
-        cx.report(MATRIX_ENCODING, type, message, help=f"declare OpCapability {name}")
+        cx.report(MATRIX_ENCODING, type, message, help=declare(needed))
     scope = parameter(type, SCOPE)
     if scope == Scope.Workgroup and type.opcode == Op.TypeCooperativeMatrixKHR:
         _workgroup_size_is_settled(cx, type)

@@ -4,7 +4,7 @@ from typing import Final
 
 from spvguard.rules.context import Context
 from spvguard.rules.core.memory.operands import check_memory_operands
-from spvguard.rules.extensions.cooperative import VECTORS
+from spvguard.rules.extensions.cooperative import STORAGE_CLASSES, VECTORS
 from spvguard.rules.operand_roles import (
     ANY_INT32,
     CONSTANT_BOOL,
@@ -15,7 +15,7 @@ from spvguard.rules.operand_roles import (
 )
 from spvguard.rules.registry import checks
 from spvguard.rules.signatures import NUMBERS, Shape, expect_operand, expect_result, of_opcode
-from spvguard.spirv.enums import ComponentType, Op, StorageClass
+from spvguard.spirv.enums import ComponentType, Op
 from spvguard.spirv.instruction import Instruction, Type
 
 RESULT_TYPE: Final = VECTORS.rule(
@@ -34,17 +34,12 @@ SHAPE: Final = VECTORS.rule(
     fix="Correct M and K, or the lengths of the vectors.",
 )
 
-_STORAGE_CLASSES: Final = (
-    StorageClass.Workgroup,
-    StorageClass.StorageBuffer,
-    StorageClass.PhysicalStorageBuffer,
-)
 _PACKED: Final = (ComponentType.SignedInt8PackedNV, ComponentType.UnsignedInt8PackedNV)
 
 
 def _points_to_numbers(pointer: Instruction) -> bool:
     array = pointer.type.pointee
-    is_reachable = pointer.type.storage in _STORAGE_CLASSES
+    is_reachable = pointer.type.storage in STORAGE_CLASSES
     return is_reachable and array.is_array and NUMBERS.accepts(array.element, pointer)
 
 

@@ -6,8 +6,8 @@ from spvguard.analysis.pointers import data_type, root_of
 from spvguard.diagnostic import WARNING
 from spvguard.rules.context import Context
 from spvguard.rules.extensions.mesh import MESH
-from spvguard.rules.registry import checks_module
-from spvguard.rules.wording import storage_name
+from spvguard.rules.registry import checks_capability
+from spvguard.rules.wording import defined_here, storage_name
 from spvguard.spirv import stages
 from spvguard.spirv.enums import Capability, Decoration, ExecutionModel, Op, StorageClass
 from spvguard.spirv.instruction import Instruction
@@ -55,10 +55,8 @@ _PER_PRIMITIVE: Final = {
 }
 
 
-@checks_module
+@checks_capability(Capability.MeshShadingEXT)
 def mesh_shaders(cx: Context, module: Module) -> None:
-    if not module.has(Capability.MeshShadingEXT):
-        return
     entries = [entry for entry in module.entry_points if not entry.inst.broken]
     _check_models(cx, entries)
     for entry in entries:
@@ -86,7 +84,7 @@ def _check_payloads(cx: Context, entry: EntryPoint, interface: list[Instruction]
     payloads = [v for v in interface if v.operands[0] == StorageClass.TaskPayloadWorkgroupEXT]
     for extra in payloads[1:]:
         message = f"{entry} has the task payload {payloads[0]}, so it cannot also have {extra}"
-        related = [(payloads[0], "the first is declared here")]
+        related = defined_here(payloads[0])
         cx.report(PAYLOAD_COUNT, extra, message, related=related, entry=entry)
 
 
@@ -116,7 +114,7 @@ def _check_access(cx: Context, entry: EntryPoint, inst: Instruction) -> None:
     target, source = inst.operands[0], inst.operands[inst.opcode == Op.CopyMemory]
     if inst.opcode != Op.Store and source.type.storage == StorageClass.Output and inst.function:
         output = root_of(cx.module, source)
-        related = [(output, f"{output} is declared here"), (inst.function.inst, "in this function")]
+        related = [*defined_here(output), (inst.function.inst, "in this function")]
         cx.report(OUTPUT_READ, inst, f"{entry} reads its output {output}", "", related, entry)
     if inst.opcode != Op.Load and target.type.storage == StorageClass.TaskPayloadWorkgroupEXT:
         message = f"{entry} writes to the task payload {root_of(cx.module, target)}"

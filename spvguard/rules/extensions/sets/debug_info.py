@@ -4,7 +4,7 @@ from typing import Final
 
 from spvguard.rules.context import Context
 from spvguard.rules.extensions.sets import OPENCL_DEBUG, SHADER_DEBUG, import_version
-from spvguard.rules.extensions.sets.debug_topic import DEBUG_INFO, debug
+from spvguard.rules.extensions.sets.debug_topic import CONSTANT_UINT32, DEBUG_INFO, debug
 from spvguard.rules.operand_roles import (
     ANY_INT,
     FUNCTION,
@@ -13,7 +13,6 @@ from spvguard.rules.operand_roles import (
     Role,
     defined_by,
     expect_roles,
-    is_uint32,
 )
 from spvguard.rules.registry import checks_extended
 from spvguard.rules.wording import defined_here
@@ -79,9 +78,6 @@ _CONSTANT: Final = defined_by("an OpConstant", Op.Constant)
 _PLAIN_INT: Final = Role(
     "an integer OpConstant", lambda x: x.opcode == Op.Constant and x.type.is_int
 )
-_ANY_UINT32: Final = Role(
-    "a 32-bit unsigned integer constant", lambda x: x.is_constant and is_uint32(x.type)
-)
 _ONE_TO_FOUR: Final = Role(
     "a 32-bit unsigned OpConstant from 1 to 4",
     lambda x: PLAIN_UINT32.accepts(x) and 1 <= x.value <= 4,
@@ -133,10 +129,10 @@ _OWN_ROLES: Final[dict[str, dict[str, Role]]] = {
         "Component Counts": Role("a 32 or 64-bit integer constant", _is_length) | _COUNTING_VARIABLE
     },
     "DebugTypeVector": {"Base Type": _BASIC, "Component Count": _ONE_TO_FOUR},
-    "DebugTypeVectorIdEXT": {"Component Count": _ANY_UINT32},
+    "DebugTypeVectorIdEXT": {"Component Count": CONSTANT_UINT32},
     "DebugTypeMatrix": {"Vector Type": debug("DebugTypeVector"), "Vector Count": _ONE_TO_FOUR},
     "DebugTypeCooperativeMatrixKHR": dict.fromkeys(
-        ["Scope", "Rows", "Columns", "Use"], _ANY_UINT32
+        ["Scope", "Rows", "Columns", "Use"], CONSTANT_UINT32
     ),
     "DebugTypedef": {"Base Type": _BASIC},
     "DebugTypeFunction": {

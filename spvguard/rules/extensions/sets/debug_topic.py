@@ -3,7 +3,7 @@
 from typing import Final
 
 from spvguard.rules.extensions.sets import NON_SEMANTIC_SPECS, OPENCL_DEBUG, SHADER_DEBUG
-from spvguard.rules.operand_roles import Role, extended
+from spvguard.rules.operand_roles import Role, extended, is_uint32
 from spvguard.rules.rule import Topic
 
 DEBUG_INFO: Final = Topic(
@@ -12,6 +12,10 @@ DEBUG_INFO: Final = Topic(
     link=f"{NON_SEMANTIC_SPECS}/NonSemantic.Shader.DebugInfo.html",
     fix="Rebuild the module with a current compiler, or without debug information; "
     "`spirv-opt --strip-nonsemantic` removes it from a shader.",
+)
+
+CONSTANT_UINT32: Final = Role(
+    "a 32-bit unsigned integer constant", lambda x: x.is_constant and is_uint32(x.type)
 )
 
 

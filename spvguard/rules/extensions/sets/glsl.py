@@ -4,7 +4,7 @@ from typing import Final
 
 from spvguard.options import BEFORE_HLSL_LEGALIZATION
 from spvguard.rules.context import Context
-from spvguard.rules.extensions.sets.shapes import pointer_to
+from spvguard.rules.extensions.sets import pointer_to
 from spvguard.rules.registry import checks_extended
 from spvguard.rules.rule import Topic
 from spvguard.rules.signatures import (

@@ -5,8 +5,8 @@ from typing import Final
 from spvguard.analysis.graphs import graph_around
 from spvguard.rules.context import Context
 from spvguard.rules.extensions.sets import GRAPH_DEBUG
-from spvguard.rules.extensions.sets.debug_topic import DEBUG_INFO
-from spvguard.rules.operand_roles import STRING, Role, defined_by, extended, is_uint32
+from spvguard.rules.extensions.sets.debug_topic import CONSTANT_UINT32, DEBUG_INFO
+from spvguard.rules.operand_roles import STRING, Role, defined_by, extended
 from spvguard.rules.registry import checks_extended
 from spvguard.rules.wording import defined_here
 from spvguard.spirv.enums import Op
@@ -28,7 +28,6 @@ def _holds_tensors(value: Instruction) -> bool:
 
 _TENSOR: Final = Role("a tensor", lambda x: x.type.opcode == Op.TypeTensorARM)
 _TENSORS: Final = Role("a composite of tensors", _holds_tensors)
-_INDEX: Final = Role("a 32-bit unsigned constant", lambda x: x.is_constant and is_uint32(x.type))
 _GRAPH: Final = defined_by("a graph", Op.GraphARM)
 _DEBUG_GRAPH: Final = extended([_SET], "DebugGraph")
 
@@ -50,7 +49,7 @@ def debug_operation(cx: Context, inst: ExtInst) -> None:
 @checks_extended(_SET, "DebugTensor")
 def debug_tensor(cx: Context, inst: ExtInst) -> None:
     has_index = len(inst.operands) > 2
-    _expect(cx, inst, [_TENSORS, STRING, _INDEX] if has_index else [_TENSOR, STRING])
+    _expect(cx, inst, [_TENSORS, STRING, CONSTANT_UINT32] if has_index else [_TENSOR, STRING])
 
 
 def _expect(cx: Context, inst: ExtInst, roles: list[Role]) -> None:

@@ -3,7 +3,7 @@
 from typing import Final
 
 from spvguard.rules.context import Context
-from spvguard.rules.extensions.sets.shapes import AT_MOST_FOUR, pointer_to
+from spvguard.rules.extensions.sets import ADDRESS_BITS, pointer_to
 from spvguard.rules.registry import checks_extended
 from spvguard.rules.rule import Topic
 from spvguard.rules.signatures import (
@@ -31,7 +31,7 @@ from spvguard.rules.signatures import (
     same_as,
 )
 from spvguard.rules.wording import any_of
-from spvguard.spirv.enums import AddressingModel, StorageClass
+from spvguard.spirv.enums import StorageClass
 from spvguard.spirv.instruction import Instruction, Type
 
 _SET: Final = "OpenCL.std"
@@ -76,6 +76,7 @@ _WRITABLE_CLASSES: Final = (
 )
 _WRITABLE: Final = _in(*_WRITABLE_CLASSES)
 _READABLE: Final = _in(StorageClass.UniformConstant, *_WRITABLE_CLASSES)
+_AT_MOST_FOUR: Final = Shape("with at most 4 components", lambda t, _: t.count <= 4)
 _INT32S: Final = INTS & bits(32) & RESULT_COUNT
 _LIKE_INTS: Final = INTS & RESULT_COUNT & RESULT_WIDTH
 _NUMBER_VECTOR: Final = Shape(
@@ -125,9 +126,9 @@ checks_signatures(
         ),
         "cross": Signature(FLOAT_VECTOR & components(3, 4), RESULT, RESULT),
         "length fast_length distance fast_distance": Signature(
-            FLOAT, FLOATS & AT_MOST_FOUR & OF_RESULT_COMPONENTS, same_as(0)
+            FLOAT, FLOATS & _AT_MOST_FOUR & OF_RESULT_COMPONENTS, same_as(0)
         ),
-        "normalize fast_normalize": Signature(FLOATS & AT_MOST_FOUR, RESULT),
+        "normalize fast_normalize": Signature(FLOATS & _AT_MOST_FOUR, RESULT),
         "bitselect": Signature(NUMBERS, RESULT, RESULT, RESULT),
         "select": Signature(NUMBERS, RESULT, RESULT, _LIKE_INTS),
         "shuffle": Signature(_SHUFFLED, _SHUFFLED & OF_RESULT_COMPONENTS, _SHUFFLE_MASK),
@@ -156,12 +157,11 @@ _STORES: Final = (
     "vstoren", "vstore_half", "vstore_half_r", "vstore_halfn", "vstore_halfn_r", "vstorea_halfn",
     "vstorea_halfn_r",
 )  # fmt: skip
-_ADDRESS_BITS: Final = {AddressingModel.Physical32: 32, AddressingModel.Physical64: 64}
 
 
 @checks_extended(_SET, *_LOADS, *_STORES, "prefetch")
 def offset(cx: Context, inst: Instruction) -> None:
-    width = _ADDRESS_BITS.get(cx.module.addressing_model)
+    width = ADDRESS_BITS.get(cx.module.addressing_model)
     if width is None:
         message = f"{inst.opname} needs the addressing model Physical32 or Physical64"
         cx.report(ADDRESSING, inst, message)

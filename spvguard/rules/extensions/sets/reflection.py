@@ -4,13 +4,7 @@ from typing import Final
 
 from spvguard.rules.context import Context
 from spvguard.rules.extensions.sets import NON_SEMANTIC_SPECS, REFLECTION, import_version
-from spvguard.rules.operand_roles import (
-    FUNCTION,
-    PLAIN_UINT32,
-    STRING,
-    expect_roles,
-    extended,
-)
+from spvguard.rules.operand_roles import FUNCTION, PLAIN_UINT32, STRING, expect_roles, extended
 from spvguard.rules.registry import checks_extended
 from spvguard.rules.rule import Topic
 from spvguard.rules.wording import defined_here

@@ -3,13 +3,7 @@
 from typing import Final
 
 from spvguard.rules.context import Context
-from spvguard.rules.operand_roles import (
-    ANY_INT32,
-    Role,
-    expect_declared,
-    expect_role,
-    is_int32,
-)
+from spvguard.rules.operand_roles import ANY_INT32, Role, expect_declared, expect_role, is_int32
 from spvguard.rules.registry import checks
 from spvguard.rules.rule import Topic, extension_link
 from spvguard.rules.signatures import RESULT, Shape, expect_operand, expect_result, of_opcode

@@ -5,34 +5,43 @@ from typing import Final
 
 from spvguard.analysis.graphs import body_of
 from spvguard.rules.context import Context
-from spvguard.rules.extensions.tensors.graph_capability import GRAPHS
 from spvguard.rules.operand_roles import ANY_INT32, defined_by, expect_role
-from spvguard.rules.registry import checks
+from spvguard.rules.registry import checks, checks_capability
+from spvguard.rules.rule import Topic, extension_link
 from spvguard.rules.signatures import expect_result, of_opcode
 from spvguard.rules.wording import defined_here
-from spvguard.spirv.enums import Op, StorageClass
+from spvguard.spirv.enums import Capability, Op, StorageClass
 from spvguard.spirv.instruction import Instruction, Type
 from spvguard.spirv.module import Module
 
-TYPE: Final = GRAPHS.rule(
+_GRAPHS: Final = Topic(
+    "graphs",
+    why="The runtime connects resources to a graph by its declared inputs and outputs alone.",
+    link=extension_link("SPV_ARM_graph"),
+)
+
+NO_ENTRY_POINT: Final = _GRAPHS.rule(
+    "graph-entry-point-missing", "A module with the GraphARM capability has a graph entry point."
+)
+TYPE: Final = _GRAPHS.rule(
     "graph-type",
     "A graph has a graph type, which lists its inputs and at least one output: tensors, or arrays "
     "of tensors.",
 )
-CONSTANT: Final = GRAPHS.rule(
+CONSTANT: Final = _GRAPHS.rule(
     "graph-constant", "A graph constant is a tensor, and has a number that no other one has."
 )
-ENTRY_POINT: Final = GRAPHS.rule(
+ENTRY_POINT: Final = _GRAPHS.rule(
     "graph-entry-point",
     "A graph entry point has a name of its own, and lists a UniformConstant variable of the right "
     "type for each input and output of its graph.",
 )
-PORT: Final = GRAPHS.rule(
+PORT: Final = _GRAPHS.rule(
     "graph-port",
     "A graph takes each input and sets each output at most once, whole or by element, with 32-bit "
     "indices that are in range and with the type that the graph's type gives it.",
 )
-CONSTANT_INPUT: Final = GRAPHS.rule(
+CONSTANT_INPUT: Final = _GRAPHS.rule(
     "graph-port-constant", "In Vulkan, constants select the inputs of a graph.", vuid="09931"
 )
 CONSTANT_OUTPUT: Final = CONSTANT_INPUT.tagged(
@@ -77,6 +86,17 @@ def graph_constant(cx: Context, inst: Instruction) -> None:
     if first is not inst:
         message = f"{inst} is graph constant {number}, but so is {first}"
         cx.report(CONSTANT, inst, message, related=defined_here(first))
+
+
+@checks_capability(Capability.GraphARM)
+def has_entry_point(cx: Context, module: Module) -> None:
+    for inst in module.all(Op.Capability):
+        if (
+            inst.operands[0] == Capability.GraphARM
+            and Op.GraphEntryPointARM not in module.by_opcode
+        ):
+            message = "the module has the GraphARM capability, but no OpGraphEntryPointARM"
+            cx.report(NO_ENTRY_POINT, inst, message)
 
 
 @checks(Op.GraphEntryPointARM)

@@ -3,12 +3,7 @@
 from typing import Final
 
 from spvguard.rules.context import Context
-from spvguard.rules.operand_roles import (
-    CONSTANT_INT,
-    Role,
-    expect_declared,
-    expect_role,
-)
+from spvguard.rules.operand_roles import CONSTANT_INT, Role, expect_declared, expect_role
 from spvguard.rules.registry import checks
 from spvguard.rules.rule import Topic, extension_link
 from spvguard.rules.signatures import INT, Shape, expect_operand, expect_result

@@ -151,7 +151,9 @@ def _check_single(cx: Context, use: Use) -> None:
         use.report(cx, REPEATED, flags[1].annotation.target, message)
 
 
-def _cull_flags(module: Module) -> dict[EntryPoint, tuple[object, list[BuiltInVariable]]]:
+def _cull_flags(
+    module: Module,
+) -> dict[EntryPoint, tuple[BuiltInVariable | None, list[BuiltInVariable]]]:
     """For each entry point, the first CullPrimitiveEXT that it uses and all that it declares."""
 
     def flags(among: list[BuiltInVariable]) -> list[BuiltInVariable]:

@@ -2,10 +2,8 @@
 
 from typing import Final
 
-from spvguard.rules.signatures import BOOL, FLOAT32, INT, INT32, Shape
+from spvguard.rules.signatures import BOOL, FLOAT32, INT, INT32, UINT32, Shape
 from spvguard.spirv.enums import Op
-
-_UNSIGNED: Final = Shape("", lambda t, _: t.is_int and t.width == 32 and not t.signed)
 
 
 def _vector(count: int, component: Shape, plural: str) -> Shape:
@@ -45,8 +43,8 @@ SHAPES: Final = {
     "ivec2": _IVEC2,
     "ivec3": _IVEC3,
     "ivec4": _vector(4, INT32, "integers"),
-    "uvec2": _vector(2, _UNSIGNED, "unsigned integers"),
-    "uvec3": _vector(3, _UNSIGNED, "unsigned integers"),
+    "uvec2": _vector(2, UINT32, "unsigned integers"),
+    "uvec3": _vector(3, UINT32, "unsigned integers"),
     "mat4x3": Shape(
         f"a matrix of 4 columns, each {_VEC3.text}",
         lambda t, i: t.is_matrix and t.count == 4 and _VEC3.accepts(t.element, i),

@@ -11,12 +11,7 @@ from spvguard.rules.vulkan.builtins.table import BUILTINS
 from spvguard.rules.vulkan.builtins.uses import Use
 from spvguard.rules.wording import Note
 from spvguard.spirv import stages
-from spvguard.spirv.enums import (
-    BuiltIn,
-    Capability,
-    Decoration,
-    ExecutionMode,
-)
+from spvguard.spirv.enums import BuiltIn, Capability, Decoration, ExecutionMode
 from spvguard.spirv.instruction import Annotation
 
 NOT_IN_VULKAN: Final = BUILTINS.rule(
@@ -97,13 +92,8 @@ def check_declaration(cx: Context, annotation: Annotation) -> bool:
         return target.is_constant
     if kind == BuiltIn.VertexId:
         message = f"{builtins.label(annotation)} does not exist in Vulkan"
-        cx.report(
-            NOT_IN_VULKAN,
-            target,
-            message,
-            "write gl_VertexIndex, and compile with glslang -V, not -G",
-            decorated(annotation),
-        )
+        help = "write gl_VertexIndex, and compile with glslang -V, not -G"
+        cx.report(NOT_IN_VULKAN, target, message, help, decorated(annotation))
     elif kind in _NEVER_MEMBERS and annotation.member is not None:
         message = f"{builtins.label(annotation)} must be a variable of its own"
         cx.report(AS_MEMBER, target, message, related=decorated(annotation))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from spvguard.analysis.builtins import BuiltInVariable
 from spvguard.rules.context import Context
 from spvguard.rules.rule import Rule
-from spvguard.rules.wording import Note
+from spvguard.rules.wording import defined_here
 from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import EntryPoint
 
@@ -22,10 +22,7 @@ class Use:
     def report(
         self, cx: Context, rule: Rule, at: Instruction, message: str, help: str = ""
     ) -> None:
-        notes: list[Note] = [
-            (self.builtin.variable, f"{self.builtin.variable} is declared here"),
-            (self.inst, "it is used here"),
-        ]
+        notes = [*defined_here(self.builtin.variable), (self.inst, "it is used here")]
         if self.builtin.member is not None:
             notes.append((self.builtin.annotation.target, "its block is declared here"))
         related = [note for note in notes if note[0] is not at]

@@ -162,8 +162,10 @@ def _check_storage(cx: Context, row: Row, holder: BuiltInVariable, uses: list[Us
     if not demand.rule.vuid_number and uses:
         demand = row.directions.get(uses[0].entry.model, demand)
     variable = holder.variable
-    related = [] if holder.member is None else [(variable.type, "its pointer type is here")]
-    return _check_class(cx, demand, holder.annotation, variable, holder.storage, list(related))
+    related: list[Note] = []
+    if holder.member is not None:
+        related.append((variable.type, "its pointer type is here"))
+    return _check_class(cx, demand, holder.annotation, variable, holder.storage, related)
 
 
 def _check_stage(cx: Context, row: Row, use: Use) -> bool:

@@ -14,6 +14,8 @@ from spvguard.rules.cooperative_shapes import (
     same_shape,
 )
 from spvguard.rules.core.conversions import BITCAST_SIZE, CONVERSIONS, OPERAND_TYPE, RESULT_TYPE
+from spvguard.rules.extensions.cooperative import KHR_MATRIX
+from spvguard.rules.operand_roles import is_uint32
 from spvguard.rules.registry import checks, checks_decoration
 from spvguard.rules.signatures import (
     INT32,
@@ -58,15 +60,16 @@ def _used_as(text: str, *uses: int) -> Shape:
     return Shape(text, lambda t, _: parameter(t, USE) in (None, *uses))
 
 
-_MATRIX: Final = of_opcode(Op.TypeCooperativeMatrixKHR, "a cooperative matrix")
-_SOURCE: Final = _MATRIX & _used_as("that is an accumulator", ACCUMULATOR)
-_FACTOR: Final = _MATRIX & Shape("for use as A or B", lambda t, _: parameter(t, USE) != ACCUMULATOR)
+_SOURCE: Final = KHR_MATRIX & _used_as("that is an accumulator", ACCUMULATOR)
+_FACTOR: Final = KHR_MATRIX & Shape(
+    "for use as A or B", lambda t, _: parameter(t, USE) != ACCUMULATOR
+)
 _ALIKE: Final = Shape("with the components of {result}", _has_like_components)
 _SIZED_ALIKE: Final = _ALIKE & Shape(
     "and its size", lambda t, i: same_shape(t, i.type, SCOPE, ROWS, COLUMNS)
 )
 _TO_FACTOR: Final = Signature(_FACTOR, _SOURCE & _SIZED_ALIKE)
-_TO_ACCUMULATOR: Final = Signature(_MATRIX, _FACTOR & _SIZED_ALIKE)
+_TO_ACCUMULATOR: Final = Signature(KHR_MATRIX, _FACTOR & _SIZED_ALIKE)
 _TRANSPOSITION: Final = Signature(_FACTOR, _SOURCE & TRANSPOSED)
 _TRANSPOSING: Final = opcodes.named(
     "ConvertFToU ConvertFToS ConvertSToF ConvertUToF UConvert SConvert FConvert "
@@ -76,7 +79,7 @@ _ARRAY: Final = of_opcode(Op.TypeArray, "an array")
 _PLAIN_ARRAY: Final = _ARRAY & Shape(
     "of i32, u32, f16 or f32", lambda t, _: _is_plain(t.element, 32)
 )
-_SUBGROUP_MATRIX: Final = _MATRIX & Shape(
+_SUBGROUP_MATRIX: Final = KHR_MATRIX & Shape(
     "with the scope Subgroup", lambda t, _: parameter(t, SCOPE) in (None, Scope.Subgroup)
 )
 _ARRAY_CAST: Final = Signature(_PLAIN_ARRAY, _PLAIN_ARRAY)
@@ -91,7 +94,7 @@ checks_signatures(
     OPERAND_TYPE,
     {
         "CooperativeMatrixTransposeNV": Signature(
-            _MATRIX & _used_as("for use as B", CooperativeMatrixUse.MatrixBKHR),
+            KHR_MATRIX & _used_as("for use as B", CooperativeMatrixUse.MatrixBKHR),
             _SOURCE & TRANSPOSED,
         ),
         "ExtractSubArrayQCOM": Signature(
@@ -108,7 +111,7 @@ checks_signatures(
 def change_of_use(cx: Context, inst: Instruction) -> None:
     source: Type = inst.operands[0].type
     if inst.decoration(Decoration.CooperativeMatrixTransposeEXT):
-        expect_operand(cx, OPERAND_TYPE, inst, 0, _MATRIX & _ALIKE)
+        expect_operand(cx, OPERAND_TYPE, inst, 0, KHR_MATRIX & _ALIKE)
         return
     is_reversed = (
         cx.module.has(Capability.CooperativeMatrixConversionsEXT)
@@ -150,9 +153,7 @@ def matrix_line(cx: Context, inst: Instruction) -> None:
 
 def _line_fault(matrix: Type, array: Type) -> str:
     use, element = parameter(matrix, USE), array.element
-    if element is not matrix.component and not (
-        element.is_int and element.width == 32 and not element.signed
-    ):
+    if element is not matrix.component and not is_uint32(element):
         return f"needs an array of {matrix.component} or u32, not {array}"
     if use is None:
         return ""
