@@ -96,7 +96,20 @@ def faster_growing(text_of_size):
     return [code for code, lines in large.items() if lines > max(2000, 9 * small[code])]
 
 
-@pytest.mark.parametrize("name", [name for name in shapes.CHAINS if name != "large-group"])
+@pytest.mark.parametrize("position", shapes.POSITIONS)
+@pytest.mark.parametrize("type", shapes.TYPES)
+def test_the_work_on_a_type_follows_its_text(type, position):
+    # The members of an interface's struct are judged for each variable, as the manual says.
+    is_interface = position in ("inputs", "outputs", "built-ins", "captured")
+
+    def text(size):
+        uses = 2 if type == "wide-struct" and is_interface else size
+        return shapes.type_in_position(type, position, size, uses)
+
+    assert faster_growing(text) == []
+
+
+@pytest.mark.parametrize("name", shapes.CHAINS)
 def test_the_work_on_a_chain_follows_its_text(name):
     assert faster_growing(lambda size: shapes.chain(name, size)) == []
 
@@ -112,7 +125,7 @@ def test_chains_deeper_than_the_stack_are_judged_like_short_ones(name):
     assert rules_of(shapes.chain(name, 1100)) == rules_of(shapes.chain(name, 10))
 
 
-@pytest.mark.parametrize("name", ["insertions", "long-numbers"])
+@pytest.mark.parametrize("name", ["insertions", "widths", "long-numbers", "long-name"])
 def test_memory_follows_the_text(project, name):
     project({"m.spvasm": shapes.chain(name, 20_000)})
     code, _ = check_within_a_gigabyte("m.spvasm")

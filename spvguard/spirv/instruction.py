@@ -157,6 +157,8 @@ class Annotation:
 
 
 _ONLY: Final = {opcode: frozenset([opcode]) for opcode in opcodes.TYPES | {Op.Nop}}
+#: Far more than there are kinds of number; without a limit, the sets could grow quadratically.
+_MOST_HELD_SCALARS: Final = 128
 _NO_TYPES: Final[frozenset[Any]] = frozenset()
 _VECTORS: Final = opcodes.named("TypeVector TypeVectorIdEXT")
 _COOPERATIVE_MATRICES: Final = opcodes.named("TypeCooperativeMatrixKHR TypeCooperativeMatrixNV")
@@ -172,10 +174,10 @@ class Type(Instruction):
     """A type declaration. Every fact has a harmless value on a type that it does not apply to."""
 
     __slots__ = (
-        "component", "count", "element", "held_opcodes", "held_scalars", "is_array", "is_bool",
-        "is_cooperative_matrix", "is_float", "is_int", "is_matrix", "is_pointer", "is_scalar",
-        "is_struct", "is_vector", "member_decorations", "member_names", "members", "pointee",
-        "signed", "storage", "width",
+        "component", "count", "decorations_by_member", "element", "held_opcodes", "held_scalars",
+        "is_array", "is_bool", "is_cooperative_matrix", "is_float", "is_int", "is_matrix",
+        "is_pointer", "is_scalar", "is_struct", "is_vector", "member_names", "members", "pointee",
+        "signed", "storage", "width", "without_arrays",
     )  # fmt: skip
 
     def __init__(
@@ -199,6 +201,8 @@ class Type(Instruction):
         self.is_pointer = opcode in opcodes.POINTERS
         #: One step down: a component, column, array element, sampled type or image.
         self.element: Type = no_type
+        #: The first step down that is no array; the type itself if it is none.
+        self.without_arrays: Type = self
         #: The scalar of a scalar, vector, matrix or cooperative matrix.
         self.component: Type = self if self.is_scalar else no_type
         #: Of `component`, in bits.
@@ -208,7 +212,8 @@ class Type(Instruction):
         self.count = int(self.is_scalar)
         self.members: Sequence[Type] = ()
         self.member_names: dict[int, str] = {}
-        self.member_decorations: dict[int, list[Annotation]] = {}
+        #: Those of the type itself are under None.
+        self.decorations_by_member: dict[int | None, list[Annotation]] = {}
         #: Only pointers lead back to a type: all else is free of cycles.
         self.pointee: Type = no_type
         self.storage = -1
@@ -232,6 +237,8 @@ class Type(Instruction):
         elif self.opcode in _WITH_ELEMENT:
             self.element = self._part(operands[0])
             self._hold([self.element])
+            if self.is_array:
+                self.without_arrays = self.element.without_arrays
             if self.opcode in _NUMERIC_COMPOSITES:
                 self.component = self.element.component
                 self.width = self.component.width
@@ -252,22 +259,16 @@ class Type(Instruction):
                 self.held_opcodes |= part.held_opcodes
             if not self.held_scalars:
                 self.held_scalars = part.held_scalars
-            elif not part.held_scalars <= self.held_scalars:
+            elif not part.held_scalars <= self.held_scalars and (
+                len(part.held_scalars) + len(self.held_scalars) <= _MOST_HELD_SCALARS
+            ):
                 self.held_scalars |= part.held_scalars
 
     def decoration(self, kind: int, member: int | None = None) -> Annotation | None:
-        among = self.decorations if member is None else self.member_decorations.get(member, ())
-        for each in among:
-            if each.kind == kind and each.member == member:
+        for each in self.decorations_by_member.get(member, ()):
+            if each.kind == kind:
                 return each
         return None
-
-    @property
-    def without_arrays(self) -> Type:
-        inner = self
-        while inner.is_array:
-            inner = inner.element
-        return inner
 
     def member_label(self, member: int) -> str:
         """A member as a message names it."""

@@ -1,9 +1,16 @@
 """Ties decoded instructions together: names, decorations, functions and entry points."""
 
+from typing import Final
+
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import Annotation, Instruction, Type
 from spvguard.spirv.module import Block, EntryPoint, Function, Module
+
+#: Any number of messages may repeat a name.
+_LONGEST_NAME: Final = 1000
+#: A group passes on so many decorations of one kind. No rule needs more to judge a target.
+_MOST_OF_A_KIND: Final = 8
 
 
 def link(module: Module) -> None:
@@ -36,11 +43,11 @@ def _read_mode_settings(module: Module) -> None:
 def _apply_names(module: Module) -> None:
     for inst in module.all(Op.Name):
         target, name = inst.operands
-        target.name = name
+        target.name = name[:_LONGEST_NAME]
     for inst in module.all(Op.MemberName):
         struct, member, name = inst.operands
         if isinstance(struct, Type):
-            struct.member_names[member] = name
+            struct.member_names[member] = name[:_LONGEST_NAME]
 
 
 def _apply_decorations(module: Module) -> None:
@@ -59,11 +66,12 @@ def _apply_decorations(module: Module) -> None:
             continue
         for each in annotations:
             module.annotations.setdefault(each.kind, []).append(each)
-            if each.member is not None and isinstance(target, Type):
-                target.member_decorations.setdefault(each.member, []).append(each)
+            if isinstance(target, Type):
+                target.decorations_by_member.setdefault(each.member, []).append(each)
 
 
 def _apply_groups(module: Module, applied: dict[Instruction, list[Annotation]]) -> None:
+    passed_on = {each: _first_few(applied.get(each, [])) for each in module.all(Op.DecorationGroup)}
     for inst in module.all(Op.GroupDecorate, Op.GroupMemberDecorate):
         group, *rest = inst.operands
         if group.opcode != Op.DecorationGroup:
@@ -75,8 +83,18 @@ def _apply_groups(module: Module, applied: dict[Instruction, list[Annotation]]) 
             if target.opcode != Op.DecorationGroup:
                 applied.setdefault(target, []).extend(
                     Annotation(each.inst, target, member, [each.kind, *each.arguments])
-                    for each in applied.get(group, ())
+                    for each in passed_on.get(group, ())
                 )
+
+
+def _first_few(annotations: list[Annotation]) -> list[Annotation]:
+    counts: dict[int, int] = {}
+    kept = []
+    for each in annotations:
+        counts[each.kind] = counts.get(each.kind, 0) + 1
+        if counts[each.kind] <= _MOST_OF_A_KIND:
+            kept.append(each)
+    return kept
 
 
 def _split_functions(module: Module) -> None:
