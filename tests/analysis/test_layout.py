@@ -52,7 +52,7 @@ def uniform_block(second, offset):
 @pytest.mark.parametrize(
     ("second", "offset", "remedy"),
     [
-        ("%v3f32", 4, "Vulkan 1.1"),
+        ("%v3f32", 4, "vulkan1.1"),
         ("%arr1_f32", 4, "uniformBufferStandardLayout"),
         ("%v3f32", 8, "scalarBlockLayout"),
     ],

@@ -121,7 +121,7 @@ def settings_of(case):
             switches.add(flag)
     if profile:
         definitions = {"case": ProfileDefinition(case.path, **profile)}
-        chosen["profiles"] = (resolve_profile("case", definitions, FOLDER, set()),)
+        chosen["profiles"] = (resolve_profile("case", definitions, FOLDER, Path.read_text),)
     return Settings(options=options.Options(frozenset(switches), limits, layouts), **chosen)
 
 

@@ -1,0 +1,52 @@
+from pathlib import Path
+
+from spvguard.device.profiles import resolve_profile
+from spvguard.rules import registry
+from spvguard.settings import Settings
+from spvguard.spirv.enums import Capability
+from spvguard.validator import validate
+
+POINTER_MISUSES = """
+OpCapability Shader
+OpMemoryModel Logical GLSL450
+OpEntryPoint GLCompute %main "main"
+OpExecutionMode %main LocalSize 1 1 1
+%void = OpTypeVoid
+%signature = OpTypeFunction %void
+%int = OpTypeInt 32 1
+%pointer = OpTypePointer Function %int
+%main = OpFunction %void None %signature
+%start = OpLabel
+%variable = OpVariable %pointer Function
+%negated = OpSNegate %int %variable
+%address = OpBitcast %int %variable
+OpReturn
+OpFunctionEnd
+"""
+
+
+def on(*names, **settings):
+    profiles = tuple(resolve_profile(name, {}, Path(), Path.read_text) for name in names)
+    return Settings(profiles=profiles, **settings)
+
+
+def test_a_further_profile_adds_no_second_error_for_one_fault():
+    found = validate(POINTER_MISUSES, on("vulkan1.1", "vulkan1.2"))
+    assert [(each.rule, each.profiles) for each in found] == [
+        ("arithmetic-operand", ["vulkan1.1", "vulkan1.2"]),
+        ("pointer-logical-operand", ["vulkan1.1", "vulkan1.2"]),
+    ]
+
+
+def test_a_module_too_new_for_a_profile_is_told_of_the_api_version():
+    found = validate(POINTER_MISUSES, on("vulkan1.0", spirv_version=(1, 3)))
+    (help,) = [each.help for each in found if each.rule == "header-version"]
+    assert "api-version" in help
+    assert "--target-env" not in help
+
+
+def test_a_check_runs_once_however_many_of_its_triggers_are_met():
+    checks = registry.checks_of(("core",))
+    once = checks.for_any("capability", [Capability.BindlessTextureNV])
+    assert once
+    assert checks.for_any("capability", [Capability.BindlessTextureNV] * 2) == once
