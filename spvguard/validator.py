@@ -85,9 +85,14 @@ def diagnose(
     locator = Locator(*loaded)
     diagnostics = []
     for alike, failing in merged.values():
-        helps = dict.fromkeys(each.help for each in alike if each.help)
-        diagnostics.append(locator.diagnostic(alike[0]._replace(help="; ".join(helps)), failing))
+        diagnostics.append(locator.diagnostic(alike[0]._replace(help=_joint_help(alike)), failing))
     return sorted(diagnostics, key=lambda each: (each.instruction or 0, each.name, each.message))
+
+
+def _joint_help(alike: list[Finding]) -> str:
+    """What each profile has, and then, once, the advice that they share."""
+    clauses = [clause for each in alike if each.help for clause in each.help.split("; ")]
+    return "; ".join(reversed(dict.fromkeys(reversed(clauses))))
 
 
 def _assemble(text: str, settings: Settings) -> Assembly:

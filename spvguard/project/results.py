@@ -21,8 +21,8 @@ class FileReport(NamedTuple):
     #: How many findings `ignore` muted, and how many errors the baseline allowed.
     muted: int = 0
     baselined: int = 0
-    #: The target environment as it was set, which may be "auto".
-    target_env: str = ""
+    #: Whether neither target-env nor a profile named the target.
+    target_is_auto: bool = False
     #: The top of its project. Reports quote no source file from outside it.
     root: Path | None = None
 

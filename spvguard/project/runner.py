@@ -17,6 +17,7 @@ from spvguard.project.project import Job, Project
 from spvguard.project.results import FileReport, Report
 from spvguard.project.work import Work
 from spvguard.rules import input
+from spvguard.settings import AUTO
 
 if TYPE_CHECKING:
     from spvguard.project.cache import Cache
@@ -164,7 +165,9 @@ def _report(project: Project, job: Job, found: list[Diagnostic]) -> FileReport:
     unreadable = any(each.rule == input.UNREADABLE.id for each in kept)
     status = results.UNREADABLE if unreadable else results.CHECKED
     root = project.root(job.path.parent) if kept else None
-    return FileReport(job.name, status, kept, muted, 0, job.settings.target_env, root)
+    profiles = job.settings.profiles
+    is_auto = job.settings.target_env == AUTO and not any(each.api_version for each in profiles)
+    return FileReport(job.name, status, kept, muted, 0, is_auto, root)
 
 
 def read(job: Job) -> bytes:

@@ -2,7 +2,6 @@
 
 from spvguard.project.results import CHECKED, Report
 from spvguard.report.text import counted, printable
-from spvguard.settings import AUTO
 from spvguard.spirv.environment import NEWEST_UNIVERSAL, NEWEST_VULKAN
 
 
@@ -24,9 +23,9 @@ def summary(report: Report) -> str:
         parts.append(f"{counted(len(files) - checked, 'file')} could not be read")
     lines = [printable(notice) for notice in report.notices]
     lines.append(f"Checked {counted(checked, 'module')}: {', '.join(parts)}.")
-    if any(file.target_env == AUTO for file in files):
+    if any(file.target_is_auto for file in files):
         lines.append(
-            f"The target is auto: {NEWEST_VULKAN} or each profile's version for shaders, "
+            f"The target is auto: {NEWEST_VULKAN} for shaders, "
             f"{NEWEST_UNIVERSAL} for kernels. Set target-env to choose."
         )
     return "\n".join(lines) + "\n"
