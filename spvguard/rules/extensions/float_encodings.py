@@ -57,11 +57,10 @@ def _check_uses(cx: Context, encoded: Type) -> None:
     if encoding in numbers.MICROSCALING:
         # spirv-val lets extended instructions have these.
         by_result -= {Op.ExtInst}
-    found: list[Instruction] = [i for i in cx.module.all(*by_result) if i.type.component is encoded]
-    found += [
-        i for i in cx.module.all(*_BY_LAST_OPERAND) if i.operands[-1].type.component is encoded
-    ]
-    for inst in found:
+    for inst in cx.module.all(*by_result, *_BY_LAST_OPERAND):
+        value: Instruction = inst if inst.opcode in by_result else inst.operands[-1]
+        if value.type.component is not encoded:
+            continue
         if inst.opcode == Op.ExtInst and (inst.is_non_semantic or inst.type.is_matrix):
             continue
         message = f"{inst.opname} does not work on {grammar.name_of('FPEncoding', encoding)} floats"

@@ -151,9 +151,11 @@ def storage_without_pointer(cx: Context, module: Module) -> None:
 
 @checks_entry_point
 def variables(cx: Context, entry: EntryPoint) -> None:
+    has_encodings = any(len(each.operands) > 1 for each in cx.module.all(Op.TypeFloat))
     for variable in dict.fromkeys(entry.interface):
         if variable.type.storage in _SIDES and not variable.broken:
-            _check_type(cx, entry, variable)
+            if has_encodings or not data_type(variable).held_opcodes <= _ORDINARY:
+                _check_type(cx, entry, variable)
             _check_interpolation(cx, entry, variable)
 
 
@@ -170,8 +172,7 @@ def _check_type(cx: Context, entry: EntryPoint, variable: Instruction) -> None:
     elif part.storage == StorageClass.PhysicalStorageBuffer:
         rule = POINTER
     elif entry.model in LINKED and not has_decoration(variable, Decoration.BuiltIn):
-        is_handle = part.opcode in (Op.TypeImage, Op.TypeSampler, Op.TypeSampledImage)
-        if is_handle and cx.module.has(Capability.BindlessTextureNV):
+        if part.opcode in opcodes.HANDLES and cx.module.has(Capability.BindlessTextureNV):
             return
         rule = TYPE
     else:

@@ -6,7 +6,7 @@ from spvguard.diagnostic import WARNING
 from spvguard.rules.context import Context
 from spvguard.rules.registry import checks
 from spvguard.rules.rule import VULKAN_SPEC, Topic
-from spvguard.rules.vulkan.variables import HANDLES
+from spvguard.rules.vulkan.variables import DESCRIPTOR_HANDLES
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import Instruction
 
@@ -27,6 +27,6 @@ UNDEFINED_HANDLE: Final = _HANDLES.rule(
 
 @checks(Op.Undef)
 def undefined_handle(cx: Context, inst: Instruction) -> None:
-    if inst.type.opcode in HANDLES:
+    if inst.type.opcode in DESCRIPTOR_HANDLES:
         message = f"{inst} is an undefined {inst.type}, but a handle must come from a descriptor"
         cx.report(UNDEFINED_HANDLE, inst, message)

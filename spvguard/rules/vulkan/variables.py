@@ -54,9 +54,7 @@ LONG_VECTOR: Final = _VARIABLES.rule(
     fix="Use an array, or several short vectors.",
 )
 
-HANDLES: Final = opcodes.named(
-    "TypeImage TypeSampler TypeSampledImage TypeAccelerationStructureKHR TypeTensorARM"
-)
+DESCRIPTOR_HANDLES: Final = opcodes.HANDLES | {Op.TypeAccelerationStructureKHR, Op.TypeTensorARM}
 _BUFFERS: Final = (StorageClass.Uniform, StorageClass.StorageBuffer)
 _INTERFACE: Final = (StorageClass.Input, StorageClass.Output)
 _TAKE_LONG_VECTORS: Final = (
@@ -91,7 +89,7 @@ def vulkan_variable(cx: Context, variable: Instruction) -> None:
 
 def _unmet_demand(storage: int, held: Type) -> tuple[Rule, str] | None:
     single = held.element if held.is_array else held
-    if storage == StorageClass.UniformConstant and single.opcode not in HANDLES:
+    if storage == StorageClass.UniformConstant and single.opcode not in DESCRIPTOR_HANDLES:
         return (
             HANDLE_TYPE,
             "an image, sampler, tensor or acceleration structure, or an array of one",

@@ -17,7 +17,6 @@ VECTORS: Final = Topic(
     link=extension_link("SPV_NV_cooperative_vector"),
 )
 
-
 KHR_MATRIX: Final = of_opcode(Op.TypeCooperativeMatrixKHR, "a KHR cooperative matrix")
 NV_MATRIX: Final = of_opcode(Op.TypeCooperativeMatrixNV, "an NV cooperative matrix")
 #: Where matrices and vectors are loaded from and stored to.
