@@ -25,7 +25,9 @@ def test_every_other_block_is_quoted_from_what_the_tests_build(page, language):
 @pytest.mark.parametrize(
     ("tool", "landmark"), [("cmake", "spvguardConfig.cmake"), ("meson", "spvguard.wrap")]
 )
-def test_integration_dir_in_a_checkout(cli, tool, landmark):
+def test_integration_dir_in_a_checkout(cli, monkeypatch, tool, landmark):
+    # The package under test may be an installed one.
+    monkeypatch.setattr("spvguard.__file__", str(ROOT / "spvguard/__init__.py"))
     folder = (ROOT / "integrations" / tool).resolve()
     assert cli("integration-dir", tool) == (0, f"{folder.as_posix()}\n", "")
     assert (folder / landmark).is_file()
