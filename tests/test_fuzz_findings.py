@@ -4,7 +4,10 @@ import pytest
 
 from fuzz import mutants, seeds
 from fuzz.findings import Findings
-from fuzz.harnesses import HARNESSES
+from fuzz.harnesses import HARNESSES, with_devices
+from spvguard.settings import Settings
+from spvguard.validator import validate
+from tests.rules.cases import all_cases
 
 
 @pytest.mark.parametrize("name", HARNESSES)
@@ -32,3 +35,10 @@ def test_a_failing_input_is_kept_once_with_its_traceback(tmp_path):
     [kept] = tmp_path.glob("*.input")
     assert kept.read_bytes() == b"first"
     assert "ValueError" in kept.with_suffix(".txt").read_text("utf-8")
+
+
+def test_a_vendor_limit_need_not_be_stated_in_the_profile():
+    cases = [case for case in all_cases() if "device/image_processing" in case.id]
+    found = [each for case in cases for each in validate(case.text, with_devices(Settings()))]
+    assert cases
+    assert "internal-error" not in {each.rule for each in found}
