@@ -225,9 +225,9 @@ def test_workers_start_beside_the_threads_and_ctrl_c_is_quiet(watch):
     assert watcher.lines.empty()
 
 
-def test_the_session_of_the_manual(project, watch):
-    [session] = blocks("watch", "console")
-    command, _, printed = session.partition("\n")
+def test_the_example_of_the_manual(project, watch):
+    [example] = blocks("watch", "console")
+    command, _, printed = example.partition("\n")
     watcher = watch({"shaders/blur.spv": GOOD, "shaders/sky.spv": GOOD}, *command.split()[3:])
     said = watcher.until()
     for text in (OFFSET, GOOD):

@@ -122,7 +122,7 @@ def reduction(cx: Context, inst: Instruction) -> None:
         _halves(cx, inst, matrix)
     elif how != _BOTH_AXES:
         found = grammar.name_of("CooperativeMatrixReduce", how)
-        message = f"the reduction is {found}, but must be Row, Column, Row|Column or 2x2"
+        message = f"the reduction is {found}, but it goes along rows, columns or both, or by 2x2"
         cx.report(REDUCTION, inst, message)
     for which in kept:
         _all_agree(cx, inst, ("the matrix", matrix, which), ("the result", inst.type, which))
