@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Final, NamedTuple
 
 from spvguard.diagnostic import Diagnostic, Excerpt
 from spvguard.rules import engine
@@ -17,6 +17,8 @@ from spvguard.spirv.module import Module
 if TYPE_CHECKING:
     from spvguard.spirv.assembly import Assembly
 
+_LARGE_MODULE: Final = 10_000
+
 
 class Loaded(NamedTuple):
     module: Module
@@ -27,7 +29,13 @@ class Loaded(NamedTuple):
 def validate(source: bytes | str, settings: Settings) -> list[Diagnostic]:
     """Check a binary or assembly text. The diagnostics are in the order of the instructions."""
     loaded = load(source, settings)
-    return [loaded] if isinstance(loaded, Diagnostic) else judge(loaded, settings)
+    if isinstance(loaded, Diagnostic):
+        return [loaded]
+    diagnostics = judge(loaded, settings)
+    # A large module is often the only one, and the process then ends without freeing it.
+    if len(loaded.module.instructions) < _LARGE_MODULE:
+        loaded.module.release()
+    return diagnostics
 
 
 def load(source: bytes | str, settings: Settings) -> Loaded | Diagnostic:

@@ -31,7 +31,7 @@ def default_folder() -> Path:
 
 class Cache:
     def __init__(self, folder: Path) -> None:
-        self._folder = folder / "results"
+        self._folder = str(folder / "results")
         self._code = _code_version()
         self._digests: dict[int, tuple[object, bytes]] = {}
 
@@ -48,27 +48,28 @@ class Cache:
 
     def get(self, key: str) -> list[Diagnostic] | None:
         try:
-            entry = self._path(key).read_bytes()
+            with open(self._path(key), "rb", buffering=0) as file:
+                entry = file.readall()
         except OSError:
             return None
         if entry[:_SEAL_LENGTH] != _seal(key, entry[_SEAL_LENGTH:]):
             return None
         return [
             Diagnostic.from_json(fields)._replace(excerpt=Excerpt(*excerpt))
-            for fields, excerpt in json.loads(entry[_SEAL_LENGTH:])
+            for fields, excerpt in json.loads(entry[_SEAL_LENGTH:].decode())
         ]
 
     def put(self, key: str, diagnostics: Sequence[Diagnostic]) -> None:
         body = json.dumps([(each.as_json(), each.excerpt) for each in diagnostics]).encode()
-        path = self._path(key)
+        path = Path(self._path(key))
         if len(body) < _BUCKET_BYTES // 2:
             with suppress(OSError):
                 path.parent.mkdir(parents=True, exist_ok=True)
                 files.replace(path, _seal(key, body) + body)
                 _trim(path.parent)
 
-    def _path(self, key: str) -> Path:
-        return self._folder.joinpath(f"{int(key[:4], 16) % _BUCKETS:02x}", key)
+    def _path(self, key: str) -> str:
+        return f"{self._folder}/{int(key[:4], 16) % _BUCKETS:02x}/{key}"
 
 
 def _seal(key: str, body: bytes) -> bytes:

@@ -71,11 +71,13 @@ def list_folder(
     scope, place = project.scope(folder), project.folder_place(folder)
     jobs, folders = [], []
     for entry, is_folder in entries:
+        path = folder / entry
+        placed = path if place is folder else place / entry
         if not is_folder:
-            if scope.selects(place / entry):
-                jobs.append(project.job(prefix + entry, folder / entry))
-        elif entry not in _REPOSITORY_DATA and not scope.excludes(place / entry, True):
-            folders.append((prefix + entry, folder / entry))
+            if scope.selects(placed):
+                jobs.append(project.job(prefix + entry, path))
+        elif entry not in _REPOSITORY_DATA and not scope.excludes(placed, True):
+            folders.append((prefix + entry, path))
     return jobs, folders
 
 

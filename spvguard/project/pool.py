@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import signal
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, ProcessPoolExecutor, wait
@@ -25,6 +26,8 @@ def run_batches(
     batches: Iterable[tuple[_Label, Sequence[Task | LinkTask]]], workers: int
 ) -> Iterator[tuple[_Label, _Results]]:
     """Each batch's label with its results, as they finish. Few batches are held at a time."""
+    if not gc.isenabled():
+        gc.freeze()  # A forked worker would otherwise copy every page to look for garbage in it.
     pool = ProcessPoolExecutor(min(workers, _MOST_WORKERS), initializer=_leave_ctrl_c_to_the_parent)
     running: dict[Future[_Results], tuple[_Label, int]] = {}
 

@@ -23,10 +23,10 @@ if TYPE_CHECKING:
     from spvguard.project.cache import Cache
     from spvguard.project.worker import Task
 
-#: Roughly 50 ms of work: enough to hide the cost of handing it over.
-_BATCH_BYTES: Final = 100_000
+#: Roughly 20 ms of work: enough to hide the cost of handing it over.
+_BATCH_BYTES: Final = 50_000
 #: Fewer batches than this are done before workers would have started.
-_BATCHES_FOR_WORKERS: Final = 4
+_BATCHES_FOR_WORKERS: Final = 8
 
 
 class Outcome(NamedTuple):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 from pathlib import Path
 from typing import Any, Final, NamedTuple
@@ -70,13 +71,17 @@ class Lookup:
         self._given: ConfigFile | None = None
         self._chains: dict[Path, Chain] = {}
         self._scopes: dict[tuple[Layer, ...], Scope] = {}
+        self._by_folder: dict[Path, Scope] = {}
 
     def scope(self, folder: Path) -> Scope:
-        chain = self.chain(folder)
-        layers = (*[config.top for config in chain.configs], *chain.tables, self._flags)
-        if layers not in self._scopes:
-            self._scopes[layers] = Scope(chain.configs, layers)
-        return self._scopes[layers]
+        scope = self._by_folder.get(folder)
+        if scope is None:
+            chain = self.chain(folder)
+            layers = (*[config.top for config in chain.configs], *chain.tables, self._flags)
+            if layers not in self._scopes:
+                self._scopes[layers] = Scope(chain.configs, layers)
+            scope = self._by_folder[folder] = self._scopes[layers]
+        return scope
 
     def lost_tables(self) -> dict[Path, list[Layer]]:
         """The [directory] tables of the configs read so far whose folders do not exist."""
@@ -102,11 +107,13 @@ class Lookup:
     def chain(self, folder: Path) -> Chain:
         below: list[tuple[Path, ConfigFile | None, bool]] = []
         chain = None
-        for each in () if folder in self._chains else (folder, *folder.parents):
+        for each in () if folder in self._chains else itertools.chain([folder], folder.parents):
             if (chain := self._chains.get(each)) is not None:
                 break
             config = self._config_in(each) if self._searches else None
-            is_root = bool(config and config.content.root) or os.path.lexists(each / ".git")
+            is_root = bool(config and config.content.root) or os.path.lexists(
+                os.path.join(each, ".git")
+            )
             below.append((each, config, is_root))
             if is_root and self._searches:
                 break

@@ -37,10 +37,10 @@ class Task(NamedTuple):
 
 def check_batch(tasks: Sequence[Task | LinkTask]) -> list[list[Diagnostic]]:
     """Raises SetupError where a config names what a module does not have."""
-    # A module is one big cycle of objects that all live until its end; collecting earlier is waste.
+    # The objects of a module all live until its end; collecting earlier is waste.
     was_enabled = gc.isenabled()
     if not was_enabled:
-        gc.collect(0)  # The batch before this one.
+        gc.collect(0)  # What the batch before this one left.
     gc.disable()
     try:
         return [_check(task) for task in tasks]

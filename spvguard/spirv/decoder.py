@@ -23,6 +23,13 @@ _SPECIAL: Final = (
     opcodes.TYPES | opcodes.EXTENDED | _VALUED | opcodes.named("ExtInstImport SpecConstant Switch")
 )
 
+# An instruction's spec and opcode; the words before its operands, up to the end of its leading
+# ids, and in all; and whether it is among _SPECIAL.
+_Shape = tuple[Entry, int, int, int, int, bool]
+#: By an instruction's first word, for the short instructions.
+_SHAPES: Final[dict[int, _Shape]] = {}
+_LONGEST_REMEMBERED: Final = 32
+
 
 def has_magic(data: bytes) -> bool:
     return data[:4] in _MAGIC_BYTES
@@ -74,19 +81,17 @@ class _Decoder:
         """One long loop, because a call for each instruction would cost a tenth of a whole run."""
         words, defined, total = self.words, self.defined, len(self.words)
         instructions, by_opcode = self.module.instructions, self.module.by_opcode
-        later_operands, loaded = self.later_operands, grammar.INSTRUCTIONS.loaded
+        later_operands = self.later_operands
         offset, index = HEADER_WORDS, 0
         while offset < total:
             index += 1
-            word = words[offset]
-            opcode, end = word & 0xFFFF, offset + (word >> 16)
-            spec = loaded.get(opcode) or self.first_use(opcode, index, offset)
-            at = offset + spec.head
-            if not at <= end <= total:
+            shape = _SHAPES.get(words[offset]) or self.shape(index, offset)
+            spec, opcode, head, ids_end, length, is_special = shape
+            at, split, end = offset + head, offset + ids_end, offset + length
+            if end > total:
                 raise self.bad_length(spec, index, offset, end)
             id = words[at - 1] if spec.has_result else 0
             type = defined.get(words[offset + 1]) if spec.has_type else NO_TYPE
-            is_special = opcode in _SPECIAL
             if not isinstance(type, Type):
                 inst = self.create(spec, index, offset, id, NO_TYPE)
                 self.later_types.append((inst, words[offset + 1]))
@@ -97,9 +102,9 @@ class _Decoder:
             if is_special and isinstance(inst, ExtInst):
                 spec = inst.spec = self.extended_spec(inst, words[at:end])
                 at += 2
+                split = min(at + spec.leading_ids, end)
 
-            split = at + spec.leading_ids
-            operands: list[Any] = words[at : split if split < end else end]
+            operands: list[Any] = words[at:split]
             position = 0
             for word in operands:
                 target = defined.get(word)
@@ -112,8 +117,8 @@ class _Decoder:
             inst.operands = operands
             if split < end:
                 width = self.number_width(inst) if is_special else 0
-                rest = words[split:end]
-                tail = KNOWN_TAILS.get((spec, width, *rest)) or _tail(inst, width, rest)
+                rest = words[split] if split + 1 == end else tuple(words[split:end])
+                tail = KNOWN_TAILS.get((spec, width, rest)) or _tail(inst, width, words[split:end])
                 operands += tail.operands
                 inst.kinds = tail.kinds
                 if tail.id_positions or tail.restricted:
@@ -123,10 +128,10 @@ class _Decoder:
 
             if is_special:
                 self.finish(inst)
-            if id or spec.has_result:
-                if not id or id in defined:
-                    raise self.bad_result(inst)
+            if id and id not in defined:
                 defined[id] = inst
+            elif id or spec.has_result:
+                raise self.bad_result(inst)
             instructions.append(inst)
             if opcode in by_opcode:
                 by_opcode[opcode].append(inst)
@@ -134,11 +139,18 @@ class _Decoder:
                 by_opcode[opcode] = [inst]
             offset = end
 
-    def first_use(self, opcode: int, index: int, offset: int) -> Entry:
+    def shape(self, index: int, offset: int) -> _Shape:
+        length, opcode = divmod(self.words[offset], 1 << 16)
         spec = grammar.INSTRUCTIONS.get(opcode)
         if spec is None:
             raise DecodeError(f"no known instruction has the opcode {opcode}", index, offset)
-        return spec
+        if length < spec.head:
+            raise self.bad_length(spec, index, offset, offset + length)
+        ids_end = min(spec.head + spec.leading_ids, length)
+        shape = spec, opcode, spec.head, ids_end, length, opcode in _SPECIAL
+        if length <= _LONGEST_REMEMBERED:
+            _SHAPES[self.words[offset]] = shape
+        return shape
 
     def bad_length(self, spec: Entry, index: int, offset: int, end: int) -> DecodeError:
         if end > len(self.words):
@@ -223,7 +235,11 @@ class _Decoder:
             id = inst.operands[position]
             target = inst.operands[position] = self.defined.get(id) or self.definition(id)
             target.users.append(inst)
-            if inst.opcode not in opcodes.LOOKING_AHEAD or not target.index:
+            opcode = inst.opcode
+            is_allowed = opcode in opcodes.LOOKING_AHEAD or (
+                position and opcode in opcodes.BRANCHES
+            )
+            if not (is_allowed and target.index):
                 module.forward_references.append((inst, target))
         for inst, type_id in self.later_types:
             target = self.definition(type_id)

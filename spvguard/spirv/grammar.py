@@ -88,13 +88,13 @@ class Entries:
 
     def __init__(self, rows: dict[int, core.Row]) -> None:
         self.rows = rows
-        self.loaded: dict[int, Entry] = {}
+        self._loaded: dict[int, Entry] = {}
         self._numbers: dict[str, int] = {}
 
     def get(self, number: int) -> Entry | None:
-        entry = self.loaded.get(number)
+        entry = self._loaded.get(number)
         if entry is None and number in self.rows:
-            entry = self.loaded[number] = Entry(number, self.rows[number])
+            entry = self._loaded[number] = Entry(number, self.rows[number])
         return entry
 
     def __getitem__(self, number: int) -> Entry:

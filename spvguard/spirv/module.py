@@ -8,7 +8,7 @@ from typing import Any, Final, TypeVar
 
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import Op
-from spvguard.spirv.instruction import Annotation, Instruction, Type
+from spvguard.spirv.instruction import NO_TYPE, Annotation, Instruction, Type
 
 _Fact = TypeVar("_Fact")
 _INDEX: Final = attrgetter("index")
@@ -83,8 +83,8 @@ class Module:
         self.by_opcode: dict[int, list[Instruction]] = {}
         self.by_id: dict[int, Instruction] = {}
         self.types: list[Type] = []
-        #: Pairs of user and used, where the use comes first and not every operand of the user may
-        #: look ahead. An undefined id is always here, and has the index 0.
+        #: Pairs of user and used, where the use comes first, less the commonest that are always
+        #: allowed. An undefined id is always here, and has the index 0.
         self.forward_references: list[tuple[Instruction, Instruction]] = []
         #: Pairs of an instruction and what it has as its result type, where that is no type.
         self.bad_result_types: list[tuple[Instruction, Instruction]] = []
@@ -140,6 +140,20 @@ class Module:
     def values_of(self, type: Instruction) -> list[Instruction]:
         """The instructions that have this as their result type."""
         return self.fact(_values_by_type).get(type, [])
+
+    def release(self) -> None:
+        """Cut the cycles of a module that is done with: that frees it faster than a collection."""
+        for inst in self.instructions:
+            inst.users.clear()
+            inst.function = inst.block = None
+            inst.decorations = ()
+        for type in self.types:
+            type.component = type.without_arrays = NO_TYPE
+            type.held_scalars = NO_TYPE.held_scalars
+            type.decorations_by_member.clear()
+        for function in self.functions:
+            function.blocks, function.entry_points, function.stages = [], [], {}
+        self._facts.clear()
 
     def invalidate(self, faulty: Instruction) -> None:
         """Mark an instruction as broken, with all that cannot be judged without it."""

@@ -100,7 +100,8 @@ class Tail:
         return int.from_bytes(b"".join(parts), "little")
 
 
-#: By `(spec, width, *words)`. The same names, decorations and masks recur in and across modules.
+#: By spec, width, and the one word or the tuple of several. The same names, decorations and
+#: masks recur in and across modules.
 KNOWN_TAILS: Final[dict[tuple[object, ...], Tail]] = {}
 
 
@@ -110,6 +111,5 @@ def read_tail(spec: Entry, width: int, words: list[int]) -> Tail:
     if len(words) <= _LONGEST_REMEMBERED:
         if len(KNOWN_TAILS) == _MOST_REMEMBERED:
             KNOWN_TAILS.clear()
-        key = spec, width, *words
-        KNOWN_TAILS[key] = tail
+        KNOWN_TAILS[spec, width, words[0] if len(words) == 1 else tuple(words)] = tail
     return tail

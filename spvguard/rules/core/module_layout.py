@@ -104,9 +104,7 @@ def layout(cx: Context, module: Module) -> None:
     _one_memory_model(cx, module)
     starts = [each for op in _GRAPH_STARTS for each in module.by_opcode.get(op, ())]
     end = min([each.index - 1 for each in starts if not each.function], default=None)
-    outside = [
-        i for i in module.instructions[:end] if i.function is None or i.opcode == Op.Function
-    ]
+    outside = [i for i in module.instructions[:end] if not i.function or i is i.function.inst]
     if not _is_plainly_ordered(outside):
         _sections(cx, outside)
     if end is not None:
@@ -182,7 +180,8 @@ def _section_of_other(inst: Instruction, current: int) -> int | None:
 
 
 def _functions_hold_no_declarations(cx: Context, module: Module) -> None:
-    found = module.all(*_NEVER_IN_FUNCTIONS.intersection(module.by_opcode))
+    bodies = [i for function in module.functions for i in function.instructions]
+    found = [i for i in bodies if i.opcode in _NEVER_IN_FUNCTIONS and not i.broken]
     found += [i for i in module.all(*opcodes.EXTENDED) if _is_debug_info(i)]
     for inst in found:
         if inst.function is not None and not _marks_position(inst):

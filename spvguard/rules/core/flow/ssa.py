@@ -65,9 +65,13 @@ def uses(cx: Context, function: Function) -> None:
             # Branches and OpPhi have their own rules for labels.
             if user.opcode in opcodes.EXTENDED and user.function not in (function, None):
                 _foreign_use(cx, label, user)
+        # The first block dominates its whole function.
+        safe = None if block.number else function
         for inst in body:
             for user in inst.users:
-                if user.block is not block and user.block is not None and user.opcode != Op.Phi:
+                if user.block is block or user.block is None or user.function is safe:
+                    continue
+                if user.opcode != Op.Phi:
                     _distant_use(cx, inst, block, user, user.block)
 
 
