@@ -10,10 +10,10 @@ from setuptools import setup
 
 # By package: the files that take 0.2% or more of the time for a folder of ordinary shaders.
 HOT_FILES = {
-    "spirv": "assembler decoder grammar instruction linker module numbers operands",
+    "spirv": "assembler decoder grammar instruction module numbers operands structure",
     "analysis": """builtins constructs control_flow dominance images interfaces layout
         layout_faults nesting pointers small_numbers workgroups""",
-    "rules": "context engine registry signatures",
+    "engine": "context registry run_order signatures",
     "rules/core": """capabilities client_capabilities composites constants entry_points
         execution_modes functions ids interface_lists module_layout number_types
         type_declarations universal_limits""",

@@ -5,7 +5,7 @@ import re
 import sys
 from pathlib import Path
 
-from spvguard.rules.catalog import all_rules
+from spvguard.engine.catalog import all_rules
 
 ROOT = Path(__file__).resolve().parent.parent
 

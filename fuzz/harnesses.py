@@ -11,18 +11,18 @@ from xml.etree import ElementTree
 from fuzz import seeds
 from spvguard import report
 from spvguard.device.built_in import built_in
-from spvguard.device.model import Device
 from spvguard.device.tables import features
-from spvguard.diagnostic import Diagnostic
-from spvguard.errors import SetupError
-from spvguard.pipeline import Linker, NotLoadedError, Pipeline, Source
-from spvguard.project import content
-from spvguard.project.results import CHECKED, FileReport, Report
-from spvguard.project.worker import Task
-from spvguard.settings import Settings, Specialization
+from spvguard.inputs import content
+from spvguard.model.device import Device
+from spvguard.model.diagnostic import Diagnostic
+from spvguard.model.errors import SetupError
+from spvguard.model.settings import Settings, Specialization
+from spvguard.runs.results import CHECKED, FileReport, Report
+from spvguard.runs.worker import Task
 from spvguard.spirv import assembler, decoder, disassembler
 from spvguard.spirv.enums import Op
 from spvguard.spirv.errors import AssemblyError, DecodeError
+from spvguard.validation.pipeline import Linker, NotLoadedError, Pipeline, Source
 
 #: The first word of a 32-bit specialization constant.
 _SPEC_CONSTANT: Final = (4 << 16 | Op.SpecConstant).to_bytes(4, "little")

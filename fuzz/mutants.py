@@ -12,8 +12,8 @@ from random import Random
 from fuzz import harnesses, seeds
 from fuzz.findings import Findings
 from fuzz.mutation import mutate
-from spvguard.rules import registry
-from spvguard.settings import Settings
+from spvguard.engine import registry
+from spvguard.model.settings import Settings
 from spvguard.spirv.module import Module
 
 

@@ -13,8 +13,8 @@ with atheris.instrument_imports(include=["spvguard"]):
     from fuzz.findings import Findings
     from fuzz.harnesses import HARNESSES
     from fuzz.mutation import mutate
-    from spvguard.project import c_arrays  # noqa: F401  (else it is imported too late)
-    from spvguard.rules import registry
+    from spvguard.engine import registry
+    from spvguard.inputs import c_arrays  # noqa: F401  (else it is imported too late)
     from spvguard.spirv import decoder
     from spvguard.spirv.errors import DecodeError
 

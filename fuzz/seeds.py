@@ -4,7 +4,8 @@ import struct
 from contextlib import suppress
 from functools import cache
 
-from spvguard.settings import Settings, newest_spirv
+from spvguard.engine.targets import newest_spirv
+from spvguard.model.settings import Settings
 from spvguard.spirv import assembler, decoder
 from spvguard.spirv.errors import AssemblyError, DecodeError
 from spvguard.spirv.module import Module

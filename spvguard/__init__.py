@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from spvguard.api import check, validate
-    from spvguard.diagnostic import Diagnostic, Related, SourcePosition
-    from spvguard.errors import SetupError
-    from spvguard.project.results import FileReport, Report
+    from spvguard.model.diagnostic import Diagnostic, Related, SourcePosition
+    from spvguard.model.errors import SetupError
+    from spvguard.runs.results import FileReport, Report
 
 __version__ = "0.1.0"
 
@@ -26,12 +26,12 @@ __all__ = [
 _HOMES = {
     "check": "api",
     "validate": "api",
-    "Diagnostic": "diagnostic",
-    "Related": "diagnostic",
-    "SourcePosition": "diagnostic",
-    "SetupError": "errors",
-    "FileReport": "project.results",
-    "Report": "project.results",
+    "Diagnostic": "model.diagnostic",
+    "Related": "model.diagnostic",
+    "SourcePosition": "model.diagnostic",
+    "SetupError": "model.errors",
+    "FileReport": "runs.results",
+    "Report": "runs.results",
 }
 
 if not TYPE_CHECKING:

@@ -6,16 +6,16 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from spvguard import validator
-from spvguard.diagnostic import Diagnostic
-from spvguard.options import parse_options
-from spvguard.project import names
-from spvguard.project.content import NotSpirvError, modules_in
-from spvguard.project.discovery import discover, folders_among
-from spvguard.project.project import Overrides, Project
-from spvguard.project.results import Report
-from spvguard.project.runner import Runner
-from spvguard.rules.input import NOT_SPIRV, failure
+from spvguard.config import names
+from spvguard.config.project import Overrides, Project
+from spvguard.engine.input_rules import NOT_SPIRV, failure
+from spvguard.inputs.content import NotSpirvError, modules_in
+from spvguard.model.diagnostic import Diagnostic
+from spvguard.model.options import parse_options
+from spvguard.runs.discovery import discover, folders_among
+from spvguard.runs.results import Report
+from spvguard.runs.runner import Runner
+from spvguard.validation import validator
 
 StrPath = str | os.PathLike[str]
 

@@ -13,8 +13,8 @@ from typing import Any, Final
 from spvguard import __version__
 from spvguard.commands import arguments, check
 from spvguard.commands.main import Parser, main
-from spvguard.errors import SetupError
-from spvguard.project.project import Project
+from spvguard.config.project import Project
+from spvguard.model.errors import SetupError
 
 # Checks run inside SCons, so no shell sees a name; under -j they come from several threads.
 _ONE_AT_A_TIME: Final = threading.Lock()

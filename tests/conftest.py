@@ -1,7 +1,7 @@
 import pytest
 
 from spvguard.commands.main import main
-from spvguard.rules import engine, registry
+from spvguard.engine import registry, run_order
 from tests import samples
 
 # A new rule can then be tested before the index has been generated again.
@@ -10,7 +10,7 @@ registry.load_all()
 
 @pytest.fixture(autouse=True)
 def show_tracebacks_of_checks(monkeypatch):
-    monkeypatch.setattr(engine, "reraise", True)
+    monkeypatch.setattr(run_order, "reraise", True)
 
 
 @pytest.fixture

@@ -5,8 +5,8 @@ import pytest
 from fuzz import mutants, seeds
 from fuzz.findings import Findings
 from fuzz.harnesses import HARNESSES, with_devices
-from spvguard.settings import Settings
-from spvguard.validator import validate
+from spvguard.model.settings import Settings
+from spvguard.validation.validator import validate
 from tests.rules.cases import all_cases
 
 

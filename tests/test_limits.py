@@ -13,9 +13,9 @@ import pytest
 from benchmarks import synthetic
 from fuzz import shapes
 from fuzz.harnesses import with_devices
-from spvguard.project.content import NotSpirvError, modules_in
-from spvguard.settings import Settings
-from spvguard.validator import validate
+from spvguard.inputs.content import NotSpirvError, modules_in
+from spvguard.model.settings import Settings
+from spvguard.validation.validator import validate
 from tests.samples import GOOD, ROOT, SPVGUARD, binary
 
 SETTINGS = with_devices(Settings())

@@ -10,7 +10,7 @@ import pytest
 
 from spvguard.commands import check, spirv_val
 from spvguard.commands.main import COMMANDS, Parser
-from spvguard.rules.catalog import all_rules
+from spvguard.engine.catalog import all_rules
 from tests.samples import BAD, GOOD, ROOT, compile_glsl
 
 #: The other pages have tests of their own, which build the projects that they describe.

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import tomli
 
-from spvguard.diagnostic import ERROR
-from spvguard.rules.catalog import all_rules
-from spvguard.rules.rule import VULKAN_SPEC
-from spvguard.rules.tables.vuids import VUIDS
+from spvguard.engine.catalog import all_rules
+from spvguard.engine.rule import VULKAN_SPEC
+from spvguard.engine.tables.vuids import VUIDS
+from spvguard.model.diagnostic import ERROR
 from tools import generated
 
 CHECKED, IMPLIED, OUT_OF_REACH = "checked", "implied", "out of reach"

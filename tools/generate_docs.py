@@ -4,11 +4,11 @@ import re
 import sys
 from collections.abc import Iterator
 
-from spvguard.diagnostic import ERROR
-from spvguard.project.json_schema import json_schema
-from spvguard.rules.catalog import RENAMED, all_rules
-from spvguard.rules.rule import Rule, Topic
-from spvguard.rules.tables.vuids import VUIDS
+from spvguard.config.json_schema import json_schema
+from spvguard.engine.catalog import RENAMED, all_rules
+from spvguard.engine.rule import Rule, Topic
+from spvguard.engine.tables.vuids import VUIDS
+from spvguard.model.diagnostic import ERROR
 from tools import generated
 
 INTRODUCTION = """\

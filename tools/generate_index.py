@@ -2,8 +2,8 @@
 
 import sys
 
-from spvguard.rules import registry
-from spvguard.rules.catalog import all_rules
+from spvguard.engine import registry
+from spvguard.engine.catalog import all_rules
 from tools import generated
 
 
@@ -17,7 +17,7 @@ def render() -> dict[str, str]:
     ]
     docstring = "What is known of the rules without importing them."
     return {
-        "spvguard/rules/tables/index.py": generated.python_module(
+        "spvguard/engine/tables/index.py": generated.python_module(
             docstring, "generate_index", lines
         )
     }

@@ -51,7 +51,7 @@ def render(root: Path) -> dict[str, str]:
     lines = generated.table("VUIDS", "dict[str, str]", dict(sorted(by_number.items())))
     docstring = "The full name of each VUID that concerns shaders, by its number."
     text = generated.python_module(docstring, "generate_vuids", lines)
-    return {"spvguard/rules/tables/vuids.py": text}
+    return {"spvguard/engine/tables/vuids.py": text}
 
 
 if __name__ == "__main__":

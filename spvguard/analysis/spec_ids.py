@@ -7,7 +7,7 @@ import sys
 from collections.abc import Mapping
 from typing import Any
 
-from spvguard.errors import SetupError, nearest
+from spvguard.model.errors import SetupError, nearest
 from spvguard.spirv.enums import Decoration, Op
 from spvguard.spirv.instruction import Instruction, Type
 from spvguard.spirv.module import Module

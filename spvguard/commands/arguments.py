@@ -6,12 +6,13 @@ import argparse
 from collections.abc import Callable
 from pathlib import Path
 
-from spvguard import options
-from spvguard.errors import SetupError
-from spvguard.options import Options
-from spvguard.project import files, names
-from spvguard.project.project import Overrides
-from spvguard.project.runner import Runner
+from spvguard.config import names
+from spvguard.config.project import Overrides
+from spvguard.model import options
+from spvguard.model.errors import SetupError
+from spvguard.model.options import Options
+from spvguard.runs.runner import Runner
+from spvguard.storage import files
 
 
 def add_paths(parser: argparse.ArgumentParser) -> None:
@@ -90,7 +91,7 @@ def runner(args: argparse.Namespace, progress: Callable[[int, int], None] | None
         raise SetupError(f"--jobs takes a number of at least 1, not {args.jobs}")
     if args.no_cache:
         return Runner(args.jobs, None, progress)
-    from spvguard.project import cache
+    from spvguard.runs import cache
 
     return Runner(args.jobs, cache.Cache(cache.default_folder()), progress)
 

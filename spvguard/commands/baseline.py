@@ -3,13 +3,13 @@
 import argparse
 
 from spvguard.commands import arguments, output
-from spvguard.errors import SetupError
-from spvguard.project import files
-from spvguard.project.baseline import Baselines, count_errors
-from spvguard.project.discovery import discover, expand_lists, folders_among
-from spvguard.project.project import Project
+from spvguard.config.project import Project
+from spvguard.engine import input_rules
+from spvguard.model.errors import SetupError
 from spvguard.report.text import counted, printable
-from spvguard.rules import input
+from spvguard.runs.baseline import Baselines, count_errors
+from spvguard.runs.discovery import discover, expand_lists, folders_among
+from spvguard.storage import files
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,7 +31,7 @@ def run(args: argparse.Namespace) -> int:
         judged = arguments.runner(args, progress).judge(project, jobs)
     for job, report, digest in judged:
         for error in report.errors:
-            if error.rule in input.UNCHECKED:
+            if error.rule in input_rules.UNCHECKED:
                 raise SetupError(f"{job.name}: {error.message}; the baseline is left as it was")
         if baseline := baselines.of(job):
             baseline.record(job, count_errors(report, digest), args.prune)

@@ -11,12 +11,13 @@ from typing import Final
 
 from spvguard import report as formats
 from spvguard.commands import arguments, output
-from spvguard.errors import SetupError
-from spvguard.project import build_files, files
-from spvguard.project.discovery import discover, expand_lists, folders_among, shard
-from spvguard.project.project import Job, Project
-from spvguard.project.results import Report
+from spvguard.config.project import Job, Project
+from spvguard.model.errors import SetupError
 from spvguard.report.summary import summary
+from spvguard.runs import build_files
+from spvguard.runs.discovery import discover, expand_lists, folders_among, shard
+from spvguard.runs.results import Report
+from spvguard.storage import files
 
 #: The options that name a file to write.
 FILE_OPTIONS: Final = ("stamp", "output", "depfile")

@@ -9,15 +9,15 @@ from collections.abc import Iterator
 from typing import Any
 
 from spvguard.commands import arguments, output
-from spvguard.options import Options
-from spvguard.project import files
-from spvguard.project.discovery import is_reached
-from spvguard.project.layer import Globs, Layer
-from spvguard.project.project import FLAGS, Project
-from spvguard.project.scope import Scope
+from spvguard.config.layer import Globs, Layer
+from spvguard.config.project import FLAGS, Project
+from spvguard.config.scope import Scope
+from spvguard.model.options import Options
+from spvguard.model.settings import AUTO
 from spvguard.report.text import printable
-from spvguard.settings import AUTO
+from spvguard.runs.discovery import is_reached
 from spvguard.spirv.environment import dotted
+from spvguard.storage import files
 
 _DEFAULTS: dict[str, object] = {"target-env": AUTO, "profiles": [], "options": []}
 
@@ -30,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     if args.schema:
-        from spvguard.project.json_schema import json_schema
+        from spvguard.config.json_schema import json_schema
 
         output.write(json_schema())
         return 0

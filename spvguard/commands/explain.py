@@ -4,9 +4,9 @@ import argparse
 import textwrap
 
 from spvguard.commands import output
-from spvguard.rules.catalog import all_rules, former_vuids, rule_key
-from spvguard.rules.rule import VULKAN_SPEC, Rule
-from spvguard.rules.tables.vuids import VUIDS
+from spvguard.engine.catalog import all_rules, former_vuids, rule_key
+from spvguard.engine.rule import VULKAN_SPEC, Rule
+from spvguard.engine.tables.vuids import VUIDS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -4,7 +4,7 @@ import argparse
 import os
 
 from spvguard.commands import check
-from spvguard.project.staged import affected_jobs
+from spvguard.runs.staged import affected_jobs
 
 
 def prepare(argv: list[str]) -> list[str]:

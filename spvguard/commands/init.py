@@ -8,16 +8,16 @@ from pathlib import Path
 from typing import Final
 
 from spvguard.commands import output
+from spvguard.config.config_file import CONFIG_NAME, PYPROJECT_NAME, read_config
+from spvguard.config.project import Overrides, Project
 from spvguard.device.export import as_toml
-from spvguard.errors import SetupError
-from spvguard.project import files
-from spvguard.project.config_file import CONFIG_NAME, PYPROJECT_NAME, read_config
-from spvguard.project.discovery import discover
-from spvguard.project.project import Overrides, Project
-from spvguard.project.requirements.least_device import least_device
-from spvguard.project.requirements.survey import Survey
+from spvguard.model.errors import SetupError
 from spvguard.report.requirements import reason_text
 from spvguard.report.text import counted, printable
+from spvguard.runs.discovery import discover
+from spvguard.runs.survey import Survey
+from spvguard.storage import files
+from spvguard.validation.requirements.least_device import least_device
 
 _PROFILE: Final = "required"
 _HEAD: Final = """\

@@ -7,7 +7,7 @@ from typing import Final
 
 import spvguard
 from spvguard.commands import output
-from spvguard.errors import SetupError
+from spvguard.model.errors import SetupError
 
 #: For each tool, a file by which to know its folder.
 _LANDMARKS: Final = {"cmake": "spvguardConfig.cmake", "meson": "spvguard.wrap"}

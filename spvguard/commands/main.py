@@ -13,7 +13,7 @@ from typing import Final, NoReturn
 
 from spvguard import __version__
 from spvguard.commands import output
-from spvguard.errors import SetupError, nearest
+from spvguard.model.errors import SetupError, nearest
 
 #: Each is a module of this package with `add_arguments(parser)` and `run(args) -> int`.
 COMMANDS: Final = {
@@ -113,7 +113,7 @@ def _is_compiled() -> bool:
     from importlib.machinery import ExtensionFileLoader
     from importlib.util import find_spec
 
-    spec = find_spec("spvguard.rules.engine")
+    spec = find_spec("spvguard.engine.run_order")
     return spec is not None and isinstance(spec.loader, ExtensionFileLoader)
 
 

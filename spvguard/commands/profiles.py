@@ -8,16 +8,16 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from spvguard.commands import output
+from spvguard.config.profiles import definitions
+from spvguard.config.project import Overrides, Project
 from spvguard.device import dependencies, export, names
 from spvguard.device.built_in import built_in_names
 from spvguard.device.limits import known_limits
-from spvguard.device.model import Device
 from spvguard.device.values import written
-from spvguard.project import files
-from spvguard.project.devices import definitions
-from spvguard.project.project import Overrides, Project
+from spvguard.model.device import Device
 from spvguard.report.text import printable
 from spvguard.spirv.environment import dotted
+from spvguard.storage import files
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

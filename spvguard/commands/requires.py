@@ -7,14 +7,15 @@ import re
 import sys
 
 from spvguard.commands import arguments, output
-from spvguard.errors import SetupError
-from spvguard.project import build_files, files
-from spvguard.project.discovery import discover, expand_lists
-from spvguard.project.project import Project
-from spvguard.project.requirements.least_device import least_device
-from spvguard.project.requirements.survey import Survey
+from spvguard.config.project import Project
+from spvguard.model.errors import SetupError
 from spvguard.report.requirements import FORMATS, reason_text
 from spvguard.report.text import counted
+from spvguard.runs import build_files
+from spvguard.runs.discovery import discover, expand_lists
+from spvguard.runs.survey import Survey
+from spvguard.storage import files
+from spvguard.validation.requirements.least_device import least_device
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -4,10 +4,10 @@ import argparse
 import json
 
 from spvguard.commands import output
-from spvguard.diagnostic import ERROR, OFF, WARNING
-from spvguard.errors import SetupError, nearest
-from spvguard.rules.catalog import all_rules, former_vuids
-from spvguard.rules.rule import Rule
+from spvguard.engine.catalog import all_rules, former_vuids
+from spvguard.engine.rule import Rule
+from spvguard.model.diagnostic import ERROR, OFF, WARNING
+from spvguard.model.errors import SetupError, nearest
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

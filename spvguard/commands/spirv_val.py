@@ -10,10 +10,10 @@ from spvguard import __version__
 from spvguard import report as formats
 from spvguard.commands import arguments, output
 from spvguard.commands.main import INTERRUPTED, Parser, guarded
-from spvguard.project import names
-from spvguard.project.discovery import STANDARD_INPUT, discover
-from spvguard.project.project import Overrides, Project
-from spvguard.project.runner import Runner
+from spvguard.config import names
+from spvguard.config.project import Overrides, Project
+from spvguard.runs.discovery import STANDARD_INPUT, discover
+from spvguard.runs.runner import Runner
 from spvguard.spirv.environment import NEWEST_UNIVERSAL
 
 

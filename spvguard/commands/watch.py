@@ -12,14 +12,15 @@ from typing import Final
 
 from spvguard import report as formats
 from spvguard.commands import arguments, check, output, watch_views
-from spvguard.project import build_files, files
-from spvguard.project.discovery import expand_lists
-from spvguard.project.file_events import FileEvents
-from spvguard.project.watch import Watch
-from spvguard.rules import registry
+from spvguard.engine import registry
+from spvguard.runs import build_files
+from spvguard.runs.discovery import expand_lists
+from spvguard.runs.file_events import FileEvents
+from spvguard.runs.watch import Watch
+from spvguard.storage import files
 
 #: What else `check` imports only on demand, and the first save should not have to wait for.
-_WARMED: Final = ("project.worker", "spirv.assembler", "locator", "report.full")
+_WARMED: Final = ("runs.worker", "spirv.assembler", "validation.locator", "report.full")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -11,9 +11,9 @@ from typing import Final
 
 from spvguard import report as formats
 from spvguard.commands import output
-from spvguard.project.results import Report
-from spvguard.project.watch import Update, Watch
 from spvguard.report.text import Span, counted, printable
+from spvguard.runs.results import Report
+from spvguard.runs.watch import Update, Watch
 
 _Show = Callable[[Update], None]
 

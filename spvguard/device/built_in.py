@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from spvguard.device.model import Device
 from spvguard.device.names import VERSIONS, required_features
+from spvguard.model.device import Device
 
 
 def built_in_names() -> list[str]:

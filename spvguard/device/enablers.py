@@ -9,8 +9,8 @@ from __future__ import annotations
 
 from spvguard.device import names
 from spvguard.device.limits import limit_of
-from spvguard.device.model import Device
 from spvguard.device.tables.features import FEATURES
+from spvguard.model.device import Device
 from spvguard.spirv.grammar import Version
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from spvguard.errors import SetupError, nearest
+from spvguard.model.errors import SetupError, nearest
 
 
 class ProfileError(SetupError):

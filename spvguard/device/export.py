@@ -6,11 +6,11 @@ import textwrap
 from typing import Any, Final
 
 from spvguard.device import names
-from spvguard.device.model import Device
 from spvguard.device.tables.features import FEATURES
 from spvguard.device.tables.properties import PROPERTIES
 from spvguard.device.tables.structs import ALIASES, KEYS, MEMBERS
 from spvguard.device.values import toml_key, written
+from spvguard.model.device import Device
 from spvguard.spirv.environment import dotted
 
 _WIDTH: Final = 100

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, Final
 
-from spvguard.device.model import Device
+from spvguard.model.device import Device
 from spvguard.spirv.grammar import Version
 
 MESH_EXT: Final = "VkPhysicalDeviceMeshShaderPropertiesEXT."

@@ -6,8 +6,8 @@ from collections.abc import Collection, Mapping
 from typing import Final
 
 from spvguard.device.errors import BadEntry, unknown
-from spvguard.device.model import Device
 from spvguard.device.tables.features import EXTENSIONS, FEATURES, REQUIRED_FEATURES
+from spvguard.model.device import Device
 from spvguard.spirv.grammar import Version
 
 VERSIONS: Final[dict[str, Version]] = {each: (1, int(each[2:])) for each in REQUIRED_FEATURES}

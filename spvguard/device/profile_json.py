@@ -17,10 +17,10 @@ from spvguard.device import names, values
 from spvguard.device.built_in import built_in
 from spvguard.device.errors import BadEntry, ProfileError, unknown
 from spvguard.device.limits import CONDITIONS, inherited_limits
-from spvguard.device.model import Device
 from spvguard.device.tables.features import FEATURES
 from spvguard.device.tables.properties import ENUMERANTS, PROPERTIES
-from spvguard.errors import SetupError
+from spvguard.model.device import Device
+from spvguard.model.errors import SetupError
 from spvguard.spirv.grammar import Version
 
 _Json = TypeVar("_Json")

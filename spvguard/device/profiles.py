@@ -11,8 +11,8 @@ from spvguard.device import names
 from spvguard.device.built_in import built_in, built_in_names
 from spvguard.device.errors import BadEntry, ProfileError, unknown
 from spvguard.device.limits import inherited_limits, known_limits
-from spvguard.device.model import Device
 from spvguard.device.tables.features import EXTENSIONS, FEATURES
+from spvguard.model.device import Device
 from spvguard.spirv.grammar import Version
 
 _DEEPEST_EXTENDS: Final = 64

@@ -9,9 +9,9 @@ from spvguard.device.built_in import built_in_names
 from spvguard.device.enablers import is_property
 from spvguard.device.export import feature_name, limit_name
 from spvguard.device.limits import limit_of
-from spvguard.device.model import Device
 from spvguard.device.tables.features import FEATURES
 from spvguard.device.values import written
+from spvguard.model.device import Device
 from spvguard.spirv.environment import dotted
 
 

@@ -3,8 +3,8 @@
 from importlib import import_module
 from typing import Final
 
-from spvguard.project.results import Report
 from spvguard.report.text import Span, plain
+from spvguard.runs.results import Report
 
 #: Each is a module of this package with `spans(report)`.
 STYLED_FORMATS: Final = ("full", "concise")

@@ -1,7 +1,7 @@
 """One line for each diagnostic, in the form that compilers use and IDEs parse."""
 
-from spvguard.project.results import Report
 from spvguard.report.text import Span, headline
+from spvguard.runs.results import Report
 
 
 def spans(report: Report) -> list[Span]:

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections import Counter
 from typing import Final
 
-from spvguard.diagnostic import Diagnostic, Related
-from spvguard.errors import SetupError
-from spvguard.project import files
-from spvguard.project.results import FileReport, Report
+from spvguard.model.diagnostic import Diagnostic, Related
+from spvguard.model.errors import SetupError
 from spvguard.report import text
 from spvguard.report.text import Span, printable
+from spvguard.runs.results import FileReport, Report
+from spvguard.storage import files
 
 #: Further diagnostics of one rule in one module fold into a count.
 _SHOWN_OF_A_RULE: Final = 3

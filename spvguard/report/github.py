@@ -1,8 +1,8 @@
 """Workflow commands, which GitHub Actions shows as annotations."""
 
-from spvguard.diagnostic import Diagnostic
-from spvguard.project.results import FileReport, Report
+from spvguard.model.diagnostic import Diagnostic
 from spvguard.report import text
+from spvguard.runs.results import FileReport, Report
 
 
 def render(report: Report) -> str:

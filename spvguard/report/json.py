@@ -2,7 +2,7 @@
 
 import json
 
-from spvguard.project.results import Report
+from spvguard.runs.results import Report
 
 
 def render(report: Report) -> str:

@@ -2,9 +2,9 @@
 
 from xml.etree import ElementTree
 
-from spvguard.project.results import FileReport, Report
+from spvguard.engine import input_rules
 from spvguard.report import text
-from spvguard.rules import input
+from spvguard.runs.results import FileReport, Report
 
 
 def render(report: Report) -> str:
@@ -27,7 +27,7 @@ def _case(file: FileReport) -> ElementTree.Element:
     case = ElementTree.Element("testcase", name=name, classname="spvguard", file=name)
     lines = "".join(text.plain(text.headline(file, each)) for each in file.diagnostics)
     if errors := file.errors:
-        tag = "error" if any(each.rule in input.UNCHECKED for each in errors) else "failure"
+        tag = "error" if any(each.rule in input_rules.UNCHECKED for each in errors) else "failure"
         message = text.message(file, errors[0])
         ElementTree.SubElement(case, tag, message=message, type=errors[0].name).text = lines
     elif lines:

@@ -8,10 +8,10 @@ from typing import Any, Final
 
 from spvguard.device import export, names
 from spvguard.device.values import written
-from spvguard.project.requirements.least_device import Requirements
-from spvguard.project.requirements.survey import Reason
 from spvguard.report.text import counted, printable
 from spvguard.spirv.environment import dotted
+from spvguard.validation.requirements.least_device import Requirements
+from spvguard.validation.requirements.wishes import Reason
 
 
 def reason_text(reason: Reason) -> str:

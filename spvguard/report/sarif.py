@@ -10,12 +10,12 @@ from typing import Any, Final
 from urllib.parse import quote
 
 from spvguard import __version__
-from spvguard.diagnostic import Diagnostic, Related
-from spvguard.project import files
-from spvguard.project.results import FileReport, Report
+from spvguard.engine.catalog import all_rules
+from spvguard.engine.rule import Rule
+from spvguard.model.diagnostic import Diagnostic, Related
 from spvguard.report import text
-from spvguard.rules.catalog import all_rules
-from spvguard.rules.rule import Rule
+from spvguard.runs.results import FileReport, Report
+from spvguard.storage import files
 
 _SCHEMA: Final = "https://json.schemastore.org/sarif-2.1.0.json"
 _LONGEST_DESCRIPTION: Final = 1024

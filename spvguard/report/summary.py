@@ -1,7 +1,7 @@
 """The closing lines of a run."""
 
-from spvguard.project.results import CHECKED, Report
 from spvguard.report.text import counted, printable
+from spvguard.runs.results import CHECKED, Report
 from spvguard.spirv.environment import NEWEST_UNIVERSAL, NEWEST_VULKAN
 
 

@@ -7,9 +7,9 @@ import re
 from pathlib import Path
 from typing import Final, NamedTuple
 
-from spvguard.diagnostic import ERROR, Diagnostic, SourcePosition
-from spvguard.project import files
-from spvguard.project.results import FileReport
+from spvguard.model.diagnostic import ERROR, Diagnostic, SourcePosition
+from spvguard.runs.results import FileReport
+from spvguard.storage import files
 
 #: Text with the name of a style that rich knows, or "".
 Span = tuple[str, str]

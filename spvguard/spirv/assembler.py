@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Final
 
-from spvguard.errors import nearest
+from spvguard.model.errors import nearest
 from spvguard.spirv import grammar, numbers, opcodes
 from spvguard.spirv.assembly import Assembly
 from spvguard.spirv.decoder import HEADER_WORDS

@@ -11,9 +11,9 @@ from spvguard.spirv.enums import Op
 from spvguard.spirv.errors import DecodeError
 from spvguard.spirv.grammar import Entry
 from spvguard.spirv.instruction import NO_TYPE, ExtInst, Instruction, Type
-from spvguard.spirv.linker import link
 from spvguard.spirv.module import Module
 from spvguard.spirv.operands import KNOWN_TAILS, OperandError, Tail, read_tail
+from spvguard.spirv.structure import link
 
 MAGIC: Final = 0x07230203
 HEADER_WORDS: Final = 5

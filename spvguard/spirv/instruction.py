@@ -69,6 +69,25 @@ class Instruction:
             return self.operands
         return [each for each in self.operands if isinstance(each, Instruction)]
 
+    def ref(self, position: int) -> Instruction:
+        """The id at this position. NO_TYPE stands in for an operand of another kind."""
+        operand = self.operands[position]
+        return operand if isinstance(operand, Instruction) else NO_TYPE
+
+    def ids(self, count: int) -> list[Instruction]:
+        """The first operands that are ids: `image, coordinate = inst.ids(2)`."""
+        return self.refs[:count]
+
+    def literal(self, position: int) -> int:
+        """The number, enumerant or mask at this position; 0 for an operand of another kind."""
+        operand = self.operands[position]
+        return operand if isinstance(operand, int) else 0
+
+    def string(self, position: int) -> str:
+        """The literal string at this position; "" for an operand of another kind."""
+        operand = self.operands[position]
+        return operand if isinstance(operand, str) else ""
+
     @property
     def is_constant(self) -> bool:
         """Whether this is a constant or a specialization constant."""

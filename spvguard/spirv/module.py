@@ -155,19 +155,24 @@ class Module:
             function.blocks, function.entry_points, function.stages = [], [], {}
         self._facts.clear()
 
-    def invalidate(self, faulty: Instruction) -> None:
-        """Mark an instruction as broken, with all that cannot be judged without it."""
+    def invalidate(self, faulty: Instruction) -> bool:
+        """Mark an instruction as broken, with all that cannot be judged without it.
+
+        Tells whether that took any other instruction out of the checks.
+        """
         self._has_broken = True
-        pending = [faulty]
+        pending, count = [faulty], 0
         while pending:
             inst = pending.pop()
             if inst.broken:
                 continue
             inst.broken = True
+            count += 1
             # A faulty value in a function still has its type, so its users can be judged.
             if inst.block is None or inst.type.broken or not inst.type.id:
                 dependents = inst.users + self.values_of(inst)
                 pending += [each for each in dependents if each.opcode != Op.EntryPoint]
+        return count > 1
 
 
 def _values_by_type(module: Module) -> dict[Instruction, list[Instruction]]:

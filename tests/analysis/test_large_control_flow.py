@@ -1,8 +1,8 @@
 import pytest
 
 from benchmarks import synthetic
-from spvguard.settings import Settings
-from spvguard.validator import validate
+from spvguard.model.settings import Settings
+from spvguard.validation.validator import validate
 
 VULKAN = Settings(target_env="vulkan1.1")
 

@@ -2,8 +2,8 @@ import pytest
 
 from spvguard.analysis.interfaces import interface_of
 from spvguard.analysis.layout import SCALAR, STD140, STD430, extent
-from spvguard.settings import Settings
-from spvguard.validator import validate
+from spvguard.model.settings import Settings
+from spvguard.validation.validator import validate
 from tests.analysis.modules import decode
 from tests.rules import shorthand
 

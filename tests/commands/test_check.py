@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import spvguard
-from spvguard.rules import engine, registry
+from spvguard.engine import registry, run_order
 from spvguard.spirv.enums import Op
 from tests.samples import BAD, GOOD, OFFSET, OFFSET_VUID, SPVGUARD, binary, with_errors
 
@@ -30,7 +30,7 @@ def test_the_json_report(project, check):
         "rule": "arithmetic-result", "vuid": None, "severity": "error", "help": None,
         "target_env": "vulkan1.4", "profiles": [], "entry_point": "main", "specialization": None,
         "instruction": 11, "byte_offset": 164, "line": 11, "column": 1, "source": None,
-        "related": [],
+        "related": [], "module": None, "cause": None, "amount": None,
     }  # fmt: skip
     assert report == {
         "version": 1,
@@ -171,10 +171,10 @@ def test_a_check_that_raises_is_exit_2_and_the_others_still_run(
     project, check, monkeypatch, request
 ):
     # A compiled class cannot be patched, so the faulty check joins the list that the engine reads.
-    checks = registry.checks_of(("core", "extensions", "vulkan"))[Op.Return]
+    checks = registry.checks_of(("core", "extensions", "vulkan", "hazards"))[Op.Return]
     checks.append(lambda cx, inst: 1 / 0)
     request.addfinalizer(checks.pop)
-    monkeypatch.setattr(engine, "reraise", False)
+    monkeypatch.setattr(run_order, "reraise", False)
     project({"m.spv": with_errors(1)})
     run = check("--ignore", "internal-error")
     assert (run.code, run.names) == (2, {"m.spv": ["arithmetic-result", "internal-error"]})

@@ -31,7 +31,7 @@ def run_after(prelude, *arguments):
 def in_a_worker(action):
     return (
         "import multiprocessing, os, signal\n"
-        "from spvguard.project import worker\n"
+        "from spvguard.runs import worker\n"
         "multiprocessing.set_start_method('fork')\n"
         f"worker.modules_in = lambda *_: {action}"
     )
@@ -41,7 +41,7 @@ def in_a_worker(action):
 def test_workers_give_the_same_report(enough_work, method):
     prelude = (
         f"import atexit, multiprocessing, sys; multiprocessing.set_start_method('{method}')\n"
-        "atexit.register(lambda: print('spvguard.project.pool' in sys.modules, file=sys.stderr))"
+        "atexit.register(lambda: print('spvguard.runs.pool' in sys.modules, file=sys.stderr))"
     )
     alone, together = (
         run_after(prelude, "--jobs", jobs, "--profile", "vulkan1.3") for jobs in "12"
@@ -68,7 +68,7 @@ def test_ctrl_c_is_quiet(enough_work):
 def test_a_file_that_vanishes_in_mid_run_is_exit_2(project):
     project({"a.spv": GOOD, "b.spv": GOOD})
     prelude = (
-        "import os\nfrom spvguard.project import runner\nread = runner.read\n"
+        "import os\nfrom spvguard.runs import runner\nread = runner.read\n"
         "runner.read = lambda job: (job.name == 'a.spv' and os.unlink('b.spv')) or read(job)"
     )
     done = run_after(prelude)

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from spvguard.device.profiles import ProfileDefinition, resolve_profile
-from spvguard.settings import Settings
-from spvguard.validator import validate
+from spvguard.model.settings import Settings
+from spvguard.validation.validator import validate
 from tests.samples import compile_glsl
 
 EXTENSIONS = (

@@ -6,7 +6,7 @@ from spvguard.device.errors import ProfileError
 from spvguard.device.export import as_profiles_json
 from spvguard.device.limits import limit_of
 from spvguard.device.profiles import resolve_profile
-from spvguard.project.files import read_text
+from spvguard.storage.files import read_text
 
 STAGE = "VK_SHADER_STAGE_"
 

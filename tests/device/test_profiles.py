@@ -14,7 +14,7 @@ from spvguard.device.profiles import (
 from spvguard.device.tables.features import EXTENSIONS, FEATURES
 from spvguard.device.tables.properties import PROPERTIES
 from spvguard.device.values import parse
-from spvguard.project.files import read_text
+from spvguard.storage.files import read_text
 from tools import generate_device
 
 CONFIG = Path("game/spvguard.toml")

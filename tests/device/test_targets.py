@@ -3,9 +3,10 @@ from pathlib import Path
 import pytest
 
 from spvguard.device.profiles import ProfileDefinition, resolve_profile
-from spvguard.settings import SWITCHED_BY, Settings, targets
+from spvguard.engine.targets import SWITCHED_BY, targets
+from spvguard.model.settings import Settings
 from spvguard.spirv import decoder
-from spvguard.validator import validate
+from spvguard.validation.validator import validate
 from tests import samples
 
 SHADER = decoder.decode(samples.binary(samples.GOOD))

@@ -5,9 +5,9 @@ import shutil
 
 import pytest
 
-from spvguard.project.project import Overrides, Project
-from spvguard.project.runner import Runner
-from spvguard.project.watch import Watch
+from spvguard.config.project import Overrides, Project
+from spvguard.runs.runner import Runner
+from spvguard.runs.watch import Watch
 from tests.integrations.builds import succeed
 from tests.pipelines.shaders import BY_NAME, MISSING, UNWRITTEN, faults, pair, vertex
 

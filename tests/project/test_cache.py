@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import spvguard
-from spvguard.project import cache, worker
+from spvguard.runs import cache, worker
 from tests.samples import BAD, GOOD, OFFSET, SPVGUARD, binary
 
 

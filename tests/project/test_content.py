@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from spvguard.project.c_arrays import arrays_in
+from spvguard.inputs.c_arrays import arrays_in
 from tests.samples import BAD, GOOD, binary, compile_glsl
 
 

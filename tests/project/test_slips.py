@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from spvguard.project import discovery
-from spvguard.project.devices import LARGEST_PROFILE
+from spvguard.config.profiles import LARGEST_PROFILE
+from spvguard.runs import discovery
 from tests.samples import BAD, GOOD, OFFSET, OFFSET_VUID, SPVGUARD
 
 PROFILE = json.dumps(

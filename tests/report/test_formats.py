@@ -8,10 +8,10 @@ from xml.etree import ElementTree
 
 import pytest
 
-from spvguard.diagnostic import Diagnostic, Excerpt
+from spvguard.engine.catalog import all_rules
+from spvguard.model.diagnostic import Diagnostic, Excerpt
 from spvguard.report import FORMATS
 from spvguard.report.text import help_line
-from spvguard.rules.catalog import all_rules
 from tests.samples import BAD, GOOD, OFFSET, OFFSET_VUID, SPVGUARD, with_errors
 
 ODD_NAME = "a&b<1>,%.spvasm"

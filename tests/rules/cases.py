@@ -25,10 +25,11 @@ from typing import NamedTuple
 
 import tomli
 
-from spvguard import options, specializer, validator
 from spvguard.device.profiles import ProfileDefinition, resolve_profile
-from spvguard.pipeline import Linker, Pipeline, Source
-from spvguard.settings import Settings, Specialization
+from spvguard.model import options
+from spvguard.model.settings import Settings, Specialization
+from spvguard.validation import specializer, validator
+from spvguard.validation.pipeline import Linker, Pipeline, Source
 from tests.rules import shorthand
 
 FOLDER = Path(__file__).parent

@@ -5,10 +5,10 @@ from collections import Counter
 
 import pytest
 
-from spvguard.rules.tables.vuids import VUIDS
-from spvguard.settings import Settings
+from spvguard.engine.tables.vuids import VUIDS
+from spvguard.model.settings import Settings
 from spvguard.spirv import assembler
-from spvguard.validator import validate
+from spvguard.validation.validator import validate
 from tests.rules.cases import all_cases, diagnostics_of
 from tools.generate_coverage import CHECKED, DATA, shader_vuids, statuses
 

@@ -1,10 +1,10 @@
 from pathlib import Path
 
 from spvguard.device.profiles import resolve_profile
-from spvguard.rules import registry
-from spvguard.settings import Settings
+from spvguard.engine import registry
+from spvguard.model.settings import Settings
 from spvguard.spirv.enums import Capability
-from spvguard.validator import validate
+from spvguard.validation.validator import validate
 
 POINTER_MISUSES = """
 OpCapability Shader

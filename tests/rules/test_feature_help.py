@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from spvguard.validator import validate
+from spvguard.validation.validator import validate
 from tests.rules.cases import all_cases, diagnostics_of, settings_of
 
 

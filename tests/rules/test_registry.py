@@ -1,10 +1,10 @@
 import re
 from collections import Counter
 
-from spvguard.rules import registry
-from spvguard.rules.input import INTERNAL_ERROR, NOT_SPIRV, UNREADABLE
-from spvguard.rules.rule import NEWER_VUIDS, RULES
-from spvguard.rules.tables.vuids import VUIDS
+from spvguard.engine import registry
+from spvguard.engine.input_rules import INTERNAL_ERROR, NOT_SPIRV, UNREADABLE
+from spvguard.engine.rule import NEWER_VUIDS, RULES
+from spvguard.engine.tables.vuids import VUIDS
 from tests.rules.cases import all_cases
 from tools import generate_index, generated
 

@@ -3,7 +3,7 @@ from array import array
 
 import pytest
 
-from spvguard.settings import newest_spirv, targets
+from spvguard.engine.targets import newest_spirv, targets
 from spvguard.spirv import assembler, decoder
 from tests.rules.cases import all_cases, diagnostics_of, settings_of
 

@@ -6,11 +6,11 @@ from contextlib import suppress
 
 import pytest
 
-from spvguard.settings import newest_spirv
+from spvguard.engine.targets import newest_spirv
 from spvguard.spirv import assembler, decoder
 from spvguard.spirv.disassembler import disassemble
 from spvguard.spirv.errors import AssemblyError, DecodeError
-from spvguard.validator import validate
+from spvguard.validation.validator import validate
 from tests.rules.cases import all_cases, settings_of
 
 

@@ -2,12 +2,10 @@
 
 from typing import Final
 
-from spvguard.rules.context import Context
-from spvguard.rules.cooperative_shapes import LIKE_RESULT
-from spvguard.rules.registry import checks
-from spvguard.rules.remedies import declare
-from spvguard.rules.rule import SPIRV_SPEC, Topic
-from spvguard.rules.signatures import (
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks
+from spvguard.engine.rule import SPIRV_SPEC, Topic
+from spvguard.engine.signatures import (
     FLOAT,
     FLOAT_MATRIX,
     FLOAT_VECTOR,
@@ -29,6 +27,8 @@ from spvguard.rules.signatures import (
     same_as,
     same_count,
 )
+from spvguard.rules.shared.cooperative_shapes import LIKE_RESULT
+from spvguard.rules.shared.remedies import declare
 from spvguard.spirv.enums import Capability, FPEncoding, Op
 from spvguard.spirv.instruction import Instruction, Type
 

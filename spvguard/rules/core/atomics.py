@@ -2,12 +2,10 @@
 
 from typing import Final
 
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks
-from spvguard.rules.remedies import declare
-from spvguard.rules.rule import SPIRV_SPEC, Topic
-from spvguard.rules.semantics import check_ordering
-from spvguard.rules.signatures import (
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks
+from spvguard.engine.rule import SPIRV_SPEC, Topic
+from spvguard.engine.signatures import (
     BOOL,
     FLOAT,
     INT,
@@ -18,7 +16,9 @@ from spvguard.rules.signatures import (
     Shape,
     Signature,
 )
-from spvguard.rules.wording import any_of, capability_name, defined_here, storage_name
+from spvguard.engine.wording import any_of, capability_name, defined_here, storage_name
+from spvguard.rules.shared.remedies import declare
+from spvguard.rules.shared.semantics import check_ordering
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Capability, Op, StorageClass
 from spvguard.spirv.instruction import Instruction, Type

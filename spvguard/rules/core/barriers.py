@@ -2,12 +2,12 @@
 
 from typing import Final
 
-from spvguard.rules import scopes
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks
-from spvguard.rules.rule import SPIRV_SPEC, Topic
-from spvguard.rules.semantics import check_ordering
-from spvguard.rules.signatures import INT32, Signature, checks_signatures, of_opcode
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks
+from spvguard.engine.rule import SPIRV_SPEC, Topic
+from spvguard.engine.signatures import INT32, Signature, checks_signatures, of_opcode
+from spvguard.rules.shared import scopes
+from spvguard.rules.shared.semantics import check_ordering
 from spvguard.spirv import stages
 from spvguard.spirv.enums import Op, Scope
 from spvguard.spirv.instruction import Instruction

@@ -2,12 +2,10 @@
 
 from typing import Final
 
-from spvguard.options import ALLOW_VULKAN_32_BIT_BITWISE
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks
-from spvguard.rules.remedies import enable_feature
-from spvguard.rules.rule import SPIRV_SPEC, Topic
-from spvguard.rules.signatures import (
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks
+from spvguard.engine.rule import SPIRV_SPEC, Topic
+from spvguard.engine.signatures import (
     INT,
     INTS,
     RESULT,
@@ -16,7 +14,9 @@ from spvguard.rules.signatures import (
     Signature,
     checks_signatures,
 )
-from spvguard.rules.wording import defined_here
+from spvguard.engine.wording import defined_here
+from spvguard.model.options import ALLOW_VULKAN_32_BIT_BITWISE
+from spvguard.rules.shared.remedies import enable_feature
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import Instruction
 

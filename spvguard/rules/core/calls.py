@@ -4,12 +4,12 @@ from typing import Final
 
 from spvguard.analysis.matching import match_logically
 from spvguard.analysis.pointers import VARIABLE_POINTER_CAPABILITY, is_logical
-from spvguard.options import BEFORE_HLSL_LEGALIZATION, RELAX_LOGICAL_POINTER
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks
-from spvguard.rules.remedies import declare
-from spvguard.rules.rule import SPIRV_SPEC, Topic
-from spvguard.rules.wording import defined_here, storage_name
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks
+from spvguard.engine.rule import SPIRV_SPEC, Topic
+from spvguard.engine.wording import defined_here, storage_name
+from spvguard.model.options import BEFORE_HLSL_LEGALIZATION, RELAX_LOGICAL_POINTER
+from spvguard.rules.shared.remedies import declare
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Op, StorageClass
 from spvguard.spirv.instruction import Instruction, Type

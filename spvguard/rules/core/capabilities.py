@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Final
 
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks, checks_module
-from spvguard.rules.remedies import compile_for, declare
-from spvguard.rules.rule import SPIRV_SPEC, Rule, Topic
-from spvguard.rules.wording import capability_name, either
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks, checks_module
+from spvguard.engine.rule import SPIRV_SPEC, Rule, Topic
+from spvguard.engine.wording import capability_name, either
+from spvguard.rules.shared.remedies import compile_for, declare
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import BuiltIn, Capability, Decoration, GroupOperation, MemoryModel, Op
 from spvguard.spirv.environment import dotted

@@ -3,10 +3,10 @@
 from typing import Final
 
 from spvguard.analysis.pointers import LOGICAL_MODELS
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks, checks_capability
-from spvguard.rules.rule import VULKAN_SPEC, Topic
-from spvguard.rules.wording import either
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks, checks_capability
+from spvguard.engine.rule import VULKAN_SPEC, Topic
+from spvguard.engine.wording import either
 from spvguard.spirv import grammar
 from spvguard.spirv.enums import Capability, ExecutionModel, Op
 from spvguard.spirv.environment import Environment, dotted

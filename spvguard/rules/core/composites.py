@@ -4,10 +4,10 @@ from typing import Final
 
 from spvguard.analysis.matching import match_logically
 from spvguard.analysis.pointers import INDEXABLE
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks
-from spvguard.rules.rule import SPIRV_SPEC, Topic
-from spvguard.rules.signatures import (
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks
+from spvguard.engine.rule import SPIRV_SPEC, Topic
+from spvguard.engine.signatures import (
     INT,
     NOT_VOID,
     OF_RESULT_COMPONENTS,
@@ -20,7 +20,7 @@ from spvguard.rules.signatures import (
     expect_result,
     of_opcode,
 )
-from spvguard.rules.wording import defined_here
+from spvguard.engine.wording import defined_here
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Capability, Op
 from spvguard.spirv.instruction import Instruction, Type

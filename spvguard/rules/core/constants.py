@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import Final
 
-from spvguard.diagnostic import WARNING
-from spvguard.rules import registry
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks
-from spvguard.rules.remedies import compile_for
-from spvguard.rules.rule import SPIRV_SPEC, Topic
-from spvguard.rules.wording import defined_here
+from spvguard.engine import registry
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks
+from spvguard.engine.rule import SPIRV_SPEC, Topic
+from spvguard.engine.wording import defined_here
+from spvguard.model.diagnostic import WARNING
+from spvguard.rules.shared.remedies import compile_for
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import Capability, Op, StorageClass
 from spvguard.spirv.instruction import Instruction, Type

@@ -3,13 +3,10 @@
 from typing import Final
 
 from spvguard.analysis.small_numbers import arithmetic_capability, storage_only_in
-from spvguard.rules import cooperative_shapes
-from spvguard.rules.context import Context
-from spvguard.rules.cooperative_shapes import COLUMNS, LIKE_RESULT, ROWS, SCOPE
-from spvguard.rules.registry import checks
-from spvguard.rules.remedies import declare
-from spvguard.rules.rule import SPIRV_SPEC, Topic
-from spvguard.rules.signatures import (
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks
+from spvguard.engine.rule import SPIRV_SPEC, Topic
+from spvguard.engine.signatures import (
     FLOATS,
     INT,
     INTS,
@@ -31,7 +28,10 @@ from spvguard.rules.signatures import (
     same_count,
     same_vector_kind,
 )
-from spvguard.rules.wording import defined_here
+from spvguard.engine.wording import defined_here
+from spvguard.rules.shared import cooperative_shapes
+from spvguard.rules.shared.cooperative_shapes import COLUMNS, LIKE_RESULT, ROWS, SCOPE
+from spvguard.rules.shared.remedies import declare
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Capability, Decoration, Op
 from spvguard.spirv.instruction import Instruction, Type

@@ -2,11 +2,11 @@
 
 from typing import Final
 
-from spvguard.rules.context import Context
-from spvguard.rules.derivative_stages import require_derivatives
-from spvguard.rules.registry import checks
-from spvguard.rules.rule import SPIRV_SPEC, Topic
-from spvguard.rules.signatures import FLOATS, RESULT, Signature, bits
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks
+from spvguard.engine.rule import SPIRV_SPEC, Topic
+from spvguard.engine.signatures import FLOATS, RESULT, Signature, bits
+from spvguard.rules.shared.derivative_stages import require_derivatives
 from spvguard.spirv import opcodes
 from spvguard.spirv.instruction import Instruction
 

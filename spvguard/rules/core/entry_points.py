@@ -3,10 +3,10 @@
 from typing import Final
 
 from spvguard.analysis.dominance import Search
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks, checks_entry_point, checks_module
-from spvguard.rules.rule import SPIRV_SPEC, Topic
-from spvguard.rules.wording import defined_here
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks, checks_entry_point, checks_module
+from spvguard.engine.rule import SPIRV_SPEC, Topic
+from spvguard.engine.wording import defined_here
 from spvguard.spirv.enums import Capability, ExecutionModel, Op
 from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import EntryPoint, Function, Module

@@ -2,11 +2,11 @@
 
 from typing import Final, NamedTuple
 
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks, checks_entry_point, checks_module
-from spvguard.rules.rule import SPIRV_SPEC, Topic
-from spvguard.rules.signatures import BOOL, expect_operand
-from spvguard.rules.wording import any_of, defined_here, either
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks, checks_entry_point, checks_module
+from spvguard.engine.rule import SPIRV_SPEC, Topic
+from spvguard.engine.signatures import BOOL, expect_operand
+from spvguard.engine.wording import any_of, defined_here, either
 from spvguard.spirv import modes, opcodes, stages
 from spvguard.spirv.enums import ExecutionMode, Op
 from spvguard.spirv.instruction import Instruction

@@ -2,11 +2,11 @@
 
 from typing import Final
 
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks
-from spvguard.rules.rule import SPIRV_SPEC, Topic
-from spvguard.rules.signatures import BOOL, expect_result
-from spvguard.rules.wording import run_by
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks
+from spvguard.engine.rule import SPIRV_SPEC, Topic
+from spvguard.engine.signatures import BOOL, expect_result
+from spvguard.engine.wording import run_by
 from spvguard.spirv import modes, opcodes, stages
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import Instruction

@@ -2,9 +2,9 @@
 
 from typing import Final
 
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks_module, checks_structure
-from spvguard.rules.rule import SPIRV_SPEC, Topic
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks_module, checks_structure
+from spvguard.engine.rule import SPIRV_SPEC, Topic
 from spvguard.spirv import environment
 from spvguard.spirv.environment import dotted
 from spvguard.spirv.module import Module

@@ -2,10 +2,10 @@
 
 from typing import Final
 
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks, checks_structure
-from spvguard.rules.rule import SPIRV_SPEC, Rule, Topic
-from spvguard.rules.wording import defined_here
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks, checks_structure
+from spvguard.engine.rule import SPIRV_SPEC, Rule, Topic
+from spvguard.engine.wording import defined_here
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import NO_TYPE, ExtInst, Instruction, Type

@@ -4,10 +4,10 @@ from typing import Final
 
 from spvguard.analysis.builtins import builtin_members
 from spvguard.analysis.pointers import data_type, used_globals
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks_entry_point
-from spvguard.rules.rule import SPIRV_SPEC, Topic
-from spvguard.rules.wording import applied_here, defined_here, storage_name, target_name
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks_entry_point
+from spvguard.engine.rule import SPIRV_SPEC, Topic
+from spvguard.engine.wording import applied_here, defined_here, storage_name, target_name
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Capability, Decoration, Op, StorageClass
 from spvguard.spirv.instruction import NO_TYPE, Instruction

@@ -2,11 +2,10 @@
 
 from typing import Final
 
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks
-from spvguard.rules.remedies import compile_for, declare
-from spvguard.rules.rule import SPIRV_SPEC, Topic
-from spvguard.rules.signatures import (
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks
+from spvguard.engine.rule import SPIRV_SPEC, Topic
+from spvguard.engine.signatures import (
     BOOL,
     BOOLS,
     FLOATS,
@@ -18,6 +17,7 @@ from spvguard.rules.signatures import (
     checks_signatures,
     same_as,
 )
+from spvguard.rules.shared.remedies import compile_for, declare
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import AddressingModel, Capability, Op
 from spvguard.spirv.instruction import Instruction

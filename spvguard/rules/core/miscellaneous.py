@@ -3,11 +3,10 @@
 from typing import Final
 
 from spvguard.analysis.matching import match_logically
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks, checks_capability
-from spvguard.rules.rule import SPIRV_SPEC, Topic
-from spvguard.rules.scopes import check_scope
-from spvguard.rules.signatures import (
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks, checks_capability
+from spvguard.engine.rule import SPIRV_SPEC, Topic
+from spvguard.engine.signatures import (
     BOOL,
     BOOLS,
     INTS,
@@ -18,7 +17,8 @@ from spvguard.rules.signatures import (
     checks_signatures,
     expect_result,
 )
-from spvguard.rules.wording import any_of
+from spvguard.engine.wording import any_of
+from spvguard.rules.shared.scopes import check_scope
 from spvguard.spirv import grammar
 from spvguard.spirv.enums import Capability, Op, Scope
 from spvguard.spirv.instruction import Instruction, Type

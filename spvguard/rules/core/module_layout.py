@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from typing import Final
 
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks_structure
-from spvguard.rules.rule import SPIRV_SPEC, Topic
-from spvguard.rules.wording import defined_here
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks_structure
+from spvguard.engine.rule import SPIRV_SPEC, Topic
+from spvguard.engine.wording import defined_here
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import ExtInst, Instruction

@@ -2,11 +2,11 @@
 
 from typing import Final
 
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks
-from spvguard.rules.remedies import declare
-from spvguard.rules.rule import SPIRV_SPEC, Topic
-from spvguard.rules.wording import capability_name, either
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks
+from spvguard.engine.rule import SPIRV_SPEC, Topic
+from spvguard.engine.wording import capability_name, either
+from spvguard.rules.shared.remedies import declare
 from spvguard.spirv import grammar, numbers
 from spvguard.spirv.enums import Capability, Op
 from spvguard.spirv.instruction import Instruction, Type

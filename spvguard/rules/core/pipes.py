@@ -2,8 +2,8 @@
 
 from typing import Final
 
-from spvguard.rules.rule import SPIRV_SPEC, Topic
-from spvguard.rules.signatures import BOOL, INT32, Shape, Signature, checks_signatures, of_opcode
+from spvguard.engine.rule import SPIRV_SPEC, Topic
+from spvguard.engine.signatures import BOOL, INT32, Shape, Signature, checks_signatures, of_opcode
 from spvguard.spirv.enums import AccessQualifier, Op, StorageClass
 
 _PIPES: Final = Topic(

@@ -2,10 +2,9 @@
 
 from typing import Final
 
-from spvguard.rules.context import Context
-from spvguard.rules.core.conversions import CONVERSIONS, OPERAND_TYPE, RESULT_TYPE
-from spvguard.rules.registry import checks
-from spvguard.rules.signatures import (
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks
+from spvguard.engine.signatures import (
     INTS,
     POINTER,
     POINTERS,
@@ -18,7 +17,8 @@ from spvguard.rules.signatures import (
     components,
     of_opcode,
 )
-from spvguard.rules.wording import any_of
+from spvguard.engine.wording import any_of
+from spvguard.rules.core.conversions import CONVERSIONS, OPERAND_TYPE, RESULT_TYPE
 from spvguard.spirv.enums import AddressingModel, Op, StorageClass
 from spvguard.spirv.instruction import Instruction, Type
 

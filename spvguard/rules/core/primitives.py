@@ -2,11 +2,11 @@
 
 from typing import Final
 
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks
-from spvguard.rules.rule import SPIRV_SPEC, Topic
-from spvguard.rules.signatures import INT, expect_operand
-from spvguard.rules.wording import defined_here
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks
+from spvguard.engine.rule import SPIRV_SPEC, Topic
+from spvguard.engine.signatures import INT, expect_operand
+from spvguard.engine.wording import defined_here
 from spvguard.spirv import stages
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import Instruction

@@ -6,11 +6,11 @@ from spvguard.analysis.nesting import types_leading_to
 from spvguard.analysis.small_numbers import (
     storage_only_scalars,
 )
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks_module
-from spvguard.rules.remedies import declare
-from spvguard.rules.rule import Topic, extension_link
-from spvguard.rules.wording import capability_name, defined_here
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks_module
+from spvguard.engine.rule import Topic, extension_link
+from spvguard.engine.wording import capability_name, defined_here
+from spvguard.rules.shared.remedies import declare
 from spvguard.spirv import opcodes
 from spvguard.spirv.instruction import Type
 from spvguard.spirv.module import Module

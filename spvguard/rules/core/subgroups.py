@@ -2,12 +2,10 @@
 
 from typing import Final
 
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks
-from spvguard.rules.remedies import compile_for
-from spvguard.rules.rule import SPIRV_SPEC, Topic
-from spvguard.rules.scopes import check_scope, scope_name
-from spvguard.rules.signatures import (
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks
+from spvguard.engine.rule import SPIRV_SPEC, Topic
+from spvguard.engine.signatures import (
     BOOL,
     BOOLS,
     FLOATS,
@@ -21,7 +19,9 @@ from spvguard.rules.signatures import (
     components,
     expect_operand,
 )
-from spvguard.rules.wording import any_of, defined_here, role_of
+from spvguard.engine.wording import any_of, defined_here, role_of
+from spvguard.rules.shared.remedies import compile_for
+from spvguard.rules.shared.scopes import check_scope, scope_name
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import GroupOperation, Op, Scope
 from spvguard.spirv.instruction import Instruction

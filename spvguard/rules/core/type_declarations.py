@@ -2,13 +2,13 @@
 
 from typing import Final
 
-from spvguard import options
 from spvguard.analysis.layout import is_block
 from spvguard.analysis.nesting import types_leading_to
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks, checks_structure
-from spvguard.rules.rule import SPIRV_SPEC, Topic
-from spvguard.rules.wording import defined_here, storage_name
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks, checks_structure
+from spvguard.engine.rule import SPIRV_SPEC, Topic
+from spvguard.engine.wording import defined_here, storage_name
+from spvguard.model import options
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Capability, Op, StorageClass
 from spvguard.spirv.instruction import Instruction, Type

@@ -2,9 +2,9 @@
 
 from typing import Final
 
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks, checks_module
-from spvguard.rules.rule import SPIRV_SPEC, Rule, Topic
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks, checks_module
+from spvguard.engine.rule import SPIRV_SPEC, Rule, Topic
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Op, StorageClass
 from spvguard.spirv.instruction import Instruction, Type

@@ -3,12 +3,12 @@
 from typing import Final
 
 from spvguard.analysis.workgroups import WorkgroupSize, size_declarations, workgroup_size
-from spvguard.options import ALLOW_LOCALSIZEID
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks, checks_entry_point
-from spvguard.rules.remedies import enable_feature
-from spvguard.rules.rule import SPIRV_SPEC, Topic
-from spvguard.rules.wording import Note
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks, checks_entry_point
+from spvguard.engine.rule import SPIRV_SPEC, Topic
+from spvguard.engine.wording import Note
+from spvguard.model.options import ALLOW_LOCALSIZEID
+from spvguard.rules.shared.remedies import enable_feature
 from spvguard.spirv import stages
 from spvguard.spirv.enums import ExecutionMode, Op
 from spvguard.spirv.instruction import Instruction

@@ -9,7 +9,7 @@ from typing import Any, Final, NamedTuple
 from spvguard.analysis.constants import default_count
 from spvguard.analysis.workgroups import workgroup_size
 from spvguard.device.limits import MATRIX_STAGES_KHR, MATRIX_STAGES_NV, limit_of
-from spvguard.device.model import Device
+from spvguard.model.device import Device
 from spvguard.rules.device.component_types import component_names
 from spvguard.rules.device.demands import Accepted, Demand, Within
 from spvguard.rules.device.needs import FEATURES, LIMITS, Needs, by_stage, number, using

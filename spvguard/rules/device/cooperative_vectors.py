@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from typing import Any, Final
 
 from spvguard.analysis.constants import default_count, default_value
+from spvguard.engine.rule import Rule
 from spvguard.rules.device.component_types import component_names, interpretation_name
 from spvguard.rules.device.demands import Accepted, Within
 from spvguard.rules.device.needs import FEATURES, LIMITS, Needs, by_stage, number, using
-from spvguard.rules.rule import Rule
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import (
     Capability,

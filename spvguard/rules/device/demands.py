@@ -8,7 +8,7 @@ from typing import Any
 from spvguard.device import names
 from spvguard.device.enablers import has_option
 from spvguard.device.limits import limit_of
-from spvguard.device.model import Device
+from spvguard.model.device import Device
 from spvguard.spirv.grammar import Version
 
 

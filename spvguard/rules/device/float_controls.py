@@ -2,9 +2,9 @@
 
 from typing import Final
 
+from spvguard.engine.rule import Rule
 from spvguard.rules.device.demands import Accepted
 from spvguard.rules.device.needs import FEATURES, Needs, number
-from spvguard.rules.rule import Rule
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import Decoration, ExecutionMode, FPFastMathMode, Op
 from spvguard.spirv.instruction import Instruction, Type

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from spvguard.device import remedies
 from spvguard.device.enablers import is_property
-from spvguard.device.model import Device
 from spvguard.device.tables.features import FEATURES
+from spvguard.model.device import Device
 from spvguard.rules.device.demands import AnyOf, Demand
 from spvguard.spirv.grammar import Version
 

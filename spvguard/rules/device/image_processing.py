@@ -5,9 +5,9 @@ from typing import Final
 
 from spvguard.analysis.constants import constant_value
 from spvguard.analysis.reachability import can_run
+from spvguard.engine.rule import Rule
 from spvguard.rules.device.demands import Within
 from spvguard.rules.device.needs import LIMITS, Needs
-from spvguard.rules.rule import Rule
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import Instruction

@@ -2,7 +2,8 @@
 
 from typing import Final
 
-from spvguard.rules.context import Context
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks_module
 from spvguard.rules.device import (
     atomics,
     capabilities,
@@ -23,7 +24,6 @@ from spvguard.rules.device import (
     workgroups,
 )
 from spvguard.rules.device.needs import Need, Needs
-from spvguard.rules.registry import checks_module
 from spvguard.spirv.module import Module
 
 _TOPICS: Final = (

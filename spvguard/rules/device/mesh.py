@@ -10,7 +10,7 @@ from spvguard.analysis.interfaces import COMPONENTS, interface_of
 from spvguard.analysis.layout import round_up
 from spvguard.analysis.reachability import can_run
 from spvguard.device.limits import MESH_EXT, limit_of
-from spvguard.device.model import Device
+from spvguard.model.device import Device
 from spvguard.rules.device.demands import Within
 from spvguard.rules.device.interfaces import covered, innermost_length
 from spvguard.rules.device.needs import LIMITS, Needs, number

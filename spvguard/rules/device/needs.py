@@ -7,11 +7,11 @@ from typing import Final, NamedTuple
 
 from spvguard.analysis.constants import default_value
 from spvguard.device.enablers import described, has_option
-from spvguard.device.model import Device
 from spvguard.device.names import bare
+from spvguard.engine.rule import VULKAN_SPEC, Rule, Topic
+from spvguard.engine.wording import Note, either
+from spvguard.model.device import Device
 from spvguard.rules.device.demands import AnyOf, Demand, Within
-from spvguard.rules.rule import VULKAN_SPEC, Rule, Topic
-from spvguard.rules.wording import Note, either
 from spvguard.spirv.enums import ExecutionModel
 from spvguard.spirv.grammar import Version
 from spvguard.spirv.instruction import Instruction

@@ -11,7 +11,7 @@ from spvguard.analysis.layout import extent, round_up
 from spvguard.analysis.pointers import data_type, used_globals
 from spvguard.device.enablers import has_option
 from spvguard.device.limits import applies, limit_of
-from spvguard.device.model import Device
+from spvguard.model.device import Device
 from spvguard.rules.device.demands import Within
 from spvguard.rules.device.interfaces import covered
 from spvguard.rules.device.needs import FEATURES, LIMITS, Needs

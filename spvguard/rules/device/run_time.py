@@ -7,10 +7,10 @@ from spvguard.analysis.builtins import declared_builtins, writes
 from spvguard.analysis.constants import default_value
 from spvguard.analysis.meshes import output_settings
 from spvguard.analysis.reachability import can_run
-from spvguard.diagnostic import WARNING
+from spvguard.model.diagnostic import WARNING
 from spvguard.rules.device.demands import Within
 from spvguard.rules.device.needs import FEATURES, LIMITS, Needs, number
-from spvguard.rules.operand_roles import operand_named
+from spvguard.rules.shared.operand_roles import operand_named
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import BuiltIn, Capability, ExecutionMode, Op
 from spvguard.spirv.instruction import Instruction

@@ -4,8 +4,8 @@ from typing import Final, NamedTuple
 
 from spvguard.analysis.layout import SCALAR, extent
 from spvguard.analysis.pointers import data_type, root_of
+from spvguard.engine.rule import Rule
 from spvguard.rules.device.needs import FEATURES, Needs
-from spvguard.rules.rule import Rule
 from spvguard.spirv import grammar
 from spvguard.spirv.enums import Decoration, Op, StorageClass
 from spvguard.spirv.instruction import Instruction, Type

@@ -9,10 +9,10 @@ from spvguard.analysis.layout import STD430, Layout, is_block, measures, round_u
 from spvguard.analysis.pointers import data_type, initializer_of, used_globals
 from spvguard.analysis.workgroups import workgroup_size
 from spvguard.device.limits import MESH_EXT
+from spvguard.engine.rule import Rule
+from spvguard.engine.wording import Note
 from spvguard.rules.device.demands import Within
 from spvguard.rules.device.needs import FEATURES, LIMITS, Needs, number
-from spvguard.rules.rule import Rule
-from spvguard.rules.wording import Note
 from spvguard.spirv.enums import ExecutionModel, Op, Scope, StorageClass
 from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import EntryPoint, Module

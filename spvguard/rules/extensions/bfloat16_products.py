@@ -2,9 +2,9 @@
 
 from typing import Final
 
-from spvguard.diagnostic import WARNING
-from spvguard.rules.rule import Topic, extension_link
-from spvguard.rules.signatures import FLOAT32, Shape, Signature, checks_signatures, float_encoding
+from spvguard.engine.rule import Topic, extension_link
+from spvguard.engine.signatures import FLOAT32, Shape, Signature, checks_signatures, float_encoding
+from spvguard.model.diagnostic import WARNING
 from spvguard.spirv.enums import FPEncoding
 
 _PRODUCTS: Final = Topic(

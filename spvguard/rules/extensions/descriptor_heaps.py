@@ -3,11 +3,11 @@
 from typing import Final
 
 from spvguard.analysis import heaps, pointers
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks
-from spvguard.rules.rule import Topic, extension_link
-from spvguard.rules.signatures import INT, Shape, bits, expect_result
-from spvguard.rules.wording import storage_name
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks
+from spvguard.engine.rule import Topic, extension_link
+from spvguard.engine.signatures import INT, Shape, bits, expect_result
+from spvguard.engine.wording import storage_name
 from spvguard.spirv.enums import BuiltIn, Op, StorageClass
 from spvguard.spirv.instruction import Instruction
 

@@ -2,11 +2,10 @@
 
 from typing import Final
 
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks
-from spvguard.rules.remedies import declare
-from spvguard.rules.rule import Topic, extension_link
-from spvguard.rules.signatures import (
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks
+from spvguard.engine.rule import Topic, extension_link
+from spvguard.engine.signatures import (
     FLOAT,
     FLOAT32,
     FLOAT_VECTOR,
@@ -27,7 +26,8 @@ from spvguard.rules.signatures import (
     same_as,
     same_count,
 )
-from spvguard.rules.wording import any_of
+from spvguard.engine.wording import any_of
+from spvguard.rules.shared.remedies import declare
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Capability, Op
 from spvguard.spirv.instruction import Instruction, Type

@@ -2,10 +2,10 @@
 
 from typing import Final
 
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks, checks_mode
-from spvguard.rules.rule import Topic, extension_link
-from spvguard.rules.signatures import INT32
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks, checks_mode
+from spvguard.engine.rule import Topic, extension_link
+from spvguard.engine.signatures import INT32
 from spvguard.spirv import grammar, modes
 from spvguard.spirv.enums import Decoration, ExecutionMode, FPFastMathMode, Op
 from spvguard.spirv.instruction import Instruction, Type

@@ -2,12 +2,12 @@
 
 from typing import Final
 
-from spvguard.rules.context import Context
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks_capability
+from spvguard.engine.rule import Topic, extension_link
+from spvguard.engine.signatures import float_encoding
+from spvguard.engine.wording import defined_here
 from spvguard.rules.extensions import microscaling
-from spvguard.rules.registry import checks_capability
-from spvguard.rules.rule import Topic, extension_link
-from spvguard.rules.signatures import float_encoding
-from spvguard.rules.wording import defined_here
 from spvguard.spirv import grammar, numbers, opcodes
 from spvguard.spirv.enums import Capability, FPEncoding, Op
 from spvguard.spirv.instruction import Instruction, Type

@@ -2,9 +2,22 @@
 
 from typing import Final
 
-from spvguard.diagnostic import WARNING
-from spvguard.rules.context import Context
-from spvguard.rules.ray_signatures import (
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks
+from spvguard.engine.rule import Topic, extension_link
+from spvguard.engine.signatures import (
+    BOOL,
+    FLOAT32,
+    INT32,
+    INT_VECTOR,
+    UINT32,
+    Shape,
+    Signature,
+    bits,
+    components,
+)
+from spvguard.model.diagnostic import WARNING
+from spvguard.rules.shared.ray_signatures import (
     ACCELERATION_STRUCTURE,
     PAYLOAD,
     POINT,
@@ -17,19 +30,6 @@ from spvguard.rules.ray_signatures import (
     checks_ray_signatures,
     pointer_to,
     variable_in,
-)
-from spvguard.rules.registry import checks
-from spvguard.rules.rule import Topic, extension_link
-from spvguard.rules.signatures import (
-    BOOL,
-    FLOAT32,
-    INT32,
-    INT_VECTOR,
-    UINT32,
-    Shape,
-    Signature,
-    bits,
-    components,
 )
 from spvguard.spirv import stages
 from spvguard.spirv.enums import Op, StorageClass

@@ -4,11 +4,11 @@ from typing import Final, NamedTuple
 
 from spvguard.analysis import images
 from spvguard.analysis.pointers import root_of
-from spvguard.diagnostic import WARNING
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks, checks_decoration
-from spvguard.rules.rule import Rule, Topic, extension_link
-from spvguard.rules.wording import applied_here, defined_here
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks, checks_decoration
+from spvguard.engine.rule import Rule, Topic, extension_link
+from spvguard.engine.wording import applied_here, defined_here
+from spvguard.model.diagnostic import WARNING
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import Decoration, Dim, Op
 from spvguard.spirv.instruction import Annotation, Instruction

@@ -4,10 +4,10 @@ from typing import Final
 
 from spvguard.analysis.nesting import types_leading_to
 from spvguard.analysis.pointers import data_type
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks, checks_capability
-from spvguard.rules.rule import Topic, extension_link
-from spvguard.rules.signatures import (
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks, checks_capability
+from spvguard.engine.rule import Topic, extension_link
+from spvguard.engine.signatures import (
     INT,
     INTS,
     NUMBERS,
@@ -16,7 +16,7 @@ from spvguard.rules.signatures import (
     Signature,
     float_encoding,
 )
-from spvguard.rules.wording import defined_here, storage_name
+from spvguard.engine.wording import defined_here, storage_name
 from spvguard.spirv import numbers, opcodes
 from spvguard.spirv.enums import Capability, Op, StorageClass
 from spvguard.spirv.instruction import Instruction, Type

@@ -2,12 +2,12 @@
 
 from typing import Final
 
-from spvguard.rules.context import Context
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks
+from spvguard.engine.rule import Topic, extension_link
+from spvguard.engine.signatures import BOOL, NUMBERS, POINTER, RESULT, Signature
+from spvguard.engine.wording import defined_here
 from spvguard.rules.core.memory.operands import check_memory_operands
-from spvguard.rules.registry import checks
-from spvguard.rules.rule import Topic, extension_link
-from spvguard.rules.signatures import BOOL, NUMBERS, POINTER, RESULT, Signature
-from spvguard.rules.wording import defined_here
 from spvguard.spirv.enums import MemoryAccess, Op
 from spvguard.spirv.instruction import NO_TYPE, Instruction, Type
 

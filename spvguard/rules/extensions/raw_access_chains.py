@@ -2,10 +2,10 @@
 
 from typing import Final
 
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks
-from spvguard.rules.rule import Topic, extension_link
-from spvguard.rules.signatures import INT, INT32, Shape, Signature
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks
+from spvguard.engine.rule import Topic, extension_link
+from spvguard.engine.signatures import INT, INT32, Shape, Signature
 from spvguard.spirv.enums import Op, RawAccessChainOperands, StorageClass
 from spvguard.spirv.instruction import Instruction
 

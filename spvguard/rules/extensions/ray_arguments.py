@@ -6,11 +6,11 @@ from typing import Any, Final, NamedTuple
 
 from spvguard.analysis.constants import constant_value
 from spvguard.analysis.reachability import can_run
-from spvguard.diagnostic import WARNING
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks
-from spvguard.rules.remedies import declare
-from spvguard.rules.rule import VULKAN_SPEC, Rule, Topic
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks
+from spvguard.engine.rule import VULKAN_SPEC, Rule, Topic
+from spvguard.model.diagnostic import WARNING
+from spvguard.rules.shared.remedies import declare
 from spvguard.spirv import grammar
 from spvguard.spirv.enums import Capability, Op, RayFlags
 from spvguard.spirv.instruction import Instruction

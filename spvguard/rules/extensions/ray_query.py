@@ -2,20 +2,10 @@
 
 from typing import Final
 
-from spvguard.rules.context import Context
-from spvguard.rules.ray_signatures import (
-    ACCELERATION_STRUCTURE,
-    POINT,
-    RAY,
-    RAY_QUERY,
-    SEGMENT_ENDS,
-    SEGMENT_RADII,
-    TRANSFORM,
-    TRIANGLE,
-)
-from spvguard.rules.registry import checks
-from spvguard.rules.rule import Topic, extension_link
-from spvguard.rules.signatures import (
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks
+from spvguard.engine.rule import Topic, extension_link
+from spvguard.engine.signatures import (
     BOOL,
     FLOAT32,
     FLOAT_VECTOR,
@@ -26,7 +16,17 @@ from spvguard.rules.signatures import (
     checks_signatures,
     components,
 )
-from spvguard.rules.wording import defined_here
+from spvguard.engine.wording import defined_here
+from spvguard.rules.shared.ray_signatures import (
+    ACCELERATION_STRUCTURE,
+    POINT,
+    RAY,
+    RAY_QUERY,
+    SEGMENT_ENDS,
+    SEGMENT_RADII,
+    TRANSFORM,
+    TRIANGLE,
+)
 from spvguard.spirv import opcodes
 from spvguard.spirv.instruction import Instruction
 

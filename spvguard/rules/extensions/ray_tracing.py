@@ -2,16 +2,16 @@
 
 from typing import Final
 
-from spvguard.diagnostic import WARNING
-from spvguard.rules.ray_signatures import (
+from spvguard.engine.rule import Topic, extension_link
+from spvguard.engine.signatures import BOOL, FLOAT32, INT32, UINT32, Signature
+from spvguard.model.diagnostic import WARNING
+from spvguard.rules.shared.ray_signatures import (
     ACCELERATION_STRUCTURE,
     PAYLOAD,
     RAY,
     checks_ray_signatures,
     variable_in,
 )
-from spvguard.rules.rule import Topic, extension_link
-from spvguard.rules.signatures import BOOL, FLOAT32, INT32, UINT32, Signature
 from spvguard.spirv import stages
 from spvguard.spirv.enums import StorageClass
 

@@ -2,11 +2,11 @@
 
 from typing import Final
 
-from spvguard.rules.context import Context
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks
+from spvguard.engine.signatures import FLOAT32, INT32, NUMBERS, Signature
 from spvguard.rules.core.images import texels
 from spvguard.rules.core.images.texels import ARGUMENT, RESULT_TYPE
-from spvguard.rules.registry import checks
-from spvguard.rules.signatures import FLOAT32, INT32, NUMBERS, Signature
 from spvguard.spirv import stages
 from spvguard.spirv.enums import Dim, Op
 from spvguard.spirv.instruction import Instruction

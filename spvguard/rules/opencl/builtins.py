@@ -3,11 +3,11 @@
 from typing import Final
 
 from spvguard.analysis import builtins
-from spvguard.diagnostic import WARNING
-from spvguard.rules.context import Context
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks_decoration
+from spvguard.engine.rule import Topic
+from spvguard.model.diagnostic import WARNING
 from spvguard.rules.extensions.sets import ADDRESS_BITS
-from spvguard.rules.registry import checks_decoration
-from spvguard.rules.rule import Topic
 from spvguard.spirv.enums import Decoration
 from spvguard.spirv.instruction import Annotation
 

@@ -3,11 +3,11 @@
 from typing import Final
 
 from spvguard.analysis import images
-from spvguard.rules.context import Context
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks
+from spvguard.engine.rule import Topic
+from spvguard.engine.signatures import FLOAT, NUMBERS, components, expect_result
 from spvguard.rules.extensions.sets import ADDRESS_BITS
-from spvguard.rules.registry import checks
-from spvguard.rules.rule import Topic
-from spvguard.rules.signatures import FLOAT, NUMBERS, components, expect_result
 from spvguard.spirv import grammar
 from spvguard.spirv.enums import Dim, ImageOperands, MemoryModel, Op
 from spvguard.spirv.instruction import Instruction, Type

@@ -6,7 +6,7 @@ from typing import Final
 
 from spvguard.analysis import descriptors
 from spvguard.analysis.pointers import used_globals
-from spvguard.diagnostic import WARNING
+from spvguard.model.diagnostic import WARNING
 from spvguard.rules.pipeline.link import PIPELINES, Link, Place
 from spvguard.spirv.enums import Decoration
 

@@ -8,10 +8,10 @@ from typing import Final
 from spvguard.analysis.components import Part, parts_of
 from spvguard.analysis.interfaces import interface_of
 from spvguard.analysis.shapes import shape_of
-from spvguard.diagnostic import WARNING
+from spvguard.engine.rule import Rule
+from spvguard.model.diagnostic import WARNING
 from spvguard.rules.pipeline.link import PIPELINES, Link, Place, Stage, declared
 from spvguard.rules.pipeline.stages import is_whole
-from spvguard.rules.rule import Rule
 from spvguard.spirv import grammar, stages
 from spvguard.spirv.enums import Decoration
 from spvguard.spirv.instruction import Type

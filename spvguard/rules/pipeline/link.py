@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from typing import Final, NamedTuple
 
-from spvguard.rules.rule import VULKAN_SPEC, Rule, Topic
+from spvguard.engine.rule import VULKAN_SPEC, Rule, Topic
 from spvguard.spirv.enums import ExecutionModel
 from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import EntryPoint, Module

@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from spvguard.rules.rule import VULKAN_SPEC, Topic
+from spvguard.engine.rule import VULKAN_SPEC, Topic
 
 _SPECIALIZATION: Final = Topic(
     "specialization",

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Final
 
-from spvguard.diagnostic import WARNING
+from spvguard.engine.rule import Rule
+from spvguard.engine.wording import either
+from spvguard.model.diagnostic import WARNING
 from spvguard.rules.pipeline.link import PIPELINES, Link, Place, Stage, declared
-from spvguard.rules.rule import Rule
-from spvguard.rules.wording import either
 from spvguard.spirv import modes, stages
 from spvguard.spirv.enums import ExecutionMode, ExecutionModel
 from spvguard.spirv.instruction import Instruction

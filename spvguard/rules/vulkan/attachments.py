@@ -4,10 +4,10 @@ from typing import Final
 
 from spvguard.analysis import images
 from spvguard.analysis.arrays import lengths_of
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks_capability, checks_decoration
-from spvguard.rules.rule import VULKAN_SPEC, Topic
-from spvguard.rules.wording import applied_here, defined_here, storage_name
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks_capability, checks_decoration
+from spvguard.engine.rule import VULKAN_SPEC, Topic
+from spvguard.engine.wording import applied_here, defined_here, storage_name
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Capability, Decoration, Dim, Op, StorageClass
 from spvguard.spirv.instruction import Annotation, Instruction

@@ -4,9 +4,9 @@ from typing import Final
 
 from spvguard.analysis.constants import constant_value
 from spvguard.analysis.reachability import can_run
-from spvguard.rules.context import Context
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks
 from spvguard.rules.core.memory.operands import ALIGNMENT
-from spvguard.rules.registry import checks
 from spvguard.spirv.enums import MemoryAccess, Op, StorageClass
 from spvguard.spirv.instruction import Instruction
 

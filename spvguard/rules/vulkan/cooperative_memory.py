@@ -4,11 +4,11 @@ from typing import Final
 
 from spvguard.analysis.constants import constant_value
 from spvguard.analysis.reachability import can_run
-from spvguard.rules.context import Context
-from spvguard.rules.cooperative_shapes import COLUMNS, ROWS, parameter
-from spvguard.rules.operand_roles import operand_named, value_named
-from spvguard.rules.registry import checks
-from spvguard.rules.rule import VULKAN_SPEC, Rule, Topic
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks
+from spvguard.engine.rule import VULKAN_SPEC, Rule, Topic
+from spvguard.rules.shared.cooperative_shapes import COLUMNS, ROWS, parameter
+from spvguard.rules.shared.operand_roles import operand_named, value_named
 from spvguard.spirv import grammar
 from spvguard.spirv.enums import (
     ComponentType,

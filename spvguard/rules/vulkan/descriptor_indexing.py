@@ -4,11 +4,11 @@ from typing import Final
 
 from spvguard.analysis import pointers
 from spvguard.analysis.images import FOR_STORAGE, image_of
-from spvguard.diagnostic import OFF, WARNING
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks_decoration
-from spvguard.rules.remedies import declare
-from spvguard.rules.rule import VULKAN_SPEC, Rule, Topic
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks_decoration
+from spvguard.engine.rule import VULKAN_SPEC, Rule, Topic
+from spvguard.model.diagnostic import OFF, WARNING
+from spvguard.rules.shared.remedies import declare
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Capability, Decoration, Dim, Op, StorageClass
 from spvguard.spirv.instruction import Annotation, Instruction, Type

@@ -2,9 +2,9 @@
 
 from typing import Final
 
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks_mode
-from spvguard.rules.rule import VULKAN_SPEC, Rule, Topic
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks_mode
+from spvguard.engine.rule import VULKAN_SPEC, Rule, Topic
 from spvguard.spirv import modes
 from spvguard.spirv.enums import ExecutionMode, ExecutionModel
 from spvguard.spirv.module import EntryPoint

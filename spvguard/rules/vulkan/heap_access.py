@@ -5,10 +5,10 @@ from typing import Final, NamedTuple
 
 from spvguard.analysis import heaps, pointers
 from spvguard.analysis.reachability import can_run
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks
-from spvguard.rules.rule import VULKAN_SPEC, Rule, Topic
-from spvguard.rules.wording import defined_here, storage_name
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks
+from spvguard.engine.rule import VULKAN_SPEC, Rule, Topic
+from spvguard.engine.wording import defined_here, storage_name
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import BuiltIn, Decoration, Op, StorageClass
 from spvguard.spirv.instruction import Instruction, Type

@@ -5,12 +5,12 @@ from typing import Final
 from spvguard.analysis import images
 from spvguard.analysis.image_formats import Format, format_of
 from spvguard.analysis.images import Image
-from spvguard.rules.context import Context
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks
+from spvguard.engine.rule import VULKAN_SPEC, Topic
+from spvguard.engine.signatures import NUMBERS
 from spvguard.rules.core.images import texels
 from spvguard.rules.core.images.texels import declared_here
-from spvguard.rules.registry import checks
-from spvguard.rules.rule import VULKAN_SPEC, Topic
-from spvguard.rules.signatures import NUMBERS
 from spvguard.spirv.enums import Dim, ImageOperands, Op
 from spvguard.spirv.instruction import Instruction, Type
 

@@ -2,18 +2,18 @@
 
 from typing import Final
 
-from spvguard import options
 from spvguard.analysis import layout_faults
 from spvguard.analysis.heaps import DESCRIPTOR_KIND, heap_of
 from spvguard.analysis.layout import SCALAR, STD140, STD430, Layout, is_block
 from spvguard.analysis.layout_faults import Fault
 from spvguard.analysis.pointers import data_type, root_of
-from spvguard.diagnostic import WARNING
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks_module
-from spvguard.rules.remedies import enable_feature
-from spvguard.rules.rule import VULKAN_SPEC, Rule, Topic
-from spvguard.rules.wording import defined_here
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks_module
+from spvguard.engine.rule import VULKAN_SPEC, Rule, Topic
+from spvguard.engine.wording import defined_here
+from spvguard.model import options
+from spvguard.model.diagnostic import WARNING
+from spvguard.rules.shared.remedies import enable_feature
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Capability, Decoration, Op, StorageClass
 from spvguard.spirv.instruction import NO_TYPE, Instruction, Type

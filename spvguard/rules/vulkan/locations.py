@@ -7,11 +7,11 @@ from typing import Final, NamedTuple
 from spvguard.analysis.interfaces import InterfaceVariable, Slot, has_decoration, interface_of
 from spvguard.analysis.nesting import first_held, holders
 from spvguard.analysis.pointers import data_type
-from spvguard.diagnostic import WARNING
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks_entry_point
-from spvguard.rules.rule import VULKAN_SPEC, Topic
-from spvguard.rules.wording import applied_here, defined_here
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks_entry_point
+from spvguard.engine.rule import VULKAN_SPEC, Topic
+from spvguard.engine.wording import applied_here, defined_here
+from spvguard.model.diagnostic import WARNING
 from spvguard.spirv import stages
 from spvguard.spirv.enums import Decoration, ExecutionModel, StorageClass
 from spvguard.spirv.instruction import Type

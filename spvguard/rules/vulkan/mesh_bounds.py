@@ -11,11 +11,11 @@ from spvguard.analysis.control_flow import graph_of
 from spvguard.analysis.meshes import first_set_by, output_settings
 from spvguard.analysis.pointers import data_type, used_globals
 from spvguard.analysis.reachability import can_run
-from spvguard.diagnostic import WARNING
-from spvguard.rules.context import Context
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks
+from spvguard.engine.rule import Rule
+from spvguard.model.diagnostic import WARNING
 from spvguard.rules.extensions.mesh import MESH
-from spvguard.rules.registry import checks
-from spvguard.rules.rule import Rule
 from spvguard.spirv.enums import BuiltIn, Decoration, Op, StorageClass
 from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import Block, EntryPoint, Module

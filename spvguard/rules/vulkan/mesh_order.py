@@ -9,10 +9,10 @@ from spvguard.analysis.dominance import Search
 from spvguard.analysis.meshes import first_set_by, output_settings
 from spvguard.analysis.pointers import used_globals
 from spvguard.analysis.reachability import can_run
-from spvguard.diagnostic import WARNING
-from spvguard.rules.context import Context
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks
+from spvguard.model.diagnostic import WARNING
 from spvguard.rules.extensions.mesh import MESH
-from spvguard.rules.registry import checks
 from spvguard.spirv.enums import Op, StorageClass
 from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import EntryPoint, Function, Module

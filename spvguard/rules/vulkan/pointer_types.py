@@ -2,11 +2,11 @@
 
 from typing import Final
 
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks, checks_structure
-from spvguard.rules.remedies import declare
-from spvguard.rules.rule import VULKAN_SPEC, Topic
-from spvguard.rules.wording import capability_name, storage_name
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks, checks_structure
+from spvguard.engine.rule import VULKAN_SPEC, Topic
+from spvguard.engine.wording import capability_name, storage_name
+from spvguard.rules.shared.remedies import declare
 from spvguard.spirv.enums import Capability, Op, StorageClass
 from spvguard.spirv.instruction import Type
 from spvguard.spirv.module import Module

@@ -4,11 +4,11 @@ from typing import Final
 
 from spvguard.analysis import builtins
 from spvguard.analysis.builtins import BuiltInVariable
-from spvguard.diagnostic import WARNING
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks_capability
-from spvguard.rules.rule import VULKAN_SPEC, Topic
-from spvguard.rules.wording import defined_here, storage_name
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks_capability
+from spvguard.engine.rule import VULKAN_SPEC, Topic
+from spvguard.engine.wording import defined_here, storage_name
+from spvguard.model.diagnostic import WARNING
 from spvguard.spirv import stages
 from spvguard.spirv.enums import (
     BuiltIn,

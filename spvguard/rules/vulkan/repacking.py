@@ -2,9 +2,9 @@
 
 from typing import Final
 
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks
-from spvguard.rules.rule import VULKAN_SPEC, Topic
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks
+from spvguard.engine.rule import VULKAN_SPEC, Topic
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import ExecutionMode
 from spvguard.spirv.instruction import Instruction

@@ -4,16 +4,16 @@ from typing import Final
 
 from spvguard.analysis.heaps import heap_of
 from spvguard.analysis.pointers import data_type, used_globals
-from spvguard.rules.context import Context
-from spvguard.rules.registry import (
+from spvguard.engine.context import Context
+from spvguard.engine.registry import (
     checks_decoration,
     checks_entry_point,
     checks_module,
     checks_storage,
     checks_structure,
 )
-from spvguard.rules.rule import VULKAN_SPEC, Topic
-from spvguard.rules.wording import any_of, applied_here, defined_here, either, storage_name
+from spvguard.engine.rule import VULKAN_SPEC, Topic
+from spvguard.engine.wording import any_of, applied_here, defined_here, either, storage_name
 from spvguard.spirv.enums import Capability, Decoration, StorageClass
 from spvguard.spirv.instruction import Annotation, Instruction
 from spvguard.spirv.module import EntryPoint, Module

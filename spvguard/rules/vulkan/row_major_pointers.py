@@ -3,9 +3,9 @@
 from typing import Final
 
 from spvguard.analysis import pointers
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks_decoration
-from spvguard.rules.rule import VULKAN_SPEC, Topic
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks_decoration
+from spvguard.engine.rule import VULKAN_SPEC, Topic
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import AddressingModel, Decoration, Op, StorageClass
 from spvguard.spirv.instruction import Annotation, Instruction

@@ -5,11 +5,11 @@ from typing import Final
 from spvguard.analysis.interfaces import is_arrayed
 from spvguard.analysis.layout import is_block
 from spvguard.analysis.pointers import data_type
-from spvguard.diagnostic import OFF
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks
-from spvguard.rules.rule import VULKAN_SPEC, Topic
-from spvguard.rules.wording import defined_here
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks
+from spvguard.engine.rule import VULKAN_SPEC, Topic
+from spvguard.engine.wording import defined_here
+from spvguard.model.diagnostic import OFF
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Op, StorageClass
 from spvguard.spirv.instruction import Instruction, Type

@@ -6,12 +6,12 @@ from spvguard.analysis.builtins import BuiltInVariable, builtins_by_variable
 from spvguard.analysis.interfaces import has_decoration
 from spvguard.analysis.nesting import holders
 from spvguard.analysis.pointers import data_type
-from spvguard.diagnostic import WARNING
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks, checks_decoration, checks_entry_point, checks_structure
-from spvguard.rules.rule import VULKAN_SPEC, Rule, Topic
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks, checks_decoration, checks_entry_point, checks_structure
+from spvguard.engine.rule import VULKAN_SPEC, Rule, Topic
+from spvguard.engine.wording import any_of, applied_here, defined_here
+from spvguard.model.diagnostic import WARNING
 from spvguard.rules.vulkan.locations import INTERPOLATION, LINKED
-from spvguard.rules.wording import any_of, applied_here, defined_here
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import (
     Capability,

@@ -3,10 +3,10 @@
 from typing import Final
 
 from spvguard.analysis.graphs import graph_around
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks
-from spvguard.rules.rule import VULKAN_SPEC, Topic
-from spvguard.rules.wording import defined_here
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks
+from spvguard.engine.rule import VULKAN_SPEC, Topic
+from spvguard.engine.wording import defined_here
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import Instruction, Type
 from spvguard.spirv.module import Module

@@ -4,11 +4,11 @@ from typing import Final
 
 from spvguard.analysis import pointers
 from spvguard.analysis.images import FOR_SAMPLING, FOR_STORAGE, image_of
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks_storage
-from spvguard.rules.remedies import declare
-from spvguard.rules.rule import Topic, extension_link
-from spvguard.rules.wording import defined_here
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks_storage
+from spvguard.engine.rule import Topic, extension_link
+from spvguard.engine.wording import defined_here
+from spvguard.rules.shared.remedies import declare
 from spvguard.spirv.enums import Capability, Decoration, Dim, Op, StorageClass
 from spvguard.spirv.instruction import Instruction
 

@@ -3,10 +3,10 @@
 from typing import Final
 
 from spvguard.analysis.workgroups import size_modes
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks_mode
-from spvguard.rules.rule import Rule, Topic, extension_link
-from spvguard.rules.wording import any_of, defined_here
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks_mode
+from spvguard.engine.rule import Rule, Topic, extension_link
+from spvguard.engine.wording import any_of, defined_here
 from spvguard.spirv import modes, opcodes, stages
 from spvguard.spirv.enums import BuiltIn, Capability, Decoration, ExecutionMode, StorageClass
 from spvguard.spirv.instruction import Instruction

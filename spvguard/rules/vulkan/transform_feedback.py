@@ -4,11 +4,11 @@ from typing import Final, NamedTuple
 
 from spvguard.analysis.layout import SCALAR, Layout, measures
 from spvguard.analysis.pointers import data_type
-from spvguard.diagnostic import WARNING
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks_mode
-from spvguard.rules.rule import VULKAN_SPEC, Rule, Topic
-from spvguard.rules.wording import defined_here
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks_mode
+from spvguard.engine.rule import VULKAN_SPEC, Rule, Topic
+from spvguard.engine.wording import defined_here
+from spvguard.model.diagnostic import WARNING
 from spvguard.spirv.enums import Decoration, ExecutionMode, StorageClass
 from spvguard.spirv.instruction import Annotation, Instruction, Type
 from spvguard.spirv.module import EntryPoint

@@ -2,10 +2,10 @@
 
 from typing import Final
 
-from spvguard.diagnostic import WARNING
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks
-from spvguard.rules.rule import VULKAN_SPEC, Topic
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks
+from spvguard.engine.rule import VULKAN_SPEC, Topic
+from spvguard.model.diagnostic import WARNING
 from spvguard.rules.vulkan.variables import DESCRIPTOR_HANDLES
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import Instruction

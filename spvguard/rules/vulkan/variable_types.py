@@ -5,10 +5,10 @@ from typing import Final
 from spvguard.analysis.heaps import heap_of
 from spvguard.analysis.nesting import holders
 from spvguard.analysis.pointers import data_type
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks_capability, checks_module
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks_capability, checks_module
+from spvguard.engine.wording import applied_here, defined_here, storage_name, target_name
 from spvguard.rules.vulkan.layout import LAYOUT
-from spvguard.rules.wording import applied_here, defined_here, storage_name, target_name
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Capability, Decoration, Op, StorageClass
 from spvguard.spirv.instruction import Annotation, Instruction, Type

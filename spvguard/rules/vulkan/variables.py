@@ -5,10 +5,10 @@ from typing import Final
 from spvguard.analysis import pointers
 from spvguard.analysis.images import image_of
 from spvguard.analysis.nesting import types_leading_to
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks
-from spvguard.rules.rule import VULKAN_SPEC, Rule, Topic
-from spvguard.rules.wording import applied_here, storage_name
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks
+from spvguard.engine.rule import VULKAN_SPEC, Rule, Topic
+from spvguard.engine.wording import applied_here, storage_name
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Capability, Decoration, Dim, Op, StorageClass
 from spvguard.spirv.instruction import NO_TYPE, Instruction, Type

@@ -5,9 +5,9 @@ from typing import Final
 from spvguard.analysis.builtins import used_builtins
 from spvguard.analysis.interfaces import has_decoration
 from spvguard.analysis.pointers import used_globals
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks_decoration
-from spvguard.rules.rule import Topic, extension_link
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks_decoration
+from spvguard.engine.rule import Topic, extension_link
 from spvguard.spirv import stages
 from spvguard.spirv.enums import BuiltIn, Decoration
 from spvguard.spirv.instruction import Annotation

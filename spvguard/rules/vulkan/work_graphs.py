@@ -2,10 +2,10 @@
 
 from typing import Final
 
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks_capability
-from spvguard.rules.rule import Topic, extension_link
-from spvguard.rules.wording import defined_here
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks_capability
+from spvguard.engine.rule import Topic, extension_link
+from spvguard.engine.wording import defined_here
 from spvguard.spirv import stages
 from spvguard.spirv.enums import Capability, Op, StorageClass
 from spvguard.spirv.module import Module

@@ -1,8 +1,8 @@
 from array import array
 
-from spvguard.settings import Settings
+from spvguard.model.settings import Settings
 from spvguard.spirv import assembler
-from spvguard.validator import validate
+from spvguard.validation.validator import validate
 
 TEXT = "OpCapability Shader OpCapability Linkage OpMemoryModel Logical GLSL450 %1 = OpTypeBool"
 VERSION, BOUND = 1, 3

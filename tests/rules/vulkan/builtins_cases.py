@@ -6,7 +6,7 @@ are read from the specification's list, which numbers its stage, storage class a
 
 from typing import NamedTuple
 
-from spvguard.rules.tables.vuids import VUIDS
+from spvguard.engine.tables.vuids import VUIDS
 from spvguard.spirv import grammar
 from tests.rules.shorthand import MODES
 

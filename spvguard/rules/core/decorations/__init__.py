@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from spvguard.rules.rule import SPIRV_SPEC, Topic
+from spvguard.engine.rule import SPIRV_SPEC, Topic
 
 DECORATIONS: Final = Topic(
     "decorations",

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Final
 
-from spvguard.rules.context import Context
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks, checks_module
+from spvguard.engine.wording import applied_here, defined_here, target_name
 from spvguard.rules.core.decorations import DECORATIONS
-from spvguard.rules.registry import checks, checks_module
-from spvguard.rules.wording import applied_here, defined_here, target_name
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import Decoration, Op
 from spvguard.spirv.instruction import Annotation, Instruction, Type

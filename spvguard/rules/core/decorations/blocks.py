@@ -5,10 +5,10 @@ from typing import Final
 from spvguard.analysis.builtins import builtin_members
 from spvguard.analysis.layout import is_block
 from spvguard.analysis.nesting import holders
-from spvguard.rules.context import Context
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks, checks_decoration
+from spvguard.engine.wording import applied_here, defined_here
 from spvguard.rules.core.decorations import DECORATIONS
-from spvguard.rules.registry import checks, checks_decoration
-from spvguard.rules.wording import applied_here, defined_here
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import BuiltIn, Capability, Decoration, Op
 from spvguard.spirv.instruction import Annotation, Type

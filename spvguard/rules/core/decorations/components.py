@@ -4,11 +4,11 @@ from typing import Final
 
 from spvguard.analysis.interfaces import COMPONENTS
 from spvguard.analysis.pointers import data_type
-from spvguard.rules.context import Context
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks_decoration
+from spvguard.engine.rule import Rule
+from spvguard.engine.wording import applied_here, target_name
 from spvguard.rules.core.decorations import DECORATIONS
-from spvguard.rules.registry import checks_decoration
-from spvguard.rules.rule import Rule
-from spvguard.rules.wording import applied_here, target_name
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Decoration, StorageClass
 from spvguard.spirv.instruction import Annotation, Type

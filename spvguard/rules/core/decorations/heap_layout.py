@@ -3,10 +3,10 @@
 from typing import Final
 
 from spvguard.analysis.heaps import DESCRIPTOR_KIND
-from spvguard.rules.context import Context
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks_decoration
+from spvguard.engine.wording import defined_here
 from spvguard.rules.core.decorations import DECORATIONS
-from spvguard.rules.registry import checks_decoration
-from spvguard.rules.wording import defined_here
 from spvguard.spirv.enums import Decoration
 from spvguard.spirv.instruction import Annotation, Type
 

@@ -3,10 +3,10 @@
 from typing import Final
 
 from spvguard.analysis.pointers import initializer_of
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks, checks_decoration
-from spvguard.rules.rule import SPIRV_SPEC, Topic
-from spvguard.rules.wording import applied_here
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks, checks_decoration
+from spvguard.engine.rule import SPIRV_SPEC, Topic
+from spvguard.engine.wording import applied_here
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Decoration, LinkageType, Op
 from spvguard.spirv.instruction import Annotation, Instruction

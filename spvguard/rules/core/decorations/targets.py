@@ -5,11 +5,11 @@ from typing import Final, NamedTuple
 from spvguard.analysis.images import FOR_STORAGE, image_of
 from spvguard.analysis.layout import is_block
 from spvguard.analysis.pointers import data_type
-from spvguard.rules.context import Context
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks, checks_decoration
+from spvguard.engine.wording import applied_here, defined_here, target_name
 from spvguard.rules.core.decorations import DECORATIONS
-from spvguard.rules.registry import checks, checks_decoration
-from spvguard.rules.remedies import compile_for
-from spvguard.rules.wording import applied_here, defined_here, target_name
+from spvguard.rules.shared.remedies import compile_for
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import Decoration, MemoryModel, Op, StorageClass
 from spvguard.spirv.instruction import NO_TYPE, Annotation, Instruction, Type

@@ -2,11 +2,11 @@
 
 from typing import Final
 
-from spvguard.rules.context import Context
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks_decoration
+from spvguard.engine.wording import applied_here
 from spvguard.rules.core.decorations import DECORATIONS
-from spvguard.rules.registry import checks_decoration
-from spvguard.rules.scopes import check_execution_scope
-from spvguard.rules.wording import applied_here
+from spvguard.rules.shared.scopes import check_execution_scope
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import (
     Capability,

@@ -3,9 +3,9 @@
 from typing import Final
 
 from spvguard.analysis.control_flow import Graph, graph_of, labels_of
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks_mode
-from spvguard.rules.rule import Topic, extension_link
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks_mode
+from spvguard.engine.rule import Topic, extension_link
 from spvguard.spirv.enums import ExecutionMode, Op
 from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import EntryPoint

@@ -3,12 +3,12 @@
 from typing import Final
 
 from spvguard.analysis.control_flow import Graph, graph_of
-from spvguard.options import BEFORE_HLSL_LEGALIZATION
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks, checks_function
-from spvguard.rules.remedies import declare
-from spvguard.rules.rule import SPIRV_SPEC, Topic
-from spvguard.rules.wording import defined_here
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks, checks_function
+from spvguard.engine.rule import SPIRV_SPEC, Topic
+from spvguard.engine.wording import defined_here
+from spvguard.model.options import BEFORE_HLSL_LEGALIZATION
+from spvguard.rules.shared.remedies import declare
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import AddressingModel, Capability, Op
 from spvguard.spirv.instruction import ExtInst, Instruction

@@ -4,10 +4,10 @@ from typing import Final
 
 from spvguard.analysis.constructs import CASE, CONTINUE, SELECTION, SWITCH, Construct, Constructs
 from spvguard.analysis.control_flow import Graph, graph_of, labels_of
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks_function
-from spvguard.rules.rule import SPIRV_SPEC, Rule, Topic
-from spvguard.rules.wording import defined_here
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks_function
+from spvguard.engine.rule import SPIRV_SPEC, Rule, Topic
+from spvguard.engine.wording import defined_here
 from spvguard.spirv.enums import Capability, Op
 from spvguard.spirv.module import Function
 

@@ -4,12 +4,12 @@ from typing import Final, NamedTuple
 
 from spvguard.analysis import images
 from spvguard.analysis.images import Image
-from spvguard.options import ALLOW_OFFSET_TEXTURE_OPERAND, BEFORE_HLSL_LEGALIZATION
-from spvguard.rules.context import Context
+from spvguard.engine.context import Context
+from spvguard.engine.signatures import FLOAT32, INT32, Shape
+from spvguard.engine.wording import any_of, defined_here, either
+from spvguard.model.options import ALLOW_OFFSET_TEXTURE_OPERAND, BEFORE_HLSL_LEGALIZATION
 from spvguard.rules.core.images.texels import FLOATS32, IMAGES, INTS32, declared_here
-from spvguard.rules.remedies import declare, enable_feature
-from spvguard.rules.signatures import FLOAT32, INT32, Shape
-from spvguard.rules.wording import any_of, defined_here, either
+from spvguard.rules.shared.remedies import declare, enable_feature
 from spvguard.spirv import grammar
 from spvguard.spirv.enums import Capability, Dim, ImageOperands, Op
 from spvguard.spirv.instruction import Instruction, Type
@@ -164,7 +164,7 @@ def _has_sound_value(
 ) -> bool:
     shape = INT32 if bit == ImageOperands.Lod and inst.opcode in _BY_INDEX else _USAGES[bit].shape
     if shape is None:
-        from spvguard.rules.scopes import check_memory_scope  # few shaders need it
+        from spvguard.rules.shared.scopes import check_memory_scope  # few shaders need it
 
         check_memory_scope(cx, inst, value)
         return True

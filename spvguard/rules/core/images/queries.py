@@ -4,12 +4,9 @@ from typing import Final
 
 from spvguard.analysis import images
 from spvguard.analysis.images import Image
-from spvguard.rules.context import Context
-from spvguard.rules.core.images import texels
-from spvguard.rules.core.images.texels import ARGUMENT, IMAGE, RESULT_TYPE
-from spvguard.rules.derivative_stages import require_derivatives
-from spvguard.rules.registry import checks
-from spvguard.rules.signatures import (
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks
+from spvguard.engine.signatures import (
     BOOL,
     FLOAT_VECTOR,
     INT,
@@ -21,6 +18,9 @@ from spvguard.rules.signatures import (
     expect_operand,
     expect_result,
 )
+from spvguard.rules.core.images import texels
+from spvguard.rules.core.images.texels import ARGUMENT, IMAGE, RESULT_TYPE
+from spvguard.rules.shared.derivative_stages import require_derivatives
 from spvguard.spirv.enums import Dim, Op
 from spvguard.spirv.instruction import Instruction
 

@@ -3,12 +3,12 @@
 from typing import Final
 
 from spvguard.analysis import images
-from spvguard.options import BEFORE_HLSL_LEGALIZATION
-from spvguard.rules.context import Context
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks
+from spvguard.engine.signatures import Shape, Signature, checks_signatures, of_opcode
+from spvguard.model.options import BEFORE_HLSL_LEGALIZATION
 from spvguard.rules.core.images import texels
 from spvguard.rules.core.images.texels import IMAGE, IMAGES, SAMPLED_IMAGE
-from spvguard.rules.registry import checks
-from spvguard.rules.signatures import Shape, Signature, checks_signatures, of_opcode
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Capability, Op
 from spvguard.spirv.instruction import Instruction

@@ -4,15 +4,15 @@ from typing import Final
 
 from spvguard.analysis import images
 from spvguard.analysis.images import Image
-from spvguard.rules.context import Context
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks
+from spvguard.engine.signatures import FLOAT32, INT32, NUMBER, expect_operand
+from spvguard.engine.wording import capability_name, defined_here
 from spvguard.rules.core.images import texels
 from spvguard.rules.core.images.operands import check_image_operands
 from spvguard.rules.core.images.texels import IMAGES
-from spvguard.rules.derivative_stages import require_derivatives
-from spvguard.rules.registry import checks
-from spvguard.rules.remedies import declare
-from spvguard.rules.signatures import FLOAT32, INT32, NUMBER, expect_operand
-from spvguard.rules.wording import capability_name, defined_here
+from spvguard.rules.shared.derivative_stages import require_derivatives
+from spvguard.rules.shared.remedies import declare
 from spvguard.spirv.enums import Capability, Dim, Op
 from spvguard.spirv.instruction import Instruction
 

@@ -4,13 +4,13 @@ from typing import Final
 
 from spvguard.analysis import images
 from spvguard.analysis.images import Image
-from spvguard.rules.context import Context
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks
+from spvguard.engine.signatures import NUMBERS, expect_operand
+from spvguard.engine.wording import capability_name, defined_here
 from spvguard.rules.core.images import texels
 from spvguard.rules.core.images.operands import check_image_operands
-from spvguard.rules.registry import checks
-from spvguard.rules.remedies import declare
-from spvguard.rules.signatures import NUMBERS, expect_operand
-from spvguard.rules.wording import capability_name, defined_here
+from spvguard.rules.shared.remedies import declare
 from spvguard.spirv import opcodes, stages
 from spvguard.spirv.enums import Capability, Dim, ImageFormat, Op
 from spvguard.spirv.instruction import Instruction

@@ -4,11 +4,9 @@ from typing import Final
 
 from spvguard.analysis import images
 from spvguard.analysis.images import Image
-from spvguard.rules.context import Context
-from spvguard.rules.core.images import texels
-from spvguard.rules.core.images.texels import ARGUMENT, IMAGES, RESULT_TYPE
-from spvguard.rules.registry import checks
-from spvguard.rules.signatures import (
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks
+from spvguard.engine.signatures import (
     INT,
     UNTYPED_POINTER,
     Shape,
@@ -17,7 +15,9 @@ from spvguard.rules.signatures import (
     components,
     expect_operand,
 )
-from spvguard.rules.wording import any_of, defined_here
+from spvguard.engine.wording import any_of, defined_here
+from spvguard.rules.core.images import texels
+from spvguard.rules.core.images.texels import ARGUMENT, IMAGES, RESULT_TYPE
 from spvguard.spirv.enums import Capability, Dim, ImageFormat, Op, StorageClass
 from spvguard.spirv.instruction import NO_TYPE, Instruction, Type
 

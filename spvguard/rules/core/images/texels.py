@@ -5,9 +5,9 @@ from typing import Final
 
 from spvguard.analysis import images
 from spvguard.analysis.images import Image
-from spvguard.rules.context import Context
-from spvguard.rules.rule import SPIRV_SPEC, Rule, Topic
-from spvguard.rules.signatures import (
+from spvguard.engine.context import Context
+from spvguard.engine.rule import SPIRV_SPEC, Rule, Topic
+from spvguard.engine.signatures import (
     FLOATS,
     INTS,
     NUMBERS,
@@ -17,7 +17,7 @@ from spvguard.rules.signatures import (
     expect_result,
     of_opcode,
 )
-from spvguard.rules.wording import Note, any_of, defined_here
+from spvguard.engine.wording import Note, any_of, defined_here
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import Instruction, Type
 

@@ -4,11 +4,11 @@ from typing import Final
 
 from spvguard.analysis import images
 from spvguard.analysis.images import Image
-from spvguard.rules.context import Context
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks
+from spvguard.engine.wording import either
 from spvguard.rules.core.images.texels import CAPABILITY, IMAGES, declared_here
-from spvguard.rules.registry import checks
-from spvguard.rules.remedies import declare
-from spvguard.rules.wording import either
+from spvguard.rules.shared.remedies import declare
 from spvguard.spirv.enums import Capability, Dim, ImageFormat, Op
 from spvguard.spirv.instruction import Type
 

@@ -5,13 +5,10 @@ from typing import Final
 from spvguard.analysis import pointers
 from spvguard.analysis.layout import is_block
 from spvguard.analysis.pointers import indexed_type
-from spvguard.diagnostic import WARNING
-from spvguard.rules.context import Context
-from spvguard.rules.core.memory.logical_pointers import is_strictly_logical
-from spvguard.rules.registry import checks
-from spvguard.rules.remedies import declare
-from spvguard.rules.rule import SPIRV_SPEC, Topic
-from spvguard.rules.signatures import (
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks
+from spvguard.engine.rule import SPIRV_SPEC, Topic
+from spvguard.engine.signatures import (
     INT,
     POINTER,
     UNTYPED_POINTER,
@@ -19,7 +16,10 @@ from spvguard.rules.signatures import (
     expect_result,
     of_opcode,
 )
-from spvguard.rules.wording import capability_name, defined_here, storage_name
+from spvguard.engine.wording import capability_name, defined_here, storage_name
+from spvguard.model.diagnostic import WARNING
+from spvguard.rules.core.memory.logical_pointers import is_strictly_logical
+from spvguard.rules.shared.remedies import declare
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Capability, Decoration, Op, StorageClass
 from spvguard.spirv.instruction import NO_TYPE, Instruction, Type

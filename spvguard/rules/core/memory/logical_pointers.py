@@ -2,13 +2,13 @@
 
 from typing import Final
 
-from spvguard import options
 from spvguard.analysis import pointers
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks_module
-from spvguard.rules.remedies import declare
-from spvguard.rules.rule import SPIRV_SPEC, Topic
-from spvguard.rules.wording import defined_here
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks_module
+from spvguard.engine.rule import SPIRV_SPEC, Topic
+from spvguard.engine.wording import defined_here
+from spvguard.model import options
+from spvguard.rules.shared.remedies import declare
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import AddressingModel, Capability, Op
 from spvguard.spirv.instruction import Instruction

@@ -2,9 +2,9 @@
 
 from typing import Final
 
-from spvguard.rules.context import Context
-from spvguard.rules.rule import SPIRV_SPEC, Topic
-from spvguard.rules.wording import any_of
+from spvguard.engine.context import Context
+from spvguard.engine.rule import SPIRV_SPEC, Topic
+from spvguard.engine.wording import any_of
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import MemoryAccess, StorageClass
 from spvguard.spirv.instruction import NO_TYPE, Instruction, Type
@@ -78,7 +78,7 @@ def check_memory_operands(
         elif MemoryAccess.NonPrivatePointer not in given:
             cx.report(AVAILABILITY, inst, f"{inst.opname} has {name} without NonPrivatePointer")
         else:
-            from spvguard.rules.scopes import check_memory_scope  # few shaders need it
+            from spvguard.rules.shared.scopes import check_memory_scope  # few shaders need it
 
             check_memory_scope(cx, inst, given[bit][0])
     pointers = [each for each in (writes, reads) if each is not None]

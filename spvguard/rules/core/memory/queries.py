@@ -3,11 +3,10 @@
 from typing import Final
 
 from spvguard.analysis import pointers
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks
-from spvguard.rules.remedies import declare
-from spvguard.rules.rule import SPIRV_SPEC, Topic
-from spvguard.rules.signatures import (
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks
+from spvguard.engine.rule import SPIRV_SPEC, Topic
+from spvguard.engine.signatures import (
     BOOL,
     INT,
     POINTER,
@@ -17,7 +16,8 @@ from spvguard.rules.signatures import (
     expect_operand,
     expect_result,
 )
-from spvguard.rules.wording import capability_name
+from spvguard.engine.wording import capability_name
+from spvguard.rules.shared.remedies import declare
 from spvguard.spirv.enums import Decoration, Op, StorageClass
 from spvguard.spirv.instruction import Instruction, Type
 

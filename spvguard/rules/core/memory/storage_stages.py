@@ -2,10 +2,10 @@
 
 from typing import Final
 
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks_storage
-from spvguard.rules.rule import SPIRV_SPEC, Rule, Topic
-from spvguard.rules.wording import any_of, defined_here, run_by, storage_name
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks_storage
+from spvguard.engine.rule import SPIRV_SPEC, Rule, Topic
+from spvguard.engine.wording import any_of, defined_here, run_by, storage_name
 from spvguard.spirv import stages
 from spvguard.spirv.enums import StorageClass
 from spvguard.spirv.instruction import Instruction

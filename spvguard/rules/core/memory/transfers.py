@@ -2,15 +2,15 @@
 
 from typing import Final
 
-from spvguard import options
 from spvguard.analysis import pointers, small_numbers
-from spvguard.rules.context import Context
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks
+from spvguard.engine.rule import SPIRV_SPEC, Topic
+from spvguard.engine.signatures import INT, POINTER, expect_operand
+from spvguard.engine.wording import defined_here, run_by, storage_name
+from spvguard.model import options
 from spvguard.rules.core.memory.operands import check_memory_operands
-from spvguard.rules.registry import checks
-from spvguard.rules.remedies import compile_for, declare
-from spvguard.rules.rule import SPIRV_SPEC, Topic
-from spvguard.rules.signatures import INT, POINTER, expect_operand
-from spvguard.rules.wording import defined_here, run_by, storage_name
+from spvguard.rules.shared.remedies import compile_for, declare
 from spvguard.spirv import opcodes, stages
 from spvguard.spirv.enums import Capability, Decoration, Op, StorageClass
 from spvguard.spirv.instruction import NO_TYPE, Instruction, Type

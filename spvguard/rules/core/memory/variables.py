@@ -2,13 +2,13 @@
 
 from typing import Final
 
-from spvguard import options
 from spvguard.analysis import pointers, small_numbers
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks
-from spvguard.rules.remedies import declare
-from spvguard.rules.rule import SPIRV_SPEC, Topic
-from spvguard.rules.wording import capability_name, storage_name
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks
+from spvguard.engine.rule import SPIRV_SPEC, Topic
+from spvguard.engine.wording import capability_name, storage_name
+from spvguard.model import options
+from spvguard.rules.shared.remedies import declare
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Capability, Decoration, Op, StorageClass
 from spvguard.spirv.instruction import NO_TYPE, Instruction, Type

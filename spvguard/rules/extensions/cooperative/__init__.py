@@ -2,8 +2,8 @@
 
 from typing import Final
 
-from spvguard.rules.rule import Topic, extension_link
-from spvguard.rules.signatures import of_opcode
+from spvguard.engine.rule import Topic, extension_link
+from spvguard.engine.signatures import of_opcode
 from spvguard.spirv.enums import Op, StorageClass
 
 MATRICES: Final = Topic(

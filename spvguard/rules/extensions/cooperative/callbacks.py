@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Final
 
-from spvguard.rules.context import Context
+from spvguard.engine.context import Context
+from spvguard.engine.signatures import Shape
+from spvguard.engine.wording import defined_here
 from spvguard.rules.extensions.cooperative import MATRICES
-from spvguard.rules.signatures import Shape
-from spvguard.rules.wording import defined_here
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import Instruction, Type
 

@@ -2,13 +2,9 @@
 
 from typing import Final
 
-from spvguard.rules.context import Context
-from spvguard.rules.cooperative_shapes import COLUMNS, ROWS, SCOPE, USE, agree, parameter
-from spvguard.rules.extensions.cooperative import KHR_MATRIX, MATRICES, NV_MATRIX
-from spvguard.rules.extensions.cooperative.callbacks import check_callback, exactly
-from spvguard.rules.operand_roles import defined_by, expect_role
-from spvguard.rules.registry import checks
-from spvguard.rules.signatures import (
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks
+from spvguard.engine.signatures import (
     INT32,
     INT_VECTOR,
     OF_RESULT_COMPONENTS,
@@ -20,7 +16,11 @@ from spvguard.rules.signatures import (
     components,
     expect_result,
 )
-from spvguard.rules.wording import defined_here
+from spvguard.engine.wording import defined_here
+from spvguard.rules.extensions.cooperative import KHR_MATRIX, MATRICES, NV_MATRIX
+from spvguard.rules.extensions.cooperative.callbacks import check_callback, exactly
+from spvguard.rules.shared.cooperative_shapes import COLUMNS, ROWS, SCOPE, USE, agree, parameter
+from spvguard.rules.shared.operand_roles import defined_by, expect_role
 from spvguard.spirv import grammar
 from spvguard.spirv.enums import CooperativeMatrixReduce, CooperativeMatrixUse, Op
 from spvguard.spirv.instruction import Instruction, Type

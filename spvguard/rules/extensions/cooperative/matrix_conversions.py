@@ -2,8 +2,21 @@
 
 from typing import Final
 
-from spvguard.rules.context import Context
-from spvguard.rules.cooperative_shapes import (
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks, checks_decoration
+from spvguard.engine.signatures import (
+    INT32,
+    Shape,
+    Signature,
+    checks_signatures,
+    expect_operand,
+    float_encoding,
+    of_opcode,
+)
+from spvguard.engine.wording import defined_here
+from spvguard.rules.core.conversions import BITCAST_SIZE, CONVERSIONS, OPERAND_TYPE, RESULT_TYPE
+from spvguard.rules.extensions.cooperative import KHR_MATRIX
+from spvguard.rules.shared.cooperative_shapes import (
     ACCUMULATOR,
     COLUMNS,
     ROWS,
@@ -13,20 +26,7 @@ from spvguard.rules.cooperative_shapes import (
     parameter,
     same_shape,
 )
-from spvguard.rules.core.conversions import BITCAST_SIZE, CONVERSIONS, OPERAND_TYPE, RESULT_TYPE
-from spvguard.rules.extensions.cooperative import KHR_MATRIX
-from spvguard.rules.operand_roles import is_uint32
-from spvguard.rules.registry import checks, checks_decoration
-from spvguard.rules.signatures import (
-    INT32,
-    Shape,
-    Signature,
-    checks_signatures,
-    expect_operand,
-    float_encoding,
-    of_opcode,
-)
-from spvguard.rules.wording import defined_here
+from spvguard.rules.shared.operand_roles import is_uint32
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Capability, CooperativeMatrixUse, Decoration, Op, Scope
 from spvguard.spirv.instruction import Annotation, Instruction, Type

@@ -3,12 +3,15 @@
 from typing import Final
 
 from spvguard.analysis.reachability import can_run
-from spvguard.rules.context import Context
-from spvguard.rules.cooperative_shapes import COLUMNS, ROWS, parameter
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks
+from spvguard.engine.signatures import NUMBERS, RESULT, Shape, expect_operand, expect_result
+from spvguard.engine.wording import any_of, defined_here
 from spvguard.rules.core.memory.operands import check_memory_operands
 from spvguard.rules.extensions.cooperative import KHR_MATRIX, MATRICES, NV_MATRIX, STORAGE_CLASSES
 from spvguard.rules.extensions.cooperative.callbacks import check_callback
-from spvguard.rules.operand_roles import (
+from spvguard.rules.shared.cooperative_shapes import COLUMNS, ROWS, parameter
+from spvguard.rules.shared.operand_roles import (
     ANY_INT,
     CONSTANT_BOOL,
     CONSTANT_INT32,
@@ -18,9 +21,6 @@ from spvguard.rules.operand_roles import (
     operand_named,
     value_named,
 )
-from spvguard.rules.registry import checks
-from spvguard.rules.signatures import NUMBERS, RESULT, Shape, expect_operand, expect_result
-from spvguard.rules.wording import any_of, defined_here
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import CooperativeMatrixLayout, Op, StorageClass, TensorAddressingOperands
 from spvguard.spirv.instruction import Instruction, Type

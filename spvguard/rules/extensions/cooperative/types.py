@@ -3,14 +3,14 @@
 from typing import Final
 
 from spvguard.analysis.workgroups import size_modes
-from spvguard.rules.context import Context
-from spvguard.rules.cooperative_shapes import SCOPE, parameter
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks
+from spvguard.engine.signatures import float_encoding
+from spvguard.engine.wording import capability_name, defined_here
 from spvguard.rules.extensions.cooperative import MATRICES, VECTORS
-from spvguard.rules.operand_roles import CONSTANT_INT, CONSTANT_INT32, Role, expect_declared
-from spvguard.rules.registry import checks
-from spvguard.rules.remedies import declare
-from spvguard.rules.signatures import float_encoding
-from spvguard.rules.wording import capability_name, defined_here
+from spvguard.rules.shared.cooperative_shapes import SCOPE, parameter
+from spvguard.rules.shared.operand_roles import CONSTANT_INT, CONSTANT_INT32, Role, expect_declared
+from spvguard.rules.shared.remedies import declare
 from spvguard.spirv import grammar
 from spvguard.spirv.enums import Capability, FPEncoding, Op, Scope
 from spvguard.spirv.instruction import Instruction, Type

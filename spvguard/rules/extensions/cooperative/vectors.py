@@ -2,10 +2,12 @@
 
 from typing import Final
 
-from spvguard.rules.context import Context
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks
+from spvguard.engine.signatures import NUMBERS, Shape, expect_operand, expect_result, of_opcode
 from spvguard.rules.core.memory.operands import check_memory_operands
 from spvguard.rules.extensions.cooperative import STORAGE_CLASSES, VECTORS
-from spvguard.rules.operand_roles import (
+from spvguard.rules.shared.operand_roles import (
     ANY_INT32,
     CONSTANT_BOOL,
     CONSTANT_INT32,
@@ -13,8 +15,6 @@ from spvguard.rules.operand_roles import (
     expect_roles,
     value_named,
 )
-from spvguard.rules.registry import checks
-from spvguard.rules.signatures import NUMBERS, Shape, expect_operand, expect_result, of_opcode
 from spvguard.spirv.enums import ComponentType, Op
 from spvguard.spirv.instruction import Instruction, Type
 

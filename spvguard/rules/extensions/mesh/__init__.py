@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from spvguard.rules.rule import Topic, extension_link
+from spvguard.engine.rule import Topic, extension_link
 
 MESH: Final = Topic(
     "mesh shading",

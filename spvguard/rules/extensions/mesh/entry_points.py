@@ -3,11 +3,11 @@
 from typing import Final
 
 from spvguard.analysis.pointers import data_type, root_of
-from spvguard.diagnostic import WARNING
-from spvguard.rules.context import Context
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks_capability
+from spvguard.engine.wording import defined_here, storage_name
+from spvguard.model.diagnostic import WARNING
 from spvguard.rules.extensions.mesh import MESH
-from spvguard.rules.registry import checks_capability
-from spvguard.rules.wording import defined_here, storage_name
 from spvguard.spirv import stages
 from spvguard.spirv.enums import Capability, Decoration, ExecutionModel, Op, StorageClass
 from spvguard.spirv.instruction import Instruction

@@ -3,11 +3,11 @@
 from typing import Final
 
 from spvguard.analysis.meshes import declared_count
-from spvguard.rules.context import Context
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks
+from spvguard.engine.signatures import UINT32, expect_operand
+from spvguard.engine.wording import defined_here
 from spvguard.rules.extensions.mesh import MESH
-from spvguard.rules.registry import checks
-from spvguard.rules.signatures import UINT32, expect_operand
-from spvguard.rules.wording import defined_here
 from spvguard.spirv import grammar, opcodes, stages
 from spvguard.spirv.enums import ExecutionMode, ExecutionModel, Op, StorageClass
 from spvguard.spirv.instruction import Instruction

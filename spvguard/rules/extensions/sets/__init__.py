@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from spvguard.rules.signatures import Shape
+from spvguard.engine.signatures import Shape
 from spvguard.spirv.enums import AddressingModel, Op
 from spvguard.spirv.instruction import Instruction, Type
 

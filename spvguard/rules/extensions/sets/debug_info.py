@@ -2,10 +2,12 @@
 
 from typing import Final
 
-from spvguard.rules.context import Context
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks_extended
+from spvguard.engine.wording import defined_here
 from spvguard.rules.extensions.sets import OPENCL_DEBUG, SHADER_DEBUG, import_version
 from spvguard.rules.extensions.sets.debug_topic import CONSTANT_UINT32, DEBUG_INFO, debug
-from spvguard.rules.operand_roles import (
+from spvguard.rules.shared.operand_roles import (
     ANY_INT,
     FUNCTION,
     PLAIN_UINT32,
@@ -14,8 +16,6 @@ from spvguard.rules.operand_roles import (
     defined_by,
     expect_roles,
 )
-from spvguard.rules.registry import checks_extended
-from spvguard.rules.wording import defined_here
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import ExtInst, Instruction

@@ -2,11 +2,11 @@
 
 from typing import Final
 
-from spvguard.rules.context import Context
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks_extended
 from spvguard.rules.extensions.sets import OPENCL_DEBUG, SHADER_DEBUG
 from spvguard.rules.extensions.sets.debug_topic import DEBUG_INFO
-from spvguard.rules.operand_roles import PLAIN_UINT32
-from spvguard.rules.registry import checks_extended
+from spvguard.rules.shared.operand_roles import PLAIN_UINT32
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import ExtInst, Instruction

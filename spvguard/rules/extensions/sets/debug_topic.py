@@ -2,9 +2,9 @@
 
 from typing import Final
 
+from spvguard.engine.rule import Topic
 from spvguard.rules.extensions.sets import NON_SEMANTIC_SPECS, OPENCL_DEBUG, SHADER_DEBUG
-from spvguard.rules.operand_roles import Role, extended, is_uint32
-from spvguard.rules.rule import Topic
+from spvguard.rules.shared.operand_roles import Role, extended, is_uint32
 
 DEBUG_INFO: Final = Topic(
     "debug information",

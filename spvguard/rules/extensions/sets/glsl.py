@@ -2,12 +2,10 @@
 
 from typing import Final
 
-from spvguard.options import BEFORE_HLSL_LEGALIZATION
-from spvguard.rules.context import Context
-from spvguard.rules.extensions.sets import pointer_to
-from spvguard.rules.registry import checks_extended
-from spvguard.rules.rule import Topic
-from spvguard.rules.signatures import (
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks_extended
+from spvguard.engine.rule import Topic
+from spvguard.engine.signatures import (
     FLOAT,
     FLOAT_MATRIX,
     FLOAT_VECTOR,
@@ -28,7 +26,9 @@ from spvguard.rules.signatures import (
     expect_result,
     same_count,
 )
-from spvguard.rules.wording import defined_here
+from spvguard.engine.wording import defined_here
+from spvguard.model.options import BEFORE_HLSL_LEGALIZATION
+from spvguard.rules.extensions.sets import pointer_to
 from spvguard.spirv.enums import ExecutionModel, Op, StorageClass
 from spvguard.spirv.instruction import Instruction, Type
 

@@ -3,12 +3,12 @@
 from typing import Final
 
 from spvguard.analysis.graphs import graph_around
-from spvguard.rules.context import Context
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks_extended
+from spvguard.engine.wording import defined_here
 from spvguard.rules.extensions.sets import GRAPH_DEBUG
 from spvguard.rules.extensions.sets.debug_topic import CONSTANT_UINT32, DEBUG_INFO
-from spvguard.rules.operand_roles import STRING, Role, defined_by, extended
-from spvguard.rules.registry import checks_extended
-from spvguard.rules.wording import defined_here
+from spvguard.rules.shared.operand_roles import STRING, Role, defined_by, extended
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import ExtInst, Instruction
 

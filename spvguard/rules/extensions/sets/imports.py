@@ -2,7 +2,10 @@
 
 from typing import Final
 
-from spvguard.rules.context import Context
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks
+from spvguard.engine.rule import Topic, extension_link
+from spvguard.engine.signatures import VOID, expect_result
 from spvguard.rules.core.ids import NOT_A_VALUE
 from spvguard.rules.extensions.sets import (
     GRAPH_DEBUG,
@@ -12,9 +15,6 @@ from spvguard.rules.extensions.sets import (
     SHADER_DEBUG,
     import_version,
 )
-from spvguard.rules.registry import checks
-from spvguard.rules.rule import Topic, extension_link
-from spvguard.rules.signatures import VOID, expect_result
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import ExtInst, Instruction
 

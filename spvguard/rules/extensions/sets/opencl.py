@@ -2,11 +2,10 @@
 
 from typing import Final
 
-from spvguard.rules.context import Context
-from spvguard.rules.extensions.sets import ADDRESS_BITS, pointer_to
-from spvguard.rules.registry import checks_extended
-from spvguard.rules.rule import Topic
-from spvguard.rules.signatures import (
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks_extended
+from spvguard.engine.rule import Topic
+from spvguard.engine.signatures import (
     FLOAT,
     FLOAT_VECTOR,
     FLOATS,
@@ -30,7 +29,8 @@ from spvguard.rules.signatures import (
     expect_operand,
     same_as,
 )
-from spvguard.rules.wording import any_of
+from spvguard.engine.wording import any_of
+from spvguard.rules.extensions.sets import ADDRESS_BITS, pointer_to
 from spvguard.spirv.enums import StorageClass
 from spvguard.spirv.instruction import Instruction, Type
 

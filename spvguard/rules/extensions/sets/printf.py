@@ -3,12 +3,12 @@
 import re
 from typing import Final
 
-from spvguard.diagnostic import WARNING
-from spvguard.rules.context import Context
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks_extended
+from spvguard.engine.rule import Topic
+from spvguard.model.diagnostic import WARNING
 from spvguard.rules.extensions.sets import NON_SEMANTIC_SPECS, PRINTF
-from spvguard.rules.operand_roles import STRING, expect_role
-from spvguard.rules.registry import checks_extended
-from spvguard.rules.rule import Topic
+from spvguard.rules.shared.operand_roles import STRING, expect_role
 from spvguard.spirv.instruction import Instruction
 
 _PRINTF: Final = Topic(

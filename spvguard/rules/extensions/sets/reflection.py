@@ -2,12 +2,18 @@
 
 from typing import Final
 
-from spvguard.rules.context import Context
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks_extended
+from spvguard.engine.rule import Topic
+from spvguard.engine.wording import defined_here
 from spvguard.rules.extensions.sets import NON_SEMANTIC_SPECS, REFLECTION, import_version
-from spvguard.rules.operand_roles import FUNCTION, PLAIN_UINT32, STRING, expect_roles, extended
-from spvguard.rules.registry import checks_extended
-from spvguard.rules.rule import Topic
-from spvguard.rules.wording import defined_here
+from spvguard.rules.shared.operand_roles import (
+    FUNCTION,
+    PLAIN_UINT32,
+    STRING,
+    expect_roles,
+    extended,
+)
 from spvguard.spirv.enums import ExecutionModel
 from spvguard.spirv.instruction import ExtInst, Instruction
 from spvguard.spirv.module import EntryPoint, Module

@@ -2,11 +2,17 @@
 
 from typing import Final
 
-from spvguard.rules.context import Context
-from spvguard.rules.operand_roles import ANY_INT32, Role, expect_declared, expect_role, is_int32
-from spvguard.rules.registry import checks
-from spvguard.rules.rule import Topic, extension_link
-from spvguard.rules.signatures import RESULT, Shape, expect_operand, expect_result, of_opcode
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks
+from spvguard.engine.rule import Topic, extension_link
+from spvguard.engine.signatures import RESULT, Shape, expect_operand, expect_result, of_opcode
+from spvguard.rules.shared.operand_roles import (
+    ANY_INT32,
+    Role,
+    expect_declared,
+    expect_role,
+    is_int32,
+)
 from spvguard.spirv import grammar
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import Instruction, Type

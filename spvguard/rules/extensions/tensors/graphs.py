@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import Final
 
 from spvguard.analysis.graphs import body_of
-from spvguard.rules.context import Context
-from spvguard.rules.operand_roles import ANY_INT32, defined_by, expect_role
-from spvguard.rules.registry import checks, checks_capability
-from spvguard.rules.rule import Topic, extension_link
-from spvguard.rules.signatures import expect_result, of_opcode
-from spvguard.rules.wording import defined_here
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks, checks_capability
+from spvguard.engine.rule import Topic, extension_link
+from spvguard.engine.signatures import expect_result, of_opcode
+from spvguard.engine.wording import defined_here
+from spvguard.rules.shared.operand_roles import ANY_INT32, defined_by, expect_role
 from spvguard.spirv.enums import Capability, Op, StorageClass
 from spvguard.spirv.instruction import Instruction, Type
 from spvguard.spirv.module import Module

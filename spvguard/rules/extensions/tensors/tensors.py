@@ -2,12 +2,12 @@
 
 from typing import Final
 
-from spvguard.rules.context import Context
-from spvguard.rules.operand_roles import CONSTANT_INT, Role, expect_declared, expect_role
-from spvguard.rules.registry import checks
-from spvguard.rules.rule import Topic, extension_link
-from spvguard.rules.signatures import INT, Shape, expect_operand, expect_result
-from spvguard.rules.wording import defined_here
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks
+from spvguard.engine.rule import Topic, extension_link
+from spvguard.engine.signatures import INT, Shape, expect_operand, expect_result
+from spvguard.engine.wording import defined_here
+from spvguard.rules.shared.operand_roles import CONSTANT_INT, Role, expect_declared, expect_role
 from spvguard.spirv import grammar
 from spvguard.spirv.enums import Op, TensorOperands
 from spvguard.spirv.instruction import Instruction, Type

@@ -9,8 +9,8 @@ from spvguard.analysis.builtins import BuiltInVariable
 from spvguard.analysis.constants import constant_value
 from spvguard.analysis.meshes import declared_count
 from spvguard.analysis.reachability import can_run
-from spvguard.rules.context import Context
-from spvguard.rules.rule import Rule
+from spvguard.engine.context import Context
+from spvguard.engine.rule import Rule
 from spvguard.rules.vulkan.builtins.special import DECORATION, EXECUTION_MODE
 from spvguard.rules.vulkan.builtins.table import BUILTINS, ROWS, TYPE
 from spvguard.rules.vulkan.builtins.uses import Use

@@ -3,8 +3,8 @@
 from typing import Final
 
 from spvguard.analysis import builtins
-from spvguard.diagnostic import WARNING
-from spvguard.rules.context import Context
+from spvguard.engine.context import Context
+from spvguard.model.diagnostic import WARNING
 from spvguard.rules.vulkan.builtins.shapes import SHAPES
 from spvguard.rules.vulkan.builtins.special import DECORATION
 from spvguard.rules.vulkan.builtins.table import BUILTINS, TYPE

@@ -5,7 +5,7 @@ from typing import Final
 from spvguard.analysis import builtins
 from spvguard.analysis.constants import constant_value
 from spvguard.analysis.reachability import can_run
-from spvguard.rules.context import Context
+from spvguard.engine.context import Context
 from spvguard.rules.vulkan.builtins.table import BUILTINS
 from spvguard.rules.vulkan.builtins.uses import Use
 

@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from spvguard.rules.signatures import BOOL, FLOAT32, INT, INT32, UINT32, Shape
+from spvguard.engine.signatures import BOOL, FLOAT32, INT, INT32, UINT32, Shape
 from spvguard.spirv.enums import Op
 
 

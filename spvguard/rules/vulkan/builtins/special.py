@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import Final
 
 from spvguard.analysis import builtins
-from spvguard.rules.context import Context
-from spvguard.rules.remedies import declare
+from spvguard.engine.context import Context
+from spvguard.engine.wording import Note
+from spvguard.rules.shared.remedies import declare
 from spvguard.rules.vulkan.builtins.table import BUILTINS
 from spvguard.rules.vulkan.builtins.uses import Use
-from spvguard.rules.wording import Note
 from spvguard.spirv import stages
 from spvguard.spirv.enums import BuiltIn, Capability, Decoration, ExecutionMode
 from spvguard.spirv.instruction import Annotation

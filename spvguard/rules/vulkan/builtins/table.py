@@ -5,10 +5,10 @@ from __future__ import annotations
 from functools import cache
 from typing import Final
 
-from spvguard.diagnostic import WARNING
-from spvguard.rules.rule import VULKAN_SPEC, Rule, Topic
+from spvguard.engine.rule import VULKAN_SPEC, Rule, Topic
+from spvguard.engine.wording import either
+from spvguard.model.diagnostic import WARNING
 from spvguard.rules.vulkan.builtins.shapes import SHAPES
-from spvguard.rules.wording import either
 from spvguard.spirv import stages
 from spvguard.spirv.enums import StorageClass
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from spvguard.analysis.builtins import BuiltInVariable
-from spvguard.rules.context import Context
-from spvguard.rules.rule import Rule
-from spvguard.rules.wording import defined_here
+from spvguard.engine.context import Context
+from spvguard.engine.rule import Rule
+from spvguard.engine.wording import defined_here
 from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import EntryPoint
 

@@ -6,14 +6,14 @@ from typing import Final
 
 from spvguard.analysis import builtins
 from spvguard.analysis.builtins import BuiltInVariable
-from spvguard.diagnostic import WARNING
-from spvguard.rules.context import Context
-from spvguard.rules.registry import checks_decoration
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks_decoration
+from spvguard.engine.wording import Note, defined_here, storage_name
+from spvguard.model.diagnostic import WARNING
 from spvguard.rules.vulkan.builtins import special
 from spvguard.rules.vulkan.builtins.shapes import SHAPES
 from spvguard.rules.vulkan.builtins.table import BUILTINS, ROWS, Demand, Row
 from spvguard.rules.vulkan.builtins.uses import Use, first_use_by_entry_point, uses_of
-from spvguard.rules.wording import Note, defined_here, storage_name
 from spvguard.spirv import grammar, stages
 from spvguard.spirv.enums import BuiltIn, Decoration, ExecutionModel, Op, StorageClass
 from spvguard.spirv.instruction import Annotation, Instruction

@@ -1,0 +1,1 @@
+"""What the user declares, and how it becomes the settings of each file."""

@@ -1,0 +1,38 @@
+"""Which diagnostics count, and as what."""
+
+from typing import NamedTuple
+
+from spvguard.engine import input_rules
+from spvguard.model.diagnostic import ERROR, OFF, WARNING, Diagnostic
+
+
+class Policy(NamedTuple):
+    """The sets hold rule ids and VUID numbers."""
+
+    ignore: frozenset[str] = frozenset()
+    warn: frozenset[str] = frozenset()
+    error: frozenset[str] = frozenset()
+    error_on_warning: bool = False
+
+    def apply(self, diagnostics: list[Diagnostic]) -> tuple[list[Diagnostic], int]:
+        """Those that remain, with their final severity, and how many were muted."""
+        kept, muted = [], 0
+        for each in diagnostics:
+            keys = (each.vuid[-5:] if each.vuid else "", each.rule)
+            severity = self._severity(keys, each.severity)
+            if each.rule in input_rules.IDS:
+                kept.append(each)
+            elif severity != OFF and not self.ignore.isdisjoint(keys):
+                muted += 1
+            elif severity != OFF:
+                kept.append(each._replace(severity=ERROR if self.error_on_warning else severity))
+        return kept, muted
+
+    def _severity(self, keys: tuple[str, str], default: str) -> str:
+        """A VUID says more than the id of its rule, so it comes first."""
+        for key in keys:
+            if key in self.error:
+                return ERROR
+            if key in self.warn:
+                return WARNING
+        return default

@@ -1,0 +1,111 @@
+"""What a check is given: the module, the target, and a way to report."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from spvguard.engine.rule import Rule
+from spvguard.engine.targets import Target
+from spvguard.engine.wording import Note, any_of, run_by
+from spvguard.model.device import Device
+from spvguard.model.diagnostic import ERROR, WARNING
+from spvguard.model.options import LIMITS
+from spvguard.spirv import environment
+from spvguard.spirv.environment import Environment
+from spvguard.spirv.instruction import Instruction
+from spvguard.spirv.module import EntryPoint, Module
+
+
+class Finding(NamedTuple):
+    rule: Rule
+    #: None for the header, or for the module as a whole.
+    inst: Instruction | None
+    message: str
+    help: str = ""
+    related: Sequence[Note] = ()
+    entry: EntryPoint | None = None
+    #: See `Diagnostic` for these three.
+    cause: str = ""
+    amount: int | float | None = None
+    hides_dependents: bool = False
+
+
+class Context:
+    """Profiles differ in `env`, `allows`, `descriptor_layout` and `device` alone, so only a check
+    that reads one of those is run again for each further profile. Never cache what they give.
+    """
+
+    def __init__(self, module: Module, target: Target) -> None:
+        self.module = module
+        self.vulkan = target.env.family == environment.VULKAN
+        self.opencl = target.env.family == environment.OPENCL
+        self.findings: list[Finding] = []
+        self.target_was_read = False
+        self._target = target
+
+    @property
+    def env(self) -> Environment:
+        self.target_was_read = True
+        return self._target.env
+
+    @property
+    def device(self) -> Device | None:
+        self.target_was_read = True
+        return self._target.device
+
+    def allows(self, switch: str) -> bool:
+        """Whether a switch of `spvguard.model.options` is on: chosen, or implied by the target."""
+        self.target_was_read = True
+        return switch in self._target.options.switches
+
+    def descriptor_layout(self, kind: str) -> tuple[int, int] | None:
+        self.target_was_read = True
+        return self._target.options.descriptor_layouts.get(kind)
+
+    def wants(self, rule: Rule) -> bool:
+        """Whether a finding of this rule could show in the report."""
+        reported = self._target.reported
+        if rule.id in reported.turned_on or rule.vuid_number in reported.turned_on:
+            return True
+        return rule.severity == ERROR or (rule.severity == WARNING and reported.warnings)
+
+    def limit(self, name: str) -> int:
+        """A universal limit, by the name of its option."""
+        return self._target.options.limits.get(name, LIMITS[name])
+
+    def report(
+        self,
+        rule: Rule,
+        inst: Instruction | None,
+        message: str,
+        help: str = "",
+        related: Sequence[Note] = (),
+        entry: EntryPoint | None = None,
+    ) -> None:
+        """Record a fault, unless the instruction is already known to be broken."""
+        if inst is None or not inst.broken:
+            self.findings.append(Finding(rule, inst, message, help, related, entry))
+
+    def reject(
+        self, rule: Rule, inst: Instruction, message: str, related: Sequence[Note] = ()
+    ) -> None:
+        """Report a fault that makes `inst` unusable: it and what is built on it are then skipped.
+
+        Only for errors that hold on every profile.
+        """
+        if not inst.broken:
+            hides = self.module.invalidate(inst)
+            self.findings.append(Finding(rule, inst, message, "", related, hides_dependents=hides))
+
+    def require_stage(
+        self, rule: Rule, inst: Instruction, allowed: Collection[int], what: str = ""
+    ) -> None:
+        """Report `inst` for each stage that runs it and is not among the allowed ones."""
+        if inst.function is None:
+            return
+        for model, entry in inst.function.stages.items():
+            if model not in allowed:
+                only = any_of("ExecutionModel", allowed)
+                message = f"{what or inst.opname} is for {only} shaders only, but {entry} runs it"
+                self.report(rule, inst, message, related=run_by(inst, entry), entry=entry)

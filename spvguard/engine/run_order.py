@@ -1,0 +1,114 @@
+"""Runs the registered checks over a module, for each of its targets."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, Final
+
+from spvguard.engine import registry
+from spvguard.engine.context import Context, Finding
+from spvguard.engine.input_rules import INTERNAL_ERROR
+from spvguard.engine.registry import Check
+from spvguard.engine.targets import Target
+from spvguard.spirv import environment, opcodes
+from spvguard.spirv.instruction import ExtInst, Instruction
+from spvguard.spirv.module import Module
+
+_FAMILY_PACKAGES: Final = {
+    environment.VULKAN: ("vulkan", "hazards"),
+    environment.OPENCL: ("opencl",),
+}
+
+#: Tests set this, so that a check that raises shows its traceback.
+reraise = False
+
+# A check and the subjects that it is to see.
+_Job = tuple[Check, Sequence[Any]]
+
+
+def judge(module: Module, targets: Sequence[Target]) -> list[list[Finding]]:
+    """The findings for each target. Checks that ignore the target run once for all of them."""
+    first = targets[0]
+    packages = ("core", "extensions", *_FAMILY_PACKAGES.get(first.env.family, ()))
+    packages += ("device",) if first.device else ()
+    run = _Run(module, first, packages)
+    run.everything()
+    results = [run.cx.findings + run.own]
+    for target in targets[1:]:
+        again = _Run(module, target, packages)
+        # Some checks keep quiet about what is already reported, so they must see it again.
+        again.cx.findings += run.cx.findings
+        for check, subjects in run.sensitive:
+            again.apply([check], subjects)
+        results.append(again.cx.findings + again.own)
+    return results
+
+
+class _Run:
+    def __init__(self, module: Module, target: Target, packages: tuple[str, ...]) -> None:
+        self.cx = Context(module, target)
+        self.checks = registry.checks_of(packages)
+        #: The jobs that read the target, and their findings, which `cx` no longer holds.
+        self.sensitive: list[_Job] = []
+        self.own: list[Finding] = []
+
+    def everything(self) -> None:
+        """In this order, because what one step rejects is withheld from those that follow."""
+        module, checks = self.cx.module, self.checks
+        self.apply(checks[registry.STRUCTURE], [module])
+        for inst in module.all(*registry.DECLARATIONS.intersection(module.by_opcode)):
+            if wanted := checks[inst.opcode]:
+                self.apply(wanted, (inst,))
+        for opcode, instructions in module.by_opcode.items():
+            if opcode not in registry.DECLARATIONS and (wanted := checks[opcode]):
+                self.apply(wanted, instructions)
+        for variable in module.globals:
+            if wanted := checks["storage", variable.operands[0]]:
+                self.apply(wanted, (variable,))
+        for name, extended in _extended_by_name(module).items():
+            self.apply(checks[name], extended)
+        for kind, applied in module.annotations.items():
+            if wanted := checks["decoration", kind]:
+                self.apply(wanted, [a for a in applied if not (a.inst.broken or a.target.broken)])
+        functions = [each for each in module.functions if not (each.broken or each.inst.broken)]
+        self.apply(checks[registry.FUNCTION], functions)
+        entries = [e for e in module.entry_points if not (e.inst.broken or e.function.inst.broken)]
+        self.apply(checks[registry.ENTRY_POINT], entries)
+        for entry in entries:
+            self.apply(checks.for_any("mode", entry.modes), [entry])
+        self.apply(checks[registry.MODULE], [module])
+        self.apply(checks.for_any("capability", sorted(module.capabilities)), [module])
+
+    def apply(self, checks: list[Check], subjects: Sequence[Any]) -> None:
+        cx, findings = self.cx, self.cx.findings
+        subject = subjects[0] if subjects else None
+        are_instructions = isinstance(subject, Instruction)
+        for check in checks:
+            known = len(findings)
+            try:
+                for subject in subjects:
+                    if not (are_instructions and subject.broken):
+                        check(cx, subject)
+            except Exception as problem:
+                if reraise:
+                    raise
+                findings.append(_failure(check, subject, problem))
+            if cx.target_was_read:
+                cx.target_was_read = False
+                self.sensitive.append((check, subjects))
+                self.own += findings[known:]
+                del findings[known:]
+
+
+def _extended_by_name(module: Module) -> dict[tuple[str, str], list[ExtInst]]:
+    groups: dict[tuple[str, str], list[ExtInst]] = {}
+    for inst in module.all(*opcodes.EXTENDED):
+        if isinstance(inst, ExtInst):
+            groups.setdefault((inst.family, inst.spec.name), []).append(inst)
+    return groups
+
+
+def _failure(check: Check, subject: object, problem: Exception) -> Finding:
+    place = subject if isinstance(subject, Instruction) else None
+    name = getattr(check, "__name__", type(check).__name__)
+    return Finding(INTERNAL_ERROR, place, f"the check {name} failed: {problem!r}")

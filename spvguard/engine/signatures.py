@@ -1,0 +1,217 @@
+"""Signatures as data: what the result and the operands of a regular instruction must be."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Final
+
+from spvguard.engine.context import Context
+from spvguard.engine.registry import register
+from spvguard.engine.rule import Rule
+from spvguard.engine.wording import defined_here, role_of
+from spvguard.spirv.enums import Op
+from spvguard.spirv.instruction import Instruction, Type
+
+Accepts = Callable[[Type, Instruction], bool]
+
+
+class Shape:
+    """A demand on a type, which may depend on the instruction. Combine with `&` and `|`.
+
+    In `text`, `{result}` is the result's type and `{0}`, `{1}`... are those of the operands.
+    """
+
+    __slots__ = ("accepts", "text")
+
+    def __init__(self, text: str, accepts: Accepts) -> None:
+        self.text = text
+        self.accepts = accepts
+
+    def __and__(self, other: Shape) -> Shape:
+        first, second = self.accepts, other.accepts
+        return Shape(f"{self.text} {other.text}", lambda t, i: first(t, i) and second(t, i))
+
+    def __or__(self, other: Shape) -> Shape:
+        first, second = self.accepts, other.accepts
+        return Shape(f"{self.text}, or {other.text}", lambda t, i: first(t, i) or second(t, i))
+
+    def describe(self, inst: Instruction) -> str:
+        types = [each.type if isinstance(each, Instruction) else each for each in inst.operands]
+        return self.text.format(*types, result=inst.type)
+
+
+VOID: Final = Shape("void", lambda t, _: t.opcode == Op.TypeVoid)
+NOT_VOID: Final = Shape("a type other than void", lambda t, _: t.opcode != Op.TypeVoid)
+POINTER: Final = Shape("a pointer", lambda t, _: t.is_pointer)
+UNTYPED_POINTER: Final = Shape(
+    "an untyped pointer", lambda t, _: t.opcode == Op.TypeUntypedPointerKHR
+)
+
+# A singular name is a scalar; a plural one is a scalar or a vector.
+BOOL: Final = Shape("a bool", lambda t, _: t.is_bool)
+INT: Final = Shape("an integer scalar", lambda t, _: t.is_int)
+UINT: Final = Shape("an unsigned integer scalar", lambda t, _: t.is_int and not t.signed)
+FLOAT: Final = Shape("a float scalar", lambda t, _: t.is_float)
+BOOLS: Final = Shape(
+    "a bool scalar or vector", lambda t, _: t.is_bool or (t.is_vector and t.component.is_bool)
+)
+INTS: Final = Shape(
+    "an integer scalar or vector", lambda t, _: t.is_int or (t.is_vector and t.component.is_int)
+)
+UINTS: Final = Shape(
+    "an unsigned integer scalar or vector",
+    lambda t, _: (t.is_int or (t.is_vector and t.component.is_int)) and not t.signed,
+)
+FLOATS: Final = Shape(
+    "a float scalar or vector", lambda t, _: t.is_float or (t.is_vector and t.component.is_float)
+)
+INT_VECTOR: Final = Shape("an integer vector", lambda t, _: t.is_vector and t.component.is_int)
+FLOAT_VECTOR: Final = Shape("a float vector", lambda t, _: t.is_vector and t.component.is_float)
+FLOAT_MATRIX: Final = Shape("a float matrix", lambda t, _: t.is_matrix and t.component.is_float)
+
+RESULT: Final = Shape("the result's type, {result}", lambda t, i: t is i.type)
+RESULT_COMPONENT: Final = Shape(
+    "the component type of {result}", lambda t, i: t is i.type.component
+)
+
+# Qualifiers, which follow a shape after `&`.
+RESULT_COUNT: Final = Shape(
+    "with as many components as {result}", lambda t, i: same_count(t, i.type)
+)
+RESULT_WIDTH: Final = Shape("as wide as {result}", lambda t, i: t.width == i.type.width)
+
+
+def same_count(first: Type, second: Type) -> bool:
+    """Whether two scalars or vectors can be equally long; a specialized length may be any."""
+    if first.count and second.count:
+        return first.count == second.count
+    return first.is_vector == second.is_vector
+
+
+def same_vector_kind(first: Type, second: Type) -> bool:
+    """Whether both or neither are an OpTypeVectorIdEXT, the long or cooperative vector."""
+    return (first.opcode == Op.TypeVectorIdEXT) == (second.opcode == Op.TypeVectorIdEXT)
+
+
+def bits(*widths: int) -> Shape:
+    """A qualifier: the components have one of these widths."""
+    return Shape(f"of {' or '.join(map(str, widths))} bits", lambda t, _: t.width in widths)
+
+
+def components(*counts: int) -> Shape:
+    """A qualifier: there are this many components."""
+    text = f"with {' or '.join(map(str, counts))} component{'s' * (counts != (1,))}"
+    return Shape(text, lambda t, _: t.count in counts)
+
+
+def at_least(count: int) -> Shape:
+    """A qualifier: there are this many components or more, or as many as a specialization says."""
+    return Shape(f"with at least {count} components", lambda t, _: not 0 < t.count < count)
+
+
+def same_as(position: int) -> Shape:
+    return Shape(
+        f"the type of operand {position + 1}, {{{position}}}",
+        lambda t, i: t is i.operands[position].type,
+    )
+
+
+def of_opcode(opcode: int, text: str) -> Shape:
+    return Shape(text, lambda t, _: t.opcode == opcode)
+
+
+INT32: Final = Shape("a 32-bit integer scalar", lambda t, _: t.is_int and t.width == 32)
+UINT32: Final = UINT & bits(32)
+FLOAT32: Final = Shape("a 32-bit float scalar", lambda t, _: t.is_float and t.width == 32)
+NUMBER: Final = Shape("an integer or float scalar", lambda t, _: t.is_int or t.is_float)
+NUMBERS: Final = Shape(
+    "an integer or float scalar or vector",
+    lambda t, _: (t.is_scalar or t.is_vector) and (t.component.is_int or t.component.is_float),
+)
+POINTERS: Final = Shape(
+    "a pointer or a vector of pointers",
+    lambda t, _: t.is_pointer or (t.is_vector and t.element.is_pointer),
+)
+VECTOR: Final = Shape("a vector", lambda t, _: t.is_vector)
+OF_FLOATS: Final = Shape("of floats", lambda t, _: t.component.is_float)
+OF_INTS: Final = Shape("of integers", lambda t, _: t.component.is_int)
+OF_UINTS: Final = Shape("of unsigned integers", lambda t, _: t.component.is_int and not t.signed)
+OF_RESULT_COMPONENTS: Final = Shape(
+    "with the component type of {result}", lambda t, i: t.component is i.type.component
+)
+
+
+def float_encoding(type: Type) -> int | None:
+    """The FPEncoding of a type's components; None for IEEE floats and for all that is no float."""
+    scalar = type.component
+    encoding: int | None = (
+        scalar.operands[1] if scalar.is_float and len(scalar.operands) > 1 else None
+    )
+    return encoding
+
+
+def expect_result(cx: Context, rule: Rule, inst: Instruction, shape: Shape) -> bool:
+    """Whether the result type has the shape; reports it if not."""
+    if shape.accepts(inst.type, inst):
+        return True
+    message = f"the result of {inst.opname} is {inst.type}, but must be {shape.describe(inst)}"
+    cx.report(rule, inst, message)
+    return False
+
+
+def expect_operand(
+    cx: Context, rule: Rule, inst: Instruction, position: int, shape: Shape, name: str = ""
+) -> bool:
+    """Whether the id at `position` has a type of the shape; reports it if not."""
+    operand: Instruction = inst.operands[position]
+    if shape.accepts(operand.type, inst):
+        return True
+    role = role_of(inst, position, name)
+    message = f"{operand} is {operand.type}, but {role} must be {shape.describe(inst)}"
+    cx.report(rule, inst, message, related=defined_here(operand))
+    return False
+
+
+class Signature:
+    """The shape of the result, then of each operand. None skips a literal or a missing result."""
+
+    __slots__ = ("operands", "result")
+
+    def __init__(self, result: Shape | None, *operands: Shape | None) -> None:
+        self.result = result
+        self.operands = [(position, shape) for position, shape in enumerate(operands) if shape]
+
+    def check(self, cx: Context, inst: Instruction, result_rule: Rule, operand_rule: Rule) -> bool:
+        """Stops at the first fault, since later shapes build on earlier ones."""
+        if self.result is not None and not self.result.accepts(inst.type, inst):
+            return expect_result(cx, result_rule, inst, self.result)
+        operands = inst.operands
+        for position, shape in self.operands:
+            if position < len(operands) and not shape.accepts(operands[position].type, inst):
+                return expect_operand(cx, operand_rule, inst, position, shape)
+        return True
+
+
+def checks_signatures(
+    module: str,
+    result_rule: Rule,
+    operand_rule: Rule,
+    table: Mapping[str, Signature],
+    set: str = "",
+) -> None:
+    """Register a table whose keys are lists of names: opcodes without "Op", or those of `set`.
+
+    `module` is the `__name__` of the rule file.
+    """
+    for names, signature in table.items():
+        triggers = [(set, name) if set else getattr(Op, name) for name in names.split()]
+        register(_checker(signature, result_rule, operand_rule), tuple(triggers), module)
+
+
+def _checker(
+    signature: Signature, result_rule: Rule, operand_rule: Rule
+) -> Callable[[Context, Instruction], None]:
+    def check_signature(cx: Context, inst: Instruction) -> None:
+        signature.check(cx, inst, result_rule, operand_rule)
+
+    return check_signature

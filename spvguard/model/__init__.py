@@ -1,0 +1,1 @@
+"""The plain data that all layers pass around: diagnostics, settings, devices and errors."""

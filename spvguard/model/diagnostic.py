@@ -1,0 +1,96 @@
+"""What a validation finds, as plain data. The attributes are the keys of the JSON report."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, Final, NamedTuple
+
+ERROR: Final = "error"
+WARNING: Final = "warning"
+#: A rule that reports nothing until the config names it under `warn` or `error`.
+OFF: Final = "off"
+
+
+class SourcePosition(NamedTuple):
+    """A place in the shader's source, from debug information."""
+
+    path: str
+    line: int
+    column: int | None = None
+
+
+class Related(NamedTuple):
+    """Another place that explains a diagnostic."""
+
+    message: str
+    path: str | None = None
+    instruction: int | None = None
+    line: int | None = None
+    source: SourcePosition | None = None
+
+
+class Excerpt(NamedTuple):
+    """What the `full` format shows under a diagnostic. It is no part of the JSON."""
+
+    #: The instruction, with friendly names.
+    instruction: str = ""
+    function: str = ""
+    #: The line of the `.spvasm`.
+    assembly: str = ""
+    #: The line of source, where the module embeds it.
+    source: str = ""
+    #: The rule's general advice, for a diagnostic without a help line of its own.
+    fix: str = ""
+    #: The line or instruction of each related place, by the number of its instruction.
+    quotes: Mapping[str, str] = {}
+
+
+class Diagnostic(NamedTuple):
+    rule: str
+    vuid: str | None
+    severity: str
+    message: str
+    help: str | None = None
+    target_env: str | None = None
+    profiles: list[str] = []
+    entry_point: str | None = None
+    specialization: Mapping[str, bool | int | float] | None = None
+    instruction: int | None = None
+    byte_offset: int | None = None
+    line: int | None = None
+    column: int | None = None
+    source: SourcePosition | None = None
+    related: list[Related] = []
+    excerpt: Excerpt = Excerpt()
+    #: Which of a file's modules: a variant's defines, or the name of an embedded array.
+    module: str | None = None
+    #: What would have to change, such as a feature or a limit. It outlives new ids and wordings.
+    cause: str | None = None
+    #: How much of that limit the module takes.
+    amount: int | float | None = None
+    #: Whether what is built on the faulty declaration went unchecked. No part of the JSON.
+    hides_dependents: bool = False
+
+    @property
+    def name(self) -> str:
+        """The VUID, or else the rule's id."""
+        return self.vuid or self.rule
+
+    def as_json(self) -> dict[str, Any]:
+        related = [each._asdict() | {"source": _json(each.source)} for each in self.related]
+        fields = self._asdict() | {"source": _json(self.source), "related": related}
+        del fields["excerpt"], fields["hides_dependents"]
+        return fields
+
+    @staticmethod
+    def from_json(fields: dict[str, Any]) -> Diagnostic:
+        related = [Related(**each)._replace(source=_position(each)) for each in fields["related"]]
+        return Diagnostic(**fields)._replace(source=_position(fields), related=related)
+
+
+def _json(source: SourcePosition | None) -> dict[str, Any] | None:
+    return source._asdict() if source else None
+
+
+def _position(fields: dict[str, Any]) -> SourcePosition | None:
+    return SourcePosition(**fields["source"]) if fields["source"] else None

@@ -1,0 +1,44 @@
+"""How one module is to be judged."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Final, NamedTuple
+
+from spvguard.model.device import Device
+from spvguard.model.options import Options
+
+AUTO: Final = "auto"
+
+
+class Specialization(NamedTuple):
+    """One set of values that the application passes."""
+
+    #: Where it is written, for messages.
+    origin: str
+    #: By SpecId or name.
+    values: Mapping[str, bool | int | float]
+    #: None for those of the module.
+    profiles: tuple[Device, ...] | None = None
+
+
+class Reported(NamedTuple):
+    """Which rules beside the errors can show in the report. Costly checks skip the others."""
+
+    warnings: bool = True
+    #: The rule ids and VUID numbers that `warn` or `error` names.
+    turned_on: frozenset[str] = frozenset()
+
+
+class Settings(NamedTuple):
+    #: AUTO or a key of ENVIRONMENTS.
+    target_env: str = AUTO
+    #: For assembly.
+    spirv_version: tuple[int, int] | None = None
+    options: Options = Options()
+    profiles: tuple[Device, ...] = ()
+    #: `specializer` judges these, and `validator` the module as it is.
+    specializations: tuple[Specialization, ...] = ()
+    #: Whether the application also leaves the specialization constants at their defaults.
+    defaults: bool = True
+    reported: Reported = Reported()

@@ -1,1 +1,0 @@
-"""Config, file discovery, cache, baseline and the parallel runner."""

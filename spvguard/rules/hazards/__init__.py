@@ -1,0 +1,1 @@
+"""Faults of valid modules that work on one GPU and break on another."""

@@ -1,0 +1,1 @@
+"""What several rule families have in common."""

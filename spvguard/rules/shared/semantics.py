@@ -1,0 +1,212 @@
+"""What the Memory Semantics operands of atomics and barriers must be."""
+
+from typing import Final
+
+from spvguard.engine.context import Context
+from spvguard.engine.rule import SPIRV_SPEC, Rule, Topic
+from spvguard.engine.wording import any_of, capability_name, defined_here
+from spvguard.rules.shared.scopes import check_memory_scope, form_problem
+from spvguard.spirv import grammar
+from spvguard.spirv.enums import Capability, MemoryModel, MemorySemantics, Op, Scope
+from spvguard.spirv.instruction import Instruction
+
+_SEMANTICS: Final = Topic(
+    "semantics",
+    why="Semantics say which accesses may not move across an atomic or a barrier. A combination "
+    "that means nothing orders nothing, and the race shows on some devices only.",
+    link=f"{SPIRV_SPEC}#Memory_Semantics_-id-",
+    fix="Correct the semantics arguments of the call. If the source has none, update the compiler.",
+)
+
+OPERAND: Final = _SEMANTICS.rule(
+    "semantics-operand", "Memory semantics are a 32-bit integer, and in a shader a constant."
+)
+CAPABILITY: Final = _SEMANTICS.rule(
+    "semantics-capability",
+    "UniformMemory needs the Shader capability. OutputMemory, MakeAvailable, MakeVisible and "
+    "Volatile need VulkanMemoryModel.",
+    fix="Compile for the Vulkan memory model, or drop the flag.",
+)
+SEVERAL_ORDERS: Final = _SEMANTICS.rule(
+    "semantics-order", "Semantics choose one memory order at most.", "10865"
+)
+SEQUENTIAL: Final = SEVERAL_ORDERS.tagged("10866", "Vulkan has no SequentiallyConsistent order.")
+STORE_ACQUIRES: Final = SEVERAL_ORDERS.tagged("10867", "An atomic store cannot acquire.")
+LOAD_RELEASES: Final = SEVERAL_ORDERS.tagged("10868", "An atomic load cannot release.")
+RELAXED_BARRIER: Final = SEVERAL_ORDERS.tagged(
+    "10869", "In Vulkan a memory barrier acquires, releases or does both."
+)
+ARRIVE_ACQUIRES: Final = SEVERAL_ORDERS.tagged("13556", "Arriving at a barrier can only release.")
+WAIT_RELEASES: Final = SEVERAL_ORDERS.tagged("13557", "Waiting at a barrier can only acquire.")
+INVOCATION_ORDER: Final = SEVERAL_ORDERS.tagged(
+    "04641", "In Vulkan the Invocation memory scope goes with the relaxed order alone."
+)
+NO_STORAGE: Final = _SEMANTICS.rule(
+    "semantics-storage",
+    "In Vulkan, semantics that acquire or release name the memory that they order.",
+    "10870",
+)
+NO_ORDER: Final = NO_STORAGE.tagged("10871", "In Vulkan, relaxed semantics name no memory.")
+AVAILABLE: Final = _SEMANTICS.rule(
+    "semantics-flag", "MakeAvailable is part of a release, and needs one.", "10872"
+)
+VISIBLE: Final = AVAILABLE.tagged("10873", "MakeVisible is part of an acquire, and needs one.")
+VOLATILE: Final = AVAILABLE.tagged("13551", "An atomic can be Volatile; a barrier cannot.")
+UNEQUAL_RELEASES: Final = _SEMANTICS.rule(
+    "semantics-unequal",
+    "A compare-exchange that fails writes nothing, so its Unequal semantics cannot release.",
+    "10875",
+)
+UNEQUAL_ORDER: Final = UNEQUAL_RELEASES.tagged(
+    "10876", "A compare-exchange is ordered no more strictly on failure than on success."
+)
+UNEQUAL_STORAGE: Final = UNEQUAL_RELEASES.tagged(
+    "10877", "A compare-exchange orders no memory on failure that it leaves alone on success."
+)
+UNEQUAL_VISIBLE: Final = UNEQUAL_RELEASES.tagged(
+    "10878", "A compare-exchange has MakeVisible on failure only if it has it on success."
+)
+UNEQUAL_VOLATILE: Final = UNEQUAL_RELEASES.tagged(
+    "10879", "A compare-exchange is Volatile on both outcomes, or on neither."
+)
+
+_ACQUIRES: Final = MemorySemantics.Acquire | MemorySemantics.AcquireRelease
+_RELEASES: Final = MemorySemantics.Release | MemorySemantics.AcquireRelease
+_SEQUENTIAL: Final = MemorySemantics.SequentiallyConsistent
+_ORDERS: Final = _ACQUIRES | _RELEASES | _SEQUENTIAL
+_VULKAN_STORAGE: Final = (
+    MemorySemantics.UniformMemory
+    | MemorySemantics.WorkgroupMemory
+    | MemorySemantics.ImageMemory
+    | MemorySemantics.OutputMemory
+)
+_NEEDED: Final = {
+    MemorySemantics.UniformMemory: Capability.Shader,
+    MemorySemantics.OutputMemory: Capability.VulkanMemoryModel,
+    MemorySemantics.MakeAvailable: Capability.VulkanMemoryModel,
+    MemorySemantics.MakeVisible: Capability.VulkanMemoryModel,
+    MemorySemantics.Volatile: Capability.VulkanMemoryModel,
+}
+
+#: A rule that semantics break, and the end of the message.
+_Fault = tuple[Rule, str]
+
+#: The orders that an instruction has no use for.
+_IMPOSSIBLE_ORDERS: Final[dict[int, tuple[int, _Fault]]] = {
+    Op.AtomicStore: (_ACQUIRES, (STORE_ACQUIRES, "a store cannot acquire")),
+    Op.AtomicFlagClear: (_ACQUIRES, (STORE_ACQUIRES, "a store cannot acquire")),
+    Op.AtomicLoad: (_RELEASES, (LOAD_RELEASES, "a load cannot release")),
+}
+_IMPOSSIBLE_SPLIT_ORDERS: Final[dict[int, tuple[int, _Fault]]] = {
+    Op.ControlBarrierArriveINTEL: (_ACQUIRES, (ARRIVE_ACQUIRES, "arriving can only release")),
+    Op.ControlBarrierWaitINTEL: (_RELEASES, (WAIT_RELEASES, "waiting can only acquire")),
+}
+
+
+def check_ordering(cx: Context, inst: Instruction, position: int) -> None:
+    """Check the memory scope at `position` and the semantics that follow it."""
+    scope = check_memory_scope(cx, inst, inst.operands[position])
+    equal = _check_semantics(cx, inst, position + 1, scope)
+    if inst.opcode not in (Op.AtomicCompareExchange, Op.AtomicCompareExchangeWeak):
+        return
+    unequal = _check_semantics(cx, inst, position + 2, scope)
+    if unequal is not None and (fault := _unequal_fault(cx, equal, unequal)):
+        _report(cx, inst, position + 2, fault)
+
+
+def _check_semantics(
+    cx: Context, inst: Instruction, position: int, scope: int | None
+) -> int | None:
+    """Reports the first fault of one operand, and gives its flags where it is a constant."""
+    operand: Instruction = inst.operands[position]
+    if problem := form_problem(cx, operand):
+        message = f"the semantics operand {operand} of {inst.opname} {problem}"
+        cx.report(OPERAND, inst, message, related=defined_here(operand))
+        return None
+    if operand.value is None:
+        return None
+    flags: int = operand.value & 0xFFFFFFFF
+    fault = _order_fault(cx, inst, flags) or _flag_fault(cx, inst, flags)
+    if not fault and _follows_vulkan(cx):
+        fault = _placement_fault(inst, flags, scope)
+    if fault:
+        _report(cx, inst, position, fault)
+    return flags
+
+
+def _report(cx: Context, inst: Instruction, position: int, fault: _Fault) -> None:
+    rule, problem = fault
+    role = inst.operand_name(position).replace("Semantics", "memory")
+    flags = _spelled(inst.operands[position].value & 0xFFFFFFFF)
+    cx.report(rule, inst, f"the {role} semantics of {inst.opname} are {flags}, but {problem}")
+
+
+def _spelled(flags: int) -> str:
+    return grammar.name_of("MemorySemantics", flags)
+
+
+def _follows_vulkan(cx: Context) -> bool:
+    return cx.vulkan or cx.module.memory_model == MemoryModel.Vulkan
+
+
+def _order_fault(cx: Context, inst: Instruction, flags: int) -> _Fault | None:
+    order = flags & _ORDERS
+    vulkan = _follows_vulkan(cx)
+    if order.bit_count() > 1:
+        return SEVERAL_ORDERS, "they can have only one memory order"
+    if vulkan and order == _SEQUENTIAL:
+        return SEQUENTIAL, "Vulkan's strongest order is AcquireRelease"
+    impossible = _IMPOSSIBLE_ORDERS.get(inst.opcode)
+    if impossible and order & impossible[0]:
+        return impossible[1]
+    if not vulkan:
+        return None
+    if not order and inst.opcode == Op.MemoryBarrier:
+        return RELAXED_BARRIER, "a memory barrier needs Acquire, Release or AcquireRelease"
+    if order and not flags & _VULKAN_STORAGE:
+        kinds = any_of("MemorySemantics", grammar.bits(_VULKAN_STORAGE))
+        return NO_STORAGE, f"must also name memory: {kinds}"
+    if not order and flags & _VULKAN_STORAGE:
+        return NO_ORDER, "without Acquire, Release or AcquireRelease they must name no memory"
+    return None
+
+
+def _flag_fault(cx: Context, inst: Instruction, flags: int) -> _Fault | None:
+    for flag, capability in _NEEDED.items():
+        if flags & flag and not cx.module.has(capability):
+            name = capability_name(capability)
+            return CAPABILITY, f"{_spelled(flag)} needs the {name} capability"
+    if flags & MemorySemantics.MakeAvailable and not flags & _RELEASES:
+        return AVAILABLE, "MakeAvailable needs Release or AcquireRelease"
+    if flags & MemorySemantics.MakeVisible and not flags & _ACQUIRES:
+        return VISIBLE, "MakeVisible needs Acquire or AcquireRelease"
+    if flags & MemorySemantics.Volatile and not inst.opname.startswith("OpAtomic"):
+        return VOLATILE, "only atomics can be Volatile"
+    return None
+
+
+def _placement_fault(inst: Instruction, flags: int, scope: int | None) -> _Fault | None:
+    """Semantics that are sound in themselves, but not at this scope or half of a barrier."""
+    if scope == Scope.Invocation and flags & _ORDERS:
+        return INVOCATION_ORDER, "with the Invocation scope they must be relaxed"
+    impossible = _IMPOSSIBLE_SPLIT_ORDERS.get(inst.opcode)
+    return impossible[1] if impossible and flags & impossible[0] else None
+
+
+def _unequal_fault(cx: Context, equal: int | None, unequal: int) -> _Fault | None:
+    if unequal & _RELEASES:
+        return UNEQUAL_RELEASES, "a failed exchange cannot release"
+    if equal is None:
+        return None
+    added = unequal & ~equal
+    if added & _SEQUENTIAL or (unequal & _ORDERS and not equal & _ORDERS):
+        rule, problem = UNEQUAL_ORDER, "have a stronger order than"
+    elif added & _VULKAN_STORAGE and _follows_vulkan(cx):
+        rule, problem = UNEQUAL_STORAGE, "name more memory than"
+    elif added & MemorySemantics.MakeVisible:
+        rule, problem = UNEQUAL_VISIBLE, "add MakeVisible to"
+    elif (equal ^ unequal) & MemorySemantics.Volatile:
+        rule, problem = UNEQUAL_VOLATILE, "differ in Volatile from"
+    else:
+        return None
+    return rule, f"they cannot {problem} the Equal semantics, {_spelled(equal)}"

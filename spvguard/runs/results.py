@@ -1,0 +1,58 @@
+"""The outcome of a run. It mirrors the JSON report."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any, Final, NamedTuple
+
+from spvguard.engine import input_rules
+from spvguard.model.diagnostic import ERROR, Diagnostic
+
+FORMAT_VERSION: Final = 1
+CHECKED: Final = "checked"
+UNREADABLE: Final = "unreadable"
+
+
+class FileReport(NamedTuple):
+    path: str
+    #: CHECKED or UNREADABLE.
+    status: str
+    diagnostics: list[Diagnostic]
+    #: How many findings `ignore` muted, and how many errors the baseline allowed.
+    muted: int = 0
+    baselined: int = 0
+    #: Whether neither target-env nor a profile named the target.
+    target_is_auto: bool = False
+    #: The top of its project. Reports quote no source file from outside it.
+    root: Path | None = None
+
+    @property
+    def errors(self) -> list[Diagnostic]:
+        return [each for each in self.diagnostics if each.severity == ERROR]
+
+
+class Report(NamedTuple):
+    files: list[FileReport]
+    #: Remarks on the run that fail nothing, such as stale baseline entries.
+    notices: list[str]
+
+    @property
+    def version(self) -> int:
+        return FORMAT_VERSION
+
+    @property
+    def exit_code(self) -> int:
+        """0 without errors, 1 with errors in modules, 2 if a file could not be checked."""
+        rules = {error.rule for file in self.files for error in file.errors}
+        return 2 if rules & input_rules.UNCHECKED else int(bool(rules))
+
+    def as_json(self) -> dict[str, Any]:
+        files = [
+            {
+                "path": file.path,
+                "status": file.status,
+                "diagnostics": [each.as_json() for each in file.diagnostics],
+            }
+            for file in self.files
+        ]
+        return {"version": self.version, "files": files}

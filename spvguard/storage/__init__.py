@@ -1,0 +1,1 @@
+"""Snapshots: the only way to read a project's files. They record every read."""

@@ -1,0 +1,1 @@
+"""Modules and settings go in, diagnostics come out. No files, no printing."""

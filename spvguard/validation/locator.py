@@ -1,0 +1,118 @@
+"""Gives a finding its place: in the binary, in the assembly and in the shader's source."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Final
+
+from spvguard.analysis.descriptions import Descriptions, unmangled
+from spvguard.analysis.source import Origin, SourceMap
+from spvguard.engine.context import Finding
+from spvguard.engine.rule import TOOL_FAULT, Rule
+from spvguard.engine.targets import Target
+from spvguard.model.diagnostic import Diagnostic, Excerpt, Related, SourcePosition
+from spvguard.spirv import environment
+from spvguard.spirv.assembly import Assembly
+from spvguard.spirv.disassembler import instruction_text
+from spvguard.spirv.generators import compiler_of
+from spvguard.spirv.instruction import Instruction
+from spvguard.spirv.module import Module
+
+_LONGEST_EXCERPT: Final = 240
+
+
+class Locator:
+    def __init__(self, module: Module, assembly: Assembly | None) -> None:
+        self.sources = module.fact(SourceMap)
+        self.descriptions = module.fact(Descriptions)
+        self.assembly = assembly
+        self.compiler = compiler_of(module)
+        self._excerpts: dict[Instruction, Excerpt] = {}
+
+    def diagnostic(self, finding: Finding, failing: Sequence[Target]) -> Diagnostic:
+        rule, inst, env = finding.rule, finding.inst, failing[0].env
+        notes = [note for note in dict.fromkeys(finding.related) if note[0].index]
+        excerpt = (self._excerpt(inst) if inst else Excerpt())._replace(
+            fix=self._fix(rule), quotes={str(each.index): self._quote(each) for each, _ in notes}
+        )
+        diagnostic = Diagnostic(
+            rule.id,
+            rule.vuid if env.family == environment.VULKAN else None,
+            rule.severity,
+            self.descriptions.explained(finding.message),
+            help=finding.help or None,
+            target_env=env.name,
+            profiles=[target.device.name for target in failing if target.device],
+            entry_point=finding.entry.name if finding.entry else _only_entry_point(inst),
+            related=[self.related(*note) for note in notes],
+            excerpt=excerpt,
+            cause=finding.cause or None,
+            amount=finding.amount,
+            hides_dependents=finding.hides_dependents,
+        )
+        if inst is None:
+            return diagnostic
+        line, column = self._position(inst)
+        return diagnostic._replace(
+            instruction=inst.index,
+            byte_offset=4 * inst.offset,
+            line=line,
+            column=column,
+            source=_source_position(self.sources.origin(inst)),
+        )
+
+    def related(self, inst: Instruction, message: str) -> Related:
+        source = _source_position(self.sources.origin(inst))
+        return Related(unmangled(message), None, inst.index, self._position(inst)[0], source)
+
+    def _fix(self, rule: Rule) -> str:
+        if rule.fix != TOOL_FAULT:
+            return rule.fix
+        # In assembly the message already says what to change.
+        advice = f"This is most likely a fault of {self.compiler}. Rebuild with a current version."
+        return "" if self.assembly else advice
+
+    def _quote(self, inst: Instruction) -> str:
+        excerpt = self._excerpt(inst)
+        if self.sources.origin(inst):
+            return excerpt.source
+        return excerpt.assembly or excerpt.instruction
+
+    def _function(self, inst: Instruction) -> str:
+        """Nothing for a nameless function that the name of its one entry point stands for."""
+        if inst.function is None:
+            return ""
+        name = str(inst.function)
+        entries = inst.function.entry_points
+        if name[1:].isdigit() and [entry.function for entry in entries] == [inst.function]:
+            return ""
+        return self.descriptions.explained(name)
+
+    def _position(self, inst: Instruction) -> tuple[int | None, int | None]:
+        return self.assembly.position_of_word(inst.offset) if self.assembly else (None, None)
+
+    def _excerpt(self, inst: Instruction) -> Excerpt:
+        if inst not in self._excerpts:
+            line, origin = self._position(inst)[0], self.sources.origin(inst)
+            self._excerpts[inst] = Excerpt(
+                shortened(unmangled(instruction_text(inst))),
+                self._function(inst),
+                shortened(self.assembly.line(line)) if self.assembly and line else "",
+                shortened(self.sources.text(origin)) if origin else "",
+            )
+        return self._excerpts[inst]
+
+
+def shortened(text: str) -> str:
+    return text if len(text) <= _LONGEST_EXCERPT else text[:_LONGEST_EXCERPT] + "..."
+
+
+def _only_entry_point(inst: Instruction | None) -> str | None:
+    entries = inst.function.entry_points if inst and inst.function else []
+    return entries[0].name if len(entries) == 1 else None
+
+
+def _source_position(origin: Origin | None) -> SourcePosition | None:
+    if origin is None:
+        return None
+    return SourcePosition(origin.file.replace("\\", "/"), origin.line, origin.column or None)

@@ -1,0 +1,120 @@
+"""What a module needs because of the rules that hold with or without a profile.
+
+Those rules see only an environment, switches and descriptor layouts. So they are asked: with the
+most that any device offers, and then with one thing less at a time.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, Final
+
+from spvguard.device.limits import DESCRIPTOR_LAYOUTS, descriptor_layouts, limit_of
+from spvguard.engine import run_order
+from spvguard.engine.context import Finding
+from spvguard.engine.targets import SWITCHED_BY, Target, with_implied_switches
+from spvguard.model import options
+from spvguard.model.device import Device
+from spvguard.model.diagnostic import ERROR
+from spvguard.model.options import Options
+from spvguard.rules.device.demands import AnyOf, Demand
+from spvguard.spirv.enums import Capability
+from spvguard.spirv.environment import ENVIRONMENTS, VULKAN, Environment, dotted
+from spvguard.spirv.grammar import Version
+from spvguard.spirv.module import Module
+
+_ENVIRONMENTS: Final = sorted(
+    [each for each in ENVIRONMENTS.values() if each.family == VULKAN],
+    key=lambda env: (env.version, env.spirv),
+)
+#: What turns each switch on. The scalar layout comes first, since it allows all that two others do.
+_ENABLERS: Final = {options.SCALAR_BLOCK_LAYOUT: ["scalarBlockLayout"]} | {
+    switch: [name] for name, switch in SWITCHED_BY.items()
+}
+_ENABLERS[options.RELAX_BLOCK_LAYOUT] += ["1.1", "scalarBlockLayout"]
+_ENABLERS[options.UNIFORM_BUFFER_STANDARD_LAYOUT] += ["scalarBlockLayout"]
+_HEAP_DEVICE: Final = Device("", None, frozenset(), frozenset(["descriptorHeap"]), {})
+
+
+class _SmallDescriptors(Demand):
+    def __init__(self, kind: str, size: int) -> None:
+        self.keys = DESCRIPTOR_LAYOUTS[kind]
+        self.amount = size
+
+    def is_met(self, device: Device, version: Version) -> bool:
+        return all((limit_of(device, key) or 0) <= self.amount for key in self.keys)
+
+    def limits_wanted(self, device: Device) -> dict[str, Any]:
+        return dict.fromkeys(self.keys, self.amount)
+
+
+class Probe:
+    def __init__(self, module: Module, chosen: Options) -> None:
+        self.module = module
+        self.env = next((e for e in _ENVIRONMENTS if e.spirv >= module.version), _ENVIRONMENTS[-1])
+        self.options = chosen._replace(switches=chosen.switches.difference(_ENABLERS))
+        #: Each with the finding that shows it, or None for the version of SPIR-V itself.
+        self.demands: list[tuple[Demand, Finding | None]] = [(_demand_for(self.env), None)]
+        #: Those that no device would mend.
+        self.errors = self._errors(self.env, self.options)
+        if self.errors:
+            self._find_environment()
+            self._find_switches()
+        if module.has(Capability.DescriptorHeapEXT):
+            self._find_layouts()
+
+    def _errors(self, env: Environment, chosen: Options) -> list[Finding]:
+        target = Target(env, with_implied_switches(env, chosen, on_device=True))
+        findings = run_order.judge(self.module, [target])[0]
+        return [each for each in findings if each.rule.severity == ERROR]
+
+    def _further(self, errors: list[Finding]) -> Finding | None:
+        """The first of these that is not among the errors that remain anyway."""
+        known = {(each.rule, each.inst) for each in self.errors}
+        return next((each for each in errors if (each.rule, each.inst) not in known), None)
+
+    def _find_environment(self) -> None:
+        """A faulty declaration is reported only once, so the first findings are kept."""
+        first, self.options = self.errors, self.options.with_switches(_ENABLERS)
+        rejected = [each for each in first if each.inst and each.inst.broken]
+        self.errors = self._errors(self.env, self.options)
+        for env in _ENVIRONMENTS[_ENVIRONMENTS.index(self.env) + 1 :]:
+            # spirv-val's vulkan1.1spv1.4 checks no capabilities, so it would mend too much.
+            if self.errors and env.version > self.env.version:
+                before, errors = self.errors, self._errors(env, self.options)
+                if len(errors) < len(before):
+                    self.env, self.errors = env, errors
+                    self.demands.append((_demand_for(env), self._further(before)))
+        self.errors += rejected
+
+    def _find_switches(self) -> None:
+        for switch, enablers in _ENABLERS.items():
+            without = self.options._replace(switches=self.options.switches - {switch})
+            if finding := self._further(self._errors(self.env, without)):
+                self.demands.append((AnyOf(enablers), finding))
+            else:
+                self.options = without
+
+    def _find_layouts(self) -> None:
+        for kind, (largest, _) in descriptor_layouts(_HEAP_DEVICE).items():
+            finding = None
+            for size in _halved(largest):
+                trial = self.options._replace(descriptor_layouts={kind: (size, size)})
+                further = self._further(self._errors(self.env, trial))
+                if further is None:
+                    self.demands += [(_SmallDescriptors(kind, size), finding)] if finding else []
+                    break
+                finding = further
+            else:
+                self.errors += [finding] if finding else []
+
+
+def _demand_for(env: Environment) -> AnyOf:
+    by_extension = env is ENVIRONMENTS["vulkan1.1spv1.4"]
+    return AnyOf(["1.2", "VK_KHR_spirv_1_4"] if by_extension else [dotted(env.version)])
+
+
+def _halved(size: int) -> Iterator[int]:
+    while size:
+        yield size
+        size //= 2
