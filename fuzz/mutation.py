@@ -7,7 +7,7 @@ from typing import Final
 
 from spvguard.spirv import decoder, grammar, opcodes
 from spvguard.spirv.enums import Op
-from spvguard.spirv.grammar import Entry, Kind, Operand
+from spvguard.spirv.grammar import GrammarEntry, Kind, OperandSpec
 from spvguard.spirv.instruction import ExtInst, Instruction
 from spvguard.spirv.module import Module
 
@@ -58,7 +58,7 @@ class _Mutant:
             pool = [each for each in pool if each.opcode == old.opcode] or pool
         return pool[0].id
 
-    def operands(self, user: Instruction, expected: tuple[Operand, ...]) -> list[int]:
+    def operands(self, user: Instruction, expected: tuple[OperandSpec, ...]) -> list[int]:
         words = []
         for operand in expected:
             count = self.random.randrange(4 if operand.repeats else 2) if operand.optional else 1
@@ -88,7 +88,7 @@ class _Mutant:
             return [old + random.choice((-4, -1, 1, 4)) & 0xFFFFFFFF]
         return [random.choice(_EDGES)]
 
-    def head(self, user: Instruction, spec: Entry, id: int) -> list[int]:
+    def head(self, user: Instruction, spec: GrammarEntry, id: int) -> list[int]:
         type = user.type.id or self.id_for(user, user.type)
         return [spec.number, *[type] * spec.has_type, *[id] * spec.has_result]
 

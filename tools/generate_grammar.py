@@ -38,7 +38,7 @@ ROW_TYPE = [
     "",
     "# Names (aliases last), operands, first and last version, capabilities, extensions.",
     "# An operand is KIND[?*]:NAME. A first version of 0 means that no core version has it.",
-    "Row = tuple[str, str, int, int, tuple[int, ...], tuple[str, ...]]",
+    "GrammarRow = tuple[str, str, int, int, tuple[int, ...], tuple[str, ...]]",
 ]
 
 
@@ -118,7 +118,7 @@ class Rows:
 
 
 def nested_table(name: str, groups: dict[str, dict[object, object]]) -> list[str]:
-    lines = ["", f"{name}: Final[dict[str, dict[int, Row]]] = {{"]
+    lines = ["", f"{name}: Final[dict[str, dict[int, GrammarRow]]] = {{"]
     for group, rows in groups.items():
         body = [f"        {key}: {row!r}," for key, row in rows.items()]
         lines += [f"    {group!r}: {{", *body, "    },"]
@@ -157,7 +157,7 @@ def render(folder: Path) -> dict[str, str]:
     rows = Rows(core, core)
     tables = [
         *ROW_TYPE,
-        *generated.table("INSTRUCTIONS", "dict[int, Row]", rows.rows(core["instructions"])),
+        *generated.table("INSTRUCTIONS", "dict[int, GrammarRow]", rows.rows(core["instructions"])),
         *nested_table("VALUE_KINDS", rows.kinds("ValueEnum")),
         *nested_table("MASK_KINDS", rows.kinds("BitEnum")),
     ]
@@ -170,7 +170,7 @@ def render(folder: Path) -> dict[str, str]:
         masks.update(rows.kinds("BitEnum"))
     extended = [
         "",
-        "from spvguard.spirv.tables.core import Row",
+        "from spvguard.spirv.tables.core import GrammarRow",
         *nested_table("SETS", sets),
         *nested_table("VALUE_KINDS", values),
         *nested_table("MASK_KINDS", masks),

@@ -52,7 +52,7 @@ def _freeze_scalar(inst: Instruction, value: Any) -> None:
     type = inst.type
     if type.is_bool:
         _become(inst, Op.ConstantTrue if value else Op.ConstantFalse)
-        inst.operands, inst.kinds = [], ()
+        inst.set_operands([], ())
     else:
         bits = to_bits(type, value)
         if bits is None:
@@ -61,5 +61,5 @@ def _freeze_scalar(inst: Instruction, value: Any) -> None:
             # The sign fills the last word.
             bits = value % (1 << -(-type.width // 32) * 32)
         _become(inst, Op.Constant)
-        inst.operands, inst.kinds = [bits], [inst.spec.operands[0].kind]
+        inst.set_operands([bits], [inst.spec.operands[0].kind])
     inst.value = value

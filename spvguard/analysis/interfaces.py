@@ -11,6 +11,7 @@ from spvguard.spirv import stages
 from spvguard.spirv.enums import Decoration, ExecutionModel, Op, StorageClass
 from spvguard.spirv.instruction import Annotation, Instruction, Type
 from spvguard.spirv.module import EntryPoint, Module
+from spvguard.spirv.storage_classes import INPUT_OUTPUT
 
 #: The 32-bit components of one location.
 COMPONENTS: Final = 4
@@ -65,7 +66,7 @@ def _interface(module: Module, entry: EntryPoint, at_defaults: bool) -> Interfac
     found = Interface([], [])
     for variable in dict.fromkeys(entry.interface):
         storage = variable.type.storage
-        if storage in (StorageClass.Input, StorageClass.Output) and _is_user_defined(variable):
+        if storage in INPUT_OUTPUT and _is_user_defined(variable):
             side = found.inputs if storage == StorageClass.Input else found.outputs
             side.append(_describe(module, entry.model, variable, at_defaults))
     return found

@@ -73,12 +73,10 @@ def matrix_layout(struct: Type, member: int) -> tuple[bool, int | None]:
 
 
 def _bytes(type: Type, member: int | None, as_literal: int, as_id: int) -> int | None:
-    number = None
     if given := type.decoration(as_literal, member):
-        number = given.value
-    elif given := type.decoration(as_id, member):
-        number = given.value.value
-    return number if isinstance(number, int) else None
+        return given.value
+    given = type.decoration(as_id, member)
+    return given.ref.int_value if given else None
 
 
 class Measures:

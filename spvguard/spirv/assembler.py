@@ -11,7 +11,7 @@ from spvguard.spirv.assembly import Assembly
 from spvguard.spirv.decoder import HEADER_WORDS
 from spvguard.spirv.enums import Op
 from spvguard.spirv.errors import AssemblyError
-from spvguard.spirv.grammar import Entry, Kind, Operand
+from spvguard.spirv.grammar import GrammarEntry, Kind, OperandSpec
 
 _TOKEN: Final = re.compile(
     r';[^\n]*|(?:[^\s;,()"\\]+|\\.|"[^"\\]*(?:\\.[^"\\]*)*")+|\S', re.DOTALL | re.ASCII
@@ -22,7 +22,7 @@ _ESCAPE: Final = re.compile(r"\\(.)", re.DOTALL)
 _LEADING_COMMENTS: Final = re.compile(r"\s*(?:;[^\n]*\s*)*")
 _VERSION: Final = re.compile(r";\s*Version:\s*(\d)\.(\d)\b", re.IGNORECASE)
 _LONGEST_INSTRUCTION: Final = 0xFFFF
-_RESULT_TYPE: Final = (Operand("IdResultType"),)
+_RESULT_TYPE: Final = (OperandSpec("IdResultType"),)
 
 
 def declared_version(text: str) -> grammar.Version | None:
@@ -116,7 +116,7 @@ class _Assembler:
         self.words[self.start] = count << 16 | spec.number
         self.remember(spec)
 
-    def remember(self, spec: Entry) -> None:
+    def remember(self, spec: GrammarEntry) -> None:
         words, start = self.words, self.start
         if spec.has_type:
             self.value_types[words[start + 2]] = words[start + 1]
@@ -136,14 +136,14 @@ class _Assembler:
         self.words.append(self.integer(count, 16) << 16 | self.integer(opcode, 16))
         self.raw_operands()
 
-    def entry(self, entries: grammar.Entries, name: str, what: str) -> Entry:
+    def entry(self, entries: grammar.Entries, name: str, what: str) -> GrammarEntry:
         entry = entries.named(name)
         if entry is None:
             hint = nearest(name, entries.numbers())
             raise self.bad_token(f"is no known {what}{hint}")
         return entry
 
-    def operands(self, expected: tuple[Operand, ...]) -> None:
+    def operands(self, expected: tuple[OperandSpec, ...]) -> None:
         for operand in expected:
             if self.raw:
                 return

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import sys
 from array import array
-from typing import Any, Final
+from typing import Final
 
 from spvguard.spirv import grammar, numbers, opcodes
 from spvguard.spirv.enums import Op
 from spvguard.spirv.errors import DecodeError
-from spvguard.spirv.grammar import Entry
+from spvguard.spirv.grammar import GrammarEntry
 from spvguard.spirv.instruction import NO_TYPE, ExtInst, Instruction, Type
 from spvguard.spirv.module import Module
-from spvguard.spirv.operands import KNOWN_TAILS, OperandError, Tail, read_tail
+from spvguard.spirv.operands import KNOWN_TAILS, OperandError, Tail, TailKey, read_tail
 from spvguard.spirv.structure import link
 
 MAGIC: Final = 0x07230203
@@ -23,12 +23,12 @@ _SPECIAL: Final = (
     opcodes.TYPES | opcodes.EXTENDED | _VALUED | opcodes.named("ExtInstImport SpecConstant Switch")
 )
 
-# An instruction's spec and opcode; the words before its operands, up to the end of its leading
-# ids, and in all; and whether it is among _SPECIAL.
-_Shape = tuple[Entry, int, int, int, int, bool]
-#: By an instruction's first word, for the short instructions.
+# What an instruction's first word determines: its grammar entry, its opcode, the word offsets at
+# which its operands start, its leading ids end and it ends, and whether it is in _SPECIAL.
+_Shape = tuple[GrammarEntry, int, int, int, int, bool]
+#: A cache keyed by that first word.
 _SHAPES: Final[dict[int, _Shape]] = {}
-_LONGEST_REMEMBERED: Final = 32
+_MAX_CACHED_WORDS: Final = 32
 
 
 def has_magic(data: bytes) -> bool:
@@ -39,12 +39,28 @@ def decode(data: bytes) -> Module:
     """Decode a binary of either byte order. Raises DecodeError."""
     if not has_magic(data):
         raise DecodeError("the file does not start with the SPIR-V magic number")
-    if len(data) % 4:
-        raise DecodeError(f"the file is truncated: {len(data)} bytes are no whole number of words")
-    words = array("I", data)
+    extra = len(data) % 4
+    words = array("I", data[: len(data) - extra])
     if _MAGIC_BYTES[data[:4]] != sys.byteorder:
         words.byteswap()
+    if extra:
+        raise _partial_word_error(words.tolist(), extra)
     return decode_words(words.tolist())
+
+
+def _partial_word_error(words: list[int], extra: int) -> DecodeError:
+    """Tell a file that was cut short from a whole module with bytes appended."""
+    offset, opcode = HEADER_WORDS, Op.Nop
+    while offset < len(words) and words[offset] >> 16:
+        length, opcode = divmod(words[offset], 1 << 16)
+        offset += length
+    size = f"its size, {4 * len(words) + extra} bytes, is not a multiple of 4"
+    if offset < len(words):
+        return DecodeError(f"the file is damaged: {size}")
+    if offset == len(words) and opcode in (Op.FunctionEnd, Op.GraphEndARM):
+        stray = "1 stray byte" if extra == 1 else f"{extra} stray bytes"
+        return DecodeError(f"the file has {stray} after its last function: {size}")
+    return DecodeError(f"the file is truncated: {size}")
 
 
 def decode_words(words: list[int]) -> Module:
@@ -59,11 +75,11 @@ def decode_words(words: list[int]) -> Module:
 
 
 def constant_value(type: Type, bits: int) -> int | float | None:
-    """What the bits of a scalar constant stand for."""
-    width = type.operands[0]
+    """The number that the bits of a scalar constant encode."""
+    width = type.literal(0)
     if type.is_int:
-        return numbers.wrap(bits, min(width, 64), type.operands[1] != 0)
-    format = numbers.float_format(type.operands)
+        return numbers.wrap(bits, min(width, 64), type.literal(1) != 0)
+    format = numbers.float_format(type.literals())
     return format.value(bits) if format else None
 
 
@@ -73,8 +89,8 @@ class _Decoder:
         self.words = words
         self.defined = module.by_id
         self.sets: dict[Instruction, tuple[str, grammar.Entries]] = {}
-        # Ids that are used before they are defined, as an instruction and an operand's position.
-        self.later_operands: list[tuple[Instruction, int]] = []
+        # Forward references: the user, the position in its `operands` and its `refs`, and the id.
+        self.later_operands: list[tuple[Instruction, int, int, int]] = []
         self.later_types: list[tuple[Instruction, int]] = []
 
     def read_instructions(self) -> None:  # noqa: C901
@@ -104,27 +120,28 @@ class _Decoder:
                 at += 2
                 split = min(at + spec.leading_ids, end)
 
-            operands: list[Any] = words[at:split]
-            position = 0
-            for word in operands:
+            refs: list[Instruction] = []
+            for word in words[at:split]:
                 target = defined.get(word)
                 if target is None:
-                    later_operands.append((inst, position))
+                    later_operands.append((inst, len(refs), len(refs), word))
+                    refs.append(NO_TYPE)
                 else:
-                    operands[position] = target
+                    refs.append(target)
                     target.users.append(inst)
-                position += 1
-            inst.operands = operands
+            inst.refs = refs
             if split < end:
                 width = self.number_width(inst) if is_special else 0
-                rest = words[split] if split + 1 == end else tuple(words[split:end])
-                tail = KNOWN_TAILS.get((spec, width, rest)) or _tail(inst, width, words[split:end])
-                operands += tail.operands
+                key = spec, width, words[split] if split + 1 == end else tuple(words[split:end])
+                tail = KNOWN_TAILS.get(key) or _tail(inst, key, words[split:end])
+                inst.operands = [*refs, *tail.operands]
                 inst.kinds = tail.kinds
-                if tail.id_positions or tail.restricted:
+                if tail.ids or tail.restricted:
                     self.link_tail(inst, tail)
-            elif position < spec.fewest_operands:
-                raise _error(inst, f"ends before its operand '{inst.operand_name(position)}'")
+            elif split - at < spec.fewest_operands:
+                raise _error(inst, f"is missing its operand '{inst.operand_name(len(refs))}'")
+            else:
+                inst.operands = [*refs]
 
             if is_special:
                 self.finish(inst)
@@ -143,16 +160,16 @@ class _Decoder:
         length, opcode = divmod(self.words[offset], 1 << 16)
         spec = grammar.INSTRUCTIONS.get(opcode)
         if spec is None:
-            raise DecodeError(f"no known instruction has the opcode {opcode}", index, offset)
+            raise DecodeError(f"unknown opcode {opcode}", index, offset)
         if length < spec.head:
             raise self.bad_length(spec, index, offset, offset + length)
         ids_end = min(spec.head + spec.leading_ids, length)
         shape = spec, opcode, spec.head, ids_end, length, opcode in _SPECIAL
-        if length <= _LONGEST_REMEMBERED:
+        if length <= _MAX_CACHED_WORDS:
             _SHAPES[self.words[offset]] = shape
         return shape
 
-    def bad_length(self, spec: Entry, index: int, offset: int, end: int) -> DecodeError:
+    def bad_length(self, spec: GrammarEntry, index: int, offset: int, end: int) -> DecodeError:
         if end > len(self.words):
             message = f"the file is truncated: it ends inside {spec.name}"
         else:
@@ -165,7 +182,9 @@ class _Decoder:
         earlier = self.defined[inst.id]
         return _error(inst, f"has the same result id as instruction {earlier.index}")
 
-    def create(self, spec: Entry, index: int, offset: int, id: int, type: Type) -> Instruction:
+    def create(
+        self, spec: GrammarEntry, index: int, offset: int, id: int, type: Type
+    ) -> Instruction:
         if spec.number in opcodes.TYPES:
             self.module.types.append(Type(spec, index, offset, id, NO_TYPE))
             return self.module.types[-1]
@@ -176,67 +195,66 @@ class _Decoder:
     def finish(self, inst: Instruction) -> None:
         opcode, type = inst.opcode, inst.type
         if opcode == Op.Constant:
-            inst.value = constant_value(type, inst.operands[0])
+            inst.value = constant_value(type, inst.literal(0))
         elif opcode == Op.ConstantNull:
             if type.is_scalar:
                 inst.value = False if type.is_bool else 0 if type.is_int else 0.0
         elif opcode in _VALUED:
             inst.value = opcode == Op.ConstantTrue if type.is_bool else None
         elif opcode == Op.ExtInstImport:
-            (name,) = inst.operands
+            name = inst.string(0)
             entries = grammar.extended_set(name)
             if entries is None:
                 raise _error(inst, f"imports the unknown instruction set '{name}'")
             self.sets[inst] = grammar.set_family(name), entries
 
     def link_tail(self, inst: Instruction, tail: Tail) -> None:
-        operands = inst.operands
-        for position in tail.id_positions:
-            target = self.defined.get(operands[position])
+        for position, id in tail.ids:
+            target = self.defined.get(id)
             if target is None:
-                self.later_operands.append((inst, position))
+                self.later_operands.append((inst, position, len(inst.refs), id))
+                inst.refs.append(NO_TYPE)
             else:
-                operands[position] = target
+                inst.operands[position] = target
+                inst.refs.append(target)
                 target.users.append(inst)
         for kind, entry in tail.restricted:
             self.module.restricted_operands.append((inst, kind, entry))
 
     def number_width(self, inst: Instruction) -> int:
-        """Of the literal numbers of a constant or a switch; 0 for other instructions."""
+        """The bit width of the literals of a constant or a switch; 0 for other instructions."""
         type = inst.type
         if inst.opcode == Op.Switch:
-            selector = inst.operands[0]
-            type = selector.type if isinstance(selector, Instruction) else NO_TYPE
+            type = inst.refs[0].type
             if not type.is_int:
                 raise _error(inst, "has cases, but its selector is not an integer defined earlier")
         elif inst.opcode not in (Op.Constant, Op.SpecConstant):
             return 0
         elif not (type.is_int or type.is_float):
-            raise _error(inst, "holds a number, but its type is no earlier integer or float type")
-        width: int = type.operands[0]
-        return width
+            raise _error(inst, "needs an integer or float result type that is declared earlier")
+        return type.literal(0)
 
-    def extended_spec(self, inst: ExtInst, words: list[int]) -> Entry:
+    def extended_spec(self, inst: ExtInst, words: list[int]) -> GrammarEntry:
         if len(words) < 2 or not inst.id:
-            raise _error(inst, "lacks a result id, a set or the number of an instruction")
+            raise _error(inst, "is missing its result id, its set or its instruction number")
         inst.set = self.defined.get(words[0], NO_TYPE)
         if inst.set not in self.sets:
-            raise _error(inst, f"names the set %{words[0]}, which is no earlier OpExtInstImport")
+            raise _error(inst, f"uses the set %{words[0]}, which is not an earlier OpExtInstImport")
         inst.set.users.append(inst)
         inst.family, entries = self.sets[inst.set]
         spec = entries.get(words[1])
         if spec is None and not inst.is_non_semantic:
-            raise _error(inst, f"names instruction {words[1]}, which that set does not have")
+            raise _error(inst, f"uses instruction {words[1]}, which the set does not have")
         return spec or grammar.opaque_instruction(words[1])
 
     def resolve_forward_references(self) -> None:
         module = self.module
-        for inst, position in self.later_operands:
-            id = inst.operands[position]
-            target = inst.operands[position] = self.defined.get(id) or self.definition(id)
+        for inst, position, ref_position, id in self.later_operands:
+            target = self.defined.get(id) or self.definition(id)
+            inst.operands[position] = inst.refs[ref_position] = target
             target.users.append(inst)
             opcode = inst.opcode
-            is_allowed = opcode in opcodes.LOOKING_AHEAD or (
+            is_allowed = opcode in opcodes.FORWARD_REFERENCING or (
                 position and opcode in opcodes.BRANCHES
             )
             if not (is_allowed and target.index):
@@ -251,16 +269,16 @@ class _Decoder:
                 module.forward_references.append((inst, target))
 
     def definition(self, id: int) -> Instruction:
-        """What defines an id, or else a broken stand-in with the index 0."""
+        """The instruction that defines an id; for an undefined id, a broken placeholder."""
         if id not in self.defined:
             self.defined[id] = Instruction(NO_TYPE.spec, 0, 0, id, NO_TYPE)
             self.defined[id].broken = True
         return self.defined[id]
 
 
-def _tail(inst: Instruction, width: int, words: list[int]) -> Tail:
+def _tail(inst: Instruction, key: TailKey, words: list[int]) -> Tail:
     try:
-        return read_tail(inst.spec, width, words)
+        return read_tail(key, words)
     except OperandError as problem:
         raise _error(inst, str(problem)) from None
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from typing import Any
 
 from spvguard.spirv import grammar, numbers
 from spvguard.spirv.enums import Op
@@ -18,7 +17,7 @@ def numeric_name(inst: Instruction) -> str:
 
 
 def friendly_name(inst: Instruction) -> str:
-    """A name to read, not to assemble: two ids may share one."""
+    """A readable name. It may not be unique, so the text may not assemble."""
     if inst.name:
         return f"%{inst.name}"
     if inst.value is not None:
@@ -40,6 +39,8 @@ def instruction_text(inst: Instruction, name: Namer = friendly_name) -> str:
     for position, operand in enumerate(inst.operands):
         if isinstance(operand, Instruction):
             parts.append(name(operand))
+        elif isinstance(operand, str):
+            parts.append('"' + re.sub(r'(["\\])', r"\\\1", operand) + '"')
         else:
             parts.append(_literal(inst, inst.kinds[position], operand))
     return " ".join(parts)
@@ -51,9 +52,7 @@ def disassemble(module: Module) -> str:
     return "\n".join([f"; Version: {dotted(module.version)}", *lines, ""])
 
 
-def _literal(inst: Instruction, kind: grammar.Kind, operand: Any) -> str:
-    if kind.encoding == grammar.STRING:
-        return '"' + re.sub(r'(["\\])', r"\\\1", operand) + '"'
+def _literal(inst: Instruction, kind: grammar.Kind, operand: int) -> str:
     if kind.encoding in (grammar.VALUE, grammar.MASK):
         return grammar.name_of(kind.name, operand)
     if kind.encoding == grammar.CONSTANT_OPCODE:
@@ -61,7 +60,7 @@ def _literal(inst: Instruction, kind: grammar.Kind, operand: Any) -> str:
     if kind.encoding == grammar.FLOAT:
         return numbers.float_text(operand, numbers.FLOAT32)
     if kind.encoding == grammar.NUMBER:
-        type = inst.operands[0].type if inst.opcode == Op.Switch else inst.type
+        type = inst.refs[0].type if inst.opcode == Op.Switch else inst.type
         if type.is_int:
             return str(numbers.wrap(operand, min(type.width, 64), type.signed))
         format = numbers.float_format(type.operands)

@@ -39,14 +39,16 @@ _PAIRS: Final = {
 class Kind:
     """A kind of operand, such as IdRef or StorageClass."""
 
-    def __init__(self, name: str, encoding: int, rows: dict[int, core.Row] | None = None) -> None:
+    def __init__(
+        self, name: str, encoding: int, rows: dict[int, core.GrammarRow] | None = None
+    ) -> None:
         self.name = name
         self.encoding = encoding
         self.enumerants = Entries(rows or {})
         self.parts = _operands(_PAIRS.get(name, ""))
 
 
-class Operand:
+class OperandSpec:
     def __init__(self, text: str) -> None:
         kind_name, _, name = text.partition(":")
         self.repeats = kind_name.endswith("*")
@@ -55,10 +57,10 @@ class Operand:
         self.name = name or self.kind.name.removeprefix("Id").replace("Ref", "Operand")
 
 
-class Entry:
+class GrammarEntry:
     """An instruction or an enumerant: the operands that follow it, and what it needs."""
 
-    def __init__(self, number: int, row: core.Row) -> None:
+    def __init__(self, number: int, row: core.GrammarRow) -> None:
         names, operands, first, last, capabilities, extensions = row
         self.number: int = number
         self.name = names.partition(" ")[0]
@@ -86,18 +88,18 @@ class Entry:
 class Entries:
     """The instructions of a set, or the enumerants of a kind."""
 
-    def __init__(self, rows: dict[int, core.Row]) -> None:
+    def __init__(self, rows: dict[int, core.GrammarRow]) -> None:
         self.rows = rows
-        self._loaded: dict[int, Entry] = {}
+        self._loaded: dict[int, GrammarEntry] = {}
         self._numbers: dict[str, int] = {}
 
-    def get(self, number: int) -> Entry | None:
+    def get(self, number: int) -> GrammarEntry | None:
         entry = self._loaded.get(number)
         if entry is None and number in self.rows:
-            entry = self._loaded[number] = Entry(number, self.rows[number])
+            entry = self._loaded[number] = GrammarEntry(number, self.rows[number])
         return entry
 
-    def __getitem__(self, number: int) -> Entry:
+    def __getitem__(self, number: int) -> GrammarEntry:
         entry = self.get(number)
         if entry is None:
             raise KeyError(number)
@@ -109,20 +111,20 @@ class Entries:
             self._numbers = {name: n for n, row in self.rows.items() for name in row[0].split()}
         return self._numbers
 
-    def named(self, name: str) -> Entry | None:
+    def named(self, name: str) -> GrammarEntry | None:
         return self.get(self.numbers().get(name, -1))
 
 
 INSTRUCTIONS: Final = Entries(core.INSTRUCTIONS)
 
 
-def _operands(text: str) -> tuple[Operand, ...]:
+def _operands(text: str) -> tuple[OperandSpec, ...]:
     return tuple([_operand(each) for each in text.split("|")]) if text else ()
 
 
 @cache
-def _operand(text: str) -> Operand:
-    return Operand(text)
+def _operand(text: str) -> OperandSpec:
+    return OperandSpec(text)
 
 
 @cache
@@ -164,7 +166,7 @@ def _known_set(family: str) -> Entries | None:
     return Entries(_open_ended(rows) if family.startswith("NonSemantic.") else rows)
 
 
-def _open_ended(rows: dict[int, core.Row]) -> dict[int, core.Row]:
+def _open_ended(rows: dict[int, core.GrammarRow]) -> dict[int, core.GrammarRow]:
     """Later revisions of a non-semantic set may add operands, and all of them are ids."""
     return {
         number: row if "*" in row[1] else (row[0], f"{row[1]}|IdRef*".lstrip("|"), *row[2:])
@@ -173,9 +175,9 @@ def _open_ended(rows: dict[int, core.Row]) -> dict[int, core.Row]:
 
 
 @lru_cache(maxsize=64)
-def opaque_instruction(number: int) -> Entry:
+def opaque_instruction(number: int) -> GrammarEntry:
     """Stands for an instruction of a non-semantic set that the grammar does not have."""
-    return Entry(number, (str(number), "IdRef*", 10, 0, (), ()))
+    return GrammarEntry(number, (str(number), "IdRef*", 10, 0, (), ()))
 
 
 def bits(mask: int) -> list[int]:

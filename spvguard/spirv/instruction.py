@@ -1,26 +1,29 @@
-"""Instructions with their ids resolved, and the facts of each type."""
+"""A module's object graph: instructions, types, decorations, blocks, functions and entry points.
+
+These classes all refer to one another, so they share a file.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Final
+from typing import Final
 
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import Op
-
-if TYPE_CHECKING:
-    from spvguard.spirv.module import Block, Function
+from spvguard.spirv.type_names import type_name
 
 
 class Instruction:
-    """One instruction. It also stands for its result: operands refer to it directly."""
+    """One instruction. It also represents its result id: operands refer to it directly."""
 
     __slots__ = (
         "block", "broken", "decorations", "function", "id", "index", "kinds", "name", "offset",
-        "opcode", "operands", "spec", "type", "users", "value",
+        "opcode", "operands", "refs", "spec", "type", "users", "value",
     )  # fmt: skip
 
-    def __init__(self, spec: grammar.Entry, index: int, offset: int, id: int, type: Type) -> None:
+    def __init__(
+        self, spec: grammar.GrammarEntry, index: int, offset: int, id: int, type: Type
+    ) -> None:
         self.spec = spec
         self.opcode = spec.number
         #: Counted from 1 after the header.
@@ -31,21 +34,23 @@ class Instruction:
         self.id = id
         #: NO_TYPE without a result type.
         self.type = type
-        #: What follows the result: an Instruction for each id, else an int or a str. The
-        #: parameters of an enumerant or mask follow it, and pairs are laid out flat.
-        self.operands: list[Any] = _NO_OPERANDS
+        #: Everything after the result id: an Instruction for each id, else an int or a str. The
+        #: parameters of an enumerant or mask follow it, and pairs are flattened.
+        self.operands: list[Instruction | int | str] = _NO_OPERANDS
+        #: The operands that are ids, in order. Indexing this is faster than calling `ref`.
+        self.refs: list[Instruction] = _NO_REFS
         #: The kind of each operand; empty when all are ids.
         self.kinds: Sequence[grammar.Kind] = ()
-        #: Who has this as an operand, once for each use; names and decorations too.
+        #: The instructions that use this id, once per use, including names and decorations.
         self.users: list[Instruction] = []
-        #: Of the id and of its members, with groups applied.
+        #: The decorations of the id and of its members, with decoration groups applied.
         self.decorations: Sequence[Annotation] = ()
-        #: The number or truth of a scalar constant; None for all else, specialization ones too.
-        self.value: Any = None
+        #: The value of a scalar constant. None for anything else, even a specialization constant.
+        self.value: int | float | None = None
         self.name = ""
         self.function: Function | None = None
         self.block: Block | None = None
-        #: Already reported as unusable, or built on something that is. Checks never see these.
+        #: Reported as unusable, or depends on an instruction that was. Checks skip these.
         self.broken = False
 
     def __str__(self) -> str:
@@ -53,26 +58,35 @@ class Instruction:
             return f"%{self.name}"
         if self.value is not None:
             return f"%{self.id} (= {self.value})"
-        return f"%{self.id}" if self.id else self.opname
+        return f"%{self.id}" if self.id or not self.index else self.opname
 
     def __repr__(self) -> str:
         return f"<{self.opname} #{self.index}>"
 
     @property
     def opname(self) -> str:
-        return self.spec.name
+        # Only NO_TYPE and the placeholders for undefined ids have the index 0.
+        return self.spec.name if self.index else "undefined id"
 
     @property
-    def refs(self) -> list[Instruction]:
-        """The operands that are ids."""
-        if not self.kinds:
-            return self.operands
-        return [each for each in self.operands if isinstance(each, Instruction)]
+    def int_value(self) -> int | None:
+        """The value of an integer scalar constant, else None."""
+        value = self.value
+        return value if isinstance(value, int) and self.type.is_int else None
 
     def ref(self, position: int) -> Instruction:
         """The id at this position. NO_TYPE stands in for an operand of another kind."""
         operand = self.operands[position]
         return operand if isinstance(operand, Instruction) else NO_TYPE
+
+    def optional_ref(self, position: int) -> Instruction | None:
+        """The id at this position, or None if the instruction ends before it."""
+        return self.ref(position) if position < len(self.operands) else None
+
+    def type_ref(self, position: int) -> Type:
+        """The type that the operand at this position names; NO_TYPE if it is not a type."""
+        operand = self.operands[position]
+        return operand if isinstance(operand, Type) else NO_TYPE
 
     def ids(self, count: int) -> list[Instruction]:
         """The first operands that are ids: `image, coordinate = inst.ids(2)`."""
@@ -83,10 +97,19 @@ class Instruction:
         operand = self.operands[position]
         return operand if isinstance(operand, int) else 0
 
+    def literals(self, start: int = 0) -> list[int]:
+        """The numbers, enumerants and masks among the operands from `start` on."""
+        return [each for each in self.operands[start:] if isinstance(each, int)]
+
     def string(self, position: int) -> str:
         """The literal string at this position; "" for an operand of another kind."""
         operand = self.operands[position]
         return operand if isinstance(operand, str) else ""
+
+    def set_operands(self, operands: list[Operand], kinds: Sequence[grammar.Kind]) -> None:
+        """Replace the operands, and `refs` with them. Does not update anyone's `users`."""
+        self.operands, self.kinds = operands, kinds
+        self.refs = [each for each in operands if isinstance(each, Instruction)]
 
     @property
     def is_constant(self) -> bool:
@@ -102,7 +125,7 @@ class Instruction:
         return False
 
     def operand_name(self, position: int) -> str:
-        """What the grammar calls an operand; the last name serves for all that follow."""
+        """The grammar's name for an operand. Operands beyond the last named one share its name."""
         declared = self.spec.operands
         return declared[min(position, len(declared) - 1)].name
 
@@ -113,21 +136,37 @@ class Instruction:
                 return each
         return None
 
-    def mask_parameters(self, position: int) -> dict[int, list[Any]]:
+    def mask_parameters(self, position: int) -> dict[int, list[Operand]]:
         """The bits set in the mask at `position`, each with its parameters; {} if it is absent."""
         if position >= len(self.operands):
             return {}
         enumerants = self.kinds[position].enumerants
         parameters = {}
         start = position + 1
-        for bit in grammar.bits(self.operands[position]):
+        for bit in grammar.bits(self.literal(position)):
             end = start + len(enumerants[bit].operands)
             parameters[bit] = self.operands[start:end]
             start = end
         return parameters
 
+    def mask_refs(self, position: int) -> dict[int, list[Instruction]]:
+        """Like `mask_parameters`, with only the parameters that are ids."""
+        return {
+            bit: [each for each in parameters if isinstance(each, Instruction)]
+            for bit, parameters in self.mask_parameters(position).items()
+        }
 
-_NO_OPERANDS: Final[list[Any]] = []
+    def mask_literal(self, position: int, bit: int) -> int | None:
+        """The literal parameter of one bit of a mask, such as Aligned; None if the bit is clear."""
+        for each in self.mask_parameters(position).get(bit, ()):
+            if isinstance(each, int):
+                return each
+        return None
+
+
+Operand = Instruction | int | str
+_NO_OPERANDS: Final[list[Operand]] = []
+_NO_REFS: Final[list[Instruction]] = []
 
 
 class ExtInst(Instruction):
@@ -135,7 +174,9 @@ class ExtInst(Instruction):
 
     __slots__ = ("family", "set")
 
-    def __init__(self, spec: grammar.Entry, index: int, offset: int, id: int, type: Type) -> None:
+    def __init__(
+        self, spec: grammar.GrammarEntry, index: int, offset: int, id: int, type: Type
+    ) -> None:
         super().__init__(spec, index, offset, id, type)
         #: The OpExtInstImport.
         self.set: Instruction = NO_TYPE
@@ -154,31 +195,34 @@ class ExtInst(Instruction):
 class Annotation:
     """One decoration as it applies to one target."""
 
-    __slots__ = ("arguments", "inst", "kind", "member", "target")
+    __slots__ = ("arguments", "inst", "kind", "member", "target", "value")
 
-    def __init__(
-        self, inst: Instruction, target: Instruction, member: int | None, operands: list[Any]
-    ) -> None:
-        #: The OpDecorate or its like.
+    def __init__(self, inst: Instruction, target: Instruction, member: int | None) -> None:
+        #: The OpDecorate, OpMemberDecorate or similar instruction.
         self.inst = inst
         self.target = target
         self.member = member
-        self.kind: int = operands[0]
-        self.arguments = operands[1:]
+        position = 1 if inst.opcode in opcodes.DECORATE else 2
+        self.kind = inst.literal(position)
+        self.arguments = inst.operands[position + 1 :]
+        first = self.arguments[0] if self.arguments else 0
+        #: The first argument if it is a literal number, such as that of a Location; else 0.
+        self.value = first if isinstance(first, int) else 0
 
     @property
-    def value(self) -> Any:
-        """The first argument, such as the number of a Location."""
-        return self.arguments[0]
+    def ref(self) -> Instruction:
+        """The first argument if it is an id, such as that of an OffsetIdEXT; else NO_TYPE."""
+        refs = self.inst.refs
+        return refs[1] if len(refs) > 1 else NO_TYPE
 
     def __str__(self) -> str:
         return grammar.name_of("Decoration", self.kind)
 
 
 _ONLY: Final = {opcode: frozenset([opcode]) for opcode in opcodes.TYPES | {Op.Nop}}
-#: Far more than there are kinds of number; without a limit, the sets could grow quadratically.
+#: A valid module has far fewer scalar types. Without a cap, the sets could grow quadratically.
 _MOST_HELD_SCALARS: Final = 128
-_NO_TYPES: Final[frozenset[Any]] = frozenset()
+_NO_TYPES: Final[frozenset[Type]] = frozenset()
 _VECTORS: Final = opcodes.named("TypeVector TypeVectorIdEXT")
 _COOPERATIVE_MATRICES: Final = opcodes.named("TypeCooperativeMatrixKHR TypeCooperativeMatrixNV")
 _NUMERIC_COMPOSITES: Final = _VECTORS | _COOPERATIVE_MATRICES | {Op.TypeMatrix}
@@ -190,7 +234,7 @@ _WITH_ELEMENT: Final = (
 
 
 class Type(Instruction):
-    """A type declaration. Every fact has a harmless value on a type that it does not apply to."""
+    """A type declaration. An attribute that does not apply to it is False, 0, empty or NO_TYPE."""
 
     __slots__ = (
         "component", "count", "decorations_by_member", "element", "held_opcodes", "held_scalars",
@@ -200,7 +244,7 @@ class Type(Instruction):
     )  # fmt: skip
 
     def __init__(
-        self, spec: grammar.Entry, index: int, offset: int, id: int, no_type: Type | None
+        self, spec: grammar.GrammarEntry, index: int, offset: int, id: int, no_type: Type | None
     ) -> None:
         no_type = no_type or self
         Instruction.__init__(self, spec, index, offset, id, no_type)
@@ -213,48 +257,46 @@ class Type(Instruction):
         self.is_vector = opcode in _VECTORS
         self.is_matrix = opcode == Op.TypeMatrix
         self.is_cooperative_matrix = opcode in _COOPERATIVE_MATRICES
-        #: Sized or not.
+        #: Includes runtime arrays.
         self.is_array = opcode in opcodes.ARRAYS
         self.is_struct = opcode == Op.TypeStruct
-        #: Typed or not.
+        #: Includes untyped pointers.
         self.is_pointer = opcode in opcodes.POINTERS
-        #: One step down: a component, column, array element, sampled type or image.
+        #: The directly contained type: a component, column, array element, sampled type or image.
         self.element: Type = no_type
-        #: The first step down that is no array; the type itself if it is none.
+        #: The innermost element type of an array; for any other type, the type itself.
         self.without_arrays: Type = self
         #: The scalar of a scalar, vector, matrix or cooperative matrix.
         self.component: Type = self if self.is_scalar else no_type
-        #: Of `component`, in bits.
+        #: The width of `component`, in bits.
         self.width = 0
         self.signed = False
-        #: 1 for a scalar, else components, columns or array length; 0 where no constant gives it.
+        #: The number of components, columns or elements; 1 for a scalar, 0 if it is not constant.
         self.count = int(self.is_scalar)
         self.members: Sequence[Type] = ()
         self.member_names: dict[int, str] = {}
-        #: Those of the type itself are under None.
+        #: The decorations of the type itself have the key None.
         self.decorations_by_member: dict[int | None, list[Annotation]] = {}
-        #: Only pointers lead back to a type: all else is free of cycles.
+        #: Types can form a cycle only through `pointee`.
         self.pointee: Type = no_type
         self.storage = -1
-        #: What this is or holds by value, at any depth; pointers are not followed.
+        #: The types that this is or contains, at any depth. Pointers are not followed.
         self.held_opcodes: frozenset[int] = _ONLY[opcode]
         self.held_scalars: frozenset[Type] = frozenset([self]) if self.is_scalar else _NO_TYPES
 
     def settle(self) -> None:
-        """Work out the facts, once the operands are resolved and earlier types are settled."""
-        operands = self.operands
+        """Compute the attributes, once the operands are resolved and earlier types are settled."""
         if self.is_int or self.is_float:
-            self.width = operands[0]
-            self.signed = self.is_int and operands[1] != 0
+            self.width = self.literal(0)
+            self.signed = self.is_int and self.literal(1) != 0
         elif self.is_pointer:
-            self.storage = operands[0]
-            if isinstance(operands[-1], Type):
-                self.pointee = operands[-1]
+            self.storage = self.literal(0)
+            self.pointee = self.type_ref(-1)
         elif self.is_struct:
-            self.members = [self._part(each) for each in operands]
+            self.members = [self._part(each) for each in self.refs]
             self._hold(self.members)
         elif self.opcode in _WITH_ELEMENT:
-            self.element = self._part(operands[0])
+            self.element = self._part(self.refs[0])
             self._hold([self.element])
             if self.is_array:
                 self.without_arrays = self.element.without_arrays
@@ -263,9 +305,9 @@ class Type(Instruction):
                 self.width = self.component.width
                 self.signed = self.component.signed
             if self.opcode in (Op.TypeVector, Op.TypeMatrix):
-                self.count = operands[1]
-            elif self.opcode in (Op.TypeArray, Op.TypeVectorIdEXT) and operands[1].type.is_int:
-                self.count = max(0, operands[1].value or 0)
+                self.count = self.literal(1)
+            elif self.opcode in (Op.TypeArray, Op.TypeVectorIdEXT):
+                self.count = max(0, self.refs[1].int_value or 0)
 
     def _part(self, operand: Instruction) -> Type:
         if isinstance(operand, Type) and (operand.index < self.index or operand.is_pointer):
@@ -290,15 +332,73 @@ class Type(Instruction):
         return None
 
     def member_label(self, member: int) -> str:
-        """A member as a message names it."""
+        """How messages refer to a member of this struct."""
         name = self.member_names.get(member)
         return f"member {member} ({name}) of {self}" if name else f"member {member} of {self}"
 
     def __str__(self) -> str:
-        from spvguard.spirv.type_names import type_name
-
         return type_name(self)
 
 
-#: The type of what has none. No test of its kind holds, so checks need not ask for None.
+#: The type of an instruction that has none. Every `is_...` is False, so checks need no None test.
 NO_TYPE: Final = Type(grammar.INSTRUCTIONS[Op.Nop], 0, 0, 0, None)
+
+
+class Block:
+    def __init__(self, function: Function, instructions: list[Instruction]) -> None:
+        self.function = function
+        #: Its position in `function.blocks`.
+        self.number = len(function.blocks)
+        self.label = instructions[0]
+        #: From the label up to the next label or the function's end.
+        self.instructions = instructions
+
+    def __str__(self) -> str:
+        return str(self.label)
+
+
+class Function:
+    def __init__(self, instructions: list[Instruction]) -> None:
+        #: The OpFunction.
+        self.inst = instructions[0]
+        #: From OpFunction to OpFunctionEnd, or to the next function if OpFunctionEnd is missing.
+        self.instructions = instructions
+        self.parameters: list[Instruction] = []
+        self.blocks: list[Block] = []
+        #: The functions that it calls, each once.
+        self.callees: list[Function] = []
+        #: The entry points that run this function, directly or through calls.
+        self.entry_points: list[EntryPoint] = []
+        #: The first of `entry_points` for each execution model.
+        self.stages: dict[int, EntryPoint] = {}
+        #: Its blocks are malformed, so checks of whole functions skip it.
+        self.broken = False
+
+    def __str__(self) -> str:
+        return str(self.inst)
+
+
+class EntryPoint:
+    def __init__(self, inst: Instruction, function: Function) -> None:
+        #: The OpEntryPoint.
+        self.inst = inst
+        self.function = function
+        # OpConditionalEntryPointINTEL starts with its condition.
+        start = int(inst.opcode == Op.ConditionalEntryPointINTEL)
+        self.model = inst.literal(start)
+        self.name = inst.string(start + 2)
+        #: The variables in its interface list.
+        self.interface = [
+            each for each in inst.refs[start + 1 :] if each.opcode in opcodes.VARIABLES
+        ]
+        #: The first instruction for each execution mode: `x, y, z = modes[m].literals(2)`.
+        self.modes: dict[int, Instruction] = {}
+        #: Its function, and every function that it calls directly or indirectly.
+        self.functions: list[Function] = []
+
+    @property
+    def stage(self) -> str:
+        return grammar.name_of("ExecutionModel", self.model)
+
+    def __str__(self) -> str:
+        return f"{self.stage} entry point '{self.name}'"

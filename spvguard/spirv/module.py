@@ -1,4 +1,4 @@
-"""A decoded module: its functions, blocks and entry points."""
+"""A decoded module, with indexes of its instructions and a cache of analysis results."""
 
 from __future__ import annotations
 
@@ -8,69 +8,20 @@ from typing import Any, Final, TypeVar
 
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import Op
-from spvguard.spirv.instruction import NO_TYPE, Annotation, Instruction, Type
+from spvguard.spirv.instruction import (
+    NO_TYPE,
+    Annotation,
+    Block,
+    EntryPoint,
+    Function,
+    Instruction,
+    Type,
+)
+
+__all__ = ["Block", "EntryPoint", "Function", "Module"]
 
 _Fact = TypeVar("_Fact")
 _INDEX: Final = attrgetter("index")
-
-
-class Block:
-    def __init__(self, function: Function, instructions: list[Instruction]) -> None:
-        self.function = function
-        #: Its place in `function.blocks`.
-        self.number = len(function.blocks)
-        self.label = instructions[0]
-        #: From the label up to the next label or the function's end.
-        self.instructions = instructions
-
-    def __str__(self) -> str:
-        return str(self.label)
-
-
-class Function:
-    def __init__(self, instructions: list[Instruction]) -> None:
-        #: The OpFunction.
-        self.inst = instructions[0]
-        #: From OpFunction to OpFunctionEnd, or as far as it gets without one.
-        self.instructions = instructions
-        self.parameters: list[Instruction] = []
-        self.blocks: list[Block] = []
-        #: Without repeats.
-        self.callees: list[Function] = []
-        #: Those that run this function, directly or through calls.
-        self.entry_points: list[EntryPoint] = []
-        #: The first of `entry_points` for each execution model.
-        self.stages: dict[int, EntryPoint] = {}
-        #: Its blocks are not laid out as blocks, so checks of whole functions skip it.
-        self.broken = False
-
-    def __str__(self) -> str:
-        return str(self.inst)
-
-
-class EntryPoint:
-    def __init__(self, inst: Instruction, function: Function) -> None:
-        #: The OpEntryPoint.
-        self.inst = inst
-        self.function = function
-        operands = inst.operands[inst.opcode == Op.ConditionalEntryPointINTEL :]
-        self.model: int = operands[0]
-        self.name: str = operands[2]
-        #: The ids that it lists and that are variables.
-        self.interface: list[Instruction] = [
-            each for each in operands[3:] if each.opcode in opcodes.VARIABLES
-        ]
-        #: The first instruction for each execution mode: `_, _, x, y, z = modes[m].operands`.
-        self.modes: dict[int, Instruction] = {}
-        #: Its function and all that it calls.
-        self.functions: list[Function] = []
-
-    @property
-    def stage(self) -> str:
-        return grammar.name_of("ExecutionModel", self.model)
-
-    def __str__(self) -> str:
-        return f"{self.stage} entry point '{self.name}'"
 
 
 class Module:
@@ -83,23 +34,23 @@ class Module:
         self.by_opcode: dict[int, list[Instruction]] = {}
         self.by_id: dict[int, Instruction] = {}
         self.types: list[Type] = []
-        #: Pairs of user and used, where the use comes first, less the commonest that are always
-        #: allowed. An undefined id is always here, and has the index 0.
+        #: (user, definition) where the use comes first, except for the common cases that are always
+        #: allowed. Every use of an undefined id is listed; its placeholder has the index 0.
         self.forward_references: list[tuple[Instruction, Instruction]] = []
-        #: Pairs of an instruction and what it has as its result type, where that is no type.
+        #: (instruction, result type) where the result type id does not name a type.
         self.bad_result_types: list[tuple[Instruction, Instruction]] = []
         #: The enumerant operands that need a version, capability or extension.
-        self.restricted_operands: list[tuple[Instruction, grammar.Kind, grammar.Entry]] = []
-        #: Declared, and those that these imply.
+        self.restricted_operands: list[tuple[Instruction, grammar.Kind, grammar.GrammarEntry]] = []
+        #: The declared capabilities, and those that they imply.
         self.capabilities: set[int] = set()
         self.extensions: set[str] = set()
         #: -1 without an OpMemoryModel.
         self.addressing_model = -1
         self.memory_model = -1
-        #: By Decoration. Those on a group appear once for each of the group's targets.
+        #: Keyed by Decoration. A decoration on a group appears once for each target of the group.
         self.annotations: dict[int, list[Annotation]] = {}
         self.functions: list[Function] = []
-        #: Those that name a function.
+        #: Excludes any OpEntryPoint whose operand is not a function.
         self.entry_points: list[EntryPoint] = []
         #: The variables outside functions.
         self.globals: list[Instruction] = []
@@ -142,7 +93,7 @@ class Module:
         return self.fact(_values_by_type).get(type, [])
 
     def release(self) -> None:
-        """Cut the cycles of a module that is done with: that frees it faster than a collection."""
+        """Break the reference cycles of a finished module, which is faster than collecting it."""
         for inst in self.instructions:
             inst.users.clear()
             inst.function = inst.block = None
@@ -156,23 +107,29 @@ class Module:
         self._facts.clear()
 
     def invalidate(self, faulty: Instruction) -> bool:
-        """Mark an instruction as broken, with all that cannot be judged without it.
+        """Mark an instruction as broken, along with everything that depends on it.
 
-        Tells whether that took any other instruction out of the checks.
+        Returns whether any other instruction that would have been checked is now skipped. Names,
+        decorations and other debug instructions do not count.
         """
         self._has_broken = True
-        pending, count = [faulty], 0
+        pending, skips_others = [faulty], False
         while pending:
             inst = pending.pop()
             if inst.broken:
                 continue
             inst.broken = True
-            count += 1
-            # A faulty value in a function still has its type, so its users can be judged.
+            if inst is not faulty and not _only_describes(inst):
+                skips_others = True
+            # A faulty value in a function still has its type, so its users can be checked.
             if inst.block is None or inst.type.broken or not inst.type.id:
                 dependents = inst.users + self.values_of(inst)
                 pending += [each for each in dependents if each.opcode != Op.EntryPoint]
-        return count > 1
+        return skips_others
+
+
+def _only_describes(inst: Instruction) -> bool:
+    return inst.opcode in opcodes.DEBUG or inst.opcode in opcodes.ANNOTATIONS
 
 
 def _values_by_type(module: Module) -> dict[Instruction, list[Instruction]]:

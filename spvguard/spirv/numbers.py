@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Final
 
@@ -15,7 +15,7 @@ class FloatFormat:
         self.has_infinity = has_infinity
         self.bias = (1 << exponent_bits - 1) - 1
         self.sign = 1 << exponent_bits + fraction_bits
-        #: The bits of infinity; without one, of the only NaN.
+        #: The encoding of infinity, or of the only NaN in a format without infinities.
         self.beyond_finite = self.sign - (1 << fraction_bits if has_infinity else 1)
 
     def value(self, bits: int) -> float:
@@ -55,7 +55,7 @@ class FloatFormat:
 
 
 class TinyFormat(FloatFormat):
-    """A format without infinities, with so few values that a search finds the bits of one."""
+    """A format without infinities, small enough to encode a value by trying every bit pattern."""
 
     def __init__(self, width: int, value_of: Callable[[int], float], rounds_text: bool) -> None:
         super().__init__(width - 1, 0)
@@ -110,7 +110,7 @@ MICROSCALING: Final[dict[int, tuple[int, TinyFormat]]] = {
 }
 FLOAT32: Final = FloatFormat(8, 23)
 FLOAT64: Final = FloatFormat(11, 52)
-_FORMATS: Final[dict[tuple[int, ...], FloatFormat]] = {
+_FORMATS: Final[dict[tuple[object, ...], FloatFormat]] = {
     (16,): FloatFormat(5, 10),
     (32,): FLOAT32,
     (64,): FLOAT64,
@@ -121,13 +121,13 @@ _FORMATS: Final[dict[tuple[int, ...], FloatFormat]] = {
 }
 
 
-def float_format(type_operands: list[int]) -> FloatFormat | None:
+def float_format(type_operands: Iterable[object]) -> FloatFormat | None:
     """The format that the operands of an OpTypeFloat describe."""
     return _FORMATS.get(tuple(type_operands))
 
 
 def wrap(value: int, width: int, signed: bool) -> int:
-    """The integer that the low `width` bits of a value stand for."""
+    """Truncate a value to `width` bits, and sign-extend it if `signed`."""
     value &= (1 << width) - 1
     return value - (1 << width) if signed and width and value >> width - 1 else value
 
@@ -169,7 +169,7 @@ def parse_float(text: str, format: FloatFormat) -> int:
             value = FLOAT64.value(min(bits, FLOAT64.beyond_finite))
             return format.parse(-value if sign else value)
         magnitude = format.magnitude(significand, exponent, nearest=False)
-        # One power past the largest finite one spells infinities and NaNs.
+        # Assembly writes infinities and NaNs with the exponent just above the largest finite one.
         magnitude = magnitude if magnitude < format.sign else format.beyond_finite
         return (format.sign if sign else 0) | magnitude
     if not _pattern("decimal").fullmatch(text):

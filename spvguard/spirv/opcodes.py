@@ -25,7 +25,7 @@ def named(names: str) -> frozenset[int]:
 
 
 def expand(table: Mapping[str, _Row]) -> dict[int, _Row]:
-    """A table whose keys are such lists, with a row for each opcode."""
+    """Turn a table keyed by such lists of names into one keyed by opcode."""
     return {opcode: row for names, row in table.items() for opcode in named(names)}
 
 
@@ -67,8 +67,8 @@ UNTYPED_ACCESS_CHAINS: Final = named(
 )
 ACCESS_CHAINS: Final = TYPED_ACCESS_CHAINS | UNTYPED_ACCESS_CHAINS
 
-#: Any of their operands may be defined later.
-LOOKING_AHEAD: Final = (
+#: The instructions that may use any id before its definition.
+FORWARD_REFERENCING: Final = (
     NAMES
     | DECORATE
     | MEMBER_DECORATE
@@ -80,7 +80,7 @@ LOOKING_AHEAD: Final = (
     )
 )
 
-#: What OpSpecConstantOp can hold, under one capability or another.
+#: The operations that OpSpecConstantOp allows; some of them need a capability.
 CONSTANT_OPERATIONS: Final = ACCESS_CHAINS | named(
     "SConvert UConvert FConvert ConvertFToS ConvertSToF ConvertFToU ConvertUToF ConvertPtrToU "
     "ConvertUToPtr GenericCastToPtr PtrCastToGeneric Bitcast QuantizeToF16 SNegate Not IAdd ISub "

@@ -1,5 +1,6 @@
 """Ties decoded instructions together: names, decorations, functions and entry points."""
 
+from itertools import zip_longest
 from typing import Final
 
 from spvguard.spirv import grammar, opcodes
@@ -7,10 +8,10 @@ from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import Annotation, Instruction, Type
 from spvguard.spirv.module import Block, EntryPoint, Function, Module
 
-#: Any number of messages may repeat a name.
-_LONGEST_NAME: Final = 1000
-#: A group passes on so many decorations of one kind. No rule needs more to judge a target.
-_MOST_OF_A_KIND: Final = 8
+#: Names are cut to this length, because any number of messages may repeat one.
+_MAX_NAME_LENGTH: Final = 1000
+#: A group applies at most this many decorations of one kind; no rule needs to see more.
+_MAX_GROUP_REPEATS: Final = 8
 
 
 def link(module: Module) -> None:
@@ -27,7 +28,7 @@ def link(module: Module) -> None:
 
 def _read_mode_settings(module: Module) -> None:
     declarations = module.all(Op.Capability, Op.ConditionalCapabilityINTEL)
-    pending = [inst.operands[-1] for inst in declarations]
+    pending = [inst.literal(-1) for inst in declarations]
     enumerants = grammar.kind("Capability").enumerants
     while pending:
         capability = pending.pop()
@@ -35,30 +36,26 @@ def _read_mode_settings(module: Module) -> None:
             module.capabilities.add(capability)
             pending += enumerants[capability].capabilities
     for inst in module.all(Op.Extension, Op.ConditionalExtensionINTEL):
-        module.extensions.add(inst.operands[-1])
+        module.extensions.add(inst.string(-1))
     for inst in module.all(Op.MemoryModel)[:1]:
-        module.addressing_model, module.memory_model = inst.operands
+        module.addressing_model, module.memory_model = inst.literals()
 
 
 def _apply_names(module: Module) -> None:
     for inst in module.all(Op.Name):
-        target, name = inst.operands
-        target.name = name[:_LONGEST_NAME]
+        inst.refs[0].name = inst.string(1)[:_MAX_NAME_LENGTH]
     for inst in module.all(Op.MemberName):
-        struct, member, name = inst.operands
+        struct = inst.refs[0]
         if isinstance(struct, Type):
-            struct.member_names[member] = name[:_LONGEST_NAME]
+            struct.member_names[inst.literal(1)] = inst.string(2)[:_MAX_NAME_LENGTH]
 
 
 def _apply_decorations(module: Module) -> None:
     applied: dict[Instruction, list[Annotation]] = {}
     for inst in module.all(*opcodes.DECORATE, *opcodes.MEMBER_DECORATE):
-        operands = inst.operands
-        if inst.opcode in opcodes.DECORATE:
-            annotation = Annotation(inst, operands[0], None, operands[1:])
-        else:
-            annotation = Annotation(inst, operands[0], operands[1], operands[2:])
-        applied.setdefault(operands[0], []).append(annotation)
+        target = inst.refs[0]
+        member = None if inst.opcode in opcodes.DECORATE else inst.literal(1)
+        applied.setdefault(target, []).append(Annotation(inst, target, member))
     _apply_groups(module, applied)
     for target, annotations in applied.items():
         target.decorations = annotations
@@ -73,17 +70,14 @@ def _apply_decorations(module: Module) -> None:
 def _apply_groups(module: Module, applied: dict[Instruction, list[Annotation]]) -> None:
     passed_on = {each: _first_few(applied.get(each, [])) for each in module.all(Op.DecorationGroup)}
     for inst in module.all(Op.GroupDecorate, Op.GroupMemberDecorate):
-        group, *rest = inst.operands
+        group, *targets = inst.refs
         if group.opcode != Op.DecorationGroup:
             continue
-        of_members = inst.opcode == Op.GroupMemberDecorate
-        targets = rest[::2] if of_members else rest
-        members = rest[1::2] if of_members else [None] * len(rest)
-        for target, member in zip(targets, members, strict=True):
+        # Only OpGroupMemberDecorate has literals: one member index for each target.
+        for target, member in zip_longest(targets, inst.literals()):
             if target.opcode != Op.DecorationGroup:
                 applied.setdefault(target, []).extend(
-                    Annotation(each.inst, target, member, [each.kind, *each.arguments])
-                    for each in passed_on.get(group, ())
+                    Annotation(each.inst, target, member) for each in passed_on.get(group, ())
                 )
 
 
@@ -92,7 +86,7 @@ def _first_few(annotations: list[Annotation]) -> list[Annotation]:
     kept = []
     for each in annotations:
         counts[each.kind] = counts.get(each.kind, 0) + 1
-        if counts[each.kind] <= _MOST_OF_A_KIND:
+        if counts[each.kind] <= _MAX_GROUP_REPEATS:
             kept.append(each)
     return kept
 
@@ -131,7 +125,7 @@ def _find_callees(module: Module) -> None:
         calls = [
             user
             for user in callee.inst.users
-            if user.opcode == Op.FunctionCall and user.operands[0] is callee.inst
+            if user.opcode == Op.FunctionCall and user.refs[0] is callee.inst
         ]
         for caller in dict.fromkeys([call.function for call in calls]):
             if caller is not None:
@@ -141,10 +135,10 @@ def _find_callees(module: Module) -> None:
 def _find_entry_points(module: Module) -> None:
     modes: dict[Instruction, dict[int, Instruction]] = {}
     for inst in module.all(*opcodes.EXECUTION_MODES):
-        modes.setdefault(inst.operands[0], {}).setdefault(inst.operands[1], inst)
+        modes.setdefault(inst.refs[0], {}).setdefault(inst.literal(1), inst)
     for inst in module.all(Op.EntryPoint, Op.ConditionalEntryPointINTEL):
-        target = inst.operands[1 if inst.opcode == Op.EntryPoint else 2]
-        if target.opcode != Op.Function:
+        target = inst.refs[0 if inst.opcode == Op.EntryPoint else 1]
+        if target.opcode != Op.Function or target.function is None:
             continue
         entry = EntryPoint(inst, target.function)
         entry.modes = modes.get(target, {})

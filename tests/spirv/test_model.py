@@ -81,11 +81,11 @@ def test_what_is_built_on_a_broken_type_is_broken(module):
     [
         ("!0x0001fffe", "opcode 65534"),
         ("!0x00030011 1 2", "after its last operand"),
-        ("!0x00010011", "ends before"),
-        ("!0x0002000a !0x41414141", "closing null"),
+        ("!0x00010011", "is missing its operand"),
+        ("!0x0002000a !0x41414141", "null-terminated"),
         ("%a = OpTypeVoid %a = OpTypeBool", "same result id"),
         ("!0x00020013 0", "result id 0"),
-        ("%t = OpTypeInt 64 0 %c = OpConstant %t !1", "64 bits"),
+        ("%t = OpTypeInt 64 0 %c = OpConstant %t !1", "64-bit literal"),
     ],
 )
 def test_words_that_cannot_be_decoded(text, words):

@@ -11,7 +11,7 @@ from spvguard.rules.shared.remedies import compile_for, declare
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import BuiltIn, Capability, Decoration, GroupOperation, MemoryModel, Op
 from spvguard.spirv.environment import dotted
-from spvguard.spirv.grammar import Entry, Kind
+from spvguard.spirv.grammar import GrammarEntry, Kind
 from spvguard.spirv.instruction import ExtInst, Instruction
 from spvguard.spirv.module import Module
 
@@ -103,7 +103,7 @@ def requirements(cx: Context, module: Module) -> None:
     for inst in module.by_opcode.get(Op.ExtInst, ()):
         if isinstance(inst, ExtInst) and (lack := _capability_lack(cx, inst.spec.capabilities)):
             uses.setdefault(lack, []).append((inst, inst.opname))
-    judged: dict[Entry, _Lack | None] = {}
+    judged: dict[GrammarEntry, _Lack | None] = {}
     for inst, kind, entry in module.restricted_operands + _rounding_modes(cx):
         if entry not in judged:
             judged[entry] = _operand_lack(cx, kind, entry)
@@ -120,14 +120,14 @@ def requirements(cx: Context, module: Module) -> None:
             cx.report(rule, first, f"{what} {needs}", help, notes)
 
 
-def _rounding_modes(cx: Context) -> list[tuple[Instruction, Kind, Entry]]:
+def _rounding_modes(cx: Context) -> list[tuple[Instruction, Kind, GrammarEntry]]:
     """The grammar has no requirement for this decoration, but Vulkan has."""
     kind = grammar.kind("Decoration")
     applied = cx.module.annotations.get(Decoration.FPRoundingMode, ()) if cx.vulkan else ()
     return [(each.inst, kind, kind.enumerants[each.kind]) for each in applied]
 
 
-def _opcode_lack(cx: Context, entry: Entry) -> _Lack | None:
+def _opcode_lack(cx: Context, entry: GrammarEntry) -> _Lack | None:
     if entry.number in _RESERVED:
         return RESERVED, "is reserved and cannot be used", ""
     if _AMD_BALLOT in entry.extensions and _AMD_BALLOT in cx.module.extensions:
@@ -139,7 +139,7 @@ def _opcode_lack(cx: Context, entry: Entry) -> _Lack | None:
     return _version_lack(cx.module, entry)
 
 
-def _operand_lack(cx: Context, kind: Kind, entry: Entry) -> _Lack | None:
+def _operand_lack(cx: Context, kind: Kind, entry: GrammarEntry) -> _Lack | None:
     module, value = cx.module, entry.number
     capabilities: Sequence[int] = entry.capabilities
     if kind.name == "Capability" or (kind.name == "BuiltIn" and value in _FREE_BUILT_INS):
@@ -161,7 +161,7 @@ def _capability_lack(cx: Context, capabilities: Sequence[int]) -> _Lack | None:
     return rule, f"needs the capability {names}", declare(capabilities[0])
 
 
-def _removal(module: Module, entry: Entry) -> _Lack | None:
+def _removal(module: Module, entry: GrammarEntry) -> _Lack | None:
     if entry.last_version is None or module.version <= entry.last_version:
         return None
     last, actual = dotted(entry.last_version), dotted(module.version)
@@ -172,7 +172,7 @@ def _removal(module: Module, entry: Entry) -> _Lack | None:
     return TOO_NEW, f"exists only up to SPIR-V {last}, but the module is {actual}", help
 
 
-def _version_lack(module: Module, entry: Entry) -> _Lack | None:
+def _version_lack(module: Module, entry: GrammarEntry) -> _Lack | None:
     first = entry.first_version
     if (first and module.version >= first) or not module.extensions.isdisjoint(entry.extensions):
         return None

@@ -205,7 +205,7 @@ def operation(cx: Context, inst: Instruction) -> None:
         return  # spirv-val accepts any constant address, whatever its indices
     # The operation obeys the rules of the instruction that it is named after.
     inner = Instruction(grammar.INSTRUCTIONS[opcode], inst.index, inst.offset, inst.id, inst.type)
-    inner.operands, inner.kinds = inst.operands[1:], inst.kinds[1:]
+    inner.set_operands(inst.operands[1:], inst.kinds[1:])
     inner.name = inst.name
     for check in registry.checks_of(("core", "extensions"))[opcode]:
         if not inner.broken:

@@ -128,7 +128,7 @@ def _reject_uses(
 
 def _later_operands(inst: Instruction) -> set[Instruction]:
     """The operands that this instruction may name ahead of their definition."""
-    if inst.opcode in opcodes.LOOKING_AHEAD or inst.opcode == Op.ExtInstWithForwardRefsKHR:
+    if inst.opcode in opcodes.FORWARD_REFERENCING or inst.opcode == Op.ExtInstWithForwardRefsKHR:
         return set(inst.refs)
     if isinstance(inst, ExtInst):
         positions = _DEBUG_LOOK_AHEAD.get((inst.family, inst.spec.name))

@@ -12,6 +12,7 @@ from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Capability, Decoration, Op, StorageClass
 from spvguard.spirv.instruction import NO_TYPE, Instruction
 from spvguard.spirv.module import EntryPoint, Module
+from spvguard.spirv.storage_classes import INPUT_OUTPUT
 
 _LISTS: Final = Topic(
     "interface lists",
@@ -52,7 +53,6 @@ WORKGROUP_BLOCKS: Final = _LISTS.rule(
 )
 
 _CARRY: Final = opcodes.CONSTANTS | opcodes.VARIABLES
-_INPUT_OUTPUT: Final = (StorageClass.Input, StorageClass.Output)
 
 
 @checks_entry_point
@@ -69,7 +69,7 @@ def listed(cx: Context, entry: EntryPoint) -> None:
             problem = ", which is not a global variable"
         elif lists_all and each in seen:
             problem = " twice"
-        elif not lists_all and each.operands[0] not in _INPUT_OUTPUT:
+        elif not lists_all and each.operands[0] not in INPUT_OUTPUT:
             storage = storage_name(each.operands[0])
             problem = f" in {storage}, but before SPIR-V 1.4 only Input and Output are listed"
         if problem:
@@ -84,11 +84,11 @@ def unlisted(cx: Context, entry: EntryPoint) -> None:
     for variable, use in used.items():
         if variable in interface or variable.broken:
             continue
-        if cx.module.version >= (1, 4) or variable.operands[0] in _INPUT_OUTPUT:
+        if cx.module.version >= (1, 4) or variable.operands[0] in INPUT_OUTPUT:
             message = f"{entry} uses {variable}, but does not list it"
             related = [(entry.inst, "the list is here"), (use, "it is used here")]
             help = "add it to the OpEntryPoint"
-            if variable.operands[0] not in _INPUT_OUTPUT:
+            if variable.operands[0] not in INPUT_OUTPUT:
                 help += ", which from SPIR-V 1.4 on lists more than inputs and outputs"
             cx.report(UNLISTED, variable, message, help, related, entry)
 
@@ -151,7 +151,7 @@ def builtin_blocks(cx: Context, entry: EntryPoint) -> None:
             message = f"{struct} holds built-ins for {variable}, but has no Block decoration"
             cx.report(BUILTIN_NOT_BLOCK, struct, message, related=defined_here(variable))
         first = firsts.setdefault(variable.type.storage, variable)
-        if first is not variable and variable.type.storage in _INPUT_OUTPUT:
+        if first is not variable and variable.type.storage in INPUT_OUTPUT:
             message = f"{entry} has two structs of built-ins on one side: {first} and {variable}"
             related = defined_here(first, entry.function.inst)
             cx.report(BUILTIN_BLOCKS, variable, message, related=related, entry=entry)

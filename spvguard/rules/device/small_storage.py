@@ -9,6 +9,7 @@ from spvguard.rules.device.needs import FEATURES, Needs
 from spvguard.spirv import grammar
 from spvguard.spirv.enums import Decoration, Op, StorageClass
 from spvguard.spirv.instruction import Instruction, Type
+from spvguard.spirv.storage_classes import INPUT_OUTPUT
 
 STORAGE_8: Final = FEATURES.rule(
     "device-8-bit-storage",
@@ -80,7 +81,7 @@ def collect(needs: Needs) -> None:
             elif memory:
                 unless = memory.feature_8 + ("" if memory in units else f" {_UNTYPED}")
                 needs.any_of(memory.rule_16, inst, what, memory.feature_16, unless=unless)
-            elif width == 16 and storage in (StorageClass.Input, StorageClass.Output):
+            elif width == 16 and storage in INPUT_OUTPUT:
                 needs.any_of(INTERFACE_16, inst, what, "storageInputOutput16")
 
 

@@ -141,7 +141,7 @@ def _bytes(cx: Context, type: Type, member: int | None, literal: int, by_id: int
         return int(given.value)
     if not (given := type.decoration(by_id, member)):
         return None
-    constant: Instruction = given.value
+    constant = given.ref
     if constant.opcode == Op.ConstantSizeOfEXT:
         layout = cx.descriptor_layout(heaps.DESCRIPTOR_KIND.get(constant.operands[0].opcode, ""))
         return layout[0] if layout else None

@@ -14,6 +14,7 @@ from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Op, StorageClass
 from spvguard.spirv.instruction import Instruction, Type
 from spvguard.spirv.module import Module
+from spvguard.spirv.storage_classes import INPUT_OUTPUT
 
 _ARRAYS: Final = Topic(
     "specialized arrays",
@@ -30,8 +31,6 @@ NESTED: Final = _ARRAYS.rule(
     vuid="04681",
     severity=OFF,
 )
-
-_INTERFACE: Final = (StorageClass.Input, StorageClass.Output)
 
 
 @checks(Op.SpecConstant, Op.SpecConstantOp)
@@ -58,7 +57,7 @@ def _variables_by_nested_array(module: Module) -> dict[Instruction, list[Instruc
             continue
         if storage == StorageClass.Workgroup and not is_block(type):
             continue
-        if storage in _INTERFACE and type.is_array and _is_per_vertex(module, variable):
+        if storage in INPUT_OUTPUT and type.is_array and _is_per_vertex(module, variable):
             type = type.element
         if type in held:
             found.setdefault(held[type], []).append(variable)

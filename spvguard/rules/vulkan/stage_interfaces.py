@@ -23,6 +23,7 @@ from spvguard.spirv.enums import (
 )
 from spvguard.spirv.instruction import Annotation, Instruction, Type
 from spvguard.spirv.module import EntryPoint, Module
+from spvguard.spirv.storage_classes import INPUT_OUTPUT
 
 _INTERFACES: Final = Topic(
     "stage interfaces",
@@ -92,9 +93,8 @@ BYTES: Final = _INTERFACES.rule(
     fix="Pass the value as a 32-bit number, and convert it inside the shader.",
 )
 
-_SIDES: Final = (StorageClass.Input, StorageClass.Output)
 _WITH_LOCATION: Final = (
-    *_SIDES,
+    *INPUT_OUTPUT,
     StorageClass.RayPayloadKHR,
     StorageClass.IncomingRayPayloadKHR,
     StorageClass.HitAttributeKHR,
@@ -117,7 +117,7 @@ _STORAGES: Final[dict[int, tuple[Rule, tuple[int, ...]]]] = {
     Decoration.Component: (LOCATION_STORAGE, _WITH_LOCATION),
     Decoration.Index: (STORAGE, (StorageClass.Output,)),
     Decoration.PerVertexKHR: (PER_VERTEX, (StorageClass.Input,)),
-    **dict.fromkeys(INTERPOLATION, (INTERPOLATION_STORAGE, _SIDES)),
+    **dict.fromkeys(INTERPOLATION, (INTERPOLATION_STORAGE, INPUT_OUTPUT)),
 }
 _NOT_INTERPOLATED: Final[dict[tuple[int, int], Rule]] = {
     (ExecutionModel.Vertex, StorageClass.Input): VERTEX_INPUT,
@@ -153,7 +153,7 @@ def storage_without_pointer(cx: Context, module: Module) -> None:
 def variables(cx: Context, entry: EntryPoint) -> None:
     has_encodings = any(len(each.operands) > 1 for each in cx.module.all(Op.TypeFloat))
     for variable in dict.fromkeys(entry.interface):
-        if variable.type.storage in _SIDES and not variable.broken:
+        if variable.type.storage in INPUT_OUTPUT and not variable.broken:
             if has_encodings or not data_type(variable).held_opcodes <= _ORDINARY:
                 _check_type(cx, entry, variable)
             _check_interpolation(cx, entry, variable)
@@ -223,7 +223,7 @@ def builtins(cx: Context, entry: EntryPoint) -> None:
         if placed := location or variable.decoration(Decoration.Component):
             message = f"{known[variable][0]} cannot have a {placed}"
             cx.report(BUILTIN_LOCATION, variable, message, related=applied_here(placed))
-        for each in known[variable] if variable.type.storage in _SIDES else ():
+        for each in known[variable] if variable.type.storage in INPUT_OUTPUT else ():
             if first := firsts.get((each.storage, each.kind)):
                 rule = INPUT_REPEATED if each.storage == StorageClass.Input else OUTPUT_REPEATED
                 message = f"{entry} has {each.name} twice: in {first.variable} and in {variable}"
@@ -239,7 +239,7 @@ def bytes_in_interfaces(cx: Context, scalar: Type) -> None:
     if scalar.width != 8:
         return
     for variable in cx.module.all(*opcodes.VARIABLES):
-        is_passed = variable.operands[0] in _SIDES
+        is_passed = variable.operands[0] in INPUT_OUTPUT
         held = data_type(variable)
         # A tensor is a handle, and does not bring its elements along.
         if is_passed and scalar in held.held_scalars and Op.TypeTensorARM not in held.held_opcodes:

@@ -13,6 +13,7 @@ from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Capability, Decoration, Dim, Op, StorageClass
 from spvguard.spirv.instruction import NO_TYPE, Instruction, Type
 from spvguard.spirv.module import Module
+from spvguard.spirv.storage_classes import INPUT_OUTPUT
 
 _VARIABLES: Final = Topic(
     "Vulkan variables",
@@ -56,7 +57,6 @@ LONG_VECTOR: Final = _VARIABLES.rule(
 
 DESCRIPTOR_HANDLES: Final = opcodes.HANDLES | {Op.TypeAccelerationStructureKHR, Op.TypeTensorARM}
 _BUFFERS: Final = (StorageClass.Uniform, StorageClass.StorageBuffer)
-_INTERFACE: Final = (StorageClass.Input, StorageClass.Output)
 _TAKE_LONG_VECTORS: Final = (
     *_BUFFERS,
     StorageClass.Function,
@@ -81,7 +81,7 @@ def vulkan_variable(cx: Context, variable: Instruction) -> None:
         cx.report(unmet[0], variable, message)
     elif Op.TypeRuntimeArray in held.held_opcodes:
         _check_runtime_array(cx, variable, held)
-    if storage not in _INTERFACE and Decoration.Invariant in cx.module.annotations:
+    if storage not in INPUT_OUTPUT and Decoration.Invariant in cx.module.annotations:
         _check_invariant(cx, variable, held)
     if storage not in _TAKE_LONG_VECTORS and cx.module.has(Capability.LongVectorEXT):
         _check_long_vectors(cx, variable, held)

@@ -7,9 +7,9 @@ from typing import Final
 
 # Names (aliases last), operands, first and last version, capabilities, extensions.
 # An operand is KIND[?*]:NAME. A first version of 0 means that no core version has it.
-Row = tuple[str, str, int, int, tuple[int, ...], tuple[str, ...]]
+GrammarRow = tuple[str, str, int, int, tuple[int, ...], tuple[str, ...]]
 
-INSTRUCTIONS: Final[dict[int, Row]] = {
+INSTRUCTIONS: Final[dict[int, GrammarRow]] = {
     0: ('OpNop', '', 10, 0, (), ()),
     1: ('OpUndef', 'IdResultType|IdResult', 10, 0, (), ()),
     2: ('OpSourceContinued', 'LiteralString:Continued Source', 10, 0, (), ()),
@@ -889,7 +889,7 @@ INSTRUCTIONS: Final[dict[int, Row]] = {
     6918: ('OpFDot4MixAcc32VALVE', 'IdResultType|IdResult|IdRef:Vector 1|IdRef:Vector 2|IdRef:Accumulator', 0, 0, (6915,), ()),
 }
 
-VALUE_KINDS: Final[dict[str, dict[int, Row]]] = {
+VALUE_KINDS: Final[dict[str, dict[int, GrammarRow]]] = {
     'SourceLanguage': {
         0: ('Unknown', '', 10, 0, (), ()),
         1: ('ESSL', '', 10, 0, (), ()),
@@ -1949,7 +1949,7 @@ VALUE_KINDS: Final[dict[str, dict[int, Row]]] = {
     },
 }
 
-MASK_KINDS: Final[dict[str, dict[int, Row]]] = {
+MASK_KINDS: Final[dict[str, dict[int, GrammarRow]]] = {
     'ImageOperands': {
         0: ('None', '', 10, 0, (), ()),
         1: ('Bias', 'IdRef', 10, 0, (1,), ()),

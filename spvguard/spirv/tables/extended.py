@@ -5,9 +5,9 @@
 
 from typing import Final
 
-from spvguard.spirv.tables.core import Row
+from spvguard.spirv.tables.core import GrammarRow
 
-SETS: Final[dict[str, dict[int, Row]]] = {
+SETS: Final[dict[str, dict[int, GrammarRow]]] = {
     'GLSL.std.450': {
         1: ('Round', 'IdRef:x', 10, 0, (), ()),
         2: ('RoundEven', 'IdRef:x', 10, 0, (), ()),
@@ -546,7 +546,7 @@ SETS: Final[dict[str, dict[int, Row]]] = {
     },
 }
 
-VALUE_KINDS: Final[dict[str, dict[int, Row]]] = {
+VALUE_KINDS: Final[dict[str, dict[int, GrammarRow]]] = {
     'DebugInfo/DebugBaseTypeAttributeEncoding': {
         0: ('Unspecified', '', 10, 0, (), ()),
         1: ('Address', '', 10, 0, (), ()),
@@ -654,7 +654,7 @@ VALUE_KINDS: Final[dict[str, dict[int, Row]]] = {
     },
 }
 
-MASK_KINDS: Final[dict[str, dict[int, Row]]] = {
+MASK_KINDS: Final[dict[str, dict[int, GrammarRow]]] = {
     'DebugInfo/DebugInfoFlags': {
         0: ('None', '', 10, 0, (), ()),
         1: ('FlagIsProtected', '', 10, 0, (), ()),

@@ -10,8 +10,9 @@ from spvguard.engine.rule import Rule
 from spvguard.engine.wording import applied_here, target_name
 from spvguard.rules.core.decorations import DECORATIONS
 from spvguard.spirv import opcodes
-from spvguard.spirv.enums import Decoration, StorageClass
+from spvguard.spirv.enums import Decoration
 from spvguard.spirv.instruction import Annotation, Type
+from spvguard.spirv.storage_classes import INPUT_OUTPUT
 
 STORAGE: Final = DECORATIONS.rule(
     "decoration-component-storage", "Component is for Input and Output variables."
@@ -44,7 +45,7 @@ def component(cx: Context, annotation: Annotation) -> None:
     type, related = data_type(target), applied_here(annotation)
     if isinstance(target, Type) and member is not None and member < len(target.members):
         type = target.members[member]
-    elif target.type.storage not in (StorageClass.Input, StorageClass.Output):
+    elif target.type.storage not in INPUT_OUTPUT:
         if target.opcode in opcodes.VARIABLES:
             message = f"Component is for inputs and outputs, but {target} is {target.type}"
             cx.report(STORAGE, target, message, related=related)

@@ -19,7 +19,7 @@ HEAP_LAYOUT: Final = DECORATIONS.rule(
 
 @checks_decoration(Decoration.ArrayStrideIdEXT, Decoration.OffsetIdEXT)
 def layout_by_id(cx: Context, annotation: Annotation) -> None:
-    target, size = annotation.target, annotation.value
+    target, size = annotation.target, annotation.ref
     if not isinstance(target, Type) or target.held_opcodes.isdisjoint(DESCRIPTOR_KIND):
         problem = f"is for types that hold descriptors, but {target} holds none"
     elif not (size.type.is_int and size.type.width == 32):

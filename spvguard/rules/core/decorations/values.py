@@ -58,7 +58,7 @@ def uniform(cx: Context, annotation: Annotation) -> None:
         message = f"{annotation} is for values, but {target} is an {target.opname} without one"
         cx.report(UNIFORM, target, message, related=applied_here(annotation))
     elif annotation.kind == Decoration.UniformId:
-        check_execution_scope(cx, target, annotation.value)
+        check_execution_scope(cx, target, annotation.ref)
 
 
 @checks_decoration(Decoration.FPRoundingMode)

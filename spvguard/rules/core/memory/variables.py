@@ -13,6 +13,7 @@ from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Capability, Decoration, Op, StorageClass
 from spvguard.spirv.instruction import NO_TYPE, Instruction, Type
 from spvguard.spirv.module import Module
+from spvguard.spirv.storage_classes import INPUT_OUTPUT
 
 _VARIABLES: Final = Topic(
     "variables",
@@ -69,7 +70,6 @@ SMALL_NUMBER: Final = _VARIABLES.rule(
 )
 
 _LOCAL: Final = (StorageClass.Function, StorageClass.Private)
-_INTERFACE: Final = (StorageClass.Input, StorageClass.Output)
 _ALLOCATED: Final = (*_LOCAL, StorageClass.Workgroup)
 _MAY_HOLD_BOOLS: Final = (
     *_ALLOCATED,
@@ -170,7 +170,7 @@ def _check_initializer(cx: Context, inst: Instruction, value: Instruction, held:
 
 def _check_bool(cx: Context, inst: Instruction, held: Type) -> None:
     storage = storage_name(inst.type.storage)
-    if inst.type.storage not in _INTERFACE:
+    if inst.type.storage not in INPUT_OUTPUT:
         cx.report(BOOL, inst, f"{inst} holds a bool, which {storage} storage cannot")
     elif not inst.decoration(Decoration.BuiltIn) and held in cx.module.fact(_with_user_bools):
         cx.report(INTERFACE_BOOL, inst, f"the {storage} {inst} holds a bool, but is no built-in")
