@@ -13,6 +13,7 @@ from spvguard import report
 from spvguard.device.built_in import built_in
 from spvguard.device.tables import features
 from spvguard.inputs import content
+from spvguard.model.application import Pipeline, StageName
 from spvguard.model.device import Device
 from spvguard.model.diagnostic import Diagnostic
 from spvguard.model.errors import SetupError
@@ -22,7 +23,7 @@ from spvguard.runs.worker import Task
 from spvguard.spirv import assembler, decoder, disassembler
 from spvguard.spirv.enums import Op
 from spvguard.spirv.errors import AssemblyError, DecodeError
-from spvguard.validation.pipeline import Linker, NotLoadedError, Pipeline, Source
+from spvguard.validation.pipeline import StageError, StageModule, check_pipelines
 
 #: The first word of a 32-bit specialization constant.
 _SPEC_CONSTANT: Final = (4 << 16 | Op.SpecConstant).to_bytes(4, "little")
@@ -66,9 +67,10 @@ def diagnose(data: bytes, settings: Settings) -> list[Diagnostic]:
     with suppress(content.NotSpirvError, SetupError):
         found += Task("m.spv", data, settings).run()
     if settings.profiles:
-        with suppress(NotLoadedError, SetupError):
-            linker = Linker({"m.spv": Source(data, settings)})
-            found += [each for _, each in linker.link(Pipeline("fuzz", (("m.spv", ""),)))]
+        with suppress(StageError, SetupError):
+            pipeline = Pipeline("fuzz", (StageName("m.spv"),))
+            modules = {"m.spv": StageModule(data, settings)}
+            found += [each.diagnostic for each in check_pipelines([pipeline], modules)]
     return found
 
 

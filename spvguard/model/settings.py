@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Final, NamedTuple
 
+from spvguard.model.application import NOTHING_DECLARED, Application
 from spvguard.model.device import Device
 from spvguard.model.options import Options
 
@@ -42,3 +43,4 @@ class Settings(NamedTuple):
     #: Whether the application also leaves the specialization constants at their defaults.
     defaults: bool = True
     reported: Reported = Reported()
+    application: Application = NOTHING_DECLARED

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from spvguard.engine.input_rules import NOT_SPIRV, failure
 from spvguard.inputs.content import Content, NotSpirvError, modules_in
+from spvguard.model.application import Pipeline
 from spvguard.model.diagnostic import Diagnostic, Related
 from spvguard.model.errors import SetupError
 from spvguard.runs.worker import Task, placed
-from spvguard.validation.pipeline import Linker, NotLoadedError, Pipeline, Source
+from spvguard.validation.pipeline import StageError, StageModule, check_pipelines
 
 
 class LinkTask(NamedTuple):
@@ -25,16 +26,13 @@ class LinkTask(NamedTuple):
         """
         try:
             contents = {file.name: _only_module(file) for file in self.files}
-            linker = Linker(
-                {f.name: Source(contents[f.name].source, f.settings) for f in self.files}
-            )
+            modules = {f.name: StageModule(contents[f.name].source, f.settings) for f in self.files}
             found = [
                 (name, placed(diagnostic, contents[name]))
-                for pipeline in self.pipelines
-                for name, diagnostic in linker.link(pipeline)
+                for name, diagnostic in check_pipelines(self.pipelines, modules)
             ]
-        except NotLoadedError as problem:
-            found = [(problem.args[0], failure(NOT_SPIRV, problem.args[1]))]
+        except StageError as problem:
+            found = [(problem.file, failure(NOT_SPIRV, problem.cause))]
         return [each._replace(related=[Related("", name), *each.related]) for name, each in found]
 
 
@@ -42,7 +40,7 @@ def _only_module(file: Task) -> Content:
     try:
         contents = modules_in(file.name, file.data)
     except NotSpirvError as problem:
-        raise NotLoadedError(file.name, str(problem)) from None
+        raise StageError(file.name, str(problem)) from None
     if len(contents) > 1:
         raise SetupError(f"{file.name}: holds several modules, so it cannot be a pipeline's stage")
     return contents[0]

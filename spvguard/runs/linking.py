@@ -9,6 +9,7 @@ from spvguard.config.pipelines import Instance, Pipelines
 from spvguard.config.project import Job, Project
 from spvguard.config.stage_pattern import NAME
 from spvguard.engine import input_rules
+from spvguard.model.application import Pipeline, StageName
 from spvguard.model.diagnostic import Diagnostic, Excerpt, Related
 from spvguard.model.errors import SetupError
 from spvguard.rules.pipeline.stages import MISSING
@@ -16,7 +17,6 @@ from spvguard.runs.link_task import LinkTask
 from spvguard.runs.work import Work
 from spvguard.runs.worker import Task
 from spvguard.storage import files
-from spvguard.validation.pipeline import Pipeline
 from spvguard.validation.specializer import merged
 
 
@@ -93,7 +93,7 @@ class Linking:
     def _pipeline(self, instance: Instance) -> Pipeline:
         table, jobs = instance.table, [self._job(place) for place in instance.places]
         stages = [
-            (job.name, stage.entry.replace(NAME, instance.name))
+            StageName(job.name, stage.entry.replace(NAME, instance.name))
             for job, stage in zip(jobs, table.stages, strict=True)
         ]
         profiles = None

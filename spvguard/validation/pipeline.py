@@ -1,134 +1,145 @@
-"""The stages of a pipeline go in, the faults between them come out. No files, no printing."""
+"""Checks the stages of pipelines against each other. No files, no printing."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import Final, NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
+from spvguard.analysis.descriptions import Descriptions
+from spvguard.engine import registry
 from spvguard.engine.context import Finding
 from spvguard.engine.targets import Target, targets
+from spvguard.model.application import Pipeline, StageName
 from spvguard.model.device import Device
-from spvguard.model.diagnostic import Diagnostic
+from spvguard.model.diagnostic import Diagnostic, Related
 from spvguard.model.errors import SetupError, nearest
 from spvguard.model.settings import Settings, Specialization
-from spvguard.rules.pipeline import bindings, builtins, interfaces, payloads, stages
-from spvguard.rules.pipeline.link import ORDER, Fault, Link, Stage
+from spvguard.rules.pipeline.context import (
+    GRAPHICS_ORDER,
+    PipelineContext,
+    PipelineFinding,
+    Remark,
+    Stage,
+)
 from spvguard.spirv import environment
 from spvguard.spirv.module import EntryPoint, Module
 from spvguard.validation import specializer, validator
 from spvguard.validation.locator import Locator
 from spvguard.validation.validator import Loaded
 
-_CHECKS: Final = (stages.check, interfaces.check, builtins.check, payloads.check, bindings.check)
+#: The values that each specialized file gets.
+_Variant = dict[str, Specialization]
 
 
-class Source(NamedTuple):
+class StageModule(NamedTuple):
     content: bytes | str
     settings: Settings
 
 
-class Pipeline(NamedTuple):
-    #: Where it is written, for messages.
-    origin: str
-    #: The name of a source, and of an entry point or "" for all that it has.
-    stages: tuple[tuple[str, str], ...]
-    #: None for those of the modules.
-    profiles: tuple[Device, ...] | None = None
+class FileDiagnostic(NamedTuple):
+    path: str
+    diagnostic: Diagnostic
 
 
-class NotLoadedError(Exception):
-    """The arguments are the name of a source that is no module, and the cause."""
+class StageError(Exception):
+    """A stage's file is no module with an entry point."""
+
+    def __init__(self, file: str, cause: str) -> None:
+        super().__init__(file, cause)
+        self.file = file
+        self.cause = cause
 
 
-class Linker:
-    """Decodes each source once, however many pipelines use it."""
-
-    def __init__(self, sources: Mapping[str, Source]) -> None:
-        self._sources = sources
-        self._loaded: dict[tuple[str, str], Loaded] = {}
-
-    def link(self, pipeline: Pipeline) -> list[tuple[str, Diagnostic]]:
-        """Each diagnostic with the name of its source. Raises NotLoadedError or SetupError."""
-        settings = {name: self._sources[name].settings for name, _ in pipeline.stages}
-        profiles = _shared_profiles(list(settings.values()))
-        chosen = next(iter(settings.values()))._replace(
-            profiles=profiles if pipeline.profiles is None else pipeline.profiles
-        )
-        found, said = [], set()
-        for variant in _variants(settings):
-            loaded = {name: self._load(name, variant.get(name)) for name in settings}
-            on = targets(chosen, next(iter(loaded.values())).module)
-            if on[0].env.family != environment.VULKAN:
-                break
-            link = Link(_stages(pipeline, loaded))
-            for check in _CHECKS:
-                check(link)
-            values = {key: v for each in variant.values() for key, v in each.values.items()}
-            for fault in link.faults:
-                key = fault.rule, fault.place.stage.file, fault.place.inst.index
-                failing = [target for target in on if _holds_on(fault, target)]
-                if failing and not (variant and key in said):
-                    diagnostic = _diagnostic(fault, failing, loaded)
-                    diagnostic = diagnostic._replace(specialization=values or None)
-                    found.append((fault.place.stage.file, diagnostic))
-                if not variant:
-                    said.add(key)
-        return found
-
-    def _load(self, name: str, specialization: Specialization | None) -> Loaded:
-        key = name, str(specialization and specialization.values)
-        if key not in self._loaded:
-            loaded = validator.load(*self._sources[name])
-            if isinstance(loaded, Diagnostic):
-                raise NotLoadedError(name, loaded.message)
-            if not loaded.module.entry_points:
-                raise NotLoadedError(name, "it has no entry point")
-            if specialization:
-                specializer.specialize(name, loaded, specialization)
-            self._loaded[key] = loaded
-        return self._loaded[key]
+def check_pipelines(
+    pipelines: Iterable[Pipeline], modules: Mapping[str, StageModule]
+) -> list[FileDiagnostic]:
+    """`modules` has each stage's file. Raises StageError or SetupError."""
+    by_files: dict[tuple[str, ...], list[Pipeline]] = {}
+    for pipeline in pipelines:
+        files = tuple(dict.fromkeys(stage.file for stage in pipeline.stages))
+        by_files.setdefault(files, []).append(pipeline)
+    return [
+        each
+        for files, group in by_files.items()
+        for each in _check_group(group, {file: modules[file] for file in files})
+    ]
 
 
-def _shared_profiles(settings: Sequence[Settings]) -> tuple[Device, ...]:
-    """A pipeline runs where all of its stages do."""
-    named = {device.name: device for each in settings for device in each.profiles}
-    limited = [{device.name for device in each.profiles} for each in settings if each.profiles]
-    shared = [device for name, device in named.items() if all(name in each for each in limited)]
-    return tuple(shared or named.values())
+def _check_group(
+    pipelines: list[Pipeline], modules: Mapping[str, StageModule]
+) -> Iterator[FileDiagnostic]:
+    """Pipelines of the same files share each decode, and only one variant is in memory at once."""
+    at_defaults: set[tuple[object, ...]] = set()
+    for variant in _variants({file: each.settings for file, each in modules.items()}):
+        loaded = {file: _load(file, each, variant.get(file)) for file, each in modules.items()}
+        for pipeline in pipelines:
+            stages = _stages(pipeline, modules, loaded)
+            chosen = _targets(pipeline, stages[0], modules, variant)
+            for finding, failing in _findings(pipeline, stages, chosen):
+                stage, inst, _ = finding.subject
+                fault = pipeline.stages, finding.rule, stage.file, inst.index, finding.cause
+                if variant:
+                    failing = [t for t in failing if (*fault, _profile(t)) not in at_defaults]
+                else:
+                    at_defaults.update((*fault, _profile(target)) for target in failing)
+                if failing:
+                    diagnostic = _diagnostic(finding, failing, loaded)
+                    yield FileDiagnostic(stage.file, _with_values(diagnostic, variant))
+        for each in loaded.values():
+            each.module.release()
 
 
-def _variants(settings: Mapping[str, Settings]) -> list[dict[str, Specialization]]:
-    """The defaults, and each set of values that all the specialized sources have."""
-    specialized = {name: each for name, each in settings.items() if each.specializations}
-    by_values: dict[object, dict[str, Specialization]] = {}
-    for name, each in specialized.items():
+def _variants(settings: Mapping[str, Settings]) -> list[_Variant]:
+    """The defaults, and each set of values that all the specialized files have."""
+    specialized = {file: each for file, each in settings.items() if each.specializations}
+    by_values: dict[object, _Variant] = {}
+    for file, each in specialized.items():
         for values in each.specializations:
-            by_values.setdefault(frozenset(values.values.items()), {})[name] = values
+            by_values.setdefault(frozenset(values.values.items()), {})[file] = values
     shared = [variant for variant in by_values.values() if len(variant) == len(specialized)]
     first = {
-        name: each.specializations[0] for name, each in specialized.items() if not each.defaults
+        file: each.specializations[0] for file, each in specialized.items() if not each.defaults
     }
     return shared if first and shared else [first, *shared]
 
 
-def _stages(pipeline: Pipeline, loaded: Mapping[str, Loaded]) -> list[Stage]:
+def _load(file: str, module: StageModule, specialization: Specialization | None) -> Loaded:
+    loaded = validator.load(module.content, module.settings)
+    if isinstance(loaded, Diagnostic):
+        raise StageError(file, loaded.message)
+    if not loaded.module.entry_points:
+        raise StageError(file, "it has no entry point")
+    if specialization:
+        specializer.specialize(file, loaded, specialization)
+    return loaded
+
+
+def _stages(
+    pipeline: Pipeline, modules: Mapping[str, StageModule], loaded: Mapping[str, Loaded]
+) -> list[Stage]:
     found: dict[object, Stage] = {}
-    for name, wanted in pipeline.stages:
-        module = loaded[name].module
-        named = module.fact(_entry_points_by_name)
-        if wanted and wanted not in named:
-            hint = nearest(wanted, named)
-            raise SetupError(f"{pipeline.origin}: {name} has no entry point '{wanted}'{hint}")
-        for entry in named[wanted] if wanted else module.entry_points:
-            stage = Stage(name, module, entry)
+    for name in pipeline.stages:
+        module = loaded[name.file].module
+        for entry in _entry_points(pipeline, name, module):
+            stage = Stage(name.file, module, entry, modules[name.file].settings.application)
             # Only ray tracing has several shaders of one stage.
-            known = found.setdefault(ORDER.get(entry.model, entry), stage)
+            known = found.setdefault(GRAPHICS_ORDER.get(entry.model, entry), stage)
             if known != stage:
                 raise SetupError(
                     f"{pipeline.origin}: {known} and {stage} are the same stage; "
                     "list one of them, as file#entry if its module has several"
                 )
     return list(found.values())
+
+
+def _entry_points(pipeline: Pipeline, name: StageName, module: Module) -> list[EntryPoint]:
+    if not name.entry:
+        return module.entry_points
+    by_name = module.fact(_entry_points_by_name)
+    if name.entry not in by_name:
+        hint = nearest(name.entry, by_name)
+        raise SetupError(f"{pipeline.origin}: {name.file} has no entry point '{name.entry}'{hint}")
+    return by_name[name.entry]
 
 
 def _entry_points_by_name(module: Module) -> dict[str, list[EntryPoint]]:
@@ -138,17 +149,68 @@ def _entry_points_by_name(module: Module) -> dict[str, list[EntryPoint]]:
     return found
 
 
-def _holds_on(fault: Fault, target: Target) -> bool:
-    if not fault.unless:
-        return True
-    return target.device is not None and fault.unless not in target.device.features
+def _targets(
+    pipeline: Pipeline, first: Stage, modules: Mapping[str, StageModule], variant: _Variant
+) -> list[Target]:
+    """Empty unless the stages are for Vulkan."""
+    profiles = pipeline.profiles
+    if profiles is None:
+        profiles = _common_profiles([each.settings.profiles for each in modules.values()])
+    chosen = targets(modules[first.file].settings._replace(profiles=profiles), first.module)
+    return chosen if chosen[0].env.family == environment.VULKAN else []
 
 
-def _diagnostic(fault: Fault, failing: list[Target], loaded: Mapping[str, Loaded]) -> Diagnostic:
-    stage, inst, message = fault.place
-    finding = Finding(fault.rule, inst, message, fault.help, entry=stage.entry)
-    related = [
-        Locator(*loaded[other.file]).related(there, text)._replace(path=other.file)
-        for other, there, text in fault.related
-    ]
-    return Locator(*loaded[stage.file]).diagnostic(finding, failing)._replace(related=related)
+def _common_profiles(lists: Sequence[Sequence[Device]]) -> tuple[Device, ...]:
+    """A pipeline runs where all of its stages do. Stages with nothing in common get them all."""
+    by_name = {device.name: device for devices in lists for device in devices}
+    limited = [{device.name for device in devices} for devices in lists if devices]
+    common = [device for name, device in by_name.items() if all(name in each for each in limited)]
+    return tuple(common or by_name.values())
+
+
+def _profile(target: Target) -> str:
+    return target.device.name if target.device else ""
+
+
+def _findings(
+    pipeline: Pipeline, stages: list[Stage], chosen: list[Target]
+) -> Iterable[tuple[PipelineFinding, list[Target]]]:
+    """Each finding, with the targets on which it holds."""
+    found: dict[object, tuple[PipelineFinding, list[Target]]] = {}
+    for check in registry.checks_of(("pipeline",))[registry.PIPELINE]:
+        cx = None
+        for target in chosen:
+            if cx is None or cx.target_was_read:
+                cx = PipelineContext(pipeline, stages, target)
+                check(cx)
+            for finding in cx.findings:
+                key = finding.rule, finding.subject, finding.but
+                failing = found.setdefault(key, (finding, []))[1]
+                if not failing or failing[-1] is not target:
+                    failing.append(target)
+    return found.values()
+
+
+def _diagnostic(
+    finding: PipelineFinding, failing: list[Target], loaded: Mapping[str, Loaded]
+) -> Diagnostic:
+    stage, inst, _ = finding.subject
+    message = ", but ".join(_explained(each) for each in (finding.subject, finding.but) if each)
+    own = Finding(finding.rule, inst, "", finding.help, entry=stage.entry, cause=finding.cause)
+    diagnostic = Locator(*loaded[stage.file]).diagnostic(own, failing)
+    related = [_related(note, loaded) for note in finding.notes]
+    return diagnostic._replace(message=message, related=related)
+
+
+def _explained(remark: Remark) -> str:
+    return remark.stage.module.fact(Descriptions).explained(remark.text)
+
+
+def _related(note: Remark, loaded: Mapping[str, Loaded]) -> Related:
+    file = note.stage.file
+    return Locator(*loaded[file]).related(note.inst, note.text)._replace(path=file)
+
+
+def _with_values(diagnostic: Diagnostic, variant: _Variant) -> Diagnostic:
+    values = {key: value for each in variant.values() for key, value in each.values.items()}
+    return diagnostic._replace(specialization=values or None)

@@ -27,9 +27,10 @@ import tomli
 
 from spvguard.device.profiles import ProfileDefinition, resolve_profile
 from spvguard.model import options
+from spvguard.model.application import Pipeline, StageName
 from spvguard.model.settings import Settings, Specialization
 from spvguard.validation import specializer, validator
-from spvguard.validation.pipeline import Linker, Pipeline, Source
+from spvguard.validation.pipeline import StageModule, check_pipelines
 from tests.rules import shorthand
 
 FOLDER = Path(__file__).parent
@@ -133,6 +134,7 @@ def diagnostics_of(case):
     else:
         found = validator.validate(case.text, settings)
     if "--pipeline" in case.flags:
-        linker = Linker({"case": Source(case.text, settings)})
-        found += [each for _, each in linker.link(Pipeline(case.id, (("case", ""),)))]
+        pipeline = Pipeline(case.id, (StageName("case"),))
+        modules = {"case": StageModule(case.text, settings)}
+        found += [each.diagnostic for each in check_pipelines([pipeline], modules)]
     return found

@@ -546,6 +546,7 @@ FILES: Final[dict[object, str]] = {
     'entry point': 'core.entry_points core.execution_modes core.interface_lists core.workgroup_sizes vulkan.locations vulkan.resources vulkan.stage_interfaces',
     'function': 'core.flow.ssa core.flow.structured',
     'module': 'core.capabilities core.decorations.annotations core.entry_points core.execution_modes core.header core.memory.logical_pointers core.small_types core.universal_limits device.judge vulkan.layout vulkan.resources vulkan.variable_types',
+    'pipeline': 'pipeline.bindings pipeline.builtins pipeline.interfaces pipeline.payloads pipeline.stages',
     'structure': 'core.functions core.header core.ids core.module_layout core.type_declarations vulkan.pointer_types vulkan.resources vulkan.stage_interfaces',
     ('GLSL.std.450', 'Acos'): 'extensions.sets.glsl',
     ('GLSL.std.450', 'Acosh'): 'extensions.sets.glsl',

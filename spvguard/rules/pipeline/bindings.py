@@ -6,9 +6,17 @@ from typing import Final
 
 from spvguard.analysis import descriptors
 from spvguard.analysis.pointers import used_globals
+from spvguard.engine.registry import checks_pipeline
 from spvguard.model.diagnostic import WARNING
-from spvguard.rules.pipeline.link import PIPELINES, Link, Place
+from spvguard.rules.pipeline.context import (
+    PIPELINES,
+    PipelineContext,
+    Remark,
+    Stage,
+    declared_here,
+)
 from spvguard.spirv.enums import Decoration
+from spvguard.spirv.instruction import Instruction
 
 # A mutable descriptor can serve both, so this is no error.
 KINDS: Final = PIPELINES.rule(
@@ -22,19 +30,24 @@ KINDS: Final = PIPELINES.rule(
 _COMBINABLE: Final = frozenset([descriptors.SAMPLER, descriptors.SAMPLED_IMAGE])
 
 
-def check(link: Link) -> None:
-    first_at: dict[tuple[int, int], Place] = {}
-    for stage in link.stages:
+@checks_pipeline
+def stages_agree_on_descriptor_kinds(cx: PipelineContext) -> None:
+    first_at: dict[tuple[int, int], tuple[Stage, Instruction, str]] = {}
+    for stage in cx.stages:
         for variable in sorted(used_globals(stage.module, stage.entry), key=lambda v: v.index):
             group = variable.decoration(Decoration.DescriptorSet)
             binding = variable.decoration(Decoration.Binding)
             if not (group and binding and (kind := descriptors.kind_of(variable))):
                 continue
-            first = first_at.setdefault((group.value, binding.value), Place(stage, variable, kind))
-            if kind != first.message and not {kind, first.message} <= _COMBINABLE:
-                message = (
-                    f"{variable} at set {group.value}, binding {binding.value} is {kind}, "
-                    f"but {first.inst} of {first.stage} is {first.message} there"
+            other, first, first_kind = first_at.setdefault(
+                (group.value, binding.value), (stage, variable, kind)
+            )
+            if kind != first_kind and not {kind, first_kind} <= _COMBINABLE:
+                where = f"set {group.value}, binding {binding.value}"
+                cx.report(
+                    KINDS,
+                    Remark(stage, variable, f"{variable} at {where} is {kind}"),
+                    Remark(other, first, f"{first} of {other} is {first_kind} there"),
+                    cause=where,
+                    notes=[declared_here(other, first)],
                 )
-                note = first._replace(message=f"{first.inst} is declared here")
-                link.report(KINDS, Place(stage, variable, message), note)

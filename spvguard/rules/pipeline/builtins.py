@@ -2,23 +2,31 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
 from typing import Final
 
 from spvguard.analysis.accesses import Access
 from spvguard.analysis.builtins import accesses_of, declared_builtins
 from spvguard.analysis.reachability import can_run
-from spvguard.rules.pipeline.link import PIPELINES, Link, Place, Stage, declared
+from spvguard.engine.registry import checks_pipeline
+from spvguard.rules.pipeline.context import (
+    PIPELINES,
+    PipelineContext,
+    Remark,
+    Stage,
+    declared_here,
+)
 from spvguard.spirv import stages
 from spvguard.spirv.enums import BuiltIn
 
 PRIMITIVE_ID: Final = PIPELINES.rule(
     "pipeline-primitive-id",
-    "Behind a geometry shader, a fragment shader gets its PrimitiveId from that shader.",
+    "After a geometry shader, a fragment shader gets its PrimitiveId from that shader.",
     vuid="04331",
     fix="Write gl_PrimitiveID (SV_PrimitiveID in HLSL) for each primitive in the earlier stage.",
 )
 PRIMITIVE_ID_OF_MESH: Final = PRIMITIVE_ID.tagged(
-    "04332", "Behind a mesh shader, a fragment shader gets its PrimitiveId from that shader."
+    "04332", "After a mesh shader, a fragment shader gets its PrimitiveId from that shader."
 )
 VIEWPORT: Final = PIPELINES.rule(
     "pipeline-viewport-choice",
@@ -29,21 +37,10 @@ VIEWPORT: Final = PIPELINES.rule(
 )
 DRAW_INDEX: Final = PIPELINES.rule(
     "pipeline-draw-index",
-    "Behind a task shader, a mesh shader has no DrawIndex.",
+    "After a task shader, a mesh shader has no DrawIndex.",
     vuid="09631",
     fix="Read it in the task shader, and pass it on in the payload.",
 )
-
-
-def check(link: Link) -> None:
-    _primitive_id(link)
-    _viewport(link)
-    task, mesh = link.stage(stages.TASK), link.stage(stages.MESH)
-    if task and mesh:
-        for each in declared_builtins(mesh.module, mesh.entry):
-            if each.kind == BuiltIn.DrawIndex:
-                message = f"{each} is not available behind {task}"
-                link.report(DRAW_INDEX, Place(mesh, each.variable, message), declared(task))
 
 
 def _accesses(stage: Stage, kind: int) -> list[Access]:
@@ -51,31 +48,44 @@ def _accesses(stage: Stage, kind: int) -> list[Access]:
     return [access for each in builtins for access in accesses_of(stage.module, stage.entry, each)]
 
 
-def _primitive_id(link: Link) -> None:
-    source, fragment = link.stage(stages.GEOMETRY | stages.MESH), link.stage(stages.FRAGMENT)
+@checks_pipeline
+def primitive_id_is_written(cx: PipelineContext) -> None:
+    source, fragment = cx.stage(stages.GEOMETRY | stages.MESH), cx.stage(stages.FRAGMENT)
     if not (source and fragment):
         return
-    reads = [
-        a for a in _accesses(fragment, BuiltIn.PrimitiveId) if can_run(fragment.module, a.inst)
-    ]
+    accesses = _accesses(fragment, BuiltIn.PrimitiveId)
+    reads = [each.inst for each in accesses if can_run(fragment.module, each.inst)]
     if reads and not any(each.writes for each in _accesses(source, BuiltIn.PrimitiveId)):
         rule = PRIMITIVE_ID_OF_MESH if source.entry.model in stages.MESH else PRIMITIVE_ID
         message = f"{fragment.entry} reads PrimitiveId, but {source} never writes it"
-        link.report(rule, Place(fragment, reads[0].inst, message), declared(source))
+        read = Remark(fragment, reads[0], message)
+        cx.report(rule, read, cause="PrimitiveId", notes=[declared_here(source)])
 
 
-def _viewport(link: Link) -> None:
+@checks_pipeline
+def viewports_are_chosen_in_one_way(cx: PipelineContext) -> None:
     uses = [
-        Place(stage, access.inst, name)
-        for stage in link.graphics
+        (stage, access.inst, name)
+        for stage in cx.graphics
         if stage.entry.model not in stages.FRAGMENT
         for name in ("ViewportIndex", "ViewportMaskNV")
         for access in _accesses(stage, getattr(BuiltIn, name))[:1]
     ]
-    for use in uses:
-        first = uses[0]
-        if use.message != first.message:
-            message = f"{use.message} is used here, but {first.stage} uses {first.message}"
-            note = first._replace(message=f"{first.message} is used here")
-            link.report(VIEWPORT, use._replace(message=message), note)
+    for (earlier, first, first_name), (stage, inst, name) in pairwise(uses):
+        if name != first_name:
+            message = f"{stage.entry} uses {name}, but {earlier} uses {first_name}"
+            note = Remark(earlier, first, f"{first_name} is used here")
+            cx.report(VIEWPORT, Remark(stage, inst, message), cause=name, notes=[note])
             return
+
+
+@checks_pipeline
+def mesh_after_task_has_no_draw_index(cx: PipelineContext) -> None:
+    task, mesh = cx.stage(stages.TASK), cx.stage(stages.MESH)
+    if not (task and mesh):
+        return
+    for each in declared_builtins(mesh.module, mesh.entry):
+        if each.kind == BuiltIn.DrawIndex:
+            message = f"{each} is not available to a mesh shader that follows {task}"
+            subject = Remark(mesh, each.variable, message)
+            cx.report(DRAW_INDEX, subject, cause="DrawIndex", notes=[declared_here(task)])

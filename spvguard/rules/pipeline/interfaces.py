@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
-from itertools import pairwise
 from typing import Final
 
 from spvguard.analysis.components import Part, parts_of
 from spvguard.analysis.interfaces import interface_of
 from spvguard.analysis.shapes import shape_of
+from spvguard.engine.registry import checks_pipeline
 from spvguard.engine.rule import Rule
 from spvguard.model.diagnostic import WARNING
-from spvguard.rules.pipeline.link import PIPELINES, Link, Place, Stage, declared
-from spvguard.rules.pipeline.stages import is_whole
+from spvguard.rules.pipeline.context import (
+    PIPELINES,
+    PipelineContext,
+    Remark,
+    Stage,
+    declared_here,
+)
+from spvguard.rules.pipeline.stages import adjacent_stages
 from spvguard.spirv import grammar, stages
 from spvguard.spirv.enums import Decoration
 from spvguard.spirv.instruction import Type
@@ -44,18 +50,22 @@ SHAPE: Final = PIPELINES.rule(
     severity=WARNING,
 )
 
+_NARROWER_HELP: Final = (
+    "declare the input with as many components as the output, "
+    'or enable the feature: features = ["maintenance4"] in the profile'
+)
+
 #: By location and component, and by whether it is one for the whole patch.
 _Outputs = dict[tuple[int, int, bool], Part]
 
 
-def check(link: Link) -> None:
-    for earlier, later in pairwise(link.graphics) if is_whole(link) else ():
-        if earlier.entry.model in stages.TASK:
-            continue
+@checks_pipeline
+def inputs_match_outputs(cx: PipelineContext) -> None:
+    for earlier, later in adjacent_stages(cx):
         outputs = _outputs(earlier)
         for variable in interface_of(later.module, later.entry).inputs:
             for parts in filter(None, parts_of(later.module, variable)):
-                _input(link, earlier, later, outputs, parts)
+                _input(cx, earlier, later, outputs, parts)
 
 
 def _outputs(stage: Stage) -> _Outputs:
@@ -70,53 +80,70 @@ def _outputs(stage: Stage) -> _Outputs:
     return {(*cell, part.has(Decoration.Patch)): part for part in written for cell in part.cells}
 
 
-def _input(link: Link, earlier: Stage, later: Stage, outputs: _Outputs, parts: list[Part]) -> None:
-    """Reports the gravest fault of one variable or member."""
+def _input(
+    cx: PipelineContext, earlier: Stage, later: Stage, outputs: _Outputs, parts: list[Part]
+) -> None:
+    """Reports the most serious fault of one variable or member."""
     pairs: list[tuple[Part, Part]] = []
     for part in parts:
         patch = part.has(Decoration.Patch)
         for cell in part.cells:
             output = outputs.get((*cell, patch)) or outputs.get((*cell, not patch))
             if output is None:
-                _unwritten(link, earlier, later, part, cell, pairs[-1][1] if pairs else None)
+                _unwritten(cx, earlier, later, part, cell, pairs[-1][1] if pairs else None)
                 return
             pairs.append((part, output))
 
-    def report(rule: Rule, part: Part, output: Part, ours: str, theirs: str) -> None:
-        message = (
-            f"the input {part} at location {part.location} {ours}, "
-            f"but the output {output} of {earlier} {theirs}"
+    def report(
+        rule: Rule, part: Part, output: Part, difference: tuple[str, str], help: str = ""
+    ) -> None:
+        ours, theirs = difference
+        where = f"location {part.location}"
+        cx.report(
+            rule,
+            Remark(later, part.owner.variable, f"the input {part} at {where} {ours}"),
+            Remark(earlier, output.owner.variable, f"the output {output} of {earlier} {theirs}"),
+            cause=where,
+            notes=[_note(earlier, output)],
+            help=help,
         )
-        feature = "maintenance4" if rule is NARROWER else ""
-        help = f'enable the {feature} feature: features = ["{feature}"] in the profile'
-        place = Place(later, part.owner.variable, message)
-        link.report(rule, place, _note(earlier, output), help=feature and help, unless=feature)
 
-    for rule, differ in ((TYPE, _types), (DECORATION, _decorations), (NARROWER, _widths)):
+    for rule, differ in ((TYPE, _types), (DECORATION, _decorations)):
         for part, output in pairs:
             if difference := differ(part, output):
-                report(rule, part, output, *difference)
+                report(rule, part, output, difference)
                 return
+    for part, output in pairs:
+        if difference := _widths(part, output):
+            if cx.device and "maintenance4" not in cx.device.features:
+                report(NARROWER, part, output, difference, _NARROWER_HELP)
+            return
     part, output = pairs[0]
     ours, theirs = part.slot.type, output.slot.type
     if shape_of(later.module, ours) != shape_of(earlier.module, theirs) and not (
         ours.is_struct or theirs.is_struct
     ):
-        report(SHAPE, part, output, f"is {ours}", f"is {theirs}")
+        report(SHAPE, part, output, (f"is {ours}", f"is {theirs}"))
 
 
-def _note(stage: Stage, output: Part) -> Place:
-    return Place(stage, output.owner.variable, f"the output {output} is declared here")
+def _note(stage: Stage, output: Part) -> Remark:
+    return Remark(stage, output.owner.variable, f"the output {output} is declared here")
 
 
 def _unwritten(
-    link: Link, earlier: Stage, later: Stage, part: Part, cell: tuple[int, int], near: Part | None
+    cx: PipelineContext,
+    earlier: Stage,
+    later: Stage,
+    part: Part,
+    cell: tuple[int, int],
+    previous: Part | None,
 ) -> None:
-    """`near` is the output that fills the cell before."""
-    where = f"location {cell[0]}" + (f", component {cell[1]}" if cell[1] else "")
+    """`previous` is the output that feeds the component before `cell`."""
+    location, component = cell
+    where = f"location {location}" + (f", component {component}" if component else "")
     message = f"the input {part} ({part.slot.type}) takes {where}, where {earlier} has no output"
-    note = _note(earlier, near) if near else declared(earlier)
-    link.report(UNWRITTEN, Place(later, part.owner.variable, message), note)
+    note = _note(earlier, previous) if previous else declared_here(earlier)
+    cx.report(UNWRITTEN, Remark(later, part.owner.variable, message), cause=where, notes=[note])
 
 
 def _kind(type: Type) -> tuple[object, ...]:

@@ -8,7 +8,14 @@ from spvguard.analysis.accesses import accesses
 from spvguard.analysis.pointers import data_type, used_globals
 from spvguard.analysis.reachability import can_run
 from spvguard.analysis.shapes import shape_of
-from spvguard.rules.pipeline.link import PIPELINES, Link, Place, Stage, declared
+from spvguard.engine.registry import checks_pipeline
+from spvguard.rules.pipeline.context import (
+    PIPELINES,
+    PipelineContext,
+    Remark,
+    Stage,
+    declared_here,
+)
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import ExecutionModel, Op, StorageClass
 from spvguard.spirv.instruction import Instruction
@@ -28,15 +35,8 @@ RAY_PAYLOAD: Final = PIPELINES.rule(
 )
 
 _MOST_NOTES: Final = 3
-
-
-def check(link: Link) -> None:
-    if mesh := link.stage([ExecutionModel.MeshEXT]):
-        for variable in _used(mesh, StorageClass.TaskPayloadWorkgroupEXT):
-            if any(can_run(mesh.module, each.inst) for each in accesses(mesh.module, variable)):
-                _task_payload(link, mesh, variable)
-    if link.stage([ExecutionModel.RayGenerationKHR]):
-        _ray_payloads(link)
+#: The operands of OpEmitMeshTasksEXT that come before its payload.
+_GROUP_COUNTS: Final = 3
 
 
 def _used(stage: Stage, storage: int) -> list[Instruction]:
@@ -48,45 +48,62 @@ def _shape(stage: Stage, variable: Instruction) -> int:
     return shape_of(stage.module, data_type(variable))
 
 
-def _note(stage: Stage, variable: Instruction) -> Place:
-    return Place(stage, variable, f"{variable} is declared here as {data_type(variable)}")
+def _note(stage: Stage, variable: Instruction) -> Remark:
+    return Remark(stage, variable, f"{variable} is declared here as {data_type(variable)}")
 
 
-def _task_payload(link: Link, mesh: Stage, variable: Instruction) -> None:
-    task = link.stage([ExecutionModel.TaskEXT])
-    start = f"{mesh.entry} uses the payload {variable} ({data_type(variable)}), but"
+@checks_pipeline
+def task_shader_passes_the_payload(cx: PipelineContext) -> None:
+    mesh = cx.stage([ExecutionModel.MeshEXT])
+    if mesh is None:
+        return
+    for variable in _used(mesh, StorageClass.TaskPayloadWorkgroupEXT):
+        if any(can_run(mesh.module, each.inst) for each in accesses(mesh.module, variable)):
+            _task_payload(cx, mesh, variable)
+
+
+def _task_payload(cx: PipelineContext, mesh: Stage, variable: Instruction) -> None:
+    def report(problem: str, *notes: Remark) -> None:
+        message = f"{mesh.entry} uses the payload {variable} ({data_type(variable)}), but {problem}"
+        cx.report(TASK_PAYLOAD, Remark(mesh, variable, message), cause="task payload", notes=notes)
+
+    task = cx.stage([ExecutionModel.TaskEXT])
     if task is None:
-        link.report(TASK_PAYLOAD, Place(mesh, variable, f"{start} the pipeline has no task shader"))
+        report("the pipeline has no task shader")
         return
     passed = [
         payload
         for emit in task.module.all(Op.EmitMeshTasksEXT)
         if emit.function in task.entry.functions
-        for payload in emit.operands[3:]
+        for payload in emit.refs[_GROUP_COUNTS:]
         if payload.opcode in opcodes.VARIABLES
     ]
     if not passed:
-        place = Place(mesh, variable, f"{start} {task} passes none")
-        link.report(TASK_PAYLOAD, place, declared(task))
+        report(f"{task} passes none", declared_here(task))
     elif _shape(task, passed[0]) != _shape(mesh, variable):
-        place = Place(mesh, variable, f"{start} {task} passes one that is declared differently")
-        link.report(TASK_PAYLOAD, place, _note(task, passed[0]))
+        report(f"{task} passes one of another type", _note(task, passed[0]))
 
 
-def _ray_payloads(link: Link) -> None:
+@checks_pipeline
+def some_ray_has_the_incoming_payload(cx: PipelineContext) -> None:
     """The binding table says which ray meets which shader, so any ray of the pipeline will do."""
+    if not cx.stage([ExecutionModel.RayGenerationKHR]):
+        return
     traced = {
         _shape(stage, variable): _note(stage, variable)
-        for stage in link.stages
+        for stage in cx.stages
         for variable in _used(stage, StorageClass.RayPayloadKHR)
     }
+    if not traced:
+        return
     notes = list(traced.values())[:_MOST_NOTES]
-    for stage in link.stages if traced else ():
+    for stage in cx.stages:
         for variable in dict.fromkeys(stage.entry.interface):
             is_incoming = variable.type.storage == StorageClass.IncomingRayPayloadKHR
             if is_incoming and _shape(stage, variable) not in traced:
                 message = (
                     f"{stage.entry} takes the payload {variable} ({data_type(variable)}), "
-                    "but no stage of the pipeline traces a ray with one that is declared alike"
+                    "but no stage of the pipeline traces a ray with a payload of that type"
                 )
-                link.report(RAY_PAYLOAD, Place(stage, variable, message), *notes)
+                subject = Remark(stage, variable, message)
+                cx.report(RAY_PAYLOAD, subject, cause="ray payload", notes=notes)

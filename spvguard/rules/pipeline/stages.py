@@ -2,12 +2,21 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
 from typing import Final
 
+from spvguard.engine.registry import checks_pipeline
 from spvguard.engine.rule import Rule
 from spvguard.engine.wording import either
 from spvguard.model.diagnostic import WARNING
-from spvguard.rules.pipeline.link import PIPELINES, Link, Place, Stage, declared
+from spvguard.rules.pipeline.context import (
+    PIPELINES,
+    PipelineContext,
+    Remark,
+    Stage,
+    at_entry,
+    declared_here,
+)
 from spvguard.spirv import modes, stages
 from spvguard.spirv.enums import ExecutionMode, ExecutionModel
 from spvguard.spirv.instruction import Instruction
@@ -76,27 +85,37 @@ _SHARED: Final[list[tuple[list[int], Rule, Rule | None]]] = [
 ]
 
 
-def check(link: Link) -> None:
-    control = link.stage([ExecutionModel.TessellationControl])
-    evaluation = link.stage([ExecutionModel.TessellationEvaluation])
-    mesh = link.stage(stages.TASK | stages.MESH)
-    classic = link.stage(stages.VERTEX | stages.TESSELLATION | stages.GEOMETRY)
-    if mesh and classic:
-        message = f"{classic.entry} cannot be in one pipeline with {mesh}"
-        link.report(MIXED, Place(classic, classic.entry.inst, message), declared(mesh))
-    elif control and evaluation:
-        _shared_modes(link, control, evaluation)
-        if geometry := link.stage(stages.GEOMETRY):
-            _geometry_input(link, [evaluation, control], geometry)
-    elif alone := control or evaluation:
-        rule, other = (NO_EVALUATION, "evaluation") if control else (NO_CONTROL, "control")
-        message = f"the pipeline has {alone.entry}, but no tessellation {other} shader"
-        link.report(rule, Place(alone, alone.entry.inst, message))
+def adjacent_stages(cx: PipelineContext) -> list[tuple[Stage, Stage]]:
+    """Each stage with the one that reads its outputs. None if the stages make no pipeline."""
+    if _mixed_stages(cx) or _lone_tessellation_stage(cx):
+        return []
+    return list(pairwise(each for each in cx.graphics if each.entry.model not in stages.TASK))
 
 
-def is_whole(link: Link) -> bool:
-    """Whether each graphics stage feeds the next."""
-    return not any(fault.rule.id == MIXED.id for fault in link.faults)
+def _mixed_stages(cx: PipelineContext) -> tuple[Stage, Stage] | None:
+    mesh = cx.stage(stages.TASK | stages.MESH)
+    classic = cx.stage(stages.VERTEX | stages.TESSELLATION | stages.GEOMETRY)
+    return (mesh, classic) if mesh and classic else None
+
+
+def _lone_tessellation_stage(cx: PipelineContext) -> Stage | None:
+    found = [stage for stage in cx.graphics if stage.entry.model in stages.TESSELLATION]
+    return found[0] if len(found) == 1 else None
+
+
+@checks_pipeline
+def stages_belong_together(cx: PipelineContext) -> None:
+    if mixed := _mixed_stages(cx):
+        mesh, classic = mixed
+        subject = at_entry(classic, f"{classic.entry} cannot be in one pipeline with {mesh}")
+        cx.report(MIXED, subject, cause="mesh and vertex stages", notes=[declared_here(mesh)])
+    elif alone := _lone_tessellation_stage(cx):
+        is_control = alone.entry.model == ExecutionModel.TessellationControl
+        rule, other = (NO_EVALUATION, "evaluation") if is_control else (NO_CONTROL, "control")
+        cause = f"no tessellation {other} shader"
+        cx.report(
+            rule, at_entry(alone, f"the pipeline has {alone.entry}, but {cause}"), cause=cause
+        )
 
 
 def _mode(stage: Stage, group: list[int]) -> Instruction | None:
@@ -104,24 +123,44 @@ def _mode(stage: Stage, group: list[int]) -> Instruction | None:
 
 
 def _text(mode: Instruction) -> str:
-    return " ".join([modes.name(mode.operands[1]), *map(str, mode.operands[2:])])
+    _, _, *arguments = mode.operands
+    return " ".join([modes.name(_kind(mode)), *map(str, arguments)])
 
 
-def _shared_modes(link: Link, control: Stage, evaluation: Stage) -> None:
+def _kind(mode: Instruction) -> int:
+    return mode.literal(1)
+
+
+def _note(stage: Stage, mode: Instruction) -> Remark:
+    return Remark(stage, mode, f"{_text(mode)} is declared here")
+
+
+@checks_pipeline
+def tessellation_stages_agree(cx: PipelineContext) -> None:
+    control = cx.stage([ExecutionModel.TessellationControl])
+    evaluation = cx.stage([ExecutionModel.TessellationEvaluation])
+    if not (control and evaluation) or _mixed_stages(cx):
+        return
     for group, conflict, missing in _SHARED:
         first, second = _mode(control, group), _mode(evaluation, group)
+        choices = either(map(modes.name, group))
         if first and second and _text(first) != _text(second):
-            message = f"{evaluation.entry} has {_text(second)}, but {control} has {_text(first)}"
-            note = Place(control, first, f"{_text(first)} is declared here")
-            link.report(conflict, Place(evaluation, second, message), note)
+            cx.report(
+                conflict,
+                Remark(evaluation, second, f"{evaluation.entry} has {_text(second)}"),
+                Remark(control, first, f"{control} has {_text(first)}"),
+                cause=choices,
+                notes=[_note(control, first)],
+            )
         elif missing and not (first or second):
-            wanted = either(map(modes.name, group))
-            message = f"neither {evaluation.entry} nor {control} declares {wanted}"
-            place = Place(evaluation, evaluation.entry.inst, message)
-            link.report(missing, place, declared(control))
+            message = f"neither {evaluation.entry} nor {control} declares {choices}"
+            subject = at_entry(evaluation, message)
+            cx.report(missing, subject, cause=choices, notes=[declared_here(control)])
+    if geometry := cx.stage(stages.GEOMETRY):
+        _geometry_input(cx, [evaluation, control], geometry)
 
 
-def _geometry_input(link: Link, tessellation: list[Stage], geometry: Stage) -> None:
+def _geometry_input(cx: PipelineContext, tessellation: list[Stage], geometry: Stage) -> None:
     taken = _mode(geometry, _PRIMITIVES)
     deciding = [
         (stage, mode)
@@ -135,11 +174,11 @@ def _geometry_input(link: Link, tessellation: list[Stage], geometry: Stage) -> N
     needed = {
         ExecutionMode.PointMode: ExecutionMode.InputPoints,
         ExecutionMode.Isolines: ExecutionMode.InputLines,
-    }.get(mode.operands[1], ExecutionMode.Triangles)
-    if taken.operands[1] != needed:
+    }.get(_kind(mode), ExecutionMode.Triangles)
+    if _kind(taken) != needed:
         message = (
             f"{geometry.entry} has {_text(taken)}, but needs {modes.name(needed)} "
             f"for the {_text(mode)} of {stage}"
         )
-        note = Place(stage, mode, f"{_text(mode)} is declared here")
-        link.report(GEOMETRY_INPUT, Place(geometry, taken, message), note)
+        subject = Remark(geometry, taken, message)
+        cx.report(GEOMETRY_INPUT, subject, cause=_text(taken), notes=[_note(stage, mode)])

@@ -1,0 +1,111 @@
+"""What a pipeline check is given: the stages, the declared state, and a way to report."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from typing import Final, NamedTuple
+
+from spvguard.engine.rule import VULKAN_SPEC, Rule, Topic
+from spvguard.engine.targets import Target
+from spvguard.model.application import Application, Pipeline
+from spvguard.model.device import Device
+from spvguard.spirv.enums import ExecutionModel
+from spvguard.spirv.instruction import Instruction
+from spvguard.spirv.module import EntryPoint, Module
+
+PIPELINES: Final = Topic(
+    "pipelines",
+    why="Each stage is compiled alone, so no compiler sees this. The driver may refuse the "
+    "pipeline, or run it on undefined values.",
+    link=f"{VULKAN_SPEC}#interfaces",
+    fix="Make the declarations of the stages agree, and compile them all again.",
+)
+
+#: The position of each graphics stage in a pipeline.
+GRAPHICS_ORDER: Final = {
+    ExecutionModel.TaskNV: 0,
+    ExecutionModel.TaskEXT: 0,
+    ExecutionModel.MeshNV: 1,
+    ExecutionModel.MeshEXT: 1,
+    ExecutionModel.Vertex: 2,
+    ExecutionModel.TessellationControl: 3,
+    ExecutionModel.TessellationEvaluation: 4,
+    ExecutionModel.Geometry: 5,
+    ExecutionModel.Fragment: 6,
+}
+
+
+class Stage(NamedTuple):
+    file: str
+    module: Module
+    entry: EntryPoint
+    #: What the config declares for the module alone.
+    application: Application
+
+    def __str__(self) -> str:
+        return f"{self.entry} of {self.file}"
+
+
+class Remark(NamedTuple):
+    """Text about an instruction. Every id in the text belongs to this stage's module."""
+
+    stage: Stage
+    inst: Instruction
+    text: str
+
+
+class PipelineFinding(NamedTuple):
+    rule: Rule
+    #: Where the finding is reported, and the start of its message.
+    subject: Remark
+    #: The rest of the message, where that is about another stage.
+    but: Remark | None
+    notes: Sequence[Remark]
+    help: str
+    cause: str
+
+
+class PipelineContext:
+    """As with `Context`, only a check that reads `device` is run again for each profile."""
+
+    def __init__(self, pipeline: Pipeline, stages: Sequence[Stage], target: Target) -> None:
+        self.pipeline = pipeline
+        last = len(GRAPHICS_ORDER)
+        #: The graphics stages come first, in the order in which they run.
+        self.stages = sorted(stages, key=lambda each: GRAPHICS_ORDER.get(each.entry.model, last))
+        self.graphics = [stage for stage in self.stages if stage.entry.model in GRAPHICS_ORDER]
+        self.findings: list[PipelineFinding] = []
+        self.target_was_read = False
+        self._target = target
+
+    @property
+    def device(self) -> Device | None:
+        self.target_was_read = True
+        return self._target.device
+
+    def stage(self, models: Collection[int]) -> Stage | None:
+        """The first with one of these execution models."""
+        return next((stage for stage in self.stages if stage.entry.model in models), None)
+
+    def report(
+        self,
+        rule: Rule,
+        subject: Remark,
+        but: Remark | None = None,
+        *,
+        cause: str,
+        notes: Sequence[Remark] = (),
+        help: str = "",
+    ) -> None:
+        """`subject` is in the later of two stages. Baselines store `cause`, so it has no ids."""
+        self.findings.append(PipelineFinding(rule, subject, but, notes, help, cause))
+
+
+def at_entry(stage: Stage, text: str) -> Remark:
+    """A remark about a stage as a whole, such as one that lacks something."""
+    return Remark(stage, stage.entry.inst, text)
+
+
+def declared_here(stage: Stage, inst: Instruction | None = None) -> Remark:
+    """A note that points at a declaration, by default that of the entry point."""
+    return Remark(stage, inst or stage.entry.inst, f"{inst or stage.entry} is declared here")
