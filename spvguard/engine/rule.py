@@ -1,4 +1,4 @@
-"""A rule is data: what is demanded, under a permanent id."""
+"""A rule is data: a requirement with a permanent id."""
 
 from __future__ import annotations
 
@@ -10,34 +10,39 @@ from spvguard.model.diagnostic import ERROR
 SPIRV_SPEC: Final = "https://registry.khronos.org/SPIR-V/specs/unified1/SPIRV.html"
 VULKAN_SPEC: Final = "https://registry.khronos.org/vulkan/specs/latest/html/vkspec.html"
 
-#: The usual remedy for a fault that no source text can cause.
+#: The default advice, for errors that no shader source can cause.
 TOOL_FAULT: Final = (
     "No compiler should write this. Rebuild the module with a current compiler and optimizer; "
     "in hand-written assembly, correct the instruction."
 )
 
-#: What spirv-val already tags, from a specification that is newer than the pinned one.
+#: VUIDs that spirv-val reports but the pinned Vulkan specification does not have yet.
 NEWER_VUIDS: Final = {"12509": "VUID-StandaloneSpirv-Offset-12509"}
 
-#: Every rule of the modules imported so far. Those that `tagged` makes share an id.
+#: Every rule of the modules imported so far. A rule made by `tagged` shares its parent's id.
 RULES: Final[list[Rule]] = []
 
 
 class Topic:
-    """What the rules of one file share: why they matter, the usual fix, and where they stand."""
+    """What the rules of one file share: why they matter, the usual fix, and a link to the spec."""
 
-    __slots__ = ("fix", "link", "name", "why")
+    __slots__ = ("fix", "link", "name", "standalone", "why")
 
-    def __init__(self, name: str, why: str, link: str, fix: str = TOOL_FAULT) -> None:
+    def __init__(
+        self, name: str, why: str, link: str, fix: str = TOOL_FAULT, standalone: bool = True
+    ) -> None:
         self.name = name
         self.why = why
         self.link = link
         self.fix = fix
+        #: False if the rules are about a device, the application or run-time behaviour. Breaking
+        #: such a rule does not make the module invalid SPIR-V.
+        self.standalone = standalone
 
     def rule(
         self, id: str, explanation: str, vuid: str = "", fix: str = "", severity: str = ERROR
     ) -> Rule:
-        """`vuid` is the five digits that end one; it is reported for Vulkan targets only."""
+        """`vuid` is the last five digits of a VUID, which is reported for Vulkan targets only."""
         return Rule(self, id, explanation, vuid, fix or self.fix, severity)
 
 
@@ -56,7 +61,7 @@ class Rule:
         RULES.append(self)
 
     def tagged(self, vuid: str, explanation: str = "", severity: str = "") -> Rule:
-        """The same rule under another VUID, where Vulkan numbers each case of it on its own."""
+        """The same rule under another VUID, for when Vulkan numbers each case separately."""
         explanation = explanation or self.explanation
         return Rule(self.topic, self.id, explanation, vuid, self.fix, severity or self.severity)
 
@@ -66,7 +71,7 @@ class Rule:
 
     @property
     def link(self) -> str:
-        """Where the specification says it."""
+        """The place in the specification that states the rule."""
         return f"{VULKAN_SPEC}#{self.vuid}" if self.vuid_number else self.topic.link
 
 

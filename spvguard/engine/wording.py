@@ -1,4 +1,4 @@
-"""The names, lists and notes that messages share, so that all rules say a thing in one way."""
+"""Names, lists and notes shared by messages, so that all rules word them the same way."""
 
 from collections.abc import Iterable
 
@@ -7,7 +7,7 @@ from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import Annotation, Instruction, Type
 from spvguard.spirv.module import EntryPoint
 
-#: Another instruction that a finding points at, and what it says of it.
+#: A related instruction that a finding points at, and the text to show there.
 Note = tuple[Instruction, str]
 
 
@@ -31,14 +31,14 @@ def capability_name(capability: int) -> str:
 
 
 def target_name(target: Instruction, member: int | None) -> str:
-    """What a decoration is on: an id, or one member of a struct."""
+    """The name of a decoration's target: an id, or one member of a struct."""
     if member is not None and isinstance(target, Type):
         return target.member_label(member)
     return str(target)
 
 
 def role_of(inst: Instruction, position: int, name: str = "") -> str:
-    """An operand by its name, by default that in the grammar: "'Base' of OpBitCount"."""
+    """Names an operand, by default as the grammar does: "'Base' of OpBitCount"."""
     return f"'{name or inst.operand_name(position)}' of {inst.opname}"
 
 

@@ -15,6 +15,7 @@ A case gets a device profile from any of `--extends NAME`, `--api-version 1.N`, 
 `--specialize 0=6,N=2` adds a specialization, and `--pipeline` links all the entry points.
 
 Cases stand in `*.spvasm` files, or come from the `FILES` mapping (name to text) of a `*_cases.py`.
+The wording of their findings is kept by `snapshots.py`.
 """
 
 import importlib
