@@ -16,19 +16,24 @@ from spvguard.spirv.environment import Environment
 from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import EntryPoint, Module
 
+#: One text, or clauses. A clause that is the same on several profiles is said once.
+Help = str | tuple[str, ...]
+
 
 class Finding(NamedTuple):
     rule: Rule
     #: None for the header, or for the module as a whole.
     inst: Instruction | None
     message: str
-    help: str = ""
+    help: Help = ""
     related: Sequence[Note] = ()
     entry: EntryPoint | None = None
     #: See `Diagnostic` for these three.
     cause: str = ""
     amount: int | float | None = None
     hides_dependents: bool = False
+    #: Whether it comes from `Context.reject`.
+    is_rejection: bool = False
 
 
 class Context:
@@ -41,6 +46,8 @@ class Context:
         self.vulkan = target.env.family == environment.VULKAN
         self.opencl = target.env.family == environment.OPENCL
         self.findings: list[Finding] = []
+        #: False in the pass for one profile, which must not change what the other passes see.
+        self.may_reject = True
         self.target_was_read = False
         self._target = target
 
@@ -79,13 +86,18 @@ class Context:
         rule: Rule,
         inst: Instruction | None,
         message: str,
-        help: str = "",
+        help: Help = "",
         related: Sequence[Note] = (),
         entry: EntryPoint | None = None,
+        cause: str = "",
+        amount: int | float | None = None,
     ) -> None:
-        """Record a fault, unless the instruction is already known to be broken."""
+        """Record a fault, unless the instruction is already known to be broken.
+
+        `cause` names the feature, limit or version that would mend it, if there is one.
+        """
         if inst is None or not inst.broken:
-            self.findings.append(Finding(rule, inst, message, help, related, entry))
+            self.findings.append(Finding(rule, inst, message, help, related, entry, cause, amount))
 
     def reject(
         self, rule: Rule, inst: Instruction, message: str, related: Sequence[Note] = ()
@@ -94,9 +106,13 @@ class Context:
 
         Only for errors that hold on every profile.
         """
-        if not inst.broken:
+        if not self.may_reject:
+            self.report(rule, inst, message, related=related)
+        elif not inst.broken:
             hides = self.module.invalidate(inst)
-            self.findings.append(Finding(rule, inst, message, "", related, hides_dependents=hides))
+            self.findings.append(
+                Finding(rule, inst, message, "", related, hides_dependents=hides, is_rejection=True)
+            )
 
     def require_stage(
         self, rule: Rule, inst: Instruction, allowed: Collection[int], what: str = ""

@@ -23,6 +23,7 @@ FUNCTION: Final = "function"
 ENTRY_POINT: Final = "entry point"
 MODULE: Final = "module"
 PIPELINE: Final = "pipeline"
+DEVICE: Final = "device"
 
 DECLARATIONS: Final = opcodes.TYPES | opcodes.CONSTANTS
 
@@ -93,6 +94,15 @@ def checks_entry_point(check: _Check) -> _Check:
 def checks_pipeline(check: _Check) -> _Check:
     """For the stages of each pipeline. Such a check is given the pipeline's own context."""
     return _on(PIPELINE)(check)
+
+
+def checks_device(*capabilities: int) -> Callable[[_Check], _Check]:
+    """For the Module, if it has any of these capabilities or none is given.
+
+    Such a check is given `Needs` in place of a Context. It runs once, and says what the module
+    needs of any device; the needs are then held against each profile.
+    """
+    return _on(*[(DEVICE, each) for each in capabilities] or [DEVICE])
 
 
 def checks_module(check: _Check) -> _Check:

@@ -27,32 +27,39 @@ _Job = tuple[Check, Sequence[Any]]
 
 
 def judge(module: Module, targets: Sequence[Target]) -> list[list[Finding]]:
-    """The findings for each target. Checks that ignore the target run once for all of them."""
+    """The findings for each target.
+
+    One pass runs every check, and makes all rejections. The checks that read the target then run
+    for each target, on what is left of the module.
+    """
     first = targets[0]
     packages = ("core", "extensions", *_FAMILY_PACKAGES.get(first.env.family, ()))
     packages += ("device",) if first.device else ()
-    run = _Run(module, first, packages)
-    run.everything()
-    results = [run.cx.findings + run.own]
-    for target in targets[1:]:
-        again = _Run(module, target, packages)
+    shared = _Pass(module, first, packages)
+    shared.run_all()
+    # If nothing was rejected, the shared pass has already done the first target's work.
+    has_rejections = any(finding.is_rejection for finding in shared.cx.findings)
+    results = [] if has_rejections else [shared.cx.findings + shared.target_findings]
+    for target in targets[len(results) :]:
+        own = _Pass(module, target, packages)
+        own.cx.may_reject = False
         # Some checks keep quiet about what is already reported, so they must see it again.
-        again.cx.findings += run.cx.findings
-        for check, subjects in run.sensitive:
-            again.apply([check], subjects)
-        results.append(again.cx.findings + again.own)
+        own.cx.findings += shared.cx.findings
+        for check, subjects in shared.target_jobs:
+            own.apply([check], subjects)
+        results.append(own.cx.findings + own.target_findings)
     return results
 
 
-class _Run:
+class _Pass:
     def __init__(self, module: Module, target: Target, packages: tuple[str, ...]) -> None:
         self.cx = Context(module, target)
         self.checks = registry.checks_of(packages)
         #: The jobs that read the target, and their findings, which `cx` no longer holds.
-        self.sensitive: list[_Job] = []
-        self.own: list[Finding] = []
+        self.target_jobs: list[_Job] = []
+        self.target_findings: list[Finding] = []
 
-    def everything(self) -> None:
+    def run_all(self) -> None:
         """In this order, because what one step rejects is withheld from those that follow."""
         module, checks = self.cx.module, self.checks
         self.apply(checks[registry.STRUCTURE], [module])
@@ -63,7 +70,7 @@ class _Run:
             if opcode not in registry.DECLARATIONS and (wanted := checks[opcode]):
                 self.apply(wanted, instructions)
         for variable in module.globals:
-            if wanted := checks["storage", variable.operands[0]]:
+            if wanted := checks["storage", variable.literal(0)]:
                 self.apply(wanted, (variable,))
         for name, extended in _extended_by_name(module).items():
             self.apply(checks[name], extended)
@@ -95,9 +102,16 @@ class _Run:
                 findings.append(_failure(check, subject, problem))
             if cx.target_was_read:
                 cx.target_was_read = False
-                self.sensitive.append((check, subjects))
-                self.own += findings[known:]
-                del findings[known:]
+                self.target_jobs.append((check, subjects))
+                if len(findings) > known:
+                    self._set_aside(known)
+
+    def _set_aside(self, start: int) -> None:
+        """Move the newest findings to the target's own, except rejections, which hold for all."""
+        newest = self.cx.findings[start:]
+        del self.cx.findings[start:]
+        for finding in newest:
+            (self.cx.findings if finding.is_rejection else self.target_findings).append(finding)
 
 
 def _extended_by_name(module: Module) -> dict[tuple[str, str], list[ExtInst]]:

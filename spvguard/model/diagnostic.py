@@ -62,6 +62,8 @@ class Diagnostic(NamedTuple):
     source: SourcePosition | None = None
     related: list[Related] = []
     excerpt: Excerpt = Excerpt()
+    #: What the config calls the values in `specialization`.
+    specialization_label: str | None = None
     #: Which of a file's modules: a variant's defines, or the name of an embedded array.
     module: str | None = None
     #: What would have to change, such as a feature or a limit. It outlives new ids and wordings.

@@ -8,7 +8,7 @@ from typing import Final
 from spvguard.model.diagnostic import Diagnostic, Related
 from spvguard.model.errors import SetupError
 from spvguard.report import text
-from spvguard.report.text import Span, printable
+from spvguard.report.text import Span, safe_line
 from spvguard.runs.results import FileReport, Report
 from spvguard.storage import files
 
@@ -69,13 +69,11 @@ def _context(file: FileReport, diagnostic: Diagnostic) -> list[Span]:
 
 
 def _note(file: FileReport, diagnostic: Diagnostic, related: Related) -> list[Span]:
-    """Nothing for a place that is already shown, such as the first use that both were given."""
+    """A place that the diagnostic already quotes is not quoted again."""
     is_here = related.path == file.path
     is_shown = related.instruction == diagnostic.instruction or (
         related.source is not None and related.source == diagnostic.source
     )
-    if is_here and is_shown and related.message.endswith(" here"):
-        return []
     found = _remark("note", f"{related.message} ({_where(file, related)})")
     quoted = diagnostic.excerpt.quotes.get(str(related.instruction))
     if is_here and quoted and not is_shown:
@@ -96,15 +94,15 @@ def _line_on_disk(file: FileReport, diagnostic: Diagnostic) -> str:
 
 
 def _quote(label: str, line: str, column: int | None) -> list[Span]:
-    found = [(f"{label:>6} | ", _GUTTER), (printable(line.expandtabs(4)) + "\n", "")]
+    found = [(f"{label:>6} | ", _GUTTER), (safe_line(line.expandtabs(4)) + "\n", "")]
     if column and column <= len(line) + 1:
-        indent = len(printable(line[: column - 1].expandtabs(4)))
+        indent = len(safe_line(line[: column - 1].expandtabs(4)))
         found += [(f"{'':>6} | ", _GUTTER), (" " * indent + "^\n", "bold red")]
     return found
 
 
 def _remark(label: str, remark: str) -> list[Span]:
-    return [(f"{'':>6} = ", _GUTTER), (f"{label}: ", "bold"), (printable(remark) + "\n", "")]
+    return [(f"{'':>6} = ", _GUTTER), (f"{label}: ", "bold"), (safe_line(remark) + "\n", "")]
 
 
 def _where(file: FileReport, related: Related) -> str:

@@ -16,6 +16,15 @@ Span = tuple[str, str]
 
 SEVERITY_STYLES: Final = {ERROR: "bold red"}
 
+_COMMAND: Final = re.compile(r"^\s*:(?=:)|##(?:vso|teamcity)?\[", re.IGNORECASE)
+#: Debug information can name any file, and a report must not leak a secret from one.
+_SOURCE_SUFFIX: Final = re.compile(
+    r"\.(vert|tesc|tese|geom|frag|comp|task|mesh|rgen|rint|rahit|rchit|rmiss|rcall|[vfgcp]sh?"
+    r"|glsl\w*|essl|hlsli?|fxh?|usf|ush|slangh?|wgsl|shader|compute|cginc|gdshader\w*|sc"
+    r"|cl|clcpp|rs|h|hpp|inc|inl)",
+    re.IGNORECASE,
+)
+
 
 class Place(NamedTuple):
     path: str
@@ -23,7 +32,7 @@ class Place(NamedTuple):
     column: int
 
     def __str__(self) -> str:
-        return printable(f"{self.path}:{self.line}:{self.column}")
+        return safe_line(f"{self.path}:{self.line}:{self.column}")
 
 
 def printable(text: str) -> str:
@@ -33,20 +42,40 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
+def safe_line(line: str) -> str:
+    """A whole line of output that holds users' text, such that no CI runner obeys it.
+
+    GitHub runs a line that starts with `::`, after any white space, and `##[` anywhere in a line.
+    Azure Pipelines does the same with `##vso[`, and TeamCity with `##teamcity[`.
+    """
+    return _COMMAND.sub(lambda found: f"{found[0][:-1]}\\x{ord(found[0][-1]):02x}", printable(line))
+
+
+def safe_json(document: str) -> str:
+    """The same JSON, with what `safe_line` guards against spelt as an escape."""
+    return _COMMAND.sub(lambda found: f"{found[0][:-1]}\\u{ord(found[0][-1]):04x}", document)
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
 def source_file(file: FileReport, source: SourcePosition) -> Path | None:
-    """The file that debug information names, if it is there and inside the project."""
+    """The file that debug information names, if it is shader source inside the project."""
     if file.root is None or "\0" in source.path or source.path.startswith("//"):
         return None
     for folder in (Path.cwd(), files.absolute(file.path).parent, file.root):
         path = files.absolute(folder / source.path)
-        real = Path(os.path.realpath(path))
-        if real.is_relative_to(file.root.resolve()) and os.path.isfile(real):
+        if _is_shader_source(Path(os.path.realpath(path)), file.root.resolve()):
             return path
     return None
+
+
+def _is_shader_source(real: Path, root: Path) -> bool:
+    if not real.is_relative_to(root) or not _SOURCE_SUFFIX.fullmatch(real.suffix):
+        return False
+    is_hidden = any(part.startswith(".") for part in real.relative_to(root).parts)
+    return not is_hidden and os.path.isfile(real)
 
 
 def source_place(file: FileReport, source: SourcePosition) -> Place:
@@ -70,23 +99,19 @@ def message(file: FileReport, diagnostic: Diagnostic) -> str:
     details = [f"in {file.path}"] if diagnostic.source else []
     if diagnostic.profiles:
         details.append(f"on {', '.join(diagnostic.profiles)}")
-    if diagnostic.specialization:
+    if diagnostic.specialization_label:
+        details.append(f"with {diagnostic.specialization_label}")
+    elif diagnostic.specialization:
         values = (f"{key} = {str(v).lower()}" for key, v in diagnostic.specialization.items())
         details.append(f"with {', '.join(values)}")
-    return printable(
+    return safe_line(
         f"{diagnostic.message} ({'; '.join(details)})" if details else diagnostic.message
     )
 
 
 def help_line(diagnostic: Diagnostic) -> str:
-    """Its own help, or else its rule's fix in that style: lower case, with no full stop."""
-    if diagnostic.help:
-        return diagnostic.help
-    sentences = re.split(r"(?<=\.) (?=[A-Z])", diagnostic.excerpt.fix)
-    return "; ".join(
-        re.sub(r"^[A-Z](?![a-z]*[A-Z])", lambda first: first[0].lower(), each.removesuffix("."))
-        for each in sentences
-    )
+    """Its own help, or else the general fix of its rule."""
+    return diagnostic.help or diagnostic.excerpt.fix
 
 
 def headline(file: FileReport, diagnostic: Diagnostic) -> list[Span]:

@@ -7,13 +7,15 @@ from typing import Final
 
 from spvguard.analysis.descriptions import Descriptions, unmangled
 from spvguard.analysis.source import Origin, SourceMap
-from spvguard.engine.context import Finding
+from spvguard.engine.context import Finding, Help
+from spvguard.engine.input_rules import ASSEMBLY_SYNTAX, UNDECODABLE, failure
 from spvguard.engine.rule import TOOL_FAULT, Rule
 from spvguard.engine.targets import Target
 from spvguard.model.diagnostic import Diagnostic, Excerpt, Related, SourcePosition
 from spvguard.spirv import environment
 from spvguard.spirv.assembly import Assembly
 from spvguard.spirv.disassembler import instruction_text
+from spvguard.spirv.errors import AssemblyError, DecodeError
 from spvguard.spirv.generators import compiler_of
 from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import Module
@@ -40,7 +42,7 @@ class Locator:
             rule.vuid if env.family == environment.VULKAN else None,
             rule.severity,
             self.descriptions.explained(finding.message),
-            help=finding.help or None,
+            help=_help_text(finding.help) or None,
             target_env=env.name,
             profiles=[target.device.name for target in failing if target.device],
             entry_point=finding.entry.name if finding.entry else _only_entry_point(inst),
@@ -101,6 +103,29 @@ class Locator:
                 shortened(self.sources.text(origin)) if origin else "",
             )
         return self._excerpts[inst]
+
+
+def syntax_error(problem: AssemblyError) -> Diagnostic:
+    return failure(ASSEMBLY_SYNTAX, problem.message)._replace(
+        line=problem.line,
+        column=problem.column,
+        excerpt=Excerpt(assembly=shortened(problem.line_text)),
+    )
+
+
+def decode_error(problem: DecodeError, assembly: Assembly | None) -> Diagnostic:
+    diagnostic = failure(UNDECODABLE, problem.message)._replace(
+        instruction=problem.index, byte_offset=4 * problem.offset
+    )
+    if assembly is None:
+        return diagnostic._replace(excerpt=Excerpt(fix=UNDECODABLE.fix))
+    line, column = assembly.position_of_word(problem.offset)
+    quoted = Excerpt(assembly=shortened(assembly.line(line)) if line else "")
+    return diagnostic._replace(line=line, column=column, excerpt=quoted)
+
+
+def _help_text(help: Help) -> str:
+    return help if isinstance(help, str) else "; ".join(filter(None, help))
 
 
 def shortened(text: str) -> str:

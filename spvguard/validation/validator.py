@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Final, NamedTuple
+from itertools import chain, zip_longest
+from typing import Final, NamedTuple
 
 from spvguard.engine import run_order
-from spvguard.engine.context import Finding
-from spvguard.engine.input_rules import ASSEMBLY_SYNTAX, UNDECODABLE, failure
+from spvguard.engine.context import Finding, Help
 from spvguard.engine.targets import Target, newest_spirv, targets
-from spvguard.model.diagnostic import Diagnostic, Excerpt
+from spvguard.model.diagnostic import Diagnostic
 from spvguard.model.settings import Settings
 from spvguard.spirv import decoder
+from spvguard.spirv.assembly import Assembly
 from spvguard.spirv.errors import AssemblyError, DecodeError
 from spvguard.spirv.module import Module
-
-if TYPE_CHECKING:
-    from spvguard.spirv.assembly import Assembly
+from spvguard.validation.locator import Locator, decode_error, syntax_error
 
 _LARGE_MODULE: Final = 10_000
 
@@ -48,25 +47,9 @@ def load(source: bytes | str, settings: Settings) -> Loaded | Diagnostic:
         assembly = _assemble(source, settings)
         return Loaded(_decode_with_names(assembly), assembly)
     except AssemblyError as problem:
-        from spvguard.validation.locator import shortened
-
-        return failure(ASSEMBLY_SYNTAX, problem.message)._replace(
-            line=problem.line,
-            column=problem.column,
-            excerpt=Excerpt(assembly=shortened(problem.line_text)),
-        )
+        return syntax_error(problem)
     except DecodeError as problem:
-        from spvguard.validation.locator import shortened
-
-        line, column = assembly.position_of_word(problem.offset) if assembly else (None, None)
-        quoted = Excerpt(assembly=shortened(assembly.line(line)) if assembly and line else "")
-        return failure(UNDECODABLE, problem.message)._replace(
-            instruction=problem.index,
-            byte_offset=4 * problem.offset,
-            line=line,
-            column=column,
-            excerpt=quoted if assembly else Excerpt(fix=UNDECODABLE.fix),
-        )
+        return decode_error(problem, assembly)
 
 
 def judge(loaded: Loaded, settings: Settings) -> list[Diagnostic]:
@@ -80,28 +63,26 @@ def diagnose(
     """Turn the findings of each target into diagnostics, one for a fault that several share."""
     if not any(findings):
         return []
-    from spvguard.validation.locator import Locator
-
     merged: dict[object, tuple[list[Finding], list[Target]]] = {}
     for target, found in zip(chosen, findings, strict=True):
         for finding in found:
-            alike, failing = merged.setdefault(
-                (finding.rule, finding.inst, finding.message), ([], [])
-            )
+            key = finding.rule, finding.inst, finding.message, finding.cause
+            alike, failing = merged.setdefault(key, ([], []))
             if not failing or failing[-1] is not target:
                 alike.append(finding)
                 failing.append(target)
     locator = Locator(*loaded)
-    diagnostics = []
-    for alike, failing in merged.values():
-        diagnostics.append(locator.diagnostic(alike[0]._replace(help=_joint_help(alike)), failing))
+    diagnostics = [
+        locator.diagnostic(alike[0]._replace(help=_joint_help(alike)), failing)
+        for alike, failing in merged.values()
+    ]
     return sorted(diagnostics, key=lambda each: (each.instruction or 0, each.name, each.message))
 
 
-def _joint_help(alike: list[Finding]) -> str:
-    """What each profile has, and then, once, the advice that they share."""
-    clauses = [clause for each in alike if each.help for clause in each.help.split("; ")]
-    return "; ".join(reversed(dict.fromkeys(reversed(clauses))))
+def _joint_help(alike: list[Finding]) -> Help:
+    """The first clause of every profile's help, then the second, and so on, without repeats."""
+    helps = [(each.help,) if isinstance(each.help, str) else each.help for each in alike]
+    return tuple(dict.fromkeys(chain.from_iterable(zip_longest(*helps, fillvalue=""))))
 
 
 def _assemble(text: str, settings: Settings) -> Assembly:

@@ -63,7 +63,7 @@ def test_a_fault_that_no_source_causes_names_the_compiler(project, cli):
     with open("m.spv", "r+b") as module:
         module.seek(8)
         module.write((14 << 16).to_bytes(4, "little"))
-    assert "= help: this is most likely a fault of DXC; " in cli("check", "m.spv").out
+    assert "= help: This is most likely a fault of DXC. " in cli("check", "m.spv").out
     assert "help" not in cli("check", "m.spvasm").out
 
 

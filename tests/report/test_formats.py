@@ -8,10 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from spvguard.engine.catalog import all_rules
-from spvguard.model.diagnostic import Diagnostic, Excerpt
 from spvguard.report import FORMATS
-from spvguard.report.text import help_line
 from tests.samples import BAD, GOOD, OFFSET, OFFSET_VUID, SPVGUARD, with_errors
 
 ODD_NAME = "a&b<1>,%.spvasm"
@@ -52,13 +49,6 @@ def test_full_folds_many_errors_of_one_rule(project, cli):
     assert out.count("[arithmetic-result]") == 3
     assert "7 more of this rule" in out
     assert "10 errors in 1 file" in out
-
-
-def test_every_fix_reads_as_a_help_line():
-    for rule in all_rules():
-        line = help_line(Diagnostic(rule.id, None, "error", "", excerpt=Excerpt(fix=rule.fix)))
-        assert line.lower() == rule.fix.lower().replace(". ", "; ").removesuffix(".")
-        assert not re.match(r"[A-Z][a-z]*\b", line)
 
 
 def test_full_gives_the_same_help_once_in_a_row(project, cli):

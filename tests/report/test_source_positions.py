@@ -1,8 +1,11 @@
+import json
 import os
+import re
 from pathlib import Path
 
 import pytest
 
+from spvguard.report.text import safe_json
 from tests.samples import BAD, compile_glsl
 
 MAIN = """\
@@ -47,12 +50,30 @@ def test_embedded_source_is_shown_without_the_file(project, cli, flag, embeds):
     assert ("    12 |     colour += textureOffset(" in cli("check").out) == embeds
 
 
-@pytest.mark.parametrize("way", ["inside", "absolute", "dots", "link"])
-def test_only_files_of_the_project_are_quoted(project, cli, tmp_path_factory, way):
-    outside = tmp_path_factory.mktemp("outside") / "secret.txt"
+@pytest.mark.parametrize("way", ["inside", "absolute", "dots", "link", "git", "hidden", "other"])
+def test_only_shader_sources_of_the_project_are_quoted(project, cli, tmp_path_factory, way):
+    outside = tmp_path_factory.mktemp("outside") / "secret.glsl"
     outside.write_text("the content\n")
-    Path("link.txt").symlink_to(outside)
-    named = {"inside": "in.txt", "absolute": outside, "dots": os.path.relpath(outside)}
-    text = BAD.replace("%void =", f'%file = OpString "{named.get(way, "link.txt")}"\n%void =')
-    project({"in.txt": "the content\n", "m.spv": text.replace("%sum0", "OpLine %file 1 0\n%sum0")})
+    Path("link.glsl").symlink_to(outside)
+    inside = {"inside": "in.glsl", "git": ".git/config", "hidden": ".keys/a.h", "other": "key.pem"}
+    named = inside | {"absolute": outside, "dots": os.path.relpath(outside), "link": "link.glsl"}
+    text = BAD.replace("%void =", f'%file = OpString "{named[way]}"\n%void =')
+    project(dict.fromkeys(inside.values(), "the content\n"))
+    project({"m.spv": text.replace("%sum0", "OpLine %file 1 0\n%sum0")})
     assert ("the content" in cli("check").out) == (way == "inside")
+
+
+@pytest.mark.parametrize("format", ["full", "concise", "junit"])
+@pytest.mark.parametrize("name", ["::error::x", "  ::stop-commands::x", "a##[error]x", "##vso[a]"])
+def test_a_name_is_never_a_command_to_a_ci_runner(project, cli, name, format):
+    text = BAD.replace("%void =", f'%file = OpString "{name}"\n%void =')
+    project({"m.spv": text.replace("%sum0", "OpLine %file 1 0\n%sum0"), f"{name}.spvasm": BAD})
+    out = cli("check", "--format", format).out
+    assert out.count("arithmetic-result]") == 2
+    assert not re.search(r"(?m)^\s*::|##\w*\[", out)
+
+
+def test_safe_json_keeps_the_data():
+    document = json.dumps({"path": "::a##[error]b"})
+    assert "##[" not in safe_json(document)
+    assert json.loads(safe_json(document)) == json.loads(document)

@@ -3,7 +3,8 @@ from pathlib import Path
 from spvguard.device.profiles import resolve_profile
 from spvguard.engine import registry
 from spvguard.model.settings import Settings
-from spvguard.spirv.enums import Capability
+from spvguard.rules.core.header import BOUND
+from spvguard.spirv.enums import Capability, Op
 from spvguard.validation.validator import validate
 
 POINTER_MISUSES = """
@@ -50,3 +51,19 @@ def test_a_check_runs_once_however_many_of_its_triggers_are_met():
     once = checks.for_any("capability", [Capability.BindlessTextureNV])
     assert once
     assert checks.for_any("capability", [Capability.BindlessTextureNV] * 2) == once
+
+
+def test_a_rejection_by_a_check_that_reads_the_profile_lists_every_profile(monkeypatch):
+    def rejects(cx, module):
+        cx.allows("relax-block-layout")
+        cx.reject(BOUND, module.all(Op.TypeInt)[0], "rejected")
+
+    def reports(cx, module):
+        cx.allows("relax-block-layout")
+        cx.report(BOUND, module.all(Op.TypePointer, Op.TypeVoid)[-1], "reported")
+
+    checks = registry.checks_of(("core", "extensions", "vulkan", "hazards", "pipeline", "device"))
+    monkeypatch.setitem(checks._known, registry.STRUCTURE, [reports, rejects])
+    found = validate(POINTER_MISUSES, on("vulkan1.1", "vulkan1.2"))
+    assert {each.message for each in found} == {"rejected", "reported"}
+    assert [each.profiles for each in found] == [["vulkan1.1", "vulkan1.2"]] * 2
