@@ -45,6 +45,7 @@ class Context:
         self.module = module
         self.vulkan = target.env.family == environment.VULKAN
         self.opencl = target.env.family == environment.OPENCL
+        self.application = target.application
         self.findings: list[Finding] = []
         #: False in the pass for one profile, which must not change what the other passes see.
         self.may_reject = True

@@ -10,12 +10,13 @@ from spvguard.engine.context import Context, Finding
 from spvguard.engine.input_rules import INTERNAL_ERROR
 from spvguard.engine.registry import Check
 from spvguard.engine.targets import Target
+from spvguard.model.application import NOTHING_DECLARED
 from spvguard.spirv import environment, opcodes
 from spvguard.spirv.instruction import ExtInst, Instruction
 from spvguard.spirv.module import Module
 
 _FAMILY_PACKAGES: Final = {
-    environment.VULKAN: ("vulkan", "hazards"),
+    environment.VULKAN: ("vulkan", "hazards", "pipeline"),
     environment.OPENCL: ("opencl",),
 }
 
@@ -33,8 +34,7 @@ def judge(module: Module, targets: Sequence[Target]) -> list[list[Finding]]:
     for each target, on what is left of the module.
     """
     first = targets[0]
-    packages = ("core", "extensions", *_FAMILY_PACKAGES.get(first.env.family, ()))
-    packages += ("device",) if first.device else ()
+    packages = packages_for(first)
     shared = _Pass(module, first, packages)
     shared.run_all()
     # If nothing was rejected, the shared pass has already done the first target's work.
@@ -49,6 +49,14 @@ def judge(module: Module, targets: Sequence[Target]) -> list[list[Finding]]:
             own.apply([check], subjects)
         results.append(own.cx.findings + own.target_findings)
     return results
+
+
+def packages_for(target: Target) -> tuple[str, ...]:
+    """The packages of `spvguard.rules` whose checks apply."""
+    packages = ("core", "extensions", *_FAMILY_PACKAGES.get(target.env.family, ()))
+    if target.env.family == environment.VULKAN and target.application != NOTHING_DECLARED:
+        packages += ("application",)
+    return (*packages, "device") if target.device else packages
 
 
 class _Pass:

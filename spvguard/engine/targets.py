@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Final, NamedTuple
 
 from spvguard.model import options
+from spvguard.model.application import NOTHING_DECLARED, Application
 from spvguard.model.device import Device
 from spvguard.model.options import Options
 from spvguard.model.settings import AUTO, Reported, Settings
@@ -33,6 +34,7 @@ class Target(NamedTuple):
     options: Options
     device: Device | None = None
     reported: Reported = Reported()
+    application: Application = NOTHING_DECLARED
 
 
 def targets(settings: Settings, module: Module) -> list[Target]:
@@ -44,8 +46,10 @@ def targets(settings: Settings, module: Module) -> list[Target]:
         env = environment.NEWEST_UNIVERSAL if kernel else environment.NEWEST_VULKAN
     if settings.profiles and env.family == environment.VULKAN and not kernel:
         found = [_device_target(env, settings.options, device) for device in settings.profiles]
-        return [each._replace(reported=settings.reported) for each in found]
-    return [Target(env, with_implied_switches(env, settings.options), None, settings.reported)]
+    else:
+        found = [Target(env, with_implied_switches(env, settings.options))]
+    reported, application = settings.reported, settings.application
+    return [each._replace(reported=reported, application=application) for each in found]
 
 
 def newest_spirv(settings: Settings) -> Version:
