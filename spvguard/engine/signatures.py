@@ -10,34 +10,57 @@ from spvguard.engine.registry import register
 from spvguard.engine.rule import Rule
 from spvguard.engine.wording import defined_here, role_of
 from spvguard.spirv.enums import Op
-from spvguard.spirv.instruction import Instruction, Type
+from spvguard.spirv.instruction import ExtInst, Instruction, Type
 
-Accepts = Callable[[Type, Instruction], bool]
+#: Each is also given the instruction that is being checked.
+TypeTest = Callable[[Type, Instruction], bool]
+OperandTest = Callable[[Instruction, Instruction], bool]
 
 
 class Shape:
-    """A demand on a type, which may depend on the instruction. Combine with `&` and `|`.
+    """What a result or an operand must be. Combine with `&` and `|`.
 
-    In `text`, `{result}` is the result's type and `{0}`, `{1}`... are those of the operands.
+    Most shapes test only a type. Those from `operand_shape` test the instruction that defines the
+    operand. In `text`, `{result}` is the result type and `{0}`, `{1}`... are the operands' types.
     """
 
-    __slots__ = ("accepts", "text")
+    __slots__ = ("accepts", "operand_test", "text")
 
-    def __init__(self, text: str, accepts: Accepts) -> None:
+    def __init__(
+        self, text: str, accepts: TypeTest, operand_test: OperandTest | None = None
+    ) -> None:
         self.text = text
         self.accepts = accepts
+        #: Replaces `accepts` for an operand, where its type alone does not decide.
+        self.operand_test = operand_test
+
+    def fits(self, operand: Instruction, inst: Instruction) -> bool:
+        """Whether `operand`, as `inst` uses it, has this shape."""
+        test = self.operand_test
+        return self.accepts(operand.type, inst) if test is None else test(operand, inst)
 
     def __and__(self, other: Shape) -> Shape:
+        text = f"{self.text} {other.text}"
+        if self.operand_test or other.operand_test:
+            return operand_shape(text, lambda x, i: self.fits(x, i) and other.fits(x, i))
         first, second = self.accepts, other.accepts
-        return Shape(f"{self.text} {other.text}", lambda t, i: first(t, i) and second(t, i))
+        return Shape(text, lambda t, i: first(t, i) and second(t, i))
 
     def __or__(self, other: Shape) -> Shape:
+        text = f"{self.text}, or {other.text}"
+        if self.operand_test or other.operand_test:
+            return operand_shape(text, lambda x, i: self.fits(x, i) or other.fits(x, i))
         first, second = self.accepts, other.accepts
-        return Shape(f"{self.text}, or {other.text}", lambda t, i: first(t, i) or second(t, i))
+        return Shape(text, lambda t, i: first(t, i) or second(t, i))
 
     def describe(self, inst: Instruction) -> str:
         types = [each.type if isinstance(each, Instruction) else each for each in inst.operands]
         return self.text.format(*types, result=inst.type)
+
+
+def operand_shape(text: str, test: OperandTest) -> Shape:
+    """A shape that depends on what defines the operand. No bare type has such a shape."""
+    return Shape(text, lambda _type, _inst: False, test)
 
 
 VOID: Final = Shape("void", lambda t, _: t.opcode == Op.TypeVoid)
@@ -78,11 +101,11 @@ RESULT_COMPONENT: Final = Shape(
 RESULT_COUNT: Final = Shape(
     "with as many components as {result}", lambda t, i: same_count(t, i.type)
 )
-RESULT_WIDTH: Final = Shape("as wide as {result}", lambda t, i: t.width == i.type.width)
+RESULT_WIDTH: Final = Shape("with the bit width of {result}", lambda t, i: t.width == i.type.width)
 
 
 def same_count(first: Type, second: Type) -> bool:
-    """Whether two scalars or vectors can be equally long; a specialized length may be any."""
+    """Whether two scalars or vectors can have the same length. A specialized one matches any."""
     if first.count and second.count:
         return first.count == second.count
     return first.is_vector == second.is_vector
@@ -105,14 +128,14 @@ def components(*counts: int) -> Shape:
 
 
 def at_least(count: int) -> Shape:
-    """A qualifier: there are this many components or more, or as many as a specialization says."""
+    """A qualifier: there are at least this many components, or their number is specialized."""
     return Shape(f"with at least {count} components", lambda t, _: not 0 < t.count < count)
 
 
 def same_as(position: int) -> Shape:
     return Shape(
         f"the type of operand {position + 1}, {{{position}}}",
-        lambda t, i: t is i.operands[position].type,
+        lambda t, i: t is i.ref(position).type,
     )
 
 
@@ -142,12 +165,9 @@ OF_RESULT_COMPONENTS: Final = Shape(
 
 
 def float_encoding(type: Type) -> int | None:
-    """The FPEncoding of a type's components; None for IEEE floats and for all that is no float."""
+    """The FPEncoding of a type's components; None for IEEE floats and for other types."""
     scalar = type.component
-    encoding: int | None = (
-        scalar.operands[1] if scalar.is_float and len(scalar.operands) > 1 else None
-    )
-    return encoding
+    return scalar.literal(1) if scalar.is_float and len(scalar.operands) > 1 else None
 
 
 def expect_result(cx: Context, rule: Rule, inst: Instruction, shape: Shape) -> bool:
@@ -162,14 +182,26 @@ def expect_result(cx: Context, rule: Rule, inst: Instruction, shape: Shape) -> b
 def expect_operand(
     cx: Context, rule: Rule, inst: Instruction, position: int, shape: Shape, name: str = ""
 ) -> bool:
-    """Whether the id at `position` has a type of the shape; reports it if not."""
-    operand: Instruction = inst.operands[position]
-    if shape.accepts(operand.type, inst):
+    """Whether the id at `position` has the shape; reports it if not."""
+    operand = inst.ref(position)
+    if shape.fits(operand, inst):
         return True
-    role = role_of(inst, position, name)
-    message = f"{operand} is {operand.type}, but {role} must be {shape.describe(inst)}"
+    role, expected = role_of(inst, position, name), shape.describe(inst)
+    if shape.operand_test is None and operand.type.id:
+        message = f"{operand} is {operand.type}, but {role} must be {expected}"
+    else:
+        message = f"{role} must be {expected}, but is {_definition_of(operand)}"
     cx.report(rule, inst, message, related=defined_here(operand))
     return False
+
+
+def _definition_of(operand: Instruction) -> str:
+    if isinstance(operand, Type):
+        return f"the type {operand}"
+    if isinstance(operand, ExtInst):
+        return f"{operand}, a result of {operand.spec.name}"
+    of_type = f" of type {operand.type}" if operand.type.id else ""
+    return f"{operand}, an {operand.opname}{of_type}"
 
 
 class Signature:
@@ -186,9 +218,16 @@ class Signature:
         if self.result is not None and not self.result.accepts(inst.type, inst):
             return expect_result(cx, result_rule, inst, self.result)
         operands = inst.operands
+        count = len(operands)
         for position, shape in self.operands:
-            if position < len(operands) and not shape.accepts(operands[position].type, inst):
-                return expect_operand(cx, operand_rule, inst, position, shape)
+            if position >= count:
+                break
+            operand = operands[position]
+            # The fast path. `expect_operand` has the last word, since it also tests definitions.
+            if isinstance(operand, Instruction) and shape.accepts(operand.type, inst):
+                continue
+            if not expect_operand(cx, operand_rule, inst, position, shape):
+                return False
         return True
 
 

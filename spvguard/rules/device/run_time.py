@@ -10,7 +10,7 @@ from spvguard.analysis.reachability import can_run
 from spvguard.model.diagnostic import WARNING
 from spvguard.rules.device.demands import Within
 from spvguard.rules.device.needs import FEATURES, LIMITS, Needs, number
-from spvguard.rules.shared.operand_roles import operand_named
+from spvguard.rules.shared.named_operands import operand_named
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import BuiltIn, Capability, ExecutionMode, Op
 from spvguard.spirv.instruction import Instruction

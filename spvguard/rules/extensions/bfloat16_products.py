@@ -9,13 +9,14 @@ from spvguard.spirv.enums import FPEncoding
 
 _PRODUCTS: Final = Topic(
     "bfloat16 products",
-    why="This is one machine instruction, for just these types.",
+    why="This maps to one hardware instruction, which exists only for these types.",
     link=extension_link("SPV_QCOM_bfloat16_muladd"),
 )
 
 TYPE: Final = _PRODUCTS.rule(
     "bfloat16-product-type",
-    "OpBFloat16MulAddQCOM multiplies two bfloat16 scalars, and adds and yields a 32-bit float.",
+    "OpBFloat16MulAddQCOM takes two bfloat16 factors and a 32-bit float addend, and returns a "
+    "32-bit float.",
     severity=WARNING,
 )
 

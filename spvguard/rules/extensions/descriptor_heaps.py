@@ -13,17 +13,18 @@ from spvguard.spirv.instruction import Instruction
 
 _HEAPS: Final = Topic(
     "descriptor heaps",
-    why="A heap is plain bytes: the driver reads a descriptor from wherever the shader says.",
+    why="A heap is untyped memory: the driver reads a descriptor at whatever offset it is given.",
     link=extension_link("SPV_EXT_descriptor_heap"),
 )
 
 BUFFER: Final = _HEAPS.rule(
     "heap-buffer",
-    "A buffer descriptor lies in the resource heap, and its data in Uniform or StorageBuffer "
-    "storage.",
+    "A buffer descriptor is read from the resource heap, and describes a buffer in Uniform or "
+    "StorageBuffer storage.",
 )
 SIZE_OF: Final = _HEAPS.rule(
-    "heap-size-of", "OpConstantSizeOfEXT gives the size of a descriptor type, in 32 or 64 bits."
+    "heap-size-of",
+    "OpConstantSizeOfEXT takes a descriptor type and returns a 32 or 64-bit integer.",
 )
 
 _BUFFERS: Final = (StorageClass.Uniform, StorageClass.StorageBuffer)
@@ -35,9 +36,10 @@ _SIZE: Final = INT & bits(32, 64)
 
 @checks(Op.TypeBufferEXT)
 def buffer_type(cx: Context, inst: Instruction) -> None:
-    if inst.operands[0] not in _BUFFERS:
-        found = storage_name(inst.operands[0])
-        message = f"a buffer type has {found} storage, but must have Uniform or StorageBuffer"
+    storage = inst.literal(0)
+    if storage not in _BUFFERS:
+        found = storage_name(storage)
+        message = f"the buffer type has {found} storage, but must have Uniform or StorageBuffer"
         cx.report(BUFFER, inst, message)
 
 
@@ -45,17 +47,17 @@ def buffer_type(cx: Context, inst: Instruction) -> None:
 def buffer_pointer(cx: Context, inst: Instruction) -> None:
     if not expect_result(cx, BUFFER, inst, _INTO_BUFFER):
         return
-    buffer = inst.operands[0]
+    buffer = inst.ref(0)
     root = pointers.root_of(cx.module, buffer)
     is_passed_in = root.opcode == Op.FunctionParameter
     in_heap = is_passed_in or heaps.heap_of(root) == BuiltIn.ResourceHeapEXT
     if buffer.type.opcode != Op.TypeUntypedPointerKHR or not in_heap:
-        message = f"{inst.opname} needs an untyped pointer into the resource heap, but has {buffer}"
+        message = f"{buffer} must be an untyped pointer into the resource heap for {inst.opname}"
         cx.report(BUFFER, inst, message, related=[(root, f"it comes from {root}")])
 
 
 @checks(Op.ConstantSizeOfEXT)
 def size_of(cx: Context, inst: Instruction) -> None:
-    measured = inst.operands[0]
+    measured = inst.ref(0)
     if expect_result(cx, SIZE_OF, inst, _SIZE) and measured.opcode not in heaps.DESCRIPTOR_KIND:
-        cx.report(SIZE_OF, inst, f"{inst.opname} needs a descriptor type, but has {measured}")
+        cx.report(SIZE_OF, inst, f"{inst.opname} needs a descriptor type, but is given {measured}")

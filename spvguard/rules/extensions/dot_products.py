@@ -30,33 +30,36 @@ from spvguard.engine.wording import any_of
 from spvguard.rules.shared.remedies import declare
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Capability, Op
-from spvguard.spirv.instruction import Instruction, Type
+from spvguard.spirv.instruction import Instruction
 
 _DOT_PRODUCTS: Final = Topic(
     "dot products",
-    why="Each of these is one machine instruction, which exists only for particular types.",
+    why="Each of these maps to one hardware instruction, which exists only for particular types.",
     link=extension_link("SPV_KHR_integer_dot_product"),
 )
 
 RESULT_TYPE: Final = _DOT_PRODUCTS.rule(
-    "dot-result", "An integer or mixed dot product yields a scalar of the kind that it sums."
+    "dot-result",
+    "An integer dot product returns an integer scalar, and a mixed-precision one a float scalar.",
 )
 OPERAND_TYPE: Final = _DOT_PRODUCTS.rule(
     "dot-operand",
-    "The vectors of an integer or mixed dot product are alike and no wider than the result, and "
-    "an accumulator has the result's type.",
+    "The vectors of an integer or mixed-precision dot product have the same length and bit width, "
+    "and their components are no wider than the result. An accumulator has the result type.",
 )
 PACKING: Final = _DOT_PRODUCTS.rule(
-    "dot-packing", "A dot product of integer scalars says how vectors are packed into them."
+    "dot-packing", "A dot product of vectors packed into integers has a Packed Vector Format."
 )
 INPUT_CAPABILITY: Final = _DOT_PRODUCTS.rule(
-    "dot-capability", "Each kind of input to a dot product has a capability of its own."
+    "dot-capability", "A dot product needs the capability for the type of its inputs."
 )
 
-_FITS_RESULT: Final = Shape("no wider than {result}", lambda t, i: t.width <= i.type.width)
+_FITS_RESULT: Final = Shape(
+    "with components no wider than {result}", lambda t, i: t.width <= i.type.width
+)
 _LIKE_FIRST: Final = Shape(
-    "and as long and as wide as {0}",
-    lambda t, i: same_count(t, i.refs[0].type) and t.width == i.refs[0].type.width,
+    "and with the length and bit width of {0}",
+    lambda t, i: same_count(t, i.ref(0).type) and t.width == i.ref(0).type.width,
 )
 _SIGNED: Final = INT32 | INT_VECTOR & _FITS_RESULT
 _UNSIGNED: Final = INT32 | VECTOR & OF_UINTS & _FITS_RESULT
@@ -69,22 +72,22 @@ _INTEGER_SIGNATURES: Final = opcodes.expand(
 )
 _ACCUMULATING: Final = opcodes.named("SDotAccSat UDotAccSat SUDotAccSat")
 
-_TWO_HALVES: Final = FLOAT_VECTOR & components(2) & bits(16)
-_FOUR_QUARTERS: Final = FLOAT_VECTOR & components(4) & bits(8)
-#: With the capability for IEEE vectors, then that for vectors of another encoding.
+_TWO_FLOAT16: Final = FLOAT_VECTOR & components(2) & bits(16)
+_FOUR_FLOAT8: Final = FLOAT_VECTOR & components(4) & bits(8)
+#: The signature, the capability for IEEE floats, and the capability for other encodings.
 _MIXED: Final[dict[int, tuple[Signature, int, int]]] = {
     Op.FDot2MixAcc32VALVE: (
-        Signature(FLOAT32, _TWO_HALVES, same_as(0), RESULT),
+        Signature(FLOAT32, _TWO_FLOAT16, same_as(0), RESULT),
         Capability.DotProductFloat16AccFloat32VALVE,
         Capability.DotProductBFloat16AccVALVE,
     ),
     Op.FDot2MixAcc16VALVE: (
-        Signature(FLOAT & bits(16), _TWO_HALVES & OF_RESULT_COMPONENTS, same_as(0), RESULT),
+        Signature(FLOAT & bits(16), _TWO_FLOAT16 & OF_RESULT_COMPONENTS, same_as(0), RESULT),
         Capability.DotProductFloat16AccFloat16VALVE,
         Capability.DotProductBFloat16AccVALVE,
     ),
     Op.FDot4MixAcc32VALVE: (
-        Signature(FLOAT32, _FOUR_QUARTERS, _FOUR_QUARTERS, RESULT),
+        Signature(FLOAT32, _FOUR_FLOAT8, _FOUR_FLOAT8, RESULT),
         Capability.DotProductFloat8AccFloat32VALVE,
         Capability.DotProductFloat8AccFloat32VALVE,
     ),
@@ -97,7 +100,7 @@ def integer_dot(cx: Context, inst: Instruction) -> None:
         return
     if inst.opcode in _ACCUMULATING:
         expect_operand(cx, OPERAND_TYPE, inst, 2, RESULT)
-    vector: Type = inst.operands[0].type
+    vector = inst.ref(0).type
     if vector.is_int:
         if len(inst.operands) == len(inst.refs):
             message = f"{inst.opname} is given scalars, so it needs a Packed Vector Format"
@@ -113,12 +116,12 @@ def integer_dot(cx: Context, inst: Instruction) -> None:
 def mixed_dot(cx: Context, inst: Instruction) -> None:
     signature, for_ieee, for_others = _MIXED[inst.opcode]
     if signature.check(cx, inst, RESULT_TYPE, OPERAND_TYPE):
-        is_ieee = float_encoding(inst.operands[0].type) is None
+        is_ieee = float_encoding(inst.ref(0).type) is None
         _require(cx, inst, for_ieee if is_ieee else for_others)
 
 
 def _require(cx: Context, inst: Instruction, *capabilities: int) -> None:
     if not cx.module.has(*capabilities):
         names = any_of("Capability", capabilities)
-        message = f"{inst.opname} on {inst.operands[0].type} needs the {names} capability"
+        message = f"{inst.opname} on {inst.ref(0).type} needs the {names} capability"
         cx.report(INPUT_CAPABILITY, inst, message, declare(*capabilities))

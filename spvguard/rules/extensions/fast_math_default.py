@@ -5,7 +5,7 @@ from typing import Final
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks, checks_mode
 from spvguard.engine.rule import Topic, extension_link
-from spvguard.engine.signatures import INT32
+from spvguard.rules.shared.operand_shapes import is_int32
 from spvguard.spirv import grammar, modes
 from spvguard.spirv.enums import Decoration, ExecutionMode, FPFastMathMode, Op
 from spvguard.spirv.instruction import Instruction, Type
@@ -13,20 +13,20 @@ from spvguard.spirv.module import EntryPoint
 
 _FAST_MATH: Final = Topic(
     "fast-math defaults",
-    why="Two ways of allowing floating-point shortcuts could contradict each other.",
+    why="The old and the new controls of floating-point optimizations could contradict each other.",
     link=extension_link("SPV_KHR_float_controls2"),
 )
 
 OPERANDS: Final = _FAST_MATH.rule(
     "fast-math-default-operands",
-    "FPFastMathDefault takes a float scalar type and a 32-bit constant of fast-math flags. These "
-    "leave out Fast, and have AllowTransform only with AllowContract and AllowReassoc.",
+    "FPFastMathDefault takes a float scalar type and a 32-bit constant of fast-math flags. The "
+    "flags exclude Fast, and AllowTransform needs AllowContract and AllowReassoc.",
 )
 CONFLICT: Final = _FAST_MATH.rule(
     "fast-math-default-conflict",
     "An entry point with FPFastMathDefault does not use ContractionOff, SignedZeroInfNanPreserve, "
     "NoContraction or the flag Fast.",
-    fix="Say the same with the flags of FPFastMathDefault and FPFastMathMode.",
+    fix="Replace it with the equivalent flags of FPFastMathDefault and FPFastMathMode.",
 )
 
 _REARRANGING: Final = FPFastMathMode.AllowContract | FPFastMathMode.AllowReassoc
@@ -35,21 +35,23 @@ _REPLACED_MODES: Final = modes.named("ContractionOff SignedZeroInfNanPreserve")
 
 @checks(Op.ExecutionModeId)
 def operands(cx: Context, inst: Instruction) -> None:
-    _, mode, *parameters = inst.operands
-    if mode == ExecutionMode.FPFastMathDefault and (fault := _operand_fault(inst, *parameters)):
+    if inst.literal(1) != ExecutionMode.FPFastMathDefault:
+        return
+    _, type, flags = inst.ids(3)
+    if fault := _operand_fault(type, flags):
         cx.report(OPERANDS, inst, fault)
 
 
-def _operand_fault(inst: Instruction, type: Instruction, flags: Instruction) -> str:
+def _operand_fault(type: Instruction, flags: Instruction) -> str:
     if not (isinstance(type, Type) and type.is_float):
-        return f"FPFastMathDefault is for {type}, but must be for a float scalar type"
-    if flags.value is None or not INT32.accepts(flags.type, inst):
+        return f"the target type of FPFastMathDefault is {type}, but must be a float scalar type"
+    if not (isinstance(flags.value, int) and is_int32(flags.type)):
         return f"the flags {flags} must be a 32-bit integer constant that cannot be specialized"
     known = sum(grammar.kind("FPFastMathMode").enumerants.rows)
     if flags.value & ~known:
-        return f"the flags {flags} have bits that stand for no fast-math flag"
+        return f"the flags {flags} have bits that are not fast-math flags"
     if flags.value & FPFastMathMode.Fast:
-        return f"the flags {flags} include Fast, but must name each shortcut by itself"
+        return f"the flags {flags} include Fast, which FPFastMathDefault does not allow"
     if flags.value & FPFastMathMode.AllowTransform and ~flags.value & _REARRANGING:
         return (
             f"the flags {flags} include AllowTransform, which needs AllowContract and AllowReassoc"
@@ -74,12 +76,12 @@ def conflicts(cx: Context, entry: EntryPoint) -> None:
             elif each.value & FPFastMathMode.Fast:
                 found.append((each.target, f"the flag Fast on {each.target}"))
     for inst, what in found:
-        message = f"{entry} has FPFastMathDefault, which rules out {what}"
+        message = f"{entry} has FPFastMathDefault, so it cannot also have {what}"
         cx.report(CONFLICT, inst, message, related=notes, entry=entry)
 
 
 def _used_by(entry: EntryPoint) -> set[Instruction]:
-    """The instructions that an entry point runs, and the constants behind them."""
+    """The instructions that an entry point runs, and the constants that they use."""
     pending = [inst for function in entry.functions for inst in function.instructions]
     used = set(pending)
     while pending:

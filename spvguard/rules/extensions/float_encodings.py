@@ -10,7 +10,7 @@ from spvguard.engine.wording import defined_here
 from spvguard.rules.extensions import microscaling
 from spvguard.spirv import grammar, numbers, opcodes
 from spvguard.spirv.enums import Capability, FPEncoding, Op
-from spvguard.spirv.instruction import Instruction, Type
+from spvguard.spirv.instruction import Type
 from spvguard.spirv.module import Module
 
 _ENCODINGS: Final = Topic(
@@ -52,13 +52,13 @@ def encoded_floats(cx: Context, module: Module) -> None:
 
 
 def _check_uses(cx: Context, encoded: Type) -> None:
-    encoding = encoded.operands[1]
+    encoding = encoded.literal(1)
     by_result = _BY_RESULT - {Op.Dot} if encoding == FPEncoding.BFloat16KHR else _BY_RESULT
     if encoding in numbers.MICROSCALING:
-        # spirv-val lets extended instructions have these.
+        # spirv-val accepts extended instructions on microscaling floats.
         by_result -= {Op.ExtInst}
     for inst in cx.module.all(*by_result, *_BY_LAST_OPERAND):
-        value: Instruction = inst if inst.opcode in by_result else inst.operands[-1]
+        value = inst if inst.opcode in by_result else inst.ref(-1)
         if value.type.component is not encoded:
             continue
         if inst.opcode == Op.ExtInst and (inst.is_non_semantic or inst.type.is_matrix):

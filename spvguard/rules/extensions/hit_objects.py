@@ -20,13 +20,13 @@ from spvguard.model.diagnostic import WARNING
 from spvguard.rules.shared.ray_signatures import (
     ACCELERATION_STRUCTURE,
     PAYLOAD,
-    POINT,
     RAY,
     RAY_QUERY,
     SEGMENT_ENDS,
     SEGMENT_RADII,
     TRANSFORM,
     TRIANGLE,
+    VEC3,
     checks_ray_signatures,
     pointer_to,
     variable_in,
@@ -43,23 +43,23 @@ _HIT_OBJECTS: Final = Topic(
 
 TYPE: Final = _HIT_OBJECTS.rule(
     "hit-object-type",
-    "The operands and the result of a hit object instruction have the types that it defines. A "
-    "payload or attributes are a whole variable of their own storage class.",
+    "The operands and the result of a hit object instruction have the types that its extension "
+    "specifies. A payload or attributes operand is a whole variable in the matching storage class.",
 )
 STAGE: Final = _HIT_OBJECTS.rule(
     "hit-object-stage",
-    "Hit objects are for ray generation, closest hit and miss shaders, and only the first of "
-    "these may reorder invocations.",
-    fix="Keep the call out of this stage.",
+    "Only ray generation, closest hit and miss shaders use hit objects, and only ray generation "
+    "shaders reorder invocations.",
+    fix="Remove the call from this stage.",
 )
 HINT: Final = _HIT_OBJECTS.rule(
-    "hit-object-hint", "A hint for reordering comes with the number of its bits that count."
+    "hit-object-hint", "A reordering instruction that has a Hint operand also has a Bits operand."
 )
 MOTION_RECORD: Final = _HIT_OBJECTS.rule(
     "hit-object-motion-record",
-    "The NV instructions that record a hit or a miss with a time keep to the stages and the "
-    "operand types of those without one.",
-    fix="Keep the call out of this stage, or correct the operand.",
+    "The NV instructions that record a hit or a miss with motion blur have the same stages and "
+    "operand types as those without it.",
+    fix="Remove the call from this stage, or correct the operand.",
     severity=WARNING,
 )
 
@@ -68,9 +68,9 @@ _EXT: Final = pointer_to(Op.TypeHitObjectEXT, "an EXT hit object")
 _NV_ATTRIBUTES: Final = variable_in(StorageClass.HitObjectAttributeNV)
 _EXT_ATTRIBUTES: Final = variable_in(StorageClass.HitObjectAttributeEXT)
 _ATTRIBUTES: Final = _NV_ATTRIBUTES | _EXT_ATTRIBUTES
-#: After the flags come the cull mask, the table's offset and stride, and the miss index.
+#: After the flags come the cull mask, the SBT offset and stride, and the miss index.
 _TRACE: Final = ACCELERATION_STRUCTURE, INT32, *[UINT32] * 4, *RAY
-#: Instance, primitive, geometry and the kind of hit.
+#: The integers are the instance, primitive and geometry indices, and the hit kind.
 _HIT: Final = ACCELERATION_STRUCTURE, INT32, INT32, INT32, UINT32
 _HINT: Final = INT32, INT32
 
@@ -79,13 +79,13 @@ _PROPERTIES: Final[dict[str, Shape]] = {
     "GetHitKind GetPrimitiveIndex GetGeometryIndex GetInstanceId GetInstanceCustomIndex "
     "GetShaderBindingTableRecordIndex": INT32,
     "GetCurrentTime GetRayTMin GetRayTMax": FLOAT32,
-    "GetObjectRayOrigin GetObjectRayDirection GetWorldRayOrigin GetWorldRayDirection": POINT,
+    "GetObjectRayOrigin GetObjectRayDirection GetWorldRayOrigin GetWorldRayDirection": VEC3,
     "GetObjectToWorld GetWorldToObject": TRANSFORM,
     "GetShaderRecordBufferHandle": INT_VECTOR & bits(32) & components(2),
 }
 
 
-def _in_both_forms(vendor: str, hit_object: Shape, attributes: Shape) -> dict[str, Signature]:
+def _common_signatures(vendor: str, hit_object: Shape, attributes: Shape) -> dict[str, Signature]:
     table = {names: Signature(result, hit_object) for names, result in _PROPERTIES.items()} | {
         "RecordEmpty": Signature(None, hit_object),
         "TraceRay": Signature(None, hit_object, *_TRACE, PAYLOAD),
@@ -102,17 +102,17 @@ checks_ray_signatures(
     STAGE,
     stages.TRACING,
     {
-        **_in_both_forms("NV", _NV, _NV_ATTRIBUTES),
+        **_common_signatures("NV", _NV, _NV_ATTRIBUTES),
         "HitObjectRecordHitNV": Signature(None, _NV, *_HIT, UINT32, UINT32, *RAY, _ATTRIBUTES),
         "HitObjectRecordHitWithIndexNV": Signature(None, _NV, *_HIT, UINT32, *RAY, _ATTRIBUTES),
         "HitObjectRecordMissNV": Signature(None, _NV, UINT32, *RAY),
         "HitObjectIsSphereHitNV HitObjectIsLSSHitNV": Signature(BOOL, _NV),
         "HitObjectGetClusterIdNV": Signature(INT32, _NV),
-        "HitObjectGetSpherePositionNV": Signature(POINT, _NV),
+        "HitObjectGetSpherePositionNV": Signature(VEC3, _NV),
         "HitObjectGetSphereRadiusNV": Signature(FLOAT32, _NV),
         "HitObjectGetLSSPositionsNV": Signature(SEGMENT_ENDS, _NV),
         "HitObjectGetLSSRadiiNV": Signature(SEGMENT_RADII, _NV),
-        **_in_both_forms("EXT", _EXT, _EXT_ATTRIBUTES),
+        **_common_signatures("EXT", _EXT, _EXT_ATTRIBUTES),
         "HitObjectRecordFromQueryEXT": Signature(
             None, _EXT, RAY_QUERY, INT32, _EXT_ATTRIBUTES, UINT32
         ),
@@ -165,4 +165,4 @@ checks_ray_signatures(
 )
 def hint_has_bits(cx: Context, inst: Instruction) -> None:
     if len(inst.operands) == len(inst.spec.operands) - 1:
-        cx.report(HINT, inst, f"{inst.opname} has the hint {inst.operands[-1]}, but no 'Bits'")
+        cx.report(HINT, inst, f"{inst.opname} has the hint {inst.ref(-1)}, but no 'Bits' operand")

@@ -1,4 +1,4 @@
-"""The floats of the OCP microscaling formats, and the instruction that unpacks the narrowest."""
+"""The OCP microscaling float formats, and OpBitcastExtractEXT, which unpacks them."""
 
 from typing import Final
 
@@ -24,13 +24,13 @@ from spvguard.spirv.module import Module
 
 _MICROSCALING: Final = Topic(
     "microscaling floats",
-    why="Hardware unpacks and widens these formats, but can neither address nor round to them.",
+    why="Hardware can unpack and widen these formats, but cannot address them or round to them.",
     link=extension_link("SPV_EXT_ocp_microscaling_types"),
     fix="Keep the data in integers, extract each number from those, and widen it with OpFConvert.",
 )
 
 STORAGE: Final = _MICROSCALING.rule(
-    "microscaling-storage", "Floats of 4 or 6 bits lie in Function or Private storage only."
+    "microscaling-storage", "Floats of 4 or 6 bits are stored only in Function or Private storage."
 )
 WITH_INTEGER: Final = _MICROSCALING.rule(
     "microscaling-conversion",
@@ -45,10 +45,10 @@ BETWEEN: Final = WITH_INTEGER.tagged(
 )
 EXTRACT: Final = _MICROSCALING.rule(
     "microscaling-extract",
-    "OpBitcastExtractEXT makes each number of its result from a wider one, at an integer offset.",
+    "OpBitcastExtractEXT extracts each result component from a wider one, at a bit offset.",
 )
 EXTRACT_RESULT: Final = EXTRACT.tagged(
-    "12468", "In Vulkan OpBitcastExtractEXT yields floats of 4 or 6 bits."
+    "12468", "In Vulkan OpBitcastExtractEXT returns floats of 4 or 6 bits."
 )
 EXTRACT_BASE: Final = EXTRACT.tagged("12469", "In Vulkan OpBitcastExtractEXT reads from integers.")
 
@@ -59,7 +59,7 @@ CAPABILITIES: Final = (
     Capability.MXInt8EXT,
 )
 _WITH_INTEGERS: Final = opcodes.named("ConvertFToU ConvertFToS ConvertSToF ConvertUToF")
-_OWN_STORAGE: Final = (StorageClass.Function, StorageClass.Private)
+_INVOCATION_STORAGE: Final = (StorageClass.Function, StorageClass.Private)
 _WIDER: Final = Shape("and wider than {result}", lambda t, i: t.width > i.type.width)
 _NARROW_FLOATS: Final = Shape(
     "a scalar or vector of 4-bit or 6-bit floats",
@@ -90,19 +90,19 @@ def _check_storage(cx: Context, encoded: Type) -> None:
         held = data_type(variable)
         if held not in holders:
             continue
-        # What a pointer leads to lies in the storage class of that pointer.
-        storage = held.storage if held.is_pointer else variable.operands[0]
-        if storage not in _OWN_STORAGE:
+        # If the variable holds a pointer, the floats are in that pointer's storage class.
+        storage = held.storage if held.is_pointer else variable.literal(0)
+        if storage not in _INVOCATION_STORAGE:
             name = storage_name(storage)
-            message = f"{variable} keeps {encoded} in {name} storage, not in Function or Private"
+            message = f"{variable} has {encoded} in {name} storage, but needs Function or Private"
             cx.report(STORAGE, variable, message, related=defined_here(encoded))
 
 
 def _check_conversion(cx: Context, inst: Instruction, encoded: Type) -> None:
-    opcode = inst.operands[0] if inst.opcode == Op.SpecConstantOp else inst.opcode
+    opcode = inst.literal(0) if inst.opcode == Op.SpecConstantOp else inst.opcode
     if opcode != Op.FConvert and opcode not in _WITH_INTEGERS:
         return
-    operand: Instruction = inst.operands[-1]
+    operand = inst.ref(-1)
     source, result = operand.type.component, inst.type.component
     if opcode != Op.FConvert and encoded in (source, result):
         message = f"Vulkan cannot convert between {operand.type} and {inst.type}"

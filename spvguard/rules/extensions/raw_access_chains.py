@@ -6,6 +6,7 @@ from spvguard.engine.context import Context
 from spvguard.engine.registry import checks
 from spvguard.engine.rule import Topic, extension_link
 from spvguard.engine.signatures import INT, INT32, Shape, Signature
+from spvguard.rules.shared.operand_shapes import defined_by
 from spvguard.spirv.enums import Op, RawAccessChainOperands, StorageClass
 from spvguard.spirv.instruction import Instruction
 
@@ -17,7 +18,7 @@ _RAW: Final = Topic(
 
 RESULT: Final = _RAW.rule(
     "raw-access-chain-result",
-    "A raw access chain yields a pointer into a buffer, and not to an array, matrix or struct.",
+    "A raw access chain returns a pointer into a buffer, and not to an array, matrix or struct.",
 )
 OPERAND: Final = _RAW.rule(
     "raw-access-chain-operand",
@@ -25,8 +26,8 @@ OPERAND: Final = _RAW.rule(
 )
 ROBUSTNESS: Final = _RAW.rule(
     "raw-access-chain-robustness",
-    "Bounds are checked per component or per element, the latter with a stride above zero, and "
-    "never behind a physical pointer.",
+    "Robustness is either per component or per element. Per-element robustness needs a stride "
+    "above 0, and a PhysicalStorageBuffer pointer has no robustness.",
 )
 
 _BUFFERS: Final = (
@@ -45,7 +46,7 @@ _SIGNATURE: Final = Signature(
         ),
     ),
     None,
-    INT & Shape("from an OpConstant", lambda _, i: i.operands[1].opcode == Op.Constant),
+    INT & defined_by("OpConstant", Op.Constant),
     INT32,
     INT32,
 )
@@ -55,12 +56,13 @@ _SIGNATURE: Final = Signature(
 def raw_access_chain(cx: Context, inst: Instruction) -> None:
     if not _SIGNATURE.check(cx, inst, RESULT, OPERAND):
         return
-    asked = inst.mask_parameters(4)
-    if len(asked) > 1:
+    _, stride = inst.ids(2)
+    robustness = inst.mask_parameters(4)
+    if len(robustness) > 1:
         problem = "both per component and per element"
-    elif asked and inst.type.storage == StorageClass.PhysicalStorageBuffer:
-        problem = "on a physical pointer, which has no bounds"
-    elif RawAccessChainOperands.RobustnessPerElementNV in asked and not inst.operands[1].value:
+    elif robustness and inst.type.storage == StorageClass.PhysicalStorageBuffer:
+        problem = "on a PhysicalStorageBuffer pointer, which has no bounds"
+    elif RawAccessChainOperands.RobustnessPerElementNV in robustness and not stride.value:
         problem = "per element, but its stride is 0"
     else:
         return

@@ -1,4 +1,4 @@
-"""Ray queries: rays that a shader of any stage follows step by step."""
+"""Ray queries: inline ray tracing, in a shader of any stage."""
 
 from typing import Final
 
@@ -19,13 +19,13 @@ from spvguard.engine.signatures import (
 from spvguard.engine.wording import defined_here
 from spvguard.rules.shared.ray_signatures import (
     ACCELERATION_STRUCTURE,
-    POINT,
     RAY,
     RAY_QUERY,
     SEGMENT_ENDS,
     SEGMENT_RADII,
     TRANSFORM,
     TRIANGLE,
+    VEC3,
 )
 from spvguard.spirv import opcodes
 from spvguard.spirv.instruction import Instruction
@@ -38,16 +38,17 @@ _RAY_QUERIES: Final = Topic(
 
 TYPE: Final = _RAY_QUERIES.rule(
     "ray-query-type",
-    "The operands and the result of a ray query instruction have the types that it defines.",
+    "The operands and the result of a ray query instruction have the types that its extension "
+    "specifies.",
 )
 OBJECT: Final = _RAY_QUERIES.rule(
     "ray-query-object",
-    "A ray query is named by a variable, a function parameter or an access chain.",
+    "A ray query operand is a variable, a function parameter or an access chain.",
 )
 INTERSECTION: Final = _RAY_QUERIES.rule(
     "ray-query-intersection",
-    "A constant chooses between the candidate and the committed intersection.",
-    fix="Pass true or false itself for `committed`.",
+    "The operand that selects the candidate or the committed intersection is a constant.",
+    fix="Pass a literal true or false for `committed`.",
 )
 
 _DECLARATIONS: Final = opcodes.named("Variable FunctionParameter AccessChain InBoundsAccessChain")
@@ -57,7 +58,7 @@ _PROPERTIES: Final[dict[str, Shape]] = {
     "TKHR SphereRadiusNV LSSHitValueNV": FLOAT32,
     "FrontFaceKHR": BOOL,
     "BarycentricsKHR": FLOAT_VECTOR & bits(32) & components(2),
-    "ObjectRayDirectionKHR ObjectRayOriginKHR SpherePositionNV": POINT,
+    "ObjectRayDirectionKHR ObjectRayOriginKHR SpherePositionNV": VEC3,
     "ObjectToWorldKHR WorldToObjectKHR": TRANSFORM,
     "TriangleVertexPositionsKHR": TRIANGLE,
     "LSSPositionsNV": SEGMENT_ENDS,
@@ -75,7 +76,7 @@ _SIGNATURES: Final = _OF_AN_INTERSECTION | {
     "RayQueryProceedKHR RayQueryGetIntersectionCandidateAABBOpaqueKHR": Signature(BOOL, RAY_QUERY),
     "RayQueryGetRayTMinKHR": Signature(FLOAT32, RAY_QUERY),
     "RayQueryGetRayFlagsKHR": Signature(INT32, RAY_QUERY),
-    "RayQueryGetWorldRayDirectionKHR RayQueryGetWorldRayOriginKHR": Signature(POINT, RAY_QUERY),
+    "RayQueryGetWorldRayDirectionKHR RayQueryGetWorldRayOriginKHR": Signature(VEC3, RAY_QUERY),
 }
 
 checks_signatures(__name__, TYPE, TYPE, _SIGNATURES)
@@ -83,7 +84,7 @@ checks_signatures(__name__, TYPE, TYPE, _SIGNATURES)
 
 @checks(*opcodes.named(" ".join(_SIGNATURES)))
 def query_object(cx: Context, inst: Instruction) -> None:
-    query: Instruction = inst.operands[0]
+    query = inst.ref(0)
     if query.opcode not in _DECLARATIONS and RAY_QUERY.accepts(query.type, inst):
         found = f"the ray query {query} of {inst.opname} is an {query.opname}"
         message = f"{found}, but must be a variable, a parameter or an access chain"
@@ -92,7 +93,7 @@ def query_object(cx: Context, inst: Instruction) -> None:
 
 @checks(*opcodes.named(" ".join(_OF_AN_INTERSECTION)))
 def chosen_intersection(cx: Context, inst: Instruction) -> None:
-    choice: Instruction = inst.operands[1]
+    choice = inst.ref(1)
     if not choice.is_constant and INT32.accepts(choice.type, inst):
         found = f"the intersection {choice} of {inst.opname} is an {choice.opname}"
         cx.report(

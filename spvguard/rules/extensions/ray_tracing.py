@@ -1,4 +1,4 @@
-"""The instructions by which the shaders of a ray tracing pipeline call and answer each other."""
+"""The instructions that pass control between the shaders of a ray tracing pipeline."""
 
 from typing import Final
 
@@ -17,27 +17,27 @@ from spvguard.spirv.enums import StorageClass
 
 _RAY_TRACING: Final = Topic(
     "ray tracing",
-    why="These instructions pass control to other shaders, by a calling convention that fixes who "
-    "may call and with what.",
+    why="These instructions pass control to other shaders, through a calling convention with fixed "
+    "stages and argument types.",
     link=extension_link("SPV_KHR_ray_tracing"),
 )
 
 TYPE: Final = _RAY_TRACING.rule(
     "ray-tracing-type",
-    "The operands and the result of a ray tracing instruction have the types that it defines. A "
-    "payload or callable data is a whole variable of its own storage class.",
+    "The operands and the result of a ray tracing instruction have the types that its extension "
+    "specifies. A payload or callable data is a whole variable in the matching storage class.",
 )
 STAGE: Final = _RAY_TRACING.rule(
     "ray-tracing-stage",
-    "Rays start in ray generation, closest hit and miss shaders; these and callable shaders may "
-    "call a callable one. Intersection shaders report hits, and any-hit shaders decide on them.",
-    fix="Keep the call out of this stage. A ray query works in every stage.",
+    "Ray generation, closest hit and miss shaders trace rays. They and callable shaders execute "
+    "callables. Intersection shaders report hits, and any-hit shaders ignore hits or end the ray.",
+    fix="Remove the call from this stage. A ray query works in every stage.",
 )
 VENDOR: Final = _RAY_TRACING.rule(
     "ray-tracing-nv",
-    "The NV ray tracing and motion blur instructions keep to the stages and the operand types of "
+    "The NV ray tracing and motion blur instructions have the same stages and operand types as "
     "their KHR counterparts.",
-    fix="Keep the call out of this stage, or correct the operand.",
+    fix="Remove the call from this stage, or correct the operand.",
     severity=WARNING,
 )
 
@@ -46,7 +46,7 @@ _ANY_HIT: Final = stages.named("AnyHitKHR")
 _CALLABLE_DATA: Final = variable_in(
     StorageClass.CallableDataKHR, StorageClass.IncomingCallableDataKHR
 )
-#: The integers are the flags, the cull mask, the table's offset and stride, and the miss index.
+#: The integers are the flags, the cull mask, the SBT offset and stride, and the miss index.
 _TRACE: Final = ACCELERATION_STRUCTURE, *[INT32] * 5, *RAY
 
 for _allowed, _table in {

@@ -21,8 +21,8 @@ _SIGNATURES: Final[dict[int, Signature]] = {
 @checks(*_SIGNATURES)
 def attachment_read(cx: Context, inst: Instruction) -> None:
     cx.require_stage(texels.STAGE, inst, stages.FRAGMENT)
-    is_sound = _SIGNATURES[inst.opcode].check(cx, inst, RESULT_TYPE, ARGUMENT)
-    if is_sound and inst.opcode == Op.ColorAttachmentReadEXT:
+    is_valid = _SIGNATURES[inst.opcode].check(cx, inst, RESULT_TYPE, ARGUMENT)
+    if is_valid and inst.opcode == Op.ColorAttachmentReadEXT:
         image = texels.image_operand(cx, inst, texels.IMAGE)
         if image and texels.expect_dim(cx, inst, image, [Dim.TileImageDataEXT]):
             texels.expect_sampled_type(cx, inst, image, inst.type)

@@ -1,4 +1,4 @@
-"""Compares the shapes of cooperative matrices. What a specialization may change agrees with all."""
+"""Compares cooperative matrix types. A specialized parameter matches any value."""
 
 from typing import Final
 
@@ -7,7 +7,7 @@ from spvguard.spirv.enums import Capability, CooperativeMatrixUse
 from spvguard.spirv.instruction import Instruction, Type
 from spvguard.spirv.module import Module
 
-# The operands of a cooperative matrix type; the NV one has no use.
+# Operand positions in a cooperative matrix type. The NV type has no Use operand.
 SCOPE: Final = 1
 ROWS: Final = 2
 COLUMNS: Final = 3
@@ -17,7 +17,7 @@ ACCUMULATOR: Final = CooperativeMatrixUse.MatrixAccumulatorKHR
 
 
 def parameter(matrix: Type, which: int) -> int | None:
-    """SCOPE, ROWS, COLUMNS or USE, if a plain constant gives it."""
+    """The value of SCOPE, ROWS, COLUMNS or USE; None if it is specialized or absent."""
     value = matrix.operands[which].value if which < len(matrix.operands) else None
     return value if isinstance(value, int) else None
 
@@ -29,7 +29,7 @@ def agree(first: Type, of_first: int, second: Type, of_second: int) -> bool:
 
 
 def same_shape(first: Type, second: Type, *compared: int) -> bool:
-    """Whether both are cooperative matrices of one kind that agree in these parameters, or all."""
+    """Whether both are KHR or both NV matrices, and agree in `compared` (default: everything)."""
     return (
         first.is_cooperative_matrix
         and first.opcode == second.opcode
@@ -42,7 +42,9 @@ def _is_like_result(type: Type, inst: Instruction) -> bool:
 
 
 COOPERATIVE_MATRIX: Final = Shape("a cooperative matrix", lambda t, _: t.is_cooperative_matrix)
-LIKE_RESULT: Final = Shape("a cooperative matrix shaped like {result}", _is_like_result)
+LIKE_RESULT: Final = Shape(
+    "a cooperative matrix with the scope, size and use of {result}", _is_like_result
+)
 
 
 def _is_swapped(type: Type, inst: Instruction) -> bool:
@@ -54,11 +56,11 @@ def _is_swapped(type: Type, inst: Instruction) -> bool:
     )
 
 
-TRANSPOSED: Final = Shape("whose rows are the columns of {result}", _is_swapped)
+TRANSPOSED: Final = Shape("with the rows and columns of {result} swapped", _is_swapped)
 
 
 def may_change_use(module: Module, source: Type, result: Type) -> bool:
-    """Whether a conversion can make a factor of an accumulator, or the other way round."""
+    """Whether a conversion may turn an accumulator into an A or B matrix, or the reverse."""
     before, after = parameter(source, USE), parameter(result, USE)
     if module.has(Capability.CooperativeMatrixConversionsEXT):
         return None in (before, after) or (before == ACCUMULATOR) != (after == ACCUMULATOR)

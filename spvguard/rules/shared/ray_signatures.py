@@ -1,4 +1,4 @@
-"""The shapes that ray queries, ray tracing and hit objects share, and how their tables are read."""
+"""What the signature tables of ray queries, ray tracing and hit objects share."""
 
 from collections.abc import Collection, Mapping
 from typing import Final
@@ -17,23 +17,12 @@ from spvguard.engine.signatures import (
     bits,
     components,
     of_opcode,
+    operand_shape,
 )
-from spvguard.engine.wording import any_of, defined_here, role_of
+from spvguard.engine.wording import any_of
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Op, StorageClass
 from spvguard.spirv.instruction import Instruction
-
-#: Memory that passes between shaders as a whole variable, never in part.
-_EXCHANGED: Final = frozenset(
-    [
-        StorageClass.RayPayloadKHR,
-        StorageClass.IncomingRayPayloadKHR,
-        StorageClass.CallableDataKHR,
-        StorageClass.IncomingCallableDataKHR,
-        StorageClass.HitObjectAttributeNV,
-        StorageClass.HitObjectAttributeEXT,
-    ]
-)
 
 
 def pointer_to(opcode: int, text: str) -> Shape:
@@ -41,8 +30,9 @@ def pointer_to(opcode: int, text: str) -> Shape:
 
 
 def variable_in(*storage: int) -> Shape:
-    text = f"a {any_of('StorageClass', storage)} variable"
-    return Shape(text, lambda t, _: t.storage in storage)
+    """A whole variable: shaders cannot pass each other part of one."""
+    text = f"a whole {any_of('StorageClass', storage)} variable"
+    return operand_shape(text, lambda x, _: x.opcode == Op.Variable and x.type.storage in storage)
 
 
 def _array_of(count: int, element: Shape) -> Shape:
@@ -59,16 +49,16 @@ ACCELERATION_STRUCTURE: Final = of_opcode(
 )
 RAY_QUERY: Final = pointer_to(Op.TypeRayQueryKHR, "a ray query")
 PAYLOAD: Final = variable_in(StorageClass.RayPayloadKHR, StorageClass.IncomingRayPayloadKHR)
-POINT: Final = FLOAT_VECTOR & bits(32) & components(3)
+VEC3: Final = FLOAT_VECTOR & bits(32) & components(3)
 TRANSFORM: Final = FLOAT_MATRIX & Shape(
     "of 32 bits with 4 columns and 3 rows",
-    lambda t, i: t.count == 4 and POINT.accepts(t.element, i),
+    lambda t, i: t.count == 4 and VEC3.accepts(t.element, i),
 )
-TRIANGLE: Final = _array_of(3, POINT)
+TRIANGLE: Final = _array_of(3, VEC3)
 SEGMENT_ENDS: Final = _array_of(2, FLOAT_VECTOR & components(3))
 SEGMENT_RADII: Final = _array_of(2, FLOAT)
 #: Origin, Tmin, direction and Tmax.
-RAY: Final = POINT, FLOAT32, POINT, FLOAT32
+RAY: Final = VEC3, FLOAT32, VEC3, FLOAT32
 
 
 def checks_ray_signatures(
@@ -83,12 +73,6 @@ def checks_ray_signatures(
 
     def ray_instruction(cx: Context, inst: Instruction) -> None:
         cx.require_stage(stage_rule, inst, allowed)
-        if not signatures[inst.opcode].check(cx, inst, type_rule, type_rule):
-            return
-        for position, operand in enumerate(inst.operands):
-            if operand.type.storage in _EXCHANGED and operand.opcode != Op.Variable:
-                role = role_of(inst, position)
-                message = f"{operand} is an {operand.opname}, but {role} must be a whole variable"
-                cx.report(type_rule, inst, message, related=defined_here(operand))
+        signatures[inst.opcode].check(cx, inst, type_rule, type_rule)
 
     register(ray_instruction, tuple(signatures), module)

@@ -8,7 +8,7 @@ from spvguard.engine.context import Context
 from spvguard.engine.registry import checks
 from spvguard.engine.rule import VULKAN_SPEC, Rule, Topic
 from spvguard.rules.shared.cooperative_shapes import COLUMNS, ROWS, parameter
-from spvguard.rules.shared.operand_roles import operand_named, value_named
+from spvguard.rules.shared.named_operands import operand_named, value_named
 from spvguard.spirv import grammar
 from spvguard.spirv.enums import (
     ComponentType,

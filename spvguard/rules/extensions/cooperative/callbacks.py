@@ -13,7 +13,7 @@ from spvguard.spirv.instruction import Instruction, Type
 CALLBACK: Final = MATRICES.rule(
     "cooperative-matrix-callback",
     "A function that combines, maps or decodes the elements of a matrix returns the component "
-    "type, and takes just what the instruction passes to it.",
+    "type, and has exactly the parameters that the instruction passes to it.",
     fix="Change the parameters or the return type of the function.",
 )
 
@@ -27,10 +27,10 @@ def check_callback(
 ) -> None:
     if function.opcode != Op.Function:
         fault = f"is an {function.opname}, not a function"
-    elif function.operands[1].opcode != Op.TypeFunction:
+    elif function.ref(1).opcode != Op.TypeFunction:
         return
     else:
-        fault = _mismatch(inst, function.operands[1].operands, returns, takes)
+        fault = _mismatch(inst, function.ref(1).refs, returns, takes)
     if fault:
         message = f"{inst.opname} calls {function}, which {fault}"
         cx.report(CALLBACK, inst, message, related=defined_here(function))

@@ -14,26 +14,29 @@ from spvguard.engine.signatures import (
     Signature,
     bits,
     components,
+    expect_operand,
     expect_result,
 )
 from spvguard.engine.wording import defined_here
 from spvguard.rules.extensions.cooperative import KHR_MATRIX, MATRICES, NV_MATRIX
 from spvguard.rules.extensions.cooperative.callbacks import check_callback, exactly
 from spvguard.rules.shared.cooperative_shapes import COLUMNS, ROWS, SCOPE, USE, agree, parameter
-from spvguard.rules.shared.operand_roles import defined_by, expect_role
+from spvguard.rules.shared.operand_shapes import (
+    defined_by,
+)
 from spvguard.spirv import grammar
 from spvguard.spirv.enums import CooperativeMatrixReduce, CooperativeMatrixUse, Op
 from spvguard.spirv.instruction import Instruction, Type
 
 RESULT_TYPE: Final = MATRICES.rule(
     "cooperative-matrix-result",
-    "A product or per-element function yields a cooperative matrix, a reduction an accumulator, "
-    "a length a 32-bit unsigned integer, and a coordinate two 32-bit integers.",
+    "A product or a per-element operation returns a cooperative matrix, and a reduction returns an "
+    "accumulator. A length is a 32-bit unsigned integer, and a coordinate two 32-bit integers.",
 )
 OPERAND_TYPE: Final = MATRICES.rule(
     "cooperative-matrix-operand",
-    "An instruction takes cooperative matrices of its own extension, each with the use that its "
-    "place calls for.",
+    "KHR instructions take KHR cooperative matrices, and NV instructions NV ones. Each operand has "
+    "the Use (A, B or Accumulator) that the instruction expects.",
 )
 SHAPE: Final = MATRICES.rule(
     "cooperative-matrix-shape",
@@ -49,7 +52,7 @@ REDUCTION: Final = MATRICES.rule(
 
 def _used_as(use: int) -> Shape:
     return Shape(
-        f"for use as {grammar.name_of('CooperativeMatrixUse', use)}",
+        f"with the Use {grammar.name_of('CooperativeMatrixUse', use)}",
         lambda t, _: parameter(t, USE) == use,
     )
 
@@ -75,13 +78,13 @@ _PARAMETER_NAMES: Final = {SCOPE: "scope", ROWS: "rows", COLUMNS: "columns"}
 _BOTH_AXES: Final = CooperativeMatrixReduce.Row | CooperativeMatrixReduce.Column
 _BLOCKS: Final = grammar.kind("CooperativeMatrixReduce").enumerants.numbers()["2x2"]
 
-# A matrix under its name in messages, and one of its parameters.
-_Side = tuple[str, Type, int]
+# The name of a matrix in messages, its type, and the parameter to compare.
+_Parameter = tuple[str, Type, int]
 
 
-def _all_agree(cx: Context, inst: Instruction, *sides: _Side) -> bool:
-    for later, (name, matrix, which) in enumerate(sides, 1):
-        for other_name, other, other_which in sides[later:]:
+def _all_agree(cx: Context, inst: Instruction, *compared: _Parameter) -> bool:
+    for later, (name, matrix, which) in enumerate(compared, 1):
+        for other_name, other, other_which in compared[later:]:
             if not agree(matrix, which, other, other_which):
                 message = (
                     f"the {_PARAMETER_NAMES[which]} of {name} ({parameter(matrix, which)}) must "
@@ -97,40 +100,41 @@ def _all_agree(cx: Context, inst: Instruction, *sides: _Side) -> bool:
 def product(cx: Context, inst: Instruction) -> None:
     if not _PRODUCTS[inst.opcode].check(cx, inst, RESULT_TYPE, OPERAND_TYPE):
         return
-    a, b, c = [("ABC"[n], inst.operands[n].type) for n in range(3)]
+    a, b, c = [(name, each.type) for name, each in zip("ABC", inst.ids(3), strict=True)]
     result = ("the result", inst.type)
-    for sides in (
+    for compared in (
         [(*a, SCOPE), (*b, SCOPE), (*c, SCOPE), (*result, SCOPE)],
         [(*a, ROWS), (*c, ROWS), (*result, ROWS)],
         [(*b, COLUMNS), (*c, COLUMNS), (*result, COLUMNS)],
         [(*a, COLUMNS), (*b, ROWS)],
     ):
-        _all_agree(cx, inst, *sides)
+        _all_agree(cx, inst, *compared)
 
 
 @checks(Op.CooperativeMatrixReduceNV)
 def reduction(cx: Context, inst: Instruction) -> None:
     if not _REDUCE.check(cx, inst, RESULT_TYPE, OPERAND_TYPE):
         return
-    matrix, how = inst.operands[0].type, inst.operands[1]
+    operand, combine = inst.ids(2)
+    matrix, how = operand.type, inst.literal(1)
     kept = [SCOPE]
     if how == CooperativeMatrixReduce.Row:
         kept.append(ROWS)
     elif how == CooperativeMatrixReduce.Column:
         kept.append(COLUMNS)
     elif how == _BLOCKS:
-        _halves(cx, inst, matrix)
+        _check_halved(cx, inst, matrix)
     elif how != _BOTH_AXES:
         found = grammar.name_of("CooperativeMatrixReduce", how)
-        message = f"the reduction is {found}, but it goes along rows, columns or both, or by 2x2"
+        message = f"the reduction is {found}, but must be Row, Column, both of them, or 2x2"
         cx.report(REDUCTION, inst, message)
     for which in kept:
         _all_agree(cx, inst, ("the matrix", matrix, which), ("the result", inst.type, which))
     component = exactly(matrix.component)
-    check_callback(cx, inst, inst.operands[2], matrix.component, [component, component])
+    check_callback(cx, inst, combine, matrix.component, [component, component])
 
 
-def _halves(cx: Context, inst: Instruction, matrix: Type) -> None:
+def _check_halved(cx: Context, inst: Instruction, matrix: Type) -> None:
     for which in (ROWS, COLUMNS):
         whole, half = parameter(matrix, which), parameter(inst.type, which)
         if whole is not None and half is not None and whole != 2 * half:
@@ -144,20 +148,21 @@ def per_element(cx: Context, inst: Instruction) -> None:
         return
     component = inst.type.component
     parameters = [INT32, INT32, exactly(component)]
-    for extra in inst.operands[2:]:
+    _, function, *extras = inst.refs
+    for extra in extras:
         is_matrix = extra.type.opcode == Op.TypeCooperativeMatrixKHR
         if is_matrix and extra.type is not inst.type:
-            message = f"{extra} is {extra.type}, but a further matrix must be {inst.type} too"
+            message = f"{extra} is {extra.type}, but every matrix operand must be {inst.type}"
             cx.report(OPERAND_TYPE, inst, message, related=defined_here(extra))
             return
         parameters.append(exactly(component if is_matrix else extra.type))
-    check_callback(cx, inst, inst.operands[1], component, parameters)
+    check_callback(cx, inst, function, component, parameters)
 
 
 @checks(*_MEASURED)
 def length(cx: Context, inst: Instruction) -> None:
     if expect_result(cx, RESULT_TYPE, inst, UINT32):
-        expect_role(cx, OPERAND_TYPE, inst, 0, _MEASURED[inst.opcode])
+        expect_operand(cx, OPERAND_TYPE, inst, 0, _MEASURED[inst.opcode])
 
 
 @checks(Op.CooperativeMatrixGetCoordinateEXT)

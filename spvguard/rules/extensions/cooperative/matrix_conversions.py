@@ -26,25 +26,28 @@ from spvguard.rules.shared.cooperative_shapes import (
     parameter,
     same_shape,
 )
-from spvguard.rules.shared.operand_roles import is_uint32
+from spvguard.rules.shared.operand_shapes import (
+    is_uint32,
+)
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Capability, CooperativeMatrixUse, Decoration, Op, Scope
 from spvguard.spirv.instruction import Annotation, Instruction, Type
 
 MATRIX_LINE: Final = CONVERSIONS.rule(
     "conversion-matrix-line",
-    "An array that stands for a line of a cooperative matrix holds exactly that line, as its own "
-    "components or packed into u32. Lines of the factors A and B have 256 bits.",
+    "An array that is converted to or from a cooperative matrix holds exactly one row (one column "
+    "for a B matrix), as components or packed into u32. For A and B matrices that is 256 bits.",
 )
 TRANSPOSE: Final = CONVERSIONS.rule(
     "conversion-matrix-transpose",
     "CooperativeMatrixTransposeEXT decorates the conversion of a cooperative matrix.",
 )
 
-_FACTOR_LINE_BITS: Final = 256
+_A_OR_B_LINE_BITS: Final = 256
 
 
-def _is_plain(scalar: Type, integer_width: int) -> bool:
+def _is_convertible(scalar: Type, integer_width: int) -> bool:
+    """Whether this is f16, f32 or an integer of the given width."""
     if scalar.is_float:
         return scalar.width in (16, 32) and float_encoding(scalar) is None
     return scalar.is_int and scalar.width == integer_width
@@ -60,29 +63,29 @@ def _used_as(text: str, *uses: int) -> Shape:
     return Shape(text, lambda t, _: parameter(t, USE) in (None, *uses))
 
 
-_SOURCE: Final = KHR_MATRIX & _used_as("that is an accumulator", ACCUMULATOR)
-_FACTOR: Final = KHR_MATRIX & Shape(
-    "for use as A or B", lambda t, _: parameter(t, USE) != ACCUMULATOR
+_ACCUMULATOR_MATRIX: Final = KHR_MATRIX & _used_as("that is an accumulator", ACCUMULATOR)
+_A_OR_B: Final = KHR_MATRIX & Shape(
+    "with the Use A or B", lambda t, _: parameter(t, USE) != ACCUMULATOR
 )
-_ALIKE: Final = Shape("with the components of {result}", _has_like_components)
+_ALIKE: Final = Shape("with the component type of {result}", _has_like_components)
 _SIZED_ALIKE: Final = _ALIKE & Shape(
-    "and its size", lambda t, i: same_shape(t, i.type, SCOPE, ROWS, COLUMNS)
+    "and its scope, rows and columns", lambda t, i: same_shape(t, i.type, SCOPE, ROWS, COLUMNS)
 )
-_TO_FACTOR: Final = Signature(_FACTOR, _SOURCE & _SIZED_ALIKE)
-_TO_ACCUMULATOR: Final = Signature(KHR_MATRIX, _FACTOR & _SIZED_ALIKE)
-_TRANSPOSITION: Final = Signature(_FACTOR, _SOURCE & TRANSPOSED)
+_TO_A_OR_B: Final = Signature(_A_OR_B, _ACCUMULATOR_MATRIX & _SIZED_ALIKE)
+_TO_ACCUMULATOR: Final = Signature(KHR_MATRIX, _A_OR_B & _SIZED_ALIKE)
+_TRANSPOSITION: Final = Signature(_A_OR_B, _ACCUMULATOR_MATRIX & TRANSPOSED)
 _TRANSPOSING: Final = opcodes.named(
     "ConvertFToU ConvertFToS ConvertSToF ConvertUToF UConvert SConvert FConvert "
     "CooperativeMatrixConvertUseEXT"
 )
 _ARRAY: Final = of_opcode(Op.TypeArray, "an array")
-_PLAIN_ARRAY: Final = _ARRAY & Shape(
-    "of i32, u32, f16 or f32", lambda t, _: _is_plain(t.element, 32)
+_CONVERTIBLE_ARRAY: Final = _ARRAY & Shape(
+    "of i32, u32, f16 or f32", lambda t, _: _is_convertible(t.element, 32)
 )
 _SUBGROUP_MATRIX: Final = KHR_MATRIX & Shape(
     "with the scope Subgroup", lambda t, _: parameter(t, SCOPE) in (None, Scope.Subgroup)
 )
-_ARRAY_CAST: Final = Signature(_PLAIN_ARRAY, _PLAIN_ARRAY)
+_ARRAY_CAST: Final = Signature(_CONVERTIBLE_ARRAY, _CONVERTIBLE_ARRAY)
 _LINE_SIGNATURES: Final[dict[int, Signature]] = {
     Op.CompositeConstructCoopMatQCOM: Signature(_SUBGROUP_MATRIX, _ARRAY),
     Op.CompositeExtractCoopMatQCOM: Signature(_ARRAY, _SUBGROUP_MATRIX),
@@ -94,13 +97,13 @@ checks_signatures(
     OPERAND_TYPE,
     {
         "CooperativeMatrixTransposeNV": Signature(
-            KHR_MATRIX & _used_as("for use as B", CooperativeMatrixUse.MatrixBKHR),
-            _SOURCE & TRANSPOSED,
+            KHR_MATRIX & _used_as("with the Use B", CooperativeMatrixUse.MatrixBKHR),
+            _ACCUMULATOR_MATRIX & TRANSPOSED,
         ),
         "ExtractSubArrayQCOM": Signature(
-            _PLAIN_ARRAY,
+            _CONVERTIBLE_ARRAY,
             _ARRAY
-            & Shape("with the elements of {result}", lambda t, i: t.element is i.type.element),
+            & Shape("with the element type of {result}", lambda t, i: t.element is i.type.element),
             INT32,
         ),
     },
@@ -109,16 +112,16 @@ checks_signatures(
 
 @checks(Op.CooperativeMatrixConvertUseEXT)
 def change_of_use(cx: Context, inst: Instruction) -> None:
-    source: Type = inst.operands[0].type
+    source = inst.ref(0).type
     if inst.decoration(Decoration.CooperativeMatrixTransposeEXT):
         expect_operand(cx, OPERAND_TYPE, inst, 0, KHR_MATRIX & _ALIKE)
         return
     is_reversed = (
         cx.module.has(Capability.CooperativeMatrixConversionsEXT)
-        and _FACTOR.accepts(source, inst)
-        and _SOURCE.accepts(inst.type, inst)
+        and _A_OR_B.accepts(source, inst)
+        and _ACCUMULATOR_MATRIX.accepts(inst.type, inst)
     )
-    (_TO_ACCUMULATOR if is_reversed else _TO_FACTOR).check(cx, inst, RESULT_TYPE, OPERAND_TYPE)
+    (_TO_ACCUMULATOR if is_reversed else _TO_A_OR_B).check(cx, inst, RESULT_TYPE, OPERAND_TYPE)
 
 
 @checks_decoration(Decoration.CooperativeMatrixTransposeEXT)
@@ -127,14 +130,14 @@ def transposition(cx: Context, annotation: Annotation) -> None:
     if target.opcode in _TRANSPOSING and target.type.is_cooperative_matrix:
         _TRANSPOSITION.check(cx, target, RESULT_TYPE, OPERAND_TYPE)
     else:
-        message = f"{annotation} is for a conversion of a cooperative matrix, but is on {target}"
+        message = f"{annotation} is on {target}, which is not a cooperative matrix conversion"
         cx.report(TRANSPOSE, annotation.inst, message, related=defined_here(target))
 
 
 @checks(Op.BitCastArrayQCOM)
 def array_cast(cx: Context, inst: Instruction) -> None:
     if _ARRAY_CAST.check(cx, inst, RESULT_TYPE, OPERAND_TYPE):
-        source, result = inst.operands[0].type, inst.type
+        source, result = inst.ref(0).type, inst.type
         before, after = source.element.width * source.count, result.element.width * result.count
         if before and after and before != after:
             cx.report(BITCAST_SIZE, inst, f"{source} has {before} bits, but {result} has {after}")
@@ -144,7 +147,7 @@ def array_cast(cx: Context, inst: Instruction) -> None:
 def matrix_line(cx: Context, inst: Instruction) -> None:
     if not _LINE_SIGNATURES[inst.opcode].check(cx, inst, RESULT_TYPE, OPERAND_TYPE):
         return
-    matrix, array = inst.type, inst.operands[0].type
+    matrix, array = inst.type, inst.ref(0).type
     if inst.opcode == Op.CompositeExtractCoopMatQCOM:
         matrix, array = array, matrix
     if fault := _line_fault(matrix, array):
@@ -158,15 +161,18 @@ def _line_fault(matrix: Type, array: Type) -> str:
     if use is None:
         return ""
     integer_width = 32 if use == ACCUMULATOR else 8
-    if not _is_plain(matrix.component, integer_width):
-        return f"needs f16, f32 or {integer_width}-bit integers here, not {matrix.component}"
-    length = parameter(matrix, ROWS if use == CooperativeMatrixUse.MatrixBKHR else COLUMNS)
+    if not _is_convertible(matrix.component, integer_width):
+        return (
+            f"needs a matrix of f16, f32 or {integer_width}-bit integers, not of {matrix.component}"
+        )
+    is_b = use == CooperativeMatrixUse.MatrixBKHR
+    line, length = "column" if is_b else "row", parameter(matrix, ROWS if is_b else COLUMNS)
     if length is None:
         return ""
     line_bits = length * matrix.width
-    if use != ACCUMULATOR and line_bits != _FACTOR_LINE_BITS:
-        return f"needs lines of {_FACTOR_LINE_BITS} bits, but those of {matrix} have {line_bits}"
+    if use != ACCUMULATOR and line_bits != _A_OR_B_LINE_BITS:
+        return f"needs {line}s of {_A_OR_B_LINE_BITS} bits, but those of {matrix} have {line_bits}"
     array_bits = array.count * element.width
     if array_bits and line_bits != array_bits:
-        return f"has {array} of {array_bits} bits for a line of {line_bits}"
+        return f"needs an array of {line_bits} bits for one {line}, but {array} has {array_bits}"
     return ""

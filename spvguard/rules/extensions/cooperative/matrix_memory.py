@@ -5,21 +5,29 @@ from typing import Final
 from spvguard.analysis.reachability import can_run
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks
-from spvguard.engine.signatures import NUMBERS, RESULT, Shape, expect_operand, expect_result
+from spvguard.engine.signatures import (
+    INT,
+    NUMBERS,
+    RESULT,
+    Shape,
+    expect_operand,
+    expect_result,
+    of_opcode,
+)
 from spvguard.engine.wording import any_of, defined_here
 from spvguard.rules.core.memory.operands import check_memory_operands
 from spvguard.rules.extensions.cooperative import KHR_MATRIX, MATRICES, NV_MATRIX, STORAGE_CLASSES
 from spvguard.rules.extensions.cooperative.callbacks import check_callback
 from spvguard.rules.shared.cooperative_shapes import COLUMNS, ROWS, parameter
-from spvguard.rules.shared.operand_roles import (
-    ANY_INT,
-    CONSTANT_BOOL,
-    CONSTANT_INT32,
-    Role,
-    expect_roles,
-    is_int32,
+from spvguard.rules.shared.named_operands import (
+    expect_named,
     operand_named,
     value_named,
+)
+from spvguard.rules.shared.operand_shapes import (
+    CONSTANT_BOOL,
+    CONSTANT_INT32,
+    is_int32,
 )
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import CooperativeMatrixLayout, Op, StorageClass, TensorAddressingOperands
@@ -27,8 +35,8 @@ from spvguard.spirv.instruction import Instruction, Type
 
 ACCESS: Final = MATRICES.rule(
     "cooperative-matrix-access",
-    "A matrix load or store moves a matrix of its own extension through a pointer to numbers, "
-    "with an integer stride and a constant layout, or with a tensor layout.",
+    "A KHR load or store transfers a KHR matrix, and an NV one an NV matrix. It takes a pointer to "
+    "numbers, and either a constant layout with an integer stride, or a tensor layout.",
 )
 STORAGE: Final = MATRICES.rule(
     "cooperative-matrix-storage",
@@ -38,35 +46,35 @@ STORAGE: Final = MATRICES.rule(
 VULKAN_STORAGE: Final = STORAGE.tagged("08973")
 LAYOUT: Final = MATRICES.rule(
     "cooperative-matrix-layout",
-    "A row-major, column-major or blocked layout comes with a stride. In a blocked layout that "
-    "is the constant 1, 2 or 4, and the matrix is made of whole groups of blocks.",
+    "A row-major, column-major or blocked layout needs a stride. A blocked layout's stride is "
+    "the constant 1, 2 or 4, and the matrix divides evenly into groups of that many blocks.",
     fix="Change the stride, or the dimensions of the matrix.",
 )
 ADDRESSING: Final = MATRICES.rule(
     "cooperative-matrix-tensor-addressing",
-    "TensorView names a tensor view, only a load has a DecodeFunc, and a DecodeVectorFunc "
-    "stands beside one and returns 2, 4 or 8 elements.",
+    "The TensorView operand is a tensor view. Only a load has a DecodeFunc. A DecodeVectorFunc "
+    "needs a DecodeFunc too, and returns 2, 4 or 8 elements.",
 )
 DECODED_BLOCK: Final = ADDRESSING.tagged(
-    "12429", "The innermost block size is a multiple of what DecodeVectorFunc decodes at once."
+    "12429", "The innermost block size is a multiple of the length that DecodeVectorFunc returns."
 )
 
 _LOADS: Final = opcodes.named(
     "CooperativeMatrixLoadNV CooperativeMatrixLoadKHR CooperativeMatrixLoadTensorNV"
 )
-_TO_NUMBERS: Final = Role(
+_TO_NUMBERS: Final = Shape(
     "a pointer to an integer or float scalar or vector",
-    lambda x: x.type.opcode == Op.TypeUntypedPointerKHR or NUMBERS.accepts(x.type.pointee, x),
+    lambda t, i: t.opcode == Op.TypeUntypedPointerKHR or NUMBERS.accepts(t.pointee, i),
 )
-_STRIDED_ROLES: Final = {
+_STRIDED_SHAPES: Final = {
     "Pointer": _TO_NUMBERS,
-    "Stride": ANY_INT,
+    "Stride": INT,
     "Column Major": CONSTANT_BOOL,
     "MemoryLayout": CONSTANT_INT32,
 }
-_TENSOR_ROLES: Final = {
-    "Pointer": Role("a typed pointer", lambda x: x.type.opcode == Op.TypePointer),
-    "TensorLayout": Role("a tensor layout", lambda x: x.type.opcode == Op.TypeTensorLayoutNV),
+_TENSOR_SHAPES: Final = {
+    "Pointer": of_opcode(Op.TypePointer, "a typed pointer"),
+    "TensorLayout": of_opcode(Op.TypeTensorLayoutNV, "a tensor layout"),
 }
 _BLOCKED: Final = (
     CooperativeMatrixLayout.RowBlockedInterleavedARM,
@@ -82,20 +90,19 @@ _BLOCK_ROW_BITS: Final = 128
 
 
 def _matrix_of(inst: Instruction) -> Type:
-    matrix: Type = inst.type if inst.opcode in _LOADS else inst.operands[1].type
-    return matrix
+    return inst.type if inst.opcode in _LOADS else inst.ref(1).type
 
 
-def _access(cx: Context, inst: Instruction, matrix: Shape, roles: dict[str, Role]) -> bool:
-    """What all loads and stores share; whether their operands have the right types."""
+def _access(cx: Context, inst: Instruction, matrix: Shape, shapes: dict[str, Shape]) -> bool:
+    """The checks common to all loads and stores. Tells whether the operands have valid types."""
     is_load = inst.opcode in _LOADS
     if is_load:
         has_matrix = expect_result(cx, ACCESS, inst, matrix)
     else:
         has_matrix = expect_operand(cx, ACCESS, inst, 1, matrix)
-    if not (has_matrix and expect_roles(cx, ACCESS, inst, roles)):
+    if not (has_matrix and expect_named(cx, ACCESS, inst, shapes)):
         return False
-    pointer: Instruction = inst.operands[0]
+    pointer = inst.ref(0)
     is_khr = inst.opcode in (Op.CooperativeMatrixLoadKHR, Op.CooperativeMatrixStoreKHR)
     if pointer.type.storage not in STORAGE_CLASSES and (cx.vulkan or not is_khr):
         allowed = any_of("StorageClass", STORAGE_CLASSES)
@@ -115,13 +122,13 @@ def _mask_position(inst: Instruction) -> int:
 
 @checks(Op.CooperativeMatrixLoadNV, Op.CooperativeMatrixStoreNV)
 def nv_access(cx: Context, inst: Instruction) -> None:
-    _access(cx, inst, NV_MATRIX, _STRIDED_ROLES)
+    _access(cx, inst, NV_MATRIX, _STRIDED_SHAPES)
 
 
 @checks(Op.CooperativeMatrixLoadKHR, Op.CooperativeMatrixStoreKHR)
 def khr_access(cx: Context, inst: Instruction) -> None:
     layout = value_named(inst, "MemoryLayout")
-    if not _access(cx, inst, KHR_MATRIX, _STRIDED_ROLES) or layout not in _WITH_STRIDE:
+    if not _access(cx, inst, KHR_MATRIX, _STRIDED_SHAPES) or layout not in _WITH_STRIDE:
         return
     name = grammar.name_of("CooperativeMatrixLayout", layout)
     stride = operand_named(inst, "Stride")
@@ -132,10 +139,10 @@ def khr_access(cx: Context, inst: Instruction) -> None:
             message = f"the stride is {stride}, but {name} needs the constant 1, 2 or 4"
             cx.report(LAYOUT, inst, message)
         elif stride.value:
-            _whole_blocks(cx, inst, layout, stride.value)
+            _check_whole_blocks(cx, inst, layout, stride.value)
 
 
-def _whole_blocks(cx: Context, inst: Instruction, layout: int, stride: int) -> None:
+def _check_whole_blocks(cx: Context, inst: Instruction, layout: int, stride: int) -> None:
     matrix = _matrix_of(inst)
     steps = {ROWS: _BLOCK_ROWS, COLUMNS: max(1, _BLOCK_ROW_BITS // matrix.width)}
     steps[COLUMNS if layout == CooperativeMatrixLayout.RowBlockedInterleavedARM else ROWS] *= stride
@@ -149,7 +156,7 @@ def _whole_blocks(cx: Context, inst: Instruction, layout: int, stride: int) -> N
 @checks(Op.CooperativeMatrixLoadTensorNV, Op.CooperativeMatrixStoreTensorNV)
 def tensor_access(cx: Context, inst: Instruction) -> None:
     is_load = inst.opcode in _LOADS
-    if not _access(cx, inst, KHR_MATRIX, _TENSOR_ROLES):
+    if not _access(cx, inst, KHR_MATRIX, _TENSOR_SHAPES):
         return
     if is_load:
         expect_operand(cx, ACCESS, inst, 1, RESULT)
@@ -162,7 +169,7 @@ def tensor_access(cx: Context, inst: Instruction) -> None:
     for decoder in given.get(TensorAddressingOperands.DecodeFunc, ()):
         if is_load:
             check_callback(cx, inst, decoder, inst.type.component, _decoder_parameters(inst))
-        elif decoder.opcode != Op.Function:  # the rule function-misuse has the others
+        elif decoder.opcode != Op.Function:  # function-misuse already reports a function here
             cx.report(ADDRESSING, inst, f"{inst.opname} cannot have a DecodeFunc")
     for decoder in given.get(TensorAddressingOperands.DecodeVectorFunc, ()):
         if is_load and TensorAddressingOperands.DecodeFunc in given:
@@ -177,22 +184,23 @@ def _check_vector_decoder(cx: Context, load: Instruction, decoder: Instruction) 
         check_callback(cx, load, decoder, returned, _decoder_parameters(load))
         _check_block_size(cx, load, returned.count)
     else:
-        message = f"{decoder} returns {returned}, but DecodeVectorFunc needs 2, 4 or 8 {component}"
+        needed = f"a vector of 2, 4 or 8 {component}"
+        message = f"{decoder} returns {returned}, but a DecodeVectorFunc must return {needed}"
         cx.report(ADDRESSING, load, message, related=defined_here(decoder))
 
 
 def _check_block_size(cx: Context, load: Instruction, decoded: int) -> None:
-    layout: Instruction = load.operands[2]
+    layout = load.ref(2)
     if not (cx.vulkan and decoded and layout.opcode == Op.TensorLayoutSetBlockSizeNV):
         return
-    size = layout.operands[-1].value
+    size = layout.ref(-1).value
     if isinstance(size, int) and size % decoded and can_run(cx.module, load):
         message = f"the innermost block size is {size}, but must be a multiple of {decoded}"
         cx.report(DECODED_BLOCK, load, message, related=[(layout, "the block size is set here")])
 
 
 def _decoder_parameters(load: Instruction) -> list[Shape]:
-    dimensions = load.operands[2].type.operands[0].value
+    dimensions = load.ref(2).type.ref(0).value
     block = Shape(
         "a PhysicalStorageBuffer pointer",
         lambda t, _: t.storage == StorageClass.PhysicalStorageBuffer,

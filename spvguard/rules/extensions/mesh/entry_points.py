@@ -27,7 +27,7 @@ OUTPUT_READ: Final = MESH.rule(
     "mesh-output-read",
     "A mesh shader does not read its outputs.",
     "07107",
-    fix="Work the value out in a local variable and assign it once; `+=` reads the output too.",
+    fix="Compute the value in a local variable and assign it once; `+=` reads the output too.",
 )
 PER_PRIMITIVE_INPUT: Final = MESH.rule(
     "mesh-per-primitive-storage", "In a fragment shader, only inputs are PerPrimitiveEXT."
@@ -38,7 +38,7 @@ PER_PRIMITIVE_OUTPUT: Final = PER_PRIMITIVE_INPUT.tagged(
 PAYLOAD_COUNT: Final = MESH.rule(
     "mesh-payload-count",
     "An entry point has at most one task payload.",
-    fix="Put all that the task shader hands on into one struct.",
+    fix="Put everything that the task shader passes to the mesh shader into one struct.",
 )
 PAYLOAD_WRITE: Final = MESH.rule(
     "mesh-payload-write",
@@ -76,12 +76,17 @@ def _check_models(cx: Context, entries: list[EntryPoint]) -> None:
     nv = [entry for entry in entries if entry.model in _NV]
     ext = [entry for entry in entries if entry.model in _EXT]
     if nv and ext:
-        message = f"{nv[0]} cannot share a module with {ext[0]}"
-        cx.report(MIXED_MODELS, nv[0].inst, message, related=[(ext[0].inst, "the other is here")])
+        message = f"{nv[0]} cannot be in the same module as {ext[0]}"
+        cx.report(
+            MIXED_MODELS,
+            nv[0].inst,
+            message,
+            related=[(ext[0].inst, "the EXT entry point is declared here")],
+        )
 
 
 def _check_payloads(cx: Context, entry: EntryPoint, interface: list[Instruction]) -> None:
-    payloads = [v for v in interface if v.operands[0] == StorageClass.TaskPayloadWorkgroupEXT]
+    payloads = [v for v in interface if v.literal(0) == StorageClass.TaskPayloadWorkgroupEXT]
     for extra in payloads[1:]:
         message = f"{entry} has the task payload {payloads[0]}, so it cannot also have {extra}"
         related = defined_here(payloads[0])
@@ -91,18 +96,19 @@ def _check_payloads(cx: Context, entry: EntryPoint, interface: list[Instruction]
 def _check_per_primitive(cx: Context, entry: EntryPoint, interface: list[Instruction]) -> None:
     storage, rule = _PER_PRIMITIVE[entry.model]
     for variable in interface:
-        if variable.operands[0] != storage and variable.decoration(Decoration.PerPrimitiveEXT):
-            found = storage_name(variable.operands[0])
+        if variable.literal(0) != storage and variable.decoration(Decoration.PerPrimitiveEXT):
+            found = storage_name(variable.literal(0))
             wanted = storage_name(storage)
             message = (
-                f"{variable} is PerPrimitiveEXT in {found} storage, but {entry} needs {wanted}"
+                f"the {found} variable {variable} is PerPrimitiveEXT, "
+                f"but {entry} allows that only on {wanted} variables"
             )
             cx.report(rule, variable, message, entry=entry)
 
 
 def _check_output_arrays(cx: Context, entry: EntryPoint, interface: list[Instruction]) -> None:
     for variable in interface:
-        if variable.operands[0] != StorageClass.Output or variable.decoration(Decoration.BuiltIn):
+        if variable.literal(0) != StorageClass.Output or variable.decoration(Decoration.BuiltIn):
             continue
         held = data_type(variable)
         if held.id and held.opcode != Op.TypeArray:
@@ -111,11 +117,14 @@ def _check_output_arrays(cx: Context, entry: EntryPoint, interface: list[Instruc
 
 
 def _check_access(cx: Context, entry: EntryPoint, inst: Instruction) -> None:
-    target, source = inst.operands[0], inst.operands[inst.opcode == Op.CopyMemory]
+    target = inst.ref(0)
+    source = inst.ref(1) if inst.opcode == Op.CopyMemory else target
     if inst.opcode != Op.Store and source.type.storage == StorageClass.Output and inst.function:
         output = root_of(cx.module, source)
         related = [*defined_here(output), (inst.function.inst, "in this function")]
-        cx.report(OUTPUT_READ, inst, f"{entry} reads its output {output}", "", related, entry)
+        cx.report(
+            OUTPUT_READ, inst, f"{entry} reads its write-only output {output}", "", related, entry
+        )
     if inst.opcode != Op.Load and target.type.storage == StorageClass.TaskPayloadWorkgroupEXT:
-        message = f"{entry} writes to the task payload {root_of(cx.module, target)}"
+        message = f"{entry} writes to the read-only task payload {root_of(cx.module, target)}"
         cx.report(PAYLOAD_WRITE, inst, message, entry=entry)

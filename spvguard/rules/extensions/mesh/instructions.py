@@ -45,9 +45,9 @@ def emit_mesh_tasks(cx: Context, inst: Instruction) -> None:
     cx.require_stage(STAGE, inst, _TASK)
     for position in range(3):
         expect_operand(cx, OPERAND, inst, position, UINT32)
-    for payload in inst.operands[3:]:
+    for payload in inst.refs[3:]:
         is_variable = payload.opcode in opcodes.VARIABLES
-        if not is_variable or payload.operands[0] != StorageClass.TaskPayloadWorkgroupEXT:
+        if not is_variable or payload.literal(0) != StorageClass.TaskPayloadWorkgroupEXT:
             message = f"the payload {payload} must be a variable in TaskPayloadWorkgroupEXT storage"
             cx.report(OPERAND, inst, message, related=defined_here(payload))
 
@@ -56,7 +56,7 @@ def emit_mesh_tasks(cx: Context, inst: Instruction) -> None:
 def set_mesh_outputs(cx: Context, inst: Instruction) -> None:
     cx.require_stage(STAGE, inst, _MESH)
     for position, (mode, noun, rule) in enumerate(_COUNTS):
-        count = inst.operands[position].value
+        count = inst.ref(position).value
         if not expect_operand(cx, OPERAND, inst, position, UINT32) or not (count and inst.function):
             continue
         for entry in inst.function.entry_points:

@@ -18,7 +18,7 @@ ADDRESS_BITS: Final = {AddressingModel.Physical32: 32, AddressingModel.Physical6
 
 
 def import_version(name: str) -> int | None:
-    """The number that ends the name of a versioned set; None if it ends in anything else."""
+    """The number that ends the name of a versioned set; None if it does not end in one."""
     digits = name.split(".", 2 if name.startswith(REFLECTION) else 3)[-1]
     # No real version is this long, and `int` refuses thousands of digits.
     return int(digits) if digits.isascii() and digits.isdigit() and len(digits) < 20 else None

@@ -4,17 +4,23 @@ from typing import Final
 
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks_extended
+from spvguard.engine.signatures import (
+    INT,
+    Shape,
+    operand_shape,
+)
 from spvguard.engine.wording import defined_here
 from spvguard.rules.extensions.sets import OPENCL_DEBUG, SHADER_DEBUG, import_version
 from spvguard.rules.extensions.sets.debug_topic import CONSTANT_UINT32, DEBUG_INFO, debug
-from spvguard.rules.shared.operand_roles import (
-    ANY_INT,
+from spvguard.rules.shared.named_operands import (
+    expect_named,
+)
+from spvguard.rules.shared.operand_shapes import (
+    FIXED_UINT32,
     FUNCTION,
-    PLAIN_UINT32,
+    NOT_ZERO,
     STRING,
-    Role,
     defined_by,
-    expect_roles,
 )
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Op
@@ -22,7 +28,7 @@ from spvguard.spirv.instruction import ExtInst, Instruction
 
 OPERAND: Final = DEBUG_INFO.rule(
     "debug-info-operand",
-    "Each operand of a debug instruction is the kind of thing that its place calls for: a string, "
+    "Each operand of a debug instruction is of the kind that the instruction expects: a string, "
     "a constant in range, a debug type, a scope or another debug instruction.",
 )
 VERSION: Final = DEBUG_INFO.rule(
@@ -30,27 +36,32 @@ VERSION: Final = DEBUG_INFO.rule(
 )
 DEFINITION: Final = DEBUG_INFO.rule(
     "debug-info-definition",
-    "DebugFunctionDefinition stands in the first block of the function that it names.",
+    "DebugFunctionDefinition is in the entry block of the function that it names.",
 )
 
+_FIRST_ENUMERATOR: Final = 8
 _UNSIGNED_ENCODING: Final = 6
 _CLASS_OR_STRUCT_TAGS: Final = (0, 1)
 
 
-def _number(operand: Instruction | int) -> int | None:
-    """One set has literals where the other has constants."""
-    number: int | None = operand if isinstance(operand, int) else operand.value
-    return number
+def _number(inst: Instruction, position: int) -> int | None:
+    """The OpenCL set has literals where the shader set has constants."""
+    operand = inst.operands[position]
+    number = operand.value if isinstance(operand, Instruction) else operand
+    return number if isinstance(number, int) else None
 
 
-def _is_unsigned_variable(operand: Instruction) -> bool:
-    if not (_VARIABLE.accepts(operand) and _BASIC.accepts(operand.operands[1])):
+def _is_unsigned_variable(variable: Instruction, inst: Instruction) -> bool:
+    if not _VARIABLE.fits(variable, inst):
         return False
-    _, size, encoding = operand.operands[1].operands[:3]
-    return _number(encoding) == _UNSIGNED_ENCODING and size.value in (32, 64)
+    type = variable.ref(1)
+    if not _BASIC.fits(type, inst):
+        return False
+    size, encoding = _number(type, 1), _number(type, 2)
+    return encoding == _UNSIGNED_ENCODING and size in (32, 64)
 
 
-def _is_length(operand: Instruction) -> bool:
+def _is_length(operand: Instruction, _: Instruction) -> bool:
     is_number = operand.is_constant and operand.opcode != Op.ConstantNull
     return is_number and operand.type.is_int and operand.type.width in (32, 64)
 
@@ -75,38 +86,38 @@ _SCOPE: Final = debug(
 _VARIABLE: Final = debug("DebugLocalVariable DebugGlobalVariable")
 _INLINED_AT: Final = debug("DebugInlinedAt")
 _CONSTANT: Final = defined_by("an OpConstant", Op.Constant)
-_PLAIN_INT: Final = Role(
-    "an integer OpConstant", lambda x: x.opcode == Op.Constant and x.type.is_int
+_FIXED_INT: Final = operand_shape(
+    "an integer OpConstant", lambda x, _: x.opcode == Op.Constant and x.type.is_int
 )
-_ONE_TO_FOUR: Final = Role(
+_ONE_TO_FOUR: Final = operand_shape(
     "a 32-bit unsigned OpConstant from 1 to 4",
-    lambda x: PLAIN_UINT32.accepts(x) and 1 <= x.value <= 4,
+    lambda x, i: FIXED_UINT32.fits(x, i) and x.value in (1, 2, 3, 4),
 )
-_CLASS: Final = Role(
+_CLASS: Final = operand_shape(
     "the DebugTypeComposite of a class or struct",
-    lambda x: _COMPOSITE.accepts(x) and _number(x.operands[1]) in _CLASS_OR_STRUCT_TAGS,
+    lambda x, i: _COMPOSITE.fits(x, i) and _number(x, 1) in _CLASS_OR_STRUCT_TAGS,
 )
-_COUNTING_VARIABLE: Final = Role(
+_COUNTING_VARIABLE: Final = operand_shape(
     "the debug variable of a 32 or 64-bit unsigned integer", _is_unsigned_variable
 )
-_FUNCTION_ROLES: Final = {
+_FUNCTION_SHAPES: Final = {
     "Type": debug("DebugTypeFunction"),
     "Function": FUNCTION | _NONE,
     "Declaration": debug("DebugFunctionDeclaration"),
 }
-_BINDING_ROLES: Final = {
+_BINDING_SHAPES: Final = {
     "Local Variable": debug("DebugLocalVariable"),
     "Expression": debug("DebugExpression"),
-    "Indexes": ANY_INT,
+    "Indexes": INT,
 }
 
-#: By the names of operands in the grammar. Those that are literals in a set are passed over.
-_USUAL_ROLES: Final = {
+#: By the names of operands in the grammar. An operand that is a literal is not checked.
+_USUAL_SHAPES: Final = {
     **dict.fromkeys(["Name", "Linkage Name", "File", "Text"], STRING),
-    **dict.fromkeys(["Version", "DWARF Version", "Language", "Flags"], PLAIN_UINT32),
-    **dict.fromkeys(["Line", "Line Start", "Line End", "Scope Line"], PLAIN_UINT32),
-    **dict.fromkeys(["Column", "Column Start", "Column End", "Arg Number"], PLAIN_UINT32),
-    **dict.fromkeys(["Encoding", "FPEncoding", "Storage Class", "Type Qualifier"], PLAIN_UINT32),
+    **dict.fromkeys(["Version", "DWARF Version", "Language", "Flags"], FIXED_UINT32),
+    **dict.fromkeys(["Line", "Line Start", "Line End", "Scope Line"], FIXED_UINT32),
+    **dict.fromkeys(["Column", "Column Start", "Column End", "Arg Number"], FIXED_UINT32),
+    **dict.fromkeys(["Encoding", "FPEncoding", "Storage Class", "Type Qualifier"], FIXED_UINT32),
     "Source": debug("DebugSource"),
     "Parent": _SCOPE,
     "Scope": _SCOPE,
@@ -116,8 +127,8 @@ _USUAL_ROLES: Final = {
     "Type": _GENERIC_TYPE,
     "Component Type": _BASIC,
 }
-#: Producers differ in what they put into the instructions that are not listed.
-_OWN_ROLES: Final[dict[str, dict[str, Role]]] = {
+#: Instructions that are not listed are not checked, because compilers fill them in differently.
+_OWN_SHAPES: Final[dict[str, dict[str, Shape]]] = {
     "DebugCompilationUnit": {},
     "DebugSource": {},
     "DebugSourceContinued": {},
@@ -126,7 +137,8 @@ _OWN_ROLES: Final[dict[str, dict[str, Role]]] = {
     "DebugTypePointer": {},
     "DebugTypeQualifier": {},
     "DebugTypeArray": {
-        "Component Counts": Role("a 32 or 64-bit integer constant", _is_length) | _COUNTING_VARIABLE
+        "Component Counts": operand_shape("a 32 or 64-bit integer constant", _is_length)
+        | _COUNTING_VARIABLE
     },
     "DebugTypeVector": {"Base Type": _BASIC, "Component Count": _ONE_TO_FOUR},
     "DebugTypeVectorIdEXT": {"Component Count": CONSTANT_UINT32},
@@ -141,10 +153,7 @@ _OWN_ROLES: Final[dict[str, dict[str, Role]]] = {
     },
     "DebugTypeEnum": {
         "Underlying Type": _TYPE,
-        "Size": Role(
-            "an integer OpConstant other than 0",
-            lambda x: _PLAIN_INT.accepts(x) and x.value != 0,
-        ),
+        "Size": _FIXED_INT & NOT_ZERO,
     },
     "DebugTypeComposite": {
         "Size": _CONSTANT | _NONE,
@@ -157,8 +166,8 @@ _OWN_ROLES: Final[dict[str, dict[str, Role]]] = {
         "Parameters": _TEMPLATE_PARAMETER,
     },
     "DebugTypeTemplateParameter": {"Actual Type": _TYPE, "Value": _CONSTANT | _NONE},
-    "DebugFunction": _FUNCTION_ROLES,
-    "DebugFunctionDeclaration": _FUNCTION_ROLES,
+    "DebugFunction": _FUNCTION_SHAPES,
+    "DebugFunctionDeclaration": _FUNCTION_SHAPES,
     "DebugFunctionDefinition": {"Function": debug("DebugFunction"), "Definition": FUNCTION},
     "DebugLexicalBlock": {},
     "DebugScope": {"Inlined At": _INLINED_AT},
@@ -166,17 +175,17 @@ _OWN_ROLES: Final[dict[str, dict[str, Role]]] = {
     "DebugLocalVariable": {},
     "DebugGlobalVariable": {
         "Type": _TYPE,
-        "Flags": Role("anything", lambda _: True),
+        "Flags": operand_shape("anything", lambda _operand, _inst: True),
         "Variable": defined_by("a variable or constant", *opcodes.VARIABLES, *opcodes.CONSTANTS)
         | _NONE,
         "Static Member Declaration": debug("DebugTypeMember"),
     },
     "DebugDeclare": {
-        **_BINDING_ROLES,
+        **_BINDING_SHAPES,
         "Variable": defined_by("a variable or parameter", *opcodes.VARIABLES, Op.FunctionParameter),
     },
-    "DebugValue": {**_BINDING_ROLES, "Indexes": _PLAIN_INT | _VARIABLE},
-    "DebugOperation": {"OpCode": PLAIN_UINT32, "Operands ...": PLAIN_UINT32},
+    "DebugValue": {**_BINDING_SHAPES, "Indexes": _FIXED_INT | _VARIABLE},
+    "DebugOperation": {"OpCode": FIXED_UINT32, "Operands ...": FIXED_UINT32},
     "DebugExpression": {"Operands ...": debug("DebugOperation")},
     "DebugEntryPoint": {
         "Entry Point": debug("DebugFunction"),
@@ -187,19 +196,20 @@ _OWN_ROLES: Final[dict[str, dict[str, Role]]] = {
     "DebugBuildIdentifier": {"Identifier": STRING},
     "DebugStoragePath": {"Path": STRING},
 }
-_ROLES: Final = {name: _USUAL_ROLES | own for name, own in _OWN_ROLES.items()}
+_SHAPES: Final = {name: _USUAL_SHAPES | own for name, own in _OWN_SHAPES.items()}
 
 
-@checks_extended(OPENCL_DEBUG, *_ROLES)
-@checks_extended(SHADER_DEBUG, *_ROLES)
+@checks_extended(OPENCL_DEBUG, *_SHAPES)
+@checks_extended(SHADER_DEBUG, *_SHAPES)
 def operands(cx: Context, inst: ExtInst) -> None:
-    expect_roles(cx, OPERAND, inst, _ROLES[inst.spec.name])
+    expect_named(cx, OPERAND, inst, _SHAPES[inst.spec.name])
 
 
 @checks_extended(OPENCL_DEBUG, "DebugTypeEnum")
 @checks_extended(SHADER_DEBUG, "DebugTypeEnum")
 def enumerators(cx: Context, inst: ExtInst) -> None:
-    for value, name in zip(inst.operands[8::2], inst.operands[9::2], strict=False):
+    for position in range(_FIRST_ENUMERATOR, len(inst.operands) - 1, 2):
+        value, name = inst.ref(position), inst.ref(position + 1)
         if value.opcode != Op.Constant or name.opcode != Op.String:
             message = f"an enumerator must be an OpConstant and an OpString, not {value} and {name}"
             cx.report(OPERAND, inst, message)
@@ -208,7 +218,7 @@ def enumerators(cx: Context, inst: ExtInst) -> None:
 
 @checks_extended(OPENCL_DEBUG, "DebugTypeVector")
 def literal_component_count(cx: Context, inst: ExtInst) -> None:
-    count = inst.operands[1]
+    count = inst.literal(1)
     if not 1 <= count <= 4:
         cx.report(OPERAND, inst, f"DebugTypeVector has {count} components, but must have 1 to 4")
 
@@ -216,27 +226,27 @@ def literal_component_count(cx: Context, inst: ExtInst) -> None:
 @checks_extended(OPENCL_DEBUG, "DebugTypeArray")
 def fixed_lengths(cx: Context, inst: ExtInst) -> None:
     """Only the shader set can describe an array that is unsized or sized by specialization."""
-    for length in inst.operands[1:]:
-        if _is_length(length) and (length.opcode != Op.Constant or length.value == 0):
+    for length in inst.refs[1:]:
+        if _is_length(length, inst) and (length.opcode != Op.Constant or length.value == 0):
             message = f"the length {length} of {inst.opname} must be an OpConstant other than 0"
             cx.report(OPERAND, inst, message, related=defined_here(length))
 
 
 @checks_extended(SHADER_DEBUG, "DebugTypeVectorIdEXT", "DebugTypeCooperativeMatrixKHR")
 def newer_types(cx: Context, inst: ExtInst) -> None:
-    if import_version(inst.set.operands[0]) == 100:
-        message = f"{inst.spec.name} came with version 101 of its set, but 100 is imported"
+    if import_version(inst.set.string(0)) == 100:
+        message = f"{inst.spec.name} needs version 101 of its set, but 100 is imported"
         cx.report(VERSION, inst, message, related=[(inst.set, "the set is imported here")])
 
 
 @checks_extended(SHADER_DEBUG, "DebugFunctionDefinition")
 def function_definition(cx: Context, inst: ExtInst) -> None:
-    named, function = inst.operands[1], inst.function
+    named, function = inst.ref(1), inst.function
     if function is None or named.opcode != Op.Function:
         return
     if named is not function.inst:
-        message = f"DebugFunctionDefinition names {named}, but stands in {function}"
+        message = f"DebugFunctionDefinition names {named}, but is in {function}"
         cx.report(DEFINITION, inst, message, related=defined_here(named))
     elif inst.block is not None and inst.block.number:
-        message = f"DebugFunctionDefinition stands in {inst.block}, not in the first block"
+        message = f"DebugFunctionDefinition is in block {inst.block}, not in the entry block"
         cx.report(DEFINITION, inst, message)

@@ -3,8 +3,15 @@
 from typing import Final
 
 from spvguard.engine.rule import Topic
+from spvguard.engine.signatures import (
+    Shape,
+    operand_shape,
+)
 from spvguard.rules.extensions.sets import NON_SEMANTIC_SPECS, OPENCL_DEBUG, SHADER_DEBUG
-from spvguard.rules.shared.operand_roles import Role, extended, is_uint32
+from spvguard.rules.shared.operand_shapes import (
+    extended,
+    is_uint32,
+)
 
 DEBUG_INFO: Final = Topic(
     "debug information",
@@ -14,11 +21,11 @@ DEBUG_INFO: Final = Topic(
     "`spirv-opt --strip-nonsemantic` removes it from a shader.",
 )
 
-CONSTANT_UINT32: Final = Role(
-    "a 32-bit unsigned integer constant", lambda x: x.is_constant and is_uint32(x.type)
+CONSTANT_UINT32: Final = operand_shape(
+    "a 32-bit unsigned integer constant", lambda x, _: x.is_constant and is_uint32(x.type)
 )
 
 
-def debug(names: str, text: str = "") -> Role:
+def debug(names: str, text: str = "") -> Shape:
     """The result of one of these instructions, from either set."""
     return extended((OPENCL_DEBUG, SHADER_DEBUG), names, text)

@@ -35,18 +35,20 @@ from spvguard.spirv.instruction import Instruction, Type
 _SET: Final = "GLSL.std.450"
 _GLSL: Final = Topic(
     _SET,
-    why="A driver has each built-in function for certain types only, and converts nothing.",
+    why="A driver implements each built-in function only for certain types, and does not convert.",
     link="https://registry.khronos.org/SPIR-V/specs/unified1/GLSL.std.450.html",
 )
 
 RESULT_TYPE: Final = _GLSL.rule(
-    "glsl-result", "A GLSL.std.450 function yields one of the types that it is defined for."
+    "glsl-result", "A GLSL.std.450 function returns one of the types that it is defined for."
 )
 OPERAND_TYPE: Final = _GLSL.rule(
     "glsl-operand",
-    "The operands of a GLSL.std.450 function fit its result in kind, width and dimensions.",
+    "The operands of a GLSL.std.450 function match its result in scalar type, width and length.",
 )
-RESERVED: Final = _GLSL.rule("glsl-reserved", "IMix has a number in GLSL.std.450, but no meaning.")
+RESERVED: Final = _GLSL.rule(
+    "glsl-reserved", "IMix is reserved in GLSL.std.450, and is never used."
+)
 INTERPOLANT: Final = _GLSL.rule(
     "glsl-interpolant",
     "An interpolation function takes a pointer to an input, not a copy of that input.",
@@ -88,7 +90,7 @@ _SQUARE_MATRIX: Final = FLOAT_MATRIX & Shape(
 _FIRST_MEMBER: Final = Shape(
     "the type of the first member of {result}", lambda t, i: t is i.type.members[0]
 )
-_POINT: Final = FLOATS & OF_RESULT_COMPONENTS
+_RESULT_FLOATS: Final = FLOATS & OF_RESULT_COMPONENTS
 _DOUBLE: Final = FLOAT & bits(64)
 _HALVES_OF_DOUBLE: Final = INT_VECTOR & bits(32) & components(2)
 
@@ -111,7 +113,7 @@ checks_signatures(
         "MatrixInverse": Signature(_SQUARE_MATRIX, RESULT),
         "Modf": Signature(FLOATS, RESULT, pointer_to(RESULT)),
         "ModfStruct": Signature(
-            Shape("a struct of two equal float scalars or vectors", _is_fraction_and_whole),
+            Shape("a struct of two floats or float vectors of one type", _is_fraction_and_whole),
             _FIRST_MEMBER,
         ),
         "Frexp": Signature(FLOATS, RESULT, pointer_to(_EXPONENT & RESULT_COUNT)),
@@ -131,8 +133,9 @@ checks_signatures(
         "UnpackDouble2x32": Signature(_HALVES_OF_DOUBLE, _DOUBLE),
         "Length Distance": Signature(
             FLOAT,
-            _POINT,
-            _POINT & Shape("and as long as {0}", lambda t, i: same_count(t, i.operands[0].type)),
+            _RESULT_FLOATS,
+            _RESULT_FLOATS
+            & Shape("and the length of {0}", lambda t, i: same_count(t, i.ref(0).type)),
         ),
         "Cross": Signature(FLOAT_VECTOR & components(3), RESULT, RESULT),
         "Refract": Signature(FLOATS, RESULT, RESULT, FLOAT),
@@ -144,7 +147,7 @@ checks_signatures(
 @checks_extended(_SET, "Frexp", "FrexpStruct")
 def short_exponent(cx: Context, inst: Instruction) -> None:
     members = inst.type.members
-    exponent = members[-1] if members else inst.operands[-1].type.pointee
+    exponent = members[-1] if members else inst.ref(-1).type.pointee
     extension = "SPV_AMD_gpu_shader_int16"
     if exponent.component.is_int and exponent.width == 16 and extension not in cx.module.extensions:
         message = f"the exponent of {inst.opname} is {exponent}, but must be 32 bits wide"
@@ -163,12 +166,13 @@ def interpolation(cx: Context, inst: Instruction) -> None:
     widths = (16, 32) if "SPV_AMD_gpu_shader_half_float" in cx.module.extensions else (32,)
     if not expect_result(cx, RESULT_TYPE, inst, FLOATS & bits(*widths)):
         return
-    source: Instruction = inst.operands[0]
+    source = inst.ref(0)
     if source.opcode == Op.Load and cx.allows(BEFORE_HLSL_LEGALIZATION):
-        source = source.operands[0]
+        source = source.ref(0)
     if source.type.storage != StorageClass.Input or source.type.pointee is not inst.type:
-        message = f"{source} is {source.type}, but {inst.opname} needs an Input {inst.type}"
-        cx.report(INTERPOLANT, inst, f"{message}, by pointer", related=defined_here(source))
+        needed = f"a pointer to {inst.type} in Input storage"
+        message = f"{source} is {source.type}, but {inst.opname} needs {needed}"
+        cx.report(INTERPOLANT, inst, message, related=defined_here(source))
     elif inst.spec.name == "InterpolateAtSample":
         expect_operand(cx, OPERAND_TYPE, inst, 1, INT32)
     elif inst.spec.name == "InterpolateAtOffset":

@@ -1,4 +1,4 @@
-"""What holds for a whole extended set: the version in its name, its results and its operands."""
+"""Rules for a whole extended set: the version in its name, its result types and its operands."""
 
 from typing import Final
 
@@ -20,21 +20,21 @@ from spvguard.spirv.instruction import ExtInst, Instruction
 
 _IMPORTS: Final = Topic(
     "imports",
-    why="A tool that reads a non-semantic set takes the meaning of its operands from the version.",
+    why="Tools use the version of a non-semantic set to interpret its operands.",
     link=extension_link("SPV_KHR_non_semantic_info"),
 )
 
 VERSION: Final = _IMPORTS.rule(
-    "import-version", "The name of a versioned instruction set ends in a version that the set has."
+    "import-version", "The name of a versioned instruction set ends in a version that exists."
 )
 RESULT_TYPE: Final = _IMPORTS.rule(
-    "import-void-result", "Debug information, reflection and DebugPrintf all yield void."
+    "import-void-result", "Debug, reflection and DebugPrintf instructions have a void result type."
 )
 EXTENSION: Final = _IMPORTS.rule(
     "import-extension", "A module that imports graph debug information declares SPV_ARM_graph."
 )
 
-#: The oldest and the newest version; no newest where later ones promise to stay readable.
+#: The oldest and the newest version; None where later versions are backward compatible.
 _VERSIONS: Final = {
     SHADER_DEBUG: (100, None),
     REFLECTION: (1, 7),
@@ -44,7 +44,7 @@ _VERSIONS: Final = {
 
 @checks(Op.ExtInstImport)
 def version(cx: Context, inst: Instruction) -> None:
-    name: str = inst.operands[0]
+    name = inst.string(0)
     for stem, (oldest, newest) in _VERSIONS.items():
         if name.startswith(stem):
             found = import_version(name)
@@ -57,7 +57,7 @@ def version(cx: Context, inst: Instruction) -> None:
 
 @checks(Op.ExtInstImport)
 def instructions(cx: Context, imported: Instruction) -> None:
-    name: str = imported.operands[0]
+    name = imported.string(0)
     members = [
         each for each in imported.users if isinstance(each, ExtInst) and each.set is imported
     ]

@@ -37,25 +37,25 @@ from spvguard.spirv.instruction import Instruction, Type
 _SET: Final = "OpenCL.std"
 _OPENCL: Final = Topic(
     _SET,
-    why="A driver has each built-in function for certain types only, and converts nothing.",
+    why="A driver implements each built-in function only for certain types, and does not convert.",
     link="https://registry.khronos.org/SPIR-V/specs/unified1/OpenCL.ExtendedInstructionSet.100.html",
 )
 
 RESULT_TYPE: Final = _OPENCL.rule(
-    "opencl-std-result", "An OpenCL.std function yields one of the types that it is defined for."
+    "opencl-std-result", "An OpenCL.std function returns one of the types that it is defined for."
 )
 OPERAND_TYPE: Final = _OPENCL.rule(
     "opencl-std-operand",
-    "The operands of an OpenCL.std function fit its result in kind, width and dimensions, and its "
-    "pointers lead to memory that it can use.",
+    "The operands of an OpenCL.std function match its result in scalar type, bit width and length, "
+    "and its pointers are in a storage class that it supports.",
 )
 ADDRESSING: Final = _OPENCL.rule(
     "opencl-std-addressing",
-    "Vector loads, vector stores and prefetch count in integers as wide as an address, so they "
-    "need physical addressing.",
+    "The offset of a vector load or store and the count of a prefetch are size_t: an integer as "
+    "wide as an address. These functions therefore need physical addressing.",
 )
 COUNT: Final = _OPENCL.rule(
-    "opencl-std-count", "A vector load states the number of components that its result has."
+    "opencl-std-count", "The literal n of a vector load equals the length of its result."
 )
 
 
@@ -86,7 +86,7 @@ _SHUFFLED: Final = _NUMBER_VECTOR & components(2, 4, 8, 16)
 _SHUFFLE_MASK: Final = INT_VECTOR & RESULT_COUNT & RESULT_WIDTH
 _HALVES: Final = pointer_to(FLOAT & bits(16))
 _DATA_COMPONENT: Final = Shape(
-    "the component type of {0}", lambda t, i: t is i.operands[0].type.component
+    "the component type of {0}", lambda t, i: t is i.ref(0).type.component
 )
 
 checks_signatures(
@@ -121,7 +121,7 @@ checks_signatures(
             INTS & bits(16, 32, 64),
             INTS
             & RESULT_COUNT
-            & Shape("and half as wide", lambda t, i: 2 * t.width == i.type.width),
+            & Shape("and half its bit width", lambda t, i: 2 * t.width == i.type.width),
             same_as(0),
         ),
         "cross": Signature(FLOAT_VECTOR & components(3, 4), RESULT, RESULT),
@@ -172,7 +172,7 @@ def offset(cx: Context, inst: Instruction) -> None:
 
 @checks_extended(_SET, *_VECTOR_LOADS)
 def loaded_count(cx: Context, inst: Instruction) -> None:
-    count = inst.operands[2]
+    count = inst.literal(2)
     if inst.type.is_vector and count != inst.type.count:
         cx.report(COUNT, inst, f"{inst.opname} loads {count} components into {inst.type}")
 
@@ -180,5 +180,5 @@ def loaded_count(cx: Context, inst: Instruction) -> None:
 @checks_extended(_SET, "printf")
 def format_storage(cx: Context, inst: Instruction) -> None:
     is_relaxed = "SPV_EXT_relaxed_printf_string_address_space" in cx.module.extensions
-    if not is_relaxed and inst.operands[0].type.storage in _WRITABLE_CLASSES:
+    if not is_relaxed and inst.ref(0).type.storage in _WRITABLE_CLASSES:
         expect_operand(cx, OPERAND_TYPE, inst, 0, POINTER & _in(StorageClass.UniformConstant))

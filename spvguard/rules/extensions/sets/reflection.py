@@ -7,11 +7,13 @@ from spvguard.engine.registry import checks_extended
 from spvguard.engine.rule import Topic
 from spvguard.engine.wording import defined_here
 from spvguard.rules.extensions.sets import NON_SEMANTIC_SPECS, REFLECTION, import_version
-from spvguard.rules.shared.operand_roles import (
+from spvguard.rules.shared.named_operands import (
+    expect_named,
+)
+from spvguard.rules.shared.operand_shapes import (
+    FIXED_UINT32,
     FUNCTION,
-    PLAIN_UINT32,
     STRING,
-    expect_roles,
     extended,
 )
 from spvguard.spirv.enums import ExecutionModel
@@ -34,7 +36,8 @@ VERSION: Final = _REFLECTION.rule(
     "A reflection instruction and its operands exist in the imported version of the set.",
 )
 KERNEL: Final = _REFLECTION.rule(
-    "reflection-kernel", "A reflected kernel is a GLCompute entry point, under its own name."
+    "reflection-kernel",
+    "A reflected kernel is a GLCompute entry point, and has that entry point's name.",
 )
 
 _NEW_IN_VERSION: Final = {
@@ -63,14 +66,14 @@ _NUMBERS: Final = (
     "Mask", "ObjectOffset", "PointerOffset", "PointerSize", "PrintfID", "ArgumentSizes",
     "BufferSize",
 )  # fmt: skip
-_ROLES: Final = {
-    **dict.fromkeys(_NUMBERS, PLAIN_UINT32),
+_SHAPES: Final = {
+    **dict.fromkeys(_NUMBERS, FIXED_UINT32),
     **dict.fromkeys(["Name", "Type Name", "Attributes", "Data", "FormatString"], STRING),
     **dict.fromkeys(["Kernel", "Decl"], extended([REFLECTION], "Kernel")),
     "ArgInfo": extended([REFLECTION], "ArgumentInfo", "an ArgumentInfo"),
 }
 
-_KERNEL_ROLES: Final = _ROLES | {"Kernel": FUNCTION}
+_KERNEL_SHAPES: Final = _SHAPES | {"Kernel": FUNCTION}
 
 
 @checks_extended(REFLECTION, *_SINCE)
@@ -78,34 +81,34 @@ def reflection(cx: Context, inst: ExtInst) -> None:
     name = inst.spec.name
     is_kernel = name == "Kernel"
     needed = _KERNEL_PROPERTIES_SINCE if is_kernel and len(inst.operands) > 2 else _SINCE[name]
-    imported = import_version(inst.set.operands[0]) or needed
+    imported = import_version(inst.set.string(0)) or needed
     if imported < needed:
         message = f"this {name} needs version {needed} of its set, but {imported} is imported"
         cx.report(VERSION, inst, message, related=[(inst.set, "the set is imported here")])
-    elif expect_roles(cx, OPERAND, inst, _KERNEL_ROLES if is_kernel else _ROLES):
+    elif expect_named(cx, OPERAND, inst, _KERNEL_SHAPES if is_kernel else _SHAPES):
         if is_kernel:
-            _kernel(cx, inst)
+            _check_kernel(cx, inst)
         else:
-            _one_import(cx, inst)
+            _check_same_import(cx, inst)
 
 
-def _one_import(cx: Context, inst: ExtInst) -> None:
+def _check_same_import(cx: Context, inst: ExtInst) -> None:
     for operand in inst.operands[: len(inst.spec.operands)]:
         if isinstance(operand, ExtInst) and operand.set is not inst.set:
             message = f"{inst.spec.name} uses {operand}, which comes from another import of the set"
             cx.report(OPERAND, inst, message, related=defined_here(operand))
 
 
-def _kernel(cx: Context, inst: ExtInst) -> None:
-    function, name = inst.operands[0], inst.operands[1].operands[0]
+def _check_kernel(cx: Context, inst: ExtInst) -> None:
+    function, name = inst.ref(0), inst.ref(1).string(0)
     entries = cx.module.fact(_entry_points_by_function).get(function, [])
     others = [each for each in entries if each.model != ExecutionModel.GLCompute]
     if not entries:
-        cx.report(KERNEL, inst, f"the kernel {function} is no entry point")
+        cx.report(KERNEL, inst, f"the kernel {function} is not an entry point")
     elif others:
         cx.report(KERNEL, inst, f"the kernel {function} is the {others[0]}, but must be GLCompute")
     elif all(each.name != name for each in entries):
-        cx.report(KERNEL, inst, f"the kernel is called {name!r}, but is the {entries[0]}")
+        cx.report(KERNEL, inst, f"the kernel name {name!r} does not match the {entries[0]}")
 
 
 def _entry_points_by_function(module: Module) -> dict[Instruction, list[EntryPoint]]:

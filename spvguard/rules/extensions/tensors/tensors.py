@@ -1,20 +1,33 @@
-"""Tensor types, and reading, writing and measuring tensors."""
+"""Tensor types, and the reads, writes and size queries of tensors."""
 
 from typing import Final
 
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks
 from spvguard.engine.rule import Topic, extension_link
-from spvguard.engine.signatures import INT, Shape, expect_operand, expect_result
+from spvguard.engine.signatures import (
+    INT,
+    Shape,
+    expect_operand,
+    expect_result,
+    operand_shape,
+)
 from spvguard.engine.wording import defined_here
-from spvguard.rules.shared.operand_roles import CONSTANT_INT, Role, expect_declared, expect_role
+from spvguard.rules.shared.named_operands import (
+    expect_declared,
+)
+from spvguard.rules.shared.operand_shapes import (
+    CONSTANT_INT,
+    NOT_ZERO,
+    SCALAR_TYPE,
+)
 from spvguard.spirv import grammar
 from spvguard.spirv.enums import Op, TensorOperands
 from spvguard.spirv.instruction import Instruction, Type
 
 _TENSORS: Final = Topic(
     "tensors",
-    why="The driver works out the address of an element from the tensor's type alone.",
+    why="The driver computes the address of an element from the tensor's type alone.",
     link=extension_link("SPV_ARM_tensors"),
 )
 
@@ -25,24 +38,24 @@ TYPE: Final = _TENSORS.rule(
 )
 ACCESS: Final = _TENSORS.rule(
     "tensor-access",
-    "A tensor with a rank is read and written by elements or arrays of them, at one integer "
-    "coordinate for each dimension.",
+    "A read or write takes a tensor that has a rank, and one integer coordinate for each dimension. "
+    "It transfers one element or an array of elements.",
 )
 OPERANDS: Final = _TENSORS.rule(
     "tensor-operands",
-    "Only a read has an out-of-bounds value, of the element type, or makes elements visible; only "
-    "a write makes them available. Visibility and availability come with NonPrivateElementARM.",
+    "Only a read has MakeElementVisibleARM or OutOfBoundsValueARM, whose value has the element "
+    "type. Only a write has MakeElementAvailableARM. The Make operands need NonPrivateElementARM.",
 )
 QUERY: Final = _TENSORS.rule(
     "tensor-query",
-    "The size of a tensor is an integer, asked for along a constant dimension below its rank.",
+    "A size query returns an integer, and its dimension is a constant below the tensor's rank.",
     fix="Count dimensions from 0.",
 )
 
 
 def _rank(tensor: Type) -> int | None:
-    rank: int | None = tensor.operands[1].value
-    return rank
+    rank = tensor.ref(1).value
+    return rank if isinstance(rank, int) else None
 
 
 def _has_rank_elements(array: Type, tensor: Type) -> bool:
@@ -53,22 +66,20 @@ def _has_rank_elements(array: Type, tensor: Type) -> bool:
 
 def _holds_elements(type: Type, inst: Instruction) -> bool:
     element = type.element if type.opcode == Op.TypeArray else type
-    return element is inst.operands[0].type.element
+    return element is inst.ref(0).type.element
 
 
-_TYPE_ROLES: Final = {
-    "Element Type": Role("a scalar type", lambda x: isinstance(x, Type) and x.is_scalar),
-    "Rank": Role(
-        "an integer constant other than 0", lambda x: CONSTANT_INT.accepts(x) and x.value != 0
-    ),
-    "Shape": Role("a constant", lambda x: x.is_constant),
+_TYPE_SHAPES: Final = {
+    "Element Type": SCALAR_TYPE,
+    "Rank": CONSTANT_INT & NOT_ZERO,
+    "Shape": operand_shape("a constant", lambda x, _: x.is_constant),
 }
 _RANKED: Final = Shape(
     "a tensor with a rank", lambda t, _: t.opcode == Op.TypeTensorARM and len(t.operands) > 1
 )
 _COORDINATES: Final = Shape(
     "an array with an integer for each dimension of {0}",
-    lambda t, i: _has_rank_elements(t, i.operands[0].type),
+    lambda t, i: _has_rank_elements(t, i.ref(0).type),
 )
 _ELEMENTS: Final = Shape("the element type of {0}, or an array of that", _holds_elements)
 _FORBIDDEN: Final = {
@@ -80,9 +91,9 @@ _ORDERING: Final = TensorOperands.MakeElementAvailableARM | TensorOperands.MakeE
 
 @checks(Op.TypeTensorARM)
 def tensor_type(cx: Context, type: Type) -> None:
-    if not expect_declared(cx, TYPE, type, _TYPE_ROLES) or len(type.operands) < 3:
+    if not expect_declared(cx, TYPE, type, _TYPE_SHAPES) or len(type.operands) < 3:
         return
-    shape: Instruction = type.operands[2]
+    shape = type.ref(2)
     if not _has_rank_elements(shape.type, type):
         message = f"the shape {shape} is {shape.type}, but must have an integer for each dimension"
         cx.reject(TYPE, type, message, related=defined_here(shape))
@@ -106,7 +117,7 @@ def access(cx: Context, inst: Instruction) -> None:
 
 
 def _tensor_operands(cx: Context, inst: Instruction, position: int) -> None:
-    mask, element = inst.operands[position], inst.operands[0].type.element
+    mask, element = inst.literal(position), inst.ref(0).type.element
     if forbidden := mask & _FORBIDDEN[inst.opcode]:
         name = grammar.name_of("TensorOperands", forbidden)
         cx.report(OPERANDS, inst, f"{inst.opname} cannot have {name}")
@@ -114,7 +125,7 @@ def _tensor_operands(cx: Context, inst: Instruction, position: int) -> None:
         name = grammar.name_of("TensorOperands", mask & _ORDERING)
         cx.report(OPERANDS, inst, f"{inst.opname} has {name} without NonPrivateElementARM")
     elif mask & TensorOperands.OutOfBoundsValueARM:
-        value = inst.operands[position + 1]
+        value = inst.ref(position + 1)
         if value.type is not element:
             message = f"the out-of-bounds value {value} is {value.type}, but must be {element}"
             cx.report(OPERANDS, inst, message, related=defined_here(value))
@@ -124,7 +135,7 @@ def _tensor_operands(cx: Context, inst: Instruction, position: int) -> None:
 def query_size(cx: Context, inst: Instruction) -> None:
     expect_result(cx, QUERY, inst, INT)
     has_tensor = expect_operand(cx, QUERY, inst, 0, _RANKED)
-    if has_tensor and expect_role(cx, QUERY, inst, 1, CONSTANT_INT):
-        rank, dimension = _rank(inst.operands[0].type), inst.operands[1].value
+    if has_tensor and expect_operand(cx, QUERY, inst, 1, CONSTANT_INT):
+        rank, dimension = _rank(inst.ref(0).type), inst.ref(1).value
         if rank is not None and dimension is not None and not 0 <= dimension < rank:
             cx.report(QUERY, inst, f"a tensor of rank {rank} has no dimension {dimension}")
