@@ -12,7 +12,7 @@ from setuptools import setup
 HOT_FILES = {
     "spirv": "assembler decoder grammar instruction module numbers operands structure",
     "analysis": """builtins constructs control_flow dominance images interfaces layout
-        layout_faults nesting pointers small_numbers workgroups""",
+        laid_out_types layout_faults nesting pointers small_numbers workgroups""",
     "engine": "context registry run_order signatures",
     "rules/core": """capabilities client_capabilities composites constants entry_points
         execution_modes functions ids interface_lists module_layout number_types
@@ -20,8 +20,8 @@ HOT_FILES = {
     "rules/core/decorations": "annotations blocks targets",
     "rules/core/flow": "branches ssa structured",
     "rules/core/memory": "access_chains logical_pointers storage_stages transfers variables",
-    "rules/vulkan": """builtins/variables layout locations resources stage_interfaces
-        variable_types variables""",
+    "rules/vulkan": """builtins/variables interface_types layout locations resources
+        stage_interfaces variable_types variables""",
 }
 
 # Linting holds the source to more than this; a build has neither its settings nor its libraries.

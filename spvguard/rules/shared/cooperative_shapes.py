@@ -18,8 +18,8 @@ ACCUMULATOR: Final = CooperativeMatrixUse.MatrixAccumulatorKHR
 
 def parameter(matrix: Type, which: int) -> int | None:
     """The value of SCOPE, ROWS, COLUMNS or USE; None if it is specialized or absent."""
-    value = matrix.operands[which].value if which < len(matrix.operands) else None
-    return value if isinstance(value, int) else None
+    operand = matrix.optional_ref(which)
+    return operand.int_value if operand else None
 
 
 def agree(first: Type, of_first: int, second: Type, of_second: int) -> bool:

@@ -15,7 +15,7 @@ from spvguard.spirv.module import EntryPoint, Module
 
 _ATTACHMENTS: Final = Topic(
     "attachments",
-    why="The index or location is all that ties such a variable to an attachment of the pass.",
+    why="Only the index or location ties such a variable to an attachment of the render pass.",
     link=f"{VULKAN_SPEC}#interfaces-inputattachment",
 )
 
@@ -32,8 +32,8 @@ INDEX_MISSING: Final = _ATTACHMENTS.rule(
 )
 TILE_LOCATION: Final = _ATTACHMENTS.rule(
     "attachment-tile-location",
-    "Each tile image of an entry point has a Location that no other one takes; an array takes one "
-    "for each element.",
+    "The tile images of an entry point have Locations that do not overlap. An array takes one "
+    "location for each element.",
     vuid="08723",
     fix="Give each tile image the location of the colour attachment that it reads.",
 )
@@ -45,7 +45,7 @@ def index_storage(cx: Context, index: Annotation) -> None:
     storage = variable.type.storage
     if variable.opcode in opcodes.VARIABLES and storage not in (-1, StorageClass.UniformConstant):
         name = storage_name(storage)
-        message = f"{variable} has an InputAttachmentIndex, but is {name}, not UniformConstant"
+        message = f"the {name} variable {variable} cannot have an InputAttachmentIndex"
         cx.report(INDEX_STORAGE, variable, message, related=applied_here(index))
 
 
@@ -76,11 +76,11 @@ def _check_tile_locations(cx: Context, entry: EntryPoint) -> None:
         else:
             message = f"the tile image {variable} has no Location"
             cx.report(TILE_LOCATION, variable, message, entry=entry)
-    free, holder = 0, entry.inst
+    next_free, holder = 0, entry.inst
     for first, _, variable in sorted(placed):
-        if first < free:
-            message = f"the tile images {holder} and {variable} both take Location {first}"
+        if first < next_free:
+            message = f"the tile images {holder} and {variable} both use Location {first}"
             cx.report(TILE_LOCATION, variable, message, related=defined_here(holder), entry=entry)
         end = first + lengths_of(cx.module, variable.type.pointee).total
-        if end > free:
-            free, holder = end, variable
+        if end > next_free:
+            next_free, holder = end, variable

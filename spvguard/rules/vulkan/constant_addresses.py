@@ -11,7 +11,7 @@ from spvguard.spirv.enums import MemoryAccess, Op, StorageClass
 from spvguard.spirv.instruction import Instruction
 
 MISALIGNED: Final = ALIGNMENT.tagged(
-    "06315", "A buffer address is a multiple of the alignment that an access through it states."
+    "06315", "A buffer address is a multiple of the Aligned operand of each access through it."
 )
 
 _MASK_POSITIONS: Final = {Op.Load: 1, Op.Store: 2}
@@ -19,15 +19,13 @@ _MASK_POSITIONS: Final = {Op.Load: 1, Op.Store: 2}
 
 @checks(Op.ConvertUToPtr)
 def constant_address(cx: Context, pointer: Instruction) -> None:
-    address = constant_value(cx.module, pointer.operands[0])
+    address = constant_value(cx.module, pointer.ref(0))
     if not isinstance(address, int) or pointer.type.storage != StorageClass.PhysicalStorageBuffer:
         return
     for user in pointer.users:
-        if user.opcode not in _MASK_POSITIONS or user.operands[0] is not pointer:
+        if user.opcode not in _MASK_POSITIONS or user.ref(0) is not pointer:
             continue
-        given = user.mask_parameters(_MASK_POSITIONS[user.opcode])
-        for alignment in given.get(MemoryAccess.Aligned, ()):
-            if alignment.bit_count() == 1 and address % alignment and can_run(cx.module, user):
-                message = f"{user.opname} is aligned to {alignment}, but goes to {address:#x}"
-                related = [(pointer, "the pointer is made here")]
-                cx.report(MISALIGNED, user, message, related=related)
+        alignment = user.mask_literal(_MASK_POSITIONS[user.opcode], MemoryAccess.Aligned) or 0
+        if alignment.bit_count() == 1 and address % alignment and can_run(cx.module, user):
+            message = f"{user.opname} is Aligned {alignment}, but accesses the address {address:#x}"
+            cx.report(MISALIGNED, user, message, related=[(pointer, "the pointer is created here")])

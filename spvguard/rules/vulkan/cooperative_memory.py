@@ -1,4 +1,4 @@
-"""How cooperative matrices and vectors must lie in memory, as far as constants tell."""
+"""The alignment of cooperative matrices and vectors in memory, where constants determine it."""
 
 from typing import Final
 
@@ -16,11 +16,11 @@ from spvguard.spirv.enums import (
     CooperativeVectorMatrixLayout,
     Op,
 )
-from spvguard.spirv.instruction import Instruction, Type
+from spvguard.spirv.instruction import Instruction
 
 _MEMORY: Final = Topic(
     "cooperative memory",
-    why="Matrix hardware fetches whole aligned blocks, and reads the wrong bytes from others.",
+    why="Matrix hardware fetches whole aligned blocks, so misaligned data is read wrongly.",
     link=f"{VULKAN_SPEC}#spirvenv-module-validation-runtime",
     fix="Pad the data, so that the stride or offset is a multiple of the alignment.",
 )
@@ -56,7 +56,7 @@ FLOAT8_LAYOUT: Final = _MEMORY.rule(
     "cooperative-vector-float8-layout",
     "A matrix of 8-bit floats is in one of the optimal layouts.",
     vuid="10090",
-    fix="Convert the matrix with vkConvertCooperativeVectorMatrixNV, and name that layout.",
+    fix="Convert the matrix with vkConvertCooperativeVectorMatrixNV, and pass that layout.",
 )
 SUB_ARRAY_START: Final = _MEMORY.rule(
     "cooperative-sub-array-start",
@@ -82,7 +82,7 @@ _PLAIN_LAYOUTS: Final = (
     CooperativeVectorMatrixLayout.ColumnMajorNV,
 )
 _FLOAT8: Final = (ComponentType.FloatE4M3NV, ComponentType.FloatE5M2NV)
-#: What counts the elements that lie side by side. NV's "column major" bool has the same values.
+#: The dimension that is contiguous in memory. NV's "Column Major" bool has the same values.
 _CONTIGUOUS: Final[dict[int | None, int]] = {
     CooperativeMatrixLayout.RowMajorKHR: COLUMNS,
     CooperativeMatrixLayout.ColumnMajorKHR: ROWS,
@@ -90,14 +90,15 @@ _CONTIGUOUS: Final[dict[int | None, int]] = {
 
 
 def _expect_multiple(
-    cx: Context, rule: Rule, inst: Instruction, name: str, of: int, scale: int = 1
+    cx: Context, rule: Rule, inst: Instruction, name: str, multiple: int, scale: int = 1
 ) -> None:
-    """`scale` is the bytes that one unit of the operand stands for."""
+    """`scale` is the size in bytes of one unit of the operand."""
     operand = operand_named(inst, name)
     value = constant_value(cx.module, operand) if operand and operand.type.is_int else None
-    if isinstance(value, int) and value * scale % of and can_run(cx.module, inst):
-        found = f"{value}" if scale == 1 else f"{value}, which makes {value * scale} bytes"
-        message = f"'{name}' of {inst.opname} is {found}, but must be a multiple of {of}"
+    if isinstance(value, int) and value * scale % multiple and can_run(cx.module, inst):
+        found = f"{value}" if scale == 1 else f"{value} ({value * scale} bytes)"
+        needed = f"{multiple}" if scale == 1 else f"{multiple} bytes"
+        message = f"'{name}' of {inst.opname} is {found}, but must be a multiple of {needed}"
         cx.report(rule, inst, message)
 
 
@@ -108,16 +109,16 @@ def _expect_multiple(
     Op.CooperativeMatrixStoreNV,
 )
 def matrix_stride(cx: Context, inst: Instruction) -> None:
-    matrix: Type = inst.type if inst.id else inst.operands[1].type
+    matrix = inst.type if inst.id else inst.ref(1).type
     is_khr = matrix.opcode == Op.TypeCooperativeMatrixKHR
     contiguous = _CONTIGUOUS.get(value_named(inst, "MemoryLayout" if is_khr else "Column Major"))
     if not matrix.is_cooperative_matrix or contiguous is None:
         return
-    natural = (parameter(matrix, contiguous) or 0) * matrix.width // 8
-    unit: Type = inst.operands[0].type.pointee
-    # The size that a three-component vector counts for is not settled.
-    if natural > 0 and unit.count != 3:
-        rule, alignment = KHR_STRIDE if is_khr else NV_STRIDE, min(natural, _MATRIX_ALIGNMENT)
+    line_bytes = (parameter(matrix, contiguous) or 0) * matrix.width // 8
+    unit = inst.ref(0).type.pointee
+    # The specification does not say whether a three-component vector is padded to four here.
+    if line_bytes > 0 and unit.count != 3:
+        rule, alignment = KHR_STRIDE if is_khr else NV_STRIDE, min(line_bytes, _MATRIX_ALIGNMENT)
         _expect_multiple(cx, rule, inst, "Stride", alignment, unit.count * unit.width // 8)
 
 

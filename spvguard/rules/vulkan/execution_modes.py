@@ -1,4 +1,4 @@
-"""The execution modes that Vulkan forbids or narrows."""
+"""The execution modes that Vulkan forbids or restricts."""
 
 from typing import Final
 
@@ -11,7 +11,7 @@ from spvguard.spirv.module import EntryPoint
 
 _MODES: Final = Topic(
     "execution modes in Vulkan",
-    why="Vulkan drivers implement only some of what SPIR-V can ask of a stage.",
+    why="Vulkan drivers implement only some of SPIR-V's execution modes.",
     link=f"{VULKAN_SPEC}#spirvenv-module-validation-standalone",
 )
 
@@ -22,16 +22,16 @@ LOWER_LEFT: Final = _MODES.rule(
     fix="Compile for Vulkan rather than OpenGL, and adjust gl_FragCoord in the shader if needed.",
 )
 INTEGER_CENTER: Final = LOWER_LEFT.tagged(
-    "04654", "In Vulkan, the centre of a pixel lies halfway between whole coordinates."
+    "04654", "In Vulkan, pixel centres are at half-integer coordinates."
 )
 NO_VERTICES: Final = _MODES.rule(
     "mode-empty-mesh",
-    "A mesh shader has room for at least one vertex.",
+    "A mesh shader declares a maximum of at least one vertex.",
     vuid="07330",
     fix="Set max_vertices and max_primitives to 1 or more.",
 )
 NO_PRIMITIVES: Final = NO_VERTICES.tagged(
-    "07331", "A mesh shader has room for at least one primitive."
+    "07331", "A mesh shader declares a maximum of at least one primitive."
 )
 
 _FORBIDDEN: Final[dict[int, Rule]] = {
@@ -56,5 +56,5 @@ def opengl_conventions(cx: Context, entry: EntryPoint) -> None:
 def empty_mesh(cx: Context, entry: EntryPoint) -> None:
     for mode, rule in _MESH_COUNTS.items():
         inst = entry.modes.get(mode)
-        if inst and inst.operands[2] == 0 and entry.model == ExecutionModel.MeshEXT:
+        if inst and inst.literal(2) == 0 and entry.model == ExecutionModel.MeshEXT:
             cx.report(rule, inst, f"{modes.name(mode)} is 0, but must be at least 1", entry=entry)

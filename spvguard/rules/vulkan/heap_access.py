@@ -1,4 +1,4 @@
-"""Untyped variables in Vulkan, and the descriptors that are read from heaps through them."""
+"""The descriptors that a shader reads from the descriptor heaps."""
 
 from math import gcd
 from typing import Final, NamedTuple
@@ -8,35 +8,27 @@ from spvguard.analysis.reachability import can_run
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks
 from spvguard.engine.rule import VULKAN_SPEC, Rule, Topic
-from spvguard.engine.wording import defined_here, storage_name
+from spvguard.engine.wording import defined_here
 from spvguard.spirv import grammar, opcodes
-from spvguard.spirv.enums import BuiltIn, Decoration, Op, StorageClass
+from spvguard.spirv.enums import BuiltIn, Decoration, Op
 from spvguard.spirv.instruction import Instruction, Type
 
-_HEAPS: Final = Topic(
+HEAP_ACCESS: Final = Topic(
     "heap access",
-    why="Bytes that are read as a descriptor, but are none, can crash the device.",
+    why="Reading a descriptor from bytes that do not hold one can crash the device.",
     link=f"{VULKAN_SPEC}#descriptorheaps",
 )
 
-DATA_TYPE: Final = _HEAPS.rule(
-    "heap-data-type",
-    "In Vulkan, an untyped variable outside UniformConstant storage names its data type.",
-    vuid="11167",
-)
-CONSTANT_DATA_TYPE: Final = DATA_TYPE.tagged(
-    "11347", "An untyped UniformConstant variable names its data type, unless it is a heap."
-)
-SOURCE: Final = _HEAPS.rule(
+SOURCE: Final = HEAP_ACCESS.rule(
     "heap-source",
-    "A descriptor is loaded from a variable with a set and a binding, or else from its own heap: "
+    "A descriptor is loaded from a variable with a set and a binding, or from the right heap: "
     "samplers from the sampler heap, and all others from the resource heap.",
     vuid="11336",
 )
-ALIGNMENT: Final = _HEAPS.rule(
+ALIGNMENT: Final = HEAP_ACCESS.rule(
     "heap-alignment",
     "A descriptor is read from an offset in its heap that is a multiple of the device's "
-    "alignment for its kind.",
+    "alignment for that descriptor type.",
     vuid="11348",
     fix="Derive strides and offsets in the heap from the sizes of the descriptors.",
 )
@@ -59,90 +51,86 @@ _ALIGNMENTS: Final[dict[int, tuple[Rule, str]]] = {
 }
 
 
-class _Place(NamedTuple):
+class _HeapOffset(NamedTuple):
     """An offset in a heap: `known` bytes, plus some multiple of `step`."""
 
     known: int
     step: int
 
 
-_ANYWHERE: Final = _Place(0, 1)
+_UNKNOWN: Final = _HeapOffset(0, 1)
 
 
 @checks(Op.UntypedVariableKHR)
-def untyped_variable(cx: Context, variable: Instruction) -> None:
-    storage = variable.operands[0]
+def heap_variable(cx: Context, variable: Instruction) -> None:
     heap = heaps.heap_of(variable)
-    if len(variable.operands) == 1 and storage != StorageClass.UniformConstant:
-        name = storage_name(storage)
-        cx.report(
-            DATA_TYPE, variable, f"the {name} variable {variable} does not name its data type"
-        )
-    elif len(variable.operands) == 1 and heap is None:
-        message = f"{variable} does not name its data type, and is no descriptor heap"
-        cx.report(CONSTANT_DATA_TYPE, variable, message)
-    elif heap is not None:
+    if heap is not None:
         _check_reads(cx, variable, heap)
 
 
 def _check_reads(cx: Context, variable: Instruction, heap: int) -> None:
-    places: dict[Instruction | None, _Place] = {None: _Place(0, 0)}
+    offsets: dict[Instruction | None, _HeapOffset] = {None: _HeapOffset(0, 0)}
     for pointer in pointers.derived_from(variable):
-        place = places[pointer] = _moved(cx, places[pointers.base_of(pointer)], pointer)
+        offset = offsets[pointer] = _offset_of(cx, offsets[pointers.base_of(pointer)], pointer)
         for user in pointer.users:
             read = user.type.opcode if user.opcode == Op.Load else user.opcode
             if read in _SOURCES and _SOURCES[read][1] != heap:
                 rule, wanted = _SOURCES[read]
                 name = grammar.name_of("BuiltIn", wanted)
-                message = f"{user.type} is loaded from {variable}, but lies in the {name} built-in"
+                message = (
+                    f"{user.type} is loaded from {variable}, but must come from the {name} heap"
+                )
                 cx.report(rule, user, message, related=defined_here(variable))
             elif read in _ALIGNMENTS:
-                _check_alignment(cx, user, place, *_ALIGNMENTS[read])
+                _check_alignment(cx, user, offset, *_ALIGNMENTS[read])
 
 
-def _check_alignment(cx: Context, read: Instruction, place: _Place, rule: Rule, kind: str) -> None:
+def _check_alignment(
+    cx: Context, read: Instruction, offset: _HeapOffset, rule: Rule, kind: str
+) -> None:
     _, alignment = cx.descriptor_layout(kind) or (0, 0)
-    if alignment and place.known % gcd(place.step, alignment) and can_run(cx.module, read):
-        offset = f"{place.known} plus a multiple of {place.step}" if place.step else place.known
+    if alignment and offset.known % gcd(offset.step, alignment) and can_run(cx.module, read):
+        found = f"{offset.known} plus a multiple of {offset.step}" if offset.step else offset.known
         message = (
-            f"{read.opname} reads a descriptor at the offset {offset}, "
-            f"but {kind} descriptors are aligned to {alignment}"
+            f"{read.opname} reads a descriptor at offset {found}, "
+            f"but {kind} descriptors are aligned to {alignment} bytes"
         )
         cx.report(rule, read, message)
 
 
-def _moved(cx: Context, place: _Place, pointer: Instruction) -> _Place:
+def _offset_of(cx: Context, offset: _HeapOffset, pointer: Instruction) -> _HeapOffset:
+    """Where `pointer` points, given the `offset` of its base."""
     if pointer.opcode not in opcodes.ACCESS_CHAINS:
-        return place
+        return offset
     if pointer.opcode in pointers.ELEMENT_CHAINS:
-        return _ANYWHERE
-    known, step = place
+        return _UNKNOWN
+    known, step = offset
     for composite, index in pointers.chain_steps(pointer):
         if not index.type.is_int:
-            return _ANYWHERE
+            return _UNKNOWN
         if composite.is_struct:
-            times = 1
-            size = _bytes(cx, composite, index.value, Decoration.Offset, Decoration.OffsetIdEXT)
+            times: int | None = 1
+            size = _bytes(cx, composite, index.int_value, Decoration.Offset, Decoration.OffsetIdEXT)
         else:
-            times = index.value
+            times = index.int_value
             size = _bytes(cx, composite, None, Decoration.ArrayStride, Decoration.ArrayStrideIdEXT)
         if size is None:
-            return _ANYWHERE
+            return _UNKNOWN
         if times is None:
             step = gcd(step, size)
         else:
             known += times * size
-    return _Place(known, step)
+    return _HeapOffset(known, step)
 
 
 def _bytes(cx: Context, type: Type, member: int | None, literal: int, by_id: int) -> int | None:
-    """An offset or a stride, if it is certain."""
+    """An offset or a stride, from its `literal` or its `by_id` decoration; None if unknown."""
     if given := type.decoration(literal, member):
-        return int(given.value)
+        return given.value
     if not (given := type.decoration(by_id, member)):
         return None
     constant = given.ref
     if constant.opcode == Op.ConstantSizeOfEXT:
-        layout = cx.descriptor_layout(heaps.DESCRIPTOR_KIND.get(constant.operands[0].opcode, ""))
+        layout = cx.descriptor_layout(heaps.DESCRIPTOR_KIND.get(constant.ref(0).opcode, ""))
         return layout[0] if layout else None
-    return constant.value if constant.type.is_int else None
+    return constant.int_value

@@ -1,4 +1,4 @@
-"""What Vulkan demands of image types and of the accesses to them."""
+"""Vulkan's rules for image types and image accesses."""
 
 from typing import Final
 
@@ -16,7 +16,7 @@ from spvguard.spirv.instruction import Instruction, Type
 
 _VULKAN_IMAGES: Final = Topic(
     "images in Vulkan",
-    why="A device converts texels by what the shader declares, so a mismatch gives wrong values.",
+    why="A device converts texels as the shader declares them, so a mismatch gives wrong values.",
     link=f"{VULKAN_SPEC}#spirvenv-module-validation-standalone",
 )
 
@@ -28,14 +28,14 @@ RECTANGLE: Final = _VULKAN_IMAGES.rule(
 )
 FORMAT: Final = _VULKAN_IMAGES.rule(
     "image-format",
-    "The format of an image agrees with its sampled type in kind and width, and with each access "
-    "in signedness.",
+    "An image's format matches its sampled type (integer or float, and bit width), and matches the "
+    "signedness of each access.",
     vuid="04965",
     fix="Make the format qualifier and the image's type agree, as in r32ui with uimage2D.",
 )
 READ_RESULT: Final = _VULKAN_IMAGES.rule(
     "image-read-components",
-    "In Vulkan an image read yields four components, whatever the format.",
+    "In Vulkan an image read returns four components, whatever the format.",
     vuid="04780",
 )
 WRITTEN_TEXEL: Final = _VULKAN_IMAGES.rule(
@@ -46,7 +46,7 @@ WRITTEN_TEXEL: Final = _VULKAN_IMAGES.rule(
 )
 STORAGE_OFFSET: Final = _VULKAN_IMAGES.rule(
     "image-storage-offset",
-    "In Vulkan an offset operand applies only to an image for sampling.",
+    "In Vulkan an offset operand applies only to a sampled image, not to a storage image.",
     vuid="04865",
     fix="Add the offset to the coordinate.",
 )
@@ -60,7 +60,7 @@ def image_type(cx: Context, type: Type) -> None:
     if image is None:
         return
     if image.dim == Dim.Rect:
-        cx.report(RECTANGLE, type, f"{type} has the Dim Rect, which Vulkan does not take")
+        cx.report(RECTANGLE, type, f"{type} has the Dim Rect, which Vulkan does not support")
     format = format_of(image.format)
     if format and not _fits(format, image):
         needed = f"{format.width}-bit {'integers' if format.is_int else 'floats'}"
@@ -75,7 +75,7 @@ def _fits(format: Format, image: Image) -> bool:
 
 @checks(*images.ACCESSES)
 def access(cx: Context, inst: Instruction) -> None:
-    operand: Instruction = inst.operands[0]
+    operand = inst.ref(0)
     image = images.image_of(operand.type)
     if image is None:
         return
@@ -88,7 +88,7 @@ def access(cx: Context, inst: Instruction) -> None:
     count = texel.count if NUMBERS.accepts(texel, inst) else 0
     if inst.opcode != Op.ImageWrite:
         if count not in (0, 4):
-            message = f"{inst.opname} yields {texel}, but Vulkan needs 4 components"
+            message = f"{inst.opname} returns {texel}, but Vulkan needs 4 components"
             cx.report(READ_RESULT, inst, message)
     elif format and 0 < count < format.channels:
         message = f"the texel is {texel}, but {format.name} has {format.channels} channels"
@@ -100,5 +100,5 @@ def access(cx: Context, inst: Instruction) -> None:
 def _check_signedness(cx: Context, inst: Instruction, image: Image, format: Format) -> None:
     if images.is_signed_access(inst, image) != format.signed:
         held, accessed = ("signed", "unsigned") if format.signed else ("unsigned", "signed")
-        message = f"the format {format.name} is {held}, but {inst.opname} takes it as {accessed}"
-        cx.report(FORMAT, inst, message, related=declared_here(inst.operands[0].type))
+        message = f"the format {format.name} is {held}, but {inst.opname} accesses it as {accessed}"
+        cx.report(FORMAT, inst, message, related=declared_here(inst.ref(0).type))

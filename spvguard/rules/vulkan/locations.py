@@ -1,4 +1,4 @@
-"""The user-defined inputs and outputs of a stage each have locations of their own."""
+"""The user-defined inputs and outputs of a stage have locations that do not overlap."""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -19,7 +19,7 @@ from spvguard.spirv.module import EntryPoint
 
 LOCATIONS: Final = Topic(
     "locations",
-    why="Stages are joined by location, so a missing or shared one passes the wrong data.",
+    why="Stages are linked by location, so a missing or shared location passes the wrong data.",
     link=f"{VULKAN_SPEC}#interfaces-iointerfaces-locations",
 )
 
@@ -37,23 +37,23 @@ MEMBER_MISSING: Final = MISSING.tagged(
 )
 ON_MEMBER: Final = LOCATIONS.rule(
     "location-on-member",
-    "What lies inside a variable or a member with a Location has no Location of its own.",
+    "If a variable or a member has a Location, the struct members inside it have none.",
     "04918",
 )
 INPUT_OVERLAP: Final = LOCATIONS.rule(
     "location-overlap",
-    "No two inputs have the same component of a location.",
+    "No two inputs use the same component of a location.",
     "08721",
     fix="Move one of the two. An array takes locations for each element, a matrix for each "
-    "column, and a 64-bit vector of three or four takes two.",
+    "column, and a 64-bit vector of three or four components takes two.",
 )
 OUTPUT_OVERLAP: Final = INPUT_OVERLAP.tagged(
-    "08722", "No two outputs have the same component of a location."
+    "08722", "No two outputs use the same component of a location."
 )
 MESH_OVERLAP: Final = LOCATIONS.rule(
     "location-mesh-overlap",
-    "No two outputs of a mesh shader have the same component of a location. The validation "
-    "layers let this pass, but a driver need not.",
+    "No two outputs of a mesh shader use the same component of a location. The validation "
+    "layers accept this, but a driver may not.",
     fix=INPUT_OVERLAP.fix,
     severity=WARNING,
 )
@@ -64,7 +64,7 @@ MIXED_INTERPOLATION: Final = LOCATIONS.rule(
     fix="Give them the same interpolation qualifiers, or separate locations.",
 )
 INDEX: Final = LOCATIONS.rule(
-    "location-index", "Index, which chooses a blend source, is for fragment outputs."
+    "location-index", "Index, which selects a dual-source blend input, is for fragment outputs."
 )
 NESTED_INPUT: Final = LOCATIONS.rule(
     "location-component-arrays",
@@ -89,7 +89,9 @@ INTERPOLATION: Final = (
 _SAME_IN_A_LOCATION: Final = (*INTERPOLATION, Decoration.PerVertexKHR)
 
 
-class _Placed(NamedTuple):
+class _OwnedSlot(NamedTuple):
+    """A run of locations, with the variable that occupies it."""
+
     owner: InterfaceVariable
     slot: Slot
 
@@ -134,7 +136,7 @@ def _check_assignment(cx: Context, each: InterfaceVariable) -> None:
                 cx.report(MEMBER_MISSING, variable, message, related=defined_here(type))
                 break
     if inner:
-        message = f"{variable} gives locations to the members of {inner}, which have their own"
+        message = f"members of {inner} have a Location, but {variable} already assigns them one"
         cx.report(ON_MEMBER, variable, message, related=defined_here(inner))
 
 
@@ -149,7 +151,7 @@ def _check_qualifiers(cx: Context, entry: EntryPoint, each: InterfaceVariable) -
     if held.is_array and held.element.is_array and variable.decoration(Decoration.Component):
         of_inputs = ExecutionModel.TessellationControl, ExecutionModel.Geometry
         if entry.model not in (of_inputs if is_input else (ExecutionModel.MeshNV,)):
-            message = f"{variable} has a Component and is {held}, which {entry} cannot combine"
+            message = f"{variable} is {held}, but in {entry} a nested array cannot have a Component"
             cx.report(NESTED_INPUT if is_input else NESTED_OUTPUT, variable, message, entry=entry)
 
 
@@ -162,37 +164,41 @@ def _may_share(side: Sequence[InterfaceVariable]) -> bool:
 def _check_sharing(cx: Context, entry: EntryPoint, side: Sequence[InterfaceVariable]) -> None:
     is_input = side[0].variable.type.storage == StorageClass.Input
     overlap = INPUT_OVERLAP if is_input else OUTPUT_OVERLAP
-    spaces: dict[object, list[_Placed]] = {}
+    spaces: dict[object, list[_OwnedSlot]] = {}
     for each in side:
         is_patch = has_decoration(each.variable, Decoration.Patch)
         for slot in each.slots:
             index = each.variable.decoration(Decoration.Index)
             stream = None if is_input else each.decoration(Decoration.Stream, slot.member)
             space = is_patch, bool(index and index.value == 1), stream.value if stream else 0
-            spaces.setdefault(space, []).append(_Placed(each, slot))
+            spaces.setdefault(space, []).append(_OwnedSlot(each, slot))
     for placed in spaces.values():
         for first, second, location in _sharing(placed):
             if shared := _shared_components(first, second):
                 rule = overlap if entry.model in LINKED else MESH_OVERLAP
-                problem = f"both have component {shared[0]} of location {location}"
-            elif is_input and entry.model == ExecutionModel.Fragment and _differ(first, second):
+                problem = f"both use component {shared[0]} of location {location}"
+            elif (
+                is_input
+                and entry.model == ExecutionModel.Fragment
+                and _interpolation_differs(first, second)
+            ):
                 rule = MIXED_INTERPOLATION
                 problem = f"share location {location}, but are interpolated differently"
             else:
                 continue
-            related = [*defined_here(first.owner.variable), (entry.inst, f"{entry} has both")]
+            related = [*defined_here(first.owner.variable), (entry.inst, f"{entry} uses both")]
             message = f"{first} and {second} {problem}"
             cx.report(rule, second.owner.variable, message, related=related, entry=entry)
 
 
-def _sharing(placed: list[_Placed]) -> Iterator[tuple[_Placed, _Placed, int]]:
-    """Pairs with a location in common. A slot that overlaps another is compared no further."""
-    current: list[_Placed] = []
+def _sharing(placed: list[_OwnedSlot]) -> Iterator[tuple[_OwnedSlot, _OwnedSlot, int]]:
+    """The pairs of slots that share a location. A slot is dropped after its first overlap."""
+    current: list[_OwnedSlot] = []
     for new in sorted(placed, key=lambda each: each.slot.locations.start):
         start = new.slot.locations.start
         current = [each for each in current if each.slot.locations.stop > start]
         for old in current:
-            # Steps are 1 or 2, so two runs that meet do so at once.
+            # Ranges have a step of 1 or 2, so any overlap includes `start` or `start + 1`.
             common = [
                 n for n in (start, start + 1) if n in old.slot.locations and n in new.slot.locations
             ]
@@ -204,12 +210,12 @@ def _sharing(placed: list[_Placed]) -> Iterator[tuple[_Placed, _Placed, int]]:
             current.append(new)
 
 
-def _shared_components(first: _Placed, second: _Placed) -> range:
+def _shared_components(first: _OwnedSlot, second: _OwnedSlot) -> range:
     one, other = first.slot.components, second.slot.components
     return range(max(one.start, other.start), min(one.stop, other.stop))
 
 
-def _differ(first: _Placed, second: _Placed) -> bool:
+def _interpolation_differs(first: _OwnedSlot, second: _OwnedSlot) -> bool:
     return any(
         bool(first.owner.decoration(kind, first.slot.member))
         != bool(second.owner.decoration(kind, second.slot.member))

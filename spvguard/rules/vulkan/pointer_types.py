@@ -1,4 +1,4 @@
-"""Pointer types use the storage classes that Vulkan has."""
+"""The storage classes that Vulkan allows for pointer types."""
 
 from typing import Final
 
@@ -13,19 +13,19 @@ from spvguard.spirv.module import Module
 
 _POINTER_TYPES: Final = Topic(
     "pointer types",
-    why="A Vulkan driver has no memory behind the other storage classes.",
+    why="A Vulkan driver has no memory for the other storage classes.",
     link=f"{VULKAN_SPEC}#spirvenv-module-validation-standalone",
 )
 
 STORAGE: Final = _POINTER_TYPES.rule(
     "type-pointer-storage",
-    "No pointer is into a storage class that only kernels or OpenGL have.",
+    "A pointer does not use a storage class that exists only in OpenCL or OpenGL.",
     "04643",
     fix="Compile for Vulkan. Atomic counters become members of a storage buffer.",
 )
 UNTYPED_STORAGE: Final = _POINTER_TYPES.rule(
     "type-untyped-pointer-storage",
-    "An untyped pointer is into memory with an explicit layout, or into a descriptor heap.",
+    "An untyped pointer points into memory with an explicit layout, or into a descriptor heap.",
     "11417",
 )
 
@@ -52,20 +52,20 @@ _UNTYPED: Final[dict[int, int | None]] = {
 @checks(Op.TypePointer)
 def typed_pointer(cx: Context, inst: Type) -> None:
     if inst.storage in _NOT_IN_VULKAN:
-        cx.reject(STORAGE, inst, _lacking(inst.storage))
+        cx.reject(STORAGE, inst, _unsupported(inst.storage))
 
 
 @checks_structure
 def variable_storage(cx: Context, module: Module) -> None:
-    """A variable names its storage class a second time, and that can differ from its type's."""
+    """OpVariable has a storage class operand of its own, which can differ from its type's."""
     for variable in module.by_opcode.get(Op.Variable, ()):
-        storage = variable.operands[0]
+        storage = variable.literal(0)
         if storage != variable.type.storage and storage in _NOT_IN_VULKAN:
-            cx.report(STORAGE, variable, _lacking(storage))
+            cx.report(STORAGE, variable, _unsupported(storage))
 
 
-def _lacking(storage: int) -> str:
-    return f"Vulkan does not have the storage class {storage_name(storage)}"
+def _unsupported(storage: int) -> str:
+    return f"Vulkan does not support the storage class {storage_name(storage)}"
 
 
 @checks(Op.TypeUntypedPointerKHR)

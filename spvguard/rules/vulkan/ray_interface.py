@@ -1,4 +1,4 @@
-"""The variables that a shader of a ray tracing pipeline is handed."""
+"""The variables that a ray tracing shader receives: payloads, hit attributes and built-ins."""
 
 from typing import Final
 
@@ -23,8 +23,8 @@ from spvguard.spirv.module import EntryPoint, Module
 
 _INTERFACE: Final = Topic(
     "ray tracing interface",
-    why="A ray tracing shader is called with one argument of each kind, and may resume on other "
-    "lanes of the device after it has called another shader.",
+    why="A ray tracing shader receives at most one argument of each kind, and may resume in "
+    "another subgroup after it calls another shader.",
     link=f"{VULKAN_SPEC}#spirvenv-module-validation-standalone",
 )
 
@@ -57,7 +57,7 @@ _SINGLE: Final = {
     StorageClass.IncomingCallableDataKHR: ONE_CALLABLE_DATA,
 }
 _RESUMING_STAGES: Final = stages.RAY_TRACING - {ExecutionModel.AnyHitKHR}
-_OF_THE_LANE: Final = builtins.named(
+_LANE_DEPENDENT: Final = builtins.named(
     "SMIDNV WarpIDNV SubgroupSize SubgroupLocalInvocationId SubgroupEqMask SubgroupGeMask "
     "SubgroupGtMask SubgroupLeMask SubgroupLtMask"
 )
@@ -81,7 +81,7 @@ def _check_arguments(cx: Context, entry: EntryPoint) -> None:
             notes = defined_here(*found[:2])
             several = len(cx.module.entry_points) > 1
             help = (
-                "if they belong to other entry points, compile each on its own" if several else ""
+                "if they belong to other entry points, compile each separately" if several else ""
             )
             cx.report(rule, entry.inst, message, help, notes, entry)
 
@@ -89,7 +89,7 @@ def _check_arguments(cx: Context, entry: EntryPoint) -> None:
 def _check_changing_builtins(cx: Context, entry: EntryPoint) -> None:
     reports_hits = entry.model == ExecutionModel.IntersectionKHR
     for builtin in builtins.used_builtins(cx.module, entry):
-        if builtin.kind in _OF_THE_LANE or (builtin.kind == BuiltIn.RayTmaxKHR and reports_hits):
+        if builtin.kind in _LANE_DEPENDENT or (builtin.kind == BuiltIn.RayTmaxKHR and reports_hits):
             _require_volatile(cx, entry, builtin)
 
 

@@ -1,4 +1,4 @@
-"""Maximal reconvergence is not promised where invocations may be regrouped."""
+"""Maximal reconvergence cannot be combined with instructions that repack invocations."""
 
 from typing import Final
 
@@ -12,7 +12,7 @@ from spvguard.spirv.instruction import Instruction
 _REPACKING: Final = Topic(
     "invocation repacking",
     why="After these instructions an invocation may resume in another subgroup, so it cannot "
-    "rejoin those that it left.",
+    "reconverge with its original one.",
     link=f"{VULKAN_SPEC}#ray-tracing-repack",
     fix="Remove the maximally_reconverges attribute from this entry point.",
 )
@@ -35,8 +35,12 @@ _REPACKS: Final = opcodes.named(
 
 @checks(*_REPACKS)
 def repack(cx: Context, inst: Instruction) -> None:
-    for entry in inst.function.entry_points if inst.function else ():
+    if inst.function is None:
+        return
+    for entry in inst.function.entry_points:
         if mode := entry.modes.get(ExecutionMode.MaximallyReconvergesKHR):
-            message = f"{inst.opname} may regroup invocations, but {entry} reconverges maximally"
+            message = (
+                f"{inst.opname} may repack invocations, but {entry} is MaximallyReconvergesKHR"
+            )
             notes = [(mode, "the mode is declared here")]
             cx.report(RECONVERGENCE, inst, message, related=notes, entry=entry)

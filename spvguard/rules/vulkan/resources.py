@@ -67,7 +67,7 @@ _BINDABLE: Final = (*_DESCRIPTORS, StorageClass.TileAttachmentQCOM)
 
 @checks_storage(*_DESCRIPTORS, StorageClass.PushConstant)
 def resource(cx: Context, variable: Instruction) -> None:
-    storage = variable.operands[0]
+    storage = variable.literal(0)
     if storage != StorageClass.UniformConstant:
         _check_block(cx, variable, storage)
     if storage != StorageClass.PushConstant:
@@ -103,7 +103,7 @@ def bindable(cx: Context, annotation: Annotation) -> None:
 
 @checks_structure
 def bindable_without_pointer(cx: Context, module: Module) -> None:
-    """Runs before such a variable is rejected, which would hide its decorations."""
+    """A variable without a pointer type is rejected later, and its decorations are then skipped."""
     for variable in module.globals:
         if not variable.type.is_pointer and (binding := variable.decoration(Decoration.Binding)):
             bindable(cx, binding)
@@ -113,12 +113,12 @@ def bindable_without_pointer(cx: Context, module: Module) -> None:
 def glsl_layout(cx: Context, module: Module) -> None:
     for kind in (Decoration.GLSLShared, Decoration.GLSLPacked):
         for each in module.annotations.get(kind, ()):
-            message = f"{each.target} has {each}, a layout that Vulkan lacks"
+            message = f"{each.target} has {each}, an OpenGL layout that Vulkan does not support"
             cx.report(GLSL_LAYOUT, each.target, message, related=applied_here(each))
 
 
 def _push_constants(module: Module) -> list[Instruction]:
-    return [each for each in module.globals if each.operands[0] == StorageClass.PushConstant]
+    return [each for each in module.globals if each.literal(0) == StorageClass.PushConstant]
 
 
 @checks_entry_point

@@ -34,16 +34,16 @@ def row_major_pointers(cx: Context, annotation: Annotation) -> None:
     entering = cx.module.fact(_chains_into_matrices)
     for chain in entering.get((annotation.target, annotation.member), ()):
         for user in chain.users:
-            is_access = user.opcode in (Op.Load, Op.Store) and user.operands[0] is chain
+            is_access = user.opcode in (Op.Load, Op.Store) and user.ref(0) is chain
             is_chain = user.opcode in opcodes.ACCESS_CHAINS
             if user.block is not None and not (is_access or is_chain or user.is_non_semantic):
                 message = f"{user.opname} takes {chain}, which points into a row-major matrix"
-                note = annotation.inst, "the matrix is made row-major here"
+                note = annotation.inst, "the matrix is decorated RowMajor here"
                 cx.report(ESCAPES, user, message, related=[note])
 
 
 def _chains_into_matrices(module: Module) -> dict[_Member, list[Instruction]]:
-    """The physical access chains that lead into a matrix, by the member that holds it."""
+    """The physical access chains that lead into a matrix, by the struct member that holds it."""
     found: dict[_Member, list[Instruction]] = {}
     reached: dict[Instruction | None, tuple[_Member | None, bool]] = {}
     for chain in module.all(*opcodes.ACCESS_CHAINS):
@@ -52,7 +52,7 @@ def _chains_into_matrices(module: Module) -> dict[_Member, list[Instruction]]:
         member, is_inside = reached.get(pointers.base_of(chain), (None, False))
         for composite, index in pointers.chain_steps(chain):
             if composite.is_struct:
-                member = composite, index.value
+                member = composite, index.int_value
             is_inside = is_inside or composite.is_matrix
         reached[chain] = member, is_inside
         if member and is_inside:

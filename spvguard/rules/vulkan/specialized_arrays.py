@@ -1,4 +1,4 @@
-"""Where an array may be whose length is a specialization constant."""
+"""Where Vulkan allows an array whose length is a specialization constant."""
 
 from typing import Final
 
@@ -20,14 +20,14 @@ _ARRAYS: Final = Topic(
     "specialized arrays",
     why="Offsets, strides and locations are fixed at compile time, and do not follow the length.",
     link=f"{VULKAN_SPEC}#spirvenv-module-validation-standalone",
-    fix="Give the array its largest length, or none if it ends a storage buffer.",
+    fix="Give the array its maximum length, or make it a runtime array at the end of a buffer.",
 )
 
 # glslang emits these for any such array in a block, and drivers accept them.
 NESTED: Final = _ARRAYS.rule(
     "specialized-array-nested",
-    "An array with a specialized length is a whole variable, or lies in Function, Private or "
-    "plain Workgroup storage. The per-vertex array of an interface may hold one directly.",
+    "An array with a specialized length is the outermost type of its variable, except in Function, "
+    "Private and non-Block Workgroup storage. It may also be the element of a per-vertex array.",
     vuid="04681",
     severity=OFF,
 )
@@ -46,7 +46,7 @@ def _variables_by_nested_array(module: Module) -> dict[Instruction, list[Instruc
     held: dict[Type, Type] = {}
     for type in module.types:
         for part in (type.element, *type.members):
-            if part.opcode == Op.TypeArray and part.operands[1].is_spec_constant:
+            if part.opcode == Op.TypeArray and part.ref(1).is_spec_constant:
                 held[type] = part
             elif part in held:
                 held[type] = held[part]

@@ -1,4 +1,4 @@
-"""Vulkan keeps shaders and graphs apart, and gives each its own kind of tensor."""
+"""In Vulkan, shaders use tensors without a shape, and graphs use tensors with one."""
 
 from typing import Final
 
@@ -13,7 +13,7 @@ from spvguard.spirv.module import Module
 
 _TENSORS: Final = Topic(
     "tensors in Vulkan",
-    why="A shader gets the shape of a tensor from its descriptor; a graph is compiled for it.",
+    why="A shader gets the shape of a tensor from its descriptor; a graph is compiled for one.",
     link=f"{VULKAN_SPEC}#spirvenv-module-validation-runtime",
 )
 
@@ -25,7 +25,7 @@ SHADER_RANK: Final = SHADER_SHAPE.tagged(
 )
 GRAPH_WITH_SHADER: Final = _TENSORS.rule(
     "graph-with-shader",
-    "No shader stage can be made from a module that has graphs.",
+    "A module that contains graphs cannot be used for a shader stage.",
     vuid="09922",
     fix="Keep graphs and shaders in separate modules.",
 )
@@ -36,7 +36,7 @@ PORT_SHAPE: Final = _TENSORS.rule(
     fix="Run shape inference on the model before converting it.",
 )
 CONSTANT_SHAPE: Final = PORT_SHAPE.tagged(
-    "09920", "The constants that a graph uses have a shape, if the graph is an entry point."
+    "09920", "The constants of a graph that is an entry point have a shape."
 )
 
 
@@ -52,19 +52,19 @@ def tensor_in_shader(cx: Context, type: Type) -> None:
     for value in cx.module.values_of(type):
         if value.function is not None and value.function.entry_points:
             entry = value.function.entry_points[0]
-            rule, fault = (
-                (SHADER_RANK, "no rank") if _lacks_shape(type) else (SHADER_SHAPE, "a shape")
-            )
-            message = f"{entry} uses a tensor whose type has {fault}"
+            rule, fault = SHADER_SHAPE, "must not have a shape"
+            if _lacks_shape(type):
+                rule, fault = SHADER_RANK, "must have a rank"
+            message = f"{entry} uses this tensor type, so it {fault}"
             cx.report(rule, type, message, related=[(value, "it is used here")], entry=entry)
             return
 
 
 @checks(Op.GraphEntryPointARM)
 def graph_entry_point(cx: Context, inst: Instruction) -> None:
-    graph, name = inst.operands[:2]
+    graph, name = inst.ref(0), inst.string(1)
     for entry in cx.module.entry_points[:1]:
-        message = f"the graph {name!r} shares its module with the {entry}"
+        message = f"the graph {name!r} cannot be in the same module as the {entry}"
         cx.report(GRAPH_WITH_SHADER, inst, message, related=defined_here(entry.inst))
     if graph.type.opcode == Op.TypeGraphARM:
         for port in dict.fromkeys(filter(_lacks_shape, graph.type.refs)):
@@ -83,4 +83,4 @@ def graph_constant(cx: Context, inst: Instruction) -> None:
 
 
 def _entry_graphs(module: Module) -> set[Instruction]:
-    return {entry.operands[0] for entry in module.all(Op.GraphEntryPointARM)}
+    return {entry.ref(0) for entry in module.all(Op.GraphEntryPointARM)}

@@ -14,16 +14,16 @@ from spvguard.spirv.instruction import Instruction
 
 _TILES: Final = Topic(
     "tile attachments",
-    why="A tile attachment is the part of a bound image that lies in tile memory at the moment.",
+    why="A tile attachment is the part of a bound image that is currently in tile memory.",
     link=extension_link("SPV_QCOM_tile_shading"),
 )
 
 DIM: Final = _TILES.rule("tile-attachment", "A tile attachment is a 2D image.", vuid="10693")
 CAPABILITY: Final = DIM.tagged("10689", "A tile attachment needs the TileShadingQCOM capability.")
-SAMPLED: Final = DIM.tagged("10694", "A tile attachment is either sampled or for storage.")
+SAMPLED: Final = DIM.tagged("10694", "A tile attachment is a sampled or a storage image.")
 BINDING: Final = DIM.tagged("10695", "A tile attachment has a descriptor set and a binding.")
 COMPONENT: Final = DIM.tagged("10696", "A tile attachment has no Component decoration.")
-QUERY: Final = DIM.tagged("10697", "No image query is made on a tile attachment.")
+QUERY: Final = DIM.tagged("10697", "A tile attachment is not used in an image query.")
 
 
 @checks_storage(StorageClass.TileAttachmentQCOM)

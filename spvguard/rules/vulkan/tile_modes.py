@@ -37,10 +37,10 @@ TILE_RATE_CAPABILITY: Final = TILE_READ_CAPABILITY.tagged(
 TILE_RATE: Final = _TILES.rule(
     "mode-tile-rate",
     "The width and the height of TileShadingRateQCOM are powers of two.",
-    fix="Give shading_rate_xQCOM and shading_rate_yQCOM a power of two each, and no local size.",
+    fix="Set shading_rate_xQCOM and shading_rate_yQCOM to powers of two, and set no local size.",
 )
 TILE_RATE_AND_SIZE: Final = TILE_RATE.tagged(
-    "10692", "TileShadingRateQCOM takes the place of LocalSize and LocalSizeId."
+    "10692", "TileShadingRateQCOM is not combined with LocalSize or LocalSizeId."
 )
 WORKGROUP_SIZE: Final = _TILES.rule(
     "builtin-tile-workgroup-size",
@@ -75,12 +75,14 @@ def tile_modes(cx: Context, entry: EntryPoint) -> None:
 @checks_mode(ExecutionMode.TileShadingRateQCOM)
 def shading_rate(cx: Context, entry: EntryPoint) -> None:
     inst = entry.modes[ExecutionMode.TileShadingRateQCOM]
-    x, y = inst.operands[2:4]
+    x, y = inst.literal(2), inst.literal(3)
     if x.bit_count() > 1 or y.bit_count() > 1:
         message = f"the tile shading rate is {x} x {y}, but both must be powers of 2"
         cx.report(TILE_RATE, inst, message)
     for size in size_modes(entry):
-        message = f"{entry} has TileShadingRateQCOM, which rules out {modes.name(size.operands[1])}"
+        message = (
+            f"{entry} has TileShadingRateQCOM, so it cannot have {modes.name(size.literal(1))}"
+        )
         cx.report(TILE_RATE_AND_SIZE, size, message, related=defined_here(entry.inst), entry=entry)
     if not inst.broken:
         _check_size_variables(cx, inst)
@@ -90,6 +92,6 @@ def _check_size_variables(cx: Context, mode: Instruction) -> None:
     for annotation in cx.module.annotations.get(Decoration.BuiltIn, ()):
         size = annotation.target
         is_size = annotation.value == BuiltIn.WorkgroupSize and size.opcode in opcodes.VARIABLES
-        if is_size and size.operands[0] != StorageClass.Input:
+        if is_size and size.literal(0) != StorageClass.Input:
             message = f"the WorkgroupSize built-in {size} must be in Input storage"
             cx.report(WORKGROUP_SIZE, size, message, related=[(mode, "because of this mode")])

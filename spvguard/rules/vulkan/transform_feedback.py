@@ -1,4 +1,4 @@
-"""The outputs that transform feedback captures fit together in their buffers."""
+"""The offsets, strides and streams of the outputs that transform feedback captures."""
 
 from typing import Final, NamedTuple
 
@@ -45,16 +45,18 @@ BLOCK_SIZE: Final = ALIGNMENT.tagged(
     "04689", "A block that captures a 64-bit member has a stride that is a multiple of 8 bytes."
 )
 STRIDES: Final = _FEEDBACK.rule(
-    "xfb-mismatch", "All outputs of one buffer give it the same stride.", "04693"
+    "xfb-mismatch", "All outputs with the same XfbBuffer have the same XfbStride.", "04693"
 )
-STREAMS: Final = STRIDES.tagged("04694", "All that one buffer captures comes from one stream.")
+STREAMS: Final = STRIDES.tagged(
+    "04694", "All outputs that one buffer captures have the same Stream."
+)
 BUFFERS: Final = STRIDES.tagged("04697", "All members of a block go to one buffer.")
 OVERLAP: Final = _FEEDBACK.rule(
     "xfb-overlap", "No two outputs are captured to the same bytes of a buffer.", "04696"
 )
 
 
-class _Output(NamedTuple):
+class _XfbOutput(NamedTuple):
     """An output variable, or one member of the struct in it."""
 
     variable: Instruction
@@ -78,7 +80,7 @@ class _Output(NamedTuple):
 
 @checks_mode(ExecutionMode.Xfb)
 def captured(cx: Context, entry: EntryPoint) -> None:
-    buffers: dict[int, list[_Output]] = {}
+    buffers: dict[int, list[_XfbOutput]] = {}
     for variable in dict.fromkeys(entry.interface):
         if variable.type.storage == StorageClass.Output and not variable.broken:
             outputs = _outputs(variable)
@@ -92,10 +94,10 @@ def captured(cx: Context, entry: EntryPoint) -> None:
 
 
 def _value(annotation: Annotation | None) -> int | None:
-    return None if annotation is None else int(annotation.value)
+    return None if annotation is None else annotation.value
 
 
-def _outputs(variable: Instruction) -> list[_Output]:
+def _outputs(variable: Instruction) -> list[_XfbOutput]:
     held = data_type(variable)
     struct = held.without_arrays
     shared = Decoration.XfbBuffer, Decoration.XfbStride, Decoration.Stream
@@ -103,7 +105,7 @@ def _outputs(variable: Instruction) -> list[_Output]:
     offset = variable.decoration(Decoration.Offset)
     if offset or not struct.is_struct:
         buffer, stride, stream = map(_value, inherited)
-        return [_Output(variable, None, held, _value(offset), buffer, stride, stream or 0)]
+        return [_XfbOutput(variable, None, held, _value(offset), buffer, stride, stream or 0)]
     outputs = []
     for member, type in enumerate(struct.members):
         buffer, stride, stream = [
@@ -111,12 +113,12 @@ def _outputs(variable: Instruction) -> list[_Output]:
             for kind, outer in zip(shared, inherited, strict=True)
         ]
         start = _value(struct.decoration(Decoration.Offset, member))
-        outputs.append(_Output(variable, member, type, start, buffer, stride, stream or 0))
+        outputs.append(_XfbOutput(variable, member, type, start, buffer, stride, stream or 0))
     return outputs
 
 
 def _report(
-    cx: Context, rule: Rule, output: _Output, problem: str, other: _Output | None = None
+    cx: Context, rule: Rule, output: _XfbOutput, problem: str, other: _XfbOutput | None = None
 ) -> None:
     related = (
         defined_here(other.variable) if other and other.variable is not output.variable else []
@@ -124,7 +126,7 @@ def _report(
     cx.report(rule, output.variable, f"the output {output} {problem}", related=related)
 
 
-def _check_output(cx: Context, output: _Output) -> None:
+def _check_output(cx: Context, output: _XfbOutput) -> None:
     if output.offset is None:
         return
     widths = output.widths
@@ -132,45 +134,50 @@ def _check_output(cx: Context, output: _Output) -> None:
         missing = "XfbBuffer" if output.buffer is None else "XfbStride"
         _report(cx, INCOMPLETE, output, f"has an Offset, but no {missing}")
     if not widths <= {32, 64}:
-        _report(cx, WIDTH, output, f"is {output.type}, but only 32 and 64 bits can be captured")
+        _report(
+            cx, WIDTH, output, f"is {output.type}, but only 32-bit and 64-bit types are captured"
+        )
     elif output.offset % (alignment := 8 if 64 in widths else 4):
         problem = f"is at offset {output.offset}, but {output.type} needs a multiple of {alignment}"
         _report(cx, WIDE_ALIGNMENT if 64 in widths else ALIGNMENT, output, problem)
 
 
-def _check_block(cx: Context, members: list[_Output]) -> None:
-    _check_alike(cx, BUFFERS, "XfbBuffer", [(each, each.buffer) for each in members])
+def _check_block(cx: Context, members: list[_XfbOutput]) -> None:
+    _check_all_equal(cx, BUFFERS, "XfbBuffer", [(each, each.buffer) for each in members])
     placed = [each for each in members if each.offset is not None and each.member is not None]
     wide = next((each for each in placed if 64 in each.widths), None)
     if wide is None:
         return
     first = placed[0]
     if first is not wide and (first.offset or 0) % 8:
-        problem = f"starts its block at offset {first.offset}, but {wide} needs a multiple of 8"
+        needed = f"the 64-bit member {wide} needs a multiple of 8"
+        problem = f"starts its block at offset {first.offset}, but {needed}"
         _report(cx, BLOCK_START, first, problem)
     if (wide.stride or 0) % 8:
-        problem = f"has 64 bits, but its block has the stride {wide.stride}, not a multiple of 8"
+        problem = f"is 64-bit, so its XfbStride must be a multiple of 8, but is {wide.stride}"
         _report(cx, BLOCK_SIZE, wide, problem)
 
 
-def _check_buffer(cx: Context, outputs: list[_Output]) -> None:
-    _check_alike(cx, STRIDES, "XfbStride", [(each, each.stride) for each in outputs])
+def _check_buffer(cx: Context, outputs: list[_XfbOutput]) -> None:
+    _check_all_equal(cx, STRIDES, "XfbStride", [(each, each.stride) for each in outputs])
     # Compilers give the default buffer to outputs of every stream, even if they are not captured.
     placed = [each for each in outputs if each.offset is not None]
-    _check_alike(cx, STREAMS, "Stream", [(each, each.stream) for each in placed])
+    _check_all_equal(cx, STREAMS, "Stream", [(each, each.stream) for each in placed])
     sizes = measures(cx.module, Layout(SCALAR))
     end, last = 0, None
     for each in sorted(placed, key=lambda each: each.offset or 0):
         start = each.offset or 0
         if start < end:
-            problem = f"is at offset {start} of buffer {each.buffer}, but {last} ends at {end}"
+            problem = (
+                f"at offset {start} of buffer {each.buffer} overlaps {last}, which ends at {end}"
+            )
             _report(cx, OVERLAP, each, problem, last)
         if (own_end := start + sizes.of(each.type).size) > end:
             end, last = own_end, each
 
 
-def _check_alike(
-    cx: Context, rule: Rule, what: str, values: list[tuple[_Output, int | None]]
+def _check_all_equal(
+    cx: Context, rule: Rule, what: str, values: list[tuple[_XfbOutput, int | None]]
 ) -> None:
     given = [(output, value) for output, value in values if value is not None]
     for output, value in given[1:]:

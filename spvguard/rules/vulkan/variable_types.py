@@ -1,4 +1,4 @@
-"""What the type of a variable may not have, depending on whether its memory is laid out."""
+"""Types that a variable cannot hold because its memory has, or lacks, an explicit layout."""
 
 from typing import Final
 
@@ -28,7 +28,7 @@ SPECIALIZED_VECTOR: Final = LAYOUT.rule(
     fix="Give the vector a constant length, or use an array.",
 )
 
-_OF_LAYOUT: Final = frozenset(
+_LAYOUT_DECORATIONS: Final = frozenset(
     [
         Decoration.Block,
         Decoration.BufferBlock,
@@ -47,18 +47,18 @@ _BUFFERS: Final = (StorageClass.Uniform, StorageClass.StorageBuffer, StorageClas
 def _layout_decoration(type: Type) -> Annotation | None:
     if type.is_struct or type.is_array:
         for each in type.decorations:
-            if each.kind in _OF_LAYOUT and not each.inst.broken:
+            if each.kind in _LAYOUT_DECORATIONS and not each.inst.broken:
                 return each
     return None
 
 
 def _is_workgroup_block(variable: Instruction) -> bool:
-    in_workgroup = variable.operands[0] == StorageClass.Workgroup
+    in_workgroup = variable.literal(0) == StorageClass.Workgroup
     return in_workgroup and bool(data_type(variable).without_arrays.decoration(Decoration.Block))
 
 
 def _is_laid_out_by_driver(module: Module, variable: Instruction) -> bool:
-    storage = variable.operands[0]
+    storage = variable.literal(0)
     if storage in (StorageClass.Function, StorageClass.Private):
         return module.version > (1, 4)
     if storage == StorageClass.Workgroup:
@@ -69,21 +69,23 @@ def _is_laid_out_by_driver(module: Module, variable: Instruction) -> bool:
 @checks_module
 def forbidden_layout(cx: Context, module: Module) -> None:
     laid_out = module.fact_for(holders, _layout_decoration)
+    if not laid_out:
+        return
     reported = set()
-    for variable in module.all(*opcodes.VARIABLES) if laid_out else ():
+    for variable in module.all(*opcodes.VARIABLES):
         type = laid_out.get(data_type(variable))
         if type is None or type in reported or not _is_laid_out_by_driver(module, variable):
             continue
         if found := _layout_decoration(type):
             reported.add(type)
-            storage = storage_name(variable.operands[0])
+            storage = storage_name(variable.literal(0))
             what = f"the {storage} variable {variable} cannot have an explicit layout"
             message = f"{what}, but {target_name(type, found.member)} in it has {found}"
             cx.report(FORBIDDEN, variable, message, related=applied_here(found))
 
 
 def _is_specialized_vector(type: Type) -> bool:
-    return type.opcode == Op.TypeVectorIdEXT and bool(type.operands[1].is_spec_constant)
+    return type.opcode == Op.TypeVectorIdEXT and type.ref(1).is_spec_constant
 
 
 @checks_capability(Capability.LongVectorEXT, Capability.CooperativeVectorNV)
@@ -91,6 +93,8 @@ def specialized_vector(cx: Context, module: Module) -> None:
     vectors = module.fact_for(holders, _is_specialized_vector)
     for variable in module.globals:
         vector = vectors.get(data_type(variable))
-        if vector and (variable.operands[0] in _BUFFERS or _is_workgroup_block(variable)):
-            message = f"the block {variable} holds {vector}, whose length is specialized"
+        if vector and (variable.literal(0) in _BUFFERS or _is_workgroup_block(variable)):
+            message = (
+                f"the block {variable} holds {vector}, whose length is a specialization constant"
+            )
             cx.report(SPECIALIZED_VECTOR, variable, message, related=defined_here(vector))

@@ -24,12 +24,12 @@ _VARIABLES: Final = Topic(
 HANDLE_TYPE: Final = _VARIABLES.rule(
     "variable-resource-type",
     "A UniformConstant variable is an image, a sampler, a tensor or an acceleration structure, "
-    "or an array of them with one dimension.",
+    "or a one-dimensional array of them.",
     vuid="04655",
     fix="Put plain data in a block, and flatten an array of arrays of resources.",
 )
 BUFFER_TYPE: Final = HANDLE_TYPE.tagged(
-    "06807", "A buffer variable is a struct, or an array of structs with one dimension."
+    "06807", "A buffer variable is a struct, or a one-dimensional array of structs."
 )
 PUSH_CONSTANT_TYPE: Final = HANDLE_TYPE.tagged("06808", "A push-constant variable is a struct.")
 TILE_IMAGE_TYPE: Final = HANDLE_TYPE.tagged(
@@ -37,8 +37,8 @@ TILE_IMAGE_TYPE: Final = HANDLE_TYPE.tagged(
 )
 RUNTIME_ARRAY: Final = _VARIABLES.rule(
     "variable-runtime-array",
-    "An array of run-time length is the last member of a buffer block, or an array of "
-    "descriptors under the RuntimeDescriptorArray capability.",
+    "A runtime array is the last member of a buffer block, or an array of "
+    "descriptors in a module with the RuntimeDescriptorArray capability.",
     vuid="04680",
     fix="Give the array a length, or move it to the end of a storage buffer.",
 )
@@ -57,7 +57,7 @@ LONG_VECTOR: Final = _VARIABLES.rule(
 
 DESCRIPTOR_HANDLES: Final = opcodes.HANDLES | {Op.TypeAccelerationStructureKHR, Op.TypeTensorARM}
 _BUFFERS: Final = (StorageClass.Uniform, StorageClass.StorageBuffer)
-_TAKE_LONG_VECTORS: Final = (
+_ALLOW_LONG_VECTORS: Final = (
     *_BUFFERS,
     StorageClass.Function,
     StorageClass.Private,
@@ -69,33 +69,33 @@ _TAKE_LONG_VECTORS: Final = (
 
 @checks(*opcodes.VARIABLES)
 def vulkan_variable(cx: Context, variable: Instruction) -> None:
-    storage = variable.operands[0]
+    storage = variable.literal(0)
     held = pointers.data_type(variable)
     is_plain = storage == StorageClass.Function and held.width and not variable.decorations
     if is_plain or held is NO_TYPE or storage != variable.type.storage:
         return
-    if unmet := _unmet_demand(storage, held):
-        message = (
-            f"the {storage_name(storage)} variable {variable} is {held}, but must be {unmet[1]}"
-        )
-        cx.report(unmet[0], variable, message)
+    if mismatch := _type_mismatch(storage, held):
+        rule, expected = mismatch
+        subject = f"the {storage_name(storage)} variable {variable}"
+        cx.report(rule, variable, f"{subject} is {held}, but must be {expected}")
     elif Op.TypeRuntimeArray in held.held_opcodes:
         _check_runtime_array(cx, variable, held)
     if storage not in INPUT_OUTPUT and Decoration.Invariant in cx.module.annotations:
         _check_invariant(cx, variable, held)
-    if storage not in _TAKE_LONG_VECTORS and cx.module.has(Capability.LongVectorEXT):
+    if storage not in _ALLOW_LONG_VECTORS and cx.module.has(Capability.LongVectorEXT):
         _check_long_vectors(cx, variable, held)
 
 
-def _unmet_demand(storage: int, held: Type) -> tuple[Rule, str] | None:
+def _type_mismatch(storage: int, held: Type) -> tuple[Rule, str] | None:
+    """The rule that a variable of this type breaks, and the type that it should have."""
     single = held.element if held.is_array else held
     if storage == StorageClass.UniformConstant and single.opcode not in DESCRIPTOR_HANDLES:
         return (
             HANDLE_TYPE,
-            "an image, sampler, tensor or acceleration structure, or an array of one",
+            "an image, sampler, tensor or acceleration structure, or a 1D array of them",
         )
     if storage in _BUFFERS and not single.is_struct:
-        return BUFFER_TYPE, "a struct or an array of structs"
+        return BUFFER_TYPE, "a struct or a 1D array of structs"
     if storage == StorageClass.PushConstant and not held.is_struct:
         return PUSH_CONSTANT_TYPE, "a struct"
     if storage == StorageClass.TileImageEXT:
@@ -110,11 +110,9 @@ def _check_runtime_array(cx: Context, variable: Instruction, held: Type) -> None
     advice = ""
     if held.opcode == Op.TypeRuntimeArray:
         if storage not in _BUFFERS and storage != StorageClass.UniformConstant:
-            problem = (
-                f"is an array of run-time length, which {storage_name(storage)} storage cannot hold"
-            )
+            problem = f"is a runtime array, which {storage_name(storage)} storage cannot hold"
         elif not cx.module.has(Capability.RuntimeDescriptorArray):
-            problem = "is an array of descriptors that has no length"
+            problem = "is a runtime array of descriptors, which needs a capability"
             advice = "give the array a length, or declare OpCapability RuntimeDescriptorArray"
         else:
             return
@@ -122,28 +120,29 @@ def _check_runtime_array(cx: Context, variable: Instruction, held: Type) -> None
         return
     elif storage not in _BUFFERS:
         name = storage_name(storage)
-        problem = f"ends in an array of run-time length, which {name} storage cannot hold"
+        problem = f"ends in a runtime array, which {name} storage cannot hold"
     elif not held.decoration(Decoration.Block) and not (
         storage == StorageClass.Uniform and held.decoration(Decoration.BufferBlock)
     ):
-        problem = f"ends in an array of run-time length, but {held} is no Block"
+        problem = f"ends in a runtime array, but {held} is not decorated Block"
     else:
         return
     cx.report(RUNTIME_ARRAY, variable, f"{variable} {problem}", help=advice)
 
 
 def _check_invariant(cx: Context, variable: Instruction, held: Type) -> None:
-    marks = [*variable.decorations, *(held.decorations if held.is_struct else ())]
-    for mark in [each for each in marks if each.kind == Decoration.Invariant][:1]:
-        what = variable if mark.target is variable else f"a member of {variable}"
-        message = f"{what} is Invariant, but has {storage_name(variable.type.storage)} storage"
+    decorations = [*variable.decorations, *(held.decorations if held.is_struct else ())]
+    if mark := next((each for each in decorations if each.kind == Decoration.Invariant), None):
+        what = f"the {storage_name(variable.type.storage)} variable {variable}"
+        what = what if mark.target is variable else f"a member of {what}"
+        message = f"{what} is Invariant, but only inputs and outputs can be"
         cx.report(INVARIANT, variable, message, related=applied_here(mark))
 
 
 def _check_long_vectors(cx: Context, variable: Instruction, held: Type) -> None:
     if held in cx.module.fact(_with_long_vectors):
         storage = storage_name(variable.type.storage)
-        message = f"{variable} holds a vector of over 4 components, which {storage} storage cannot"
+        message = f"the {storage} variable {variable} cannot hold a vector of over 4 components"
         cx.report(LONG_VECTOR, variable, message)
 
 

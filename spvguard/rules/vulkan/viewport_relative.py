@@ -1,4 +1,4 @@
-"""ViewportRelativeNV modifies the layer that a stage before the rasterizer selects."""
+"""ViewportRelativeNV modifies the Layer output of a pre-rasterization stage."""
 
 from typing import Final
 
@@ -58,5 +58,7 @@ def with_viewport(cx: Context, annotation: Annotation) -> None:
             continue
         for variable in used_globals(module, entry):
             if has_decoration(variable, Decoration.ViewportRelativeNV):
-                message = f"{variable} is relative to the viewport, but {entry} chooses none"
+                message = (
+                    f"{variable} is ViewportRelativeNV, but {entry} does not select a viewport"
+                )
                 cx.report(NO_VIEWPORT, variable, message, entry=entry)

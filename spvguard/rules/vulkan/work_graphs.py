@@ -12,7 +12,7 @@ from spvguard.spirv.module import Module
 
 _WORK_GRAPHS: Final = Topic(
     "work graphs",
-    why="Only compute and mesh shaders run as nodes, so no other stage has payloads to handle.",
+    why="Only compute and mesh shaders run as nodes, so other stages have no node payloads.",
     link=extension_link("SPV_AMDX_shader_enqueue"),
     fix="Move the code that handles node payloads to a compute or mesh shader.",
 )
@@ -33,13 +33,13 @@ def nodes(cx: Context, module: Module) -> None:
     if others and len(others) == len(module.entry_points):
         message = f"ShaderEnqueueAMDX is for GLCompute or MeshEXT shaders, not for {others[0]}"
         for inst in module.all(Op.Capability):
-            if inst.operands[0] == Capability.ShaderEnqueueAMDX:
+            if inst.literal(0) == Capability.ShaderEnqueueAMDX:
                 cx.report(STAGE, inst, message, related=defined_here(others[0].inst))
         return
     for entry in others:
         for variable in entry.interface:
-            if variable.operands[0] == StorageClass.NodePayloadAMDX:
-                message = f"{entry} has the node payload {variable}, but cannot be a node"
+            if variable.literal(0) == StorageClass.NodePayloadAMDX:
+                message = f"{entry} has the node payload {variable}, but cannot be a graph node"
                 cx.report(PAYLOAD_STAGE, variable, message, entry=entry)
     for user in module.all(Op.AllocateNodePayloadsAMDX, Op.IsNodePayloadValidAMDX):
         cx.require_stage(STAGE, user, _NODES)

@@ -2,22 +2,18 @@
 
 from typing import Final
 
-from spvguard.analysis.reachability import can_run
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks
 from spvguard.engine.signatures import (
     INT,
     NUMBERS,
-    RESULT,
     Shape,
     expect_operand,
     expect_result,
-    of_opcode,
 )
 from spvguard.engine.wording import any_of, defined_here
 from spvguard.rules.core.memory.operands import check_memory_operands
 from spvguard.rules.extensions.cooperative import KHR_MATRIX, MATRICES, NV_MATRIX, STORAGE_CLASSES
-from spvguard.rules.extensions.cooperative.callbacks import check_callback
 from spvguard.rules.shared.cooperative_shapes import COLUMNS, ROWS, parameter
 from spvguard.rules.shared.named_operands import (
     expect_named,
@@ -27,10 +23,9 @@ from spvguard.rules.shared.named_operands import (
 from spvguard.rules.shared.operand_shapes import (
     CONSTANT_BOOL,
     CONSTANT_INT32,
-    is_int32,
 )
 from spvguard.spirv import grammar, opcodes
-from spvguard.spirv.enums import CooperativeMatrixLayout, Op, StorageClass, TensorAddressingOperands
+from spvguard.spirv.enums import CooperativeMatrixLayout, Op
 from spvguard.spirv.instruction import Instruction, Type
 
 ACCESS: Final = MATRICES.rule(
@@ -50,16 +45,8 @@ LAYOUT: Final = MATRICES.rule(
     "the constant 1, 2 or 4, and the matrix divides evenly into groups of that many blocks.",
     fix="Change the stride, or the dimensions of the matrix.",
 )
-ADDRESSING: Final = MATRICES.rule(
-    "cooperative-matrix-tensor-addressing",
-    "The TensorView operand is a tensor view. Only a load has a DecodeFunc. A DecodeVectorFunc "
-    "needs a DecodeFunc too, and returns 2, 4 or 8 elements.",
-)
-DECODED_BLOCK: Final = ADDRESSING.tagged(
-    "12429", "The innermost block size is a multiple of the length that DecodeVectorFunc returns."
-)
 
-_LOADS: Final = opcodes.named(
+LOADS: Final = opcodes.named(
     "CooperativeMatrixLoadNV CooperativeMatrixLoadKHR CooperativeMatrixLoadTensorNV"
 )
 _TO_NUMBERS: Final = Shape(
@@ -71,10 +58,6 @@ _STRIDED_SHAPES: Final = {
     "Stride": INT,
     "Column Major": CONSTANT_BOOL,
     "MemoryLayout": CONSTANT_INT32,
-}
-_TENSOR_SHAPES: Final = {
-    "Pointer": of_opcode(Op.TypePointer, "a typed pointer"),
-    "TensorLayout": of_opcode(Op.TypeTensorLayoutNV, "a tensor layout"),
 }
 _BLOCKED: Final = (
     CooperativeMatrixLayout.RowBlockedInterleavedARM,
@@ -90,12 +73,12 @@ _BLOCK_ROW_BITS: Final = 128
 
 
 def _matrix_of(inst: Instruction) -> Type:
-    return inst.type if inst.opcode in _LOADS else inst.ref(1).type
+    return inst.type if inst.opcode in LOADS else inst.ref(1).type
 
 
-def _access(cx: Context, inst: Instruction, matrix: Shape, shapes: dict[str, Shape]) -> bool:
+def check_access(cx: Context, inst: Instruction, matrix: Shape, shapes: dict[str, Shape]) -> bool:
     """The checks common to all loads and stores. Tells whether the operands have valid types."""
-    is_load = inst.opcode in _LOADS
+    is_load = inst.opcode in LOADS
     if is_load:
         has_matrix = expect_result(cx, ACCESS, inst, matrix)
     else:
@@ -109,37 +92,37 @@ def _access(cx: Context, inst: Instruction, matrix: Shape, shapes: dict[str, Sha
         message = f"{pointer} is {pointer.type}, but {inst.opname} needs {allowed} storage"
         rule = VULKAN_STORAGE if is_khr else STORAGE
         cx.report(rule, inst, message, related=defined_here(pointer))
-    mask = _mask_position(inst)
+    mask = memory_operands_position(inst)
     if mask < len(inst.operands):
         reads, writes = (pointer, None) if is_load else (None, pointer)
         check_memory_operands(cx, inst, mask, reads=reads, writes=writes)
     return True
 
 
-def _mask_position(inst: Instruction) -> int:
+def memory_operands_position(inst: Instruction) -> int:
     return [each.kind.name for each in inst.spec.operands].index("MemoryAccess")
 
 
 @checks(Op.CooperativeMatrixLoadNV, Op.CooperativeMatrixStoreNV)
 def nv_access(cx: Context, inst: Instruction) -> None:
-    _access(cx, inst, NV_MATRIX, _STRIDED_SHAPES)
+    check_access(cx, inst, NV_MATRIX, _STRIDED_SHAPES)
 
 
 @checks(Op.CooperativeMatrixLoadKHR, Op.CooperativeMatrixStoreKHR)
 def khr_access(cx: Context, inst: Instruction) -> None:
     layout = value_named(inst, "MemoryLayout")
-    if not _access(cx, inst, KHR_MATRIX, _STRIDED_SHAPES) or layout not in _WITH_STRIDE:
+    if not check_access(cx, inst, KHR_MATRIX, _STRIDED_SHAPES) or layout not in _WITH_STRIDE:
         return
     name = grammar.name_of("CooperativeMatrixLayout", layout)
     stride = operand_named(inst, "Stride")
     if stride is None:
         cx.report(LAYOUT, inst, f"{inst.opname} has the layout {name}, but no stride")
     elif layout in _BLOCKED:
-        if not stride.is_constant or stride.value not in (None, 1, 2, 4):
+        if not stride.is_constant or stride.int_value not in (None, 1, 2, 4):
             message = f"the stride is {stride}, but {name} needs the constant 1, 2 or 4"
             cx.report(LAYOUT, inst, message)
-        elif stride.value:
-            _check_whole_blocks(cx, inst, layout, stride.value)
+        elif stride.int_value:
+            _check_whole_blocks(cx, inst, layout, stride.int_value)
 
 
 def _check_whole_blocks(cx: Context, inst: Instruction, layout: int, stride: int) -> None:
@@ -151,66 +134,3 @@ def _check_whole_blocks(cx: Context, inst: Instruction, layout: int, stride: int
         if found is not None and found % steps[which]:
             needed = f"this layout and stride need a multiple of {steps[which]}"
             cx.report(LAYOUT, inst, f"the matrix has {found} {what}, but {needed}")
-
-
-@checks(Op.CooperativeMatrixLoadTensorNV, Op.CooperativeMatrixStoreTensorNV)
-def tensor_access(cx: Context, inst: Instruction) -> None:
-    is_load = inst.opcode in _LOADS
-    if not _access(cx, inst, KHR_MATRIX, _TENSOR_SHAPES):
-        return
-    if is_load:
-        expect_operand(cx, ACCESS, inst, 1, RESULT)
-    mask = _mask_position(inst)
-    given = inst.mask_parameters(mask + 1 + sum(map(len, inst.mask_parameters(mask).values())))
-    for view in given.get(TensorAddressingOperands.TensorView, ()):
-        if view.type.opcode != Op.TypeTensorViewNV:
-            message = f"{view} is {view.type}, but TensorView must be a tensor view"
-            cx.report(ADDRESSING, inst, message, related=defined_here(view))
-    for decoder in given.get(TensorAddressingOperands.DecodeFunc, ()):
-        if is_load:
-            check_callback(cx, inst, decoder, inst.type.component, _decoder_parameters(inst))
-        elif decoder.opcode != Op.Function:  # function-misuse already reports a function here
-            cx.report(ADDRESSING, inst, f"{inst.opname} cannot have a DecodeFunc")
-    for decoder in given.get(TensorAddressingOperands.DecodeVectorFunc, ()):
-        if is_load and TensorAddressingOperands.DecodeFunc in given:
-            _check_vector_decoder(cx, inst, decoder)
-        else:
-            cx.report(ADDRESSING, inst, "DecodeVectorFunc needs a load that has a DecodeFunc too")
-
-
-def _check_vector_decoder(cx: Context, load: Instruction, decoder: Instruction) -> None:
-    returned, component = decoder.type, load.type.component
-    if returned.is_vector and returned.element is component and returned.count in (0, 2, 4, 8):
-        check_callback(cx, load, decoder, returned, _decoder_parameters(load))
-        _check_block_size(cx, load, returned.count)
-    else:
-        needed = f"a vector of 2, 4 or 8 {component}"
-        message = f"{decoder} returns {returned}, but a DecodeVectorFunc must return {needed}"
-        cx.report(ADDRESSING, load, message, related=defined_here(decoder))
-
-
-def _check_block_size(cx: Context, load: Instruction, decoded: int) -> None:
-    layout = load.ref(2)
-    if not (cx.vulkan and decoded and layout.opcode == Op.TensorLayoutSetBlockSizeNV):
-        return
-    size = layout.ref(-1).value
-    if isinstance(size, int) and size % decoded and can_run(cx.module, load):
-        message = f"the innermost block size is {size}, but must be a multiple of {decoded}"
-        cx.report(DECODED_BLOCK, load, message, related=[(layout, "the block size is set here")])
-
-
-def _decoder_parameters(load: Instruction) -> list[Shape]:
-    dimensions = load.ref(2).type.ref(0).value
-    block = Shape(
-        "a PhysicalStorageBuffer pointer",
-        lambda t, _: t.storage == StorageClass.PhysicalStorageBuffer,
-    )
-    coordinates = Shape(
-        "an array with a 32-bit integer for each dimension of the tensor",
-        lambda t, _: (
-            t.opcode == Op.TypeArray
-            and is_int32(t.element)
-            and (dimensions is None or t.count in (0, dimensions))
-        ),
-    )
-    return [block, coordinates, coordinates]

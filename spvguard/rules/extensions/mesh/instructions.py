@@ -56,7 +56,7 @@ def emit_mesh_tasks(cx: Context, inst: Instruction) -> None:
 def set_mesh_outputs(cx: Context, inst: Instruction) -> None:
     cx.require_stage(STAGE, inst, _MESH)
     for position, (mode, noun, rule) in enumerate(_COUNTS):
-        count = inst.ref(position).value
+        count = inst.ref(position).int_value
         if not expect_operand(cx, OPERAND, inst, position, UINT32) or not (count and inst.function):
             continue
         for entry in inst.function.entry_points:

@@ -48,11 +48,13 @@ _CLAMP_MODES: Final = grammar.kind("TensorClampMode").enumerants.rows
 _TYPE_SHAPES: Final = {
     "Dim": operand_shape(
         f"a 32-bit integer from 1 to {_MOST_DIMENSIONS}",
-        lambda x, _: is_int32(x.type) and (x.value is None or 1 <= x.value <= _MOST_DIMENSIONS),
+        lambda x, _: (
+            is_int32(x.type) and (x.int_value is None or 1 <= x.int_value <= _MOST_DIMENSIONS)
+        ),
     ),
     "ClampMode": operand_shape(
         "a 32-bit integer that is a TensorClampMode",
-        lambda x, _: is_int32(x.type) and (x.value is None or x.value in _CLAMP_MODES),
+        lambda x, _: is_int32(x.type) and (x.int_value is None or x.int_value in _CLAMP_MODES),
     ),
     "HasDimensions": BOOL,
     "p": INT32,
@@ -84,7 +86,7 @@ def layout_type(cx: Context, type: Type) -> None:
 def view_type(cx: Context, type: Type) -> None:
     if not expect_declared(cx, TYPE, type, _TYPE_SHAPES):
         return
-    dimensions, _, *order = [each.value for each in type.refs]
+    dimensions, _, *order = [each.int_value for each in type.refs]
     known = [each for each in order if each is not None]
     if dimensions is not None and dimensions != len(order):
         message = f"the view has {dimensions} dimension(s), but its permutation lists {len(order)}"
@@ -104,7 +106,7 @@ def create_or_modify(cx: Context, inst: Instruction) -> None:
     if not expect_operand(cx, OPERAND, inst, 0, RESULT):
         return
     given = len(inst.operands) - 1
-    expected = per_dimension * (inst.type.ref(0).value or 0)
+    expected = per_dimension * (inst.type.ref(0).int_value or 0)
     if expected and given != expected:
         cx.report(OPERAND, inst, f"{inst.opname} has {given} value(s), but must have {expected}")
     for position in range(1, given + 1):

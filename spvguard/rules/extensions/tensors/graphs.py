@@ -147,17 +147,17 @@ def _check_ports(cx: Context, uses: list[Instruction], declared: Sequence[Type])
     for inst in uses:
         is_input = inst.opcode == Op.GraphInputARM
         indices = inst.refs if is_input else inst.refs[1:]
-        if not _are_indices(cx, inst, int(not is_input)) or indices[0].value is None:
+        if not _are_indices(cx, inst, int(not is_input)) or indices[0].int_value is None:
             continue
-        number = indices[0].value
+        number = indices[0].int_value
         port = f"{'input' if is_input else 'output'} {number}"
         found = inst.type if is_input else inst.ref(0).type
         if not 0 <= number < len(declared):
             cx.report(PORT, inst, f"the graph has no {port}: its type lists only {len(declared)}")
         elif fault := _mismatch(declared[number], indices[1:], found):
             cx.report(PORT, inst, f"{port} {fault}")
-        elif len(indices) == 1 or indices[1].value is not None:
-            element = indices[1].value if len(indices) > 1 else None
+        elif len(indices) == 1 or indices[1].int_value is not None:
+            element = indices[1].int_value if len(indices) > 1 else None
             users = taken.setdefault(number, {})
             if element is None:
                 earlier = next(iter(users.values()), None)
@@ -183,7 +183,7 @@ def _are_indices(cx: Context, inst: Instruction, start: int) -> bool:
 def _mismatch(port: Type, elements: list[Instruction], found: Type) -> str:
     if not elements:
         return "" if found is port else f"is {port}, not {found}"
-    element = elements[0].value
+    element = elements[0].int_value
     if not port.is_array:
         return f"is {port}, which has no elements to select"
     if port.count and element is not None and not 0 <= element < port.count:

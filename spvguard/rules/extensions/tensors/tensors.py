@@ -44,7 +44,8 @@ ACCESS: Final = _TENSORS.rule(
 OPERANDS: Final = _TENSORS.rule(
     "tensor-operands",
     "Only a read has MakeElementVisibleARM or OutOfBoundsValueARM, whose value has the element "
-    "type. Only a write has MakeElementAvailableARM. The Make operands need NonPrivateElementARM.",
+    "type. Only a write has MakeElementAvailableARM. Making an element visible or available needs "
+    "NonPrivateElementARM.",
 )
 QUERY: Final = _TENSORS.rule(
     "tensor-query",
@@ -54,8 +55,7 @@ QUERY: Final = _TENSORS.rule(
 
 
 def _rank(tensor: Type) -> int | None:
-    rank = tensor.ref(1).value
-    return rank if isinstance(rank, int) else None
+    return tensor.ref(1).int_value
 
 
 def _has_rank_elements(array: Type, tensor: Type) -> bool:
@@ -136,6 +136,6 @@ def query_size(cx: Context, inst: Instruction) -> None:
     expect_result(cx, QUERY, inst, INT)
     has_tensor = expect_operand(cx, QUERY, inst, 0, _RANKED)
     if has_tensor and expect_operand(cx, QUERY, inst, 1, CONSTANT_INT):
-        rank, dimension = _rank(inst.ref(0).type), inst.ref(1).value
+        rank, dimension = _rank(inst.ref(0).type), inst.ref(1).int_value
         if rank is not None and dimension is not None and not 0 <= dimension < rank:
             cx.report(QUERY, inst, f"a tensor of rank {rank} has no dimension {dimension}")

@@ -11,10 +11,9 @@ from spvguard.analysis.meshes import declared_count
 from spvguard.analysis.reachability import can_run
 from spvguard.engine.context import Context
 from spvguard.engine.rule import Rule
-from spvguard.rules.vulkan.builtins.special import DECORATION, EXECUTION_MODE
-from spvguard.rules.vulkan.builtins.table import BUILTINS, ROWS, TYPE
-from spvguard.rules.vulkan.builtins.uses import Use
-from spvguard.rules.vulkan.builtins.variables import UNPORTABLE
+from spvguard.rules.vulkan.builtins import BUILTINS, DECORATION, EXECUTION_MODE, UNPORTABLE
+from spvguard.rules.vulkan.builtins.table import ROWS, TYPE
+from spvguard.rules.vulkan.builtins.uses import BuiltInUse
 from spvguard.spirv import grammar
 from spvguard.spirv.enums import BuiltIn, Decoration, ExecutionMode, ExecutionModel
 from spvguard.spirv.module import EntryPoint, Module
@@ -35,14 +34,14 @@ VERTEX_INDEX: Final = BUILTINS.rule(
 )
 
 
-class _Attribute(NamedTuple):
+class _PerPrimitiveRules(NamedTuple):
     decoration: Rule
     form: Rule
     array_size: Rule
     block_array_size: Rule
 
 
-def _attribute(name: str, vuids: str) -> _Attribute:
+def _attribute(name: str, vuids: str) -> _PerPrimitiveRules:
     decoration, form, array_size, block_array_size = vuids.split()
     where = "In a MeshEXT shader,"
     form_rule = ROWS[name].type_rule
@@ -50,7 +49,7 @@ def _attribute(name: str, vuids: str) -> _Attribute:
         form_rule = TYPE.tagged(
             form, f"{where} {name} is an array of integers or a block's member."
         )
-    return _Attribute(
+    return _PerPrimitiveRules(
         DECORATION.tagged(decoration, f"{where} {name} is decorated PerPrimitiveEXT."),
         form_rule,
         ARRAY_SIZE.tagged(array_size, f"{where} a {name} array has one element per primitive."),
@@ -68,7 +67,7 @@ _ATTRIBUTES: Final = {
         ("ViewportIndex", "07060 10601 10602 10603"),
     )
 }
-#: The topology of each array of indices, and the rules of that mode and of the array's size.
+#: For each index array: the topology mode that it needs, that rule, and the rule for its size.
 _INDICES: Final = {
     getattr(BuiltIn, name): (
         getattr(ExecutionMode, mode),
@@ -81,11 +80,13 @@ _INDICES: Final = {
         ("PrimitiveTriangleIndicesEXT", "OutputTrianglesEXT", "07054", "07058"),
     )
 }
-#: For each topology, its vertices per primitive and the rule of the size of PrimitiveIndicesNV.
+#: For each topology, its vertices per primitive and the rule for the size of PrimitiveIndicesNV.
 _FLAT_INDICES: Final = {
     getattr(ExecutionMode, mode): (
         corners,
-        ARRAY_SIZE.tagged(vuid, f"With {mode}, PrimitiveIndicesNV has {corners} per primitive."),
+        ARRAY_SIZE.tagged(
+            vuid, f"With {mode}, PrimitiveIndicesNV has {corners} index(es) per primitive."
+        ),
     )
     for mode, corners, vuid in (
         ("OutputPoints", 1, "04342"),
@@ -95,7 +96,7 @@ _FLAT_INDICES: Final = {
 }
 
 
-def check_use(cx: Context, use: Use) -> None:
+def check_use(cx: Context, use: BuiltInUse) -> None:
     kind = use.builtin.kind
     if kind in _INDICES:
         _check_indices(cx, use)
@@ -107,33 +108,33 @@ def check_use(cx: Context, use: Use) -> None:
             _check_single(cx, use)
 
 
-def _check_attribute(cx: Context, use: Use, rules: _Attribute) -> None:
+def _check_attribute(cx: Context, use: BuiltInUse, rules: _PerPrimitiveRules) -> None:
     builtin = use.builtin
     target, is_member = builtin.annotation.target, builtin.member is not None
     if not any(each.kind == Decoration.PerPrimitiveEXT for each in target.decorations):
         use.report(cx, rules.decoration, target, f"{builtin} lacks the PerPrimitiveEXT decoration")
     if is_member and not target.decoration(Decoration.Block):
-        use.report(cx, rules.form, target, f"{builtin} is a member of {target}, which is no Block")
+        use.report(cx, rules.form, target, f"{builtin} is in {target}, which is not a Block")
     else:
         _check_form(cx, use, rules.form)
     _check_size(cx, use, rules.block_array_size if is_member else rules.array_size)
 
 
-def _check_form(cx: Context, use: Use, rule: Rule) -> None:
+def _check_form(cx: Context, use: BuiltInUse, rule: Rule) -> None:
     builtin = use.builtin
     is_flag, is_member = builtin.kind == BuiltIn.CullPrimitiveEXT, builtin.member is not None
     scalar = builtin.type.element if builtin.type.is_array else builtin.type
-    is_of_its_kind = scalar.is_bool if is_flag else scalar.is_int
-    if is_of_its_kind and builtin.type.is_array != is_member and (is_flag or scalar.width == 32):
+    has_right_scalar = scalar.is_bool if is_flag else scalar.is_int
+    if has_right_scalar and builtin.type.is_array != is_member and (is_flag or scalar.width == 32):
         return
-    tolerated = is_of_its_kind and (is_member or builtin.type.is_array)
+    tolerated = has_right_scalar and (is_member or builtin.type.is_array)
     noun = "bool" if is_flag else "32-bit integer"
     expected = f"a {noun}" if is_member else f"an array of {noun}s, one for each primitive"
     message = f"{builtin} is {builtin.type}, but in {use.entry} it must be {expected}"
     use.report(cx, UNPORTABLE if tolerated else rule, builtin.annotation.target, message)
 
 
-def _check_size(cx: Context, use: Use, rule: Rule, per_primitive: int = 1) -> None:
+def _check_size(cx: Context, use: BuiltInUse, rule: Rule, per_primitive: int = 1) -> None:
     array = use.builtin.holds
     primitives = declared_count(use.entry, ExecutionMode.OutputPrimitivesEXT)
     if array.is_array and array.count and primitives and array.count != primitives * per_primitive:
@@ -144,10 +145,12 @@ def _check_size(cx: Context, use: Use, rule: Rule, per_primitive: int = 1) -> No
         use.report(cx, rule, use.builtin.variable, message)
 
 
-def _check_single(cx: Context, use: Use) -> None:
+def _check_single(cx: Context, use: BuiltInUse) -> None:
     first_used, flags = cx.module.fact(_cull_flags)[use.entry]
     if len(flags) > 1 and use.builtin is first_used:
-        message = f"{use.entry} declares CullPrimitiveEXT {len(flags)} times, but may only once"
+        message = (
+            f"{use.entry} declares CullPrimitiveEXT {len(flags)} times, but only once is allowed"
+        )
         use.report(cx, REPEATED, flags[1].annotation.target, message)
 
 
@@ -168,7 +171,7 @@ def _cull_flags(
     }
 
 
-def _check_indices(cx: Context, use: Use) -> None:
+def _check_indices(cx: Context, use: BuiltInUse) -> None:
     mode, mode_rule, size_rule = _INDICES[use.builtin.kind]
     if mode not in use.entry.modes:
         name = grammar.name_of("ExecutionMode", mode)
@@ -177,7 +180,7 @@ def _check_indices(cx: Context, use: Use) -> None:
     _check_size(cx, use, size_rule)
 
 
-def _check_flat_indices(cx: Context, use: Use) -> None:
+def _check_flat_indices(cx: Context, use: BuiltInUse) -> None:
     for mode, (corners, rule) in _FLAT_INDICES.items():
         if mode in use.entry.modes:
             _check_size(cx, use, rule, corners)
@@ -185,5 +188,5 @@ def _check_flat_indices(cx: Context, use: Use) -> None:
     for access in builtins.writes(cx.module, use.entry, use.builtin) if vertices else ():
         index = constant_value(cx.module, access.stored) if access.stored else None
         if isinstance(index, int) and not 0 <= index < vertices and can_run(cx.module, access.inst):
-            message = f"{use.builtin} gets the index {index}, but there are {vertices} vertices"
+            message = f"{use.builtin} is set to {index}, but there are only {vertices} vertices"
             use.report(cx, VERTEX_INDEX, access.inst, message)

@@ -5,10 +5,10 @@ from typing import Final
 from spvguard.analysis import builtins
 from spvguard.engine.context import Context
 from spvguard.model.diagnostic import WARNING
+from spvguard.rules.vulkan.builtins import BUILTINS, DECORATION
 from spvguard.rules.vulkan.builtins.shapes import SHAPES
-from spvguard.rules.vulkan.builtins.special import DECORATION
-from spvguard.rules.vulkan.builtins.table import BUILTINS, TYPE
-from spvguard.rules.vulkan.builtins.uses import Use
+from spvguard.rules.vulkan.builtins.table import TYPE
+from spvguard.rules.vulkan.builtins.uses import BuiltInUse
 from spvguard.spirv.enums import BuiltIn, Decoration
 
 _MAX_VIEWS: Final = 32
@@ -23,7 +23,7 @@ VIEW_INDEX: Final = BUILTINS.rule(
     "builtin-view-index",
     "PositionPerViewNV is indexed by constants.",
     "04326",
-    fix="Write each view's element under a constant index, or unroll the loop over the views.",
+    fix="Write each view's element with a constant index, or unroll the loop over the views.",
     severity=WARNING,
 )
 
@@ -43,7 +43,7 @@ _DECORATED: Final = {
 }
 
 
-def check_use(cx: Context, use: Use) -> None:
+def check_use(cx: Context, use: BuiltInUse) -> None:
     builtin = use.builtin
     if builtin.kind in _DECORATED:
         if not builtin.has(Decoration.PerViewNV):
@@ -64,5 +64,5 @@ def check_use(cx: Context, use: Use) -> None:
     position = int(is_nested) if builtin.member is None else builtin.holds.is_array + 1
     for access in builtins.accesses_of(cx.module, use.entry, builtin):
         if len(access.indices) > position and not access.indices[position].is_constant:
-            message = f"{builtin} is indexed by {access.indices[position]}, which is no constant"
+            message = f"{builtin} is indexed by {access.indices[position]}, not by a constant"
             use.report(cx, _CONSTANT_INDEX[builtin.kind], access.inst, message)

@@ -14,7 +14,7 @@ def _vector(count: int, component: Shape, plural: str) -> Shape:
 
 
 def _array(element: Shape, count: int = 0) -> Shape:
-    """A length that is specialized may be any."""
+    """A specialized length matches any `count`."""
     return Shape(
         f"an array{f' of length {count}' if count else ''} whose element is {element.text}",
         lambda t, i: (

@@ -1,4 +1,4 @@
-"""What single built-ins need beside their row: a decoration, a mode, a capability or a value."""
+"""What some built-ins need beyond their table row: a decoration, a mode or a capability."""
 
 from __future__ import annotations
 
@@ -8,17 +8,17 @@ from spvguard.analysis import builtins
 from spvguard.engine.context import Context
 from spvguard.engine.wording import Note
 from spvguard.rules.shared.remedies import declare
-from spvguard.rules.vulkan.builtins.table import BUILTINS
-from spvguard.rules.vulkan.builtins.uses import Use
+from spvguard.rules.vulkan.builtins import BUILTINS, DECORATION, EXECUTION_MODE
+from spvguard.rules.vulkan.builtins.uses import BuiltInUse
 from spvguard.spirv import stages
 from spvguard.spirv.enums import BuiltIn, Capability, Decoration, ExecutionMode
 from spvguard.spirv.instruction import Annotation
 
 NOT_IN_VULKAN: Final = BUILTINS.rule(
     "builtin-not-in-vulkan",
-    "VertexId belongs to OpenGL. Vulkan has VertexIndex, which also counts the first vertex.",
+    "VertexId exists only in OpenGL. Vulkan has VertexIndex instead.",
     "04668",
-    fix="Write gl_VertexIndex for gl_VertexID, and compile for Vulkan (glslang -V, not -G).",
+    fix="Write gl_VertexIndex, not gl_VertexID, and compile for Vulkan (glslang -V, not -G).",
 )
 AS_MEMBER: Final = BUILTINS.rule(
     "builtin-as-member", "Subgroup and descriptor heap built-ins are variables, not block members."
@@ -28,17 +28,11 @@ NOT_CONSTANT: Final = BUILTINS.rule(
     "WorkgroupSize decorates a constant or a specialization constant.",
     "04426",
 )
-DECORATION: Final = BUILTINS.rule(
-    "builtin-decoration", "A tessellation level is decorated Patch.", "10880"
-)
-EXECUTION_MODE: Final = BUILTINS.rule(
-    "builtin-execution-mode", "A shader that uses FragDepth has the DepthReplacing mode.", "04216"
-)
 CAPABILITY: Final = BUILTINS.rule(
     "builtin-capability",
-    "A fragment shader that uses PrimitiveId declares a capability that brings primitives.",
+    "A fragment shader that uses PrimitiveId declares Geometry, Tessellation or mesh shading.",
     "04333",
-    fix="Enable the extension that brings the built-in to this stage in the shader's source.",
+    fix="In the shader source, enable the extension that adds the built-in to this stage.",
 )
 
 _NEVER_MEMBERS: Final = builtins.named(
@@ -79,11 +73,11 @@ _VIEW_ARRAYS: Final = builtins.named(
 
 
 def decorated(annotation: Annotation) -> list[Note]:
-    return [(annotation.inst, "it is made a built-in here")]
+    return [(annotation.inst, "the BuiltIn decoration is here")]
 
 
 def check_declaration(cx: Context, annotation: Annotation) -> bool:
-    """Whether the decoration is on something that the built-in's row can be applied to."""
+    """Checks what the decoration is on. Tells whether to go on to the built-in's table row."""
     kind, target = annotation.value, annotation.target
     if kind == BuiltIn.WorkgroupSize:
         if not target.is_constant:
@@ -95,7 +89,7 @@ def check_declaration(cx: Context, annotation: Annotation) -> bool:
         help = "write gl_VertexIndex, and compile with glslang -V, not -G"
         cx.report(NOT_IN_VULKAN, target, message, help, decorated(annotation))
     elif kind in _NEVER_MEMBERS and annotation.member is not None:
-        message = f"{builtins.label(annotation)} must be a variable of its own"
+        message = f"{builtins.label(annotation)} must be a variable, not a block member"
         cx.report(AS_MEMBER, target, message, related=decorated(annotation))
     elif kind in _LEVELS and not any(d.kind == Decoration.Patch for d in target.decorations):
         message = f"{builtins.label(annotation)} lacks the Patch decoration"
@@ -103,7 +97,7 @@ def check_declaration(cx: Context, annotation: Annotation) -> bool:
     return not target.is_constant
 
 
-def check_use(cx: Context, use: Use) -> None:
+def check_use(cx: Context, use: BuiltInUse) -> None:
     """For a use in one of the built-in's stages. The rules of rare built-ins load on demand."""
     kind, entry = use.builtin.kind, use.entry
     if kind == BuiltIn.FragDepth and ExecutionMode.DepthReplacing not in entry.modes:
@@ -112,7 +106,7 @@ def check_use(cx: Context, use: Use) -> None:
     elif kind in _CAPABILITIES:
         models, capabilities, rule = _CAPABILITIES[kind]
         if entry.model in models and not cx.module.has(*capabilities):
-            message = f"{entry} uses {use.builtin} without a capability for it in this stage"
+            message = f"{entry} uses {use.builtin} without the capability for that stage"
             use.report(cx, rule, use.inst, message, declare(*capabilities))
     elif kind == BuiltIn.PrimitiveShadingRateKHR:
         from spvguard.rules.vulkan.builtins import shading_rate

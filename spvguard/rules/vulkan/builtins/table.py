@@ -1,29 +1,22 @@
-"""The stages, storage classes and type of each built-in, with the VUID of each demand."""
+"""The stages, storage classes and type of each built-in, with the VUID of each requirement."""
 
 from __future__ import annotations
 
 from functools import cache
 from typing import Final
 
-from spvguard.engine.rule import VULKAN_SPEC, Rule, Topic
+from spvguard.engine.rule import Rule
 from spvguard.engine.wording import either
 from spvguard.model.diagnostic import WARNING
+from spvguard.rules.vulkan.builtins import BUILTINS
 from spvguard.rules.vulkan.builtins.shapes import SHAPES
 from spvguard.spirv import stages
 from spvguard.spirv.enums import StorageClass
 
-BUILTINS: Final = Topic(
-    "built-ins",
-    why="The driver wires a built-in to fixed hardware state, in one form and in certain stages.",
-    link=f"{VULKAN_SPEC}#interfaces-builtin-variables",
-    fix="Correct the declaration of the built-in or of its HLSL semantic. If the source has "
-    "none, update the compiler.",
-)
-
 STAGE: Final = BUILTINS.rule(
     "builtin-stage",
     "A built-in is used only in the stages that have it.",
-    fix="Use it in a stage that has it, and hand the value on in an output or a buffer.",
+    fix="Use it in a stage that has it, and pass the value on in an output or a buffer.",
 )
 STORAGE_CLASS: Final = BUILTINS.rule(
     "builtin-storage-class",
@@ -32,7 +25,8 @@ STORAGE_CLASS: Final = BUILTINS.rule(
 )
 TYPE: Final = BUILTINS.rule("builtin-type", "A built-in has the type that Vulkan gives it.")
 
-# Each demand is followed by its VUID. A dash stands for no demand, or for one without a VUID.
+# Columns: name, stages, storage classes and type. Each of the last three is followed by its VUID.
+# A dash means no restriction, or no VUID.
 _TABLE: Final = """
 BaryCoordKHR                  fragment          04154  in      04155  vec3       04156
 BaryCoordNoPerspAMD           fragment          04157  in      04158  vec2       04159
@@ -45,13 +39,13 @@ BaryCoordSmoothCentroidAMD    fragment          04175  in      04176  vec2      
 BaryCoordSmoothSampleAMD      fragment          04178  in      04179  vec2       04180
 BaseInstance                  vertex            04181  in      04182  int        04183
 BaseVertex                    vertex            04184  in      04185  int        04186
-ClipDistance                  shaping,fragment  04187  in,out  04190  float[]    04191
+ClipDistance                  preraster,fragment 04187  in,out  04190  float[]    04191
 ClipDistancePerViewNV         meshNV            04192  out     04193  float[][]  04195
 ClusterIDNV                   hit               10531  in      10532  int        10533
 CoreCountARM                  -                 -      in      07595  int        07596
 CoreIDARM                     -                 -      in      07599  int        07600
 CoreMaxIDARM                  -                 -      in      07597  int        07598
-CullDistance                  shaping,fragment  04196  in,out  04199  float[]    04200
+CullDistance                  preraster,fragment 04196  in,out  04199  float[]    04200
 CullDistancePerViewNV         meshNV            04201  out     04202  float[][]  04204
 CullMaskKHR                   ray               06735  in      06736  int        06737
 CullPrimitiveEXT              meshEXT           07034  out     07035  bool       07036
@@ -98,9 +92,9 @@ ObjectRayOriginKHR            object            04302  in      04303  vec3      
 ObjectToWorldKHR              object            04305  in      04306  mat4x3     04307
 PatchVertices                 tessellation      04308  in      04309  int        04310
 PointCoord                    fragment          04311  in      04312  vec2       04313
-PointSize                     shaping           04314  in,out  04316  float      04317
-Position                      shaping           04318  in,out  04320  vec4       04321
-PositionPerViewNV             shapingNV         04322  in,out  04324  -          -
+PointSize                     preraster         04314  in,out  04316  float      04317
+Position                      preraster         04318  in,out  04320  vec4       04321
+PositionPerViewNV             prerasterNV       04322  in,out  04324  -          -
 PrimitiveCountNV              meshNV            04327  out     04328  int        04329
 PrimitiveId                   primitive,object  04330  in,out  -      int        04337
 PrimitiveIndicesNV            meshNV            04338  out     04339  int[]      04340
@@ -139,7 +133,7 @@ VertexIndex                   vertex            04398  in      04399  int       
 ViewIndex                     view              04401  in      04402  int        04403
 ViewportIndex                 last,fragment     04404  in,out  -      int        04408
 ViewportMaskNV                lastNV            04409  out     04410  int[]      04411
-ViewportMaskPerViewNV         shapingNV         04412  out     04413  int[]      04414
+ViewportMaskPerViewNV         prerasterNV       04412  out     04413  int[]      04414
 WarpIDARM                     -                 -      in      07603  int        07604
 WarpIDNV                      -                 -      in      04420  int        04421
 WarpMaxIDARM                  -                 -      in      07601  int        07602
@@ -151,7 +145,7 @@ WorldRayOriginKHR             ray               04431  in      04432  vec3      
 WorldToObjectKHR              object            04434  in      04435  mat4x3     04436
 """
 
-# Where a built-in that can be either is an input, and where an output.
+# For built-ins that can be an input or an output: which it is in each stage.
 _DIRECTIONS: Final = """
 ClipDistance       vertex,mesh                   out     04188
 ClipDistance       fragment                      in      04189
@@ -173,7 +167,7 @@ ViewportIndex      last                          out     04406
 ViewportIndex      fragment                      in      04407
 """
 
-#: glslang breaks these, and drivers take it.
+#: glslang's output breaks these VUIDs, and drivers accept it.
 _WARNINGS: Final = frozenset(["04409"])
 
 _STAGES: Final = {
@@ -191,8 +185,8 @@ _STAGES: Final = {
     "meshEXT": "MeshEXT",
     "workgroup": "GLCompute TaskNV MeshNV TaskEXT MeshEXT",
     "dispatch": "GLCompute TaskEXT MeshEXT",
-    "shaping": "Vertex TessellationControl TessellationEvaluation Geometry MeshNV MeshEXT",
-    "shapingNV": "Vertex TessellationControl TessellationEvaluation Geometry MeshNV",
+    "preraster": "Vertex TessellationControl TessellationEvaluation Geometry MeshNV MeshEXT",
+    "prerasterNV": "Vertex TessellationControl TessellationEvaluation Geometry MeshNV",
     "last": "Vertex TessellationEvaluation Geometry MeshNV MeshEXT",
     "lastNV": "Vertex TessellationEvaluation Geometry MeshNV",
     "rate": "Vertex Geometry MeshNV MeshEXT",
@@ -206,7 +200,7 @@ _STAGES: Final = {
 _CLASSES: Final = {"in": "Input", "out": "Output", "heap": "UniformConstant"}
 
 
-class Demand:
+class Restriction:
     """The stages or storage classes that a rule allows."""
 
     __slots__ = ("allowed", "rule", "text")
@@ -217,18 +211,18 @@ class Demand:
         self.text = text
 
 
-class Row:
-    """What Vulkan demands of one built-in."""
+class BuiltInRow:
+    """What Vulkan requires of one built-in."""
 
     __slots__ = ("directions", "name", "shape", "stage", "storage", "type_rule")
 
     def __init__(self, line: str) -> None:
         name, groups, stage_vuid, classes, storage_vuid, shape, type_vuid = line.split()
         self.name = name
-        self.stage = None if groups == "-" else _stage_demand(name, groups, stage_vuid)
-        self.storage = None if classes == "-" else _storage_demand(name, classes, storage_vuid)
+        self.stage = None if groups == "-" else _stage_restriction(name, groups, stage_vuid)
+        self.storage = None if classes == "-" else _storage_restriction(name, classes, storage_vuid)
         #: By execution model, where it is narrower than `storage`.
-        self.directions: dict[int, Demand] = {}
+        self.directions: dict[int, Restriction] = {}
         self.shape = SHAPES.get(shape)
         self.type_rule = TYPE
         if self.shape:
@@ -253,24 +247,24 @@ def _classes(words: str) -> tuple[frozenset[int], str]:
     return frozenset([getattr(StorageClass, name) for name in names]), either(names)
 
 
-def _stage_demand(name: str, groups: str, vuid: str) -> Demand:
+def _stage_restriction(name: str, groups: str, vuid: str) -> Restriction:
     models, text = _stages(groups)
-    return Demand(_tagged(STAGE, vuid, f"{name} is for {text} shaders only."), models, text)
+    return Restriction(_tagged(STAGE, vuid, f"{name} is for {text} shaders only."), models, text)
 
 
-def _storage_demand(name: str, words: str, vuid: str, where: str = "") -> Demand:
+def _storage_restriction(name: str, words: str, vuid: str, where: str = "") -> Restriction:
     classes, text = _classes(words)
     explanation = f"{name} has the {text} storage class{where}."
-    return Demand(_tagged(STORAGE_CLASS, vuid, explanation), classes, text)
+    return Restriction(_tagged(STORAGE_CLASS, vuid, explanation), classes, text)
 
 
-def _rows() -> dict[str, Row]:
-    rows = {row.name: row for row in map(Row, _TABLE.strip().splitlines())}
+def _rows() -> dict[str, BuiltInRow]:
+    rows = {row.name: row for row in map(BuiltInRow, _TABLE.strip().splitlines())}
     for line in _DIRECTIONS.strip().splitlines():
         name, groups, classes, vuid = line.split()
         models, text = _stages(groups)
-        demand = _storage_demand(name, classes, vuid, f" in a {text} shader")
-        rows[name].directions.update(dict.fromkeys(models, demand))
+        restriction = _storage_restriction(name, classes, vuid, f" in a {text} shader")
+        rows[name].directions.update(dict.fromkeys(models, restriction))
     return rows
 
 

@@ -1,4 +1,4 @@
-"""A built-in as one entry point uses it, which is what most of its rules judge."""
+"""A built-in as one entry point uses it, which is what most built-in rules check."""
 
 from __future__ import annotations
 
@@ -10,13 +10,13 @@ from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import EntryPoint
 
 
-class Use:
+class BuiltInUse:
     __slots__ = ("builtin", "entry", "inst")
 
     def __init__(self, builtin: BuiltInVariable, entry: EntryPoint, inst: Instruction) -> None:
         self.builtin = builtin
         self.entry = entry
-        #: The first instruction of the entry point that names the variable.
+        #: The first instruction of the entry point that refers to the variable.
         self.inst = inst
 
     def report(
@@ -29,9 +29,9 @@ class Use:
         cx.report(rule, at, message, help, related, self.entry)
 
 
-def uses_of(builtin: BuiltInVariable) -> list[Use]:
+def uses_of(builtin: BuiltInVariable) -> list[BuiltInUse]:
     first_uses = first_use_by_entry_point(builtin.variable.users)
-    return [Use(builtin, entry, inst) for entry, inst in first_uses.items()]
+    return [BuiltInUse(builtin, entry, inst) for entry, inst in first_uses.items()]
 
 
 def first_use_by_entry_point(users: list[Instruction]) -> dict[EntryPoint, Instruction]:

@@ -1,4 +1,4 @@
-"""Holds each built-in to its row of the table."""
+"""Checks each built-in against its row of the table."""
 
 from __future__ import annotations
 
@@ -9,22 +9,14 @@ from spvguard.analysis.builtins import BuiltInVariable
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks_decoration
 from spvguard.engine.wording import Note, defined_here, storage_name
-from spvguard.model.diagnostic import WARNING
-from spvguard.rules.vulkan.builtins import special
+from spvguard.rules.vulkan.builtins import UNPORTABLE, special
 from spvguard.rules.vulkan.builtins.shapes import SHAPES
-from spvguard.rules.vulkan.builtins.table import BUILTINS, ROWS, Demand, Row
-from spvguard.rules.vulkan.builtins.uses import Use, first_use_by_entry_point, uses_of
+from spvguard.rules.vulkan.builtins.table import ROWS, BuiltInRow, Restriction
+from spvguard.rules.vulkan.builtins.uses import BuiltInUse, first_use_by_entry_point, uses_of
 from spvguard.spirv import grammar, stages
 from spvguard.spirv.enums import BuiltIn, Decoration, ExecutionModel, Op, StorageClass
 from spvguard.spirv.instruction import Annotation, Instruction
 from spvguard.spirv.module import Module
-
-UNPORTABLE: Final = BUILTINS.rule(
-    "builtin-unportable",
-    "A built-in is used in a stage, or with a level of array, that Vulkan does not define for it, "
-    "though other validators let it pass.",
-    severity=WARNING,
-)
 
 _PER_VERTEX: Final = builtins.named("Position PointSize ClipDistance CullDistance")
 _PER_PRIMITIVE: Final = builtins.named("PrimitiveId Layer ViewportIndex")
@@ -34,7 +26,7 @@ _PER_VIEW: Final = builtins.named(
     "CullDistancePerViewNV LayerPerViewNV"
 )
 _IN_MESH_ARRAYS: Final = _PER_PRIMITIVE | builtins.named("PrimitiveShadingRateKHR CullPrimitiveEXT")
-#: A stage may have an array of these, so their type is judged where they are used.
+#: Some stages have an array of these, so their type is checked for each stage.
 _TYPED_BY_STAGE: Final = _PER_VERTEX | _PER_VIEW | _IN_MESH_ARRAYS
 _MANY_VERTICES: Final = stages.TESSELLATION | stages.GEOMETRY | stages.MESH
 _TOLERATED_STAGES: Final[dict[int, frozenset[int]]] = {
@@ -66,9 +58,9 @@ def builtin(cx: Context, annotation: Annotation) -> None:
         _check_block_pointers(cx, row.storage, annotation, {each.storage for each in holders})
 
 
-def _row_of(module: Module, kind: int) -> Row | None:
+def _row_of(module: Module, kind: int) -> BuiltInRow | None:
     name = grammar.name_of("BuiltIn", kind)
-    # Two extensions share these enumerants, and Vulkan numbers the rules of each name apart.
+    # Two extensions share these enumerants, and Vulkan has separate VUIDs for each name.
     if (
         name in _NV_SHADING_RATE_NAMES
         and "SPV_EXT_fragment_invocation_density" not in module.extensions
@@ -78,7 +70,7 @@ def _row_of(module: Module, kind: int) -> Row | None:
 
 
 def _holders(module: Module) -> dict[Annotation, list[BuiltInVariable]]:
-    """The variables of each sound decoration. One that a target repeats is judged once."""
+    """The variables that each valid BuiltIn decoration applies to, ignoring repeated ones."""
     sound = [each for each in module.annotations[Decoration.BuiltIn] if builtins.is_sound(each)]
     firsts = {(each.target, each.value): each for each in reversed(sound)}
     found: dict[Annotation, list[BuiltInVariable]] = {each: [] for each in firsts.values()}
@@ -89,14 +81,14 @@ def _holders(module: Module) -> dict[Annotation, list[BuiltInVariable]]:
     return found
 
 
-def _check_declared_type(cx: Context, row: Row, annotation: Annotation) -> None:
+def _check_declared_type(cx: Context, row: BuiltInRow, annotation: Annotation) -> None:
     declared = builtins.declared_type(annotation)
     if row.shape and declared.id and not row.shape.accepts(declared, annotation.inst):
         message = f"{builtins.label(annotation)} is {declared}, but must be {row.shape.text}"
         cx.report(row.type_rule, annotation.target, message, related=special.decorated(annotation))
 
 
-def _check_constant_stages(cx: Context, row: Row, constant: Instruction) -> None:
+def _check_constant_stages(cx: Context, row: BuiltInRow, constant: Instruction) -> None:
     """A constant is also used through the constants that are computed from it."""
     if row.stage is None or all(each.model in row.stage.allowed for each in cx.module.entry_points):
         return
@@ -112,35 +104,36 @@ def _check_constant_stages(cx: Context, row: Row, constant: Instruction) -> None
 
 
 def _check_block_pointers(
-    cx: Context, demand: Demand, annotation: Annotation, judged: set[int]
+    cx: Context, restriction: Restriction, annotation: Annotation, checked: set[int]
 ) -> None:
-    """Pointers to a block in a storage class where no variable has been judged."""
+    """Checks pointer types to the block, in storage classes where it has no variable."""
     types = [annotation.target]
     for type in types:
         for user in dict.fromkeys(type.users):
             if user.opcode == Op.TypeArray:
                 types.append(user)
-            elif user.opcode == Op.TypePointer and user.operands[0] not in judged:
-                _check_class(cx, demand, annotation, user, user.operands[0], [])
+            elif user.opcode == Op.TypePointer and user.literal(0) not in checked:
+                _check_class(cx, restriction, annotation, user, user.literal(0), [])
 
 
 def _check_class(
     cx: Context,
-    demand: Demand,
+    restriction: Restriction,
     annotation: Annotation,
     holder: Instruction,
     storage: int,
     related: list[Note],
 ) -> bool:
-    if storage in demand.allowed:
+    if storage in restriction.allowed:
         return True
     found = storage_name(storage)
-    message = f"{builtins.label(annotation)} is in {found} storage, but must be in {demand.text}"
-    cx.report(demand.rule, holder, message, related=related + special.decorated(annotation))
+    label = builtins.label(annotation)
+    message = f"{label} is in {found} storage, but must be in {restriction.text}"
+    cx.report(restriction.rule, holder, message, related=related + special.decorated(annotation))
     return False
 
 
-def _check_variable(cx: Context, row: Row, holder: BuiltInVariable) -> None:
+def _check_variable(cx: Context, row: BuiltInRow, holder: BuiltInVariable) -> None:
     uses = uses_of(holder)
     if holder.kind in _PER_VIEW and holder.member is not None:
         uses = [use for use in uses if builtins.accesses_of(cx.module, use.entry, holder)]
@@ -155,20 +148,22 @@ def _check_variable(cx: Context, row: Row, holder: BuiltInVariable) -> None:
             special.check_use(cx, use)
 
 
-def _check_storage(cx: Context, row: Row, holder: BuiltInVariable, uses: list[Use]) -> bool:
-    demand = row.storage
-    if demand is None or holder.storage in demand.allowed:
+def _check_storage(
+    cx: Context, row: BuiltInRow, holder: BuiltInVariable, uses: list[BuiltInUse]
+) -> bool:
+    restriction = row.storage
+    if restriction is None or holder.storage in restriction.allowed:
         return True
-    if not demand.rule.vuid_number and uses:
-        demand = row.directions.get(uses[0].entry.model, demand)
+    if not restriction.rule.vuid_number and uses:
+        restriction = row.directions.get(uses[0].entry.model, restriction)
     variable = holder.variable
     related: list[Note] = []
     if holder.member is not None:
         related.append((variable.type, "its pointer type is here"))
-    return _check_class(cx, demand, holder.annotation, variable, holder.storage, related)
+    return _check_class(cx, restriction, holder.annotation, variable, holder.storage, related)
 
 
-def _check_stage(cx: Context, row: Row, use: Use) -> bool:
+def _check_stage(cx: Context, row: BuiltInRow, use: BuiltInUse) -> bool:
     model = use.entry.model
     if row.stage is None or model in row.stage.allowed:
         return True
@@ -178,27 +173,29 @@ def _check_stage(cx: Context, row: Row, use: Use) -> bool:
     return False
 
 
-def _check_direction(cx: Context, row: Row, use: Use) -> None:
-    demand = row.directions.get(use.entry.model)
-    if demand and use.builtin.storage not in demand.allowed:
+def _check_direction(cx: Context, row: BuiltInRow, use: BuiltInUse) -> None:
+    restriction = row.directions.get(use.entry.model)
+    if restriction and use.builtin.storage not in restriction.allowed:
         found = storage_name(use.builtin.storage)
-        message = f"{use.builtin} is in {found} storage, but {use.entry} has it in {demand.text}"
-        use.report(cx, demand.rule, use.builtin.variable, message)
+        needed = f"in {use.entry} it must be an {restriction.text}"
+        message = f"{use.builtin} is an {found}, but {needed}"
+        use.report(cx, restriction.rule, use.builtin.variable, message)
 
 
-def _check_type_in_stage(cx: Context, row: Row, use: Use, in_its_stage: bool) -> None:
+def _check_type_in_stage(cx: Context, row: BuiltInRow, use: BuiltInUse, in_its_stage: bool) -> None:
     holder, model = use.builtin, use.entry.model
     has_mesh_form = holder.kind in _IN_MESH_ARRAYS and model == ExecutionModel.MeshEXT
     if row.shape is None or has_mesh_form or holder.kind == BuiltIn.CullPrimitiveEXT:
         return
-    # As glslang has it: each view has a whole array of masks.
+    # glslang gives each view a whole array of masks.
     has_masks = holder.kind == BuiltIn.ViewportMaskPerViewNV and model == ExecutionModel.MeshNV
     if has_masks and SHAPES["int[][]"].accepts(holder.type, use.inst):
         return
     wants_array = holder.member is None and _has_outer_array(holder, model)
     is_single = row.shape.accepts(holder.type, use.inst)
     is_array = holder.type.is_array and row.shape.accepts(holder.type.element, use.inst)
-    if is_array if wants_array else is_single:
+    has_expected_type = is_array if wants_array else is_single
+    if has_expected_type:
         return
     tolerated = is_single or (is_array and holder.member is None and _may_be_array(holder, model))
     if tolerated and not in_its_stage:
