@@ -38,8 +38,8 @@ TYPE: Final = _TENSORS.rule(
 )
 ACCESS: Final = _TENSORS.rule(
     "tensor-access",
-    "A read or write takes a tensor that has a rank, and one integer coordinate for each dimension. "
-    "It transfers one element or an array of elements.",
+    "A read or write takes a tensor that has a rank, and one integer coordinate for each "
+    "dimension. It transfers one element or an array of elements.",
 )
 OPERANDS: Final = _TENSORS.rule(
     "tensor-operands",
