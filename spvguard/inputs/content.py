@@ -8,7 +8,7 @@ from typing import Final, NamedTuple
 from spvguard.inputs import newlines
 from spvguard.model.errors import SetupError
 from spvguard.spirv.decoder import has_magic
-from spvguard.storage import files
+from spvguard.storage.text import decode
 
 LARGEST_MODULE: Final = 128 << 20
 
@@ -94,7 +94,7 @@ def _text(data: bytes, must_be_text: bool) -> str:
             raise NotSpirvError("this is binary data or UTF-16; assembly must be UTF-8 text")
         raise NotSpirvError(f"this is not SPIR-V: it starts with the bytes {data[:4].hex(' ')}")
     try:
-        return files.decode(data).replace("\r\n", "\n").replace("\r", "\n")
+        return decode(data).replace("\r\n", "\n").replace("\r", "\n")
     except SetupError as problem:
         is_text = must_be_text or data[:2] in (b"\xff\xfe", b"\xfe\xff") or data[:200].isascii()
         head = data[:4].hex(" ")

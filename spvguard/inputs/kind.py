@@ -1,0 +1,72 @@
+"""The protocol between a run and the kinds of file that hold modules."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Final, NamedTuple, Protocol
+
+from spvguard.model.diagnostic import Diagnostic
+from spvguard.model.settings import Settings
+from spvguard.model.sources import SourceOptions
+from spvguard.storage.snapshot import Snapshot
+
+LARGEST_FILE: Final = 128 << 20
+
+
+class InputFile(NamedTuple):
+    #: As reports show it.
+    name: str
+    path: Path
+    settings: Settings
+    #: The top of its project.
+    root: Path
+    #: From the [[source]] table that matches it.
+    source: SourceOptions | None = None
+
+
+class NamedModule(NamedTuple):
+    #: A binary, or assembly.
+    content: bytes | str
+    #: A variant's defines or an array's name; None for the only module of a file.
+    name: str | None = None
+    #: For a module inside a text file, the line on which it starts.
+    line: int | None = None
+    #: Whether the file's other modules are other builds of the same shader.
+    is_variant: bool = False
+
+
+class Unit(NamedTuple):
+    """What a file holds. Plain data, since the cache may keep it."""
+
+    modules: Sequence[NamedModule] = ()
+    #: About the file itself, such as `not-spirv` or `compile-error`.
+    diagnostics: Sequence[Diagnostic] = ()
+
+
+class SlowPart(NamedTuple):
+    """A share of a unit that takes long to get, such as one run of a compiler."""
+
+    #: All that the result depends on, for the cache.
+    identity: Sequence[bytes]
+    #: May be called on another thread, so it must not use the snapshot. Raises SetupError.
+    run: Callable[[], Unit]
+
+
+class InputKind(Protocol):
+    """A module of this package, listed in `kinds.py`."""
+
+    #: Whether its slow parts wait for other programs, so that threads can run several at once.
+    STARTS_PROGRAMS: bool
+
+    def recognises(self, file: InputFile) -> bool:
+        """Goes by the name and the settings alone."""
+
+    def may_read(self, other: Path) -> bool:
+        """Whether loading a file can read this other one. If not, the hook need not load it."""
+
+    def load(self, file: InputFile, snapshot: Snapshot) -> Sequence[Unit | SlowPart]:
+        """Makes every read that the unit depends on.
+
+        Raises ReadError if the file itself cannot be read, and SetupError for what stops a run.
+        """

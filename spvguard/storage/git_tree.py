@@ -1,0 +1,208 @@
+"""A revision or the index, as a fresh clone would check it out: line ends converted, LFS filled in.
+
+What git does not hold comes from the disk: files outside the repository, submodules, and build
+products that git ignores.
+"""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Final
+
+from spvguard.storage.dependencies import ABSENT, CONTENT, LINK
+from spvguard.storage.git import Repository, complaint
+from spvguard.storage.snapshot import FILE, FOLDER, ReadError, Remembered
+from spvguard.storage.working_tree import WorkingTree, content_on_disk, kind_on_disk
+
+NOT_ADDED: Final = "it is not in the commit; run `git add` on it"
+
+_LINK_MODE: Final = "120000"
+_SUBMODULE_MODE: Final = "160000"
+#: A clone has no config, profile or baseline but those that are committed.
+_NEVER_BUILT: Final = (".toml", ".json")
+_PLAIN_INDEX: Final = tuple(
+    word
+    for setting in ("core.sparseCheckout", "index.sparse", "core.splitIndex", "core.fsmonitor")
+    for word in ("-c", f"{setting}=false")
+)
+
+
+class GitTree(WorkingTree):
+    """Use it in a `with` block, which removes what it has checked out."""
+
+    def __init__(self, repository: Repository, tree: str) -> None:
+        super().__init__()
+        self._repository = repository
+        self._tree = tree
+        self._top = str(repository.top)
+        self._inside = os.path.join(self._top, "")
+        #: The mode and the object id, by path.
+        self._objects: dict[str, tuple[str, str]] = {}
+        self._folders_held: dict[str, dict[str, bool]] = {self._top: {}}
+        self._submodules: list[str] = []
+        self._checked_out: dict[str, str] = {}
+        self._attributes = Remembered(self, self._record_attributes)
+        self._scratch = tempfile.TemporaryDirectory(prefix="spvguard-")
+        for record in repository.records("ls-tree", "-r", "-t", "-z", "--full-tree", tree):
+            head, _, name = record.partition("\t")
+            mode, type, id = head.split()
+            self._add(self._inside + name.replace("/", os.sep), mode, id, type == "tree")
+
+    def __enter__(self) -> GitTree:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._scratch.cleanup()
+
+    def prefetch(self, paths: Iterable[Path]) -> None:
+        with self.recording():
+            self._check_out([self._resolve(str(path))[0] for path in paths])
+
+    def _add(self, real: str, mode: str, id: str, is_folder: bool) -> None:
+        if mode == _SUBMODULE_MODE:
+            self._submodules.append(real)
+            return
+        folder, name = os.path.split(real)
+        self._folders_held[folder][name] = is_folder
+        if is_folder:
+            self._folders_held[real] = {}
+        else:
+            self._objects[real] = mode, id
+
+    def _kind(self, real: str) -> str:
+        if real in self._objects:
+            return LINK if self._objects[real][0] == _LINK_MODE else FILE
+        if real in self._folders_held:
+            return FOLDER
+        if real in self._submodules:
+            self._record(CONTENT, real)
+        kind = kind_on_disk(real)
+        if kind == ABSENT or not self._is_ours(real):
+            return super()._kind(real)
+        if self._committed_spelling(real):
+            return LINK
+        return super()._kind(real) if kind == FOLDER or self._is_build_product(real) else ABSENT
+
+    def _target(self, real: str) -> str:
+        if real in self._objects:
+            return self._repository.line("cat-file", "blob", self._objects[real][1])
+        return self._committed_spelling(real) or super()._target(real)
+
+    def _names(self, real: str) -> Mapping[str, bool]:
+        if real in self._folders_held or self._is_ours(real):
+            return self._folders_held.get(real, {})
+        return super()._names(real)
+
+    def _content(self, real: str, largest: int) -> bytes:
+        if real not in self._objects:
+            return super()._content(real, largest)
+        cause = self._check_out([real])
+        copy = self._checked_out.get(real)
+        if copy is None:
+            raise ReadError(f"git cannot check it out: {cause}")
+        return content_on_disk(copy, os.path.getsize(copy), largest)
+
+    def _why_absent(self, real: str) -> str:
+        return NOT_ADDED if os.path.lexists(real) else super()._why_absent(real)
+
+    def _record_content(self, real: str) -> None:
+        super()._record_content(real)
+        if real in self._objects:
+            self._attributes(os.path.dirname(real))
+
+    def _record_attributes(self, folder: str) -> None:
+        """They decide how git converts a file as it checks it out."""
+        self._record(CONTENT, os.path.join(folder, ".gitattributes"))
+        if folder != self._top:
+            self._attributes(os.path.dirname(folder))
+
+    def _is_ours(self, real: str) -> bool:
+        """Whether the commit, not the disk, says what is at this path."""
+        if not real.startswith(self._inside):
+            return False
+        borrowed = (self._inside + ".git", *self._submodules)
+        return not any(real == each or real.startswith(each + os.sep) for each in borrowed)
+
+    def _is_build_product(self, real: str) -> bool:
+        if real.lower().endswith(_NEVER_BUILT):
+            return False
+        name = "./" + Path(real).relative_to(self._top).as_posix()
+        asked = ("check-ignore", "--no-index", "-z", "--stdin")
+        return self._repository.run(*asked, names=[name]).returncode == 0
+
+    def _committed_spelling(self, real: str) -> str:
+        """The name in the commit, on a file system that takes it in any letter case."""
+        folder, name = os.path.split(real)
+        for each in self._folders_held.get(folder, ()):
+            if each.casefold() == name.casefold() and _is_same(real, os.path.join(folder, each)):
+                return each
+        return ""
+
+    @cached_property
+    def _own_index(self) -> dict[str, str]:
+        """Git takes the attributes of a checkout from the index, so the tree needs its own."""
+        variables = {"GIT_INDEX_FILE": os.path.join(self._scratch.name, "index")}
+        self._repository.output(*_PLAIN_INDEX, "read-tree", self._tree, variables=variables)
+        return variables
+
+    def _check_out(self, wanted: Iterable[str]) -> str:
+        """Gives git's complaint, if it has one."""
+        lacking = {each for each in wanted if each in self._objects} - self._checked_out.keys()
+        if not lacking:
+            return ""
+        # An empty work tree keeps a .gitattributes that is not committed out of it.
+        folder = tempfile.mkdtemp(dir=self._scratch.name)
+        names = {each[len(self._inside) :].replace(os.sep, "/"): each for each in sorted(lacking)}
+        place = {"GIT_DIR": self._git_folder, "GIT_WORK_TREE": folder}
+        done = self._repository.run(
+            *(*_PLAIN_INDEX, "-C", folder, "checkout-index", "-z", "--stdin"),
+            names=names,
+            variables=self._own_index | place,
+        )
+        for name, real in names.items():
+            if os.path.isfile(os.path.join(folder, name)):
+                self._checked_out[real] = os.path.join(folder, name)
+        return complaint(done)
+
+    @cached_property
+    def _git_folder(self) -> str:
+        return self._repository.line("rev-parse", "--absolute-git-dir")
+
+
+class TrackedFiles(WorkingTree):
+    """The working tree, in whose folders only the tracked files and `named` ones are listed."""
+
+    def __init__(self, repository: Repository, named: Iterable[Path], hidden: tuple[str, ...]):
+        """A file with a `hidden` suffix is absent if git neither tracks nor ignores it."""
+        super().__init__()
+        self._top = str(repository.top)
+        self._listed: dict[str, set[str]] = {}
+        named = set(named)
+        for path in named.union(repository.top / n for n in repository.records("ls-files", "-z")):
+            folder, name = os.path.split(path)
+            while name and name not in (known := self._listed.setdefault(folder, set())):
+                known.add(name)
+                folder, name = os.path.split(folder)
+        untracked = repository.records("ls-files", "-z", "--others", "--exclude-standard")
+        paths = {repository.top / name for name in untracked if name.lower().endswith(hidden)}
+        self._hidden = set(map(str, paths - named))
+
+    def _kind(self, real: str) -> str:
+        return ABSENT if real in self._hidden else super()._kind(real)
+
+    def _names(self, real: str) -> Mapping[str, bool]:
+        names = super()._names(real)
+        if not Path(real).is_relative_to(self._top):
+            return names
+        return {name: names[name] for name in self._listed.get(real, ()) if name in names}
+
+    def _why_absent(self, real: str) -> str:
+        return NOT_ADDED if real in self._hidden else super()._why_absent(real)
+
+
+def _is_same(first: str, second: str) -> bool:
+    return os.path.lexists(second) and os.path.samestat(os.lstat(first), os.lstat(second))

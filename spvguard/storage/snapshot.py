@@ -1,0 +1,200 @@
+"""One view of a project's files, which records every read."""
+
+from __future__ import annotations
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from pathlib import Path
+from typing import Final, Generic, TypeVar
+
+from spvguard.model.errors import SetupError
+from spvguard.storage import text
+from spvguard.storage.dependencies import ABSENT, CONTENT, FOUND, LINK, LISTING, Dependencies
+
+# What lies at a path, beside LINK and ABSENT.
+FILE: Final = "file"
+FOLDER: Final = "folder"
+SPECIAL: Final = "special"
+
+_MOST_LINKS: Final = 40
+
+_Key = TypeVar("_Key", bound=Hashable)
+_Value = TypeVar("_Value")
+
+
+class ReadError(SetupError):
+    """Says why a file or folder cannot be read, but does not name it."""
+
+
+class Snapshot(ABC):
+    """Takes absolute paths, and follows links as the system would. Not thread-safe."""
+
+    def __init__(self) -> None:
+        #: Every read so far.
+        self.dependencies = Dependencies()
+        #: The reads behind all that `Remembered` holds.
+        self.remembered = Dependencies()
+        self._recordings = [self.dependencies]
+        self._laid_over: dict[str, bytes] = {}
+        self._links_followed = 0
+        self._folders = Remembered(self, self._resolve)
+
+    def lay_over(self, path: Path, data: bytes) -> None:
+        """Let a stream, such as standard input, stand in for the file at this path."""
+        self._laid_over[str(path)] = data
+
+    def read(self, path: Path, largest: int) -> bytes:
+        """Raises ReadError."""
+        name = str(path)
+        if name in self._laid_over:
+            check_size(len(self._laid_over[name]), largest)
+            return self._laid_over[name]
+        real, kind = self._resolve(name)
+        if kind == ABSENT:
+            is_link = self._entry(name)[1] == LINK
+            raise ReadError("this link points at nothing" if is_link else self._why_absent(real))
+        if kind != FILE:
+            what = "a folder" if kind == FOLDER else "a pipe or a device"
+            raise ReadError(f"this is {what}, not a file")
+        self._record_content(real)
+        return self._content(real, largest)
+
+    def read_text(self, path: Path, largest: int) -> str:
+        """Raises SetupError with the cause, but without the file's name."""
+        return text.decode(self.read(path, largest))
+
+    def depend_on(self, path: Path) -> None:
+        """Record what `read` would, without the cost of reading."""
+        real, kind = self._resolve(str(path))
+        if kind == FILE:
+            self._record_content(real)
+
+    def exists(self, path: Path) -> bool:
+        """True for a link that points at nothing, too."""
+        return str(path) in self._laid_over or self._entry(str(path))[1] != ABSENT
+
+    def is_file(self, path: Path) -> bool:
+        return str(path) in self._laid_over or self._resolve(str(path))[1] == FILE
+
+    def is_folder(self, path: Path) -> bool:
+        return self._resolve(str(path))[1] == FOLDER
+
+    def real(self, path: Path) -> Path:
+        """The path with all links resolved."""
+        return Path(self._resolve(str(path))[0])
+
+    def listing(self, folder: Path) -> Mapping[str, bool]:
+        """The names in a folder, and whether each is a folder, not counting links to folders.
+
+        Empty if there is no such folder. Raises ReadError.
+        """
+        real, kind = self._folders(str(folder))
+        if kind != FOLDER:
+            return {}
+        self._record(LISTING, real)
+        return self._names(real)
+
+    def prefetch(self, paths: Iterable[Path]) -> None:  # noqa: B027
+        """Announces reads, for a snapshot that is much faster at fetching many files at once."""
+
+    def recording(self) -> _Recording:
+        """`with snapshot.recording() as dependencies:` collects the reads of its block."""
+        return _Recording(self._recordings)
+
+    def replay(self, dependencies: Dependencies) -> None:
+        """Record the reads behind a result that is used again."""
+        self._recordings[-1].parts.append(dependencies)
+
+    @abstractmethod
+    def _kind(self, real: str) -> str:
+        """What is at a path. Like the next three, this is given no link among the folders."""
+
+    @abstractmethod
+    def _target(self, real: str) -> str: ...
+
+    @abstractmethod
+    def _content(self, real: str, largest: int) -> bytes: ...
+
+    @abstractmethod
+    def _names(self, real: str) -> Mapping[str, bool]: ...
+
+    def _why_absent(self, real: str) -> str:
+        return "there is no such file"
+
+    def _record(self, what: str, real: str) -> None:
+        self._recordings[-1].reads.append((what, real))
+
+    def _record_content(self, real: str) -> None:
+        self._record(CONTENT, real)
+
+    def _entry(self, path: str) -> tuple[str, str]:
+        """The path with its folder resolved, and what is there."""
+        folder, name = os.path.split(path)
+        if not name:
+            return (path, FOLDER) if folder == path else self._folders(folder)
+        folder, kind = self._folders(folder)
+        if kind != FOLDER:
+            return os.path.join(folder, name), ABSENT
+        if name in (os.curdir, os.pardir):
+            return (folder if name == os.curdir else os.path.dirname(folder)), FOLDER
+        real = os.path.join(folder, name)
+        kind = self._kind(real)
+        self._record(kind if kind in (ABSENT, LINK) else FOUND, real)
+        return real, kind
+
+    def _resolve(self, path: str) -> tuple[str, str]:
+        real, kind = self._entry(path)
+        if kind != LINK:
+            return real, kind
+        if self._links_followed == _MOST_LINKS:
+            return real, ABSENT
+        self._links_followed += 1
+        try:
+            return self._resolve(os.path.join(os.path.dirname(real), self._target(real)))
+        finally:
+            self._links_followed -= 1
+
+
+class _Recording:
+    __slots__ = ("_recordings",)
+
+    def __init__(self, recordings: list[Dependencies]) -> None:
+        self._recordings = recordings
+
+    def __enter__(self) -> Dependencies:
+        dependencies = Dependencies()
+        self._recordings[-1].parts.append(dependencies)
+        self._recordings.append(dependencies)
+        return dependencies
+
+    def __exit__(self, *_: object) -> None:
+        self._recordings.pop()
+
+
+class Remembered(Generic[_Key, _Value]):
+    """A function of the files that runs once for each key, yet records its reads on every call."""
+
+    def __init__(self, snapshot: Snapshot, work_out: Callable[[_Key], _Value]) -> None:
+        self._snapshot = snapshot
+        self._work_out = work_out
+        self._known: dict[_Key, tuple[_Value, Dependencies]] = {}
+
+    def __call__(self, key: _Key) -> _Value:
+        if (known := self._known.get(key)) is not None:
+            self._snapshot.replay(known[1])
+            return known[0]
+        with self._snapshot.recording() as dependencies:
+            self._snapshot.remembered.parts.append(dependencies)
+            value = self._work_out(key)
+        self._known[key] = value, dependencies
+        return value
+
+    def values(self) -> list[_Value]:
+        """All that has been worked out so far."""
+        return [value for value, _ in self._known.values()]
+
+
+def check_size(size: int, largest: int) -> None:
+    if size > largest:
+        raise ReadError(f"the file is larger than the limit of {largest >> 20} MiB")

@@ -1,0 +1,174 @@
+"""The files as they are on disk. It can tell later which of its answers no longer hold."""
+
+from __future__ import annotations
+
+import os
+import stat
+import time
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import Final
+
+from spvguard.storage.dependencies import ABSENT, CONTENT, FOUND, LINK, LISTING, Changes, Read
+from spvguard.storage.snapshot import (
+    FILE,
+    FOLDER,
+    SPECIAL,
+    ReadError,
+    Remembered,
+    Snapshot,
+    check_size,
+)
+
+#: The coarsest clock of a file system. A file that is younger can change and keep its mtime.
+_CLOCK_STEP_NS: Final = 2_000_000_000
+_JUNCTION_TAG: Final = 0xA0000003
+
+#: The mtime, ctime, size and inode of a file or folder.
+_Signature = tuple[int, int, int, int]
+
+
+class WorkingTree(Snapshot):
+    def __init__(self) -> None:
+        super().__init__()
+        #: The first answer to each read. For content and listings, that is a signature.
+        self.answers: dict[Read, object] = {}
+        #: The hash of each content that was too young for its signature to be trusted.
+        self._young: dict[Read, int] = {}
+        self._listings: dict[str, Mapping[str, bool]] = {}
+
+    def changes(self, among: Iterable[Read] | None = None) -> Changes:
+        """The reads, by default of all so far, that the disk would now answer differently."""
+        return Changes(filter(self._has_changed, list(self.answers if among is None else among)))
+
+    def new_or_lost_names(self, folder: str) -> set[str]:
+        """How a folder differs from its first listing."""
+        then, now = self._listings.get(folder, {}), _names_or_none(folder) or {}
+        return {name for name, _ in then.items() ^ now.items()}
+
+    def forget(self, changes: Changes) -> None:
+        """Take the next answer to each of these reads as the one to compare with."""
+        for read in changes.reads:
+            self.answers.pop(read, None)
+            self._young.pop(read, None)
+            if read[0] == LISTING:
+                self._listings.pop(read[1], None)
+        self.dependencies.reads, self.dependencies.parts = [], []
+
+    def start_over(self) -> None:
+        """Resolve all links afresh. Drop every `Remembered` that was made for this snapshot."""
+        self.remembered.parts = []
+        self._folders = Remembered(self, self._resolve)
+
+    def _kind(self, real: str) -> str:
+        kind = kind_on_disk(real)
+        if kind != LINK:
+            self.answers.setdefault((ABSENT if kind == ABSENT else FOUND, real), kind)
+        else:
+            self.answers.setdefault((LINK, real), _target_on_disk(real))
+        return kind
+
+    def _target(self, real: str) -> str:
+        return _target_on_disk(real)
+
+    def _content(self, real: str, largest: int) -> bytes:
+        read, signature = (CONTENT, real), _signature(real)
+        is_first = self.answers.setdefault(read, signature) is signature
+        data = content_on_disk(real, signature[2], largest)
+        if is_first and _is_young(signature):
+            self._young[read] = hash(data)
+        return data
+
+    def _names(self, real: str) -> Mapping[str, bool]:
+        signature = _signature(real)
+        self.answers.setdefault((LISTING, real), None if _is_young(signature) else signature)
+        names = names_on_disk(real)
+        self._listings.setdefault(real, names)
+        return names
+
+    def _has_changed(self, read: Read) -> bool:
+        (what, real), answer = read, self.answers.get(read)
+        if what == LINK:
+            return _target_on_disk(real) != answer
+        if what in (FOUND, ABSENT):
+            return kind_on_disk(real) != answer
+        signature = _signature(real)
+        if what == LISTING:
+            return signature != answer and _names_or_none(real) != self._listings.get(real)
+        if signature != answer or read not in self._young:
+            return signature != answer
+        digest = self._young[read] if _is_young(signature) else self._young.pop(read)
+        with suppress(ReadError):
+            return hash(content_on_disk(real, 0, 0)) != digest
+        return True
+
+
+def kind_on_disk(path: str) -> str:
+    try:
+        status = os.lstat(path)
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        return ABSENT
+    except PermissionError:
+        # Reading it then names the cause. Calling it absent would hide a config.
+        return FILE
+    except OSError:
+        return ABSENT
+    if stat.S_ISREG(status.st_mode):
+        return FILE
+    if stat.S_ISDIR(status.st_mode):
+        return LINK if _is_junction(status) else FOLDER
+    # /dev/stdin leads to a pipe through links whose targets are no paths.
+    leads_to_special = os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
+    return LINK if stat.S_ISLNK(status.st_mode) and not leads_to_special else SPECIAL
+
+
+def content_on_disk(path: str, size: int, largest: int) -> bytes:
+    check_size(size, largest)
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return file.readall()
+    except OSError as problem:
+        raise ReadError(f"cannot be read: {problem.strerror}") from None
+
+
+def names_on_disk(folder: str) -> dict[str, bool]:
+    try:
+        with os.scandir(folder) as listing:
+            return {entry.name: _is_real_folder(entry) for entry in listing}
+    except OSError as problem:
+        raise ReadError(f"the folder cannot be listed: {problem.strerror}") from None
+
+
+def _is_real_folder(entry: os.DirEntry[str]) -> bool:
+    if not entry.is_dir(follow_symlinks=False):
+        return False
+    return os.name != "nt" or not _is_junction(entry.stat(follow_symlinks=False))
+
+
+def _is_junction(status: os.stat_result) -> bool:
+    return getattr(status, "st_reparse_tag", 0) == _JUNCTION_TAG
+
+
+def _names_or_none(folder: str) -> dict[str, bool] | None:
+    with suppress(ReadError):
+        return names_on_disk(folder)
+    return None
+
+
+def _target_on_disk(path: str) -> str:
+    """Empty if it is no link."""
+    with suppress(OSError, ValueError):
+        return os.readlink(path).replace("\\\\?\\UNC", "\\", 1).removeprefix("\\\\?\\")
+    return ""
+
+
+def _signature(path: str) -> _Signature:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return 0, 0, 0, 0
+    return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
+
+
+def _is_young(signature: _Signature) -> bool:
+    return abs(time.time_ns() - signature[0]) < _CLOCK_STEP_NS
