@@ -23,7 +23,7 @@ def render(report: Report) -> str:
 
 
 def _case(file: FileReport) -> ElementTree.Element:
-    name = text.printable(file.path)
+    name = text.safe_line(file.path)
     case = ElementTree.Element("testcase", name=name, classname="spvguard", file=name)
     lines = "".join(text.plain(text.headline(file, each)) for each in file.diagnostics)
     if errors := file.errors:

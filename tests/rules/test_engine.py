@@ -56,7 +56,7 @@ def test_a_check_runs_once_however_many_of_its_triggers_are_met():
 def test_a_rejection_by_a_check_that_reads_the_profile_lists_every_profile(monkeypatch):
     def rejects(cx, module):
         cx.allows("relax-block-layout")
-        cx.reject(BOUND, module.all(Op.TypeInt)[0], "rejected")
+        cx.reject(BOUND, module.by_opcode[Op.TypeInt][0], "rejected")
 
     def reports(cx, module):
         cx.allows("relax-block-layout")
