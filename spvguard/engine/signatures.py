@@ -8,7 +8,7 @@ from typing import Final
 from spvguard.engine.context import Context
 from spvguard.engine.registry import register
 from spvguard.engine.rule import Rule
-from spvguard.engine.wording import defined_here, role_of
+from spvguard.engine.wording import defined_here, either, role_of
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import ExtInst, Instruction, Type
 
@@ -24,7 +24,7 @@ class Shape:
     operand. In `text`, `{result}` is the result type and `{0}`, `{1}`... are the operands' types.
     """
 
-    __slots__ = ("accepts", "operand_test", "text")
+    __slots__ = ("accepts", "adjective", "alternatives", "applies_to", "operand_test", "text")
 
     def __init__(
         self, text: str, accepts: TypeTest, operand_test: OperandTest | None = None
@@ -33,6 +33,12 @@ class Shape:
         self.accepts = accepts
         #: Replaces `accepts` for an operand, where its type alone does not decide.
         self.operand_test = operand_test
+        #: For a qualifier: a word such as "32-bit" that goes before the noun, in place of `text`.
+        self.adjective = ""
+        #: The two sides of a `|`.
+        self.alternatives: tuple[Shape, ...] = ()
+        #: A test of the result type. If it fails, messages do not offer this alternative.
+        self.applies_to: TypeTest | None = None
 
     def fits(self, operand: Instruction, inst: Instruction) -> bool:
         """Whether `operand`, as `inst` uses it, has this shape."""
@@ -40,22 +46,46 @@ class Shape:
         return self.accepts(operand.type, inst) if test is None else test(operand, inst)
 
     def __and__(self, other: Shape) -> Shape:
-        text = f"{self.text} {other.text}"
-        if self.operand_test or other.operand_test:
-            return operand_shape(text, lambda x, i: self.fits(x, i) and other.fits(x, i))
         first, second = self.accepts, other.accepts
-        return Shape(text, lambda t, i: first(t, i) and second(t, i))
+        both = Shape(_qualified(self.text, other), lambda t, i: first(t, i) and second(t, i))
+        if self.operand_test or other.operand_test:
+            both = operand_shape(both.text, lambda x, i: self.fits(x, i) and other.fits(x, i))
+        both.applies_to = self.applies_to
+        return both
 
     def __or__(self, other: Shape) -> Shape:
-        text = f"{self.text}, or {other.text}"
-        if self.operand_test or other.operand_test:
-            return operand_shape(text, lambda x, i: self.fits(x, i) or other.fits(x, i))
         first, second = self.accepts, other.accepts
-        return Shape(text, lambda t, i: first(t, i) or second(t, i))
+        union = Shape(f"{self.text}, or {other.text}", lambda t, i: first(t, i) or second(t, i))
+        if self.operand_test or other.operand_test:
+            union = operand_shape(union.text, lambda x, i: self.fits(x, i) or other.fits(x, i))
+        union.alternatives = self, other
+        return union
+
+    def only_if_result(self, result: Shape) -> Shape:
+        """The same shape, which messages offer as an alternative only for such a result."""
+        shape = Shape(self.text, self.accepts, self.operand_test)
+        shape.applies_to = result.accepts
+        return shape
 
     def describe(self, inst: Instruction) -> str:
+        offered = [
+            each.describe(inst)
+            for each in self.alternatives
+            if each.applies_to is None or each.applies_to(inst.type, inst)
+        ]
+        if offered:
+            return ", or ".join(offered)
         types = [each.type if isinstance(each, Instruction) else each for each in inst.operands]
         return self.text.format(*types, result=inst.type)
+
+
+def _qualified(text: str, qualifier: Shape) -> str:
+    article, _, noun = text.partition(" ")
+    if qualifier.adjective and article in ("a", "an") and ", or " not in noun:
+        return f"{'an' if qualifier.adjective[0] == '8' else 'a'} {qualifier.adjective} {noun}"
+    if qualifier.text.startswith("with ") and " with " in text:
+        return f"{text} and {qualifier.text.removeprefix('with ')}"
+    return f"{text} {qualifier.text}"
 
 
 def operand_shape(text: str, test: OperandTest) -> Shape:
@@ -92,7 +122,7 @@ INT_VECTOR: Final = Shape("an integer vector", lambda t, _: t.is_vector and t.co
 FLOAT_VECTOR: Final = Shape("a float vector", lambda t, _: t.is_vector and t.component.is_float)
 FLOAT_MATRIX: Final = Shape("a float matrix", lambda t, _: t.is_matrix and t.component.is_float)
 
-RESULT: Final = Shape("the result's type, {result}", lambda t, i: t is i.type)
+RESULT: Final = Shape("the result type {result}", lambda t, i: t is i.type)
 RESULT_COMPONENT: Final = Shape(
     "the component type of {result}", lambda t, i: t is i.type.component
 )
@@ -118,12 +148,15 @@ def same_vector_kind(first: Type, second: Type) -> bool:
 
 def bits(*widths: int) -> Shape:
     """A qualifier: the components have one of these widths."""
-    return Shape(f"of {' or '.join(map(str, widths))} bits", lambda t, _: t.width in widths)
+    text = f"with {either(widths)}-bit components"
+    qualifier = Shape(text, lambda t, _: t.width in widths)
+    qualifier.adjective = f"{either(widths)}-bit"
+    return qualifier
 
 
 def components(*counts: int) -> Shape:
     """A qualifier: there are this many components."""
-    text = f"with {' or '.join(map(str, counts))} component{'s' * (counts != (1,))}"
+    text = f"with {either(counts)} component{'s' * (counts != (1,))}"
     return Shape(text, lambda t, _: t.count in counts)
 
 

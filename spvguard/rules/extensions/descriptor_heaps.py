@@ -52,7 +52,7 @@ def buffer_pointer(cx: Context, inst: Instruction) -> None:
     is_passed_in = root.opcode == Op.FunctionParameter
     in_heap = is_passed_in or heaps.heap_of(root) == BuiltIn.ResourceHeapEXT
     if buffer.type.opcode != Op.TypeUntypedPointerKHR or not in_heap:
-        message = f"{buffer} must be an untyped pointer into the resource heap for {inst.opname}"
+        message = f"{inst.opname} needs an untyped resource heap pointer, but {buffer} is not one"
         cx.report(BUFFER, inst, message, related=[(root, f"it comes from {root}")])
 
 

@@ -58,7 +58,7 @@ _FITS_RESULT: Final = Shape(
     "with components no wider than {result}", lambda t, i: t.width <= i.type.width
 )
 _LIKE_FIRST: Final = Shape(
-    "and with the length and bit width of {0}",
+    "with the length and bit width of {0}",
     lambda t, i: same_count(t, i.ref(0).type) and t.width == i.ref(0).type.width,
 )
 _SIGNED: Final = INT32 | INT_VECTOR & _FITS_RESULT

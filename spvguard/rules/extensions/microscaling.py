@@ -60,7 +60,7 @@ CAPABILITIES: Final = (
 )
 _WITH_INTEGERS: Final = opcodes.named("ConvertFToU ConvertFToS ConvertSToF ConvertUToF")
 _INVOCATION_STORAGE: Final = (StorageClass.Function, StorageClass.Private)
-_WIDER: Final = Shape("and wider than {result}", lambda t, i: t.width > i.type.width)
+_WIDER: Final = Shape("with a greater bit width", lambda t, i: t.width > i.type.width)
 _NARROW_FLOATS: Final = Shape(
     "a scalar or vector of 4-bit or 6-bit floats",
     lambda t, i: NUMBERS.accepts(t, i) and t.component.is_float and t.width < 8,
@@ -107,7 +107,7 @@ def _check_conversion(cx: Context, inst: Instruction, encoded: Type) -> None:
     if opcode != Op.FConvert and encoded in (source, result):
         message = f"Vulkan cannot convert between {operand.type} and {inst.type}"
         cx.report(WITH_INTEGER, inst, message, related=defined_here(operand))
-    elif result is encoded:
+    elif result is encoded and float_encoding(source) not in numbers.MICROSCALING:
         cx.report(FROM_FLOAT, inst, f"Vulkan cannot convert any float to {inst.type}")
     elif source is encoded and float_encoding(result) in numbers.MICROSCALING:
         message = f"{operand} is {operand.type}, which Vulkan cannot convert to {inst.type}"

@@ -5,8 +5,7 @@ from typing import Final
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks
 from spvguard.engine.rule import Topic, extension_link
-from spvguard.engine.signatures import INT, INT32, Shape, Signature
-from spvguard.rules.shared.operand_shapes import defined_by
+from spvguard.engine.signatures import INT32, Shape, Signature, operand_shape
 from spvguard.spirv.enums import Op, RawAccessChainOperands, StorageClass
 from spvguard.spirv.instruction import Instruction
 
@@ -18,7 +17,7 @@ _RAW: Final = Topic(
 
 RESULT: Final = _RAW.rule(
     "raw-access-chain-result",
-    "A raw access chain returns a pointer into a buffer, and not to an array, matrix or struct.",
+    "A raw access chain returns a pointer into a buffer, but not to an array, matrix or struct.",
 )
 OPERAND: Final = _RAW.rule(
     "raw-access-chain-operand",
@@ -38,7 +37,7 @@ _BUFFERS: Final = (
 _AGGREGATES: Final = (Op.TypeArray, Op.TypeMatrix, Op.TypeStruct)
 _SIGNATURE: Final = Signature(
     Shape(
-        "a typed pointer into a buffer, and not to an array, matrix or struct",
+        "a typed pointer into a buffer, but not to an array, matrix or struct",
         lambda t, _: (
             t.opcode == Op.TypePointer
             and t.storage in _BUFFERS
@@ -46,7 +45,7 @@ _SIGNATURE: Final = Signature(
         ),
     ),
     None,
-    INT & defined_by("OpConstant", Op.Constant),
+    operand_shape("an integer OpConstant", lambda x, _: x.opcode == Op.Constant and x.type.is_int),
     INT32,
     INT32,
 )

@@ -43,8 +43,8 @@ def _is_like_result(type: Type, inst: Instruction) -> bool:
 
 COOPERATIVE_MATRIX: Final = Shape("a cooperative matrix", lambda t, _: t.is_cooperative_matrix)
 LIKE_RESULT: Final = Shape(
-    "a cooperative matrix with the scope, size and use of {result}", _is_like_result
-)
+    "a cooperative matrix shaped like {result}", _is_like_result
+).only_if_result(COOPERATIVE_MATRIX)
 
 
 def _is_swapped(type: Type, inst: Instruction) -> bool:

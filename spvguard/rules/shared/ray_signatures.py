@@ -50,9 +50,13 @@ ACCELERATION_STRUCTURE: Final = of_opcode(
 RAY_QUERY: Final = pointer_to(Op.TypeRayQueryKHR, "a ray query")
 PAYLOAD: Final = variable_in(StorageClass.RayPayloadKHR, StorageClass.IncomingRayPayloadKHR)
 VEC3: Final = FLOAT_VECTOR & bits(32) & components(3)
-TRANSFORM: Final = FLOAT_MATRIX & Shape(
-    "of 32 bits with 4 columns and 3 rows",
-    lambda t, i: t.count == 4 and VEC3.accepts(t.element, i),
+TRANSFORM: Final = (
+    FLOAT_MATRIX
+    & bits(32)
+    & Shape(
+        "with 4 columns and 3 rows",
+        lambda t, i: t.count == 4 and VEC3.accepts(t.element, i),
+    )
 )
 TRIANGLE: Final = _array_of(3, VEC3)
 SEGMENT_ENDS: Final = _array_of(2, FLOAT_VECTOR & components(3))

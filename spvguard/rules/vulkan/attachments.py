@@ -4,6 +4,7 @@ from typing import Final
 
 from spvguard.analysis import images
 from spvguard.analysis.arrays import lengths_of
+from spvguard.analysis.pointers import used_globals
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks_capability, checks_decoration
 from spvguard.engine.rule import VULKAN_SPEC, Topic
@@ -68,7 +69,8 @@ def tile_locations(cx: Context, module: Module) -> None:
 
 def _check_tile_locations(cx: Context, entry: EntryPoint) -> None:
     placed: list[tuple[int, int, Instruction]] = []
-    for variable in dict.fromkeys(entry.interface):
+    # Before SPIR-V 1.4, an entry point lists only its inputs and outputs.
+    for variable in dict.fromkeys([*entry.interface, *used_globals(cx.module, entry)]):
         if variable.type.storage != StorageClass.TileImageEXT or variable.broken:
             continue
         if location := variable.decoration(Decoration.Location):

@@ -7,6 +7,7 @@ from spvguard.analysis.images import FOR_STORAGE, image_of
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks_decoration
 from spvguard.engine.rule import VULKAN_SPEC, Rule, Topic
+from spvguard.engine.wording import capability_name
 from spvguard.model.diagnostic import OFF, WARNING
 from spvguard.rules.shared.remedies import declare
 from spvguard.spirv import opcodes
@@ -57,7 +58,8 @@ def dynamic_index(cx: Context, binding: Annotation) -> None:
             continue
         start, indices = pointers.chain_start(chain)
         if start is array and indices and not indices[0].is_constant:
-            message = f"{variable} is indexed by {indices[0]}, which is not a constant"
+            message = f"the descriptor array {variable} has the dynamic index {indices[0]}"
+            message += f", which needs the {capability_name(capability)} capability"
             cx.report(_RULES[capability], chain, message, help=declare(capability))
             return
 

@@ -7,6 +7,8 @@ from spvguard.analysis.nesting import holders
 from spvguard.analysis.pointers import data_type
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks, checks_entry_point
+from spvguard.engine.rule import Rule
+from spvguard.engine.signatures import float_encoding
 from spvguard.engine.wording import defined_here
 from spvguard.rules.vulkan.locations import LINKED
 from spvguard.rules.vulkan.stage_interfaces import INTERFACES
@@ -29,13 +31,18 @@ TYPE: Final = INTERFACES.rule(
 )
 POINTER: Final = TYPE.tagged("09557", "An input or output holds no PhysicalStorageBuffer pointer.")
 BFLOAT: Final = TYPE.tagged("10370", "An input or output holds no bfloat16.")
-FLOAT8: Final = TYPE.tagged("10823", "An input or output holds no float of 8 bits or fewer.")
+FLOAT8: Final = TYPE.tagged("10823", "An input or output holds no E4M3 or E5M2 float.")
 BYTES: Final = INTERFACES.rule(
     "small-type-interface",
     "An input or output holds no 8-bit integer or float.",
     "10980",
     fix="Pass the value as a 32-bit number, and convert it inside the shader.",
 )
+_ENCODING_RULES: Final[dict[int | None, Rule]] = {
+    FPEncoding.BFloat16KHR: BFLOAT,
+    FPEncoding.Float8E4M3EXT: FLOAT8,
+    FPEncoding.Float8E5M2EXT: FLOAT8,
+}
 #: Includes bool, which the rules on variables already report.
 _ORDINARY: Final = opcodes.named(
     "TypeBool TypeInt TypeFloat TypeVector TypeVectorIdEXT TypeMatrix TypeArray TypeRuntimeArray "
@@ -45,44 +52,44 @@ _ORDINARY: Final = opcodes.named(
 
 @checks_entry_point
 def held_types(cx: Context, entry: EntryPoint) -> None:
-    has_encodings = any(len(each.operands) > 1 for each in cx.module.all(Op.TypeFloat))
     for variable in dict.fromkeys(entry.interface):
         is_input_or_output = variable.type.storage in INPUT_OUTPUT and not variable.broken
-        if is_input_or_output and (
-            has_encodings or not data_type(variable).held_opcodes <= _ORDINARY
-        ):
+        if is_input_or_output and not data_type(variable).held_opcodes <= _ORDINARY:
             _check_type(cx, entry, variable)
 
 
 def _is_unusual(type: Type) -> bool:
-    return type.opcode not in _ORDINARY or (type.is_float and len(type.operands) > 1)
+    return type.opcode not in _ORDINARY
 
 
 def _check_type(cx: Context, entry: EntryPoint, variable: Instruction) -> None:
     part = cx.module.fact_for(holders, _is_unusual).get(data_type(variable))
     if part is None:
         return
-    if part.is_float:
-        rule = BFLOAT if part.literal(1) == FPEncoding.BFloat16KHR else FLOAT8
-    elif part.storage == StorageClass.PhysicalStorageBuffer:
-        rule = POINTER
+    if part.storage == StorageClass.PhysicalStorageBuffer:
+        _report(cx, POINTER, variable, part)
     elif entry.model in LINKED and not has_decoration(variable, Decoration.BuiltIn):
-        if part.opcode in opcodes.HANDLES and cx.module.has(Capability.BindlessTextureNV):
-            return
-        rule = TYPE
-    else:
-        return
-    message = f"{variable} holds {part}, which cannot pass between stages"
+        is_bindless = part.opcode in opcodes.HANDLES and cx.module.has(Capability.BindlessTextureNV)
+        if not is_bindless:
+            _report(cx, TYPE, variable, part)
+
+
+def _report(cx: Context, rule: Rule, variable: Instruction, part: Type) -> None:
+    message = f"{variable} holds {part}, which cannot be passed between stages"
     cx.report(rule, variable, message, related=defined_here(part))
 
 
 @checks(Op.TypeInt, Op.TypeFloat)
-def bytes_in_interfaces(cx: Context, scalar: Type) -> None:
-    if scalar.width != 8:
+def small_scalars(cx: Context, scalar: Type) -> None:
+    """These rules cover every Input and Output variable, even if no entry point lists it."""
+    if scalar.width > 16:
+        return
+    rule = _ENCODING_RULES.get(float_encoding(scalar), BYTES if scalar.width == 8 else None)
+    if rule is None:
         return
     for variable in cx.module.all(*opcodes.VARIABLES):
-        is_passed = variable.literal(0) in INPUT_OUTPUT
         held = data_type(variable)
         # A tensor is only a handle, so its element type does not count.
-        if is_passed and scalar in held.held_scalars and Op.TypeTensorARM not in held.held_opcodes:
-            cx.report(BYTES, variable, f"the input or output {variable} holds {scalar}")
+        holds_scalar = scalar in held.held_scalars and Op.TypeTensorARM not in held.held_opcodes
+        if holds_scalar and variable.literal(0) in INPUT_OUTPUT:
+            _report(cx, rule, variable, scalar)

@@ -88,9 +88,9 @@ _MISALIGNED_DESCRIPTOR: Final[dict[int, Rule]] = {
     )
 }
 
-#: Each layout switch with its device feature, from the most widely supported to the least.
-_REMEDIES: Final = {
-    options.RELAX_BLOCK_LAYOUT: "",
+#: Each layout switch with its device feature or extension, the most widely supported first.
+_FEATURES: Final = {
+    options.RELAX_BLOCK_LAYOUT: "VK_KHR_relaxed_block_layout",
     options.UNIFORM_BUFFER_STANDARD_LAYOUT: "uniformBufferStandardLayout",
     options.SCALAR_BLOCK_LAYOUT: "scalarBlockLayout",
     options.WORKGROUP_SCALAR_BLOCK_LAYOUT: "workgroupMemoryExplicitLayoutScalarBlockLayout",
@@ -106,7 +106,7 @@ def explicit_layout(cx: Context, module: Module) -> None:
     uses = module.fact(laid_out_types)
     if not uses or cx.allows(options.SKIP_BLOCK_LAYOUT):
         return
-    switches = {switch for switch in _REMEDIES if cx.allows(switch)}
+    switches = {switch for switch in _FEATURES if cx.allows(switch)}
     reported: set[Type] = set()
     for memory in uses:
         # Most modules pass the strict rules, and then the lenient ones need not run.
@@ -117,14 +117,15 @@ def explicit_layout(cx: Context, module: Module) -> None:
             else {}
         )
         for type, fault in (errors or strict).items():
-            if type not in reported:
-                related = [(fault.use, f"{fault.use} places the type in {memory}")]
-                if fault.part.is_matrix:
-                    related += defined_here(fault.part)
-                help = _remedy(cx, memory, switches, type, lenient=bool(errors))
-                cx.report(
-                    _rule(fault) if errors else UNENFORCED, type, fault.message, help, related
-                )
+            if type in reported:
+                continue
+            rule = _rule(fault) if errors else UNENFORCED
+            related = [(fault.use, f"{fault.use} places the type in {memory}")]
+            if fault.part.is_matrix:
+                related += defined_here(fault.part)
+            switch = _fixing_switch(cx, memory, switches, type, lenient=bool(errors))
+            help, cause = _help(cx, switch), _FEATURES.get(switch, "")
+            cx.report(rule, type, fault.message, help, related, cause=cause)
         reported.update(errors)
 
 
@@ -134,12 +135,18 @@ def _rule(fault: Fault) -> Rule:
     return _RULES[fault.kind]
 
 
-def _remedy(cx: Context, memory: str, switches: set[str], type: Type, lenient: bool) -> str:
-    """The first switch under which the type has no fault at all."""
-    for switch, feature in _REMEDIES.items():
+def _fixing_switch(cx: Context, memory: str, switches: set[str], type: Type, lenient: bool) -> str:
+    """The first switch under which the type has no fault at all; "" if there is none."""
+    for switch in _FEATURES:
         if type not in _faults(cx, memory, switches | {switch}, lenient):
-            return enable_feature(cx, feature, switch) if feature else _RELAX
+            return switch
     return ""
+
+
+def _help(cx: Context, switch: str) -> str:
+    if switch == options.RELAX_BLOCK_LAYOUT:
+        return _RELAX
+    return enable_feature(cx, _FEATURES[switch], switch) if switch else ""
 
 
 def _faults(cx: Context, memory: str, switches: set[str], lenient: bool) -> dict[Type, Fault]:

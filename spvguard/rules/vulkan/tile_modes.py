@@ -94,4 +94,4 @@ def _check_size_variables(cx: Context, mode: Instruction) -> None:
         is_size = annotation.value == BuiltIn.WorkgroupSize and size.opcode in opcodes.VARIABLES
         if is_size and size.literal(0) != StorageClass.Input:
             message = f"the WorkgroupSize built-in {size} must be in Input storage"
-            cx.report(WORKGROUP_SIZE, size, message, related=[(mode, "because of this mode")])
+            cx.report(WORKGROUP_SIZE, size, message, related=[(mode, "this mode requires it")])

@@ -112,7 +112,7 @@ def _check_runtime_array(cx: Context, variable: Instruction, held: Type) -> None
         if storage not in _BUFFERS and storage != StorageClass.UniformConstant:
             problem = f"is a runtime array, which {storage_name(storage)} storage cannot hold"
         elif not cx.module.has(Capability.RuntimeDescriptorArray):
-            problem = "is a runtime array of descriptors, which needs a capability"
+            problem = "is a runtime array, which needs the RuntimeDescriptorArray capability"
             advice = "give the array a length, or declare OpCapability RuntimeDescriptorArray"
         else:
             return

@@ -95,7 +95,7 @@ CONTENTS = {
         "PhysicalStorageBufferAddresses",
     ),
     "bfloat": stage(OUT, "s", FIRST, "10370", "OpTypeFloat 16 BFloat16KHR", "BFloat16TypeKHR"),
-    "float8": stage(OUT, "s", FIRST, "10823 10980", "OpTypeFloat 8 Float8E4M3EXT", "Float8EXT"),
+    "float8": stage(OUT, "s", FIRST, "10823", "OpTypeFloat 8 Float8E4M3EXT", "Float8EXT"),
     "input_offset": stage(IN, "s", f"{FIRST}, s 0 Offset 0", "12509", PAIR),
     "output_offset": stage(OUT, "s", f"{FIRST}, s 0 Offset 0", "04716", PAIR),
     "builtins": stage(OUT, "v4f32 f32", "a BuiltIn Position, b BuiltIn PointSize"),

@@ -49,7 +49,7 @@ _A_OR_B: Final = KHR_MATRIX & Shape(
 )
 _ALIKE: Final = Shape("with the component type of {result}", _has_like_components)
 _SIZED_ALIKE: Final = _ALIKE & Shape(
-    "and its scope, rows and columns", lambda t, i: same_shape(t, i.type, SCOPE, ROWS, COLUMNS)
+    "and the same scope, rows and columns", lambda t, i: same_shape(t, i.type, SCOPE, ROWS, COLUMNS)
 )
 _TO_A_OR_B: Final = Signature(_A_OR_B, _ACCUMULATOR_MATRIX & _SIZED_ALIKE)
 _TO_ACCUMULATOR: Final = Signature(KHR_MATRIX, _A_OR_B & _SIZED_ALIKE)

@@ -2,14 +2,14 @@
 
 from typing import Final
 
-from spvguard.analysis.pointers import data_type, root_of
+from spvguard.analysis.pointers import data_type, root_of, used_globals
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks_capability
 from spvguard.engine.wording import defined_here, storage_name
 from spvguard.model.diagnostic import WARNING
 from spvguard.rules.extensions.mesh import MESH
 from spvguard.spirv import stages
-from spvguard.spirv.enums import Capability, Decoration, ExecutionModel, Op, StorageClass
+from spvguard.spirv.enums import BuiltIn, Capability, Decoration, ExecutionModel, Op, StorageClass
 from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import EntryPoint, Module
 
@@ -96,7 +96,9 @@ def _check_payloads(cx: Context, entry: EntryPoint, interface: list[Instruction]
 def _check_per_primitive(cx: Context, entry: EntryPoint, interface: list[Instruction]) -> None:
     storage, rule = _PER_PRIMITIVE[entry.model]
     for variable in interface:
-        if variable.literal(0) != storage and variable.decoration(Decoration.PerPrimitiveEXT):
+        if variable.literal(0) == storage or not variable.decoration(Decoration.PerPrimitiveEXT):
+            continue
+        if not (cx.vulkan and _is_used_primitive_id(cx.module, entry, variable)):
             found = storage_name(variable.literal(0))
             wanted = storage_name(storage)
             message = (
@@ -104,6 +106,13 @@ def _check_per_primitive(cx: Context, entry: EntryPoint, interface: list[Instruc
                 f"but {entry} allows that only on {wanted} variables"
             )
             cx.report(rule, variable, message, entry=entry)
+
+
+def _is_used_primitive_id(module: Module, entry: EntryPoint, variable: Instruction) -> bool:
+    """Vulkan's rules for built-ins already report the storage class of this one."""
+    builtin = variable.decoration(Decoration.BuiltIn)
+    is_primitive_id = builtin is not None and builtin.value == BuiltIn.PrimitiveId
+    return is_primitive_id and variable in used_globals(module, entry)
 
 
 def _check_output_arrays(cx: Context, entry: EntryPoint, interface: list[Instruction]) -> None:

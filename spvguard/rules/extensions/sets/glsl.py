@@ -84,8 +84,8 @@ def _floats(count: int) -> Shape:
 
 _EXPONENT: Final = INTS & bits(16, 32)
 _INTEGER_OPERAND: Final = INTS & RESULT_COUNT & RESULT_WIDTH
-_SQUARE_MATRIX: Final = FLOAT_MATRIX & Shape(
-    "with as many rows as columns", lambda t, _: t.count == t.element.count
+_SQUARE_MATRIX: Final = Shape(
+    "a square float matrix", lambda t, i: FLOAT_MATRIX.accepts(t, i) and t.count == t.element.count
 )
 _FIRST_MEMBER: Final = Shape(
     "the type of the first member of {result}", lambda t, i: t is i.type.members[0]

@@ -60,7 +60,8 @@ COUNT: Final = _OPENCL.rule(
 
 
 def _in(*storages: int) -> Shape:
-    return Shape(f"in {any_of('StorageClass', storages)}", lambda t, _: t.storage in storages)
+    text = f"in {any_of('StorageClass', storages)} storage"
+    return Shape(text, lambda t, _: t.storage in storages)
 
 
 def _is_character(type: Type, inst: Instruction) -> bool:

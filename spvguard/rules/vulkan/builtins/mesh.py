@@ -139,8 +139,8 @@ def _check_size(cx: Context, use: BuiltInUse, rule: Rule, per_primitive: int = 1
     primitives = declared_count(use.entry, ExecutionMode.OutputPrimitivesEXT)
     if array.is_array and array.count and primitives and array.count != primitives * per_primitive:
         message = (
-            f"{use.builtin} has {array.count} elements, but needs {primitives * per_primitive} "
-            f"for the {primitives} primitives of {use.entry}"
+            f"{use.builtin} has {array.count} element(s), but needs {primitives * per_primitive}, "
+            f"since {use.entry} declares {primitives} primitive(s)"
         )
         use.report(cx, rule, use.builtin.variable, message)
 

@@ -6,9 +6,9 @@ from spvguard.engine.signatures import BOOL, FLOAT32, INT, INT32, UINT32, Shape
 from spvguard.spirv.enums import Op
 
 
-def _vector(count: int, component: Shape, plural: str) -> Shape:
+def _vector(count: int, component: Shape, kind: str) -> Shape:
     return Shape(
-        f"a vector of {count} 32-bit {plural}",
+        f"a 32-bit {kind} vector with {count} components",
         lambda t, i: t.is_vector and t.count == count and component.accepts(t.element, i),
     )
 
@@ -25,10 +25,10 @@ def _array(element: Shape, count: int = 0) -> Shape:
     )
 
 
-_VEC2: Final = _vector(2, FLOAT32, "floats")
-_VEC3: Final = _vector(3, FLOAT32, "floats")
-_IVEC2: Final = _vector(2, INT32, "integers")
-_IVEC3: Final = _vector(3, INT32, "integers")
+_VEC2: Final = _vector(2, FLOAT32, "float")
+_VEC3: Final = _vector(3, FLOAT32, "float")
+_IVEC2: Final = _vector(2, INT32, "integer")
+_IVEC3: Final = _vector(3, INT32, "integer")
 
 SHAPES: Final = {
     "bool": BOOL,
@@ -39,12 +39,12 @@ SHAPES: Final = {
     "vec3": _VEC3,
     # Vulkan says three components, where the SPIR-V extension and the compilers have two.
     "vec2/3": _VEC2 | _VEC3,
-    "vec4": _vector(4, FLOAT32, "floats"),
+    "vec4": _vector(4, FLOAT32, "float"),
     "ivec2": _IVEC2,
     "ivec3": _IVEC3,
-    "ivec4": _vector(4, INT32, "integers"),
-    "uvec2": _vector(2, UINT32, "unsigned integers"),
-    "uvec3": _vector(3, UINT32, "unsigned integers"),
+    "ivec4": _vector(4, INT32, "integer"),
+    "uvec2": _vector(2, UINT32, "unsigned integer"),
+    "uvec3": _vector(3, UINT32, "unsigned integer"),
     "mat4x3": Shape(
         f"a matrix of 4 columns, each {_VEC3.text}",
         lambda t, i: t.is_matrix and t.count == 4 and _VEC3.accepts(t.element, i),

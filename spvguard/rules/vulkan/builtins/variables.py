@@ -26,8 +26,9 @@ _PER_VIEW: Final = builtins.named(
     "CullDistancePerViewNV LayerPerViewNV"
 )
 _IN_MESH_ARRAYS: Final = _PER_PRIMITIVE | builtins.named("PrimitiveShadingRateKHR CullPrimitiveEXT")
+_MAY_BE_ARRAYED: Final = _PER_VERTEX | _IN_MESH_ARRAYS
 #: Some stages have an array of these, so their type is checked for each stage.
-_TYPED_BY_STAGE: Final = _PER_VERTEX | _PER_VIEW | _IN_MESH_ARRAYS
+_TYPED_BY_STAGE: Final = _MAY_BE_ARRAYED | _PER_VIEW
 _MANY_VERTICES: Final = stages.TESSELLATION | stages.GEOMETRY | stages.MESH
 _TOLERATED_STAGES: Final[dict[int, frozenset[int]]] = {
     BuiltIn.ViewIndex: stages.ALL - stages.COMPUTE,
@@ -88,6 +89,16 @@ def _check_declared_type(cx: Context, row: BuiltInRow, annotation: Annotation) -
         cx.report(row.type_rule, annotation.target, message, related=special.decorated(annotation))
 
 
+def _check_unused_type(cx: Context, row: BuiltInRow, holder: BuiltInVariable) -> None:
+    """With no stage to go by, the type is wrong only if it would be wrong in every stage."""
+    shape, type, annotation = row.shape, holder.type, holder.annotation
+    if shape is None or not type.id or shape.accepts(type, annotation.inst):
+        return
+    if not (type.is_array and shape.accepts(type.element, annotation.inst)):
+        message = f"{holder} is {type}, but must be {shape.text}"
+        cx.report(row.type_rule, annotation.target, message, related=special.decorated(annotation))
+
+
 def _check_constant_stages(cx: Context, row: BuiltInRow, constant: Instruction) -> None:
     """A constant is also used through the constants that are computed from it."""
     if row.stage is None or all(each.model in row.stage.allowed for each in cx.module.entry_points):
@@ -138,6 +149,8 @@ def _check_variable(cx: Context, row: BuiltInRow, holder: BuiltInVariable) -> No
     if holder.kind in _PER_VIEW and holder.member is not None:
         uses = [use for use in uses if builtins.accesses_of(cx.module, use.entry, holder)]
     storage_fits = _check_storage(cx, row, holder, uses)
+    if not uses and holder.kind in _MAY_BE_ARRAYED:
+        _check_unused_type(cx, row, holder)
     for use in uses:
         in_its_stage = _check_stage(cx, row, use)
         if holder.kind in _TYPED_BY_STAGE and holder.type.id:
@@ -200,7 +213,7 @@ def _check_type_in_stage(cx: Context, row: BuiltInRow, use: BuiltInUse, in_its_s
     tolerated = is_single or (is_array and holder.member is None and _may_be_array(holder, model))
     if tolerated and not in_its_stage:
         return
-    expected = f"an array whose element is {row.shape.text}" if wants_array else row.shape.text
+    expected = f"an array, with each element {row.shape.text}" if wants_array else row.shape.text
     message = f"{holder} is {holder.type}, but in {use.entry} it must be {expected}"
     use.report(cx, UNPORTABLE if tolerated else row.type_rule, holder.annotation.target, message)
 
