@@ -1,9 +1,9 @@
-"""Rules about input that never becomes a module. They cannot be ignored."""
+"""Rules about a file as a whole. All but `stale-module` mean that no module could be checked."""
 
 from typing import Final
 
 from spvguard.engine.rule import SPIRV_SPEC, Rule, Topic
-from spvguard.model.diagnostic import Diagnostic
+from spvguard.model.diagnostic import WARNING, Diagnostic
 
 _INPUT: Final = Topic(
     "input",
@@ -26,6 +26,11 @@ NOT_SPIRV: Final = _INPUT.rule(
     "A file that is selected as a module holds SPIR-V, in the form that its suffix promises.",
     fix="Put the compiled shader there, give the file its right suffix, or list it in `exclude`.",
 )
+COMPILE_ERROR: Final = _INPUT.rule(
+    "compile-error",
+    "Shader source compiles, in each of its variants.",
+    fix="Correct the source at the place that the compiler names.",
+)
 UNREADABLE: Final = _INPUT.rule(
     "unreadable",
     "Every selected file exists, can be read, and is within the size limit.",
@@ -37,9 +42,25 @@ INTERNAL_ERROR: Final = _INPUT.rule(
     fix="Report this to the spvguard project, with the module if you can share it.",
 )
 
+_FRESHNESS: Final = Topic(
+    "freshness",
+    why="The application loads the binary, so an edit that was never compiled has no effect.",
+    link=f"{SPIRV_SPEC}#OpSource",
+    standalone=False,
+)
+
+STALE_MODULE: Final = _FRESHNESS.rule(
+    "stale-module",
+    "A committed module was compiled from the present text of its source. This is an error for "
+    "the `output` of a `[[source]]` table, and a warning for source text that a module embeds.",
+    fix="Compile the shader again, and commit the module together with its source.",
+    severity=WARNING,
+)
+
 #: The check could not be made at all, which is exit code 2.
 UNCHECKED: Final = frozenset([UNREADABLE.id, INTERNAL_ERROR.id])
-IDS: Final = UNCHECKED | {UNDECODABLE.id, ASSEMBLY_SYNTAX.id, NOT_SPIRV.id}
+#: These cannot be ignored.
+IDS: Final = UNCHECKED | {UNDECODABLE.id, ASSEMBLY_SYNTAX.id, NOT_SPIRV.id, COMPILE_ERROR.id}
 
 
 def failure(rule: Rule, message: str) -> Diagnostic:

@@ -1046,6 +1046,7 @@ capability-missing
 capability-not-in-environment
 capability-reserved-opcode
 capability-tile-shading-stage
+compile-error
 composite-count
 composite-index
 composite-operand
@@ -1485,6 +1486,7 @@ ssa-phi-position
 ssa-phi-type
 ssa-phi-value
 ssa-variable-position
+stale-module
 storage-class-stage
 structured-back-edge
 structured-continue-exit
