@@ -15,10 +15,11 @@ HOT_FILES = {
         laid_out_types layout_faults nesting pointers small_numbers workgroups""",
     "engine": "context registry run_order signatures",
     "rules/core": """capabilities client_capabilities composites constants entry_points
-        execution_modes functions ids interface_lists module_layout number_types
+        execution_modes functions ids interface_blocks interface_lists number_types
         type_declarations universal_limits""",
     "rules/core/decorations": "annotations blocks targets",
     "rules/core/flow": "branches ssa structured",
+    "rules/core/module_layout": "functions sections",
     "rules/core/memory": "access_chains logical_pointers storage_stages transfers variables",
     "rules/vulkan": """builtins/variables interface_types layout locations resources
         stage_interfaces variable_types variables""",

@@ -1,4 +1,4 @@
-"""What arrays of arrays come to, worked out once so that each use need not walk them."""
+"""The element counts of nested arrays, computed once for each type."""
 
 from typing import Final, NamedTuple
 
@@ -6,24 +6,24 @@ from spvguard.analysis.constants import default_count
 from spvguard.spirv.instruction import Type
 from spvguard.spirv.module import Module
 
-#: Counts stop growing here, beyond any limit of a device.
+#: Counts are clamped to this, which exceeds every device limit.
 _HUGE: Final = 1 << 32
 
 
 class Lengths(NamedTuple):
-    """With specialized lengths at their defaults."""
+    """Lengths that are specialization constants count at their default values."""
 
-    #: The elements that are no arrays. A level of unknown length counts as one.
+    #: The product of all dimensions. A dimension of unknown length counts as 1.
     total: int
-    #: Of the innermost level; 0 if it is unknown, or if the type is no array.
+    #: The innermost dimension; 0 if it is unknown, or if the type is not an array.
     innermost: int
 
 
-_OF_NO_ARRAY: Final = Lengths(1, 0)
+_NOT_AN_ARRAY: Final = Lengths(1, 0)
 
 
 def lengths_of(module: Module, type: Type) -> Lengths:
-    return module.fact(_lengths).get(type, _OF_NO_ARRAY)
+    return module.fact(_lengths).get(type, _NOT_AN_ARRAY)
 
 
 def _lengths(module: Module) -> dict[Type, Lengths]:

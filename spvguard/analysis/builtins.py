@@ -18,13 +18,13 @@ class BuiltInVariable:
     def __init__(self, annotation: Annotation, variable: Instruction) -> None:
         self.annotation = annotation
         #: The BuiltIn enumerant.
-        self.kind: int = annotation.value
+        self.kind = annotation.value
         self.variable = variable
-        self.storage: int = variable.operands[0]
+        self.storage = variable.literal(0)
         self.member = annotation.member
         #: The type of the whole variable.
         self.holds = data_type(variable)
-        #: Of what is decorated: on a variable it includes any per-vertex or per-primitive array.
+        #: The decorated type. For a variable it includes any per-vertex or per-primitive array.
         self.type = declared_type(annotation)
 
     @property
@@ -45,7 +45,7 @@ def named(names: str) -> frozenset[int]:
 
 
 def label(annotation: Annotation) -> str:
-    """What a BuiltIn decoration is on, as a message names it."""
+    """How messages refer to the target of a BuiltIn decoration."""
     name, target = grammar.name_of("BuiltIn", annotation.value), annotation.target
     if annotation.member is not None and isinstance(target, Type):
         return f"the {name} built-in, {target.member_label(annotation.member)},"
@@ -53,7 +53,7 @@ def label(annotation: Annotation) -> str:
 
 
 def declared_type(annotation: Annotation) -> Type:
-    """The type of the variable, constant or member that a sound BuiltIn decoration is on."""
+    """The type of the variable, constant or member that a valid BuiltIn decoration is on."""
     target = annotation.target
     if annotation.member is not None and isinstance(target, Type):
         return target.members[annotation.member]
@@ -71,7 +71,7 @@ def is_sound(annotation: Annotation) -> bool:
 
 
 def builtins_by_variable(module: Module) -> dict[Instruction, list[BuiltInVariable]]:
-    """A fact: each variable that is or holds built-ins."""
+    """The built-ins that each variable is or contains. Call it through `module.fact`."""
     found: dict[Instruction, list[BuiltInVariable]] = {}
     of_blocks: dict[Instruction, list[Annotation]] = {}
     for annotation in module.annotations.get(Decoration.BuiltIn, ()):
@@ -82,14 +82,16 @@ def builtins_by_variable(module: Module) -> dict[Instruction, list[BuiltInVariab
             of_blocks.setdefault(target, []).append(annotation)
         elif not target.is_constant:
             found.setdefault(target, []).append(BuiltInVariable(annotation, target))
-    for variable in module.all(*opcodes.VARIABLES) if of_blocks else ():
+    if not of_blocks:
+        return found
+    for variable in module.all(*opcodes.VARIABLES):
         for annotation in of_blocks.get(data_type(variable).without_arrays, ()):
             found.setdefault(variable, []).append(BuiltInVariable(annotation, variable))
     return found
 
 
 def builtin_members(module: Module) -> dict[Type, set[int]]:
-    """A fact: the structs with built-ins among their members."""
+    """The built-in members of each struct that has any. Call it through `module.fact`."""
     found: dict[Type, set[int]] = {}
     for each in module.annotations.get(Decoration.BuiltIn, ()):
         struct, member = each.target, each.member
@@ -99,29 +101,29 @@ def builtin_members(module: Module) -> dict[Type, set[int]]:
 
 
 def declared_builtins(module: Module, entry: EntryPoint) -> list[BuiltInVariable]:
-    """Those in the entry point's interface, used or not."""
+    """The built-ins in the entry point's interface, whether or not it uses them."""
     known = module.fact(builtins_by_variable)
     return [each for variable in dict.fromkeys(entry.interface) for each in known.get(variable, ())]
 
 
 def used_builtins(module: Module, entry: EntryPoint) -> list[BuiltInVariable]:
-    """Those whose variable the entry point's code names: all members of a block, or none."""
+    """The built-ins that the entry point uses statically. Using a block uses all its members."""
     known = module.fact(builtins_by_variable)
     return [each for variable in used_globals(module, entry) for each in known.get(variable, ())]
 
 
 def reads(module: Module, entry: EntryPoint, builtin: BuiltInVariable) -> list[Access]:
-    """Where the entry point reads this very built-in, or a whole block with it."""
+    """Where the entry point reads this built-in, alone or as part of its whole block."""
     return [each for each in accesses_of(module, entry, builtin) if each.reads]
 
 
 def writes(module: Module, entry: EntryPoint, builtin: BuiltInVariable) -> list[Access]:
-    """Where the entry point writes this very built-in, or a whole block with it."""
+    """Where the entry point writes this built-in, alone or as part of its whole block."""
     return [each for each in accesses_of(module, entry, builtin) if each.writes]
 
 
 def accesses_of(module: Module, entry: EntryPoint, builtin: BuiltInVariable) -> list[Access]:
-    """The reads and the writes."""
+    """Where the entry point reads or writes this built-in."""
     functions = set(entry.functions)
     found = [each for each in accesses(module, builtin.variable) if each.inst.function in functions]
     if builtin.member is None:

@@ -23,19 +23,20 @@ class Construct:
 
     def __init__(self, kind: str, header: int, entry: int, outer: Construct | None) -> None:
         self.kind = kind
-        #: The block with the merge instruction. A case shares that of its switch, and a continue
-        #: construct that of its loop.
+        #: The block with the merge instruction. A case uses the header of its switch, and a
+        #: continue
+        #: construct uses the header of its loop.
         self.header = header
         #: The first block.
         self.entry = entry
         self.merge = -1
         self.continue_target = -1
         self.depth: int = outer.depth + (kind != CASE) if outer else 0
-        #: The innermost loop, if its body holds this: what `break` and `continue` leave.
+        #: The innermost loop whose body contains this: the target of `break` and `continue`.
         self.loop: Construct | None = outer.loop if outer else None
-        #: The innermost switch, if no loop is nearer.
+        #: The innermost switch, unless a loop lies between.
         self.switch: Construct | None = outer.switch if outer else None
-        #: The innermost continue construct that holds this, at any depth.
+        #: The innermost continue construct that contains this, at any depth.
         self.continuing: Construct | None = outer.continuing if outer else None
         if kind == SWITCH:
             self.switch = self
@@ -46,34 +47,34 @@ class Construct:
 
 
 class Constructs:
-    """For a graph in which each header structurally dominates its merge and continue blocks.
+    """Requires that each header structurally dominates its merge block and continue target.
 
     The header is then their immediate dominator, so one pass down the tree places every block.
     """
 
     def __init__(self, graph: Graph) -> None:
         whole = Construct(FUNCTION, 0, 0, None)
-        #: Where each block lies, leaving aside the construct that it heads.
+        #: The innermost construct around each block, not counting one that the block heads.
         self.around = [whole] * len(graph.blocks)
-        #: Where each block's terminator lies.
+        #: The innermost construct that contains each block's terminator.
         self.within = [whole] * len(graph.blocks)
         dominators = graph.structural_dominators
         for block in dominators.order:
-            above = dominators.immediate[block]
-            around = self._below(graph, above, block) if block else whole
+            dominator = dominators.immediate[block]
+            around = self._enclosing(graph, dominator, block) if block else whole
             self.around[block] = around
             self.within[block] = _headed(graph, block, around) if block in graph.merges else around
 
-    def _below(self, graph: Graph, above: int, block: int) -> Construct:
-        inside = self.within[above]
-        if above not in graph.merges:
+    def _enclosing(self, graph: Graph, dominator: int, block: int) -> Construct:
+        inside = self.within[dominator]
+        if dominator not in graph.merges:
             return inside
         if block == inside.merge:
-            return self.around[above]
+            return self.around[dominator]
         if block == inside.continue_target:
-            part = Construct(CONTINUE, above, block, self.around[above])
-        elif inside.kind == SWITCH and above in graph.predecessors[block]:
-            part = Construct(CASE, above, block, inside)
+            part = Construct(CONTINUE, dominator, block, self.around[dominator])
+        elif inside.kind == SWITCH and dominator in graph.predecessors[block]:
+            part = Construct(CASE, dominator, block, inside)
         else:
             return inside
         part.merge = inside.merge

@@ -1,4 +1,4 @@
-"""The control-flow graph of a function. A block is named by its number."""
+"""The control-flow graph of a function. Blocks are identified by their numbers."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ class Graph:
     def __init__(self, function: Function) -> None:
         self.blocks = function.blocks
         self.terminators: list[Instruction] = []
-        #: Without repeats.
+        #: The branch targets of each block, each listed once.
         self.successors: list[list[int]] = []
         self.predecessors: list[list[int]] = [[] for _ in self.blocks]
         #: The labels of `predecessors`, which OpPhi names.
@@ -35,7 +35,7 @@ class Graph:
 
     @property
     def structural_dominators(self) -> Dominators:
-        """More edges leave fewer dominators: all that holds here also holds in `dominators`."""
+        """Counts merge and continue edges too. A block that dominates here does so in `dominators`."""
         if self._structural_dominators is None:
             self._structural_dominators = Dominators(self.structural_successors)
         return self._structural_dominators
@@ -44,7 +44,7 @@ class Graph:
         return block in self.merges and self.merges[block].opcode == Op.LoopMerge
 
     def back_edges(self) -> list[tuple[int, int]]:
-        """The branches that close a cycle of structural edges, also among blocks that never run."""
+        """The branches that close a cycle of structural edges, including in unreachable code."""
         search = self.structural_dominators.search
         if len(search.preorder) < len(self.blocks):
             targeted = {target for each in self.structural_successors for target in each}
@@ -54,19 +54,19 @@ class Graph:
         return [(source, target) for source, target in edges if target in self.successors[source]]
 
     def is_available(self, home: int, block: int) -> bool:
-        """Whether `home` dominates `block`, or `block` never runs."""
+        """Whether `home` dominates `block`, or `block` is unreachable."""
         if self.structural_dominators.dominates(home, block):
             return True
         return self.dominators.dominates(home, block) or not self.dominators.reaches(block)
 
 
 def graph_of(module: Module, function: Function) -> Graph | None:
-    """None without a body, or where a faulty block, branch or merge leaves the graph in doubt."""
+    """None if the function has no body, or a malformed block, branch or merge instruction."""
     return module.fact_for(_build, function)
 
 
 def terminator_of(block: Block) -> Instruction | None:
-    """Line information may follow it."""
+    """The block's terminator, which debug line instructions may follow."""
     for inst in reversed(block.instructions):
         if inst.opcode in opcodes.TERMINATORS:
             return inst
@@ -74,15 +74,13 @@ def terminator_of(block: Block) -> Instruction | None:
 
 
 def labels_of(inst: Instruction) -> list[Instruction]:
-    """The operands of a branch or a merge instruction that are to name blocks."""
-    opcode, operands = inst.opcode, inst.operands
-    if opcode in (Op.Branch, Op.SelectionMerge):
-        return operands[:1]
-    if opcode == Op.BranchConditional:
-        return operands[1:3]
+    """The operands of a branch or merge instruction that should be labels."""
+    opcode = inst.opcode
+    if opcode in (Op.BranchConditional, Op.Switch):
+        return inst.refs[1:]
     if opcode == Op.LoopMerge:
-        return operands[:2]
-    return operands[1::2] if opcode == Op.Switch else []
+        return inst.refs[:2]
+    return inst.refs[:1] if opcode in (Op.Branch, Op.SelectionMerge) else []
 
 
 def _build(_: Module, function: Function) -> Graph | None:

@@ -9,10 +9,10 @@ class Search:
     def __init__(self, successors: list[list[int]]) -> None:
         self._successors = successors
         self._is_open = [False] * len(successors)
-        #: The nodes as they are first met, and as they are finished.
+        #: The nodes in the order of their discovery, and of their completion.
         self.preorder: list[int] = []
         self.postorder: list[int] = []
-        #: Each node's place in `preorder`, and the node that it was met from; else -1.
+        #: Each node's position in `preorder`, and its parent in the search tree; -1 if unvisited.
         self.rank = [-1] * len(successors)
         self.parent = [-1] * len(successors)
         #: The edges that close a cycle.
@@ -44,16 +44,16 @@ class Search:
 
 
 class Dominators:
-    """The dominator tree of what node 0 reaches, by the method of Lengauer and Tarjan."""
+    """The dominator tree of the nodes reachable from node 0, by the Lengauer-Tarjan algorithm."""
 
     def __init__(self, successors: list[list[int]]) -> None:
         self.search = Search(successors)
         self.search.visit(0)
-        #: The nodes that are reached, in reverse postorder: each after its dominators.
+        #: The reachable nodes, in reverse postorder: each after its dominators.
         self.order = self.search.postorder[::-1]
-        #: -1 for node 0, and for what it does not reach.
+        #: Each node's immediate dominator; -1 for node 0 and for unreachable nodes.
         self.immediate = [-1] * len(successors)
-        # A subtree is a range of numbers, which is empty for a node that is not reached.
+        # A subtree is a range of numbers, which is empty for an unreachable node.
         self._start = [-1] * len(successors)
         self._end = [-1] * len(successors)
         self._number(_immediate_by_rank(successors, self.search))
@@ -76,12 +76,12 @@ class Dominators:
         return self._start[node] >= 0
 
     def dominates(self, above: int, below: int) -> bool:
-        """Whether `below` is reached, and only by way of `above`."""
+        """Whether `above` dominates `below`. False if `below` is unreachable."""
         return self._start[above] <= self._start[below] < self._end[above]
 
 
 def _immediate_by_rank(successors: list[list[int]], search: Search) -> list[int]:
-    """The immediate dominators, with every node named by its place in the preorder."""
+    """The immediate dominators, with nodes identified by their preorder numbers."""
     order, rank = search.preorder, search.rank
     sources: list[list[int]] = [[] for _ in order]
     for source, node in enumerate(order):
@@ -114,7 +114,7 @@ def _immediate_by_rank(successors: list[list[int]], search: Search) -> list[int]
 
 
 def _lowest(node: int, ancestor: list[int], best: list[int], semi: list[int]) -> int:
-    """The node with the least semidominator on the linked path above one; shortens that path."""
+    """Lengauer-Tarjan's EVAL: the ancestor with the least semidominator. Compresses the path."""
     path = []
     step = node
     while ancestor[ancestor[step]] >= 0:

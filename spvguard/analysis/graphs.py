@@ -6,7 +6,7 @@ from spvguard.spirv.module import Module
 
 
 def body_of(module: Module, graph: Instruction) -> list[Instruction]:
-    """What stands between an OpGraphARM and its end."""
+    """The instructions between an OpGraphARM and its OpGraphEndARM."""
     return module.fact(_bodies).get(graph, [])
 
 

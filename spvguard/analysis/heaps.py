@@ -1,4 +1,4 @@
-"""Descriptor heaps, and the types that lie in them."""
+"""Descriptor heaps, and the descriptor types that they contain."""
 
 from typing import Final
 
@@ -19,5 +19,5 @@ def heap_of(variable: Instruction) -> int | None:
     """SamplerHeapEXT or ResourceHeapEXT, if the variable is one of these built-ins."""
     built_in = variable.decoration(Decoration.BuiltIn)
     if built_in and built_in.value in (BuiltIn.SamplerHeapEXT, BuiltIn.ResourceHeapEXT):
-        return int(built_in.value)
+        return built_in.value
     return None

@@ -13,7 +13,7 @@ class Format(NamedTuple):
     channels: int
     is_int: bool
     signed: bool
-    #: Of the scalar that a shader sees, whatever the width in memory.
+    #: The width of a component as the shader sees it, which may differ from that in memory.
     width: int
 
 

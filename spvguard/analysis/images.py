@@ -57,7 +57,7 @@ class Image(NamedTuple):
 
     @property
     def axes(self) -> int:
-        """How many coordinates name a place in one layer; a cube takes a direction."""
+        """How many coordinates address a texel in one layer; 3 for a cube's direction vector."""
         return _AXES.get(self.dim, 2)
 
     @property
@@ -73,11 +73,15 @@ def image_of(type: Type) -> Image | None:
     """The image of an image or sampled-image type."""
     if type.opcode == Op.TypeSampledImage:
         type = type.element
-    return Image(type.element, *type.operands[1:]) if type.opcode == Op.TypeImage else None
+    if type.opcode != Op.TypeImage:
+        return None
+    dim, depth, arrayed, multisampled, sampled, format, *rest = type.literals(1)
+    access = rest[0] if rest else None
+    return Image(type.element, dim, depth, arrayed, multisampled, sampled, format, access)
 
 
 def mask_position(access: Instruction) -> int:
-    """Where the image operands of one of ACCESSES start, if it has any."""
+    """The position of the optional Image Operands mask in an instruction from ACCESSES."""
     if access.opcode == Op.ImageGatherQCOM:
         return 4
     return 3 if access.opcode in _WITH_THIRD_OPERAND else 2
@@ -85,16 +89,15 @@ def mask_position(access: Instruction) -> int:
 
 def mask_of(access: Instruction) -> int:
     position = mask_position(access)
-    mask: int = access.operands[position] if position < len(access.operands) else 0
-    return mask
+    return access.literal(position) if position < len(access.operands) else 0
 
 
 def texel_type(access: Instruction) -> Type:
-    """The type of what one of ACCESSES reads or writes; NO_TYPE if a sparse result has none."""
+    """The texel type that an access reads or writes; NO_TYPE for a malformed sparse result."""
     if access.opcode in SPARSE:
         members = access.type.members
         return members[1] if len(members) == 2 else NO_TYPE
-    texel: Instruction = access.operands[2] if access.opcode == Op.ImageWrite else access
+    texel = access.refs[2] if access.opcode == Op.ImageWrite else access
     return texel.type
 
 

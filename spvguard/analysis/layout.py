@@ -14,9 +14,9 @@ SCALAR: Final = "scalar"
 STD430: Final = "std430"
 STD140: Final = "std140"
 
-#: The bytes of a vec4: what std140 rounds up to, and what relaxed vectors may not straddle.
+#: The size of a vec4. std140 rounds up to it, and in relaxed layouts no vector may straddle it.
 ROW: Final = 16
-#: Sizes stop growing here, so that nested arrays cannot make numbers of any length.
+#: Sizes are clamped to this, so that nested arrays cannot produce arbitrarily large integers.
 _HUGE: Final = 1 << 64
 
 
@@ -39,7 +39,7 @@ class Measure:
     __slots__ = ("alignment", "size")
 
     def __init__(self, size: int, alignment: int) -> None:
-        #: In bytes, up to the last one that holds data: padding at the end is not counted.
+        #: In bytes, without trailing padding.
         self.size = size
         self.alignment = alignment
 
@@ -56,12 +56,12 @@ def round_up(size: int, alignment: int) -> int:
 
 
 def offset_of(struct: Type, member: int) -> int | None:
-    """None if the member has no offset, or one that no plain constant gives."""
+    """None if the member has no offset, or if a specialization constant sets it."""
     return _bytes(struct, member, Decoration.Offset, Decoration.OffsetIdEXT)
 
 
 def stride_of(array: Type) -> int | None:
-    """None if the array has no stride, or one that no plain constant gives."""
+    """None if the array has no stride, or if a specialization constant sets it."""
     return _bytes(array, None, Decoration.ArrayStride, Decoration.ArrayStrideIdEXT)
 
 
@@ -80,10 +80,9 @@ def _bytes(type: Type, member: int | None, as_literal: int, as_id: int) -> int |
 
 
 class Measures:
-    """Every type of a module under one layout.
-
-    Offsets and strides are the decorated ones, else the tightest that the layout allows.
-    A run-time array takes no room, and a boolean takes four bytes.
+    """The size and alignment of every type of a module under one layout. Offsets and strides come
+    from decorations, or else are the tightest that the layout allows. A runtime array has size 0,
+    and a bool has size 4.
     """
 
     def __init__(self, module: Module, layout: Layout, at_defaults: bool) -> None:
@@ -92,16 +91,16 @@ class Measures:
         self._at_defaults = at_defaults
         self._least_alignment = ROW if layout.rules == STD140 else 1
         self._measures: dict[Type, Measure] = {}
-        #: For vectors, what they measure as members under the relaxed rule.
+        #: The size and alignment of each vector as a struct member under the relaxed layout.
         self._relaxed: dict[Type, Measure] = {}
-        #: For arrays of any depth, the element that is no array.
+        #: The innermost element type of each array.
         self._innermost: dict[Type, Type] = {}
         for type in module.types:
             if not (type.broken or type.is_pointer):
                 self._measures[type] = self._measure(type)
 
     def of(self, type: Type) -> Measure:
-        """A matrix counts as column-major here, since only a member can say otherwise."""
+        """A matrix is taken to be column-major, since only a member can be decorated RowMajor."""
         return self._measures.get(type) or (self._pointer() if type.is_pointer else _UNKNOWN)
 
     def innermost(self, type: Type) -> Type:
@@ -116,7 +115,7 @@ class Measures:
         return self.of(type)
 
     def within(self, struct: Type, member: int, type: Type) -> Measure:
-        """Of a member's type, or of an element of it, with the member's layout of matrices."""
+        """Measure a member's type, or an element of it, using the member's matrix layout."""
         whole, matrix = self.of(type), self.innermost(type)
         if not matrix.is_matrix:
             return whole
@@ -151,7 +150,8 @@ class Measures:
         columns, rows = matrix.count, matrix.element.count
         count, length = (rows, columns) if row_major else (columns, rows)
         lines = self._repeat(self._vector(matrix.component, length), count, stride)
-        # The last column owns its whole stride, but the last row does not.
+        # A column-major matrix includes the padding of its last column; a row-major one ends with
+        # its data.
         return Measure(count * stride if stride and not row_major else lines.size, lines.alignment)
 
     def _array(self, array: Type) -> Measure:
@@ -183,7 +183,7 @@ class Measures:
     def _descriptor(self, type: Type) -> Measure:
         if type.opcode in opcodes.HANDLES:
             for mode in self._module.all(Op.SamplerImageAddressingModeNV):
-                size = max(1, mode.operands[0] // 8)
+                size = max(1, mode.literal(0) // 8)
                 return Measure(size, size)
         for opcode, size, alignment in self.layout.descriptors:
             if opcode == type.opcode:
@@ -192,7 +192,7 @@ class Measures:
 
 
 def measures(module: Module, layout: Layout, at_defaults: bool = False) -> Measures:
-    """A length that a specialization constant gives is its default if `at_defaults`, else 0."""
+    """A length set by a specialization constant is its default if `at_defaults`, else 0."""
     return module.fact_for(Measures, layout, at_defaults)
 
 

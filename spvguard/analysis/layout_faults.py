@@ -28,28 +28,28 @@ STRIDE: Final = 4
 AFTER_RUNTIME_ARRAY: Final = 5
 
 
-class Fault(NamedTuple):
+class LayoutFault(NamedTuple):
     kind: int
     #: The struct or array whose decorations are wrong.
     type: Type
     message: str
     #: The variable or instruction that puts the type in memory.
     use: Instruction
-    #: The type of the member that is at fault, or the matrix in it.
+    #: The type of the offending member, or the matrix type in it.
     part: Type = NO_TYPE
 
 
 class _Visit(NamedTuple):
     type: Type
-    #: The offset within a 16-byte row; 0 where vectors cannot straddle one.
+    #: The offset modulo 16; always 0 in layouts that have no rule against straddling.
     phase: int = 0
-    #: For arrays of matrices, the member that lays them out.
+    #: For arrays of matrices, the member whose decorations give their layout.
     owner: tuple[Type, int] | None = None
 
 
 def faults(
     module: Module, layout: Layout, uses: Iterable[tuple[Type, Instruction]]
-) -> dict[Type, Fault]:
+) -> dict[Type, LayoutFault]:
     """The first fault of each struct and array in these types; later ones mostly follow from it."""
     search = _Search(module, layout)
     for type, use in uses:
@@ -59,14 +59,14 @@ def faults(
 
 class _Search:
     def __init__(self, module: Module, layout: Layout) -> None:
-        self.found: dict[Type, Fault] = {}
+        self.found: dict[Type, LayoutFault] = {}
         self._layout = layout
         self._measures = measures(module, layout)
         self._row = ROW if layout.relaxed and layout.rules != SCALAR else 1
         self._seen: set[_Visit] = set()
         self._pending: list[_Visit] = []
         self._use: Instruction = NO_TYPE
-        #: The first member with each layout of matrices stands for all that have it.
+        #: Members with the same matrix layout are checked once, through the first of them.
         self._owners: dict[tuple[bool, int | None], tuple[Type, int]] = {}
 
     def start(self, type: Type, use: Instruction) -> None:
@@ -90,7 +90,7 @@ class _Search:
                 self._pending.append(visit)
 
     def _add(self, kind: int, type: Type, message: str, part: Type = NO_TYPE) -> None:
-        self.found.setdefault(type, Fault(kind, type, message, self._use, part))
+        self.found.setdefault(type, LayoutFault(kind, type, message, self._use, part))
 
     def _struct(self, struct: Type, phase: int) -> None:
         placed = []
@@ -110,12 +110,12 @@ class _Search:
             type, measure = struct.members[member], self._measures.of_member(struct, member)
             if previous >= 0 and struct.members[previous].opcode == Op.TypeRuntimeArray:
                 kind = AFTER_RUNTIME_ARRAY
-                problem = f"after {_brief(struct, previous)}, which has no end"
+                problem = f"after {_brief(struct, previous)}, which is a runtime array"
             elif offset % measure.alignment:
                 kind, problem = MISALIGNED, self._needs(type, measure)
             elif offset < end:
                 kind = OVERLAP
-                problem = f"but {_brief(struct, previous)} takes the bytes up to {end}"
+                problem = f"but {_brief(struct, previous)} does not end until offset {end}"
             elif type.is_vector and self._row == ROW and _straddles(phase + offset, measure.size):
                 kind, problem = STRADDLE, f"where its {type} straddles a 16-byte boundary"
             else:
@@ -142,7 +142,7 @@ class _Search:
             kind, problem = STRIDE, f"has MatrixStride {stride}, {self._needs(matrix, measure)}"
         elif stride < least:
             line = "row" if row_major else "column"
-            kind, problem = STRIDE, f"has MatrixStride {stride}, but a {line} has {least} bytes"
+            kind, problem = STRIDE, f"has MatrixStride {stride}, but a {line} takes {least} bytes"
         else:
             return
         self._add(kind, struct, f"{struct.member_label(member)} {problem}", matrix)
@@ -161,18 +161,18 @@ class _Search:
 
     def _stride_problem(self, array: Type, stride: int, owner: tuple[Type, int] | None) -> str:
         if stride == 0:
-            return "so its elements coincide"
+            return "so its elements overlap"
         if owner is not None:
             whole = self._measures.within(*owner, array)
             element = self._measures.within(*owner, array.element)
         elif self._measures.innermost(array).is_matrix:
-            # Seen through a pointer: the member that says how the matrices lie is not known.
+            # Reached through a pointer, so there is no member to give the matrix layout.
             return ""
         else:
             whole, element = self._measures.of(array), self._measures.of(array.element)
         if stride % whole.alignment:
             return f"but the {self._layout} layout needs a multiple of {whole.alignment}"
-        return f"but an element has {element.size} bytes" if stride < element.size else ""
+        return f"but each element takes {element.size} bytes" if stride < element.size else ""
 
 
 def _brief(struct: Type, member: int) -> str:

@@ -17,7 +17,7 @@ def _earliest_matches(module: Module) -> dict[Type, Type]:
     by_shape: dict[object, Type] = {}
     for type in module.types:
         if type.opcode == Op.TypeArray:
-            shape = earliest.get(type.element, type.element), type.operands[1]
+            shape = earliest.get(type.element, type.element), type.refs[1]
             earliest[type] = by_shape.setdefault((type.opcode, *shape), type)
         elif type.is_struct:
             members = [earliest.get(member, member) for member in type.members]

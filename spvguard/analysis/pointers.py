@@ -13,7 +13,7 @@ ELEMENT_CHAINS: Final = opcodes.named(
     "PtrAccessChain InBoundsPtrAccessChain UntypedPtrAccessChainKHR "
     "UntypedInBoundsPtrAccessChainKHR"
 )
-#: What yields a pointer that is only known at run time.
+#: The instructions whose pointer result is a variable pointer.
 CHOOSERS: Final = opcodes.named(
     "Select Phi FunctionCall PtrAccessChain UntypedPtrAccessChainKHR Load ConstantNull"
 )
@@ -23,7 +23,7 @@ VARIABLE_POINTER_CAPABILITY: Final[dict[int, int]] = {
     StorageClass.Workgroup: Capability.VariablePointers,
 }
 LOGICAL_MODELS: Final = (AddressingModel.Logical, AddressingModel.PhysicalStorageBuffer64)
-#: The composites whose parts all have one type.
+#: The composites whose elements all have the same type.
 INDEXABLE: Final = opcodes.named(
     "TypeVector TypeVectorIdEXT TypeMatrix TypeArray TypeRuntimeArray TypeCooperativeMatrixKHR "
     "TypeCooperativeMatrixNV TypeNodePayloadArrayAMDX"
@@ -31,7 +31,7 @@ INDEXABLE: Final = opcodes.named(
 
 
 def is_logical(module: Module, type: Type) -> bool:
-    """Whether this is a pointer type whose values have no address."""
+    """Whether this is a logical pointer type, that is, one without a numeric address."""
     return (
         type.is_pointer
         and type.storage != StorageClass.PhysicalStorageBuffer
@@ -54,18 +54,18 @@ def indexed_type(composite: Type, index: Instruction) -> Type:
         return NO_TYPE
     if composite.is_struct:
         member = index.value
-        is_member = member is not None and 0 <= member < len(composite.members)
-        return composite.members[member] if is_member else NO_TYPE
+        if isinstance(member, int) and 0 <= member < len(composite.members):
+            return composite.members[member]
+        return NO_TYPE
     return composite.element if composite.opcode in INDEXABLE else NO_TYPE
 
 
 def chain_start(chain: Instruction) -> tuple[Type, list[Instruction]]:
     """The type that an access chain starts from, and the indices that lead into it."""
-    operands = chain.operands
     skipped = int(chain.opcode in ELEMENT_CHAINS)
     if chain.opcode in opcodes.TYPED_ACCESS_CHAINS:
-        return operands[0].type.pointee, operands[1 + skipped :]
-    return operands[0] if isinstance(operands[0], Type) else NO_TYPE, operands[2 + skipped :]
+        return chain.refs[0].type.pointee, chain.refs[1 + skipped :]
+    return chain.type_ref(0), chain.refs[2 + skipped :]
 
 
 def chain_steps(chain: Instruction) -> list[tuple[Type, Instruction]]:
@@ -94,12 +94,9 @@ def base_of(pointer: Instruction) -> Instruction | None:
     """What an access chain or a copy is derived from; None for any other instruction."""
     if pointer.broken:
         return None
-    base: Instruction | None = None
     if pointer.opcode in opcodes.TYPED_ACCESS_CHAINS or pointer.opcode == Op.CopyObject:
-        base = pointer.operands[0]
-    elif pointer.opcode in opcodes.UNTYPED_ACCESS_CHAINS:
-        base = pointer.operands[1]
-    return base
+        return pointer.refs[0]
+    return pointer.refs[1] if pointer.opcode in opcodes.UNTYPED_ACCESS_CHAINS else None
 
 
 def root_of(module: Module, pointer: Instruction) -> Instruction:
@@ -116,16 +113,14 @@ def _roots(module: Module) -> dict[Instruction, Instruction]:
 
 
 def data_type(variable: Instruction) -> Type:
-    """What a typed or untyped variable holds; NO_TYPE if it does not say."""
+    """The type stored in a variable; NO_TYPE for an untyped variable without a data type."""
     if variable.opcode == Op.UntypedVariableKHR and len(variable.operands) > 1:
-        declared = variable.operands[1]
-        return declared if isinstance(declared, Type) else NO_TYPE
+        return variable.type_ref(1)
     return variable.type.pointee
 
 
 def initializer_of(variable: Instruction) -> Instruction | None:
-    position = 1 if variable.opcode == Op.Variable else 2
-    return variable.operands[position] if len(variable.operands) > position else None
+    return variable.optional_ref(1 if variable.opcode == Op.Variable else 2)
 
 
 def used_globals(module: Module, entry: EntryPoint) -> dict[Instruction, Instruction]:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from spvguard.analysis.constants import Folder, defaults
 from spvguard.analysis.control_flow import labels_of, terminator_of
 from spvguard.spirv import opcodes
@@ -13,7 +11,7 @@ from spvguard.spirv.module import Block, Function, Module
 
 
 def can_run(module: Module, inst: Instruction) -> bool:
-    """False where no entry point gets to, or only past a condition that never lets it."""
+    """False if no entry point reaches the instruction, given the constant branch conditions."""
     if inst.function is None:
         return True
     return (inst.block or inst.function) in module.fact(_live)
@@ -46,7 +44,7 @@ def _taken(folder: Folder, block: Block) -> list[Block]:
     branch = _branch_of(block)
     if branch is None:
         return []
-    value = None if branch.opcode == Op.Branch else _decided(folder, branch.operands[0])
+    value = None if branch.opcode == Op.Branch else _decided(folder, branch.refs[0])
     return _targets(branch, value)
 
 
@@ -55,34 +53,33 @@ def _branch_of(block: Block) -> Instruction | None:
     return terminator if terminator and terminator.opcode in opcodes.BRANCHES else None
 
 
-def _targets(branch: Instruction, value: Any) -> list[Block]:
-    """Where a branch can go when its condition or selector has this value, or any for None."""
-    operands = branch.operands
+def _targets(branch: Instruction, value: object) -> list[Block]:
+    """Where a branch can go, given the value of its condition or selector (None if unknown)."""
     labels = labels_of(branch)
     if branch.opcode == Op.BranchConditional and isinstance(value, bool):
-        labels = [operands[1 if value else 2]]
+        if_true, if_false = labels
+        labels = [if_true if value else if_false]
     elif branch.opcode == Op.Switch and isinstance(value, int):
-        mask = (1 << operands[0].type.width) - 1
-        cases = zip(operands[2::2], operands[3::2], strict=False)
-        matching = [label for literal, label in cases if not (literal ^ value) & mask]
-        labels = matching or [operands[1]]
+        selector, default, *case_labels = branch.refs
+        mask = (1 << selector.type.width) - 1
+        cases = zip(branch.literals(), case_labels, strict=False)
+        labels = [label for literal, label in cases if not (literal ^ value) & mask] or [default]
     return [label.block for label in labels if label.opcode == Op.Label and label.block]
 
 
-def _decided(folder: Folder, condition: Instruction) -> Any:
+def _decided(folder: Folder, condition: Instruction) -> object:
     """The value of a condition. `a && b` compiles to an OpPhi, which a constant `a` can decide."""
     if condition.opcode == Op.Phi and len(condition.operands) == 4:
-        operands = condition.operands
-        pairs = [(operands[0], operands[1]), (operands[2], operands[3])]
+        pairs = zip(condition.refs[::2], condition.refs[1::2], strict=True)
         first, parent = min(pairs, key=lambda pair: pair[1].index)
-        branch = _branch_of(parent.block) if parent.block else None
-        if branch is None or branch.opcode != Op.BranchConditional or not condition.block:
+        if parent.block is None or condition.block is None:
             return None
-        skips_second = _targets(branch, folder.value(branch.operands[0])) == [condition.block]
+        branch = _branch_of(parent.block)
+        if branch is None or branch.opcode != Op.BranchConditional:
+            return None
+        skips_second = _targets(branch, folder.value(branch.refs[0])) == [condition.block]
         merge = parent.block.instructions[-2]
-        is_selection = (
-            merge.opcode == Op.SelectionMerge and merge.operands[0].block is condition.block
-        )
+        is_selection = merge.opcode == Op.SelectionMerge and merge.refs[0].block is condition.block
         if not (skips_second and is_selection):
             return None
         condition = first

@@ -7,7 +7,7 @@ from spvguard.spirv.enums import Capability, StorageClass
 from spvguard.spirv.instruction import Type
 from spvguard.spirv.module import Module
 
-#: By width and storage class, the capability that lets such numbers lie there.
+#: The capability that allows numbers of each width in each storage class.
 STORAGE_CAPABILITY: Final[dict[tuple[int, int], int]] = {
     (8, StorageClass.StorageBuffer): Capability.StorageBuffer8BitAccess,
     (8, StorageClass.PhysicalStorageBuffer): Capability.StorageBuffer8BitAccess,
@@ -32,14 +32,18 @@ def arithmetic_capability(scalar: Type) -> int:
 
 
 def storage_only_in(module: Module, type: Type) -> list[Type]:
-    """The storage-only numbers that a type is, holds or points to."""
+    """The storage-only scalar types that a type is, contains or points to."""
     return [leading[type] for leading in module.fact(_storage_only) if type in leading]
 
 
 def storage_only_scalars(module: Module) -> dict[Type, int]:
-    """A fact: each such number, with the capability that would lift the restriction."""
+    """Maps each storage-only scalar type to the capability that would allow arithmetic on it. Call
+    it through `module.fact`.
+    """
     found: dict[Type, int] = {}
-    for type in module.types if module.has(Capability.Shader) else ():
+    if not module.has(Capability.Shader):
+        return found
+    for type in module.types:
         if type.width in (8, 16) and (type.is_int or (type.is_float and type.operands == [16])):
             needed = arithmetic_capability(type)
             if not module.has(needed):

@@ -1,4 +1,4 @@
-"""Turns assembly, as spirv-as takes it, into words."""
+"""Assembles text in the syntax of spirv-as into words."""
 
 from __future__ import annotations
 
@@ -67,7 +67,7 @@ class _Assembler:
         token = self.tokens[self.at - 1]
         if token == '"':
             return self.error("this string has no closing quote")
-        return self.error(f"'{token[:60]}' {predicate}" if token else "the text ends too early")
+        return self.error(f"'{token[:60]}' {predicate}" if token else "unexpected end of the text")
 
     def take(self) -> str:
         self.at += 1
@@ -96,7 +96,7 @@ class _Assembler:
         result = self.take() if self.tokens[self.at][0] == "%" else ""
         if result and self.take() != "=":
             self.at -= 1
-            raise self.bad_token("is one operand too many, or a result without its '='")
+            raise self.bad_token("is either an extra operand or a result id without '='")
         spec = self.spec = self.entry(grammar.INSTRUCTIONS, self.take(), "instruction")
         if spec.has_result != bool(result):
             needs = "needs a result, as in '%name = ...'" if spec.has_result else "has no result"
@@ -111,7 +111,7 @@ class _Assembler:
             self.raw_operands()
         count = len(self.words) - self.start
         if count > _LONGEST_INSTRUCTION:
-            message = f"{spec.name} takes {count} words, but {_LONGEST_INSTRUCTION} is the most"
+            message = f"{spec.name} is {count} words long, but the limit is {_LONGEST_INSTRUCTION}"
             raise self.error(message, back=self.at - first)
         self.words[self.start] = count << 16 | spec.number
         self.remember(spec)
@@ -125,7 +125,7 @@ class _Assembler:
         elif spec.number == Op.ExtInstImport:
             name = self.sets[words[start + 1]] = self.tokens[self.at - 1].strip('"')
             if not self.raw and grammar.extended_set(name) is None:
-                raise self.bad_token("is no known extended instruction set")
+                raise self.bad_token("is not a known extended instruction set")
 
     def unknown_instruction(self) -> None:
         self.at += 1
@@ -140,7 +140,7 @@ class _Assembler:
         entry = entries.named(name)
         if entry is None:
             hint = nearest(name, entries.numbers())
-            raise self.bad_token(f"is no known {what}{hint}")
+            raise self.bad_token(f"is not a known {what}{hint}")
         return entry
 
     def operands(self, expected: tuple[OperandSpec, ...]) -> None:
@@ -152,7 +152,7 @@ class _Assembler:
                 while operand.repeats and not self.raw and self.has_operand():
                     self.operand(operand.kind)
             elif not operand.optional:
-                raise self.error(f"{self.spec.name} lacks its operand '{operand.name}'")
+                raise self.error(f"{self.spec.name} is missing its operand '{operand.name}'")
 
     def operand(self, kind: Kind) -> None:
         encoding = kind.encoding
@@ -180,7 +180,7 @@ class _Assembler:
         else:
             operation = self.entry(grammar.INSTRUCTIONS, f"Op{token}", "operation")
             if operation.number not in opcodes.CONSTANT_OPERATIONS:
-                raise self.bad_token("is not an operation that OpSpecConstantOp can hold")
+                raise self.bad_token("is not an operation that OpSpecConstantOp allows")
             self.words.append(operation.number)
             self.operands(operation.operands)
 
@@ -202,7 +202,7 @@ class _Assembler:
         if token not in ids:
             if not _ID.fullmatch(token):
                 self.at -= back - 1
-                raise self.bad_token("is not an id: a % and then letters, digits or _")
+                raise self.bad_token("is not an id: expected % followed by letters, digits or _")
             ids[token] = len(ids) + 1
         return ids[token]
 
@@ -244,7 +244,7 @@ class _Assembler:
         elif opcode == Op.TypeFloat and format and self.spec.number != Op.Switch:
             bits = self.real(token, format)
         else:
-            raise self.bad_token("has no usable number type: none is declared before it")
+            raise self.bad_token("needs an integer or float type that is declared earlier")
         self.words += [bits >> shift & 0xFFFFFFFF for shift in range(0, width, 32)]
 
     def extended_instruction(self, token: str) -> None:

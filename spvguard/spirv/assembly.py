@@ -15,9 +15,9 @@ class Assembly:
     def __init__(self, text: str, version: Version) -> None:
         self.text = text
         self.words = [MAGIC, version[0] << 16 | version[1] << 8, 0, 0, 0]
-        #: Each id as it is written, with the number that it got.
+        #: The number assigned to each id, by its spelling in the text.
         self.ids: dict[str, int] = {}
-        #: For the word at which an instruction starts, the character at which its text does.
+        #: Maps the word offset of each instruction to its character offset in the text.
         self.starts: dict[int, int] = {}
 
     @cached_property
@@ -33,6 +33,6 @@ class Assembly:
         return self.position(self.starts[offset]) if offset in self.starts else (None, None)
 
     def line(self, number: int) -> str:
-        """Only its start, since a whole module may stand on one line."""
+        """The text of a line, cut short because a whole module may be on one line."""
         start, end = self._line_starts[number - 1 : number + 1]
         return self.text[start : min(end, start + _LONGEST_LINE)].rstrip()

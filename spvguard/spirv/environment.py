@@ -14,9 +14,9 @@ class Environment:
     def __init__(self, family: str, version: Version, spirv: Version, suffix: str = "") -> None:
         self.name = f"{family}{dotted(version)}{suffix}"
         self.family = family
-        #: Of the client API.
+        #: The version of the client API.
         self.version = version
-        #: The newest SPIR-V that it takes.
+        #: The newest SPIR-V version that it accepts.
         self.spirv = spirv
         self.embedded = suffix == "embedded"
 
@@ -49,5 +49,5 @@ NEWEST_UNIVERSAL: Final = ENVIRONMENTS["spv1.6"]
 
 
 def oldest_taking(family: str, spirv: Version) -> Environment | None:
-    """The first environment of a family that takes this version of SPIR-V."""
+    """The first environment of a family that accepts this version of SPIR-V."""
     return next((e for e in ENVIRONMENTS.values() if e.family == family and e.spirv >= spirv), None)

@@ -68,16 +68,16 @@ class GrammarEntry:
         self.has_result = "IdResult" in operands.split("|")
         #: What follows the result type and the result id.
         self.operands = _operands(operands)[self.has_type + self.has_result :]
-        #: None where only an extension or a capability brings it.
+        #: None if it is in no core version, and only an extension or capability provides it.
         self.first_version: Version | None = divmod(first, 10) if first else None
         self.last_version: Version | None = divmod(last, 10) if last else None
         self.capabilities = capabilities
         self.extensions = extensions
         self.is_restricted = first != 10 or bool(last or capabilities or extensions)
-        #: The words before the operands: the opcode's, the result type and the result id.
+        #: The number of words before the operands: the opcode, the result type and the result id.
         self.head = 1 + self.has_type + self.has_result
         self.fewest_operands = sum([not each.optional for each in self.operands])
-        #: How many operands at the start are ids, if they are there.
+        #: How many of the first operands are ids, counting optional ones.
         self.leading_ids = 0
         for each in self.operands:
             if each.kind.encoding != ID:
@@ -176,7 +176,7 @@ def _open_ended(rows: dict[int, core.GrammarRow]) -> dict[int, core.GrammarRow]:
 
 @lru_cache(maxsize=64)
 def opaque_instruction(number: int) -> GrammarEntry:
-    """Stands for an instruction of a non-semantic set that the grammar does not have."""
+    """A placeholder entry for an instruction of a non-semantic set that the grammar does not have."""
     return GrammarEntry(number, (str(number), "IdRef*", 10, 0, (), ()))
 
 

@@ -221,7 +221,7 @@ class Annotation:
 
 _ONLY: Final = {opcode: frozenset([opcode]) for opcode in opcodes.TYPES | {Op.Nop}}
 #: A valid module has far fewer scalar types. Without a cap, the sets could grow quadratically.
-_MOST_HELD_SCALARS: Final = 128
+_MAX_HELD_SCALARS: Final = 128
 _NO_TYPES: Final[frozenset[Type]] = frozenset()
 _VECTORS: Final = opcodes.named("TypeVector TypeVectorIdEXT")
 _COOPERATIVE_MATRICES: Final = opcodes.named("TypeCooperativeMatrixKHR TypeCooperativeMatrixNV")
@@ -321,7 +321,7 @@ class Type(Instruction):
             if not self.held_scalars:
                 self.held_scalars = part.held_scalars
             elif not part.held_scalars <= self.held_scalars and (
-                len(part.held_scalars) + len(self.held_scalars) <= _MOST_HELD_SCALARS
+                len(part.held_scalars) + len(self.held_scalars) <= _MAX_HELD_SCALARS
             ):
                 self.held_scalars |= part.held_scalars
 

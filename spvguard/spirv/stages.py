@@ -20,7 +20,7 @@ MESH: Final = named("MeshNV MeshEXT")
 RAY_TRACING: Final = named(
     "RayGenerationKHR IntersectionKHR AnyHitKHR ClosestHitKHR MissKHR CallableKHR"
 )
-#: The stages that can start a ray.
+#: The stages that can trace a ray.
 TRACING: Final = named("RayGenerationKHR ClosestHitKHR MissKHR")
 HIT: Final = named("AnyHitKHR ClosestHitKHR")
 #: The shader stages that run in workgroups.

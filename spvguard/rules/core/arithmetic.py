@@ -34,16 +34,20 @@ from spvguard.spirv.instruction import Instruction, Type
 
 _ARITHMETIC: Final = Topic(
     "arithmetic",
-    why="SPIR-V converts nothing implicitly: the driver picks the machine operation by the types.",
+    why="SPIR-V has no implicit conversions: the driver picks the machine operation from the "
+    "types.",
     link=f"{SPIRV_SPEC}#_arithmetic_instructions",
 )
 
 RESULT_TYPE: Final = _ARITHMETIC.rule(
-    "arithmetic-result", "An arithmetic instruction yields the kind of number that it works on."
+    "arithmetic-result",
+    "The result type of an arithmetic instruction must be the kind of number that the instruction "
+    "operates on.",
 )
 OPERAND_TYPE: Final = _ARITHMETIC.rule(
     "arithmetic-operand",
-    "The operands of an arithmetic instruction fit its result in kind, width and dimensions.",
+    "The operands of an arithmetic instruction must match its result in numeric kind, width and "
+    "dimensions.",
 )
 BFLOAT16_DOT: Final = _ARITHMETIC.rule(
     "dot-bfloat16",
@@ -60,7 +64,7 @@ def _is_element_wise_matrix(type: Type, inst: Instruction) -> bool:
 
 
 def _is_as_long_as_result(type: Type, inst: Instruction) -> bool:
-    """A long or cooperative vector is computed only from others."""
+    """A long or cooperative vector result needs operands of the same kind of vector."""
     result = inst.type
     is_computable = result.opcode != Op.TypeVectorIdEXT or type.opcode == result.opcode
     return is_computable and same_count(type, result)
@@ -71,7 +75,7 @@ def _pair_of(shape: Shape) -> Shape:
         members = type.members
         return len(members) == 2 and members[0] is members[1] and shape.accepts(members[0], inst)
 
-    return Shape(f"a struct of two equal members, each {shape.text}", accepts)
+    return Shape(f"a struct of two members of the same type, each {shape.text}", accepts)
 
 
 _COOPERATIVE: Final = Shape("a cooperative matrix", _is_element_wise_matrix)
@@ -82,7 +86,7 @@ _INTEGER_OPERAND: Final = (
 )
 _FLOAT_OPERAND: Final = RESULT | LIKE_RESULT & OF_FLOATS
 _RESULT_MEMBER: Final = Shape("the member type of {result}", lambda t, i: t is i.type.members[0])
-_RESULT_COLUMN: Final = Shape("a column of {result}", lambda t, i: t is i.type.element)
+_RESULT_COLUMN: Final = Shape("the column type of {result}", lambda t, i: t is i.type.element)
 _VECTOR: Final = FLOAT_VECTOR & OF_RESULT_COMPONENTS
 _MATRIX: Final = FLOAT_MATRIX & OF_RESULT_COMPONENTS
 
@@ -113,8 +117,8 @@ checks_signatures(
             _VECTOR,
             _MATRIX
             & Shape(
-                "that has a column for each component of it, and a row for each of {0}",
-                lambda t, i: same_count(t, i.type) and same_count(t.element, i.operands[0].type),
+                "that has one column per component of the result, and one row per component of {0}",
+                lambda t, i: same_count(t, i.type) and same_count(t.element, i.refs[0].type),
             ),
         ),
         "MatrixTimesVector": Signature(
@@ -122,8 +126,8 @@ checks_signatures(
             FLOAT_MATRIX & Shape("whose columns are {result}", lambda t, i: t.element is i.type),
             _VECTOR
             & Shape(
-                "that has a component for each column of {0}",
-                lambda t, i: same_count(t, i.operands[0].type),
+                "that has one component per column of {0}",
+                lambda t, i: same_count(t, i.refs[0].type),
             ),
         ),
         "MatrixTimesMatrix": Signature(
@@ -132,17 +136,18 @@ checks_signatures(
             & Shape("with the column type of {result}", lambda t, i: t.element is i.type.element),
             _MATRIX
             & Shape(
-                "that has as many columns, and a row for each column of {0}",
-                lambda t, i: (
-                    t.count == i.type.count and t.element.count == i.operands[0].type.count
-                ),
+                "that has as many columns as the result, and one row per column of {0}",
+                lambda t, i: t.count == i.type.count and t.element.count == i.refs[0].type.count,
             ),
         ),
         "OuterProduct": Signature(
             FLOAT_MATRIX,
             _RESULT_COLUMN,
             _VECTOR
-            & Shape("that has a component for each column", lambda t, i: same_count(t, i.type)),
+            & Shape(
+                "that has one component per column of the result",
+                lambda t, i: same_count(t, i.type),
+            ),
         ),
     },
 )

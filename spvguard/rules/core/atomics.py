@@ -25,16 +25,18 @@ from spvguard.spirv.instruction import Instruction, Type
 
 _ATOMICS: Final = Topic(
     "atomics",
-    why="Hardware has atomic operations for a few types, in memory that invocations share.",
+    why="Hardware supports atomics only on a few types, and only in memory that invocations share.",
     link=f"{SPIRV_SPEC}#_atomic_instructions",
 )
 
 RESULT_TYPE: Final = _ATOMICS.rule(
-    "atomic-result", "An atomic instruction yields the kind of scalar that it works on."
+    "atomic-result",
+    "The result type of an atomic instruction must be the kind of scalar that it operates on.",
 )
 OPERAND_TYPE: Final = _ATOMICS.rule(
     "atomic-operand",
-    "The pointer, the values and the result of an atomic instruction agree in their type.",
+    "The pointee, the value operands and the result of an atomic instruction must have the same "
+    "type.",
 )
 CAPABILITY: Final = _ATOMICS.rule(
     "atomic-capability",
@@ -43,7 +45,8 @@ CAPABILITY: Final = _ATOMICS.rule(
 )
 STORAGE: Final = _ATOMICS.rule(
     "atomic-storage-class",
-    "Atomics work on writable memory that the environment lets invocations share.",
+    "The pointer of an atomic instruction must be in a storage class for which the environment "
+    "supports atomics.",
     vuid="04686",
     fix="Move the variable to a storage buffer or to shared memory. A variable that only one "
     "invocation sees needs no atomics.",
@@ -92,7 +95,7 @@ def _is_untyped(type: Type) -> bool:
 
 
 def _is_storable(type: Type, inst: Instruction) -> bool:
-    pointer: Type = inst.operands[0].type
+    pointer = inst.refs[0].type
     return _is_untyped(pointer) or type is pointer.pointee
 
 
@@ -137,13 +140,13 @@ def atomic(cx: Context, inst: Instruction) -> None:
 
 
 def _check_capability(cx: Context, inst: Instruction) -> None:
-    type: Type = inst.operands[3].type if inst.opcode == Op.AtomicStore else inst.type
+    type = inst.refs[3].type if inst.opcode == Op.AtomicStore else inst.type
     needed = None
     if type.is_vector:
         needed = Capability.AtomicFloat16VectorNV
     elif type.is_int and type.width == 64:
         needed = Capability.Int64Atomics
-    # Without any of the opcode's capabilities, the opcode itself is reported.
+    # If the module has none of the opcode's capabilities, capability-missing reports that.
     elif inst.opcode in _FLOAT_CAPABILITIES and cx.module.has(*inst.spec.capabilities):
         needed = _FLOAT_CAPABILITIES[inst.opcode].get(type.width)
     if needed is not None and not cx.module.has(needed):
@@ -153,7 +156,7 @@ def _check_capability(cx: Context, inst: Instruction) -> None:
 
 
 def _check_storage(cx: Context, inst: Instruction) -> None:
-    pointer: Instruction = inst.operands[0]
+    pointer = inst.refs[0]
     if cx.vulkan:
         allowed = _VULKAN_STORAGE
     elif cx.opencl:

@@ -20,20 +20,25 @@ _BARRIERS: Final = Topic(
 
 NAMED_TYPE: Final = _BARRIERS.rule(
     "barrier-named-type",
-    "A named barrier is an OpTypeNamedBarrier, made from a 32-bit count of subgroups.",
+    "A named barrier must have the type OpTypeNamedBarrier, and be initialized with a 32-bit "
+    "subgroup count.",
 )
 STAGE: Final = _BARRIERS.rule(
     "barrier-stage",
-    "Before SPIR-V 1.3, a control barrier is only for stages that run in workgroups or patches.",
+    "Before SPIR-V 1.3, only tessellation control, compute, task and mesh shaders and kernels can "
+    "use a control barrier.",
     fix="Keep the barrier out of this stage. For a subgroup barrier, target SPIR-V 1.3 or newer.",
 )
 WORKGROUP_STAGE: Final = STAGE.tagged(
-    "04682", "In a stage without workgroups, a control barrier waits for the subgroup alone."
+    "04682",
+    "In a stage without workgroups, a control barrier must have the Subgroup execution scope.",
 )
-SPLIT_STAGE: Final = STAGE.tagged("13552", "Split barriers are for compute shaders and kernels.")
+SPLIT_STAGE: Final = STAGE.tagged(
+    "13552", "Only compute shaders and kernels can use split barriers."
+)
 SPLIT_SCOPE: Final = _BARRIERS.rule(
     "barrier-split-scope",
-    "In Vulkan a split barrier waits for a subgroup or a workgroup.",
+    "In Vulkan, a split barrier must have the Subgroup or Workgroup execution scope.",
     vuid="13553",
     fix="Use the Subgroup or the Workgroup execution scope.",
 )
@@ -55,7 +60,7 @@ checks_signatures(
 
 @checks(Op.ControlBarrier)
 def control_barrier(cx: Context, inst: Instruction) -> None:
-    scope: Instruction = inst.operands[0]
+    scope = inst.refs[0]
     if cx.module.version < (1, 3):
         cx.require_stage(STAGE, inst, _EARLY_STAGES, "before SPIR-V 1.3, OpControlBarrier")
     lacks_workgroup = inst.function and not _SUBGROUP_ONLY.isdisjoint(inst.function.stages)
@@ -70,7 +75,7 @@ def control_barrier(cx: Context, inst: Instruction) -> None:
 @checks(Op.ControlBarrierArriveINTEL, Op.ControlBarrierWaitINTEL)
 def split_barrier(cx: Context, inst: Instruction) -> None:
     cx.require_stage(SPLIT_STAGE, inst, stages.COMPUTE | stages.KERNEL)
-    scope = scopes.check_scope(cx, inst, inst.operands[0])
+    scope = scopes.check_scope(cx, inst, inst.refs[0])
     if cx.vulkan and scope is not None and scope not in (Scope.Subgroup, Scope.Workgroup):
         found = f"{inst.opname} has the execution scope {scopes.scope_name(scope)}"
         cx.report(SPLIT_SCOPE, inst, f"{found}, but must have Subgroup or Workgroup")

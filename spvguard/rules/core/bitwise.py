@@ -22,20 +22,22 @@ from spvguard.spirv.instruction import Instruction
 
 _BITWISE: Final = Topic(
     "bitwise",
-    why="The driver works bit by bit and lane by lane, so widths and lengths have to line up.",
+    why="Bit instructions work component by component, so widths and component counts must match.",
     link=f"{SPIRV_SPEC}#_bit_instructions",
 )
 
-RESULT_TYPE: Final = _BITWISE.rule("bitwise-result", "A bit instruction yields integers.")
+RESULT_TYPE: Final = _BITWISE.rule(
+    "bitwise-result", "The result of a bit instruction must be an integer scalar or vector."
+)
 OPERAND_TYPE: Final = _BITWISE.rule(
     "bitwise-operand",
-    "The operands of a bit instruction are integers that fit its result in width and length; "
-    "shift amounts, offsets and counts may have any width.",
+    "The operands of a bit instruction must be integers with the width and component count of its "
+    "result. Shift amounts, offsets and counts can have any width.",
 )
 BASE_WIDTH: Final = _BITWISE.rule(
     "bitwise-width",
-    "Without the maintenance9 feature, Vulkan counts, reverses, inserts and extracts bits only in "
-    "32-bit integers.",
+    "Without the maintenance9 feature, Vulkan allows OpBitCount, OpBitReverse and the bit-field "
+    "instructions only on 32-bit integers.",
     vuid="10824",
     fix="Convert the value to 32 bits, or work on each half of a 64-bit one, or enable "
     "maintenance9.",
@@ -63,13 +65,13 @@ checks_signatures(
 
 @checks(Op.BitFieldInsert, Op.BitFieldSExtract, Op.BitFieldUExtract, Op.BitReverse, Op.BitCount)
 def base_width(cx: Context, inst: Instruction) -> None:
-    base: Instruction = inst.operands[0]
+    base = inst.refs[0]
     is_other_width = base.type.width != 32 and INTS.accepts(base.type, inst)
     if cx.vulkan and is_other_width and not cx.allows(ALLOW_VULKAN_32_BIT_BITWISE):
         cx.report(
             BASE_WIDTH,
             inst,
-            f"{base} is {base.type}, but Vulkan takes only 32-bit integers in {inst.opname}",
+            f"{base} is {base.type}, but Vulkan allows only 32-bit integers in {inst.opname}",
             help="work on 32 bits at a time, or "
             + enable_feature(cx, "maintenance9", ALLOW_VULKAN_32_BIT_BITWISE),
             related=defined_here(base),

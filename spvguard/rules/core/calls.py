@@ -1,4 +1,4 @@
-"""Calls match the function, and pass only the pointers that logical addressing can follow."""
+"""Function calls: the callee's signature, and pointer arguments under logical addressing."""
 
 from typing import Final
 
@@ -16,20 +16,22 @@ from spvguard.spirv.instruction import Instruction, Type
 
 _CALLS: Final = Topic(
     "calls",
-    why="Drivers inline calls by putting each argument in its parameter's place, unconverted.",
+    why="Drivers inline a call by substituting each argument for its parameter, without "
+    "conversion.",
     link=f"{SPIRV_SPEC}#OpFunctionCall",
 )
 
-TARGET: Final = _CALLS.rule("call-target", "OpFunctionCall names a function.")
+TARGET: Final = _CALLS.rule("call-target", "The callee of OpFunctionCall must be a function.")
 SIGNATURE: Final = _CALLS.rule(
     "call-signature",
-    "A call has the function's return type, and one argument of the right type for each parameter.",
+    "A call must have the function's return type, and one argument of the right type for each "
+    "parameter.",
 )
 POINTER: Final = _CALLS.rule(
     "call-pointer-argument",
-    "With logical addressing, a pointer argument is a whole variable or a parameter, in "
+    "With logical addressing, a pointer argument must be a whole variable or a parameter, in "
     "UniformConstant, Function, Private, Workgroup or AtomicCounter storage. Variable pointers "
-    "add StorageBuffer, and parts of variables.",
+    "also allow StorageBuffer storage, and pointers into variables.",
     fix="Copy the value into a local variable and pass that, or have the optimizer inline the "
     "function. For HLSL, run the compiler's legalization passes.",
 )
@@ -49,15 +51,15 @@ _WHOLE_OBJECTS: Final = opcodes.VARIABLES | {Op.FunctionParameter}
 
 @checks(Op.FunctionCall)
 def call(cx: Context, inst: Instruction) -> None:
-    callee, *arguments = inst.operands
+    callee, *arguments = inst.refs
     if callee.opcode != Op.Function:
         message = f"{callee} is an {callee.opname}, but only a function can be called"
         cx.report(TARGET, inst, message, related=defined_here(callee))
         return
-    signature = callee.operands[1]
+    signature = callee.ref(1)
     if signature.opcode != Op.TypeFunction:
         return
-    fault = _mismatch(cx, inst, arguments, signature.operands[1:])
+    fault = _mismatch(cx, inst, arguments, signature.refs[1:])
     if fault:
         cx.report(SIGNATURE, inst, fault, related=defined_here(callee))
         return
@@ -69,9 +71,9 @@ def call(cx: Context, inst: Instruction) -> None:
 def _mismatch(
     cx: Context, inst: Instruction, arguments: list[Instruction], expected: list[Instruction]
 ) -> str:
-    callee = inst.operands[0]
+    callee = inst.refs[0]
     if inst.type is not callee.type:
-        return f"the call gives {inst.type}, but {callee} returns {callee.type}"
+        return f"the call has the result type {inst.type}, but {callee} returns {callee.type}"
     if len(arguments) != len(expected):
         return f"the call has {len(arguments)} argument(s), but {callee} takes {len(expected)}"
     for number, (argument, type) in enumerate(zip(arguments, expected, strict=True), 1):
@@ -81,7 +83,7 @@ def _mismatch(
 
 
 def _is_legalizable(cx: Context, given: Type, expected: Instruction) -> bool:
-    """Before legalization, HLSL compilers pass pointers to other layouts of the same data."""
+    """Before legalization, HLSL compilers pass pointers to types that differ only in layout."""
     if not (isinstance(expected, Type) and given.opcode == expected.opcode == Op.TypePointer):
         return False
     return (

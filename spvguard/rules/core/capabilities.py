@@ -1,4 +1,4 @@
-"""Whatever a module uses, it has the capability, the extension and the version for."""
+"""Everything that a module uses must be enabled by a capability, an extension or its version."""
 
 from collections.abc import Sequence
 from typing import Final
@@ -26,33 +26,36 @@ _CAPABILITIES: Final = Topic(
 
 MISSING: Final = _CAPABILITIES.rule(
     "capability-missing",
-    "An instruction or operand that needs a capability has one of its capabilities declared.",
+    "An instruction or operand that needs a capability can be used only if the module declares one "
+    "that enables it.",
 )
 SHADER_MISSING: Final = MISSING.tagged(
-    "08738", "A shader for Vulkan declares the Shader capability."
+    "08738", "A shader for Vulkan must declare the Shader capability."
 )
 EXTENSION_MISSING: Final = _CAPABILITIES.rule(
     "extension-missing",
-    "What an extension brings is used only with that extension declared, or in a version of "
-    "SPIR-V that includes it.",
+    "An instruction or operand from an extension needs an OpExtension for it, or a SPIR-V version "
+    "that includes the extension.",
 )
 TOO_OLD: Final = _CAPABILITIES.rule(
     "version-too-old",
-    "An instruction, operand or extension is used only from the SPIR-V version that it needs.",
+    "The module's SPIR-V version must be new enough for every instruction, operand and extension "
+    "that it uses.",
     fix="Compile for a newer target environment.",
 )
 TOO_NEW: Final = _CAPABILITIES.rule(
     "version-too-new",
-    "What a SPIR-V version has removed is used only in earlier versions.",
+    "A module cannot use an instruction or operand that its SPIR-V version has removed.",
     fix="Compile the source for the newer version, instead of raising the version of a binary.",
 )
 RESERVED: Final = _CAPABILITIES.rule(
-    "capability-reserved-opcode", "The projective sparse sampling opcodes are reserved, not usable."
+    "capability-reserved-opcode",
+    "The projective sparse sampling opcodes are reserved and cannot be used.",
 )
 VULKAN_MEMORY_MODEL: Final = _CAPABILITIES.rule(
     "capability-memory-model",
-    "The VulkanMemoryModel capability goes with the Vulkan memory model, which shaders with "
-    "cooperative matrices must use.",
+    "A module that declares the VulkanMemoryModel capability must use the Vulkan memory model. "
+    "Shaders with cooperative matrices need both.",
     fix="In GLSL, add #pragma use_vulkan_memory_model or enable GL_KHR_memory_scope_semantics.",
 )
 
@@ -89,71 +92,75 @@ _FIRST_VERSIONS: Final = {
     "SPV_QCOM_image_processing2": (1, 4),
 }
 
-# A rule, the end of a message, and the help. One declaration mends all the uses that share this.
-_Lack = tuple[Rule, str, str]
+# A rule, the end of a message, and the help. Uses that share all three get a single finding.
+_Unmet = tuple[Rule, str, str]
 
 
 @checks_module
 def requirements(cx: Context, module: Module) -> None:
-    uses: dict[_Lack, list[tuple[Instruction, str]]] = {}
+    uses: dict[_Unmet, list[tuple[Instruction, str]]] = {}
     for opcode, instructions in module.by_opcode.items():
         entry = grammar.INSTRUCTIONS[opcode]
-        if entry.is_restricted and (lack := _opcode_lack(cx, entry)):
-            uses.setdefault(lack, []).extend([(i, entry.name) for i in instructions])
+        if entry.is_restricted and (unmet := _unmet_by_opcode(cx, entry)):
+            uses.setdefault(unmet, []).extend([(i, entry.name) for i in instructions])
     for inst in module.by_opcode.get(Op.ExtInst, ()):
-        if isinstance(inst, ExtInst) and (lack := _capability_lack(cx, inst.spec.capabilities)):
-            uses.setdefault(lack, []).append((inst, inst.opname))
-    judged: dict[GrammarEntry, _Lack | None] = {}
+        if isinstance(inst, ExtInst) and (unmet := _unmet_capability(cx, inst.spec.capabilities)):
+            uses.setdefault(unmet, []).append((inst, inst.opname))
+    known: dict[GrammarEntry, _Unmet | None] = {}
     for inst, kind, entry in module.restricted_operands + _rounding_modes(cx):
-        if entry not in judged:
-            judged[entry] = _operand_lack(cx, kind, entry)
-        if lack := judged[entry]:
-            uses.setdefault(lack, []).append((inst, f"{kind.name} {entry.name}"))
+        if entry not in known:
+            known[entry] = _unmet_by_operand(cx, kind, entry)
+        if unmet := known[entry]:
+            uses.setdefault(unmet, []).append((inst, f"{kind.name} {entry.name}"))
     for (rule, needs, help), found in uses.items():
-        sound = sorted([use for use in found if not use[0].broken], key=lambda use: use[0].index)
-        if sound:
-            (first, what), *others = sound
+        usable = sorted([use for use in found if not use[0].broken], key=lambda use: use[0].index)
+        if usable:
+            (first, what), *others = usable
             notes = [
-                (inst, "it is also used here" if name == what else f"the same goes for {name}")
+                (
+                    inst,
+                    "it is also used here" if name == what else f"{name} has the same requirement",
+                )
                 for inst, name in others[:3]
             ]
             cx.report(rule, first, f"{what} {needs}", help, notes)
 
 
 def _rounding_modes(cx: Context) -> list[tuple[Instruction, Kind, GrammarEntry]]:
-    """The grammar has no requirement for this decoration, but Vulkan has."""
+    """FPRoundingMode needs no capability according to the grammar, but it does in Vulkan."""
     kind = grammar.kind("Decoration")
     applied = cx.module.annotations.get(Decoration.FPRoundingMode, ()) if cx.vulkan else ()
     return [(each.inst, kind, kind.enumerants[each.kind]) for each in applied]
 
 
-def _opcode_lack(cx: Context, entry: GrammarEntry) -> _Lack | None:
+def _unmet_by_opcode(cx: Context, entry: GrammarEntry) -> _Unmet | None:
     if entry.number in _RESERVED:
         return RESERVED, "is reserved and cannot be used", ""
     if _AMD_BALLOT in entry.extensions and _AMD_BALLOT in cx.module.extensions:
         return None
-    lack = _removal(cx.module, entry) or _capability_lack(cx, entry.capabilities)
-    # The declaration of a capability answers for its extension, which Shader cannot do.
-    if lack or (entry.capabilities and entry.number != Op.TerminateInvocation):
-        return lack
-    return _version_lack(cx.module, entry)
+    unmet = _removal(cx.module, entry) or _unmet_capability(cx, entry.capabilities)
+    # A missing extension is reported at the OpCapability. OpTerminateInvocation needs only Shader,
+    # so it is checked here.
+    if unmet or (entry.capabilities and entry.number != Op.TerminateInvocation):
+        return unmet
+    return _unmet_version(cx.module, entry)
 
 
-def _operand_lack(cx: Context, kind: Kind, entry: GrammarEntry) -> _Lack | None:
+def _unmet_by_operand(cx: Context, kind: Kind, entry: GrammarEntry) -> _Unmet | None:
     module, value = cx.module, entry.number
     capabilities: Sequence[int] = entry.capabilities
     if kind.name == "Capability" or (kind.name == "BuiltIn" and value in _FREE_BUILT_INS):
-        # What the grammar lists for a capability is what it implies.
+        # For a capability, the grammar lists those that it implies, not those that it needs.
         capabilities = ()
     elif kind.name == "Decoration" and value == Decoration.FPRoundingMode:
         capabilities = _ROUNDING_CAPABILITIES
     elif kind.name == "GroupOperation" and value in _AMD_GROUP_OPERATIONS:
         capabilities = () if _AMD_BALLOT in module.extensions else capabilities
-    lack = _removal(module, entry) or _capability_lack(cx, capabilities)
-    return lack or _version_lack(module, entry)
+    unmet = _removal(module, entry) or _unmet_capability(cx, capabilities)
+    return unmet or _unmet_version(module, entry)
 
 
-def _capability_lack(cx: Context, capabilities: Sequence[int]) -> _Lack | None:
+def _unmet_capability(cx: Context, capabilities: Sequence[int]) -> _Unmet | None:
     if not capabilities or cx.module.has(*capabilities):
         return None
     rule = SHADER_MISSING if Capability.Shader in capabilities else MISSING
@@ -161,18 +168,18 @@ def _capability_lack(cx: Context, capabilities: Sequence[int]) -> _Lack | None:
     return rule, f"needs the capability {names}", declare(capabilities[0])
 
 
-def _removal(module: Module, entry: GrammarEntry) -> _Lack | None:
+def _removal(module: Module, entry: GrammarEntry) -> _Unmet | None:
     if entry.last_version is None or module.version <= entry.last_version:
         return None
     last, actual = dotted(entry.last_version), dotted(module.version)
     help = (
-        f"compile the source anew for SPIR-V {actual}; "
+        f"recompile the source for SPIR-V {actual}; "
         f"if this is assembly that was written for {last}, pass --spirv-version {last}"
     )
     return TOO_NEW, f"exists only up to SPIR-V {last}, but the module is {actual}", help
 
 
-def _version_lack(module: Module, entry: GrammarEntry) -> _Lack | None:
+def _unmet_version(module: Module, entry: GrammarEntry) -> _Unmet | None:
     first = entry.first_version
     if (first and module.version >= first) or not module.extensions.isdisjoint(entry.extensions):
         return None
@@ -191,7 +198,7 @@ def _needs_version(module: Module, first: grammar.Version) -> str:
 
 @checks(Op.Extension, Op.ConditionalExtensionINTEL)
 def extension_version(cx: Context, inst: Instruction) -> None:
-    name = inst.operands[-1]
+    name = inst.string(-1)
     first = _FIRST_VERSIONS.get(name)
     if first and cx.module.version < first:
         message = f"{name} {_needs_version(cx.module, first)}"
@@ -202,22 +209,25 @@ def extension_version(cx: Context, inst: Instruction) -> None:
 def non_semantic_import(cx: Context, inst: Instruction) -> None:
     extension = "SPV_KHR_non_semantic_info"
     is_enabled = cx.module.version >= (1, 6) or extension in cx.module.extensions
-    if inst.operands[0].startswith("NonSemantic.") and not is_enabled:
+    if inst.string(0).startswith("NonSemantic.") and not is_enabled:
         message = f"a non-semantic set needs the extension {extension}, or SPIR-V 1.6"
         cx.report(EXTENSION_MISSING, inst, message, help=f'declare OpExtension "{extension}"')
 
 
 @checks(Op.MemoryModel)
 def memory_model(cx: Context, inst: Instruction) -> None:
-    if cx.module.has(Capability.VulkanMemoryModel) and inst.operands[1] != MemoryModel.Vulkan:
-        model = grammar.name_of("MemoryModel", inst.operands[1])
-        message = f"the memory model is {model}, but VulkanMemoryModel is declared"
+    if cx.module.has(Capability.VulkanMemoryModel) and inst.literal(1) != MemoryModel.Vulkan:
+        model = grammar.name_of("MemoryModel", inst.literal(1))
+        message = (
+            f"the memory model is {model}, but the VulkanMemoryModel capability needs the Vulkan "
+            "model"
+        )
         cx.report(VULKAN_MEMORY_MODEL, inst, message)
 
 
 @checks(Op.Capability)
 def cooperative_matrix_model(cx: Context, inst: Instruction) -> None:
-    if inst.operands[0] != Capability.CooperativeMatrixKHR:
+    if inst.literal(0) != Capability.CooperativeMatrixKHR:
         return
     if cx.module.has(Capability.Shader) and not cx.module.has(Capability.VulkanMemoryModel):
         message = "a shader with CooperativeMatrixKHR needs the capability VulkanMemoryModel"

@@ -1,4 +1,4 @@
-"""A module declares only the capabilities and the addressing model that its client API has."""
+"""The capabilities and addressing models that each client API supports."""
 
 from typing import Final
 
@@ -16,24 +16,25 @@ from spvguard.spirv.module import Module
 
 _CLIENT: Final = Topic(
     "client capabilities",
-    why="Each API implements a part of SPIR-V, and its drivers refuse or miscompile the rest.",
+    why="Each API implements a subset of SPIR-V, and its drivers reject or miscompile the rest.",
     link=f"{VULKAN_SPEC}#spirvenv-capabilities",
     fix="Compile for the API and the version that the module is checked for.",
 )
 
 NOT_IN_CLIENT: Final = _CLIENT.rule(
     "capability-not-in-environment",
-    "A declared capability is part of the target's version of its API, or of a declared extension.",
+    "Every declared capability must be supported by the target's API version, or by an extension "
+    "that the module declares.",
     "08739",
 )
 ADDRESSING_MODEL: Final = _CLIENT.rule(
     "capability-addressing-model",
-    "Vulkan has the addressing models Logical and PhysicalStorageBuffer64.",
+    "In Vulkan, the addressing model must be Logical or PhysicalStorageBuffer64.",
     "04635",
 )
 TILE_SHADING_STAGE: Final = _CLIENT.rule(
     "capability-tile-shading-stage",
-    "A module with TileShadingQCOM has only compute and fragment entry points.",
+    "A module with TileShadingQCOM can have only compute and fragment entry points.",
     "10686",
     fix="Enable GL_QCOM_tile_shading only in compute and fragment shaders.",
 )
@@ -91,16 +92,16 @@ _OPENCL_WITH_IMAGES: Final = _OPENCL | _first_versions(
 
 
 def _capabilities_of(cx: Context, env: Environment) -> dict[int, Version] | None:
-    """The first version of the API for each capability; None where any may be declared."""
+    """The API version that introduced each capability; None if the target allows them all."""
     if cx.opencl:
         return _OPENCL_WITH_IMAGES if cx.module.has(Capability.ImageBasic) else _OPENCL
-    # The target vulkan1.1spv1.4 stands for 1.1 with extensions, which can bring any capability.
+    # The target vulkan1.1spv1.4 means 1.1 plus extensions, so it may have any capability.
     return _VULKAN if cx.vulkan and env.name != "vulkan1.1spv1.4" else None
 
 
 @checks(Op.Capability, Op.ConditionalCapabilityINTEL)
 def capability_in_client(cx: Context, inst: Instruction) -> None:
-    env, entry = cx.env, inst.kinds[-1].enumerants[inst.operands[-1]]
+    env, entry = cx.env, inst.kinds[-1].enumerants[inst.literal(-1)]
     known = _capabilities_of(cx, env)
     if known is None or not cx.module.extensions.isdisjoint(entry.extensions):
         return
@@ -113,13 +114,13 @@ def capability_in_client(cx: Context, inst: Instruction) -> None:
     remedies += [f'declare OpExtension "{name}"' for name in entry.extensions[:1]]
     if entry.number == Capability.Linkage:
         remedies.append("link the library into a shader, or check it with --target-env spv1.6")
-    message = f"{env} does not have the capability {entry.name}"
+    message = f"{env} does not support the capability {entry.name}"
     cx.report(NOT_IN_CLIENT, inst, message, help=either(remedies) if remedies else "")
 
 
 @checks(Op.MemoryModel)
 def addressing_model(cx: Context, inst: Instruction) -> None:
-    model = inst.operands[0]
+    model = inst.literal(0)
     if cx.vulkan and model not in LOGICAL_MODELS:
         name = grammar.name_of("AddressingModel", model)
         message = f"the addressing model is {name}, but must be Logical or PhysicalStorageBuffer64"
@@ -128,8 +129,13 @@ def addressing_model(cx: Context, inst: Instruction) -> None:
 
 @checks_capability(Capability.TileShadingQCOM)
 def tile_shading_stage(cx: Context, module: Module) -> None:
-    for inst in module.all(Op.EntryPoint) if cx.vulkan else ():
-        if inst.operands[0] not in (ExecutionModel.GLCompute, ExecutionModel.Fragment):
-            stage = grammar.name_of("ExecutionModel", inst.operands[0])
-            message = f"TileShadingQCOM is for GLCompute and Fragment shaders, not for {stage} ones"
+    if not cx.vulkan:
+        return
+    for inst in module.all(Op.EntryPoint):
+        if inst.literal(0) not in (ExecutionModel.GLCompute, ExecutionModel.Fragment):
+            stage = grammar.name_of("ExecutionModel", inst.literal(0))
+            message = (
+                "TileShadingQCOM is for GLCompute and Fragment shaders only, but this is a "
+                f"{stage} shader"
+            )
             cx.report(TILE_SHADING_STAGE, inst, message)

@@ -27,26 +27,29 @@ from spvguard.spirv.instruction import Instruction, Type
 
 COMPOSITES: Final = Topic(
     "composites",
-    why="The driver moves parts by their position and declared type, without checking either.",
+    why="The driver moves constituents by their index and declared type, without checking either.",
     link=f"{SPIRV_SPEC}#_composite_instructions",
 )
 
 RESULT_TYPE: Final = COMPOSITES.rule(
-    "composite-result", "A composite instruction has the type of what it builds or picks out."
+    "composite-result",
+    "The result type of a composite instruction must be the type that it builds or extracts.",
 )
 OPERAND_TYPE: Final = COMPOSITES.rule(
-    "composite-operand", "Each part that goes into a composite has the type of its place there."
+    "composite-operand",
+    "Each constituent must have the type of the member, element or component that it fills.",
 )
 PART_COUNT: Final = COMPOSITES.rule(
-    "composite-count", "A composite is built from exactly as many parts as it has."
+    "composite-count",
+    "A composite must be built from exactly as many constituents as its type has.",
 )
 INDEX: Final = COMPOSITES.rule(
     "composite-index",
-    "The literal indices of an extraction, insertion or shuffle name a part that exists, and "
-    "there are 1 to 255 of them on the way to it.",
+    "The literal indices of an extract, insert or shuffle must be in range. An extract or insert "
+    "takes 1 to 255 indices.",
 )
 
-_MOST_INDICES: Final = 255
+_MAX_INDICES: Final = 255
 _UNDEFINED_COMPONENT: Final = 0xFFFFFFFF
 
 _SEQUENCES: Final = INDEXABLE - opcodes.named("TypeRuntimeArray TypeNodePayloadArrayAMDX")
@@ -90,7 +93,7 @@ checks_signatures(
 
 @checks(Op.CompositeConstruct)
 def construct(cx: Context, inst: Instruction) -> None:
-    type, parts = inst.type, inst.operands
+    type, parts = inst.type, inst.refs
     if type.is_vector:
         _check_vector_parts(cx, inst)
         return
@@ -109,7 +112,7 @@ def construct(cx: Context, inst: Instruction) -> None:
 def replicate(cx: Context, inst: Instruction) -> None:
     if inst.type.opcode == Op.TypeTensorARM or expect_result(cx, RESULT_TYPE, inst, _COMPOSITE):
         for position in range(len(inst.type.members) if inst.type.is_struct else 1):
-            if not _expect_part(cx, inst, inst.operands[0], position):
+            if not _expect_part(cx, inst, inst.refs[0], position):
                 return
 
 
@@ -128,7 +131,7 @@ def _check_vector_parts(cx: Context, inst: Instruction) -> None:
     is_count_known = type.count > 0
     has_long_vectors = cx.module.has(Capability.LongVectorEXT)
     shape = _VECTOR_PART if has_long_vectors else _SHORT_VECTOR_PART
-    for position, part in enumerate(inst.operands):
+    for position, part in enumerate(inst.refs):
         if part.type is type.element:
             given += 1
         elif expect_operand(cx, OPERAND_TYPE, inst, position, shape):
@@ -139,20 +142,28 @@ def _check_vector_parts(cx: Context, inst: Instruction) -> None:
     if is_count_known and given != type.count:
         _report_count(cx, inst, given, type.count)
     elif len(inst.operands) < 2 and type.opcode == Op.TypeVector and not has_long_vectors:
-        cx.report(PART_COUNT, inst, f"{inst.opname} needs at least 2 parts to build {type}")
+        cx.report(PART_COUNT, inst, f"{inst.opname} needs at least 2 constituents to build {type}")
 
 
 def _report_count(cx: Context, inst: Instruction, given: int, wanted: int) -> None:
-    message = f"{inst.type} is built from {wanted} parts, but {inst.opname} gives {given}"
+    message = f"{inst.type} has {wanted} {_parts_of(inst.type)}, but {inst.opname} supplies {given}"
     cx.report(PART_COUNT, inst, message)
+
+
+def _parts_of(type: Type) -> str:
+    if type.is_vector:
+        return "component(s)"
+    if type.is_matrix:
+        return "column(s)"
+    return "member(s)" if type.is_struct else "element(s)"
 
 
 @checks(Op.CompositeExtract)
 def extract(cx: Context, inst: Instruction) -> None:
     part = _indexed_part(cx, inst, 0)
     if part is not None and part is not inst.type:
-        composite: Instruction = inst.operands[0]
-        message = f"the result is {inst.type}, but that part of {composite} is {part}"
+        composite = inst.refs[0]
+        message = f"the result is {inst.type}, but the indexed part of {composite} is {part}"
         cx.report(RESULT_TYPE, inst, message, related=defined_here(composite))
 
 
@@ -161,18 +172,18 @@ def insert(cx: Context, inst: Instruction) -> None:
     if not expect_operand(cx, OPERAND_TYPE, inst, 1, RESULT):
         return
     part = _indexed_part(cx, inst, 1)
-    value: Instruction = inst.operands[0]
+    value, composite = inst.ids(2)
     if part is not None and part is not value.type:
-        message = f"{value} is {value.type}, but its place in {inst.operands[1]} is {part}"
+        message = f"{value} is {value.type}, but the indexed part of {composite} is {part}"
         cx.report(OPERAND_TYPE, inst, message, related=defined_here(value))
 
 
 def _indexed_part(cx: Context, inst: Instruction, position: int) -> Type | None:
     """The type that the indices after the composite at `position` lead to."""
-    composite: Instruction = inst.operands[position]
-    indices = inst.operands[position + 1 :]
-    if not 0 < len(indices) <= _MOST_INDICES:
-        message = f"{inst.opname} has {len(indices)} indices, but takes 1 to {_MOST_INDICES}"
+    composite = inst.refs[position]
+    indices = inst.literals(position + 1)
+    if not 0 < len(indices) <= _MAX_INDICES:
+        message = f"{inst.opname} has {len(indices)} indices, but takes 1 to {_MAX_INDICES}"
         cx.report(INDEX, inst, message)
         return None
     type = composite.type
@@ -183,7 +194,9 @@ def _indexed_part(cx: Context, inst: Instruction, position: int) -> Type | None:
             type = type.members[index]
         else:
             count = type.count if type.opcode in INDEXABLE else len(type.members)
-            message = f"the index {index} is out of range in {type}, which has {count} parts"
+            is_composite = type.is_struct or type.opcode in INDEXABLE
+            extent = f"has {count} {_parts_of(type)}" if is_composite else "is not a composite"
+            message = f"the index {index} is out of range for {type}, which {extent}"
             cx.report(INDEX, inst, message, related=defined_here(composite))
             return None
     return type
@@ -197,7 +210,8 @@ def _is_unbounded(type: Type) -> bool:
 def shuffle(cx: Context, inst: Instruction) -> None:
     if not _SHUFFLE.check(cx, inst, RESULT_TYPE, OPERAND_TYPE):
         return
-    first, second, *picked = inst.operands
+    first, second = inst.ids(2)
+    picked = inst.literals(2)
     if inst.type.count not in (0, len(picked)):
         _report_count(cx, inst, len(picked), inst.type.count)
     if not (first.type.count and second.type.count):
@@ -205,16 +219,19 @@ def shuffle(cx: Context, inst: Instruction) -> None:
     available = first.type.count + second.type.count
     for index in picked:
         if index >= available and index != _UNDEFINED_COMPONENT:
-            message = f"the index {index} is out of range: the vectors have {available} components"
+            message = (
+                f"the index {index} is out of range: the two vectors have {available} components "
+                "in total"
+            )
             cx.report(INDEX, inst, message)
             return
 
 
 @checks(Op.CopyLogical)
 def copy_logical(cx: Context, inst: Instruction) -> None:
-    source: Instruction = inst.operands[0]
+    source = inst.refs[0]
     if source.type is inst.type:
-        message = f"{inst.opname} is for different types, but {source} is already {inst.type}"
+        message = f"{inst.opname} must change the type, but {source} is already {inst.type}"
         cx.report(OPERAND_TYPE, inst, message, help="use OpCopyObject")
     elif not match_logically(cx.module, source.type, inst.type):
         message = f"{source} is {source.type}, which differs from {inst.type} in more than layout"

@@ -1,4 +1,4 @@
-"""A constant has a type that it can be a value of, and a constituent for each part of that type."""
+"""The types and constituents of constants, and the operations of OpSpecConstantOp."""
 
 from collections.abc import Sequence
 from typing import Final
@@ -17,35 +17,42 @@ from spvguard.spirv.module import Module
 
 _CONSTANTS: Final = Topic(
     "constants",
-    why="A driver folds constants as it compiles, reading as many parts as their type has.",
+    why="A driver folds constants as it compiles, and reads as many constituents as their type "
+    "has.",
     link=f"{SPIRV_SPEC}#_constant_creation_instructions",
 )
 
 TYPE: Final = _CONSTANTS.rule(
-    "constant-type", "The type of a constant is of the kind that its instruction makes."
+    "constant-type",
+    "The result type of a constant must suit its instruction: OpConstantTrue needs bool, "
+    "OpConstantComposite a composite, and so on.",
 )
 COUNT: Final = _CONSTANTS.rule(
-    "constant-part-count", "A composite or data constant supplies each part of its type, no more."
+    "constant-part-count",
+    "A composite constant must have exactly as many constituents as its type, and a data constant "
+    "exactly as many words.",
 )
 ARRAY_COUNT: Final = _CONSTANTS.rule(
     "constant-array-length",
-    "An array constant has as many elements as its type says, also where that length is no 32-bit "
+    "An array constant must have as many elements as its type, even if the length is not a 32-bit "
     "integer. Other validators do not check this.",
     severity=WARNING,
 )
 PART_TYPE: Final = _CONSTANTS.rule(
-    "constant-part-type", "Each constituent has the type of the part that it supplies."
+    "constant-part-type",
+    "Each constituent of a constant must have the type of the member, element or component that it "
+    "fills.",
 )
 OPERAND: Final = _CONSTANTS.rule(
     "constant-operand",
-    "A constant is made of constants or undefined values, and only a specialization constant is "
-    "made of specialization constants.",
+    "The constituents of a constant must be constants or OpUndef. Only a specialization constant "
+    "can have specialization constants as constituents.",
 )
 OPERATION: Final = _CONSTANTS.rule(
     "constant-operation",
-    "OpSpecConstantOp does float arithmetic, float conversions and pointer operations only in "
-    "kernels, and UConvert in shaders only from SPIR-V 1.4.",
-    fix="Work the value out in the shader's body, or make it a specialization constant.",
+    "Only kernels can use float arithmetic, float conversions and pointer operations in "
+    "OpSpecConstantOp. Shaders can use UConvert there from SPIR-V 1.4 on.",
+    fix="Compute the value in the shader's body, or make it a specialization constant of its own.",
 )
 
 _NULLABLE: Final = opcodes.named(
@@ -76,17 +83,19 @@ def sampler(cx: Context, inst: Instruction) -> None:
 
 @checks(Op.ConstantFunctionPointerINTEL)
 def function_pointer(cx: Context, inst: Instruction) -> None:
-    function = inst.operands[0]
+    function = inst.refs[0]
     if function.opcode != Op.Function:
-        cx.reject(OPERAND, inst, f"{inst.opname} needs a function, but {function} is none")
-    elif inst.type.pointee is not function.operands[1]:
+        cx.reject(
+            OPERAND, inst, f"{inst.opname} needs a function, but {function} is an {function.opname}"
+        )
+    elif inst.type.pointee is not function.ref(1):
         _reject_type(cx, inst, f"a pointer to the type of {function}")
 
 
 @checks(Op.ConstantNull)
 def null(cx: Context, inst: Instruction) -> None:
     if not inst.type.is_scalar and inst.type not in cx.module.fact(_nullable_types):
-        _reject_type(cx, inst, "a type that has a null value in all its parts")
+        _reject_type(cx, inst, "a type that has a null value")
 
 
 def _nullable_types(module: Module) -> set[Type]:
@@ -116,7 +125,7 @@ def _part_types(type: Type) -> Sequence[Type]:
 
 @checks(Op.ConstantComposite, Op.SpecConstantComposite, *opcodes.REPLICATES)
 def composite(cx: Context, inst: Instruction) -> None:
-    type, parts = inst.type, inst.operands
+    type, parts = inst.type, inst.refs
     if not (_is_composite(type) or type.is_array):
         # A tensor of unknown shape has nothing to compare the constituents with.
         if type.opcode != Op.TypeTensorARM:
@@ -126,7 +135,7 @@ def composite(cx: Context, inst: Instruction) -> None:
     count = _part_count(type)
     if not is_replicated and count is not None and len(parts) != count:
         message = f"{type} takes {count} constituent(s), but {inst.opname} has {len(parts)}"
-        if not type.is_array or type.operands[1].type.width == 32:
+        if not type.is_array or type.refs[1].type.width == 32:
             cx.reject(COUNT, inst, message)
             return
         cx.report(ARRAY_COUNT, inst, message)
@@ -144,12 +153,12 @@ def composite(cx: Context, inst: Instruction) -> None:
 
 def _check_constituent(cx: Context, inst: Instruction, part: Instruction) -> None:
     if part.opcode not in opcodes.UNDEFINED and not (part.is_constant and inst.is_spec_constant):
-        message = f"{inst.opname} cannot be made of {part}, which is an {part.opname}"
+        message = f"{inst.opname} cannot have the constituent {part}, which is an {part.opname}"
         cx.reject(OPERAND, inst, message, related=defined_here(part))
 
 
 def _part_count(type: Type) -> int | None:
-    """None where specialization decides it."""
+    """None if a specialization constant sets the count."""
     if type.is_struct:
         return len(type.members)
     if type.is_cooperative_matrix:
@@ -160,25 +169,25 @@ def _part_count(type: Type) -> int | None:
 
 
 def _shape(tensor: Type) -> list[int | None]:
-    shape = tensor.operands[2] if len(tensor.operands) == 3 else tensor
+    shape = tensor.refs[2] if len(tensor.operands) == 3 else tensor
     is_listed = shape.opcode in (Op.ConstantComposite, Op.SpecConstantComposite)
-    return [each.value for each in shape.operands] if is_listed else []
+    return [each.int_value for each in shape.refs] if is_listed else []
 
 
 def _mismatch(type: Type, position: int, found: Type) -> str:
-    """What the part of a composite must be, if `found` is not that."""
-    if type.opcode != Op.TypeTensorARM or type.operands[1].value == 1:
+    """The type that a constituent must have, as text; "" if `found` is that type."""
+    if type.opcode != Op.TypeTensorARM or type.refs[1].int_value == 1:
         expected = type.members[position] if type.is_struct else type.element
         return "" if found is expected else str(expected)
-    rank = type.operands[1].value
+    rank = type.refs[1].int_value
     if rank is None:
         return ""
     if found.opcode == Op.TypeTensorARM and found.element is type.element:
         sizes = zip(_shape(type)[1:], _shape(found), strict=False)
-        ranks = [each.value for each in found.operands[1:2]]
+        ranks = [each.int_value for each in found.refs[1:2]]
         if ranks in ([], [None], [rank - 1]) and all(None in p or p[0] == p[1] for p in sizes):
             return ""
-    return f"a tensor of {type.element} with its {rank - 1} inner dimension(s)"
+    return f"a tensor of {type.element} with the {rank - 1} inner dimension(s) of that type"
 
 
 @checks(Op.ConstantDataKHR, Op.SpecConstantDataKHR)
@@ -195,7 +204,7 @@ def data(cx: Context, inst: Instruction) -> None:
 
 @checks(Op.SpecConstantOp)
 def operation(cx: Context, inst: Instruction) -> None:
-    opcode = inst.operands[0]
+    opcode = inst.literal(0)
     if needed := _needed_for(cx.module, opcode):
         message = f"{grammar.opcode_name(opcode)} in OpSpecConstantOp needs {needed}"
         help = compile_for(cx.module, (1, 4)) if opcode == Op.UConvert else ""
@@ -215,7 +224,7 @@ def operation(cx: Context, inst: Instruction) -> None:
 
 
 def _needed_for(module: Module, opcode: int) -> str:
-    """What the module lacks for a constant operation."""
+    """What the module would need in order to use this operation in a constant; "" if nothing."""
     if opcode == Op.QuantizeToF16:
         return "" if module.has(Capability.Shader) else "the capability Shader"
     if module.has(Capability.Kernel):

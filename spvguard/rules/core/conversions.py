@@ -1,4 +1,4 @@
-"""Conversions between numbers, and casts that keep the bits."""
+"""Numeric conversions and bitcasts."""
 
 from typing import Final
 
@@ -34,7 +34,7 @@ from spvguard.rules.shared.cooperative_shapes import COLUMNS, LIKE_RESULT, ROWS,
 from spvguard.rules.shared.remedies import declare
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Capability, Decoration, Op
-from spvguard.spirv.instruction import Instruction, Type
+from spvguard.spirv.instruction import Instruction
 
 CONVERSIONS: Final = Topic(
     "conversions",
@@ -43,20 +43,26 @@ CONVERSIONS: Final = Topic(
 )
 
 RESULT_TYPE: Final = CONVERSIONS.rule(
-    "conversion-result", "A conversion yields the kind of type that its name promises."
+    "conversion-result",
+    "The result type of a conversion must be the kind of type that it converts to.",
 )
 OPERAND_TYPE: Final = CONVERSIONS.rule(
     "conversion-operand",
-    "A conversion is given the kind of type that it converts from, in the shape of its result.",
+    "The operand of a conversion must be the kind of type that it converts from, with the same "
+    "dimensions as the result.",
 )
 UNCHANGED: Final = CONVERSIONS.rule(
     "conversion-unchanged",
-    "OpUConvert, OpSConvert and OpFConvert change the width or the encoding of a number.",
+    "OpUConvert, OpSConvert and OpFConvert must change the width or the encoding of a number.",
 )
-BITCAST_SIZE: Final = CONVERSIONS.rule("bitcast-size", "A bit cast neither adds nor drops bits.")
+BITCAST_SIZE: Final = CONVERSIONS.rule(
+    "bitcast-size",
+    "The operand and the result of a bitcast must have the same total number of bits.",
+)
 STORAGE_ONLY_RESULT: Final = CONVERSIONS.rule(
     "conversion-storage-only",
-    "An 8-bit or 16-bit type that a shader may only store is made by changing a width alone.",
+    "If a shader has only a storage capability for an 8- or 16-bit type, only OpUConvert, "
+    "OpSConvert and OpFConvert can convert to that type.",
     fix="Convert to the 32-bit type of the same kind first, or enable arithmetic on the narrow "
     "type: shaderInt8, shaderInt16 or shaderFloat16.",
 )
@@ -79,7 +85,7 @@ _SIGNATURES: Final[dict[int, Signature]] = {
 }
 _RESIZES: Final = opcodes.named("UConvert SConvert FConvert")
 _SHAPED_LIKE_RESULT: Final = Shape(
-    "shaped like the result, {result}",
+    "a type with the dimensions of the result, {result}",
     lambda t, i: (
         not t.is_cooperative_matrix and same_vector_kind(t, i.type) and same_count(t, i.type)
     ),
@@ -107,7 +113,7 @@ def convert(cx: Context, inst: Instruction) -> None:
     signature = _SIGNATURES[inst.opcode]
     if not (signature.check(cx, inst, RESULT_TYPE, OPERAND_TYPE) and _keeps_shape(cx, inst)):
         return
-    operand: Instruction = inst.operands[0]
+    operand = inst.refs[0]
     source, result = operand.type, inst.type
     if inst.opcode not in _RESIZES:
         _check_storage_only_result(cx, inst)
@@ -120,8 +126,8 @@ def _keeps_shape(cx: Context, inst: Instruction) -> bool:
     if not inst.type.is_cooperative_matrix:
         return expect_operand(cx, OPERAND_TYPE, inst, 0, _SHAPED_LIKE_RESULT)
     if inst.decoration(Decoration.CooperativeMatrixTransposeEXT):
-        return True  # judged with the decoration
-    source: Type = inst.operands[0].type
+        return True  # checked with the decoration
+    source = inst.refs[0].type
     may_change_use = cooperative_shapes.same_shape(
         source, inst.type, SCOPE, ROWS, COLUMNS
     ) and cooperative_shapes.may_change_use(cx.module, source, inst.type)
@@ -132,13 +138,13 @@ def _check_storage_only_result(cx: Context, inst: Instruction) -> None:
     if inst.type.width < 32 and storage_only_in(cx.module, inst.type):
         needed = arithmetic_capability(inst.type.component)
         help = f"convert to 32 bits instead, or {declare(needed)}"
-        message = f"{inst.opname} makes {inst.type}, which this module can only load and store"
+        message = f"{inst.opname} produces {inst.type}, which this module can only load and store"
         cx.report(STORAGE_ONLY_RESULT, inst, message, help)
 
 
 @checks(Op.Bitcast)
 def bitcast(cx: Context, inst: Instruction) -> None:
-    operand: Instruction = inst.operands[0]
+    operand = inst.refs[0]
     source, result = operand.type, inst.type
     if not _BITCAST.check(cx, inst, RESULT_TYPE, OPERAND_TYPE):
         return
@@ -154,7 +160,9 @@ def bitcast(cx: Context, inst: Instruction) -> None:
     else:
         before, after = source.width * source.count, result.width * result.count
         if before and after and before != after:
-            message = f"{operand} is {source} of {before} bits, but the result {result} has {after}"
+            message = (
+                f"{operand} is {source} ({before} bits), but the result is {result} ({after} bits)"
+            )
             cx.report(BITCAST_SIZE, inst, message, related=defined_here(operand))
     _check_storage_only_result(cx, inst)
 

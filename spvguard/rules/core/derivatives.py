@@ -1,4 +1,4 @@
-"""Derivatives: their types, and the stages that have neighbours to compare with."""
+"""Derivative instructions: their types, and the stages that can use them."""
 
 from typing import Final
 
@@ -18,15 +18,15 @@ _DERIVATIVES: Final = Topic(
 
 TYPES: Final = _DERIVATIVES.rule(
     "derivative-types",
-    "A derivative takes a scalar or vector of 32-bit floats, and gives the same type. "
-    "SPV_AMD_gpu_shader_half_float adds 16-bit floats.",
+    "The operand and result of a derivative must be the same scalar or vector of 32-bit floats. "
+    "SPV_AMD_gpu_shader_half_float also allows 16-bit floats.",
     fix="Convert the value to 32-bit floats first.",
 )
 STAGE: Final = _DERIVATIVES.rule(
     "derivative-stage",
-    "Derivatives are taken in fragment shaders, or in compute, task and mesh shaders that "
-    "declare a derivative group.",
-    fix="Work the gradient out explicitly. In a compute, task or mesh shader, you can instead "
+    "Only fragment shaders, and compute, task and mesh shaders that declare a derivative group, "
+    "can take derivatives.",
+    fix="Compute the gradient explicitly. In a compute, task or mesh shader, you can instead "
     "declare layout(derivative_group_quadsNV) in.",
 )
 

@@ -1,4 +1,4 @@
-"""Entry points: that there is one, what it names, and what it may call."""
+"""Entry points: their presence, names and signatures, and recursion."""
 
 from typing import Final
 
@@ -13,34 +13,38 @@ from spvguard.spirv.module import EntryPoint, Function, Module
 
 _ENTRY_POINTS: Final = Topic(
     "entry points",
-    why="A pipeline finds its shader by stage and name, and starts it with nothing to pass or get.",
+    why="A pipeline finds its shader by stage and name, and calls it without arguments or a "
+    "result.",
     link=f"{SPIRV_SPEC}#OpEntryPoint",
 )
 
 MISSING: Final = _ENTRY_POINTS.rule(
     "entry-point-missing",
-    "A module has an entry point, unless it is a library for linking or holds graphs.",
+    "A module must have an entry point, unless it is a library for linking or contains graphs.",
     fix="Tell the compiler which function is the entry point, or link the library first.",
 )
-NOT_A_FUNCTION: Final = _ENTRY_POINTS.rule("entry-point-function", "An entry point is a function.")
+NOT_A_FUNCTION: Final = _ENTRY_POINTS.rule(
+    "entry-point-function", "OpEntryPoint must refer to a function."
+)
 SIGNATURE: Final = _ENTRY_POINTS.rule(
     "entry-point-signature",
-    "An entry point returns void, and only a kernel has parameters.",
+    "An entry point must return void, and only a kernel can have parameters.",
     vuid="04633",
 )
 DUPLICATE: Final = _ENTRY_POINTS.rule(
     "entry-point-duplicate",
-    "The entry points of one stage have different names.",
+    "Entry points of the same stage must have different names.",
     fix="Rename one of the entry points before linking the modules.",
 )
 CALLED: Final = _ENTRY_POINTS.rule(
     "entry-point-called",
-    "The function of an entry point is not also called.",
+    "The function of an entry point must not be called by OpFunctionCall.",
     fix="Move the body into another function, and call that from both places.",
 )
 RECURSION: Final = _ENTRY_POINTS.rule(
     "entry-point-recursion",
-    "In Vulkan, no function that an entry point runs calls itself, directly or through others.",
+    "Vulkan does not allow recursion, direct or indirect, in the functions that an entry point "
+    "calls.",
     vuid="04634",
     fix="Turn the recursion into a loop, with an array as its stack if it needs one.",
 )
@@ -48,7 +52,7 @@ RECURSION: Final = _ENTRY_POINTS.rule(
 
 @checks(Op.EntryPoint, Op.ConditionalEntryPointINTEL)
 def names_a_function(cx: Context, inst: Instruction) -> None:
-    target = inst.operands[1 if inst.opcode == Op.EntryPoint else 2]
+    target = inst.ref(1 if inst.opcode == Op.EntryPoint else 2)
     if target.opcode != Op.Function and not target.broken:
         message = f"the entry point {target} is an {target.opname}, but must be a function"
         cx.report(NOT_A_FUNCTION, inst, message, related=defined_here(target))
@@ -58,7 +62,7 @@ def names_a_function(cx: Context, inst: Instruction) -> None:
 def signatures(cx: Context, module: Module) -> None:
     for entry in module.entry_points:
         function = entry.function.inst
-        if fault := _signature_fault(entry, function, function.operands[1]):
+        if fault := _signature_fault(entry, function, function.ref(1)):
             cx.report(
                 SIGNATURE,
                 entry.inst,
@@ -84,7 +88,7 @@ def _signature_fault(entry: EntryPoint, function: Instruction, declared: Instruc
 def callers(cx: Context, entry: EntryPoint) -> None:
     function = entry.function.inst
     for user in function.users:
-        is_call = user.opcode == Op.FunctionCall and user.operands[0] is function
+        is_call = user.opcode == Op.FunctionCall and user.refs[0] is function
         # In Vulkan, a call from its own call tree is reported as recursion.
         if is_call and not (cx.vulkan and user.function in entry.functions):
             message = f"{function} is the {entry}, so it cannot be called"
@@ -105,7 +109,9 @@ def entry_points(cx: Context, module: Module) -> None:
             first = by_name.setdefault((entry.model, entry.name), entry)
             if first is not entry:
                 note = first.inst, "the first is declared here"
-                cx.report(DUPLICATE, entry.inst, f"there is a second {entry}", related=[note])
+                cx.report(
+                    DUPLICATE, entry.inst, f"the module already has a {entry}", related=[note]
+                )
     if cx.vulkan and Op.FunctionCall in module.by_opcode:
         _recursion(cx, module)
 
@@ -123,7 +129,7 @@ def _recursion(cx: Context, module: Module) -> None:
 def _report_recursion(cx: Context, caller: Function, callee: Function) -> None:
     entry = caller.entry_points[0]
     call = next(each for each in callee.inst.users if each.function is caller)
-    whom = "itself" if caller is callee else f"{callee}, which leads back to it"
+    whom = "itself" if caller is callee else f"{callee}, which calls it in turn"
     message = f"{caller} calls {whom}, but Vulkan allows no recursion"
     note = entry.function.inst, f"{entry} starts here"
     cx.report(RECURSION, call, message, related=[note], entry=entry)

@@ -14,35 +14,40 @@ from spvguard.spirv.module import EntryPoint, Module
 
 _MODES: Final = Topic(
     "execution modes",
-    why="Execution modes set up the fixed hardware around a stage, which needs one clear answer.",
+    why="Execution modes configure the fixed-function hardware around a stage, so they must be "
+    "complete and consistent.",
     link=f"{SPIRV_SPEC}#Execution_Mode",
 )
 
-TARGET: Final = _MODES.rule("mode-target", "An execution mode belongs to an entry point.")
+TARGET: Final = _MODES.rule(
+    "mode-target", "An execution mode must be declared on the function of an entry point."
+)
 FORM: Final = _MODES.rule(
     "mode-operands",
-    "A mode that takes ids is declared with OpExecutionModeId, and the ids are constants. Every "
-    "other mode is declared with OpExecutionMode.",
+    "A mode that takes ids must be declared with OpExecutionModeId, and the ids must be constants. "
+    "Every other mode must be declared with OpExecutionMode.",
 )
 STAGE: Final = _MODES.rule(
     "mode-stage",
-    "An execution mode is used only with the stages that it has a meaning for.",
+    "An execution mode can be used only with the stages that it applies to.",
     fix="Remove the layout qualifier or attribute, or compile the shader for the stage it is for.",
 )
 DUPLICATE: Final = _MODES.rule(
     "mode-duplicate",
-    "An entry point has each execution mode once; a floating-point mode, once for each type.",
+    "An entry point can declare each execution mode only once, or a floating-point mode once for "
+    "each type.",
 )
 CONFLICT: Final = _MODES.rule(
     "mode-conflict",
-    "An entry point has at most one of the modes that answer the same question, such as its "
-    "origin, depth change, interlock, primitive, spacing or winding.",
+    "An entry point can have at most one mode from each mutually exclusive group, such as the "
+    "origin, depth, interlock, primitive, spacing and winding modes.",
     fix="Keep one of the conflicting layout qualifiers or attributes.",
 )
 MISSING: Final = _MODES.rule(
     "mode-missing",
-    "A fragment shader declares its origin, a geometry shader its input and output primitives, "
-    "and a mesh shader its primitive and how many vertices and primitives it can emit.",
+    "A fragment shader must declare its origin, and a geometry shader its input and output "
+    "primitives. A mesh shader must declare its output primitive and its maximum vertex and "
+    "primitive counts.",
     fix="Add the layout qualifier or attribute, such as layout(triangles) in.",
 )
 
@@ -96,7 +101,7 @@ _PER_TYPE: Final = modes.named(
 
 
 class _Choice(NamedTuple):
-    """Modes of which these stages have at most one."""
+    """A group of mutually exclusive modes, and the stages that it applies to."""
 
     models: frozenset[int]
     group: list[int]
@@ -133,8 +138,8 @@ _CHOICES: Final = [
 
 @checks(*opcodes.EXECUTION_MODES)
 def form(cx: Context, inst: Instruction) -> None:
-    target, mode, *parameters = inst.operands
-    takes_ids = len(inst.refs) > 1
+    target, *parameters = inst.refs
+    mode, takes_ids = inst.literal(1), bool(parameters)
     if takes_ids != (inst.opcode == Op.ExecutionModeId):
         right = "OpExecutionModeId" if takes_ids else "OpExecutionMode"
         message = f"{modes.name(mode)} is declared with {inst.opname}, but needs {right}"
@@ -146,21 +151,21 @@ def form(cx: Context, inst: Instruction) -> None:
         if mode == ExecutionMode.OpacityMicromapIdKHR and parameters[0].is_constant:
             expect_operand(cx, FORM, inst, 2, BOOL, modes.name(mode))
     if target not in cx.module.fact(_entry_targets):
-        message = f"{modes.name(mode)} is declared for {target}, which is no entry point"
+        message = f"{modes.name(mode)} is declared for {target}, which is not an entry point"
         cx.report(TARGET, inst, message)
 
 
 def _entry_targets(module: Module) -> set[Instruction]:
     plain = module.by_opcode.get(Op.EntryPoint, ())
     conditional = module.by_opcode.get(Op.ConditionalEntryPointINTEL, ())
-    return {i.operands[1] for i in plain} | {i.operands[2] for i in conditional}
+    return {i.ref(1) for i in plain} | {i.ref(2) for i in conditional}
 
 
 @checks_module
 def duplicates(cx: Context, module: Module) -> None:
     seen: dict[tuple[object, ...], Instruction] = {}
     for inst in module.all(*opcodes.EXECUTION_MODES):
-        target, mode = inst.operands[:2]
+        target, mode = inst.refs[0], inst.literal(1)
         first = seen.setdefault(tuple(inst.operands[: 3 if mode in _PER_TYPE else 2]), inst)
         if first is not inst:
             message = f"{modes.name(mode)} is declared again for {target}"
@@ -179,7 +184,10 @@ def modes_of_stage(cx: Context, entry: EntryPoint) -> None:
             continue
         chosen = [mode for mode in entry.modes if mode in group]
         if len(chosen) > 1:
-            message = f"{entry} has {either(map(modes.name, chosen), 'and')}, but can have only one"
+            message = (
+                f"{entry} has {either(map(modes.name, chosen), 'and')}, but can have only one of "
+                "them"
+            )
             first = entry.modes[chosen[0]], f"{modes.name(chosen[0])} is declared here"
             notes = [first, *defined_here(entry.inst)]
             cx.report(CONFLICT, entry.modes[chosen[1]], message, related=notes, entry=entry)

@@ -13,21 +13,23 @@ from spvguard.spirv.instruction import Instruction
 
 _FRAGMENTS: Final = Topic(
     "fragment instructions",
-    why="These act on a fragment and its pixel, which other stages do not have.",
+    why="These instructions act on a fragment and its pixel, which other stages do not have.",
     link=f"{SPIRV_SPEC}#OpKill",
 )
 
 STAGE: Final = _FRAGMENTS.rule(
     "fragment-only",
-    "Only fragment shaders discard, demote to a helper, ask whether they are one, or interlock.",
+    "Only fragment shaders can discard, demote to a helper invocation, use OpIsHelperInvocationEXT "
+    "or use interlocks.",
     fix="Return early instead, or keep the function out of the other stages' call trees.",
 )
 HELPER_RESULT: Final = _FRAGMENTS.rule(
-    "fragment-helper-result", "OpIsHelperInvocationEXT gives a bool."
+    "fragment-helper-result", "The result of OpIsHelperInvocationEXT must be a bool."
 )
 INTERLOCK_MODE: Final = _FRAGMENTS.rule(
     "fragment-interlock-mode",
-    "A shader with an interlocked section declares what it locks: pixel, sample or shading rate.",
+    "A shader with an interlocked section must declare a pixel, sample or shading-rate interlock "
+    "execution mode.",
     fix="Declare the interlock, as in layout(pixel_interlock_ordered) in.",
 )
 
@@ -52,7 +54,9 @@ def helper_result(cx: Context, inst: Instruction) -> None:
 
 @checks(*_INTERLOCKING)
 def interlock_mode(cx: Context, inst: Instruction) -> None:
-    for entry in inst.function.entry_points if inst.function else ():
+    if inst.function is None:
+        return
+    for entry in inst.function.entry_points:
         if entry.model in stages.FRAGMENT and entry.modes.keys().isdisjoint(modes.INTERLOCKS):
             message = f"{entry} runs {inst.opname}, but has no interlock execution mode"
             help = "add an execution mode such as PixelInterlockOrderedEXT"

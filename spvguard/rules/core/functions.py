@@ -13,24 +13,30 @@ from spvguard.spirv.module import Module
 
 _FUNCTIONS: Final = Topic(
     "functions",
-    why="Callers go by a function's declared type, so its body must keep to that type.",
+    why="Callers rely on a function's declared type, so its parameters and returns must match that "
+    "type.",
     link=f"{SPIRV_SPEC}#_function_instructions",
 )
 
 TYPE: Final = _FUNCTIONS.rule(
-    "function-type", "OpFunction names a function type, and has its return type as result type."
+    "function-type",
+    "The type of an OpFunction must be an OpTypeFunction whose return type is the function's "
+    "result type.",
 )
 PARAMETERS: Final = _FUNCTIONS.rule(
-    "function-parameters", "A function has the parameters that its type lists, in that order."
+    "function-parameters",
+    "A function's parameters must match those of its function type, in number and order.",
 )
 MISUSE: Final = _FUNCTIONS.rule(
     "function-misuse",
-    "A function is only called, named as an entry point or a callback, or described; it is not a "
-    "value. A function type serves only to declare functions.",
+    "A function is not a value: it can only be called, used as an entry point or callback, or "
+    "named in debug information and decorations. A function type can be used only to declare "
+    "functions.",
 )
 RETURN: Final = _FUNCTIONS.rule(
     "function-return",
-    "A void function returns with OpReturn, and any other with a value of its return type.",
+    "A void function must return with OpReturn. Any other function must return a value of its "
+    "return type.",
 )
 
 _TAKE_FUNCTION_TYPES: Final = opcodes.DEBUG | opcodes.ANNOTATIONS | {Op.Function, Op.AsmINTEL}
@@ -57,28 +63,33 @@ def declaration(cx: Context, inst: Instruction) -> None:
         if user.opcode not in _TAKE_FUNCTIONS and not _only_describes(user):
             message = f"{user.opname} cannot take the function {inst} as an operand"
             cx.report(MISUSE, user, message, related=defined_here(inst))
-    signature = inst.operands[1]
+    signature = inst.ref(1)
     if signature.opcode != Op.TypeFunction:
         # An entry point has a stricter rule of its own.
         if all(user.opcode != Op.EntryPoint for user in inst.users):
             message = f"the type of {inst} must be an OpTypeFunction, but is an {signature.opname}"
             cx.report(TYPE, inst, message, related=defined_here(signature))
         return
-    returned, *expected = signature.operands
+    returned, *expected = signature.refs
     if inst.type is not returned:
-        message = f"{inst} has the result type {inst.type}, but its type returns {returned}"
+        message = (
+            f"{inst} has the result type {inst.type}, but its function type returns {returned}"
+        )
         cx.report(TYPE, inst, message, related=defined_here(signature))
     if inst.function is None or inst.function.broken:
         return
     parameters = inst.function.parameters
     if len(parameters) > len(expected):
-        message = f"{inst} has {len(parameters)} parameter(s), but its type lists {len(expected)}"
+        message = (
+            f"{inst} has {len(parameters)} parameter(s), but its function type has {len(expected)}"
+        )
         cx.report(PARAMETERS, parameters[len(expected)], message, related=defined_here(signature))
         return
     for parameter, type in zip(parameters, expected, strict=False):
         if parameter.type is not type:
             message = (
-                f"the parameter {parameter} is {parameter.type}, but the type of {inst} lists "
+                f"the parameter {parameter} is {parameter.type}, but the function type of {inst} "
+                "expects "
                 f"{type}"
             )
             cx.report(PARAMETERS, parameter, message, related=defined_here(signature))
@@ -106,13 +117,13 @@ def function_values(cx: Context, module: Module) -> None:
 def plain_return(cx: Context, inst: Instruction) -> None:
     function = inst.function
     if function and function.inst.type.opcode != Op.TypeVoid and not function.inst.broken:
-        message = f"OpReturn gives no value, but {function} returns {function.inst.type}"
+        message = f"OpReturn returns no value, but {function} returns {function.inst.type}"
         cx.report(RETURN, inst, message, related=defined_here(function.inst))
 
 
 @checks(Op.ReturnValue)
 def returned_value(cx: Context, inst: Instruction) -> None:
-    function, (value,) = inst.function, inst.operands
+    function, value = inst.function, inst.refs[0]
     if function is None or function.inst.broken:
         return
     if value.type.opcode == Op.TypeVoid:

@@ -31,13 +31,14 @@ _GROUPS: Final = Topic(
 )
 
 RESULT_TYPE: Final = _GROUPS.rule(
-    "group-result", "A group instruction yields the kind of value that it works on."
+    "group-result",
+    "The result type of a group instruction must be the kind of value that it operates on.",
 )
 OPERAND_TYPE: Final = _GROUPS.rule(
     "group-operand",
-    "The operands of a group instruction fit its operation. An asynchronous copy moves numbers of "
-    "one type between Workgroup and CrossWorkgroup memory, counted in integers as wide as an "
-    "address.",
+    "The operands of a group instruction must have the types that its operation needs. An "
+    "asynchronous copy needs one Workgroup and one CrossWorkgroup pointer to the same numeric "
+    "type, and a count and stride as wide as an address.",
 )
 
 _OTHER_SIDE: Final = {
@@ -47,7 +48,7 @@ _OTHER_SIDE: Final = {
 
 
 def _is_source(type: Type, inst: Instruction) -> bool:
-    destination: Type = inst.operands[1].type
+    destination = inst.refs[1].type
     return type.pointee is destination.pointee and type.storage == _OTHER_SIDE[destination.storage]
 
 
@@ -58,7 +59,7 @@ _DESTINATION: Final = POINTER & Shape(
     lambda t, i: t.storage in _OTHER_SIDE and NUMBERS.accepts(t.pointee, i),
 )
 _SOURCE: Final = POINTER & Shape(
-    "like {1}, with Workgroup and CrossWorkgroup exchanged", _is_source
+    "like {1}, but with Workgroup and CrossWorkgroup swapped", _is_source
 )
 _COPY_BY_ADDRESS_WIDTH: Final = {
     width: Signature(_EVENT, None, _DESTINATION, _SOURCE, *[INT & bits(width)] * 2, _EVENT)

@@ -1,4 +1,4 @@
-"""The header fits the target environment and the ids of the module."""
+"""The version and the id bound in the module's header."""
 
 from typing import Final
 
@@ -11,25 +11,32 @@ from spvguard.spirv.module import Module
 
 _HEADER: Final = Topic(
     "header",
-    why="A driver reads a module by the version in its header, and sizes tables by the bound.",
+    why="A driver interprets a module according to the version in its header, and sizes its tables "
+    "by the id bound.",
     link=f"{SPIRV_SPEC}#PhysicalLayout",
 )
 
 VERSION: Final = _HEADER.rule(
     "header-version",
-    "The module's SPIR-V version exists, and the target environment takes it.",
+    "The module's SPIR-V version must exist, and the target environment must accept it.",
     fix="Give the compiler the same --target-env that the module is checked for.",
 )
-BOUND: Final = _HEADER.rule("header-bound", "Every id is less than the bound in the header.")
+BOUND: Final = _HEADER.rule(
+    "header-bound", "Every id must be less than the id bound in the header."
+)
 
 
 @checks_module
 def version(cx: Context, module: Module) -> None:
     word, env = module.words[1], cx.env
     if word & 0xFF0000FF or not (1, 0) <= module.version <= environment.NEWEST_UNIVERSAL.spirv:
-        cx.report(VERSION, None, f"the header has {word:#010x}, which is no known SPIR-V version")
+        cx.report(
+            VERSION,
+            None,
+            f"the header's version word is {word:#010x}, which is not a known SPIR-V version",
+        )
     elif module.version > env.spirv:
-        message = f"the module is SPIR-V {dotted(module.version)}, but {env} takes at most "
+        message = f"the module is SPIR-V {dotted(module.version)}, but {env} accepts at most "
         help = f"compile for {env}"
         newer = environment.oldest_taking(env.family, module.version)
         if cx.device:
@@ -44,5 +51,7 @@ def bound(cx: Context, module: Module) -> None:
     if max(module.by_id, default=-1) >= module.bound:
         beyond = [each for each in module.instructions if each.id and each.id >= module.bound]
         if beyond:
-            message = f"the id {beyond[0].id} is not less than the header's bound, {module.bound}"
+            message = (
+                f"the id {beyond[0].id} is not less than the header's id bound, {module.bound}"
+            )
             cx.report(BOUND, beyond[0], message)

@@ -1,4 +1,4 @@
-"""Every id is defined, in time, and is the kind of thing that its user needs."""
+"""Ids must be defined, be defined before use, and be the kind of id that their user needs."""
 
 from typing import Final
 
@@ -13,31 +13,37 @@ from spvguard.spirv.module import Module
 
 _IDS: Final = Topic(
     "ids",
-    why="A driver follows ids without checking them, so a wrong one reads whatever lies there.",
+    why="A driver looks up ids without checking them, so a wrong id makes it read garbage or "
+    "crash.",
     link=f"{SPIRV_SPEC}#_universal_validation_rules",
 )
 
-UNDEFINED: Final = _IDS.rule("id-undefined", "Every id that is used is defined in the module.")
+UNDEFINED: Final = _IDS.rule("id-undefined", "Every id that is used must be defined in the module.")
 USED_EARLY: Final = _IDS.rule(
     "id-used-early",
-    "An id is defined before it is used, except by the few instructions that may look ahead, "
-    "such as names, decorations, branches, calls and OpPhi.",
+    "An id must be defined before it is used, except in the few instructions that allow forward "
+    "references, such as names, decorations, branches, calls and OpPhi.",
 )
-NOT_A_TYPE: Final = _IDS.rule("id-not-a-type", "The result type of an instruction is a type.")
+NOT_A_TYPE: Final = _IDS.rule(
+    "id-not-a-type", "The Result Type operand of an instruction must be a type."
+)
 NOT_A_VALUE: Final = _IDS.rule(
-    "id-not-a-value", "An operand that stands for a value is not a type, a label or a string."
+    "id-not-a-value",
+    "A type, a label or a string cannot be used where an instruction needs a value.",
 )
 NON_SEMANTIC: Final = _IDS.rule(
     "id-non-semantic",
-    "Only non-semantic instructions use a non-semantic result, so that all of them can be removed.",
+    "Only non-semantic instructions can use the result of a non-semantic instruction, so that they "
+    "can all be stripped.",
 )
 FORWARD_FORM: Final = _IDS.rule(
     "id-forward-form",
-    "OpExtInstWithForwardRefsKHR is for non-semantic instructions that use a later id.",
+    "OpExtInstWithForwardRefsKHR is only for non-semantic instructions that have a forward "
+    "reference.",
 )
 
 #: The operands that may be defined later.
-_LOOK_AHEAD: Final[dict[int, slice]] = {
+_FORWARD_OPERANDS: Final[dict[int, slice]] = {
     Op.GroupDecorate: slice(1, None),
     Op.GroupMemberDecorate: slice(1, None),
     Op.BranchConditional: slice(1, None),
@@ -53,7 +59,7 @@ _LOOK_AHEAD: Final[dict[int, slice]] = {
     Op.CooperativeMatrixReduceNV: slice(2, 3),
     Op.CooperativeMatrixLoadTensorNV: slice(4, None),
 }
-_DEBUG_LOOK_AHEAD: Final = {
+_DEBUG_FORWARD_OPERANDS: Final = {
     ("OpenCL.DebugInfo.100", "DebugFunction"): slice(9, 10),
     ("OpenCL.DebugInfo.100", "DebugTypeComposite"): slice(9, None),
     ("DebugInfo", "DebugFunction"): slice(9, 10),
@@ -87,19 +93,19 @@ _UNTYPED_OPERANDS: Final = opcodes.named(
 
 @checks_structure
 def definitions(cx: Context, module: Module) -> None:
-    announced = module.by_opcode.get(Op.TypeForwardPointer, ())
-    first_announced = {inst.operands[0]: inst.index for inst in reversed(announced)}
-    may_look_ahead: dict[Instruction, set[Instruction]] = {}
+    forward_pointers = module.by_opcode.get(Op.TypeForwardPointer, ())
+    forward_declared_at = {inst.refs[0]: inst.index for inst in reversed(forward_pointers)}
+    allowed_forward: dict[Instruction, set[Instruction]] = {}
     too_early: dict[Instruction, list[Instruction]] = {}
     undefined: dict[Instruction, list[Instruction]] = {}
     for user, used in module.forward_references:
         if not used.index:
             undefined.setdefault(used, []).append(user)
-        if user not in may_look_ahead:
-            may_look_ahead[user] = _later_operands(user)
-        if isinstance(user, Type) and first_announced.get(used, user.index) < user.index:
+        if user not in allowed_forward:
+            allowed_forward[user] = _later_operands(user)
+        if isinstance(user, Type) and forward_declared_at.get(used, user.index) < user.index:
             continue
-        if used not in may_look_ahead[user] or used is user.type:
+        if used not in allowed_forward[user] or used is user.type:
             too_early.setdefault(used, []).append(user)
     for used, users in undefined.items():
         _reject_uses(cx, UNDEFINED, used, too_early.pop(used, []), users)
@@ -108,18 +114,22 @@ def definitions(cx: Context, module: Module) -> None:
 
 
 def _reject_uses(
-    cx: Context, rule: Rule, used: Instruction, telling: list[Instruction], users: list[Instruction]
+    cx: Context,
+    rule: Rule,
+    used: Instruction,
+    preferred: list[Instruction],
+    users: list[Instruction],
 ) -> None:
-    """One error for an id: at the first of its `telling` uses, if it has one."""
-    sound = [each for each in telling if not each.broken] or [u for u in users if not u.broken]
-    if not sound:
+    """Report one error for an id, at the first of the `preferred` uses if there is one."""
+    usable = [each for each in preferred if not each.broken] or [u for u in users if not u.broken]
+    if not usable:
         return
-    first = min(sound, key=lambda inst: inst.index)
+    first = min(usable, key=lambda inst: inst.index)
     if used.index:
         message = f"{first.opname} uses {used} before it is defined"
         notes = defined_here(used)
     else:
-        message = f"{first.opname} uses {used}, which nothing defines"
+        message = f"{first.opname} uses {used}, which is never defined"
         notes = [(each, "it is also used here") for each in users[:4] if each is not first]
     cx.report(rule, first, message, related=notes)
     for user in users:
@@ -127,14 +137,15 @@ def _reject_uses(
 
 
 def _later_operands(inst: Instruction) -> set[Instruction]:
-    """The operands that this instruction may name ahead of their definition."""
+    """The operands of this instruction that may be forward references."""
     if inst.opcode in opcodes.FORWARD_REFERENCING or inst.opcode == Op.ExtInstWithForwardRefsKHR:
         return set(inst.refs)
     if isinstance(inst, ExtInst):
-        positions = _DEBUG_LOOK_AHEAD.get((inst.family, inst.spec.name))
+        positions = _DEBUG_FORWARD_OPERANDS.get((inst.family, inst.spec.name))
     else:
-        positions = _LOOK_AHEAD.get(inst.opcode)
-    return set(inst.operands[positions]) if positions else set()
+        positions = _FORWARD_OPERANDS.get(inst.opcode)
+    operands = inst.operands[positions] if positions else []
+    return {each for each in operands if isinstance(each, Instruction)}
 
 
 @checks_structure
@@ -155,8 +166,7 @@ def kinds(cx: Context, module: Module) -> None:
 
 
 def _operation(inst: Instruction) -> int:
-    operation: int = inst.operands[0] if inst.opcode == Op.SpecConstantOp else inst.opcode
-    return operation
+    return inst.literal(0) if inst.opcode == Op.SpecConstantOp else inst.opcode
 
 
 @checks_structure
@@ -172,7 +182,14 @@ def non_semantic_results(cx: Context, module: Module) -> None:
 @checks(Op.ExtInstWithForwardRefsKHR)
 def forward_form(cx: Context, inst: Instruction) -> None:
     if not inst.is_non_semantic:
-        message = f"OpExtInstWithForwardRefsKHR holds {inst.opname}, which is not non-semantic"
+        message = (
+            "OpExtInstWithForwardRefsKHR is only for non-semantic instructions, not for "
+            f"{inst.opname}"
+        )
         cx.report(FORWARD_FORM, inst, message)
     elif all(each.index < inst.index for each in inst.refs):
-        cx.report(FORWARD_FORM, inst, f"{inst.opname} uses no later id, so it must be an OpExtInst")
+        cx.report(
+            FORWARD_FORM,
+            inst,
+            f"{inst.opname} has no forward reference, so it must be an OpExtInst",
+        )

@@ -18,8 +18,8 @@ _LIFETIMES: Final = Topic(
 
 OPERANDS: Final = _LIFETIMES.rule(
     "lifetime-operands",
-    "A lifetime belongs to an object in Function storage, and has a size other than 0 only with "
-    "the Addresses capability.",
+    "The pointer of a lifetime instruction must be in Function storage. Its size must be 0, unless "
+    "the module has the Addresses capability.",
 )
 
 _LOCAL_POINTER: Final = Shape(
@@ -30,7 +30,7 @@ _LOCAL_POINTER: Final = Shape(
 
 @checks(Op.LifetimeStart, Op.LifetimeStop)
 def lifetime(cx: Context, inst: Instruction) -> None:
-    size = inst.operands[1]
+    size = inst.literal(1)
     expect_operand(cx, OPERANDS, inst, 0, _LOCAL_POINTER)
     if size and not cx.module.has(Capability.Addresses):
         message = f"the size of {inst.opname} is {size}, but must be 0"

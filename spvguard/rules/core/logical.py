@@ -24,22 +24,24 @@ from spvguard.spirv.instruction import Instruction
 
 _LOGICAL: Final = Topic(
     "logical",
-    why="Comparisons and selections work lane by lane, and convert nothing.",
+    why="Comparisons and selections work component by component, without implicit conversions.",
     link=f"{SPIRV_SPEC}#_relational_and_logical_instructions",
 )
 
 RESULT_TYPE: Final = _LOGICAL.rule(
-    "logical-result", "A comparison or a logical instruction yields bools."
+    "logical-result",
+    "The result of a comparison or logical instruction must be a bool scalar or vector.",
 )
 OPERAND_TYPE: Final = _LOGICAL.rule(
     "logical-operand",
-    "The operands of a comparison, a logical instruction or a selection fit each other and the "
-    "result in kind, width and length.",
+    "The operands of a comparison, logical instruction or OpSelect must match each other and the "
+    "result in kind, width and component count.",
 )
 SELECTED_TYPE: Final = _LOGICAL.rule(
     "select-type",
-    "OpSelect chooses between scalars or vectors, and from SPIR-V 1.4 on between other "
-    "composites. Logical pointers need variable pointers, and images need bindless textures.",
+    "OpSelect works on scalars and vectors, and from SPIR-V 1.4 on also on other composites. "
+    "Selecting logical pointers needs variable pointers, and selecting images needs bindless "
+    "textures.",
     fix="Choose with an if statement around the code that uses the value.",
 )
 
@@ -68,13 +70,13 @@ checks_signatures(
             BOOLS,
             _AS_MANY_INTS,
             _AS_MANY_INTS
-            & Shape("and as wide as {0}", lambda t, i: t.width == i.operands[0].type.width),
+            & Shape("and as wide as {0}", lambda t, i: t.width == i.refs[0].type.width),
         ),
     },
 )
 
 _AGGREGATES: Final = opcodes.named("TypeArray TypeMatrix TypeStruct")
-_SELECT_BY_LANE: Final = Signature(None, BOOLS & RESULT_COUNT, RESULT, RESULT)
+_SELECT_BY_COMPONENT: Final = Signature(None, BOOLS & RESULT_COUNT, RESULT, RESULT)
 _SELECT_WHOLE: Final = Signature(None, BOOL, RESULT, RESULT)
 
 
@@ -83,8 +85,8 @@ def select(cx: Context, inst: Instruction) -> None:
     type = inst.type
     if not (type.is_scalar or type.is_vector or _is_selectable(cx, inst)):
         return
-    may_take_one_bool = cx.module.version >= (1, 4) and inst.operands[0].type.is_bool
-    signature = _SELECT_BY_LANE if type.is_vector and not may_take_one_bool else _SELECT_WHOLE
+    may_take_one_bool = cx.module.version >= (1, 4) and inst.refs[0].type.is_bool
+    signature = _SELECT_BY_COMPONENT if type.is_vector and not may_take_one_bool else _SELECT_WHOLE
     signature.check(cx, inst, RESULT_TYPE, OPERAND_TYPE)
 
 
@@ -104,5 +106,7 @@ def _is_selectable(cx: Context, inst: Instruction) -> bool:
         is_allowed = module.version >= (1, 4)
         help = compile_for(cx.module, (1, 4))
     if not is_allowed:
-        cx.report(SELECTED_TYPE, inst, f"OpSelect cannot choose between values of {type}", help)
+        cx.report(
+            SELECTED_TYPE, inst, f"OpSelect cannot choose between values of type {type}", help
+        )
     return is_allowed

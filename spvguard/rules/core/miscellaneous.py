@@ -26,28 +26,29 @@ from spvguard.spirv.module import Module
 
 _MISCELLANEOUS: Final = Topic(
     "miscellaneous",
-    why="A driver has code for these instructions only with the types that they are defined for.",
+    why="A driver implements these instructions only for the types that they are defined on.",
     link=f"{SPIRV_SPEC}#_miscellaneous_instructions",
 )
 
 RESULT_TYPE: Final = _MISCELLANEOUS.rule(
     "misc-result-type",
-    "An undefined value is not void, an expected value is an integer or a bool, and a clock "
-    "reading is 64 unsigned bits.",
+    "OpUndef cannot be void, OpExpectKHR must return integers or bools, and OpReadClockKHR must "
+    "return a 64-bit unsigned integer or two 32-bit ones.",
 )
 OPERAND_TYPE: Final = _MISCELLANEOUS.rule(
     "misc-operand-type",
-    "An assumption is a bool, an expected value has the result's type, and the message "
-    "of an abort matches its stated type.",
+    "The condition of OpAssumeTrueKHR must be a bool, the operands of OpExpectKHR must have its "
+    "result type, and the message of OpAbortKHR must match its message type.",
 )
 CLOCK_SCOPE: Final = _MISCELLANEOUS.rule(
     "misc-clock-scope",
-    "A clock belongs to a subgroup or the device, or in OpenCL also to a workgroup.",
+    "The scope of OpReadClockKHR must be Subgroup or Device. OpenCL also allows Workgroup.",
     "04652",
 )
 HANDLE_WIDTH: Final = _MISCELLANEOUS.rule(
     "misc-handle-width",
-    "A module with BindlessTextureNV says exactly once whether its handles have 32 or 64 bits.",
+    "A module with BindlessTextureNV must have exactly one OpSamplerImageAddressingModeNV, with a "
+    "width of 32 or 64 bits.",
 )
 
 _TICKS: Final = Shape(
@@ -69,7 +70,7 @@ checks_signatures(
 
 @checks(Op.ReadClockKHR)
 def read_clock(cx: Context, inst: Instruction) -> None:
-    scope = check_scope(cx, inst, inst.operands[0])
+    scope = check_scope(cx, inst, inst.refs[0])
     allowed = [Scope.Subgroup, Scope.Device, *[Scope.Workgroup] * cx.opencl]
     if scope is not None and (cx.vulkan or cx.opencl) and scope not in allowed:
         found, expected = grammar.name_of("Scope", scope), any_of("Scope", allowed)
@@ -79,7 +80,7 @@ def read_clock(cx: Context, inst: Instruction) -> None:
 
 @checks(Op.AbortKHR)
 def abort(cx: Context, inst: Instruction) -> None:
-    stated, value = inst.operands
+    stated, value = inst.ids(2)
     if not (isinstance(stated, Type) and match_logically(cx.module, stated, value.type)):
         message = f"the message {value} is {value.type}, which does not match {stated}"
         cx.report(OPERAND_TYPE, inst, message)
@@ -98,7 +99,7 @@ def handle_width_is_given(cx: Context, module: Module) -> None:
 def handle_width(cx: Context, inst: Instruction) -> None:
     first = cx.module.by_opcode[inst.opcode][0]
     if inst is not first:
-        message = "the width of handles is given a second time"
-        cx.report(HANDLE_WIDTH, inst, message, related=[(first, "it is first given here")])
-    elif inst.operands[0] not in (32, 64):
-        cx.report(HANDLE_WIDTH, inst, f"handles have 32 or 64 bits, not {inst.operands[0]}")
+        message = "the module already has an OpSamplerImageAddressingModeNV"
+        cx.report(HANDLE_WIDTH, inst, message, related=[(first, "it is first declared here")])
+    elif (width := inst.literal(0)) not in (32, 64):
+        cx.report(HANDLE_WIDTH, inst, f"the handle width is {width} bits, but must be 32 or 64")

@@ -1,4 +1,4 @@
-"""Integer and float types have a width and an encoding that exist, and that are enabled."""
+"""The widths and encodings of integer and float types, and the capabilities that they need."""
 
 from typing import Final
 
@@ -13,25 +13,25 @@ from spvguard.spirv.instruction import Instruction, Type
 
 _NUMBERS: Final = Topic(
     "number types",
-    why="Hardware has a few kinds of number, and all but the 32-bit ones are optional.",
+    why="Hardware supports only a few numeric types, and all but the 32-bit ones are optional.",
     link=f"{SPIRV_SPEC}#_type_declaration_instructions",
 )
 
 FORMAT: Final = _NUMBERS.rule(
     "type-number-format",
-    "An integer has 8, 16, 32 or 64 bits and is signed or unsigned, in kernels always unsigned. "
-    "A float has 16, 32 or 64 bits, or the width that its encoding fixes.",
+    "An integer type must have 8, 16, 32 or 64 bits and a signedness of 0 or 1; in kernels the "
+    "signedness must be 0. A float type must have 16, 32 or 64 bits, or the width of its encoding.",
 )
 CAPABILITY: Final = _NUMBERS.rule(
     "type-number-capability",
-    "A number type of other than 32 bits is declared only with a capability for that width.",
+    "A numeric type that is not 32 bits wide needs a capability for its width.",
     fix="Enable the extension for that width in the shader's source, such as "
     "GL_EXT_shader_explicit_arithmetic_types; in assembly, declare the capability.",
 )
 LITERAL_PADDING: Final = _NUMBERS.rule(
     "type-literal-padding",
-    "The bits that pad a narrow literal to a word repeat the sign of a signed integer, and are "
-    "zero for other types.",
+    "A literal that is narrower than a word must be sign-extended if it is a signed integer, and "
+    "zero-extended otherwise.",
 )
 
 _STORAGE_8: Final = (
@@ -45,7 +45,7 @@ _STORAGE_16: Final = (
     Capability.StorageInputOutput16,
     Capability.WorkgroupMemoryExplicitLayout16BitAccessKHR,
 )
-#: By opcode and width: the capabilities, and the extensions that serve in their place.
+#: By opcode and width: the capabilities, and the extensions that can replace them.
 _ENABLERS: Final[dict[tuple[int, int], tuple[tuple[int, ...], tuple[str, ...]]]] = {
     (Op.TypeInt, 4): ((Capability.Int4TypeINTEL,), ()),
     (Op.TypeInt, 8): ((Capability.Int8, *_STORAGE_8), ()),
@@ -62,21 +62,23 @@ _ENABLERS: Final[dict[tuple[int, int], tuple[tuple[int, ...], tuple[str, ...]]]]
 @checks(Op.TypeInt)
 def integer(cx: Context, inst: Type) -> None:
     """As in spirv-val, only the signedness of 32-bit integers can make a module invalid."""
-    width, signedness = inst.operands
+    width, signedness = inst.literals()
     any_width = cx.module.has(Capability.ArbitraryPrecisionIntegersALTERA)
     if width not in (4, 8, 16, 32, 64) and not (any_width and width):
         cx.reject(FORMAT, inst, f"an integer cannot have {width} bits")
     elif width == 32 and signedness > 1:
         cx.reject(FORMAT, inst, f"the signedness is {signedness}, but must be 0 or 1")
     elif width == 32 and signedness and cx.module.has(Capability.Kernel):
-        cx.report(FORMAT, inst, "the integer type is signed, but those of a kernel have no sign")
+        cx.report(
+            FORMAT, inst, "the integer type is signed, but in a kernel its signedness must be 0"
+        )
     elif not (any_width and width == 4):
         _check_enabled(cx, inst)
 
 
 @checks(Op.TypeFloat)
 def floating(cx: Context, inst: Type) -> None:
-    width, *encoding = inst.operands
+    width, *encoding = inst.literals()
     if numbers.float_format(inst.operands) is None:
         name = grammar.name_of("FPEncoding", encoding[0]) if encoding else "no encoding"
         cx.reject(FORMAT, inst, f"a float with {name} cannot have {width} bits")
@@ -91,21 +93,22 @@ def _check_enabled(cx: Context, inst: Type) -> None:
     if not cx.module.has(*capabilities) and cx.module.extensions.isdisjoint(extensions):
         kind = "an integer" if inst.is_int else "a float"
         needed, help = either(map(capability_name, capabilities)), declare(capabilities[0])
-        cx.report(CAPABILITY, inst, f"{kind} of {inst.width} bits needs {needed}", help)
+        message = f"{kind} of {inst.width} bits needs the capability {needed}"
+        cx.report(CAPABILITY, inst, message, help)
         cx.module.invalidate(inst)
 
 
 @checks(Op.Constant, Op.SpecConstant)
 def constant_literal(cx: Context, inst: Instruction) -> None:
     if inst.type.width % 32:
-        _check_padding(cx, inst, inst.type, inst.operands[0])
+        _check_padding(cx, inst, inst.type, inst.literal(0))
 
 
 @checks(Op.Switch)
 def case_literals(cx: Context, inst: Instruction) -> None:
-    type = inst.operands[0].type
+    type = inst.refs[0].type
     if type.width % 32:
-        for literal in inst.operands[2::2]:
+        for literal in inst.literals():
             _check_padding(cx, inst, type, literal)
 
 

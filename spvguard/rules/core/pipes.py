@@ -14,17 +14,18 @@ _PIPES: Final = Topic(
 
 RESULT_TYPE: Final = _PIPES.rule(
     "pipe-result",
-    "A pipe instruction yields the status, count, reservation or pipe that its operation gives.",
+    "The result of a pipe instruction must have the type that its operation returns: a 32-bit "
+    "status or count, a bool, a reservation id or a pipe.",
 )
 OPERAND_TYPE: Final = _PIPES.rule(
     "pipe-operand",
-    "A pipe instruction takes the end of the pipe that fits its direction, a Generic pointer to "
-    "the packet, and 32-bit sizes and counts.",
+    "A pipe instruction needs a pipe with the right access qualifier, a Generic pointer to the "
+    "packet, and 32-bit sizes and counts.",
 )
 
 
 def _end(name: str, access: int) -> Shape:
-    return Shape(f"a {name} pipe", lambda t, _: t.opcode == Op.TypePipe and t.operands[0] == access)
+    return Shape(f"a {name} pipe", lambda t, _: t.opcode == Op.TypePipe and t.literal(0) == access)
 
 
 _READABLE: Final = _end("ReadOnly", AccessQualifier.ReadOnly)

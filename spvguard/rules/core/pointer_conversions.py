@@ -24,11 +24,11 @@ from spvguard.spirv.instruction import Instruction, Type
 
 NO_ADDRESS: Final = CONVERSIONS.rule(
     "conversion-logical-pointer",
-    "Only a physical pointer has an address that converts to or from an integer.",
+    "Only a physical pointer can be converted to or from an integer.",
 )
 ADDRESS_WIDTH: Final = CONVERSIONS.rule(
     "conversion-address-width",
-    "In Vulkan a buffer address converts only to or from a 64-bit integer.",
+    "In Vulkan, a buffer device address can be converted only to or from a 64-bit integer.",
     vuid="04710",
     fix="Keep the address in a uint64_t, or bit-cast it from a uvec2.",
 )
@@ -59,9 +59,11 @@ _AS_MANY: Final = Shape(RESULT_COUNT.text, _as_many_as_result)
 _GENERIC: Final = _pointer_into(StorageClass.Generic)
 _SPECIFIC: Final = _pointer_into(*_SPECIFIC_CLASSES)
 _SAME_POINTEE: Final = Shape(
-    "with the pointee of {result}", lambda t, i: t.pointee is i.type.pointee
+    "with the same pointee type as {result}", lambda t, i: t.pointee is i.type.pointee
 )
-_NAMED_CLASS: Final = Shape("as its operand says", lambda t, i: t.storage == i.operands[1])
+_NAMED_CLASS: Final = Shape(
+    "that matches its 'Storage' operand", lambda t, i: t.storage == i.literal(1)
+)
 _ADDRESS_SIGNATURES: Final[dict[int, Signature]] = {
     Op.ConvertPtrToU: Signature(UINTS, POINTERS & _AS_MANY),
     Op.ConvertUToPtr: Signature(POINTERS, INTS & _AS_MANY),
@@ -88,15 +90,18 @@ checks_signatures(
 def address(cx: Context, inst: Instruction) -> None:
     if not _ADDRESS_SIGNATURES[inst.opcode].check(cx, inst, RESULT_TYPE, OPERAND_TYPE):
         return
-    pointer, integer = inst.type, inst.operands[0].type
+    pointer, integer = inst.type, inst.refs[0].type
     if inst.opcode == Op.ConvertPtrToU:
         pointer, integer = integer, pointer
     model = cx.module.addressing_model
     has_only_buffers = model == AddressingModel.PhysicalStorageBuffer64
     is_buffer = _pointer(pointer).storage == StorageClass.PhysicalStorageBuffer
     if model == AddressingModel.Logical or (has_only_buffers and not is_buffer):
-        message = f"{inst.opname} needs a physical pointer, but {pointer} is a logical one here"
+        message = (
+            f"{inst.opname} needs a physical pointer, but {pointer} is a logical pointer in this "
+            "addressing model"
+        )
         cx.report(NO_ADDRESS, inst, message)
     elif has_only_buffers and cx.vulkan and integer.width != 64:
-        message = f"{inst.opname} holds an address in {integer}, but Vulkan needs 64 bits"
+        message = f"{inst.opname} uses {integer} as an address, but Vulkan needs a 64-bit integer"
         cx.report(ADDRESS_WIDTH, inst, message)

@@ -19,12 +19,12 @@ _PRIMITIVES: Final = Topic(
 
 STAGE: Final = _PRIMITIVES.rule(
     "primitive-stage",
-    "Only a geometry shader emits vertices and ends primitives.",
+    "Only a geometry shader can emit vertices and end primitives.",
     fix="Move the call to a geometry shader.",
 )
 STREAM: Final = _PRIMITIVES.rule(
     "primitive-stream",
-    "A stream is chosen by a constant integer scalar.",
+    "The Stream operand must be a constant integer scalar.",
     fix="Pass a literal, and branch if the stream depends on data.",
 )
 
@@ -32,7 +32,7 @@ STREAM: Final = _PRIMITIVES.rule(
 @checks(Op.EmitVertex, Op.EndPrimitive, Op.EmitStreamVertex, Op.EndStreamPrimitive)
 def primitive(cx: Context, inst: Instruction) -> None:
     cx.require_stage(STAGE, inst, stages.GEOMETRY)
-    for stream in inst.operands:
+    for stream in inst.refs:
         if expect_operand(cx, STREAM, inst, 0, INT) and not stream.is_constant:
             message = f"the stream of {inst.opname} must be a constant, but {stream} is not"
             cx.report(STREAM, inst, message, related=defined_here(stream))

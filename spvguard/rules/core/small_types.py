@@ -1,4 +1,4 @@
-"""Narrow numbers that a shader can only store are loaded, stored and converted, nothing else."""
+"""What a shader may do with 8- and 16-bit types for which it has only a storage capability."""
 
 from typing import Final
 
@@ -29,8 +29,8 @@ CONSTANT: Final = _SMALL_TYPES.rule(
 )
 USE: Final = _SMALL_TYPES.rule(
     "small-type-use",
-    "Without Int8, Int16 or Float16, a value of that type is only copied, stored or converted to "
-    "another width.",
+    "Without Int8, Int16 or Float16, a value of that type can only be copied, stored or converted "
+    "to another width.",
 )
 
 _ALLOWED_USERS: Final = opcodes.named(
@@ -39,7 +39,7 @@ _ALLOWED_USERS: Final = opcodes.named(
 
 
 def _storage_only_types(module: Module) -> dict[Type, int]:
-    """Each type that holds such a number, with the capability that would lift the restriction."""
+    """Maps each type with a storage-only number to the capability that allows arithmetic."""
     scalars = module.fact(storage_only_scalars)
     holders = types_leading_to(module, scalars)
     return {type: scalars[held] for type, held in holders.items() if not type.is_pointer}
@@ -50,7 +50,7 @@ def storage_only_values(cx: Context, module: Module) -> None:
     restricted = _storage_only_types(module)
     if not restricted:
         return
-    # One capability mends every use, so the first use stands for all.
+    # Declaring the capability fixes every use, so report only the first.
     reported: set[int] = set()
     for inst in module.instructions:
         needed = restricted.get(inst.type)
@@ -58,12 +58,17 @@ def storage_only_values(cx: Context, module: Module) -> None:
             continue
         name, help = capability_name(needed), declare(needed)
         if inst.is_constant or inst.opcode in opcodes.UNDEFINED:
-            cx.report(CONSTANT, inst, f"{inst.opname} of {inst.type} needs {name}", help)
+            cx.report(
+                CONSTANT, inst, f"{inst.opname} of {inst.type} needs the {name} capability", help
+            )
             reported.add(needed)
             continue
         for user in inst.users:
             if user.opcode not in _ALLOWED_USERS and not user.broken:
-                message = f"{user.opname} cannot use {inst}, which is {inst.type}, without {name}"
+                message = (
+                    f"{user.opname} cannot use {inst}, which is {inst.type}, without the {name} "
+                    "capability"
+                )
                 cx.report(USE, user, message, help, related=defined_here(inst))
                 reported.add(needed)
                 break

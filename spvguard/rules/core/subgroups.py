@@ -28,41 +28,45 @@ from spvguard.spirv.instruction import Instruction
 
 _SUBGROUPS: Final = Topic(
     "subgroups",
-    why="These map to the lane operations of the hardware, which take fixed types and reach no "
-    "further than one subgroup.",
+    why="These map to cross-lane hardware operations, which take fixed types and work within one "
+    "subgroup.",
     link=f"{SPIRV_SPEC}#_non_uniform_instructions",
 )
 
 RESULT_TYPE: Final = _SUBGROUPS.rule(
-    "subgroup-result", "A non-uniform instruction yields the kind of value that it works on."
+    "subgroup-result",
+    "The result type of a subgroup instruction must be the kind of value that it operates on.",
 )
 OPERAND_TYPE: Final = _SUBGROUPS.rule(
     "subgroup-operand",
-    "A non-uniform instruction takes a value of its result's type, a bool predicate, a ballot of "
-    "four unsigned integers or an unsigned index, as its operation demands.",
+    "Each operand of a subgroup instruction must have the type that its role needs: the result "
+    "type for a value, bool for a predicate, four unsigned integers for a ballot, and an unsigned "
+    "integer for an index.",
 )
 SCOPE: Final = _SUBGROUPS.rule(
     "subgroup-scope",
-    "A non-uniform instruction has the Subgroup scope. Outside Vulkan, a rotation may also have "
+    "A subgroup instruction must have the Subgroup scope. Outside Vulkan, a rotate can also have "
     "the Workgroup scope.",
     vuid="04642",
 )
 CONSTANT: Final = _SUBGROUPS.rule(
     "subgroup-constant",
-    "A cluster size and the direction of a quad swap are constants. Before SPIR-V 1.5, so is the "
-    "invocation that a broadcast reads.",
+    "A cluster size and the direction of a quad swap must be constants. Before SPIR-V 1.5, the "
+    "invocation id of a broadcast must be a constant too.",
     fix="Pass a constant. For a broadcast, target SPIR-V 1.5 or use a shuffle.",
 )
 OPERATION: Final = _SUBGROUPS.rule(
     "subgroup-operation",
-    "A clustered operation is given its cluster size, and a partitioned one its ballot.",
+    "A clustered operation needs a cluster size operand, and a partitioned operation needs a "
+    "ballot operand.",
 )
 BIT_COUNT_OPERATION: Final = OPERATION.tagged(
-    "04685", "In Vulkan the bits of a ballot are counted by a plain reduction or scan."
+    "04685",
+    "In Vulkan, OpGroupNonUniformBallotBitCount must use Reduce, InclusiveScan or ExclusiveScan.",
 )
 CLUSTER_SIZE: Final = _SUBGROUPS.rule(
     "subgroup-cluster-size",
-    "The clusters of a rotation have a size that is a power of two.",
+    "The cluster size of a rotate must be a power of two.",
     fix="Use a cluster size of 1, 2, 4, 8 and so on.",
 )
 
@@ -115,7 +119,7 @@ checks_signatures(__name__, RESULT_TYPE, OPERAND_TYPE, _SIGNATURES)
 
 @checks(*opcodes.named(" ".join(_SIGNATURES)))
 def execution_scope(cx: Context, inst: Instruction) -> None:
-    scope = check_scope(cx, inst, inst.operands[0])
+    scope = check_scope(cx, inst, inst.refs[0])
     if scope is None or scope == Scope.Subgroup:
         return
     if cx.vulkan or scope != Scope.Workgroup or inst.opcode != Op.GroupNonUniformRotateKHR:
@@ -125,7 +129,7 @@ def execution_scope(cx: Context, inst: Instruction) -> None:
 
 @checks(*opcodes.named(" ".join(_ARITHMETIC)))
 def cluster_or_partition(cx: Context, inst: Instruction) -> None:
-    operation = inst.operands[1]
+    operation = inst.literal(1)
     is_partitioned = operation in _PARTITIONED
     if len(inst.operands) < 4:
         if operation not in _WHOLE_SUBGROUP:
@@ -133,7 +137,7 @@ def cluster_or_partition(cx: Context, inst: Instruction) -> None:
                 f"{inst.opname} has the operation {grammar.name_of('GroupOperation', operation)}"
             )
             missing = "ballot" if is_partitioned else "cluster size"
-            cx.report(OPERATION, inst, f"{found}, but no {missing}")
+            cx.report(OPERATION, inst, f"{found}, but no {missing} operand")
     elif is_partitioned:
         expect_operand(cx, OPERAND_TYPE, inst, 3, _PARTITION, "Ballot")
     elif expect_operand(cx, OPERAND_TYPE, inst, 3, UINT):
@@ -142,8 +146,8 @@ def cluster_or_partition(cx: Context, inst: Instruction) -> None:
 
 @checks(Op.GroupNonUniformBallotBitCount)
 def bit_count_operation(cx: Context, inst: Instruction) -> None:
-    if cx.vulkan and inst.operands[1] not in _WHOLE_SUBGROUP:
-        found = grammar.name_of("GroupOperation", inst.operands[1])
+    if cx.vulkan and inst.literal(1) not in _WHOLE_SUBGROUP:
+        found = grammar.name_of("GroupOperation", inst.literal(1))
         allowed = any_of("GroupOperation", _WHOLE_SUBGROUP)
         message = f"{inst.opname} has the operation {found}, but must have {allowed}"
         cx.report(BIT_COUNT_OPERATION, inst, message)
@@ -165,14 +169,14 @@ def rotation_cluster(cx: Context, inst: Instruction) -> None:
     if len(inst.operands) < 4:
         return
     _expect_constant(cx, inst, 3)
-    size: Instruction = inst.operands[3]
-    if size.type.is_int and size.value is not None and size.value.bit_count() != 1:
-        message = f"the cluster size of {inst.opname} is {size.value}, but must be a power of two"
+    size = inst.refs[3].int_value
+    if size is not None and size.bit_count() != 1:
+        message = f"the cluster size of {inst.opname} is {size}, but must be a power of two"
         cx.report(CLUSTER_SIZE, inst, message)
 
 
 def _expect_constant(cx: Context, inst: Instruction, position: int, help: str = "") -> None:
-    operand: Instruction = inst.operands[position]
+    operand = inst.ref(position)
     if not operand.is_constant and UINT.accepts(operand.type, inst):
         role = role_of(inst, position)
         message = f"{operand} is an {operand.opname}, but {role} must be a constant"

@@ -1,4 +1,4 @@
-"""Types are built from parts that fit, and only aggregates and pointers are declared twice."""
+"""Type declarations: their operands, and which types may be declared more than once."""
 
 from typing import Final
 
@@ -21,47 +21,51 @@ _TYPES: Final = Topic(
 )
 
 DUPLICATE: Final = _TYPES.rule(
-    "type-duplicate", "A type other than a struct, an array or a pointer is declared only once."
+    "type-duplicate",
+    "Only structs, arrays and pointers can be declared more than once with the same operands.",
 )
 PART: Final = _TYPES.rule(
     "type-part",
-    "Vectors hold scalars, matrices hold float vectors, and the elements, members and parameters "
-    "of other types are types other than void.",
+    "The components of a vector must be scalars, and the columns of a matrix must be float "
+    "vectors. Array elements, struct members and function parameters must be types other than "
+    "void.",
 )
 VECTOR_SIZE: Final = _TYPES.rule(
     "type-vector-size",
-    "A vector has 2, 3 or 4 components, unless a capability allows more.",
+    "A vector must have 2, 3 or 4 components, unless a capability allows more.",
     "12295",
 )
-MATRIX_SIZE: Final = _TYPES.rule("type-matrix-size", "A matrix has 2, 3 or 4 columns.")
+MATRIX_SIZE: Final = _TYPES.rule("type-matrix-size", "A matrix must have 2, 3 or 4 columns.")
 ARRAY_LENGTH: Final = _TYPES.rule(
     "type-array-length",
-    "The length of an array is an integer constant of at least 1.",
+    "The length of an array must be an integer constant of at least 1.",
     fix="Give the array, or the specialization constant that sizes it, a length of 1 or more.",
 )
 RUNTIME_ARRAY: Final = _TYPES.rule(
     "type-runtime-array-place",
-    "In Vulkan a run-time array is never an array's element, and as a member it is the last one "
-    "of a block.",
+    "In Vulkan, a runtime array cannot be the element of another array. In a struct, it must be "
+    "the last member, and the struct must be a Block or BufferBlock.",
     "04680",
     fix="Make the unsized array the last member of the buffer block itself.",
 )
 OPAQUE_MEMBER: Final = _TYPES.rule(
     "type-opaque-member",
-    "In Vulkan a struct holds no image, sampler or other opaque object.",
+    "In Vulkan, a struct cannot contain an image, a sampler or another opaque type.",
     "04667",
     fix="Declare the resource on its own. For HLSL, let the compiler legalize its output.",
 )
 OPAQUE_HEAP_MEMBER: Final = OPAQUE_MEMBER.tagged(
-    "11482", "With descriptor heaps, the only opaque objects that a struct holds are descriptors."
+    "11482",
+    "With descriptor heaps, the only opaque types that a struct can contain are descriptors.",
 )
 FORWARD_POINTER: Final = _TYPES.rule(
     "type-forward-pointer",
-    "OpTypeForwardPointer announces a pointer to a struct, in that pointer's storage class.",
+    "OpTypeForwardPointer must declare a pointer to a struct, with the same storage class as the "
+    "pointer's definition.",
 )
 FORWARD_STORAGE: Final = _TYPES.rule(
     "type-forward-pointer-storage",
-    "In Vulkan only pointers into PhysicalStorageBuffer are announced ahead.",
+    "In Vulkan, OpTypeForwardPointer must use the PhysicalStorageBuffer storage class.",
     "04711",
 )
 
@@ -106,7 +110,7 @@ def _holds_data(cx: Context, inst: Type, parts: list[Instruction], role: str) ->
 
 @checks(Op.TypeVector)
 def vector(cx: Context, inst: Type) -> None:
-    module, (component, count) = cx.module, inst.operands
+    module, component, count = cx.module, inst.refs[0], inst.literal(1)
     gathers = inst.element.is_pointer and module.has(Capability.MaskedGatherScatterINTEL)
     if not (inst.element.is_scalar or gathers):
         _reject_part(cx, inst, component, "the component", "a scalar type")
@@ -123,19 +127,25 @@ def vector(cx: Context, inst: Type) -> None:
 @checks(Op.TypeMatrix)
 def matrix(cx: Context, inst: Type) -> None:
     if inst.element.opcode != Op.TypeVector or not inst.component.is_float:
-        _reject_part(cx, inst, inst.operands[0], "the column", "a float vector type")
+        _reject_part(cx, inst, inst.refs[0], "the column", "a float vector type")
     elif inst.count not in (2, 3, 4):
-        cx.reject(MATRIX_SIZE, inst, f"a matrix has 2, 3 or 4 columns, but this has {inst.count}")
+        cx.reject(
+            MATRIX_SIZE, inst, f"the matrix has {inst.count} column(s), but must have 2, 3 or 4"
+        )
 
 
 @checks(Op.TypeArray, Op.TypeRuntimeArray)
 def array(cx: Context, inst: Type) -> None:
-    if not _holds_data(cx, inst, inst.operands[:1], "the element"):
+    if not _holds_data(cx, inst, inst.refs[:1], "the element"):
         return
     if cx.vulkan and inst.element.opcode == Op.TypeRuntimeArray:
-        cx.report(RUNTIME_ARRAY, inst, f"the run-time array {inst.element} is an array's element")
+        cx.report(
+            RUNTIME_ARRAY,
+            inst,
+            f"the runtime array {inst.element} cannot be the element of an array",
+        )
     if inst.opcode == Op.TypeArray:
-        _check_length(cx, inst, inst.operands[1])
+        _check_length(cx, inst, inst.refs[1])
 
 
 def _check_length(cx: Context, inst: Type, length: Instruction) -> None:
@@ -152,7 +162,7 @@ def _check_length(cx: Context, inst: Type, length: Instruction) -> None:
 
 @checks(Op.TypeStruct)
 def struct(cx: Context, inst: Type) -> None:
-    if _holds_data(cx, inst, inst.operands, "a member") and cx.vulkan:
+    if _holds_data(cx, inst, inst.refs, "a member") and cx.vulkan:
         if Op.TypeRuntimeArray in inst.held_opcodes:
             _check_runtime_members(cx, inst)
         if not inst.held_opcodes.isdisjoint(_MAY_LEAD_TO_OPAQUE):
@@ -164,12 +174,12 @@ def _check_runtime_members(cx: Context, inst: Type) -> None:
         if member.opcode != Op.TypeRuntimeArray:
             continue
         if number < len(inst.members) - 1:
-            fault = "not the last member"
+            fault = "is not the last member"
         elif not is_block(inst):
-            fault = "the struct is no Block or BufferBlock"
+            fault = "the struct is not a Block or BufferBlock"
         else:
             return
-        message = f"{inst.member_label(number)} is a run-time array, but {fault}"
+        message = f"{inst.member_label(number)} is a runtime array, but {fault}"
         cx.report(RUNTIME_ARRAY, inst, message)
         return
 
@@ -179,13 +189,16 @@ def _check_opaque_members(cx: Context, inst: Type) -> None:
     for number, member in enumerate(inst.members):
         if member in opaque and not cx.allows(options.BEFORE_HLSL_LEGALIZATION):
             has_heaps = cx.module.has(Capability.DescriptorHeapEXT)
-            message = f"{inst.member_label(number)} holds {opaque[member]}, which is opaque"
+            message = (
+                f"{inst.member_label(number)} contains {opaque[member]}, but Vulkan allows no "
+                "opaque types in a struct"
+            )
             cx.report(OPAQUE_HEAP_MEMBER if has_heaps else OPAQUE_MEMBER, inst, message)
             return
 
 
 def _unfit_as_members(module: Module) -> dict[Type, Type]:
-    """Leaves out structs, so that only the innermost one is reported."""
+    """Does not look through structs, so that only the innermost struct is reported."""
     banned = _OPAQUE
     if module.has(Capability.DescriptorHeapEXT):
         banned -= _DESCRIPTORS
@@ -197,13 +210,13 @@ def _unfit_as_members(module: Module) -> dict[Type, Type]:
 
 @checks(Op.TypePointer, Op.TypeNodePayloadArrayAMDX)
 def pointee_or_payload(cx: Context, inst: Type) -> None:
-    if not isinstance(inst.operands[-1], Type):
-        _reject_part(cx, inst, inst.operands[-1], "the last operand", "a type")
+    if not isinstance(inst.refs[-1], Type):
+        _reject_part(cx, inst, inst.refs[-1], "the last operand", "a type")
 
 
 @checks(Op.TypeFunction)
 def function(cx: Context, inst: Type) -> None:
-    for position, part in enumerate(inst.operands):
+    for position, part in enumerate(inst.refs):
         if not isinstance(part, Type):
             _reject_part(cx, inst, part, "a parameter" if position else "the result", "a type")
         elif position and part.opcode == Op.TypeVoid:
@@ -212,14 +225,20 @@ def function(cx: Context, inst: Type) -> None:
 
 @checks(Op.TypeForwardPointer)
 def forward_pointer(cx: Context, inst: Instruction) -> None:
-    announced, storage = inst.operands
+    pointer, storage = inst.refs[0], inst.literal(1)
     name = storage_name(storage)
-    if announced.opcode != Op.TypePointer or not announced.pointee.is_struct:
-        message = f"only a pointer to a struct can be announced, but this is {announced}"
-        cx.report(FORWARD_POINTER, inst, message, related=defined_here(announced))
-    elif announced.storage != storage:
-        message = f"a pointer into {name} is announced, but it is declared as {announced}"
-        cx.report(FORWARD_POINTER, inst, message, related=defined_here(announced))
+    if not (isinstance(pointer, Type) and pointer.pointee.is_struct):
+        message = f"OpTypeForwardPointer needs a pointer to a struct, but declares {pointer}"
+        cx.report(FORWARD_POINTER, inst, message, related=defined_here(pointer))
+    elif pointer.storage != storage:
+        message = (
+            f"OpTypeForwardPointer has the storage class {name}, but the pointer is defined as "
+            f"{pointer}"
+        )
+        cx.report(FORWARD_POINTER, inst, message, related=defined_here(pointer))
     elif cx.vulkan and storage != StorageClass.PhysicalStorageBuffer:
-        message = f"the announced pointer is into {name}, but must be into PhysicalStorageBuffer"
+        message = (
+            f"OpTypeForwardPointer has the storage class {name}, but Vulkan allows only "
+            "PhysicalStorageBuffer"
+        )
         cx.report(FORWARD_STORAGE, inst, message)

@@ -1,4 +1,4 @@
-"""A module stays within the sizes that every consumer of SPIR-V can handle."""
+"""The universal limits of the SPIR-V specification."""
 
 from typing import Final
 
@@ -12,24 +12,33 @@ from spvguard.spirv.module import Module
 
 _LIMITS: Final = Topic(
     "universal limits",
-    why="Drivers need not accept a module that is larger than this in any respect.",
+    why="A driver may reject a module that exceeds one of these limits.",
     link=f"{SPIRV_SPEC}#_universal_limits",
     fix="Split up what is too large, or raise the limit if every driver you ship on allows it.",
 )
 
 ID_BOUND: Final = _LIMITS.rule(
     "limit-id-bound",
-    "The bound of the ids is within the limit.",
+    "The id bound must not exceed the limit that --max-id-bound sets.",
     fix="Renumber the ids with spirv-opt --compact-ids.",
 )
-STRUCT_MEMBERS: Final = _LIMITS.rule("limit-struct-members", "A struct has a limited member count.")
-STRUCT_DEPTH: Final = _LIMITS.rule("limit-struct-depth", "Structs nest to a limited depth.")
-PARAMETERS: Final = _LIMITS.rule(
-    "limit-function-parameters", "A function has a limited number of parameters."
+STRUCT_MEMBERS: Final = _LIMITS.rule(
+    "limit-struct-members", "A struct must not have more members than --max-struct-members allows."
 )
-SWITCH_CASES: Final = _LIMITS.rule("limit-switch-cases", "A switch has a limited number of cases.")
+STRUCT_DEPTH: Final = _LIMITS.rule(
+    "limit-struct-depth", "Structs must not nest deeper than --max-struct-depth allows."
+)
+PARAMETERS: Final = _LIMITS.rule(
+    "limit-function-parameters",
+    "A function must not have more parameters than --max-function-args allows.",
+)
+SWITCH_CASES: Final = _LIMITS.rule(
+    "limit-switch-cases", "A switch must not have more cases than --max-switch-branches allows."
+)
 VARIABLES: Final = _LIMITS.rule(
-    "limit-variables", "A module has a limited number of global and of local variables."
+    "limit-variables",
+    "A module must not have more variables than --max-global-variables and --max-local-variables "
+    "allow.",
 )
 
 
@@ -40,7 +49,7 @@ def _exceeds(
     limit = cx.limit(option)
     if found > limit:
         message = f"{what.format(found)}, but the limit is {limit}"
-        help = f"if every driver that you ship on takes more, pass --{option} {found}"
+        help = f"if every driver that you ship on accepts more, pass --{option} {found}"
         cx.report(rule, inst, message, help)
     return found > limit
 
@@ -65,15 +74,15 @@ def structs(cx: Context, module: Module) -> None:
         _exceeds(
             cx, STRUCT_MEMBERS, struct, "max-struct-members", count, "the struct has {} members"
         )
-        depth = depths[struct] = 1 + max([depths.get(m, 0) for m in struct.operands], default=0)
-        # The structs around the first one that is too deep have nothing to add.
+        depth = depths[struct] = 1 + max([depths.get(m, 0) for m in struct.refs], default=0)
+        # Report only the first struct that is too deep, not those that contain it.
         if depth == cx.limit("max-struct-depth") + 1:
             _exceeds(cx, STRUCT_DEPTH, struct, "max-struct-depth", depth, "structs nest {} deep")
 
 
 @checks_module
 def totals(cx: Context, module: Module) -> None:
-    _exceeds(cx, ID_BOUND, None, "max-id-bound", module.bound, "the bound of the ids is {}")
+    _exceeds(cx, ID_BOUND, None, "max-id-bound", module.bound, "the id bound is {}")
     variables = module.all(*opcodes.VARIABLES)
     local = sum([each.operands[0] == StorageClass.Function for each in variables])
     for kind, count in ("local", local), ("global", len(variables) - local):

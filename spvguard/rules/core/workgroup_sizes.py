@@ -21,24 +21,28 @@ _SIZES: Final = Topic(
     fix="Declare a suitable size: layout(local_size_x = ...) in GLSL, [numthreads(...)] in HLSL.",
 )
 
-EMPTY: Final = _SIZES.rule("workgroup-size-zero", "No dimension of a workgroup is 0.")
+EMPTY: Final = _SIZES.rule(
+    "workgroup-size-zero", "Every dimension of the workgroup size must be at least 1."
+)
 MISSING: Final = _SIZES.rule(
     "workgroup-size-missing",
-    "In Vulkan, a compute, task or mesh shader declares its workgroup size: by LocalSize, "
+    "In Vulkan, a compute, task or mesh shader must declare its workgroup size with LocalSize, "
     "LocalSizeId, TileShadingRateQCOM or the WorkgroupSize built-in.",
     vuid="10685",
 )
 QUADS: Final = _SIZES.rule(
     "workgroup-size-derivatives",
-    "With derivatives in quads, the width and the height of a workgroup are even.",
+    "With DerivativeGroupQuadsKHR, the X and Y dimensions of the workgroup must be even.",
     vuid="10151",
 )
 LINEAR: Final = QUADS.tagged(
-    "10152", "With linear derivative groups, a workgroup has a multiple of four invocations."
+    "10152",
+    "With DerivativeGroupLinearKHR, the number of invocations in a workgroup must be a multiple of "
+    "4.",
 )
 BY_ID: Final = _SIZES.rule(
     "workgroup-size-by-id",
-    "In Vulkan, LocalSizeId needs the maintenance4 feature, which version 1.3 made standard.",
+    "In Vulkan, LocalSizeId needs the maintenance4 feature, which is core in Vulkan 1.3.",
     fix="Enable maintenance4, or compile for Vulkan 1.2 or older, where compilers use the "
     "WorkgroupSize built-in instead.",
 )
@@ -65,21 +69,23 @@ def size(cx: Context, entry: EntryPoint) -> None:
     declared = workgroup_size(cx.module, entry)
     if declared and not (declared.specializable or declared.inst.is_spec_constant):
         _fixed_size(cx, entry, declared)
-    is_due = (
+    needs_size = (
         entry.model in stages.WORKGROUP and ExecutionMode.TileShadingRateQCOM not in entry.modes
     )
-    if cx.vulkan and is_due and not size_declarations(cx.module, entry):
+    if cx.vulkan and needs_size and not size_declarations(cx.module, entry):
         cx.report(MISSING, entry.inst, f"{entry} declares no workgroup size", entry=entry)
 
 
 def _fixed_size(cx: Context, entry: EntryPoint, declared: WorkgroupSize) -> None:
     inst, (x, y, z) = declared.inst, declared.size
-    notes: list[Note] = [(each.inst, "it is made the size here") for each in inst.decorations[:1]]
+    notes: list[Note] = [
+        (each.inst, "it is decorated as the workgroup size here") for each in inst.decorations[:1]
+    ]
     if 0 in declared.size:
         message = f"the workgroup size is {declared}, but no dimension may be 0"
         cx.report(EMPTY, inst, message, related=notes)
     if (mode := entry.modes.get(ExecutionMode.DerivativeGroupQuadsKHR)) and (x % 2 or y % 2):
-        rule, need = QUADS, "DerivativeGroupQuadsKHR needs an even width and height"
+        rule, need = QUADS, "DerivativeGroupQuadsKHR needs even X and Y dimensions"
     elif (mode := entry.modes.get(ExecutionMode.DerivativeGroupLinearKHR)) and x * y * z % 4:
         rule, need = LINEAR, "DerivativeGroupLinearKHR needs a multiple of 4 invocations"
     else:

@@ -13,13 +13,15 @@ from spvguard.spirv.instruction import Annotation
 
 _BUILTINS: Final = Topic(
     "OpenCL built-ins",
-    why="The runtime fills a built-in variable in one form, whatever the module declares.",
+    why="The OpenCL runtime writes each built-in variable with a fixed type, whatever the module "
+    "declares.",
     link="https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_Env.html",
 )
 
 TYPE: Final = _BUILTINS.rule(
     "opencl-builtin-type",
-    "Sizes and ids of work items are as wide as a pointer; other built-ins have 32 bits.",
+    "Built-ins for work-item sizes and ids must be as wide as a pointer. Other built-ins must be "
+    "32-bit integers.",
     severity=WARNING,
 )
 

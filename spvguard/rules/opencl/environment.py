@@ -14,27 +14,28 @@ from spvguard.spirv.instruction import Instruction, Type
 
 _OPENCL: Final = Topic(
     "OpenCL",
-    why="An OpenCL driver takes only the part of SPIR-V that OpenCL C can express.",
+    why="An OpenCL driver accepts only the subset of SPIR-V that OpenCL C can express.",
     link="https://registry.khronos.org/OpenCL/specs/3.0-unified/html/OpenCL_Env.html",
 )
 
 MODELS: Final = _OPENCL.rule(
     "opencl-memory-model",
-    "A module for OpenCL has physical addresses and the OpenCL memory model.",
+    "A module for OpenCL must use physical addressing and the OpenCL memory model.",
     fix="Compile the kernel for OpenCL, or check it against the environment that it was built for.",
 )
 IMAGE_TYPE: Final = _OPENCL.rule(
     "opencl-image-type",
-    "An OpenCL image has a void sampled type, one sample, Sampled 0 and an access qualifier, and "
-    "only 1D and 2D ones have layers.",
+    "An OpenCL image type must have a void sampled type, Sampled 0 and an access qualifier. It "
+    "cannot be multisampled, and only 1D and 2D images can be arrayed.",
 )
 IMAGE_OPERANDS: Final = _OPENCL.rule(
     "opencl-image-operands",
-    "In OpenCL a write has no image operands, and a read has no ConstOffset.",
+    "In OpenCL, an image write cannot have image operands, and a read cannot have ConstOffset.",
 )
 READ_RESULT: Final = _OPENCL.rule(
     "opencl-image-read",
-    "In OpenCL a read yields one float from a depth image, and four components from any other.",
+    "In OpenCL, reading a depth image must return one float, and reading any other image must "
+    "return four components.",
 )
 
 _COLOR: Final = NUMBERS & components(4)
@@ -42,10 +43,14 @@ _COLOR: Final = NUMBERS & components(4)
 
 @checks(Op.MemoryModel)
 def models(cx: Context, inst: Instruction) -> None:
-    addressing, memory = inst.operands
+    addressing, memory = inst.literals()
     if addressing not in ADDRESS_BITS:
         name = grammar.name_of("AddressingModel", addressing)
-        cx.report(MODELS, inst, f"addressing is {name}, but OpenCL needs Physical32 or Physical64")
+        cx.report(
+            MODELS,
+            inst,
+            f"the addressing model is {name}, but OpenCL needs Physical32 or Physical64",
+        )
     elif memory != MemoryModel.OpenCL:
         name = grammar.name_of("MemoryModel", memory)
         cx.report(MODELS, inst, f"the memory model is {name}, but must be OpenCL")
@@ -59,9 +64,9 @@ def image_type(cx: Context, type: Type) -> None:
     if image.sampled_type.opcode != Op.TypeVoid:
         fault = f"has the sampled type {image.sampled_type}, but OpenCL needs void"
     elif image.arrayed and image.dim not in (Dim.Dim1D, Dim.Dim2D):
-        fault = "has layers, which OpenCL gives only to 1D and 2D images"
+        fault = "is arrayed, but OpenCL allows only 1D and 2D image arrays"
     elif image.multisampled:
-        fault = "is multisampled, which OpenCL does not take"
+        fault = "is multisampled, which OpenCL does not support"
     elif image.sampled != images.EITHER_USE:
         fault = f"has Sampled {image.sampled}, but OpenCL needs 0"
     elif image.access is None:
@@ -74,13 +79,15 @@ def image_type(cx: Context, type: Type) -> None:
 @checks(Op.ImageWrite)
 def write(cx: Context, inst: Instruction) -> None:
     if len(inst.operands) > images.mask_position(inst):
-        cx.report(IMAGE_OPERANDS, inst, "OpImageWrite has image operands, but OpenCL takes none")
+        cx.report(IMAGE_OPERANDS, inst, "OpImageWrite has image operands, but OpenCL allows none")
 
 
 @checks(Op.ImageRead, Op.ImageSampleExplicitLod)
 def read(cx: Context, inst: Instruction) -> None:
     if images.mask_of(inst) & ImageOperands.ConstOffset:
-        cx.report(IMAGE_OPERANDS, inst, f"{inst.opname} has a ConstOffset, which OpenCL lacks")
-    image = images.image_of(inst.operands[0].type)
+        cx.report(
+            IMAGE_OPERANDS, inst, f"{inst.opname} has a ConstOffset, which OpenCL does not support"
+        )
+    image = images.image_of(inst.refs[0].type)
     if image and inst.opcode == Op.ImageRead and NUMBERS.accepts(inst.type, inst):
         expect_result(cx, READ_RESULT, inst, FLOAT if image.depth else _COLOR)

@@ -1,4 +1,4 @@
-"""Where an invocation has neighbours to take derivatives with."""
+"""The stages and execution modes in which derivatives are available."""
 
 from typing import Final
 

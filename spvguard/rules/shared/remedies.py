@@ -9,7 +9,7 @@ from spvguard.spirv.enums import Capability
 from spvguard.spirv.environment import dotted
 from spvguard.spirv.module import Module
 
-#: The extension that brings each feature, and the Vulkan version that has it without.
+#: The extension that provides each feature, and the Vulkan version that made it core.
 _PROVIDERS: Final[dict[str, tuple[str, grammar.Version | None]]] = {
     "maintenance4": ("VK_KHR_maintenance4", (1, 3)),
     "maintenance8": ("VK_KHR_maintenance8", None),
@@ -24,12 +24,12 @@ _PROVIDERS: Final[dict[str, tuple[str, grammar.Version | None]]] = {
 
 
 def declare(*capabilities: int) -> str:
-    """Any one of these will do."""
+    """Help that says to declare any one of these capabilities."""
     return f"declare OpCapability {either(capability_name(c) for c in capabilities)}"
 
 
 def enable_feature(cx: Context, feature: str, switch: str = "") -> str:
-    """`switch` has the same effect for those who have no profile."""
+    """Help that says to enable a feature. `switch` is the equivalent command-line option."""
     extension, core_from = _PROVIDERS[feature]
     lines = f'features = ["{feature}"]'
     if core_from is None or cx.env.version < core_from:
@@ -39,7 +39,7 @@ def enable_feature(cx: Context, feature: str, switch: str = "") -> str:
 
 
 def compile_for(module: Module, version: grammar.Version) -> str:
-    """With the flags of each compiler for the first Vulkan target that takes this SPIR-V."""
+    """Help with each compiler's flag for the oldest Vulkan target that accepts this version."""
     remedy = f"compile for SPIR-V {dotted(version)} or newer"
     target = environment.oldest_taking(environment.VULKAN, version)
     if target is None or module.has(Capability.Kernel):

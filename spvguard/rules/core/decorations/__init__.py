@@ -6,6 +6,7 @@ from spvguard.engine.rule import SPIRV_SPEC, Topic
 
 DECORATIONS: Final = Topic(
     "decorations",
-    why="A driver may ignore a misplaced decoration, or read it as if its target were right.",
+    why="A driver may ignore a misplaced decoration, or apply it as if its target were of the "
+    "right kind.",
     link=f"{SPIRV_SPEC}#Decoration",
 )

@@ -14,31 +14,32 @@ from spvguard.spirv.module import Module
 
 INSTRUCTION: Final = DECORATIONS.rule(
     "decoration-instruction",
-    "A decoration whose parameters are ids is applied by OpDecorateId, or to a member by "
-    "OpMemberDecorateIdEXT, and those two apply no other kind.",
+    "A decoration with id parameters must be applied by OpDecorateId, or to a member by "
+    "OpMemberDecorateIdEXT. Those two instructions cannot apply any other decoration.",
 )
 PARAMETER_ORDER: Final = DECORATIONS.rule(
     "decoration-parameter-order",
-    "An id that is the parameter of a decoration is defined before the decoration's target.",
+    "An id parameter of a decoration must be defined before the decoration's target.",
 )
 MEMBER: Final = DECORATIONS.rule(
-    "decoration-member", "A member decoration names a struct type and one of its members."
+    "decoration-member", "A member decoration must refer to an existing member of a struct type."
 )
 GROUP: Final = DECORATIONS.rule(
     "decoration-group",
-    "A decoration group is only named, decorated with literals, and applied: once to each "
-    "target, and never to another group.",
+    "A decoration group can only be named, decorated with OpDecorate, and applied. It cannot be "
+    "applied twice to one target, or to another group.",
 )
 REPEATED: Final = DECORATIONS.rule(
     "decoration-repeated",
-    "An id or a member has each decoration at most once, with few exceptions.",
+    "An id or member can have each decoration only once, except FuncParamAttr and UserSemantic.",
 )
 CONFLICT: Final = DECORATIONS.rule(
-    "decoration-conflict", "An id or a member does not have two decorations that contradict."
+    "decoration-conflict",
+    "An id or member cannot have two contradictory decorations, such as RowMajor and ColMajor.",
 )
 
 _GROUP_USERS: Final = opcodes.named("Name Decorate DecorateId GroupDecorate GroupMemberDecorate")
-#: Decorations that come through a group, or with a string or ids, may repeat.
+#: Only these instructions must not repeat a decoration; groups, strings and ids may.
 _APPLY_ONCE: Final = opcodes.named("Decorate MemberDecorate MemberDecorateIdEXT")
 _REPEATABLE: Final = frozenset([Decoration.FuncParamAttr, Decoration.UserSemantic])
 _EXCLUSIVE: Final = (
@@ -57,25 +58,22 @@ def _name(decoration: int) -> str:
 
 
 def _takes_ids(inst: Instruction) -> bool:
-    for parameter in inst.operands[2:]:
-        if isinstance(parameter, Instruction):
-            # SPV_INTEL_function_variants has OpDecorate apply its decoration, id and all.
-            return bool(inst.operands[1] != Decoration.ConditionalINTEL)
-    return False
+    # SPV_INTEL_function_variants applies ConditionalINTEL with OpDecorate, although it has an id.
+    return len(inst.refs) > 1 and inst.literal(1) != Decoration.ConditionalINTEL
 
 
 @checks(Op.Decorate)
 def with_literals(cx: Context, inst: Instruction) -> None:
     if _takes_ids(inst):
-        message = f"{_name(inst.operands[1])} takes an id, so OpDecorateId must apply it"
+        message = f"{_name(inst.literal(1))} takes an id, so it must be applied by OpDecorateId"
         cx.reject(INSTRUCTION, inst, message)
 
 
 @checks(Op.DecorateId)
 def with_ids(cx: Context, inst: Instruction) -> None:
-    target, decoration = inst.operands[:2]
+    target, decoration = inst.refs[0], inst.literal(1)
     if not _takes_ids(inst):
-        message = f"{_name(decoration)} is applied by OpDecorate, not by OpDecorateId"
+        message = f"{_name(decoration)} must be applied by OpDecorate, not by OpDecorateId"
         cx.reject(INSTRUCTION, inst, message)
     elif target.opcode == Op.DecorationGroup:
         cx.reject(GROUP, inst, f"OpDecorateId cannot decorate the group {target}")
@@ -84,9 +82,9 @@ def with_ids(cx: Context, inst: Instruction) -> None:
 
 
 def _check_parameter_order(cx: Context, inst: Instruction, decoration: int) -> None:
-    target, *parameters = inst.operands
+    target, *parameters = inst.refs
     for parameter in parameters:
-        if isinstance(parameter, Instruction) and parameter.index >= target.index:
+        if parameter.index >= target.index:
             what = f"{parameter}, the parameter of {_name(decoration)}"
             message = f"{what}, must be defined before its target {target}"
             cx.report(PARAMETER_ORDER, inst, message, related=defined_here(parameter))
@@ -94,15 +92,15 @@ def _check_parameter_order(cx: Context, inst: Instruction, decoration: int) -> N
 
 @checks(Op.MemberDecorate)
 def of_member(cx: Context, inst: Instruction) -> None:
-    _check_member(cx, inst, inst.operands[0], inst.operands[1])
+    _check_member(cx, inst, inst.refs[0], inst.literal(1))
 
 
 @checks(Op.MemberDecorateIdEXT)
 def of_member_with_ids(cx: Context, inst: Instruction) -> None:
-    struct, member, decoration = inst.operands[:3]
+    struct, member, decoration = inst.refs[0], inst.literal(1), inst.literal(2)
     _check_member(cx, inst, struct, member)
     if decoration != Decoration.OffsetIdEXT:
-        message = f"OpMemberDecorateIdEXT applies OffsetIdEXT only, not {_name(decoration)}"
+        message = f"OpMemberDecorateIdEXT can apply only OffsetIdEXT, not {_name(decoration)}"
         cx.reject(INSTRUCTION, inst, message)
     _check_parameter_order(cx, inst, decoration)
 
@@ -111,7 +109,7 @@ def _check_member(cx: Context, inst: Instruction, struct: Instruction, member: i
     if not (isinstance(struct, Type) and struct.is_struct):
         problem = f"needs a struct type, but {struct} is an {struct.opname}"
     elif member >= len(struct.members):
-        problem = f"names member {member}, but the members of {struct} number {len(struct.members)}"
+        problem = f"names member {member}, but {struct} has {len(struct.members)} member(s)"
     else:
         return
     cx.reject(MEMBER, inst, f"{inst.opname} {problem}", related=defined_here(struct))
@@ -128,12 +126,12 @@ def group(cx: Context, inst: Instruction) -> None:
 
 @checks(Op.GroupDecorate, Op.GroupMemberDecorate)
 def group_use(cx: Context, inst: Instruction) -> None:
-    used, *targets = inst.operands
+    used, *targets = inst.refs
     if used.opcode != Op.DecorationGroup:
-        message = f"{inst.opname} applies a decoration group, but {used} is an {used.opname}"
+        message = f"{inst.opname} needs a decoration group, but {used} is an {used.opname}"
         cx.reject(GROUP, inst, message)
     elif inst.opcode == Op.GroupMemberDecorate:
-        for struct, member in zip(targets[::2], targets[1::2], strict=True):
+        for struct, member in zip(targets, inst.literals(), strict=True):
             _check_member(cx, inst, struct, member)
     else:
         seen = set()
@@ -166,7 +164,7 @@ def _check_repeats(cx: Context, annotations: Sequence[Annotation]) -> None:
     firsts: dict[object, Annotation] = {}
     for each in annotations:
         inst = each.inst
-        if inst.opcode in _APPLY_ONCE and inst.operands[0] is each.target:
+        if inst.opcode in _APPLY_ONCE and inst.refs[0] is each.target:
             first = firsts.setdefault((each.target, each.member, each.kind), each)
             if first is not each and each.kind not in _REPEATABLE:
                 message = f"{target_name(each.target, each.member)} has {each} more than once"

@@ -1,4 +1,4 @@
-"""Blocks do not nest, and built-ins stand alone or fill a struct of their own."""
+"""Where the Block, BufferBlock and BuiltIn decorations can be used."""
 
 from typing import Final
 
@@ -15,19 +15,22 @@ from spvguard.spirv.instruction import Annotation, Type
 from spvguard.spirv.module import Module
 
 NESTED_BLOCK: Final = DECORATIONS.rule(
-    "decoration-nested-block", "A Block or BufferBlock struct holds no other, at any depth."
+    "decoration-nested-block",
+    "A Block or BufferBlock struct cannot contain another one, at any depth.",
 )
 BLOCK_STRIDE: Final = DECORATIONS.rule(
     "decoration-block-stride",
-    "An array of blocks has no stride, since each of its elements is a buffer of its own.",
+    "An array of blocks must not have an ArrayStride, because each element is a separate buffer.",
 )
 BUILTIN_TARGET: Final = DECORATIONS.rule(
     "decoration-builtin-target",
-    "BuiltIn decorates a variable or a member, but WorkgroupSize in a shader decorates a constant.",
+    "BuiltIn must decorate a variable or a struct member. In a shader, WorkgroupSize must decorate "
+    "a constant instead.",
 )
 BUILTIN_STRUCT: Final = DECORATIONS.rule(
     "decoration-builtin-struct",
-    "If one member of a struct is a built-in then all are, and no other struct has it as a member.",
+    "If one member of a struct is a built-in, all its members must be. Such a struct cannot be a "
+    "member of another struct.",
 )
 
 
@@ -37,9 +40,9 @@ def nesting(cx: Context, annotation: Annotation) -> None:
     if not isinstance(outer, Type):
         return
     for part in outer.members or (outer.element,):
-        # Most blocks hold no struct, which spares the search.
+        # Most blocks contain no struct, and need no search.
         if Op.TypeStruct in part.held_opcodes and (inner := _block_in(cx.module, part)):
-            message = f"the block {outer} holds {inner}, which is a block too"
+            message = f"the block {outer} contains another block, {inner}"
             cx.report(NESTED_BLOCK, outer, message, related=defined_here(inner))
             return
 
@@ -52,7 +55,7 @@ def _block_in(module: Module, type: Type) -> Type | None:
 def stride(cx: Context, annotation: Annotation) -> None:
     array = annotation.target
     if isinstance(array, Type) and array.is_array and is_block(array.element):
-        message = f"{array} has {annotation}, but its elements are blocks"
+        message = f"{array} has {annotation}, but an array of blocks must not have a stride"
         cx.report(BLOCK_STRIDE, array, message, related=applied_here(annotation))
 
 
@@ -75,11 +78,18 @@ def builtin_target(cx: Context, annotation: Annotation) -> None:
 @checks(Op.TypeStruct)
 def builtin_struct(cx: Context, struct: Type) -> None:
     members = cx.module.fact(builtin_members)
+    if not members:
+        return
     if struct in members and len(members[struct]) < len(struct.members):
         other = min(set(range(len(struct.members))) - members[struct])
-        message = f"{struct.member_label(other)} is not a built-in, but others of its members are"
+        message = (
+            f"{struct.member_label(other)} is not a built-in, but other members of the struct are"
+        )
         cx.report(BUILTIN_STRUCT, struct, message)
-    for number, member in enumerate(struct.members if members else ()):
+    for number, member in enumerate(struct.members):
         if member in members:
-            message = f"{struct.member_label(number)} is {member}, which holds built-ins"
+            message = (
+                f"{struct.member_label(number)} is {member}, but a struct of built-ins cannot be "
+                "nested in another struct"
+            )
             cx.report(BUILTIN_STRUCT, struct, message, related=defined_here(member))

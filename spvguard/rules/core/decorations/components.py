@@ -15,28 +15,34 @@ from spvguard.spirv.instruction import Annotation, Type
 from spvguard.spirv.storage_classes import INPUT_OUTPUT
 
 STORAGE: Final = DECORATIONS.rule(
-    "decoration-component-storage", "Component is for Input and Output variables."
+    "decoration-component-storage", "Component can decorate only Input and Output variables."
 )
 TYPE: Final = DECORATIONS.rule(
     "decoration-component-type",
-    "Component is for numeric scalars and vectors, and for arrays of them.",
+    "Component can be used only on numeric scalars and vectors, and on arrays of them.",
     "10583",
     fix="Remove the component qualifier, and give the variable locations of its own.",
 )
 WIDE_VECTOR: Final = TYPE.tagged(
-    "07703", "Component is not for 64-bit vectors of three or four, which take two locations."
+    "07703",
+    "Component cannot be used on a 64-bit vector with three or four components, which takes two "
+    "locations.",
 )
 RANGE: Final = DECORATIONS.rule(
     "decoration-component-range",
-    "A location has the components 0 to 3.",
+    "The Component decoration must be between 0 and 3.",
     "04920",
     fix="Choose a lower component, or move the variable to a location of its own.",
 )
-OVERFLOW: Final = RANGE.tagged("04921", "A vector with a Component ends within its location.")
-WIDE_OVERFLOW: Final = RANGE.tagged(
-    "04922", "A 64-bit vector, at two components for each of its own, ends within its location."
+OVERFLOW: Final = RANGE.tagged(
+    "04921", "A vector with a Component decoration must fit in the rest of its location."
 )
-WIDE_ODD: Final = RANGE.tagged("04923", "A 64-bit value starts at component 0 or 2.")
+WIDE_OVERFLOW: Final = RANGE.tagged(
+    "04922",
+    "A 64-bit vector with a Component decoration must fit in the rest of its location. Each 64-bit "
+    "value takes two components.",
+)
+WIDE_ODD: Final = RANGE.tagged("04923", "A 64-bit value must start at component 0 or 2.")
 
 
 @checks_decoration(Decoration.Component)
@@ -67,8 +73,11 @@ def _fault(type: Type, first: int) -> tuple[Rule, str] | None:
     if is_wide and type.count > 2:
         return WIDE_VECTOR, "but takes two locations, and so cannot have a Component"
     if is_wide and first % 2:
-        return WIDE_ODD, "but a 64-bit value starts at 0 or 2"
+        return WIDE_ODD, "but a 64-bit value must start at component 0 or 2"
     last = first + type.count * (2 if is_wide else 1) - 1
     if last >= COMPONENTS:
-        return WIDE_OVERFLOW if is_wide else OVERFLOW, f"so it ends at {last}, but the last is 3"
+        return (
+            WIDE_OVERFLOW if is_wide else OVERFLOW,
+            f"so it ends at component {last}, but the last component is 3",
+        )
     return None

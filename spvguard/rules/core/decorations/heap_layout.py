@@ -1,4 +1,4 @@
-"""Offsets and strides that ids give, for types that hold descriptors."""
+"""ArrayStrideIdEXT and OffsetIdEXT, which lay out types that contain descriptors."""
 
 from typing import Final
 
@@ -12,8 +12,8 @@ from spvguard.spirv.instruction import Annotation, Type
 
 HEAP_LAYOUT: Final = DECORATIONS.rule(
     "decoration-heap-layout",
-    "ArrayStrideIdEXT and OffsetIdEXT lay out types that hold descriptors. Each takes a 32-bit "
-    "integer, and a stride is not 0.",
+    "ArrayStrideIdEXT and OffsetIdEXT can decorate only types that contain descriptors. Their "
+    "operand must be a 32-bit integer, and a stride must not be 0.",
 )
 
 
@@ -21,7 +21,7 @@ HEAP_LAYOUT: Final = DECORATIONS.rule(
 def layout_by_id(cx: Context, annotation: Annotation) -> None:
     target, size = annotation.target, annotation.ref
     if not isinstance(target, Type) or target.held_opcodes.isdisjoint(DESCRIPTOR_KIND):
-        problem = f"is for types that hold descriptors, but {target} holds none"
+        problem = f"is for types that contain descriptors, but {target} contains none"
     elif not (size.type.is_int and size.type.width == 32):
         problem = f"takes a 32-bit integer, but {size} is {size.type}"
     elif annotation.kind == Decoration.ArrayStrideIdEXT and size.value == 0:

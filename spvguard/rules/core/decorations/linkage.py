@@ -1,4 +1,4 @@
-"""What a module imports has no definition in it, and all else has one."""
+"""Imported functions and variables must have no definition, and all others must have one."""
 
 from typing import Final
 
@@ -18,20 +18,20 @@ _LINKAGE: Final = Topic(
 )
 
 MISSING_BODY: Final = _LINKAGE.rule(
-    "linkage-missing-body", "A function without a body is imported."
+    "linkage-missing-body", "A function without a body must be imported through LinkageAttributes."
 )
 IMPORT_DEFINED: Final = _LINKAGE.rule(
     "linkage-import-defined",
-    "An imported function has no body, and an imported variable has no initializer.",
+    "An imported function cannot have a body, and an imported variable cannot have an initializer.",
 )
 ENTRY_POINT: Final = _LINKAGE.rule(
-    "linkage-entry-point", "The function of an entry point is neither imported nor exported."
+    "linkage-entry-point", "The function of an entry point cannot be imported or exported."
 )
 
 
 def _imports(annotation: Annotation) -> bool:
     is_linkage = annotation.kind == Decoration.LinkageAttributes
-    return is_linkage and bool(annotation.arguments[1] == LinkageType.Import)
+    return is_linkage and annotation.arguments[1] == LinkageType.Import
 
 
 @checks(Op.Function)
@@ -40,7 +40,7 @@ def declaration(cx: Context, inst: Instruction) -> None:
     if function is None or function.blocks or function.broken:
         return
     if not any(map(_imports, inst.decorations)):
-        message = f"the function {inst} has no body, and no LinkageAttributes that import it"
+        message = f"the function {inst} has no body, but is not imported with LinkageAttributes"
         cx.report(MISSING_BODY, inst, message)
 
 

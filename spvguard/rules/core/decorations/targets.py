@@ -15,17 +15,19 @@ from spvguard.spirv.enums import Decoration, MemoryModel, Op, StorageClass
 from spvguard.spirv.instruction import NO_TYPE, Annotation, Instruction, Type
 
 TARGET: Final = DECORATIONS.rule(
-    "decoration-target", "A decoration is applied to the kind of id, or member, that it describes."
+    "decoration-target",
+    "Each decoration can be applied only to certain kinds of id or member, such as Binding to a "
+    "variable and Block to a struct type.",
 )
 ACCESS: Final = DECORATIONS.rule(
     "decoration-access",
-    "NonWritable and NonReadable are for storage images, tensors and buffers. From SPIR-V 1.4, "
-    "NonWritable is also for Private and Function variables.",
+    "NonWritable and NonReadable can decorate only storage images, tensors and buffers. From "
+    "SPIR-V 1.4 on, NonWritable can also decorate Private and Function variables.",
 )
 MEMORY_MODEL: Final = DECORATIONS.rule(
     "decoration-memory-model",
-    "Under the Vulkan memory model each access says whether it is coherent or volatile, so the "
-    "Coherent and Volatile decorations are not used.",
+    "The Vulkan memory model does not allow the Coherent and Volatile decorations. Each access "
+    "specifies those properties through its memory operands instead.",
 )
 
 
@@ -83,7 +85,7 @@ def _reject(cx: Context, inst: Instruction, target: Instruction, kind: int, want
 
 @checks(Op.Decorate, Op.DecorateId)
 def whole_id(cx: Context, inst: Instruction) -> None:
-    target, kind = inst.operands[0], inst.operands[1]
+    target, kind = inst.refs[0], inst.literal(1)
     allowed = _TARGETS.get(kind)
     if allowed is None or target.opcode == Op.DecorationGroup:
         return
@@ -97,9 +99,10 @@ def whole_id(cx: Context, inst: Instruction) -> None:
 
 @checks(Op.MemberDecorate)
 def member(cx: Context, inst: Instruction) -> None:
-    if inst.operands[2] in _NOT_FOR_MEMBERS:
-        struct, number, kind = inst.operands[:3]
-        what = f"{grammar.name_of('Decoration', kind)} is not for members"
+    kind = inst.literal(2)
+    if kind in _NOT_FOR_MEMBERS:
+        struct, number = inst.refs[0], inst.literal(1)
+        what = f"{grammar.name_of('Decoration', kind)} cannot decorate a struct member"
         cx.reject(TARGET, inst, f"{what}, but {target_name(struct, number)} has it")
 
 
@@ -121,7 +124,7 @@ def memory_model(cx: Context, annotation: Annotation) -> None:
     if cx.module.memory_model == MemoryModel.Vulkan:
         target = annotation.target
         what = f"{target_name(target, annotation.member)} has {annotation}"
-        message = f"{what}, which the Vulkan memory model leaves to each access"
+        message = f"{what}, which the Vulkan memory model does not allow"
         cx.report(MEMORY_MODEL, annotation.inst, message, related=defined_here(target))
 
 

@@ -19,29 +19,29 @@ from spvguard.spirv.enums import (
 from spvguard.spirv.instruction import NO_TYPE, Annotation, Instruction
 
 UNIFORM: Final = DECORATIONS.rule(
-    "decoration-uniform", "Uniform and UniformId decorate something that has a value."
+    "decoration-uniform", "Uniform and UniformId can decorate only an id that has a value."
 )
 ROUNDING_TARGET: Final = DECORATIONS.rule(
     "decoration-rounding-target",
-    "FPRoundingMode decorates a conversion from or to floats. In a shader that is an OpFConvert "
-    "whose result is only stored, as 16-bit floats, to a buffer or to the stage's interface.",
+    "FPRoundingMode can decorate only a conversion from or to floats. In a shader, that must be an "
+    "OpFConvert to 16-bit floats whose result is only stored to a buffer or an interface variable.",
 )
 ROUNDING_MODE: Final = DECORATIONS.rule(
     "decoration-rounding-mode",
-    "Vulkan has the rounding modes RTE and RTZ only.",
+    "Vulkan supports only the rounding modes RTE and RTZ.",
     "04675",
     fix="Round to nearest even or towards zero, and adjust the result in the shader if needed.",
 )
 FAST_MATH: Final = DECORATIONS.rule(
     "decoration-fast-math",
-    "The fast-math flag AllowTransform comes with AllowReassoc and AllowContract.",
+    "The fast-math flag AllowTransform needs both AllowReassoc and AllowContract.",
 )
 
 _FLOAT_CONVERSIONS: Final = opcodes.named(
     "ConvertFToU ConvertFToS ConvertSToF ConvertUToF FConvert"
 )
 _NO_REAL_USE: Final = opcodes.NAMES | opcodes.ANNOTATIONS | {Op.FConvert}
-_HOLD_HALVES: Final = (
+_FLOAT16_STORAGE: Final = (
     StorageClass.StorageBuffer,
     StorageClass.PhysicalStorageBuffer,
     StorageClass.Uniform,
@@ -55,7 +55,9 @@ _HOLD_HALVES: Final = (
 def uniform(cx: Context, annotation: Annotation) -> None:
     target = annotation.target
     if target.type is NO_TYPE or target.type.opcode == Op.TypeVoid:
-        message = f"{annotation} is for values, but {target} is an {target.opname} without one"
+        message = (
+            f"{annotation} is for values, but {target} is an {target.opname}, which has no value"
+        )
         cx.report(UNIFORM, target, message, related=applied_here(annotation))
     elif annotation.kind == Decoration.UniformId:
         check_execution_scope(cx, target, annotation.ref)
@@ -74,7 +76,7 @@ def rounding(cx: Context, annotation: Annotation) -> None:
         cx.report(ROUNDING_TARGET, target, message, related=applied_here(annotation))
     if cx.vulkan and annotation.value not in (FPRoundingMode.RTE, FPRoundingMode.RTZ):
         mode = grammar.name_of("FPRoundingMode", annotation.value)
-        message = f"{target} has the rounding mode {mode}, but Vulkan has only RTE and RTZ"
+        message = f"{target} has the rounding mode {mode}, but Vulkan supports only RTE and RTZ"
         cx.report(ROUNDING_MODE, target, message, related=applied_here(annotation))
 
 
@@ -90,13 +92,13 @@ def _shader_rounding_problem(value: Instruction) -> str:
     for user in value.users:
         if user.opcode in _NO_REAL_USE or user.is_non_semantic or user.broken:
             continue
-        if user.opcode != Op.Store or user.operands[1] is not value:
-            return f"is used by {user.opname}, where it may only be stored"
-        pointer = user.operands[0].type
+        if user.opcode != Op.Store or user.refs[1] is not value:
+            return f"is used by {user.opname}; it can only be stored"
+        pointer = user.refs[0].type
         if not (value.type.component.is_float and value.type.width == 16):
             return f"is stored as {value.type}, not as 16-bit floats"
-        if pointer.storage not in _HOLD_HALVES:
-            return f"is stored through {pointer}, not to a buffer or the stage's interface"
+        if pointer.storage not in _FLOAT16_STORAGE:
+            return f"is stored through {pointer}, not to a buffer or an interface variable"
     return ""
 
 

@@ -1,4 +1,4 @@
-"""Branches and merge instructions, each by itself."""
+"""The operands of individual branches and merge instructions."""
 
 from typing import Final
 
@@ -14,36 +14,39 @@ from spvguard.spirv.instruction import Instruction
 
 _BRANCHES: Final = Topic(
     "branches",
-    why="A driver builds its control-flow graph from these instructions as they stand.",
+    why="A driver builds its control-flow graph from these instructions without checking them.",
     link=f"{SPIRV_SPEC}#_control_flow_instructions",
 )
 
 TARGET: Final = _BRANCHES.rule(
     "branch-target",
-    "Branches and merge instructions name blocks of their own function, and no branch goes to its "
-    "first block.",
+    "Branches and merge instructions must refer to blocks of their own function. No branch can "
+    "target the function's entry block.",
 )
 CONDITION: Final = _BRANCHES.rule(
-    "branch-condition", "A conditional branch tests a bool, and a switch an integer scalar."
+    "branch-condition",
+    "The condition of OpBranchConditional must be a bool, and the selector of OpSwitch must be an "
+    "integer scalar.",
 )
 WEIGHTS: Final = _BRANCHES.rule(
-    "branch-weights", "A conditional branch has a weight for each of its two targets, or none."
+    "branch-weights", "OpBranchConditional must have either two branch weights or none."
 )
 SAME_TARGETS: Final = _BRANCHES.rule(
-    "branch-same-targets", "From SPIR-V 1.6 on, the two targets of a conditional branch differ."
+    "branch-same-targets", "From SPIR-V 1.6 on, the two targets of OpBranchConditional must differ."
 )
 MERGE_POSITION: Final = _BRANCHES.rule(
     "branch-merge-position",
-    "OpSelectionMerge stands directly before OpBranchConditional or OpSwitch, and OpLoopMerge "
+    "OpSelectionMerge must come directly before OpBranchConditional or OpSwitch, and OpLoopMerge "
     "directly before OpBranch or OpBranchConditional.",
 )
 LOOP_BLOCKS: Final = _BRANCHES.rule(
-    "branch-loop-blocks", "The merge block of a loop is neither its header nor its continue target."
+    "branch-loop-blocks",
+    "The merge block of a loop cannot also be its header or its continue target.",
 )
 LOOP_CONTROL: Final = _BRANCHES.rule(
     "branch-loop-control",
-    "A loop that is not to be unrolled is not also unrolled, in whole or in part, or peeled; and "
-    "an iteration multiple is at least 1.",
+    "DontUnroll cannot be combined with Unroll, PeelCount or PartialCount, and IterationMultiple "
+    "must be at least 1.",
     fix="Remove the conflicting attribute, such as [[unroll]] or [[dont_unroll]], from the loop.",
 )
 
@@ -59,26 +62,27 @@ def targets(cx: Context, inst: Instruction) -> None:
         elif block.function is not inst.function:
             fault = f"which is a block of another function, {block.function}"
         elif block.number == 0 and inst.opcode in opcodes.BRANCHES:
-            fault = "but nothing may branch to the first block of a function"
+            fault = "but the entry block of a function cannot be a branch target"
         else:
             continue
         notes = defined_here(label)
         if inst.function:
             notes.append((inst.function.inst, "in this function"))
-        cx.report(TARGET, inst, f"{inst.opname} names {label}, {fault}", related=notes)
+        cx.report(TARGET, inst, f"{inst.opname} targets {label}, {fault}", related=notes)
         return
 
 
 @checks(Op.BranchConditional)
 def conditional_branch(cx: Context, inst: Instruction) -> None:
-    operands = inst.operands
-    if not operands[0].type.is_bool:
+    condition, if_true, if_false = inst.refs
+    weights = len(inst.operands) - 3
+    if not condition.type.is_bool:
         expect_operand(cx, CONDITION, inst, 0, BOOL)
-    if len(operands) not in (3, 5):
-        message = f"OpBranchConditional has {len(operands) - 3} weight(s), but needs 2 or none"
+    if weights not in (0, 2):
+        message = f"OpBranchConditional has {weights} weight(s), but needs 2 or none"
         cx.report(WEIGHTS, inst, message)
-    if operands[1] is operands[2] and cx.module.version >= (1, 6):
-        message = f"both targets of OpBranchConditional are {operands[1]}, but they must differ"
+    if if_true is if_false and cx.module.version >= (1, 6):
+        message = f"both targets of OpBranchConditional are {if_true}, but they must differ"
         cx.report(SAME_TARGETS, inst, message, help="use OpBranch")
 
 
@@ -95,17 +99,17 @@ def merge_position(cx: Context, inst: Instruction) -> None:
     other = Op.Branch if inst.opcode == Op.LoopMerge else Op.Switch
     if following.opcode not in (Op.BranchConditional, other):
         message = (
-            f"{inst.opname} is followed by {following.opname}, but must stand directly before "
+            f"{inst.opname} is followed by {following.opname}, but must come directly before "
             f"OpBranchConditional or {grammar.opcode_name(other)}"
         )
         cx.report(MERGE_POSITION, inst, message)
-        # Its constructs are anyone's guess.
+        # The function's constructs cannot be determined, so skip the checks that need them.
         inst.function.broken = True
 
 
 @checks(Op.LoopMerge)
 def loop(cx: Context, inst: Instruction) -> None:
-    merge, continue_target, control = inst.operands[:3]
+    merge, continue_target, control = inst.refs[0], inst.refs[1], inst.literal(2)
     if merge is continue_target or (inst.block and merge is inst.block.label):
         role = "continue target" if merge is continue_target else "header"
         cx.report(LOOP_BLOCKS, inst, f"{merge} is both the merge block of the loop and its {role}")
@@ -113,8 +117,6 @@ def loop(cx: Context, inst: Instruction) -> None:
             inst.function.broken = True
     if control & LoopControl.DontUnroll and control & _UNROLLING:
         conflicting = grammar.name_of("LoopControl", control & _UNROLLING)
-        cx.report(LOOP_CONTROL, inst, f"the loop has DontUnroll, which rules out its {conflicting}")
-    if control & LoopControl.IterationMultiple:
-        (multiple,) = inst.mask_parameters(2)[LoopControl.IterationMultiple]
-        if multiple == 0:
-            cx.report(LOOP_CONTROL, inst, "IterationMultiple is 0, but must be at least 1")
+        cx.report(LOOP_CONTROL, inst, f"the loop has both DontUnroll and {conflicting}")
+    if control and inst.mask_literal(2, LoopControl.IterationMultiple) == 0:
+        cx.report(LOOP_CONTROL, inst, "IterationMultiple is 0, but must be at least 1")

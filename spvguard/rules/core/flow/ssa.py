@@ -1,4 +1,4 @@
-"""Definitions dominate their uses, and OpPhi joins them."""
+"""SSA form: definitions must dominate their uses, and OpPhi must match its block's predecessors."""
 
 from typing import Final
 
@@ -22,32 +22,32 @@ _SSA: Final = Topic(
 
 DOMINANCE: Final = _SSA.rule(
     "ssa-dominance",
-    "Every path to a use of a value passes its definition. For OpPhi, that holds for the paths to "
-    "the block that the value comes from.",
+    "The definition of a value must dominate every use. For OpPhi, it must dominate the parent "
+    "block that the value is paired with.",
 )
 OTHER_FUNCTION: Final = _SSA.rule(
-    "ssa-other-function", "What a function defines is used in that function alone."
+    "ssa-other-function", "An id that is defined in a function can be used only in that function."
 )
-BLOCK_ORDER: Final = _SSA.rule("ssa-block-order", "A block comes after those that dominate it.")
+BLOCK_ORDER: Final = _SSA.rule("ssa-block-order", "A block must appear after all its dominators.")
 VARIABLE_POSITION: Final = _SSA.rule(
-    "ssa-variable-position", "The variables of a function come first in its first block."
+    "ssa-variable-position", "The variables of a function must be at the start of its entry block."
 )
 PHI_POSITION: Final = _SSA.rule(
-    "ssa-phi-position", "OpPhi comes first in its block, which is not the first of the function."
+    "ssa-phi-position", "OpPhi must be at the start of its block, and cannot be in the entry block."
 )
 PHI_PARENTS: Final = _SSA.rule(
-    "ssa-phi-parents", "OpPhi has one value for each block that branches to its own, and no other."
+    "ssa-phi-parents", "OpPhi must have exactly one value for each predecessor of its block."
 )
-PHI_VALUE: Final = _SSA.rule("ssa-phi-value", "Each value of OpPhi has the result's type.")
+PHI_VALUE: Final = _SSA.rule("ssa-phi-value", "Each value of OpPhi must have the result type.")
 PHI_TYPE: Final = _SSA.rule(
     "ssa-phi-type",
-    "OpPhi does not give void, an image or a sampler, nor a logical pointer unless variable "
-    "pointers are declared.",
+    "The result of OpPhi cannot be void, an image or a sampler. It can be a logical pointer only "
+    "with a variable pointers capability.",
     fix="Use the resource inside each branch, instead of choosing it there and using it after. "
     "For HLSL, run the compiler's legalization passes.",
 )
 
-#: These sets came before the non-semantic ones, and may stand among variables and OpPhi.
+#: These predate the non-semantic sets, and may be mixed in among variables and OpPhi.
 _OLD_DEBUG_SETS: Final = ("DebugInfo", "OpenCL.DebugInfo.100")
 
 
@@ -65,7 +65,7 @@ def uses(cx: Context, function: Function) -> None:
             # Branches and OpPhi have their own rules for labels.
             if user.opcode in opcodes.EXTENDED and user.function not in (function, None):
                 _foreign_use(cx, label, user)
-        # The first block dominates its whole function.
+        # The entry block dominates its whole function.
         safe = None if block.number else function
         for inst in body:
             for user in inst.users:
@@ -85,7 +85,7 @@ def _distant_use(
         if graph.dominators.reaches(block.number):
             _foreign_use(cx, inst, user)
     elif not graph.is_available(home.number, block.number):
-        message = f"{user.opname} uses {inst}, but block {block} can be reached without defining it"
+        message = f"{user.opname} uses {inst}, but its definition does not dominate block {block}"
         cx.report(DOMINANCE, user, message, related=defined_here(inst, block.label))
 
 
@@ -105,12 +105,12 @@ def block_order(cx: Context, function: Function) -> None:
     for block, above in zip(graph.blocks, graph.dominators.immediate, strict=True):
         if above > block.number:
             dominator = graph.blocks[above]
-            message = f"block {block} comes before {dominator}, which every path to it passes"
+            message = f"block {block} appears before its dominator {dominator}"
             cx.report(BLOCK_ORDER, block.label, message, related=defined_here(dominator.label))
 
 
 def _is_laid_out_forwards(graph: Graph) -> bool:
-    """Whether each block that runs is reached by forward branches, which spares the dominators."""
+    """A fast path without dominators: forward branches alone reach every reachable block."""
     reached = [False] * len(graph.blocks)
     reached[0] = True
     for block, successors in enumerate(graph.successors):
@@ -147,10 +147,10 @@ def variable_position(cx: Context, inst: Instruction) -> None:
 def phi(cx: Context, inst: Instruction) -> None:
     if not inst.type.count:
         _phi_type(cx, inst)
-    for value in inst.operands[::2]:
+    for value in inst.refs[::2]:
         if value.type is not inst.type:
             found = value.type if value.type.id else f"an {value.opname}"
-            message = f"{value} is {found}, but OpPhi gives {inst.type}"
+            message = f"{value} is {found}, but the result of OpPhi is {inst.type}"
             cx.report(PHI_VALUE, inst, message, related=defined_here(value))
             break
     block = inst.block
@@ -158,9 +158,13 @@ def phi(cx: Context, inst: Instruction) -> None:
         return
     before = _preceding(cx.module, inst)
     if block.number == 0:
-        cx.report(PHI_POSITION, inst, "OpPhi is in the first block, which nothing branches to")
+        cx.report(PHI_POSITION, inst, "OpPhi is in the entry block, which has no predecessors")
     elif before.opcode not in (Op.Phi, Op.Label):
-        cx.report(PHI_POSITION, inst, f"OpPhi follows {before.opname}, but must start its block")
+        cx.report(
+            PHI_POSITION,
+            inst,
+            f"OpPhi follows {before.opname}, but must be at the start of its block",
+        )
     elif (graph := graph_of(cx.module, block.function)) and _phi_parents(cx, inst, graph, block):
         _phi_dominance(cx, inst, graph, block)
 
@@ -181,39 +185,42 @@ def _phi_type(cx: Context, inst: Instruction) -> None:
             return
     elif type.opcode != Op.TypeVoid:
         return
-    cx.report(PHI_TYPE, inst, f"OpPhi cannot choose between values of {type}", help=help)
+    cx.report(PHI_TYPE, inst, f"OpPhi cannot choose between values of type {type}", help=help)
 
 
 def _phi_parents(cx: Context, inst: Instruction, graph: Graph, block: Block) -> bool:
-    parents = inst.operands[1::2]
+    parents = inst.refs[1::2]
     if parents == graph.parent_labels[block.number]:
         return True
     missing = set(graph.parent_labels[block.number])
     for position, parent in enumerate(parents):
         if parent not in missing:
             is_repeated = parent in parents[:position]
-            fault = " twice" if is_repeated else f", which is no block that branches to {block}"
-            cx.report(PHI_PARENTS, inst, f"OpPhi names {parent}{fault}")
+            fault = " twice" if is_repeated else f", which is not a predecessor of {block}"
+            cx.report(PHI_PARENTS, inst, f"OpPhi lists the parent {parent}{fault}")
             return False
         missing.remove(parent)
     if missing:
         first = min(missing, key=lambda label: label.index)
-        message = f"OpPhi has no value for {first}, which branches to {block}"
+        message = f"OpPhi has no value for {first}, a predecessor of {block}"
         cx.report(PHI_PARENTS, inst, message, related=defined_here(first))
     return not missing
 
 
 def _phi_dominance(cx: Context, inst: Instruction, graph: Graph, block: Block) -> None:
-    operands = inst.operands
-    for position in range(1, len(operands), 2):
-        value, parent = operands[position - 1], operands[position]
+    refs = inst.refs
+    for position in range(1, len(refs), 2):
+        value, parent = refs[position - 1], refs[position].block
         home = value.block
-        if home is None or home is parent.block or value is home.label:
+        if home is None or parent is None or home is parent or value is home.label:
             continue
-        source = parent.block.number
+        source = parent.number
         if home.function is not block.function:
             if graph.dominators.reaches(source):
                 _foreign_use(cx, value, inst)
         elif not graph.is_available(home.number, source):
-            message = f"OpPhi takes {value} from {parent}, which can be reached without defining it"
+            message = (
+                f"OpPhi takes {value} from {parent}, but its definition does not dominate that "
+                "block"
+            )
             cx.report(DOMINANCE, inst, message, related=defined_here(value))

@@ -13,44 +13,49 @@ from spvguard.spirv.module import Function
 
 _STRUCTURED: Final = Topic(
     "structured control flow",
-    why="A GPU runs many invocations in step, and relies on this structure to bring them together.",
+    why="A GPU runs invocations in lockstep, and relies on structured control flow to reconverge "
+    "them.",
     link=f"{SPIRV_SPEC}#StructuredControlFlow",
 )
 
 SHARED_MERGE: Final = _STRUCTURED.rule(
-    "structured-shared-merge", "A block is the merge block of one header at most."
+    "structured-shared-merge", "A block can be the merge block of only one header."
 )
 BACK_EDGE: Final = _STRUCTURED.rule(
     "structured-back-edge",
-    "Only a loop's header is branched back to, by exactly one block of its continue construct.",
+    "A back edge must target a loop header. Each loop must have exactly one back edge, which comes "
+    "from its continue construct.",
 )
 MISSING_MERGE: Final = _STRUCTURED.rule(
     "structured-missing-merge",
-    "OpSelectionMerge precedes each switch, and each conditional branch that does more than leave "
-    "a construct.",
+    "OpSwitch needs an OpSelectionMerge. So does OpBranchConditional, unless one of its targets is "
+    "an exit such as a break or continue.",
 )
 ENTRY: Final = _STRUCTURED.rule(
     "structured-entry",
-    "A construct is entered at its header alone: every path to its merge block, its continue "
-    "target or one of its cases passes the header.",
+    "A construct can be entered only through its header. The header must dominate the merge block, "
+    "the continue target and every case.",
 )
 EXIT: Final = _STRUCTURED.rule(
     "structured-exit",
-    "A branch leaves a construct for its merge block, for the merge block or continue target of "
-    "the innermost loop, or for the merge block of the innermost switch within that loop.",
+    "A branch can leave a construct only for that construct's merge block, the merge block or "
+    "continue target of the innermost loop, or the merge block of the innermost switch within that "
+    "loop.",
 )
 CONTINUE_EXIT: Final = _STRUCTURED.rule(
     "structured-continue-exit",
-    "Every path through a continue construct gets to the block that branches back to the header.",
+    "The back-edge block of a loop must post-dominate its continue target: no path can leave the "
+    "continue construct earlier.",
 )
 FALL_THROUGH: Final = _STRUCTURED.rule(
     "structured-fall-through",
-    "A case falls through to one other case at most, which the switch lists next, and which no "
-    "other case falls through to.",
+    "A case can fall through to only one other case, which OpSwitch must list next. Two cases "
+    "cannot fall through to the same case.",
 )
 DEPTH: Final = _STRUCTURED.rule(
     "structured-nesting-depth",
-    "Selections, switches and loops nest no deeper than the universal limit, by default 1023.",
+    "Selections, switches and loops must not nest deeper than the universal limit, which is 1023 "
+    "by default.",
     fix="Move the inner part into a function that is not inlined, or turn a long chain of "
     "else-if into a switch.",
 )
@@ -61,7 +66,7 @@ def structure(cx: Context, function: Function) -> None:
     graph = graph_of(cx.module, function) if len(function.blocks) > 1 else None
     if graph is None or graph.predecessors[0]:
         return
-    # Each step builds on what the one before has shown.
+    # Each check assumes that the previous ones passed.
     if (
         _merges_are_distinct(cx, graph)
         and cx.module.has(Capability.Shader)
@@ -85,7 +90,7 @@ def _merges_are_distinct(cx: Context, graph: Graph) -> bool:
     for header, inst in graph.merges.items():
         first = headers.setdefault(graph.structural_successors[header][0], header)
         if first != header:
-            message = f"{inst.operands[0]} is already the merge block of {graph.blocks[first]}"
+            message = f"{inst.refs[0]} is already the merge block of {graph.blocks[first]}"
             notes = [
                 (graph.merges[first], "it is first named here"),
                 (graph.blocks[header].function.inst, "in this function"),
@@ -102,7 +107,8 @@ def _back_edges_close_loops(cx: Context, graph: Graph) -> bool:
         latches.setdefault(target, []).append(source)
         if not graph.is_loop_header(target):
             message = (
-                f"{blocks[source]} branches back to {blocks[target]}, which has no OpLoopMerge"
+                f"{blocks[source]} has a back edge to {blocks[target]}, which is not a loop header "
+                "(no OpLoopMerge)"
             )
             _report(cx, BACK_EDGE, graph, source, message, target)
     for header in graph.merges:
@@ -111,13 +117,14 @@ def _back_edges_close_loops(cx: Context, graph: Graph) -> bool:
             continue
         if len(sources) != 1:
             message = (
-                f"{len(sources)} blocks branch back to the loop {blocks[header]}, but exactly one "
-                "must"
+                f"the loop {blocks[header]} has {len(sources)} back edges, but must have exactly "
+                "one"
             )
             _report(cx, BACK_EDGE, graph, header, message, *sources[:2])
         elif graph.structural_successors[header][1] == header and sources != [header]:
             message = (
-                f"the loop {blocks[header]} is its own continue target, so it must be one block, "
+                f"the loop {blocks[header]} is its own continue target, so it must be a single "
+                "block, "
                 f"but {blocks[sources[0]]} branches back to it"
             )
             _report(cx, CONTINUE_EXIT, graph, header, message, *sources)
@@ -132,10 +139,7 @@ def _headers_dominate(cx: Context, graph: Graph) -> bool:
             if role == "merge block" and part == header:
                 message = f"{blocks[header]} is its own merge block"
             elif dominators.reaches(part) and not dominators.dominates(header, part):
-                message = (
-                    f"the {role} {blocks[part]} can be reached without passing its header, "
-                    f"{blocks[header]}"
-                )
+                message = f"the header {blocks[header]} does not dominate its {role} {blocks[part]}"
             else:
                 continue
             _report(cx, ENTRY, graph, header, message, part)
@@ -144,7 +148,7 @@ def _headers_dominate(cx: Context, graph: Graph) -> bool:
 
 
 def _parts(graph: Graph, header: int) -> list[tuple[str, int]]:
-    """The blocks that a header must dominate. If it never runs, it may merge anywhere."""
+    """The blocks that a header must dominate. An unreachable header may have any merge block."""
     merge, *others = graph.structural_successors[header]
     parts = [("continue target", others[0])] if graph.is_loop_header(header) else []
     if not graph.structural_dominators.reaches(header):
@@ -155,24 +159,24 @@ def _parts(graph: Graph, header: int) -> list[tuple[str, int]]:
 
 
 def _selections_are_declared(cx: Context, graph: Graph) -> bool:
-    """A branch needs no merge if one target is already spoken for, as that of a `break` is."""
+    """A branch needs no merge instruction if a target is already claimed, as for a `break`."""
     known = len(cx.findings)
-    spoken_for: set[int] = set()
+    claimed: set[int] = set()
     for block in graph.structural_dominators.order:
         terminator, targets = graph.terminators[block], graph.successors[block]
         merge = graph.merges.get(block)
         if merge is not None:
-            spoken_for.update(graph.structural_successors[block][: len(labels_of(merge))])
+            claimed.update(graph.structural_successors[block][: len(labels_of(merge))])
         if terminator.opcode not in (Op.BranchConditional, Op.Switch):
             continue
         if merge is None or merge.opcode == Op.LoopMerge:
             if terminator.opcode == Op.Switch:
                 cx.report(MISSING_MERGE, terminator, "OpSwitch has no OpSelectionMerge before it")
-            elif len(targets) == 2 and spoken_for.isdisjoint(targets):
+            elif len(targets) == 2 and claimed.isdisjoint(targets):
                 first, second = labels_of(terminator)
-                message = f"the choice between {first} and {second} needs an OpSelectionMerge"
+                message = f"the conditional branch to {first} or {second} needs an OpSelectionMerge"
                 cx.report(MISSING_MERGE, terminator, message)
-        spoken_for.update(targets)
+        claimed.update(targets)
     return len(cx.findings) == known
 
 
@@ -188,7 +192,7 @@ def _nesting_depth(cx: Context, graph: Graph, constructs: Constructs) -> None:
 
 def _branches(cx: Context, graph: Graph, constructs: Constructs) -> None:
     faulty: set[Construct] = set()
-    falls_to: dict[int, dict[int, int]] = {}
+    fall_throughs: dict[int, dict[int, int]] = {}
     for block in graph.structural_dominators.order:
         inside, targets = constructs.within[block], graph.successors[block]
         if inside.continuing and not targets and inside.continuing not in faulty:
@@ -207,12 +211,12 @@ def _branches(cx: Context, graph: Graph, constructs: Constructs) -> None:
                 if block == inside.header:
                     continue
                 if inside.kind == CASE and target == around.entry:
-                    falls = falls_to.setdefault(inside.header, {})
-                    _note_fall(cx, graph, falls, inside, block, target)
+                    falls = fall_throughs.setdefault(inside.header, {})
+                    _record_fall_through(cx, graph, falls, inside, block, target)
                     continue
             faulty.add(inside)
             _report_branch(cx, graph, constructs, block, target)
-    for header, falls in falls_to.items():
+    for header, falls in fall_throughs.items():
         _case_order(cx, graph, header, falls)
 
 
@@ -235,30 +239,35 @@ def _report_branch(
         _report_continue_exit(cx, graph, inside.continuing, block, f"a branch to {blocks[target]}")
     elif inside.loop and target == inside.loop.header:
         continue_target = inside.loop.continue_target
-        message = f"{branch} without passing its continue target, {blocks[continue_target]}"
+        message = (
+            f"{branch}, the loop header, without going through the continue target "
+            f"{blocks[continue_target]}"
+        )
         _report(cx, BACK_EDGE, graph, block, message, target, continue_target)
     elif around.depth > inside.depth:
         message = (
-            f"{branch}, which lies inside the {around.kind} that starts at {blocks[around.entry]}"
+            f"{branch}, which enters the {around.kind} at {blocks[around.entry]} other than "
+            "through its first block"
         )
         _report(cx, ENTRY, graph, block, message, target, around.entry)
     else:
         message = (
-            f"{branch}, which is no exit of the {inside.kind} that starts at {blocks[inside.entry]}"
+            f"{branch}, which is not a valid exit from the {inside.kind} that starts at "
+            f"{blocks[inside.entry]}"
         )
         _report(cx, EXIT, graph, block, message, target, inside.entry)
 
 
 def _report_continue_exit(cx: Context, graph: Graph, part: Construct, block: int, how: str) -> None:
     message = (
-        f"{how} leaves the continue construct {graph.blocks[part.entry]} before it branches back "
+        f"{how} leaves the continue construct {graph.blocks[part.entry]} before the back edge "
         f"to {graph.blocks[part.header]}"
     )
     latches = [source for source in graph.predecessors[part.header] if source >= part.entry]
     _report(cx, CONTINUE_EXIT, graph, block, message, part.entry, *latches[:1])
 
 
-def _note_fall(
+def _record_fall_through(
     cx: Context, graph: Graph, falls: dict[int, int], case: Construct, block: int, target: int
 ) -> None:
     first = falls.setdefault(case.entry, target)
@@ -282,7 +291,7 @@ def _case_order(cx: Context, graph: Graph, header: int, falls: dict[int, int]) -
             return
     labels = labels_of(graph.terminators[header])
     default, *cases = [label.block.number for label in labels if label.block]
-    # A default that is no case as well has no place in the order: a fall passes through it.
+    # A default block that is not also a case has no position in the order, so look past it.
     unlisted = -1 if default in cases else default
     for case, following in zip(cases, [*cases[1:], -1], strict=False):
         target = falls.get(case, -1)
@@ -291,7 +300,7 @@ def _case_order(cx: Context, graph: Graph, header: int, falls: dict[int, int]) -
         if target >= 0 and following not in (case, target):
             message = (
                 f"the case {blocks[case]} falls through to {blocks[target]}, so OpSwitch must list "
-                "that next"
+                "that case next"
             )
             _report(cx, FALL_THROUGH, graph, header, message, case, target)
             return

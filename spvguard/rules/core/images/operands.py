@@ -1,4 +1,4 @@
-"""The optional operands of an access to texels: levels, offsets, samples and visibility."""
+"""The optional Image Operands: level of detail, offsets, sample index and memory visibility."""
 
 from typing import Final, NamedTuple
 
@@ -10,33 +10,34 @@ from spvguard.engine.wording import any_of, defined_here, either
 from spvguard.model.options import ALLOW_OFFSET_TEXTURE_OPERAND, BEFORE_HLSL_LEGALIZATION
 from spvguard.rules.core.images.texels import FLOATS32, IMAGES, INTS32, declared_here
 from spvguard.rules.shared.remedies import declare, enable_feature
+from spvguard.rules.shared.scopes import check_memory_scope
 from spvguard.spirv import grammar
 from spvguard.spirv.enums import Capability, Dim, ImageOperands, Op
 from spvguard.spirv.instruction import Instruction, Type
 
 MISPLACED: Final = IMAGES.rule(
     "image-operand-misplaced",
-    "An image operand such as Bias, Lod or Sample goes only with the instructions and the kinds "
-    "of image that give it a meaning.",
+    "An image operand such as Bias, Lod or Sample can be used only with the instructions and image "
+    "types that it applies to.",
 )
 COMBINATION: Final = IMAGES.rule(
     "image-operand-combination",
-    "An access has at most one level of detail and one offset, and no image operand lacks "
-    "another that it depends on.",
+    "An image access can have only one of Lod and Grad, and only one kind of offset. An image "
+    "operand that depends on another needs that one too, and a multisampled image needs Sample.",
 )
 VALUE: Final = IMAGES.rule(
     "image-operand-value",
-    "The value of an image operand has the type that the operand and the image call for, and is "
-    "a constant where its name says so.",
+    "The value of an image operand must have the type that the operand and the image need. "
+    "ConstOffset and ConstOffsets must be constants.",
 )
 EXTENSION: Final = IMAGES.rule(
     "image-operand-extend",
-    "SignExtend and ZeroExtend apply to integer texels, and ZeroExtend yields unsigned ones.",
+    "SignExtend and ZeroExtend need an integer texel type, and for ZeroExtend it must be unsigned.",
 )
 DYNAMIC_OFFSET: Final = IMAGES.rule(
     "image-dynamic-offset",
-    "Without the maintenance8 feature, Vulkan takes the Offset operand, whose value may vary, "
-    "only on gathers. ConstOffset is allowed everywhere.",
+    "Without the maintenance8 feature, Vulkan allows the non-constant Offset operand only on "
+    "gathers. ConstOffset is allowed everywhere.",
     vuid="10213",
     fix="Make the offset a compile-time constant, add it to the coordinate, or enable "
     "maintenance8.",
@@ -46,7 +47,7 @@ DYNAMIC_OFFSET: Final = IMAGES.rule(
 class _Usage(NamedTuple):
     opcodes: frozenset[int]
     described: str
-    #: None where the value, if there is one, is not a plain number.
+    #: None if the operand's value is a memory scope.
     shape: Shape | None = None
 
 
@@ -58,11 +59,17 @@ def _is_four_offsets(type: Type, inst: Instruction) -> bool:
 _FOUR_OFFSETS: Final = Shape("an array of 4 vectors of two 32-bit integers", _is_four_offsets)
 _BY_INDEX: Final = images.FETCHES | images.STORAGE_ACCESSES
 _USAGES: Final[dict[int, _Usage]] = {
-    ImageOperands.Bias: _Usage(images.IMPLICIT_LOD, "sampling with an implicit level", FLOAT32),
-    ImageOperands.Lod: _Usage(
-        images.EXPLICIT_LOD | images.FETCHES, "fetches and sampling with an explicit level", FLOAT32
+    ImageOperands.Bias: _Usage(
+        images.IMPLICIT_LOD, "sampling with an implicit level of detail", FLOAT32
     ),
-    ImageOperands.Grad: _Usage(images.EXPLICIT_LOD, "sampling with an explicit level", FLOATS32),
+    ImageOperands.Lod: _Usage(
+        images.EXPLICIT_LOD | images.FETCHES,
+        "fetches and sampling with an explicit level of detail",
+        FLOAT32,
+    ),
+    ImageOperands.Grad: _Usage(
+        images.EXPLICIT_LOD, "sampling with an explicit level of detail", FLOATS32
+    ),
     ImageOperands.ConstOffset: _Usage(images.ACCESSES, "", INTS32),
     ImageOperands.Offset: _Usage(images.ACCESSES, "", INTS32),
     ImageOperands.ConstOffsets: _Usage(images.GATHERS, "gathers", _FOUR_OFFSETS),
@@ -85,17 +92,17 @@ _EXTENDS: Final = ImageOperands.SignExtend | ImageOperands.ZeroExtend
 def check_image_operands(cx: Context, inst: Instruction, image: Image) -> None:
     mask = images.mask_of(inst)
     if image.multisampled and not mask & ImageOperands.Sample:
-        message = f"{inst.opname} on the multisampled {inst.operands[0]} needs the Sample operand"
-        cx.report(COMBINATION, inst, message, related=declared_here(inst.operands[0].type))
+        message = f"{inst.opname} on the multisampled image {inst.refs[0]} needs the Sample operand"
+        cx.report(COMBINATION, inst, message, related=declared_here(inst.refs[0].type))
     if not mask:
         return
     if mask & ImageOperands.Offset and cx.vulkan and inst.opcode not in images.GATHERS:
         _check_dynamic_offset(cx, inst)
-    for bit, values in inst.mask_parameters(images.mask_position(inst)).items():
+    for bit, values in inst.mask_refs(images.mask_position(inst)).items():
         if bit in _USAGES and not (
             _suits_instruction(cx, inst, bit)
             and _suits_image(cx, inst, image, bit)
-            and all(_has_sound_value(cx, inst, image, bit, value) for value in values)
+            and all(_has_valid_value(cx, inst, image, bit, value) for value in values)
         ):
             return
     if fault := _bad_combination(inst, mask):
@@ -113,7 +120,7 @@ def _check_dynamic_offset(cx: Context, inst: Instruction) -> None:
         cx.report(
             DYNAMIC_OFFSET,
             inst,
-            f"{inst.opname} has the Offset operand, but outside gathers Vulkan takes only "
+            f"{inst.opname} has the Offset operand, but outside gathers Vulkan allows only "
             "ConstOffset",
             help="make the offset a constant, or "
             + enable_feature(cx, "maintenance8", ALLOW_OFFSET_TEXTURE_OPERAND),
@@ -153,25 +160,23 @@ def _suits_image(cx: Context, inst: Instruction, image: Image, bit: int) -> bool
         needed = "a multisampled image"
     else:
         return True
-    operand: Instruction = inst.operands[0]
+    operand = inst.refs[0]
     message = f"the {_names(bit)} operand needs {needed}, but {operand} is {operand.type}"
     cx.report(MISPLACED, inst, message, related=declared_here(operand.type))
     return False
 
 
-def _has_sound_value(
+def _has_valid_value(
     cx: Context, inst: Instruction, image: Image, bit: int, value: Instruction
 ) -> bool:
     shape = INT32 if bit == ImageOperands.Lod and inst.opcode in _BY_INDEX else _USAGES[bit].shape
     if shape is None:
-        from spvguard.rules.shared.scopes import check_memory_scope  # few shaders need it
-
         check_memory_scope(cx, inst, value)
         return True
     if not shape.accepts(value.type, inst):
         fault = f"is {value.type}, but must be {shape.text}"
     elif bit & _ONE_PER_AXIS and value.type.count not in (0, image.axes):
-        fault = f"is {value.type}, but a {image.dim_name} image calls for {image.axes} components"
+        fault = f"is {value.type}, but a {image.dim_name} image needs {image.axes} components"
     elif bit & _CONSTANT and not (value.is_constant or _may_become_constant(cx, bit)):
         fault = f"comes from {value.opname}, but must be a constant"
     else:
@@ -187,14 +192,14 @@ def _may_become_constant(cx: Context, bit: int) -> bool:
 
 def _bad_combination(inst: Instruction, mask: int) -> str:
     if (mask & _OFFSETS).bit_count() > 1:
-        return f"has {_names(mask & _OFFSETS)}, but takes only one kind of offset"
+        return f"has {_names(mask & _OFFSETS)}, but can have only one kind of offset"
     if mask & _LOD_OR_GRAD == _LOD_OR_GRAD:
-        return "has Lod and Grad, but takes only one of them"
+        return "has Lod and Grad, but can have only one of them"
     is_clamped = mask & ImageOperands.MinLod
     if is_clamped and inst.opcode in images.EXPLICIT_LOD and not mask & ImageOperands.Grad:
-        return "has MinLod, which needs Grad or an implicit level"
+        return "has MinLod, which needs Grad or an implicit level of detail"
     if mask & _SCOPED and not mask & ImageOperands.NonPrivateTexel:
-        return f"has {_names(mask & _SCOPED)}, which needs NonPrivateTexel beside it"
+        return f"has {_names(mask & _SCOPED)}, which also needs NonPrivateTexel"
     return ""
 
 
@@ -206,5 +211,8 @@ def _check_extension(cx: Context, inst: Instruction, mask: int) -> None:
         needed = "an unsigned"
     else:
         return
-    message = f"{_names(mask & _EXTENDS)} needs {needed} texel, but {inst.opname} yields {texel}"
+    message = (
+        f"{_names(mask & _EXTENDS)} needs {needed} texel, but the result of {inst.opname} is "
+        f"{texel}"
+    )
     cx.report(EXTENSION, inst, message)

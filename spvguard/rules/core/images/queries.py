@@ -25,7 +25,7 @@ from spvguard.spirv.enums import Dim, Op
 from spvguard.spirv.instruction import Instruction
 
 LEVELS_OF_STORAGE: Final = texels.UNSUITABLE.tagged(
-    "04659", "In Vulkan only an image for sampling has levels of detail to ask about."
+    "04659", "In Vulkan, level-of-detail queries need an image with Sampled 1."
 )
 
 _SIZED_DIMS: Final = images.MIPMAPPED_DIMS | {Dim.Rect, Dim.Buffer}
@@ -54,7 +54,7 @@ def size(cx: Context, inst: Instruction) -> None:
         return
     is_filtered = image.sampled == images.FOR_SAMPLING and not image.multisampled
     if is_filtered and image.dim in images.MIPMAPPED_DIMS:
-        texels.report_unsuitable(cx, inst, "needs an image without levels of detail")
+        texels.report_unsuitable(cx, inst, "needs an image without mip levels")
     else:
         _check_size(cx, inst, image)
 
@@ -95,4 +95,4 @@ def single_number(cx: Context, inst: Instruction) -> None:
         if image.dim != Dim.Dim2D or not image.multisampled:
             texels.report_unsuitable(cx, inst, "needs a multisampled 2D image")
     elif image.dim == Dim.TileImageDataEXT:
-        texels.report_unsuitable(cx, inst, "cannot ask about a tile image")
+        texels.report_unsuitable(cx, inst, "cannot query a tile image")

@@ -1,4 +1,4 @@
-"""Joining an image with a sampler, and taking the image out again."""
+"""OpSampledImage and OpImage: combining an image with a sampler, and extracting the image again."""
 
 from typing import Final
 
@@ -13,22 +13,22 @@ from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Capability, Op
 from spvguard.spirv.instruction import Instruction
 
-JOINED_IMAGE: Final = IMAGES.rule(
+COMBINED_IMAGE: Final = IMAGES.rule(
     "image-joined",
-    "The image that is joined with a sampler is one for sampling, and is the image of the result "
-    "type in all but Depth.",
+    "The image operand of OpSampledImage must be usable with a sampler, and its type must match "
+    "the result's image type in everything but Depth.",
 )
-JOINED_STORAGE_IMAGE: Final = JOINED_IMAGE.tagged(
-    "06671", "In Vulkan only an image with Sampled 1 is joined with a sampler."
+COMBINED_STORAGE_IMAGE: Final = COMBINED_IMAGE.tagged(
+    "06671", "In Vulkan, only an image with Sampled 1 can be combined with a sampler."
 )
-JOINED_USE: Final = IMAGES.rule(
+COMBINED_USE: Final = IMAGES.rule(
     "image-joined-use",
-    "The result of OpSampledImage goes straight into an image instruction of the same block.",
-    fix="Pass the texture and the sampler on separately, and join them where you sample. "
-    "With DXC, leave legalization on.",
+    "The result of OpSampledImage can be used only by an image instruction in the same block.",
+    fix="Pass the texture and the sampler separately, and combine them where you sample. With DXC, "
+    "leave legalization on.",
 )
 
-_JOIN: Final = Signature(SAMPLED_IMAGE, IMAGE, of_opcode(Op.TypeSampler, "a sampler"))
+_COMBINE: Final = Signature(SAMPLED_IMAGE, IMAGE, of_opcode(Op.TypeSampler, "a sampler"))
 _CONSUMERS: Final = (
     images.SAMPLES
     | images.GATHERS
@@ -53,37 +53,40 @@ checks_signatures(
 
 
 @checks(Op.SampledImage)
-def join(cx: Context, inst: Instruction) -> None:
-    if not _JOIN.check(cx, inst, texels.RESULT_TYPE, texels.ARGUMENT):
+def combine(cx: Context, inst: Instruction) -> None:
+    if not _COMBINE.check(cx, inst, texels.RESULT_TYPE, texels.ARGUMENT):
         return
-    operand: Instruction = inst.operands[0]
+    operand = inst.refs[0]
     given, wanted = images.image_of(operand.type), images.image_of(inst.type)
     if given is None or wanted is None:
         return
     if cx.vulkan and given.sampled != images.FOR_SAMPLING:
-        message = f"{operand} has Sampled {given.sampled}, but a sampler needs Sampled 1 in Vulkan"
-        cx.report(JOINED_STORAGE_IMAGE, inst, message, related=texels.declared_here(operand.type))
+        message = (
+            f"{operand} has Sampled {given.sampled}, but Vulkan needs Sampled 1 to combine it with "
+            "a sampler"
+        )
+        cx.report(COMBINED_STORAGE_IMAGE, inst, message, related=texels.declared_here(operand.type))
     elif given._replace(depth=wanted.depth) != wanted:
         message = f"the type of {operand} differs from the result's image in more than Depth"
         related = [
             (operand.type, f"{operand} has this type"),
-            (inst.type.element, "the result is built on this one"),
+            (inst.type.element, "the result has this image type"),
         ]
-        cx.report(JOINED_IMAGE, inst, message, related=related)
+        cx.report(COMBINED_IMAGE, inst, message, related=related)
     for user in dict.fromkeys(inst.users):
         if user.block is not None and not user.broken:
             _check_use(cx, inst, user)
 
 
-def _check_use(cx: Context, joined: Instruction, user: Instruction) -> None:
-    if user.block is not joined.block:
-        fault = "in another block"
+def _check_use(cx: Context, combined: Instruction, user: Instruction) -> None:
+    if user.block is not combined.block:
+        fault = "from another block"
     elif user.opcode in _CONSUMERS or _is_tolerated(cx, user):
         return
     else:
-        fault = "although that takes no sampled image"
-    message = f"{user.opname} uses the result of OpSampledImage {joined} {fault}"
-    cx.report(JOINED_USE, joined, message, related=[(user, "it is used here")])
+        fault = "but does not accept a sampled image"
+    message = f"{user.opname} uses {combined}, the result of OpSampledImage, {fault}"
+    cx.report(COMBINED_USE, combined, message, related=[(user, "it is used here")])
 
 
 def _is_tolerated(cx: Context, user: Instruction) -> bool:

@@ -17,18 +17,18 @@ from spvguard.spirv.enums import Capability, Dim, Op
 from spvguard.spirv.instruction import Instruction
 
 COMPARED_VOLUME: Final = texels.UNSUITABLE.tagged(
-    "04777", "Vulkan has no depth comparison on a 3D image."
+    "04777", "Vulkan does not allow depth comparison on a 3D image."
 )
 GATHERED_COMPONENT: Final = IMAGES.rule(
     "image-gather-component",
-    "In Vulkan a constant chooses the component that a gather reads.",
+    "In Vulkan, the Component operand of a gather must be a constant.",
     vuid="04664",
     fix="Pass a literal or a specialization constant, or switch over one gather per component.",
 )
 GATHER_MODE: Final = IMAGES.rule(
     "image-gather-mode",
-    "The mode of OpImageGatherQCOM is 0 with the ImageGatherLinearQCOM capability, or 1 to 3 with "
-    "ImageGatherExtendedModesQCOM.",
+    "The mode of OpImageGatherQCOM must be 0 to 3. Mode 0 needs the ImageGatherLinearQCOM "
+    "capability, and the others need ImageGatherExtendedModesQCOM.",
 )
 
 _TAKE_INDICES: Final = (Op.ImageSampleExplicitLod, Op.ImageSparseSampleExplicitLod)
@@ -57,7 +57,7 @@ def sample(cx: Context, inst: Instruction) -> None:
 
 def _can_project(cx: Context, inst: Instruction, image: Image) -> bool:
     if image.arrayed:
-        texels.report_unsuitable(cx, inst, "needs an image without layers")
+        texels.report_unsuitable(cx, inst, "needs an image that is not arrayed")
         return False
     return texels.expect_dim(cx, inst, image, _PROJECTED_DIMS)
 
@@ -86,7 +86,7 @@ def gather(cx: Context, inst: Instruction) -> None:
 
 
 def _has_component(cx: Context, inst: Instruction) -> bool:
-    component: Instruction = inst.operands[2]
+    component = inst.refs[2]
     if cx.vulkan and not component.is_constant:
         message = f"the component {component} of {inst.opname} must be a constant in Vulkan"
         cx.report(GATHERED_COMPONENT, inst, message, related=defined_here(component))
@@ -95,7 +95,7 @@ def _has_component(cx: Context, inst: Instruction) -> bool:
 
 @checks(Op.ImageGatherQCOM)
 def gather_mode(cx: Context, inst: Instruction) -> None:
-    mode = inst.operands[3].value
+    mode = inst.refs[3].int_value
     if not expect_operand(cx, texels.ARGUMENT, inst, 3, INT32) or mode is None:
         return
     needed = Capability.ImageGatherExtendedModesQCOM if mode else Capability.ImageGatherLinearQCOM

@@ -17,7 +17,8 @@ from spvguard.spirv.instruction import Instruction
 
 SUBPASS_COORDINATE: Final = texels.IMAGES.rule(
     "image-subpass-coordinate",
-    "A subpass input is read at the fragment's own place, the constant coordinate (0, 0).",
+    "A subpass input must be read at the constant coordinate (0, 0), which means the current "
+    "fragment.",
     vuid="04660",
 )
 
@@ -44,14 +45,14 @@ def read(cx: Context, inst: Instruction) -> None:
 
 def _check_subpass_read(cx: Context, inst: Instruction) -> None:
     cx.require_stage(texels.STAGE, inst, stages.FRAGMENT, "reading a subpass input")
-    coordinate: Instruction = inst.operands[1]
+    _, coordinate = inst.ids(2)
     if not _is_origin(coordinate):
-        message = f"a subpass input is read at the constant (0, 0), not at {coordinate}"
+        message = f"a subpass input must be read at the constant (0, 0), not at {coordinate}"
         cx.report(SUBPASS_COORDINATE, inst, message, related=defined_here(coordinate))
 
 
 def _is_origin(coordinate: Instruction) -> bool:
-    parts = coordinate.operands if coordinate.opcode in _COMPOSITES else [coordinate]
+    parts = coordinate.refs if coordinate.opcode in _COMPOSITES else [coordinate]
     return all(part.opcode == Op.ConstantNull or part.value == 0 for part in parts)
 
 
@@ -83,9 +84,9 @@ def _is_accessible(cx: Context, inst: Instruction, image: Image) -> bool:
         return False
     for capability in _needed_capabilities(cx, inst, image):
         if not cx.module.has(capability):
-            operand: Instruction = inst.operands[0]
+            operand = inst.refs[0]
             message = (
-                f"{inst.opname} on {operand.type} of the format {image.format_name} needs the "
+                f"{inst.opname} on {operand.type} with the format {image.format_name} needs the "
                 f"{capability_name(capability)} capability"
             )
             help = declare(capability)

@@ -23,7 +23,8 @@ from spvguard.spirv.instruction import NO_TYPE, Instruction, Type
 
 ATOMIC_FORMAT: Final = IMAGES.rule(
     "image-atomic-format",
-    "In Vulkan the image behind a texel pointer has a format with one channel of 32 or 64 bits.",
+    "In Vulkan, an image that is used with atomics must have a single-channel 32- or 64-bit "
+    "format.",
     vuid="04658",
     fix="Declare the image as r32i, r32ui, r32f, r64i or r64ui.",
 )
@@ -55,12 +56,12 @@ _UNTYPED_SIGNATURE: Final = Signature(_TEXEL_POINTER & _UNTYPED, None, UNTYPED_P
 @checks(Op.ImageTexelPointer)
 def texel_pointer(cx: Context, inst: Instruction) -> None:
     if _TYPED_SIGNATURE.check(cx, inst, RESULT_TYPE, ARGUMENT):
-        _check_texel(cx, inst, inst.operands[0].type.pointee)
+        _check_texel(cx, inst, inst.refs[0].type.pointee)
 
 
 @checks(Op.UntypedImageTexelPointerEXT)
 def untyped_texel_pointer(cx: Context, inst: Instruction) -> None:
-    declared = inst.operands[0]
+    declared = inst.refs[0]
     if not isinstance(declared, Type) or declared.opcode != Op.TypeImage:
         message = f"'Image Type' of {inst.opname} is {declared}, but must be an image type"
         cx.report(ARGUMENT, inst, message)
@@ -81,14 +82,17 @@ def _check_texel(cx: Context, inst: Instruction, type: Type) -> None:
         message = f"{inst.opname} cannot point into {type}"
         cx.report(texels.UNSUITABLE, inst, message, related=related)
     elif pointee is not NO_TYPE and pointee is not image.sampled_type and not is_half_vector:
-        message = f"{inst.opname} points to {pointee}, but the image holds {image.sampled_type}"
+        message = (
+            f"{inst.opname} points to {pointee}, but the image's sampled type is "
+            f"{image.sampled_type}"
+        )
         cx.report(texels.TEXEL, inst, message, related=related)
     else:
-        _check_place(cx, inst, image)
+        _check_coordinate_and_sample(cx, inst, image)
     if cx.vulkan and image.format not in _ATOMIC_FORMATS and not is_half_vector:
         rule = ATOMIC_FORMAT if inst.opcode == Op.ImageTexelPointer else UNTYPED_ATOMIC_FORMAT
         allowed = any_of("ImageFormat", _ATOMIC_FORMATS)
-        message = f"atomics need an image of the format {allowed}, not {image.format_name}"
+        message = f"atomics need an image with the format {allowed}, not {image.format_name}"
         cx.report(rule, inst, message, related=related)
 
 
@@ -103,13 +107,13 @@ def _is_half_vector_of(cx: Context, pointee: Type, image: Image) -> bool:
     )
 
 
-def _check_place(cx: Context, inst: Instruction, image: Image) -> None:
+def _check_coordinate_and_sample(cx: Context, inst: Instruction, image: Image) -> None:
     last = len(inst.operands) - 1
     count = 3 if image.dim == Dim.Cube else image.axes + image.arrayed
     length = components(count) if inst.opcode == Op.ImageTexelPointer else at_least(count)
     expect_operand(cx, texels.COORDINATE, inst, last - 1, texels.INTS32 & length)
-    sample: Instruction = inst.operands[last]
+    sample = inst.refs[last]
     is_zero = sample.value == 0 or sample.opcode == Op.ConstantNull
     if expect_operand(cx, ARGUMENT, inst, last, INT) and not (image.multisampled or is_zero):
-        message = f"the image has one sample, so 'Sample' must be the constant 0, not {sample}"
+        message = f"the image is not multisampled, so 'Sample' must be the constant 0, not {sample}"
         cx.report(ARGUMENT, inst, message, related=defined_here(sample))

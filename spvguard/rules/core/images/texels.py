@@ -23,28 +23,30 @@ from spvguard.spirv.instruction import Instruction, Type
 
 IMAGES: Final = Topic(
     "images",
-    why="The driver programs the texture unit from these types and operands, and trusts them.",
+    why="The driver programs the texture unit from these types and operands without checking them.",
     link=f"{SPIRV_SPEC}#_image_instructions",
 )
 
 RESULT_TYPE: Final = IMAGES.rule(
-    "image-result", "An image instruction has the result type that its operation yields."
+    "image-result", "An image instruction must have the result type that its operation returns."
 )
 ARGUMENT: Final = IMAGES.rule(
     "image-argument",
-    "An image instruction is given an image, a sampler or a number wherever it needs one.",
+    "Each operand of an image instruction must be of the right kind: an image, a sampled image, a "
+    "sampler or a number.",
 )
 COORDINATE: Final = IMAGES.rule(
     "image-coordinate",
-    "A coordinate is of the kind of number that the instruction takes, with a component for each "
-    "axis of the image, for its layer and for a projection.",
+    "A coordinate must have the numeric type that the instruction takes. It needs one component "
+    "for each dimension of the image, plus one for an array layer and one for a projection.",
 )
 TEXEL: Final = IMAGES.rule(
-    "image-texel", "The components of a texel have the sampled type of its image."
+    "image-texel", "The components of a texel must have the image's sampled type."
 )
 UNSUITABLE: Final = IMAGES.rule(
     "image-unsuitable",
-    "An instruction is applied only to images whose dimensions, samples and use it supports.",
+    "An image instruction can be used only on images whose Dim, Arrayed, MS and Sampled parameters "
+    "it supports.",
     fix="Use the function that is meant for this kind of image, or declare another kind.",
 )
 CAPABILITY: Final = IMAGES.rule(
@@ -53,8 +55,8 @@ CAPABILITY: Final = IMAGES.rule(
 )
 STAGE: Final = IMAGES.rule(
     "image-stage",
-    "Attachments are read in fragment shaders only, and a level of detail is computed only where "
-    "there are derivatives.",
+    "Only fragment shaders can read attachments, and only shaders with derivatives can use an "
+    "implicit level of detail.",
     fix="Outside fragment shaders, give the level yourself, as with textureLod or SampleLevel.",
 )
 
@@ -73,9 +75,9 @@ _SPARSE_RESULT: Final = Shape(
 
 
 def image_operand(cx: Context, inst: Instruction, kind: Shape) -> Image | None:
-    """The image of the first operand, if that is the IMAGE or SAMPLED_IMAGE asked for."""
-    operand: Instruction = inst.operands[0]
-    # An OpSampledImage in the wrong place is reported where it is made.
+    """The image type of the first operand, if that is of the `kind` IMAGE or SAMPLED_IMAGE."""
+    operand = inst.refs[0]
+    # An OpSampledImage in the wrong place is reported at its definition.
     if kind is IMAGE and operand.opcode == Op.SampledImage:
         return None
     return images.image_of(operand.type) if expect_operand(cx, ARGUMENT, inst, 0, kind) else None
@@ -86,8 +88,8 @@ def declared_here(type: Type) -> list[Note]:
 
 
 def report_unsuitable(cx: Context, inst: Instruction, demand: str, rule: Rule = UNSUITABLE) -> None:
-    """`demand` is what the instruction does, as in "needs a 2D image"."""
-    image: Instruction = inst.operands[0]
+    """`demand` follows the instruction's name in the message, as in "needs a 2D image"."""
+    image = inst.refs[0]
     message = f"{inst.opname} {demand}, but {image} is {image.type}"
     cx.report(rule, inst, message, related=declared_here(image.type))
 
@@ -109,11 +111,11 @@ def expect_single_sample(cx: Context, inst: Instruction, image: Image) -> bool:
 def expect_coordinate(cx: Context, inst: Instruction, shape: Shape, fewest: int) -> bool:
     if not expect_operand(cx, COORDINATE, inst, 1, shape):
         return False
-    coordinate: Instruction = inst.operands[1]
+    image, coordinate = inst.ids(2)
     if 0 < coordinate.type.count < fewest:
         message = (
             f"the coordinate {coordinate} is {coordinate.type}, but {inst.opname} on "
-            f"{inst.operands[0].type} needs at least {fewest} components"
+            f"{image.type} needs at least {fewest} components"
         )
         cx.report(COORDINATE, inst, message, related=defined_here(coordinate))
         return False
@@ -140,7 +142,7 @@ def expect_sampled_type(
     held = image.sampled_type
     if texel.component is held or (void_is_any and held.opcode == Op.TypeVoid):
         return True
-    operand: Instruction = inst.operands[0]
-    message = f"the texel of {inst.opname} is {texel}, but the image {operand} holds {held}"
+    operand = inst.refs[0]
+    message = f"the texel of {inst.opname} is {texel}, but the sampled type of {operand} is {held}"
     cx.report(TEXEL, inst, message, related=declared_here(operand.type))
     return False

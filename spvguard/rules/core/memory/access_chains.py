@@ -27,48 +27,53 @@ from spvguard.spirv.module import Module
 
 _CHAINS: Final = Topic(
     "access chains",
-    why="A driver turns the indices into an address by the types that they pass through.",
+    why="A driver computes an address from the indices and the types that they index, without "
+    "checking them.",
     link=f"{SPIRV_SPEC}#OpAccessChain",
 )
 
 RESULT: Final = _CHAINS.rule(
     "access-chain-result",
-    "An access chain yields a pointer to the part that it selects, in its base's storage class.",
+    "The result of an access chain must be a pointer to the type that its indices select, in the "
+    "same storage class as its base.",
 )
 BASE: Final = _CHAINS.rule(
     "access-chain-base",
-    "An access chain starts from a pointer. An untyped one also names the type to read it as, "
-    "and cannot reinterpret an array of blocks.",
+    "The base of an access chain must be a pointer. An untyped access chain also needs a base type "
+    "that is not a pointer, and cannot reinterpret an array of blocks.",
 )
 INDEX: Final = _CHAINS.rule(
     "access-chain-index",
-    "Each index is an integer scalar that leads into a composite. One into a struct is a "
-    "constant and names a member.",
+    "Each index must be an integer scalar, and must index a composite. An index into a struct must "
+    "be a constant that selects an existing member.",
 )
 NEGATIVE_INDEX: Final = _CHAINS.rule(
     "access-chain-negative-index",
-    "A constant index behind a logical pointer is not negative.",
+    "A constant index in an access chain on a logical pointer must not be negative.",
     fix="Correct the index. A loop that was unrolled may have run past the start of an array.",
 )
 TOO_LONG: Final = _CHAINS.rule(
     "access-chain-limit",
-    "An access chain has at most 255 indices, or as many as --max-access-chain-indexes allows.",
+    "An access chain can have at most 255 indices, or as many as --max-access-chain-indexes "
+    "allows.",
     fix="Nest the type less deeply.",
 )
 ELEMENT: Final = _CHAINS.rule(
     "access-chain-element",
-    "Pointer arithmetic takes an integer, needs an ArrayStride on the pointer type in laid-out "
-    "memory, and never steps from one block to another.",
+    "The Element operand of a pointer access chain must be an integer, and cannot step from one "
+    "block to another. In explicitly laid out storage, the base's pointer type needs an "
+    "ArrayStride.",
 )
 IN_BOUNDS_ELEMENT: Final = _CHAINS.rule(
     "access-chain-in-bounds-element",
-    "OpInBoundsPtrAccessChain steps by an integer too. spirv-val lets this pass, but a driver "
-    "need not.",
+    "The Element operand of OpInBoundsPtrAccessChain must be an integer too. spirv-val does not "
+    "check this, but a driver may rely on it.",
     severity=WARNING,
 )
 ELEMENT_STORAGE: Final = _CHAINS.rule(
     "access-chain-element-storage",
-    "Vulkan has pointer arithmetic in Workgroup, StorageBuffer and PhysicalStorageBuffer storage.",
+    "Vulkan allows pointer arithmetic only in Workgroup, StorageBuffer and PhysicalStorageBuffer "
+    "storage.",
     vuid="07650",
 )
 _ELEMENT_CAPABILITY: Final = {
@@ -91,7 +96,7 @@ _LAID_OUT: Final = (
 
 @checks(*opcodes.TYPED_ACCESS_CHAINS)
 def typed_chain(cx: Context, inst: Instruction) -> None:
-    base: Instruction = inst.operands[0]
+    base = inst.refs[0]
     if inst.type.opcode != Op.TypePointer:
         expect_result(cx, RESULT, inst, _TYPED)
     elif base.type.opcode != Op.TypePointer:
@@ -99,17 +104,19 @@ def typed_chain(cx: Context, inst: Instruction) -> None:
     else:
         reached = _follow(cx, inst, base, base.type.pointee, 1)
         if reached is not inst.type.pointee and reached is not NO_TYPE:
-            message = f"{inst.opname} leads to {reached}, but yields {inst.type}"
-            cx.report(RESULT, inst, message, related=[(base, f"it starts from {base}")])
+            message = (
+                f"the indices of {inst.opname} select {reached}, but its result is {inst.type}"
+            )
+            cx.report(RESULT, inst, message, related=[(base, f"its base is {base}")])
 
 
 @checks(*opcodes.UNTYPED_ACCESS_CHAINS)
 def untyped_chain(cx: Context, inst: Instruction) -> None:
-    read_as, base = inst.operands[:2]
+    read_as, base = inst.ids(2)
     if not expect_result(cx, RESULT, inst, UNTYPED_POINTER):
         return
     if not isinstance(read_as, Type) or read_as.is_pointer:
-        message = f"the base type of {inst.opname} is {read_as}, but must be a type and no pointer"
+        message = f"the base type of {inst.opname} is {read_as}, but must be a non-pointer type"
         cx.report(BASE, inst, message)
     elif expect_operand(cx, BASE, inst, 1, POINTER):
         _follow(cx, inst, base, read_as, 2)
@@ -120,29 +127,32 @@ def untyped_chain(cx: Context, inst: Instruction) -> None:
                 f"{inst.opname} reads {declared} as {read_as}, "
                 "but an array of blocks cannot be reinterpreted"
             )
-            cx.report(BASE, inst, message, related=[(base, f"it starts from {base}")])
+            cx.report(BASE, inst, message, related=[(base, f"its base is {base}")])
 
 
 def _originals(module: Module) -> dict[Instruction, Instruction]:
     originals: dict[Instruction, Instruction] = {}
     for copy in module.all(Op.CopyObject):
-        originals[copy] = originals.get(copy.operands[0], copy.operands[0])
+        originals[copy] = originals.get(copy.refs[0], copy.refs[0])
     return originals
 
 
 def _follow(cx: Context, inst: Instruction, base: Instruction, reached: Type, first: int) -> Type:
-    """The type that the operands from `first` on lead to; NO_TYPE once a fault is reported."""
+    """The type that the operands from `first` on select; NO_TYPE if an error was reported."""
     if inst.type.storage != base.type.storage:
-        message = f"{inst.opname} yields {inst.type}, in another storage class than {base.type}"
-        cx.report(RESULT, inst, message, related=[(base, f"it starts from {base}")])
+        message = (
+            f"the result of {inst.opname} is {inst.type}, but must have the storage class of its "
+            f"base, {base.type}"
+        )
+        cx.report(RESULT, inst, message, related=[(base, f"its base is {base}")])
         return NO_TYPE
     if inst.opcode in pointers.ELEMENT_CHAINS:
         rule = IN_BOUNDS_ELEMENT if inst.opcode == Op.InBoundsPtrAccessChain else ELEMENT
         if not expect_operand(cx, rule, inst, first, INT):
             return NO_TYPE
-        _check_element(cx, inst, base, reached, inst.operands[first])
+        _check_element(cx, inst, base, reached, inst.refs[first])
         first += 1
-    indices: list[Instruction] = inst.operands[first:]
+    indices = inst.refs[first:]
     if len(indices) > (limit := cx.limit("max-access-chain-indexes")):
         message = f"{inst.opname} has {len(indices)} indices, but the limit is {limit}"
         cx.report(TOO_LONG, inst, message)
@@ -163,10 +173,10 @@ def _index_problem(composite: Type, index: Instruction) -> str:
     if not index.type.is_int:
         return f"is {index.type}, but must be an integer scalar"
     if not composite.is_struct:
-        return f"leads into {composite}, which has no parts"
+        return f"is applied to {composite}, which is not a composite"
     if index.value is None:
-        return f"into the struct {composite} must be a constant"
-    return f"is outside {composite}, which has {len(composite.members)} members"
+        return f"into {composite} must be a constant"
+    return f"is out of range for {composite}, which has {len(composite.members)} member(s)"
 
 
 def _check_element(
@@ -179,14 +189,20 @@ def _check_element(
     )
     stride = base.type.decoration(Decoration.ArrayStride)
     if element.value and is_block(stepped):
-        message = f"{inst.opname} steps over the block {stepped} by {element}, which must be 0"
+        message = (
+            f"'Element' of {inst.opname} is {element}, but must be 0 because the base points to "
+            f"the block {stepped}"
+        )
         cx.report(ELEMENT, inst, message)
     elif is_laid_out and cx.module.has(Capability.Shader) and not stride:
-        message = f"{inst.opname} steps from {base}, but its type {base.type} has no ArrayStride"
+        message = (
+            f"{inst.opname} does pointer arithmetic on {base}, but its type {base.type} has no "
+            "ArrayStride"
+        )
         cx.report(ELEMENT, inst, message, related=defined_here(base.type))
     if not cx.vulkan or storage == StorageClass.PhysicalStorageBuffer:
         return
-    message = f"{inst.opname} steps through {storage_name(storage)} storage"
+    message = f"{inst.opname} does pointer arithmetic in {storage_name(storage)} storage"
     if storage not in _ELEMENT_CAPABILITY:
         cx.report(ELEMENT_STORAGE, inst, f"{message}, which Vulkan does not allow")
     elif not pointers.may_vary(cx.module, storage):

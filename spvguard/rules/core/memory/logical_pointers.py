@@ -1,4 +1,4 @@
-"""What can be done with a pointer that has no address."""
+"""Which instructions can produce and use logical pointers."""
 
 from typing import Final
 
@@ -16,7 +16,7 @@ from spvguard.spirv.module import Module
 
 _LOGICAL: Final = Topic(
     "logical pointers",
-    why="A logical pointer is no value on the device: the driver resolves it while it compiles.",
+    why="A logical pointer has no run-time value: the driver must resolve it while compiling.",
     link=f"{SPIRV_SPEC}#_universal_validation_rules",
     fix="Choose between values or indices instead of pointers. For HLSL, let the optimizer "
     "legalize the module.",
@@ -24,13 +24,13 @@ _LOGICAL: Final = Topic(
 
 RESULT: Final = _LOGICAL.rule(
     "pointer-logical-result",
-    "A logical pointer comes from a variable, a parameter, an access chain or a copy. With a "
-    "variable pointers capability it may also be selected, loaded, returned or null.",
+    "A logical pointer must come from a variable, a parameter, an access chain or a copy. With a "
+    "variable pointers capability it can also be selected, loaded, returned from a call or null.",
 )
 OPERAND: Final = _LOGICAL.rule(
     "pointer-logical-operand",
-    "A logical pointer is an operand only where memory is reached through it, or it is passed on. "
-    "With a variable pointers capability it may also be selected, compared and returned.",
+    "A logical pointer can only be used to access memory, be indexed, be copied or be passed to a "
+    "function. With a variable pointers capability it can also be selected, compared and returned.",
 )
 
 _CHAINS: Final = opcodes.named(
@@ -54,7 +54,7 @@ _TAKE: Final = (
         "EntryPoint ConditionalEntryPointINTEL EmitMeshTasksEXT"
     )
 )
-#: Whole families work on memory, or on objects that are only ever named by a pointer.
+#: Name prefixes of instructions that access memory, or opaque objects, through a pointer.
 _TAKING_FAMILIES: Final = (
     "OpAtomic",
     "OpCooperativeMatrixLoad",
@@ -79,7 +79,7 @@ _TAKE_VARIABLE: Final = opcodes.named(
 
 @checks_module
 def logical_pointers(cx: Context, module: Module) -> None:
-    # Most instructions already object to a pointer in the place of a number.
+    # Skip instructions with a finding: most already reject a pointer where they need a number.
     faulted = {finding.inst for finding in cx.findings}
     for pointer in module.by_id.values():
         if not pointer.type.is_pointer or pointer.broken:
@@ -108,15 +108,19 @@ def _check_origin(cx: Context, pointer: Instruction, faulted: set[Instruction | 
         return
     if pointer.opcode != Op.Undef and is_strictly_logical(cx, pointer):
         faulted.add(pointer)
-        message = f"{pointer.opname} cannot yield the logical pointer {pointer.type}"
+        message = (
+            f"{pointer.opname} cannot produce a logical pointer, but its result is {pointer.type}"
+        )
         cx.report(RESULT, pointer, message, help=_help(pointer, varies))
     elif module.addressing_model == AddressingModel.Logical and not (
         varies and module.has(Capability.VariablePointersStorageBuffer)
     ):
-        # Such a pointer is tolerated as long as nothing goes through it.
+        # Such a pointer is tolerated as long as it is not dereferenced.
         for user in pointer.users:
-            if user.opcode in (Op.Load, Op.Store) and user.operands[0] is pointer:
-                message = f"{user.opname} cannot go through a pointer from {pointer.opname}"
+            if user.opcode in (Op.Load, Op.Store) and user.refs[0] is pointer:
+                message = (
+                    f"{user.opname} cannot dereference a pointer that comes from {pointer.opname}"
+                )
                 cx.report(RESULT, user, message, related=defined_here(pointer))
 
 
@@ -130,9 +134,7 @@ def _check_use(
         return
     if is_strictly_logical(cx, pointer):
         faulted.add(user)
-        message = (
-            f"{user.opname} cannot take {pointer}, which is the logical pointer {pointer.type}"
-        )
+        message = f"{user.opname} cannot take a logical pointer, but {pointer} is {pointer.type}"
         cx.report(
             OPERAND, user, message, help=_help(pointer, varies), related=defined_here(pointer)
         )

@@ -5,6 +5,7 @@ from typing import Final
 from spvguard.engine.context import Context
 from spvguard.engine.rule import SPIRV_SPEC, Topic
 from spvguard.engine.wording import any_of
+from spvguard.rules.shared.scopes import check_memory_scope
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import MemoryAccess, StorageClass
 from spvguard.spirv.instruction import NO_TYPE, Instruction, Type
@@ -17,22 +18,25 @@ _OPERANDS: Final = Topic(
 
 AVAILABILITY: Final = _OPERANDS.rule(
     "memory-operand-availability",
-    "MakePointerAvailable belongs to a write and MakePointerVisible to a read, and each comes "
-    "with NonPrivatePointer.",
+    "MakePointerAvailable can be used only on a write, and MakePointerVisible only on a read. Both "
+    "also need NonPrivatePointer.",
 )
 NON_PRIVATE: Final = _OPERANDS.rule(
     "memory-operand-non-private",
-    "NonPrivatePointer is only for memory that other invocations can reach.",
+    "NonPrivatePointer can be used only on storage classes that other invocations can access.",
 )
-ALIGNMENT: Final = _OPERANDS.rule("memory-operand-alignment", "An alignment is a power of two.")
+ALIGNMENT: Final = _OPERANDS.rule(
+    "memory-operand-alignment", "The Aligned memory operand must be a power of two."
+)
 ALIGNMENT_MISSING: Final = _OPERANDS.rule(
     "memory-operand-alignment-missing",
-    "An access through a PhysicalStorageBuffer pointer states its alignment.",
+    "An access through a PhysicalStorageBuffer pointer must have the Aligned memory operand.",
     vuid="04708",
 )
 ALIGNMENT_TOO_SMALL: Final = _OPERANDS.rule(
     "memory-operand-alignment-too-small",
-    "An access through a PhysicalStorageBuffer pointer is aligned to its widest scalar at least.",
+    "The alignment of an access through a PhysicalStorageBuffer pointer must be at least the size "
+    "of the largest scalar that it accesses.",
     vuid="06314",
     fix="Raise the alignment of the pointer: buffer_reference_align in GLSL, or the alignment "
     "argument of vk::RawBufferLoad in HLSL.",
@@ -60,11 +64,11 @@ def check_memory_operands(
     writes: Instruction | None = None,
     accessed: Type = NO_TYPE,
 ) -> None:
-    """Check the mask at `position`, which may be absent, against the pointers that it governs.
+    """Check the mask at `position`, which may be absent, against the pointers that it applies to.
 
-    `accessed` is the type in memory, where the alignment has to suit one.
+    `accessed` is the type that is read or written, if the alignment must be checked against it.
     """
-    given = inst.mask_parameters(position)
+    given = inst.mask_refs(position)
     for bit, pointer, access in (
         (MemoryAccess.MakePointerAvailable, writes, "write"),
         (MemoryAccess.MakePointerVisible, reads, "read"),
@@ -73,13 +77,14 @@ def check_memory_operands(
             continue
         name = grammar.name_of("MemoryAccess", bit)
         if pointer is None:
-            message = f"{name} is for a {access}, but this mask of {inst.opname} governs none"
+            message = (
+                f"{name} is for a {access}, but these memory operands of {inst.opname} do not "
+                "apply to one"
+            )
             cx.report(AVAILABILITY, inst, message)
         elif MemoryAccess.NonPrivatePointer not in given:
             cx.report(AVAILABILITY, inst, f"{inst.opname} has {name} without NonPrivatePointer")
         else:
-            from spvguard.rules.shared.scopes import check_memory_scope  # few shaders need it
-
             check_memory_scope(cx, inst, given[bit][0])
     pointers = [each for each in (writes, reads) if each is not None]
     private = [each for each in pointers if each.type.storage not in _SHARED]
@@ -88,11 +93,14 @@ def check_memory_operands(
         message = f"{private[0]} is {private[0].type}, but NonPrivatePointer needs {shared} storage"
         cx.report(NON_PRIVATE, inst, message)
     physical = [p for p in pointers if p.type.storage == StorageClass.PhysicalStorageBuffer]
-    if MemoryAccess.Aligned in given:
-        (alignment,) = given[MemoryAccess.Aligned]
+    alignment = inst.mask_literal(position, MemoryAccess.Aligned)
+    if alignment is not None:
         _check_alignment(cx, inst, alignment, accessed if physical else NO_TYPE)
     elif physical:
-        message = f"{inst.opname} goes through the physical pointer {physical[0]} without Aligned"
+        message = (
+            f"{inst.opname} uses the PhysicalStorageBuffer pointer {physical[0]} without the "
+            "Aligned memory operand"
+        )
         cx.report(ALIGNMENT_MISSING, inst, message)
 
 
@@ -104,5 +112,8 @@ def _check_alignment(cx: Context, inst: Instruction, alignment: int, accessed: T
         message = f"the alignment of {inst.opname} is {alignment}, but must be a power of two"
         cx.report(ALIGNMENT, inst, message)
     elif alignment < widest:
-        message = f"{inst.opname} of {accessed} has the alignment {alignment}, but needs {widest}"
+        message = (
+            f"{inst.opname} of {accessed} has the alignment {alignment}, but needs at least "
+            f"{widest}"
+        )
         cx.report(ALIGNMENT_TOO_SMALL, inst, message)

@@ -1,4 +1,4 @@
-"""Questions about pointers: the length of a run-time array, and comparisons."""
+"""OpArrayLength, and the comparison and subtraction of pointers."""
 
 from typing import Final
 
@@ -29,23 +29,24 @@ _QUERIES: Final = Topic(
 
 ARRAY_LENGTH: Final = _QUERIES.rule(
     "pointer-array-length",
-    "The length of a run-time array is asked through a pointer to the struct that ends in it, "
-    "and is an unsigned integer of 32 or 64 bits.",
+    "OpArrayLength needs a pointer to a struct whose last member is a runtime array. Its result "
+    "must be a 32- or 64-bit unsigned integer.",
 )
 UNIFORM_LENGTH: Final = _QUERIES.rule(
     "pointer-uniform-array-length",
-    "Vulkan cannot tell the length of an unsized array in a uniform buffer.",
+    "Vulkan cannot query the length of a runtime array in a uniform buffer.",
     vuid="11805",
     fix="Pass the length to the shader, or use a storage buffer.",
 )
 COMPARISON: Final = _QUERIES.rule(
     "pointer-comparison",
-    "Two pointers of one type are compared to a bool, or subtracted to an integer.",
+    "The two operands of a pointer comparison or subtraction must have the same type. A comparison "
+    "must return a bool, and a subtraction an integer.",
 )
 COMPARED_STORAGE: Final = _QUERIES.rule(
     "pointer-comparison-storage",
-    "Logical pointers are compared only where they may be variable pointers, and "
-    "PhysicalStorageBuffer pointers only after a conversion to integers.",
+    "Comparing logical pointers needs a variable pointers capability for their storage class. "
+    "PhysicalStorageBuffer pointers must be converted to integers first.",
 )
 
 _LENGTH: Final = UINT & bits(32, 64)
@@ -53,27 +54,27 @@ _LENGTH: Final = UINT & bits(32, 64)
 
 @checks(Op.ArrayLength, Op.UntypedArrayLengthKHR)
 def array_length(cx: Context, inst: Instruction) -> None:
-    pointer, member = inst.operands[-2:]
+    pointer, member = inst.refs[-1], inst.literal(-1)
     is_typed = inst.opcode == Op.ArrayLength
     if not expect_result(cx, ARRAY_LENGTH, inst, _LENGTH):
         return
     if not (is_typed or expect_operand(cx, ARRAY_LENGTH, inst, 1, UNTYPED_POINTER)):
         return
-    struct = pointer.type.pointee if is_typed else inst.operands[0]
+    struct = pointer.type.pointee if is_typed else inst.refs[0]
     rule = ARRAY_LENGTH
     if not (isinstance(struct, Type) and struct.is_struct):
         problem = f"needs a pointer to a struct, but has {pointer.type if is_typed else struct}"
     elif member != len(struct.members) - 1:
-        problem = f"asks for member {member}, which is not the last of {struct}"
+        problem = f"queries member {member}, which is not the last member of {struct}"
     elif struct.members[member].opcode != Op.TypeRuntimeArray:
-        problem = f"asks for {struct.member_label(member)}, which is no run-time array"
+        problem = f"queries {struct.member_label(member)}, which is not a runtime array"
     elif (
         cx.vulkan
         and pointer.type.storage == StorageClass.Uniform
         and struct.decoration(Decoration.Block)
     ):
         rule = UNIFORM_LENGTH
-        problem = f"asks for {struct.member_label(member)}, which is in a uniform buffer"
+        problem = f"queries {struct.member_label(member)}, which is in a uniform buffer"
     else:
         return
     cx.report(rule, inst, f"{inst.opname} {problem}")
@@ -86,12 +87,17 @@ def comparison(cx: Context, inst: Instruction) -> None:
         return
     if not all(expect_operand(cx, COMPARISON, inst, each, POINTER) for each in (0, 1)):
         return
-    left, right = inst.operands
+    left, right = inst.ids(2)
     storage = left.type.storage
     has_untyped = Op.TypeUntypedPointerKHR in (left.type.opcode, right.type.opcode)
     may_differ = has_untyped and not is_difference
     if storage != right.type.storage or not (may_differ or left.type is right.type):
-        cx.report(COMPARISON, inst, f"{left} is {left.type}, but {right} is {right.type}")
+        cx.report(
+            COMPARISON,
+            inst,
+            f"{inst.opname} needs pointers of the same type: {left} is {left.type}, but {right} is "
+            f"{right.type}",
+        )
     elif storage == StorageClass.PhysicalStorageBuffer or (
         pointers.is_logical(cx.module, left.type) and not pointers.may_vary(cx.module, storage)
     ):

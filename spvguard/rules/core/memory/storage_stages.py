@@ -19,7 +19,9 @@ _STORAGE: Final = Topic(
 )
 
 STAGE: Final = _STORAGE.rule(
-    "storage-class-stage", "A storage class is used only by the stages that have such memory."
+    "storage-class-stage",
+    "Some storage classes, such as Workgroup and RayPayloadKHR, can be used only in certain "
+    "stages.",
 )
 
 _Limit = tuple[Rule, frozenset[int]]
@@ -52,7 +54,7 @@ _VULKAN_LIMITS: Final[dict[int, _Limit]] = {
 
 @checks_storage(*_VULKAN_LIMITS)
 def storage_stages(cx: Context, variable: Instruction) -> None:
-    storage = variable.operands[0]
+    storage = variable.literal(0)
     limit = (_VULKAN_LIMITS if cx.vulkan else _LIMITS).get(storage)
     if limit is None:
         return

@@ -17,35 +17,38 @@ from spvguard.spirv.instruction import NO_TYPE, Instruction, Type
 
 _TRANSFERS: Final = Topic(
     "loads, stores and copies",
-    why="A driver moves as many bytes as the types say, to wherever the pointer leads.",
+    why="A driver moves as many bytes as the types say, without checking what the pointer points "
+    "to.",
     link=f"{SPIRV_SPEC}#_memory_instructions",
 )
 
 NOT_A_POINTER: Final = _TRANSFERS.rule(
-    "memory-pointer", "Loads, stores and copies reach memory through pointers."
+    "memory-pointer",
+    "The Pointer, Source and Target operands of loads, stores and copies must be pointers.",
 )
 TYPE: Final = _TRANSFERS.rule(
-    "memory-type", "What is loaded, stored or copied has the very type that the pointer points to."
+    "memory-type",
+    "The type that is loaded, stored or copied must be exactly the pointer's pointee type.",
 )
 UNSIZED: Final = _TRANSFERS.rule(
     "memory-unsized",
-    "An array of run-time length cannot be loaded whole.",
+    "A runtime array, or a type that contains one, cannot be loaded as a whole.",
     fix="Load the elements one at a time.",
 )
 SMALL_AGGREGATE: Final = _TRANSFERS.rule(
     "memory-small-number",
-    "With a storage capability alone, 8- and 16-bit numbers are loaded and stored as scalars, "
-    "vectors or matrices, and never copied.",
+    "With only a storage capability, 8- and 16-bit numbers can be loaded and stored as scalars, "
+    "vectors or matrices, but not in structs or arrays, and not with OpCopyMemory.",
     fix="Move the members one at a time, or enable 8- or 16-bit arithmetic in the shader.",
 )
 READ_ONLY: Final = _TRANSFERS.rule(
     "memory-read-only",
-    "Inputs, push constants, shader records and UniformConstant storage are never written.",
+    "Inputs, push constants, shader records and UniformConstant storage are read-only.",
     fix="Copy the value to a local variable and change that, or use a storage buffer.",
 )
-UNIFORM_WRITTEN: Final = READ_ONLY.tagged("06925", "A uniform buffer is never written.")
+UNIFORM_WRITTEN: Final = READ_ONLY.tagged("06925", "A uniform buffer is read-only.")
 HIT_ATTRIBUTE_WRITTEN: Final = READ_ONLY.tagged(
-    "04703", "Hit attributes are written by intersection shaders only."
+    "04703", "Only intersection shaders can write hit attributes."
 )
 HANDLE_STORED: Final = _TRANSFERS.rule(
     "memory-handle-stored",
@@ -54,14 +57,17 @@ HANDLE_STORED: Final = _TRANSFERS.rule(
     fix="Use the resource directly. For HLSL, let the optimizer legalize the module.",
 )
 COPY_SIZE: Final = _TRANSFERS.rule(
-    "memory-copy-size", "The size of a copy is an integer scalar, and positive if it is constant."
+    "memory-copy-size",
+    "The size of a copy must be an integer scalar, and must be positive if it is a constant.",
 )
 COPY_GRANULE: Final = COPY_SIZE.tagged(
     "11165",
-    "A shader copies whole 32-bit words, unless both storage classes have 8- or 16-bit access.",
+    "In a shader, the size of a copy must be a multiple of 4 bytes, unless both storage classes "
+    "have 8- or 16-bit access.",
 )
 COPY_MASKS: Final = _TRANSFERS.rule(
-    "memory-copy-masks", "A copy has separate operands for its source from SPIR-V 1.4 on."
+    "memory-copy-masks",
+    "Separate memory operands for the source and the target of a copy need SPIR-V 1.4.",
 )
 
 _READ_ONLY: Final = frozenset(
@@ -88,7 +94,7 @@ _PHYSICAL: Final = StorageClass.PhysicalStorageBuffer
 
 @checks(Op.Load)
 def load(cx: Context, inst: Instruction) -> None:
-    pointer: Instruction = inst.operands[0]
+    pointer = inst.refs[0]
     loaded = inst.type
     has_operands = len(inst.operands) > 1 or pointer.type.storage == _PHYSICAL
     if pointer.type.pointee is loaded and loaded.width >= 32 and not has_operands:
@@ -96,12 +102,16 @@ def load(cx: Context, inst: Instruction) -> None:
     if not expect_operand(cx, NOT_A_POINTER, inst, 0, POINTER):
         return
     if pointer.type.opcode == Op.TypePointer and pointer.type.pointee is not loaded:
-        message = f"OpLoad yields {loaded}, but {pointer} points to {pointer.type.pointee}"
+        message = (
+            f"the result of OpLoad is {loaded}, but {pointer} points to {pointer.type.pointee}"
+        )
         cx.report(TYPE, inst, message, related=defined_here(pointer))
         return
     is_unsized = Op.TypeRuntimeArray in loaded.held_opcodes
     if is_unsized and not cx.allows(options.BEFORE_HLSL_LEGALIZATION):
-        cx.report(UNSIZED, inst, f"OpLoad yields {loaded}, whose size is only known at run time")
+        cx.report(
+            UNSIZED, inst, f"OpLoad cannot load {loaded}, which is or contains a runtime array"
+        )
     if not loaded.width:
         _check_small_numbers(cx, inst, loaded)
     if has_operands:
@@ -110,29 +120,28 @@ def load(cx: Context, inst: Instruction) -> None:
 
 @checks(Op.Store)
 def store(cx: Context, inst: Instruction) -> None:
-    operands = inst.operands
-    pointer: Instruction = operands[0]
-    stored: Type = operands[1].type
+    pointer, value = inst.refs[0], inst.refs[1]
+    stored, has_operands = value.type, len(inst.operands) > 2
     held, storage = pointer.type.pointee, pointer.type.storage
-    if held is stored and stored.width and storage in _FREELY_WRITTEN and len(operands) == 2:
+    if held is stored and stored.width and storage in _FREELY_WRITTEN and not has_operands:
         return
     if not expect_operand(cx, NOT_A_POINTER, inst, 0, POINTER):
         return
     _check_writable(cx, inst, pointer)
     if stored.opcode == Op.TypeVoid:
-        cx.report(TYPE, inst, f"{operands[1]} is void, so there is nothing to store")
+        cx.report(TYPE, inst, f"{value} is void, so there is nothing to store")
         return
     if held is not stored and held is not NO_TYPE and not _may_convert(cx, stored, held):
-        message = f"{operands[1]} is {stored}, but {pointer} points to {held}"
+        message = f"{value} is {stored}, but {pointer} points to {held}"
         cx.report(TYPE, inst, message, related=defined_here(pointer))
         return
     if not stored.width:
         _check_small_numbers(cx, inst, stored)
         has_handle = cx.vulkan and not stored.held_opcodes.isdisjoint(_RESOURCES)
         if has_handle and not cx.allows(options.BEFORE_HLSL_LEGALIZATION):
-            message = f"{operands[1]} is {stored}, and Vulkan cannot store a handle to a resource"
+            message = f"{value} is {stored}, but Vulkan does not allow storing a resource handle"
             cx.report(HANDLE_STORED, inst, message)
-    if len(operands) > 2 or storage == _PHYSICAL:
+    if has_operands or storage == _PHYSICAL:
         check_memory_operands(cx, inst, 2, writes=pointer, accessed=stored)
 
 
@@ -157,7 +166,7 @@ def _check_writable(cx: Context, inst: Instruction, pointer: Instruction) -> Non
 
 
 def _may_convert(cx: Context, stored: Type, held: Type) -> bool:
-    """Whether two types are structs of one layout, and a store may convert between such."""
+    """Whether --relax-struct-store applies: it is on, and both are structs with one layout."""
     pending = [(stored, held)]
     seen = set(pending)
     for first, second in pending:
@@ -178,7 +187,10 @@ def _check_small_numbers(cx: Context, inst: Instruction, moved: Type) -> None:
     if moved.is_pointer:
         return
     for scalar in small_numbers.storage_only_in(cx.module, moved)[:1]:
-        message = f"{inst.opname} cannot move {moved}, since {scalar} is for storage only"
+        message = (
+            f"{inst.opname} cannot access {moved} as a whole, because the module has only a "
+            f"storage capability for {scalar}"
+        )
         cx.report(
             SMALL_AGGREGATE, inst, message, declare(small_numbers.arithmetic_capability(scalar))
         )
@@ -188,7 +200,7 @@ def _check_small_numbers(cx: Context, inst: Instruction, moved: Type) -> None:
 def copy(cx: Context, inst: Instruction) -> None:
     if not all(expect_operand(cx, NOT_A_POINTER, inst, each, POINTER) for each in (0, 1)):
         return
-    target, source = inst.operands[:2]
+    target, source = inst.ids(2)
     if inst.opcode == Op.CopyMemory:
         first_mask, copied = 2, _copied_type(cx, inst, target, source)
     else:
@@ -209,7 +221,7 @@ def copy(cx: Context, inst: Instruction) -> None:
 
 
 def _copied_type(cx: Context, inst: Instruction, target: Instruction, source: Instruction) -> Type:
-    known: list[Type] = [p.type.pointee for p in (target, source) if p.type.pointee is not NO_TYPE]
+    known = [p.type.pointee for p in (target, source) if p.type.pointee is not NO_TYPE]
     if not known:
         problem = "neither is a typed pointer"
     elif known[0] is not known[-1]:
@@ -223,7 +235,7 @@ def _copied_type(cx: Context, inst: Instruction, target: Instruction, source: In
 
 
 def _check_size(cx: Context, inst: Instruction, target: int, source: int) -> None:
-    size = inst.operands[2].value
+    size = inst.refs[2].int_value
     if not expect_operand(cx, COPY_SIZE, inst, 2, INT) or size is None:
         return
     if size <= 0:

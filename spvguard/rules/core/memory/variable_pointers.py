@@ -1,4 +1,4 @@
-"""What a pointer that is chosen at run time may point to."""
+"""What a variable pointer, which is chosen at run time, may point to."""
 
 from collections.abc import Iterable
 from typing import Final
@@ -16,28 +16,30 @@ from spvguard.spirv.module import Module
 
 _VARIABLE: Final = Topic(
     "variable pointers",
-    why="A variable pointer carries an address alone: no matrix layout, extent or descriptor.",
+    why="A variable pointer carries only an address, without a matrix layout, an array length or a "
+    "descriptor.",
     link=f"{SPIRV_SPEC}#_universal_validation_rules",
     fix="Choose between indices or loaded values instead of pointers.",
 )
 
 MATRIX: Final = _VARIABLE.rule(
     "pointer-variable-matrix",
-    "A variable pointer points neither into a matrix nor to anything that holds one.",
+    "A variable pointer cannot point to a matrix, into a matrix, or to a type that contains one.",
 )
 BLOCK_ARRAY: Final = _VARIABLE.rule(
     "pointer-variable-block-array",
-    "An array of blocks is indexed before any pointer into it is chosen at run time.",
+    "A variable pointer cannot point to an array of blocks; the array must be indexed first.",
 )
 LENGTH: Final = _VARIABLE.rule(
-    "pointer-variable-length", "The length of an array is not asked through a variable pointer."
+    "pointer-variable-length", "OpArrayLength cannot take a variable pointer."
 )
 ONE_BUFFER: Final = _VARIABLE.rule(
     "pointer-variable-buffer",
-    "With VariablePointersStorageBuffer alone, the pointers to choose from lie in one buffer.",
+    "With only VariablePointersStorageBuffer, OpSelect and OpPhi must choose between pointers into "
+    "the same buffer.",
 )
 
-#: For each pointer, those that take their value from it.
+#: For each pointer, the pointers that can get their value from it.
 _Flow = dict[Instruction, list[Instruction]]
 
 
@@ -62,26 +64,25 @@ def variable_pointers(cx: Context, module: Module) -> None:
 
 
 def _flow(module: Module, candidates: list[Instruction]) -> _Flow:
-    """A function stands for what it returns, and a variable that keeps pointers for those."""
+    """A function is the node for its return value, and a variable for the pointers stored in it."""
     edges: list[tuple[Instruction, Instruction]] = []
     for pointer in candidates:
-        operands = pointer.operands
         if base := pointers.base_of(pointer):
             edges.append((base, pointer))
         elif pointer.opcode in (Op.Select, Op.Phi):
-            edges += [(each, pointer) for each in operands if each.type.is_pointer]
+            edges += [(each, pointer) for each in pointer.refs if each.type.is_pointer]
         elif pointer.opcode == Op.FunctionCall:
-            edges.append((operands[0], pointer))
+            edges.append((pointer.refs[0], pointer))
         elif pointer.opcode == Op.Load:
-            edges.append((pointers.root_of(module, operands[0]), pointer))
+            edges.append((pointers.root_of(module, pointer.refs[0]), pointer))
         for user in pointer.users:
-            if user.opcode == Op.Store and user.operands[1] is pointer:
-                edges.append((pointer, pointers.root_of(module, user.operands[0])))
+            if user.opcode == Op.Store and user.refs[1] is pointer:
+                edges.append((pointer, pointers.root_of(module, user.refs[0])))
             elif user.opcode == Op.ReturnValue and user.function is not None:
                 edges.append((pointer, user.function.inst))
     for call in module.all(Op.FunctionCall):
-        callee, *arguments = call.operands
-        if callee.opcode == Op.Function:
+        callee, *arguments = call.refs
+        if callee.opcode == Op.Function and callee.function is not None:
             passed = zip(arguments, callee.function.parameters, strict=False)
             edges += [pair for pair in passed if pair[1].type.is_pointer]
     flow: _Flow = {}
@@ -91,7 +92,7 @@ def _flow(module: Module, candidates: list[Instruction]) -> _Flow:
 
 
 def _spread(origins: Iterable[Instruction], flow: _Flow) -> dict[Instruction, Instruction]:
-    """All that the origins flow into, each with one origin that it comes from."""
+    """Maps everything that the origins flow into to one origin that reaches it."""
     reached = {origin: origin for origin in origins}
     pending = list(reached)
     for source in pending:
@@ -107,9 +108,9 @@ def _check_uses(cx: Context, pointer: Instruction) -> None:
         if user.opcode in (Op.ArrayLength, Op.UntypedArrayLengthKHR):
             cx.report(LENGTH, user, f"{user.opname} cannot take the variable pointer {pointer}")
         elif user.opcode in (Op.Load, Op.Store) and pointer.type.opcode != Op.TypePointer:
-            moved = user.type if user.opcode == Op.Load else user.operands[1].type
+            moved = user.type if user.opcode == Op.Load else user.refs[1].type
             if Op.TypeMatrix in moved.held_opcodes:
-                message = f"{user.opname} moves a matrix through the variable pointer {pointer}"
+                message = f"{user.opname} accesses a matrix through the variable pointer {pointer}"
                 cx.report(MATRIX, user, message)
 
 
@@ -130,7 +131,7 @@ def _check_targets(
         elif origin := in_matrices.get(pointer):
             rule, problem = MATRIX, "into a matrix"
         elif Op.TypeMatrix in pointer.type.pointee.held_opcodes:
-            origin, rule, problem = pointer, MATRIX, "to what is or holds a matrix"
+            origin, rule, problem = pointer, MATRIX, "to a matrix, or to a type that contains one"
         else:
             continue
         if origin not in reported:
@@ -143,7 +144,7 @@ def _check_targets(
 def _check_one_buffer(
     cx: Context, candidates: list[Instruction], chosen: list[Instruction], flow: _Flow
 ) -> None:
-    # What arrives through a parameter, a call or a load may be one buffer at a time.
+    # A parameter, call or load may refer to a different buffer each time, which is allowed.
     unknown = (Op.FunctionParameter, Op.FunctionCall, Op.Load)
     direct = {source: [r for r in flow[source] if r.opcode not in unknown] for source in flow}
     buffers = _spread([each for each in candidates if each.opcode in opcodes.VARIABLES], direct)

@@ -17,49 +17,54 @@ from spvguard.spirv.storage_classes import INPUT_OUTPUT
 
 _VARIABLES: Final = Topic(
     "variables",
-    why="The storage class decides where a driver puts a variable, and not all fits everywhere.",
+    why="The storage class decides where a driver puts a variable, and each class supports only "
+    "some types.",
     link=f"{SPIRV_SPEC}#OpVariable",
 )
 
 TYPE: Final = _VARIABLES.rule(
     "variable-type",
-    "OpVariable yields a typed pointer and OpUntypedVariableKHR an untyped one. The latter names "
-    "its data type wherever the shader itself allocates the memory.",
+    "The result of OpVariable must be a typed pointer, and that of OpUntypedVariableKHR an untyped "
+    "one. An untyped variable in Function, Private or Workgroup storage needs a data type.",
 )
 STORAGE: Final = _VARIABLES.rule(
     "variable-storage-class",
-    "A variable has the storage class of its pointer type: Function inside a function, another "
-    "outside, and never Generic or PhysicalStorageBuffer.",
+    "A variable's storage class must match its pointer type. It must be Function inside a function "
+    "and anything else outside, and can never be Generic or PhysicalStorageBuffer.",
 )
 INITIALIZER: Final = _VARIABLES.rule(
     "variable-initializer",
-    "An initializer is a constant or a global variable, of the type that the variable holds.",
+    "An initializer must be a constant or a global variable, and must have the variable's data "
+    "type.",
 )
 INITIALIZED_STORAGE: Final = _VARIABLES.rule(
     "variable-initializer-storage",
-    "Inputs and task payloads get their values from another stage, and have no initializer.",
+    "Inputs and task payloads get their values from another stage, and cannot have an initializer.",
     fix="Remove the initializer.",
 )
 VULKAN_INITIALIZED_STORAGE: Final = INITIALIZED_STORAGE.tagged(
-    "04651", "In Vulkan, only Output, Private, Function and Workgroup variables are initialized."
+    "04651",
+    "In Vulkan, only Output, Private, Function and Workgroup variables can have an initializer.",
 )
 WORKGROUP_INITIALIZER: Final = INITIALIZED_STORAGE.tagged(
-    "04734", "In Vulkan, workgroup memory can be initialized to zero and to nothing else."
+    "04734", "In Vulkan, the initializer of a Workgroup variable must be OpConstantNull."
 )
 BOOL: Final = _VARIABLES.rule(
     "variable-bool",
-    "A bool has no size or bit pattern, so it stays out of memory that the application can see.",
+    "A bool has no defined size or bit pattern, so it cannot be in memory that the application can "
+    "access.",
     fix="Keep the value in an integer, and compare that with zero.",
 )
 INTERFACE_BOOL: Final = BOOL.tagged("07290", "Only built-in inputs and outputs can be bools.")
 HOLDS_POINTER: Final = _VARIABLES.rule(
     "variable-holds-pointer",
-    "A logical pointer can be kept only as a variable pointer, in Function or Private storage.",
+    "A variable can contain a logical pointer only with a variable pointers capability, and only "
+    "in Function or Private storage.",
     fix="Let the optimizer legalize the module, which removes such variables from HLSL output.",
 )
 COOPERATIVE: Final = _VARIABLES.rule(
     "variable-cooperative",
-    "Cooperative matrices and vectors are kept in Function or Private storage only.",
+    "Cooperative matrices and vectors can be only in Function or Private storage.",
     fix="Keep the data in a plain array, and use the cooperative load and store instructions.",
 )
 SMALL_NUMBER: Final = _VARIABLES.rule(
@@ -92,13 +97,13 @@ _COOPERATIVE: Final = opcodes.named(
 
 @checks(*opcodes.VARIABLES)
 def variable(cx: Context, inst: Instruction) -> None:
-    if not _has_sound_type(cx, inst):
+    if not _has_valid_type(cx, inst):
         return
     held = pointers.data_type(inst)
     storage = inst.type.storage
     if len(inst.operands) > 1 and (initializer := pointers.initializer_of(inst)):
         _check_initializer(cx, inst, initializer, held)
-    if not _has_sound_storage(cx, inst) or (held.width >= 32 and storage in _LOCAL):
+    if not _has_valid_storage(cx, inst) or (held.width >= 32 and storage in _LOCAL):
         return
     kinds = held.held_opcodes
     if Op.TypeBool in kinds and storage not in _MAY_HOLD_BOOLS:
@@ -110,7 +115,7 @@ def variable(cx: Context, inst: Instruction) -> None:
     _check_small_numbers(cx, inst, held)
 
 
-def _has_sound_type(cx: Context, inst: Instruction) -> bool:
+def _has_valid_type(cx: Context, inst: Instruction) -> bool:
     is_typed = inst.opcode == Op.Variable
     if inst.type.opcode != (Op.TypePointer if is_typed else Op.TypeUntypedPointerKHR):
         wanted = "a typed" if is_typed else "an untyped"
@@ -118,27 +123,25 @@ def _has_sound_type(cx: Context, inst: Instruction) -> bool:
     elif is_typed or pointers.data_type(inst) is not NO_TYPE:
         return True
     elif len(inst.operands) > 1:
-        problem = f"the data type of {inst} must be a type, but is {inst.operands[1]}"
-    elif inst.operands[0] in _ALLOCATED and not cx.vulkan:
-        problem = (
-            f"the {storage_name(inst.operands[0])} variable {inst} does not name its data type"
-        )
+        problem = f"the data type of {inst} must be a type, but is {inst.ref(1)}"
+    elif inst.literal(0) in _ALLOCATED and not cx.vulkan:
+        problem = f"the {storage_name(inst.literal(0))} variable {inst} needs a Data Type operand"
     else:
         return True
     cx.reject(TYPE, inst, problem)
     return False
 
 
-def _has_sound_storage(cx: Context, inst: Instruction) -> bool:
-    storage = inst.operands[0]
+def _has_valid_storage(cx: Context, inst: Instruction) -> bool:
+    storage = inst.literal(0)
     if storage in (StorageClass.Generic, StorageClass.PhysicalStorageBuffer):
-        problem = "is for pointers only"
+        problem = "is only for pointers, not for variables"
     elif storage == StorageClass.Function and inst.function is None:
-        problem = "is for variables inside a function"
+        problem = "is only for variables inside a function"
     elif storage != StorageClass.Function and inst.function is not None:
-        problem = "is for variables outside functions"
+        problem = "is only for variables outside functions"
     elif storage != inst.type.storage:
-        problem = f"differs from that of its type, {inst.type}"
+        problem = f"differs from the storage class of its type, {inst.type}"
     else:
         return True
     cx.report(
@@ -148,12 +151,12 @@ def _has_sound_storage(cx: Context, inst: Instruction) -> bool:
 
 
 def _check_initializer(cx: Context, inst: Instruction, value: Instruction, held: Type) -> None:
-    storage = inst.operands[0]
+    storage = inst.literal(0)
     is_global = value.opcode in opcodes.VARIABLES and value.function is None
     if not (value.is_constant or is_global):
         rule, problem = INITIALIZER, "is neither a constant nor a global variable"
     elif value.type is not held:
-        rule, problem = INITIALIZER, f"is {value.type}, but the variable holds {held}"
+        rule, problem = INITIALIZER, f"is {value.type}, but the variable's data type is {held}"
     elif cx.vulkan and storage == StorageClass.Workgroup and value.opcode != Op.ConstantNull:
         rule, problem = WORKGROUP_INITIALIZER, "must be an OpConstantNull in Workgroup storage"
     elif cx.vulkan and storage not in _ALLOCATED and storage != StorageClass.Output:
@@ -171,9 +174,13 @@ def _check_initializer(cx: Context, inst: Instruction, value: Instruction, held:
 def _check_bool(cx: Context, inst: Instruction, held: Type) -> None:
     storage = storage_name(inst.type.storage)
     if inst.type.storage not in INPUT_OUTPUT:
-        cx.report(BOOL, inst, f"{inst} holds a bool, which {storage} storage cannot")
+        cx.report(BOOL, inst, f"{inst} contains a bool, which is not allowed in {storage} storage")
     elif not inst.decoration(Decoration.BuiltIn) and held in cx.module.fact(_with_user_bools):
-        cx.report(INTERFACE_BOOL, inst, f"the {storage} {inst} holds a bool, but is no built-in")
+        cx.report(
+            INTERFACE_BOOL,
+            inst,
+            f"the {storage} variable {inst} contains a bool, but is not a built-in",
+        )
 
 
 def _with_user_bools(module: Module) -> set[Type]:
@@ -192,18 +199,18 @@ def _check_held_pointer(cx: Context, inst: Instruction, held: Type) -> None:
         return
     capability = pointers.VARIABLE_POINTER_CAPABILITY.get(pointer.storage)
     if capability is None:
-        problem = "only pointers to StorageBuffer or Workgroup storage can be kept in a variable"
+        problem = "only pointers to StorageBuffer or Workgroup storage can be stored in a variable"
     elif not cx.module.has(capability):
         problem = f"that needs the {capability_name(capability)} capability"
     elif inst.type.storage not in _LOCAL:
         problem = "only a Function or Private variable can"
     else:
         return
-    cx.report(HOLDS_POINTER, inst, f"{inst} holds the logical pointer {pointer}, but {problem}")
+    cx.report(HOLDS_POINTER, inst, f"{inst} contains the logical pointer {pointer}, but {problem}")
 
 
 def _logical_pointers_held(module: Module) -> dict[Type, Type]:
-    """For each type that is or holds logical pointers, one of them; a forbidden one if any."""
+    """Maps each type that is or contains logical pointers to one, preferring a forbidden one."""
     found: dict[Type, Type] = {}
     for type in module.types:
         if pointers.is_logical(module, type):
@@ -217,14 +224,14 @@ def _check_cooperative(cx: Context, inst: Instruction, held: Type) -> None:
     has_matrix = held.held_opcodes & _COOPERATIVE != {Op.TypeVectorIdEXT}
     if has_matrix or not cx.module.has(Capability.LongVectorEXT):
         what, storage = "matrix" if has_matrix else "vector", storage_name(inst.type.storage)
-        message = f"{inst} holds a cooperative {what}, which {storage} storage cannot"
+        message = f"{inst} contains a cooperative {what}, which is not allowed in {storage} storage"
         cx.report(COOPERATIVE, inst, message)
 
 
 def _check_small_numbers(cx: Context, inst: Instruction, held: Type) -> None:
     storage = inst.type.storage
     for scalar in small_numbers.storage_only_in(cx.module, held):
-        # This ends, since no cycle of pointers leads to a scalar.
+        # The loop ends, since no cycle of pointers leads to a scalar.
         while held.is_pointer:
             storage, held = held.storage, held.pointee
         is_old_buffer = (
@@ -236,7 +243,8 @@ def _check_small_numbers(cx: Context, inst: Instruction, held: Type) -> None:
         if capability not in cx.module.capabilities:
             needed = capability or small_numbers.arithmetic_capability(scalar)
             message = (
-                f"{inst} keeps {scalar} in {storage_name(storage)} storage without a capability"
+                f"{inst} has {scalar} in {storage_name(storage)} storage, which needs the "
+                f"{capability_name(needed)} capability"
             )
             cx.report(SMALL_NUMBER, inst, message, declare(needed))
             return

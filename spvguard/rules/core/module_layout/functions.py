@@ -1,0 +1,99 @@
+"""A function is its parameters, then blocks that each end in a terminator, then OpFunctionEnd."""
+
+from collections.abc import Iterable
+from typing import Final
+
+from spvguard.engine.context import Context
+from spvguard.engine.wording import defined_here
+from spvguard.rules.core.module_layout import (
+    LAYOUT,
+    MISPLACED,
+    ORDER,
+    marks_position,
+)
+from spvguard.spirv import opcodes
+from spvguard.spirv.enums import Op
+from spvguard.spirv.instruction import Instruction
+from spvguard.spirv.module import Block, Function, Module
+
+FUNCTION_END: Final = LAYOUT.rule(
+    "module-function-end", "Each function must end with OpFunctionEnd."
+)
+BLOCK_END: Final = LAYOUT.rule(
+    "module-block-end",
+    "A block must start with a label and end with exactly one terminator, such as a branch or a "
+    "return.",
+)
+
+
+def check_functions(cx: Context, module: Module) -> None:
+    defined = None
+    ended = _well_terminated(module)
+    for function in module.functions:
+        _function(cx, function, ended)
+        if function.blocks:
+            defined = defined or function
+        elif defined and not function.broken:
+            message = f"{function} has no body, so it must precede the functions that have one"
+            cx.report(ORDER, function.instructions[-1], message, related=defined_here(defined.inst))
+
+
+def _well_terminated(module: Module) -> set[Block]:
+    """The blocks whose first terminator is their last instruction."""
+    first = {each.block: each for each in reversed(module.all(*opcodes.TERMINATORS))}
+    return {block for block, each in first.items() if block and each is block.instructions[-1]}
+
+
+def _function(cx: Context, function: Function, ended: set[Block]) -> None:
+    instructions = function.instructions
+    closed = instructions[-1].opcode == Op.FunctionEnd
+    if not closed:
+        function.broken = True
+        following = _after(cx.module, instructions[-1])
+        notes = [(following, "the next function starts here")] if following else []
+        cx.report(FUNCTION_END, function.inst, f"{function} has no OpFunctionEnd", related=notes)
+    body = len(instructions) - closed
+    if function.blocks:
+        body = function.blocks[0].label.index - function.inst.index
+    head = [each for each in instructions[1:body] if each.opcode != Op.FunctionParameter]
+    _outside_blocks(cx, function, head)
+    for block in function.blocks:
+        if block not in ended:
+            _block(cx, block, is_cut_short=not closed and block is function.blocks[-1])
+
+
+def _block(cx: Context, block: Block, is_cut_short: bool) -> None:
+    instructions = block.instructions
+    for inst in instructions:
+        if inst.opcode in opcodes.TERMINATORS:
+            if inst is not instructions[-1]:
+                rest = instructions[inst.index - block.label.index + 1 :]
+                _outside_blocks(cx, block.function, rest)
+            return
+    block.function.broken = True
+    following = _after(cx.module, instructions[-1])
+    if following and not is_cut_short:
+        message = f"block {block} ends without a branch, a return or another terminator"
+        cx.report(BLOCK_END, following, message, related=defined_here(block.label))
+
+
+def _outside_blocks(cx: Context, function: Function, instructions: Iterable[Instruction]) -> None:
+    strays = [each for each in instructions if not marks_position(each)]
+    if strays:
+        function.broken = True
+        first = strays[0]
+        if first.block is None:
+            message = f"{first.opname} comes before the first label of {function}"
+            cx.report(MISPLACED, first, message)
+        else:
+            message = (
+                f"{first.opname} follows the terminator of block {first.block}, but no label "
+                "starts a new block"
+            )
+            cx.report(BLOCK_END, first, message)
+    for each in strays:
+        cx.module.invalidate(each)
+
+
+def _after(module: Module, inst: Instruction) -> Instruction | None:
+    return module.instructions[inst.index] if inst.index < len(module.instructions) else None
