@@ -35,7 +35,7 @@ class Graph:
 
     @property
     def structural_dominators(self) -> Dominators:
-        """Counts merge and continue edges too. A block that dominates here does so in `dominators`."""
+        """Counts merge and continue edges too. Dominance here implies it in `dominators`."""
         if self._structural_dominators is None:
             self._structural_dominators = Dominators(self.structural_successors)
         return self._structural_dominators

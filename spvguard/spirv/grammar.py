@@ -176,7 +176,7 @@ def _open_ended(rows: dict[int, core.GrammarRow]) -> dict[int, core.GrammarRow]:
 
 @lru_cache(maxsize=64)
 def opaque_instruction(number: int) -> GrammarEntry:
-    """A placeholder entry for an instruction of a non-semantic set that the grammar does not have."""
+    """A placeholder for an instruction of a non-semantic set that the grammar does not have."""
     return GrammarEntry(number, (str(number), "IdRef*", 10, 0, (), ()))
 
 

@@ -106,20 +106,21 @@ class Module:
             function.blocks, function.entry_points, function.stages = [], [], {}
         self._facts.clear()
 
-    def invalidate(self, faulty: Instruction) -> bool:
-        """Mark an instruction as broken, along with everything that depends on it.
+    def invalidate(self, faulty: Instruction, *also: Instruction) -> bool:
+        """Mark instructions as broken, along with everything that depends on them.
 
-        Returns whether any other instruction that would have been checked is now skipped. Names,
-        decorations and other debug instructions do not count.
+        Returns whether checks of anything but `faulty` are lost by that. The names and
+        decorations of an id count as part of it.
         """
         self._has_broken = True
-        pending, skips_others = [faulty], False
+        pending, skips_others = [*also, faulty], False
         while pending:
             inst = pending.pop()
             if inst.broken:
                 continue
             inst.broken = True
-            if inst is not faulty and not _only_describes(inst):
+            # A broken OpFunction turns off the checks of its control flow.
+            if inst.opcode == Op.Function or not (inst is faulty or _describes_broken_id(inst)):
                 skips_others = True
             # A faulty value in a function still has its type, so its users can be checked.
             if inst.block is None or inst.type.broken or not inst.type.id:
@@ -128,8 +129,11 @@ class Module:
         return skips_others
 
 
-def _only_describes(inst: Instruction) -> bool:
-    return inst.opcode in opcodes.DEBUG or inst.opcode in opcodes.ANNOTATIONS
+def _describes_broken_id(inst: Instruction) -> bool:
+    if inst.opcode in (Op.GroupDecorate, Op.GroupMemberDecorate):
+        return all(target.broken for target in inst.refs[1:])
+    describes = inst.opcode in opcodes.DEBUG or inst.opcode in opcodes.ANNOTATIONS
+    return describes and all(target.broken for target in inst.refs[:1])
 
 
 def _values_by_type(module: Module) -> dict[Instruction, list[Instruction]]:

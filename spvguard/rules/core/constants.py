@@ -216,6 +216,8 @@ def operation(cx: Context, inst: Instruction) -> None:
     inner = Instruction(grammar.INSTRUCTIONS[opcode], inst.index, inst.offset, inst.id, inst.type)
     inner.set_operands(inst.operands[1:], inst.kinds[1:])
     inner.name = inst.name
+    # If a check rejects the operation, it also rejects everything that uses the constant.
+    inner.users = inst.users
     for check in registry.checks_of(("core", "extensions"))[opcode]:
         if not inner.broken:
             check(cx, inner)

@@ -131,9 +131,7 @@ def _reject_uses(
     else:
         message = f"{first.opname} uses {used}, which is never defined"
         notes = [(each, "it is also used here") for each in users[:4] if each is not first]
-    cx.report(rule, first, message, related=notes)
-    for user in users:
-        cx.module.invalidate(user)
+    cx.reject(rule, first, message, notes, also=users)
 
 
 def _later_operands(inst: Instruction) -> set[Instruction]:

@@ -94,8 +94,7 @@ def _check_enabled(cx: Context, inst: Type) -> None:
         kind = "an integer" if inst.is_int else "a float"
         needed, help = either(map(capability_name, capabilities)), declare(capabilities[0])
         message = f"{kind} of {inst.width} bits needs the capability {needed}"
-        cx.report(CAPABILITY, inst, message, help)
-        cx.module.invalidate(inst)
+        cx.reject(CAPABILITY, inst, message, help=help)
 
 
 @checks(Op.Constant, Op.SpecConstant)

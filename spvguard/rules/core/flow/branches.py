@@ -102,7 +102,7 @@ def merge_position(cx: Context, inst: Instruction) -> None:
             f"{inst.opname} is followed by {following.opname}, but must come directly before "
             f"OpBranchConditional or {grammar.opcode_name(other)}"
         )
-        cx.report(MERGE_POSITION, inst, message)
+        cx.report(MERGE_POSITION, inst, message, hides_dependents=True)
         # The function's constructs cannot be determined, so skip the checks that need them.
         inst.function.broken = True
 
@@ -112,7 +112,8 @@ def loop(cx: Context, inst: Instruction) -> None:
     merge, continue_target, control = inst.refs[0], inst.refs[1], inst.literal(2)
     if merge is continue_target or (inst.block and merge is inst.block.label):
         role = "continue target" if merge is continue_target else "header"
-        cx.report(LOOP_BLOCKS, inst, f"{merge} is both the merge block of the loop and its {role}")
+        message = f"{merge} is both the merge block of the loop and its {role}"
+        cx.report(LOOP_BLOCKS, inst, message, hides_dependents=True)
         if inst.function:
             inst.function.broken = True
     if control & LoopControl.DontUnroll and control & _UNROLLING:

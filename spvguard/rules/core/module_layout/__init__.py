@@ -1,16 +1,10 @@
 """Where each instruction must be: in which section, function, block or graph."""
 
-from collections.abc import Iterable
 from typing import Final
 
-from spvguard.engine.context import Context
-from spvguard.engine.registry import checks_structure
 from spvguard.engine.rule import SPIRV_SPEC, Topic
-from spvguard.engine.wording import defined_here
 from spvguard.spirv import opcodes
-from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import ExtInst, Instruction
-from spvguard.spirv.module import Block, Function, Module
 
 LAYOUT: Final = Topic(
     "module layout",

@@ -51,7 +51,8 @@ def _function(cx: Context, function: Function, ended: set[Block]) -> None:
         function.broken = True
         following = _after(cx.module, instructions[-1])
         notes = [(following, "the next function starts here")] if following else []
-        cx.report(FUNCTION_END, function.inst, f"{function} has no OpFunctionEnd", related=notes)
+        message = f"{function} has no OpFunctionEnd"
+        cx.report(FUNCTION_END, function.inst, message, related=notes, hides_dependents=True)
     body = len(instructions) - closed
     if function.blocks:
         body = function.blocks[0].label.index - function.inst.index
@@ -74,7 +75,8 @@ def _block(cx: Context, block: Block, is_cut_short: bool) -> None:
     following = _after(cx.module, instructions[-1])
     if following and not is_cut_short:
         message = f"block {block} ends without a branch, a return or another terminator"
-        cx.report(BLOCK_END, following, message, related=defined_here(block.label))
+        notes = defined_here(block.label)
+        cx.report(BLOCK_END, following, message, related=notes, hides_dependents=True)
 
 
 def _outside_blocks(cx: Context, function: Function, instructions: Iterable[Instruction]) -> None:
@@ -84,13 +86,13 @@ def _outside_blocks(cx: Context, function: Function, instructions: Iterable[Inst
         first = strays[0]
         if first.block is None:
             message = f"{first.opname} comes before the first label of {function}"
-            cx.report(MISPLACED, first, message)
+            cx.report(MISPLACED, first, message, hides_dependents=True)
         else:
             message = (
                 f"{first.opname} follows the terminator of block {first.block}, but no label "
                 "starts a new block"
             )
-            cx.report(BLOCK_END, first, message)
+            cx.report(BLOCK_END, first, message, hides_dependents=True)
     for each in strays:
         cx.module.invalidate(each)
 

@@ -37,7 +37,8 @@ def check_graphs(cx: Context, instructions: list[Instruction]) -> None:
             continue
         if allowed is None:
             if not faulty:
-                cx.report(GRAPH, inst, f"{inst.opname} is not allowed in or after a graph")
+                message = f"{inst.opname} is not allowed in or after a graph"
+                cx.report(GRAPH, inst, message, hides_dependents=inst.function is None)
             if inst.function is None:
                 cx.module.invalidate(inst)
             faulty = True

@@ -101,7 +101,8 @@ def _sections(cx: Context, instructions: list[Instruction]) -> None:
         if section is None:
             if not stray:
                 home = "a graph" if inst.opcode in GRAPH_PARTS else "a function"
-                cx.report(MISPLACED, inst, f"{inst.opname} must be inside {home}")
+                message = f"{inst.opname} must be inside {home}"
+                cx.report(MISPLACED, inst, message, hides_dependents=True)
             cx.module.invalidate(inst)
         elif section != current:
             if section < current:
