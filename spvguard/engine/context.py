@@ -92,27 +92,38 @@ class Context:
         entry: EntryPoint | None = None,
         cause: str = "",
         amount: int | float | None = None,
+        hides_dependents: bool = False,
     ) -> None:
         """Record a fault, unless the instruction is already known to be broken.
 
         `cause` names the feature, limit or version that would mend it, if there is one.
         """
         if inst is None or not inst.broken:
-            self.findings.append(Finding(rule, inst, message, help, related, entry, cause, amount))
+            self.findings.append(
+                Finding(rule, inst, message, help, related, entry, cause, amount, hides_dependents)
+            )
 
     def reject(
-        self, rule: Rule, inst: Instruction, message: str, related: Sequence[Note] = ()
+        self,
+        rule: Rule,
+        inst: Instruction,
+        message: str,
+        related: Sequence[Note] = (),
+        help: Help = "",
+        also: Sequence[Instruction] = (),
     ) -> None:
         """Report a fault that makes `inst` unusable: it and what is built on it are then skipped.
 
-        Only for errors that hold on every profile.
+        So are the instructions in `also`. Only for errors that hold on every profile.
         """
         if not self.may_reject:
-            self.report(rule, inst, message, related=related)
+            self.report(rule, inst, message, help, related)
         elif not inst.broken:
-            hides = self.module.invalidate(inst)
+            hides = self.module.invalidate(inst, *also)
             self.findings.append(
-                Finding(rule, inst, message, "", related, hides_dependents=hides, is_rejection=True)
+                Finding(
+                    rule, inst, message, help, related, hides_dependents=hides, is_rejection=True
+                )
             )
 
     def require_stage(

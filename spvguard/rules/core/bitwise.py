@@ -75,4 +75,5 @@ def base_width(cx: Context, inst: Instruction) -> None:
             help="work on 32 bits at a time, or "
             + enable_feature(cx, "maintenance9", ALLOW_VULKAN_32_BIT_BITWISE),
             related=defined_here(base),
+            cause="maintenance9",
         )

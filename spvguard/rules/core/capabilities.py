@@ -1,7 +1,7 @@
 """Everything that a module uses must be enabled by a capability, an extension or its version."""
 
 from collections.abc import Sequence
-from typing import Final
+from typing import Final, NamedTuple
 
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks, checks_module
@@ -92,8 +92,16 @@ _FIRST_VERSIONS: Final = {
     "SPV_QCOM_image_processing2": (1, 4),
 }
 
-# A rule, the end of a message, and the help. Uses that share all three get a single finding.
-_Unmet = tuple[Rule, str, str]
+
+class _Unmet(NamedTuple):
+    """A requirement that the module does not meet. All uses that share one get a single finding."""
+
+    rule: Rule
+    #: The end of the message, after the name of what is used.
+    problem: str
+    help: str = ""
+    #: The capability, extension or version that is missing.
+    cause: str = ""
 
 
 @checks_module
@@ -112,7 +120,7 @@ def requirements(cx: Context, module: Module) -> None:
             known[entry] = _unmet_by_operand(cx, kind, entry)
         if unmet := known[entry]:
             uses.setdefault(unmet, []).append((inst, f"{kind.name} {entry.name}"))
-    for (rule, needs, help), found in uses.items():
+    for (rule, problem, help, cause), found in uses.items():
         usable = sorted([use for use in found if not use[0].broken], key=lambda use: use[0].index)
         if usable:
             (first, what), *others = usable
@@ -123,7 +131,7 @@ def requirements(cx: Context, module: Module) -> None:
                 )
                 for inst, name in others[:3]
             ]
-            cx.report(rule, first, f"{what} {needs}", help, notes)
+            cx.report(rule, first, f"{what} {problem}", help, notes, cause=cause)
 
 
 def _rounding_modes(cx: Context) -> list[tuple[Instruction, Kind, GrammarEntry]]:
@@ -135,7 +143,7 @@ def _rounding_modes(cx: Context) -> list[tuple[Instruction, Kind, GrammarEntry]]
 
 def _unmet_by_opcode(cx: Context, entry: GrammarEntry) -> _Unmet | None:
     if entry.number in _RESERVED:
-        return RESERVED, "is reserved and cannot be used", ""
+        return _Unmet(RESERVED, "is reserved and cannot be used")
     if _AMD_BALLOT in entry.extensions and _AMD_BALLOT in cx.module.extensions:
         return None
     unmet = _removal(cx.module, entry) or _unmet_capability(cx, entry.capabilities)
@@ -165,7 +173,8 @@ def _unmet_capability(cx: Context, capabilities: Sequence[int]) -> _Unmet | None
         return None
     rule = SHADER_MISSING if Capability.Shader in capabilities else MISSING
     names = either(map(capability_name, capabilities))
-    return rule, f"needs the capability {names}", declare(capabilities[0])
+    first = capabilities[0]
+    return _Unmet(rule, f"needs the capability {names}", declare(first), capability_name(first))
 
 
 def _removal(module: Module, entry: GrammarEntry) -> _Unmet | None:
@@ -176,7 +185,7 @@ def _removal(module: Module, entry: GrammarEntry) -> _Unmet | None:
         f"recompile the source for SPIR-V {actual}; "
         f"if this is assembly that was written for {last}, pass --spirv-version {last}"
     )
-    return TOO_NEW, f"exists only up to SPIR-V {last}, but the module is {actual}", help
+    return _Unmet(TOO_NEW, f"exists only up to SPIR-V {last}, but the module is {actual}", help)
 
 
 def _unmet_version(module: Module, entry: GrammarEntry) -> _Unmet | None:
@@ -188,12 +197,14 @@ def _unmet_version(module: Module, entry: GrammarEntry) -> _Unmet | None:
         needs += f", or SPIR-V {dotted(first)}" if first else ""
         help = f'declare OpExtension "{entry.extensions[0]}"'
         help += f", or {compile_for(module, first)}" if first else ""
-        return EXTENSION_MISSING, needs, help
-    return (TOO_OLD, _needs_version(module, first), compile_for(module, first)) if first else None
+        return _Unmet(EXTENSION_MISSING, needs, help, entry.extensions[0])
+    return _too_old(module, first) if first else None
 
 
-def _needs_version(module: Module, first: grammar.Version) -> str:
-    return f"needs SPIR-V {dotted(first)}, but the module is {dotted(module.version)}"
+def _too_old(module: Module, first: grammar.Version) -> _Unmet:
+    needed = f"SPIR-V {dotted(first)}"
+    problem = f"needs {needed}, but the module is {dotted(module.version)}"
+    return _Unmet(TOO_OLD, problem, compile_for(module, first), needed)
 
 
 @checks(Op.Extension, Op.ConditionalExtensionINTEL)
@@ -201,8 +212,8 @@ def extension_version(cx: Context, inst: Instruction) -> None:
     name = inst.string(-1)
     first = _FIRST_VERSIONS.get(name)
     if first and cx.module.version < first:
-        message = f"{name} {_needs_version(cx.module, first)}"
-        cx.report(TOO_OLD, inst, message, compile_for(cx.module, first))
+        rule, problem, help, cause = _too_old(cx.module, first)
+        cx.report(rule, inst, f"{name} {problem}", help, cause=cause)
 
 
 @checks(Op.ExtInstImport)
@@ -211,7 +222,9 @@ def non_semantic_import(cx: Context, inst: Instruction) -> None:
     is_enabled = cx.module.version >= (1, 6) or extension in cx.module.extensions
     if inst.string(0).startswith("NonSemantic.") and not is_enabled:
         message = f"a non-semantic set needs the extension {extension}, or SPIR-V 1.6"
-        cx.report(EXTENSION_MISSING, inst, message, help=f'declare OpExtension "{extension}"')
+        cx.report(
+            EXTENSION_MISSING, inst, message, f'declare OpExtension "{extension}"', cause=extension
+        )
 
 
 @checks(Op.MemoryModel)

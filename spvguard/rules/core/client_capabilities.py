@@ -115,7 +115,8 @@ def capability_in_client(cx: Context, inst: Instruction) -> None:
     if entry.number == Capability.Linkage:
         remedies.append("link the library into a shader, or check it with --target-env spv1.6")
     message = f"{env} does not support the capability {entry.name}"
-    cx.report(NOT_IN_CLIENT, inst, message, help=either(remedies) if remedies else "")
+    cause = f"Vulkan {dotted(first)}" if first and cx.vulkan else entry.name
+    cx.report(NOT_IN_CLIENT, inst, message, either(remedies) if remedies else "", cause=cause)
 
 
 @checks(Op.MemoryModel)

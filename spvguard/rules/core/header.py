@@ -43,7 +43,8 @@ def version(cx: Context, module: Module) -> None:
             help += ", or raise the profile's api-version and any target-env: the lower one counts"
         elif newer:
             help += f", or check with --target-env {newer}"
-        cx.report(VERSION, None, message + dotted(env.spirv), help)
+        cause = f"SPIR-V {dotted(module.version)}"
+        cx.report(VERSION, None, message + dotted(env.spirv), help, cause=cause)
 
 
 @checks_structure

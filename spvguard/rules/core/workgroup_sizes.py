@@ -55,13 +55,15 @@ def size_by_id(cx: Context, inst: Instruction) -> None:
         return
     if cx.allows(ALLOW_LOCALSIZEID):
         return
+    rule, message = BY_ID, "LocalSizeId needs the maintenance4 feature"
     if cx.device:
-        help = enable_feature(cx, "maintenance4")
-        cx.report(BY_ID_ON_DEVICE, inst, "LocalSizeId needs the maintenance4 feature", help)
+        rule, help = BY_ID_ON_DEVICE, enable_feature(cx, "maintenance4")
     else:
-        feature = enable_feature(cx, "maintenance4", ALLOW_LOCALSIZEID)
-        help = f'set target-env = "vulkan1.3", or {feature}'
-        cx.report(BY_ID, inst, f"LocalSizeId is not available in {cx.env}", help)
+        help = enable_feature(cx, "maintenance4", ALLOW_LOCALSIZEID)
+        if cx.env.version < (1, 3):
+            message = f"LocalSizeId is not available in {cx.env}"
+            help = f'set target-env = "vulkan1.3", or {help}'
+    cx.report(rule, inst, message, help, cause="maintenance4")
 
 
 @checks_entry_point

@@ -139,14 +139,14 @@ def _check_vulkan_memory_scope(cx: Context, inst: Instruction, scope: int) -> No
             cx.report(TESSELLATION_MEMORY, inst, message, help, defined_here(entry.inst), entry)
     elif scope == Scope.Subgroup and cx.env.version == (1, 0):
         subgroups = Capability.SubgroupBallotKHR, Capability.SubgroupVoteKHR
-        _require_capability(cx, SUBGROUP_CAPABILITY, inst, scope, *subgroups)
+        _require_capability(cx, SUBGROUP_CAPABILITY, inst, scope, *subgroups, cause="Vulkan 1.1")
 
 
 def _require_capability(
-    cx: Context, rule: Rule, inst: Instruction, scope: int, *capabilities: int
+    cx: Context, rule: Rule, inst: Instruction, scope: int, *capabilities: int, cause: str = ""
 ) -> None:
     if not cx.module.has(*capabilities):
         names = any_of("Capability", capabilities)
         found = f"{inst.opname} has the memory scope {scope_name(scope)}"
         message = f"{found}, which needs the {names} capability"
-        cx.report(rule, inst, message, declare(*capabilities))
+        cx.report(rule, inst, message, declare(*capabilities), cause=cause)

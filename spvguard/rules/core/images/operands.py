@@ -124,6 +124,7 @@ def _check_dynamic_offset(cx: Context, inst: Instruction) -> None:
             "ConstOffset",
             help="make the offset a constant, or "
             + enable_feature(cx, "maintenance8", ALLOW_OFFSET_TEXTURE_OPERAND),
+            cause="maintenance8",
         )
 
 
