@@ -94,7 +94,7 @@ def test_floats_round_as_in_spirv_as(values):
         ("%t = OpTypeInt 32", (1, 16), "Signedness"),
         ("%t = OpTypeInt 8 0\n%c = OpConstant %t 300", (2, 20), "8-bit unsigned"),
         ("OpBranch label", (1, 10), "not an id"),
-        ("%x =", (1, 5), "ends too early"),
+        ("%x =", (1, 5), "unexpected end"),
     ],
 )
 def test_a_syntax_error_gives_line_column_and_cause(text, position, words):
