@@ -80,8 +80,8 @@ def integer(cx: Context, inst: Type) -> None:
 def floating(cx: Context, inst: Type) -> None:
     width, *encoding = inst.literals()
     if numbers.float_format(inst.operands) is None:
-        name = grammar.name_of("FPEncoding", encoding[0]) if encoding else "no encoding"
-        cx.reject(FORMAT, inst, f"a float with {name} cannot have {width} bits")
+        name = grammar.name_of("FPEncoding", encoding[0]) if encoding else "IEEE 754"
+        cx.reject(FORMAT, inst, f"a float in the {name} encoding cannot have {width} bits")
     elif not encoding:
         _check_enabled(cx, inst)
 

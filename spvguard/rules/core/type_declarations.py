@@ -142,7 +142,7 @@ def array(cx: Context, inst: Type) -> None:
         cx.report(
             RUNTIME_ARRAY,
             inst,
-            f"the runtime array {inst.element} cannot be the element of an array",
+            f"{inst.element} is a runtime array, so it cannot be the element of an array",
         )
     if inst.opcode == Op.TypeArray:
         _check_length(cx, inst, inst.refs[1])

@@ -44,6 +44,8 @@ def builtin(cx: Context, annotation: Annotation) -> None:
         return
     found, count = builtins.declared_type(annotation), 3 if kind in _SIZE_VECTORS else 1
     if not found.component.is_int or found.width != width or found.count != count:
-        expected = f"a vector of 3 {width}-bit integers" if count == 3 else f"a {width}-bit integer"
+        expected = (
+            f"a vector of three {width}-bit integers" if count == 3 else f"a {width}-bit integer"
+        )
         message = f"{builtins.label(annotation)} is {found}, but must be {expected}"
         cx.report(TYPE, annotation.target, message)

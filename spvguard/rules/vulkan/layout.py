@@ -11,7 +11,7 @@ from spvguard.analysis.laid_out_types import (
     laid_out_types,
 )
 from spvguard.analysis.layout import SCALAR, STD140, STD430, Layout
-from spvguard.analysis.layout_faults import Fault
+from spvguard.analysis.layout_faults import LayoutFault
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks_module
 from spvguard.engine.rule import VULKAN_SPEC, Rule, Topic
@@ -129,7 +129,7 @@ def explicit_layout(cx: Context, module: Module) -> None:
         reported.update(errors)
 
 
-def _rule(fault: Fault) -> Rule:
+def _rule(fault: LayoutFault) -> Rule:
     if fault.kind == layout_faults.MISALIGNED:
         return _MISALIGNED_DESCRIPTOR.get(fault.part.opcode, ALIGNMENT)
     return _RULES[fault.kind]
@@ -149,7 +149,7 @@ def _help(cx: Context, switch: str) -> str:
     return enable_feature(cx, _FEATURES[switch], switch) if switch else ""
 
 
-def _faults(cx: Context, memory: str, switches: set[str], lenient: bool) -> dict[Type, Fault]:
+def _faults(cx: Context, memory: str, switches: set[str], lenient: bool) -> dict[Type, LayoutFault]:
     module = cx.module
     in_workgroup = memory == WORKGROUP_MEMORY
     scalar = options.WORKGROUP_SCALAR_BLOCK_LAYOUT if in_workgroup else options.SCALAR_BLOCK_LAYOUT
@@ -162,7 +162,7 @@ def _faults(cx: Context, memory: str, switches: set[str], lenient: bool) -> dict
     return module.fact_for(_faults_in, memory, layout)
 
 
-def _faults_in(module: Module, memory: str, layout: Layout) -> dict[Type, Fault]:
+def _faults_in(module: Module, memory: str, layout: Layout) -> dict[Type, LayoutFault]:
     return layout_faults.faults(module, layout, module.fact(laid_out_types)[memory].items())
 
 

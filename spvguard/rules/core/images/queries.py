@@ -68,8 +68,8 @@ def _has_levels(cx: Context, inst: Instruction, image: Image) -> bool:
     if not texels.expect_dim(cx, inst, image, images.MIPMAPPED_DIMS):
         return False
     if cx.vulkan and image.sampled != images.FOR_SAMPLING:
-        demand = f"needs Sampled 1 (sampled) in Vulkan, not {image.sampled}"
-        texels.report_unsuitable(cx, inst, demand, LEVELS_OF_STORAGE)
+        needed = "an image for sampling (Sampled 1) in Vulkan"
+        texels.report_wrong_use(cx, inst, image, needed, LEVELS_OF_STORAGE)
         return False
     return True
 

@@ -46,7 +46,11 @@ checks_signatures(
     texels.ARGUMENT,
     {
         "Image": Signature(
-            IMAGE, SAMPLED_IMAGE & Shape("of {result}", lambda t, i: t.element is i.type)
+            IMAGE,
+            SAMPLED_IMAGE
+            & Shape(
+                "whose image type is exactly the result type", lambda t, i: t.element is i.type
+            ),
         )
     },
 )

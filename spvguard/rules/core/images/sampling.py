@@ -114,7 +114,7 @@ def fetch(cx: Context, inst: Instruction) -> None:
     if image.dim == Dim.Cube:
         texels.report_unsuitable(cx, inst, "needs an image that is not a cube")
     elif image.sampled != images.FOR_SAMPLING:
-        texels.report_unsuitable(cx, inst, f"needs Sampled 1 (sampled), not {image.sampled}")
+        texels.report_wrong_use(cx, inst, image, "an image for sampling (Sampled 1)")
     elif texels.expect_sampled_type(cx, inst, image, images.texel_type(inst)):
         fewest = image.axes + image.arrayed
         if texels.expect_coordinate(cx, inst, texels.INTS32, fewest):

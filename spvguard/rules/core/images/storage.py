@@ -77,10 +77,10 @@ def _check_access(cx: Context, inst: Instruction, image: Image) -> None:
 def _is_accessible(cx: Context, inst: Instruction, image: Image) -> bool:
     is_subpass = image.dim == Dim.SubpassData
     if image.dim == Dim.TileImageDataEXT or (is_subpass and inst.opcode != Op.ImageRead):
-        texels.report_unsuitable(cx, inst, "cannot access this kind of attachment")
+        texels.report_unsuitable(cx, inst, f"cannot access a {image.dim_name} image")
         return False
     if image.sampled == images.FOR_SAMPLING:
-        texels.report_unsuitable(cx, inst, "needs Sampled 0 or 2 (storage), not 1")
+        texels.report_wrong_use(cx, inst, image, "a storage image (Sampled 0 or 2)")
         return False
     for capability in _needed_capabilities(cx, inst, image):
         if not cx.module.has(capability):

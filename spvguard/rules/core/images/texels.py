@@ -94,6 +94,15 @@ def report_unsuitable(cx: Context, inst: Instruction, demand: str, rule: Rule = 
     cx.report(rule, inst, message, related=declared_here(image.type))
 
 
+def report_wrong_use(
+    cx: Context, inst: Instruction, image: Image, needed: str, rule: Rule = UNSUITABLE
+) -> None:
+    """For the Sampled parameter, which the name of an image type does not show."""
+    operand = inst.refs[0]
+    message = f"{inst.opname} needs {needed}, but {operand} has Sampled {image.sampled}"
+    cx.report(rule, inst, message, related=declared_here(operand.type))
+
+
 def expect_dim(
     cx: Context, inst: Instruction, image: Image, dims: Collection[int], rule: Rule = UNSUITABLE
 ) -> bool:

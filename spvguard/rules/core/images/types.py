@@ -93,7 +93,7 @@ def _check_parameters(cx: Context, type: Type, image: Image) -> None:
 def _check_multisampling(cx: Context, type: Type, image: Image) -> None:
     is_storage = image.sampled == images.FOR_STORAGE and image.dim not in _ALLOWED_BY_DIM
     if is_storage and image.multisampled and not cx.module.has(Capability.StorageImageMultisample):
-        message = f"the storage image {type} needs the StorageImageMultisample capability"
+        message = "a multisampled storage image needs the StorageImageMultisample capability"
         cx.report(CAPABILITY, type, message, declare(Capability.StorageImageMultisample))
 
 
