@@ -10,7 +10,7 @@ from spvguard.engine.registry import register
 from spvguard.engine.rule import Rule
 from spvguard.engine.wording import defined_here, either, role_of
 from spvguard.spirv.enums import Op
-from spvguard.spirv.instruction import ExtInst, Instruction, Type
+from spvguard.spirv.instruction import NO_TYPE, ExtInst, Instruction, Type
 
 #: Each is also given the instruction that is being checked.
 TypeTest = Callable[[Type, Instruction], bool]
@@ -244,24 +244,26 @@ class Signature:
 
     def __init__(self, result: Shape | None, *operands: Shape | None) -> None:
         self.result = result
-        self.operands = [(position, shape) for position, shape in enumerate(operands) if shape]
+        self.operands = [(n, shape.accepts, shape) for n, shape in enumerate(operands) if shape]
 
     def check(self, cx: Context, inst: Instruction, result_rule: Rule, operand_rule: Rule) -> bool:
         """Stops at the first fault, since later shapes build on earlier ones."""
-        if self.result is not None and not self.result.accepts(inst.type, inst):
-            return expect_result(cx, result_rule, inst, self.result)
-        operands = inst.operands
-        count = len(operands)
-        for position, shape in self.operands:
-            if position >= count:
-                break
-            operand = operands[position]
-            # The fast path. `expect_operand` has the last word, since it also tests definitions.
-            if isinstance(operand, Instruction) and shape.accepts(operand.type, inst):
+        result = self.result
+        if result is not None and not result.accepts(inst.type, inst):
+            return expect_result(cx, result_rule, inst, result)
+        ids = _ids_by_position(inst) if inst.kinds else inst.refs
+        count = len(ids)
+        for position, accepts, shape in self.operands:
+            if position >= count or accepts(ids[position].type, inst):
                 continue
+            # A shape that tests what defines the operand may still fit.
             if not expect_operand(cx, operand_rule, inst, position, shape):
                 return False
         return True
+
+
+def _ids_by_position(inst: Instruction) -> list[Instruction]:
+    return [each if isinstance(each, Instruction) else NO_TYPE for each in inst.operands]
 
 
 def checks_signatures(

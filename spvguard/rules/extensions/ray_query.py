@@ -93,7 +93,7 @@ def query_object(cx: Context, inst: Instruction) -> None:
 
 @checks(*opcodes.named(" ".join(_OF_AN_INTERSECTION)))
 def chosen_intersection(cx: Context, inst: Instruction) -> None:
-    choice = inst.ref(1)
+    _, choice = inst.ids(2)
     if not choice.is_constant and INT32.accepts(choice.type, inst):
         found = f"the intersection {choice} of {inst.opname} is an {choice.opname}"
         cx.report(

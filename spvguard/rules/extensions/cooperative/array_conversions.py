@@ -73,7 +73,7 @@ checks_signatures(
 
 
 @checks(Op.BitCastArrayQCOM)
-def array_cast(cx: Context, inst: Instruction) -> None:
+def array_bitcast(cx: Context, inst: Instruction) -> None:
     if _ARRAY_CAST.check(cx, inst, RESULT_TYPE, OPERAND_TYPE):
         source, result = inst.ref(0).type, inst.type
         before, after = source.element.width * source.count, result.element.width * result.count

@@ -27,10 +27,10 @@ def check_callback(
 ) -> None:
     if function.opcode != Op.Function:
         fault = f"is an {function.opname}, not a function"
-    elif function.ref(1).opcode != Op.TypeFunction:
+    elif (function_type := function.ref(1)).opcode != Op.TypeFunction:
         return
     else:
-        fault = _mismatch(inst, function.ref(1).refs, returns, takes)
+        fault = _mismatch(inst, function_type.refs, returns, takes)
     if fault:
         message = f"{inst.opname} calls {function}, which {fault}"
         cx.report(CALLBACK, inst, message, related=defined_here(function))

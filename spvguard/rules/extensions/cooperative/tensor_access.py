@@ -77,7 +77,7 @@ def _check_vector_decoder(cx: Context, load: Instruction, decoder: Instruction) 
 
 
 def _check_block_size(cx: Context, load: Instruction, decoded: int) -> None:
-    layout = load.ref(2)
+    _, _, layout = load.ids(3)
     if not (cx.vulkan and decoded and layout.opcode == Op.TensorLayoutSetBlockSizeNV):
         return
     size = layout.ref(-1).int_value
@@ -87,7 +87,8 @@ def _check_block_size(cx: Context, load: Instruction, decoded: int) -> None:
 
 
 def _decoder_parameters(load: Instruction) -> list[Shape]:
-    dimensions = load.ref(2).type.ref(0).value
+    _, _, layout = load.ids(3)
+    dimensions = layout.type.ref(0).int_value
     block = Shape(
         "a PhysicalStorageBuffer pointer",
         lambda t, _: t.storage == StorageClass.PhysicalStorageBuffer,

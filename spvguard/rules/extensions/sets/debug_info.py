@@ -54,7 +54,7 @@ def _number(inst: Instruction, position: int) -> int | None:
 def _is_unsigned_variable(variable: Instruction, inst: Instruction) -> bool:
     if not _VARIABLE.fits(variable, inst):
         return False
-    type = variable.ref(1)
+    _, type = variable.ids(2)
     if not _BASIC.fits(type, inst):
         return False
     size, encoding = _number(type, 1), _number(type, 2)
@@ -241,7 +241,8 @@ def newer_types(cx: Context, inst: ExtInst) -> None:
 
 @checks_extended(SHADER_DEBUG, "DebugFunctionDefinition")
 def function_definition(cx: Context, inst: ExtInst) -> None:
-    named, function = inst.ref(1), inst.function
+    _, named = inst.ids(2)
+    function = inst.function
     if function is None or named.opcode != Op.Function:
         return
     if named is not function.inst:

@@ -100,7 +100,8 @@ def _check_same_import(cx: Context, inst: ExtInst) -> None:
 
 
 def _check_kernel(cx: Context, inst: ExtInst) -> None:
-    function, name = inst.ref(0), inst.ref(1).string(0)
+    function, name_string = inst.ids(2)
+    name = name_string.string(0)
     entries = cx.module.fact(_entry_points_by_function).get(function, [])
     others = [each for each in entries if each.model != ExecutionModel.GLCompute]
     if not entries:

@@ -93,7 +93,7 @@ _ORDERING: Final = TensorOperands.MakeElementAvailableARM | TensorOperands.MakeE
 def tensor_type(cx: Context, type: Type) -> None:
     if not expect_declared(cx, TYPE, type, _TYPE_SHAPES) or len(type.operands) < 3:
         return
-    shape = type.ref(2)
+    _, _, shape = type.ids(3)
     if not _has_rank_elements(shape.type, type):
         message = f"the shape {shape} is {shape.type}, but must have an integer for each dimension"
         cx.reject(TYPE, type, message, related=defined_here(shape))
@@ -136,6 +136,7 @@ def query_size(cx: Context, inst: Instruction) -> None:
     expect_result(cx, QUERY, inst, INT)
     has_tensor = expect_operand(cx, QUERY, inst, 0, _RANKED)
     if has_tensor and expect_operand(cx, QUERY, inst, 1, CONSTANT_INT):
-        rank, dimension = _rank(inst.ref(0).type), inst.ref(1).int_value
+        tensor, index = inst.ids(2)
+        rank, dimension = _rank(tensor.type), index.int_value
         if rank is not None and dimension is not None and not 0 <= dimension < rank:
             cx.report(QUERY, inst, f"a tensor of rank {rank} has no dimension {dimension}")
