@@ -5,6 +5,7 @@ from typing import Final
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks, checks_mode
 from spvguard.engine.rule import Topic, extension_link
+from spvguard.engine.wording import defined_here
 from spvguard.rules.shared.operand_shapes import is_int32
 from spvguard.spirv import grammar, modes
 from spvguard.spirv.enums import Decoration, ExecutionMode, FPFastMathMode, Op
@@ -64,7 +65,7 @@ def conflicts(cx: Context, entry: EntryPoint) -> None:
     default = entry.modes[ExecutionMode.FPFastMathDefault]
     if default.broken:
         return
-    notes = [(default, "FPFastMathDefault is declared here"), (entry.inst, "for this entry point")]
+    notes = [(default, "FPFastMathDefault is declared here"), *defined_here(entry.inst)]
     found = [(entry.modes[m], modes.name(m)) for m in _REPLACED_MODES if m in entry.modes]
     used = _used_by(entry)
     for kind in Decoration.NoContraction, Decoration.FPFastMathMode:

@@ -58,8 +58,8 @@ def dynamic_index(cx: Context, binding: Annotation) -> None:
             continue
         start, indices = pointers.chain_start(chain)
         if start is array and indices and not indices[0].is_constant:
-            message = f"the descriptor array {variable} has the dynamic index {indices[0]}"
-            message += f", which needs the {capability_name(capability)} capability"
+            needed = f"the {capability_name(capability)} capability"
+            message = f"indexing {variable} with the non-constant {indices[0]} needs {needed}"
             cx.report(_RULES[capability], chain, message, help=declare(capability))
             return
 

@@ -108,7 +108,7 @@ def create_or_modify(cx: Context, inst: Instruction) -> None:
     given = len(inst.operands) - 1
     expected = per_dimension * (inst.type.ref(0).int_value or 0)
     if expected and given != expected:
-        cx.report(OPERAND, inst, f"{inst.opname} has {given} value(s), but must have {expected}")
+        cx.report(OPERAND, inst, f"{inst.opname} is given {given} integer(s), but needs {expected}")
     for position in range(1, given + 1):
         if not expect_operand(cx, OPERAND, inst, position, INT32):
             break

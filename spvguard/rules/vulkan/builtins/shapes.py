@@ -13,10 +13,10 @@ def _vector(count: int, component: Shape, kind: str) -> Shape:
     )
 
 
-def _array(element: Shape, count: int = 0) -> Shape:
-    """A specialized length matches any `count`."""
+def _array(element: Shape, plural: str, count: int = 0) -> Shape:
+    """`plural` names the elements. A specialized length matches any `count`."""
     return Shape(
-        f"an array{f' of length {count}' if count else ''} whose element is {element.text}",
+        f"an array of {count} {plural}" if count else f"an array of {plural}",
         lambda t, i: (
             t.opcode == Op.TypeArray
             and (not count or t.count in (0, count))
@@ -29,6 +29,8 @@ _VEC2: Final = _vector(2, FLOAT32, "float")
 _VEC3: Final = _vector(3, FLOAT32, "float")
 _IVEC2: Final = _vector(2, INT32, "integer")
 _IVEC3: Final = _vector(3, INT32, "integer")
+_INTS: Final = _array(INT32, "32-bit integers")
+_FLOATS: Final = _array(FLOAT32, "32-bit floats")
 
 SHAPES: Final = {
     "bool": BOOL,
@@ -49,14 +51,14 @@ SHAPES: Final = {
         f"a matrix of 4 columns, each {_VEC3.text}",
         lambda t, i: t.is_matrix and t.count == 4 and _VEC3.accepts(t.element, i),
     ),
-    "int[]": _array(INT32),
-    "int[][]": _array(_array(INT32)),
-    "ivec2[]": _array(_IVEC2),
-    "ivec3[]": _array(_IVEC3),
-    "float[]": _array(FLOAT32),
-    "float[2]": _array(FLOAT32, 2),
-    "float[4]": _array(FLOAT32, 4),
-    "float[][]": _array(_array(FLOAT32)),
-    "vec3[2]": _array(_VEC3, 2),
-    "vec3[3]": _array(_VEC3, 3),
+    "int[]": _INTS,
+    "int[][]": _array(_INTS, "arrays of 32-bit integers"),
+    "ivec2[]": _array(_IVEC2, "32-bit integer vectors with 2 components"),
+    "ivec3[]": _array(_IVEC3, "32-bit integer vectors with 3 components"),
+    "float[]": _FLOATS,
+    "float[2]": _array(FLOAT32, "32-bit floats", 2),
+    "float[4]": _array(FLOAT32, "32-bit floats", 4),
+    "float[][]": _array(_FLOATS, "arrays of 32-bit floats"),
+    "vec3[2]": _array(_VEC3, "vec3<f32>", 2),
+    "vec3[3]": _array(_VEC3, "vec3<f32>", 3),
 }
