@@ -55,6 +55,7 @@ class Module:
         #: The variables outside functions.
         self.globals: list[Instruction] = []
         self._has_broken = False
+        # Each value has the return type of the function in its key, which no annotation can say.
         self._facts: dict[object, Any] = {}
 
     def all(self, *wanted: int) -> list[Instruction]:

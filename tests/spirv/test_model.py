@@ -1,10 +1,13 @@
+from array import array
+
 import pytest
 
 from spvguard.spirv.assembler import assemble
-from spvguard.spirv.decoder import decode_words
+from spvguard.spirv.decoder import decode, decode_words
 from spvguard.spirv.disassembler import instruction_text
 from spvguard.spirv.enums import Capability, Decoration, ExecutionModel, Op
 from spvguard.spirv.errors import DecodeError
+from spvguard.spirv.instruction import NO_TYPE, Instruction
 
 TEXT = """
 OpCapability Geometry
@@ -74,6 +77,58 @@ def test_what_is_built_on_a_broken_type_is_broken(module):
     assert not any(
         inst.broken for inst in module.by_opcode[Op.EntryPoint] + module.by_opcode[Op.Constant]
     )
+
+
+def test_refs_are_the_operands_that_are_ids(module):
+    for inst in module.instructions:
+        assert inst.refs == [each for each in inst.operands if isinstance(each, Instruction)]
+
+
+def test_an_accessor_returns_its_own_type_for_an_operand_of_another_kind(module):
+    entry = module.entry_points[0].inst
+    assert (entry.literal(0), entry.ref(1).opcode, entry.string(2)) == (0, Op.Function, "first")
+    assert (entry.ref(2), entry.type_ref(1), entry.literal(1), entry.string(0)) == (
+        NO_TYPE,
+        NO_TYPE,
+        0,
+        "",
+    )
+    assert entry.optional_ref(4) is None
+    assert [each.int_value for each in module.all(Op.Constant)] == [-2, 3, None]
+
+
+@pytest.mark.parametrize(
+    ("rest", "skips_others"),
+    [
+        ("", False),
+        ('OpName %bad "bad" OpDecorate %bad Block OpMemberDecorate %bad 0 Offset 0', False),
+        ("%group = OpDecorationGroup OpGroupDecorate %group %bad", False),
+        ("%group = OpDecorationGroup OpGroupDecorate %group %bad %int", True),
+        ("OpDecorateId %int AlignmentId %bad", True),
+        ("%pointer = OpTypePointer Private %bad", True),
+        ("%value = OpUndef %bad", True),
+    ],
+)
+def test_invalidating_tells_whether_other_checks_are_lost(rest, skips_others):
+    text = f"%int = OpTypeInt 32 0 %bad = OpTypeStruct %int {rest}"
+    module = decode_words(assemble(text, (1, 2)).words)
+    assert module.invalidate(module.types[1]) is skips_others
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        (lambda data: data + b"\r\n", "2 stray bytes after its last function"),
+        (lambda data: data + b"\n", "1 stray byte after"),
+        (lambda data: data[:-2], "truncated"),
+        (lambda data: data[:30], "truncated"),
+        (lambda data: data[:10], "truncated"),
+        (lambda data: data + bytes(6), "damaged"),
+    ],
+)
+def test_a_size_that_is_not_whole_words(module, change, words):
+    with pytest.raises(DecodeError, match=words):
+        decode(change(array("I", module.words).tobytes()))
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from spvguard.engine.registry import checks_entry_point
 from spvguard.engine.wording import applied_here, defined_here, storage_name, target_name
 from spvguard.rules.core.interface_lists import INTERFACES
 from spvguard.spirv.enums import Capability, Decoration, Op, StorageClass
-from spvguard.spirv.instruction import NO_TYPE, Instruction
+from spvguard.spirv.instruction import NO_TYPE, Instruction, Type
 from spvguard.spirv.module import EntryPoint
 from spvguard.spirv.storage_classes import INPUT_OUTPUT
 
@@ -85,8 +85,15 @@ def offsets(cx: Context, entry: EntryPoint) -> None:
                     f"{target_name(struct, each.member)} has an Offset, but {variable} is {what}"
                 )
                 rule = OFFSET if is_input else OUTPUT_OFFSET
-                cx.report(rule, variable, message, related=applied_here(each))
+                cx.report(rule, variable, message, _offset_help(struct), applied_here(each))
                 break
+
+
+def _offset_help(struct: Type) -> str:
+    # Slang wraps a matrix input or output in a struct of this name, and gives that an Offset.
+    if struct.name.startswith("_MatrixStorage"):
+        return "pass the matrix as an array of vectors, such as float3 tbn[3]"
+    return ""
 
 
 @checks_entry_point
