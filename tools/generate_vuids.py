@@ -2,6 +2,7 @@
 
 import re
 import sys
+import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -23,7 +24,23 @@ API_PAGES = (
     "VkGraphicsPipelineCreateInfo",
     "VkPushConstantRange",
     "VkPipelineLayoutCreateInfo",
+    "VkComputePipelineCreateInfo",
+    "VkRayTracingPipelineCreateInfoKHR",
+    "VkPipelineShaderStageRequiredSubgroupSizeCreateInfo",
+    "VkShaderCreateInfoEXT",
+    "vkCreateShadersEXT",
 )
+# A statement that repeats another, mostly for shader objects, with the number of that other.
+TWINS = {
+    "00740": "04331", "06264": "04332", "08404": "02095", "08416": "02758", "08417": "02759",
+    "08419": "00705", "08420": "00704", "08421": "02092", "08422": "02091", "08448": "00708",
+    "08449": "00709", "08450": "00710", "08451": "00711", "08453": "00713", "08454": "00714",
+    "08455": "00715", "08456": "02596", "08457": "02597", "08459": "06685", "08460": "06849",
+    "08867": "00733", "08871": "00735", "08872": "00732", "08992": "08988", "09404": "02784",
+    "09405": "02785", "09632": "09631", "10064": "07987", "10065": "10069", "10383": "07988",
+    "10384": "07990", "10385": "07991", "10386": "10391", "10771": "10770", "12226": "00734",
+    "08440": "00707",
+}  # fmt: skip
 _MARK = re.compile(
     r"refpage='(?P<open>\w+)'|^:refpage: (?P<set>\w+)|\[\[(?P<vuid>VUID-\S+-\d{5})\]\]"
     r"|^include::\{chapters\}/(?P<include>commonvalidity/\S+)\[\]",
@@ -48,8 +65,15 @@ def render(root: Path) -> dict[str, str]:
     by_number: dict[str, str] = {}
     for name in names:
         by_number.setdefault(name[-5:], name)
-    lines = generated.table("VUIDS", "dict[str, str]", dict(sorted(by_number.items())))
-    docstring = "The full name of each VUID that concerns shaders, by its number."
+    aliases = {name: TWINS.get(name[-5:], name[-5:]) for name in sorted(names)}
+    aliases = {name: number for name, number in aliases.items() if name != by_number[number]}
+    run_time = sorted(name[-5:] for name in names if name.split("-")[1] == "RuntimeSpirv")
+    lines = [
+        *generated.table("VUIDS", "dict[str, str]", dict(sorted(by_number.items()))),
+        *generated.table("ALIASES", "dict[str, str]", aliases),
+        *["", 'RUN_TIME: Final = frozenset("""', *textwrap.wrap(" ".join(run_time), 96), '""".split())'],
+    ]
+    docstring = "The VUIDs that concern shaders: full names, other names, and those of RuntimeSpirv."
     text = generated.python_module(docstring, "generate_vuids", lines)
     return {"spvguard/engine/tables/vuids.py": text}
 

@@ -14,16 +14,31 @@ from spvguard.spirv.module import Module
 from spvguard.spirv.numbers import float_format, wrap
 
 
-def bind(module: Module, values: Mapping[str, bool | int | float]) -> dict[Instruction, Any]:
-    """Each constant with its value as its type holds it. Raises SetupError."""
-    by_id: dict[int, list[Instruction]] = {}
+def constants_by_spec_id(module: Module) -> dict[int, list[Instruction]]:
+    found: dict[int, list[Instruction]] = {}
     for each in module.annotations.get(Decoration.SpecId, ()):
-        by_id.setdefault(each.value, []).append(each.target)
+        found.setdefault(each.value, []).append(each.target)
+    return found
+
+
+def as_spec_id(key: str) -> int | None:
+    """None for a key that is a name."""
+    return int(key) if key.isascii() and key.isdecimal() and len(key) < 20 else None
+
+
+def bind(module: Module, values: Mapping[str, bool | int | float]) -> dict[Instruction, Any]:
+    """Each constant with its value as its type holds it. Raises SetupError.
+
+    Like Vulkan, this passes over a SpecId that the module lacks: optimizers strip unused ones.
+    """
+    by_id = constants_by_spec_id(module)
     by_name = _ids_by_name(by_id)
     keys: dict[int, str] = {}
     given = {}
     for key, value in values.items():
         spec_id = _spec_id(key, by_id, by_name)
+        if spec_id is None:
+            continue
         if keys.setdefault(spec_id, key) != key:
             raise SetupError(f"'{keys[spec_id]}' and '{key}' both set SpecId {spec_id}")
         for constant in by_id[spec_id]:
@@ -39,20 +54,21 @@ def _ids_by_name(by_id: dict[int, list[Instruction]]) -> dict[str, set[int]]:
     found: dict[str, set[int]] = {}
     for spec_id, constants in by_id.items():
         for constant in constants:
-            names = [user.operands[1] for user in constant.users if user.opcode == Op.Name]
+            names = [user.string(1) for user in constant.users if user.opcode == Op.Name]
             for name in filter(None, [*names, constant.name]):
                 found.setdefault(name, set()).add(spec_id)
     return found
 
 
-def _spec_id(key: str, by_id: dict[int, list[Instruction]], by_name: dict[str, set[int]]) -> int:
+def _spec_id(
+    key: str, by_id: dict[int, list[Instruction]], by_name: dict[str, set[int]]
+) -> int | None:
+    """None for a SpecId that the module lacks."""
+    if (number := as_spec_id(key)) is not None:
+        return number if number in by_id else None
     if not by_id:
         raise SetupError(f"'{key}' cannot be set, since no constant has a SpecId")
     numbers = ", ".join(map(str, sorted(by_id)[:30]))
-    if key.isascii() and key.isdecimal() and len(key) < 20:
-        if int(key) not in by_id:
-            raise SetupError(f"no constant has SpecId {key}; the module has {numbers}")
-        return int(key)
     if key not in by_name:
         hint = nearest(key, by_name) if by_name else f"; none has a name, so use SpecId {numbers}"
         raise SetupError(f"unknown specialization constant '{key}'{hint}")

@@ -1,20 +1,62 @@
-"""What the application does with its shaders, as the config declares it."""
+"""What the application does with its shaders, as the config declares it.
+
+Enumerants go by their Vulkan names in lower case and without the prefix, such as `point_list`.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Final, NamedTuple
 
 from spvguard.model.device import Device
 
 
+class LayoutBinding(NamedTuple):
+    set: int
+    #: None for any binding of the set that no other entry names.
+    binding: int | None
+    type: str
+    count: int = 1
+    #: None for all.
+    stages: tuple[str, ...] | None = None
+
+
+class PushConstantRange(NamedTuple):
+    offset: int
+    size: int
+    #: None for all.
+    stages: tuple[str, ...] | None = None
+
+
+class PipelineLayout(NamedTuple):
+    name: str
+    bindings: tuple[LayoutBinding, ...] = ()
+    push_constants: tuple[PushConstantRange, ...] = ()
+    #: Whether the entries without a binding take the bindings of their set in the order listed.
+    is_ordered: bool = False
+
+
 class Application(NamedTuple):
     """What the application sets for one module, in whichever pipeline it uses it."""
 
+    layout: PipelineLayout | None = None
+    #: The required subgroup size.
     subgroup_size: int | None = None
-    full_subgroups: bool = False
+    #: Whether the application lets the subgroup size vary, instead of requiring one.
+    varying_subgroups: bool = False
+    #: None if the config does not say.
+    full_subgroups: bool | None = None
 
 
 NOTHING_DECLARED: Final = Application()
+
+
+class VertexFormat(NamedTuple):
+    name: str
+    #: What a shader reads from it: "float", "int" or "uint".
+    numeric_type: str
+    components: int
+    is_64_bit: bool
 
 
 class StageName(NamedTuple):
@@ -33,3 +75,8 @@ class Pipeline(NamedTuple):
     stages: tuple[StageName, ...]
     #: None for those that the stages have in common.
     profiles: tuple[Device, ...] | None = None
+    #: These are None where the config does not say.
+    layout: PipelineLayout | None = None
+    topology: str | None = None
+    #: By location.
+    vertex_inputs: Mapping[int, VertexFormat] | None = None

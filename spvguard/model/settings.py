@@ -21,6 +21,10 @@ class Specialization(NamedTuple):
     values: Mapping[str, bool | int | float]
     #: None for those of the module.
     profiles: tuple[Device, ...] | None = None
+    #: Whether the application also uses the module without values on these profiles.
+    defaults: bool = True
+    #: What messages call the set; empty to list its values.
+    label: str = ""
 
 
 class Reported(NamedTuple):
@@ -44,3 +48,14 @@ class Settings(NamedTuple):
     defaults: bool = True
     reported: Reported = Reported()
     application: Application = NOTHING_DECLARED
+
+    @property
+    def profiles_at_defaults(self) -> tuple[Device, ...] | None:
+        """Where the application may use the module without values. None if it never does."""
+        always_set = [each for each in self.specializations if not (each.defaults and self.defaults)]
+        if not always_set:
+            return self.profiles
+        if any(each.profiles is None for each in always_set):
+            return None
+        covered = {device.name for each in always_set for device in each.profiles or ()}
+        return tuple(device for device in self.profiles if device.name not in covered) or None

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Final
 
 from spvguard.analysis.freezing import freeze
 from spvguard.analysis.spec_ids import bind
 from spvguard.engine import input_rules
+from spvguard.engine.rule import RULES, Rule
+from spvguard.engine.tables.vuids import RUN_TIME
 from spvguard.model.device import Device
 from spvguard.model.diagnostic import ERROR, Diagnostic
 from spvguard.model.errors import naming
@@ -19,12 +21,80 @@ from spvguard.validation.validator import Loaded
 
 _DEFAULTS: Final = Specialization("", {})
 
+#: What makes two diagnostics one fault.
+_Identity = Callable[[Diagnostic], tuple[object, ...]]
+
 
 def validate(name: str, source: bytes | str, settings: Settings) -> list[Diagnostic]:
     """Raises SetupError for values that the module cannot take."""
+    found: list[Diagnostic] = []
+    same_message, same_place = _Faults(_message_key), _Faults(_place_key)
+    for profiles, sets in _sets_by_profiles(settings):
+        narrowed = settings._replace(profiles=profiles)
+        unfrozen = _judge(name, source, narrowed, None)
+        frozen = [_judge(name, source, narrowed, each) for each in sets]
+        if sets[0] is not _DEFAULTS:
+            unfrozen = list(_whatever_the_values(unfrozen, frozen))
+        found += unfrozen
+        same_message.add(unfrozen)
+        same_place.add(unfrozen)
+        for specialization, diagnostics in zip(sets, frozen, strict=True):
+            for each in same_message.without(diagnostics):
+                # Freezing changes how a message names constants and arrays, so compare by place.
+                # But report a limit again if these values exceed it by a different amount.
+                by_place = specialization is _DEFAULTS or _is_standalone(each)
+                new = same_place.without([each]) if by_place else [each]
+                found += [_with_values(diagnostic, specialization) for diagnostic in new]
+            if specialization is _DEFAULTS:
+                same_message.add(diagnostics)
+    return merged(found)
+
+
+def specialize(name: str, loaded: Loaded, specialization: Specialization) -> None:
+    """Freeze the constants of a fresh decode. Raises SetupError."""
+    with naming(f"{specialization.origin}: {name}"):
+        freeze(loaded.module, bind(loaded.module, specialization.values))
+
+
+def merged(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
+    """One for all that differ only in their profiles, in the order of the instructions."""
+    found: dict[object, Diagnostic] = {}
+    for each in diagnostics:
+        key = _message_key(each), str(each.specialization), *each.related
+        known = found.setdefault(key, each)
+        found[key] = known._replace(profiles=list(dict.fromkeys(known.profiles + each.profiles)))
+    return sorted(found.values(), key=lambda each: (each.instruction or 0, each.name))
+
+
+class _Faults:
+    """A set of faults that keeps each profile apart."""
+
+    def __init__(self, identity: _Identity, diagnostics: Iterable[Diagnostic] = ()) -> None:
+        self._identity = identity
+        self._profiles: dict[tuple[object, ...], set[str]] = {}
+        self.add(diagnostics)
+
+    def add(self, diagnostics: Iterable[Diagnostic]) -> None:
+        for each in diagnostics:
+            self._profiles.setdefault(self._identity(each), set()).update(each.profiles)
+
+    def without(self, diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
+        """Each diagnostic on those of its profiles on which it is not in the set."""
+        found = []
+        for each in diagnostics:
+            known = self._profiles.get(self._identity(each))
+            if known is None:
+                found.append(each)
+            elif others := [name for name in each.profiles if name not in known]:
+                found.append(each._replace(profiles=others))
+        return found
+
+
+def _sets_by_profiles(settings: Settings) -> list[tuple[tuple[Device, ...], list[Specialization]]]:
+    """The defaults come first, on the profiles where the application may use them."""
     groups: list[tuple[tuple[Device, ...], list[Specialization]]] = []
-    if settings.defaults:
-        groups.append((settings.profiles, [_DEFAULTS]))
+    if (at_defaults := settings.profiles_at_defaults) is not None:
+        groups.append((at_defaults, [_DEFAULTS]))
     for each in settings.specializations:
         profiles = settings.profiles if each.profiles is None else each.profiles
         sets = next((sets for known, sets in groups if known == profiles), None)
@@ -32,72 +102,55 @@ def validate(name: str, source: bytes | str, settings: Settings) -> list[Diagnos
             groups.append((profiles, [each]))
         else:
             sets.append(each)
-    found = []
-    for profiles, sets in groups:
-        found += _on_profiles(name, source, settings._replace(profiles=profiles), sets)
-    return merged(found)
+    return groups
 
 
-def specialize(name: str, loaded: Loaded, specialization: Specialization) -> None:
-    """Freeze a fresh decode. Raises SetupError."""
-    with naming(f"{specialization.origin}: {name}"):
-        freeze(loaded.module, bind(loaded.module, specialization.values))
-
-
-def merged(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
-    """One for all that differ only in their targets, in the order of the instructions."""
-    found: dict[object, Diagnostic] = {}
-    for each in diagnostics:
-        key = _saying(each), str(each.specialization), *each.related
-        known = found.setdefault(key, each)
-        found[key] = known._replace(profiles=list(dict.fromkeys(known.profiles + each.profiles)))
-    return sorted(found.values(), key=lambda each: (each.instruction or 0, each.name))
-
-
-def _on_profiles(
-    name: str, source: bytes | str, settings: Settings, sets: list[Specialization]
+def _judge(
+    name: str, source: bytes | str, settings: Settings, specialization: Specialization | None
 ) -> list[Diagnostic]:
-    def judge(specialization: Specialization | None) -> list[Diagnostic]:
-        loaded = validator.load(source, settings)
-        if isinstance(loaded, Diagnostic):
-            return [loaded]
-        if specialization:
-            specialize(name, loaded, specialization)
-        return validator.judge(loaded, settings)
-
-    found, frozen = judge(None), [judge(each) for each in sets]
-    if sets[0] is not _DEFAULTS:
-        # The rest may be due to default values that the application never uses.
-        always = set.intersection(*[set(map(_saying, each)) for each in frozen])
-        found = [each for each in found if _is_standalone(each) or _saying(each) in always]
-    places = {_place(each) for each in found}
-    said = set(map(_saying, found))
-    for specialization, diagnostics in zip(sets, frozen, strict=True):
-        for each in diagnostics:
-            # Freezing changes how a message names constants and arrays. But a limit that other
-            # values pass by another amount is news.
-            by_place = specialization is _DEFAULTS or _is_standalone(each)
-            if _saying(each) not in said and not (by_place and _place(each) in places):
-                found.append(_specialized(each, specialization))
-        if specialization is _DEFAULTS:
-            said.update(map(_saying, diagnostics))
-    return found
+    loaded = validator.load(source, settings)
+    if isinstance(loaded, Diagnostic):
+        return [loaded]
+    if specialization:
+        specialize(name, loaded, specialization)
+    diagnostics = validator.judge(loaded, settings)
+    loaded.module.release()
+    return diagnostics
 
 
-def _place(diagnostic: Diagnostic) -> tuple[object, ...]:
-    return diagnostic.name, diagnostic.instruction, diagnostic.entry_point, *diagnostic.profiles
+def _whatever_the_values(
+    unfrozen: list[Diagnostic], frozen: list[list[Diagnostic]]
+) -> Iterator[Diagnostic]:
+    """Leaves out what may be due to default values that the application never uses."""
+    of_each_set = [_Faults(_message_key, each) for each in frozen]
+    for each in unfrozen:
+        cured = [rest for faults in of_each_set for rest in faults.without([each])]
+        if _is_standalone(each):
+            yield each
+        else:
+            yield from _Faults(_message_key, cured).without([each])
 
 
-def _saying(diagnostic: Diagnostic) -> tuple[object, ...]:
-    return diagnostic.name, diagnostic.instruction, diagnostic.entry_point, diagnostic.message
+def _place_key(diagnostic: Diagnostic) -> tuple[object, ...]:
+    return diagnostic.name, diagnostic.instruction, diagnostic.entry_point
+
+
+def _message_key(diagnostic: Diagnostic) -> tuple[object, ...]:
+    return *_place_key(diagnostic), diagnostic.message
+
+
+def _rule_of(diagnostic: Diagnostic) -> Rule:
+    alike = (rule for rule in RULES if rule.id == diagnostic.rule)
+    return max(alike, key=lambda rule: rule.vuid == diagnostic.vuid)
 
 
 def _is_standalone(diagnostic: Diagnostic) -> bool:
-    """Whether it is about the module as SPIR-V, rather than on a device or when it runs."""
-    return not (diagnostic.rule.startswith("device-") or "-RuntimeSpirv-" in diagnostic.name)
+    """Whether it makes the module invalid SPIR-V, whatever the device and the application."""
+    rule = _rule_of(diagnostic)
+    return rule.topic.standalone and not (diagnostic.vuid and rule.vuid_number in RUN_TIME)
 
 
-def _specialized(diagnostic: Diagnostic, specialization: Specialization) -> Diagnostic:
+def _with_values(diagnostic: Diagnostic, specialization: Specialization) -> Diagnostic:
     diagnostic = diagnostic._replace(specialization=dict(specialization.values) or None)
     if (
         diagnostic.severity != ERROR
@@ -105,13 +158,14 @@ def _specialized(diagnostic: Diagnostic, specialization: Specialization) -> Diag
         or not _is_standalone(diagnostic)
     ):
         return diagnostic
-    vulkan = (diagnostic.target_env or "").startswith(environment.VULKAN)
+    env = environment.ENVIRONMENTS.get(diagnostic.target_env or "")
     when = "once specialized" if specialization.values else "at its default values"
     unused = "if the application never uses them, set defaults = false in the [[specialization]]"
     return diagnostic._replace(
         rule=INVALID.id,
-        vuid=INVALID.vuid if vulkan else None,
+        vuid=INVALID.vuid if env and env.family == environment.VULKAN else None,
         message=f"the module is invalid {when}: {diagnostic.message} ({diagnostic.name})",
         help=diagnostic.help if specialization.values else unused,
         excerpt=diagnostic.excerpt._replace(fix=INVALID.fix),
+        cause=diagnostic.rule,
     )

@@ -79,7 +79,6 @@ def test_a_table_may_have_its_own_profiles(specialized):
     ("values", "cause"),
     [
         ("{ TILES = 1 }", "'TILES'; did you mean 'TILE'?"),
-        ("{ 9 = 1 }", "no constant has SpecId 9; the module has 0, 1, 2, 3"),
         ("{ 1 = 2, TILE = 2 }", "both set SpecId 1"),
         ("{ SLOTS = -1 }", "SLOTS = -1 does not fit its type, u32"),
         ("{ TILE = 2147483648 }", "does not fit its type, i32"),
