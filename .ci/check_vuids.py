@@ -15,7 +15,8 @@ def main(listing: Path = ROOT.parent / "shared/device/vuids.tsv") -> int:
     listed = {row["vuid"] for row in rows}
     tagged = {row["vuid"] for row in rows if row["in_spirv_val"] == "yes"}
     page = (ROOT / "docs/vuid-coverage.md").read_text(encoding="utf-8")
-    on_page = re.findall(r"^\| \[(VUID-\S+?)\]", page, re.MULTILINE)
+    of_shaders, _ = page.split("\n## Pipelines\n")
+    on_page = re.findall(r"^\| \[(VUID-\S+?)\]", of_shaders, re.MULTILINE)
     faults = {
         "tagged by spirv-val, but without a rule": tagged - {rule.vuid for rule in all_rules()},
         "missing from the page": listed - set(on_page),

@@ -71,9 +71,16 @@ def render(root: Path) -> dict[str, str]:
     lines = [
         *generated.table("VUIDS", "dict[str, str]", dict(sorted(by_number.items()))),
         *generated.table("ALIASES", "dict[str, str]", aliases),
-        *["", 'RUN_TIME: Final = frozenset("""', *textwrap.wrap(" ".join(run_time), 96), '""".split())'],
+        *[
+            "",
+            'RUN_TIME: Final = frozenset("""',
+            *textwrap.wrap(" ".join(run_time), 96),
+            '""".split())',
+        ],
     ]
-    docstring = "The VUIDs that concern shaders: full names, other names, and those of RuntimeSpirv."
+    docstring = (
+        "The VUIDs that concern shaders: full names, other names, and those of RuntimeSpirv."
+    )
     text = generated.python_module(docstring, "generate_vuids", lines)
     return {"spvguard/engine/tables/vuids.py": text}
 

@@ -104,7 +104,7 @@ def _describe(
     arrayed = type.is_array and is_arrayed(model, variable)
     if arrayed:
         type = type.element
-    counts = module.fact_for(_location_counts, at_defaults)
+    counts = module.fact_for(location_counts, at_defaults)
     slots = []
     if location := variable.decoration(Decoration.Location):
         slots = _slots(location, type, counts.get(type, 0))
@@ -140,7 +140,8 @@ def _words(type: Type) -> int:
     return type.count * (2 if type.width == 64 else 1) if type.is_scalar or type.is_vector else 0
 
 
-def _location_counts(module: Module, at_defaults: bool) -> dict[Type, int]:
+def location_counts(module: Module, at_defaults: bool) -> dict[Type, int]:
+    """A fact: how many locations each type takes."""
     counts: dict[Type, int] = {}
     for type in module.types:
         if type.broken:

@@ -26,6 +26,13 @@ STAGE_OF: Final[dict[int, str]] = {
 
 def stage_flag(stage: str) -> str:
     """The name of the stage's bit in VkShaderStageFlags."""
-    is_ray_tracing = stage in ("raygen", "intersection", "any_hit", "closest_hit", "miss", "callable")
+    is_ray_tracing = stage in (
+        "raygen",
+        "intersection",
+        "any_hit",
+        "closest_hit",
+        "miss",
+        "callable",
+    )
     suffix = "_KHR" if is_ray_tracing else "_EXT" if stage in ("task", "mesh") else ""
     return f"VK_SHADER_STAGE_{stage.upper()}_BIT{suffix}"

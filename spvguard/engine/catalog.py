@@ -5,6 +5,7 @@ from typing import Final
 from spvguard.engine import input_rules, registry  # noqa: F401  (importing declares its rules)
 from spvguard.engine.rule import RULES, Rule, vuid_names
 from spvguard.engine.tables import index
+from spvguard.engine.tables.vuids import ALIASES
 from spvguard.model.errors import SetupError, nearest
 
 #: VUIDs that Khronos has retired, with the number of the one that took each over.
@@ -38,7 +39,7 @@ def rule_key(name: str) -> str:
     vuids = vuid_names()
     wanted = name.strip().lower()
     number = wanted.rpartition("-")[2].zfill(5)
-    for vuid, key in [(vuids.get(number, ""), number), *RENAMED.items()]:
+    for vuid, key in [*ALIASES.items(), (vuids.get(number, ""), number), *RENAMED.items()]:
         if vuid.endswith(number) and (wanted.isdecimal() or wanted == vuid.lower()):
             return key
     ids = index.RULE_IDS.split()

@@ -13,10 +13,10 @@ from spvguard.model.device import Device
 
 class LayoutBinding(NamedTuple):
     set: int
-    #: None for any binding of the set that no other entry names.
+    #: None for any binding of the set that no other entry gives to the same stage.
     binding: int | None
     type: str
-    count: int = 1
+    descriptor_count: int = 1
     #: None for all.
     stages: tuple[str, ...] | None = None
 
@@ -34,6 +34,11 @@ class PipelineLayout(NamedTuple):
     push_constants: tuple[PushConstantRange, ...] = ()
     #: Whether the entries without a binding take the bindings of their set in the order listed.
     is_ordered: bool = False
+
+    def entries_at(self, set: int, binding: int) -> list[LayoutBinding]:
+        return [
+            each for each in self.bindings if each.set == set and each.binding in (binding, None)
+        ]
 
 
 class Application(NamedTuple):

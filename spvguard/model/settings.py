@@ -52,7 +52,9 @@ class Settings(NamedTuple):
     @property
     def profiles_at_defaults(self) -> tuple[Device, ...] | None:
         """Where the application may use the module without values. None if it never does."""
-        always_set = [each for each in self.specializations if not (each.defaults and self.defaults)]
+        always_set = [
+            each for each in self.specializations if not (each.defaults and self.defaults)
+        ]
         if not always_set:
             return self.profiles
         if any(each.profiles is None for each in always_set):

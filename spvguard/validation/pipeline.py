@@ -6,9 +6,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from spvguard.analysis.descriptions import Descriptions
+from spvguard.analysis.stage_flags import STAGE_OF
 from spvguard.engine import registry
 from spvguard.engine.context import Finding
 from spvguard.engine.targets import Target, targets
+from spvguard.engine.wording import either
 from spvguard.model.application import Pipeline, StageName
 from spvguard.model.device import Device
 from spvguard.model.diagnostic import Diagnostic, Related
@@ -98,7 +100,9 @@ def _variants(settings: Mapping[str, Settings]) -> list[_Variant]:
             by_values.setdefault(frozenset(values.values.items()), {})[file] = values
     shared = [variant for variant in by_values.values() if len(variant) == len(specialized)]
     first = {
-        file: each.specializations[0] for file, each in specialized.items() if not each.defaults
+        file: each.specializations[0]
+        for file, each in specialized.items()
+        if each.profiles_at_defaults is None
     }
     return shared if first and shared else [first, *shared]
 
@@ -127,7 +131,7 @@ def _stages(
             if known != stage:
                 raise SetupError(
                     f"{pipeline.origin}: {known} and {stage} are the same stage; "
-                    "list one of them, as file#entry if its module has several"
+                    "list one of them, as file#entry or file#entry:stage if its module has several"
                 )
     return list(found.values())
 
@@ -139,7 +143,14 @@ def _entry_points(pipeline: Pipeline, name: StageName, module: Module) -> list[E
     if name.entry not in by_name:
         hint = nearest(name.entry, by_name)
         raise SetupError(f"{pipeline.origin}: {name.file} has no entry point '{name.entry}'{hint}")
-    return by_name[name.entry]
+    named = by_name[name.entry]
+    found = [each for each in named if name.stage in ("", STAGE_OF.get(each.model))]
+    if not found:
+        raise SetupError(
+            f"{pipeline.origin}: {name.file} has no {name.stage} entry point '{name.entry}', "
+            f"only {either(named, 'and')}"
+        )
+    return found
 
 
 def _entry_points_by_name(module: Module) -> dict[str, list[EntryPoint]]:
@@ -155,9 +166,18 @@ def _targets(
     """Empty unless the stages are for Vulkan."""
     profiles = pipeline.profiles
     if profiles is None:
-        profiles = _common_profiles([each.settings.profiles for each in modules.values()])
+        of_stages = [
+            _profiles_of(each.settings, variant.get(file)) for file, each in modules.items()
+        ]
+        profiles = _common_profiles(of_stages)
     chosen = targets(modules[first.file].settings._replace(profiles=profiles), first.module)
     return chosen if chosen[0].env.family == environment.VULKAN else []
+
+
+def _profiles_of(settings: Settings, specialization: Specialization | None) -> Sequence[Device]:
+    if specialization is None:
+        return settings.profiles_at_defaults or ()
+    return settings.profiles if specialization.profiles is None else specialization.profiles
 
 
 def _common_profiles(lists: Sequence[Sequence[Device]]) -> tuple[Device, ...]:
@@ -177,7 +197,7 @@ def _findings(
 ) -> Iterable[tuple[PipelineFinding, list[Target]]]:
     """Each finding, with the targets on which it holds."""
     found: dict[object, tuple[PipelineFinding, list[Target]]] = {}
-    for check in registry.checks_of(("pipeline",))[registry.PIPELINE]:
+    for check in registry.checks_of(("pipeline", "hazards"))[registry.PIPELINE]:
         cx = None
         for target in chosen:
             if cx is None or cx.target_was_read:
@@ -199,7 +219,7 @@ def _diagnostic(
     own = Finding(finding.rule, inst, "", finding.help, entry=stage.entry, cause=finding.cause)
     diagnostic = Locator(*loaded[stage.file]).diagnostic(own, failing)
     related = [_related(note, loaded) for note in finding.notes]
-    return diagnostic._replace(message=message, related=related)
+    return diagnostic._replace(message=message, related=related, amount=finding.amount)
 
 
 def _explained(remark: Remark) -> str:
@@ -213,4 +233,6 @@ def _related(note: Remark, loaded: Mapping[str, Loaded]) -> Related:
 
 def _with_values(diagnostic: Diagnostic, variant: _Variant) -> Diagnostic:
     values = {key: value for each in variant.values() for key, value in each.values.items()}
-    return diagnostic._replace(specialization=values or None)
+    labels = dict.fromkeys(each.label for each in variant.values())
+    label = ", ".join(labels) if labels and all(labels) else None
+    return diagnostic._replace(specialization=values or None, specialization_label=label)

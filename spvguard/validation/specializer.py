@@ -60,7 +60,7 @@ def merged(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
     """One for all that differ only in their profiles, in the order of the instructions."""
     found: dict[object, Diagnostic] = {}
     for each in diagnostics:
-        key = _message_key(each), str(each.specialization), *each.related
+        key = _message_key(each), str(each.specialization), each.specialization_label, *each.related
         known = found.setdefault(key, each)
         found[key] = known._replace(profiles=list(dict.fromkeys(known.profiles + each.profiles)))
     return sorted(found.values(), key=lambda each: (each.instruction or 0, each.name))
@@ -151,7 +151,10 @@ def _is_standalone(diagnostic: Diagnostic) -> bool:
 
 
 def _with_values(diagnostic: Diagnostic, specialization: Specialization) -> Diagnostic:
-    diagnostic = diagnostic._replace(specialization=dict(specialization.values) or None)
+    diagnostic = diagnostic._replace(
+        specialization=dict(specialization.values) or None,
+        specialization_label=specialization.label or None,
+    )
     if (
         diagnostic.severity != ERROR
         or diagnostic.rule in input_rules.IDS

@@ -13,6 +13,9 @@ A case gets a device profile from any of `--extends NAME`, `--api-version 1.N`, 
 `--features A,B`, `--disable A,B` and `--limit NAME=TOML` (repeatable, without spaces).
 
 `--specialize 0=6,N=2` adds a specialization, and `--pipeline` links all the entry points.
+What the application sets is given by `--layout TOML`, `--subgroup-size N`,
+`--varying-subgroups true` and `--full-subgroups BOOL`, and for the pipeline by
+`--pipeline-layout TOML`, `--topology NAME` and `--vertex-inputs 0=FORMAT,1=FORMAT`.
 
 Cases stand in `*.spvasm` files, or come from the `FILES` mapping (name to text) of a `*_cases.py`.
 The wording of their findings is kept by `snapshots.py`.
@@ -21,14 +24,18 @@ The wording of their findings is kept by `snapshots.py`.
 import importlib
 import re
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
 import tomli
 
+from spvguard.config import enumerants
+from spvguard.config.layouts import BUILT_IN_LAYOUTS, LayoutTable, pipeline_layout
 from spvguard.device.profiles import ProfileDefinition, resolve_profile
 from spvguard.model import options
-from spvguard.model.application import Pipeline, StageName
+from spvguard.model.application import Application, Pipeline, StageName
 from spvguard.model.settings import Settings, Specialization
 from spvguard.validation import specializer, validator
 from spvguard.validation.pipeline import StageModule, check_pipelines
@@ -100,7 +107,7 @@ def all_cases():
 def settings_of(case):
     flags = iter(flag.removeprefix("--") for flag in case.flags if flag != "--pipeline")
     chosen, switches, limits, layouts = {}, set(), {}, {}
-    profile = {}
+    profile, declared = {}, {}
     for flag in flags:
         if flag == "target-env":
             chosen["target_env"] = next(flags)
@@ -115,6 +122,12 @@ def settings_of(case):
         elif flag == "specialize":
             values = tomli.loads(next(flags).replace(",", "\n"))
             chosen["specializations"] = (Specialization(case.id, values),)
+        elif flag == "layout":
+            declared["layout"] = _layout(next(flags))
+        elif flag in ("subgroup-size", "varying-subgroups", "full-subgroups"):
+            declared |= tomli.loads(f"{flag.replace('-', '_')} = {next(flags)}")
+        elif flag in PIPELINE_STATE:
+            next(flags)
         elif flag in options.LIMITS:
             limits[flag] = int(next(flags))
         elif flag.endswith("-descriptor-layout"):
@@ -125,7 +138,37 @@ def settings_of(case):
     if profile:
         definitions = {"case": ProfileDefinition(case.path, **profile)}
         chosen["profiles"] = (resolve_profile("case", definitions, FOLDER, Path.read_text),)
+    chosen["application"] = Application(**declared)
     return Settings(options=options.Options(frozenset(switches), limits, layouts), **chosen)
+
+
+def _inline_table(text):
+    return tomli.loads(f"table = {{{text}}}")["table"]
+
+
+def _layout(text):
+    if text in BUILT_IN_LAYOUTS:
+        return BUILT_IN_LAYOUTS[text]
+    return pipeline_layout("case", msgspec.convert(_inline_table(text), LayoutTable))
+
+
+def _vertex_inputs(text):
+    pairs = [each.split("=") for each in text.split(",")]
+    return {int(location): enumerants.vertex_format(name) for location, name in pairs}
+
+
+PIPELINE_STATE = {
+    "pipeline-layout": ("layout", _layout),
+    "topology": ("topology", enumerants.topology),
+    "vertex-inputs": ("vertex_inputs", _vertex_inputs),
+}
+
+
+def _pipeline_state(case):
+    values = dict(pairwise(flag.removeprefix("--") for flag in case.flags))
+    return {
+        key: read(values[flag]) for flag, (key, read) in PIPELINE_STATE.items() if flag in values
+    }
 
 
 def diagnostics_of(case):
@@ -135,7 +178,7 @@ def diagnostics_of(case):
     else:
         found = validator.validate(case.text, settings)
     if "--pipeline" in case.flags:
-        pipeline = Pipeline(case.id, (StageName("case"),))
+        pipeline = Pipeline(case.id, (StageName("case"),), **_pipeline_state(case))
         modules = {"case": StageModule(case.text, settings)}
         found += [each.diagnostic for each in check_pipelines([pipeline], modules)]
     return found

@@ -10,7 +10,14 @@ from spvguard.model.settings import Settings
 from spvguard.spirv import assembler
 from spvguard.validation.validator import validate
 from tests.rules.cases import all_cases, diagnostics_of
-from tools.generate_coverage import CHECKED, DATA, shader_vuids, statuses
+from tools.generate_coverage import (
+    CHECKED,
+    DATA,
+    pipeline_statuses,
+    pipeline_vuids,
+    shader_vuids,
+    statuses,
+)
 
 TEXT = "OpCapability Shader OpMemoryModel Logical GLSL450"
 #: What assembly cannot spell.
@@ -24,6 +31,17 @@ BINARIES = {
 def test_every_shader_vuid_has_exactly_one_status():
     counts = Counter(status.vuid for status in statuses())
     assert counts == dict.fromkeys([VUIDS[number] for number in shader_vuids()], 1)
+
+
+def test_no_pipeline_vuid_has_two_statuses():
+    numbers = [status.vuid[-5:] for status in pipeline_statuses()]
+    assert len(numbers) == len(set(numbers)) and set(numbers) <= set(pipeline_vuids())
+
+
+def test_what_is_checked_in_part_is_checked_and_has_one_part():
+    numbers = [number for group in DATA["partial"] for number in group["vuids"].split()]
+    checked = {each.vuid[-5:] for each in statuses() + pipeline_statuses() if each.kind == CHECKED}
+    assert len(numbers) == len(set(numbers)) and set(numbers) <= checked
 
 
 @pytest.mark.parametrize("group", DATA["implied"], ids=lambda group: group["vuids"])
@@ -55,5 +73,7 @@ def test_every_checked_vuid_has_an_invalid_case_with_a_valid_neighbour():
         if case.expected and any(is_neighbour(each, case) for each in valid.get(case.path, ()))
         for _, name in case.expected
     }
-    checked = {status.vuid[-5:] for status in statuses() if status.kind == CHECKED}
+    checked = {
+        status.vuid[-5:] for status in statuses() + pipeline_statuses() if status.kind == CHECKED
+    }
     assert sorted(checked - shown) == []

@@ -21,7 +21,7 @@ def test_ids_are_kebab_case():
 
 def test_an_id_belongs_to_one_topic_and_is_declared_once_for_each_vuid():
     topics = Counter(id for id, _ in {(rule.id, rule.topic) for rule in RULES})
-    declarations = Counter((rule.id, rule.vuid_number) for rule in RULES)
+    declarations = Counter((rule.id, rule.vuid) for rule in RULES)
     assert [key for key, count in (topics + declarations).items() if count > 1] == []
 
 

@@ -543,10 +543,10 @@ FILES: Final[dict[object, str]] = {
     6916: 'extensions.dot_products',
     6917: 'extensions.dot_products',
     6918: 'extensions.dot_products',
-    'entry point': 'core.entry_points core.execution_modes core.interface_blocks core.interface_lists core.workgroup_sizes vulkan.interface_types vulkan.locations vulkan.resources vulkan.stage_interfaces',
+    'entry point': 'application.layouts core.entry_points core.execution_modes core.interface_blocks core.interface_lists core.workgroup_sizes vulkan.binding_kinds vulkan.interface_types vulkan.locations vulkan.resources vulkan.stage_interfaces',
     'function': 'core.flow.ssa core.flow.structured',
-    'module': 'core.capabilities core.decorations.annotations core.entry_points core.execution_modes core.header core.memory.logical_pointers core.small_types core.universal_limits device.judge vulkan.layout vulkan.resources vulkan.variable_types',
-    'pipeline': 'pipeline.bindings pipeline.builtins pipeline.interfaces pipeline.payloads pipeline.stages',
+    'module': 'application.subgroups core.capabilities core.decorations.annotations core.entry_points core.execution_modes core.header core.memory.logical_pointers core.small_types core.universal_limits device.judge vulkan.layout vulkan.resources vulkan.variable_types',
+    'pipeline': 'pipeline.bindings pipeline.blocks pipeline.builtins pipeline.features pipeline.interfaces pipeline.layout pipeline.names pipeline.payloads pipeline.stages pipeline.topology pipeline.vertex_inputs',
     'structure': 'core.functions core.header core.ids core.module_layout.sections core.type_declarations vulkan.pointer_types vulkan.resources vulkan.stage_interfaces',
     ('GLSL.std.450', 'Acos'): 'extensions.sets.glsl',
     ('GLSL.std.450', 'Acosh'): 'extensions.sets.glsl',
@@ -995,6 +995,15 @@ access-chain-index
 access-chain-limit
 access-chain-negative-index
 access-chain-result
+application-binding
+application-descriptor-count
+application-descriptor-type
+application-full-subgroups
+application-matrix-subgroups
+application-push-constants
+application-stage-resources
+application-subgroup-control
+application-subgroup-size
 arithmetic-operand
 arithmetic-result
 assembly-syntax
@@ -1397,21 +1406,32 @@ opencl-std-result
 pipe-operand
 pipe-result
 pipeline-binding-kinds
+pipeline-block-layout
+pipeline-builtin-block
 pipeline-draw-index
 pipeline-geometry-input
 pipeline-input-decoration
+pipeline-input-name
 pipeline-input-narrower
 pipeline-input-shape
 pipeline-input-type
 pipeline-input-unwritten
+pipeline-point-size
+pipeline-point-size-feature
 pipeline-primitive-id
 pipeline-ray-payload
+pipeline-shading-rate-viewports
+pipeline-stage-feature
 pipeline-stage-missing
 pipeline-stage-set
 pipeline-task-payload
 pipeline-tessellation-mode-missing
 pipeline-tessellation-modes
 pipeline-tessellation-spacing
+pipeline-topology
+pipeline-transform-feedback
+pipeline-vertex-input-missing
+pipeline-vertex-input-type
 pipeline-viewport-choice
 pointer-array-length
 pointer-comparison

@@ -1,53 +1,31 @@
-"""The descriptors that the stages of a pipeline share."""
+"""Resources that the stages of a pipeline use at one set and binding."""
 
 from __future__ import annotations
 
-from typing import Final
-
-from spvguard.analysis import descriptors
-from spvguard.analysis.pointers import used_globals
+from spvguard.analysis.descriptors import Resource, resources_of
 from spvguard.engine.registry import checks_pipeline
-from spvguard.model.diagnostic import WARNING
 from spvguard.rules.pipeline.context import (
-    PIPELINES,
     PipelineContext,
     Remark,
     Stage,
     declared_here,
 )
-from spvguard.spirv.enums import Decoration
-from spvguard.spirv.instruction import Instruction
-
-# A mutable descriptor can serve both, so this is no error.
-KINDS: Final = PIPELINES.rule(
-    "pipeline-binding-kinds",
-    "The resources that a pipeline uses at one set and binding need the same kind of descriptor.",
-    fix="Give one of them another binding. With mutable descriptors, ignore this rule.",
-    severity=WARNING,
-)
-
-#: One combined image sampler serves all of these.
-_COMBINABLE: Final = frozenset([descriptors.SAMPLER, descriptors.SAMPLED_IMAGE])
+from spvguard.rules.vulkan.binding_kinds import KINDS, need_different_descriptors
 
 
 @checks_pipeline
 def stages_agree_on_descriptor_kinds(cx: PipelineContext) -> None:
-    first_at: dict[tuple[int, int], tuple[Stage, Instruction, str]] = {}
+    first_at: dict[tuple[int, int], tuple[Stage, Resource]] = {}
     for stage in cx.stages:
-        for variable in sorted(used_globals(stage.module, stage.entry), key=lambda v: v.index):
-            group = variable.decoration(Decoration.DescriptorSet)
-            binding = variable.decoration(Decoration.Binding)
-            if not (group and binding and (kind := descriptors.kind_of(variable))):
-                continue
-            other, first, first_kind = first_at.setdefault(
-                (group.value, binding.value), (stage, variable, kind)
-            )
-            if kind != first_kind and not {kind, first_kind} <= _COMBINABLE:
-                where = f"set {group.value}, binding {binding.value}"
+        layout = cx.pipeline.layout or stage.application.layout
+        for resource in resources_of(stage.module, stage.entry):
+            other, first = first_at.setdefault((resource.set, resource.binding), (stage, resource))
+            if other is not stage and need_different_descriptors(first, resource, layout):
+                ours, theirs = resource.variable, first.variable
                 cx.report(
                     KINDS,
-                    Remark(stage, variable, f"{variable} at {where} is {kind}"),
-                    Remark(other, first, f"{first} of {other} is {first_kind} there"),
-                    cause=where,
-                    notes=[declared_here(other, first)],
+                    Remark(stage, ours, f"{ours} at {resource.place} is {resource.description}"),
+                    Remark(other, theirs, f"{theirs} of {other} is {first.description} there"),
+                    cause=resource.place,
+                    notes=[declared_here(other, theirs)],
                 )

@@ -5,10 +5,10 @@ from __future__ import annotations
 from itertools import pairwise
 from typing import Final
 
-from spvguard.analysis.accesses import Access
-from spvguard.analysis.builtins import accesses_of, declared_builtins
+from spvguard.analysis.builtins import BuiltInVariable, declared_builtins
 from spvguard.analysis.reachability import can_run
 from spvguard.engine.registry import checks_pipeline
+from spvguard.engine.wording import either
 from spvguard.rules.pipeline.context import (
     PIPELINES,
     PipelineContext,
@@ -16,8 +16,9 @@ from spvguard.rules.pipeline.context import (
     Stage,
     declared_here,
 )
+from spvguard.rules.pipeline.stages import adjacent_stages
 from spvguard.spirv import stages
-from spvguard.spirv.enums import BuiltIn
+from spvguard.spirv.enums import BuiltIn, StorageClass
 
 PRIMITIVE_ID: Final = PIPELINES.rule(
     "pipeline-primitive-id",
@@ -41,11 +42,13 @@ DRAW_INDEX: Final = PIPELINES.rule(
     vuid="09631",
     fix="Read it in the task shader, and pass it on in the payload.",
 )
-
-
-def _accesses(stage: Stage, kind: int) -> list[Access]:
-    builtins = [each for each in declared_builtins(stage.module, stage.entry) if each.kind == kind]
-    return [access for each in builtins for access in accesses_of(stage.module, stage.entry, each)]
+BLOCK: Final = PIPELINES.rule(
+    "pipeline-builtin-block",
+    "The block of built-ins that a tessellation or geometry shader takes has the members of the "
+    "block that the stage before it writes, in the same order.",
+    vuid="08746",
+    fix="Redeclare gl_PerVertex with the same members in both stages, or in neither.",
+)
 
 
 @checks_pipeline
@@ -53,9 +56,9 @@ def primitive_id_is_written(cx: PipelineContext) -> None:
     source, fragment = cx.stage(stages.GEOMETRY | stages.MESH), cx.stage(stages.FRAGMENT)
     if not (source and fragment):
         return
-    accesses = _accesses(fragment, BuiltIn.PrimitiveId)
+    accesses = fragment.accesses(BuiltIn.PrimitiveId)
     reads = [each.inst for each in accesses if can_run(fragment.module, each.inst)]
-    if reads and not any(each.writes for each in _accesses(source, BuiltIn.PrimitiveId)):
+    if reads and not source.writes(BuiltIn.PrimitiveId):
         rule = PRIMITIVE_ID_OF_MESH if source.entry.model in stages.MESH else PRIMITIVE_ID
         message = f"{fragment.entry} reads PrimitiveId, but {source} never writes it"
         read = Remark(fragment, reads[0], message)
@@ -69,7 +72,7 @@ def viewports_are_chosen_in_one_way(cx: PipelineContext) -> None:
         for stage in cx.graphics
         if stage.entry.model not in stages.FRAGMENT
         for name in ("ViewportIndex", "ViewportMaskNV")
-        for access in _accesses(stage, getattr(BuiltIn, name))[:1]
+        for access in stage.accesses(getattr(BuiltIn, name))[:1]
     ]
     for (earlier, first, first_name), (stage, inst, name) in pairwise(uses):
         if name != first_name:
@@ -89,3 +92,31 @@ def mesh_after_task_has_no_draw_index(cx: PipelineContext) -> None:
             message = f"{each} is not available to a mesh shader that follows {task}"
             subject = Remark(mesh, each.variable, message)
             cx.report(DRAW_INDEX, subject, cause="DrawIndex", notes=[declared_here(task)])
+
+
+@checks_pipeline
+def built_in_blocks_match(cx: PipelineContext) -> None:
+    for earlier, later in adjacent_stages(cx):
+        if later.entry.model in stages.FRAGMENT:
+            continue
+        written, taken = _block(earlier, StorageClass.Output), _block(later, StorageClass.Input)
+        # Compilers for HLSL declare each built-in alone, and Vulkan matches only blocks.
+        if written and taken and _members(written) != _members(taken):
+            ours, theirs = taken[0].variable, written[0].variable
+            cx.report(
+                BLOCK,
+                Remark(later, ours, f"the input block {ours} has {_members(taken)}"),
+                Remark(earlier, theirs, f"the output block of {earlier} has {_members(written)}"),
+                cause="gl_PerVertex",
+                notes=[Remark(earlier, theirs, "the output block is declared here")],
+            )
+
+
+def _block(stage: Stage, storage: int) -> list[BuiltInVariable]:
+    declared = declared_builtins(stage.module, stage.entry)
+    members = [each for each in declared if each.storage == storage and each.member is not None]
+    return sorted(members, key=lambda each: each.member or 0)
+
+
+def _members(block: list[BuiltInVariable]) -> str:
+    return either([each.name for each in block], "and")

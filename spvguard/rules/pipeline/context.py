@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from typing import Final, NamedTuple
 
+from spvguard.analysis import builtins
+from spvguard.analysis.accesses import Access
+from spvguard.engine.context import Help
 from spvguard.engine.rule import VULKAN_SPEC, Rule, Topic
 from spvguard.engine.targets import Target
 from spvguard.model.application import Application, Pipeline
@@ -19,6 +22,13 @@ PIPELINES: Final = Topic(
     "pipeline, or run it on undefined values.",
     link=f"{VULKAN_SPEC}#interfaces",
     fix="Make the declarations of the stages agree, and compile them all again.",
+)
+PIPELINE_STATE: Final = Topic(
+    "pipeline state",
+    why="The compiler does not know how the application creates the pipeline. The driver may "
+    "refuse it, or draw with undefined values.",
+    link=f"{VULKAN_SPEC}#pipelines-graphics",
+    fix="Change the shader, or else both the application's pipeline and its copy in the config.",
 )
 
 #: The position of each graphics stage in a pipeline.
@@ -45,6 +55,18 @@ class Stage(NamedTuple):
     def __str__(self) -> str:
         return f"{self.entry} of {self.file}"
 
+    def accesses(self, builtin: int) -> list[Access]:
+        """Where the entry point reads or writes a built-in."""
+        return [
+            access
+            for each in builtins.declared_builtins(self.module, self.entry)
+            if each.kind == builtin
+            for access in builtins.accesses_of(self.module, self.entry, each)
+        ]
+
+    def writes(self, builtin: int) -> list[Instruction]:
+        return [each.inst for each in self.accesses(builtin) if each.writes]
+
 
 class Remark(NamedTuple):
     """Text about an instruction. Every id in the text belongs to this stage's module."""
@@ -61,8 +83,9 @@ class PipelineFinding(NamedTuple):
     #: The rest of the message, where that is about another stage.
     but: Remark | None
     notes: Sequence[Remark]
-    help: str
+    help: Help
     cause: str
+    amount: float | None
 
 
 class PipelineContext:
@@ -83,6 +106,10 @@ class PipelineContext:
         self.target_was_read = True
         return self._target.device
 
+    def has_feature(self, *features: str) -> bool:
+        """Whether there is a profile, and it has any of these."""
+        return self.device is not None and not self.device.features.isdisjoint(features)
+
     def stage(self, models: Collection[int]) -> Stage | None:
         """The first with one of these execution models."""
         return next((stage for stage in self.stages if stage.entry.model in models), None)
@@ -95,10 +122,11 @@ class PipelineContext:
         *,
         cause: str,
         notes: Sequence[Remark] = (),
-        help: str = "",
+        help: Help = "",
+        amount: float | None = None,
     ) -> None:
         """`subject` is in the later of two stages. Baselines store `cause`, so it has no ids."""
-        self.findings.append(PipelineFinding(rule, subject, but, notes, help, cause))
+        self.findings.append(PipelineFinding(rule, subject, but, notes, help, cause, amount))
 
 
 def at_entry(stage: Stage, text: str) -> Remark:

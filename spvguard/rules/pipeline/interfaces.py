@@ -7,9 +7,11 @@ from typing import Final
 from spvguard.analysis.components import Part, parts_of
 from spvguard.analysis.interfaces import interface_of
 from spvguard.analysis.shapes import shape_of
+from spvguard.engine.context import Help
 from spvguard.engine.registry import checks_pipeline
 from spvguard.engine.rule import Rule
 from spvguard.model.diagnostic import WARNING
+from spvguard.rules.application.features import how_to_get
 from spvguard.rules.pipeline.context import (
     PIPELINES,
     PipelineContext,
@@ -43,6 +45,7 @@ NARROWER: Final = PIPELINES.rule(
     "pipeline-input-narrower",
     "An input vector has fewer components than its output only with the maintenance4 feature.",
     vuid="06817",
+    fix="Declare the input with as many components as the output.",
 )
 SHAPE: Final = PIPELINES.rule(
     "pipeline-input-shape",
@@ -50,10 +53,7 @@ SHAPE: Final = PIPELINES.rule(
     severity=WARNING,
 )
 
-_NARROWER_HELP: Final = (
-    "declare the input with as many components as the output, "
-    'or enable the feature: features = ["maintenance4"] in the profile'
-)
+_MOST_MEMBERS: Final = 12
 
 #: By location and component, and by whether it is one for the whole patch.
 _Outputs = dict[tuple[int, int, bool], Part]
@@ -95,7 +95,7 @@ def _input(
             pairs.append((part, output))
 
     def report(
-        rule: Rule, part: Part, output: Part, difference: tuple[str, str], help: str = ""
+        rule: Rule, part: Part, output: Part, difference: tuple[str, str], help: Help = ""
     ) -> None:
         ours, theirs = difference
         where = f"location {part.location}"
@@ -115,15 +115,25 @@ def _input(
                 return
     for part, output in pairs:
         if difference := _widths(part, output):
-            if cx.device and "maintenance4" not in cx.device.features:
-                report(NARROWER, part, output, difference, _NARROWER_HELP)
+            if cx.device and not cx.has_feature("maintenance4"):
+                help = how_to_get(cx.device, "maintenance4", instead=NARROWER)
+                report(NARROWER, part, output, difference, help)
             return
     part, output = pairs[0]
     ours, theirs = part.slot.type, output.slot.type
-    if shape_of(later.module, ours) != shape_of(earlier.module, theirs) and not (
-        ours.is_struct or theirs.is_struct
-    ):
-        report(SHAPE, part, output, (f"is {ours}", f"is {theirs}"))
+    # One stage may declare as a block what the other declares as separate variables.
+    is_comparable = ours.is_struct == theirs.is_struct
+    if is_comparable and shape_of(later.module, ours) != shape_of(earlier.module, theirs):
+        part, output = (each._replace(member=each.slot.member) for each in (part, output))
+        report(SHAPE, part, output, (f"is {_spelled(ours)}", f"is {_spelled(theirs)}"))
+
+
+def _spelled(type: Type) -> str:
+    """Two structs often have one name, so their members must show the difference."""
+    if not type.is_struct:
+        return str(type)
+    members = ", ".join(map(str, type.members[:_MOST_MEMBERS]))
+    return f"a struct of {members}{', ...' if len(type.members) > _MOST_MEMBERS else ''}"
 
 
 def _note(stage: Stage, output: Part) -> Remark:
@@ -148,7 +158,8 @@ def _unwritten(
 
 def _kind(type: Type) -> tuple[object, ...]:
     scalar = type.component
-    return (scalar.opcode, scalar.width, *(scalar.operands[1:] if scalar.is_float else ()))
+    encoding = scalar.literals(1) if scalar.is_float else []
+    return scalar.opcode, scalar.width, *encoding
 
 
 def _types(part: Part, output: Part) -> tuple[str, str] | None:

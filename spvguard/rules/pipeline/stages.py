@@ -39,6 +39,12 @@ NO_CONTROL: Final = NO_EVALUATION.tagged(
 MIXED: Final = NO_EVALUATION.tagged(
     "02095", "Task and mesh shaders do not mix with vertex, tessellation and geometry shaders."
 )
+MIXED_MESH: Final = NO_EVALUATION.tagged(
+    "07063", "A task shader and a mesh shader are both of the EXT extension, or both of the NV one."
+)
+NO_SOURCE: Final = NO_EVALUATION.tagged(
+    "02096", "A graphics pipeline has a vertex shader or a mesh shader."
+)
 NO_SUBDIVISION: Final = PIPELINES.rule(
     "pipeline-tessellation-mode-missing",
     "One of the tessellation stages chooses triangles, quads or isolines.",
@@ -69,7 +75,7 @@ GEOMETRY_INPUT: Final = PIPELINES.rule(
 )
 
 _SUBDIVISIONS: Final = modes.named("Triangles Quads Isolines")
-_PRIMITIVES: Final = modes.named(
+PRIMITIVES: Final = modes.named(
     "InputPoints InputLines InputLinesAdjacency Triangles InputTrianglesAdjacency"
 )
 #: Modes that rule each other out, with the rules for a conflict and for having none.
@@ -86,7 +92,7 @@ _SHARED: Final[list[tuple[list[int], Rule, Rule | None]]] = [
 
 
 def adjacent_stages(cx: PipelineContext) -> list[tuple[Stage, Stage]]:
-    """Each stage with the one that reads its outputs. None if the stages make no pipeline."""
+    """Each stage with the one that reads its outputs. Empty if the stages make no pipeline."""
     if _mixed_stages(cx) or _lone_tessellation_stage(cx):
         return []
     return list(pairwise(each for each in cx.graphics if each.entry.model not in stages.TASK))
@@ -116,6 +122,29 @@ def stages_belong_together(cx: PipelineContext) -> None:
         cx.report(
             rule, at_entry(alone, f"the pipeline has {alone.entry}, but {cause}"), cause=cause
         )
+
+
+@checks_pipeline
+def task_and_mesh_are_of_one_extension(cx: PipelineContext) -> None:
+    task, mesh = cx.stage(stages.TASK), cx.stage(stages.MESH)
+    if not (task and mesh):
+        return
+    if (task.entry.model == ExecutionModel.TaskNV) != (mesh.entry.model == ExecutionModel.MeshNV):
+        subject = at_entry(mesh, f"{mesh.entry} cannot follow {task}")
+        cx.report(MIXED_MESH, subject, cause="NV and EXT stages", notes=[declared_here(task)])
+
+
+@checks_pipeline
+def some_stage_makes_vertices(cx: PipelineContext) -> None:
+    """A table may list only some stages, unless it declares what the first of them is fed."""
+    first = cx.stage(stages.TASK | stages.TESSELLATION | stages.GEOMETRY)
+    if first is None or cx.stage(stages.VERTEX | stages.MESH):
+        return
+    has_gap = first.entry.model in stages.TASK and cx.stage(stages.FRAGMENT)
+    if has_gap or cx.pipeline.topology or cx.pipeline.vertex_inputs is not None:
+        cause = "no vertex or mesh shader"
+        subject = at_entry(first, f"the pipeline has {first.entry}, but {cause}")
+        cx.report(NO_SOURCE, subject, cause=cause)
 
 
 def _mode(stage: Stage, group: list[int]) -> Instruction | None:
@@ -161,7 +190,7 @@ def tessellation_stages_agree(cx: PipelineContext) -> None:
 
 
 def _geometry_input(cx: PipelineContext, tessellation: list[Stage], geometry: Stage) -> None:
-    taken = _mode(geometry, _PRIMITIVES)
+    taken = _mode(geometry, PRIMITIVES)
     deciding = [
         (stage, mode)
         for group in ([ExecutionMode.PointMode], _SUBDIVISIONS)

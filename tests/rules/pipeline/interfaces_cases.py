@@ -12,6 +12,8 @@ OpDecorate %in {decorations}
 @types
 %Pair = OpTypeStruct %v2f32 %u32
 %Swapped = OpTypeStruct %u32 %v2f32
+%Rows = OpTypeStruct %v2f32 %v2f32 %u32
+%Matrix = OpTypeStruct %m2v2f32 %u32
 @types
 %out = OpVariable %ptr_Output_{output} Output
 %in = OpVariable %ptr_Input_{input} Input ; expect: {expected}
@@ -51,5 +53,6 @@ FILES = {
         "v4f32", "v3f32", flags=f"{DEVICE},maintenance4 --extensions VK_KHR_maintenance4"
     ),
     "sign": case("i32", "u32", "pipeline-input-shape"),
+    "struct": case("Rows", "Matrix", "pipeline-input-shape"),
     "column": case("m2v2f32", "v2f32", "pipeline-input-shape", "Location 2"),
 }

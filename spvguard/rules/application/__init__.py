@@ -1,0 +1,1 @@
+"""Rules about a module and what the config says that the application sets for it."""

@@ -1,0 +1,152 @@
+"""The subgroup size and the flags that the application asks for when it creates a stage."""
+
+from __future__ import annotations
+
+from math import prod
+from typing import Final
+
+from spvguard.analysis.stage_flags import STAGE_OF, stage_flag
+from spvguard.analysis.workgroups import workgroup_size
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks_module
+from spvguard.engine.rule import VULKAN_SPEC, Rule, Topic
+from spvguard.model.device import Device
+from spvguard.rules.application.features import how_to_get
+from spvguard.spirv import stages
+from spvguard.spirv.enums import Op
+from spvguard.spirv.module import EntryPoint, Module
+
+_SUBGROUPS: Final = Topic(
+    "subgroup control",
+    why="The driver may refuse the pipeline, or run it with subgroups that the shader does not "
+    "expect.",
+    link=f"{VULKAN_SPEC}#VkPipelineShaderStageRequiredSubgroupSizeCreateInfo",
+    fix="Change the shader, or else what the application asks for and its copy in the config.",
+    standalone=False,
+)
+
+SIZE_CONTROL: Final = _SUBGROUPS.rule(
+    "application-subgroup-control",
+    "A required subgroup size needs subgroupSizeControl, in one of requiredSubgroupSizeStages.",
+    "02755",
+)
+VARYING: Final = SIZE_CONTROL.tagged(
+    "02784", "Letting the subgroup size vary needs subgroupSizeControl."
+)
+FULL: Final = SIZE_CONTROL.tagged("02785", "Requiring full subgroups needs computeFullSubgroups.")
+FULL_STAGE: Final = SIZE_CONTROL.tagged(
+    "08988", "Only compute, task and mesh shaders can require full subgroups."
+)
+TOO_SMALL: Final = _SUBGROUPS.rule(
+    "application-subgroup-size", "A required subgroup size is at least minSubgroupSize.", "02761"
+)
+TOO_LARGE: Final = TOO_SMALL.tagged("02762", "A required subgroup size is at most maxSubgroupSize.")
+TOO_MANY: Final = TOO_SMALL.tagged(
+    "02756", "A workgroup has at most maxComputeWorkgroupSubgroups subgroups of the required size."
+)
+PARTIAL: Final = _SUBGROUPS.rule(
+    "application-full-subgroups",
+    "With full subgroups, the width of a workgroup is a multiple of the required subgroup size.",
+    "02757",
+    fix="Make local_size_x (the first of numthreads in HLSL) a multiple of the subgroup size.",
+)
+PARTIAL_VARYING: Final = PARTIAL.tagged(
+    "02758",
+    "With full subgroups of varying size, the width of a workgroup is a multiple of "
+    "maxSubgroupSize.",
+)
+PARTIAL_DEFAULT: Final = PARTIAL.tagged(
+    "02759",
+    "With full subgroups of the default size, the width of a workgroup is a multiple of "
+    "subgroupSize.",
+)
+MATRICES: Final = _SUBGROUPS.rule(
+    "application-matrix-subgroups",
+    "Before SPIR-V 1.6, a shader with cooperative matrices is created with full subgroups.",
+    "10770",
+    fix="Require full subgroups in the application, or compile the shader for Vulkan 1.3.",
+)
+
+
+@checks_module
+def subgroups_suit_the_entry_points(cx: Context, module: Module) -> None:
+    entries = [e for e in module.entry_points if e.model in STAGE_OF and not e.inst.broken]
+    # The keys are given for a whole file, and are meant for its compute shaders if it has any.
+    for entry in [each for each in entries if each.model in stages.WORKGROUP] or entries:
+        if cx.application.full_subgroups:
+            _full_subgroups(cx, entry)
+        if cx.application.varying_subgroups:
+            _need(cx, VARYING, entry, "a varying subgroup size", "subgroupSizeControl")
+        if cx.application.subgroup_size and cx.device:
+            _required_size(cx, entry, cx.application.subgroup_size, cx.device)
+
+
+@checks_module
+def cooperative_matrices_have_full_subgroups(cx: Context, module: Module) -> None:
+    if cx.application.full_subgroups is False and module.version < (1, 6):
+        for type in module.all(Op.TypeCooperativeMatrixKHR)[:1]:
+            message = (
+                "a module older than SPIR-V 1.6 needs full subgroups for cooperative matrices, "
+                "but the config has full-subgroups = false"
+            )
+            cx.report(MATRICES, type, message, cause="full subgroups")
+
+
+def _need(cx: Context, rule: Rule, entry: EntryPoint, what: str, feature: str) -> bool:
+    """Tells whether the device has the feature."""
+    if cx.device is None or feature in cx.device.features:
+        return True
+    message = f"creating {entry} with {what} needs the feature {feature}"
+    help = how_to_get(cx.device, feature)
+    cx.report(rule, entry.inst, message, help, entry=entry, cause=feature)
+    return False
+
+
+def _required_size(cx: Context, entry: EntryPoint, size: int, device: Device) -> None:
+    """A limit that the profile does not state is not judged: Vulkan guarantees next to nothing."""
+    what = f"a subgroup size of {size}"
+    if not _need(cx, SIZE_CONTROL, entry, what, "subgroupSizeControl"):
+        return
+
+    def report(rule: Rule, key: str, wanted: str, amount: int | None = None) -> None:
+        message = f"creating {entry} with {what} needs {key} {wanted}"
+        help = (
+            f"the profile {device.name} has {device.limits[key]}"
+            if rule is not SIZE_CONTROL
+            else ""
+        )
+        cx.report(rule, entry.inst, message, help, entry=entry, cause=key, amount=amount)
+
+    flag = stage_flag(STAGE_OF[entry.model])
+    if flag not in device.limits.get("requiredSubgroupSizeStages", [flag]):
+        report(SIZE_CONTROL, "requiredSubgroupSizeStages", f"to have {flag}")
+    elif size < device.limits.get("minSubgroupSize", size):
+        report(TOO_SMALL, "minSubgroupSize", f"to be at most {size}")
+    elif size > device.limits.get("maxSubgroupSize", size):
+        report(TOO_LARGE, "maxSubgroupSize", f"to be at least {size}", size)
+    elif entry.model in stages.WORKGROUP and (workgroup := workgroup_size(cx.module, entry)):
+        count = -(-prod(workgroup.size) // size)
+        if count > device.limits.get("maxComputeWorkgroupSubgroups", count):
+            wanted = f"to be at least {count}, since its workgroup is {workgroup}"
+            report(TOO_MANY, "maxComputeWorkgroupSubgroups", wanted, count)
+
+
+def _full_subgroups(cx: Context, entry: EntryPoint) -> None:
+    if entry.model not in stages.WORKGROUP:
+        message = f"{entry} has no workgroups, so it cannot be created with full subgroups"
+        cx.report(FULL_STAGE, entry.inst, message, entry=entry, cause="full subgroups")
+        return
+    _need(cx, FULL, entry, "full subgroups", "computeFullSubgroups")
+    rule, source, size = PARTIAL, "the required subgroup size", cx.application.subgroup_size
+    if size is None:
+        is_varying = cx.application.varying_subgroups
+        rule = PARTIAL_VARYING if is_varying else PARTIAL_DEFAULT
+        source = "maxSubgroupSize" if is_varying else "subgroupSize"
+        size = cx.device.limits.get(source) if cx.device else None
+    workgroup = workgroup_size(cx.module, entry)
+    if workgroup and size and workgroup.size[0] % size:
+        message = (
+            f"the workgroup of {entry} is {workgroup}, but with full subgroups its width must be "
+            f"a multiple of {source}, {size}"
+        )
+        cx.report(rule, workgroup.inst, message, entry=entry, cause="full subgroups")

@@ -1,0 +1,113 @@
+"""Stages that read one buffer, or the same push constants, with different layouts."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Final
+
+from spvguard.analysis.block_fields import BlockField, fields_of
+from spvguard.analysis.descriptors import kind_of, resources_of
+from spvguard.analysis.pointers import data_type, used_globals
+from spvguard.engine.registry import checks_pipeline
+from spvguard.model.diagnostic import WARNING
+from spvguard.rules.pipeline.context import (
+    PIPELINES,
+    PipelineContext,
+    Remark,
+    Stage,
+    declared_here,
+)
+from spvguard.spirv import stages
+from spvguard.spirv.enums import StorageClass
+from spvguard.spirv.instruction import Instruction
+
+LAYOUT: Final = PIPELINES.rule(
+    "pipeline-block-layout",
+    "Stages that share a buffer binding or push-constant bytes agree on the offsets and types of "
+    "the members that they use.",
+    fix="Declare the block once, in a file that all stages include. Stages with push constants of "
+    "their own need offsets that do not overlap: layout(offset = N), or [[vk::offset(N)]] in HLSL.",
+    severity=WARNING,
+)
+
+_PUSH_CONSTANTS: Final = "the push constants"
+
+
+@checks_pipeline
+def stages_agree_on_blocks(cx: PipelineContext) -> None:
+    ray_tracing = [each for each in cx.stages if each.entry.model in stages.RAY_TRACING]
+    for group in (cx.graphics, ray_tracing):
+        first_at: dict[tuple[str, str], tuple[Stage, Instruction]] = {}
+        for stage in group:
+            for place, variable in _blocks(stage):
+                other, first = first_at.setdefault((place, kind_of(variable)), (stage, variable))
+                if other is stage:
+                    continue
+                ours = fields_of(stage.module, stage.entry, variable)
+                theirs = fields_of(other.module, other.entry, first)
+                if pair := _moved(ours, theirs) or _retyped(ours, theirs):
+                    cx.report(
+                        LAYOUT,
+                        Remark(stage, variable, f"in {place}, {stage.entry} has {pair[0]}"),
+                        Remark(other, first, f"{other} has {pair[1]}"),
+                        cause=place,
+                        notes=[declared_here(other, first)],
+                    )
+
+
+def _blocks(stage: Stage) -> Iterator[tuple[str, Instruction]]:
+    """Without the bindings that the stage itself views in several ways, which is on purpose."""
+    for variable in used_globals(stage.module, stage.entry):
+        if variable.type.storage == StorageClass.PushConstant:
+            yield _PUSH_CONSTANTS, variable
+    resources = resources_of(stage.module, stage.entry)
+    views = Counter(each.place for each in resources)
+    for each in resources:
+        if views[each.place] == 1 and data_type(each.variable).without_arrays.is_struct:
+            yield f"the block at {each.place}", each.variable
+
+
+def _overlap(first: BlockField, second: BlockField) -> bool:
+    return first.offset < second.end and second.offset < first.end
+
+
+def _moved(
+    ours: list[BlockField], theirs: list[BlockField]
+) -> tuple[BlockField, BlockField] | None:
+    """A member of one name at two offsets. Blocks that lie apart may reuse a name."""
+    by_name = {each.name: each for each in theirs if each.name}
+    for field in ours:
+        twin = by_name.get(field.name)
+        if twin is None or twin.offset == field.offset or not (field.is_used or twin.is_used):
+            continue
+        if any(_overlap(field, each) for each in theirs) or any(
+            _overlap(twin, each) for each in ours
+        ):
+            return field, twin
+    return None
+
+
+def _retyped(
+    ours: list[BlockField], theirs: list[BlockField]
+) -> tuple[BlockField, BlockField] | None:
+    """The same bytes as two types. An unused member counts only if it has the other's name."""
+    for field in ours:
+        for other in theirs:
+            if not _overlap(field, other):
+                continue
+            is_twin = bool(field.name) and field.name == other.name
+            matters = any if is_twin else all
+            if matters((field.is_used, other.is_used)) and not _read_alike(field, other, is_twin):
+                return field, other
+    return None
+
+
+def _read_alike(first: BlockField, second: BlockField, is_twin: bool) -> bool:
+    """A vec3 may stand for the vec4 that it is padded to, and an array may be cut short."""
+    ours, theirs = first.vector, second.vector
+    return (
+        (first.offset, first.strides) == (second.offset, second.strides)
+        and (ours.component.opcode, ours.width) == (theirs.component.opcode, theirs.width)
+        and (is_twin or ours.count == theirs.count or {ours.count, theirs.count} == {3, 4})
+    )

@@ -1,0 +1,69 @@
+"""Resources of different kinds at one set and binding."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from spvguard.analysis import descriptors
+from spvguard.analysis.descriptors import Resource, resources_of
+from spvguard.analysis.pointers import data_type
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks_entry_point
+from spvguard.engine.rule import VULKAN_SPEC, Topic
+from spvguard.engine.wording import defined_here
+from spvguard.model.application import PipelineLayout
+from spvguard.model.diagnostic import WARNING
+from spvguard.spirv.enums import Decoration, Op
+from spvguard.spirv.module import EntryPoint
+
+_BINDINGS: Final = Topic(
+    "shared bindings",
+    why="A binding holds descriptors of one type, so one of the resources gets a descriptor that "
+    "it cannot use.",
+    link=f"{VULKAN_SPEC}#interfaces-resources-setandbinding",
+    fix="Give one of them another binding. In HLSL, registers of different letters share their "
+    "numbers unless you shift them (-fvk-t-shift and the like).",
+    standalone=False,
+)
+
+# A mutable descriptor can serve both, so this is no error.
+KINDS: Final = _BINDINGS.rule(
+    "pipeline-binding-kinds",
+    "The resources that an entry point or a pipeline uses at one set and binding need the same "
+    "kind of descriptor.",
+    severity=WARNING,
+)
+
+#: One combined image sampler serves all of these.
+_COMBINABLE: Final = frozenset([descriptors.SAMPLER, descriptors.SAMPLED_IMAGE])
+
+
+@checks_entry_point
+def entry_point_agrees_on_descriptor_kinds(cx: Context, entry: EntryPoint) -> None:
+    if len(cx.module.annotations.get(Decoration.Binding, ())) < 2 or not cx.wants(KINDS):
+        return
+    first_at: dict[tuple[int, int], Resource] = {}
+    for resource in resources_of(cx.module, entry):
+        first = first_at.setdefault((resource.set, resource.binding), resource)
+        if first is not resource and need_different_descriptors(
+            first, resource, cx.application.layout
+        ):
+            message = (
+                f"{resource.variable} at {resource.place} is {resource.description}, "
+                f"but {entry} also uses {first.variable} there, which is {first.description}"
+            )
+            notes = defined_here(first.variable)
+            cx.report(KINDS, resource.variable, message, "", notes, entry, resource.place)
+
+
+def need_different_descriptors(
+    first: Resource, second: Resource, layout: PipelineLayout | None
+) -> bool:
+    kinds = {descriptors.kind_of(first.variable), descriptors.kind_of(second.variable)}
+    if len(kinds) == 1 or "" in kinds or kinds <= _COMBINABLE:
+        return False
+    # Bindless code overlays unsized arrays of every kind on mutable descriptors.
+    if all(data_type(each.variable).opcode == Op.TypeRuntimeArray for each in (first, second)):
+        return False
+    declared = layout.entries_at(first.set, first.binding) if layout else []
+    return not any(each.type == descriptors.MUTABLE for each in declared)
