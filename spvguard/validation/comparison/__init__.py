@@ -1,0 +1,1 @@
+"""Says how two inspections differ, in the words that a reviewer needs."""

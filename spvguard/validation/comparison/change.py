@@ -1,0 +1,56 @@
+"""The differences between two versions of a module."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Final, NamedTuple
+
+# The words of `--fail-on`.
+NEEDS: Final = "needs"
+INTERFACE: Final = "interface"
+
+
+class ModuleChange(NamedTuple):
+    #: A clause, with the module's own names in backquotes.
+    message: str
+    #: NEEDS if it asks more of a device, and INTERFACE if the application must follow it.
+    kinds: tuple[str, ...] = ()
+    #: In a module with several entry points, the one that it is about.
+    entry_point: str | None = None
+
+
+class ChangeList:
+    def __init__(self, transposed: bool = False) -> None:
+        #: Whether one side calls rows what the other calls columns.
+        self.transposed = transposed
+        #: The entry point that is being compared, if the module has several.
+        self.entry_point: str | None = None
+        self._found: dict[ModuleChange, None] = {}
+        self._renamed: dict[str, None] = {}
+
+    def add(self, message: str, *kinds: str) -> None:
+        self._found[ModuleChange(message, kinds, self.entry_point)] = None
+
+    def interface(self, message: str) -> None:
+        self.add(message, INTERFACE)
+
+    def amount(self, message: str, grew: bool) -> None:
+        self.add(message, *([NEEDS] if grew else []))
+
+    def renamed(self, old: str, new: str) -> None:
+        """A name that was stripped, or that is there again, is no change."""
+        if old and new and old != new:
+            self._renamed[f"{quoted(old)} to {quoted(new)}"] = None
+
+    def finished(self) -> list[ModuleChange]:
+        renames = [ModuleChange(f"renamed {listed(self._renamed)}")] if self._renamed else []
+        return [*self._found, *renames]
+
+
+def quoted(name: str) -> str:
+    return "`" + name.replace("`", "'") + "`"
+
+
+def listed(items: Iterable[str]) -> str:
+    *first, last = items
+    return f"{', '.join(first)} and {last}" if first else last

@@ -1,0 +1,85 @@
+"""How the layout of a block changed."""
+
+from __future__ import annotations
+
+import re
+from typing import Final
+
+from msgspec.structs import replace
+
+from spvguard.model.reflection import BlockLayout, BlockMember
+from spvguard.validation.comparison.change import ChangeList, quoted
+from spvguard.validation.comparison.matching import Pairing
+from spvguard.validation.reflection.phrases import typed
+
+_MATRIX_SHAPE: Final = re.compile(r"^mat(\d+)x(\d+)")
+
+
+def compare_blocks(changes: ChangeList, owner: str, old: BlockLayout, new: BlockLayout) -> None:
+    """`owner` stands for the block where it has no name."""
+    members = _paired(old, new, changes.transposed)
+    block = new.name or old.name
+
+    def label(name: str, member: BlockMember) -> str:
+        if name and block:
+            return quoted(f"{block}.{name}")
+        part = quoted(name) if name else f"a {typed(member)}"
+        return f"{part} in {quoted(block) if block else owner}"
+
+    # By depth, how far the enclosing array of structs moved. Its members move with it.
+    shifts: dict[int, int] = {}
+    for was, now in members.pairs:
+        name = now.name or was.name
+        shift = shifts[now.depth + 1] = now.offset - was.offset
+        if shift != shifts.get(now.depth, 0):
+            changes.interface(f"{label(name, was)} moved from offset {was.offset} to {now.offset}")
+        subject = label(name, was) + ("" if name else f" at offset {now.offset}")
+        _compare_types(changes, subject, was, now)
+        changes.renamed(_own_name(was), _own_name(now))
+    for each in members.added:
+        type = f", a {typed(each)}," if each.name else ""
+        changes.interface(f"{label(each.name, each)}{type} is new at offset {each.offset}")
+    for each in members.removed:
+        changes.interface(f"{label(each.name, each)} is gone from offset {each.offset}")
+
+
+def _paired(old: BlockLayout, new: BlockLayout, transposed: bool) -> Pairing[BlockMember]:
+    members = Pairing(
+        [_transposed(m) for m in old.members] if transposed else old.members, new.members
+    )
+    members.by(lambda each: each.name or None)
+    # HLSL often wraps the members of a constant buffer in a struct.
+    members.by_unique(lambda each: _own_name(each) or None)
+    members.by(lambda each: (each.offset, typed(each)))
+    if not all(each.name for each in (*old.members, *new.members)):
+        members.by_unique(typed)
+    members.by(lambda each: (each.offset, each.type == "struct"))
+    return members
+
+
+def _own_name(member: BlockMember) -> str:
+    return member.name.rpartition(".")[2]
+
+
+def _transposed(member: BlockMember) -> BlockMember:
+    """The same bytes, as a compiler with the other convention for matrices declares them."""
+    if member.matrix_stride is None:
+        return member
+    type = _MATRIX_SHAPE.sub(r"mat\2x\1", member.type)
+    return replace(member, type=type, row_major=not member.row_major)
+
+
+def _compare_types(changes: ChangeList, subject: str, old: BlockMember, new: BlockMember) -> None:
+    if typed(old) != typed(new):
+        changes.interface(f"{subject} changed from {typed(old)} to {typed(new)}")
+    if old.type == new.type and len(old.array) == len(new.array):
+        for was, now in zip(old.array_strides, new.array_strides, strict=False):
+            if was != now:
+                changes.interface(f"the array stride of {subject} changed from {was} to {now}")
+    if old.matrix_stride is None or new.matrix_stride is None:
+        return
+    if old.matrix_stride != new.matrix_stride:
+        strides = f"from {old.matrix_stride} to {new.matrix_stride}"
+        changes.interface(f"the matrix stride of {subject} changed {strides}")
+    if old.row_major != new.row_major:
+        changes.interface(f"{subject} is {'Row' if new.row_major else 'Col'}Major now")

@@ -1,0 +1,113 @@
+"""How what a module needs of a device changed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Final
+
+from spvguard.model.reflection import DeviceNeeds, Inspection
+from spvguard.validation.comparison.change import NEEDS, ChangeList, listed
+
+#: The changes of an entry point already say these, as its workgroup size and shared memory.
+_SAID_BY_ENTRY_POINTS: Final = frozenset(
+    f"max{stage}{limit}"
+    for stage in ("Compute", "Task", "Mesh")
+    for limit in (
+        *("SharedMemorySize", "WorkGroupInvocations"),
+        *(f"WorkGroupSize[{axis}]" for axis in range(3)),
+    )
+)
+
+
+def compare_needs(changes: ChangeList, old: Inspection, new: Inspection) -> None:
+    """All but the amounts."""
+    if old.needs and new.needs:
+        was, now = _version(old.needs), _version(new.needs)
+        if was != now:
+            versions = f"Vulkan {new.needs.api_version} now, instead of {old.needs.api_version}"
+            changes.amount(f"needs {'' if now > was else 'only '}{versions}", now > was)
+        before, after = _options(old), _options(new)
+    else:
+        if new.needs or old.needs:
+            changes.add(f"is {'' if new.needs else 'not '}for Vulkan now", NEEDS)
+        before, after = _declared(old), _declared(new)
+    if gained := _missing_from(before, after):
+        changes.add(f"needs {listed(gained)} now", NEEDS)
+    if lost := _missing_from(after, before):
+        changes.add(f"no longer needs {listed(lost)}")
+    if broken := _missing_from(old.errors, new.errors):
+        changes.add(f"breaks {listed(broken)} now, on every device", NEEDS)
+    if mended := _missing_from(new.errors, old.errors):
+        changes.add(f"no longer breaks {listed(mended)}")
+
+
+def compare_amounts(
+    changes: ChangeList, old: DeviceNeeds, new: DeviceNeeds, all_paired: bool
+) -> None:
+    """`all_paired` says whether every entry point has been compared with an older version."""
+    said = _SAID_BY_ENTRY_POINTS if all_paired else frozenset()
+    more, less = [], []
+    for limit in sorted((old.amounts.keys() | new.amounts.keys()) - said):
+        was, now = old.amounts.get(limit, 0), new.amounts.get(limit, 0)
+        if abs(now) > abs(was):
+            more.append(f"{limit} ({was:,} to {now:,})")
+        elif abs(now) < abs(was):
+            less.append(f"{limit} ({was:,} to {now:,})")
+    if more:
+        changes.add(f"takes more of {listed(more)}", NEEDS)
+    if beyond := _missing_from(old.beyond_guarantee, new.beyond_guarantee):
+        changes.add(f"exceeds the {listed(beyond)} that Vulkan {new.api_version} guarantees")
+    if less:
+        changes.add(f"takes less of {listed(less)}")
+
+
+class NeedsSoFar:
+    """All that the old modules need together. An added module is compared with this."""
+
+    def __init__(self, inspections: Iterable[Inspection]) -> None:
+        self._version = (1, 0)
+        self._options: set[str] = set()
+        self._amounts: dict[str, float] = {}
+        for each in inspections:
+            self._options.update(_options(each))
+            if each.needs:
+                self._version = max(self._version, _version(each.needs))
+                for limit, amount in each.needs.amounts.items():
+                    self._amounts[limit] = max(self._amounts.get(limit, 0), abs(amount))
+
+    def compare(self, changes: ChangeList, added: Inspection) -> None:
+        further = _missing_from(self._options, _options(added))
+        if needs := added.needs:
+            if _version(needs) > self._version:
+                further.insert(0, f"Vulkan {needs.api_version}")
+            further += [
+                f"{limit} = {amount:,}"
+                for limit, amount in needs.amounts.items()
+                if limit in needs.beyond_guarantee and abs(amount) > self._amounts.get(limit, 0)
+            ]
+        if further:
+            changes.add(f"needs {listed(further)}, which no module did before", NEEDS)
+        if added.errors:
+            changes.add(f"breaks {listed(added.errors)} on every device", NEEDS)
+
+
+def _version(needs: DeviceNeeds) -> tuple[int, int]:
+    major, minor = map(int, needs.api_version.split("."))
+    return major, minor
+
+
+def _options(inspection: Inspection) -> list[str]:
+    needs = inspection.needs
+    return (
+        [*needs.features, *needs.extensions, *needs.properties] if needs else _declared(inspection)
+    )
+
+
+def _declared(inspection: Inspection) -> list[str]:
+    capabilities = [f"the capability {each}" for each in inspection.capabilities]
+    return [*capabilities, *inspection.spirv_extensions]
+
+
+def _missing_from(known: Iterable[str], items: Sequence[str]) -> list[str]:
+    known = set(known)
+    return [each for each in items if each not in known]

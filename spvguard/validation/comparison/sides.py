@@ -1,0 +1,121 @@
+"""Pairs the modules of two sides, and says what became of each."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Sequence
+from typing import Final, NamedTuple
+
+from spvguard.model.reflection import ModuleRecord
+from spvguard.validation.comparison.change import INTERFACE, ChangeList, ModuleChange
+from spvguard.validation.comparison.matching import Pairing
+from spvguard.validation.comparison.module_changes import compare_modules
+from spvguard.validation.comparison.need_changes import NeedsSoFar
+
+ADDED: Final = "added"
+DELETED: Final = "deleted"
+RENAMED: Final = "renamed"
+CHANGED: Final = "changed"
+NOT_COMPARED: Final = "not_compared"
+
+ANY: Final = "any"
+
+_ONLY_CODE: Final = ModuleChange("only the code changed")
+_ONLY_DEBUG_INFORMATION: Final = ModuleChange("only names or debug information changed")
+
+
+class ModuleDifference(NamedTuple):
+    status: str
+    #: The new one, unless it was deleted.
+    record: ModuleRecord
+    changes: list[ModuleChange]
+    #: Of a file that was renamed.
+    old_path: str | None = None
+
+
+class Comparison(NamedTuple):
+    differences: list[ModuleDifference]
+    unchanged: int
+
+    @property
+    def is_complete(self) -> bool:
+        return all(each.status != NOT_COMPARED for each in self.differences)
+
+    def has(self, kind: str) -> bool:
+        """`kind` is a word of `--fail-on`."""
+        changes = (change for each in self.differences for change in each.changes)
+        return any(kind == ANY or kind in change.kinds for change in changes)
+
+
+def compare_sides(old: Sequence[ModuleRecord], new: Sequence[ModuleRecord]) -> Comparison:
+    """A file that stayed in its place must have the same path on both sides."""
+    records = _paired(old, new)
+    compared = [_difference(was, now) for was, now in records.pairs]
+    found = [each for each in compared if each.changes]
+    unchanged = len(compared) - len(found)
+    so_far = NeedsSoFar(each.inspection for each in old if each.inspection)
+    found += [_added(each, so_far) for each in records.added]
+    # A file that cannot be read has one record, however many modules it held.
+    unreadable = {each.path for each in new if not each.inspection and not each.variant}
+    found += [
+        ModuleDifference(DELETED, each, [ModuleChange("deleted", (INTERFACE,))])
+        for each in records.removed
+        if each.path not in unreadable
+    ]
+    found.sort(key=lambda each: (each.record.path, each.record.variant))
+    return Comparison(found, unchanged)
+
+
+def _paired(old: Sequence[ModuleRecord], new: Sequence[ModuleRecord]) -> Pairing[ModuleRecord]:
+    records = Pairing(old, new)
+    records.by(lambda each: (each.path, each.variant))
+    records.by(lambda each: _content(each) and (each.path, _content(each)))
+    records.by_unique(lambda each: each.path)
+    records.by(lambda each: _content(each) and (_file_name(each), each.variant, _content(each)))
+    records.by(lambda each: _content(each) and (each.variant, _content(each)))
+    records.by_unique(lambda each: (_file_name(each), each.variant))
+    return records
+
+
+def _file_name(record: ModuleRecord) -> str:
+    return posixpath.basename(record.path)
+
+
+def _content(record: ModuleRecord) -> str | None:
+    return record.inspection.code_hash if record.inspection else record.file_hash
+
+
+def _difference(old: ModuleRecord, new: ModuleRecord) -> ModuleDifference:
+    old_path = old.path if old.path != new.path else None
+    status = RENAMED if old_path else CHANGED
+    changes = [ModuleChange(f"renamed from {old_path}", (INTERFACE,))] if old_path else []
+    if old.inspection and new.inspection:
+        if old.variant != new.variant:
+            changes.append(ModuleChange(f"takes the place of {old.label}"))
+        if found := compare_modules(old.inspection, new.inspection):
+            changes += found
+        elif old.inspection.code_hash != new.inspection.code_hash:
+            changes.append(ModuleChange("the code changed") if changes else _ONLY_CODE)
+        elif not changes and old.file_hash and new.file_hash and old.file_hash != new.file_hash:
+            changes.append(_ONLY_DEBUG_INFORMATION)
+    elif not old.file_hash or old.file_hash != new.file_hash:
+        status = NOT_COMPARED
+        changes += _problems(old, "old") + _problems(new, "new")
+    return ModuleDifference(status, new, changes, old_path)
+
+
+def _problems(record: ModuleRecord, side: str) -> list[ModuleChange]:
+    if record.inspection:
+        return []
+    return [ModuleChange(f"not compared, because of the {side} version: {record.problem}")]
+
+
+def _added(record: ModuleRecord, so_far: NeedsSoFar) -> ModuleDifference:
+    if record.inspection is None:
+        return ModuleDifference(
+            NOT_COMPARED, record, [ModuleChange(f"added, but not readable: {record.problem}")]
+        )
+    changes = ChangeList()
+    changes.add("added")
+    so_far.compare(changes, record.inspection)
+    return ModuleDifference(ADDED, record, changes.finished())

@@ -1,0 +1,1 @@
+"""Reads what a module is to the application. No files, no printing."""

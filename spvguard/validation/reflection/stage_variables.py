@@ -1,0 +1,87 @@
+"""The inputs and outputs of an entry point, with structs replaced by their members."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Final, NamedTuple
+
+from spvguard.analysis.interfaces import InterfaceVariable, location_counts
+from spvguard.model.reflection import StageVariable
+from spvguard.spirv import grammar
+from spvguard.spirv.enums import Decoration
+from spvguard.spirv.instruction import Annotation, Type
+from spvguard.spirv.module import Module
+from spvguard.validation.reflection.blocks import MemberBudget
+from spvguard.validation.reflection.naming import lengths, member_name, name_of, spelling
+
+_QUALIFIERS: Final = frozenset(
+    getattr(Decoration, name)
+    for name in (
+        *("Flat", "NoPerspective", "Centroid", "Sample", "Patch", "PerVertexKHR"),
+        *("PerPrimitiveEXT", "PerViewNV", "Stream", "XfbBuffer", "XfbStride", "Offset"),
+    )
+)
+
+
+class _Part(NamedTuple):
+    """A variable, or a member of one."""
+
+    name: str
+    type: Type
+    #: Its own, after those of all that encloses it.
+    decorations: list[Annotation]
+    location: int | None
+    nesting: int = 0
+
+
+def stage_variables(module: Module, side: Iterable[InterfaceVariable]) -> tuple[StageVariable, ...]:
+    found = [each for variable in side for each in _flattened(module, variable)]
+    return tuple(sorted(found, key=lambda each: (each.location, each.index, each.component)))
+
+
+def _flattened(module: Module, described: InterfaceVariable) -> Iterator[StageVariable]:
+    variable = described.variable
+    location = variable.decoration(Decoration.Location)
+    # DXC names a variable after its semantic: "in.var.TEXCOORD0".
+    name = name_of(variable).removeprefix("in.var.").removeprefix("out.var.")
+    first = location.value if location else None
+    pending = [_Part(name, described.type, list(variable.decorations), first)]
+    while pending:
+        part = pending.pop()
+        module.fact(MemberBudget).spend(1, part.nesting)
+        if part.type.is_struct:
+            pending += _members(module, part)
+        elif part.location is not None:
+            values = {each.kind: each.value for each in part.decorations}
+            yield StageVariable(
+                name=part.name,
+                location=part.location,
+                component=values.get(Decoration.Component, 0),
+                index=values.get(Decoration.Index, 0),
+                type=spelling(module, part.type),
+                array=lengths(module, part.type),
+                qualifiers=_qualifiers(part.decorations),
+            )
+
+
+def _members(module: Module, struct: _Part) -> Iterator[_Part]:
+    counts = module.fact_for(location_counts, True)
+    location = struct.location
+    for index, type in enumerate(struct.type.members):
+        if own := struct.type.decoration(Decoration.Location, index):
+            location = own.value
+        name = member_name(struct.type, index)
+        path = f"{struct.name}.{name}" if struct.name and name else name
+        decorations = struct.decorations + struct.type.decorations_by_member.get(index, [])
+        yield _Part(path, type, decorations, location, struct.nesting + 1)
+        if location is not None:
+            location += counts.get(type, 1)
+
+
+def _qualifiers(decorations: list[Annotation]) -> tuple[str, ...]:
+    found = {
+        grammar.name_of("Decoration", each.kind) + (f" {each.value}" if each.arguments else "")
+        for each in decorations
+        if each.kind in _QUALIFIERS
+    }
+    return tuple(sorted(found))
