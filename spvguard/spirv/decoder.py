@@ -76,10 +76,9 @@ def decode_words(words: list[int]) -> Module:
 
 def constant_value(type: Type, bits: int) -> int | float | None:
     """The number that the bits of a scalar constant encode."""
-    width = type.literal(0)
     if type.is_int:
-        return numbers.wrap(bits, min(width, 64), type.literal(1) != 0)
-    format = numbers.float_format(type.literals())
+        return numbers.wrap(bits, min(type.width, 64), type.signed)
+    format = numbers.float_format(type.operands)
     return format.value(bits) if format else None
 
 
@@ -201,6 +200,10 @@ class _Decoder:
                 inst.value = False if type.is_bool else 0 if type.is_int else 0.0
         elif opcode in _VALUED:
             inst.value = opcode == Op.ConstantTrue if type.is_bool else None
+        elif isinstance(inst, Type):
+            # Constants need the width of their type before the module is linked.
+            if inst.is_scalar:
+                inst.settle()
         elif opcode == Op.ExtInstImport:
             name = inst.string(0)
             entries = grammar.extended_set(name)
@@ -232,7 +235,7 @@ class _Decoder:
             return 0
         elif not (type.is_int or type.is_float):
             raise _error(inst, "needs an integer or float result type that is declared earlier")
-        return type.literal(0)
+        return type.width
 
     def extended_spec(self, inst: ExtInst, words: list[int]) -> GrammarEntry:
         if len(words) < 2 or not inst.id:

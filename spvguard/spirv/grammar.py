@@ -100,7 +100,7 @@ class Entries:
         return entry
 
     def __getitem__(self, number: int) -> GrammarEntry:
-        entry = self.get(number)
+        entry = self._loaded.get(number) or self.get(number)
         if entry is None:
             raise KeyError(number)
         return entry

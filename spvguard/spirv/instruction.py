@@ -99,7 +99,11 @@ class Instruction:
 
     def literals(self, start: int = 0) -> list[int]:
         """The numbers, enumerants and masks among the operands from `start` on."""
-        return [each for each in self.operands[start:] if isinstance(each, int)]
+        found = []
+        for each in self.operands[start:]:
+            if isinstance(each, int):
+                found.append(each)
+        return found
 
     def string(self, position: int) -> str:
         """The literal string at this position; "" for an operand of another kind."""

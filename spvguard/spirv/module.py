@@ -97,14 +97,21 @@ class Module:
         """Break the reference cycles of a finished module, which is faster than collecting it."""
         for inst in self.instructions:
             inst.users.clear()
-            inst.function = inst.block = None
-            inst.decorations = ()
+        for applied in self.annotations.values():
+            for annotation in applied:
+                annotation.target.decorations = ()
+        for group in self.by_opcode.get(Op.DecorationGroup, ()):
+            group.decorations = ()
         for type in self.types:
             type.component = type.without_arrays = NO_TYPE
             type.held_scalars = NO_TYPE.held_scalars
             type.decorations_by_member.clear()
         for function in self.functions:
-            function.blocks, function.entry_points, function.stages = [], [], {}
+            for block in function.blocks:
+                block.instructions, block.label.block = [], None
+            function.instructions, function.inst.function = [], None
+            function.blocks, function.parameters = [], []
+            function.entry_points, function.stages = [], {}
         self._facts.clear()
 
     def invalidate(self, faulty: Instruction, *also: Instruction) -> bool:

@@ -30,6 +30,10 @@ def expand(table: Mapping[str, _Row]) -> dict[int, _Row]:
 
 
 TYPES: Final = _with_result("OpType")
+#: The instructions that have a result id but no result type, such as types and labels.
+WITHOUT_RESULT_TYPE: Final = frozenset(
+    [n for n, row in INSTRUCTIONS.items() if row[1].partition("|")[0] == "IdResult"]
+)
 ARRAYS: Final = named("TypeArray TypeRuntimeArray")
 POINTERS: Final = named("TypePointer TypeUntypedPointerKHR")
 #: The opaque types that BindlessTextureNV makes ordinary values.

@@ -1,6 +1,7 @@
 """Ties decoded instructions together: names, decorations, functions and entry points."""
 
-from itertools import zip_longest
+from bisect import bisect_left
+from itertools import pairwise, zip_longest
 from typing import Final
 
 from spvguard.spirv import grammar, opcodes
@@ -94,30 +95,26 @@ def _first_few(annotations: list[Annotation]) -> list[Annotation]:
 def _split_functions(module: Module) -> None:
     instructions = module.instructions
     marks = module.all(Op.Function, Op.FunctionEnd)
-    for start, following in zip(marks, [*marks[1:], None], strict=False):
-        if start.opcode == Op.Function:
-            end = len(instructions)
-            if following is not None:
-                end = following.index - (following.opcode == Op.Function)
-            module.functions.append(_function(instructions[start.index - 1 : end]))
-
-
-def _function(instructions: list[Instruction]) -> Function:
-    function = Function(instructions)
-    block = None
-    for inst in instructions:
-        inst.function = function
-        opcode = inst.opcode
-        if opcode == Op.Label:
-            block = inst.block = Block(function, [inst])
+    # An instruction's position in the list is its index less 1.
+    labels = [each.index - 1 for each in module.all(Op.Label)]
+    for first, following in zip_longest(marks, marks[1:]):
+        if first.opcode != Op.Function:
+            continue
+        start = first.index - 1
+        end = len(instructions) if following is None else following.index - 1
+        is_closed = following is not None and following.opcode == Op.FunctionEnd
+        function = Function(instructions[start : end + is_closed])
+        for inst in function.instructions:
+            inst.function = function
+        bounds = [*labels[bisect_left(labels, start) : bisect_left(labels, end)], end]
+        head = instructions[start : bounds[0]]
+        function.parameters = [each for each in head if each.opcode == Op.FunctionParameter]
+        for label, block_end in pairwise(bounds):
+            block = Block(function, instructions[label:block_end])
             function.blocks.append(block)
-        elif block is None:
-            if opcode == Op.FunctionParameter:
-                function.parameters.append(inst)
-        elif opcode != Op.FunctionEnd:
-            inst.block = block
-            block.instructions.append(inst)
-    return function
+            for inst in block.instructions:
+                inst.block = block
+        module.functions.append(function)
 
 
 def _find_callees(module: Module) -> None:

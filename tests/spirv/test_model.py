@@ -1,3 +1,4 @@
+import gc
 from array import array
 
 import pytest
@@ -77,6 +78,17 @@ def test_what_is_built_on_a_broken_type_is_broken(module):
     assert not any(
         inst.broken for inst in module.by_opcode[Op.EntryPoint] + module.by_opcode[Op.Constant]
     )
+
+
+def test_a_released_module_needs_no_garbage_collection():
+    words = assemble(TEXT, (1, 0)).words
+    gc.collect()
+    gc.disable()
+    try:
+        decode_words(words).release()
+        assert gc.collect() == 0
+    finally:
+        gc.enable()
 
 
 def test_refs_are_the_operands_that_are_ids(module):

@@ -8,7 +8,7 @@ from spvguard.engine.rule import SPIRV_SPEC, Rule, Topic
 from spvguard.engine.wording import defined_here
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Op
-from spvguard.spirv.instruction import NO_TYPE, ExtInst, Instruction, Type
+from spvguard.spirv.instruction import ExtInst, Instruction, Type
 from spvguard.spirv.module import Module
 
 _IDS: Final = Topic(
@@ -85,8 +85,8 @@ _TAKE_OTHERS: Final = (
         "TypeForwardPointer Phi Function AsmINTEL AliasScopeDeclINTEL AliasScopeListDeclINTEL"
     )
 )
-#: These have no type, yet instructions take them as operands.
-_UNTYPED_OPERANDS: Final = opcodes.named(
+#: The three exceptions have no type either, yet instructions take them as operands.
+_NOT_VALUES: Final = opcodes.WITHOUT_RESULT_TYPE - opcodes.named(
     "AliasScopeListDeclINTEL ConstantStringAMDX SpecConstantStringAMDX"
 )
 
@@ -151,8 +151,8 @@ def kinds(cx: Context, module: Module) -> None:
     for inst, used in module.bad_result_types:
         message = f"the result type of {inst.opname} must be a type, but {used} is an {used.opname}"
         cx.reject(NOT_A_TYPE, inst, message)
-    for used in [each for each in module.by_id.values() if each.type is NO_TYPE]:
-        if used.broken or used.opcode in _UNTYPED_OPERANDS:
+    for used in module.all(*_NOT_VALUES.intersection(module.by_opcode)):
+        if used.broken:
             continue
         allowed = _TAKE_TYPES if isinstance(used, Type) else _TAKE_OTHERS
         for user in used.users:

@@ -56,13 +56,23 @@ def layout(cx: Context, module: Module) -> None:
     _one_memory_model(cx, module)
     starts = [each for op in GRAPH_STARTS for each in module.by_opcode.get(op, ())]
     end = min([each.index - 1 for each in starts if not each.function], default=None)
-    outside = [i for i in module.instructions[:end] if not i.function or i is i.function.inst]
+    outside = _outside_functions(module, len(module.instructions) if end is None else end)
     if not _is_in_order(outside):
         _sections(cx, outside)
     if end is not None:
         check_graphs(cx, module.instructions[end:])
     _functions_hold_no_declarations(cx, module)
     check_functions(cx, module)
+
+
+def _outside_functions(module: Module, end: int) -> list[Instruction]:
+    """The first `end` instructions, with each function reduced to its OpFunction."""
+    outside: list[Instruction] = []
+    start = 0
+    for function in module.functions:
+        outside += module.instructions[start : min(function.inst.index, end)]
+        start = function.instructions[-1].index
+    return outside + module.instructions[start:end]
 
 
 def _one_memory_model(cx: Context, module: Module) -> None:
@@ -127,8 +137,11 @@ def _section_of_other(inst: Instruction, current: int) -> int | None:
 
 
 def _functions_hold_no_declarations(cx: Context, module: Module) -> None:
-    bodies = [i for function in module.functions for i in function.instructions]
-    found = [i for i in bodies if i.opcode in _NEVER_IN_FUNCTIONS and not i.broken]
+    if not module.functions:
+        return
+    first = module.functions[0].inst.index
+    present = _NEVER_IN_FUNCTIONS.intersection(module.by_opcode)
+    found = module.all(*[each for each in present if module.by_opcode[each][-1].index > first])
     found += [i for i in module.all(*opcodes.EXTENDED) if is_debug_info(i)]
     for inst in found:
         if inst.function is not None and not marks_position(inst):
