@@ -2,14 +2,14 @@
 
 from typing import Final
 
-from spvguard.inputs import any_file
+from spvguard.inputs import assembly, binary, embedded
 from spvguard.inputs.kind import InputFile, InputKind
 
 #: What a folder's check selects without being told to.
 MODULE_SUFFIXES: Final = (".spv", ".spvasm")
 
 #: The first that recognises a file loads it.
-_KINDS: Final[tuple[InputKind, ...]] = (any_file,)
+_KINDS: Final[tuple[InputKind, ...]] = (binary, assembly, embedded)
 
 
 def kind_of(file: InputFile) -> InputKind:

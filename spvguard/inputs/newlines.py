@@ -12,7 +12,7 @@ _MOST_STEPS: Final = 1_000_000
 
 
 def conversion_in(data: bytes) -> str:
-    """What became of the line ends, or "" if nothing can be told. A sound binary costs little."""
+    """What became of the line ends, or "" if nothing can be told."""
     pairs = data.count(b"\r\n")
     if 0 < pairs == data.count(b"\n"):
         restored = data.replace(b"\r\n", b"\n")

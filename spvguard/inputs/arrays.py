@@ -1,0 +1,108 @@
+"""Tells which arrays and strings of a program's source hold modules, and names those."""
+
+from codecs import BOM_UTF8
+from collections import Counter
+from typing import Final, NamedTuple
+
+from spvguard.engine.input_rules import NOT_SPIRV, failure
+from spvguard.inputs import containers
+from spvguard.inputs.array_names import declared_name
+from spvguard.inputs.containers import FIRST_CAPABILITY, HEADER_BYTES
+from spvguard.inputs.initializers import Initializer, initializers_in
+from spvguard.inputs.kind import NamedModule, Unit
+from spvguard.model.diagnostic import Diagnostic
+from spvguard.spirv.decoder import has_magic
+from spvguard.spirv.enums import Op
+
+_HEADER_END: Final = bytes(4) + FIRST_CAPABILITY.to_bytes(4, "little")
+_MEMORY_MODEL: Final = (3 << 16 | Op.MemoryModel).to_bytes(4, "little")
+
+
+class Arrays(NamedTuple):
+    #: The modules, and an error for each array that is almost one.
+    found: Unit
+    #: The first array that has the magic number and nothing else of a module. Beside real modules
+    #: it is just a constant; without any, it says best what is wrong with the file.
+    stub: Unit | None
+
+
+def arrays_in(code: bytes) -> Arrays:
+    code = code.removeprefix(BOM_UTF8)
+    if b"\n" not in code:
+        code = code.replace(b"\r", b"\n")
+    found, stub = _Collection(code), None
+    for array in initializers_in(code):
+        data = bytes(array.data)
+        if modules := _modules_in(data, array.width):
+            found.add(array, modules)
+        elif _lacks_only_magic(data):
+            found.reject(array, _flaw(array) or "does not start with the SPIR-V magic number")
+        elif stub is None and has_magic(data) and len(data) > 4:
+            stub = _Collection(code)
+            stub.add(array, [data])
+    return Arrays(found.unit(), stub.unit() if stub else None)
+
+
+def _modules_in(data: bytes, width: int) -> list[bytes]:
+    if len(data) <= HEADER_BYTES:
+        return []
+    spans = containers.spans_in(data)
+    starts_as_module = has_magic(data) and containers.is_version(
+        containers.word_format(data).unpack_from(data, 4)[0]
+    )
+    modules = [data[start:end] for start, end in spans]
+    if spans and spans[0][0] > 0:
+        return [data[: spans[0][0]], *modules] if starts_as_module else modules
+    if len(spans) > 1 or not (spans or starts_as_module):
+        return modules
+    # The application hands over the whole array, less the NUL that some generators append.
+    excess = len(data) % 4
+    return [data.removesuffix(bytes(excess)) if width == 1 and spans else data]
+
+
+def _lacks_only_magic(data: bytes) -> bool:
+    """Whether the rest of a header is there, after a first word that is wrong or missing."""
+    return data.find(_HEADER_END, 0, HEADER_BYTES + 4) >= 12 and _MEMORY_MODEL in data
+
+
+def _flaw(array: Initializer) -> str:
+    item = " ".join(array.flaw.decode(errors="replace").split())[:40]
+    return f"holds '{item}', which is not a number of {8 * array.width} bits" if item else ""
+
+
+class _Collection:
+    def __init__(self, code: bytes) -> None:
+        self._code = code
+        self._modules: list[NamedModule] = []
+        self._errors: list[Diagnostic] = []
+        self._uses: Counter[str] = Counter()
+        self._position = 0
+        self._line = 1
+
+    def add(self, array: Initializer, modules: list[bytes]) -> None:
+        if array.has_flaw_after_magic:
+            self.reject(array, _flaw(array))
+            return
+        name, line = declared_name(array.declaration), self._line_of(array)
+        self._modules += [NamedModule(each, self._unique(name), line) for each in modules]
+
+    def reject(self, array: Initializer, problem: str) -> None:
+        name, line = self._unique(declared_name(array.declaration)), self._line_of(array)
+        error = failure(NOT_SPIRV, f"the array at line {line} {problem}")
+        self._errors.append(error._replace(module=name, line=line, column=1))
+
+    def unit(self) -> Unit:
+        return Unit(self._modules, self._errors)
+
+    def _unique(self, name: str) -> str:
+        """Nameless arrays are 1, 2 and so on. The second module called `code` is `code.2`."""
+        self._uses[name] += 1
+        count = self._uses[name]
+        return str(count) if not name else name if count == 1 else f"{name}.{count}"
+
+    def _line_of(self, array: Initializer) -> int:
+        """Counts from the array before, which mostly lies earlier in the file."""
+        self._line += self._code.count(b"\n", self._position, array.position)
+        self._line -= self._code.count(b"\n", array.position, self._position)
+        self._position = array.position
+        return self._line

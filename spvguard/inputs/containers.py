@@ -1,0 +1,84 @@
+"""Finds modules among other bytes, by their header and the lengths of their instructions."""
+
+import re
+import struct
+from typing import Final
+
+from spvguard.spirv import grammar, opcodes
+from spvguard.spirv.decoder import HEADER_WORDS, has_magic
+from spvguard.spirv.enums import Op
+
+HEADER_BYTES: Final = 4 * HEADER_WORDS
+FIRST_CAPABILITY: Final = 2 << 16 | Op.Capability
+
+_MAGIC: Final = re.compile(rb"\x03\x02\x23\x07|\x07\x23\x02\x03")
+_FUNCTION_STARTS: Final = opcodes.named("Function GraphARM")
+_FUNCTION_ENDS: Final = opcodes.named("FunctionEnd GraphEndARM")
+_AFTER_FUNCTIONS: Final = opcodes.LINES | opcodes.EXTENDED | {Op.GraphEntryPointARM}
+
+
+def spans_in(data: bytes) -> list[tuple[int, int]]:
+    """Where each module starts and ends. A damaged one includes its damage, so it cannot decode."""
+    starts = [at for match in _MAGIC.finditer(data) if _starts_module(data, at := match.start())]
+    limits = [*starts[1:], len(data)]
+    return [(start, _end(data, start, limit)) for start, limit in zip(starts, limits, strict=False)]
+
+
+def word_format(data: bytes, start: int = 0) -> struct.Struct:
+    """Reads one word in the byte order of the module that starts here."""
+    return struct.Struct(">I" if data[start] == 0x07 else "<I")
+
+
+def is_version(word: int) -> bool:
+    return word & 0xFFFF_00FF == 0x0001_0000
+
+
+def _starts_module(data: bytes, start: int) -> bool:
+    """Tells a module from a constant or a pixel that happens to equal the magic number."""
+    head = data[start : start + HEADER_BYTES + 4]
+    if len(head) < HEADER_BYTES + 4 or not has_magic(head):
+        return False
+    _, version, _, bound, schema, first = (word for (word,) in word_format(head).iter_unpack(head))
+    if first == FIRST_CAPABILITY:
+        return True
+    return is_version(version) and bound > 0 and schema == 0 and _is_instruction(first)
+
+
+def _is_instruction(first_word: int) -> bool:
+    length, opcode = divmod(first_word, 1 << 16)
+    entry = grammar.INSTRUCTIONS.get(opcode)
+    if entry is None or opcode == Op.Nop:
+        return False
+    return length >= entry.head + entry.fewest_operands
+
+
+def _end(data: bytes, start: int, limit: int) -> int:
+    """A module does not state its size, so this is the last place at which it is complete."""
+    read = word_format(data, start).unpack_from
+    offset = complete_at = start + HEADER_BYTES
+    has_function = in_function = has_entry_point = False
+    all_known = True
+    while offset + 4 <= limit:
+        (word,) = read(data, offset)
+        length, opcode = divmod(word, 1 << 16)
+        end = offset + 4 * length
+        if length == 0 or end > limit:
+            in_function |= word == 5 << 16 | Op.Function
+            break
+        if in_function:
+            in_function = opcode not in _FUNCTION_ENDS
+            complete_at, all_known = end, True
+        elif not _is_instruction(word):
+            # The container's own data, unless a function turns up after it.
+            all_known = False
+        elif opcode in _FUNCTION_STARTS and (all_known or length == 5):
+            has_function = in_function = True
+        elif all_known:
+            has_entry_point |= opcode == Op.EntryPoint
+            follows_on = offset == complete_at and opcode in _AFTER_FUNCTIONS
+            if not has_function or follows_on or end == len(data):
+                complete_at = end
+        offset = end
+    if in_function or (has_entry_point and not has_function):
+        return min(offset + 4, limit)
+    return complete_at

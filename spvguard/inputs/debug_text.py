@@ -1,0 +1,87 @@
+"""Reads the source text that a module embeds, without decoding the module."""
+
+import re
+from array import array
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Final
+
+from spvguard.inputs.containers import HEADER_BYTES, word_format
+from spvguard.spirv import assembler, opcodes
+from spvguard.spirv.decoder import has_magic
+from spvguard.spirv.enums import Op
+from spvguard.spirv.errors import AssemblyError
+
+_BEFORE_NAMES: Final = opcodes.EXECUTION_MODES | opcodes.named(
+    "Capability Extension ExtInstImport MemoryModel SamplerImageAddressingModeNV EntryPoint "
+    "String Source SourceContinued SourceExtension"
+)
+_CARRIERS: Final = opcodes.named("ExtInstImport String Source SourceContinued ExtInst")
+_DEBUG_SETS: Final = (b"NonSemantic.Shader.DebugInfo.", b"OpenCL.DebugInfo.100")
+_DEBUG_SOURCE: Final = 35
+_DEBUG_SOURCE_CONTINUED: Final = 102
+_ASSEMBLY_WITH_TEXT: Final = r'OpSource\s+\w+\s+\w+\s+%\w+\s+"|DebugSource\s+%\w+[ \t]+%'
+
+
+def embedded_texts(content: bytes | str) -> list[tuple[bytes, bytes]]:
+    """The name and the text of each source file. Of a broken module, what can be read."""
+    binary = _assembled(content) if isinstance(content, str) else content
+    if not has_magic(binary):
+        return []
+    strings: dict[bytes, bytes] = {}
+    debug_sets: set[bytes] = set()
+    files: list[tuple[bytes, list[bytes]]] = []
+    for opcode, operands in _carriers(binary, debug_sets):
+        if opcode == Op.String:
+            strings[operands[:4]] = _string(operands[4:])
+        elif opcode == Op.ExtInstImport and operands.startswith(_DEBUG_SETS, 4):
+            debug_sets.add(operands[:4])
+        elif opcode == Op.Source and len(operands) > 12:
+            files.append((strings.get(operands[8:12], b""), [_string(operands[12:])]))
+        elif opcode == Op.SourceContinued and files:
+            files[-1][1].append(_string(operands))
+        elif opcode == Op.ExtInst and operands[8:12] in debug_sets:
+            number = int.from_bytes(operands[12:16], "little")
+            # Each string serves once, so that the texts cannot outgrow the module.
+            if number == _DEBUG_SOURCE:
+                name = strings.get(operands[16:20], b"")
+                files.append((name, [strings.pop(operands[20:24], b"")]))
+            elif number == _DEBUG_SOURCE_CONTINUED and files:
+                files[-1][1].append(strings.pop(operands[16:20], b""))
+    return [(name, b"".join(parts)) for name, parts in files if name and parts[0]]
+
+
+def _carriers(binary: bytes, debug_sets: set[bytes]) -> Iterator[tuple[int, bytes]]:
+    """The instructions that can carry text, with their operands as little-endian words.
+
+    Unless `debug_sets` has been filled by then, this ends after a module's first few instructions.
+    """
+    word = word_format(binary)
+    offset, last = HEADER_BYTES, len(binary) - 4
+    while offset <= last:
+        length, opcode = divmod(word.unpack_from(binary, offset)[0], 1 << 16)
+        end = offset + 4 * length
+        is_past = opcode == Op.Function if debug_sets else opcode not in _BEFORE_NAMES
+        if is_past or not offset < end <= len(binary):
+            return
+        if opcode in _CARRIERS:
+            operands = binary[offset + 4 : end]
+            yield opcode, operands if word.format == "<I" else _byte_swapped(operands)
+        offset = end
+
+
+def _assembled(text: str) -> bytes:
+    if "OpString" in text and re.search(_ASSEMBLY_WITH_TEXT, text):
+        with suppress(AssemblyError):
+            return array("I", assembler.assemble(text, (1, 0)).words).tobytes()
+    return b""
+
+
+def _byte_swapped(data: bytes) -> bytes:
+    words = array("I", data)
+    words.byteswap()
+    return words.tobytes()
+
+
+def _string(operands: bytes) -> bytes:
+    return operands.partition(b"\0")[0]

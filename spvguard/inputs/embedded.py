@@ -1,0 +1,67 @@
+"""A file of any other name. Its content tells whether it is a module, or holds some."""
+
+import re
+from functools import partial
+from typing import Final
+
+from spvguard.inputs import assembly, broken_files, containers, hex_dumps, stale_text
+from spvguard.inputs.arrays import arrays_in
+from spvguard.inputs.broken_files import rejected
+from spvguard.inputs.kind import LARGEST_FILE, InputFile, NamedModule, SlowPart, Unit
+from spvguard.spirv.decoder import has_magic
+from spvguard.storage.snapshot import Snapshot
+
+STARTS_PROGRAMS = False
+
+may_read = stale_text.may_read
+
+_FIRST_CODE: Final = re.compile(rb"(?m)(?:^|\r)(?:\xef\xbb\xbf|(?!\xef))[ \t]*([^;\s][^\r\n]*)")
+_CAPABILITY: Final = re.compile(rb"OpCapability\s+\w")
+_CONFLICT: Final = b"<<<<<<< "
+
+
+def recognises(file: InputFile) -> bool:
+    return True
+
+
+def load(file: InputFile, snapshot: Snapshot) -> list[Unit | SlowPart]:
+    part = part_of(snapshot.read(file.path, LARGEST_FILE))
+    return [part if isinstance(part, SlowPart) else stale_text.with_warnings(part, file, snapshot)]
+
+
+def part_of(data: bytes) -> Unit | SlowPart:
+    spans = [] if data.startswith(tuple(broken_files.ARCHIVES)) else containers.spans_in(data)
+    if spans == [(0, len(data))] or (has_magic(data) and not spans):
+        return Unit([NamedModule(data)])
+    if spans:
+        modules = [NamedModule(data[slice(*span)], str(n)) for n, span in enumerate(spans, 1)]
+        return Unit(modules)
+    if broken_files.known_mishap(data) or broken_files.is_binary(data.rstrip(b"\0") or data):
+        return rejected(broken_files.why_no_module(data))
+    first_code = _FIRST_CODE.search(data)
+    if first_code and _CAPABILITY.match(first_code[1]):
+        return assembly.unit_of(data)
+    return SlowPart((b"text", data), partial(_modules_in_text, data))
+
+
+def _modules_in_text(data: bytes) -> Unit:
+    code = data
+    if data.startswith(broken_files.UTF16_MARKS):
+        code = data.decode("utf-16", "replace").encode()
+    if code.startswith(_CONFLICT) or b"\n" + _CONFLICT in code:
+        return rejected("the file has merge-conflict markers; resolve the conflict")
+    damage = ""
+    if hex_dumps.is_hex_dump(code):
+        try:
+            return Unit([NamedModule(hex_dumps.read(code), "1", 1)])
+        except hex_dumps.DamagedDumpError as problem:
+            # It may still be a list for `#include`, with comments or decimal numbers.
+            damage = str(problem)
+    found, stub = arrays_in(code)
+    if found.modules or found.diagnostics:
+        return found
+    if damage:
+        return rejected(damage)
+    if broken_files.has_assembly(code):
+        return assembly.unit_of(data)
+    return stub or rejected(broken_files.why_no_module(code))

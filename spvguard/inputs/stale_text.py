@@ -1,0 +1,108 @@
+"""Warns of a module whose embedded source text differs from the file that it names."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path, PureWindowsPath
+from typing import Final
+
+from spvguard.engine.input_rules import STALE_MODULE, failure
+from spvguard.inputs.debug_text import embedded_texts
+from spvguard.inputs.kind import InputFile, Unit
+from spvguard.model.diagnostic import Diagnostic, Excerpt
+from spvguard.storage.snapshot import ReadError, Snapshot
+
+_SOURCE_SUFFIXES: Final = frozenset((
+    ".vert", ".tesc", ".tese", ".geom", ".frag", ".comp", ".mesh", ".task", ".rgen", ".rint",
+    ".rahit", ".rchit", ".rmiss", ".rcall", ".glsl", ".glslh", ".glsli", ".hlsl", ".hlsli",
+    ".slang", ".slangh", ".wgsl", ".cl", ".fx", ".fxh", ".vs", ".fs", ".gs", ".ps", ".vsh", ".fsh",
+    ".csh", ".h", ".inc", ".inl",
+))  # fmt: skip
+_LARGEST_SOURCE: Final = 16 << 20
+_LONGEST_NAME: Final = 1024
+#: What glslang puts in front of the text where SPIR-V 1.0 has no OpModuleProcessed.
+_PREAMBLE: Final = rb"\A(?:// OpModuleProcessed [^\n]*\n){1,1000}#line 1\n"
+#: DXC may embed the preprocessor's output, which starts with this.
+_PREPROCESSED: Final = b'#line 1 "'
+_NOT_ASCII: Final = bytes(range(0x80, 0x100))
+
+
+def may_read(other: Path) -> bool:
+    return other.suffix.lower() in _SOURCE_SUFFIXES
+
+
+def with_warnings(unit: Unit, file: InputFile, snapshot: Snapshot) -> Unit:
+    warnings = [
+        warning._replace(module=module.name)
+        for module in unit.modules
+        for name, text in dict(embedded_texts(module.content)).items()
+        if (warning := _warning(name.decode(errors="replace"), text, file, snapshot))
+    ]
+    return Unit(unit.modules, [*unit.diagnostics, *warnings]) if warnings else unit
+
+
+def _warning(name: str, text: bytes, file: InputFile, snapshot: Snapshot) -> Diagnostic | None:
+    if len(name) > _LONGEST_NAME or text.startswith(_PREPROCESSED):
+        return None
+    embedded = _lines(re.sub(_PREAMBLE, b"", text))
+    warning = None
+    for path, is_certain in _places(name, file):
+        present = _source_at(path, file.root, snapshot)
+        if present == embedded:
+            return None
+        if warning is None and present and (is_certain or _are_alike(embedded, present)):
+            shown = path.relative_to(file.root).as_posix()
+            message = (
+                f"{shown} has changed since this module was compiled from it, "
+                f"first at line {_first_difference(embedded, present)}"
+            )
+            warning = failure(STALE_MODULE, message)._replace(
+                cause=shown, excerpt=Excerpt(fix=STALE_MODULE.fix)
+            )
+    return warning
+
+
+def _places(name: str, file: InputFile) -> Iterator[tuple[Path, bool]]:
+    """Where in the project the named file can be, and whether that is more than a guess.
+
+    The name is as the compiler got it: from an unknown folder, or on another machine.
+    """
+    named = PureWindowsPath(name)  # Takes either kind of slash.
+    parts = [part for part in named.parts if part not in (named.anchor, os.pardir)]
+    if not (parts and may_read(Path(parts[-1]))):
+        return
+    folder = file.path.parent
+    exact = Path(os.path.normpath(folder / name.replace("\\", "/")))
+    if named.anchor:
+        guesses = [file.root.joinpath(*parts[-count:]) for count in range(len(parts), 0, -1)]
+    else:
+        guesses = [parent.joinpath(*parts) for parent in file.path.parents]
+    for path in dict.fromkeys([exact, *guesses, folder / parts[-1]]):
+        if path.is_relative_to(file.root):
+            yield path, path == exact
+
+
+def _source_at(path: Path, root: Path, snapshot: Snapshot) -> list[bytes] | None:
+    if not (snapshot.is_file(path) and snapshot.real(path).is_relative_to(snapshot.real(root))):
+        return None
+    try:
+        data = snapshot.read(path, _LARGEST_SOURCE)
+    except ReadError:
+        return None
+    return None if b"\0" in data else _lines(data)
+
+
+def _lines(text: bytes) -> list[bytes]:
+    """Without what git, editors and compilers convert: line ends, a BOM, accents in comments."""
+    return text.translate(None, _NOT_ASCII).rstrip().splitlines() or [b""]
+
+
+def _are_alike(old: list[bytes], new: list[bytes]) -> bool:
+    """Tells an edited file from another one of the same name."""
+    before, after = ({line for line in lines if len(line.strip()) > 2} for lines in (old, new))
+    return 2 * len(before & after) >= len(before)
+
+
+def _first_difference(old: list[bytes], new: list[bytes]) -> int:
+    pairs = enumerate(zip(old, new, strict=False), 1)
+    return next((n for n, (then, now) in pairs if then != now), min(len(old), len(new)) + 1)
