@@ -26,7 +26,7 @@ _FOREIGN: Final = ARCHIVES | {
     b"\x7fELF": "an ELF object, not SPIR-V",
     b"LOMS": "a SMOL-V compressed module; decompress it first",
 }
-_ASSEMBLY: Final = rb"(?m)^[ \t]*(%\w+\s*=\s*)?Op[A-Z]\w+"
+_ASSEMBLY: Final = rb"(?m)^[ \t]*(%\w+\s*=\s*)?Op[A-Z]\w+\b(?![ \t]*=)"
 #: The first two branches pass over comments and strings, where programs quote their shaders.
 _SHADER_SOURCE: Final = (
     rb'(?m)//[^\r\n]*|"[^"\n]*"'

@@ -77,9 +77,10 @@ def _places(name: str, file: InputFile) -> Iterator[tuple[Path, bool]]:
         guesses = [file.root.joinpath(*parts[-count:]) for count in range(len(parts), 0, -1)]
     else:
         guesses = [parent.joinpath(*parts) for parent in file.path.parents]
+    is_whole_path = len(parts) == len(named.parts) > 1
     for path in dict.fromkeys([exact, *guesses, folder / parts[-1]]):
         if path.is_relative_to(file.root):
-            yield path, path == exact
+            yield path, path == exact or (is_whole_path and path in guesses)
 
 
 def _source_at(path: Path, root: Path, snapshot: Snapshot) -> list[bytes] | None:
