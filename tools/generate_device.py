@@ -26,6 +26,8 @@ SCALARS = {
 } | dict.fromkeys(("uint32_t", "uint64_t", "size_t", "VkDeviceSize"), "uint")
 #: The registry lists the capability of this one, but not the extension that brings it.
 UNLISTED_EXTENSIONS = {"SPV_AMDX_shader_enqueue": "VK_AMDX_shader_enqueue"}
+#: What the appendix of an extension makes equivalent to it, but the registry does not list.
+UNLISTED_ENABLERS = {"ShaderViewportIndexLayerEXT": "shaderOutputLayer+shaderOutputViewportIndex"}
 #: The registry has this for Vulkan 1.0, for which vulkan-object has no object.
 FIRST_FEATURES = ("robustBufferAccess",)
 
@@ -227,6 +229,7 @@ def spirv_tables(registry: Registry) -> list[str]:
     extensions = dict(UNLISTED_EXTENSIONS)
     for each in registry.vk.spirv:
         enablers = [registry.enabler(enable) for enable in each.enable]
+        enablers += UNLISTED_ENABLERS.get(each.name, "").split()
         if each.extension:
             extensions[each.name] = " ".join(enablers)
         elif (number := numbers.get(each.name)) is not None:

@@ -57,7 +57,7 @@ class Descriptions:
         """Empty where the module tells nothing of use."""
         if name := self._name(inst):
             return name
-        if inst.opcode == Op.FunctionCall and (callee := self._name(inst.operands[0])):
+        if inst.opcode == Op.FunctionCall and (callee := self._name(inst.ref(0))):
             return f"the result of {callee}"
         if inst.opcode == Op.Load or inst.opcode in _CHAINS:
             return self._expression(inst)
@@ -82,7 +82,7 @@ class Descriptions:
                 path = self._selection(inst) + path
             elif inst.opcode != Op.Load:
                 break
-            inst = inst.operands[0]
+            inst = inst.ref(0)
         if root := self._name(inst):
             return root + path
         # The members of a block without an instance name stand alone in the source.
@@ -90,15 +90,15 @@ class Descriptions:
         return path[1:] if is_member else ""
 
     def _selection(self, chain: Instruction) -> str:
-        type, steps = chain.operands[0].type.pointee, []
-        for index in chain.operands[1 : _MOST_STEPS + 1]:
+        type, steps = chain.ref(0).type.pointee, []
+        for index in chain.refs[1 : _MOST_STEPS + 1]:
             part = indexed_type(type, index)
-            if type.is_struct and part is not NO_TYPE:
-                steps.append(f".{type.member_names.get(index.value) or index.value}")
+            if type.is_struct and part is not NO_TYPE and index.int_value is not None:
+                steps.append(f".{type.member_names.get(index.int_value) or index.value}")
             elif index.value is not None:
                 steps.append(f"[{index.value}]")
             else:
-                source = index.operands[0] if index.opcode == Op.Load else index
+                source = index.ref(0) if index.opcode == Op.Load else index
                 steps.append(f"[{self._name(source) or '...'}]")
             type = part
         return "".join(steps)
@@ -112,14 +112,14 @@ def _debug_names(module: Module) -> dict[Instruction, str]:
     names = {}
     for inst in module.all(*opcodes.EXTENDED):
         if inst.spec.name == "DebugGlobalVariable":
-            description, subject = inst, inst.operands[7]
+            description, subject = inst, inst.ref(7)
         elif inst.spec.name in ("DebugDeclare", "DebugValue", "DebugFunctionDefinition"):
-            description, subject = inst.operands[:2]
+            description, subject = inst.ref(0), inst.ref(1)
         else:
             continue
-        name = description.operands[:1] if isinstance(description, ExtInst) else []
-        if name and isinstance(name[0], Instruction) and name[0].opcode == Op.String:
-            names[subject] = name[0].operands[0]
+        name = description.refs[:1] if isinstance(description, ExtInst) else []
+        if name and name[0].opcode == Op.String:
+            names[subject] = name[0].string(0)
     return {
         subject: name
         for subject, name in names.items()

@@ -53,9 +53,9 @@ class SourceMap:
 
     def _search(self, inst: Instruction) -> Origin | None:
         if inst.opcode in opcodes.ANNOTATIONS or inst.opcode in opcodes.EXECUTION_MODES:
-            inst = inst.operands[0]
+            inst = inst.ref(0)
         elif inst.opcode == Op.EntryPoint:
-            inst = inst.operands[1]
+            inst = inst.ref(1)
         pending, seen = deque([inst]), {inst}
         while pending:
             inst = pending.popleft()
@@ -83,9 +83,9 @@ class SourceMap:
         elif opcode == Op.NoLine:
             self._current = None
         elif opcode == Op.Source and len(operands) == 4:
-            self._continued = self._texts[_string(operands[2])] = [operands[3]]
+            self._continued = self._texts[_string(operands[2])] = [inst.string(3)]
         elif opcode == Op.SourceContinued:
-            self._continued.append(operands[0])
+            self._continued.append(inst.string(0))
         elif isinstance(inst, ExtInst) and inst.family in _DEBUG_SETS:
             self._read_debug(inst)
         elif self._current:
@@ -107,12 +107,12 @@ class SourceMap:
         elif name == "DebugSourceContinued":
             self._continued.append(_string(operands[0]))
         elif name == "DebugGlobalVariable":
-            self._declare(operands[7], inst)
+            self._declare(inst.ref(7), inst)
         elif name in ("DebugDeclare", "DebugFunctionDefinition"):
-            self._declare(operands[1], operands[0])
+            self._declare(inst.ref(1), inst.ref(0))
 
     def _declare(self, subject: Instruction, description: Instruction) -> None:
-        """The descriptions of variables and functions all have their place at the same spot."""
+        """Descriptions of variables and of functions have their position in operands 2 to 4."""
         if isinstance(description, ExtInst) and len(description.operands) > 4:
             source, line, column = description.operands[2:5]
             if origin := _origin(_file(source), line, column):
@@ -120,7 +120,7 @@ class SourceMap:
 
 
 def _string(inst: object) -> str:
-    return inst.operands[0] if isinstance(inst, Instruction) and inst.opcode == Op.String else ""
+    return inst.string(0) if isinstance(inst, Instruction) and inst.opcode == Op.String else ""
 
 
 def _file(source: object) -> str:

@@ -72,7 +72,7 @@ def run(args: argparse.Namespace) -> int:
         survey = Survey(jobs, progress)
     text = _WITHOUT_PROFILE
     if survey.modules:
-        text = _WITH_PROFILE + as_toml(least_device(_PROFILE, survey.wishes).device)
+        text = _WITH_PROFILE + as_toml(least_device(_PROFILE, survey.demands).device)
     files.write_text(folder / CONFIG_NAME, _HEAD + text)
     written = printable(files.display(folder / CONFIG_NAME))
     output.write(f"Wrote {written} for {counted(len(jobs), 'file')}.\n")

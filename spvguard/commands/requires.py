@@ -37,7 +37,7 @@ def run(args: argparse.Namespace) -> int:
         survey = Survey(jobs, progress)
     if not (survey.modules or survey.invalid):
         raise SetupError("none of these modules is for Vulkan, so none needs a Vulkan device")
-    text = FORMATS[args.format](least_device(args.name, survey.wishes))
+    text = FORMATS[args.format](least_device(args.name, survey.demands))
     if args.output:
         files.write_text(files.absolute(args.output), text)
     else:

@@ -1,11 +1,17 @@
-"""One thing that a device may have, written as a word.
+"""An option: one thing that a device may have, written as a single word.
 
-That is a version ("1.2"), an extension, a feature, a property that is true ("name=") or has a
-flag ("name=FLAG"), or several of those joined by "+". A version is that of the target, but
-"own-1.2" that of the device itself.
+| Written | Means |
+|---|---|
+| `1.2` | the target's version is at least this |
+| `own-1.2` | the device's own version is, whatever the target |
+| `shaderInt64`, `VK_KHR_ray_query` | a feature or an extension |
+| `name=`, `name=FLAG` | a property is true, or has this flag |
+| `a+b` | both options |
 """
 
 from __future__ import annotations
+
+from typing import Final
 
 from spvguard.device import names
 from spvguard.device.limits import limit_of
@@ -13,13 +19,15 @@ from spvguard.device.tables.features import FEATURES
 from spvguard.model.device import Device
 from spvguard.spirv.grammar import Version
 
+_STAGE: Final = "VK_SHADER_STAGE_"
+
 
 def is_property(option: str) -> bool:
     return "=" in option
 
 
 def has_option(device: Device, version: Version, option: str) -> bool:
-    """A property that the profile does not know counts as there."""
+    """A property whose value is unknown counts as present."""
     if option in device.features or option in device.extensions:
         return True
     if option in names.VERSIONS:
@@ -35,7 +43,17 @@ def has_option(device: Device, version: Version, option: str) -> bool:
     return value is None or bool(flag in value if flag else value)
 
 
+def short_name(option: str) -> str:
+    """How `Diagnostic.cause` names an option."""
+    key, _, flag = option.partition("=")
+    if flag.startswith(_STAGE):
+        return f"{names.bare(key)}[{flag.removeprefix(_STAGE).partition('_BIT')[0].lower()}]"
+    return flag or names.spelled(key if key in names.VERSIONS else names.bare(key))
+
+
 def described(option: str) -> str:
+    if "+" in option:
+        return f"both {' and '.join(map(names.bare, option.split('+')))}"
     if option in FEATURES:
         return f"the feature {names.bare(option)}"
     key, _, flag = option.partition("=")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, Final
 
+from spvguard.device.values import best_of
 from spvguard.model.device import Device
 from spvguard.spirv.grammar import Version
 
@@ -34,14 +35,17 @@ FLOAT_CONTROLS: Final = (
     "RoundingModeRTZ",
 )  # fmt: skip
 
+LEAST_UNIFORM_RANGE: Final = 16384
+
 _COMPUTE: Final = ("VK_SHADER_STAGE_COMPUTE_BIT",)
 _BASIC: Final = "VK_SUBGROUP_FEATURE_BASIC_BIT"
 _AFTER_BIND: Final = "maxPerStageDescriptorUpdateAfterBind"
 
-#: By the feature or extension that they come with. None where nothing is guaranteed.
+#: The guaranteed values, by the feature or extension that brings them. None is no guarantee.
 _LEAST: Final[dict[str, dict[str, Any]]] = {
     "": {
         "maxPushConstantsSize": 128,
+        "maxUniformBufferRange": LEAST_UNIFORM_RANGE,
         "maxBoundDescriptorSets": 4,
         "maxPerStageDescriptorSamplers": 16,
         "maxPerStageDescriptorUniformBuffers": 12,
@@ -69,6 +73,10 @@ _LEAST: Final[dict[str, dict[str, Any]]] = {
         **{f"shader{mode}Float{n}": False for mode in FLOAT_CONTROLS for n in (16, 32, 64)},
         "subgroupSize": None,
         "minSubgroupSize": None,
+        "maxSubgroupSize": None,
+        "maxComputeWorkgroupSubgroups": None,
+        "requiredSubgroupSizeStages": None,
+        "maxPerStageResources": None,
         "denormBehaviorIndependence": None,
         "roundingModeIndependence": None,
         "VkCooperativeMatrixPropertiesKHR": None,
@@ -106,6 +114,7 @@ _LEAST: Final[dict[str, dict[str, Any]]] = {
     "accelerationStructure": {"maxPerStageDescriptorAccelerationStructures": 16},
     "inlineUniformBlock": {"maxPerStageDescriptorInlineUniformBlocks": 4},
     "VK_EXT_conservative_rasterization": {"conservativeRasterizationPostDepthCoverage": False},
+    "VK_KHR_fragment_shading_rate": {"primitiveFragmentShadingRateWithMultipleViewports": False},
     "VK_EXT_transform_feedback": {
         "maxTransformFeedbackStreams": 1,
         "maxTransformFeedbackStreamDataSize": 512,
@@ -178,10 +187,11 @@ _LEAST: Final[dict[str, dict[str, Any]]] = {
         **dict.fromkeys(DESCRIPTOR_LAYOUTS["tensor"]),
     },
 }
-#: What later versions raise.
+#: The guarantees that later versions raise.
 _RAISED: Final[dict[Version, dict[str, Any]]] = {
     (1, 4): {
         "maxPushConstantsSize": 256,
+        "maxUniformBufferRange": 65536,
         "maxBoundDescriptorSets": 7,
         "maxPerStageDescriptorUniformBuffers": 15,
         "maxFragmentCombinedOutputResources": 16,
@@ -243,11 +253,9 @@ def descriptor_layouts(device: Device) -> dict[str, tuple[int, int]]:
 
 
 def inherited_limits(parent: Device, version: Version | None) -> Mapping[str, Any]:
-    """A parent's limits, but none below what the heir's newer version adds to the guarantees."""
+    """A parent's limits, raised to the guarantees of a newer version that extends it."""
     limits = dict(parent.limits)
     for since, raised in _RAISED.items():
         if limits and version and (parent.api_version or version) < since <= version:
-            from spvguard.device.values import best_of
-
             limits = best_of(limits, {key: raised[key] for key in raised if key in limits})
     return limits

@@ -1,7 +1,8 @@
-"""What a profile would have to say to have an option of `enablers`."""
+"""What the config would have to say for a device to have an option of `enablers`."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from spvguard.device import names
@@ -10,34 +11,55 @@ from spvguard.device.enablers import is_property
 from spvguard.device.export import feature_name, limit_name
 from spvguard.device.limits import limit_of
 from spvguard.device.tables.features import FEATURES
+from spvguard.device.tables.properties import PROPERTIES
 from spvguard.device.values import written
 from spvguard.model.device import Device
 from spvguard.spirv.environment import dotted
 
 
-def with_limits(device: Device, limits: dict[str, Any]) -> Device:
+def with_limits(device: Device, limits: Mapping[str, Any]) -> Device:
     return device._replace(limits={**device.limits, **limits})
 
 
 def with_option(device: Device, option: str) -> Device:
-    """A feature comes with an extension that provides it, or else with its version."""
+    """A feature or property comes with an extension that provides it, or else with its version."""
+    key, _, flag = option.partition("=")
     if is_property(option):
-        key, _, flag = option.partition("=")
         flags = tuple(sorted({*(limit_of(device, key) or ()), flag})) if flag else None
-        return with_limits(device, {key: flags or True})
-    if option not in FEATURES:
-        return device._replace(extensions=device.extensions | {option})
-    device = device._replace(features=device.features | {option})
-    if names.is_provided(FEATURES[option], device.api_version, device.extensions):
+        device, providers = with_limits(device, {key: flags or True}), PROPERTIES[key][2]
+    elif option in FEATURES:
+        device, providers = device._replace(features=device.features | {option}), FEATURES[option]
+    else:
+        providers = option
+    if names.is_provided(providers, device.api_version, device.extensions):
         return device
-    provider = min(FEATURES[option].split(), key=lambda each: each in names.VERSIONS)
+    provider = min(providers.split(), key=lambda each: each in names.VERSIONS)
     if provider in names.VERSIONS:
         return device._replace(api_version=names.VERSIONS[provider])
     return device._replace(extensions=device.extensions | {provider})
 
 
+def assume_advice(assumed: Sequence[str]) -> str:
+    """`assumed` are features, extensions or versions, as the config writes them."""
+    return (
+        "if the application loads this shader only after testing for support, "
+        f'set assume = {written(assumed)} in a [files."GLOB"] table'
+    )
+
+
+def assume_option_advice(option: str) -> str:
+    """Empty for an option that cannot be assumed, such as a stage in a list of stages."""
+    key, _, flag = option.partition("=")
+    if flag and key != "subgroupSupportedOperations":
+        return ""
+    return assume_advice([flag or names.bare(key)])
+
+
 def advice(device: Device, better: Device) -> str:
-    """It does not name the device, so that it is said once for all that need the same."""
+    """The config lines that turn one into the other; empty if they are the same.
+
+    It does not name the device, so that it is said once for all profiles that need the same.
+    """
     limits = {key: v for key, v in better.limits.items() if v != device.limits.get(key)}
     version = better.api_version if better.api_version != device.api_version else None
     changes = {
@@ -49,4 +71,4 @@ def advice(device: Device, better: Device) -> str:
     lines = " and ".join(f"{key} = {written(value)}" for key, value in changes.items() if value)
     is_fixed = device.name in built_in_names() or ".json" in device.name.lower()
     where = "a [profile] of your own that extends this one" if is_fixed else "the profile"
-    return f"if the device supports it, put {lines} in {where}"
+    return f"if all your devices support it, put {lines} in {where}" if lines else ""

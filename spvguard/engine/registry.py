@@ -102,7 +102,7 @@ def checks_device(*capabilities: int) -> Callable[[_Check], _Check]:
     Such a check is given `Needs` in place of a Context. It runs once, and says what the module
     needs of any device; the needs are then held against each profile.
     """
-    return _on(*[(DEVICE, each) for each in capabilities] or [DEVICE])
+    return _on(*[(DEVICE, each) for each in capabilities]) if capabilities else _on(DEVICE)
 
 
 def checks_module(check: _Check) -> _Check:

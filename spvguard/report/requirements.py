@@ -10,8 +10,8 @@ from spvguard.device import export, names
 from spvguard.device.values import written
 from spvguard.report.text import counted, printable
 from spvguard.spirv.environment import dotted
-from spvguard.validation.requirements.least_device import Requirements
-from spvguard.validation.requirements.wishes import Reason
+from spvguard.validation.requirements.least_device import LeastDevice
+from spvguard.validation.requirements.of_module import Reason
 
 
 def reason_text(reason: Reason) -> str:
@@ -23,7 +23,7 @@ def reason_text(reason: Reason) -> str:
     return printable(f"{place}: {reason.message}")
 
 
-def _items(needed: Requirements) -> dict[str, dict[str, str]]:
+def _items(needed: LeastDevice) -> dict[str, dict[str, str]]:
     """For each section, the keys by the names under which they are shown."""
     device = needed.device
     sections = {
@@ -34,11 +34,11 @@ def _items(needed: Requirements) -> dict[str, dict[str, str]]:
     return {section: dict(sorted(items.items())) for section, items in sections.items()}
 
 
-def _version(needed: Requirements) -> str:
+def _version(needed: LeastDevice) -> str:
     return dotted(needed.device.api_version or names.NEWEST)
 
 
-def _text(needed: Requirements) -> str:
+def _text(needed: LeastDevice) -> str:
     lines = [f"Vulkan {_version(needed)}", *_because(needed.version_reasons)]
     for section, items in _items(needed).items():
         lines += ["", f"{section}:"] if items else []
@@ -54,7 +54,7 @@ def _because(reasons: list[Reason]) -> list[str]:
     return [f"    {reason_text(reason)}{more}" for reason in reasons[:1]]
 
 
-def _json(needed: Requirements) -> str:
+def _json(needed: LeastDevice) -> str:
     def entry(section: str, name: str, key: str) -> dict[str, Any]:
         details: dict[str, Any] = {"name": name}
         if section == "limits":
@@ -73,13 +73,13 @@ def _json(needed: Requirements) -> str:
     return json.dumps(document, indent=1) + "\n"
 
 
-def _profiles_json(needed: Requirements) -> str:
+def _profiles_json(needed: LeastDevice) -> str:
     about = "What a set of shaders needs, as spvguard found it."
     document = export.as_profiles_json(needed.device, f"VP_SPVGUARD_{needed.device.name}", about)
     return json.dumps(document, indent=1) + "\n"
 
 
-FORMATS: Final[dict[str, Callable[[Requirements], str]]] = {
+FORMATS: Final[dict[str, Callable[[LeastDevice], str]]] = {
     "text": _text,
     "json": _json,
     "toml": lambda needed: export.as_toml(needed.device),

@@ -54,7 +54,7 @@ class Locator:
         )
         if inst is None:
             return diagnostic
-        line, column = self._position(inst)
+        line, column = self.position(inst)
         return diagnostic._replace(
             instruction=inst.index,
             byte_offset=4 * inst.offset,
@@ -65,7 +65,7 @@ class Locator:
 
     def related(self, inst: Instruction, message: str) -> Related:
         source = _source_position(self.sources.origin(inst))
-        return Related(unmangled(message), None, inst.index, self._position(inst)[0], source)
+        return Related(unmangled(message), None, inst.index, self.position(inst)[0], source)
 
     def _fix(self, rule: Rule) -> str:
         if rule.fix != TOOL_FAULT:
@@ -90,12 +90,12 @@ class Locator:
             return ""
         return self.descriptions.explained(name)
 
-    def _position(self, inst: Instruction) -> tuple[int | None, int | None]:
+    def position(self, inst: Instruction) -> tuple[int | None, int | None]:
         return self.assembly.position_of_word(inst.offset) if self.assembly else (None, None)
 
     def _excerpt(self, inst: Instruction) -> Excerpt:
         if inst not in self._excerpts:
-            line, origin = self._position(inst)[0], self.sources.origin(inst)
+            line, origin = self.position(inst)[0], self.sources.origin(inst)
             self._excerpts[inst] = Excerpt(
                 shortened(unmangled(instruction_text(inst))),
                 self._function(inst),

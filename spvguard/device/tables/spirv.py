@@ -125,7 +125,7 @@ CAPABILITIES: Final[dict[int, str]] = {
     5146: 'shaderConstantData',
     5249: 'VK_NV_sample_mask_override_coverage',
     5251: 'VK_NV_geometry_shader_passthrough',
-    5254: 'VK_EXT_shader_viewport_index_layer VK_NV_viewport_array2',
+    5254: 'VK_EXT_shader_viewport_index_layer VK_NV_viewport_array2 shaderOutputLayer+shaderOutputViewportIndex',
     5255: 'VK_NV_viewport_array2',
     5260: 'VK_NVX_multiview_per_view_attributes',
     5265: 'VK_EXT_conservative_rasterization',

@@ -3,19 +3,22 @@
 from typing import Final
 
 from spvguard.device.tables.features import FEATURES as KNOWN_FEATURES
-from spvguard.rules.device.needs import FEATURES, Needs, number
+from spvguard.engine.registry import checks_device
+from spvguard.rules.device.needs import FEATURES, Needs, default_integer
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Op, Scope, StorageClass
 from spvguard.spirv.instruction import Instruction, Type
+from spvguard.spirv.module import Module
 
 INT64: Final = FEATURES.rule(
     "device-int64-atomics",
-    "Atomics on 64-bit integers have a feature each for buffers, shared memory and images.",
+    "Atomics on 64-bit integers need a feature: one for buffers, one for shared memory and one "
+    "for images.",
     "06278",
 )
 FLOAT_MEMORY: Final = FEATURES.rule(
     "device-float-atomics",
-    "Atomics on floats have a feature for each kind of memory, width and operation.",
+    "Atomics on floats need the feature for their kind of memory, their width and the operation.",
     "06284",
 )
 FLOAT_VECTORS: Final = FLOAT_MEMORY.tagged("09581")
@@ -34,7 +37,7 @@ _ATOMICS: Final = opcodes.named(
     "AtomicIDecrement AtomicIAdd AtomicISub AtomicSMin AtomicUMin AtomicSMax AtomicUMax AtomicAnd "
     "AtomicOr AtomicXor AtomicFMinEXT AtomicFMaxEXT AtomicFAddEXT"
 )
-#: Where the memory scope stands.
+#: The position of the memory scope among the operands.
 _SCOPE_POSITIONS: Final = {**dict.fromkeys(_ATOMICS, 1), Op.ControlBarrier: 1, Op.MemoryBarrier: 0}
 
 # These words make up the names of the features.
@@ -69,20 +72,21 @@ _WIDTH_RULES: Final = {
 }
 
 
-def collect(needs: Needs) -> None:
+@checks_device()
+def atomics_and_scopes(needs: Needs, module: Module) -> None:
     kinds = set()
     for inst in needs.all(_SCOPE_POSITIONS):
         _memory_scope(needs, inst)
         if inst.opcode in _ATOMICS:
-            type = inst.operands[3].type if inst.opcode == Op.AtomicStore else inst.type
-            memory = _MEMORIES.get(inst.operands[0].type.storage)
+            type = inst.ref(3).type if inst.opcode == Op.AtomicStore else inst.type
+            memory = _MEMORIES.get(inst.ref(0).type.storage)
             if memory and (inst.opcode, type, memory) not in kinds:
                 kinds.add((inst.opcode, type, memory))
                 _atomic(needs, inst, type, memory)
 
 
 def _memory_scope(needs: Needs, inst: Instruction) -> None:
-    scope = number(needs.module, inst.operands[_SCOPE_POSITIONS[inst.opcode]])
+    scope = default_integer(needs.module, inst.ref(_SCOPE_POSITIONS[inst.opcode]))
     if scope == Scope.Device:
         what = "with vulkanMemoryModel enabled, the Device memory scope"
         feature = "vulkanMemoryModelDeviceScope"
@@ -101,7 +105,7 @@ def _atomic(needs: Needs, inst: Instruction, type: Type, memory: str) -> None:
         family = f"shader{memory}Float"
         feature = f"{family}{type.width}{_OPERATIONS.get(inst.opcode, 'Atomics')}"
         if feature in KNOWN_FEATURES:
-            # Vulkan has one number for a memory without any float atomics, and one for the rest.
+            # One VUID is for a device with no float atomics in this memory, another for the rest.
             others = " ".join([each for each in KNOWN_FEATURES if each.startswith(family)])
             others += "" if memory == "Image" else f" {_VECTOR_FEATURE}"
             needs.any_of(_MEMORY_RULES[memory], inst, what, feature, unless=others)

@@ -1,88 +1,123 @@
-"""The capabilities and extensions that a module declares, and instructions with a feature of
-their own.
-"""
+"""The capabilities and SPIR-V extensions that a module declares or implies."""
 
+from functools import partial
 from typing import Final
 
+from spvguard.analysis import capability_uses
+from spvguard.analysis.unlisted_uses import Use
 from spvguard.device.tables.spirv import CAPABILITIES, SPIRV_EXTENSIONS
-from spvguard.rules.device.needs import FEATURES, Needs, number
-from spvguard.spirv.enums import Capability, Op, Scope
-
-PORTABILITY: Final = "VK_KHR_portability_subset"
+from spvguard.engine.registry import checks_device
+from spvguard.engine.wording import capability_name
+from spvguard.rules.device.needs import FEATURES, Need, Needs, needs_any_of
+from spvguard.rules.device.requirements import AnyOf
+from spvguard.spirv.enums import BuiltIn, Op
+from spvguard.spirv.instruction import Instruction
+from spvguard.spirv.module import Module
 
 CAPABILITY: Final = FEATURES.rule(
     "device-capability",
-    "Each capability that a module declares is backed by a feature, an extension, a property or "
-    "the version of the device, whether the code uses it or not.",
+    "The device has the feature, extension, property or version that enables each capability that "
+    "a module declares, even if no code uses it. A capability that is only implied by another "
+    "counts where the module uses it.",
     "08740",
 )
 EXTENSION: Final = FEATURES.rule(
     "device-extension",
-    "Each SPIR-V extension that a module declares is backed by a Vulkan extension or version.",
+    "The device has the Vulkan extension or version that enables each SPIR-V extension that a "
+    "module declares.",
     "08742",
 )
 FOREIGN_EXTENSION: Final = FEATURES.rule(
     "device-foreign-extension",
-    "A module declares no SPIR-V extension that Vulkan has no way to enable.",
+    "A module declares only SPIR-V extensions that Vulkan can enable.",
     "08741",
     fix="Stop using the extension, or strip its declaration if nothing uses it.",
 )
 FOREIGN_CAPABILITY: Final = FEATURES.rule(
     "device-foreign-capability",
-    "A module declares no capability of an extension that Vulkan has no way to enable.",
+    "A module declares only capabilities that Vulkan can enable.",
     "08739",
     fix="Stop using the capability, or strip its declaration if nothing uses it.",
 )
-INTERPOLATION: Final = FEATURES.rule(
-    "device-interpolation-functions",
-    "A portability device has interpolateAt* only with shaderSampleRateInterpolationFunctions.",
-    "06325",
-)
-SUBGROUP_CLOCK: Final = FEATURES.rule(
-    "device-clock", "The subgroup's clock and the device's each have a feature.", "06267"
-)
-DEVICE_CLOCK: Final = SUBGROUP_CLOCK.tagged("06268")
-FORWARD_REFERENCES: Final = FEATURES.rule(
-    "device-forward-references",
-    "Debug information that refers ahead needs shaderRelaxedExtendedInstruction.",
-    "10773",
-)
 
-_CLOCKS: Final = {
-    Scope.Subgroup: (SUBGROUP_CLOCK, "the subgroup's clock", "shaderSubgroupClock"),
-    Scope.Device: (DEVICE_CLOCK, "the device's clock", "shaderDeviceClock"),
+_ON_EVERY_DEVICE: Final = "1.0"
+_TRIM: Final = "remove what declares it from the source, or run spirv-opt --trim-capabilities"
+_STRIP: Final = "compile without debug information, or run spirv-opt --strip-nonsemantic"
+_WITHOUT_BUILT_IN: Final[dict[int | None, str]] = {
+    BuiltIn.PrimitiveId: "pass the primitive's index from the vertex shader, as a flat input",
+    BuiltIn.Layer: "pass the layer's index from the earlier stage, as a flat input",
 }
 
 
-def collect(needs: Needs) -> None:
-    module = needs.module
+@checks_device()
+def declared_capabilities(needs: Needs, module: Module) -> None:
+    by_options: dict[str, list[Instruction]] = {}
     for inst in module.all(Op.Capability):
-        capability = inst.operands[0]
-        options = CAPABILITIES.get(capability)
-        if options == "1.0":
-            continue
-        declared = inst.kinds[0].enumerants[capability]
-        what = f"the {declared.name} capability"
-        if options is None:
+        entry = inst.kinds[0].enumerants[inst.literal(0)]
+        if entry.number in CAPABILITIES:
+            by_options.setdefault(CAPABILITIES[entry.number], []).append(inst)
+        elif entry.first_version is None:
             # The core capabilities that Vulkan lacks are reported with or without a profile.
-            if declared.first_version is None:
-                needs.never(FOREIGN_CAPABILITY, inst, f"no Vulkan device can have {what}")
-        else:
-            needs.any_of(CAPABILITY, inst, what, options)
-            if capability == Capability.InterpolationFunction:
-                feature = "shaderSampleRateInterpolationFunctions"
-                needs.any_of(INTERPOLATION, inst, what, feature, when=PORTABILITY)
+            message = f"no Vulkan device supports the {entry.name} capability"
+            needs.never(FOREIGN_CAPABILITY, inst, message, entry.name)
+    by_options.pop(_ON_EVERY_DEVICE, None)
+    for options, declarations in by_options.items():
+        first = declarations[0]
+        message = needs_any_of(f"the {capability_name(first.literal(0))} capability", options)
+        locate = partial(_locate_capability, module, declarations, options)
+        needs.found.append(Need(CAPABILITY, first, message, AnyOf(options), locate=locate))
+    declared = {inst.literal(0) for inst in module.by_opcode.get(Op.Capability, ())}
+    for capability in sorted(module.capabilities - declared):
+        options = CAPABILITIES.get(capability, _ON_EVERY_DEVICE)
+        if options != _ON_EVERY_DEVICE and options not in by_options:
+            _implied_capability(needs, capability, options)
+
+
+def _implied_capability(needs: Needs, capability: int, options: str) -> None:
+    """Only a use counts: writing Layer in a vertex shader implies Geometry, but needs none."""
+    if use := capability_uses.certain_use(needs.module, capability):
+        what = f"{use.what}, through the implied capability {capability_name(capability)},"
+        needs.any_of(CAPABILITY, use.inst, what, options)
+
+
+def _locate_capability(
+    module: Module, declarations: list[Instruction], options: str, need: Need
+) -> Need:
+    for inst in declarations:
+        name = capability_name(inst.literal(0))
+        if use := capability_uses.first_use(module, inst.literal(0)):
+            related = [(inst, f"that takes the {name} capability, which is declared here")]
+            return _at_use(need, use, needs_any_of(use.what, options))._replace(related=related)
+    if all(capability_uses.is_unused(module, inst.literal(0)) for inst in declarations):
+        return need._replace(message=f"{need.message}, though nothing uses it", instead=_TRIM)
+    return need
+
+
+@checks_device()
+def declared_extensions(needs: Needs, module: Module) -> None:
+    seen = set()
     for inst in module.all(Op.Extension):
-        name = inst.operands[0]
-        if name in SPIRV_EXTENSIONS:
-            needs.any_of(EXTENSION, inst, f"the extension {name}", SPIRV_EXTENSIONS[name])
-        else:
-            needs.never(FOREIGN_EXTENSION, inst, f"no Vulkan device can have the extension {name}")
-    for inst in module.all(Op.ReadClockKHR):
-        scope = number(module, inst.operands[0])
-        if scope in _CLOCKS:
-            rule, clock, feature = _CLOCKS[scope]
-            needs.any_of(rule, inst, f"reading {clock}", feature)
-    for inst in module.all(Op.ExtInstWithForwardRefsKHR)[:1]:
-        what = "OpExtInstWithForwardRefsKHR"
-        needs.any_of(FORWARD_REFERENCES, inst, what, "shaderRelaxedExtendedInstruction")
+        name = inst.string(0)
+        options = SPIRV_EXTENSIONS.get(name)
+        if options is None:
+            message = f"no Vulkan device supports the extension {name}"
+            needs.never(FOREIGN_EXTENSION, inst, message, name)
+        elif options not in seen:
+            seen.add(options)
+            message = needs_any_of(f"the extension {name}", options)
+            locate = partial(_locate_extension, module, options)
+            needs.found.append(Need(EXTENSION, inst, message, AnyOf(options), locate=locate))
+
+
+def _locate_extension(module: Module, options: str, need: Need) -> Need:
+    name = need.inst.string(0)
+    use = capability_uses.first_use_of_extension(module, name)
+    if use is None:
+        return need
+    related = [(need.inst, f"that takes the extension {name}, which is declared here")]
+    return _at_use(need, use, needs_any_of(use.what, options))._replace(related=related)
+
+
+def _at_use(need: Need, use: Use, message: str) -> Need:
+    instead = _STRIP if use.is_debug_info else _WITHOUT_BUILT_IN.get(use.built_in_input, "")
+    return need._replace(inst=use.inst, message=message, instead=instead)

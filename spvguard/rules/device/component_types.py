@@ -2,10 +2,11 @@
 
 from typing import Final
 
+from spvguard.device.values import name_of
 from spvguard.spirv.enums import FPEncoding
 from spvguard.spirv.instruction import Type
 
-_ENCODED: Final = {
+_ENCODED: Final[dict[int, str]] = {
     FPEncoding.BFloat16KHR: "BFLOAT16_KHR",
     FPEncoding.Float8E4M3EXT: "FLOAT8_E4M3_EXT",
     FPEncoding.Float8E5M2EXT: "FLOAT8_E5M2_EXT",
@@ -18,12 +19,12 @@ _ENCODED: Final = {
 
 
 def component_names(component: Type, signed: bool | None = None) -> list[str]:
-    """Both of an integer's, unless its sign is given."""
+    """An integer has both the signed and the unsigned name, unless `signed` is given."""
     if component.is_int:
         signs = "SU" if signed is None else "US"[signed]
         names = [f"{sign}INT{component.width}_KHR" for sign in signs]
     elif component.is_float and len(component.operands) > 1:
-        names = [_ENCODED.get(component.operands[1], "")]
+        names = [_ENCODED.get(component.literal(1), "")]
     else:
         names = [f"FLOAT{component.width}_KHR"]
     return [f"VK_COMPONENT_TYPE_{name}" for name in names]
@@ -31,6 +32,4 @@ def component_names(component: Type, signed: bool | None = None) -> list[str]:
 
 def interpretation_name(value: int | None) -> str | None:
     """SPIR-V and Vulkan number these alike."""
-    from spvguard.device.values import name_of
-
     return None if value is None else name_of("VkComponentTypeKHR", value)

@@ -9,11 +9,20 @@ from typing import Any, Final, NamedTuple
 from spvguard.analysis.constants import default_count
 from spvguard.analysis.workgroups import workgroup_size
 from spvguard.device.limits import MATRIX_STAGES_KHR, MATRIX_STAGES_NV, limit_of
+from spvguard.engine.registry import checks_device
+from spvguard.engine.wording import either
 from spvguard.model.device import Device
+from spvguard.model.diagnostic import WARNING
 from spvguard.rules.device.component_types import component_names
-from spvguard.rules.device.demands import Accepted, Demand, Within
-from spvguard.rules.device.needs import FEATURES, LIMITS, Needs, by_stage, number, using
-from spvguard.spirv.enums import CooperativeMatrixOperands, Op, Scope
+from spvguard.rules.device.needs import (
+    FEATURES,
+    LIMITS,
+    Needs,
+    default_integer,
+    stages_using,
+)
+from spvguard.rules.device.requirements import AnyOf, PropertyTest, Requirement, Within
+from spvguard.spirv.enums import Capability, CooperativeMatrixOperands, Op, Scope
 from spvguard.spirv.grammar import Version
 from spvguard.spirv.instruction import Instruction, Type
 from spvguard.spirv.module import EntryPoint, Module
@@ -42,22 +51,32 @@ DIMENSION: Final = LIMITS.rule(
     "With flexible dimensions, no side of a cooperative matrix is longer than the device's limit.",
     "10167",
 )
+FLEXIBLE_DIMENSIONS: Final = FEATURES.rule(
+    "device-matrix-flexible",
+    "Cooperative matrices of Workgroup scope need cooperativeMatrixFlexibleDimensions, since "
+    "drivers offer that scope among their flexible shapes. No capability declares this. A profile "
+    "that lists its fixed shapes is judged by that list instead.",
+    severity=WARNING,
+)
 WHOLE_SUBGROUPS: Final = LIMITS.rule(
     "device-matrix-workgroup",
-    "A workgroup that holds cooperative matrices is whole subgroups wide.",
+    "With cooperative matrices, the x size of a workgroup is a multiple of the subgroup size.",
     "08987",
     fix="Make the workgroup's x size a multiple of the subgroup size of every target.",
 )
 WORKGROUP_SHAPE: Final = WHOLE_SUBGROUPS.tagged(
     "10169",
-    "A workgroup that shares a cooperative matrix is whole subgroups wide, has a power of two of "
-    "them, and is within the device's limit.",
+    "With cooperative matrices of Workgroup scope, the x size of a workgroup is a multiple of the "
+    "subgroup size, the number of subgroups is a power of two, and the workgroup is within the "
+    "device's limit.",
 )
 
 _FIXED: Final = "VkCooperativeMatrixPropertiesKHR"
 _FLEXIBLE: Final = "VkCooperativeMatrixFlexibleDimensionsPropertiesNV"
 _FLEXIBLE_FEATURE: Final = "cooperativeMatrixFlexibleDimensions"
-#: For a type and for a product: the rules with the NV list, the fixed one and the flexible one.
+#: With these features, a device has shapes beyond its fixed list.
+_OTHER_LISTS: Final = f"{_FLEXIBLE_FEATURE} cooperativeMatrixProperties2"
+#: The rules for the NV list, the fixed list and the flexible list.
 _TYPE_RULES: Final = SHAPE.tagged("06316"), SHAPE, SHAPE.tagged("10165")
 _PRODUCT_RULES: Final = SHAPE.tagged("10059"), SHAPE.tagged("10060"), SHAPE.tagged("10166")
 _STAGE_RULES: Final = {
@@ -68,7 +87,7 @@ _STAGE_RULES: Final = {
 _SIDES: Final = {"A": "MK", "B": "KN", "C": "MN", "Result": "MN"}
 #: By Use; the NV type has none.
 _ROLES: Final[dict[int | None, tuple[str, ...]]] = {0: ("A",), 1: ("B",), 2: ("C", "Result")}
-_SCOPES: Final = {
+_SCOPES: Final[dict[int, str]] = {
     Scope.Workgroup: "VK_SCOPE_WORKGROUP_KHR",
     Scope.Subgroup: "VK_SCOPE_SUBGROUP_KHR",
 }
@@ -99,12 +118,16 @@ class _Matrix(NamedTuple):
         return f"{self.rows} x {self.columns} of {self.type.component}"
 
 
-class _Flexible(Demand):
-    def __init__(self, fits: Callable[[_Row], bool], invocations: set[int]) -> None:
-        self.fits = fits
-        self.invocations = invocations
+class _ListedWithFlexibleDimensions(Requirement, frozen=True):
+    fits: Callable[[_Row], bool]
+    #: The numbers of invocations that the module's workgroups have.
+    invocations: frozenset[int]
 
-    def is_met(self, device: Device, version: Version) -> bool:
+    @property
+    def cause(self) -> str:
+        return _FLEXIBLE
+
+    def holds(self, device: Device, version: Version) -> bool:
         fixed, flexible = limit_of(device, _FIXED), limit_of(device, _FLEXIBLE)
         if flexible is None:
             return True
@@ -114,22 +137,33 @@ class _Flexible(Demand):
                 return True
         return False
 
-    def help(self, device: Device) -> str:
+    def shortfall(self, device: Device) -> str:
         return f"the profile {device.name} lists no such entry under {_FIXED} or {_FLEXIBLE}"
 
 
-class _SubgroupSize(Demand):
+class FlexibleDimensions(AnyOf, frozen=True):
+    """Where the profile lists its fixed shapes, those decide instead."""
+
+    def holds(self, device: Device, version: Version) -> bool:
+        return limit_of(device, _FIXED) is not None or super().holds(device, version)
+
+
+class _WholeSubgroups(Requirement, frozen=True):
     """With subgroupSizeControl a pipeline can ask for the smallest size, which fits most."""
 
-    def __init__(self, width: int, total: int | None) -> None:
-        self.width = width
-        self.total = total
+    width: int
+    #: The number of invocations, if that must be a power of two.
+    total: int | None = None
 
-    def is_met(self, device: Device, version: Version) -> bool:
+    @property
+    def cause(self) -> str:
+        return "subgroupSize"
+
+    def holds(self, device: Device, version: Version) -> bool:
         size = limit_of(device, self._key(device))
         return not size or not (self.width % size or (self.total or 1).bit_count() > 1)
 
-    def help(self, device: Device) -> str:
+    def shortfall(self, device: Device) -> str:
         key = self._key(device)
         return f"the profile {device.name} has {key} = {limit_of(device, key)}"
 
@@ -137,34 +171,37 @@ class _SubgroupSize(Demand):
         return "minSubgroupSize" if "subgroupSizeControl" in device.features else "subgroupSize"
 
 
-def collect(needs: Needs) -> None:
-    module = needs.module
+@checks_device(Capability.CooperativeMatrixKHR, Capability.CooperativeMatrixNV)
+def cooperative_matrices(needs: Needs, module: Module) -> None:
     types = [each for each in module.all(*_STAGE_RULES) if isinstance(each, Type)]
-    if types:
-        matrices = {type: matrix for type in types if (matrix := _matrix(module, type))}
-        _stages(needs)
-        totals = _workgroups(
-            needs, {each.scope for each in matrices.values() if each.use is not None}
-        )
-        for matrix in matrices.values():
-            _type(needs, matrix, totals)
-        for inst in module.all(Op.CooperativeMatrixMulAddKHR, Op.CooperativeMatrixMulAddNV):
-            operands = [matrices.get(each.type) for each in (*inst.operands[:3], inst)]
-            _product(needs, inst, [each for each in operands if each], totals)
+    matrices = {type: matrix for type in types if (matrix := _matrix(module, type))}
+    for opcode, (rule, key) in _STAGE_RULES.items():
+        for inst, entry in stages_using(needs, opcode):
+            needs.stage_in(rule, inst, "a cooperative matrix", key, entry)
+    of_khr = [each for each in matrices.values() if each.use is not None]
+    totals = _workgroups(needs, {each.scope for each in of_khr})
+    _flexible_dimensions(needs, [each for each in of_khr if each.scope == Scope.Workgroup])
+    for matrix in matrices.values():
+        _type(needs, matrix, totals)
+    for inst in module.all(Op.CooperativeMatrixMulAddKHR, Op.CooperativeMatrixMulAddNV):
+        operands = [matrices.get(each.type) for each in (*inst.ids(3), inst)]
+        _product(needs, inst, [each for each in operands if each], totals)
     for inst in module.all(Op.ExtractSubArrayQCOM):
         _sub_array(needs, inst)
 
 
 def _matrix(module: Module, type: Type) -> _Matrix | None:
-    values = [number(module, operand) for operand in type.operands[1:]]
+    values = [default_integer(module, operand) for operand in type.refs[1:]]
     known = [value for value in values if value is not None]
     return _Matrix(type, *known) if len(known) == len(values) else None
 
 
-def _stages(needs: Needs) -> None:
-    for opcode, (rule, key) in _STAGE_RULES.items():
-        for inst, entry in by_stage(using(needs.module, opcode)):
-            needs.stage_in(rule, inst, "a cooperative matrix", key, entry)
+def _flexible_dimensions(needs: Needs, matrices: list[_Matrix]) -> None:
+    if matrices:
+        shapes = either(dict.fromkeys(map(str, matrices)), "and")
+        message = f"cooperative matrices of Workgroup scope ({shapes}) need the feature "
+        requirement = FlexibleDimensions(_FLEXIBLE_FEATURE, unless=_OTHER_LISTS)
+        needs.add(FLEXIBLE_DIMENSIONS, matrices[0].type, message + _FLEXIBLE_FEATURE, requirement)
 
 
 def _workgroups(needs: Needs, scopes: set[int]) -> set[int]:
@@ -183,13 +220,14 @@ def _workgroup(
     what = f"{entry} has cooperative matrices and a workgroup of {' x '.join(map(str, size))}"
     if Scope.Subgroup in scopes:
         message = f"{what}, so the subgroup size must divide {size[0]}"
-        needs.add(WHOLE_SUBGROUPS, inst, message, _SubgroupSize(size[0], None), entry)
+        needs.add(WHOLE_SUBGROUPS, inst, message, _WholeSubgroups(size[0]), entry)
     if Scope.Workgroup in scopes:
         total = max(0, prod(size))
-        message = f"{what}, which must be a power of two of subgroups, and whole ones along x"
-        needs.add(WORKGROUP_SHAPE, inst, message, _SubgroupSize(size[0], total), entry)
-        demand = Within("cooperativeMatrixWorkgroupScopeMaxWorkgroupSize", total)
-        needs.within(WORKGROUP_SHAPE, inst, what, demand, entry)
+        message = f"{what}, so the subgroup size must divide {size[0]}, and "
+        message += "the number of subgroups must be a power of two"
+        needs.add(WORKGROUP_SHAPE, inst, message, _WholeSubgroups(size[0], total), entry)
+        limit = Within("cooperativeMatrixWorkgroupScopeMaxWorkgroupSize", total)
+        needs.within(WORKGROUP_SHAPE, inst, what, limit, entry)
 
 
 def _type(needs: Needs, matrix: _Matrix, totals: set[int]) -> None:
@@ -198,8 +236,10 @@ def _type(needs: Needs, matrix: _Matrix, totals: set[int]) -> None:
     _listed(needs, type, what, lambda row: any(matrix.fits(row, role) for role in roles), totals)
     if matrix.use is not None:
         longest = max(0, matrix.rows, matrix.columns)
-        demand = Within("cooperativeMatrixFlexibleDimensionsMaxDimension", longest)
-        needs.within(DIMENSION, type, what, demand, when=_FLEXIBLE_FEATURE)
+        limit = Within(
+            "cooperativeMatrixFlexibleDimensionsMaxDimension", longest, when=_FLEXIBLE_FEATURE
+        )
+        needs.within(DIMENSION, type, what, limit)
         if matrix.scope == Scope.Workgroup:
             what = "a cooperative matrix of Workgroup scope"
             needs.any_of(WORKGROUP_SCOPE, type, what, "cooperativeMatrixWorkgroupScope")
@@ -208,7 +248,7 @@ def _type(needs: Needs, matrix: _Matrix, totals: set[int]) -> None:
 def _product(needs: Needs, inst: Instruction, operands: list[_Matrix], totals: set[int]) -> None:
     if len(operands) < len(_SIDES):
         return
-    flags = inst.operands[3] if len(inst.operands) > 3 else 0
+    flags = inst.literal(3) if len(inst.operands) > 3 else 0
     saturating = bool(flags & CooperativeMatrixOperands.SaturatingAccumulationKHR)
 
     def fits(row: _Row) -> bool:
@@ -219,33 +259,34 @@ def _product(needs: Needs, inst: Instruction, operands: list[_Matrix], totals: s
         )
 
     a, b, c, result = operands
-    _listed(needs, inst, f"{inst.opname} takes {a}, {b} and {c} to {result}", fits, totals)
+    what = f"{inst.opname} multiplies {a} by {b}, adds {c} and gives {result}"
+    _listed(needs, inst, what, fits, totals)
 
 
 def _listed(
     needs: Needs, inst: Instruction, what: str, fits: Callable[[_Row], bool], totals: set[int]
 ) -> None:
     nv, fixed, flexible = _TYPE_RULES if isinstance(inst, Type) else _PRODUCT_RULES
-    message = f"{what}, which the device must list"
+    message = f"{what}, which must be among the shapes that the device supports"
     if inst.opname.endswith("NV"):
         key = "VkCooperativeMatrixPropertiesNV"
-        needs.add(nv, inst, message, Accepted(key, lambda rows: any(map(fits, rows))))
+        needs.add(nv, inst, message, PropertyTest(key, lambda rows: any(map(fits, rows))))
         return
-    other_lists = f"{_FLEXIBLE_FEATURE} cooperativeMatrixProperties2"
-    demand = Accepted(_FIXED, lambda rows: any(map(fits, rows)))
-    needs.add(fixed, inst, message, demand, unless=other_lists)
-    needs.add(flexible, inst, message, _Flexible(fits, totals), when=_FLEXIBLE_FEATURE)
+    in_fixed = PropertyTest(_FIXED, lambda rows: any(map(fits, rows)), unless=_OTHER_LISTS)
+    needs.add(fixed, inst, message, in_fixed)
+    in_either = _ListedWithFlexibleDimensions(fits, frozenset(totals), when=_FLEXIBLE_FEATURE)
+    needs.add(flexible, inst, message, in_either)
 
 
 def _sub_array(needs: Needs, inst: Instruction) -> None:
-    def listed(member: str, length: int) -> Accepted:
-        return Accepted(_FIXED, lambda rows: any(row[member] == length for row in rows))
+    def listed(member: str, length: int) -> PropertyTest:
+        return PropertyTest(_FIXED, lambda rows: any(row[member] == length for row in rows))
 
     for rule, noun, array, member in (
-        (SOURCE_LENGTH, "source", inst.operands[0].type, "NSize"),
+        (SOURCE_LENGTH, "source", inst.ref(0).type, "NSize"),
         (RESULT_LENGTH, "result", inst.type, "KSize"),
     ):
         if array.is_array and (length := default_count(needs.module, array)):
-            message = f"the {noun} of {inst.opname} has {length} elements, so a matrix that "
-            message += f"the device lists must have that {member}"
+            message = f"the {noun} of {inst.opname} has {length} elements, so the device must "
+            message += f"support a matrix shape with {member} = {length}"
             needs.add(rule, inst, message, listed(member, length))

@@ -6,10 +6,18 @@ from collections.abc import Mapping
 from typing import Any, Final
 
 from spvguard.analysis.constants import default_count, default_value
+from spvguard.engine.registry import checks_device
 from spvguard.engine.rule import Rule
 from spvguard.rules.device.component_types import component_names, interpretation_name
-from spvguard.rules.device.demands import Accepted, Within
-from spvguard.rules.device.needs import FEATURES, LIMITS, Needs, by_stage, number, using
+from spvguard.rules.device.needs import (
+    FEATURES,
+    LIMITS,
+    Needs,
+    by_stage,
+    default_integer,
+    stages_using,
+)
+from spvguard.rules.device.requirements import PropertyTest, Within
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import (
     Capability,
@@ -19,6 +27,7 @@ from spvguard.spirv.enums import (
     StorageClass,
 )
 from spvguard.spirv.instruction import Instruction, Type
+from spvguard.spirv.module import Module
 
 LONG_LENGTH: Final = LIMITS.rule(
     "device-vector-length",
@@ -41,13 +50,14 @@ STAGES: Final = FEATURES.rule(
 )
 SUM: Final = FEATURES.rule(
     "device-vector-training",
-    "Training accumulates into a storage buffer, in 16- or 32-bit floats, whichever the device "
-    "has. An outer product takes 16-bit floats and the layout for training.",
+    "Training instructions accumulate into a storage buffer, in 16- or 32-bit floats as far as the "
+    "device supports them. An outer product takes 16-bit floats and the TrainingOptimalNV layout.",
     "10092",
 )
 OUTER_PRODUCT: Final = SUM.tagged("10093")
 
 _LIST: Final = "VkCooperativeVectorPropertiesNV"
+_TRAINING: Final = "cooperativeVectorTraining"
 _OPERATIONS: Final = opcodes.named(
     "CooperativeVectorLoadNV CooperativeVectorStoreNV CooperativeVectorMatrixMulNV "
     "CooperativeVectorMatrixMulAddNV CooperativeVectorReduceSumAccumulateNV "
@@ -57,23 +67,21 @@ _BUFFERS: Final = (StorageClass.StorageBuffer, StorageClass.PhysicalStorageBuffe
 _WIDTHS: Final[dict[int | None, int]] = {ComponentType.Float16NV: 16, ComponentType.Float32NV: 32}
 
 
-def collect(needs: Needs) -> None:
-    module = needs.module
+@checks_device(Capability.LongVectorEXT, Capability.CooperativeVectorNV)
+def long_and_cooperative_vectors(needs: Needs, module: Module) -> None:
     is_long = module.has(Capability.LongVectorEXT)
-    if not (is_long or module.has(Capability.CooperativeVectorNV)):
-        return
     for type in module.types:
         if type.is_vector and not type.broken:
             _type(needs, type, is_long)
-    # The two kinds share one type, which is a cooperative one only where it cannot be long.
-    users = needs.all(_OPERATIONS) + ([] if is_long else using(module, Op.TypeVectorIdEXT))
-    for inst, entry in by_stage(users):
+    # Long and cooperative vectors share one type, so with both only the instructions count.
+    users = list(by_stage(needs.all(_OPERATIONS)))
+    for inst, entry in users + ([] if is_long else stages_using(needs, Op.TypeVectorIdEXT)):
         key = "cooperativeVectorSupportedStages"
         needs.stage_in(STAGES, inst, "a cooperative vector", key, entry)
     for inst in module.all(Op.CooperativeVectorMatrixMulNV, Op.CooperativeVectorMatrixMulAddNV):
         _product(needs, inst)
     for inst in module.all(Op.CooperativeVectorReduceSumAccumulateNV):
-        component = inst.operands[2].type.component
+        component = inst.ref(2).type.component
         _accumulation(needs, SUM, inst, component.width if component.is_float else 0)
     for inst in module.all(Op.CooperativeVectorOuterProductAccumulateNV):
         _outer_product(needs, inst)
@@ -89,13 +97,15 @@ def _type(needs: Needs, type: Type, is_long: bool) -> None:
             COOPERATIVE_LENGTH, type, what, Within("maxCooperativeVectorComponents", count)
         )
         names = component_names(type.component)
-        demand = Accepted(_LIST, lambda rows: any(n in row.values() for row in rows for n in names))
-        message = f"a cooperative vector holds {type.component}, which the device must list"
-        needs.add(COMPONENT, type, message, demand)
+        limit = PropertyTest(
+            _LIST, lambda rows: any(n in row.values() for row in rows for n in names)
+        )
+        message = f"a cooperative vector holds {type.component}, which the device must support"
+        needs.add(COMPONENT, type, message, limit)
 
 
 def _product(needs: Needs, inst: Instruction) -> None:
-    module, operands = needs.module, inst.operands
+    module, operands = needs.module, inst.refs
     has_bias = inst.opcode == Op.CooperativeVectorMatrixMulAddNV
     positions = {"inputInterpretation": 1, "matrixInterpretation": 4}
     if has_bias:
@@ -108,35 +118,38 @@ def _product(needs: Needs, inst: Instruction) -> None:
             and row["resultType"] in component_names(inst.type.component)
             and (row["transpose"] or not transposed)
             and all(
-                interpretation_name(number(module, operands[position])) in (None, row[member])
+                interpretation_name(default_integer(module, operands[position]))
+                in (None, row[member])
                 for member, position in positions.items()
             )
         )
 
-    message = f"{inst.opname} has a combination of types that the device must list"
-    needs.add(PRODUCT, inst, message, Accepted(_LIST, lambda rows: any(map(fits, rows))))
+    message = f"{inst.opname} needs the device to support its combination of types"
+    needs.add(PRODUCT, inst, message, PropertyTest(_LIST, lambda rows: any(map(fits, rows))))
 
 
 def _outer_product(needs: Needs, inst: Instruction) -> None:
-    _, _, left, right, layout, interpretation, *_ = inst.operands
+    _, _, left, right, layout, interpretation, *_ = inst.refs
     training = CooperativeVectorMatrixLayout.TrainingOptimalNV
-    value = number(needs.module, interpretation)
+    value = default_integer(needs.module, interpretation)
     if not all(each.type.component.is_float and each.type.width == 16 for each in (left, right)):
         message = f"{inst.opname} takes 16-bit floats, not {left.type} and {right.type}"
-        needs.never(OUTER_PRODUCT, inst, message)
-    elif number(needs.module, layout) not in (None, training):
+        needs.never(OUTER_PRODUCT, inst, message, _TRAINING)
+    elif default_integer(needs.module, layout) not in (None, training):
         message = f"{inst.opname} takes the layout TrainingOptimalNV ({training}), not {layout}"
-        needs.never(OUTER_PRODUCT, inst, message)
+        needs.never(OUTER_PRODUCT, inst, message, _TRAINING)
     elif value is not None:
         _accumulation(needs, OUTER_PRODUCT, inst, _WIDTHS.get(value, 0))
 
 
 def _accumulation(needs: Needs, rule: Rule, inst: Instruction, width: int) -> None:
-    pointer = inst.operands[0]
+    pointer = inst.ref(0)
     if pointer.type.storage not in _BUFFERS:
-        needs.never(rule, inst, f"{inst.opname} needs a storage buffer, but {pointer} is in none")
+        message = f"{inst.opname} accumulates into {pointer}, which is not in a storage buffer"
+        needs.never(rule, inst, message, _TRAINING)
     elif width not in _WIDTHS.values():
-        needs.never(rule, inst, f"{inst.opname} accumulates only 16- and 32-bit floats")
+        message = f"{inst.opname} accumulates only 16- and 32-bit floats"
+        needs.never(rule, inst, message, _TRAINING)
     else:
         option = f"cooperativeVectorTrainingFloat{width}Accumulation="
         needs.any_of(rule, inst, f"{inst.opname} in {width}-bit floats", option)

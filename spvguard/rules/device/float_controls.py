@@ -2,12 +2,14 @@
 
 from typing import Final
 
+from spvguard.engine.registry import checks_device
 from spvguard.engine.rule import Rule
-from spvguard.rules.device.demands import Accepted
-from spvguard.rules.device.needs import FEATURES, Needs, number
+from spvguard.rules.device.needs import FEATURES, Needs, default_integer
+from spvguard.rules.device.requirements import PropertyTest
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import Decoration, ExecutionMode, FPFastMathMode, Op
 from spvguard.spirv.instruction import Instruction, Type
+from spvguard.spirv.module import Module
 
 _WIDTHS: Final = (16, 32, 64)
 
@@ -19,8 +21,8 @@ def _by_width(rule: Rule, vuids: str) -> dict[int, Rule]:
 
 FLOAT_MODE: Final = FEATURES.rule(
     "device-float-control",
-    "An execution mode for denormals, rounding or special values names a width for which the "
-    "device has it.",
+    "The device supports each execution mode for denormals, rounding or special values at the "
+    "float width that the mode names.",
     "06293",
 )
 FAST_MATH: Final = FEATURES.rule(
@@ -31,14 +33,14 @@ FAST_MATH: Final = FEATURES.rule(
 )
 INDEPENDENCE: Final = FEATURES.rule(
     "device-float-independence",
-    "An entry point treats float widths differently only as far as the device can set denormals "
-    "and rounding apart for them.",
+    "An entry point uses different denormal or rounding modes for different float widths only if "
+    "the device can set those widths independently.",
     "06289",
     fix="Use one mode for all the widths that the message names.",
 )
-FMA: Final = FEATURES.rule("device-fma", "OpFmaKHR has a feature for each width.", "10977")
+FMA: Final = FEATURES.rule("device-fma", "OpFmaKHR needs the feature for its width.", "10977")
 
-_MODE_RULES: Final = {
+_MODE_RULES: Final[dict[int, dict[int, Rule]]] = {
     ExecutionMode.SignedZeroInfNanPreserve: _by_width(FLOAT_MODE, "06293 06294 06295"),
     ExecutionMode.DenormPreserve: _by_width(FLOAT_MODE, "06296 06297 06298"),
     ExecutionMode.DenormFlushToZero: _by_width(FLOAT_MODE, "06299 06300 06301"),
@@ -64,20 +66,19 @@ _OPPOSED: Final = (
 _NO_SPECIAL_VALUES: Final = FPFastMathMode.NSZ | FPFastMathMode.NotInf | FPFastMathMode.NotNaN
 
 
-def collect(needs: Needs) -> None:
-    module = needs.module
+@checks_device()
+def float_controls(needs: Needs, module: Module) -> None:
     by_function: dict[Instruction, list[Instruction]] = {}
     for inst in module.all(*opcodes.EXECUTION_MODES):
-        function, mode, *arguments = inst.operands
-        if mode in _MODE_RULES and arguments[0] in _WIDTHS:
-            name, width = grammar.name_of("ExecutionMode", mode), arguments[0]
+        mode = inst.literal(1)
+        if mode in _MODE_RULES and _width(inst) in _WIDTHS:
+            name, width = grammar.name_of("ExecutionMode", mode), _width(inst)
             what = f"the {name} mode for {width}-bit floats"
             needs.any_of(_MODE_RULES[mode][width], inst, what, f"shader{name}Float{width}=")
-            by_function.setdefault(function, []).append(inst)
-        elif mode == ExecutionMode.FPFastMathDefault and isinstance(arguments[0], Type):
-            _fast_math(
-                needs, inst, number(module, arguments[1]), arguments[:1], _DEFAULT_FLAG_RULES
-            )
+            by_function.setdefault(inst.ref(0), []).append(inst)
+        elif mode == ExecutionMode.FPFastMathDefault:
+            flags = default_integer(module, inst.ref(3))
+            _fast_math(needs, inst, flags, [inst.type_ref(2)], _DEFAULT_FLAG_RULES)
     for modes in by_function.values():
         _independence(needs, modes)
     for each in module.annotations.get(Decoration.FPFastMathMode, ()):
@@ -89,6 +90,10 @@ def collect(needs: Needs) -> None:
         if width in _WIDTHS:
             what = f"OpFmaKHR on {width}-bit floats"
             needs.any_of(_FMA_RULES[width], inst, what, f"shaderFmaFloat{width}")
+
+
+def _width(mode: Instruction) -> int:
+    return mode.literal(2)
 
 
 def _fast_math(
@@ -105,27 +110,27 @@ def _fast_math(
 
 def _independence(needs: Needs, modes: list[Instruction]) -> None:
     for opposed, key, (partly, not_at_all) in _OPPOSED:
-        chosen = {inst.operands[2]: inst for inst in modes if inst.operands[1] in opposed}
+        chosen = {_width(inst): inst for inst in modes if inst.literal(1) in opposed}
         differing = [
             (chosen[first], chosen[second])
             for first, second in ((16, 64), (16, 32), (32, 64))
             if first in chosen
             and second in chosen
-            and chosen[first].operands[1] != chosen[second].operands[1]
+            and chosen[first].literal(1) != chosen[second].literal(1)
         ]
         for first, second in differing[:1]:
-            _set_apart(needs, not_at_all, first, second, key, "NONE")
-            if 32 not in (first.operands[2], second.operands[2]):
-                _set_apart(needs, partly, first, second, key, "32_BIT_ONLY")
+            _independent(needs, not_at_all, first, second, key, "NONE")
+            if 32 not in (_width(first), _width(second)):
+                _independent(needs, partly, first, second, key, "32_BIT_ONLY")
 
 
-def _set_apart(
+def _independent(
     needs: Needs, rule: Rule, first: Instruction, second: Instruction, key: str, too_little: str
 ) -> None:
     one, other = [
-        f"{inst.operands[2]}-bit floats use {grammar.name_of('ExecutionMode', inst.operands[1])}"
+        f"{_width(inst)}-bit floats use {grammar.name_of('ExecutionMode', inst.literal(1))}"
         for inst in (first, second)
     ]
     message = f"{one} while {other}, so {key} must be more than {too_little}"
-    demand = Accepted(key, lambda value: not value.endswith(too_little))
-    needs.add(rule, second, message, demand, related=[(first, "the other mode")])
+    limit = PropertyTest(key, lambda value: not value.endswith(too_little))
+    needs.add(rule, second, message, limit, related=[(first, "the other mode is set here")])

@@ -6,11 +6,13 @@ from spvguard.analysis.constants import default_value
 from spvguard.analysis.images import GATHERS, image_of
 from spvguard.analysis.pointers import data_type
 from spvguard.analysis.reachability import can_run
-from spvguard.rules.device.demands import Within
+from spvguard.engine.registry import checks_device
 from spvguard.rules.device.needs import FEATURES, LIMITS, Needs
+from spvguard.rules.device.requirements import Within
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Decoration, Dim, ImageFormat, ImageOperands, StorageClass
 from spvguard.spirv.instruction import Instruction
+from spvguard.spirv.module import Module
 
 LOW_OFFSET: Final = LIMITS.rule(
     "device-texel-offset",
@@ -24,14 +26,14 @@ LOW_GATHER_OFFSET: Final = LIMITS.rule(
 )
 FORMATLESS_WRITE: Final = FEATURES.rule(
     "device-image-format",
-    "Before Vulkan 1.3, a storage image without a format is written or read only with a feature "
-    "for each.",
+    "Before Vulkan 1.3, a storage image without a format needs one feature unless it is "
+    "NonWritable, and another unless it is NonReadable, even if no code uses it.",
     "07954",
     fix="Give the image a format, mark it readonly or writeonly, or enable the feature.",
 )
 ATTACHMENT_INDEX: Final = FEATURES.rule(
     "device-input-attachment-index",
-    "An input attachment goes without InputAttachmentIndex only with dynamicRenderingLocalRead.",
+    "An input attachment without an InputAttachmentIndex needs dynamicRenderingLocalRead.",
     "09558",
 )
 
@@ -59,21 +61,22 @@ _FORMATLESS: Final = (
 )
 
 
-def collect(needs: Needs) -> None:
+@checks_device()
+def images(needs: Needs, module: Module) -> None:
     for inst in needs.all(_SAMPLES | GATHERS):
         position = len(inst.spec.operands) - 1
         if position < len(inst.operands):
             _offsets(needs, inst, position)
-    for variable in needs.module.globals:
+    for variable in module.globals:
         if variable.type.storage == StorageClass.UniformConstant and not variable.broken:
             _image_variable(needs, variable)
 
 
 def _offsets(needs: Needs, inst: Instruction, position: int) -> None:
     bounded, low, high = _GATHER_BOUNDS if inst.opcode in GATHERS else _SAMPLE_BOUNDS
-    if not inst.operands[position] & bounded:
+    if not inst.literal(position) & bounded:
         return
-    for bit, parameters in inst.mask_parameters(position).items():
+    for bit, parameters in inst.mask_refs(position).items():
         if bit & bounded and (bit != ImageOperands.Offset or can_run(needs.module, inst)):
             offset = parameters[0]
             width = offset.type.without_arrays.width or 32
@@ -85,7 +88,7 @@ def _offsets(needs: Needs, inst: Instruction, position: int) -> None:
 
 
 def _signed_parts(value: Any, width: int) -> list[int]:
-    """Of a scalar, a vector or an array of vectors. An offset is signed, whatever its type."""
+    """The numbers in a scalar, a vector or an array of vectors. Offsets are always signed."""
     parts = [value]
     for _ in range(2):
         parts = [each for part in parts for each in (part if isinstance(part, tuple) else [part])]
@@ -95,7 +98,7 @@ def _signed_parts(value: Any, width: int) -> list[int]:
 
 def _image_variable(needs: Needs, variable: Instruction) -> None:
     image = image_of(data_type(variable).without_arrays)
-    if image is None or not any(user.function for user in variable.users):
+    if image is None:
         return
     if image.dim == Dim.SubpassData:
         if not variable.decoration(Decoration.InputAttachmentIndex):

@@ -4,16 +4,18 @@ from typing import Final
 
 from spvguard.analysis.arrays import lengths_of
 from spvguard.analysis.builtins import BuiltInVariable, declared_builtins
-from spvguard.analysis.interfaces import COMPONENTS, InterfaceVariable, interface_of
-from spvguard.rules.device.demands import Within
+from spvguard.analysis.interfaces import COMPONENTS, InterfaceVariable, interface_of, is_arrayed
+from spvguard.engine.registry import checks_device
 from spvguard.rules.device.needs import FEATURES, LIMITS, Needs
-from spvguard.spirv.enums import BuiltIn, Capability, ExecutionMode, ExecutionModel
+from spvguard.rules.device.requirements import Within
+from spvguard.spirv.enums import BuiltIn, Capability, ExecutionMode, ExecutionModel, StorageClass
 from spvguard.spirv.module import EntryPoint, Module
 
 LOCATIONS: Final = LIMITS.rule(
     "device-locations",
     "Inputs and outputs end within the locations that the device has for their stage. Where the "
-    "limit counts components, a location is four of them.",
+    "limit counts components, a location is four of them, and the built-ins that the stage "
+    "declares count too.",
     "06272",
 )
 CLIP_DISTANCES: Final = LIMITS.rule(
@@ -27,7 +29,7 @@ SAMPLE_MASK: Final = LIMITS.rule(
 )
 FULLY_COVERED: Final = FEATURES.rule(
     "device-fully-covered",
-    "FullyCoveredEXT goes with post-depth coverage only on a device that says it can.",
+    "FullyCoveredEXT with post-depth coverage needs conservativeRasterizationPostDepthCoverage.",
     "04235",
 )
 MESH_SHADING_RATE: Final = FEATURES.rule(
@@ -35,6 +37,12 @@ MESH_SHADING_RATE: Final = FEATURES.rule(
     "A mesh shader sets a primitive's shading rate only with "
     "primitiveFragmentShadingRateMeshShader.",
     "12275",
+)
+
+PRIMITIVE_INDICES: Final = (
+    BuiltIn.PrimitivePointIndicesEXT,
+    BuiltIn.PrimitiveLineIndicesEXT,
+    BuiltIn.PrimitiveTriangleIndicesEXT,
 )
 
 #: For inputs and for outputs.
@@ -64,26 +72,54 @@ _ARRAY_LIMITS: Final = {
 }
 
 
-def collect(needs: Needs) -> None:
+@checks_device()
+def stage_interfaces(needs: Needs, module: Module) -> None:
     for entry in needs.entries:
+        builtins = declared_builtins(module, entry)
         if entry.model in _LOCATION_LIMITS:
-            sides = interface_of(needs.module, entry)
-            for key, side in zip(_LOCATION_LIMITS[entry.model], sides, strict=True):
-                _locations(needs, entry, key, side)
-        builtins = declared_builtins(needs.module, entry)
+            inputs, outputs = interface_of(module, entry)
+            input_limit, output_limit = _LOCATION_LIMITS[entry.model]
+            for key, variables, storage in (
+                (input_limit, inputs, StorageClass.Input),
+                (output_limit, outputs, StorageClass.Output),
+            ):
+                beside = [each for each in builtins if each.storage == storage]
+                _locations(needs, entry, key, variables, beside)
         _arrays(needs, entry, builtins)
         for builtin in builtins:
             _features(needs, entry, builtin)
 
 
-def _locations(needs: Needs, entry: EntryPoint, key: str, side: list[InterfaceVariable]) -> None:
-    ends = {slot.locations[-1]: (each, slot) for each in side for slot in each.slots}
-    if key and ends:
-        last = max(ends)
-        holder, slot = ends[last]
-        what = f"{holder.label(slot.member)} reaches location {last}"
-        amount = (last + 1) * (COMPONENTS if key.endswith("Components") else 1)
-        needs.within(LOCATIONS, holder.variable, what, Within(key, amount), entry)
+def _locations(
+    needs: Needs,
+    entry: EntryPoint,
+    key: str,
+    variables: list[InterfaceVariable],
+    builtins: list[BuiltInVariable],
+) -> None:
+    slots = [(each, slot) for each in variables for slot in each.slots]
+    if not (key and slots):
+        return
+    holder, slot = max(slots, key=lambda each: (each[1].locations[-1], each[1].components.stop))
+    last = slot.locations[-1]
+    what, amount = f"{holder.label(slot.member)} reaches location {last}", last + 1
+    if key.endswith("Components"):
+        of_builtins = sum([_components(needs.module, entry, each) for each in builtins])
+        together = COMPONENTS * last + slot.components.stop + of_builtins
+        amount *= COMPONENTS
+        if together > amount:
+            what, amount = f"{what} and built-ins take {of_builtins} more components", together
+    needs.within(LOCATIONS, holder.variable, what, Within(key, amount), entry)
+
+
+def _components(module: Module, entry: EntryPoint, builtin: BuiltInVariable) -> int:
+    """How many a built-in takes for one vertex or primitive."""
+    if builtin.kind in PRIMITIVE_INDICES:
+        return 0
+    type = builtin.type
+    if builtin.member is None and type.is_array and is_arrayed(entry.model, builtin.variable):
+        type = type.element
+    return lengths_of(module, type).total * type.without_arrays.count
 
 
 def _arrays(needs: Needs, entry: EntryPoint, builtins: list[BuiltInVariable]) -> None:
@@ -100,8 +136,8 @@ def _arrays(needs: Needs, entry: EntryPoint, builtins: list[BuiltInVariable]) ->
         if BuiltIn.ClipDistance in side and BuiltIn.CullDistance in side:
             (clips, _), (culls, builtin) = side[BuiltIn.ClipDistance], side[BuiltIn.CullDistance]
             what = f"{entry} has {clips} clip and {culls} cull distances"
-            demand = Within("maxCombinedClipAndCullDistances", clips + culls)
-            needs.within(COMBINED_DISTANCES, builtin.variable, what, demand, entry)
+            limit = Within("maxCombinedClipAndCullDistances", clips + culls)
+            needs.within(COMBINED_DISTANCES, builtin.variable, what, limit, entry)
 
 
 def innermost_length(module: Module, builtin: BuiltInVariable) -> int:
@@ -122,7 +158,7 @@ def _features(needs: Needs, entry: EntryPoint, builtin: BuiltInVariable) -> None
         needs.any_of(MESH_SHADING_RATE, builtin.variable, f"{builtin} of {entry}", feature, entry)
 
 
-def covered(spans: list[range]) -> int:
+def count_locations(spans: list[range]) -> int:
     """How many locations these runs occupy; variables may share one, component by component."""
     total = end = 0
     for span in sorted(spans, key=lambda each: each.start):

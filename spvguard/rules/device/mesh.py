@@ -9,13 +9,14 @@ from spvguard.analysis.builtins import declared_builtins, writes
 from spvguard.analysis.interfaces import COMPONENTS, interface_of
 from spvguard.analysis.layout import round_up
 from spvguard.analysis.reachability import can_run
+from spvguard.analysis.workgroups import footprint
 from spvguard.device.limits import MESH_EXT, limit_of
+from spvguard.engine.registry import checks_device
 from spvguard.model.device import Device
-from spvguard.rules.device.demands import Within
-from spvguard.rules.device.interfaces import covered, innermost_length
-from spvguard.rules.device.needs import LIMITS, Needs, number
-from spvguard.rules.device.workgroups import footprint
-from spvguard.spirv.enums import BuiltIn, Decoration, ExecutionMode, Op, StorageClass
+from spvguard.rules.device.interfaces import PRIMITIVE_INDICES, count_locations, innermost_length
+from spvguard.rules.device.needs import LIMITS, Needs, default_integer
+from spvguard.rules.device.requirements import Within
+from spvguard.spirv.enums import BuiltIn, Capability, Decoration, ExecutionMode, Op, StorageClass
 from spvguard.spirv.enums import ExecutionModel as Model
 from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import EntryPoint, Module
@@ -44,39 +45,33 @@ _PAYLOAD_AND_SHARED: Final = {
     Model.MeshEXT: (PAYLOAD.tagged("08755"), "maxMeshPayloadAndSharedMemorySize"),
 }
 _GROUP_COUNT_RULES: Final = [GROUP_COUNT.tagged(vuid) for vuid in ("07299", "07300", "07301")]
-_INDICES: Final = (
-    BuiltIn.PrimitivePointIndicesEXT,
-    BuiltIn.PrimitiveLineIndicesEXT,
-    BuiltIn.PrimitiveTriangleIndicesEXT,
-)
 _DISTANCES: Final = (BuiltIn.ClipDistance, BuiltIn.CullDistance)
 _LOCATION_BYTES: Final = 16
 
 
-class _OutputMemory(Within):
-    def __init__(self, key: str, payload: int, outputs: list[tuple[int, int, str]]) -> None:
-        """`outputs` has the locations, the count and the word for vertices and for primitives."""
-        unrounded = sum([_LOCATION_BYTES * locations * count for locations, count, _ in outputs])
-        super().__init__(key, payload + unrounded)
-        self.payload = payload
-        self.outputs = outputs
+class MeshOutputMemory(Within, frozen=True, kw_only=True):
+    """A device rounds the numbers of vertices and primitives up, which `amount` does not."""
 
-    def needed(self, device: Device) -> int:
-        total = self.payload
-        for locations, count, word in self.outputs:
+    #: For "Vertex" and "Primitive": that word, the locations of each one, and how many there are.
+    outputs: tuple[tuple[str, int, int], ...]
+
+    def needed_on(self, device: Device) -> float:
+        total = self.amount
+        for word, locations, count in self.outputs:
             granularity = limit_of(device, f"{MESH_EXT}meshOutputPer{word}Granularity") or 1
-            total += _LOCATION_BYTES * locations * round_up(count, granularity)
+            total += _LOCATION_BYTES * locations * (round_up(count, granularity) - count)
         return total
 
 
-def collect(needs: Needs) -> None:
+@checks_device(Capability.MeshShadingEXT)
+def task_and_mesh_shaders(needs: Needs, module: Module) -> None:
     for entry in needs.entries:
         if entry.model in _PAYLOAD_AND_SHARED:
             payload = _payload(needs, entry)
             if entry.model == Model.MeshEXT:
                 _outputs(needs, entry, payload)
-    for inst in needs.module.all(Op.EmitMeshTasksEXT):
-        if can_run(needs.module, inst):
+    for inst in module.all(Op.EmitMeshTasksEXT):
+        if can_run(module, inst):
             _launch(needs, inst)
 
 
@@ -100,41 +95,43 @@ def _outputs(needs: Needs, entry: EntryPoint, payload: int) -> None:
     if vertices is None or primitives is None:
         return
     per_vertex, per_primitive = _output_locations(needs.module, entry)
-    outputs = [
-        (per_vertex, vertices.operands[2], "Vertex"),
-        (per_primitive, primitives.operands[2], "Primitive"),
-    ]
-    what = f"{entry} has {per_vertex} locations a vertex and {per_primitive} a primitive"
-    alone = _OutputMemory("maxMeshOutputMemorySize", 0, outputs)
+    outputs = (
+        ("Vertex", per_vertex, vertices.literal(2)),
+        ("Primitive", per_primitive, primitives.literal(2)),
+    )
+    size = sum([_LOCATION_BYTES * locations * count for _, locations, count in outputs])
+    what = f"{entry} writes {per_vertex} locations per vertex and {per_primitive} per primitive"
+    alone = MeshOutputMemory("maxMeshOutputMemorySize", size, outputs=outputs)
     needs.within(OUTPUT_MEMORY, entry.inst, what, alone, entry)
-    together = _OutputMemory("maxMeshPayloadAndOutputMemorySize", payload, outputs)
+    key = "maxMeshPayloadAndOutputMemorySize"
+    together = MeshOutputMemory(key, size + payload, outputs=outputs)
     what += f", with {payload} bytes of payload"
     needs.within(PAYLOAD_AND_OUTPUT, entry.inst, what, together, entry)
 
 
 def _output_locations(module: Module, entry: EntryPoint) -> tuple[int, int]:
-    """For a vertex and for a primitive. Built-ins count if they are written."""
+    """The locations per vertex and per primitive. Built-ins count if they are written."""
     spans: tuple[list[range], list[range]] = [], []
     for output in interface_of(module, entry).outputs:
         for slot in output.slots:
             per_primitive = output.decoration(Decoration.PerPrimitiveEXT, slot.member) is not None
             spans[per_primitive].append(slot.locations)
-    counts = [covered(each) for each in spans]
+    counts = [count_locations(each) for each in spans]
     for builtin in declared_builtins(module, entry):
-        if builtin.kind not in _INDICES and writes(module, entry, builtin):
+        if builtin.kind not in PRIMITIVE_INDICES and writes(module, entry, builtin):
             words = innermost_length(module, builtin) if builtin.kind in _DISTANCES else 1
             counts[builtin.has(Decoration.PerPrimitiveEXT)] += -(-words // COMPONENTS)
     return counts[0], counts[1]
 
 
 def _launch(needs: Needs, inst: Instruction) -> None:
-    counts = [number(needs.module, operand) for operand in inst.operands[:3]]
+    counts = [default_integer(needs.module, operand) for operand in inst.ids(3)]
     known = [count for count in counts if count is not None and count > 0]
     for axis, count in enumerate(counts):
         if count is not None and count > 0:
             what = f"{inst.opname} launches {count} workgroups along {'xyz'[axis]}"
-            demand = Within("maxMeshWorkGroupCount", count, axis)
-            needs.within(_GROUP_COUNT_RULES[axis], inst, what, demand)
+            limit = Within("maxMeshWorkGroupCount", count, axis)
+            needs.within(_GROUP_COUNT_RULES[axis], inst, what, limit)
     if len(known) == len(counts):
         what = f"{inst.opname} launches {prod(known)} workgroups"
         needs.within(GROUP_COUNT, inst, what, Within("maxMeshWorkGroupTotalCount", prod(known)))

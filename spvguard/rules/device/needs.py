@@ -1,19 +1,16 @@
-"""What a module needs of any device: worked out once, judged for each profile."""
+"""What a module needs of any device. The needs are collected once, and judged for each profile."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Final, NamedTuple
 
 from spvguard.analysis.constants import default_value
-from spvguard.device.enablers import described, has_option
-from spvguard.device.names import bare
+from spvguard.device.enablers import described
 from spvguard.engine.rule import VULKAN_SPEC, Rule, Topic
 from spvguard.engine.wording import Note, either
-from spvguard.model.device import Device
-from spvguard.rules.device.demands import AnyOf, Demand, Within
+from spvguard.rules.device.requirements import AnyOf, Impossible, Requirement, Within
 from spvguard.spirv.enums import ExecutionModel
-from spvguard.spirv.grammar import Version
 from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import EntryPoint, Module
 
@@ -23,6 +20,7 @@ FEATURES: Final = Topic(
     link=f"{VULKAN_SPEC}#spirvenv-module-validation-runtime",
     fix="If the device supports it, enable it in the application and add it to the profile. "
     "Otherwise build a variant of the shader that does without.",
+    standalone=False,
 )
 LIMITS: Final = Topic(
     "device limits",
@@ -30,7 +28,9 @@ LIMITS: Final = Topic(
     link=f"{VULKAN_SPEC}#limits",
     fix="Bring the shader within the limit. If the device does better than the profile says, "
     "state its value under `limits`, or take all from a device report with `limits-from`.",
+    standalone=False,
 )
+PORTABILITY: Final = "VK_KHR_portability_subset"
 
 _STAGE_FLAGS: Final = {
     ExecutionModel.Vertex: "VERTEX_BIT",
@@ -52,37 +52,32 @@ _STAGE_FLAGS: Final = {
 }
 
 
-class Condition(NamedTuple):
-    demand: Demand
-    #: It holds only for a device with one of these options, if there are any,
-    when: str = ""
-    #: and with none of these.
-    unless: str = ""
-
-    def is_met(self, device: Device, version: Version) -> bool:
-        return (
-            self.demand.is_met(device, version)
-            or (bool(self.when) and not _has_any(device, version, self.when))
-            or _has_any(device, version, self.unless)
-        )
-
-
 class Need(NamedTuple):
+    """One requirement, at the instruction that has it."""
+
     rule: Rule
     inst: Instruction
     #: The same for every device, so that one fault is one diagnostic.
     message: str
-    condition: Condition
-    entry: EntryPoint | None
-    related: Sequence[Note]
+    requirement: Requirement
+    entry: EntryPoint | None = None
+    related: Sequence[Note] = ()
+    #: What to write instead, where that depends on more than the cause.
+    instead: str = ""
+    #: Moves the need from a declaration to its first use. The search runs only for a report.
+    locate: Callable[[Need], Need] | None = None
+
+    def located(self) -> Need:
+        return self.locate(self) if self.locate else self
 
 
-def _has_any(device: Device, version: Version, options: str) -> bool:
-    return any(has_option(device, version, option) for option in options.split())
+def needs_any_of(what: str, options: str) -> str:
+    """The message for something that needs one of these options."""
+    return f"{what} needs {either(dict.fromkeys(map(described, options.split())))}"
 
 
 class Needs:
-    """Collects them. Lists of options (see `device.enablers`) are separated by spaces."""
+    """What a device check is given in place of a Context."""
 
     def __init__(self, module: Module) -> None:
         self.module = module
@@ -99,15 +94,11 @@ class Needs:
         rule: Rule,
         inst: Instruction,
         message: str,
-        demand: Demand,
+        requirement: Requirement,
         entry: EntryPoint | None = None,
         related: Sequence[Note] = (),
-        when: str = "",
-        unless: str = "",
     ) -> None:
-        self.found.append(
-            Need(rule, inst, message, Condition(demand, when, unless), entry, related)
-        )
+        self.found.append(Need(rule, inst, message, requirement, entry, related))
 
     def any_of(
         self,
@@ -120,12 +111,10 @@ class Needs:
         unless: str = "",
     ) -> None:
         """Only the first instruction that needs these options is kept: one change mends all."""
-        if (rule, options, entry) in self._asked:
-            return
-        self._asked.add((rule, options, entry))
-        listed = options.split()
-        message = f"{what} needs {either(dict.fromkeys(map(described, listed)))}"
-        self.add(rule, inst, message, AnyOf(listed), entry, (), when, unless)
+        if (rule, options, entry) not in self._asked:
+            self._asked.add((rule, options, entry))
+            requirement = AnyOf(options, when=when, unless=unless)
+            self.add(rule, inst, needs_any_of(what, options), requirement, entry)
 
     def stage_in(
         self, rule: Rule, inst: Instruction, what: str, key: str, entry: EntryPoint
@@ -139,24 +128,26 @@ class Needs:
         rule: Rule,
         inst: Instruction,
         what: str,
-        demand: Within,
+        limit: Within,
         entry: EntryPoint | None = None,
         related: Sequence[Note] = (),
-        when: str = "",
-        unless: str = "",
     ) -> None:
         """`what` is a clause that says where the amount comes from."""
-        name = bare(demand.key) + ("" if demand.axis is None else f"[{demand.axis}]")
-        bound = f"at {'most' if demand.amount < 0 else 'least'} {demand.amount}"
-        extra = f" plus {demand.reserved}" if demand.reserved else ""
-        message = f"{what}, so {name} must be {bound}{extra}"
-        self.add(rule, inst, message, demand, entry, related, when, unless)
+        bound = f"at {'most' if limit.amount < 0 else 'least'} {limit.amount}"
+        extra = f" plus {limit.reserved}" if limit.reserved else ""
+        message = f"{what}, so {limit.cause} must be {bound}{extra}"
+        self.add(rule, inst, message, limit, entry, related)
 
     def never(
-        self, rule: Rule, inst: Instruction, message: str, entry: EntryPoint | None = None
+        self,
+        rule: Rule,
+        inst: Instruction,
+        message: str,
+        cause: str,
+        entry: EntryPoint | None = None,
     ) -> None:
         """The part of a device rule that no device can meet."""
-        self.add(rule, inst, message, Demand(), entry)
+        self.add(rule, inst, message, Impossible(cause), entry)
 
     def all(self, wanted: Iterable[int]) -> list[Instruction]:
         """`module.all`, for long lists of opcodes that are mostly absent."""
@@ -173,7 +164,7 @@ def by_stage(instructions: Iterable[Instruction]) -> Iterator[tuple[Instruction,
                 yield inst, entry
 
 
-def number(module: Module, operand: Instruction) -> int | None:
+def default_integer(module: Module, operand: Instruction) -> int | None:
     """An integer constant, at the default specialization."""
     value = default_value(module, operand)
     return value if isinstance(value, int) else None
@@ -184,13 +175,21 @@ def reached_from(entry: EntryPoint, instructions: list[Instruction]) -> list[Ins
     return [inst for inst in instructions if inst.function in functions]
 
 
-def using(module: Module, type_opcode: int) -> list[Instruction]:
-    """The instructions in functions that yield or take a value of this kind of type."""
-    if type_opcode not in module.by_opcode:
+def stages_using(needs: Needs, type_opcode: int) -> list[tuple[Instruction, EntryPoint]]:
+    """For each stage, the first instruction that yields or takes this kind of type.
+
+    A type that no code uses counts too, if the module has only one stage for it to belong to.
+    """
+    types = needs.module.all(type_opcode)
+    if not types:
         return []
-    return [
+    users = [
         inst
-        for function in module.functions
+        for function in needs.module.functions
         for inst in function.instructions
         if not inst.broken and any(each.type.opcode == type_opcode for each in (inst, *inst.refs))
     ]
+    found = list(by_stage(users))
+    if not found and len({entry.model for entry in needs.entries}) == 1:
+        return [(types[0], needs.entries[0])]
+    return found

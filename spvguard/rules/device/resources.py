@@ -11,15 +11,16 @@ from spvguard.analysis.layout import extent, round_up
 from spvguard.analysis.pointers import data_type, used_globals
 from spvguard.device.enablers import has_option
 from spvguard.device.limits import applies, limit_of
+from spvguard.engine.registry import checks_device
 from spvguard.model.device import Device
-from spvguard.rules.device.demands import Within
-from spvguard.rules.device.interfaces import covered
+from spvguard.rules.device.interfaces import count_locations
 from spvguard.rules.device.needs import FEATURES, LIMITS, Needs
+from spvguard.rules.device.requirements import Within
 from spvguard.spirv import stages
 from spvguard.spirv.enums import Decoration, Op, StorageClass
 from spvguard.spirv.grammar import Version
 from spvguard.spirv.instruction import Instruction
-from spvguard.spirv.module import EntryPoint
+from spvguard.spirv.module import EntryPoint, Module
 
 PUSH_CONSTANTS: Final = LIMITS.rule(
     "device-push-constants",
@@ -36,7 +37,7 @@ DESCRIPTOR_SETS: Final = LIMITS.rule(
 DESCRIPTORS: Final = LIMITS.rule(
     "device-descriptors",
     "A stage uses no more descriptors of a kind than the device allows, in ordinary sets or in "
-    "those that are updated after binding.",
+    "update-after-bind sets.",
     "03016",
 )
 FRAGMENT_OUTPUTS: Final = LIMITS.rule(
@@ -59,7 +60,7 @@ UNSIZED_UNIFORM: Final = FEATURES.rule(
     "11806",
 )
 
-#: By the word for them in the names of the limits: the rule, and the word for people.
+#: For each kind of descriptor, as the names of the limits spell it: its rule and its plain name.
 _KINDS: Final = {
     "Samplers": (DESCRIPTORS, "samplers"),
     "UniformBuffers": (DESCRIPTORS.tagged("03017"), "uniform buffers"),
@@ -89,37 +90,36 @@ _STORE_FEATURES: Final = {
 }
 #: A pipeline that uses heaps has no layout, and maps sets and bindings as it likes.
 _HEAPS: Final = "descriptorHeap"
-#: What brings sets that are updated after binding.
+#: Either of these provides update-after-bind sets.
 _AFTER_BIND: Final = ("1.2", "VK_EXT_descriptor_indexing")
 
 # For each set and binding, the most descriptors that a variable has there, and that variable.
 _Bindings = dict[tuple[int, int], tuple[int, Instruction]]
 
 
-class _Descriptors(Within):
-    """Also met by sets that are updated after binding, and by inline uniform blocks."""
+class DescriptorCount(Within, frozen=True, kw_only=True):
+    """Update-after-bind sets and inline uniform blocks can hold more than the plain limit."""
 
-    def __init__(self, kind: str, amount: int) -> None:
-        super().__init__(f"maxPerStageDescriptor{kind}", amount)
-        self.kind = kind
+    #: A key of `_KINDS`.
+    kind: str
 
-    def needed(self, device: Device) -> float:
+    def needed_on(self, device: Device) -> float:
         inline = "maxPerStageDescriptorInlineUniformBlocks"
         if self.kind == "UniformBuffers" and applies(device, inline):
             return max(0, self.amount - int(limit_of(device, inline)))
         return self.amount
 
-    def is_met(self, device: Device, version: Version) -> bool:
-        if super().is_met(device, version):
+    def holds(self, device: Device, version: Version) -> bool:
+        if super().holds(device, version):
             return True
         if not any(has_option(device, version, each) for each in _AFTER_BIND):
             return False
         after_bind = limit_of(device, f"maxPerStageDescriptorUpdateAfterBind{self.kind}")
-        return self.needed(device) <= (after_bind or 0)
+        return self.needed_on(device) <= (after_bind or 0)
 
 
-def collect(needs: Needs) -> None:
-    module = needs.module
+@checks_device()
+def descriptors_and_push_constants(needs: Needs, module: Module) -> None:
     for entry in needs.entries:
         _entry_point(needs, entry)
     for variable in module.globals:
@@ -151,23 +151,25 @@ def _entry_point(needs: Needs, entry: EntryPoint) -> None:
     if writable and entry.model in _STORE_FEATURES:
         rule, feature = _STORE_FEATURES[entry.model]
         _, variable = next(iter(writable.values()))
-        what = f"{variable}, which {entry} uses and which is not NonWritable,"
+        what = f"using the writable resource {variable} in {entry}"
         needs.any_of(rule, variable, what, feature, entry)
     if writable and entry.model in stages.FRAGMENT:
         outputs = [each for each in interface_of(module, entry).outputs if each.variable in used]
-        attachments = covered([slot.locations for output in outputs for slot in output.slots])
+        attachments = count_locations(
+            [slot.locations for output in outputs for slot in output.slots]
+        )
         total = attachments + sum([count for count, _ in writable.values()])
         what = f"{entry} can write {total} attachments, storage buffers and storage images"
-        demand = Within("maxFragmentCombinedOutputResources", total)
-        needs.within(FRAGMENT_OUTPUTS, entry.inst, what, demand, entry)
+        limit = Within("maxFragmentCombinedOutputResources", total)
+        needs.within(FRAGMENT_OUTPUTS, entry.inst, what, limit, entry)
 
 
 def _push_constants(needs: Needs, entry: EntryPoint, variable: Instruction) -> None:
     size = round_up(extent(needs.module, data_type(variable)), 4)
     what = f"the push constants in {variable} end at byte {size}"
-    demand = Within("maxPushConstantsSize", size)
-    needs.within(PUSH_CONSTANTS, variable, what, demand, entry, unless=_HEAPS)
-    needs.within(PUSH_DATA, variable, what, Within("maxPushDataSize", size), entry, when=_HEAPS)
+    limit = Within("maxPushConstantsSize", size, unless=_HEAPS)
+    needs.within(PUSH_CONSTANTS, variable, what, limit, entry)
+    needs.within(PUSH_DATA, variable, what, Within("maxPushDataSize", size, when=_HEAPS), entry)
 
 
 def _layout(needs: Needs, entry: EntryPoint, by_kind: dict[str, _Bindings]) -> None:
@@ -175,14 +177,15 @@ def _layout(needs: Needs, entry: EntryPoint, by_kind: dict[str, _Bindings]) -> N
     if sets:
         highest = max(sets)
         what = f"{sets[highest]} is in descriptor set {highest}"
-        demand = Within("maxBoundDescriptorSets", highest + 1)
-        needs.within(DESCRIPTOR_SETS, sets[highest], what, demand, entry, unless=_HEAPS)
+        limit = Within("maxBoundDescriptorSets", highest + 1, unless=_HEAPS)
+        needs.within(DESCRIPTOR_SETS, sets[highest], what, limit, entry)
     for kind, bindings in by_kind.items():
         rule, noun = _KINDS[kind]
         total = sum([count for count, _ in bindings.values()])
         _, largest = max(reversed(bindings.values()), key=lambda each: each[0])
         what = f"{entry} uses {total} {noun}"
-        needs.within(rule, largest, what, _Descriptors(kind, total), entry, unless=_HEAPS)
+        limit = DescriptorCount(f"maxPerStageDescriptor{kind}", total, kind=kind, unless=_HEAPS)
+        needs.within(rule, largest, what, limit, entry)
 
 
 def _occupy(bindings: _Bindings, place: tuple[int, int], count: int, variable: Instruction) -> None:

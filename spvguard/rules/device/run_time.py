@@ -1,4 +1,4 @@
-"""Rules about pipeline flags and draws that no application can meet without a feature."""
+"""Rules for pipeline creation and draws that a module can meet only with a feature or a limit."""
 
 import math
 from typing import Final
@@ -7,14 +7,15 @@ from spvguard.analysis.builtins import declared_builtins, writes
 from spvguard.analysis.constants import default_value
 from spvguard.analysis.meshes import output_settings
 from spvguard.analysis.reachability import can_run
+from spvguard.engine.registry import checks_device
 from spvguard.model.diagnostic import WARNING
-from spvguard.rules.device.demands import Within
-from spvguard.rules.device.needs import FEATURES, LIMITS, Needs, number
+from spvguard.rules.device.needs import FEATURES, LIMITS, Needs, default_integer
+from spvguard.rules.device.requirements import Within
 from spvguard.rules.shared.named_operands import operand_named
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import BuiltIn, Capability, ExecutionMode, Op
 from spvguard.spirv.instruction import Instruction
-from spvguard.spirv.module import EntryPoint
+from spvguard.spirv.module import EntryPoint, Module
 
 WIDE_LENGTH: Final = FEATURES.rule(
     "device-64-bit-indexing",
@@ -27,7 +28,7 @@ POINT_SIZE: Final = FEATURES.rule(
     "09218",
     fix="Write gl_PointSize for each vertex, or enable maintenance5.",
 )
-# Shaders commonly sample at +0.5, which is just past the guarantee, and neither peer objects.
+# Only a warning: shaders often use +0.5, just past the guarantee, and the layers accept that.
 INTERPOLATION_OFFSET: Final = LIMITS.rule(
     "device-interpolation-offset",
     "Where a fragment is one pixel, an offset to interpolate at lies between "
@@ -65,9 +66,9 @@ _LARGER_FRAGMENTS: Final = (
 )
 
 
-def collect(needs: Needs) -> None:
-    module = needs.module
-    # The capability asks for the feature by itself.
+@checks_device()
+def pipeline_features(needs: Needs, module: Module) -> None:
+    # With Shader64BitIndexingEXT, the capability check already asks for the feature.
     if module.has(Capability.Int64) and not module.has(Capability.Shader64BitIndexingEXT):
         _wide_indexing(needs)
     for entry, settings in module.fact(output_settings).items():
@@ -99,17 +100,17 @@ def _point_size(needs: Needs, entry: EntryPoint, settings: list[Instruction]) ->
     if any(writes(module, entry, each) or len(each.variable.operands) > 1 for each in sizes):
         return
     for inst in settings:
-        if number(module, inst.operands[1]) and can_run(module, inst):
-            what = f"a point of {entry} without a PointSize"
+        if default_integer(module, inst.ref(1)) != 0 and can_run(module, inst):
+            what = f"emitting points without writing PointSize in {entry}"
             needs.any_of(POINT_SIZE, inst, what, "maintenance5", entry)
 
 
 def _interpolation_offset(needs: Needs, inst: Instruction) -> None:
-    offset = default_value(needs.module, inst.operands[1])
+    offset = default_value(needs.module, inst.ref(1))
     parts = offset if isinstance(offset, tuple) else ()
     for axis, (low, high), part in zip("xy", _OFFSET_RULES, parts, strict=False):
         if isinstance(part, float) and math.isfinite(part) and part:
             rule, end = (low, "min") if part < 0 else (high, "max")
-            demand = Within(f"{end}InterpolationOffset", part)
+            limit = Within(f"{end}InterpolationOffset", part, unless=_LARGER_FRAGMENTS)
             what = f"{inst.opname} has the offset {part} along {axis}"
-            needs.within(rule, inst, what, demand, unless=_LARGER_FRAGMENTS)
+            needs.within(rule, inst, what, limit)

@@ -4,21 +4,23 @@ from typing import Final, NamedTuple
 
 from spvguard.analysis.layout import SCALAR, extent
 from spvguard.analysis.pointers import data_type, root_of
+from spvguard.engine.registry import checks_device
 from spvguard.engine.rule import Rule
 from spvguard.rules.device.needs import FEATURES, Needs
 from spvguard.spirv import grammar
 from spvguard.spirv.enums import Decoration, Op, StorageClass
-from spvguard.spirv.instruction import Instruction, Type
+from spvguard.spirv.instruction import Type
+from spvguard.spirv.module import Module
 from spvguard.spirv.storage_classes import INPUT_OUTPUT
 
 STORAGE_8: Final = FEATURES.rule(
     "device-8-bit-storage",
-    "Each kind of block has a feature that lets it hold 8-bit integers.",
+    "8-bit integers in a block need the feature for that kind of block.",
     "06328",
 )
 STORAGE_16: Final = FEATURES.rule(
     "device-16-bit-storage",
-    "Each kind of block, and the stage interface, has a feature that lets it hold 16-bit numbers.",
+    "16-bit numbers in a block, an input or an output need the feature for that kind of storage.",
     "11161",
 )
 INTERFACE_16: Final = STORAGE_16.tagged("11162")
@@ -61,9 +63,9 @@ _MEMORIES: Final = {
 }
 
 
-def collect(needs: Needs) -> None:
-    module = needs.module
-    if not any(each.operands[0] in (8, 16) for each in module.all(Op.TypeInt, Op.TypeFloat)):
+@checks_device()
+def small_storage(needs: Needs, module: Module) -> None:
+    if not any(each.literal(0) in (8, 16) for each in module.all(Op.TypeInt, Op.TypeFloat)):
         return
     holders = [(each, data_type(each), each.type.storage) for each in module.globals]
     for type in module.types:
@@ -99,12 +101,12 @@ def _memory_of(held: Type, storage: int) -> _Memory | None:
 
 
 def _access_units(needs: Needs) -> dict[_Memory, int]:
-    """The bytes, 1 or 2, that all loads and stores are a multiple of, where that is not 4."""
+    """For memory that is not always accessed in multiples of 4 bytes: the unit, 1 or 2."""
     module = needs.module
     units: dict[_Memory, int] = {}
     for inst in module.all(Op.Load, Op.Store):
-        pointer: Instruction = inst.operands[0]
-        moved = inst.type if inst.opcode == Op.Load else inst.operands[1].type
+        pointer = inst.ref(0)
+        moved = inst.type if inst.opcode == Op.Load else inst.ref(1).type
         if pointer.type.storage in _MEMORIES and _small_widths(moved):
             memory = _memory_of(data_type(root_of(module, pointer)), pointer.type.storage)
             size = extent(module, moved, SCALAR)

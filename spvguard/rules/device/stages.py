@@ -3,23 +3,23 @@
 from typing import Final
 
 from spvguard.device.limits import MESH_EXT, MESH_NV
-from spvguard.rules.device.capabilities import PORTABILITY
-from spvguard.rules.device.demands import Within
-from spvguard.rules.device.needs import FEATURES, LIMITS, Needs
+from spvguard.engine.registry import checks_device
+from spvguard.rules.device.needs import FEATURES, LIMITS, PORTABILITY, Needs
+from spvguard.rules.device.requirements import Within
 from spvguard.spirv import grammar, modes, stages
 from spvguard.spirv.enums import ExecutionMode as Mode
 from spvguard.spirv.enums import ExecutionModel as Model
-from spvguard.spirv.module import EntryPoint
+from spvguard.spirv.module import EntryPoint, Module
 
 GEOMETRY: Final = FEATURES.rule(
-    "device-stage", "Geometry, tessellation, mesh and task stages each have a feature.", "00704"
+    "device-stage", "Geometry, tessellation, mesh and task shaders each need a feature.", "00704"
 )
 TESSELLATION: Final = GEOMETRY.tagged("00705")
 MESH: Final = GEOMETRY.tagged("02091")
 TASK: Final = GEOMETRY.tagged("02092")
 ISOLINES: Final = FEATURES.rule(
     "device-tessellation-mode",
-    "A portability device tessellates into isolines or points only with a feature for each.",
+    "On a portability device, isolines and point mode each need a feature.",
     "06326",
 )
 POINT_MODE: Final = ISOLINES.tagged("06327")
@@ -30,7 +30,7 @@ EARLY_AND_LATE: Final = FEATURES.rule(
 )
 MESH_DERIVATIVES: Final = FEATURES.rule(
     "device-mesh-derivatives",
-    "Mesh and task shaders form derivative groups only on a device that says they can.",
+    "Derivative groups in mesh and task shaders need meshAndTaskShaderDerivatives.",
     "10153",
 )
 PATCH_SIZE: Final = LIMITS.rule(
@@ -100,14 +100,15 @@ _MODE_LIMITS: Final = {
 }
 
 
-def collect(needs: Needs) -> None:
+@checks_device()
+def stages_and_modes(needs: Needs, module: Module) -> None:
     for entry in needs.entries:
         if entry.model in _STAGE_FEATURES:
             rule, feature = _STAGE_FEATURES[entry.model]
             needs.any_of(rule, entry.inst, str(entry), feature, entry)
         if entry.model == Model.Geometry and Mode.OutputVertices not in entry.modes:
             message = f"{entry} lacks the OutputVertices execution mode"
-            needs.never(GEOMETRY_VERTICES, entry.inst, message, entry)
+            needs.never(GEOMETRY_VERTICES, entry.inst, message, "maxGeometryOutputVertices", entry)
         _modes(needs, entry)
 
 
@@ -121,12 +122,12 @@ def _modes(needs: Needs, entry: EntryPoint) -> None:
             needs.any_of(MESH_DERIVATIVES, inst, what, "meshAndTaskShaderDerivatives=", entry)
         elif (entry.model, mode) in _MODE_LIMITS:
             rule, key = _MODE_LIMITS[entry.model, mode]
-            count = inst.operands[2]
+            count = inst.literal(2)
             what = f"{_named(mode)} of {entry} is {count}"
             if count:
                 needs.within(rule, inst, what, Within(key, count), entry)
             elif entry.model not in stages.MESH:
-                needs.never(rule, inst, f"{what}, but must be at least 1", entry)
+                needs.never(rule, inst, f"{what}, but must be at least 1", key, entry)
 
 
 def _named(mode: int) -> str:

@@ -2,11 +2,26 @@
 
 from typing import Final
 
-from spvguard.rules.device.needs import FEATURES, Needs, by_stage, number, reached_from
+from spvguard.analysis.reachability import can_run
+from spvguard.device.limits import limit_of
+from spvguard.engine.registry import checks_device
+from spvguard.model.device import Device
+from spvguard.model.diagnostic import WARNING
+from spvguard.rules.device.needs import (
+    FEATURES,
+    LIMITS,
+    Needs,
+    by_stage,
+    default_integer,
+    reached_from,
+)
+from spvguard.rules.device.requirements import Requirement
+from spvguard.rules.shared.named_operands import operand_named
 from spvguard.spirv import opcodes, stages
-from spvguard.spirv.enums import ExecutionMode, Op, Scope
+from spvguard.spirv.enums import ExecutionMode, GroupOperation, Op, Scope
+from spvguard.spirv.grammar import Version
 from spvguard.spirv.instruction import Instruction
-from spvguard.spirv.module import EntryPoint
+from spvguard.spirv.module import EntryPoint, Module
 from spvguard.spirv.tables.core import INSTRUCTIONS
 
 STAGES: Final = FEATURES.rule(
@@ -27,7 +42,7 @@ EXTENDED_TYPES: Final = FEATURES.rule(
 )
 DYNAMIC_BROADCAST: Final = FEATURES.rule(
     "device-subgroup-broadcast",
-    "A broadcast from an invocation that no constant names needs subgroupBroadcastDynamicId.",
+    "A broadcast from an invocation index that is not constant needs subgroupBroadcastDynamicId.",
     "06277",
 )
 CLUSTERED_ROTATE: Final = FEATURES.rule(
@@ -39,6 +54,13 @@ UNIFORM_CONTROL_FLOW: Final = FEATURES.rule(
     "moves invocations between subgroups, as tracing a ray may.",
     "06379",
 )
+CLUSTER_SIZE: Final = LIMITS.rule(
+    "device-cluster-size",
+    "The cluster of a subgroup operation is no wider than the device's largest subgroup; otherwise "
+    "the result is undefined. This is judged only where the profile gives a subgroup size.",
+    fix="Use a smaller cluster, or combine the results of subgroups through shared memory.",
+    severity=WARNING,
+)
 
 _GROUP_OPERATIONS: Final = frozenset(
     [opcode for opcode, row in INSTRUCTIONS.items() if row[0].startswith("OpGroupNonUniform")]
@@ -48,7 +70,7 @@ _BROADCASTS: Final = {
     Op.GroupNonUniformBroadcast: DYNAMIC_BROADCAST,
     Op.GroupNonUniformQuadBroadcast: DYNAMIC_BROADCAST.tagged("06276"),
 }
-#: Those whose result has not the type of their value, and where that stands.
+#: The position of the value, for operations whose result has another type.
 _VALUE_POSITIONS: Final = {Op.GroupNonUniformAllEqual: 1, Op.GroupNonUniformPartitionEXT: 0}
 _REPACKING: Final = opcodes.named(
     "TraceRayKHR TraceRayMotionNV ReorderThreadWithHintNV ReorderThreadWithHitObjectNV "
@@ -58,10 +80,35 @@ _REPACKING: Final = opcodes.named(
 )
 
 
-def collect(needs: Needs) -> None:
+class _FitsSubgroup(Requirement, frozen=True):
+    size: int
+
+    @property
+    def cause(self) -> str:
+        return "maxSubgroupSize"
+
+    @property
+    def amount_needed(self) -> int:
+        return self.size
+
+    def holds(self, device: Device, version: Version) -> bool:
+        return self.size <= (_largest_subgroup(device) or self.size)
+
+    def shortfall(self, device: Device) -> str:
+        return f"the largest subgroup of the profile {device.name} is {_largest_subgroup(device)}"
+
+
+def _largest_subgroup(device: Device) -> int:
+    """0 if the profile does not say."""
+    return max(limit_of(device, "maxSubgroupSize") or 0, limit_of(device, "subgroupSize") or 0)
+
+
+@checks_device()
+def subgroup_operations(needs: Needs, module: Module) -> None:
     operations = needs.all(_GROUP_OPERATIONS)
     for inst in operations:
         _operands(needs, inst)
+        _cluster(needs, inst)
     for inst, entry in by_stage([each for each in operations if _spans_subgroup(needs, each)]):
         needs.stage_in(STAGES, inst, inst.opname, "subgroupSupportedStages", entry)
     for inst, entry in by_stage(needs.all(_QUAD_OPERATIONS)):
@@ -75,28 +122,45 @@ def collect(needs: Needs) -> None:
 
 def _spans_subgroup(needs: Needs, inst: Instruction) -> bool:
     has_scope = inst.spec.operands[0].kind.name == "IdScope"
-    return not has_scope or number(needs.module, inst.operands[0]) == Scope.Subgroup
+    return not has_scope or default_integer(needs.module, inst.ref(0)) == Scope.Subgroup
 
 
 def _operands(needs: Needs, inst: Instruction) -> None:
     position = _VALUE_POSITIONS.get(inst.opcode)
-    type = inst.type if position is None else inst.operands[position].type
+    type = inst.type if position is None else inst.ref(position).type
     if type.width in (8, 16) or (type.width == 64 and type.component.is_int):
         what = f"{inst.opname} on {type}"
         needs.any_of(EXTENDED_TYPES, inst, what, "shaderSubgroupExtendedTypes")
     if inst.opcode in _BROADCASTS:
         # Before SPIR-V 1.5 no feature allows it.
-        if needs.module.version >= (1, 5) and not inst.operands[2].is_constant:
-            what = f"{inst.opname} from {inst.operands[2]}, which is no constant,"
+        if needs.module.version >= (1, 5) and not inst.ref(2).is_constant:
+            what = f"{inst.opname} from the invocation {inst.ref(2)}, which is not a constant,"
             needs.any_of(_BROADCASTS[inst.opcode], inst, what, "subgroupBroadcastDynamicId")
     elif inst.opcode == Op.GroupNonUniformRotateKHR and len(inst.operands) > 3:
         what = "a rotation with a ClusterSize"
         needs.any_of(CLUSTERED_ROTATE, inst, what, "shaderSubgroupRotateClustered")
 
 
+def _cluster(needs: Needs, inst: Instruction) -> None:
+    operand = operand_named(inst, "ClusterSize")
+    if operand is None:
+        return
+    # A partitioned operation has its mask in the same operand.
+    is_rotation = inst.opcode == Op.GroupNonUniformRotateKHR
+    if not (is_rotation or inst.literal(1) == GroupOperation.ClusteredReduce):
+        return
+    size = default_integer(needs.module, operand)
+    if size and can_run(needs.module, inst):
+        message = f"{inst.opname} has clusters of {size}, so a subgroup must be at least that wide"
+        needs.add(CLUSTER_SIZE, inst, message, _FitsSubgroup(size))
+
+
 def _uniform_control_flow(needs: Needs, entry: EntryPoint, mode: Instruction) -> None:
     rule, what = UNIFORM_CONTROL_FLOW, "the SubgroupUniformControlFlowKHR mode"
-    needs.any_of(rule, mode, what, "shaderSubgroupUniformControlFlow", entry)
+    feature = "shaderSubgroupUniformControlFlow"
+    needs.any_of(rule, mode, what, feature, entry)
     needs.stage_in(rule, mode, what, "subgroupSupportedStages", entry)
     for inst in reached_from(entry, needs.all(_REPACKING))[:1]:
-        needs.never(rule, inst, f"{entry} has {what}, which rules out {inst.opname}", entry)
+        needs.never(
+            rule, inst, f"{entry} has {what}, which rules out {inst.opname}", feature, entry
+        )

@@ -5,8 +5,9 @@ from typing import Final
 
 from spvguard.analysis.layout import SCALAR, extent
 from spvguard.analysis.pointers import data_type
-from spvguard.rules.device.demands import Within
-from spvguard.rules.device.needs import FEATURES, LIMITS, Needs, number, reached_from
+from spvguard.engine.registry import checks_device
+from spvguard.rules.device.needs import FEATURES, LIMITS, Needs, default_integer, reached_from
+from spvguard.rules.device.requirements import Within
 from spvguard.spirv.enums import Capability, Decoration, ExecutionMode, Op, StorageClass
 from spvguard.spirv.instruction import Annotation, Instruction
 from spvguard.spirv.module import EntryPoint, Module
@@ -28,27 +29,24 @@ BUFFER_SIZE: Final = LIMITS.rule(
 STREAM_SIZE: Final = BUFFER_SIZE.tagged("06309")
 STREAM_PRIMITIVES: Final = FEATURES.rule(
     "device-xfb-primitives",
-    "A geometry shader emits lines or triangles to several streams only on a device that says it "
-    "can.",
+    "Emitting lines or triangles to several streams needs transformFeedbackStreamsLinesTriangles.",
     "06311",
 )
 
 _STREAMS: Final = "maxTransformFeedbackStreams"
 
 
-def collect(needs: Needs) -> None:
-    module = needs.module
-    if not module.has(Capability.TransformFeedback, Capability.GeometryStreams):
-        return
+@checks_device(Capability.TransformFeedback, Capability.GeometryStreams)
+def streams_and_buffers(needs: Needs, module: Module) -> None:
     if highest := _highest(module, Decoration.Stream):
         what = f"{highest.target} is in stream {highest.value}"
         needs.within(STREAM, highest.inst, what, Within(_STREAMS, highest.value + 1))
     if highest := _highest(module, Decoration.XfbStride):
         what = f"{highest.target} has an XfbStride of {highest.value}"
-        demand = Within("maxTransformFeedbackBufferDataStride", highest.value)
-        needs.within(STRIDE, highest.inst, what, demand)
+        limit = Within("maxTransformFeedbackBufferDataStride", highest.value)
+        needs.within(STRIDE, highest.inst, what, limit)
     emissions = module.all(Op.EmitStreamVertex, Op.EndStreamPrimitive)
-    streams = {number(module, inst.operands[0]) or 0: inst for inst in reversed(emissions)}
+    streams = {default_integer(module, inst.ref(0)) or 0: inst for inst in reversed(emissions)}
     if streams and (last := max(streams)) >= 0:
         what = f"{streams[last].opname} names stream {last}"
         needs.within(EMITTED_STREAM, streams[last], what, Within(_STREAMS, last + 1))
@@ -64,7 +62,7 @@ def _highest(module: Module, decoration: int) -> Annotation | None:
 
 def _primitives(needs: Needs, entry: EntryPoint) -> None:
     emissions = reached_from(entry, needs.module.all(Op.EmitStreamVertex))
-    streams = {number(needs.module, inst.operands[0]) for inst in emissions} - {None}
+    streams = {default_integer(needs.module, inst.ref(0)) for inst in emissions} - {None}
     if len(streams) > 1 and ExecutionMode.OutputPoints not in entry.modes:
         what = f"{entry}, which emits lines or triangles to {len(streams)} streams,"
         option = "transformFeedbackStreamsLinesTriangles="
@@ -82,12 +80,12 @@ def _sizes(needs: Needs, entry: EntryPoint) -> None:
     for stream, buffers in by_stream.items():
         for buffer, (end, variable) in buffers.items():
             what = f"{variable} ends at byte {end} of feedback buffer {buffer}"
-            demand = Within("maxTransformFeedbackBufferDataSize", end)
-            needs.within(BUFFER_SIZE, variable, what, demand, entry)
+            limit = Within("maxTransformFeedbackBufferDataSize", end)
+            needs.within(BUFFER_SIZE, variable, what, limit, entry)
         total = sum([end for end, _ in buffers.values()])
-        what = f"{entry} writes {total} bytes a vertex to stream {stream}"
-        demand = Within("maxTransformFeedbackStreamDataSize", total)
-        needs.within(STREAM_SIZE, entry.inst, what, demand, entry)
+        what = f"{entry} writes {total} bytes per vertex to stream {stream}"
+        limit = Within("maxTransformFeedbackStreamDataSize", total)
+        needs.within(STREAM_SIZE, entry.inst, what, limit, entry)
 
 
 def _captured(module: Module, variable: Instruction) -> Iterator[tuple[int, int, int]]:

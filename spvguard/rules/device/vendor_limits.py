@@ -8,17 +8,17 @@ from spvguard.analysis.constants import constant_value, default_count
 from spvguard.analysis.layout import extent
 from spvguard.analysis.pointers import data_type, used_globals
 from spvguard.analysis.reachability import can_run
-from spvguard.rules.device.demands import Within
+from spvguard.engine.registry import checks_device
 from spvguard.rules.device.image_processing import BLOCK_MATCHES
 from spvguard.rules.device.needs import (
     FEATURES,
     LIMITS,
     Needs,
-    by_stage,
-    number,
+    default_integer,
     reached_from,
-    using,
+    stages_using,
 )
+from spvguard.rules.device.requirements import Within
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import (
     Capability,
@@ -33,8 +33,8 @@ from spvguard.spirv.module import EntryPoint, Module
 
 TILE_COMPUTE: Final = FEATURES.rule(
     "device-tile-shading",
-    "Tile shading has a feature each for compute shaders, fragment shaders, atomics and image "
-    "processing.",
+    "Tile shading in compute shaders, in fragment shaders, with atomics and with image processing "
+    "each needs its own feature.",
     "10698",
 )
 TILE_ATOMICS: Final = TILE_COMPUTE.tagged("10706")
@@ -89,38 +89,34 @@ _IMAGE_PROCESSING: Final = BLOCK_MATCHES | opcodes.named(
 _PAYLOAD_SIZE: Final = "maxExecutionGraphShaderPayloadSize"
 
 
-def collect(needs: Needs) -> None:
-    if needs.module.has(Capability.TileShadingQCOM):
-        _tile_shading(needs)
-    if needs.module.has(Capability.TensorsARM):
-        _tensors(needs)
-    if needs.module.has(Capability.ShaderEnqueueAMDX):
-        for entry in needs.entries:
-            _node(needs, entry)
-    if needs.module.has(Capability.MultipleWaitQueuesQCOM):
-        for inst in needs.module.all(Op.LoopMerge):
-            for count in inst.mask_parameters(2).get(LoopControl.MultipleWaitQueuesQCOM, ()):
-                what = f"the loop asks for {count} wait queues"
-                needs.within(WAIT_QUEUES, inst, what, Within("maxShaderWaitQueues", count))
-    for inst in needs.module.all(Op.HitObjectSetShaderBindingTableRecordIndexEXT):
-        _record_index(needs, inst)
+@checks_device(Capability.MultipleWaitQueuesQCOM)
+def wait_queues(needs: Needs, module: Module) -> None:
+    for inst in module.all(Op.LoopMerge):
+        count = inst.mask_literal(2, LoopControl.MultipleWaitQueuesQCOM)
+        if count is not None:
+            what = f"the loop asks for {count} wait queues"
+            needs.within(WAIT_QUEUES, inst, what, Within("maxShaderWaitQueues", count))
 
 
-def _record_index(needs: Needs, inst: Instruction) -> None:
-    index = constant_value(needs.module, inst.operands[1])
-    if isinstance(index, int) and can_run(needs.module, inst):
-        index &= 0xFFFFFFFF
-        what = f"the hit object is given the record index {index}"
-        needs.within(RECORD_INDEX, inst, what, Within("maxShaderBindingTableRecordIndex", index))
+@checks_device(Capability.ShaderInvocationReorderEXT)
+def record_indices(needs: Needs, module: Module) -> None:
+    for inst in module.all(Op.HitObjectSetShaderBindingTableRecordIndexEXT):
+        index = constant_value(module, inst.ref(1))
+        if isinstance(index, int) and can_run(module, inst):
+            index &= 0xFFFFFFFF
+            what = f"the hit object is given the record index {index}"
+            limit = Within("maxShaderBindingTableRecordIndex", index)
+            needs.within(RECORD_INDEX, inst, what, limit)
 
 
-def _tile_shading(needs: Needs) -> None:
+@checks_device(Capability.TileShadingQCOM)
+def tile_shading(needs: Needs, module: Module) -> None:
     for entry in needs.entries:
         if entry.model in _TILE_STAGES:
             rule, feature = _TILE_STAGES[entry.model]
             needs.any_of(rule, entry.inst, f"tile shading in {entry}", feature, entry)
         if mode := entry.modes.get(ExecutionMode.TileShadingRateQCOM):
-            rate = mode.operands[2:4]
+            rate = mode.literals(2)
             what = f"the tile shading rate of {entry} is {rate[0]} x {rate[1]}"
             for axis, rule in enumerate(_TILE_RATE_RULES):
                 needs.within(
@@ -136,24 +132,30 @@ def _tile_shading(needs: Needs) -> None:
 
 
 def _is_tile_attachment(operand: Instruction) -> bool:
-    """Whether this points at one, or is an image that was loaded from one."""
+    """Whether this is a pointer to a tile attachment, or an image loaded from one."""
     for step in (Op.SampledImage, Op.Load):
         if operand.opcode == step and not operand.broken:
-            operand = operand.operands[0]
+            operand = operand.ref(0)
     return operand.type.storage == StorageClass.TileAttachmentQCOM
 
 
-def _tensors(needs: Needs) -> None:
-    module = needs.module
-    for inst, entry in by_stage(using(module, Op.TypeTensorARM)):
+@checks_device(Capability.TensorsARM)
+def tensors(needs: Needs, module: Module) -> None:
+    for inst, entry in stages_using(needs, Op.TypeTensorARM):
         needs.stage_in(TENSOR_STAGES, inst, "a tensor", "shaderTensorSupportedStages", entry)
     for inst in module.all(Op.TensorReadARM, Op.TensorWriteARM):
-        moved = inst.type if inst.opcode == Op.TensorReadARM else inst.operands[2].type
+        moved = inst.type if inst.opcode == Op.TensorReadARM else inst.ref(2).type
         count = default_count(module, moved)
         size = count * max(1, moved.without_arrays.width // 8)
         what = f"{inst.opname} moves {count} elements in {size} bytes"
         needs.within(TENSOR_ELEMENTS, inst, what, Within("maxTensorShaderAccessArrayLength", count))
         needs.within(TENSOR_BYTES, inst, what, Within("maxTensorShaderAccessSize", size))
+
+
+@checks_device(Capability.ShaderEnqueueAMDX)
+def work_graph_nodes(needs: Needs, module: Module) -> None:
+    for entry in needs.entries:
+        _node(needs, entry)
 
 
 def _node(needs: Needs, entry: EntryPoint) -> None:
@@ -171,13 +173,13 @@ def _node(needs: Needs, entry: EntryPoint) -> None:
     if len(inputs + outputs) > 1:
         what = f"the payloads of {entry} take {total} bytes"
         needs.within(ALL_PAYLOADS, entry.inst, what, Within(_PAYLOAD_SIZE, total), entry)
-    count = sum([max(0, number(module, inst.operands[1]) or 0) for inst in outputs])
-    what = f"the payloads that {entry} allocates number {count}"
-    demand = Within("maxExecutionGraphShaderPayloadCount", count)
-    needs.within(PAYLOAD_COUNT, entry.inst, what, demand, entry)
-    what = f"the allocations of payloads in {entry} number {len(outputs)}"
-    demand = Within("maxExecutionGraphShaderOutputNodes", len(outputs))
-    needs.within(OUTPUT_NODES, entry.inst, what, demand, entry)
+    count = sum([max(0, default_integer(module, inst.ref(1)) or 0) for inst in outputs])
+    what = f"{entry} allocates {count} payloads"
+    limit = Within("maxExecutionGraphShaderPayloadCount", count)
+    needs.within(PAYLOAD_COUNT, entry.inst, what, limit, entry)
+    what = f"{entry} allocates payloads in {len(outputs)} places"
+    limit = Within("maxExecutionGraphShaderOutputNodes", len(outputs))
+    needs.within(OUTPUT_NODES, entry.inst, what, limit, entry)
 
 
 def _payload_size(module: Module, held: Type) -> int:

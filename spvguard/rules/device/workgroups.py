@@ -5,16 +5,14 @@ from __future__ import annotations
 from math import prod
 from typing import Final, NamedTuple
 
-from spvguard.analysis.layout import STD430, Layout, is_block, measures, round_up
-from spvguard.analysis.pointers import data_type, initializer_of, used_globals
-from spvguard.analysis.workgroups import workgroup_size
+from spvguard.analysis.pointers import initializer_of
+from spvguard.analysis.workgroups import footprint, workgroup_size
 from spvguard.device.limits import MESH_EXT
+from spvguard.engine.registry import checks_device
 from spvguard.engine.rule import Rule
-from spvguard.engine.wording import Note
-from spvguard.rules.device.demands import Within
-from spvguard.rules.device.needs import FEATURES, LIMITS, Needs, number
+from spvguard.rules.device.needs import FEATURES, LIMITS, Needs, default_integer
+from spvguard.rules.device.requirements import Within
 from spvguard.spirv.enums import ExecutionModel, Op, Scope, StorageClass
-from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import EntryPoint, Module
 
 SIZE: Final = LIMITS.rule(
@@ -74,40 +72,16 @@ _STAGES: Final = {
         "maxMeshSharedMemorySize",
     ),
 }
-_MOST_NOTES: Final = 3
+_MOST_NOTES: Final = 4
 
 
-class Footprint(NamedTuple):
-    """The memory that an entry point uses in one storage class."""
-
-    size: int
-    #: The largest first, with their sizes.
-    variables: list[tuple[int, Instruction]]
-
-    def notes(self) -> list[Note]:
-        others = self.variables[1 : 1 + _MOST_NOTES]
-        return [(variable, f"{variable} takes {size} bytes") for size, variable in others]
-
-
-def footprint(module: Module, entry: EntryPoint, storage: int) -> Footprint:
-    """Blocks lie on top of each other, and other variables one after another."""
-    used = [each for each in used_globals(module, entry) if each.type.storage == storage]
-    end, sizes = 0, []
-    for variable in sorted(used, key=lambda each: each.index):
-        type = data_type(variable)
-        measure = measures(module, Layout(STD430), at_defaults=True).of(type)
-        size = measure.size
-        end = max(end, size) if is_block(type) else round_up(end, measure.alignment) + size
-        sizes.append((size, variable))
-    return Footprint(end, sorted(sizes, key=lambda each: -each[0]))
-
-
-def collect(needs: Needs) -> None:
+@checks_device()
+def workgroups(needs: Needs, module: Module) -> None:
     for entry in needs.entries:
         if stage := _STAGES.get(entry.model):
             _size(needs, entry, stage)
             _shared_memory(needs, entry, stage)
-    for variable in needs.module.globals:
+    for variable in module.globals:
         if variable.type.storage == StorageClass.Workgroup and initializer_of(variable):
             what = f"the initializer of the Workgroup variable {variable}"
             needs.any_of(ZERO_INITIALIZED, variable, what, "shaderZeroInitializeWorkgroupMemory")
@@ -120,10 +94,10 @@ def _size(needs: Needs, entry: EntryPoint, stage: _Stage) -> None:
     what = f"the workgroup of {entry} is {workgroup}"
     for axis, length in enumerate(workgroup.size):
         if length > 0:
-            demand = Within(f"{stage.prefix}Size", length, axis)
-            needs.within(stage.size_rules[axis], workgroup.inst, what, demand, entry)
-    demand = Within(f"{stage.prefix}Invocations", max(0, prod(workgroup.size)))
-    needs.within(stage.invocations_rule, workgroup.inst, what, demand, entry)
+            limit = Within(f"{stage.prefix}Size", length, axis)
+            needs.within(stage.size_rules[axis], workgroup.inst, what, limit, entry)
+    limit = Within(f"{stage.prefix}Invocations", max(0, prod(workgroup.size)))
+    needs.within(stage.invocations_rule, workgroup.inst, what, limit, entry)
 
 
 def _shared_memory(needs: Needs, entry: EntryPoint, stage: _Stage) -> None:
@@ -131,16 +105,18 @@ def _shared_memory(needs: Needs, entry: EntryPoint, stage: _Stage) -> None:
     if not shared.size:
         return
     what = f"{entry} uses {shared.size} bytes of shared memory"
+    largest = shared.variables[:_MOST_NOTES] if len(shared.variables) > 1 else []
+    notes = [(variable, f"{variable} takes {size} bytes") for size, variable in largest]
     reservations = _reservations(needs.module) if entry.model == ExecutionModel.GLCompute else []
     for rule, reserved in [(stage.memory_rule, ""), *reservations]:
-        demand = Within(stage.memory_limit, shared.size, reserved=reserved)
-        needs.within(rule, shared.variables[0][1], what, demand, entry, shared.notes())
+        limit = Within(stage.memory_limit, shared.size, reserved=reserved)
+        needs.within(rule, shared.variables[0][1], what, limit, entry, notes)
 
 
 def _reservations(module: Module) -> list[tuple[Rule, str]]:
     found = []
     matrices = module.all(Op.TypeCooperativeMatrixKHR)
-    if any(number(module, each.operands[1]) == Scope.Workgroup for each in matrices):
+    if any(default_integer(module, each.ref(1)) == Scope.Workgroup for each in matrices):
         found.append((BESIDE_MATRICES, "cooperativeMatrixWorkgroupScopeReservedSharedMemory"))
     if module.all(Op.ControlBarrierArriveINTEL, Op.ControlBarrierWaitINTEL):
         found.append((BESIDE_SPLIT_BARRIERS, "splitBarrierReservedSharedMemory"))

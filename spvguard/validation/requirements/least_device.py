@@ -1,8 +1,8 @@
-"""The least device that grants every wish: the lowest version, and nothing to spare."""
+"""The least device that meets every requirement: the lowest version, and nothing to spare."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from spvguard.device import dependencies, names
@@ -10,71 +10,73 @@ from spvguard.device.enablers import is_property
 from spvguard.device.remedies import with_limits, with_option
 from spvguard.device.tables.features import FEATURES
 from spvguard.model.device import Device
-from spvguard.rules.device.demands import AnyOf
+from spvguard.rules.device.requirements import AnyOf, Requirement
 from spvguard.spirv.grammar import Version
-from spvguard.validation.requirements.wishes import Reason, Wish
+from spvguard.validation.requirements.of_module import Demand, Reason
 
 
-class Requirements(NamedTuple):
+class LeastDevice(NamedTuple):
     #: Its limits are those beyond what its version guarantees.
     device: Device
     version_reasons: list[Reason]
-    #: By extension, feature and limit. Empty for an extension that only serves others.
+    #: By extension, feature and limit. Empty for an extension that only others depend on.
     reasons: dict[str, list[Reason]]
-    #: For an extension, the features and extensions that rest on it.
+    #: For an extension, the features and extensions that depend on it.
     serves: dict[str, list[str]]
 
 
-def least_device(name: str, wishes: Sequence[Wish]) -> Requirements:
-    # Those with no choice go first, since they often settle the others.
-    ordered = sorted(wishes, key=lambda wish: len(_options(wish)))
-    too_much: list[Wish] = []
+def least_device(name: str, demands: Iterable[Demand]) -> LeastDevice:
+    reasons: dict[Requirement, list[Reason]] = {}
+    for requirement, reason in demands:
+        reasons.setdefault(requirement, []).append(reason)
+    # A requirement with no choice goes first, since meeting it often settles the others.
+    ordered = sorted(reasons, key=lambda each: len(_options(each)))
+    need_this_version: list[Requirement] = []
     for version in sorted(names.VERSIONS.values()):
-        device = _granting(Device(name, version, frozenset(), frozenset(), {}), ordered)
+        device = _meeting(Device(name, version, frozenset(), frozenset(), {}), ordered)
         if not (unmet := _unmet(device, ordered)):
             break
-        too_much = unmet
+        need_this_version = unmet
     device = _trimmed(device, ordered)
-    items = [*device.extensions, *device.features, *device.limits]
-    reasons = {item: _reasons(_unmet(_without(device, item), ordered)) for item in items}
+    why = {
+        item: _by_file(_unmet(_without(device, item), ordered), reasons)
+        for item in [*device.extensions, *device.features, *device.limits]
+    }
     serves = {each: _unsupported(_without(device, each)) for each in device.extensions}
-    return Requirements(device, _reasons(too_much), reasons, serves)
+    return LeastDevice(device, _by_file(need_this_version, reasons), why, serves)
 
 
 def _version(device: Device) -> Version:
     return device.api_version or names.NEWEST
 
 
-def _options(wish: Wish) -> list[str]:
-    demand = wish.condition.demand
-    return demand.options if isinstance(demand, AnyOf) else []
+def _options(requirement: Requirement) -> list[str]:
+    """A combination of options is never suggested, since a single one always does as well."""
+    options = requirement.options.split() if isinstance(requirement, AnyOf) else []
+    return [each for each in options if "+" not in each]
 
 
-def _is_unmet(device: Device, wish: Wish) -> bool:
-    return not wish.condition.is_met(device, _version(device))
+def _unmet(device: Device, requirements: Sequence[Requirement]) -> list[Requirement]:
+    return [each for each in requirements if not each.is_met(device, _version(device))]
 
 
-def _unmet(device: Device, wishes: Sequence[Wish]) -> list[Wish]:
-    return [wish for wish in wishes if _is_unmet(device, wish)]
-
-
-def _granting(device: Device, wishes: Sequence[Wish]) -> Device:
+def _meeting(device: Device, requirements: Sequence[Requirement]) -> Device:
     """A feature can bring limits, or further needs, so this goes on until nothing changes."""
     before = None
     while device != before:
         before = device
-        for wish in wishes:
-            if _is_unmet(device, wish):
-                device = with_limits(device, wish.condition.demand.limits_wanted(device))
-                ways = (_with_dependencies(device, option) for option in _options(wish))
+        for requirement in requirements:
+            if not requirement.is_met(device, _version(device)):
+                device = with_limits(device, requirement.limits_wanted(device))
+                ways = (_with_dependencies(device, option) for option in _options(requirement))
                 device = next(filter(None, ways), device)
     return device
 
 
 def _with_dependencies(device: Device, option: str) -> Device | None:
-    """With the option and the extensions that it rests on; None if the version is too old."""
+    """With the option and the extensions that it depends on; None if the version is too old."""
     if is_property(option):
-        return with_option(device, option)
+        return with_limits(device, with_option(device, option).limits)
     is_feature = option in FEATURES
     lacking = dependencies.for_feature if is_feature else dependencies.for_extension
     extensions = lacking(option, _version(device), device.extensions)
@@ -93,7 +95,7 @@ def _without(device: Device, item: str) -> Device:
 
 
 def _unsupported(device: Device) -> list[str]:
-    """The features and extensions that lack an extension which they rest on."""
+    """The features and extensions that lack an extension which they depend on."""
     version, present = _version(device), device.extensions
     features = [
         key for key in device.features if dependencies.for_feature(key, version, present) != []
@@ -104,22 +106,24 @@ def _unsupported(device: Device) -> list[str]:
     return sorted(features) + sorted(extensions)
 
 
-def _trimmed(device: Device, wishes: Sequence[Wish]) -> Device:
-    """What a later choice has made needless goes again."""
+def _trimmed(device: Device, requirements: Sequence[Requirement]) -> Device:
+    """Without what a later choice has made needless."""
     before = None
     while device != before:
         before = device
         for item in [*sorted(device.features), *sorted(device.extensions), *device.limits]:
             less = _without(device, item)
-            if not (_unsupported(less) or any(_is_unmet(less, wish) for wish in wishes)):
+            if not (_unsupported(less) or _unmet(less, requirements)):
                 device = less
     return device
 
 
-def _reasons(wishes: list[Wish]) -> list[Reason]:
-    """One for each file; for a limit, the file that needs most comes first."""
+def _by_file(
+    requirements: list[Requirement], reasons: dict[Requirement, list[Reason]]
+) -> list[Reason]:
+    """One reason for each file; for a limit, the file that needs most comes first."""
     by_path: dict[str, Reason] = {}
-    for wish in sorted(wishes, key=lambda wish: -abs(wish.condition.demand.amount)):
-        for reason in wish.reasons:
+    for requirement in sorted(requirements, key=lambda each: -abs(each.amount_needed or 0)):
+        for reason in reasons[requirement]:
             by_path.setdefault(reason.path, reason)
     return list(by_path.values())

@@ -1,7 +1,7 @@
 """What a module needs because of the rules that hold with or without a profile.
 
-Those rules see only an environment, switches and descriptor layouts. So they are asked: with the
-most that any device offers, and then with one thing less at a time.
+Those rules do not state their needs. So the module is validated with everything that a device can
+offer, and then with one thing less at a time, to see which of them it cannot do without.
 """
 
 from __future__ import annotations
@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from typing import Any, Final
 
 from spvguard.device.limits import DESCRIPTOR_LAYOUTS, descriptor_layouts, limit_of
+from spvguard.device.names import bare
 from spvguard.engine import run_order
 from spvguard.engine.context import Finding
 from spvguard.engine.targets import SWITCHED_BY, Target, with_implied_switches
@@ -17,7 +18,7 @@ from spvguard.model import options
 from spvguard.model.device import Device
 from spvguard.model.diagnostic import ERROR
 from spvguard.model.options import Options
-from spvguard.rules.device.demands import AnyOf, Demand
+from spvguard.rules.device.requirements import AnyOf, Requirement
 from spvguard.spirv.enums import Capability
 from spvguard.spirv.environment import ENVIRONMENTS, VULKAN, Environment, dotted
 from spvguard.spirv.grammar import Version
@@ -27,7 +28,7 @@ _ENVIRONMENTS: Final = sorted(
     [each for each in ENVIRONMENTS.values() if each.family == VULKAN],
     key=lambda env: (env.version, env.spirv),
 )
-#: What turns each switch on. The scalar layout comes first, since it allows all that two others do.
+#: What turns each switch on. The scalar layout comes first, since it makes two others needless.
 _ENABLERS: Final = {options.SCALAR_BLOCK_LAYOUT: ["scalarBlockLayout"]} | {
     switch: [name] for name, switch in SWITCHED_BY.items()
 }
@@ -36,26 +37,37 @@ _ENABLERS[options.UNIFORM_BUFFER_STANDARD_LAYOUT] += ["scalarBlockLayout"]
 _HEAP_DEVICE: Final = Device("", None, frozenset(), frozenset(["descriptorHeap"]), {})
 
 
-class _SmallDescriptors(Demand):
-    def __init__(self, kind: str, size: int) -> None:
-        self.keys = DESCRIPTOR_LAYOUTS[kind]
-        self.amount = size
+class SmallDescriptors(Requirement, frozen=True):
+    """The descriptors of one kind in a heap take at most this many bytes."""
 
-    def is_met(self, device: Device, version: Version) -> bool:
-        return all((limit_of(device, key) or 0) <= self.amount for key in self.keys)
+    kind: str
+    size: int
+
+    @property
+    def cause(self) -> str:
+        return bare(DESCRIPTOR_LAYOUTS[self.kind][0])
+
+    @property
+    def amount_needed(self) -> int:
+        return self.size
+
+    def holds(self, device: Device, version: Version) -> bool:
+        keys = DESCRIPTOR_LAYOUTS[self.kind]
+        return all((limit_of(device, key) or 0) <= self.size for key in keys)
 
     def limits_wanted(self, device: Device) -> dict[str, Any]:
-        return dict.fromkeys(self.keys, self.amount)
+        return dict.fromkeys(DESCRIPTOR_LAYOUTS[self.kind], self.size)
 
 
-class Probe:
+class StandaloneRequirements:
     def __init__(self, module: Module, chosen: Options) -> None:
         self.module = module
         self.env = next((e for e in _ENVIRONMENTS if e.spirv >= module.version), _ENVIRONMENTS[-1])
         self.options = chosen._replace(switches=chosen.switches.difference(_ENABLERS))
         #: Each with the finding that shows it, or None for the version of SPIR-V itself.
-        self.demands: list[tuple[Demand, Finding | None]] = [(_demand_for(self.env), None)]
-        #: Those that no device would mend.
+        self.found: list[tuple[AnyOf | SmallDescriptors, Finding | None]] = []
+        self.found.append((_version_for(self.env), None))
+        #: The errors that no device would mend.
         self.errors = self._errors(self.env, self.options)
         if self.errors:
             self._find_environment()
@@ -68,15 +80,15 @@ class Probe:
         findings = run_order.judge(self.module, [target])[0]
         return [each for each in findings if each.rule.severity == ERROR]
 
-    def _further(self, errors: list[Finding]) -> Finding | None:
+    def _first_new(self, errors: list[Finding]) -> Finding | None:
         """The first of these that is not among the errors that remain anyway."""
         known = {(each.rule, each.inst) for each in self.errors}
         return next((each for each in errors if (each.rule, each.inst) not in known), None)
 
     def _find_environment(self) -> None:
-        """A faulty declaration is reported only once, so the first findings are kept."""
+        """A rejected declaration is reported only by the first validation, so keep its error."""
         first, self.options = self.errors, self.options.with_switches(_ENABLERS)
-        rejected = [each for each in first if each.inst and each.inst.broken]
+        rejected = [each for each in first if each.is_rejection]
         self.errors = self._errors(self.env, self.options)
         for env in _ENVIRONMENTS[_ENVIRONMENTS.index(self.env) + 1 :]:
             # spirv-val's vulkan1.1spv1.4 checks no capabilities, so it would mend too much.
@@ -84,14 +96,14 @@ class Probe:
                 before, errors = self.errors, self._errors(env, self.options)
                 if len(errors) < len(before):
                     self.env, self.errors = env, errors
-                    self.demands.append((_demand_for(env), self._further(before)))
+                    self.found.append((_version_for(env), self._first_new(before)))
         self.errors += rejected
 
     def _find_switches(self) -> None:
         for switch, enablers in _ENABLERS.items():
             without = self.options._replace(switches=self.options.switches - {switch})
-            if finding := self._further(self._errors(self.env, without)):
-                self.demands.append((AnyOf(enablers), finding))
+            if finding := self._first_new(self._errors(self.env, without)):
+                self.found.append((AnyOf(" ".join(enablers)), finding))
             else:
                 self.options = without
 
@@ -100,18 +112,18 @@ class Probe:
             finding = None
             for size in _halved(largest):
                 trial = self.options._replace(descriptor_layouts={kind: (size, size)})
-                further = self._further(self._errors(self.env, trial))
-                if further is None:
-                    self.demands += [(_SmallDescriptors(kind, size), finding)] if finding else []
+                new_error = self._first_new(self._errors(self.env, trial))
+                if new_error is None:
+                    self.found += [(SmallDescriptors(kind, size), finding)] if finding else []
                     break
-                finding = further
+                finding = new_error
             else:
                 self.errors += [finding] if finding else []
 
 
-def _demand_for(env: Environment) -> AnyOf:
+def _version_for(env: Environment) -> AnyOf:
     by_extension = env is ENVIRONMENTS["vulkan1.1spv1.4"]
-    return AnyOf(["1.2", "VK_KHR_spirv_1_4"] if by_extension else [dotted(env.version)])
+    return AnyOf("1.2 VK_KHR_spirv_1_4" if by_extension else dotted(env.version))
 
 
 def _halved(size: int) -> Iterator[int]:

@@ -1,0 +1,74 @@
+"""The cause of each unmet need, and its help.
+
+One missing feature can break the rules of a capability, of a SPIR-V extension and of the
+instructions that use them. They all get that feature as their cause.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from spvguard.device import remedies
+from spvguard.device.enablers import is_property, short_name
+from spvguard.device.tables.features import FEATURES
+from spvguard.engine.context import Help
+from spvguard.model.device import Device
+from spvguard.rules.device.alternatives import ALTERNATIVES
+from spvguard.rules.device.needs import Need
+from spvguard.rules.device.requirements import AnyOf
+from spvguard.spirv.grammar import Version
+
+
+class Verdict(NamedTuple):
+    need: Need
+    cause: str
+    help: Help
+
+
+def explain(device: Device, version: Version, unmet: Sequence[Need]) -> list[Verdict]:
+    choices = [need.requirement for need in unmet if isinstance(need.requirement, AnyOf)]
+    options = _fewest_options(device, version, choices)
+    located = [need.located() for need in unmet]
+    causes = [
+        short_name(options[each]) if isinstance(each, AnyOf) else each.cause
+        for each in [need.requirement for need in unmet]
+    ]
+    specific = {c: need.instead for c, need in zip(causes, located, strict=True) if need.instead}
+    verdicts = []
+    for need, cause in zip(located, causes, strict=True):
+        requirement = need.requirement
+        instead = specific.get(cause) or ALTERNATIVES.get(cause, "")
+        if isinstance(requirement, AnyOf):
+            better = _with_sibling_flags(device, options[requirement], list(options.values()))
+            assume = remedies.assume_option_advice(options[requirement])
+        else:
+            better, assume = remedies.with_limits(device, requirement.limits_wanted(device)), ""
+        help = instead, requirement.shortfall(device), assume, remedies.advice(device, better)
+        verdicts.append(Verdict(need, cause, help))
+    return verdicts
+
+
+def _fewest_options(device: Device, version: Version, unmet: list[AnyOf]) -> dict[AnyOf, str]:
+    """The option to suggest for each. One that is already suggested is preferred."""
+
+    def urgency(requirement: AnyOf) -> tuple[bool, int]:
+        # A feature brings its extension, and a requirement with no choice may settle the others.
+        is_feature = requirement.suggestion in FEATURES or is_property(requirement.suggestion)
+        return not is_feature, len(requirement.options.split())
+
+    improved: dict[str, Device] = {}
+    chosen = {}
+    for requirement in sorted(unmet, key=urgency):
+        mending = (name for name, each in improved.items() if requirement.holds(each, version))
+        option = chosen[requirement] = next(mending, requirement.suggestion)
+        if option not in improved:
+            improved[option] = remedies.with_option(device, option)
+    return chosen
+
+
+def _with_sibling_flags(device: Device, option: str, missing: list[str]) -> Device:
+    """A profile states a list of flags as a whole, so the advice has all that are missing."""
+    key = option.partition("=")[0]
+    for each in missing:
+        if each.partition("=")[0] == key:
+            device = remedies.with_option(device, each)
+    return device
