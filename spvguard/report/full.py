@@ -1,4 +1,4 @@
-"""The concise line of each diagnostic, with its context, notes and help under it."""
+"""The concise line of each cause, with its context, notes and help under it."""
 
 from __future__ import annotations
 
@@ -12,8 +12,8 @@ from spvguard.report.text import Span, safe_line
 from spvguard.runs.results import FileReport, Report
 from spvguard.storage import files
 
-#: Further diagnostics of one rule in one module fold into a count.
-_SHOWN_OF_A_RULE: Final = 3
+#: Further diagnostics of one kind in one module fold into a count.
+_SHOWN_OF_A_KIND: Final = 3
 _LARGEST_SOURCE: Final = 16 << 20
 _LONGEST_LINE: Final = 240
 _GUTTER: Final = "blue"
@@ -24,26 +24,80 @@ def spans(report: Report) -> list[Span]:
 
 
 def file_spans(file: FileReport) -> list[Span]:
+    groups = by_cause(file.diagnostics)
+    totals = Counter(_kind(group[0]) for group in groups)
+    seen: Counter[object] = Counter()
     found: list[Span] = []
-    totals = Counter(each.name for each in file.diagnostics)
-    seen: Counter[str] = Counter()
     last_help = ""
-    for each in file.diagnostics:
-        seen[each.name] += 1
-        if seen[each.name] > _SHOWN_OF_A_RULE:
+    for first, *others in groups:
+        kind = _kind(first)
+        seen[kind] += 1
+        if seen[kind] > _SHOWN_OF_A_KIND:
             continue
-        found += text.headline(file, each) + _context(file, each)
-        for related in each.related:
-            found += _note(file, each, related)
-        help = text.help_line(each)
+        found += text.headline(file, first) + _context(file, first)
+        for related in first.related:
+            found += _note(file, first, related)
+        found += _same_cause(file, first, others)
+        help = text.help_line(first)
         if help and help != last_help:
             found += _remark("help", help)
         last_help = help
-        if seen[each.name] == _SHOWN_OF_A_RULE < totals[each.name]:
-            folded = totals[each.name] - _SHOWN_OF_A_RULE
-            found += _remark("note", f"{folded} more of this rule here; --format concise lists all")
+        if seen[kind] == _SHOWN_OF_A_KIND < totals[kind]:
+            found += _more(totals[kind] - _SHOWN_OF_A_KIND, "of this rule")
         found.append(("\n", ""))
     return found
+
+
+def by_cause(diagnostics: list[Diagnostic]) -> list[list[Diagnostic]]:
+    """Groups those with one cause. Each group starts with the one that explains it best."""
+    groups: dict[object, list[Diagnostic]] = {}
+    for number, each in enumerate(diagnostics):
+        key = (each.module, each.severity, each.cause) if each.cause else number
+        groups.setdefault(key, []).append(each)
+    return [sorted(group, key=_prominence) for group in groups.values()]
+
+
+def _prominence(diagnostic: Diagnostic) -> tuple[float, int, bool, bool]:
+    """The largest amount, the most profiles, a line of source, and a place in the code."""
+    return (
+        -abs(diagnostic.amount or 0),
+        -len(diagnostic.profiles),
+        diagnostic.source is None,
+        not diagnostic.excerpt.function,
+    )
+
+
+def _kind(diagnostic: Diagnostic) -> object:
+    """What diagnostics must share to be folded into a count: one remedy has to fit them all."""
+    return diagnostic.name, diagnostic.cause, diagnostic.help, diagnostic.module
+
+
+def _same_cause(file: FileReport, first: Diagnostic, others: list[Diagnostic]) -> list[Span]:
+    """The other VUIDs, and the other places that would have to change too."""
+    found: list[Span] = []
+    if names := [
+        name for name in dict.fromkeys(each.name for each in others) if name != first.name
+    ]:
+        found += _remark("note", f"the same cause also breaks {', '.join(names)}")
+    distinct: dict[object, Diagnostic] = {}
+    for each in (first, *others):
+        distinct.setdefault((_spot(each), each.amount, str(each.specialization)), each)
+    elsewhere = list(distinct.values())[1:]
+    for each in elsewhere[:_SHOWN_OF_A_KIND]:
+        has_line = each.source or each.line or not each.instruction
+        where = text.place(file, each) if has_line else f"#{each.instruction}"
+        found += _remark("also", f"{where}: {text.message(file, each)}")
+    if len(elsewhere) > _SHOWN_OF_A_KIND:
+        found += _more(len(elsewhere) - _SHOWN_OF_A_KIND, "with this cause")
+    return found
+
+
+def _spot(diagnostic: Diagnostic) -> object:
+    return diagnostic.source[:2] if diagnostic.source else diagnostic.instruction
+
+
+def _more(count: int, what: str) -> list[Span]:
+    return _remark("note", f"{count} more {what} here; --format concise lists all")
 
 
 def _context(file: FileReport, diagnostic: Diagnostic) -> list[Span]:

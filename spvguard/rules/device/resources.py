@@ -9,6 +9,7 @@ from spvguard.analysis.arrays import lengths_of
 from spvguard.analysis.interfaces import interface_of
 from spvguard.analysis.layout import extent, round_up
 from spvguard.analysis.pointers import data_type, used_globals
+from spvguard.analysis.writability import is_read_only
 from spvguard.device.enablers import has_option
 from spvguard.device.limits import applies, limit_of
 from spvguard.engine.registry import checks_device
@@ -145,7 +146,7 @@ def _entry_point(needs: Needs, entry: EntryPoint) -> None:
             count = lengths_of(module, data_type(variable)).total
             for kind in _kinds(variable):
                 _occupy(by_kind.setdefault(kind, {}), place, count, variable)
-                if kind.startswith("Storage") and not _is_read_only(variable):
+                if kind.startswith("Storage") and not is_read_only(variable):
                     _occupy(writable, place, count, variable)
     _layout(needs, entry, by_kind)
     if writable and entry.model in _STORE_FEATURES:
@@ -199,10 +200,3 @@ def _kinds(variable: Instruction) -> tuple[str, ...]:
     if is_combined and kind == descriptors.SAMPLED_IMAGE:
         return "Samplers", "SampledImages"
     return (_COUNTED_AS[kind],) if kind in _COUNTED_AS else ()
-
-
-def _is_read_only(variable: Instruction) -> bool:
-    block = data_type(variable).without_arrays
-    marked = {each.member for each in block.decorations if each.kind == Decoration.NonWritable}
-    is_all_marked = 0 < len(block.members) <= len(marked)
-    return is_all_marked or bool(variable.decoration(Decoration.NonWritable))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from spvguard.engine.context import Finding
@@ -71,3 +72,13 @@ def requirements_of(path: str, loaded: Loaded, options: Options) -> ModuleRequir
         elif isinstance(requirement, AnyOf | Within):
             demands.append(Demand(requirement, reason(finding)))
     return ModuleRequirements(demands, errors)
+
+
+def amounts(demands: Iterable[Demand]) -> dict[str, int | float]:
+    """The most that is taken of each limit, whether or not Vulkan guarantees as much."""
+    found: dict[str, int | float] = {}
+    for requirement, _ in demands:
+        if isinstance(requirement, Within):
+            known = found.get(requirement.cause, 0)
+            found[requirement.cause] = max(known, requirement.amount, key=abs)
+    return found

@@ -70,7 +70,7 @@ for vuid, kind, needs in (("08985", "KHR", KHR), ("06322", "NV", NV)):
 
 IN_WORKGROUP = {
     "needs": KHR,
-    "having": "cooperativeMatrixWorkgroupScope",
+    "having": "cooperativeMatrixWorkgroupScope cooperativeMatrixFlexibleDimensions",
     "limits": "subgroupSize=32",
 }
 for name, n in (("width", ("32 2 1", "16 2 1")), ("size", ("64 1 1", "128 1 1"))):
@@ -106,6 +106,7 @@ FILES |= {
         needs=KHR,
         modes=WIDE,
         declare="!" + matrix("c", scope=2),
+        having="cooperativeMatrixFlexibleDimensions",
         feature="cooperativeMatrixWorkgroupScope",
     ),
     "dimension": pair(
@@ -186,3 +187,18 @@ FILES |= {
         **TRAINING,
     ),
 }
+FILES["flexible_dimensions"] = pair(
+    "device-matrix-flexible",
+    needs=KHR,
+    modes=WIDE,
+    declare="!" + matrix("c", scope=2, rows=64) + matrix("a", scope=2, use=0),
+    having="cooperativeMatrixWorkgroupScope",
+    feature="cooperativeMatrixFlexibleDimensions",
+)
+FILES["unused_type"] = pair(
+    "08985",
+    "Fragment",
+    needs=KHR,
+    declare="!" + matrix("c"),
+    feature="cooperativeMatrixSupportedStages=VK_SHADER_STAGE_FRAGMENT_BIT",
+)

@@ -48,9 +48,9 @@ OpMemoryModel Logical GLSL450
         having=PORTABLE,
         feature="shaderSampleRateInterpolationFunctions",
     ),
-    "geometry": pair("00704", "!Geometry", needs="!08740 Geometry", feature="geometryShader"),
+    "geometry": pair("00704 08740", "!Geometry", needs="Geometry", feature="geometryShader"),
     "tessellation": pair(
-        "00705", "!TessellationControl", needs="!08740 Tessellation", feature="tessellationShader"
+        "00705 08740", "!TessellationControl", needs="Tessellation", feature="tessellationShader"
     ),
     "mesh": pair("02091", "!MeshEXT", needs=MESH, feature=f"{MESH_EXT}meshShader"),
     "task": pair("02092", "!TaskEXT", needs=MESH, feature=f"{MESH_EXT}taskShader"),
@@ -101,10 +101,10 @@ OpMemoryModel Logical GLSL450
     ),
     "queue_family_scope": pair(
         "06266",
-        needs="!08740 VulkanMemoryModel",
+        needs="VulkanMemoryModel",
         body="!OpMemoryBarrier %u32_5 %u32_72",
         feature="vulkanMemoryModel",
-    ),
+    ).replace("Logical Vulkan", "Logical Vulkan ; expect[bad]: 08740"),
     "unsized_uniform": pair(
         "11806",
         notes=BLOCK + bound("%data") + "OpDecorate %rta_v4f32 ArrayStride 16",
@@ -249,7 +249,6 @@ for vuid, access, other in (("07954", "Write", "NonReadable"), ("07955", "Read",
         notes=bound("%target") + f"OpDecorate %target {other}",
         declare="%image = OpTypeImage %f32 2D 0 0 0 2 Unknown|"
         "!%target = OpVariable %ptr_UniformConstant_image UniformConstant",
-        body="%loaded = OpLoad %image %target",
         feature=f"shaderStorageImage{access}WithoutFormat",
         env="vulkan1.1",
     )
@@ -343,8 +342,11 @@ atomic(
     "06278", "Buffer", "u64", "shaderBufferInt64Atomics", "IAdd", INT64, "shaderSharedInt64Atomics"
 )
 atomic("06279", "Shared", "u64", "shaderSharedInt64Atomics", "IAdd", INT64)
-INT64_IMAGE = f"{INT64} !08740 Int64ImageEXT SPV_EXT_shader_image_int64"
+INT64_IMAGE = f"{INT64} Int64ImageEXT SPV_EXT_shader_image_int64"
 atomic("06288", "Image", "u64", "shaderImageInt64Atomics", "IAdd", INT64_IMAGE)
+FILES["shaderImageInt64Atomics"] = FILES["shaderImageInt64Atomics"].replace(
+    "R64ui", "R64ui ; expect[bad]: 08740"
+)
 for vuid, memory in (("06284", "Buffer"), ("06285", "Shared"), ("06286", "Image")):
     atomic(vuid, memory, "f32", f"shader{memory}Float32Atomics")
 for vuid, width in (("06337", 16), ("06338", 32), ("06339", 64)):

@@ -389,3 +389,28 @@ FILES["09196"] = node("09196", count="$", n=(256, 257))
 FILES["09197"] = node("09197").replace(
     "; case bad: ", "; case bad: --limit maxExecutionGraphShaderOutputNodes=0 "
 )
+
+FILES["locations_beside_built_ins"] = pair(
+    "06272",
+    "Vertex",
+    notes="OpDecorate %last Location $|OpDecorate %position BuiltIn Position",
+    declare="!%last = OpVariable %ptr_Output_f32 Output|"
+    "%position = OpVariable %ptr_Output_v4f32 Output",
+    n=(14, 15),
+)
+FILES["uniform_range"] = pair(
+    "device-uniform-range",
+    notes=BLOCK + bound("%data") + "OpDecorate %arr2048_v4f32 ArrayStride 16",
+    declare="%block = OpTypeStruct %arr2048_v4f32|%data = OpVariable %ptr_Uniform_block Uniform",
+    body="%any = OpAccessChain %ptr_Uniform_v4f32 %data %u32_0 %undef_u32|"
+    "%first = OpLoad %v4f32 %any|"
+    "%at = OpAccessChain %ptr_Uniform_v4f32 %data %u32_0 %u32_$|!%second = OpLoad %v4f32 %at",
+    n=(1023, 1024),
+)
+FILES["cluster_size"] = pair(
+    "device-cluster-size",
+    needs="GroupNonUniformClustered",
+    body="!%sum = OpGroupNonUniformIAdd %u32 %u32_3 ClusteredReduce %u32_1 %u32_$",
+    limits="subgroupSize=8 maxSubgroupSize=16",
+    n=(16, 32),
+)

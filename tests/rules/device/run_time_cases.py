@@ -92,3 +92,10 @@ FILES = {
     ),
     "offsets": OFFSETS,
 }
+FILES["run_time_number_of_points"] = pair(
+    "09218",
+    "MeshEXT",
+    body="!OpSetMeshOutputsEXT %u32_1 %undef_u32",
+    feature="maintenance5",
+    **POINTS,
+)

@@ -1,0 +1,80 @@
+"""`--format summary`: a row for each cause, with the files that it fails on each profile."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Final, NamedTuple
+
+from spvguard.model.diagnostic import ERROR
+from spvguard.report.text import Span, safe_line
+from spvguard.runs.results import Report
+
+#: The column of the diagnostics that no profile was involved in.
+_NO_PROFILE: Final = "no profile"
+
+
+class _Finding(NamedTuple):
+    #: The diagnostic's cause, or else its rule's id.
+    cause: str
+    path: str
+    profile: str
+    is_error: bool
+    amount: float | None
+
+
+def spans(report: Report) -> list[Span]:
+    findings = [
+        _Finding(each.cause or each.rule, file.path, profile, each.severity == ERROR, each.amount)
+        for file in report.files
+        for each in file.diagnostics
+        for profile in each.profiles or [_NO_PROFILE]
+    ]
+    if not findings:
+        return []
+    profiles = sorted({each.profile for each in findings}, key=lambda p: (p == _NO_PROFILE, p))
+    errors = [each for each in findings if each.is_error]
+    causes_by_path: dict[str, set[str]] = {}
+    for each in errors:
+        causes_by_path.setdefault(each.path, set()).add(each.cause)
+    rows = [(["errors", *profiles, "only cause"], "bold")] if errors else []
+    for cause, group in _by_cause(errors):
+        alone = [each for each in group if len(causes_by_path[each.path]) == 1]
+        rows.append(([_label(cause, group), *_counts(group, profiles), _count(alone)], ""))
+    if errors:
+        rows.append((["files with errors", *_counts(errors, profiles), ""], "bold"))
+    if warnings := [each for each in findings if not each.is_error]:
+        rows.append((["warnings", *profiles, ""], "bold"))
+        for cause, group in _by_cause(warnings):
+            rows.append(([_label(cause, group), *_counts(group, profiles), ""], ""))
+    return _aligned(rows)
+
+
+def _by_cause(findings: list[_Finding]) -> list[tuple[str, list[_Finding]]]:
+    """The cause with the most files comes first."""
+    groups: dict[str, list[_Finding]] = {}
+    for each in findings:
+        groups.setdefault(each.cause, []).append(each)
+    return sorted(groups.items(), key=lambda item: (-len({f.path for f in item[1]}), item[0]))
+
+
+def _label(cause: str, group: list[_Finding]) -> str:
+    amounts = [each.amount for each in group if each.amount is not None]
+    return f"{cause} (up to {max(amounts, key=abs)})" if amounts else cause
+
+
+def _counts(findings: list[_Finding], profiles: list[str]) -> list[str]:
+    return [_count(each for each in findings if each.profile == name) for name in profiles]
+
+
+def _count(findings: Iterable[_Finding]) -> str:
+    return str(len({each.path for each in findings}) or "-")
+
+
+def _aligned(rows: list[tuple[list[str], str]]) -> list[Span]:
+    table = [[safe_line(cell) for cell in cells] for cells, _ in rows]
+    first_width, *widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    lines = [
+        "  ".join([label.ljust(first_width), *map(str.rjust, numbers, widths)]).rstrip() + "\n"
+        for label, *numbers in table
+    ]
+    return [(line, style) for line, (_, style) in zip(lines, rows, strict=True)]
