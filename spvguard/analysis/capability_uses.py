@@ -25,6 +25,7 @@ _ALL_USES_KNOWN: Final = _capabilities(
     "GroupNonUniformShuffleRelative GroupNonUniformClustered GroupNonUniformQuad DrawParameters "
     "MultiView DeviceGroup RayQueryKHR RayTracingKHR RayTracingNV MeshShadingEXT MeshShadingNV "
     "FragmentShadingRateKHR FragmentBarycentricKHR DemoteToHelperInvocation ShaderClockKHR "
+    "QuadControlKHR GroupNonUniformPartitionedEXT "
     "StencilExportEXT SubgroupBallotKHR SubgroupVoteKHR CooperativeMatrixKHR "
     "Int8 Int16 Int64 Float16 Float64 Int64Atomics TessellationPointSize GeometryPointSize "
     "ImageCubeArray SampledCubeArray StorageImageMultisample ImageMSArray "

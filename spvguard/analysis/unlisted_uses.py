@@ -18,6 +18,7 @@ from spvguard.spirv.enums import (
     Dim,
     ImageFormat,
     Op,
+    Scope,
     StorageClass,
 )
 from spvguard.spirv.instruction import Instruction, Type
@@ -97,7 +98,7 @@ def _small_data(width: int, classes: Collection[int], place: str, module: Module
     for inst, held, storage in holders:
         is_small = any(scalar.width == width for scalar in held.held_scalars)
         if is_small and storage in classes and not inst.broken:
-            return Use(inst, f"{width}-bit data in {place} ({inst})")
+            return Use(inst, f"{width}-bit data in {place} {inst}")
     return None
 
 
@@ -159,6 +160,14 @@ def _variable_pointer(module: Module) -> Use | None:
     return None
 
 
+def _device_scope(module: Module) -> Use | None:
+    for inst in module.instructions:
+        for spec, operand in zip(inst.spec.operands, inst.refs, strict=False):
+            if spec.kind.name == "IdScope" and operand.value == Scope.Device and not inst.broken:
+                return Use(inst, f"{inst.opname} with Device scope")
+    return None
+
+
 def _dot_product(module: Module) -> Use | None:
     return next((Use(inst, inst.opname) for inst in module.all(*_DOT_PRODUCTS)), None)
 
@@ -177,18 +186,18 @@ FINDERS: Final[dict[int, Callable[[Module], Use | None]]] = {
     Capability.Int64: partial(_number, Op.TypeInt, 64),
     Capability.Float16: partial(_number, Op.TypeFloat, 16),
     Capability.Float64: partial(_number, Op.TypeFloat, 64),
-    Capability.StorageBuffer8BitAccess: partial(_small_data, 8, _BUFFERS, "a buffer"),
-    Capability.StorageBuffer16BitAccess: partial(_small_data, 16, _BUFFERS, "a buffer"),
-    Capability.UniformAndStorageBuffer8BitAccess: partial(_small_data, 8, _BUFFERS, "a buffer"),
-    Capability.UniformAndStorageBuffer16BitAccess: partial(_small_data, 16, _BUFFERS, "a buffer"),
+    Capability.StorageBuffer8BitAccess: partial(_small_data, 8, _BUFFERS, "the buffer"),
+    Capability.StorageBuffer16BitAccess: partial(_small_data, 16, _BUFFERS, "the buffer"),
+    Capability.UniformAndStorageBuffer8BitAccess: partial(_small_data, 8, _BUFFERS, "the buffer"),
+    Capability.UniformAndStorageBuffer16BitAccess: partial(_small_data, 16, _BUFFERS, "the buffer"),
     **{
-        capability: partial(_small_data, width, [StorageClass.PushConstant], "push constants")
+        capability: partial(_small_data, width, [StorageClass.PushConstant], "the push constants")
         for capability, width in (
             (Capability.StoragePushConstant8, 8),
             (Capability.StoragePushConstant16, 16),
         )
     },
-    Capability.StorageInputOutput16: partial(_small_data, 16, INPUT_OUTPUT, "an input or output"),
+    Capability.StorageInputOutput16: partial(_small_data, 16, INPUT_OUTPUT, "the stage variable"),
     Capability.Int64Atomics: partial(_atomic, False, 64),
     **{
         getattr(Capability, f"AtomicFloat{width}{operation}EXT"): partial(_atomic, True, width)
@@ -216,6 +225,7 @@ FINDERS: Final[dict[int, Callable[[Module], Use | None]]] = {
     Capability.RuntimeDescriptorArray: _runtime_descriptor_array,
     Capability.VariablePointers: _variable_pointer,
     Capability.VariablePointersStorageBuffer: _variable_pointer,
+    Capability.VulkanMemoryModelDeviceScope: _device_scope,
     Capability.DotProductInputAll: _dot_product,
     Capability.DotProductInput4x8Bit: _dot_product,
     Capability.DotProductInput4x8BitPacked: _dot_product,

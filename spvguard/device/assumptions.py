@@ -63,12 +63,13 @@ def assuming(device: Device, names: Iterable[str]) -> Device:
 
 def _meanings(name: str) -> list[str]:
     """One version, extension or property, or the features of all structs that have this name."""
-    if name in VERSIONS:
-        return [name]
+    # Reports name a version as "Vulkan 1.3".
+    if (version := name.lower().removeprefix("vulkan").strip()) in VERSIONS:
+        return [version]
     if name in PROPERTY_OPTIONS:
         return [PROPERTY_OPTIONS[name]]
     try:
-        if name.lower().removeprefix("vulkan").strip()[:1].isdigit():
+        if version[:1].isdigit():
             raise BadEntry(f"unknown version {name!r}; the choices are {', '.join(VERSIONS)}")
         if name.upper().startswith("VK_SUBGROUP_"):
             raise unknown("subgroup operation", name, PROPERTY_OPTIONS)

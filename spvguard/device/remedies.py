@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from spvguard.device import names
 from spvguard.device.built_in import built_in_names
-from spvguard.device.enablers import is_property
+from spvguard.device.enablers import is_property, short_name
 from spvguard.device.export import feature_name, limit_name
 from spvguard.device.limits import limit_of
 from spvguard.device.tables.features import FEATURES
 from spvguard.device.tables.properties import PROPERTIES
 from spvguard.device.values import written
+from spvguard.device.wording import assume_advice
 from spvguard.model.device import Device
 from spvguard.spirv.environment import dotted
 
@@ -39,20 +40,12 @@ def with_option(device: Device, option: str) -> Device:
     return device._replace(extensions=device.extensions | {provider})
 
 
-def assume_advice(assumed: Sequence[str]) -> str:
-    """`assumed` are features, extensions or versions, as the config writes them."""
-    return (
-        "if the application loads this shader only after testing for support, "
-        f'set assume = {written(assumed)} in a [files."GLOB"] table'
-    )
-
-
 def assume_option_advice(option: str) -> str:
     """Empty for an option that cannot be assumed, such as a stage in a list of stages."""
     key, _, flag = option.partition("=")
     if flag and key != "subgroupSupportedOperations":
         return ""
-    return assume_advice([flag or names.bare(key)])
+    return assume_advice([option if option in names.VERSIONS else short_name(option)])
 
 
 def advice(device: Device, better: Device) -> str:

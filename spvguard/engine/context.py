@@ -16,6 +16,20 @@ from spvguard.spirv.environment import Environment
 from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import EntryPoint, Module
 
+
+class DeviceHelp(NamedTuple):
+    """The clauses of the help for a need that a profile does not meet. Any may be empty."""
+
+    #: What to write instead.
+    instead: str
+    #: What the profile has.
+    shortfall: str
+    #: How to assume it, if an application can test for it.
+    assume: str
+    #: What the profile would have to say.
+    profile: str
+
+
 #: One text, or clauses. A clause that is the same on several profiles is said once.
 Help = str | tuple[str, ...]
 

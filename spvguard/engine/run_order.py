@@ -16,7 +16,7 @@ from spvguard.spirv.instruction import ExtInst, Instruction
 from spvguard.spirv.module import Module
 
 _FAMILY_PACKAGES: Final = {
-    environment.VULKAN: ("vulkan", "hazards", "pipeline"),
+    environment.VULKAN: ("vulkan", "hazards"),
     environment.OPENCL: ("opencl",),
 }
 

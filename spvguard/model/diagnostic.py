@@ -41,6 +41,12 @@ class Excerpt(NamedTuple):
     source: str = ""
     #: The rule's general advice, for a diagnostic without a help line of its own.
     fix: str = ""
+    #: Whether the cause is a feature, an extension or a version that `assume` takes.
+    can_be_assumed: bool = False
+    #: The part of the help that says what to write instead.
+    instead: str = ""
+    #: The help in parts, where it offers several ways out.
+    help_clauses: list[str] = []
     #: The line or instruction of each related place, by the number of its instruction.
     quotes: Mapping[str, str] = {}
 

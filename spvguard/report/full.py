@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections import Counter
 from typing import Final
 
+from spvguard.device.wording import assume_advice
 from spvguard.model.diagnostic import Diagnostic, Related
 from spvguard.model.errors import SetupError
 from spvguard.report import text
+from spvguard.report.cause_groups import Group, group_by_cause, missing_features
 from spvguard.report.text import Span, safe_line
 from spvguard.runs.results import FileReport, Report
 from spvguard.storage import files
@@ -24,10 +26,13 @@ def spans(report: Report) -> list[Span]:
 
 
 def file_spans(file: FileReport) -> list[Span]:
-    groups = by_cause(file.diagnostics)
+    groups = group_by_cause(file.diagnostics)
+    found: list[Span] = []
+    for missing in missing_features(groups):
+        found += _feature_list(file, missing)
+        groups = [group for group in groups if group not in missing]
     totals = Counter(_kind(group[0]) for group in groups)
     seen: Counter[object] = Counter()
-    found: list[Span] = []
     last_help = ""
     for first, *others in groups:
         kind = _kind(first)
@@ -40,7 +45,8 @@ def file_spans(file: FileReport) -> list[Span]:
         found += _same_cause(file, first, others)
         help = text.help_line(first)
         if help and help != last_help:
-            found += _remark("help", help)
+            for clause in first.excerpt.help_clauses or [help]:
+                found += _remark("help", clause)
         last_help = help
         if seen[kind] == _SHOWN_OF_A_KIND < totals[kind]:
             found += _more(totals[kind] - _SHOWN_OF_A_KIND, "of this rule")
@@ -48,23 +54,32 @@ def file_spans(file: FileReport) -> list[Span]:
     return found
 
 
-def by_cause(diagnostics: list[Diagnostic]) -> list[list[Diagnostic]]:
-    """Groups those with one cause. Each group starts with the one that explains it best."""
-    groups: dict[object, list[Diagnostic]] = {}
-    for number, each in enumerate(diagnostics):
-        key = (each.module, each.severity, each.cause) if each.cause else number
-        groups.setdefault(key, []).append(each)
-    return [sorted(group, key=_prominence) for group in groups.values()]
-
-
-def _prominence(diagnostic: Diagnostic) -> tuple[float, int, bool, bool]:
-    """The largest amount, the most profiles, a line of source, and a place in the code."""
-    return (
-        -abs(diagnostic.amount or 0),
-        -len(diagnostic.profiles),
-        diagnostic.source is None,
-        not diagnostic.excerpt.function,
+def _feature_list(file: FileReport, groups: list[Group]) -> list[Span]:
+    """One error that gives each missing feature its line, its VUIDs and its alternative."""
+    causes = [group[0].cause or "" for group in groups]
+    profiles = [name for group in groups for each in group for name in each.profiles]
+    count, listed = len(causes), ", ".join(causes)
+    whole = groups[0][0]._replace(
+        message=f"the shader needs {count} features that the device lacks: {listed}",
+        profiles=list(dict.fromkeys(profiles)),
+        specialization=None,
+        specialization_label=None,
     )
+    found = text.headline(file, whole)
+    for group in groups:
+        first, names = group[0], ", ".join(dict.fromkeys(each.name for each in group))
+        message = text.message(file, first, whole)
+        found += _remark("needs", f"{_position(file, first)}: {message} [{names}]")
+        found += _source_line(file, first)
+        if first.excerpt.instead:
+            found += _remark("instead", first.excerpt.instead)
+    help = f"{assume_advice(causes)}; `spvguard requires` prints the lines for a profile"
+    return [*found, *_remark("help", help), ("\n", "")]
+
+
+def _position(file: FileReport, diagnostic: Diagnostic) -> str:
+    has_line = diagnostic.source or diagnostic.line or not diagnostic.instruction
+    return str(text.place(file, diagnostic)) if has_line else f"#{diagnostic.instruction}"
 
 
 def _kind(diagnostic: Diagnostic) -> object:
@@ -75,18 +90,15 @@ def _kind(diagnostic: Diagnostic) -> object:
 def _same_cause(file: FileReport, first: Diagnostic, others: list[Diagnostic]) -> list[Span]:
     """The other VUIDs, and the other places that would have to change too."""
     found: list[Span] = []
-    if names := [
-        name for name in dict.fromkeys(each.name for each in others) if name != first.name
-    ]:
+    if names := dict.fromkeys(each.name for each in others if each.name != first.name):
         found += _remark("note", f"the same cause also breaks {', '.join(names)}")
     distinct: dict[object, Diagnostic] = {}
     for each in (first, *others):
         distinct.setdefault((_spot(each), each.amount, str(each.specialization)), each)
     elsewhere = list(distinct.values())[1:]
     for each in elsewhere[:_SHOWN_OF_A_KIND]:
-        has_line = each.source or each.line or not each.instruction
-        where = text.place(file, each) if has_line else f"#{each.instruction}"
-        found += _remark("also", f"{where}: {text.message(file, each)}")
+        found += _remark("also", f"{_position(file, each)}: {text.message(file, each, first)}")
+        found += _source_line(file, each)
     if len(elsewhere) > _SHOWN_OF_A_KIND:
         found += _more(len(elsewhere) - _SHOWN_OF_A_KIND, "with this cause")
     return found
@@ -102,9 +114,7 @@ def _more(count: int, what: str) -> list[Span]:
 
 def _context(file: FileReport, diagnostic: Diagnostic) -> list[Span]:
     excerpt, source = diagnostic.excerpt, diagnostic.source
-    found: list[Span] = []
-    if source and (line := excerpt.source or _line_on_disk(file, diagnostic)):
-        found += _quote(str(source.line), line, source.column)
+    found = _source_line(file, diagnostic)
     if excerpt.assembly:
         if source:
             found += _remark("from", str(text.module_place(file, diagnostic)))
@@ -134,6 +144,13 @@ def _note(file: FileReport, diagnostic: Diagnostic, related: Related) -> list[Sp
         line = related.source.line if related.source else related.line
         found += _quote(str(line or f"#{related.instruction}"), quoted, None)
     return found
+
+
+def _source_line(file: FileReport, diagnostic: Diagnostic) -> list[Span]:
+    source = diagnostic.source
+    if source and (line := diagnostic.excerpt.source or _line_on_disk(file, diagnostic)):
+        return _quote(str(source.line), line, source.column)
+    return []
 
 
 def _line_on_disk(file: FileReport, diagnostic: Diagnostic) -> str:

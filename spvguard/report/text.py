@@ -94,8 +94,14 @@ def place(file: FileReport, diagnostic: Diagnostic) -> Place:
     return module_place(file, diagnostic)
 
 
-def message(file: FileReport, diagnostic: Diagnostic) -> str:
-    """The message with what else tells this diagnostic from others."""
+def message(file: FileReport, diagnostic: Diagnostic, shown: Diagnostic | None = None) -> str:
+    """The message with what tells it from others, less the details it shares with `shown`."""
+    known = _details(file, shown) if shown else []
+    details = "; ".join(each for each in _details(file, diagnostic) if each not in known)
+    return safe_line(f"{diagnostic.message} ({details})" if details else diagnostic.message)
+
+
+def _details(file: FileReport, diagnostic: Diagnostic) -> list[str]:
     details = [f"in {file.path}"] if diagnostic.source else []
     if diagnostic.profiles:
         details.append(f"on {', '.join(diagnostic.profiles)}")
@@ -104,9 +110,7 @@ def message(file: FileReport, diagnostic: Diagnostic) -> str:
     elif diagnostic.specialization:
         values = (f"{key} = {str(v).lower()}" for key, v in diagnostic.specialization.items())
         details.append(f"with {', '.join(values)}")
-    return safe_line(
-        f"{diagnostic.message} ({'; '.join(details)})" if details else diagnostic.message
-    )
+    return details
 
 
 def help_line(diagnostic: Diagnostic) -> str:

@@ -7,7 +7,7 @@ from typing import Final
 
 from spvguard.analysis.descriptions import Descriptions, unmangled
 from spvguard.analysis.source import Origin, SourceMap
-from spvguard.engine.context import Finding, Help
+from spvguard.engine.context import DeviceHelp, Finding, Help
 from spvguard.engine.input_rules import ASSEMBLY_SYNTAX, UNDECODABLE, failure
 from spvguard.engine.rule import TOOL_FAULT, Rule
 from spvguard.engine.targets import Target
@@ -37,6 +37,9 @@ class Locator:
         excerpt = (self._excerpt(inst) if inst else Excerpt())._replace(
             fix=self._fix(rule), quotes={str(each.index): self._quote(each) for each, _ in notes}
         )
+        if isinstance(finding.help, DeviceHelp):
+            can_be_assumed, instead = bool(finding.help.assume), finding.help.instead
+            excerpt = excerpt._replace(can_be_assumed=can_be_assumed, instead=instead)
         diagnostic = Diagnostic(
             rule.id,
             rule.vuid if env.family == environment.VULKAN else None,

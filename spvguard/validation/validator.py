@@ -7,7 +7,7 @@ from itertools import chain, zip_longest
 from typing import Final, NamedTuple
 
 from spvguard.engine import run_order
-from spvguard.engine.context import Finding, Help
+from spvguard.engine.context import DeviceHelp, Finding
 from spvguard.engine.targets import Target, newest_spirv, targets
 from spvguard.model.diagnostic import Diagnostic
 from spvguard.model.settings import Settings
@@ -73,16 +73,21 @@ def diagnose(
                 failing.append(target)
     locator = Locator(*loaded)
     diagnostics = [
-        locator.diagnostic(alike[0]._replace(help=_joint_help(alike)), failing)
+        _with_joint_help(locator.diagnostic(alike[0], failing), alike)
         for alike, failing in merged.values()
     ]
     return sorted(diagnostics, key=lambda each: (each.instruction or 0, each.name, each.message))
 
 
-def _joint_help(alike: list[Finding]) -> Help:
+def _with_joint_help(diagnostic: Diagnostic, alike: list[Finding]) -> Diagnostic:
     """The first clause of every profile's help, then the second, and so on, without repeats."""
     helps = [(each.help,) if isinstance(each.help, str) else each.help for each in alike]
-    return tuple(dict.fromkeys(chain.from_iterable(zip_longest(*helps, fillvalue=""))))
+    in_order = chain.from_iterable(zip_longest(*helps, fillvalue=""))
+    clauses = [each for each in dict.fromkeys(in_order) if each]
+    excerpt = diagnostic.excerpt
+    if isinstance(alike[0].help, DeviceHelp):
+        excerpt = excerpt._replace(help_clauses=clauses)
+    return diagnostic._replace(help="; ".join(clauses) or None, excerpt=excerpt)
 
 
 def _assemble(text: str, settings: Settings) -> Assembly:

@@ -33,7 +33,7 @@ def test_a_loaded_value_is_described_by_its_expression(project, cli, prefix):
 def test_a_block_without_an_instance_name_is_described_by_its_type(project, cli):
     project({"s.rint": UNSIZED})
     compile_glsl("s.rint", "s.spv", "--target-env", "vulkan1.2")
-    assert " (Record) ends in an array" in cli("check").out
+    assert " (Record) ends in a runtime array" in cli("check").out
 
 
 def test_debug_information_names_what_has_lost_its_name(project, cli):

@@ -543,6 +543,7 @@ FILES: Final[dict[object, str]] = {
     6916: 'extensions.dot_products',
     6917: 'extensions.dot_products',
     6918: 'extensions.dot_products',
+    'device': 'device.atomics device.capabilities device.float_controls device.images device.instructions device.interfaces device.resources device.run_time device.small_storage device.stages device.subgroups device.undeclared_uses device.uniform_ranges device.workgroups',
     'entry point': 'application.layouts core.entry_points core.execution_modes core.interface_blocks core.interface_lists core.workgroup_sizes vulkan.binding_kinds vulkan.interface_types vulkan.locations vulkan.resources vulkan.stage_interfaces',
     'function': 'core.flow.ssa core.flow.structured',
     'module': 'application.subgroups core.capabilities core.decorations.annotations core.entry_points core.execution_modes core.header core.memory.logical_pointers core.small_types core.universal_limits device.judge vulkan.layout vulkan.resources vulkan.variable_types',
@@ -958,6 +959,22 @@ FILES: Final[dict[object, str]] = {
     ('decoration', 5252): 'vulkan.viewport_relative',
     ('decoration', 5285): 'vulkan.stage_interfaces',
     ('decoration', 5440): 'extensions.cooperative.matrix_conversions',
+    ('device', 52): 'device.instructions',
+    ('device', 53): 'device.transform_feedback',
+    ('device', 54): 'device.transform_feedback',
+    ('device', 4174): 'device.vendor_limits',
+    ('device', 4485): 'device.image_processing',
+    ('device', 4486): 'device.image_processing',
+    ('device', 4495): 'device.vendor_limits',
+    ('device', 4498): 'device.image_processing',
+    ('device', 4539): 'device.vendor_limits',
+    ('device', 5067): 'device.vendor_limits',
+    ('device', 5283): 'device.mesh',
+    ('device', 5357): 'device.cooperative_matrices',
+    ('device', 5388): 'device.vendor_limits',
+    ('device', 5394): 'device.cooperative_vectors',
+    ('device', 5425): 'device.cooperative_vectors',
+    ('device', 6022): 'device.cooperative_matrices',
     ('mode', 6): 'vulkan.execution_modes',
     ('mode', 8): 'vulkan.execution_modes',
     ('mode', 11): 'vulkan.transform_feedback',
@@ -1044,6 +1061,7 @@ builtin-storage-class
 builtin-tile-workgroup-size
 builtin-type
 builtin-unportable
+builtin-use-capability
 builtin-vertex-index
 builtin-view-index
 call-pointer-argument
@@ -1135,8 +1153,10 @@ device-8-bit-storage
 device-capability
 device-clip-cull-distances
 device-clock
+device-cluster-size
 device-descriptor-sets
 device-descriptors
+device-dynamic-indexing
 device-early-and-late-tests
 device-extension
 device-fast-math
@@ -1159,6 +1179,7 @@ device-interpolation-functions
 device-interpolation-offset
 device-locations
 device-matrix-dimension
+device-matrix-flexible
 device-matrix-scope
 device-matrix-shape
 device-matrix-stage
@@ -1192,6 +1213,7 @@ device-tessellation-mode
 device-texel-offset
 device-tile-shading
 device-tile-shading-rate
+device-uniform-range
 device-unsized-uniform
 device-vector-length
 device-vector-stage

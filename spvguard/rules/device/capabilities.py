@@ -86,7 +86,7 @@ def _locate_capability(
     for inst in declarations:
         name = capability_name(inst.literal(0))
         if use := capability_uses.first_use(module, inst.literal(0)):
-            related = [(inst, f"that takes the {name} capability, which is declared here")]
+            related = [(inst, f"this uses the {name} capability, which is declared here")]
             return _at_use(need, use, needs_any_of(use.what, options))._replace(related=related)
     if all(capability_uses.is_unused(module, inst.literal(0)) for inst in declarations):
         return need._replace(message=f"{need.message}, though nothing uses it", instead=_TRIM)
@@ -114,7 +114,7 @@ def _locate_extension(module: Module, options: str, need: Need) -> Need:
     use = capability_uses.first_use_of_extension(module, name)
     if use is None:
         return need
-    related = [(need.inst, f"that takes the extension {name}, which is declared here")]
+    related = [(need.inst, f"this uses the extension {name}, which is declared here")]
     return _at_use(need, use, needs_any_of(use.what, options))._replace(related=related)
 
 

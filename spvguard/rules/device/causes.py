@@ -10,7 +10,7 @@ from typing import NamedTuple
 from spvguard.device import remedies
 from spvguard.device.enablers import is_property, short_name
 from spvguard.device.tables.features import FEATURES
-from spvguard.engine.context import Help
+from spvguard.engine.context import DeviceHelp
 from spvguard.model.device import Device
 from spvguard.rules.device.alternatives import ALTERNATIVES
 from spvguard.rules.device.needs import Need
@@ -21,7 +21,7 @@ from spvguard.spirv.grammar import Version
 class Verdict(NamedTuple):
     need: Need
     cause: str
-    help: Help
+    help: DeviceHelp
 
 
 def explain(device: Device, version: Version, unmet: Sequence[Need]) -> list[Verdict]:
@@ -42,7 +42,9 @@ def explain(device: Device, version: Version, unmet: Sequence[Need]) -> list[Ver
             assume = remedies.assume_option_advice(options[requirement])
         else:
             better, assume = remedies.with_limits(device, requirement.limits_wanted(device)), ""
-        help = instead, requirement.shortfall(device), assume, remedies.advice(device, better)
+        help = DeviceHelp(
+            instead, requirement.shortfall(device), assume, remedies.advice(device, better)
+        )
         verdicts.append(Verdict(need, cause, help))
     return verdicts
 

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Final, NamedTuple
 
 from spvguard.analysis.constants import default_value
+from spvguard.analysis.stage_flags import STAGE_OF, stage_flag
 from spvguard.device.enablers import described
 from spvguard.engine.rule import VULKAN_SPEC, Rule, Topic
 from spvguard.engine.wording import Note, either
 from spvguard.rules.device.requirements import AnyOf, Impossible, Requirement, Within
-from spvguard.spirv.enums import ExecutionModel
 from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import EntryPoint, Module
 
@@ -31,25 +31,6 @@ LIMITS: Final = Topic(
     standalone=False,
 )
 PORTABILITY: Final = "VK_KHR_portability_subset"
-
-_STAGE_FLAGS: Final = {
-    ExecutionModel.Vertex: "VERTEX_BIT",
-    ExecutionModel.TessellationControl: "TESSELLATION_CONTROL_BIT",
-    ExecutionModel.TessellationEvaluation: "TESSELLATION_EVALUATION_BIT",
-    ExecutionModel.Geometry: "GEOMETRY_BIT",
-    ExecutionModel.Fragment: "FRAGMENT_BIT",
-    ExecutionModel.GLCompute: "COMPUTE_BIT",
-    ExecutionModel.TaskNV: "TASK_BIT_EXT",
-    ExecutionModel.TaskEXT: "TASK_BIT_EXT",
-    ExecutionModel.MeshNV: "MESH_BIT_EXT",
-    ExecutionModel.MeshEXT: "MESH_BIT_EXT",
-    ExecutionModel.RayGenerationKHR: "RAYGEN_BIT_KHR",
-    ExecutionModel.IntersectionKHR: "INTERSECTION_BIT_KHR",
-    ExecutionModel.AnyHitKHR: "ANY_HIT_BIT_KHR",
-    ExecutionModel.ClosestHitKHR: "CLOSEST_HIT_BIT_KHR",
-    ExecutionModel.MissKHR: "MISS_BIT_KHR",
-    ExecutionModel.CallableKHR: "CALLABLE_BIT_KHR",
-}
 
 
 class Need(NamedTuple):
@@ -120,8 +101,8 @@ class Needs:
         self, rule: Rule, inst: Instruction, what: str, key: str, entry: EntryPoint
     ) -> None:
         """The entry point's stage must be among the flags of a property."""
-        if flag := _STAGE_FLAGS.get(entry.model):
-            self.any_of(rule, inst, f"{what} in {entry}", f"{key}=VK_SHADER_STAGE_{flag}", entry)
+        if stage := STAGE_OF.get(entry.model):
+            self.any_of(rule, inst, f"{what} in {entry}", f"{key}={stage_flag(stage)}", entry)
 
     def within(
         self,

@@ -6,8 +6,8 @@ from spvguard.analysis.layout import SCALAR, extent
 from spvguard.analysis.pointers import data_type, root_of
 from spvguard.engine.registry import checks_device
 from spvguard.engine.rule import Rule
+from spvguard.engine.wording import storage_name
 from spvguard.rules.device.needs import FEATURES, Needs
-from spvguard.spirv import grammar
 from spvguard.spirv.enums import Decoration, Op, StorageClass
 from spvguard.spirv.instruction import Type
 from spvguard.spirv.module import Module
@@ -74,7 +74,7 @@ def small_storage(needs: Needs, module: Module) -> None:
     units = _access_units(needs)
     for inst, held, storage in holders:
         for width in () if inst.broken else sorted(_small_widths(held)):
-            what = f"{width}-bit data in {grammar.name_of('StorageClass', storage)} memory ({inst})"
+            what = f"{width}-bit data in {inst}, which is in {storage_name(storage)} storage,"
             memory = _memory_of(held, storage)
             if memory and width == 8:
                 wider = {4: _UNTYPED, 2: f"{_UNTYPED}+{memory.feature_16}"}

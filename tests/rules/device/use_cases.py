@@ -35,7 +35,7 @@ FILES = {
         "!%any = OpAccessChain %ptr_UniformConstant_sampler %samplers %undef_u32|"
         "%second = OpLoad %sampler %any",
         feature="shaderSampledImageArrayDynamicIndexing",
-    ),
+    ).replace("%samplers %undef_u32", "%samplers %undef_u32 ; expect: 10128"),
     "implied_capability": pair(
         "08740",
         needs="DescriptorHeapEXT SPV_EXT_descriptor_heap",
