@@ -1,26 +1,38 @@
-"""The profiles that need no file: one for each version of Vulkan, and Khronos' roadmap."""
+"""The profiles that need no file: one for each version of Vulkan, and those Khronos publishes."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 from spvguard.device.names import VERSIONS, required_features
+from spvguard.device.tables.android import ANDROID
+from spvguard.device.tables.roadmap import ROADMAP
 from spvguard.model.device import Device
+from spvguard.spirv.grammar import Version
+
+_Rows = Mapping[str, tuple[Version, str, str, Mapping[str, object]]]
 
 
 def built_in_names() -> list[str]:
-    from spvguard.device.tables.roadmap import ROADMAP
-
-    return [*[f"vulkan{version}" for version in VERSIONS], *ROADMAP]
+    return [*[f"vulkan{version}" for version in VERSIONS], *ROADMAP, *ANDROID]
 
 
 def built_in(name: str) -> Device | None:
     """Any letter case will do."""
+    return standard(name) or _published(name, ANDROID)
+
+
+def standard(name: str) -> Device | None:
+    """A built-in profile that the Vulkan specification itself defines."""
     lower = name.lower()
     if lower.startswith("vulkan") and (version := VERSIONS.get(lower.removeprefix("vulkan"))):
         return Device(lower, version, frozenset(), required_features(version), {})
-    from spvguard.device.tables.roadmap import ROADMAP
+    return _published(name, ROADMAP)
 
-    for known, (version, extensions, features, limits) in ROADMAP.items():
-        if known.lower() == lower:
+
+def _published(name: str, rows: _Rows) -> Device | None:
+    for known, (version, extensions, features, limits) in rows.items():
+        if known.lower() == name.lower():
             sets = frozenset(extensions.split()), frozenset(features.split())
             return Device(known, version, *sets, limits)
     return None

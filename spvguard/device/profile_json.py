@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, Final, NamedTuple, TypeVar
 
 from spvguard.device import names, values
-from spvguard.device.built_in import built_in
+from spvguard.device.built_in import built_in, standard
 from spvguard.device.errors import BadEntry, ProfileError, unknown
 from spvguard.device.limits import CONDITIONS, inherited_limits
 from spvguard.device.tables.features import FEATURES
@@ -107,9 +107,9 @@ class Reader:
     def _parent(self, path: Path, name: str) -> Device:
         if name in self._document(path)["profiles"]:
             return self.profile(path, name)
-        if device := built_in(name):
+        if device := standard(name):
             return device
-        # It is tried even if it is not there, so that whoever watches the files sees it come.
+        # Try it even if it is absent, so that the watcher notices when it is created.
         likeliest = path.parent / f"{Path(name).name}.json"
         for sibling in (likeliest, *sorted(path.parent.glob("*.json"))):
             try:
@@ -120,6 +120,9 @@ class Reader:
                 continue
             if name in profiles:
                 return self.profile(sibling, name)
+        # Android profiles get new revisions, so a copy beside the file wins over the built-in one.
+        if device := built_in(name):
+            return device
         raise BadEntry(f"it inherits from {name!r}, which no JSON file in its folder defines")
 
 
@@ -136,7 +139,7 @@ def _chosen(profiles: dict[str, Any], name: str | None) -> str:
 
 
 def _version(text: str) -> Version:
-    """A device of a version to come has all that the newest known one has."""
+    """A version newer than any known one counts as the newest."""
     numbers = re.fullmatch(r"1\.(\d{1,3})(\.\d+)?", text)
     return min((1, int(numbers[1])), names.NEWEST) if numbers else names.version_named(text)
 

@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Final, NamedTuple
 
-from spvguard.device import names
+from spvguard.device import names, values
 from spvguard.device.built_in import built_in, built_in_names
 from spvguard.device.errors import BadEntry, ProfileError, unknown
 from spvguard.device.limits import inherited_limits, known_limits
 from spvguard.device.tables.features import EXTENSIONS, FEATURES
+from spvguard.device.tables.properties import PROPERTIES
 from spvguard.model.device import Device
 from spvguard.spirv.grammar import Version
 
@@ -154,18 +155,13 @@ def _base_limits(
         layers.append(inherited_limits(source._replace(limits=known_limits(source)), version))
     limits = dict(layers[0]) if layers else {}
     for layer in layers[1:]:
-        from spvguard.device.values import best_of
-
-        limits = best_of(limits, layer)
+        limits = values.best_of(limits, layer)
     return {**limits, **inherited_limits(source, version)} if source else limits
 
 
 def _own_limits(stated: Mapping[str, object], device: Device) -> dict[str, Any]:
     if not stated:
         return {}
-    from spvguard.device import values
-    from spvguard.device.tables.properties import PROPERTIES
-
     limits = {}
     for name, value in _with_dotted_names(stated):
         keys = names.keys_named(name, PROPERTIES, "limit")

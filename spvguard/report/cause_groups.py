@@ -13,14 +13,15 @@ _MOST_SEPARATE_ERRORS: Final = 3
 def group_by_cause(diagnostics: list[Diagnostic]) -> list[Group]:
     groups: dict[object, Group] = {}
     for number, each in enumerate(diagnostics):
-        key = (each.module, each.severity, each.cause) if each.cause else number
+        key = (each.module, each.cause) if each.cause else number
         groups.setdefault(key, []).append(each)
     return [sorted(group, key=_prominence) for group in groups.values()]
 
 
-def _prominence(diagnostic: Diagnostic) -> tuple[float, int, bool, bool, bool]:
-    """The largest amount first, then the most profiles, then the most telling place."""
+def _prominence(diagnostic: Diagnostic) -> tuple[float, ...]:
+    """Errors first, then the largest amount, the most profiles and the most telling place."""
     return (
+        diagnostic.severity != ERROR,
         -abs(diagnostic.amount or 0),
         -len(diagnostic.profiles),
         diagnostic.source is None,

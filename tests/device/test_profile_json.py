@@ -173,3 +173,25 @@ def test_a_fault_names_the_file_and_the_cause(read, content, cause):
 def test_what_is_written_reads_back(read, tmp_path):
     device = resolve_profile("VP_KHR_roadmap_2026", {}, tmp_path, recording(set()))
     assert read(as_profiles_json(device, "VP_COPY", ""))[1:] == device[1:]
+
+
+def test_an_android_parent_is_built_in_unless_a_file_beside_it_has_one(read, tmp_path):
+    heir = document({"own": {}}, profiles=["VP_ANDROID_baseline_2022"])
+    assert "imageCubeArray" in read(heir).features
+    (tmp_path / "b.json").write_text(json.dumps(document({"own": {}}, "VP_ANDROID_baseline_2022")))
+    assert "imageCubeArray" not in read(heir).features
+
+
+@pytest.mark.parametrize(
+    ("name", "version", "has_halves"),
+    [
+        ("VP_ANDROID_baseline_2022", (1, 1), False),
+        ("vp_android_vulkan_profile_2022", (1, 1), False),
+        ("VP_ANDROID_15_minimums", (1, 3), True),
+        ("VP_ANDROID_16_requirements", (1, 3), True),
+    ],
+)
+def test_android_profiles_are_built_in_under_old_and_new_names(tmp_path, name, version, has_halves):
+    device = resolve_profile(name, {}, tmp_path, None)
+    assert (device.api_version, "shaderFloat16" in device.features) == (version, has_halves)
+    assert "geometryShader" not in device.features or version > (1, 1)

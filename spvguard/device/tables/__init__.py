@@ -1,1 +1,1 @@
-"""Generated from the Vulkan registry and the roadmap profiles."""
+"""Generated from the Vulkan registry, and from the roadmap and Android profiles."""

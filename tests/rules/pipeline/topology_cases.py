@@ -62,10 +62,14 @@ FILES = {
     "points-with-maintenance5": case("vs", f"{POINTS} {MAINTENANCE5}"),
     "tessellated": case("vs ts", WITH, "tes", points=True),
     "tessellated-without-size": case("vs ts", WITH, "vs", points=True, tes="07723"),
-    "tessellated-without-feature": case("vs ts", WITHOUT, "tes", points=True, tes_write="07724"),
+    "tessellated-without-feature": case(
+        "vs ts", WITHOUT, "tes", points=True, tes_write="07724 builtin-use-capability"
+    ),
     "emitted": case("vs gs", WITH, "gs", points=True),
     "emitted-at-default-size": case("vs gs", WITHOUT, points=True),
     "emitted-with-maintenance5": case("vs gs", f"{WITH} {MAINTENANCE5}", points=True),
     "emitted-without-size": case("vs gs", WITH, "vs", points=True, gs="08776"),
-    "emitted-without-feature": case("vs gs", WITHOUT, "gs", points=True, gs_write="07726"),
+    "emitted-without-feature": case(
+        "vs gs", WITHOUT, "gs", points=True, gs_write="07726 builtin-use-capability"
+    ),
 }

@@ -1,0 +1,11 @@
+import re
+
+from tests.rules.cases import all_cases, diagnostics_of
+
+
+def test_every_device_finding_has_a_cause_without_ids_or_amounts():
+    cases = [case for case in all_cases() if case.id.startswith("device/") and case.expected]
+    found = [each for case in cases for each in diagnostics_of(case) if each.profiles]
+    causes = {each.cause for each in found if each.severity != "off"}
+    assert len(causes) > 100
+    assert [each for each in causes if not re.fullmatch(r"[A-Za-z]\w+(\[\w+\])?", each)] == []

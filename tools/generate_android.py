@@ -1,0 +1,20 @@
+"""Flatten the Android profiles, from a checkout of Vulkan-Profiles."""
+
+import sys
+from pathlib import Path
+
+from tools import generated, published_profiles
+
+SOURCE = "KhronosGroup/Vulkan-Profiles at commit 9a121df3b059"
+
+
+def render(root: Path) -> dict[str, str]:
+    """The files with the current names are in profiles/Android, and the older ones above it."""
+    docstring = f"The Android profiles, from {SOURCE}."
+    lines = published_profiles.table("ANDROID", root.glob("profiles/**/VP_ANDROID_*.json"))
+    text = generated.python_module(docstring, "generate_android", lines)
+    return {"spvguard/device/tables/android.py": text}
+
+
+if __name__ == "__main__":
+    sys.exit(generated.main(__doc__, render, SOURCE))
