@@ -19,6 +19,7 @@ MAGIC: Final = 0x07230203
 HEADER_WORDS: Final = 5
 _MAGIC_BYTES: Final = {MAGIC.to_bytes(4, "little"): "little", MAGIC.to_bytes(4, "big"): "big"}
 _VALUED: Final = opcodes.named("Constant ConstantTrue ConstantFalse ConstantNull")
+_NULL_VALUES: Final[dict[int, int | float]] = {Op.TypeBool: False, Op.TypeInt: 0, Op.TypeFloat: 0.0}
 _SPECIAL: Final = (
     opcodes.TYPES | opcodes.EXTENDED | _VALUED | opcodes.named("ExtInstImport SpecConstant Switch")
 )
@@ -196,8 +197,7 @@ class _Decoder:
         if opcode == Op.Constant:
             inst.value = constant_value(type, inst.literal(0))
         elif opcode == Op.ConstantNull:
-            if type.is_scalar:
-                inst.value = False if type.is_bool else 0 if type.is_int else 0.0
+            inst.value = _NULL_VALUES.get(type.opcode)
         elif opcode in _VALUED:
             inst.value = opcode == Op.ConstantTrue if type.is_bool else None
         elif isinstance(inst, Type):

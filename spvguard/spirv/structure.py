@@ -1,7 +1,7 @@
 """Ties decoded instructions together: names, decorations, functions and entry points."""
 
 from bisect import bisect_left
-from itertools import pairwise, zip_longest
+from itertools import pairwise
 from typing import Final
 
 from spvguard.spirv import grammar, opcodes
@@ -75,7 +75,8 @@ def _apply_groups(module: Module, applied: dict[Instruction, list[Annotation]]) 
         if group.opcode != Op.DecorationGroup:
             continue
         # Only OpGroupMemberDecorate has literals: one member index for each target.
-        for target, member in zip_longest(targets, inst.literals()):
+        members: list[int | None] = [*inst.literals()] or [None] * len(targets)
+        for target, member in zip(targets, members, strict=True):
             if target.opcode != Op.DecorationGroup:
                 applied.setdefault(target, []).extend(
                     Annotation(each.inst, target, member) for each in passed_on.get(group, ())
@@ -97,7 +98,7 @@ def _split_functions(module: Module) -> None:
     marks = module.all(Op.Function, Op.FunctionEnd)
     # An instruction's position in the list is its index less 1.
     labels = [each.index - 1 for each in module.all(Op.Label)]
-    for first, following in zip_longest(marks, marks[1:]):
+    for first, following in zip(marks, [*marks[1:], None], strict=False):
         if first.opcode != Op.Function:
             continue
         start = first.index - 1
