@@ -10,19 +10,23 @@ from xml.etree import ElementTree
 
 from fuzz import seeds
 from spvguard import report
+from spvguard.config.layouts import BUILT_IN_LAYOUTS
 from spvguard.device.built_in import built_in
 from spvguard.device.tables import features
-from spvguard.inputs import content
-from spvguard.model.application import Pipeline, StageName
+from spvguard.engine.input_rules import UNDECODABLE, failure
+from spvguard.inputs import assembly, binary, broken_files, containers, debug_text, embedded
+from spvguard.inputs.arrays import arrays_in
+from spvguard.inputs.kind import SlowPart
+from spvguard.model.application import Application, Pipeline, StageName
 from spvguard.model.device import Device
 from spvguard.model.diagnostic import Diagnostic
 from spvguard.model.errors import SetupError
 from spvguard.model.settings import Settings, Specialization
 from spvguard.runs.results import CHECKED, FileReport, Report
-from spvguard.runs.worker import Task
 from spvguard.spirv import assembler, decoder, disassembler
 from spvguard.spirv.enums import Op
 from spvguard.spirv.errors import AssemblyError, DecodeError
+from spvguard.validation import specializer
 from spvguard.validation.pipeline import StageError, StageModule, check_pipelines
 
 #: The first word of a 32-bit specialization constant.
@@ -43,10 +47,27 @@ def assemble(data: bytes) -> None:
         decoder.decode_words(assembler.assemble(text, version).words)
 
 
-def read_arrays(data: bytes) -> None:
-    for name in ("m.h", "m.spv", "m.spvasm"):
-        with suppress(content.NotSpirvError):
-            assert content.modules_in(name, data), "a file without a module would pass unchecked"
+def read_file(data: bytes) -> None:
+    """As each kind of input that needs no compiler."""
+    part = embedded.part_of(data)
+    in_any_file = part.run() if isinstance(part, SlowPart) else part
+    for unit in (in_any_file, binary.unit_of(data), assembly.unit_of(data)):
+        assert unit.modules or unit.diagnostics, "a file without a module would pass unchecked"
+        names = [module.name for module in unit.modules]
+        assert len(set(names)) == len(names), "two modules could not be told apart"
+        for module in unit.modules:
+            debug_text.embedded_texts(module.content)
+            broken_files.explained(failure(UNDECODABLE, ""), module.content)
+    if len(in_any_file.modules) == 1 and isinstance(found := in_any_file.modules[0].content, bytes):
+        _survives_embedding(found)
+
+
+def _survives_embedding(module: bytes) -> None:
+    """Whatever a container gives is found again, whole, in an array of that container."""
+    container = b"head" + module
+    expected = [container[start:end] for start, end in containers.spans_in(container)]
+    found = arrays_in(b"{%b}" % ",".join(map(str, container)).encode()).found
+    assert [each.content for each in found.modules] == expected
 
 
 def check(data: bytes) -> None:
@@ -60,15 +81,22 @@ def check(data: bytes) -> None:
 
 
 def diagnose(data: bytes, settings: Settings) -> list[Diagnostic]:
-    """As a module, also specialized if it can be, and as a pipeline of its own entry points."""
+    """As a module, also specialized if it can be, and as a pipeline of its own entry points.
+
+    For half of all lengths, the application declares a layout and what else it can.
+    """
     if _SPEC_CONSTANT in data and not settings.specializations:
         settings = settings._replace(specializations=(Specialization("fuzz", {}),))
+    pipeline = Pipeline("fuzz", (StageName("m.spv"),))
+    if len(data) & 8:
+        layout = BUILT_IN_LAYOUTS["sdl3-gpu"]
+        settings = settings._replace(application=Application(layout, 32, full_subgroups=True))
+        pipeline = pipeline._replace(layout=layout, topology="point_list", vertex_inputs={})
     found: list[Diagnostic] = []
-    with suppress(content.NotSpirvError, SetupError):
-        found += Task("m.spv", data, settings).run()
+    with suppress(SetupError):
+        found += specializer.validate("m.spv", data, settings)
     if settings.profiles:
         with suppress(StageError, SetupError):
-            pipeline = Pipeline("fuzz", (StageName("m.spv"),))
             modules = {"m.spv": StageModule(data, settings)}
             found += [each.diagnostic for each in check_pipelines([pipeline], modules)]
     return found
@@ -104,6 +132,6 @@ class Harness(NamedTuple):
 HARNESSES: Final = {
     "decoder": Harness(decode, seeds.binaries),
     "assembler": Harness(assemble, seeds.texts),
-    "c-arrays": Harness(read_arrays, seeds.c_arrays),
+    "embedded": Harness(read_file, seeds.embedded),
     "validator": Harness(check, seeds.binaries),
 }

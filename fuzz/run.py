@@ -14,7 +14,6 @@ with atheris.instrument_imports(include=["spvguard"]):
     from fuzz.harnesses import HARNESSES
     from fuzz.mutation import mutate
     from spvguard.engine import registry
-    from spvguard.inputs import c_arrays  # noqa: F401  (else it is imported too late)
     from spvguard.spirv import decoder
     from spvguard.spirv.errors import DecodeError
 

@@ -37,13 +37,24 @@ def binaries() -> list[bytes]:
     ]
 
 
-def c_arrays() -> list[bytes]:
-    sources = []
-    for data in sorted(binaries(), key=len)[:20]:
-        words = ", ".join(f"{word:#010x}" for (word,) in struct.iter_unpack("<I", data))
+def embedded() -> list[bytes]:
+    """Small modules in containers, arrays, strings and hex dumps."""
+    sources, files = [], []
+    small = sorted(binaries(), key=len)
+    with_text = [data for data in small if b"#version" in data or b"DebugInfo" in data]
+    for data in small[:200:20] + with_text[:5]:
+        values = [word for (word,) in struct.iter_unpack("<I", data)]
+        words = ", ".join(f"{word:#010x}" for word in values)
+        casts = ",".join(f"(uint32_t){word:#_x}".replace("_", "'") for word in values)
+        escapes = "".join(f"\\x{byte:02x}" for byte in data)
         sources += [
             f"{words},\n",
             f"// words\r\n#pragma once\r\nconst uint32_t code[] = {{{words}u}};\r\n",
-            f'/* bytes */ char *name = "{{"; char code[{len(data)}] = {{{str([*data])[1:-1]}}};',
+            f"/* bytes */ char *name = \"{{\"; char code[] = {{'V', {str([*data])[1:-1]}, 0}};",
+            f'auto text = R"x(")x";\n#define CODE {{ \\\n{casts} }}\n',
+            f'const A: [u32; 9] = [{words}_u32]; static B: &[u8] = b"{escapes}";',
+            f'char code[] = "{escapes}" /* more */ "\\0";',
+            data.hex(" "),
         ]
-    return [each.encode() for each in sources]
+        files += [data, b"VSH\x0b\0" + data + b"\0\1" + data + bytes(9)]
+    return files + [each.encode() for each in sources]

@@ -23,11 +23,11 @@ _DEBUG_SOURCE_CONTINUED: Final = 102
 _ASSEMBLY_WITH_TEXT: Final = r'OpSource\s+\w+\s+\w+\s+%\w+\s+"|DebugSource\s+%\w+[ \t]+%'
 
 
-def embedded_texts(content: bytes | str) -> list[tuple[bytes, bytes]]:
-    """The name and the text of each source file. Of a broken module, what can be read."""
+def embedded_texts(content: bytes | str) -> dict[bytes, bytes]:
+    """The text of each source file, by its name. Of a broken module, what can be read."""
     binary = _assembled(content) if isinstance(content, str) else content
     if not has_magic(binary):
-        return []
+        return {}
     strings: dict[bytes, bytes] = {}
     debug_sets: set[bytes] = set()
     files: list[tuple[bytes, list[bytes]]] = []
@@ -42,13 +42,15 @@ def embedded_texts(content: bytes | str) -> list[tuple[bytes, bytes]]:
             files[-1][1].append(_string(operands))
         elif opcode == Op.ExtInst and operands[8:12] in debug_sets:
             number = int.from_bytes(operands[12:16], "little")
-            # Each string serves once, so that the texts cannot outgrow the module.
             if number == _DEBUG_SOURCE:
                 name = strings.get(operands[16:20], b"")
-                files.append((name, [strings.pop(operands[20:24], b"")]))
+                files.append((name, [strings.get(operands[20:24], b"")]))
             elif number == _DEBUG_SOURCE_CONTINUED and files:
-                files[-1][1].append(strings.pop(operands[16:20], b""))
-    return [(name, b"".join(parts)) for name, parts in files if name and parts[0]]
+                files[-1][1].append(strings.get(operands[16:20], b""))
+    # One string can be used any number of times, but no compiler repeats itself this much.
+    if sum(len(part) for _, parts in files for part in parts) > 8 * len(binary):
+        return {}
+    return {name: b"".join(parts) for name, parts in files if name and parts[0]}
 
 
 def _carriers(binary: bytes, debug_sets: set[bytes]) -> Iterator[tuple[int, bytes]]:

@@ -19,7 +19,7 @@ _SOURCE_SUFFIXES: Final = frozenset((
     ".csh", ".h", ".inc", ".inl",
 ))  # fmt: skip
 _LARGEST_SOURCE: Final = 16 << 20
-_LONGEST_NAME: Final = 1024
+_DEEPEST_NAME: Final = 32
 #: What glslang puts in front of the text where SPIR-V 1.0 has no OpModuleProcessed.
 _PREAMBLE: Final = rb"\A(?:// OpModuleProcessed [^\n]*\n){1,1000}#line 1\n"
 #: DXC may embed the preprocessor's output, which starts with this.
@@ -32,17 +32,18 @@ def may_read(other: Path) -> bool:
 
 
 def with_warnings(unit: Unit, file: InputFile, snapshot: Snapshot) -> Unit:
-    warnings = [
-        warning._replace(module=module.name)
+    # Slang can embed one file under two names.
+    warnings = {
+        (module.name, warning.cause): warning._replace(module=module.name, line=module.line)
         for module in unit.modules
-        for name, text in dict(embedded_texts(module.content)).items()
+        for name, text in embedded_texts(module.content).items()
         if (warning := _warning(name.decode(errors="replace"), text, file, snapshot))
-    ]
-    return Unit(unit.modules, [*unit.diagnostics, *warnings]) if warnings else unit
+    }
+    return Unit(unit.modules, [*unit.diagnostics, *warnings.values()]) if warnings else unit
 
 
 def _warning(name: str, text: bytes, file: InputFile, snapshot: Snapshot) -> Diagnostic | None:
-    if len(name) > _LONGEST_NAME or text.startswith(_PREPROCESSED):
+    if text.startswith(_PREPROCESSED):
         return None
     embedded = _lines(re.sub(_PREAMBLE, b"", text))
     warning = None
@@ -69,7 +70,7 @@ def _places(name: str, file: InputFile) -> Iterator[tuple[Path, bool]]:
     """
     named = PureWindowsPath(name)  # Takes either kind of slash.
     parts = [part for part in named.parts if part not in (named.anchor, os.pardir)]
-    if not (parts and may_read(Path(parts[-1]))):
+    if not (0 < len(parts) <= _DEEPEST_NAME and may_read(Path(parts[-1]))):
         return
     folder = file.path.parent
     exact = Path(os.path.normpath(folder / name.replace("\\", "/")))

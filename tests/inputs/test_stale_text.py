@@ -118,3 +118,9 @@ def test_only_shader_source_inside_the_project_is_read(project, name):
 def test_only_a_change_of_shader_source_can_make_a_module_stale():
     names = ["a.FRAG", "b.hlsli", "c.cpp", "d.spv", "README.md"]
     assert [name for name in names if stale_text.may_read(Path(name))] == names[:2]
+
+
+def test_a_file_that_is_embedded_under_two_names_is_reported_once(project):
+    second = '%again = OpString "./a.comp"\nOpSource GLSL 450 %again "#version 450"\n%void ='
+    project({"m.spv": embedding("a.comp").replace("%void =", second), "a.comp": EDITED})
+    assert len(warnings("m.spv")) == 1
