@@ -20,9 +20,9 @@ class ModuleChange(NamedTuple):
 
 
 class ChangeList:
-    def __init__(self, transposed: bool = False) -> None:
-        #: Whether one side calls rows what the other calls columns.
-        self.transposed = transposed
+    def __init__(self, across_languages: bool = False) -> None:
+        #: Whether only one side comes from HLSL or Slang, which declare matrices transposed.
+        self.across_languages = across_languages
         #: The entry point that is being compared, if the module has several.
         self.entry_point: str | None = None
         self._found: dict[ModuleChange, None] = {}
@@ -38,8 +38,8 @@ class ChangeList:
         self.add(message, *([NEEDS] if grew else []))
 
     def renamed(self, old: str, new: str) -> None:
-        """A name that was stripped, or that is there again, is no change."""
-        if old and new and old != new:
+        """A stripped name is no change, nor is one that another language's compiler made up."""
+        if old and new and old != new and not self.across_languages:
             self._renamed[f"{quoted(old)} to {quoted(new)}"] = None
 
     def finished(self) -> list[ModuleChange]:

@@ -97,7 +97,7 @@ def _variables(
             _qualifier_report(changes, lost)(f"{subject} is no longer {listed(lost)}")
         changes.renamed(was.name, now.name)
     for each in variables.added:
-        type = f", a {typed(each)}," if each.name else ""
+        type = f" ({typed(each)})" if each.name else ""
         changes.interface(f"{label(each.name, each)}{type} is new at {location(each)}")
     for each in variables.removed:
         changes.interface(f"{label(each.name, each)} is gone from {location(each)}")
@@ -119,7 +119,7 @@ def _arguments(
             positions = f"from position {old_positions[now.name]} to {now.index}"
             changes.interface(f"the argument {quoted(now.name)} moved {positions}")
         elif was is None:
-            changes.interface(f"argument {now.index}, a {now.type}, is new")
+            changes.interface(f"argument {now.index} ({now.type}) is new")
         elif was.type != now.type:
             changes.interface(f"argument {now.index} changed from {was.type} to {now.type}")
         else:

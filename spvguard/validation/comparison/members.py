@@ -17,27 +17,27 @@ _MATRIX_SHAPE: Final = re.compile(r"^mat(\d+)x(\d+)")
 
 def compare_blocks(changes: ChangeList, owner: str, old: BlockLayout, new: BlockLayout) -> None:
     """`owner` stands for the block where it has no name."""
-    members = _paired(old, new, changes.transposed)
-    block = new.name or old.name
+    members = _paired(old, new, changes.across_languages)
 
-    def label(name: str, member: BlockMember) -> str:
+    def label(name: str, member: BlockMember, block: str = new.name or old.name) -> str:
         if name and block:
             return quoted(f"{block}.{name}")
-        part = quoted(name) if name else f"a {typed(member)}"
+        part = quoted(name) if name else f"the {typed(member)}"
         return f"{part} in {quoted(block) if block else owner}"
 
     # By depth, how far the enclosing array of structs moved. Its members move with it.
     shifts: dict[int, int] = {}
     for was, now in members.pairs:
         name = now.name or was.name
+        subject = label(name, was) if now.name or not old.name else label(name, was, old.name)
         shift = shifts[now.depth + 1] = now.offset - was.offset
         if shift != shifts.get(now.depth, 0):
-            changes.interface(f"{label(name, was)} moved from offset {was.offset} to {now.offset}")
-        subject = label(name, was) + ("" if name else f" at offset {now.offset}")
+            changes.interface(f"{subject} moved from offset {was.offset} to {now.offset}")
+        subject += "" if name else f" at offset {now.offset}"
         _compare_types(changes, subject, was, now)
         changes.renamed(_own_name(was), _own_name(now))
     for each in members.added:
-        type = f", a {typed(each)}," if each.name else ""
+        type = f" ({typed(each)})" if each.name else ""
         changes.interface(f"{label(each.name, each)}{type} is new at offset {each.offset}")
     for each in members.removed:
         changes.interface(f"{label(each.name, each)} is gone from offset {each.offset}")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Final, NamedTuple
 
 from spvguard.analysis.layout import (
@@ -28,6 +29,8 @@ from spvguard.validation.reflection.naming import (
 
 #: Structs that each hold the next one twice would otherwise flatten to any number of members.
 _MOST_MEMBERS: Final = 100_000
+#: DXC calls the author's Camera "type.ConstantBuffer.Camera", and Slang "Camera_std140".
+_ADDED_TO_NAME: Final = re.compile(r"^type\.(\w+Buffer\.|PushConstant\.)?|_(std140|std430|natural)$")
 
 
 class TooLargeError(SetupError):
@@ -93,8 +96,7 @@ def _layout(module: Module, struct: Type) -> BlockLayout:
             prefix = f"{path}{'[]' if type.is_array else ''}." if name else around.prefix
             within = _Enclosing(prefix, offset, around.arrays + type.is_array, around.structs + 1)
             pending += _members(module, inner, within)
-    # DXC calls the type of `cbuffer Camera` "type.Camera".
-    name = name_of(struct).removeprefix("type.")
+    name = _ADDED_TO_NAME.sub("", name_of(struct))
     return BlockLayout(name=name, size=sizes.of(struct).size, members=tuple(members))
 
 
