@@ -2,6 +2,7 @@
 
 from typing import Final
 
+from spvguard.device.wording import assume_advice
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks_module, checks_structure
 from spvguard.engine.rule import SPIRV_SPEC, Topic
@@ -41,6 +42,8 @@ def version(cx: Context, module: Module) -> None:
         newer = environment.oldest_taking(env.family, module.version)
         if cx.device:
             help += ", or raise the profile's api-version and any target-env: the lower one counts"
+            if newer:
+                help += f"; {assume_advice([dotted(newer.version)])}"
         elif newer:
             help += f", or check with --target-env {newer}"
         cause = f"SPIR-V {dotted(module.version)}"

@@ -2,6 +2,7 @@
 
 from typing import Final
 
+from spvguard.device.wording import assume_advice
 from spvguard.engine.context import Context
 from spvguard.engine.wording import capability_name, either
 from spvguard.spirv import environment, grammar
@@ -35,6 +36,8 @@ def enable_feature(cx: Context, feature: str, switch: str = "") -> str:
     if core_from is None or cx.env.version < core_from:
         lines += f' and extensions = ["{extension}"]'
     remedy = f"enable {feature}: {lines} in the profile"
+    if cx.device:
+        return f"{remedy}, if every such device has it; {assume_advice([feature])}"
     return f"{remedy}, or pass --{switch}" if switch else remedy
 
 
