@@ -1,17 +1,20 @@
-"""What the operations of OpSpecConstantOp give for scalars. An undefined result is None."""
+"""Folds arithmetic, comparisons and conversions on scalars. An undefined result is None."""
 
 from __future__ import annotations
 
 import math
 import operator
 from collections.abc import Callable, Sequence
-from typing import Any, Final
+from functools import cache
+from typing import Final
 
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import Type
 from spvguard.spirv.numbers import float_format, wrap
 
-_Table = dict[int, Callable[..., Any]]
+#: A bool counts as an int.
+Scalar = int | float
+_Table = dict[int, Callable[..., Scalar]]
 
 
 def _quotient(dividend: int, divisor: int) -> int:
@@ -88,20 +91,26 @@ _ON_BOOLS: Final[_Table] = {
 }
 _SHIFTS: Final = (Op.ShiftLeftLogical, Op.ShiftRightLogical, Op.ShiftRightArithmetic)
 _SIGNED_DIVISIONS: Final = (Op.SDiv, Op.SRem, Op.SMod)
+_DIVISIONS: Final = (*_SIGNED_DIVISIONS, Op.UDiv, Op.UMod)
+#: Wider integers are not folded.
+_WIDEST: Final = 1024
 
 COMPONENTWISE: Final = frozenset([*_ON_UNSIGNED, *_ON_SIGNED, *_ON_FLOATS, *_ON_BOOLS, Op.Bitcast])
 
 
-def apply(opcode: int, result: Type, types: Sequence[Type], values: Sequence[Any]) -> Any:
-    """One of COMPONENTWISE, on scalars of these types."""
+def apply(
+    opcode: int, result: Type, types: Sequence[Type], values: Sequence[object]
+) -> Scalar | None:
+    """The result of an opcode of COMPONENTWISE for scalars of these types."""
     if opcode in (Op.LogicalAnd, Op.LogicalOr) and result.is_bool:
         deciding = opcode == Op.LogicalOr
         if any(value is deciding for value in values):
             return deciding
-    if not all(_is_of(type, value) for type, value in zip(types, values, strict=True)):
+    scalars = [each for each in values if isinstance(each, (int, float))]
+    if len(scalars) != len(types) or not all(map(_is_of, types, scalars)):
         return None
     if opcode == Op.Bitcast:
-        bits = to_bits(types[0], values[0])
+        bits = to_bits(types[0], scalars[0])
         return None if bits is None or types[0].width != result.width else from_bits(result, bits)
     table = _ON_BOOLS if types[0].is_bool else _ON_FLOATS
     if types[0].is_int:
@@ -109,22 +118,46 @@ def apply(opcode: int, result: Type, types: Sequence[Type], values: Sequence[Any
     if opcode not in table or any(type.opcode != types[0].opcode for type in types):
         return None
     if types[0].is_int:
-        values = [wrap(v, t.width, table is _ON_SIGNED) for t, v in zip(types, values, strict=True)]
-        if _is_undefined(opcode, types[0].width, values):
+        pairs = zip(types, scalars, strict=True)
+        integers = [wrap(int(value), type.width, table is _ON_SIGNED) for type, value in pairs]
+        if _is_undefined(opcode, types[0].width, integers):
             return None
+        scalars = list(integers)
     try:
-        exact = table[opcode](*values)
+        exact = table[opcode](*scalars)
     except (ArithmeticError, ValueError):
         return None
-    if opcode in (Op.ConvertFToS, Op.ConvertFToU):
-        fits = _is_of(result, 0) and exact == wrap(exact, result.width, opcode == Op.ConvertFToS)
-        exact = exact if fits else None
+    if opcode in (Op.ConvertFToS, Op.ConvertFToU) and not (
+        _is_of(result, 0) and exact == wrap(int(exact), result.width, opcode == Op.ConvertFToS)
+    ):
+        return None
     return _stored(result, exact)
+
+
+@cache
+def on_integers(opcode: int, width: int) -> Callable[[int, int], int | None]:
+    """A faster `apply` for two integer operands. Operands and result are unsigned."""
+    is_signed = opcode in _ON_SIGNED
+    operation = _ON_SIGNED[opcode] if is_signed else _ON_UNSIGNED.get(opcode)
+    mask = (1 << min(width, _WIDEST)) - 1
+    is_partial = opcode in _SHIFTS or opcode in _DIVISIONS
+
+    def compute(left: int, right: int) -> int | None:
+        if is_signed:
+            left, right = wrap(left, width, True), wrap(right, width, True)
+        if operation is None or (is_partial and _is_undefined(opcode, width, (left, right))):
+            return None
+        exact = operation(left, right)
+        return exact if isinstance(exact, bool) else int(exact) & mask
+
+    return compute
 
 
 def _is_undefined(opcode: int, width: int, values: Sequence[int]) -> bool:
     if opcode in _SHIFTS:
         return not 0 <= values[1] < width
+    if opcode in _DIVISIONS and values[1] == 0:
+        return True
     return opcode in _SIGNED_DIVISIONS and values[0] == -1 << width - 1 and values[1] == -1
 
 
@@ -132,33 +165,35 @@ def _is_of(type: Type, value: object) -> bool:
     if isinstance(value, bool):
         return type.is_bool
     if isinstance(value, int):
-        return type.is_int and 0 < type.width <= 1024
+        return type.is_int and 0 < type.width <= _WIDEST
     return type.is_float and isinstance(value, float)
 
 
-def _stored(type: Type, exact: Any) -> Any:
+def _stored(type: Type, exact: Scalar) -> Scalar | None:
     """The result as its type holds it: wrapped around, or rounded to nearest even."""
-    if type.is_float and exact is not None and (format := float_format(type.operands)):
+    if type.is_float and (format := float_format(type.literals())):
         if isinstance(exact, float):
             return format.value(format.bits(exact))
         magnitude = min(format.magnitude(abs(exact), 0, nearest=True), format.beyond_finite)
         return math.copysign(format.value(magnitude), -(exact < 0))
     if not _is_of(type, exact):
         return None
-    return wrap(exact, type.width, type.signed) if type.is_int else exact
+    return wrap(int(exact), type.width, type.signed) if type.is_int else exact
 
 
-def to_bits(type: Type, value: Any) -> int | None:
+def to_bits(type: Type, value: object) -> int | None:
     """The encoding of a scalar number."""
+    if not isinstance(value, (int, float)):
+        return None
     if type.is_int:
-        return wrap(value, type.width, signed=False)
-    format = float_format(type.operands) if type.is_float else None
+        return wrap(int(value), type.width, signed=False)
+    format = float_format(type.literals()) if type.is_float else None
     return format.bits(value) if format and not math.isnan(value) else None
 
 
-def from_bits(type: Type, bits: int) -> Any:
+def from_bits(type: Type, bits: int) -> Scalar | None:
     """The scalar number that has this encoding."""
     if type.is_int:
         return wrap(bits, type.width, type.signed)
-    format = float_format(type.operands) if type.is_float else None
+    format = float_format(type.literals()) if type.is_float else None
     return format.value(bits) if format else None

@@ -1,0 +1,148 @@
+"""Under which conditions an invocation reaches a block, as nodes of the value graph.
+
+Invocations that part at a header meet again at its merge block, unless some leave the construct.
+"""
+
+from __future__ import annotations
+
+from typing import Final
+
+from spvguard.analysis.dataflow import nodes
+from spvguard.analysis.dataflow.frames import Frame, Loop, block_of
+from spvguard.analysis.dataflow.nodes import Value
+from spvguard.analysis.dataflow.regions import OUTSIDE, Regions
+from spvguard.analysis.dataflow.values import ValueGraph
+from spvguard.spirv.instruction import NO_TYPE, Instruction
+from spvguard.spirv.module import Module
+
+#: `factors` gives up after this many conditions.
+_MOST_FACTORS: Final = 256
+
+
+class Conditions:
+    """Get it as `module.fact(Conditions)`."""
+
+    def __init__(self, module: Module) -> None:
+        self._values = module.fact(ValueGraph)
+        self._reach: dict[tuple[Frame, int, int], Value] = {}
+        self._branches: dict[tuple[Frame, int, int], Value] = {}
+        self._guarded: dict[Regions, list[int]] = {}
+        self._repeats: dict[Loop, Value] = {}
+        self._gates: dict[Value, list[Value]] = {}
+
+    def runs(self, frame: Frame, inst: Instruction) -> Value:
+        """Whether an invocation gets to `inst`, in an iteration of its loops that it has begun."""
+        return self._reaches(frame, block_of(inst), OUTSIDE)
+
+    def enters(self, loop: Loop) -> Value:
+        """Whether an invocation gets to the first iteration of a loop."""
+        return self._reaches(loop.frame, loop.header, OUTSIDE)
+
+    def repeats(self, loop: Loop) -> Value:
+        """Whether an invocation that has begun an iteration goes on to the next one."""
+        if loop not in self._repeats:
+            frame, header = loop.frame, loop.header
+            latch = frame.regions.latch(header)
+            self._repeats[loop] = (
+                Value(nodes.SOME, frame, NO_TYPE)
+                if latch == OUTSIDE
+                else self._takes(frame, latch, header, header)
+            )
+        return self._repeats[loop]
+
+    def gates(self, merge: Value) -> list[Value]:
+        """For each operand of a MERGE, whether it is the one that is chosen."""
+        if merge not in self._gates:
+            frame, block = merge.frame, merge.block
+            start = 0 if block == OUTSIDE else frame.regions.dominator[block]
+            gates = [self._takes(frame, each, block, start) for each in merge.sources]
+            self._gates[merge] = [each.seen_from(merge.loop) for each in gates]
+        return self._gates[merge]
+
+    def before_merge(self, merge: Value) -> Value:
+        """Whether an invocation gets to the header whose branches a MERGE joins."""
+        frame, block = merge.frame, merge.block
+        return self._reaches(frame, 0 if block == OUTSIDE else frame.regions.dominator[block], OUTSIDE)
+
+    def _takes(self, frame: Frame, source: int, target: int, start: int) -> Value:
+        """Whether an invocation at the block `start` goes on to take an edge."""
+        reaches = self._reaches(frame, source, start)
+        branch = self._branch(frame, source, target)
+        if branch is None:
+            return reaches
+        return Value(nodes.ALL, frame, NO_TYPE, (), branch.loop).with_operands([reaches, branch])
+
+    def _branch(self, frame: Frame, source: int, target: int) -> Value | None:
+        graph = frame.regions.graph
+        if len(graph.successors[source]) < 2:
+            return None
+        key = frame, source, target
+        if key not in self._branches:
+            terminator, loop = graph.terminators[source], frame.loop_at(source)
+            branch = Value(nodes.BRANCH, frame, terminator, (), loop, self._condition)
+            branch.block = target
+            self._branches[key] = branch
+        return self._branches[key]
+
+    def _condition(self, branch: Value) -> list[Value]:
+        return [self._values.operand(branch.frame, branch.inst, branch.inst.refs[0])]
+
+    def _reaches(self, frame: Frame, block: int, start: int) -> Value:
+        """Whether an invocation at the dominator `start`, or else at the entry point, gets here."""
+        regions = frame.regions
+        block = self._nearest_guarded(regions)[block]
+        if start != OUTSIDE and regions.dominates(block, start):
+            block = start = 0
+        key = frame, block, start
+        if key not in self._reach:
+            loop = frame.loops[block].outer if block in frame.loops else frame.loop_at(block)
+            expand = None if block == start else self._steps
+            reach = self._reach[key] = Value(nodes.ALL, frame, NO_TYPE, (start,), loop, expand)
+            reach.block = block
+        return self._reach[key]
+
+    def _nearest_guarded(self, regions: Regions) -> list[int]:
+        """For each block, the first of its dominators that always leads to it."""
+        if regions not in self._guarded:
+            nearest = self._guarded[regions] = [0] * len(regions.live)
+            for block in regions.order[1:]:
+                above = regions.dominator[block]
+                if regions.is_join(block):
+                    follows = not regions.bypasses(block)
+                else:
+                    follows = regions.graph.successors[above] == [block]
+                nearest[block] = nearest[above] if follows else block
+        return self._guarded[regions]
+
+    def _steps(self, reach: Value) -> list[Value]:
+        frame, block, start = reach.frame, reach.block, reach.path[0]
+        if block == 0:
+            return [self.runs(frame.caller, frame.call)] if frame.caller else []
+        regions = frame.regions
+        above, sources = regions.dominator[block], regions.entries(block)
+        found = [self._reaches(frame, above, start)]
+        if len(sources) == 1 and block not in regions.ended_loop:
+            found.append(self._takes(frame, sources[0], block, above))
+        elif regions.is_join(block):
+            for source, target in regions.bypasses(block):
+                leaves = self._takes(frame, source, target, above)
+                found.append(Value(nodes.NOT, frame, NO_TYPE, (), reach.loop).with_operands([leaves]))
+        else:
+            edges = [self._takes(frame, each, block, above) for each in sources]
+            found.append(Value(nodes.SOME, frame, NO_TYPE, (), reach.loop).with_operands(edges))
+        return found
+
+
+def factors(condition: Value) -> list[Value]:
+    """The simpler conditions that must all hold for this one. Too many give one UNKNOWN."""
+    found = [condition]
+    seen = {condition}
+    for each in found:
+        if each.kind == nodes.ALL:
+            if len(found) > _MOST_FACTORS:
+                return [Value(nodes.UNKNOWN, condition.frame, NO_TYPE)]
+            for operand in each.operands:
+                if operand not in seen:
+                    seen.add(operand)
+                    found.append(operand)
+    return [each for each in found if each.kind != nodes.ALL]

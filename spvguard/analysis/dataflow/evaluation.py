@@ -1,0 +1,321 @@
+"""Computes values for chosen invocations, in chosen iterations of their loops.
+
+Whatever depends on run-time data is unknown. So a result is a fact about a run that does happen.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Generator
+from typing import Final
+
+from spvguard.analysis.constants import Folder, defaults, part_of
+from spvguard.analysis.dataflow import lanes, nodes
+from spvguard.analysis.dataflow.conditions import Conditions
+from spvguard.analysis.dataflow.frames import Frame, Loop
+from spvguard.analysis.dataflow.invocations import Invocations, sample_of
+from spvguard.analysis.dataflow.lanes import Lane, Lanes
+from spvguard.analysis.dataflow.memory import ANY
+from spvguard.analysis.dataflow.nodes import Value
+from spvguard.analysis.dataflow.values import is_copy
+from spvguard.analysis.workgroups import workgroup_size
+from spvguard.spirv import stages
+from spvguard.spirv.enums import Op
+from spvguard.spirv.instruction import EntryPoint, Instruction, Type
+from spvguard.spirv.module import Module
+
+_STEPS_PER_INSTRUCTION: Final = 30
+_FREE_STEPS: Final = 40_000
+#: A loop that runs longer than this has no known final values.
+_LONGEST_FINISHED_LOOP: Final = 64
+#: Of a longer outer loop, only this many of the first and of the last iterations are entered.
+_OUTER_ITERATIONS: Final = 2
+#: A loop that ends on run-time data is followed for this many iterations.
+_UNCERTAIN_ITERATIONS: Final = 2
+_MOST_LENGTHS: Final = 8
+
+
+class Iteration:
+    """One iteration of a loop, within one iteration of each loop around it."""
+
+    __slots__ = ("following", "inner", "loop", "number", "outer", "previous", "running", "values")
+
+    def __init__(
+        self, loop: Loop | None, outer: Iteration | None, previous: Iteration | None
+    ) -> None:
+        #: None for the code outside all loops.
+        self.loop = loop
+        self.outer = outer
+        self.previous = previous
+        self.number: int = previous.number + 1 if previous else 0
+        #: Which of the lanes that enter the loops get this far. `Evaluator.iterations` sets it.
+        self.running: Lanes = True
+        self.values: dict[Value, Lanes] = {}
+        self.following: Iteration | None = None
+        self.inner: dict[Loop, Iteration] = {}
+
+    def first_of(self, loop: Loop) -> Iteration:
+        if loop not in self.inner:
+            self.inner[loop] = Iteration(loop, self, None)
+        return self.inner[loop]
+
+    def next(self) -> Iteration:
+        if self.following is None:
+            self.following = Iteration(self.loop, self.outer, self)
+        return self.following
+
+    def around(self, loop: Loop | None) -> Iteration:
+        """The current iteration of this loop or of one around it."""
+        iteration = self
+        while iteration.loop is not loop and iteration.outer is not None:
+            iteration = iteration.outer
+        return iteration
+
+
+#: Yields each value that it needs and is sent the result, so that nothing recurses.
+_Computation = Generator[tuple[Value, Iteration], Lanes, Lanes]
+
+
+class Evaluator:
+    def __init__(self, module: Module, invocations: Invocations, folder: Folder | None) -> None:
+        """Without a folder, specialization constants are unknown."""
+        self.invocations = invocations
+        self.start = Iteration(None, None, None)
+        self._conditions = module.fact(Conditions)
+        self._folder = folder or module.fact(defaults)
+        self._knows_specializations = folder is not None
+        self._steps = _STEPS_PER_INSTRUCTION * len(module.instructions) + _FREE_STEPS
+
+    def at(self, value: Value, iteration: Iteration) -> Lanes:
+        """`iteration` is one of the value's loop, or of a loop within that."""
+        pending: list[tuple[_Computation, Value, Iteration]] = []
+        while True:
+            if iteration.loop is not value.loop:
+                iteration = iteration.around(value.loop)
+            result: Lanes = None
+            if value in iteration.values:
+                result = iteration.values[value]
+            elif value.kind <= nodes.READ:
+                result = iteration.values[value] = self._leaf(value)
+            elif self._steps > 0:
+                self._steps -= 1
+                # It stays unknown for itself, which ends any cycle.
+                iteration.values[value] = None
+                pending.append((self._computation(value, iteration), value, iteration))
+            while pending:
+                computation, owner, home = pending[-1]
+                try:
+                    value, iteration = computation.send(result)
+                    break
+                except StopIteration as finished:
+                    result = home.values[owner] = finished.value
+                    pending.pop()
+            else:
+                return result
+
+    def first(self, value: Value) -> Lanes:
+        """The value in the first iteration of its loops."""
+        iteration = self.start
+        for loop in _nest(value.loop):
+            iteration = iteration.first_of(loop)
+        return self.at(value, iteration)
+
+    def invariant(self, value: Value) -> Lane:
+        """The value if it is the same for all lanes and in all iterations; else None."""
+        result = self.first(value)
+        if result is None or isinstance(result, list):
+            return None
+        return result if value.loop is None or self._is_steady(value, result) else None
+
+    def _is_steady(self, value: Value, result: Lane) -> bool:
+        pending, seen = [value], {value}
+        while pending and self._steps > 0:
+            self._steps -= 1
+            each = pending.pop()
+            if each.kind == nodes.CARRIED:
+                return False
+            deciding = each.operands
+            if each.kind == nodes.MERGE:
+                deciding = deciding + self._conditions.gates(each)
+            elif each is value and each.kind == nodes.ALL and result is False:
+                deciding = [one for one in deciding if self.first(one) is False][:1]
+            found = [one for one in deciding if one.loop and one not in seen]
+            seen.update(found)
+            pending += found
+        return not pending
+
+    def never_runs(self, frame: Frame, inst: Instruction) -> bool:
+        """Whether a condition that never holds guards an instruction."""
+        return self.invariant(self._conditions.runs(frame, inst)) is False
+
+    def iterations(self, loop: Loop | None, most: int) -> list[Iteration]:
+        """The iterations of a loop that some lane may run, at most `most` for each entry."""
+        found = [self.start]
+        for each in _nest(loop):
+            if len(found) > 2 * _OUTER_ITERATIONS:
+                found = found[:_OUTER_ITERATIONS] + found[-_OUTER_ITERATIONS:]
+            found = [inner for outer in found for inner in self._run(each, outer, most)]
+        return found
+
+    def _run(self, loop: Loop, outer: Iteration, most: int) -> list[Iteration]:
+        if self.at(self._conditions.enters(loop), outer) is False:
+            return []
+        repeats = self._conditions.repeats(loop)
+        iteration = outer.first_of(loop)
+        iteration.running = outer.running
+        found = [iteration]
+        while len(found) < most:
+            running = lanes.both(iteration.running, self.at(repeats, iteration))
+            is_certain = running is True or (isinstance(running, list) and True in running)
+            if running is False or (not is_certain and len(found) >= _UNCERTAIN_ITERATIONS):
+                break
+            iteration = iteration.next()
+            iteration.running = running
+            found.append(iteration)
+        return found
+
+    def last(self, loop: Loop, outer: Iteration) -> Iteration | None:
+        """The iteration in which all lanes leave a loop, if that is known."""
+        iteration = outer.first_of(loop)
+        while iteration.number < _LONGEST_FINISHED_LOOP:
+            repeats = self.at(self._conditions.repeats(loop), iteration)
+            if repeats is not True:
+                return iteration if repeats is False else None
+            iteration = iteration.next()
+        return None
+
+    def _leaf(self, value: Value) -> Lanes:
+        if value.kind == nodes.READ:
+            return self.invocations.ids(value)
+        inst = value.inst
+        if value.kind != nodes.CONSTANT or ANY in value.path:
+            return None
+        if inst.value is not None:
+            return lanes.unsigned(inst.value, inst.type.width)
+        if not self._knows_specializations and self._folder.is_specializable(inst):
+            return None
+        constant = self._folder.value(inst)
+        for index in value.path:
+            constant = part_of(constant, index)
+        return lanes.unsigned(constant, inst.type.width or 64)
+
+    def _computation(self, value: Value, iteration: Iteration) -> _Computation:
+        kind = value.kind
+        if kind == nodes.OPERATION:
+            return self._operation(value, iteration)
+        if kind == nodes.MERGE:
+            return self._merge(value, iteration)
+        if kind == nodes.FINAL:
+            return self._final(value.operands[0], iteration)
+        if kind >= nodes.BRANCH:
+            return self._condition(value, iteration)
+        return self._copy(value, iteration)
+
+    def _operation(self, value: Value, iteration: Iteration) -> _Computation:
+        inst = value.inst
+        if is_copy(inst):
+            return (yield value.operands[0], iteration)
+        if not lanes.is_computable(inst):
+            return None
+        operands = []
+        for operand in value.operands:
+            result = yield operand, iteration
+            if result is None and not lanes.tolerates_unknown(inst):
+                return None
+            operands.append(result)
+        return lanes.compute(inst, operands)
+
+    def _copy(self, value: Value, iteration: Iteration) -> _Computation:
+        if value.kind != nodes.CARRIED:
+            return None
+        if iteration.previous is None:
+            return (yield value.operands[0], iteration)
+        return (yield value.operands[1], iteration.previous)
+
+    def _merge(self, merge: Value, iteration: Iteration) -> _Computation:
+        operands = merge.operands
+        if operands.count(operands[0]) == len(operands):
+            return (yield operands[0], iteration)
+        result: Lanes = None
+        for operand, gate in zip(operands, self._conditions.gates(merge), strict=True):
+            chosen = yield gate, iteration
+            if chosen is True:
+                return (yield operand, iteration)
+            if isinstance(chosen, list):
+                result = lanes.select(chosen, (yield operand, iteration), result)
+        return result
+
+    def _final(self, value: Value, outer: Iteration) -> _Computation:
+        if value.loop is None:
+            return None
+        repeats = self._conditions.repeats(value.loop)
+        iteration = outer.first_of(value.loop)
+        while iteration.number < _LONGEST_FINISHED_LOOP:
+            goes_on = yield repeats, iteration
+            result = yield value, iteration
+            if goes_on is not True or result is None:
+                return result if goes_on is False else None
+            iteration = iteration.next()
+        return None
+
+    def _condition(self, value: Value, iteration: Iteration) -> _Computation:
+        if value.kind == nodes.BRANCH:
+            return _is_taken(value, (yield value.operands[0], iteration))
+        if value.kind == nodes.NOT:
+            return lanes.negated((yield value.operands[0], iteration))
+        conjoins = value.kind == nodes.ALL
+        result: Lanes = conjoins
+        for operand in value.operands:
+            holds = yield operand, iteration
+            result = lanes.both(result, holds) if conjoins else lanes.either(result, holds)
+            if result is (not conjoins):
+                break
+        return result
+
+
+def _nest(loop: Loop | None) -> list[Loop]:
+    """A loop and those around it, the outermost first."""
+    found = []
+    while loop is not None:
+        found.append(loop)
+        loop = loop.outer
+    return found[::-1]
+
+
+def _is_taken(branch: Value, condition: Lanes) -> Lanes:
+    inst = branch.inst
+    target = branch.frame.function.blocks[branch.block].label
+    if condition is None:
+        return None
+    if inst.opcode == Op.BranchConditional:
+        return condition if inst.refs[1] is target else lanes.negated(condition)
+    width = inst.refs[0].type.width
+    literals = [lanes.unsigned(each, width) for each in inst.literals()]
+    cases = dict(zip(literals, inst.refs[2:], strict=False))
+
+    def leads_there(selector: Lane) -> Lane:
+        return None if selector is None else cases.get(selector, inst.refs[1]) is target
+
+    return lanes.each_lane(leads_there, [condition])
+
+
+def constants(module: Module) -> Evaluator:
+    """A fact: knows only the constants that no specialization can change."""
+    return Evaluator(module, Invocations(), None)
+
+
+def default_constants(module: Module) -> Evaluator:
+    """A fact: knows the constants, with specialization constants at their defaults."""
+    return Evaluator(module, Invocations(), module.fact(defaults))
+
+
+def sampler_of(module: Module, entry: EntryPoint) -> Evaluator:
+    """Knows the default constants, and the ids of some invocations of the first workgroup."""
+    size = workgroup_size(module, entry) if entry.model in stages.WORKGROUP else None
+    return module.fact_for(_sampler, size.size) if size else module.fact(default_constants)
+
+
+def _sampler(module: Module, size: tuple[int, int, int]) -> Evaluator:
+    folder = module.fact(defaults)
+    arrays = module.by_opcode.get(Op.TypeArray, [])[:_MOST_LENGTHS]
+    lengths = {folder.count(each) for each in arrays if isinstance(each, Type)}
+    return Evaluator(module, sample_of(size, lengths), folder)

@@ -1,0 +1,120 @@
+"""Each call of a function, as if it were inlined, and the loops that run in it."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from spvguard.analysis.dataflow.regions import Regions, regions_of
+from spvguard.spirv.enums import Op
+from spvguard.spirv.instruction import EntryPoint, Function, Instruction
+from spvguard.spirv.module import Module
+
+#: Inlining can grow a module exponentially. Calls beyond this much growth are not followed.
+_GROWTH: Final = 8
+_FREE_INSTRUCTIONS: Final = 30_000
+
+
+class Loop:
+    __slots__ = ("depth", "frame", "header", "outer")
+
+    def __init__(self, frame: Frame, header: int, outer: Loop | None) -> None:
+        self.frame = frame
+        self.header = header
+        #: The loop around this one, in this function or in a caller.
+        self.outer = outer
+        self.depth: int = outer.depth + 1 if outer else 1
+
+
+class Frame:
+    """A function as one chain of calls from one entry point runs it."""
+
+    __slots__ = ("call", "callees", "caller", "entry", "function", "loops", "outer_loop", "regions")
+
+    def __init__(
+        self,
+        entry: EntryPoint,
+        function: Function,
+        regions: Regions,
+        caller: Frame | None,
+        call: Instruction,
+    ) -> None:
+        self.entry = entry
+        self.function = function
+        self.regions = regions
+        self.caller = caller
+        #: The OpFunctionCall in `caller`, or else the OpEntryPoint.
+        self.call = call
+        self.callees: dict[Instruction, Frame] = {}
+        self.outer_loop: Loop | None = caller.loop_at(block_of(call)) if caller else None
+        self.loops: dict[int, Loop] = {}
+        for header, outer in regions.outer_loop.items():
+            self.loops[header] = Loop(self, header, self.loops.get(outer, self.outer_loop))
+
+    def loop_at(self, block: int) -> Loop | None:
+        """The innermost loop around a block, in this function or in a caller."""
+        return self.loops.get(self.regions.loop[block], self.outer_loop)
+
+    def argument(self, parameter: Instruction) -> Instruction | None:
+        """What the caller passes for one of this function's parameters."""
+        for each, argument in zip(self.function.parameters, self.call.refs[1:], strict=False):
+            if each is parameter and self.caller:
+                return argument
+        return None
+
+
+class CallTree:
+    """Get it as `module.fact(CallTree)`."""
+
+    def __init__(self, module: Module) -> None:
+        self._module = module
+        self._allowance = _GROWTH * len(module.instructions) + _FREE_INSTRUCTIONS
+        self._by_function: dict[Function, list[Frame]] = {}
+        self.roots: dict[EntryPoint, Frame] = {}
+        #: Callers come before their callees.
+        self.frames: list[Frame] = []
+        for entry in module.entry_points:
+            if root := self._add(entry, entry.function, None, entry.inst):
+                self.roots[entry] = root
+        calls: dict[Function | None, list[Instruction]] = {}
+        for call in module.all(Op.FunctionCall):
+            calls.setdefault(call.function, []).append(call)
+        for frame in self.frames:
+            for call in calls.get(frame.function, ()):
+                target = call.refs[0]
+                is_live = frame.regions.live[block_of(call)]
+                function = target.function if target.opcode == Op.Function and is_live else None
+                if function and (callee := self._add(frame.entry, function, frame, call)):
+                    frame.callees[call] = callee
+
+    def _add(
+        self, entry: EntryPoint, function: Function, caller: Frame | None, call: Instruction
+    ) -> Frame | None:
+        regions = regions_of(self._module, function)
+        if regions is None or len(function.instructions) > self._allowance:
+            return None
+        self._allowance -= len(function.instructions)
+        frame = Frame(entry, function, regions, caller, call)
+        self.frames.append(frame)
+        self._by_function.setdefault(function, []).append(frame)
+        return frame
+
+    def running(self, inst: Instruction, entry: EntryPoint | None = None) -> list[Frame]:
+        """The frames that hold an instruction: those of one entry point, or of all."""
+        frames = self._by_function.get(inst.function, []) if inst.function else []
+        if not frames or inst.block is None or not frames[0].regions.live[inst.block.number]:
+            return []
+        return [each for each in frames if each.entry is entry] if entry else frames
+
+
+def block_of(inst: Instruction) -> int:
+    """The number of an instruction's block; that of the first block for a parameter or a global."""
+    return inst.block.number if inst.block else 0
+
+
+def encloses(outer: Loop | None, inner: Loop | None) -> bool:
+    """Whether `inner` is `outer` or lies in it. None stands for the code outside all loops."""
+    if outer is None:
+        return True
+    while inner is not None and inner.depth > outer.depth:
+        inner = inner.outer
+    return inner is outer

@@ -1,0 +1,207 @@
+"""Which values are undefined, because they come from a variable that nothing has written."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Final, NamedTuple
+
+from spvguard.analysis.dataflow import nodes
+from spvguard.analysis.dataflow.conditions import Conditions
+from spvguard.analysis.dataflow.evaluation import default_constants
+from spvguard.analysis.dataflow.nodes import Value
+from spvguard.analysis.dataflow.paths import are_independent, open_conditions
+from spvguard.analysis.dataflow.variation import is_group_operation
+from spvguard.spirv import opcodes
+from spvguard.spirv.enums import Op
+from spvguard.spirv.instruction import NO_TYPE
+from spvguard.spirv.module import Module
+
+_CHOICES: Final = (nodes.MERGE, nodes.CARRIED, nodes.EITHER)
+#: One defined operand can decide the result.
+_SHORT_CIRCUITS: Final = opcodes.named("LogicalAnd LogicalOr")
+#: A search for one path to an undefined value looks at this many values.
+_LONGEST_SEARCH: Final = 200
+
+
+class Trace(NamedTuple):
+    """How an undefined value gets to a use."""
+
+    #: The UNDEFINED value comes first, and the used one last.
+    steps: list[Value]
+    #: The run-time conditions under which it does; empty if it is undefined on every path.
+    conditions: list[Value]
+
+    @property
+    def first_operation(self) -> Value | None:
+        return next((each for each in self.steps if each.kind == nodes.OPERATION), None)
+
+
+class Initialization:
+    """Judges the given values and all that they are computed from."""
+
+    def __init__(self, module: Module, wanted: Iterable[Value]) -> None:
+        self._module = module
+        self._conditions = module.fact(Conditions)
+        self._constants = module.fact(default_constants)
+        self._inputs: dict[Value, list[Value]] = {}
+        self._users: dict[Value, list[Value]] = {}
+        self._collect(wanted)
+        sources = [each for each in self._inputs if each.kind == nodes.UNDEFINED]
+        # Each of these maps a value to the input that makes it so.
+        #: Undefined on some path, though perhaps not on one that can be taken.
+        self._sometimes = self._spread(sources)
+        certain = self._find_certain()
+        #: Undefined on every path.
+        self._always = self._spread(sources, certain)
+        operations = [each for each in self._always if self._is_computed(each)]
+        #: May hold the result of an operation that is undefined whenever it runs.
+        self._spoiled = self._spread(operations)
+
+    def trace(self, value: Value, guard: Value, most_conditions: int = 1) -> Trace | None:
+        """None unless the value is undefined in a run that surely happens.
+
+        `guard` is the condition under which the value is used.
+        """
+        if value in self._always:
+            return Trace(_steps(self._always, value), [])
+        if value in self._spoiled:
+            onward = _steps(self._spoiled, value)
+            return Trace(_steps(self._always, onward[0]) + onward[1:], [])
+        if value in self._sometimes:
+            return self._search(value, guard, most_conditions)
+        return None
+
+    def _collect(self, wanted: Iterable[Value]) -> None:
+        pending = list(wanted)
+        while pending:
+            value = pending.pop()
+            if value not in self._inputs:
+                inputs = self._inputs[value] = self._deciding(value)
+                pending += inputs
+                for each in inputs:
+                    self._users.setdefault(each, []).append(value)
+
+    def _deciding(self, value: Value) -> list[Value]:
+        """The operands that would make a value undefined."""
+        if value.kind == nodes.ELEMENT:
+            return value.operands[:1]
+        if value.kind != nodes.OPERATION:
+            return [] if value.kind == nodes.READ else value.operands
+        operands, inst = value.operands, value.inst
+        if inst.opcode == Op.BitFieldInsert:
+            return operands[1:]
+        if inst.spec.name.startswith("OpImage"):
+            # The image, and the first component of the coordinate. Others may be left over.
+            return operands[:2]
+        if inst.opcode in (Op.BitwiseAnd, Op.BitwiseOr, Op.IMul):
+            masks = [self._constants.first(each) for each in operands if each.kind == nodes.CONSTANT]
+            if masks and (inst.opcode != Op.IMul or 0 in masks):
+                return []
+        return operands
+
+    def _spread(
+        self, sources: list[Value], within: set[Value] | None = None
+    ) -> dict[Value, Value | None]:
+        causes: dict[Value, Value | None] = dict.fromkeys(sources)
+        found = list(sources)
+        for value in found:
+            for user in self._users.get(value, ()):
+                if user not in causes and (within is None or user in within):
+                    causes[user] = value
+                    found.append(user)
+        return causes
+
+    def _find_certain(self) -> set[Value]:
+        """Starts from all suspects, so that a sum which only ever adds to itself stays in."""
+        certain = set(self._sometimes)
+        pending = list(self._sometimes)
+        while pending:
+            value = pending.pop()
+            if value in certain and not self._follows_from(value, certain):
+                certain.remove(value)
+                pending += self._users.get(value, ())
+        return certain
+
+    def _follows_from(self, value: Value, undefined: set[Value]) -> bool:
+        inputs = self._inputs[value]
+        if value.kind == nodes.UNDEFINED:
+            return True
+        if _is_select(value):
+            return inputs[0] in undefined or undefined.issuperset(inputs[1:])
+        if value.kind in _CHOICES or value.inst.opcode in _SHORT_CIRCUITS:
+            return undefined.issuperset(inputs)
+        return not undefined.isdisjoint(inputs)
+
+    def _is_computed(self, value: Value) -> bool:
+        if value.kind != nodes.OPERATION or _is_select(value):
+            return False
+        return not self._constants.never_runs(value.frame, value.inst)
+
+    def _search(self, used: Value, guard: Value, most_conditions: int) -> Trace | None:
+        """Looks for a path whose conditions can surely hold together."""
+        pending = [Trace([used], [])]
+        for _ in range(_LONGEST_SEARCH):
+            if not pending:
+                break
+            steps, gates = pending.pop()
+            value = steps[0]
+            if value in self._always:
+                conditions = self._conditions_of(steps, gates, guard)
+                if conditions is not None and len(conditions) <= most_conditions:
+                    return Trace(_steps(self._always, value) + steps[1:], conditions)
+                continue
+            for source, gate in self._ways_into(value):
+                if source in self._sometimes and source not in steps:
+                    pending.append(Trace([source, *steps], [*gates, *gate]))
+        return None
+
+    def _ways_into(self, value: Value) -> list[tuple[Value, list[Value]]]:
+        """Each input that can pass on undefinedness, with the conditions for that."""
+        inputs = self._inputs[value]
+        if value.kind == nodes.MERGE:
+            gates = self._conditions.gates(value)
+            return [(each, [gate]) for each, gate in zip(inputs, gates, strict=True)]
+        if value.kind == nodes.CARRIED:
+            return [(inputs[0], [])]
+        if _is_select(value):
+            otherwise = Value(nodes.NOT, value.frame, NO_TYPE, (), value.loop)
+            otherwise.with_operands(inputs[:1])
+            return [(inputs[0], []), (inputs[1], inputs[:1]), (inputs[2], [otherwise])]
+        # A subgroup operation may read only the invocations that have a value.
+        if value.kind != nodes.OPERATION or is_group_operation(value.inst):
+            return []
+        return [] if value.inst.opcode in _SHORT_CIRCUITS else [(each, []) for each in inputs]
+
+    def _conditions_of(
+        self, steps: list[Value], gates: list[Value], guard: Value
+    ) -> list[Value] | None:
+        """The run-time conditions that a path needs; None if they may exclude each other."""
+        choice = next((each for each in steps if each.kind in _CHOICES or _is_select(each)), None)
+        if choice is None:
+            return None
+        if choice.kind == nodes.MERGE:
+            start = self._conditions.before_merge(choice)
+        elif choice.kind == nodes.CARRIED and choice.loop:
+            start = self._conditions.enters(choice.loop)
+        else:
+            start = self._conditions.runs(choice.frame, choice.inst)
+        earlier = open_conditions(self._module, [start])
+        needed = open_conditions(self._module, [*gates, guard])
+        if earlier is None or needed is None:
+            return None
+        own = [each for each in needed if each not in earlier]
+        if choice.kind == nodes.CARRIED and own:
+            return None
+        return own if are_independent(own, earlier) else None
+
+
+def _is_select(value: Value) -> bool:
+    is_operation = value.kind == nodes.OPERATION
+    return is_operation and value.inst.opcode == Op.Select and len(value.operands) == 3
+
+
+def _steps(causes: dict[Value, Value | None], value: Value) -> list[Value]:
+    found = [value]
+    while cause := causes[found[-1]]:
+        found.append(cause)
+    return found[::-1]

@@ -1,0 +1,133 @@
+"""Arithmetic on the values that several invocations have at once."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cache
+from typing import Final
+
+from spvguard.analysis import operations
+from spvguard.spirv import opcodes
+from spvguard.spirv.enums import Op
+from spvguard.spirv.instruction import ExtInst, Instruction
+from spvguard.spirv.numbers import wrap
+
+#: What one invocation has. An integer is unsigned, whatever its type. None is unknown.
+Lane = int | float | None
+#: A list with one value for each invocation, or the value that all of them have.
+Lanes = Lane | list[Lane]
+
+_LOGIC: Final = opcodes.named("LogicalAnd LogicalOr All Any Select")
+_CLAMPS: Final = frozenset(["UMin", "UMax", "UClamp", "SMin", "SMax", "SClamp", "SAbs"])
+
+
+def is_computable(inst: Instruction) -> bool:
+    if isinstance(inst, ExtInst):
+        return inst.family == "GLSL.std.450" and inst.spec.name in _CLAMPS
+    opcode = inst.opcode
+    return opcode in operations.COMPONENTWISE or opcode in _LOGIC or opcode == Op.VectorTimesScalar
+
+
+def tolerates_unknown(inst: Instruction) -> bool:
+    """Whether the result can be known although an operand is not."""
+    return inst.opcode in _LOGIC
+
+
+def compute(inst: Instruction, operands: list[Lanes]) -> Lanes:
+    """One scalar of the result of a computable instruction."""
+    opcode = inst.opcode
+    if opcode in (Op.LogicalAnd, Op.All, Op.LogicalOr, Op.Any):
+        conjoins = opcode in (Op.LogicalAnd, Op.All)
+        result: Lanes = conjoins
+        for each in operands:
+            result = both(result, each) if conjoins else either(result, each)
+        return result
+    if len(operands) != len(inst.refs):
+        return None
+    if opcode == Op.Select:
+        return select(*operands)
+    if isinstance(inst, ExtInst):
+        return each_lane(_clamp(inst.spec.name, inst.type.width), operands)
+    source = inst.refs[0].type.component
+    if source.is_int and len(operands) == 2:
+        return _binary(operations.on_integers(opcode, source.width), operands[0], operands[1])
+    result_type, types = inst.type.component, [each.type.component for each in inst.refs]
+    scalar_opcode = Op.FMul if opcode == Op.VectorTimesScalar else opcode
+
+    def apply(*values: Lane) -> Lane:
+        return unsigned(operations.apply(scalar_opcode, result_type, types, values), inst.type.width)
+
+    return each_lane(apply, operands)
+
+
+def unsigned(value: object, width: int) -> Lane:
+    """A scalar constant in the form of a lane."""
+    if isinstance(value, (bool, float)):
+        return value
+    return wrap(value, width, signed=False) if isinstance(value, int) else None
+
+
+def _binary(function: Callable[[int, int], int | None], left: Lanes, right: Lanes) -> Lanes:
+    if isinstance(left, int) and isinstance(right, int):
+        return function(left, right)
+    count = len(left) if isinstance(left, list) else len(right) if isinstance(right, list) else 1
+    return _packed(
+        [
+            function(a, b) if isinstance(a, int) and isinstance(b, int) else None
+            for a, b in zip(spread(left, count), spread(right, count), strict=True)
+        ]
+    )
+
+
+@cache
+def _clamp(name: str, width: int) -> Callable[..., Lane]:
+    def apply(*values: Lane) -> Lane:
+        numbers = [wrap(each, width, name[0] == "S") for each in values if isinstance(each, int)]
+        if len(numbers) < len(values):
+            return None
+        if name == "SAbs":
+            return abs(numbers[0])
+        if name.endswith("Clamp"):
+            return unsigned(min(max(numbers[:2]), numbers[-1]), width)
+        return unsigned(min(numbers) if name.endswith("Min") else max(numbers), width)
+
+    return apply
+
+
+def each_lane(function: Callable[..., Lane], operands: list[Lanes]) -> Lanes:
+    count = max([len(each) for each in operands if isinstance(each, list)], default=0)
+    if not count:
+        return function(*operands)
+    return _packed(list(map(function, *[spread(each, count) for each in operands])))
+
+
+def spread(lanes: Lanes, count: int) -> list[Lane]:
+    return lanes if isinstance(lanes, list) else [lanes] * count
+
+
+def _packed(lanes: list[Lane]) -> Lanes:
+    return lanes[0] if lanes.count(lanes[0]) == len(lanes) else lanes
+
+
+def select(condition: Lanes, if_true: Lanes, if_false: Lanes) -> Lanes:
+    if isinstance(condition, bool):
+        return if_true if condition else if_false
+    return each_lane(_choose, [condition, if_true, if_false])
+
+
+def _choose(condition: Lane, if_true: Lane, if_false: Lane) -> Lane:
+    if condition is None:
+        return if_true if if_true == if_false else None
+    return if_true if condition else if_false
+
+
+def both(first: Lanes, second: Lanes) -> Lanes:
+    return first if second is True else select(first, second, False)
+
+
+def either(first: Lanes, second: Lanes) -> Lanes:
+    return select(first, True, second)
+
+
+def negated(condition: Lanes) -> Lanes:
+    return select(condition, False, True)

@@ -1,0 +1,98 @@
+"""The nodes of the value graph."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Final
+
+from spvguard.analysis.dataflow.frames import Frame, Loop, encloses
+from spvguard.analysis.dataflow.memory import Path
+from spvguard.analysis.dataflow.regions import OUTSIDE
+from spvguard.spirv.instruction import NO_TYPE, Instruction
+
+# The kinds of value. Plain integers compare several times faster than an IntEnum.
+#: The graph cannot tell. Every analysis gives such a value the benefit of the doubt.
+UNKNOWN: Final = 0
+#: Part of the constant or specialization constant `inst`.
+CONSTANT: Final = 1
+#: What the variable `inst` holds before any write, or an OpUndef.
+UNDEFINED: Final = 2
+#: `inst` loads it from `variable`, an input or shared memory. The operands are its address.
+READ: Final = 3
+#: `inst` computes it from the operands.
+OPERATION: Final = 4
+#: `inst` loads the first operand from a local array. The other operands are its indices.
+ELEMENT: Final = 5
+#: One of the operands, depending on an array index.
+EITHER: Final = 6
+#: One of the operands, depending on which of `sources` leads to `block`.
+MERGE: Final = 7
+#: The first operand in the first iteration of `loop`, then the second from the iteration before.
+CARRIED: Final = 8
+#: The operand as it is when its loop has ended.
+FINAL: Final = 9
+#: Stands for the instruction `inst` itself: see `Memory.track`.
+EVENT: Final = 10
+# Conditions, which say whether an invocation takes some path.
+#: The terminator `inst`, whose condition is the operand, goes to `block`.
+BRANCH: Final = 11
+ALL: Final = 12
+SOME: Final = 13
+NOT: Final = 14
+
+_NO_VALUES: Final[list[Value]] = []
+_NO_BLOCKS: Final[list[int]] = []
+
+
+class Value:
+    """One scalar, in one frame. Copies, local variables and calls leave no nodes of their own."""
+
+    __slots__ = (
+        "_expand", "_final", "_operands", "block", "frame", "inst", "kind", "loop", "path",
+        "sources", "variable",
+    )  # fmt: skip
+
+    def __init__(
+        self,
+        kind: int,
+        frame: Frame,
+        inst: Instruction,
+        path: Path = (),
+        loop: Loop | None = None,
+        expand: Callable[[Value], list[Value]] | None = None,
+    ) -> None:
+        self.kind = kind
+        self.frame = frame
+        self.inst = inst
+        #: Which scalar of `inst` or of `variable` this is.
+        self.path = path
+        #: The innermost loop that can give it a new value in each iteration.
+        self.loop = loop
+        self.variable: Instruction = NO_TYPE
+        self.block = OUTSIDE
+        self.sources = _NO_BLOCKS
+        self._expand = expand
+        self._operands = _NO_VALUES
+        self._final: Value | None = None
+
+    @property
+    def operands(self) -> list[Value]:
+        """Looked up on first use, so the graph holds only what some question has led to."""
+        if self._expand is not None:
+            expand, self._expand = self._expand, None
+            self._operands = [each.seen_from(self.loop) for each in expand(self)]
+        return self._operands
+
+    def with_operands(self, operands: list[Value]) -> Value:
+        self._operands = [each.seen_from(self.loop) for each in operands]
+        return self
+
+    def seen_from(self, loop: Loop | None) -> Value:
+        """This value for a user in `loop`, who sees the final value of any loop that has ended."""
+        value = self
+        while value.loop is not None and value.loop is not loop and not encloses(value.loop, loop):
+            if value._final is None:
+                value._final = Value(FINAL, value.frame, value.inst, value.path, value.loop.outer)
+                value._final._operands = [value]
+            value = value._final
+        return value

@@ -1,0 +1,76 @@
+"""Whether the conditions along a path can all hold, as far as the code alone can tell."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Final
+
+from spvguard.analysis.dataflow import nodes
+from spvguard.analysis.dataflow.conditions import factors
+from spvguard.analysis.dataflow.evaluation import default_constants
+from spvguard.analysis.dataflow.nodes import Value
+from spvguard.analysis.dataflow.values import origins
+from spvguard.spirv.enums import Op
+from spvguard.spirv.module import Module
+
+#: `signature` looks at this many values, and `_subjects` at as many.
+_MOST_VALUES: Final = 24
+
+
+def open_conditions(module: Module, conditions: Iterable[Value]) -> list[Value] | None:
+    """The factors that run-time data decide; None if another one fails in the first iteration."""
+    first = module.fact(default_constants).first
+    found = dict.fromkeys([factor for each in conditions for factor in factors(each)])
+    results = [first(each) for each in found]
+    if any(each is False for each in results):
+        return None
+    return [each for each, result in zip(found, results, strict=True) if result is None]
+
+
+def are_independent(chosen: list[Value], others: list[Value]) -> bool:
+    """Whether nothing suggests that a chosen condition is tied to another of either list.
+
+    Two tests of one value may well cover all its cases, and a flag may record an earlier test.
+    """
+    taken: set[object] = set()
+    for condition in chosen:
+        subjects = _subjects(condition)
+        if subjects is None or not taken.isdisjoint(subjects):
+            return False
+        taken |= subjects
+    return all(taken.isdisjoint(_subjects(each) or ()) for each in others)
+
+
+def _subjects(condition: Value) -> set[object] | None:
+    """The signatures of the values that a condition tests; None if it cannot be judged."""
+    found: set[object] = set()
+    pending = [condition]
+    for value in pending:
+        inst, kind = value.inst, value.kind
+        is_switch = kind == nodes.BRANCH and inst.opcode == Op.Switch
+        if is_switch or kind in (nodes.UNKNOWN, nodes.FINAL) or len(pending) > _MOST_VALUES:
+            return None
+        if kind >= nodes.BRANCH or (kind == nodes.OPERATION and inst.type.component.is_bool):
+            pending += value.operands
+        elif kind in (nodes.MERGE, nodes.CARRIED):
+            sources = origins(value)
+            if any(each.kind in (nodes.CONSTANT, nodes.UNKNOWN) for each in sources):
+                return None
+            pending += sources
+        elif kind != nodes.CONSTANT:
+            found.add(signature(value))
+    return found
+
+
+def signature(value: Value) -> tuple[object, ...]:
+    """Equal for two values that are computed in the same way from the same inputs."""
+    found: list[object] = []
+    pending = [value]
+    for each in pending:
+        if each.kind not in (nodes.READ, nodes.OPERATION) or len(pending) > _MOST_VALUES:
+            found.append(each)
+            continue
+        is_read = each.kind == nodes.READ
+        found.append((each.variable if is_read else each.inst.spec, each.path))
+        pending += each.operands
+    return tuple(found)

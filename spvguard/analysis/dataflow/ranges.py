@@ -1,0 +1,137 @@
+"""A quick estimate of an integer's range, which spares most indices an exact evaluation."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from spvguard.analysis.dataflow import nodes
+from spvguard.analysis.dataflow.conditions import Conditions, factors
+from spvguard.analysis.dataflow.evaluation import Evaluator
+from spvguard.analysis.dataflow.lanes import is_computable, spread
+from spvguard.analysis.dataflow.nodes import Value
+from spvguard.analysis.dataflow.values import is_copy
+from spvguard.spirv import opcodes
+from spvguard.spirv.enums import Op
+from spvguard.spirv.module import Module
+from spvguard.spirv.numbers import wrap
+
+#: The least and the greatest value, as signed numbers.
+Range = tuple[int, int]
+
+_LIMIT: Final = 1 << 31
+_WIDE: Final[Range] = (-_LIMIT, _LIMIT)
+_BELOW: Final = opcodes.named("ULessThan SLessThan")
+_AT_MOST: Final = opcodes.named("ULessThanEqual SLessThanEqual")
+_KEEPING: Final = opcodes.named("Bitcast UConvert SConvert")
+
+
+class Ranges:
+    """Get it as `module.fact_for(Ranges, evaluator)`."""
+
+    def __init__(self, module: Module, evaluator: Evaluator) -> None:
+        self._conditions = module.fact(Conditions)
+        self._evaluator = evaluator
+        self._known: dict[Value, Range | None] = {}
+
+    def of(self, wanted: Value) -> Range | None:
+        """None if it depends on run-time data. A counter has the range that its loop's body sees."""
+        known = self._known
+        pending: list[tuple[Value, list[Value] | None]] = [(wanted, None)]
+        while pending:
+            value, inputs = pending.pop()
+            if inputs is not None:
+                known[value] = self._combine(value, inputs, [known[each] for each in inputs])
+            elif value not in known:
+                known[value] = _WIDE
+                inputs = self._inputs(value)
+                pending.append((value, inputs))
+                pending += [(each, None) for each in inputs if each not in known]
+        return known[wanted]
+
+    def _inputs(self, value: Value) -> list[Value]:
+        if value.kind == nodes.CARRIED:
+            test = self._exit_test(value)
+            return [value.operands[0], test.operands[1]] if test else value.operands[:1]
+        if value.kind == nodes.OPERATION:
+            return value.operands if is_copy(value.inst) or is_computable(value.inst) else []
+        return value.operands if value.kind in (nodes.MERGE, nodes.FINAL) else []
+
+    def _exit_test(self, counter: Value) -> Value | None:
+        """The comparison `counter < limit` that keeps its loop going."""
+        if counter.loop is None:
+            return None
+        for factor in factors(self._conditions.repeats(counter.loop)):
+            if factor.kind == nodes.BRANCH and factor.inst.refs[1].block is not None:
+                test = factor.operands[0]
+                is_upper = test.inst.opcode in _BELOW or test.inst.opcode in _AT_MOST
+                stays = factor.inst.refs[1].block.number == factor.block
+                if stays and is_upper and test.operands[:1] == [counter]:
+                    return test
+        return None
+
+    def _combine(self, value: Value, inputs: list[Value], found: list[Range | None]) -> Range | None:
+        if value.kind <= nodes.READ:
+            return self._leaf(value)
+        ranges = [each for each in found if each is not None]
+        if not ranges:
+            return None
+        if value.kind == nodes.MERGE or value.inst.opcode == Op.Select:
+            return min(low for low, _ in ranges), max(high for _, high in ranges)
+        if len(ranges) < len(inputs):
+            return None
+        if value.kind == nodes.CARRIED:
+            return self._counted(value, ranges)
+        if value.kind != nodes.OPERATION:
+            return _WIDE
+        if is_copy(value.inst) or value.inst.opcode in _KEEPING:
+            return ranges[0]
+        low, high = _arithmetic(value.inst.opcode, *ranges) if len(ranges) == 2 else _WIDE
+        return (low, high) if low > -_LIMIT and high < _LIMIT else _WIDE
+
+    def _leaf(self, value: Value) -> Range | None:
+        known = self._evaluator.first(value)
+        width = value.inst.type.width or 32
+        numbers = [wrap(each, width, True) for each in spread(known, 1) if isinstance(each, int)]
+        if not numbers:
+            return None if known is None else _WIDE
+        return min(numbers), max(numbers)
+
+    def _counted(self, counter: Value, ranges: list[Range]) -> Range:
+        step, test = counter.operands[1], self._exit_test(counter)
+        if test is None or step.inst.opcode != Op.IAdd or step.operands[:1] != [counter]:
+            return _WIDE
+        increment = self._leaf(step.operands[-1]) if step.operands[-1].loop is None else None
+        if increment is None or increment[0] <= 0:
+            return _WIDE
+        (first, last_first), (_, limit) = ranges
+        last = limit - (test.inst.opcode in _BELOW)
+        if first == last_first and increment[0] == increment[1]:
+            last -= (last - first) % increment[0]
+        return first, max(first, last)
+
+
+def _arithmetic(opcode: int, left: Range, right: Range) -> Range:
+    if opcode == Op.IAdd:
+        return left[0] + right[0], left[1] + right[1]
+    if opcode == Op.ISub:
+        return left[0] - right[1], left[1] - right[0]
+    if opcode == Op.IMul:
+        corners = [a * b for a in left for b in right]
+        return min(corners), max(corners)
+    if right[0] < 0:
+        return _WIDE
+    if opcode == Op.BitwiseAnd:
+        return 0, min(left[1], right[1]) if left[0] >= 0 else right[1]
+    if opcode in (Op.UMod, Op.SMod):
+        return 0, min(left[1], right[1] - 1) if left[0] >= 0 else right[1] - 1
+    if left[0] < 0:
+        return _WIDE
+    if opcode in (Op.UDiv, Op.SDiv) and right[0] > 0:
+        return left[0] // right[1], left[1] // right[0]
+    if opcode in (Op.ShiftRightLogical, Op.ShiftRightArithmetic):
+        return left[0] >> right[1], left[1] >> right[0]
+    if opcode == Op.ShiftLeftLogical and right[1] < _LIMIT.bit_length():
+        return left[0] << right[0], left[1] << right[1]
+    if opcode in (Op.BitwiseOr, Op.BitwiseXor):
+        return 0, (1 << max(left[1], right[1]).bit_length()) - 1
+    return _WIDE

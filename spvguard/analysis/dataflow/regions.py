@@ -1,0 +1,160 @@
+"""The structure of one function: its loops, where paths join, and which branches skip a join."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Final
+
+from spvguard.analysis.control_flow import Graph, graph_of
+from spvguard.spirv import opcodes
+from spvguard.spirv.enums import Op
+from spvguard.spirv.instruction import Function
+from spvguard.spirv.module import Module
+
+#: Stands for a block number: the end of the function, or no block at all.
+OUTSIDE: Final = -1
+
+#: A block and one of its successors, which is OUTSIDE for a return or a discard.
+Edge = tuple[int, int]
+
+
+class Regions:
+    """Dominance is structural here: a header immediately dominates its merge block."""
+
+    def __init__(self, graph: Graph) -> None:
+        self.graph = graph
+        tree = graph.structural_dominators
+        count = len(graph.blocks)
+        self.order = tree.order
+        self.dominator = tree.immediate
+        self.dominates = tree.dominates
+        #: Whether any path leads to each block, whatever the conditions are.
+        self.live = [False] * count
+        #: The header of the innermost loop around each block. A header is inside its own loop.
+        self.loop = [OUTSIDE] * count
+        #: The loop around each loop, outermost loops first.
+        self.outer_loop: dict[int, int] = {}
+        #: The header of the loop that each of these merge blocks ends.
+        self.ended_loop: dict[int, int] = {}
+        self.returns: list[int] = []
+        self._frontiers: dict[int, list[int]] | None = None
+        self._bypasses: dict[int, list[Edge]] | None = None
+        self._spans: list[tuple[int, int]] = []
+        self._find_loops()
+
+    def _find_loops(self) -> None:
+        graph, live, loop = self.graph, self.live, self.loop
+        live[0] = True
+        for block in self.order:
+            if block in self.ended_loop:
+                loop[block] = self.outer_loop[self.ended_loop[block]]
+            elif block:
+                loop[block] = loop[self.dominator[block]]
+            if block in graph.merges and graph.is_loop_header(block):
+                self.outer_loop[block], loop[block] = loop[block], block
+                self.ended_loop[graph.structural_successors[block][0]] = block
+            if live[block]:
+                for target in graph.successors[block]:
+                    live[target] = True
+                if graph.terminators[block].opcode in opcodes.RETURNS:
+                    self.returns.append(block)
+
+    def entries(self, block: int) -> list[int]:
+        """The live predecessors of a block, apart from the one that closes its loop."""
+        sources = [each for each in self.graph.predecessors[block] if self.live[each]]
+        if block in self.outer_loop:
+            return [each for each in sources if not self.dominates(block, each)]
+        return sources
+
+    def latch(self, header: int) -> int:
+        """The block that branches back to a loop header; OUTSIDE if the loop never repeats."""
+        for each in self.graph.predecessors[header]:
+            if self.live[each] and self.dominates(header, each):
+                return each
+        return OUTSIDE
+
+    def joins(self, blocks: Iterable[int]) -> set[int]:
+        """Where paths through these blocks meet other paths: the iterated dominance frontier."""
+        if self._frontiers is None:
+            self._frontiers = self._find_frontiers()
+        found: set[int] = set()
+        pending = list(blocks)
+        while pending:
+            for join in self._frontiers.get(pending.pop(), ()):
+                if join not in found:
+                    found.add(join)
+                    pending.append(join)
+        return found
+
+    def _find_frontiers(self) -> dict[int, list[int]]:
+        frontiers: dict[int, list[int]] = {}
+        for join in self.order:
+            above = self.dominator[join]
+            for block in self.graph.predecessors[join]:
+                while block not in (above, OUTSIDE):
+                    frontier = frontiers.setdefault(block, [])
+                    if frontier and frontier[-1] == join:
+                        break
+                    frontier.append(join)
+                    block = self.dominator[block]
+        return frontiers
+
+    def span(self, block: int) -> tuple[int, int]:
+        """A range of numbers that holds the ranges of exactly the blocks that this dominates."""
+        if not self._spans:
+            sizes = [1] * len(self.live)
+            for each in self.order[:0:-1]:
+                sizes[self.dominator[each]] += sizes[each]
+            self._spans = [(0, sizes[0])] * len(sizes)
+            free = [1] * len(sizes)
+            for each in self.order[1:]:
+                start = free[self.dominator[each]]
+                free[each], free[self.dominator[each]] = start + 1, start + sizes[each]
+                self._spans[each] = start, start + sizes[each]
+        return self._spans[block]
+
+    def is_join(self, block: int) -> bool:
+        """Whether a block is a merge block or a continue target."""
+        header = self.dominator[block]
+        return header in self.graph.merges and block in self._declared_joins(header)
+
+    def _declared_joins(self, header: int) -> list[int]:
+        return self.graph.structural_successors[header][: 1 + (header in self.outer_loop)]
+
+    def bypasses(self, join: int) -> list[Edge]:
+        """The returns, breaks and continues that skip a merge block or a continue target."""
+        if self._bypasses is None:
+            self._bypasses = self._find_bypasses()
+        return self._bypasses.get(join, [])
+
+    def _find_bypasses(self) -> dict[int, list[Edge]]:
+        graph = self.graph
+        # The joins still ahead of each block form a stack: the nearest, then the one after each.
+        nearest: dict[int, int] = {}
+        following: dict[int, int] = {}
+        found: dict[int, list[Edge]] = {}
+        for block in self.order:
+            ahead = following.get(block, nearest.get(self.dominator[block], OUTSIDE))
+            if block in graph.merges:
+                for join in self._declared_joins(block):
+                    if join not in nearest and join not in following and join != block:
+                        following[join], ahead = ahead, join
+            nearest[block] = ahead
+            if not self.live[block] or graph.terminators[block].opcode == Op.Unreachable:
+                continue
+            for target in graph.successors[block] or [OUTSIDE]:
+                join = ahead if target == OUTSIDE or target in following else OUTSIDE
+                while join not in (target, OUTSIDE) and target not in nearest:
+                    found.setdefault(join, []).append((block, target))
+                    join = following[join]
+        return found
+
+
+def regions_of(module: Module, function: Function) -> Regions | None:
+    """None for a function without a body, or with faulty control flow."""
+    return module.fact_for(_build, function)
+
+
+def _build(module: Module, function: Function) -> Regions | None:
+    graph = graph_of(module, function)
+    return Regions(graph) if graph else None
