@@ -12,11 +12,13 @@ from spvguard.analysis.dataflow.frames import Frame, Loop, block_of
 from spvguard.analysis.dataflow.nodes import Value
 from spvguard.analysis.dataflow.regions import OUTSIDE, Regions
 from spvguard.analysis.dataflow.values import ValueGraph
+from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import NO_TYPE, Instruction
 from spvguard.spirv.module import Module
 
 #: `factors` gives up after this many conditions.
 _MOST_FACTORS: Final = 256
+_MOST_NEGATIONS: Final = 8
 
 
 class Conditions:
@@ -62,7 +64,9 @@ class Conditions:
     def before_merge(self, merge: Value) -> Value:
         """Whether an invocation gets to the header whose branches a MERGE joins."""
         frame, block = merge.frame, merge.block
-        return self._reaches(frame, 0 if block == OUTSIDE else frame.regions.dominator[block], OUTSIDE)
+        return self._reaches(
+            frame, 0 if block == OUTSIDE else frame.regions.dominator[block], OUTSIDE
+        )
 
     def _takes(self, frame: Frame, source: int, target: int, start: int) -> Value:
         """Whether an invocation at the block `start` goes on to take an edge."""
@@ -126,7 +130,9 @@ class Conditions:
         elif regions.is_join(block):
             for source, target in regions.bypasses(block):
                 leaves = self._takes(frame, source, target, above)
-                found.append(Value(nodes.NOT, frame, NO_TYPE, (), reach.loop).with_operands([leaves]))
+                found.append(
+                    Value(nodes.NOT, frame, NO_TYPE, (), reach.loop).with_operands([leaves])
+                )
         else:
             edges = [self._takes(frame, each, block, above) for each in sources]
             found.append(Value(nodes.SOME, frame, NO_TYPE, (), reach.loop).with_operands(edges))
@@ -146,3 +152,20 @@ def factors(condition: Value) -> list[Value]:
                     seen.add(operand)
                     found.append(operand)
     return [each for each in found if each.kind != nodes.ALL]
+
+
+def tested(factor: Value) -> tuple[Value, bool]:
+    """The boolean that a simple condition tests, and the outcome that it requires."""
+    outcome = True
+    for _ in range(_MOST_NEGATIONS):
+        inst = factor.inst
+        if factor.kind == nodes.BRANCH and inst.opcode == Op.BranchConditional:
+            outcome ^= block_of(inst.refs[1]) != factor.block
+            factor = factor.operands[0]
+        elif factor.kind == nodes.NOT or inst.opcode == Op.LogicalNot:
+            outcome, factor = not outcome, factor.operands[0]
+        elif factor.kind == nodes.ALL and len(parts := factors(factor)) == 1:
+            factor = parts[0]
+        else:
+            break
+    return factor, outcome

@@ -10,6 +10,7 @@ from spvguard.analysis.dataflow.conditions import Conditions
 from spvguard.analysis.dataflow.evaluation import default_constants
 from spvguard.analysis.dataflow.nodes import Value
 from spvguard.analysis.dataflow.paths import are_independent, open_conditions
+from spvguard.analysis.dataflow.values import origins
 from spvguard.analysis.dataflow.variation import is_group_operation
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Op
@@ -30,10 +31,17 @@ class Trace(NamedTuple):
     steps: list[Value]
     #: The run-time conditions under which it does; empty if it is undefined on every path.
     conditions: list[Value]
+    #: Whether it needs no search for a path, because the first use is undefined on all of them.
+    is_certain: bool = False
 
     @property
     def first_operation(self) -> Value | None:
-        return next((each for each in self.steps if each.kind == nodes.OPERATION), None)
+        for step in self.steps:
+            # A sum is first used where its loop adds to it, although the shortest way skips that.
+            for each in origins(step) if step.kind == nodes.CARRIED and self.is_certain else [step]:
+                if each.kind == nodes.OPERATION:
+                    return each
+        return None
 
 
 class Initialization:
@@ -63,10 +71,10 @@ class Initialization:
         `guard` is the condition under which the value is used.
         """
         if value in self._always:
-            return Trace(_steps(self._always, value), [])
+            return Trace(_steps(self._always, value), [], True)
         if value in self._spoiled:
             onward = _steps(self._spoiled, value)
-            return Trace(_steps(self._always, onward[0]) + onward[1:], [])
+            return Trace(_steps(self._always, onward[0]) + onward[1:], [], True)
         if value in self._sometimes:
             return self._search(value, guard, most_conditions)
         return None
@@ -94,7 +102,9 @@ class Initialization:
             # The image, and the first component of the coordinate. Others may be left over.
             return operands[:2]
         if inst.opcode in (Op.BitwiseAnd, Op.BitwiseOr, Op.IMul):
-            masks = [self._constants.first(each) for each in operands if each.kind == nodes.CONSTANT]
+            masks = [
+                self._constants.first(each) for each in operands if each.kind == nodes.CONSTANT
+            ]
             if masks and (inst.opcode != Op.IMul or 0 in masks):
                 return []
         return operands
@@ -143,7 +153,7 @@ class Initialization:
         for _ in range(_LONGEST_SEARCH):
             if not pending:
                 break
-            steps, gates = pending.pop()
+            steps, gates, _ = pending.pop()
             value = steps[0]
             if value in self._always:
                 conditions = self._conditions_of(steps, gates, guard)

@@ -55,7 +55,9 @@ def compute(inst: Instruction, operands: list[Lanes]) -> Lanes:
     scalar_opcode = Op.FMul if opcode == Op.VectorTimesScalar else opcode
 
     def apply(*values: Lane) -> Lane:
-        return unsigned(operations.apply(scalar_opcode, result_type, types, values), inst.type.width)
+        return unsigned(
+            operations.apply(scalar_opcode, result_type, types, values), inst.type.width
+        )
 
     return each_lane(apply, operands)
 

@@ -193,7 +193,9 @@ class Memory:
                     found.append(Write(user, () if pointer is root else self.place(pointer).path))
         return found
 
-    def _by_function(self, found: list[Write], is_global: bool) -> dict[Function | None, list[Write]]:
+    def _by_function(
+        self, found: list[Write], is_global: bool
+    ) -> dict[Function | None, list[Write]]:
         writes: dict[Function | None, list[Write]] = {}
         for each in found:
             writes.setdefault(each.inst.function, []).append(each)

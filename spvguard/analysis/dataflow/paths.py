@@ -10,11 +10,13 @@ from spvguard.analysis.dataflow.conditions import factors
 from spvguard.analysis.dataflow.evaluation import default_constants
 from spvguard.analysis.dataflow.nodes import Value
 from spvguard.analysis.dataflow.values import origins
+from spvguard.analysis.dataflow.variation import is_load
 from spvguard.spirv.enums import Op
 from spvguard.spirv.module import Module
 
 #: `signature` looks at this many values, and `_subjects` at as many.
 _MOST_VALUES: Final = 24
+_MOST_INGREDIENTS: Final = 100
 
 
 def open_conditions(module: Module, conditions: Iterable[Value]) -> list[Value] | None:
@@ -74,3 +76,17 @@ def signature(value: Value) -> tuple[object, ...]:
         found.append((each.variable if is_read else each.inst.spec, each.path))
         pending += each.operands
     return tuple(found)
+
+
+def ingredients(value: Value) -> list[Value] | None:
+    """A value and those that it is computed from, but not addresses; None if there are many."""
+    found = [value]
+    seen = {value}
+    for each in found:
+        if len(found) > _MOST_INGREDIENTS:
+            return None
+        if not is_load(each):
+            new = [operand for operand in dict.fromkeys(each.operands) if operand not in seen]
+            seen.update(new)
+            found += new
+    return found

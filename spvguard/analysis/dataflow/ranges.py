@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from spvguard.analysis.dataflow import nodes
-from spvguard.analysis.dataflow.conditions import Conditions, factors
+from spvguard.analysis.dataflow.conditions import Conditions, factors, tested
 from spvguard.analysis.dataflow.evaluation import Evaluator
 from spvguard.analysis.dataflow.lanes import is_computable, spread
 from spvguard.analysis.dataflow.nodes import Value
@@ -61,15 +61,15 @@ class Ranges:
         if counter.loop is None:
             return None
         for factor in factors(self._conditions.repeats(counter.loop)):
-            if factor.kind == nodes.BRANCH and factor.inst.refs[1].block is not None:
-                test = factor.operands[0]
-                is_upper = test.inst.opcode in _BELOW or test.inst.opcode in _AT_MOST
-                stays = factor.inst.refs[1].block.number == factor.block
-                if stays and is_upper and test.operands[:1] == [counter]:
-                    return test
+            test, outcome = tested(factor)
+            is_upper = test.inst.opcode in _BELOW or test.inst.opcode in _AT_MOST
+            if outcome and is_upper and test.operands[:1] == [counter]:
+                return test
         return None
 
-    def _combine(self, value: Value, inputs: list[Value], found: list[Range | None]) -> Range | None:
+    def _combine(
+        self, value: Value, inputs: list[Value], found: list[Range | None]
+    ) -> Range | None:
         if value.kind <= nodes.READ:
             return self._leaf(value)
         ranges = [each for each in found if each is not None]

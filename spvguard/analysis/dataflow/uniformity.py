@@ -116,7 +116,9 @@ class Uniformity:
                 levels[value] = level
                 if cause is not None:
                     self._causes[value] = cause
-                found = [each for each in dict.fromkeys(users.get(value, ())) if each not in waiting]
+                found = [
+                    each for each in dict.fromkeys(users.get(value, ())) if each not in waiting
+                ]
                 waiting.update(found)
                 pending += found
 

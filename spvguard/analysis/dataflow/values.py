@@ -63,7 +63,9 @@ class ValueGraph:
     ) -> Value:
         """What a variable holds just before an instruction."""
         block = block_of(user)
-        return self._find((frame, variable, path, block, user.index)).seen_from(frame.loop_at(block))
+        return self._find((frame, variable, path, block, user.index)).seen_from(
+            frame.loop_at(block)
+        )
 
     def on_return(self, frame: Frame, variable: Instruction, path: Path) -> Value:
         """What a variable holds when the function returns."""
@@ -152,7 +154,9 @@ class ValueGraph:
             self._constants[inst, path] = Value(nodes.CONSTANT, frame, inst, path)
         return self._constants[inst, path]
 
-    def _follow_load(self, frame: Frame, load: Instruction, path: Path, block: int) -> Value | _Query:
+    def _follow_load(
+        self, frame: Frame, load: Instruction, path: Path, block: int
+    ) -> Value | _Query:
         pointer = load.refs[0]
         if not _is_private(frame, pointer.type.storage):
             places = self._places(frame, pointer)
@@ -209,7 +213,9 @@ class ValueGraph:
 
     def _parts(self, either: Value) -> list[Value]:
         frame, inst = either.frame, either.inst
-        return [self._result(frame, each, path) for each in inst.refs for path in scalars(each.type)]
+        return [
+            self._result(frame, each, path) for each in inst.refs for path in scalars(each.type)
+        ]
 
     def _inputs(self, operation: Value) -> list[Value]:
         frame, inst, path = operation.frame, operation.inst, operation.path
@@ -346,7 +352,9 @@ class ValueGraph:
             return [self._find(_leaving(frame, subject, path, each)) for each in merge.sources]
         parents = zip(subject.refs[1::2], subject.refs[::2], strict=False)
         by_block = {block_of(label): value for label, value in parents}
-        return [self._result(frame, by_block.get(each, subject.type), path) for each in merge.sources]
+        return [
+            self._result(frame, by_block.get(each, subject.type), path) for each in merge.sources
+        ]
 
 
 def _leaving(frame: Frame, subject: Instruction, path: Path, block: int) -> _Query:

@@ -1,0 +1,70 @@
+"""The uses of a value that show outside the invocation, or that steer it."""
+
+from __future__ import annotations
+
+from typing import Final, NamedTuple
+
+from spvguard.analysis.dataflow.frames import Frame
+from spvguard.analysis.dataflow.memory import CHAINS
+from spvguard.analysis.dataflow.nodes import Value
+from spvguard.analysis.dataflow.values import ValueGraph
+from spvguard.spirv import opcodes
+from spvguard.spirv.enums import Op, StorageClass
+from spvguard.spirv.instruction import Instruction
+from spvguard.spirv.module import Module
+
+_DESTINATIONS: Final[dict[int, str]] = {
+    StorageClass.Output: "an output",
+    StorageClass.StorageBuffer: "a buffer",
+    StorageClass.Uniform: "a buffer",
+    StorageClass.PhysicalStorageBuffer: "a buffer",
+    StorageClass.Workgroup: "shared memory",
+    StorageClass.Image: "an image",
+}
+_ATOMICS: Final = opcodes.named(
+    "AtomicStore AtomicExchange AtomicIAdd AtomicISub AtomicSMin AtomicUMin AtomicSMax AtomicUMax "
+    "AtomicAnd AtomicOr AtomicXor AtomicFAddEXT AtomicFMinEXT AtomicFMaxEXT"
+)
+_STORES: Final = opcodes.named("Store CooperativeMatrixStoreKHR CooperativeMatrixStoreNV")
+_CONDITIONAL: Final = opcodes.named("BranchConditional Switch")
+
+
+class Effect(NamedTuple):
+    frame: Frame
+    inst: Instruction
+    operand: Instruction
+    #: The scalars of the operand.
+    values: list[Value]
+    #: How a message names what the value reaches: "a buffer", "a branch".
+    role: str
+    #: Where a store puts the value; -1 for other effects.
+    storage: int
+
+    @property
+    def is_store(self) -> bool:
+        return self.storage >= 0
+
+
+def effects_of(module: Module) -> list[Effect]:
+    """In the order of the instructions, for each frame that runs them."""
+    graph = module.fact(ValueGraph)
+    return [
+        Effect(frame, inst, operand, graph.operands(frame, inst, operand), role, storage)
+        for inst in module.all(*_STORES, *_ATOMICS, *_CONDITIONAL, *CHAINS, Op.ImageWrite)
+        for operand, role, storage in _used_operands(inst)
+        if operand.value is None
+        for frame in graph.calls.running(inst)
+    ]
+
+
+def _used_operands(inst: Instruction) -> list[tuple[Instruction, str, int]]:
+    first = inst.refs[0]
+    if inst.opcode in _CONDITIONAL:
+        return [(first, "a branch", -1)]
+    if inst.opcode in CHAINS:
+        return [(each, "an index", -1) for each in inst.refs[1:]]
+    if inst.opcode == Op.ImageWrite:
+        return [(inst.refs[2], "an image", StorageClass.Image)]
+    role = _DESTINATIONS.get(first.type.storage)
+    stored = inst.refs[1 if inst.opcode in _STORES else -1]
+    return [(stored, role, first.type.storage)] if role else []

@@ -1,0 +1,67 @@
+"""Workgroup barriers that only some invocations reach."""
+
+from typing import Final
+
+from spvguard.analysis.dataflow.evaluation import default_constants
+from spvguard.analysis.dataflow.frames import CallTree
+from spvguard.analysis.dataflow.uniformity import uniformity_of
+from spvguard.analysis.dataflow.variation import WORKGROUP
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks_mode
+from spvguard.model.diagnostic import WARNING
+from spvguard.rules.hazards.chains import call_notes, chain_notes, source_name
+from spvguard.rules.hazards.topics import hazard_topic, should_check
+from spvguard.spirv.enums import ExecutionMode, Op, Scope
+from spvguard.spirv.instruction import EntryPoint, Instruction
+
+_BARRIERS: Final = hazard_topic(
+    "Some GPUs stop counting an invocation that has returned. Others wait for it until the device "
+    "is lost, or let the rest run ahead.",
+    "shaders-scope-workgroup",
+    "Let every invocation reach barrier() (GLSL) or GroupMemoryBarrierWithGroupSync() (HLSL): "
+    "in place of an early return, put the condition around the loads and stores, and give loops "
+    "the same bounds in the whole workgroup.",
+)
+
+DIVERGENT: Final = _BARRIERS.rule(
+    "barrier-divergent",
+    "Either all invocations of a workgroup reach a workgroup barrier, or none does.",
+    severity=WARNING,
+)
+SPLIT_DIVERGENT: Final = DIVERGENT.tagged(
+    "13558", "All invocations of a workgroup reach each half of a split barrier together."
+)
+
+BARRIERS: Final = (Op.ControlBarrier, Op.ControlBarrierArriveEXT, Op.ControlBarrierWaitEXT)
+
+
+@checks_mode(ExecutionMode.LocalSize, ExecutionMode.LocalSizeId, ExecutionMode.OutputVertices)
+def barriers_are_reached_by_all(cx: Context, entry: EntryPoint) -> None:
+    barriers = [each for each in cx.module.all(*BARRIERS) if each.refs[0].value == Scope.Workgroup]
+    if barriers and should_check(cx, DIVERGENT, SPLIT_DIVERGENT):
+        branches: set[Instruction] = set()
+        for barrier in barriers:
+            _check_barrier(cx, entry, barrier, branches)
+
+
+def _check_barrier(
+    cx: Context, entry: EntryPoint, barrier: Instruction, reported: set[Instruction]
+) -> None:
+    """One early return spoils all barriers after it, so each branch is reported once."""
+    uniformity = uniformity_of(cx.module, entry, WORKGROUP)
+    for frame in cx.module.fact(CallTree).running(barrier, entry):
+        control = uniformity.control(frame, barrier)
+        if not uniformity.level(control):
+            continue
+        chain = uniformity.chain(control)
+        notes = chain_notes(chain)
+        if notes[-1][0] in reported or cx.module.fact(default_constants).never_runs(frame, barrier):
+            continue
+        reported.add(notes[-1][0])
+        message = (
+            "some invocations of a workgroup can miss this barrier, "
+            f"because the path to it depends on {source_name(chain)}"
+        )
+        rule = DIVERGENT if barrier.opcode == Op.ControlBarrier else SPLIT_DIVERGENT
+        cx.report(rule, barrier, message, related=notes + call_notes(frame), entry=entry)
+        return

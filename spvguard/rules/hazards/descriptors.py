@@ -1,0 +1,210 @@
+"""Arrays of descriptors whose index differs between the invocations of a subgroup."""
+
+from __future__ import annotations
+
+from typing import Final, NamedTuple
+
+from spvguard.analysis.dataflow import variation
+from spvguard.analysis.dataflow.conditions import Conditions, factors, tested
+from spvguard.analysis.dataflow.evaluation import default_constants
+from spvguard.analysis.dataflow.frames import Frame
+from spvguard.analysis.dataflow.memory import CHAINS
+from spvguard.analysis.dataflow.nodes import Value
+from spvguard.analysis.dataflow.paths import signature
+from spvguard.analysis.dataflow.uniformity import Uniformity, uniformity_of
+from spvguard.analysis.dataflow.values import ValueGraph, is_marked_non_uniform
+from spvguard.analysis.images import FOR_STORAGE, image_of
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks_module
+from spvguard.engine.rule import Rule
+from spvguard.engine.wording import Note, capability_name
+from spvguard.model.diagnostic import OFF, WARNING
+from spvguard.rules.hazards.chains import call_notes, chain_notes, source_name
+from spvguard.rules.hazards.topics import hazard_topic, should_check
+from spvguard.rules.shared.remedies import declare
+from spvguard.spirv import opcodes
+from spvguard.spirv.enums import Capability, Decoration, Dim, Op, StorageClass
+from spvguard.spirv.instruction import Instruction
+from spvguard.spirv.module import Module
+
+_DESCRIPTORS: Final = hazard_topic(
+    "Unless the operand is NonUniform, some GPUs, such as AMD's, use the first invocation's "
+    "descriptor for the whole subgroup. Others get it right, so the fault is easy to miss.",
+    "interfaces-resources-descset",
+    "Mark the index where the resource is used: textures[nonuniformEXT(i)] in GLSL, and "
+    "nonuniformEXT(sampler2D(...)) around a combination; textures[NonUniformResourceIndex(i)] in "
+    "HLSL. The mark does not pass through a variable or an argument.",
+)
+
+UNMARKED: Final = _DESCRIPTORS.rule(
+    "descriptor-nonuniform",
+    "If a descriptor index differs within a subgroup, the image, sampler or pointer that an access "
+    "takes is decorated NonUniform.",
+    "10149",
+    severity=WARNING,
+)
+UNMARKED_FLAT: Final = _DESCRIPTORS.rule(
+    "descriptor-nonuniform-flat",
+    "A descriptor index that comes from a flat input, a vertex attribute or an instance index "
+    "needs NonUniform too, unless it is the same for the whole draw.",
+    severity=OFF,
+)
+UNMARKED_LOADED: Final = _DESCRIPTORS.rule(
+    "descriptor-nonuniform-loaded",
+    "A descriptor index that each invocation loads from another address needs NonUniform too, "
+    "unless the data is the same everywhere.",
+    severity=OFF,
+)
+NO_CAPABILITY: Final = _DESCRIPTORS.rule(
+    "descriptor-nonuniform-capability",
+    "A descriptor index differs within a subgroup only if the module declares the non-uniform "
+    "indexing capability for that kind of descriptor.",
+    "10134",
+    fix="Declare the capability, and enable its feature.",
+    severity=WARNING,
+)
+
+_BY_LEVEL: Final = {
+    variation.VARYING: UNMARKED,
+    variation.FLAT: UNMARKED_FLAT,
+    variation.LOADED: UNMARKED_LOADED,
+}
+_BY_CAPABILITY: Final[dict[int, Rule]] = {
+    Capability.UniformBufferArrayNonUniformIndexing: NO_CAPABILITY,
+    Capability.SampledImageArrayNonUniformIndexing: NO_CAPABILITY.tagged("10135"),
+    Capability.StorageBufferArrayNonUniformIndexing: NO_CAPABILITY.tagged("10136"),
+    Capability.StorageImageArrayNonUniformIndexing: NO_CAPABILITY.tagged("10137"),
+    Capability.InputAttachmentArrayNonUniformIndexing: NO_CAPABILITY.tagged("10138"),
+    Capability.UniformTexelBufferArrayNonUniformIndexing: NO_CAPABILITY.tagged("10139"),
+    Capability.StorageTexelBufferArrayNonUniformIndexing: NO_CAPABILITY.tagged("10140"),
+}
+_DERIVING: Final = CHAINS | opcodes.named("CopyObject SampledImage Image ImageTexelPointer")
+#: The outcome of each test that shows its operands to be equal.
+_EQUALITIES: Final = {Op.IEqual: True, Op.INotEqual: False, Op.GroupNonUniformAllEqual: True}
+_ACCESSING: Final = ("OpLoad", "OpStore", "OpCopyMemory", "OpAtomic", "OpImage", "OpCooperative")
+
+
+class _Use(NamedTuple):
+    frame: Frame
+    access: Instruction
+    #: The image, sampled image or pointer that the access takes.
+    operand: Instruction
+    #: The last instruction on the way to the operand that is decorated NonUniform.
+    marked: Instruction | None
+
+
+@checks_module
+def varying_indices_are_marked(cx: Context, module: Module) -> None:
+    for binding in module.annotations.get(Decoration.Binding, ()):
+        variable = binding.target
+        if not variable.type.pointee.is_array:
+            continue
+        capability = _capability(variable)
+        for chain in variable.users:
+            is_dynamic = chain.opcode in CHAINS and not chain.refs[:2][-1].is_constant
+            if is_dynamic and capability and should_check(cx, *_BY_LEVEL.values(), NO_CAPABILITY):
+                _check_selection(cx, variable, chain, capability)
+
+
+def _capability(variable: Instruction) -> int | None:
+    descriptor, storage = variable.type.pointee.element, variable.type.storage
+    if storage == StorageClass.StorageBuffer or descriptor.decoration(Decoration.BufferBlock):
+        return Capability.StorageBufferArrayNonUniformIndexing
+    if storage == StorageClass.Uniform:
+        return Capability.UniformBufferArrayNonUniformIndexing
+    image = image_of(descriptor)
+    if image is None:
+        is_sampler = descriptor.opcode == Op.TypeSampler
+        return Capability.SampledImageArrayNonUniformIndexing if is_sampler else None
+    if image.dim == Dim.SubpassData:
+        return Capability.InputAttachmentArrayNonUniformIndexing
+    if image.dim == Dim.Buffer and image.sampled == FOR_STORAGE:
+        return Capability.StorageTexelBufferArrayNonUniformIndexing
+    if image.dim == Dim.Buffer:
+        return Capability.UniformTexelBufferArrayNonUniformIndexing
+    if image.sampled == FOR_STORAGE:
+        return Capability.StorageImageArrayNonUniformIndexing
+    return Capability.SampledImageArrayNonUniformIndexing
+
+
+def _check_selection(
+    cx: Context, variable: Instruction, chain: Instruction, capability: int
+) -> None:
+    module = cx.module
+    graph = module.fact(ValueGraph)
+    needs_mark = not module.has(Capability.DescriptorHeapEXT)
+    for frame in graph.calls.running(chain) if len(chain.refs) > 1 else ():
+        uses = _uses(frame, chain)
+        unmarked = [use for use in uses if use.marked is not use.operand and needs_mark]
+        if not uses or (not unmarked and module.has(capability)):
+            continue
+        use = (unmarked or uses)[0]
+        index = graph.operand(frame, chain, chain.refs[1])
+        uniformity = uniformity_of(module, frame.entry, variation.SUBGROUP)
+        level = uniformity.level(index)
+        if not level or _is_excused(module, uniformity, use, index):
+            continue
+        steps = uniformity.chain(index)
+        marks = [each.inst for each in steps if is_marked_non_uniform(each.inst)]
+        mark = use.marked or (marks[-1] if marks else None)
+        rule = _BY_LEVEL[variation.VARYING if mark else level]
+        start = f"the index into {variable} depends on {source_name(steps)}"
+        notes = chain_notes(steps)
+        if unmarked and cx.wants(rule):
+            _report_unmarked(cx, rule, use, start, notes, mark)
+            return
+        if not unmarked and rule is UNMARKED:
+            message = f"{start}, which needs the {capability_name(capability)} capability"
+            cx.report(_BY_CAPABILITY[capability], use.access, message, declare(capability), notes)
+            return
+
+
+def _report_unmarked(
+    cx: Context, rule: Rule, use: _Use, start: str, notes: list[Note], mark: Instruction | None
+) -> None:
+    noun = "pointer" if use.operand.type.is_pointer else "image"
+    if use.operand.type.opcode == Op.TypeSampledImage:
+        noun = "sampled image"
+    message = f"{start}, but the {noun} that {use.access.opname} takes is not NonUniform"
+    if mark:
+        notes.append((mark, "this is NonUniform, but the decoration is lost after it"))
+    cx.report(
+        rule, use.access, message, related=notes + call_notes(use.frame), entry=use.frame.entry
+    )
+
+
+def _uses(frame: Frame, chain: Instruction) -> list[_Use]:
+    """The accesses through the descriptor that an access chain selects."""
+    found = []
+    pending: list[tuple[Frame, Instruction, Instruction | None]] = [(frame, chain, None)]
+    seen = {(frame, chain)}
+    for home, value, earlier in pending:
+        marked = value if value.decoration(Decoration.NonUniform) else earlier
+        for user in value.users:
+            derived = []
+            if user.block is None:
+                continue
+            if user.opcode in _DERIVING or user.type.opcode in opcodes.HANDLES:
+                derived = [(home, user)]
+            elif callee := home.callees.get(user):
+                parameters = callee.function.parameters
+                derived = [(callee, each) for each in parameters if callee.argument(each) is value]
+            elif user.spec.name.startswith(_ACCESSING) and value.type.opcode != Op.TypeSampler:
+                found.append(_Use(home, user, value, marked))
+            pending += [(*each, marked) for each in derived if each not in seen]
+            seen.update(derived)
+    return found
+
+
+def _is_excused(module: Module, uniformity: Uniformity, use: _Use, index: Value) -> bool:
+    """Whether the access never runs, or runs only where the index equals a uniform value."""
+    if module.fact(default_constants).never_runs(use.frame, use.access):
+        return True
+    steps = {signature(each) for each in uniformity.chain(index)}
+    for factor in factors(module.fact(Conditions).runs(use.frame, use.access)):
+        test, outcome = tested(factor)
+        if _EQUALITIES.get(test.inst.opcode) == outcome:
+            varying = [each for each in test.operands if uniformity.level(each)]
+            if len(varying) == 1 and signature(varying[0]) in steps:
+                return True
+    return False

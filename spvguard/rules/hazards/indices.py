@@ -1,0 +1,204 @@
+"""Indices that are certainly outside their array, vector or matrix."""
+
+from __future__ import annotations
+
+from typing import Final, NamedTuple
+
+from spvguard.analysis.constants import default_count
+from spvguard.analysis.dataflow import lanes, nodes
+from spvguard.analysis.dataflow.conditions import Conditions, factors
+from spvguard.analysis.dataflow.evaluation import Evaluator, Iteration, sampler_of
+from spvguard.analysis.dataflow.frames import Frame, block_of
+from spvguard.analysis.dataflow.invocations import builtin_of
+from spvguard.analysis.dataflow.memory import CHAINS
+from spvguard.analysis.dataflow.nodes import Value
+from spvguard.analysis.dataflow.paths import ingredients
+from spvguard.analysis.dataflow.ranges import Ranges
+from spvguard.analysis.dataflow.values import ValueGraph
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks_module
+from spvguard.engine.wording import Note
+from spvguard.model.diagnostic import WARNING
+from spvguard.rules.hazards.chains import call_notes, source_name
+from spvguard.rules.hazards.topics import hazard_topic, should_check
+from spvguard.spirv import opcodes
+from spvguard.spirv.enums import Op
+from spvguard.spirv.instruction import Instruction, Type
+from spvguard.spirv.module import Module
+from spvguard.spirv.numbers import wrap
+
+_BOUNDS: Final = hazard_topic(
+    "Robust buffer access does not cover local arrays, shared memory or arrays of descriptors. One "
+    "GPU returns zero, another overwrites the neighbouring variable, and a third loses the device.",
+    "shaders-execution-memory-access-bounds",
+    "Correct the bound of the loop, guard the access with if (i < N), or make the array larger.",
+)
+
+OUT_OF_BOUNDS: Final = _BOUNDS.rule(
+    "index-out-of-bounds",
+    "An index lies within its array, vector or matrix, for every invocation and in every iteration.",
+    severity=WARNING,
+)
+
+_MOST_ITERATIONS: Final = 1100
+#: An access chain is judged where it is used, at this many places at most.
+_MOST_USES: Final = 4
+_ORDERINGS: Final = opcodes.named(
+    "ULessThan SLessThan ULessThanEqual SLessThanEqual UGreaterThan SGreaterThan "
+    "UGreaterThanEqual SGreaterThanEqual"
+)
+
+
+class _Witness(NamedTuple):
+    """An execution with an index that is out of bounds."""
+
+    index: int
+    iteration: Iteration
+    #: None if all lanes have this index.
+    lane: int | None
+
+
+@checks_module
+def indices_are_in_bounds(cx: Context, module: Module) -> None:
+    if not should_check(cx, OUT_OF_BOUNDS):
+        return
+    for chain in module.all(*CHAINS):
+        refs = chain.refs
+        type = refs[0].type.pointee
+        for index in refs[1:]:
+            value = index.value
+            if type.is_struct:
+                is_member = isinstance(value, int) and 0 <= value < len(type.members)
+                type = type.members[value] if isinstance(value, int) and is_member else type.element
+                continue
+            if value is None or not 0 <= value < type.count:
+                _check_index(cx, chain, index, type)
+            type = type.element
+    for inst in module.all(Op.VectorExtractDynamic, Op.VectorInsertDynamic):
+        _check_index(cx, inst, inst.refs[-1], inst.refs[0].type)
+
+
+def _check_index(cx: Context, inst: Instruction, index: Instruction, composite: Type) -> None:
+    module = cx.module
+    length = 0 if composite.opcode == Op.TypeRuntimeArray else default_count(module, composite)
+    if not length:
+        return
+    graph = module.fact(ValueGraph)
+    for frame in graph.calls.running(inst):
+        sampler = sampler_of(module, frame.entry)
+        estimate = module.fact_for(Ranges, sampler).of(graph.operand(frame, inst, index))
+        if estimate is None or (estimate[0] >= 0 and estimate[1] < length):
+            continue
+        for use in _uses(inst):
+            value = graph.operand(frame, use, index)
+            witness = _find_witness(module, sampler, frame, use, value, length, index.type)
+            if witness:
+                noun = (
+                    "array" if composite.is_array else "matrix" if composite.is_matrix else "vector"
+                )
+                name = (
+                    graph.variable(frame, inst.refs[0]) if inst.opcode in CHAINS else inst.refs[0]
+                )
+                where = f"the {noun} of length {length} in {name}"
+                if name.type.pointee is composite or name.type is composite:
+                    where = f"{name}, which has the length {length}"
+                message = (
+                    f"the index {witness.index} is outside {where}{_when(sampler, witness, value)}"
+                )
+                notes = _source_notes(value) + call_notes(frame)
+                help = "" if composite.count else _SPECIALIZE
+                cx.report(OUT_OF_BOUNDS, inst, message, help, notes, frame.entry)
+                return
+
+
+_SPECIALIZE: Final = (
+    "the length is a specialization constant; if the application always sets it, "
+    "list its values in a [[specialization]] with defaults = false"
+)
+
+
+def _uses(inst: Instruction) -> list[Instruction]:
+    """Compilers may compute a pointer before the test that guards its use."""
+    pending, found = [inst], []
+    for each in pending:
+        if each.opcode in CHAINS and len(pending) <= _MOST_USES:
+            pending += [user for user in each.users if user.block and not user.is_non_semantic]
+        elif each.opcode not in CHAINS and not _is_only_selected(each):
+            found.append(each)
+    return found[:_MOST_USES]
+
+
+def _is_only_selected(inst: Instruction) -> bool:
+    """HLSL computes both sides of `i < n ? a[i] : 0`, and drops one."""
+    users = [each for each in inst.users if each.block]
+    return bool(users) and all(each.opcode == Op.Select for each in users)
+
+
+def _find_witness(
+    module: Module,
+    sampler: Evaluator,
+    frame: Frame,
+    use: Instruction,
+    index: Value,
+    length: int,
+    type: Type,
+) -> _Witness | None:
+    guard = module.fact(Conditions).runs(frame, use)
+    if sampler.first(index) is None:
+        return None
+    count = max(1, len(sampler.invocations.indices))
+    most = _MOST_ITERATIONS if index.loop else 1
+    for iteration in sampler.iterations(frame.loop_at(block_of(use)), most):
+        indices = sampler.at(index, iteration)
+        values = lanes.spread(indices, count)
+        beyond = [lane for lane, each in enumerate(values) if each is not None and each >= length]
+        if not beyond:
+            continue
+        runs = lanes.spread(sampler.at(guard, iteration), count)
+        running = lanes.spread(iteration.running, count)
+        for lane in beyond:
+            if runs[lane] is False or running[lane] is not True:
+                continue
+            results = [(each, sampler.at(each, iteration)) for each in factors(guard)]
+            unknown = [each for each, holds in results if lanes.spread(holds, count)[lane] is None]
+            if any(_may_limit(each, index) for each in unknown):
+                return None
+            found = wrap(int(values[lane] or 0), type.width, signed=True)
+            return _Witness(found, iteration, lane if isinstance(indices, list) else None)
+    return None
+
+
+def _may_limit(condition: Value, index: Value) -> bool:
+    """Whether a run-time condition may be what keeps an index in bounds."""
+    tests, parts = ingredients(condition), ingredients(index)
+    if tests is None or parts is None:
+        return True
+    counters = {each for each in parts if each.kind == nodes.CARRIED}
+    has_ids = any(builtin_of(each) >= 0 for each in parts)
+    if not counters and not has_ids:
+        # In an unrolled loop, a comparison of the count guards each constant index.
+        return any(each.inst.opcode in _ORDERINGS or each.kind == nodes.UNKNOWN for each in tests)
+    return any(
+        each in counters
+        or each.kind in (nodes.UNKNOWN, nodes.MERGE)
+        or (has_ids and (builtin_of(each) >= 0 or each.inst.spec.name.startswith("OpGroup")))
+        for each in tests
+    )
+
+
+def _when(sampler: Evaluator, witness: _Witness, index: Value) -> str:
+    lane = "" if witness.lane is None else f" for {sampler.invocations.name(witness.lane)}"
+    number = witness.iteration.around(index.loop).number + 1
+    when = f"{lane} in iteration {number} of the loop" if index.loop else lane
+    return f",{when}" if when else ""
+
+
+def _source_notes(index: Value) -> list[Note]:
+    notes = []
+    for part in ingredients(index) or ():
+        if part.kind == nodes.READ:
+            notes.append((part.inst, f"the index depends on {source_name([part])}"))
+        elif part.kind == nodes.CARRIED:
+            header = part.frame.regions.graph.merges[part.block]
+            notes.append((header, "the index depends on the counter of this loop"))
+    return notes[:2]

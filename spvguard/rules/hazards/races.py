@@ -1,0 +1,248 @@
+"""A write to shared memory and another invocation's read of it, with no barrier between them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Final, NamedTuple
+
+from spvguard.analysis.accesses import accesses
+from spvguard.analysis.dataflow import lanes, nodes
+from spvguard.analysis.dataflow.conditions import Conditions, factors, tested
+from spvguard.analysis.dataflow.evaluation import Iteration, sampler_of
+from spvguard.analysis.dataflow.frames import Frame, block_of
+from spvguard.analysis.dataflow.invocations import builtin_of
+from spvguard.analysis.dataflow.memory import Memory
+from spvguard.analysis.dataflow.nodes import Value
+from spvguard.analysis.dataflow.paths import ingredients
+from spvguard.analysis.dataflow.values import ValueGraph, origins
+from spvguard.analysis.dataflow.variation import is_group_operation, is_load
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks_mode
+from spvguard.model.diagnostic import WARNING
+from spvguard.rules.hazards.barriers import BARRIERS
+from spvguard.rules.hazards.topics import hazard_topic, should_check
+from spvguard.spirv import opcodes
+from spvguard.spirv.enums import BuiltIn, ExecutionMode, Op, StorageClass
+from spvguard.spirv.instruction import EntryPoint, Instruction
+from spvguard.spirv.module import Module
+
+_RACES: Final = hazard_topic(
+    "Invocations run in step only within a subgroup, if at all, and subgroups differ in size. So "
+    "the read gets the new value on one GPU and the old one on another.",
+    "memory-model-access-data-race",
+    "Put barrier() (GLSL) or GroupMemoryBarrierWithGroupSync() (HLSL) between the two; a memory "
+    "barrier alone does not wait. A loop that reuses the memory needs one at its end too.",
+)
+
+RACE: Final = _RACES.rule(
+    "shared-memory-race",
+    "A barrier lies between a write to shared memory and another invocation's read of that place.",
+    severity=WARNING,
+)
+
+#: Two iterations show a race between one and the next.
+_ITERATIONS: Final = 3
+#: For one variable: how many pairs with one address are examined, and how many merges are passed.
+_MOST_PAIRS: Final = 64
+_MOST_MERGES: Final = 64
+#: The outcome of each comparison that shows its left operand to be the smaller one.
+_LESS: Final = opcodes.expand(
+    {
+        "ULessThan SLessThan ULessThanEqual SLessThanEqual": True,
+        "UGreaterThan SGreaterThan UGreaterThanEqual SGreaterThanEqual": False,
+    }
+)
+_SAME_FOR_WORKGROUP: Final = (-1, BuiltIn.WorkgroupId, BuiltIn.NumWorkgroups)
+
+
+class _Site(NamedTuple):
+    frame: Frame
+    inst: Instruction
+    #: Stands for the last barrier before the access.
+    barrier: Value
+
+
+class _Access(NamedTuple):
+    """One execution of a load or a store, by one invocation."""
+
+    site: _Site
+    iteration: Iteration
+    lane: int
+
+
+#: One execution of a barrier, then the indices of an address.
+_Key = tuple[object, ...]
+
+
+@checks_mode(ExecutionMode.LocalSize, ExecutionMode.LocalSizeId)
+def barriers_separate_accesses(cx: Context, entry: EntryPoint) -> None:
+    shared = [each for each in cx.module.globals if each.type.storage == StorageClass.Workgroup]
+    if not shared or not should_check(cx, RACE):
+        return
+    search = _Search(cx.module, entry)
+    for variable in shared:
+        if race := search.race_on(variable):
+            write, read = race
+            name = search.sampler.invocations.name
+            message = (
+                f"{name(read.lane)} reads an element of {variable} that {name(write.lane)} writes, "
+                "with no barrier between the two"
+            )
+            if not variable.type.pointee.is_array:
+                message = message.replace("an element of ", "").replace(" that ", ", which ", 1)
+            notes = [(write.site.inst, "this is the write")]
+            cx.report(RACE, read.site.inst, message, related=notes, entry=entry)
+
+
+def _barrier_marker(module: Module) -> Instruction:
+    return module.fact(Memory).track(module.all(*BARRIERS))
+
+
+class _Search:
+    def __init__(self, module: Module, entry: EntryPoint) -> None:
+        self.sampler = sampler_of(module, entry)
+        self._module = module
+        self._entry = entry
+        self._graph = module.fact(ValueGraph)
+        self._conditions = module.fact(Conditions)
+        self._count = len(self.sampler.invocations.indices)
+
+    def race_on(self, variable: Instruction) -> tuple[_Access, _Access] | None:
+        """A write and a read that surely race."""
+        stores, loads = self._suspects(variable) if self._count > 1 else ([], [])
+        written: dict[_Key, list[_Access]] = {}
+        for key, write in self._executions(stores):
+            written.setdefault(key, []).append(write)
+        tries = 0
+        for key, read in self._executions(loads if written else []):
+            # A store of a whole vector or struct also writes the part that is read.
+            for length in range(1, len(key) + 1):
+                writes = written.get(key[:length], [])
+                write = next((each for each in writes if each.lane != read.lane), None)
+                if write is None:
+                    continue
+                if self._both_run(write, read) and not self._is_harmless(writes, read):
+                    return write, read
+                tries += 1
+                if tries > _MOST_PAIRS:
+                    return None
+        return None
+
+    def _suspects(self, variable: Instruction) -> tuple[list[_Site], list[_Site]]:
+        """The stores and the loads that can have their last barrier in common with each other."""
+        graph, marker = self._graph, self._module.fact(_barrier_marker)
+        sites: dict[int, list[tuple[_Site, list[Value]]]] = {Op.Store: [], Op.Load: []}
+        for access in accesses(self._module, variable):
+            inst = access.inst
+            for frame in graph.calls.running(inst, self._entry) if inst.opcode in sites else ():
+                if graph.variable(frame, inst.refs[0]) is variable:
+                    barrier = graph.before(frame, inst, marker)
+                    sites[inst.opcode].append((_Site(frame, inst, barrier), origins(barrier)))
+        stores, loads = sites.values()
+        common = {each for _, barriers in stores for each in barriers}
+        common &= {each for _, barriers in loads for each in barriers}
+        return (
+            [site for site, barriers in stores if not common.isdisjoint(barriers)],
+            [site for site, barriers in loads if not common.isdisjoint(barriers)],
+        )
+
+    def _executions(self, sites: list[_Site]) -> Iterator[tuple[_Key, _Access]]:
+        """Those with a known address, by lanes that may get there."""
+        sampler, count = self.sampler, self._count
+        for site in sites:
+            frame, inst = site.frame, site.inst
+            address = self._graph.address(frame, inst, inst.refs[0])
+            if any(sampler.first(each) is None for each in address):
+                continue
+            guard = self._conditions.runs(frame, inst)
+            for iteration in sampler.iterations(frame.loop_at(block_of(inst)), _ITERATIONS):
+                runs = lanes.both(iteration.running, sampler.at(guard, iteration))
+                if runs is False:
+                    continue
+                barrier = self._last_barrier(site.barrier, iteration)
+                indices = [lanes.spread(sampler.at(each, iteration), count) for each in address]
+                for lane, row in enumerate(zip(lanes.spread(runs, count), *indices, strict=True)):
+                    if row[0] is not False and None not in row[1:]:
+                        yield (barrier, *row[1:]), _Access(site, iteration, lane)
+
+    def _last_barrier(self, value: Value, iteration: Iteration) -> tuple[Value, Iteration]:
+        """Equal for two accesses only if the same execution of a barrier precedes both."""
+        sampler = self.sampler
+        for _ in range(_MOST_MERGES):
+            iteration = iteration.around(value.loop)
+            if value.kind == nodes.CARRIED:
+                value = value.operands[1 if iteration.previous else 0]
+                iteration = iteration.previous or iteration
+            elif value.kind == nodes.FINAL and (loop := value.operands[0].loop):
+                last = sampler.last(loop, iteration)
+                if last is None:
+                    break
+                value, iteration = value.operands[0], last
+            elif value.kind == nodes.MERGE:
+                choices = zip(value.operands, self._conditions.gates(value), strict=True)
+                left = {each for each, gate in choices if sampler.at(gate, iteration) is not False}
+                if len(left) != 1:
+                    break
+                value = left.pop()
+            else:
+                break
+        return value, iteration.around(value.loop)
+
+    def _both_run(self, first: _Access, second: _Access) -> bool:
+        ours, theirs = self._assumptions(first), self._assumptions(second)
+        return ours is not None and theirs is not None and (ours <= theirs or theirs <= ours)
+
+    def _assumptions(self, access: _Access) -> set[Value] | None:
+        """The uniform run-time conditions that an access needs; None if it needs others too."""
+        guard = self._conditions.runs(access.site.frame, access.site.inst)
+        needed = [(each, access.iteration) for each in factors(guard)]
+        iteration = access.iteration
+        while iteration.loop and iteration.outer:
+            if iteration.previous:
+                repeats = factors(self._conditions.repeats(iteration.loop))
+                needed += [(each, iteration.previous) for each in repeats]
+            iteration = iteration.outer
+        found = set()
+        for factor, when in needed:
+            holds = lanes.spread(self.sampler.at(factor, when), self._count)[access.lane]
+            if holds is None and not self._is_within_count(factor, when):
+                if not _is_uniform(factor):
+                    return None
+                found.add(factor)
+        return found
+
+    def _is_within_count(self, factor: Value, iteration: Iteration) -> bool:
+        """Whether this is a test like `id < count`, which holds if there is enough work."""
+        test, outcome = tested(factor)
+        if test.inst.opcode not in _LESS or len(test.operands) != 2:
+            return False
+        smaller, larger = test.operands[:: 1 if _LESS[test.inst.opcode] == outcome else -1]
+        return self.sampler.at(smaller, iteration) is not None and _is_uniform(larger)
+
+    def _is_harmless(self, writes: list[_Access], read: _Access) -> bool:
+        """Whether all invocations store the same value, and the reader has stored it too."""
+        frame, store, _ = writes[0].site
+        if not any(each.lane == read.lane for each in writes):
+            return False
+        stored = self._graph.operands(frame, store, store.refs[1])
+        return all(map(_is_uniform, stored)) or self._is_shared_by(writes, stored)
+
+    def _is_shared_by(self, writes: list[_Access], stored: list[Value]) -> bool:
+        """Whether the value is loaded from elsewhere, so that the writers may agree on it."""
+        storages = [each.variable.type.storage for each in stored]
+        return all(map(is_load, stored)) and StorageClass.Input not in storages and len(writes) > 1
+
+
+def _is_uniform(value: Value) -> bool:
+    """Whether a value surely comes from nothing but constants and uniform data."""
+    parts = ingredients(value)
+    return parts is not None and all(map(_is_uniform_part, parts))
+
+
+def _is_uniform_part(value: Value) -> bool:
+    if value.kind == nodes.READ:
+        is_shared = value.variable.type.storage == StorageClass.Workgroup
+        has_plain_address = all(each.kind == nodes.CONSTANT for each in value.operands)
+        return builtin_of(value) in _SAME_FOR_WORKGROUP and has_plain_address and not is_shared
+    is_opaque = value.kind == nodes.OPERATION and (is_load(value) or is_group_operation(value.inst))
+    return not is_opaque and value.kind not in (nodes.UNKNOWN, nodes.UNDEFINED)

@@ -1,0 +1,151 @@
+"""Undefined values that reach an output, a buffer, a branch or an index."""
+
+from __future__ import annotations
+
+from typing import Final, NamedTuple
+
+from spvguard.analysis.dataflow import nodes
+from spvguard.analysis.dataflow.conditions import Conditions
+from spvguard.analysis.dataflow.effects import Effect, effects_of
+from spvguard.analysis.dataflow.evaluation import default_constants
+from spvguard.analysis.dataflow.initialization import Initialization, Trace
+from spvguard.analysis.dataflow.memory import scalars
+from spvguard.analysis.dataflow.nodes import Value
+from spvguard.analysis.dataflow.paths import ingredients
+from spvguard.analysis.dataflow.unset_reads import may_use_undefined
+from spvguard.analysis.dataflow.values import ValueGraph, origins
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks_module
+from spvguard.engine.rule import Rule
+from spvguard.engine.wording import Note, defined_here
+from spvguard.model.diagnostic import WARNING
+from spvguard.rules.hazards.topics import hazard_topic, should_check
+from spvguard.spirv.enums import ExecutionModel, Op, StorageClass
+from spvguard.spirv.instruction import Instruction
+from spvguard.spirv.module import Module
+
+_UNINITIALIZED: Final = hazard_topic(
+    "A variable starts with whatever its register or memory held before. That is often zero on "
+    "one GPU, and garbage or NaN on another.",
+    "shaders-scope-invocation",
+    "Give the variable a value first: vec4 sum = vec4(0.0) in GLSL, float4 sum = 0 in HLSL. A "
+    "parameter that the function reads must be inout, not out.",
+)
+
+UNINITIALIZED: Final = _UNINITIALIZED.rule(
+    "read-uninitialized",
+    "No undefined value reaches an output, a buffer, an image, a branch or an index.",
+    severity=WARNING,
+)
+COMPONENT: Final = _UNINITIALIZED.rule(
+    "read-uninitialized-component",
+    "A vector that is stored to an output, a buffer or an image has a value in every component.",
+    fix="Give the remaining components a value, such as 1.0 for alpha.",
+    severity=WARNING,
+)
+
+
+class _Fault(NamedTuple):
+    rule: Rule
+    effect: Effect
+    trace: Trace
+
+
+@checks_module
+def used_values_are_defined(cx: Context, module: Module) -> None:
+    if not (should_check(cx, UNINITIALIZED, COMPONENT) and may_use_undefined(module)):
+        return
+    effects = effects_of(module)
+    initialization = Initialization(module, [value for each in effects for value in each.values])
+    reported: set[Instruction] = set()
+    for effect in effects:
+        for fault in _faults(module, initialization, effect):
+            source = fault.trace.steps[0].inst
+            # One OpUndef stands for all undefined values of its type.
+            key = source if source.opcode == Op.Variable else _first_use(fault)
+            if key not in reported and cx.wants(fault.rule):
+                reported.add(key)
+                _report(cx, fault)
+
+
+def _faults(module: Module, initialization: Initialization, effect: Effect) -> list[_Fault]:
+    frame, inst = effect.frame, effect.inst
+    guard = module.fact(Conditions).runs(frame, inst)
+    traces = [trace for each in effect.values if (trace := initialization.trace(each, guard))]
+    if not traces or module.fact(default_constants).never_runs(frame, inst):
+        return []
+    found = []
+    for trace in traces:
+        if trace.first_operation or not effect.is_store:
+            rule: Rule | None = UNINITIALIZED
+        else:
+            rule = _rule_for_copy(effect, trace, is_whole=len(traces) == len(effect.values))
+        if rule and not _is_overwritten(module, effect, trace.steps[-1]):
+            found.append(_Fault(rule, effect, trace))
+    return found
+
+
+def _rule_for_copy(effect: Effect, trace: Trace, is_whole: bool) -> Rule | None:
+    """Shaders pass partly filled structs around, and leave out the members that nobody reads."""
+    source, stored = trace.steps[0].inst, effect.operand.type
+    if source.type.storage == StorageClass.Output or effect.storage == StorageClass.Workgroup:
+        return None
+    if Op.TypeStruct in (source.type.pointee.held_opcodes | stored.held_opcodes) or stored.is_array:
+        return None
+    return UNINITIALIZED if is_whole else COMPONENT
+
+
+def _is_overwritten(module: Module, effect: Effect, value: Value) -> bool:
+    """Whether a later store replaces what this one puts into an output."""
+    entry = effect.frame.entry
+    if effect.storage != StorageClass.Output or entry.model == ExecutionModel.Geometry:
+        return False
+    graph = module.fact(ValueGraph)
+    variable, root = graph.variable(effect.frame, effect.inst.refs[0]), graph.calls.roots[entry]
+    finals = [graph.on_return(root, variable, path) for path in scalars(variable.type.pointee)]
+    kept = {
+        each
+        for final in finals
+        for origin in origins(final)
+        for each in ingredients(origin) or [value]
+    }
+    return kept.isdisjoint([value, *origins(value)])
+
+
+def _first_use(fault: _Fault) -> Instruction:
+    operation = fault.trace.first_operation
+    return operation.inst if operation else fault.effect.inst
+
+
+def _report(cx: Context, fault: _Fault) -> None:
+    rule, effect, trace = fault
+    source, use = trace.steps[0], _first_use(fault)
+    notes: list[Note] = defined_here(source.inst) if source.inst.opcode == Op.Variable else []
+    for condition in trace.conditions:
+        if condition.kind == nodes.BRANCH:
+            notes.append((condition.inst, "one side of this branch leaves it without a value"))
+    if use is not effect.inst:
+        notes.append((effect.inst, f"the result reaches {effect.role} here"))
+    state = "can be read" if trace.conditions else "is read"
+    subject = f"{_name(source)} {state} before it is written"
+    if source.inst.opcode != Op.Variable:
+        subject = "an uninitialized value is used"
+    message = f"{subject}, and reaches {effect.role}"
+    cx.report(rule, use, message, related=notes, entry=effect.frame.entry)
+
+
+def _name(source: Value) -> str:
+    variable = source.inst
+    # glslang gives this name to the copies that it makes of arguments.
+    name = "an out parameter" if variable.name == "param" else str(variable)
+    type, parts = variable.type.pointee, []
+    for index in source.path:
+        if type.is_struct and 0 <= index < len(type.members):
+            parts.append(f".{type.member_names.get(index, index)}")
+            type = type.members[index]
+        elif type.is_array and index >= 0:
+            parts.append(f"[{index}]")
+            type = type.element
+        else:
+            break
+    return name + "".join(parts) if variable.name != "param" else name

@@ -1,0 +1,51 @@
+"""Shared memory that is read although nothing has written it."""
+
+from typing import Final
+
+from spvguard.analysis.dataflow.evaluation import default_constants
+from spvguard.analysis.dataflow.frames import CallTree
+from spvguard.analysis.pointers import derived_from
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks_mode
+from spvguard.engine.wording import defined_here
+from spvguard.rules.hazards.topics import should_check
+from spvguard.rules.hazards.uninitialized import UNINITIALIZED
+from spvguard.spirv import opcodes
+from spvguard.spirv.enums import Decoration, ExecutionMode, Op, StorageClass
+from spvguard.spirv.instruction import EntryPoint, Instruction
+
+#: These read, and what they write is undefined if what they read is.
+_READS: Final = opcodes.named(
+    "Load AtomicLoad AtomicIAdd AtomicISub AtomicIIncrement AtomicIDecrement AtomicSMin AtomicUMin "
+    "AtomicSMax AtomicUMax AtomicOr AtomicXor AtomicFAddEXT AtomicFMinEXT AtomicFMaxEXT"
+)
+_HELP: Final = "store a first value from one invocation, and put a barrier after that store"
+
+
+@checks_mode(ExecutionMode.LocalSize, ExecutionMode.LocalSizeId)
+def shared_memory_is_written(cx: Context, entry: EntryPoint) -> None:
+    module = cx.module
+    for variable in module.globals:
+        # Blocks of shared memory alias each other, so another variable may write this one.
+        is_block = variable.type.pointee.without_arrays.decoration(Decoration.Block)
+        if variable.type.storage != StorageClass.Workgroup or variable.refs or is_block:
+            continue
+        reads = _reads_if_never_written(variable)
+        for read in reads if reads and should_check(cx, UNINITIALIZED) else ():
+            frames = module.fact(CallTree).running(read, entry)
+            if not all(module.fact(default_constants).never_runs(each, read) for each in frames):
+                message = f"the shared variable {variable} is read, but nothing gives it a value"
+                cx.report(UNINITIALIZED, read, message, _HELP, defined_here(variable), entry)
+                break
+
+
+def _reads_if_never_written(variable: Instruction) -> list[Instruction]:
+    """The reads whose result is used; none if anything may set the variable."""
+    found = []
+    for pointer in derived_from(variable):
+        for user in pointer.users:
+            if user.opcode in _READS:
+                found += [user] if any(each.block for each in user.users) else []
+            elif user.block and user.opcode != Op.AccessChain and not user.is_non_semantic:
+                return []
+    return sorted(found, key=lambda read: read.index)
