@@ -34,9 +34,10 @@ import tomli
 from spvguard.config import enumerants
 from spvguard.config.layouts import BUILT_IN_LAYOUTS, LayoutTable, pipeline_layout
 from spvguard.device.profiles import ProfileDefinition, resolve_profile
+from spvguard.engine.rule_groups import GROUPS
 from spvguard.model import options
 from spvguard.model.application import Application, Pipeline, StageName
-from spvguard.model.settings import Settings, Specialization
+from spvguard.model.settings import Reported, Settings, Specialization
 from spvguard.validation import specializer, validator
 from spvguard.validation.pipeline import StageModule, check_pipelines
 from tests.rules import shorthand
@@ -138,6 +139,8 @@ def settings_of(case):
     if profile:
         definitions = {"case": ProfileDefinition(case.path, **profile)}
         chosen["profiles"] = (resolve_profile("case", definitions, FOLDER, Path.read_text),)
+    if case.id.startswith("hazards/"):
+        chosen["reported"] = Reported(turned_on=frozenset(GROUPS["hazards"]))
     chosen["application"] = Application(**declared)
     return Settings(options=options.Options(frozenset(switches), limits, layouts), **chosen)
 
@@ -181,4 +184,6 @@ def diagnostics_of(case):
         pipeline = Pipeline(case.id, (StageName("case"),), **_pipeline_state(case))
         modules = {"case": StageModule(case.text, settings)}
         found += [each.diagnostic for each in check_pipelines([pipeline], modules)]
-    return found
+    # The other cases use undefined values and leave outputs unwritten, to stay short.
+    hidden = () if case.id.startswith("hazards/") else GROUPS["hazards"]
+    return [each for each in found if each.rule not in hidden]

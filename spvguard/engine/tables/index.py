@@ -544,9 +544,9 @@ FILES: Final[dict[object, str]] = {
     6917: 'extensions.dot_products',
     6918: 'extensions.dot_products',
     'device': 'device.atomics device.capabilities device.float_controls device.images device.instructions device.interfaces device.resources device.run_time device.small_storage device.stages device.subgroups device.undeclared_uses device.uniform_ranges device.workgroups',
-    'entry point': 'application.layouts core.entry_points core.execution_modes core.interface_blocks core.interface_lists core.workgroup_sizes vulkan.binding_kinds vulkan.interface_types vulkan.locations vulkan.resources vulkan.stage_interfaces',
+    'entry point': 'application.layouts core.entry_points core.execution_modes core.interface_blocks core.interface_lists core.workgroup_sizes hazards.outputs vulkan.binding_kinds vulkan.interface_types vulkan.locations vulkan.resources vulkan.stage_interfaces',
     'function': 'core.flow.ssa core.flow.structured',
-    'module': 'application.subgroups core.capabilities core.decorations.annotations core.entry_points core.execution_modes core.header core.memory.logical_pointers core.small_types core.universal_limits device.judge vulkan.layout vulkan.resources vulkan.variable_types',
+    'module': 'application.subgroups core.capabilities core.decorations.annotations core.entry_points core.execution_modes core.header core.memory.logical_pointers core.small_types core.universal_limits device.judge hazards.constant_operands hazards.descriptors hazards.indices hazards.uninitialized vulkan.layout vulkan.resources vulkan.variable_types',
     'pipeline': 'pipeline.bindings pipeline.blocks pipeline.builtins pipeline.features pipeline.interfaces pipeline.layout pipeline.names pipeline.payloads pipeline.stages pipeline.topology pipeline.vertex_inputs',
     'structure': 'core.functions core.header core.ids core.module_layout.sections core.type_declarations vulkan.pointer_types vulkan.resources vulkan.stage_interfaces',
     ('GLSL.std.450', 'Acos'): 'extensions.sets.glsl',
@@ -936,7 +936,7 @@ FILES: Final[dict[object, str]] = {
     ('decoration', 17): 'vulkan.stage_interfaces',
     ('decoration', 21): 'core.decorations.targets',
     ('decoration', 23): 'core.decorations.targets',
-    ('decoration', 24): 'core.decorations.targets',
+    ('decoration', 24): 'core.decorations.targets hazards.non_writable',
     ('decoration', 25): 'core.decorations.targets',
     ('decoration', 26): 'core.decorations.values',
     ('decoration', 27): 'core.decorations.values',
@@ -976,12 +976,19 @@ FILES: Final[dict[object, str]] = {
     ('device', 5425): 'device.cooperative_vectors',
     ('device', 6022): 'device.cooperative_matrices',
     ('mode', 6): 'vulkan.execution_modes',
+    ('mode', 7): 'hazards.derivatives',
     ('mode', 8): 'vulkan.execution_modes',
     ('mode', 11): 'vulkan.transform_feedback',
-    ('mode', 26): 'vulkan.execution_modes',
+    ('mode', 12): 'hazards.outputs',
+    ('mode', 17): 'hazards.barriers hazards.races hazards.unset_shared_memory',
+    ('mode', 26): 'hazards.barriers hazards.outputs vulkan.execution_modes',
+    ('mode', 38): 'hazards.barriers hazards.races hazards.unset_shared_memory',
     ('mode', 4489): 'vulkan.tile_modes',
     ('mode', 4490): 'vulkan.tile_modes',
+    ('mode', 5027): 'hazards.outputs',
     ('mode', 5270): 'vulkan.execution_modes',
+    ('mode', 5289): 'hazards.derivatives',
+    ('mode', 5290): 'hazards.derivatives',
     ('mode', 6023): 'core.flow.reconvergence',
     ('mode', 6028): 'extensions.fast_math_default',
     ('storage', 0): 'vulkan.resources',
@@ -1031,6 +1038,7 @@ atomic-storage-class
 attachment-index-missing
 attachment-index-storage
 attachment-tile-location
+barrier-divergent
 barrier-named-type
 barrier-split-order
 barrier-split-scope
@@ -1144,9 +1152,14 @@ decoration-rounding-target
 decoration-target
 decoration-uniform
 decoration-viewport-relative
+derivative-divergent
 derivative-stage
 derivative-types
 descriptor-dynamic-index
+descriptor-nonuniform
+descriptor-nonuniform-capability
+descriptor-nonuniform-flat
+descriptor-nonuniform-loaded
 device-16-bit-storage
 device-64-bit-indexing
 device-8-bit-storage
@@ -1317,6 +1330,7 @@ image-write-components
 import-extension
 import-version
 import-void-result
+index-out-of-bounds
 interface-builtin-blocks
 interface-builtin-location
 interface-builtin-not-block
@@ -1425,6 +1439,8 @@ opencl-std-addressing
 opencl-std-count
 opencl-std-operand
 opencl-std-result
+output-unwritten
+output-unwritten-other
 pipe-operand
 pipe-result
 pipeline-binding-kinds
@@ -1494,6 +1510,8 @@ ray-tracing-nv
 ray-tracing-stage
 ray-tracing-type
 ray-triangle-flags
+read-uninitialized
+read-uninitialized-component
 reconvergence-early
 reflection-kernel
 reflection-operand
@@ -1515,6 +1533,7 @@ semantics-operand
 semantics-order
 semantics-storage
 semantics-unequal
+shared-memory-race
 small-type-constant
 small-type-interface
 small-type-use
@@ -1530,6 +1549,7 @@ ssa-phi-value
 ssa-variable-position
 stale-module
 storage-class-stage
+store-non-writable
 structured-back-edge
 structured-continue-exit
 structured-entry
@@ -1567,6 +1587,8 @@ type-runtime-array-place
 type-untyped-pointer-storage
 type-vector-size
 undecodable
+undefined-constant-operand
+undefined-constant-operand-smoothstep
 unreadable
 variable-bool
 variable-cooperative

@@ -1,0 +1,19 @@
+from spvguard.engine.catalog import all_rules
+from spvguard.engine.rule_groups import GROUPS
+
+FAMILIES = (
+    "descriptor-nonuniform",
+    "barrier-divergent",
+    "derivative-divergent",
+    "read-uninitialized",
+    "output-unwritten",
+    "index-out-of-bounds",
+    "shared-memory-race",
+    "undefined-constant-operand",
+)
+
+
+def test_the_group_holds_the_eight_families_with_all_their_variants():
+    ids = {rule.id for rule in all_rules() if rule.id.startswith(FAMILIES)}
+    assert sorted(GROUPS["hazards"]) == sorted(ids)
+    assert ids >= set(FAMILIES)
