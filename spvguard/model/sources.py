@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Final, NamedTuple
+
+DEFAULT_TIMEOUT: Final = 60
 
 
 class SourceOptions(NamedTuple):
@@ -20,3 +22,9 @@ class SourceOptions(NamedTuple):
     #: The stage of each entry point.
     entry_points: Mapping[str, str] = {}
     args: tuple[str, ...] = ()
+    #: The path of the committed binary, with {file} and {stem}; empty if there is none.
+    output: str = ""
+    #: The folder of the config, from which `output` starts.
+    folder: Path = Path()
+    #: In seconds, for one run of the compiler.
+    timeout: float = DEFAULT_TIMEOUT

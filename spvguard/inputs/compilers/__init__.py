@@ -1,0 +1,1 @@
+"""The shader compilers: their command lines and messages, and how to find and run them."""

@@ -1,0 +1,106 @@
+"""What spvguard needs to know of a compiler."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Final, NamedTuple
+
+from spvguard.spirv.grammar import Version
+
+GLSL: Final = "GLSL"
+HLSL: Final = "HLSL"
+SLANG: Final = "Slang"
+
+#: The suffix that stands for each stage. glslc and glslang also name the stages by these.
+STAGE_SUFFIXES: Final = {
+    "vertex": "vert",
+    "tessellation_control": "tesc",
+    "tessellation_evaluation": "tese",
+    "geometry": "geom",
+    "fragment": "frag",
+    "compute": "comp",
+    "task": "task",
+    "mesh": "mesh",
+    "raygen": "rgen",
+    "intersection": "rint",
+    "any_hit": "rahit",
+    "closest_hit": "rchit",
+    "miss": "rmiss",
+    "callable": "rcall",
+}
+
+#: The file that a compiler writes, in the folder that it runs in.
+OUTPUT: Final = "module.spv"
+
+
+class EntryPoint(NamedTuple):
+    name: str
+    #: A key of STAGE_SUFFIXES.
+    stage: str
+
+
+class Request(NamedTuple):
+    """One run of a compiler. Its paths start with `./`, so none reads as an option."""
+
+    language: str
+    #: Empty if the source or `args` names them.
+    entry_points: tuple[EntryPoint, ...]
+    defines: Mapping[str, str]
+    args: Sequence[str]
+    spirv: Version
+    for_opengl: bool = False
+    with_lines: bool = True
+    source: str = ""
+    include_dirs: Sequence[str] = ()
+
+    def has_option(self, *starts: str) -> bool:
+        return any(each.startswith(starts) for each in self.args)
+
+    def preprocessor_options(self) -> list[str]:
+        """All four compilers spell these alike."""
+        defines = [f"-D{name}={value}" for name, value in self.defines.items()]
+        return [*defines, *(f"-I{folder}" for folder in self.include_dirs)]
+
+    @property
+    def vulkan(self) -> str:
+        """The newest Vulkan whose own SPIR-V is no newer than the one requested.
+
+        Vulkan 1.4 takes the same SPIR-V as 1.3, and older compilers do not know it.
+        """
+        return f"vulkan1.{sum(self.spirv >= each for each in ((1, 3), (1, 5), (1, 6)))}"
+
+
+class Message(NamedTuple):
+    """One error, in the compiler's words."""
+
+    text: str
+    #: Empty if it names no file.
+    path: str = ""
+    line: int | None = None
+    column: int | None = None
+
+
+class Compiler(NamedTuple):
+    #: As a config names it.
+    name: str
+    #: The names of its program, the usual one first.
+    programs: tuple[str, ...]
+    #: Who ships it, for the message that it is missing.
+    package: str
+    #: The options that `args` may hold, in the notation of `arguments.py`. None of them writes a
+    #: file, reads one or loads code.
+    safe_options: str
+    #: The starts of those options that choose the stage.
+    stage_options: tuple[str, ...]
+    command: Callable[[Request], list[str]]
+    #: Takes what it printed.
+    errors: Callable[[str], list[Message]]
+    #: Whether one run can compile several entry points.
+    joins_entry_points: bool = False
+    #: A warning after which the module is of no use.
+    fatal_warning: str = ""
+
+
+def number(digits: str | None) -> int | None:
+    """A line or column of a message. Compilers print 0 for one that they do not know."""
+    return int(digits or 0) or None

@@ -1,0 +1,65 @@
+"""DXC, Microsoft's compiler of HLSL."""
+
+from __future__ import annotations
+
+import re
+from typing import Final
+
+from spvguard.inputs.compilers.compiler import OUTPUT, Compiler, Message, Request, number
+
+_SAFE_OPTIONS: Final = r"""
+    -D~?<MACRO>  -[TE]~?<WORD>  -HV~<WORD>  -spirv  -O[0-3d]  -Zi  -Zp[rc]  -Vd  -G(fa|fp|ec|es|is)
+    -W[\w-]+  -no-warnings  -nologo  -enable-16bit-types  -(enable|disable)-payload-qualifiers
+    -all[-_]resources[-_]bound  -auto-binding-space~<N>  -default-linkage~<WORD>  -denorm~<WORD>
+    -flegacy-(macro-expansion|resource-reservation)  -f(no-)?finite-math-only  -Oconfig=[\w,=-]+
+    -fspv-(target-env|extension|entrypoint-name)=<WORD>  -fspv-debug=[a-z-]+  -fspv-max-id~<N>
+    -fspv-(reflect|flatten-resource-arrays|reduce-load-size|fix-func-call-arguments)
+    -fspv-(enable-maximal-reconvergence|preserve-bindings|preserve-interface)
+    -fspv-use-(legacy-buffer-matrix-order|vulkan-memory-model|unknown-image-format)
+    -fspv-use-(emulated|descriptor)-heap  -fvk-stage-io-order=<WORD>
+    -fvk-use-(gl-layout|dx-layout|scalar-layout|dx-position-w)  -fvk-(invert-y|auto-shift-bindings)
+    -fvk-support-nonzero-base-(instance|vertex)  -fvk-[btsu]-shift~<N>~<WORD>
+    -fvk-bind-(globals|resource-heap|sampler-heap|counter-heap)~<N>~<N>
+    (-fvk-bind-register|-vkbr)~<WORD>~<N>~<N>~<N>
+"""
+#: Any other stage is compiled as a library, whose source marks its entry points.
+_PROFILES: Final = {
+    "vertex": "vs",
+    "tessellation_control": "hs",
+    "tessellation_evaluation": "ds",
+    "geometry": "gs",
+    "fragment": "ps",
+    "compute": "cs",
+    "task": "as",
+    "mesh": "ms",
+}
+#: It has every stage. From 6.7 on, DXC rejects ray payloads without access qualifiers.
+_SHADER_MODEL: Final = "6_6"
+_ERROR: Final = r"(?m)^(?:(\S.*?):(\d{1,9}):(\d{1,9}): )?(?:(?:fatal )?error|dxc failed ): (.*)"
+
+
+def command(request: Request) -> list[str]:
+    options = ["-spirv", *request.args, *request.preprocessor_options()]
+    if not request.has_option("-fspv-target-env"):
+        client = "vulkan1.1spirv1.4" if request.spirv == (1, 4) else request.vulkan
+        options.append(f"-fspv-target-env={client}")
+    name, stage = request.entry_points[0] if request.entry_points else ("", "")
+    if not request.has_option("-T"):
+        options += ["-T", f"{_PROFILES.get(stage, 'lib')}_{_SHADER_MODEL}"]
+    if stage in _PROFILES and not request.has_option("-E"):
+        options += ["-E", name]
+    if request.with_lines and not request.has_option("-fspv-debug"):
+        options.append("-fspv-debug=line")
+    return [*options, "-Fo", OUTPUT, request.source]
+
+
+def errors(printed: str) -> list[Message]:
+    return [
+        Message(text, path, number(line), number(column))
+        for path, line, column, text in re.findall(_ERROR, printed)
+    ]
+
+
+COMPILER: Final = Compiler(
+    "dxc", ("dxc",), "the DirectX Shader Compiler", _SAFE_OPTIONS, ("-T",), command, errors
+)

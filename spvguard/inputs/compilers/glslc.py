@@ -1,0 +1,72 @@
+"""glslc, the compiler of Google's shaderc."""
+
+from __future__ import annotations
+
+import re
+from typing import Final
+
+from spvguard.inputs.compilers.compiler import (
+    OUTPUT,
+    STAGE_SUFFIXES,
+    Compiler,
+    Message,
+    Request,
+    number,
+)
+from spvguard.spirv.environment import dotted
+
+_SAFE_OPTIONS: Final = r"""
+    -D<MACRO>  -O[0s]?  -g  -c  -w  -Werror  -std=<WORD>  -x~(glsl|hlsl)
+    --target-env=<WORD>  --target-spv=<WORD>  -fshader-stage=<WORD>  -fentry-point=<WORD>
+    -fauto-(bind-uniforms|map-locations|combined-image-sampler)
+    -fhlsl-(16bit-types|iomap|offsets)  -fhlsl[-_]functionality1
+    -finvert-y  -fnan-clamp  -fpreserve-bindings  -flimit=[\w\x20]+
+    -f(cbuffer|image|sampler|ssbo|texture|uav|ubo)-binding-base(~[a-z]+)?~<N>
+    -fresource-set-binding(~[a-z]+)?(~[a-z]\d+~<N>~<N>)+
+"""
+_ERROR: Final = r"(?:(.*?)(?::(\d{1,9}))?: )?(?:internal )?error: (.*)"
+
+
+def command(request: Request) -> list[str]:
+    options = [*request.args, *request.preprocessor_options()]
+    if not request.has_option("-x"):
+        options += ["-x", request.language.lower()]
+    if not request.has_option("--target-"):
+        client = "opengl" if request.for_opengl else request.vulkan
+        options += [f"--target-env={client}", f"--target-spv=spv{dotted(request.spirv)}"]
+    for name, stage in request.entry_points:
+        options.append(f"-fshader-stage={STAGE_SUFFIXES[stage]}")
+        if not request.has_option("-fentry-point"):
+            options.append(f"-fentry-point={name}")
+    if request.with_lines:
+        options.append("-g")
+    return [*options, "-o", OUTPUT, request.source]
+
+
+def errors(printed: str) -> list[Message]:
+    found: list[Message] = []
+    continues = False
+    for line in printed.splitlines():
+        if error := re.fullmatch(_ERROR, line):
+            path = "" if error[1] in (None, "glslc", "shaderc") else error[1]
+            found.append(Message(error[3], path, number(error[2])))
+            continues = True
+        elif ": warning: " in line or line.endswith(" generated."):
+            continues = False
+        elif continues and len(found[-1].text) < 1000:
+            # Such as the extensions that would do, each on a line of its own.
+            more = line.rpartition(": ")[2]
+            found[-1] = found[-1]._replace(text=f"{found[-1].text} {more}")
+    return found
+
+
+COMPILER: Final = Compiler(
+    "glslc",
+    ("glslc",),
+    "shaderc",
+    _SAFE_OPTIONS,
+    ("-fshader-stage",),
+    command,
+    errors,
+    fatal_warning="Entry point not found",
+)

@@ -1,0 +1,92 @@
+"""Finds a compiler's program, but never one that came with the project."""
+
+from __future__ import annotations
+
+import os
+import stat
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Final, NamedTuple
+
+from spvguard.inputs.compilers.compiler import Compiler
+
+#: Windows runs a .bat or .cmd file through its shell, which would interpret the arguments.
+_SUFFIX: Final = ".exe" if os.name == "nt" else ""
+
+
+class Program(NamedTuple):
+    compiler: Compiler
+    path: str
+    #: Changes when the program is replaced.
+    identity: str
+
+
+class Programs:
+    """Those on PATH or under VULKAN_SDK that may be run for one project."""
+
+    def __init__(self, root: Path) -> None:
+        repository = next((each for each in (root, *root.parents) if _has_git(each)), root)
+        self._tops = {os.path.realpath(each) for each in (root, repository)}
+        self._working_directory = os.path.realpath(os.getcwd())
+
+    def find(self, compilers: Sequence[Compiler]) -> Program | None:
+        """The first of these that is installed."""
+        return next((each for each in _installed(compilers) if self._may_run(each.path)), None)
+
+    def why_missing(self, compilers: Sequence[Compiler]) -> str:
+        names = " or ".join(each.name for each in compilers)
+        text = (
+            f"this needs {names}, which is not on PATH or under VULKAN_SDK; "
+            f"install the Vulkan SDK or {compilers[0].package}"
+        )
+        if refused := next(_installed(compilers), None):
+            return (
+                f"{text}. {refused.path} is not used, since spvguard runs no program from the "
+                "project or the working directory"
+            )
+        return text
+
+    def search_path(self) -> str:
+        """PATH for the compiler itself, which may load libraries or start programs through it."""
+        return os.pathsep.join(each for each in _on_path() if not self._is_foreign(each))
+
+    def _may_run(self, program: str) -> bool:
+        folders = os.path.dirname(program), os.path.dirname(os.path.realpath(program))
+        return not any(map(self._is_foreign, folders))
+
+    def _is_foreign(self, folder: str) -> bool:
+        """Also if only its spelling leads through the project, which may hold a link."""
+        real = os.path.realpath(folder)
+        if real == self._working_directory or real in self._tops:
+            return True
+        # The home folder and those above it hold the user's own programs, whatever else they are.
+        home = Path(os.path.realpath(os.path.expanduser("~")))
+        tops = [top for top in self._tops if not home.is_relative_to(top)]
+        places = (real, *map(os.path.realpath, Path(folder).parents))
+        return any(Path(place).is_relative_to(top) for place in places for top in tops)
+
+
+def _has_git(folder: Path) -> bool:
+    return os.path.lexists(os.path.join(folder, ".git"))
+
+
+def _on_path() -> list[str]:
+    """An empty or relative entry would be looked up from the working directory."""
+    return [each for each in os.get_exec_path() if os.path.isabs(each)]
+
+
+def _installed(compilers: Sequence[Compiler]) -> Iterator[Program]:
+    folders = _on_path()
+    if os.path.isabs(sdk := os.environ.get("VULKAN_SDK", "")):
+        folders.append(os.path.join(sdk, "bin"))
+    for compiler in compilers:
+        for folder in folders:
+            for name in compiler.programs:
+                path = os.path.join(folder, name + _SUFFIX)
+                try:
+                    status = os.stat(path)
+                except OSError:
+                    continue
+                if stat.S_ISREG(status.st_mode) and os.access(path, os.X_OK):
+                    identity = os.path.realpath(path), status.st_size, status.st_mtime_ns
+                    yield Program(compiler, path, repr(identity))

@@ -1,0 +1,1 @@
+"""Shader source as a kind of input."""

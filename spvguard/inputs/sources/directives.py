@@ -1,0 +1,91 @@
+"""Finds what a source says about other files and about its stage, without preprocessing it.
+
+Every branch of an `#if` counts, so the result holds for any defines.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from functools import lru_cache
+from typing import Final, NamedTuple
+
+_STRING_OR_COMMENT: Final = (
+    r'(?s)("[^"\n]*"|#[ \t]*include[ \t]*<[^>\n]{0,260}>)|//[^\n]*|/\*.*?(?:\*/|\Z)'
+)
+_INCLUDE: Final = (
+    r"(?m)(?:^[^\S\n]*#[^\S\n]*include\b|\b__has_include\s*\()[^\S\n]*"
+    r'(?:"([^"\n]+)"|<([^>\n]{1,260})>|(\w[^\n]*))'
+)
+_IMPORT: Final = (
+    r'\b(?:import|__import|__include|implementing)\b\s*(?:"([^"\n]+)"|(\w+(?:\s*\.\s*\w+)*))\s*;'
+)
+_DEFINE: Final = r"(?m)^[^\S\n]*#[^\S\n]*define[^\S\n]+(\w+)([^\n]*)"
+
+
+class Include(NamedTuple):
+    name: str
+    #: Every compiler looks for a quoted name beside the including file first.
+    is_quoted: bool
+
+
+class Directives(NamedTuple):
+    includes: tuple[Include, ...]
+    #: What follows each `#include` that takes its name from a macro.
+    computed_includes: tuple[str, ...]
+    #: The modules of Slang's `import`, `__include` and `implementing`: `a.b`, or a quoted path.
+    imports: tuple[str, ...]
+    #: The name and the rest of the line of each `#define`.
+    macros: tuple[tuple[str, str], ...]
+    #: The arguments of `#pragma shader_stage`.
+    stage_pragmas: frozenset[str]
+    has_version: bool
+    #: Whether a function has the attribute `[shader("stage")]`.
+    marks_entry_points: bool
+
+
+def text_of(data: bytes) -> str:
+    """Compilers take comments in any encoding, and DXC and Slang also take UTF-16."""
+    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
+        text = data.decode("utf-16", "replace")
+    else:
+        text = data.decode("utf-8-sig", "surrogateescape")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def code_of(data: bytes) -> str:
+    """The text without comments."""
+    text = text_of(data)
+    # Before GLSL 4.20 a backslash does not continue a comment, so both readings count.
+    readings = dict.fromkeys([text.replace("\\\n", ""), re.sub(r"(?m)(//.*)|\\\n", r"\1", text)])
+    return "\n".join(
+        re.sub(_STRING_OR_COMMENT, lambda found: found[1] or " ", each) for each in readings
+    )
+
+
+@lru_cache(maxsize=256)
+def scan(data: bytes) -> Directives:
+    code = code_of(data)
+    includes = dict.fromkeys(re.findall(_INCLUDE, code))
+    imports = dict.fromkeys(re.findall(_IMPORT, code))
+    return Directives(
+        tuple(
+            Include(quoted or angled, bool(quoted))
+            for quoted, angled, _ in includes
+            if (quoted or angled) and is_path(quoted or angled)
+        ),
+        tuple(computed for _, _, computed in includes if computed),
+        tuple(f'"{path}"' if path else "".join(name.split()) for path, name in imports),
+        tuple(dict.fromkeys(re.findall(_DEFINE, code))),
+        frozenset(re.findall(r"#\s*pragma\s+shader_stage\s*\(\s*(\w+)", code)),
+        bool(re.search(r"#\s*version\s+\d", code)),
+        bool(re.search(r'[\[,]\s*[Ss]hader\s*\(\s*"', code)),
+    )
+
+
+def is_path(name: str) -> bool:
+    """Whether the system could have a file of this name."""
+    try:
+        return b"\0" not in os.fsencode(name) and len(name) < 4096
+    except UnicodeError:
+        return False

@@ -1,0 +1,115 @@
+"""Works out the runs of a compiler that a source needs."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Final
+
+from spvguard.engine.targets import newest_spirv
+from spvguard.inputs.compilers.choice import candidates
+from spvguard.inputs.compilers.compiler import GLSL, HLSL, SLANG, Compiler, EntryPoint, Request
+from spvguard.inputs.compilers.programs import Programs
+from spvguard.inputs.kind import InputFile
+from spvguard.inputs.sources import names
+from spvguard.inputs.sources.compilation import Compilation
+from spvguard.inputs.sources.directives import scan
+from spvguard.inputs.sources.includes import SourceTree, macros_in
+from spvguard.model.errors import SetupError, naming
+from spvguard.model.sources import SourceOptions
+from spvguard.spirv.environment import OPENGL
+from spvguard.storage.snapshot import Snapshot
+
+_MAIN: Final = "main"
+
+
+class MissingCompilerError(SetupError):
+    pass
+
+
+class UnknownStageError(Exception):
+    pass
+
+
+def compilations(file: InputFile, snapshot: Snapshot) -> list[Compilation]:
+    """One for each variant and, with most compilers, each entry point. Starts no program.
+
+    Makes all its reads before it raises MissingCompilerError or UnknownStageError.
+    """
+    options = file.source or SourceOptions()
+    macros = macros_in([options.defines, *options.variants], options.args)
+    tree = SourceTree(snapshot, file.path, options.include_dirs, macros)
+    real_root = snapshot.real(file.root)
+    language = _language(file.path.name, options, tree)
+    programs = Programs(file.root)
+    with naming(f"{options.origin}, for {file.name}"):
+        compilers = candidates(options.compiler, language, options.args)
+    program = programs.find(compilers)
+    if program is None:
+        raise MissingCompilerError(f"{file.name}: {programs.why_missing(compilers)}")
+    request = Request(
+        language,
+        (),
+        {},
+        options.args,
+        newest_spirv(file.settings),
+        for_opengl=file.settings.target_env.startswith(OPENGL),
+    )
+    runs = _entry_points_by_run(file.path.name, options, tree, program.compiler, request)
+    return [
+        Compilation(
+            file,
+            tree,
+            real_root,
+            programs,
+            program,
+            request._replace(entry_points=entry_points, defines={**options.defines, **variant}),
+            options.timeout,
+            _label(variant),
+            bool(options.variants),
+        )
+        for variant in options.variants or [{}]
+        for entry_points in runs
+    ]
+
+
+def _label(variant: Mapping[str, str]) -> str | None:
+    """In a fixed order, since the stages of a pipeline are linked by it."""
+    return " ".join(f"{name}={value}" for name, value in sorted(variant.items())) or None
+
+
+def _language(name: str, options: SourceOptions, tree: SourceTree) -> str:
+    by_suffix = names.LANGUAGES.get(names.suffix_of(name))
+    if options.compiler == "dxc" or "hlsl" in options.args:
+        return HLSL
+    if options.compiler == "glslang" and "-D" in options.args:
+        return HLSL
+    has_version = any(scan(each).has_version for each in tree.files.values())
+    if options.compiler == "slangc":
+        return GLSL if has_version else HLSL if by_suffix == HLSL else SLANG
+    if by_suffix == SLANG and options.compiler:
+        return HLSL
+    return by_suffix or (GLSL if has_version else HLSL)
+
+
+def _entry_points_by_run(
+    name: str, options: SourceOptions, tree: SourceTree, compiler: Compiler, request: Request
+) -> list[tuple[EntryPoint, ...]]:
+    if declared := tuple(EntryPoint(*each) for each in options.entry_points.items()):
+        return [declared] if compiler.joins_entry_points else [(each,) for each in declared]
+    if request.has_option(*compiler.stage_options):
+        return [()]
+    scanned = [scan(each) for each in tree.files.values()]
+    if compiler.name in ("dxc", "slangc") and any(each.marks_entry_points for each in scanned):
+        return [()]
+    pragmas = {word for each in scanned for word in each.stage_pragmas}
+    if pragmas and compiler.name == "glslc":
+        return [()]
+    stage = names.stage_in(name)
+    if stage is None and len(pragmas) == 1:
+        stage = names.stage_called(pragmas.pop())
+    if stage is not None:
+        return [(EntryPoint(_MAIN, stage),)]
+    if compiler.name == "slangc":
+        # It takes a function with [numthreads] for an entry point.
+        return [()]
+    raise UnknownStageError

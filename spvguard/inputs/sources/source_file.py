@@ -1,0 +1,56 @@
+"""The kind of input that a compiler turns into modules."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from spvguard.engine.input_rules import COMPILE_ERROR, failure
+from spvguard.inputs import embedded
+from spvguard.inputs.kind import LARGEST_FILE, InputFile, SlowPart, Unit
+from spvguard.inputs.sources import names
+from spvguard.inputs.sources.planning import MissingCompilerError, UnknownStageError, compilations
+from spvguard.spirv.decoder import has_magic
+from spvguard.storage.snapshot import Snapshot
+
+STARTS_PROGRAMS = True
+
+
+def recognises(file: InputFile) -> bool:
+    return file.source is not None or names.suffix_of(file.path.name) in names.LANGUAGES
+
+
+def may_read(other: Path) -> bool:
+    """`#include` takes a file of any name."""
+    return True
+
+
+def load(file: InputFile, snapshot: Snapshot) -> Sequence[Unit | SlowPart]:
+    if _holds_modules(file, snapshot):
+        return embedded.load(file, snapshot)
+    try:
+        return [SlowPart(each.identity(), each.run) for each in compilations(file, snapshot)]
+    except MissingCompilerError as problem:
+        # A commit that touches no shader loads the sources too, and needs no compiler.
+        return [SlowPart([b"no compiler"], partial(_raise, problem))]
+    except UnknownStageError:
+        unknown = failure(COMPILE_ERROR, "nothing tells which stage this source is for")
+        help = (
+            "put the stage in its name, as in lit.frag.glsl, or in the `entry-points` of its "
+            "[[source]] table; leave a header out of `files`"
+        )
+        return [Unit(diagnostics=[unknown._replace(help=help)])]
+
+
+def _holds_modules(file: InputFile, snapshot: Snapshot) -> bool:
+    """Some projects name a compiled shader, or its assembly, like its source."""
+    content = snapshot.read(file.path, LARGEST_FILE)
+    if file.source is not None:
+        return has_magic(content)
+    part = embedded.part_of(content)
+    return bool((part.run() if isinstance(part, SlowPart) else part).modules)
+
+
+def _raise(problem: MissingCompilerError) -> Unit:
+    raise problem

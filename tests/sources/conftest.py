@@ -1,0 +1,36 @@
+import os
+import shlex
+import sys
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture
+def install(tmp_path_factory, monkeypatch):
+    """Call it with a name and a shell script to put that program first on PATH."""
+    folder = tmp_path_factory.mktemp("programs")
+    monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")
+
+    def write(name, script):
+        if os.name == "nt":
+            pytest.skip("spvguard runs only .exe files on Windows")
+        (folder / name).write_text(f"#!/bin/sh\n{script}\n")
+        (folder / name).chmod(0o755)
+        return folder / name
+
+    return write
+
+
+@pytest.fixture
+def slangc(install):
+    stand_in = Path(__file__).with_name("slangc.py")
+    install("slangc", f'exec {shlex.join([sys.executable, str(stand_in)])} "$@"')
+
+
+@pytest.fixture
+def no_compilers(monkeypatch):
+    """Takes the folders of the real compilers off PATH."""
+    folders = [each for each in os.get_exec_path() if not list(Path(each).glob("glsl*"))]
+    monkeypatch.setenv("PATH", os.pathsep.join(folders))
+    monkeypatch.delenv("VULKAN_SDK", raising=False)
