@@ -6,16 +6,16 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from spvguard.config import names
-from spvguard.config.project import Overrides, Project
-from spvguard.engine.input_rules import NOT_SPIRV, failure
-from spvguard.inputs.content import NotSpirvError, modules_in
+from spvguard.config.overrides import Overrides
+from spvguard.config.project import Project
+from spvguard.inputs import binary
 from spvguard.model.diagnostic import Diagnostic
-from spvguard.model.options import parse_options
+from spvguard.runs import runner
 from spvguard.runs.discovery import discover, folders_among
 from spvguard.runs.results import Report
-from spvguard.runs.runner import Runner
-from spvguard.validation import validator
+from spvguard.runs.scheduler import Scheduler
+from spvguard.validation import memory
+from spvguard.validation.module import check_module
 
 StrPath = str | os.PathLike[str]
 
@@ -33,20 +33,21 @@ def validate(
     Raises SetupError for an unknown name.
     """
     overrides = Overrides(
-        names.target_env(target_env),
+        target_env,
         profiles=_texts(profiles),
-        options=parse_options(_texts(options)),
+        options=_texts(options),
         isolated=True,
     )
     job = Project(overrides).job("-", Path.cwd() / "-")
-    try:
-        if isinstance(module, str):
-            source: bytes | str = module.removeprefix("\ufeff")
-        else:
-            source = modules_in("module.spv", bytes(module))[0].source
-    except NotSpirvError as problem:
-        return [failure(NOT_SPIRV, str(problem))]
-    return job.policy.apply(validator.validate(source, job.settings))[0]
+    if isinstance(module, str):
+        source: bytes | str = module.removeprefix("\ufeff")
+    else:
+        unit = binary.unit_of(bytes(module))
+        if not unit.modules:
+            return list(unit.diagnostics)
+        source = unit.modules[0].content
+    with memory.collector_paused():
+        return job.policy.apply(check_module(job.name, source, job.settings))[0]
 
 
 def check(paths: StrPath | Iterable[StrPath], *, jobs: int = 1) -> Report:
@@ -56,7 +57,10 @@ def check(paths: StrPath | Iterable[StrPath], *, jobs: int = 1) -> Report:
     calling script needs the `if __name__ == "__main__"` guard that multiprocessing asks for.
     """
     project, given = Project(Overrides()), _texts(paths)
-    return Runner(jobs).run(project, discover(project, given), folders_among(given))
+    found = discover(project, given)
+    report = runner.check(project, found, Scheduler(jobs), folders_among(project, given))
+    # Callers keep and pickle reports, which should not drag every read along.
+    return report._replace(files=[each._replace(snapshot=None) for each in report.files])
 
 
 def _texts(given: StrPath | Iterable[StrPath]) -> list[str]:

@@ -15,6 +15,8 @@ from spvguard.commands import arguments, check
 from spvguard.commands.main import Parser, main
 from spvguard.config.project import Project
 from spvguard.model.errors import SetupError
+from spvguard.runs.affected import foreseen_reads
+from spvguard.storage.dependencies import ABSENT, CONTENT, Dependencies
 
 # Checks run inside SCons, so no shell sees a name; under -j they come from several threads.
 _ONE_AT_A_TIME: Final = threading.Lock()
@@ -65,15 +67,14 @@ def _check(target: list[Any], source: list[Any], env: Any) -> int:
 
 def _scan(stamp: Any, env: Any, path: object) -> list[Any]:
     """SCons runs this in every build, so it also notices a config that is new."""
-    module, inputs = Path(stamp.sources[0].abspath), set()
+    module, reads = Path(stamp.sources[0].abspath), Dependencies()
     # The check itself will say what is wrong with the flags or a config.
     with suppress(SetupError):
-        project = _project(stamp.attributes.spvguard_options)
-        inputs |= project.inputs(module.parent)
-        for partner in project.partners(module):
-            inputs |= {partner, *project.inputs(partner.parent)}
-    nodes = [env.fs.Entry(str(each)) for each in sorted(inputs)]
-    return [node for node in nodes if node.has_builder() or os.path.isfile(node.abspath)]
+        reads = foreseen_reads(_project(stamp.attributes.spvguard_options), module)
+    inputs = {path for what, path in reads if what in (CONTENT, ABSENT)} - {str(module)}
+    nodes = [env.fs.Entry(each) for each in sorted(inputs)]
+    files = [node for node in nodes if not isinstance(node, type(stamp.dir))]
+    return [node for node in files if node.has_builder() or os.path.isfile(node.abspath)]
 
 
 @cache

@@ -2,6 +2,7 @@ import pytest
 
 from spvguard.commands.main import main
 from spvguard.engine import registry, run_order
+from spvguard.runs import tasks
 from tests import samples
 
 # A new rule can then be tested before the index has been generated again.
@@ -11,6 +12,7 @@ registry.load_all()
 @pytest.fixture(autouse=True)
 def show_tracebacks_of_checks(monkeypatch):
     monkeypatch.setattr(run_order, "reraise", True)
+    monkeypatch.setattr(tasks, "reraise", True)
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import re
 import sys
 from collections.abc import Iterator
 
-from spvguard.config.json_schema import json_schema
+from spvguard.config.schema import json_schema
 from spvguard.engine.catalog import RENAMED, all_rules
 from spvguard.engine.rule import Rule, Topic
 from spvguard.engine.tables.vuids import VUIDS

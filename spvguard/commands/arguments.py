@@ -6,13 +6,11 @@ import argparse
 from collections.abc import Callable
 from pathlib import Path
 
-from spvguard.config import names
-from spvguard.config.project import Overrides
+from spvguard.config.overrides import Overrides
 from spvguard.model import options
 from spvguard.model.errors import SetupError
-from spvguard.model.options import Options
-from spvguard.runs.runner import Runner
-from spvguard.storage import files
+from spvguard.runs.scheduler import Scheduler
+from spvguard.storage import paths
 
 
 def add_paths(parser: argparse.ArgumentParser) -> None:
@@ -47,19 +45,24 @@ def add_validator_options(parser: argparse.ArgumentParser) -> None:
 
 
 def add_running(parser: argparse.ArgumentParser) -> None:
-    """What `runner` reads."""
+    """What `scheduler` reads."""
     add = parser.add_argument_group("running").add_argument
     add("--jobs", "-j", type=int, metavar="N", help="worker processes (default: one for each CPU)")
     add("--no-cache", action="store_true", help="neither read nor write cached results")
+    add("--cache-dir", metavar="DIR", help="keep cached results here, not in the user's cache")
 
 
-def validator_options(args: argparse.Namespace) -> Options:
+def validator_options(args: argparse.Namespace) -> list[str]:
     given = vars(args)
     valued = [*options.LIMITS, *options.DESCRIPTOR_OPTIONS]
-    return options.parse_options(
-        [name for name in options.SWITCHES if given[name]]
-        + [f"{name}={given[name]}" for name in valued if given[name] is not None]
-    )
+    switches = [name for name in options.SWITCHES if given[name]]
+    return switches + [f"{name}={given[name]}" for name in valued if given[name] is not None]
+
+
+def named_inputs(args: argparse.Namespace) -> list[str | None]:
+    """The files that the command line tells a run to read."""
+    lists = [path.removeprefix("@") for path in args.paths]
+    return [*lists, args.config, *(name.partition("#")[0] for name in args.profile or ())]
 
 
 def overrides(args: argparse.Namespace) -> Overrides:
@@ -71,13 +74,12 @@ def overrides(args: argparse.Namespace) -> Overrides:
         raise SetupError("--build-dir has a meaning only with --config-from")
     if args.config_from and not Path(args.config_from).is_dir():
         raise SetupError(f"--config-from {args.config_from}: there is no such folder")
-    ignored = [name for given in args.ignore for name in given.split(",")]
     return Overrides(
-        target_env=None if args.target_env is None else names.target_env(args.target_env),
-        spirv_version=names.spirv_version(args.spirv_version) if args.spirv_version else None,
+        target_env=args.target_env,
+        spirv_version=args.spirv_version or None,
         profiles=args.profile,
         options=validator_options(args),
-        ignore=names.rule_keys(ignored) if ignored else (),
+        ignore=[name for given in args.ignore for name in given.split(",")],
         error_on_warning=args.error_on_warning,
         config=_path(args.config),
         config_from=_path(args.config_from),
@@ -86,15 +88,18 @@ def overrides(args: argparse.Namespace) -> Overrides:
     )
 
 
-def runner(args: argparse.Namespace, progress: Callable[[int, int], None] | None = None) -> Runner:
+def scheduler(
+    args: argparse.Namespace, progress: Callable[[int, int], None] = lambda done, total: None
+) -> Scheduler:
     if args.jobs is not None and args.jobs < 1:
         raise SetupError(f"--jobs takes a number of at least 1, not {args.jobs}")
     if args.no_cache:
-        return Runner(args.jobs, None, progress)
+        return Scheduler(args.jobs, None, progress)
     from spvguard.runs import cache
 
-    return Runner(args.jobs, cache.Cache(cache.default_folder()), progress)
+    folder = Path(args.cache_dir) if args.cache_dir else cache.default_folder()
+    return Scheduler(args.jobs, cache.Cache(folder), progress)
 
 
 def _path(given: str | None) -> Path | None:
-    return None if given is None else files.absolute(given)
+    return None if given is None else paths.absolute(given)

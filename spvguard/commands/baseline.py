@@ -2,14 +2,14 @@
 
 import argparse
 
-from spvguard.commands import arguments, output
+from spvguard.commands import arguments, output, path_lists
 from spvguard.config.project import Project
-from spvguard.engine import input_rules
 from spvguard.model.errors import SetupError
-from spvguard.report.text import counted, printable
-from spvguard.runs.baseline import Baselines, count_errors
-from spvguard.runs.discovery import discover, expand_lists, folders_among
-from spvguard.storage import files
+from spvguard.report.text import counted, safe_line
+from spvguard.runs.baseline_update import update
+from spvguard.runs.discovery import discover, folders_among
+from spvguard.runs.runner import Run
+from spvguard.storage import paths
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,25 +24,15 @@ def run(args: argparse.Namespace) -> int:
     if args.isolated:
         raise SetupError("--isolated reads no baseline, so it cannot make one")
     project = Project(arguments.overrides(args))
-    paths = expand_lists(args.paths or ["."])
-    jobs = discover(project, paths, allow_empty=args.prune)
-    baselines = Baselines(project, jobs, folders_among(paths))
+    given = path_lists.expand(args.paths or ["."], project.snapshot)
+    jobs = discover(project, given, allow_empty=args.prune)
     with output.progress_bar() as progress:
-        judged = arguments.runner(args, progress).judge(project, jobs)
-    for job, report, digest in judged:
-        for error in report.errors:
-            if error.rule in input_rules.UNCHECKED:
-                raise SetupError(f"{job.name}: {error.message}; the baseline is left as it was")
-        if baseline := baselines.of(job):
-            baseline.record(job, count_errors(report, digest), args.prune)
-    for baseline, key in baselines.gone:
-        del baseline.entries[key]
-    for baseline in baselines.all.values():
-        total = sum(counts.total() for counts in baseline.entries.values())
-        name = printable(files.display(baseline.path))
-        if total or baseline.path.exists():
-            baseline.save()
-            output.write(f"{name} holds {counted(total, 'known error')}.\n")
+        checked = Run(project, jobs, arguments.scheduler(args, progress))
+    checked.raise_first_problem()
+    for path, total in update(checked, folders_among(project, given), args.prune).items():
+        name = paths.display(path)
+        if total is None:
+            output.write(safe_line(f"There are no errors, so {name} is not needed.") + "\n")
         else:
-            output.write(f"There are no errors, so {name} is not needed.\n")
+            output.write(safe_line(f"{name} holds {counted(total, 'known error')}.") + "\n")
     return 0

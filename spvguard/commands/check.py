@@ -3,24 +3,23 @@
 from __future__ import annotations
 
 import argparse
-import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Final
 
 from spvguard import report as formats
-from spvguard.commands import arguments, output
+from spvguard.commands import arguments, output, path_lists
 from spvguard.config.project import Job, Project
+from spvguard.model.diagnostic import Diagnostic
 from spvguard.model.errors import SetupError
-from spvguard.report.summary import summary
-from spvguard.runs import build_files
-from spvguard.runs.discovery import discover, expand_lists, folders_among, shard
+from spvguard.report.closing import closing_lines
+from spvguard.runs import runner
+from spvguard.runs.discovery import discover, folders_among
+from spvguard.runs.outputs import Outputs
 from spvguard.runs.results import Report
-from spvguard.storage import files
-
-#: The options that name a file to write.
-FILE_OPTIONS: Final = ("stamp", "output", "depfile")
+from spvguard.runs.shards import parse_shard
+from spvguard.storage.working_tree import WorkingTree
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,61 +36,72 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_settings(parser)
 
 
+def after_usage_error(argv: list[str]) -> None:
+    """The stamp of an earlier run must not outlive one that could not start."""
+    words = [part for word in argv for part in (word.split("=", 1) if word[:2] == "--" else [word])]
+    for position, word in enumerate(words[:-1]):
+        if word == "--stamp":
+            Outputs(words[position + 1]).begin(words[:position] + words[position + 2 :])
+
+
 def run(args: argparse.Namespace) -> int:
-    project = begin(args)
-    paths = expand_lists(args.paths or ["."])
-    if not paths and not args.allow_empty:
-        raise SetupError(f"{args.paths[0][1:]}: the list is empty; pass --allow-empty to accept it")
-    jobs = discover(project, paths, args.allow_empty)
-    return finish(args, project, jobs, folders_among(paths))
+    outputs, snapshot = begin(args), WorkingTree()
+    with guarding(outputs, snapshot):
+        project = Project(arguments.overrides(args), snapshot)
+        given = path_lists.expand(args.paths or ["."], snapshot)
+        if not given and not args.allow_empty:
+            cause = "the list is empty; pass --allow-empty to accept it"
+            raise SetupError(f"{args.paths[0][1:]}: {cause}")
+        jobs = discover(project, given, args.allow_empty)
+        code = finish(args, outputs, project, jobs, folders_among(project, given))
+        outputs.backdate_stamp_if_overtaken(snapshot)
+    return code
 
 
-def begin(args: argparse.Namespace) -> Project:
-    """Removes the stamp before anything can fail."""
-    for option in FILE_OPTIONS:
-        if given := getattr(args, option):
-            build_files.refuse_to_overwrite_an_input(files.absolute(given), f"--{option}")
-            if option == "stamp":
-                build_files.remove_stamp(files.absolute(given))
-    return Project(arguments.overrides(args))
+def begin(args: argparse.Namespace) -> Outputs:
+    outputs = Outputs(args.stamp, args.output, args.depfile)
+    outputs.begin(arguments.named_inputs(args))
+    return outputs
+
+
+@contextmanager
+def guarding(outputs: Outputs, snapshot: WorkingTree) -> Iterator[None]:
+    """No stamp is left if the block fails."""
+    try:
+        yield
+    except BaseException:
+        outputs.remove_stamp(snapshot.dependencies)
+        raise
 
 
 def finish(
-    args: argparse.Namespace, project: Project, jobs: list[Job], folders: Sequence[Path] = ()
+    args: argparse.Namespace,
+    outputs: Outputs,
+    project: Project,
+    jobs: list[Job],
+    walked: Sequence[Path] = (),
+    findings: Mapping[Path, Sequence[Diagnostic]] | None = None,
 ) -> int:
     if args.shard:
-        jobs, folders = shard(project, jobs, args.shard), ()
+        jobs, walked = parse_shard(args.shard).of(project, jobs), ()
     with output.progress_bar() as progress:
-        report = arguments.runner(args, progress).run(project, jobs, folders)
-    _present(args, report)
-    write_build_files(args, project, jobs, not report.exit_code)
+        report = runner.check(project, jobs, arguments.scheduler(args, progress), walked, findings)
+    reads = project.snapshot.dependencies
+    outputs.refuse_inputs(reads)
+    outputs.remove_stamp(())
+    _present(args, outputs, report)
+    outputs.write_build_files(project, reads, passed=not report.exit_code)
     return report.exit_code
 
 
-def write_build_files(
-    args: argparse.Namespace, project: Project, jobs: list[Job], passed: bool
-) -> None:
-    if args.depfile:
-        read = {job.path for job in jobs if job.data is None}
-        partners = {each for path in read for each in project.partners(path)}
-        read |= partners
-        for folder in {path.parent for path in partners}.union(job.path.parent for job in jobs):
-            read |= project.inputs(folder)
-        target = args.stamp or args.output or args.depfile
-        text = build_files.depfile_text(target, filter(os.path.exists, read))
-        files.write_text(files.absolute(args.depfile), text)
-    if args.stamp and passed:
-        files.write_text(files.absolute(args.stamp), "")
-
-
-def _present(args: argparse.Namespace, report: Report) -> None:
-    if args.output:
-        files.write_text(files.absolute(args.output), formats.render(report, args.format))
+def _present(args: argparse.Namespace, outputs: Outputs, report: Report) -> None:
+    if outputs.has_report:
+        outputs.write_report(formats.render(report, args.format))
     elif args.format in formats.STYLED_FORMATS:
         output.write_styled(formats.spans(report, args.format))
     else:
         output.write_for_programs(formats.render(report, args.format))
     # A build that passes has nothing to say.
-    has_news = report.notices or any(file.diagnostics for file in report.files)
+    has_news = report.notices or any(f.diagnostics or f.is_partly_checked for f in report.files)
     if not args.quiet and (has_news or not args.stamp):
-        output.write(summary(report), sys.stdout if args.format == "full" else sys.stderr)
+        output.write(closing_lines(report), sys.stdout if args.format == "full" else sys.stderr)

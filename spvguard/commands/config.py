@@ -4,22 +4,25 @@ from __future__ import annotations
 
 import argparse
 import json
-import os
 from collections.abc import Iterator
-from typing import Any
+from typing import Final
+
+import msgspec
 
 from spvguard.commands import arguments, output
-from spvguard.config.layer import Globs, Layer
-from spvguard.config.project import FLAGS, Project
-from spvguard.config.scope import Scope
-from spvguard.model.options import Options
+from spvguard.config import keys
+from spvguard.config.layer import Key
+from spvguard.config.overrides import MORE_OPTIONS
+from spvguard.config.project import Project
+from spvguard.config.schema import json_schema
+from spvguard.config.stack import LayerStack
+from spvguard.config.tables import named_label
 from spvguard.model.settings import AUTO
-from spvguard.report.text import printable
+from spvguard.report.text import safe_line
 from spvguard.runs.discovery import is_reached
-from spvguard.spirv.environment import dotted
-from spvguard.storage import files
+from spvguard.storage import paths
 
-_DEFAULTS: dict[str, object] = {"target-env": AUTO, "profiles": [], "options": []}
+_DEFAULTS: Final[dict[Key, object]] = {keys.TARGET_ENV: AUTO, keys.PROFILES: [], keys.OPTIONS: []}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,60 +33,51 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     if args.schema:
-        from spvguard.config.json_schema import json_schema
-
         output.write(json_schema())
         return 0
-    project = Project(arguments.overrides(args))
-    path = files.absolute(args.path)
-    is_folder = os.path.isdir(path)
-    folder = path if is_folder else path.parent
-    project.verify(folder)
-    lines = [f"{setting}  # {origin}" for setting, origin in _rows(project.scope(folder))]
-    if switches := _option_names(project.overrides.options):
-        lines.append(f"options += {json.dumps(switches)}  # {FLAGS}")
-    if (baseline := project.baseline(folder)) and baseline.exists():
-        lines.append(f"# The baseline is {files.display(baseline)}.")
-    if not is_folder and not is_reached(project, project.root(folder), path):
+    project, path = Project(arguments.overrides(args)), paths.absolute(args.path)
+    is_folder = project.snapshot.is_folder(path)
+    folder = project.folder(path if is_folder else path.parent)
+    project.verify(folder.stack)
+    place = (folder.place / path.name).as_posix()
+    stack = folder.stack if is_folder else folder.stack.for_file(place)
+    lines = [f"{setting}  # {origin}" for setting, origin in _rows(stack)]
+    if folder.baseline and project.snapshot.exists(folder.baseline):
+        lines.append(f"# The baseline is {paths.display(folder.baseline)}.")
+    if not is_folder and not is_reached(project, folder.root, path):
         lines.append(
             "# A file of this name is excluded or not included, so it is checked only if named."
         )
-    output.write("".join(printable(line) + "\n" for line in lines))
+    output.write("".join(safe_line(line) + "\n" for line in lines))
     return 0
 
 
-def _rows(scope: Scope) -> Iterator[tuple[str, str]]:
-    for key in dict.fromkeys([*_DEFAULTS, *(key for each in scope.layers for key in each.values)]):
-        setters = [layer for layer in scope.layers if key in layer.values]
-        if not setters:
-            yield f"{key} = {json.dumps(_DEFAULTS[key])}", "default"
-        for layer in setters if key in Layer.ADDING_UP else setters[-1:]:
-            value = json.dumps(_as_written(key, layer.values[key]), ensure_ascii=False)
-            yield f"{key} = {value}", layer.origin
-    profiles = {name: each.top.origin for each in scope.configs for name in each.content.profile}
-    for name, origin in profiles.items():
-        yield f"[profile.{name}]", origin
-    for config in scope.configs:
-        for each in config.content.specialization:
-            yield f"[[specialization]] files = {json.dumps(each.files)}", config.top.origin
-        for pipeline in config.content.pipeline:
-            yield f"[[pipeline]] stages = {json.dumps(pipeline.stages)}", config.top.origin
+def _rows(stack: LayerStack) -> Iterator[tuple[str, str]]:
+    setters = stack.setters()
+    for key in dict.fromkeys([*_DEFAULTS, *setters]):
+        if key not in setters:
+            yield f"{key.name} = {_text(_DEFAULTS[key])}", "default"
+        for layer in setters.get(key, ()):
+            written = layer.written[key]
+            if isinstance(written, msgspec.Struct):
+                yield f"# This file matches a [[{key.name}]] table.", layer.origin
+            elif not key.holds_tables:
+                operator = "+=" if key is MORE_OPTIONS else "="
+                yield f"{key.name} {operator} {_text(written)}", layer.origin
+            else:
+                yield from ((header, layer.origin) for header in _headers(key, written))
 
 
-def _as_written(key: str, value: Any) -> object:
-    if isinstance(value, Globs):
-        return value.patterns
-    if isinstance(value, Options):
-        return _option_names(value)
-    if key == "per-file-ignores":
-        return {globs.patterns[0]: keys for globs, keys in value}
-    return dotted(value) if key == "spirv-version" else value
+def _headers(key: Key, tables: object) -> list[str]:
+    """A table by its name, or else by its first key."""
+    if isinstance(tables, dict):
+        return [
+            f"[{key.name}.{name}]" if name.isidentifier() else named_label(key.name, name)
+            for name in tables
+        ]
+    first_keys = [next(iter(table.items())) for table in msgspec.to_builtins(tables)]
+    return [f"[[{key.name}]] {name} = {_text(value)}" for name, value in first_keys]
 
 
-def _option_names(options: Options) -> list[str]:
-    layouts = options.descriptor_layouts.items()
-    return [
-        *sorted(options.switches),
-        *(f"{name}={value}" for name, value in options.limits.items()),
-        *(f"{kind}-descriptor-layout={size}:{align}" for kind, (size, align) in layouts),
-    ]
+def _text(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)

@@ -1,10 +1,15 @@
-"""`spvguard hook`: `check` for the files that pre-commit passes, which need not be modules."""
+"""`spvguard hook`: `check` for the files that a commit or a push puts in question."""
 
 import argparse
 import os
 
-from spvguard.commands import check
-from spvguard.runs.staged import affected_jobs
+from spvguard.commands import arguments, check
+from spvguard.commands.check import add_arguments, after_usage_error
+from spvguard.config.project import Project
+from spvguard.runs.affected import affected_jobs
+from spvguard.runs.commit import under_review
+
+__all__ = ["add_arguments", "after_usage_error", "prepare", "run"]
 
 
 def prepare(argv: list[str]) -> list[str]:
@@ -13,10 +18,8 @@ def prepare(argv: list[str]) -> list[str]:
     return [f"./{each}" if file else each for each, file in zip(argv, is_file, strict=True)]
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    check.add_arguments(parser)
-
-
 def run(args: argparse.Namespace) -> int:
-    project = check.begin(args)
-    return check.finish(args, project, affected_jobs(project, args.paths))
+    outputs = check.begin(args)
+    with under_review(args.paths) as commit, check.guarding(outputs, commit.snapshot):
+        project = Project(arguments.overrides(args), commit.snapshot)
+        return check.finish(args, outputs, project, affected_jobs(project, commit))

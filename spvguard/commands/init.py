@@ -9,14 +9,17 @@ from typing import Final
 
 from spvguard.commands import output
 from spvguard.config.config_file import CONFIG_NAME, PYPROJECT_NAME, read_config
-from spvguard.config.project import Overrides, Project
+from spvguard.config.overrides import Overrides
+from spvguard.config.project import Project
 from spvguard.device.export import as_toml
 from spvguard.model.errors import SetupError
 from spvguard.report.requirements import reason_text
 from spvguard.report.text import counted, printable
 from spvguard.runs.discovery import discover
+from spvguard.runs.scheduler import Scheduler
 from spvguard.runs.survey import Survey
-from spvguard.storage import files
+from spvguard.storage import paths, writing
+from spvguard.storage.working_tree import WorkingTree
 from spvguard.validation.requirements.least_device import least_device
 
 _PROFILE: Final = "required"
@@ -63,18 +66,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    folder = files.absolute(args.folder)
+    folder = paths.absolute(args.folder)
     if not folder.is_dir():
         raise SetupError(f"{args.folder}: there is no such folder")
     _refuse_to_overwrite(folder)
-    jobs = discover(Project(Overrides()), [os.path.join(".", args.folder)], allow_empty=True)
+    project = Project(Overrides())
+    jobs = discover(project, [os.path.join(".", args.folder)], allow_empty=True)
     with output.progress_bar() as progress:
-        survey = Survey(jobs, progress)
+        survey = Survey(project, jobs, Scheduler(progress=progress))
     text = _WITHOUT_PROFILE
     if survey.modules:
         text = _WITH_PROFILE + as_toml(least_device(_PROFILE, survey.demands).device)
-    files.write_text(folder / CONFIG_NAME, _HEAD + text)
-    written = printable(files.display(folder / CONFIG_NAME))
+    writing.write_text(folder / CONFIG_NAME, _HEAD + text)
+    written = printable(paths.display(folder / CONFIG_NAME))
     output.write(f"Wrote {written} for {counted(len(jobs), 'file')}.\n")
     if survey.invalid:
         first = reason_text(next(iter(survey.invalid.values())))
@@ -88,10 +92,10 @@ def run(args: argparse.Namespace) -> int:
 
 def _refuse_to_overwrite(folder: Path) -> None:
     config, shared = folder / CONFIG_NAME, folder / PYPROJECT_NAME
-    if shared.is_file() and read_config(shared):
+    if shared.is_file() and read_config(shared, WorkingTree()):
         config = shared
     if os.path.lexists(config):
         raise SetupError(
-            f"{files.display(config)} already holds a config, which is left as it is; "
+            f"{paths.display(config)} already holds a config, which is left as it is; "
             "`spvguard requires --format toml` prints a profile to add to it"
         )

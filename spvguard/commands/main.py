@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import argparse
-import gc
 import os
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from importlib import import_module
 from typing import Final, NoReturn
@@ -14,6 +14,7 @@ from typing import Final, NoReturn
 from spvguard import __version__
 from spvguard.commands import output
 from spvguard.model.errors import SetupError, nearest
+from spvguard.validation import memory
 
 #: Each is a module of this package with `add_arguments(parser)` and `run(args) -> int`.
 COMMANDS: Final = {
@@ -33,12 +34,11 @@ INTERRUPTED: Final = 130
 
 
 def console_script() -> int:
-    """`main` for a process of its own, where the garbage collector would cost a sixth of a run."""
-    if sys.argv[1:2] in (["check"], ["hook"]):
-        gc.disable()
-    code = main()
-    gc.freeze()
-    return code
+    """`main` for a process of its own."""
+    if sys.argv[1:2] == ["watch"]:
+        return main()
+    with memory.short_lived_process():
+        return main()
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -52,6 +52,11 @@ def guarded(command: Callable[[], int]) -> int:
         output.complain(str(problem))
     except KeyboardInterrupt:
         return INTERRUPTED
+    except output.OutputError as problem:
+        # Python would flush the failed stream again as it exits, and complain of that.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(problem.__cause__, BrokenPipeError):
+            output.complain(f"the output: {problem}")
     except OSError as problem:
         _report_system_error(problem)
     except Exception as problem:
@@ -65,10 +70,7 @@ def _report_system_error(problem: OSError) -> None:
     elif isinstance(problem, FileNotFoundError):
         output.complain("the working directory no longer exists")
     else:
-        # Python would flush the failed stream again as it exits, and complain of that.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if not isinstance(problem, BrokenPipeError):
-            output.complain(f"the output: {problem.strerror}")
+        output.complain(f"the system refused an operation: {problem.strerror or problem}")
 
 
 def _dispatch(argv: list[str]) -> int:
@@ -84,7 +86,13 @@ def _dispatch(argv: list[str]) -> int:
     command = import_module(f"spvguard.commands.{name.replace('-', '_')}")
     parser = Parser(prog=f"spvguard {name}", description=COMMANDS[name])
     command.add_arguments(parser)
-    code: int = command.run(parser.parse_command(getattr(command, "prepare", list)(rest)))
+    try:
+        args = parser.parse_command(getattr(command, "prepare", list)(rest))
+    except SetupError:
+        with suppress(SetupError):
+            getattr(command, "after_usage_error", list)(rest)
+        raise
+    code: int = command.run(args)
     return code
 
 

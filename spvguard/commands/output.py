@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Final, TextIO
 
-from spvguard.report.text import Span, plain, printable
+from spvguard.report.text import Span, plain, safe_line
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -16,6 +16,19 @@ if TYPE_CHECKING:
 _SECONDS_BEFORE_A_BAR: Final = 1.0
 
 
+class OutputError(Exception):
+    """Standard output or standard error cannot be written."""
+
+
+@contextmanager
+def _writing() -> Iterator[None]:
+    try:
+        yield
+    except OSError as problem:
+        raise OutputError(problem.strerror) from problem
+
+
+@_writing()
 def write(text: str, stream: TextIO | None = None) -> None:
     """What the stream's encoding lacks is spelt out."""
     stream = stream or sys.stdout
@@ -24,6 +37,7 @@ def write(text: str, stream: TextIO | None = None) -> None:
     stream.flush()
 
 
+@_writing()
 def write_for_programs(text: str) -> None:
     """In UTF-8, where Windows would give a pipe its ANSI code page."""
     sys.stdout.flush()
@@ -31,6 +45,7 @@ def write_for_programs(text: str) -> None:
     sys.stdout.buffer.flush()
 
 
+@_writing()
 def write_styled(spans: list[Span]) -> None:
     if sys.stdout.isatty() and any(style for _, style in spans):
         from rich.console import Console
@@ -42,7 +57,7 @@ def write_styled(spans: list[Span]) -> None:
 
 
 def complain(message: str) -> None:
-    write(f"spvguard: error: {printable(message)}\n", sys.stderr)
+    write(safe_line(f"spvguard: error: {message}") + "\n", sys.stderr)
 
 
 @contextmanager

@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from spvguard.commands import output
-from spvguard.config.profiles import definitions
-from spvguard.config.project import Overrides, Project
+from spvguard.config.devices import definitions
+from spvguard.config.overrides import Overrides
+from spvguard.config.project import Project
 from spvguard.device import dependencies, export, names
 from spvguard.device.built_in import built_in_names
 from spvguard.device.limits import known_limits
@@ -17,7 +18,7 @@ from spvguard.device.values import written
 from spvguard.model.device import Device
 from spvguard.report.text import printable
 from spvguard.spirv.environment import dotted
-from spvguard.storage import files
+from spvguard.storage import paths
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,11 +29,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    project = Project(Overrides(config=files.absolute(args.config) if args.config else None))
-    scope = project.scope(Path.cwd())
-    defined = definitions(scope)
+    project = Project(Overrides(config=paths.absolute(args.config) if args.config else None))
+    stack = project.folder(Path.cwd()).stack
+    defined = definitions(stack.outline)
     wanted = [args.name] if args.name else [*defined, *built_in_names()]
-    devices = project.devices(scope, wanted, project.flags)
+    devices = project.devices(stack, wanted, project.flags)
     origins = {name: each.origin.as_posix() for name, each in defined.items()}
     if args.format == "json":
         rows = [_row(device, origins.get(device.name)) for device in devices]

@@ -6,15 +6,15 @@ import argparse
 import re
 import sys
 
-from spvguard.commands import arguments, output
+from spvguard.commands import arguments, output, path_lists
 from spvguard.config.project import Project
 from spvguard.model.errors import SetupError
 from spvguard.report.requirements import FORMATS, reason_text
 from spvguard.report.text import counted
-from spvguard.runs import build_files
-from spvguard.runs.discovery import discover, expand_lists
+from spvguard.runs.discovery import discover
+from spvguard.runs.outputs import Outputs
+from spvguard.runs.scheduler import Scheduler
 from spvguard.runs.survey import Survey
-from spvguard.storage import files
 from spvguard.validation.requirements.least_device import least_device
 
 
@@ -30,16 +30,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if not re.fullmatch(r"[A-Za-z0-9_-]+", args.name):
         raise SetupError(f"--name takes letters, digits, _ and -, not '{args.name}'")
-    if args.output:
-        build_files.refuse_to_overwrite_an_input(files.absolute(args.output), "--output")
-    jobs = discover(Project(arguments.overrides(args)), expand_lists(args.paths or ["."]))
+    outputs = Outputs(report=args.output)
+    outputs.begin(arguments.named_inputs(args))
+    project = Project(arguments.overrides(args))
+    jobs = discover(project, path_lists.expand(args.paths or ["."], project.snapshot))
     with output.progress_bar() as progress:
-        survey = Survey(jobs, progress)
+        survey = Survey(project, jobs, Scheduler(progress=progress))
     if not (survey.modules or survey.invalid):
         raise SetupError("none of these modules is for Vulkan, so none needs a Vulkan device")
     text = FORMATS[args.format](least_device(args.name, survey.demands))
     if args.output:
-        files.write_text(files.absolute(args.output), text)
+        outputs.refuse_inputs(project.snapshot.dependencies)
+        outputs.write_report(text)
     else:
         output.write(text)
     if survey.not_vulkan:

@@ -5,20 +5,24 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 
 from spvguard import __version__
 from spvguard import report as formats
 from spvguard.commands import arguments, output
 from spvguard.commands.main import INTERRUPTED, Parser, guarded
-from spvguard.config import names
-from spvguard.config.project import Overrides, Project
+from spvguard.config.overrides import Overrides
+from spvguard.config.project import Project
+from spvguard.runs import runner
 from spvguard.runs.discovery import STANDARD_INPUT, discover
-from spvguard.runs.runner import Runner
+from spvguard.runs.scheduler import Scheduler
 from spvguard.spirv.environment import NEWEST_UNIVERSAL
+from spvguard.validation import memory
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    code = guarded(lambda: _run(list(sys.argv[1:] if argv is None else argv)))
+    with memory.short_lived_process() if argv is None else nullcontext():
+        code = guarded(lambda: _run(list(sys.argv[1:] if argv is None else argv)))
     return code if code == INTERRUPTED else min(code, 1)
 
 
@@ -31,10 +35,10 @@ def _run(argv: list[str]) -> int:
     arguments.add_validator_options(parser)
     args = parser.parse_command(argv)
     options = arguments.validator_options(args)
-    project = Project(Overrides(names.target_env(args.target_env), options=options, isolated=True))
+    project = Project(Overrides(args.target_env, options=options, errors_only=True, isolated=True))
     jobs = discover(project, [args.path], allow_empty=True)
     if os.path.isdir(args.path):
         jobs = [job for job in jobs if job.problem or job.path.suffix.lower() == ".spv"]
-    report = Runner().run(project, jobs)
+    report = runner.check(project, jobs, Scheduler())
     output.write(formats.render(report, "full"), sys.stderr)
     return report.exit_code

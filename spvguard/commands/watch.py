@@ -11,16 +11,16 @@ from pathlib import Path
 from typing import Final
 
 from spvguard import report as formats
-from spvguard.commands import arguments, check, output, watch_views
+from spvguard.commands import arguments, check, output, path_lists, watch_views
 from spvguard.engine import registry
-from spvguard.runs import build_files
-from spvguard.runs.discovery import expand_lists
 from spvguard.runs.file_events import FileEvents
+from spvguard.runs.outputs import Outputs
+from spvguard.runs.shards import parse_shard
 from spvguard.runs.watch import Watch
-from spvguard.storage import files
+from spvguard.storage.working_tree import WorkingTree
 
 #: What else `check` imports only on demand, and the first save should not have to wait for.
-_WARMED: Final = ("runs.worker", "spirv.assembler", "validation.locator", "report.full")
+_WARMED: Final = ("validation.module", "spirv.assembler", "report.full")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,28 +30,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    watch = Watch(check.begin(args), expand_lists(args.paths or ["."]), args.shard)
-    runner, home = arguments.runner(args), Path.cwd()
-    for option in check.FILE_OPTIONS:
-        if given := getattr(args, option):
-            setattr(args, option, str(home / given))
+    outputs, home = check.begin(args), Path.cwd()
+    folders = path_lists.expand(args.paths or ["."], WorkingTree())
+    watch = Watch(arguments.overrides(args), folders, args.shard and parse_shard(args.shard))
+    scheduler = arguments.scheduler(args)
     _prepare_the_process()
     is_live = sys.stdout.isatty() and args.format in formats.STYLED_FORMATS
     view = watch_views.live if is_live else watch_views.lines
     with FileEvents(watch.tops, args.poll) as events:
         with output.progress_bar() as progress:
-            update = watch.refresh(arguments.runner(args, progress), set(watch.tops))
+            update = watch.refresh(arguments.scheduler(args, progress))
         with view(watch, args) as show:
             while True:
                 if update:
-                    _write_files(args, watch)
+                    _write_files(args, outputs, watch)
                     show(update)
-                touched = events.wait(watch.concerns) | watch.changed_out_of_sight()
                 update = None
-                if touched:
+                if events.wait(watch.concerns) or watch.has_changed_out_of_sight():
                     # The working directory may be the folder that was deleted or made again.
                     os.chdir(next(filter(os.path.isdir, (home, *home.parents))))
-                    update = watch.refresh(runner, touched)
+                    update = watch.refresh(scheduler)
 
 
 def _prepare_the_process() -> None:
@@ -62,14 +60,13 @@ def _prepare_the_process() -> None:
         import_module(f"spvguard.{name}")
 
 
-def _write_files(args: argparse.Namespace, watch: Watch) -> None:
+def _write_files(args: argparse.Namespace, outputs: Outputs, watch: Watch) -> None:
     """They are about all the modules, as after a `check`."""
     report = watch.report
-    if args.stamp:
-        build_files.remove_stamp(Path(args.stamp))
-    if args.output:
+    outputs.refuse_inputs(watch.dependencies)
+    outputs.remove_stamp(())
+    if outputs.has_report:
         report.files.sort(key=lambda file: file.path)
-        files.write_text(Path(args.output), formats.render(report, args.format))
-    jobs = list(watch.jobs.values())
-    passed = not (watch.problems or report.exit_code) and bool(jobs or args.allow_empty)
-    check.write_build_files(args, watch.project, jobs, passed)
+        outputs.write_report(formats.render(report, args.format))
+    passed = not (watch.problems or report.exit_code) and bool(watch.jobs or args.allow_empty)
+    outputs.write_build_files(watch.project, watch.dependencies, passed)

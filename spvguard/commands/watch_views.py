@@ -11,7 +11,7 @@ from typing import Final
 
 from spvguard import report as formats
 from spvguard.commands import output
-from spvguard.report.text import Span, counted, printable
+from spvguard.report.text import Span, counted, safe_line
 from spvguard.runs.results import Report
 from spvguard.runs.watch import Update, Watch
 
@@ -51,7 +51,7 @@ def live(watch: Watch, args: argparse.Namespace) -> Iterator[_Show]:
             (f"{time.strftime('%X')} ", "dim"),
             (f"{_status(watch, update)}\n", f"bold {colour}"),
             *((f"{line}\n", "green") for line in _events(update)[:_MOST_RECENT_EVENTS]),
-            *((f"{printable(problem)}\n", "red") for problem in watch.problems),
+            *((f"{safe_line(problem)}\n", "red") for problem in watch.problems),
             ("\n", ""),
         ]
         found = [file for file in report.files if file.diagnostics][: console.height]
@@ -72,7 +72,7 @@ def live(watch: Watch, args: argparse.Namespace) -> Iterator[_Show]:
 
 def _events(update: Update) -> list[str]:
     events = [f"{name}: fixed" for name in update.fixed] + [f"{name}: gone" for name in update.gone]
-    return [printable(line) for line in events + update.checked.notices]
+    return [safe_line(line) for line in events + update.checked.notices]
 
 
 def _status(watch: Watch, update: Update) -> str:
@@ -83,5 +83,6 @@ def _status(watch: Watch, update: Update) -> str:
         state = f"{counted(sum(errors), 'error')} in {counted(len(errors), 'file')}"
     if watch.problems:
         state += ", but what a broken file governs is not checked"
-    checked = len(update.checked.files)
-    return f"Checked {checked}, watching {counted(len(verdicts), 'module')}: {state}."
+    checked = sum(file.modules for file in update.checked.files)
+    modules = sum(file.modules for file in verdicts)
+    return f"Checked {checked}, watching {counted(modules, 'module')}: {state}."

@@ -1,60 +1,129 @@
-"""One source of settings: the top of a config, a [directory] table, or the flags."""
+"""Config keys, the layers that set them, and the draft that they are applied to."""
 
 from __future__ import annotations
 
-import os
-import re
-from functools import cached_property
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, Final, NamedTuple
 
-from spvguard.model.errors import SetupError
-from spvguard.storage import files
+from spvguard.config.globs import Globs
+from spvguard.config.policy import Policy
+from spvguard.model.device import Device
+from spvguard.model.errors import naming
+from spvguard.model.settings import Settings
+from spvguard.model.sources import SourceOptions
 
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
+# When a key is applied. The outline says which files there are, and what other keys can name.
+OUTLINE: Final = 0
+SETTING: Final = 1
+AMENDMENT: Final = 2
+LAST: Final = 3
+
+
+class Key:
+    """All that there is to say about one config key: its type, its check and its effect."""
+
+    def __init__(
+        self,
+        name: str,
+        type: object,
+        about: str,
+        parse: Callable[[Any, Layer], object],
+        apply: Callable[[Draft, Any, Layer], None],
+        *,
+        adds_up: bool = False,
+        phase: int = SETTING,
+        holds_tables: bool = False,
+    ) -> None:
+        self.name = name
+        #: As msgspec takes it. A value of another type never reaches `parse`.
+        self.type = type
+        self.about = about
+        #: Turns what is written into what `apply` is given. Raises SetupError.
+        self.parse = parse
+        self.apply = apply
+        #: Whether the value of every layer is applied, or only that of the last.
+        self.adds_up = adds_up
+        self.phase = phase
+        #: Whether its value is a list or a table of tables, which messages name one by one.
+        self.holds_tables = holds_tables
 
 
 class Layer:
-    #: The keys whose values add up over the layers; for all others the last one counts.
-    ADDING_UP: ClassVar = ("include", "exclude", "ignore", "per-file-ignores", "universal-limits")
+    """One source of settings: the top of a config, one of its tables, or the flags."""
 
-    def __init__(self, origin: str, folder: Path, values: dict[str, Any]) -> None:
+    def __init__(self, origin: str, config: Path) -> None:
+        #: Where it is written, for messages.
         self.origin = origin
+        self.config = config
         #: What its paths are relative to.
-        self.folder = folder
-        #: Checked and converted, by config key; only those that it sets.
-        self.values = values
+        self.folder = config.parent
+        self.values: dict[Key, Any] = {}
+        #: The same before `parse`, for `spvguard config`.
+        self.written: dict[Key, object] = {}
+
+    def set(self, key: Key, written: object) -> Layer:
+        """Raises SetupError."""
+        self.values[key] = key.parse(written, self)
+        self.written[key] = written
+        return self
+
+    def value(self, name: str) -> Any:
+        """None if it does not set the key of this name."""
+        return next((value for key, value in self.values.items() if key.name == name), None)
+
+    def set_all(self, keys: Iterable[Key], table: object) -> Layer:
+        """`table` has an attribute for each key, which is None where the key is left out."""
+        for key in keys:
+            written = getattr(table, key.name.replace("-", "_"))
+            if written or (written is not None and not key.adds_up):
+                with naming("" if key.holds_tables else key.name):
+                    self.set(key, written)
+        return self
 
 
-class Globs:
-    """Patterns as in a .gitignore that lies beside the config."""
+class GlobLayer(NamedTuple):
+    """A layer for the files that some globs match."""
 
-    def __init__(self, config: Path, patterns: list[str]) -> None:
-        """Raises SetupError for a pattern that would match nothing, whatever was meant."""
-        for each in patterns:
-            if any(part[:1].isalnum() for part in each.split("\\")[1:]):
-                raise SetupError(f"'{each}': a glob separates folders with /, also on Windows")
-            if ".." in each.removeprefix("!").split("/"):
-                raise SetupError(f"'{each}': a glob cannot reach out of its config's folder")
-        self.patterns = patterns
-        self._config = config
-        self._prefix = os.path.normcase(os.path.join(config.parent, ""))
+    globs: Globs
+    layer: Layer
+    #: Whether a folder's check says so when no module matches.
+    must_match: bool = True
 
-    @cached_property
-    def _spec(self) -> GitIgnoreSpec:
-        """Compiled on first use: a build names its files, and needs no globs."""
-        from pathspec import GitIgnoreSpec
 
-        anchored = [each[1:] if each.startswith("./") else each for each in self.patterns]
-        try:
-            return GitIgnoreSpec.from_lines(anchored, backend="simple")
-        except (ValueError, re.error) as problem:
-            raise SetupError(f"{files.display(self._config)}: a glob is wrong: {problem}") from None
+class Draft:
+    """What the keys of some layers add up to."""
 
-    def verdict(self, path: Path, is_folder: bool = False) -> bool | None:
-        """True if the path matches, False if a `!` pattern takes it out, else None."""
-        text = path.as_posix()
-        if not os.path.normcase(text).startswith(self._prefix):
-            return None
-        return self._spec.check_file(text[len(self._prefix) :] + "/" * is_folder).include
+    def __init__(self, devices: Callable[[Sequence[str], Layer], tuple[Device, ...]]) -> None:
+        #: Resolves the profiles that a layer names.
+        self.devices = devices
+        self.includes: list[Globs] = []
+        self.excludes: list[Globs] = []
+        self.glob_layers: list[GlobLayer] = []
+        #: The named tables, such as [profile.NAME], by their key and their name.
+        self.named: dict[str, dict[str, Any]] = {}
+        #: The numbered tables, such as [[pipeline]], by their key.
+        self.listed: dict[str, list[Any]] = {}
+        self.source: SourceOptions | None = None
+        self.settings = Settings()
+        self.policy = Policy()
+        self.assumed: list[str] = []
+
+
+def as_written(value: object, layer: Layer) -> object:
+    """The `parse` of a key whose type says all."""
+    return value
+
+
+def replaces_setting(field: str) -> Callable[[Draft, Any, Layer], None]:
+    """The `apply` of a key that is one field of `Settings`."""
+
+    def apply(draft: Draft, value: Any, layer: Layer) -> None:
+        draft.settings = draft.settings._replace(**{field: value})
+
+    return apply
+
+
+def adds_glob_layers(draft: Draft, layers: list[GlobLayer], layer: Layer) -> None:
+    """The `apply` of a key whose tables name their files by globs."""
+    draft.glob_layers += layers

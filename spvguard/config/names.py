@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from spvguard.engine.rule_groups import GROUPS
 from spvguard.model.errors import SetupError, nearest
 from spvguard.model.settings import AUTO
 from spvguard.spirv.environment import ENVIRONMENTS, UNIVERSAL
@@ -25,7 +26,10 @@ def spirv_version(text: str) -> Version:
     return versions[text.strip()].spirv
 
 
-def rule_keys(names: Iterable[str | int]) -> list[str]:
+def rule_keys(names: Iterable[str | int]) -> frozenset[str]:
+    """The ids and VUID numbers that these rules, VUIDs and groups stand for."""
     from spvguard.engine.catalog import rule_key
 
-    return [rule_key(str(name)) for name in names]
+    return frozenset(
+        key for name in names for key in GROUPS.get(str(name).lower()) or [rule_key(str(name))]
+    )

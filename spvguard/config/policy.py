@@ -1,5 +1,6 @@
 """Which diagnostics count, and as what."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from spvguard.engine import input_rules
@@ -14,22 +15,22 @@ class Policy(NamedTuple):
     error: frozenset[str] = frozenset()
     error_on_warning: bool = False
 
-    def apply(self, diagnostics: list[Diagnostic]) -> tuple[list[Diagnostic], int]:
-        """Those that remain, with their final severity, and how many were muted."""
-        kept, muted = [], 0
+    def apply(self, diagnostics: Iterable[Diagnostic]) -> tuple[list[Diagnostic], list[Diagnostic]]:
+        """Those that remain, with their final severity, and those that `ignore` mutes."""
+        kept, muted = [], []
         for each in diagnostics:
             keys = (each.vuid[-5:] if each.vuid else "", each.rule)
             severity = self._severity(keys, each.severity)
             if each.rule in input_rules.IDS:
                 kept.append(each)
             elif severity != OFF and not self.ignore.isdisjoint(keys):
-                muted += 1
+                muted.append(each)
             elif severity != OFF:
                 kept.append(each._replace(severity=ERROR if self.error_on_warning else severity))
         return kept, muted
 
     def _severity(self, keys: tuple[str, str], default: str) -> str:
-        """A VUID says more than the id of its rule, so it comes first."""
+        """A VUID is more specific than the id of its rule, so it comes first."""
         for key in keys:
             if key in self.error:
                 return ERROR

@@ -1,45 +1,39 @@
-"""Resolves the name of a profile with the [profile] tables of a scope and the files on disk."""
+"""[profile.NAME]: the devices that a config defines."""
+
+from __future__ import annotations
 
 from pathlib import Path
-from typing import Final
+from typing import Annotated, Any, Final
 
-from spvguard.config.layer import Layer
-from spvguard.config.scope import Scope
-from spvguard.device.profiles import ProfileDefinition, resolve_profile
-from spvguard.model.device import Device
-from spvguard.model.errors import naming
-from spvguard.storage import files
-
-LARGEST_PROFILE: Final = 16 << 20
+from spvguard.config.layer import OUTLINE, Draft, Key, Layer, as_written
+from spvguard.config.tables import TableFields, about
 
 
-def resolve(name: str, scope: Scope, layer: Layer, tried: set[Path]) -> Device:
-    """`layer` is where the name stands. Each file is added to `tried` before it is read."""
+class ProfileFields(TableFields):
+    """What an application enables on a device."""
 
-    def read(path: Path) -> str:
-        tried.add(files.absolute(path))
-        return files.read_text(path, LARGEST_PROFILE)
-
-    defined, folder = definitions(scope), Path(files.display(layer.folder))
-    if name in defined:
-        return resolve_profile(name, defined, folder, read)
-    with naming(layer.origin):
-        return resolve_profile(name, defined, folder, read)
+    api_version: Annotated[str | None, about('The Vulkan version, such as "1.3"')] = None
+    extends: Annotated[list[str], about("Built-ins, other profiles or file.json#NAME")] = []
+    extensions: Annotated[list[str], about("Such as VK_KHR_maintenance8")] = []
+    features: Annotated[list[str], about("Such as shaderInt64, or VkStruct.member")] = []
+    disable: Annotated[list[str], about("Inherited features and extensions to take away")] = []
+    limits_from: Annotated[str | None, about("Where to read limits and properties alone")] = None
+    limits: Annotated[dict[str, Any], about("Limits and properties by their Vulkan names")] = {}
 
 
-def definitions(scope: Scope) -> dict[str, ProfileDefinition]:
+def _define(draft: Draft, tables: dict[str, ProfileFields], layer: Layer) -> None:
     """A nearer table replaces a farther one of the same name whole."""
-    return {
-        name: ProfileDefinition(
-            origin=Path(config.top.origin),
-            api_version=profile.api_version,
-            extends=tuple(profile.extends),
-            extensions=tuple(profile.extensions),
-            features=tuple(profile.features),
-            disable=tuple(profile.disable),
-            limits_from=profile.limits_from,
-            limits=profile.limits,
-        )
-        for config in scope.configs
-        for name, profile in config.content.profile.items()
-    }
+    defined = draft.named.setdefault("profile", {})
+    defined |= {name: (table, Path(layer.origin)) for name, table in tables.items()}
+
+
+PROFILE: Final = Key(
+    "profile",
+    dict[str, ProfileFields],
+    "Devices by name",
+    as_written,
+    _define,
+    adds_up=True,
+    phase=OUTLINE,
+    holds_tables=True,
+)

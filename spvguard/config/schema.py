@@ -1,68 +1,90 @@
-"""The shape of a config file. The JSON schema for editors is generated from these types."""
+"""The shape of a config file, put together from its keys."""
 
-from typing import Annotated, Any
+from __future__ import annotations
 
-from msgspec import Meta, Struct
+import json
+from collections.abc import Iterable
+from typing import Annotated, Any, Final
 
+import msgspec
 
-def _about(description: str) -> Meta:
-    return Meta(description=description)
-
-
-class _Keys(Struct, forbid_unknown_fields=True, rename="kebab", kw_only=True):
-    pass
-
-
-class Table(_Keys):
-    """Settings for the modules under one folder."""
-
-    target_env: Annotated[str | None, _about("auto, or an environment such as vulkan1.3")] = None
-    spirv_version: Annotated[str | None, _about('Of assembly, such as "1.5"')] = None
-    profiles: Annotated[list[str] | None, _about("The devices that a module must pass on")] = None
-    options: Annotated[list[str] | None, _about("spirv-val's options, without dashes")] = None
-    universal_limits: Annotated[dict[str, int], _about("Such as max-struct-members")] = {}
-    include: Annotated[list[str], _about("Globs to check beside *.spv and *.spvasm")] = []
-    exclude: Annotated[list[str], _about("Globs to leave out")] = []
-    ignore: Annotated[list[str | int], _about("Rule ids or VUIDs to mute")] = []
-    warn: Annotated[list[str | int] | None, _about("Rules to report as warnings")] = None
-    error: Annotated[list[str | int] | None, _about("Rules to report as errors")] = None
-    per_file_ignores: Annotated[dict[str, list[str | int]], _about("Rules to mute, by glob")] = {}
+from spvguard.config.globs import Globs
+from spvguard.config.keys import KEYS
+from spvguard.config.layer import OUTLINE, GlobLayer, Key, Layer, adds_glob_layers
+from spvguard.config.pipelines import PIPELINE
+from spvguard.config.profiles import PROFILE
+from spvguard.config.specializations import SPECIALIZATION
+from spvguard.config.tables import TableFields, about, named_label
+from spvguard.model.errors import naming
+from spvguard.model.settings import AUTO
+from spvguard.spirv.environment import ENVIRONMENTS
 
 
-class Profile(_Keys):
-    """What an application enables on a device."""
-
-    api_version: Annotated[str | None, _about('The Vulkan version, such as "1.3"')] = None
-    extends: Annotated[list[str], _about("Built-ins, other profiles or file.json#NAME")] = []
-    extensions: Annotated[list[str], _about("Such as VK_KHR_maintenance8")] = []
-    features: Annotated[list[str], _about("Such as shaderInt64, or VkStruct.member")] = []
-    disable: Annotated[list[str], _about("Inherited features and extensions to take away")] = []
-    limits_from: Annotated[str | None, _about("Where to read limits and properties alone")] = None
-    limits: Annotated[dict[str, Any], _about("Limits and properties by their Vulkan names")] = {}
+def _struct(name: str, description: str, fields: Iterable[tuple[str, Any, str]]) -> Any:
+    optional = [
+        (key.replace("-", "_"), Annotated[type | None, about(text)], None)
+        for key, type, text in fields
+    ]
+    namespace = {"__doc__": description}
+    return msgspec.defstruct(name, optional, bases=(TableFields,), namespace=namespace)
 
 
-class Specialization(_Keys):
-    """Values that the application passes for specialization constants."""
-
-    files: Annotated[list[str], _about("Globs of the modules")]
-    values: Annotated[list[dict[str, bool | int | float]], _about("Sets, by SpecId or name")]
-    defaults: Annotated[bool, _about("Whether the default values are judged too")] = True
-    profiles: Annotated[list[str] | None, _about("Instead of the module's profiles")] = None
+def _fields(keys: Iterable[Key]) -> list[tuple[str, Any, str]]:
+    return [(key.name, key.type, key.about) for key in keys]
 
 
-class Pipeline(_Keys):
-    """Stages that are linked together."""
+def _parse_files(tables: dict[str, object], top: Layer) -> list[GlobLayer]:
+    found = []
+    for glob, table in tables.items():
+        label = named_label("files", glob)
+        with naming(label):
+            layer = Layer(f"{top.origin} {label}", top.config).set_all(KEYS, table)
+            found.append(GlobLayer(Globs(top.config, [glob]), layer))
+    return found
 
-    stages: Annotated[list[str], _about("Paths, which may hold {name} and end in #entry")]
-    profiles: Annotated[list[str] | None, _about("Instead of the modules' profiles")] = None
+
+_SETTINGS: Final = _struct("SettingsFields", "Settings for some of the modules.", _fields(KEYS))
+_BY_NAME: Final = dict[str, _SETTINGS]  # type: ignore[valid-type]
+
+#: The keys that stand only at the top of a config.
+TOP_KEYS: Final = (
+    Key(
+        "files",
+        _BY_NAME,
+        "Settings by glob",
+        _parse_files,
+        adds_glob_layers,
+        adds_up=True,
+        phase=OUTLINE,
+        holds_tables=True,
+    ),
+    PROFILE,
+    SPECIALIZATION,
+    PIPELINE,
+)
+
+CONFIG: Final = _struct(
+    "ConfigFields",
+    "The settings of spvguard.",
+    [
+        # These three steer the look-up of configs, rather than the check of a module.
+        ("root", bool, "Read no config above this one"),
+        ("required-version", str, 'The version of spvguard, such as ">=0.1"'),
+        ("directory", _BY_NAME, "Settings by folder"),
+        *_fields(KEYS + TOP_KEYS),
+    ],
+)
+#: The type of each key whose value is a list or a table of tables.
+TABLE_TYPES: Final[dict[str, Any]] = {"directory": _BY_NAME} | {
+    key.name: key.type for key in TOP_KEYS if key.holds_tables
+}
 
 
-class Config(Table):
-    """The settings of spvguard."""
-
-    root: Annotated[bool, _about("Read no config above this one")] = False
-    required_version: Annotated[str | None, _about('Of spvguard, such as ">=0.1"')] = None
-    directory: Annotated[dict[str, Table], _about("Settings by folder")] = {}
-    profile: Annotated[dict[str, Profile], _about("Devices by name")] = {}
-    specialization: list[Specialization] = []
-    pipeline: list[Pipeline] = []
+def json_schema() -> str:
+    """For editors."""
+    schema = msgspec.json.schema(CONFIG, ref_template="#/$defs/{name}")
+    for table in (CONFIG, _SETTINGS):
+        target_env = schema["$defs"][table.__name__]["properties"]["target-env"]
+        target_env["examples"] = [AUTO, *ENVIRONMENTS]
+    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    return json.dumps(dialect | schema, indent=2) + "\n"

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import glob
 import os
 import re
 from pathlib import Path
 from typing import Final
 
+from spvguard.inputs.kinds import MODULE_SUFFIXES
 from spvguard.model.errors import SetupError
+from spvguard.storage.snapshot import Snapshot
 
 NAME: Final = "{name}"
 #: Stands for NAME once the config's folder is in front, since that folder may be called anything.
@@ -26,6 +27,10 @@ class StagePattern:
             raise SetupError(
                 f"the stage '{text}' is not a path, a path with {NAME}, or one of them with #entry"
             )
+        if "#" in path.rpartition("/")[2] and not path.lower().endswith(MODULE_SUFFIXES):
+            path, _, module = path.rpartition("#")
+            entry = f"{module}#{entry}"
+        #: An entry point, an embedded module, or `module#entry`.
         self.entry = entry
         self._path = Path(os.path.normpath(folder / path.replace(NAME, _HOLE))).as_posix()
         self.varies = _HOLE in self._path
@@ -45,7 +50,18 @@ class StagePattern:
         match = self.varies and self._regex.fullmatch(place.relative_to(self.fixed).as_posix())
         return match[1] if match else None
 
-    def names_in(self, folder: Path) -> set[str]:
-        """Of the files that match, where `folder` stands for the fixed one."""
-        found = glob.iglob(glob.escape(self._rest).replace(_HOLE, "*"), root_dir=folder)
+    def names_in(self, folder: Path, snapshot: Snapshot) -> set[str]:
+        """The names of the files that match, where `folder` stands for the fixed one."""
+        found = [Path()]
+        for part in self._rest.split("/"):
+            if _HOLE not in part:
+                found = [each / part for each in found if snapshot.exists(folder / each / part)]
+                continue
+            fits = re.compile(".+".join(map(re.escape, part.split(_HOLE)))).fullmatch
+            found = [
+                each / name
+                for each in found
+                for name in snapshot.listing(folder / each)
+                if fits(name) and not name.startswith(".")
+            ]
         return {name for each in found if (name := self.name_in(self.fixed / each))}

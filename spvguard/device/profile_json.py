@@ -6,9 +6,8 @@ Names that the tables lack are passed over, since a file may come from a newer V
 from __future__ import annotations
 
 import json
-import os
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import reduce
 from pathlib import Path
 from typing import Any, Final, NamedTuple, TypeVar
@@ -41,9 +40,14 @@ class _Block(NamedTuple):
 
 
 class Reader:
-    def __init__(self, read: Callable[[Path], str]) -> None:
+    def __init__(
+        self,
+        read: Callable[[Path], str],
+        names_in: Callable[[Path], Iterable[str]] = lambda folder: (),
+    ) -> None:
         """`read` gives the text of a file, or raises SetupError with the cause."""
         self._read = read
+        self._names_in = names_in
         self._documents: dict[Path, dict[str, Any]] = {}
         self._devices: dict[tuple[Path, str], Device] = {}
         self._heirs: list[str] = []
@@ -109,13 +113,12 @@ class Reader:
             return self.profile(path, name)
         if device := standard(name):
             return device
-        # Try it even if it is absent, so that the watcher notices when it is created.
         likeliest = path.parent / f"{Path(name).name}.json"
-        for sibling in (likeliest, *sorted(path.parent.glob("*.json"))):
+        for sibling in self._siblings(likeliest):
             try:
                 profiles = self._document(sibling)["profiles"]
             except BadEntry as problem:
-                if sibling == likeliest and os.path.lexists(sibling):
+                if sibling == likeliest and sibling.name in self._names_in(path.parent):
                     raise ProfileError(f"{sibling.as_posix()}: {problem}") from None
                 continue
             if name in profiles:
@@ -124,6 +127,12 @@ class Reader:
         if device := built_in(name):
             return device
         raise BadEntry(f"it inherits from {name!r}, which no JSON file in its folder defines")
+
+    def _siblings(self, first: Path) -> Iterator[Path]:
+        """The folder is listed, and so becomes a dependency, only if `first` does not do."""
+        yield first
+        names = sorted(self._names_in(first.parent))
+        yield from (first.parent / name for name in names if name.endswith(".json"))
 
 
 def _chosen(profiles: dict[str, Any], name: str | None) -> str:

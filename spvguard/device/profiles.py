@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Final, NamedTuple
 
@@ -38,23 +38,29 @@ def resolve_profile(
     definitions: Mapping[str, ProfileDefinition],
     base: Path,
     read: Callable[[Path], str],
+    names_in: Callable[[Path], Iterable[str]] = lambda folder: (),
 ) -> Device:
     """`reference` is a defined name, a built-in one, or `file.json[#NAME]` relative to `base`.
 
-    `read` gives the text of a file, or raises SetupError with the cause.
+    `read` gives the text of a file, or raises SetupError with the cause. `names_in` lists a
+    folder, in which a JSON profile's parents are looked for.
     """
     try:
-        return _Resolver(definitions, read).resolve(reference, base)
+        return _Resolver(definitions, read, names_in).resolve(reference, base)
     except BadEntry as problem:
         raise ProfileError(str(problem)) from None
 
 
 class _Resolver:
     def __init__(
-        self, definitions: Mapping[str, ProfileDefinition], read: Callable[[Path], str]
+        self,
+        definitions: Mapping[str, ProfileDefinition],
+        read: Callable[[Path], str],
+        names_in: Callable[[Path], Iterable[str]],
     ) -> None:
         self.definitions = definitions
         self.read = read
+        self.names_in = names_in
         self.heirs: list[str] = []
         self.resolved: dict[str, Device] = {}
 
@@ -66,7 +72,9 @@ class _Resolver:
 
             path = base / file[1].replace("\\", "/")
             try:
-                return Reader(self.read).profile(path, file[2])._replace(name=reference)
+                return (
+                    Reader(self.read, self.names_in).profile(path, file[2])._replace(name=reference)
+                )
             except ProfileError as problem:
                 raise BadEntry(str(problem)) from None
         if device := built_in(reference):

@@ -14,7 +14,7 @@ def naming(place: str) -> Iterator[None]:
     try:
         yield
     except SetupError as problem:
-        raise type(problem)(f"{place}: {problem}") from None
+        raise type(problem)(f"{place}: {problem}" if place else str(problem)) from None
 
 
 def nearest(wrong: str, known: Iterable[str]) -> str:

@@ -7,13 +7,13 @@ from spvguard.report.text import Span, plain
 from spvguard.runs.results import Report
 
 #: Each is a module of this package with `spans(report)`.
-STYLED_FORMATS: Final = ("full", "concise")
+STYLED_FORMATS: Final = ("full", "concise", "summary")
 #: The others have `render(report)`.
 FORMATS: Final = (*STYLED_FORMATS, "json", "sarif", "github", "junit")
 
 
 def spans(report: Report, format: str) -> list[Span]:
-    renderer = import_module(f"spvguard.report.{format}")
+    renderer = import_module(f"spvguard.report.{'by_cause' if format == 'summary' else format}")
     return renderer.spans(report) if format in STYLED_FORMATS else [(renderer.render(report), "")]
 
 

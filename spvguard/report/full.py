@@ -12,7 +12,6 @@ from spvguard.report import text
 from spvguard.report.cause_groups import Group, group_by_cause, missing_features
 from spvguard.report.text import Span, safe_line
 from spvguard.runs.results import FileReport, Report
-from spvguard.storage import files
 
 #: Further diagnostics of one kind in one module fold into a count.
 _SHOWN_OF_A_KIND: Final = 3
@@ -155,10 +154,10 @@ def _source_line(file: FileReport, diagnostic: Diagnostic) -> list[Span]:
 
 def _line_on_disk(file: FileReport, diagnostic: Diagnostic) -> str:
     path = text.source_file(file, diagnostic.source) if diagnostic.source else None
-    if path is None or diagnostic.source is None:
+    if path is None or diagnostic.source is None or file.snapshot is None:
         return ""
     try:
-        lines = files.read_text(path, _LARGEST_SOURCE).split("\n")
+        lines = file.snapshot.read_text(path, _LARGEST_SOURCE).split("\n")
     except SetupError:
         return ""
     return "".join(lines[diagnostic.source.line - 1 :][:1]).rstrip()[:_LONGEST_LINE]

@@ -2,8 +2,9 @@
 
 import json
 
+from spvguard.report.text import safe_json
 from spvguard.runs.results import Report
 
 
 def render(report: Report) -> str:
-    return json.dumps(report.as_json()) + "\n"
+    return safe_json(json.dumps(report.as_json())) + "\n"

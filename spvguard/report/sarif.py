@@ -15,7 +15,7 @@ from spvguard.engine.rule import Rule
 from spvguard.model.diagnostic import Diagnostic, Related
 from spvguard.report import text
 from spvguard.runs.results import FileReport, Report
-from spvguard.storage import files
+from spvguard.storage import paths
 
 _SCHEMA: Final = "https://json.schemastore.org/sarif-2.1.0.json"
 _LONGEST_DESCRIPTION: Final = 1024
@@ -37,7 +37,8 @@ def render(report: Report) -> str:
         "invocations": [{"executionSuccessful": report.exit_code < 2}],
         "results": [result for file in report.files for result in _results(file)],
     }
-    return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=1) + "\n"
+    document = {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
+    return text.safe_json(json.dumps(document, indent=1)) + "\n"
 
 
 def _rule(name: str, rule: Rule) -> Json:
@@ -101,7 +102,7 @@ def _location(file: FileReport, path: str, where: Diagnostic | Related) -> Json:
 
 def _uri(file: FileReport, name: str) -> str:
     """From the project's root, with links resolved."""
-    path = files.absolute(name).resolve()
+    path = paths.absolute(name).resolve()
     if file.root and path.is_relative_to(file.root.resolve()):
         return quote(os.fsencode(path.relative_to(file.root.resolve()).as_posix()))
     return path.as_uri()

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import os
 import re
 from pathlib import Path
 from typing import Final, NamedTuple
 
 from spvguard.model.diagnostic import ERROR, Diagnostic, SourcePosition
 from spvguard.runs.results import FileReport
-from spvguard.storage import files
+from spvguard.storage import paths
 
 #: Text with the name of a style that rich knows, or "".
 Span = tuple[str, str]
@@ -62,11 +61,13 @@ def counted(count: int, noun: str) -> str:
 
 def source_file(file: FileReport, source: SourcePosition) -> Path | None:
     """The file that debug information names, if it is shader source inside the project."""
-    if file.root is None or "\0" in source.path or source.path.startswith("//"):
+    snapshot = file.snapshot
+    if not (snapshot and file.root) or "\0" in source.path or source.path.startswith("//"):
         return None
-    for folder in (Path.cwd(), files.absolute(file.path).parent, file.root):
-        path = files.absolute(folder / source.path)
-        if _is_shader_source(Path(os.path.realpath(path)), file.root.resolve()):
+    for folder in (Path.cwd(), paths.absolute(file.path).parent, file.root):
+        path = paths.absolute(folder / source.path)
+        real = snapshot.real(path)
+        if _is_shader_source(real, snapshot.real(file.root)) and snapshot.is_file(real):
             return path
     return None
 
@@ -74,13 +75,12 @@ def source_file(file: FileReport, source: SourcePosition) -> Path | None:
 def _is_shader_source(real: Path, root: Path) -> bool:
     if not real.is_relative_to(root) or not _SOURCE_SUFFIX.fullmatch(real.suffix):
         return False
-    is_hidden = any(part.startswith(".") for part in real.relative_to(root).parts)
-    return not is_hidden and os.path.isfile(real)
+    return not any(part.startswith(".") for part in real.relative_to(root).parts)
 
 
 def source_place(file: FileReport, source: SourcePosition) -> Place:
     found = source_file(file, source)
-    return Place(files.display(found) if found else source.path, source.line, source.column or 1)
+    return Place(paths.display(found) if found else source.path, source.line, source.column or 1)
 
 
 def module_place(file: FileReport, diagnostic: Diagnostic) -> Place:

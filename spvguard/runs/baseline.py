@@ -1,147 +1,150 @@
-"""Known errors that do not fail a run.
-
-A baseline counts the errors of each file by rule and VUID, so that an entry outlives new ids,
-positions and wordings. A file that does not decode could hide anything, so its entry holds for
-that exact content alone.
-"""
+"""Applies baselines: the known errors that do not fail a run."""
 
 from __future__ import annotations
 
-import json
 import os
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import Final, NamedTuple
+from typing import Final
 
 from spvguard.config.project import Job, Project
 from spvguard.engine import input_rules
+from spvguard.inputs.kind import LARGEST_FILE
 from spvguard.model.diagnostic import ERROR, Diagnostic
 from spvguard.model.errors import naming
+from spvguard.runs.baseline_entries import (
+    BaselineEntry,
+    Entries,
+    compare,
+    entry_of,
+    under_current_names,
+)
 from spvguard.runs.results import FileReport
-from spvguard.storage import files
+from spvguard.storage import paths
+from spvguard.storage.snapshot import ReadError, Remembered, Snapshot
 
-FORMAT_VERSION: Final = 1
 LARGEST_BASELINE: Final = 64 << 20
 
 
-class Entry(NamedTuple):
-    rule: str
-    vuid: str = ""
-    sha256: str = ""
-
-
-def entry_of(error: Diagnostic, digest: str) -> Entry:
-    return Entry(error.rule, error.vuid or "", digest if error.rule in input_rules.IDS else "")
-
-
-def count_errors(report: FileReport, digest: str) -> Counter[Entry]:
-    return Counter(
-        entry_of(e, digest) for e in report.errors if e.rule not in input_rules.UNCHECKED
-    )
-
-
 class Baseline:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, snapshot: Snapshot) -> None:
+        """Raises SetupError."""
         self.path = path
-        #: By the module's path from the baseline's folder.
-        self.entries: dict[str, Counter[Entry]] = {}
-        if os.path.lexists(path):
-            with naming(files.display(path)):
-                self._load(files.read_text(path, LARGEST_BASELINE))
+        #: By `key`.
+        self.entries: dict[str, Entries] = {}
+        if snapshot.exists(path):
+            from spvguard.runs.baseline_format import parse
 
-    def key(self, job: Job) -> str:
-        import unicodedata
+            with naming(paths.display(path)):
+                self.entries = parse(snapshot.read_text(path, LARGEST_BASELINE))
 
-        same_drive = job.place.drive.lower() == self.path.drive.lower()
-        path = Path(os.path.relpath(job.place, self.path.parent)) if same_drive else job.place
+    def key(self, place: Path) -> str:
+        """The path from the baseline's folder."""
+        same_drive = place.drive.lower() == self.path.drive.lower()
+        path = Path(os.path.relpath(place, self.path.parent)) if same_drive else place
         # macOS may hand out accents decomposed.
         return unicodedata.normalize("NFC", path.as_posix())
 
-    def absent(self, jobs: Sequence[Job], folders: Sequence[Path]) -> list[str]:
-        present = {self.key(job) for job in jobs} if self.entries and folders else set()
-        return [
-            key
-            for key in sorted(self.entries.keys() - present)
-            if any(files.absolute(self.path.parent / key).is_relative_to(each) for each in folders)
-        ]
-
-    def record(self, job: Job, found: Counter[Entry], only_known: bool) -> None:
-        key = self.key(job)
-        known = _under_current_names(self.entries.get(key, Counter()), found)
-        self.entries[key] = found & known if only_known else found
-
-    def _load(self, text: str) -> None:
-        from spvguard.runs.baseline_format import parse
-
-        for row in parse(text, FORMAT_VERSION):
-            entry = Entry(row.rule, row.vuid, row.sha256)
-            self.entries.setdefault(row.path, Counter())[entry] += row.count
-
-    def save(self) -> None:
-        """One entry a line, sorted, so that it diffs and merges well."""
-        rows = [
-            {"path": path, **{k: v for k, v in entry._asdict().items() if v}, "count": count}
-            for path, counts in sorted(self.entries.items())
-            for entry, count in sorted(counts.items())
-        ]
-        lines = ",".join(f"\n    {json.dumps(row)}" for row in rows)
-        text = f'{{\n  "version": {FORMAT_VERSION},\n  "errors": [{lines}\n  ]\n}}\n'
-        files.write_text(self.path, text)
-
 
 class Baselines:
-    """The baselines that govern some jobs. All are read at once, so a damaged one stops early."""
+    """Those of a project. The methods raise SetupError for one that is damaged."""
 
-    def __init__(self, project: Project, jobs: Sequence[Job], walked: Sequence[Path]) -> None:
-        folders = {job.path.parent for job in jobs}.union(walked)
-        paths = {folder: project.baseline(folder) for folder in folders}
-        self.all = {path: Baseline(path) for path in sorted(set(filter(None, paths.values())))}
-        self._by_folder = {folder: self.all[path] for folder, path in paths.items() if path}
-        places = [project.folder_place(folder) for folder in walked]
-        #: The modules that have entries, but are no longer found in the walked folders.
-        self.gone = [(each, key) for each in self.all.values() for key in each.absent(jobs, places)]
-        self._stale = [f"{key}, which is gone" for _, key in self.gone]
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self.at = Remembered(project.snapshot, self._read)
 
     def of(self, job: Job) -> Baseline | None:
-        return self._by_folder.get(job.path.parent)
+        return self.at(job.folder.baseline) if job.folder.baseline else None
 
-    def apply(self, job: Job, report: FileReport, digest: str) -> FileReport:
+    def entries(self, job: Job, errors: Sequence[Diagnostic]) -> list[BaselineEntry]:
+        """The entry that would allow each of a job's errors."""
+        digest = self._digest(job) if any(e.rule in input_rules.IDS for e in errors) else ""
+        return [entry_of(error, digest, self._other_stages(job, error)) for error in errors]
+
+    def apply(self, job: Job, report: FileReport) -> tuple[FileReport, list[str]]:
+        """The report without the errors that are allowed, and the rules of stale entries."""
         baseline = self.of(job)
-        allowed = baseline.entries.get(baseline.key(job)) if baseline and baseline.entries else None
+        allowed = baseline and baseline.entries and baseline.entries.get(baseline.key(job.place))
         if not allowed:
-            return report
-        found = count_errors(report, digest)
-        allowed = _under_current_names(allowed, found)
-        if not any(error.rule in input_rules.UNCHECKED for error in report.errors):
-            self._stale += [f"{job.name}: {e.vuid or e.rule}" for e in allowed - found]
-        kept = []
+            return report, []
+        errors = [each for each in report.errors if each.rule not in input_rules.UNCHECKED]
+        entries = dict(zip(map(id, errors), self.entries(job, errors), strict=True))
+        found = Counter(entries[id(each)] for each in errors)
+        allowed = under_current_names(allowed, found)
+        exceeded, unused = compare(found, allowed)
+        kept, excused = [], []
         for each in report.diagnostics:
-            entry = entry_of(each, digest)
-            if each.severity != ERROR or not allowed[entry] or not found[entry]:
+            if each.severity != ERROR or id(each) not in entries:
                 kept.append(each)
-            elif found[entry] > allowed[entry]:
-                # Nothing tells which of them is the new one.
-                note = f"the baseline allows {allowed[entry]} of these {found[entry]}"
-                kept.append(each._replace(help=f"{each.help}; {note}" if each.help else note))
-        return report._replace(diagnostics=kept, baselined=len(report.diagnostics) - len(kept))
+            elif entries[id(each)].fault not in exceeded:
+                excused.append(each)
+            else:
+                kept.append(_with_allowance(each, entries[id(each)], found, allowed))
+        hides = any(each.hides_dependents or each.rule in input_rules.IDS for each in excused)
+        report = report._replace(
+            diagnostics=kept,
+            baselined=len(excused),
+            is_partly_checked=report.is_partly_checked or hides,
+        )
+        was_checked = len(errors) == len(report.errors) + len(excused)
+        stale = [e.vuid or e.rule for e in unused if was_checked and e.fault not in exceeded]
+        return report, list(dict.fromkeys(stale))
 
-    def notices(self) -> list[str]:
-        remedy = "`spvguard baseline --prune` removes it"
-        return [f"stale baseline entry for {what}; {remedy}" for what in self._stale]
+    def gone(self, jobs: Sequence[Job], walked: Sequence[Path]) -> list[tuple[Baseline, str]]:
+        """The keys of the files that have entries, but that the walk no longer finds."""
+        folders = [self._project.folder(each) for each in walked]
+        for path in filter(None, [folder.baseline for folder in folders]):
+            self.at(path)
+        found = []
+        for baseline in self.at.values() if walked else ():
+            present = {baseline.key(job.place) for job in jobs} if baseline.entries else set()
+            for key in sorted(baseline.entries.keys() - present):
+                place = Path(os.path.normpath(baseline.path.parent / key))
+                if any(place.is_relative_to(folder.place) for folder in folders) and not any(
+                    self._project.snapshot.exists(path)
+                    for path in self._project.places.locations(place)
+                    if not any(map(path.is_relative_to, walked))
+                ):
+                    found.append((baseline, key))
+        return found
+
+    def _read(self, path: Path) -> Baseline:
+        return Baseline(path, self._project.snapshot)
+
+    def _digest(self, job: Job) -> str:
+        import hashlib
+
+        with suppress(ReadError):
+            data = self._project.snapshot.read(job.path, LARGEST_FILE)
+            # Git may convert the line ends of text.
+            return hashlib.sha256(data.replace(b"\r\n", b"\n")).hexdigest()
+        return ""
+
+    def _other_stages(self, job: Job, error: Diagnostic) -> set[str]:
+        baseline = self.of(job)
+        others = [paths.absolute(e.path) for e in error.related if e.path and e.path != job.name]
+        places = [self._project.places.of_folder(each.parent) / each.name for each in others]
+        return {baseline.key(place) for place in places} if baseline else set()
 
 
-def _under_current_names(allowed: Counter[Entry], found: Counter[Entry]) -> Counter[Entry]:
-    """An entry goes on holding when Khronos renames its VUID, or when its rule gains one."""
-    from spvguard.engine.catalog import RENAMED
-
-    renamed: Counter[Entry] = Counter()
-    for entry, count in allowed.items():
-        heirs = [
-            each
-            for each in found
-            if (each.rule, each.sha256) == (entry.rule, entry.sha256) and each not in allowed
-            if not entry.vuid or each.vuid[-5:] == RENAMED.get(entry.vuid)
-        ]
-        renamed[heirs[0] if heirs and entry not in found else entry] += count
-    return renamed
+def _with_allowance(
+    error: Diagnostic, entry: BaselineEntry, found: Entries, allowed: Entries
+) -> Diagnostic:
+    """Says how far the baseline goes, since nothing tells which of several errors is new."""
+    alike = [each for each in allowed if each.fault == entry.fault and each.profiles is not None]
+    count = sum(allowed[each] for each in alike) + allowed[entry.in_format_1]
+    if not count:
+        return error
+    counted = [each for each in found if each.in_format_1 == entry.in_format_1]
+    total = sum(found[each] for each in counted if not alike or each.fault == entry.fault)
+    note = f"the baseline allows {count} of these {total}"
+    if alike and total <= count:
+        largest = max((each.amount or 0 for each in alike), key=abs)
+        profiles = sorted({name for each in alike for name in each.profiles or ()})
+        note = "the baseline allows this"
+        note += f" up to {largest}" if largest else ""
+        note += f" on {', '.join(profiles)}" if profiles else " without a profile"
+    return error._replace(help=f"{error.help}; {note}" if error.help else note)

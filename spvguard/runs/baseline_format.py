@@ -1,36 +1,68 @@
-"""The shape of a baseline file."""
+"""Reads and writes a baseline file. Format 2 is format 1 with more keys in each entry."""
 
 import json
-from typing import Annotated
+from collections import Counter
+from collections.abc import Mapping
+from typing import Annotated, Final
 
 import msgspec
 
 from spvguard.model.errors import SetupError
+from spvguard.runs.baseline_entries import BaselineEntry, Entries
+
+FORMAT_VERSION: Final = 2
 
 
-class Row(msgspec.Struct, forbid_unknown_fields=True):
+class _StoredEntry(msgspec.Struct, forbid_unknown_fields=True):
     path: str
     rule: str
     count: Annotated[int, msgspec.Meta(ge=1)]
     vuid: str = ""
     sha256: str = ""
+    module: str = ""
+    cause: str = ""
+    stages: tuple[str, ...] = ()
+    amount: int | float | None = None
+    profiles: tuple[str, ...] | None = None
 
 
 class _Header(msgspec.Struct):
     version: Annotated[int, msgspec.Meta(ge=1)]
 
 
-class _File(_Header):
-    errors: list[Row]
+class _Document(_Header):
+    errors: list[_StoredEntry]
 
 
-def parse(text: str, newest_version: int) -> list[Row]:
+def parse(text: str) -> dict[str, Entries]:
+    """The entries by path. Raises SetupError."""
     try:
         document = json.loads(text)
         version = msgspec.convert(document, _Header).version
-        if version > newest_version:
+        if version > FORMAT_VERSION:
             raise SetupError(f"the baseline has format {version}, which needs a newer spvguard")
-        return msgspec.convert(document, _File).errors
+        rows = msgspec.convert(document, _Document).errors
     except (ValueError, RecursionError, msgspec.ValidationError) as problem:
         remedy = "restore it, or delete it and run `spvguard baseline`"
         raise SetupError(f"the baseline is damaged ({problem}); {remedy}") from None
+    entries: dict[str, Entries] = {}
+    for row in rows:
+        entry = BaselineEntry(*[getattr(row, field) for field in BaselineEntry._fields])
+        entries.setdefault(row.path, Counter())[entry] += row.count
+    return entries
+
+
+def text_of(entries: Mapping[str, Entries]) -> str:
+    """One entry a line, sorted, so that it diffs and merges well."""
+    rows = sorted(
+        (path, json.dumps({"path": path, **_keys(entry), "count": count}))
+        for path, counts in entries.items()
+        for entry, count in counts.items()
+    )
+    lines = ",".join(f"\n    {row}" for _, row in rows)
+    return f'{{\n  "version": {FORMAT_VERSION},\n  "errors": [{lines}\n  ]\n}}\n'
+
+
+def _keys(entry: BaselineEntry) -> dict[str, object]:
+    defaults = BaselineEntry._field_defaults
+    return {key: value for key, value in entry._asdict().items() if value != defaults.get(key, ...)}

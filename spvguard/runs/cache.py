@@ -1,22 +1,24 @@
-"""Remembers the diagnostics of a content under given settings. A cache that fails is a miss."""
+"""Remembers the result of a task by all that it depends on. A cache that fails is a miss."""
 
 from __future__ import annotations
 
 import hashlib
-import json
+import io
 import os
-from collections.abc import Mapping, Sequence
+import pickle
+import zlib
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
-from typing import Final
+from typing import Any, Final
 
 import spvguard
-from spvguard.model.diagnostic import Diagnostic, Excerpt
-from spvguard.storage import files
+from spvguard.storage import writing
 
-# Bounding each bucket bounds the whole at 256 MiB, and no writer has to list all of it.
+# Bounding each bucket bounds the whole at 512 MiB, and no writer has to list all of it.
 _BUCKETS: Final = 256
-_BUCKET_BYTES: Final = 1 << 20
+_BUCKET_BYTES: Final = 2 << 20
 _BLOCK: Final = 4096
 _SEAL_LENGTH: Final = 64
 
@@ -30,46 +32,68 @@ def default_folder() -> Path:
 
 
 class Cache:
+    """Results are made of plain values, the built-in containers and spvguard's NamedTuples."""
+
     def __init__(self, folder: Path) -> None:
-        self._folder = str(folder / "results")
-        self._code = _code_version()
+        self._folder = os.path.abspath(folder / "results")
+        self._code = f"{spvguard.__version__} {_installed_files()}".encode()
         self._digests: dict[int, tuple[object, bytes]] = {}
 
-    def key(self, settings: object, *contents: bytes) -> str:
-        """`settings` is made of tuples, sets, mappings and plain values."""
-        if id(settings) not in self._digests:
-            text = f"{self._code}{_canonical(settings)!a}"
-            self._digests[id(settings)] = settings, hashlib.sha256(text.encode()).digest()
-        digest = hashlib.sha256(self._digests[id(settings)][1])
+    def key(self, settings: Iterable[object], contents: Iterable[bytes | str]) -> str:
+        """Each of `settings` is hashed once, however many keys it is part of."""
+        digest = hashlib.sha256(self._code)
+        for each in settings:
+            if id(each) not in self._digests:
+                text = ascii(_canonical(each)).encode()
+                self._digests[id(each)] = each, hashlib.sha256(text).digest()
+            digest.update(self._digests[id(each)][1])
         for content in contents:
-            digest.update(b"%d:" % len(content))
-            digest.update(content)
+            data = content.encode("utf-8", "surrogatepass") if isinstance(content, str) else content
+            digest.update(b"%d,%d:" % (isinstance(content, str), len(data)))
+            digest.update(data)
         return digest.hexdigest()
 
-    def get(self, key: str) -> list[Diagnostic] | None:
+    def forget_settings(self) -> None:
+        """For a process that goes on to other settings."""
+        self._digests.clear()
+
+    def get(self, key: str) -> Any:
+        """None for a miss."""
         try:
             with open(self._path(key), "rb", buffering=0) as file:
                 entry = file.readall()
         except OSError:
             return None
-        if entry[:_SEAL_LENGTH] != _seal(key, entry[_SEAL_LENGTH:]):
+        seal, body = entry[:_SEAL_LENGTH], entry[_SEAL_LENGTH:]
+        if seal != _seal(key, body):
             return None
-        return [
-            Diagnostic.from_json(fields)._replace(excerpt=Excerpt(*excerpt))
-            for fields, excerpt in json.loads(entry[_SEAL_LENGTH:].decode())
-        ]
+        with suppress(pickle.UnpicklingError, zlib.error):
+            return _PlainUnpickler(io.BytesIO(zlib.decompress(body))).load() if body else []
+        return None
 
-    def put(self, key: str, diagnostics: Sequence[Diagnostic]) -> None:
-        body = json.dumps([(each.as_json(), each.excerpt) for each in diagnostics]).encode()
+    def put(self, key: str, result: object) -> None:
+        body = b"" if result == [] else zlib.compress(pickle.dumps(result), 1)
         path = Path(self._path(key))
         if len(body) < _BUCKET_BYTES // 2:
             with suppress(OSError):
                 path.parent.mkdir(parents=True, exist_ok=True)
-                files.replace(path, _seal(key, body) + body)
+                writing.replace(path, _seal(key, body) + body)
                 _trim(path.parent)
 
     def _path(self, key: str) -> str:
         return f"{self._folder}/{int(key[:4], 16) % _BUCKETS:02x}/{key}"
+
+
+class _PlainUnpickler(pickle.Unpickler):
+    """Builds data alone, so that a planted entry cannot run anything."""
+
+    def find_class(self, module: str, name: str) -> Any:
+        if module.startswith("spvguard.") and "__" not in module and name.isidentifier():
+            with suppress(ImportError, AttributeError):
+                found = super().find_class(module, name)
+                if isinstance(found, type) and issubclass(found, tuple):
+                    return found
+        raise pickle.UnpicklingError(f"{module}.{name} is not plain data")
 
 
 def _seal(key: str, body: bytes) -> bytes:
@@ -98,7 +122,8 @@ def _canonical(value: object) -> object:
     return value
 
 
-def _code_version() -> str:
+@cache
+def _installed_files() -> str:
     """Installs from git share a version number, so the files themselves count too."""
     stamps, pending = [], [os.path.dirname(spvguard.__file__)]
     while pending:
@@ -108,4 +133,4 @@ def _code_version() -> str:
                     stamps.append(f"{entry.name} {entry.stat().st_size} {entry.stat().st_mtime_ns}")
                 elif entry.name != "__pycache__":
                     pending.append(entry.path)
-    return f"{spvguard.__version__} {sorted(stamps)!a}"
+    return hashlib.sha256(ascii(sorted(stamps)).encode()).hexdigest()

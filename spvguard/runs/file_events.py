@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import Final
+from typing import Final, NamedTuple
 
 from watchdog import events
 from watchdog.observers import Observer
@@ -17,13 +17,14 @@ from watchdog.observers.api import ObservedWatch
 from watchdog.observers.polling import PollingObserver
 
 from spvguard.model.errors import SetupError
-from spvguard.storage import files
+from spvguard.storage import paths
 
 #: No wait is longer, also because Windows holds Ctrl-C back until a wait ends.
 _TICK_SECONDS: Final = 0.5
 #: A save is taken to be over after this long without an event.
 _QUIET_SECONDS: Final = 0.05
 _LONGEST_SAVE_SECONDS: Final = 1.0
+_RENAMING: Final = ("created", "deleted", "moved")
 #: All but reading, and the echo of each event in its folder. Some are new in watchdog 7.
 _WANTED: Final = [
     getattr(events, f"{name}Event")
@@ -35,26 +36,31 @@ _WANTED: Final = [
 ]
 
 
-class _Forwarder(events.FileSystemEventHandler):
-    """Names paths as the user does; macOS reports them with their links resolved."""
+class _Event(NamedTuple):
+    top: Path
+    #: With the links among its folders resolved.
+    path: Path
+    kind: str
+    is_folder: bool
 
-    def __init__(self, top: Path, queue: SimpleQueue[tuple[Path, str]]) -> None:
+
+class _Forwarder(events.FileSystemEventHandler):
+    def __init__(self, top: Path, queue: SimpleQueue[_Event]) -> None:
         self.real = top.resolve()
         self._top = top
         self._queue = queue
 
     def dispatch(self, event: events.FileSystemEvent) -> None:
         for name in filter(None, (event.src_path, event.dest_path)):
-            # By depth, since the file system may also differ from the user in letter case.
-            below = Path(os.fsdecode(name)).parts[len(self.real.parts) :]
-            self._queue.put((self._top.joinpath(*below), event.event_type))
+            path = Path(os.fsdecode(name))
+            self._queue.put(_Event(self._top, path, event.event_type, event.is_directory))
 
 
 class FileEvents:
     def __init__(self, tops: Iterable[Path], poll: bool) -> None:
         self._observer = PollingObserver(timeout=_TICK_SECONDS) if poll else Observer()
         self._tells_of_closing = sys.platform == "linux" and not poll
-        self._queue: SimpleQueue[tuple[Path, str]] = SimpleQueue()
+        self._queue: SimpleQueue[_Event] = SimpleQueue()
         self._watches: dict[Path, ObservedWatch] = {}
         #: Which folder each top was when its watch began.
         self._identities: dict[Path, object] = dict.fromkeys(tops)
@@ -72,19 +78,24 @@ class FileEvents:
         self._observer.stop()
         self._observer.join()
 
-    def wait(self, concerns: Callable[[Path], bool]) -> set[Path]:
-        """The paths that one burst of saves touched; none if there was none for a moment."""
+    def wait(self, concerns: Callable[[Path, bool], bool]) -> bool:
+        """Waits out one burst of saves. False if there was none for a moment.
+
+        `concerns` is given a path, and whether the event added or removed that name.
+        """
         touched: set[Path] = set()
         still_open: set[Path] = set()
         end = latest = time.monotonic() + _TICK_SECONDS
         while (left := end - time.monotonic()) > 0:
             try:
-                path, kind = self._queue.get(timeout=left)
+                event = self._queue.get(timeout=left)
             except Empty:
                 break
-            if path not in touched and not concerns(path):
+            _, path, kind, _ = event
+            self._doubt_watch(event)
+            is_lost = kind == "events_lost"
+            if not (is_lost or path in touched or concerns(path, kind in _RENAMING)):
                 continue
-            self._doubt_watches(path, kind)
             if not touched:
                 latest = time.monotonic() + _LONGEST_SAVE_SECONDS
             touched.add(path)
@@ -93,23 +104,23 @@ class FileEvents:
             else:
                 still_open.discard(path)
             end = latest if still_open else min(latest, time.monotonic() + _QUIET_SECONDS)
-        return touched | self._renew_watches()
+        return self._renew_watches() or bool(touched)
 
-    def _doubt_watches(self, path: Path, kind: str) -> None:
-        # watchdog 6 does not watch a folder that is moved in from outside.
-        is_new_folder = kind == "created" and os.path.isdir(path)
-        for top in self._identities:
-            # A folder that is made again may get the identity of the old one.
-            if (top == path and kind == "deleted") or (is_new_folder and top in path.parents):
-                self._identities[top] = "doubtful"
+    def _doubt_watch(self, event: _Event) -> None:
+        """On Linux, watchdog misses a folder that is moved in, or moved just after it was made.
 
-    def _renew_watches(self) -> set[Path]:
+        And a top that is deleted and made again may get the identity of the old one.
+        """
+        if event.is_folder and event.kind in _RENAMING:
+            self._identities[event.top] = "doubtful"
+
+    def _renew_watches(self) -> bool:
         """A watch ends in silence when its folder is deleted, and follows it when it is moved."""
-        renewed = set()
+        renewed = False
         for top, known in self._identities.items():
             if (identity := _identity(top)) == known:
                 continue
-            renewed.add(top)
+            renewed = True
             if top in self._watches:
                 self._observer.unschedule(self._watches.pop(top))
             self._identities[top] = identity if identity and self._watch(top) else None
@@ -125,7 +136,7 @@ class FileEvents:
             return False
         except OSError as problem:
             cause = f"cannot be watched: {problem.strerror}; try --poll"
-            raise SetupError(f"{files.display(top)}: {cause}") from None
+            raise SetupError(f"{paths.display(top)}: {cause}") from None
         return True
 
 

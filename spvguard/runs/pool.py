@@ -6,7 +6,6 @@ it hangs when a worker dies, by Ctrl-C too, while a large batch is on its way.
 
 from __future__ import annotations
 
-import gc
 import multiprocessing
 import signal
 import threading
@@ -14,23 +13,21 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import chain, islice
 from multiprocessing.connection import wait
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
-from spvguard.engine.input_rules import INTERNAL_ERROR, failure
-from spvguard.model.diagnostic import Diagnostic
-from spvguard.runs.worker import Task, check_batch
-
-if TYPE_CHECKING:
-    from spvguard.runs.link_task import LinkTask
+from spvguard.engine.input_rules import INTERNAL_ERROR
+from spvguard.model.errors import SetupError
+from spvguard.runs.tasks import Task, TaskFailure, run_batch
+from spvguard.validation import memory
 
 _Label = TypeVar("_Label")
-_Results = list[list[Diagnostic]]
+_Results = list[object]
 #: One end of a pipe, whose class differs between platforms.
 _Pipe = Any
 
 
 def run_batches(
-    batches: Iterable[tuple[_Label, Sequence[Task | LinkTask]]], workers: int
+    batches: Iterable[tuple[_Label, Sequence[Task]]], workers: int
 ) -> Iterator[tuple[_Label, _Results]]:
     """Each batch's label with its results, as they finish. Few batches are held at a time."""
     remaining = iter(batches)
@@ -62,18 +59,14 @@ def run_batches(
 
 @contextmanager
 def _workers(count: int) -> Iterator[list[_Pipe]]:
-    if not gc.isenabled():
-        gc.freeze()  # A forked worker would otherwise copy every page to look for garbage in it.
+    memory.before_forking()
     processes, pipes = [], []
     try:
         with _ctrl_c_ignored():
             for _ in range(count):
-                ours, theirs = multiprocessing.Pipe()
-                process = multiprocessing.Process(target=_serve, args=(theirs,), daemon=True)
-                process.start()
-                theirs.close()
+                process, pipe = _start_worker()
                 processes.append(process)
-                pipes.append(ours)
+                pipes.append(pipe)
         yield list(pipes)
     finally:
         for process, pipe in zip(processes, pipes, strict=False):
@@ -81,6 +74,18 @@ def _workers(count: int) -> Iterator[list[_Pipe]]:
             pipe.close()
         for process in processes:
             process.join()
+
+
+def _start_worker() -> tuple[multiprocessing.Process, _Pipe]:
+    try:
+        ours, theirs = multiprocessing.Pipe()
+        process = multiprocessing.Process(target=_serve, args=(theirs,), daemon=True)
+        process.start()
+    except OSError as problem:
+        cause = f"a worker process cannot be started: {problem.strerror}"
+        raise SetupError(f"{cause}; pass a lower --jobs, such as --jobs 1") from None
+    theirs.close()
+    return process, ours
 
 
 @contextmanager
@@ -106,7 +111,7 @@ def _serve(pipe: _Pipe) -> None:
             tasks = pipe.recv()
             answer: _Results | Exception
             try:
-                answer = check_batch(tasks)
+                answer = run_batch(tasks)
             except Exception as problem:
                 answer = problem
             pipe.send(answer)
@@ -125,4 +130,4 @@ def _receive(pipe: _Pipe) -> _Results | None:
 
 def _lost(count: int) -> _Results:
     message = "not checked: a worker process was killed, perhaps for lack of memory"
-    return [[failure(INTERNAL_ERROR, message)]] * count
+    return [TaskFailure(message, INTERNAL_ERROR.id)] * count

@@ -7,6 +7,7 @@ from typing import Any, Final, NamedTuple
 
 from spvguard.engine import input_rules
 from spvguard.model.diagnostic import ERROR, Diagnostic
+from spvguard.storage.snapshot import Snapshot
 
 FORMAT_VERSION: Final = 1
 CHECKED: Final = "checked"
@@ -25,6 +26,12 @@ class FileReport(NamedTuple):
     target_is_auto: bool = False
     #: The top of its project. Reports quote no source file from outside it.
     root: Path | None = None
+    #: How many modules the file holds; one if that is not known.
+    modules: int = 1
+    #: Whether a muted, baselined or downgraded error kept part of the file from being checked.
+    is_partly_checked: bool = False
+    #: What the file was read from, for quoting its source.
+    snapshot: Snapshot | None = None
 
     @property
     def errors(self) -> list[Diagnostic]:

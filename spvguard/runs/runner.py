@@ -2,193 +2,186 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, islice
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, Final, NamedTuple
+from typing import NamedTuple
 
 from spvguard.config.project import Job, Project
 from spvguard.engine import input_rules
-from spvguard.inputs.content import LARGEST_MODULE
-from spvguard.model.diagnostic import Diagnostic
+from spvguard.model.diagnostic import ERROR, Diagnostic
 from spvguard.model.errors import SetupError
 from spvguard.model.settings import AUTO
 from spvguard.runs import results
 from spvguard.runs.baseline import Baselines
+from spvguard.runs.loader import Loader
+from spvguard.runs.module_checks import ModuleChecks
 from spvguard.runs.results import FileReport, Report
-from spvguard.runs.work import Work
-from spvguard.storage import files
-
-if TYPE_CHECKING:
-    from spvguard.runs.cache import Cache
-    from spvguard.runs.worker import Task
-
-#: Roughly 20 ms of work: enough to hide the cost of handing it over.
-_BATCH_BYTES: Final = 50_000
-#: Fewer batches than this are done before workers would have started.
-_BATCHES_FOR_WORKERS: Final = 8
+from spvguard.runs.scheduler import Scheduler, Work
+from spvguard.storage.dependencies import Dependencies
 
 
-class Outcome(NamedTuple):
-    """A job's diagnostics before `ignore` and the baseline."""
+class Verdict(NamedTuple):
+    """A file's report after `ignore`, `warn` and `error`, but before the baseline."""
 
-    diagnostics: list[Diagnostic]
-    #: Of the content, if it never became a module.
-    digest: str = ""
-
-
-#: Each with its key in the cache.
-_Batch = list[tuple[Work, str]]
-_Judged = list[tuple[Job, FileReport, str]]
+    job: Job
+    report: FileReport
+    #: Whether it was not asked for, and only has the faults of its pipelines.
+    is_partner: bool = False
 
 
-class Runner:
+class Run:
+    """One check of some jobs. A fault of their pipelines counts in whichever stage it lies."""
+
     def __init__(
-        self,
-        workers: int | None = None,
-        cache: Cache | None = None,
-        progress: Callable[[int, int], None] | None = None,
-    ) -> None:
-        self._workers = workers or os.cpu_count() or 1
-        self._cache = cache
-        self._progress = progress
-
-    def run(
         self,
         project: Project,
         jobs: Sequence[Job],
-        folders: Sequence[Path] = (),
-        partners: bool = True,
-    ) -> Report:
-        """Check, then apply each job's policy and baseline. Raises SetupError for a bad one.
+        scheduler: Scheduler,
+        findings: Mapping[Path, Sequence[Diagnostic]] | None = None,
+    ) -> None:
+        """`findings` are what the caller has found in some of the jobs' files."""
+        self.project = project
+        self.baselines = Baselines(project)
+        self.verdicts: list[Verdict] = []
+        self.notices: list[str] = []
+        # These three are by the path of a job.
+        #: The fault in a config, baseline or compiler that kept a job from getting a verdict.
+        self.problems: dict[Path, str] = {}
+        self.dependencies = {job.path: Dependencies([job.dependencies]) for job in jobs}
+        self.faulty_partners: dict[Path, set[Path]] = {}
+        self._checks: dict[Path, ModuleChecks] = {}
 
-        `folders` are those of which `jobs` has every module, so that lost ones can be noticed.
-        With `partners`, a fault of a job's pipeline is reported even if it lies in another module.
-        """
-        baselines = Baselines(project, jobs, folders)
-        own, others, notices = self._judge(project, jobs)
-        reports = [baselines.apply(*each) for each in own]
-        if partners and others:
-            # These were not checked in full, so what their baselines have to spare is not stale.
-            theirs = Baselines(project, [job for job, _, _ in others], ())
-            reports += [theirs.apply(*each) for each in others]
-            reports.sort(key=lambda report: report.path)
-        return Report(reports, baselines.notices() + notices + project.unmatched(folders))
-
-    def judge(self, project: Project, jobs: Sequence[Job]) -> _Judged:
-        """Without the baseline: each job with its report and its `Outcome.digest`."""
-        return self._judge(project, jobs)[0]
-
-    def _judge(self, project: Project, jobs: Sequence[Job]) -> tuple[_Judged, _Judged, list[str]]:
-        """The jobs, the other modules in which their pipelines have faults, and notices."""
-        outcomes: dict[Path, Outcome] = {}
-        work = _module_work(jobs, outcomes)
-        linking = None
-        if project.pipelines:
-            from spvguard.runs.linking import Linking
-
-            linking = Linking(project, project.pipelines, jobs, read)
-            work = chain(work, linking.work())
-        for batch, checked in self._checked(self._batches(work)):
-            for (each, key), diagnostics in zip(batch, checked, strict=True):
-                each.receive(diagnostics)
-                if self._cache and not any(d.rule in input_rules.UNCHECKED for d in diagnostics):
-                    self._cache.put(key, diagnostics)
-            if self._progress:
-                self._progress(len(outcomes), len(jobs))
-        linked = linking.results() if linking else {}
-        own = []
+        loader = Loader(project.snapshot, scheduler)
+        jobs = [job for job in jobs if self._has_sound_baseline(job, job.path)]
+        loader.prepare(jobs)
+        scheduler.run(self._module_work(loader, jobs), len(jobs))
+        more = {path: list(found) for path, found in (findings or {}).items()}
+        partners = self._check_pipelines(loader, scheduler, jobs, more)
         for job in jobs:
-            found, digest = outcomes[job.path]
-            if job.path in linked:
-                found = sorted(found + linked.pop(job.path)[1], key=lambda d: d.instruction or 0)
-            own.append((job, _report(project, job, found), digest))
-        others = [(job, _report(project, job, found), "") for job, found in linked.values()]
-        return own, others, sorted(linking.notices) if linking else []
+            self._add_verdict(job, more.get(job.path, []))
+        for job in partners:
+            self.verdicts.append(Verdict(job, self._file_report(job, more[job.path], 1), True))
+        self.verdicts.sort(key=lambda verdict: verdict.job.name)
 
-    def _batches(self, work: Iterable[Work]) -> Iterator[_Batch]:
-        """What the cache knows is received at once."""
-        batch, size = [], 0
-        for each in work:
-            key = ""
-            if self._cache:
-                key = self._cache.key(each.settings, *each.contents)
-                if (known := self._cache.get(key)) is not None:
-                    each.receive(known)
-                    continue
-            batch.append((each, key))
-            size += each.size
-            if size >= _BATCH_BYTES:
-                yield batch
-                batch, size = [], 0
-        if batch:
-            yield batch
+    def raise_first_problem(self) -> None:
+        for path in self.dependencies:
+            if path in self.problems:
+                raise SetupError(self.problems[path])
 
-    def _checked(
-        self, batches: Iterator[_Batch]
-    ) -> Iterator[tuple[_Batch, list[list[Diagnostic]]]]:
-        first = list(islice(batches, _BATCHES_FOR_WORKERS))
-        if not first:
+    def report(self, walked: Sequence[Path] = ()) -> Report:
+        """With the baselines applied. `walked` are the folders of which every module is a job."""
+        files, notices = [], []
+        for job, report, is_partner in self.verdicts:
+            report, stale = self.baselines.apply(job, report)
+            files.append(report)
+            # A partner was not checked in full, so its other entries are not stale.
+            notices += [] if is_partner else [f"{job.name}: {each}" for each in stale]
+        gone = self.baselines.gone([verdict.job for verdict in self.verdicts], walked)
+        notices = [f"{key}, which is gone" for _, key in gone] + notices
+        remedy = "`spvguard baseline --prune` removes it"
+        notices = [f"stale baseline entry for {what}; {remedy}" for what in notices]
+        return Report(files, notices + self.notices + self.project.unmatched(walked))
+
+    def _has_sound_baseline(self, job: Job, on_behalf_of: Path) -> bool:
+        with self.project.snapshot.recording() as read:
+            try:
+                self.baselines.of(job)
+            except SetupError as problem:
+                self.problems[on_behalf_of] = str(problem)
+        self.dependencies[on_behalf_of].parts.append(read)
+        return on_behalf_of not in self.problems
+
+    def _module_work(self, loader: Loader, jobs: Sequence[Job]) -> Iterator[Work]:
+        for job in jobs:
+            work: list[Work] = []
+            with self.project.snapshot.recording() as read:
+                try:
+                    unit = loader.load(job)
+                    checks = self._checks[job.path] = ModuleChecks(job, unit)
+                    work += checks.work(self.project, unit)
+                except SetupError as problem:
+                    self.problems[job.path] = str(problem)
+            self.dependencies[job.path].parts.append(read)
+            yield from work
+
+    def _check_pipelines(
+        self,
+        loader: Loader,
+        scheduler: Scheduler,
+        jobs: Sequence[Job],
+        findings: dict[Path, list[Diagnostic]],
+    ) -> list[Job]:
+        """Adds to `findings`, and gives the partners that have faults."""
+        if self.project.pipelines is None:
+            return []
+        from spvguard.runs.pipeline_checks import PipelineChecks
+
+        outcome = PipelineChecks(self.project, self.project.pipelines, loader, scheduler).run(jobs)
+        self.notices += outcome.notices
+        self.problems = outcome.problems | self.problems
+        self.faulty_partners = outcome.faulty_partners
+        for path, faults in outcome.faults.items():
+            findings.setdefault(path, []).extend(faults)
+        partners = {job.path: job for job in outcome.partners}
+        sound: set[Path] = set()
+        for path, dependencies in outcome.dependencies.items():
+            self.dependencies[path].parts.append(dependencies)
+            blamed = self.faulty_partners[path]
+            sound.update(each for each in blamed if self._has_sound_baseline(partners[each], path))
+        return [job for job in outcome.partners if job.path in sound]
+
+    def _add_verdict(self, job: Job, more: list[Diagnostic]) -> None:
+        if job.path in self.problems:
             return
-        from spvguard.runs.worker import check_batch
-
-        work = ((batch, [each.task() for each, _ in batch]) for batch in chain(first, batches))
-        if self._workers > 1 and len(first) == _BATCHES_FOR_WORKERS:
-            from spvguard.runs.pool import run_batches
-
-            yield from run_batches(work, self._workers)
-        else:
-            yield from ((batch, check_batch(tasks)) for batch, tasks in work)
-
-
-def _module_work(jobs: Sequence[Job], outcomes: dict[Path, Outcome]) -> Iterator[Work]:
-    def work(job: Job, data: bytes) -> Work:
-        def task() -> Task:
-            from spvguard.runs.worker import Task
-
-            return Task(job.name, data, job.settings)
-
-        def receive(diagnostics: list[Diagnostic]) -> None:
-            outcomes[job.path] = _outcome(diagnostics, data)
-
-        return Work(task, len(data), job.settings, (os.fsencode(job.path.suffix), data), receive)
-
-    for job in jobs:
+        checks = self._checks[job.path]
         try:
-            yield work(job, read(job))
+            found = checks.diagnostics()
         except SetupError as problem:
-            outcomes[job.path] = Outcome(
-                [input_rules.failure(input_rules.UNREADABLE, str(problem))]
-            )
+            self.problems[job.path] = str(problem)
+            return
+        if more:
+            found += more
+            order = {module: n for n, module in enumerate(dict.fromkeys(d.module for d in found))}
+            found.sort(key=lambda each: (order[each.module], each.instruction or 0))
+        self.verdicts.append(Verdict(job, self._file_report(job, found, checks.count or 1)))
+
+    def _file_report(self, job: Job, found: list[Diagnostic], modules: int) -> FileReport:
+        kept: list[Diagnostic] = []
+        muted: list[Diagnostic] = []
+        for module, diagnostics in groupby(found, lambda each: each.module):
+            policy = self.project.module_job(job, module).policy
+            remaining, ignored = policy.apply(_with_paths(each, job.name) for each in diagnostics)
+            kept += remaining
+            muted += ignored
+        is_unreadable = any(each.rule == input_rules.UNREADABLE.id for each in kept)
+        excused = muted + [each for each in kept if each.severity != ERROR]
+        settings = job.settings
+        is_auto = settings.target_env == AUTO and not any(p.api_version for p in settings.profiles)
+        return FileReport(
+            job.name,
+            results.UNREADABLE if is_unreadable else results.CHECKED,
+            kept,
+            muted=len(muted),
+            target_is_auto=is_auto,
+            root=job.folder.root,
+            modules=modules,
+            is_partly_checked=any(each.hides_dependents for each in excused),
+            snapshot=self.project.snapshot,
+        )
 
 
-def _report(project: Project, job: Job, found: list[Diagnostic]) -> FileReport:
-    kept, muted = job.policy.apply([_with_paths(each, job.name) for each in found])
-    unreadable = any(each.rule == input_rules.UNREADABLE.id for each in kept)
-    status = results.UNREADABLE if unreadable else results.CHECKED
-    root = project.root(job.path.parent) if kept else None
-    profiles = job.settings.profiles
-    is_auto = job.settings.target_env == AUTO and not any(each.api_version for each in profiles)
-    return FileReport(job.name, status, kept, muted, 0, is_auto, root)
-
-
-def read(job: Job) -> bytes:
-    """Raises SetupError with the cause, but without the file's name."""
-    if job.problem:
-        raise SetupError(job.problem)
-    data = files.read_bytes(job.path, LARGEST_MODULE) if job.data is None else job.data
-    files.check_size(len(data), LARGEST_MODULE)
-    return data
-
-
-def _outcome(diagnostics: list[Diagnostic], data: bytes) -> Outcome:
-    if any(each.rule in input_rules.IDS for each in diagnostics):
-        import hashlib
-
-        # Git may convert the line ends of assembly.
-        return Outcome(diagnostics, hashlib.sha256(data.replace(b"\r\n", b"\n")).hexdigest())
-    return Outcome(diagnostics)
+def check(
+    project: Project,
+    jobs: Sequence[Job],
+    scheduler: Scheduler,
+    walked: Sequence[Path] = (),
+    findings: Mapping[Path, Sequence[Diagnostic]] | None = None,
+) -> Report:
+    """Raises SetupError if any job cannot get a verdict."""
+    run = Run(project, jobs, scheduler, findings)
+    run.raise_first_problem()
+    return run.report(walked)
 
 
 def _with_paths(diagnostic: Diagnostic, name: str) -> Diagnostic:

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-from spvguard.config.project import Job
-from spvguard.engine.input_rules import NOT_SPIRV, failure
+from spvguard.config.project import Job, Project
+from spvguard.engine.input_rules import UNCHECKED
 from spvguard.engine.targets import targets
-from spvguard.inputs.content import NotSpirvError, modules_in
 from spvguard.model.diagnostic import ERROR, Diagnostic
-from spvguard.model.errors import naming
-from spvguard.runs import runner
+from spvguard.model.errors import SetupError
+from spvguard.runs.loader import Loader
+from spvguard.runs.scheduler import Scheduler
 from spvguard.spirv import environment
 from spvguard.validation.requirements.of_module import Demand, Reason, requirements_of
 from spvguard.validation.specializer import specialize
@@ -18,7 +18,7 @@ from spvguard.validation.validator import Loaded, load
 
 
 class Survey:
-    def __init__(self, jobs: Sequence[Job], progress: Callable[[int, int], None]) -> None:
+    def __init__(self, project: Project, jobs: Sequence[Job], scheduler: Scheduler) -> None:
         """Raises SetupError for a file that cannot be read."""
         self.modules = 0
         #: The paths of those to which profiles do not apply.
@@ -26,19 +26,20 @@ class Survey:
         #: For each file that no device would accept, its first error.
         self.invalid: dict[str, Reason] = {}
         self.demands: list[Demand] = []
+        self._loader = Loader(project.snapshot, scheduler)
+        self._loader.prepare(jobs)
         for done, job in enumerate(jobs):
-            progress(done, len(jobs))
+            scheduler.progress(done, len(jobs))
             self._file(job)
 
     def _file(self, job: Job) -> None:
-        try:
-            with naming(job.name):
-                contents = modules_in(job.name, runner.read(job))
-        except NotSpirvError as problem:
-            self._fault(job, failure(NOT_SPIRV, str(problem)))
-            return
-        for content in contents:
-            loaded = load(content.source, job.settings)
+        unit = self._loader.load(job)
+        for diagnostic in unit.diagnostics:
+            if diagnostic.rule in UNCHECKED:
+                raise SetupError(f"{job.name}: {diagnostic.message}")
+            self._fault(job, diagnostic)
+        for content in unit.modules:
+            loaded = load(content.content, job.settings)
             if isinstance(loaded, Diagnostic):
                 self._fault(job, loaded)
             elif targets(job.settings, loaded.module)[0].env.family != environment.VULKAN:
@@ -47,7 +48,7 @@ class Survey:
                 self.modules += 1
                 if job.settings.defaults:
                     self._module(job, loaded)
-                self._specializations(job, content.source)
+                self._specializations(job, content.content)
 
     def _specializations(self, job: Job, source: bytes | str) -> None:
         for specialization in job.settings.specializations:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from spvguard.model.errors import SetupError
+from spvguard.storage.working_tree import WorkingTree
 
 
 class GitError(SetupError):
@@ -24,7 +25,7 @@ class Repository:
         for name in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"):
             if os.environ.get(name):
                 self._variables[name] = os.path.abspath(os.environ[name])
-        self.top = Path(os.path.realpath(self.top / up))
+        self.top = WorkingTree().real(Path(os.path.abspath(self.top / up)))
 
     def run(
         self,

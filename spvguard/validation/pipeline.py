@@ -25,7 +25,7 @@ from spvguard.rules.pipeline.context import (
 )
 from spvguard.spirv import environment
 from spvguard.spirv.module import EntryPoint, Module
-from spvguard.validation import specializer, validator
+from spvguard.validation import memory, specializer, validator
 from spvguard.validation.locator import Locator
 from spvguard.validation.validator import Loaded
 
@@ -88,7 +88,7 @@ def _check_group(
                     diagnostic = _diagnostic(finding, failing, loaded)
                     yield FileDiagnostic(stage.file, _with_values(diagnostic, variant))
         for each in loaded.values():
-            each.module.release()
+            memory.done_with(each.module)
 
 
 def _variants(settings: Mapping[str, Settings]) -> list[_Variant]:

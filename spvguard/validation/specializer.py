@@ -16,7 +16,7 @@ from spvguard.model.errors import naming
 from spvguard.model.settings import Settings, Specialization
 from spvguard.rules.pipeline.specialization import INVALID
 from spvguard.spirv import environment
-from spvguard.validation import validator
+from spvguard.validation import memory, validator
 from spvguard.validation.validator import Loaded
 
 _DEFAULTS: Final = Specialization("", {})
@@ -114,7 +114,7 @@ def _judge(
     if specialization:
         specialize(name, loaded, specialization)
     diagnostics = validator.judge(loaded, settings)
-    loaded.module.release()
+    memory.done_with(loaded.module)
     return diagnostics
 
 

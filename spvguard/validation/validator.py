@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import chain, zip_longest
-from typing import Final, NamedTuple
+from typing import NamedTuple
 
 from spvguard.engine import run_order
 from spvguard.engine.context import DeviceHelp, Finding
@@ -15,9 +15,8 @@ from spvguard.spirv import decoder
 from spvguard.spirv.assembly import Assembly
 from spvguard.spirv.errors import AssemblyError, DecodeError
 from spvguard.spirv.module import Module
+from spvguard.validation import memory
 from spvguard.validation.locator import Locator, decode_error, syntax_error
-
-_LARGE_MODULE: Final = 10_000
 
 
 class Loaded(NamedTuple):
@@ -32,14 +31,13 @@ def validate(source: bytes | str, settings: Settings) -> list[Diagnostic]:
     if isinstance(loaded, Diagnostic):
         return [loaded]
     diagnostics = judge(loaded, settings)
-    # A large module is often the only one, and the process then ends without freeing it.
-    if len(loaded.module.instructions) < _LARGE_MODULE:
-        loaded.module.release()
+    memory.done_with(loaded.module)
     return diagnostics
 
 
 def load(source: bytes | str, settings: Settings) -> Loaded | Diagnostic:
     """The module, or why there is none."""
+    memory.free_finished()
     assembly = None
     try:
         if isinstance(source, bytes):

@@ -31,9 +31,9 @@ def run_after(prelude, *arguments):
 def in_a_worker(action):
     return (
         "import multiprocessing, os, signal\n"
-        "from spvguard.runs import worker\n"
+        "from spvguard.validation import validator\n"
         "multiprocessing.set_start_method('fork')\n"
-        f"worker.modules_in = lambda *_: {action}"
+        f"validator.validate = lambda *_: {action}"
     )
 
 
@@ -68,8 +68,8 @@ def test_ctrl_c_is_quiet(enough_work):
 def test_a_file_that_vanishes_in_mid_run_is_exit_2(project):
     project({"a.spv": GOOD, "b.spv": GOOD})
     prelude = (
-        "import os\nfrom spvguard.runs import runner\nread = runner.read\n"
-        "runner.read = lambda job: (job.name == 'a.spv' and os.unlink('b.spv')) or read(job)"
+        "import os\nfrom spvguard.runs.loader import Loader\nload = Loader.load\n"
+        "Loader.load = lambda it, j: (j.name == 'a.spv' and os.unlink('b.spv')) or load(it, j)"
     )
     done = run_after(prelude)
     assert (done.returncode, done.stdout.count("b.spv")) == (2, 1)

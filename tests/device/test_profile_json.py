@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 
@@ -6,7 +7,7 @@ from spvguard.device.errors import ProfileError
 from spvguard.device.export import as_profiles_json
 from spvguard.device.limits import limit_of
 from spvguard.device.profiles import resolve_profile
-from spvguard.storage.files import read_text
+from spvguard.storage.working_tree import WorkingTree
 
 STAGE = "VK_SHADER_STAGE_"
 
@@ -29,7 +30,7 @@ def core_limits(**members):
 
 
 def recording(files):
-    return lambda path: files.add(path) or read_text(path, 1 << 20)
+    return lambda path: files.add(path) or WorkingTree().read_text(path.absolute(), 1 << 20)
 
 
 @pytest.fixture
@@ -38,7 +39,7 @@ def read(tmp_path):
         text = content if isinstance(content, str) else json.dumps(content, ensure_ascii=False)
         (tmp_path / "a.json").write_text(text, encoding=encoding)
         return resolve_profile(
-            f"a.json{name}", {}, tmp_path, recording(set() if files is None else files)
+            f"a.json{name}", {}, tmp_path, recording(set() if files is None else files), os.listdir
         )
 
     return run

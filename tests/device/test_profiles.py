@@ -14,7 +14,7 @@ from spvguard.device.profiles import (
 from spvguard.device.tables.features import EXTENSIONS, FEATURES
 from spvguard.device.tables.properties import PROPERTIES
 from spvguard.device.values import parse
-from spvguard.storage.files import read_text
+from spvguard.storage.working_tree import WorkingTree
 from tools import generate_device
 
 CONFIG = Path("game/spvguard.toml")
@@ -24,7 +24,9 @@ NV_MESH = "VkPhysicalDeviceMeshShaderFeaturesNV.meshShader"
 
 def resolve(name="it", **tables):
     definitions = {key: ProfileDefinition(CONFIG, **table) for key, table in tables.items()}
-    return resolve_profile(name, definitions, Path(), lambda path: read_text(path, 1 << 20))
+    return resolve_profile(
+        name, definitions, Path(), lambda path: WorkingTree().read_text(path.absolute(), 1 << 20)
+    )
 
 
 def profile(**table):

@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from spvguard.config.project import Overrides, Project
-from spvguard.runs.runner import Runner
+from spvguard.config.overrides import Overrides
+from spvguard.runs.scheduler import Scheduler
 from spvguard.runs.watch import Watch
 from tests.integrations.builds import succeed
 from tests.pipelines.shaders import BY_NAME, MISSING, UNWRITTEN, faults, pair, vertex
@@ -51,15 +51,15 @@ def test_the_hook_misses_a_stage_that_was_not_added(project, hook):
     assert hook("s/c.frag.spv") == {}
 
 
-def test_the_watcher_follows_a_stage_that_changes_goes_and_returns(project, tmp_path):
+def test_the_watcher_follows_a_stage_that_changes_goes_and_returns(project):
     def refreshed():
-        watch.refresh(Runner(1), {tmp_path / VERTEX})
+        watch.refresh(Scheduler(1))
         return {
             file.path: [e.name for e in file.errors] for file in watch.report.files if file.errors
         }
 
     project({"spvguard.toml": BY_NAME, **pair()})
-    watch = Watch(Project(Overrides()), ["."])
+    watch = Watch(Overrides(), ["."])
     assert refreshed() == {}
     project({VERTEX: vertex(1, 2)})
     assert refreshed() == {FRAGMENT: [UNWRITTEN]}

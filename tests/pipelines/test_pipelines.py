@@ -191,7 +191,7 @@ def test_config_from_maps_stages_and_the_depfile_lists_them(project, check):
 
 def test_workers_give_the_same_report(project, check, monkeypatch):
     project(BROKEN | pair("b", read=(3,)) | pair("c"))
-    monkeypatch.setattr("spvguard.runs.runner._BATCH_BYTES", 1)
+    monkeypatch.setattr("spvguard.runs.scheduler._BATCH_BYTES", 1)
     assert check("--no-cache", "-j2").out == check("--no-cache", "-j1").out
 
 

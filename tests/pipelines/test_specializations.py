@@ -150,6 +150,6 @@ def test_freezing_agrees_with_spirv_opt(seed):
 def test_a_config_error_comes_back_from_a_worker(specialized, project, check, monkeypatch):
     specialized("{ TILES = 1 }")
     project({f"{n}.spv": Path("m.spv").read_bytes() for n in range(6)})
-    monkeypatch.setattr("spvguard.runs.runner._BATCH_BYTES", 1)
+    monkeypatch.setattr("spvguard.runs.scheduler._BATCH_BYTES", 1)
     run = check("-j2")
     assert run.code == 2 and "did you mean 'TILE'" in run.err

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import spvguard
-from spvguard.runs import cache, worker
+from spvguard.runs import cache, tasks
 from tests.samples import BAD, GOOD, OFFSET, SPVGUARD, binary
 
 
@@ -17,13 +17,13 @@ def entries():
 @pytest.fixture
 def checked(monkeypatch):
     """The names of the files that were really checked."""
-    names, real = [], worker.check_batch
+    names, real = [], tasks.run_batch
 
-    def spy(tasks):
-        names.extend(task.name for task in tasks)
-        return real(tasks)
+    def spy(batch):
+        names.extend(task.args[0] for task in batch)
+        return real(batch)
 
-    monkeypatch.setattr(worker, "check_batch", spy)
+    monkeypatch.setattr(tasks, "run_batch", spy)
     return names
 
 

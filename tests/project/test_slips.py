@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from spvguard.config.profiles import LARGEST_PROFILE
-from spvguard.runs import discovery
+from spvguard.commands import path_lists
+from spvguard.config.devices import LARGEST_PROFILE
 from tests.samples import BAD, GOOD, OFFSET, OFFSET_VUID, SPVGUARD
 
 PROFILE = json.dumps(
@@ -128,7 +128,7 @@ def test_an_unset_shell_variable_is_not_the_working_directory(project, cli):
 
 
 def test_wildcards_are_expanded_where_the_shell_does_not(project, check, monkeypatch):
-    monkeypatch.setattr(discovery, "SHELL_EXPANDS_WILDCARDS", False)
+    monkeypatch.setattr(path_lists, "SHELL_EXPANDS_WILDCARDS", False)
     project({"[a]/m.spv": OFFSET, "[a]/n.spvasm": BAD})
     assert check("[a]/*.spv").names == {"[a]/m.spv": [OFFSET_VUID]}
     assert check("*.spv").code == 2

@@ -237,7 +237,7 @@ def _may_write(user: Instruction, pointer: Instruction) -> bool:
 
 def overlap(first: Path, second: Path) -> bool:
     """Whether two paths into one variable can lead to the same scalar."""
-    for one, other in zip(first, second, strict=False):  # noqa: SIM110  (twice as fast as all())
+    for one, other in zip(first, second, strict=False):
         if one != other and ANY not in (one, other):
             return False
     return True

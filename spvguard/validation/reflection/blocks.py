@@ -30,7 +30,9 @@ from spvguard.validation.reflection.naming import (
 #: Structs that each hold the next one twice would otherwise flatten to any number of members.
 _MOST_MEMBERS: Final = 100_000
 #: DXC calls the author's Camera "type.ConstantBuffer.Camera", and Slang "Camera_std140".
-_ADDED_TO_NAME: Final = re.compile(r"^type\.(\w+Buffer\.|PushConstant\.)?|_(std140|std430|natural)$")
+_ADDED_TO_NAME: Final = re.compile(
+    r"^type\.(\w+Buffer\.|PushConstant\.)?|_(std140|std430|natural)$"
+)
 
 
 class TooLargeError(SetupError):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from spvguard.inputs.c_arrays import arrays_in
+from spvguard.inputs.arrays import arrays_in
 from tests.samples import BAD, GOOD, binary, compile_glsl
 
 
@@ -144,13 +144,14 @@ def test_every_array_of_a_file_is_checked(project, check):
     first = "/* { 0x07230203 } */ int other[] = {1, 2};\n" + xxd("good_spv", binary(GOOD))
     project({"all.c": (first + xxd("bad_spv", binary(BAD))).replace("\n", "\r\n")})
     [found] = check("all.c").files["all.c"]
-    assert found["message"].startswith("in bad_spv: ")
+    assert found["module"] == "bad_spv"
     assert found["line"] == first.count("\n") + 2
 
 
 def test_a_number_with_a_leading_zero_is_octal():
-    [(data, _, _)] = arrays_in("{3, 02, 043, 7, 010, 0}")
-    assert data == bytes([3, 2, 35, 7, 8, 0])
+    module = binary(GOOD)
+    [found] = arrays_in(b"{%b}" % b",".join(b"0%o" % byte for byte in module)).found.modules
+    assert found.content == module
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,11 @@
 """The closing lines of a run."""
 
-from spvguard.report.text import counted, printable
+from spvguard.report.text import counted, safe_line
 from spvguard.runs.results import CHECKED, Report
 from spvguard.spirv.environment import NEWEST_UNIVERSAL, NEWEST_VULKAN
 
 
-def summary(report: Report) -> str:
+def closing_lines(report: Report) -> str:
     """Never "error:", which build tools would take for one more diagnostic."""
     files = report.files
     errors = sum(len(file.errors) for file in files)
@@ -18,11 +18,15 @@ def summary(report: Report) -> str:
         parts.append(f"{counted(muted, 'finding')} muted")
     if baselined := sum(file.baselined for file in files):
         parts.append(f"{counted(baselined, 'known error')} in the baseline")
-    checked = sum(file.status == CHECKED for file in files)
-    if checked < len(files):
-        parts.append(f"{counted(len(files) - checked, 'file')} could not be read")
-    lines = [printable(notice) for notice in report.notices]
+    checked = sum(file.modules for file in files if file.status == CHECKED)
+    if unreadable := sum(file.status != CHECKED for file in files):
+        parts.append(f"{counted(unreadable, 'file')} could not be read")
+    lines = [safe_line(notice) for notice in report.notices]
     lines.append(f"Checked {counted(checked, 'module')}: {', '.join(parts)}.")
+    if partly := [file.path for file in files if file.is_partly_checked]:
+        which = partly[0] + (f" and {counted(len(partly) - 1, 'more file')}" if partly[1:] else "")
+        cause = "it is built on an error that is ignored or in the baseline"
+        lines.append(safe_line(f"Part of {which} was not checked: {cause}."))
     if any(file.target_is_auto for file in files):
         lines.append(
             f"The target is auto: {NEWEST_VULKAN} for shaders, "

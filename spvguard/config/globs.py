@@ -1,0 +1,96 @@
+"""Patterns that match as they would in a .gitignore beside the config."""
+
+from __future__ import annotations
+
+import os
+import re
+from functools import cached_property
+from pathlib import Path
+from typing import Final, NamedTuple
+
+from spvguard.model.errors import SetupError
+from spvguard.storage import paths
+
+#: Git knows these inside brackets, and pathspec does not.
+_CHARACTER_CLASSES: Final = {
+    "[:alnum:]": "a-zA-Z0-9",
+    "[:alpha:]": "a-zA-Z",
+    "[:digit:]": "0-9",
+    "[:lower:]": "a-z",
+    "[:upper:]": "A-Z",
+    "[:xdigit:]": "0-9a-fA-F",
+}
+
+
+class _Pattern(NamedTuple):
+    regex: re.Pattern[str]
+    is_negated: bool
+    only_folders: bool
+    #: Whether it has no slash, and so matches a name in any folder.
+    is_bare: bool
+
+
+class Globs:
+    def __init__(self, config: Path, patterns: list[str]) -> None:
+        """Raises SetupError for a pattern that would match nothing, whatever was meant."""
+        for each in patterns:
+            if any(part[:1].isalnum() for part in each.split("\\")[1:]):
+                raise SetupError(f"'{each}': a glob separates folders with /, also on Windows")
+            if ".." in each.removeprefix("!").split("/"):
+                raise SetupError(f"'{each}': a glob cannot reach out of its config's folder")
+        self.patterns = patterns
+        #: Text that every matching path contains. Testing for it is far cheaper than matching.
+        self.required_text = _longest_literal(patterns[0]) if len(patterns) == 1 else ""
+        self._config = config
+        self._prefix = os.path.normcase(os.path.join(config.parent, ""))
+
+    def verdict(self, path: str, is_folder: bool = False) -> bool | None:
+        """True if an absolute path with `/` matches, False if a `!` pattern takes it out.
+
+        If no pattern matches the path itself, the nearest of its folders that one matches decides.
+        """
+        if not os.path.normcase(path).startswith(self._prefix):
+            return None
+        path = path[len(self._prefix) :]
+        while path:
+            folder, _, name = path.rpartition("/")
+            for regex, is_negated, only_folders, is_bare in self._last_first:
+                if (is_folder or not only_folders) and regex.fullmatch(name if is_bare else path):
+                    return not is_negated
+            path, is_folder = folder, True
+        return None
+
+    @cached_property
+    def _last_first(self) -> list[_Pattern]:
+        """Compiled on first use: a build names its files, and needs no globs."""
+        try:
+            return [each for text in reversed(self.patterns) if (each := _compiled(text))]
+        except (ValueError, re.error) as problem:
+            raise SetupError(f"{paths.display(self._config)}: a glob is wrong: {problem}") from None
+
+
+def _compiled(text: str) -> _Pattern | None:
+    """pathspec lets a pattern match all below a path too. Here it must match the whole path."""
+    from pathspec import lookup_pattern
+
+    if text.startswith("#"):
+        return None
+    is_negated = text.startswith("!")
+    glob = text[is_negated:] if text.endswith("\\ ") else text[is_negated:].rstrip(" ")
+    only_folders, glob = glob.endswith("/"), glob.removesuffix("/")
+    glob = re.sub(r"^\./", "/", glob)
+    glob = re.sub(r"^/?(?:\*\*/)+(?=[^/]*$)", "", glob)
+    for name, characters in _CHARACTER_CLASSES.items():
+        glob = glob.replace(name, characters)
+    is_bare = "/" not in glob
+    if glob.rpartition("/")[2] == "**":
+        glob = "*" if glob in ("**", "/**") else f"{glob}/*"
+        is_bare = glob == "*"
+    anchored = "/" + glob.removeprefix("/")
+    regex = getattr(lookup_pattern("gitignore")(anchored), "regex", None) if glob else None
+    return regex and _Pattern(regex, is_negated, only_folders, is_bare)
+
+
+def _longest_literal(pattern: str) -> str:
+    plain_start = re.split(r"[\[\\]", pattern.removeprefix("!").removeprefix("./"), maxsplit=1)[0]
+    return max((each.strip("/ ") for each in re.split(r"[*?]", plain_start)), key=len)

@@ -1,0 +1,73 @@
+"""Writes the errors of a run into its baselines."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Final
+
+from filelock import SoftFileLock, Timeout
+
+from spvguard.engine import input_rules
+from spvguard.model.errors import SetupError
+from spvguard.runs.baseline import Baseline
+from spvguard.runs.baseline_entries import Entries, compare, pruned, under_current_names
+from spvguard.runs.baseline_format import text_of
+from spvguard.runs.runner import Run, Verdict
+from spvguard.storage import paths, writing
+from spvguard.storage.working_tree import WorkingTree
+
+_LOCK_SECONDS: Final = 30
+
+
+def update(run: Run, walked: Sequence[Path], only_prune: bool) -> dict[Path, int | None]:
+    """How many errors each baseline then holds; None for one that is not needed.
+
+    Raises SetupError.
+    """
+    for job, report, _ in run.verdicts:
+        for error in report.errors:
+            if error.rule in input_rules.UNCHECKED:
+                raise SetupError(f"{job.name}: {error.message}; the baseline is left as it was")
+    gone = run.baselines.gone([verdict.job for verdict in run.verdicts], walked)
+    totals: dict[Path, int | None] = {}
+    for path in sorted(each.path for each in run.baselines.at.values()):
+        lock = SoftFileLock(path.with_name(f".{path.name}.lock"), timeout=_LOCK_SECONDS)
+        try:
+            with lock:
+                # Read again, since another run may have written it while this one was checking.
+                baseline = Baseline(path, WorkingTree())
+                for verdict in run.verdicts:
+                    if verdict.job.folder.baseline == path:
+                        _record(run, baseline, verdict, only_prune)
+                for key in [key for owner, key in gone if owner.path == path]:
+                    baseline.entries.pop(key, None)
+                totals[path] = _save(baseline)
+        except Timeout:
+            name = paths.display(Path(lock.lock_file))
+            raise SetupError(
+                f"{name}: another run holds this lock; if none does, delete it"
+            ) from None
+    return totals
+
+
+def _record(run: Run, baseline: Baseline, verdict: Verdict, only_prune: bool) -> None:
+    key = baseline.key(verdict.job.place)
+    found: Entries = Counter(run.baselines.entries(verdict.job, verdict.report.errors))
+    known = under_current_names(baseline.entries.get(key, Counter()), found)
+    if not verdict.is_partner:
+        baseline.entries[key] = pruned(found, known) if only_prune else found
+    elif not only_prune:
+        # Only its pipelines were checked, so the entries for its other errors stay.
+        exceeded = compare(found, known).exceeded
+        kept = Counter({entry: n for entry, n in known.items() if entry.fault not in exceeded})
+        baseline.entries[key] = kept + Counter(e for e in found.elements() if e.fault in exceeded)
+
+
+def _save(baseline: Baseline) -> int | None:
+    total = sum(counts.total() for counts in baseline.entries.values())
+    if not (total or baseline.path.exists()):
+        return None
+    writing.write_text(baseline.path, text_of(baseline.entries))
+    return total

@@ -1,0 +1,121 @@
+"""Turns jobs into the modules that their files hold."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from spvguard.config.project import Job
+from spvguard.engine import input_rules
+from spvguard.inputs.kind import InputFile, SlowPart, Unit
+from spvguard.inputs.kinds import kind_of
+from spvguard.runs import tasks
+from spvguard.runs.scheduler import Scheduler, is_complete
+from spvguard.runs.tasks import TaskFailure
+from spvguard.storage.dependencies import Dependencies
+from spvguard.storage.snapshot import ReadError, Snapshot
+
+_Part = Unit | SlowPart | TaskFailure
+
+
+class Loader:
+    def __init__(self, snapshot: Snapshot, scheduler: Scheduler) -> None:
+        self._snapshot = snapshot
+        self._scheduler = scheduler
+        #: What compilers have made, so that pipelines need not ask them again.
+        self._prepared: dict[Path, tuple[list[_Part], Dependencies]] = {}
+
+    def prepare(self, jobs: Sequence[Job]) -> None:
+        """Fetch these files together, and run their compilers side by side.
+
+        All compilers end before any worker starts: a forked worker would hold their pipes open.
+        """
+        self._snapshot.prefetch(job.path for job in jobs)
+        waiting: list[tuple[list[_Part], int, SlowPart]] = []
+        for job in jobs:
+            if job.path not in self._prepared and kind_of(_input_file(job)).STARTS_PROGRAMS:
+                with self._snapshot.recording() as dependencies:
+                    parts = [self._cached(each) for each in self._parts(job)]
+                self._prepared[job.path] = parts, dependencies
+                waiting += [(parts, n, p) for n, p in enumerate(parts) if isinstance(p, SlowPart)]
+        if waiting:
+            self._run_side_by_side(waiting)
+
+    def load(self, job: Job) -> Unit:
+        """A file that cannot be read gives a diagnostic. Raises SetupError for what stops a run."""
+        if job.path in self._prepared:
+            parts, dependencies = self._prepared[job.path]
+            self._snapshot.replay(dependencies)
+        else:
+            parts = [self._cached(each) for each in self._parts(job)]
+        units = [self._finished(each) for each in parts]
+        if len(units) == 1:
+            return units[0]
+        return Unit(
+            [module for unit in units for module in unit.modules],
+            [diagnostic for unit in units for diagnostic in unit.diagnostics],
+        )
+
+    def trace(
+        self, jobs: Sequence[Job], changed: Collection[Path] | None = None
+    ) -> dict[Path, Dependencies]:
+        """What loading each job would read, as far as that can be among the changed files."""
+        kinds = {job.path: kind_of(_input_file(job)) for job in jobs}
+        curious = set(kinds.values())
+        if changed is not None:
+            curious = {kind for kind in curious if any(map(kind.may_read, changed))}
+        self._snapshot.prefetch(path for path, kind in kinds.items() if kind in curious)
+        traces = {}
+        for job in jobs:
+            with self._snapshot.recording() as traces[job.path]:
+                self._snapshot.depend_on(job.path)
+                if kinds[job.path] in curious:
+                    self._parts(job)
+        return traces
+
+    def _parts(self, job: Job) -> Sequence[_Part]:
+        if job.problem:
+            return [TaskFailure(job.problem, input_rules.UNREADABLE.id)]
+        file = _input_file(job)
+
+        def load() -> Sequence[_Part]:
+            try:
+                return kind_of(file).load(file, self._snapshot)
+            except ReadError as problem:
+                return [TaskFailure(str(problem), input_rules.UNREADABLE.id)]
+
+        parts = tasks.run_one(load)
+        return [parts] if isinstance(parts, TaskFailure) else parts
+
+    def _run_side_by_side(self, waiting: list[tuple[list[_Part], int, SlowPart]]) -> None:
+        from concurrent.futures import ThreadPoolExecutor
+
+        threads = ThreadPoolExecutor(self._scheduler.workers)
+        try:
+            results = threads.map(tasks.run_one, [part.run for _, _, part in waiting])
+            for done, (parts, position, part) in enumerate(waiting):
+                self._scheduler.progress(done, len(waiting))
+                parts[position] = self._stored(part, next(results))
+        finally:
+            threads.shutdown(cancel_futures=True)
+
+    def _finished(self, part: _Part) -> Unit:
+        if isinstance(part, SlowPart):
+            part = self._stored(part, tasks.run_one(part.run))
+        return Unit(diagnostics=[part.diagnostic()]) if isinstance(part, TaskFailure) else part
+
+    def _cached(self, part: _Part) -> _Part:
+        cache = self._scheduler.cache
+        if not (cache and isinstance(part, SlowPart)):
+            return part
+        return cache.get(cache.key(["input"], part.identity)) or part
+
+    def _stored(self, part: SlowPart, result: Unit | TaskFailure) -> Unit | TaskFailure:
+        cache = self._scheduler.cache
+        if cache and isinstance(result, Unit) and is_complete(result.diagnostics):
+            cache.put(cache.key(["input"], part.identity), result)
+        return result
+
+
+def _input_file(job: Job) -> InputFile:
+    return InputFile(job.name, job.path, job.settings, job.folder.root, job.source)

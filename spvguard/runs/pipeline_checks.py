@@ -1,0 +1,254 @@
+"""The work of checking the pipelines that some files are stages of."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from spvguard.config.pipeline_finder import Instance, PipelineFinder
+from spvguard.config.project import Job, Project
+from spvguard.engine import input_rules
+from spvguard.inputs.kind import NamedModule
+from spvguard.model.application import Pipeline
+from spvguard.model.device import Device
+from spvguard.model.diagnostic import Diagnostic, Excerpt, Related
+from spvguard.model.errors import SetupError
+from spvguard.rules.pipeline.stages import MISSING
+from spvguard.runs.loader import Loader
+from spvguard.runs.module_checks import placed
+from spvguard.runs.scheduler import Scheduler, Work
+from spvguard.runs.stage_modules import module_choices
+from spvguard.runs.tasks import TaskFailure
+from spvguard.storage import paths
+from spvguard.storage.dependencies import Dependencies
+from spvguard.validation.pipeline import FileDiagnostic, StageError, StageModule, check_pipelines
+from spvguard.validation.specializer import merged
+
+
+class _Unlinkable(NamedTuple):
+    """A stage that is no module with an entry point."""
+
+    stage: str
+    cause: str
+
+
+class _Group:
+    """The pipelines that are made of the same files, and what comes of them."""
+
+    def __init__(self, places: tuple[Path, ...]) -> None:
+        self.places = places
+        self.instances: list[Instance] = []
+        self.dependencies = Dependencies()
+        #: By the place of the stage that each lies in.
+        self.faults: list[tuple[Path, Diagnostic]] = []
+        #: Why each stage that cannot be linked cannot.
+        self.unlinkable: dict[Path, str] = {}
+        self.problem = ""
+
+
+class PipelineOutcome(NamedTuple):
+    #: By path. A fault that several pipelines share is here once.
+    faults: dict[Path, list[Diagnostic]]
+    #: The files with faults that were not asked for.
+    partners: list[Job]
+    notices: list[str]
+    #: The next three are by the path of a job that was asked for.
+    dependencies: dict[Path, Dependencies]
+    problems: dict[Path, str]
+    faulty_partners: dict[Path, set[Path]]
+
+
+class PipelineChecks:
+    def __init__(
+        self, project: Project, finder: PipelineFinder, loader: Loader, scheduler: Scheduler
+    ) -> None:
+        self._project = project
+        self._finder = finder
+        self._loader = loader
+        self._scheduler = scheduler
+        self._jobs: dict[Path, Job] = {}
+        self._groups: dict[tuple[Path, ...], _Group] = {}
+        #: By place: the groups of a stage, and what was read to find them.
+        self._groups_of: dict[Path, tuple[list[_Group], Dependencies]] = {}
+
+    def run(self, jobs: Sequence[Job]) -> PipelineOutcome:
+        asked = {job.place: job for job in jobs}
+        self._jobs |= asked
+        notices: set[str] = set()
+        for group in self._check(list(asked)):
+            notices.update(self._report_unlinkable(group, asked))
+        faulty = {place for group in self._groups.values() for place, _ in group.faults}
+        partners = sorted(faulty - asked.keys())
+        # A baseline counts a file's faults, so a partner's report needs all of its pipelines.
+        self._check(partners)
+        faults: dict[Path, list[Diagnostic]] = {}
+        for group in self._groups.values():
+            for place, fault in group.faults:
+                if place in faulty or place in asked:
+                    faults.setdefault(self._jobs[place].path, []).append(fault)
+        outcome = PipelineOutcome(
+            {path: _merged(found) for path, found in faults.items()},
+            [self._jobs[place] for place in partners],
+            sorted(notices),
+            *({}, {}, {}),
+        )
+        for place, job in asked.items():
+            blamed = {p for g in self._groups_of[place][0] for p, _ in g.faults if p not in asked}
+            found = [self._groups_of[each] for each in (place, *blamed)]
+            groups = [group for each, _ in found for group in each]
+            parts = [lookup for _, lookup in found] + [group.dependencies for group in groups]
+            outcome.dependencies[job.path] = Dependencies(parts)
+            outcome.faulty_partners[job.path] = {self._jobs[each].path for each in blamed}
+            if problem := next((group.problem for group in groups if group.problem), ""):
+                outcome.problems[job.path] = problem
+        return outcome
+
+    def _check(self, places: list[Path]) -> list[_Group]:
+        """Check the pipelines of these stages that are not checked yet."""
+        new: dict[tuple[Path, ...], _Group] = {}
+        for place in places:
+            groups: dict[_Group, None] = {}
+            with self._project.snapshot.recording() as lookup:
+                try:
+                    groups = dict.fromkeys(self._group(i, new) for i in self._finder.of(place))
+                except SetupError as problem:
+                    groups = {_Group((place,)): None}
+                    next(iter(groups)).problem = str(problem)
+            self._groups_of[place] = list(groups), lookup
+        self._groups |= new
+        stages = {job.path: job for group in new.values() for job in self._stages(group)}
+        self._loader.prepare(list(stages.values()))
+        self._scheduler.run(w for group in new.values() for w in self._work(group))
+        return list(new.values())
+
+    def _group(self, instance: Instance, new: dict[tuple[Path, ...], _Group]) -> _Group:
+        places = tuple(dict.fromkeys(instance.places))
+        group = self._groups.get(places) or new.setdefault(places, _Group(places))
+        if instance not in group.instances:
+            group.instances.append(instance)
+        return group
+
+    def _stages(self, group: _Group) -> list[Job]:
+        """Empty if a config of theirs is at fault."""
+        with self._project.snapshot.recording() as found:
+            group.dependencies.parts.append(found)
+            try:
+                for place in group.places:
+                    path = self._project.places.path_of(place)
+                    if place not in self._jobs:
+                        self._jobs[place] = self._project.job(paths.display(path), path)
+                    found.parts.append(self._jobs[place].dependencies)
+            except SetupError as problem:
+                group.problem = str(problem)
+                return []
+        return [self._jobs[place] for place in group.places]
+
+    def _work(self, group: _Group) -> list[Work]:
+        with self._project.snapshot.recording() as read:
+            group.dependencies.parts.append(read)
+            try:
+                return [] if group.problem else list(self._links(group))
+            except SetupError as problem:
+                group.problem = str(problem)
+                return []
+
+    def _links(self, group: _Group) -> Iterator[Work]:
+        jobs = {self._jobs[place].name: self._jobs[place] for place in group.places}
+        modules = {}
+        for name, job in jobs.items():
+            unit = self._loader.load(job)
+            modules[name] = unit.modules
+            if not unit.modules:
+                group.unlinkable[job.place] = unit.diagnostics[0].message
+        if group.unlinkable:
+            return
+        pipelines = [self._declared(instance) for instance in group.instances]
+        for chosen_pipelines, chosen in module_choices(pipelines, modules):
+            stages = {key: (jobs[file], module) for key, (file, module) in chosen.items()}
+            yield self._link(group, chosen_pipelines, stages)
+
+    def _declared(self, instance: Instance) -> Pipeline:
+        table, jobs = instance.table, [self._jobs[place] for place in instance.places]
+        profiles = None
+        if table.profiles is not None:
+            profiles = self._project.devices(jobs[0].folder.stack, table.profiles, table.layer)
+        return instance.declared([job.name for job in jobs], profiles)
+
+    def _link(
+        self, group: _Group, pipelines: list[Pipeline], stages: dict[str, tuple[Job, NamedModule]]
+    ) -> Work:
+        jobs = {
+            key: self._project.module_job(job, each.name) for key, (job, each) in stages.items()
+        }
+        settings = {key: job.settings for key, job in jobs.items()}
+        # The application loads the pipeline only where it would load every one of its stages.
+        if assumed := [name for job in jobs.values() for name in job.assumed]:
+            from spvguard.device.assumptions import assuming
+
+            def amended(profiles: Sequence[Device]) -> tuple[Device, ...]:
+                return tuple(assuming(device, assumed) for device in profiles)
+
+            settings = {k: s._replace(profiles=amended(s.profiles)) for k, s in settings.items()}
+            pipelines = [p._replace(profiles=p.profiles and amended(p.profiles)) for p in pipelines]
+        modules = {key: StageModule(stages[key][1].content, settings[key]) for key in stages}
+        bare = {key: module._replace(content=b"") for key, (_, module) in stages.items()}
+
+        def receive(result: list[FileDiagnostic] | _Unlinkable | TaskFailure) -> None:
+            if isinstance(result, _Unlinkable):
+                group.unlinkable[jobs[result.stage].place] = result.cause
+            elif not isinstance(result, TaskFailure):
+                for key, fault in result:
+                    related = [
+                        each._replace(path=jobs[each.path or key].name) for each in fault.related
+                    ]
+                    fault = placed(fault._replace(related=related), bare[key])
+                    group.faults.append((jobs[key].place, fault))
+            elif result.rule:
+                group.faults.append((group.places[-1], result.diagnostic()))
+            else:
+                group.problem = result.message
+
+        return Work(
+            lambda: partial(_check_or_explain, pipelines, modules),
+            ("pipeline", (list(modules), pipelines), *settings.values()),
+            [module.content for module in modules.values()],
+            receive,
+            may_cache=lambda result: True,
+        )
+
+    def _report_unlinkable(self, group: _Group, asked: dict[Path, Job]) -> Iterator[str]:
+        """Adds faults, or gives notices. A stage that was asked for has an error of its own."""
+        instance = group.instances[0]
+        origin = instance.table.layer.origin
+        sound = [p for p in instance.named_places + instance.places if p not in group.unlinkable]
+        is_due = any(asked[place].needs_partners for place in group.places if place in asked)
+        for place, cause in group.unlinkable.items():
+            name = self._jobs[place].name
+            if place not in asked and not is_due:
+                yield f"{origin}: not linked with {name}: {cause}"
+            elif place not in asked and sound:
+                message = f"the stage {name} of its pipeline cannot be linked: {cause}"
+                fault = input_rules.failure(MISSING, message)._replace(
+                    related=[Related(f"it is named by {origin}", name)],
+                    excerpt=Excerpt(fix=MISSING.fix),
+                )
+                group.faults.append((sound[0], fault))
+
+
+def _check_or_explain(
+    pipelines: list[Pipeline], modules: dict[str, StageModule]
+) -> list[FileDiagnostic] | _Unlinkable:
+    try:
+        return check_pipelines(pipelines, modules)
+    except StageError as problem:
+        return _Unlinkable(problem.file, problem.cause)
+
+
+def _merged(faults: list[Diagnostic]) -> list[Diagnostic]:
+    """In the same order, whichever worker finished first."""
+    by_module: dict[str, list[Diagnostic]] = {}
+    for each in sorted(faults, key=lambda each: (each.module or "", each.message, each.profiles)):
+        by_module.setdefault(each.module or "", []).append(each)
+    return [each for found in by_module.values() for each in merged(found)]
