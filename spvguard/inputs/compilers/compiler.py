@@ -49,7 +49,6 @@ class Request(NamedTuple):
     args: Sequence[str]
     spirv: Version
     for_opengl: bool = False
-    with_lines: bool = True
     source: str = ""
     include_dirs: Sequence[str] = ()
 

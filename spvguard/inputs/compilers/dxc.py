@@ -48,7 +48,7 @@ def command(request: Request) -> list[str]:
         options += ["-T", f"{_PROFILES.get(stage, 'lib')}_{_SHADER_MODEL}"]
     if stage in _PROFILES and not request.has_option("-E"):
         options += ["-E", name]
-    if request.with_lines and not request.has_option("-fspv-debug"):
+    if not request.has_option("-fspv-debug"):
         options.append("-fspv-debug=line")
     return [*options, "-Fo", OUTPUT, request.source]
 

@@ -51,7 +51,7 @@ def command(request: Request) -> list[str]:
         options += ["-S", STAGE_SUFFIXES[stage]]
         if request.language == HLSL and not request.has_option("-e", "--entry-point"):
             options += ["-e", name]
-    if request.with_lines and not request.has_option("-g"):
+    if not request.has_option("-g"):
         options.append("-g")
     return [*options, "-o", OUTPUT, request.source]
 

@@ -38,9 +38,7 @@ def command(request: Request) -> list[str]:
         options.append(f"-fshader-stage={STAGE_SUFFIXES[stage]}")
         if not request.has_option("-fentry-point"):
             options.append(f"-fentry-point={name}")
-    if request.with_lines:
-        options.append("-g")
-    return [*options, "-o", OUTPUT, request.source]
+    return [*options, "-g", "-o", OUTPUT, request.source]
 
 
 def errors(printed: str) -> list[Message]:

@@ -46,7 +46,7 @@ def command(request: Request) -> list[str]:
     options += request.args
     if not request.has_option("-profile"):
         options += ["-profile", "spirv_{}_{}".format(*request.spirv)]
-    if request.with_lines and not request.has_option("-g"):
+    if not request.has_option("-g"):
         # Plain -g makes the module need SPV_KHR_non_semantic_info.
         options.append("-g1")
     if not (request.has_option("-lang") or request.source.endswith(".slang")):

@@ -1,6 +1,6 @@
 """Finds what a source says about other files and about its stage, without preprocessing it.
 
-Every branch of an `#if` counts, so the result holds for any defines.
+Every branch of an `#if` that a shader compiler can take counts, whatever the defines are.
 """
 
 from __future__ import annotations
@@ -21,6 +21,10 @@ _IMPORT: Final = (
     r'\b(?:import|__import|__include|implementing)\b\s*(?:"([^"\n]+)"|(\w+(?:\s*\.\s*\w+)*))\s*;'
 )
 _DEFINE: Final = r"(?m)^[^\S\n]*#[^\S\n]*define[^\S\n]+(\w+)([^\n]*)"
+_CONDITIONAL: Final = r"\s*#\s*(if|ifdef|ifndef|elif\w*|else|endif)\b(.*)"
+#: Headers that shaders share with C++ include whole libraries in such a branch.
+_NEVER: Final = ("if0", "ifdef__cplusplus", "if__cplusplus", "ifdefined__cplusplus")
+_ALWAYS: Final = ("ifndef__cplusplus", "if!defined__cplusplus")
 
 
 class Include(NamedTuple):
@@ -54,13 +58,35 @@ def text_of(data: bytes) -> str:
 
 
 def code_of(data: bytes) -> str:
-    """The text without comments."""
+    """The text without comments, and without the branches that no shader compiler takes."""
     text = text_of(data)
     # Before GLSL 4.20 a backslash does not continue a comment, so both readings count.
     readings = dict.fromkeys([text.replace("\\\n", ""), re.sub(r"(?m)(//.*)|\\\n", r"\1", text)])
     return "\n".join(
-        re.sub(_STRING_OR_COMMENT, lambda found: found[1] or " ", each) for each in readings
+        _live_part(re.sub(_STRING_OR_COMMENT, lambda found: found[1] or " ", each))
+        for each in readings
     )
+
+
+def _live_part(code: str) -> str:
+    if "__cplusplus" not in code and "if 0" not in code:
+        return code
+    kept = []
+    # For each open `#if`: its condition, and whether the present branch is dead.
+    open_ifs = [("", False)]
+    for line in code.split("\n"):
+        directive = re.match(_CONDITIONAL, line)
+        word = directive[1] if directive else ""
+        if word.startswith("if"):
+            condition = re.sub(r"[\s#()]", "", line)
+            open_ifs.append((condition, open_ifs[-1][1] or condition in _NEVER))
+        elif word and len(open_ifs) > 1:
+            condition, _ = open_ifs.pop()
+            if word != "endif":
+                open_ifs.append((condition, open_ifs[-1][1] or condition in _ALWAYS))
+        if not open_ifs[-1][1]:
+            kept.append(line)
+    return "\n".join(kept)
 
 
 @lru_cache(maxsize=256)

@@ -38,6 +38,8 @@ class SourceTree:
         self.links: dict[Path, Path] = {}
         #: The folders that they lead through, as `a/../b.h` does through `a`.
         self.folders: set[Path] = set()
+        #: The names of the includes that are nowhere to be found.
+        self.missing: set[str] = set()
         self._snapshot = snapshot
         self._size = 0
         #: For each file, the folders of all files on the way to it. glslang and DXC search those.
@@ -89,9 +91,16 @@ class SourceTree:
                     self._include(include, {*own, home}, folders)
 
     def _include(self, include: Include, own: set[Path], folders: frozenset[Path]) -> None:
-        for name in dict.fromkeys([include.name, include.name.replace("\\", "/")]):
-            for found in self._candidates(name, include.is_quoted, own, folders):
-                self._reach(found, folders)
+        portable = include.name.replace("\\", "/")
+        found = [
+            file
+            for name in dict.fromkeys([include.name, portable])
+            for file in self._candidates(name, include.is_quoted, own, folders)
+        ]
+        if not found:
+            self.missing.add(portable)
+        for file in found:
+            self._reach(file, folders)
 
     def _candidates(
         self, name: str, is_quoted: bool, own: set[Path], folders: frozenset[Path]
