@@ -22,4 +22,10 @@ def run(args: argparse.Namespace) -> int:
     outputs = check.begin(args)
     with under_review(args.paths) as commit, check.guarding(outputs, commit.snapshot):
         project = Project(arguments.overrides(args), commit.snapshot)
-        return check.finish(args, outputs, project, affected_jobs(project, commit))
+        jobs = affected_jobs(project, commit)
+        findings = None
+        if any(job.source and job.source.output for job in jobs):
+            from spvguard.runs.stale_outputs import stale_outputs
+
+            findings = stale_outputs(project, commit, jobs, arguments.scheduler(args))
+        return check.finish(args, outputs, project, jobs, findings=findings)

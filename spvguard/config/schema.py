@@ -13,6 +13,7 @@ from spvguard.config.keys import KEYS
 from spvguard.config.layer import OUTLINE, GlobLayer, Key, Layer, adds_glob_layers
 from spvguard.config.pipelines import PIPELINE
 from spvguard.config.profiles import PROFILE
+from spvguard.config.sources import SOURCE
 from spvguard.config.specializations import SPECIALIZATION
 from spvguard.config.tables import TableFields, about, named_label
 from spvguard.model.errors import naming
@@ -58,6 +59,7 @@ TOP_KEYS: Final = (
         phase=OUTLINE,
         holds_tables=True,
     ),
+    SOURCE,
     PROFILE,
     SPECIALIZATION,
     PIPELINE,

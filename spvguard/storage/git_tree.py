@@ -58,6 +58,10 @@ class GitTree(WorkingTree):
     def __exit__(self, *_: object) -> None:
         self._scratch.cleanup()
 
+    def holds(self, path: Path) -> bool:
+        """Whether the file comes from git, and not from the disk."""
+        return str(self.real(path)) in self._objects
+
     def prefetch(self, paths: Iterable[Path]) -> None:
         with self.recording():
             self._check_out([self._resolve(str(path))[0] for path in paths])
