@@ -13,7 +13,6 @@ from spvguard.report.requirements import FORMATS, reason_text
 from spvguard.report.text import counted
 from spvguard.runs.discovery import discover
 from spvguard.runs.outputs import Outputs
-from spvguard.runs.scheduler import Scheduler
 from spvguard.runs.survey import Survey
 from spvguard.validation.requirements.least_device import least_device
 
@@ -24,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--format", type=str.lower, choices=FORMATS, default="text", help="default: text")
     add("--name", default="required", help="of the profile that is printed (default: required)")
     add("--output", metavar="FILE", help="write here instead of to standard output")
+    arguments.add_running(parser)
     arguments.add_settings(parser)
 
 
@@ -35,7 +35,7 @@ def run(args: argparse.Namespace) -> int:
     project = Project(arguments.overrides(args))
     jobs = discover(project, path_lists.expand(args.paths or ["."], project.snapshot))
     with output.progress_bar() as progress:
-        survey = Survey(project, jobs, Scheduler(progress=progress))
+        survey = Survey(project, jobs, arguments.scheduler(args, progress))
     if not (survey.modules or survey.invalid):
         raise SetupError("none of these modules is for Vulkan, so none needs a Vulkan device")
     text = FORMATS[args.format](least_device(args.name, survey.demands))

@@ -8,19 +8,25 @@ from typing import Any, Final
 
 from spvguard.device import export, names
 from spvguard.device.values import written
-from spvguard.report.text import counted, printable
+from spvguard.report.text import counted, safe_json, safe_line
 from spvguard.spirv.environment import dotted
 from spvguard.validation.requirements.least_device import LeastDevice
 from spvguard.validation.requirements.of_module import Reason
 
 
 def reason_text(reason: Reason) -> str:
-    place = reason.path
-    if reason.line:
-        place += f":{reason.line}"
+    place, source = reason.path, reason.source
+    if reason.module:
+        place += f"#{reason.module}"
+    if source and source.path == reason.path and not reason.module:
+        place += f":{source.line}"
+    elif source:
+        place += f", {source.path}:{source.line}"
+    elif reason.line:
+        place += f", line {reason.line}" if reason.module else f":{reason.line}"
     elif reason.instruction:
         place += f", instruction {reason.instruction}"
-    return printable(f"{place}: {reason.message}")
+    return safe_line(f"{place}: {reason.message}")
 
 
 def _items(needed: LeastDevice) -> dict[str, dict[str, str]]:
@@ -46,12 +52,20 @@ def _text(needed: LeastDevice) -> str:
             value = f" = {written(needed.device.limits[key])}" if section == "limits" else ""
             served = ", ".join(map(names.bare, needed.serves.get(key, ())))
             lines += [f"  {name}{value}", *(_because(needed.reasons[key]) or [f"    for {served}"])]
+    lines += ["", "assumed, so only for the modules that need it:"] if needed.assumed else []
+    for name, reasons in needed.assumed.items():
+        lines += [f"  {names.spelled(name)}", *_because(reasons)]
     return "".join(line + "\n" for line in lines)
 
 
 def _because(reasons: list[Reason]) -> list[str]:
-    more = f" (and {counted(len(reasons) - 1, 'more file')})" if len(reasons) > 1 else ""
+    others = "more module" if any(each.module for each in reasons) else "more file"
+    more = f" (and {counted(len(reasons) - 1, others)})" if len(reasons) > 1 else ""
     return [f"    {reason_text(reason)}{more}" for reason in reasons[:1]]
+
+
+def _json_reasons(reasons: list[Reason]) -> list[dict[str, object]]:
+    return [each._asdict() | {"source": each.source and each.source._asdict()} for each in reasons]
 
 
 def _json(needed: LeastDevice) -> str:
@@ -61,16 +75,19 @@ def _json(needed: LeastDevice) -> str:
             details["value"] = needed.device.limits[key]
         elif section == "extensions":
             details["needed_for"] = [names.bare(each) for each in needed.serves[key]]
-        return details | {"needed_by": [each._asdict() for each in needed.reasons[key]]}
+        return details | {"needed_by": _json_reasons(needed.reasons[key])}
 
     document: dict[str, Any] = {
         "version": 1,
         "api_version": _version(needed),
-        "api_version_needed_by": [each._asdict() for each in needed.version_reasons],
+        "api_version_needed_by": _json_reasons(needed.version_reasons),
     }
     for section, items in _items(needed).items():
         document[section] = [entry(section, name, key) for name, key in items.items()]
-    return json.dumps(document, indent=1) + "\n"
+    document["assumed"] = [
+        {"name": name, "needed_by": _json_reasons(each)} for name, each in needed.assumed.items()
+    ]
+    return safe_json(json.dumps(document, indent=1)) + "\n"
 
 
 def _profiles_json(needed: LeastDevice) -> str:

@@ -63,12 +63,15 @@ class Locator:
             byte_offset=4 * inst.offset,
             line=line,
             column=column,
-            source=_source_position(self.sources.origin(inst)),
+            source=self.source(inst),
         )
 
     def related(self, inst: Instruction, message: str) -> Related:
-        source = _source_position(self.sources.origin(inst))
-        return Related(unmangled(message), None, inst.index, self.position(inst)[0], source)
+        line = self.position(inst)[0]
+        return Related(unmangled(message), None, inst.index, line, self.source(inst))
+
+    def source(self, inst: Instruction) -> SourcePosition | None:
+        return _source_position(self.sources.origin(inst))
 
     def _fix(self, rule: Rule) -> str:
         if rule.fix != TOOL_FAULT:

@@ -20,7 +20,7 @@ def device_needs(demands: Sequence[Demand]) -> DeviceNeeds:
     guaranteed = device._replace(limits={})
     amounts = [
         each
-        for each, _ in demands
+        for each, *_ in demands
         if isinstance(each, Within)
         and (not each.when or any(has_option(device, version, o) for o in each.when.split()))
     ]

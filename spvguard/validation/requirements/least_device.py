@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from spvguard.device import dependencies, names
+from spvguard.device.assumptions import assuming
 from spvguard.device.enablers import is_property
 from spvguard.device.remedies import with_limits, with_option
 from spvguard.device.tables.features import FEATURES
@@ -23,15 +24,27 @@ class LeastDevice(NamedTuple):
     reasons: dict[str, list[Reason]]
     #: For an extension, the features and extensions that depend on it.
     serves: dict[str, list[str]]
+    #: What the device may lack, because `assume` names it for the files that need it.
+    assumed: dict[str, list[Reason]]
+
+
+class _Condition(NamedTuple):
+    """A requirement that the device must meet once it is also given what is assumed."""
+
+    requirement: Requirement
+    assumed: tuple[str, ...]
+
+
+_Reasons = dict[_Condition, list[Reason]]
 
 
 def least_device(name: str, demands: Iterable[Demand]) -> LeastDevice:
-    reasons: dict[Requirement, list[Reason]] = {}
-    for requirement, reason in demands:
-        reasons.setdefault(requirement, []).append(reason)
+    reasons: _Reasons = {}
+    for requirement, reason, assumed in demands:
+        reasons.setdefault(_Condition(requirement, assumed), []).append(reason)
     # A requirement with no choice goes first, since meeting it often settles the others.
-    ordered = sorted(reasons, key=lambda each: len(_options(each)))
-    need_this_version: list[Requirement] = []
+    ordered = sorted(reasons, key=lambda each: len(_options(each.requirement)))
+    need_this_version: list[_Condition] = []
     for version in sorted(names.VERSIONS.values()):
         device = _meeting(Device(name, version, frozenset(), frozenset(), {}), ordered)
         if not (unmet := _unmet(device, ordered)):
@@ -39,11 +52,26 @@ def least_device(name: str, demands: Iterable[Demand]) -> LeastDevice:
         need_this_version = unmet
     device = _trimmed(device, ordered)
     why = {
-        item: _by_file(_unmet(_without(device, item), ordered), reasons)
+        item: _by_module(_unmet(_without(device, item), ordered), reasons)
         for item in [*device.extensions, *device.features, *device.limits]
     }
     serves = {each: _unsupported(_without(device, each)) for each in device.extensions}
-    return LeastDevice(device, _by_file(need_this_version, reasons), why, serves)
+    version_reasons = _by_module(need_this_version, reasons)
+    return LeastDevice(device, version_reasons, why, serves, _assumed(device, reasons))
+
+
+def _assumed(device: Device, reasons: _Reasons) -> dict[str, list[Reason]]:
+    """For each assumed name, what only it meets."""
+    found = {}
+    for name in sorted({name for each in reasons for name in each.assumed}):
+        without: _Reasons = {}
+        for (requirement, assumed), places in reasons.items():
+            if name in assumed:
+                others = tuple(each for each in assumed if each != name)
+                without[_Condition(requirement, others)] = places
+        if unmet := _unmet(device, list(without)):
+            found[name] = _by_module(unmet, without)
+    return found
 
 
 def _version(device: Device) -> Version:
@@ -56,18 +84,28 @@ def _options(requirement: Requirement) -> list[str]:
     return [each for each in options if "+" not in each]
 
 
-def _unmet(device: Device, requirements: Sequence[Requirement]) -> list[Requirement]:
-    return [each for each in requirements if not each.is_met(device, _version(device))]
+def _given(device: Device, assumed: tuple[str, ...]) -> Device:
+    return assuming(device, assumed) if assumed else device
 
 
-def _meeting(device: Device, requirements: Sequence[Requirement]) -> Device:
+def _is_met(requirement: Requirement, device: Device) -> bool:
+    return requirement.is_met(device, _version(device))
+
+
+def _unmet(device: Device, conditions: Sequence[_Condition]) -> list[_Condition]:
+    given = {each: _given(device, each) for each in {each.assumed for each in conditions}}
+    return [each for each in conditions if not _is_met(each.requirement, given[each.assumed])]
+
+
+def _meeting(device: Device, conditions: Sequence[_Condition]) -> Device:
     """A feature can bring limits, or further needs, so this goes on until nothing changes."""
     before = None
     while device != before:
         before = device
-        for requirement in requirements:
-            if not requirement.is_met(device, _version(device)):
-                device = with_limits(device, requirement.limits_wanted(device))
+        for requirement, assumed in conditions:
+            given = _given(device, assumed)
+            if not _is_met(requirement, given):
+                device = with_limits(device, requirement.limits_wanted(given))
                 ways = (_with_dependencies(device, option) for option in _options(requirement))
                 device = next(filter(None, ways), device)
     return device
@@ -106,24 +144,25 @@ def _unsupported(device: Device) -> list[str]:
     return sorted(features) + sorted(extensions)
 
 
-def _trimmed(device: Device, requirements: Sequence[Requirement]) -> Device:
+def _trimmed(device: Device, conditions: Sequence[_Condition]) -> Device:
     """Without what a later choice has made needless."""
     before = None
     while device != before:
         before = device
         for item in [*sorted(device.features), *sorted(device.extensions), *device.limits]:
             less = _without(device, item)
-            if not (_unsupported(less) or _unmet(less, requirements)):
+            if not (_unsupported(less) or _unmet(less, conditions)):
                 device = less
     return device
 
 
-def _by_file(
-    requirements: list[Requirement], reasons: dict[Requirement, list[Reason]]
-) -> list[Reason]:
-    """One reason for each file; for a limit, the file that needs most comes first."""
-    by_path: dict[str, Reason] = {}
-    for requirement in sorted(requirements, key=lambda each: -abs(each.amount_needed or 0)):
-        for reason in reasons[requirement]:
-            by_path.setdefault(reason.path, reason)
-    return list(by_path.values())
+def _by_module(conditions: list[_Condition], reasons: _Reasons) -> list[Reason]:
+    """One reason for each module; for a limit, the module that needs most comes first."""
+    found: dict[tuple[str, str | None], Reason] = {}
+    for condition in sorted(conditions, key=lambda each: -abs(each.requirement.amount_needed or 0)):
+        for reason in reasons[condition]:
+            known = found.setdefault((reason.path, reason.module), reason)
+            # A line of source says more than a declaration does.
+            if reason.source and not (known.source or condition.requirement.amount_needed):
+                found[reason.path, reason.module] = reason
+    return list(found.values())

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from spvguard.engine.context import Finding
 from spvguard.engine.targets import Target
-from spvguard.model.diagnostic import Diagnostic
+from spvguard.model.diagnostic import Diagnostic, SourcePosition
 from spvguard.model.options import Options
 from spvguard.rules.device.cooperative_matrices import FlexibleDimensions
 from spvguard.rules.device.judge import needs_of
@@ -34,6 +33,14 @@ class Reason(NamedTuple):
     vuid: str | None = None
     instruction: int | None = None
     line: int | None = None
+    #: A variant's defines, or the name of an embedded array.
+    module: str | None = None
+    source: SourcePosition | None = None
+
+    @staticmethod
+    def of(path: str, found: Diagnostic) -> Reason:
+        place = found.instruction, found.line, found.module, found.source
+        return Reason(path, found.message, found.rule, found.vuid, *place)
 
 
 class Demand(NamedTuple):
@@ -41,6 +48,8 @@ class Demand(NamedTuple):
 
     requirement: Definite
     reason: Reason
+    #: What `assume` says that a device has when it is given this file.
+    assumed: tuple[str, ...] = ()
 
 
 class ModuleRequirements(NamedTuple):
@@ -59,8 +68,11 @@ def requirements_of(path: str, loaded: Loaded, options: Options) -> ModuleRequir
         if finding is None:
             return Reason(path, f"the module is SPIR-V {dotted(module.version)}")
         rule, inst, message = finding.rule, finding.inst, finding.message
-        place = (inst.index, locator.position(inst)[0]) if inst else (None, None)
-        return Reason(path, locator.descriptions.explained(message), rule.id, rule.vuid, *place)
+        found = Reason(path, locator.descriptions.explained(message), rule.id, rule.vuid)
+        if inst is None:
+            return found
+        line, source = locator.position(inst)[0], locator.source(inst)
+        return found._replace(instruction=inst.index, line=line, source=source)
 
     errors = [locator.diagnostic(each, targets) for each in standalone.errors]
     demands = [Demand(requirement, reason(finding)) for requirement, finding in standalone.found]
@@ -72,13 +84,3 @@ def requirements_of(path: str, loaded: Loaded, options: Options) -> ModuleRequir
         elif isinstance(requirement, AnyOf | Within):
             demands.append(Demand(requirement, reason(finding)))
     return ModuleRequirements(demands, errors)
-
-
-def amounts(demands: Iterable[Demand]) -> dict[str, int | float]:
-    """The most that is taken of each limit, whether or not Vulkan guarantees as much."""
-    found: dict[str, int | float] = {}
-    for requirement, _ in demands:
-        if isinstance(requirement, Within):
-            known = found.get(requirement.cause, 0)
-            found[requirement.cause] = max(known, requirement.amount, key=abs)
-    return found

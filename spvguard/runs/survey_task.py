@@ -1,0 +1,60 @@
+"""What a worker does with one module for `spvguard requires`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Final, NamedTuple
+
+import msgspec
+
+from spvguard.engine.targets import targets
+from spvguard.inputs.broken_files import explained
+from spvguard.model.diagnostic import Diagnostic
+from spvguard.model.settings import Settings, Specialization
+from spvguard.spirv import environment
+from spvguard.validation import memory
+from spvguard.validation.requirements.of_module import Demand, requirements_of
+from spvguard.validation.specializer import specialize
+from spvguard.validation.validator import load
+
+_DECODER: Final = msgspec.json.Decoder(list[Demand])
+
+
+class ModuleSurvey(NamedTuple):
+    """It has no file name, since the cache serves every file with the same content."""
+
+    #: None if the module cannot be decoded.
+    is_vulkan: bool | None
+    #: The errors that no device would mend.
+    errors: list[Diagnostic] = []
+    #: The cache holds no classes but tuples.
+    encoded_demands: bytes = b"[]"
+
+    def demands(self) -> list[Demand]:
+        return _DECODER.decode(self.encoded_demands)
+
+
+def survey_content(name: str, content: bytes | str, settings: Settings) -> ModuleSurvey:
+    """Raises SetupError if the settings name what the module does not have."""
+    demands: dict[Demand, None] = {}
+    errors: list[Diagnostic] = []
+    for specialization in _value_sets(settings):
+        loaded = load(content, settings)
+        if isinstance(loaded, Diagnostic):
+            return ModuleSurvey(None, [explained(loaded, content)])
+        if targets(settings, loaded.module)[0].env.family != environment.VULKAN:
+            return ModuleSurvey(False)
+        if specialization:
+            specialize(name, loaded, specialization)
+        found = requirements_of("", loaded, settings.options)
+        demands |= dict.fromkeys(found.demands)
+        errors += [each for each in found.errors if each not in errors]
+        memory.done_with(loaded.module)
+    return ModuleSurvey(True, errors, msgspec.json.encode(list(demands)))
+
+
+def _value_sets(settings: Settings) -> Iterator[Specialization | None]:
+    """None for the defaults."""
+    if settings.profiles_at_defaults is not None:
+        yield None
+    yield from settings.specializations
