@@ -52,6 +52,24 @@ class StageError(Exception):
         self.cause = cause
 
 
+class _Failure(NamedTuple):
+    finding: PipelineFinding
+    target: Target
+
+    def key(self, pipeline: Pipeline) -> tuple[object, ...]:
+        """The same for one fault in every decode of the stages."""
+        stage, inst, _ = self.finding.subject
+        profile = self.target.device and self.target.device.name
+        return (
+            pipeline.stages,
+            self.finding.rule,
+            stage.file,
+            inst.index,
+            self.finding.cause,
+            profile,
+        )
+
+
 def check_pipelines(
     pipelines: Iterable[Pipeline], modules: Mapping[str, StageModule]
 ) -> list[FileDiagnostic]:
@@ -77,16 +95,13 @@ def _check_group(
         for pipeline in pipelines:
             stages = _stages(pipeline, modules, loaded)
             chosen = _targets(pipeline, stages[0], modules, variant)
-            for finding, failing in _findings(pipeline, stages, chosen):
-                stage, inst, _ = finding.subject
-                fault = pipeline.stages, finding.rule, stage.file, inst.index, finding.cause
+            for failures in _failures(pipeline, stages, chosen):
                 if variant:
-                    failing = [t for t in failing if (*fault, _profile(t)) not in at_defaults]
+                    failures = [each for each in failures if each.key(pipeline) not in at_defaults]
                 else:
-                    at_defaults.update((*fault, _profile(target)) for target in failing)
-                if failing:
-                    diagnostic = _diagnostic(finding, failing, loaded)
-                    yield FileDiagnostic(stage.file, _with_values(diagnostic, variant))
+                    at_defaults.update(each.key(pipeline) for each in failures)
+                if failures:
+                    yield _diagnostic(failures, loaded, variant)
         for each in loaded.values():
             memory.done_with(each.module)
 
@@ -188,15 +203,11 @@ def _common_profiles(lists: Sequence[Sequence[Device]]) -> tuple[Device, ...]:
     return tuple(common or by_name.values())
 
 
-def _profile(target: Target) -> str:
-    return target.device.name if target.device else ""
-
-
-def _findings(
+def _failures(
     pipeline: Pipeline, stages: list[Stage], chosen: list[Target]
-) -> Iterable[tuple[PipelineFinding, list[Target]]]:
-    """Each finding, with the targets on which it holds."""
-    found: dict[object, tuple[PipelineFinding, list[Target]]] = {}
+) -> Iterable[list[_Failure]]:
+    """For each fault, the targets that have it."""
+    found: dict[object, list[_Failure]] = {}
     for check in registry.checks_of(("pipeline", "hazards"))[registry.PIPELINE]:
         cx = None
         for target in chosen:
@@ -205,21 +216,29 @@ def _findings(
                 check(cx)
             for finding in cx.findings:
                 key = finding.rule, finding.subject, finding.but
-                failing = found.setdefault(key, (finding, []))[1]
-                if not failing or failing[-1] is not target:
-                    failing.append(target)
+                found.setdefault(key, []).append(_Failure(finding, target))
     return found.values()
 
 
 def _diagnostic(
-    finding: PipelineFinding, failing: list[Target], loaded: Mapping[str, Loaded]
-) -> Diagnostic:
+    failures: list[_Failure], loaded: Mapping[str, Loaded], variant: _Variant
+) -> FileDiagnostic:
+    finding = failures[0].finding
     stage, inst, _ = finding.subject
-    message = ", but ".join(_explained(each) for each in (finding.subject, finding.but) if each)
-    own = Finding(finding.rule, inst, "", finding.help, entry=stage.entry, cause=finding.cause)
-    diagnostic = Locator(*loaded[stage.file]).diagnostic(own, failing)
-    related = [_related(note, loaded) for note in finding.notes]
-    return diagnostic._replace(message=message, related=related, amount=finding.amount)
+    # The validator would describe every id of a message by one module, so it gets no message.
+    located = Finding(
+        finding.rule, inst, "", entry=stage.entry, cause=finding.cause, amount=finding.amount
+    )
+    [diagnostic] = validator.diagnose(
+        loaded[stage.file],
+        [each.target for each in failures],
+        [[located._replace(help=each.finding.help)] for each in failures],
+    )
+    diagnostic = diagnostic._replace(
+        message=", but ".join(_explained(each) for each in (finding.subject, finding.but) if each),
+        related=[_related(note, loaded) for note in finding.notes],
+    )
+    return FileDiagnostic(stage.file, _with_values(diagnostic, variant))
 
 
 def _explained(remark: Remark) -> str:

@@ -6,7 +6,11 @@ from tests.test_manual import blocks
 
 @pytest.mark.parametrize(
     ("page", "names"),
-    [("specializations", ["matmul.comp"]), ("pipelines", ["lit.vert", "lit.frag"]), ("application", ["sprite.frag"])],
+    [
+        ("specializations", ["matmul.comp"]),
+        ("pipelines", ["lit.vert", "lit.frag"]),
+        ("application", ["sprite.frag"]),
+    ],
 )
 def test_the_example_gives_what_the_page_shows(project, cli, page, names):
     project({"spvguard.toml": blocks(page, "toml")[0]})

@@ -1,14 +1,16 @@
 """How the rules about the application's state ask a device for a feature or a property."""
 
 from spvguard.device import remedies
-from spvguard.engine.context import Help
+from spvguard.engine.context import DeviceHelp
 from spvguard.engine.rule import Rule
 from spvguard.model.device import Device
 
 
-def how_to_get(device: Device | None, option: str, instead: Rule | None = None) -> Help:
+def how_to_get(device: Device | None, option: str, instead: Rule | None = None) -> DeviceHelp:
     """See `device.enablers` for options. The fix of the rule `instead` is offered first."""
     first = instead.fix[0].lower() + instead.fix[1:-1] if instead else ""
     if device is None:
-        return first, f"if the application enables {option}, declare a profile that has it"
-    return first, remedies.advice(device, remedies.with_option(device, option))
+        profile = f"if the application enables {option}, declare a profile that has it"
+        return DeviceHelp(first, "", "", profile)
+    profile = remedies.advice(device, remedies.with_option(device, option))
+    return DeviceHelp(first, "", remedies.assume_option_advice(option), profile)
