@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any, Final
 
 from spvguard.config import names
+from spvguard.config.application import APPLICATION_KEYS
 from spvguard.config.globs import Globs
 from spvguard.config.layer import (
     AMENDMENT,
@@ -173,6 +174,7 @@ KEYS: Final = (
         adds_up=True,
         phase=AMENDMENT,
     ),
+    *APPLICATION_KEYS,
     INCLUDE,
     EXCLUDE,
     IGNORE,

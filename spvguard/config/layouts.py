@@ -3,40 +3,15 @@
 from __future__ import annotations
 
 from itertools import combinations
-from typing import Annotated, Final
-
-from msgspec import Meta, Struct
+from typing import TYPE_CHECKING, Final
 
 from spvguard.config import enumerants
+from spvguard.config.layer import Draft, Layer
 from spvguard.model.application import LayoutBinding, PipelineLayout, PushConstantRange
-from spvguard.model.errors import SetupError, naming
+from spvguard.model.errors import SetupError, naming, nearest
 
-_Stages = Annotated[list[str], Meta(description="Such as vertex; by default all", min_length=1)]
-
-
-class BindingTable(Struct, forbid_unknown_fields=True, kw_only=True):
-    """One binding of a descriptor set layout."""
-
-    set: Annotated[int, Meta(ge=0)]
-    binding: Annotated[int, Meta(description="By default, any in the set", ge=0)] | None = None
-    type: Annotated[str, Meta(description="A descriptor type, such as uniform_buffer")]
-    count: Annotated[int, Meta(description="The number of descriptors", ge=1)] = 1
-    stages: _Stages | None = None
-
-
-class RangeTable(Struct, forbid_unknown_fields=True, kw_only=True):
-    """One push-constant range, in bytes."""
-
-    offset: Annotated[int, Meta(ge=0, multiple_of=4)] = 0
-    size: Annotated[int, Meta(gt=0, multiple_of=4)]
-    stages: _Stages | None = None
-
-
-class LayoutTable(Struct, forbid_unknown_fields=True, rename="kebab"):
-    """A pipeline layout of the application."""
-
-    bindings: list[BindingTable] = []
-    push_constants: list[RangeTable] = []
+if TYPE_CHECKING:
+    from spvguard.config.layout_tables import LayoutFields
 
 
 def _sdl3_gpu() -> PipelineLayout:
@@ -66,7 +41,15 @@ def _sdl3_gpu() -> PipelineLayout:
 BUILT_IN_LAYOUTS: Final = {layout.name: layout for layout in [_sdl3_gpu()]}
 
 
-def pipeline_layout(name: str, table: LayoutTable) -> PipelineLayout:
+def layout_named(name: str | None, outline: Draft, layer: Layer) -> PipelineLayout | None:
+    """The layout that a layer names, if any. Raises SetupError."""
+    known: dict[str, PipelineLayout] = BUILT_IN_LAYOUTS | outline.named.get("layouts", {})
+    if name and name not in known:
+        raise SetupError(f"{layer.origin}: unknown layout '{name}'{nearest(name, known)}")
+    return known[name] if name else None
+
+
+def pipeline_layout(name: str, table: LayoutFields) -> PipelineLayout:
     """Raises SetupError."""
     with naming("bindings"):
         bindings = [
@@ -95,6 +78,8 @@ def pipeline_layout(name: str, table: LayoutTable) -> PipelineLayout:
 
 
 def _stages(names: list[str] | None) -> tuple[str, ...] | None:
+    if names == []:
+        raise SetupError("stages is empty; leave it out to mean all stages")
     return None if names is None else enumerants.stages(names)
 
 

@@ -2,69 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
-from spvguard.config.layer import Layer
+from spvguard.config.pipeline_table import Instance, PipelineTable
 from spvguard.config.places import Places
-from spvguard.config.stage_pattern import NAME, StagePattern
-from spvguard.model.application import Pipeline, StageName
-from spvguard.model.device import Device
+from spvguard.config.stack import LayerStack
+from spvguard.config.stage_pattern import Names, StagePattern
 from spvguard.model.errors import SetupError
+from spvguard.storage import paths
 from spvguard.storage.snapshot import Remembered, Snapshot
 
-
-class PipelineTable:
-    """One [[pipeline]]."""
-
-    def __init__(
-        self, layer: Layer, stages: list[StagePattern], profiles: list[str] | None
-    ) -> None:
-        self.layer = layer
-        self.stages = stages
-        self.profiles = profiles
-        #: Whether it stands for one pipeline for each name.
-        self.varies = any(stage.varies for stage in stages)
-
-
-class Instance(NamedTuple):
-    """One pipeline: a table, and what {name} stands for."""
-
-    table: PipelineTable
-    name: str
-
-    @property
-    def places(self) -> list[Path]:
-        """One for each stage."""
-        return [stage.place(self.name) for stage in self.table.stages]
-
-    @property
-    def named_places(self) -> list[Path]:
-        """Those that contain the name."""
-        return [stage.place(self.name) for stage in self.table.stages if stage.varies]
-
-    def declared(self, files: Sequence[str], profiles: tuple[Device, ...] | None) -> Pipeline:
-        """`files` has the name in reports of each of `places`."""
-        stages = [
-            StageName(file, stage.entry.replace(NAME, self.name))
-            for file, stage in zip(files, self.table.stages, strict=True)
-        ]
-        return Pipeline(self.table.layer.origin, tuple(stages), profiles)
+_Stage = tuple[PipelineTable, StagePattern]
 
 
 class PipelineFinder:
     def __init__(
-        self, snapshot: Snapshot, places: Places, read_configs: Callable[[Path], object]
+        self, snapshot: Snapshot, places: Places, stack_at: Callable[[Path], LayerStack]
     ) -> None:
-        """`read_configs` passes the tables that govern a folder to `add`."""
+        """`stack_at` passes the tables that govern a folder to `add`."""
         self._snapshot = snapshot
         self._places = places
-        self._read_configs = read_configs
+        self._stack_at = stack_at
         self._tables: dict[PipelineTable, None] = {}
         #: By the fixed part of the pattern, so that a module meets only those that can match.
-        self._stages: dict[Path, list[tuple[PipelineTable, StagePattern]]] = {}
-        self._names_of = Remembered(snapshot, self._find_names)
+        self._stages: dict[Path, list[_Stage]] = {}
+        self._matched: set[StagePattern] = set()
+        #: For each table, the pipelines that it left out because of a stage that it does not list.
+        self._passed_over: dict[PipelineTable, dict[Names, Path]] = {}
+        self._sharers = Remembered(snapshot, self._find_sharers)
         self._is_complete = Remembered(snapshot, self._has_all_stages)
 
     def add(self, tables: Iterable[PipelineTable], may_reach_out: bool) -> None:
@@ -87,15 +53,24 @@ class PipelineFinder:
         """The pipelines to check, and those whose lack of a stage is a fault."""
         return [each for each in self._candidates(place) if self._counts(each)]
 
-    def unmatched(self, walked: Sequence[Path]) -> list[str]:
-        """Notices about the patterns that point into these folders and match nothing."""
-        return [
-            f"{table.layer.origin}: no module matches {stage.text}"
-            for table in sorted(self._tables, key=lambda table: table.layer.config)
-            for stage in table.stages
-            if any(map(stage.fixed.is_relative_to, walked))
-            if not (self._names_of(stage) if stage.varies else self._exists(stage.fixed))
-        ]
+    def unmatched(self, walked: Sequence[Path]) -> Iterator[str]:
+        """Notices about the patterns that point into these folders and leave something out."""
+        for table in sorted(self._tables, key=lambda table: table.layer.config):
+            for stage in table.stages:
+                if any(map(stage.fixed.is_relative_to, walked)) and not self._is_used(table, stage):
+                    yield f"{table.layer.origin}: no module matches {stage.text}"
+            if between := sorted(self._passed_over.get(table, {}).values()):
+                first = paths.display(self._places.path_of(between[0]))
+                more = f" and {len(between) - 1} more" if len(between) > 1 else ""
+                yield (
+                    f"{table.layer.origin}: not linked where a stage may stand in between: "
+                    f"{first}{more}; add a table that lists the stages of those pipelines"
+                )
+
+    def _is_used(self, table: PipelineTable, stage: StagePattern) -> bool:
+        if not stage.placeholders:
+            return self._exists(stage.fixed)
+        return stage in self._matched or any(self._all_names(table, stage))
 
     def _exists(self, place: Path) -> bool:
         return any(map(self._snapshot.exists, self._places.locations(place)))
@@ -103,33 +78,67 @@ class PipelineFinder:
     def _has_all_stages(self, instance: Instance) -> bool:
         return all(map(self._exists, instance.places))
 
-    def _find_names(self, stage: StagePattern) -> set[str]:
-        folders = self._places.locations(stage.fixed)
-        return {name for each in folders for name in stage.names_in(each, self._snapshot)}
+    def _governs(self, table: PipelineTable, folder: Path) -> bool:
+        """A pattern does not reach below a config with `root = true`."""
+        return any(each.config == table.layer.config for each in self._stack_at(folder).layers)
+
+    def _all_names(self, table: PipelineTable, stage: StagePattern) -> Iterator[Names]:
+        def may_enter(folder: Path) -> bool:
+            return not self._stack_at(folder.parent).excludes_folder(folder.as_posix())
+
+        for folder in self._places.locations(stage.fixed):
+            for place in stage.places_in(folder, self._snapshot, may_enter):
+                if (names := stage.names_of(place)) and self._governs(table, place.parent):
+                    yield names
+
+    def _find_sharers(self, shared: _Stage) -> dict[Names, list[Instance]]:
+        """The pipelines of a stage that several have, by the names that its own path holds."""
+        table, stage = shared
+        found: dict[Names, list[Instance]] = {}
+        every = {names for each in table.naming_stages for names in self._all_names(table, each)}
+        for names in sorted(every):
+            own = tuple(each for each in names if each[0] in stage.placeholders)
+            found.setdefault(own, []).append(Instance(table, names))
+        return found
+
+    def _instances(self, table: PipelineTable, stage: StagePattern, names: Names) -> list[Instance]:
+        if stage.placeholders == table.placeholders:
+            return [Instance(table, names)]
+        return self._sharers((table, stage)).get(names, [])
 
     def _candidates(self, place: Path) -> list[Instance]:
-        self._read_configs(place.parent)
+        self._stack_at(place.parent)
         found = []
         for table, stage in self._stages.get(place, ()):
-            if not stage.varies:
-                names = {n for each in table.stages if each.varies for n in self._names_of(each)}
-                found += [Instance(table, n) for n in (sorted(names) if table.varies else [""])]
+            if not stage.placeholders:
+                found += self._instances(table, stage, ())
         for folder in place.parents:
             for table, stage in self._stages.get(folder, ()):
-                if name := stage.name_in(place):
-                    found.append(Instance(table, name))
+                if (names := stage.names_of(place)) and self._governs(table, place.parent):
+                    self._matched.add(stage)
+                    found += self._instances(table, stage, names)
         return list(dict.fromkeys(found))
 
     def _counts(self, instance: Instance) -> bool:
         """A pipeline that a pattern finds gives way to a more complete one of the same modules."""
-        if not instance.table.varies:
+        table = instance.table
+        if not self._is_complete(instance):
+            if table.is_optional or not table.placeholders:
+                return not table.is_optional
+            present = filter(self._exists, instance.named_places)
+            return not all(any(map(self._is_complete, self._candidates(each))) for each in present)
+        if not table.placeholders:
             return True
-        if self._is_complete(instance):
-            own = set(instance.places)
-            return not any(
-                own < set(other.places) and self._is_complete(other)
-                for other in self._candidates(instance.named_places[0])
-                if other.table.varies
-            )
-        present = filter(self._exists, instance.named_places)
-        return not all(any(map(self._is_complete, self._candidates(each))) for each in present)
+        own = set(instance.places)
+        rivals = [
+            other
+            for other in self._candidates(instance.named_places[0])
+            if other != instance and own <= set(other.places) and self._is_complete(other)
+        ]
+        if any(other.table.placeholders and own < set(other.places) for other in rivals):
+            return False
+        between = (stage.place(instance.names) for stage in table.unlisted_stages)
+        unlisted = next((each for each in between if each not in own and self._exists(each)), None)
+        if unlisted and not rivals:
+            self._passed_over.setdefault(table, {})[instance.names] = unlisted
+        return unlisted is None

@@ -2,42 +2,40 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Annotated, Final
 
 from spvguard.config.layer import OUTLINE, Draft, Key, Layer
-from spvguard.config.pipeline_finder import PipelineTable
-from spvguard.config.stage_pattern import NAME, StagePattern
 from spvguard.config.tables import TableFields, about, numbered
-from spvguard.model.errors import SetupError, naming
+from spvguard.model.errors import naming
 
 
 class PipelineFields(TableFields):
     """Stages that are linked together."""
 
-    stages: Annotated[list[str], about("Paths, which may hold {name} and end in #entry")]
+    stages: Annotated[
+        list[str], about("Paths, which may hold {name} or {path}, and end in #entry[:stage]")
+    ]
+    optional: Annotated[bool, about("Link only where every stage exists")] = False
     profiles: Annotated[list[str] | None, about("Instead of the modules' profiles")] = None
+    layout: Annotated[str | None, about("A [layouts.NAME], or sdl3-gpu")] = None
+    topology: Annotated[str | None, about("What is drawn, such as point_list")] = None
+    vertex_inputs: Annotated[
+        dict[str, str] | None, about('Formats by location, such as 0 = "R32G32B32_SFLOAT"')
+    ] = None
 
 
-def _parse(tables: list[PipelineFields], top: Layer) -> list[PipelineTable]:
+def _parse(tables: list[PipelineFields], top: Layer) -> Sequence[object]:
+    from spvguard.config.pipeline_table import PipelineTable
+
     found = []
     for written, layer, label in numbered("pipeline", tables, top):
         with naming(label):
-            found.append(_table(written, layer))
+            found.append(PipelineTable(written, layer))
     return found
 
 
-def _table(written: PipelineFields, layer: Layer) -> PipelineTable:
-    if not written.stages:
-        raise SetupError("stages is empty")
-    stages = [StagePattern(text, layer.folder) for text in written.stages]
-    table = PipelineTable(layer, stages, written.profiles)
-    for stage in stages:
-        if NAME in stage.entry and not table.varies:
-            raise SetupError(f"'{stage.text}': {NAME} must also stand in a path")
-    return table
-
-
-def _add(draft: Draft, tables: list[PipelineTable], layer: Layer) -> None:
+def _add(draft: Draft, tables: Sequence[object], layer: Layer) -> None:
     draft.listed.setdefault("pipeline", []).extend(tables)
 
 

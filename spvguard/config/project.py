@@ -176,6 +176,7 @@ class Project:
                 self._resolved(stack.extended([each.layer]))
         for table in stack.outline.listed.get("pipeline", ()):
             self.devices(stack, table.profiles or (), table.layer)
+            table.layout_in(stack)
         for depth, top in enumerate(stack.layers):
             # Further down, a parent may be replaced by one that does not suit an unused heir.
             if defined := top.value("profile"):

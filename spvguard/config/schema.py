@@ -11,6 +11,7 @@ import msgspec
 from spvguard.config.globs import Globs
 from spvguard.config.keys import KEYS
 from spvguard.config.layer import OUTLINE, GlobLayer, Key, Layer, adds_glob_layers
+from spvguard.config.layout_tables import LAYOUTS
 from spvguard.config.pipelines import PIPELINE
 from spvguard.config.profiles import PROFILE
 from spvguard.config.sources import SOURCE
@@ -61,6 +62,7 @@ TOP_KEYS: Final = (
     ),
     SOURCE,
     PROFILE,
+    LAYOUTS,
     SPECIALIZATION,
     PIPELINE,
 )

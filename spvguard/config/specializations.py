@@ -18,12 +18,19 @@ from spvguard.config.tables import TableFields, about, numbered
 from spvguard.model.errors import SetupError, naming
 from spvguard.model.settings import Specialization
 
+_Value = bool | int | float
+#: By SpecId or name, or else for SpecIds 0, 1, 2 and so on.
+_Set = dict[str, _Value] | list[_Value]
+
 
 class SpecializationFields(TableFields):
     """Values that the application passes for specialization constants."""
 
     files: Annotated[list[str], about("Globs of the modules")]
-    values: Annotated[list[dict[str, bool | int | float]], about("Sets, by SpecId or name")]
+    values: Annotated[
+        list[_Set] | dict[str, _Set],
+        about("Sets, in a list or by label. A set is by SpecId or name, or a list from SpecId 0"),
+    ]
     defaults: Annotated[bool, about("Whether the default values are judged too")] = True
     profiles: Annotated[list[str] | None, about("Instead of the module's profiles")] = None
 
@@ -38,12 +45,20 @@ def _parse(tables: list[SpecializationFields], top: Layer) -> list[GlobLayer]:
     return found
 
 
+def _by_key(values: _Set) -> dict[str, _Value]:
+    return values if isinstance(values, dict) else {str(n): each for n, each in enumerate(values)}
+
+
 def _apply(draft: Draft, table: SpecializationFields, layer: Layer) -> None:
     profiles = None if table.profiles is None else draft.devices(table.profiles, layer)
-    sets = [Specialization(layer.origin, values, profiles) for values in table.values]
+    given = table.values
+    labelled = list(given.items()) if isinstance(given, dict) else [("", each) for each in given]
+    sets = [
+        Specialization(layer.origin, _by_key(values), profiles, table.defaults, label)
+        for label, values in labelled
+    ]
     draft.settings = draft.settings._replace(
-        specializations=(*draft.settings.specializations, *sets),
-        defaults=draft.settings.defaults and table.defaults,
+        specializations=(*draft.settings.specializations, *sets)
     )
 
 

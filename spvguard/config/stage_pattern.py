@@ -1,67 +1,135 @@
-"""One of the `stages` of a [[pipeline]]: a path that may hold {name} and end in #entry."""
+"""One of the `stages` of a [[pipeline]]: a path that may hold {name} and {path}, and #entry."""
 
 from __future__ import annotations
 
 import os
 import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Final
 
+from spvguard.config import enumerants
 from spvguard.inputs.kinds import MODULE_SUFFIXES
+from spvguard.model.application import StageName
 from spvguard.model.errors import SetupError
 from spvguard.storage.snapshot import Snapshot
 
-NAME: Final = "{name}"
-#: Stands for NAME once the config's folder is in front, since that folder may be called anything.
-_HOLE: Final = "\0"
+#: What each placeholder stands for in one pipeline, sorted.
+Names = tuple[tuple[str, str], ...]
+
+_PATH: Final = "{path}"
+_MATCHES: Final = {"{name}": "[^/]+", _PATH: "[^/]+(?:/[^/]+)*"}
+_PLACEHOLDER: Final = re.compile(r"(\{name\}|\{path\})")
+#: For the word that marks a vertex shader's file, those of tessellation and geometry shaders.
+_MIDDLE_STAGES: Final = {
+    "vert": ("tesc", "tese", "geom"),
+    "vs": ("hs", "ds", "gs", "tcs", "tes"),
+}
 
 
 class StagePattern:
     def __init__(self, text: str, folder: Path) -> None:
         """Raises SetupError."""
         self.text = text
-        path, mark, entry = text.replace("\\", "/").rpartition("#")
-        if not mark or "/" in entry:
-            path, mark, entry = path + mark + entry, "", ""
-        if not path or (mark and not entry) or re.search(r"[*?{}\0]", text.replace(NAME, "")):
-            raise SetupError(
-                f"the stage '{text}' is not a path, a path with {NAME}, or one of them with #entry"
-            )
-        if "#" in path.rpartition("/")[2] and not path.lower().endswith(MODULE_SUFFIXES):
-            path, _, module = path.rpartition("#")
-            entry = f"{module}#{entry}"
-        #: An entry point, an embedded module, or `module#entry`.
-        self.entry = entry
-        self._path = Path(os.path.normpath(folder / path.replace(NAME, _HOLE))).as_posix()
-        self.varies = _HOLE in self._path
-        #: The whole path, or the folder above the first NAME.
-        self.fixed = next(
-            p for p in (Path(self._path), *Path(self._path).parents) if _HOLE not in str(p)
+        self._folder = folder
+        self._path, entry = _split(text)
+        #: An entry point, an embedded module, or `module#entry`; and the entry point's stage.
+        self._entry, self._stage = _split_entry(entry)
+        self.placeholders = frozenset(_PLACEHOLDER.findall(self._path))
+        self.entry_placeholders = frozenset(_PLACEHOLDER.findall(entry))
+        parts = os.path.normpath(self._path).replace("\\", "/").split("/")
+        first = next((n for n, part in enumerate(parts) if "{" in part), len(parts))
+        start = "".join(f"{part}/" for part in parts[:first])
+        #: The whole path, or the folder above the first placeholder.
+        self.fixed = Path(os.path.normpath(folder / start))
+        self._rest = "/".join(parts[first:])
+        self._regex = _regex(self._rest)
+
+    def place(self, names: Names) -> Path:
+        return self.fixed / _filled(self._rest, names) if self._rest else self.fixed
+
+    def stage_name(self, file: str, names: Names) -> StageName:
+        return StageName(file, _filled(self._entry, names), self._stage)
+
+    def names_of(self, place: Path) -> Names | None:
+        """None unless this is the path. It lies below the fixed folder."""
+        match = self._regex.fullmatch(place.relative_to(self.fixed).as_posix())
+        return match and tuple((each, match[each[1:-1]]) for each in sorted(self.placeholders))
+
+    def middle_stages(self) -> list[StagePattern]:
+        """If this names vertex shaders, the likely names of the stages that can follow them."""
+        found = []
+        for vertex, others in _MIDDLE_STAGES.items():
+            word = re.compile(f"(?<![a-zA-Z]){vertex}(?![a-zA-Z])")
+            if self.placeholders and word.search(self._path):
+                found += [StagePattern(word.sub(each, self._path), self._folder) for each in others]
+        return found
+
+    def places_in(
+        self, folder: Path, snapshot: Snapshot, may_enter: Callable[[Path], bool]
+    ) -> Iterator[Path]:
+        """The places that may match, where `folder` stands for the fixed one.
+
+        {path} leads only into folders whose places `may_enter` accepts.
+        """
+        pending = [(Path(), self._rest.split("/"))]
+        while pending:
+            found, parts = pending.pop()
+            if not parts:
+                yield self.fixed / found
+            elif "{" not in parts[0]:
+                if snapshot.exists(folder / found / parts[0]):
+                    pending.append((found / parts[0], parts[1:]))
+            elif _PATH not in parts[0]:
+                fits = _regex(parts[0]).fullmatch
+                listing = snapshot.listing(folder / found)
+                pending += [(found / n, parts[1:]) for n in listing if n[0] != "." and fits(n)]
+            else:
+                for name, is_folder in snapshot.listing(folder / found).items():
+                    if name[0] != "." and (not is_folder or may_enter(self.fixed / found / name)):
+                        pending.append((found / name, parts if is_folder else []))
+
+
+def _split(text: str) -> tuple[str, str]:
+    """The path, and what follows its `#`."""
+    path, mark, entry = text.replace("\\", "/").rpartition("#")
+    if not mark or "/" in entry:
+        path, mark, entry = path + mark + entry, "", ""
+    if not path or (mark and not entry) or re.search(r"[*?{}\0]", _PLACEHOLDER.sub("", text)):
+        raise SetupError(
+            f"the stage '{text}' is not a path, a path with {{name}} or {{path}}, "
+            "or one of them with #entry or #entry:stage"
         )
-        self._rest = Path(self._path).relative_to(self.fixed).as_posix()
-        first, *others = map(re.escape, self._rest.split(_HOLE))
-        self._regex = re.compile(first + "([^/]+)" + r"(?:\1)".join(others))
+    if "#" in path.rpartition("/")[2] and not path.lower().endswith(MODULE_SUFFIXES):
+        path, _, module = path.rpartition("#")
+        entry = f"{module}#{entry}"
+    return path, entry
 
-    def place(self, name: str) -> Path:
-        return Path(self._path.replace(_HOLE, name))
 
-    def name_in(self, place: Path) -> str | None:
-        """What NAME stands for if this is the path, which lies below the fixed folder."""
-        match = self.varies and self._regex.fullmatch(place.relative_to(self.fixed).as_posix())
-        return match[1] if match else None
+def _split_entry(text: str) -> tuple[str, str]:
+    """A colon that no stage follows is part of the name, and so is Rust's `::`."""
+    entry, colon, stage = text.rpartition(":")
+    if colon and not entry.endswith(":"):
+        with suppress(SetupError):
+            return entry, enumerants.stage(stage)
+    return text, ""
 
-    def names_in(self, folder: Path, snapshot: Snapshot) -> set[str]:
-        """The names of the files that match, where `folder` stands for the fixed one."""
-        found = [Path()]
-        for part in self._rest.split("/"):
-            if _HOLE not in part:
-                found = [each / part for each in found if snapshot.exists(folder / each / part)]
-                continue
-            fits = re.compile(".+".join(map(re.escape, part.split(_HOLE)))).fullmatch
-            found = [
-                each / name
-                for each in found
-                for name in snapshot.listing(folder / each)
-                if fits(name) and not name.startswith(".")
-            ]
-        return {name for each in found if (name := self.name_in(self.fixed / each))}
+
+def _filled(text: str, names: Names) -> str:
+    values = dict(names)
+    return _PLACEHOLDER.sub(lambda match: values[match[0]], text)
+
+
+def _regex(pattern: str) -> re.Pattern[str]:
+    """A placeholder stands for the same text wherever it is repeated."""
+    pieces = _PLACEHOLDER.split(pattern)
+    regex = ""
+    for position, piece in enumerate(pieces):
+        if piece not in _MATCHES:
+            regex += re.escape(piece)
+        elif piece in pieces[:position]:
+            regex += f"(?P={piece[1:-1]})"
+        else:
+            regex += f"(?P<{piece[1:-1]}>{_MATCHES[piece]})"
+    return re.compile(regex)

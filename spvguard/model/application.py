@@ -85,3 +85,5 @@ class Pipeline(NamedTuple):
     topology: str | None = None
     #: By location.
     vertex_inputs: Mapping[int, VertexFormat] | None = None
+    #: Whether it is passed over if a module lacks the entry point that a stage names.
+    is_optional: bool = False

@@ -44,17 +44,13 @@ class Settings(NamedTuple):
     profiles: tuple[Device, ...] = ()
     #: `specializer` judges these, and `validator` the module as it is.
     specializations: tuple[Specialization, ...] = ()
-    #: Whether the application also leaves the specialization constants at their defaults.
-    defaults: bool = True
     reported: Reported = Reported()
     application: Application = NOTHING_DECLARED
 
     @property
     def profiles_at_defaults(self) -> tuple[Device, ...] | None:
         """Where the application may use the module without values. None if it never does."""
-        always_set = [
-            each for each in self.specializations if not (each.defaults and self.defaults)
-        ]
+        always_set = [each for each in self.specializations if not each.defaults]
         if not always_set:
             return self.profiles
         if any(each.profiles is None for each in always_set):

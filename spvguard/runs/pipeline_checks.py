@@ -7,7 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from spvguard.config.pipeline_finder import Instance, PipelineFinder
+from spvguard.config.pipeline_finder import PipelineFinder
+from spvguard.config.pipeline_table import Instance
 from spvguard.config.project import Job, Project
 from spvguard.engine import input_rules
 from spvguard.inputs.kind import NamedModule
@@ -171,10 +172,10 @@ class PipelineChecks:
 
     def _declared(self, instance: Instance) -> Pipeline:
         table, jobs = instance.table, [self._jobs[place] for place in instance.places]
-        profiles = None
+        stack, profiles = jobs[0].folder.stack, None
         if table.profiles is not None:
-            profiles = self._project.devices(jobs[0].folder.stack, table.profiles, table.layer)
-        return instance.declared([job.name for job in jobs], profiles)
+            profiles = self._project.devices(stack, table.profiles, table.layer)
+        return instance.declared([job.name for job in jobs], profiles, table.layout_in(stack))
 
     def _link(
         self, group: _Group, pipelines: list[Pipeline], stages: dict[str, tuple[Job, NamedModule]]

@@ -93,6 +93,10 @@ def _check_group(
     for variant in _variants({file: each.settings for file, each in modules.items()}):
         loaded = {file: _load(file, each, variant.get(file)) for file, each in modules.items()}
         for pipeline in pipelines:
+            if pipeline.is_optional and not all(
+                _entry_points(name, loaded[name.file].module) for name in pipeline.stages
+            ):
+                continue
             stages = _stages(pipeline, modules, loaded)
             chosen = _targets(pipeline, stages[0], modules, variant)
             for failures in _failures(pipeline, stages, chosen):
@@ -139,7 +143,10 @@ def _stages(
     found: dict[object, Stage] = {}
     for name in pipeline.stages:
         module = loaded[name.file].module
-        for entry in _entry_points(pipeline, name, module):
+        entries = _entry_points(name, module)
+        if not entries:
+            raise SetupError(f"{pipeline.origin}: {_why_absent(name, module)}")
+        for entry in entries:
             stage = Stage(name.file, module, entry, modules[name.file].settings.application)
             # Only ray tracing has several shaders of one stage.
             known = found.setdefault(GRAPHICS_ORDER.get(entry.model, entry), stage)
@@ -151,21 +158,24 @@ def _stages(
     return list(found.values())
 
 
-def _entry_points(pipeline: Pipeline, name: StageName, module: Module) -> list[EntryPoint]:
-    if not name.entry:
-        return module.entry_points
+def _entry_points(name: StageName, module: Module) -> list[EntryPoint]:
+    named = module.entry_points
+    if name.entry:
+        named = module.fact(_entry_points_by_name).get(name.entry, [])
+    return [each for each in named if name.stage in ("", STAGE_OF.get(each.model))]
+
+
+def _why_absent(name: StageName, module: Module) -> str:
     by_name = module.fact(_entry_points_by_name)
-    if name.entry not in by_name:
-        hint = nearest(name.entry, by_name)
-        raise SetupError(f"{pipeline.origin}: {name.file} has no entry point '{name.entry}'{hint}")
-    named = by_name[name.entry]
-    found = [each for each in named if name.stage in ("", STAGE_OF.get(each.model))]
-    if not found:
-        raise SetupError(
-            f"{pipeline.origin}: {name.file} has no {name.stage} entry point '{name.entry}', "
-            f"only {either(named, 'and')}"
-        )
-    return found
+    if name.entry and name.entry not in by_name:
+        known = list(by_name)
+        if ":" in name.entry:
+            known += [
+                f"{e.name}:{STAGE_OF[e.model]}" for e in module.entry_points if e.model in STAGE_OF
+            ]
+        return f"{name.file} has no entry point '{name.entry}'{nearest(name.entry, known)}"
+    others = _entry_points(name._replace(stage=""), module)
+    return f"{name.file} has no such {name.stage} entry point, only {either(others, 'and')}"
 
 
 def _entry_points_by_name(module: Module) -> dict[str, list[EntryPoint]]:

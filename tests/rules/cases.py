@@ -32,7 +32,8 @@ import msgspec
 import tomli
 
 from spvguard.config import enumerants
-from spvguard.config.layouts import BUILT_IN_LAYOUTS, LayoutTable, pipeline_layout
+from spvguard.config.layout_tables import LayoutFields
+from spvguard.config.layouts import BUILT_IN_LAYOUTS, pipeline_layout
 from spvguard.device.profiles import ProfileDefinition, resolve_profile
 from spvguard.engine.rule_groups import GROUPS
 from spvguard.model import options
@@ -152,7 +153,7 @@ def _inline_table(text):
 def _layout(text):
     if text in BUILT_IN_LAYOUTS:
         return BUILT_IN_LAYOUTS[text]
-    return pipeline_layout("case", msgspec.convert(_inline_table(text), LayoutTable))
+    return pipeline_layout("case", msgspec.convert(_inline_table(text), LayoutFields))
 
 
 def _vertex_inputs(text):

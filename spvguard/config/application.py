@@ -1,0 +1,58 @@
+"""The keys that say what the application sets for a module."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from spvguard.config.layer import Draft, Key, Layer, as_written
+from spvguard.model.application import Application
+from spvguard.model.errors import SetupError
+
+_VARYING: Final = "varying"
+
+
+def _set(draft: Draft, application: Application) -> None:
+    draft.settings = draft.settings._replace(application=application)
+
+
+def _apply_layout(draft: Draft, name: str, layer: Layer) -> None:
+    from spvguard.config.layouts import layout_named
+
+    _set(draft, draft.settings.application._replace(layout=layout_named(name, draft, layer)))
+
+
+def _parse_subgroup_size(size: int | str, layer: Layer) -> int | None:
+    """None for a size that varies."""
+    if isinstance(size, str) and size.lower() == _VARYING:
+        return None
+    if isinstance(size, str) or size < 1 or size & (size - 1):
+        raise SetupError(f'{size!r} is neither a power of two, such as 32, nor "{_VARYING}"')
+    return size
+
+
+def _apply_subgroup_size(draft: Draft, size: int | None, layer: Layer) -> None:
+    application = draft.settings.application
+    _set(draft, application._replace(subgroup_size=size, varying_subgroups=size is None))
+
+
+def _apply_full_subgroups(draft: Draft, are_full: bool, layer: Layer) -> None:
+    _set(draft, draft.settings.application._replace(full_subgroups=are_full))
+
+
+APPLICATION_KEYS: Final = (
+    Key("layout", str, "A [layouts.NAME], or sdl3-gpu", as_written, _apply_layout),
+    Key(
+        "subgroup-size",
+        int | str,
+        f'The requiredSubgroupSize, or "{_VARYING}"',
+        _parse_subgroup_size,
+        _apply_subgroup_size,
+    ),
+    Key(
+        "full-subgroups",
+        bool,
+        "Whether the application requires full subgroups",
+        as_written,
+        _apply_full_subgroups,
+    ),
+)
