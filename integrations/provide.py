@@ -19,7 +19,7 @@ PARTS = ("pyproject.toml", "README.md", "LICENSE", "spvguard/**/*.py", "integrat
 
 
 def on_path() -> Path | None:
-    version = runpy.run_path(str(ROOT / "spvguard/__init__.py"))["__version__"]
+    version = runpy.run_path(str(ROOT / "spvguard/version.py"))["__version__"]
     if program := shutil.which("spvguard"):
         said = subprocess.run([program, "--version"], capture_output=True, text=True).stdout
         if said.split()[:2] == ["spvguard", version]:

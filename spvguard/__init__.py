@@ -1,15 +1,15 @@
 """A SPIR-V validator that stops a bad shader at the save, the commit or the build."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from spvguard.version import __version__
 
 if TYPE_CHECKING:
     from spvguard.api import check, validate
     from spvguard.model.diagnostic import Diagnostic, Related, SourcePosition
     from spvguard.model.errors import SetupError
     from spvguard.runs.results import FileReport, Report
-
-__version__ = "0.1.0"
 
 __all__ = [
     "Diagnostic",
@@ -18,6 +18,7 @@ __all__ = [
     "Report",
     "SetupError",
     "SourcePosition",
+    "__version__",
     "check",
     "validate",
 ]
@@ -36,7 +37,7 @@ _HOMES = {
 
 if not TYPE_CHECKING:
 
-    def __getattr__(name: str) -> Any:
+    def __getattr__(name: str) -> object:
         if name not in _HOMES:
             raise AttributeError(f"module 'spvguard' has no attribute '{name}'")
         return getattr(import_module(f"spvguard.{_HOMES[name]}"), name)

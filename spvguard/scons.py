@@ -10,13 +10,13 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Final
 
-from spvguard import __version__
 from spvguard.commands import arguments, check
 from spvguard.commands.main import Parser, main
 from spvguard.config.project import Project
 from spvguard.model.errors import SetupError
 from spvguard.runs.affected import foreseen_reads
 from spvguard.storage.dependencies import ABSENT, CONTENT, Dependencies
+from spvguard.version import __version__
 
 # Checks run inside SCons, so no shell sees a name; under -j they come from several threads.
 _ONE_AT_A_TIME: Final = threading.Lock()

@@ -5,7 +5,6 @@ from importlib import metadata
 from pathlib import Path
 from typing import Final
 
-import spvguard
 from spvguard.commands import output
 from spvguard.model.errors import SetupError
 
@@ -19,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     landmark = _LANDMARKS[args.tool]
-    in_checkout = Path(spvguard.__file__).parent.parent / "integrations" / args.tool / landmark
+    in_checkout = Path(__file__).parents[2] / "integrations" / args.tool / landmark
     installed = [
         Path(str(file.locate()))
         for distribution in metadata.distributions(name="spvguard")

@@ -11,10 +11,10 @@ from functools import partial
 from importlib import import_module
 from typing import Final, NoReturn
 
-from spvguard import __version__
 from spvguard.commands import output
 from spvguard.model.errors import SetupError, nearest
 from spvguard.validation import memory
+from spvguard.version import __version__
 
 #: Each is a module of this package with `add_arguments(parser)` and `run(args) -> int`.
 COMMANDS: Final = {

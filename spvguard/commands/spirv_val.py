@@ -7,7 +7,6 @@ import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
 
-from spvguard import __version__
 from spvguard import report as formats
 from spvguard.commands import arguments, output
 from spvguard.commands.main import INTERRUPTED, Parser, guarded
@@ -18,6 +17,7 @@ from spvguard.runs.discovery import STANDARD_INPUT, discover
 from spvguard.runs.scheduler import Scheduler
 from spvguard.spirv.environment import NEWEST_UNIVERSAL
 from spvguard.validation import memory
+from spvguard.version import __version__
 
 
 def main(argv: Sequence[str] | None = None) -> int:

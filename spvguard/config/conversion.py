@@ -9,7 +9,6 @@ from typing import Any, get_args, get_origin
 
 import msgspec
 
-from spvguard import __version__
 from spvguard.config import schema
 from spvguard.config.keys import KEYS
 from spvguard.config.layer import Layer
@@ -17,6 +16,7 @@ from spvguard.config.tables import named_label, numbered_label
 from spvguard.model.errors import SetupError, naming, nearest
 from spvguard.storage import paths
 from spvguard.storage.snapshot import Snapshot
+from spvguard.version import __version__
 
 
 def layers_of(

@@ -9,13 +9,13 @@ from collections import Counter
 from typing import Any, Final
 from urllib.parse import quote
 
-from spvguard import __version__
 from spvguard.engine.catalog import all_rules
 from spvguard.engine.rule import Rule
 from spvguard.model.diagnostic import Diagnostic, Related
 from spvguard.report import text
 from spvguard.runs.results import FileReport, Report
 from spvguard.storage import paths
+from spvguard.version import __version__
 
 _SCHEMA: Final = "https://json.schemastore.org/sarif-2.1.0.json"
 _LONGEST_DESCRIPTION: Final = 1024

@@ -13,8 +13,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Final
 
-import spvguard
 from spvguard.storage import writing
+from spvguard.version import __version__
 
 # Bounding each bucket bounds the whole at 512 MiB, and no writer has to list all of it.
 _BUCKETS: Final = 256
@@ -36,7 +36,7 @@ class Cache:
 
     def __init__(self, folder: Path) -> None:
         self._folder = os.path.abspath(folder / "results")
-        self._code = f"{spvguard.__version__} {_installed_files()}".encode()
+        self._code = f"{__version__} {_installed_files()}".encode()
         self._digests: dict[int, tuple[object, bytes]] = {}
 
     def key(self, settings: Iterable[object], contents: Iterable[bytes | str]) -> str:
@@ -125,7 +125,7 @@ def _canonical(value: object) -> object:
 @cache
 def _installed_files() -> str:
     """Installs from git share a version number, so the files themselves count too."""
-    stamps, pending = [], [os.path.dirname(spvguard.__file__)]
+    stamps, pending = [], [str(Path(__file__).parent.parent)]
     while pending:
         with os.scandir(pending.pop()) as listing:
             for entry in listing:

@@ -27,7 +27,8 @@ def test_every_other_block_is_quoted_from_what_the_tests_build(page, language):
 )
 def test_integration_dir_in_a_checkout(cli, monkeypatch, tool, landmark):
     # The package under test may be an installed one.
-    monkeypatch.setattr("spvguard.__file__", str(ROOT / "spvguard/__init__.py"))
+    module = "spvguard.commands.integration_dir"
+    monkeypatch.setattr(f"{module}.__file__", str(ROOT / "spvguard/commands/integration_dir.py"))
     folder = (ROOT / "integrations" / tool).resolve()
     assert cli("integration-dir", tool) == (0, f"{folder.as_posix()}\n", "")
     assert (folder / landmark).is_file()

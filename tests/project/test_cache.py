@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 
-import spvguard
 from spvguard.runs import cache, tasks
 from tests.samples import BAD, GOOD, OFFSET, SPVGUARD, binary
 
@@ -85,7 +84,7 @@ def test_a_removed_baseline_gives_the_fresh_answer(project, cli):
 def test_another_version_checks_again(project, check, checked, monkeypatch):
     project({"m.spv": GOOD})
     check()
-    monkeypatch.setattr(spvguard, "__version__", "99")
+    monkeypatch.setattr("spvguard.runs.cache.__version__", "99")
     check()
     assert checked == ["m.spv", "m.spv"]
 
