@@ -94,6 +94,11 @@ def place(file: FileReport, diagnostic: Diagnostic) -> Place:
     return module_place(file, diagnostic)
 
 
+def module_name(file: FileReport, diagnostic: Diagnostic) -> str:
+    """As a config names it."""
+    return f"{file.path}#{diagnostic.module}" if diagnostic.module else file.path
+
+
 def message(file: FileReport, diagnostic: Diagnostic, shown: Diagnostic | None = None) -> str:
     """The message with what tells it from others, less the details it shares with `shown`."""
     known = _details(file, shown) if shown else []
@@ -102,7 +107,8 @@ def message(file: FileReport, diagnostic: Diagnostic, shown: Diagnostic | None =
 
 
 def _details(file: FileReport, diagnostic: Diagnostic) -> list[str]:
-    details = [f"in {file.path}"] if diagnostic.source else []
+    is_elsewhere = diagnostic.source and place(file, diagnostic).path != file.path
+    details = [f"in {module_name(file, diagnostic)}"] if is_elsewhere or diagnostic.module else []
     if diagnostic.profiles:
         details.append(f"on {', '.join(diagnostic.profiles)}")
     if diagnostic.specialization_label:
