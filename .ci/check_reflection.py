@@ -119,9 +119,9 @@ def compare(binary):
     if ours == theirs:
         return "the same", ours
     extra = theirs - ours
-    if ours < theirs and all(fact[0] == "push constant" for fact in extra):
-        if not extra & reflect(without_unused_variables(binary)):
-            return "it also lists push constants that nothing uses", ours
+    only_push_constants = ours < theirs and all(fact[0] == "push constant" for fact in extra)
+    if only_push_constants and not extra & reflect(without_unused_variables(binary)):
+        return "it also lists push constants that nothing uses", ours
     members = {
         (side, each.location)
         for entry in module.entry_points

@@ -6,38 +6,54 @@ from typing import TYPE_CHECKING
 from spvguard.version import __version__
 
 if TYPE_CHECKING:
-    from spvguard.api import check, validate
+    from spvguard.api import check, inspect, validate
     from spvguard.model.diagnostic import Diagnostic, Related, SourcePosition
     from spvguard.model.errors import SetupError
+    from spvguard.model.reflection import (
+        BlockLayout,
+        BlockMember,
+        DescriptorBinding,
+        DeviceNeeds,
+        InspectedEntryPoint,
+        Inspection,
+        KernelArgument,
+        SpecializationConstant,
+        StageVariable,
+    )
     from spvguard.runs.results import FileReport, Report
 
 __all__ = [
+    "BlockLayout",
+    "BlockMember",
+    "DescriptorBinding",
+    "DeviceNeeds",
     "Diagnostic",
     "FileReport",
+    "InspectedEntryPoint",
+    "Inspection",
+    "KernelArgument",
     "Related",
     "Report",
     "SetupError",
     "SourcePosition",
+    "SpecializationConstant",
+    "StageVariable",
     "__version__",
     "check",
+    "inspect",
     "validate",
 ]
 
 # Imported on first use, since every run of the command passes through this file.
-_HOMES = {
-    "check": "api",
-    "validate": "api",
-    "Diagnostic": "model.diagnostic",
-    "Related": "model.diagnostic",
-    "SourcePosition": "model.diagnostic",
-    "SetupError": "model.errors",
-    "FileReport": "runs.results",
-    "Report": "runs.results",
-}
+_HOMES = ("model.errors", "model.diagnostic", "model.reflection", "runs.results", "api")
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        if name not in _HOMES:
+        if name not in __all__:
             raise AttributeError(f"module 'spvguard' has no attribute '{name}'")
-        return getattr(import_module(f"spvguard.{_HOMES[name]}"), name)
+        homes = (import_module(f"spvguard.{home}") for home in _HOMES)
+        return next(getattr(home, name) for home in homes if hasattr(home, name))
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

@@ -2,52 +2,89 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from spvguard.api_arguments import (
+    ModuleArgument,
+    ProfileArgument,
+    StrPath,
+    ValuesArgument,
+    content_of,
+    profiles_of,
+    rule_names,
+    specialization_of,
+    texts,
+)
 from spvguard.config.overrides import Overrides
+from spvguard.config.profiles import PROFILE
 from spvguard.config.project import Project
-from spvguard.inputs import binary
 from spvguard.model.diagnostic import Diagnostic
+from spvguard.model.errors import SetupError
+from spvguard.model.reflection import Inspection
+from spvguard.model.settings import Settings
 from spvguard.runs import runner
 from spvguard.runs.discovery import discover, folders_among
 from spvguard.runs.results import Report
 from spvguard.runs.scheduler import Scheduler
 from spvguard.validation import memory
 from spvguard.validation.module import check_module
-
-StrPath = str | os.PathLike[str]
+from spvguard.validation.reflection.inspector import inspect_module
+from spvguard.validation.reflection.phrases import problem_text
 
 
 def validate(
-    module: bytes | bytearray | memoryview | str,
+    module: ModuleArgument,
     *,
     target_env: str = "auto",
-    profiles: Iterable[StrPath] = (),
+    profiles: Iterable[ProfileArgument] = (),
     options: Iterable[str] = (),
+    specialization: ValuesArgument | None = None,
+    ignore: Iterable[str | int] = (),
 ) -> list[Diagnostic]:
     """Check a binary or assembly text, without any config.
 
-    `profiles` are built-in names or Vulkan Profiles JSON files; `options` are spirv-val's.
-    Raises SetupError for an unknown name.
+    `profiles` are built-in names, Vulkan Profiles JSON files or dicts with the keys of
+    [profile.NAME]; `options` are spirv-val's. With `specialization`, the module is judged with
+    those values alone. Raises SetupError for an unknown name or a value that does not fit.
     """
+    content = content_of(module)
+    values = specialization_of(specialization)
+    names, tables = profiles_of(profiles)
     overrides = Overrides(
         target_env,
-        profiles=_texts(profiles),
-        options=_texts(options),
+        profiles=names,
+        options=texts(options, "options"),
+        ignore=rule_names(ignore),
         isolated=True,
     )
-    job = Project(overrides).job("-", Path.cwd() / "-")
-    if isinstance(module, str):
-        source: bytes | str = module.removeprefix("\ufeff")
-    else:
-        unit = binary.unit_of(bytes(module))
-        if not unit.modules:
-            return list(unit.diagnostics)
-        source = unit.modules[0].content
+    project = Project(overrides)
+    project.flags.origin = ""
+    project.flags.set(PROFILE, tables)
+    job = project.job("-", Path.cwd() / "-")
+    if isinstance(content, list):
+        return content
+    settings = job.settings
+    if values:
+        settings = settings._replace(specializations=(values,), defaults=False)
     with memory.collector_paused():
-        return job.policy.apply(check_module(job.name, source, job.settings))[0]
+        return job.policy.apply(check_module("the module", content, settings))[0]
+
+
+def inspect(module: ModuleArgument, *, specialization: ValuesArgument | None = None) -> Inspection:
+    """What a binary or assembly text is to the application, as `spvguard inspect` shows it.
+
+    Raises SetupError if it cannot be read, and for an unknown name or a value that does not fit.
+    """
+    content = content_of(module)
+    values = specialization_of(specialization)
+    if isinstance(content, list):
+        raise SetupError(problem_text(content[0]))
+    with memory.collector_paused():
+        found = inspect_module("the module", content, Settings(), values)
+    if isinstance(found, Diagnostic):
+        raise SetupError(problem_text(found))
+    return found
 
 
 def check(paths: StrPath | Iterable[StrPath], *, jobs: int = 1) -> Report:
@@ -56,14 +93,8 @@ def check(paths: StrPath | Iterable[StrPath], *, jobs: int = 1) -> Report:
     Raises SetupError where the command would stop with a message. With more than one job, the
     calling script needs the `if __name__ == "__main__"` guard that multiprocessing asks for.
     """
-    project, given = Project(Overrides()), _texts(paths)
+    project, given = Project(Overrides()), texts(paths, "paths")
     found = discover(project, given)
     report = runner.check(project, found, Scheduler(jobs), folders_among(project, given))
     # Callers keep and pickle reports, which should not drag every read along.
     return report._replace(files=[each._replace(snapshot=None) for each in report.files])
-
-
-def _texts(given: StrPath | Iterable[StrPath]) -> list[str]:
-    return [
-        os.fspath(each) for each in ([given] if isinstance(given, (str, os.PathLike)) else given)
-    ]

@@ -22,6 +22,8 @@ COMMANDS: Final = {
     "watch": "check folders, then again whatever changes in them",
     "hook": "check what a commit changes; pre-commit runs this",
     "requires": "show the Vulkan version, features, extensions and limits that modules need",
+    "inspect": "show what modules are to the application: bindings, layouts, sizes and needs",
+    "diff": "show how that differs between two files, folders, revisions or saved inspections",
     "profiles": "list the device profiles, or show one resolved",
     "init": "write a first spvguard.toml that fits the modules found",
     "config": "show the settings in force for a path",

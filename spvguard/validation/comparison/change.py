@@ -8,6 +8,7 @@ from typing import Final, NamedTuple
 # The words of `--fail-on`.
 NEEDS: Final = "needs"
 INTERFACE: Final = "interface"
+ANY: Final = "any"
 
 
 class ModuleChange(NamedTuple):

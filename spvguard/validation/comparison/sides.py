@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Final, NamedTuple
 
 from spvguard.model.reflection import ModuleRecord
-from spvguard.validation.comparison.change import INTERFACE, ChangeList, ModuleChange
+from spvguard.validation.comparison.change import ANY, INTERFACE, ChangeList, ModuleChange
 from spvguard.validation.comparison.matching import Pairing
 from spvguard.validation.comparison.module_changes import compare_modules
 from spvguard.validation.comparison.need_changes import NeedsSoFar
@@ -17,8 +17,6 @@ DELETED: Final = "deleted"
 RENAMED: Final = "renamed"
 CHANGED: Final = "changed"
 NOT_COMPARED: Final = "not_compared"
-
-ANY: Final = "any"
 
 _ONLY_CODE: Final = ModuleChange("only the code changed")
 _ONLY_DEBUG_INFORMATION: Final = ModuleChange("only names or debug information changed")
@@ -38,8 +36,8 @@ class Comparison(NamedTuple):
     unchanged: int
 
     @property
-    def is_complete(self) -> bool:
-        return all(each.status != NOT_COMPARED for each in self.differences)
+    def not_compared(self) -> int:
+        return sum(each.status == NOT_COMPARED for each in self.differences)
 
     def has(self, kind: str) -> bool:
         """`kind` is a word of `--fail-on`."""
@@ -47,14 +45,25 @@ class Comparison(NamedTuple):
         return any(kind == ANY or kind in change.kinds for change in changes)
 
 
-def compare_sides(old: Sequence[ModuleRecord], new: Sequence[ModuleRecord]) -> Comparison:
-    """A file that stayed in its place must have the same path on both sides."""
+def compare_sides(
+    old: Sequence[ModuleRecord],
+    new: Sequence[ModuleRecord],
+    identical: int,
+    inspect_identical: Callable[[], Sequence[ModuleRecord]],
+) -> Comparison:
+    """A file that stayed in its place must have the same path on both sides.
+
+    `identical` counts the modules that are left out of both sides as known to be the same. They
+    are inspected only to tell whether an added module needs more than all before it.
+    """
     records = _paired(old, new)
     compared = [_difference(was, now) for was, now in records.pairs]
     found = [each for each in compared if each.changes]
-    unchanged = len(compared) - len(found)
-    so_far = NeedsSoFar(each.inspection for each in old if each.inspection)
-    found += [_added(each, so_far) for each in records.added]
+    unchanged = identical + len(compared) - len(found)
+    if records.added:
+        before = [*old, *inspect_identical()]
+        so_far = NeedsSoFar(each.inspection for each in before if each.inspection)
+        found += [_added(each, so_far) for each in records.added]
     # A file that cannot be read has one record, however many modules it held.
     unreadable = {each.path for each in new if not each.inspection and not each.variant}
     found += [

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Final
 
 from spvguard.analysis.freezing import freeze
 from spvguard.analysis.pointers import used_globals
 from spvguard.analysis.spec_ids import bind
+from spvguard.engine.input_rules import UNREADABLE, failure
 from spvguard.engine.targets import targets
 from spvguard.model.diagnostic import ERROR, Diagnostic
 from spvguard.model.errors import naming
@@ -32,12 +33,19 @@ _TRANSPOSING_COMPILERS: Final = ("DXC", "Slang")
 
 
 def inspect_module(
-    name: str, source: bytes | str, settings: Settings, specialization: Specialization | None = None
-) -> Inspection | str:
-    """The inspection, or why there is none. Raises SetupError for values that do not fit."""
+    name: str,
+    source: bytes | str,
+    settings: Settings,
+    specialization: Specialization | None,
+    counts: Callable[[Diagnostic], bool] = lambda error: True,
+) -> Inspection | Diagnostic:
+    """The inspection, or why there is none. Raises SetupError for values that do not fit.
+
+    It lists only the errors that `counts` accepts.
+    """
     loaded = validator.load(source, settings)
     if isinstance(loaded, Diagnostic):
-        return loaded.message
+        return loaded
     module = loaded.module
     given = {}
     if specialization:
@@ -50,10 +58,12 @@ def inspect_module(
     needs, errors = _judge(loaded, settings)
     try:
         if errors and not _is_whole(module):
-            return f"it is too damaged to read: {errors[0].message} [{errors[0].name}]"
-        return _inspection(module, constants, needs, errors)
+            first = errors[0]
+            message = f"it is too damaged to read: {first.message} [{first.name}]"
+            return first._replace(message=message)
+        return _inspection(module, constants, needs, list(filter(counts, errors)))
     except TooLargeError as problem:
-        return str(problem)
+        return failure(UNREADABLE, str(problem))
     finally:
         module.release()
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
+from spvguard.model.diagnostic import Diagnostic
 from spvguard.model.reflection import (
     BlockMember,
     ConstantValue,
@@ -49,3 +50,10 @@ def workgroup_spec_ids(spec_ids: tuple[int | None, ...]) -> str:
 
 def constant_value(value: ConstantValue) -> str:
     return str(value).lower()
+
+
+def problem_text(cause: Diagnostic) -> str:
+    """Why a module has no inspection. It does not name the module's own file."""
+    if cause.source and not cause.line:
+        return f"{cause.source.path}:{cause.source.line}: {cause.message}"
+    return f"line {cause.line}: {cause.message}" if cause.line else cause.message

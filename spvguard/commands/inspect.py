@@ -1,0 +1,80 @@
+"""`spvguard inspect`."""
+
+from __future__ import annotations
+
+import argparse
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from spvguard.commands import arguments, output, path_lists
+from spvguard.config.project import Project
+from spvguard.model.reflection import ModuleRecord
+from spvguard.report.inspection import render
+from spvguard.report.text import safe_json
+from spvguard.runs import inspection_format
+from spvguard.runs.discovery import discover, folders_among
+from spvguard.runs.inspection import completed, load_records
+from spvguard.runs.outputs import Outputs
+from spvguard.storage import paths
+
+
+def prepare(argv: list[str]) -> list[str]:
+    """Git puts no `--` before the name, which may start with a dash or an @."""
+    is_from_git = argv[-2:-1] == ["--textconv"] and os.path.lexists(argv[-1])
+    return [*argv[:-1], "--", argv[-1]] if is_from_git else argv
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    arguments.add_paths(parser)
+    add = parser.add_argument
+    add("--format", type=str.lower, choices=["text", "json"], default="text", help="default: text")
+    add("--output", metavar="FILE", help="write here instead of to standard output")
+    add("--textconv", action="store_true", help="for git: read no config, and fail for no module")
+    arguments.add_running(parser)
+    arguments.add_settings(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    outputs = Outputs(report=args.output)
+    outputs.begin(arguments.named_inputs(args))
+    overrides = arguments.overrides(args)
+    project = Project(overrides._replace(isolated=True) if args.textconv else overrides)
+    given = path_lists.expand(args.paths or ["."], project.snapshot)
+    jobs = discover(project, given)
+    with output.progress_bar() as progress:
+        scheduler = arguments.scheduler(args, progress)
+        records = completed([each for _, each in load_records(project, jobs, scheduler)], scheduler)
+    if args.format == "json":
+        text = safe_json(inspection_format.as_json(_saved(project, given, records)))
+    else:
+        shown = [each for each in records if each.inspection or args.textconv]
+        text = render(shown, with_paths=len(given) > 1 or bool(folders_among(project, given)))
+    if args.output:
+        outputs.refuse_inputs(project.snapshot.dependencies)
+        outputs.write_report(text)
+    else:
+        (output.write_for_programs if args.textconv else output.write)(text)
+    failed = [] if args.textconv else [each for each in records if not each.inspection]
+    for each in failed:
+        output.complain(f"{each.label}: {each.problem}")
+    return 2 if failed else 0
+
+
+def _saved(
+    project: Project, given: Sequence[str], records: Sequence[ModuleRecord]
+) -> inspection_format.SavedInspection:
+    here = Path.cwd()
+    return inspection_format.SavedInspection(
+        version=inspection_format.VERSION,
+        folder=Path(os.path.relpath(here, project.folder(here).root)).as_posix(),
+        paths=[_portable(each) for each in given or ["."]],
+        modules=[replace(each, path=_portable(each.path)) for each in records],
+    )
+
+
+def _portable(path: str) -> str:
+    """Build systems pass absolute paths, which would tie the file to one machine."""
+    return paths.display(paths.absolute(path)) if os.path.isabs(path) else Path(path).as_posix()
