@@ -19,16 +19,17 @@ from spvguard.api_arguments import (
 from spvguard.config.overrides import Overrides
 from spvguard.config.profiles import PROFILE
 from spvguard.config.project import Project
+from spvguard.inputs.broken_files import explained
 from spvguard.model.diagnostic import Diagnostic
 from spvguard.model.errors import SetupError
 from spvguard.model.reflection import Inspection
 from spvguard.model.settings import Settings
 from spvguard.runs import runner
 from spvguard.runs.discovery import discover, folders_among
+from spvguard.runs.module_task import check_content
 from spvguard.runs.results import Report
 from spvguard.runs.scheduler import Scheduler
 from spvguard.validation import memory
-from spvguard.validation.module import check_module
 from spvguard.validation.reflection.inspector import inspect_module
 from spvguard.validation.reflection.phrases import problem_text
 
@@ -66,9 +67,9 @@ def validate(
         return content
     settings = job.settings
     if values:
-        settings = settings._replace(specializations=(values,), defaults=False)
+        settings = settings._replace(specializations=(values,))
     with memory.collector_paused():
-        return job.policy.apply(check_module("the module", content, settings))[0]
+        return job.policy.apply(check_content("the module", content, settings))[0]
 
 
 def inspect(module: ModuleArgument, *, specialization: ValuesArgument | None = None) -> Inspection:
@@ -83,7 +84,7 @@ def inspect(module: ModuleArgument, *, specialization: ValuesArgument | None = N
     with memory.collector_paused():
         found = inspect_module("the module", content, Settings(), values)
     if isinstance(found, Diagnostic):
-        raise SetupError(problem_text(found))
+        raise SetupError(problem_text(explained(found, content)))
     return found
 
 

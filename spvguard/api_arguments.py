@@ -99,7 +99,7 @@ def specialization_of(given: object) -> Specialization | None:
         if str(key) in values:
             raise SetupError(f"specialization: SpecId {key} is set twice")
         values[str(key)] = number
-    return Specialization("specialization", values)
+    return Specialization("specialization", values, defaults=False)
 
 
 def _as_in_toml(value: object) -> object:

@@ -174,4 +174,5 @@ class ModuleRecord(_Data, frozen=True, kw_only=True):
 
     @property
     def label(self) -> str:
-        return f"{self.path} ({self.variant})" if self.variant else self.path
+        name = f"{self.path}#{self.module}" if self.module else self.path
+        return f"{name} (with {self.specialization})" if self.specialization else name

@@ -29,6 +29,8 @@ def compare(old: DiffSide, new: DiffSide, scheduler: Scheduler) -> Comparison:
             "[[source]]); to compare what git ignores, save `spvguard inspect --format json`"
         )
     before, after = _loaded(old, old_names, scheduler), _loaded(new, new_names, scheduler)
+    if not scope:
+        before, after = _with_sets_of(after, before), _with_sets_of(before, after)
     identical = _identical(before, after)
     with _blaming(old):
         old_records = completed([each for each in before if id(each) not in identical], scheduler)
@@ -38,6 +40,31 @@ def compare(old: DiffSide, new: DiffSide, scheduler: Scheduler) -> Comparison:
     return compare_sides(
         old_records, new_records, len(unchanged), lambda: completed(unchanged, scheduler)
     )
+
+
+def _with_sets_of(
+    lender: Sequence[PendingRecord], records: Sequence[PendingRecord]
+) -> list[PendingRecord]:
+    """A copy of a module, which no [[specialization]] names, gets the values of the original."""
+    lent = _by_module(lender)
+    found = []
+    for module, own in _by_module(records).items():
+        sets = lent.get(module, [])
+        is_bare = own[0].content is not None and not own[0].settings.specializations
+        if is_bare and any(each.specialization for each in sets):
+            found += [own[0].with_values_of(each) for each in sets]
+        else:
+            found += own
+    return found
+
+
+def _by_module(
+    records: Sequence[PendingRecord],
+) -> dict[tuple[str, str | None], list[PendingRecord]]:
+    found: dict[tuple[str, str | None], list[PendingRecord]] = {}
+    for each in records:
+        found.setdefault((each.record.path, each.record.module), []).append(each)
+    return found
 
 
 def _identical(before: Sequence[PendingRecord], after: Sequence[PendingRecord]) -> set[int]:
@@ -88,10 +115,7 @@ def _across_places(old: DiffSide, new: DiffSide) -> tuple[_Names, _Names]:
     old_top, new_top = _top(old), _top(new)
     old_files, new_files = _files_apart(old, new), _files_apart(new, old)
     if not (new.scope or new_files or isinstance(new, RevisionSide)):
-        raise SetupError(
-            f"{new.name} has no other modules to compare {old.name} with; to compare it with the "
-            f"last commit, run `spvguard diff HEAD {old.name}`"
-        )
+        raise SetupError(f"{new.name} has no other modules to compare {old.name} with; give NEW")
     if old_top not in old_files and new_top not in new_files:
         return _inside(old_top, old_files), _inside(new_top, new_files)
     was = old_top if old_top in old_files else _namesake(new_top, old, old_files)

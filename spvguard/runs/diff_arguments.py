@@ -39,22 +39,30 @@ class SideOpener(ExitStack):
         if old == new == STANDARD_INPUT:
             raise SetupError("only one side can be standard input")
         if new is None:
-            working_tree = ProjectSide("the working tree", (), self._on_disk)
-            return self._range(old) or (self._known_side(old), working_tree)
+            return self._range(old) or self._with_working_tree(old)
         first = self._known_side(old)
         if isinstance(first, RevisionSide) and first.holds(paths.absolute(new)):
             # If it is not on disk, it was deleted.
             return first, self._side(new) or ProjectSide(new, [paths.absolute(new)], self._on_disk)
         return first, self._known_side(new)
 
+    def _with_working_tree(self, text: str) -> tuple[DiffSide, DiffSide]:
+        old = self._known_side(text)
+        head = self._revision("HEAD") if type(old) is ProjectSide else None
+        if head and head.holds(old.scope[0]):
+            raise SetupError(
+                f"{text} is part of the working tree; to compare it with the last commit, run "
+                f"`spvguard diff HEAD {text}`"
+            )
+        return old, ProjectSide("the working tree", (), self._on_disk)
+
     def _known_side(self, text: str) -> DiffSide:
         if side := self._side(text):
             return side
+        absent = f"{text}: there is no such file or folder"
         if isinstance(self._repository, GitError):
-            raise SetupError(
-                f"{text}: there is no such file or folder; as for a revision, {self._repository}"
-            )
-        raise SetupError(f"{text}: there is no such file or folder, and git knows no such revision")
+            raise SetupError(f"{absent}; if it is a revision, {self._repository}")
+        raise SetupError(f"{absent}, and git knows no such revision")
 
     def _side(self, text: str) -> DiffSide | None:
         path, snapshot = paths.absolute(text), self._on_disk.snapshot

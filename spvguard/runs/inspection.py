@@ -35,9 +35,17 @@ class PendingRecord(NamedTuple):
     settings: Settings = Settings()
     policy: Policy = Policy()
     specialization: Specialization | None = None
+    #: Whether the values were meant for another version of the module, and so need not fit.
+    has_borrowed_values: bool = False
 
     def at(self, path: str) -> PendingRecord:
         return self._replace(record=replace(self.record, path=path))
+
+    def with_values_of(self, other: PendingRecord) -> PendingRecord:
+        record = replace(self.record, specialization=other.record.specialization)
+        return self._replace(
+            record=record, specialization=other.specialization, has_borrowed_values=True
+        )
 
 
 def load_records(
@@ -56,10 +64,13 @@ def load_records(
 
 def completed(pending: Sequence[PendingRecord], scheduler: Scheduler) -> list[ModuleRecord]:
     """Raises SetupError for a [[specialization]] that its module cannot take."""
-    records = [each.record for each in pending]
+    records = {position: each.record for position, each in enumerate(pending)}
 
     def receive(position: int, result: object) -> None:
         if isinstance(result, TaskFailure):
+            if result.rule is None and pending[position].has_borrowed_values:
+                del records[position]
+                return
             result = result.diagnostic()
         if isinstance(result, Diagnostic):
             records[position] = replace(records[position], problem=problem_text(result))
@@ -79,14 +90,14 @@ def completed(pending: Sequence[PendingRecord], scheduler: Scheduler) -> list[Mo
         if each.content is not None
     ]
     scheduler.run(work, len(work))
-    return records
+    return list(records.values())
 
 
 def _task(pending: PendingRecord, content: bytes | str) -> Task:
     # Imported here, before any worker is forked, and not at all if the cache has every result.
     from spvguard.runs.inspection_task import inspect_content
 
-    record, _, settings, policy, specialization = pending
+    record, _, settings, policy, specialization, _ = pending
     return partial(inspect_content, record.path, content, settings, policy, specialization)
 
 
@@ -100,7 +111,7 @@ def _of_module(job: Job, module: NamedModule) -> Iterator[PendingRecord]:
     data = content.encode("utf-8", "surrogatepass") if isinstance(content, str) else content
     file_hash = None if _is_source(job) else hash_of(data)
     record = ModuleRecord(path=job.name, module=module.name, file_hash=file_hash)
-    if settings.profiles_at_defaults is not None or not settings.specializations:
+    if settings.profiles_at_defaults is not None:
         yield PendingRecord(record, content, settings, job.policy)
     # Tables for different profiles can repeat a set.
     distinct = {(_label(each), _values(each)): each for each in settings.specializations}
