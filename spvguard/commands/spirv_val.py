@@ -39,6 +39,6 @@ def _run(argv: list[str]) -> int:
     jobs = discover(project, [args.path], allow_empty=True)
     if os.path.isdir(args.path):
         jobs = [job for job in jobs if job.problem or job.path.suffix.lower() == ".spv"]
-    report = runner.check(project, jobs, Scheduler())
+    report = runner.check(project, [job._replace(is_whole=True) for job in jobs], Scheduler())
     output.write(formats.render(report, "full"), sys.stderr)
     return report.exit_code

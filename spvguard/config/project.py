@@ -56,6 +56,8 @@ class Job(NamedTuple):
     problem: str = ""
     #: Whether the other stages of its pipelines must exist; a build may not have made them yet.
     needs_partners: bool = True
+    #: See `InputFile`.
+    is_whole: bool = False
 
 
 class Project:

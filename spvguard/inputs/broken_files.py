@@ -27,9 +27,9 @@ _FOREIGN: Final = ARCHIVES | {
     b"LOMS": "a SMOL-V compressed module; decompress it first",
 }
 _ASSEMBLY: Final = rb"(?m)^[ \t]*(%\w+\s*=\s*)?Op[A-Z]\w+\b(?![ \t]*=)"
-#: The first two branches pass over comments and strings, where programs quote their shaders.
+#: The first three branches pass over comments and strings, where programs quote their shaders.
 _SHADER_SOURCE: Final = (
-    rb'(?m)//[^\r\n]*|"[^"\n]*"'
+    rb'(?ms)//[^\r\n]*|/\*.*?(?:\*/|\Z)|"[^"]*"'
     rb"|(^[ \t]*#\s*version\s+\d|\bvoid\s+main\s*\(|:\s*SV_\w|@(?:vertex|fragment|compute))"
 )
 #: What a text decoder makes of a byte above 0x7F: U+FFFD, or in Latin-1 the start of OpLabel.

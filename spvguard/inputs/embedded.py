@@ -4,7 +4,7 @@ import re
 from functools import partial
 from typing import Final
 
-from spvguard.inputs import assembly, broken_files, containers, hex_dumps, stale_text
+from spvguard.inputs import assembly, broken_files, containers, hex_dumps, newlines, stale_text
 from spvguard.inputs.arrays import arrays_in
 from spvguard.inputs.broken_files import rejected
 from spvguard.inputs.kind import LARGEST_FILE, InputFile, NamedModule, SlowPart, Unit
@@ -25,13 +25,14 @@ def recognises(file: InputFile) -> bool:
 
 
 def load(file: InputFile, snapshot: Snapshot) -> list[Unit | SlowPart]:
-    part = part_of(snapshot.read(file.path, LARGEST_FILE))
+    data = snapshot.read(file.path, LARGEST_FILE)
+    part = Unit([NamedModule(data)]) if file.is_whole and has_magic(data) else part_of(data)
     return [part if isinstance(part, SlowPart) else stale_text.with_warnings(part, file, snapshot)]
 
 
 def part_of(data: bytes) -> Unit | SlowPart:
     spans = [] if data.startswith(tuple(broken_files.ARCHIVES)) else containers.spans_in(data)
-    if spans == [(0, len(data))] or (has_magic(data) and not spans):
+    if _is_one_module(data, spans):
         return Unit([NamedModule(data)])
     if spans:
         modules = [NamedModule(data[slice(*span)], str(n)) for n, span in enumerate(spans, 1)]
@@ -42,6 +43,13 @@ def part_of(data: bytes) -> Unit | SlowPart:
     if first_code and _CAPABILITY.match(first_code[1]):
         return assembly.unit_of(data)
     return SlowPart((b"text", data), partial(_modules_in_text, data))
+
+
+def _is_one_module(data: bytes, spans: list[tuple[int, int]]) -> bool:
+    if not has_magic(data) or len(spans) > 1:
+        return False
+    # After converted line ends, the rest of the module would be taken for a container's data.
+    return spans in ([], [(0, len(data))]) or bool(newlines.conversion_in(data))
 
 
 def _modules_in_text(data: bytes) -> Unit:

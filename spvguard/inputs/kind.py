@@ -23,6 +23,8 @@ class InputFile(NamedTuple):
     root: Path
     #: From the [[source]] table that matches it.
     source: SourceOptions | None = None
+    #: Whether a binary that starts with a module is that module to its last byte, as a .spv is.
+    is_whole: bool = False
 
 
 class NamedModule(NamedTuple):

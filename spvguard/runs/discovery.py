@@ -46,7 +46,7 @@ def _jobs_for(project: Project, text: str, allow_empty: bool) -> list[Job]:
     path, name = paths.absolute(text), Path(text).as_posix()
     if text == STANDARD_INPUT:
         project.snapshot.lay_over(path, sys.stdin.buffer.read(LARGEST_FILE + 1))
-        return [project.job(name, path)]
+        return [project.job(name, path)._replace(is_whole=True)]
     if not project.snapshot.is_folder(path):
         return [project.job(name, path)._replace(needs_partners=False)]
     jobs = []

@@ -118,4 +118,4 @@ class Loader:
 
 
 def _input_file(job: Job) -> InputFile:
-    return InputFile(job.name, job.path, job.settings, job.folder.root, job.source)
+    return InputFile(job.name, job.path, job.settings, job.folder.root, job.source, job.is_whole)

@@ -9,7 +9,7 @@ from tests.samples import BAD, GOOD, binary
 DAMAGES = {
     "re-encoded as UTF-8": MODULE.decode(errors="replace").encode(),
     "re-encoded as UTF-8 text": MODULE.decode("latin-1").encode(),
-    "2 bytes": MODULE + b"\r\n",
+    "2 stray bytes": MODULE + b"\r\n",
     "each LF became CRLF": MODULE.replace(b"\n", b"\r\n"),
     "PowerShell": MODULE.decode("latin-1").encode("utf-16"),
     "Git LFS": b"version https://git-lfs.github.com/spec/v1\n",
@@ -42,7 +42,9 @@ DAMAGES = {
         ("m.spv", binary(GOOD.replace("uint 1", "uint 10")).replace(b"\n", b"\r\n"), "newline"),
         ("m.spv", b"VSH\x0b" + MODULE, "has one at byte 4"),
         ("a.h", b"{0x07230203, VERSION, 0}", "'VERSION'"),
-        ("a.h", b"int x;", "not SPIR-V"),
+        ("a.h", b"int x;", "it is text"),
+        ("a.rs", b'let glsl = r"\n#version 450\nvoid main() {}\n";', "it is text"),
+        ("a.h", b"/*\n#version 450\n*/", "it is text"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -76,15 +78,20 @@ def test_the_command_and_the_api_name_the_same_damage(project, check, cause):
     assert (by_api.rule, by_api.message) == (by_command["rule"], by_command["message"])
 
 
+@pytest.mark.parametrize("cause", ["re-encoded as UTF-8", "each LF became CRLF"])
+def test_the_damage_is_named_in_a_file_of_any_name(project, check, cause):
+    project({"m.bin": DAMAGES[cause]})
+    assert cause in check("m.bin").files["m.bin"][0]["message"]
+
+
 @pytest.mark.parametrize(("module", "code"), [(MODULE, 0), (b"", 1)], ids=["with", "without"])
 def test_a_header_that_quotes_glsl_is_not_called_shader_source(project, check, module, code):
     glsl, spirv = b"FSH\x0bvoid main() {}", b"FSH\x0b" + module + bytes(3)
-    project(
-        {
-            "fs.bin.h": f"static const uint8_t fs_glsl[] = {{\n{listed(glsl)} // void main() {{}}\n}};\n"
-            f"static const uint8_t fs_spv[] = {{\n{listed(spirv)} // FSH\n}};\n"
-        }
+    arrays = (
+        f"static const uint8_t fs_glsl[] = {{\n{listed(glsl)} // void main() {{}}\n}};\n"
+        f"static const uint8_t fs_spv[] = {{\n{listed(spirv)} // FSH\n}};\n"
     )
+    project({"fs.bin.h": arrays})
     run = check("fs.bin.h")
     assert run.code == code
     assert "shader source" not in run.out

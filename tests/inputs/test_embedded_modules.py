@@ -1,5 +1,6 @@
 """Each embedded module is a module of its own, through the commands and the config."""
 
+import io
 import json
 import subprocess
 from pathlib import Path
@@ -94,7 +95,7 @@ def test_each_module_is_counted_and_named(project, check, form):
 @pytest.mark.parametrize("format", ["full", "concise", "github", "sarif", "junit"])
 def test_every_report_names_the_module(project, cli, form, format):
     project(configured() | form.holding(MODULE, FAULTY))
-    assert f"#{form.names[1]}" in cli("check", "--format", format).out
+    assert form.address(1) in cli("check", "--format", format).out
 
 
 def test_a_diagnostic_points_at_the_line_of_its_array(project, check):
@@ -123,10 +124,9 @@ def test_only_the_module_that_changed_is_checked_again(project, check, monkeypat
 @each_form
 def test_requires_names_the_module(project, cli, form):
     project(configured() | form.holding(MODULE, INT64))
-    for format in ("text", "json"):
-        said = cli("requires", "--format", format).out
-        assert "shaderInt64" in said
-        assert form.address(1) in said
+    said = cli("requires").out
+    assert "shaderInt64" in said
+    assert form.address(1) in said
 
 
 @each_form
@@ -139,7 +139,8 @@ def test_requires_takes_the_settings_of_each_module(project, cli, form):
 @each_form
 def test_inspect_names_the_module(project, cli, form):
     project(configured() | form.holding(VERTEX, fragment(0)))
-    assert form.address(1) in cli("inspect", form.path).out
+    modules = json.loads(cli("inspect", "--format", "json", form.path).out)["modules"]
+    assert [each["module"] for each in modules] == list(form.names[:2])
 
 
 @each_form
@@ -147,8 +148,8 @@ def test_inspect_names_the_module(project, cli, form):
     "table",
     [
         '[files."{}"]\noptions = ["allow-offset-texture-operand"]',
-        '[files."{}"]\nignore = ["%s"]' % OFFSET_VUID,
-        '[per-file-ignores]\n"{}" = ["%s"]' % OFFSET_VUID,
+        '[files."{}"]\nignore = ["10213"]',
+        '[per-file-ignores]\n"{}" = ["10213"]',
     ],
     ids=["options", "ignore", "per-file-ignores"],
 )
@@ -235,11 +236,12 @@ def test_a_baseline_of_format_1_still_excuses_the_arrays_of_a_header(project, ch
 
 
 @each_form
-def test_the_hook_judges_what_is_staged(project, cli, form):
+def test_the_hook_judges_what_is_staged(project, cli, monkeypatch, form):
     project(configured() | form.holding(MODULE, FAULTY))
     for command in (["init", "-q"], ["add", "-A"]):
         subprocess.run(["git", *command], check=True)
     project(form.holding(MODULE, MODULE))
+    monkeypatch.setenv("GIT_INDEX_FILE", ".git/index")
     assert faults(cli("hook", "--format", "json", form.path), form) == [(1, ERROR)]
 
 
@@ -248,7 +250,7 @@ def test_the_watcher_follows_each_module(project, watch, form):  # noqa: F811
     watcher = watch(configured() | form.holding(MODULE, MODULE))
     watcher.until("watching 2 modules: no errors")
     project(form.holding(MODULE, MODULE, FAULTY))
-    watcher.until(f"#{form.names[2]}", "watching 3 modules: 1 error")
+    watcher.until(form.address(2), "watching 3 modules: 1 error")
 
 
 @each_form
@@ -257,6 +259,17 @@ def test_spvguard_val_checks_every_module(project, form):
     assert spirv_val.main([form.path]) == 0
     project(form.holding(MODULE, FAULTY))
     assert spirv_val.main([form.path]) == 1
+
+
+@pytest.mark.parametrize("rest", [b"\r\n", b"done", MODULE], ids=len)
+def test_a_binary_must_end_with_its_module_for_spvguard_val_and_on_standard_input(
+    project, check, monkeypatch, rest
+):
+    project({"m.bin": MODULE + rest})
+    assert check("m.bin").code == 0
+    assert spirv_val.main(["m.bin"]) == 1
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(MODULE + rest)))
+    assert check("-").code == 1
 
 
 @pytest.mark.parametrize("form", ["-mfmt=c", "-mfmt=num", "--vn", "-x"])

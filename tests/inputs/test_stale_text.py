@@ -132,7 +132,7 @@ def test_the_warning_follows_the_source_past_the_cache(project, check):
     assert check().names == {"a.spv": []}
     project({"a.comp": EDITED})
     assert (check().code, check().names) == (0, {"a.spv": ["stale-module"]})
-    assert check("--error", "stale-module").code == 1
+    assert check("--error-on-warning").code == 1
     assert check("--ignore", "stale-module").names == {"a.spv": []}
 
 
