@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -81,7 +81,9 @@ def finish(
     jobs: list[Job],
     walked: Sequence[Path] = (),
     findings: Mapping[Path, Sequence[Diagnostic]] | None = None,
+    news: Callable[[Report], Report] = lambda report: report,
 ) -> int:
+    """`news` takes out of a report what the user has seen already."""
     if args.shard:
         jobs, walked = parse_shard(args.shard).of(project, jobs), ()
     with output.progress_bar() as progress:
@@ -89,7 +91,8 @@ def finish(
     reads = project.snapshot.dependencies
     outputs.refuse_inputs(reads)
     outputs.remove_stamp(())
-    _present(args, outputs, report)
+    unseen = news(report)
+    _present(args, outputs, report if outputs.has_report else unseen)
     outputs.write_build_files(project, reads, passed=not report.exit_code)
     return report.exit_code
 

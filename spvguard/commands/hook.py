@@ -8,6 +8,8 @@ from spvguard.commands.check import add_arguments, after_usage_error
 from spvguard.config.project import Project
 from spvguard.runs.affected import affected_jobs
 from spvguard.runs.commit import under_review
+from spvguard.runs.hook_batches import HookBatch
+from spvguard.storage.git import Repository
 
 __all__ = ["add_arguments", "after_usage_error", "prepare", "run"]
 
@@ -19,8 +21,12 @@ def prepare(argv: list[str]) -> list[str]:
 
 
 def run(args: argparse.Namespace) -> int:
-    outputs = check.begin(args)
-    with under_review(args.paths) as commit, check.guarding(outputs, commit.snapshot):
+    outputs, repository = check.begin(args), Repository()
+    options = sorted((name, value) for name, value in vars(args).items() if name != "paths")
+    batch = HookBatch(repository, args.paths, options)
+    # The last run writes these files, so it must cover the names of all.
+    names = batch.all_names if args.output or args.stamp or args.depfile else args.paths
+    with under_review(repository, names) as commit, check.guarding(outputs, commit.snapshot):
         project = Project(arguments.overrides(args), commit.snapshot)
         jobs = affected_jobs(project, commit)
         findings = None
@@ -28,4 +34,4 @@ def run(args: argparse.Namespace) -> int:
             from spvguard.runs.stale_outputs import stale_outputs
 
             findings = stale_outputs(project, commit, jobs, arguments.scheduler(args))
-        return check.finish(args, outputs, project, jobs, findings=findings)
+        return check.finish(args, outputs, project, jobs, findings=findings, news=batch.news)

@@ -128,9 +128,8 @@ def _take(
     taken: Counter[tuple[BaselineEntry, str]],
 ) -> bool:
     for entry in fitting:
-        if (not profile or profile in (entry.profiles or ())) and taken[entry, profile] < counts[
-            entry
-        ]:
+        covers_profile = not profile or profile in (entry.profiles or ())
+        if covers_profile and taken[entry, profile] < counts[entry]:
             taken[entry, profile] += 1
             return True
     return False

@@ -36,9 +36,9 @@ class Commit(NamedTuple):
 
 
 @contextmanager
-def under_review(names: Sequence[str]) -> Iterator[Commit]:
+def under_review(repository: Repository, names: Sequence[str]) -> Iterator[Commit]:
     """`names` are those that pre-commit passes. The environment tells the rest."""
-    repository, disk = Repository(), WorkingTree()
+    disk = WorkingTree()
     named = {disk.real(path.parent) / path.name for path in map(paths.absolute, names)}
     trees = _trees(repository)
     if trees is None:

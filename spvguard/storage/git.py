@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import subprocess
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from pathlib import Path
 
 from spvguard.model.errors import SetupError
@@ -26,6 +27,10 @@ class Repository:
             if os.environ.get(name):
                 self._variables[name] = os.path.abspath(os.environ[name])
         self.top = WorkingTree().real(Path(os.path.abspath(self.top / up)))
+
+    @cached_property
+    def git_folder(self) -> str:
+        return self.line("rev-parse", "--absolute-git-dir")
 
     def run(
         self,

@@ -161,7 +161,7 @@ class GitTree(WorkingTree):
         # An empty work tree keeps a .gitattributes that is not committed out of it.
         folder = tempfile.mkdtemp(dir=self._scratch.name)
         names = {each[len(self._inside) :].replace(os.sep, "/"): each for each in sorted(lacking)}
-        place = {"GIT_DIR": self._git_folder, "GIT_WORK_TREE": folder}
+        place = {"GIT_DIR": self._repository.git_folder, "GIT_WORK_TREE": folder}
         done = self._repository.run(
             *(*_PLAIN_INDEX, "-C", folder, "checkout-index", "-z", "--stdin"),
             names=names,
@@ -171,10 +171,6 @@ class GitTree(WorkingTree):
             if os.path.isfile(os.path.join(folder, name)):
                 self._checked_out[real] = os.path.join(folder, name)
         return complaint(done)
-
-    @cached_property
-    def _git_folder(self) -> str:
-        return self._repository.line("rev-parse", "--absolute-git-dir")
 
 
 class TrackedFiles(WorkingTree):

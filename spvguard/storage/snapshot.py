@@ -52,6 +52,8 @@ class Snapshot(ABC):
             return self._laid_over[name]
         real, kind = self._resolve(name)
         if kind == ABSENT:
+            if self._entry(real)[1] == LINK:
+                raise ReadError("cannot be read: its links form a loop")
             is_link = self._entry(name)[1] == LINK
             raise ReadError("this link points at nothing" if is_link else self._why_absent(real))
         if kind != FILE:

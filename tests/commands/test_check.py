@@ -31,6 +31,7 @@ def test_the_json_report(project, check):
         "target_env": "vulkan1.4", "profiles": [], "entry_point": "main", "specialization": None,
         "instruction": 11, "byte_offset": 164, "line": 11, "column": 1, "source": None,
         "related": [], "module": None, "cause": None, "amount": None,
+        "specialization_label": None,
     }  # fmt: skip
     assert report == {
         "version": 1,

@@ -1,43 +1,20 @@
 """Real commits through the real pre-commit, with the hook installed from this repository."""
 
-import os
-
 import pytest
 
-from tests.integrations.builds import ALLOW_OFFSET, copy_repository, run
+from tests.integrations.builds import ALLOW_OFFSET, copy_repository
+from tests.repositories import Repository, git_environment
 from tests.samples import BAD, GOOD, OFFSET, OFFSET_VUID, write
 
 pytestmark = pytest.mark.xdist_group("pre-commit")
-
-
-class Repository:
-    def __init__(self, folder, env):
-        self.folder, self.env = folder, env
-        folder.mkdir(exist_ok=True)
-        self.run("git", "init", "-q")
-
-    def run(self, *command):
-        return run(*command, cwd=self.folder, env=self.env)
-
-    def stage(self, files):
-        write(self.folder, files)
-        self.run("git", "add", "-A")
-
-    def commit(self, files=None, *flags):
-        if files is not None:
-            self.stage(files)
-        return self.run("git", "commit", "-m", "change", *flags)
 
 
 @pytest.fixture(scope="module")
 def hook_source(tmp_path_factory):
     """A commit of the working tree, so that uncommitted changes are tested too."""
     home = tmp_path_factory.mktemp("hook")
-    env = {k: v for k, v in os.environ.items() if not k.startswith(("GIT_", "PYTHONPATH"))}
-    env |= {
-        f"GIT_{who}_{what}": "test" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")
-    }
-    env |= {"PRE_COMMIT_HOME": str(home / "store"), "SPVGUARD_CACHE_DIR": str(home / "cache")}
+    env = git_environment(home)
+    env.pop("PYTHONPATH", None)
     source = Repository(copy_repository(home / "source"), env)
     source.commit({})
     return source

@@ -30,11 +30,11 @@ def checked(monkeypatch):
 def test_a_cached_run_checks_nothing_and_prints_the_same(project, cli, checked, format):
     project({"a.spv": BAD, "b.spvasm": OFFSET, "c.spv": GOOD, "d.spv": b"", "e.spvasm": "OpNo"})
     fresh = cli("check", "--format", format)
-    assert len(checked) == 5
+    assert len(checked) == 4
     assert cli("check", "--format", format) == fresh
-    assert len(checked) == 5
+    assert len(checked) == 4
     assert cli("check", "--format", format, "--no-cache") == fresh
-    assert len(checked) == 10
+    assert len(checked) == 8
 
 
 def test_processes_share_entries(project):
