@@ -147,4 +147,6 @@ def _with_allowance(
         note = "the baseline allows this"
         note += f" up to {largest}" if largest else ""
         note += f" on {', '.join(profiles)}" if profiles else " without a profile"
-    return error._replace(help=f"{error.help}; {note}" if error.help else note)
+    clauses = error.excerpt.help_clauses
+    excerpt = error.excerpt._replace(help_clauses=clauses and [*clauses, note])
+    return error._replace(help=f"{error.help}; {note}" if error.help else note, excerpt=excerpt)

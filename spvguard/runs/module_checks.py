@@ -26,7 +26,8 @@ class ModuleChecks:
     def work(self, project: Project, unit: Unit) -> Iterator[Work]:
         for number, module in enumerate(unit.modules):
             settings = project.module_job(self._job, module.name).settings
-            task = partial(_task, self._job.name, module.content, settings)
+            name = f"{self._job.name}#{module.name}" if module.name else self._job.name
+            task = partial(_task, name, module.content, settings)
             receive: Callable[[list[Diagnostic]], None] = partial(self._results.__setitem__, number)
             yield Work(task, ("module", settings), [module.content], receive)
 

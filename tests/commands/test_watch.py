@@ -16,6 +16,7 @@ from watchdog.observers import Observer
 
 from tests.integrations.builds import ALLOW_OFFSET, GOOD_GLSL, PIPELINE, UNFED_VUID, VERTEX_GLSL
 from tests.integrations.manual import blocks
+from tests.pipelines.shaders import fragment, vertex
 from tests.samples import BAD, GOOD, OFFSET, OFFSET_VUID, SPVGUARD, binary, compile_glsl
 
 ERROR = "[arithmetic-result]"
@@ -104,6 +105,36 @@ def test_the_folder_may_be_deleted_or_swapped(project, watch, flags):
         watcher.until(f"{name}.spv:1:1", ERROR)
         project({f"out/s/{name}.spv": GOOD})
         watcher.until(f"{name}.spv: fixed")
+
+
+@each_observer
+def test_a_new_folder_is_followed_when_its_parent_is_renamed_at_once(project, watch, flags):
+    watcher = watch({"a/m.spv": GOOD}, *flags)
+    watcher.until("no errors")
+    os.mkdir("a/new")
+    os.rename("a", "b")
+    watcher.until("a/m.spv: gone")
+    project({"b/new/n.spv": BAD})
+    watcher.until("b/new/n.spv:1:1", ERROR)
+
+
+def test_a_partner_outside_the_watched_folder_counts(project, watch):
+    config = '[[pipeline]]\nstages = ["vert/{name}.spv", "frag/{name}.spv"]'
+    stages = {"vert/a.spv": vertex(0), "frag/a.spv": fragment(0)}
+    watcher = watch({"spvguard.toml": config, **stages}, "vert")
+    watcher.until("no errors")
+    project({"vert/a.spv": vertex(1)})
+    watcher.until("frag/a.spv:1:1", UNFED_VUID, "1 error")
+    project({"frag/a.spv": fragment(1)})
+    watcher.until("frag/a.spv: fixed", "no errors")
+
+
+def test_a_constant_that_one_module_lacks_does_not_stop_the_others(project, watch):
+    config = '[[specialization]]\nfiles = ["a/*.spv"]\nvalues = [{ TILE = 4 }]'
+    watcher = watch({"spvguard.toml": config, "a/m.spv": GOOD, "b/m.spv": GOOD})
+    watcher.until()
+    project({"b/m.spv": BAD})
+    watcher.until("b/m.spv:1:1", ERROR)
 
 
 def test_the_working_directory_may_be_deleted(project, watch, monkeypatch, tmp_path):

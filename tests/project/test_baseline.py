@@ -1,10 +1,11 @@
 import json
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
 
-from tests.samples import BAD, GOOD, OFFSET, with_errors
+from tests.samples import BAD, GOOD, OFFSET, SPVGUARD, with_errors
 
 BASELINE = Path("spvguard-baseline.json")
 
@@ -17,6 +18,7 @@ FORMAT_1 = """\
   ]
 }
 """
+FORMAT_2 = FORMAT_1.replace('": 1,', '": 2,').replace('"count"', '"profiles": [], "count"')
 
 
 @pytest.fixture
@@ -25,11 +27,11 @@ def recorded(project, cli):
     assert cli("baseline").code == 0
 
 
-def test_the_file_has_format_1(recorded):
-    assert BASELINE.read_text() == FORMAT_1
+def test_the_file_has_format_2(recorded):
+    assert BASELINE.read_text() == FORMAT_2
 
 
-@pytest.mark.parametrize("text", [FORMAT_1, "\ufeff" + FORMAT_1.replace("\n", "\r\n")])
+@pytest.mark.parametrize("text", [FORMAT_1, FORMAT_2, "\ufeff" + FORMAT_1.replace("\n", "\r\n")])
 def test_known_errors_pass_from_any_folder(project, cli, monkeypatch, text):
     project({"spvguard.toml": "", BASELINE.name: text, "a/m.spv": with_errors(2)})
     monkeypatch.chdir("a")
@@ -65,7 +67,7 @@ def test_stale_entries_are_reported_and_pruned_without_adding_any(recorded, proj
     assert "stale baseline entry for a/m.spv" in cli("check").out
     project({"new.spv": BAD})
     cli("baseline", "--prune")
-    assert BASELINE.read_text() == FORMAT_1.replace('"count": 2', '"count": 1')
+    assert BASELINE.read_text() == FORMAT_2.replace('"count": 2', '"count": 1')
     os.unlink("a/m.spv")
     assert "a/m.spv, which is gone" in cli("check").out
     assert "stale" not in cli("check", "a/good.spv").out
@@ -93,7 +95,7 @@ def test_an_entry_under_a_retired_vuid_still_holds(project, cli):
     [
         (FORMAT_1[:40], "damaged"),
         (FORMAT_1.replace("2}", '"2"}'), "damaged"),
-        ('{"version": 2, "other": []}', "newer spvguard"),
+        ('{"version": 3, "other": []}', "newer spvguard"),
         ("<<<<<<< HEAD\n" + FORMAT_1, "merge-conflict"),
     ],
 )
@@ -115,11 +117,41 @@ def test_a_full_disk_leaves_the_old_baseline_whole(recorded, project, cli, monke
     project({"new.spv": BAD})
     monkeypatch.setattr(Path, "write_bytes", write_half)
     code, _, err = cli("baseline")
-    assert (code, BASELINE.read_text()) == (2, FORMAT_1)
+    assert (code, BASELINE.read_text()) == (2, FORMAT_2)
     assert "No space left" in err
     assert list(Path().glob("*.tmp")) == []
 
 
 def test_a_file_that_cannot_be_read_is_not_recorded(recorded, cli):
     assert cli("baseline", "missing.spv").code == 2
-    assert BASELINE.read_text() == FORMAT_1
+    assert BASELINE.read_text() == FORMAT_2
+
+
+def test_format_1_is_upgraded_by_the_baseline_command_alone(project, cli):
+    project({"spvguard.toml": "", BASELINE.name: FORMAT_1, "a/m.spv": with_errors(2)})
+    assert (cli("check").code, BASELINE.read_text()) == (0, FORMAT_1)
+    assert (cli("baseline").code, BASELINE.read_text()) == (0, FORMAT_2)
+
+
+def test_an_entry_of_format_1_keeps_its_meaning_beside_newer_ones(project, cli):
+    project({"spvguard.toml": "", BASELINE.name: FORMAT_1, "a/m.spv": with_errors(2), "b.spv": BAD})
+    cli("baseline", "b.spv")
+    assert json.loads(BASELINE.read_text())["errors"][0] == json.loads(FORMAT_1)["errors"][0]
+    assert cli("check").code == 0
+
+
+def test_a_build_folder_leaves_the_entries_of_its_source_folder(project, cli):
+    project({"src/spvguard.toml": "", "src/committed.spv": BAD, "build/made.spv": BAD})
+    generated = ["build", "--config-from", "src", "--build-dir", "build"]
+    for arguments in (["src"], generated, [*generated, "--prune"]):
+        assert cli("baseline", *arguments).code == 0
+    assert (cli("check", "src").code, cli("check", *generated).code) == (0, 0)
+
+
+def test_parallel_runs_keep_each_other_s_entries(project, cli):
+    folders = ["a", "b", "c", "d"]
+    project({"spvguard.toml": "", **{f"{each}/m.spv": BAD for each in folders}})
+    runs = [subprocess.Popen([*SPVGUARD, "baseline", each]) for each in folders]
+    assert [each.wait() for each in runs] == [0] * len(folders)
+    assert "4 known errors" in cli("check").out
+    assert sorted(os.listdir()) == [".git", *folders, BASELINE.name, "spvguard.toml"]
