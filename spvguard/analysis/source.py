@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from itertools import chain, islice
 from typing import Final, NamedTuple
 
+from spvguard.analysis.workgroups import size_declarations
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import ExtInst, Instruction
@@ -15,6 +16,7 @@ from spvguard.spirv.module import Module
 
 _DEBUG_SETS: Final = ("NonSemantic.Shader.DebugInfo.", "OpenCL.DebugInfo.100")
 _MOST_STEPS_TO_A_USE: Final = 2000
+_WORKGROUP_SIZE: Final = re.compile(r"\s*(layout\s*\(.*\blocal_size_|\[numthreads\b)")
 
 
 class Origin(NamedTuple):
@@ -47,11 +49,18 @@ class SourceMap:
 
     def text(self, origin: Origin) -> str:
         """The line itself, if the module embeds its file."""
-        if origin.file not in self._numbered:
-            self._numbered[origin.file] = _number_lines("".join(self._texts.get(origin.file, ())))
-        return self._numbered[origin.file].get(origin.line, "")
+        return self._lines_of(origin.file).get(origin.line, "")
+
+    def _lines_of(self, file: str) -> dict[int, str]:
+        if file not in self._numbered:
+            self._numbered[file] = _number_lines("".join(self._texts.get(file, ())))
+        return self._numbered[file]
 
     def _search(self, inst: Instruction) -> Origin | None:
+        if self._is_workgroup_size(inst):
+            if found := self._workgroup_size_line():
+                return found
+            inst = self._module.entry_points[0].inst if inst.id else inst
         if inst.opcode in opcodes.ANNOTATIONS or inst.opcode in opcodes.EXECUTION_MODES:
             inst = inst.ref(0)
         elif inst.opcode == Op.EntryPoint:
@@ -66,6 +75,20 @@ class SourceMap:
                     seen.add(user)
                     pending.append(user)
         return None
+
+    def _is_workgroup_size(self, inst: Instruction) -> bool:
+        entries = self._module.entry_points if inst.function is None else ()
+        return any(inst in size_declarations(self._module, entry) for entry in entries)
+
+    def _workgroup_size_line(self) -> Origin | None:
+        """No compiler records this line, but the embedded text shows it, if only one line fits."""
+        found = [
+            Origin(file, number, 0)
+            for file in self._texts
+            for number, line in self._lines_of(file).items()
+            if _WORKGROUP_SIZE.match(line)
+        ]
+        return found[0] if len(found) == 1 else None
 
     def _uses(self, inst: Instruction) -> Iterable[Instruction]:
         if inst.opcode == Op.Function and inst.function:

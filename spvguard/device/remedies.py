@@ -6,14 +6,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from spvguard.device import names
-from spvguard.device.built_in import built_in_names
 from spvguard.device.enablers import is_property, short_name
 from spvguard.device.export import feature_name, limit_name
 from spvguard.device.limits import limit_of
 from spvguard.device.tables.features import FEATURES
 from spvguard.device.tables.properties import PROPERTIES
 from spvguard.device.values import written
-from spvguard.device.wording import assume_advice
+from spvguard.device.wording import assume_advice, profile_advice
 from spvguard.model.device import Device
 from spvguard.spirv.environment import dotted
 
@@ -49,10 +48,7 @@ def assume_option_advice(option: str) -> str:
 
 
 def advice(device: Device, better: Device) -> str:
-    """The config lines that turn one into the other; empty if they are the same.
-
-    It does not name the device, so that it is said once for all profiles that need the same.
-    """
+    """The config lines that turn one into the other; empty if they are the same."""
     limits = {key: v for key, v in better.limits.items() if v != device.limits.get(key)}
     version = better.api_version if better.api_version != device.api_version else None
     changes = {
@@ -62,6 +58,4 @@ def advice(device: Device, better: Device) -> str:
         "limits": {limit_name(better, key): value for key, value in limits.items()},
     }
     lines = " and ".join(f"{key} = {written(value)}" for key, value in changes.items() if value)
-    is_fixed = device.name in built_in_names() or ".json" in device.name.lower()
-    where = "a [profile] of your own that extends this one" if is_fixed else "the profile"
-    return f"if all your devices support it, put {lines} in {where}" if lines else ""
+    return profile_advice(lines) if lines else ""

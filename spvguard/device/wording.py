@@ -1,4 +1,4 @@
-"""How help lines recommend `assume`. Apart from the device tables, which take time to import."""
+"""How help lines word a change of the config. Apart from the device tables, which load slowly."""
 
 from collections.abc import Sequence
 
@@ -10,3 +10,8 @@ def assume_advice(assumed: Sequence[str]) -> str:
         "if the application loads this shader only after testing for support, "
         f'set assume = [{listed}] in a [files."GLOB"] table'
     )
+
+
+def profile_advice(lines: str) -> str:
+    """It names no profile, so that it is said once for all that need the same lines."""
+    return f"if all your devices support it, put {lines} in the profile, or in one that extends it"

@@ -21,17 +21,25 @@ class DeviceHelp(NamedTuple):
     """The clauses of the help for a need that a profile does not meet. Any may be empty."""
 
     #: What to write instead.
-    instead: str
+    instead: str = ""
     #: What the profile has.
-    shortfall: str
+    shortfall: str = ""
     #: How to assume it, if an application can test for it.
-    assume: str
+    assume: str = ""
     #: What the profile would have to say.
-    profile: str
+    profile: str = ""
+    #: Whether the cause is that of another finding, whose remedy also mends this one.
+    is_side_effect: bool = False
 
 
 #: One text, or clauses. A clause that is the same on several profiles is said once.
-Help = str | tuple[str, ...]
+Help = str | tuple[str, ...] | DeviceHelp
+
+
+def clauses_of(help: Help) -> tuple[str, ...]:
+    if isinstance(help, DeviceHelp):
+        return help.instead, help.shortfall, help.assume, help.profile
+    return (help,) if isinstance(help, str) else help
 
 
 class Finding(NamedTuple):

@@ -43,9 +43,11 @@ class Excerpt(NamedTuple):
     fix: str = ""
     #: Whether the cause is a feature, an extension or a version that `assume` takes.
     can_be_assumed: bool = False
+    #: Whether another diagnostic with the same cause explains it, and this one only follows.
+    is_side_effect: bool = False
     #: The part of the help that says what to write instead.
     instead: str = ""
-    #: The help in parts, where it offers several ways out.
+    #: The help in parts, where it is about what a device lacks.
     help_clauses: list[str] = []
     #: The line or instruction of each related place, by the number of its instruction.
     quotes: Mapping[str, str] = {}

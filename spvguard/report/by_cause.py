@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Final, NamedTuple
 
-from spvguard.model.diagnostic import ERROR
+from spvguard.model.diagnostic import ERROR, Diagnostic
+from spvguard.report.cause_groups import device_causes
 from spvguard.report.text import Span, safe_line
 from spvguard.runs.results import Report
 
@@ -14,7 +15,6 @@ _NO_PROFILE: Final = "no profile"
 
 
 class _Finding(NamedTuple):
-    #: The diagnostic's cause, or else its rule's id.
     cause: str
     path: str
     profile: str
@@ -23,8 +23,9 @@ class _Finding(NamedTuple):
 
 
 def spans(report: Report) -> list[Span]:
+    shared = device_causes(each for file in report.files for each in file.diagnostics)
     findings = [
-        _Finding(each.cause or each.rule, file.path, profile, each.severity == ERROR, each.amount)
+        _Finding(_cause(each, shared), file.path, profile, each.severity == ERROR, each.amount)
         for file in report.files
         for each in file.diagnostics
         for profile in each.profiles or [_NO_PROFILE]
@@ -47,6 +48,13 @@ def spans(report: Report) -> list[Span]:
         for cause, group in _by_cause(warnings):
             rows.append(([_label(cause, group), *_counts(group, profiles), ""], ""))
     return _aligned(rows)
+
+
+def _cause(diagnostic: Diagnostic, shared: set[str | None]) -> str:
+    if not diagnostic.cause:
+        return diagnostic.rule
+    is_shared = diagnostic.cause in shared
+    return diagnostic.cause if is_shared else f"{diagnostic.rule}: {diagnostic.cause}"
 
 
 def _by_cause(findings: list[_Finding]) -> list[tuple[str, list[_Finding]]]:

@@ -1,19 +1,57 @@
 """Which diagnostics of a file the `full` format shows as one error."""
 
-from typing import Final
+from collections.abc import Iterable, Sequence
+from typing import Final, NamedTuple
 
 from spvguard.model.diagnostic import ERROR, Diagnostic
 
-#: The diagnostics with one cause. The first explains it best.
+#: The diagnostics of one module that have one cause. The first explains it best.
 Group = list[Diagnostic]
 
 _MOST_SEPARATE_ERRORS: Final = 3
 
 
-def group_by_cause(diagnostics: list[Diagnostic]) -> list[Group]:
+class Fault(NamedTuple):
+    #: One, or else one for each of the features that a module lacks.
+    groups: list[Group]
+    #: The first diagnostic of the same fault in each of the file's other modules.
+    twins: list[Diagnostic]
+
+
+def faults_of(diagnostics: Sequence[Diagnostic]) -> list[Fault]:
+    by_module: dict[str | None, list[Diagnostic]] = {}
+    for each in diagnostics:
+        by_module.setdefault(each.module, []).append(each)
+    faults: list[Fault] = []
+    of_earlier_modules: dict[object, Fault] = {}
+    for of_module in by_module.values():
+        new = {}
+        for groups in _with_features_together(_by_cause(of_module)):
+            key = frozenset(_across_modules(each) for group in groups for each in group)
+            if key in of_earlier_modules:
+                # Taken out, so that a second fault that reads the same is not lost.
+                new[key] = of_earlier_modules.pop(key)
+                new[key].twins.append(groups[0][0])
+            else:
+                faults.append(Fault(groups, []))
+                new.setdefault(key, faults[-1])
+        of_earlier_modules |= new
+    return faults
+
+
+def device_causes(diagnostics: Iterable[Diagnostic]) -> set[str | None]:
+    """The features, limits and versions, which mean the same whichever rule names them.
+
+    Any other cause, such as a location, says something only together with its rule.
+    """
+    return {each.cause for each in diagnostics if each.cause and each.excerpt.help_clauses}
+
+
+def _by_cause(diagnostics: list[Diagnostic]) -> list[Group]:
+    shared = device_causes(diagnostics)
     groups: dict[object, Group] = {}
     for number, each in enumerate(diagnostics):
-        key = (each.module, each.cause) if each.cause else number
+        key = each.cause if each.cause in shared else (each.rule, each.cause or number)
         groups.setdefault(key, []).append(each)
     return [sorted(group, key=_prominence) for group in groups.values()]
 
@@ -22,6 +60,7 @@ def _prominence(diagnostic: Diagnostic) -> tuple[float, ...]:
     """Errors first, then the largest amount, the most profiles and the most telling place."""
     return (
         diagnostic.severity != ERROR,
+        diagnostic.excerpt.is_side_effect,
         -abs(diagnostic.amount or 0),
         -len(diagnostic.profiles),
         diagnostic.source is None,
@@ -31,23 +70,26 @@ def _prominence(diagnostic: Diagnostic) -> tuple[float, ...]:
     )
 
 
-def missing_features(groups: list[Group]) -> list[list[Group]]:
-    """For each module with many errors, the groups of its missing features, if there are several.
-
-    Such a shader is meant for another class of device, and one `assume` mends them all.
+def _with_features_together(groups: list[Group]) -> list[list[Group]]:
+    """A module with many errors is meant for another class of device, and one `assume` mends all
+    that are about a feature. So those become one fault.
     """
-    by_module: dict[str | None, list[Group]] = {}
-    for group in groups:
-        if group[0].severity == ERROR:
-            by_module.setdefault(group[0].module, []).append(group)
-    lists = [
-        [group for group in errors if group[0].excerpt.can_be_assumed]
-        for errors in by_module.values()
-        if len(errors) > _MOST_SEPARATE_ERRORS
-    ]
-    return [sorted(each, key=_source_order) for each in lists if len(each) > 1]
+    errors = [group for group in groups if group[0].severity == ERROR]
+    features = [group for group in errors if group[0].excerpt.can_be_assumed]
+    if len(errors) <= _MOST_SEPARATE_ERRORS or len(features) < 2:
+        return [[group] for group in groups]
+    others = [[group] for group in groups if group not in features]
+    return [sorted(features, key=_source_order), *others]
 
 
 def _source_order(group: Group) -> tuple[str, int]:
     source = group[0].source
     return (source.path, source.line) if source else ("", 0)
+
+
+def _across_modules(diagnostic: Diagnostic) -> object:
+    """What is the same for one fault in two variants of a shader, whose ids differ."""
+    place = diagnostic.source or (diagnostic.line, diagnostic.instruction)
+    what = diagnostic.cause if diagnostic.cause and diagnostic.source else diagnostic.message
+    settings = diagnostic.severity, tuple(diagnostic.profiles), str(diagnostic.specialization)
+    return diagnostic.name, place, what, diagnostic.amount, settings

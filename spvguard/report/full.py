@@ -9,7 +9,7 @@ from spvguard.device.wording import assume_advice
 from spvguard.model.diagnostic import Diagnostic, Related
 from spvguard.model.errors import SetupError
 from spvguard.report import text
-from spvguard.report.cause_groups import Group, group_by_cause, missing_features
+from spvguard.report.cause_groups import Group, faults_of
 from spvguard.report.text import Span, safe_line
 from spvguard.runs.results import FileReport, Report
 
@@ -25,27 +25,27 @@ def spans(report: Report) -> list[Span]:
 
 
 def file_spans(file: FileReport) -> list[Span]:
-    groups = group_by_cause(file.diagnostics)
-    found: list[Span] = []
-    for missing in missing_features(groups):
-        found += _feature_list(file, missing)
-        groups = [group for group in groups if group not in missing]
-    totals = Counter(_kind(group[0]) for group in groups)
+    faults = faults_of(file.diagnostics)
+    totals = Counter(_kind(groups[0][0]) for groups, _ in faults)
     seen: Counter[object] = Counter()
+    found: list[Span] = []
     last_help = ""
-    for first, *others in groups:
-        kind = _kind(first)
+    for groups, twins in faults:
+        first, kind = groups[0][0], _kind(groups[0][0])
         seen[kind] += 1
         if seen[kind] > _SHOWN_OF_A_KIND:
             continue
-        found += text.headline(file, first) + _context(file, first)
-        for related in first.related:
-            found += _note(file, first, related)
-        found += _same_cause(file, first, others)
-        help = text.help_line(first)
+        if len(groups) > 1:
+            found += _feature_list(file, groups)
+            advice = assume_advice([group[0].cause or "" for group in groups])
+            clauses = [advice, "`spvguard requires` prints the lines for a profile"]
+        else:
+            found += _one_cause(file, groups[0])
+            clauses = first.excerpt.help_clauses or [text.help_line(first)]
+        found += _twins(file, twins)
+        help = "; ".join(clauses)
         if help and help != last_help:
-            for clause in first.excerpt.help_clauses or [help]:
-                found += _remark("help", clause)
+            found += [span for clause in clauses for span in _remark("help", clause)]
         last_help = help
         if seen[kind] == _SHOWN_OF_A_KIND < totals[kind]:
             found += _more(totals[kind] - _SHOWN_OF_A_KIND, "of this rule")
@@ -53,27 +53,46 @@ def file_spans(file: FileReport) -> list[Span]:
     return found
 
 
+def _one_cause(file: FileReport, group: Group) -> list[Span]:
+    first, *others = group
+    found = text.headline(file, first) + _context(file, first)
+    for related in first.related:
+        found += _note(file, first, related)
+    return found + _same_cause(file, first, others)
+
+
 def _feature_list(file: FileReport, groups: list[Group]) -> list[Span]:
     """One error that gives each missing feature its line, its VUIDs and its alternative."""
-    causes = [group[0].cause or "" for group in groups]
-    profiles = [name for group in groups for each in group for name in each.profiles]
-    count, listed = len(causes), ", ".join(causes)
+    listed = ", ".join(group[0].cause or "" for group in groups)
     whole = groups[0][0]._replace(
-        message=f"the shader needs {count} features that the device lacks: {listed}",
-        profiles=list(dict.fromkeys(profiles)),
+        message=f"the shader needs {len(groups)} features that the device lacks: {listed}",
+        profiles=_profiles([each for group in groups for each in group]),
         specialization=None,
         specialization_label=None,
     )
     found = text.headline(file, whole)
     for group in groups:
-        first, names = group[0], ", ".join(dict.fromkeys(each.name for each in group))
+        first = group[0]._replace(profiles=_profiles(group))
+        names = ", ".join(dict.fromkeys(each.name for each in group))
         message = text.message(file, first, whole)
         found += _remark("needs", f"{_position(file, first)}: {message} [{names}]")
         found += _source_line(file, first)
         if first.excerpt.instead:
             found += _remark("instead", first.excerpt.instead)
-    help = f"{assume_advice(causes)}; `spvguard requires` prints the lines for a profile"
-    return [*found, *_remark("help", help), ("\n", "")]
+    return found
+
+
+def _profiles(diagnostics: list[Diagnostic]) -> list[str]:
+    """All of theirs. The longest list leads, since it shows the order of the config."""
+    lists = sorted([each.profiles for each in diagnostics], key=len, reverse=True)
+    return list(dict.fromkeys(name for names in lists for name in names))
+
+
+def _twins(file: FileReport, twins: list[Diagnostic]) -> list[Span]:
+    names = [text.module_name(file, each) for each in twins[:_SHOWN_OF_A_KIND]]
+    if len(twins) > _SHOWN_OF_A_KIND:
+        names.append(text.counted(len(twins) - _SHOWN_OF_A_KIND, "more module"))
+    return _remark("note", f"the same in {', '.join(names)}") if names else []
 
 
 def _position(file: FileReport, diagnostic: Diagnostic) -> str:
@@ -87,14 +106,20 @@ def _kind(diagnostic: Diagnostic) -> object:
 
 
 def _same_cause(file: FileReport, first: Diagnostic, others: list[Diagnostic]) -> list[Span]:
-    """The other VUIDs, and the other places that would have to change too."""
+    """The other VUIDs, the other profiles, and the other places that would have to change too."""
     found: list[Span] = []
     if names := dict.fromkeys(each.name for each in others if each.name != first.name):
         found += _remark("note", f"the same cause also breaks {', '.join(names)}")
-    distinct: dict[object, Diagnostic] = {}
-    for each in (first, *others):
-        distinct.setdefault((_spot(each), each.amount, str(each.specialization)), each)
-    elsewhere = list(distinct.values())[1:]
+    spots, profiles = {_spot(file, first)}, set(first.profiles)
+    elsewhere = []
+    for each in others:
+        is_new_spot = _spot(file, each) not in spots and not each.excerpt.is_side_effect
+        if not profiles.issuperset(each.profiles):
+            elsewhere.insert(0, each)
+        elif is_new_spot:
+            elsewhere.append(each)
+        spots.add(_spot(file, each))
+        profiles.update(each.profiles)
     for each in elsewhere[:_SHOWN_OF_A_KIND]:
         found += _remark("also", f"{_position(file, each)}: {text.message(file, each, first)}")
         found += _source_line(file, each)
@@ -103,8 +128,11 @@ def _same_cause(file: FileReport, first: Diagnostic, others: list[Diagnostic]) -
     return found
 
 
-def _spot(diagnostic: Diagnostic) -> object:
-    return diagnostic.source[:2] if diagnostic.source else diagnostic.instruction
+def _spot(file: FileReport, diagnostic: Diagnostic) -> object:
+    """Diagnostics with one cause say the same if they agree in this."""
+    place = diagnostic.source[:2] if diagnostic.source else diagnostic.instruction
+    partners = frozenset(each.path for each in diagnostic.related) - {file.path}
+    return place, diagnostic.amount, str(diagnostic.specialization), partners
 
 
 def _more(count: int, what: str) -> list[Span]:

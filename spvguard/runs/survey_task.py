@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Final, NamedTuple
 
 import msgspec
@@ -26,7 +26,7 @@ class ModuleSurvey(NamedTuple):
     #: None if the module cannot be decoded.
     is_vulkan: bool | None
     #: The errors that no device would mend.
-    errors: list[Diagnostic] = []
+    errors: Sequence[Diagnostic] = ()
     #: The cache holds no classes but tuples.
     encoded_demands: bytes = b"[]"
 

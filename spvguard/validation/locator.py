@@ -7,7 +7,7 @@ from typing import Final
 
 from spvguard.analysis.descriptions import Descriptions, unmangled
 from spvguard.analysis.source import Origin, SourceMap
-from spvguard.engine.context import DeviceHelp, Finding, Help
+from spvguard.engine.context import DeviceHelp, Finding, clauses_of
 from spvguard.engine.input_rules import ASSEMBLY_SYNTAX, UNDECODABLE, failure
 from spvguard.engine.rule import TOOL_FAULT, Rule
 from spvguard.engine.targets import Target
@@ -37,15 +37,22 @@ class Locator:
         excerpt = (self._excerpt(inst) if inst else Excerpt())._replace(
             fix=self._fix(rule), quotes={str(each.index): self._quote(each) for each, _ in notes}
         )
-        if isinstance(finding.help, DeviceHelp):
-            can_be_assumed, instead = bool(finding.help.assume), finding.help.instead
-            excerpt = excerpt._replace(can_be_assumed=can_be_assumed, instead=instead)
+        help = finding.help
+        clauses = [each for each in clauses_of(help) if each]
+        if not isinstance(help, str):
+            excerpt = excerpt._replace(help_clauses=clauses)
+        if isinstance(help, DeviceHelp):
+            excerpt = excerpt._replace(
+                can_be_assumed=bool(help.assume),
+                is_side_effect=help.is_side_effect,
+                instead=help.instead,
+            )
         diagnostic = Diagnostic(
             rule.id,
             rule.vuid if env.family == environment.VULKAN else None,
             rule.severity,
             self.descriptions.explained(finding.message),
-            help=_help_text(finding.help) or None,
+            help="; ".join(clauses) or None,
             target_env=env.name,
             profiles=[target.device.name for target in failing if target.device],
             entry_point=finding.entry.name if finding.entry else _only_entry_point(inst),
@@ -128,10 +135,6 @@ def decode_error(problem: DecodeError, assembly: Assembly | None) -> Diagnostic:
     line, column = assembly.position_of_word(problem.offset)
     quoted = Excerpt(assembly=shortened(assembly.line(line)) if line else "")
     return diagnostic._replace(line=line, column=column, excerpt=quoted)
-
-
-def _help_text(help: Help) -> str:
-    return help if isinstance(help, str) else "; ".join(filter(None, help))
 
 
 def shortened(text: str) -> str:

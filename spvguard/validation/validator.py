@@ -7,7 +7,7 @@ from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from spvguard.engine import run_order
-from spvguard.engine.context import DeviceHelp, Finding
+from spvguard.engine.context import Finding, clauses_of
 from spvguard.engine.targets import Target, newest_spirv, targets
 from spvguard.model.diagnostic import Diagnostic
 from spvguard.model.settings import Settings
@@ -79,11 +79,11 @@ def diagnose(
 
 def _with_joint_help(diagnostic: Diagnostic, alike: list[Finding]) -> Diagnostic:
     """The first clause of every profile's help, then the second, and so on, without repeats."""
-    helps = [(each.help,) if isinstance(each.help, str) else each.help for each in alike]
+    helps = [clauses_of(each.help) for each in alike]
     in_order = chain.from_iterable(zip_longest(*helps, fillvalue=""))
     clauses = [each for each in dict.fromkeys(in_order) if each]
     excerpt = diagnostic.excerpt
-    if isinstance(alike[0].help, DeviceHelp):
+    if not isinstance(alike[0].help, str):
         excerpt = excerpt._replace(help_clauses=clauses)
     return diagnostic._replace(help="; ".join(clauses) or None, excerpt=excerpt)
 

@@ -46,7 +46,8 @@ def test_all_errors_of_one_feature_give_the_change_that_mends_them(project, chec
     assert check().code == 0
 
 
-def test_a_built_in_profile_has_to_be_extended(project, check):
+def test_profiles_that_need_the_same_lines_get_them_once(project, check):
     build(project, "clock.comp")
-    errors = check("--profile", "vulkan1.2").files["m.spv"]
-    assert re.search(r"features = .* that extends this one$", errors[0]["help"])
+    project({"spvguard.toml": CONFIG})
+    errors = check("--profile", "vulkan1.2", "--profile", "phone").files["m.spv"]
+    assert errors[0]["help"].count("features = ") == 1

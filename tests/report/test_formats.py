@@ -70,7 +70,8 @@ def test_colour_follows_the_terminal_and_no_color(project, no_color, coloured):
 
 @pytest.mark.parametrize("format", FORMATS)
 def test_control_characters_stay_text(project, cli, format):
-    project({"\x1b]0;\n::warning::.spvasm": ESCAPES})
+    config = 'profiles = ["\\u001b[31m"]\n[profile."\\u001b[31m"]\n'
+    project({"\x1b]0;\n::warning::.spvasm": ESCAPES, "spvguard.toml": config})
     out = cli("check", "--format", format).out
     assert "31m" in out
     assert not set(out) & set("\x1b\x07\u202e")

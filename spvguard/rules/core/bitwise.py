@@ -72,8 +72,9 @@ def base_width(cx: Context, inst: Instruction) -> None:
             BASE_WIDTH,
             inst,
             f"{base} is {base.type}, but Vulkan allows only 32-bit integers in {inst.opname}",
-            help="work on 32 bits at a time, or "
-            + enable_feature(cx, "maintenance9", ALLOW_VULKAN_32_BIT_BITWISE),
+            help=enable_feature(
+                cx, "maintenance9", ALLOW_VULKAN_32_BIT_BITWISE, "work on 32 bits at a time"
+            ),
             related=defined_here(base),
             cause="maintenance9",
         )

@@ -204,7 +204,7 @@ def _unmet_version(module: Module, entry: GrammarEntry) -> _Unmet | None:
 def _too_old(module: Module, first: grammar.Version) -> _Unmet:
     needed = f"SPIR-V {dotted(first)}"
     problem = f"needs {needed}, but the module is {dotted(module.version)}"
-    return _Unmet(TOO_OLD, problem, compile_for(module, first), needed)
+    return _Unmet(TOO_OLD, problem, compile_for(module, first), f"module older than {needed}")
 
 
 @checks(Op.Extension, Op.ConditionalExtensionINTEL)

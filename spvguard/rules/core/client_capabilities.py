@@ -3,10 +3,11 @@
 from typing import Final
 
 from spvguard.analysis.pointers import LOGICAL_MODELS
-from spvguard.engine.context import Context
+from spvguard.engine.context import Context, DeviceHelp, Help
 from spvguard.engine.registry import checks, checks_capability
 from spvguard.engine.rule import VULKAN_SPEC, Topic
 from spvguard.engine.wording import either
+from spvguard.rules.shared.remedies import version_cause
 from spvguard.spirv import grammar
 from spvguard.spirv.enums import Capability, ExecutionModel, Op
 from spvguard.spirv.environment import Environment, dotted
@@ -115,8 +116,12 @@ def capability_in_client(cx: Context, inst: Instruction) -> None:
     if entry.number == Capability.Linkage:
         remedies.append("link the library into a shader, or check it with --target-env spv1.6")
     message = f"{env} does not support the capability {entry.name}"
+    help: Help = either(remedies) if remedies else ""
     cause = f"Vulkan {dotted(first)}" if first and cx.vulkan else entry.name
-    cx.report(NOT_IN_CLIENT, inst, message, either(remedies) if remedies else "", cause=cause)
+    if cx.vulkan and first and env.spirv < (entry.first_version or (0, 0)) <= cx.module.version:
+        # Built for an older SPIR-V, the module would have declared the extension.
+        help, cause = DeviceHelp(either(remedies), is_side_effect=True), version_cause(cx.module)
+    cx.report(NOT_IN_CLIENT, inst, message, help, cause=cause)
 
 
 @checks(Op.MemoryModel)

@@ -2,10 +2,11 @@
 
 from typing import Final
 
-from spvguard.device.wording import assume_advice
-from spvguard.engine.context import Context
+from spvguard.device.wording import assume_advice, profile_advice
+from spvguard.engine.context import Context, Help
 from spvguard.engine.registry import checks_module, checks_structure
 from spvguard.engine.rule import SPIRV_SPEC, Topic
+from spvguard.rules.shared.remedies import target_flags, version_cause
 from spvguard.spirv import environment
 from spvguard.spirv.environment import dotted
 from spvguard.spirv.module import Module
@@ -38,16 +39,22 @@ def version(cx: Context, module: Module) -> None:
         )
     elif module.version > env.spirv:
         message = f"the module is SPIR-V {dotted(module.version)}, but {env} accepts at most "
-        help = f"compile for {env}"
-        newer = environment.oldest_taking(env.family, module.version)
-        if cx.device:
-            help += ", or raise the profile's api-version and any target-env: the lower one counts"
-            if newer:
-                help += f"; {assume_advice([dotted(newer.version)])}"
-        elif newer:
-            help += f", or check with --target-env {newer}"
-        cause = f"SPIR-V {dotted(module.version)}"
-        cx.report(VERSION, None, message + dotted(env.spirv), help, cause=cause)
+        help = _newer_version_help(cx, module)
+        cx.report(VERSION, None, message + dotted(env.spirv), help, cause=version_cause(module))
+
+
+def _newer_version_help(cx: Context, module: Module) -> Help:
+    env, device = cx.env, cx.device
+    newer = environment.oldest_taking(env.family, module.version)
+    if device is None or newer is None:
+        return f"compile for {env}" + (f", or check with --target-env {newer}" if newer else "")
+    plain = environment.ENVIRONMENTS[env.family + dotted(env.version)]
+    instead = f"compile for {plain}: {target_flags(plain, plain.spirv)}"
+    if (device.api_version or env.version) >= newer.version:
+        return instead, f'the profile would accept it; set target-env = "{newer}" for this file'
+    version = dotted(newer.version)
+    in_profile = profile_advice(f'api-version = "{version}"')
+    return instead, assume_advice([version]), f"{in_profile}; a lower target-env still counts"
 
 
 @checks_structure

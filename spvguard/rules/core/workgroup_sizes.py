@@ -55,14 +55,14 @@ def size_by_id(cx: Context, inst: Instruction) -> None:
         return
     if cx.allows(ALLOW_LOCALSIZEID):
         return
-    rule, message = BY_ID, "LocalSizeId needs the maintenance4 feature"
+    rule, message, instead = BY_ID, "LocalSizeId needs the maintenance4 feature", ""
     if cx.device:
-        rule, help = BY_ID_ON_DEVICE, enable_feature(cx, "maintenance4")
-    else:
-        help = enable_feature(cx, "maintenance4", ALLOW_LOCALSIZEID)
-        if cx.env.version < (1, 3):
-            message = f"LocalSizeId is not available in {cx.env}"
-            help = f'set target-env = "vulkan1.3", or {help}'
+        rule = BY_ID_ON_DEVICE
+        instead = "compile for Vulkan 1.2 or older, where compilers do without LocalSizeId"
+    elif cx.env.version < (1, 3):
+        message = f"LocalSizeId is not available in {cx.env}"
+        instead = 'set target-env = "vulkan1.3"'
+    help = enable_feature(cx, "maintenance4", ALLOW_LOCALSIZEID, instead)
     cx.report(rule, inst, message, help, cause="maintenance4")
 
 

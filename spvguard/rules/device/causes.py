@@ -37,14 +37,15 @@ def explain(device: Device, version: Version, unmet: Sequence[Need]) -> list[Ver
     for need, cause in zip(located, causes, strict=True):
         requirement = need.requirement
         instead = specific.get(cause) or ALTERNATIVES.get(cause, "")
+        is_side_effect = False
         if isinstance(requirement, AnyOf):
+            is_side_effect = options[requirement] not in requirement.options.split()
             better = _with_sibling_flags(device, options[requirement], list(options.values()))
             assume = remedies.assume_option_advice(options[requirement])
         else:
             better, assume = remedies.with_limits(device, requirement.limits_wanted(device)), ""
-        help = DeviceHelp(
-            instead, requirement.shortfall(device), assume, remedies.advice(device, better)
-        )
+        advice = remedies.advice(device, better)
+        help = DeviceHelp(instead, requirement.shortfall(device), assume, advice, is_side_effect)
         verdicts.append(Verdict(need, cause, help))
     return verdicts
 

@@ -2,8 +2,8 @@
 
 from typing import Final
 
-from spvguard.device.wording import assume_advice
-from spvguard.engine.context import Context
+from spvguard.device.wording import assume_advice, profile_advice
+from spvguard.engine.context import Context, DeviceHelp, Help
 from spvguard.engine.wording import capability_name, either
 from spvguard.spirv import environment, grammar
 from spvguard.spirv.enums import Capability
@@ -29,16 +29,19 @@ def declare(*capabilities: int) -> str:
     return f"declare OpCapability {either(capability_name(c) for c in capabilities)}"
 
 
-def enable_feature(cx: Context, feature: str, switch: str = "") -> str:
-    """Help that says to enable a feature. `switch` is the equivalent command-line option."""
+def enable_feature(cx: Context, feature: str, switch: str = "", instead: str = "") -> Help:
+    """Help that says what to write `instead`, and then how to enable a feature.
+
+    `switch` is the equivalent command-line option.
+    """
     extension, core_from = _PROVIDERS[feature]
     lines = f'features = ["{feature}"]'
     if core_from is None or cx.env.version < core_from:
         lines += f' and extensions = ["{extension}"]'
-    remedy = f"enable {feature}: {lines} in the profile"
     if cx.device:
-        return f"{remedy}, if every such device has it; {assume_advice([feature])}"
-    return f"{remedy}, or pass --{switch}" if switch else remedy
+        return DeviceHelp(instead, assume=assume_advice([feature]), profile=profile_advice(lines))
+    ways = instead, f"enable {feature}: {lines} in the profile", switch and f"pass --{switch}"
+    return ", or ".join(filter(None, ways))
 
 
 def compile_for(module: Module, version: grammar.Version) -> str:
@@ -47,7 +50,16 @@ def compile_for(module: Module, version: grammar.Version) -> str:
     target = environment.oldest_taking(environment.VULKAN, version)
     if target is None or module.has(Capability.Kernel):
         return remedy
+    return f"{remedy}: {target_flags(target, version)}"
+
+
+def target_flags(target: environment.Environment, version: grammar.Version) -> str:
     return (
-        f"{remedy}: --target-env={target} in glslc, --target-env {target} in glslang, "
+        f"--target-env={target} in glslc, --target-env {target} in glslang, "
         f"-fspv-target-env={target} in DXC, -profile spirv_{version[0]}_{version[1]} in Slang"
     )
+
+
+def version_cause(module: Module) -> str:
+    """The cause of all that fails because the module's SPIR-V is too new for the target."""
+    return f"SPIR-V {dotted(module.version)}"

@@ -12,7 +12,7 @@ from spvguard.analysis.laid_out_types import (
 )
 from spvguard.analysis.layout import SCALAR, STD140, STD430, Layout
 from spvguard.analysis.layout_faults import LayoutFault
-from spvguard.engine.context import Context
+from spvguard.engine.context import Context, Help
 from spvguard.engine.registry import checks_module
 from spvguard.engine.rule import VULKAN_SPEC, Rule, Topic
 from spvguard.engine.wording import defined_here
@@ -95,6 +95,7 @@ _FEATURES: Final = {
     options.SCALAR_BLOCK_LAYOUT: "scalarBlockLayout",
     options.WORKGROUP_SCALAR_BLOCK_LAYOUT: "workgroupMemoryExplicitLayoutScalarBlockLayout",
 }
+_STANDARD_LAYOUT: Final = "use std140 for uniform blocks and std430 for others, on the host too"
 _RELAX: Final = (
     'set target-env = "vulkan1.1" or newer, or extensions = ["VK_KHR_relaxed_block_layout"] in the '
     f"profile, or pass --{options.RELAX_BLOCK_LAYOUT}"
@@ -143,10 +144,11 @@ def _fixing_switch(cx: Context, memory: str, switches: set[str], type: Type, len
     return ""
 
 
-def _help(cx: Context, switch: str) -> str:
+def _help(cx: Context, switch: str) -> Help:
     if switch == options.RELAX_BLOCK_LAYOUT:
         return _RELAX
-    return enable_feature(cx, _FEATURES[switch], switch) if switch else ""
+    instead = _STANDARD_LAYOUT if cx.device else ""
+    return enable_feature(cx, _FEATURES[switch], switch, instead) if switch else ""
 
 
 def _faults(cx: Context, memory: str, switches: set[str], lenient: bool) -> dict[Type, LayoutFault]:

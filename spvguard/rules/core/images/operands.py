@@ -122,8 +122,9 @@ def _check_dynamic_offset(cx: Context, inst: Instruction) -> None:
             inst,
             f"{inst.opname} has the Offset operand, but outside gathers Vulkan allows only "
             "ConstOffset",
-            help="make the offset a constant, or "
-            + enable_feature(cx, "maintenance8", ALLOW_OFFSET_TEXTURE_OPERAND),
+            help=enable_feature(
+                cx, "maintenance8", ALLOW_OFFSET_TEXTURE_OPERAND, "make the offset a constant"
+            ),
             cause="maintenance8",
         )
 
