@@ -41,7 +41,7 @@ class BaselineEntry(NamedTuple):
 Entries = Counter[BaselineEntry]
 
 
-class Comparison(NamedTuple):
+class Balance(NamedTuple):
     #: The faults of which there are more than the baseline allows.
     exceeded: set[tuple[object, ...]]
     #: What the baseline has to spare.
@@ -61,7 +61,7 @@ def entry_of(error: Diagnostic, digest: str, stages: Iterable[str]) -> BaselineE
     )
 
 
-def compare(found: Entries, allowed: Entries) -> Comparison:
+def compare(found: Entries, allowed: Entries) -> Balance:
     """`allowed` has been through `under_current_names`."""
     exact = {entry: count for entry, count in allowed.items() if entry.profiles is not None}
     by_fault: dict[tuple[object, ...], list[BaselineEntry]] = {}
@@ -79,7 +79,7 @@ def compare(found: Entries, allowed: Entries) -> Comparison:
         used[entry] = max(used[entry], count)
     loose = Counter(error.in_format_1 for error in left.elements())
     exceeded = {e.fault for e in left if loose[e.in_format_1] > allowed[e.in_format_1]}
-    return Comparison(exceeded, allowed - used - loose)
+    return Balance(exceeded, allowed - used - loose)
 
 
 def pruned(found: Entries, allowed: Entries) -> Entries:
