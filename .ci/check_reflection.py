@@ -30,6 +30,10 @@ GROUPS = {
 }
 
 
+class ReflectorError(Exception):
+    """What spirv-cross said as it failed."""
+
+
 def their_members(types, name, start=0):
     """Flattened like ours: (offset, outermost array stride, matrix stride, row-major)."""
     for member in types.get(name, {}).get("members", ()):
@@ -83,7 +87,7 @@ def our_facts(module):
 
 
 def reflect(binary, entry=0):
-    """The facts of spirv-cross, or None if it fails.
+    """The facts of spirv-cross. Raises ReflectorError.
 
     It reads only the first entry point, and Debian's does not know cooperative matrices. So it gets
     a module without the other entry points, and with vectors in place of those matrices.
@@ -101,7 +105,9 @@ def reflect(binary, entry=0):
             kept += inst
     command = ["spirv-cross", "-", "--reflect"]
     done = subprocess.run(command, input=kept.tobytes(), capture_output=True)
-    return None if done.returncode else set(their_facts(json.loads(done.stdout)))
+    if done.returncode:
+        raise ReflectorError(done.stderr.decode().strip().rpartition("\n")[2].rpartition(": ")[2])
+    return set(their_facts(json.loads(done.stdout)))
 
 
 def without_unused_variables(binary):
@@ -112,9 +118,10 @@ def without_unused_variables(binary):
 def compare(binary):
     """The outcome, and the facts that both have."""
     module = spvguard.inspect(binary)
-    by_entry = [reflect(binary, entry) for entry in range(len(module.entry_points))]
-    if None in by_entry:
-        return "spirv-cross cannot read it", set()
+    try:
+        by_entry = [reflect(binary, entry) for entry in range(len(module.entry_points))]
+    except ReflectorError as problem:
+        return f"spirv-cross cannot read it: {str(problem) or 'it crashes'}", set()
     ours, theirs = set(our_facts(module)), set().union(*by_entry)
     if ours == theirs:
         return "the same", ours

@@ -33,14 +33,14 @@ def missing_for(name: str, version: Version, present: Collection[str]) -> list[s
     """The fewest extensions that would meet the dependencies of one; None if none will do."""
     ways = []
     for alternative in EXTENSIONS.get(name, ("", ""))[0].split(","):
-        terms = [each for each in alternative.split("+") if not _is_moot(each, version)]
+        terms = [each for each in alternative.split("+") if not is_moot(each, version)]
         parts = [for_extension(each, version, present) for each in terms]
         if None not in parts:
             ways.append(list(dict.fromkeys(each for part in parts for each in part or ())))
     return min(ways, key=len) if ways else None
 
 
-def _is_moot(term: str, version: Version) -> bool:
+def is_moot(term: str, version: Version) -> bool:
     """What has become core need not be enabled."""
     promoted = EXTENSIONS[term][1] if term in EXTENSIONS else ""
     return not term or (promoted in VERSIONS and VERSIONS[promoted] <= version)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
+from itertools import zip_longest
 from typing import Final
 
 from msgspec.structs import replace
@@ -12,7 +14,7 @@ from spvguard.validation.comparison.change import ChangeList, quoted
 from spvguard.validation.comparison.matching import Pairing
 from spvguard.validation.reflection.phrases import typed
 
-_MATRIX_SHAPE: Final = re.compile(r"^mat(\d+)x(\d+)")
+_MATRIX_SHAPE: Final = re.compile(r"^mat([0-9]{1,9})x([0-9]{1,9})")
 
 
 def compare_blocks(changes: ChangeList, owner: str, old: BlockLayout, new: BlockLayout) -> None:
@@ -21,7 +23,7 @@ def compare_blocks(changes: ChangeList, owner: str, old: BlockLayout, new: Block
 
     def label(name: str, member: BlockMember, block: str = new.name or old.name) -> str:
         if name and block:
-            return quoted(f"{block}.{name}")
+            return quoted(f"{block}.{name.removeprefix(f'{block}.')}")
         part = quoted(name) if name else f"the {typed(member)}"
         return f"{part} in {quoted(block) if block else owner}"
 
@@ -44,9 +46,12 @@ def compare_blocks(changes: ChangeList, owner: str, old: BlockLayout, new: Block
 
 
 def _paired(old: BlockLayout, new: BlockLayout, transposed: bool) -> Pairing[BlockMember]:
-    members = Pairing(
-        [_transposed(m) for m in old.members] if transposed else old.members, new.members
-    )
+    before, after = _unwrapped(old.members), _unwrapped(new.members)
+    if transposed:
+        # A stripped module may no longer tell its language, so what is declared alike stays.
+        alike = {replace(each, name="") for each in after}
+        before = [each if replace(each, name="") in alike else _transposed(each) for each in before]
+    members = Pairing(before, after)
     members.by(lambda each: each.name or None)
     # HLSL often wraps the members of a constant buffer in a struct.
     members.by_unique(lambda each: _own_name(each) or None)
@@ -55,6 +60,24 @@ def _paired(old: BlockLayout, new: BlockLayout, transposed: bool) -> Pairing[Blo
         members.by_unique(typed)
     members.by(lambda each: (each.offset, each.type == "struct"))
     return members
+
+
+def _unwrapped(members: Sequence[BlockMember]) -> list[BlockMember]:
+    """Slang can write an array of matrices as an array of structs that each hold one array.
+
+    This goes by the shape alone, so that stripping the names changes nothing.
+    """
+    found: list[BlockMember] = []
+    for each, following in zip_longest(members, members[1:]):
+        is_first = found and found[-1].type == "struct" and found[-1].offset == each.offset
+        is_alone = is_first and (following is None or following.depth < each.depth)
+        if is_alone and each.depth > found[-1].depth and each.array and each.type.startswith("vec"):
+            outer = found.pop()
+            array, strides = outer.array + each.array, outer.array_strides + each.array_strides
+            found.append(replace(outer, type=each.type, array=array, array_strides=strides))
+        else:
+            found.append(each)
+    return found
 
 
 def _own_name(member: BlockMember) -> str:
@@ -69,7 +92,22 @@ def _transposed(member: BlockMember) -> BlockMember:
     return replace(member, type=type, row_major=not member.row_major)
 
 
+def _as_vectors(member: BlockMember) -> tuple[object, ...]:
+    """Its type, lengths and strides, with a matrix as the array of vectors that it is in memory."""
+    shape = _MATRIX_SHAPE.match(member.type)
+    if shape is None:
+        return member.type, member.array, member.array_strides
+    count, length = reversed(shape.groups()) if member.row_major else shape.groups()
+    vector = _MATRIX_SHAPE.sub(f"vec{length}", member.type)
+    return vector, (*member.array, int(count)), (*member.array_strides, member.matrix_stride)
+
+
 def _compare_types(changes: ChangeList, subject: str, old: BlockMember, new: BlockMember) -> None:
+    one_is_matrix = (old.matrix_stride is None) != (new.matrix_stride is None)
+    if one_is_matrix and _as_vectors(old) == _as_vectors(new):
+        if not changes.across_languages:
+            changes.add(f"{subject} changed from {typed(old)} to {typed(new)}, in the same layout")
+        return
     if typed(old) != typed(new):
         changes.interface(f"{subject} changed from {typed(old)} to {typed(new)}")
     if old.type == new.type and len(old.array) == len(new.array):

@@ -93,11 +93,18 @@ def _buffer_references(
     structs = Pairing(old, new)
     structs.by(lambda each: each)
     structs.by(lambda each: each.name or None)
-    structs.by(lambda each: tuple((m.offset, m.type, m.array) for m in each.members))
+    structs.by(_shape)
     structs.by_unique(lambda each: True)
     for was, now in structs.pairs:
         compare_blocks(changes, "a buffer reference", was, now)
-    for verb, blocks in (("is new", structs.added), ("is gone", structs.removed)):
+    for verb, blocks, others in (("is new", structs.added, old), ("is gone", structs.removed, new)):
+        # Without names, structs of the same shape are listed once.
+        unnamed = {_shape(each) for each in others if not each.name}
         for each in blocks:
-            name = quoted(each.name) if each.name else f"of {each.size:,} bytes"
-            changes.interface(f"the buffer reference {name} {verb}")
+            if _shape(each) not in unnamed:
+                name = quoted(each.name) if each.name else f"of {each.size:,} bytes"
+                changes.interface(f"the buffer reference {name} {verb}")
+
+
+def _shape(block: BlockLayout) -> tuple[object, ...]:
+    return tuple((each.offset, each.type, each.array) for each in block.members)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Final
 
+from spvguard.device.dependencies import is_moot
 from spvguard.model.reflection import DeviceNeeds, Inspection
 from spvguard.validation.comparison.change import NEEDS, ChangeList, listed
 
@@ -27,12 +28,21 @@ def compare_needs(changes: ChangeList, old: Inspection, new: Inspection) -> None
             versions = f"Vulkan {new.needs.api_version} now, instead of {old.needs.api_version}"
             changes.amount(f"needs {'' if now > was else 'only '}{versions}", now > was)
         before, after = _options(old), _options(new)
+        # An extension that the other version has in its core is neither a gain nor a loss.
+        before, after = (
+            before + [each for each in new.needs.extensions if is_moot(each, was)],
+            after + [each for each in old.needs.extensions if is_moot(each, now)],
+        )
     else:
         if new.needs or old.needs:
             changes.add(f"is {'' if new.needs else 'not '}for Vulkan now", NEEDS)
         before, after = _declared(old), _declared(new)
     if gained := _missing_from(before, after):
-        changes.add(f"needs {listed(gained)} now", NEEDS)
+        extensions = [each for each in gained if each.startswith("VK_")]
+        if extensions and (features := _missing_from(extensions, gained)):
+            changes.add(f"needs {listed(features)} now, and {listed(extensions)}", NEEDS)
+        else:
+            changes.add(f"needs {listed(gained)} now", NEEDS)
     if lost := _missing_from(after, before):
         changes.add(f"no longer needs {listed(lost)}")
     if broken := _missing_from(old.errors, new.errors):
@@ -78,6 +88,7 @@ class NeedsSoFar:
     def compare(self, changes: ChangeList, added: Inspection) -> None:
         further = _missing_from(self._options, _options(added))
         if needs := added.needs:
+            further = [each for each in further if not is_moot(each, self._version)]
             if _version(needs) > self._version:
                 further.insert(0, f"Vulkan {needs.api_version}")
             further += [

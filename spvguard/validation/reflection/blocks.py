@@ -33,6 +33,8 @@ _MOST_MEMBERS: Final = 100_000
 _ADDED_TO_NAME: Final = re.compile(
     r"^type\.(\w+Buffer\.|PushConstant\.)?|_(std140|std430|natural)$"
 )
+#: Slang wraps an array or a matrix in such a struct, as a member that the author never wrote.
+_WRAPPERS: Final = ("_MatrixStorage_", "_Array_")
 
 
 class TooLargeError(SetupError):
@@ -79,6 +81,8 @@ def _layout(module: Module, struct: Type) -> BlockLayout:
         offset = around.offset + (offset_of(parent, index) or 0)
         name = member_name(parent, index)
         path = name and around.prefix + name
+        if len(parent.members) == 1 and name_of(parent).startswith(_WRAPPERS):
+            name = path = around.prefix.removesuffix(".")
         if not type.is_struct:
             row_major, matrix_stride = matrix_layout(parent, index)
             members.append(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Final, NamedTuple
 
@@ -21,6 +22,8 @@ _QUALIFIERS: Final = frozenset(
         *("PerPrimitiveEXT", "PerViewNV", "Stream", "XfbBuffer", "XfbStride", "Offset"),
     )
 )
+#: As in DXC's "in.var.TEXCOORD0" and Slang's "entryPointParam_vertexMain.Normal".
+_ADDED_TO_NAME: Final = re.compile(r"^(in\.var|out\.var|entryPointParam_\w+)\.")
 
 
 class _Part(NamedTuple):
@@ -42,8 +45,7 @@ def stage_variables(module: Module, side: Iterable[InterfaceVariable]) -> tuple[
 def _flattened(module: Module, described: InterfaceVariable) -> Iterator[StageVariable]:
     variable = described.variable
     location = variable.decoration(Decoration.Location)
-    # DXC names a variable after its semantic: "in.var.TEXCOORD0".
-    name = name_of(variable).removeprefix("in.var.").removeprefix("out.var.")
+    name = _ADDED_TO_NAME.sub("", name_of(variable))
     first = location.value if location else None
     pending = [_Part(name, described.type, list(variable.decorations), first)]
     while pending:
