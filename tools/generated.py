@@ -3,8 +3,11 @@
 import argparse
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
+from typing import TypeVar
 
 ROOT = Path(__file__).resolve().parent.parent
+
+_Key = TypeVar("_Key")
 
 
 def main(
@@ -24,7 +27,7 @@ def python_module(docstring: str, generator: str, lines: Iterable[str]) -> str:
     return "\n".join([*head, "# fmt: off", "", "from typing import Final", *lines, ""])
 
 
-def table(name: str, annotation: str, rows: Mapping[object, object]) -> list[str]:
+def table(name: str, annotation: str, rows: Mapping[_Key, object]) -> list[str]:
     body = [f"    {key!r}: {value!r}," for key, value in rows.items()]
     return ["", f"{name}: Final[{annotation}] = {{", *body, "}"]
 

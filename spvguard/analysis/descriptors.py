@@ -45,13 +45,6 @@ _IMAGE_PROCESSING: Final = {
     Decoration.WeightTextureQCOM: "sample_weight_image",
     Decoration.BlockMatchTextureQCOM: "block_match_image",
 }
-DESCRIPTOR_TYPES: Final = sorted(
-    {
-        MUTABLE,
-        *_IMAGE_PROCESSING.values(),
-        *(each for types in _SERVED_BY.values() for each in types),
-    }
-)
 
 
 class Resource(NamedTuple):

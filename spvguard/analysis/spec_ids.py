@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from spvguard.model.errors import SetupError, nearest
+from spvguard.model.settings import as_spec_id
 from spvguard.spirv.enums import Decoration, Op
 from spvguard.spirv.instruction import Instruction, Type
 from spvguard.spirv.module import Module
@@ -19,11 +20,6 @@ def constants_by_spec_id(module: Module) -> dict[int, list[Instruction]]:
     for each in module.annotations.get(Decoration.SpecId, ()):
         found.setdefault(each.value, []).append(each.target)
     return found
-
-
-def as_spec_id(key: str) -> int | None:
-    """None for a key that is a name."""
-    return int(key) if key.isascii() and key.isdecimal() and len(key) < 20 else None
 
 
 def bind(module: Module, values: Mapping[str, bool | int | float]) -> dict[Instruction, Any]:

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
 from typing import Final
 
 from spvguard.config.layer import Draft, Key, Layer, as_written
+from spvguard.config.stack import LayerStack
 from spvguard.model.application import Application
 from spvguard.model.errors import SetupError
 
@@ -56,3 +59,18 @@ APPLICATION_KEYS: Final = (
         _apply_full_subgroups,
     ),
 )
+
+
+def idle_layouts(stacks: Collection[LayerStack], walked: Sequence[Path]) -> Iterator[str]:
+    """Notices about the layouts that are defined within these folders, and that nothing names."""
+    layers = {layer for stack in stacks for layer in stack.layers}
+    layers |= {each.layer for stack in stacks for each in stack.outline.glob_layers}
+    named = {layer.value("layout") for layer in layers}
+    named |= {table.layout for layer in layers for table in layer.value("pipeline") or ()}
+    for layer in layers:
+        for name in layer.value("layouts") or ():
+            if name not in named and any(map(layer.folder.is_relative_to, walked)):
+                yield (
+                    f"{layer.origin}: [layouts.{name}] applies to no module; "
+                    f'set layout = "{name}" where it should'
+                )

@@ -9,12 +9,13 @@ import re
 from collections.abc import Collection, Iterable
 from typing import Final
 
-from spvguard.analysis.descriptors import DESCRIPTOR_TYPES
-from spvguard.analysis.stage_flags import STAGE_OF
 from spvguard.model.application import VertexFormat
 from spvguard.model.errors import SetupError, nearest
 
-_STAGES: Final = tuple(dict.fromkeys(STAGE_OF.values()))
+STAGES: Final = (
+    "vertex", "tessellation_control", "tessellation_evaluation", "geometry", "fragment", "compute",
+    "task", "mesh", "raygen", "intersection", "any_hit", "closest_hit", "miss", "callable",
+)  # fmt: skip
 #: The suffixes of GLSL files, and the words of HLSL.
 _STAGE_SYNONYMS: Final = {
     "vert": "vertex", "tesc": "tessellation_control", "hull": "tessellation_control",
@@ -24,7 +25,7 @@ _STAGE_SYNONYMS: Final = {
     "rmiss": "miss", "rcall": "callable",
 }  # fmt: skip
 _STAGE_GROUPS: Final = {
-    "all": _STAGES,
+    "all": STAGES,
     "all_graphics": (
         "vertex",
         "tessellation_control",
@@ -33,6 +34,13 @@ _STAGE_GROUPS: Final = {
         "fragment",
     ),
 }
+DESCRIPTOR_TYPES: Final = (
+    "sampler", "combined_image_sampler", "sampled_image", "storage_image", "uniform_texel_buffer",
+    "storage_texel_buffer", "uniform_buffer", "storage_buffer", "uniform_buffer_dynamic",
+    "storage_buffer_dynamic", "input_attachment", "inline_uniform_block", "acceleration_structure",
+    "partitioned_acceleration_structure", "sample_weight_image", "block_match_image", "tensor",
+    "mutable",
+)  # fmt: skip
 _TOPOLOGIES: Final = (
     "point_list", "line_list", "line_strip", "triangle_list", "triangle_strip", "triangle_fan",
     "line_list_with_adjacency", "line_strip_with_adjacency", "triangle_list_with_adjacency",
@@ -95,7 +103,7 @@ def vertex_format(text: str) -> VertexFormat:
 
 def _stage(text: str, groups: Collection[str]) -> str:
     name = _bare(text, "shader_stage").removesuffix("_bit")
-    return _known("stage", text, _STAGE_SYNONYMS.get(name, name), [*_STAGES, *groups])
+    return _known("stage", text, _STAGE_SYNONYMS.get(name, name), [*STAGES, *groups])
 
 
 def _bare(text: str, prefix: str) -> str:

@@ -10,7 +10,6 @@ from spvguard.config.places import Places
 from spvguard.config.stack import LayerStack
 from spvguard.config.stage_pattern import Names, StagePattern
 from spvguard.model.errors import SetupError
-from spvguard.storage import paths
 from spvguard.storage.snapshot import Remembered, Snapshot
 
 _Stage = tuple[PipelineTable, StagePattern]
@@ -28,8 +27,6 @@ class PipelineFinder:
         #: By the fixed part of the pattern, so that a module meets only those that can match.
         self._stages: dict[Path, list[_Stage]] = {}
         self._matched: set[StagePattern] = set()
-        #: For each table, the pipelines that it left out because of a stage that it does not list.
-        self._passed_over: dict[PipelineTable, dict[Names, Path]] = {}
         self._sharers = Remembered(snapshot, self._find_sharers)
         self._is_complete = Remembered(snapshot, self._has_all_stages)
 
@@ -54,18 +51,38 @@ class PipelineFinder:
         return [each for each in self._candidates(place) if self._counts(each)]
 
     def unmatched(self, walked: Sequence[Path]) -> Iterator[str]:
-        """Notices about the patterns that point into these folders and leave something out."""
+        """Notices about the patterns that point into these folders and match nothing."""
         for table in sorted(self._tables, key=lambda table: table.layer.config):
             for stage in table.stages:
                 if any(map(stage.fixed.is_relative_to, walked)) and not self._is_used(table, stage):
                     yield f"{table.layer.origin}: no module matches {stage.text}"
-            if between := sorted(self._passed_over.get(table, {}).values()):
-                first = paths.display(self._places.path_of(between[0]))
-                more = f" and {len(between) - 1} more" if len(between) > 1 else ""
-                yield (
-                    f"{table.layer.origin}: not linked where a stage may stand in between: "
-                    f"{first}{more}; add a table that lists the stages of those pipelines"
-                )
+
+    def stage_between(self, instance: Instance) -> Path | None:
+        """A tessellation or geometry shader that an optional table seems to have left out.
+
+        It has the pipeline's name, or it is in no pipeline and only this vertex shader is near.
+        """
+        table, names = instance
+        for vertex in table.naming_stages if table.is_optional else ():
+            middle = vertex.middle_stages()
+            found = [each.place(names) for each in middle if self._exists(each.place(names))]
+            if middle and len(self._beside(vertex, names)) == 1:
+                found += [
+                    place
+                    for each in middle
+                    for place in self._beside(each, names)
+                    if not any(map(self._is_complete, self._candidates(place)))
+                ]
+            if unlisted := [each for each in found if each not in instance.places]:
+                return unlisted[0]
+        return None
+
+    def _beside(self, stage: StagePattern, names: Names) -> list[Path]:
+        """All that the pattern matches in the folder to which these names lead."""
+        folder = stage.place(names).parent
+        locations = filter(self._snapshot.is_folder, self._places.locations(folder))
+        found = {folder / name for each in locations for name in self._snapshot.listing(each)}
+        return sorted(filter(stage.names_of, found))
 
     def _is_used(self, table: PipelineTable, stage: StagePattern) -> bool:
         if not stage.placeholders:
@@ -130,15 +147,8 @@ class PipelineFinder:
         if not table.placeholders:
             return True
         own = set(instance.places)
-        rivals = [
-            other
+        return not any(
+            own < set(other.places) and self._is_complete(other)
             for other in self._candidates(instance.named_places[0])
-            if other != instance and own <= set(other.places) and self._is_complete(other)
-        ]
-        if any(other.table.placeholders and own < set(other.places) for other in rivals):
-            return False
-        between = (stage.place(instance.names) for stage in table.unlisted_stages)
-        unlisted = next((each for each in between if each not in own and self._exists(each)), None)
-        if unlisted and not rivals:
-            self._passed_over.setdefault(table, {})[instance.names] = unlisted
-        return unlisted is None
+            if other.table.placeholders or table.is_optional
+        )

@@ -29,7 +29,7 @@ class PipelineTable:
         #: With any, the table stands for one pipeline for each of their values.
         self.placeholders = frozenset(each for stage in self.stages for each in stage.placeholders)
         self.profiles = written.profiles
-        self._layout = written.layout
+        self.layout = written.layout
         self.is_optional = written.optional
         self.topology = None if written.topology is None else enumerants.topology(written.topology)
         with naming("vertex-inputs"):
@@ -42,16 +42,10 @@ class PipelineTable:
         for stage in self.stages:
             for each in sorted(stage.entry_placeholders - self.placeholders):
                 raise SetupError(f"'{stage.text}': {each} must also stand in a path")
-        #: An optional table is not meant for shaders that have one of these between them.
-        self.unlisted_stages = [
-            each
-            for stage in (self.stages if self.is_optional and len(self.stages) > 1 else ())
-            for each in stage.middle_stages()
-        ]
 
     def layout_in(self, stack: LayerStack) -> PipelineLayout | None:
         """Raises SetupError."""
-        return layout_named(self._layout, stack.outline, self.layer)
+        return layout_named(self.layout, stack.outline, self.layer)
 
 
 class Instance(NamedTuple):

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Final, NamedTuple
 
+from spvguard.config.application import idle_layouts
 from spvguard.config.layer import Draft, Layer
 from spvguard.config.lookup import Lookup
 from spvguard.config.overrides import Overrides
@@ -122,6 +123,7 @@ class Project:
             for globs, layer, must_match in stack.outline.glob_layers
             if must_match and layer not in used and any(map(layer.folder.is_relative_to, places))
         }
+        idle.update(idle_layouts(self._stacks.values(), places))
         # With --config-from, a folder may exist in the build tree alone.
         lost = self._lookup.idle_tables(places, check_folders=not self.overrides.config_from)
         return [*lost, *sorted(idle), *(self.pipelines.unmatched(places) if self.pipelines else ())]

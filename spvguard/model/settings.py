@@ -12,6 +12,11 @@ from spvguard.model.options import Options
 AUTO: Final = "auto"
 
 
+def as_spec_id(key: str) -> int | None:
+    """None for a key that is a name."""
+    return int(key) if key.isascii() and key.isdecimal() and len(key) < 20 else None
+
+
 class Specialization(NamedTuple):
     """One set of values that the application passes."""
 
@@ -25,6 +30,11 @@ class Specialization(NamedTuple):
     defaults: bool = True
     #: What messages call the set; empty to list its values.
     label: str = ""
+
+    @property
+    def spec_ids(self) -> list[int]:
+        """Those that it gives by number."""
+        return [id for id in map(as_spec_id, self.values) if id is not None]
 
 
 class Reported(NamedTuple):

@@ -11,6 +11,7 @@ from spvguard.config.pipeline_finder import PipelineFinder
 from spvguard.config.pipeline_table import Instance
 from spvguard.config.project import Job, Project
 from spvguard.engine import input_rules
+from spvguard.engine.wording import either
 from spvguard.inputs.kind import NamedModule
 from spvguard.model.application import Pipeline
 from spvguard.model.device import Device
@@ -47,6 +48,7 @@ class _Group:
         #: Why each stage that cannot be linked cannot.
         self.unlinkable: dict[Path, str] = {}
         self.problem = ""
+        self.notices: list[str] = []
 
 
 class PipelineOutcome(NamedTuple):
@@ -80,6 +82,7 @@ class PipelineChecks:
         notices: set[str] = set()
         for group in self._check(list(asked)):
             notices.update(self._report_unlinkable(group, asked))
+            notices.update(group.notices)
         faulty = {place for group in self._groups.values() for place, _ in group.faults}
         partners = sorted(faulty - asked.keys())
         # A baseline counts a file's faults, so a partner's report needs all of its pipelines.
@@ -122,7 +125,28 @@ class PipelineChecks:
         stages = {job.path: job for group in new.values() for job in self._stages(group)}
         self._loader.prepare(list(stages.values()))
         self._scheduler.run(w for group in new.values() for w in self._work(group))
+        for group in new.values():
+            if group.faults:
+                self._withhold_doubtful_faults(group)
         return list(new.values())
+
+    def _withhold_doubtful_faults(self, group: _Group) -> None:
+        """Stages that do not fit may be meant to have another one between them."""
+        with self._project.snapshot.recording() as read:
+            group.dependencies.parts.append(read)
+            try:
+                between = list(filter(None, map(self._finder.stage_between, group.instances)))
+            except SetupError as problem:
+                group.problem = str(problem)
+                return
+        if len(between) == len(group.instances):
+            group.faults.clear()
+            names = either([self._jobs[place].name for place in group.places], "and")
+            unlisted = paths.display(self._project.places.path_of(between[0]))
+            group.notices.append(
+                f"{group.instances[0].table.layer.origin}: {names} are not linked, since "
+                f"{unlisted} may belong between them; add a table with all the stages"
+            )
 
     def _group(self, instance: Instance, new: dict[tuple[Path, ...], _Group]) -> _Group:
         places = tuple(dict.fromkeys(instance.places))

@@ -14,6 +14,7 @@ from spvguard.model.errors import SetupError
 from spvguard.model.settings import AUTO
 from spvguard.runs import results
 from spvguard.runs.baseline import Baselines
+from spvguard.runs.idle_spec_ids import IdleSpecIds
 from spvguard.runs.loader import Loader
 from spvguard.runs.module_checks import ModuleChecks
 from spvguard.runs.results import FileReport, Report
@@ -51,6 +52,7 @@ class Run:
         self.dependencies = {job.path: Dependencies([job.dependencies]) for job in jobs}
         self.faulty_partners: dict[Path, set[Path]] = {}
         self._checks: dict[Path, ModuleChecks] = {}
+        self._idle_spec_ids = IdleSpecIds(project)
 
         loader = Loader(project.snapshot, scheduler)
         jobs = [job for job in jobs if self._has_sound_baseline(job, job.path)]
@@ -81,7 +83,8 @@ class Run:
         notices = [f"{key}, which is gone" for _, key in gone] + notices
         remedy = "`spvguard baseline --prune` removes it"
         notices = [f"stale baseline entry for {what}; {remedy}" for what in notices]
-        return Report(files, notices + self.notices + self.project.unmatched(walked))
+        idle = [*self.project.unmatched(walked), *self._idle_spec_ids.notices(walked)]
+        return Report(files, notices + self.notices + idle)
 
     def _has_sound_baseline(self, job: Job, on_behalf_of: Path) -> bool:
         with self.project.snapshot.recording() as read:
@@ -100,6 +103,7 @@ class Run:
                     unit = loader.load(job)
                     checks = self._checks[job.path] = ModuleChecks(job, unit)
                     work += checks.work(self.project, unit)
+                    work += self._idle_spec_ids.work(job, unit)
                 except SetupError as problem:
                     self.problems[job.path] = str(problem)
             self.dependencies[job.path].parts.append(read)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Final
 
 from spvguard.analysis.freezing import freeze
-from spvguard.analysis.spec_ids import bind
+from spvguard.analysis.spec_ids import bind, constants_by_spec_id
 from spvguard.engine import input_rules
 from spvguard.engine.rule import RULES, Rule
 from spvguard.engine.tables.vuids import RUN_TIME
@@ -54,6 +54,15 @@ def specialize(name: str, loaded: Loaded, specialization: Specialization) -> Non
     """Freeze the constants of a fresh decode. Raises SetupError."""
     with naming(f"{specialization.origin}: {name}"):
         freeze(loaded.module, bind(loaded.module, specialization.values))
+
+
+def spec_ids_of(source: bytes | str, settings: Settings) -> list[int] | None:
+    """None if it is no module."""
+    loaded = validator.load(source, settings)
+    if isinstance(loaded, Diagnostic):
+        return None
+    memory.done_with(loaded.module)
+    return sorted(constants_by_spec_id(loaded.module))
 
 
 def merged(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:

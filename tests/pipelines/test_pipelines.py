@@ -225,7 +225,7 @@ def test_a_run_without_the_tables_imports_none_of_their_code(project):
     project({"spvguard.toml": 'target-env = "vulkan1.3"', "m.spv": GOOD})
     script = "import sys, spvguard; assert spvguard.check('.').files; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    words = "pipeline", "specializ", "freezing", "config.layouts", "enumerants"
+    words = "pipeline", "specializ", "freezing", "config.layouts"
     # The shape of a config is put together from these.
     keys = {"spvguard.config.pipelines", "spvguard.config.specializations"}
     assert {name for name in modules if any(word in name for word in words)} == keys

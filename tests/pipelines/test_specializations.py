@@ -29,7 +29,8 @@ void main() {{ tile[0] = GAIN; total = FAST ? 0.0 : tile[0]; }}
 @pytest.fixture
 def specialized(project, check):
     def run(values, more="", top='profiles = ["vulkan1.1"]', tile=8):
-        table = f'[[specialization]]\nfiles = ["*.spv"]\nvalues = [{values}]\n{more}'
+        values = f"[{values}]" if values[0] in "{[" else f"{{ {values} }}"
+        table = f'[[specialization]]\nfiles = ["*.spv"]\nvalues = {values}\n{more}'
         project({"spvguard.toml": f"{top}\n{table}", "m.comp": SHADER.format(tile=tile)})
         compile_glsl("m.comp", "m.spv")
         return check()
@@ -73,6 +74,39 @@ def test_a_table_may_have_its_own_profiles(specialized):
     run = specialized("{ TILE = 128 }, { TILE = 129 }", 'profiles = ["big"]', top)
     assert found(run) == [(SHARED_MEMORY, {"TILE": 129})]
     assert run.files["m.spv"][0]["profiles"] == ["big"]
+
+
+def test_leaving_out_the_defaults_holds_only_for_the_profiles_of_the_table(specialized):
+    top = 'profiles = ["vulkan1.1", "vulkan1.2"]'
+    run = specialized("{ TILE = 8 }", 'defaults = false\nprofiles = ["vulkan1.2"]', top, tile=100)
+    assert found(run) == [(SHARED_MEMORY, None)]
+    assert run.files["m.spv"][0]["profiles"] == ["vulkan1.1"]
+
+
+def test_a_list_gives_the_spec_ids_in_order(specialized):
+    run = specialized("[4, 64, true, 0.5], [4, 65], { TILE = 8 }, []")
+    assert found(run) == [(SHARED_MEMORY, {"0": 4, "1": 65})]
+
+
+def test_messages_use_the_label_of_a_set(specialized, cli):
+    run = specialized("small = [4, 8], large = { TILE = 65 }, twin = { TILE = 65 }")
+    assert [each["specialization_label"] for each in run.files["m.spv"]] == ["large", "twin"]
+    for format in ("concise", "full"):
+        shown = cli("check", "--format", format).out
+        assert "with large" in shown and "TILE = 65" not in shown
+
+
+def test_a_spec_id_that_no_module_has_is_pointed_out(specialized, project, check):
+    notice = "[[specialization]] number 1: none of its modules has SpecId 4, 9"
+    run = specialized("[4, 8, false, 1.0, 7], { 9 = 1 }")
+    assert run.code == 0 and notice in run.err and notice in check().err
+    assert "SpecId" not in check("m.spv").err
+    project({"n.comp": SHADER.format(tile=8).replace("constant_id = 3", "constant_id = 9")})
+    compile_glsl("n.comp", "n.spv")
+    run = check()
+    assert run.code == 0 and "none of its modules has SpecId 4\n" in run.err
+    project({"damaged.spv": b"\3\2#\7"})
+    assert "SpecId" not in check().err
 
 
 @pytest.mark.parametrize(

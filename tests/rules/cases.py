@@ -22,6 +22,7 @@ The wording of their findings is kept by `snapshots.py`.
 """
 
 import importlib
+import json
 import re
 from functools import cache
 from itertools import pairwise
@@ -124,10 +125,9 @@ def settings_of(case):
         elif flag == "specialize":
             values = tomli.loads(next(flags).replace(",", "\n"))
             chosen["specializations"] = (Specialization(case.id, values),)
-        elif flag == "layout":
-            declared["layout"] = _layout(next(flags))
-        elif flag in ("subgroup-size", "varying-subgroups", "full-subgroups"):
-            declared |= tomli.loads(f"{flag.replace('-', '_')} = {next(flags)}")
+        elif flag in ("layout", "subgroup-size", "varying-subgroups", "full-subgroups"):
+            read = _layout if flag == "layout" else json.loads
+            declared[flag.replace("-", "_")] = read(next(flags))
         elif flag in PIPELINE_STATE:
             next(flags)
         elif flag in options.LIMITS:

@@ -1,0 +1,63 @@
+"""Finds the SpecIds that a [[specialization]] sets, although none of its modules has them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+from spvguard.config.project import Job, Project
+from spvguard.inputs.kind import Unit
+from spvguard.model.settings import Settings
+from spvguard.runs.scheduler import Work
+from spvguard.runs.tasks import Task, TaskFailure
+
+
+class IdleSpecIds:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        #: By the origin of a table: its folder, and the SpecIds that no module has shown so far.
+        self._tables: dict[str, tuple[Path, set[int]]] = {}
+
+    def work(self, job: Job, unit: Unit) -> Iterator[Work]:
+        """None for a module that can tell nothing new, so most tables cost one decode."""
+        for module in unit.modules:
+            settings = self._project.module_job(job, module.name).settings
+            origins = {each.origin for each in settings.specializations}
+            if idle := [ids for each in origins if (ids := self._idle(each, job, settings))]:
+                bare = Settings(settings.target_env, settings.spirv_version)
+                yield Work(
+                    partial(_task, module.content, bare),
+                    ("spec-ids", bare.target_env, bare.spirv_version),
+                    [module.content],
+                    partial(_strike_out, idle),
+                    may_cache=lambda result: True,
+                )
+
+    def notices(self, walked: Sequence[Path]) -> Iterator[str]:
+        """Only where these folders hold all the modules that a table can match."""
+        places = [self._project.folder(folder).place for folder in walked]
+        for origin, (folder, ids) in sorted(self._tables.items()):
+            if ids and any(map(folder.is_relative_to, places)):
+                numbers = ", ".join(map(str, sorted(ids)))
+                yield f"{origin}: none of its modules has SpecId {numbers}"
+
+    def _idle(self, origin: str, job: Job, settings: Settings) -> set[int]:
+        if origin not in self._tables:
+            layers = (each.layer for each in job.folder.stack.outline.glob_layers)
+            folder = next(layer.folder for layer in layers if layer.origin == origin)
+            sets = (each for each in settings.specializations if each.origin == origin)
+            self._tables[origin] = folder, {id for each in sets for id in each.spec_ids}
+        return self._tables[origin][1]
+
+
+def _strike_out(idle: list[set[int]], present: list[int] | TaskFailure | None) -> None:
+    """A module that cannot be read may have any of them."""
+    for ids in idle:
+        ids.difference_update(present if isinstance(present, list) else list(ids))
+
+
+def _task(content: bytes | str, settings: Settings) -> Task:
+    from spvguard.validation.specializer import spec_ids_of
+
+    return partial(spec_ids_of, content, settings)
