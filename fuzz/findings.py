@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Final
 
 from spvguard.engine import run_order
+from spvguard.runs import tasks
 
 #: In seconds of processor time. The inputs are small, so anything near this is not linear.
 _SLOW: Final = 2.0
@@ -17,7 +18,7 @@ class Findings:
         folder.mkdir(parents=True, exist_ok=True)
         self.folder = folder
         self.names: set[str] = set()
-        run_order.reraise = True
+        run_order.reraise = tasks.reraise = True
 
     def attempt(self, run: Callable[[bytes], object], data: bytes, remark: str = "") -> None:
         start = time.process_time()

@@ -1,15 +1,16 @@
 """Each harness takes any bytes, and raises only if spvguard is at fault."""
 
-import json
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
+from random import Random
 from typing import Final, NamedTuple
-from xml.etree import ElementTree
 
-from fuzz import seeds
-from spvguard import report
+from fuzz import project_files, project_seeds, seeds
+from fuzz.documents import mutate_json, mutate_toml
+from fuzz.mutation import mutate
+from fuzz.reports import check_report
 from spvguard.config.layouts import BUILT_IN_LAYOUTS
 from spvguard.device.built_in import built_in
 from spvguard.device.tables import features
@@ -116,17 +117,18 @@ def _devices() -> tuple[Device, ...]:
 
 
 def render(diagnostics: list[Diagnostic]) -> None:
-    outcome = Report([FileReport("m.spv", CHECKED, diagnostics)], [])
-    rendered = {format: report.render(outcome, format).encode() for format in report.FORMATS}
-    assert b"\x1b" not in b"".join(rendered.values()), "an escape code would reach the terminal"
-    json.loads(rendered["json"])
-    json.loads(rendered["sarif"])
-    ElementTree.fromstring(rendered["junit"])
+    check_report(Report([FileReport("m.spv", CHECKED, diagnostics)], []))
+
+
+def _mutate_module(data: bytes, others: Sequence[bytes], random: Random) -> bytes:
+    return mutate(decoder.decode(data), random)
 
 
 class Harness(NamedTuple):
     run: Callable[[bytes], None]
     seeds: Callable[[], list[bytes]]
+    #: Changes an input by its structure, given the seeds. Raises DecodeError or ValueError.
+    mutate: Callable[[bytes, Sequence[bytes], Random], bytes] = _mutate_module
 
 
 HARNESSES: Final = {
@@ -134,4 +136,9 @@ HARNESSES: Final = {
     "assembler": Harness(assemble, seeds.texts),
     "embedded": Harness(read_file, seeds.embedded),
     "validator": Harness(check, seeds.binaries),
+    "config": Harness(project_files.use_config, project_seeds.configs, mutate_toml),
+    "baseline": Harness(project_files.use_baseline, project_seeds.baselines, mutate_json),
+    "inspection": Harness(project_files.use_inspection, project_seeds.inspections, mutate_json),
+    "messages": Harness(project_files.read_messages, project_seeds.messages),
+    "includes": Harness(project_files.follow_includes, project_seeds.sources),
 }

@@ -4,6 +4,7 @@ import argparse
 import hashlib
 import sys
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from random import Random
 
@@ -11,22 +12,23 @@ import atheris
 
 with atheris.instrument_imports(include=["spvguard"]):
     from fuzz.findings import Findings
-    from fuzz.harnesses import HARNESSES
-    from fuzz.mutation import mutate
+    from fuzz.harnesses import HARNESSES, Harness
     from spvguard.engine import registry
-    from spvguard.spirv import decoder
     from spvguard.spirv.errors import DecodeError
 
     if "validator" in sys.argv:
         registry.load_all()
+    if "config" in sys.argv:
+        # The product imports these late, when nothing instruments them any more.
+        from spvguard.config import conversion, devices, pipeline_finder  # noqa: F401
 
 
-def mutated(data: bytes, largest: int, seed: int) -> bytes:
-    """Mostly by structure where the input is a module; else as libFuzzer would."""
+def mutated(harness: Harness, seeds: list[bytes], data: bytes, largest: int, seed: int) -> bytes:
+    """Mostly by structure where the input has one; else as libFuzzer would."""
     random = Random(seed)
     if random.random() < 0.75:
-        with suppress(DecodeError):
-            return mutate(decoder.decode(data), random)[:largest]
+        with suppress(DecodeError, ValueError, RecursionError):
+            return harness.mutate(data, seeds, random)[:largest]
     return bytes(atheris.Mutate(data, largest))
 
 
@@ -37,14 +39,15 @@ def main() -> None:
     arguments, flags = parser.parse_known_args()
     harness, corpus = HARNESSES[arguments.harness], arguments.folder / "corpus"
     corpus.mkdir(parents=True, exist_ok=True)
-    for seed in harness.seeds():
+    seeds = harness.seeds()
+    for seed in seeds:
         (corpus / hashlib.sha1(seed).hexdigest()).write_bytes(seed)
     findings = Findings(arguments.folder / "findings")
     defaults = ["-max_len=8192", "-print_final_stats=1", f"-artifact_prefix={findings.folder}/"]
     atheris.Setup(
         [sys.argv[0], str(corpus), *defaults, *flags],
         lambda data: findings.attempt(harness.run, data),
-        custom_mutator=mutated,
+        custom_mutator=partial(mutated, harness, seeds),
     )
     atheris.Fuzz()
 

@@ -1,0 +1,78 @@
+"""Harnesses for the files around the modules. Each goes on to use what it has parsed."""
+
+import json
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import suppress
+
+from fuzz import project_seeds
+from fuzz.memory_tree import TOP, MemoryTree
+from fuzz.reports import check_report, check_text
+from spvguard.config.config_file import CONFIG_NAME
+from spvguard.config.overrides import Overrides
+from spvguard.config.project import BASELINE_NAME, Project
+from spvguard.inputs.compilers.choice import COMPILERS
+from spvguard.inputs.sources.includes import SourceTree
+from spvguard.model.errors import SetupError
+from spvguard.report import comparison, inspection
+from spvguard.runs import baseline_entries, baseline_format, inspection_format, runner
+from spvguard.runs.discovery import discover
+from spvguard.runs.scheduler import Scheduler
+from spvguard.storage import text
+from spvguard.storage.snapshot import ReadError
+from spvguard.validation.comparison.sides import compare_sides
+
+
+def use_config(data: bytes) -> None:
+    with suppress(SetupError):
+        _check(project_seeds.project() | {CONFIG_NAME: data})
+
+
+def use_baseline(data: bytes) -> None:
+    try:
+        entries = baseline_format.parse(text.decode(data))
+    except SetupError:
+        return
+    written = baseline_format.text_of(entries)
+    assert baseline_format.parse(written) == entries, "writing it back would change it"
+    found = sum(baseline_format.parse(project_seeds.baselines()[0].decode()).values(), Counter())
+    for allowed in entries.values():
+        baseline_entries.pruned(found, allowed)
+    _check(project_seeds.faulty_project() | {BASELINE_NAME: data})
+
+
+def _check(files: Mapping[str, bytes]) -> None:
+    project = Project(Overrides(), MemoryTree(files))
+    # No compiler gets the options of a fuzzed config.
+    jobs = [job for job in discover(project, [str(TOP)]) if job.path.suffix == ".spv"]
+    check_report(runner.check(project, jobs, Scheduler(1), [TOP]))
+
+
+def use_inspection(data: bytes) -> None:
+    try:
+        saved = inspection_format.parse(text.decode(data))
+    except SetupError:
+        return
+    check_text(inspection.render(saved.modules, with_paths=True))
+    # The seeds have one path each, so this is mostly the one that the mutant came from.
+    paths = {each.path for each in saved.modules}
+    parents = [each for each in project_seeds.records() if each.path in paths]
+    for old, new in ((saved.modules, parents), (parents, saved.modules), ([], saved.modules)):
+        found = compare_sides(old, new)
+        rendered = {name: render(found) for name, render in comparison.FORMATS.items()}
+        check_text("".join(rendered.values()))
+        json.loads(rendered["json"])
+
+
+def read_messages(data: bytes) -> None:
+    for compiler in COMPILERS.values():
+        for message in compiler.errors(data.decode(errors="replace")):
+            assert 0 not in (message.line, message.column), "reports count from 1"
+
+
+def follow_includes(data: bytes) -> None:
+    """The input is both the source and one of its headers."""
+    files = dict.fromkeys(["a.frag", "lib/a.h"], data) | {"lib/b.h": b"", "lib/c.slang": b""}
+    with suppress(ReadError):
+        tree = SourceTree(MemoryTree(files), TOP / "a.frag", [TOP / "lib"], [])
+        assert set(tree.files) <= {TOP / name for name in files}
