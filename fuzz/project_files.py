@@ -58,7 +58,7 @@ def use_inspection(data: bytes) -> None:
     paths = {each.path for each in saved.modules}
     parents = [each for each in project_seeds.records() if each.path in paths]
     for old, new in ((saved.modules, parents), (parents, saved.modules), ([], saved.modules)):
-        found = compare_sides(old, new)
+        found = compare_sides(old, new, 0, list)
         rendered = {name: render(found) for name, render in comparison.FORMATS.items()}
         check_text("".join(rendered.values()))
         json.loads(rendered["json"])

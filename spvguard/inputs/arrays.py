@@ -1,20 +1,22 @@
 """Tells which arrays and strings of a program's source hold modules, and names those."""
 
+import struct
 from codecs import BOM_UTF8
 from collections import Counter
 from typing import Final, NamedTuple
 
 from spvguard.engine.input_rules import NOT_SPIRV, failure
-from spvguard.inputs import containers
+from spvguard.inputs import containers, literals
 from spvguard.inputs.array_names import declared_name
 from spvguard.inputs.containers import FIRST_CAPABILITY, HEADER_BYTES
 from spvguard.inputs.initializers import Initializer, initializers_in
 from spvguard.inputs.kind import NamedModule, Unit
 from spvguard.model.diagnostic import Diagnostic
-from spvguard.spirv.decoder import has_magic
+from spvguard.spirv.decoder import MAGIC, has_magic
 from spvguard.spirv.enums import Op
 
 _HEADER_END: Final = bytes(4) + FIRST_CAPABILITY.to_bytes(4, "little")
+_MAGIC_IN_HALVES: Final = struct.pack("<II", MAGIC & 0xFFFF, MAGIC >> 16)
 _MEMORY_MODEL: Final = (3 << 16 | Op.MemoryModel).to_bytes(4, "little")
 
 
@@ -35,6 +37,8 @@ def arrays_in(code: bytes) -> Arrays:
         data = bytes(array.data)
         if modules := _modules_in(data, array.width):
             found.add(array, modules)
+        elif bits := _unusual_width(array):
+            found.reject(array, f"holds a module as numbers of {bits} bits; use bytes or words")
         elif _lacks_only_magic(data):
             found.reject(array, _flaw(array) or "does not start with the SPIR-V magic number")
         elif stub is None and has_magic(data) and len(data) > 4:
@@ -58,6 +62,15 @@ def _modules_in(data: bytes, width: int) -> list[bytes]:
     # The application hands over the whole array, less the NUL that some generators append.
     excess = len(data) % 4
     return [data.removesuffix(bytes(excess)) if width == 1 and spans else data]
+
+
+def _unusual_width(array: Initializer) -> int:
+    """16 or 64 if the array starts with the magic number in elements of that many bits, else 0."""
+    if array.data.startswith(_MAGIC_IN_HALVES) and len(array.data) > 2 * HEADER_BYTES:
+        return 16
+    version, magic = divmod(literals.integer(array.flaw) or 0, 1 << 32)
+    is_header = magic == MAGIC and containers.is_version(version)
+    return 64 if is_header and len(array.data) > HEADER_BYTES else 0
 
 
 def _lacks_only_magic(data: bytes) -> bool:

@@ -1,3 +1,4 @@
+import struct
 import tracemalloc
 
 import pytest
@@ -122,6 +123,30 @@ def test_the_encoding_of_comments_does_not_matter(encoding, line_end):
     # In Shift JIS, the last of these characters ends in a backslash.
     text = ("// 表\n/* 本表 */\n" + array("code", MODULE)).replace("\n", line_end)
     assert unit_in(text.encode(encoding)).modules == [(MODULE, "code", 4, False)]
+
+
+@pytest.mark.parametrize(
+    "literal",
+    [
+        '@"C:\\shaders\\"',
+        '@"\n  shaders/* "" \n"',
+        '"""\r\n  shaders/* " \r\n  """',
+        '"\n  shaders/* \\" \n"',
+        '0;\n#if 0\n  a 5" disk\n#endif\n',
+    ],
+    ids=["C# path", "C# verbatim", "C# raw", "Rust", "stray quote"],
+)
+def test_a_string_does_not_hide_the_arrays_after_it(literal):
+    code = f'{array("a", MODULE)}text = {literal}; {array("b", FAULTY)}name = "b";'
+    assert modules_in(code) == {"a": MODULE, "b": FAULTY}
+
+
+@pytest.mark.parametrize(("bits", "form"), [(16, "<H"), (64, "<Q")])
+def test_a_module_in_elements_of_another_width_is_reported(bits, form):
+    values = [value for (value,) in struct.iter_unpack(form, MODULE + bytes(-len(MODULE) % 8))]
+    [error] = unit_in(array("a", MODULE) + f"T b[] = {{{listed(values)}}};").diagnostics
+    assert error.module == "b"
+    assert f"numbers of {bits} bits" in error.message
 
 
 def test_a_header_and_a_trailer_around_the_module():
