@@ -26,8 +26,13 @@ SCALARS = {
 } | dict.fromkeys(("uint32_t", "uint64_t", "size_t", "VkDeviceSize"), "uint")
 #: The registry lists the capability of this one, but not the extension that brings it.
 UNLISTED_EXTENSIONS = {"SPV_AMDX_shader_enqueue": "VK_AMDX_shader_enqueue"}
-#: What the appendix of an extension makes equivalent to it, but the registry does not list.
-UNLISTED_ENABLERS = {"ShaderViewportIndexLayerEXT": "shaderOutputLayer+shaderOutputViewportIndex"}
+#: The specification's table of feature aliases makes this extension and these two features
+#: equivalent, which the registry does not list. Its other aliases are listed, or not about shaders.
+UNLISTED_ENABLERS = {
+    "ShaderViewportIndexLayerEXT": "shaderOutputLayer+shaderOutputViewportIndex",
+    "ShaderLayer": "VK_EXT_shader_viewport_index_layer",
+    "ShaderViewportIndex": "VK_EXT_shader_viewport_index_layer",
+}
 #: The registry has this for Vulkan 1.0, for which vulkan-object has no object.
 FIRST_FEATURES = ("robustBufferAccess",)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from typing import Final
 
@@ -31,6 +32,8 @@ PROPERTY_OPTIONS: Final = {
         for flag, bit in ENUMERANTS["VkSubgroupFeatureFlags"].items()
     },
 }
+#: Such as "1.3", "Vulkan 1.3", "1.3.204" and "VK_API_VERSION_1_3".
+_VERSION: Final = re.compile(r"(?i)(?:vulkan ?|vk_(?:api_)?version_)?(\d)[._](\d+)(?:\.\d+)?")
 
 
 def check_names(names: Iterable[str]) -> None:
@@ -63,14 +66,16 @@ def assuming(device: Device, names: Iterable[str]) -> Device:
 
 def _meanings(name: str) -> list[str]:
     """One version, extension or property, or the features of all structs that have this name."""
-    # Reports name a version as "Vulkan 1.3".
-    if (version := name.lower().removeprefix("vulkan").strip()) in VERSIONS:
+    spelt = _VERSION.fullmatch(name)
+    if spelt and (version := f"{spelt[1]}.{spelt[2]}") in VERSIONS:
         return [version]
     if name in PROPERTY_OPTIONS:
         return [PROPERTY_OPTIONS[name]]
     try:
-        if version[:1].isdigit():
+        if spelt or name[:1].isdigit():
             raise BadEntry(f"unknown version {name!r}; the choices are {', '.join(VERSIONS)}")
+        if name.upper().startswith("VP_"):
+            raise BadEntry(f"{name!r} is a profile; name it under `profiles` in the same table")
         if name.upper().startswith("VK_SUBGROUP_"):
             raise unknown("subgroup operation", name, PROPERTY_OPTIONS)
         if name.upper().startswith(("VK_", "SPV_")):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Final, NamedTuple
@@ -84,6 +85,8 @@ class _Resolver:
             return self._defined(alike[0])
         if "/" in reference or reference.lower().endswith(".toml"):
             raise BadEntry(f"{reference!r}: a profile's file is Vulkan Profiles JSON, named *.json")
+        if reference.upper().startswith("VP_"):
+            raise _unknown_published(reference, [*self.definitions, *built_in_names()])
         raise unknown("profile", reference, [*self.definitions, *built_in_names()])
 
     def _defined(self, name: str) -> Device:
@@ -119,6 +122,20 @@ class _Resolver:
         source = self.resolve(definition.limits_from, base) if definition.limits_from else None
         limits = _base_limits(parents, source, version) | _own_limits(definition.limits, device)
         return device._replace(features=frozenset(features - disabled), limits=limits)
+
+
+def _unknown_published(name: str, known: list[str]) -> BadEntry:
+    """A profile of another vendor or year is another device, however alike its name is."""
+
+    def vendor_and_numbers(name: str) -> tuple[list[str], list[str]]:
+        return name.upper().split("_")[:2], re.findall(r"\d+", name)
+
+    if alike := [each for each in known if vendor_and_numbers(each) == vendor_and_numbers(name)]:
+        return unknown("profile", name, alike)
+    return BadEntry(
+        f"unknown profile {name!r}; `spvguard profiles` lists the built-in ones, "
+        f"and any other is named by its file, as in 'profiles.json#{name}'"
+    )
 
 
 def _disabled(definition: ProfileDefinition) -> frozenset[str]:

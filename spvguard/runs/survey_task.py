@@ -36,7 +36,7 @@ class ModuleSurvey(NamedTuple):
 
 def survey_content(name: str, content: bytes | str, settings: Settings) -> ModuleSurvey:
     """Raises SetupError if the settings name what the module does not have."""
-    demands: dict[Demand, None] = {}
+    demands: dict[Demand, Demand] = {}
     errors: list[Diagnostic] = []
     for specialization in _value_sets(settings):
         loaded = load(content, settings)
@@ -47,10 +47,19 @@ def survey_content(name: str, content: bytes | str, settings: Settings) -> Modul
         if specialization:
             specialize(name, loaded, specialization)
         found = requirements_of("", loaded, settings.options)
-        demands |= dict.fromkeys(found.demands)
+        for each in found.demands:
+            demands.setdefault(each, _labelled(each, specialization))
         errors += [each for each in found.errors if each not in errors]
         memory.done_with(loaded.module)
-    return ModuleSurvey(True, errors, msgspec.json.encode(list(demands)))
+    return ModuleSurvey(True, errors, msgspec.json.encode(list(demands.values())))
+
+
+def _labelled(demand: Demand, specialization: Specialization | None) -> Demand:
+    """An amount says which set of values leads to it."""
+    if not (specialization and specialization.label and demand.requirement.amount_needed):
+        return demand
+    message = f"{demand.reason.message} (with {specialization.label})"
+    return demand._replace(reason=demand.reason._replace(message=message))
 
 
 def _value_sets(settings: Settings) -> Iterator[Specialization | None]:

@@ -31,6 +31,13 @@ def test_a_version_brings_its_guarantees_and_never_lowers_the_device():
     assert assuming(PHONE, ["1.0"]) == PHONE
 
 
+@pytest.mark.parametrize(
+    "name", ["1.3", "Vulkan 1.3", "vulkan1.3", "1.3.204", "VK_API_VERSION_1_3"]
+)
+def test_the_usual_spellings_of_a_version(name):
+    assert assuming(PHONE, [name]).api_version == (1, 3)
+
+
 def test_a_feature_without_an_extension_raises_the_version():
     assert assuming(PHONE, ["subgroupBroadcastDynamicId"]).api_version == (1, 2)
 
@@ -64,6 +71,7 @@ def test_every_feature_and_extension_can_be_assumed():
         ("1.9", "the choices are 1.0, "),
         ("maxPushConstantsSize", "is a limit"),
         ("VK_SUBGROUP_FEATURE_VOTE", "did you mean 'VK_SUBGROUP_FEATURE_VOTE_BIT'"),
+        ("VP_KHR_roadmap_2024", "is a profile"),
         ("", "unknown feature"),
     ],
 )

@@ -18,13 +18,13 @@ from spvguard.rules.device.requirements import AnyOf
 from spvguard.spirv.grammar import Version
 
 
-class Verdict(NamedTuple):
+class ExplainedNeed(NamedTuple):
     need: Need
     cause: str
     help: DeviceHelp
 
 
-def explain(device: Device, version: Version, unmet: Sequence[Need]) -> list[Verdict]:
+def explain(device: Device, version: Version, unmet: Sequence[Need]) -> list[ExplainedNeed]:
     choices = [need.requirement for need in unmet if isinstance(need.requirement, AnyOf)]
     options = _fewest_options(device, version, choices)
     located = [need.located() for need in unmet]
@@ -33,7 +33,7 @@ def explain(device: Device, version: Version, unmet: Sequence[Need]) -> list[Ver
         for each in [need.requirement for need in unmet]
     ]
     specific = {c: need.instead for c, need in zip(causes, located, strict=True) if need.instead}
-    verdicts = []
+    explained = []
     for need, cause in zip(located, causes, strict=True):
         requirement = need.requirement
         instead = specific.get(cause) or ALTERNATIVES.get(cause, "")
@@ -46,8 +46,8 @@ def explain(device: Device, version: Version, unmet: Sequence[Need]) -> list[Ver
             better, assume = remedies.with_limits(device, requirement.limits_wanted(device)), ""
         advice = remedies.advice(device, better)
         help = DeviceHelp(instead, requirement.shortfall(device), assume, advice, is_side_effect)
-        verdicts.append(Verdict(need, cause, help))
-    return verdicts
+        explained.append(ExplainedNeed(need, cause, help))
+    return explained
 
 
 def _fewest_options(device: Device, version: Version, unmet: list[AnyOf]) -> dict[AnyOf, str]:

@@ -56,4 +56,18 @@ OpDecorate %layer BuiltIn Layer
 @main
 OpStore %layer %i32_1 ; expect[one]: 08740
 @end""",
+    "core_layer_by_its_extension": """
+; case feature: --api-version 1.2 --features shaderOutputLayer
+; case extension: --api-version 1.2 --extensions VK_EXT_shader_viewport_index_layer
+; case other: --api-version 1.2 --features shaderOutputViewportIndex
+OpCapability Shader
+OpCapability ShaderLayer
+OpMemoryModel Logical GLSL450
+@entry Vertex %layer
+OpDecorate %layer BuiltIn Layer
+@types
+%layer = OpVariable %ptr_Output_i32 Output
+@main
+OpStore %layer %i32_1 ; expect[other]: 08740
+@end""",
 }
