@@ -4,23 +4,33 @@ from __future__ import annotations
 
 import argparse
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Final
 
 from spvguard.commands import output
+from spvguard.commands.init_summary import search_summary
 from spvguard.config.config_file import CONFIG_NAME, PYPROJECT_NAME, read_config
 from spvguard.config.overrides import Overrides
-from spvguard.config.project import Project
+from spvguard.config.project import Job, Project
 from spvguard.device.export import as_toml
+from spvguard.engine.targets import newest_spirv
+from spvguard.model.device import Device
 from spvguard.model.errors import SetupError
+from spvguard.model.settings import Settings
 from spvguard.report.requirements import reason_text
-from spvguard.report.text import counted, printable
+from spvguard.report.text import counted, safe_line
+from spvguard.runs.adoption.search import SourceSearch
+from spvguard.runs.adoption.tables import source_tables
+from spvguard.runs.cache import Cache, default_folder
 from spvguard.runs.discovery import discover
 from spvguard.runs.scheduler import Scheduler
 from spvguard.runs.survey import Survey
+from spvguard.spirv.grammar import Version
 from spvguard.storage import paths, writing
 from spvguard.storage.working_tree import WorkingTree
 from spvguard.validation.requirements.least_device import least_device
+from spvguard.validation.requirements.of_module import Reason
 
 _PROFILE: Final = "required"
 _HEAD: Final = """\
@@ -30,10 +40,11 @@ _HEAD: Final = """\
 # exclude = ["third_party/"]
 
 """
-_WITH_PROFILE: Final = f"""\
+_USE_PROFILE: Final = f"""\
 # Every module must pass on each of these devices; `spvguard profiles` lists the built-in ones.
 profiles = ["{_PROFILE}"]
-
+"""
+_ABOUT_PROFILE: Final = """
 # What the shaders needed when this file was written; `spvguard requires` says why. Make it what
 # your application enables. Limits that it leaves out are the least that Vulkan guarantees.
 """
@@ -43,6 +54,10 @@ _WITHOUT_PROFILE: Final = """\
 
 # Devices that every Vulkan module must pass on; `spvguard profiles` lists the built-in ones.
 # profiles = ["VP_KHR_roadmap_2022"]
+"""
+_ABOUT_SOURCES: Final = """
+# Shader sources, which are compiled and then checked. Give each table the `defines`, `variants`
+# and `args` of your build. Headers need no entry.
 """
 _HOOK: Final = """
 To check every commit, add this to .pre-commit-config.yaml and run `pre-commit install`:
@@ -58,36 +73,82 @@ repos:
         types_or: [file, symlink]
         always_run: true
         require_serial: true
+        stages: [pre-commit, pre-merge-commit, pre-push, manual]
 """
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", nargs="?", default=".", metavar="DIR", help="default: .")
+    parser.add_argument(
+        "--include-dir",
+        "-I",
+        action="append",
+        default=[],
+        metavar="DIR",
+        help="a folder of headers outside the project; repeatable",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
-    folder = paths.absolute(args.folder)
-    if not folder.is_dir():
-        raise SetupError(f"{args.folder}: there is no such folder")
+    folder, *include_dirs = map(_existing_folder, [args.folder, *args.include_dir])
     _refuse_to_overwrite(folder)
-    project = Project(Overrides())
-    jobs = discover(project, [os.path.join(".", args.folder)], allow_empty=True)
     with output.progress_bar() as progress:
-        survey = Survey(project, jobs, Scheduler(progress=progress))
-    text = _WITHOUT_PROFILE
-    if survey.modules:
-        text = _WITH_PROFILE + as_toml(least_device(_PROFILE, survey.demands).device)
-    writing.write_text(folder / CONFIG_NAME, _HEAD + text)
-    written = printable(paths.display(folder / CONFIG_NAME))
-    output.write(f"Wrote {written} for {counted(len(jobs), 'file')}.\n")
-    if survey.invalid:
-        first = reason_text(next(iter(survey.invalid.values())))
-        output.write(
-            f"No device would accept {len(survey.invalid)} of them, such as {first}\n"
-            "`spvguard check` lists the errors, and `spvguard baseline` accepts them for now.\n"
-        )
-    output.write(_HOOK)
+        # Sources are compiled more than once here, and `check` then finds them compiled.
+        scheduler = Scheduler(cache=Cache(default_folder()), progress=progress)
+        search = SourceSearch(Project(Overrides()), folder, include_dirs, scheduler)
+        tables = source_tables(folder, search.sources, search.inventory.files)
+        project = Project(Overrides())
+        project.snapshot.lay_over(folder / CONFIG_NAME, tables.encode())
+        jobs = discover(project, [os.path.join(".", args.folder)], allow_empty=True)
+        device, invalid = _least_profile(project, jobs, scheduler, search.vulkan)
+    text = _HEAD + (_USE_PROFILE if device else _WITHOUT_PROFILE)
+    text += _ABOUT_SOURCES + tables.removesuffix("\n") if tables else ""
+    text += _ABOUT_PROFILE + as_toml(device) if device else ""
+    writing.write_text(folder / CONFIG_NAME, text)
+    written = paths.display(folder / CONFIG_NAME)
+    lines = [f"Wrote {written} for {counted(len(jobs), 'file')}."]
+    if not jobs:
+        lines = [
+            "There is nothing to guard: no SPIR-V module, and no shader source that compiles.",
+            f"Wrote {written}, but until it selects a file, a hook would pass every commit.",
+        ]
+    lines += search_summary(search)
+    if invalid:
+        lines += [
+            f"No device would accept {counted(len(invalid), 'file')}, "
+            f"such as {reason_text(invalid[0])}",
+            "`spvguard check` lists the errors, and `spvguard baseline` accepts them for now.",
+        ]
+    output.write("".join(safe_line(line) + "\n" for line in lines) + (_HOOK if jobs else ""))
     return 0
+
+
+def _existing_folder(name: str) -> Path:
+    if not os.path.isdir(name or "."):
+        raise SetupError(f"{name}: there is no such folder")
+    return paths.absolute(name)
+
+
+def _least_profile(
+    project: Project, jobs: Sequence[Job], scheduler: Scheduler, vulkan: Version
+) -> tuple[Device | None, list[Reason]]:
+    """None without Vulkan modules. Also gives the first error of each invalid file."""
+    binaries = Survey(project, [job for job in jobs if not job.source], scheduler)
+    device = least_device(_PROFILE, binaries.demands).device
+    device = device._replace(api_version=max(device.api_version or vulkan, vulkan))
+    # The profile decides the version that sources compile to, and that changes what they need.
+    while True:
+        target = Settings(profiles=(device,))
+        on_device = [
+            job._replace(settings=job.settings._replace(profiles=(device,)))
+            for job in jobs
+            if job.source
+        ]
+        sources = Survey(project, on_device, scheduler)
+        device = least_device(_PROFILE, [*binaries.demands, *sources.demands]).device
+        if newest_spirv(Settings(profiles=(device,))) <= newest_spirv(target):
+            invalid = [*binaries.invalid.values(), *sources.invalid.values()]
+            return device if binaries.modules or sources.modules else None, invalid
 
 
 def _refuse_to_overwrite(folder: Path) -> None:

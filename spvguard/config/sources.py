@@ -28,7 +28,7 @@ from spvguard.storage import paths
 _Defines = dict[str, bool | int | float | str]
 
 _IDENTIFIER: Final = r"[A-Za-z_][A-Za-z0-9_]*"
-_PLACEHOLDERS: Final = ("{file}", "{stem}", "{name}")
+_PLACEHOLDERS: Final = ("{file}", "{stem}", "{folder}", "{name}")
 _COMPILER_SYNONYMS: Final = {"glslangvalidator": "glslang", "slang": "slangc", "shaderc": "glslc"}
 
 
@@ -42,7 +42,7 @@ class SourceFields(TableFields):
     variants: Annotated[list[_Defines], about("Sets of further macros; each is checked")] = []
     entry_points: Annotated[dict[str, str], about("The stage of each function, for HLSL")] = {}
     args: Annotated[list[str], about("Further options of the compiler")] = []
-    output: Annotated[str, about("The committed binary, with {file}, {stem} or {name}")] = ""
+    output: Annotated[str, about("The committed binary, such as {file}.spv")] = ""
     timeout: Annotated[float, Meta(gt=0, le=86400), about("In seconds")] = DEFAULT_TIMEOUT
 
 

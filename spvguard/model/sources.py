@@ -22,7 +22,7 @@ class SourceOptions(NamedTuple):
     #: The stage of each entry point.
     entry_points: Mapping[str, str] = {}
     args: tuple[str, ...] = ()
-    #: The path of the committed binary, with {file} and {stem}; empty if there is none.
+    #: The path of the committed binary, with placeholders such as {file}; empty if there is none.
     output: str = ""
     #: The folder of the config, from which `output` starts.
     folder: Path = Path()

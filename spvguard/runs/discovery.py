@@ -57,7 +57,7 @@ def _jobs_for(project: Project, text: str, allow_empty: bool) -> list[Job]:
     if not jobs and not allow_empty:
         raise SetupError(
             f"{name}: no modules found (*.spv, *.spvasm, `include` or [[source]]); "
-            "pass --allow-empty if that is as it should be"
+            "`spvguard init` finds shader sources, and --allow-empty accepts an empty folder"
         )
     return jobs
 

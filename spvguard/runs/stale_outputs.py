@@ -59,7 +59,8 @@ def _output_of(options: SourceOptions, source: Path) -> Path | None:
         return None
     file = source.relative_to(options.folder)
     values = {"file": file.as_posix(), "stem": file.with_suffix("").as_posix(), "name": file.name}
-    name = re.sub(r"\{(file|stem|name)\}", lambda found: values[found[1]], options.output)
+    values["folder"] = file.parent.as_posix()
+    name = re.sub(r"\{(file|stem|folder|name)\}", lambda found: values[found[1]], options.output)
     return paths.absolute(options.folder / name)
 
 

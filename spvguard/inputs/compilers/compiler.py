@@ -29,6 +29,7 @@ STAGE_SUFFIXES: Final = {
     "callable": "rcall",
 }
 
+MAIN: Final = "main"
 #: The file that a compiler writes, in the folder that it runs in.
 OUTPUT: Final = "module.spv"
 
@@ -96,6 +97,8 @@ class Compiler(NamedTuple):
     errors: Callable[[str], list[Message]]
     #: Whether one run can compile several entry points.
     joins_entry_points: bool = False
+    #: Whether it takes a function with `[shader("stage")]` for an entry point.
+    reads_stage_attributes: bool = False
     #: A warning after which the module is of no use.
     fatal_warning: str = ""
 

@@ -61,5 +61,12 @@ def errors(printed: str) -> list[Message]:
 
 
 COMPILER: Final = Compiler(
-    "dxc", ("dxc",), "the DirectX Shader Compiler", _SAFE_OPTIONS, ("-T",), command, errors
+    "dxc",
+    ("dxc",),
+    "the DirectX Shader Compiler",
+    _SAFE_OPTIONS,
+    ("-T",),
+    command,
+    errors,
+    reads_stage_attributes=True,
 )

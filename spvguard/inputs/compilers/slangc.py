@@ -76,4 +76,5 @@ COMPILER: Final = Compiler(
     command,
     errors,
     joins_entry_points=True,
+    reads_stage_attributes=True,
 )

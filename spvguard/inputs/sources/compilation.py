@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import tempfile
 from pathlib import Path
 from typing import Final, NamedTuple
@@ -17,11 +18,13 @@ from spvguard.inputs.sources.directives import text_of
 from spvguard.inputs.sources.includes import SourceTree
 from spvguard.inputs.sources.mirror import Mirror
 from spvguard.model.diagnostic import Diagnostic, Excerpt, SourcePosition
+from spvguard.spirv.environment import dotted
 from spvguard.storage import paths
 from spvguard.validation.locator import shortened
 
 _MOST_ERRORS: Final = 50
 _LONGEST_PATH: Final = 4096
+_NEEDS_VERSION: Final = r"SPIR-?V (1\.\d|version)|Vulkan 1\.\d"
 _BYTE_ORDER_MARKS: Final = (b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")
 
 
@@ -118,6 +121,14 @@ class Compilation(NamedTuple):
         is_at_start = (error.line or 1) == 1
         if is_at_start and content.startswith(_BYTE_ORDER_MARKS) and self.request.language == GLSL:
             return "the file starts with a byte order mark; save it as UTF-8 without one"
+        if self.tree.missing_include_in(error.text):
+            return "add its folder to `include-dirs`; in a commit, it must also be staged"
+        if re.search(_NEEDS_VERSION, error.text) and not self.request.has_option("--target-"):
+            return (
+                f"it was compiled to SPIR-V {dotted(self.request.spirv)}, the newest that "
+                "`target-env` and all its profiles take; raise those, or `assume` a newer Vulkan "
+                "for this file"
+            )
         return None
 
     def _quote(self, original: Path | None, line: int) -> str:

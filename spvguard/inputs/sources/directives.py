@@ -21,6 +21,7 @@ _IMPORT: Final = (
     r'\b(?:import|__import|__include|implementing)\b\s*(?:"([^"\n]+)"|(\w+(?:\s*\.\s*\w+)*))\s*;'
 )
 _DEFINE: Final = r"(?m)^[^\S\n]*#[^\S\n]*define[^\S\n]+(\w+)([^\n]*)"
+_SEMANTICS: Final = r"(?i):\s*SV_\w|\[\s*(?:numthreads|shader)\s*\(|\[\[vk::"
 _CONDITIONAL: Final = r"\s*#\s*(if|ifdef|ifndef|elif\w*|else|endif)\b(.*)"
 #: Headers that shaders share with C++ include whole libraries in such a branch.
 _NEVER: Final = ("if0", "ifdef__cplusplus", "if__cplusplus", "ifdefined__cplusplus")
@@ -44,6 +45,8 @@ class Directives(NamedTuple):
     #: The arguments of `#pragma shader_stage`.
     stage_pragmas: frozenset[str]
     has_version: bool
+    #: Whether it has what only HLSL and Slang have, such as `: SV_Target`.
+    has_semantics: bool
     #: Whether a function has the attribute `[shader("stage")]`.
     marks_entry_points: bool
 
@@ -105,6 +108,7 @@ def scan(data: bytes) -> Directives:
         tuple(dict.fromkeys(re.findall(_DEFINE, code))),
         frozenset(re.findall(r"#\s*pragma\s+shader_stage\s*\(\s*(\w+)", code)),
         bool(re.search(r"#\s*version\s+\d", code)),
+        bool(re.search(_SEMANTICS, code)),
         bool(re.search(r'[\[,]\s*[Ss]hader\s*\(\s*"', code)),
     )
 

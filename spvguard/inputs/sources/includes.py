@@ -58,6 +58,11 @@ class SourceTree:
         self._reach(self.source, frozenset())
         self._follow_all()
 
+    def missing_include_in(self, message: str) -> str | None:
+        """The one that a compiler's message is about, if any."""
+        named = [each for each in sorted(self.missing) if each in message.replace("\\", "/")]
+        return max(named, key=len, default=None)
+
     def _follow_all(self) -> None:
         while self._pending:
             known_macros = len(self._macros)

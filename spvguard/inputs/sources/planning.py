@@ -3,11 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Final
 
 from spvguard.engine.targets import newest_spirv
 from spvguard.inputs.compilers.choice import candidates
-from spvguard.inputs.compilers.compiler import GLSL, HLSL, SLANG, Compiler, EntryPoint, Request
+from spvguard.inputs.compilers.compiler import (
+    GLSL,
+    HLSL,
+    MAIN,
+    SLANG,
+    Compiler,
+    EntryPoint,
+    Request,
+)
 from spvguard.inputs.compilers.programs import Programs
 from spvguard.inputs.kind import InputFile
 from spvguard.inputs.sources import names
@@ -18,8 +25,6 @@ from spvguard.model.errors import SetupError, naming
 from spvguard.model.sources import SourceOptions
 from spvguard.spirv.environment import OPENGL
 from spvguard.storage.snapshot import Snapshot
-
-_MAIN: Final = "main"
 
 
 class MissingCompilerError(SetupError):
@@ -39,7 +44,7 @@ def compilations(file: InputFile, snapshot: Snapshot) -> list[Compilation]:
     macros = macros_in([options.defines, *options.variants], options.args)
     tree = SourceTree(snapshot, file.path, options.include_dirs, macros)
     real_root = snapshot.real(file.root)
-    language = _language(file.path.name, options, tree)
+    language = language_of(options, tree)
     programs = Programs(file.root)
     with naming(f"{options.origin}, for {file.name}"):
         compilers = candidates(options.compiler, language, options.args)
@@ -77,16 +82,20 @@ def _label(variant: Mapping[str, str]) -> str | None:
     return " ".join(f"{name}={value}" for name, value in sorted(variant.items())) or None
 
 
-def _language(name: str, options: SourceOptions, tree: SourceTree) -> str:
-    by_suffix = names.LANGUAGES.get(names.suffix_of(name))
+def language_of(options: SourceOptions, tree: SourceTree) -> str:
+    by_suffix = names.LANGUAGES.get(names.suffix_of(tree.source.name))
     if options.compiler == "dxc" or "hlsl" in options.args:
         return HLSL
     if options.compiler == "glslang" and "-D" in options.args:
         return HLSL
-    has_version = any(scan(each).has_version for each in tree.files.values())
+    scanned = [scan(each) for each in tree.files.values()]
+    has_version = any(each.has_version for each in scanned)
     if options.compiler == "slangc":
         return GLSL if has_version else HLSL if by_suffix == HLSL else SLANG
     if by_suffix == SLANG and options.compiler:
+        return HLSL
+    if by_suffix == GLSL and not has_version and any(each.has_semantics for each in scanned):
+        # Some projects name their HLSL by its stage, too.
         return HLSL
     return by_suffix or (GLSL if has_version else HLSL)
 
@@ -99,7 +108,7 @@ def _entry_points_by_run(
     if request.has_option(*compiler.stage_options):
         return [()]
     scanned = [scan(each) for each in tree.files.values()]
-    if compiler.name in ("dxc", "slangc") and any(each.marks_entry_points for each in scanned):
+    if compiler.reads_stage_attributes and any(each.marks_entry_points for each in scanned):
         return [()]
     pragmas = {word for each in scanned for word in each.stage_pragmas}
     if pragmas and compiler.name == "glslc":
@@ -108,7 +117,7 @@ def _entry_points_by_run(
     if stage is None and len(pragmas) == 1:
         stage = names.stage_called(pragmas.pop())
     if stage is not None:
-        return [(EntryPoint(_MAIN, stage),)]
+        return [(EntryPoint(MAIN, stage),)]
     if compiler.name == "slangc":
         # It takes a function with [numthreads] for an entry point.
         return [()]

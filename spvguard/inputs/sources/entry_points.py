@@ -1,0 +1,94 @@
+"""Guesses the entry points of a source from its text. `init` tries each guess on a compiler."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Final, NamedTuple
+
+from spvguard.inputs.compilers.compiler import GLSL, MAIN, Compiler
+from spvguard.inputs.sources import names
+from spvguard.inputs.sources.directives import code_of, scan
+from spvguard.inputs.sources.includes import SourceTree
+
+#: In both tables, the first that matches counts.
+_GLSL_SIGNS: Final = {"compute": r"\blocal_size_[xyz]", "vertex": r"\bgl_Position\b"}
+_HLSL_ATTRIBUTES: Final = {
+    "tessellation_control": r"\[\s*patchconstantfunc\b",
+    "tessellation_evaluation": r"\[\s*domain\b",
+    "geometry": r"\[\s*maxvertexcount\b",
+    "mesh": r"\[\s*outputtopology\b",
+    "compute": r"\[\s*numthreads\b",
+}
+_HLSL_OUTPUTS: Final = {"fragment": r"\bsv_(target|depth)", "vertex": r"\bsv_position\b"}
+_FUNCTION: Final = r"(?s)\b(\w+)\s+(\w+)\s*\((.*)\)\s*(:\s*\w+)?$"
+_LONGEST_HEAD: Final = 4096
+
+
+class _Block(NamedTuple):
+    """A function, a struct or another declaration with braces, at the top level."""
+
+    head: str
+    body: str
+
+
+def entry_points_of(
+    tree: SourceTree, language: str, compiler: Compiler
+) -> Mapping[str, str] | None:
+    """What `entry-points` must say, which is often nothing. None if the file has none."""
+    stage = names.stage_in(tree.source.name)
+    scanned = [scan(each) for each in tree.files.values()]
+    code = "\n".join(map(code_of, tree.files.values()))
+    has_main = bool(re.search(rf"\b{MAIN}\s*\(", code))
+    if language == GLSL:
+        if not has_main:
+            return None
+        if stage or any(each.stage_pragmas for each in scanned):
+            return {}
+        return {MAIN: _first_match(_GLSL_SIGNS, code) or "fragment"}
+    if compiler.reads_stage_attributes and any(each.marks_entry_points for each in scanned):
+        return {}
+    if stage and has_main:
+        return {}
+    return _hlsl_entry_points(list(_blocks(code))) or None
+
+
+def _hlsl_entry_points(blocks: list[_Block]) -> dict[str, str]:
+    structs = {
+        found[1]: body for head, body in blocks if (found := re.search(r"\bstruct\s+(\w+)", head))
+    }
+    called = {name for _, body in blocks for name in re.findall(r"\b(\w+)\s*\(", body)}
+    stages = {}
+    for head, body in blocks:
+        function = re.search(_FUNCTION, head)
+        if function is None or function[2] in called:
+            continue
+        result, name, parameters, semantic = function.groups("")
+        written = re.findall(r"\bout\s+(\w+)([^,]*)", parameters)
+        outputs = [structs.get(type, "") + rest for type, rest in [(result, semantic), *written]]
+        stage = _first_match(_HLSL_ATTRIBUTES, head.lower())
+        if stage == "compute" and "DispatchMesh" in body:
+            stage = "task"
+        if stage := stage or _first_match(_HLSL_OUTPUTS, " ".join(outputs).lower()):
+            stages[name] = stage
+    return stages
+
+
+def _blocks(code: str) -> Iterator[_Block]:
+    code = re.sub(r"(?m)^[^\S\n]*#.*", "", code)
+    depth = head_start = body_start = 0
+    for token in re.finditer(r"[{};]", code):
+        if token[0] == "{":
+            body_start = body_start if depth else token.start()
+            depth += 1
+        elif token[0] == "}" and depth:
+            depth -= 1
+            if not depth:
+                head = code[head_start:body_start].strip()[-_LONGEST_HEAD:]
+                yield _Block(head, code[body_start : token.end()])
+        if not depth:
+            head_start = token.end()
+
+
+def _first_match(patterns: Mapping[str, str], text: str) -> str | None:
+    return next((stage for stage, each in patterns.items() if re.search(each, text)), None)
