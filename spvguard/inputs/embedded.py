@@ -27,7 +27,10 @@ def recognises(file: InputFile) -> bool:
 def load(file: InputFile, snapshot: Snapshot) -> list[Unit | SlowPart]:
     data = snapshot.read(file.path, LARGEST_FILE)
     part = Unit([NamedModule(data)]) if file.is_whole and has_magic(data) else part_of(data)
-    return [part if isinstance(part, SlowPart) else stale_text.with_warnings(part, file, snapshot)]
+    with_warnings = partial(stale_text.with_warnings, file=file, snapshot=snapshot)
+    return [
+        part._replace(then=with_warnings) if isinstance(part, SlowPart) else with_warnings(part)
+    ]
 
 
 def part_of(data: bytes) -> Unit | SlowPart:

@@ -53,6 +53,9 @@ class SlowPart(NamedTuple):
     identity: Sequence[bytes]
     #: May be called on another thread, so it must not use the snapshot. Raises SetupError.
     run: Callable[[], Unit]
+    #: Adds to the result what depends on files that only the result names. It may use the snapshot,
+    #: so such a part is run as soon as it is loaded, even just to learn what it reads.
+    then: Callable[[Unit], Unit] | None = None
 
 
 class InputKind(Protocol):

@@ -11,7 +11,7 @@ from spvguard.model.settings import Settings
 from spvguard.storage.dependencies import CONTENT
 from spvguard.storage.working_tree import WorkingTree
 from tests.commands.test_watch import watch  # noqa: F401
-from tests.inputs.forms import big_endian
+from tests.inputs.forms import array, big_endian
 from tests.samples import GOOD, binary
 
 SOURCE = """\
@@ -127,27 +127,35 @@ def test_a_file_that_is_embedded_under_two_names_is_reported_once(project):
     assert len(warnings("m.spv")) == 1
 
 
-def test_the_warning_follows_the_source_past_the_cache(project, check):
-    project({"a.comp": SOURCE, "a.spv": embedding("a.comp")})
-    assert check().names == {"a.spv": []}
+PROJECT = {"spvguard.toml": 'include = ["*.h"]', "a.comp": SOURCE}
+HOLDERS = {"a.spv": embedding("a.comp"), "a.h": array("code", binary(embedding("a.comp")))}
+each_holder = pytest.mark.parametrize("name", HOLDERS)
+
+
+@each_holder
+def test_the_warning_follows_the_source_past_the_cache(project, check, name):
+    project({**PROJECT, name: HOLDERS[name]})
+    assert check().names == {name: []}
     project({"a.comp": EDITED})
-    assert (check().code, check().names) == (0, {"a.spv": ["stale-module"]})
+    assert (check().code, check().names) == (0, {name: ["stale-module"]})
     assert check("--error-on-warning").code == 1
-    assert check("--ignore", "stale-module").names == {"a.spv": []}
+    assert check("--ignore", "stale-module").names == {name: []}
 
 
-def test_a_commit_of_the_source_alone_gets_the_warning(project, cli):
-    project({"a.comp": SOURCE, "a.spv": embedding("a.comp"), "other.spv": GOOD})
+@each_holder
+def test_a_commit_of_the_source_alone_gets_the_warning(project, cli, name):
+    project({**PROJECT, name: HOLDERS[name], "other.spv": GOOD})
     git = ["git", "-c", "user.name=test", "-c", "user.email=test"]
     for command in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "first"]):
         subprocess.run([*git, *command], check=True)
     project({"a.comp": EDITED})
     subprocess.run([*git, "add", "a.comp"], check=True)
-    assert cli("hook", "--format", "json", "a.comp").names == {"a.spv": ["stale-module"]}
+    assert cli("hook", "--format", "json", "a.comp").names == {name: ["stale-module"]}
 
 
-def test_saving_the_source_gets_the_warning(project, watch):  # noqa: F811
-    watcher = watch({"a.comp": SOURCE, "a.spv": embedding("a.comp")})
+@each_holder
+def test_saving_the_source_gets_the_warning(project, watch, name):  # noqa: F811
+    watcher = watch({**PROJECT, name: HOLDERS[name]})
     watcher.until("no errors")
     project({"a.comp": EDITED})
     watcher.until("[stale-module]")
