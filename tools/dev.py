@@ -8,6 +8,8 @@ python tools/dev.py run COMMAND    any command, with all of that on PATH
 
 python tools/dev.py compiled [test [ARGS] | run COMMAND]
                                    the same on the compiled build, which takes minutes to make
+python tools/dev.py windows [test [ARGS] | run COMMAND]
+                                   the same on a Windows Python, from Linux through Wine
 """
 
 import hashlib
@@ -52,9 +54,13 @@ def run(*command: str, venv: Path = VENV, variables: dict[str, str] | None = Non
         sys.exit(code)
 
 
+def is_done(mark: Path, wanted: str) -> bool:
+    return mark.exists() and mark.read_text(encoding="utf-8") == wanted
+
+
 def once(mark: Path, wanted: str, *commands: list[str]) -> None:
     """Run the commands unless they already succeeded for the same wish."""
-    if not mark.exists() or mark.read_text(encoding="utf-8") != wanted:
+    if not is_done(mark, wanted):
         for command in commands:
             run(*command)
         mark.write_text(wanted, encoding="utf-8")
@@ -72,7 +78,7 @@ def install_compiled() -> None:
     contents = [path.read_bytes() for each in sources for path in sorted(ROOT.glob(each))]
     wanted = hashlib.sha256(b"\0".join(contents)).hexdigest()
     mark = COMPILED / "installed"
-    if mark.exists() and mark.read_text(encoding="utf-8") == wanted:
+    if is_done(mark, wanted):
         return
     run(sys.executable, "-m", "venv", "--clear", str(COMPILED))
     run(*PIP_INSTALL, "build", venv=COMPILED)
@@ -86,12 +92,16 @@ def install_compiled() -> None:
     mark.write_text(wanted, encoding="utf-8")
 
 
-def install_references() -> None:
-    conda = next(filter(shutil.which, ("micromamba", "mamba", "conda")), None)
-    if conda is None:
+def conda() -> str:
+    found = next(filter(shutil.which, ("micromamba", "mamba", "conda")), None)
+    if found is None:
         sys.exit("The reference programs come from conda-forge: install micromamba or conda.")
+    return found
+
+
+def install_references() -> None:
     for name, packages in REFERENCE_PROGRAMS.items():
-        create = [conda, "create", "-q", "-y", "-p", str(TOOLS / name), "-c", "conda-forge"]
+        create = [conda(), "create", "-q", "-y", "-p", str(TOOLS / name), "-c", "conda-forge"]
         once(TOOLS / name / "installed", " ".join(packages), [*create, *packages])
 
 
@@ -108,9 +118,19 @@ def compiled(task: str = "test", *arguments: str) -> None:
     run(*tasks[task], venv=COMPILED, variables=variables)
 
 
+def windows(task: str = "test", *arguments: str) -> None:
+    if task not in ("test", "run"):
+        sys.exit(__doc__)
+    if sys.platform != "linux":
+        sys.exit("This task runs Wine on Linux. On Windows, use the tasks `test` and `run`.")
+    install_package()
+    install_references()
+    run("python", "-m", "tools.wine", task, *arguments)
+
+
 def main(task: str = "", *arguments: str) -> None:
-    if task == "compiled":
-        compiled(*arguments)
+    if task in ("compiled", "windows"):
+        (compiled if task == "compiled" else windows)(*arguments)
         return
     if task == "example":
         install_package()
