@@ -104,6 +104,10 @@ def _present(args: argparse.Namespace, outputs: Outputs, report: Report) -> None
         output.write_styled(formats.spans(report, args.format))
     else:
         output.write_for_programs(formats.render(report, args.format))
+    if args.format == "sarif":
+        from spvguard.report.sarif import omission
+
+        report = report._replace(notices=[*report.notices, *filter(None, [omission(report)])])
     # A build that passes has nothing to say.
     has_news = report.notices or any(f.diagnostics or f.is_partly_checked for f in report.files)
     if not args.quiet and (has_news or not args.stamp):

@@ -2,17 +2,22 @@
 
 from spvguard.model.diagnostic import Diagnostic
 from spvguard.report import text
+from spvguard.report.repository import RepositoryPaths
 from spvguard.runs.results import FileReport, Report
 
 
 def render(report: Report) -> str:
-    return "".join(_command(file, each) for file in report.files for each in file.diagnostics)
+    paths = RepositoryPaths()
+    return "".join(
+        _command(file, each, paths) for file in report.files for each in file.diagnostics
+    )
 
 
-def _command(file: FileReport, diagnostic: Diagnostic) -> str:
+def _command(file: FileReport, diagnostic: Diagnostic, paths: RepositoryPaths) -> str:
     path, line, column = text.place(file, diagnostic)
     if diagnostic.source and not text.source_file(file, diagnostic.source):
         path, line, column = text.module_place(file, diagnostic)
+    path = paths.of(file, path).as_posix()
     properties = {"file": path, "line": line, "col": column, "title": diagnostic.name}
     head = ",".join(f"{key}={_property(str(value))}" for key, value in properties.items())
     # The log shows the message alone, so that says where, too.

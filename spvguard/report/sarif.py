@@ -6,39 +6,74 @@ import hashlib
 import json
 import os
 from collections import Counter
+from pathlib import Path
 from typing import Any, Final
 from urllib.parse import quote
 
 from spvguard.engine.catalog import all_rules
 from spvguard.engine.rule import Rule
-from spvguard.model.diagnostic import Diagnostic, Related
+from spvguard.model.diagnostic import ERROR, Diagnostic, Related
 from spvguard.report import text
+from spvguard.report.repository import RepositoryPaths
 from spvguard.runs.results import FileReport, Report
-from spvguard.storage import paths
 from spvguard.version import __version__
 
 _SCHEMA: Final = "https://json.schemastore.org/sarif-2.1.0.json"
 _LONGEST_DESCRIPTION: Final = 1024
+#: GitHub refuses the whole file if a run has more results, or a result more than 1,000 locations.
+MOST_RESULTS: Final = 25_000
+_MOST_NOTES: Final = 999
 
 Json = dict[str, Any]
 
 
 def render(report: Report) -> str:
+    files, paths = _most_important(report.files), RepositoryPaths()
     known = {rule.id: rule for rule in reversed(all_rules())}
     known |= {rule.vuid: rule for rule in all_rules() if rule.vuid}
-    names = sorted({each.name for file in report.files for each in file.diagnostics})
+    names = sorted({each.name for file in files for each in file.diagnostics})
     driver = {
         "name": "spvguard",
         "version": __version__,
         "rules": [_rule(name, known[name]) for name in names],
     }
+    invocation: Json = {"executionSuccessful": report.exit_code < 2}
+    if notice := omission(report):
+        invocation["toolExecutionNotifications"] = [
+            {"level": "warning", "message": {"text": notice}}
+        ]
     run = {
         "tool": {"driver": driver},
-        "invocations": [{"executionSuccessful": report.exit_code < 2}],
-        "results": [result for file in report.files for result in _results(file)],
+        "invocations": [invocation],
+        "results": [result for file in files for result in _results(file, paths)],
     }
     document = {"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}
     return text.safe_json(json.dumps(document, indent=1)) + "\n"
+
+
+def omission(report: Report) -> str:
+    """A notice if the report has more findings than SARIF is to hold, else empty."""
+    total = sum(len(file.diagnostics) for file in report.files)
+    if total <= MOST_RESULTS:
+        return ""
+    return (
+        f"the SARIF report holds {MOST_RESULTS:,} of {total:,} findings, as GitHub accepts no "
+        "more; to get all, use --shard or --format json"
+    )
+
+
+def _most_important(files: list[FileReport]) -> list[FileReport]:
+    """Errors go before warnings, and the first of each file before the second of any."""
+    ranked = []
+    for number, file in enumerate(files):
+        seen: Counter[str] = Counter()
+        for position, each in enumerate(file.diagnostics):
+            seen[each.severity] += 1
+            ranked.append((each.severity != ERROR, seen[each.severity], number, position))
+    kept: list[list[Diagnostic]] = [[] for _ in files]
+    for number, position in sorted(each[2:] for each in sorted(ranked)[:MOST_RESULTS]):
+        kept[number].append(files[number].diagnostics[position])
+    return [file._replace(diagnostics=own) for file, own in zip(files, kept, strict=True) if own]
 
 
 def _rule(name: str, rule: Rule) -> Json:
@@ -52,27 +87,28 @@ def _rule(name: str, rule: Rule) -> Json:
     }
 
 
-def _results(file: FileReport) -> list[Json]:
+def _results(file: FileReport, paths: RepositoryPaths) -> list[Json]:
     results = []
+    module = paths.of(file, file.path).as_posix()
     seen: Counter[str] = Counter()
     for each in file.diagnostics:
         # Positions and ids change with every compile, so the fingerprint leaves them out.
         seen[each.name] += 1
-        fingerprint = hashlib.sha256(ascii((file.path, each.name)).encode()).hexdigest()[:16]
+        fingerprint = hashlib.sha256(ascii((module, each.name)).encode()).hexdigest()[:16]
         help = f". Help: {text.printable(each.help)}" if each.help else ""
         results.append(
             {
                 "ruleId": each.name,
                 "level": each.severity,
                 "message": _message(text.message(file, each) + help),
-                "locations": [_location(file, file.path, each)],
+                "locations": [_location(file, file.path, each, paths)],
                 "relatedLocations": [
                     {
                         "id": n,
                         "message": _message(note.message),
-                        **_location(file, note.path or file.path, note),
+                        **_location(file, note.path or file.path, note, paths),
                     }
-                    for n, note in enumerate(each.related)
+                    for n, note in enumerate(each.related[:_MOST_NOTES])
                 ],
                 "partialFingerprints": {
                     "primaryLocationLineHash": f"{fingerprint}:{seen[each.name]}"
@@ -87,7 +123,9 @@ def _message(message: str) -> Json:
     return {"text": text.printable(message).replace("](", "\\](")}
 
 
-def _location(file: FileReport, path: str, where: Diagnostic | Related) -> Json:
+def _location(
+    file: FileReport, path: str, where: Diagnostic | Related, paths: RepositoryPaths
+) -> Json:
     # GitHub shows no result without a line, so a binary is said to have one.
     region = {"startLine": where.line or 1}
     if where.source and text.source_file(file, where.source):
@@ -97,12 +135,9 @@ def _location(file: FileReport, path: str, where: Diagnostic | Related) -> Json:
         region["startColumn"] = where.column
     elif isinstance(where, Diagnostic) and where.byte_offset is not None:
         region |= {"byteOffset": where.byte_offset, "byteLength": 4}
-    return {"physicalLocation": {"artifactLocation": {"uri": _uri(file, path)}, "region": region}}
+    uri = _uri(paths.of(file, path))
+    return {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}
 
 
-def _uri(file: FileReport, name: str) -> str:
-    """From the project's root, with links resolved."""
-    path = paths.absolute(name).resolve()
-    if file.root and path.is_relative_to(file.root.resolve()):
-        return quote(os.fsencode(path.relative_to(file.root.resolve()).as_posix()))
-    return path.as_uri()
+def _uri(path: Path) -> str:
+    return path.as_uri() if path.is_absolute() else quote(os.fsencode(path.as_posix()))
