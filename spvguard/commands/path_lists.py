@@ -19,7 +19,7 @@ def expand(given: Iterable[str], snapshot: Snapshot) -> list[str]:
     expanded = []
     for path in given:
         if not path.startswith("@"):
-            expanded += [path] if SHELL_EXPANDS_WILDCARDS else _matches(path)
+            expanded += with_wildcards(path)
             continue
         with naming(path[1:]):
             lines = snapshot.read_text(paths.absolute(path[1:]), LARGEST_FILE).split("\n")
@@ -29,8 +29,8 @@ def expand(given: Iterable[str], snapshot: Snapshot) -> list[str]:
     return expanded
 
 
-def _matches(pattern: str) -> list[str]:
+def with_wildcards(pattern: str) -> list[str]:
     """As a POSIX shell would expand * and ?, which no name on Windows can hold."""
-    if "*" not in pattern and "?" not in pattern:
+    if SHELL_EXPANDS_WILDCARDS or ("*" not in pattern and "?" not in pattern):
         return [pattern]
     return sorted(glob.glob(pattern.replace("[", "[[]"))) or [pattern]

@@ -6,16 +6,20 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
+from pathlib import Path
 
 from spvguard import report as formats
-from spvguard.commands import arguments, output
+from spvguard.commands import arguments, output, path_lists
 from spvguard.commands.main import INTERRUPTED, Parser, guarded
 from spvguard.config.overrides import Overrides
-from spvguard.config.project import Project
+from spvguard.config.project import Job, Project
+from spvguard.inputs.kind import LARGEST_FILE
+from spvguard.model.errors import SetupError
 from spvguard.runs import runner
 from spvguard.runs.discovery import STANDARD_INPUT, discover
 from spvguard.runs.scheduler import Scheduler
-from spvguard.spirv.environment import NEWEST_UNIVERSAL
+from spvguard.spirv.environment import ENVIRONMENTS, NEWEST_UNIVERSAL
+from spvguard.storage import paths, writing
 from spvguard.validation import memory
 from spvguard.version import __version__
 
@@ -35,10 +39,39 @@ def _run(argv: list[str]) -> int:
     arguments.add_validator_options(parser)
     args = parser.parse_command(argv)
     options = arguments.validator_options(args)
-    project = Project(Overrides(args.target_env, options=options, errors_only=True, isolated=True))
-    jobs = discover(project, [args.path], allow_empty=True)
-    if os.path.isdir(args.path):
-        jobs = [job for job in jobs if job.problem or job.path.suffix.lower() == ".spv"]
+    target = _environment(args.target_env)
+    project = Project(Overrides(target, options=options, errors_only=True, isolated=True))
+    jobs = [job for name in path_lists.with_wildcards(args.path) for job in _jobs(project, name)]
     report = runner.check(project, [job._replace(is_whole=True) for job in jobs], Scheduler())
     output.write(formats.render(report, "full"), sys.stderr)
     return report.exit_code
+
+
+def _environment(text: str) -> str:
+    """spirv-val takes whatever starts with a name that it knows, such as vulkan1.3.0."""
+    return max(filter(text.startswith, ENVIRONMENTS), key=len, default=text)
+
+
+def _jobs(project: Project, name: str) -> list[Job]:
+    if name != STANDARD_INPUT and _is_stream(path := paths.absolute(name)):
+        project.snapshot.lay_over(path, _read_stream(path))
+    jobs = discover(project, [name], allow_empty=True)
+    if os.path.isdir(name):
+        return [job for job in jobs if job.problem or job.path.suffix.lower() == ".spv"]
+    return jobs
+
+
+def _is_stream(path: Path) -> bool:
+    """Such as /dev/stdin, a named pipe, or what the shell makes of `<(command)`."""
+    is_special = os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
+    return is_special or writing.descriptor_named(path) is not None
+
+
+def _read_stream(path: Path) -> bytes:
+    # A socket cannot be opened again by its name.
+    descriptor = writing.descriptor_named(path)
+    try:
+        with open(path if descriptor is None else os.dup(descriptor), "rb") as stream:
+            return stream.read(LARGEST_FILE + 1)
+    except OSError as problem:
+        raise SetupError(f"{paths.display(path)}: cannot be read: {problem.strerror}") from None

@@ -8,12 +8,13 @@ from __future__ import annotations
 
 import multiprocessing
 import signal
+import sys
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import chain, islice
 from multiprocessing.connection import wait
-from typing import Any, TypeVar
+from typing import Any, Final, TypeVar
 
 from spvguard.engine.input_rules import INTERNAL_ERROR
 from spvguard.model.errors import SetupError
@@ -25,13 +26,16 @@ _Results = list[object]
 #: One end of a pipe, whose class differs between platforms.
 _Pipe = Any
 
+#: Windows waits for at most 63 pipes at a time.
+MOST_WORKERS: Final = 60 if sys.platform == "win32" else sys.maxsize
+
 
 def run_batches(
     batches: Iterable[tuple[_Label, Sequence[Task]]], workers: int
 ) -> Iterator[tuple[_Label, _Results]]:
     """Each batch's label with its results, as they finish. Few batches are held at a time."""
     remaining = iter(batches)
-    first = list(islice(remaining, workers))
+    first = list(islice(remaining, min(workers, MOST_WORKERS)))
     busy: dict[_Pipe, tuple[_Label, int]] = {}
     with _workers(len(first)) as idle:
 

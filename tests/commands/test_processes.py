@@ -1,13 +1,19 @@
 """Workers, signals and pipes, which need a real process."""
 
+import errno
+import multiprocessing
 import os
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
 
+from spvguard.commands import spirv_val
+from spvguard.runs import pool
+from tests.platforms.marks import needs_devices, needs_signals
 from tests.samples import BAD, GOOD, SPVGUARD, binary
 
 PADDING = "; " + "x" * 60_000 + "\n"
@@ -37,7 +43,7 @@ def in_a_worker(action):
     )
 
 
-@pytest.mark.parametrize("method", ["spawn", "fork"])
+@pytest.mark.parametrize("method", ["spawn", pytest.param("fork", marks=needs_signals)])
 def test_workers_give_the_same_report(enough_work, method):
     prelude = (
         f"import atexit, multiprocessing, sys; multiprocessing.set_start_method('{method}')\n"
@@ -51,6 +57,29 @@ def test_workers_give_the_same_report(enough_work, method):
     assert alone.stdout.count("\n") == 4
 
 
+def test_more_workers_are_asked_for_than_windows_can_wait_for():
+    batches = [(number, [partial(abs, -number)]) for number in range(70)]
+    assert sorted(pool.run_batches(batches, 64)) == [(number, [number]) for number in range(70)]
+
+
+@pytest.mark.parametrize("started", [0, 1])
+def test_a_worker_that_cannot_start_is_named_as_the_cause(enough_work, cli, monkeypatch, started):
+    start = multiprocessing.Process.start
+
+    def start_unless_too_many(process):
+        if len(multiprocessing.active_children()) == started:
+            raise OSError(errno.EMFILE, "Too many open files")
+        start(process)
+
+    monkeypatch.setattr(multiprocessing.Process, "start", start_unless_too_many)
+    code, out, err = cli(*ARGUMENTS, "--jobs", "2")
+    assert (code, out) == (2, "")
+    assert "a worker process cannot be started: Too many open files; pass a lower --jobs" in err
+    assert not multiprocessing.active_children()
+    assert not Path("stamp").exists()
+
+
+@needs_signals
 def test_a_killed_worker_is_exit_2(enough_work):
     done = run_after(in_a_worker("os.kill(os.getpid(), signal.SIGKILL)"), "--jobs", "2")
     assert done.returncode == 2
@@ -59,6 +88,7 @@ def test_a_killed_worker_is_exit_2(enough_work):
     assert not Path("stamp").exists()
 
 
+@needs_signals
 def test_ctrl_c_is_quiet(enough_work):
     done = run_after(in_a_worker("os.killpg(0, signal.SIGINT)"), "--jobs", "2")
     assert (done.returncode, done.stderr) == (128 + signal.SIGINT, "")
@@ -84,6 +114,7 @@ def test_a_closed_pipe_is_quiet(project):
     assert (done.returncode, done.stderr) == (2, b"")
 
 
+@needs_devices
 def test_a_full_disk_is_exit_2_without_a_stamp(project):
     project({"m.spv": GOOD})
     with open("/dev/full", "w") as full:
@@ -107,6 +138,11 @@ def test_names_that_the_terminal_cannot_encode_are_spelt_out(project):
         ([], GOOD),
         (["-"], BAD),
         (["m.spv", "--target-env", "opencl1.2"], GOOD),
+        (["m.spv", "--target-env", "vulkan1.3.0"], GOOD),
+        (["m.spv", "--target-env", "opencl2.2.0"], GOOD),
+        (["m.spv", "--target-env", "vulkan1"], GOOD),
+        pytest.param(["/dev/stdin"], GOOD, marks=needs_devices),
+        pytest.param(["/dev/stdin"], BAD, marks=needs_devices),
         (["--max-id-bound", "3", "m.spv"], GOOD),
         (["--relax-block-layout", "."], GOOD),
         (["missing.spv"], GOOD),
@@ -125,3 +161,25 @@ def test_the_stand_in_exits_as_spirv_val_does(project, arguments, module):
     )
     assert (ours.returncode, ours.stdout) == (theirs.returncode, b"")
     assert bool(ours.stderr) == bool(ours.returncode)
+
+
+@needs_devices
+@pytest.mark.parametrize(("module", "code"), [(GOOD, 0), (BAD, 1)], ids=["good", "bad"])
+@pytest.mark.parametrize(
+    "script",
+    [
+        "spvguard-val <(cat m.spv)",
+        "spvguard-val /dev/stdin < m.spv",
+        "mkfifo pipe; cat m.spv > pipe & spvguard-val pipe",
+    ],
+)
+def test_the_stand_in_reads_streams(project, script, module, code):
+    project({"m.spv": module})
+    done = subprocess.run(["bash", "-c", script], capture_output=True, text=True, timeout=120)
+    assert (done.returncode, "[arithmetic-result]" in done.stderr) == (code, bool(code))
+
+
+def test_the_stand_in_takes_the_longest_environment_that_fits(project):
+    project({"m.spv": binary(GOOD, (1, 4))})
+    for name, code in [("vulkan1.1spv1.4.0", 0), ("vulkan1.1.0", 1)]:
+        assert spirv_val.main(["--target-env", name, "m.spv"]) == code
