@@ -66,7 +66,7 @@ def run(args: argparse.Namespace) -> int:
 def _saved(
     project: Project, given: Sequence[str], records: Sequence[ModuleRecord]
 ) -> inspection_format.SavedInspection:
-    here = Path.cwd()
+    here = paths.absolute(".")
     return inspection_format.SavedInspection(
         version=inspection_format.VERSION,
         folder=Path(os.path.relpath(here, project.folder(here).root)).as_posix(),

@@ -57,7 +57,7 @@ def guarded(command: Callable[[], int]) -> int:
     except output.OutputError as problem:
         # Python would flush the failed stream again as it exits, and complain of that.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if not isinstance(problem.__cause__, BrokenPipeError):
+        if not problem.is_closed_pipe:
             output.complain(f"the output: {problem}")
     except OSError as problem:
         _report_system_error(problem)

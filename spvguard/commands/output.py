@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import errno
+import io
+import os
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -13,11 +16,20 @@ from spvguard.report.text import Span, plain, safe_line
 if TYPE_CHECKING:
     from rich.progress import Progress
 
+#: Windows gives a pipe its ANSI code page, though git, pre-commit, Ninja and CI logs expect UTF-8.
+PIPES_HAVE_A_CODE_PAGE: Final = os.name == "nt"
+
 _SECONDS_BEFORE_A_BAR: Final = 1.0
 
 
 class OutputError(Exception):
     """Standard output or standard error cannot be written."""
+
+    @property
+    def is_closed_pipe(self) -> bool:
+        """Windows reports that as an invalid argument."""
+        code = getattr(self.__cause__, "errno", None)
+        return code == errno.EPIPE or (os.name == "nt" and code == errno.EINVAL)
 
 
 @contextmanager
@@ -32,6 +44,9 @@ def _writing() -> Iterator[None]:
 def write(text: str, stream: TextIO | None = None) -> None:
     """What the stream's encoding lacks is spelt out."""
     stream = stream or sys.stdout
+    is_chosen = "PYTHONIOENCODING" in os.environ
+    if PIPES_HAVE_A_CODE_PAGE and not is_chosen and isinstance(stream, io.TextIOWrapper):
+        stream.reconfigure(encoding="utf-8")
     encoding = stream.encoding or "utf-8"
     stream.write(text.encode(encoding, "backslashreplace").decode(encoding))
     stream.flush()
@@ -39,7 +54,7 @@ def write(text: str, stream: TextIO | None = None) -> None:
 
 @_writing()
 def write_for_programs(text: str) -> None:
-    """In UTF-8, where Windows would give a pipe its ANSI code page."""
+    """Always in UTF-8, and with LF."""
     sys.stdout.flush()
     sys.stdout.buffer.write(text.encode("utf-8", "surrogateescape"))
     sys.stdout.buffer.flush()

@@ -18,6 +18,7 @@ from spvguard.runs.outputs import Outputs
 from spvguard.runs.shards import parse_shard
 from spvguard.runs.watch import Watch
 from spvguard.storage.working_tree import WorkingTree
+from spvguard.storage.writing import FileInUse
 
 #: What else `check` imports only on demand, and the first save should not have to wait for.
 _WARMED: Final = ("validation.module", "spirv.assembler", "report.full")
@@ -41,9 +42,11 @@ def run(args: argparse.Namespace) -> int:
         with output.progress_bar() as progress:
             update = watch.refresh(arguments.scheduler(args, progress))
         with view(watch, args) as show:
+            in_use = ""
             while True:
+                if update or in_use:
+                    in_use = _try_writing_files(args, outputs, watch, in_use)
                 if update:
-                    _write_files(args, outputs, watch)
                     show(update)
                 update = None
                 if events.wait(watch.concerns) or watch.has_changed_out_of_sight():
@@ -58,6 +61,19 @@ def _prepare_the_process() -> None:
     registry.load_all()
     for name in _WARMED:
         import_module(f"spvguard.{name}")
+
+
+def _try_writing_files(
+    args: argparse.Namespace, outputs: Outputs, watch: Watch, last_problem: str
+) -> str:
+    """Gives the problem if a file is in use, and reports it only the first time."""
+    try:
+        _write_files(args, outputs, watch)
+    except FileInUse as problem:
+        if str(problem) != last_problem:
+            output.complain(f"{problem}; it will be written once it is free")
+        return str(problem)
+    return ""
 
 
 def _write_files(args: argparse.Namespace, outputs: Outputs, watch: Watch) -> None:

@@ -75,8 +75,8 @@ def _folder(name: str, config: Path, snapshot: Snapshot) -> Path:
     if name.startswith("/") and not folder.is_relative_to(config.parent):
         anchored = Path(os.path.normpath(config.parent / name.lstrip("/")))
         if snapshot.is_folder(anchored) or not snapshot.is_folder(folder):
-            return anchored
-    return folder
+            folder = anchored
+    return snapshot.spelled(folder)
 
 
 def _check_version(requirement: str) -> None:

@@ -20,6 +20,8 @@ _CHARACTER_CLASSES: Final = {
     "[:upper:]": "A-Z",
     "[:xdigit:]": "0-9a-fA-F",
 }
+#: No name on Windows can hold * or ?, so a backslash before one is no escape there.
+_BACKSLASH_AS_SEPARATOR: Final = re.compile(r"\\\w|[^/]\\[*?]")
 
 
 class _Pattern(NamedTuple):
@@ -34,7 +36,7 @@ class Globs:
     def __init__(self, config: Path, patterns: list[str]) -> None:
         """Raises SetupError for a pattern that would match nothing, whatever was meant."""
         for each in patterns:
-            if any(part[:1].isalnum() for part in each.split("\\")[1:]):
+            if _BACKSLASH_AS_SEPARATOR.search(each.removeprefix("!")):
                 raise SetupError(f"'{each}': a glob separates folders with /, also on Windows")
             if ".." in each.removeprefix("!").split("/"):
                 raise SetupError(f"'{each}': a glob cannot reach out of its config's folder")
@@ -42,14 +44,15 @@ class Globs:
         #: Text that every matching path contains. Testing for it is far cheaper than matching.
         self.required_text = _longest_literal(patterns[0]) if len(patterns) == 1 else ""
         self._config = config
-        self._prefix = os.path.normcase(os.path.join(config.parent, ""))
+        self._prefix = config.parent.as_posix().rstrip("/") + "/"
+        self._normal_prefix = os.path.normcase(self._prefix)
 
     def verdict(self, path: str, is_folder: bool = False) -> bool | None:
         """True if an absolute path with `/` matches, False if a `!` pattern takes it out.
 
         If no pattern matches the path itself, the nearest of its folders that one matches decides.
         """
-        if not os.path.normcase(path).startswith(self._prefix):
+        if os.path.normcase(path[: len(self._prefix)]) != self._normal_prefix:
             return None
         path = path[len(self._prefix) :]
         while path:

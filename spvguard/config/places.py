@@ -37,4 +37,5 @@ class Places:
     def path_of(self, place: Path) -> Path:
         """Where the file is, or else where it is expected."""
         locations = self.locations(place)
-        return next(filter(self._snapshot.exists, locations), locations[0])
+        found = next(filter(self._snapshot.exists, locations), locations[0])
+        return self._snapshot.spelled(found)

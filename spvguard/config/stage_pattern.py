@@ -13,6 +13,7 @@ from spvguard.config import enumerants
 from spvguard.inputs.kinds import MODULE_SUFFIXES
 from spvguard.model.application import StageName
 from spvguard.model.errors import SetupError
+from spvguard.storage import paths
 from spvguard.storage.snapshot import Snapshot
 
 #: What each placeholder stands for in one pipeline, sorted.
@@ -42,7 +43,7 @@ class StagePattern:
         first = next((n for n, part in enumerate(parts) if "{" in part), len(parts))
         start = "".join(f"{part}/" for part in parts[:first])
         #: The whole path, or the folder above the first placeholder.
-        self.fixed = Path(os.path.normpath(folder / start))
+        self.fixed = paths.absolute(os.path.normpath(folder / start))
         self._rest = "/".join(parts[first:])
         self._regex = _regex(self._rest)
 

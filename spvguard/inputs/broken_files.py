@@ -11,6 +11,8 @@ from spvguard.model.diagnostic import Diagnostic
 from spvguard.spirv.decoder import has_magic
 
 UTF16_MARKS: Final = (BOM_UTF16_LE, BOM_UTF16_BE)
+#: The start of `._NAME`, which macOS writes beside NAME on shares, sticks and in archives.
+APPLE_DOUBLE: Final = b"\0\5\x16\7"
 
 #: A search of these would find only the modules that happen to be stored uncompressed.
 ARCHIVES: Final = {
@@ -24,6 +26,7 @@ _FOREIGN: Final = ARCHIVES | {
     b"BC\xc0\xde": "LLVM bitcode, not SPIR-V",
     b"MTLB": "a Metal library, not SPIR-V",
     b"\x7fELF": "an ELF object, not SPIR-V",
+    APPLE_DOUBLE: "the metadata that macOS keeps beside a file, not SPIR-V; delete it",
     b"LOMS": "a SMOL-V compressed module; decompress it first",
 }
 _ASSEMBLY: Final = rb"(?m)^[ \t]*(%\w+\s*=\s*)?Op[A-Z]\w+\b(?![ \t]*=)"

@@ -37,7 +37,7 @@ def affected_jobs(project: Project, commit: Commit) -> list[Job]:
 
 
 def _all_jobs(project: Project, commit: Commit) -> list[Job]:
-    top, changes = Path.cwd(), commit.changes()
+    top, changes = project.snapshot.spelled(Path.cwd()), commit.changes()
     present = [path for path, status in commit.changed.items() if status != "D"]
     jobs = {}
     for each in walk(project, ".", top):

@@ -47,9 +47,10 @@ def under_review(repository: Repository, names: Sequence[str]) -> Iterator[Commi
         yield Commit(repository, TrackedFiles(repository, named, MODULE_SUFFIXES), before, changed)
         return
     changed = repository.difference(*trees)
-    if names and (os.environ.get("PRE_COMMIT_FROM_REF") or not _pushed_branch()):
-        changed = dict.fromkeys(named, "M") | _heeded(changed, named)
     with GitTree(repository, trees[1]) as snapshot:
+        if names and (os.environ.get("PRE_COMMIT_FROM_REF") or not _pushed_branch()):
+            named = set(map(snapshot.spelled, named))
+            changed = dict.fromkeys(named, "M") | _heeded(changed, named)
         yield Commit(repository, snapshot, trees[0], changed)
 
 

@@ -78,7 +78,7 @@ def _identical(before: Sequence[PendingRecord], after: Sequence[PendingRecord]) 
 def _shared_scope(old: DiffSide, new: DiffSide) -> Sequence[Path]:
     """Where both sides are versions of the same files. Empty if they are in different places."""
     if not (old.scope or new.scope):
-        return [Path.cwd()]
+        return [paths.absolute(".")]
     if set(old.scope) == set(new.scope):
         return old.scope
     for side, other in ((old, new), (new, old)):
@@ -124,13 +124,13 @@ def _across_places(old: DiffSide, new: DiffSide) -> tuple[_Names, _Names]:
 
 
 def _top(side: DiffSide) -> Path:
-    return Path(os.path.commonpath(side.scope or [Path.cwd()]))
+    return Path(os.path.commonpath(side.scope or [paths.absolute(".")]))
 
 
 def _files_apart(side: DiffSide, other: DiffSide) -> list[Path]:
     """A folder on disk does not count the files of the other side, if that lies inside it."""
     with _blaming(side):
-        files = side.files(side.scope or [Path.cwd()])
+        files = side.files(side.scope or [paths.absolute(".")])
     is_on_disk = type(side) is type(other) is ProjectSide
     if not (is_on_disk and other.scope and _top(other).is_relative_to(_top(side))):
         return files

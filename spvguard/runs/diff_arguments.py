@@ -6,7 +6,6 @@ import re
 import sys
 from contextlib import ExitStack, suppress
 from functools import cached_property
-from pathlib import Path
 from typing import Final
 
 from spvguard.config.overrides import Overrides
@@ -88,7 +87,7 @@ class SideOpener(ExitStack):
             if not is_json:
                 return side
             saved = inspection_format.parse(snapshot.read_text(path, LARGEST_FILE))
-        return SavedSide(side.name, saved, self._on_disk.folder(Path.cwd()).root)
+        return SavedSide(side.name, saved, self._on_disk.folder(paths.absolute(".")).root)
 
     def _revision(self, text: str) -> RevisionSide | None:
         repository, tree = self._repository, self._tree(text)
@@ -108,7 +107,7 @@ class SideOpener(ExitStack):
         side = self._revision(revision) if colon else None
         if side is None or isinstance(self._repository, GitError):
             return None
-        start = Path.cwd() if name.startswith(("./", "../")) else self._repository.top
+        start = paths.absolute(".") if name.startswith(("./", "../")) else self._repository.top
         side.name, side.scope = text, [paths.absolute(start / name)]
         if not side.holds(side.scope[0]):
             raise SetupError(f"{text}: {revision} has no such file or folder")

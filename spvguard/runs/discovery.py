@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Final, NamedTuple
 
 from spvguard.config.project import Job, Project
+from spvguard.inputs.broken_files import APPLE_DOUBLE
 from spvguard.inputs.kind import LARGEST_FILE
 from spvguard.model.errors import SetupError
 from spvguard.storage import paths
 from spvguard.storage.dependencies import Dependencies
-from spvguard.storage.snapshot import ReadError
+from spvguard.storage.snapshot import ReadError, Remembered
 
 STANDARD_INPUT: Final = "-"
 _REPOSITORY_DATA: Final = frozenset([".git", ".hg", ".svn"])
@@ -93,11 +95,25 @@ def _list_folder(
     jobs, folders = [], []
     for entry, is_folder in listing.items():
         if not is_folder:
-            if stack.selects(inside + entry):
+            if stack.selects(inside + entry) and not _is_macos_metadata(project, path, entry):
                 jobs.append(project.job(prefix + entry, path / entry, way))
         elif entry not in _REPOSITORY_DATA and not stack.excludes_folder(inside + entry):
             folders.append((prefix + entry, path / entry))
     return jobs, folders
+
+
+def _is_macos_metadata(project: Project, folder: Path, name: str) -> bool:
+    """The name alone does not decide, so that no shader goes unchecked because of it."""
+    if not name.startswith("._"):
+        return False
+
+    def has_signature(path: Path) -> bool:
+        with suppress(ReadError):
+            return project.snapshot.read(path, LARGEST_FILE).startswith(APPLE_DOUBLE)
+        return False
+
+    # A watcher walks again when something that is remembered changes.
+    return Remembered(project.snapshot, has_signature)(folder / name)
 
 
 def is_reached(project: Project, top: Path, path: Path) -> bool:
@@ -110,7 +126,8 @@ def is_reached(project: Project, top: Path, path: Path) -> bool:
         ):
             return False
     folder = project.folder(path.parent)
-    return folder.stack.selects((folder.place / path.name).as_posix())
+    is_selected = folder.stack.selects((folder.place / path.name).as_posix())
+    return is_selected and not _is_macos_metadata(project, path.parent, path.name)
 
 
 def folders_among(project: Project, given: Iterable[str]) -> list[Path]:

@@ -139,8 +139,5 @@ def _is_regular(path: Path) -> bool:
 
 
 def _remove(stamp: Path) -> None:
-    try:
-        if _is_regular(stamp):
-            stamp.unlink(missing_ok=True)
-    except OSError as problem:
-        raise SetupError(f"{paths.display(stamp)}: cannot be removed: {problem.strerror}") from None
+    if _is_regular(stamp):
+        writing.remove(stamp)

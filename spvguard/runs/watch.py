@@ -58,7 +58,9 @@ class Watch:
         #: watcher can tell later whether it is fixed.
         self._verdicts: dict[Path, FileReport] = {}
         self._out_of_sight: list[Read] = []
+        #: Folded, since an include or a config may name a file in another letter case.
         self._looked_at: set[str] = set()
+        self._listed: set[str] = set()
 
     @property
     def problems(self) -> list[str]:
@@ -77,8 +79,8 @@ class Watch:
 
     def concerns(self, real: Path, is_new_or_lost: bool) -> bool:
         """Whether an event can matter. The path has no links among its folders."""
-        is_listed = (LISTING, str(real.parent)) in self.snapshot.answers
-        return str(real) in self._looked_at or (is_new_or_lost and is_listed)
+        is_listed = paths.folded(str(real.parent)) in self._listed
+        return paths.folded(str(real)) in self._looked_at or (is_new_or_lost and is_listed)
 
     def has_changed_out_of_sight(self) -> bool:
         """No event tells of the few files outside the folders."""
@@ -165,7 +167,8 @@ class Watch:
 
     def _note_what_is_read(self) -> None:
         watched = tuple(os.path.join(os.path.realpath(top), "") for top in self.tops)
-        self._looked_at = {path for _, path in self.snapshot.answers}
+        self._looked_at = {paths.folded(path) for _, path in self.snapshot.answers}
+        self._listed = {paths.folded(p) for what, p in self.snapshot.answers if what == LISTING}
         self._out_of_sight = [
             (what, path)
             for what, path in self.snapshot.answers

@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from spvguard.model.errors import SetupError
+from spvguard.storage import paths
 from spvguard.storage.working_tree import WorkingTree
 
 
@@ -26,7 +27,7 @@ class Repository:
         for name in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"):
             if os.environ.get(name):
                 self._variables[name] = os.path.abspath(os.environ[name])
-        self.top = WorkingTree().real(Path(os.path.abspath(self.top / up)))
+        self.top = WorkingTree().real(paths.absolute(os.path.abspath(self.top / up)))
 
     @cached_property
     def git_folder(self) -> str:

@@ -62,9 +62,17 @@ class GitTree(WorkingTree):
         """Whether the file comes from git, and not from the disk."""
         return str(self.real(path)) in self._objects
 
-    def prefetch(self, paths: Iterable[Path]) -> None:
+    def spelled(self, path: Path) -> Path:
+        """Git keeps its own spelling when a name on disk changes only in letter case."""
+        found = Path()
+        for part in super().spelled(path).parts:
+            is_held = part in self._folders_held.get(str(found), (part,))
+            found /= part if is_held else self._committed_spelling(str(found / part)) or part
+        return found
+
+    def prefetch(self, files: Iterable[Path]) -> None:
         with self.recording():
-            self._check_out([self._resolve(str(path))[0] for path in paths])
+            self._check_out([self._resolve(str(path))[0] for path in files])
 
     def _add(self, real: str, mode: str, id: str, is_folder: bool) -> None:
         if mode == _SUBMODULE_MODE:

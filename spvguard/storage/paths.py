@@ -1,16 +1,39 @@
 """The one spelling of a path inside spvguard, and the one that messages show."""
 
 import os
+import re
+import unicodedata
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 
 def absolute(path: str | os.PathLike[str]) -> Path:
-    """Links stay unresolved, so a file belongs to the folder in which the user sees it.
+    """The path as a walk of the disk would spell it, in whatever letter case it was typed.
 
-    The exception is a link in front of `..`, which POSIX follows before it goes up.
+    Links stay unresolved, so a file belongs to the folder in which the user sees it.
     """
-    if os.name == "nt" or ".." not in os.fspath(path):
-        return Path(os.path.abspath(path))
+    return Path(_on_disk(_normalized(os.fspath(path))))
+
+
+def forget_spellings() -> None:
+    """Call this when files may have been renamed."""
+    _folder_on_disk.cache_clear()
+    _spellings_in.cache_clear()
+
+
+def folded(name: str) -> str:
+    """Equal for any two names that a file system may take for the same."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def _normalized(path: str) -> str:
+    """Absolute and without `..`. POSIX follows a link in front of `..` before it goes up."""
+    if os.name == "nt":
+        path = without_device_prefix(os.path.abspath(path))
+        return path[0].upper() + path[1:]
+    if ".." not in path:
+        return os.path.abspath(path)
     whole = Path.cwd() / path
     found = Path(whole.anchor)
     for part in whole.parts[1:]:
@@ -18,7 +41,48 @@ def absolute(path: str | os.PathLike[str]) -> Path:
             found /= part
         else:
             found = (Path(os.path.realpath(found)) if os.path.islink(found) else found).parent
-    return found
+    return str(found)
+
+
+def without_device_prefix(path: str) -> str:
+    r"""Windows also writes C:\a as \\?\C:\a, and \\server\a as \\?\UNC\server\a."""
+    return re.sub(r"^\\\\\?\\(?=[A-Za-z]:)|(?<=^\\)\\\?\\UNC(?=\\)", "", path)
+
+
+def _on_disk(path: str) -> str:
+    folder, name = os.path.split(path)
+    if not name:
+        return path
+    folder = _folder_on_disk(folder)
+    path = os.path.join(folder, name)
+    # Where letter case counts, this one look spares the listing.
+    if not os.path.lexists(os.path.join(folder, _in_other_case(name))):
+        return path
+    spellings = _spellings_in(folder)
+    found = spellings.get(name) or spellings.get(folded(name))
+    if found is None and "~" in name and not os.path.islink(path):
+        # A short name of Windows, such as SHADER~1.
+        found = spellings.get(os.path.basename(os.path.realpath(path)))
+    return os.path.join(folder, found) if found and os.path.lexists(path) else path
+
+
+@cache
+def _folder_on_disk(folder: str) -> str:
+    return _on_disk(folder)
+
+
+@cache
+def _spellings_in(folder: str) -> dict[str, str]:
+    """Each name in a folder, by itself and by its folded form."""
+    names = []
+    with suppress(OSError):
+        names = os.listdir(folder)
+    return {folded(name): name for name in names} | {name: name for name in names}
+
+
+def _in_other_case(name: str) -> str:
+    """Only ASCII letters change, since file systems differ on the others."""
+    return name.encode(errors="surrogatepass").swapcase().decode(errors="surrogatepass")
 
 
 def spelled_like(model: Path, folder: Path) -> Path:

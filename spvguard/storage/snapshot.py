@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Final, Generic, TypeVar
 
 from spvguard.model.errors import SetupError
-from spvguard.storage import text
+from spvguard.storage import paths, text
 from spvguard.storage.dependencies import ABSENT, CONTENT, FOUND, LINK, LISTING, Dependencies
 
 # What lies at a path, beside LINK and ABSENT.
@@ -86,6 +86,10 @@ class Snapshot(ABC):
         """The path with all links resolved."""
         return Path(self._resolve(str(path))[0])
 
+    def spelled(self, path: Path) -> Path:
+        """The path in the letter case that `listing` gives, where the system takes any."""
+        return paths.absolute(path)
+
     def listing(self, folder: Path) -> Mapping[str, bool]:
         """The names in a folder, and whether each is a folder, not counting links to folders.
 
@@ -97,7 +101,7 @@ class Snapshot(ABC):
         self._record(LISTING, real)
         return self._names(real)
 
-    def prefetch(self, paths: Iterable[Path]) -> None:  # noqa: B027
+    def prefetch(self, files: Iterable[Path]) -> None:  # noqa: B027
         """Announces reads, for a snapshot that is much faster at fetching many files at once."""
 
     def recording(self) -> _Recording:

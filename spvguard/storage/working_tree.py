@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Final
 
+from spvguard.storage import paths
 from spvguard.storage.dependencies import ABSENT, CONTENT, FOUND, LINK, LISTING, Changes, Read
 from spvguard.storage.snapshot import (
     FILE,
@@ -23,6 +24,7 @@ from spvguard.storage.snapshot import (
 #: The coarsest clock of a file system. A file that is younger can change and keep its mtime.
 _CLOCK_STEP_NS: Final = 2_000_000_000
 _JUNCTION_TAG: Final = 0xA0000003
+_VOLUME_PREFIX: Final = "\\\\?\\Volume{"
 
 #: The mtime, ctime, size and inode of a file or folder.
 _Signature = tuple[int, int, int, int]
@@ -31,6 +33,7 @@ _Signature = tuple[int, int, int, int]
 class WorkingTree(Snapshot):
     def __init__(self) -> None:
         super().__init__()
+        paths.forget_spellings()
         #: The first answer to each read. For content and listings, that is a signature.
         self.answers: dict[Read, object] = {}
         #: The hash of each content that was too young for its signature to be trusted.
@@ -57,6 +60,7 @@ class WorkingTree(Snapshot):
 
     def start_over(self) -> None:
         """Resolve all links afresh. Drop every `Remembered` that was made for this snapshot."""
+        paths.forget_spellings()
         self.remembered.parts = []
         self._folders = Remembered(self, self._resolve)
 
@@ -116,7 +120,7 @@ def kind_on_disk(path: str) -> str:
     if stat.S_ISREG(status.st_mode):
         return FILE
     if stat.S_ISDIR(status.st_mode):
-        return LINK if _is_junction(status) else FOLDER
+        return LINK if _is_junction(path, status) else FOLDER
     # /dev/stdin leads to a pipe through links whose targets are no paths.
     leads_to_special = os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
     return LINK if stat.S_ISLNK(status.st_mode) and not leads_to_special else SPECIAL
@@ -142,11 +146,15 @@ def names_on_disk(folder: str) -> dict[str, bool]:
 def _is_real_folder(entry: os.DirEntry[str]) -> bool:
     if not entry.is_dir(follow_symlinks=False):
         return False
-    return os.name != "nt" or not _is_junction(entry.stat(follow_symlinks=False))
+    return os.name != "nt" or not _is_junction(entry.path, entry.stat(follow_symlinks=False))
 
 
-def _is_junction(status: os.stat_result) -> bool:
-    return getattr(status, "st_reparse_tag", 0) == _JUNCTION_TAG
+def _is_junction(path: str, status: os.stat_result) -> bool:
+    """A volume that is mounted on a folder has the same tag, but is a folder like any other."""
+    if getattr(status, "st_reparse_tag", 0) != _JUNCTION_TAG:
+        return False
+    target = _target_on_disk(path)
+    return bool(target) and not target.startswith(_VOLUME_PREFIX)
 
 
 def _names_or_none(folder: str) -> dict[str, bool] | None:
@@ -158,7 +166,7 @@ def _names_or_none(folder: str) -> dict[str, bool] | None:
 def _target_on_disk(path: str) -> str:
     """Empty if it is no link."""
     with suppress(OSError, ValueError):
-        return os.readlink(path).replace("\\\\?\\UNC", "\\", 1).removeprefix("\\\\?\\")
+        return paths.without_device_prefix(os.readlink(path))
     return ""
 
 
