@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from itertools import combinations
 from typing import Annotated, Final
 
 from msgspec import Meta
 
+from spvguard.config import enumerants
 from spvguard.config.layer import OUTLINE, Draft, Key, Layer
 from spvguard.config.tables import TableFields, about, named_label
-from spvguard.model.application import PipelineLayout
-from spvguard.model.errors import naming
+from spvguard.model.application import LayoutBinding, PipelineLayout, PushConstantRange
+from spvguard.model.errors import SetupError, naming
 
 _Index = Annotated[int, Meta(ge=0)]
 _Stages = Annotated[list[str] | None, about("Such as vertex; by default all")]
@@ -40,9 +42,56 @@ class LayoutFields(TableFields):
     push_constants: Annotated[list[RangeFields], about("The push-constant ranges")] = []
 
 
-def _parse(tables: dict[str, LayoutFields], top: Layer) -> dict[str, PipelineLayout]:
-    from spvguard.config.layouts import pipeline_layout
+def pipeline_layout(name: str, table: LayoutFields) -> PipelineLayout:
+    """Raises SetupError."""
+    with naming("bindings"):
+        bindings = [
+            LayoutBinding(
+                each.set,
+                each.binding,
+                enumerants.descriptor_type(each.type),
+                each.count,
+                _stages(each.stages),
+            )
+            for each in table.bindings
+        ]
+        _check_bindings(bindings)
+    with naming("push-constants"):
+        ranges = [
+            PushConstantRange(each.offset, each.size, _stages(each.stages))
+            for each in table.push_constants
+        ]
+        for first, second in combinations(ranges, 2):
+            if _share_a_stage(first.stages, second.stages):
+                raise SetupError(
+                    f"the ranges at offsets {first.offset} and {second.offset} share a stage, "
+                    "but Vulkan allows each stage only one range"
+                )
+    return PipelineLayout(name, tuple(bindings), tuple(ranges))
 
+
+def _stages(names: list[str] | None) -> tuple[str, ...] | None:
+    if names == []:
+        raise SetupError("stages is empty; leave it out to mean all stages")
+    return None if names is None else enumerants.stages(names)
+
+
+def _share_a_stage(first: tuple[str, ...] | None, second: tuple[str, ...] | None) -> bool:
+    return first is None or second is None or not set(first).isdisjoint(second)
+
+
+def _check_bindings(bindings: list[LayoutBinding]) -> None:
+    """A binding may be listed again for other stages, so that graphics and compute can differ."""
+    earlier: dict[tuple[int, int], list[LayoutBinding]] = {}
+    for each in bindings:
+        if each.binding is not None:
+            alike = earlier.setdefault((each.set, each.binding), [])
+            if any(_share_a_stage(each.stages, other.stages) for other in alike):
+                raise SetupError(f"set {each.set}, binding {each.binding} is listed twice")
+            alike.append(each)
+
+
+def _parse(tables: dict[str, LayoutFields], top: Layer) -> dict[str, PipelineLayout]:
     found = {}
     for name, table in tables.items():
         with naming(named_label("layouts", name)):

@@ -1,17 +1,12 @@
-"""The pipeline layouts that a config declares, and the built-in ones."""
+"""The built-in pipeline layouts, and the look-up of a layout by its name."""
 
 from __future__ import annotations
 
-from itertools import combinations
-from typing import TYPE_CHECKING, Final
+from typing import Final
 
-from spvguard.config import enumerants
 from spvguard.config.layer import Draft, Layer
-from spvguard.model.application import LayoutBinding, PipelineLayout, PushConstantRange
-from spvguard.model.errors import SetupError, naming, nearest
-
-if TYPE_CHECKING:
-    from spvguard.config.layout_tables import LayoutFields
+from spvguard.model.application import LayoutBinding, PipelineLayout
+from spvguard.model.errors import SetupError, nearest
 
 
 def _sdl3_gpu() -> PipelineLayout:
@@ -47,52 +42,3 @@ def layout_named(name: str | None, outline: Draft, layer: Layer) -> PipelineLayo
     if name and name not in known:
         raise SetupError(f"{layer.origin}: unknown layout '{name}'{nearest(name, known)}")
     return known[name] if name else None
-
-
-def pipeline_layout(name: str, table: LayoutFields) -> PipelineLayout:
-    """Raises SetupError."""
-    with naming("bindings"):
-        bindings = [
-            LayoutBinding(
-                each.set,
-                each.binding,
-                enumerants.descriptor_type(each.type),
-                each.count,
-                _stages(each.stages),
-            )
-            for each in table.bindings
-        ]
-        _check_bindings(bindings)
-    with naming("push-constants"):
-        ranges = [
-            PushConstantRange(each.offset, each.size, _stages(each.stages))
-            for each in table.push_constants
-        ]
-        for first, second in combinations(ranges, 2):
-            if _share_a_stage(first.stages, second.stages):
-                raise SetupError(
-                    f"the ranges at offsets {first.offset} and {second.offset} share a stage, "
-                    "but Vulkan allows each stage only one range"
-                )
-    return PipelineLayout(name, tuple(bindings), tuple(ranges))
-
-
-def _stages(names: list[str] | None) -> tuple[str, ...] | None:
-    if names == []:
-        raise SetupError("stages is empty; leave it out to mean all stages")
-    return None if names is None else enumerants.stages(names)
-
-
-def _share_a_stage(first: tuple[str, ...] | None, second: tuple[str, ...] | None) -> bool:
-    return first is None or second is None or not set(first).isdisjoint(second)
-
-
-def _check_bindings(bindings: list[LayoutBinding]) -> None:
-    """A binding may be listed again for other stages, so that graphics and compute can differ."""
-    earlier: dict[tuple[int, int], list[LayoutBinding]] = {}
-    for each in bindings:
-        if each.binding is not None:
-            alike = earlier.setdefault((each.set, each.binding), [])
-            if any(_share_a_stage(each.stages, other.stages) for other in alike):
-                raise SetupError(f"set {each.set}, binding {each.binding} is listed twice")
-            alike.append(each)

@@ -2,39 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from spvguard.config import enumerants
 from spvguard.config.layer import Layer
 from spvguard.config.layouts import layout_named
 from spvguard.config.stack import LayerStack
 from spvguard.config.stage_pattern import Names, StagePattern
-from spvguard.model.application import Pipeline, PipelineLayout, VertexFormat
+from spvguard.model.application import Pipeline, PipelineLayout
 from spvguard.model.device import Device
-from spvguard.model.errors import SetupError, naming
-
-if TYPE_CHECKING:
-    from spvguard.config.pipelines import PipelineFields
+from spvguard.model.errors import SetupError
 
 
 class PipelineTable:
-    def __init__(self, written: PipelineFields, layer: Layer) -> None:
-        """Raises SetupError."""
-        if not written.stages:
-            raise SetupError("stages is empty")
+    def __init__(
+        self,
+        layer: Layer,
+        stages: list[str],
+        profiles: list[str] | None,
+        layout: str | None,
+        state: Pipeline,
+    ) -> None:
+        """`state` has what all its pipelines share, and needs no look-up. Raises SetupError."""
         self.layer = layer
-        self.stages = [StagePattern(text, layer.folder) for text in written.stages]
+        self.stages = [StagePattern(text, layer.folder) for text in stages]
+        self.profiles = profiles
+        self.layout = layout
+        self.state = state
+        self.is_optional = state.is_optional
         #: With any, the table stands for one pipeline for each of their values.
         self.placeholders = frozenset(each for stage in self.stages for each in stage.placeholders)
-        self.profiles = written.profiles
-        self.layout = written.layout
-        self.is_optional = written.optional
-        self.topology = None if written.topology is None else enumerants.topology(written.topology)
-        with naming("vertex-inputs"):
-            given = written.vertex_inputs
-            self.vertex_inputs = None if given is None else _vertex_inputs(given)
         #: The stages whose paths say which pipeline they belong to.
         self.naming_stages = [s for s in self.stages if s.placeholders == self.placeholders]
         if not self.naming_stages:
@@ -71,25 +69,6 @@ class Instance(NamedTuple):
         layout: PipelineLayout | None,
     ) -> Pipeline:
         """`files` has the name in reports of each of `places`."""
-        table = self.table
-        return Pipeline(
-            table.layer.origin,
-            tuple(s.stage_name(f, self.names) for f, s in zip(files, table.stages, strict=True)),
-            profiles,
-            layout,
-            table.topology,
-            table.vertex_inputs,
-            table.is_optional,
-        )
-
-
-def _vertex_inputs(formats: Mapping[str, str]) -> dict[int, VertexFormat]:
-    found = {}
-    for key, format in formats.items():
-        if not (key.isascii() and key.isdecimal() and len(key) < 10):
-            raise SetupError(f"'{key}' is not a location; write such as 0 = \"R32G32B32_SFLOAT\"")
-        if int(key) in found:
-            raise SetupError(f"location {int(key)} is listed twice")
-        with naming(f"location {key}"):
-            found[int(key)] = enumerants.vertex_format(format)
-    return found
+        patterns = zip(files, self.table.stages, strict=True)
+        stages = tuple(pattern.stage_name(file, self.names) for file, pattern in patterns)
+        return self.table.state._replace(stages=stages, profiles=profiles, layout=layout)

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Final
 
+from spvguard.config import enumerants
 from spvguard.config.layer import OUTLINE, Draft, Key, Layer
 from spvguard.config.tables import TableFields, about, numbered
-from spvguard.model.errors import naming
+from spvguard.model.application import Pipeline, VertexFormat
+from spvguard.model.errors import SetupError, naming
 
 
 class PipelineFields(TableFields):
@@ -31,7 +33,33 @@ def _parse(tables: list[PipelineFields], top: Layer) -> Sequence[object]:
     found = []
     for written, layer, label in numbered("pipeline", tables, top):
         with naming(label):
-            found.append(PipelineTable(written, layer))
+            if not written.stages:
+                raise SetupError("stages is empty")
+            state = _state(written, layer)
+            found.append(
+                PipelineTable(layer, written.stages, written.profiles, written.layout, state)
+            )
+    return found
+
+
+def _state(written: PipelineFields, layer: Layer) -> Pipeline:
+    topology = None if written.topology is None else enumerants.topology(written.topology)
+    with naming("vertex-inputs"):
+        inputs = None if written.vertex_inputs is None else _vertex_inputs(written.vertex_inputs)
+    return Pipeline(
+        layer.origin, (), topology=topology, vertex_inputs=inputs, is_optional=written.optional
+    )
+
+
+def _vertex_inputs(formats: Mapping[str, str]) -> dict[int, VertexFormat]:
+    found = {}
+    for key, format in formats.items():
+        if not (key.isascii() and key.isdecimal() and len(key) < 10):
+            raise SetupError(f"'{key}' is not a location; write such as 0 = \"R32G32B32_SFLOAT\"")
+        if int(key) in found:
+            raise SetupError(f"location {int(key)} is listed twice")
+        with naming(f"location {key}"):
+            found[int(key)] = enumerants.vertex_format(format)
     return found
 
 

@@ -33,8 +33,8 @@ import msgspec
 import tomli
 
 from spvguard.config import enumerants
-from spvguard.config.layout_tables import LayoutFields
-from spvguard.config.layouts import BUILT_IN_LAYOUTS, pipeline_layout
+from spvguard.config.layout_tables import LayoutFields, pipeline_layout
+from spvguard.config.layouts import BUILT_IN_LAYOUTS
 from spvguard.device.profiles import ProfileDefinition, resolve_profile
 from spvguard.engine.rule_groups import GROUPS
 from spvguard.model import options
