@@ -96,4 +96,6 @@ def _compiled(text: str) -> _Pattern | None:
 
 def _longest_literal(pattern: str) -> str:
     plain_start = re.split(r"[\[\\]", pattern.removeprefix("!").removeprefix("./"), maxsplit=1)[0]
-    return max((each.strip("/ ") for each in re.split(r"[*?]", plain_start)), key=len)
+    literals = [each.strip("/ ") for each in re.split(r"[*?]", plain_start)]
+    # Nearly every path has the suffix.
+    return max(literals, key=lambda each: (len(each.partition(".")[0]), len(each)))

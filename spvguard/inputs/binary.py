@@ -1,8 +1,6 @@
 """A file named .spv, which is exactly one module: a binary, or a hex dump of one."""
 
-from spvguard.inputs import broken_files, containers, hex_dumps, stale_text
-from spvguard.inputs.arrays import arrays_in
-from spvguard.inputs.broken_files import rejected
+from spvguard.inputs import stale_text
 from spvguard.inputs.kind import LARGEST_FILE, InputFile, NamedModule, Unit
 from spvguard.spirv.decoder import has_magic
 from spvguard.storage.snapshot import Snapshot
@@ -24,30 +22,6 @@ def load(file: InputFile, snapshot: Snapshot) -> list[Unit]:
 def unit_of(data: bytes) -> Unit:
     if has_magic(data):
         return Unit([NamedModule(data)])
-    if not hex_dumps.is_hex_dump(data):
-        return rejected(_why_not_binary(data))
-    try:
-        return Unit([NamedModule(hex_dumps.read(data))])
-    except hex_dumps.DamagedDumpError as problem:
-        return rejected(str(problem))
+    from spvguard.inputs import not_binary
 
-
-def _why_not_binary(data: bytes) -> str:
-    if mishap := broken_files.known_mishap(data):
-        return mishap
-    if spans := containers.spans_in(data):
-        return (
-            f"a .spv file is one module from its first byte, but this has one at byte {spans[0][0]}"
-            "; give a container another suffix, such as .bin"
-        )
-    if data.startswith(broken_files.UTF16_MARKS):
-        return "this is UTF-16 text, not a SPIR-V binary"
-    if not broken_files.is_binary(data):
-        found, stub = arrays_in(data)
-        if found.modules or found.diagnostics or stub:
-            return "this is a module as a C array, but is named as a binary; name it .h"
-        if broken_files.has_assembly(data):
-            return (
-                "this is SPIR-V assembly, but is named as a binary; name it .spvasm, or assemble it"
-            )
-    return broken_files.why_no_module(data)
+    return not_binary.unit_of(data)

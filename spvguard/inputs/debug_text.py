@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Final
 
 from spvguard.inputs.containers import HEADER_BYTES, word_format
-from spvguard.spirv import assembler, opcodes
+from spvguard.spirv import opcodes
 from spvguard.spirv.decoder import has_magic
 from spvguard.spirv.enums import Op
 from spvguard.spirv.errors import AssemblyError
@@ -74,6 +74,8 @@ def _carriers(binary: bytes, debug_sets: set[bytes]) -> Iterator[tuple[int, byte
 
 def _assembled(text: str) -> bytes:
     if "OpString" in text and re.search(_ASSEMBLY_WITH_TEXT, text):
+        from spvguard.spirv import assembler
+
         with suppress(AssemblyError):
             return array("I", assembler.assemble(text, (1, 0)).words).tobytes()
     return b""

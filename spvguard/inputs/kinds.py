@@ -2,16 +2,20 @@
 
 from typing import Final
 
-from spvguard.inputs import assembly, binary, embedded
+from spvguard.inputs import binary
 from spvguard.inputs.kind import InputFile, InputKind
-from spvguard.inputs.sources import source_file
 
 #: What a folder's check selects without being told to.
 MODULE_SUFFIXES: Final = (".spv", ".spvasm")
 
-#: The first that recognises a file loads it.
-_KINDS: Final[tuple[InputKind, ...]] = (binary, assembly, source_file, embedded)
-
 
 def kind_of(file: InputFile) -> InputKind:
-    return next(kind for kind in _KINDS if kind.recognises(file))
+    """The first that recognises the file."""
+    if binary.recognises(file):
+        return binary
+    # Most runs have only binaries, and importing these would add a quarter to a short one.
+    from spvguard.inputs import assembly, embedded
+    from spvguard.inputs.sources import source_file
+
+    others: tuple[InputKind, ...] = (assembly, source_file, embedded)
+    return next(kind for kind in others if kind.recognises(file))
