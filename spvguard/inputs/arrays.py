@@ -1,5 +1,6 @@
 """Tells which arrays and strings of a program's source hold modules, and names those."""
 
+import re
 import struct
 from codecs import BOM_UTF8
 from collections import Counter
@@ -8,14 +9,17 @@ from typing import Final, NamedTuple
 from spvguard.engine.input_rules import NOT_SPIRV, failure
 from spvguard.inputs import containers, literals
 from spvguard.inputs.array_names import declared_name
-from spvguard.inputs.containers import FIRST_CAPABILITY, HEADER_BYTES
+from spvguard.inputs.containers import HEADER_BYTES
 from spvguard.inputs.initializers import Initializer, initializers_in
 from spvguard.inputs.kind import NamedModule, Unit
 from spvguard.model.diagnostic import Diagnostic
 from spvguard.spirv.decoder import MAGIC, has_magic
 from spvguard.spirv.enums import Op
 
-_HEADER_END: Final = bytes(4) + FIRST_CAPABILITY.to_bytes(4, "little")
+#: The last word of a header, some OpCapability, and OpExtension, OpExtInstImport or OpMemoryModel.
+_AFTER_HEADER: Final = re.compile(
+    rb"\0\0\0\0(?:\x11\0\x02\0..\0\0){1,200}[\x0a\x0b\x0e]\0[\x03-\x20]\0", re.DOTALL
+)
 _MAGIC_IN_HALVES: Final = struct.pack("<II", MAGIC & 0xFFFF, MAGIC >> 16)
 _MEMORY_MODEL: Final = (3 << 16 | Op.MemoryModel).to_bytes(4, "little")
 
@@ -40,7 +44,7 @@ def arrays_in(code: bytes) -> Arrays:
         elif bits := _unusual_width(array):
             found.reject(array, f"holds a module as numbers of {bits} bits; use bytes or words")
         elif _lacks_only_magic(data):
-            found.reject(array, _flaw(array) or "does not start with the SPIR-V magic number")
+            found.reject(array, _flaw(array) or "has a damaged SPIR-V header or magic number")
         elif stub is None and has_magic(data) and len(data) > 4:
             stub = _Collection(code)
             stub.add(array, [data])
@@ -74,8 +78,8 @@ def _unusual_width(array: Initializer) -> int:
 
 
 def _lacks_only_magic(data: bytes) -> bool:
-    """Whether the rest of a header is there, after a first word that is wrong or missing."""
-    return data.find(_HEADER_END, 0, HEADER_BYTES + 4) >= 12 and _MEMORY_MODEL in data
+    """Whether the first instructions of a module are there, after a header that is damaged."""
+    return _AFTER_HEADER.search(data) is not None and _MEMORY_MODEL in data
 
 
 def _flaw(array: Initializer) -> str:

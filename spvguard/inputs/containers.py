@@ -9,8 +9,8 @@ from spvguard.spirv.decoder import HEADER_WORDS, has_magic
 from spvguard.spirv.enums import Op
 
 HEADER_BYTES: Final = 4 * HEADER_WORDS
-FIRST_CAPABILITY: Final = 2 << 16 | Op.Capability
 
+_FIRST_CAPABILITY: Final = 2 << 16 | Op.Capability
 _MAGIC: Final = re.compile(rb"\x03\x02\x23\x07|\x07\x23\x02\x03")
 _FUNCTION_STARTS: Final = opcodes.named("Function GraphARM")
 _FUNCTION_ENDS: Final = opcodes.named("FunctionEnd GraphEndARM")
@@ -39,7 +39,7 @@ def _starts_module(data: bytes, start: int) -> bool:
     if len(head) < HEADER_BYTES + 4 or not has_magic(head):
         return False
     _, version, _, bound, schema, first = (word for (word,) in word_format(head).iter_unpack(head))
-    if first == FIRST_CAPABILITY:
+    if first == _FIRST_CAPABILITY:
         return True
     return is_version(version) and bound > 0 and schema == 0 and _is_instruction(first)
 

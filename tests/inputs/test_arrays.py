@@ -183,8 +183,8 @@ def test_a_chance_magic_number_is_no_module(chance):
     [
         (HEX.replace("0x10000,", "VERSION,", 1), "'VERSION', which is not a number of 32 bits"),
         (HEX.replace("0x7230203", "MAGIC"), "'MAGIC'"),
-        (HEX.replace("0x7230203", "0x7230204"), "does not start with the SPIR-V magic number"),
-        (listed(WORDS[1:]), "does not start with the SPIR-V magic number"),
+        (HEX.replace("0x7230203", "0x7230204"), "damaged SPIR-V header"),
+        (listed(WORDS[1:]), "damaged SPIR-V header"),
         (HEX.replace("0x10038", "SWAP(0x10038)"), "'SWAP(0x10038)'"),
         (HEX.replace("0x10038", "(1 << 16) | 56"), "'(1 << 16) | 56'"),
         (HEX.replace("0x10038", "table[3]"), "'table[3]'"),
@@ -192,8 +192,9 @@ def test_a_chance_magic_number_is_no_module(chance):
         (HEX.replace("0x10038", "0x100010038"), "not a number of 32 bits"),
         (BYTES.replace("0xf0", "0x1f0"), "'0x1f0', which is not a number of 8 bits"),
         ("1, 2, 3, " + BYTES.replace("0xf0", "X"), "'X'"),
+        (listed(b"VSH\x0b" * 9 + MODULE[1:]), "damaged SPIR-V header"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_an_array_that_is_almost_a_module_is_reported(elements, problem):
     unit = unit_in(array("first", MODULE) + f"T second[] = {{{elements}}};")
