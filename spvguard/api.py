@@ -49,6 +49,8 @@ def validate(
     [profile.NAME]; `options` are spirv-val's. With `specialization`, the module is judged with
     those values alone. Raises SetupError for an unknown name or a value that does not fit.
     """
+    if not isinstance(target_env, str):
+        raise TypeError(f"target_env must be a name such as 'vulkan1.3', not {target_env!r}")
     content = content_of(module)
     values = specialization_of(specialization)
     names, tables = profiles_of(profiles)
@@ -60,7 +62,7 @@ def validate(
         isolated=True,
     )
     project = Project(overrides)
-    project.flags.origin = ""
+    project.flags.origin = "spvguard.validate"
     project.flags.set(PROFILE, tables)
     job = project.job("-", Path.cwd() / "-")
     if isinstance(content, list):

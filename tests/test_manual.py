@@ -14,7 +14,7 @@ from spvguard.engine.catalog import all_rules
 from tests.samples import BAD, GOOD, ROOT, compile_glsl
 
 #: The other pages have tests of their own, which build the projects that they describe.
-PAGES = "getting-started configuration command-line reports baselines ci api input"
+PAGES = "getting-started configuration command-line reports baselines ci input"
 SHADER = "#version 450\nlayout(location = 0) out vec4 colour;\nvoid main() { colour = vec4(1); }\n"
 
 

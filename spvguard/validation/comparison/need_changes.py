@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Final
 
-from spvguard.device.dependencies import is_moot
+from spvguard.device.dependencies import is_moot, missing_for
 from spvguard.model.reflection import DeviceNeeds, Inspection
 from spvguard.validation.comparison.change import NEEDS, ChangeList, listed
 
@@ -37,13 +37,13 @@ def compare_needs(changes: ChangeList, old: Inspection, new: Inspection) -> None
         if new.needs or old.needs:
             changes.add(f"is {'' if new.needs else 'not '}for Vulkan now", NEEDS)
         before, after = _declared(old), _declared(new)
-    if gained := _missing_from(before, after):
+    if gained := _main_ones(_missing_from(before, after), new):
         extensions = [each for each in gained if each.startswith("VK_")]
         if extensions and (features := _missing_from(extensions, gained)):
-            changes.add(f"needs {listed(features)} now, and {listed(extensions)}", NEEDS)
+            changes.add(f"needs {listed(features)} now, with {listed(extensions)}", NEEDS)
         else:
             changes.add(f"needs {listed(gained)} now", NEEDS)
-    if lost := _missing_from(after, before):
+    if lost := _main_ones(_missing_from(after, before), old):
         changes.add(f"no longer needs {listed(lost)}")
     if broken := _missing_from(old.errors, new.errors):
         changes.add(f"breaks {listed(broken)} now, on every device", NEEDS)
@@ -86,7 +86,7 @@ class NeedsSoFar:
                     self._amounts[limit] = max(self._amounts.get(limit, 0), abs(amount))
 
     def compare(self, changes: ChangeList, added: Inspection) -> None:
-        further = _missing_from(self._options, _options(added))
+        further = _main_ones(_missing_from(self._options, _options(added)), added)
         if needs := added.needs:
             further = [each for each in further if not is_moot(each, self._version)]
             if _version(needs) > self._version:
@@ -112,6 +112,19 @@ def _options(inspection: Inspection) -> list[str]:
     return (
         [*needs.features, *needs.extensions, *needs.properties] if needs else _declared(inspection)
     )
+
+
+def _main_ones(options: list[str], inspection: Inspection) -> list[str]:
+    """Without the extensions that another one of these depends on."""
+    needs = inspection.needs
+    if needs is None:
+        return options
+    extensions = [each for each in options if each in needs.extensions]
+    known = set(needs.extensions).difference(extensions)
+    implied = {
+        other for each in extensions for other in missing_for(each, _version(needs), known) or ()
+    }
+    return _missing_from(implied, options)
 
 
 def _declared(inspection: Inspection) -> list[str]:

@@ -30,8 +30,9 @@ from spvguard.validation.reflection.naming import (
 #: Structs that each hold the next one twice would otherwise flatten to any number of members.
 _MOST_MEMBERS: Final = 100_000
 #: DXC calls the author's Camera "type.ConstantBuffer.Camera", and Slang "Camera_std140".
+#: Slang calls the block of every structured buffer "StructuredBuffer".
 _ADDED_TO_NAME: Final = re.compile(
-    r"^type\.(\w+Buffer\.|PushConstant\.)?|_(std140|std430|natural)$"
+    r"^type\.(\w+Buffer\.|PushConstant\.)?|_(std140|std430|natural)$|^(RW)?StructuredBuffer$"
 )
 #: Slang wraps an array or a matrix in such a struct, as a member that the author never wrote.
 _WRAPPERS: Final = ("_MatrixStorage_", "_Array_")

@@ -59,8 +59,8 @@ def inspect_module(
     try:
         if errors and not _is_whole(module):
             first = errors[0]
-            message = f"it is too damaged to read: {first.message} [{first.name}]"
-            return first._replace(message=message)
+            state = "invalid with these values" if given else "too damaged to read"
+            return first._replace(message=f"the module is {state}: {first.message} [{first.name}]")
         return _inspection(module, constants, needs, list(filter(counts, errors)))
     except TooLargeError as problem:
         return failure(UNREADABLE, str(problem))
