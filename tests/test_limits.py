@@ -6,14 +6,15 @@ import struct
 import subprocess
 import sys
 from collections import Counter
-from contextlib import suppress
 
 import pytest
 
 from benchmarks import synthetic
 from fuzz import shapes
 from fuzz.harnesses import with_devices
-from spvguard.inputs.content import NotSpirvError, modules_in
+from spvguard.inputs import assembly, embedded
+from spvguard.inputs import binary as binary_input
+from spvguard.inputs.kind import SlowPart
 from spvguard.model.settings import Settings
 from spvguard.validation.validator import validate
 from tests.samples import GOOD, ROOT, SPVGUARD, binary
@@ -132,7 +133,11 @@ def test_memory_follows_the_text(project, name):
     assert code < 2
 
 
-@pytest.mark.parametrize("name", ["m.spvasm", "m.spv", "m.h"])
+@pytest.mark.parametrize(
+    "load",
+    [assembly.unit_of, binary_input.unit_of, embedded.part_of],
+    ids=["assembly", "binary", "embedded"],
+)
 @pytest.mark.parametrize(
     ("start", "repeated", "end"),
     [
@@ -150,10 +155,9 @@ def test_memory_follows_the_text(project, name):
         ("{0x07230203, ", "1", "}"),
     ],
 )
-def test_text_that_could_make_a_pattern_backtrack_is_refused(name, start, repeated, end):
+def test_text_that_could_make_a_pattern_backtrack_is_refused(load, start, repeated, end):
     """With a million repeats, a pattern that is not linear would never end."""
-    errors = ["not SPIR-V"]
-    with suppress(NotSpirvError):
-        [content] = modules_in(name, (start + repeated * MILLION + end).encode())
-        errors = validate(content.source, Settings())
-    assert len(errors) == 1
+    part = load((start + repeated * MILLION + end).encode())
+    unit = part.run() if isinstance(part, SlowPart) else part
+    found = [each for module in unit.modules for each in validate(module.content, Settings())]
+    assert len([*unit.diagnostics, *found]) == 1
