@@ -29,7 +29,7 @@ class Access(NamedTuple):
     @property
     def stored(self) -> Instruction | None:
         """The value of a plain store."""
-        return self.inst.operands[1] if self.inst.opcode == Op.Store else None
+        return self.inst.refs[1] if self.inst.opcode == Op.Store else None
 
 
 def accesses(module: Module, variable: Instruction) -> list[Access]:
@@ -61,8 +61,9 @@ def _derived_pointers(
 ) -> list[tuple[Instruction, list[Instruction]]]:
     if base_of(user) is pointer:
         return [(user, [] if user.opcode == Op.CopyObject else chain_start(user)[1])]
-    if user.opcode == Op.FunctionCall and user.operands[0].opcode == Op.Function:
-        passed = zip(user.operands[0].function.parameters, user.operands[1:], strict=False)
+    if user.opcode == Op.FunctionCall and user.refs[0].opcode == Op.Function:
+        callee = user.refs[0].function
+        passed = zip(callee.parameters if callee else (), user.refs[1:], strict=False)
         return [(parameter, []) for parameter, argument in passed if argument is pointer]
     return []
 

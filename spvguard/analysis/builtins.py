@@ -102,6 +102,10 @@ def builtin_members(module: Module) -> dict[Type, set[int]]:
 
 def declared_builtins(module: Module, entry: EntryPoint) -> list[BuiltInVariable]:
     """The built-ins in the entry point's interface, whether or not it uses them."""
+    return module.fact_for(_declared, entry)
+
+
+def _declared(module: Module, entry: EntryPoint) -> list[BuiltInVariable]:
     known = module.fact(builtins_by_variable)
     return [each for variable in dict.fromkeys(entry.interface) for each in known.get(variable, ())]
 

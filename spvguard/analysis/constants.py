@@ -103,7 +103,7 @@ class Folder:
         """The components, columns or elements of a type; 0 where no constant gives them."""
         if type.count or type.opcode not in (Op.TypeArray, Op.TypeVectorIdEXT):
             return type.count
-        length: Instruction = type.operands[1]
+        length = type.ref(1)
         value = self.value(length) if length.is_constant and length.index < type.index else None
         return max(0, value) if length.type.is_int and isinstance(value, int) else 0
 
@@ -116,11 +116,11 @@ class Folder:
         if opcode == Op.ConstantNull:
             return known.get(type)
         if opcode in _COMPOSITES and not type.is_cooperative_matrix:
-            return None if type.is_scalar else tuple([known.get(each) for each in inst.operands])
+            return None if type.is_scalar else tuple([known.get(each) for each in inst.refs])
         if opcode in opcodes.REPLICATES:
-            return self._repeat(type, known.get(inst.operands[0]))
+            return self._repeat(type, known.get(inst.ref(0)))
         if opcode == Op.SpecConstantOp:
-            return self._operate(inst.operands[0], type, inst.operands[1:])
+            return self._operate(inst.literal(0), type, inst.operands[1:])
         return self._operate(opcode, type, inst.operands)
 
     def _null(self, type: Type) -> Any:
@@ -166,7 +166,7 @@ def _sources(inst: Instruction) -> list[Instruction]:
 
 def _default(inst: Instruction) -> Any:
     if inst.opcode == Op.SpecConstant:
-        return operations.from_bits(inst.type, inst.operands[0])
+        return operations.from_bits(inst.type, inst.literal(0))
     return inst.opcode == Op.SpecConstantTrue if inst.type.is_bool else None
 
 

@@ -8,8 +8,7 @@ from spvguard.spirv.module import EntryPoint, Module
 def declared_count(entry: EntryPoint, mode: int) -> int:
     """The number of OutputVertices or OutputPrimitivesEXT; 0 without the mode."""
     inst = entry.modes.get(mode)
-    count: int = inst.operands[2] if inst else 0
-    return count
+    return inst.literal(2) if inst else 0
 
 
 def output_settings(module: Module) -> dict[EntryPoint, list[Instruction]]:
@@ -20,10 +19,3 @@ def output_settings(module: Module) -> dict[EntryPoint, list[Instruction]]:
             if entry.model == ExecutionModel.MeshEXT:
                 found.setdefault(entry, []).append(inst)
     return found
-
-
-def first_set_by(module: Module, inst: Instruction) -> list[EntryPoint]:
-    """The entry points whose first OpSetMeshOutputsEXT this is, for checks made once for each."""
-    settings = module.fact(output_settings)
-    entries = inst.function.entry_points if inst.function else []
-    return [entry for entry in entries if entry in settings and settings[entry][0] is inst]

@@ -7,6 +7,7 @@ from spvguard.commands import output
 from spvguard.engine.catalog import all_rules, former_vuids, rule_key
 from spvguard.engine.rule import VULKAN_SPEC, Rule
 from spvguard.engine.tables.vuids import VUIDS
+from spvguard.rules.hazards.examples import example_for
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,7 +35,19 @@ def _page(rule: Rule) -> str:
     if former := former_vuids(rule):
         paragraphs.append(f"Formerly: {', '.join(former)}")
     wrapped = [textwrap.fill(each, 88, break_on_hyphens=False) for each in paragraphs]
-    return "\n\n".join([title, *wrapped, f"Specification: {rule.link}"]) + "\n"
+    return "\n\n".join([title, *wrapped, *_example(rule), f"Specification: {rule.link}"]) + "\n"
+
+
+def _example(rule: Rule) -> list[str]:
+    example = example_for(rule.id)
+    if example is None:
+        return []
+    parts = {
+        f"Example, in a .{example.stage} file that declares:": example.declarations,
+        "Bad:": example.bad,
+        "Good:": example.good,
+    }
+    return [f"{title}\n{textwrap.indent(code, '    ')}" for title, code in parts.items()]
 
 
 def _cases(rules: list[Rule]) -> str:

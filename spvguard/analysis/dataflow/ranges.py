@@ -34,7 +34,7 @@ class Ranges:
         self._known: dict[Value, Range | None] = {}
 
     def of(self, wanted: Value) -> Range | None:
-        """None if it depends on run-time data. A counter has the range that its loop's body sees."""
+        """None if it depends on run-time data. A counter has the range within its loop's body."""
         known = self._known
         pending: list[tuple[Value, list[Value] | None]] = [(wanted, None)]
         while pending:

@@ -31,7 +31,8 @@ _REARRANGING: Final = _COPIES | opcodes.named(
 #: These have vector operands of their result's size, but mix the components.
 _MIXING: Final = opcodes.named("VectorTimesMatrix MatrixTimesVector")
 _MIXING_FUNCTIONS: Final = frozenset(["Normalize", "Cross", "Reflect", "Refract", "FaceForward"])
-_SHARED_OUTPUTS: Final = stages.MESH | stages.TASK | {ExecutionModel.TessellationControl}
+#: In these stages, other invocations can write an output too.
+SHARED_OUTPUTS: Final = stages.MESH | stages.TASK | {ExecutionModel.TessellationControl}
 _CHOICES: Final = (nodes.MERGE, nodes.CARRIED, nodes.EITHER, nodes.FINAL)
 
 #: One scalar of a result, or of what a variable holds just before an instruction: the frame, the
@@ -367,7 +368,7 @@ def _leaving(frame: Frame, subject: Instruction, path: Path, block: int) -> _Que
 def _is_private(frame: Frame, storage: int) -> bool:
     """Whether no other invocation can write memory of this storage class."""
     if storage == StorageClass.Output:
-        return frame.entry.model not in _SHARED_OUTPUTS
+        return frame.entry.model not in SHARED_OUTPUTS
     return storage in (StorageClass.Function, StorageClass.Private)
 
 

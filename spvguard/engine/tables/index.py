@@ -353,7 +353,7 @@ FILES: Final[dict[object, str]] = {
     4463: 'core.composites',
     4473: 'extensions.ray_arguments extensions.ray_query',
     4474: 'extensions.ray_query',
-    4475: 'extensions.ray_arguments extensions.ray_query',
+    4475: 'extensions.ray_query',
     4476: 'extensions.ray_query',
     4477: 'extensions.ray_query',
     4479: 'extensions.ray_query',
@@ -388,11 +388,11 @@ FILES: Final[dict[object, str]] = {
     5253: 'extensions.hit_objects',
     5254: 'extensions.hit_objects',
     5255: 'extensions.hit_objects',
-    5256: 'extensions.hit_objects extensions.ray_arguments',
+    5256: 'extensions.hit_objects',
     5257: 'extensions.hit_objects',
     5258: 'extensions.hit_objects',
     5259: 'extensions.hit_objects',
-    5260: 'extensions.hit_objects extensions.ray_arguments',
+    5260: 'extensions.hit_objects',
     5261: 'extensions.hit_objects',
     5262: 'extensions.hit_objects',
     5263: 'extensions.hit_objects',
@@ -419,23 +419,23 @@ FILES: Final[dict[object, str]] = {
     5291: 'extensions.cooperative.vectors vulkan.cooperative_memory',
     5292: 'extensions.cooperative.vectors vulkan.cooperative_memory',
     5293: 'extensions.cooperative.matrix_conversions',
-    5294: 'extensions.mesh.instructions vulkan.mesh_order',
-    5295: 'extensions.mesh.instructions vulkan.mesh_bounds vulkan.mesh_order vulkan.mesh_views',
+    5294: 'extensions.mesh.instructions',
+    5295: 'extensions.mesh.instructions',
     5302: 'extensions.cooperative.vectors vulkan.cooperative_memory',
     5303: 'extensions.cooperative.vectors vulkan.cooperative_memory',
     5304: 'extensions.hit_objects',
-    5305: 'extensions.hit_objects extensions.ray_arguments',
-    5306: 'extensions.hit_objects extensions.ray_arguments',
+    5305: 'extensions.hit_objects',
+    5306: 'extensions.hit_objects',
     5307: 'extensions.hit_objects',
     5308: 'extensions.hit_objects',
     5309: 'extensions.hit_objects',
     5310: 'extensions.hit_objects vulkan.repacking',
-    5311: 'extensions.hit_objects extensions.ray_arguments vulkan.repacking',
-    5312: 'extensions.hit_objects extensions.ray_arguments vulkan.repacking',
+    5311: 'extensions.hit_objects vulkan.repacking',
+    5312: 'extensions.hit_objects vulkan.repacking',
     5314: 'extensions.hit_objects vulkan.repacking',
     5315: 'extensions.hit_objects vulkan.repacking',
-    5316: 'extensions.hit_objects extensions.ray_arguments vulkan.repacking',
-    5317: 'extensions.hit_objects extensions.ray_arguments vulkan.repacking',
+    5316: 'extensions.hit_objects vulkan.repacking',
+    5317: 'extensions.hit_objects vulkan.repacking',
     5318: 'extensions.hit_objects',
     5319: 'extensions.hit_objects',
     5320: 'extensions.hit_objects',
@@ -452,12 +452,12 @@ FILES: Final[dict[object, str]] = {
     5331: 'extensions.hit_objects',
     5332: 'extensions.hit_objects',
     5333: 'extensions.hit_objects',
-    5334: 'extensions.ray_arguments extensions.ray_tracing vulkan.repacking',
+    5334: 'extensions.ray_tracing vulkan.repacking',
     5335: 'extensions.ray_tracing',
     5336: 'extensions.ray_tracing',
     5337: 'extensions.ray_tracing',
     5338: 'extensions.ray_tracing',
-    5339: 'extensions.ray_arguments extensions.ray_tracing vulkan.repacking',
+    5339: 'extensions.ray_tracing vulkan.repacking',
     5340: 'extensions.ray_query',
     5344: 'extensions.ray_tracing',
     5345: 'extensions.ray_query',
@@ -533,8 +533,8 @@ FILES: Final[dict[object, str]] = {
     6031: 'extensions.ray_query',
     6032: 'extensions.ray_query',
     6035: 'core.atomics',
-    6142: 'core.barriers vulkan.split_barriers',
-    6143: 'core.barriers vulkan.split_barriers',
+    6142: 'core.barriers',
+    6143: 'core.barriers',
     6248: 'core.capabilities',
     6249: 'core.entry_points',
     6250: 'core.client_capabilities',
@@ -546,8 +546,8 @@ FILES: Final[dict[object, str]] = {
     'device': 'device.atomics device.capabilities device.float_controls device.images device.instructions device.interfaces device.resources device.run_time device.small_storage device.stages device.subgroups device.undeclared_uses device.uniform_ranges device.workgroups',
     'entry point': 'application.layouts core.entry_points core.execution_modes core.interface_blocks core.interface_lists core.workgroup_sizes hazards.outputs vulkan.binding_kinds vulkan.interface_types vulkan.locations vulkan.resources vulkan.stage_interfaces',
     'function': 'core.flow.ssa core.flow.structured',
-    'module': 'application.subgroups core.capabilities core.decorations.annotations core.entry_points core.execution_modes core.header core.memory.logical_pointers core.small_types core.universal_limits device.judge hazards.constant_operands hazards.descriptors hazards.indices hazards.uninitialized vulkan.layout vulkan.resources vulkan.variable_types',
-    'pipeline': 'pipeline.bindings pipeline.blocks pipeline.builtins pipeline.features pipeline.interfaces pipeline.layout pipeline.names pipeline.payloads pipeline.stages pipeline.topology pipeline.vertex_inputs',
+    'module': 'application.subgroups core.capabilities core.decorations.annotations core.entry_points core.execution_modes core.header core.memory.logical_pointers core.small_types core.universal_limits device.judge hazards.constant_operands hazards.descriptors hazards.indices hazards.uniform_operands hazards.uninitialized vulkan.layout vulkan.resources vulkan.variable_types',
+    'pipeline': 'hazards.linked_outputs pipeline.bindings pipeline.blocks pipeline.builtins pipeline.features pipeline.interfaces pipeline.layout pipeline.names pipeline.payloads pipeline.stages pipeline.topology pipeline.vertex_inputs',
     'structure': 'core.functions core.header core.ids core.module_layout.sections core.type_declarations vulkan.pointer_types vulkan.resources vulkan.stage_interfaces',
     ('GLSL.std.450', 'Acos'): 'extensions.sets.glsl',
     ('GLSL.std.450', 'Acosh'): 'extensions.sets.glsl',
@@ -915,15 +915,22 @@ FILES: Final[dict[object, str]] = {
     ('capability', 4230): 'extensions.float_encodings extensions.microscaling',
     ('capability', 4231): 'extensions.float_encodings extensions.microscaling',
     ('capability', 4441): 'core.memory.variable_pointers',
-    ('capability', 4479): 'vulkan.ray_interface',
+    ('capability', 4472): 'extensions.ray_arguments',
+    ('capability', 4479): 'extensions.ray_arguments vulkan.ray_interface',
+    ('capability', 4484): 'hazards.uniform_operands',
+    ('capability', 4485): 'hazards.uniform_operands',
+    ('capability', 4486): 'hazards.uniform_operands',
     ('capability', 4495): 'core.client_capabilities',
+    ('capability', 4498): 'hazards.uniform_operands',
     ('capability', 5067): 'vulkan.work_graphs',
     ('capability', 5116): 'extensions.float_encodings',
-    ('capability', 5283): 'extensions.mesh.entry_points',
-    ('capability', 5340): 'vulkan.ray_interface',
+    ('capability', 5283): 'extensions.mesh.entry_points vulkan.mesh_bounds vulkan.mesh_order vulkan.mesh_views',
+    ('capability', 5340): 'extensions.ray_arguments vulkan.ray_interface',
+    ('capability', 5341): 'extensions.ray_arguments',
     ('capability', 5390): 'core.miscellaneous',
     ('capability', 5394): 'vulkan.variable_types',
     ('capability', 5425): 'vulkan.variable_types',
+    ('capability', 6141): 'vulkan.split_barriers',
     ('decoration', 0): 'core.decorations.targets',
     ('decoration', 2): 'core.decorations.blocks core.decorations.targets',
     ('decoration', 3): 'core.decorations.blocks core.decorations.targets',
@@ -1314,6 +1321,7 @@ image-operand-extend
 image-operand-misplaced
 image-operand-value
 image-processing-decoration
+image-processing-nonuniform
 image-processing-only
 image-read-components
 image-rectangle
@@ -1463,6 +1471,7 @@ pipeline-stage-feature
 pipeline-stage-missing
 pipeline-stage-set
 pipeline-task-payload
+pipeline-task-payload-guarded
 pipeline-tessellation-mode-missing
 pipeline-tessellation-modes
 pipeline-tessellation-spacing
@@ -1488,6 +1497,7 @@ primitive-stage
 primitive-stream
 printf-arguments
 printf-format
+push-constant-nonuniform
 raw-access-chain-operand
 raw-access-chain-result
 raw-access-chain-robustness

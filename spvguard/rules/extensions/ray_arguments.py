@@ -1,19 +1,23 @@
-"""The values that describe a ray, as far as they are constants."""
+"""The values that describe a ray, as far as constants decide them."""
 
 import math
 from collections.abc import Iterator
-from typing import Any, Final, NamedTuple
+from typing import Final, NamedTuple
 
 from spvguard.analysis.constants import constant_value
+from spvguard.analysis.dataflow.executions import executions
+from spvguard.analysis.dataflow.lanes import Lane, unsigned
 from spvguard.analysis.reachability import can_run
 from spvguard.engine.context import Context
-from spvguard.engine.registry import checks
+from spvguard.engine.registry import checks, checks_capability
 from spvguard.engine.rule import VULKAN_SPEC, Rule, Topic
 from spvguard.model.diagnostic import WARNING
 from spvguard.rules.shared.remedies import declare
+from spvguard.rules.shared.soundness import is_sound
 from spvguard.spirv import grammar
 from spvguard.spirv.enums import Capability, Op, RayFlags
 from spvguard.spirv.instruction import Instruction
+from spvguard.spirv.module import Module
 
 _ARGUMENTS: Final = Topic(
     "ray arguments",
@@ -111,32 +115,76 @@ _TRACERS: Final = {
     Op.HitObjectTraceMotionReorderExecuteEXT: _Tracer(4, flags=2, origin=7, has_time=True),
 }
 
+_RECORDED_MISSES: Final = (Op.HitObjectRecordMissEXT, Op.HitObjectRecordMissMotionEXT)
+#: SPIR-V itself demands the micromap capability for these, and Vulkan for all tracers that run.
+_KHR_TRACERS: Final = (Op.TraceRayKHR, Op.RayQueryInitializeKHR)
+
 _Faults = Iterator[tuple[list[Rule | None], str]]
+#: The components of each of some operands. None is unknown.
+_Arguments = list[list[Lane]]
 
 
-@checks(*_TRACERS)
-def constant_ray(cx: Context, inst: Instruction) -> None:
+@checks_capability(
+    Capability.RayTracingKHR,
+    Capability.RayTracingNV,
+    Capability.RayQueryKHR,
+    Capability.RayTracingMotionBlurNV,
+)
+def constant_arguments(cx: Context, module: Module) -> None:
     if not cx.vulkan:
         return
-    tracer = _TRACERS[inst.opcode]
-    values = [constant_value(cx.module, each) for each in inst.operands]
-    ray = values[tracer.origin : tracer.origin + 4 + tracer.has_time]
-    for rules, problem in [*_flag_faults(values[tracer.flags]), *_ray_faults(*ray)]:
-        rule = rules[tracer.group]
-        if rule and can_run(cx.module, inst):
-            cx.report(rule, inst, f"the ray of {inst.opname} has {problem}")
+    for inst in module.all(*_TRACERS):
+        _check_ray(cx, inst, _TRACERS[inst.opcode])
+    for inst in module.all(*_RECORDED_MISSES):
+        for [flags] in _arguments(cx, inst, [inst.refs[1]]):
+            _check_micromap(cx, inst, flags[0])
+    for inst in module.all(Op.ReportIntersectionKHR):
+        for [[kind, *_]] in _arguments(cx, inst, [inst.refs[1]]):
+            if isinstance(kind, int) and kind > 127:
+                message = f"{inst.opname} reports the hit kind {kind}, but 127 is the most"
+                cx.report(HIT_KIND, inst, message)
+    for inst in module.all(Op.RayQueryGenerateIntersectionKHR):
+        for [[hit, *_]] in _arguments(cx, inst, [inst.refs[1]]):
+            if isinstance(hit, float) and not hit >= 0:
+                message = f"{inst.opname} has a hit at {hit}, which is on no ray"
+                cx.report(HIT_DISTANCE, inst, message)
 
 
-def _flag_faults(flags: Any) -> _Faults:
+def _arguments(cx: Context, inst: Instruction, operands: list[Instruction]) -> list[_Arguments]:
+    """One list for each call in which the instruction can run."""
+    module = cx.module
+    if is_sound(cx):
+        return [list(map(each.constants, operands)) for each in executions(module, inst)]
+    # Variables cannot be followed in a faulty module, but its literal arguments still count.
+    return [[_literal(module, each) for each in operands]] if can_run(module, inst) else []
+
+
+def _literal(module: Module, operand: Instruction) -> list[Lane]:
+    value = constant_value(module, operand)
+    parts = value if isinstance(value, tuple) and value else (value,)
+    return [unsigned(each, operand.type.width) for each in parts]
+
+
+def _check_ray(cx: Context, inst: Instruction, tracer: _Tracer) -> None:
+    operands = inst.refs[tracer.origin : tracer.origin + 4 + tracer.has_time]
+    for flags, *ray in _arguments(cx, inst, [inst.refs[tracer.flags], *operands]):
+        _check_micromap(cx, inst, flags[0])
+        for rules, problem in [*_flag_faults(flags[0]), *_ray_faults(ray)]:
+            if rule := rules[tracer.group]:
+                cx.report(rule, inst, f"the ray of {inst.opname} has {problem}")
+
+
+def _flag_faults(flags: Lane) -> _Faults:
     for exclusive, rules in _EXCLUSIVE_FLAGS.items():
         if isinstance(flags, int) and (flags & exclusive).bit_count() > 1:
             names = grammar.name_of("RayFlags", flags & exclusive)
             yield rules, f"the flags {names}, which exclude each other"
 
 
-def _ray_faults(origin: Any, near: Any, direction: Any, far: Any, time: Any = None) -> _Faults:
+def _ray_faults(ray: _Arguments) -> _Faults:
+    origin, near, direction, far = ray[0], ray[1][0], ray[2], ray[3][0]
     for name, vector in ("origin", origin), ("direction", direction):
-        known = [x for x in vector if isinstance(x, float)] if isinstance(vector, tuple) else []
+        known = [x for x in vector if isinstance(x, float)]
         if any(map(math.isnan, known)):
             yield NOT_A_NUMBER, f"a NaN in its {name}"
         if any(map(math.isinf, known)):
@@ -148,34 +196,20 @@ def _ray_faults(origin: Any, near: Any, direction: Any, far: Any, time: Any = No
             yield NEGATIVE, f"a {name} of {distance:g}, which must not be negative"
     if isinstance(near, float) and isinstance(far, float) and near > far >= 0:
         yield REVERSED, f"a Tmin of {near:g}, which is beyond its Tmax of {far:g}"
-    if isinstance(time, float) and not 0 <= time <= 1:
-        yield TIME, f"the time {time:g}, which must be from 0 to 1"
+    for time, *_ in ray[4:]:
+        if isinstance(time, float) and not 0 <= time <= 1:
+            yield TIME, f"the time {time:g}, which must be from 0 to 1"
 
 
-@checks(*_TRACERS, Op.HitObjectRecordMissEXT, Op.HitObjectRecordMissMotionEXT)
+@checks(*_KHR_TRACERS)
 def micromap_flag(cx: Context, inst: Instruction) -> None:
-    position = _TRACERS[inst.opcode].flags if inst.opcode in _TRACERS else 1
-    flags = constant_value(cx.module, inst.operands[position])
-    if not (isinstance(flags, int) and flags & RayFlags.ForceOpacityMicromap2StateEXT):
-        return
-    # SPIR-V demands the capability for the two KHR instructions, and Vulkan for all that run.
-    is_khr = inst.opcode in (Op.TraceRayKHR, Op.RayQueryInitializeKHR)
-    is_needed = is_khr or (cx.vulkan and can_run(cx.module, inst))
-    if is_needed and not cx.module.has(Capability.RayTracingOpacityMicromapEXT):
+    flags = inst.refs[_TRACERS[inst.opcode].flags]
+    _check_micromap(cx, inst, _literal(cx.module, flags)[0])
+
+
+def _check_micromap(cx: Context, inst: Instruction, flags: Lane) -> None:
+    is_forced = isinstance(flags, int) and flags & RayFlags.ForceOpacityMicromap2StateEXT
+    if is_forced and not cx.module.has(Capability.RayTracingOpacityMicromapEXT):
         found = f"the ray of {inst.opname} has the flag ForceOpacityMicromap2StateEXT"
         message = f"{found}, which needs the RayTracingOpacityMicromapEXT capability"
         cx.report(MICROMAP_FLAG, inst, message, declare(Capability.RayTracingOpacityMicromapEXT))
-
-
-@checks(Op.ReportIntersectionKHR)
-def hit_kind(cx: Context, inst: Instruction) -> None:
-    kind = constant_value(cx.module, inst.operands[1])
-    if cx.vulkan and isinstance(kind, int) and kind > 127 and can_run(cx.module, inst):
-        cx.report(HIT_KIND, inst, f"{inst.opname} reports the hit kind {kind}, but 127 is the most")
-
-
-@checks(Op.RayQueryGenerateIntersectionKHR)
-def hit_distance(cx: Context, inst: Instruction) -> None:
-    hit = constant_value(cx.module, inst.operands[1])
-    if cx.vulkan and isinstance(hit, float) and not hit >= 0 and can_run(cx.module, inst):
-        cx.report(HIT_DISTANCE, inst, f"{inst.opname} has a hit at {hit}, which is on no ray")

@@ -9,8 +9,8 @@ from spvguard.analysis.dataflow.variation import WORKGROUP
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks_mode
 from spvguard.model.diagnostic import WARNING
-from spvguard.rules.hazards.chains import call_notes, chain_notes, source_name
 from spvguard.rules.hazards.topics import hazard_topic, should_check
+from spvguard.rules.shared.chains import call_notes, chain_notes, source_name
 from spvguard.spirv.enums import ExecutionMode, Op, Scope
 from spvguard.spirv.instruction import EntryPoint, Instruction
 

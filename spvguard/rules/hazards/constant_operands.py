@@ -13,8 +13,8 @@ from spvguard.analysis.operations import COMPONENTWISE
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks_module
 from spvguard.model.diagnostic import WARNING
-from spvguard.rules.hazards.chains import call_notes
 from spvguard.rules.hazards.topics import hazard_topic, should_check
+from spvguard.rules.shared.chains import call_notes
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Op, StorageClass
 from spvguard.spirv.instruction import ExtInst, Instruction
@@ -31,8 +31,8 @@ _OPERANDS: Final = hazard_topic(
 UNDEFINED: Final = _OPERANDS.rule(
     "undefined-constant-operand",
     "No constant operand makes a result undefined: a shift by the width or more, an integer "
-    "division by zero, reversed limits of clamp, a bit field past the width, or an argument outside "
-    "the domain of pow, sqrt, log and their like.",
+    "division by zero, reversed limits of clamp, a bit field past the width, or an argument "
+    "outside the domain of pow, sqrt, log and their like.",
     severity=WARNING,
 )
 SMOOTHSTEP: Final = _OPERANDS.rule(

@@ -13,8 +13,8 @@ from spvguard.analysis.images import IMPLICIT_LOD
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks_mode
 from spvguard.model.diagnostic import OFF
-from spvguard.rules.hazards.chains import call_notes, chain_notes, source_name
 from spvguard.rules.hazards.topics import hazard_topic, should_check
+from spvguard.rules.shared.chains import call_notes, chain_notes, source_name
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import ExecutionMode, Op
 from spvguard.spirv.instruction import EntryPoint, Instruction
@@ -72,7 +72,7 @@ def quads_stay_together(cx: Context, entry: EntryPoint) -> None:
 
 
 def _discarding_calls(module: Module, entry: EntryPoint, uniformity: Uniformity) -> _Discards:
-    """The conditions of a block cover the discards of its own function, but not those of callees."""
+    """The conditions of a block cover the discards of its own function, not those of callees."""
     found: _Discards = {}
     marked: set[Frame] = set()
     for discard in module.all(Op.Kill, Op.TerminateInvocation):

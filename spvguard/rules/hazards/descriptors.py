@@ -19,8 +19,8 @@ from spvguard.engine.registry import checks_module
 from spvguard.engine.rule import Rule
 from spvguard.engine.wording import Note, capability_name
 from spvguard.model.diagnostic import OFF, WARNING
-from spvguard.rules.hazards.chains import call_notes, chain_notes, source_name
 from spvguard.rules.hazards.topics import hazard_topic, should_check
+from spvguard.rules.shared.chains import call_notes, chain_notes, source_name
 from spvguard.rules.shared.remedies import declare
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Capability, Decoration, Dim, Op, StorageClass

@@ -19,8 +19,8 @@ from spvguard.engine.context import Context
 from spvguard.engine.registry import checks_module
 from spvguard.engine.wording import Note
 from spvguard.model.diagnostic import WARNING
-from spvguard.rules.hazards.chains import call_notes, source_name
 from spvguard.rules.hazards.topics import hazard_topic, should_check
+from spvguard.rules.shared.chains import call_notes, source_name
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import Instruction, Type
@@ -36,7 +36,7 @@ _BOUNDS: Final = hazard_topic(
 
 OUT_OF_BOUNDS: Final = _BOUNDS.rule(
     "index-out-of-bounds",
-    "An index lies within its array, vector or matrix, for every invocation and in every iteration.",
+    "An index lies within its array, vector or matrix, in every invocation and iteration.",
     severity=WARNING,
 )
 
@@ -52,7 +52,7 @@ _ORDERINGS: Final = opcodes.named(
 class _Witness(NamedTuple):
     """An execution with an index that is out of bounds."""
 
-    index: int
+    value: int
     iteration: Iteration
     #: None if all lanes have this index.
     lane: int | None
@@ -103,7 +103,7 @@ def _check_index(cx: Context, inst: Instruction, index: Instruction, composite: 
                 if name.type.pointee is composite or name.type is composite:
                     where = f"{name}, which has the length {length}"
                 message = (
-                    f"the index {witness.index} is outside {where}{_when(sampler, witness, value)}"
+                    f"the index {witness.value} is outside {where}{_when(sampler, witness, value)}"
                 )
                 notes = _source_notes(value) + call_notes(frame)
                 help = "" if composite.count else _SPECIALIZE

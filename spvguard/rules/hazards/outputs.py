@@ -8,13 +8,11 @@ from spvguard.analysis import builtins
 from spvguard.analysis.accesses import accesses
 from spvguard.analysis.builtins import BuiltInVariable
 from spvguard.analysis.dataflow import nodes
-from spvguard.analysis.dataflow.conditions import Conditions
 from spvguard.analysis.dataflow.evaluation import default_constants
 from spvguard.analysis.dataflow.frames import CallTree
 from spvguard.analysis.dataflow.initialization import Initialization, Trace
-from spvguard.analysis.dataflow.memory import Path
-from spvguard.analysis.dataflow.nodes import Value
-from spvguard.analysis.dataflow.values import ValueGraph, origins
+from spvguard.analysis.dataflow.outputs import EMITS, final_values
+from spvguard.analysis.dataflow.values import origins
 from spvguard.analysis.interfaces import interface_of
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks_entry_point, checks_mode
@@ -64,15 +62,16 @@ POSITION_HELP: Final = "write gl_Position (GLSL), or give an output the SV_Posit
 #: A path that needs more run-time conditions than this may well be impossible.
 _MOST_CONDITIONS: Final = 4
 _FRAGMENT_RULES: Final = {BuiltIn.FragDepth: DEPTH, BuiltIn.FragStencilRefEXT: STENCIL}
-_EMITS: Final = (Op.EmitVertex, Op.EmitStreamVertex)
 
 
 @checks_mode(ExecutionMode.DepthReplacing, ExecutionMode.StencilRefReplacingEXT)
 def depth_is_written_on_all_paths(cx: Context, entry: EntryPoint) -> None:
     for builtin in builtins.used_builtins(cx.module, entry):
-        if builtin.kind in _FRAGMENT_RULES and should_check(cx, _FRAGMENT_RULES[builtin.kind]):
-            if trace := _path_without_write(cx.module, entry, builtin):
-                _report_some_paths(cx, _FRAGMENT_RULES[builtin.kind], entry, builtin, trace)
+        rule = _FRAGMENT_RULES.get(builtin.kind)
+        if rule is None or not should_check(cx, rule):
+            continue
+        if trace := _path_without_write(cx.module, entry, builtin):
+            _report_some_paths(cx, rule, entry, builtin, trace)
 
 
 @checks_entry_point
@@ -87,26 +86,6 @@ def point_size_is_written_on_all_paths(cx: Context, entry: EntryPoint) -> None:
             trace = _path_without_write(cx.module, entry, builtin)
             if trace and cx.device and "maintenance5" in cx.device.features:
                 _report_some_paths(cx, rule, entry, builtin, trace)
-
-
-def final_values(
-    module: Module, entry: EntryPoint, variable: Instruction, path: Path
-) -> list[tuple[Value, Value]]:
-    """What an output holds wherever it is passed on, each with the condition for getting there."""
-    graph, conditions = module.fact(ValueGraph), module.fact(Conditions)
-    if entry.model in stages.GEOMETRY:
-        return [
-            (graph.before(frame, emit, variable, path), conditions.runs(frame, emit))
-            for emit in module.all(*_EMITS)
-            for frame in graph.calls.running(emit, entry)
-        ]
-    root = graph.calls.roots.get(entry)
-    if root is None or not root.regions.returns:
-        return []
-    # With several returns, the value itself tells them apart.
-    returns = root.regions.returns
-    end = root.regions.graph.terminators[returns[0] if len(returns) == 1 else 0]
-    return [(graph.on_return(root, variable, path), conditions.runs(root, end))]
 
 
 def _path_without_write(
@@ -159,7 +138,7 @@ def geometry_shader_writes_position(cx: Context, entry: EntryPoint) -> None:
     """No stage can follow a geometry shader, so this needs no pipeline."""
     if entry.model not in stages.GEOMETRY or ExecutionMode.Xfb in entry.modes:
         return
-    emits = [each for each in cx.module.all(*_EMITS) if each.function in entry.functions]
+    emits = [each for each in cx.module.all(*EMITS) if each.function in entry.functions]
     if emits and should_check(cx, UNWRITTEN) and not writes_position(cx.module, entry):
         message = f"{entry} emits a vertex, but never writes Position"
         cx.report(UNWRITTEN, emits[0], message, POSITION_HELP, entry=entry)

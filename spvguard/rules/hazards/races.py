@@ -118,11 +118,11 @@ class _Search:
             # A store of a whole vector or struct also writes the part that is read.
             for length in range(1, len(key) + 1):
                 writes = written.get(key[:length], [])
-                write = next((each for each in writes if each.lane != read.lane), None)
-                if write is None:
+                other = next((each for each in writes if each.lane != read.lane), None)
+                if other is None:
                     continue
-                if self._both_run(write, read) and not self._is_harmless(writes, read):
-                    return write, read
+                if self._both_run(other, read) and not self._is_harmless(writes, read):
+                    return other, read
                 tries += 1
                 if tries > _MOST_PAIRS:
                     return None

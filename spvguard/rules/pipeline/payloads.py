@@ -5,10 +5,12 @@ from __future__ import annotations
 from typing import Final
 
 from spvguard.analysis.accesses import accesses
+from spvguard.analysis.dataflow.executions import executions
 from spvguard.analysis.pointers import data_type, used_globals
-from spvguard.analysis.reachability import can_run
 from spvguard.analysis.shapes import shape_of
 from spvguard.engine.registry import checks_pipeline
+from spvguard.engine.rule import Rule
+from spvguard.model.diagnostic import WARNING
 from spvguard.rules.pipeline.context import (
     PIPELINES,
     PipelineContext,
@@ -16,6 +18,7 @@ from spvguard.rules.pipeline.context import (
     Stage,
     declared_here,
 )
+from spvguard.rules.shared.soundness import is_sound_stage
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import ExecutionModel, Op, StorageClass
 from spvguard.spirv.instruction import Instruction
@@ -25,6 +28,13 @@ TASK_PAYLOAD: Final = PIPELINES.rule(
     "A mesh shader uses a task payload only if the task shader passes one of the same type.",
     vuid="12380",
     fix="Declare the payload once, in a file that both stages include.",
+)
+GUARDED_PAYLOAD: Final = PIPELINES.rule(
+    "pipeline-task-payload-guarded",
+    "A mesh shader uses its task payload under a run-time condition, and the task shader passes "
+    "one of another type. That is sound only if the condition never holds in this pipeline.",
+    fix=TASK_PAYLOAD.fix,
+    severity=WARNING,
 )
 RAY_PAYLOAD: Final = PIPELINES.rule(
     "pipeline-ray-payload",
@@ -58,14 +68,20 @@ def task_shader_passes_the_payload(cx: PipelineContext) -> None:
     if mesh is None:
         return
     for variable in _used(mesh, StorageClass.TaskPayloadWorkgroupEXT):
-        if any(can_run(mesh.module, each.inst) for each in accesses(mesh.module, variable)):
-            _task_payload(cx, mesh, variable)
+        _task_payload(cx, mesh, variable)
 
 
 def _task_payload(cx: PipelineContext, mesh: Stage, variable: Instruction) -> None:
-    def report(problem: str, *notes: Remark) -> None:
-        message = f"{mesh.entry} uses the payload {variable} ({data_type(variable)}), but {problem}"
-        cx.report(TASK_PAYLOAD, Remark(mesh, variable, message), cause="task payload", notes=notes)
+    def report(problem: str, *notes: Remark, if_guarded: Rule | None = None) -> None:
+        module = mesh.module
+        found = accesses(module, variable) if module.fact(is_sound_stage) else []
+        uses = [use for each in found for use in executions(module, each.inst, mesh.entry)]
+        # One mesh shader can serve pipelines with and without a payload, and test which it is in.
+        rule = TASK_PAYLOAD if any(each.is_certain() for each in uses) else if_guarded
+        if rule and uses:
+            use = f"{mesh.entry} uses the payload {variable} ({data_type(variable)})"
+            subject = Remark(mesh, variable, f"{use}, but {problem}")
+            cx.report(rule, subject, cause="task payload", notes=notes)
 
     task = cx.stage([ExecutionModel.TaskEXT])
     if task is None:
@@ -81,7 +97,8 @@ def _task_payload(cx: PipelineContext, mesh: Stage, variable: Instruction) -> No
     if not passed:
         report(f"{task} passes none", declared_here(task))
     elif _shape(task, passed[0]) != _shape(mesh, variable):
-        report(f"{task} passes one of another type", _note(task, passed[0]))
+        note = _note(task, passed[0])
+        report(f"{task} passes one of another type", note, if_guarded=GUARDED_PAYLOAD)
 
 
 @checks_pipeline

@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
-from typing import Final
+from typing import Final, NamedTuple
 
 from spvguard.analysis import builtins
-from spvguard.analysis.accesses import Access, accesses
-from spvguard.analysis.constants import constant_value, part_of
-from spvguard.analysis.control_flow import graph_of
-from spvguard.analysis.meshes import first_set_by, output_settings
+from spvguard.analysis.dataflow.executions import Execution, executions, loads_and_stores
+from spvguard.analysis.dataflow.lanes import Lane
+from spvguard.analysis.meshes import declared_count, output_settings
 from spvguard.analysis.pointers import data_type, used_globals
-from spvguard.analysis.reachability import can_run
 from spvguard.engine.context import Context
-from spvguard.engine.registry import checks
+from spvguard.engine.registry import checks_capability
 from spvguard.engine.rule import Rule
 from spvguard.model.diagnostic import WARNING
 from spvguard.rules.extensions.mesh import MESH
-from spvguard.spirv.enums import BuiltIn, Decoration, Op, StorageClass
+from spvguard.rules.extensions.mesh.instructions import COUNT_LIMITS, check_count
+from spvguard.rules.shared.soundness import is_sound
+from spvguard.spirv.enums import BuiltIn, Capability, Decoration, ExecutionMode, Op, StorageClass
 from spvguard.spirv.instruction import Instruction
-from spvguard.spirv.module import Block, EntryPoint, Module
+from spvguard.spirv.module import EntryPoint, Module
+from spvguard.spirv.numbers import wrap
 
 PRIMITIVE_INDEX: Final = MESH.rule(
     "mesh-primitive-index",
@@ -52,70 +53,68 @@ _INDEX_ARRAYS: Final = {
 }
 
 
-class _Bound:
+class _Bound(NamedTuple):
     """The highest count of vertices or of primitives that an entry point can set."""
 
-    def __init__(self, entry: EntryPoint, inst: Instruction, count: int, noun: str) -> None:
-        self.entry = entry
-        self.inst = inst
-        self.count = count
-        self.noun = noun
+    most: int
+    noun: str
+    setting: Execution
+    #: The execution mode that gives the bound, if the count is not a constant.
+    mode: Instruction | None = None
 
-    def check(self, cx: Context, rule: Rule, access: Access, indices: list[object]) -> None:
-        beyond = [i for i in indices if isinstance(i, int) and not 0 <= i < self.count]
-        if beyond and can_run(cx.module, access.inst):
-            message = (
-                f"this writes {self.noun} {beyond[0]}, "
-                f"but {self.entry} sets a {self.noun} count of {self.count}"
-            )
-            related = [(self.inst, "the count is set here")]
-            rule = rule if self._is_certain(cx.module, access.inst) else GUARDED_INDEX
-            cx.report(rule, access.inst, message, related=related, entry=self.entry)
-
-    def _is_certain(self, module: Module, write: Instruction) -> bool:
-        """Whether no condition can let the count be set and skip the write."""
-        return write.block is self.inst.block or (
-            write.function is self.entry.function and write.block in module.fact(_unavoidable)
-        )
+    def check(self, cx: Context, rule: Rule, write: Execution, indices: list[Lane]) -> None:
+        beyond = [each for each in indices if isinstance(each, int) and each >= self.most]
+        if not beyond:
+            return
+        entry = write.frame.entry
+        limit = f"sets a {self.noun} count of {self.most}"
+        note = self.setting.inst, "the count is set here"
+        if self.mode:
+            limit = f"declares a {self.noun} count of at most {self.most}"
+            note = self.mode, "that is declared here"
+        message = f"this writes {self.noun} {wrap(beyond[0], 32, True)}, but {entry} {limit}"
+        rule = rule if write.is_certain(given=self.setting) else GUARDED_INDEX
+        cx.report(rule, write.inst, message, related=[note], entry=entry)
 
 
-def _unavoidable(module: Module) -> set[Block]:
-    """The blocks that lie on every path through their function."""
-    found: set[Block] = set()
-    for function in module.functions:
-        graph = graph_of(module, function)
-        if graph is None:
+@checks_capability(Capability.MeshShadingEXT)
+def bounds(cx: Context, module: Module) -> None:
+    for entry, instructions in module.fact(output_settings).items() if is_sound(cx) else ():
+        settings = [each for inst in instructions for each in executions(module, inst, entry)]
+        if not settings:
             continue
-        tree = graph.dominators
-        exits = [block for block in tree.order if not graph.successors[block]]
-        common = exits[0] if exits else 0
-        for block in exits:
-            while not tree.dominates(common, block):
-                common = tree.immediate[common]
-        while common >= 0:
-            found.add(function.blocks[common])
-            common = tree.immediate[common]
-    return found
-
-
-@checks(Op.SetMeshOutputsEXT)
-def bounds(cx: Context, inst: Instruction) -> None:
-    module = cx.module
-    for entry in first_set_by(module, inst):
-        vertices = _bound(module, entry, 0, "vertex")
-        primitives = _bound(module, entry, 1, "primitive")
-        for variable in used_globals(module, entry) if vertices or primitives else ():
-            if variable.operands[0] == StorageClass.Output:
+        for setting in settings:
+            _check_counts(cx, setting)
+        vertices = _bound(settings, 0, "vertex") or _declared_vertices(entry, settings[0])
+        primitives = _bound(settings, 1, "primitive")
+        for variable in used_globals(module, entry):
+            if variable.type.storage == StorageClass.Output:
                 _check_output(cx, entry, variable, vertices, primitives)
 
 
-def _bound(module: Module, entry: EntryPoint, position: int, noun: str) -> _Bound | None:
+def _check_counts(cx: Context, setting: Execution) -> None:
+    """Literal counts are checked with the instruction's other operands."""
+    for operand, limit in zip(setting.inst.refs, COUNT_LIMITS, strict=True):
+        [count] = setting.constants(operand)
+        if isinstance(count, int) and operand.value is None:
+            check_count(cx, setting.inst, setting.frame.entry, limit, count)
+
+
+def _bound(settings: list[Execution], position: int, noun: str) -> _Bound | None:
     """None unless every count is a constant."""
-    settings = [each for each in module.fact(output_settings)[entry] if can_run(module, each)]
-    counts = [constant_value(module, each.operands[position]) for each in settings]
-    if not counts or not all(isinstance(count, int) for count in counts):
-        return None
-    return _Bound(entry, settings[counts.index(max(counts))], max(counts), noun)
+    found = []
+    for setting in settings:
+        [count] = setting.constants(setting.inst.refs[position])
+        if not isinstance(count, int):
+            return None
+        found.append(_Bound(count, noun, setting))
+    return max(found, key=lambda bound: bound.most)
+
+
+def _declared_vertices(entry: EntryPoint, setting: Execution) -> _Bound | None:
+    most = declared_count(entry, ExecutionMode.OutputVertices)
+    mode = entry.modes.get(ExecutionMode.OutputVertices)
+    return _Bound(most, "vertex", setting, mode) if most else None
 
 
 def _check_output(
@@ -130,24 +129,15 @@ def _check_output(
     rules = _INDEX_ARRAYS.get(held[0].kind) if held and held[0].member is None else None
     if not data_type(variable).is_array or not (rules or _is_per_primitive(variable)):
         return
-    functions = set(entry.functions)
-    for access in accesses(module, variable):
-        if not access.writes or access.inst.function not in functions:
-            continue
-        if primitives and access.indices:
-            index = constant_value(module, access.indices[0])
-            primitives.check(cx, rules[0] if rules else PRIMITIVE_INDEX, access, [index])
-        if vertices and rules and access.stored and access.indices:
-            vertices.check(cx, rules[1], access, _components(module, access.stored))
+    for write in loads_and_stores(module, entry, variable):
+        address = write.address() if write.inst.opcode == Op.Store else []
+        if primitives and address:
+            rule = rules[0] if rules else PRIMITIVE_INDEX
+            primitives.check(cx, rule, write, write.known(address[:1]))
+        if vertices and rules and address:
+            vertices.check(cx, rules[1], write, write.constants(write.inst.refs[1]))
 
 
 def _is_per_primitive(variable: Instruction) -> bool:
     decorations = [*variable.decorations, *data_type(variable).element.decorations]
     return any(each.kind == Decoration.PerPrimitiveEXT for each in decorations)
-
-
-def _components(module: Module, value: Instruction) -> list[object]:
-    constant = constant_value(module, value)
-    if value.type.is_vector and constant is not None:
-        return [part_of(constant, index) for index in range(min(value.type.count, 3))]
-    return [constant]

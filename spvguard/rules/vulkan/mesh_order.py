@@ -1,21 +1,20 @@
 """A task shader launches once, and a mesh shader sets its counts once, before it writes."""
 
-from collections.abc import Iterable
 from typing import Final
 
 from spvguard.analysis.accesses import accesses
-from spvguard.analysis.control_flow import Graph, graph_of
-from spvguard.analysis.dominance import Search
-from spvguard.analysis.meshes import first_set_by, output_settings
+from spvguard.analysis.dataflow.executions import executions
+from spvguard.analysis.dataflow.memory import Memory
+from spvguard.analysis.meshes import output_settings
 from spvguard.analysis.pointers import used_globals
-from spvguard.analysis.reachability import can_run
 from spvguard.engine.context import Context
-from spvguard.engine.registry import checks
+from spvguard.engine.registry import checks_capability
 from spvguard.model.diagnostic import WARNING
 from spvguard.rules.extensions.mesh import MESH
-from spvguard.spirv.enums import Op, StorageClass
+from spvguard.rules.shared.soundness import is_sound
+from spvguard.spirv.enums import Capability, Op, StorageClass
 from spvguard.spirv.instruction import Instruction
-from spvguard.spirv.module import EntryPoint, Function, Module
+from spvguard.spirv.module import EntryPoint, Module
 
 # Warnings, since compilers pass such code through, and neither spirv-val nor the layers object.
 WRITTEN_EARLY: Final = MESH.rule(
@@ -41,79 +40,47 @@ NOT_LAUNCHED: Final = MESH.rule(
 )
 
 
-def _reached(successors: list[list[int]], roots: Iterable[int]) -> set[int]:
-    search = Search(successors)
-    for root in roots:
-        search.visit(root)
-    return set(search.preorder)
-
-
-@checks(Op.SetMeshOutputsEXT)
-def counts_come_first(cx: Context, inst: Instruction) -> None:
-    function = inst.function
-    graph = graph_of(cx.module, function) if function else None
-    for entry in first_set_by(cx.module, inst) if graph else ():
-        settings = cx.module.fact(output_settings)[entry]
-        if graph and all(each.function is function for each in settings):
-            # In reverse, so that the first of each block stays.
-            first = {each.block.number: each for each in reversed(settings) if each.block}
-            _check_repeats(cx, entry, graph, settings, first)
-            _check_writes(cx, entry, graph, inst, first)
-
-
-def _check_repeats(
-    cx: Context,
-    entry: EntryPoint,
-    graph: Graph,
-    settings: list[Instruction],
-    first: dict[int, Instruction],
-) -> None:
-    cut = [[] if block in first else targets for block, targets in enumerate(graph.successors)]
-    may_come_first = {first.get(block) for block in _reached(cut, [0])}
-    for each in settings:
-        if each not in may_come_first and can_run(cx.module, each):
-            message = f"{entry} has always set its output counts before it gets here"
-            cx.report(SET_AGAIN, each, message, entry=entry)
+@checks_capability(Capability.MeshShadingEXT)
+def counts_come_first(cx: Context, module: Module) -> None:
+    if not ((cx.wants(WRITTEN_EARLY) or cx.wants(SET_AGAIN)) and is_sound(cx)):
+        return
+    marker = module.fact(Memory).track(module.all(Op.SetMeshOutputsEXT))
+    for entry, settings in module.fact(output_settings).items():
+        _check_writes(cx, entry, settings[0], marker)
+        for setting in settings:
+            for execution in executions(module, setting, entry):
+                if None not in (execution.last_events(marker) or [None]):
+                    message = f"{entry} has always set its output counts before it gets here"
+                    cx.report(SET_AGAIN, setting, message, entry=entry)
 
 
 def _check_writes(
-    cx: Context,
-    entry: EntryPoint,
-    graph: Graph,
-    setting: Instruction,
-    first: dict[int, Instruction],
+    cx: Context, entry: EntryPoint, setting: Instruction, marker: Instruction
 ) -> None:
-    later = _reached(graph.successors, [n for block in first for n in graph.successors[block]])
-    for variable in used_globals(cx.module, entry):
-        is_output = variable.operands[0] == StorageClass.Output
-        for access in accesses(cx.module, variable) if is_output else ():
-            write, block = access.inst, access.inst.block
-            if not (access.writes and block and write.function is setting.function):
-                continue
-            is_late = block.number in later or write.index > first.get(block.number, write).index
-            if not is_late and can_run(cx.module, write):
+    module = cx.module
+    for variable in used_globals(module, entry):
+        is_output = variable.type.storage == StorageClass.Output
+        for access in accesses(module, variable) if is_output else ():
+            writes = executions(module, access.inst, entry) if access.writes else []
+            if any(each.last_events(marker) == [None] for each in writes):
                 message = f"{entry} writes {variable} before it has set its output counts"
                 related = [(setting, "they are set here")]
-                cx.report(WRITTEN_EARLY, write, message, related=related, entry=entry)
+                cx.report(WRITTEN_EARLY, access.inst, message, related=related, entry=entry)
                 return
 
 
-def _first_launches(module: Module) -> dict[Function | None, Instruction]:
-    return {inst.function: inst for inst in reversed(module.all(Op.EmitMeshTasksEXT))}
-
-
-@checks(Op.EmitMeshTasksEXT)
-def launch_is_reached(cx: Context, inst: Instruction) -> None:
+@checks_capability(Capability.MeshShadingEXT)
+def launch_is_reached(cx: Context, module: Module) -> None:
     """The instruction ends the shader, so whatever returns from the entry point has missed it."""
-    launches, function = cx.module.fact(_first_launches), inst.function
-    if function is None or launches.get(function) is not inst:
+    launches = {each.function: each for each in reversed(module.all(Op.EmitMeshTasksEXT))}
+    if not (launches and cx.wants(NOT_LAUNCHED) and is_sound(cx)):
         return
-    for entry in function.entry_points:
+    for entry in module.entry_points:
         # A return may follow a call that never comes back.
         if [each for each in entry.functions if each in launches] != [entry.function]:
             continue
-        for each in function.instructions:
-            if each.opcode == Op.Return and can_run(cx.module, each):
+        for inst in entry.function.instructions:
+            if inst.opcode == Op.Return and executions(module, inst, entry):
                 message = f"{entry} returns here without having emitted its mesh tasks"
-                related = [(inst, "other paths emit them here")]
-                cx.report(NOT_LAUNCHED, each, message, related=related, entry=entry)
+                related = [(launches[entry.function], "other paths emit them here")]
+                cx.report(NOT_LAUNCHED, inst, message, related=related, entry=entry)

@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
-from typing import Final
+from typing import Final, NamedTuple
 
 from spvguard.analysis import builtins
-from spvguard.analysis.accesses import accesses
-from spvguard.analysis.dependence import dependents
-from spvguard.analysis.meshes import first_set_by, output_settings
+from spvguard.analysis.dataflow.executions import Execution, executions, loads_and_stores
+from spvguard.analysis.dataflow.nodes import Value
+from spvguard.analysis.dataflow.paths import signature
+from spvguard.analysis.dataflow.uniformity import uniformity_of
+from spvguard.analysis.dataflow.variation import VIEWS
+from spvguard.analysis.meshes import output_settings
 from spvguard.analysis.pointers import used_globals
-from spvguard.analysis.reachability import can_run
 from spvguard.engine.context import Context
-from spvguard.engine.registry import checks
+from spvguard.engine.registry import checks_capability
 from spvguard.engine.rule import Rule
 from spvguard.model.diagnostic import WARNING
 from spvguard.rules.extensions.mesh import MESH
-from spvguard.spirv.enums import BuiltIn, Op, StorageClass
-from spvguard.spirv.instruction import Instruction
+from spvguard.rules.shared.chains import chain_notes
+from spvguard.rules.shared.soundness import is_sound
+from spvguard.spirv.enums import BuiltIn, Capability, Op, StorageClass
 from spvguard.spirv.module import EntryPoint, Module
 
 COUNTS: Final = MESH.rule(
@@ -40,51 +43,73 @@ _INDEX_ARRAYS: Final = builtins.named(
     "PrimitivePointIndicesEXT PrimitiveLineIndicesEXT PrimitiveTriangleIndicesEXT"
 )
 
-# An instruction, an operand of it that must be the same in all views, and what that is.
-_Demand = tuple[Rule, Instruction, Instruction, str]
+
+class _Demand(NamedTuple):
+    """Values that must be the same in all views."""
+
+    rule: Rule
+    execution: Execution
+    values: list[Value]
+    #: How a message names them.
+    role: str
 
 
-@checks(Op.SetMeshOutputsEXT)
-def views(cx: Context, inst: Instruction) -> None:
-    module = cx.module
-    for entry in first_set_by(module, inst):
-        loads = [
-            access.inst
-            for builtin in builtins.used_builtins(module, entry)
-            if builtin.kind == BuiltIn.ViewIndex
-            for access in builtins.reads(module, entry, builtin)
-            if access.inst.type.is_int
-        ]
-        if not loads:
+@checks_capability(Capability.MeshShadingEXT)
+def views(cx: Context, module: Module) -> None:
+    for entry, settings in module.fact(output_settings).items():
+        used = builtins.used_builtins(module, entry)
+        if not (any(each.kind == BuiltIn.ViewIndex for each in used) and is_sound(cx)):
             continue
-        by_view, functions = dependents(module, loads), set(entry.functions)
-        for rule, user, operand, role in _demands(module, entry):
-            if operand in by_view and user.function in functions and can_run(module, user):
-                message = f"{role} is computed from ViewIndex, but must be the same in every view"
-                related = [(operand, f"{operand} is computed here")]
-                cx.report(rule, user, message, related=related, entry=entry)
+        counts = [each for inst in settings for each in executions(module, inst, entry)]
+        for position, noun in enumerate(("vertex", "primitive")):
+            role = f"the {noun} count"
+            found = [_Demand(COUNTS, e, e.values(e.inst.refs[position]), role) for e in counts]
+            _check_results(cx, found)
+        for builtin in used:
+            if builtin.kind in _INDEX_ARRAYS:
+                _check_primitives(cx, entry, builtin)
+        for variable in used_globals(module, entry):
+            if variable.type.storage in (StorageClass.Workgroup, StorageClass.Private):
+                for each in loads_and_stores(module, entry, variable):
+                    role = f"an index into {variable}"
+                    _check(cx, _Demand(MEMORY_INDEX, each, each.address(), role))
 
 
-def _demands(module: Module, entry: EntryPoint) -> list[_Demand]:
-    found: list[_Demand] = [
-        (COUNTS, inst, count, f"the {noun} count")
-        for inst in module.fact(output_settings)[entry]
-        for count, noun in zip(inst.operands, ("vertex", "primitive"), strict=True)
-    ]
-    for builtin in builtins.used_builtins(module, entry):
-        if builtin.kind in _INDEX_ARRAYS:
-            found += _indices(module, PRIMITIVE_PLACE, builtin.variable)
-            found += [
-                (PRIMITIVE_VALUE, each.inst, each.stored, f"what is stored in {builtin}")
-                for each in builtins.writes(module, entry, builtin)
-                if each.stored
-            ]
-    for variable in used_globals(module, entry):
-        if variable.operands[0] in (StorageClass.Workgroup, StorageClass.Private):
-            found += _indices(module, MEMORY_INDEX, variable)
-    return found
+def _check_primitives(cx: Context, entry: EntryPoint, builtin: builtins.BuiltInVariable) -> None:
+    stored = []
+    for each in loads_and_stores(cx.module, entry, builtin.variable):
+        role = f"an index into {builtin.variable}"
+        _check(cx, _Demand(PRIMITIVE_PLACE, each, each.address(), role))
+        if each.inst.opcode == Op.Store:
+            role = f"what is stored in {builtin}"
+            stored.append(_Demand(PRIMITIVE_VALUE, each, each.values(each.inst.refs[1]), role))
+    _check_results(cx, stored)
 
 
-def _indices(module: Module, rule: Rule, variable: Instruction) -> list[_Demand]:
-    role = f"an index into {variable}"
-    return [(rule, a.inst, index, role) for a in accesses(module, variable) for index in a.indices]
+def _check_results(cx: Context, demands: list[_Demand]) -> None:
+    """A result also depends on the view if that decides whether its instruction runs."""
+    by_effect: dict[object, list[_Demand]] = {}
+    for demand in demands:
+        if not _check(cx, demand):
+            address = demand.execution.address() if demand.rule is PRIMITIVE_VALUE else []
+            effect = tuple(map(signature, address + demand.values))
+            by_effect.setdefault(effect, []).append(demand)
+    for demand, *alike in by_effect.values():
+        # Both sides of a branch may do the same.
+        if not alike:
+            module, frame, inst = demand.execution
+            control = uniformity_of(module, frame.entry, VIEWS).control(frame, inst)
+            _check(cx, demand._replace(values=[control]))
+
+
+def _check(cx: Context, demand: _Demand) -> bool:
+    """Whether there was a fault to report."""
+    module, frame, inst = demand.execution
+    uniformity = uniformity_of(module, frame.entry, VIEWS)
+    for value in demand.values:
+        if uniformity.level(value):
+            message = f"{demand.role} depends on ViewIndex, but must be the same in every view"
+            notes = chain_notes(uniformity.chain(value), between="views")
+            cx.report(demand.rule, inst, message, related=notes, entry=frame.entry)
+            return True
+    return False

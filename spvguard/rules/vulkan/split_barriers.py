@@ -2,14 +2,15 @@
 
 from typing import Final
 
-from spvguard.analysis.reachability import can_run
+from spvguard.analysis.dataflow.executions import Execution, executions
+from spvguard.analysis.dataflow.memory import Memory
 from spvguard.engine.context import Context
-from spvguard.engine.registry import checks
+from spvguard.engine.registry import checks_capability
 from spvguard.engine.rule import Topic, extension_link
-from spvguard.spirv import opcodes
-from spvguard.spirv.enums import Op
+from spvguard.rules.shared.soundness import is_sound
+from spvguard.spirv.enums import Capability, Op
 from spvguard.spirv.instruction import Instruction
-from spvguard.spirv.module import EntryPoint, Module
+from spvguard.spirv.module import Module
 
 _SPLIT_BARRIERS: Final = Topic(
     "barriers",
@@ -26,36 +27,32 @@ NEVER_ARRIVED: Final = _SPLIT_BARRIERS.rule(
 WAITS_AGAIN: Final = NEVER_ARRIVED.tagged("13560", "An arrival lies between two waits of a scope.")
 ARRIVES_AGAIN: Final = NEVER_ARRIVED.tagged("13561", "A wait lies between two arrivals of a scope.")
 
-_MAY_SYNCHRONIZE: Final = opcodes.named(
-    "ControlBarrierArriveEXT ControlBarrierWaitEXT FunctionCall Label"
-)
 
-
-def _arrivals(module: Module) -> set[tuple[EntryPoint, int | None]]:
-    """Each entry point with each scope that it arrives at; None where that is not known."""
-    return {
-        (entry, inst.operands[0].value)
-        for inst in module.all(Op.ControlBarrierArriveEXT)
-        for entry in (inst.function.entry_points if inst.function else ())
-    }
-
-
-@checks(Op.ControlBarrierArriveEXT, Op.ControlBarrierWaitEXT)
-def alternation(cx: Context, inst: Instruction) -> None:
-    scope, block = inst.operands[0].value, inst.block
-    if scope is None or block is None or not can_run(cx.module, inst):
+@checks_capability(Capability.SplitBarrierEXT)
+def alternation(cx: Context, module: Module) -> None:
+    halves = module.all(Op.ControlBarrierArriveEXT, Op.ControlBarrierWaitEXT)
+    scopes = dict.fromkeys([each.refs[0].int_value for each in halves])
+    # A scope that is a specialization constant may equal any other.
+    if None in scopes or not is_sound(cx):
         return
+    for scope in scopes:
+        own = [each for each in halves if each.refs[0].int_value == scope]
+        marker = module.fact(Memory).track(own)
+        for inst in own:
+            for execution in executions(module, inst):
+                _check_half(cx, execution, execution.last_events(marker) or [])
+
+
+def _check_half(cx: Context, execution: Execution, previous: list[Instruction | None]) -> None:
+    inst, entry = execution.inst, execution.frame.entry
     is_wait = inst.opcode == Op.ControlBarrierWaitEXT
-    position = inst.index - block.label.index - 1
-    while block.instructions[position].opcode not in _MAY_SYNCHRONIZE:
-        position -= 1
-    previous = block.instructions[position]
-    if previous.opcode == inst.opcode and previous.operands[0].value == scope:
+    if not previous or any(each and each.opcode != inst.opcode for each in previous):
+        return
+    earlier = [each for each in previous if each]
+    if len(earlier) == len(previous):
         rule, twice = (WAITS_AGAIN, "waits") if is_wait else (ARRIVES_AGAIN, "arrives")
         message = f"this {twice} at a split barrier for the second time in a row"
-        cx.report(rule, inst, message, related=[(previous, "this is the first time")])
+        cx.report(rule, inst, message, related=[(earlier[0], "this is the first time")])
     elif is_wait:
-        for entry in block.function.entry_points:
-            if cx.module.fact(_arrivals).isdisjoint([(entry, scope), (entry, None)]):
-                message = f"{entry} waits at a split barrier, but never arrives at one of its scope"
-                cx.report(NEVER_ARRIVED, inst, message, entry=entry)
+        message = f"{entry} waits at a split barrier without having arrived at one of its scope"
+        cx.report(NEVER_ARRIVED, inst, message, entry=entry)

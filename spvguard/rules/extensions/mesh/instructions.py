@@ -5,12 +5,13 @@ from typing import Final
 from spvguard.analysis.meshes import declared_count
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks
+from spvguard.engine.rule import Rule
 from spvguard.engine.signatures import UINT32, expect_operand
 from spvguard.engine.wording import defined_here
 from spvguard.rules.extensions.mesh import MESH
 from spvguard.spirv import grammar, opcodes, stages
 from spvguard.spirv.enums import ExecutionMode, ExecutionModel, Op, StorageClass
-from spvguard.spirv.instruction import Instruction
+from spvguard.spirv.instruction import EntryPoint, Instruction
 
 STAGE: Final = MESH.rule(
     "mesh-stage",
@@ -34,7 +35,8 @@ TOO_MANY_PRIMITIVES: Final = TOO_MANY_VERTICES.tagged(
 
 _TASK: Final = stages.named("TaskEXT")
 _MESH: Final = stages.named("MeshEXT")
-_COUNTS: Final = (
+#: For each operand of OpSetMeshOutputsEXT: the mode that limits it, what it counts, and the rule.
+COUNT_LIMITS: Final = (
     (ExecutionMode.OutputVertices, "vertices", TOO_MANY_VERTICES),
     (ExecutionMode.OutputPrimitivesEXT, "primitives", TOO_MANY_PRIMITIVES),
 )
@@ -55,16 +57,22 @@ def emit_mesh_tasks(cx: Context, inst: Instruction) -> None:
 @checks(Op.SetMeshOutputsEXT)
 def set_mesh_outputs(cx: Context, inst: Instruction) -> None:
     cx.require_stage(STAGE, inst, _MESH)
-    for position, (mode, noun, rule) in enumerate(_COUNTS):
+    for position, limit in enumerate(COUNT_LIMITS):
         count = inst.ref(position).int_value
-        if not expect_operand(cx, OPERAND, inst, position, UINT32) or not (count and inst.function):
-            continue
-        for entry in inst.function.entry_points:
-            most = declared_count(entry, mode)
-            if entry.model == ExecutionModel.MeshEXT and 0 < most < count:
-                message = f"{entry} outputs {count} {noun}, but declares at most {most}"
-                related = [
-                    (entry.modes[mode], f"{grammar.name_of('ExecutionMode', mode)} is set here"),
-                    (inst.function.inst, "in this function"),
-                ]
-                cx.report(rule, inst, message, related=related, entry=entry)
+        if expect_operand(cx, OPERAND, inst, position, UINT32) and count and inst.function:
+            for entry in inst.function.entry_points:
+                check_count(cx, inst, entry, limit, count)
+
+
+def check_count(
+    cx: Context, inst: Instruction, entry: EntryPoint, limit: tuple[int, str, Rule], count: int
+) -> None:
+    mode, noun, rule = limit
+    most = declared_count(entry, mode)
+    if entry.model == ExecutionModel.MeshEXT and 0 < most < count and inst.function:
+        message = f"{entry} outputs {count} {noun}, but declares at most {most}"
+        related = [
+            (entry.modes[mode], f"{grammar.name_of('ExecutionMode', mode)} is set here"),
+            (inst.function.inst, "in this function"),
+        ]
+        cx.report(rule, inst, message, related=related, entry=entry)

@@ -1,0 +1,132 @@
+"""Outputs that the next stage or the rasterizer takes, but that have no value on any path.
+
+One that only some paths write passes: shaders return early for vertices that they cull.
+"""
+
+from __future__ import annotations
+
+from typing import Final, NamedTuple
+
+from spvguard.analysis.builtins import declared_builtins
+from spvguard.analysis.components import parts_of
+from spvguard.analysis.dataflow.memory import ANY, Path, scalars
+from spvguard.analysis.dataflow.outputs import is_never_written, used_inputs
+from spvguard.analysis.interfaces import interface_of
+from spvguard.engine.registry import checks_pipeline
+from spvguard.engine.wording import either
+from spvguard.rules.hazards.outputs import POSITION_HELP, UNWRITTEN, writes_position
+from spvguard.rules.pipeline.context import PipelineContext, Remark, Stage, at_entry
+from spvguard.rules.pipeline.stages import adjacent_stages
+from spvguard.rules.shared.soundness import is_sound_stage
+from spvguard.spirv import stages
+from spvguard.spirv.enums import BuiltIn, Capability, ExecutionMode, StorageClass
+from spvguard.spirv.instruction import Instruction
+
+#: Takes the place of a location.
+_POSITION: Final = -1
+_COMPONENT_NAMES: Final = "xyzw"
+_HELP: Final = "write the whole output in the earlier stage, or stop reading that part of it"
+
+#: A location and a component.
+_Cell = tuple[int, int]
+
+
+class _Scalar(NamedTuple):
+    variable: Instruction
+    #: Starts with ANY if the variable has an element for each vertex or primitive.
+    path: Path
+    #: How a message names the vector that it is part of.
+    label: str
+    component: int
+
+
+@checks_pipeline
+def what_is_read_is_written(cx: PipelineContext) -> None:
+    for earlier, later in adjacent_stages(cx):
+        is_sound = earlier.module.fact(is_sound_stage)
+        if not is_sound or earlier.module.has(Capability.GeometryShaderPassthroughNV):
+            continue
+        unwritten = {
+            cell: each
+            for cell, each in _scalars(earlier, StorageClass.Output).items()
+            if is_never_written(earlier.module, earlier.entry, each.variable, each.path)
+        }
+        if later.entry.model in stages.FRAGMENT:
+            _check_position(cx, earlier, unwritten)
+        if len(unwritten) > 0 and later.module.fact(is_sound_stage):
+            _check_reads(cx, earlier, later, unwritten)
+
+
+def _scalars(stage: Stage, storage: int) -> dict[_Cell, _Scalar]:
+    """Those of the user-defined variables and of Position. Very large variables are left out."""
+    module = stage.module
+    found: dict[_Cell, _Scalar] = {}
+    interface = interface_of(module, stage.entry)
+    for each in interface.inputs if storage == StorageClass.Input else interface.outputs:
+        start: Path = (ANY,) if each.arrayed else ()
+        parts = [part for run in parts_of(module, each) for part in run]
+        components = [(part, n) for part in parts for n in range(part.type.count)]
+        paths = scalars(each.type)
+        if len(paths) != len(components):
+            continue
+        for (part, n), path in zip(components, paths, strict=True):
+            cell = part.cells[n * len(part.cells) // part.type.count]
+            found[cell] = _Scalar(each.variable, start + path, str(part), n)
+    for builtin in declared_builtins(module, stage.entry):
+        is_position = builtin.kind == BuiltIn.Position and builtin.storage == storage
+        if is_position:
+            member = () if builtin.member is None else (builtin.member,)
+            start = ((ANY,) if builtin.holds.is_array else ()) + member
+            for n in range(len(_COMPONENT_NAMES)):
+                found[_POSITION, n] = _Scalar(builtin.variable, (*start, n), "Position", n)
+    return found
+
+
+def _check_position(cx: PipelineContext, last: Stage, unwritten: dict[_Cell, _Scalar]) -> None:
+    entry = last.entry
+    if ExecutionMode.Xfb in entry.modes or last.module.has(Capability.PerViewAttributesNV):
+        return
+    missing = [each for (location, _), each in unwritten.items() if location == _POSITION]
+    if writes_position(last.module, entry):
+        problem = _part(missing) if missing else ""
+    else:
+        # The check of a lone geometry shader reports this.
+        problem = "" if entry.model in stages.GEOMETRY else "Position"
+    if problem:
+        message = f"{entry} is the last stage before the rasterizer, but never writes {problem}"
+        cx.report(UNWRITTEN, at_entry(last, message), cause="Position", help=POSITION_HELP)
+
+
+def _check_reads(
+    cx: PipelineContext, earlier: Stage, later: Stage, unwritten: dict[_Cell, _Scalar]
+) -> None:
+    inputs = _scalars(later, StorageClass.Input)
+    cells = {(each.variable, each.path): cell for cell, each in inputs.items()}
+    # By location: each cell that is read but not written, with its first read.
+    faults: dict[int, dict[_Cell, Instruction]] = {}
+    for read in used_inputs(later.module, later.entry):
+        variable, path = read.variable, read.path
+        cell = cells.get((variable, path)) or cells.get((variable, (ANY, *path[1:])))
+        if cell is not None and cell in unwritten:
+            faults.setdefault(cell[0], {}).setdefault(cell, read.inst)
+    reported: set[str] = set()
+    for location, reads in faults.items():
+        cell, first = next(iter(reads.items()))
+        output = unwritten[cell]
+        # A matrix or an array is reported once.
+        if output.label not in reported:
+            reported.add(output.label)
+            message = f"{later.entry} reads {_part([inputs[each] for each in sorted(reads)])}"
+            cx.report(
+                UNWRITTEN,
+                Remark(later, first, message),
+                Remark(earlier, output.variable, f"{earlier} never writes that part of its output"),
+                cause="Position" if location == _POSITION else f"location {location}",
+                notes=[Remark(earlier, output.variable, f"{output.label} is declared here")],
+                help=_HELP,
+            )
+
+
+def _part(found: list[_Scalar]) -> str:
+    names = [_COMPONENT_NAMES[each.component % len(_COMPONENT_NAMES)] for each in found]
+    return f"{either(names, 'and')} of {found[0].label}"
