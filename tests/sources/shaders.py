@@ -52,3 +52,7 @@ def module_of(name, settings=None, **options):
     assert unit.diagnostics == [], unit.diagnostics
     (module,) = unit.modules
     return module.content
+
+
+def table(glob, *lines):
+    return f'[[source]]\nfiles = ["{glob}"]\n' + "".join(line + "\n" for line in lines)
