@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from functools import partial
 from pathlib import Path
 
 from spvguard.config.project import Job
@@ -85,7 +86,12 @@ class Loader:
                 return [TaskFailure(str(problem), input_rules.UNREADABLE.id)]
 
         parts = tasks.run_one(load)
-        return [parts] if isinstance(parts, TaskFailure) else parts
+        return [parts] if isinstance(parts, TaskFailure) else list(map(self._followed_up, parts))
+
+    def _followed_up(self, part: _Part) -> _Part:
+        if not (isinstance(part, SlowPart) and part.then):
+            return part
+        return tasks.run_one(partial(part.then, self._finished(self._cached(part))))
 
     def _run_side_by_side(self, waiting: list[tuple[list[_Part], int, SlowPart]]) -> None:
         from concurrent.futures import ThreadPoolExecutor
