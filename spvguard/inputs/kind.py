@@ -36,6 +36,8 @@ class NamedModule(NamedTuple):
     line: int | None = None
     #: Whether the file's other modules are other builds of the same shader.
     is_variant: bool = False
+    #: The name and stage of its entry point, if the source's others are modules of their own.
+    entry: tuple[str, str] | None = None
 
 
 class Unit(NamedTuple):

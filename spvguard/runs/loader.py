@@ -10,6 +10,7 @@ from spvguard.config.project import Job
 from spvguard.engine import input_rules
 from spvguard.inputs.kind import InputFile, SlowPart, Unit
 from spvguard.inputs.kinds import kind_of
+from spvguard.model.diagnostic import Diagnostic
 from spvguard.runs import tasks
 from spvguard.runs.scheduler import Scheduler, is_complete
 from spvguard.runs.tasks import TaskFailure
@@ -50,12 +51,7 @@ class Loader:
         else:
             parts = [self._cached(each) for each in self._parts(job)]
         units = [self._finished(each) for each in parts]
-        if len(units) == 1:
-            return units[0]
-        return Unit(
-            [module for unit in units for module in unit.modules],
-            [diagnostic for unit in units for diagnostic in unit.diagnostics],
-        )
+        return units[0] if len(units) == 1 else _joined(units)
 
     def trace(
         self, jobs: Sequence[Job], changed: Collection[Path] | None = None
@@ -121,6 +117,17 @@ class Loader:
         if cache and isinstance(result, Unit) and is_complete(result.diagnostics):
             cache.put(cache.key(["input"], part.identity), result)
         return result
+
+
+def _joined(units: Sequence[Unit]) -> Unit:
+    """A fault that all parts have, such as a syntax error, is one fault of the whole file."""
+    of_each = [[each._replace(module=None) for each in unit.diagnostics] for unit in units]
+    diagnostics: list[Diagnostic] = []
+    for unit, of_the_file in zip(units, of_each, strict=True):
+        for own, shared in zip(unit.diagnostics, of_the_file, strict=True):
+            found = shared if all(shared in each for each in of_each) else own
+            diagnostics += [] if found in diagnostics else [found]
+    return Unit([module for unit in units for module in unit.modules], diagnostics)
 
 
 def _input_file(job: Job) -> InputFile:

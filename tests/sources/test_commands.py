@@ -10,16 +10,18 @@ import pytest
 
 from spvguard.report import FORMATS
 from tests.commands.test_watch import watch  # noqa: F401
-from tests.sources.shaders import HLSL, SLANG, TINT, fragment, including, table
+from tests.platforms.marks import needs_shell
+from tests.sources.shaders import HLSL, TINT, fragment, including, table
 
 DOUBLE = fragment(colour="vec4(double(gl_FragCoord.x) / 3)")
 ON_DEVICE = 'profiles = ["vulkan1.1"]\n'
 VERTEX = """\
 #version 450
 #if !BARE
-layout(location = 0) out vec4 shade;
+layout(location = 0) out
 #endif
-void main() { gl_Position = vec4(0); }
+vec4 shade;
+void main() { gl_Position = shade = vec4(0); }
 """
 SHADED = fragment("layout(location = 0) in vec4 shade;", "shade")
 PIPELINE = '[[pipeline]]\nstages = ["{name}.vert", "{name}.frag"]\n'
@@ -173,12 +175,6 @@ def test_specializations(project, check, named, failing):
     assert len(check().files["a.comp"]) == failing
 
 
-def test_a_slang_module_is_compiled_without_an_entry_point(project, check, slangc):
-    files = {"a.slang": f"import lib;\n{SLANG}", "lib.slang": "float weight() { return 1; }"}
-    project({"spvguard.toml": table("*.slang")} | files)
-    assert check().code == 0
-
-
 def test_the_watcher_follows_sources_and_headers(project, watch):  # noqa: F811
     config = table("s/*.frag", 'include-dirs = ["inc"]')
     files = {"s/a.frag": including("t.glsl"), "s/b.frag": fragment(), "inc/t.glsl": TINT}
@@ -224,6 +220,7 @@ def test_a_faulty_table_is_named(project, cli, line, cause):
     assert done.code == 2 and "[[source]] number 1" in done.err and cause in done.err
 
 
+@needs_shell
 @pytest.mark.parametrize("compiler", ["glslc", "glslang"])
 def test_a_strangers_checkout_runs_and_writes_nothing(project, check, cli, monkeypatch, compiler):
     top = Path.cwd()
@@ -240,3 +237,29 @@ def test_a_strangers_checkout_runs_and_writes_nothing(project, check, cli, monke
     done = check()
     assert (done.code, len(done.files)) == (0, 5)
     assert set(top.rglob("*")) - before == {top / "spvguard.toml"}
+
+
+def test_an_error_of_all_variants_is_reported_once(project, check):
+    config = table("*.frag", "variants = [{ A = 1 }, { A = 2 }, { B = 1 }]")
+    project({"spvguard.toml": config, "all.frag": fragment(colour="typo")})
+    project({"one.frag": fragment(colour="vec4(A)")})
+    undeclared = {
+        path: [each["module"] for each in found if "undeclared" in each["message"]]
+        for path, found in check().files.items()
+    }
+    assert undeclared == {"all.frag": [None], "one.frag": ["B=1"]}
+
+
+@pytest.mark.parametrize(
+    ("text", "passes"),
+    [
+        ("module a;\npublic float weight() { return 1; }", True),
+        ("implementing lib;\nfloat part() { return other(); }", True),
+        ("float weight() { return typo; }", False),
+        ("float4 unmarked() : SV_Target { return 1; }", False),
+    ],
+)
+def test_a_slang_library_has_nothing_to_validate(project, check, slangc, text, passes):
+    library = "module lib;\n__include a;\nfloat other() { return 1; }"
+    project({"spvguard.toml": table("*.slang"), "a.slang": text, "lib.slang": library})
+    assert (check("a.slang").code == 0) == passes

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from spvguard.inputs.compilers import dxc, slangc
 from spvguard.inputs.compilers.arguments import first_unsafe, split_include_dirs
 from spvguard.inputs.compilers.choice import COMPILERS
-from spvguard.inputs.compilers.compiler import EntryPoint, Message, Request
+from spvguard.inputs.compilers.compiler import Message, Request, SourceEntry
 from spvguard.model.device import Device
 from spvguard.model.errors import SetupError
 from spvguard.model.settings import Settings
@@ -159,10 +159,10 @@ def test_the_messages_of_older_slang():
 @pytest.mark.parametrize(
     ("entry_points", "args", "expected"),
     [
-        ([EntryPoint("ps", "fragment")], [], "-T ps_6_6 -E ps"),
-        ([EntryPoint("main", "miss")], [], "-T lib_6_6"),
+        ([SourceEntry("ps", "fragment")], [], "-T ps_6_6 -E ps"),
+        ([SourceEntry("main", "miss")], [], "-T lib_6_6"),
         ([], [], "-T lib_6_6"),
-        ([EntryPoint("cs", "compute")], ["-T", "cs_6_0"], "-E cs"),
+        ([SourceEntry("cs", "compute")], ["-T", "cs_6_0"], "-E cs"),
     ],
 )
 def test_the_command_line_of_dxc(entry_points, args, expected):

@@ -33,8 +33,12 @@ MAIN: Final = "main"
 #: The file that a compiler writes, in the folder that it runs in.
 OUTPUT: Final = "module.spv"
 
+_LONGEST_LINE: Final = 2048
+_MOST_LINES: Final = 20_000
+_MOST_ERRORS: Final = 50
 
-class EntryPoint(NamedTuple):
+
+class SourceEntry(NamedTuple):
     name: str
     #: A key of STAGE_SUFFIXES.
     stage: str
@@ -45,7 +49,7 @@ class Request(NamedTuple):
 
     language: str
     #: Empty if the source or `args` names them.
-    entry_points: tuple[EntryPoint, ...]
+    entry_points: tuple[SourceEntry, ...]
     defines: Mapping[str, str]
     args: Sequence[str]
     spirv: Version
@@ -101,6 +105,12 @@ class Compiler(NamedTuple):
     reads_stage_attributes: bool = False
     #: A warning after which the module is of no use.
     fatal_warning: str = ""
+
+    def errors_in(self, printed: str) -> list[Message]:
+        """Each once. Takes any text."""
+        # The patterns take time in the square of a line's length.
+        lines = [line[:_LONGEST_LINE] for line in printed.split("\n", _MOST_LINES)[:_MOST_LINES]]
+        return list(dict.fromkeys(self.errors("\n".join(lines))))[:_MOST_ERRORS]
 
 
 def number(digits: str | None) -> int | None:

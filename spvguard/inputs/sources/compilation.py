@@ -9,12 +9,13 @@ from typing import Final, NamedTuple
 
 from spvguard.engine.input_rules import COMPILE_ERROR, UNREADABLE, failure
 from spvguard.inputs.compilers import process
-from spvguard.inputs.compilers.compiler import GLSL, OUTPUT, Message, Request
+from spvguard.inputs.compilers.compiler import GLSL, OUTPUT, SLANG, Message, Request
 from spvguard.inputs.compilers.process import CompilerFailure, Outcome
 from spvguard.inputs.compilers.programs import Program, Programs
 from spvguard.inputs.kind import InputFile, NamedModule, Unit
 from spvguard.inputs.sources import debug_info, names
 from spvguard.inputs.sources.directives import text_of
+from spvguard.inputs.sources.entry_points import has_entry_point
 from spvguard.inputs.sources.includes import SourceTree
 from spvguard.inputs.sources.mirror import Mirror
 from spvguard.model.diagnostic import Diagnostic, Excerpt, SourcePosition
@@ -22,9 +23,9 @@ from spvguard.spirv.environment import dotted
 from spvguard.storage import paths
 from spvguard.validation.locator import shortened
 
-_MOST_ERRORS: Final = 50
 _LONGEST_PATH: Final = 4096
 _NEEDS_VERSION: Final = r"SPIR-?V (1\.\d|version)|Vulkan 1\.\d"
+_NO_SYMBOLS: Final = "no exported symbols"
 _BYTE_ORDER_MARKS: Final = (b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")
 
 
@@ -40,12 +41,15 @@ class Compilation(NamedTuple):
     #: The variant's defines; None if it has none.
     variant: str | None
     has_variants: bool
+    #: Whether other runs compile the other entry points.
+    is_one_of_several: bool
 
     def identity(self) -> list[bytes]:
         tree, request = self.tree, self.request
         facts = (
             (self.program.identity, self.program.compiler.command(request)),
-            (self.file.name, self.variant, self.has_variants, tree.source, tree.include_dirs),
+            (self.file.name, self.variant, self.has_variants, self.is_one_of_several),
+            (tree.source, tree.include_dirs),
             (sorted(tree.links.items()), sorted(tree.folders)),
             [self._name(each) for each in tree.files],
         )
@@ -71,6 +75,8 @@ class Compilation(NamedTuple):
         )
         command = [self.program.path, *compiler.command(request)]
         outcome = process.run(command, mirror.folder, self.programs.search_path(), self.timeout)
+        if self._is_sound_library(outcome):
+            return Unit()
         if errors := self._errors(outcome, mirror):
             return Unit(diagnostics=[self._diagnostic(each, mirror) for each in errors])
 
@@ -79,7 +85,17 @@ class Compilation(NamedTuple):
             return self._name(original) if original else text
 
         module = debug_info.with_strings((mirror.folder / OUTPUT).read_bytes(), original_name)
-        return Unit([NamedModule(module, self.variant, is_variant=self.has_variants)])
+        entry = request.entry_points[0] if self.is_one_of_several else None
+        return Unit([NamedModule(module, self.variant, is_variant=self.has_variants, entry=entry)])
+
+    def _is_sound_library(self, outcome: Outcome) -> bool:
+        """A module of Slang has the suffix of a shader, so no glob can tell them apart."""
+        if self.request.language != SLANG or self.request.entry_points:
+            return False
+        if has_entry_point(self.tree.content):
+            return False
+        errors = self.program.compiler.errors_in(outcome.printed)
+        return not outcome.code or [_NO_SYMBOLS in each.text for each in errors] == [True]
 
     def _errors(self, outcome: Outcome, mirror: Mirror) -> list[Message]:
         """Empty if there is a module. Raises CompilerFailure if there is neither."""
@@ -90,11 +106,9 @@ class Compilation(NamedTuple):
             return [Message(f"the entry point{name} is not defined; `entry-points` names others")]
         if not outcome.code and (mirror.folder / OUTPUT).is_file():
             return []
-        # The patterns take time in the square of a line's length.
-        printed = "\n".join(line[:_LONGEST_PATH] for line in outcome.printed.split("\n"))
-        if errors := compiler.errors(printed):
-            return list(dict.fromkeys(errors))[:_MOST_ERRORS]
-        said = shortened(" ".join(mirror.with_original_paths(printed).split()))
+        if errors := compiler.errors_in(outcome.printed):
+            return errors
+        said = shortened(" ".join(mirror.with_original_paths(outcome.printed).split()))
         ending = f"ended with code {outcome.code} and no module"
         raise CompilerFailure(f"{ending}, and said: {said}" if said else ending)
 
@@ -123,6 +137,8 @@ class Compilation(NamedTuple):
             return "the file starts with a byte order mark; save it as UTF-8 without one"
         if self.tree.missing_include_in(error.text):
             return "add its folder to `include-dirs`; in a commit, it must also be staged"
+        if _NO_SYMBOLS in error.text:
+            return 'mark each entry point with [shader("stage")], or list it in `entry-points`'
         if re.search(_NEEDS_VERSION, error.text) and not self.request.has_option("--target-"):
             return (
                 f"it was compiled to SPIR-V {dotted(self.request.spirv)}, the newest that "

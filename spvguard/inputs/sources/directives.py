@@ -49,6 +49,8 @@ class Directives(NamedTuple):
     has_semantics: bool
     #: Whether a function has the attribute `[shader("stage")]`.
     marks_entry_points: bool
+    #: Whether it says `implementing`, so that Slang compiles it only within its module.
+    is_part_of_module: bool
 
 
 def text_of(data: bytes) -> str:
@@ -110,6 +112,7 @@ def scan(data: bytes) -> Directives:
         bool(re.search(r"#\s*version\s+\d", code)),
         bool(re.search(_SEMANTICS, code)),
         bool(re.search(r'[\[,]\s*[Ss]hader\s*\(\s*"', code)),
+        bool(imports and re.search(r"\bimplementing\s", code)),
     )
 
 

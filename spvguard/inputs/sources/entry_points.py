@@ -22,6 +22,7 @@ _HLSL_ATTRIBUTES: Final = {
 }
 _HLSL_OUTPUTS: Final = {"fragment": r"\bsv_(target|depth)", "vertex": r"\bsv_position\b"}
 _FUNCTION: Final = r"(?s)\b(\w+)\s+(\w+)\s*\((.*)\)\s*(:\s*\w+)?$"
+_MAIN_LIKE: Final = r"(?:main|Main)\s*\("
 _LONGEST_HEAD: Final = 4096
 
 
@@ -51,6 +52,16 @@ def entry_points_of(
     if stage and has_main:
         return {}
     return _hlsl_entry_points(list(_blocks(code))) or None
+
+
+def has_entry_point(content: bytes) -> bool:
+    """For one file of HLSL or Slang, without its includes."""
+    blocks = list(_blocks(code_of(content)))
+    return (
+        scan(content).marks_entry_points
+        or bool(_hlsl_entry_points(blocks))
+        or any(re.search(_MAIN_LIKE, each.head) for each in blocks)
+    )
 
 
 def _hlsl_entry_points(blocks: list[_Block]) -> dict[str, str]:

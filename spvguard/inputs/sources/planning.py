@@ -12,8 +12,8 @@ from spvguard.inputs.compilers.compiler import (
     MAIN,
     SLANG,
     Compiler,
-    EntryPoint,
     Request,
+    SourceEntry,
 )
 from spvguard.inputs.compilers.programs import Programs
 from spvguard.inputs.kind import InputFile
@@ -71,6 +71,7 @@ def compilations(file: InputFile, snapshot: Snapshot) -> list[Compilation]:
             options.timeout,
             _label(variant),
             bool(options.variants),
+            len(runs) > 1,
         )
         for variant in options.variants or [{}]
         for entry_points in runs
@@ -102,8 +103,8 @@ def language_of(options: SourceOptions, tree: SourceTree) -> str:
 
 def _entry_points_by_run(
     name: str, options: SourceOptions, tree: SourceTree, compiler: Compiler, request: Request
-) -> list[tuple[EntryPoint, ...]]:
-    if declared := tuple(EntryPoint(*each) for each in options.entry_points.items()):
+) -> list[tuple[SourceEntry, ...]]:
+    if declared := tuple(SourceEntry(*each) for each in options.entry_points.items()):
         return [declared] if compiler.joins_entry_points else [(each,) for each in declared]
     if request.has_option(*compiler.stage_options):
         return [()]
@@ -117,7 +118,7 @@ def _entry_points_by_run(
     if stage is None and len(pragmas) == 1:
         stage = names.stage_called(pragmas.pop())
     if stage is not None:
-        return [(EntryPoint(MAIN, stage),)]
+        return [(SourceEntry(MAIN, stage),)]
     if compiler.name == "slangc":
         # It takes a function with [numthreads] for an entry point.
         return [()]

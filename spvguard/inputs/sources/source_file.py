@@ -10,6 +10,8 @@ from spvguard.engine.input_rules import COMPILE_ERROR, failure
 from spvguard.inputs import embedded
 from spvguard.inputs.kind import LARGEST_FILE, InputFile, SlowPart, Unit
 from spvguard.inputs.sources import names
+from spvguard.inputs.sources.directives import scan
+from spvguard.inputs.sources.includes import LARGEST_SOURCE
 from spvguard.inputs.sources.planning import MissingCompilerError, UnknownStageError, compilations
 from spvguard.spirv.decoder import has_magic
 from spvguard.storage.snapshot import Snapshot
@@ -29,6 +31,8 @@ def may_read(other: Path) -> bool:
 def load(file: InputFile, snapshot: Snapshot) -> Sequence[Unit | SlowPart]:
     if _holds_modules(file, snapshot):
         return embedded.load(file, snapshot)
+    if file.source and _is_part_of_module(file, snapshot):
+        return [Unit()]
     try:
         return [SlowPart(each.identity(), each.run) for each in compilations(file, snapshot)]
     except MissingCompilerError as problem:
@@ -50,6 +54,12 @@ def _holds_modules(file: InputFile, snapshot: Snapshot) -> bool:
         return has_magic(content)
     part = embedded.part_of(content)
     return bool((part.run() if isinstance(part, SlowPart) else part).modules)
+
+
+def _is_part_of_module(file: InputFile, snapshot: Snapshot) -> bool:
+    """Then it is checked with the sources that import that module."""
+    is_slang = names.suffix_of(file.path.name) == "slang"
+    return is_slang and scan(snapshot.read(file.path, LARGEST_SOURCE)).is_part_of_module
 
 
 def _raise(problem: MissingCompilerError) -> Unit:
