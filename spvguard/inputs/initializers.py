@@ -22,7 +22,7 @@ _TOKEN: Final = re.compile(
         )
       | (?P<comment> //[^\r\n]* | /\*.*?(?:\*/|\Z) | \{\s{0,80}get;\s{0,80}\} )
       | (?P<define> \#[ \t]*define[ \t]+ (?P<macro>\w+) )
-      | (?P<directive> \#(?![!\["\#])[^\r\n]* )
+      | (?P<directive> \#(?![!\["\#]) (?:[^\r\n"/]*/\*.{0,2000}?\*/)? [^\r\n]* )
       | (?P<raw> (?<=R)"(?P<tag>\w{0,16})\( .*? (?:\)(?P=tag)"|\Z)
           | (?<=r)(?P<hashes>\#{1,8})" .*? (?:"(?P=hashes)|\Z)
           | (?:(?<=@)|(?<=@\$))" [^"]* (?:""[^"]*){0,4096} "?        # C#'s verbatim strings
@@ -43,6 +43,8 @@ _C_STRING_PIECE: Final = re.compile(
 )
 _RUST_STRING_PIECE: Final = re.compile(rb'(?:[^"\\]+|\\(?:\r?\n\s*|x\w\w|.)){1,4096}', re.DOTALL)
 _END_OF_MACRO: Final = re.compile(rb"(?<!\\)(?<!\\\r)\n|\Z")
+#: A short macro with a comment that goes on below it.
+_OPEN_COMMENT: Final = re.compile(rb'[^"/]{0,200}/\*(?!.*\*/)', re.DOTALL)
 _SPACE: Final = re.compile(rb"\s*")
 _MAGIC_BYTES: Final = MAGIC.to_bytes(4, "little"), MAGIC.to_bytes(4, "big")
 _LONGEST_ITEM: Final = 120
@@ -140,6 +142,8 @@ class _Scanner:
     def _macro(self, name: bytes) -> Iterator[Initializer]:
         end = _END_OF_MACRO.search(self.code, self.at)
         start, self.at = self.at, end.start() if end else self.end
+        if _OPEN_COMMENT.match(self.code, start, self.at):
+            self.at = self.code.find(b"/*", start)
         return _Scanner(self.code, start, self.at, name).run()
 
     def _string(self, start: int) -> None:

@@ -149,6 +149,11 @@ def test_a_module_in_elements_of_another_width_is_reported(bits, form):
     assert f"numbers of {bits} bits" in error.message
 
 
+@pytest.mark.parametrize("directive", ["#endif", "#define LIMIT 1"])
+def test_a_comment_may_go_on_below_a_directive(directive):
+    assert modules_in(f"T code[] = {{\n{directive} /* a\n b */\n{HEX}}};") == {"code": MODULE}
+
+
 def test_a_header_and_a_trailer_around_the_module():
     data = b"VSH\x0b\0\x10\x03" + MODULE + b"\0\2\5\0\1\0@\0"
     text = f"uint8_t a[] = {{{listed(data)}}}; uint32_t b[] = {{2, SIZE, 300, {HEX}, 0}};"
