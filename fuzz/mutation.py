@@ -5,9 +5,10 @@ from collections.abc import Callable
 from random import Random
 from typing import Final
 
-from spvguard.spirv import decoder, grammar, opcodes
+from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import Op
 from spvguard.spirv.grammar import GrammarEntry, Kind, OperandSpec
+from spvguard.spirv.header import HEADER_WORDS
 from spvguard.spirv.instruction import ExtInst, Instruction
 from spvguard.spirv.module import Module
 
@@ -30,7 +31,7 @@ class _Mutant:
     def __init__(self, parent: Module, random: Random) -> None:
         self.parent = parent
         self.random = random
-        self.header = list(parent.words[: decoder.HEADER_WORDS])
+        self.header = list(parent.words[:HEADER_WORDS])
         self.defined = [inst for inst in parent.instructions if inst.id] or parent.instructions
         #: For each instruction of the parent, the words that now stand in its place.
         self.groups = [self.words_of(inst) for inst in parent.instructions]

@@ -5,7 +5,8 @@ import sys
 from collections.abc import Iterator
 
 from spvguard.config.schema import json_schema
-from spvguard.engine.catalog import RENAMED, all_rules
+from spvguard.engine.catalog import all_rules
+from spvguard.engine.retired_vuids import RENAMED
 from spvguard.engine.rule import Rule, Topic
 from spvguard.engine.tables.vuids import VUIDS
 from spvguard.model.diagnostic import ERROR

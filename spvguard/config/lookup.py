@@ -51,7 +51,7 @@ class Lookup:
 
     def _find_chain(self, folder: Path) -> ConfigChain:
         config = self._config_in(folder) if self._searches else None
-        is_root = bool(config and config.is_root) or self._snapshot.exists(folder / ".git")
+        is_root = bool(config and config.is_root) or self._snapshot.has(folder, ".git")
         if folder.parent == folder or (is_root and self._searches):
             configs, tables, root = ConfigChain(self._given_configs())
         else:
@@ -70,6 +70,6 @@ class Lookup:
 
     def _config_in(self, folder: Path) -> ConfigFile | None:
         for name in (CONFIG_NAME, PYPROJECT_NAME):
-            if self._snapshot.exists(path := folder / name):
-                return read_config(path, self._snapshot)
+            if self._snapshot.has(folder, name):
+                return read_config(folder / name, self._snapshot)
         return None

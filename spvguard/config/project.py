@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Final, NamedTuple
@@ -76,21 +76,35 @@ class Project:
         self.verify = Remembered(snapshot, self._verify)
         self._lookup = Lookup(snapshot, overrides.config, overrides.isolated)
         self._stack_at = Remembered(snapshot, self._find_stack)
+        self._baseline_in = Remembered(snapshot, self._find_baseline)
         self._resolved = Remembered(snapshot, self._resolve)
         self._device = Remembered(snapshot, self._find_device)
         self._stacks: dict[tuple[Layer, ...], LayerStack] = {}
         #: The stacks of the files so far.
         self._in_use: set[LayerStack] = set()
 
-    def job(self, name: str, path: Path, found_through: Dependencies | None = None) -> Job:
-        with self.snapshot.recording() as dependencies:
-            parent = path.parent
+    def job(self, name: str, path: Path) -> Job:
+        return self.jobs_in(path.parent, [(name, path)])[0]
+
+    def jobs_in(
+        self, parent: Path, files: Iterable[tuple[str, Path]], *found_through: Dependencies
+    ) -> list[Job]:
+        """For files of one folder, each with its name in reports."""
+        with self.snapshot.recording() as shared:
             folder = self.folder(parent)
-            place = path if folder.place == parent else folder.place / path.name
-            draft = self._draft(folder, place)
-        dependencies.parts += [found_through] if found_through else []
-        settings, policy, source = draft.settings, draft.policy, draft.source
-        return Job(name, path, place, folder, settings, policy, source, draft.assumed, dependencies)
+        shared.parts += found_through
+        is_in_place = folder.place == parent
+        jobs = []
+        for name, path in files:
+            place = path if is_in_place else folder.place / path.name
+            with self.snapshot.recording() as read:
+                draft = self._draft(folder, place)
+            read.parts.append(shared)
+            settings, policy, source = draft.settings, draft.policy, draft.source
+            jobs.append(
+                Job(name, path, place, folder, settings, policy, source, draft.assumed, read)
+            )
+        return jobs
 
     def module_job(self, job: Job, module: str | None) -> Job:
         """The job with what the configs say about `file#module`."""
@@ -142,10 +156,12 @@ class Project:
             home = chain.configs[0].top.folder
         else:
             home = chain.root or self.places.source or Path.cwd()
-        baseline = None if self.overrides.isolated else home / BASELINE_NAME
-        if baseline:
-            self.snapshot.depend_on(baseline)
+        baseline = None if self.overrides.isolated else self._baseline_in(home)
         return Folder(place, self._stack_at(place), chain.root or home, baseline)
+
+    def _find_baseline(self, home: Path) -> Path:
+        self.snapshot.depend_on(baseline := home / BASELINE_NAME)
+        return baseline
 
     def _find_stack(self, place: Path) -> LayerStack:
         chain = self._lookup.chain(place)

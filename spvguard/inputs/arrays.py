@@ -9,12 +9,11 @@ from typing import Final, NamedTuple
 from spvguard.engine.input_rules import NOT_SPIRV, failure
 from spvguard.inputs import containers, literals
 from spvguard.inputs.array_names import declared_name
-from spvguard.inputs.containers import HEADER_BYTES
 from spvguard.inputs.initializers import Initializer, initializers_in
 from spvguard.inputs.kind import NamedModule, Unit
 from spvguard.model.diagnostic import Diagnostic
-from spvguard.spirv.decoder import MAGIC, has_magic
 from spvguard.spirv.enums import Op
+from spvguard.spirv.header import HEADER_BYTES, MAGIC, has_magic, word_format
 
 #: The last word of a header, some OpCapability, and OpExtension, OpExtInstImport or OpMemoryModel.
 _AFTER_HEADER: Final = re.compile(
@@ -56,7 +55,7 @@ def _modules_in(data: bytes, width: int) -> list[bytes]:
         return []
     spans = containers.spans_in(data)
     starts_as_module = has_magic(data) and containers.is_version(
-        containers.word_format(data).unpack_from(data, 4)[0]
+        word_format(data).unpack_from(data, 4)[0]
     )
     modules = [data[start:end] for start, end in spans]
     if spans and spans[0][0] > 0:

@@ -4,7 +4,7 @@ from spvguard.inputs import broken_files, stale_text
 from spvguard.inputs.broken_files import rejected
 from spvguard.inputs.kind import LARGEST_FILE, InputFile, NamedModule, Unit
 from spvguard.model.errors import SetupError
-from spvguard.spirv.decoder import has_magic
+from spvguard.spirv.header import has_magic
 from spvguard.storage.snapshot import Snapshot
 from spvguard.storage.text import decode
 

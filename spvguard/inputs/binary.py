@@ -2,7 +2,7 @@
 
 from spvguard.inputs import stale_text
 from spvguard.inputs.kind import LARGEST_FILE, InputFile, NamedModule, Unit
-from spvguard.spirv.decoder import has_magic
+from spvguard.spirv.header import has_magic
 from spvguard.storage.snapshot import Snapshot
 
 STARTS_PROGRAMS = False

@@ -8,7 +8,7 @@ from spvguard.engine.input_rules import NOT_SPIRV, UNDECODABLE, failure
 from spvguard.inputs import newlines
 from spvguard.inputs.kind import Unit
 from spvguard.model.diagnostic import Diagnostic
-from spvguard.spirv.decoder import has_magic
+from spvguard.spirv.header import has_magic
 
 UTF16_MARKS: Final = (BOM_UTF16_LE, BOM_UTF16_BE)
 #: The start of `._NAME`, which macOS writes beside NAME on shares, sticks and in archives.

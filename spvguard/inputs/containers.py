@@ -1,14 +1,11 @@
 """Finds modules among other bytes, by their header and the lengths of their instructions."""
 
 import re
-import struct
 from typing import Final
 
 from spvguard.spirv import grammar, opcodes
-from spvguard.spirv.decoder import HEADER_WORDS, has_magic
 from spvguard.spirv.enums import Op
-
-HEADER_BYTES: Final = 4 * HEADER_WORDS
+from spvguard.spirv.header import HEADER_BYTES, has_magic, word_format
 
 _FIRST_CAPABILITY: Final = 2 << 16 | Op.Capability
 _MAGIC: Final = re.compile(rb"\x03\x02\x23\x07|\x07\x23\x02\x03")
@@ -22,11 +19,6 @@ def spans_in(data: bytes) -> list[tuple[int, int]]:
     starts = [at for match in _MAGIC.finditer(data) if _starts_module(data, at := match.start())]
     limits = [*starts[1:], len(data)]
     return [(start, _end(data, start, limit)) for start, limit in zip(starts, limits, strict=False)]
-
-
-def word_format(data: bytes, start: int = 0) -> struct.Struct:
-    """Reads one word in the byte order of the module that starts here."""
-    return struct.Struct(">I" if data[start] == 0x07 else "<I")
 
 
 def is_version(word: int) -> bool:

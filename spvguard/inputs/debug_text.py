@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Final
 
-from spvguard.inputs.containers import HEADER_BYTES, word_format
 from spvguard.spirv import opcodes
-from spvguard.spirv.decoder import has_magic
 from spvguard.spirv.enums import Op
 from spvguard.spirv.errors import AssemblyError
+from spvguard.spirv.header import HEADER_BYTES, has_magic, word_format
 
 _BEFORE_NAMES: Final = opcodes.EXECUTION_MODES | opcodes.named(
     "Capability Extension ExtInstImport MemoryModel SamplerImageAddressingModeNV EntryPoint "
@@ -26,7 +25,7 @@ _ASSEMBLY_WITH_TEXT: Final = r'OpSource\s+\w+\s+\w+\s+%\w+\s+"|DebugSource\s+%\w
 def embedded_texts(content: bytes | str) -> dict[bytes, bytes]:
     """The text of each source file, by its name. Of a broken module, what can be read."""
     binary = _assembled(content) if isinstance(content, str) else content
-    if not has_magic(binary):
+    if not (has_magic(binary) and _has_strings(binary)):
         return {}
     strings: dict[bytes, bytes] = {}
     debug_sets: set[bytes] = set()
@@ -51,6 +50,19 @@ def embedded_texts(content: bytes | str) -> dict[bytes, bytes]:
     if sum(len(part) for _, parts in files for part in parts) > 8 * len(binary):
         return {}
     return {name: b"".join(parts) for name, parts in files if name and parts[0]}
+
+
+def _has_strings(binary: bytes) -> bool:
+    """Every module of every run comes here, and most have no OpString."""
+    unpack, offset, last = word_format(binary).unpack_from, HEADER_BYTES, len(binary) - 4
+    while offset <= last:
+        (first,) = unpack(binary, offset)
+        if first & 0xFFFF == Op.String:
+            return True
+        if first & 0xFFFF not in _BEFORE_NAMES or first <= 0xFFFF:
+            break
+        offset += 4 * (first >> 16)
+    return False
 
 
 def _carriers(binary: bytes, debug_sets: set[bytes]) -> Iterator[tuple[int, bytes]]:

@@ -8,7 +8,7 @@ from spvguard.inputs import assembly, broken_files, containers, hex_dumps, newli
 from spvguard.inputs.arrays import arrays_in
 from spvguard.inputs.broken_files import rejected
 from spvguard.inputs.kind import LARGEST_FILE, InputFile, NamedModule, SlowPart, Unit
-from spvguard.spirv.decoder import has_magic
+from spvguard.spirv.header import has_magic
 from spvguard.storage.snapshot import Snapshot
 
 STARTS_PROGRAMS = False

@@ -13,7 +13,7 @@ from contextlib import suppress
 from typing import Final
 
 from spvguard.inputs import literals
-from spvguard.spirv.decoder import MAGIC
+from spvguard.spirv.header import MAGIC
 
 _TOKEN: Final = re.compile(
     rb"""(?P<code> [^{}\[\]/\#"';=]{1,65536}

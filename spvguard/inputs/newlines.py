@@ -2,7 +2,7 @@
 
 from typing import Final, Literal
 
-from spvguard.spirv.decoder import HEADER_WORDS
+from spvguard.spirv.header import HEADER_WORDS
 from spvguard.spirv.tables.core import INSTRUCTIONS
 
 #: Embedded source text, which is where binaries have CRLF, comes within so many instructions.

@@ -8,9 +8,10 @@ from spvguard.spirv.environment import NEWEST_UNIVERSAL, NEWEST_VULKAN
 def closing_lines(report: Report) -> str:
     """Never "error:", which build tools would take for one more diagnostic."""
     files = report.files
-    errors = sum(len(file.errors) for file in files)
-    warnings = sum(len(file.diagnostics) for file in files) - errors
-    failing = counted(sum(bool(file.errors) for file in files), "file")
+    with_findings = [file for file in files if file.diagnostics]
+    errors = sum(len(file.errors) for file in with_findings)
+    warnings = sum(len(file.diagnostics) for file in with_findings) - errors
+    failing = counted(sum(bool(file.errors) for file in with_findings), "file")
     parts = [f"{counted(errors, 'error')} in {failing}" if errors else "no errors"]
     if warnings:
         parts.append(counted(warnings, "warning"))

@@ -21,7 +21,7 @@ _GUTTER: Final = "blue"
 
 
 def spans(report: Report) -> list[Span]:
-    return [span for file in report.files for span in file_spans(file)]
+    return [span for file in report.files if file.diagnostics for span in file_spans(file)]
 
 
 def file_spans(file: FileReport) -> list[Span]:

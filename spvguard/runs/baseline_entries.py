@@ -11,7 +11,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from spvguard.engine import input_rules
-from spvguard.engine.catalog import RENAMED
+from spvguard.engine.retired_vuids import RENAMED
 from spvguard.model.diagnostic import Diagnostic
 
 

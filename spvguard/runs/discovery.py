@@ -88,18 +88,19 @@ def _list_folder(
     try:
         listing = project.snapshot.listing(path)
     except ReadError as problem:
-        return [project.job(name, path, way)._replace(problem=str(problem))], []
+        [job] = project.jobs_in(path.parent, [(name, path)], way)
+        return [job._replace(problem=str(problem))], []
     prefix = "" if name == "." else name.rstrip("/") + "/"
     place, stack, _, _ = project.folder(path)
     inside = place.as_posix().rstrip("/") + "/"
-    jobs, folders = [], []
+    files, folders = [], []
     for entry, is_folder in listing.items():
         if not is_folder:
             if stack.selects(inside + entry) and not _is_macos_metadata(project, path, entry):
-                jobs.append(project.job(prefix + entry, path / entry, way))
+                files.append((prefix + entry, path / entry))
         elif entry not in _REPOSITORY_DATA and not stack.excludes_folder(inside + entry):
             folders.append((prefix + entry, path / entry))
-    return jobs, folders
+    return project.jobs_in(path, files, way), folders
 
 
 def _is_macos_metadata(project: Project, folder: Path, name: str) -> bool:

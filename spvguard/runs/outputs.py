@@ -13,7 +13,7 @@ from spvguard.config.project import BASELINE_NAME, Project
 from spvguard.inputs.kinds import MODULE_SUFFIXES
 from spvguard.model.errors import SetupError
 from spvguard.runs import depfile
-from spvguard.spirv.decoder import has_magic
+from spvguard.spirv.header import has_magic
 from spvguard.storage import paths, writing
 from spvguard.storage.dependencies import ABSENT, CONTENT, LISTING, Read
 from spvguard.storage.working_tree import WorkingTree

@@ -55,7 +55,7 @@ class Run:
         self._idle_spec_ids = IdleSpecIds(project)
 
         loader = Loader(project.snapshot, scheduler)
-        jobs = [job for job in jobs if self._has_sound_baseline(job, job.path)]
+        jobs = self._with_sound_baselines(jobs)
         loader.prepare(jobs)
         scheduler.run(self._module_work(loader, jobs), len(jobs))
         more = {path: list(found) for path, found in (findings or {}).items()}
@@ -86,6 +86,13 @@ class Run:
         idle = [*self.project.unmatched(walked), *self._idle_spec_ids.notices(walked)]
         return Report(files, notices + self.notices + idle)
 
+    def _with_sound_baselines(self, jobs: Sequence[Job]) -> Sequence[Job]:
+        """A job depends on its baseline already, so one job can stand for all that share it."""
+        sharing = {job.folder.baseline: job for job in jobs}
+        if all(self._has_sound_baseline(job, job.path) for job in sharing.values()):
+            return jobs
+        return [job for job in jobs if self._has_sound_baseline(job, job.path)]
+
     def _has_sound_baseline(self, job: Job, on_behalf_of: Path) -> bool:
         with self.project.snapshot.recording() as read:
             try:
@@ -103,7 +110,8 @@ class Run:
                     unit = loader.load(job)
                     checks = self._checks[job.path] = ModuleChecks(job, unit)
                     work += checks.work(self.project, unit)
-                    work += self._idle_spec_ids.work(job, unit)
+                    if job.folder.stack.outline.glob_layers:
+                        work += self._idle_spec_ids.work(job, unit)
                 except SetupError as problem:
                     self.problems[job.path] = str(problem)
             self.dependencies[job.path].parts.append(read)

@@ -21,7 +21,7 @@ from spvguard.model.sources import SourceOptions
 from spvguard.runs.commit import Commit
 from spvguard.runs.loader import Loader
 from spvguard.runs.scheduler import Scheduler
-from spvguard.spirv.decoder import has_magic
+from spvguard.spirv.header import has_magic
 from spvguard.storage import paths
 from spvguard.storage.git_tree import GitTree
 from spvguard.storage.snapshot import ReadError, Snapshot

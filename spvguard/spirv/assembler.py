@@ -8,10 +8,10 @@ from typing import Final
 from spvguard.model.errors import nearest
 from spvguard.spirv import grammar, numbers, opcodes
 from spvguard.spirv.assembly import Assembly
-from spvguard.spirv.decoder import HEADER_WORDS
 from spvguard.spirv.enums import Op
 from spvguard.spirv.errors import AssemblyError
 from spvguard.spirv.grammar import GrammarEntry, Kind, OperandSpec
+from spvguard.spirv.header import HEADER_WORDS
 
 _TOKEN: Final = re.compile(
     r';[^\n]*|(?:[^\s;,()"\\]+|\\.|"[^"\\]*(?:\\.[^"\\]*)*")+|\S', re.DOTALL | re.ASCII

@@ -5,8 +5,8 @@ from functools import cached_property
 from itertools import accumulate
 from typing import Final
 
-from spvguard.spirv.decoder import MAGIC
 from spvguard.spirv.grammar import Version
+from spvguard.spirv.header import MAGIC
 
 _LONGEST_LINE: Final = 1000
 

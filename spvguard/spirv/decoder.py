@@ -10,14 +10,12 @@ from spvguard.spirv import grammar, numbers, opcodes
 from spvguard.spirv.enums import Op
 from spvguard.spirv.errors import DecodeError
 from spvguard.spirv.grammar import GrammarEntry
+from spvguard.spirv.header import BYTE_ORDERS, HEADER_WORDS, has_magic
 from spvguard.spirv.instruction import NO_TYPE, ExtInst, Instruction, Type
 from spvguard.spirv.module import Module
 from spvguard.spirv.operands import KNOWN_TAILS, OperandError, Tail, TailKey, read_tail
 from spvguard.spirv.structure import link
 
-MAGIC: Final = 0x07230203
-HEADER_WORDS: Final = 5
-_MAGIC_BYTES: Final = {MAGIC.to_bytes(4, "little"): "little", MAGIC.to_bytes(4, "big"): "big"}
 _VALUED: Final = opcodes.named("Constant ConstantTrue ConstantFalse ConstantNull")
 _NULL_VALUES: Final[dict[int, int | float]] = {Op.TypeBool: False, Op.TypeInt: 0, Op.TypeFloat: 0.0}
 _SPECIAL: Final = (
@@ -32,17 +30,13 @@ _SHAPES: Final[dict[int, _Shape]] = {}
 _MAX_CACHED_WORDS: Final = 32
 
 
-def has_magic(data: bytes) -> bool:
-    return data[:4] in _MAGIC_BYTES
-
-
 def decode(data: bytes) -> Module:
     """Decode a binary of either byte order. Raises DecodeError."""
     if not has_magic(data):
         raise DecodeError("the file does not start with the SPIR-V magic number")
     extra = len(data) % 4
     words = array("I", data[: len(data) - extra])
-    if _MAGIC_BYTES[data[:4]] != sys.byteorder:
+    if BYTE_ORDERS[data[:4]] != sys.byteorder:
         words.byteswap()
     if extra:
         raise _partial_word_error(words.tolist(), extra)

@@ -76,6 +76,10 @@ class Snapshot(ABC):
         """True for a link that points at nothing, too."""
         return str(path) in self._laid_over or self._entry(str(path))[1] != ABSENT
 
+    def has(self, folder: Path, name: str) -> bool:
+        """`exists(folder / name)`, at half the cost. The look-up asks it of every folder."""
+        return self._entry_in(str(folder), name)[1] != ABSENT
+
     def is_file(self, path: Path) -> bool:
         return str(path) in self._laid_over or self._resolve(str(path))[1] == FILE
 
@@ -139,6 +143,9 @@ class Snapshot(ABC):
         folder, name = os.path.split(path)
         if not name:
             return (path, FOLDER) if folder == path else self._folders(folder)
+        return self._entry_in(folder, name)
+
+    def _entry_in(self, folder: str, name: str) -> tuple[str, str]:
         folder, kind = self._folders(folder)
         if kind != FOLDER:
             return os.path.join(folder, name), ABSENT

@@ -10,6 +10,7 @@ from spvguard.engine.targets import newest_spirv
 from spvguard.spirv import assembler, decoder
 from spvguard.spirv.disassembler import disassemble
 from spvguard.spirv.errors import AssemblyError, DecodeError
+from spvguard.spirv.header import HEADER_WORDS
 from spvguard.validation.validator import validate
 from tests.rules.cases import all_cases, settings_of
 
@@ -45,6 +46,6 @@ def test_renumbering_ids_changes_no_verdict(module, settings):
     words = assembler.assemble(
         " ".join(["!0", *names, "\n"]) + disassemble(module), module.version
     ).words
-    del words[decoder.HEADER_WORDS : decoder.HEADER_WORDS + 1 + len(names)]
+    del words[HEADER_WORDS : HEADER_WORDS + 1 + len(names)]
     assert words != module.words
     assert verdict(words) == verdict(module.words)

@@ -8,12 +8,13 @@ from collections.abc import Callable
 from spvguard.spirv import decoder, opcodes
 from spvguard.spirv.enums import Op
 from spvguard.spirv.errors import DecodeError
+from spvguard.spirv.header import HEADER_WORDS
 from spvguard.spirv.instruction import ExtInst, Instruction
 
 
 def with_strings(module: bytes, replace: Callable[[str], str]) -> bytes:
     """The module with each OpString passed through `replace`. Damage is left for the decoder."""
-    offset = 4 * decoder.HEADER_WORDS
+    offset = 4 * HEADER_WORDS
     pieces = [module[:offset]]
     while offset + 4 <= len(module):
         opcode, count = struct.unpack_from("<HH", module, offset)

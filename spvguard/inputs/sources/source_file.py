@@ -13,7 +13,7 @@ from spvguard.inputs.sources import names
 from spvguard.inputs.sources.directives import scan
 from spvguard.inputs.sources.includes import LARGEST_SOURCE
 from spvguard.inputs.sources.planning import MissingCompilerError, UnknownStageError, compilations
-from spvguard.spirv.decoder import has_magic
+from spvguard.spirv.header import has_magic
 from spvguard.storage.snapshot import Snapshot
 
 STARTS_PROGRAMS = True
