@@ -84,7 +84,10 @@ class Locator:
         if rule.fix != TOOL_FAULT:
             return rule.fix
         # In assembly the message already says what to change.
-        advice = f"This is most likely a fault of {self.compiler}. Rebuild with a current version."
+        advice = (
+            f"This is most likely a fault of {self.compiler}. Rebuild with a current version; "
+            "if the fault stays, write this part of the shader another way and report it."
+        )
         return "" if self.assembly else advice
 
     def _quote(self, inst: Instruction) -> str:

@@ -90,8 +90,8 @@ def offsets(cx: Context, entry: EntryPoint) -> None:
 
 
 def _offset_help(struct: Type) -> str:
-    # Slang wraps a matrix input or output in a struct of this name, and gives that an Offset.
-    if struct.name.startswith("_MatrixStorage"):
+    # Slang wraps the rows of a matrix input or output in a struct, and gives that an Offset.
+    if len(struct.members) == 1 and struct.members[0].element.is_vector:
         return "pass the matrix as an array of vectors, such as float3 tbn[3]"
     return ""
 

@@ -87,7 +87,9 @@ def _check_parameter_order(cx: Context, inst: Instruction, decoration: int) -> N
         if parameter.index >= target.index:
             what = f"{parameter}, the parameter of {_name(decoration)}"
             message = f"{what}, must be defined before its target {target}"
-            cx.report(PARAMETER_ORDER, inst, message, related=defined_here(parameter))
+            is_from_dxc = decoration == Decoration.CounterBuffer
+            help = "with DXC, compile without -fspv-reflect" if is_from_dxc else ""
+            cx.report(PARAMETER_ORDER, inst, message, help, defined_here(parameter))
 
 
 @checks(Op.MemberDecorate)
