@@ -32,7 +32,8 @@ def spans(report: Report) -> list[Span]:
     ]
     if not findings:
         return []
-    profiles = sorted({each.profile for each in findings}, key=lambda p: (p == _NO_PROFILE, p))
+    configured = [name for file in report.files for name in file.profiles]
+    profiles = list(dict.fromkeys(configured + [each.profile for each in findings]))
     errors = [each for each in findings if each.is_error]
     causes_by_path: dict[str, set[str]] = {}
     for each in errors:

@@ -25,7 +25,7 @@ def faults_of(diagnostics: Sequence[Diagnostic]) -> list[Fault]:
     faults: list[Fault] = []
     of_earlier_modules: dict[object, Fault] = {}
     for of_module in by_module.values():
-        new = {}
+        new: dict[object, Fault] = {}
         for groups in _with_features_together(_by_cause(of_module)):
             key = frozenset(_across_modules(each) for group in groups for each in group)
             if key in of_earlier_modules:

@@ -111,7 +111,7 @@ def _same_cause(file: FileReport, first: Diagnostic, others: list[Diagnostic]) -
     if names := dict.fromkeys(each.name for each in others if each.name != first.name):
         found += _remark("note", f"the same cause also breaks {', '.join(names)}")
     spots, profiles = {_spot(file, first)}, set(first.profiles)
-    elsewhere = []
+    elsewhere: Group = []
     for each in others:
         is_new_spot = _spot(file, each) not in spots and not each.excerpt.is_side_effect
         if not profiles.issuperset(each.profiles):

@@ -32,6 +32,8 @@ class FileReport(NamedTuple):
     is_partly_checked: bool = False
     #: What the file was read from, for quoting its source.
     snapshot: Snapshot | None = None
+    #: The names of the profiles that the config gives it.
+    profiles: tuple[str, ...] = ()
 
     @property
     def errors(self) -> list[Diagnostic]:

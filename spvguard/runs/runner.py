@@ -180,6 +180,7 @@ class Run:
             modules=modules,
             is_partly_checked=any(each.hides_dependents for each in excused),
             snapshot=self.project.snapshot,
+            profiles=tuple(each.name for each in settings.profiles),
         )
 
 

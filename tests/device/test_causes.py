@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.samples import GOOD, compile_glsl
+from tests.samples import GOOD, binary, compile_glsl
 
 TYPES = "#extension GL_EXT_shader_explicit_arithmetic_types : require"
 NON_UNIFORM = "#extension GL_EXT_nonuniform_qualifier : require"
@@ -121,3 +121,56 @@ def test_the_largest_amount_leads_and_other_places_follow(build, project, cli):
     out = cli("check").out
     assert out.startswith(f"a.frag:{line + 1}:1: error: ")
     assert f"= also: a.frag:{line}:1: " in out
+
+
+def test_the_need_that_names_the_feature_leads_its_cause(build, cli):
+    head = f"{NON_UNIFORM}\n{COLOUR} layout(binding = 0) uniform sampler2D t[];"
+    build("a.frag", head, "c = texture(t[nonuniformEXT(int(c.x))], c.xy);")
+    assert re.findall(r": error: .* needs the feature (\w+)", cli("check").out) == [
+        "runtimeDescriptorArray",
+        "shaderSampledImageArrayNonUniformIndexing",
+    ]
+
+
+@pytest.mark.parametrize("debug", ["-g", "-gVS"])
+def test_a_workgroup_is_reported_at_its_layout(build, check, debug):
+    build("a.comp", "\nlayout(local_size_x = 16, local_size_y = 16) in;", debug=debug)
+    [error] = [each for each in errors_of(check) if each["amount"]]
+    assert (error["amount"], error["source"]["line"]) == (256, 3)
+
+
+def test_a_version_that_is_too_new_is_one_error_with_every_profile(project, cli):
+    project({"m.spv": binary("OpCapability ShaderNonUniform\n" + GOOD, (1, 5))})
+    project({"spvguard.toml": 'profiles = ["vulkan1.0", "vulkan1.1"]\nignore = ["08740"]'})
+    out = cli("check").out
+    assert (out.count(": error: "), "08739" in out) == (1, True)
+    assert re.findall(r"the module is SPIR-V 1\.5.*\(on (.*)\)", out) == ["vulkan1.0", "vulkan1.1"]
+
+
+@pytest.mark.parametrize("own_profiles", ["", 'profiles = ["two"]'])
+@pytest.mark.parametrize("format", ["full", "concise"])
+def test_an_error_on_two_profiles_lists_both(build, project, cli, own_profiles, format):
+    build("a.comp", "layout(local_size_x_id = 0, local_size_y = 2) in;")
+    table = '[[specialization]]\nfiles = ["m.spv"]\nvalues = [{ 0 = 100 }]\n'
+    profiles = '[profile.one]\napi-version = "1.1"\n[profile.two]\napi-version = "1.2"\n'
+    config = f'profiles = ["one", "two"]\n{profiles}{table}{own_profiles}\n'
+    project({"spvguard.toml": config + table + own_profiles.replace("two", "one")})
+    [listed] = re.findall(
+        r": error: .*on ([\w, ]+); with 0 = 100", cli("check", "--format", format).out
+    )
+    assert sorted(listed.split(", ")) == ["one", "two"]
+
+
+def test_a_fault_of_several_variants_is_shown_once(project, cli, check):
+    body = "c = vec4(gl_PrimitiveID);\nc.y = float(T(c.z) * T(2));"
+    source = f"#version 460\n{COLOUR}\nvoid main() {{\n{body}\n}}\n"
+    variants = '[{ T = "int" }, { T = "float" }, { T = "double" }]'
+    table = f'[[source]]\nfiles = ["a.frag"]\nvariants = {variants}'
+    project({"a.frag": source, "spvguard.toml": f'profiles = ["vulkan1.1"]\n{table}'})
+    out = cli("check").out
+    assert re.findall(r"the feature (\w+) \(in (\S+);", out) == [
+        ("geometryShader", "a.frag#T=int"),
+        ("shaderFloat64", "a.frag#T=double"),
+    ]
+    assert "the same in a.frag#T=float, a.frag#T=double" in out
+    assert len(check().files["a.frag"]) == 4

@@ -1,11 +1,13 @@
 """`spvguard requires`, `spvguard profiles` and `spvguard init`."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
 import tomli
 
+from spvguard.runs import survey_task
 from tests import samples
 from tests.samples import GOOD, compile_glsl
 
@@ -126,6 +128,47 @@ def test_requires_fails_on_a_module_that_no_device_takes(project, cli):
     assert cli("requires", "absent.spv").code == 2
 
 
+def test_requires_names_the_variant_and_the_line_of_source(project, cli):
+    source = "#version 460\nshared T sum;\nvoid main() {\nsum += T(1);\n}\n"
+    table = '[[source]]\nfiles = ["*.comp"]\nvariants = [{ T = "float" }, { T = "double" }]'
+    project({"sum.comp": source, "spvguard.toml": table})
+    assert "    sum.comp#T=double, sum.comp:4: using 64-bit floats" in cli("requires").out
+    [feature] = json.loads(cli("requires", "--format", "json").out)["features"]
+    [reason] = feature["needed_by"]
+    assert (reason["module"], reason["source"]["line"]) == ("T=double", 4)
+
+
+def test_requires_reads_a_module_once_and_names_each_copy(project, cli, monkeypatch):
+    project({"a.spv": INT8, "bad.spv": samples.BAD})
+    first = cli("requires")
+    monkeypatch.setattr(survey_task, "load", None)
+    assert cli("requires") == first
+    Path("a.spv").rename("b.spv")
+    assert cli("requires").out == first.out.replace("a.spv", "b.spv")
+    assert cli("requires", "--no-cache").code == 2
+
+
+def test_requires_says_the_same_with_workers_and_with_a_partial_cache(project, cli):
+    padding = f'OpSourceExtension "{"x" * 60_000}"\n%void ='
+    modules = [
+        INT8.replace("%void =", padding).replace("1 1 1", f"{n} 1 200") for n in range(1, 11)
+    ]
+    project({f"{number}.spv": text for number, text in enumerate(modules)})
+    alone = cli("requires", "--format", "json", "--no-cache", "--jobs", "1")
+    cli("requires", "7.spv")
+    assert cli("requires", "--format", "json", "--jobs", "2") == alone
+    assert "maxComputeWorkGroupInvocations" in alone.out
+
+
+@pytest.mark.parametrize("format", ["text", "json"])
+@pytest.mark.parametrize("name", ["::error::x", "a##[error]x"])
+def test_requires_prints_no_name_as_a_command_to_a_ci_runner(project, cli, name, format):
+    project({f"{name}.spv": INT8, f"{name}-bad.spv": samples.BAD})
+    _, out, err = cli("requires", "--format", format)
+    assert "error" in out and "-bad.spv" in err
+    assert not re.search(r"(?m)^\s*::|##\[", out + err)
+
+
 def test_requires_leaves_kernels_out(project, cli):
     project({"kernel.spv": KERNEL})
     assert cli("requires").code == 2
@@ -156,6 +199,13 @@ def test_profiles_points_out_a_missing_dependency_and_a_misspelt_name(project, c
     assert "also needs VK_KHR_acceleration_structure" in cli("profiles", "rays").out
     run = cli("profiles", "rais")
     assert (run.code, "did you mean 'rays'?" in run.err) == (2, True)
+
+
+def test_an_unknown_published_profile_is_not_mistaken_for_another_device(project, cli):
+    assert "mean 'VP_ANDROID_baseline_2022'" in cli("profiles", "VP_ANDROID_basline_2022").err
+    for name in ("VP_LUNARG_desktop_baseline_2022", "VP_KHR_roadmap_2023"):
+        said = cli("profiles", name).err
+        assert ("did you mean" in said, f"profiles.json#{name}" in said) == (False, True)
 
 
 def test_after_init_the_check_passes_until_a_shader_needs_more(project, cli, check):

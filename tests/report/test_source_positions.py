@@ -73,6 +73,16 @@ def test_a_name_is_never_a_command_to_a_ci_runner(project, cli, name, format):
     assert not re.search(r"(?m)^\s*::|##\w*\[", out)
 
 
+@pytest.mark.parametrize("format", ["full", "concise", "summary"])
+def test_a_profile_or_a_line_of_source_is_never_a_command_either(project, cli, format):
+    source = '%file = OpString "a.comp"\nOpSource GLSL 450 %file "::error::x ##[error]y"\n%void ='
+    text = BAD.replace("%void =", source).replace("%sum0", "OpLine %file 1 0\n%sum0")
+    project({"m.spv": text, "spvguard.toml": 'profiles = ["##[p]"]\n[profile."##[p]"]'})
+    _, out, err = cli("check", "--format", format)
+    assert "p]" in out
+    assert not re.search(r"(?m)^\s*::|##\[", out + err)
+
+
 def test_safe_json_keeps_the_data():
     document = json.dumps({"path": "::a##[error]b"})
     assert "##[" not in safe_json(document)
