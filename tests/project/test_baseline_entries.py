@@ -94,7 +94,7 @@ def test_the_error_of_one_pipeline_does_not_excuse_that_of_another(project, chec
     stages = {"old.spv": vertex(1), "new.spv": vertex(0), "shared.spv": fragment(0)}
     record({"spvguard.toml": config, **stages})
     project({"new.spv": vertex(1)})
-    assert faults(check(checked)) == {"shared.spv": [UNWRITTEN]}
+    assert faults(check(checked, "--ignore", "hazards")) == {"shared.spv": [UNWRITTEN]}
 
 
 @pytest.mark.parametrize("excuse", ["baseline", "ignore"])
