@@ -117,7 +117,10 @@ def _across_places(old: DiffSide, new: DiffSide) -> tuple[_Names, _Names]:
     if not (new.scope or new_files or isinstance(new, RevisionSide)):
         raise SetupError(f"{new.name} has no other modules to compare {old.name} with; give NEW")
     if old_top not in old_files and new_top not in new_files:
-        return _inside(old_top, old_files), _inside(new_top, new_files)
+        new_names = _inside(new_top, new_files)
+        if isinstance(old, SavedSide):
+            return _aligned(old_top, old_files, set(new_names.values())), new_names
+        return _inside(old_top, old_files), new_names
     was = old_top if old_top in old_files else _namesake(new_top, old, old_files)
     now = new_top if new_top in new_files else _namesake(old_top, new, new_files)
     return {was: paths.display(now)}, {now: paths.display(now)}
@@ -139,6 +142,12 @@ def _files_apart(side: DiffSide, other: DiffSide) -> list[Path]:
 
 def _inside(top: Path, files: Sequence[Path]) -> _Names:
     return {path: path.relative_to(top).as_posix() for path in files}
+
+
+def _aligned(top: Path, files: Sequence[Path], others: set[str]) -> _Names:
+    """An inspection of `shaders` may be given another such folder, or a checkout that has one."""
+    choices = (_inside(folder, files) for folder in (top, *top.parents))
+    return max(choices, key=lambda names: len(others.intersection(names.values())))
 
 
 def _namesake(file: Path, side: DiffSide, files: Sequence[Path]) -> Path:

@@ -101,7 +101,7 @@ class SavedSide(DiffSide):
         """`root` is the top of the project."""
 
         def absolute(path: str) -> Path:
-            return Path(os.path.normpath(root / saved.folder / path))
+            return paths.absolute(os.path.normpath(root / saved.folder / path))
 
         super().__init__(name, [absolute(each) for each in saved.paths])
         self._records = [(absolute(each.path), PendingRecord(each)) for each in saved.modules]

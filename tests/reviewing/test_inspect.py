@@ -106,6 +106,14 @@ def test_version_1_still_describes_its_modules(project, cli, saving):
     assert (done.code, said) == (0, ["`sprite` moved from binding 1 to 3"])
 
 
+def test_a_limit_that_the_saving_release_did_not_know_is_no_change(project, cli):
+    project({"a.spv": compiled(SPRITE)})
+    saved = json.loads(cli("inspect", "--format", "json").out)
+    del saved["modules"][0]["inspection"]["needs"]["amounts"]["maxBoundDescriptorSets"]
+    project({"saved.json": json.dumps(saved)})
+    assert cli("diff", "saved.json", "--fail-on", "any").code == 0
+
+
 @pytest.mark.parametrize(
     ("damage", "message"),
     [

@@ -71,6 +71,8 @@ def test_saved_inspections_of_other_folders(edited, cli, diff):
     cli("inspect", "s", "--format", "json", "--output", "new.json")
     assert diff("saved.json", "new.json") == {"s/a.spv": MOVE}
     assert diff("copy.json", "new.json") == diff("copy.json", "s") == {"a.spv": MOVE}
+    shutil.copytree("s", "checkout/s")
+    assert diff("saved.json", "checkout") == {"s/a.spv": MOVE}
 
 
 def test_a_saved_inspection_in_a_revision_or_a_pipe(edited, diff, monkeypatch):
@@ -88,6 +90,15 @@ def test_from_a_subfolder(edited, diff):
 def test_an_ignored_file_is_not_compared_with_itself(edited, project, diff):
     project({"copy/a.spv": compiled(MOVED)})
     assert diff("HEAD", "copy/a.spv") == {"copy/a.spv": MOVE}
+
+
+def test_a_submodule_is_left_out(project, diff):
+    project({"library/a.spv": GOOD})
+    os.chdir("library")
+    commit({})
+    os.chdir("..")
+    commit({"a.spv": compiled(SPRITE)})
+    assert diff("HEAD") == {}
 
 
 def test_added_deleted_and_renamed(edited, project, diff):

@@ -6,7 +6,9 @@ import posixpath
 from collections.abc import Callable, Sequence
 from typing import Final, NamedTuple
 
-from spvguard.model.reflection import ModuleRecord
+from msgspec.structs import replace
+
+from spvguard.model.reflection import Inspection, ModuleRecord
 from spvguard.validation.comparison.change import ANY, INTERFACE, ChangeList, ModuleChange
 from spvguard.validation.comparison.matching import Pairing
 from spvguard.validation.comparison.module_changes import compare_modules
@@ -101,7 +103,11 @@ def _difference(old: ModuleRecord, new: ModuleRecord) -> ModuleDifference:
     if old.inspection and new.inspection:
         if old.variant != new.variant:
             changes.append(ModuleChange(f"takes the place of {old.label}"))
-        if found := compare_modules(old.inspection, new.inspection):
+        before = old.inspection
+        if old.file_hash == new.file_hash and _is_same_program(before, new.inspection):
+            # A later release may know of more limits and rules than the one that saved a side.
+            before = replace(before, needs=new.inspection.needs, errors=new.inspection.errors)
+        if found := compare_modules(before, new.inspection):
             changes += found
         elif old.inspection.code_hash != new.inspection.code_hash:
             changes.append(ModuleChange("the code changed") if changes else _ONLY_CODE)
@@ -111,6 +117,13 @@ def _difference(old: ModuleRecord, new: ModuleRecord) -> ModuleDifference:
         status = NOT_COMPARED
         changes += _problems(old, "old") + _problems(new, "new")
     return ModuleDifference(status, new, changes, old_path)
+
+
+def _is_same_program(old: Inspection, new: Inspection) -> bool:
+    was, now = (
+        (each.code_hash, each.spirv_version, each.specialization_constants) for each in (old, new)
+    )
+    return was == now
 
 
 def _problems(record: ModuleRecord, side: str) -> list[ModuleChange]:
