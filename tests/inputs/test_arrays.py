@@ -3,6 +3,7 @@ import tracemalloc
 
 import pytest
 
+from spvguard.inputs.kind import NamedModule
 from tests.inputs.forms import (
     FAULTY,
     MODULE,
@@ -122,7 +123,7 @@ def test_a_rust_string_has_no_octal_escapes():
 def test_the_encoding_of_comments_does_not_matter(encoding, line_end):
     # In Shift JIS, the last of these characters ends in a backslash.
     text = ("// 表\n/* 本表 */\n" + array("code", MODULE)).replace("\n", line_end)
-    assert unit_in(text.encode(encoding)).modules == [(MODULE, "code", 4, False)]
+    assert unit_in(text.encode(encoding)).modules == [NamedModule(MODULE, "code", 4)]
 
 
 @pytest.mark.parametrize(

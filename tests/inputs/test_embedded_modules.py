@@ -13,7 +13,7 @@ from tests.commands.test_watch import watch  # noqa: F401
 from tests.inputs.forms import FAULTY, MODULE, array
 from tests.samples import GOOD, OFFSET, OFFSET_VUID, binary, compile_glsl, with_errors
 
-INCLUDE = 'include = ["*.h", "*.pak"]\n'
+INCLUDE = 'include = ["*.h", "*.pak"]\nignore = ["output-unwritten"]\n'
 ERROR = "arithmetic-result"
 INT64 = binary("OpCapability Int64\n" + GOOD)
 SIZED = binary(
