@@ -185,7 +185,8 @@ def _removal(module: Module, entry: GrammarEntry) -> _Unmet | None:
         f"recompile the source for SPIR-V {actual}; "
         f"if this is assembly that was written for {last}, pass --spirv-version {last}"
     )
-    return _Unmet(TOO_NEW, f"exists only up to SPIR-V {last}, but the module is {actual}", help)
+    problem = f"exists only up to SPIR-V {last}, but the module is {actual}"
+    return _Unmet(TOO_NEW, problem, help, f"module newer than SPIR-V {last}")
 
 
 def _unmet_version(module: Module, entry: GrammarEntry) -> _Unmet | None:

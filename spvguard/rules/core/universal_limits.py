@@ -50,7 +50,7 @@ def _exceeds(
     if found > limit:
         message = f"{what.format(found)}, but the limit is {limit}"
         help = f"if every driver that you ship on accepts more, pass --{option} {found}"
-        cx.report(rule, inst, message, help)
+        cx.report(rule, inst, message, help, cause=option, amount=found)
     return found > limit
 
 

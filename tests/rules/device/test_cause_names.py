@@ -9,3 +9,10 @@ def test_every_device_finding_has_a_cause_without_ids_or_amounts():
     causes = {each.cause for each in found if each.severity != "off"}
     assert len(causes) > 100
     assert [each for each in causes if not re.fullmatch(r"[A-Za-z]\w+(\[\w+\])?", each)] == []
+
+
+def test_every_finding_that_states_a_limit_has_a_cause_and_an_amount():
+    found = [each for case in all_cases() if case.expected for each in diagnostics_of(case)]
+    over = [each for each in found if re.search(r"the limit is|so \S+ must be at", each.message)]
+    assert len({each.cause for each in over}) > 50
+    assert [each.message for each in over if not (each.cause and each.amount)] == []

@@ -181,12 +181,14 @@ def _selections_are_declared(cx: Context, graph: Graph) -> bool:
 
 
 def _nesting_depth(cx: Context, graph: Graph, constructs: Constructs) -> None:
-    limit = cx.limit("max-control-flow-nesting-depth")
+    option = "max-control-flow-nesting-depth"
+    limit = cx.limit(option)
     if len(graph.merges) > limit:
         for block, around in zip(graph.blocks, constructs.around, strict=True):
             if around.depth > limit and graph.dominators.reaches(block.number):
                 message = f"block {block} is nested {around.depth} deep, but the limit is {limit}"
-                cx.report(DEPTH, block.label, message)
+                deepest = max(each.depth for each in constructs.around)
+                cx.report(DEPTH, block.label, message, cause=option, amount=deepest)
                 return
 
 

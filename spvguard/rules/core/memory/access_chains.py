@@ -153,9 +153,10 @@ def _follow(cx: Context, inst: Instruction, base: Instruction, reached: Type, fi
         _check_element(cx, inst, base, reached, inst.refs[first])
         first += 1
     indices = inst.refs[first:]
-    if len(indices) > (limit := cx.limit("max-access-chain-indexes")):
+    option = "max-access-chain-indexes"
+    if len(indices) > (limit := cx.limit(option)):
         message = f"{inst.opname} has {len(indices)} indices, but the limit is {limit}"
-        cx.report(TOO_LONG, inst, message)
+        cx.report(TOO_LONG, inst, message, cause=option, amount=len(indices))
         return NO_TYPE
     for index in indices:
         part = indexed_type(reached, index)

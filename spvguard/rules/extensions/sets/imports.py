@@ -52,7 +52,8 @@ def version(cx: Context, inst: Instruction) -> None:
                 known = f"from {oldest} to {newest}" if newest else f"of {oldest} or more"
                 cx.reject(VERSION, inst, f"the name {name!r} must end in a version {known}")
     if name.startswith(GRAPH_DEBUG) and "SPV_ARM_graph" not in cx.module.extensions:
-        cx.report(EXTENSION, inst, f"the set {name} needs the extension SPV_ARM_graph")
+        message = f"the set {name} needs the extension SPV_ARM_graph"
+        cx.report(EXTENSION, inst, message, cause="SPV_ARM_graph")
 
 
 @checks(Op.ExtInstImport)
