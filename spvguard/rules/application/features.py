@@ -1,7 +1,7 @@
 """How the rules about the application's state ask a device for a feature or a property."""
 
 from spvguard.device import remedies
-from spvguard.engine.context import DeviceHelp
+from spvguard.engine.context import DeviceHelp, clauses_of
 from spvguard.engine.rule import Rule
 from spvguard.model.device import Device
 
@@ -14,3 +14,11 @@ def how_to_get(device: Device | None, option: str, instead: Rule | None = None) 
         return DeviceHelp(first, "", "", profile)
     profile = remedies.advice(device, remedies.with_option(device, option))
     return DeviceHelp(first, "", remedies.assume_option_advice(option), profile)
+
+
+def fix_or_feature(device: Device | None, option: str, rule: Rule) -> str:
+    """The same as one text, for a finding that the option excuses but whose cause lies elsewhere.
+
+    Reports take the cause of a finding with a DeviceHelp for a feature.
+    """
+    return "; ".join(filter(None, clauses_of(how_to_get(device, option, rule))))

@@ -103,7 +103,7 @@ def _input(
             rule,
             Remark(later, part.owner.variable, f"the input {part} at {where} {ours}"),
             Remark(earlier, output.owner.variable, f"the output {output} of {earlier} {theirs}"),
-            cause=where,
+            cause="maintenance4" if rule is NARROWER else where,
             notes=[_note(earlier, output)],
             help=help,
         )

@@ -8,7 +8,7 @@ from spvguard.analysis.builtins import declared_builtins
 from spvguard.analysis.pointers import initializer_of
 from spvguard.engine.registry import checks_pipeline
 from spvguard.engine.rule import Rule
-from spvguard.rules.application.features import how_to_get
+from spvguard.rules.application.features import fix_or_feature, how_to_get
 from spvguard.rules.pipeline.context import (
     PIPELINE_STATE,
     PipelineContext,
@@ -151,5 +151,5 @@ def _require_size(cx: PipelineContext, stage: Stage, rule: Rule, reason: str) ->
     if has_size_from_the_start or stage.writes(BuiltIn.PointSize) or cx.has_feature("maintenance5"):
         return
     message = f"{stage.entry} never writes PointSize, which its points need because {reason}"
-    help = how_to_get(cx.device, "maintenance5", instead=rule)
+    help = fix_or_feature(cx.device, "maintenance5", rule)
     cx.report(rule, at_entry(stage, message), cause="PointSize", help=help)

@@ -11,7 +11,7 @@ from spvguard.engine.context import Help
 from spvguard.engine.registry import checks_pipeline
 from spvguard.engine.rule import Rule
 from spvguard.model.application import VertexFormat
-from spvguard.rules.application.features import how_to_get
+from spvguard.rules.application.features import fix_or_feature
 from spvguard.rules.pipeline.context import PIPELINE_STATE, PipelineContext, Remark, Stage
 from spvguard.spirv import stages
 
@@ -62,7 +62,7 @@ def _input(
         format = attributes.get(part.location)
         if format is None:
             if not cx.has_feature(*_DEFAULTING_FEATURES):
-                help = how_to_get(cx.device, _DEFAULTING_FEATURES[0], instead=MISSING)
+                help = fix_or_feature(cx.device, _DEFAULTING_FEATURES[0], MISSING)
                 report(MISSING, part, "vertex-inputs has no attribute there", help)
                 return
         elif mismatch := _mismatch(part, format):

@@ -1,5 +1,6 @@
 import re
 
+from spvguard.device.assumptions import check_names
 from tests.rules.cases import all_cases, diagnostics_of
 
 
@@ -16,3 +17,10 @@ def test_every_finding_that_states_a_limit_has_a_cause_and_an_amount():
     over = [each for each in found if re.search(r"the limit is|so \S+ must be at", each.message)]
     assert len({each.cause for each in over}) > 50
     assert [each.message for each in over if not (each.cause and each.amount)] == []
+
+
+def test_what_reports_offer_to_assume_can_be_assumed():
+    found = [each for case in all_cases() if case.expected for each in diagnostics_of(case)]
+    causes = {each.cause for each in found if each.excerpt.can_be_assumed}
+    assert len(causes) > 50
+    check_names(causes)
