@@ -60,8 +60,17 @@ def first_use(module: Module, capability: int) -> Use | None:
     finder = FINDERS.get(capability)
     if use := (finder and finder(module)) or certain_use(module, capability):
         return use
-    listed = module.fact(_listed)
-    return _first(module, [each for each in listed if capability in each.entry.capabilities])
+    listed = [each for each in module.fact(_listed) if capability in each.entry.capabilities]
+    return _first(module, [each for each in listed if not _serves_another(module, each)])
+
+
+def _serves_another(module: Module, listed: _Listed) -> bool:
+    """Whether it is a type that a capability in certain use allows anyway.
+
+    DXC declares RayQueryKHR for the acceleration structure of a shader that only traces rays.
+    """
+    allowing = module.capabilities.intersection(listed.entry.capabilities)
+    return isinstance(listed.inst, Type) and any(certain_use(module, each) for each in allowing)
 
 
 def certain_use(module: Module, capability: int) -> Use | None:
@@ -81,9 +90,11 @@ def is_unused(module: Module, capability: int) -> bool:
     # What is broken was not searched.
     if any(inst.broken for inst in module.instructions):
         return False
-    declared = {inst.literal(0) for inst in module.all(Op.Capability)}
-    implied = grammar.kind("Capability").enumerants[capability].capabilities
-    return not any(first_use(module, each) for each in implied if each not in declared)
+    entries = grammar.kind("Capability").enumerants
+    others = {inst.literal(0) for inst in module.all(Op.Capability)} - {capability}
+    remaining = others.union(*[entries[each].capabilities for each in others])
+    implied = entries[capability].capabilities
+    return not any(first_use(module, each) for each in implied if each not in remaining)
 
 
 def first_use_of_extension(module: Module, name: str) -> Use | None:

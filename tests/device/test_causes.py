@@ -1,9 +1,12 @@
 """One cause is one error, at the line that causes it."""
 
 import re
+import struct
+from pathlib import Path
 
 import pytest
 
+from spvguard.spirv.enums import Capability, Op
 from tests.samples import GOOD, binary, compile_glsl
 
 TYPES = "#extension GL_EXT_shader_explicit_arithmetic_types : require"
@@ -90,6 +93,26 @@ def test_a_capability_that_nothing_uses_is_called_so(project, check):
     project({"m.spv": "OpCapability Float64\n" + GOOD, "spvguard.toml": 'profiles = ["vulkan1.1"]'})
     [error] = errors_of(check)
     assert (error["instruction"], error["message"].endswith("nothing uses it")) == (1, True)
+
+
+def test_a_type_that_another_capability_allows_is_no_use_of_this_one(project, check):
+    head = "#extension GL_EXT_ray_tracing : require\n"
+    head += "layout(binding = 0) uniform accelerationStructureEXT scene;"
+    head += "layout(location = 0) rayPayloadEXT vec3 hit;"
+    trace = "traceRayEXT(scene, 0, 255, 0, 0, 0, vec3(0), 0.0, vec3(1), 9.0, 0);"
+    project({"a.rgen": f"#version 460\n{head}\nvoid main() {{ {trace} }}\n"})
+    compile_glsl("a.rgen", "m.spv", "--target-env", "vulkan1.2")
+    data = Path("m.spv").read_bytes()
+    project(
+        {
+            "m.spv": data[:20]
+            + struct.pack("<HHI", Op.Capability, 2, Capability.RayQueryKHR)
+            + data[20:]
+        }
+    )
+    errors = check("--profile", "vulkan1.2").files["m.spv"]
+    [message] = [each["message"] for each in errors if each["cause"] == "rayQuery"]
+    assert message.endswith("nothing uses it")
 
 
 def test_many_missing_features_are_listed_with_their_lines_and_none_is_folded(build, check, cli):
