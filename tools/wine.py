@@ -55,6 +55,8 @@ def environment() -> dict[str, str]:
         "WINEDLLOVERRIDES": "mscoree,mshtml,winemenubuilder.exe=",
         "WINEPATH": ";".join(map(windows_path, [*folders, PYTHON / "Library/bin"])),
         "LC_ALL": "C.UTF-8",
+        # pytest's bytecode holds the path of its source, so Linux must not share it.
+        "PYTHONPYCACHEPREFIX": "C:\\bytecode",
         "PIP_NO_INDEX": "1",
         "PIP_FIND_LINKS": WHEELS.as_uri().replace("file://", "file:///Z:"),
         "PIP_DISABLE_PIP_VERSION_CHECK": "1",
@@ -150,7 +152,10 @@ def main(task: str = "test", *arguments: str) -> None:
             install()
             mark.write_text(wish, encoding="utf-8")
     install_launchers()
-    wine(*{"test": [*PYTEST, *arguments], "run": arguments or ["spvguard", "--version"]}[task])
+    if task == "test":
+        wine(*PYTEST, "-o", "cache_dir=C:/pytest", *arguments)
+    else:
+        wine(*arguments or ["spvguard", "--version"])
 
 
 if __name__ == "__main__":

@@ -31,9 +31,8 @@ def to_windows(printed: bytes) -> bytes:
 
 def spawn(*command: str) -> int:
     """CreateProcess would start a Linux program too, but could not wait for it."""
-    assert sys.platform == "win32"
     words = (ctypes.c_char_p * (len(command) + 1))(*map(os.fsencode, command), None)
-    return int(ctypes.windll.ntdll["__wine_unix_spawnvp"](words, True))
+    return int(ctypes.CDLL("ntdll")["__wine_unix_spawnvp"](words, True))
 
 
 def read(path: str) -> bytes:
@@ -46,8 +45,18 @@ def write(path: str, data: bytes) -> None:
         file.write(data)
 
 
+def adapt_hooks() -> None:
+    """The sh of Git for Windows is bash, and minds neither CRLF nor a missing executable bit."""
+    for name in ("pre-commit", "pre-push"):
+        if os.path.isfile(hook := os.path.abspath(f".git/hooks/{name}")) and hook.startswith("C:"):
+            write(hook, read(hook).replace(b"\r\n", b"\n").replace(b"#!/bin/sh", b"#!/bin/bash"))
+            spawn("/bin/chmod", "+x", to_linux(hook))
+
+
 def main() -> int:
     program, arguments = os.path.basename(sys.argv[0]).removesuffix(".exe"), sys.argv[1:]
+    if program == "git" and {"commit", "push"}.intersection(arguments):
+        adapt_hooks()
     variables = {name: value for name, value in os.environ.items() if name not in NOT_PASSED}
     variables |= {name: to_linux(variables[name]) for name in variables if name.startswith("GIT_")}
     # Drive C: lies inside this checkout, which git must not find from there.
