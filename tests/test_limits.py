@@ -1,7 +1,6 @@
 """Input past a limit is refused, and input within them takes time by its text."""
 
 import os
-import resource
 import struct
 import subprocess
 import sys
@@ -17,6 +16,7 @@ from spvguard.inputs import binary as binary_input
 from spvguard.inputs.kind import SlowPart
 from spvguard.model.settings import Settings
 from spvguard.validation.validator import validate
+from tests.platforms.marks import needs_rlimit
 from tests.samples import GOOD, ROOT, SPVGUARD, binary
 
 SETTINGS = with_devices(Settings())
@@ -24,6 +24,8 @@ MILLION = 1_000_000
 
 
 def check_within_a_gigabyte(name):
+    import resource
+
     done = subprocess.run(
         [*SPVGUARD, "check", "--format", "concise", name],
         capture_output=True,
@@ -35,6 +37,7 @@ def check_within_a_gigabyte(name):
     return done.returncode, done.stdout
 
 
+@needs_rlimit
 def test_a_file_of_8_gigabytes_is_refused(project):
     project({"m.spv": GOOD})
     os.truncate("m.spv", 8 << 30)
@@ -44,6 +47,7 @@ def test_a_file_of_8_gigabytes_is_refused(project):
     assert "larger than the limit of 128 MiB" in out
 
 
+@needs_rlimit
 @pytest.mark.parametrize(
     ("content", "words"),
     [
@@ -61,6 +65,7 @@ def test_a_module_past_a_limit_is_one_error(project, content, words):
     assert words in error
 
 
+@needs_rlimit
 def test_types_may_nest_100_000_deep(project):
     project({"m.spvasm": shapes.type_in_position("deep-arrays", "storage-blocks", 100_000, 1)})
     assert check_within_a_gigabyte("m.spvasm") == (0, "")
@@ -126,6 +131,7 @@ def test_chains_deeper_than_the_stack_are_judged_like_short_ones(name):
     assert rules_of(shapes.chain(name, 1100)) == rules_of(shapes.chain(name, 10))
 
 
+@needs_rlimit
 @pytest.mark.parametrize("name", ["insertions", "widths", "long-numbers", "long-name"])
 def test_memory_follows_the_text(project, name):
     project({"m.spvasm": shapes.chain(name, 20_000)})

@@ -10,6 +10,7 @@ import pytest
 import spvguard
 from spvguard.engine import registry, run_order
 from spvguard.spirv.enums import Op
+from tests.platforms.marks import needs_any_name
 from tests.samples import BAD, GOOD, OFFSET, OFFSET_VUID, SPVGUARD, binary, with_errors
 
 
@@ -155,6 +156,7 @@ def test_the_depfile_lists_what_was_read(project, cli):
     assert Path("d").read_text() == " \\\n  ".join([r"s\ t:", *escaped]) + "\n"
 
 
+@needs_any_name
 def test_a_name_cannot_break_out_of_a_depfile(project, cli):
     project({"a\n\trm x.spv": GOOD})
     assert cli("check", "--stamp", "s", "--depfile", "d").code == 2

@@ -8,6 +8,7 @@ import pytest
 
 from tests.integrations.builds import ALLOW_OFFSET
 from tests.pipelines.shaders import UNWRITTEN, fragment, vertex
+from tests.platforms.marks import needs_links
 from tests.repositories import Repository, git_environment
 from tests.samples import BAD, GOOD, OFFSET, OFFSET_VUID, binary, write
 
@@ -118,6 +119,7 @@ def test_a_range_without_a_merge_base_is_compared_directly(with_remote, tmp_path
     assert blocked(shallow.run("pre-commit", "run", *span), ERROR)
 
 
+@needs_links
 def test_the_target_of_a_linked_config_counts(repository):
     write(repository.folder, {"shared/rules.txt": ALLOW_OFFSET, "a/m.spv": OFFSET})
     os.symlink("../shared/rules.txt", repository.folder / "a/spvguard.toml")

@@ -17,6 +17,7 @@ from watchdog.observers import Observer
 from tests.integrations.builds import ALLOW_OFFSET, GOOD_GLSL, PIPELINE, UNFED_VUID, VERTEX_GLSL
 from tests.integrations.manual import blocks
 from tests.pipelines.shaders import fragment, vertex
+from tests.platforms.marks import needs_links, needs_signals, needs_terminal
 from tests.samples import BAD, GOOD, OFFSET, OFFSET_VUID, SPVGUARD, binary, compile_glsl
 
 ERROR = "[arithmetic-result]"
@@ -188,6 +189,7 @@ def test_configs_recheck_what_they_govern(project, watch):
     watcher.until(OFFSET_VUID)
 
 
+@needs_links
 def test_profiles_baselines_and_links_outside_the_folder_count(project, watch):
     profile = '{"capabilities": {}, "profiles": {"P": {"api-version": "%s", "capabilities": []}}}'
     files = {"s/m.spvasm": "; Version: 1.6\n" + GOOD, "d/d.json": profile % "1.3.0", "t.spv": GOOD}
@@ -246,6 +248,7 @@ def test_the_files_of_check_are_kept_current(project, watch):
     assert not Path("stamp").exists()
 
 
+@needs_signals
 def test_workers_start_beside_the_threads_and_ctrl_c_is_quiet(watch):
     padded = "; " + "x" * 60_000 + "\n" + BAD
     watcher = watch({f"{n}.spvasm": padded for n in range(10)}, "--jobs", "2", "--no-cache")
@@ -267,6 +270,7 @@ def test_the_example_of_the_manual(project, watch):
     assert said == printed
 
 
+@needs_terminal
 def test_a_terminal_shows_what_fails_now(project):
     project({f"{n:02}.spv": BAD for n in range(40)})
     screen, terminal = os.openpty()

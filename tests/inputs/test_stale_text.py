@@ -12,6 +12,7 @@ from spvguard.storage.dependencies import CONTENT
 from spvguard.storage.working_tree import WorkingTree
 from tests.commands.test_watch import watch  # noqa: F401
 from tests.inputs.forms import array, big_endian
+from tests.platforms.marks import needs_links
 from tests.samples import GOOD, binary
 
 SOURCE = """\
@@ -107,6 +108,7 @@ def test_preprocessed_text_cannot_be_compared(project):
     assert warnings("m.spv") == []
 
 
+@needs_links
 @pytest.mark.parametrize("name", ["../a.comp", "link.comp", "notes.txt", "missing.comp", "/"])
 def test_only_shader_source_inside_the_project_is_read(project, name):
     project({"a.comp": EDITED, "top/notes.txt": EDITED, "top/m.spv": embedding(name)})

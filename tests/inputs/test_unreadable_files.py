@@ -6,9 +6,11 @@ from pathlib import Path
 import pytest
 
 from spvguard.storage import working_tree
+from tests.platforms.marks import needs_devices
 from tests.samples import GOOD
 
 
+@needs_devices
 def test_what_cannot_be_read_is_exit_2_and_hangs_nothing(project, check):
     project({"a/good.spv": GOOD, "a/huge.spv": b""})
     os.truncate("a/huge.spv", 8 << 30)

@@ -13,6 +13,7 @@ import pytest
 
 from tests.integrations.builds import ALLOW_OFFSET, run
 from tests.pipelines.shaders import fragment, vertex
+from tests.platforms.marks import needs_links
 from tests.repositories import Repository, git_environment
 from tests.samples import BAD, GOOD, OFFSET, SPVGUARD, binary
 
@@ -154,6 +155,7 @@ def gates(project, tmp_path_factory):
     watcher.process.wait()
 
 
+@needs_links
 @pytest.mark.parametrize("seed", [1, 2])
 def test_the_gates_agree_with_a_fresh_check(gates, check, seed):
     hook, make, watcher = gates

@@ -4,9 +4,11 @@ import os
 
 import pytest
 
+from tests.platforms.marks import needs_links
 from tests.samples import BAD, GOOD
 
 
+@needs_links
 def test_going_up_from_a_link_reads_the_file_that_the_system_would(project, cli):
     project({"a.spv": GOOD, "far/a.spv": BAD, "far/deep/notes.txt": ""})
     os.symlink("far/deep", "link")
@@ -14,6 +16,7 @@ def test_going_up_from_a_link_reads_the_file_that_the_system_would(project, cli)
     assert cli("check", "far/../a.spv").code == 0
 
 
+@needs_links
 def test_a_loop_of_links_is_named(project, cli):
     os.symlink("b.spv", "a.spv")
     os.symlink("a.spv", "b.spv")

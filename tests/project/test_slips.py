@@ -9,6 +9,7 @@ import pytest
 
 from spvguard.commands import path_lists
 from spvguard.config.devices import LARGEST_PROFILE
+from tests.platforms.marks import needs_links
 from tests.samples import BAD, GOOD, OFFSET, OFFSET_VUID, SPVGUARD
 
 PROFILE = json.dumps(
@@ -82,6 +83,7 @@ def test_only_a_pyproject_that_is_ours_has_to_be_sound(project, cli):
     assert "UTF-16" in cli("check").err
 
 
+@needs_links
 @pytest.mark.parametrize(
     "arguments",
     [

@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 import pytest
 
 from spvguard.report import FORMATS
+from tests.platforms.marks import needs_any_name, needs_terminal
 from tests.samples import BAD, GOOD, OFFSET, OFFSET_VUID, SPVGUARD, with_errors
 
 ODD_NAME = "a&b<1>,%.spvasm"
@@ -56,6 +57,7 @@ def test_full_gives_the_same_help_once_in_a_row(project, cli):
     assert cli("check").out.count("= help: ") == 1
 
 
+@needs_terminal
 @pytest.mark.parametrize(("no_color", "coloured"), [("", True), ("1", False)])
 def test_colour_follows_the_terminal_and_no_color(project, no_color, coloured):
     project({"m.spv": BAD})
@@ -68,6 +70,7 @@ def test_colour_follows_the_terminal_and_no_color(project, no_color, coloured):
     os.close(ours)
 
 
+@needs_any_name
 @pytest.mark.parametrize("format", FORMATS)
 def test_control_characters_stay_text(project, cli, format):
     config = 'profiles = ["\\u001b[31m"]\n[profile."\\u001b[31m"]\n'
@@ -78,6 +81,7 @@ def test_control_characters_stay_text(project, cli, format):
     assert not re.search(r"(?m)^\s*::\w+::", out)
 
 
+@needs_any_name
 def test_github(project, cli):
     project({ODD_NAME: BAD})
     out = cli("check", "--format", "github").out
@@ -86,6 +90,7 @@ def test_github(project, cli):
     assert out.count("\n") == 1
 
 
+@needs_any_name
 def test_junit(project, cli):
     project({ODD_NAME: ESCAPES, "good.spv": GOOD})
     suite = ElementTree.fromstring(cli("check", "--format", "junit", ".", "gone.spv").out)[0]
@@ -94,6 +99,7 @@ def test_junit(project, cli):
     assert outcomes == {ODD_NAME: ["failure"], "gone.spv": ["error"], "good.spv": []}
 
 
+@needs_any_name
 def test_sarif_has_what_github_needs(project, cli, monkeypatch):
     project({f"sub/{ODD_NAME}": with_errors(2), "sub/m.spv": OFFSET})
     monkeypatch.chdir("sub")

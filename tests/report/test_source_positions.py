@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from spvguard.report.text import safe_json
+from tests.platforms.marks import needs_any_name, needs_links
 from tests.samples import BAD, compile_glsl
 
 MAIN = """\
@@ -50,6 +51,7 @@ def test_embedded_source_is_shown_without_the_file(project, cli, flag, embeds):
     assert ("    12 |     colour += textureOffset(" in cli("check").out) == embeds
 
 
+@needs_links
 @pytest.mark.parametrize("way", ["inside", "absolute", "dots", "link", "git", "hidden", "other"])
 def test_only_shader_sources_of_the_project_are_quoted(project, cli, tmp_path_factory, way):
     outside = tmp_path_factory.mktemp("outside") / "secret.glsl"
@@ -63,6 +65,7 @@ def test_only_shader_sources_of_the_project_are_quoted(project, cli, tmp_path_fa
     assert ("the content" in cli("check").out) == (way == "inside")
 
 
+@needs_any_name
 @pytest.mark.parametrize("format", ["full", "concise", "junit"])
 @pytest.mark.parametrize("name", ["::error::x", "  ::stop-commands::x", "a##[error]x", "##vso[a]"])
 def test_a_name_is_never_a_command_to_a_ci_runner(project, cli, name, format):

@@ -16,6 +16,7 @@ from spvguard.model.device import Device
 from spvguard.model.errors import SetupError
 from spvguard.model.settings import Settings
 from spvguard.spirv.decoder import decode
+from tests.platforms.marks import needs_links
 from tests.samples import GOOD, binary
 from tests.sources.shaders import (
     HLSL,
@@ -258,6 +259,7 @@ def real_glslang():
     return Path(shutil.which("glslang"))
 
 
+@needs_links
 def test_the_sdk_and_the_old_name(
     project, real_glslang, no_compilers, tmp_path_factory, monkeypatch
 ):
@@ -269,6 +271,7 @@ def test_the_sdk_and_the_old_name(
     assert module_of("a.frag")
 
 
+@needs_links
 def test_no_program_comes_from_the_project(project, install, no_compilers, monkeypatch):
     for name in ("glslc", "bin/glslc", "sdk/bin/glslc"):
         project({name: "#!/bin/sh\n", "a.frag": fragment()})

@@ -11,6 +11,7 @@ from spvguard.inputs.sources.directives import scan
 from spvguard.inputs.sources.includes import SourceTree
 from spvguard.storage.snapshot import ReadError
 from spvguard.storage.working_tree import WorkingTree
+from tests.platforms.marks import needs_links
 from tests.sources.shaders import SLANG, TINT, compiled, fragment, including, module_of, parts_of
 
 LAYOUTS = {
@@ -68,6 +69,7 @@ def test_the_verdict_is_that_of_the_compiler_in_the_project(project, compiler, l
     assert {each.rule for each in unit.diagnostics} <= {"compile-error"}
 
 
+@needs_links
 def test_a_link_is_followed_before_going_up(project):
     project(
         {
@@ -81,6 +83,7 @@ def test_a_link_is_followed_before_going_up(project):
     assert b"lib/t.glsl\0" in module_of("s/a.frag")
 
 
+@needs_links
 def test_a_source_that_is_a_link_includes_from_where_it_is_seen(project):
     project({"lib/a.frag": including("t.glsl"), "s/t.glsl": TINT})
     Path("s/a.frag").symlink_to("../lib/a.frag")
