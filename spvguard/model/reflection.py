@@ -158,6 +158,8 @@ class ModuleRecord(_Data, frozen=True, kw_only=True):
     path: str
     #: A variant's defines or an embedded array's name.
     module: str | None = None
+    #: Such as "vs:vertex", for a source whose entry points are compiled one by one.
+    entry_point: str | None = None
     #: The label or the values of a [[specialization]]; None at the defaults.
     specialization: str | None = None
     #: A hash of all its bytes. None for a source, where they can depend on the folder.
@@ -169,10 +171,14 @@ class ModuleRecord(_Data, frozen=True, kw_only=True):
     @property
     def variant(self) -> str:
         """What tells it from the other records of its file."""
-        values = self.specialization and f"with {self.specialization}"
-        return ", ".join(filter(None, [self.module, values]))
+        return ", ".join(filter(None, [self.module, self._details]))
 
     @property
     def label(self) -> str:
         name = f"{self.path}#{self.module}" if self.module else self.path
-        return f"{name} (with {self.specialization})" if self.specialization else name
+        return f"{name} ({self._details})" if self._details else name
+
+    @property
+    def _details(self) -> str:
+        values = self.specialization and f"with {self.specialization}"
+        return ", ".join(filter(None, [self.entry_point, values]))

@@ -83,6 +83,7 @@ def _json(comparison: Comparison) -> str:
         {
             "path": each.record.path,
             "module": each.record.module,
+            "entry_point": each.record.entry_point,
             "specialization": each.record.specialization,
             "status": each.status,
             "old_path": each.old_path,

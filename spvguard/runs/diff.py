@@ -60,10 +60,11 @@ def _with_sets_of(
 
 def _by_module(
     records: Sequence[PendingRecord],
-) -> dict[tuple[str, str | None], list[PendingRecord]]:
-    found: dict[tuple[str, str | None], list[PendingRecord]] = {}
+) -> dict[tuple[str | None, ...], list[PendingRecord]]:
+    found: dict[tuple[str | None, ...], list[PendingRecord]] = {}
     for each in records:
-        found.setdefault((each.record.path, each.record.module), []).append(each)
+        record = each.record
+        found.setdefault((record.path, record.module, record.entry_point), []).append(each)
     return found
 
 

@@ -110,7 +110,8 @@ def _of_module(job: Job, module: NamedModule) -> Iterator[PendingRecord]:
     content, settings = module.content, job.settings
     data = content.encode("utf-8", "surrogatepass") if isinstance(content, str) else content
     file_hash = None if _is_source(job) else hash_of(data)
-    record = ModuleRecord(path=job.name, module=module.name, file_hash=file_hash)
+    entry = ":".join(module.entry) if module.entry else None
+    record = ModuleRecord(path=job.name, module=module.name, entry_point=entry, file_hash=file_hash)
     if settings.profiles_at_defaults is not None:
         yield PendingRecord(record, content, settings, job.policy)
     # Tables for different profiles can repeat a set.

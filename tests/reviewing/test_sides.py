@@ -147,6 +147,20 @@ def test_sources_are_compiled_with_the_headers_of_their_time(project, diff):
     assert "not compared" in diff("HEAD", code=2)["a.frag"][0]
 
 
+def test_the_entry_points_of_a_source_are_paired(project, cli):
+    source = (
+        "float4 vs([[vk::location(0)]] float4 at : POSITION) : SV_Position { return at; }\n"
+        "float4 ps() : SV_Target { return 1; }\n"
+    )
+    config = '[[source]]\nfiles = ["*.hlsl"]\ncompiler = "glslc"\nentry-points = { %s }'
+    commit({"a.hlsl": source, "spvguard.toml": config % 'vs = "vertex"'})
+    project({"a.hlsl": source.replace("(0)", "(1)")})
+    project({"spvguard.toml": config % 'ps = "fragment", vs = "vertex"'})
+    text = cli("diff", "HEAD").out
+    assert "a.hlsl (vs:vertex)\n  the input `at` moved from location 0 to 1" in text
+    assert "a.hlsl (ps:fragment)\n  added" in text
+
+
 def test_embedded_modules_are_paired_by_name(project, diff):
     def header(**modules):
         return "".join(

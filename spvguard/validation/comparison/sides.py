@@ -66,12 +66,12 @@ def compare_sides(
         before = [*old, *inspect_identical()]
         so_far = NeedsSoFar(each.inspection for each in before if each.inspection)
         found += [_added(each, so_far) for each in records.added]
-    # A file that cannot be read has one record, however many modules it held.
-    unreadable = {each.path for each in new if not each.inspection and not each.variant}
+    # A file or variant that cannot be read has one record, however many modules it held.
+    unreadable = {(each.path, each.module) for each in new if not each.inspection}
     found += [
         ModuleDifference(DELETED, each, [ModuleChange("deleted", (INTERFACE,))])
         for each in records.removed
-        if each.path not in unreadable
+        if unreadable.isdisjoint([(each.path, None), (each.path, each.module)])
     ]
     found.sort(key=lambda each: (each.record.path, each.record.variant))
     return Comparison(found, unchanged)
@@ -81,11 +81,16 @@ def _paired(old: Sequence[ModuleRecord], new: Sequence[ModuleRecord]) -> Pairing
     records = Pairing(old, new)
     records.by(lambda each: (each.path, each.variant))
     records.by(lambda each: _content(each) and (each.path, _content(each)))
+    records.by_unique(lambda each: (each.path, each.module, each.specialization, _stages(each)))
     records.by_unique(lambda each: each.path)
     records.by(lambda each: _content(each) and (_file_name(each), each.variant, _content(each)))
     records.by(lambda each: _content(each) and (each.variant, _content(each)))
     records.by_unique(lambda each: (_file_name(each), each.variant))
     return records
+
+
+def _stages(record: ModuleRecord) -> tuple[str, ...]:
+    return tuple(each.stage for each in record.inspection.entry_points) if record.inspection else ()
 
 
 def _file_name(record: ModuleRecord) -> str:
@@ -101,7 +106,7 @@ def _difference(old: ModuleRecord, new: ModuleRecord) -> ModuleDifference:
     status = RENAMED if old_path else CHANGED
     changes = [ModuleChange(f"renamed from {old_path}", (INTERFACE,))] if old_path else []
     if old.inspection and new.inspection:
-        if old.variant != new.variant:
+        if (old.module, old.specialization) != (new.module, new.specialization):
             changes.append(ModuleChange(f"takes the place of {old.label}"))
         before = old.inspection
         if old.file_hash == new.file_hash and _is_same_program(before, new.inspection):
