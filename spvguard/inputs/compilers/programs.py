@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import stat
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Final, NamedTuple
 
@@ -17,6 +18,8 @@ _SUFFIX: Final = ".exe" if os.name == "nt" else ""
 class Program(NamedTuple):
     compiler: Compiler
     path: str
+    #: With its links resolved.
+    real: str
     #: Changes when the program is replaced.
     identity: str
 
@@ -25,13 +28,12 @@ class Programs:
     """Those on PATH or under VULKAN_SDK that may be run for one project."""
 
     def __init__(self, root: Path) -> None:
-        repository = next((each for each in (root, *root.parents) if _has_git(each)), root)
-        self._tops = {os.path.realpath(each) for each in (root, repository)}
-        self._working_directory = os.path.realpath(os.getcwd())
+        self._root = root
+        self._working_directory = os.getcwd()
 
     def find(self, compilers: Sequence[Compiler]) -> Program | None:
         """The first of these that is installed."""
-        return next((each for each in _installed(compilers) if self._may_run(each.path)), None)
+        return next(filter(self._may_run, _installed(compilers)), None)
 
     def why_missing(self, compilers: Sequence[Compiler]) -> str:
         names = " or ".join(each.name for each in compilers)
@@ -50,20 +52,25 @@ class Programs:
         """PATH for the compiler itself, which may load libraries or start programs through it."""
         return os.pathsep.join(each for each in _on_path() if not self._is_foreign(each))
 
-    def _may_run(self, program: str) -> bool:
-        folders = os.path.dirname(program), os.path.dirname(os.path.realpath(program))
-        return not any(map(self._is_foreign, folders))
+    def _may_run(self, program: Program) -> bool:
+        return not any(self._is_foreign(os.path.dirname(p)) for p in (program.path, program.real))
 
     def _is_foreign(self, folder: str) -> bool:
-        """Also if only its spelling leads through the project, which may hold a link."""
-        real = os.path.realpath(folder)
-        if real == self._working_directory or real in self._tops:
-            return True
-        # The home folder and those above it hold the user's own programs, whatever else they are.
-        home = Path(os.path.realpath(os.path.expanduser("~")))
-        tops = [top for top in self._tops if not home.is_relative_to(top)]
-        places = (real, *map(os.path.realpath, Path(folder).parents))
-        return any(Path(place).is_relative_to(top) for place in places for top in tops)
+        return _is_foreign(folder, self._root, self._working_directory, os.path.expanduser("~"))
+
+
+@lru_cache(maxsize=1024)
+def _is_foreign(folder: str, root: Path, working_directory: str, home: str) -> bool:
+    """Also if only its spelling leads through the project, which may hold a link."""
+    repository = next((each for each in (root, *root.parents) if _has_git(each)), root)
+    tops = {os.path.realpath(each) for each in (root, repository)}
+    real = os.path.realpath(folder)
+    if real == os.path.realpath(working_directory) or real in tops:
+        return True
+    # The home folder and those above it hold the user's own programs, whatever else they are.
+    tops = {top for top in tops if not Path(os.path.realpath(home)).is_relative_to(top)}
+    places = (real, *map(os.path.realpath, Path(folder).parents))
+    return any(Path(place).is_relative_to(top) for place in places for top in tops)
 
 
 def _has_git(folder: Path) -> bool:
@@ -88,5 +95,6 @@ def _installed(compilers: Sequence[Compiler]) -> Iterator[Program]:
                 except OSError:
                     continue
                 if stat.S_ISREG(status.st_mode) and os.access(path, os.X_OK):
-                    identity = os.path.realpath(path), status.st_size, status.st_mtime_ns
-                    yield Program(compiler, path, repr(identity))
+                    real = os.path.realpath(path)
+                    identity = real, status.st_size, status.st_mtime_ns
+                    yield Program(compiler, path, real, repr(identity))
