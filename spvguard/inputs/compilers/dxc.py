@@ -12,7 +12,7 @@ _SAFE_OPTIONS: Final = r"""
     -W[\w-]+  -no-warnings  -nologo  -enable-16bit-types  -(enable|disable)-payload-qualifiers
     -all[-_]resources[-_]bound  -auto-binding-space~<N>  -default-linkage~<WORD>  -denorm~<WORD>
     -flegacy-(macro-expansion|resource-reservation)  -f(no-)?finite-math-only  -Oconfig=[\w,=-]+
-    -fspv-(target-env|extension|entrypoint-name)=<WORD>  -fspv-debug=[a-z-]+  -fspv-max-id~<N>
+    -fspv-(target-env|extension|entrypoint-name)=<WORD>  -fspv-debug=[a-z-]+  -fspv-max-id~<WORD>
     -fspv-(reflect|flatten-resource-arrays|reduce-load-size|fix-func-call-arguments)
     -fspv-(enable-maximal-reconvergence|preserve-bindings|preserve-interface)
     -fspv-use-(legacy-buffer-matrix-order|vulkan-memory-model|unknown-image-format)

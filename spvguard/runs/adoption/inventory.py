@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -76,9 +76,8 @@ class Inventory:
             elif path.parent != source.parent:
                 yield f"{path.parent.relative_to(self.top).as_posix()}/{{name}}.spv", path
 
-    def by_use(self, compilers: Sequence[str]) -> list[str]:
-        """Those that more build scripts name come first."""
-        return sorted(compilers, key=lambda name: -sum(name in each for each in self._scripts))
+    def scripts_naming(self, compiler: str) -> int:
+        return sum(compiler in each for each in self._scripts)
 
     def vulkan_in_scripts(self) -> Version:
         """The newest that a build script compiles for, or else the compilers' default."""

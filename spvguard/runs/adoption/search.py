@@ -143,11 +143,11 @@ class SourceSearch:
     def _options_to_try(self, path: Path) -> list[SourceOptions]:
         """Empty if the file is left out."""
         tree, language, include_dirs = self._found[path]
-        fitting = [each.name for each in candidates("", language, ())]
+        fitting = self._compilers_for(language)
         installed = [name for name in fitting if self._programs.find([COMPILERS[name]])]
         found = [
             SourceOptions(compiler=name, include_dirs=include_dirs, entry_points=entry_points)
-            for name in self.inventory.by_use(installed or fitting)
+            for name in installed or fitting
             if (entry_points := entry_points_of(tree, language, COMPILERS[name])) is not None
         ]
         is_included = tree.source in self._included
@@ -160,6 +160,14 @@ class SourceSearch:
         elif not installed:
             self.left_out[path] = LeftOut(Omission.NO_COMPILER, " or ".join(fitting))
         return [] if path in self.left_out else found
+
+    def _compilers_for(self, language: str) -> list[str]:
+        """Those that more build scripts name come first."""
+        fitting = [each.name for each in candidates("", language, ())]
+        if "dxc" in fitting and self.inventory.scripts_naming("dxc"):
+            # The others take only older HLSL, and would come to reject what the build accepts.
+            return ["dxc"]
+        return sorted(fitting, key=self.inventory.scripts_naming, reverse=True)
 
     def _errors_on_any_version(self, batch: Mapping[Path, SourceOptions]) -> dict[Path, Diagnostic]:
         """Raises `vulkan` as far as the others need it."""
