@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Final
 
@@ -18,6 +18,7 @@ from spvguard.engine.targets import newest_spirv
 from spvguard.model.device import Device
 from spvguard.model.errors import SetupError
 from spvguard.model.settings import Settings
+from spvguard.model.sources import SourceOptions
 from spvguard.report.requirements import reason_text
 from spvguard.report.text import counted, safe_line
 from spvguard.runs.adoption.search import SourceSearch
@@ -92,15 +93,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     folder, *include_dirs = map(_existing_folder, [args.folder, *args.include_dir])
     _refuse_to_overwrite(folder)
+    project = Project(Overrides())
     with output.progress_bar() as progress:
         # Sources are compiled more than once here, and `check` then finds them compiled.
         scheduler = Scheduler(cache=Cache(default_folder()), progress=progress)
-        search = SourceSearch(Project(Overrides()), folder, include_dirs, scheduler)
-        tables = source_tables(folder, search.sources, search.inventory.files)
-        project = Project(Overrides())
-        project.snapshot.lay_over(folder / CONFIG_NAME, tables.encode())
-        jobs = discover(project, [os.path.join(".", args.folder)], allow_empty=True)
+        search = SourceSearch(project, folder, include_dirs, scheduler)
+        jobs = _jobs(project, os.path.join(".", args.folder), search.sources)
         device, invalid = _least_profile(project, jobs, scheduler, search.vulkan)
+    tables = source_tables(folder, search.sources, search.inventory.files)
     text = _HEAD + (_USE_PROFILE if device else _WITHOUT_PROFILE)
     text += _ABOUT_SOURCES + tables.removesuffix("\n") if tables else ""
     text += _ABOUT_PROFILE + as_toml(device) if device else ""
@@ -127,6 +127,14 @@ def _existing_folder(name: str) -> Path:
     if not os.path.isdir(name or "."):
         raise SetupError(f"{name}: there is no such folder")
     return paths.absolute(name)
+
+
+def _jobs(project: Project, folder: str, sources: Mapping[Path, SourceOptions]) -> list[Job]:
+    """As they will be under the new config."""
+    jobs = {job.path: job for job in discover(project, [folder], allow_empty=True)}
+    for path, options in sources.items():
+        jobs[path] = project.job(paths.display(path), path)._replace(source=options)
+    return list(jobs.values())
 
 
 def _least_profile(
