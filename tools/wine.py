@@ -6,7 +6,6 @@ installed with apt-get, which takes root.
 
 import io
 import os
-import shlex
 import shutil
 import subprocess
 import sys
@@ -37,6 +36,12 @@ PACKAGES = [
 #: Windows gets an .exe for each of these that starts the Linux program.
 LINUX_PROGRAMS = ["git", "glslang", "glslangValidator", "glslc", "spirv-val"]
 HOOK_PROGRAMS = ["pre-commit", "spvguard"]
+WAY_BACK_SCRIPT = """\
+#!/bin/bash
+set -o pipefail
+[ -z "$GIT_INDEX_FILE" ] || GIT_INDEX_FILE=${GIT_INDEX_FILE/#"$LINUX_DRIVE_C"/C:}
+cat | wine "$(basename "$0")" "$@" 2>&1 | cat
+"""
 
 
 def windows_path(path: Path) -> str:
@@ -122,14 +127,7 @@ def install_launchers() -> None:
             file.write(zipped(LAUNCHER))
     WAY_BACK.mkdir(exist_ok=True)
     for name in HOOK_PROGRAMS:
-        # A pipe gives the status of its last command, unless pipefail is set.
-        (WAY_BACK / name).write_text(
-            "#!/bin/bash\nset -o pipefail\n"
-            f"export GIT_INDEX_FILE=${{GIT_INDEX_FILE/#{shlex.quote(str(DRIVE))}/C:}}\n"
-            '[ -n "$GIT_INDEX_FILE" ] || unset GIT_INDEX_FILE\n'
-            f'cat | wine {name} "$@" 2>&1 | cat\n',
-            encoding="utf-8",
-        )
+        (WAY_BACK / name).write_text(WAY_BACK_SCRIPT, encoding="utf-8")
         (WAY_BACK / name).chmod(0o755)
 
 
