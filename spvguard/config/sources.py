@@ -28,7 +28,7 @@ from spvguard.storage import paths
 _Defines = dict[str, bool | int | float | str]
 
 _IDENTIFIER: Final = r"[A-Za-z_][A-Za-z0-9_]*"
-_PLACEHOLDERS: Final = ("{file}", "{stem}", "{folder}", "{name}")
+_PLACEHOLDERS: Final = ("{file}", "{stem}", "{folder}", "{name}", "{entry}")
 _COMPILER_SYNONYMS: Final = {"glslangvalidator": "glslang", "slang": "slangc", "shaderc": "glslc"}
 
 
@@ -72,6 +72,8 @@ def _options(table: SourceFields, layer: Layer) -> SourceOptions:
         stages = {_identifier(name): enumerants.stage(s) for name, s in table.entry_points.items()}
     with naming("output"):
         output = _output(table.output)
+        if "{entry}" in output and not stages:
+            raise SetupError("{entry} stands for a name in `entry-points`, which is empty")
     return SourceOptions(
         origin=layer.origin,
         compiler=compiler,

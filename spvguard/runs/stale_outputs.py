@@ -6,9 +6,11 @@ Both sides are compiled here, since the binary may come from another version of 
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from itertools import zip_longest
 from pathlib import Path
+from typing import Final, NamedTuple
 
 from spvguard.config.project import Job, Project
 from spvguard.engine.input_rules import STALE_MODULE, failure
@@ -17,7 +19,6 @@ from spvguard.inputs.sources.debug_info import code_of
 from spvguard.model.diagnostic import ERROR, Diagnostic
 from spvguard.model.errors import SetupError
 from spvguard.model.settings import Settings
-from spvguard.model.sources import SourceOptions
 from spvguard.runs.commit import Commit
 from spvguard.runs.loader import Loader
 from spvguard.runs.scheduler import Scheduler
@@ -26,42 +27,75 @@ from spvguard.storage import paths
 from spvguard.storage.git_tree import GitTree
 from spvguard.storage.snapshot import ReadError, Snapshot
 
+_ENTRY: Final = "{entry}"
+#: Options that leave what a shader does alone.
+_BUILD_MODE: Final = r"-O.*|-g.*|-Zi|--target-.*|-fspv-(target-env|debug)=.*|(vulkan|spirv)1\.\d"
+
 
 def stale_outputs(
     project: Project, commit: Commit, jobs: Sequence[Job], scheduler: Scheduler
 ) -> dict[Path, list[Diagnostic]]:
     """The findings by the path of their source. Raises SetupError for a missing compiler."""
-    outputs = {job.path: _output_of(job.source, job.place) for job in jobs if job.source}
-    if not any(outputs.values()):
-        return {}
+    found: dict[Path, list[Diagnostic]] = {}
     with GitTree(commit.repository, commit.before) as before:
-        kept = _kept_binaries(before, project.snapshot, list(filter(None, outputs.values())))
-        binaries = {path: kept[output] for path, output in outputs.items() if output in kept}
-        new_jobs = [_first_module(job) for job in jobs if job.path in binaries]
         old_project = Project(project.overrides, before)
-        old_jobs = [_as_it_was(job, old_project) for job in new_jobs]
-        old = _modules(before, old_jobs, scheduler)
-    new = _modules(project.snapshot, new_jobs, scheduler)
-    changed = [job for job in new_jobs if _differ(old.get(job.path), new.get(job.path))]
-    # The binary may have been committed ahead of its source, or the table may have caught up.
-    like_binary = [job._replace(settings=_settings_of(binaries[job.path])) for job in changed]
-    rebuilt = _modules(project.snapshot, like_binary, scheduler)
-    return {
-        job.path: [_diagnostic(output)]
-        for job in changed
-        if (output := outputs[job.path])
-        and (job.path not in rebuilt or _differ(rebuilt[job.path], binaries[job.path]))
+        # A loader takes each file once, so a source's second binary waits for the second round.
+        for binaries in zip_longest(*map(_binaries_of, jobs)):
+            declared = list(filter(None, binaries))
+            kept = _kept_binaries(before, project.snapshot, [each.path for each in declared])
+            in_question = [each for each in declared if each.path in kept]
+            for each in _stale(in_question, kept, old_project, project.snapshot, scheduler):
+                found.setdefault(each.job.path, []).append(_diagnostic(each.path))
+    return found
+
+
+class _Binary(NamedTuple):
+    path: Path
+    #: Compiles just the variant and the entry point that the binary holds.
+    job: Job
+
+
+def _binaries_of(job: Job) -> list[_Binary]:
+    if not (job.source and job.source.output):
+        return []
+    options = job.source._replace(variants=job.source.variants[:1])
+    file = job.place.relative_to(options.folder)
+    values = {
+        "{file}": file.as_posix(),
+        "{stem}": file.with_suffix("").as_posix(),
+        "{folder}": file.parent.as_posix(),
+        "{name}": file.name,
     }
 
+    def binary(entry: str, entry_points: Mapping[str, str]) -> _Binary:
+        name = re.sub(r"\{\w+\}", lambda found: values.get(found[0], entry), options.output)
+        source = options._replace(entry_points=entry_points)
+        return _Binary(paths.absolute(options.folder / name), job._replace(source=source))
 
-def _output_of(options: SourceOptions, source: Path) -> Path | None:
-    if not options.output:
-        return None
-    file = source.relative_to(options.folder)
-    values = {"file": file.as_posix(), "stem": file.with_suffix("").as_posix(), "name": file.name}
-    values["folder"] = file.parent.as_posix()
-    name = re.sub(r"\{(file|stem|folder|name)\}", lambda found: values[found[1]], options.output)
-    return paths.absolute(options.folder / name)
+    if _ENTRY not in options.output:
+        return [binary("", options.entry_points)]
+    return [binary(entry, {entry: stage}) for entry, stage in options.entry_points.items()]
+
+
+def _stale(
+    binaries: Sequence[_Binary],
+    contents: Mapping[Path, bytes],
+    old_project: Project,
+    snapshot: Snapshot,
+    scheduler: Scheduler,
+) -> list[_Binary]:
+    old_jobs = [_as_it_was(each.job, old_project) for each in binaries]
+    old = _modules(old_project.snapshot, old_jobs, scheduler)
+    new = _modules(snapshot, [each.job for each in binaries], scheduler)
+    changed = [each for each in binaries if _differ(old.get(each.job.path), new.get(each.job.path))]
+    # The binary may have been committed ahead of its source, or the table may have caught up.
+    like_binary = [job._replace(settings=_settings_of(contents[path])) for path, job in changed]
+    rebuilt = _modules(snapshot, like_binary, scheduler)
+    return [
+        each
+        for each in changed
+        if each.job.path not in rebuilt or _differ(rebuilt[each.job.path], contents[each.path])
+    ]
 
 
 def _kept_binaries(before: GitTree, after: Snapshot, outputs: list[Path]) -> dict[Path, bytes]:
@@ -77,19 +111,23 @@ def _kept_binaries(before: GitTree, after: Snapshot, outputs: list[Path]) -> dic
     return kept
 
 
-def _first_module(job: Job) -> Job:
-    """One binary stands for one variant."""
-    assert job.source
-    return job._replace(source=job.source._replace(variants=job.source.variants[:1]))
-
-
 def _as_it_was(job: Job, old_project: Project) -> Job:
-    """With its old table, unless that had another compiler. A new target rebuilds no binary."""
+    """With its old macros and options. Another compiler or target calls for no new binary."""
+    old, new = None, job.source
     with suppress(SetupError):
         old = old_project.job(job.name, job.path).source
-        if old and job.source and old.compiler == job.source.compiler:
-            return _first_module(job._replace(source=old))
-    return job
+    if not (old and new and old.compiler == new.compiler):
+        return job
+    old_args, new_args = (
+        [arg for arg in each.args if not re.fullmatch(_BUILD_MODE, arg)] for each in (old, new)
+    )
+    source = new._replace(
+        include_dirs=old.include_dirs,
+        defines=old.defines,
+        variants=old.variants[:1],
+        args=new.args if old_args == new_args else old.args,
+    )
+    return job._replace(source=source)
 
 
 def _modules(snapshot: Snapshot, jobs: Sequence[Job], scheduler: Scheduler) -> dict[Path, bytes]:
@@ -120,5 +158,8 @@ def _settings_of(binary: bytes) -> Settings:
 def _diagnostic(output: Path) -> Diagnostic:
     name = paths.display(output)
     message = f"this commit changes what the source compiles to, but not its binary {name}"
-    help = f"compile the shader again, and run `git add {name}`"
-    return failure(STALE_MODULE, message)._replace(severity=ERROR, help=help, cause="output")
+    help = (
+        f"compile the shader again, and run `git add {name}`; if the binary comes out the same, "
+        "give its [[source]] table the `args` of your build, such as -O"
+    )
+    return failure(STALE_MODULE, message)._replace(severity=ERROR, help=help, cause=output.name)

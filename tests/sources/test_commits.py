@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.samples import SPVGUARD, compile_glsl
+from tests.samples import ROOT, SPVGUARD, compile_glsl
 from tests.sources.shaders import HLSL, SLANG, TINT, fragment, including, table
 
 STALE = "[stale-module]"
@@ -141,6 +141,13 @@ def test_the_binary_may_come_from_another_compiler_or_target(built, commit):
     built({"s/a.frag": fragment()}, "-Os")
     assert not commit({"spvguard.toml": 'target-env = "vulkan1.1"\n' + WITH_OUTPUT})
     assert not commit({"s/a.frag": fragment("// why")})
+    assert not commit({"spvguard.toml": WITH_OUTPUT + 'args = ["-O"]'})
+
+
+def test_a_new_function_in_a_header_concerns_only_its_callers(built, commit):
+    built({"s/a.frag": including("t.glsl"), "s/t.glsl": TINT})
+    unused = "const float PI = 3.14;\nstruct Ray { vec3 d; };\nint twice(int x) { return 2 * x; }\n"
+    assert not commit({"s/t.glsl": unused + TINT})
 
 
 def test_the_binary_may_be_committed_ahead_of_its_source(built, commit):
@@ -173,12 +180,24 @@ def test_output_starts_at_its_config(project, commit):
     assert "bin/a.frag.spv" in commit({"g/src/a.frag": RED})
 
 
-def test_the_entry_that_init_prints_blocks_a_commit(project, cli, commit, monkeypatch, tmp_path):
-    monkeypatch.setenv("PRE_COMMIT_HOME", str(tmp_path / ".git" / "store"))
-    project({"s/a.frag": fragment()})
-    compile_glsl("s/a.frag", "s/a.frag.spv")
-    said = cli("init").out
-    project({".pre-commit-config.yaml": said[said.index("repos:") :]})
-    subprocess.run([shutil.which("pre-commit"), "install", "--overwrite"], check=True)
+def test_each_entry_point_can_have_its_binary(project, commit):
+    stages = 'entry-points = { vs = "vertex", ps = "fragment" }'
+    project({"spvguard.toml": table("*.hlsl", stages, 'output = "{stem}.{entry}.spv"')})
+    project({"a.hlsl": HLSL})
+    for entry, stage in [("vs", "vert"), ("ps", "frag")]:
+        compile_glsl("a.hlsl", f"a.{entry}.spv", "-D", "-e", entry, "-S", stage)
     assert not commit({})
-    assert STALE in commit({"s/a.frag": RED})
+    said = commit({"a.hlsl": HLSL.replace("return 1", "return 2")})
+    assert "a.ps.spv" in said and "a.vs.spv" not in said
+
+
+def test_the_example_leads_to_a_blocked_commit(project, cli, commit, monkeypatch, tmp_path):
+    monkeypatch.setenv("PRE_COMMIT_HOME", str(tmp_path / ".git" / "store"))
+    shutil.copytree(ROOT / "examples/from-source", tmp_path, dirs_exist_ok=True)
+    assert cli("init").out.endswith(Path(".pre-commit-config.yaml").read_text())
+    subprocess.run(["pre-commit", "install", "--overwrite"], check=True)
+    assert not commit({})
+    header = Path("shaders/draw.glsl").read_text()
+    said = commit({"shaders/draw.glsl": header.replace("model;", "model;\n    vec4 tint;")})
+    (error,) = [line for line in Path("README.md").read_text().splitlines() if ": error: " in line]
+    assert error in said

@@ -1,5 +1,6 @@
 """The mirror must hold whatever the real compilers would find in the project."""
 
+import os
 import subprocess
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from spvguard.inputs.sources.directives import scan
 from spvguard.inputs.sources.includes import SourceTree
 from spvguard.storage.snapshot import ReadError
 from spvguard.storage.working_tree import WorkingTree
-from tests.platforms.marks import needs_links
+from tests.platforms.marks import needs_devices, needs_links
 from tests.sources.shaders import SLANG, TINT, compiled, fragment, including, module_of, parts_of
 
 LAYOUTS = {
@@ -175,3 +176,17 @@ PIECES += ["/*", "*/", "//", "\\", "\r", "\0", "..", "/", "a.h", "A", "#", "é",
 def test_any_text_can_be_scanned(pieces):
     directives = scan("".join(pieces).encode(errors="surrogateescape"))
     assert all(each.name and "\0" not in each.name for each in directives.includes)
+
+
+@needs_devices
+def test_a_pipe_is_not_left_for_the_compiler_to_read(project):
+    os.mkfifo("pipe")
+    project({"a.frag": including(Path("pipe").absolute())})
+    with pytest.raises(ReadError, match="includes pipe: this is a pipe"):
+        parts_of("a.frag")
+
+
+def test_a_branch_for_c_plus_plus_is_no_dependency(project):
+    text = '#ifdef __cplusplus\n#include "glm.h"\n#else\n#include "types.h"\n#endif\n'
+    project({"a.frag": text, "glm.h": "", "types.h": ""})
+    assert gathered("a.frag") == {"types.h"}

@@ -156,6 +156,11 @@ class SourceTree:
         if file == self.source:
             return file
         if not self._snapshot.is_file(file):
+            if self._snapshot.exists(self._snapshot.real(file)) and not self._snapshot.is_folder(
+                file
+            ):
+                # The compiler could read a device without end. Reading it here names the cause.
+                self._read(file)
             return None
         real = self._through_link(file)
         if real not in self.files:
