@@ -15,7 +15,7 @@ def shaders(project):
 
 
 @pytest.mark.parametrize("config", blocks("sources", "toml"))
-def test_configs(shaders, project, check):
+def test_configs(shaders, project, check, config):
     project({"spvguard.toml": config})
     done = check()
     assert (done.code, done.names) == (0, {"shaders/lit.frag": [], "shaders/lit.vert": []})
