@@ -25,7 +25,7 @@ _SOURCE_SUFFIX: Final = re.compile(
 )
 
 
-class Place(NamedTuple):
+class FilePosition(NamedTuple):
     path: str
     line: int
     column: int
@@ -78,16 +78,18 @@ def _is_shader_source(real: Path, root: Path) -> bool:
     return not any(part.startswith(".") for part in real.relative_to(root).parts)
 
 
-def source_place(file: FileReport, source: SourcePosition) -> Place:
+def source_place(file: FileReport, source: SourcePosition) -> FilePosition:
     found = source_file(file, source)
-    return Place(paths.display(found) if found else source.path, source.line, source.column or 1)
+    return FilePosition(
+        paths.display(found) if found else source.path, source.line, source.column or 1
+    )
 
 
-def module_place(file: FileReport, diagnostic: Diagnostic) -> Place:
-    return Place(file.path, diagnostic.line or 1, diagnostic.column or 1)
+def module_place(file: FileReport, diagnostic: Diagnostic) -> FilePosition:
+    return FilePosition(file.path, diagnostic.line or 1, diagnostic.column or 1)
 
 
-def place(file: FileReport, diagnostic: Diagnostic) -> Place:
+def place(file: FileReport, diagnostic: Diagnostic) -> FilePosition:
     """Where an editor should jump."""
     if diagnostic.source:
         return source_place(file, diagnostic.source)
