@@ -1,21 +1,29 @@
-"""The SCons tool: `Environment(tools=["default", generate])`, then `env.SpvGuard(files)`."""
+"""The SCons tool: `Environment(tools=["default", generate])`, then `env.SpvGuard(files)`.
+
+One hidden node checks all files of a call. The stamps that the call returns wait for that node,
+and each fails only if its own file did.
+"""
 
 from __future__ import annotations
 
+import argparse
 import hashlib
 import os
 import threading
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from typing import Any, Final
 
 from spvguard.commands import arguments, check
-from spvguard.commands.main import Parser, main
+from spvguard.commands.main import Parser, guarded
 from spvguard.config.project import Project
 from spvguard.model.errors import SetupError
 from spvguard.runs.affected import foreseen_reads
-from spvguard.storage.dependencies import ABSENT, CONTENT, Dependencies
+from spvguard.runs.discovery import discover
+from spvguard.runs.results import Report
+from spvguard.storage import paths
+from spvguard.storage.dependencies import ABSENT, CONTENT, Dependencies, Read
 from spvguard.version import __version__
 
 # Checks run inside SCons, so no shell sees a name; under -j they come from several threads.
@@ -24,8 +32,13 @@ _ONE_AT_A_TIME: Final = threading.Lock()
 
 def generate(env: Any, **_: object) -> None:
     env.SetDefault(SPVGUARDFLAGS=[], SPVGUARDCOMSTR="Checking $SOURCE")
-    env["BUILDERS"]["_SpvGuardStamp"] = env.Builder(
-        action=env.Action(_check, "$SPVGUARDCOMSTR"), target_scanner=env.Scanner(_scan)
+    # SCons keeps a scan's result for each search path, but a generated source can gain includes.
+    scanner = env.Scanner(_scan, path_function=lambda *_: (object(),))
+    env["BUILDERS"].update(
+        _SpvGuardCheck=env.Builder(action=env.Action(_check, None), target_scanner=scanner),
+        _SpvGuardListing=env.Builder(action=env.Action(_list_folders, None)),
+        # Without the keyword, $SOURCE would be expanded now, when it is still empty.
+        _SpvGuardStamp=env.Builder(action=env.Action(_stamp, cmdstr="$SPVGUARDCOMSTR")),
     )
     env.AddMethod(_spv_guard, "SpvGuard")
 
@@ -35,17 +48,48 @@ def exists(env: Any) -> bool:
 
 
 def _spv_guard(env: Any, source: Any, **overrides: Any) -> list[Any]:
-    """One stamp for each module. Its name stands for the module, the flags and our version."""
+    """One stamp for each file or folder."""
     env = env.Override(overrides)
     flags = [str(word) for line in env.subst_list("$SPVGUARDFLAGS") for word in line]
+    home = env.Dir(".spvguard")
     stamps = []
-    for module in env.arg2nodes(source, env.fs.File):
-        options = (*_source_twin(module.dir, flags), *flags)
-        digest = hashlib.sha256(ascii((__version__, module.path, options)).encode()).hexdigest()
-        [stamp] = env._SpvGuardStamp(env.File(f".spvguard/{digest[:16]}.stamp"), module)
-        stamp.attributes.spvguard_options = options
+    groups: dict[tuple[str, ...], dict[Any, Any]] = {}
+    for node in (each.disambiguate() for each in env.arg2nodes(source, env.fs.Entry)):
+        folder = node if _is_folder(node) else node.dir
+        options = (*_source_twin(folder, flags), f"--cache-dir={home.path}/cache", *flags)
+        stamp = home.File(f"{_digest(node.path, options)}.stamp")
+        # A folder that holds its own stamp cannot be built before it.
+        env._SpvGuardStamp(stamp, env.Value(node.path) if stamp.is_under(node) else node)
         stamps.append(stamp)
+        groups.setdefault(options, {})[node] = stamp
+    for options, group in groups.items():
+        _add_check(env, home, options, group)
     return stamps
+
+
+def _add_check(env: Any, home: Any, options: Sequence[str], stamps: dict[Any, Any]) -> None:
+    name = _digest([node.path for node in stamps], options)
+    sources = [node for node in stamps if not _is_folder(node)]
+    if folders := list(filter(_is_folder, stamps)):
+        # SCons does not know what a generator writes into a folder, so every build looks.
+        buildable = [each for each in folders if not home.is_under(each)]
+        [listing] = env._SpvGuardListing(home.File(f"{name}.listing"), buildable or env.Value(""))
+        listing.attributes.spvguard = options, folders
+        sources += env.NoCache(env.AlwaysBuild(listing))
+    [checked] = env._SpvGuardCheck(home.File(f"{name}.passed"), sources)
+    checked.attributes.spvguard = options, stamps
+    env.Requires(list(stamps.values()), checked)
+    env.NoCache(checked, list(stamps.values()))
+    env.Clean(checked, home.Dir("cache"))
+
+
+def _digest(*parts: object) -> str:
+    """For the name of a node, which then stands for its files, the flags and our version."""
+    return hashlib.sha256(ascii((__version__, parts)).encode()).hexdigest()[:16]
+
+
+def _is_folder(node: Any) -> bool:
+    return isinstance(node, type(node.fs.Top))
 
 
 def _source_twin(folder: Any, flags: list[str]) -> list[str]:
@@ -53,32 +97,100 @@ def _source_twin(folder: Any, flags: list[str]) -> list[str]:
     if any(flag.startswith("--config-from") for flag in flags):
         return []
     while folder.srcnode() is not folder:
-        if os.path.isdir(folder.srcnode().abspath):
-            return [f"--config-from={folder.srcnode().path}", f"--build-dir={folder.path}"]
+        if folder.srcdir and os.path.isdir(folder.srcdir.abspath):
+            return [f"--config-from={folder.srcdir.path}", f"--build-dir={folder.path}"]
         folder = folder.dir
     return []
 
 
-def _check(target: list[Any], source: list[Any], env: Any) -> int:
-    options = target[0].attributes.spvguard_options
-    with _ONE_AT_A_TIME:
-        return main(["check", *options, f"--stamp={target[0].path}", "--", str(source[0].rfile())])
+def _path_of(node: Any) -> str:
+    """For a copy in a variant folder that is the original, which has its includes beside it."""
+    original = node.srcnode().rentry()
+    is_built = node.has_explicit_builder() or (_is_folder(node) and os.path.isdir(node.abspath))
+    return str((node if is_built or not os.path.exists(original.abspath) else original).path)
 
 
-def _scan(stamp: Any, env: Any, path: object) -> list[Any]:
-    """SCons runs this in every build, so it also notices a config that is new."""
-    module, reads = Path(stamp.sources[0].abspath), Dependencies()
-    # The check itself will say what is wrong with the flags or a config.
-    with suppress(SetupError):
-        reads = foreseen_reads(_project(stamp.attributes.spvguard_options), module)
-    inputs = {path for what, path in reads if what in (CONTENT, ABSENT)} - {str(module)}
-    nodes = [env.fs.Entry(each) for each in sorted(inputs)]
-    files = [node for node in nodes if not isinstance(node, type(stamp.dir))]
-    return [node for node in files if node.has_builder() or os.path.isfile(node.abspath)]
-
-
-@cache
-def _project(options: tuple[str, ...]) -> Project:
+def _arguments(options: Sequence[str], given: Sequence[str] = ()) -> argparse.Namespace:
     parser = Parser("spvguard check", "")
     check.add_arguments(parser)
-    return Project(arguments.overrides(parser.parse_command(list(options))))
+    return parser.parse_command([*options, "--", *given])
+
+
+def _check(target: list[Any], source: list[Any], env: Any) -> int:
+    """Errors in modules leave the target unmade, so that the next build reports them again."""
+    options, stamps = target[0].attributes.spvguard
+    given = {_path_of(node): stamp for node, stamp in stamps.items()}
+    # SCons would take these signatures afterwards, and miss a file that is saved meanwhile.
+    for child in target[0].children():
+        child.get_csig()
+
+    def run() -> int:
+        report = check.check_paths(_arguments([*options, f"--stamp={target[0].path}"], [*given]))
+        for stamp in _failing(report, given):
+            stamp.attributes.spvguard_failed = True
+            env.AlwaysBuild(stamp)
+        return 0 if report.exit_code == 1 else report.exit_code
+
+    with _ONE_AT_A_TIME:
+        return guarded(run)
+
+
+def _failing(report: Report, stamps: dict[str, Any]) -> set[Any]:
+    """An error in a pipeline fails each stage that it names, or all if it names none of these."""
+    by_path = {paths.absolute(text): stamp for text, stamp in stamps.items()}
+    failing = set()
+    for file in report.files:
+        for error in file.errors:
+            named = map(paths.absolute, {file.path, *(e.path for e in error.related if e.path)})
+            covering = {each for path in named for each in (path, *path.parents)} & by_path.keys()
+            failing.update([by_path[each] for each in covering] or stamps.values())
+    return failing
+
+
+def _stamp(target: list[Any], source: list[Any], env: Any) -> int:
+    if getattr(target[0].attributes, "spvguard_failed", False):
+        target[0].attributes.spvguard_failed = False
+        return 1
+    Path(target[0].abspath).touch()
+    return 0
+
+
+def _scan(checked: Any, env: Any, path: object) -> list[Any]:
+    """SCons runs this in every build, so it also notices a config that is new."""
+    options, stamps = checked.attributes.spvguard
+    files = [_path_of(node) for node in stamps if not _is_folder(node)]
+    nodes = []
+    for what, name in _reads(options, files):
+        # A file that is absent counts only if this build is going to make it.
+        node = env.fs.File(name) if what == CONTENT else _known_node(env, name)
+        if node is not None and (what == CONTENT or node.has_explicit_builder()):
+            nodes.append(node)
+    return [node for node in nodes if node not in stamps and not _is_folder(node)]
+
+
+def _known_node(env: Any, name: str) -> Any:
+    from SCons.Errors import UserError  # type: ignore
+
+    with suppress(UserError):
+        return env.fs.Entry(name, create=False)
+    return None
+
+
+def _list_folders(target: list[Any], source: list[Any], env: Any) -> None:
+    """Writes a text that changes with every file that the check of the folders would read."""
+    options, folders = target[0].attributes.spvguard
+    read = [name for what, name in _reads(options, map(_path_of, folders)) if what == CONTENT]
+    states = [(name, (s := os.stat(name)).st_mtime_ns, s.st_ctime_ns, s.st_size) for name in read]
+    Path(target[0].abspath).write_text(ascii(states), "ascii")
+
+
+def _reads(options: Sequence[str], given: Iterable[str]) -> list[Read]:
+    """The files that a check would read or look for, in the same order every time."""
+    reads = Dependencies()
+    # The check itself will say what is wrong with the flags or a config.
+    with _ONE_AT_A_TIME, suppress(SetupError):
+        project = Project(arguments.overrides(_arguments(options)))
+        reads = project.snapshot.dependencies
+        for job in discover(project, given, allow_empty=True):
+            foreseen_reads(project, job.path)
+    return sorted({read for read in reads if read[0] in (CONTENT, ABSENT)})

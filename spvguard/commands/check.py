@@ -19,6 +19,7 @@ from spvguard.runs.discovery import discover, folders_among
 from spvguard.runs.outputs import Outputs
 from spvguard.runs.results import Report
 from spvguard.runs.shards import parse_shard
+from spvguard.storage import paths
 from spvguard.storage.working_tree import WorkingTree
 
 
@@ -32,6 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--shard", metavar="K/N", help="check only the Kth of N stable parts")
     add("--stamp", metavar="FILE", help="a file that exists only after a pass")
     add("--depfile", metavar="FILE", help="list the files that were read, for Make or Ninja")
+    add("--cmake-binary-dir", metavar="DIR", help="suit the depfile and paths to this CMake build")
     arguments.add_running(parser)
     arguments.add_settings(parser)
 
@@ -45,21 +47,28 @@ def after_usage_error(argv: list[str]) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    return check_paths(args).exit_code
+
+
+def check_paths(args: argparse.Namespace) -> Report:
+    """Prints the report and writes the outputs, too."""
     outputs, snapshot = begin(args), WorkingTree()
-    with guarding(outputs, snapshot):
+    # CMake runs the check in a source folder, which an IDE that reads the messages does not know.
+    with guarding(outputs, snapshot), paths.displayed_in_full(bool(args.cmake_binary_dir)):
         project = Project(arguments.overrides(args), snapshot)
         given = path_lists.expand(args.paths or ["."], snapshot)
         if not given and not args.allow_empty:
             cause = "the list is empty; pass --allow-empty to accept it"
             raise SetupError(f"{args.paths[0][1:]}: {cause}")
         jobs = discover(project, given, args.allow_empty)
-        code = finish(args, outputs, project, jobs, folders_among(project, given))
-        outputs.backdate_stamp_if_overtaken(snapshot)
-    return code
+        report = finish(args, outputs, project, jobs, folders_among(project, given))
+        outputs.backdate_stamp_if_overtaken(snapshot, args.cache_dir)
+    return report
 
 
 def begin(args: argparse.Namespace) -> Outputs:
-    outputs = Outputs(args.stamp, args.output, args.depfile)
+    cmake_tree = paths.absolute(args.cmake_binary_dir) if args.cmake_binary_dir else None
+    outputs = Outputs(args.stamp, args.output, args.depfile, cmake_tree)
     outputs.begin(arguments.named_inputs(args))
     return outputs
 
@@ -82,27 +91,29 @@ def finish(
     walked: Sequence[Path] = (),
     findings: Mapping[Path, Sequence[Diagnostic]] | None = None,
     news: Callable[[Report], Report] = lambda report: report,
-) -> int:
+) -> Report:
     """`news` takes out of a report what the user has seen already."""
     if args.shard:
         jobs, walked = parse_shard(args.shard).of(project, jobs), ()
     with output.progress_bar() as progress:
         report = runner.check(project, jobs, arguments.scheduler(args, progress), walked, findings)
-    reads = project.snapshot.dependencies
+    # Rendering reads the source files that the report quotes.
+    text = formats.render(report, args.format) if outputs.has_report else ""
+    reads = set(project.snapshot.dependencies)
     outputs.refuse_inputs(reads)
     outputs.remove_stamp(())
     unseen = news(report)
-    _present(args, outputs, report if outputs.has_report else unseen)
-    outputs.write_build_files(project, reads, passed=not report.exit_code)
-    return report.exit_code
-
-
-def _present(args: argparse.Namespace, outputs: Outputs, report: Report) -> None:
     if outputs.has_report:
-        outputs.write_report(formats.render(report, args.format))
-    elif args.format in formats.STYLED_FORMATS:
+        outputs.write_report(text)
+    _print(args, report if outputs.has_report else unseen)
+    outputs.write_build_files(project, reads, passed=not report.exit_code)
+    return report
+
+
+def _print(args: argparse.Namespace, report: Report) -> None:
+    if not args.output and args.format in formats.STYLED_FORMATS:
         output.write_styled(formats.spans(report, args.format))
-    else:
+    elif not args.output:
         output.write_for_programs(formats.render(report, args.format))
     if args.format == "sarif":
         from spvguard.report.sarif import omission

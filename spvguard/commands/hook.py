@@ -34,4 +34,5 @@ def run(args: argparse.Namespace) -> int:
             from spvguard.runs.stale_outputs import stale_outputs
 
             findings = stale_outputs(project, commit, jobs, arguments.scheduler(args))
-        return check.finish(args, outputs, project, jobs, findings=findings, news=batch.news)
+        report = check.finish(args, outputs, project, jobs, findings=findings, news=batch.news)
+        return report.exit_code

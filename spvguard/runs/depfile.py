@@ -2,68 +2,125 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 import re
 import sys
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
 from pathlib import Path
+from typing import Final
 
 from spvguard.config.project import Project
 from spvguard.model.errors import SetupError
+from spvguard.storage import paths, writing
 from spvguard.storage.dependencies import CONTENT, LISTING, Read
 
-
-def prerequisites(project: Project, reads: Iterable[Read], outputs: Collection[Path]) -> set[str]:
-    """The files that were read, and the folders whose mtime shows a new, renamed or linked file."""
-    found, parents = set(), set()
-    for what, path in reads:
-        if what in (CONTENT, LISTING):
-            found.add(path)
-        parents.add(os.path.dirname(path))
-    real, places = project.snapshot.real, project.places
-    roots = {real(folder.root) for folder in project.folder.values()}
-    # A build keeps writing into these, so listing them would make it check again every time.
-    busy = {real(each.parent) for each in outputs}
-    build = real(places.build)
-    is_out_of_tree = places.source and not real(places.source).is_relative_to(build)
-    for folder in set(map(Path, parents)) - busy:
-        is_generated = is_out_of_tree and folder.is_relative_to(build)
-        if not is_generated and any(map(folder.is_relative_to, roots)):
-            found.add(str(folder))
-    return set(filter(os.path.exists, found))
+#: Make would run what follows ; or !=, and no escape for these suits all readers.
+_FORBIDDEN: Final = re.compile(r"[\x00-\x1f;|]|!=|\\$")
+#: Ninja ends a name at the first group. Make takes the second for a pattern or an assignment, and
+#: `a(b)` for a member of an archive. CMake drops the escape of a colon.
+_MISREAD: Final = re.compile(r"""['"&^`<>\\]|[*?[%=]|\)$|:(?<!^[A-Za-z]:)""")
+#: The colon of a drive is understood as it is.
+_ESCAPED: Final = re.compile(r"(\\*)([ #]|:(?<!^[A-Za-z]:))")
 
 
-def depfile_text(target: str, inputs: Iterable[str]) -> str:
-    """Raises SetupError for a name that cannot be written."""
-    # Make takes `target: a=b` for an assignment, but not `target: first a=b`.
-    names = sorted((Path(each).as_posix() for each in inputs), key=lambda name: ("=" in name, name))
-    if names and "=" in names[0]:
-        names.insert(0, Path(sys.executable).as_posix())
-    rule = " \\\n  ".join([f"{_as_target(Path(target).as_posix())}:", *map(_escaped, names)])
-    # A rule of its own for each input keeps Make going when that input has been deleted.
-    deletable = filter(_can_be_target, names)
-    return "".join([f"{rule}\n", *(f"{_as_target(name)}:\n" for name in deletable)])
+class Depfile:
+    def __init__(self, given: str, target: str, cmake_tree: Path | None) -> None:
+        """`cmake_tree` is the top build folder, if it is CMake that reads the file."""
+        self.path = paths.absolute(given)
+        #: Holds a link with a plain name for each input whose own name a build tool would misread.
+        self.links = self.path.with_name(f"{_plain_name(self.path.name)}.links")
+        self._links_as_listed = self.links.as_posix()
+        if _MISREAD.search(self._links_as_listed):
+            self._links_as_listed = Path(given).with_name(self.links.name).as_posix()
+        self._target = Path(target).as_posix()
+        self._cmake_tree = cmake_tree
+
+    def write(self, project: Project, reads: Iterable[Read], outputs: Collection[Path]) -> None:
+        """Raises SetupError for a name that cannot be written."""
+        files, listed, parents = set(), set(), set()
+        for what, path in set(reads):
+            if what == CONTENT:
+                files.add(path)
+            elif what == LISTING:
+                listed.add(path)
+            parents.add(path.rpartition(os.sep)[0])
+        folders = self._folders(project, listed, parents, files, outputs)
+        names = sorted(each.replace(os.sep, "/") for each in files | folders)
+        for name in filter(_FORBIDDEN.search, [self._target, *names]):
+            raise SetupError(f"{name}: a depfile cannot hold this name; rename the file")
+        links = self._link(list(filter(_MISREAD.search, names)))
+        writing.write_text(self.path, self._text([links.get(name, name) for name in names]))
+
+    def _folders(
+        self,
+        project: Project,
+        listed: set[str],
+        parents: set[str],
+        files: set[str],
+        outputs: Collection[Path],
+    ) -> set[str]:
+        """The folders whose mtime shows a new, renamed or relinked file that matters.
+
+        A folder that the build keeps writing into would make it check again every time.
+        """
+        real, places = project.snapshot.real, project.places
+        build, source = real(places.build), real(places.source or Path.cwd())
+        roots = {source, *map(real, {folder.root for folder in project.folder.values()})}
+        busy = {str(real(each.parent)) for each in outputs}
+        if not source.is_relative_to(build):
+            listed = listed - set(filter(_inside([build]), [*busy, str(real(Path.cwd()))]))
+            parents = parents - set(filter(_inside([build]), parents))
+        holding = {path.rpartition(os.sep)[0] for path in files}
+        found = listed | ((parents & holding | set(filter(_inside(roots), parents))) - busy)
+        if self._cmake_tree:
+            # Ninja would take the folder `shaders` for the target `shaders`. spvguard_check
+            # watches these folders itself.
+            found -= set(filter(_inside([real(self._cmake_tree)]), found))
+        return set(filter(os.path.isdir, found))
+
+    def _link(self, names: list[str]) -> dict[str, str]:
+        """The link for each name, or none at all where links cannot be made."""
+        wanted = {_plain_name(name): name for name in names}
+        present = set(os.listdir(self.links)) if self.links.is_dir() else set()
+        with suppress(OSError):
+            for stale in filter(os.path.islink, (self.links / n for n in present - wanted.keys())):
+                stale.unlink()
+            # Windows lets few users make links, and a stream has no folder to hold them.
+            if not wanted or os.name == "nt" or writing.descriptor_named(self.path) is not None:
+                return {}
+            self.links.mkdir(parents=True, exist_ok=True)
+            for link in wanted.keys() - present:
+                os.symlink(wanted[link], self.links / link)
+            return {name: f"{self._links_as_listed}/{link}" for link, name in wanted.items()}
+        return {}
+
+    def _text(self, names: list[str]) -> str:
+        target = _escaped(self._target)
+        # No spelling of a target with = or % suits both Make and Ninja. Make sets this variable.
+        if "MAKELEVEL" in os.environ and not self._cmake_tree:
+            target = target.replace("%", "\\%").replace("=", "$(strip =)")
+        # Make takes `target: a=b` for an assignment, but not `target: first a=b`.
+        if names and "=" in names[0]:
+            names = [Path(sys.executable).as_posix(), *names]
+        escaped = list(map(_escaped, names))
+        # A rule of its own for each input keeps Make going when that input has been deleted.
+        rules = [f"{each}:\n" for each in escaped if not re.search(r"[=%]|\\:", each)]
+        return " \\\n  ".join([f"{target}:", *escaped]) + "\n" + "".join(rules)
 
 
-def _can_be_target(name: str) -> bool:
-    """Make, Ninja and CMake each read these characters in a target in another way."""
-    return not re.search(r"(?<!^[A-Za-z]):" if _is_run_by_make() else r"(?<!^[A-Za-z]):|[=%]", name)
+def _inside(folders: Iterable[Path]) -> Callable[[str], bool]:
+    """Tells whether a path is one of these folders, or lies below one."""
+    prefixes = tuple(os.path.join(each, "") for each in folders)
+    return lambda path: (path + os.sep).startswith(prefixes)
 
 
-def _is_run_by_make() -> bool:
-    return "MAKELEVEL" in os.environ
-
-
-def _as_target(name: str) -> str:
-    """No spelling of a target with = or % suits both Make and Ninja."""
-    if not _is_run_by_make():
-        return _escaped(name)
-    return _escaped(name).replace("%", "\\%").replace("=", "$(strip =)")
+def _plain_name(path: str) -> str:
+    """It does not end like the file's name, so that no walk takes it for a module."""
+    label = re.sub(r"[^\w.-]", "_", os.path.basename(path)[-40:], flags=re.ASCII)
+    return f"{label}-{hashlib.sha256(os.fsencode(path)).hexdigest()[:12]}"
 
 
 def _escaped(name: str) -> str:
-    # Make would run what follows ; or !=, and no escape for those or for | suits all readers.
-    if re.search(r"[\x00-\x1f;|]|!=|\\$", name):
-        raise SetupError(f"{name}: a depfile cannot hold this name; rename the file")
-    # The colon of a drive is understood as it is.
-    return re.sub(r"(\\*)([ #]|(?<!^[A-Za-z]):)", r"\1\1\\\2", name).replace("$", "$$")
+    return _ESCAPED.sub(r"\1\1\\\2", name).replace("$", "$$")

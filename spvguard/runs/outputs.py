@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import time
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -12,7 +11,7 @@ from typing import Final
 from spvguard.config.project import BASELINE_NAME, Project
 from spvguard.inputs.kinds import MODULE_SUFFIXES
 from spvguard.model.errors import SetupError
-from spvguard.runs import depfile
+from spvguard.runs.depfile import Depfile
 from spvguard.spirv.header import has_magic
 from spvguard.storage import paths, writing
 from spvguard.storage.dependencies import ABSENT, CONTENT, LISTING, Read
@@ -23,19 +22,25 @@ _SOURCE_SUFFIXES: Final = (
     "glsl hlsl hlsli fx slang wgsl vert tesc tese geom frag comp task mesh "
     "rgen rint rahit rchit rmiss rcall h hpp inc"
 )
-#: How far before the start of a run an outdated stamp is dated, beyond any clock's coarseness.
-_BACKDATING_SECONDS: Final = 10
+#: The mtime of a stamp that is out of date: 1985, which every file system can store.
+_LONG_AGO: Final = 500_000_000
 
 
 class Outputs:
     def __init__(
-        self, stamp: str | None = None, report: str | None = None, depfile: str | None = None
+        self,
+        stamp: str | None = None,
+        report: str | None = None,
+        depfile: str | None = None,
+        cmake_tree: Path | None = None,
     ) -> None:
-        """The paths of --stamp, --output and --depfile. Raises SetupError for a user's file."""
+        """Takes --stamp, --output, --depfile and --cmake-binary-dir.
+
+        Raises SetupError for a user's file.
+        """
         given = {"--stamp": stamp, "--output": report, "--depfile": depfile}
         self._paths = {option: paths.absolute(text) for option, text in given.items() if text}
-        self._target = stamp or report or depfile or ""
-        self._started = time.time()
+        self._depfile = depfile and Depfile(depfile, stamp or report or depfile, cmake_tree)
         if stamp:
             _refuse_users_file("--stamp", self._paths["--stamp"])
 
@@ -73,28 +78,27 @@ class Outputs:
         writing.write_text(self._paths["--output"], text)
 
     def write_build_files(self, project: Project, reads: Iterable[Read], passed: bool) -> None:
-        if path := self._paths.get("--depfile"):
-            inputs = depfile.prerequisites(project, reads, self._paths.values())
-            writing.write_text(path, depfile.depfile_text(self._target, inputs))
+        if self._depfile:
+            self._depfile.write(project, reads, self._paths.values())
         if passed and (stamp := self._paths.get("--stamp")):
             writing.write_text(stamp, "")
             if _is_regular(stamp):
                 # Putting it there made its folder newer, and the depfile may list that folder.
                 os.utime(stamp)
 
-    def backdate_stamp_if_overtaken(self, snapshot: WorkingTree) -> None:
+    def backdate_stamp_if_overtaken(self, snapshot: WorkingTree, cache: str | None) -> None:
         """A file that was saved during the check is older than the stamp, yet not checked."""
         stamp = self._paths.get("--stamp")
         if not (stamp and _is_regular(stamp)):
             return
-        real = [Path(os.path.realpath(each)) for each in self._paths.values()]
-        own = {str(each) for path in real for each in (path, *path.parents)}
+        written = [*self._paths.values(), cache, self._depfile and self._depfile.links]
+        own = [Path(os.path.realpath(each)) for each in written if each]
         for what, path in snapshot.changes().reads:
-            names = snapshot.new_or_lost_names(path) if what == LISTING else None
-            changed = {path} if names is None else {os.path.join(path, name) for name in names}
-            if not changed <= own:
-                os.utime(stamp, (self._started - _BACKDATING_SECONDS,) * 2)
-                return
+            names = snapshot.new_or_lost_names(path) if what == LISTING else [""]
+            for changed in (Path(path, name) for name in names):
+                if not any(changed.is_relative_to(o) or o.is_relative_to(changed) for o in own):
+                    os.utime(stamp, (_LONG_AGO, _LONG_AGO))
+                    return
 
 
 def _is_among(output: Path, reads: Iterable[Read]) -> bool:

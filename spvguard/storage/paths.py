@@ -3,9 +3,12 @@
 import os
 import re
 import unicodedata
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
+
+_in_full = False
 
 
 def absolute(path: str | os.PathLike[str]) -> Path:
@@ -101,5 +104,18 @@ def spelled_like(model: Path, folder: Path) -> Path:
 
 def display(path: Path) -> str:
     """Relative to the working directory if it lies below it, else absolute."""
+    if _in_full:
+        return path.as_posix()
     here = Path.cwd()
     return (path.relative_to(here) if path.is_relative_to(here) else path).as_posix()
+
+
+@contextmanager
+def displayed_in_full(is_wanted: bool) -> Iterator[None]:
+    """Makes `display` give absolute paths, for readers that do not know the working directory."""
+    global _in_full
+    _in_full = is_wanted
+    try:
+        yield
+    finally:
+        _in_full = False

@@ -61,7 +61,8 @@ class Build:
             (self.source / name).unlink()
 
     def stamps(self):
-        return {(path, path.stat().st_mtime_ns) for path in self.output.rglob("*.stamp")}
+        found = [*self.output.rglob("*.stamp"), *self.output.rglob("*.passed")]
+        return {(path, path.stat().st_mtime_ns) for path in found}
 
     def configure(self):
         pass

@@ -78,7 +78,7 @@ def test_odd_names_stay_names(project, generator):
     listed = " ".join(f"[=[{name}]=]" for name in names)
     files = {"CMakeLists.txt": f"{FOUND}spvguard_check(c FILES {listed})"}
     build = configured(files | dict.fromkeys(names, GOOD), generator)
-    assert (build.build().returncode, len(build.stamps())) == (0, len(names))
+    assert (build.build().returncode, len(build.stamps())) == (0, 1)
     build.change({f"{folder}/spvguard.toml": 'target-env = "opencl1.2"'})
     assert f"{folder}/m.spv:1:1: error" in build.build().stdout
     assert list(Path().rglob("hit")) == []

@@ -6,7 +6,7 @@ from tests.integrations.manual import blocks
 from tests.samples import ROOT
 
 #: Words that mark the blocks which the tests of each tool take from its page and run.
-RUN_FROM_THE_PAGE = ("BEFORE game", "integration-dir", "FetchContent", "SPVGUARDFLAGS")
+RUN_FROM_THE_PAGE = ("BEFORE game", "integration-dir", "FetchContent", "SPVGUARDFLAGS", "kernels")
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ SCRIPTS = Path(sysconfig.get_path("scripts")).name
 def repository(tmp_path_factory):
     folder = copy_repository(tmp_path_factory.mktemp("packaging") / "repository")
     author = ["-c", "user.name=test", "-c", "user.email=test"]
-    for command in (["init"], ["add", "-A"], [*author, "commit", "-m", "all"], ["tag", "v0.1.0"]):
+    for command in (["init"], ["add", "-A"], [*author, "commit", "-m", "all"]):
         succeed("git", *command, cwd=folder, env=environment_with(os.environ["PATH"]))
     return folder
 
@@ -92,7 +92,9 @@ def test_fetch_content_installs_what_it_fetched(project, repository):
         {"CMakeLists.txt": f"{START}{fetching}spvguard_check(c FILES m.spv)", "m.spv": BAD}
     )
     folders = [each for each in os.get_exec_path() if not shutil.which("spvguard", path=each)]
-    given = [f"-DSPVGUARD_URL={repository.as_uri()}", f"-DPython3_EXECUTABLE={sys.executable}"]
+    commit = succeed("git", "rev-parse", "HEAD", cwd=repository).strip()
+    given = [f"-DSPVGUARD_URL={repository.as_uri()}", f"-DSPVGUARD_COMMIT={commit}"]
+    given.append(f"-DPython3_EXECUTABLE={sys.executable}")
     assert "[arithmetic-result]" in cmake_without_path(build, environment_with(*folders), *given)
     assert (
         succeed("git", "status", "--short", "--ignored", cwd=build.output / "_deps/spvguard-src")

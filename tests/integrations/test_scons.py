@@ -43,5 +43,5 @@ def test_odd_names_stay_names(build):
     shown = build.build("--keep-going").stdout
     assert [name for name in names if f"{name}:1:1: error" not in shown] == []
     build.change(dict.fromkeys(names, GOOD))
-    assert (build.build().returncode, len(build.stamps())) == (0, len(names))
+    assert (build.build().returncode, len(build.stamps())) == (0, len(names) + 1)
     assert list(Path().rglob("hit")) == []

@@ -1,30 +1,36 @@
 project('example', meson_version: '>=0.60')
 
-fs = import('fs')
 glslang = find_program('glslang', native: true)
 spvguard = find_program('spvguard', native: true)
+compile = [glslang, '-V', '--quiet', '@INPUT@', '-o', '@OUTPUT@']
 
-foreach shader : ['shaders/scene/blur.frag', 'shaders/ui/blur.frag']
-  # Meson puts all outputs into one folder, so the name has to tell them apart.
-  name = shader.replace('/', '_') + '.spv'
-  module = custom_target(
-    input: shader,
-    output: name,
-    command: [glslang, '-V', '--quiet', '@INPUT@', '-o', '@OUTPUT@'],
-  )
+modules = []
+subdir('shaders/scene')
+subdir('shaders/ui')
 
-  check = [
-    'check',
-    '--config-from', meson.current_source_dir() / fs.parent(shader),
-    '--build-dir', meson.current_build_dir(),
-  ]
-  custom_target(
-    input: module,
-    output: name + '.stamp',
-    depfile: name + '.d',
-    command: [spvguard, check, '--stamp', '@OUTPUT@', '--depfile', '@DEPFILE@', '--', '@INPUT@'],
-    build_by_default: true,
-  )
-
-  test(shader, spvguard, args: [check, '--', module], suite: 'shaders')
+paths = []
+foreach module : modules
+  paths += module.full_path()
 endforeach
+list = configure_file(
+  input: 'shaders.txt.in',
+  output: 'shaders.txt',
+  configuration: {'PATHS': '\n'.join(paths)},
+)
+
+check = [
+  'check',
+  '--config-from', meson.project_source_root(),
+  '--build-dir', meson.project_build_root(),
+  '--cache-dir', meson.current_build_dir() / 'spvguard-cache',
+]
+listed = '@' + meson.current_build_dir() / 'shaders.txt'
+custom_target(
+  input: [list, modules],
+  output: 'shaders.stamp',
+  depfile: 'shaders.d',
+  command: [spvguard, check, '--stamp', '@OUTPUT@', '--depfile', '@DEPFILE@', listed],
+  build_by_default: true,
+)
+
+test('shaders', spvguard, args: [check, listed], depends: modules, suite: 'shaders')

@@ -1,0 +1,1 @@
+modules += custom_target(input: 'blur.frag', output: 'blur.frag.spv', command: compile)
