@@ -15,6 +15,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Final
 
+from SCons.Errors import UserError  # type: ignore
+
 from spvguard.commands import arguments, check
 from spvguard.commands.main import Parser, guarded
 from spvguard.config.project import Project
@@ -37,8 +39,7 @@ def generate(env: Any, **_: object) -> None:
     env["BUILDERS"].update(
         _SpvGuardCheck=env.Builder(action=env.Action(_check, None), target_scanner=scanner),
         _SpvGuardListing=env.Builder(action=env.Action(_list_folders, None)),
-        # Without the keyword, $SOURCE would be expanded now, when it is still empty.
-        _SpvGuardStamp=env.Builder(action=env.Action(_stamp, cmdstr="$SPVGUARDCOMSTR")),
+        _SpvGuardStamp=env.Builder(action=env.Action(_stamp, _announcement)),
     )
     env.AddMethod(_spv_guard, "SpvGuard")
 
@@ -58,8 +59,9 @@ def _spv_guard(env: Any, source: Any, **overrides: Any) -> list[Any]:
         folder = node if _is_folder(node) else node.dir
         options = (*_source_twin(folder, flags), f"--cache-dir={home.path}/cache", *flags)
         stamp = home.File(f"{_digest(node.path, options)}.stamp")
-        # A folder that holds its own stamp cannot be built before it.
-        env._SpvGuardStamp(stamp, env.Value(node.path) if stamp.is_under(node) else node)
+        if home.is_under(node):
+            raise UserError(f"SpvGuard: '{node}' holds the stamps; name its files or subfolders")
+        env._SpvGuardStamp(stamp, node)
         stamps.append(stamp)
         groups.setdefault(options, {})[node] = stamp
     for options, group in groups.items():
@@ -72,8 +74,7 @@ def _add_check(env: Any, home: Any, options: Sequence[str], stamps: dict[Any, An
     sources = [node for node in stamps if not _is_folder(node)]
     if folders := list(filter(_is_folder, stamps)):
         # SCons does not know what a generator writes into a folder, so every build looks.
-        buildable = [each for each in folders if not home.is_under(each)]
-        [listing] = env._SpvGuardListing(home.File(f"{name}.listing"), buildable or env.Value(""))
+        [listing] = env._SpvGuardListing(home.File(f"{name}.listing"), folders)
         listing.attributes.spvguard = options, folders
         sources += env.NoCache(env.AlwaysBuild(listing))
     [checked] = env._SpvGuardCheck(home.File(f"{name}.passed"), sources)
@@ -155,6 +156,11 @@ def _stamp(target: list[Any], source: list[Any], env: Any) -> int:
     return 0
 
 
+def _announcement(target: list[Any], source: list[Any], env: Any) -> str:
+    """Given this text itself, env.Action would expand $SOURCE while it is still empty."""
+    return str(env.subst("$SPVGUARDCOMSTR", target=target, source=source))
+
+
 def _scan(checked: Any, env: Any, path: object) -> list[Any]:
     """SCons runs this in every build, so it also notices a config that is new."""
     options, stamps = checked.attributes.spvguard
@@ -169,8 +175,6 @@ def _scan(checked: Any, env: Any, path: object) -> list[Any]:
 
 
 def _known_node(env: Any, name: str) -> Any:
-    from SCons.Errors import UserError  # type: ignore
-
     with suppress(UserError):
         return env.fs.Entry(name, create=False)
     return None
@@ -179,8 +183,11 @@ def _known_node(env: Any, name: str) -> Any:
 def _list_folders(target: list[Any], source: list[Any], env: Any) -> None:
     """Writes a text that changes with every file that the check of the folders would read."""
     options, folders = target[0].attributes.spvguard
-    read = [name for what, name in _reads(options, map(_path_of, folders)) if what == CONTENT]
-    states = [(name, (s := os.stat(name)).st_mtime_ns, s.st_ctime_ns, s.st_size) for name in read]
+    states = []
+    for _, name in _reads(options, map(_path_of, folders)):
+        with suppress(OSError):
+            status = os.stat(name)
+            states.append((name, status.st_mtime_ns, status.st_ctime_ns, status.st_size))
     Path(target[0].abspath).write_text(ascii(states), "ascii")
 
 

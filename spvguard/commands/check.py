@@ -79,7 +79,7 @@ def guarding(outputs: Outputs, snapshot: WorkingTree) -> Iterator[None]:
     try:
         yield
     except BaseException:
-        outputs.remove_stamp(snapshot.dependencies)
+        outputs.remove_stamp(snapshot.dependencies, is_complete=False)
         raise
 
 

@@ -23,6 +23,8 @@ from spvguard.storage.writing import FileInUse
 #: What else `check` imports only on demand, and the first save should not have to wait for.
 _WARMED: Final = ("validation.module", "spirv.assembler", "report.full")
 
+after_usage_error = check.after_usage_error
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     check.add_arguments(parser)

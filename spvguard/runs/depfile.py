@@ -66,11 +66,14 @@ class Depfile:
         A folder that the build keeps writing into would make it check again every time.
         """
         real, places = project.snapshot.real, project.places
-        build, source = real(places.build), real(places.source or Path.cwd())
+        here = real(paths.absolute("."))
+        build, source = real(places.build), real(places.source or here)
         roots = {source, *map(real, {folder.root for folder in project.folder.values()})}
         busy = {str(real(each.parent)) for each in outputs}
+        if (here / ".ninja_lock").exists():
+            busy.add(str(here))
         if not source.is_relative_to(build):
-            listed = listed - set(filter(_inside([build]), [*busy, str(real(Path.cwd()))]))
+            listed = listed - set(filter(_inside([build]), [*busy, str(here)]))
             parents = parents - set(filter(_inside([build]), parents))
         holding = {path.rpartition(os.sep)[0] for path in files}
         found = listed | ((parents & holding | set(filter(_inside(roots), parents))) - busy)

@@ -49,14 +49,9 @@ class Outputs:
         return "--output" in self._paths
 
     def begin(self, named: Iterable[str | None] = ()) -> None:
-        """Call this before anything can fail. `named` are the inputs on the command line.
-
-        Only an empty stamp is removed now. Any other file waits until the run's reads are known.
-        """
+        """Call this before anything can fail. `named` are the inputs on the command line."""
         reads = [(CONTENT, os.path.realpath(each)) for each in named if each]
-        stamp = self._paths.get("--stamp")
-        if stamp and not _is_among(stamp, reads) and stamp.is_file() and not stamp.stat().st_size:
-            _remove(stamp)
+        self.remove_stamp(reads, is_complete=False)
         for option, path in self._paths.items():
             _refuse_users_file(option, path)
         self.refuse_inputs(reads)
@@ -69,10 +64,17 @@ class Outputs:
                 cause = "this would write over a file that the check reads"
                 raise SetupError(f"{option} {paths.display(path)}: {cause}")
 
-    def remove_stamp(self, reads: Iterable[Read]) -> None:
+    def remove_stamp(self, reads: Iterable[Read], is_complete: bool = True) -> None:
+        """Unless `reads` is complete, a file that does not look like a stamp may be an input."""
         stamp = self._paths.get("--stamp")
-        if stamp and not _is_among(stamp, reads):
-            _remove(stamp)
+        if not (stamp and _is_regular(stamp)) or _is_among(stamp, reads):
+            return
+        if is_complete or stamp.name.lower().endswith("stamp") or not stamp.stat().st_size:
+            try:
+                stamp.unlink(missing_ok=True)
+            except OSError as problem:
+                cause = f"cannot be removed: {problem.strerror}"
+                raise SetupError(f"{paths.display(stamp)}: {cause}") from None
 
     def write_report(self, text: str) -> None:
         writing.write_text(self._paths["--output"], text)
@@ -140,8 +142,3 @@ def _is_shader(path: Path) -> bool:
 
 def _is_regular(path: Path) -> bool:
     return writing.descriptor_named(path) is None and os.path.isfile(path)
-
-
-def _remove(stamp: Path) -> None:
-    if _is_regular(stamp):
-        writing.remove(stamp)

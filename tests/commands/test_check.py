@@ -3,14 +3,12 @@ import json
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 import spvguard
 from spvguard.engine import registry, run_order
 from spvguard.spirv.enums import Op
-from tests.platforms.marks import needs_any_name
 from tests.samples import BAD, GOOD, OFFSET, OFFSET_VUID, SPVGUARD, binary, with_errors
 
 
@@ -134,40 +132,6 @@ def test_shards_are_complete_and_other_files_do_not_move_a_module(project, check
     assert sorted(name for shard in shards for name in shard) == list(check().files)
     project({"0a.spv": GOOD})
     assert set(check("--shard", "2/3").files) - {"0a.spv"} == shards[1]
-
-
-def test_the_stamp_exists_only_after_a_pass(project, cli):
-    stamp = Path("out/m.stamp")
-    for change, code in [({"m.spv": BAD}, 1), ({"spvguard.toml": "broken"}, 2)]:
-        project({"m.spv": GOOD, "spvguard.toml": ""})
-        assert cli("check", "--stamp", stamp, "m.spv") == (0, "", "")
-        assert stamp.exists()
-        project(change)
-        assert cli("check", "--stamp", stamp, "m.spv").code == code
-        assert not stamp.exists()
-
-
-def test_the_depfile_lists_what_was_read(project, cli):
-    names = ["spvguard.toml", "spvguard-baseline.json", "a #$/spvguard.toml", "a #$/m.spv"]
-    project(dict(zip(names, ["", '{"version": 1, "errors": []}', "", GOOD], strict=True)))
-    cli("check", "--stamp", "s t", "--depfile", "d", names[-1])
-    here = Path.cwd().as_posix()
-    escaped = [f"{here}/{name}".replace("a #$", r"a\ \#$$") for name in sorted(names)]
-    assert Path("d").read_text() == " \\\n  ".join([r"s\ t:", *escaped]) + "\n"
-
-
-@needs_any_name
-def test_a_name_cannot_break_out_of_a_depfile(project, cli):
-    project({"a\n\trm x.spv": GOOD})
-    assert cli("check", "--stamp", "s", "--depfile", "d").code == 2
-    assert not Path("s").exists()
-
-
-@pytest.mark.parametrize("option", ["--stamp", "--output", "--depfile"])
-def test_no_option_writes_over_a_shader(project, cli, option):
-    project({"a.bin": binary(GOOD), "b.spv": GOOD})
-    assert cli("check", option, "a.bin", "b.spv").code == 2
-    assert Path("a.bin").read_bytes() == binary(GOOD)
 
 
 def test_a_check_that_raises_is_exit_2_and_the_others_still_run(

@@ -1,6 +1,7 @@
 """Builds copies of the example projects with the real tools."""
 
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -8,6 +9,10 @@ from pathlib import Path
 from tests.samples import ROOT, write
 
 CMAKE_PACKAGE = f"-Dspvguard_DIR={(ROOT / 'integrations/cmake').as_posix()}"
+CMAKE_PROJECT = "cmake_minimum_required(VERSION 3.21)\nproject(test LANGUAGES NONE)\n"
+CMAKE_START = CMAKE_PROJECT + "find_package(spvguard REQUIRED)\n"
+MESON_START = "project('test')\nspvguard = find_program('spvguard')\n"
+SCONS_START = "from spvguard.scons import generate\nenv = Environment(tools=[generate])\n"
 GOOD_GLSL = (ROOT / "integrations/cmake/example/shaders/scene/blur.frag").read_text("utf-8")
 #: Compiles, and breaks OFFSET_VUID.
 OFFSET_GLSL = GOOD_GLSL.replace("ivec2(1, 0)", "ivec2(uv)").replace(
@@ -45,6 +50,10 @@ def environment_with(*folders):
     return env | {"PATH": os.pathsep.join(map(str, folders))}
 
 
+def printed_errors(output):
+    return re.findall(r"^(.*?):\d+:\d+: error", output, re.MULTILINE)
+
+
 class Build:
     """An example project in the working directory, under names that need quoting."""
 
@@ -63,6 +72,21 @@ class Build:
     def stamps(self):
         found = [*self.output.rglob("*.stamp"), *self.output.rglob("*.passed")]
         return {(path, path.stat().st_mtime_ns) for path in found}
+
+    def follow(self, steps):
+        """A step is what it shows, the files to change, and what the build then does.
+
+        That is whether a check runs, if the build passes, or else words of its complaint.
+        """
+        for shows, files, expected in steps:
+            self.change(files)
+            before = self.stamps()
+            done = self.build()
+            story = f"{shows}:\n{done.stdout}"
+            if isinstance(expected, str):
+                assert done.returncode != 0 and expected in done.stdout, story
+            else:
+                assert (done.returncode, bool(self.stamps() - before)) == (0, expected), story
 
     def configure(self):
         pass

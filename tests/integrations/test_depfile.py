@@ -10,9 +10,11 @@ import pytest
 
 from spvguard.runs import runner
 from tests.integrations.builds import CMAKE_PACKAGE, run, succeed
+from tests.platforms.marks import needs_any_name, needs_devices, needs_links, needs_make
 from tests.samples import BAD, GOOD
 
-ODD_FOLDERS = ["a b", "a (b)", "é ü", *r"a#b a$b $(b) a:b a=b a%b a'b&c a^`b a[b] a*b".split()]
+ODD_FOLDERS = ["a b", "é ü", "a#b", "a$b", "$(b)", "a (b)", "a:b", "a=b", "a%b", "a[b]", "a*b"]
+ODD_FOLDERS += ["a'b&c", "a^`b"]
 #: Make would take a rule for this target for an assignment.
 STAMP = "out/TAPS=4.stamp"
 COMMAND = f"spvguard check --stamp {STAMP} --depfile out/d shaders"
@@ -28,7 +30,6 @@ SCRIPTS = {
     "CMakeLists.txt": CMAKE_LISTS,
 }
 GENERATORS = {"cmake-make": "Unix Makefiles", "cmake-ninja": "Ninja"}
-each_tool = pytest.mark.parametrize("tool", ["make", "ninja", *GENERATORS])
 
 
 def build_command(project, tool):
@@ -39,7 +40,18 @@ def build_command(project, tool):
     return ["cmake", "--build", "out"]
 
 
-@each_tool
+def test_the_depfile_lists_what_was_read(project, cli):
+    names = ["a #$/m.spv", "a #$/spvguard.toml", "spvguard-baseline.json", "spvguard.toml"]
+    project(dict(zip(names, [GOOD, "", '{"version": 1, "errors": []}', ""], strict=True)))
+    cli("check", "--stamp", "s t", "--depfile", "d", names[0])
+    here = Path.cwd().as_posix()
+    listed = [f"{here}/{name}".replace("a #$", r"a\ \#$$") for name in ["a #$", *names]]
+    rule = " \\\n  ".join([r"s\ t:", *listed])
+    assert Path("d").read_text() == "".join([f"{rule}\n", *(f"{each}:\n" for each in listed)])
+
+
+@needs_links
+@pytest.mark.parametrize("tool", ["make", "ninja", *GENERATORS])
 def test_each_file_is_recognised_whatever_its_name(project, tool):
     command = build_command(project, tool)
     project({f"shaders/{folder}/m.spv": GOOD for folder in ODD_FOLDERS})
@@ -61,6 +73,7 @@ def test_each_file_is_recognised_whatever_its_name(project, tool):
     assert list(Path("out").rglob("*.links/*")) == []
 
 
+@needs_make
 @pytest.mark.parametrize("saved", ["m.spv", "new.spv"])
 def test_a_save_during_the_check_leaves_the_stamp_out_of_date(project, cli, monkeypatch, saved):
     command, check = build_command(project, "make"), runner.check
@@ -76,6 +89,7 @@ def test_a_save_during_the_check_leaves_the_stamp_out_of_date(project, cli, monk
     assert f"{saved}:1:1: error" in run(*command).stdout
 
 
+@needs_devices
 def test_ninja_sees_a_save_during_the_check_too(project):
     command = build_command(project, "cmake-ninja")
     # The report is written between the reading of the module and the writing of the stamp.
@@ -98,6 +112,7 @@ def test_its_own_files_do_not_make_the_stamp_out_of_date(project, cli):
     assert Path("out/s").stat().st_mtime >= Path("a=b.spv").stat().st_mtime
 
 
+@needs_make
 def test_without_links_a_name_with_an_equals_sign_is_no_assignment(project, cli, monkeypatch):
     def refuse(*_):
         raise PermissionError
@@ -110,7 +125,8 @@ def test_without_links_a_name_with_an_equals_sign_is_no_assignment(project, cli,
     assert run("make").returncode != 0
 
 
-@pytest.mark.parametrize("name", ["a;touch hit.spv", "a|b.spv"])
+@needs_any_name
+@pytest.mark.parametrize("name", ["a;touch hit.spv", "a|b.spv", "a\n\trm x.spv"])
 def test_a_name_that_make_takes_for_syntax_is_refused(project, cli, name):
     project({name: GOOD})
     done = cli("check", "--stamp", "stamp", "--depfile", "stamp.d")

@@ -1,21 +1,46 @@
 import shutil
 
-from tests.integrations.builds import ALLOW_OFFSET, OFFSET_GLSL, Meson, copy_repository, run
+from tests.integrations.builds import (
+    ALLOW_OFFSET,
+    MESON_START,
+    OFFSET_GLSL,
+    Meson,
+    copy_repository,
+    run,
+)
 from tests.samples import OFFSET_VUID, ROOT
 
+#: One target for each module, where all outputs share a folder.
+EACH_MODULE = """
+shader = 'shaders/ui/blur.frag'
+module = custom_target(input: shader, output: 'ui_blur.frag.spv',
+  command: [find_program('glslang'), '-V', '@INPUT@', '-o', '@OUTPUT@'])
+custom_target(input: module, output: 'm.stamp', depfile: 'm.d', build_by_default: true,
+  command: [spvguard, 'check', '--config-from', meson.current_source_dir() / 'shaders/ui',
+    '--build-dir', meson.current_build_dir(), '--stamp', '@OUTPUT@', '--depfile', '@DEPFILE@',
+    '--', '@INPUT@'])
+"""
 
-def test_the_test_form_and_a_clean_build_see_a_new_config(project):
+
+def test_a_target_can_take_the_configs_of_one_folder(project):
     build = Meson()
-    build.change({"spvguard.toml": ALLOW_OFFSET, "shaders/ui/blur.frag": OFFSET_GLSL})
+    build.change({"meson.build": MESON_START + EACH_MODULE, "shaders/ui/blur.frag": OFFSET_GLSL})
     build.configure()
-    testing = ["meson", "test", "-C", build.output, "--suite", "shaders", "--print-errorlogs"]
-    assert (build.build().returncode, run(*testing).returncode) == (0, 0)
-    build.change({"shaders/ui/spvguard.toml": "options = []"})
-    done = run(*testing)
-    assert done.returncode == 1
-    assert OFFSET_VUID in done.stdout
-    run("meson", "compile", "-C", build.output, "--clean")
-    assert OFFSET_VUID in build.build().stdout
+    build.follow(
+        [
+            ("a first build", {"spvguard.toml": ALLOW_OFFSET}, True),
+            ("an idle build", {}, False),
+            ("a new config", {"shaders/ui/spvguard.toml": "options = []"}, OFFSET_VUID),
+        ]
+    )
+
+
+def test_the_test_form_builds_and_checks(project):
+    build = Meson()
+    build.change({"shaders/ui/blur.frag": OFFSET_GLSL})
+    build.configure()
+    done = run("meson", "test", "-C", build.output, "--suite", "shaders", "--print-errorlogs")
+    assert (done.returncode, OFFSET_VUID in done.stdout) == (1, True)
 
 
 def test_the_repository_is_a_subproject(project):

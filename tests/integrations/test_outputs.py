@@ -5,28 +5,53 @@ from pathlib import Path
 
 import pytest
 
-from tests.samples import BAD, GOOD, SPVGUARD
+from tests.platforms.marks import needs_devices, needs_links
+from tests.samples import BAD, GOOD, SPVGUARD, binary
 
 SOURCE = '#version 450\n#include "size.def"\nvoid main() {}\n'
-#: No name here looks like a config, a profile or a shader.
+#: Most of these names do not show what the file is.
 READ = {
-    "ci.conf": 'profiles = ["phone.txt.json"]',
+    "ci.conf": 'profiles = ["phone.json"]',
+    "phone.json": '{"capabilities": {}, "profiles": {"p": {"api-version": "1.3.0"}}}',
     "list": "a.comp",
     "size.def": "layout(local_size_x = 1) in;\n",
 }
 
 
 @pytest.mark.parametrize("option", ["--stamp", "--output", "--depfile"])
-@pytest.mark.parametrize("victim", [*READ, "phone.txt.json", "link"])
+@pytest.mark.parametrize("victim", [*READ, pytest.param("link", marks=needs_links)])
 def test_no_output_replaces_a_file_that_the_run_reads(project, cli, option, victim):
-    profile = cli("profiles", "vulkan1.3", "--format", "json").out
-    project(READ | {"a.comp": SOURCE, "phone.txt.json": profile})
+    project(READ | {"a.comp": SOURCE})
     if victim == "link":
         Path("link").symlink_to("size.def")
     before = Path(victim).read_bytes()
     done = cli("check", "--config", "ci.conf", option, victim, "@list")
     assert (done.code, "this would write over" in done.err) == (2, True)
     assert Path(victim).read_bytes() == before
+
+
+@pytest.mark.parametrize("option", ["--stamp", "--output", "--depfile"])
+def test_no_option_writes_over_a_shader(project, cli, option):
+    project({"a.bin": binary(GOOD), "b.spv": GOOD})
+    assert cli("check", option, "a.bin", "b.spv").code == 2
+    assert Path("a.bin").read_bytes() == binary(GOOD)
+
+
+def test_a_run_that_stops_early_spares_a_file_that_it_might_have_read(project, cli):
+    project(READ | {"spvguard.toml": "broken"})
+    assert cli("check", "--stamp", "size.def").code == 2
+    assert Path("size.def").exists()
+
+
+def test_the_stamp_exists_only_after_a_pass(project, cli):
+    stamp = Path("out/m.stamp")
+    for change, code in [({"m.spv": BAD}, 1), ({"spvguard.toml": "broken"}, 2)]:
+        project({"m.spv": GOOD, "spvguard.toml": ""})
+        assert cli("check", "--stamp", stamp, "m.spv") == (0, "", "")
+        assert stamp.exists()
+        project(change)
+        assert cli("check", "--stamp", stamp, "m.spv").code == code
+        assert not stamp.exists()
 
 
 def test_no_report_replaces_a_source_that_it_quotes(project, cli):
@@ -51,6 +76,7 @@ def test_a_usage_error_spares_an_input_that_is_also_the_stamp(project, cli):
     assert Path("ci.conf").exists()
 
 
+@needs_devices
 @pytest.mark.parametrize("option", ["--output", "--depfile", "--stamp"])
 def test_standard_output_is_appended_to(project, option):
     project({"m.spv": GOOD, "log": "earlier\n"})

@@ -2,11 +2,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.integrations.builds import ALLOW_OFFSET, SCons
+from tests.integrations.builds import ALLOW_OFFSET, SCONS_START, SCons
 from tests.integrations.manual import blocks
 from tests.samples import BAD, GOOD, OFFSET, OFFSET_VUID
-
-START = "from spvguard.scons import generate\nenv = Environment(tools=[generate])\n"
 
 
 @pytest.fixture
@@ -18,7 +16,7 @@ def test_flags_apply_and_a_change_of_them_checks_again(build):
     [call] = blocks("scons", "python", "SPVGUARDFLAGS")
     files = {"prebuilt/m.spv": OFFSET, "prebuilt/spvguard.toml": ""}
     for flags, complaint in [("--ignore=10213", ""), ("", OFFSET_VUID), ("--nope", "'--nope'")]:
-        script = START + call.replace('"--error-on-warning"', f'"{flags}"')
+        script = SCONS_START + call.replace('"--error-on-warning"', f'"{flags}"')
         build.change(files | {"SConstruct": script})
         done = build.build()
         assert (done.returncode != 0, complaint in done.stdout) == (bool(complaint), True)
@@ -28,7 +26,7 @@ def test_flags_apply_and_a_change_of_them_checks_again(build):
 @pytest.mark.parametrize("duplicate", [False, True])
 def test_a_committed_module_is_found_from_a_variant_folder(build, duplicate):
     script = f"VariantDir('out', 'src', duplicate={duplicate})\nenv.SpvGuard('out/m.spv')"
-    build.change({"SConstruct": START + script, "src/m.spv": OFFSET})
+    build.change({"SConstruct": SCONS_START + script, "src/m.spv": OFFSET})
     assert OFFSET_VUID in build.build().stdout
     build.change({"src/spvguard.toml": ALLOW_OFFSET})
     assert build.build().returncode == 0
@@ -39,9 +37,38 @@ def test_a_committed_module_is_found_from_a_variant_folder(build, duplicate):
 def test_odd_names_stay_names(build):
     names = ["a #1 $x/é.spv", "-x.spv", "@y.spv", "`touch hit`;$(touch hit).spv"]
     script = f"env.SpvGuard([Dir('.').File(name) for name in {names!a}])"
-    build.change({"SConstruct": START + script} | dict.fromkeys(names, BAD))
+    build.change({"SConstruct": SCONS_START + script} | dict.fromkeys(names, BAD))
     shown = build.build("--keep-going").stdout
     assert [name for name in names if f"{name}:1:1: error" not in shown] == []
     build.change(dict.fromkeys(names, GOOD))
     assert (build.build().returncode, len(build.stamps())) == (0, len(names) + 1)
     assert list(Path().rglob("hit")) == []
+
+
+def test_each_stamp_holds_back_only_its_own_dependents(build):
+    script = """
+for name, stamp in zip("ab", env.SpvGuard(["a.spv", "b.spv"]), strict=True):
+    Depends(env.Command(name, [], Touch("$TARGET")), stamp)
+"""
+    build.change({"SConstruct": SCONS_START + script, "a.spv": OFFSET, "b.spv": GOOD})
+    build.change({"spvguard.toml": ALLOW_OFFSET})
+    assert "Checking a.spv" in build.build("a").stdout
+    build.change({"spvguard.toml": ""})
+    assert [build.build(name).returncode for name in "aba"] == [2, 0, 2]
+
+
+def test_a_generated_config_is_made_before_the_check(build):
+    script = "env.SpvGuard('a/m.spv')\n"
+    script += "env.Command('a/spvguard.toml', 'template', Copy('$TARGET', '$SOURCE'))"
+    build.change({"SConstruct": SCONS_START + script, "a/m.spv": OFFSET})
+    build.follow(
+        [
+            ("the config is made first", {"template": ALLOW_OFFSET}, True),
+            ("and made again", {"template": ""}, OFFSET_VUID),
+        ]
+    )
+
+
+def test_a_folder_that_would_hold_its_own_stamp_is_refused(build):
+    build.change({"SConstruct": SCONS_START + "env.SpvGuard(Dir('.'))"})
+    assert "name its files or subfolders" in build.build().stdout
