@@ -12,7 +12,7 @@ SOURCE = '#version 450\n#include "size.def"\nvoid main() {}\n'
 #: Most of these names do not show what the file is.
 READ = {
     "ci.conf": 'profiles = ["phone.json"]',
-    "phone.json": '{"capabilities": {}, "profiles": {"p": {"api-version": "1.3.0"}}}',
+    "phone.json": '{"profiles": {"p": {"api-version": "1.3.0", "capabilities": []}}}',
     "list": "a.comp",
     "size.def": "layout(local_size_x = 1) in;\n",
 }
