@@ -21,7 +21,6 @@ PYTHON = HOME / "python"
 WHEELS = HOME / "wheels"
 #: Linux scripts that start Windows programs, for the hooks that git runs.
 WAY_BACK = HOME / "bin"
-LAUNCHER = ROOT / "tools/wine_launcher.py"
 
 PYTHON_VERSION = "3.11"
 PACKAGES = [
@@ -106,7 +105,10 @@ def install_python() -> None:
     # conda puts pip where Linux would have it, and Wine would take that folder for Lib.
     shutil.rmtree(PYTHON / "lib", ignore_errors=True)
     wine("winecfg", "-v", "win10")
+    shell = windows_path(PYTHON / "Scripts/shell.exe")
+    wine("reg", "add", "HKCU\\Environment", "/v", "ComSpec", "/d", shell, "/f")
     wine("python", "-m", "ensurepip", "--default-pip")
+    install_launchers()
 
 
 def install_packages() -> None:
@@ -121,10 +123,13 @@ def install_launchers() -> None:
     """Such an .exe is pip's own launcher, a `#!` line, and a zip file with the script."""
     start = (PYTHON / "Lib/site-packages/pip/_vendor/distlib/t64.exe").read_bytes()
     interpreter = f'#!"{windows_path(PYTHON / "python.exe")}" -I -S\n'
-    for name in LINUX_PROGRAMS:
-        with (PYTHON / f"Scripts/{name}.exe").open("wb") as file:
-            file.write(start + interpreter.encode())
-            file.write(zipped(LAUNCHER))
+    scripts = dict.fromkeys(LINUX_PROGRAMS, "wine_launcher.py") | {"shell": "wine_shell.py"}
+    for name, script in scripts.items():
+        content = start + interpreter.encode() + zipped(ROOT / "tools" / script)
+        program = PYTHON / f"Scripts/{name}.exe"
+        # Another run may be using it.
+        if not program.exists() or program.read_bytes() != content:
+            program.write_bytes(content)
     WAY_BACK.mkdir(exist_ok=True)
     for name in HOOK_PROGRAMS:
         (WAY_BACK / name).write_text(WAY_BACK_SCRIPT, encoding="utf-8")

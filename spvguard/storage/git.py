@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import subprocess
 from collections.abc import Iterable, Mapping
@@ -42,11 +43,11 @@ class Repository:
         """`names` go to standard input, as `-z --stdin` takes them."""
         try:
             return subprocess.run(
-                ["git", *arguments],
+                [_git_program(), *arguments],
                 input=b"".join(os.fsencode(name) + b"\0" for name in names),
                 capture_output=True,
                 cwd=self.top,
-                # Windows would otherwise prefer a git.exe in the project.
+                # For the programs that git starts; see `_git_program`.
                 env={
                     **os.environ,
                     "NoDefaultCurrentDirectoryInExePath": "1",
@@ -97,5 +98,15 @@ class Repository:
         return {self.top / name: s for s, name in zip(fields[::2], fields[1::2], strict=True)}
 
 
+def _git_program() -> str:
+    """Given a bare name, Windows would prefer a git.exe that came with the project."""
+    if os.name != "nt":
+        return "git"
+    for folder in filter(os.path.isabs, os.get_exec_path()):
+        if os.path.isfile(program := os.path.join(folder, "git.exe")):
+            return program
+    raise FileNotFoundError(errno.ENOENT, "it is not on PATH")
+
+
 def complaint(done: subprocess.CompletedProcess[bytes]) -> str:
-    return os.fsdecode(done.stderr).strip().partition("\n")[0]
+    return done.stderr.decode(errors="replace").strip().partition("\n")[0]

@@ -17,7 +17,7 @@ from watchdog.observers import Observer
 from tests.integrations.builds import ALLOW_OFFSET, GOOD_GLSL, PIPELINE, UNFED_VUID, VERTEX_GLSL
 from tests.integrations.manual import blocks
 from tests.pipelines.shaders import fragment, vertex
-from tests.platforms.marks import needs_links, needs_signals, needs_terminal
+from tests.platforms.marks import needs_links, needs_signals, needs_terminal, not_on_windows
 from tests.samples import BAD, GOOD, OFFSET, OFFSET_VUID, SPVGUARD, binary, compile_glsl
 
 ERROR = "[arithmetic-result]"
@@ -94,7 +94,11 @@ def test_every_way_of_saving_is_followed(project, watch, flags):
     watcher.until("s/m.spv: gone", "watching 2 modules: 1 error")
 
 
-@each_observer
+@pytest.mark.parametrize(
+    "flags",
+    [pytest.param([], marks=not_on_windows("Windows holds on to a watched folder")), ["--poll"]],
+    ids=["events", "poll"],
+)
 def test_the_folder_may_be_deleted_or_swapped(project, watch, flags):
     watcher = watch({"out/s/m.spv": BAD}, "out/s", *flags)
     watcher.until(ERROR)
@@ -138,6 +142,7 @@ def test_a_constant_that_one_module_lacks_does_not_stop_the_others(project, watc
     watcher.until("b/m.spv:1:1", ERROR)
 
 
+@not_on_windows("Windows deletes no working directory of a process")
 def test_the_working_directory_may_be_deleted(project, watch, monkeypatch, tmp_path):
     project({"out/m.spv": BAD})
     monkeypatch.chdir("out")

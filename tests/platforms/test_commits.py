@@ -35,3 +35,9 @@ def test_git_may_spell_a_folder_otherwise_than_the_disk(repository):
     done = repository.run("spvguard", "hook", "--format", "concise", *names)
     assert done.returncode == 1
     assert [name for name in names if name in done.stdout] == ["shaders/m.spv"]
+
+
+def test_a_git_that_came_with_the_project_is_not_run(repository):
+    write(repository.folder, {"git.exe": "no program", "git": "no program", "m.spv": BAD})
+    done = repository.run("spvguard", "hook", "m.spv")
+    assert (done.returncode, "[arithmetic-result]" in done.stdout) == (1, True)
