@@ -127,10 +127,11 @@ def _listed(module: Module) -> list[_Listed]:
     for inst in module.instructions:
         if inst.spec.is_restricted and not inst.broken and inst.spec not in found:
             found[inst.spec] = _Listed(inst, None, inst.spec)
-    for inst, kind, entry in module.restricted_operands:
-        if kind.name != "Capability" and not inst.broken:
-            key = (entry, inst) if kind.name == "BuiltIn" else entry
-            found.setdefault(key, _Listed(inst, kind, entry))
+    for inst, enumerants in module.restricted_operands:
+        for entry, kind in enumerants.items():
+            if kind.name != "Capability" and not inst.broken:
+                key = (entry, inst) if kind.name == "BuiltIn" else entry
+                found.setdefault(key, _Listed(inst, kind, entry))
     return list(found.values())
 
 

@@ -110,17 +110,16 @@ def checks_module(check: _Check) -> _Check:
     return _on(MODULE)(check)
 
 
-class Checks:
+class Checks(dict[Trigger, list[Check]]):
     """The checks of some packages, by trigger. Imports only the files that are asked for."""
 
     def __init__(self, packages: tuple[str, ...]) -> None:
+        super().__init__()
         self._packages = packages
-        self._known: dict[Trigger, list[Check]] = {}
 
-    def __getitem__(self, trigger: Trigger) -> list[Check]:
-        if trigger not in self._known:
-            self._known[trigger] = self._load(trigger)
-        return self._known[trigger]
+    def __missing__(self, trigger: Trigger) -> list[Check]:
+        self[trigger] = found = self._load(trigger)
+        return found
 
     def for_any(self, kind: str, enumerants: Iterable[int]) -> list[Check]:
         """Those that wait for any of these modes or capabilities, each once."""

@@ -15,16 +15,13 @@ from spvguard.spirv import environment, opcodes
 from spvguard.spirv.instruction import ExtInst, Instruction
 from spvguard.spirv.module import Module
 
-_FAMILY_PACKAGES: Final = {
-    environment.VULKAN: ("vulkan", "hazards"),
-    environment.OPENCL: ("opencl",),
-}
+_FAMILY_PACKAGES: Final = {environment.VULKAN: ("vulkan",), environment.OPENCL: ("opencl",)}
 
 #: Tests set this, so that a check that raises shows its traceback.
 reraise = False
 
-# A check and the subjects that it is to see.
-_Job = tuple[Check, Sequence[Any]]
+# Checks, and the subjects that each of them is to see.
+_Job = tuple[Sequence[Check], Sequence[Any]]
 
 
 def judge(module: Module, targets: Sequence[Target]) -> list[list[Finding]]:
@@ -45,8 +42,7 @@ def judge(module: Module, targets: Sequence[Target]) -> list[list[Finding]]:
         own.cx.may_reject = False
         # Some checks keep quiet about what is already reported, so they must see it again.
         own.cx.findings += shared.cx.findings
-        for check, subjects in shared.target_jobs:
-            own.apply([check], subjects)
+        own.run(shared.target_jobs)
         results.append(own.cx.findings + own.target_findings)
     return results
 
@@ -54,8 +50,12 @@ def judge(module: Module, targets: Sequence[Target]) -> list[list[Finding]]:
 def packages_for(target: Target) -> tuple[str, ...]:
     """The packages of `spvguard.rules` whose checks apply."""
     packages = ("core", "extensions", *_FAMILY_PACKAGES.get(target.env.family, ()))
-    if target.env.family == environment.VULKAN and target.application != NOTHING_DECLARED:
-        packages += ("application",)
+    if target.env.family == environment.VULKAN:
+        # No hazard is an error unless the user makes it one.
+        if target.reported.warnings or target.reported.turned_on:
+            packages += ("hazards",)
+        if target.application != NOTHING_DECLARED:
+            packages += ("application",)
     return (*packages, "device") if target.device else packages
 
 
@@ -70,49 +70,51 @@ class _Pass:
     def run_all(self) -> None:
         """In this order, because what one step rejects is withheld from those that follow."""
         module, checks = self.cx.module, self.checks
-        self.apply(checks[registry.STRUCTURE], [module])
-        for inst in module.all(*registry.DECLARATIONS.intersection(module.by_opcode)):
-            if wanted := checks[inst.opcode]:
-                self.apply(wanted, (inst,))
-        for opcode, instructions in module.by_opcode.items():
-            if opcode not in registry.DECLARATIONS and (wanted := checks[opcode]):
-                self.apply(wanted, instructions)
-        for variable in module.globals:
-            if wanted := checks["storage", variable.literal(0)]:
-                self.apply(wanted, (variable,))
-        for name, extended in _extended_by_name(module).items():
-            self.apply(checks[name], extended)
+        self.run([(checks[registry.STRUCTURE], [module])])
+        declarations = module.all(*registry.DECLARATIONS.intersection(module.by_opcode))
+        self.run([(checks[inst.opcode], (inst,)) for inst in declarations])
+        self.run(
+            [
+                (checks[opcode], instructions)
+                for opcode, instructions in module.by_opcode.items()
+                if opcode not in registry.DECLARATIONS
+            ]
+        )
+        self.run([(checks["storage", each.operands[0]], (each,)) for each in module.globals])
+        self.run([(checks[name], each) for name, each in _extended_by_name(module).items()])
         for kind, applied in module.annotations.items():
             if wanted := checks["decoration", kind]:
-                self.apply(wanted, [a for a in applied if not (a.inst.broken or a.target.broken)])
+                self.run([(wanted, [a for a in applied if not (a.inst.broken or a.target.broken)])])
         functions = [each for each in module.functions if not (each.broken or each.inst.broken)]
-        self.apply(checks[registry.FUNCTION], functions)
+        self.run([(checks[registry.FUNCTION], functions)])
         entries = [e for e in module.entry_points if not (e.inst.broken or e.function.inst.broken)]
-        self.apply(checks[registry.ENTRY_POINT], entries)
-        for entry in entries:
-            self.apply(checks.for_any("mode", entry.modes), [entry])
-        self.apply(checks[registry.MODULE], [module])
-        self.apply(checks.for_any("capability", sorted(module.capabilities)), [module])
+        self.run(
+            [
+                (checks[registry.ENTRY_POINT], entries),
+                *[(checks.for_any("mode", entry.modes), [entry]) for entry in entries],
+                (checks[registry.MODULE], [module]),
+                (checks.for_any("capability", sorted(module.capabilities)), [module]),
+            ]
+        )
 
-    def apply(self, checks: list[Check], subjects: Sequence[Any]) -> None:
-        cx, findings = self.cx, self.cx.findings
-        subject = subjects[0] if subjects else None
-        are_instructions = isinstance(subject, Instruction)
-        for check in checks:
-            known = len(findings)
-            try:
-                for subject in subjects:
-                    if not (are_instructions and subject.broken):
-                        check(cx, subject)
-            except Exception as problem:
-                if reraise:
-                    raise
-                findings.append(_failure(check, subject, problem))
-            if cx.target_was_read:
-                cx.target_was_read = False
-                self.target_jobs.append((check, subjects))
-                if len(findings) > known:
-                    self._set_aside(known)
+    def run(self, jobs: list[_Job]) -> None:
+        cx, findings, module = self.cx, self.cx.findings, self.cx.module
+        for checks, subjects in jobs:
+            for check in checks:
+                known = len(findings)
+                try:
+                    for subject in subjects:
+                        if not (module.has_broken and _is_broken(subject)):
+                            check(cx, subject)
+                except Exception as problem:
+                    if reraise:
+                        raise
+                    findings.append(_failure(check, subject, problem))
+                if cx.target_was_read:
+                    cx.target_was_read = False
+                    self.target_jobs.append(([check], subjects))
+                    if len(findings) > known:
+                        self._set_aside(known)
 
     def _set_aside(self, start: int) -> None:
         """Move the newest findings to the target's own, except rejections, which hold for all."""
@@ -120,6 +122,10 @@ class _Pass:
         del self.cx.findings[start:]
         for finding in newest:
             (self.cx.findings if finding.is_rejection else self.target_findings).append(finding)
+
+
+def _is_broken(subject: object) -> bool:
+    return isinstance(subject, Instruction) and subject.broken
 
 
 def _extended_by_name(module: Module) -> dict[tuple[str, str], list[ExtInst]]:

@@ -18,16 +18,18 @@ from spvguard.spirv.structure import link
 
 _VALUED: Final = opcodes.named("Constant ConstantTrue ConstantFalse ConstantNull")
 _NULL_VALUES: Final[dict[int, int | float]] = {Op.TypeBool: False, Op.TypeInt: 0, Op.TypeFloat: 0.0}
-_SPECIAL: Final = (
-    opcodes.TYPES | opcodes.EXTENDED | _VALUED | opcodes.named("ExtInstImport SpecConstant Switch")
-)
+_WITH_NUMBERS: Final = opcodes.named("Constant SpecConstant Switch")
+_SPECIAL: Final = opcodes.TYPES | opcodes.EXTENDED | _VALUED | _WITH_NUMBERS | {Op.ExtInstImport}
 
-# What an instruction's first word determines: its grammar entry, its opcode, the word offsets at
-# which its operands start, its leading ids end and it ends, and whether it is in _SPECIAL.
-_Shape = tuple[GrammarEntry, int, int, int, int, bool]
+# What an instruction's first word determines: its grammar entry, its opcode, the number of words
+# before its operands, the positions of its leading ids, the position of the operands after those,
+# its length, and whether it is in _SPECIAL. Positions count words from that first one.
+_Shape = tuple[GrammarEntry, int, int, tuple[int, ...], int, int, bool]
 #: A cache keyed by that first word.
 _SHAPES: Final[dict[int, _Shape]] = {}
 _MAX_CACHED_WORDS: Final = 32
+#: The opcode, the result type, the result id, the set and the number of the instruction in it.
+_EXTENDED_HEAD: Final = 5
 
 
 def decode(data: bytes) -> Module:
@@ -82,6 +84,7 @@ class _Decoder:
         self.module = module
         self.words = words
         self.defined = module.by_id
+        self.types: dict[int, Type] = {}
         self.sets: dict[Instruction, tuple[str, grammar.Entries]] = {}
         # Forward references: the user, the position in its `operands` and its `refs`, and the id.
         self.later_operands: list[tuple[Instruction, int, int, int]] = []
@@ -89,59 +92,56 @@ class _Decoder:
 
     def read_instructions(self) -> None:  # noqa: C901
         """One long loop, because a call for each instruction would cost a tenth of a whole run."""
-        words, defined, total = self.words, self.defined, len(self.words)
+        words, defined, types, total = self.words, self.defined, self.types, len(self.words)
         instructions, by_opcode = self.module.instructions, self.module.by_opcode
-        later_operands = self.later_operands
+        later_operands, restricted_operands = self.later_operands, self.module.restricted_operands
         offset, index = HEADER_WORDS, 0
         while offset < total:
             index += 1
             shape = _SHAPES.get(words[offset]) or self.shape(index, offset)
-            spec, opcode, head, ids_end, length, is_special = shape
-            at, split, end = offset + head, offset + ids_end, offset + length
+            spec, opcode, head, id_positions, tail_start, length, is_special = shape
+            end = offset + length
             if end > total:
                 raise self.bad_length(spec, index, offset, end)
-            id = words[at - 1] if spec.has_result else 0
-            type = defined.get(words[offset + 1]) if spec.has_type else NO_TYPE
-            if not isinstance(type, Type):
-                inst = self.create(spec, index, offset, id, NO_TYPE)
-                self.later_types.append((inst, words[offset + 1]))
-            elif is_special:
-                inst = self.create(spec, index, offset, id, type)
+            own = words[offset:end]
+            if is_special:
+                inst = self.create(spec, index, offset, own)
+                if isinstance(inst, ExtInst):
+                    spec = inst.spec
+                    tail_start = min(_EXTENDED_HEAD + spec.leading_ids, length)
+                    id_positions = tuple(range(_EXTENDED_HEAD, tail_start))
+            elif head == 1:
+                inst = Instruction(spec, index, offset, 0, NO_TYPE)
+            elif head == 3 and (type := types.get(own[1])) is not None:
+                inst = Instruction(spec, index, offset, own[2], type)
             else:
-                inst = Instruction(spec, index, offset, id, type)
-            if is_special and isinstance(inst, ExtInst):
-                spec = inst.spec = self.extended_spec(inst, words[at:end])
-                at += 2
-                split = min(at + spec.leading_ids, end)
+                inst = self.create(spec, index, offset, own)
 
-            refs: list[Instruction] = []
-            for word in words[at:split]:
-                target = defined.get(word)
+            refs = inst.refs
+            for position in id_positions:
+                target = defined.get(own[position])
                 if target is None:
-                    later_operands.append((inst, len(refs), len(refs), word))
+                    later_operands.append((inst, len(refs), len(refs), own[position]))
                     refs.append(NO_TYPE)
                 else:
                     refs.append(target)
                     target.users.append(inst)
-            inst.refs = refs
-            if split < end:
+            if tail_start < length:
                 width = self.number_width(inst) if is_special else 0
-                key = spec, width, words[split] if split + 1 == end else tuple(words[split:end])
-                tail = KNOWN_TAILS.get(key) or _tail(inst, key, words[split:end])
+                key = spec, width, own[-1] if tail_start + 1 == length else tuple(own[tail_start:])
+                tail = KNOWN_TAILS.get(key) or _tail(inst, key, own[tail_start:])
                 inst.operands = [*refs, *tail.operands]
                 inst.kinds = tail.kinds
-                if tail.ids or tail.restricted:
+                if tail.ids:
                     self.link_tail(inst, tail)
-            elif split - at < spec.fewest_operands:
+                if tail.restricted:
+                    restricted_operands.append((inst, tail.restricted))
+            elif len(refs) < spec.fewest_operands:
                 raise _error(inst, f"is missing its operand '{inst.operand_name(len(refs))}'")
-            else:
-                inst.operands = [*refs]
 
             if is_special:
                 self.finish(inst)
-            if id and id not in defined:
-                defined[id] = inst
-            elif id or spec.has_result:
+            if head > 1 and (not inst.id or defined.setdefault(inst.id, inst) is not inst):
                 raise self.bad_result(inst)
             instructions.append(inst)
             if opcode in by_opcode:
@@ -157,8 +157,9 @@ class _Decoder:
             raise DecodeError(f"unknown opcode {opcode}", index, offset)
         if length < spec.head:
             raise self.bad_length(spec, index, offset, offset + length)
-        ids_end = min(spec.head + spec.leading_ids, length)
-        shape = spec, opcode, spec.head, ids_end, length, opcode in _SPECIAL
+        tail_start = min(spec.head + spec.leading_ids, length)
+        id_positions = tuple(range(spec.head, tail_start))
+        shape = spec, opcode, spec.head, id_positions, tail_start, length, opcode in _SPECIAL
         if length <= _MAX_CACHED_WORDS:
             _SHAPES[self.words[offset]] = shape
         return shape
@@ -176,28 +177,35 @@ class _Decoder:
         earlier = self.defined[inst.id]
         return _error(inst, f"has the same result id as instruction {earlier.index}")
 
-    def create(
-        self, spec: GrammarEntry, index: int, offset: int, id: int, type: Type
-    ) -> Instruction:
+    def create(self, spec: GrammarEntry, index: int, offset: int, own: list[int]) -> Instruction:
+        """Any instruction, from its words, without its operands yet."""
+        id = own[spec.head - 1] if spec.has_result else 0
         if spec.number in opcodes.TYPES:
-            self.module.types.append(Type(spec, index, offset, id, NO_TYPE))
-            return self.module.types[-1]
+            declared = Type(spec, index, offset, id, NO_TYPE)
+            self.module.types.append(declared)
+            return declared
+        type = self.types.get(own[1], NO_TYPE) if spec.has_type else NO_TYPE
         if spec.number in opcodes.EXTENDED:
-            return ExtInst(spec, index, offset, id, type)
-        return Instruction(spec, index, offset, id, type)
+            inst: Instruction = self.extended(ExtInst(spec, index, offset, id, type), own)
+        else:
+            inst = Instruction(spec, index, offset, id, type)
+        if spec.has_type and type is NO_TYPE:
+            self.later_types.append((inst, own[1]))
+        return inst
 
     def finish(self, inst: Instruction) -> None:
         opcode, type = inst.opcode, inst.type
-        if opcode == Op.Constant:
+        if isinstance(inst, Type):
+            self.types[inst.id] = inst
+            # Constants need the width of their type before the module is linked.
+            if inst.is_scalar:
+                inst.settle()
+        elif opcode == Op.Constant:
             inst.value = constant_value(type, inst.literal(0))
         elif opcode == Op.ConstantNull:
             inst.value = _NULL_VALUES.get(type.opcode)
         elif opcode in _VALUED:
             inst.value = opcode == Op.ConstantTrue if type.is_bool else None
-        elif isinstance(inst, Type):
-            # Constants need the width of their type before the module is linked.
-            if inst.is_scalar:
-                inst.settle()
         elif opcode == Op.ExtInstImport:
             name = inst.string(0)
             entries = grammar.extended_set(name)
@@ -215,44 +223,44 @@ class _Decoder:
                 inst.operands[position] = target
                 inst.refs.append(target)
                 target.users.append(inst)
-        for kind, entry in tail.restricted:
-            self.module.restricted_operands.append((inst, kind, entry))
 
     def number_width(self, inst: Instruction) -> int:
         """The bit width of the literals of a constant or a switch; 0 for other instructions."""
+        if inst.opcode not in _WITH_NUMBERS:
+            return 0
         type = inst.type
         if inst.opcode == Op.Switch:
             type = inst.refs[0].type
             if not type.is_int:
                 raise _error(inst, "has cases, but its selector is not an integer defined earlier")
-        elif inst.opcode not in (Op.Constant, Op.SpecConstant):
-            return 0
         elif not (type.is_int or type.is_float):
             raise _error(inst, "needs an integer or float result type that is declared earlier")
         return type.width
 
-    def extended_spec(self, inst: ExtInst, words: list[int]) -> GrammarEntry:
-        if len(words) < 2 or not inst.id:
+    def extended(self, inst: ExtInst, own: list[int]) -> ExtInst:
+        """Gives the instruction its set, and the grammar entry that it has in that set."""
+        if len(own) < _EXTENDED_HEAD or not inst.id:
             raise _error(inst, "is missing its result id, its set or its instruction number")
-        inst.set = self.defined.get(words[0], NO_TYPE)
+        set_id, number = own[3], own[4]
+        inst.set = self.defined.get(set_id, NO_TYPE)
         if inst.set not in self.sets:
-            raise _error(inst, f"uses the set %{words[0]}, which is not an earlier OpExtInstImport")
+            raise _error(inst, f"uses the set %{set_id}, which is not an earlier OpExtInstImport")
         inst.set.users.append(inst)
         inst.family, entries = self.sets[inst.set]
-        spec = entries.get(words[1])
+        spec = entries.get(number)
         if spec is None and not inst.is_non_semantic:
-            raise _error(inst, f"uses instruction {words[1]}, which the set does not have")
-        return spec or grammar.opaque_instruction(words[1])
+            raise _error(inst, f"uses instruction {number}, which the set does not have")
+        inst.spec = spec or grammar.opaque_instruction(number)
+        return inst
 
     def resolve_forward_references(self) -> None:
-        module = self.module
+        module, defined = self.module, self.defined
         for inst, position, ref_position, id in self.later_operands:
-            target = self.defined.get(id) or self.definition(id)
+            target = defined.get(id) or self.definition(id)
             inst.operands[position] = inst.refs[ref_position] = target
             target.users.append(inst)
-            opcode = inst.opcode
-            is_allowed = opcode in opcodes.FORWARD_REFERENCING or (
-                position and opcode in opcodes.BRANCHES
+            is_allowed = inst.opcode in opcodes.FORWARD_REFERENCING or (
+                position and inst.opcode in opcodes.BRANCHES
             )
             if not (is_allowed and target.index):
                 module.forward_references.append((inst, target))

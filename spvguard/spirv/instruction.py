@@ -34,11 +34,12 @@ class Instruction:
         self.id = id
         #: NO_TYPE without a result type.
         self.type = type
-        #: Everything after the result id: an Instruction for each id, else an int or a str. The
-        #: parameters of an enumerant or mask follow it, and pairs are flattened.
-        self.operands: list[Instruction | int | str] = _NO_OPERANDS
         #: The operands that are ids, in order. Indexing this is faster than calling `ref`.
-        self.refs: list[Instruction] = _NO_REFS
+        self.refs: list[Instruction] = []
+        #: Everything after the result id: an Instruction for each id, else an int or a str. The
+        #: parameters of an enumerant or mask follow it, and pairs are flattened. If all are ids,
+        #: this is the same list as `refs`, so change it only through `set_operands`.
+        self.operands: list[Instruction | int | str] = self.refs  # type: ignore[assignment]
         #: The kind of each operand; empty when all are ids.
         self.kinds: Sequence[grammar.Kind] = ()
         #: The instructions that use this id, once per use, including names and decorations.
@@ -169,8 +170,6 @@ class Instruction:
 
 
 Operand = Instruction | int | str
-_NO_OPERANDS: Final[list[Operand]] = []
-_NO_REFS: Final[list[Instruction]] = []
 
 
 class ExtInst(Instruction):
@@ -227,6 +226,7 @@ _ONLY: Final = {opcode: frozenset([opcode]) for opcode in opcodes.TYPES | {Op.No
 #: A valid module has far fewer scalar types. Without a cap, the sets could grow quadratically.
 _MAX_HELD_SCALARS: Final = 128
 _NO_TYPES: Final[frozenset[Type]] = frozenset()
+_SCALARS: Final = opcodes.named("TypeBool TypeInt TypeFloat")
 _VECTORS: Final = opcodes.named("TypeVector TypeVectorIdEXT")
 _COOPERATIVE_MATRICES: Final = opcodes.named("TypeCooperativeMatrixKHR TypeCooperativeMatrixNV")
 _NUMERIC_COMPOSITES: Final = _VECTORS | _COOPERATIVE_MATRICES | {Op.TypeMatrix}
@@ -253,10 +253,10 @@ class Type(Instruction):
         no_type = no_type or self
         Instruction.__init__(self, spec, index, offset, id, no_type)
         opcode = spec.number
-        self.is_bool = opcode == Op.TypeBool
-        self.is_int = opcode == Op.TypeInt
-        self.is_float = opcode == Op.TypeFloat
-        self.is_scalar = self.is_bool or self.is_int or self.is_float
+        self.is_scalar = is_scalar = opcode in _SCALARS
+        self.is_bool = is_scalar and opcode == Op.TypeBool
+        self.is_int = is_scalar and opcode == Op.TypeInt
+        self.is_float = is_scalar and opcode == Op.TypeFloat
         #: Includes OpTypeVectorIdEXT, the long or cooperative vector.
         self.is_vector = opcode in _VECTORS
         self.is_matrix = opcode == Op.TypeMatrix
@@ -271,12 +271,12 @@ class Type(Instruction):
         #: The innermost element type of an array; for any other type, the type itself.
         self.without_arrays: Type = self
         #: The scalar of a scalar, vector, matrix or cooperative matrix.
-        self.component: Type = self if self.is_scalar else no_type
+        self.component: Type = self if is_scalar else no_type
         #: The width of `component`, in bits.
         self.width = 0
         self.signed = False
         #: The number of components, columns or elements; 1 for a scalar, 0 if it is not constant.
-        self.count = int(self.is_scalar)
+        self.count = 1 if is_scalar else 0
         self.members: Sequence[Type] = ()
         self.member_names: dict[int, str] = {}
         #: The decorations of the type itself have the key None.
@@ -286,7 +286,7 @@ class Type(Instruction):
         self.storage = -1
         #: The types that this is or contains, at any depth. Pointers are not followed.
         self.held_opcodes: frozenset[int] = _ONLY[opcode]
-        self.held_scalars: frozenset[Type] = frozenset([self]) if self.is_scalar else _NO_TYPES
+        self.held_scalars: frozenset[Type] = frozenset([self]) if is_scalar else _NO_TYPES
 
     def settle(self) -> None:
         """Compute the attributes, once the operands are resolved and earlier types are settled."""

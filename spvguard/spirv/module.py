@@ -20,6 +20,7 @@ from spvguard.spirv.instruction import (
 
 __all__ = ["Block", "EntryPoint", "Function", "Module"]
 
+Enumerants = dict[grammar.GrammarEntry, grammar.Kind]
 _Fact = TypeVar("_Fact")
 _INDEX: Final = attrgetter("index")
 
@@ -39,8 +40,8 @@ class Module:
         self.forward_references: list[tuple[Instruction, Instruction]] = []
         #: (instruction, result type) where the result type id does not name a type.
         self.bad_result_types: list[tuple[Instruction, Instruction]] = []
-        #: The enumerant operands that need a version, capability or extension.
-        self.restricted_operands: list[tuple[Instruction, grammar.Kind, grammar.GrammarEntry]] = []
+        #: Instructions with those of their enumerants that need a version, capability or extension.
+        self.restricted_operands: list[tuple[Instruction, Enumerants]] = []
         #: The declared capabilities, and those that they imply.
         self.capabilities: set[int] = set()
         self.extensions: set[str] = set()
@@ -54,7 +55,8 @@ class Module:
         self.entry_points: list[EntryPoint] = []
         #: The variables outside functions.
         self.globals: list[Instruction] = []
-        self._has_broken = False
+        #: Whether `invalidate` has marked any instruction.
+        self.has_broken = False
         # Each value has the return type of the function in its key, which no annotation can say.
         self._facts: dict[object, Any] = {}
 
@@ -68,7 +70,7 @@ class Module:
                 groups += 1
         if groups > 1:
             found.sort(key=_INDEX)
-        return [inst for inst in found if not inst.broken] if self._has_broken else found
+        return [inst for inst in found if not inst.broken] if self.has_broken else found
 
     def has(self, *capabilities: int) -> bool:
         """Whether any of these capabilities is declared or implied."""
@@ -95,7 +97,7 @@ class Module:
 
     def release(self) -> None:
         """Break the reference cycles of a finished module, which is faster than collecting it."""
-        for inst in self.instructions:
+        for inst in self.by_id.values():
             inst.users.clear()
         for applied in self.annotations.values():
             for annotation in applied:
@@ -120,7 +122,7 @@ class Module:
         Returns whether checks of anything but `faulty` are lost by that. The names and
         decorations of an id count as part of it.
         """
-        self._has_broken = True
+        self.has_broken = True
         pending, skips_others = [*also, faulty], False
         while pending:
             inst = pending.pop()

@@ -28,7 +28,7 @@ class Tail:
         #: Each id with its position among all operands.
         self.ids: list[tuple[int, int]] = []
         #: The enumerants that need a version, capability or extension.
-        self.restricted: list[tuple[Kind, GrammarEntry]] = []
+        self.restricted: dict[GrammarEntry, Kind] = {}
         self._words = words
         self._width = width
         self._at = 0
@@ -76,7 +76,7 @@ class Tail:
         if entry is None:
             raise OperandError(f"has the value {value}, which is not a known {kind.name}")
         if entry.is_restricted:
-            self.restricted.append((kind, entry))
+            self.restricted[entry] = kind
         self._read(entry.operands)
 
     def _read_string(self) -> str:

@@ -63,7 +63,7 @@ def test_a_rejection_by_a_check_that_reads_the_profile_lists_every_profile(monke
         cx.report(BOUND, module.all(Op.TypePointer, Op.TypeVoid)[-1], "reported")
 
     checks = registry.checks_of(("core", "extensions", "vulkan", "hazards", "device"))
-    monkeypatch.setitem(checks._known, registry.STRUCTURE, [reports, rejects])
+    monkeypatch.setitem(checks, registry.STRUCTURE, [reports, rejects])
     found = validate(POINTER_MISUSES, on("vulkan1.1", "vulkan1.2"))
     assert {each.message for each in found} == {"rejected", "reported"}
     assert [each.profiles for each in found] == [["vulkan1.1", "vulkan1.2"]] * 2

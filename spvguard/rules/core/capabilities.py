@@ -1,6 +1,7 @@
 """Everything that a module uses must be enabled by a capability, an extension or its version."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Final, NamedTuple
 
 from spvguard.engine.context import Context
@@ -12,8 +13,8 @@ from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import BuiltIn, Capability, Decoration, GroupOperation, MemoryModel, Op
 from spvguard.spirv.environment import dotted
 from spvguard.spirv.grammar import GrammarEntry, Kind
-from spvguard.spirv.instruction import ExtInst, Instruction
-from spvguard.spirv.module import Module
+from spvguard.spirv.instruction import Instruction
+from spvguard.spirv.module import Enumerants, Module
 
 _CAPABILITIES: Final = Topic(
     "capabilities",
@@ -107,19 +108,29 @@ class _Unmet(NamedTuple):
 @checks_module
 def requirements(cx: Context, module: Module) -> None:
     uses: dict[_Unmet, list[tuple[Instruction, str]]] = {}
+    met = _known_to_be_met(
+        module.version, frozenset(module.capabilities), frozenset(module.extensions)
+    )
     for opcode, instructions in module.by_opcode.items():
+        if opcode in met:
+            continue
         entry = grammar.INSTRUCTIONS[opcode]
         if entry.is_restricted and (unmet := _unmet_by_opcode(cx, entry)):
             uses.setdefault(unmet, []).extend([(i, entry.name) for i in instructions])
+        else:
+            met.add(opcode)
     for inst in module.by_opcode.get(Op.ExtInst, ()):
-        if isinstance(inst, ExtInst) and (unmet := _unmet_capability(cx, inst.spec.capabilities)):
+        if inst.spec.capabilities and (unmet := _unmet_capability(cx, inst.spec.capabilities)):
             uses.setdefault(unmet, []).append((inst, inst.opname))
-    known: dict[GrammarEntry, _Unmet | None] = {}
-    for inst, kind, entry in module.restricted_operands + _rounding_modes(cx):
-        if entry not in known:
-            known[entry] = _unmet_by_operand(cx, kind, entry)
-        if unmet := known[entry]:
-            uses.setdefault(unmet, []).append((inst, f"{kind.name} {entry.name}"))
+    for inst, enumerants in module.restricted_operands + _rounding_modes(cx):
+        for entry in enumerants:
+            if entry in met:
+                continue
+            kind = enumerants[entry]
+            if unmet := _unmet_by_operand(cx, kind, entry):
+                uses.setdefault(unmet, []).append((inst, f"{kind.name} {entry.name}"))
+            else:
+                met.add(entry)
     for (rule, problem, help, cause), found in uses.items():
         usable = sorted([use for use in found if not use[0].broken], key=lambda use: use[0].index)
         if usable:
@@ -134,11 +145,17 @@ def requirements(cx: Context, module: Module) -> None:
             cx.report(rule, first, f"{what} {problem}", help, notes, cause=cause)
 
 
-def _rounding_modes(cx: Context) -> list[tuple[Instruction, Kind, GrammarEntry]]:
+@lru_cache(maxsize=64)
+def _known_to_be_met(*_declared: object) -> set[int | GrammarEntry]:
+    """The opcodes and enumerants that earlier modules with the same declarations could use."""
+    return set()
+
+
+def _rounding_modes(cx: Context) -> list[tuple[Instruction, Enumerants]]:
     """FPRoundingMode needs no capability according to the grammar, but it does in Vulkan."""
     kind = grammar.kind("Decoration")
     applied = cx.module.annotations.get(Decoration.FPRoundingMode, ()) if cx.vulkan else ()
-    return [(each.inst, kind, kind.enumerants[each.kind]) for each in applied]
+    return [(each.inst, {kind.enumerants[each.kind]: kind}) for each in applied]
 
 
 def _unmet_by_opcode(cx: Context, entry: GrammarEntry) -> _Unmet | None:
