@@ -104,15 +104,22 @@ def _describe(
     arrayed = type.is_array and is_arrayed(model, variable)
     if arrayed:
         type = type.element
-    counts = module.fact_for(location_counts, at_defaults)
     slots = []
     if location := variable.decoration(Decoration.Location):
-        slots = _slots(location, type, counts.get(type, 0))
+        slots = _slots(location, type, _location_count(module, type, at_defaults))
     elif type.is_struct:
         for member, member_type in enumerate(type.members):
             if location := type.decoration(Decoration.Location, member):
-                slots += _slots(location, member_type, counts.get(member_type, 0))
+                slots += _slots(
+                    location, member_type, _location_count(module, member_type, at_defaults)
+                )
     return InterfaceVariable(variable, type, arrayed, slots)
+
+
+def _location_count(module: Module, type: Type, at_defaults: bool) -> int:
+    if 0 < _words(type) <= COMPONENTS and not type.broken:
+        return 1
+    return module.fact_for(location_counts, at_defaults).get(type, 0)
 
 
 def _slots(location: Annotation, type: Type, count: int) -> list[Slot]:

@@ -80,7 +80,7 @@ def _bytes(type: Type, member: int | None, as_literal: int, as_id: int) -> int |
 
 
 class Measures:
-    """The size and alignment of every type of a module under one layout. Offsets and strides come
+    """The size and alignment of the types of a module under one layout. Offsets and strides come
     from decorations, or else are the tightest that the layout allows. A runtime array has size 0,
     and a bool has size 4.
     """
@@ -93,47 +93,58 @@ class Measures:
         self._measures: dict[Type, Measure] = {}
         #: The size and alignment of each vector as a struct member under the relaxed layout.
         self._relaxed: dict[Type, Measure] = {}
-        #: The innermost element type of each array.
-        self._innermost: dict[Type, Type] = {}
-        for type in module.types:
-            if not (type.broken or type.is_pointer):
-                self._measures[type] = self._measure(type)
 
     def of(self, type: Type) -> Measure:
         """A matrix is taken to be column-major, since only a member can be decorated RowMajor."""
-        return self._measures.get(type) or (self._pointer() if type.is_pointer else _UNKNOWN)
+        if type not in self._measures:
+            is_aggregate = type.is_struct or type.is_array
+            for each in self._unmeasured_in(type) if is_aggregate else [type]:
+                self._measures[each] = self._measure(each)
+        return self._measures[type]
 
-    def innermost(self, type: Type) -> Type:
-        return self._innermost.get(type, type)
+    def _unmeasured_in(self, type: Type) -> list[Type]:
+        """The type and the structs and arrays in it, innermost first, so that nothing recurses."""
+        found, seen = [type], {type}
+        for outer in found:
+            for part in outer.members or (outer.element,):
+                is_aggregate = part.is_struct or part.is_array
+                if is_aggregate and part not in seen and part not in self._measures:
+                    seen.add(part)
+                    found.append(part)
+        return sorted(found, key=lambda each: each.index)
 
     def of_member(self, struct: Type, member: int) -> Measure:
         type = struct.members[member]
         if type.is_vector and self.layout.relaxed:
-            return self._relaxed.get(type, _UNKNOWN)
+            if type not in self._relaxed:
+                self._relaxed[type] = Measure(self.of(type).size, self.of(type.component).alignment)
+            return _UNKNOWN if type.broken else self._relaxed[type]
         if type.is_matrix or type.is_array:
             return self.within(struct, member, type)
         return self.of(type)
 
     def within(self, struct: Type, member: int, type: Type) -> Measure:
         """Measure a member's type, or an element of it, using the member's matrix layout."""
-        whole, matrix = self.of(type), self.innermost(type)
+        whole, matrix = self.of(type), type.without_arrays
         if not matrix.is_matrix:
             return whole
         own = self._matrix(matrix, *matrix_layout(struct, member))
         return Measure(whole.size and whole.size - self.of(matrix).size + own.size, own.alignment)
 
     def _measure(self, type: Type) -> Measure:
+        if type.is_pointer:
+            return self._pointer()
+        if type.broken:
+            return _UNKNOWN
         if type.is_scalar:
             size = 4 if type.is_bool else max(1, type.width // 8)
             return Measure(size, size)
         if type.is_vector:
-            measure = self._vector(type.component, self._count(type))
-            self._relaxed[type] = Measure(measure.size, self.of(type.component).alignment)
-            return measure
+            return self._vector(type.component, self._count(type))
         if type.is_matrix:
             return self._matrix(type, False, None)
         if type.is_array:
-            return self._array(type)
+            return self._repeat(self.of(type.element), self._count(type), stride_of(type))
         if type.is_struct:
             return self._struct(type)
         return self._descriptor(type)
@@ -153,10 +164,6 @@ class Measures:
         # A column-major matrix includes the padding of its last column; a row-major one ends with
         # its data.
         return Measure(count * stride if stride and not row_major else lines.size, lines.alignment)
-
-    def _array(self, array: Type) -> Measure:
-        self._innermost[array] = self.innermost(array.element)
-        return self._repeat(self.of(array.element), self._count(array), stride_of(array))
 
     def _repeat(self, element: Measure, count: int, stride: int | None) -> Measure:
         alignment = max(element.alignment, self._least_alignment)

@@ -81,7 +81,7 @@ class _Search:
 
     def _follow(self, type: Type, offset: int, owner: tuple[Type, int] | None) -> None:
         if (type.is_struct or type.is_array) and not type.broken:
-            of_matrices = self._measures.innermost(type).is_matrix
+            of_matrices = type.without_arrays.is_matrix
             if of_matrices and owner:
                 owner = self._owners.setdefault(matrix_layout(*owner), owner)
             visit = _Visit(type, 0, owner) if of_matrices else _Visit(type, offset % self._row)
@@ -101,7 +101,7 @@ class _Search:
                 self._follow(type, phase + offset, (struct, member))
             elif not struct.decoration(Decoration.OffsetIdEXT, member):
                 self._add(MISSING, struct, f"{struct.member_label(member)} has no Offset")
-            matrix = self._measures.innermost(type)
+            matrix = type.without_arrays
             if matrix.is_matrix:
                 self._matrix(struct, member, matrix)
         placed.sort()
@@ -165,7 +165,7 @@ class _Search:
         if owner is not None:
             whole = self._measures.within(*owner, array)
             element = self._measures.within(*owner, array.element)
-        elif self._measures.innermost(array).is_matrix:
+        elif array.without_arrays.is_matrix:
             # Reached through a pointer, so there is no member to give the matrix layout.
             return ""
         else:

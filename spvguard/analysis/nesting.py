@@ -15,7 +15,9 @@ def holders(module: Module, is_wanted: Callable[[Type], object]) -> dict[Type, T
     if not found:
         return found
     for type in module.types:
-        if type not in found and (part := first_held(type, found)):
+        if not (type.is_scalar or type.is_pointer or type in found) and (
+            part := first_held(type, found)
+        ):
             found[type] = part
     return found
 

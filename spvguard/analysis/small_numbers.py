@@ -33,7 +33,8 @@ def arithmetic_capability(scalar: Type) -> int:
 
 def storage_only_in(module: Module, type: Type) -> list[Type]:
     """The storage-only scalar types that a type is, contains or points to."""
-    return [leading[type] for leading in module.fact(_storage_only) if type in leading]
+    groups = module.fact(_storage_only)
+    return [leading[type] for leading in groups if type in leading] if groups else []
 
 
 def storage_only_scalars(module: Module) -> dict[Type, int]:

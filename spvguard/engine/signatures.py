@@ -244,7 +244,11 @@ class Signature:
 
     def __init__(self, result: Shape | None, *operands: Shape | None) -> None:
         self.result = result
-        self.operands = [(n, shape.accepts, shape) for n, shape in enumerate(operands) if shape]
+        self.operands = [
+            (position, shape, _takes_result_type(shape))
+            for position, shape in enumerate(operands)
+            if shape
+        ]
 
     def check(self, cx: Context, inst: Instruction, result_rule: Rule, operand_rule: Rule) -> bool:
         """Stops at the first fault, since later shapes build on earlier ones."""
@@ -253,13 +257,21 @@ class Signature:
             return expect_result(cx, result_rule, inst, result)
         ids = _ids_by_position(inst) if inst.kinds else inst.refs
         count = len(ids)
-        for position, accepts, shape in self.operands:
-            if position >= count or accepts(ids[position].type, inst):
+        for position, shape, takes_result_type in self.operands:
+            if position >= count:
+                break
+            type = ids[position].type
+            if (takes_result_type and type is inst.type) or shape.accepts(type, inst):
                 continue
             # A shape that tests what defines the operand may still fit.
             if not expect_operand(cx, operand_rule, inst, position, shape):
                 return False
         return True
+
+
+def _takes_result_type(shape: Shape) -> bool:
+    """Most operands have the result type, and then need no call of the shape's tests."""
+    return shape is RESULT or any(map(_takes_result_type, shape.alternatives))
 
 
 def _ids_by_position(inst: Instruction) -> list[Instruction]:

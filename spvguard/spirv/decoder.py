@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from array import array
+from functools import lru_cache
 from typing import Final
 
 from spvguard.spirv import grammar, numbers, opcodes
@@ -75,7 +76,12 @@ def constant_value(type: Type, bits: int) -> int | float | None:
     """The number that the bits of a scalar constant encode."""
     if type.is_int:
         return numbers.wrap(bits, min(type.width, 64), type.signed)
-    format = numbers.float_format(type.operands)
+    return _float_value(bits, *type.operands)
+
+
+@lru_cache(maxsize=4096)
+def _float_value(bits: int, *type_operands: object) -> float | None:
+    format = numbers.float_format(type_operands)
     return format.value(bits) if format else None
 
 

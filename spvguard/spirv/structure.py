@@ -17,7 +17,9 @@ _MAX_GROUP_REPEATS: Final = 8
 
 def link(module: Module) -> None:
     for type in module.types:
-        type.settle()
+        # The decoder has settled the scalars.
+        if not type.is_scalar:
+            type.settle()
     _read_mode_settings(module)
     _apply_names(module)
     _apply_decorations(module)
@@ -57,14 +59,16 @@ def _apply_decorations(module: Module) -> None:
         target = inst.refs[0]
         member = None if inst.opcode in opcodes.DECORATE else inst.literal(1)
         applied.setdefault(target, []).append(Annotation(inst, target, member))
-    _apply_groups(module, applied)
+    if Op.DecorationGroup in module.by_opcode:
+        _apply_groups(module, applied)
     for target, annotations in applied.items():
         target.decorations = annotations
         if target.opcode == Op.DecorationGroup:
             continue
         for each in annotations:
             module.annotations.setdefault(each.kind, []).append(each)
-            if isinstance(target, Type):
+        if isinstance(target, Type):
+            for each in annotations:
                 target.decorations_by_member.setdefault(each.member, []).append(each)
 
 

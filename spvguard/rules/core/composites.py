@@ -160,6 +160,10 @@ def _parts_of(type: Type) -> str:
 
 @checks(Op.CompositeExtract)
 def extract(cx: Context, inst: Instruction) -> None:
+    vector = inst.refs[0].type
+    is_component = vector.is_vector and vector.element is inst.type and len(inst.operands) == 2
+    if is_component and inst.literal(1) < vector.count:
+        return
     part = _indexed_part(cx, inst, 0)
     if part is not None and part is not inst.type:
         composite = inst.refs[0]
@@ -208,9 +212,11 @@ def _is_unbounded(type: Type) -> bool:
 
 @checks(Op.VectorShuffle)
 def shuffle(cx: Context, inst: Instruction) -> None:
-    if not _SHUFFLE.check(cx, inst, RESULT_TYPE, OPERAND_TYPE):
+    first, second = inst.refs
+    is_swizzle = first is second and first.type.is_vector and inst.type.is_vector
+    types_fit = is_swizzle and first.type.element is inst.type.element
+    if not (types_fit or _SHUFFLE.check(cx, inst, RESULT_TYPE, OPERAND_TYPE)):
         return
-    first, second = inst.ids(2)
     picked = inst.literals(2)
     if inst.type.count not in (0, len(picked)):
         _report_count(cx, inst, len(picked), inst.type.count)

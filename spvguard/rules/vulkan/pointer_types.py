@@ -59,9 +59,9 @@ def typed_pointer(cx: Context, inst: Type) -> None:
 def variable_storage(cx: Context, module: Module) -> None:
     """OpVariable has a storage class operand of its own, which can differ from its type's."""
     for variable in module.by_opcode.get(Op.Variable, ()):
-        storage = variable.literal(0)
+        storage = variable.operands[0]
         if storage != variable.type.storage and storage in _NOT_IN_VULKAN:
-            cx.report(STORAGE, variable, _unsupported(storage))
+            cx.report(STORAGE, variable, _unsupported(variable.literal(0)))
 
 
 def _unsupported(storage: int) -> str:

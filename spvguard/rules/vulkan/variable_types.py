@@ -41,6 +41,7 @@ _LAYOUT_DECORATIONS: Final = frozenset(
         Decoration.ColMajor,
     ]
 )
+_AGGREGATES: Final = opcodes.ARRAYS | {Op.TypeStruct}
 _BUFFERS: Final = (StorageClass.Uniform, StorageClass.StorageBuffer, StorageClass.PushConstant)
 
 
@@ -68,13 +69,15 @@ def _is_laid_out_by_driver(module: Module, variable: Instruction) -> bool:
 
 @checks_module
 def forbidden_layout(cx: Context, module: Module) -> None:
-    laid_out = module.fact_for(holders, _layout_decoration)
-    if not laid_out:
-        return
     reported = set()
     for variable in module.all(*opcodes.VARIABLES):
-        type = laid_out.get(data_type(variable))
-        if type is None or type in reported or not _is_laid_out_by_driver(module, variable):
+        if variable.type.pointee.width or not _is_laid_out_by_driver(module, variable):
+            continue
+        held = data_type(variable)
+        if held.held_opcodes.isdisjoint(_AGGREGATES):
+            continue
+        type = module.fact_for(holders, _layout_decoration).get(held)
+        if type is None or type in reported:
             continue
         if found := _layout_decoration(type):
             reported.add(type)

@@ -57,11 +57,10 @@ LONG_VECTOR: Final = _VARIABLES.rule(
 
 DESCRIPTOR_HANDLES: Final = opcodes.HANDLES | {Op.TypeAccelerationStructureKHR, Op.TypeTensorARM}
 _BUFFERS: Final = (StorageClass.Uniform, StorageClass.StorageBuffer)
+_UNRESTRICTED: Final = (StorageClass.Function, StorageClass.Private, StorageClass.Workgroup)
 _ALLOW_LONG_VECTORS: Final = (
     *_BUFFERS,
-    StorageClass.Function,
-    StorageClass.Private,
-    StorageClass.Workgroup,
+    *_UNRESTRICTED,
     StorageClass.PushConstant,
     StorageClass.ShaderRecordBufferKHR,
 )
@@ -69,10 +68,11 @@ _ALLOW_LONG_VECTORS: Final = (
 
 @checks(*opcodes.VARIABLES)
 def vulkan_variable(cx: Context, variable: Instruction) -> None:
-    storage = variable.literal(0)
+    storage = variable.type.storage
+    if variable.type.pointee.width and storage in _UNRESTRICTED and not variable.decorations:
+        return
     held = pointers.data_type(variable)
-    is_plain = storage == StorageClass.Function and held.width and not variable.decorations
-    if is_plain or held is NO_TYPE or storage != variable.type.storage:
+    if held is NO_TYPE or storage != variable.operands[0]:
         return
     if mismatch := _type_mismatch(storage, held):
         rule, expected = mismatch

@@ -148,7 +148,8 @@ def group_use(cx: Context, inst: Instruction) -> None:
 @checks_module
 def combinations(cx: Context, module: Module) -> None:
     for annotations in module.annotations.values():
-        _check_repeats(cx, annotations)
+        if len(annotations) > 1:
+            _check_repeats(cx, annotations)
     for one, other in _EXCLUSIVE:
         if one in module.annotations and other in module.annotations:
             firsts = {(each.target, each.member): each for each in module.annotations[one]}

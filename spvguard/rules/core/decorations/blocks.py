@@ -40,8 +40,10 @@ def nesting(cx: Context, annotation: Annotation) -> None:
     if not isinstance(outer, Type):
         return
     for part in outer.members or (outer.element,):
-        # Most blocks contain no struct, and need no search.
-        if Op.TypeStruct in part.held_opcodes and (inner := _block_in(cx.module, part)):
+        # Most blocks contain only numbers, and need no search.
+        if part.width or Op.TypeStruct not in part.held_opcodes:
+            continue
+        if inner := _block_in(cx.module, part):
             message = f"the block {outer} contains another block, {inner}"
             cx.report(NESTED_BLOCK, outer, message, related=defined_here(inner))
             return

@@ -60,16 +60,15 @@ def uses(cx: Context, function: Function) -> None:
             if user.function is not function and user.function is not None:
                 _foreign_use(cx, parameter, user)
     for block in function.blocks:
-        label, *body = block.instructions
-        for user in label.users:
+        for user in block.label.users:
             # Branches and OpPhi have their own rules for labels.
             if user.opcode in opcodes.EXTENDED and user.function not in (function, None):
-                _foreign_use(cx, label, user)
+                _foreign_use(cx, block.label, user)
         # The entry block dominates its whole function.
         safe = None if block.number else function
-        for inst in body:
+        for inst in block.instructions[1:]:
             for user in inst.users:
-                if user.block is block or user.block is None or user.function is safe:
+                if user.block is block or user.function is safe or user.block is None:
                     continue
                 if user.opcode != Op.Phi:
                     _distant_use(cx, inst, block, user, user.block)
@@ -135,6 +134,8 @@ def _preceding(module: Module, inst: Instruction) -> Instruction:
 def variable_position(cx: Context, inst: Instruction) -> None:
     block = inst.block
     if block is None or block.function.broken:
+        return
+    if cx.module.instructions[inst.index - 2].opcode == inst.opcode:
         return
     before = _preceding(cx.module, inst)
     if before.opcode not in opcodes.VARIABLES and (block.number or before is not block.label):

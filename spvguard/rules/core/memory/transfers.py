@@ -97,9 +97,10 @@ def load(cx: Context, inst: Instruction) -> None:
     pointer = inst.refs[0]
     loaded = inst.type
     has_operands = len(inst.operands) > 1 or pointer.type.storage == _PHYSICAL
-    if pointer.type.pointee is loaded and loaded.width >= 32 and not has_operands:
+    if pointer.type.pointee is loaded and loaded.width and not has_operands:
         return
-    if not expect_operand(cx, NOT_A_POINTER, inst, 0, POINTER):
+    if not pointer.type.is_pointer:
+        expect_operand(cx, NOT_A_POINTER, inst, 0, POINTER)
         return
     if pointer.type.opcode == Op.TypePointer and pointer.type.pointee is not loaded:
         message = (
@@ -125,9 +126,11 @@ def store(cx: Context, inst: Instruction) -> None:
     held, storage = pointer.type.pointee, pointer.type.storage
     if held is stored and stored.width and storage in _FREELY_WRITTEN and not has_operands:
         return
-    if not expect_operand(cx, NOT_A_POINTER, inst, 0, POINTER):
+    if not pointer.type.is_pointer:
+        expect_operand(cx, NOT_A_POINTER, inst, 0, POINTER)
         return
-    _check_writable(cx, inst, pointer)
+    if storage not in _FREELY_WRITTEN:
+        _check_writable(cx, inst, pointer)
     if stored.opcode == Op.TypeVoid:
         cx.report(TYPE, inst, f"{value} is void, so there is nothing to store")
         return
@@ -184,7 +187,7 @@ def _may_convert(cx: Context, stored: Type, held: Type) -> bool:
 
 
 def _check_small_numbers(cx: Context, inst: Instruction, moved: Type) -> None:
-    if moved.is_pointer:
+    if moved.is_pointer or moved.is_bool:
         return
     for scalar in small_numbers.storage_only_in(cx.module, moved)[:1]:
         message = (

@@ -97,13 +97,17 @@ _COOPERATIVE: Final = opcodes.named(
 
 @checks(*opcodes.VARIABLES)
 def variable(cx: Context, inst: Instruction) -> None:
-    if not _has_valid_type(cx, inst):
-        return
-    held = pointers.data_type(inst)
-    storage = inst.type.storage
+    held, storage = inst.type.pointee, inst.type.storage
+    if held is NO_TYPE or inst.opcode != Op.Variable:
+        if not _has_valid_type(cx, inst):
+            return
+        held = pointers.data_type(inst)
     if len(inst.operands) > 1 and (initializer := pointers.initializer_of(inst)):
         _check_initializer(cx, inst, initializer, held)
-    if not _has_valid_storage(cx, inst) or (held.width >= 32 and storage in _LOCAL):
+    is_local = inst.function is not None and storage == inst.operands[0] == StorageClass.Function
+    if not (is_local or _has_valid_storage(cx, inst)):
+        return
+    if held.width >= 32 and (is_local or held.held_opcodes.isdisjoint(_COOPERATIVE)):
         return
     kinds = held.held_opcodes
     if Op.TypeBool in kinds and storage not in _MAY_HOLD_BOOLS:
