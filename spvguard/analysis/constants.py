@@ -58,8 +58,8 @@ def default_count(module: Module, type: Type) -> int:
     return type.count or module.fact(defaults).count(type)
 
 
-def defaults(_: Module) -> Folder:
-    return Folder({})
+def defaults(_: Module) -> ConstantFolder:
+    return ConstantFolder({})
 
 
 def part_of(composite: Any, index: int) -> Any:
@@ -68,7 +68,7 @@ def part_of(composite: Any, index: int) -> Any:
     return composite[index] if isinstance(composite, tuple) and index < len(composite) else None
 
 
-class Folder:
+class ConstantFolder:
     """Folds on demand. `given` has values for scalar specialization constants."""
 
     def __init__(self, given: Mapping[Instruction, Any]) -> None:

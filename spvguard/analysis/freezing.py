@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, Final
 
-from spvguard.analysis.constants import Folder
+from spvguard.analysis.constants import ConstantFolder
 from spvguard.analysis.operations import to_bits
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import Decoration, Op
@@ -24,7 +24,7 @@ def freeze(module: Module, given: Mapping[Instruction, Any]) -> None:
     An operation stays one if its result is undefined, or is a composite, whose parts would have no
     ids; `constant_value` folds the latter.
     """
-    folder = Folder(given)
+    folder = ConstantFolder(given)
     for inst in module.all(*opcodes.SPEC_CONSTANTS):
         if inst.opcode in _PLAIN_COMPOSITES:
             if not any(part.is_spec_constant for part in inst.refs):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from spvguard.analysis.constants import Folder, defaults
+from spvguard.analysis.constants import ConstantFolder, defaults
 from spvguard.analysis.control_flow import labels_of, terminator_of
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Op
@@ -40,7 +40,7 @@ def _live(module: Module) -> set[Block | Function]:
     return live
 
 
-def _taken(folder: Folder, block: Block) -> list[Block]:
+def _taken(folder: ConstantFolder, block: Block) -> list[Block]:
     branch = _branch_of(block)
     if branch is None:
         return []
@@ -67,7 +67,7 @@ def _targets(branch: Instruction, value: object) -> list[Block]:
     return [label.block for label in labels if label.opcode == Op.Label and label.block]
 
 
-def _decided(folder: Folder, condition: Instruction) -> object:
+def _decided(folder: ConstantFolder, condition: Instruction) -> object:
     """The value of a condition. `a && b` compiles to an OpPhi, which a constant `a` can decide."""
     if condition.opcode == Op.Phi and len(condition.operands) == 4:
         pairs = zip(condition.refs[::2], condition.refs[1::2], strict=True)

@@ -5,7 +5,7 @@ from array import array
 
 import pytest
 
-from spvguard.analysis.constants import Folder, constant_value, default_count, default_value
+from spvguard.analysis.constants import ConstantFolder, constant_value, default_count, default_value
 from spvguard.spirv import decoder
 from tests.analysis.modules import decode
 
@@ -69,7 +69,7 @@ def test_specialization_constants_count_by_default_or_as_given():
         %fixed = OpConstantComposite %v2u32 %u32_1 %u32_2"""
     )
     assert default_count(module, named["array"]) == 16
-    assert Folder({named["tile"]: 5}).count(named["array"]) == 25
+    assert ConstantFolder({named["tile"]: 5}).count(named["array"]) == 25
     assert constant_value(module, named["area"]) is None
     assert constant_value(module, named["fixed"]) == (1, 2)
 

@@ -78,7 +78,7 @@ class Conditions:
 
     def _branch(self, frame: Frame, source: int, target: int) -> Value | None:
         graph = frame.regions.graph
-        if len(graph.successors[source]) < 2:
+        if len(frame.regions.successors[source]) < 2:
             return None
         key = frame, source, target
         if key not in self._branches:
@@ -114,7 +114,7 @@ class Conditions:
                 if regions.is_join(block):
                     follows = not regions.bypasses(block)
                 else:
-                    follows = regions.graph.successors[above] == [block]
+                    follows = regions.successors[above] == [block]
                 nearest[block] = nearest[above] if follows else block
         return self._guarded[regions]
 

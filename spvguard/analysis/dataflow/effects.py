@@ -13,7 +13,8 @@ from spvguard.spirv.enums import Op, StorageClass
 from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import Module
 
-_DESTINATIONS: Final[dict[int, str]] = {
+#: How a message names the memory in which a store has an effect.
+DESTINATIONS: Final[dict[int, str]] = {
     StorageClass.Output: "an output",
     StorageClass.StorageBuffer: "a buffer",
     StorageClass.Uniform: "a buffer",
@@ -65,6 +66,6 @@ def _used_operands(inst: Instruction) -> list[tuple[Instruction, str, int]]:
         return [(each, "an index", -1) for each in inst.refs[1:]]
     if inst.opcode == Op.ImageWrite:
         return [(inst.refs[2], "an image", StorageClass.Image)]
-    role = _DESTINATIONS.get(first.type.storage)
+    role = DESTINATIONS.get(first.type.storage)
     stored = inst.refs[1 if inst.opcode in _STORES else -1]
     return [(stored, role, first.type.storage)] if role else []

@@ -8,18 +8,18 @@ from __future__ import annotations
 from collections.abc import Generator
 from typing import Final
 
-from spvguard.analysis.constants import Folder, defaults, part_of
+from spvguard.analysis.constants import ConstantFolder, defaults, part_of
 from spvguard.analysis.dataflow import lanes, nodes
 from spvguard.analysis.dataflow.conditions import Conditions
 from spvguard.analysis.dataflow.frames import Frame, Loop
 from spvguard.analysis.dataflow.invocations import Invocations, sample_of
 from spvguard.analysis.dataflow.lanes import Lane, Lanes
-from spvguard.analysis.dataflow.memory import ANY
+from spvguard.analysis.dataflow.memory import ANY, CHAINS
 from spvguard.analysis.dataflow.nodes import Value
 from spvguard.analysis.dataflow.values import is_copy
 from spvguard.analysis.workgroups import workgroup_size
 from spvguard.spirv import stages
-from spvguard.spirv.enums import Op
+from spvguard.spirv.enums import Op, StorageClass
 from spvguard.spirv.instruction import EntryPoint, Instruction, Type
 from spvguard.spirv.module import Module
 
@@ -76,7 +76,9 @@ _Computation = Generator[tuple[Value, Iteration], Lanes, Lanes]
 
 
 class Evaluator:
-    def __init__(self, module: Module, invocations: Invocations, folder: Folder | None) -> None:
+    def __init__(
+        self, module: Module, invocations: Invocations, folder: ConstantFolder | None
+    ) -> None:
         """Without a folder, specialization constants are unknown."""
         self.invocations = invocations
         self.start = Iteration(None, None, None)
@@ -318,4 +320,8 @@ def _sampler(module: Module, size: tuple[int, int, int]) -> Evaluator:
     folder = module.fact(defaults)
     arrays = module.by_opcode.get(Op.TypeArray, [])[:_MOST_LENGTHS]
     lengths = {folder.count(each) for each in arrays if isinstance(each, Type)}
+    # The invocation with the same number is the likely writer of such an element.
+    chains = [each for each in module.all(*CHAINS) if each.type.storage == StorageClass.Workgroup]
+    elements = dict.fromkeys([each.refs[-1].int_value or 0 for each in chains])
+    lengths.update(list(elements)[:_MOST_LENGTHS])
     return Evaluator(module, sample_of(size, lengths), folder)

@@ -12,14 +12,18 @@ from spvguard.analysis.dataflow.nodes import Value
 from spvguard.analysis.dataflow.paths import are_independent, open_conditions
 from spvguard.analysis.dataflow.values import origins
 from spvguard.analysis.dataflow.variation import is_group_operation
+from spvguard.analysis.images import image_of
 from spvguard.spirv import opcodes
-from spvguard.spirv.enums import Op
-from spvguard.spirv.instruction import NO_TYPE
+from spvguard.spirv.enums import Dim, Op
+from spvguard.spirv.instruction import NO_TYPE, Block
 from spvguard.spirv.module import Module
 
 _CHOICES: Final = (nodes.MERGE, nodes.CARRIED, nodes.EITHER)
 #: One defined operand can decide the result.
 _SHORT_CIRCUITS: Final = opcodes.named("LogicalAnd LogicalOr")
+_DIMENSIONS: Final = {Dim.Dim2D: 2, Dim.Rect: 2, Dim.Dim3D: 3, Dim.Cube: 3}
+#: A path that needs more run-time conditions than this may well be impossible.
+_MOST_CONDITIONS: Final = 4
 #: A search for one path to an undefined value looks at this many values.
 _LONGEST_SEARCH: Final = 200
 
@@ -47,7 +51,11 @@ class Trace(NamedTuple):
 class Initialization:
     """Judges the given values and all that they are computed from."""
 
-    def __init__(self, module: Module, wanted: Iterable[Value]) -> None:
+    def __init__(
+        self, module: Module, wanted: Iterable[Value], follows_operations: bool = True
+    ) -> None:
+        """Unless it follows operations, their results count as defined, which is much faster."""
+        self._follows_operations = follows_operations
         self._module = module
         self._conditions = module.fact(Conditions)
         self._constants = module.fact(default_constants)
@@ -65,10 +73,11 @@ class Initialization:
         #: May hold the result of an operation that is undefined whenever it runs.
         self._spoiled = self._spread(operations)
 
-    def trace(self, value: Value, guard: Value, most_conditions: int = 1) -> Trace | None:
+    def trace(self, value: Value, guard: Value, is_strict: bool = True) -> Trace | None:
         """None unless the value is undefined in a run that surely happens.
 
-        `guard` is the condition under which the value is used.
+        `guard` is the condition under which the value is used. A strict search allows one run-time
+        condition, and assumes that a switch lists all the values that occur.
         """
         if value in self._always:
             return Trace(_steps(self._always, value), [], True)
@@ -76,7 +85,7 @@ class Initialization:
             onward = _steps(self._spoiled, value)
             return Trace(_steps(self._always, onward[0]) + onward[1:], [], True)
         if value in self._sometimes:
-            return self._search(value, guard, most_conditions)
+            return self._search(value, guard, is_strict)
         return None
 
     def _collect(self, wanted: Iterable[Value]) -> None:
@@ -95,12 +104,15 @@ class Initialization:
             return value.operands[:1]
         if value.kind != nodes.OPERATION:
             return [] if value.kind == nodes.READ else value.operands
+        if not self._follows_operations:
+            return []
         operands, inst = value.operands, value.inst
         if inst.opcode == Op.BitFieldInsert:
             return operands[1:]
         if inst.spec.name.startswith("OpImage"):
-            # The image, and the first component of the coordinate. Others may be left over.
-            return operands[:2]
+            # The image, and the coordinates that it needs. Further components may be left over.
+            image = image_of(inst.refs[0].type)
+            return operands[: 1 + (_DIMENSIONS.get(image.dim, 1) if image else 1)]
         if inst.opcode in (Op.BitwiseAnd, Op.BitwiseOr, Op.IMul):
             masks = [
                 self._constants.first(each) for each in operands if each.kind == nodes.CONSTANT
@@ -147,7 +159,7 @@ class Initialization:
             return False
         return not self._constants.never_runs(value.frame, value.inst)
 
-    def _search(self, used: Value, guard: Value, most_conditions: int) -> Trace | None:
+    def _search(self, used: Value, guard: Value, is_strict: bool) -> Trace | None:
         """Looks for a path whose conditions can surely hold together."""
         pending = [Trace([used], [])]
         for _ in range(_LONGEST_SEARCH):
@@ -156,7 +168,8 @@ class Initialization:
             steps, gates, _ = pending.pop()
             value = steps[0]
             if value in self._always:
-                conditions = self._conditions_of(steps, gates, guard)
+                conditions = self._conditions_of(steps, gates, guard, is_strict)
+                most_conditions = 1 if is_strict else _MOST_CONDITIONS
                 if conditions is not None and len(conditions) <= most_conditions:
                     return Trace(_steps(self._always, value) + steps[1:], conditions)
                 continue
@@ -170,7 +183,11 @@ class Initialization:
         inputs = self._inputs[value]
         if value.kind == nodes.MERGE:
             gates = self._conditions.gates(value)
-            return [(each, [gate]) for each, gate in zip(inputs, gates, strict=True)]
+            # Nothing that a demoted invocation computes has an effect.
+            demoted = self._module.fact(_demoting_blocks)
+            blocks = [value.frame.function.blocks[each] for each in value.sources]
+            ways = zip(inputs, gates, blocks, strict=True)
+            return [(each, [gate]) for each, gate, block in ways if block not in demoted]
         if value.kind == nodes.CARRIED:
             return [(inputs[0], [])]
         if _is_select(value):
@@ -183,7 +200,7 @@ class Initialization:
         return [] if value.inst.opcode in _SHORT_CIRCUITS else [(each, []) for each in inputs]
 
     def _conditions_of(
-        self, steps: list[Value], gates: list[Value], guard: Value
+        self, steps: list[Value], gates: list[Value], guard: Value, is_strict: bool
     ) -> list[Value] | None:
         """The run-time conditions that a path needs; None if they may exclude each other."""
         choice = next((each for each in steps if each.kind in _CHOICES or _is_select(each)), None)
@@ -202,7 +219,11 @@ class Initialization:
         own = [each for each in needed if each not in earlier]
         if choice.kind == nodes.CARRIED and own:
             return None
-        return own if are_independent(own, earlier) else None
+        return own if are_independent(own, earlier, trusts_switches=is_strict) else None
+
+
+def _demoting_blocks(module: Module) -> set[Block | None]:
+    return {each.block for each in module.all(Op.DemoteToHelperInvocation)}
 
 
 def _is_select(value: Value) -> bool:

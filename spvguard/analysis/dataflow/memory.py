@@ -28,7 +28,7 @@ _WHOLE: Final[list[Path]] = [()]
 _COMPONENTS: Final[list[list[Path]]] = [[(n,) for n in range(count)] for count in range(17)]
 
 
-class Place:
+class Pointee:
     """What a pointer points to."""
 
     __slots__ = ("indices", "path", "root")
@@ -113,14 +113,14 @@ class Memory:
 
     def __init__(self, module: Module) -> None:
         self._module = module
-        self._places: dict[Instruction, Place] = {}
+        self._places: dict[Instruction, Pointee] = {}
         self._writes: dict[Instruction, dict[Function | None, list[Write]]] = {}
         self._by_first_index: dict[tuple[Instruction, Function], dict[int, list[Write]]] = {}
         self._by_scalar: dict[tuple[Instruction, Function, Path], Writes] = {}
         #: How many writes have been looked at. The value graph sets a limit to it.
         self.work = 0
 
-    def place(self, pointer: Instruction) -> Place:
+    def place(self, pointer: Instruction) -> Pointee:
         """Follows access chains and copies, but does not leave the function."""
         if known := self._places.get(pointer):
             return known
@@ -130,12 +130,12 @@ class Memory:
             pointer = pointer.refs[0]
         place = self._places.get(pointer)
         if place is None:
-            place = self._places[pointer] = Place(pointer, (), ())
+            place = self._places[pointer] = Pointee(pointer, (), ())
         for step in reversed(steps):
             indices = step.refs[1:]
             if len(place.path) < _LONGEST_PATH:
                 path = [each.value if isinstance(each.value, int) else ANY for each in indices]
-                place = Place(place.root, (*place.path, *path), (*place.indices, *indices))
+                place = Pointee(place.root, (*place.path, *path), (*place.indices, *indices))
             self._places[step] = place
         return place
 

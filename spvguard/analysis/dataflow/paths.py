@@ -29,28 +29,31 @@ def open_conditions(module: Module, conditions: Iterable[Value]) -> list[Value] 
     return [each for each, result in zip(found, results, strict=True) if result is None]
 
 
-def are_independent(chosen: list[Value], others: list[Value]) -> bool:
+def are_independent(chosen: list[Value], others: list[Value], trusts_switches: bool = True) -> bool:
     """Whether nothing suggests that a chosen condition is tied to another of either list.
 
     Two tests of one value may well cover all its cases, and a flag may record an earlier test.
+    With `trusts_switches`, the cases of a switch are taken to be all that occur.
     """
     taken: set[object] = set()
     for condition in chosen:
-        subjects = _subjects(condition)
+        subjects = _subjects(condition, trusts_switches)
         if subjects is None or not taken.isdisjoint(subjects):
             return False
         taken |= subjects
-    return all(taken.isdisjoint(_subjects(each) or ()) for each in others)
+    return all(taken.isdisjoint(_subjects(each, trusts_switches) or ()) for each in others)
 
 
-def _subjects(condition: Value) -> set[object] | None:
+def _subjects(condition: Value, trusts_switches: bool) -> set[object] | None:
     """The signatures of the values that a condition tests; None if it cannot be judged."""
     found: set[object] = set()
     pending = [condition]
     for value in pending:
         inst, kind = value.inst, value.kind
         is_switch = kind == nodes.BRANCH and inst.opcode == Op.Switch
-        if is_switch or kind in (nodes.UNKNOWN, nodes.FINAL) or len(pending) > _MOST_VALUES:
+        # A selector that is computed, such as `n & 1`, may have no other values than the cases.
+        is_complete = is_switch and (trusts_switches or value.operands[0].kind != nodes.READ)
+        if is_complete or kind in (nodes.UNKNOWN, nodes.FINAL) or len(pending) > _MOST_VALUES:
             return None
         if kind >= nodes.BRANCH or (kind == nodes.OPERATION and inst.type.component.is_bool):
             pending += value.operands

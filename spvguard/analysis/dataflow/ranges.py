@@ -9,6 +9,7 @@ from spvguard.analysis.dataflow.conditions import Conditions, factors, tested
 from spvguard.analysis.dataflow.evaluation import Evaluator
 from spvguard.analysis.dataflow.lanes import is_computable, spread
 from spvguard.analysis.dataflow.nodes import Value
+from spvguard.analysis.dataflow.paths import signature
 from spvguard.analysis.dataflow.values import is_copy
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Op
@@ -22,6 +23,15 @@ _LIMIT: Final = 1 << 31
 _WIDE: Final[Range] = (-_LIMIT, _LIMIT)
 _BELOW: Final = opcodes.named("ULessThan SLessThan")
 _AT_MOST: Final = opcodes.named("ULessThanEqual SLessThanEqual")
+#: For each comparison: whether it holds for the smaller operand first, and whether it is strict.
+_ORDERINGS: Final = opcodes.expand(
+    {
+        "ULessThan SLessThan": (True, True),
+        "ULessThanEqual SLessThanEqual": (True, False),
+        "UGreaterThan SGreaterThan": (False, True),
+        "UGreaterThanEqual SGreaterThanEqual": (False, False),
+    }
+)
 _KEEPING: Final = opcodes.named("Bitcast UConvert SConvert")
 
 
@@ -47,6 +57,27 @@ class Ranges:
                 pending.append((value, inputs))
                 pending += [(each, None) for each in inputs if each not in known]
         return known[wanted]
+
+    def where(self, value: Value, guard: Value) -> Range | None:
+        """The range where a condition holds, such as `i < 8`, or `i >= n` for `i - n`."""
+        estimate = self.of(value)
+        if estimate is None:
+            return None
+        low, high = estimate
+        own = signature(value)
+        is_difference = value.kind == nodes.OPERATION and value.inst.opcode == Op.ISub
+        for smaller, larger, gap in filter(None, map(ordering, factors(guard))):
+            if signature(smaller) == own and (limit := self.of(larger)):
+                high = min(high, limit[1] - gap)
+                # An unsigned comparison takes negative numbers for large ones.
+                is_unsigned = not smaller.inst.type.signed
+                low = max(low, 0) if is_unsigned else low
+            elif is_difference and signature(larger) == signature(value.operands[0]):
+                least, taken = self.of(smaller), self.of(value.operands[1])
+                is_enough = least and taken and least[0] + gap >= taken[1]
+                if is_enough or signature(smaller) == signature(value.operands[1]):
+                    low = max(low, 0)
+        return low, high
 
     def _inputs(self, value: Value) -> list[Value]:
         if value.kind == nodes.CARRIED:
@@ -108,6 +139,17 @@ class Ranges:
         if first == last_first and increment[0] == increment[1]:
             last -= (last - first) % increment[0]
         return first, max(first, last)
+
+
+def ordering(factor: Value) -> tuple[Value, Value, int] | None:
+    """If a condition compares integers: the smaller, the larger, and their least difference."""
+    test, outcome = tested(factor)
+    kind = _ORDERINGS.get(test.inst.opcode) if test.kind == nodes.OPERATION else None
+    if kind is None or len(test.operands) != 2:
+        return None
+    is_ascending, is_strict = kind
+    smaller, larger = test.operands[:: 1 if is_ascending == outcome else -1]
+    return smaller, larger, int(is_strict == outcome)
 
 
 def _arithmetic(opcode: int, left: Range, right: Range) -> Range:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Final
 
 from spvguard.analysis.control_flow import Graph, graph_of
@@ -21,8 +21,14 @@ Edge = tuple[int, int]
 class Regions:
     """Dominance is structural here: a header immediately dominates its merge block."""
 
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: Graph, stopping: Collection[int]) -> None:
+        """The blocks in `stopping` call a function that never returns."""
         self.graph = graph
+        #: Those of the graph, but none for a block that stops.
+        self.successors = graph.successors
+        if stopping:
+            self.successors = [[] if n in stopping else s for n, s in enumerate(graph.successors)]
+        self._stopping = stopping
         tree = graph.structural_dominators
         count = len(graph.blocks)
         self.order = tree.order
@@ -54,22 +60,25 @@ class Regions:
                 self.outer_loop[block], loop[block] = loop[block], block
                 self.ended_loop[graph.structural_successors[block][0]] = block
             if live[block]:
-                for target in graph.successors[block]:
+                for target in self.successors[block]:
                     live[target] = True
-                if graph.terminators[block].opcode in opcodes.RETURNS:
+                if graph.terminators[block].opcode in opcodes.RETURNS and self._leaves(block):
                     self.returns.append(block)
 
     def entries(self, block: int) -> list[int]:
         """The live predecessors of a block, apart from the one that closes its loop."""
-        sources = [each for each in self.graph.predecessors[block] if self.live[each]]
+        sources = [each for each in self.graph.predecessors[block] if self._leaves(each)]
         if block in self.outer_loop:
             return [each for each in sources if not self.dominates(block, each)]
         return sources
 
+    def _leaves(self, block: int) -> bool:
+        return self.live[block] and block not in self._stopping
+
     def latch(self, header: int) -> int:
         """The block that branches back to a loop header; OUTSIDE if the loop never repeats."""
         for each in self.graph.predecessors[header]:
-            if self.live[each] and self.dominates(header, each):
+            if self._leaves(each) and self.dominates(header, each):
                 return each
         return OUTSIDE
 
@@ -142,7 +151,7 @@ class Regions:
             nearest[block] = ahead
             if not self.live[block] or graph.terminators[block].opcode == Op.Unreachable:
                 continue
-            for target in graph.successors[block] or [OUTSIDE]:
+            for target in self.successors[block] or [OUTSIDE]:
                 join = ahead if target == OUTSIDE or target in following else OUTSIDE
                 while join not in (target, OUTSIDE) and target not in nearest:
                     found.setdefault(join, []).append((block, target))
@@ -157,4 +166,15 @@ def regions_of(module: Module, function: Function) -> Regions | None:
 
 def _build(module: Module, function: Function) -> Regions | None:
     graph = graph_of(module, function)
-    return Regions(graph) if graph else None
+    return Regions(graph, module.fact(_stopping_blocks).get(function, ())) if graph else None
+
+
+def _stopping_blocks(module: Module) -> dict[Function, set[int]]:
+    """Those that call a function which only discards, or ends the shader in another way."""
+    found: dict[Function, set[int]] = {}
+    returning = {each.function for each in module.all(*opcodes.RETURNS)}
+    for function in module.functions:
+        for call in function.inst.users if function.blocks and function not in returning else ():
+            if call.opcode == Op.FunctionCall and call.block:
+                found.setdefault(call.block.function, set()).add(call.block.number)
+    return found

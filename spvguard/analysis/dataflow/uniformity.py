@@ -10,7 +10,7 @@ from collections import deque
 from math import prod
 from typing import Final
 
-from spvguard.analysis.constants import Folder, defaults
+from spvguard.analysis.constants import ConstantFolder, defaults
 from spvguard.analysis.dataflow import nodes, variation
 from spvguard.analysis.dataflow.conditions import Conditions
 from spvguard.analysis.dataflow.evaluation import Evaluator, default_constants
@@ -55,7 +55,7 @@ class Uniformity:
             is_large = prod(declared.size) > _USUAL_SUBGROUP and not declared.specializable
             self._has_subgroups = is_large and scope >= variation.WORKGROUP
             if declared.size[0] == 1 and (given := _assumed_width(module, declared.inst)):
-                self._folder, self._size = Folder(given), (_USUAL_WIDTH, *declared.size[1:])
+                self._folder, self._size = ConstantFolder(given), (_USUAL_WIDTH, *declared.size[1:])
 
     def control(self, frame: Frame, inst: Instruction) -> Value:
         """The condition that is uniform if all invocations run `inst` together."""

@@ -6,7 +6,7 @@ from typing import Final
 
 from spvguard.analysis.dataflow import nodes
 from spvguard.analysis.dataflow.frames import CallTree, Frame, block_of
-from spvguard.analysis.dataflow.memory import ANY, Memory, Path, Place, Write, scalars
+from spvguard.analysis.dataflow.memory import ANY, Memory, Path, Pointee, Write, scalars
 from spvguard.analysis.dataflow.nodes import Value
 from spvguard.analysis.dataflow.regions import OUTSIDE
 from spvguard.spirv import opcodes, stages
@@ -85,7 +85,7 @@ class ValueGraph:
         """The variable behind a pointer, or else the instruction that makes the pointer."""
         return self._places(frame, pointer)[0][1].root
 
-    def _places(self, frame: Frame, pointer: Instruction) -> list[tuple[Frame, Place]]:
+    def _places(self, frame: Frame, pointer: Instruction) -> list[tuple[Frame, Pointee]]:
         """What each function adds to a pointer that it passes on, the outermost caller first."""
         found = [(frame, self.memory.place(pointer))]
         while frame.caller and (argument := frame.argument(found[-1][1].root)):

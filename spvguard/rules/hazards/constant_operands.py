@@ -169,6 +169,16 @@ def _problem(inst: Instruction, domain: _Domain, values: list[object]) -> str:
     return domain.problem.format(*shown, width=inst.type.width)
 
 
+def _is_counter(stores: list[Instruction]) -> bool:
+    """Whether one of a variable's stores steps it on, last thing in its block, as a loop does."""
+    return any(
+        each.opcode == Op.Load and each.refs[0] is store.refs[0]
+        for store in stores
+        if store.block and store.block.instructions[-1].index == store.index + 1
+        for each in store.refs[1].refs
+    )
+
+
 def _may_be_constant(operand: Instruction) -> bool:
     """False if the operand surely depends on run-time data. Far cheaper than asking the graph."""
     pending = [operand]
@@ -188,7 +198,7 @@ def _may_be_constant(operand: Instruction) -> bool:
             ):
                 if len(uses) == 1:
                     pending.append(uses[0].refs[1])
-                elif not any(each.refs[1].is_constant for each in uses):
+                elif not any(each.refs[1].is_constant for each in uses) or _is_counter(uses):
                     return False
         elif opcode in COMPONENTWISE or (is_copy(inst) and opcode != Op.CompositeConstruct):
             pending += inst.refs

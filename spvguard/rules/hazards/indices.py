@@ -12,9 +12,9 @@ from spvguard.analysis.dataflow.frames import Frame, block_of
 from spvguard.analysis.dataflow.invocations import builtin_of
 from spvguard.analysis.dataflow.memory import CHAINS
 from spvguard.analysis.dataflow.nodes import Value
-from spvguard.analysis.dataflow.paths import ingredients
-from spvguard.analysis.dataflow.ranges import Ranges
-from spvguard.analysis.dataflow.values import ValueGraph
+from spvguard.analysis.dataflow.paths import ingredients, open_conditions
+from spvguard.analysis.dataflow.ranges import Range, Ranges
+from spvguard.analysis.dataflow.values import ValueGraph, origins
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks_module
 from spvguard.engine.wording import Note
@@ -40,7 +40,7 @@ OUT_OF_BOUNDS: Final = _BOUNDS.rule(
     severity=WARNING,
 )
 
-_MOST_ITERATIONS: Final = 1100
+_MOST_ITERATIONS: Final = 4100
 #: An access chain is judged where it is used, at this many places at most.
 _MOST_USES: Final = 4
 _ORDERINGS: Final = opcodes.named(
@@ -86,8 +86,10 @@ def _check_index(cx: Context, inst: Instruction, index: Instruction, composite: 
     graph = module.fact(ValueGraph)
     for frame in graph.calls.running(inst):
         sampler = sampler_of(module, frame.entry)
-        estimate = module.fact_for(Ranges, sampler).of(graph.operand(frame, inst, index))
-        if estimate is None or (estimate[0] >= 0 and estimate[1] < length):
+        ranges, value = module.fact_for(Ranges, sampler), graph.operand(frame, inst, index)
+        if _fits(ranges.of(value), length):
+            continue
+        if _fits(ranges.where(value, module.fact(Conditions).runs(frame, inst)), length):
             continue
         for use in _uses(inst):
             value = graph.operand(frame, use, index)
@@ -109,6 +111,11 @@ def _check_index(cx: Context, inst: Instruction, index: Instruction, composite: 
                 help = "" if composite.count else _SPECIALIZE
                 cx.report(OUT_OF_BOUNDS, inst, message, help, notes, frame.entry)
                 return
+
+
+def _fits(estimate: Range | None, length: int) -> bool:
+    """An index that depends on run-time data gets the benefit of the doubt."""
+    return estimate is None or (estimate[0] >= 0 and estimate[1] < length)
 
 
 _SPECIALIZE: Final = (
@@ -145,7 +152,7 @@ def _find_witness(
 ) -> _Witness | None:
     guard = module.fact(Conditions).runs(frame, use)
     if sampler.first(index) is None:
-        return None
+        return _witness_among_choices(module, sampler, guard, index, length, type)
     count = max(1, len(sampler.invocations.indices))
     most = _MOST_ITERATIONS if index.loop else 1
     for iteration in sampler.iterations(frame.loop_at(block_of(use)), most):
@@ -166,6 +173,19 @@ def _find_witness(
             found = wrap(int(values[lane] or 0), type.width, signed=True)
             return _Witness(found, iteration, lane if isinstance(indices, list) else None)
     return None
+
+
+def _witness_among_choices(
+    module: Module, sampler: Evaluator, guard: Value, index: Value, length: int, type: Type
+) -> _Witness | None:
+    """For an index that a run-time condition chooses from constants which are all too large."""
+    is_select = index.kind == nodes.OPERATION and index.inst.opcode == Op.Select
+    choices = index.operands[1:] if is_select else origins(index)
+    values = [sampler.first(each) if each.kind == nodes.CONSTANT else None for each in choices]
+    beyond = [each for each in values if isinstance(each, int) and each >= length]
+    if not beyond or len(beyond) < len(values) or open_conditions(module, [guard]) != []:
+        return None
+    return _Witness(wrap(min(beyond), type.width, signed=True), sampler.start, None)
 
 
 def _may_limit(condition: Value, index: Value) -> bool:

@@ -7,13 +7,14 @@ from typing import Final, NamedTuple
 
 from spvguard.analysis.accesses import accesses
 from spvguard.analysis.dataflow import lanes, nodes
-from spvguard.analysis.dataflow.conditions import Conditions, factors, tested
+from spvguard.analysis.dataflow.conditions import Conditions, factors
 from spvguard.analysis.dataflow.evaluation import Iteration, sampler_of
 from spvguard.analysis.dataflow.frames import Frame, block_of
 from spvguard.analysis.dataflow.invocations import builtin_of
 from spvguard.analysis.dataflow.memory import Memory
 from spvguard.analysis.dataflow.nodes import Value
 from spvguard.analysis.dataflow.paths import ingredients
+from spvguard.analysis.dataflow.ranges import ordering
 from spvguard.analysis.dataflow.values import ValueGraph, origins
 from spvguard.analysis.dataflow.variation import is_group_operation, is_load
 from spvguard.engine.context import Context
@@ -45,12 +46,10 @@ _ITERATIONS: Final = 3
 #: For one variable: how many pairs with one address are examined, and how many merges are passed.
 _MOST_PAIRS: Final = 64
 _MOST_MERGES: Final = 64
-#: The outcome of each comparison that shows its left operand to be the smaller one.
-_LESS: Final = opcodes.expand(
-    {
-        "ULessThan SLessThan ULessThanEqual SLessThanEqual": True,
-        "UGreaterThan SGreaterThan UGreaterThanEqual SGreaterThanEqual": False,
-    }
+_PLAIN: Final = opcodes.named("Load Store")
+_UPDATES: Final = opcodes.named(
+    "AtomicIAdd AtomicISub AtomicIIncrement AtomicIDecrement AtomicSMin AtomicUMin AtomicSMax "
+    "AtomicUMax AtomicAnd AtomicOr AtomicXor AtomicFAddEXT"
 )
 _SAME_FOR_WORKGROUP: Final = (-1, BuiltIn.WorkgroupId, BuiltIn.NumWorkgroups)
 
@@ -111,14 +110,18 @@ class _Search:
         """A write and a read that surely race."""
         stores, loads = self._suspects(variable) if self._count > 1 else ([], [])
         written: dict[_Key, list[_Access]] = {}
+        #: By the address of each vector, struct or array that the write is a part of.
+        within: dict[_Key, list[_Access]] = {}
         for key, write in self._executions(stores):
             written.setdefault(key, []).append(write)
+            for length in range(1, len(key)):
+                within.setdefault(key[:length], []).append(write)
         tries = 0
         for key, read in self._executions(loads if written else []):
             # A store of a whole vector or struct also writes the part that is read.
-            for length in range(1, len(key) + 1):
-                writes = written.get(key[:length], [])
-                other = next((each for each in writes if each.lane != read.lane), None)
+            around = [written.get(key[:length]) for length in range(1, len(key) + 1)]
+            for writes in filter(None, [*around, within.get(key)]):
+                other = next((each for each in writes if _conflict(each, read)), None)
                 if other is None:
                     continue
                 if self._both_run(other, read) and not self._is_harmless(writes, read):
@@ -131,14 +134,16 @@ class _Search:
     def _suspects(self, variable: Instruction) -> tuple[list[_Site], list[_Site]]:
         """The stores and the loads that can have their last barrier in common with each other."""
         graph, marker = self._graph, self._module.fact(_barrier_marker)
-        sites: dict[int, list[tuple[_Site, list[Value]]]] = {Op.Store: [], Op.Load: []}
-        for access in accesses(self._module, variable):
-            inst = access.inst
-            for frame in graph.calls.running(inst, self._entry) if inst.opcode in sites else ():
+        stores: list[tuple[_Site, list[Value]]] = []
+        loads: list[tuple[_Site, list[Value]]] = []
+        for inst, _, reads, writes in accesses(self._module, variable):
+            is_plain = inst.opcode in _PLAIN or inst.opcode in _UPDATES
+            for frame in graph.calls.running(inst, self._entry) if is_plain else ():
                 if graph.variable(frame, inst.refs[0]) is variable:
                     barrier = graph.before(frame, inst, marker)
-                    sites[inst.opcode].append((_Site(frame, inst, barrier), origins(barrier)))
-        stores, loads = sites.values()
+                    site = _Site(frame, inst, barrier), origins(barrier)
+                    stores += [site] if writes else []
+                    loads += [site] if reads else []
         common = {each for _, barriers in stores for each in barriers}
         common &= {each for _, barriers in loads for each in barriers}
         return (
@@ -213,16 +218,17 @@ class _Search:
 
     def _is_within_count(self, factor: Value, iteration: Iteration) -> bool:
         """Whether this is a test like `id < count`, which holds if there is enough work."""
-        test, outcome = tested(factor)
-        if test.inst.opcode not in _LESS or len(test.operands) != 2:
+        compared = ordering(factor)
+        if compared is None:
             return False
-        smaller, larger = test.operands[:: 1 if _LESS[test.inst.opcode] == outcome else -1]
+        smaller, larger, _ = compared
         return self.sampler.at(smaller, iteration) is not None and _is_uniform(larger)
 
     def _is_harmless(self, writes: list[_Access], read: _Access) -> bool:
         """Whether all invocations store the same value, and the reader has stored it too."""
         frame, store, _ = writes[0].site
-        if not any(each.lane == read.lane for each in writes):
+        is_atomic = store.opcode != Op.Store or read.site.inst.opcode != Op.Load
+        if is_atomic or not any(each.lane == read.lane for each in writes):
             return False
         stored = self._graph.operands(frame, store, store.refs[1])
         return all(map(_is_uniform, stored)) or self._is_shared_by(writes, stored)
@@ -231,6 +237,15 @@ class _Search:
         """Whether the value is loaded from elsewhere, so that the writers may agree on it."""
         storages = [each.variable.type.storage for each in stored]
         return all(map(is_load, stored)) and StorageClass.Input not in storages and len(writes) > 1
+
+
+def _conflict(write: _Access, read: _Access) -> bool:
+    store, load = write.site.inst, read.site.inst
+    if write.lane == read.lane:
+        return False
+    # A load before an atomic is mostly a test that saves the atomic, and can do with an old value.
+    is_result = load.opcode == Op.Load and load.function is store.function
+    return store.opcode == Op.Store or (is_result and load.index > store.index)
 
 
 def _is_uniform(value: Value) -> bool:

@@ -19,6 +19,7 @@ _READS: Final = opcodes.named(
     "Load AtomicLoad AtomicIAdd AtomicISub AtomicIIncrement AtomicIDecrement AtomicSMin AtomicUMin "
     "AtomicSMax AtomicUMax AtomicOr AtomicXor AtomicFAddEXT AtomicFMinEXT AtomicFMaxEXT"
 )
+_ACCUMULATING: Final = opcodes.named("IAdd ISub FAdd FSub FMul")
 _HELP: Final = "store a first value from one invocation, and put a barrier after that store"
 
 
@@ -42,10 +43,20 @@ def shared_memory_is_written(cx: Context, entry: EntryPoint) -> None:
 def _reads_if_never_written(variable: Instruction) -> list[Instruction]:
     """The reads whose result is used; none if anything may set the variable."""
     found = []
-    for pointer in derived_from(variable):
+    pointers = set(derived_from(variable))
+    for pointer in pointers:
         for user in pointer.users:
             if user.opcode in _READS:
                 found += [user] if any(each.block for each in user.users) else []
-            elif user.block and user.opcode != Op.AccessChain and not user.is_non_semantic:
+                continue
+            may_write = user.block and user.opcode != Op.AccessChain and not user.is_non_semantic
+            if may_write and not _accumulates(user, pointers):
                 return []
     return sorted(found, key=lambda read: read.index)
+
+
+def _accumulates(user: Instruction, pointers: set[Instruction]) -> bool:
+    """Whether this is a store like that of `sum += x`, which builds on the variable itself."""
+    if user.opcode != Op.Store or user.refs[1].opcode not in _ACCUMULATING:
+        return False
+    return any(each.opcode == Op.Load and each.refs[0] in pointers for each in user.refs[1].refs)

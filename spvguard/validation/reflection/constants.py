@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 
-from spvguard.analysis.constants import Folder
+from spvguard.analysis.constants import ConstantFolder
 from spvguard.analysis.spec_ids import constants_by_spec_id
 from spvguard.model.reflection import ConstantValue, SpecializationConstant
 from spvguard.spirv import opcodes
@@ -19,7 +19,7 @@ def specialization_constants(
     module: Module, given: Mapping[Instruction, object]
 ) -> tuple[SpecializationConstant, ...]:
     """Call it before the module is frozen, which drops the defaults."""
-    folder = Folder({})
+    folder = ConstantFolder({})
     found = {
         SpecializationConstant(
             name=name_of(constant),

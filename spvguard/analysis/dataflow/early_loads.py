@@ -1,0 +1,205 @@
+"""The loads that may come before a variable is written, found without the value graph.
+
+One pass over a function's blocks, with a bit for each member, component or element of a variable.
+"""
+
+from __future__ import annotations
+
+from typing import Final, NamedTuple
+
+from spvguard.analysis.control_flow import Graph, graph_of
+from spvguard.analysis.dataflow.memory import CHAINS
+from spvguard.spirv.enums import Op, StorageClass
+from spvguard.spirv.instruction import Function, Instruction, Type
+from spvguard.spirv.module import Module
+
+_UNSET_STORAGE: Final = (StorageClass.Function, StorageClass.Private, StorageClass.Output)
+#: A variable with more parts than this gets one bit.
+_MOST_PARTS: Final = 32
+#: The pass is skipped where the bits of all blocks together would be more than this.
+_MOST_BITS: Final = 1 << 28
+
+#: An instruction's index, the bits that it reads, the bits that it writes, and the loads that
+#: count as early if a bit that it reads is unwritten.
+_Event = tuple[int, int, int, list[Instruction]]
+
+
+class _Use(NamedTuple):
+    user: Instruction
+    #: The variable, or an access chain into it.
+    pointer: Instruction
+    #: The bits that the pointer points into, and those that it points to in full.
+    touched: int
+    covered: int
+    #: Whether one of its indices is not a constant.
+    is_dynamic: bool
+
+
+def early_loads(module: Module) -> list[Instruction]:
+    found: list[Instruction] = []
+    by_function: dict[Function, list[Instruction]] = {}
+    for variable in module.by_opcode.get(Op.Variable, ()):
+        if variable.refs or variable.type.storage not in _UNSET_STORAGE:
+            continue
+        if _is_stored_at_once(variable) or not (loads := loads_of(variable)):
+            continue
+        home = variable.function or _only_function(variable)
+        if home is None:
+            found += loads
+        else:
+            by_function.setdefault(home, []).append(variable)
+    for function, variables in by_function.items():
+        if graph := graph_of(module, function):
+            found += _early_in(graph, variables)
+    return found
+
+
+def loads_of(variable: Instruction) -> list[Instruction]:
+    """Also those of its parts, and those in the functions that it is passed to."""
+    found = []
+    pointers = [variable]
+    passed: set[Instruction] = set()
+    for pointer in pointers:
+        for user in pointer.users:
+            if user.opcode == Op.Load:
+                found.append(user)
+            elif user.opcode in CHAINS and user.index > pointer.index:
+                pointers.append(user)
+            elif user.opcode == Op.FunctionCall:
+                pointers += [each for each in parameters_for(user, pointer) if each not in passed]
+                passed.update(parameters_for(user, pointer))
+    return found
+
+
+def parameters_for(call: Instruction, argument: Instruction) -> list[Instruction]:
+    callee = call.refs[0].function
+    passed = zip(callee.parameters if callee else (), call.refs[1:], strict=False)
+    return [parameter for parameter, each in passed if each is argument]
+
+
+def _is_stored_at_once(pointer: Instruction) -> bool:
+    """Whether the first use stores the whole value, in the first block or in that of all uses."""
+    home = None
+    for user in pointer.users:
+        block = user.block
+        if block is None or block is home or user.is_non_semantic:
+            continue
+        if home is not None or user.opcode != Op.Store:
+            return False
+        if block.number == 0 and pointer.function:
+            return True
+        home = block
+    return True
+
+
+def _only_function(variable: Instruction) -> Function | None:
+    functions = {user.function for user in variable.users if user.block is not None}
+    return functions.pop() if len(functions) == 1 else None
+
+
+def _early_in(graph: Graph, variables: list[Instruction]) -> list[Instruction]:
+    if len(variables) * len(graph.blocks) * _MOST_PARTS > _MOST_BITS:
+        return [load for each in variables for load in loads_of(each)]
+    events: dict[int, list[_Event]] = {}
+    first_bit = 0
+    for variable in variables:
+        first_bit += _add_events(events, variable, first_bit)
+    found: list[Instruction] = []
+    # A back edge adds nothing that is written on every path, so it can be left out.
+    written_after = [-1] * len(graph.blocks)
+    for block in graph.structural_dominators.order:
+        written = -1 if block else 0
+        for source in graph.predecessors[block]:
+            written &= written_after[source]
+        if block in events:
+            for _, reads, writes, loads in sorted(events[block], key=_index):
+                if reads & ~written:
+                    found += loads
+                written |= writes
+        written_after[block] = written
+    return found
+
+
+def _index(event: _Event) -> int:
+    return event[0]
+
+
+def _add_events(events: dict[int, list[_Event]], variable: Instruction, first_bit: int) -> int:
+    """Gives the number of bits that the variable takes."""
+    count = _part_count(variable.type.pointee)
+    whole = ((1 << count) - 1) << first_bit
+    uses = _uses(variable, count, first_bit)
+    # Which elements a run-time index reaches is unknown, so any earlier write may have been to it.
+    writes = [each for each in uses if each.user.opcode != Op.Load]
+    first_write = min([each.user.index for each in writes], default=None)
+    first_fill = min([each.user.index for each in writes if each.is_dynamic], default=None)
+    for user, pointer, touched, covered, is_dynamic in uses:
+        event: _Event = (user.index, 0, covered, [])
+        if user.opcode == Op.Load:
+            limit = first_write if is_dynamic else first_fill
+            is_late = limit is not None and limit < user.index
+            if is_late or _kept_bits(user, pointer is variable):
+                continue
+            event = (user.index, touched, 0, [user])
+        elif user.opcode == Op.Store:
+            old = user.refs[1].refs[:2] if covered == whole and count > 1 else ()
+            for each in old:
+                if each.opcode == Op.Load and each.refs[0] is variable:
+                    covered &= ~(_kept_bits(each, True) << first_bit)
+            event = (user.index, 0, covered, [])
+        elif user.opcode == Op.FunctionCall:
+            unwritten = [
+                each for each in parameters_for(user, pointer) if not _is_written_first(each)
+            ]
+            loads = [load for each in unwritten for load in loads_of(each)]
+            event = (user.index, touched, 0 if unwritten else covered, loads)
+        if user.block is not None:
+            events.setdefault(user.block.number, []).append(event)
+    return count
+
+
+def _is_written_first(parameter: Instruction) -> bool:
+    uses = (each for each in parameter.users if each.block and not each.is_non_semantic)
+    first = next(uses, None)
+    return bool(first and first.block and first.opcode == Op.Store and first.block.number == 0)
+
+
+def _part_count(type: Type) -> int:
+    count = len(type.members) or type.count
+    return count if 0 < count <= _MOST_PARTS else 1
+
+
+def _uses(variable: Instruction, count: int, first_bit: int) -> list[_Use]:
+    whole = ((1 << count) - 1) << first_bit
+    found = []
+    pointers = [(variable, whole, whole, False)]
+    for pointer, touched, covered, is_dynamic in pointers:
+        for user in pointer.users:
+            if user.opcode in CHAINS and user.index > pointer.index:
+                indices = [each.value for each in user.refs[1:]]
+                first = indices[0] if indices and pointer is variable and count > 1 else None
+                is_part = isinstance(first, int) and 0 <= first < count
+                bit = 1 << (first_bit + int(first or 0)) if is_part else 0
+                in_full = bit if len(indices) == 1 else 0
+                pointers.append((user, bit or touched, in_full, is_dynamic or None in indices))
+            elif user.block is not None and not user.is_non_semantic:
+                found.append(_Use(user, pointer, touched, covered, is_dynamic))
+    return found
+
+
+def _kept_bits(load: Instruction, is_whole: bool) -> int:
+    """For the load in `v.xy = ...`: the components that a shuffle only stores back in place."""
+    if not is_whole or len(load.users) != 1 or load.users[0].opcode != Op.VectorShuffle:
+        return 0
+    shuffle = load.users[0]
+    if shuffle.refs[0] is not load or len(shuffle.users) != 1:
+        return 0
+    store = shuffle.users[0]
+    kept = [(n, pick) for n, pick in enumerate(shuffle.literals(2)) if pick < load.type.count]
+    if (
+        store.index != load.index + 2
+        or store.opcode != Op.Store
+        or store.refs[0] is not load.refs[0]
+    ):
+        return 0
+    return sum([1 << n for n, _ in kept]) if all(n == pick for n, pick in kept) else 0
