@@ -126,9 +126,10 @@ def _index(event: _Event) -> int:
 
 def _add_events(events: dict[int, list[_Event]], variable: Instruction, first_bit: int) -> int:
     """Gives the number of bits that the variable takes."""
-    count = _part_count(variable.type.pointee)
+    parts = _part_count(variable.type.pointee)
+    count = max(1, parts)
     whole = ((1 << count) - 1) << first_bit
-    uses = _uses(variable, count, first_bit)
+    uses = _uses(variable, parts, first_bit)
     # Which elements a run-time index reaches is unknown, so any earlier write may have been to it.
     writes = [each for each in uses if each.user.opcode != Op.Load]
     first_write = min([each.user.index for each in writes], default=None)
@@ -165,20 +166,21 @@ def _is_written_first(parameter: Instruction) -> bool:
 
 
 def _part_count(type: Type) -> int:
+    """0 where the parts get no bits of their own."""
     count = len(type.members) or type.count
-    return count if 0 < count <= _MOST_PARTS else 1
+    return count if count <= _MOST_PARTS else 0
 
 
-def _uses(variable: Instruction, count: int, first_bit: int) -> list[_Use]:
-    whole = ((1 << count) - 1) << first_bit
+def _uses(variable: Instruction, parts: int, first_bit: int) -> list[_Use]:
+    whole = ((1 << max(1, parts)) - 1) << first_bit
     found = []
     pointers = [(variable, whole, whole, False)]
     for pointer, touched, covered, is_dynamic in pointers:
         for user in pointer.users:
             if user.opcode in CHAINS and user.index > pointer.index:
                 indices = [each.value for each in user.refs[1:]]
-                first = indices[0] if indices and pointer is variable and count > 1 else None
-                is_part = isinstance(first, int) and 0 <= first < count
+                first = indices[0] if indices and pointer is variable else None
+                is_part = isinstance(first, int) and 0 <= first < parts
                 bit = 1 << (first_bit + int(first or 0)) if is_part else 0
                 in_full = bit if len(indices) == 1 else 0
                 pointers.append((user, bit or touched, in_full, is_dynamic or None in indices))

@@ -126,9 +126,9 @@ class Evaluator:
         result = self.first(value)
         if result is None or isinstance(result, list):
             return None
-        return result if value.loop is None or self._is_steady(value, result) else None
+        return result if value.loop is None or self._is_steady(value) else None
 
-    def _is_steady(self, value: Value, result: Lane) -> bool:
+    def _is_steady(self, value: Value) -> bool:
         pending, seen = [value], {value}
         while pending and self._steps > 0:
             self._steps -= 1
@@ -138,7 +138,7 @@ class Evaluator:
             deciding = each.operands
             if each.kind == nodes.MERGE:
                 deciding = deciding + self._conditions.gates(each)
-            elif each is value and each.kind == nodes.ALL and result is False:
+            elif each.kind == nodes.ALL and self.first(each) is False:
                 deciding = [one for one in deciding if self.first(one) is False][:1]
             found = [one for one in deciding if one.loop and one not in seen]
             seen.update(found)

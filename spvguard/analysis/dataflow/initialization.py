@@ -21,11 +21,16 @@ from spvguard.spirv.module import Module
 _CHOICES: Final = (nodes.MERGE, nodes.CARRIED, nodes.EITHER)
 #: One defined operand can decide the result.
 _SHORT_CIRCUITS: Final = opcodes.named("LogicalAnd LogicalOr")
+#: These take a matrix for the elements that they do not replace, which are usually none.
+_REFILLING: Final = opcodes.named("CooperativeMatrixLoadTensorNV CooperativeMatrixPerElementOpNV")
 _DIMENSIONS: Final = {Dim.Dim2D: 2, Dim.Rect: 2, Dim.Dim3D: 3, Dim.Cube: 3}
 #: A path that needs more run-time conditions than this may well be impossible.
 _MOST_CONDITIONS: Final = 4
 #: A search for one path to an undefined value looks at this many values.
 _LONGEST_SEARCH: Final = 200
+#: All searches in a module look at this many, and at one more for every so many instructions.
+_FREE_STEPS: Final = 2000
+_INSTRUCTIONS_PER_STEP: Final = 4
 
 
 class Trace(NamedTuple):
@@ -46,6 +51,13 @@ class Trace(NamedTuple):
                 if each.kind == nodes.OPERATION:
                     return each
         return None
+
+
+class _Allowance:
+    """A fact. Rust compiles enums to thousands of undefined values that no path can use."""
+
+    def __init__(self, module: Module) -> None:
+        self.steps = _FREE_STEPS + len(module.instructions) // _INSTRUCTIONS_PER_STEP
 
 
 class Initialization:
@@ -107,6 +119,8 @@ class Initialization:
         if not self._follows_operations:
             return []
         operands, inst = value.operands, value.inst
+        if inst.opcode in _REFILLING:
+            return []
         if inst.opcode == Op.BitFieldInsert:
             return operands[1:]
         if inst.spec.name.startswith("OpImage"):
@@ -162,15 +176,16 @@ class Initialization:
     def _search(self, used: Value, guard: Value, is_strict: bool) -> Trace | None:
         """Looks for a path whose conditions can surely hold together."""
         pending = [Trace([used], [])]
+        allowance = self._module.fact(_Allowance)
         for _ in range(_LONGEST_SEARCH):
-            if not pending:
+            if not pending or allowance.steps <= 0:
                 break
+            allowance.steps -= 1
             steps, gates, _ = pending.pop()
             value = steps[0]
             if value in self._always:
                 conditions = self._conditions_of(steps, gates, guard, is_strict)
-                most_conditions = 1 if is_strict else _MOST_CONDITIONS
-                if conditions is not None and len(conditions) <= most_conditions:
+                if conditions is not None:
                     return Trace(_steps(self._always, value) + steps[1:], conditions)
                 continue
             for source, gate in self._ways_into(value):
@@ -216,8 +231,10 @@ class Initialization:
         needed = open_conditions(self._module, [*gates, guard])
         if earlier is None or needed is None:
             return None
-        own = [each for each in needed if each not in earlier]
-        if choice.kind == nodes.CARRIED and own:
+        granted = set(earlier)
+        own = [each for each in needed if each not in granted]
+        most = 0 if choice.kind == nodes.CARRIED else 1 if is_strict else _MOST_CONDITIONS
+        if len(own) > most:
             return None
         return own if are_independent(own, earlier, trusts_switches=is_strict) else None
 

@@ -21,12 +21,21 @@ _MOST_INGREDIENTS: Final = 100
 
 def open_conditions(module: Module, conditions: Iterable[Value]) -> list[Value] | None:
     """The factors that run-time data decide; None if another one fails in the first iteration."""
+    found: dict[Value, None] = {}
+    for condition in conditions:
+        own = module.fact_for(_open_factors, condition)
+        if own is None:
+            return None
+        found.update(own)
+    return list(found)
+
+
+def _open_factors(module: Module, condition: Value) -> dict[Value, None] | None:
     first = module.fact(default_constants).first
-    found = dict.fromkeys([factor for each in conditions for factor in factors(each)])
-    results = [first(each) for each in found]
-    if any(each is False for each in results):
+    results = [(each, first(each)) for each in factors(condition)]
+    if any(result is False for _, result in results):
         return None
-    return [each for each, result in zip(found, results, strict=True) if result is None]
+    return {each: None for each, result in results if result is None}
 
 
 def are_independent(chosen: list[Value], others: list[Value], trusts_switches: bool = True) -> bool:

@@ -18,6 +18,7 @@ from spvguard.analysis.dataflow.frames import Frame, Loop, block_of
 from spvguard.analysis.dataflow.invocations import Invocations, Size, all_of
 from spvguard.analysis.dataflow.lanes import spread
 from spvguard.analysis.dataflow.nodes import Value
+from spvguard.analysis.dataflow.sums import without_common_terms
 from spvguard.analysis.dataflow.values import is_marked_non_uniform, origins
 from spvguard.analysis.dataflow.variation import LOADED, UNIFORM, VARYING
 from spvguard.analysis.workgroups import workgroup_size
@@ -35,6 +36,10 @@ _MOST_ITERATIONS: Final = 128
 _MOST_WORKGROUPS: Final = 8
 #: Shaders use these to turn an invocation's id into that of its subgroup, row or tile.
 _COARSENING: Final = opcodes.named("UDiv SDiv ShiftRightLogical ShiftRightArithmetic")
+_COMPARING: Final = opcodes.named(
+    "IEqual INotEqual ULessThan SLessThan ULessThanEqual SLessThanEqual UGreaterThan SGreaterThan "
+    "UGreaterThanEqual SGreaterThanEqual"
+)
 
 
 class Uniformity:
@@ -130,6 +135,8 @@ class Uniformity:
             return value.operands + self._conditions.gates(value)
         if value.kind == nodes.FINAL and (loop := value.operands[0].loop):
             return [*value.operands, self._conditions.repeats(loop)]
+        if value.kind == nodes.OPERATION and value.inst.opcode in _COMPARING:
+            return without_common_terms(value.operands)
         if value.kind == nodes.OPERATION and self._scope != variation.VIEWS:
             if value.inst.opcode == Op.GroupNonUniformShuffle:
                 return value.operands[-1:]
@@ -153,8 +160,8 @@ class Uniformity:
 
     def _varying_inputs(self, value: Value) -> list[Value]:
         levels = self._levels
+        never = self._module.fact(default_constants).invariant
         if value.kind == nodes.MERGE:
-            never = self._module.fact(default_constants).invariant
             choices = zip(value.operands, self._conditions.gates(value), strict=True)
             possible = [(each, gate) for each, gate in choices if never(gate) is not False]
             found = [each for each, _ in possible if levels[each]]
@@ -167,7 +174,10 @@ class Uniformity:
         if value.kind == nodes.FINAL and [each.loop for each in origins(value)] == [None]:
             # The loop only passes the value on, so the number of iterations does not matter.
             inputs = value.operands
-        return [each for each in inputs if levels[each]]
+        varying = [each for each in inputs if levels[each]]
+        if varying and value.kind == nodes.ALL:
+            return [] if never(value) is False else varying
+        return varying
 
     def _lanes_agree(self, value: Value) -> bool:
         """Whether a value that is computed from invocation ids is uniform nevertheless."""

@@ -25,7 +25,8 @@ _OPERANDS: Final = hazard_topic(
     "Each GPU does something else here, and a driver that folds constants may not even agree with "
     "its own hardware.",
     "spirvenv-precision-operation",
-    "Correct the constant.",
+    "Correct the constant. In GLSL and HLSL, clamp takes the value, then the lower and the upper "
+    "limit; for a mask of all 32 bits, write ~0u and not (1u << 32) - 1.",
 )
 
 UNDEFINED: Final = _OPERANDS.rule(

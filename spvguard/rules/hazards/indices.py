@@ -31,7 +31,8 @@ _BOUNDS: Final = hazard_topic(
     "Robust buffer access does not cover local arrays, shared memory or arrays of descriptors. One "
     "GPU returns zero, another overwrites the neighbouring variable, and a third loses the device.",
     "shaders-execution-memory-access-bounds",
-    "Correct the bound of the loop, guard the access with if (i < N), or make the array larger.",
+    "Correct the bound of the loop, guard the access with if (i < N), or make the array larger. "
+    "The length is a.length() in GLSL; in HLSL, name it with a static const.",
 )
 
 OUT_OF_BOUNDS: Final = _BOUNDS.rule(
@@ -40,6 +41,8 @@ OUT_OF_BOUNDS: Final = _BOUNDS.rule(
     severity=WARNING,
 )
 
+#: A loop is followed this far, and further only if its bounds suggest that it leaves a long array.
+_USUAL_ITERATIONS: Final = 260
 _MOST_ITERATIONS: Final = 4100
 #: An access chain is judged where it is used, at this many places at most.
 _MOST_USES: Final = 4
@@ -154,7 +157,10 @@ def _find_witness(
     if sampler.first(index) is None:
         return _witness_among_choices(module, sampler, guard, index, length, type)
     count = max(1, len(sampler.invocations.indices))
-    most = _MOST_ITERATIONS if index.loop else 1
+    most = _USUAL_ITERATIONS if index.loop else 1
+    estimate = module.fact_for(Ranges, sampler).of(index)
+    if index.loop and estimate and estimate[1] < _MOST_ITERATIONS:
+        most = max(most, length + 1)
     for iteration in sampler.iterations(frame.loop_at(block_of(use)), most):
         indices = sampler.at(index, iteration)
         values = lanes.spread(indices, count)

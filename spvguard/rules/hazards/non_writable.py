@@ -29,6 +29,7 @@ NON_WRITABLE: Final = _READ_ONLY.rule(
     severity=WARNING,
 )
 
+_LOCAL: Final = (StorageClass.Function, StorageClass.Private)
 _BUFFERS: Final = (
     StorageClass.StorageBuffer,
     StorageClass.Uniform,
@@ -38,9 +39,10 @@ _BUFFERS: Final = (
 
 @checks_decoration(Decoration.NonWritable)
 def read_only_memory_is_not_written(cx: Context, annotation: Annotation) -> None:
-    if not should_check(cx, NON_WRITABLE):
-        return
     module, target = cx.module, annotation.target
+    # glslang marks the local copy of a constant table, and spirv-opt then fills it with a store.
+    if target.type.storage in _LOCAL or not should_check(cx, NON_WRITABLE):
+        return
     if annotation.member is not None:
         writes = module.fact_for(_member_writes, target).get(annotation.member, [])
     elif target.type.storage == StorageClass.UniformConstant:

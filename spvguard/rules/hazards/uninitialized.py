@@ -40,9 +40,11 @@ UNINITIALIZED: Final = _UNINITIALIZED.rule(
 COMPONENT: Final = _UNINITIALIZED.rule(
     "read-uninitialized-component",
     "A vector that is stored to an output, a buffer or an image has a value in every component.",
-    fix="Give the remaining components a value, such as 1.0 for alpha.",
+    fix="Give the remaining components a value: vec4(rgb, 1.0) in GLSL, float4(rgb, 1) in HLSL.",
     severity=WARNING,
 )
+
+_COMPONENTS: Final = "xyzw"
 
 
 class _Fault(NamedTuple):
@@ -127,17 +129,18 @@ def _report(cx: Context, fault: _Fault) -> None:
     if use is not effect.inst:
         notes.append((effect.inst, f"the result reaches {effect.role} here"))
     state = "can be read" if trace.conditions else "is read"
-    subject = f"{_name(source)} {state} before it is written"
+    subject = f"{_name(source, rule is COMPONENT)} {state} before it is written"
     if source.inst.opcode != Op.Variable:
         subject = "an uninitialized value is used"
     message = f"{subject}, and reaches {effect.role}"
     cx.report(rule, use, message, related=notes, entry=effect.frame.entry)
 
 
-def _name(source: Value) -> str:
+def _name(source: Value, names_component: bool) -> str:
     variable = source.inst
     # glslang gives this name to the copies that it makes of arguments.
-    name = "an out parameter" if variable.name == "param" else str(variable)
+    if variable.name == "param":
+        return "an out parameter"
     type, parts = variable.type.pointee, []
     for index in source.path:
         if type.is_struct and 0 <= index < len(type.members):
@@ -147,5 +150,7 @@ def _name(source: Value) -> str:
             parts.append(f"[{index}]")
             type = type.element
         else:
+            if type.is_vector and names_component and 0 <= index < len(_COMPONENTS):
+                parts.append(f".{_COMPONENTS[index]}")
             break
-    return name + "".join(parts) if variable.name != "param" else name
+    return str(variable) + "".join(parts)
