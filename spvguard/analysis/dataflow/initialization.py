@@ -84,6 +84,14 @@ class Initialization:
         operations = [each for each in self._always if self._is_computed(each)]
         #: May hold the result of an operation that is undefined whenever it runs.
         self._spoiled = self._spread(operations)
+        #: For the values of those two: the variable's undefined content, or the first user of an
+        #: OpUndef, which stands for all undefined values of its type.
+        self.culprits: dict[Value, Value] = {}
+        for value, cause in [*self._always.items(), *self._spoiled.items()]:
+            if cause in self.culprits:
+                self.culprits.setdefault(value, self.culprits[cause])
+            elif value.inst.opcode not in opcodes.UNDEFINED:
+                self.culprits.setdefault(value, value)
 
     def trace(self, value: Value, guard: Value, is_strict: bool = True) -> Trace | None:
         """None unless the value is undefined in a run that surely happens.

@@ -127,7 +127,7 @@ def _check(cx: Context, inst: Instruction, domain: _Domain) -> None:
         ]
         if not any(_problem(inst, domain, each) for each in components):
             return
-    elif not all(map(_may_be_constant, operands)):
+    elif not all(_may_be_constant(module, each) for each in operands):
         return
     # A select that drops the result may be the guard.
     if inst.users and all(each.opcode == Op.Select for each in inst.users):
@@ -170,6 +170,17 @@ def _problem(inst: Instruction, domain: _Domain, values: list[object]) -> str:
     return domain.problem.format(*shown, width=inst.type.width)
 
 
+def _deciding_values(_: Module, variable: Instruction) -> list[Instruction] | None:
+    """What must be constant for a load of this to be; None if no load is likely to be."""
+    uses = [each for each in variable.users if each.block and each.opcode != Op.Load]
+    if variable.opcode != Op.Variable or any(each.opcode != Op.Store for each in uses):
+        return []
+    stored = [each.refs[1] for each in uses]
+    if len(stored) <= 1:
+        return stored
+    return [] if any(each.is_constant for each in stored) and not _is_counter(uses) else None
+
+
 def _is_counter(stores: list[Instruction]) -> bool:
     """Whether one of a variable's stores steps it on, last thing in its block, as a loop does."""
     return any(
@@ -180,7 +191,7 @@ def _is_counter(stores: list[Instruction]) -> bool:
     )
 
 
-def _may_be_constant(operand: Instruction) -> bool:
+def _may_be_constant(module: Module, operand: Instruction) -> bool:
     """False if the operand surely depends on run-time data. Far cheaper than asking the graph."""
     pending = [operand]
     for inst in pending:
@@ -191,16 +202,10 @@ def _may_be_constant(operand: Instruction) -> bool:
             source = inst.refs[0]
             if source.type.storage not in (StorageClass.Function, StorageClass.Private):
                 return False
-            uses = [each for each in source.users if each.block and each.opcode != Op.Load]
-            if (
-                source.opcode == Op.Variable
-                and uses
-                and all(each.opcode == Op.Store for each in uses)
-            ):
-                if len(uses) == 1:
-                    pending.append(uses[0].refs[1])
-                elif not any(each.refs[1].is_constant for each in uses) or _is_counter(uses):
-                    return False
+            stored = module.fact_for(_deciding_values, source)
+            if stored is None:
+                return False
+            pending += stored
         elif opcode in COMPONENTWISE or (is_copy(inst) and opcode != Op.CompositeConstruct):
             pending += inst.refs
         elif opcode == Op.CompositeConstruct:

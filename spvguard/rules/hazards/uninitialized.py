@@ -60,8 +60,14 @@ def used_values_are_defined(cx: Context, module: Module) -> None:
     effects = effects_of(module)
     initialization = Initialization(module, [value for each in effects for value in each.values])
     reported: set[Instruction] = set()
+    culprits: set[Value | None] = set()
     for effect in effects:
+        # Tracing each use of one undefined sum back to its start would take quadratic time.
+        if culprits.issuperset(map(initialization.culprits.get, effect.values)):
+            continue
         for fault in _faults(module, initialization, effect):
+            if culprit := initialization.culprits.get(fault.trace.steps[-1]):
+                culprits.add(culprit)
             source = fault.trace.steps[0].inst
             # One OpUndef stands for all undefined values of its type.
             key = source if source.opcode == Op.Variable else _first_use(fault)

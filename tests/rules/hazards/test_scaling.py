@@ -47,7 +47,7 @@ def calls(size):
 
 def variables(size):
     first = "".join(f"float v{n}; if (data[{n}] > 0.0) v{n} = {n}.0;\n" for n in range(size))
-    then = "".join(f"if (count > {n}) data[{n}] = v{n} * 2.0;\n" for n in range(size))
+    then = "".join(f"data[{n}] = v{n} * 2.0;\n" for n in range(size))
     return f"void main() {{ {first} {then} }}"
 
 
