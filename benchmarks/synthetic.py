@@ -15,8 +15,8 @@ OpExecutionMode %main LocalSize 1 1 1
 %bool = OpTypeBool
 %uint = OpTypeInt 32 0
 %function = OpTypeFunction %void
-%test = OpUndef %bool
-%number = OpUndef %uint
+%test = OpSpecConstantTrue %bool
+%number = OpSpecConstant %uint 0
 %main = OpFunction %void None %function
 %entry = OpLabel
 %first = OpNot %uint %number

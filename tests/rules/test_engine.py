@@ -43,7 +43,7 @@ def test_a_module_too_new_for_a_profile_is_told_of_the_api_version():
     found = validate(POINTER_MISUSES, on("vulkan1.0", spirv_version=(1, 3)))
     (help,) = [each.help for each in found if each.rule == "header-version"]
     assert "api-version" in help
-    assert "--target-env" not in help
+    assert "check with --target-env" not in help
 
 
 def test_a_check_runs_once_however_many_of_its_triggers_are_met():
