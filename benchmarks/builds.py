@@ -4,6 +4,7 @@
 
 SAMPLES is a folder of modules, of which those without errors are used. The two sides
 take turns, with two jobs each, and the best time of each counts. Configuring is not timed.
+The shell makes spirv-val's stamps by redirection, which is the cheapest way.
 """
 
 import argparse
@@ -29,8 +30,7 @@ CMAKE_THEIRS = f"""
 foreach(name IN LISTS names)
   string(MD5 stamp "${{name}}")
   add_custom_command(OUTPUT ${{stamp}}.stamp DEPENDS ${{name}} VERBATIM
-    COMMAND spirv-val --target-env {TARGET} "${{CMAKE_SOURCE_DIR}}/${{name}}"
-    COMMAND touch ${{stamp}}.stamp)
+    COMMAND spirv-val --target-env {TARGET} "${{CMAKE_SOURCE_DIR}}/${{name}}" > ${{stamp}}.stamp)
   list(APPEND stamps ${{stamp}}.stamp)
 endforeach()
 add_custom_target(check ALL DEPENDS ${{stamps}})
@@ -48,7 +48,7 @@ MESON_THEIRS = f"""
 sh = find_program('sh')
 foreach name : names
   custom_target(input: name, output: name.underscorify() + '.stamp', build_by_default: true,
-    command: [sh, '-c', 'spirv-val --target-env {TARGET} $0 && touch $1', '@INPUT@', '@OUTPUT@'])
+    command: [sh, '-c', 'spirv-val --target-env {TARGET} $0 > $1', '@INPUT@', '@OUTPUT@'])
 endforeach
 """
 SCONS = "import os\nnames = NAMES\nSConsignFile('out/signatures')\n"
@@ -58,7 +58,7 @@ Environment(tools=[generate]).SpvGuard(names)
 """
 SCONS_THEIRS = f"""
 env = Environment(tools=[], ENV={{"PATH": os.environ["PATH"]}})
-command = "spirv-val --target-env {TARGET} $SOURCE && touch $TARGET"
+command = "spirv-val --target-env {TARGET} $SOURCE > $TARGET"
 for number, name in enumerate(names):
     env.Command(f"out/{{number}}.stamp", name, command)
 """
@@ -85,7 +85,7 @@ class Build:
 
     def clean(self) -> None:
         """Removes spvguard's cache too."""
-        stale = ["out", ".spvguard"] if self.tool == "SCons" else ["out/**/*cache"]
+        stale = ["out", ".spvguard"] if self.tool == "SCons" else ["out/**/*cache/results"]
         for folder in [each for pattern in stale for each in self.folder.glob(pattern)]:
             shutil.rmtree(folder)
         for stamp in self.folder.glob("out/**/*.stamp"):

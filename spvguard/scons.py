@@ -26,6 +26,7 @@ from spvguard.runs.discovery import discover
 from spvguard.runs.results import Report
 from spvguard.storage import paths
 from spvguard.storage.dependencies import ABSENT, CONTENT, Dependencies, Read
+from spvguard.validation import memory
 from spvguard.version import __version__
 
 # Checks run inside SCons, so no shell sees a name; under -j they come from several threads.
@@ -132,7 +133,7 @@ def _check(target: list[Any], source: list[Any], env: Any) -> int:
             env.AlwaysBuild(stamp)
         return 0 if report.exit_code == 1 else report.exit_code
 
-    with _ONE_AT_A_TIME:
+    with _ONE_AT_A_TIME, memory.collector_paused():
         return guarded(run)
 
 

@@ -170,6 +170,9 @@ endfunction()
 # Ninja looks at a depfile's files before any generator has run, so it would see a new or changed
 # module one build late. With FOLDERS, every build runs this file as a script after the generators.
 function(_spvguard_touch_trigger_if_changed)
+  if(NOT EXISTS "${TRIGGER}")
+    file(TOUCH "${TRIGGER}")
+  endif()
   file(READ "${FOLDERS}" folders)
   string(REGEX MATCHALL "[^\r\n]+" folders "${folders}")
   foreach(folder IN LISTS folders)
@@ -177,7 +180,7 @@ function(_spvguard_touch_trigger_if_changed)
     file(GLOB_RECURSE found LIST_DIRECTORIES true "${pattern}/*")
     foreach(path IN LISTS folder found)
       # This holds too if either is missing.
-      if("${path}" IS_NEWER_THAN "${STAMP}" OR NOT EXISTS "${TRIGGER}")
+      if("${path}" IS_NEWER_THAN "${STAMP}")
         file(TOUCH "${TRIGGER}")
         return()
       endif()

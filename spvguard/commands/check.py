@@ -61,7 +61,9 @@ def check_paths(args: argparse.Namespace) -> Report:
             cause = "the list is empty; pass --allow-empty to accept it"
             raise SetupError(f"{args.paths[0][1:]}: {cause}")
         jobs = discover(project, given, args.allow_empty)
-        report = finish(args, outputs, project, jobs, folders_among(project, given))
+        files = {job.name for job in jobs}
+        walked = folders_among(project, [each for each in given if each not in files])
+        report = finish(args, outputs, project, jobs, walked)
         outputs.backdate_stamp_if_overtaken(snapshot, args.cache_dir)
     return report
 
