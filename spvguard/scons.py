@@ -140,7 +140,7 @@ def _check(target: list[Any], source: list[Any], env: Any) -> int:
 def _failing(report: Report, stamps: dict[str, Any]) -> set[Any]:
     """An error in a pipeline fails each stage that it names, or all if it names none of these."""
     by_path = {paths.absolute(text): stamp for text, stamp in stamps.items()}
-    failing = set()
+    failing: set[Any] = set()
     for file in report.files:
         for error in file.errors:
             named = map(paths.absolute, {file.path, *(e.path for e in error.related if e.path)})

@@ -6,7 +6,7 @@ import hashlib
 import os
 import re
 import sys
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Final
@@ -70,17 +70,20 @@ class Depfile:
         build, source = real(places.build), real(places.source or here)
         roots = {source, *map(real, {folder.root for folder in project.folder.values()})}
         busy = {str(real(each.parent)) for each in outputs}
+        # Ninja makes and removes this file in every build.
         if (here / ".ninja_lock").exists():
             busy.add(str(here))
+        beside_inputs = {path.rpartition(os.sep)[0] for path in files}
+        searched = (parents & beside_inputs) | _inside(roots, parents)
         if not source.is_relative_to(build):
-            listed = listed - set(filter(_inside([build]), [*busy, str(here)]))
-            parents = parents - set(filter(_inside([build]), parents))
-        holding = {path.rpartition(os.sep)[0] for path in files}
-        found = listed | ((parents & holding | set(filter(_inside(roots), parents))) - busy)
+            # What is new in the build tree comes from a generator, which the check runs after.
+            searched -= _inside([build], searched)
+            listed = listed - _inside([build], {*busy, str(here)})
+        found = listed | (searched - busy)
         if self._cmake_tree:
             # Ninja would take the folder `shaders` for the target `shaders`. spvguard_check
             # watches these folders itself.
-            found -= set(filter(_inside([real(self._cmake_tree)]), found))
+            found -= _inside([real(self._cmake_tree)], found)
         return set(filter(os.path.isdir, found))
 
     def _link(self, names: list[str]) -> dict[str, str]:
@@ -113,10 +116,10 @@ class Depfile:
         return " \\\n  ".join([f"{target}:", *escaped]) + "\n" + "".join(rules)
 
 
-def _inside(folders: Iterable[Path]) -> Callable[[str], bool]:
-    """Tells whether a path is one of these folders, or lies below one."""
-    prefixes = tuple(os.path.join(each, "") for each in folders)
-    return lambda path: (path + os.sep).startswith(prefixes)
+def _inside(tops: Iterable[Path], folders: set[str]) -> set[str]:
+    """Those of the folders that are one of `tops`, or lie below one."""
+    prefixes = tuple(os.path.join(each, "") for each in tops)
+    return {each for each in folders if (each + os.sep).startswith(prefixes)}
 
 
 def _plain_name(path: str) -> str:
