@@ -71,12 +71,10 @@ def render(root: Path) -> dict[str, str]:
     lines = [
         *generated.table("VUIDS", "dict[str, str]", dict(sorted(by_number.items()))),
         *generated.table("ALIASES", "dict[str, str]", aliases),
-        *[
-            "",
-            'RUN_TIME: Final = frozenset("""',
-            *textwrap.wrap(" ".join(run_time), 96),
-            '""".split())',
-        ],
+        "",
+        "RUN_TIME: Final = frozenset([",
+        *(f"    {line}" for line in textwrap.wrap(", ".join(map(repr, run_time)), 92)),
+        "])",
     ]
     docstring = (
         "The VUIDs that concern shaders: full names, other names, and those of RuntimeSpirv."
