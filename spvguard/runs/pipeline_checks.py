@@ -186,7 +186,8 @@ class PipelineChecks:
             unit = self._loader.load(job)
             modules[name] = unit.modules
             if not unit.modules:
-                group.unlinkable[job.place] = unit.diagnostics[0].message
+                causes = [each.message for each in unit.diagnostics]
+                group.unlinkable[job.place] = causes[0] if causes else "it has no entry point"
         if group.unlinkable:
             return
         pipelines = [self._declared(instance) for instance in group.instances]

@@ -12,6 +12,10 @@ from spvguard.model.errors import SetupError
 Choice = dict[str, tuple[str, NamedModule]]
 
 
+class _AbsentStageError(SetupError):
+    """A file lacks the variant, module or entry point that a stage names."""
+
+
 def module_choices(
     pipelines: Sequence[Pipeline], modules: Mapping[str, Sequence[NamedModule]]
 ) -> Iterator[tuple[list[Pipeline], Choice]]:
@@ -19,43 +23,93 @@ def module_choices(
 
     `modules` is by file. Raises SetupError.
     """
-    variants = [
-        [each.name for each in found]
-        for found in modules.values()
-        if len(found) > 1 and found[0].is_variant
-    ]
+    variants = [_variants(found) for found in modules.values() if len(_variants(found)) > 1]
     common = [name for name in variants[0] if all(name in v for v in variants)] if variants else []
     for variant in common or [None]:
         choice: Choice = {}
-        chosen = [
-            pipeline._replace(
-                stages=tuple(
-                    _choose(pipeline, stage, modules[stage.file], variant, choice)
-                    for stage in pipeline.stages
-                )
-            )
-            for pipeline in pipelines
-        ]
+        chosen = []
+        for pipeline in pipelines:
+            try:
+                chosen.append(_with_modules(pipeline, modules, variant, choice))
+            except _AbsentStageError:
+                if not pipeline.is_optional:
+                    raise
         yield chosen, choice
+
+
+def _with_modules(
+    pipeline: Pipeline,
+    modules: Mapping[str, Sequence[NamedModule]],
+    variant: str | None,
+    choice: Choice,
+) -> Pipeline:
+    """Its stages then name keys of `choice`, to which this adds."""
+    named = [_named_variant(stage, modules[stage.file]) for stage in pipeline.stages]
+    # A stage that names no variant follows one that does, if it can.
+    preferred = [*filter(None, named), variant]
+    stages = [
+        each
+        for stage in pipeline.stages
+        for each in _choose(pipeline, stage, modules[stage.file], preferred, choice)
+    ]
+    return pipeline._replace(stages=tuple(stages))
+
+
+def _variants(modules: Sequence[NamedModule]) -> list[str | None]:
+    return list(dict.fromkeys(each.name for each in modules if each.is_variant))
+
+
+def _named_variant(stage: StageName, modules: Sequence[NamedModule]) -> str | None:
+    wanted = stage.entry.partition("#")[0]
+    return wanted if wanted in _variants(modules) else None
 
 
 def _choose(
     pipeline: Pipeline,
     stage: StageName,
     modules: Sequence[NamedModule],
-    variant: str | None,
+    preferred: Sequence[str | None],
     choice: Choice,
-) -> StageName:
+) -> Iterator[StageName]:
+    names = list(dict.fromkeys(each.name for each in modules))
+    listed = ", ".join(filter(None, names[:10]))
     wanted, _, entry = stage.entry.partition("#")
-    for module in modules:
-        if module.name == wanted and not module.is_variant:
-            choice[f"{stage.file}#{wanted}"] = stage.file, module
-            return stage._replace(file=f"{stage.file}#{wanted}", entry=entry)
-    if len(modules) > 1 and not modules[0].is_variant:
-        names = ", ".join(str(each.name) for each in modules[:10])
-        raise SetupError(
-            f"{pipeline.origin}: {stage.file} holds several modules ({names}); "
-            f"name one of them, as {stage.file}#{modules[0].name}"
+    name: str | None = wanted
+    if wanted in names:
+        stage = stage._replace(entry=entry)
+    elif modules[0].is_variant and "=" in wanted:
+        raise _AbsentStageError(
+            f"{pipeline.origin}: {stage.file} has no variant '{wanted}'; it has {listed}"
         )
-    choice[stage.file] = stage.file, next((m for m in modules if m.name == variant), modules[0])
-    return stage
+    elif len(names) > 1 and not modules[0].is_variant:
+        raise (_AbsentStageError if wanted else SetupError)(
+            f"{pipeline.origin}: {stage.file} holds several modules ({listed}); "
+            f"name one of them, as {stage.file}#{names[0]}"
+        )
+    else:
+        name = next((each for each in preferred if each in names), names[0])
+    # Another pipeline of the same files may name another variant.
+    is_usual = wanted not in names and len(preferred) == 1
+    key = f"{stage.file}#{name}" if name and not is_usual else stage.file
+    for module in _with_entry_point(pipeline, stage, [m for m in modules if m.name == name]):
+        own_key = f"{key}#{module.entry[0]}" if module.entry else key
+        choice[own_key] = stage.file, module
+        yield StageName(own_key) if module.entry else stage._replace(file=key)
+
+
+def _with_entry_point(
+    pipeline: Pipeline, stage: StageName, modules: list[NamedModule]
+) -> list[NamedModule]:
+    """Most compilers of HLSL make a module of each entry point."""
+    found = [
+        module
+        for module in modules
+        if module.entry is None
+        or (stage.entry in ("", module.entry[0]) and stage.stage in ("", module.entry[1]))
+    ]
+    if not found:
+        known = ", ".join(":".join(each.entry) for each in modules if each.entry)
+        raise _AbsentStageError(
+            f"{pipeline.origin}: {stage.file} has only the entry points {known}"
+        )
+    return found

@@ -4,7 +4,18 @@ import json
 
 import pytest
 
-from tests.pipelines.shaders import MISSING, UNWRITTEN, faults, fragment, stage, vertex
+from spvguard.spirv.assembler import assemble
+from tests.pipelines.shaders import (
+    MISSING,
+    POSITION,
+    POSITION_DECORATION,
+    UNWRITTEN,
+    WRITE_POSITION,
+    faults,
+    fragment,
+    stage,
+    vertex,
+)
 from tests.rules import shorthand
 
 GEOMETRY = stage("Geometry", "Output", 1, head="OpCapability Geometry")
@@ -22,15 +33,17 @@ def both_stages(vertex_name, fragment_name):
     """The fragment shader has an input that the vertex shader does not write."""
     lines = [
         "@shader",
-        f'OpEntryPoint Vertex %vs "{vertex_name}"',
+        f'OpEntryPoint Vertex %vs "{vertex_name}" %position',
         f'OpEntryPoint Fragment %fs "{fragment_name}" %in',
         "OpExecutionMode %fs OriginUpperLeft",
         "OpDecorate %in Location 0",
+        POSITION_DECORATION,
         "@types",
+        POSITION,
         "%in = OpVariable %ptr_Input_f32 Input",
     ]
-    for name in ("vs", "fs"):
-        lines += [f"%{name} = OpFunction %void None %fn %{name}_entry = OpLabel", "@end"]
+    for name, code in (("vs", WRITE_POSITION), ("fs", "")):
+        lines += [f"%{name} = OpFunction %void None %fn %{name}_entry = OpLabel", code, "@end"]
     return shorthand.expand(lines)
 
 
@@ -132,3 +145,16 @@ def test_an_optional_table_passes_over_modules_without_its_entry_points(project,
     project({"a/lit.spv": both_stages("vs", "fs"), "a/other.spv": vertex(0)})
     run = check()
     assert (run.code, faults(run)) == (1, {"a/lit.spv": [UNWRITTEN]})
+
+
+def test_an_optional_table_passes_over_headers_without_its_modules(project, check):
+    def header(**modules):
+        words = {name: assemble(text, (1, 0)).words for name, text in modules.items()}
+        arrays = (f"{name}[] = {{{', '.join(map(hex, each))}}}" for name, each in words.items())
+        return "".join(f"const uint32_t {each};\n" for each in arrays)
+
+    config = 'include = ["*.h"]\n' + table("{name}.h#vs", "{name}.h#fs", optional=True)
+    project({"spvguard.toml": config, "lit.h": header(vs=vertex(0), fs=fragment(1))})
+    project({"depth.h": header(vs=vertex(0), skinned_vs=vertex(0))})
+    run = check()
+    assert (run.code, faults(run)) == (1, {"lit.h": [UNWRITTEN]})
