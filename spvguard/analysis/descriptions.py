@@ -48,7 +48,7 @@ class Descriptions:
             inst = None if mention[1] in seen else self._numbered.get(mention[1])
             seen.add(mention[1])
             description = self.of(inst)[:_LONGEST] if inst else ""
-            is_known = not description or f" {description} " in message
+            is_known = not description or any(f" {description}{end}" in message for end in " ,")
             return mention[0] if is_known else f"{mention[0]} ({description})"
 
         return _BARE_ID.sub(explain, unmangled(message))

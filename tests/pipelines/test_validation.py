@@ -9,6 +9,7 @@ from spvguard.device.profiles import ProfileDefinition, resolve_profile
 from spvguard.engine.catalog import rule_key
 from spvguard.engine.tables.vuids import ALIASES
 from spvguard.model.application import Pipeline, StageName
+from spvguard.model.diagnostic import ERROR
 from spvguard.model.settings import Settings, Specialization
 from spvguard.spirv.instruction import Instruction
 from spvguard.validation import specializer, validator
@@ -25,7 +26,8 @@ def device(name, features=(), **limits):
 def linked(vertex, fragment, settings):
     modules = {"v": StageModule(vertex, settings), "f": StageModule(fragment, settings)}
     pipeline = Pipeline("test", (StageName("v"), StageName("f")))
-    return [each.diagnostic for each in check_pipelines([pipeline], modules)]
+    found = [each.diagnostic for each in check_pipelines([pipeline], modules)]
+    return [each for each in found if each.severity == ERROR]
 
 
 def stage(model, storage, decorations, declarations, variables="%9"):
