@@ -115,6 +115,8 @@ class Module:
             function.blocks, function.parameters = [], []
             function.entry_points, function.stages = [], {}
         self._facts.clear()
+        # The value graph has cycles of its own, which must not keep every instruction alive.
+        self.instructions, self.by_opcode, self.by_id = [], {}, {}
 
     def invalidate(self, faulty: Instruction, *also: Instruction) -> bool:
         """Mark instructions as broken, along with everything that depends on them.

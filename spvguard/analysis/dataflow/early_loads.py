@@ -41,7 +41,7 @@ def early_loads(module: Module) -> list[Instruction]:
     for variable in module.by_opcode.get(Op.Variable, ()):
         if variable.refs or variable.type.storage not in _UNSET_STORAGE:
             continue
-        if _is_stored_at_once(variable) or not (loads := loads_of(variable)):
+        if _is_stored_first(module, variable) or not (loads := loads_of(variable)):
             continue
         home = variable.function or _only_function(variable)
         if home is None:
@@ -77,18 +77,23 @@ def parameters_for(call: Instruction, argument: Instruction) -> list[Instruction
     return [parameter for parameter, each in passed if each is argument]
 
 
-def _is_stored_at_once(pointer: Instruction) -> bool:
-    """Whether the first use stores the whole value, in the first block or in that of all uses."""
+def _is_stored_first(module: Module, variable: Instruction) -> bool:
+    """Whether the first use stores the whole variable, and dominates all other uses."""
     home = None
-    for user in pointer.users:
+    for user in variable.users:
         block = user.block
         if block is None or block is home or user.is_non_semantic:
             continue
-        if home is not None or user.opcode != Op.Store:
+        if home is None:
+            if user.opcode != Op.Store:
+                return False
+            if block.number == 0 and variable.function:
+                return True
+            home = block
+            continue
+        graph = graph_of(module, home.function) if block.function is home.function else None
+        if not (graph and graph.structural_dominators.dominates(home.number, block.number)):
             return False
-        if block.number == 0 and pointer.function:
-            return True
-        home = block
     return True
 
 

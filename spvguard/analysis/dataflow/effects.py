@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
 from typing import Final, NamedTuple
 
 from spvguard.analysis.dataflow.frames import Frame
@@ -46,14 +47,17 @@ class Effect(NamedTuple):
         return self.storage >= 0
 
 
-def effects_of(module: Module) -> list[Effect]:
-    """In the order of the instructions, for each frame that runs them."""
+def effects_of(module: Module, operands: Container[Instruction] | None = None) -> list[Effect]:
+    """In the order of the instructions, for each frame that runs them.
+
+    With `operands`, only the effects of those.
+    """
     graph = module.fact(ValueGraph)
     return [
         Effect(frame, inst, operand, graph.operands(frame, inst, operand), role, storage)
         for inst in module.all(*_STORES, *_ATOMICS, *_CONDITIONAL, *CHAINS, Op.ImageWrite)
         for operand, role, storage in _used_operands(inst)
-        if operand.value is None
+        if operand.value is None and (operands is None or operand in operands)
         for frame in graph.calls.running(inst)
     ]
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import Final, NamedTuple
 
 from spvguard.analysis.dataflow import nodes
@@ -15,7 +15,7 @@ from spvguard.analysis.dataflow.variation import is_group_operation
 from spvguard.analysis.images import image_of
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Dim, Op
-from spvguard.spirv.instruction import NO_TYPE, Block
+from spvguard.spirv.instruction import NO_TYPE, Block, Instruction
 from spvguard.spirv.module import Module
 
 _CHOICES: Final = (nodes.MERGE, nodes.CARRIED, nodes.EITHER)
@@ -64,10 +64,10 @@ class Initialization:
     """Judges the given values and all that they are computed from."""
 
     def __init__(
-        self, module: Module, wanted: Iterable[Value], follows_operations: bool = True
+        self, module: Module, wanted: Iterable[Value], suspects: Container[Instruction] | None = None
     ) -> None:
-        """Unless it follows operations, their results count as defined, which is much faster."""
-        self._follows_operations = follows_operations
+        """With `suspects`, the results of all other operations count as defined."""
+        self._suspects = suspects
         self._module = module
         self._conditions = module.fact(Conditions)
         self._constants = module.fact(default_constants)
@@ -124,7 +124,7 @@ class Initialization:
             return value.operands[:1]
         if value.kind != nodes.OPERATION:
             return [] if value.kind == nodes.READ else value.operands
-        if not self._follows_operations:
+        if self._suspects is not None and value.inst not in self._suspects:
             return []
         operands, inst = value.operands, value.inst
         if inst.opcode in _REFILLING:

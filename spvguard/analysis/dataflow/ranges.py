@@ -7,6 +7,7 @@ from typing import Final
 from spvguard.analysis.dataflow import nodes
 from spvguard.analysis.dataflow.conditions import Conditions, factors, tested
 from spvguard.analysis.dataflow.evaluation import Evaluator
+from spvguard.analysis.dataflow.frames import Loop
 from spvguard.analysis.dataflow.lanes import is_computable, spread
 from spvguard.analysis.dataflow.nodes import Value
 from spvguard.analysis.dataflow.paths import signature
@@ -22,7 +23,7 @@ Range = tuple[int, int]
 _LIMIT: Final = 1 << 31
 _WIDE: Final[Range] = (-_LIMIT, _LIMIT)
 _BELOW: Final = opcodes.named("ULessThan SLessThan")
-_AT_MOST: Final = opcodes.named("ULessThanEqual SLessThanEqual")
+_UPPER_BOUNDS: Final = _BELOW | opcodes.named("ULessThanEqual SLessThanEqual")
 #: For each comparison: whether it holds for the smaller operand first, and whether it is strict.
 _ORDERINGS: Final = opcodes.expand(
     {
@@ -41,6 +42,7 @@ class Ranges:
     def __init__(self, module: Module, evaluator: Evaluator) -> None:
         self._conditions = module.fact(Conditions)
         self._evaluator = evaluator
+        self._exit_tests: dict[Loop, dict[Value, Value]] = {}
         self._known: dict[Value, Range | None] = {}
 
     def of(self, wanted: Value) -> Range | None:
@@ -89,14 +91,17 @@ class Ranges:
 
     def _exit_test(self, counter: Value) -> Value | None:
         """The comparison `counter < limit` that keeps its loop going."""
-        if counter.loop is None:
+        loop = counter.loop
+        if loop is None:
             return None
-        for factor in factors(self._conditions.repeats(counter.loop)):
-            test, outcome = tested(factor)
-            is_upper = test.inst.opcode in _BELOW or test.inst.opcode in _AT_MOST
-            if outcome and is_upper and test.operands[:1] == [counter]:
-                return test
-        return None
+        if loop not in self._exit_tests:
+            tests = map(tested, factors(self._conditions.repeats(loop)))
+            self._exit_tests[loop] = {
+                test.operands[0]: test
+                for test, outcome in tests
+                if outcome and test.kind == nodes.OPERATION and test.inst.opcode in _UPPER_BOUNDS
+            }
+        return self._exit_tests[loop].get(counter)
 
     def _combine(
         self, value: Value, inputs: list[Value], found: list[Range | None]

@@ -1,6 +1,6 @@
 """A quick test of whether anything in a module uses an undefined value.
 
-Nearly all shaders pass it, and so need no `Initialization` of all that they compute.
+Nearly all shaders pass it, and so need no `Initialization` of what they go on to compute.
 """
 
 from __future__ import annotations
@@ -25,19 +25,34 @@ _OWN_STORAGE: Final = (StorageClass.Function, StorageClass.Private, StorageClass
 _LONGEST_SUM: Final = 32
 
 
-def may_use_undefined(module: Module) -> bool:
+def suspects(module: Module) -> set[Instruction]:
+    """The results that may be undefined. Empty if no instruction uses an undefined value."""
     copies = module.all(*opcodes.UNDEFINED) + early_loads(module)
     seen = set(copies)
+    is_used = False
     for copy in copies:
         for user in copy.users:
             if user.block is None or user.is_non_semantic:
                 continue
-            if _is_use(user) and _is_unset(module, copy, user):
-                return True
+            if _is_use(user) and not is_used and _is_unset(module, copy, user):
+                is_used = True
             further = _copies_made_by(module, user, copy, seen)
             copies += [each for each in further if each not in seen]
             seen.update(further)
-    return False
+    return _computed_from(module, copies, seen) if is_used else set()
+
+
+def _computed_from(
+    module: Module, found: list[Instruction], seen: set[Instruction]
+) -> set[Instruction]:
+    for value in found:
+        for user in value.users:
+            if user.block is not None and not user.is_non_semantic:
+                is_result = user.id and _is_use(user) and not user.type.is_pointer
+                further = [user] if is_result else _copies_made_by(module, user, value, seen)
+                found += [each for each in further if each not in seen]
+                seen.update(further)
+    return seen
 
 
 def _is_use(user: Instruction) -> bool:
@@ -88,7 +103,7 @@ def _is_unset(module: Module, operand: Instruction, user: Instruction) -> bool:
             if all(each.kind == nodes.UNDEFINED or _is_sum(each) for each in sources):
                 return True
             guard = module.fact(Conditions).runs(frame, user)
-            if Initialization(module, [value], follows_operations=False).trace(value, guard):
+            if Initialization(module, [value], suspects=()).trace(value, guard):
                 return True
     return False
 

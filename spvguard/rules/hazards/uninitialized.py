@@ -12,7 +12,7 @@ from spvguard.analysis.dataflow.initialization import Initialization, Trace
 from spvguard.analysis.dataflow.memory import scalars
 from spvguard.analysis.dataflow.nodes import Value
 from spvguard.analysis.dataflow.paths import ingredients
-from spvguard.analysis.dataflow.unset_reads import may_use_undefined
+from spvguard.analysis.dataflow.unset_reads import suspects
 from spvguard.analysis.dataflow.values import ValueGraph, origins
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks_module
@@ -55,10 +55,12 @@ class _Fault(NamedTuple):
 
 @checks_module
 def used_values_are_defined(cx: Context, module: Module) -> None:
-    if not (should_check(cx, UNINITIALIZED, COMPONENT) and may_use_undefined(module)):
+    results = suspects(module) if should_check(cx, UNINITIALIZED, COMPONENT) else set()
+    if not results:
         return
-    effects = effects_of(module)
-    initialization = Initialization(module, [value for each in effects for value in each.values])
+    effects = effects_of(module, results)
+    used = [value for each in effects for value in each.values]
+    initialization = Initialization(module, used, results)
     reported: set[Instruction] = set()
     culprits: set[Value | None] = set()
     for effect in effects:
