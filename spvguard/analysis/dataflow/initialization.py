@@ -248,7 +248,10 @@ class Initialization:
 
 
 def _demoting_blocks(module: Module) -> set[Block | None]:
-    return {each.block for each in module.all(Op.DemoteToHelperInvocation)}
+    """Also those that call a function which always demotes."""
+    blocks = [each.block for each in module.all(Op.DemoteToHelperInvocation) if each.block]
+    callees = {each.function for each in blocks if each.number == 0}
+    return {*blocks, *[call.block for each in callees for call in each.inst.users]}
 
 
 def _is_select(value: Value) -> bool:

@@ -18,6 +18,7 @@ from spvguard.analysis.dataflow.frames import Frame, Loop, block_of
 from spvguard.analysis.dataflow.invocations import Invocations, Size, all_of
 from spvguard.analysis.dataflow.lanes import spread
 from spvguard.analysis.dataflow.nodes import Value
+from spvguard.analysis.dataflow.paths import signature
 from spvguard.analysis.dataflow.sums import without_common_terms
 from spvguard.analysis.dataflow.values import is_marked_non_uniform, origins
 from spvguard.analysis.dataflow.variation import LOADED, UNIFORM, VARYING
@@ -167,12 +168,15 @@ class Uniformity:
             found = [each for each, _ in possible if levels[each]]
             # The gates exclude each other. If just one varies, those that miss it never arrive.
             contested = {each: gate for each, gate in possible if levels[gate]}
-            if len(contested) > 1 and len(origins(value)) > 1:
+            if len(contested) > 1 and len(set(map(signature, origins(value)))) > 1:
                 found += contested.values()
             return found
         inputs = self._inputs(value)
         if value.kind == nodes.FINAL and [each.loop for each in origins(value)] == [None]:
             # The loop only passes the value on, so the number of iterations does not matter.
+            inputs = value.operands
+        if value.kind == nodes.FINAL and variation.is_group_operation(value.inst):
+            # spirv-opt moves the body of a waterfall loop into the loop's merge block.
             inputs = value.operands
         varying = [each for each in inputs if levels[each]]
         if varying and value.kind == nodes.ALL:
@@ -208,6 +212,8 @@ class Uniformity:
         for most in (1, _MOST_ITERATIONS):
             for iteration in evaluator.iterations(value.loop, most):
                 results = evaluator.at(value, iteration)
+                if results is None:
+                    return None
                 if not isinstance(results, list):
                     continue
                 running = spread(iteration.running, count)

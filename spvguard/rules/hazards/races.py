@@ -9,7 +9,7 @@ from spvguard.analysis.accesses import accesses
 from spvguard.analysis.dataflow import lanes, nodes
 from spvguard.analysis.dataflow.conditions import Conditions, factors
 from spvguard.analysis.dataflow.evaluation import Iteration, sampler_of
-from spvguard.analysis.dataflow.frames import Frame, block_of
+from spvguard.analysis.dataflow.frames import Frame, Loop, block_of
 from spvguard.analysis.dataflow.invocations import builtin_of
 from spvguard.analysis.dataflow.memory import Memory
 from spvguard.analysis.dataflow.nodes import Value
@@ -160,7 +160,7 @@ class _Search:
             if any(sampler.first(each) is None for each in address):
                 continue
             guard = self._conditions.runs(frame, inst)
-            for iteration in sampler.iterations(frame.loop_at(block_of(inst)), _ITERATIONS):
+            for iteration in self._iterations(frame.loop_at(block_of(inst))):
                 runs = lanes.both(iteration.running, sampler.at(guard, iteration))
                 if runs is False:
                     continue
@@ -169,6 +169,17 @@ class _Search:
                 for lane, row in enumerate(zip(lanes.spread(runs, count), *indices, strict=True)):
                     if row[0] is not False and None not in row[1:]:
                         yield (barrier, *row[1:]), _Access(site, iteration, lane)
+
+    def _iterations(self, loop: Loop | None) -> list[Iteration]:
+        """The first few, and the last one, which may race with the code after the loop."""
+        found = self.sampler.iterations(loop, _ITERATIONS)
+        if loop is None or not found or found[0].outer is None:
+            return found
+        last = self.sampler.last(loop, found[0].outer)
+        if last is None or last.previous is None or found[0].running is not True:
+            return found
+        # In most loops, the very last iteration only makes the test that ends it.
+        return found + [each for each in (last.previous, last) if each.number >= _ITERATIONS]
 
     def _last_barrier(self, value: Value, iteration: Iteration) -> tuple[Value, Iteration]:
         """Equal for two accesses only if the same execution of a barrier precedes both."""

@@ -10,8 +10,8 @@ ALL_HAZARDS = Settings(reported=Reported(turned_on=frozenset(GROUPS["hazards"]))
 def compiled(folder, name, text, *flags):
     """`name` is like `a.frag` or `a.frag.hlsl`."""
     (folder / name).write_text(text)
-    stage = f"-fshader-stage={name.split('.')[1]}"
-    command = ["glslc", stage, "--target-env=vulkan1.2", *flags, name, "-o", "-"]
+    stage = [f"-fshader-stage={name.split('.')[1]}"] if name.endswith(".hlsl") else []
+    command = ["glslc", *stage, "--target-env=vulkan1.2", *flags, name, "-o", "-"]
     done = subprocess.run(command, cwd=folder, capture_output=True, check=False)
     assert done.returncode == 0, done.stderr.decode()
     return done.stdout
