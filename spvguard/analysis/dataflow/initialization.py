@@ -64,7 +64,10 @@ class Initialization:
     """Judges the given values and all that they are computed from."""
 
     def __init__(
-        self, module: Module, wanted: Iterable[Value], suspects: Container[Instruction] | None = None
+        self,
+        module: Module,
+        wanted: Iterable[Value],
+        suspects: Container[Instruction] | None = None,
     ) -> None:
         """With `suspects`, the results of all other operations count as defined."""
         self._suspects = suspects

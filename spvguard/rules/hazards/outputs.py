@@ -141,12 +141,12 @@ def _report_some_paths(
 
 
 def writes_position(module: Module, entry: EntryPoint) -> bool:
-    """Also true where a passthrough geometry shader leaves that to the hardware."""
+    """An initializer counts, and so does a passthrough geometry shader."""
     return any(
         each.kind == BuiltIn.Position
         and each.storage == StorageClass.Output
-        and builtins.writes(module, entry, each)
-        for each in builtins.used_builtins(module, entry)
+        and (each.variable.refs or builtins.writes(module, entry, each))
+        for each in builtins.declared_builtins(module, entry)
     ) or module.has(Capability.GeometryShaderPassthroughNV)
 
 
