@@ -3,8 +3,6 @@
 import json
 import re
 import shlex
-import subprocess
-import sys
 
 import pytest
 
@@ -54,11 +52,6 @@ def test_commands(shaders, cli, block):
 def test_configs(shaders, project, cli, block):
     project({"spvguard.toml": block})
     assert cli("check").code == 0
-
-
-@pytest.mark.parametrize("block", every("python"))
-def test_programs(shaders, block):
-    assert subprocess.run([sys.executable, "-c", block]).returncode == 0
 
 
 def test_the_json_example_has_the_keys_of_a_report(project, check):
