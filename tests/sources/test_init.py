@@ -105,6 +105,18 @@ def test_it_follows_the_build_script(project, init):
     assert config()["profile"]["required"]["api-version"] == "1.2"
 
 
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"a.ps.hlsl": "float4 main() : SV_Target { return 1; }", "build.bat": "dxc -spirv %1"},
+        {"a.rmiss": '[shader("miss")] void main(inout float4 payload) {}'},
+    ],
+)
+def test_hlsl_for_dxc_is_not_given_to_another_compiler(project, cli, files):
+    project(files)
+    assert f"for lack of a compiler:\n  {next(iter(files))}: dxc\n" in cli("init").out
+
+
 def test_a_source_gets_the_compiler_that_takes_it(project, init):
     project({"a.frag": fragment(), "marked.frag": "\ufeff" + fragment()})
     assert len(init()[1]) == 2

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Final
 
 from spvguard.inputs.compilers import dxc, glslang, glslc, slangc
@@ -19,14 +19,22 @@ _PREFERRED: Final = {
     HLSL: ("dxc", "glslc", "glslang"),
     SLANG: ("slangc",),
 }
+#: From HLSL of any other stage, glslang and glslc make invalid modules.
+_OLDER_STAGES: Final = frozenset(
+    ["vertex", "tessellation_control", "tessellation_evaluation", "geometry", "fragment", "compute"]
+)
 
 
-def candidates(name: str, language: str | None, args: Sequence[str]) -> list[Compiler]:
+def candidates(
+    name: str, language: str | None, args: Sequence[str], stages: Iterable[str | None] = ()
+) -> list[Compiler]:
     """The compiler of that name, or without one those of the language, best first.
 
     Only those that take `args` count. Raises SetupError if none does.
     """
     names = [name] if name else _PREFERRED[language] if language else list(COMPILERS)
+    if not name and language == HLSL and not _OLDER_STAGES.issuperset(filter(None, stages)):
+        names = ["dxc"]
     refused = {each: first_unsafe(COMPILERS[each], args) for each in names}
     if fitting := [COMPILERS[each] for each in names if refused[each] is None]:
         return fitting

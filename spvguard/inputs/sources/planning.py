@@ -46,8 +46,9 @@ def compilations(file: InputFile, snapshot: Snapshot) -> list[Compilation]:
     real_root = snapshot.real(file.root)
     language = language_of(options, tree)
     programs = Programs(file.root)
+    stages = options.entry_points.values() or [names.stage_in(file.path.name)]
     with naming(f"{options.origin}, for {file.name}"):
-        compilers = candidates(options.compiler, language, options.args)
+        compilers = candidates(options.compiler, language, options.args, stages)
     program = programs.find(compilers)
     if program is None:
         raise MissingCompilerError(f"{file.name}: {programs.why_missing(compilers)}")

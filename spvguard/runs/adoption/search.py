@@ -143,7 +143,7 @@ class SourceSearch:
     def _options_to_try(self, path: Path) -> list[SourceOptions]:
         """Empty if the file is left out."""
         tree, language, include_dirs = self._found[path]
-        fitting = self._compilers_for(language)
+        fitting = self._compilers_for(tree, language)
         installed = [name for name in fitting if self._programs.find([COMPILERS[name]])]
         found = [
             SourceOptions(compiler=name, include_dirs=include_dirs, entry_points=entry_points)
@@ -161,9 +161,11 @@ class SourceSearch:
             self.left_out[path] = LeftOut(Omission.NO_COMPILER, " or ".join(fitting))
         return [] if path in self.left_out else found
 
-    def _compilers_for(self, language: str) -> list[str]:
+    def _compilers_for(self, tree: SourceTree, language: str) -> list[str]:
         """Those that more build scripts name come first."""
-        fitting = [each.name for each in candidates("", language, ())]
+        guessed = entry_points_of(tree, language, COMPILERS["glslang"]) or {}
+        stages = guessed.values() or [names.stage_in(tree.source.name)]
+        fitting = [each.name for each in candidates("", language, (), stages)]
         if "dxc" in fitting and self.inventory.scripts_naming("dxc"):
             # The others take only older HLSL, and would come to reject what the build accepts.
             return ["dxc"]
@@ -212,8 +214,9 @@ class SourceSearch:
             for path in self.sources
             if (found := nearest[path]) and claims[found[1]] == 1
         }
-        usual = max(sorted(set(outputs.values())), key=list(outputs.values()).count, default="")
+        uses = Counter((self.sources[path].compiler, output) for path, output in outputs.items())
+        usual = dict(pair for pair, _ in reversed(uses.most_common()))
         for path, options in self.sources.items():
             # Without a binary `output` has no effect, so the source can share the usual table.
-            output = outputs.get(path, "" if nearest[path] else usual)
+            output = outputs.get(path, "" if nearest[path] else usual.get(options.compiler, ""))
             self.sources[path] = options._replace(output=output)
