@@ -121,13 +121,17 @@ class Loader:
 
 def _joined(units: Sequence[Unit]) -> Unit:
     """A fault that all parts have, such as a syntax error, is one fault of the whole file."""
-    of_each = [[each._replace(module=None) for each in unit.diagnostics] for unit in units]
-    diagnostics: list[Diagnostic] = []
-    for unit, of_the_file in zip(units, of_each, strict=True):
-        for own, shared in zip(unit.diagnostics, of_the_file, strict=True):
-            found = shared if all(shared in each for each in of_each) else own
-            diagnostics += [] if found in diagnostics else [found]
-    return Unit([module for unit in units for module in unit.modules], diagnostics)
+    faults = [set(map(_fault, unit.diagnostics)) for unit in units]
+    shared = faults[0].intersection(*faults) if faults else set()
+    diagnostics = {}
+    for each in (each for unit in units for each in unit.diagnostics):
+        module = None if _fault(each) in shared else each.module
+        diagnostics[module, _fault(each)] = each._replace(module=module)
+    return Unit([module for unit in units for module in unit.modules], list(diagnostics.values()))
+
+
+def _fault(found: Diagnostic) -> tuple[object, ...]:
+    return found.rule, found.message, found.line, found.column, found.source
 
 
 def _input_file(job: Job) -> InputFile:

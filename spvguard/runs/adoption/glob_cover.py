@@ -13,7 +13,7 @@ def covering_globs(
 ) -> list[str]:
     """Each of `wanted` has one of `endings`, such as `.frag.glsl`. Paths start at the config."""
     globs: list[str] = []
-    shared = PurePosixPath(posixpath.commonpath([path.parent for path in wanted] or [""]))
+    shared = PurePosixPath(posixpath.commonpath([str(path.parent) for path in wanted] or [""]))
     # At the top, `**` would also reach the folders that a build creates later.
     least_depth = max(len(shared.parts), 1)
     # A `!` pattern also undoes the earlier ones, so `.glsl` must come before `.frag.glsl`.
@@ -46,7 +46,7 @@ def _cover(
         else:
             beside = [path for path in others if path.parent == folder]
             with_glob = _with_exceptions(f"{_glob(folder)}/*{ending}", beside)
-            in_parts += min(with_glob, list(map(_file_glob, files)), key=len)
+            in_parts += with_glob if len(with_glob) <= len(files) else map(_file_glob, files)
     if depth < least_depth:
         return in_parts
     return min(_with_exceptions(f"{_glob(folder)}/**/*{ending}", others), in_parts, key=len)
