@@ -28,11 +28,12 @@ def run(args: argparse.Namespace) -> int:
     names = batch.all_names if args.output or args.stamp or args.depfile else args.paths
     with under_review(repository, names) as commit, check.guarding(outputs, commit.snapshot):
         project = Project(arguments.overrides(args), commit.snapshot)
-        jobs = affected_jobs(project, commit)
+        scheduler = arguments.scheduler(args)
+        jobs = affected_jobs(project, commit, scheduler)
         findings = None
         if any(job.source and job.source.output for job in jobs):
             from spvguard.runs.stale_outputs import stale_outputs
 
-            findings = stale_outputs(project, commit, jobs, arguments.scheduler(args))
+            findings = stale_outputs(project, commit, jobs, scheduler)
         report = check.finish(args, outputs, project, jobs, findings=findings, news=batch.news)
         return report.exit_code

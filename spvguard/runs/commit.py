@@ -3,29 +3,35 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from spvguard.inputs.kinds import MODULE_SUFFIXES
 from spvguard.model.errors import SetupError
+from spvguard.runs import hook_caller
 from spvguard.storage import paths
 from spvguard.storage.dependencies import ABSENT, CONTENT, FOUND, LINK, LISTING, Changes, Read
 from spvguard.storage.git import Repository
-from spvguard.storage.git_tree import GitTree, TrackedFiles
+from spvguard.storage.git_tree import GitTree
 from spvguard.storage.snapshot import Snapshot
+from spvguard.storage.tracked_files import TrackedFiles
 from spvguard.storage.working_tree import WorkingTree
 
 
 class Commit(NamedTuple):
     repository: Repository
     #: The files after the change.
-    snapshot: WorkingTree
+    snapshot: GitTree | TrackedFiles
     #: The id of the tree before it.
     before: str
     #: Git's status letter for each changed file that the hook is to heed.
     changed: Mapping[Path, str]
+    #: The files that the caller has named.
+    named: Collection[Path] = ()
+    #: For a merge with conflicts, all changes against our side and against theirs.
+    sides: Sequence[Mapping[Path, str]] = ()
 
     def changes(self) -> Changes:
         return Changes(
@@ -40,37 +46,31 @@ def under_review(repository: Repository, names: Sequence[str]) -> Iterator[Commi
     """`names` are those that pre-commit passes. The environment tells the rest."""
     disk = WorkingTree()
     named = {disk.real(path.parent) / path.name for path in map(paths.absolute, names)}
-    trees = _trees(repository)
-    if trees is None:
+    is_selection = bool(names) or hook_caller.passes_names()
+    if hook_caller.pushed_range() or hook_caller.pushed_branch():
+        before, after = _pushed_trees(repository)
+    else:
         before = repository.tree("HEAD") or repository.empty_tree()
-        changed = dict.fromkeys(named, "M") | _heeded(repository.difference(before), named)
-        yield Commit(repository, TrackedFiles(repository, named, MODULE_SUFFIXES), before, changed)
-        return
-    changed = repository.difference(*trees)
-    with GitTree(repository, trees[1]) as snapshot:
-        if names and (os.environ.get("PRE_COMMIT_FROM_REF") or not _pushed_branch()):
-            named = set(map(snapshot.spelled, named))
-            changed = dict.fromkeys(named, "M") | _heeded(changed, named)
-        yield Commit(repository, snapshot, trees[0], changed)
+        if is_selection and not hook_caller.is_committing():
+            staged = repository.difference(before)
+            if not _is_plain_run(repository, staged, named):
+                files = TrackedFiles(repository, named, MODULE_SUFFIXES)
+                yield Commit(repository, files, before, _heeded(staged, named), named)
+                return
+        after = repository.staged_tree()
+    with GitTree(repository, after) as snapshot:
+        commit = Commit(repository, snapshot, before, repository.difference(before, after))
+        yield (
+            _narrowed(commit, after, set(map(snapshot.spelled, named))) if is_selection else commit
+        )
 
 
-def _trees(repository: Repository) -> tuple[str, str] | None:
-    """Those before and after the change; None if the working tree is to be judged."""
-    start, end = os.environ.get("PRE_COMMIT_FROM_REF"), os.environ.get("PRE_COMMIT_TO_REF")
-    if start and end:
-        base = repository.merge_base(start, end) or start
-        return _tree(repository, base), _tree(repository, end)
-    if branch := _pushed_branch():
-        # The remote has none of its commits, so pre-commit gives no range.
-        return repository.empty_tree(), _tree(repository, branch)
-    # Git sets this for the hooks of a commit. `pre-commit run` by hand does not.
-    if os.environ.get("GIT_INDEX_FILE"):
-        return repository.tree("HEAD") or repository.empty_tree(), repository.staged_tree()
-    return None
-
-
-def _pushed_branch() -> str | None:
-    return os.environ.get("PRE_COMMIT_LOCAL_BRANCH")
+def _pushed_trees(repository: Repository) -> tuple[str, str]:
+    if span := hook_caller.pushed_range():
+        base = repository.merge_base(*span) or span[0]
+        return _tree(repository, base), _tree(repository, span[1])
+    # The remote has none of the branch's commits, so pre-commit gives no range.
+    return repository.empty_tree(), _tree(repository, hook_caller.pushed_branch() or "HEAD")
 
 
 def _tree(repository: Repository, revision: str) -> str:
@@ -80,13 +80,43 @@ def _tree(repository: Repository, revision: str) -> str:
     return tree
 
 
+def _is_plain_run(repository: Repository, staged: Collection[Path], named: set[Path]) -> bool:
+    """`pre-commit run` without options names the staged files, and sets other changes aside."""
+    return (
+        hook_caller.is_pre_commit()
+        and named == _nameable(staged)
+        and not hook_caller.has_asked_for_working_tree()
+        and not repository.has_unstaged_changes()
+    )
+
+
+def _narrowed(commit: Commit, tree: str, named: set[Path]) -> Commit:
+    """Without the files that the caller has left out on purpose."""
+    repository, changed = commit.repository, commit.changed
+    if hook_caller.pushed_range():
+        return commit._replace(changed=_heeded(changed, named), named=named)
+    if hook_caller.pushed_branch():
+        # The names are those that are tracked now, which may be those of another branch.
+        tracked = {repository.top / name for name in repository.records("ls-files", "-z")}
+        left_out = _nameable(tracked - named)
+        return commit._replace(changed={p: s for p, s in changed.items() if p not in left_out})
+    theirs = repository.tree("MERGE_HEAD")
+    sides = (changed, repository.difference(theirs, tree)) if theirs else ()
+    return commit._replace(changed=_heeded(changed, named), named=named, sides=sides)
+
+
 def _heeded(changed: Mapping[Path, str], named: set[Path]) -> dict[Path, str]:
-    """pre-commit names no file that is deleted or not on disk. Others it leaves out on purpose."""
-    return {
-        path: status
-        for path, status in changed.items()
-        if path in named or status == "D" or not (os.path.isfile(path) or os.path.islink(path))
-    }
+    """The named files, and the changes that the caller had no way to name."""
+    left_out = _nameable(changed.keys() - named)
+    heeded = {p: status for p, status in changed.items() if status == "D" or p not in left_out}
+    return dict.fromkeys(named, "M") | heeded
+
+
+def _nameable(changed: Iterable[Path]) -> set[Path]:
+    """pre-commit names only files that are on disk. prek may run in one folder of a workspace."""
+    here = paths.absolute(os.path.realpath(os.curdir))
+    below = (path for path in changed if path.is_relative_to(here))
+    return {path for path in below if os.path.isfile(path) or os.path.islink(path)}
 
 
 def _outdated_reads(snapshot: Snapshot, path: Path, status: str) -> Iterator[Read]:

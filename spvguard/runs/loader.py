@@ -8,7 +8,7 @@ from pathlib import Path
 
 from spvguard.config.project import Job
 from spvguard.engine import input_rules
-from spvguard.inputs.kind import InputFile, SlowPart, Unit
+from spvguard.inputs.kind import InputFile, InputKind, SlowPart, Unit
 from spvguard.inputs.kinds import kind_of
 from spvguard.model.diagnostic import Diagnostic
 from spvguard.runs import tasks
@@ -35,7 +35,7 @@ class Loader:
         self._snapshot.prefetch(job.path for job in jobs)
         waiting: list[tuple[list[_Part], int, SlowPart]] = []
         for job in jobs:
-            if job.path not in self._prepared and kind_of(_input_file(job)).STARTS_PROGRAMS:
+            if job.path not in self._prepared and kind_for(job).STARTS_PROGRAMS:
                 with self._snapshot.recording() as dependencies:
                     parts = [self._cached(each) for each in self._parts(job)]
                 self._prepared[job.path] = parts, dependencies
@@ -57,7 +57,7 @@ class Loader:
         self, jobs: Sequence[Job], changed: Collection[Path] | None = None
     ) -> dict[Path, Dependencies]:
         """What loading each job would read, as far as that can be among the changed files."""
-        kinds = {job.path: kind_of(_input_file(job)) for job in jobs}
+        kinds = {job.path: kind_for(job) for job in jobs}
         curious = set(kinds.values())
         if changed is not None:
             curious = {kind for kind in curious if any(map(kind.may_read, changed))}
@@ -132,6 +132,10 @@ def _joined(units: Sequence[Unit]) -> Unit:
 
 def _fault(found: Diagnostic) -> tuple[object, ...]:
     return found.rule, found.message, found.line, found.column, found.source
+
+
+def kind_for(job: Job) -> InputKind:
+    return kind_of(_input_file(job))
 
 
 def _input_file(job: Job) -> InputFile:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import errno
+import io
 import os
 import subprocess
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -22,13 +23,27 @@ class Repository:
     def __init__(self) -> None:
         """Raises GitError outside a repository."""
         self.top = Path.cwd()
-        self._variables: dict[str, str] = {}
-        up = self.line("rev-parse", "--show-cdup")
-        # Git gives its hooks these as paths from the folder that they start in.
-        for name in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"):
+        # For the programs that git starts; see `_git_program`.
+        self._variables = {**os.environ, "NoDefaultCurrentDirectoryInExePath": "1"}
+        # Git takes these from the working directory, but GIT_INDEX_FILE from the top.
+        for name in ("GIT_DIR", "GIT_WORK_TREE"):
             if os.environ.get(name):
                 self._variables[name] = os.path.abspath(os.environ[name])
+        self._drop_needless_git_dir()
+        done = self.run("rev-parse", "--show-cdup")
+        if done.returncode:
+            raise GitError(f"this needs a git repository, and git said: {complaint(done)}")
+        up = done.stdout.decode().strip()
         self.top = WorkingTree().real(paths.absolute(os.path.abspath(self.top / up)))
+
+    def _drop_needless_git_dir(self) -> None:
+        """Hooks of a linked worktree get GIT_DIR, which makes any folder look like the top."""
+        if "GIT_WORK_TREE" in self._variables or "GIT_DIR" not in self._variables:
+            return
+        given = self._variables.pop("GIT_DIR")
+        found = os.fsdecode(self.run("rev-parse", "--absolute-git-dir").stdout).removesuffix("\n")
+        if not found or os.path.realpath(found) != os.path.realpath(given):
+            self._variables["GIT_DIR"] = given
 
     @cached_property
     def git_folder(self) -> str:
@@ -37,23 +52,17 @@ class Repository:
     def run(
         self,
         *arguments: str,
-        names: Iterable[str] = (),
+        given: bytes = b"",
         variables: Mapping[str, str] | None = None,
     ) -> subprocess.CompletedProcess[bytes]:
-        """`names` go to standard input, as `-z --stdin` takes them."""
+        """`given` goes to standard input."""
         try:
             return subprocess.run(
                 [_git_program(), *arguments],
-                input=b"".join(os.fsencode(name) + b"\0" for name in names),
+                input=given,
                 capture_output=True,
                 cwd=self.top,
-                # For the programs that git starts; see `_git_program`.
-                env={
-                    **os.environ,
-                    "NoDefaultCurrentDirectoryInExePath": "1",
-                    **self._variables,
-                    **(variables or {}),
-                },
+                env={**self._variables, **(variables or {})},
                 check=False,
             )
         except OSError as problem:
@@ -63,7 +72,7 @@ class Repository:
         """Raises GitError if git fails."""
         done = self.run(*arguments, variables=variables)
         if done.returncode:
-            raise GitError(f"this needs a git repository, and git said: {complaint(done)}")
+            raise GitError(f"git failed: {complaint(done) or f'exit code {done.returncode}'}")
         return done.stdout
 
     def line(self, *arguments: str) -> str:
@@ -73,13 +82,23 @@ class Repository:
         """The output of a command that is given -z."""
         return os.fsdecode(self.output(*arguments)).split("\0")[:-1]
 
+    def blobs(self, ids: Sequence[str]) -> list[bytes]:
+        """Their contents as git stores them."""
+        done = self.run("cat-file", "--batch=%(objectsize)", given="\n".join(ids).encode())
+        stream, contents = io.BytesIO(done.stdout), []
+        for id in ids:
+            if not (size := stream.readline().strip()).isdigit():
+                raise GitError(f"git cannot read the object {id}")
+            contents.append(stream.read(int(size) + 1)[:-1])
+        return contents
+
     def tree(self, revision: str) -> str | None:
         """The id of a revision's tree; None if git knows no such revision."""
         done = self.run("rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{tree}}")
         return None if done.returncode else done.stdout.decode().strip()
 
     def staged_tree(self) -> str:
-        """The tree that a commit would get now."""
+        """The tree that a commit would get now. Raises GitError during a conflict."""
         return self.line("write-tree")
 
     def empty_tree(self) -> str:
@@ -89,6 +108,9 @@ class Repository:
         """None if there is none, as in a shallow clone."""
         done = self.run("merge-base", "--end-of-options", first, second)
         return None if done.returncode else done.stdout.decode().strip()
+
+    def has_unstaged_changes(self) -> bool:
+        return bool(self.run("diff", "--quiet", "--no-ext-diff", "--ignore-submodules").returncode)
 
     def difference(self, old: str, new: str | None = None) -> dict[Path, str]:
         """Git's status letter for each file that differs; by default `new` is the index."""
@@ -108,5 +130,12 @@ def _git_program() -> str:
     raise FileNotFoundError(errno.ENOENT, "it is not on PATH")
 
 
+def null_ended(names: Iterable[str]) -> bytes:
+    """As `-z --stdin` takes them."""
+    return b"".join(os.fsencode(name) + b"\0" for name in names)
+
+
 def complaint(done: subprocess.CompletedProcess[bytes]) -> str:
-    return done.stderr.decode(errors="replace").strip().partition("\n")[0]
+    """The first error. A filter such as Git LFS prints its progress in front of that."""
+    lines = done.stderr.decode(errors="replace").strip().split("\n")
+    return next((each for each in lines if each.lower().startswith(("error", "fatal"))), lines[0])

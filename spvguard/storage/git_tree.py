@@ -10,20 +10,22 @@ import os
 import tempfile
 from collections.abc import Iterable, Mapping
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Final
 
 from spvguard.storage.dependencies import ABSENT, CONTENT, LINK
-from spvguard.storage.git import Repository, complaint
+from spvguard.storage.git import Repository, complaint, null_ended
 from spvguard.storage.snapshot import FILE, FOLDER, ReadError, Remembered
 from spvguard.storage.working_tree import WorkingTree, content_on_disk, kind_on_disk
 
 NOT_ADDED: Final = "it is not in the commit; run `git add` on it"
+LINK_MODE: Final = "120000"
 
-_LINK_MODE: Final = "120000"
 _SUBMODULE_MODE: Final = "160000"
 #: A clone has no config, profile or baseline but those that are committed.
 _NEVER_BUILT: Final = (".toml", ".json")
+_MOST_GUESSES: Final = 100
 _PLAIN_INDEX: Final = tuple(
     word
     for setting in ("core.sparseCheckout", "index.sparse", "core.splitIndex", "core.fsmonitor")
@@ -45,6 +47,7 @@ class GitTree(WorkingTree):
         self._folders_held: dict[str, dict[str, bool]] = {self._top: {}}
         self._submodules: list[str] = []
         self._checked_out: dict[str, str] = {}
+        self._asked_singly: set[tuple[str, str]] = set()
         self._attributes = Remembered(self, self._record_attributes)
         self._scratch = tempfile.TemporaryDirectory(prefix="spvguard-")
         for record in repository.records("ls-tree", "-r", "-t", "-z", "--full-tree", tree):
@@ -61,6 +64,14 @@ class GitTree(WorkingTree):
     def holds(self, path: Path) -> bool:
         """Whether the file comes from git, and not from the disk."""
         return str(self.real(path)) in self._objects
+
+    def object_id(self, path: Path) -> str | None:
+        """None for a link, and for a file that comes from the disk."""
+        mode, id = self._objects.get(str(path), (LINK_MODE, None))
+        return None if mode == LINK_MODE else id
+
+    def links(self) -> list[Path]:
+        return [Path(real) for real, (mode, _) in self._objects.items() if mode == LINK_MODE]
 
     def spelled(self, path: Path) -> Path:
         """Git keeps its own spelling when a name on disk changes only in letter case."""
@@ -87,7 +98,7 @@ class GitTree(WorkingTree):
 
     def _kind(self, real: str) -> str:
         if real in self._objects:
-            return LINK if self._objects[real][0] == _LINK_MODE else FILE
+            return LINK if self._objects[real][0] == LINK_MODE else FILE
         if real in self._folders_held:
             return FOLDER
         if real in self._submodules:
@@ -101,7 +112,7 @@ class GitTree(WorkingTree):
 
     def _target(self, real: str) -> str:
         if real in self._objects:
-            return self._repository.line("cat-file", "blob", self._objects[real][1])
+            return self._link_targets[real]
         return self._committed_spelling(real) or super()._target(real)
 
     def _names(self, real: str) -> Mapping[str, bool]:
@@ -112,6 +123,8 @@ class GitTree(WorkingTree):
     def _content(self, real: str, largest: int) -> bytes:
         if real not in self._objects:
             return super()._content(real, largest)
+        if real not in self._checked_out:
+            self._check_out(self._likely_next(real))
         cause = self._check_out([real])
         copy = self._checked_out.get(real)
         if copy is None:
@@ -144,7 +157,7 @@ class GitTree(WorkingTree):
             return False
         name = "./" + Path(real).relative_to(self._top).as_posix()
         asked = ("check-ignore", "--no-index", "-z", "--stdin")
-        return self._repository.run(*asked, names=[name]).returncode == 0
+        return self._repository.run(*asked, given=null_ended([name])).returncode == 0
 
     def _committed_spelling(self, real: str) -> str:
         """The name in the commit, on a file system that takes it in any letter case."""
@@ -153,6 +166,30 @@ class GitTree(WorkingTree):
             if each.casefold() == name.casefold() and _is_same(real, os.path.join(folder, each)):
                 return each
         return ""
+
+    def _likely_next(self, real: str) -> list[str]:
+        """Headers are asked for one by one, and a run of git for each would be slow."""
+        folder, suffix = os.path.dirname(real), os.path.splitext(real)[1]
+        if (folder, suffix) not in self._asked_singly:
+            self._asked_singly.add((folder, suffix))
+            return []
+        alike = (os.path.join(folder, n) for n in self._folders_held[folder] if n.endswith(suffix))
+        return [real, *islice((n for n in alike if n not in self._checked_out), _MOST_GUESSES)]
+
+    @cached_property
+    def _link_targets(self) -> dict[str, str]:
+        links = {real: id for real, (mode, id) in self._objects.items() if mode == LINK_MODE}
+        contents = self._repository.blobs(list(links.values()))
+        return dict(zip(links, map(os.fsdecode, contents), strict=True))
+
+    @cached_property
+    def _fetching_lfs(self) -> list[str]:
+        """Options that undo the user's choice to leave LFS pointers in the working tree."""
+        found = self._repository.run("config", "--get-regexp", r"^filter\.lfs\.(smudge|process)$")
+        commands = [each.replace(" ", "=", 1) for each in os.fsdecode(found.stdout).splitlines()]
+        settings = [each.replace(" --skip", "") for each in commands]
+        settings += ["lfs.fetchinclude=", "lfs.fetchexclude="]
+        return [word for setting in settings for word in ("-c", setting)]
 
     @cached_property
     def _own_index(self) -> dict[str, str]:
@@ -171,45 +208,14 @@ class GitTree(WorkingTree):
         names = {each[len(self._inside) :].replace(os.sep, "/"): each for each in sorted(lacking)}
         place = {"GIT_DIR": self._repository.git_folder, "GIT_WORK_TREE": folder}
         done = self._repository.run(
-            *(*_PLAIN_INDEX, "-C", folder, "checkout-index", "-z", "--stdin"),
-            names=names,
-            variables=self._own_index | place,
+            *(*_PLAIN_INDEX, *self._fetching_lfs, "-C", folder, "checkout-index", "-z", "--stdin"),
+            given=null_ended(names),
+            variables=self._own_index | place | {"GIT_LFS_SKIP_SMUDGE": "0"},
         )
         for name, real in names.items():
             if os.path.isfile(os.path.join(folder, name)):
                 self._checked_out[real] = os.path.join(folder, name)
         return complaint(done)
-
-
-class TrackedFiles(WorkingTree):
-    """The working tree, in whose folders only the tracked files and `named` ones are listed."""
-
-    def __init__(self, repository: Repository, named: Iterable[Path], hidden: tuple[str, ...]):
-        """A file with a `hidden` suffix is absent if git neither tracks nor ignores it."""
-        super().__init__()
-        self._top = str(repository.top)
-        self._listed: dict[str, set[str]] = {}
-        named = set(named)
-        for path in named.union(repository.top / n for n in repository.records("ls-files", "-z")):
-            folder, name = os.path.split(path)
-            while name and name not in (known := self._listed.setdefault(folder, set())):
-                known.add(name)
-                folder, name = os.path.split(folder)
-        untracked = repository.records("ls-files", "-z", "--others", "--exclude-standard")
-        paths = {repository.top / name for name in untracked if name.lower().endswith(hidden)}
-        self._hidden = set(map(str, paths - named))
-
-    def _kind(self, real: str) -> str:
-        return ABSENT if real in self._hidden else super()._kind(real)
-
-    def _names(self, real: str) -> Mapping[str, bool]:
-        names = super()._names(real)
-        if not Path(real).is_relative_to(self._top):
-            return names
-        return {name: names[name] for name in self._listed.get(real, ()) if name in names}
-
-    def _why_absent(self, real: str) -> str:
-        return NOT_ADDED if real in self._hidden else super()._why_absent(real)
 
 
 def _is_same(first: str, second: str) -> bool:

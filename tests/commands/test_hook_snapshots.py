@@ -9,7 +9,7 @@ import pytest
 from tests.integrations.builds import ALLOW_OFFSET
 from tests.pipelines.shaders import UNWRITTEN, fragment, vertex
 from tests.platforms.marks import needs_links
-from tests.repositories import Repository, git_environment
+from tests.repositories import LOCAL_HOOK, Repository, git_environment
 from tests.samples import BAD, GOOD, OFFSET, OFFSET_VUID, binary, write
 
 ERROR = "[arithmetic-result]"
@@ -39,7 +39,9 @@ def blocked(done, words):
 def test_a_module_that_git_damages_is_blocked(repository):
     done = repository.commit({".gitattributes": "* text eol=lf", "m.spv": WITH_CRLF})
     assert blocked(done, "newline conversion")
+    assert blocked(repository.run("pre-commit", "run"), "newline conversion")
     assert repository.run("pre-commit", "run", "--all-files").returncode == 0
+    assert repository.run("pre-commit", "run", "--files", "m.spv").returncode == 0
     repository.git("rm", "--cached", "m.spv")
     assert repository.commit({".gitattributes": "* text eol=lf\n*.spv binary"}).returncode == 0
 
@@ -152,6 +154,35 @@ def test_a_stage_outside_a_sparse_checkout_is_read_from_git(repository):
     repository.git("sparse-checkout", "set", "vert")
     assert repository.commit({"vert/a.spv": vertex(0, 1)}).returncode == 0
     assert blocked(repository.commit({"vert/a.spv": vertex(1)}), UNWRITTEN)
+
+
+@pytest.mark.parametrize("stage", ["commit", "first push"])
+def test_what_pre_commit_excludes_is_left_out(with_remote, stage):
+    config = "exclude: ^vendor/\n" + LOCAL_HOOK % ""
+    with_remote.commit_unchecked({".pre-commit-config.yaml": config})
+    if stage == "commit":
+        assert with_remote.commit({"vendor/m.spv": BAD}).returncode == 0
+    else:
+        with_remote.commit_unchecked({"vendor/m.spv": BAD})
+        assert with_remote.run("git", "push", "origin", "main").returncode == 0
+
+
+def test_an_entry_that_passes_no_names_checks_the_whole_commit(repository):
+    config = (LOCAL_HOOK % "").replace("always_run", "pass_filenames: false, always_run")
+    assert blocked(repository.commit({".pre-commit-config.yaml": config, "m.spv": BAD}), ERROR)
+
+
+def test_after_a_conflict_the_changes_of_both_sides_meet(repository):
+    stages = {"vert/a.spv": vertex(0, 1), "frag/a.spv": fragment(0)}
+    repository.commit_unchecked({"spvguard.toml": ACROSS_FOLDERS, "notes": "", **stages})
+    repository.git("switch", "-c", "theirs")
+    repository.commit_unchecked({"vert/a.spv": vertex(0), "old.spv": BAD, "notes": "theirs"})
+    repository.git("switch", "main")
+    repository.commit_unchecked({"frag/a.spv": fragment(1), "notes": "ours"})
+    assert "CONFLICT" in repository.run("git", "merge", "theirs").stdout
+    done = repository.commit({"notes": "both"})
+    assert blocked(done, UNWRITTEN)
+    assert "old.spv" not in done.stdout
 
 
 @pytest.fixture

@@ -1,0 +1,58 @@
+"""The working tree, without the files that git does not know."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from pathlib import Path
+
+from spvguard.storage.dependencies import ABSENT
+from spvguard.storage.git import Repository
+from spvguard.storage.git_tree import LINK_MODE, NOT_ADDED
+from spvguard.storage.working_tree import WorkingTree
+
+
+class TrackedFiles(WorkingTree):
+    """Its folders list only the tracked files and the `named` ones."""
+
+    def __init__(self, repository: Repository, named: Iterable[Path], hidden: tuple[str, ...]):
+        """A file with a `hidden` suffix is absent if git neither tracks nor ignores it."""
+        super().__init__()
+        self._top = repository.top
+        self._named = set(named)
+        self._index = repository.records("ls-files", "-z", "--stage")
+        untracked = repository.records("ls-files", "-z", "--others", "--exclude-standard")
+        paths = {self._top / name for name in untracked if name.lower().endswith(hidden)}
+        self._hidden = set(map(str, paths - self._named))
+
+    def links(self) -> list[Path]:
+        return [self._top / _name(each) for each in self._index if each.startswith(LINK_MODE)]
+
+    @cached_property
+    def _listed(self) -> dict[str, set[str]]:
+        listed: dict[str, set[str]] = {}
+        inside = os.path.join(self._top, "")
+        tracked = [inside + _name(each).replace("/", os.sep) for each in self._index]
+        for path in (*map(str, self._named), *tracked):
+            folder, name = os.path.split(path)
+            while name and name not in (known := listed.setdefault(folder, set())):
+                known.add(name)
+                folder, name = os.path.split(folder)
+        return listed
+
+    def _kind(self, real: str) -> str:
+        return ABSENT if real in self._hidden else super()._kind(real)
+
+    def _names(self, real: str) -> Mapping[str, bool]:
+        names = super()._names(real)
+        if not Path(real).is_relative_to(self._top):
+            return names
+        return {name: names[name] for name in self._listed.get(real, ()) if name in names}
+
+    def _why_absent(self, real: str) -> str:
+        return NOT_ADDED if real in self._hidden else super()._why_absent(real)
+
+
+def _name(entry: str) -> str:
+    return entry.partition("\t")[2]
