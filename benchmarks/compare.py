@@ -1,8 +1,9 @@
 """Times the spvguard on PATH against spirv-val, and prints the table of docs/performance.md.
 
-    python -m benchmarks.compare SAMPLES LARGE_MODULE
+    python -m benchmarks.compare SAMPLES KERNELS LARGE_MODULE [--compiled FOLDER]
 
-SAMPLES is a folder of modules. The two sides take turns, and the best wall time of each counts.
+SAMPLES and KERNELS are folders of modules. All commands take turns on two cores, and the best wall
+time of each counts.
 """
 
 import argparse
@@ -17,10 +18,14 @@ from typing import NamedTuple
 
 from benchmarks import synthetic
 
-TARGET = ["--target-env", "vulkan1.3"]
-CACHED = ["spvguard", "check", "--jobs", "2", *TARGET]
-FRESH = [*CACHED, "--no-cache"]
-PEER = ["spirv-val", *TARGET]
+Command = tuple[str, ...]
+
+TARGET = ("--target-env", "vulkan1.3")
+CACHED = ("spvguard", "check", "--jobs", "2", *TARGET)
+FRESH = (*CACHED, "--no-cache")
+PEER = ("spirv-val", *TARGET)
+LOOP = "`spirv-val` once per file, two at a time"
+KERNEL_COPIES = 10
 LIBRARIES = "import argparse, json, tomllib, msgspec, pathspec, platformdirs"
 
 # Each has all that the modules need, so that the rows time checking and not reporting.
@@ -38,12 +43,93 @@ extends = ["a", "vulkan1.4"]
 class Row(NamedTuple):
     work: str
     peer: str
-    must: float | None
-    ours: list[str]
-    theirs: list[str]
+    bound: float | None
+    ours: Command
+    theirs: Command
 
 
-def seconds(command: list[str], folder: Path) -> float:
+def copy_modules(source: Path, folder: Path) -> list[Path]:
+    copies = []
+    for each in sorted(source.rglob("*.spv")):
+        copies.append(folder / each.relative_to(source))
+        copies[-1].parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(each, copies[-1])
+    return copies
+
+
+def loop_over(modules: list[Path], list_file: Path) -> Command:
+    list_file.write_bytes(b"\0".join(map(bytes, modules)))
+    return "sh", "-c", f"xargs -0 -n1 -P2 {' '.join(PEER)} < {list_file.name}"
+
+
+def prepare(folder: Path, samples: Path, kernels: Path, large: Path) -> list[Row]:
+    (folder / ".git").mkdir()
+    modules = copy_modules(samples, folder / "all")
+    copies = [
+        each
+        for n in range(KERNEL_COPIES)
+        for each in copy_modules(kernels, folder / f"kernels/{n}")
+    ]
+    shutil.copyfile(large, folder / "large.spv")
+    (folder / "one").mkdir()
+    by_size = sorted(modules, key=lambda each: each.stat().st_size)
+    shutil.copyfile(by_size[len(modules) // 2], folder / "one/m.spv")
+    (folder / "one/spvguard.toml").write_text('target-env = "vulkan1.3"\nexclude = ["old/"]\n')
+    text = synthetic.ifs_in_a_row(8000).encode()
+    subprocess.run(["spirv-as", *TARGET, "-o", "ifs.spv", "-"], input=text, cwd=folder, check=True)
+    requires = ["spvguard", "requires", "--no-cache", "--format", "toml", "--name", "a", *TARGET]
+    needed = subprocess.run([*requires, "all"], cwd=folder, capture_output=True, text=True).stdout
+    (folder / "profiles.toml").write_text(needed + PROFILES)
+
+    loop = loop_over(modules, folder / "all.list")
+    one = (*FRESH, "--config", "profiles.toml", "all", "--profile=a")
+    return [
+        Row(f"{len(modules)} small shaders, no cache", LOOP, 0.75, (*FRESH, "all"), loop),
+        Row("the same", "`spirv-val` given the folder", None, (*FRESH, "all"), (*PEER, "all")),
+        Row("the same, unchanged, with the cache", LOOP, 0.2, (*CACHED, "all"), loop),
+        Row("the same, with `spvguard-val`", LOOP, 0.6, ("spvguard-val", *TARGET, "all"), loop),
+        Row(
+            "the same, no cache, on four profiles",
+            "spvguard on one",
+            1.5,
+            (*one, "--profile=b", "--profile=c", "--profile=d"),
+            one,
+        ),
+        Row(
+            f"{len(copies)} large kernels, no cache",
+            LOOP,
+            1.2,
+            (*FRESH, "kernels"),
+            loop_over(copies, folder / "kernels.list"),
+        ),
+        Row(
+            f"one module of {round(large.stat().st_size / 1000)} KB",
+            "`spirv-val`",
+            0.7,
+            (*FRESH, "large.spv"),
+            (*PEER, "large.spv"),
+        ),
+        Row("8,000 `if`s in a row", "`spirv-val`", 0.25, (*FRESH, "ifs.spv"), (*PEER, "ifs.spv")),
+        Row(
+            "one small shader with a config, no cache",
+            "Python importing six libraries",
+            1.5,
+            ("spvguard", "check", "--no-cache", "one/m.spv"),
+            (sys.executable, "-c", LIBRARIES),
+        ),
+    ]
+
+
+def in_build(command: Command, programs: Path) -> Command:
+    """The command with the spvguard of this folder, if it runs spvguard at all."""
+    program, *arguments = command
+    if not program.startswith("spvguard"):
+        return command
+    own = ["PYTHONPATH=", "SPVGUARD_CACHE_DIR=compiled-cache"]
+    return "env", *own, str(programs.absolute() / program), *arguments
+
+
+def seconds(command: Command, folder: Path) -> float:
     env = os.environ | {"SPVGUARD_CACHE_DIR": str(folder / "cache")}
     start = time.perf_counter()
     done = subprocess.run(command, cwd=folder, env=env, capture_output=True)
@@ -54,78 +140,48 @@ def seconds(command: list[str], folder: Path) -> float:
     return elapsed
 
 
-def prepare(folder: Path, samples: Path, large: Path) -> list[Row]:
-    (folder / ".git").mkdir()
-    modules = sorted(samples.rglob("*.spv"))
-    names = [f"all/{each.relative_to(samples).as_posix()}" for each in modules]
-    small = sorted(modules, key=lambda each: each.stat().st_size)[len(modules) // 2]
-    for name, source in [
-        *zip(names, modules, strict=True),
-        ("one/m.spv", small),
-        ("large.spv", large),
-    ]:
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(source, folder / name)
-    (folder / "list").write_text("\0".join(names), encoding="utf-8")
-    (folder / "one/spvguard.toml").write_text('target-env = "vulkan1.3"\nexclude = ["old/"]\n')
-    text = synthetic.ifs_in_a_row(8000).encode()
-    subprocess.run(["spirv-as", *TARGET, "-o", "ifs.spv", "-"], input=text, cwd=folder, check=True)
-    requires = ["spvguard", "requires", "--format", "toml", "--name", "a", *TARGET, "all"]
-    needed = subprocess.run(requires, cwd=folder, capture_output=True, text=True).stdout
-    (folder / "profiles.toml").write_text(needed + PROFILES)
+def best_times(commands: list[Command], folder: Path, runs: int) -> dict[Command, float]:
+    times: dict[Command, list[float]] = {command: [] for command in commands}
+    for _ in range(1 + runs):
+        for command, found in times.items():
+            found.append(seconds(command, folder))
+    # The first round fills the caches: the system's, Python's and ours.
+    return {command: min(found[1:]) for command, found in times.items()}
 
-    loop = ["sh", "-c", f"xargs -0 -n1 -P2 {' '.join(PEER)} < list"]
-    each_file = "`spirv-val` once per file, two at a time"
-    one = [*FRESH, "--config", "profiles.toml", "all", "--profile=a"]
-    return [
-        Row(f"{len(names)} modules, no cache", each_file, 0.7, [*FRESH, "all"], loop),
-        Row("the same", "`spirv-val` given the folder", None, [*FRESH, "all"], [*PEER, "all"]),
-        Row("the same, unchanged, with the cache", each_file, 0.2, [*CACHED, "all"], loop),
-        Row(
-            f"one module of {round(large.stat().st_size / 1000)} KB",
-            "`spirv-val`",
-            0.7,
-            [*FRESH, "large.spv"],
-            [*PEER, "large.spv"],
-        ),
-        Row("8,000 `if`s in a row", "`spirv-val`", 0.25, [*FRESH, "ifs.spv"], [*PEER, "ifs.spv"]),
-        Row(
-            "one small shader with a config, no cache",
-            "Python importing six libraries",
-            1.5,
-            ["spvguard", "check", "--no-cache", "one/m.spv"],
-            [sys.executable, "-c", LIBRARIES],
-        ),
-        Row(
-            f"the {len(names)} on four profiles",
-            "spvguard on one",
-            1.5,
-            [*one, "--profile=b", "--profile=c", "--profile=d"],
-            one,
-        ),
-    ]
+
+def print_table(rows: list[Row], folder: Path, runs: int, compiled: Path | None) -> None:
+    commands = []
+    for row in rows:
+        commands += [row.ours, row.theirs]
+        if compiled:
+            commands += [in_build(row.ours, compiled), in_build(row.theirs, compiled)]
+    best = best_times(commands, folder, runs)
+    print("| Work | Peer | Plain | Compiled | Bound | Plain: seconds | Peer: seconds |")
+    print("|---|---|--:|--:|--:|--:|--:|")
+    for work, peer, bound, ours, theirs in rows:
+        ratios = [f"{best[ours] / best[theirs]:.2f}", ""]
+        if compiled:
+            ratios[1] = f"{best[in_build(ours, compiled)] / best[in_build(theirs, compiled)]:.2f}"
+        cells = [work, peer, *ratios, str(bound or ""), f"{best[ours]:.2f}", f"{best[theirs]:.2f}"]
+        print(f"| {' | '.join(cells)} |")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("samples", type=Path)
+    parser.add_argument("kernels", type=Path)
     parser.add_argument("large", type=Path)
+    parser.add_argument("--compiled", type=Path, help="the folder with a compiled build's commands")
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--row", type=int, action="append", help="only these, counted from 1")
     args = parser.parse_args()
-    print("| Work | Peer | spvguard | Peer's time | Ratio | Bound |\n|---|---|--:|--:|--:|--:|")
+    if sys.platform == "linux":
+        # spvguard-val and spirv-val have no option for the number of jobs.
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        for number, row in enumerate(prepare(folder, args.samples, args.large), 1):
-            if number in (args.row or [number]):
-                seconds(row.ours, folder)  # Fills the caches: the system's, Python's and ours.
-                runs = [
-                    (seconds(row.ours, folder), seconds(row.theirs, folder))
-                    for _ in range(args.runs)
-                ]
-                ours, theirs = map(min, zip(*runs, strict=True))
-                figures = f"{ours:.3f} s | {theirs:.3f} s | {ours / theirs:.2f} | {row.must or ''}"
-                print(f"| {row.work} | {row.peer} | {figures} |", flush=True)
+        rows = prepare(Path(name), args.samples, args.kernels, args.large)
+        chosen = [rows[number - 1] for number in args.row] if args.row else rows
+        print_table(chosen, Path(name), args.runs, args.compiled)
 
 
 if __name__ == "__main__":

@@ -92,14 +92,13 @@ def measure(folder: str) -> tuple[float, float]:
 
 def main() -> None:
     base_time, base_memory = cost({"m.spvasm": TRIVIAL})
-    print("| Input | From | Time | Ten times: time | Ratio | Memory | Ten times: memory |")
-    print("|---|--:|--:|--:|--:|--:|--:|")
+    print("| Input | From | Time at ten times, as a ratio | Memory | Memory at ten times |")
+    print("|---|--:|--:|--:|--:|")
     for name, (make, size) in SERIES.items():
         (time, memory), (more_time, more_memory) = cost(make(size)), cost(make(10 * size))
-        time, more_time = time - base_time, more_time - base_time
-        times = f"{time:.2f} s | {more_time:.2f} s | {more_time / time:.1f}"
+        ratio = (more_time - base_time) / (time - base_time)
         memories = f"{memory - base_memory:.0f} MB | {more_memory - base_memory:.0f} MB"
-        print(f"| {name} | {size:,} | {times} | {memories} |", flush=True)
+        print(f"| {name} | {size:,} | {ratio:.1f} | {memories} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,9 @@
 """Time `spvguard watch` from the end of a save to the error in its output.
 
-python benchmarks/watch.py FOLDER
+python -m benchmarks.watch FOLDER
 
 A copy of the folder is watched, with and without its modules. A shader with an error is saved into
-it again and again, each time with new content, so that the cache never answers. For comparison,
-spirv-val is started on each saved file.
+it again and again, each time with new content, so that the cache never answers.
 """
 
 import argparse
@@ -41,6 +40,13 @@ def as_a_new_file(folder: Path, data: bytes, number: int) -> Path:
     return folder / f"{number}.spv"
 
 
+WAYS = {
+    "in place": in_place,
+    "by rename": by_rename,
+    "a new file, for which the folders are listed again": as_a_new_file,
+}
+
+
 def unique_module(number: int) -> bytes:
     words = array("I", assemble(SHADER.read_text("utf-8"), (1, 4)).words)
     generator = 2
@@ -56,23 +62,21 @@ def cpu_seconds(pid: int) -> float:
 
 def time_saves(
     folder: Path, save: Callable[[Path, bytes, int], Path], read_until: Callable[[str], str]
-) -> str:
-    ours, theirs = [], []
+) -> float:
+    """The median of the seconds from a save to its error."""
+    times = []
     for _ in range(SAVES):
         number = int.from_bytes(os.urandom(4), "little")
         path = save(folder, unique_module(number), number)
         saved = time.perf_counter()
         read_until(f"{path.name}:1:1: error")
-        ours.append(time.perf_counter() - saved)
+        times.append(time.perf_counter() - saved)
         read_until("Checked ")
-        started = time.perf_counter()
-        subprocess.run(["spirv-val", "--target-env", "vulkan1.3", path], capture_output=True)
-        theirs.append(time.perf_counter() - started)
-    median, peer = statistics.median(ours), statistics.median(theirs)
-    return f"median {median:.3f} s, worst {max(ours):.3f} s, {median / peer:.0f} x spirv-val"
+    return statistics.median(times)
 
 
-def measure(folder: Path, cache: Path) -> None:
+def measure(folder: Path, cache: Path) -> dict[str, str]:
+    """One column of the table, by row."""
     command = [sys.executable, "-m", "spvguard", "watch", "--target-env", "vulkan1.3", str(folder)]
     env = os.environ | {"SPVGUARD_CACHE_DIR": str(cache)}
     with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8", env=env) as watcher:
@@ -81,16 +85,16 @@ def measure(folder: Path, cache: Path) -> None:
             return next(line for line in watcher.stdout or () if words in line)
 
         try:
-            print(read_until("Checked "), end="")
-            for save in (in_place, by_rename, as_a_new_file):
-                print(
-                    f"  {save.__name__.replace('_', ' '):14}", time_saves(folder, save, read_until)
-                )
+            read_until("Checked ")
+            column = {
+                row: f"{time_saves(folder, save, read_until):.2f} s" for row, save in WAYS.items()
+            }
             if sys.platform == "linux":
                 before = cpu_seconds(watcher.pid)
                 time.sleep(IDLE_SECONDS)
                 share = (cpu_seconds(watcher.pid) - before) / IDLE_SECONDS
-                print(f"  {'idle':14} {share:.2%} of a core")
+                column["none: the share of a core that the idle watcher uses"] = f"{share:.2%}"
+            return column
         finally:
             watcher.terminate()
 
@@ -102,8 +106,11 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         (scratch / "alone").mkdir()
-        measure(scratch / "alone", scratch / "cache")
-        measure(shutil.copytree(folder, scratch / "among others"), scratch / "cache")
+        alone = measure(scratch / "alone", scratch / "cache")
+        among = measure(shutil.copytree(folder, scratch / "among others"), scratch / "cache")
+    print(f"| Save | Alone | Among {len(list(folder.rglob('*.spv')))} modules |\n|---|--:|--:|")
+    for row in alone:
+        print(f"| {row} | {alone[row]} | {among[row]} |")
 
 
 if __name__ == "__main__":

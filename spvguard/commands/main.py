@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from importlib import import_module
+from importlib.machinery import ExtensionFileLoader
 from typing import Final, NoReturn
 
 from spvguard.commands import output
@@ -120,10 +121,7 @@ class Parser(argparse.ArgumentParser):
 
 
 def _is_compiled() -> bool:
-    from importlib.machinery import ExtensionFileLoader
-    from importlib.util import find_spec
-
-    spec = find_spec("spvguard.engine.run_order")
+    spec = import_module("spvguard.spirv.grammar").__spec__
     return spec is not None and isinstance(spec.loader, ExtensionFileLoader)
 
 

@@ -16,7 +16,6 @@ from spvguard.spirv.assembly import Assembly
 from spvguard.spirv.errors import AssemblyError, DecodeError
 from spvguard.spirv.module import Module
 from spvguard.validation import memory
-from spvguard.validation.locator import Locator, decode_error, syntax_error
 
 
 class Loaded(NamedTuple):
@@ -44,10 +43,12 @@ def load(source: bytes | str, settings: Settings) -> Loaded | Diagnostic:
             return Loaded(decoder.decode(source), None)
         assembly = _assemble(source, settings)
         return Loaded(_decode_with_names(assembly), assembly)
-    except AssemblyError as problem:
-        return syntax_error(problem)
-    except DecodeError as problem:
-        return decode_error(problem, assembly)
+    except (AssemblyError, DecodeError) as problem:
+        from spvguard.validation import locator
+
+        if isinstance(problem, AssemblyError):
+            return locator.syntax_error(problem)
+        return locator.decode_error(problem, assembly)
 
 
 def judge(loaded: Loaded, settings: Settings) -> list[Diagnostic]:
@@ -61,6 +62,8 @@ def diagnose(
     """Turn the findings of each target into diagnostics, one for a fault that several share."""
     if not any(findings):
         return []
+    from spvguard.validation.locator import Locator
+
     merged: dict[object, tuple[list[Finding], list[Target]]] = {}
     for target, found in zip(chosen, findings, strict=True):
         for finding in found:
