@@ -33,8 +33,11 @@ PACKAGES = [
     "jsonschema==4.17.3",
 ]
 #: Windows gets an .exe for each of these that starts the Linux program.
-LINUX_PROGRAMS = ["git", "glslang", "glslangValidator", "glslc", "spirv-val"]
-HOOK_PROGRAMS = ["pre-commit", "spvguard"]
+LINUX_PROGRAMS = [
+    *("git", "glslang", "glslangValidator", "glslc"),
+    *("spirv-as", "spirv-dis", "spirv-opt", "spirv-val"),
+]
+HOOK_PROGRAMS = ["pre-commit", "python.exe", "spvguard"]
 WAY_BACK_SCRIPT = """\
 #!/bin/bash
 set -o pipefail

@@ -49,7 +49,8 @@ def adapt_hooks() -> None:
     """The sh of Git for Windows is bash, and minds neither CRLF nor a missing executable bit."""
     for name in ("pre-commit", "pre-push"):
         if os.path.isfile(hook := os.path.abspath(f".git/hooks/{name}")) and hook.startswith("C:"):
-            write(hook, read(hook).replace(b"\r\n", b"\n").replace(b"#!/bin/sh", b"#!/bin/bash"))
+            script = read(hook).replace(b"\r\n", b"\n").replace(b"#!/bin/sh", b"#!/bin/bash")
+            write(hook, script.replace(os.fsencode(sys.executable), b"python.exe"))
             spawn("/bin/chmod", "+x", to_linux(hook))
 
 
