@@ -29,7 +29,7 @@ def test_every_kind_of_result_fits_the_schema(project, cli, schema):
     twice = GOOD.replace("OpExecutionMode", 'OpEntryPoint GLCompute %main "main"\nOpExecutionMode')
     project(
         {
-            "a&b<1>,%é.spvasm": BAD,
+            "a&b [1],%é.spvasm": BAD,
             "notes.spvasm": twice,
             "notes.spv": twice,
             "warned.spv": OFFSET,
