@@ -96,7 +96,8 @@ class SourceMap:
         if inst.opcode == Op.Label and inst.block:
             return inst.block.instructions
         if inst.block is not None and inst.opcode not in opcodes.VARIABLES:
-            return []
+            # An optimizer that splits an instruction gives the new ones no line.
+            return [each for each in inst.refs if each.block is inst.block]
         return chain(inst.users, self._module.values_of(inst))
 
     def _read(self, inst: Instruction) -> None:
