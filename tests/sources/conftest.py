@@ -6,6 +6,23 @@ from pathlib import Path
 import pytest
 
 
+def hide(monkeypatch, *patterns):
+    """Takes the folders that hold such programs off PATH."""
+    folders = [
+        each
+        for each in os.get_exec_path()
+        if not any(list(Path(each).glob(pattern)) for pattern in patterns)
+    ]
+    monkeypatch.setenv("PATH", os.pathsep.join(folders))
+    monkeypatch.delenv("VULKAN_SDK", raising=False)
+
+
+@pytest.fixture(autouse=True)
+def without_the_sdk(monkeypatch):
+    """Its further compilers would change which one a source gets."""
+    hide(monkeypatch, "dxc", "dxc.exe", "slangc*")
+
+
 @pytest.fixture
 def install(tmp_path_factory, monkeypatch):
     """Call it with a name and a shell script to put that program first on PATH."""
@@ -30,7 +47,4 @@ def slangc(install):
 
 @pytest.fixture
 def no_compilers(monkeypatch):
-    """Takes the folders of the real compilers off PATH."""
-    folders = [each for each in os.get_exec_path() if not list(Path(each).glob("glsl*"))]
-    monkeypatch.setenv("PATH", os.pathsep.join(folders))
-    monkeypatch.delenv("VULKAN_SDK", raising=False)
+    hide(monkeypatch, "glsl*")

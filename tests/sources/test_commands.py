@@ -271,3 +271,14 @@ def test_dxc_is_run_and_its_errors_are_placed(project, check, install):
     project({"a.ps.hlsl": HLSL})
     (error,) = check("a.ps.hlsl").files["a.ps.hlsl"]
     assert (error["rule"], error["line"], error["column"]) == ("compile-error", 2, 34)
+
+
+def test_a_variant_can_be_another_stage(project, check):
+    text = (
+        "#version 450\n#ifdef VERTEX\n#pragma shader_stage(vertex)\n"
+        "void main() { gl_Position = vec4(0); }\n#else\n#pragma shader_stage(fragment)\n"
+        "void main() { gl_FragDepth = 0; }\n#endif\n"
+    )
+    project({"spvguard.toml": table("a.glsl", "variants = [{ VERTEX = 1 }, {}]"), "a.glsl": text})
+    done = check()
+    assert done.code == 0 and "Checked 2 modules" in done.err
