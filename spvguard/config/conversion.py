@@ -61,9 +61,25 @@ def _inner_tables(document: dict[str, Any]) -> Iterator[tuple[str, object, objec
     for key, type in schema.TABLE_TYPES.items():
         tables, struct = document.get(key), get_args(type)[-1]
         if isinstance(tables, dict) and get_origin(type) is dict:
+            for name, each in tables.items():
+                _refuse_unquoted_dots(key, name, each, struct)
             yield from ((named_label(key, name), each, struct) for name, each in tables.items())
         elif isinstance(tables, list) and get_origin(type) is list:
             yield from ((numbered_label(key, n), each, struct) for n, each in enumerate(tables, 1))
+
+
+def _refuse_unquoted_dots(key: str, name: str, table: object, struct: Any) -> None:
+    """TOML reads [files.a.vert] as the table `vert` inside the table `a`."""
+    parts, known = [name], struct.__struct_encode_fields__
+    while isinstance(table, dict):
+        inner = [k for k, value in table.items() if k not in known and isinstance(value, dict)]
+        # The table of a misspelt key, such as `limit`, holds none of the keys of this one.
+        if len(parts) > 1 and not inner and (not table or any(each in known for each in table)):
+            dotted = ".".join(parts)
+            advice = f'a name with a dot needs quotes; write [{key}."{dotted}"]'
+            raise SetupError(f"[{key}.{dotted}]: {advice}")
+        parts += inner[:1]
+        table = table[inner[0]] if inner else None
 
 
 def _folder(name: str, config: Path, snapshot: Snapshot) -> Path:

@@ -28,6 +28,10 @@ class Places:
                 return self.source / real.relative_to(build)
         return paths.spelled_like(self._config, folder) if self._config else folder
 
+    def is_generated(self, file: Path) -> bool:
+        """Whether only --config-from and --build-dir lead from its place to it."""
+        return self._snapshot.real(self.of_folder(file.parent)) != self._snapshot.real(file.parent)
+
     def locations(self, place: Path) -> list[Path]:
         """Where a file with this place can be: in the build tree, or in the source tree."""
         if self.source is None or not place.is_relative_to(self.source):

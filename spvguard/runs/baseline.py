@@ -7,10 +7,11 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from operator import itemgetter
 from pathlib import Path
 from typing import Final
 
-from spvguard.config.project import Job, Project
+from spvguard.config.project import BASELINE_NAME, Job, Project
 from spvguard.engine import input_rules
 from spvguard.inputs.kind import LARGEST_FILE
 from spvguard.model.diagnostic import ERROR, Diagnostic
@@ -35,11 +36,13 @@ class Baseline:
         self.path = path
         #: By `key`.
         self.entries: dict[str, Entries] = {}
+        #: The keys of the files that lay in a build tree when they were recorded.
+        self.generated: set[str] = set()
         if snapshot.exists(path):
             from spvguard.runs.baseline_format import parse
 
             with naming(paths.display(path)):
-                self.entries = parse(snapshot.read_text(path, LARGEST_BASELINE))
+                self.entries, self.generated = parse(snapshot.read_text(path, LARGEST_BASELINE))
 
     def key(self, place: Path) -> str:
         """The path from the baseline's folder."""
@@ -83,33 +86,72 @@ class Baselines:
                 excused.append(each)
             else:
                 kept.append(_with_allowance(each, entries[id(each)], found, allowed))
-        hides = any(each.hides_dependents or each.rule in input_rules.IDS for each in excused)
+        hides = any(map(may_hide_others, excused))
         report = report._replace(
             diagnostics=kept,
             baselined=len(excused),
             is_partly_checked=report.is_partly_checked or hides,
         )
-        was_checked = len(errors) == len(report.errors) + len(excused)
-        stale = [e.vuid or e.rule for e in unused if was_checked and e.fault not in exceeded]
+        could_not_check = len(errors) != len(report.errors) + len(excused)
+        if could_not_check or any(map(may_hide_others, report.errors)):
+            return report, []
+        unused -= self.on_other_profiles(job, unused, found, keep_whole=True)
+        stale = [entry.vuid or entry.rule for entry in unused if entry.fault not in exceeded]
         return report, list(dict.fromkeys(stale))
 
+    def on_other_profiles(
+        self, job: Job, entries: Entries, found: Entries, keep_whole: bool = False
+    ) -> Entries:
+        """The share of the entries that a run with --profile has not put to the test."""
+        if self._project.overrides.profiles is None:
+            return Counter()
+        tested = {each.name for each in job.settings.profiles}
+        tested.update(name for each in found for name in each.profiles or ())
+        faults = {each.fault for each in found}
+        untested: Entries = Counter()
+        for entry, count in entries.items():
+            others = tuple(name for name in entry.profiles or () if name not in tested)
+            # An entry without a cause holds on any profile, so a second one would allow too much.
+            if others and (entry.cause or entry.fault not in faults):
+                untested[entry if keep_whole else entry._replace(profiles=others)] += count
+        return untested
+
     def gone(self, jobs: Sequence[Job], walked: Sequence[Path]) -> list[tuple[Baseline, str]]:
-        """The keys of the files that have entries, but that the walk no longer finds."""
+        """The keys of the files in these folders that have entries, but exist no more."""
         folders = [self._project.folder(each) for each in walked]
         for path in filter(None, [folder.baseline for folder in folders]):
             self.at(path)
-        found = []
+        places, found = self._project.places, {}
         for baseline in self.at.values() if walked else ():
             present = {baseline.key(job.place) for job in jobs} if baseline.entries else set()
-            for key in sorted(baseline.entries.keys() - present):
+            out_of_sight = set() if places.source else baseline.generated
+            for key in sorted(baseline.entries.keys() - present - out_of_sight):
                 place = Path(os.path.normpath(baseline.path.parent / key))
-                if any(place.is_relative_to(folder.place) for folder in folders) and not any(
-                    self._project.snapshot.exists(path)
-                    for path in self._project.places.locations(place)
-                    if not any(map(path.is_relative_to, walked))
-                ):
-                    found.append((baseline, key))
-        return found
+                is_walked = any(place.is_relative_to(folder.place) for folder in folders)
+                if is_walked and not any(map(self._exists, places.locations(place))):
+                    found[baseline, key] = place
+        absent = _outside_sparse_checkout() if found else ()
+        return [each for each, place in found.items() if place not in absent]
+
+    def misplaced(self, jobs: Sequence[Job]) -> list[str]:
+        """Notices about the baselines above these files that a new config has put out of use."""
+        found: dict[Path, Path] = {}
+        for place, _, root, baseline in sorted({job.folder for job in jobs}, key=itemgetter(0)):
+            for above in (place, *place.parents):
+                other = above / BASELINE_NAME
+                is_candidate = above.is_relative_to(root) and other != baseline
+                if baseline and is_candidate and os.path.isfile(other):
+                    found.setdefault(other, baseline)
+        return [
+            f"{paths.display(other)} is not read for the modules whose root config puts their "
+            f"baseline at {paths.display(baseline)}"
+            for other, baseline in found.items()
+        ]
+
+    def _exists(self, path: Path) -> bool:
+        """Under this very name, also where the system takes any letter case."""
+        snapshot = self._project.snapshot
+        return snapshot.exists(path) and snapshot.spelled(path) == path
 
     def _read(self, path: Path) -> Baseline:
         return Baseline(path, self._project.snapshot)
@@ -128,6 +170,20 @@ class Baselines:
         others = [paths.absolute(e.path) for e in error.related if e.path and e.path != job.name]
         places = [self._project.places.of_folder(each.parent) / each.name for each in others]
         return {baseline.key(place) for place in places} if baseline else set()
+
+
+def may_hide_others(error: Diagnostic) -> bool:
+    return error.hides_dependents or error.rule in input_rules.IDS
+
+
+def _outside_sparse_checkout() -> set[Path]:
+    from spvguard.storage.git import GitError, Repository
+
+    with suppress(GitError):
+        repository = Repository()
+        listed = repository.records("ls-files", "-z", "-t")
+        return {repository.top / each[2:] for each in listed if each.startswith("S ")}
+    return set()
 
 
 def _with_allowance(

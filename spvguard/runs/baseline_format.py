@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Final
 
 import msgspec
@@ -24,6 +24,7 @@ class _StoredEntry(msgspec.Struct, forbid_unknown_fields=True):
     stages: tuple[str, ...] = ()
     amount: int | float | None = None
     profiles: tuple[str, ...] | None = None
+    generated: bool = False
 
 
 class _Header(msgspec.Struct):
@@ -34,8 +35,8 @@ class _Document(_Header):
     errors: list[_StoredEntry]
 
 
-def parse(text: str) -> dict[str, Entries]:
-    """The entries by path. Raises SetupError."""
+def parse(text: str) -> tuple[dict[str, Entries], set[str]]:
+    """The entries by path, and the paths of generated files. Raises SetupError."""
     try:
         document = json.loads(text)
         version = msgspec.convert(document, _Header).version
@@ -49,13 +50,14 @@ def parse(text: str) -> dict[str, Entries]:
     for row in rows:
         entry = BaselineEntry(*[getattr(row, field) for field in BaselineEntry._fields])
         entries.setdefault(row.path, Counter())[entry] += row.count
-    return entries
+    return entries, {row.path for row in rows if row.generated}
 
 
-def text_of(entries: Mapping[str, Entries]) -> str:
+def text_of(entries: Mapping[str, Entries], generated: Iterable[str]) -> str:
     """One entry a line, sorted, so that it diffs and merges well."""
+    marks = {path: {"generated": True} for path in generated}
     rows = sorted(
-        (path, json.dumps({"path": path, **_keys(entry), "count": count}))
+        (path, json.dumps({"path": path, **marks.get(path, {}), **_keys(entry), "count": count}))
         for path, counts in entries.items()
         for entry, count in counts.items()
     )

@@ -11,7 +11,7 @@ from filelock import SoftFileLock, Timeout
 
 from spvguard.engine import input_rules
 from spvguard.model.errors import SetupError
-from spvguard.runs.baseline import Baseline
+from spvguard.runs.baseline import Baseline, may_hide_others
 from spvguard.runs.baseline_entries import Entries, compare, pruned, under_current_names
 from spvguard.runs.baseline_format import text_of
 from spvguard.runs.runner import Run, Verdict
@@ -49,25 +49,45 @@ def update(run: Run, walked: Sequence[Path], only_prune: bool) -> dict[Path, int
             raise SetupError(
                 f"{name}: another run holds this lock; if none does, delete it"
             ) from None
+        except OSError as problem:
+            cause = f"cannot be written: {problem.strerror}"
+            raise SetupError(f"{paths.display(path)}: {cause}") from None
     return totals
 
 
 def _record(run: Run, baseline: Baseline, verdict: Verdict, only_prune: bool) -> None:
-    key = baseline.key(verdict.job.place)
-    found: Entries = Counter(run.baselines.entries(verdict.job, verdict.report.errors))
+    job, errors = verdict.job, verdict.report.errors
+    key, entries = baseline.key(job.place), run.baselines.entries(job, errors)
+    found: Entries = Counter(entries)
     known = under_current_names(baseline.entries.get(key, Counter()), found)
-    if not verdict.is_partner:
-        baseline.entries[key] = pruned(found, known) if only_prune else found
-    elif not only_prune:
-        # Only its pipelines were checked, so the entries for its other errors stay.
-        exceeded = compare(found, known).exceeded
-        kept = Counter({entry: n for entry, n in known.items() if entry.fault not in exceeded})
-        baseline.entries[key] = kept + Counter(e for e in found.elements() if e.fault in exceeded)
+    exceeded = compare(found, known).exceeded
+    new = [error for error, entry in zip(errors, entries, strict=True) if entry.fault in exceeded]
+    if only_prune and (verdict.is_partner or any(map(may_hide_others, new))):
+        return
+    untested = run.baselines.on_other_profiles(job, known, found)
+    if only_prune:
+        baseline.entries[key] = pruned(found, known) + untested - _among(untested, exceeded)
+    elif verdict.is_partner or any(error.rule in input_rules.IDS for error in new):
+        # It was not checked in full, so the entries for its other errors stay.
+        outdated = {e for e in known if e.fault in exceeded or (e.sha256 and e not in found)}
+        kept = Counter({e: n for e, n in known.items() if e not in outdated})
+        added = Counter(e for e in entries if e.fault in exceeded)
+        baseline.entries[key] = kept + added + _among(untested, exceeded)
+    else:
+        baseline.entries[key] = found + untested
+    if run.project.places.is_generated(job.path):
+        baseline.generated.add(key)
+    else:
+        baseline.generated.discard(key)
+
+
+def _among(entries: Entries, faults: set[tuple[object, ...]]) -> Entries:
+    return Counter({entry: count for entry, count in entries.items() if entry.fault in faults})
 
 
 def _save(baseline: Baseline) -> int | None:
     total = sum(counts.total() for counts in baseline.entries.values())
     if not (total or baseline.path.exists()):
         return None
-    writing.write_text(baseline.path, text_of(baseline.entries))
+    writing.write_text(baseline.path, text_of(baseline.entries, baseline.generated))
     return total

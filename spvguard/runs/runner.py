@@ -83,6 +83,8 @@ class Run:
         notices = [f"{key}, which is gone" for _, key in gone] + notices
         remedy = "`spvguard baseline --prune` removes it"
         notices = [f"stale baseline entry for {what}; {remedy}" for what in notices]
+        failing = [each.job for each, file in zip(self.verdicts, files, strict=True) if file.errors]
+        notices += self.baselines.misplaced(failing)
         idle = [*self.project.unmatched(walked), *self._idle_spec_ids.notices(walked)]
         return Report(files, notices + self.notices + idle)
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.repositories import Repository, git_environment
 from tests.samples import BAD, GOOD, OFFSET, SPVGUARD, with_errors
 
 BASELINE = Path("spvguard-baseline.json")
@@ -155,3 +156,48 @@ def test_parallel_runs_keep_each_other_s_entries(project, cli):
     assert [each.wait() for each in runs] == [0] * len(folders)
     assert "4 known errors" in cli("check").out
     assert sorted(os.listdir()) == [".git", *folders, BASELINE.name, "spvguard.toml"]
+
+
+def test_a_source_folder_leaves_the_entries_of_its_build_folder(project, cli):
+    project({"src/spvguard.toml": "", "src/committed.spv": GOOD, "build/made.spv": BAD})
+    generated = ["build", "--config-from", "src", "--build-dir", "build"]
+    for arguments in (generated, ["src"], ["src", "--prune"]):
+        assert cli("baseline", *arguments).code == 0
+    assert "stale" not in cli("check", "src").out
+    assert cli("check", *generated).code == 0
+    os.unlink("build/made.spv")
+    assert "0 known errors" in cli("baseline", *generated, "--prune").out
+
+
+def test_the_entry_of_a_file_that_is_checked_only_by_name_stays(project, cli):
+    project({"spvguard.toml": 'exclude = ["out/"]', "out/m.spv": BAD, "m.spv": GOOD})
+    for arguments in (["out/m.spv"], [], ["--prune"]):
+        cli("baseline", *arguments)
+    assert cli("check", "out/m.spv").code == 0
+
+
+def test_the_entries_outside_a_sparse_checkout_stay(recorded, project, cli, tmp_path_factory):
+    repository = Repository(Path.cwd(), git_environment(tmp_path_factory.mktemp("home")))
+    repository.commit_unchecked({"b/m.spv": GOOD})
+    repository.git("sparse-checkout", "set", "b")
+    assert not Path("a").exists()
+    cli("baseline", "--prune")
+    assert BASELINE.read_text() == FORMAT_2
+
+
+@pytest.mark.parametrize("flags", [[], ["--prune"]])
+def test_the_entries_of_a_file_that_gives_no_module_stay(recorded, project, cli, flags):
+    project({"a/m.spv": b"version https://git-lfs.github.com/spec/v1\n"})
+    assert "stale" not in cli("check").out
+    cli("baseline", *flags)
+    project({"a/m.spv": with_errors(2)})
+    assert cli("check").code == 0
+
+
+@pytest.mark.parametrize(("first", "second"), [("a/", ""), ("", "a/")], ids=["above", "below"])
+def test_a_baseline_that_a_new_config_puts_out_of_use_is_named(project, cli, first, second):
+    project({"a/m.spv": BAD} | ({"a/spvguard.toml": ""} if first else {}))
+    cli("baseline")
+    project({f"{second}spvguard.toml": ""})
+    code, out, _ = cli("check")
+    assert (code, f"{first}{BASELINE.name} is not read" in out) == (1, True)

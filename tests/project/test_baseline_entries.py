@@ -108,3 +108,13 @@ def test_an_excused_broken_declaration_is_said_to_hide_others(project, cli, chec
         project({"spvguard.toml": f'ignore = ["{error["rule"]}"]'})
     done = cli("check", "--stamp", "stamp")
     assert (done.code, "Part of m.spv was not checked" in done.out) == (0, True)
+
+
+@pytest.mark.parametrize("flags", [[], ["--prune"]])
+def test_a_run_on_one_profile_keeps_the_entries_of_others(cli, record, flags):
+    record({"spvguard.toml": DEVICES, "m.spv": with_shared_memory(24), "n.spv": with_integer(16)})
+    assert "stale" not in cli("check", "--profile", "desktop").out
+    for profile in ("desktop", "phone"):
+        cli("baseline", "--profile", profile, *flags)
+        done = cli("check")
+        assert (done.code, "stale" in done.out) == (0, False)

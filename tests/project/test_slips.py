@@ -141,3 +141,19 @@ def test_reports_for_programs_are_utf8_whatever_the_code_page(project):
     env = os.environ | {"PYTHONIOENCODING": "cp1252"}
     done = subprocess.run([*SPVGUARD, "check", "--format=github"], capture_output=True, env=env)
     assert "file=ü.spv".encode() in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("config", "words"),
+    [
+        ("[files.a.vert]\nignore = []", 'write [files."a.vert"]'),
+        ("[files.a.vert.spv]", 'write [files."a.vert.spv"]'),
+        ("[directory.v1.2]\nignore = []", 'write [directory."v1.2"]'),
+        ('[profile.vulkan1.3]\napi-version = "1.3"', 'write [profile."vulkan1.3"]'),
+        ("[profile.phone.limit]\nmaxViewports = 1", "did you mean 'limits'"),
+    ],
+)
+def test_a_name_with_a_dot_is_said_to_need_quotes(project, cli, config, words):
+    project({"spvguard.toml": config, "m.spv": GOOD})
+    done = cli("check")
+    assert (done.code, words in done.err) == (2, True)
