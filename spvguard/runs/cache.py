@@ -13,13 +13,13 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Final
 
-from spvguard.storage import writing
 from spvguard.version import __version__
 
-# Bounding each bucket bounds the whole at 512 MiB, and no writer has to list all of it.
+# Bounding each bucket bounds the whole at about 512 MiB, and no writer has to list all of it.
 _BUCKETS: Final = 256
 _BUCKET_BYTES: Final = 2 << 20
 _BLOCK: Final = 4096
+_PUTS_PER_TRIM: Final = 16
 _SEAL_LENGTH: Final = 64
 
 
@@ -73,12 +73,19 @@ class Cache:
 
     def put(self, key: str, result: object) -> None:
         body = b"" if result == [] else zlib.compress(pickle.dumps(result), 1)
-        path = Path(self._path(key))
-        if len(body) < _BUCKET_BYTES // 2:
-            with suppress(OSError):
-                path.parent.mkdir(parents=True, exist_ok=True)
-                writing.replace(path, _seal(key, body) + body)
-                _trim(path.parent)
+        if len(body) >= _BUCKET_BYTES // 2:
+            return
+        path = self._path(key)
+        with suppress(OSError):
+            # It need not be atomic, since a torn entry fails its seal.
+            try:
+                _write(path, _seal(key, body) + body)
+            except FileNotFoundError:
+                os.makedirs(os.path.dirname(path), exist_ok=True)
+                _write(path, _seal(key, body) + body)
+            # Trimming lists the bucket, so only some of the small entries pay for that.
+            if len(body) > _BLOCK or int(key[-4:], 16) % _PUTS_PER_TRIM == 0:
+                _trim(os.path.dirname(path))
 
     def _path(self, key: str) -> str:
         return f"{self._folder}/{int(key[:4], 16) % _BUCKETS:02x}/{key}"
@@ -100,7 +107,12 @@ def _seal(key: str, body: bytes) -> bytes:
     return hashlib.sha256(key.encode() + body).hexdigest().encode()
 
 
-def _trim(bucket: Path) -> None:
+def _write(path: str, entry: bytes) -> None:
+    with open(path, "wb") as file:
+        file.write(entry)
+
+
+def _trim(bucket: str) -> None:
     """Delete the oldest entries that do not fit."""
     with os.scandir(bucket) as listing:
         entries = sorted(listing, key=lambda entry: entry.stat().st_mtime_ns, reverse=True)

@@ -106,6 +106,7 @@ def test_a_cache_that_cannot_be_written_changes_no_result(project, check, monkey
 
 def test_the_size_is_bounded(project, check, monkeypatch):
     monkeypatch.setattr(cache, "_BUCKETS", 2)
+    monkeypatch.setattr(cache, "_PUTS_PER_TRIM", 1)
     monkeypatch.setattr(cache, "_BUCKET_BYTES", 3 * 4096)
     project({f"{n}.spv": GOOD.replace("uint 1", f"uint {n}") for n in range(40)})
     assert check().code == 0
