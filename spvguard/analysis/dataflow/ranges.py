@@ -97,7 +97,7 @@ class Ranges:
         if loop not in self._exit_tests:
             tests = map(tested, factors(self._conditions.repeats(loop)))
             self._exit_tests[loop] = {
-                test.operands[0]: test
+                _without_cast(test.operands[0]): test
                 for test, outcome in tests
                 if outcome and test.kind == nodes.OPERATION and test.inst.opcode in _UPPER_BOUNDS
             }
@@ -155,6 +155,11 @@ def ordering(factor: Value) -> tuple[Value, Value, int] | None:
     is_ascending, is_strict = kind
     smaller, larger = test.operands[:: 1 if is_ascending == outcome else -1]
     return smaller, larger, int(is_strict == outcome)
+
+
+def _without_cast(value: Value) -> Value:
+    is_cast = value.kind == nodes.OPERATION and value.inst.opcode == Op.Bitcast
+    return value.operands[0] if is_cast and value.operands else value
 
 
 def _arithmetic(opcode: int, left: Range, right: Range) -> Range:

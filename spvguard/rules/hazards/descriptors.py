@@ -13,7 +13,7 @@ from spvguard.analysis.dataflow.nodes import Value
 from spvguard.analysis.dataflow.paths import signature
 from spvguard.analysis.dataflow.uniformity import Uniformity, uniformity_of
 from spvguard.analysis.dataflow.values import ValueGraph, is_marked_non_uniform
-from spvguard.analysis.images import FOR_STORAGE, image_of
+from spvguard.analysis.descriptor_arrays import NON_UNIFORM, dynamic_indexing
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks_module
 from spvguard.engine.rule import Rule
@@ -23,7 +23,7 @@ from spvguard.rules.hazards.topics import hazard_topic, should_check
 from spvguard.rules.shared.chains import call_notes, chain_notes, source_name
 from spvguard.rules.shared.remedies import declare
 from spvguard.spirv import opcodes
-from spvguard.spirv.enums import Capability, Decoration, Dim, Op, StorageClass
+from spvguard.spirv.enums import Capability, Decoration, Op
 from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import Module
 
@@ -95,36 +95,11 @@ class _Use(NamedTuple):
 
 @checks_module
 def varying_indices_are_marked(cx: Context, module: Module) -> None:
-    for binding in module.annotations.get(Decoration.Binding, ()):
-        variable = binding.target
-        if not variable.type.pointee.is_array:
-            continue
-        capability = _capability(variable)
-        for chain in variable.users:
-            is_dynamic = chain.opcode in CHAINS and not chain.refs[:2][-1].is_constant
-            if is_dynamic and capability and should_check(cx, *_BY_LEVEL.values(), NO_CAPABILITY):
-                _check_selection(cx, variable, chain, capability)
-
-
-def _capability(variable: Instruction) -> int | None:
-    descriptor, storage = variable.type.pointee.element, variable.type.storage
-    if storage == StorageClass.StorageBuffer or descriptor.decoration(Decoration.BufferBlock):
-        return Capability.StorageBufferArrayNonUniformIndexing
-    if storage == StorageClass.Uniform:
-        return Capability.UniformBufferArrayNonUniformIndexing
-    image = image_of(descriptor)
-    if image is None:
-        is_sampler = descriptor.opcode == Op.TypeSampler
-        return Capability.SampledImageArrayNonUniformIndexing if is_sampler else None
-    if image.dim == Dim.SubpassData:
-        return Capability.InputAttachmentArrayNonUniformIndexing
-    if image.dim == Dim.Buffer and image.sampled == FOR_STORAGE:
-        return Capability.StorageTexelBufferArrayNonUniformIndexing
-    if image.dim == Dim.Buffer:
-        return Capability.UniformTexelBufferArrayNonUniformIndexing
-    if image.sampled == FOR_STORAGE:
-        return Capability.StorageImageArrayNonUniformIndexing
-    return Capability.SampledImageArrayNonUniformIndexing
+    if not should_check(cx, *_BY_LEVEL.values(), NO_CAPABILITY):
+        return
+    for variable, chain, _, capability in module.fact(dynamic_indexing):
+        if chain.opcode in CHAINS:
+            _check_selection(cx, variable, chain, NON_UNIFORM[capability])
 
 
 def _check_selection(
@@ -133,7 +108,7 @@ def _check_selection(
     module = cx.module
     graph = module.fact(ValueGraph)
     needs_mark = not module.has(Capability.DescriptorHeapEXT)
-    for frame in graph.calls.running(chain) if len(chain.refs) > 1 else ():
+    for frame in graph.calls.running(chain):
         uses = _uses(frame, chain)
         unmarked = [use for use in uses if use.marked is not use.operand and needs_mark]
         if not uses or (not unmarked and module.has(capability)):

@@ -8,6 +8,7 @@ from spvguard.analysis.constants import default_count
 from spvguard.analysis.dataflow import lanes, nodes
 from spvguard.analysis.dataflow.conditions import Conditions, factors
 from spvguard.analysis.dataflow.evaluation import Evaluator, Iteration, sampler_of
+from spvguard.analysis.dataflow.executions import Execution
 from spvguard.analysis.dataflow.frames import Frame, block_of
 from spvguard.analysis.dataflow.invocations import builtin_of
 from spvguard.analysis.dataflow.memory import CHAINS
@@ -15,6 +16,7 @@ from spvguard.analysis.dataflow.nodes import Value
 from spvguard.analysis.dataflow.paths import ingredients, open_conditions
 from spvguard.analysis.dataflow.ranges import Range, Ranges
 from spvguard.analysis.dataflow.values import ValueGraph, origins
+from spvguard.analysis.pointers import indexed_type
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks_module
 from spvguard.engine.wording import Note
@@ -46,6 +48,10 @@ _USUAL_ITERATIONS: Final = 260
 _MOST_ITERATIONS: Final = 4100
 #: An access chain is judged where it is used, at this many places at most.
 _MOST_USES: Final = 4
+_SPECIALIZE: Final = (
+    "the length is a specialization constant; if the application always sets it, "
+    "list its values in a [[specialization]] with defaults = false"
+)
 _ORDERINGS: Final = opcodes.named(
     "ULessThan SLessThan ULessThanEqual SLessThanEqual UGreaterThan SGreaterThan "
     "UGreaterThanEqual SGreaterThanEqual"
@@ -68,13 +74,16 @@ def indices_are_in_bounds(cx: Context, module: Module) -> None:
     for chain in module.all(*CHAINS):
         refs = chain.refs
         type = refs[0].type.pointee
+        if type.is_struct and len(refs) == 2:
+            continue
         for index in refs[1:]:
             value = index.value
             if type.is_struct:
-                is_member = isinstance(value, int) and 0 <= value < len(type.members)
-                type = type.members[value] if isinstance(value, int) and is_member else type.element
+                type = indexed_type(type, index)
                 continue
-            if value is None or not 0 <= value < type.count:
+            if type.opcode != Op.TypeRuntimeArray and (
+                value is None or not 0 <= value < type.count
+            ):
                 _check_index(cx, chain, index, type)
             type = type.element
     for inst in module.all(Op.VectorExtractDynamic, Op.VectorInsertDynamic):
@@ -83,7 +92,7 @@ def indices_are_in_bounds(cx: Context, module: Module) -> None:
 
 def _check_index(cx: Context, inst: Instruction, index: Instruction, composite: Type) -> None:
     module = cx.module
-    length = 0 if composite.opcode == Op.TypeRuntimeArray else default_count(module, composite)
+    length = default_count(module, composite)
     if not length:
         return
     graph = module.fact(ValueGraph)
@@ -98,33 +107,31 @@ def _check_index(cx: Context, inst: Instruction, index: Instruction, composite: 
             value = graph.operand(frame, use, index)
             witness = _find_witness(module, sampler, frame, use, value, length, index.type)
             if witness:
-                noun = (
-                    "array" if composite.is_array else "matrix" if composite.is_matrix else "vector"
-                )
-                name = (
-                    graph.variable(frame, inst.refs[0]) if inst.opcode in CHAINS else inst.refs[0]
-                )
-                where = f"the {noun} of length {length} in {name}"
-                if name.type.pointee is composite or name.type is composite:
-                    where = f"{name}, which has the length {length}"
-                message = (
-                    f"the index {witness.value} is outside {where}{_when(sampler, witness, value)}"
-                )
-                notes = _source_notes(value) + call_notes(frame)
-                help = "" if composite.count else _SPECIALIZE
-                cx.report(OUT_OF_BOUNDS, inst, message, help, notes, frame.entry)
+                _report(cx, Execution(module, frame, inst), composite, value, witness)
                 return
+
+
+def _report(
+    cx: Context, execution: Execution, composite: Type, index: Value, witness: _Witness
+) -> None:
+    module, frame, inst = execution
+    length, name = default_count(module, composite), inst.refs[0]
+    if inst.opcode in CHAINS:
+        name = module.fact(ValueGraph).variable(frame, name)
+    noun = "array" if composite.is_array else "matrix" if composite.is_matrix else "vector"
+    where = f"the {noun} of length {length} in {name}"
+    if composite in (name.type, name.type.pointee):
+        where = f"{name}, which has the length {length}"
+    when = _when(sampler_of(module, frame.entry), witness, index)
+    message = f"the index {witness.value} is outside {where}{when}"
+    help = "" if composite.count else _SPECIALIZE
+    notes = _source_notes(index) + call_notes(frame)
+    cx.report(OUT_OF_BOUNDS, inst, message, help, notes, frame.entry)
 
 
 def _fits(estimate: Range | None, length: int) -> bool:
     """An index that depends on run-time data gets the benefit of the doubt."""
     return estimate is None or (estimate[0] >= 0 and estimate[1] < length)
-
-
-_SPECIALIZE: Final = (
-    "the length is a specialization constant; if the application always sets it, "
-    "list its values in a [[specialization]] with defaults = false"
-)
 
 
 def _uses(inst: Instruction) -> list[Instruction]:
