@@ -165,9 +165,10 @@ def _add_events(events: dict[int, list[_Event]], variable: Instruction, first_bi
 
 
 def _is_written_first(parameter: Instruction) -> bool:
-    uses = (each for each in parameter.users if each.block and not each.is_non_semantic)
-    first = next(uses, None)
-    return bool(first and first.block and first.opcode == Op.Store and first.block.number == 0)
+    for user in parameter.users:
+        if user.block and not user.is_non_semantic:
+            return user.opcode == Op.Store and user.block.number == 0
+    return False
 
 
 def _part_count(type: Type) -> int:
