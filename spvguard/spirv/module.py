@@ -59,6 +59,8 @@ class Module:
         self.has_broken = False
         # Each value has the return type of the function in its key, which no annotation can say.
         self._facts: dict[object, Any] = {}
+        #: `release` calls these. A fact that has reference cycles adds one that breaks them.
+        self.on_release: list[Callable[[], None]] = []
 
     def all(self, *wanted: int) -> list[Instruction]:
         """The instructions with these opcodes that are not broken, in order."""
@@ -114,6 +116,8 @@ class Module:
             function.instructions, function.inst.function = [], None
             function.blocks, function.parameters = [], []
             function.entry_points, function.stages = [], {}
+        while self.on_release:
+            self.on_release.pop()()
         self._facts.clear()
         # The value graph has cycles of its own, which must not keep every instruction alive.
         self.instructions, self.by_opcode, self.by_id = [], {}, {}

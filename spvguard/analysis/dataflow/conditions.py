@@ -31,6 +31,11 @@ class Conditions:
         self._guarded: dict[Regions, list[int]] = {}
         self._repeats: dict[Loop, Value] = {}
         self._gates: dict[Value, list[Value]] = {}
+        module.on_release.append(self._release)
+
+    def _release(self) -> None:
+        for branch in self._branches.values():
+            branch.release()
 
     def runs(self, frame: Frame, inst: Instruction) -> Value:
         """Whether an invocation gets to `inst`, in an iteration of its loops that it has begun."""

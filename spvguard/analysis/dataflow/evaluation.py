@@ -86,6 +86,15 @@ class Evaluator:
         self._folder = folder or module.fact(defaults)
         self._knows_specializations = folder is not None
         self._steps = _STEPS_PER_INSTRUCTION * len(module.instructions) + _FREE_STEPS
+        module.on_release.append(self._release)
+
+    def _release(self) -> None:
+        pending = [self.start]
+        for iteration in pending:
+            pending += iteration.inner.values()
+            if iteration.following is not None:
+                pending.append(iteration.following)
+            iteration.inner, iteration.following = {}, None
 
     def at(self, value: Value, iteration: Iteration) -> Lanes:
         """`iteration` is one of the value's loop, or of a loop within that."""

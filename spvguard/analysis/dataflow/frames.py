@@ -85,6 +85,12 @@ class CallTree:
                 function = target.function if target.opcode == Op.Function and is_live else None
                 if function and (callee := self._add(frame.entry, function, frame, call)):
                     frame.callees[call] = callee
+        module.on_release.append(self._release)
+
+    def _release(self) -> None:
+        for frame in self.frames:
+            frame.callees.clear()
+            frame.loops.clear()
 
     def _add(
         self, entry: EntryPoint, function: Function, caller: Frame | None, call: Instruction

@@ -87,6 +87,10 @@ class Value:
         self._operands = [each.seen_from(self.loop) for each in operands]
         return self
 
+    def release(self) -> None:
+        """For `Module.release`: a value can be among its own operands."""
+        self._operands, self._expand, self._final = _NO_VALUES, None, None
+
     def seen_from(self, loop: Loop | None) -> Value:
         """This value for a user in `loop`, who sees the final value of any loop that has ended."""
         value = self

@@ -49,6 +49,12 @@ class ValueGraph:
         self._known: dict[_Query, Value] = {}
         self._constants: dict[tuple[Instruction, Path], Value] = {}
         self._steps = _STEPS_PER_INSTRUCTION * len(module.instructions) + _FREE_STEPS
+        module.on_release.append(self._release)
+
+    def _release(self) -> None:
+        for value in self._known.values():
+            value.release()
+        self._known.clear()
 
     def operand(self, frame: Frame, user: Instruction, inst: Instruction, path: Path = ()) -> Value:
         """One scalar of `inst`, as the instruction `user` sees it."""
