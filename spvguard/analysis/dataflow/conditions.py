@@ -34,8 +34,8 @@ class Conditions:
         module.on_release.append(self._release)
 
     def _release(self) -> None:
-        for branch in self._branches.values():
-            branch.release()
+        for condition in *self._branches.values(), *self._reach.values():
+            condition.release()
 
     def runs(self, frame: Frame, inst: Instruction) -> Value:
         """Whether an invocation gets to `inst`, in an iteration of its loops that it has begun."""
