@@ -8,7 +8,7 @@ import pytest
 
 from tests.integrations.builds import ALLOW_OFFSET
 from tests.pipelines.shaders import UNWRITTEN, fragment, vertex
-from tests.platforms.marks import needs_links
+from tests.platforms.marks import needs_links, needs_native_git
 from tests.repositories import LOCAL_HOOK, Repository, git_environment
 from tests.samples import BAD, GOOD, OFFSET, OFFSET_VUID, binary, write
 
@@ -53,6 +53,7 @@ def test_an_attribute_that_will_damage_a_module_in_every_clone_is_blocked(reposi
     assert blocked(repository.commit(), "newline conversion")
 
 
+@needs_native_git
 def test_a_module_behind_a_filter_like_that_of_lfs_is_judged_by_its_content(repository):
     for step, name in [("clean", "b16encode"), ("smudge", "b16decode")]:
         code = (

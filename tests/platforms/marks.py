@@ -19,3 +19,7 @@ needs_signals = not_on_windows("Windows has neither fork nor POSIX signals")
 needs_shell = not_on_windows("Windows runs no shell scripts")
 needs_make = not_on_windows("Windows has no POSIX make")
 needs_rlimit = not_on_windows("Windows has no setrlimit")
+needs_native_git = pytest.mark.skipif(
+    IS_WINDOWS and "WINEPREFIX" in os.environ,
+    reason="the Linux git that serves under Wine cannot run a Windows program as a filter",
+)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.platforms.marks import needs_native_git
 from tests.reviewing.shaders import BRIGHTER, MOVED, SPRITE, TILE, commit, compiled, git
 from tests.samples import BAD, GOOD, SPVGUARD
 
@@ -69,6 +70,7 @@ def test_the_output_replaces_no_module(project, cli):
     assert Path("a.spv").read_bytes() == compiled(SPRITE)
 
 
+@needs_native_git
 @pytest.mark.parametrize("name", ["tile.spv", "-a.spv", "@a.spv", "a b/ü.spv"])
 def test_as_textconv(project, name):
     def changed_lines(content):
