@@ -8,21 +8,22 @@ import sys
 
 from setuptools import setup
 
-# By package: the files that take 0.2% or more of the time for a folder of ordinary shaders.
+# By package: the files that take about 0.3% or more of the time for the benchmarks' shaders.
 HOT_FILES = {
     "spirv": "assembler decoder grammar instruction module numbers operands structure",
-    "analysis": """builtins constructs control_flow dominance images interfaces layout
-        laid_out_types layout_faults nesting pointers small_numbers workgroups""",
+    "analysis": """builtins constructs control_flow dominance interfaces layout laid_out_types
+        layout_faults nesting pointers small_numbers""",
+    "analysis/dataflow": """conditions early_loads effects evaluation frames initialization lanes
+        memory nodes paths ranges regions unset_reads values""",
     "engine": "context registry run_order signatures",
-    "rules/core": """capabilities client_capabilities composites constants entry_points
-        execution_modes functions ids interface_blocks interface_lists number_types
-        type_declarations universal_limits""",
-    "rules/core/decorations": "annotations blocks targets",
+    "rules/core": """calls capabilities composites functions ids interface_lists type_declarations
+        universal_limits""",
+    "rules/core/decorations": "annotations targets",
     "rules/core/flow": "branches ssa structured",
     "rules/core/module_layout": "functions sections",
     "rules/core/memory": "access_chains logical_pointers storage_stages transfers variables",
-    "rules/vulkan": """builtins/variables interface_types layout locations resources
-        stage_interfaces variable_types variables""",
+    "rules/hazards": "indices",
+    "rules/vulkan": "builtins/variables layout locations stage_interfaces variable_types variables",
 }
 
 # Linting holds the source to more than this; a build has neither its settings nor its libraries.

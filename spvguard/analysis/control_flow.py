@@ -2,11 +2,22 @@
 
 from __future__ import annotations
 
+from typing import Final
+
 from spvguard.analysis.dominance import Dominators
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import Block, Function, Module
+
+#: Which of the ids of a branch or merge instruction are labels.
+_LABELS: Final[dict[int, slice]] = {
+    Op.Branch: slice(1),
+    Op.BranchConditional: slice(1, None),
+    Op.Switch: slice(1, None),
+    Op.SelectionMerge: slice(1),
+    Op.LoopMerge: slice(2),
+}
 
 
 class Graph:
@@ -75,12 +86,7 @@ def terminator_of(block: Block) -> Instruction | None:
 
 def labels_of(inst: Instruction) -> list[Instruction]:
     """The operands of a branch or merge instruction that should be labels."""
-    opcode = inst.opcode
-    if opcode in (Op.BranchConditional, Op.Switch):
-        return inst.refs[1:]
-    if opcode == Op.LoopMerge:
-        return inst.refs[:2]
-    return inst.refs[:1] if opcode in (Op.Branch, Op.SelectionMerge) else []
+    return inst.refs[_LABELS[inst.opcode]] if inst.opcode in _LABELS else []
 
 
 def _build(_: Module, function: Function) -> Graph | None:
@@ -89,12 +95,16 @@ def _build(_: Module, function: Function) -> Graph | None:
     graph = Graph(function)
     numbers = {block.label: block.number for block in function.blocks}
     for block in function.blocks:
-        terminator = terminator_of(block)
+        last = block.instructions[-1]
+        terminator = last if last.opcode in opcodes.TERMINATORS else terminator_of(block)
         if terminator is None:
             return None
-        structural = successors = [numbers.get(label, -1) for label in labels_of(terminator)]
+        successors = []
+        for label in labels_of(terminator):
+            successors.append(numbers.get(label, -1))
         if len(successors) > 1:
-            structural = successors = list(dict.fromkeys(successors))
+            successors = list(dict.fromkeys(successors))
+        structural = successors
         merge = block.instructions[terminator.index - block.label.index - 1]
         if merge.opcode in opcodes.MERGES:
             graph.merges[block.number] = merge

@@ -109,16 +109,16 @@ def _split_functions(module: Module) -> None:
         end = len(instructions) if following is None else following.index - 1
         is_closed = following is not None and following.opcode == Op.FunctionEnd
         function = Function(instructions[start : end + is_closed])
-        for inst in function.instructions:
-            inst.function = function
         bounds = [*labels[bisect_left(labels, start) : bisect_left(labels, end)], end]
         head = instructions[start : bounds[0]]
+        for inst in [*head, function.instructions[-1]]:
+            inst.function = function
         function.parameters = [each for each in head if each.opcode == Op.FunctionParameter]
         for label, block_end in pairwise(bounds):
             block = Block(function, instructions[label:block_end])
             function.blocks.append(block)
             for inst in block.instructions:
-                inst.block = block
+                inst.function, inst.block = function, block
         module.functions.append(function)
 
 

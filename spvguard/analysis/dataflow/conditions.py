@@ -34,7 +34,7 @@ class Conditions:
         module.on_release.append(self._release)
 
     def _release(self) -> None:
-        for condition in *self._branches.values(), *self._reach.values():
+        for condition in [*self._branches.values(), *self._reach.values()]:
             condition.release()
 
     def runs(self, frame: Frame, inst: Instruction) -> Value:
