@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import re
 import sys
@@ -124,6 +123,8 @@ def _inside(tops: Iterable[Path], folders: set[str]) -> set[str]:
 
 def _plain_name(path: str) -> str:
     """It does not end like the file's name, so that no walk takes it for a module."""
+    import hashlib
+
     label = re.sub(r"[^\w.-]", "_", os.path.basename(path)[-40:], flags=re.ASCII)
     return f"{label}-{hashlib.sha256(os.fsencode(path)).hexdigest()[:12]}"
 
