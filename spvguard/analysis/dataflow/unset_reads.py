@@ -21,13 +21,18 @@ from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import Module
 
 _OWN_STORAGE: Final = (StorageClass.Function, StorageClass.Private, StorageClass.Output)
+#: A compiler that uses OpUndef more often than this, as rust-gpu does for enums, means "unused" by
+#: it. Following those values would take longer than all other checks together.
+_MOST_UNDEFINED_OPERANDS: Final = 200
 #: `_is_sum` looks at this many operands.
 _LONGEST_SUM: Final = 32
 
 
 def suspects(module: Module) -> set[Instruction]:
     """The results that may be undefined. Empty if no instruction uses an undefined value."""
-    copies = module.all(*opcodes.UNDEFINED) + early_loads(module)
+    undefined = module.all(*opcodes.UNDEFINED)
+    is_filler = sum([len(each.users) for each in undefined]) > _MOST_UNDEFINED_OPERANDS
+    copies = early_loads(module) + ([] if is_filler else undefined)
     seen = set(copies)
     is_used = False
     for copy in copies:
