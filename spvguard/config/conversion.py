@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, get_args, get_origin
@@ -53,7 +54,9 @@ def convert(table: Any, struct: Any) -> Any:
         return msgspec.convert(table, struct)
     except msgspec.ValidationError as problem:
         cause, _, key = str(problem).replace(" | null", "").partition(" - at `$.")
-        cause = cause[0].lower() + cause[1:].replace("`object`", "`table`")
+        cause = re.sub(r"^Object contains unknown field `(.*)`$", r"unknown key '\1'", cause)
+        cause = re.sub(r"^Object missing required field `(.*)`$", r"the key '\1' is missing", cause)
+        cause = cause[0].lower() + re.sub(r"(?<=[` ])object(?=[` ])", "table", cause[1:])
         raise SetupError(f"{key.rstrip('`')}: {cause}" if key else cause) from None
 
 

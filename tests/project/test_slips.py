@@ -151,9 +151,10 @@ def test_reports_for_programs_are_utf8_whatever_the_code_page(project):
         ("[directory.v1.2]\nignore = []", 'write [directory."v1.2"]'),
         ('[profile.vulkan1.3]\napi-version = "1.3"', 'write [profile."vulkan1.3"]'),
         ("[profile.phone.limit]\nmaxViewports = 1", "did you mean 'limits'"),
+        ("[layouts.main]\nbindings = [{ stage = 1 }]", "bindings[0]: unknown key 'stage'"),
     ],
 )
-def test_a_name_with_a_dot_is_said_to_need_quotes(project, cli, config, words):
+def test_a_slip_in_a_nested_table_is_explained(project, cli, config, words):
     project({"spvguard.toml": config, "m.spv": GOOD})
     done = cli("check")
     assert (done.code, words in done.err) == (2, True)
