@@ -34,6 +34,7 @@ def _only_modules(project: Project, commit: Commit) -> dict[Path, Job]:
     snapshot, top = commit.snapshot, commit.snapshot.spelled(Path.cwd())
     for path, status in commit.changed.items():
         is_module = path.name.lower().endswith(MODULE_SUFFIXES) and path.is_relative_to(top)
+        is_module = is_module and not snapshot.is_folder(path)
         if status == "D" or not (is_module and is_reached(project, top, path)):
             return {}
     with snapshot.recording() as through_links:

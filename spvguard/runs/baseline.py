@@ -58,6 +58,8 @@ class Baselines:
     def __init__(self, project: Project) -> None:
         self._project = project
         self.at = Remembered(project.snapshot, self._read)
+        #: The paths of the stages of the pipelines that the run could not link.
+        self.unlinked: set[Path] = set()
 
     def of(self, job: Job) -> Baseline | None:
         return self.at(job.folder.baseline) if job.folder.baseline else None
@@ -95,26 +97,28 @@ class Baselines:
         could_not_check = len(errors) != len(report.errors) + len(excused)
         if could_not_check or any(map(may_hide_others, report.errors)):
             return report, []
-        unused -= self.on_other_profiles(job, unused, found, keep_whole=True)
-        stale = [entry.vuid or entry.rule for entry in unused if entry.fault not in exceeded]
+        stale = [
+            entry.vuid or entry.rule
+            for entry in unused
+            if entry.fault not in exceeded and not self.untested(job, Counter([entry]), found)
+        ]
         return report, list(dict.fromkeys(stale))
 
-    def on_other_profiles(
-        self, job: Job, entries: Entries, found: Entries, keep_whole: bool = False
-    ) -> Entries:
-        """The share of the entries that a run with --profile has not put to the test."""
-        if self._project.overrides.profiles is None:
-            return Counter()
+    def untested(self, job: Job, entries: Entries, found: Entries) -> Entries:
+        """The share of the entries that is about an unlinked pipeline, or not about --profile."""
+        faults = {each.fault for each in found}
         tested = {each.name for each in job.settings.profiles}
         tested.update(name for each in found for name in each.profiles or ())
-        faults = {each.fault for each in found}
         untested: Entries = Counter()
         for entry, count in entries.items():
             others = tuple(name for name in entry.profiles or () if name not in tested)
-            # An entry without a cause holds on any profile, so a second one would allow too much.
-            if others and (entry.cause or entry.fault not in faults):
-                untested[entry if keep_whole else entry._replace(profiles=others)] += count
-        return untested
+            if entry.stages and job.path in self.unlinked and entry.fault not in faults:
+                untested[entry] += count
+            elif others and self._project.overrides.profiles is not None:
+                # An entry without a cause holds on any profile, so a second would allow too much.
+                is_needed = entry.cause or entry.fault not in faults
+                untested[entry._replace(profiles=others)] += count if is_needed else 0
+        return +untested
 
     def gone(self, jobs: Sequence[Job], walked: Sequence[Path]) -> list[tuple[Baseline, str]]:
         """The keys of the files in these folders that have entries, but exist no more."""

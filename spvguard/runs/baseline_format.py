@@ -1,6 +1,7 @@
 """Reads and writes a baseline file. Format 2 is format 1 with more keys in each entry."""
 
 import json
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Final
@@ -48,6 +49,7 @@ def parse(text: str) -> tuple[dict[str, Entries], set[str]]:
         raise SetupError(f"the baseline is damaged ({problem}); {remedy}") from None
     entries: dict[str, Entries] = {}
     for row in rows:
+        row.path = unicodedata.normalize("NFC", row.path)
         entry = BaselineEntry(*[getattr(row, field) for field in BaselineEntry._fields])
         entries.setdefault(row.path, Counter())[entry] += row.count
     return entries, {row.path for row in rows if row.generated}

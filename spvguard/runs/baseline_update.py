@@ -64,7 +64,7 @@ def _record(run: Run, baseline: Baseline, verdict: Verdict, only_prune: bool) ->
     new = [error for error, entry in zip(errors, entries, strict=True) if entry.fault in exceeded]
     if only_prune and (verdict.is_partner or any(map(may_hide_others, new))):
         return
-    untested = run.baselines.on_other_profiles(job, known, found)
+    untested = run.baselines.untested(job, known, found)
     if only_prune:
         baseline.entries[key] = pruned(found, known) + untested - _among(untested, exceeded)
     elif verdict.is_partner or any(error.rule in input_rules.IDS for error in new):

@@ -15,9 +15,9 @@ from spvguard.storage import paths
 from spvguard.storage.dependencies import ABSENT, CONTENT, FOUND, LINK, LISTING, Changes, Read
 from spvguard.storage.git import Repository
 from spvguard.storage.git_tree import GitTree
-from spvguard.storage.snapshot import Snapshot
+from spvguard.storage.snapshot import FOLDER, Snapshot
 from spvguard.storage.tracked_files import TrackedFiles
-from spvguard.storage.working_tree import WorkingTree
+from spvguard.storage.working_tree import WorkingTree, kind_on_disk
 
 
 class Commit(NamedTuple):
@@ -44,8 +44,7 @@ class Commit(NamedTuple):
 @contextmanager
 def under_review(repository: Repository, names: Sequence[str]) -> Iterator[Commit]:
     """`names` are those that pre-commit passes. The environment tells the rest."""
-    disk = WorkingTree()
-    named = {disk.real(path.parent) / path.name for path in map(paths.absolute, names)}
+    named = _named_files(repository, names)
     is_selection = bool(names) or hook_caller.passes_names()
     if hook_caller.pushed_range() or hook_caller.pushed_branch():
         before, after = _pushed_trees(repository)
@@ -63,6 +62,16 @@ def under_review(repository: Repository, names: Sequence[str]) -> Iterator[Commi
         yield (
             _narrowed(commit, after, set(map(snapshot.spelled, named))) if is_selection else commit
         )
+
+
+def _named_files(repository: Repository, names: Sequence[str]) -> set[Path]:
+    """A folder stands for the tracked files in it."""
+    disk = WorkingTree()
+    named = {disk.real(path.parent) / path.name for path in map(paths.absolute, names)}
+    if folders := {path for path in named if kind_on_disk(str(path)) == FOLDER}:
+        tracked = _nameable(repository.tracked_files())
+        named.update(path for path in tracked if not folders.isdisjoint(path.parents))
+    return named
 
 
 def _pushed_trees(repository: Repository) -> tuple[str, str]:
@@ -97,8 +106,7 @@ def _narrowed(commit: Commit, tree: str, named: set[Path]) -> Commit:
         return commit._replace(changed=_heeded(changed, named), named=named)
     if hook_caller.pushed_branch():
         # The names are those that are tracked now, which may be those of another branch.
-        tracked = {repository.top / name for name in repository.records("ls-files", "-z")}
-        left_out = _nameable(tracked - named)
+        left_out = _nameable(repository.tracked_files() - named)
         return commit._replace(changed={p: s for p, s in changed.items() if p not in left_out})
     theirs = repository.tree("MERGE_HEAD")
     sides = (changed, repository.difference(theirs, tree)) if theirs else ()

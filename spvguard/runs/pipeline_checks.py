@@ -61,6 +61,8 @@ class PipelineOutcome(NamedTuple):
     dependencies: dict[Path, Dependencies]
     problems: dict[Path, str]
     faulty_partners: dict[Path, set[Path]]
+    #: The paths of the stages of the pipelines that could not be linked.
+    unlinked: set[Path]
 
 
 class PipelineChecks:
@@ -97,6 +99,7 @@ class PipelineChecks:
             [self._jobs[place] for place in partners],
             sorted(notices),
             *({}, {}, {}),
+            {self._jobs[p].path for g in self._groups.values() if g.unlinkable for p in g.places},
         )
         for place, job in asked.items():
             blamed = {p for g in self._groups_of[place][0] for p, _ in g.faults if p not in asked}

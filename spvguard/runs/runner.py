@@ -135,6 +135,7 @@ class Run:
         self.notices += outcome.notices
         self.problems = outcome.problems | self.problems
         self.faulty_partners = outcome.faulty_partners
+        self.baselines.unlinked = outcome.unlinked
         for path, faults in outcome.faults.items():
             findings.setdefault(path, []).extend(faults)
         partners = {job.path: job for job in outcome.partners}

@@ -109,6 +109,9 @@ class Repository:
         done = self.run("merge-base", "--end-of-options", first, second)
         return None if done.returncode else done.stdout.decode().strip()
 
+    def tracked_files(self) -> set[Path]:
+        return {self.top / name for name in self.records("ls-files", "-z")}
+
     def has_unstaged_changes(self) -> bool:
         return bool(self.run("diff", "--quiet", "--no-ext-diff", "--ignore-submodules").returncode)
 

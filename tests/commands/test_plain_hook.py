@@ -50,6 +50,12 @@ def test_without_names_it_checks_what_is_staged(repository, hook):
     assert (done.code, done.out.count(ERROR)) == (1, 1)
 
 
+def test_a_folder_stands_for_its_tracked_files(repository, hook, cli):
+    repository.commit_unchecked({"a/b/m.spv": BAD, "c/m.spv": BAD})
+    write(repository.folder, {"a/untracked.spv": BAD})
+    assert cli("hook", "a").out.count(ERROR) == 1
+
+
 @pytest.mark.parametrize("is_linked", [False, True], ids=["main worktree", "linked worktree"])
 def test_a_hook_may_change_to_a_subfolder(repository, is_linked):
     repository.commit_unchecked({"game/m.spv": GOOD})

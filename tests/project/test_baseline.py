@@ -201,3 +201,8 @@ def test_a_baseline_that_a_new_config_puts_out_of_use_is_named(project, cli, fir
     project({f"{second}spvguard.toml": ""})
     code, out, _ = cli("check")
     assert (code, f"{first}{BASELINE.name} is not read" in out) == (1, True)
+
+
+def test_a_path_may_have_its_accents_decomposed(project, cli):
+    project({BASELINE.name: FORMAT_2.replace("a/", "e\u0301/"), "é/m.spv": with_errors(2)})
+    assert cli("check").code == 0

@@ -118,3 +118,16 @@ def test_a_run_on_one_profile_keeps_the_entries_of_others(cli, record, flags):
         cli("baseline", "--profile", profile, *flags)
         done = cli("check")
         assert (done.code, "stale" in done.out) == (0, False)
+
+
+@pytest.mark.parametrize("checked", [".", "frag/a.spv"])
+def test_the_entry_of_a_pipeline_outlasts_a_partner_that_is_not_built(
+    project, cli, record, checked
+):
+    stages = {"vert/a.spv": vertex(1), "frag/a.spv": fragment(0)}
+    record({"spvguard.toml": ACROSS_FOLDERS, **stages})
+    Path("vert/a.spv").unlink()
+    assert "stale" not in cli("check", checked).out
+    cli("baseline", "--prune", checked)
+    project(stages)
+    assert cli("check").code == 0

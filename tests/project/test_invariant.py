@@ -20,6 +20,8 @@ from tests.samples import BAD, GOOD, OFFSET, SPVGUARD, binary
 STEPS = 25
 PATIENCE_SECONDS = 60
 PIPELINE = '[[pipeline]]\nstages = ["vert/{name}.spv", "frag/{name}.spv"]'
+SOURCES = '[[source]]\nfiles = ["g/*.comp"]\ninclude-dirs = ["link", "more"]'
+SOURCE = b"#version 450\n#include <n.glsl>\nvoid main() { int n = N; }\n"
 COMMAND = shlex.join(SPVGUARD)
 
 
@@ -46,7 +48,7 @@ ROLES = [
     (["frag/p.spv", "frag/q.spv", "store/fragment"], [binary(fragment(n)) for n in (0, 1)]),
     (
         ["spvguard.toml", "store/top"],
-        [f"{each}\n{PIPELINE}".encode() for each in ("", 'profiles = ["d/child.json"]')],
+        [f"{each}\n{PIPELINE}\n{SOURCES}".encode() for each in ("", 'profiles = ["d/child.json"]')],
     ),
     (["d/child.json", "store/child"], [profile("C", each, "P") for each in ("1.1.0", "1.3.0")]),
     (["d/parent.json", "store/parent"], [profile("P", "1.1.0")]),
@@ -54,6 +56,8 @@ ROLES = [
         ["spvguard-baseline.json", "store/baseline"],
         [baseline(), baseline("m.spv", "a/m.spv"), baseline("a/n.spv", "c/n.spv")],
     ),
+    (["g/s.comp", "store/source"], [SOURCE, SOURCE.replace(b"N;", b";")]),
+    (["more/n.glsl", "one/n.glsl", "two/n.glsl"], [b"#define N 1\n", b"\n"]),
 ]
 
 
@@ -65,9 +69,13 @@ def put(name, content):
 
 def change(rng):
     """Makes one change at random, and says what it was."""
-    names, contents = rng.choices(ROLES, weights=[5, 4, 2, 2, 1, 1, 1, 1])[0]
+    names, contents = rng.choices(ROLES, weights=[5, 4, 2, 2, 1, 1, 1, 1, 1, 3])[0]
     name, other = rng.sample(names, 2)
     action = rng.choice(["edit", "edit", "replace", "delete", "rename", "link", "move folder"])
+    if name.endswith(".glsl") and rng.random() < 0.4:
+        Path("link").unlink(missing_ok=True)
+        os.symlink(os.path.dirname(name), "link")
+        return "link folder", name
     if action == "edit" and os.path.exists(name):
         Path(name).write_bytes(rng.choice(contents))
     elif action == "delete" and os.path.lexists(name):
