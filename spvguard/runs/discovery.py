@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -18,6 +19,8 @@ from spvguard.storage.snapshot import ReadError, Remembered
 
 STANDARD_INPUT: Final = "-"
 _REPOSITORY_DATA: Final = frozenset([".git", ".hg", ".svn"])
+#: Who holds the lock. It is the target of a link, where the system has links.
+_EMACS_LOCK: Final = rb"[^@\n]{1,99}@[\w.-]{1,255}\.\d{1,20}(:\d{1,20})?"
 
 
 class BrokenFolder(NamedTuple):
@@ -96,21 +99,27 @@ def _list_folder(
     files, folders = [], []
     for entry, is_folder in listing.items():
         if not is_folder:
-            if stack.selects(inside + entry) and not _is_macos_metadata(project, path, entry):
+            if stack.selects(inside + entry) and not _is_companion(project, path, entry):
                 files.append((prefix + entry, path / entry))
         elif entry not in _REPOSITORY_DATA and not stack.excludes_folder(inside + entry):
             folders.append((prefix + entry, path / entry))
     return project.jobs_in(path, files, way), folders
 
 
-def _is_macos_metadata(project: Project, folder: Path, name: str) -> bool:
-    """The name alone does not decide, so that no shader goes unchecked because of it."""
-    if not name.startswith("._"):
+def _is_companion(project: Project, folder: Path, name: str) -> bool:
+    """Whether it is the metadata that macOS puts beside a file, or the lock that Emacs does.
+
+    The name alone does not decide, so that no shader goes unchecked because of it.
+    """
+    if not name.startswith(("._", ".#")):
         return False
 
     def has_signature(path: Path) -> bool:
+        if name.startswith(".#") and not project.snapshot.is_file(path):
+            return True
         with suppress(ReadError):
-            return project.snapshot.read(path, LARGEST_FILE).startswith(APPLE_DOUBLE)
+            content = project.snapshot.read(path, LARGEST_FILE)
+            return content.startswith(APPLE_DOUBLE) or bool(re.fullmatch(_EMACS_LOCK, content))
         return False
 
     # A watcher walks again when something that is remembered changes.
@@ -128,7 +137,7 @@ def is_reached(project: Project, top: Path, path: Path) -> bool:
             return False
     folder = project.folder(path.parent)
     is_selected = folder.stack.selects((folder.place / path.name).as_posix())
-    return is_selected and not _is_macos_metadata(project, path.parent, path.name)
+    return is_selected and not _is_companion(project, path.parent, path.name)
 
 
 def folders_among(project: Project, given: Iterable[str]) -> list[Path]:

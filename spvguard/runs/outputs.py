@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import combinations
 from pathlib import Path
 from typing import Final
 
@@ -54,6 +55,9 @@ class Outputs:
         self.remove_stamp(reads, is_complete=False)
         for option, path in self._paths.items():
             _refuse_users_file(option, path)
+        for (option, path), (other, same) in combinations(self._paths.items(), 2):
+            if path == same and (_is_regular(path) or not path.exists()):
+                raise SetupError(f"{option} and {other} both name {paths.display(path)}")
         self.refuse_inputs(reads)
 
     def refuse_inputs(self, reads: Iterable[Read]) -> None:

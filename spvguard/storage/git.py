@@ -99,7 +99,12 @@ class Repository:
 
     def staged_tree(self) -> str:
         """The tree that a commit would get now. Raises GitError during a conflict."""
-        return self.line("write-tree")
+        done = self.run("write-tree")
+        if not done.returncode:
+            return done.stdout.decode().strip()
+        if self.records("ls-files", "-z", "--unmerged"):
+            raise GitError("some files have merge conflicts; resolve them, and run `git add`")
+        raise GitError(f"git cannot tell what is staged: {complaint(done)}")
 
     def empty_tree(self) -> str:
         return self.line("hash-object", "-t", "tree", "--stdin")

@@ -50,6 +50,16 @@ def test_without_names_it_checks_what_is_staged(repository, hook):
     assert (done.code, done.out.count(ERROR)) == (1, 1)
 
 
+def test_a_conflict_is_no_pass(repository, hook, cli):
+    repository.commit_unchecked({"notes": ""})
+    for branch in ("theirs", "ours"):
+        repository.git("switch", "-c", branch, "main")
+        repository.commit_unchecked({"notes": branch})
+    repository.run("git", "merge", "theirs")
+    done = cli("hook")
+    assert (done.code, "merge conflicts" in done.err) == (2, True)
+
+
 def test_a_folder_stands_for_its_tracked_files(repository, hook, cli):
     repository.commit_unchecked({"a/b/m.spv": BAD, "c/m.spv": BAD})
     write(repository.folder, {"a/untracked.spv": BAD})

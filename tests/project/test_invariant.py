@@ -179,7 +179,8 @@ def test_the_gates_agree_with_a_fresh_check(gates, check, seed):
         if now is None:
             assert code == 2 or before is None, history
         else:
-            changed = {name for name in now if before is not None and now[name] != before.get(name)}
+            # A partner that a change has mended need not be in the report.
+            changed = {n for n in now if now[n] and before is not None and now[n] != before.get(n)}
             assert judged == {name: now[name] for name in changed | judged.keys()}, history
             assert bool(code) == any(judged.values()), history
         before = now

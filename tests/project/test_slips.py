@@ -158,3 +158,16 @@ def test_a_slip_in_a_nested_table_is_explained(project, cli, config, words):
     project({"spvguard.toml": config, "m.spv": GOOD})
     done = cli("check")
     assert (done.code, words in done.err) == (2, True)
+
+
+@needs_links
+def test_the_locks_of_emacs_are_no_modules(project, check):
+    project({"m.spv": GOOD, ".#m.spv": b"user@host.example.123:456", ".#bad.spv": BAD})
+    os.symlink("user@host.example.123:456", ".#n.spvasm")
+    assert check().names == {".#bad.spv": ["arithmetic-result"], "m.spv": []}
+
+
+def test_the_stamp_cannot_replace_the_report(project, cli):
+    project({"m.spv": GOOD})
+    done = cli("check", "--output", "out", "--stamp", "./out")
+    assert (done.code, "--stamp and --output both name out" in done.err) == (2, True)
