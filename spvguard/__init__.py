@@ -44,16 +44,17 @@ __all__ = [
     "validate",
 ]
 
-# Imported on first use, since every run of the command passes through this file.
-_HOMES = ("model.errors", "model.diagnostic", "model.reflection", "runs.results", "api")
+# The modules that define those names. Every run of the command imports this file, so each is
+# imported only when a name is first used.
+_MODULES = ("model.errors", "model.diagnostic", "model.reflection", "runs.results", "api")
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module 'spvguard' has no attribute '{name}'")
-        homes = (import_module(f"spvguard.{home}") for home in _HOMES)
-        return next(getattr(home, name) for home in homes if hasattr(home, name))
+        modules = (import_module(f"spvguard.{each}") for each in _MODULES)
+        return next(getattr(module, name) for module in modules if hasattr(module, name))
 
     def __dir__() -> list[str]:
         return sorted({*globals(), *__all__})

@@ -1,4 +1,4 @@
-"""The Python API; `spvguard` itself offers these names."""
+"""The Python API. Users import these functions from `spvguard`."""
 
 from __future__ import annotations
 
@@ -71,7 +71,8 @@ def validate(
     if values:
         settings = settings._replace(specializations=(values,))
     with memory.collector_paused():
-        return job.policy.apply(check_content("the module", content, settings))[0]
+        kept, _ = job.policy.apply(check_content("the module", content, settings))
+    return kept
 
 
 def inspect(module: ModuleArgument, *, specialization: ValuesArgument | None = None) -> Inspection:
@@ -99,5 +100,5 @@ def check(paths: StrPath | Iterable[StrPath], *, jobs: int = 1) -> Report:
     project, given = Project(Overrides()), texts(paths, "paths")
     found = discover(project, given)
     report = runner.check(project, found, Scheduler(jobs), folders_among(project, given))
-    # Callers keep and pickle reports, which should not drag every read along.
+    # Callers keep and pickle reports, so leave out the snapshot and its record of every read.
     return report._replace(files=[each._replace(snapshot=None) for each in report.files])

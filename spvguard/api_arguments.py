@@ -1,4 +1,4 @@
-"""Turns what callers pass to the API into what a config would give, or says what is wanted."""
+"""Checks the arguments of the API, and converts them to the values that a config would give."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ ValuesArgument = (
 
 
 def content_of(module: object) -> bytes | str | list[Diagnostic]:
-    """A binary or assembly, or why it is neither."""
+    """The binary or the assembly text, or else the diagnostics that say why it is neither."""
     if isinstance(module, str):
         return module.removeprefix("\ufeff")
     unit = binary.unit_of(_bytes_of(module))
@@ -46,7 +46,7 @@ def _bytes_of(module: object) -> bytes:
 
 
 def texts(given: object, argument: str) -> list[str]:
-    """One string or path, or several."""
+    """The strings in an argument that takes one string or path, or an iterable of them."""
     found = []
     for each in _several(given):
         text = os.fspath(each) if isinstance(each, os.PathLike) else each
@@ -62,7 +62,7 @@ def rule_names(given: object) -> list[str]:
 
 
 def profiles_of(given: object) -> tuple[list[str], dict[str, ProfileFields]]:
-    """The names of the profiles, and the tables of those that are dicts."""
+    """The name of every profile, and a [profile.NAME] table for each that is given as a dict."""
     names: list[str] = []
     tables: dict[str, ProfileFields] = {}
     for each in _several(given):
@@ -89,7 +89,8 @@ def specialization_of(given: object) -> Specialization | None:
         wanted = "a dict of values by name or SpecId, or a list for the SpecIds 0, 1, 2..."
         raise TypeError(f"specialization must be {wanted}, not {_type_of(given)}")
     values = {}
-    for key, value in given.items() if isinstance(given, Mapping) else enumerate(given):
+    pairs = given.items() if isinstance(given, Mapping) else enumerate(given)
+    for key, value in pairs:
         if not isinstance(key, str | Integral):
             raise TypeError(f"specialization takes names or SpecIds as keys, not {_type_of(key)}")
         number = _as_in_toml(value)
@@ -103,7 +104,7 @@ def specialization_of(given: object) -> Specialization | None:
 
 
 def _as_in_toml(value: object) -> object:
-    """Callers also have tuples, sets, paths and the numbers of NumPy."""
+    """Converts tuples, sets, paths and NumPy's numbers to the types that TOML has."""
     if isinstance(value, Mapping):
         return {str(key): _as_in_toml(each) for key, each in value.items()}
     if isinstance(value, list | tuple | set | frozenset):

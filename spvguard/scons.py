@@ -29,13 +29,18 @@ from spvguard.storage.dependencies import ABSENT, CONTENT, Dependencies, Read
 from spvguard.validation import memory
 from spvguard.version import __version__
 
-# Checks run inside SCons, so no shell sees a name; under -j they come from several threads.
+# SCons has no type annotations.
+_Environment = Any
+_Node = Any
+
+# Checks run in SCons' own process, so no shell sees a file name. Under -j, it uses threads.
 _ONE_AT_A_TIME: Final = threading.Lock()
 
 
-def generate(env: Any, **_: object) -> None:
+def generate(env: _Environment, **_: object) -> None:
     env.SetDefault(SPVGUARDFLAGS=[], SPVGUARDCOMSTR="Checking $SOURCE")
-    # SCons keeps a scan's result for each search path, but a generated source can gain includes.
+    # SCons caches a scan by its search path, but a generated source can gain includes. A new
+    # path for each scan defeats that cache.
     scanner = env.Scanner(_scan, path_function=lambda *_: (object(),))
     env["BUILDERS"].update(
         _SpvGuardCheck=env.Builder(action=env.Action(_check, None), target_scanner=scanner),
@@ -45,20 +50,20 @@ def generate(env: Any, **_: object) -> None:
     env.AddMethod(_spv_guard, "SpvGuard")
 
 
-def exists(env: Any) -> bool:
+def exists(env: _Environment) -> bool:
     return True
 
 
-def _spv_guard(env: Any, source: Any, **overrides: Any) -> list[Any]:
-    """One stamp for each file or folder."""
+def _spv_guard(env: _Environment, source: object, **overrides: object) -> list[_Node]:
+    """Implements `env.SpvGuard`, which returns one stamp for each file or folder."""
     env = env.Override(overrides)
     flags = [str(word) for line in env.subst_list("$SPVGUARDFLAGS") for word in line]
     home = env.Dir(".spvguard")
     stamps = []
-    groups: dict[tuple[str, ...], dict[Any, Any]] = {}
+    groups: dict[tuple[str, ...], dict[_Node, _Node]] = {}
     for node in (each.disambiguate() for each in env.arg2nodes(source, env.fs.Entry)):
         folder = node if _is_folder(node) else node.dir
-        options = (*_source_twin(folder, flags), f"--cache-dir={home.path}/cache", *flags)
+        options = (*_variant_dir_flags(folder, flags), f"--cache-dir={home.path}/cache", *flags)
         stamp = home.File(f"{_digest(node.path, options)}.stamp")
         if home.is_under(node):
             raise UserError(f"SpvGuard: '{node}' holds the stamps; name its files or subfolders")
@@ -70,11 +75,13 @@ def _spv_guard(env: Any, source: Any, **overrides: Any) -> list[Any]:
     return stamps
 
 
-def _add_check(env: Any, home: Any, options: Sequence[str], stamps: dict[Any, Any]) -> None:
+def _add_check(
+    env: _Environment, home: _Node, options: Sequence[str], stamps: dict[_Node, _Node]
+) -> None:
     name = _digest([node.path for node in stamps], options)
     sources = [node for node in stamps if not _is_folder(node)]
     if folders := list(filter(_is_folder, stamps)):
-        # SCons does not know what a generator writes into a folder, so every build looks.
+        # SCons does not know what a generator writes into a folder, so every build lists it.
         [listing] = env._SpvGuardListing(home.File(f"{name}.listing"), folders)
         listing.attributes.spvguard = options, folders
         sources += env.NoCache(env.AlwaysBuild(listing))
@@ -86,16 +93,16 @@ def _add_check(env: Any, home: Any, options: Sequence[str], stamps: dict[Any, An
 
 
 def _digest(*parts: object) -> str:
-    """For the name of a node, which then stands for its files, the flags and our version."""
+    """A name for a node. It changes with the parts and with spvguard's version."""
     return hashlib.sha256(ascii((__version__, parts)).encode()).hexdigest()[:16]
 
 
-def _is_folder(node: Any) -> bool:
+def _is_folder(node: _Node) -> bool:
     return isinstance(node, type(node.fs.Top))
 
 
-def _source_twin(folder: Any, flags: list[str]) -> list[str]:
-    """Configs of the source folder govern a variant folder."""
+def _variant_dir_flags(folder: _Node, flags: list[str]) -> list[str]:
+    """The flags that make the configs of a source folder govern its variant folder."""
     if any(flag.startswith("--config-from") for flag in flags):
         return []
     while folder.srcnode() is not folder:
@@ -105,11 +112,12 @@ def _source_twin(folder: Any, flags: list[str]) -> list[str]:
     return []
 
 
-def _path_of(node: Any) -> str:
-    """For a copy in a variant folder that is the original, which has its includes beside it."""
+def _path_of(node: _Node) -> str:
+    """A copy in a variant folder is checked as its original, which has its includes beside it."""
     original = node.srcnode().rentry()
     is_built = node.has_explicit_builder() or (_is_folder(node) and os.path.isdir(node.abspath))
-    return str((node if is_built or not os.path.exists(original.abspath) else original).path)
+    is_copy = not is_built and os.path.exists(original.abspath)
+    return str(original.path if is_copy else node.path)
 
 
 def _arguments(options: Sequence[str], given: Sequence[str] = ()) -> argparse.Namespace:
@@ -118,7 +126,7 @@ def _arguments(options: Sequence[str], given: Sequence[str] = ()) -> argparse.Na
     return parser.parse_command([*options, "--", *given])
 
 
-def _check(target: list[Any], source: list[Any], env: Any) -> int:
+def _check(target: list[_Node], source: list[_Node], env: _Environment) -> int:
     """Errors in modules leave the target unmade, so that the next build reports them again."""
     options, stamps = target[0].attributes.spvguard
     given = {_path_of(node): stamp for node, stamp in stamps.items()}
@@ -137,19 +145,20 @@ def _check(target: list[Any], source: list[Any], env: Any) -> int:
         return guarded(run)
 
 
-def _failing(report: Report, stamps: dict[str, Any]) -> set[Any]:
-    """An error in a pipeline fails each stage that it names, or all if it names none of these."""
+def _failing(report: Report, stamps: dict[str, _Node]) -> set[_Node]:
+    """The stamps of the files that an error names. One that names no such file fails them all."""
     by_path = {paths.absolute(text): stamp for text, stamp in stamps.items()}
-    failing: set[Any] = set()
+    failing: set[_Node] = set()
     for file in report.files:
         for error in file.errors:
-            named = map(paths.absolute, {file.path, *(e.path for e in error.related if e.path)})
+            partners = [note.path for note in error.related if note.path]
+            named = map(paths.absolute, [file.path, *partners])
             covering = {each for path in named for each in (path, *path.parents)} & by_path.keys()
             failing.update([by_path[each] for each in covering] or stamps.values())
     return failing
 
 
-def _stamp(target: list[Any], source: list[Any], env: Any) -> int:
+def _stamp(target: list[_Node], source: list[_Node], env: _Environment) -> int:
     if getattr(target[0].attributes, "spvguard_failed", False):
         target[0].attributes.spvguard_failed = False
         return 1
@@ -157,31 +166,32 @@ def _stamp(target: list[Any], source: list[Any], env: Any) -> int:
     return 0
 
 
-def _announcement(target: list[Any], source: list[Any], env: Any) -> str:
-    """Given this text itself, env.Action would expand $SOURCE while it is still empty."""
+def _announcement(target: list[_Node], source: list[_Node], env: _Environment) -> str:
+    """A function, because env.Action would expand a string while $SOURCE is still empty."""
     return str(env.subst("$SPVGUARDCOMSTR", target=target, source=source))
 
 
-def _scan(checked: Any, env: Any, path: object) -> list[Any]:
+def _scan(checked: _Node, env: _Environment, path: object) -> list[_Node]:
     """SCons runs this in every build, so it also notices a config that is new."""
     options, stamps = checked.attributes.spvguard
     files = [_path_of(node) for node in stamps if not _is_folder(node)]
     nodes = []
     for what, name in _reads(options, files):
-        # A file that is absent counts only if this build is going to make it.
-        node = env.fs.File(name) if what == CONTENT else _known_node(env, name)
-        if node is not None and (what == CONTENT or node.has_explicit_builder()):
+        if what == CONTENT:
+            nodes.append(env.fs.File(name))
+        elif (node := _known_node(env, name)) is not None and node.has_explicit_builder():
+            # The file is absent, but this build is going to make it.
             nodes.append(node)
     return [node for node in nodes if node not in stamps and not _is_folder(node)]
 
 
-def _known_node(env: Any, name: str) -> Any:
+def _known_node(env: _Environment, name: str) -> _Node | None:
     with suppress(UserError):
         return env.fs.Entry(name, create=False)
     return None
 
 
-def _list_folders(target: list[Any], source: list[Any], env: Any) -> None:
+def _list_folders(target: list[_Node], source: list[_Node], env: _Environment) -> None:
     """Writes a text that changes with every file that the check of the folders would read."""
     options, folders = target[0].attributes.spvguard
     states = []
@@ -201,4 +211,4 @@ def _reads(options: Sequence[str], given: Iterable[str]) -> list[Read]:
         reads = project.snapshot.dependencies
         for job in discover(project, given, allow_empty=True):
             foreseen_reads(project, job.path)
-    return sorted({read for read in reads if read[0] in (CONTENT, ABSENT)})
+    return sorted({(what, name) for what, name in reads if what in (CONTENT, ABSENT)})

@@ -1,3 +1,3 @@
-"""Apart from the package's root, which imports the API, so that any module can read it."""
+"""The version has a file of its own, so that no module has to import the package's root."""
 
 __version__ = "0.1.0"

@@ -19,7 +19,7 @@ def add_paths(parser: argparse.ArgumentParser) -> None:
 
 
 def add_settings(parser: argparse.ArgumentParser) -> None:
-    """What `overrides` reads."""
+    """Adds the options that the function `overrides` reads."""
     add = parser.add_argument_group("settings").add_argument
     add("--target-env", metavar="ENV", help="auto (default), vulkan1.3, spv1.6, opencl2.2, ...")
     add("--spirv-version", metavar="1.N", help="the version of assembly")
@@ -34,7 +34,7 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
 
 
 def add_validator_options(parser: argparse.ArgumentParser) -> None:
-    """What `validator_options` reads."""
+    """Adds the options that the function `validator_options` reads."""
     add = parser.add_argument_group("options of spirv-val").add_argument
     for name, purpose in options.SWITCHES.items():
         add(f"--{name}", dest=name, action="store_true", help=purpose)
@@ -45,7 +45,7 @@ def add_validator_options(parser: argparse.ArgumentParser) -> None:
 
 
 def add_running(parser: argparse.ArgumentParser) -> None:
-    """What `scheduler` reads."""
+    """Adds the options that the function `scheduler` reads."""
     add = parser.add_argument_group("running").add_argument
     add("--jobs", "-j", type=int, metavar="N", help="worker processes (default: one for each CPU)")
     add("--no-cache", action="store_true", help="neither read nor write cached results")
@@ -61,8 +61,9 @@ def validator_options(args: argparse.Namespace) -> list[str]:
 
 def named_inputs(args: argparse.Namespace) -> list[str | None]:
     """The files that the command line tells a run to read."""
-    lists = [path.removeprefix("@") for path in args.paths]
-    return [*lists, args.config, *(name.partition("#")[0] for name in args.profile or ())]
+    files = [path.removeprefix("@") for path in args.paths]
+    profiles = [name.partition("#")[0] for name in args.profile or ()]
+    return [*files, args.config, *profiles]
 
 
 def overrides(args: argparse.Namespace) -> Overrides:

@@ -39,8 +39,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def after_usage_error(argv: list[str]) -> None:
-    """The stamp of an earlier run must not outlive one that could not start."""
-    words = [part for word in argv for part in (word.split("=", 1) if word[:2] == "--" else [word])]
+    """Removes the stamp of an earlier run, although the arguments could not be parsed."""
+    words = []
+    for word in argv:
+        words += word.split("=", 1) if word.startswith("--") else [word]
     for position, word in enumerate(words[:-1]):
         if word == "--stamp":
             Outputs(words[position + 1]).begin(words[:position] + words[position + 2 :])
@@ -51,9 +53,9 @@ def run(args: argparse.Namespace) -> int:
 
 
 def check_paths(args: argparse.Namespace) -> Report:
-    """Prints the report and writes the outputs, too."""
+    """Checks the paths, prints the report and writes the output files."""
     outputs, snapshot = begin(args), WorkingTree()
-    # CMake runs the check in a source folder, which an IDE that reads the messages does not know.
+    # CMake runs the check in a source folder, from which an IDE cannot resolve relative paths.
     with guarding(outputs, snapshot), paths.displayed_in_full(bool(args.cmake_binary_dir)):
         project = Project(arguments.overrides(args), snapshot)
         given = path_lists.expand(args.paths or ["."], snapshot)
@@ -77,7 +79,7 @@ def begin(args: argparse.Namespace) -> Outputs:
 
 @contextmanager
 def guarding(outputs: Outputs, snapshot: WorkingTree) -> Iterator[None]:
-    """No stamp is left if the block fails."""
+    """Removes the stamp if the `with` block raises."""
     try:
         yield
     except BaseException:
@@ -94,7 +96,11 @@ def finish(
     findings: Mapping[Path, Sequence[Diagnostic]] | None = None,
     news: Callable[[Report], Report] = lambda report: report,
 ) -> Report:
-    """`news` takes out of a report what the user has seen already."""
+    """Checks the jobs, prints the report and writes the output files.
+
+    `walked` are the folders that were searched for modules, and `findings` are added to those of
+    the check. `news` takes out of the report what the user has already seen.
+    """
     if args.shard:
         jobs, walked = parse_shard(args.shard).of(project, jobs), ()
     with output.progress_bar() as progress:
@@ -120,8 +126,9 @@ def _print(args: argparse.Namespace, report: Report) -> None:
     if args.format == "sarif":
         from spvguard.report.sarif import omission
 
-        report = report._replace(notices=[*report.notices, *filter(None, [omission(report)])])
-    # A build that passes has nothing to say.
-    has_news = report.notices or any(f.diagnostics or f.is_partly_checked for f in report.files)
-    if not args.quiet and (has_news or not args.stamp):
+        if notice := omission(report):
+            report = report._replace(notices=[*report.notices, notice])
+    has_findings = any(file.diagnostics or file.is_partly_checked for file in report.files)
+    is_clean_build = args.stamp and not (has_findings or report.notices)
+    if not (args.quiet or is_clean_build):
         output.write(closing_lines(report), sys.stdout if args.format == "full" else sys.stderr)

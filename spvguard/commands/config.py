@@ -18,7 +18,7 @@ from spvguard.config.schema import json_schema
 from spvguard.config.stack import LayerStack
 from spvguard.config.tables import named_label
 from spvguard.model.settings import AUTO
-from spvguard.report.text import safe_line
+from spvguard.report.text import safe_lines
 from spvguard.runs.discovery import is_reached
 from spvguard.storage import paths
 
@@ -48,7 +48,7 @@ def run(args: argparse.Namespace) -> int:
         lines.append(
             "# A file of this name is excluded or not included, so it is checked only if named."
         )
-    output.write("".join(safe_line(line) + "\n" for line in lines))
+    output.write(safe_lines(lines))
     return 0
 
 
@@ -69,7 +69,7 @@ def _rows(stack: LayerStack) -> Iterator[tuple[str, str]]:
 
 
 def _headers(key: Key, tables: object) -> list[str]:
-    """A table by its name, or else by its first key."""
+    """A header for each table. One that has no name is shown with its first key."""
     if isinstance(tables, dict):
         return [
             f"[{key.name}.{name}]" if name.isidentifier() else named_label(key.name, name)

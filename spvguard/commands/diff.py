@@ -19,7 +19,9 @@ _KINDS: Final = (NEEDS, INTERFACE, ANY)
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("old", metavar="OLD", help="a file, a folder, a git revision or saved `inspect` JSON")
-    add("new", metavar="NEW", nargs="?", help="any of those (default: the working tree)")
+    add(
+        "new", metavar="NEW", nargs="?", help="of the same kinds as OLD (default: the working tree)"
+    )
     about = "exit 1 for a change of this kind; repeatable"
     add("--fail-on", action="append", default=[], metavar="|".join(_KINDS), help=about)
     add("--format", type=str.lower, choices=FORMATS, default="text", help="default: text")

@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--format", type=str.lower, choices=["text", "json"], default="text", help="default: text")
     add("--output", metavar="FILE", help="write here instead of to standard output")
-    add("--textconv", action="store_true", help="for git: read no config, and fail for no module")
+    add("--textconv", action="store_true", help="for git: read no config; accept broken modules")
     arguments.add_running(parser)
     arguments.add_settings(parser)
 
@@ -55,9 +55,13 @@ def run(args: argparse.Namespace) -> int:
     if args.output:
         outputs.refuse_inputs(project.snapshot.dependencies)
         outputs.write_report(text)
+    elif args.textconv:
+        output.write_for_programs(text)
     else:
-        (output.write_for_programs if args.textconv else output.write)(text)
-    failed = [] if args.textconv else [each for each in records if not each.inspection]
+        output.write(text)
+    if args.textconv:
+        return 0
+    failed = [each for each in records if not each.inspection]
     for each in failed:
         output.complain(f"{each.label}: {each.problem}")
     return 2 if failed else 0

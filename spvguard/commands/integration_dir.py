@@ -8,7 +8,7 @@ from typing import Final
 from spvguard.commands import output
 from spvguard.model.errors import SetupError
 
-#: For each tool, a file by which to know its folder.
+#: For each tool, a file that marks its folder.
 _LANDMARKS: Final = {"cmake": "spvguardConfig.cmake", "meson": "spvguard.wrap"}
 
 

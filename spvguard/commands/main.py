@@ -17,14 +17,15 @@ from spvguard.model.errors import SetupError, nearest
 from spvguard.validation import memory
 from spvguard.version import __version__
 
-#: Each is a module of this package with `add_arguments(parser)` and `run(args) -> int`.
+#: Each is a module of this package with `add_arguments(parser)` and `run(args) -> int`. It may
+#: also have `prepare(argv)`, which rewrites the arguments, and `after_usage_error(argv)`.
 COMMANDS: Final = {
     "check": "check files and folders",
     "watch": "check folders, then again whatever changes in them",
     "hook": "check what a commit changes; pre-commit runs this",
     "requires": "show the Vulkan version, features, extensions and limits that modules need",
     "inspect": "show what modules are to the application: bindings, layouts, sizes and needs",
-    "diff": "show how that differs between two files, folders, revisions or saved inspections",
+    "diff": "compare what `inspect` shows for two files, folders, revisions or saved inspections",
     "profiles": "list the device profiles, or show one resolved",
     "init": "write a first spvguard.toml that fits the modules found",
     "config": "show the settings in force for a path",
@@ -37,7 +38,7 @@ INTERRUPTED: Final = 130
 
 
 def console_script() -> int:
-    """`main` for a process of its own."""
+    """The entry point of the `spvguard` program, which may tune the garbage collector."""
     if sys.argv[1:2] == ["watch"]:
         return main()
     with memory.short_lived_process():
@@ -49,6 +50,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def guarded(command: Callable[[], int]) -> int:
+    """Runs a command, and turns any exception into a message and an exit code."""
     try:
         return command()
     except SetupError as problem:
@@ -83,17 +85,21 @@ def _dispatch(argv: list[str]) -> int:
     if not argv or argv[0] in ("-h", "--help"):
         output.write(_overview(), sys.stdout if argv else sys.stderr)
         return 0 if argv else 2
-    name, *rest = argv
+    return _run_command(argv[0], argv[1:])
+
+
+def _run_command(name: str, argv: list[str]) -> int:
     if name not in COMMANDS:
         raise SetupError(f"unknown command '{name}'{nearest(name, COMMANDS)}")
     command = import_module(f"spvguard.commands.{name.replace('-', '_')}")
     parser = Parser(prog=f"spvguard {name}", description=COMMANDS[name])
     command.add_arguments(parser)
     try:
-        args = parser.parse_command(getattr(command, "prepare", list)(rest))
+        args = parser.parse_command(command.prepare(argv) if hasattr(command, "prepare") else argv)
     except SetupError:
-        with suppress(SetupError):
-            getattr(command, "after_usage_error", list)(rest)
+        if hasattr(command, "after_usage_error"):
+            with suppress(SetupError):
+                command.after_usage_error(argv)
         raise
     code: int = command.run(args)
     return code
@@ -110,10 +116,10 @@ class Parser(argparse.ArgumentParser):
         end = argv.index("--") if "--" in argv else len(argv)
         paths = [f"./{each}" if each.startswith(("-", "@")) else each for each in argv[end + 1 :]]
         args, unknown = self.parse_known_intermixed_args(argv[:end] + paths)
-        for each in unknown:
+        if unknown:
             known = [option for action in self._actions for option in action.option_strings]
-            hint = nearest(each, known) if each.startswith("-") else ""
-            self.error(f"unknown argument '{each}'{hint}")
+            hint = nearest(unknown[0], known) if unknown[0].startswith("-") else ""
+            self.error(f"unknown argument '{unknown[0]}'{hint}")
         return args
 
     def error(self, message: str) -> NoReturn:

@@ -30,7 +30,7 @@ def expand(given: Iterable[str], snapshot: Snapshot) -> list[str]:
 
 
 def with_wildcards(pattern: str) -> list[str]:
-    """As a POSIX shell would expand * and ?, which no name on Windows can hold."""
+    """On Windows, expands * and ? as a POSIX shell would. No file name there can hold them."""
     if SHELL_EXPANDS_WILDCARDS or ("*" not in pattern and "?" not in pattern):
         return [pattern]
     return sorted(glob.glob(pattern.replace("[", "[[]"))) or [pattern]

@@ -23,7 +23,7 @@ from spvguard.storage import paths
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("name", nargs="?", metavar="NAME|FILE", help="the profile to show; all are listed without")
+    add("name", nargs="?", metavar="NAME|FILE", help="the profile to show (default: list them all)")
     add("--format", type=str.lower, choices=("text", "json"), default="text")
     add("--config", metavar="FILE", help="use this config instead of the working directory's")
 
@@ -64,8 +64,7 @@ def _resolved(device: Device) -> list[str]:
     lines += ["", "# Not stated, so the least that Vulkan guarantees:"]
     lines += [f"# {name} = {written(value)}" for name, value in _guaranteed(device).items()]
     for extension in sorted(device.extensions):
-        version = device.api_version or names.NEWEST
-        missing = dependencies.missing_for(extension, version, device.extensions)
+        missing = dependencies.missing_for(extension, names.version_of(device), device.extensions)
         if missing != []:
             needed = ", ".join(missing) if missing else "a newer version of Vulkan"
             lines.append(f"# To enable {extension}, an application also needs {needed}.")

@@ -41,7 +41,7 @@ def _is_wanted(rule: Rule, args: argparse.Namespace) -> bool:
     text = f"{rule.id} {rule.vuid or ''} {former_vuids(rule)} {rule.explanation}".lower()
     return (
         all(word.lower() in text for word in args.words)
-        and (args.topic or rule.topic.name).lower() == rule.topic.name.lower()
+        and (not args.topic or args.topic.lower() == rule.topic.name.lower())
         and args.severity in (None, rule.severity)
     )
 

@@ -1,4 +1,4 @@
-"""How `spvguard watch` shows its updates. Each view gives a function to call with them."""
+"""How `spvguard watch` shows its updates. Each view yields a function that shows one update."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _MOST_RECENT_EVENTS: Final = 3
 
 @contextmanager
 def lines(watch: Watch, args: argparse.Namespace) -> Iterator[_Show]:
-    """A log, for pipes. Formats for programs keep standard output to themselves."""
+    """A log, for pipes. With a machine format, the status lines go to standard error."""
     is_for_people = args.format in formats.STYLED_FORMATS
     remarks = sys.stdout if is_for_people else sys.stderr
     write_report = output.write if is_for_people else output.write_for_programs
@@ -55,7 +55,7 @@ def live(watch: Watch, args: argparse.Namespace) -> Iterator[_Show]:
             ("\n", ""),
         ]
         found = [file for file in report.files if file.diagnostics][: console.height]
-        # Context goes to all if it fits, else to the latest alone.
+        # Show every file in full if that fits the screen, and otherwise only the latest.
         for detailed in (len(found), 1):
             spans = formats.spans(Report(found[:detailed], []), args.format)
             spans += formats.spans(Report(found[detailed:], []), "concise")

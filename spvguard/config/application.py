@@ -62,7 +62,7 @@ APPLICATION_KEYS: Final = (
 
 
 def idle_layouts(stacks: Collection[LayerStack], walked: Sequence[Path]) -> Iterator[str]:
-    """Notices about the layouts that are defined within these folders, and that nothing names."""
+    """A notice for each layout that is defined within these folders but is never named."""
     layers = {layer for stack in stacks for layer in stack.layers}
     layers |= {each.layer for stack in stacks for each in stack.outline.glob_layers}
     named = {layer.value("layout") for layer in layers}

@@ -6,7 +6,8 @@ Each function raises SetupError for a name that it does not know.
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from itertools import product
 from typing import Final
 
 from spvguard.model.application import VertexFormat
@@ -62,20 +63,20 @@ _FORMAT_FAMILIES: Final = (
     ("A2R10G10B10 A2B10G10R10", _FIXED_POINT, "_PACK32"),
     ("B10G11R11 E5B9G9R9", "UFLOAT", "_PACK32"),
 )
-_VERTEX_FORMATS: Final = {
-    format.name: format
-    for layouts, numeric_formats, ending in _FORMAT_FAMILIES
-    for layout in layouts.split()
-    for numeric in numeric_formats.split()
-    for format in [
-        VertexFormat(
-            f"{layout}_{numeric}{ending}",
-            {"UINT": "uint", "SINT": "int"}.get(numeric, "float"),
-            sum(map(layout.count, "RGBA")),
-            "64" in layout,
-        )
-    ]
-}
+
+
+def _all_vertex_formats() -> Iterator[VertexFormat]:
+    for layouts, numeric_formats, ending in _FORMAT_FAMILIES:
+        for layout, numeric in product(layouts.split(), numeric_formats.split()):
+            yield VertexFormat(
+                name=f"{layout}_{numeric}{ending}",
+                numeric_type={"UINT": "uint", "SINT": "int"}.get(numeric, "float"),
+                components=sum(map(layout.count, "RGBA")),
+                is_64_bit="64" in layout,
+            )
+
+
+_VERTEX_FORMATS: Final = {each.name: each for each in _all_vertex_formats()}
 
 
 def stage(text: str) -> str:
@@ -96,9 +97,8 @@ def topology(text: str) -> str:
 
 
 def vertex_format(text: str) -> VertexFormat:
-    return _VERTEX_FORMATS[
-        _known("vertex format", text, _bare(text, "format").upper(), _VERTEX_FORMATS)
-    ]
+    name = _known("vertex format", text, _bare(text, "format").upper(), _VERTEX_FORMATS)
+    return _VERTEX_FORMATS[name]
 
 
 def _stage(text: str, groups: Collection[str]) -> str:

@@ -36,8 +36,9 @@ def add_options(draft: Draft, options: Options, layer: Layer) -> None:
 
 
 def _parse_limits(given: dict[str, int], layer: Layer) -> Options:
-    for name in given.keys() - LIMITS.keys():
-        raise SetupError(f"unknown limit '{name}'{nearest(name, LIMITS)}")
+    for name in given:
+        if name not in LIMITS:
+            raise SetupError(f"unknown limit '{name}'{nearest(name, LIMITS)}")
     return parse_options(f"{name}={value}" for name, value in given.items())
 
 
@@ -49,23 +50,20 @@ def _parse_assumptions(assumed: list[str], layer: Layer) -> list[str]:
 
 
 def _apply_assumptions(draft: Draft, assumed: list[str], layer: Layer) -> None:
-    from spvguard.device.assumptions import assuming
+    from spvguard.device.assumptions import all_assuming, assuming
     from spvguard.engine.targets import SWITCHED_BY
-
-    def amended(profiles: tuple[Device, ...]) -> tuple[Device, ...]:
-        return tuple(assuming(device, assumed) for device in profiles)
 
     settings = draft.settings
     specializations = tuple(
-        each._replace(profiles=each.profiles and amended(each.profiles))
+        each._replace(profiles=all_assuming(each.profiles, assumed)) if each.profiles else each
         for each in settings.specializations
     )
-    # Without a profile, the features that are also switches still have that effect.
+    # A feature such as scalarBlockLayout turns its option on even where there is no profile.
     gained = assuming(Device("", None, frozenset(), frozenset(), {}), assumed)
     switches = [SWITCHED_BY[n] for n in (gained.features | gained.extensions) & SWITCHED_BY.keys()]
     draft.assumed += assumed
     draft.settings = settings._replace(
-        profiles=amended(settings.profiles),
+        profiles=all_assuming(settings.profiles, assumed),
         specializations=specializations,
         options=settings.options.with_switches(switches),
     )
@@ -84,6 +82,8 @@ def _apply_ignore(draft: Draft, rules: frozenset[str], layer: Layer) -> None:
 
 
 def _sets_severity(field: str) -> Callable[[Draft, Any, Layer], None]:
+    """The `apply` of `warn` or `error`, whose rules go into this field of `Policy`."""
+
     def apply(draft: Draft, rules: Any, layer: Layer) -> None:
         reported = draft.settings.reported
         reported = reported._replace(turned_on=reported.turned_on | rules)

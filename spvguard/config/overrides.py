@@ -1,4 +1,4 @@
-"""What the command line or a caller says, over all configs."""
+"""The settings from the command line or the API, which override every config."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ class Overrides(NamedTuple):
     target_env: str | None = None
     spirv_version: str | None = None
     profiles: Sequence[str] | None = None
-    #: Those of spirv-val.
+    #: The options of spirv-val.
     options: Sequence[str] = ()
     ignore: Sequence[str] = ()
     error_on_warning: bool = False

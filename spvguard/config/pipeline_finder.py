@@ -1,4 +1,4 @@
-"""Finds the pipelines that a module is a stage of. Modules go by their places here."""
+"""Finds the pipelines that a module is a stage of. Every path here is a place; see `places`."""
 
 from __future__ import annotations
 
@@ -19,12 +19,12 @@ class PipelineFinder:
     def __init__(
         self, snapshot: Snapshot, places: Places, stack_at: Callable[[Path], LayerStack]
     ) -> None:
-        """`stack_at` passes the tables that govern a folder to `add`."""
+        """Calling `stack_at` for a folder must pass the tables that govern it to `add`."""
         self._snapshot = snapshot
         self._places = places
         self._stack_at = stack_at
         self._tables: dict[PipelineTable, None] = {}
-        #: By the fixed part of the pattern, so that a module meets only those that can match.
+        #: By the fixed part of the pattern, so that a module is tried only on those above it.
         self._stages: dict[Path, list[_Stage]] = {}
         self._matched: set[StagePattern] = set()
         self._sharers = Remembered(snapshot, self._find_sharers)
@@ -47,8 +47,8 @@ class PipelineFinder:
                 self._stages.setdefault(stage.fixed, []).append((table, stage))
 
     def of(self, place: Path) -> list[Instance]:
-        """The pipelines to check, and those whose lack of a stage is a fault."""
-        return [each for each in self._candidates(place) if self._counts(each)]
+        """A module's pipelines, including the incomplete ones whose missing stage is an error."""
+        return [each for each in self._candidates(place) if self._applies(each)]
 
     def unmatched(self, walked: Sequence[Path]) -> Iterator[str]:
         """Notices about the patterns that point into these folders and match nothing."""
@@ -60,10 +60,13 @@ class PipelineFinder:
     def stage_between(self, instance: Instance) -> Path | None:
         """A tessellation or geometry shader that an optional table seems to have left out.
 
-        It has the pipeline's name, or it is in no pipeline and only this vertex shader is near.
+        Either it has the pipeline's name, or it belongs to no pipeline and the folder has no
+        other vertex shader.
         """
         table, names = instance
-        for vertex in table.naming_stages if table.is_optional else ():
+        if not table.is_optional:
+            return None
+        for vertex in table.naming_stages:
             middle = vertex.middle_stages()
             found = [each.place(names) for each in middle if self._exists(each.place(names))]
             if middle and len(self._beside(vertex, names)) == 1:
@@ -71,14 +74,14 @@ class PipelineFinder:
                     place
                     for each in middle
                     for place in self._beside(each, names)
-                    if not any(map(self._is_complete, self._candidates(place)))
+                    if not self._is_linked(place)
                 ]
             if unlisted := [each for each in found if each not in instance.places]:
                 return unlisted[0]
         return None
 
     def _beside(self, stage: StagePattern, names: Names) -> list[Path]:
-        """All that the pattern matches in the folder to which these names lead."""
+        """Every file that the pattern matches in the folder of this pipeline's stage."""
         folder = stage.place(names).parent
         locations = filter(self._snapshot.is_folder, self._places.locations(folder))
         found = {folder / name for each in locations for name in self._snapshot.listing(each)}
@@ -95,6 +98,10 @@ class PipelineFinder:
     def _has_all_stages(self, instance: Instance) -> bool:
         return all(map(self._exists, instance.places))
 
+    def _is_linked(self, place: Path) -> bool:
+        """Whether the module is a stage of some pipeline that has all its stages."""
+        return any(map(self._is_complete, self._candidates(place)))
+
     def _governs(self, table: PipelineTable, folder: Path) -> bool:
         """A pattern does not reach below a config with `root = true`."""
         return any(each.config == table.layer.config for each in self._stack_at(folder).layers)
@@ -109,12 +116,12 @@ class PipelineFinder:
                     yield names
 
     def _find_sharers(self, shared: _Stage) -> dict[Names, list[Instance]]:
-        """The pipelines of a stage that several have, by the names that its own path holds."""
+        """The pipelines that share a stage, by the values of that stage's own placeholders."""
         table, stage = shared
         found: dict[Names, list[Instance]] = {}
         every = {names for each in table.naming_stages for names in self._all_names(table, each)}
         for names in sorted(every):
-            own = tuple(each for each in names if each[0] in stage.placeholders)
+            own = tuple((key, value) for key, value in names if key in stage.placeholders)
             found.setdefault(own, []).append(Instance(table, names))
         return found
 
@@ -124,7 +131,7 @@ class PipelineFinder:
         return self._sharers((table, stage)).get(names, [])
 
     def _candidates(self, place: Path) -> list[Instance]:
-        self._stack_at(place.parent)
+        self._stack_at(place.parent)  # Adds the folder's tables.
         found = []
         for table, stage in self._stages.get(place, ()):
             if not stage.placeholders:
@@ -136,19 +143,23 @@ class PipelineFinder:
                     found += self._instances(table, stage, names)
         return list(dict.fromkeys(found))
 
-    def _counts(self, instance: Instance) -> bool:
-        """A pipeline that a pattern finds gives way to a more complete one of the same modules."""
+    def _applies(self, instance: Instance) -> bool:
         table = instance.table
-        if not self._is_complete(instance):
-            if table.is_optional or not table.placeholders:
-                return not table.is_optional
-            present = filter(self._exists, instance.named_places)
-            return not all(any(map(self._is_complete, self._candidates(each))) for each in present)
+        if self._is_complete(instance):
+            return not (table.placeholders and self._is_part_of_larger(instance))
+        if table.is_optional:
+            return False
         if not table.placeholders:
             return True
+        # A pattern's missing stage is no error if other tables link the stages that exist.
+        present = filter(self._exists, instance.named_places)
+        return not all(map(self._is_linked, present))
+
+    def _is_part_of_larger(self, instance: Instance) -> bool:
+        """Whether a complete pipeline has all of these stages and more."""
         own = set(instance.places)
-        return not any(
+        return any(
             own < set(other.places) and self._is_complete(other)
             for other in self._candidates(instance.named_places[0])
-            if other.table.placeholders or table.is_optional
+            if other.table.placeholders or instance.table.is_optional
         )

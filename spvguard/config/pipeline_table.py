@@ -24,22 +24,22 @@ class PipelineTable:
         layout: str | None,
         state: Pipeline,
     ) -> None:
-        """`state` has what all its pipelines share, and needs no look-up. Raises SetupError."""
+        """`state` holds the topology and vertex inputs of its pipelines. Raises SetupError."""
         self.layer = layer
         self.stages = [StagePattern(text, layer.folder) for text in stages]
         self.profiles = profiles
         self.layout = layout
         self.state = state
         self.is_optional = state.is_optional
-        #: With any, the table stands for one pipeline for each of their values.
+        #: The table stands for one pipeline for each combination of their values.
         self.placeholders = frozenset(each for stage in self.stages for each in stage.placeholders)
-        #: The stages whose paths say which pipeline they belong to.
+        #: The stages that hold every placeholder, so that their path identifies the pipeline.
         self.naming_stages = [s for s in self.stages if s.placeholders == self.placeholders]
         if not self.naming_stages:
             raise SetupError("where a table has both {name} and {path}, one stage must hold both")
         for stage in self.stages:
-            for each in sorted(stage.entry_placeholders - self.placeholders):
-                raise SetupError(f"'{stage.text}': {each} must also stand in a path")
+            if unbound := stage.entry_placeholders - self.placeholders:
+                raise SetupError(f"'{stage.text}': {min(unbound)} must also stand in a path")
 
     def layout_in(self, stack: LayerStack) -> PipelineLayout | None:
         """Raises SetupError."""
@@ -54,12 +54,12 @@ class Instance(NamedTuple):
 
     @property
     def places(self) -> list[Path]:
-        """One for each stage."""
+        """The place of each stage."""
         return [stage.place(self.names) for stage in self.table.stages]
 
     @property
     def named_places(self) -> list[Path]:
-        """Those that the table gives to no other pipeline."""
+        """The places of the stages that no other pipeline of the table shares."""
         return [stage.place(self.names) for stage in self.table.naming_stages]
 
     def declared(
@@ -68,7 +68,7 @@ class Instance(NamedTuple):
         profiles: tuple[Device, ...] | None,
         layout: PipelineLayout | None,
     ) -> Pipeline:
-        """`files` has the name in reports of each of `places`."""
+        """The pipeline to validate. `files` are the names that reports give to `places`."""
         patterns = zip(files, self.table.stages, strict=True)
         stages = tuple(pattern.stage_name(file, self.names) for file, pattern in patterns)
         return self.table.state._replace(stages=stages, profiles=profiles, layout=layout)

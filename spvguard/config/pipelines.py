@@ -43,6 +43,7 @@ def _parse(tables: list[PipelineFields], top: Layer) -> Sequence[object]:
 
 
 def _state(written: PipelineFields, layer: Layer) -> Pipeline:
+    """What all pipelines of the table share: a pipeline without stages, profiles or layout."""
     topology = None if written.topology is None else enumerants.topology(written.topology)
     with naming("vertex-inputs"):
         inputs = None if written.vertex_inputs is None else _vertex_inputs(written.vertex_inputs)
@@ -55,7 +56,9 @@ def _vertex_inputs(formats: Mapping[str, str]) -> dict[int, VertexFormat]:
     found = {}
     for key, format in formats.items():
         if not (key.isascii() and key.isdecimal() and len(key) < 10):
-            raise SetupError(f"'{key}' is not a location; write such as 0 = \"R32G32B32_SFLOAT\"")
+            raise SetupError(
+                f"'{key}' is not a location; an entry looks like 0 = \"R32G32B32_SFLOAT\""
+            )
         if int(key) in found:
             raise SetupError(f"location {int(key)} is listed twice")
         with naming(f"location {key}"):

@@ -1,4 +1,4 @@
-"""Which diagnostics count, and as what."""
+"""Which diagnostics are reported, and with which severity."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -16,7 +16,7 @@ class Policy(NamedTuple):
     error_on_warning: bool = False
 
     def apply(self, diagnostics: Iterable[Diagnostic]) -> tuple[list[Diagnostic], list[Diagnostic]]:
-        """Those that remain, with their final severity, and those that `ignore` mutes."""
+        """The diagnostics to report, with their final severity, and those that `ignore` mutes."""
         kept, muted = [], []
         for each in diagnostics:
             keys = (each.vuid[-5:] if each.vuid else "", each.rule)
@@ -28,6 +28,11 @@ class Policy(NamedTuple):
             elif severity != OFF:
                 kept.append(each._replace(severity=ERROR if self.error_on_warning else severity))
         return kept, muted
+
+    def is_error(self, diagnostic: Diagnostic) -> bool:
+        """Whether it is still an error once the policy is applied."""
+        kept, _ = self.apply([diagnostic])
+        return any(each.severity == ERROR for each in kept)
 
     def _severity(self, keys: tuple[str, str], default: str) -> str:
         """A VUID is more specific than the id of its rule, so it comes first."""

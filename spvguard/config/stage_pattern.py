@@ -16,7 +16,7 @@ from spvguard.model.errors import SetupError
 from spvguard.storage import paths
 from spvguard.storage.snapshot import Snapshot
 
-#: What each placeholder stands for in one pipeline, sorted.
+#: Each placeholder with the text that it stands for in one pipeline, sorted by placeholder.
 Names = tuple[tuple[str, str], ...]
 
 _PATH: Final = "{path}"
@@ -54,9 +54,11 @@ class StagePattern:
         return StageName(file, _filled(self._entry, names), self._stage)
 
     def names_of(self, place: Path) -> Names | None:
-        """None unless this is the path. It lies below the fixed folder."""
+        """None if the place does not match the pattern. It must lie below the fixed folder."""
         match = self._regex.fullmatch(place.relative_to(self.fixed).as_posix())
-        return match and tuple((each, match[each[1:-1]]) for each in sorted(self.placeholders))
+        if match is None:
+            return None
+        return tuple((each, match[each.strip("{}")]) for each in sorted(self.placeholders))
 
     def middle_stages(self) -> list[StagePattern]:
         """If this names vertex shaders, the likely names of the stages that can follow them."""
@@ -70,7 +72,7 @@ class StagePattern:
     def places_in(
         self, folder: Path, snapshot: Snapshot, may_enter: Callable[[Path], bool]
     ) -> Iterator[Path]:
-        """The places that may match, where `folder` stands for the fixed one.
+        """The places that may match. `folder` is where the fixed folder lies on disk.
 
         {path} leads only into folders whose places `may_enter` accepts.
         """
@@ -109,7 +111,7 @@ def _split(text: str) -> tuple[str, str]:
 
 
 def _split_entry(text: str) -> tuple[str, str]:
-    """A colon that no stage follows is part of the name, and so is Rust's `::`."""
+    """Splits `entry:stage`. Any other colon, such as Rust's `::`, is part of the name."""
     entry, colon, stage = text.rpartition(":")
     if colon and not entry.endswith(":"):
         with suppress(SetupError):

@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Final
 
 from spvguard.device import dependencies, values
 from spvguard.device.errors import BadEntry, ProfileError, unknown
 from spvguard.device.limits import CONDITIONS, applies, inherited_limits, limit_of
 from spvguard.device.names import (
-    NEWEST,
     VERSIONS,
     bare,
     extension_named,
     is_provided,
     keys_named,
     required_features,
+    version_of,
 )
 from spvguard.device.remedies import with_limits, with_option
 from spvguard.device.tables.features import EXTENSIONS, FEATURES
@@ -43,7 +43,7 @@ def check_names(names: Iterable[str]) -> None:
 
 
 def assuming(device: Device, names: Iterable[str]) -> Device:
-    """The device with these too, and with the extensions or the version that they depend on.
+    """The device with the named items added, and the extensions or version that they depend on.
 
     Raises SetupError for an unknown name.
     """
@@ -62,6 +62,10 @@ def assuming(device: Device, names: Iterable[str]) -> Device:
             providers = PROPERTIES[keys[0].partition("=")[0]][2]
             result = with_option(_provided(result, providers), keys[0])
     return _with_new_guarantees(device, result)
+
+
+def all_assuming(devices: Iterable[Device], names: Collection[str]) -> tuple[Device, ...]:
+    return tuple(assuming(device, names) for device in devices)
 
 
 def _meanings(name: str) -> list[str]:
@@ -88,7 +92,7 @@ def _meanings(name: str) -> list[str]:
 
 
 def _with_version(device: Device, version: Version) -> Device:
-    """With the features and limits that the newer version adds to every device."""
+    """Raises the version, and adds the features and limits that every such device has."""
     if device.api_version is None:
         return device._replace(features=device.features | required_features(version))
     if version <= device.api_version:
@@ -110,16 +114,16 @@ def _with_feature(device: Device, keys: list[str]) -> Device:
 
 
 def _provided(device: Device, providers: str) -> Device:
-    """An extension is preferred to a newer version."""
+    """The device with one of the providers. It prefers an extension to a newer version."""
     if is_provided(providers, device.api_version, device.extensions):
         return device
     return _with_provider(device, min(providers.split(), key=lambda each: each in VERSIONS))
 
 
 def _with_provider(device: Device, provider: str) -> Device:
-    """With an extension or a version, at the lowest version that its dependencies allow."""
+    """Adds an extension or a version, and raises the version only as far as that requires."""
     for version in VERSIONS.values():
-        if version >= (device.api_version or NEWEST):
+        if version >= version_of(device):
             added = dependencies.for_extension(provider, version, device.extensions)
             if added is not None:
                 device = _with_version(device, version) if device.api_version else device
@@ -128,7 +132,10 @@ def _with_provider(device: Device, provider: str) -> Device:
 
 
 def _with_new_guarantees(before: Device, after: Device) -> Device:
-    """A device report has 0 for the limits of a feature that the device lacks."""
+    """Raises the limits of each added feature to their guaranteed values.
+
+    A device report states 0 for the limits of a feature that the device lacks.
+    """
     unstated = after._replace(limits={})
     raised = {
         key: values.better(key, stated, least)

@@ -33,6 +33,7 @@ def standard(name: str) -> Device | None:
 def _published(name: str, rows: _Rows) -> Device | None:
     for known, (version, extensions, features, limits) in rows.items():
         if known.lower() == name.lower():
-            sets = frozenset(extensions.split()), frozenset(features.split())
-            return Device(known, version, *sets, limits)
+            return Device(
+                known, version, frozenset(extensions.split()), frozenset(features.split()), limits
+            )
     return None

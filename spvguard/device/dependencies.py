@@ -1,4 +1,4 @@
-"""The extensions that other extensions, and features, rest on."""
+"""The extensions that other extensions, and features, depend on."""
 
 from __future__ import annotations
 
@@ -18,8 +18,9 @@ def for_feature(key: str, version: Version, present: Collection[str]) -> list[st
 
 
 def for_extension(name: str, version: Version, present: Collection[str]) -> list[str] | None:
-    """The extension and those that it rests on, less what is there; None if it needs a newer
-    version. `name` may be a version too.
+    """The extension and its dependencies, less those present; None if it needs a newer version.
+
+    `name` may be a version too.
     """
     if name in VERSIONS:
         return [] if VERSIONS[name] <= version else None
@@ -30,7 +31,7 @@ def for_extension(name: str, version: Version, present: Collection[str]) -> list
 
 
 def missing_for(name: str, version: Version, present: Collection[str]) -> list[str] | None:
-    """The fewest extensions that would meet the dependencies of one; None if none will do."""
+    """The fewest extensions to add to meet an extension's dependencies; None if none will do."""
     ways = []
     for alternative in EXTENSIONS.get(name, ("", ""))[0].split(","):
         terms = [each for each in alternative.split("+") if not is_moot(each, version)]
@@ -41,6 +42,6 @@ def missing_for(name: str, version: Version, present: Collection[str]) -> list[s
 
 
 def is_moot(term: str, version: Version) -> bool:
-    """What has become core need not be enabled."""
+    """Whether a dependency needs no enabling: it is empty, or is core in this version."""
     promoted = EXTENSIONS[term][1] if term in EXTENSIONS else ""
     return not term or (promoted in VERSIONS and VERSIONS[promoted] <= version)

@@ -10,7 +10,7 @@ class ProfileError(SetupError):
 
 
 class BadEntry(Exception):
-    """A cause alone, for the caller that knows the file and the profile to complete."""
+    """Holds only the cause. A caller adds the file and the profile, and raises ProfileError."""
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> BadEntry:

@@ -52,14 +52,14 @@ def _list(key: str, words: list[str]) -> list[str]:
 def as_profiles_json(device: Device, name: str, description: str) -> dict[str, Any]:
     features: dict[str, Any] = {}
     for key in sorted(device.features):
-        struct, member = _home(device, key, FEATURES[key])
+        struct, member = _struct_member(device, key, FEATURES[key])
         features.setdefault(struct, {})[member] = True
     properties: dict[str, Any] = {}
     for key, value in sorted(device.limits.items()):
         kind, _, providers = PROPERTIES[key]
         if kind.startswith("list"):
             continue
-        struct, member = _home(device, key, providers)
+        struct, member = _struct_member(device, key, providers)
         if struct == "VkPhysicalDeviceLimits":
             members = properties.setdefault("VkPhysicalDeviceProperties", {"limits": {}})["limits"]
         else:
@@ -68,7 +68,7 @@ def as_profiles_json(device: Device, name: str, description: str) -> dict[str, A
     extensions = dict.fromkeys(sorted(device.extensions), 1)
     profile = {
         "version": 1,
-        "api-version": f"{dotted(device.api_version or names.NEWEST)}.0",
+        "api-version": f"{dotted(names.version_of(device))}.0",
         "label": device.name,
         "description": description,
         "capabilities": ["device"],
@@ -77,15 +77,14 @@ def as_profiles_json(device: Device, name: str, description: str) -> dict[str, A
     return {"$schema": _SCHEMA, "capabilities": {"device": block}, "profiles": {name: profile}}
 
 
-def _home(device: Device, key: str, providers: str) -> tuple[str, str]:
-    """A struct and a member for a key, under the extension's name where that is what brings it."""
+def _struct_member(device: Device, key: str, providers: str) -> tuple[str, str]:
+    """The struct and member that hold a key. The struct has the suffix of its extension, if any."""
     homes = [at.split(".") for at, each in KEYS.items() if each == key]
     homes += [[struct, key] for struct, members in MEMBERS.items() if key in members.split()]
     struct, member = min(homes, key=lambda home: home[0].startswith("VkPhysicalDeviceVulkan1"))
     if not names.is_provided(providers, device.api_version, ()):
-        for vendor in [
-            each.split("_")[1] for each in providers.split() if each in device.extensions
-        ]:
+        vendors = [each.split("_")[1] for each in providers.split() if each in device.extensions]
+        for vendor in vendors:
             if ALIASES.get(struct + vendor) == struct:
                 return struct + vendor, member
     return struct, member

@@ -206,7 +206,7 @@ _RAISED: Final[dict[Version, dict[str, Any]]] = {
         ),
     }
 }
-#: Those that are guaranteed as a multiple of another.
+#: The limits that are guaranteed as a multiple of another limit.
 _RELATIVE: Final = {
     "cooperativeMatrixWorkgroupScopeMaxWorkgroupSize": ("subgroupSize", 2.0),
     "cooperativeMatrixWorkgroupScopeReservedSharedMemory": ("maxComputeSharedMemorySize", 0.5),
@@ -230,7 +230,7 @@ def limit_of(device: Device, key: str) -> Any:
     if key in _RELATIVE:
         other, factor = _RELATIVE[key]
         value = limit_of(device, other)
-        return value and int(value * factor)
+        return None if value is None else int(value * factor)
     value = _LEAST[CONDITIONS[key]][key]
     for version, raised in _RAISED.items():
         if device.api_version and device.api_version >= version:

@@ -1,4 +1,4 @@
-"""From the names that people write to the keys of features and limits, and what provides them."""
+"""Maps the names that users write to the keys of features and limits, and to their providers."""
 
 from __future__ import annotations
 
@@ -12,6 +12,11 @@ from spvguard.spirv.grammar import Version
 
 VERSIONS: Final[dict[str, Version]] = {each: (1, int(each[2:])) for each in REQUIRED_FEATURES}
 NEWEST: Final = max(VERSIONS.values())
+
+
+def version_of(device: Device) -> Version:
+    """A profile that states no version counts as the newest."""
+    return device.api_version or NEWEST
 
 
 def version_named(text: str) -> Version:
@@ -84,7 +89,7 @@ def member_key(struct: str, member: str) -> str | None:
 
 
 def is_provided(providers: str, version: Version | None, extensions: Collection[str]) -> bool:
-    """Whether one of a list of versions and extensions is there. No version counts as any."""
+    """Whether a device has one of these versions or extensions. None means the newest version."""
     return any(
         VERSIONS[each] <= (version or NEWEST) if each in VERSIONS else each in extensions
         for each in providers.split()
@@ -96,6 +101,6 @@ def spelled(provider: str) -> str:
 
 
 def required_features(version: Version) -> frozenset[str]:
-    """Those that every device of this version has."""
+    """The features that every device of this version has."""
     rows = [keys for name, keys in REQUIRED_FEATURES.items() if VERSIONS[name] <= version]
     return frozenset(" ".join(rows).split())

@@ -24,7 +24,7 @@ from spvguard.spirv.grammar import Version
 
 _Json = TypeVar("_Json")
 _JSON_TYPES: Final[dict[type, str]] = {dict: "an object", list: "a list", str: "a string"}
-#: These hold the struct that has the members.
+#: The keys under which VkPhysicalDeviceFeatures2 and its kin nest the real members.
 _WRAPPERS: Final = ("features", "properties", "limits")
 _DEEPEST_INHERITANCE: Final = 64
 
@@ -129,7 +129,7 @@ class Reader:
         raise BadEntry(f"it inherits from {name!r}, which no JSON file in its folder defines")
 
     def _siblings(self, first: Path) -> Iterator[Path]:
-        """The folder is listed, and so becomes a dependency, only if `first` does not do."""
+        """The folder is listed, and so becomes a dependency, only if `first` lacks the profile."""
         yield first
         names = sorted(self._names_in(first.parent))
         yield from (first.parent / name for name in names if name.endswith(".json"))
@@ -219,6 +219,7 @@ def _true_masks(known: dict[str, int], listed: list[str]) -> list[int]:
 
 
 def _both(first: _Block, second: _Block) -> _Block:
+    """What a device has if it meets both blocks."""
     return _Block(
         first.extensions | second.extensions,
         first.features | second.features,
@@ -228,6 +229,7 @@ def _both(first: _Block, second: _Block) -> _Block:
 
 
 def _either(first: _Block, second: _Block) -> _Block:
+    """What a device is sure to have if it meets just one of the blocks."""
     shared = [key for key in first.limits if key in second.limits]
     limits = {key: values.worse(key, first.limits[key], second.limits[key]) for key in shared}
     return _Block(

@@ -72,9 +72,8 @@ class _Resolver:
 
             path = base / file[1].replace("\\", "/")
             try:
-                return (
-                    Reader(self.read, self.names_in).profile(path, file[2])._replace(name=reference)
-                )
+                reader = Reader(self.read, self.names_in)
+                return reader.profile(path, file[2])._replace(name=reference)
             except ProfileError as problem:
                 raise BadEntry(str(problem)) from None
         if device := built_in(reference):
@@ -154,7 +153,7 @@ def _provides(device: Device, providers: str) -> bool:
 
 
 def _inherited_features(parent: Device, heir: Device) -> list[str]:
-    """A feature goes with the version or extension that brought it."""
+    """The heir loses a feature if it lacks the version or extension that gave it to the parent."""
     return [
         key
         for key in parent.features

@@ -48,11 +48,11 @@ def assume_option_advice(option: str) -> str:
 
 
 def advice(device: Device, better: Device) -> str:
-    """The config lines that turn one into the other; empty if they are the same."""
+    """Advice with the config lines that turn `device` into `better`; empty if they are equal."""
     limits = {key: v for key, v in better.limits.items() if v != device.limits.get(key)}
     version = better.api_version if better.api_version != device.api_version else None
     changes = {
-        "api-version": version and dotted(version),
+        "api-version": dotted(version) if version else None,
         "extensions": sorted(better.extensions - device.extensions),
         "features": sorted(feature_name(better, key) for key in better.features - device.features),
         "limits": {limit_name(better, key): value for key, value in limits.items()},

@@ -85,7 +85,7 @@ def _row(struct: str, row: Mapping[str, object]) -> dict[str, Any]:
 
 
 def better(key: str, first: Any, second: Any) -> Any:
-    """What a device has that meets both; `second` where values have no order."""
+    """The value of a device that meets both values; `second` if they have no order."""
     kind, less_is_better, _ = PROPERTIES[key]
     if kind.startswith("flags"):
         return tuple(sorted({*first, *second}))
@@ -95,7 +95,7 @@ def better(key: str, first: Any, second: Any) -> Any:
 
 
 def worse(key: str, first: Any, second: Any) -> Any:
-    """What a device has that meets either; None where nothing can be said."""
+    """The value that a device is sure to meet if it meets either; None if there is none."""
     kind, less_is_better, _ = PROPERTIES[key]
     if kind.startswith(("flags", "list")):
         return tuple([each for each in first if each in second])
@@ -121,11 +121,8 @@ def toml_key(name: str) -> str:
 def written(value: object) -> str:
     """A value as TOML has it."""
     if isinstance(value, Mapping):
-        return (
-            "{ "
-            + ", ".join(f"{toml_key(key)} = {written(each)}" for key, each in value.items())
-            + " }"
-        )
+        pairs = ", ".join(f"{toml_key(key)} = {written(each)}" for key, each in value.items())
+        return f"{{ {pairs} }}"
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(written, value))}]"
     if isinstance(value, str):

@@ -1,4 +1,4 @@
-"""How help lines word a change of the config. Apart from the device tables, which load slowly."""
+"""The help lines that advise a change of the config. This file imports no slow device tables."""
 
 from collections.abc import Sequence
 

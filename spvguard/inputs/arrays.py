@@ -26,8 +26,8 @@ _MEMORY_MODEL: Final = (3 << 16 | Op.MemoryModel).to_bytes(4, "little")
 class Arrays(NamedTuple):
     #: The modules, and an error for each array that is almost one.
     found: Unit
-    #: The first array that has the magic number and nothing else of a module. Beside real modules
-    #: it is just a constant; without any, it says best what is wrong with the file.
+    #: The first array that starts with the magic number but has no other sign of a module. Beside
+    #: real modules it is just a constant. Without any, decoding it gives the most useful error.
     stub: Unit | None
 
 
@@ -58,8 +58,8 @@ def _modules_in(data: bytes, width: int) -> list[bytes]:
         word_format(data).unpack_from(data, 4)[0]
     )
     modules = [data[start:end] for start, end in spans]
-    if spans and spans[0][0] > 0:
-        return [data[: spans[0][0]], *modules] if starts_as_module else modules
+    if spans and spans[0].start > 0:
+        return [data[: spans[0].start], *modules] if starts_as_module else modules
     if len(spans) > 1 or not (spans or starts_as_module):
         return modules
     # The application hands over the whole array, less the NUL that some generators append.
@@ -87,6 +87,8 @@ def _flaw(array: Initializer) -> str:
 
 
 class _Collection:
+    """Gathers the modules and errors of one file, and gives each a name and a line."""
+
     def __init__(self, code: bytes) -> None:
         self._code = code
         self._modules: list[NamedModule] = []
@@ -114,10 +116,12 @@ class _Collection:
         """Nameless arrays are 1, 2 and so on. The second module called `code` is `code.2`."""
         self._uses[name] += 1
         count = self._uses[name]
-        return str(count) if not name else name if count == 1 else f"{name}.{count}"
+        if not name:
+            return str(count)
+        return name if count == 1 else f"{name}.{count}"
 
     def _line_of(self, array: Initializer) -> int:
-        """Counts from the array before, which mostly lies earlier in the file."""
+        """Counts on from the previous array, which may also lie later in the file."""
         self._line += self._code.count(b"\n", self._position, array.position)
         self._line -= self._code.count(b"\n", array.position, self._position)
         self._position = array.position

@@ -60,7 +60,7 @@ def is_binary(data: bytes) -> bool:
 
 
 def known_mishap(data: bytes) -> str:
-    """For data without the magic number: what it is, if its first bytes tell."""
+    """Says what data without the magic number is, or "" if its first bytes do not tell."""
     for start, what in _FOREIGN.items():
         if data.startswith(start):
             return f"this is {what}"
@@ -79,7 +79,7 @@ def known_mishap(data: bytes) -> str:
 
 
 def why_no_module(data: bytes) -> str:
-    """For a file in which neither a module nor assembly was found."""
+    """The message for a file in which neither a module nor assembly was found."""
     if mishap := known_mishap(data):
         return mishap
     if is_binary(data) or not (data[:200].isascii() or _is_utf8(data)):
@@ -92,7 +92,7 @@ def why_no_module(data: bytes) -> str:
 def explained(diagnostic: Diagnostic, content: bytes | str) -> Diagnostic:
     """Where a binary could not be decoded because it was treated as text, say that instead.
 
-    Each such damage shifts the instructions, so a binary that decodes has none to look for.
+    Such damage shifts the instructions, so a binary that decodes need not be searched for it.
     """
     if diagnostic.rule != UNDECODABLE.id or isinstance(content, str) or not has_magic(content):
         return diagnostic

@@ -1,24 +1,34 @@
 """Finds modules among other bytes, by their header and the lengths of their instructions."""
 
 import re
-from typing import Final
+from itertools import pairwise
+from typing import Final, NamedTuple
 
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import Op
 from spvguard.spirv.header import HEADER_BYTES, has_magic, word_format
 
 _FIRST_CAPABILITY: Final = 2 << 16 | Op.Capability
+_FUNCTION_WORDS: Final = 5
 _MAGIC: Final = re.compile(rb"\x03\x02\x23\x07|\x07\x23\x02\x03")
 _FUNCTION_STARTS: Final = opcodes.named("Function GraphARM")
 _FUNCTION_ENDS: Final = opcodes.named("FunctionEnd GraphEndARM")
 _AFTER_FUNCTIONS: Final = opcodes.LINES | opcodes.EXTENDED | {Op.GraphEntryPointARM}
 
 
-def spans_in(data: bytes) -> list[tuple[int, int]]:
+class ModuleSpan(NamedTuple):
+    start: int
+    end: int
+
+
+def spans_in(data: bytes) -> list[ModuleSpan]:
     """Where each module starts and ends. A damaged one includes its damage, so it cannot decode."""
-    starts = [at for match in _MAGIC.finditer(data) if _starts_module(data, at := match.start())]
-    limits = [*starts[1:], len(data)]
-    return [(start, _end(data, start, limit)) for start, limit in zip(starts, limits, strict=False)]
+    magic_numbers = (match.start() for match in _MAGIC.finditer(data))
+    starts = [each for each in magic_numbers if _starts_module(data, each)]
+    return [
+        ModuleSpan(start, _end(data, start, limit))
+        for start, limit in pairwise([*starts, len(data)])
+    ]
 
 
 def is_version(word: int) -> bool:
@@ -55,7 +65,7 @@ def _end(data: bytes, start: int, limit: int) -> int:
         length, opcode = divmod(word, 1 << 16)
         end = offset + 4 * length
         if length == 0 or end > limit:
-            in_function |= word == 5 << 16 | Op.Function
+            in_function |= word == _FUNCTION_WORDS << 16 | Op.Function
             break
         if in_function:
             in_function = opcode not in _FUNCTION_ENDS
@@ -63,7 +73,7 @@ def _end(data: bytes, start: int, limit: int) -> int:
         elif not _is_instruction(word):
             # The container's own data, unless a function turns up after it.
             all_known = False
-        elif opcode in _FUNCTION_STARTS and (all_known or length == 5):
+        elif opcode in _FUNCTION_STARTS and (all_known or length == _FUNCTION_WORDS):
             has_function = in_function = True
         elif all_known:
             has_entry_point |= opcode == Op.EntryPoint
@@ -72,5 +82,6 @@ def _end(data: bytes, start: int, limit: int) -> int:
                 complete_at = end
         offset = end
     if in_function or (has_entry_point and not has_function):
+        # It is cut off or damaged. Include the word that stopped the walk.
         return min(offset + 4, limit)
     return complete_at

@@ -23,13 +23,15 @@ _ASSEMBLY_WITH_TEXT: Final = r'OpSource\s+\w+\s+\w+\s+%\w+\s+"|DebugSource\s+%\w
 
 
 def embedded_texts(content: bytes | str) -> dict[bytes, bytes]:
-    """The text of each source file, by its name. Of a broken module, what can be read."""
+    """The text of each source file, by its name. A broken module gives what can be read."""
     binary = _assembled(content) if isinstance(content, str) else content
     if not (has_magic(binary) and _has_strings(binary)):
         return {}
     strings: dict[bytes, bytes] = {}
     debug_sets: set[bytes] = set()
     files: list[tuple[bytes, list[bytes]]] = []
+    # An id is kept as its four bytes. The operands are: for OpSource, the language, version, file
+    # and text; for OpExtInst, the type, result, set, number and arguments.
     for opcode, operands in _carriers(binary, debug_sets):
         if opcode == Op.String:
             strings[operands[:4]] = _string(operands[4:])
@@ -46,14 +48,14 @@ def embedded_texts(content: bytes | str) -> dict[bytes, bytes]:
                 files.append((name, [strings.get(operands[20:24], b"")]))
             elif number == _DEBUG_SOURCE_CONTINUED and files:
                 files[-1][1].append(strings.get(operands[16:20], b""))
-    # One string can be used any number of times, but no compiler repeats itself this much.
+    # A module could join one string any number of times. No compiler comes near this bound.
     if sum(len(part) for _, parts in files for part in parts) > 8 * len(binary):
         return {}
     return {name: b"".join(parts) for name, parts in files if name and parts[0]}
 
 
 def _has_strings(binary: bytes) -> bool:
-    """Every module of every run comes here, and most have no OpString."""
+    """A quick test for OpString. It runs on every module, and most have none."""
     unpack, offset, last = word_format(binary).unpack_from, HEADER_BYTES, len(binary) - 4
     while offset <= last:
         (first,) = unpack(binary, offset)
@@ -68,7 +70,8 @@ def _has_strings(binary: bytes) -> bool:
 def _carriers(binary: bytes, debug_sets: set[bytes]) -> Iterator[tuple[int, bytes]]:
     """The instructions that can carry text, with their operands as little-endian words.
 
-    Unless `debug_sets` has been filled by then, this ends after a module's first few instructions.
+    It stops after the debug strings, or at the first function if the caller has meanwhile added
+    to `debug_sets`.
     """
     word = word_format(binary)
     offset, last = HEADER_BYTES, len(binary) - 4

@@ -15,6 +15,7 @@ STARTS_PROGRAMS = False
 
 may_read = stale_text.may_read
 
+#: The first line that is neither blank nor a comment of SPIR-V assembly.
 _FIRST_CODE: Final = re.compile(rb"(?m)(?:^|\r)(?:\xef\xbb\xbf|(?!\xef))[ \t]*([^;\s][^\r\n]*)")
 _CAPABILITY: Final = re.compile(rb"OpCapability\s+\w")
 _CONFLICT: Final = b"<<<<<<< "
@@ -28,9 +29,9 @@ def load(file: InputFile, snapshot: Snapshot) -> list[Unit | SlowPart]:
     data = snapshot.read(file.path, LARGEST_FILE)
     part = Unit([NamedModule(data)]) if file.is_whole and has_magic(data) else part_of(data)
     with_warnings = partial(stale_text.with_warnings, file=file, snapshot=snapshot)
-    return [
-        part._replace(then=with_warnings) if isinstance(part, SlowPart) else with_warnings(part)
-    ]
+    if isinstance(part, SlowPart):
+        return [part._replace(then=with_warnings)]
+    return [with_warnings(part)]
 
 
 def part_of(data: bytes) -> Unit | SlowPart:
@@ -38,8 +39,8 @@ def part_of(data: bytes) -> Unit | SlowPart:
     if _is_one_module(data, spans):
         return Unit([NamedModule(data)])
     if spans:
-        modules = [NamedModule(data[slice(*span)], str(n)) for n, span in enumerate(spans, 1)]
-        return Unit(modules)
+        contents = [data[start:end] for start, end in spans]
+        return Unit([NamedModule(each, str(number)) for number, each in enumerate(contents, 1)])
     if broken_files.known_mishap(data) or broken_files.is_binary(data.rstrip(b"\0") or data):
         return rejected(broken_files.why_no_module(data))
     first_code = _FIRST_CODE.search(data)
@@ -48,7 +49,7 @@ def part_of(data: bytes) -> Unit | SlowPart:
     return SlowPart((b"text", data), partial(_modules_in_text, data))
 
 
-def _is_one_module(data: bytes, spans: list[tuple[int, int]]) -> bool:
+def _is_one_module(data: bytes, spans: list[containers.ModuleSpan]) -> bool:
     if not has_magic(data) or len(spans) > 1:
         return False
     # After converted line ends, the rest of the module would be taken for a container's data.

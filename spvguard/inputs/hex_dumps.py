@@ -27,7 +27,7 @@ class DamagedDumpError(Exception):
 
 
 def is_hex_dump(data: bytes) -> bool:
-    """Goes by the start alone."""
+    """Whether the text starts with the magic number in hexadecimal."""
     return _START.match(data) is not None
 
 

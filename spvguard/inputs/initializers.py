@@ -64,8 +64,9 @@ class Initializer:
         self.width = 1
         #: An element that is no number of that width, and is zero in `data`.
         self.flaw = b""
-        #: If so, `flaw` is the first one after the magic number; else it is the first of all.
+        #: Whether `flaw` is the first bad element after the magic number, not the first of all.
         self.has_flaw_after_magic = False
+        #: How much of `data` is known not to hold the magic number.
         self._searched = 0
 
     def extend(self, items: list[bytes]) -> None:
@@ -80,6 +81,7 @@ class Initializer:
     def _append(self, item: bytes) -> None:
         value = literals.integer(item)
         if value is not None and self.width == 1 and not _fits(value, 1) and not self._has_magic():
+            # The elements are words, so widen those read so far.
             narrow, self.data = self.data, bytearray(4 * len(self.data))
             self.data[::4], self.width, self._searched = narrow, 4, 0
         if value is None or not _fits(value, self.width):

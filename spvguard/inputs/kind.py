@@ -12,6 +12,15 @@ from spvguard.model.sources import SourceOptions
 from spvguard.storage.snapshot import Snapshot
 
 LARGEST_FILE: Final = 128 << 20
+#: The limit for a source file that is read only to quote it or to compare it.
+LARGEST_SOURCE: Final = 16 << 20
+#: The usual suffixes of shader source and its headers.
+SOURCE_SUFFIXES: Final = frozenset((
+    ".vert", ".tesc", ".tese", ".geom", ".frag", ".comp", ".mesh", ".task", ".rgen", ".rint",
+    ".rahit", ".rchit", ".rmiss", ".rcall", ".glsl", ".glslh", ".glsli", ".hlsl", ".hlsli",
+    ".slang", ".slangh", ".wgsl", ".cl", ".fx", ".fxh", ".vs", ".fs", ".gs", ".ps", ".vsh", ".fsh",
+    ".csh", ".h", ".inc", ".inl",
+))  # fmt: skip
 
 
 class InputFile(NamedTuple):
@@ -23,7 +32,7 @@ class InputFile(NamedTuple):
     root: Path
     #: From the [[source]] table that matches it.
     source: SourceOptions | None = None
-    #: Whether a binary that starts with a module is that module to its last byte, as a .spv is.
+    #: Whether a file that starts with a module may hold nothing else, as if it were named .spv.
     is_whole: bool = False
 
 
@@ -36,7 +45,7 @@ class NamedModule(NamedTuple):
     line: int | None = None
     #: Whether the file's other modules are other builds of the same shader.
     is_variant: bool = False
-    #: The name and stage of its entry point, if the source's others are modules of their own.
+    #: The name and stage of its entry point, if each entry point is compiled on its own.
     entry: tuple[str, str] | None = None
 
 
@@ -49,14 +58,14 @@ class Unit(NamedTuple):
 
 
 class SlowPart(NamedTuple):
-    """A share of a unit that takes long to get, such as one run of a compiler."""
+    """A part of a unit that takes long to get, such as one run of a compiler."""
 
     #: All that the result depends on, for the cache.
     identity: Sequence[bytes]
     #: May be called on another thread, so it must not use the snapshot. Raises SetupError.
     run: Callable[[], Unit]
-    #: Adds to the result what depends on files that only the result names. It may use the snapshot,
-    #: so such a part is run as soon as it is loaded, even just to learn what it reads.
+    #: Completes the result from files that only the result names. It may use the snapshot, so a
+    #: part that has one is run even where the caller only wants to know what is read.
     then: Callable[[Unit], Unit] | None = None
 
 
@@ -67,10 +76,10 @@ class InputKind(Protocol):
     STARTS_PROGRAMS: bool
 
     def recognises(self, file: InputFile) -> bool:
-        """Goes by the name and the settings alone."""
+        """Whether the file is of this kind, judged by its name and settings alone."""
 
     def may_read(self, other: Path) -> bool:
-        """Whether loading a file can read this other one. If not, the hook need not load it."""
+        """Whether `load` might read `other`. If not, a change to `other` needs no new check."""
 
     def load(self, file: InputFile, snapshot: Snapshot) -> Sequence[Unit | SlowPart]:
         """Makes every read that the unit depends on.

@@ -10,10 +10,10 @@ MODULE_SUFFIXES: Final = (".spv", ".spvasm")
 
 
 def kind_of(file: InputFile) -> InputKind:
-    """The first that recognises the file."""
+    """The first kind that recognises the file."""
     if binary.recognises(file):
         return binary
-    # Most runs have only binaries, and importing these would add a quarter to a short one.
+    # Most runs have only binaries, and importing these would slow a short run by a quarter.
     from spvguard.inputs import assembly, embedded
     from spvguard.inputs.sources import source_file
 

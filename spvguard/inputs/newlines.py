@@ -12,7 +12,7 @@ _MOST_STEPS: Final = 1_000_000
 
 
 def conversion_in(data: bytes) -> str:
-    """What became of the line ends, or "" if nothing can be told."""
+    """Says how the line ends were converted, or "" if there is no sign of that."""
     pairs = data.count(b"\r\n")
     if 0 < pairs == data.count(b"\n"):
         restored = data.replace(b"\r\n", b"\n")
@@ -23,8 +23,8 @@ def conversion_in(data: bytes) -> str:
 
 
 def _lacks_returns(data: bytes) -> bool:
-    """Whether the instructions line up once some of them end early, by a byte for each LF."""
-    # Where an instruction may still have an LF that lost its CR, and where it ends without that.
+    """Whether the instructions line up if some of their LFs are taken to have lost a CR."""
+    # Each pair is the rest of an instruction: where to look for its next LF, and where it ends.
     pending, seen = [(0, 4 * HEADER_WORDS)], set()
     for _ in range(_MOST_STEPS):
         if not pending:
@@ -41,7 +41,7 @@ def _lacks_returns(data: bytes) -> bool:
 
 
 def _lines_up(data: bytes, count: int) -> bool:
-    """Whether so many instructions follow the header, or fewer up to the very end."""
+    """Whether `count` instructions follow the header, or fewer that end with the data."""
     offset = 4 * HEADER_WORDS
     for _ in range(count):
         if offset == len(data):
@@ -54,7 +54,7 @@ def _lines_up(data: bytes, count: int) -> bool:
 
 
 def _end_of(data: bytes, offset: int) -> int:
-    """Of the instruction that starts here; `offset` itself if none can."""
+    """Where the instruction at `offset` ends, or `offset` itself if its opcode is unknown."""
     order: Literal["little", "big"] = "little" if data[0] == 3 else "big"
     count, opcode = divmod(int.from_bytes(data[offset : offset + 4], order), 1 << 16)
     return offset + 4 * count if opcode in INSTRUCTIONS else offset

@@ -20,8 +20,8 @@ def _why_not_binary(data: bytes) -> str:
         return mishap
     if spans := containers.spans_in(data):
         return (
-            f"a .spv file is one module from its first byte, but this has one at byte {spans[0][0]}"
-            "; give a container another suffix, such as .bin"
+            "a .spv file is one module from its first byte, but this has one at byte "
+            f"{spans[0].start}; give a container another suffix, such as .bin"
         )
     if data.startswith(broken_files.UTF16_MARKS):
         return "this is UTF-16 text, not a SPIR-V binary"

@@ -8,17 +8,10 @@ from typing import Final
 
 from spvguard.engine.input_rules import STALE_MODULE, failure
 from spvguard.inputs.debug_text import embedded_texts
-from spvguard.inputs.kind import InputFile, Unit
+from spvguard.inputs.kind import LARGEST_SOURCE, SOURCE_SUFFIXES, InputFile, Unit
 from spvguard.model.diagnostic import Diagnostic, Excerpt
 from spvguard.storage.snapshot import ReadError, Snapshot
 
-_SOURCE_SUFFIXES: Final = frozenset((
-    ".vert", ".tesc", ".tese", ".geom", ".frag", ".comp", ".mesh", ".task", ".rgen", ".rint",
-    ".rahit", ".rchit", ".rmiss", ".rcall", ".glsl", ".glslh", ".glsli", ".hlsl", ".hlsli",
-    ".slang", ".slangh", ".wgsl", ".cl", ".fx", ".fxh", ".vs", ".fs", ".gs", ".ps", ".vsh", ".fsh",
-    ".csh", ".h", ".inc", ".inl",
-))  # fmt: skip
-_LARGEST_SOURCE: Final = 16 << 20
 _DEEPEST_NAME: Final = 32
 #: What glslang puts in front of the text where SPIR-V 1.0 has no OpModuleProcessed.
 _PREAMBLE: Final = rb"\A(?:// OpModuleProcessed [^\n]*\n){1,1000}#line 1\n"
@@ -28,17 +21,17 @@ _NOT_ASCII: Final = bytes(range(0x80, 0x100))
 
 
 def may_read(other: Path) -> bool:
-    return other.suffix.lower() in _SOURCE_SUFFIXES
+    return other.suffix.lower() in SOURCE_SUFFIXES
 
 
 def with_warnings(unit: Unit, file: InputFile, snapshot: Snapshot) -> Unit:
-    # Slang can embed one file under two names.
-    warnings = {
-        (module.name, warning.cause): warning._replace(module=module.name, line=module.line)
-        for module in unit.modules
-        for name, text in embedded_texts(module.content).items()
-        if (warning := _warning(name.decode(errors="replace"), text, file, snapshot))
-    }
+    warnings = {}
+    for module in unit.modules:
+        for name, text in embedded_texts(module.content).items():
+            if warning := _warning(name.decode(errors="replace"), text, file, snapshot):
+                # Slang can embed one file under two names, so keep one warning for each file.
+                placed = warning._replace(module=module.name, line=module.line)
+                warnings[module.name, warning.cause] = placed
     return Unit(unit.modules, [*unit.diagnostics, *warnings.values()]) if warnings else unit
 
 
@@ -88,14 +81,14 @@ def _source_at(path: Path, root: Path, snapshot: Snapshot) -> list[bytes] | None
     if not (snapshot.is_file(path) and snapshot.real(path).is_relative_to(snapshot.real(root))):
         return None
     try:
-        data = snapshot.read(path, _LARGEST_SOURCE)
+        data = snapshot.read(path, LARGEST_SOURCE)
     except ReadError:
         return None
     return None if b"\0" in data else _lines(data)
 
 
 def _lines(text: bytes) -> list[bytes]:
-    """Without what git, editors and compilers convert: line ends, a BOM, accents in comments."""
+    """The lines, less what git, editors and compilers convert: line ends, a BOM and accents."""
     return text.translate(None, _NOT_ASCII).rstrip().splitlines() or [b""]
 
 

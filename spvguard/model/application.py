@@ -17,14 +17,14 @@ class LayoutBinding(NamedTuple):
     binding: int | None
     type: str
     descriptor_count: int = 1
-    #: None for all.
+    #: None means all stages.
     stages: tuple[str, ...] | None = None
 
 
 class PushConstantRange(NamedTuple):
     offset: int
     size: int
-    #: None for all.
+    #: None means all stages.
     stages: tuple[str, ...] | None = None
 
 
@@ -78,7 +78,7 @@ class Pipeline(NamedTuple):
     #: Where it is written, for messages.
     origin: str
     stages: tuple[StageName, ...]
-    #: None for those that the stages have in common.
+    #: None means the profiles that the stages have in common.
     profiles: tuple[Device, ...] | None = None
     #: These are None where the config does not say.
     layout: PipelineLayout | None = None

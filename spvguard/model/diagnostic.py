@@ -43,11 +43,11 @@ class Excerpt(NamedTuple):
     fix: str = ""
     #: Whether the cause is a feature, an extension or a version that `assume` takes.
     can_be_assumed: bool = False
-    #: Whether another diagnostic with the same cause explains it, and this one only follows.
+    #: Whether it only follows from another diagnostic with the same cause.
     is_side_effect: bool = False
     #: The part of the help that says what to write instead.
     instead: str = ""
-    #: The help in parts, where it is about what a device lacks.
+    #: The clauses of the help, if the cause is something that a device lacks.
     help_clauses: list[str] = []
     #: The line or instruction of each related place, by the number of its instruction.
     quotes: Mapping[str, str] = {}
@@ -74,7 +74,7 @@ class Diagnostic(NamedTuple):
     specialization_label: str | None = None
     #: Which of a file's modules: a variant's defines, or the name of an embedded array.
     module: str | None = None
-    #: What would have to change, such as a feature or a limit. It outlives new ids and wordings.
+    #: What would have to change, such as a feature or a limit. Ids and wording do not affect it.
     cause: str | None = None
     #: How much of that limit the module takes.
     amount: int | float | None = None
@@ -87,8 +87,10 @@ class Diagnostic(NamedTuple):
         return self.vuid or self.rule
 
     def as_json(self) -> dict[str, Any]:
-        related = [each._asdict() | {"source": _json(each.source)} for each in self.related]
-        fields = self._asdict() | {"source": _json(self.source), "related": related}
+        related = [
+            each._asdict() | {"source": source_as_json(each.source)} for each in self.related
+        ]
+        fields = self._asdict() | {"source": source_as_json(self.source), "related": related}
         del fields["excerpt"], fields["hides_dependents"]
         return fields
 
@@ -98,7 +100,7 @@ class Diagnostic(NamedTuple):
         return Diagnostic(**fields)._replace(source=_position(fields), related=related)
 
 
-def _json(source: SourcePosition | None) -> dict[str, Any] | None:
+def source_as_json(source: SourcePosition | None) -> dict[str, Any] | None:
     return source._asdict() if source else None
 
 

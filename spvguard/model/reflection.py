@@ -44,7 +44,7 @@ class BlockMember(_Data, frozen=True, kw_only=True):
 
 
 class BlockLayout(_Data, frozen=True, kw_only=True):
-    #: Of the type.
+    #: The name of the struct type.
     name: str
     #: Up to the end of its data; a runtime array adds nothing.
     size: int
@@ -109,13 +109,13 @@ class InspectedEntryPoint(_Data, frozen=True, kw_only=True):
     shared_memory: int = 0
     #: The other execution modes, such as "OutputVertices 3".
     modes: tuple[str, ...] = ()
-    #: Those that it uses statically, by set and binding.
+    #: The descriptors that it uses statically, by set and binding.
     descriptors: tuple[DescriptorBinding, ...] = ()
     push_constants: BlockLayout | None = None
     shader_record: BlockLayout | None = None
     inputs: tuple[StageVariable, ...] = ()
     outputs: tuple[StageVariable, ...] = ()
-    #: Of an OpenCL kernel.
+    #: Only an OpenCL kernel has any.
     arguments: tuple[KernelArgument, ...] = ()
 
 
@@ -124,7 +124,7 @@ class DeviceNeeds(_Data, frozen=True, kw_only=True):
     api_version: Annotated[str, Meta(pattern=r"^[0-9]{1,3}\.[0-9]{1,3}$")]
     extensions: tuple[str, ...]
     features: tuple[str, ...]
-    #: Such as "subgroupSupportedOperations has VK_SUBGROUP_FEATURE_BALLOT_BIT".
+    #: Such as "subgroupSupportedOperations with VK_SUBGROUP_FEATURE_BALLOT_BIT".
     properties: tuple[str, ...]
     #: How much it takes of each limit, whether or not every device has that much.
     amounts: dict[str, int | float]
@@ -162,7 +162,7 @@ class ModuleRecord(_Data, frozen=True, kw_only=True):
     entry_point: str | None = None
     #: The label or the values of a [[specialization]]; None at the defaults.
     specialization: str | None = None
-    #: A hash of all its bytes. None for a source, where they can depend on the folder.
+    #: A hash of all its bytes. None for a source, whose binary can depend on its folder.
     file_hash: str | None = None
     inspection: Inspection | None = None
     #: Why there is no inspection.
@@ -180,5 +180,5 @@ class ModuleRecord(_Data, frozen=True, kw_only=True):
 
     @property
     def _details(self) -> str:
-        values = self.specialization and f"with {self.specialization}"
+        values = f"with {self.specialization}" if self.specialization else None
         return ", ".join(filter(None, [self.entry_point, values]))

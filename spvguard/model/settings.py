@@ -24,7 +24,7 @@ class Specialization(NamedTuple):
     origin: str
     #: By SpecId or name.
     values: Mapping[str, bool | int | float]
-    #: None for those of the module.
+    #: None means the module's own profiles.
     profiles: tuple[Device, ...] | None = None
     #: Whether the application also uses the module without values on these profiles.
     defaults: bool = True
@@ -33,12 +33,12 @@ class Specialization(NamedTuple):
 
     @property
     def spec_ids(self) -> list[int]:
-        """Those that it gives by number."""
+        """The constants that it sets by SpecId rather than by name."""
         return [id for id in map(as_spec_id, self.values) if id is not None]
 
 
 class Reported(NamedTuple):
-    """Which rules beside the errors can show in the report. Costly checks skip the others."""
+    """Which rules besides errors can reach the report. Costly checks skip those that cannot."""
 
     warnings: bool = True
     #: The rule ids and VUID numbers that `warn` or `error` names.
@@ -52,14 +52,14 @@ class Settings(NamedTuple):
     spirv_version: tuple[int, int] | None = None
     options: Options = Options()
     profiles: tuple[Device, ...] = ()
-    #: `specializer` judges these, and `validator` the module as it is.
+    #: Only `specializer` reads these; `validator` judges a module as it is.
     specializations: tuple[Specialization, ...] = ()
     reported: Reported = Reported()
     application: Application = NOTHING_DECLARED
 
     @property
     def profiles_at_defaults(self) -> tuple[Device, ...] | None:
-        """Where the application may use the module without values. None if it never does."""
+        """The profiles on which the module may run unspecialized. None if it never does."""
         always_set = [each for each in self.specializations if not each.defaults]
         if not always_set:
             return self.profiles

@@ -13,7 +13,7 @@ FORMATS: Final = (*STYLED_FORMATS, "json", "sarif", "github", "junit")
 
 
 def spans(report: Report, format: str) -> list[Span]:
-    renderer = import_module(f"spvguard.report.{'by_cause' if format == 'summary' else format}")
+    renderer = import_module(f"spvguard.report.{format}")
     return renderer.spans(report) if format in STYLED_FORMATS else [(renderer.render(report), "")]
 
 

@@ -12,10 +12,14 @@ _MOST_SEPARATE_ERRORS: Final = 3
 
 
 class Fault(NamedTuple):
-    #: One, or else one for each of the features that a module lacks.
+    #: Usually one. Where missing features are shown together, there is one for each feature.
     groups: list[Group]
     #: The first diagnostic of the same fault in each of the file's other modules.
     twins: list[Diagnostic]
+
+    @property
+    def leader(self) -> Diagnostic:
+        return self.groups[0][0]
 
 
 def faults_of(diagnostics: Sequence[Diagnostic]) -> list[Fault]:
@@ -29,7 +33,7 @@ def faults_of(diagnostics: Sequence[Diagnostic]) -> list[Fault]:
         for groups in _with_features_together(_by_cause(of_module)):
             key = frozenset(_across_modules(each) for group in groups for each in group)
             if key in of_earlier_modules:
-                # Taken out, so that a second fault that reads the same is not lost.
+                # Pop it, so that a second fault of this module with the same key is still shown.
                 new[key] = of_earlier_modules.pop(key)
                 new[key].twins.append(groups[0][0])
             else:
@@ -40,7 +44,7 @@ def faults_of(diagnostics: Sequence[Diagnostic]) -> list[Fault]:
 
 
 def device_causes(diagnostics: Iterable[Diagnostic]) -> set[str | None]:
-    """The features, limits and versions, which mean the same whichever rule names them.
+    """The causes that are features, limits or versions. They mean the same in every rule.
 
     Any other cause, such as a location, says something only together with its rule.
     """
@@ -51,6 +55,7 @@ def _by_cause(diagnostics: list[Diagnostic]) -> list[Group]:
     shared = device_causes(diagnostics)
     groups: dict[object, Group] = {}
     for number, each in enumerate(diagnostics):
+        # A diagnostic without a cause is a group of its own.
         key = each.cause if each.cause in shared else (each.rule, each.cause or number)
         groups.setdefault(key, []).append(each)
     return [sorted(group, key=_prominence) for group in groups.values()]
@@ -71,8 +76,9 @@ def _prominence(diagnostic: Diagnostic) -> tuple[float, ...]:
 
 
 def _with_features_together(groups: list[Group]) -> list[list[Group]]:
-    """A module with many errors is meant for another class of device, and one `assume` mends all
-    that are about a feature. So those become one fault.
+    """Joins the missing features of a module with many errors into one fault.
+
+    Such a module is meant for another class of device, and one `assume` covers all the features.
     """
     errors = [group for group in groups if group[0].severity == ERROR]
     features = [group for group in errors if group[0].excerpt.can_be_assumed]
@@ -88,7 +94,7 @@ def _source_order(group: Group) -> tuple[str, int]:
 
 
 def _across_modules(diagnostic: Diagnostic) -> object:
-    """What is the same for one fault in two variants of a shader, whose ids differ."""
+    """A key that matches one fault in two variants of a shader, although their ids differ."""
     place = diagnostic.source or (diagnostic.line, diagnostic.instruction)
     what = diagnostic.cause if diagnostic.cause and diagnostic.source else diagnostic.message
     settings = diagnostic.severity, tuple(diagnostic.profiles), str(diagnostic.specialization)

@@ -1,12 +1,12 @@
 """The closing lines of a run."""
 
-from spvguard.report.text import counted, safe_line
+from spvguard.report.text import counted, safe_lines
 from spvguard.runs.results import CHECKED, Report
 from spvguard.spirv.environment import NEWEST_UNIVERSAL, NEWEST_VULKAN
 
 
 def closing_lines(report: Report) -> str:
-    """Never "error:", which build tools would take for one more diagnostic."""
+    """They never hold "error:", which build tools would take for one more diagnostic."""
     files = report.files
     with_findings = [file for file in files if file.diagnostics]
     errors = sum(len(file.errors) for file in with_findings)
@@ -22,15 +22,15 @@ def closing_lines(report: Report) -> str:
     checked = sum(file.modules for file in files if file.status == CHECKED)
     if unreadable := sum(file.status != CHECKED for file in files):
         parts.append(f"{counted(unreadable, 'file')} could not be read")
-    lines = [safe_line(notice) for notice in report.notices]
+    lines = list(report.notices)
     lines.append(f"Checked {counted(checked, 'module')}: {', '.join(parts)}.")
     if partly := [file.path for file in files if file.is_partly_checked]:
-        which = partly[0] + (f" and {counted(len(partly) - 1, 'more file')}" if partly[1:] else "")
+        others = f" and {counted(len(partly) - 1, 'more file')}" if len(partly) > 1 else ""
         cause = "it is built on an error that is ignored or in the baseline"
-        lines.append(safe_line(f"Part of {which} was not checked: {cause}."))
+        lines.append(f"Part of {partly[0]}{others} was not checked: {cause}.")
     if any(file.target_is_auto for file in files):
         lines.append(
             f"The target is auto: {NEWEST_VULKAN} for shaders, "
             f"{NEWEST_UNIVERSAL} for kernels. Set target-env to choose."
         )
-    return "\n".join(lines) + "\n"
+    return safe_lines(lines)

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Final
 
-from spvguard.report.text import counted, printable, safe_json, safe_line
+from spvguard.report.text import counted, printable, safe_json, safe_lines
 from spvguard.validation.comparison.change import ModuleChange
 from spvguard.validation.comparison.sides import Comparison
 
@@ -18,9 +18,9 @@ _LINK: Final = re.compile(r"@|#\d|:\S|www\.")
 
 
 def _groups(comparison: Comparison) -> dict[tuple[ModuleChange, ...], list[str]]:
-    """The modules by their changes, since one edit of a header changes many in the same way.
+    """Groups the modules by their changes, since one edit of a header changes many alike.
 
-    Those that need attention come first.
+    The groups that `--fail-on needs` or `interface` would fail come first.
     """
     groups: dict[tuple[ModuleChange, ...], list[str]] = {}
     for each in comparison.differences:
@@ -47,7 +47,7 @@ def _text(comparison: Comparison) -> str:
             kinds = f" [{', '.join(change.kinds)}]" if change.kinds else ""
             lines.append(f"  {_sentence(change)}{kinds}")
         lines.append("")
-    return "".join(safe_line(line) + "\n" for line in [*lines, _totals(comparison)])
+    return safe_lines([*lines, _totals(comparison)])
 
 
 def _markdown(comparison: Comparison) -> str:
@@ -58,7 +58,7 @@ def _markdown(comparison: Comparison) -> str:
             kinds = f" (**{', '.join(change.kinds)}**)" if change.kinds else ""
             lines.append(f"- {_marked_up(_sentence(change))}{kinds}")
         lines.append("")
-    return "".join(safe_line(line) + "\n" for line in [*lines, _totals(comparison)])
+    return safe_lines([*lines, _totals(comparison)])
 
 
 def _code(text: str) -> str:

@@ -5,4 +5,5 @@ from spvguard.runs.results import Report
 
 
 def spans(report: Report) -> list[Span]:
-    return [s for file in report.files for each in file.diagnostics for s in headline(file, each)]
+    headlines = (headline(file, each) for file in report.files for each in file.diagnostics)
+    return [span for line in headlines for span in line]

@@ -6,51 +6,55 @@ from collections import Counter
 from typing import Final
 
 from spvguard.device.wording import assume_advice
-from spvguard.model.diagnostic import Diagnostic, Related
+from spvguard.inputs.kind import LARGEST_SOURCE
+from spvguard.model.diagnostic import Diagnostic, Related, SourcePosition
 from spvguard.model.errors import SetupError
 from spvguard.report import text
-from spvguard.report.cause_groups import Group, faults_of
+from spvguard.report.cause_groups import Fault, Group, faults_of
 from spvguard.report.text import Span, safe_line
 from spvguard.runs.results import FileReport, Report
 
 #: Further diagnostics of one kind in one module fold into a count.
 _SHOWN_OF_A_KIND: Final = 3
-_LARGEST_SOURCE: Final = 16 << 20
 _LONGEST_LINE: Final = 240
 _GUTTER: Final = "blue"
 
 
 def spans(report: Report) -> list[Span]:
-    return [span for file in report.files if file.diagnostics for span in file_spans(file)]
+    return [span for file in report.files if file.diagnostics for span in _file_spans(file)]
 
 
-def file_spans(file: FileReport) -> list[Span]:
+def _file_spans(file: FileReport) -> list[Span]:
     faults = faults_of(file.diagnostics)
-    totals = Counter(_kind(groups[0][0]) for groups, _ in faults)
+    totals = Counter(_kind(fault.leader) for fault in faults)
     seen: Counter[object] = Counter()
     found: list[Span] = []
-    last_help = ""
-    for groups, twins in faults:
-        first, kind = groups[0][0], _kind(groups[0][0])
+    last_help: list[str] = []
+    for fault in faults:
+        kind = _kind(fault.leader)
         seen[kind] += 1
         if seen[kind] > _SHOWN_OF_A_KIND:
             continue
-        if len(groups) > 1:
-            found += _feature_list(file, groups)
-            advice = assume_advice([group[0].cause or "" for group in groups])
-            clauses = [advice, "`spvguard requires` prints the lines for a profile"]
+        if len(fault.groups) > 1:
+            found += _feature_list(file, fault.groups)
         else:
-            found += _one_cause(file, groups[0])
-            clauses = first.excerpt.help_clauses or [text.help_line(first)]
-        found += _twins(file, twins)
-        help = "; ".join(clauses)
-        if help and help != last_help:
-            found += [span for clause in clauses for span in _remark("help", clause)]
+            found += _one_cause(file, fault.groups[0])
+        found += _twins(file, fault.twins)
+        help = _help_clauses(fault)
+        if any(help) and help != last_help:
+            found += [span for clause in help for span in _remark("help", clause)]
         last_help = help
         if seen[kind] == _SHOWN_OF_A_KIND < totals[kind]:
             found += _more(totals[kind] - _SHOWN_OF_A_KIND, "of this rule")
         found.append(("\n", ""))
     return found
+
+
+def _help_clauses(fault: Fault) -> list[str]:
+    if len(fault.groups) > 1:
+        advice = assume_advice([group[0].cause or "" for group in fault.groups])
+        return [advice, "`spvguard requires` prints the lines for a profile"]
+    return fault.leader.excerpt.help_clauses or [text.help_line(fault.leader)]
 
 
 def _one_cause(file: FileReport, group: Group) -> list[Span]:
@@ -83,7 +87,7 @@ def _feature_list(file: FileReport, groups: list[Group]) -> list[Span]:
 
 
 def _profiles(diagnostics: list[Diagnostic]) -> list[str]:
-    """All of theirs. The longest list leads, since it shows the order of the config."""
+    """The profiles of all the diagnostics. The longest list sets the order, as in the config."""
     lists = sorted([each.profiles for each in diagnostics], key=len, reverse=True)
     return list(dict.fromkeys(name for names in lists for name in names))
 
@@ -129,8 +133,9 @@ def _same_cause(file: FileReport, first: Diagnostic, others: list[Diagnostic]) -
 
 
 def _spot(file: FileReport, diagnostic: Diagnostic) -> object:
-    """Diagnostics with one cause say the same if they agree in this."""
-    place = diagnostic.source[:2] if diagnostic.source else diagnostic.instruction
+    """Two diagnostics with one cause repeat each other if this key is equal."""
+    source = diagnostic.source
+    place = (source.path, source.line) if source else diagnostic.instruction
     partners = frozenset(each.path for each in diagnostic.related) - {file.path}
     return place, diagnostic.amount, str(diagnostic.specialization), partners
 
@@ -175,20 +180,21 @@ def _note(file: FileReport, diagnostic: Diagnostic, related: Related) -> list[Sp
 
 def _source_line(file: FileReport, diagnostic: Diagnostic) -> list[Span]:
     source = diagnostic.source
-    if source and (line := diagnostic.excerpt.source or _line_on_disk(file, diagnostic)):
-        return _quote(str(source.line), line, source.column)
-    return []
+    if source is None:
+        return []
+    line = diagnostic.excerpt.source or _line_on_disk(file, source)
+    return _quote(str(source.line), line, source.column) if line else []
 
 
-def _line_on_disk(file: FileReport, diagnostic: Diagnostic) -> str:
-    path = text.source_file(file, diagnostic.source) if diagnostic.source else None
-    if path is None or diagnostic.source is None or file.snapshot is None:
+def _line_on_disk(file: FileReport, source: SourcePosition) -> str:
+    path = text.source_file(file, source)
+    if path is None or file.snapshot is None:
         return ""
     try:
-        lines = file.snapshot.read_text(path, _LARGEST_SOURCE).split("\n")
+        lines = file.snapshot.read_text(path, LARGEST_SOURCE).split("\n")
     except SetupError:
         return ""
-    return "".join(lines[diagnostic.source.line - 1 :][:1]).rstrip()[:_LONGEST_LINE]
+    return lines[source.line - 1].rstrip()[:_LONGEST_LINE] if 0 < source.line <= len(lines) else ""
 
 
 def _quote(label: str, line: str, column: int | None) -> list[Span]:

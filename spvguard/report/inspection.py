@@ -19,18 +19,18 @@ from spvguard.model.reflection import (
     SpecializationConstant,
     StageVariable,
 )
-from spvguard.report.text import safe_line
+from spvguard.report.text import safe_lines
 from spvguard.validation.reflection import phrases
 
 
 def render(records: Sequence[ModuleRecord], with_paths: bool) -> str:
-    """Without paths for a single file, since git passes each version under another name."""
+    """A single file is shown without its path, since git passes each version under a new name."""
     parts = []
     for record in records:
         heading = record.label if with_paths else record.variant
         lines = list(_module(record.inspection) if record.inspection else _problem(record))
         lines = _section(heading, lines) if heading else lines
-        parts.append("".join(safe_line(line) + "\n" for line in lines))
+        parts.append(safe_lines(lines))
     return "\n".join(parts)
 
 
@@ -107,8 +107,8 @@ def _descriptor(descriptor: DescriptorBinding) -> Iterator[str]:
 
 
 def _size(block: BlockLayout) -> str:
-    is_open = any(0 in member.array for member in block.members)
-    return f"{block.size:,} bytes" + (" and a runtime array" if is_open else "")
+    has_runtime_array = any(0 in member.array for member in block.members)
+    return f"{block.size:,} bytes" + (" and a runtime array" if has_runtime_array else "")
 
 
 def _block(noun: str, block: BlockLayout) -> Iterator[str]:
@@ -121,7 +121,7 @@ def _member(member: BlockMember) -> str:
     is_matrix = member.matrix_stride is not None
     return "  " * (member.depth + 1) + _joined(
         _named(f"offset {member.offset}: {phrases.typed(member)}", member.name),
-        strides and f"array stride {strides}",
+        f"array stride {strides}" if strides else None,
         ("RowMajor" if member.row_major else "ColMajor") if is_matrix else None,
         f"matrix stride {member.matrix_stride}" if is_matrix else None,
     )

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable
-from typing import Any, Final
+from typing import Final
 
 from spvguard.device import export, names
 from spvguard.device.values import written
+from spvguard.model.diagnostic import source_as_json
 from spvguard.report.text import counted, safe_json, safe_line
 from spvguard.spirv.environment import dotted
 from spvguard.validation.requirements.least_device import LeastDevice
@@ -30,7 +31,7 @@ def reason_text(reason: Reason) -> str:
 
 
 def _items(needed: LeastDevice) -> dict[str, dict[str, str]]:
-    """For each section, the keys by the names under which they are shown."""
+    """For each section, the name to show for each item and its key in the device."""
     device = needed.device
     sections = {
         "extensions": {each: each for each in device.extensions},
@@ -41,43 +42,49 @@ def _items(needed: LeastDevice) -> dict[str, dict[str, str]]:
 
 
 def _version(needed: LeastDevice) -> str:
-    return dotted(needed.device.api_version or names.NEWEST)
+    return dotted(names.version_of(needed.device))
 
 
 def _text(needed: LeastDevice) -> str:
     lines = [f"Vulkan {_version(needed)}", *_because(needed.version_reasons)]
     for section, items in _items(needed).items():
-        lines += ["", f"{section}:"] if items else []
+        if items:
+            lines += ["", f"{section}:"]
         for name, key in items.items():
             value = f" = {written(needed.device.limits[key])}" if section == "limits" else ""
-            served = ", ".join(map(names.bare, needed.serves.get(key, ())))
-            lines += [f"  {name}{value}", *(_because(needed.reasons[key]) or [f"    for {served}"])]
-    lines += ["", "assumed, so only for the modules that need it:"] if needed.assumed else []
+            lines.append(f"  {name}{value}")
+            if needed.reasons[key]:
+                lines += _because(needed.reasons[key])
+            else:
+                lines.append(f"    for {', '.join(map(names.bare, needed.serves.get(key, ())))}")
+    if needed.assumed:
+        lines += ["", "assumed, so only for the modules that need it:"]
     for name, reasons in needed.assumed.items():
         lines += [f"  {names.spelled(name)}", *_because(reasons)]
     return "".join(line + "\n" for line in lines)
 
 
 def _because(reasons: list[Reason]) -> list[str]:
+    """A line with the first reason and a count of the others; no line if there is none."""
     others = "more module" if any(each.module for each in reasons) else "more file"
     more = f" (and {counted(len(reasons) - 1, others)})" if len(reasons) > 1 else ""
     return [f"    {reason_text(reason)}{more}" for reason in reasons[:1]]
 
 
 def _json_reasons(reasons: list[Reason]) -> list[dict[str, object]]:
-    return [each._asdict() | {"source": each.source and each.source._asdict()} for each in reasons]
+    return [each._asdict() | {"source": source_as_json(each.source)} for each in reasons]
 
 
 def _json(needed: LeastDevice) -> str:
-    def entry(section: str, name: str, key: str) -> dict[str, Any]:
-        details: dict[str, Any] = {"name": name}
+    def entry(section: str, name: str, key: str) -> dict[str, object]:
+        details: dict[str, object] = {"name": name}
         if section == "limits":
             details["value"] = needed.device.limits[key]
         elif section == "extensions":
             details["needed_for"] = [names.bare(each) for each in needed.serves[key]]
         return details | {"needed_by": _json_reasons(needed.reasons[key])}
 
-    document: dict[str, Any] = {
+    document: dict[str, object] = {
         "version": 1,
         "api_version": _version(needed),
         "api_version_needed_by": _json_reasons(needed.version_reasons),

@@ -1,8 +1,9 @@
-"""What the formats for people share: safe text, places, and the first line of a diagnostic."""
+"""What the report formats share: escaping, file positions, and the first line of a diagnostic."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Final, NamedTuple
 
@@ -12,8 +13,6 @@ from spvguard.storage import paths
 
 #: Text with the name of a style that rich knows, or "".
 Span = tuple[str, str]
-
-SEVERITY_STYLES: Final = {ERROR: "bold red"}
 
 _COMMAND: Final = re.compile(r"^\s*:(?=:)|##(?:vso|teamcity)?\[", re.IGNORECASE)
 #: Debug information can name any file, and a report must not leak a secret from one.
@@ -42,7 +41,7 @@ def printable(text: str) -> str:
 
 
 def safe_line(line: str) -> str:
-    """A whole line of output that holds users' text, such that no CI runner obeys it.
+    """Escapes a line that holds users' text, so that no CI runner takes it for a command.
 
     GitHub runs a line that starts with `::`, after any white space, and `##[` anywhere in a line.
     Azure Pipelines does the same with `##vso[`, and TeamCity with `##teamcity[`.
@@ -50,8 +49,12 @@ def safe_line(line: str) -> str:
     return _COMMAND.sub(lambda found: f"{found[0][:-1]}\\x{ord(found[0][-1]):02x}", printable(line))
 
 
+def safe_lines(lines: Iterable[str]) -> str:
+    return "".join(safe_line(line) + "\n" for line in lines)
+
+
 def safe_json(document: str) -> str:
-    """The same JSON, with what `safe_line` guards against spelt as an escape."""
+    """Escapes the same commands as `safe_line`, in a way that keeps the JSON's meaning."""
     return _COMMAND.sub(lambda found: f"{found[0][:-1]}\\u{ord(found[0][-1]):04x}", document)
 
 
@@ -97,12 +100,12 @@ def place(file: FileReport, diagnostic: Diagnostic) -> FilePosition:
 
 
 def module_name(file: FileReport, diagnostic: Diagnostic) -> str:
-    """As a config names it."""
+    """`file` or `file#module`, as a config names it."""
     return f"{file.path}#{diagnostic.module}" if diagnostic.module else file.path
 
 
 def message(file: FileReport, diagnostic: Diagnostic, shown: Diagnostic | None = None) -> str:
-    """The message with what tells it from others, less the details it shares with `shown`."""
+    """The message with its module, profiles and values, less those that it shares with `shown`."""
     known = _details(file, shown) if shown else []
     details = "; ".join(each for each in _details(file, diagnostic) if each not in known)
     return safe_line(f"{diagnostic.message} ({details})" if details else diagnostic.message)
@@ -122,14 +125,14 @@ def _details(file: FileReport, diagnostic: Diagnostic) -> list[str]:
 
 
 def help_line(diagnostic: Diagnostic) -> str:
-    """Its own help, or else the general fix of its rule."""
+    """The diagnostic's own help, or else the general fix of its rule."""
     return diagnostic.help or diagnostic.excerpt.fix
 
 
 def headline(file: FileReport, diagnostic: Diagnostic) -> list[Span]:
     return [
         (f"{place(file, diagnostic)}: ", "bold"),
-        (diagnostic.severity, SEVERITY_STYLES.get(diagnostic.severity, "bold yellow")),
+        (diagnostic.severity, "bold red" if diagnostic.severity == ERROR else "bold yellow"),
         (f": {message(file, diagnostic)} ", ""),
         (f"[{diagnostic.name}]", "dim"),
         ("\n", ""),

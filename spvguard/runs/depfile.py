@@ -47,8 +47,9 @@ class Depfile:
             parents.add(path.rpartition(os.sep)[0])
         folders = self._folders(project, listed, parents, files, outputs)
         names = sorted(each.replace(os.sep, "/") for each in files | folders)
-        for name in filter(_FORBIDDEN.search, [self._target, *names]):
-            raise SetupError(f"{name}: a depfile cannot hold this name; rename the file")
+        for name in (self._target, *names):
+            if _FORBIDDEN.search(name):
+                raise SetupError(f"{name}: a depfile cannot hold this name; rename the file")
         links = self._link(list(filter(_MISREAD.search, names)))
         writing.write_text(self.path, self._text([links.get(name, name) for name in names]))
 
@@ -86,7 +87,7 @@ class Depfile:
         return set(filter(os.path.isdir, found))
 
     def _link(self, names: list[str]) -> dict[str, str]:
-        """The link for each name, or none at all where links cannot be made."""
+        """Makes a link to each name, and gives the links by name. Empty if none can be made."""
         wanted = {_plain_name(name): name for name in names}
         present = set(os.listdir(self.links)) if self.links.is_dir() else set()
         with suppress(OSError):
@@ -116,13 +117,13 @@ class Depfile:
 
 
 def _inside(tops: Iterable[Path], folders: set[str]) -> set[str]:
-    """Those of the folders that are one of `tops`, or lie below one."""
+    """The folders that are one of `tops`, or lie below one."""
     prefixes = tuple(os.path.join(each, "") for each in tops)
     return {each for each in folders if (each + os.sep).startswith(prefixes)}
 
 
 def _plain_name(path: str) -> str:
-    """It does not end like the file's name, so that no walk takes it for a module."""
+    """A name of safe characters. It ends in a hash, so that no check takes it for a module."""
     import hashlib
 
     label = re.sub(r"[^\w.-]", "_", os.path.basename(path)[-40:], flags=re.ASCII)

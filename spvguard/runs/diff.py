@@ -45,7 +45,7 @@ def compare(old: DiffSide, new: DiffSide, scheduler: Scheduler) -> Comparison:
 def _with_sets_of(
     lender: Sequence[PendingRecord], records: Sequence[PendingRecord]
 ) -> list[PendingRecord]:
-    """A copy of a module, which no [[specialization]] names, gets the values of the original."""
+    """Gives each module that no [[specialization]] names the sets of values of its counterpart."""
     lent = _by_module(lender)
     found = []
     for module, own in _by_module(records).items():
@@ -77,7 +77,7 @@ def _identical(before: Sequence[PendingRecord], after: Sequence[PendingRecord]) 
 
 
 def _shared_scope(old: DiffSide, new: DiffSide) -> Sequence[Path]:
-    """Where both sides are versions of the same files. Empty if they are in different places."""
+    """The paths of which both sides are versions. Empty if the sides lie in different places."""
     if not (old.scope or new.scope):
         return [paths.absolute(".")]
     if set(old.scope) == set(new.scope):
@@ -98,6 +98,8 @@ def _is_elsewhere(side: DiffSide, whole: DiffSide) -> bool:
 
 
 def _in_place(old: DiffSide, new: DiffSide, scope: Sequence[Path]) -> tuple[_Names, _Names]:
+    """For two versions of the same paths. Files are paired by their path."""
+
     def names(side: DiffSide, other: DiffSide) -> _Names:
         if isinstance(other, SavedSide) and not any(map(side.holds, scope)):
             missing = paths.display(scope[0])
@@ -113,6 +115,7 @@ def _in_place(old: DiffSide, new: DiffSide, scope: Sequence[Path]) -> tuple[_Nam
 
 
 def _across_places(old: DiffSide, new: DiffSide) -> tuple[_Names, _Names]:
+    """For sides in different places. Files are paired by their path inside each side."""
     old_top, new_top = _top(old), _top(new)
     old_files, new_files = _files_apart(old, new), _files_apart(new, old)
     if not (new.scope or new_files or isinstance(new, RevisionSide)):
@@ -132,7 +135,7 @@ def _top(side: DiffSide) -> Path:
 
 
 def _files_apart(side: DiffSide, other: DiffSide) -> list[Path]:
-    """A folder on disk does not count the files of the other side, if that lies inside it."""
+    """The side's files, less those of the other side if that is a subfolder of it on disk."""
     with _blaming(side):
         files = side.files(side.scope or [paths.absolute(".")])
     is_on_disk = type(side) is type(other) is ProjectSide
@@ -146,7 +149,10 @@ def _inside(top: Path, files: Sequence[Path]) -> _Names:
 
 
 def _aligned(top: Path, files: Sequence[Path], others: set[str]) -> _Names:
-    """An inspection of `shaders` may be given another such folder, or a checkout that has one."""
+    """Names the files from `top` or a folder above it, whichever matches most of `others`.
+
+    So an inspection of `shaders` can be compared with such a folder, or a checkout that has one.
+    """
     choices = (_inside(folder, files) for folder in (top, *top.parents))
     return max(choices, key=lambda names: len(others.intersection(names.values())))
 

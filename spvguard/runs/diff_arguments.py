@@ -25,7 +25,7 @@ _RANGE: Final = re.compile(r"([^:]*?)(\.\.\.?)([^:]*)")
 
 
 class SideOpener(ExitStack):
-    """Use it in a `with` block, which removes what its revisions have checked out."""
+    """Use it in a `with` block. Leaving that removes the files checked out for revisions."""
 
     def __init__(self, overrides: Overrides) -> None:
         super().__init__()
@@ -76,7 +76,7 @@ class SideOpener(ExitStack):
         return self._saved_or(ProjectSide(text, [path], self._on_disk))
 
     def _saved_or(self, side: ProjectSide) -> DiffSide:
-        """The inspection in the side's file, if that is JSON."""
+        """The saved inspection in the side's file if that is JSON, and otherwise the side."""
         [path], snapshot = side.scope, side.project.snapshot
         if not snapshot.is_file(path):
             return side
@@ -135,7 +135,7 @@ class SideOpener(ExitStack):
 
     @cached_property
     def _repository(self) -> Repository | GitError:
-        """Or why there is none."""
+        """The repository, or the error that says why there is none."""
         try:
             return Repository()
         except GitError as problem:

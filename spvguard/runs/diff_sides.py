@@ -18,7 +18,7 @@ from spvguard.storage.git import Repository
 
 
 class DiffSide(ABC):
-    """Its paths are absolute."""
+    """OLD or NEW. All paths here are absolute."""
 
     def __init__(self, name: str, scope: Sequence[Path]) -> None:
         #: As the user wrote it.
@@ -32,7 +32,7 @@ class DiffSide(ABC):
 
     @abstractmethod
     def files(self, scope: Sequence[Path]) -> list[Path]:
-        """The files with modules that it has among these files and in these folders."""
+        """The side's files with modules, within the files and folders of `scope`."""
 
     @abstractmethod
     def load(

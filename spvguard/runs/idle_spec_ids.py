@@ -20,11 +20,12 @@ class IdleSpecIds:
         self._tables: dict[str, tuple[Path, set[int]]] = {}
 
     def work(self, job: Job, unit: Unit) -> Iterator[Work]:
-        """None for a module that can tell nothing new, so most tables cost one decode."""
+        """Decodes a module only while its tables have unseen SpecIds, so most cost one decode."""
         for module in unit.modules:
             settings = self._project.module_job(job, module.name).settings
             origins = {each.origin for each in settings.specializations}
-            if idle := [ids for each in origins if (ids := self._idle(each, job, settings))]:
+            idle = [self._idle(each, job, settings) for each in origins]
+            if any(idle):
                 bare = Settings(settings.target_env, settings.spirv_version)
                 yield Work(
                     partial(_task, module.content, bare),
@@ -35,7 +36,7 @@ class IdleSpecIds:
                 )
 
     def notices(self, walked: Sequence[Path]) -> Iterator[str]:
-        """Only where these folders hold all the modules that a table can match."""
+        """A table gets a notice only if these folders hold every module that it can match."""
         places = [self._project.folder(folder).place for folder in walked]
         for origin, (folder, ids) in sorted(self._tables.items()):
             if ids and any(map(folder.is_relative_to, places)):

@@ -63,7 +63,7 @@ def load_records(
 
 
 def completed(pending: Sequence[PendingRecord], scheduler: Scheduler) -> list[ModuleRecord]:
-    """Raises SetupError for a [[specialization]] that its module cannot take."""
+    """Inspects the modules. Raises SetupError for values that a module cannot take."""
     records = {position: each.record for position, each in enumerate(pending)}
 
     def receive(position: int, result: object) -> None:
@@ -97,8 +97,8 @@ def _task(pending: PendingRecord, content: bytes | str) -> Task:
     # Imported here, before any worker is forked, and not at all if the cache has every result.
     from spvguard.runs.inspection_task import inspect_content
 
-    record, _, settings, policy, specialization, _ = pending
-    return partial(inspect_content, record.path, content, settings, policy, specialization)
+    name, values = pending.record.path, pending.specialization
+    return partial(inspect_content, name, content, pending.settings, pending.policy, values)
 
 
 def _is_inspection(result: object) -> bool:
@@ -106,7 +106,7 @@ def _is_inspection(result: object) -> bool:
 
 
 def _of_module(job: Job, module: NamedModule) -> Iterator[PendingRecord]:
-    """One for each set of values with which the application uses the module."""
+    """A record for each set of values with which the application uses the module."""
     content, settings = module.content, job.settings
     data = content.encode("utf-8", "surrogatepass") if isinstance(content, str) else content
     file_hash = None if _is_source(job) else hash_of(data)
@@ -131,7 +131,7 @@ def _values(specialization: Specialization) -> str:
 
 
 def _failures(project: Project, job: Job, unit: Unit) -> Iterator[ModuleRecord]:
-    """A record for each module that the file should have given, with the first cause."""
+    """A record for each module that could not be loaded, with its first error as the problem."""
     causes: dict[str | None, Diagnostic] = {}
     for each in unit.diagnostics:
         if each.rule in input_rules.IDS:

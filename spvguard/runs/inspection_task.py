@@ -4,7 +4,7 @@ import msgspec
 
 from spvguard.config.policy import Policy
 from spvguard.inputs.broken_files import explained
-from spvguard.model.diagnostic import ERROR, Diagnostic
+from spvguard.model.diagnostic import Diagnostic
 from spvguard.model.settings import Settings, Specialization
 from spvguard.validation.reflection.inspector import inspect_module
 
@@ -21,10 +21,7 @@ def inspect_content(
     Raises SetupError for values that the module cannot take.
     """
 
-    def counts(error: Diagnostic) -> bool:
-        return any(each.severity == ERROR for each in policy.apply([error])[0])
-
-    found = inspect_module(name, content, settings, specialization, counts)
+    found = inspect_module(name, content, settings, specialization, policy.is_error)
     if isinstance(found, Diagnostic):
         return explained(found, content)
     return msgspec.to_builtins(found)

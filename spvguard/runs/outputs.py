@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Final
 
 from spvguard.config.project import BASELINE_NAME, Project
+from spvguard.inputs.kind import SOURCE_SUFFIXES
 from spvguard.inputs.kinds import MODULE_SUFFIXES
 from spvguard.model.errors import SetupError
 from spvguard.runs.depfile import Depfile
@@ -18,11 +19,8 @@ from spvguard.storage import paths, writing
 from spvguard.storage.dependencies import ABSENT, CONTENT, LISTING, Read
 from spvguard.storage.working_tree import WorkingTree
 
-#: Of shader source, and of the files that hold modules as arrays.
-_SOURCE_SUFFIXES: Final = (
-    "glsl hlsl hlsli fx slang wgsl vert tesc tese geom frag comp task mesh "
-    "rgen rint rahit rchit rmiss rcall h hpp inc"
-)
+#: Shader source, and the headers that hold modules as arrays.
+_GUARDED_SUFFIXES: Final = SOURCE_SUFFIXES | {".hpp"}
 #: The mtime of a stamp that is out of date: 1985, which every file system can store.
 _LONG_AGO: Final = 500_000_000
 
@@ -37,11 +35,13 @@ class Outputs:
     ) -> None:
         """Takes --stamp, --output, --depfile and --cmake-binary-dir.
 
-        Raises SetupError for a user's file.
+        Raises SetupError if the stamp looks like a shader or a config.
         """
         given = {"--stamp": stamp, "--output": report, "--depfile": depfile}
         self._paths = {option: paths.absolute(text) for option, text in given.items() if text}
-        self._depfile = depfile and Depfile(depfile, stamp or report or depfile, cmake_tree)
+        self._depfile = None
+        if depfile:
+            self._depfile = Depfile(depfile, stamp or report or depfile, cmake_tree)
         if stamp:
             _refuse_users_file("--stamp", self._paths["--stamp"])
 
@@ -50,7 +50,10 @@ class Outputs:
         return "--output" in self._paths
 
     def begin(self, named: Iterable[str | None] = ()) -> None:
-        """Call this before anything can fail. `named` are the inputs on the command line."""
+        """Removes the old stamp, and refuses outputs that would destroy the user's files.
+
+        Call it before anything can fail. `named` are the inputs on the command line.
+        """
         reads = [(CONTENT, os.path.realpath(each)) for each in named if each]
         self.remove_stamp(reads, is_complete=False)
         for option, path in self._paths.items():
@@ -69,7 +72,11 @@ class Outputs:
                 raise SetupError(f"{option} {paths.display(path)}: {cause}")
 
     def remove_stamp(self, reads: Iterable[Read], is_complete: bool = True) -> None:
-        """Unless `reads` is complete, a file that does not look like a stamp may be an input."""
+        """Removes the stamp unless the run read it.
+
+        A run that stopped early has incomplete `reads`, so it also spares a file that does not
+        look like a stamp.
+        """
         stamp = self._paths.get("--stamp")
         if not (stamp and _is_regular(stamp)) or _is_among(stamp, reads):
             return
@@ -89,15 +96,15 @@ class Outputs:
         if passed and (stamp := self._paths.get("--stamp")):
             writing.write_text(stamp, "")
             if _is_regular(stamp):
-                # Putting it there made its folder newer, and the depfile may list that folder.
+                # Writing it made its folder newer, and the depfile may list that folder.
                 os.utime(stamp)
 
     def backdate_stamp_if_overtaken(self, snapshot: WorkingTree, cache: str | None) -> None:
-        """A file that was saved during the check is older than the stamp, yet not checked."""
+        """Makes the next build check again if an input was saved during this check."""
         stamp = self._paths.get("--stamp")
         if not (stamp and _is_regular(stamp)):
             return
-        written = [*self._paths.values(), cache, self._depfile and self._depfile.links]
+        written = [*self._paths.values(), cache, self._depfile.links if self._depfile else None]
         own = [Path(os.path.realpath(each)) for each in written if each]
         for what, path in snapshot.changes().reads:
             names = snapshot.new_or_lost_names(path) if what == LISTING else [""]
@@ -140,7 +147,7 @@ def _is_shader(path: Path) -> bool:
     if not _is_regular(path):
         return False
     with suppress(OSError), path.open("rb") as file:
-        return path.suffix[1:].lower() in _SOURCE_SUFFIXES.split() or has_magic(file.read(4))
+        return path.suffix.lower() in _GUARDED_SUFFIXES or has_magic(file.read(4))
     return False
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -14,7 +15,6 @@ from spvguard.engine import input_rules
 from spvguard.engine.wording import either
 from spvguard.inputs.kind import NamedModule
 from spvguard.model.application import Pipeline
-from spvguard.model.device import Device
 from spvguard.model.diagnostic import Diagnostic, Excerpt, Related
 from spvguard.model.errors import SetupError
 from spvguard.rules.pipeline.stages import MISSING
@@ -37,24 +37,33 @@ class _Unlinkable(NamedTuple):
 
 
 class _Group:
-    """The pipelines that are made of the same files, and what comes of them."""
+    """The pipelines that are made of the same files, and the results of checking them."""
 
     def __init__(self, places: tuple[Path, ...]) -> None:
         self.places = places
         self.instances: list[Instance] = []
         self.dependencies = Dependencies()
-        #: By the place of the stage that each lies in.
+        #: Each with the place of the stage that it is reported in.
         self.faults: list[tuple[Path, Diagnostic]] = []
-        #: Why each stage that cannot be linked cannot.
+        #: The stages that cannot be linked, each with the cause.
         self.unlinkable: dict[Path, str] = {}
+        #: The message of the SetupError that stopped the check, if any.
         self.problem = ""
         self.notices: list[str] = []
+
+
+class _StageGroups(NamedTuple):
+    """The groups that one file is a stage of."""
+
+    groups: list[_Group]
+    #: What was read to find them.
+    lookup: Dependencies
 
 
 class PipelineOutcome(NamedTuple):
     #: By path. A fault that several pipelines share is here once.
     faults: dict[Path, list[Diagnostic]]
-    #: The files with faults that were not asked for.
+    #: The stages that have faults, but are not among the jobs that were asked for.
     partners: list[Job]
     notices: list[str]
     #: The next three are by the path of a job that was asked for.
@@ -75,8 +84,7 @@ class PipelineChecks:
         self._scheduler = scheduler
         self._jobs: dict[Path, Job] = {}
         self._groups: dict[tuple[Path, ...], _Group] = {}
-        #: By place: the groups of a stage, and what was read to find them.
-        self._groups_of: dict[Path, tuple[list[_Group], Dependencies]] = {}
+        self._groups_of: dict[Path, _StageGroups] = {}
 
     def run(self, jobs: Sequence[Job]) -> PipelineOutcome:
         asked = {job.place: job for job in jobs}
@@ -94,54 +102,71 @@ class PipelineChecks:
             for place, fault in group.faults:
                 if place in faulty or place in asked:
                     faults.setdefault(self._jobs[place].path, []).append(fault)
+        unlinked = [group for group in self._groups.values() if group.unlinkable]
         outcome = PipelineOutcome(
-            {path: _merged(found) for path, found in faults.items()},
-            [self._jobs[place] for place in partners],
-            sorted(notices),
-            *({}, {}, {}),
-            {self._jobs[p].path for g in self._groups.values() if g.unlinkable for p in g.places},
+            faults={path: _merged(found) for path, found in faults.items()},
+            partners=[self._jobs[place] for place in partners],
+            notices=sorted(notices),
+            dependencies={},
+            problems={},
+            faulty_partners={},
+            unlinked={self._jobs[place].path for group in unlinked for place in group.places},
         )
-        for place, job in asked.items():
-            blamed = {p for g in self._groups_of[place][0] for p, _ in g.faults if p not in asked}
-            found = [self._groups_of[each] for each in (place, *blamed)]
-            groups = [group for each, _ in found for group in each]
-            parts = [lookup for _, lookup in found] + [group.dependencies for group in groups]
-            outcome.dependencies[job.path] = Dependencies(parts)
-            outcome.faulty_partners[job.path] = {self._jobs[each].path for each in blamed}
-            if problem := next((group.problem for group in groups if group.problem), ""):
-                outcome.problems[job.path] = problem
+        for job in asked.values():
+            self._record(job, asked, outcome)
         return outcome
+
+    def _record(self, job: Job, asked: dict[Path, Job], outcome: PipelineOutcome) -> None:
+        """Adds a job's dependencies, faulty partners and problem to the outcome."""
+        own = self._groups_of[job.place]
+        partners = {place for group in own.groups for place, _ in group.faults} - asked.keys()
+        stages = [own, *(self._groups_of[place] for place in partners)]
+        groups = [group for stage in stages for group in stage.groups]
+        parts = [stage.lookup for stage in stages] + [group.dependencies for group in groups]
+        outcome.dependencies[job.path] = Dependencies(parts)
+        outcome.faulty_partners[job.path] = {self._jobs[place].path for place in partners}
+        if problems := [group.problem for group in groups if group.problem]:
+            outcome.problems[job.path] = problems[0]
 
     def _check(self, places: list[Path]) -> list[_Group]:
         """Check the pipelines of these stages that are not checked yet."""
         new: dict[tuple[Path, ...], _Group] = {}
         for place in places:
-            groups: dict[_Group, None] = {}
             with self._project.snapshot.recording() as lookup:
-                try:
-                    groups = dict.fromkeys(self._group(i, new) for i in self._finder.of(place))
-                except SetupError as problem:
-                    groups = {_Group((place,)): None}
-                    next(iter(groups)).problem = str(problem)
-            self._groups_of[place] = list(groups), lookup
+                self._groups_of[place] = _StageGroups(self._find_groups(place, new), lookup)
         self._groups |= new
         stages = {job.path: job for group in new.values() for job in self._stages(group)}
         self._loader.prepare(list(stages.values()))
-        self._scheduler.run(w for group in new.values() for w in self._work(group))
+        self._scheduler.run(work for group in new.values() for work in self._work(group))
         for group in new.values():
             if group.faults:
                 self._withhold_doubtful_faults(group)
         return list(new.values())
 
-    def _withhold_doubtful_faults(self, group: _Group) -> None:
-        """Stages that do not fit may be meant to have another one between them."""
+    def _find_groups(self, place: Path, new: dict[tuple[Path, ...], _Group]) -> list[_Group]:
+        """Adds to `new` the groups that have not been seen before."""
+        try:
+            return list(dict.fromkeys(self._group(each, new) for each in self._finder.of(place)))
+        except SetupError as problem:
+            failed = _Group((place,))
+            failed.problem = str(problem)
+            return [failed]
+
+    @contextmanager
+    def _working_on(self, group: _Group) -> Iterator[Dependencies]:
+        """Records the block's reads for the group. A SetupError ends the block as its problem."""
         with self._project.snapshot.recording() as read:
             group.dependencies.parts.append(read)
             try:
-                between = list(filter(None, map(self._finder.stage_between, group.instances)))
+                yield read
             except SetupError as problem:
                 group.problem = str(problem)
-                return
+
+    def _withhold_doubtful_faults(self, group: _Group) -> None:
+        """Replaces the faults with a notice if another stage may belong between these."""
+        between = []
+        with self._working_on(group):
+            between = list(filter(None, map(self._finder.stage_between, group.instances)))
         if len(between) == len(group.instances):
             group.faults.clear()
             names = either([self._jobs[place].name for place in group.places], "and")
@@ -159,28 +184,21 @@ class PipelineChecks:
         return group
 
     def _stages(self, group: _Group) -> list[Job]:
-        """Empty if a config of theirs is at fault."""
-        with self._project.snapshot.recording() as found:
-            group.dependencies.parts.append(found)
-            try:
-                for place in group.places:
-                    path = self._project.places.path_of(place)
-                    if place not in self._jobs:
-                        self._jobs[place] = self._project.job(paths.display(path), path)
-                    found.parts.append(self._jobs[place].dependencies)
-            except SetupError as problem:
-                group.problem = str(problem)
-                return []
-        return [self._jobs[place] for place in group.places]
+        """The job of each stage. Empty if the config of one is faulty."""
+        with self._working_on(group) as read:
+            for place in group.places:
+                path = self._project.places.path_of(place)
+                if place not in self._jobs:
+                    self._jobs[place] = self._project.job(paths.display(path), path)
+                read.parts.append(self._jobs[place].dependencies)
+        return [] if group.problem else [self._jobs[place] for place in group.places]
 
     def _work(self, group: _Group) -> list[Work]:
-        with self._project.snapshot.recording() as read:
-            group.dependencies.parts.append(read)
-            try:
-                return [] if group.problem else list(self._links(group))
-            except SetupError as problem:
-                group.problem = str(problem)
-                return []
+        work = []
+        if not group.problem:
+            with self._working_on(group):
+                work = list(self._links(group))
+        return work
 
     def _links(self, group: _Group) -> Iterator[Work]:
         jobs = {self._jobs[place].name: self._jobs[place] for place in group.places}
@@ -214,13 +232,18 @@ class PipelineChecks:
         settings = {key: job.settings for key, job in jobs.items()}
         # The application loads the pipeline only where it would load every one of its stages.
         if assumed := [name for job in jobs.values() for name in job.assumed]:
-            from spvguard.device.assumptions import assuming
+            from spvguard.device.assumptions import all_assuming
 
-            def amended(profiles: Sequence[Device]) -> tuple[Device, ...]:
-                return tuple(assuming(device, assumed) for device in profiles)
-
-            settings = {k: s._replace(profiles=amended(s.profiles)) for k, s in settings.items()}
-            pipelines = [p._replace(profiles=p.profiles and amended(p.profiles)) for p in pipelines]
+            settings = {
+                key: each._replace(profiles=all_assuming(each.profiles, assumed))
+                for key, each in settings.items()
+            }
+            pipelines = [
+                each._replace(profiles=all_assuming(each.profiles, assumed))
+                if each.profiles
+                else each
+                for each in pipelines
+            ]
         modules = {key: StageModule(stages[key][1].content, settings[key]) for key in stages}
         bare = {key: module._replace(content=b"") for key, (_, module) in stages.items()}
 
@@ -248,7 +271,10 @@ class PipelineChecks:
         )
 
     def _report_unlinkable(self, group: _Group, asked: dict[Path, Job]) -> Iterator[str]:
-        """Adds faults, or gives notices. A stage that was asked for has an error of its own."""
+        """Reports each partner that cannot be linked: as a fault, or else as a yielded notice.
+
+        A stage that was asked for is passed over, since its own check reports it.
+        """
         instance = group.instances[0]
         origin = instance.table.layer.origin
         sound = [p for p in instance.named_places + instance.places if p not in group.unlinkable]
@@ -276,7 +302,7 @@ def _check_or_explain(
 
 
 def _merged(faults: list[Diagnostic]) -> list[Diagnostic]:
-    """In the same order, whichever worker finished first."""
+    """Merges repeated faults, in an order that does not depend on which worker finished first."""
     by_module: dict[str, list[Diagnostic]] = {}
     for each in sorted(faults, key=lambda each: (each.module or "", each.message, each.profiles)):
         by_module.setdefault(each.module or "", []).append(each)

@@ -8,7 +8,7 @@ from spvguard.inputs.kind import NamedModule
 from spvguard.model.application import Pipeline, StageName
 from spvguard.model.errors import SetupError
 
-#: A file's name and one of its modules, by the name that the stages and messages give it.
+#: The chosen modules, each with the name of its file, by the key that the stages use for it.
 Choice = dict[str, tuple[str, NamedModule]]
 
 
@@ -43,7 +43,7 @@ def _with_modules(
     variant: str | None,
     choice: Choice,
 ) -> Pipeline:
-    """Its stages then name keys of `choice`, to which this adds."""
+    """Adds the pipeline's modules to `choice`, and makes its stages name their keys."""
     named = [_named_variant(stage, modules[stage.file]) for stage in pipeline.stages]
     # A stage that names no variant follows one that does, if it can.
     preferred = [*filter(None, named), variant]
@@ -71,6 +71,7 @@ def _choose(
     preferred: Sequence[str | None],
     choice: Choice,
 ) -> Iterator[StageName]:
+    """Adds a stage's modules to `choice`, and yields a stage that names each one's key."""
     names = list(dict.fromkeys(each.name for each in modules))
     listed = ", ".join(filter(None, names[:10]))
     wanted, _, entry = stage.entry.partition("#")
@@ -88,7 +89,7 @@ def _choose(
         )
     else:
         name = next((each for each in preferred if each in names), names[0])
-    # Another pipeline of the same files may name another variant.
+    # Another pipeline of the same files may name another variant, which needs another key.
     is_usual = wanted not in names and len(preferred) == 1
     key = f"{stage.file}#{name}" if name and not is_usual else stage.file
     for module in _with_entry_point(pipeline, stage, [m for m in modules if m.name == name]):
@@ -100,7 +101,7 @@ def _choose(
 def _with_entry_point(
     pipeline: Pipeline, stage: StageName, modules: list[NamedModule]
 ) -> list[NamedModule]:
-    """Most compilers of HLSL make a module of each entry point."""
+    """The modules with the stage's entry point; most HLSL compilers make one module for each."""
     found = [
         module
         for module in modules

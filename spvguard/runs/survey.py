@@ -8,7 +8,7 @@ from functools import partial
 from spvguard.config.project import Job, Project
 from spvguard.engine.input_rules import UNCHECKED
 from spvguard.inputs.kind import NamedModule
-from spvguard.model.diagnostic import ERROR, Diagnostic
+from spvguard.model.diagnostic import Diagnostic
 from spvguard.model.errors import SetupError
 from spvguard.runs.loader import Loader
 from spvguard.runs.module_checks import placed
@@ -67,7 +67,7 @@ class Survey:
     def _add_fault(self, job: Job, diagnostic: Diagnostic) -> None:
         if diagnostic.rule in UNCHECKED:
             raise SetupError(f"{job.name}: {diagnostic.message}")
-        if any(each.severity == ERROR for each in job.policy.apply([diagnostic])[0]):
+        if job.policy.is_error(diagnostic):
             self.invalid.setdefault(job.name, Reason.of(job.name, diagnostic))
 
 

@@ -27,7 +27,7 @@ class ModuleSurvey(NamedTuple):
     is_vulkan: bool | None
     #: The errors that no device would mend.
     errors: Sequence[Diagnostic] = ()
-    #: The cache holds no classes but tuples.
+    #: As JSON, since the cache stores only plain data and named tuples.
     encoded_demands: bytes = b"[]"
 
     def demands(self) -> list[Demand]:
@@ -55,7 +55,7 @@ def survey_content(name: str, content: bytes | str, settings: Settings) -> Modul
 
 
 def _labelled(demand: Demand, specialization: Specialization | None) -> Demand:
-    """An amount says which set of values leads to it."""
+    """Adds the label of the set of values to the reason for an amount."""
     if not (specialization and specialization.label and demand.requirement.amount_needed):
         return demand
     message = f"{demand.reason.message} (with {specialization.label})"
@@ -63,7 +63,7 @@ def _labelled(demand: Demand, specialization: Specialization | None) -> Demand:
 
 
 def _value_sets(settings: Settings) -> Iterator[Specialization | None]:
-    """None for the defaults."""
+    """Each set of values that the application uses. None stands for the defaults."""
     if settings.profiles_at_defaults is not None:
         yield None
     yield from settings.specializations

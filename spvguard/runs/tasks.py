@@ -36,7 +36,7 @@ def run_batch(tasks: Sequence[Task]) -> list[object]:
 
 
 def run_one(task: Callable[[], _Result]) -> _Result | TaskFailure:
-    """Its result, or a TaskFailure."""
+    """Runs a task, and turns any exception into a TaskFailure."""
     try:
         return task()
     except SetupError as problem:

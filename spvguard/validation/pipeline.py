@@ -29,8 +29,8 @@ from spvguard.validation import memory, specializer, validator
 from spvguard.validation.locator import Locator
 from spvguard.validation.validator import Loaded
 
-#: The values that each specialized file gets.
-_Variant = dict[str, Specialization]
+#: One set of values for each file that is specialized.
+_ValuesByFile = dict[str, Specialization]
 
 
 class StageModule(NamedTuple):
@@ -57,9 +57,9 @@ class _Failure(NamedTuple):
     target: Target
 
     def key(self, pipeline: Pipeline) -> tuple[object, ...]:
-        """The same for one fault in every decode of the stages."""
+        """Identifies a fault, whichever values the stages were specialized with."""
         stage, inst, _ = self.finding.subject
-        profile = self.target.device and self.target.device.name
+        profile = self.target.device.name if self.target.device else None
         return (
             pipeline.stages,
             self.finding.rule,
@@ -88,36 +88,42 @@ def check_pipelines(
 def _check_group(
     pipelines: list[Pipeline], modules: Mapping[str, StageModule]
 ) -> Iterator[FileDiagnostic]:
-    """Pipelines of the same files share each decode, and only one variant is in memory at once."""
+    """Pipelines of the same files share each decode, and only one is in memory at a time."""
     at_defaults: set[tuple[object, ...]] = set()
-    for variant in _variants({file: each.settings for file, each in modules.items()}):
-        loaded = {file: _load(file, each, variant.get(file)) for file, each in modules.items()}
+    for values_by_file in _value_sets({file: each.settings for file, each in modules.items()}):
+        loaded = {
+            file: _load(file, each, values_by_file.get(file)) for file, each in modules.items()
+        }
         for pipeline in pipelines:
             if pipeline.is_optional and not all(
                 _entry_points(name, loaded[name.file].module) for name in pipeline.stages
             ):
                 continue
             stages = _stages(pipeline, modules, loaded)
-            chosen = _targets(pipeline, stages[0], modules, variant)
+            chosen = _targets(pipeline, stages[0], modules, values_by_file)
             for failures in _failures(pipeline, stages, chosen):
-                if variant:
+                if values_by_file:
                     failures = [each for each in failures if each.key(pipeline) not in at_defaults]
                 else:
                     at_defaults.update(each.key(pipeline) for each in failures)
                 if failures:
-                    yield _diagnostic(failures, loaded, variant)
+                    yield _diagnostic(failures, loaded, values_by_file)
         for each in loaded.values():
             memory.done_with(each.module)
 
 
-def _variants(settings: Mapping[str, Settings]) -> list[_Variant]:
+def _value_sets(settings: Mapping[str, Settings]) -> list[_ValuesByFile]:
     """The defaults, and each set of values that all the specialized files have."""
     specialized = {file: each for file, each in settings.items() if each.specializations}
-    by_values: dict[object, _Variant] = {}
+    by_values: dict[object, _ValuesByFile] = {}
     for file, each in specialized.items():
         for values in each.specializations:
             by_values.setdefault(frozenset(values.values.items()), {})[file] = values
-    shared = [variant for variant in by_values.values() if len(variant) == len(specialized)]
+    shared = [
+        values_by_file
+        for values_by_file in by_values.values()
+        if len(values_by_file) == len(specialized)
+    ]
     first = {
         file: each.specializations[0]
         for file, each in specialized.items()
@@ -186,13 +192,16 @@ def _entry_points_by_name(module: Module) -> dict[str, list[EntryPoint]]:
 
 
 def _targets(
-    pipeline: Pipeline, first: Stage, modules: Mapping[str, StageModule], variant: _Variant
+    pipeline: Pipeline,
+    first: Stage,
+    modules: Mapping[str, StageModule],
+    values_by_file: _ValuesByFile,
 ) -> list[Target]:
     """Empty unless the stages are for Vulkan."""
     profiles = pipeline.profiles
     if profiles is None:
         of_stages = [
-            _profiles_of(each.settings, variant.get(file)) for file, each in modules.items()
+            _profiles_of(each.settings, values_by_file.get(file)) for file, each in modules.items()
         ]
         profiles = _common_profiles(of_stages)
     chosen = targets(modules[first.file].settings._replace(profiles=profiles), first.module)
@@ -206,7 +215,7 @@ def _profiles_of(settings: Settings, specialization: Specialization | None) -> S
 
 
 def _common_profiles(lists: Sequence[Sequence[Device]]) -> tuple[Device, ...]:
-    """A pipeline runs where all of its stages do. Stages with nothing in common get them all."""
+    """The profiles that all stages share. If they share none, the profiles of every stage."""
     by_name = {device.name: device for devices in lists for device in devices}
     limited = [{device.name for device in devices} for devices in lists if devices]
     common = [device for name, device in by_name.items() if all(name in each for each in limited)]
@@ -216,7 +225,7 @@ def _common_profiles(lists: Sequence[Sequence[Device]]) -> tuple[Device, ...]:
 def _failures(
     pipeline: Pipeline, stages: list[Stage], chosen: list[Target]
 ) -> Iterable[list[_Failure]]:
-    """For each fault, the targets that have it."""
+    """Runs the checks. Each list is one fault, with a failure for each target that has it."""
     found: dict[object, list[_Failure]] = {}
     for check in registry.checks_of(("pipeline", "hazards"))[registry.PIPELINE]:
         cx = None
@@ -231,7 +240,7 @@ def _failures(
 
 
 def _diagnostic(
-    failures: list[_Failure], loaded: Mapping[str, Loaded], variant: _Variant
+    failures: list[_Failure], loaded: Mapping[str, Loaded], values_by_file: _ValuesByFile
 ) -> FileDiagnostic:
     finding = failures[0].finding
     stage, inst, _ = finding.subject
@@ -248,7 +257,7 @@ def _diagnostic(
         message=", but ".join(_explained(each) for each in (finding.subject, finding.but) if each),
         related=[_related(note, loaded) for note in finding.notes],
     )
-    return FileDiagnostic(stage.file, _with_values(diagnostic, variant))
+    return FileDiagnostic(stage.file, _with_values(diagnostic, values_by_file))
 
 
 def _explained(remark: Remark) -> str:
@@ -260,8 +269,8 @@ def _related(note: Remark, loaded: Mapping[str, Loaded]) -> Related:
     return Locator(*loaded[file]).related(note.inst, note.text)._replace(path=file)
 
 
-def _with_values(diagnostic: Diagnostic, variant: _Variant) -> Diagnostic:
-    values = {key: value for each in variant.values() for key, value in each.values.items()}
-    labels = dict.fromkeys(each.label for each in variant.values())
+def _with_values(diagnostic: Diagnostic, values_by_file: _ValuesByFile) -> Diagnostic:
+    values = {key: value for each in values_by_file.values() for key, value in each.values.items()}
+    labels = dict.fromkeys(each.label for each in values_by_file.values())
     label = ", ".join(labels) if labels and all(labels) else None
     return diagnostic._replace(specialization=values or None, specialization_label=label)

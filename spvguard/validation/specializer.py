@@ -57,7 +57,7 @@ def specialize(name: str, loaded: Loaded, specialization: Specialization) -> Non
 
 
 def spec_ids_of(source: bytes | str, settings: Settings) -> list[int] | None:
-    """None if it is no module."""
+    """The module's SpecIds, or None if it cannot be decoded."""
     loaded = validator.load(source, settings)
     if isinstance(loaded, Diagnostic):
         return None
@@ -66,7 +66,7 @@ def spec_ids_of(source: bytes | str, settings: Settings) -> list[int] | None:
 
 
 def merged(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
-    """One for all that differ only in their profiles, in the order of the instructions."""
+    """Merges diagnostics that differ only in their profiles, and sorts them by instruction."""
     found: dict[object, Diagnostic] = {}
     for each in diagnostics:
         key = _message_key(each), str(each.specialization), each.specialization_label, *each.related
@@ -88,7 +88,7 @@ class _Faults:
             self._profiles.setdefault(self._identity(each), set()).update(each.profiles)
 
     def without(self, diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
-        """Each diagnostic on those of its profiles on which it is not in the set."""
+        """The diagnostics, each reduced to the profiles on which the set does not have it."""
         found = []
         for each in diagnostics:
             known = self._profiles.get(self._identity(each))
@@ -100,7 +100,7 @@ class _Faults:
 
 
 def _sets_by_profiles(settings: Settings) -> list[tuple[tuple[Device, ...], list[Specialization]]]:
-    """The defaults come first, on the profiles where the application may use them."""
+    """Groups the sets of values by their profiles. The defaults come first, if they are used."""
     groups: list[tuple[tuple[Device, ...], list[Specialization]]] = []
     if (at_defaults := settings.profiles_at_defaults) is not None:
         groups.append((at_defaults, [_DEFAULTS]))
@@ -130,13 +130,16 @@ def _judge(
 def _whatever_the_values(
     unfrozen: list[Diagnostic], frozen: list[list[Diagnostic]]
 ) -> Iterator[Diagnostic]:
-    """Leaves out what may be due to default values that the application never uses."""
+    """The unspecialized module's diagnostics, less those that some set of values cures.
+
+    Those are due to default values, which the application never uses on these profiles.
+    """
     of_each_set = [_Faults(_message_key, each) for each in frozen]
     for each in unfrozen:
-        cured = [rest for faults in of_each_set for rest in faults.without([each])]
         if _is_standalone(each):
             yield each
         else:
+            cured = [rest for faults in of_each_set for rest in faults.without([each])]
             yield from _Faults(_message_key, cured).without([each])
 
 

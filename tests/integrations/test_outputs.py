@@ -37,6 +37,13 @@ def test_no_option_writes_over_a_shader(project, cli, option):
     assert Path("a.bin").read_bytes() == binary(GOOD)
 
 
+@pytest.mark.parametrize("name", ["blur.frag", "blur.fs", "common.glslh", "sum.cl", "spirv.hpp"])
+def test_no_stamp_replaces_a_source_that_the_run_does_not_read(project, cli, name):
+    project({name: "void main() {}", "m.spv": GOOD})
+    assert cli("check", "--stamp", name, "m.spv").code == 2
+    assert Path(name).read_text() == "void main() {}"
+
+
 def test_a_run_that_stops_early_spares_a_file_that_it_might_have_read(project, cli):
     project(READ | {"spvguard.toml": "broken"})
     assert cli("check", "--stamp", "size.def").code == 2
@@ -55,11 +62,11 @@ def test_the_stamp_exists_only_after_a_pass(project, cli):
 
 
 def test_no_report_replaces_a_source_that_it_quotes(project, cli):
-    module = BAD.replace("%void =", '%file = OpString "k.cl"\n%void =')
-    project({"m.spv": module.replace("%sum0", "OpLine %file 1 1\n%sum0"), "k.cl": "a + b"})
+    module = BAD.replace("%void =", '%file = OpString "k.rs"\n%void =')
+    project({"m.spv": module.replace("%sum0", "OpLine %file 1 1\n%sum0"), "k.rs": "a + b"})
     assert "a + b" in cli("check").out
-    assert cli("check", "--output", "k.cl").code == 2
-    assert Path("k.cl").read_text() == "a + b"
+    assert cli("check", "--output", "k.rs").code == 2
+    assert Path("k.rs").read_text() == "a + b"
 
 
 @pytest.mark.parametrize("command", ["check", "hook", "watch"])

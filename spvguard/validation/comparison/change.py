@@ -39,7 +39,7 @@ class ChangeList:
         self.add(message, *([NEEDS] if grew else []))
 
     def renamed(self, old: str, new: str) -> None:
-        """A stripped name is no change, nor is one that another language's compiler made up."""
+        """Notes a rename, unless a name was stripped or the sides come from different languages."""
         if old and new and old != new and not self.across_languages:
             self._renamed[f"{quoted(old)} to {quoted(new)}"] = None
 

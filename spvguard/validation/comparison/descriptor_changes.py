@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from spvguard.model.reflection import DescriptorBinding
 from spvguard.validation.comparison.change import ChangeList, quoted
 from spvguard.validation.comparison.matching import Pairing
-from spvguard.validation.comparison.members import compare_blocks
+from spvguard.validation.comparison.members import block_shape, compare_blocks
 from spvguard.validation.reflection.phrases import ACCESS, binding, descriptor_name, descriptor_type
 
 
@@ -17,11 +17,7 @@ def compare_descriptors(
     changes: ChangeList, old: Sequence[DescriptorBinding], new: Sequence[DescriptorBinding]
 ) -> None:
     descriptors = Pairing(_combined(old), _combined(new))
-    descriptors.by(
-        lambda each: (
-            (_place(each), descriptor_name(each), each.type) if descriptor_name(each) else None
-        )
-    )
+    descriptors.by(_named_place)
     descriptors.by_unique(lambda each: descriptor_name(each) or None)
     descriptors.by_unique(lambda each: (each.block.name or None) if each.block else None)
     descriptors.by(lambda each: (_place(each), _shape(each)))
@@ -52,9 +48,13 @@ def _place(descriptor: DescriptorBinding) -> tuple[int, int]:
     return descriptor.set, descriptor.binding
 
 
+def _named_place(descriptor: DescriptorBinding) -> tuple[object, ...] | None:
+    name = descriptor_name(descriptor)
+    return (_place(descriptor), name, descriptor.type) if name else None
+
+
 def _shape(descriptor: DescriptorBinding) -> tuple[object, ...]:
-    members = descriptor.block.members if descriptor.block else ()
-    layout = tuple((each.offset, each.type, each.array) for each in members)
+    layout = block_shape(descriptor.block) if descriptor.block else ()
     return descriptor.type, descriptor.count, descriptor.image, layout
 
 
@@ -102,9 +102,8 @@ def _compare_use(
 def _move(old: DescriptorBinding, new: DescriptorBinding) -> str:
     if old.set != new.set:
         return f"from {binding(old)} to {binding(new)}"
-    return f"from binding {old.binding} to {new.binding}" + (
-        f" in set {new.set}" if new.set else ""
-    )
+    in_set = f" in set {new.set}" if new.set else ""
+    return f"from binding {old.binding} to {new.binding}{in_set}"
 
 
 def _count(descriptor: DescriptorBinding) -> str:

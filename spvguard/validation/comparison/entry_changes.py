@@ -48,15 +48,20 @@ def _workgroups(changes: ChangeList, old: InspectedEntryPoint, new: InspectedEnt
     was, now = old.workgroup_size, new.workgroup_size
     if was != now:
         sizes = f"from {phrases.workgroup(was)} to {phrases.workgroup(now)}"
-        grew = now is not None and (
-            was is None or prod(now) > prod(was) or any(map(int.__gt__, now, was))
-        )
-        changes.add(f"the workgroup size changed {sizes}", INTERFACE, *([NEEDS] if grew else []))
+        kinds = [INTERFACE, NEEDS] if _is_larger(now, was) else [INTERFACE]
+        changes.add(f"the workgroup size changed {sizes}", *kinds)
     if old.workgroup_spec_ids != new.workgroup_spec_ids:
         sources = phrases.workgroup_spec_ids(new.workgroup_spec_ids)
         now_is = f"takes {sources} now" if sources else "can no longer be specialized"
         report = changes.add if set(old.workgroup_spec_ids) == {None} else changes.interface
         report(f"the workgroup size {now_is}")
+
+
+def _is_larger(now: tuple[int, ...] | None, was: tuple[int, ...] | None) -> bool:
+    """Whether a workgroup has more invocations than before, in all or along one axis."""
+    if now is None or was is None:
+        return now is not None
+    return prod(now) > prod(was) or any(new > old for new, old in zip(now, was, strict=True))
 
 
 def _block(

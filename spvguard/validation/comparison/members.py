@@ -45,10 +45,15 @@ def compare_blocks(changes: ChangeList, owner: str, old: BlockLayout, new: Block
         changes.interface(f"{label(each.name, each)} is gone from offset {each.offset}")
 
 
+def block_shape(block: BlockLayout) -> tuple[object, ...]:
+    """The layout without names, by which stripped blocks are paired."""
+    return tuple((each.offset, each.type, each.array) for each in block.members)
+
+
 def _paired(old: BlockLayout, new: BlockLayout, transposed: bool) -> Pairing[BlockMember]:
     before, after = _unwrapped(old.members), _unwrapped(new.members)
     if transposed:
-        # A stripped module may no longer tell its language, so what is declared alike stays.
+        # A stripped module may hide its language, so keep the members that already match.
         alike = {replace(each, name="") for each in after}
         before = [each if replace(each, name="") in alike else _transposed(each) for each in before]
     members = Pairing(before, after)
@@ -69,15 +74,20 @@ def _unwrapped(members: Sequence[BlockMember]) -> list[BlockMember]:
     """
     found: list[BlockMember] = []
     for each, following in zip_longest(members, members[1:]):
-        is_first = found and found[-1].type == "struct" and found[-1].offset == each.offset
-        is_alone = is_first and (following is None or following.depth < each.depth)
-        if is_alone and each.depth > found[-1].depth and each.array and each.type.startswith("vec"):
+        is_last = following is None or following.depth < each.depth
+        is_vector_array = bool(each.array) and each.type.startswith("vec")
+        if found and _starts_with(found[-1], each) and is_last and is_vector_array:
             outer = found.pop()
             array, strides = outer.array + each.array, outer.array_strides + each.array_strides
             found.append(replace(outer, type=each.type, array=array, array_strides=strides))
         else:
             found.append(each)
     return found
+
+
+def _starts_with(outer: BlockMember, member: BlockMember) -> bool:
+    """Whether `outer` is an array of structs whose first member this is."""
+    return outer.type == "struct" and outer.offset == member.offset and outer.depth < member.depth
 
 
 def _own_name(member: BlockMember) -> str:

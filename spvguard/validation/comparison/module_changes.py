@@ -13,7 +13,7 @@ from spvguard.model.reflection import (
 from spvguard.validation.comparison.change import ChangeList, ModuleChange, quoted
 from spvguard.validation.comparison.entry_changes import compare_entry_points
 from spvguard.validation.comparison.matching import Pairing
-from spvguard.validation.comparison.members import compare_blocks
+from spvguard.validation.comparison.members import block_shape, compare_blocks
 from spvguard.validation.comparison.need_changes import compare_amounts, compare_needs
 from spvguard.validation.reflection.phrases import constant_value
 
@@ -29,7 +29,7 @@ def compare_modules(old: Inspection, new: Inspection) -> list[ModuleChange]:
         compare_amounts(changes, old.needs, new.needs, all_paired=not entries.added)
     if old.spirv_version != new.spirv_version:
         versions = f"from {old.spirv_version} to {new.spirv_version}"
-        # For Vulkan, the version of the API has said whether this needs more.
+        # For Vulkan, `compare_needs` has already reported a need for a newer API version.
         grew = new.needs is None and new.spirv_version > old.spirv_version
         changes.amount(f"the SPIR-V version changed {versions}", grew)
     return changes.finished()
@@ -93,18 +93,14 @@ def _buffer_references(
     structs = Pairing(old, new)
     structs.by(lambda each: each)
     structs.by(lambda each: each.name or None)
-    structs.by(_shape)
-    structs.by_unique(lambda each: True)
+    structs.by(block_shape)
+    structs.by_unique(lambda each: True)  # If just one is left on each side.
     for was, now in structs.pairs:
         compare_blocks(changes, "a buffer reference", was, now)
     for verb, blocks, others in (("is new", structs.added, old), ("is gone", structs.removed, new)):
         # Without names, structs of the same shape are listed once.
-        unnamed = {_shape(each) for each in others if not each.name}
+        unnamed = {block_shape(each) for each in others if not each.name}
         for each in blocks:
-            if _shape(each) not in unnamed:
+            if block_shape(each) not in unnamed:
                 name = quoted(each.name) if each.name else f"of {each.size:,} bytes"
                 changes.interface(f"the buffer reference {name} {verb}")
-
-
-def _shape(block: BlockLayout) -> tuple[object, ...]:
-    return tuple((each.offset, each.type, each.array) for each in block.members)

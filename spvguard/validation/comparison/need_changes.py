@@ -1,4 +1,4 @@
-"""How what a module needs of a device changed."""
+"""How a module's needs of a device changed."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from spvguard.device.dependencies import is_moot, missing_for
 from spvguard.model.reflection import DeviceNeeds, Inspection
 from spvguard.validation.comparison.change import NEEDS, ChangeList, listed
 
-#: The changes of an entry point already say these, as its workgroup size and shared memory.
+#: An entry point already reports changes of these, as its workgroup size and shared memory.
 _SAID_BY_ENTRY_POINTS: Final = frozenset(
     f"max{stage}{limit}"
     for stage in ("Compute", "Task", "Mesh")
@@ -21,18 +21,15 @@ _SAID_BY_ENTRY_POINTS: Final = frozenset(
 
 
 def compare_needs(changes: ChangeList, old: Inspection, new: Inspection) -> None:
-    """All but the amounts."""
+    """Compares everything but the amounts, which `compare_amounts` does."""
     if old.needs and new.needs:
         was, now = _version(old.needs), _version(new.needs)
         if was != now:
             versions = f"Vulkan {new.needs.api_version} now, instead of {old.needs.api_version}"
             changes.amount(f"needs {'' if now > was else 'only '}{versions}", now > was)
-        before, after = _options(old), _options(new)
         # An extension that the other version has in its core is neither a gain nor a loss.
-        before, after = (
-            before + [each for each in new.needs.extensions if is_moot(each, was)],
-            after + [each for each in old.needs.extensions if is_moot(each, now)],
-        )
+        before = _options(old) + [each for each in new.needs.extensions if is_moot(each, was)]
+        after = _options(new) + [each for each in old.needs.extensions if is_moot(each, now)]
     else:
         if new.needs or old.needs:
             changes.add(f"is {'' if new.needs else 'not '}for Vulkan now", NEEDS)
@@ -109,13 +106,13 @@ def _version(needs: DeviceNeeds) -> tuple[int, int]:
 
 def _options(inspection: Inspection) -> list[str]:
     needs = inspection.needs
-    return (
-        [*needs.features, *needs.extensions, *needs.properties] if needs else _declared(inspection)
-    )
+    if needs is None:
+        return _declared(inspection)
+    return [*needs.features, *needs.extensions, *needs.properties]
 
 
 def _main_ones(options: list[str], inspection: Inspection) -> list[str]:
-    """Without the extensions that another one of these depends on."""
+    """The options, less the extensions that are only dependencies of others among them."""
     needs = inspection.needs
     if needs is None:
         return options

@@ -26,10 +26,10 @@ _ONLY_DEBUG_INFORMATION: Final = ModuleChange("only names or debug information c
 
 class ModuleDifference(NamedTuple):
     status: str
-    #: The new one, unless it was deleted.
+    #: The new record, or the old one if the module was deleted.
     record: ModuleRecord
     changes: list[ModuleChange]
-    #: Of a file that was renamed.
+    #: Set only if the file was renamed.
     old_path: str | None = None
 
 
@@ -80,11 +80,11 @@ def compare_sides(
 def _paired(old: Sequence[ModuleRecord], new: Sequence[ModuleRecord]) -> Pairing[ModuleRecord]:
     records = Pairing(old, new)
     records.by(lambda each: (each.path, each.variant))
-    records.by(lambda each: _content(each) and (each.path, _content(each)))
+    records.by(lambda each: _with_content(each, each.path))
     records.by_unique(lambda each: (each.path, each.module, each.specialization, _stages(each)))
     records.by_unique(lambda each: each.path)
-    records.by(lambda each: _content(each) and (_file_name(each), each.variant, _content(each)))
-    records.by(lambda each: _content(each) and (each.variant, _content(each)))
+    records.by(lambda each: _with_content(each, _file_name(each), each.variant))
+    records.by(lambda each: _with_content(each, each.variant))
     records.by_unique(lambda each: (_file_name(each), each.variant))
     return records
 
@@ -97,8 +97,10 @@ def _file_name(record: ModuleRecord) -> str:
     return posixpath.basename(record.path)
 
 
-def _content(record: ModuleRecord) -> str | None:
-    return record.inspection.code_hash if record.inspection else record.file_hash
+def _with_content(record: ModuleRecord, *names: str) -> tuple[str, ...] | None:
+    """A key of these names and the record's hash. None if it has no hash."""
+    content = record.inspection.code_hash if record.inspection else record.file_hash
+    return (*names, content) if content else None
 
 
 def _difference(old: ModuleRecord, new: ModuleRecord) -> ModuleDifference:

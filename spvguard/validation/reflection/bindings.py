@@ -46,7 +46,7 @@ def _descriptor(module: Module, variable: Instruction, binding: int) -> Descript
         count=0 if 0 in lengths(module, whole) else lengths_of(module, whole).total,
         access=_access(variable) if type in _STORAGE_TYPES else None,
         image=spelling(module, inner) if image else None,
-        # DXC guesses a format for sampled buffers too, where it binds the application to nothing.
+        # DXC guesses a format for sampled buffers too, but the application need not match it.
         format=image.format_name if image and image.format and type in _STORAGE_TYPES else None,
         input_attachment_index=attachment.value if attachment and is_attachment else None,
         block=layout_of(module, inner) if inner.is_struct else None,

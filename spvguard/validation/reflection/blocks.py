@@ -61,6 +61,7 @@ class _Enclosing(NamedTuple):
 
     prefix: str = ""
     offset: int = 0
+    #: How many arrays of structs, and how many structs, it is inside.
     arrays: int = 0
     structs: int = 0
 
@@ -81,7 +82,7 @@ def _layout(module: Module, struct: Type) -> BlockLayout:
         inner = type.without_arrays
         offset = around.offset + (offset_of(parent, index) or 0)
         name = member_name(parent, index)
-        path = name and around.prefix + name
+        path = around.prefix + name if name else ""
         if len(parent.members) == 1 and name_of(parent).startswith(_WRAPPERS):
             name = path = around.prefix.removesuffix(".")
         if not type.is_struct:
@@ -110,14 +111,17 @@ def _layout(module: Module, struct: Type) -> BlockLayout:
 def _members(
     module: Module, struct: Type, around: _Enclosing
 ) -> list[tuple[Type, int, _Enclosing]]:
-    """The last in memory comes first, as a stack wants them."""
+    """The members by descending offset, so that a stack pops them in memory order."""
     module.fact(MemberBudget).spend(len(struct.members), around.structs)
     order = sorted(range(len(struct.members)), key=lambda each: offset_of(struct, each) or 0)
     return [(struct, index, around) for index in reversed(order)]
 
 
 def buffer_references(module: Module) -> tuple[BlockLayout, ...]:
-    """GLSL marks these structs as blocks. Slang does not, but holds pointers to them in others."""
+    """The structs that buffer device addresses point to.
+
+    GLSL marks them as blocks. Slang does not, so a pointer in a member of any struct counts too.
+    """
     held = {member.without_arrays for type in module.types for member in type.members}
     structs = {
         type.pointee

@@ -16,14 +16,10 @@ from spvguard.validation.requirements.of_module import Demand
 
 def device_needs(demands: Sequence[Demand]) -> DeviceNeeds:
     device = least_device("", demands).device
-    version = device.api_version or names.NEWEST
+    version = names.version_of(device)
     guaranteed = device._replace(limits={})
-    amounts = [
-        each
-        for each, *_ in demands
-        if isinstance(each, Within)
-        and (not each.when or any(has_option(device, version, o) for o in each.when.split()))
-    ]
+    requirements = (demand.requirement for demand in demands)
+    amounts = [each for each in requirements if isinstance(each, Within) and _applies(each, device)]
     amounts.sort(key=lambda each: (each.cause, abs(each.amount)))
     beyond = {each.cause for each in amounts if not each.is_met(guaranteed, version)}
     return DeviceNeeds(
@@ -34,6 +30,12 @@ def device_needs(demands: Sequence[Demand]) -> DeviceNeeds:
         amounts={each.cause: each.amount for each in amounts},
         beyond_guarantee=tuple(sorted(beyond)),
     )
+
+
+def _applies(limit: Within, device: Device) -> bool:
+    """Some limits hold only on a device with one of the options in `when`."""
+    version = names.version_of(device)
+    return not limit.when or any(has_option(device, version, each) for each in limit.when.split())
 
 
 def _properties(device: Device, amounts: set[str]) -> Iterator[str]:

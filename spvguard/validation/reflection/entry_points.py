@@ -18,7 +18,7 @@ from spvguard.validation.reflection.blocks import layout_of
 from spvguard.validation.reflection.naming import name_of, spelling
 from spvguard.validation.reflection.stage_variables import stage_variables
 
-#: Shown as the workgroup size, the same in every Vulkan module, or only about the code.
+#: These are shown as the workgroup size, are in every fragment shader, or concern only the code.
 _UNLISTED_MODES: Final = modes.named(
     "LocalSize LocalSizeId OriginUpperLeft FPFastMathDefault ContractionOff"
 )
@@ -53,9 +53,8 @@ def _size_spec_ids(module: Module, entry: EntryPoint) -> tuple[int | None, int |
     axes = size_declarations(module, entry)[-1].refs[-3:]
     if len(axes) < 3:
         return None, None, None
-    x, y, z = (
-        each.value if (each := axis.decoration(Decoration.SpecId)) else None for axis in axes
-    )
+    decorations = (axis.decoration(Decoration.SpecId) for axis in axes)
+    x, y, z = (each.value if each else None for each in decorations)
     return x, y, z
 
 

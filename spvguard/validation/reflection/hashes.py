@@ -22,11 +22,16 @@ def code_hash(module: Module) -> str:
     """Leaves out the header, names, paths and line numbers."""
     words: list[int] = []
     for inst in module.instructions:
-        if not _is_debug(inst) or (
-            inst.opcode == Op.String and not all(map(_is_debug, inst.users))
-        ):
+        if _is_code(inst):
             words += module.words[inst.offset : inst.offset + (module.words[inst.offset] >> 16)]
     return hash_of(struct.pack(f"<{len(words)}I", *words))
+
+
+def _is_code(inst: Instruction) -> bool:
+    """A string is code if more than debug information uses it, as with a printf format."""
+    if inst.opcode == Op.String:
+        return not all(map(_is_debug, inst.users))
+    return not _is_debug(inst)
 
 
 def _is_debug(inst: Instruction) -> bool:

@@ -76,7 +76,7 @@ def _judge(loaded: Loaded, settings: Settings) -> tuple[DeviceNeeds | None, list
 
 
 def _is_whole(module: Module) -> bool:
-    """Whether an inspection would have every entry point, and all that those use."""
+    """Whether every entry point and global declaration is sound enough to be inspected."""
     declared = module.by_opcode.get(Op.EntryPoint, ())
     return (
         module.memory_model >= 0

@@ -11,7 +11,7 @@ from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import Instruction, Type
 from spvguard.spirv.module import Module
 
-#: What compilers and disassemblers make of an id.
+#: The names that compilers and disassemblers make up from an id or an index.
 _NUMBERED: Final = re.compile(r"(_|_struct_|_m|_Global_)?\d*")
 _LONGEST_NAME: Final = 200
 #: Deeper arrays count as one level, so that each use of a type costs a bounded amount.
@@ -19,7 +19,7 @@ _MOST_LEVELS: Final = 16
 
 
 def name_of(inst: Instruction) -> str:
-    """An OpName goes before a name in assembly, so that text and binary give the same."""
+    """Prefers an OpName to the name in the assembly, so that text and binary give one name."""
     given = [user.string(1) for user in inst.users[:4] if user.opcode == Op.Name]
     return _meaningful(given[-1] if given else inst.name)
 
@@ -46,7 +46,7 @@ def lengths(module: Module, type: Type) -> tuple[int, ...]:
 
 
 def spelling(module: Module, type: Type) -> str:
-    """Of a type without its array levels."""
+    """The name of a type, without its array levels."""
     type = type.without_arrays
     if type.opcode == Op.TypeSampledImage:
         type = type.element

@@ -31,7 +31,7 @@ class _Part(NamedTuple):
 
     name: str
     type: Type
-    #: Its own, after those of all that encloses it.
+    #: The decorations of the variable and the enclosing members, then its own.
     decorations: list[Annotation]
     location: int | None
     nesting: int = 0

@@ -12,7 +12,6 @@ from spvguard.device.remedies import with_limits, with_option
 from spvguard.device.tables.features import FEATURES
 from spvguard.model.device import Device
 from spvguard.rules.device.requirements import AnyOf, Requirement
-from spvguard.spirv.grammar import Version
 from spvguard.validation.requirements.of_module import Demand, Reason
 
 
@@ -61,7 +60,7 @@ def least_device(name: str, demands: Iterable[Demand]) -> LeastDevice:
 
 
 def _assumed(device: Device, reasons: _Reasons) -> dict[str, list[Reason]]:
-    """For each assumed name, what only it meets."""
+    """For each assumed name, the reasons of the requirements that would be unmet without it."""
     found = {}
     for name in sorted({name for each in reasons for name in each.assumed}):
         without: _Reasons = {}
@@ -72,10 +71,6 @@ def _assumed(device: Device, reasons: _Reasons) -> dict[str, list[Reason]]:
         if unmet := _unmet(device, list(without)):
             found[name] = _by_module(unmet, without)
     return found
-
-
-def _version(device: Device) -> Version:
-    return device.api_version or names.NEWEST
 
 
 def _options(requirement: Requirement) -> list[str]:
@@ -89,7 +84,7 @@ def _given(device: Device, assumed: tuple[str, ...]) -> Device:
 
 
 def _is_met(requirement: Requirement, device: Device) -> bool:
-    return requirement.is_met(device, _version(device))
+    return requirement.is_met(device, names.version_of(device))
 
 
 def _unmet(device: Device, conditions: Sequence[_Condition]) -> list[_Condition]:
@@ -98,7 +93,7 @@ def _unmet(device: Device, conditions: Sequence[_Condition]) -> list[_Condition]
 
 
 def _meeting(device: Device, conditions: Sequence[_Condition]) -> Device:
-    """A feature can bring limits, or further needs, so this goes on until nothing changes."""
+    """Adds what the conditions need. A feature can bring further needs, so it repeats."""
     before = None
     while device != before:
         before = device
@@ -112,12 +107,12 @@ def _meeting(device: Device, conditions: Sequence[_Condition]) -> Device:
 
 
 def _with_dependencies(device: Device, option: str) -> Device | None:
-    """With the option and the extensions that it depends on; None if the version is too old."""
+    """Adds the option and the extensions that it depends on. None if the version is too old."""
     if is_property(option):
         return with_limits(device, with_option(device, option).limits)
     is_feature = option in FEATURES
     lacking = dependencies.for_feature if is_feature else dependencies.for_extension
-    extensions = lacking(option, _version(device), device.extensions)
+    extensions = lacking(option, names.version_of(device), device.extensions)
     if extensions is None:
         return None
     features = device.features | {option} if is_feature else device.features
@@ -134,7 +129,7 @@ def _without(device: Device, item: str) -> Device:
 
 def _unsupported(device: Device) -> list[str]:
     """The features and extensions that lack an extension which they depend on."""
-    version, present = _version(device), device.extensions
+    version, present = names.version_of(device), device.extensions
     features = [
         key for key in device.features if dependencies.for_feature(key, version, present) != []
     ]
@@ -145,7 +140,7 @@ def _unsupported(device: Device) -> list[str]:
 
 
 def _trimmed(device: Device, conditions: Sequence[_Condition]) -> Device:
-    """Without what a later choice has made needless."""
+    """Removes each feature, extension and limit that a later choice has made needless."""
     before = None
     while device != before:
         before = device

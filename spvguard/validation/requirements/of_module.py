@@ -39,8 +39,16 @@ class Reason(NamedTuple):
 
     @staticmethod
     def of(path: str, found: Diagnostic) -> Reason:
-        place = found.instruction, found.line, found.module, found.source
-        return Reason(path, found.message, found.rule, found.vuid, *place)
+        return Reason(
+            path,
+            found.message,
+            found.rule,
+            found.vuid,
+            found.instruction,
+            found.line,
+            found.module,
+            found.source,
+        )
 
 
 class Demand(NamedTuple):

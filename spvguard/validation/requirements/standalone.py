@@ -81,7 +81,7 @@ class StandaloneRequirements:
         return [each for each in findings if each.rule.severity == ERROR]
 
     def _first_new(self, errors: list[Finding]) -> Finding | None:
-        """The first of these that is not among the errors that remain anyway."""
+        """The first error that is not among those that the module has on every device."""
         known = {(each.rule, each.inst) for each in self.errors}
         return next((each for each in errors if (each.rule, each.inst) not in known), None)
 
@@ -109,16 +109,21 @@ class StandaloneRequirements:
 
     def _find_layouts(self) -> None:
         for kind, (largest, _) in descriptor_layouts(_HEAP_DEVICE).items():
-            finding = None
-            for size in _halved(largest):
-                trial = self.options._replace(descriptor_layouts={kind: (size, size)})
-                new_error = self._first_new(self._errors(self.env, trial))
-                if new_error is None:
-                    self.found += [(SmallDescriptors(kind, size), finding)] if finding else []
-                    break
-                finding = new_error
-            else:
-                self.errors += [finding] if finding else []
+            self._find_descriptor_size(kind, largest)
+
+    def _find_descriptor_size(self, kind: str, largest: int) -> None:
+        """Halves the size of one kind of descriptor until the module's heap layout is valid."""
+        last_error = None
+        for size in _halved(largest):
+            trial = self.options._replace(descriptor_layouts={kind: (size, size)})
+            error = self._first_new(self._errors(self.env, trial))
+            if error is None:
+                if last_error:
+                    self.found.append((SmallDescriptors(kind, size), last_error))
+                return
+            last_error = error
+        if last_error:
+            self.errors.append(last_error)
 
 
 def _version_for(env: Environment) -> AnyOf:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Final, NamedTuple
 
 from spvguard.model.diagnostic import ERROR, Diagnostic
@@ -10,7 +10,7 @@ from spvguard.report.cause_groups import device_causes
 from spvguard.report.text import Span, safe_line
 from spvguard.runs.results import Report
 
-#: The column of the diagnostics that no profile was involved in.
+#: The heading of the column for diagnostics that depend on no profile.
 _NO_PROFILE: Final = "no profile"
 
 
@@ -20,6 +20,11 @@ class _Finding(NamedTuple):
     profile: str
     is_error: bool
     amount: float | None
+
+
+class _TableRow(NamedTuple):
+    cells: list[str]
+    style: str = ""
 
 
 def spans(report: Report) -> list[Span]:
@@ -35,20 +40,28 @@ def spans(report: Report) -> list[Span]:
     configured = [name for file in report.files for name in file.profiles]
     profiles = list(dict.fromkeys(configured + [each.profile for each in findings]))
     errors = [each for each in findings if each.is_error]
+    warnings = [each for each in findings if not each.is_error]
+    return _aligned([*_error_rows(errors, profiles), *_warning_rows(warnings, profiles)])
+
+
+def _error_rows(errors: list[_Finding], profiles: list[str]) -> Iterator[_TableRow]:
+    if not errors:
+        return
     causes_by_path: dict[str, set[str]] = {}
     for each in errors:
         causes_by_path.setdefault(each.path, set()).add(each.cause)
-    rows = [(["errors", *profiles, "only cause"], "bold")] if errors else []
+    yield _TableRow(["errors", *profiles, "only cause"], "bold")
     for cause, group in _by_cause(errors):
         alone = [each for each in group if len(causes_by_path[each.path]) == 1]
-        rows.append(([_label(cause, group), *_counts(group, profiles), _count(alone)], ""))
-    if errors:
-        rows.append((["files with errors", *_counts(errors, profiles), ""], "bold"))
-    if warnings := [each for each in findings if not each.is_error]:
-        rows.append((["warnings", *profiles, ""], "bold"))
-        for cause, group in _by_cause(warnings):
-            rows.append(([_label(cause, group), *_counts(group, profiles), ""], ""))
-    return _aligned(rows)
+        yield _TableRow([_label(cause, group), *_counts(group, profiles), _count(alone)])
+    yield _TableRow(["files with errors", *_counts(errors, profiles), ""], "bold")
+
+
+def _warning_rows(warnings: list[_Finding], profiles: list[str]) -> Iterator[_TableRow]:
+    if warnings:
+        yield _TableRow(["warnings", *profiles, ""], "bold")
+    for cause, group in _by_cause(warnings):
+        yield _TableRow([_label(cause, group), *_counts(group, profiles), ""])
 
 
 def _cause(diagnostic: Diagnostic, shared: set[str | None]) -> str:
@@ -79,11 +92,11 @@ def _count(findings: Iterable[_Finding]) -> str:
     return str(len({each.path for each in findings}) or "-")
 
 
-def _aligned(rows: list[tuple[list[str], str]]) -> list[Span]:
-    table = [[safe_line(cell) for cell in cells] for cells, _ in rows]
+def _aligned(rows: list[_TableRow]) -> list[Span]:
+    table = [[safe_line(cell) for cell in row.cells] for row in rows]
     first_width, *widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     lines = [
         "  ".join([label.ljust(first_width), *map(str.rjust, numbers, widths)]).rstrip() + "\n"
         for label, *numbers in table
     ]
-    return [(line, style) for line, (_, style) in zip(lines, rows, strict=True)]
+    return [(line, row.style) for line, row in zip(lines, rows, strict=True)]
