@@ -1,4 +1,4 @@
-"""How the rules about the application's state ask a device for a feature or a property."""
+"""The help that application and pipeline rules give when a device lacks a feature or property."""
 
 from spvguard.device import remedies
 from spvguard.engine.context import DeviceHelp, clauses_of
@@ -17,8 +17,8 @@ def how_to_get(device: Device | None, option: str, instead: Rule | None = None) 
 
 
 def fix_or_feature(device: Device | None, option: str, rule: Rule) -> str:
-    """The same as one text, for a finding that the option excuses but whose cause lies elsewhere.
+    """`how_to_get` as plain text, for a finding that the option excuses but does not cause.
 
-    Reports take the cause of a finding with a DeviceHelp for a feature.
+    With a DeviceHelp, reports would take the finding's cause for a feature.
     """
     return "; ".join(filter(None, clauses_of(how_to_get(device, option, rule))))

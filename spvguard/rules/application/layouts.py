@@ -143,7 +143,7 @@ def layout_faults(module: Module, entry: EntryPoint, layout: PipelineLayout) -> 
 
 
 def limit_faults(entry: EntryPoint, layout: PipelineLayout, device: Device) -> Iterator[Finding]:
-    """Silent where sets may be updated after binding, since the limit does not count those."""
+    """Silent on a device with update-after-bind sets, which maxPerStageResources leaves out."""
     limit = device.limits.get("maxPerStageResources")
     has_after_bind = any(feature.endswith("UpdateAfterBind") for feature in device.features)
     if limit is None or has_after_bind or entry.model not in STAGE_OF:
@@ -236,17 +236,17 @@ def _order_faults(
         if possible := [position for position in positions if position >= least]:
             reached[resource.set] = possible[0], resource
         elif positions and earlier.binding != resource.binding:
+            order = ", ".join(each.type for each in declared if _is_visible(each, entry))
             yield Finding(
                 _TYPE.of(entry),
                 resource.variable,
                 f"{resource.variable} at {resource.place} is {resource.description}, which the "
                 f"layout '{layout.name}' puts before {earlier.description} such as "
                 f"{earlier.variable} at binding {earlier.binding}",
-                "number the bindings of this set in the order "
-                + ", ".join(each.type for each in declared if _is_visible(each, entry)),
-                [(earlier.variable, f"{earlier.variable} is declared here")],
-                entry,
-                resource.place,
+                help=f"number the bindings of this set in the order {order}",
+                related=[(earlier.variable, f"{earlier.variable} is declared here")],
+                entry=entry,
+                cause=resource.place,
             )
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from math import prod
 from typing import Final
 
+from spvguard.analysis.layout import round_up
 from spvguard.analysis.stage_flags import STAGE_OF, stage_flag
 from spvguard.analysis.workgroups import workgroup_size
 from spvguard.engine.context import Context
@@ -93,7 +94,7 @@ def cooperative_matrices_have_full_subgroups(cx: Context, module: Module) -> Non
 
 
 def _need(cx: Context, rule: Rule, entry: EntryPoint, what: str, feature: str) -> bool:
-    """Tells whether the device has the feature."""
+    """Reports the feature if the device lacks it, and returns False in that case."""
     if cx.device is None or feature in cx.device.features:
         return True
     message = f"creating {entry} with {what} needs the feature {feature}"
@@ -110,11 +111,7 @@ def _required_size(cx: Context, entry: EntryPoint, size: int, device: Device) ->
 
     def report(rule: Rule, key: str, wanted: str, amount: int | None = None) -> None:
         message = f"creating {entry} with {what} needs {key} {wanted}"
-        help = (
-            f"the profile {device.name} has {device.limits[key]}"
-            if rule is not SIZE_CONTROL
-            else ""
-        )
+        help = "" if rule is SIZE_CONTROL else f"the profile {device.name} has {device.limits[key]}"
         cx.report(rule, entry.inst, message, help, entry=entry, cause=key, amount=amount)
 
     flag = stage_flag(STAGE_OF[entry.model])
@@ -125,7 +122,7 @@ def _required_size(cx: Context, entry: EntryPoint, size: int, device: Device) ->
     elif size > device.limits.get("maxSubgroupSize", size):
         report(TOO_LARGE, "maxSubgroupSize", f"to be at least {size}", size)
     elif entry.model in stages.WORKGROUP and (workgroup := workgroup_size(cx.module, entry)):
-        count = -(-prod(workgroup.size) // size)
+        count = round_up(prod(workgroup.size), size) // size
         if count > device.limits.get("maxComputeWorkgroupSubgroups", count):
             wanted = f"to be at least {count}, since its workgroup is {workgroup}"
             report(TOO_MANY, "maxComputeWorkgroupSubgroups", wanted, count)

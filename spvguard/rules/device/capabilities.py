@@ -74,7 +74,7 @@ def declared_capabilities(needs: Needs, module: Module) -> None:
 
 
 def _implied_capability(needs: Needs, capability: int, options: str) -> None:
-    """Only a use counts: writing Layer in a vertex shader implies Geometry, but needs none."""
+    """Only a use counts: Layer in a vertex shader implies Geometry, but needs no geometryShader."""
     if use := capability_uses.certain_use(needs.module, capability):
         what = f"{use.what}, through the implied capability {capability_name(capability)},"
         needs.any_of(CAPABILITY, use.inst, what, options)

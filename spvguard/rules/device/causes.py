@@ -32,9 +32,10 @@ def explain(device: Device, version: Version, unmet: Sequence[Need]) -> list[Exp
         short_name(options[each]) if isinstance(each, AnyOf) else each.cause
         for each in [need.requirement for need in unmet]
     ]
-    specific = {c: need.instead for c, need in zip(causes, located, strict=True) if need.instead}
+    with_causes = list(zip(located, causes, strict=True))
+    specific = {cause: need.instead for need, cause in with_causes if need.instead}
     explained = []
-    for need, cause in zip(located, causes, strict=True):
+    for need, cause in with_causes:
         requirement = need.requirement
         instead = specific.get(cause) or ALTERNATIVES.get(cause, "")
         is_side_effect = False
@@ -51,7 +52,7 @@ def explain(device: Device, version: Version, unmet: Sequence[Need]) -> list[Exp
 
 
 def _fewest_options(device: Device, version: Version, unmet: list[AnyOf]) -> dict[AnyOf, str]:
-    """The option to suggest for each. One that is already suggested is preferred."""
+    """The option to suggest for each requirement, preferring those that are already suggested."""
 
     def urgency(requirement: AnyOf) -> tuple[bool, int]:
         # A feature brings its extension, and a requirement with no choice may settle the others.

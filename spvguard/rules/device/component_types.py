@@ -21,7 +21,7 @@ _ENCODED: Final[dict[int, str]] = {
 def component_names(component: Type, signed: bool | None = None) -> list[str]:
     """An integer has both the signed and the unsigned name, unless `signed` is given."""
     if component.is_int:
-        signs = "SU" if signed is None else "US"[signed]
+        signs = {None: "SU", True: "S", False: "U"}[signed]
         names = [f"{sign}INT{component.width}_KHR" for sign in signs]
     elif component.is_float and len(component.operands) > 1:
         names = [_ENCODED.get(component.literal(1), "")]

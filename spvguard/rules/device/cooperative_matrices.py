@@ -85,7 +85,7 @@ _STAGE_RULES: Final = {
 }
 #: The sizes that give the rows and the columns of each operand of a product.
 _SIDES: Final = {"A": "MK", "B": "KN", "C": "MN", "Result": "MN"}
-#: By Use; the NV type has none.
+#: The operands of a product that a matrix can be, by its Use. The NV type has no Use.
 _ROLES: Final[dict[int | None, tuple[str, ...]]] = {0: ("A",), 1: ("B",), 2: ("C", "Result")}
 _SCOPES: Final[dict[int, str]] = {
     Scope.Workgroup: "VK_SCOPE_WORKGROUP_KHR",
@@ -106,7 +106,8 @@ class _Matrix(NamedTuple):
         """Whether an entry of any of the three lists has this matrix as that operand."""
         for side, length in zip(_SIDES[role], (self.rows, self.columns), strict=True):
             step = row.get(f"{side}Granularity")
-            if length % step if step else length != row.get(f"{side}Size"):
+            is_listed = length % step == 0 if step else length == row.get(f"{side}Size")
+            if not is_listed:
                 return False
         component = row.get(f"{role}Type") or row["DType"]
         if self.use is None:
@@ -161,7 +162,9 @@ class _WholeSubgroups(Requirement, frozen=True):
 
     def holds(self, device: Device, version: Version) -> bool:
         size = limit_of(device, self._key(device))
-        return not size or not (self.width % size or (self.total or 1).bit_count() > 1)
+        if not size:
+            return True
+        return self.width % size == 0 and (not self.total or self.total.bit_count() == 1)
 
     def shortfall(self, device: Device) -> str:
         key = self._key(device)

@@ -1,6 +1,6 @@
 """Texel offsets, images without a format, and input attachments without an index."""
 
-from typing import Any, Final
+from typing import Final
 
 from spvguard.analysis.constants import default_value
 from spvguard.analysis.images import GATHERS, image_of
@@ -81,13 +81,14 @@ def _offsets(needs: Needs, inst: Instruction, position: int) -> None:
             offset = parameters[0]
             width = offset.type.without_arrays.width or 32
             parts = _signed_parts(default_value(needs.module, offset), width)
-            for (rule, key), furthest in (low, min([0, *parts])), (high, max([0, *parts])):
+            lowest, highest = min([0, *parts]), max([0, *parts])
+            for (rule, key), furthest in ((low, lowest), (high, highest)):
                 if furthest:
                     what = f"{inst.opname} has an offset of {furthest}"
                     needs.within(rule, inst, what, Within(key, furthest))
 
 
-def _signed_parts(value: Any, width: int) -> list[int]:
+def _signed_parts(value: object, width: int) -> list[int]:
     """The numbers in a scalar, a vector or an array of vectors. Offsets are always signed."""
     parts = [value]
     for _ in range(2):

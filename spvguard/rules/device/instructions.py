@@ -36,7 +36,8 @@ def interpolation_functions(needs: Needs, module: Module) -> None:
     use = first_use(module, Capability.InterpolationFunction)
     for inst in module.all(Op.Capability):
         if inst.literal(0) == Capability.InterpolationFunction:
-            place, what = use[:2] if use else (inst, "the InterpolationFunction capability")
+            place = use.inst if use else inst
+            what = use.what if use else "the InterpolationFunction capability"
             feature = "shaderSampleRateInterpolationFunctions"
             needs.any_of(INTERPOLATION, place, what, feature, when=PORTABILITY)
 

@@ -113,7 +113,7 @@ def _locations(
 
 
 def _components(module: Module, entry: EntryPoint, builtin: BuiltInVariable) -> int:
-    """How many a built-in takes for one vertex or primitive."""
+    """How many components a built-in takes for one vertex or primitive."""
     if builtin.kind in PRIMITIVE_INDICES:
         return 0
     type = builtin.type

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from math import prod
-from typing import Final
+from typing import Final, NamedTuple
 
 from spvguard.analysis.builtins import declared_builtins, writes
 from spvguard.analysis.interfaces import COMPONENTS, interface_of
@@ -49,16 +49,25 @@ _DISTANCES: Final = (BuiltIn.ClipDistance, BuiltIn.CullDistance)
 _LOCATION_BYTES: Final = 16
 
 
+class MeshOutputs(NamedTuple):
+    """What a mesh shader writes for its vertices, or for its primitives."""
+
+    #: "Vertex" or "Primitive", as the name of the granularity limit spells it.
+    element: str
+    #: The locations that each element takes.
+    locations: int
+    elements: int
+
+
 class MeshOutputMemory(Within, frozen=True, kw_only=True):
     """A device rounds the numbers of vertices and primitives up, which `amount` does not."""
 
-    #: For "Vertex" and "Primitive": that word, the locations of each one, and how many there are.
-    outputs: tuple[tuple[str, int, int], ...]
+    outputs: tuple[MeshOutputs, ...]
 
     def needed_on(self, device: Device) -> float:
         total = self.amount
-        for word, locations, count in self.outputs:
-            granularity = limit_of(device, f"{MESH_EXT}meshOutputPer{word}Granularity") or 1
+        for element, locations, count in self.outputs:
+            granularity = limit_of(device, f"{MESH_EXT}meshOutputPer{element}Granularity") or 1
             total += _LOCATION_BYTES * locations * (round_up(count, granularity) - count)
         return total
 
@@ -96,8 +105,8 @@ def _outputs(needs: Needs, entry: EntryPoint, payload: int) -> None:
         return
     per_vertex, per_primitive = _output_locations(needs.module, entry)
     outputs = (
-        ("Vertex", per_vertex, vertices.literal(2)),
-        ("Primitive", per_primitive, primitives.literal(2)),
+        MeshOutputs("Vertex", per_vertex, vertices.literal(2)),
+        MeshOutputs("Primitive", per_primitive, primitives.literal(2)),
     )
     size = sum([_LOCATION_BYTES * locations * count for _, locations, count in outputs])
     what = f"{entry} writes {per_vertex} locations per vertex and {per_primitive} per primitive"
@@ -111,17 +120,20 @@ def _outputs(needs: Needs, entry: EntryPoint, payload: int) -> None:
 
 def _output_locations(module: Module, entry: EntryPoint) -> tuple[int, int]:
     """The locations per vertex and per primitive. Built-ins count if they are written."""
-    spans: tuple[list[range], list[range]] = [], []
+    # Both are keyed by whether the output is per primitive.
+    spans: dict[bool, list[range]] = {False: [], True: []}
     for output in interface_of(module, entry).outputs:
         for slot in output.slots:
             per_primitive = output.decoration(Decoration.PerPrimitiveEXT, slot.member) is not None
             spans[per_primitive].append(slot.locations)
-    counts = [count_locations(each) for each in spans]
+    counts = {per_primitive: count_locations(each) for per_primitive, each in spans.items()}
     for builtin in declared_builtins(module, entry):
         if builtin.kind not in PRIMITIVE_INDICES and writes(module, entry, builtin):
             words = innermost_length(module, builtin) if builtin.kind in _DISTANCES else 1
-            counts[builtin.has(Decoration.PerPrimitiveEXT)] += -(-words // COMPONENTS)
-    return counts[0], counts[1]
+            counts[builtin.has(Decoration.PerPrimitiveEXT)] += (
+                round_up(words, COMPONENTS) // COMPONENTS
+            )
+    return counts[False], counts[True]
 
 
 def _launch(needs: Needs, inst: Instruction) -> None:

@@ -136,10 +136,12 @@ class Needs:
 
 
 def by_stage(instructions: Iterable[Instruction]) -> Iterator[tuple[Instruction, EntryPoint]]:
-    """For each execution model that runs any of these, the first that it runs."""
+    """For each execution model, the first of these instructions that it runs."""
     seen: set[int] = set()
     for inst in instructions:
-        for model, entry in inst.function.stages.items() if inst.function else ():
+        if inst.function is None:
+            continue
+        for model, entry in inst.function.stages.items():
             if model not in seen:
                 seen.add(model)
                 yield inst, entry

@@ -48,7 +48,7 @@ class Requirement(Struct, frozen=True, kw_only=True, tag=True):
         )
 
     def shortfall(self, device: Device) -> str:
-        """What a device that does not meet it has instead."""
+        """A clause of help that says what a device which fails the requirement has instead."""
         return ""
 
     def limits_wanted(self, device: Device) -> dict[str, Any]:
@@ -109,7 +109,8 @@ class Within(Requirement, frozen=True):
         return self.amount
 
     def needed_on(self, device: Device) -> float:
-        return self.amount + ((self.reserved and limit_of(device, self.reserved)) or 0)
+        reserved: int | None = limit_of(device, self.reserved) if self.reserved else None
+        return self.amount + (reserved or 0)
 
     def holds(self, device: Device, version: Version) -> bool:
         available = self._available(device)

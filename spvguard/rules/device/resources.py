@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final
+from typing import Final, NamedTuple
 
 from spvguard.analysis import descriptors
 from spvguard.analysis.arrays import lengths_of
@@ -94,8 +94,15 @@ _HEAPS: Final = "descriptorHeap"
 #: Either of these provides update-after-bind sets.
 _AFTER_BIND: Final = ("1.2", "VK_EXT_descriptor_indexing")
 
-# For each set and binding, the most descriptors that a variable has there, and that variable.
-_Bindings = dict[tuple[int, int], tuple[int, Instruction]]
+
+class _Occupant(NamedTuple):
+    """The variable with the most descriptors at one set and binding."""
+
+    variable: Instruction
+    descriptors: int
+
+
+_Bindings = dict[tuple[int, int], _Occupant]
 
 
 class DescriptorCount(Within, frozen=True, kw_only=True):
@@ -140,8 +147,7 @@ def _entry_point(needs: Needs, entry: EntryPoint) -> None:
         if variable.type.storage == StorageClass.PushConstant:
             _push_constants(needs, entry, variable)
         in_set = variable.decoration(Decoration.DescriptorSet)
-        binding = in_set and variable.decoration(Decoration.Binding)
-        if in_set and binding:
+        if in_set and (binding := variable.decoration(Decoration.Binding)):
             place = in_set.value, binding.value
             count = lengths_of(module, data_type(variable)).total
             for kind in _kinds(variable):
@@ -149,17 +155,23 @@ def _entry_point(needs: Needs, entry: EntryPoint) -> None:
                 if kind.startswith("Storage") and not is_read_only(variable):
                     _occupy(writable, place, count, variable)
     _layout(needs, entry, by_kind)
-    if writable and entry.model in _STORE_FEATURES:
+    if writable:
+        _writable_resources(needs, entry, writable)
+
+
+def _writable_resources(needs: Needs, entry: EntryPoint, writable: _Bindings) -> None:
+    if entry.model in _STORE_FEATURES:
         rule, feature = _STORE_FEATURES[entry.model]
-        _, variable = next(iter(writable.values()))
+        variable = next(iter(writable.values())).variable
         what = f"using the writable resource {variable} in {entry}"
         needs.any_of(rule, variable, what, feature, entry)
-    if writable and entry.model in stages.FRAGMENT:
+    if entry.model in stages.FRAGMENT:
+        module, used = needs.module, used_globals(needs.module, entry)
         outputs = [each for each in interface_of(module, entry).outputs if each.variable in used]
         attachments = count_locations(
             [slot.locations for output in outputs for slot in output.slots]
         )
-        total = attachments + sum([count for count, _ in writable.values()])
+        total = attachments + sum([each.descriptors for each in writable.values()])
         what = f"{entry} can write {total} attachments, storage buffers and storage images"
         limit = Within("maxFragmentCombinedOutputResources", total)
         needs.within(FRAGMENT_OUTPUTS, entry.inst, what, limit, entry)
@@ -174,7 +186,11 @@ def _push_constants(needs: Needs, entry: EntryPoint, variable: Instruction) -> N
 
 
 def _layout(needs: Needs, entry: EntryPoint, by_kind: dict[str, _Bindings]) -> None:
-    sets = {place[0]: each for kind in by_kind.values() for place, (_, each) in kind.items()}
+    sets = {
+        number: occupant.variable
+        for bindings in by_kind.values()
+        for (number, _), occupant in bindings.items()
+    }
     if sets:
         highest = max(sets)
         what = f"{sets[highest]} is in descriptor set {highest}"
@@ -182,16 +198,16 @@ def _layout(needs: Needs, entry: EntryPoint, by_kind: dict[str, _Bindings]) -> N
         needs.within(DESCRIPTOR_SETS, sets[highest], what, limit, entry)
     for kind, bindings in by_kind.items():
         rule, noun = _KINDS[kind]
-        total = sum([count for count, _ in bindings.values()])
-        _, largest = max(reversed(bindings.values()), key=lambda each: each[0])
+        total = sum([each.descriptors for each in bindings.values()])
+        largest = max(reversed(bindings.values()), key=lambda each: each.descriptors).variable
         what = f"{entry} uses {total} {noun}"
         limit = DescriptorCount(f"maxPerStageDescriptor{kind}", total, kind=kind, unless=_HEAPS)
         needs.within(rule, largest, what, limit, entry)
 
 
 def _occupy(bindings: _Bindings, place: tuple[int, int], count: int, variable: Instruction) -> None:
-    if place not in bindings or bindings[place][0] < count:
-        bindings[place] = count, variable
+    if place not in bindings or bindings[place].descriptors < count:
+        bindings[place] = _Occupant(variable, count)
 
 
 def _kinds(variable: Instruction) -> tuple[str, ...]:

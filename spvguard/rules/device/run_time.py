@@ -6,6 +6,7 @@ from typing import Final
 from spvguard.analysis.builtins import declared_builtins, writes
 from spvguard.analysis.constants import default_value
 from spvguard.analysis.meshes import output_settings
+from spvguard.analysis.pointers import initializer_of
 from spvguard.analysis.reachability import can_run
 from spvguard.engine.registry import checks_device
 from spvguard.model.diagnostic import WARNING
@@ -97,7 +98,7 @@ def _wide_indexing(needs: Needs) -> None:
 def _point_size(needs: Needs, entry: EntryPoint, settings: list[Instruction]) -> None:
     module = needs.module
     sizes = [each for each in declared_builtins(module, entry) if each.kind == BuiltIn.PointSize]
-    if any(writes(module, entry, each) or len(each.variable.operands) > 1 for each in sizes):
+    if any(writes(module, entry, each) or initializer_of(each.variable) for each in sizes):
         return
     for inst in settings:
         if default_integer(module, inst.ref(1)) != 0 and can_run(module, inst):

@@ -73,7 +73,9 @@ def small_storage(needs: Needs, module: Module) -> None:
             holders.append((type, type.pointee, type.storage))
     units = _access_units(needs)
     for inst, held, storage in holders:
-        for width in () if inst.broken else sorted(_small_widths(held)):
+        if inst.broken:
+            continue
+        for width in sorted(_small_widths(held)):
             what = f"{width}-bit data in {inst}, which is in {storage_name(storage)} storage,"
             memory = _memory_of(held, storage)
             if memory and width == 8:
@@ -111,5 +113,5 @@ def _access_units(needs: Needs) -> dict[_Memory, int]:
             memory = _memory_of(data_type(root_of(module, pointer)), pointer.type.storage)
             size = extent(module, moved, SCALAR)
             if memory and size % 4:
-                units[memory] = min(units.get(memory, 4), size & -size)
+                units[memory] = min(units.get(memory, 4), 1 if size % 2 else 2)
     return units

@@ -12,7 +12,7 @@ from spvguard.rules.device.needs import LIMITS, Needs, default_integer
 from spvguard.rules.device.requirements import Within
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Decoration, Op, StorageClass
-from spvguard.spirv.instruction import Instruction
+from spvguard.spirv.instruction import Instruction, Type
 from spvguard.spirv.module import Module
 
 UNIFORM_RANGE: Final = LIMITS.rule(
@@ -30,13 +30,16 @@ def uniform_ranges(needs: Needs, module: Module) -> None:
         if variable.type.storage != StorageClass.Uniform or variable.broken:
             continue
         block = data_type(variable).without_arrays
-        may_be_large = Op.TypeRuntimeArray in block.held_opcodes
-        if block.decoration(Decoration.Block) and (
-            may_be_large or extent(module, block) > LEAST_UNIFORM_RANGE
-        ):
-            for end, load in sorted(_reads(module, variable), key=lambda read: -read[0])[:1]:
-                what = f"the uniform block {variable} is read up to byte {end}"
-                needs.within(UNIFORM_RANGE, load, what, Within("maxUniformBufferRange", end))
+        if not (block.decoration(Decoration.Block) and _may_be_large(module, block)):
+            continue
+        if reads := _reads(module, variable):
+            end, load = max(reads, key=lambda read: read[0])
+            what = f"the uniform block {variable} is read up to byte {end}"
+            needs.within(UNIFORM_RANGE, load, what, Within("maxUniformBufferRange", end))
+
+
+def _may_be_large(module: Module, block: Type) -> bool:
+    return Op.TypeRuntimeArray in block.held_opcodes or extent(module, block) > LEAST_UNIFORM_RANGE
 
 
 def _reads(module: Module, variable: Instruction) -> list[tuple[int, Instruction]]:

@@ -47,17 +47,18 @@ def stages_agree_on_blocks(cx: PipelineContext) -> None:
                 ours = fields_of(stage.module, stage.entry, variable)
                 theirs = fields_of(other.module, other.entry, first)
                 if pair := _moved(ours, theirs) or _retyped(ours, theirs):
+                    our_field, their_field = pair
                     cx.report(
                         LAYOUT,
-                        Remark(stage, variable, f"in {place}, {stage.entry} has {pair[0]}"),
-                        Remark(other, first, f"{other} has {pair[1]}"),
+                        Remark(stage, variable, f"in {place}, {stage.entry} has {our_field}"),
+                        Remark(other, first, f"{other} has {their_field}"),
                         cause=place,
                         notes=[declared_here(other, first)],
                     )
 
 
 def _blocks(stage: Stage) -> Iterator[tuple[str, Instruction]]:
-    """Without the bindings that the stage itself views in several ways, which is on purpose."""
+    """Each block with its place. Skips a binding that the stage declares several times."""
     for variable in used_globals(stage.module, stage.entry):
         if variable.type.storage == StorageClass.PushConstant:
             yield _PUSH_CONSTANTS, variable
@@ -72,18 +73,20 @@ def _overlap(first: BlockField, second: BlockField) -> bool:
     return first.offset < second.end and second.offset < first.end
 
 
+def _overlaps_any(field: BlockField, others: list[BlockField]) -> bool:
+    return any(_overlap(field, each) for each in others)
+
+
 def _moved(
     ours: list[BlockField], theirs: list[BlockField]
 ) -> tuple[BlockField, BlockField] | None:
-    """A member of one name at two offsets. Blocks that lie apart may reuse a name."""
+    """Finds one name at two offsets. That is no fault if the blocks do not overlap there."""
     by_name = {each.name: each for each in theirs if each.name}
     for field in ours:
         twin = by_name.get(field.name)
         if twin is None or twin.offset == field.offset or not (field.is_used or twin.is_used):
             continue
-        if any(_overlap(field, each) for each in theirs) or any(
-            _overlap(twin, each) for each in ours
-        ):
+        if _overlaps_any(field, theirs) or _overlaps_any(twin, ours):
             return field, twin
     return None
 
@@ -91,14 +94,15 @@ def _moved(
 def _retyped(
     ours: list[BlockField], theirs: list[BlockField]
 ) -> tuple[BlockField, BlockField] | None:
-    """The same bytes as two types. An unused member counts only if it has the other's name."""
+    """Finds bytes with two types. An unused member counts only if it has the other's name."""
     for field in ours:
         for other in theirs:
             if not _overlap(field, other):
                 continue
             is_twin = bool(field.name) and field.name == other.name
-            matters = any if is_twin else all
-            if matters((field.is_used, other.is_used)) and not _read_alike(field, other, is_twin):
+            uses = field.is_used, other.is_used
+            matters = any(uses) if is_twin else all(uses)
+            if matters and not _read_alike(field, other, is_twin):
                 return field, other
     return None
 

@@ -80,7 +80,7 @@ class PipelineFinding(NamedTuple):
     rule: Rule
     #: Where the finding is reported, and the start of its message.
     subject: Remark
-    #: The rest of the message, where that is about another stage.
+    #: The clause after ", but", if the message goes on about another stage.
     but: Remark | None
     notes: Sequence[Remark]
     help: Help
@@ -111,7 +111,7 @@ class PipelineContext:
         return self.device is not None and not self.device.features.isdisjoint(features)
 
     def stage(self, models: Collection[int]) -> Stage | None:
-        """The first with one of these execution models."""
+        """The first stage with one of these execution models."""
         return next((stage for stage in self.stages if stage.entry.model in models), None)
 
     def report(

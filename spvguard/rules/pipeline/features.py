@@ -64,11 +64,8 @@ def only_the_last_stage_is_captured(cx: PipelineContext) -> None:
     mesh, last = cx.stage(stages.MESH), before[-1]
     for stage in capturing:
         if mesh:
-            rule, other, problem = (
-                MESH_XFB,
-                mesh,
-                "a pipeline with a mesh shader has no transform feedback",
-            )
+            rule, other = MESH_XFB, mesh
+            problem = "a pipeline with a mesh shader has no transform feedback"
         elif stage is last:
             continue
         elif last in capturing:
@@ -77,9 +74,8 @@ def only_the_last_stage_is_captured(cx: PipelineContext) -> None:
             rule, other, problem = EARLY_XFB, last, f"the last stage before rasterization is {last}"
         message = f"{stage.entry} has the Xfb execution mode, but {problem}"
         subject = Remark(stage, stage.entry.modes[ExecutionMode.Xfb], message)
-        cx.report(
-            rule, subject, cause="Xfb", notes=[] if other is stage else [declared_here(other)]
-        )
+        notes = [] if other is stage else [declared_here(other)]
+        cx.report(rule, subject, cause="Xfb", notes=notes)
 
 
 @checks_pipeline

@@ -55,7 +55,7 @@ SHAPE: Final = PIPELINES.rule(
 
 _MOST_MEMBERS: Final = 12
 
-#: By location and component, and by whether it is one for the whole patch.
+#: A stage's outputs by location, component, and whether they are per patch.
 _Outputs = dict[tuple[int, int, bool], Part]
 
 
@@ -85,14 +85,23 @@ def _input(
 ) -> None:
     """Reports the most serious fault of one variable or member."""
     pairs: list[tuple[Part, Part]] = []
+    previous = None
     for part in parts:
         patch = part.has(Decoration.Patch)
         for cell in part.cells:
             output = outputs.get((*cell, patch)) or outputs.get((*cell, not patch))
             if output is None:
-                _unwritten(cx, earlier, later, part, cell, pairs[-1][1] if pairs else None)
+                _unwritten(cx, earlier, later, part, cell, previous)
                 return
             pairs.append((part, output))
+            previous = output
+    _compare(cx, earlier, later, pairs)
+
+
+def _compare(
+    cx: PipelineContext, earlier: Stage, later: Stage, pairs: list[tuple[Part, Part]]
+) -> None:
+    """`pairs` has, for each component of an input, its part and the output that feeds it."""
 
     def report(
         rule: Rule, part: Part, output: Part, difference: tuple[str, str], help: Help = ""
@@ -129,7 +138,7 @@ def _input(
 
 
 def _spelled(type: Type) -> str:
-    """Two structs often have one name, so their members must show the difference."""
+    """A struct is spelled by its members, since the two structs often have the same name."""
     if not type.is_struct:
         return str(type)
     members = ", ".join(map(str, type.members[:_MOST_MEMBERS]))

@@ -1,4 +1,4 @@
-"""Inputs that link by their location, although their names say that they should not."""
+"""Inputs whose location links them to one output, while their name matches another."""
 
 from __future__ import annotations
 

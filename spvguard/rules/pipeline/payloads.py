@@ -103,7 +103,7 @@ def _task_payload(cx: PipelineContext, mesh: Stage, variable: Instruction) -> No
 
 @checks_pipeline
 def some_ray_has_the_incoming_payload(cx: PipelineContext) -> None:
-    """The binding table says which ray meets which shader, so any ray of the pipeline will do."""
+    """Only the binding table says which ray meets which shader, so any ray's payload will do."""
     if not cx.stage([ExecutionModel.RayGenerationKHR]):
         return
     traced = {

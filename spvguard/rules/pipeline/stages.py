@@ -136,7 +136,7 @@ def task_and_mesh_are_of_one_extension(cx: PipelineContext) -> None:
 
 @checks_pipeline
 def some_stage_makes_vertices(cx: PipelineContext) -> None:
-    """A table may list only some stages, unless it declares what the first of them is fed."""
+    """A table may list only some stages, unless it declares a topology or vertex inputs."""
     first = cx.stage(stages.TASK | stages.TESSELLATION | stages.GEOMETRY)
     if first is None or cx.stage(stages.VERTEX | stages.MESH):
         return

@@ -98,14 +98,14 @@ def stages_take_what_is_drawn(cx: PipelineContext) -> None:
         cx.report(NO_TESSELLATION, at_entry(vertex, message), cause=cause)
     elif geometry := cx.stage(stages.GEOMETRY):
         needed = _GEOMETRY_INPUTS[topology]
-        for taken in [mode for mode in PRIMITIVES if mode in geometry.entry.modes][:1]:
-            if taken != needed:
-                message = (
-                    f"{geometry.entry} has {modes.name(taken)}, but needs {modes.name(needed)} "
-                    f"for the topology {topology}"
-                )
-                subject = Remark(geometry, geometry.entry.modes[taken], message)
-                cx.report(GEOMETRY_INPUT, subject, cause=cause)
+        taken = next((mode for mode in PRIMITIVES if mode in geometry.entry.modes), needed)
+        if taken != needed:
+            message = (
+                f"{geometry.entry} has {modes.name(taken)}, but needs {modes.name(needed)} "
+                f"for the topology {topology}"
+            )
+            subject = Remark(geometry, geometry.entry.modes[taken], message)
+            cx.report(GEOMETRY_INPUT, subject, cause=cause)
 
 
 @checks_pipeline
@@ -140,15 +140,23 @@ def _emits_vertices(stage: Stage) -> bool:
     return any(each.function in stage.entry.functions for each in emits)
 
 
-def _require_size(cx: PipelineContext, stage: Stage, rule: Rule, reason: str) -> None:
-    has_size_from_the_start = any(
+def _starts_with_size(stage: Stage) -> bool:
+    """Whether PointSize has an initializer, or is passed through from the stage's input."""
+    return any(
         initializer_of(each.variable)
         if each.storage == StorageClass.Output
         else each.has(Decoration.PassthroughNV)
         for each in declared_builtins(stage.module, stage.entry)
         if each.kind == BuiltIn.PointSize
     )
-    if has_size_from_the_start or stage.writes(BuiltIn.PointSize) or cx.has_feature("maintenance5"):
+
+
+def _require_size(cx: PipelineContext, stage: Stage, rule: Rule, reason: str) -> None:
+    if (
+        _starts_with_size(stage)
+        or stage.writes(BuiltIn.PointSize)
+        or cx.has_feature("maintenance5")
+    ):
         return
     message = f"{stage.entry} never writes PointSize, which its points need because {reason}"
     help = fix_or_feature(cx.device, "maintenance5", rule)

@@ -75,14 +75,15 @@ def _mismatch(part: Part, format: VertexFormat) -> tuple[Rule, str] | None:
     scalar = part.type.component
     if not (scalar.is_float or scalar.is_int):
         return None
-    numeric_type = "float" if scalar.is_float else "int" if scalar.signed else "uint"
+    integer_type = "int" if scalar.is_int and scalar.signed else "uint"
+    numeric_type = "float" if scalar.is_float else integer_type
     if numeric_type != format.numeric_type:
         return TYPE, f"gives {_GIVES[format.numeric_type]}"
     if format.is_64_bit != (scalar.width == 64):
         if format.is_64_bit:
             return WIDE_FORMAT, "has 64-bit components"
         return WIDE_INPUT, "has no 64-bit components"
-    # Component counts 32-bit words.
+    # The Component decoration counts 32-bit words.
     needed = part.component // 2 + part.type.count
     if format.is_64_bit and needed > format.components:
         return FEW_COMPONENTS, f"has only {format.components} of the {needed} components"
