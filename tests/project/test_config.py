@@ -158,7 +158,8 @@ def test_the_config_command_gives_each_setting_its_origin(project, cli):
 def test_the_example_config_loads(project, check):
     shutil.copy(ROOT / "config.example.toml", "spvguard.toml")
     project({f"shaders/{folder}/m.spv": GOOD for folder in ("old", "mobile", "legacy")})
-    assert check().code == 0
+    done = check()
+    assert (done.code, "applies to no module" in done.err) == (0, False)
 
 
 def test_the_examples_pass(cli):
