@@ -14,6 +14,20 @@ repos:
 """
 
 
+def git(*arguments, **options):
+    """Runs git in the working directory, unless `cwd` is given, and returns its output."""
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+    return succeed("git", *identity, *arguments, **options)
+
+
+def commit_all(files=None, **options):
+    """Writes the files and commits the whole folder, which becomes a repository if it is none."""
+    write(options.get("cwd", "."), files or {})
+    git("init", "--quiet", "--initial-branch", "main", **options)
+    git("add", "--all", **options)
+    git("commit", "--allow-empty", "--message", "Change the shaders", **options)
+
+
 def git_environment(home):
     """Knows nothing of the user's or this checkout's git settings."""
     env = {k: v for k, v in os.environ.items() if not k.startswith(("GIT_", "PRE_COMMIT"))}

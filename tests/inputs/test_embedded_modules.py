@@ -11,6 +11,7 @@ from spvguard.commands import spirv_val
 from spvguard.runs import module_task
 from tests.commands.test_watch import watch  # noqa: F401
 from tests.inputs.forms import FAULTY, MODULE, array
+from tests.repositories import git
 from tests.samples import GOOD, OFFSET, OFFSET_VUID, binary, compile_glsl, with_errors
 
 INCLUDE = 'include = ["*.h", "*.pak"]\nignore = ["output-unwritten"]\n'
@@ -238,8 +239,8 @@ def test_a_baseline_of_format_1_still_excuses_the_arrays_of_a_header(project, ch
 @each_form
 def test_the_hook_judges_what_is_staged(project, cli, monkeypatch, form):
     project(configured() | form.holding(MODULE, FAULTY))
-    for command in (["init", "-q"], ["add", "-A"]):
-        subprocess.run(["git", *command], check=True)
+    git("init")
+    git("add", "--all")
     project(form.holding(MODULE, MODULE))
     monkeypatch.setenv("GIT_INDEX_FILE", ".git/index")
     assert faults(cli("hook", "--format", "json", form.path), form) == [(1, ERROR)]

@@ -13,6 +13,7 @@ from spvguard.storage.working_tree import WorkingTree
 from tests.commands.test_watch import watch  # noqa: F401
 from tests.inputs.forms import array, big_endian
 from tests.platforms.marks import needs_links
+from tests.repositories import commit_all, git
 from tests.samples import GOOD, binary
 
 SOURCE = """\
@@ -146,12 +147,9 @@ def test_the_warning_follows_the_source_past_the_cache(project, check, name):
 
 @each_holder
 def test_a_commit_of_the_source_alone_gets_the_warning(project, cli, name):
-    project({**PROJECT, name: HOLDERS[name], "other.spv": GOOD})
-    git = ["git", "-c", "user.name=test", "-c", "user.email=test"]
-    for command in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "first"]):
-        subprocess.run([*git, *command], check=True)
+    commit_all({**PROJECT, name: HOLDERS[name], "other.spv": GOOD})
     project({"a.comp": EDITED})
-    subprocess.run([*git, "add", "a.comp"], check=True)
+    git("add", "a.comp")
     assert cli("hook", "--format", "json", "a.comp").names == {name: ["stale-module"]}
 
 

@@ -10,6 +10,7 @@ import pytest
 
 from tests.integrations.builds import CMake, copy_repository, environment_with, run, succeed
 from tests.integrations.manual import blocks
+from tests.repositories import commit_all
 from tests.samples import BAD, GOOD, OFFSET, OFFSET_VUID
 
 pytestmark = pytest.mark.xdist_group("packaging")
@@ -21,9 +22,7 @@ SCRIPTS = Path(sysconfig.get_path("scripts")).name
 @pytest.fixture(scope="module")
 def repository(tmp_path_factory):
     folder = copy_repository(tmp_path_factory.mktemp("packaging") / "repository")
-    author = ["-c", "user.name=test", "-c", "user.email=test"]
-    for command in (["init"], ["add", "-A"], [*author, "commit", "-m", "all"]):
-        succeed("git", *command, cwd=folder, env=environment_with(os.environ["PATH"]))
+    commit_all(cwd=folder, env=environment_with(os.environ["PATH"]))
     return folder
 
 

@@ -8,8 +8,8 @@ import pytest
 from spvguard.config.overrides import Overrides
 from spvguard.runs.scheduler import Scheduler
 from spvguard.runs.watch import Watch
-from tests.integrations.builds import succeed
 from tests.pipelines.shaders import BY_NAME, MISSING, UNWRITTEN, faults, pair, vertex
+from tests.repositories import commit_all, git
 
 VERTEX, FRAGMENT = "s/a.vert.spv", "s/a.frag.spv"
 
@@ -17,10 +17,7 @@ VERTEX, FRAGMENT = "s/a.vert.spv", "s/a.frag.spv"
 @pytest.fixture
 def hook(project, cli):
     shutil.rmtree(".git")
-    project({"spvguard.toml": BY_NAME, **pair(), **pair("b")})
-    succeed("git", "init")
-    succeed("git", "add", "-A")
-    succeed("git", "-c", "user.name=test", "-c", "user.email=test", "commit", "-m", "first")
+    commit_all({"spvguard.toml": BY_NAME, **pair(), **pair("b")})
     return lambda *changed: faults(cli("hook", "--format", "json", *changed))
 
 
@@ -37,15 +34,15 @@ def test_the_hook_links_an_excluded_stage(project, hook):
 
 
 def test_the_hook_misses_a_deleted_stage(hook):
-    succeed("git", "rm", VERTEX)
+    git("rm", VERTEX)
     assert hook() == {FRAGMENT: [MISSING]}
-    succeed("git", "rm", FRAGMENT)
+    git("rm", FRAGMENT)
     assert hook() == {}
 
 
 def test_the_hook_misses_a_stage_that_was_not_added(project, hook):
     project(pair("c"))
-    succeed("git", "add", "s/c.frag.spv")
+    git("add", "s/c.frag.spv")
     assert hook("s/c.frag.spv") == {"s/c.frag.spv": [MISSING]}
     project({".gitignore": "c.vert.spv"})
     assert hook("s/c.frag.spv") == {}

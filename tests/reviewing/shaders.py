@@ -1,6 +1,5 @@
-"""Shaders in the versions that the tests compare, and git around them."""
+"""Shaders in the versions that the tests compare."""
 
-import subprocess
 import tempfile
 from functools import cache
 from pathlib import Path
@@ -47,18 +46,3 @@ def compiled(source, *flags):
         write(folder, {"source": source})
         compile_glsl(Path(folder, "source"), Path(folder, "out"), *stage, *flags)
         return Path(folder, "out").read_bytes()
-
-
-def git(*arguments):
-    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
-    done = subprocess.run(["git", *identity, *arguments], capture_output=True, encoding="utf-8")
-    assert done.returncode == 0, done.stderr
-    return done.stdout
-
-
-def commit(files):
-    """Writes the files in the working directory, and commits all that is there."""
-    git("init", "--initial-branch", "main")
-    write(".", files)
-    git("add", "--all")
-    git("commit", "--allow-empty", "--message", "Change the shaders")

@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from tests.platforms.marks import needs_native_git
-from tests.reviewing.shaders import BRIGHTER, MOVED, SPRITE, TILE, commit, compiled, git
+from tests.repositories import commit_all, git
+from tests.reviewing.shaders import BRIGHTER, MOVED, SPRITE, TILE, compiled
 from tests.samples import BAD, GOOD, SPVGUARD
 
 #: Written by the first release with `inspect`. Every later one must read it, so never edit it.
@@ -79,8 +80,8 @@ def test_as_textconv(project, name):
         return [line for line in lines if line.startswith(("+", "-"))]
 
     # The values fit only a file of this name, and git passes the old one under another.
-    commit({name: compiled(SPRITE), ".gitattributes": "*.spv diff=spirv"})
-    commit({"spvguard.toml": SPECIALIZED})
+    commit_all({name: compiled(SPRITE), ".gitattributes": "*.spv diff=spirv"})
+    commit_all({"spvguard.toml": SPECIALIZED})
     git("config", "diff.spirv.textconv", shlex.join([*SPVGUARD, "inspect", "--textconv"]))
     assert changed_lines(compiled(BRIGHTER)) == []
     assert changed_lines(compiled(MOVED)) == [

@@ -9,7 +9,8 @@ import msgspec
 import pytest
 
 import spvguard
-from tests.reviewing.shaders import BLUR, HALF_BLUR, MOVED, SPRITE, TILE, commit, compiled, git
+from tests.repositories import commit_all, git
+from tests.reviewing.shaders import BLUR, HALF_BLUR, MOVED, SPRITE, TILE, compiled
 from tests.samples import SPVGUARD
 from tests.test_manual import blocks, text_of
 
@@ -19,8 +20,10 @@ SKY = "#version 450\nlayout(location = 0) out vec4 colour;\nvoid main() { colour
 @pytest.fixture
 def history(project):
     """Two commits that need the same, and then the edits that the page reviews."""
-    commit({"shaders/sprite.frag.spv": compiled(SPRITE), "shaders/blur.comp.spv": compiled(BLUR)})
-    commit({"shaders/sky.frag.spv": compiled(SKY)})
+    commit_all(
+        {"shaders/sprite.frag.spv": compiled(SPRITE), "shaders/blur.comp.spv": compiled(BLUR)}
+    )
+    commit_all({"shaders/sky.frag.spv": compiled(SKY)})
     edited = {
         "sprite.frag": MOVED.replace("vec3 eye", "vec4 tint; vec3 eye"),
         "blur.comp": HALF_BLUR,

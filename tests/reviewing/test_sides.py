@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.reviewing.shaders import BLUR, HALF_BLUR, MOVED, SPRITE, TILE, commit, compiled, git
+from tests.repositories import commit_all, git
+from tests.reviewing.shaders import BLUR, HALF_BLUR, MOVED, SPRITE, TILE, compiled
 from tests.samples import GOOD
 
 MOVE = ["`sprite` moved from binding 1 to 3"]
@@ -34,7 +35,9 @@ def diff(cli):
 @pytest.fixture
 def edited(project, cli):
     """A commit, a copy and a saved inspection of it, and then an edit."""
-    commit({"s/a.spv": compiled(SPRITE), "s/b.spv": compiled(BLUR), ".gitignore": "copy\n*.json"})
+    commit_all(
+        {"s/a.spv": compiled(SPRITE), "s/b.spv": compiled(BLUR), ".gitignore": "copy\n*.json"}
+    )
     cli("inspect", "s", "--format", "json", "--output", "saved.json")
     shutil.copytree("s", "copy")
     project({"s/a.spv": compiled(MOVED)})
@@ -57,9 +60,9 @@ def test_each_kind_of_side(edited, diff, sides, path):
 
 def test_two_revisions_and_ranges(edited, diff):
     git("checkout", "-b", "work")
-    commit({})
+    commit_all({})
     git("checkout", "main")
-    commit({"s/b.spv": compiled(HALF_BLUR)})
+    commit_all({"s/b.spv": compiled(HALF_BLUR)})
     assert diff("main~1", "work") == diff("main...work") == {"s/a.spv": MOVE}
     assert diff("saved.json", "work") == {"s/a.spv": MOVE}
     assert list(diff("main..work")) == ["s/a.spv", "s/b.spv"]
@@ -77,7 +80,7 @@ def test_saved_inspections_of_other_folders(edited, cli, diff):
 
 def test_a_saved_inspection_in_a_revision_or_a_pipe(edited, diff, monkeypatch):
     saved = Path("saved.json").read_bytes()
-    commit({"interfaces": saved})
+    commit_all({"interfaces": saved})
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(saved)))
     assert diff("HEAD:interfaces") == diff("-") == {"s/a.spv": MOVE}
 
@@ -95,9 +98,9 @@ def test_an_ignored_file_is_not_compared_with_itself(edited, project, diff):
 def test_a_submodule_is_left_out(project, diff):
     project({"library/a.spv": GOOD})
     os.chdir("library")
-    commit({})
+    commit_all({})
     os.chdir("..")
-    commit({"a.spv": compiled(SPRITE)})
+    commit_all({"a.spv": compiled(SPRITE)})
     assert diff("HEAD") == {}
 
 
@@ -118,7 +121,7 @@ def test_added_deleted_and_renamed(edited, project, diff):
 
 
 def test_an_added_module_is_measured_against_the_unchanged_ones(project, diff):
-    commit({"a.spv": compiled(HALF_BLUR)})
+    commit_all({"a.spv": compiled(HALF_BLUR)})
     project({"b.spv": compiled(HALF_BLUR.replace("row[3]", "row[4]"))})
     assert diff("HEAD", "--fail-on", "needs") == {"b.spv": ["added"]}
 
@@ -129,7 +132,7 @@ def test_a_broken_module_is_no_pass_and_hides_no_other(edited, project, diff, le
     found = diff("HEAD", code=2)
     assert found["s/a.spv"] == MOVE
     assert found["s/b.spv"][0].startswith("not compared, because of the new version: ")
-    commit({})
+    commit_all({})
     assert diff("HEAD", "--fail-on", "any") == {}
 
 
@@ -138,7 +141,7 @@ def test_sources_are_compiled_with_the_headers_of_their_time(project, diff):
     source = SPRITE.replace("450", include).replace("binding = 1", "binding = SLOT")
     header = "#ifdef HIGH\n#define SLOT 1\n#else\n#define SLOT 2\n#endif\n"
     config = '[[source]]\nfiles = ["*.frag"]\nvariants = [{}, { HIGH = 1 }]'
-    commit({"a.frag": source, "slots.h": header, "spvguard.toml": config})
+    commit_all({"a.frag": source, "slots.h": header, "spvguard.toml": config})
     project({"a.frag": source.replace("void main", "// A comment\nvoid main")})
     assert diff("HEAD") == {}
     project({"slots.h": header.replace("SLOT 1", "SLOT 3")})
@@ -153,7 +156,7 @@ def test_the_entry_points_of_a_source_are_paired(project, cli):
         "float4 ps() : SV_Target { return 1; }\n"
     )
     config = '[[source]]\nfiles = ["*.hlsl"]\ncompiler = "glslc"\nentry-points = { %s }'
-    commit({"a.hlsl": source, "spvguard.toml": config % 'vs = "vertex"'})
+    commit_all({"a.hlsl": source, "spvguard.toml": config % 'vs = "vertex"'})
     project({"a.hlsl": source.replace("(0)", "(1)")})
     project({"spvguard.toml": config % 'ps = "fragment", vs = "vertex"'})
     text = cli("diff", "HEAD").out
@@ -174,7 +177,7 @@ def test_embedded_modules_are_paired_by_name(project, diff):
 
 def test_a_change_of_the_values_in_the_config(project, diff):
     config = '[[specialization]]\nfiles = ["a.spv"]\nvalues = { large = { TILE = 32 } }'
-    commit({"a.spv": compiled(TILE), "spvguard.toml": config})
+    commit_all({"a.spv": compiled(TILE), "spvguard.toml": config})
     project({"spvguard.toml": config.replace("32", "64")})
     assert diff("HEAD") == {"a.spv#large": ["shared memory grew from 4,096 to 16,384 bytes"]}
 
@@ -216,7 +219,7 @@ def test_a_build_that_is_missing_is_no_pass(edited, cli):
 
 
 def test_a_faulty_config_is_blamed_on_its_revision(project, cli):
-    commit({"a.spv": GOOD, "spvguard.toml": "profile-s = 1"})
+    commit_all({"a.spv": GOOD, "spvguard.toml": "profile-s = 1"})
     project({"spvguard.toml": ""})
     assert "error: in HEAD: spvguard.toml: unknown key" in cli("diff", "HEAD").err
     assert cli("diff", "HEAD", "--isolated").code == 0
