@@ -68,11 +68,15 @@ class Ranges:
         low, high = estimate
         own = signature(value)
         is_difference = value.kind == nodes.OPERATION and value.inst.opcode == Op.ISub
-        for smaller, larger, gap in filter(None, map(ordering, factors(guard))):
+        for factor in factors(guard):
+            compared = ordering(factor)
+            if compared is None:
+                continue
+            smaller, larger, gap = compared
             if signature(smaller) == own and (limit := self.of(larger)):
                 high = min(high, limit[1] - gap)
                 # An unsigned comparison takes negative numbers for large ones.
-                is_unsigned = not smaller.inst.type.signed
+                is_unsigned = tested(factor)[0].inst.opname.startswith("OpU")
                 low = max(low, 0) if is_unsigned else low
             elif is_difference and signature(larger) == signature(value.operands[0]):
                 least, taken = self.of(smaller), self.of(value.operands[1])
