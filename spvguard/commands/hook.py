@@ -1,4 +1,4 @@
-"""`spvguard hook`: `check` for the files that a commit or a push puts in question."""
+"""`spvguard hook`: `check` for the files that a commit or a push can affect."""
 
 import argparse
 import os
@@ -24,7 +24,8 @@ def run(args: argparse.Namespace) -> int:
     outputs, repository = check.begin(args), Repository()
     options = sorted((name, value) for name, value in vars(args).items() if name != "paths")
     batch = HookBatch(repository, args.paths, options)
-    # The last run writes these files, so it must cover the names of all.
+    # pre-commit may split the names over several runs. The last one writes these outputs, so it
+    # must cover all the names.
     names = batch.all_names if args.output or args.stamp or args.depfile else args.paths
     with under_review(repository, names) as commit, check.guarding(outputs, commit.snapshot):
         project = Project(arguments.overrides(args), commit.snapshot)

@@ -20,7 +20,7 @@ from spvguard.model.errors import SetupError
 from spvguard.model.settings import Settings
 from spvguard.model.sources import SourceOptions
 from spvguard.report.requirements import reason_text
-from spvguard.report.text import counted, safe_line
+from spvguard.report.text import counted, safe_lines
 from spvguard.runs.adoption.search import SourceSearch
 from spvguard.runs.adoption.tables import source_tables
 from spvguard.runs.cache import Cache, default_folder
@@ -95,19 +95,27 @@ def run(args: argparse.Namespace) -> int:
     _refuse_to_overwrite(folder)
     project = Project(Overrides())
     with output.progress_bar() as progress:
-        # Sources are compiled more than once here, and `check` then finds them compiled.
+        # The cache saves compiling each source again, both here and in the first `check`.
         scheduler = Scheduler(cache=Cache(default_folder()), progress=progress)
         search = SourceSearch(project, folder, include_dirs, scheduler)
         jobs = _jobs(project, os.path.join(".", args.folder), search.sources)
         device, invalid = _least_profile(project, jobs, scheduler, search.vulkan)
     tables = source_tables(folder, search.sources, search.inventory.files)
     text = _HEAD + (_USE_PROFILE if device else _WITHOUT_PROFILE)
-    text += _ABOUT_SOURCES + tables.removesuffix("\n") if tables else ""
-    text += _ABOUT_PROFILE + as_toml(device) if device else ""
+    if tables:
+        text += _ABOUT_SOURCES + tables.removesuffix("\n")
+    if device:
+        text += _ABOUT_PROFILE + as_toml(device)
     writing.write_text(folder / CONFIG_NAME, text)
-    written = paths.display(folder / CONFIG_NAME)
-    lines = [f"Wrote {written} for {counted(len(jobs), 'file')}."]
-    if not jobs:
+    output.write(_summary(folder / CONFIG_NAME, jobs, search, invalid))
+    return 0
+
+
+def _summary(config: Path, jobs: list[Job], search: SourceSearch, invalid: list[Reason]) -> str:
+    written = paths.display(config)
+    if jobs:
+        lines = [f"Wrote {written} for {counted(len(jobs), 'file')}."]
+    else:
         lines = [
             "There is nothing to guard: no SPIR-V module, and no shader source that compiles.",
             f"Wrote {written}, but until it selects a file, a hook would pass every commit.",
@@ -119,8 +127,7 @@ def run(args: argparse.Namespace) -> int:
             f"such as {reason_text(invalid[0])}",
             "`spvguard check` lists the errors, and `spvguard baseline` accepts them for now.",
         ]
-    output.write("".join(safe_line(line) + "\n" for line in lines) + (_HOOK if jobs else ""))
-    return 0
+    return safe_lines(lines) + (_HOOK if jobs else "")
 
 
 def _existing_folder(name: str) -> Path:
@@ -130,7 +137,7 @@ def _existing_folder(name: str) -> Path:
 
 
 def _jobs(project: Project, folder: str, sources: Mapping[Path, SourceOptions]) -> list[Job]:
-    """As they will be under the new config."""
+    """The jobs that `check` will find under the new config."""
     jobs = {job.path: job for job in discover(project, [folder], allow_empty=True)}
     for path, options in sources.items():
         jobs[path] = project.job(paths.display(path), path)._replace(source=options)
@@ -140,7 +147,7 @@ def _jobs(project: Project, folder: str, sources: Mapping[Path, SourceOptions]) 
 def _least_profile(
     project: Project, jobs: Sequence[Job], scheduler: Scheduler, vulkan: Version
 ) -> tuple[Device | None, list[Reason]]:
-    """None without Vulkan modules. Also gives the first error of each invalid file."""
+    """The least device, or None without Vulkan modules, and the first error of each bad file."""
     binaries = Survey(project, [job for job in jobs if not job.source], scheduler)
     device = least_device(_PROFILE, binaries.demands).device
     device = device._replace(api_version=max(device.api_version or vulkan, vulkan))

@@ -31,7 +31,7 @@ BASELINE_NAME: Final = "spvguard-baseline.json"
 class Folder(NamedTuple):
     """What all files of a folder have in common."""
 
-    #: See `places`.
+    #: Where it counts as lying; see `places`.
     place: Path
     stack: LayerStack
     #: The top of the project that it belongs to.
@@ -80,7 +80,7 @@ class Project:
         self._resolved = Remembered(snapshot, self._resolve)
         self._device = Remembered(snapshot, self._find_device)
         self._stacks: dict[tuple[Layer, ...], LayerStack] = {}
-        #: The stacks of the files so far.
+        #: The stacks that some file has had so far, to tell which tables match nothing.
         self._in_use: set[LayerStack] = set()
 
     def job(self, name: str, path: Path) -> Job:
@@ -198,7 +198,8 @@ class Project:
             self.devices(stack, table.profiles or (), table.layer)
             table.layout_in(stack)
         for depth, top in enumerate(stack.layers):
-            # Further down, a parent may be replaced by one that does not suit an unused heir.
+            # Resolve each profile where it is defined. A nearer config may replace its parent with
+            # one that does not suit it, which is no fault as long as nothing there uses it.
             if defined := top.value("profile"):
                 home = self._stack_of((*stack.layers[: depth + 1], self.flags))
                 self.devices(home, list(defined), top)

@@ -101,7 +101,7 @@ def _compiler(text: str) -> str:
 
 
 def _defines(table: Mapping[str, bool | int | float | str]) -> dict[str, str]:
-    """`#if` knows no `true`, so a boolean becomes a number."""
+    """The macros as text. A boolean becomes 1 or 0, since `#if` does not know `true`."""
     found = {}
     for name, value in table.items():
         text = str(int(value) if isinstance(value, bool) else value)

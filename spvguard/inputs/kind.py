@@ -13,7 +13,7 @@ from spvguard.storage.snapshot import Snapshot
 
 LARGEST_FILE: Final = 128 << 20
 #: The limit for a source file that is read only to quote it or to compare it.
-LARGEST_SOURCE: Final = 16 << 20
+LARGEST_QUOTED_SOURCE: Final = 16 << 20
 #: The usual suffixes of shader source and its headers.
 SOURCE_SUFFIXES: Final = frozenset((
     ".vert", ".tesc", ".tese", ".geom", ".frag", ".comp", ".mesh", ".task", ".rgen", ".rint",

@@ -8,7 +8,7 @@ from typing import Final
 
 from spvguard.engine.input_rules import STALE_MODULE, failure
 from spvguard.inputs.debug_text import embedded_texts
-from spvguard.inputs.kind import LARGEST_SOURCE, SOURCE_SUFFIXES, InputFile, Unit
+from spvguard.inputs.kind import LARGEST_QUOTED_SOURCE, SOURCE_SUFFIXES, InputFile, Unit
 from spvguard.model.diagnostic import Diagnostic, Excerpt
 from spvguard.storage.snapshot import ReadError, Snapshot
 
@@ -81,7 +81,7 @@ def _source_at(path: Path, root: Path, snapshot: Snapshot) -> list[bytes] | None
     if not (snapshot.is_file(path) and snapshot.real(path).is_relative_to(snapshot.real(root))):
         return None
     try:
-        data = snapshot.read(path, LARGEST_SOURCE)
+        data = snapshot.read(path, LARGEST_QUOTED_SOURCE)
     except ReadError:
         return None
     return None if b"\0" in data else _lines(data)

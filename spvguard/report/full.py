@@ -6,7 +6,7 @@ from collections import Counter
 from typing import Final
 
 from spvguard.device.wording import assume_advice
-from spvguard.inputs.kind import LARGEST_SOURCE
+from spvguard.inputs.kind import LARGEST_QUOTED_SOURCE
 from spvguard.model.diagnostic import Diagnostic, Related, SourcePosition
 from spvguard.model.errors import SetupError
 from spvguard.report import text
@@ -191,7 +191,7 @@ def _line_on_disk(file: FileReport, source: SourcePosition) -> str:
     if path is None or file.snapshot is None:
         return ""
     try:
-        lines = file.snapshot.read_text(path, LARGEST_SOURCE).split("\n")
+        lines = file.snapshot.read_text(path, LARGEST_QUOTED_SOURCE).split("\n")
     except SetupError:
         return ""
     return lines[source.line - 1].rstrip()[:_LONGEST_LINE] if 0 < source.line <= len(lines) else ""

@@ -94,8 +94,8 @@ def _list_folder(
         [job] = project.jobs_in(path.parent, [(name, path)], way)
         return [job._replace(problem=str(problem))], []
     prefix = "" if name == "." else name.rstrip("/") + "/"
-    place, stack, _, _ = project.folder(path)
-    inside = place.as_posix().rstrip("/") + "/"
+    folder = project.folder(path)
+    stack, inside = folder.stack, folder.place.as_posix().rstrip("/") + "/"
     files, folders = [], []
     for entry, is_folder in listing.items():
         if not is_folder:
@@ -122,18 +122,18 @@ def _is_companion(project: Project, folder: Path, name: str) -> bool:
             return content.startswith(APPLE_DOUBLE) or bool(re.fullmatch(_EMACS_LOCK, content))
         return False
 
-    # A watcher walks again when something that is remembered changes.
+    # Through `Remembered`, so that a watcher walks the folder again when this file changes.
     return Remembered(project.snapshot, has_signature)(folder / name)
 
 
 def is_reached(project: Project, top: Path, path: Path) -> bool:
     """Whether a walk from `top` would select the file, which need not exist."""
     current = top
-    for part in path.relative_to(top).parts[:-1] if path.is_relative_to(top) else ():
+    on_the_way = path.relative_to(top).parts[:-1] if path.is_relative_to(top) else ()
+    for part in on_the_way:
         folder, current = project.folder(current), current / part
-        if part in _REPOSITORY_DATA or folder.stack.excludes_folder(
-            (folder.place / part).as_posix()
-        ):
+        place = (folder.place / part).as_posix()
+        if part in _REPOSITORY_DATA or folder.stack.excludes_folder(place):
             return False
     folder = project.folder(path.parent)
     is_selected = folder.stack.selects((folder.place / path.name).as_posix())

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from spvguard.config.project import Job
 from spvguard.engine import input_rules
@@ -20,6 +21,14 @@ from spvguard.storage.snapshot import ReadError, Snapshot
 _Part = Unit | SlowPart | TaskFailure
 
 
+class _Waiting(NamedTuple):
+    """A slow part whose result is to replace it in a file's list of parts."""
+
+    part: SlowPart
+    parts: list[_Part]
+    position: int
+
+
 class Loader:
     def __init__(self, snapshot: Snapshot, scheduler: Scheduler) -> None:
         self._snapshot = snapshot
@@ -33,13 +42,17 @@ class Loader:
         All compilers end before any worker starts: a forked worker would hold their pipes open.
         """
         self._snapshot.prefetch(job.path for job in jobs)
-        waiting: list[tuple[list[_Part], int, SlowPart]] = []
+        waiting: list[_Waiting] = []
         for job in jobs:
             if job.path not in self._prepared and kind_for(job).STARTS_PROGRAMS:
                 with self._snapshot.recording() as dependencies:
                     parts = [self._cached(each) for each in self._parts(job)]
                 self._prepared[job.path] = parts, dependencies
-                waiting += [(parts, n, p) for n, p in enumerate(parts) if isinstance(p, SlowPart)]
+                waiting += [
+                    _Waiting(part, parts, position)
+                    for position, part in enumerate(parts)
+                    if isinstance(part, SlowPart)
+                ]
         if waiting:
             self._run_side_by_side(waiting)
 
@@ -56,17 +69,17 @@ class Loader:
     def trace(
         self, jobs: Sequence[Job], changed: Collection[Path] | None = None
     ) -> dict[Path, Dependencies]:
-        """What loading each job would read, as far as that can be among the changed files."""
+        """What loading each job would read. Skips kinds that cannot read a changed file."""
         kinds = {job.path: kind_for(job) for job in jobs}
-        curious = set(kinds.values())
+        traced = set(kinds.values())
         if changed is not None:
-            curious = {kind for kind in curious if any(map(kind.may_read, changed))}
-        self._snapshot.prefetch(path for path, kind in kinds.items() if kind in curious)
+            traced = {kind for kind in traced if any(map(kind.may_read, changed))}
+        self._snapshot.prefetch(path for path, kind in kinds.items() if kind in traced)
         traces = {}
         for job in jobs:
             with self._snapshot.recording() as traces[job.path]:
                 self._snapshot.depend_on(job.path)
-                if kinds[job.path] in curious:
+                if kinds[job.path] in traced:
                     self._parts(job)
         return traces
 
@@ -89,13 +102,13 @@ class Loader:
             return part
         return tasks.run_one(partial(part.then, self._finished(self._cached(part))))
 
-    def _run_side_by_side(self, waiting: list[tuple[list[_Part], int, SlowPart]]) -> None:
+    def _run_side_by_side(self, waiting: list[_Waiting]) -> None:
         from concurrent.futures import ThreadPoolExecutor
 
         threads = ThreadPoolExecutor(self._scheduler.workers)
         try:
-            results = threads.map(tasks.run_one, [part.run for _, _, part in waiting])
-            for done, (parts, position, part) in enumerate(waiting):
+            results = threads.map(tasks.run_one, [each.part.run for each in waiting])
+            for done, (part, parts, position) in enumerate(waiting):
                 self._scheduler.progress(done, len(waiting))
                 parts[position] = self._stored(part, next(results))
         finally:
@@ -120,7 +133,7 @@ class Loader:
 
 
 def _joined(units: Sequence[Unit]) -> Unit:
-    """A fault that all parts have, such as a syntax error, is one fault of the whole file."""
+    """Joins a file's parts. A fault that all have, such as a syntax error, is reported once."""
     faults = [set(map(_fault, unit.diagnostics)) for unit in units]
     shared = faults[0].intersection(*faults) if faults else set()
     diagnostics = {}

@@ -15,7 +15,7 @@ from typing import Final, NamedTuple
 from spvguard.config.project import Job, Project
 from spvguard.engine.input_rules import STALE_MODULE, failure
 from spvguard.inputs.kind import LARGEST_FILE
-from spvguard.inputs.sources.debug_info import code_of
+from spvguard.inputs.sources.debug_info import code_fingerprint
 from spvguard.model.diagnostic import ERROR, Diagnostic
 from spvguard.model.errors import SetupError
 from spvguard.model.settings import Settings
@@ -28,7 +28,7 @@ from spvguard.storage.git_tree import GitTree
 from spvguard.storage.snapshot import ReadError, Snapshot
 
 _ENTRY: Final = "{entry}"
-#: Options that leave what a shader does alone.
+#: The options that do not change what a shader does.
 _BUILD_MODE: Final = r"-O.*|-g.*|-Zi|--target-.*|-fspv-(target-env|debug)=.*|(vulkan|spirv)1\.\d"
 
 
@@ -88,7 +88,8 @@ def _stale(
     old = _modules(old_project.snapshot, old_jobs, scheduler)
     new = _modules(snapshot, [each.job for each in binaries], scheduler)
     changed = [each for each in binaries if _differ(old.get(each.job.path), new.get(each.job.path))]
-    # The binary may have been committed ahead of its source, or the table may have caught up.
+    # A binary that already has the new code is not stale: it may have been committed ahead of its
+    # source, or the table may only have caught up with the build.
     like_binary = [job._replace(settings=_settings_of(contents[path])) for path, job in changed]
     rebuilt = _modules(snapshot, like_binary, scheduler)
     return [
@@ -99,7 +100,7 @@ def _stale(
 
 
 def _kept_binaries(before: GitTree, after: Snapshot, outputs: list[Path]) -> dict[Path, bytes]:
-    """The content of those that git holds, and that the commit does not change."""
+    """The content of the outputs that git holds, and that the commit does not change."""
     committed = list(filter(before.holds, outputs))
     before.prefetch(committed)
     after.prefetch(committed)
@@ -112,7 +113,7 @@ def _kept_binaries(before: GitTree, after: Snapshot, outputs: list[Path]) -> dic
 
 
 def _as_it_was(job: Job, old_project: Project) -> Job:
-    """With its old macros and options. Another compiler or target calls for no new binary."""
+    """The job with its old macros and options. A new compiler or target needs no new binary."""
     old, new = None, job.source
     with suppress(SetupError):
         old = old_project.job(job.name, job.path).source
@@ -143,14 +144,14 @@ def _modules(snapshot: Snapshot, jobs: Sequence[Job], scheduler: Scheduler) -> d
 
 
 def _differ(first: bytes | None, second: bytes | None) -> bool:
-    """False if either is unknown."""
+    """Whether two modules differ in their code. False if either is unknown."""
     if first is None or second is None or first == second:
         return False
-    return code_of(first) != code_of(second)
+    return code_fingerprint(first) != code_fingerprint(second)
 
 
 def _settings_of(binary: bytes) -> Settings:
-    """Those that compile to its version of SPIR-V."""
+    """The settings that compile a source to the binary's version of SPIR-V."""
     minor = binary[5] if has_magic(binary) and len(binary) > 5 else 0
     return Settings(f"spv1.{min(minor, 6)}")
 

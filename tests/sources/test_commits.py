@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.integrations import builds
+from tests.repositories import git
 from tests.samples import ROOT, SPVGUARD, compile_glsl
 from tests.sources.shaders import HLSL, SLANG, TINT, fragment, including, table
 
@@ -15,11 +17,6 @@ STALE = "[stale-module]"
 BROKEN = "[compile-error]"
 RED = fragment(colour="vec4(1, 0, 0, 1)")
 WITH_OUTPUT = table("s/*.frag", 'output = "{file}.spv"')
-
-
-def git(*arguments):
-    merged = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "encoding": "utf-8"}
-    return subprocess.run(["git", *arguments], **merged)
 
 
 @pytest.fixture
@@ -37,7 +34,7 @@ def commit(project, monkeypatch):
         if files is not None:
             project(files)
             git("add", "-A")
-        done = git("commit", "-m", "change", *flags)
+        done = builds.run("git", "commit", "-m", "change", *flags)
         assert "Traceback" not in done.stdout and "nothing to commit" not in done.stdout
         return done.stdout if done.returncode else ""
 

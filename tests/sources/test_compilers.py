@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from spvguard.inputs.compilers import dxc, slangc
+from spvguard.inputs.compilers import dxc, process, slangc
 from spvguard.inputs.compilers.arguments import first_unsafe, split_include_dirs
 from spvguard.inputs.compilers.choice import COMPILERS
 from spvguard.inputs.compilers.compiler import Message, Request, SourceEntry
@@ -245,6 +245,14 @@ def test_a_compiler_without_a_verdict_leaves_the_file_unchecked(project, install
     install("glslc", script)
     (error,) = compiled("a.frag", timeout=0.5 if "sleep" in script else 60).diagnostics
     assert error.rule == "unreadable" and cause in error.message
+
+
+def test_a_crash_on_windows_is_named_by_its_exception_code(project, install, monkeypatch):
+    project({"a.frag": fragment()})
+    install("glslc", "exit 1")
+    monkeypatch.setattr(process, "_wait", lambda child, timeout: child.wait() and 0xC0000005)
+    (error,) = compiled("a.frag").diagnostics
+    assert "crashed with exception 0xC0000005" in error.message
 
 
 def test_a_missing_compiler_fails_only_when_it_is_to_run(project, no_compilers):

@@ -1,6 +1,5 @@
 """`init` on projects that commit source."""
 
-import subprocess
 from pathlib import Path, PurePosixPath
 
 import pytest
@@ -10,6 +9,7 @@ from hypothesis import strategies as st
 
 from spvguard.config.globs import Globs
 from spvguard.runs.adoption.glob_cover import covering_globs
+from tests.repositories import git
 from tests.samples import GOOD, compile_glsl
 from tests.sources.shaders import HLSL, SLANG, TINT, fragment, including
 
@@ -177,7 +177,7 @@ def test_it_finds_the_committed_binary(project, init, binary, output):
 
 
 def test_what_git_ignores_is_no_source_and_no_output(project, init):
-    subprocess.run(["git", "init", "-q"], check=True)
+    git("init")
     project({".gitignore": "out/\n*.spv\n", "s/a.frag": fragment(), "s/out/copy.frag": "broken"})
     compile_glsl("s/a.frag", "s/a.frag.spv")
     said, checked = init()

@@ -1,6 +1,6 @@
-"""Holds the `args` of a config to the options that are known to be harmless.
+"""Restricts the `args` of a config to the options that are known to be harmless.
 
-A compiler lists them as regular expressions, apart by white space. In those, `~` stands between
+A compiler lists them as regular expressions, separated by white space. In those, `~` stands between
 an option and a value that is an argument of its own, and <N>, <WORD> and <MACRO> stand for values.
 """
 
@@ -13,7 +13,7 @@ from typing import Final
 
 from spvguard.inputs.compilers.compiler import Compiler
 
-#: No argument of a program can hold this, so it can stand between them.
+#: Separates the arguments, since none can hold it.
 _END: Final = "\0"
 _NOTATION: Final = {
     "~": _END,

@@ -28,20 +28,24 @@ _OLDER_STAGES: Final = frozenset(
 def candidates(
     name: str, language: str | None, args: Sequence[str], stages: Iterable[str | None] = ()
 ) -> list[Compiler]:
-    """The compiler of that name, or without one those of the language, best first.
+    """The named compiler, or if `name` is empty the compilers of the language, best first.
 
     Only those that take `args` count. Raises SetupError if none does.
     """
-    names = [name] if name else _PREFERRED[language] if language else list(COMPILERS)
-    if not name and language == HLSL and not _OLDER_STAGES.issuperset(filter(None, stages)):
-        names = ["dxc"]
+    names = [name] if name else _names_for(language, stages)
     refused = {each: first_unsafe(COMPILERS[each], args) for each in names}
     if fitting := [COMPILERS[each] for each in names if refused[each] is None]:
         return fitting
-    # The compiler that takes the most of them is the one that the user has in mind.
+    # The user most likely meant the compiler that takes the most arguments.
     meant = max(names, key=lambda each: args.index(refused[each]))
     raise SetupError(
         f"spvguard does not pass '{refused[meant]}' to {meant}: `args` takes only options that "
         "it knows to neither write files, read them nor load code, each with a plain value "
         "and each argument a string of its own"
     )
+
+
+def _names_for(language: str | None, stages: Iterable[str | None]) -> Sequence[str]:
+    if language == HLSL and not _OLDER_STAGES.issuperset(filter(None, stages)):
+        return ["dxc"]
+    return _PREFERRED[language] if language else list(COMPILERS)

@@ -33,6 +33,12 @@ MAIN: Final = "main"
 #: The file that a compiler writes, in the folder that it runs in.
 OUTPUT: Final = "module.spv"
 
+_SPIRV_OF_VULKAN: Final = {
+    "vulkan1.3": (1, 6),
+    "vulkan1.2": (1, 5),
+    "vulkan1.1": (1, 3),
+    "vulkan1.0": (1, 0),
+}
 _LONGEST_LINE: Final = 2048
 _MOST_LINES: Final = 20_000
 _MOST_ERRORS: Final = 50
@@ -71,7 +77,7 @@ class Request(NamedTuple):
 
         Vulkan 1.4 takes the same SPIR-V as 1.3, and older compilers do not know it.
         """
-        return f"vulkan1.{sum(self.spirv >= each for each in ((1, 3), (1, 5), (1, 6)))}"
+        return next(name for name, spirv in _SPIRV_OF_VULKAN.items() if spirv <= self.spirv)
 
 
 class Message(NamedTuple):
@@ -89,15 +95,15 @@ class Compiler(NamedTuple):
     name: str
     #: The names of its program, the usual one first.
     programs: tuple[str, ...]
-    #: Who ships it, for the message that it is missing.
+    #: What to install, for the message that the compiler is missing.
     package: str
     #: The options that `args` may hold, in the notation of `arguments.py`. None of them writes a
     #: file, reads one or loads code.
     safe_options: str
-    #: The starts of those options that choose the stage.
+    #: The prefixes of the options that choose the stage.
     stage_options: tuple[str, ...]
     command: Callable[[Request], list[str]]
-    #: Takes what it printed.
+    #: Parses the errors out of what the compiler printed.
     errors: Callable[[str], list[Message]]
     #: Whether one run can compile several entry points.
     joins_entry_points: bool = False
@@ -107,7 +113,7 @@ class Compiler(NamedTuple):
     fatal_warning: str = ""
 
     def errors_in(self, printed: str) -> list[Message]:
-        """Each once. Takes any text."""
+        """The distinct errors in the compiler's output, which may be any text of any length."""
         # The patterns take time in the square of a line's length.
         lines = [line[:_LONGEST_LINE] for line in printed.split("\n", _MOST_LINES)[:_MOST_LINES]]
         return list(dict.fromkeys(self.errors("\n".join(lines))))[:_MOST_ERRORS]

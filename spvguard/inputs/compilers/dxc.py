@@ -33,7 +33,7 @@ _PROFILES: Final = {
     "task": "as",
     "mesh": "ms",
 }
-#: It has every stage. From 6.7 on, DXC rejects ray payloads without access qualifiers.
+#: 6.6 has every stage. From 6.7 on, DXC rejects ray payloads without access qualifiers.
 _SHADER_MODEL: Final = "6_6"
 _ERROR: Final = r"(?m)^(?:(\S.*?):(\d{1,9}):(\d{1,9}): )?(?:(?:fatal )?error|dxc failed ): (.*)"
 
@@ -61,12 +61,12 @@ def errors(printed: str) -> list[Message]:
 
 
 COMPILER: Final = Compiler(
-    "dxc",
-    ("dxc",),
-    "the DirectX Shader Compiler",
-    _SAFE_OPTIONS,
-    ("-T",),
-    command,
-    errors,
+    name="dxc",
+    programs=("dxc",),
+    package="the DirectX Shader Compiler",
+    safe_options=_SAFE_OPTIONS,
+    stage_options=("-T",),
+    command=command,
+    errors=errors,
     reads_stage_attributes=True,
 )

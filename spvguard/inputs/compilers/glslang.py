@@ -45,7 +45,7 @@ def command(request: Request) -> list[str]:
         client = "opengl" if request.for_opengl else request.vulkan
         options += ["--target-env", client, "--target-env", f"spirv{dotted(request.spirv)}"]
     elif not (request.has_option("-G") or any(a.startswith("opengl") for a in request.args)):
-        # In front, since it resets the version of Vulkan.
+        # -V goes first, since it resets the version of Vulkan.
         options.insert(0, "-V")
     for name, stage in request.entry_points:
         options += ["-S", STAGE_SUFFIXES[stage]]
@@ -63,7 +63,8 @@ def errors(printed: str) -> list[Message]:
         if re.search(_SUMMARY, text):
             continue
         if place := re.fullmatch(_PLACE, text):
-            found.append(Message(place[4], place[1], number(place[2]), number(place[3])))
+            path, line, column, message = place.groups()
+            found.append(Message(message, path, number(line), number(column)))
         elif not (found and "Missing entry point" in text):
             # A source that does not parse is always said to lack its entry point, too.
             found.append(Message(text))
@@ -71,12 +72,12 @@ def errors(printed: str) -> list[Message]:
 
 
 COMPILER: Final = Compiler(
-    "glslang",
-    ("glslang", "glslangValidator"),
-    "glslang",
-    _SAFE_OPTIONS,
-    ("-S",),
-    command,
-    errors,
+    name="glslang",
+    programs=("glslang", "glslangValidator"),
+    package="glslang",
+    safe_options=_SAFE_OPTIONS,
+    stage_options=("-S",),
+    command=command,
+    errors=errors,
     fatal_warning="Entry point not found",
 )

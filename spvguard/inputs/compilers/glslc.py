@@ -46,8 +46,9 @@ def errors(printed: str) -> list[Message]:
     continues = False
     for line in printed.splitlines():
         if error := re.fullmatch(_ERROR, line):
-            path = "" if error[1] in (None, "glslc", "shaderc") else error[1]
-            found.append(Message(error[3], path, number(error[2])))
+            source, line_number, text = error.groups("")
+            path = "" if source in ("glslc", "shaderc") else source
+            found.append(Message(text, path, number(line_number)))
             continues = True
         elif ": warning: " in line or line.endswith(" generated."):
             continues = False
@@ -59,12 +60,12 @@ def errors(printed: str) -> list[Message]:
 
 
 COMPILER: Final = Compiler(
-    "glslc",
-    ("glslc",),
-    "shaderc",
-    _SAFE_OPTIONS,
-    ("-fshader-stage",),
-    command,
-    errors,
+    name="glslc",
+    programs=("glslc",),
+    package="shaderc",
+    safe_options=_SAFE_OPTIONS,
+    stage_options=("-fshader-stage",),
+    command=command,
+    errors=errors,
     fatal_warning="Entry point not found",
 )

@@ -16,7 +16,7 @@ _EXCEPTIONS: Final = range(0xC0000000, 0xD0000000)
 
 
 class CompilerFailure(Exception):
-    """The compiler gave no verdict. The text goes after its name."""
+    """The compiler gave no verdict. The message is a clause that follows the compiler's name."""
 
 
 class Outcome(NamedTuple):
@@ -45,7 +45,7 @@ def run(command: Sequence[str], folder: Path, search_path: str, timeout: float) 
     if code < 0:
         raise CompilerFailure(f"crashed with signal {-code}")
     if code in _EXCEPTIONS:
-        raise CompilerFailure(f"crashed with exception {code:#X}")
+        raise CompilerFailure(f"crashed with exception 0x{code:X}")
     return Outcome(code, printed)
 
 

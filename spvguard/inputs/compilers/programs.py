@@ -18,21 +18,21 @@ _SUFFIX: Final = ".exe" if os.name == "nt" else ""
 class Program(NamedTuple):
     compiler: Compiler
     path: str
-    #: With its links resolved.
+    #: The path with its links resolved.
     real: str
     #: Changes when the program is replaced.
     identity: str
 
 
 class Programs:
-    """Those on PATH or under VULKAN_SDK that may be run for one project."""
+    """The compilers on PATH or under VULKAN_SDK that may be run for one project."""
 
     def __init__(self, root: Path) -> None:
         self._root = root
         self._working_directory = os.getcwd()
 
     def find(self, compilers: Sequence[Compiler]) -> Program | None:
-        """The first of these that is installed."""
+        """The program of the first compiler that is installed outside the project."""
         return next(filter(self._may_run, _installed(compilers)), None)
 
     def why_missing(self, compilers: Sequence[Compiler]) -> str:
@@ -50,18 +50,21 @@ class Programs:
 
     def search_path(self) -> str:
         """PATH for the compiler itself, which may load libraries or start programs through it."""
-        return os.pathsep.join(each for each in _on_path() if not self._is_foreign(each))
+        return os.pathsep.join(each for each in _on_path() if not self._is_untrusted(each))
 
     def _may_run(self, program: Program) -> bool:
-        return not any(self._is_foreign(os.path.dirname(p)) for p in (program.path, program.real))
+        return not any(self._is_untrusted(os.path.dirname(p)) for p in (program.path, program.real))
 
-    def _is_foreign(self, folder: str) -> bool:
-        return _is_foreign(folder, self._root, self._working_directory, os.path.expanduser("~"))
+    def _is_untrusted(self, folder: str) -> bool:
+        return _is_untrusted(folder, self._root, self._working_directory, os.path.expanduser("~"))
 
 
 @lru_cache(maxsize=1024)
-def _is_foreign(folder: str, root: Path, working_directory: str, home: str) -> bool:
-    """Also if only its spelling leads through the project, which may hold a link."""
+def _is_untrusted(folder: str, root: Path, working_directory: str, home: str) -> bool:
+    """Whether the folder is the working directory, or lies in the project or its repository.
+
+    A path that only leads through the project counts too, since the project may hold a link.
+    """
     repository = next((each for each in (root, *root.parents) if _has_git(each)), root)
     tops = {os.path.realpath(each) for each in (root, repository)}
     real = os.path.realpath(folder)

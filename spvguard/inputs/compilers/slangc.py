@@ -68,13 +68,13 @@ def errors(printed: str) -> list[Message]:
 
 
 COMPILER: Final = Compiler(
-    "slangc",
-    ("slangc",),
-    "Slang",
-    _SAFE_OPTIONS,
-    ("-entry",),
-    command,
-    errors,
+    name="slangc",
+    programs=("slangc",),
+    package="Slang",
+    safe_options=_SAFE_OPTIONS,
+    stage_options=("-entry",),
+    command=command,
+    errors=errors,
     joins_entry_points=True,
     reads_stage_attributes=True,
 )

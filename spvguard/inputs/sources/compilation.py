@@ -89,16 +89,19 @@ class Compilation(NamedTuple):
         return Unit([NamedModule(module, self.variant, is_variant=self.has_variants, entry=entry)])
 
     def _is_sound_library(self, outcome: Outcome) -> bool:
-        """A module of Slang has the suffix of a shader, so no glob can tell them apart."""
+        """Whether this is a Slang library without entry points, and it compiled.
+
+        A library has the same suffix as a shader, so no glob can leave it out.
+        """
         if self.request.language != SLANG or self.request.entry_points:
             return False
         if has_entry_point(self.tree.content):
             return False
         errors = self.program.compiler.errors_in(outcome.printed)
-        return not outcome.code or [_NO_SYMBOLS in each.text for each in errors] == [True]
+        return not outcome.code or (len(errors) == 1 and _NO_SYMBOLS in errors[0].text)
 
     def _errors(self, outcome: Outcome, mirror: Mirror) -> list[Message]:
-        """Empty if there is a module. Raises CompilerFailure if there is neither."""
+        """Empty if the compiler wrote a module. Raises CompilerFailure if it gave no reason."""
         compiler = self.program.compiler
         warning = compiler.fatal_warning
         if warning and not outcome.code and warning in outcome.printed:
@@ -151,15 +154,14 @@ class Compilation(NamedTuple):
         """A source can include any file, and a report must not leak a secret from one."""
         if original is None or original not in self.tree.files:
             return ""
-        suffix = names.suffix_of(original.name)
-        if suffix not in names.LANGUAGES and suffix not in names.HEADER_SUFFIXES:
+        if not names.is_source_or_header(original.name):
             return ""
         lines = text_of(self.tree.files[original]).split("\n")
         text = "".join(lines[line - 1 : line]).rstrip()
         return shortened(text.encode(errors="replace").decode())
 
     def _name(self, original: Path) -> str:
-        """As reports show it."""
+        """The file's name as reports show it."""
         if original == self.tree.source:
             return self.file.name
         if original.is_relative_to(self.real_root):

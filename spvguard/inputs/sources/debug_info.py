@@ -1,4 +1,4 @@
-"""Edits and discounts the debug information of a module that was just compiled."""
+"""Rewrites the paths in a freshly compiled module, and compares modules without them."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ def with_strings(module: bytes, replace: Callable[[str], str]) -> bytes:
     return b"".join([*pieces, module[offset:]])
 
 
-def code_of(module: bytes) -> object:
+def code_fingerprint(module: bytes) -> object:
     """Equal for two modules that differ only in debug information and in the numbers of ids."""
     try:
         instructions = decoder.decode(module).instructions
@@ -55,7 +55,7 @@ def code_of(module: bytes) -> object:
 
 
 def _is_literal(inst: Instruction) -> bool:
-    """These count where they are used, since debug information declares its own, such as lines."""
+    """Compared at each use, since debug information declares strings and constants of its own."""
     return inst.opcode in (Op.String, Op.Constant)
 
 

@@ -23,7 +23,8 @@ _IMPORT: Final = (
 _DEFINE: Final = r"(?m)^[^\S\n]*#[^\S\n]*define[^\S\n]+(\w+)([^\n]*)"
 _SEMANTICS: Final = r"(?i):\s*SV_\w|\[\s*(?:numthreads|shader)\s*\(|\[\[vk::"
 _CONDITIONAL: Final = r"\s*#\s*(if|ifdef|ifndef|elif\w*|else|endif)\b(.*)"
-#: Headers that shaders share with C++ include whole libraries in such a branch.
+#: Conditions, without spaces, whose value is the same for every shader compiler. Headers that
+#: shaders share with C++ include whole libraries under them.
 _NEVER: Final = ("if0", "ifdef__cplusplus", "if__cplusplus", "ifdefined__cplusplus")
 _ALWAYS: Final = ("ifndef__cplusplus", "if!defined__cplusplus")
 
@@ -74,6 +75,7 @@ def code_of(data: bytes) -> str:
 
 
 def _live_part(code: str) -> str:
+    """The code without the branches that `_NEVER` and `_ALWAYS` rule out."""
     if "__cplusplus" not in code and "if 0" not in code:
         return code
     kept = []
@@ -100,19 +102,19 @@ def scan(data: bytes) -> Directives:
     includes = dict.fromkeys(re.findall(_INCLUDE, code))
     imports = dict.fromkeys(re.findall(_IMPORT, code))
     return Directives(
-        tuple(
+        includes=tuple(
             Include(quoted or angled, bool(quoted))
             for quoted, angled, _ in includes
             if (quoted or angled) and is_path(quoted or angled)
         ),
-        tuple(computed for _, _, computed in includes if computed),
-        tuple(f'"{path}"' if path else "".join(name.split()) for path, name in imports),
-        tuple(dict.fromkeys(re.findall(_DEFINE, code))),
-        frozenset(re.findall(r"#\s*pragma\s+shader_stage\s*\(\s*(\w+)", code)),
-        bool(re.search(r"#\s*version\s+\d", code)),
-        bool(re.search(_SEMANTICS, code)),
-        bool(re.search(r'[\[,]\s*[Ss]hader\s*\(\s*"', code)),
-        bool(imports and re.search(r"\bimplementing\s", code)),
+        computed_includes=tuple(computed for _, _, computed in includes if computed),
+        imports=tuple(f'"{path}"' if path else "".join(name.split()) for path, name in imports),
+        macros=tuple(dict.fromkeys(re.findall(_DEFINE, code))),
+        stage_pragmas=frozenset(re.findall(r"#\s*pragma\s+shader_stage\s*\(\s*(\w+)", code)),
+        has_version=bool(re.search(r"#\s*version\s+\d", code)),
+        has_semantics=bool(re.search(_SEMANTICS, code)),
+        marks_entry_points=bool(re.search(r'[\[,]\s*[Ss]hader\s*\(\s*"', code)),
+        is_part_of_module=bool(imports and re.search(r"\bimplementing\s", code)),
     )
 
 

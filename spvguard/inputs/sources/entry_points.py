@@ -36,7 +36,7 @@ class _Block(NamedTuple):
 def entry_points_of(
     tree: SourceTree, language: str, compiler: Compiler
 ) -> Mapping[str, str] | None:
-    """What `entry-points` must say, which is often nothing. None if the file has none."""
+    """The value for `entry-points`: empty if none is needed, None if there is no entry point."""
     stage = names.stage_in(tree.source.name)
     scanned = [scan(each) for each in tree.files.values()]
     code = "\n".join(map(code_of, tree.files.values()))
@@ -55,7 +55,7 @@ def entry_points_of(
 
 
 def has_entry_point(content: bytes) -> bool:
-    """For one file of HLSL or Slang, without its includes."""
+    """Whether one file of HLSL or Slang has an entry point. Its includes are not searched."""
     blocks = list(_blocks(code_of(content)))
     return (
         scan(content).marks_entry_points

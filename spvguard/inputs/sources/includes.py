@@ -59,7 +59,7 @@ class SourceTree:
         self._follow_all()
 
     def missing_include_in(self, message: str) -> str | None:
-        """The one that a compiler's message is about, if any."""
+        """The missing include that a compiler's message is about, if any."""
         named = [each for each in sorted(self.missing) if each in message.replace("\\", "/")]
         return max(named, key=len, default=None)
 
@@ -119,7 +119,7 @@ class SourceTree:
         return [*found, first] if (first := next(on_path, None)) else found
 
     def _computed(self, arguments: Sequence[str], folders: frozenset[Path]) -> Iterator[Include]:
-        """Every file that a macro names, or if macros can build a name, every one in reach."""
+        """Every file that a macro names. If macros can build a name, every shader file in reach."""
         texts = [*arguments, *(body for _, body in self._macros)]
         for text in texts:
             for quoted, word in re.findall(_PATH_IN_MACRO, text):
@@ -134,16 +134,15 @@ class SourceTree:
         while pending:
             below = pending.pop()
             for name, is_folder in self._snapshot.listing(top / below).items():
-                suffix = names.suffix_of(name)
                 if is_folder and not name.startswith("."):
                     pending.append(f"{below}{name}/")
-                elif suffix in names.LANGUAGES or suffix in names.HEADER_SUFFIXES:
+                elif names.is_source_or_header(name):
                     yield below + name
 
     def _find(self, folder: Path, name: str) -> Path | None:
         """Walks the name step by step, as the system does for the compiler."""
         relative = Path(os.path.normpath(name) if os.name == "nt" else name)
-        # Windows would log in to the server that such a name has in it.
+        # For a network path, Windows would log in to the server.
         if not relative.name or relative.drive.startswith("\\\\"):
             return None
         for part in relative.parts[:-1]:
@@ -156,9 +155,8 @@ class SourceTree:
         if file == self.source:
             return file
         if not self._snapshot.is_file(file):
-            if self._snapshot.exists(self._snapshot.real(file)) and not self._snapshot.is_folder(
-                file
-            ):
+            exists = self._snapshot.exists(self._snapshot.real(file))
+            if exists and not self._snapshot.is_folder(file):
                 # The compiler could read a device without end. Reading it here names the cause.
                 self._read(file)
             return None
@@ -186,6 +184,7 @@ class SourceTree:
             )
 
     def _reach(self, file: Path, ancestors: frozenset[Path]) -> None:
+        """Queues a file if it is new, or is now reached through further folders."""
         known = self._ancestors.get(file)
         if known is None or not ancestors <= known:
             self._ancestors[file] = ancestors.union(known or ())

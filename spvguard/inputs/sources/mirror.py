@@ -19,12 +19,10 @@ class Mirror:
         self.folder = Path(os.path.realpath(folder))
         places = [*tree.folders, *(each.parent for each in (*tree.files, *tree.links))]
         #: The copy of the common ancestor on each drive. Windows limits the length of a path.
-        self._copies = {
-            Path(os.path.commonpath([each for each in places if each.anchor == anchor])): (
-                self.folder / f"spvguard{number}"
-            )
-            for number, anchor in enumerate(sorted({each.anchor for each in places}))
-        }
+        self._copies: dict[Path, Path] = {}
+        for number, anchor in enumerate(sorted({each.anchor for each in places})):
+            top = os.path.commonpath([each for each in places if each.anchor == anchor])
+            self._copies[Path(top)] = self.folder / f"spvguard{number}"
         for each in set(places):
             self._copy_of(each).mkdir(parents=True, exist_ok=True)
         for file, content in tree.files.items():
@@ -33,11 +31,11 @@ class Mirror:
             _link(self._copy_of(link), self._copy_of(target))
 
     def argument(self, original: Path) -> str:
-        """The path of its copy, for a compiler that runs in `folder`."""
+        """The path of a file's copy, for a compiler that runs in `folder`."""
         return "./" + self._copy_of(original).relative_to(self.folder).as_posix()
 
     def original(self, printed: str) -> Path | None:
-        """The file whose copy has this path. None for any other, as one from `#line` is."""
+        """The file whose copy has this path. None for any other path, such as one from `#line`."""
         if "\0" in printed or printed.startswith(("//", "\\\\")):
             return None
         path = Path(os.path.realpath(self.folder / printed.replace("\\", "/")))
@@ -58,13 +56,13 @@ class Mirror:
 
 
 def _link(link: Path, target: Path) -> None:
-    """It may exist already, as the same name in another letter case."""
+    """Links or copies the target, unless the name exists already in another letter case."""
     if os.path.lexists(link):
         return
     if os.name != "nt":
         link.symlink_to(target)
     elif target.is_dir():
-        # Making a link takes a privilege there.
+        # On Windows, making a link takes a privilege.
         shutil.copytree(target, link)
     else:
         shutil.copyfile(target, link)

@@ -10,8 +10,8 @@ from spvguard.inputs.compilers.compiler import GLSL, HLSL, SLANG, STAGE_SUFFIXES
 _STAGES: Final = {suffix: stage for stage, suffix in STAGE_SUFFIXES.items()}
 #: The language of each suffix that marks a file as shader source.
 LANGUAGES: Final = {**dict.fromkeys(_STAGES, GLSL), "glsl": GLSL, "hlsl": HLSL, "slang": SLANG}
-#: The suffixes of files that sources commonly include, beside those.
-HEADER_SUFFIXES: Final = frozenset(
+#: The suffixes of files that sources commonly include, besides other sources.
+_HEADER_SUFFIXES: Final = frozenset(
     ["h", "hpp", "inc", "inl", "hlsli", "fxh", "ush", "glsli", "glslh", "glslinc", "slangh"]
 )
 
@@ -34,6 +34,11 @@ _AMBIGUOUS: Final = frozenset(["mesh", "task", "ms", "as", "miss", "intersection
 def suffix_of(name: str) -> str:
     _, dot, suffix = name.rpartition(".")
     return suffix.lower() if dot else ""
+
+
+def is_source_or_header(name: str) -> bool:
+    suffix = suffix_of(name)
+    return suffix in LANGUAGES or suffix in _HEADER_SUFFIXES
 
 
 def stage_called(word: str) -> str | None:

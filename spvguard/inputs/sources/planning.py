@@ -36,7 +36,7 @@ class UnknownStageError(Exception):
 
 
 def compilations(file: InputFile, snapshot: Snapshot) -> list[Compilation]:
-    """One for each variant and, with most compilers, each entry point. Starts no program.
+    """A run for each variant and, with most compilers, each entry point. Starts no program.
 
     Makes all its reads before it raises MissingCompilerError or UnknownStageError.
     """
@@ -54,10 +54,10 @@ def compilations(file: InputFile, snapshot: Snapshot) -> list[Compilation]:
         raise MissingCompilerError(f"{file.name}: {programs.why_missing(compilers)}")
     request = Request(
         language,
-        (),
-        {},
-        options.args,
-        newest_spirv(file.settings),
+        entry_points=(),
+        defines={},
+        args=options.args,
+        spirv=newest_spirv(file.settings),
         for_opengl=file.settings.target_env.startswith(OPENGL),
     )
     runs = _entry_points_by_run(file.path.name, options, tree, program.compiler, request)
@@ -70,9 +70,9 @@ def compilations(file: InputFile, snapshot: Snapshot) -> list[Compilation]:
             program,
             request._replace(entry_points=entry_points, defines={**options.defines, **variant}),
             options.timeout,
-            _label(variant),
-            bool(options.variants),
-            len(runs) > 1,
+            variant=_label(variant),
+            has_variants=bool(options.variants),
+            is_one_of_several=len(runs) > 1,
         )
         for variant in options.variants or [{}]
         for entry_points in runs
@@ -80,7 +80,7 @@ def compilations(file: InputFile, snapshot: Snapshot) -> list[Compilation]:
 
 
 def _label(variant: Mapping[str, str]) -> str | None:
-    """In a fixed order, since the stages of a pipeline are linked by it."""
+    """The variant's name. Its macros are sorted, since stages are linked by this name."""
     return " ".join(f"{name}={value}" for name, value in sorted(variant.items())) or None
 
 
@@ -93,7 +93,9 @@ def language_of(options: SourceOptions, tree: SourceTree) -> str:
     scanned = [scan(each) for each in tree.files.values()]
     has_version = any(each.has_version for each in scanned)
     if options.compiler == "slangc":
-        return GLSL if has_version else HLSL if by_suffix == HLSL else SLANG
+        if has_version:
+            return GLSL
+        return HLSL if by_suffix == HLSL else SLANG
     if by_suffix == SLANG and options.compiler:
         return HLSL
     if by_suffix == GLSL and not has_version and any(each.has_semantics for each in scanned):
@@ -105,6 +107,7 @@ def language_of(options: SourceOptions, tree: SourceTree) -> str:
 def _entry_points_by_run(
     name: str, options: SourceOptions, tree: SourceTree, compiler: Compiler, request: Request
 ) -> list[tuple[SourceEntry, ...]]:
+    """The entry points to pass in each run. With none, the compiler finds them by itself."""
     if declared := tuple(SourceEntry(*each) for each in options.entry_points.items()):
         return [declared] if compiler.joins_entry_points else [(each,) for each in declared]
     if request.has_option(*compiler.stage_options):
@@ -121,6 +124,6 @@ def _entry_points_by_run(
     if stage is not None:
         return [(SourceEntry(MAIN, stage),)]
     if compiler.name == "slangc":
-        # It takes a function with [numthreads] for an entry point.
+        # Slang takes a function with [numthreads] for an entry point.
         return [()]
     raise UnknownStageError

@@ -57,7 +57,7 @@ def _holds_modules(file: InputFile, snapshot: Snapshot) -> bool:
 
 
 def _is_part_of_module(file: InputFile, snapshot: Snapshot) -> bool:
-    """Then it is checked with the sources that import that module."""
+    """A file that is part of a Slang module is checked with the sources that import the module."""
     is_slang = names.suffix_of(file.path.name) == "slang"
     return is_slang and scan(snapshot.read(file.path, LARGEST_SOURCE)).is_part_of_module
 

@@ -33,7 +33,7 @@ def _cover(
     ending: str,
     least_depth: int,
 ) -> list[str]:
-    """The shorter of one glob with exceptions, and of globs for each part of the folder."""
+    """Either one glob with exceptions, or globs for each subfolder, whichever list is shorter."""
     depth = len(folder.parts)
     below: dict[str, list[PurePosixPath]] = {}
     for path in wanted:
@@ -63,5 +63,5 @@ def _glob(path: PurePosixPath) -> str:
 
 
 def _file_glob(path: PurePosixPath) -> str:
-    """Without a slash it would match that name in every folder."""
+    """A file at the top gets a leading slash, or its name would match in every folder."""
     return _glob(path) if path.parent.parts else f"/{_glob(path)}"

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Final
+from typing import Final, NamedTuple
 
 from spvguard.inputs.compilers.choice import COMPILERS
 from spvguard.inputs.sources.directives import text_of
@@ -30,14 +30,20 @@ _LARGEST_SCRIPT: Final = 1 << 20
 _OUTPUTS: Final = ("{file}.spv", "{stem}.spv")
 
 
+class CommittedBinary(NamedTuple):
+    #: The value of `output` that names it.
+    output: str
+    path: Path
+
+
 class Inventory:
     def __init__(self, snapshot: Snapshot, top: Path) -> None:
         self.top = top
         self._snapshot = snapshot
-        #: All that a glob could match.
+        #: Every file that a glob could match.
         self.files = sorted(self._walk())
         kept = _kept_by_git(snapshot, top)
-        #: Without build products, submodules and hidden folders.
+        #: The files without build products, submodules and hidden folders.
         self.kept = [
             path
             for path in self.files
@@ -62,31 +68,32 @@ class Inventory:
             if path.relative_to(self.top).parts[-len(parts) :] == parts
         }
         best = min(folders, key=lambda path: self._distance(source, path), default=None)
-        return best and folders[best]
+        return folders[best] if best else None
 
-    def outputs_for(self, source: Path) -> Iterator[tuple[str, Path]]:
-        """The committed binaries that are named after a source, each with its `output`."""
+    def outputs_for(self, source: Path) -> Iterator[CommittedBinary]:
+        """The committed binaries that are named after a source, the nearest first."""
         for output, name in zip(_OUTPUTS, (source.name, source.stem), strict=True):
             if (beside := source.with_name(f"{name}.spv")) in self._kept:
-                yield output, beside
+                yield CommittedBinary(output, beside)
         elsewhere = self._kept.intersection(self._by_name.get(f"{source.name}.spv", ()))
         for path in sorted(elsewhere, key=lambda path: self._distance(source, path)):
             if path.parent.parent == source.parent:
-                yield f"{{folder}}/{path.parent.name}/{{name}}.spv", path
+                yield CommittedBinary(f"{{folder}}/{path.parent.name}/{{name}}.spv", path)
             elif path.parent != source.parent:
-                yield f"{path.parent.relative_to(self.top).as_posix()}/{{name}}.spv", path
+                folder = path.parent.relative_to(self.top).as_posix()
+                yield CommittedBinary(f"{folder}/{{name}}.spv", path)
 
     def scripts_naming(self, compiler: str) -> int:
         return sum(compiler in each for each in self._scripts)
 
     def vulkan_in_scripts(self) -> Version:
-        """The newest that a build script compiles for, or else the compilers' default."""
+        """The newest Vulkan that a build script compiles for, or else the compilers' default."""
         minors = [minor for each in self._scripts for minor in re.findall(_TARGET_ENV, each)]
         return 1, int(max(minors, default=0))
 
     @cached_property
     def _scripts(self) -> list[str]:
-        """The text of those that name a compiler, in lower case."""
+        """The text of the build scripts that name a compiler, in lower case."""
         texts = []
         for path in self.kept:
             if re.fullmatch(_BUILD_SCRIPT, path.name) and not self.is_vendored(path):

@@ -27,6 +27,7 @@ from spvguard.runs.scheduler import Scheduler
 from spvguard.spirv.grammar import Version
 from spvguard.storage import paths
 from spvguard.storage.snapshot import ReadError
+from spvguard.validation.reflection.phrases import problem_text
 
 #: Other languages use these too, so the text must look like a shader.
 _SHARED_SUFFIXES: Final = frozenset(
@@ -61,11 +62,11 @@ class SourceSearch:
     def __init__(
         self, project: Project, top: Path, include_dirs: Sequence[Path], scheduler: Scheduler
     ) -> None:
-        """`include_dirs` are those that the user has named."""
+        """`include_dirs` are the folders that the user has named with -I."""
         self.inventory = Inventory(project.snapshot, top)
         self.sources: dict[Path, SourceOptions] = {}
         self.left_out: dict[Path, LeftOut] = {}
-        #: That of the build scripts, or a newer one if some source needs it.
+        #: The version that the build scripts name, or a newer one if some source needs it.
         self.vulkan = min(self.inventory.vulkan_in_scripts(), _VULKAN_VERSIONS[-1])
         self._project = project
         self._include_dirs = tuple(include_dirs)
@@ -119,10 +120,12 @@ class SourceSearch:
             folders += (more,)
 
     def _share_include_dirs(self) -> None:
-        """One list serves all sources in which it finds the same headers, so one table does."""
+        """Gives sources one list of folders if it finds the same headers, so they share a table."""
         uses = Counter(each for found in self._found.values() for each in found.include_dirs)
         shared = tuple(each for each, _ in uses.most_common())
-        for path, found in self._found.items() if shared else ():
+        if not shared:
+            return
+        for path, found in self._found.items():
             with suppress(ReadError):
                 if SourceTree(self._project.snapshot, path, shared, ()).files == found.tree.files:
                     self._found[path] = found._replace(include_dirs=shared)
@@ -151,7 +154,7 @@ class SourceSearch:
             if (entry_points := entry_points_of(tree, language, COMPILERS[name])) is not None
         ]
         is_included = tree.source in self._included
-        # Without a stage in its name, it is a body that the other files complete.
+        # An included GLSL file with `main` but no stage in its name is completed by its includers.
         is_body = language == GLSL and any(each.entry_points for each in found)
         if is_included and (is_body or not found):
             self.left_out[path] = LeftOut(Omission.HEADER)
@@ -162,17 +165,17 @@ class SourceSearch:
         return [] if path in self.left_out else found
 
     def _compilers_for(self, tree: SourceTree, language: str) -> list[str]:
-        """Those that more build scripts name come first."""
+        """The compilers that suit a source. Those that more build scripts name come first."""
         guessed = entry_points_of(tree, language, COMPILERS["glslang"]) or {}
         stages = guessed.values() or [names.stage_in(tree.source.name)]
         fitting = [each.name for each in candidates("", language, (), stages)]
         if "dxc" in fitting and self.inventory.scripts_naming("dxc"):
-            # The others take only older HLSL, and would come to reject what the build accepts.
+            # The others take only older HLSL, and would one day reject what the build accepts.
             return ["dxc"]
         return sorted(fitting, key=self.inventory.scripts_naming, reverse=True)
 
     def _errors_on_any_version(self, batch: Mapping[Path, SourceOptions]) -> dict[Path, Diagnostic]:
-        """Raises `vulkan` as far as the others need it."""
+        """The sources that fail on the newest Vulkan. Raises `vulkan` until the rest compile."""
         too_old = self._errors(batch, self.vulkan)
         errors = self._errors({path: batch[path] for path in too_old}, _VULKAN_VERSIONS[-1])
         waiting = {path: batch[path] for path in too_old if path not in errors}
@@ -200,19 +203,16 @@ class SourceSearch:
             return LeftOut(Omission.HEADER)
         if include := tree.missing_include_in(error.message):
             return LeftOut(Omission.MISSING_INCLUDE, include)
-        place = f"line {error.line}: " if error.line else ""
-        if error.source and not error.line:
-            place = f"{error.source.path}:{error.source.line}: "
-        return LeftOut(Omission.FAILS, place + error.message)
+        return LeftOut(Omission.FAILS, problem_text(error))
 
     def _add_outputs(self) -> None:
-        """A binary that could come from two files counts for neither."""
+        """Sets `output` for each source. A binary that two sources claim counts for neither."""
         nearest = {path: next(self.inventory.outputs_for(path), None) for path in self._found}
-        claims = Counter(each[1] for each in nearest.values() if each)
+        claims = Counter(each.path for each in nearest.values() if each)
         outputs = {
-            path: found[0]
+            path: found.output
             for path in self.sources
-            if (found := nearest[path]) and claims[found[1]] == 1
+            if (found := nearest[path]) and claims[found.path] == 1
         }
         uses = Counter((self.sources[path].compiler, output) for path, output in outputs.items())
         usual = dict(pair for pair, _ in reversed(uses.most_common()))

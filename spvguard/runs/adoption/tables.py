@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import json
 import os
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 from typing import Final
 
+from spvguard.device.values import written
 from spvguard.inputs.sources import names
 from spvguard.model.sources import SourceOptions
 from spvguard.runs.adoption.glob_cover import covering_globs
@@ -18,7 +18,7 @@ _USUAL_STAGES: Final = (".vert", ".frag", ".comp")
 
 
 def source_tables(top: Path, sources: Mapping[Path, SourceOptions], files: Sequence[Path]) -> str:
-    """Their globs match none of the other `files`."""
+    """The tables as TOML. Their globs match the sources, and none of the other `files`."""
 
     def relative(path: Path) -> PurePosixPath:
         return PurePosixPath(path.relative_to(top).as_posix())
@@ -41,7 +41,7 @@ def source_tables(top: Path, sources: Mapping[Path, SourceOptions], files: Seque
 
 
 def _ending(name: str) -> str:
-    """With the stage, as in `.frag.glsl` or `_ps.hlsl`, so that a future header does not match."""
+    """The suffix with the stage, as in `.frag.glsl`, so that no future header matches it."""
     stem, dot, suffix = name.rpartition(".")
     if names.stage_called(suffix) or not names.stage_in(name):
         return dot + suffix
@@ -50,6 +50,7 @@ def _ending(name: str) -> str:
 
 
 def _for_future_stages(globs: Sequence[str], used: Collection[str]) -> list[str]:
+    """Similar globs for the usual stages whose endings no file has yet."""
     found = []
     for language in ("", ".glsl"):
         endings = [stage + language for stage in _USUAL_STAGES]
@@ -64,14 +65,14 @@ def _for_future_stages(globs: Sequence[str], used: Collection[str]) -> list[str]
 
 
 def _options_text(top: Path, options: SourceOptions) -> str:
-    text = f"compiler = {_string(options.compiler)}\n"
+    text = f"compiler = {written(options.compiler)}\n"
     if folders := [_seen_from(top, each) for each in options.include_dirs]:
         text += _list("include-dirs", folders)
     if options.entry_points:
         pairs = (f'{name} = "{stage}"' for name, stage in sorted(options.entry_points.items()))
         text += f"entry-points = {{ {', '.join(pairs)} }}\n"
     if options.output:
-        text += f"output = {_string(options.output)}\n"
+        text += f"output = {written(options.output)}\n"
     return text
 
 
@@ -81,11 +82,7 @@ def _seen_from(top: Path, folder: Path) -> str:
 
 
 def _list(key: str, items: Sequence[str]) -> str:
-    strings = list(map(_string, items))
+    strings = list(map(written, items))
     if len(line := f"{key} = [{', '.join(strings)}]") <= _WIDTH:
         return line + "\n"
     return f"{key} = [\n" + "".join(f"    {each},\n" for each in strings) + "]\n"
-
-
-def _string(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)
