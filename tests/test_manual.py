@@ -9,19 +9,12 @@ import pytest
 from spvguard.commands import check, spirv_val
 from spvguard.commands.main import COMMANDS, Parser
 from spvguard.engine.catalog import all_rules
+from tests.manual import blocks, text_of
 from tests.samples import BAD, GOOD, ROOT, compile_glsl
 
 #: The other pages have tests of their own, which build the projects that they describe.
 PAGES = "getting-started configuration command-line reports baselines ci input"
 SHADER = "#version 450\nlayout(location = 0) out vec4 colour;\nvoid main() { colour = vec4(1); }\n"
-
-
-def text_of(page):
-    return (ROOT / "docs" / f"{page}.md").read_text(encoding="utf-8")
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", text_of(page), re.MULTILINE | re.DOTALL)
 
 
 def every(language):

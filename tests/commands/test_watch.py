@@ -15,7 +15,7 @@ import pytest
 from watchdog.observers import Observer
 
 from tests.integrations.builds import ALLOW_OFFSET, GOOD_GLSL, PIPELINE, UNFED_VUID, VERTEX_GLSL
-from tests.integrations.manual import blocks
+from tests.manual import blocks
 from tests.pipelines.shaders import fragment, vertex
 from tests.platforms.marks import needs_links, needs_signals, needs_terminal, not_on_windows
 from tests.samples import BAD, GOOD, OFFSET, OFFSET_VUID, SPVGUARD, binary, compile_glsl

@@ -3,7 +3,7 @@
 import re
 import shlex
 
-from tests.test_manual import blocks, text_of
+from tests.manual import blocks, text_of
 
 
 def without_numbers(output):

@@ -14,7 +14,7 @@ from tests.integrations.builds import (
     run,
     succeed,
 )
-from tests.integrations.manual import blocks
+from tests.manual import blocks
 from tests.platforms.marks import needs_make
 from tests.samples import BAD, GOOD, OFFSET, OFFSET_VUID, ROOT
 

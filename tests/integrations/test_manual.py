@@ -2,7 +2,7 @@ import textwrap
 
 import pytest
 
-from tests.integrations.manual import blocks
+from tests.manual import blocks
 from tests.samples import ROOT
 
 #: Words that mark the blocks which the tests of each tool take from its page and run.

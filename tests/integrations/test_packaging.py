@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.integrations.builds import CMake, copy_repository, environment_with, run, succeed
-from tests.integrations.manual import blocks
+from tests.manual import blocks
 from tests.repositories import commit_all
 from tests.samples import BAD, GOOD, OFFSET, OFFSET_VUID
 

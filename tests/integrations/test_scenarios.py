@@ -22,7 +22,7 @@ from tests.integrations.builds import (
     SCons,
     printed_errors,
 )
-from tests.integrations.manual import blocks
+from tests.manual import blocks
 from tests.platforms.marks import needs_make
 from tests.samples import BAD, GOOD, OFFSET_VUID, binary, compile_glsl
 

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from tests.integrations.builds import ALLOW_OFFSET, SCONS_START, SCons
-from tests.integrations.manual import blocks
+from tests.manual import blocks
 from tests.samples import BAD, GOOD, OFFSET, OFFSET_VUID
 
 

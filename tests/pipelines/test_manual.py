@@ -1,7 +1,7 @@
 import pytest
 
+from tests.manual import blocks
 from tests.samples import compile_glsl
-from tests.test_manual import blocks
 
 
 @pytest.mark.parametrize(

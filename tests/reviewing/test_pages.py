@@ -9,10 +9,10 @@ import msgspec
 import pytest
 
 import spvguard
+from tests.manual import blocks, text_of
 from tests.repositories import commit_all, git
 from tests.reviewing.shaders import BLUR, HALF_BLUR, MOVED, SPRITE, TILE, compiled
 from tests.samples import SPVGUARD
-from tests.test_manual import blocks, text_of
 
 SKY = "#version 450\nlayout(location = 0) out vec4 colour;\nvoid main() { colour = vec4(1); }\n"
 

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.integrations.manual import blocks
+from tests.manual import blocks
 from tests.samples import ROOT
 
 
