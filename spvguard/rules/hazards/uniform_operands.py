@@ -66,14 +66,14 @@ _IMAGE_PROCESSING: Final = opcodes.expand(
 
 @checks_module
 def push_constants_have_uniform_indices(cx: Context, module: Module) -> None:
-    for variable in module.globals:
+    for variable in module.globals if should_check(cx, PUSH_CONSTANT) else ():
         is_pushed = variable.type.storage == StorageClass.PushConstant
         if is_pushed and not variable.type.pointee.held_opcodes.isdisjoint(opcodes.ARRAYS):
             _check_indices(cx, variable)
 
 
 def _check_indices(cx: Context, variable: Instruction) -> None:
-    for chain in derived_from(variable) if should_check(cx, PUSH_CONSTANT) else ():
+    for chain in derived_from(variable):
         for composite, index in chain_steps(chain) if chain.opcode in CHAINS else ():
             is_dynamic = composite.is_array and not index.is_constant
             for each in executions(cx.module, chain) if is_dynamic else ():
