@@ -18,7 +18,7 @@ LARGEST_PROFILE: Final = 16 << 20
 
 def resolve(name: str, outline: Draft, folder: Path, snapshot: Snapshot) -> Device:
     """`folder` is where the path of a JSON file starts."""
-    here = Path.cwd()
+    here = paths.absolute(".")
 
     def read(path: Path) -> str:
         return snapshot.read_text(here / path, LARGEST_PROFILE)

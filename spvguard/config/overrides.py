@@ -9,6 +9,7 @@ from typing import Final, NamedTuple
 from spvguard.config import keys
 from spvguard.config.layer import LAST, Draft, Key, Layer, as_written
 from spvguard.model.options import parse_options
+from spvguard.storage import paths
 
 FLAGS: Final = "the command line"
 
@@ -41,7 +42,7 @@ class Overrides(NamedTuple):
             _ERROR_ON_WARNING: self.error_on_warning or None,
             _ERRORS_ONLY: self.errors_only or None,
         }
-        layer = Layer(FLAGS, Path.cwd() / "-")
+        layer = Layer(FLAGS, paths.absolute(".") / "-")
         for key, value in given.items():
             if value is not None:
                 layer.set(key, value)

@@ -19,7 +19,7 @@ class Places:
         self._snapshot = snapshot
         self._config = config
         self.source = paths.spelled_like(config, source) if config and source else source
-        self.build = build or Path.cwd()
+        self.build = build or paths.absolute(".")
 
     def of_folder(self, folder: Path) -> Path:
         if self.source:
