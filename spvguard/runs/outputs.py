@@ -81,11 +81,7 @@ class Outputs:
         if not (stamp and _is_regular(stamp)) or _is_among(stamp, reads):
             return
         if is_complete or stamp.name.lower().endswith("stamp") or not stamp.stat().st_size:
-            try:
-                stamp.unlink(missing_ok=True)
-            except OSError as problem:
-                cause = f"cannot be removed: {problem.strerror}"
-                raise SetupError(f"{paths.display(stamp)}: {cause}") from None
+            writing.remove(stamp)
 
     def write_report(self, text: str) -> None:
         writing.write_text(self._paths["--output"], text)
