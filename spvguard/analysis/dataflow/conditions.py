@@ -69,9 +69,8 @@ class Conditions:
     def before_merge(self, merge: Value) -> Value:
         """Whether an invocation gets to the header whose branches a MERGE joins."""
         frame, block = merge.frame, merge.block
-        return self._reaches(
-            frame, 0 if block == OUTSIDE else frame.regions.dominator[block], OUTSIDE
-        )
+        header = 0 if block == OUTSIDE else frame.regions.dominator[block]
+        return self._reaches(frame, header, OUTSIDE)
 
     def _takes(self, frame: Frame, source: int, target: int, start: int) -> Value:
         """Whether an invocation at the block `start` goes on to take an edge."""
@@ -97,7 +96,10 @@ class Conditions:
         return [self._values.operand(branch.frame, branch.inst, branch.inst.refs[0])]
 
     def _reaches(self, frame: Frame, block: int, start: int) -> Value:
-        """Whether an invocation at the dominator `start`, or else at the entry point, gets here."""
+        """Whether an invocation gets to `block` from its dominator `start`.
+
+        If `start` is OUTSIDE, the invocation starts at the entry point.
+        """
         regions = frame.regions
         block = self._nearest_guarded(regions)[block]
         if start != OUTSIDE and regions.dominates(block, start):
@@ -111,7 +113,7 @@ class Conditions:
         return self._reach[key]
 
     def _nearest_guarded(self, regions: Regions) -> list[int]:
-        """For each block, the first of its dominators that always leads to it."""
+        """For each block, its highest dominator from which every path leads to it."""
         if regions not in self._guarded:
             nearest = self._guarded[regions] = [0] * len(regions.live)
             for block in regions.order[1:]:
@@ -124,6 +126,7 @@ class Conditions:
         return self._guarded[regions]
 
     def _steps(self, reach: Value) -> list[Value]:
+        """The operands of a `_reaches` node: get to the block's dominator, and on from there."""
         frame, block, start = reach.frame, reach.block, reach.path[0]
         if block == 0:
             return [self.runs(frame.caller, frame.call)] if frame.caller else []
@@ -145,7 +148,7 @@ class Conditions:
 
 
 def factors(condition: Value) -> list[Value]:
-    """The simpler conditions that must all hold for this one. Too many give one UNKNOWN."""
+    """The simpler conditions that must all hold for this one, or one UNKNOWN if too many."""
     found = [condition]
     seen = {condition}
     for each in found:

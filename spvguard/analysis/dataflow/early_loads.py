@@ -13,7 +13,8 @@ from spvguard.spirv.enums import Op, StorageClass
 from spvguard.spirv.instruction import Function, Instruction, Type
 from spvguard.spirv.module import Module
 
-_UNSET_STORAGE: Final = (StorageClass.Function, StorageClass.Private, StorageClass.Output)
+#: The storage classes whose variables start out undefined, and are written by the shader itself.
+OWN_STORAGE: Final = (StorageClass.Function, StorageClass.Private, StorageClass.Output)
 #: A variable with more parts than this gets one bit.
 _MOST_PARTS: Final = 32
 #: The pass is skipped where the bits of all blocks together would be more than this.
@@ -39,7 +40,7 @@ def early_loads(module: Module) -> list[Instruction]:
     found: list[Instruction] = []
     by_function: dict[Function, list[Instruction]] = {}
     for variable in module.by_opcode.get(Op.Variable, ()):
-        if variable.refs or variable.type.storage not in _UNSET_STORAGE:
+        if variable.refs or variable.type.storage not in OWN_STORAGE:
             continue
         if _is_stored_first(module, variable) or not (loads := loads_of(variable)):
             continue
@@ -55,7 +56,7 @@ def early_loads(module: Module) -> list[Instruction]:
 
 
 def loads_of(variable: Instruction) -> list[Instruction]:
-    """Also those of its parts, and those in the functions that it is passed to."""
+    """The loads of a variable or its parts, also in the functions that it is passed to."""
     found = []
     pointers = [variable]
     passed: set[Instruction] = set()
@@ -130,7 +131,7 @@ def _index(event: _Event) -> int:
 
 
 def _add_events(events: dict[int, list[_Event]], variable: Instruction, first_bit: int) -> int:
-    """Gives the number of bits that the variable takes."""
+    """Adds the variable's events by block, and returns the number of bits that it takes."""
     parts = _part_count(variable.type.pointee)
     count = max(1, parts)
     whole = ((1 << count) - 1) << first_bit
@@ -148,10 +149,11 @@ def _add_events(events: dict[int, list[_Event]], variable: Instruction, first_bi
                 continue
             event = (user.index, touched, 0, [user])
         elif user.opcode == Op.Store:
-            old = user.refs[1].refs[:2] if covered == whole and count > 1 else ()
-            for each in old:
-                if each.opcode == Op.Load and each.refs[0] is variable:
-                    covered &= ~(_kept_bits(each, True) << first_bit)
+            if covered == whole and count > 1:
+                # `v.xy = ...` stores the whole vector, but gives the other components no value.
+                for each in user.refs[1].refs[:2]:
+                    if each.opcode == Op.Load and each.refs[0] is variable:
+                        covered &= ~(_kept_bits(each, True) << first_bit)
             event = (user.index, 0, covered, [])
         elif user.opcode == Op.FunctionCall:
             unwritten = [
@@ -172,7 +174,7 @@ def _is_written_first(parameter: Instruction) -> bool:
 
 
 def _part_count(type: Type) -> int:
-    """0 where the parts get no bits of their own."""
+    """The number of members, components or elements; 0 if too many for a bit each."""
     count = len(type.members) or type.count
     return count if count <= _MOST_PARTS else 0
 

@@ -48,9 +48,9 @@ class Effect(NamedTuple):
 
 
 def effects_of(module: Module, operands: Container[Instruction] | None = None) -> list[Effect]:
-    """In the order of the instructions, for each frame that runs them.
+    """The module's effects in the order of the instructions, once for each frame that runs them.
 
-    With `operands`, only the effects of those.
+    If `operands` is given, the effects of other operands are left out.
     """
     graph = module.fact(ValueGraph)
     return [

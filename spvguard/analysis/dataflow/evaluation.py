@@ -97,7 +97,7 @@ class Evaluator:
             iteration.inner, iteration.following = {}, None
 
     def at(self, value: Value, iteration: Iteration) -> Lanes:
-        """`iteration` is one of the value's loop, or of a loop within that."""
+        """The value in an iteration of its own loop, or of a loop within that."""
         pending: list[tuple[_Computation, Value, Iteration]] = []
         while True:
             if iteration.loop is not value.loop:
@@ -109,7 +109,7 @@ class Evaluator:
                 result = iteration.values[value] = self._leaf(value)
             elif self._steps > 0:
                 self._steps -= 1
-                # It stays unknown for itself, which ends any cycle.
+                # A value is unknown while it is being computed, which ends any cycle.
                 iteration.values[value] = None
                 pending.append((self._computation(value, iteration), value, iteration))
             while pending:
@@ -138,6 +138,7 @@ class Evaluator:
         return result if value.loop is None or self._is_steady(value) else None
 
     def _is_steady(self, value: Value) -> bool:
+        """Whether nothing that a loop carries from one iteration to the next decides the value."""
         pending, seen = [value], {value}
         while pending and self._steps > 0:
             self._steps -= 1
@@ -219,7 +220,7 @@ class Evaluator:
             return self._final(value.operands[0], iteration)
         if kind >= nodes.BRANCH:
             return self._condition(value, iteration)
-        return self._copy(value, iteration)
+        return self._carried(value, iteration)
 
     def _operation(self, value: Value, iteration: Iteration) -> _Computation:
         inst = value.inst
@@ -235,7 +236,7 @@ class Evaluator:
             operands.append(result)
         return lanes.compute(inst, operands)
 
-    def _copy(self, value: Value, iteration: Iteration) -> _Computation:
+    def _carried(self, value: Value, iteration: Iteration) -> _Computation:
         if value.kind != nodes.CARRIED:
             return None
         if iteration.previous is None:
@@ -273,12 +274,12 @@ class Evaluator:
             return _is_taken(value, (yield value.operands[0], iteration))
         if value.kind == nodes.NOT:
             return lanes.negated((yield value.operands[0], iteration))
-        conjoins = value.kind == nodes.ALL
-        result: Lanes = conjoins
+        is_conjunction = value.kind == nodes.ALL
+        result: Lanes = is_conjunction
         for operand in value.operands:
             holds = yield operand, iteration
-            result = lanes.both(result, holds) if conjoins else lanes.either(result, holds)
-            if result is (not conjoins):
+            result = lanes.both(result, holds) if is_conjunction else lanes.either(result, holds)
+            if result is (not is_conjunction):
                 break
         return result
 
@@ -310,17 +311,17 @@ def _is_taken(branch: Value, condition: Lanes) -> Lanes:
 
 
 def constants(module: Module) -> Evaluator:
-    """A fact: knows only the constants that no specialization can change."""
+    """For `module.fact`: an evaluator of the constants that no specialization can change."""
     return Evaluator(module, Invocations(), None)
 
 
 def default_constants(module: Module) -> Evaluator:
-    """A fact: knows the constants, with specialization constants at their defaults."""
+    """For `module.fact`: an evaluator with the specialization constants at their defaults."""
     return Evaluator(module, Invocations(), module.fact(defaults))
 
 
 def sampler_of(module: Module, entry: EntryPoint) -> Evaluator:
-    """Knows the default constants, and the ids of some invocations of the first workgroup."""
+    """An evaluator of the default constants, and of some invocations of the first workgroup."""
     size = workgroup_size(module, entry) if entry.model in stages.WORKGROUP else None
     return module.fact_for(_sampler, size.size) if size else module.fact(default_constants)
 
@@ -329,7 +330,7 @@ def _sampler(module: Module, size: tuple[int, int, int]) -> Evaluator:
     folder = module.fact(defaults)
     arrays = module.by_opcode.get(Op.TypeArray, [])[:_MOST_LENGTHS]
     lengths = {folder.count(each) for each in arrays if isinstance(each, Type)}
-    # The invocation with the same number is the likely writer of such an element.
+    # A shared element at a constant index is likely written by the invocation of that number.
     chains = [each for each in module.all(*CHAINS) if each.type.storage == StorageClass.Workgroup]
     elements = dict.fromkeys([each.refs[-1].int_value or 0 for each in chains])
     lengths.update(list(elements)[:_MOST_LENGTHS])

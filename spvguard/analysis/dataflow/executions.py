@@ -34,16 +34,16 @@ class Execution(NamedTuple):
         return self.module.fact(ValueGraph).address(self.frame, self.inst, self.inst.refs[0])
 
     def known(self, values: list[Value]) -> list[Lane]:
-        """None for each value that run-time data or a specialization can change."""
+        """Each value as a constant, or None if run-time data or a specialization can change it."""
         return list(map(self.module.fact(constants).invariant, values))
 
     def constants(self, operand: Instruction) -> list[Lane]:
         return self.known(self.values(operand))
 
     def last_events(self, marker: Instruction) -> list[Instruction | None] | None:
-        """For a marker from `Memory.track`: the events that can be the last before this one.
+        """The events of a `Memory.track` marker that can be the last before this instruction.
 
-        An element None stands for paths without any event. The whole is None if it is unknown.
+        The list holds None if some path has no event. The result is None if the graph cannot tell.
         """
         found = origins(self.module.fact(ValueGraph).before(self.frame, self.inst, marker))
         if not found or any(each.kind not in (nodes.EVENT, nodes.UNDEFINED) for each in found):
@@ -67,7 +67,7 @@ class Execution(NamedTuple):
 def executions(
     module: Module, inst: Instruction, entry: EntryPoint | None = None
 ) -> list[Execution]:
-    """Leaves out the frames in which constants, or their defaults, keep it from running."""
+    """An instruction in each of its frames, less those where default constants rule it out."""
     never_runs = module.fact(default_constants).never_runs
     return [
         Execution(module, frame, inst)

@@ -40,21 +40,26 @@ class Trace(NamedTuple):
     steps: list[Value]
     #: The run-time conditions under which it does; empty if it is undefined on every path.
     conditions: list[Value]
-    #: Whether it needs no search for a path, because the first use is undefined on all of them.
+    #: Whether the first use is undefined on every path, so that no path had to be searched for.
     is_certain: bool = False
 
     @property
     def first_operation(self) -> Value | None:
         for step in self.steps:
             # A sum is first used where its loop adds to it, although the shortest way skips that.
-            for each in origins(step) if step.kind == nodes.CARRIED and self.is_certain else [step]:
+            is_sum = step.kind == nodes.CARRIED and self.is_certain
+            candidates = origins(step) if is_sum else [step]
+            for each in candidates:
                 if each.kind == nodes.OPERATION:
                     return each
         return None
 
 
 class _Allowance:
-    """A fact. Rust compiles enums to thousands of undefined values that no path can use."""
+    """The steps left for a module's searches. Get it as `module.fact(_Allowance)`.
+
+    Rust compiles enums to thousands of undefined values that no path can use.
+    """
 
     def __init__(self, module: Module) -> None:
         self.steps = _FREE_STEPS + len(module.instructions) // _INSTRUCTIONS_PER_STEP
@@ -78,7 +83,7 @@ class Initialization:
         self._users: dict[Value, list[Value]] = {}
         self._collect(wanted)
         sources = [each for each in self._inputs if each.kind == nodes.UNDEFINED]
-        # Each of these maps a value to the input that makes it so.
+        # The next three map each value that they hold to the input that makes it undefined.
         #: Undefined on some path, though perhaps not on one that can be taken.
         self._sometimes = self._spread(sources)
         certain = self._find_certain()
@@ -87,8 +92,8 @@ class Initialization:
         operations = [each for each in self._always if self._is_computed(each)]
         #: May hold the result of an operation that is undefined whenever it runs.
         self._spoiled = self._spread(operations)
-        #: For the values of those two: the variable's undefined content, or the first user of an
-        #: OpUndef, which stands for all undefined values of its type.
+        #: What to blame for each value in `_always` or `_spoiled`: the variable's undefined
+        #: content, or the first user of an OpUndef, which stands for all such values of its type.
         self.culprits: dict[Value, Value] = {}
         for value, cause in [*self._always.items(), *self._spoiled.items()]:
             if cause in self.culprits:
@@ -97,7 +102,7 @@ class Initialization:
                 self.culprits.setdefault(value, value)
 
     def trace(self, value: Value, guard: Value, is_strict: bool = True) -> Trace | None:
-        """None unless the value is undefined in a run that surely happens.
+        """How an undefined value gets here, or None unless it does in a run that surely happens.
 
         `guard` is the condition under which the value is used. A strict search allows one run-time
         condition, and assumes that a switch lists all the values that occur.
@@ -159,7 +164,11 @@ class Initialization:
         return causes
 
     def _find_certain(self) -> set[Value]:
-        """Starts from all suspects, so that a sum which only ever adds to itself stays in."""
+        """The values that are undefined on every path.
+
+        It starts from all candidates and removes some, so that a sum which only adds to itself
+        stays in.
+        """
         certain = set(self._sometimes)
         pending = list(self._sometimes)
         while pending:
@@ -244,14 +253,14 @@ class Initialization:
             return None
         granted = set(earlier)
         own = [each for each in needed if each not in granted]
-        most = 0 if choice.kind == nodes.CARRIED else 1 if is_strict else _MOST_CONDITIONS
-        if len(own) > most:
+        most = 1 if is_strict else _MOST_CONDITIONS
+        if len(own) > most or (own and choice.kind == nodes.CARRIED):
             return None
         return own if are_independent(own, earlier, trusts_switches=is_strict) else None
 
 
 def _demoting_blocks(module: Module) -> set[Block | None]:
-    """Also those that call a function which always demotes."""
+    """The blocks that demote the invocation, or call a function which always does."""
     blocks = [each.block for each in module.all(Op.DemoteToHelperInvocation) if each.block]
     callees = {each.function for each in blocks if each.number == 0}
     return {*blocks, *[call.block for each in callees for call in each.inst.users]}

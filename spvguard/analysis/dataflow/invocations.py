@@ -25,7 +25,7 @@ class Invocations(NamedTuple):
     workgroup: Size = (0, 0, 0)
 
     def ids(self, read: Value) -> Lanes:
-        """What each lane gets from a READ; None unless it is of an id that these decide."""
+        """What each lane gets from a READ; None unless it reads an invocation or workgroup id."""
         builtin = builtin_of(read) if self.indices else -1
         found: list[Lane]
         if builtin == BuiltIn.LocalInvocationIndex:

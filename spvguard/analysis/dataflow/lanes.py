@@ -37,10 +37,10 @@ def compute(inst: Instruction, operands: list[Lanes]) -> Lanes:
     """One scalar of the result of a computable instruction."""
     opcode = inst.opcode
     if opcode in (Op.LogicalAnd, Op.All, Op.LogicalOr, Op.Any):
-        conjoins = opcode in (Op.LogicalAnd, Op.All)
-        result: Lanes = conjoins
+        is_conjunction = opcode in (Op.LogicalAnd, Op.All)
+        result: Lanes = is_conjunction
         for each in operands:
-            result = both(result, each) if conjoins else either(result, each)
+            result = both(result, each) if is_conjunction else either(result, each)
         return result
     if len(operands) != len(inst.refs):
         return None
@@ -72,7 +72,8 @@ def unsigned(value: object, width: int) -> Lane:
 def _binary(function: Callable[[int, int], int | None], left: Lanes, right: Lanes) -> Lanes:
     if isinstance(left, int) and isinstance(right, int):
         return function(left, right)
-    count = len(left) if isinstance(left, list) else len(right) if isinstance(right, list) else 1
+    varying = left if isinstance(left, list) else right
+    count = len(varying) if isinstance(varying, list) else 1
     return _packed(
         [
             function(a, b) if isinstance(a, int) and isinstance(b, int) else None

@@ -21,8 +21,9 @@ ANY: Final = -1
 CHAINS: Final = opcodes.named("AccessChain InBoundsAccessChain")
 _DEMOTE: Final = Op.DemoteToHelperInvocation
 _LONGEST_PATH: Final = 16
-#: A value is looked at in this many scalars at most, and a longer array in one element, ANY.
+#: At most this many scalars of a value are followed.
 _MOST_SCALARS: Final = 64
+#: A longer array is followed as one element, with the index ANY.
 _LONGEST_ARRAY: Final = 16
 _WHOLE: Final[list[Path]] = [()]
 _COMPONENTS: Final[list[list[Path]]] = [[(n,) for n in range(count)] for count in range(17)]
@@ -61,7 +62,8 @@ class Writes:
             if regions.live[block_of(write.inst)]:
                 self._by_block.setdefault(block_of(write.inst), []).append(write)
         self._joins: set[int] = set()
-        # From each start on, the nearest dominator that writes or joins is the matching owner.
+        # For a block whose span starts between `_starts[n]` and the next, `_owners[n]` is the
+        # nearest dominator that writes the scalar or joins its writes.
         self._starts: list[int] = []
         self._owners: list[int] = []
 
@@ -140,7 +142,7 @@ class Memory:
         return place
 
     def writes(self, root: Instruction) -> dict[Function | None, list[Write]]:
-        """By function, and in order. A call counts if its callee may write the variable."""
+        """A variable's writes by function, in order. A call counts if its callee may write it."""
         if root not in self._writes:
             found = self._direct_writes(root)
             if root.type.storage == StorageClass.Output:
@@ -201,7 +203,9 @@ class Memory:
             writes.setdefault(each.inst.function, []).append(each)
         functions = list(writes) if is_global else []
         for function in functions:
-            for call in function.inst.users if function else ():
+            if function is None:
+                continue
+            for call in function.inst.users:
                 if call.opcode == Op.FunctionCall:
                     self.work += 1
                     if call.function not in writes:

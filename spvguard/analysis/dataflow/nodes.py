@@ -10,7 +10,9 @@ from spvguard.analysis.dataflow.memory import Path
 from spvguard.analysis.dataflow.regions import OUTSIDE
 from spvguard.spirv.instruction import NO_TYPE, Instruction
 
-# The kinds of value. Plain integers compare several times faster than an IntEnum.
+# The kinds of value. Plain integers compare several times faster than an IntEnum. The order
+# matters: the kinds up to READ are evaluated without operands, and those from BRANCH on are
+# conditions.
 #: The graph cannot tell. Every analysis gives such a value the benefit of the doubt.
 UNKNOWN: Final = 0
 #: Part of the constant or specialization constant `inst`.
@@ -36,6 +38,7 @@ EVENT: Final = 10
 # Conditions, which say whether an invocation takes some path.
 #: The terminator `inst`, whose condition is the operand, goes to `block`.
 BRANCH: Final = 11
+#: The conjunction, the disjunction and the negation of the operands.
 ALL: Final = 12
 SOME: Final = 13
 NOT: Final = 14
@@ -88,7 +91,7 @@ class Value:
         return self
 
     def release(self) -> None:
-        """For `Module.release`: a value can be among its own operands."""
+        """Breaks reference cycles for `Module.release`: a value can be among its own operands."""
         self._operands, self._expand, self._final = _NO_VALUES, None, None
 
     def seen_from(self, loop: Loop | None) -> Value:

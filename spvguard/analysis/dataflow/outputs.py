@@ -61,8 +61,12 @@ def used_inputs(module: Module, entry: EntryPoint) -> list[Value]:
     found = list(dict.fromkeys([value for each in live for value in each.values]))
     seen = set(found)
     for value in found:
-        new = [each for each in dict.fromkeys(value.operands) if each not in seen]
-        new = [e for e in new if e.kind != nodes.OPERATION or not never_runs(e.frame, e.inst)]
+        new = [
+            each
+            for each in dict.fromkeys(value.operands)
+            if each not in seen
+            and (each.kind != nodes.OPERATION or not never_runs(each.frame, each.inst))
+        ]
         seen.update(new)
         found += new
     reads = [each for each in found if each.kind == nodes.READ]

@@ -33,7 +33,7 @@ _ORDERINGS: Final = opcodes.expand(
         "UGreaterThanEqual SGreaterThanEqual": (False, False),
     }
 )
-_KEEPING: Final = opcodes.named("Bitcast UConvert SConvert")
+_CONVERSIONS: Final = opcodes.named("Bitcast UConvert SConvert")
 
 
 class Ranges:
@@ -46,7 +46,10 @@ class Ranges:
         self._known: dict[Value, Range | None] = {}
 
     def of(self, wanted: Value) -> Range | None:
-        """None if it depends on run-time data. A counter has the range within its loop's body."""
+        """The value's range, or None if run-time data decide it.
+
+        A loop counter has the range that it has within the loop's body.
+        """
         known = self._known
         pending: list[tuple[Value, list[Value] | None]] = [(wanted, None)]
         while pending:
@@ -123,7 +126,7 @@ class Ranges:
             return self._counted(value, ranges)
         if value.kind != nodes.OPERATION:
             return _WIDE
-        if is_copy(value.inst) or value.inst.opcode in _KEEPING:
+        if is_copy(value.inst) or value.inst.opcode in _CONVERSIONS:
             return ranges[0]
         low, high = _arithmetic(value.inst.opcode, *ranges) if len(ranges) == 2 else _WIDE
         return (low, high) if low > -_LIMIT and high < _LIMIT else _WIDE
@@ -157,7 +160,8 @@ def ordering(factor: Value) -> tuple[Value, Value, int] | None:
     if kind is None or len(test.operands) != 2:
         return None
     is_ascending, is_strict = kind
-    smaller, larger = test.operands[:: 1 if is_ascending == outcome else -1]
+    first, second = test.operands
+    smaller, larger = (first, second) if is_ascending == outcome else (second, first)
     return smaller, larger, int(is_strict == outcome)
 
 

@@ -24,7 +24,7 @@ class Regions:
     def __init__(self, graph: Graph, stopping: Collection[int]) -> None:
         """The blocks in `stopping` call a function that never returns."""
         self.graph = graph
-        #: Those of the graph, but none for a block that stops.
+        #: The graph's successors, but none for a block in `stopping`.
         self.successors = graph.successors
         if stopping:
             self.successors = [[] if n in stopping else s for n, s in enumerate(graph.successors)]
@@ -109,7 +109,7 @@ class Regions:
         return frontiers
 
     def span(self, block: int) -> tuple[int, int]:
-        """A range of numbers that holds the ranges of exactly the blocks that this dominates."""
+        """The block's interval in a preorder of the dominator tree; it holds all it dominates."""
         if not self._spans:
             sizes = [1] * len(self.live)
             for each in self.order[:0:-1]:
@@ -170,11 +170,13 @@ def _build(module: Module, function: Function) -> Regions | None:
 
 
 def _stopping_blocks(module: Module) -> dict[Function, set[int]]:
-    """Those that call a function which only discards, or ends the shader in another way."""
+    """The blocks that call a function which never returns, such as one that only discards."""
     found: dict[Function, set[int]] = {}
     returning = {each.function for each in module.all(*opcodes.RETURNS)}
     for function in module.functions:
-        for call in function.inst.users if function.blocks and function not in returning else ():
+        if function in returning or not function.blocks:
+            continue
+        for call in function.inst.users:
             if call.opcode == Op.FunctionCall and call.block:
                 found.setdefault(call.block.function, set()).add(call.block.number)
     return found

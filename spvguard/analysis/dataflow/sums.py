@@ -33,7 +33,7 @@ def without_common_terms(sides: list[Value]) -> list[Value]:
 
 
 def _terms(total: Value) -> tuple[list[Value], list[Value]]:
-    """What a value starts as the sum of, and what its loop adds in each iteration."""
+    """The terms of the value's first sum, and those that its loop adds in each iteration."""
     terms: list[Value] = []
     steps: list[Value] = []
     pending = [total]

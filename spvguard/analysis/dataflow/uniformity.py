@@ -28,12 +28,12 @@ from spvguard.spirv.enums import Decoration, Op
 from spvguard.spirv.instruction import EntryPoint, Instruction
 from spvguard.spirv.module import Module
 
-#: Shaders that count on a subgroup size count on this or a multiple of it.
+#: Shaders that assume a subgroup size assume this one or a multiple of it.
 _USUAL_SUBGROUP: Final = 32
 #: Stands in for a width that the application specializes and that has no default of its own.
 _USUAL_WIDTH: Final = 64
 _MOST_ITERATIONS: Final = 128
-#: The further workgroups in which a comparison with a constant is tried.
+#: A comparison with a constant is tried in at most this many workgroups besides the first.
 _MOST_WORKGROUPS: Final = 8
 #: Shaders use these to turn an invocation's id into that of its subgroup, row or tile.
 _COARSENING: Final = opcodes.named("UDiv SDiv ShiftRightLogical ShiftRightArithmetic")
@@ -90,7 +90,7 @@ class Uniformity:
         return self._levels[value]
 
     def chain(self, value: Value) -> list[Value]:
-        """From where the variation starts up to this value."""
+        """The values through which the variation passes, from its source to this one."""
         found = {value: None}
         while value in self._causes and self._causes[value] not in found:
             value = self._causes[value]
@@ -161,10 +161,10 @@ class Uniformity:
 
     def _varying_inputs(self, value: Value) -> list[Value]:
         levels = self._levels
-        never = self._module.fact(default_constants).invariant
+        invariant = self._module.fact(default_constants).invariant
         if value.kind == nodes.MERGE:
             choices = zip(value.operands, self._conditions.gates(value), strict=True)
-            possible = [(each, gate) for each, gate in choices if never(gate) is not False]
+            possible = [(each, gate) for each, gate in choices if invariant(gate) is not False]
             found = [each for each, _ in possible if levels[each]]
             # The gates exclude each other. If just one varies, those that miss it never arrive.
             contested = {each: gate for each, gate in possible if levels[gate]}
@@ -180,7 +180,7 @@ class Uniformity:
             inputs = value.operands
         varying = [each for each in inputs if levels[each]]
         if varying and value.kind == nodes.ALL:
-            return [] if never(value) is False else varying
+            return [] if invariant(value) is False else varying
         return varying
 
     def _lanes_agree(self, value: Value) -> bool:

@@ -9,7 +9,12 @@ from typing import Final
 
 from spvguard.analysis.dataflow import nodes
 from spvguard.analysis.dataflow.conditions import Conditions
-from spvguard.analysis.dataflow.early_loads import early_loads, loads_of, parameters_for
+from spvguard.analysis.dataflow.early_loads import (
+    OWN_STORAGE,
+    early_loads,
+    loads_of,
+    parameters_for,
+)
 from spvguard.analysis.dataflow.effects import DESTINATIONS
 from spvguard.analysis.dataflow.initialization import Initialization
 from spvguard.analysis.dataflow.memory import Memory, scalars
@@ -20,11 +25,10 @@ from spvguard.spirv.enums import Op, StorageClass
 from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import Module
 
-_OWN_STORAGE: Final = (StorageClass.Function, StorageClass.Private, StorageClass.Output)
 #: A compiler that uses OpUndef more often than this, as rust-gpu does for enums, means "unused" by
 #: it. Following those values would take longer than all other checks together.
 _MOST_UNDEFINED_OPERANDS: Final = 200
-#: `_is_sum` looks at this many operands.
+#: `_is_accumulator` looks at this many operands.
 _LONGEST_SUM: Final = 32
 
 
@@ -78,7 +82,7 @@ def _copies_made_by(
         return parameters_for(user, value)
     if user.opcode == Op.ReturnValue and user.function:
         return [each for each in user.function.inst.users if each.opcode == Op.FunctionCall]
-    if user.opcode != Op.Store or user.refs[0].type.storage not in _OWN_STORAGE:
+    if user.opcode != Op.Store or user.refs[0].type.storage not in OWN_STORAGE:
         return []
     variables = [module.fact(Memory).place(user.refs[0]).root]
     if variables[0].opcode == Op.FunctionParameter:
@@ -93,7 +97,7 @@ def _is_unset(module: Module, operand: Instruction, user: Instruction) -> bool:
     """Whether some scalar of an operand is undefined in a run that can happen."""
     graph = module.fact(ValueGraph)
     for frame in graph.calls.running(user):
-        # The components of a vector mostly take the same way.
+        # The components of a vector mostly have the same sources, so judge each set of those once.
         judged: set[object] = set()
         for path in scalars(operand.type):
             value = graph.operand(frame, user, operand, path)
@@ -105,7 +109,7 @@ def _is_unset(module: Module, operand: Instruction, user: Instruction) -> bool:
             if not undefined or way in judged:
                 continue
             judged.add(way)
-            if all(each.kind == nodes.UNDEFINED or _is_sum(each) for each in sources):
+            if all(each.kind == nodes.UNDEFINED or _is_accumulator(each) for each in sources):
                 return True
             guard = module.fact(Conditions).runs(frame, user)
             if Initialization(module, [value], suspects=()).trace(value, guard):
@@ -121,7 +125,7 @@ def _sources(value: Value) -> list[Value]:
     ]
 
 
-def _is_sum(value: Value) -> bool:
+def _is_accumulator(value: Value) -> bool:
     """Whether a loop computes a value from its own earlier result."""
     pending = [value] if value.loop else []
     for each in pending:

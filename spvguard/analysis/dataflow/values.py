@@ -198,7 +198,8 @@ class ValueGraph:
             return frame, parts[0], path, _RESULT, 0
         if opcode == Op.CompositeExtract:
             return frame, parts[0], (*inst.literals(1), *path), _RESULT, 0
-        if not path or ANY in path[: len(inst.operands) - 2 if opcode == Op.CompositeInsert else 1]:
+        depth = len(inst.operands) - 2 if opcode == Op.CompositeInsert else 1
+        if not path or ANY in path[:depth]:
             loop = frame.loop_at(block_of(inst))
             return Value(nodes.EITHER, frame, inst, path, loop, self._parts)
         if opcode == Op.CompositeInsert:
@@ -269,6 +270,7 @@ class ValueGraph:
             return caller, place.root, place.path + path, block_of(call), call.index
         if root.opcode == Op.Variable and root.refs:
             return frame, root.refs[0], path, _RESULT, 0
+        # An OpNop is a marker of `Memory.track`.
         is_variable = root.opcode in (Op.Variable, Op.Nop)
         return Value(nodes.UNDEFINED if is_variable else nodes.UNKNOWN, frame, root, path)
 
@@ -385,7 +387,7 @@ def _is_componentwise(inst: Instruction) -> bool:
 
 
 def is_copy(inst: Instruction) -> bool:
-    """Such an instruction is an OPERATION only where it is marked NonUniform."""
+    """Whether it only moves scalars. It then gets a node only if it is marked NonUniform."""
     return inst.opcode == Op.Load or inst.opcode in _REARRANGING
 
 
@@ -396,7 +398,7 @@ def is_marked_non_uniform(inst: Instruction) -> bool:
 
 
 def origins(value: Value) -> list[Value]:
-    """The values that this is a copy of on one path or another. Too many give one UNKNOWN."""
+    """The values that this is a copy of on one path or another, or one UNKNOWN if too many."""
     if value.kind not in _CHOICES:
         return [value]
     found = [value]

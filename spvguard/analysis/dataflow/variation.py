@@ -23,12 +23,10 @@ from spvguard.spirv.instruction import Instruction
 # The scopes: the invocations that are compared with each other.
 QUAD: Final = 0
 SUBGROUP: Final = 1
-#: Or the patch of a tessellation control shader.
+#: A workgroup, or the patch of a tessellation control shader.
 WORKGROUP: Final = 2
-#: A draw, or the workgroup in stages that have one.
-DRAW: Final = 3
 #: One invocation with itself in the other views of a multiview pass.
-VIEWS: Final = 4
+VIEWS: Final = 3
 
 # How sure it is that a value varies.
 UNIFORM: Final = 0

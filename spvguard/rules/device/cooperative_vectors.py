@@ -75,7 +75,9 @@ def long_and_cooperative_vectors(needs: Needs, module: Module) -> None:
             _type(needs, type, is_long)
     # Long and cooperative vectors share one type, so with both only the instructions count.
     users = list(by_stage(needs.all(_OPERATIONS)))
-    for inst, entry in users + ([] if is_long else stages_using(needs, Op.TypeVectorIdEXT)):
+    if not is_long:
+        users += stages_using(needs, Op.TypeVectorIdEXT)
+    for inst, entry in users:
         key = "cooperativeVectorSupportedStages"
         needs.stage_in(STAGES, inst, "a cooperative vector", key, entry)
     for inst in module.all(Op.CooperativeVectorMatrixMulNV, Op.CooperativeVectorMatrixMulAddNV):

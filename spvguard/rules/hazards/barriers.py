@@ -55,9 +55,10 @@ def _check_barrier(
             continue
         chain = uniformity.chain(control)
         notes = chain_notes(chain)
-        if notes[-1][0] in reported or cx.module.fact(default_constants).never_runs(frame, barrier):
+        branch, _ = notes[-1]
+        if branch in reported or cx.module.fact(default_constants).never_runs(frame, barrier):
             continue
-        reported.add(notes[-1][0])
+        reported.add(branch)
         message = (
             "some invocations of a workgroup can miss this barrier, "
             f"because the path to it depends on {source_name(chain)}"

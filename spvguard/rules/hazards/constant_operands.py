@@ -171,7 +171,10 @@ def _problem(inst: Instruction, domain: _Domain, values: list[object]) -> str:
 
 
 def _deciding_values(_: Module, variable: Instruction) -> list[Instruction] | None:
-    """What must be constant for a load of this to be; None if no load is likely to be."""
+    """The stored values that must be constant for a load of the variable to be constant.
+
+    Empty if only the value graph can tell, and None if no load is likely to be constant.
+    """
     uses = [each for each in variable.users if each.block and each.opcode != Op.Load]
     if variable.opcode != Op.Variable or any(each.opcode != Op.Store for each in uses):
         return []
@@ -182,7 +185,7 @@ def _deciding_values(_: Module, variable: Instruction) -> list[Instruction] | No
 
 
 def _is_counter(stores: list[Instruction]) -> bool:
-    """Whether one of a variable's stores steps it on, last thing in its block, as a loop does."""
+    """Whether a store at the end of a block builds on the variable's old value, as `i++` does."""
     return any(
         each.opcode == Op.Load and each.refs[0] is store.refs[0]
         for store in stores
@@ -209,7 +212,8 @@ def _may_be_constant(module: Module, operand: Instruction) -> bool:
         elif opcode in COMPONENTWISE or (is_copy(inst) and opcode != Op.CompositeConstruct):
             pending += inst.refs
         elif opcode == Op.CompositeConstruct:
-            pending += [] if any(each.is_constant for each in inst.refs) else inst.refs[:1]
+            if not any(each.is_constant for each in inst.refs):
+                pending += inst.refs[:1]
         elif not inst.is_constant and opcode not in (Op.FunctionParameter, Op.FunctionCall):
             return False
     return True

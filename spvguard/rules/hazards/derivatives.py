@@ -55,12 +55,11 @@ def quads_stay_together(cx: Context, entry: EntryPoint) -> None:
     module = cx.module
     uniformity = uniformity_of(module, entry, QUAD)
     discards = _discarding_calls(module, entry, uniformity)
+    never_runs = module.fact(default_constants).never_runs
     for inst in module.all(*_NEED_NEIGHBOURS):
         for frame in module.fact(CallTree).running(inst, entry):
             control = _discard_before(discards, frame, inst) or uniformity.control(frame, inst)
-            if uniformity.level(control) and not module.fact(default_constants).never_runs(
-                frame, inst
-            ):
+            if uniformity.level(control) and not never_runs(frame, inst):
                 chain = uniformity.chain(control)
                 message = (
                     f"{inst.opname} needs all invocations of a quad, "
@@ -72,7 +71,7 @@ def quads_stay_together(cx: Context, entry: EntryPoint) -> None:
 
 
 def _discarding_calls(module: Module, entry: EntryPoint, uniformity: Uniformity) -> _Discards:
-    """The conditions of a block cover the discards of its own function, not those of callees."""
+    """The calls that discard part of a quad. A block's condition covers no callee's discards."""
     found: _Discards = {}
     marked: set[Frame] = set()
     for discard in module.all(Op.Kill, Op.TerminateInvocation):

@@ -118,8 +118,7 @@ def _report(
     length, name = default_count(module, composite), inst.refs[0]
     if inst.opcode in CHAINS:
         name = module.fact(ValueGraph).variable(frame, name)
-    noun = "array" if composite.is_array else "matrix" if composite.is_matrix else "vector"
-    where = f"the {noun} of length {length} in {name}"
+    where = f"the {_noun(composite)} of length {length} in {name}"
     if composite in (name.type, name.type.pointee):
         where = f"{name}, which has the length {length}"
     when = _when(sampler_of(module, frame.entry), witness, index)
@@ -129,13 +128,19 @@ def _report(
     cx.report(OUT_OF_BOUNDS, inst, message, help, notes, frame.entry)
 
 
+def _noun(composite: Type) -> str:
+    if composite.is_array:
+        return "array"
+    return "matrix" if composite.is_matrix else "vector"
+
+
 def _fits(estimate: Range | None, length: int) -> bool:
     """An index that depends on run-time data gets the benefit of the doubt."""
     return estimate is None or (estimate[0] >= 0 and estimate[1] < length)
 
 
 def _uses(inst: Instruction) -> list[Instruction]:
-    """Compilers may compute a pointer before the test that guards its use."""
+    """Where the indexed pointer is used, since compilers may compute it before its guard."""
     pending, found = [inst], []
     for each in pending:
         if each.opcode in CHAINS and len(pending) <= _MOST_USES:

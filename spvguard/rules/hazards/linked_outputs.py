@@ -58,11 +58,12 @@ def what_is_read_is_written(cx: PipelineContext) -> None:
 
 
 def _scalars(stage: Stage, storage: int) -> dict[_Cell, _Scalar]:
-    """Those of the user-defined variables and of Position. Very large variables are left out."""
+    """The scalars of Position and of the user-defined variables, unless those are very large."""
     module = stage.module
     found: dict[_Cell, _Scalar] = {}
     interface = interface_of(module, stage.entry)
-    for each in interface.inputs if storage == StorageClass.Input else interface.outputs:
+    side = interface.inputs if storage == StorageClass.Input else interface.outputs
+    for each in side:
         start: Path = (ANY,) if each.arrayed else ()
         parts = [part for run in parts_of(module, each) for part in run]
         components = [(part, n) for part in parts for n in range(part.type.count)]
@@ -73,8 +74,7 @@ def _scalars(stage: Stage, storage: int) -> dict[_Cell, _Scalar]:
             cell = part.cells[n * len(part.cells) // part.type.count]
             found[cell] = _Scalar(each.variable, start + path, str(part), n)
     for builtin in declared_builtins(module, stage.entry):
-        is_position = builtin.kind == BuiltIn.Position and builtin.storage == storage
-        if is_position:
+        if builtin.kind == BuiltIn.Position and builtin.storage == storage:
             member = () if builtin.member is None else (builtin.member,)
             start = ((ANY,) if builtin.holds.is_array else ()) + member
             for n in range(len(_COMPONENT_NAMES)):

@@ -141,7 +141,7 @@ def _report_some_paths(
 
 
 def writes_position(module: Module, entry: EntryPoint) -> bool:
-    """An initializer counts, and so does a passthrough geometry shader."""
+    """Whether Position gets a value: by a store, an initializer or geometry passthrough."""
     return any(
         each.kind == BuiltIn.Position
         and each.storage == StorageClass.Output

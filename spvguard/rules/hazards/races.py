@@ -51,6 +51,7 @@ _UPDATES: Final = opcodes.named(
     "AtomicIAdd AtomicISub AtomicIIncrement AtomicIDecrement AtomicSMin AtomicUMin AtomicSMax "
     "AtomicUMax AtomicAnd AtomicOr AtomicXor AtomicFAddEXT"
 )
+#: The built-ins that are uniform in a workgroup. -1 stands for a variable that is no built-in.
 _SAME_FOR_WORKGROUP: Final = (-1, BuiltIn.WorkgroupId, BuiltIn.NumWorkgroups)
 
 
@@ -83,12 +84,12 @@ def barriers_separate_accesses(cx: Context, entry: EntryPoint) -> None:
         if race := search.race_on(variable):
             write, read = race
             name = search.sampler.invocations.name
+            is_array = variable.type.pointee.is_array
+            what = f"an element of {variable} that" if is_array else f"{variable}, which"
             message = (
-                f"{name(read.lane)} reads an element of {variable} that {name(write.lane)} writes, "
+                f"{name(read.lane)} reads {what} {name(write.lane)} writes, "
                 "with no barrier between the two"
             )
-            if not variable.type.pointee.is_array:
-                message = message.replace("an element of ", "").replace(" that ", ", which ", 1)
             notes = [(write.site.inst, "this is the write")]
             cx.report(RACE, read.site.inst, message, related=notes, entry=entry)
 
@@ -108,7 +109,9 @@ class _Search:
 
     def race_on(self, variable: Instruction) -> tuple[_Access, _Access] | None:
         """A write and a read that surely race."""
-        stores, loads = self._suspects(variable) if self._count > 1 else ([], [])
+        if self._count <= 1:
+            return None
+        stores, loads = self._suspects(variable)
         written: dict[_Key, list[_Access]] = {}
         #: By the address of each vector, struct or array that the write is a part of.
         within: dict[_Key, list[_Access]] = {}
@@ -116,8 +119,10 @@ class _Search:
             written.setdefault(key, []).append(write)
             for length in range(1, len(key)):
                 within.setdefault(key[:length], []).append(write)
+        if not written:
+            return None
         tries = 0
-        for key, read in self._executions(loads if written else []):
+        for key, read in self._executions(loads):
             # A store of a whole vector or struct also writes the part that is read.
             around = [written.get(key[:length]) for length in range(1, len(key) + 1)]
             for writes in filter(None, [*around, within.get(key)]):
@@ -137,13 +142,16 @@ class _Search:
         stores: list[tuple[_Site, list[Value]]] = []
         loads: list[tuple[_Site, list[Value]]] = []
         for inst, _, reads, writes in accesses(self._module, variable):
-            is_plain = inst.opcode in _PLAIN or inst.opcode in _UPDATES
-            for frame in graph.calls.running(inst, self._entry) if is_plain else ():
+            if inst.opcode not in _PLAIN and inst.opcode not in _UPDATES:
+                continue
+            for frame in graph.calls.running(inst, self._entry):
                 if graph.variable(frame, inst.refs[0]) is variable:
                     barrier = graph.before(frame, inst, marker)
                     site = _Site(frame, inst, barrier), origins(barrier)
-                    stores += [site] if writes else []
-                    loads += [site] if reads else []
+                    if writes:
+                        stores.append(site)
+                    if reads:
+                        loads.append(site)
         common = {each for _, barriers in stores for each in barriers}
         common &= {each for _, barriers in loads for each in barriers}
         return (
@@ -152,7 +160,7 @@ class _Search:
         )
 
     def _executions(self, sites: list[_Site]) -> Iterator[tuple[_Key, _Access]]:
-        """Those with a known address, by lanes that may get there."""
+        """Each access with a known address, for each lane and iteration that may make it."""
         sampler, count = self.sampler, self._count
         for site in sites:
             frame, inst = site.frame, site.inst
@@ -171,7 +179,7 @@ class _Search:
                         yield (barrier, *row[1:]), _Access(site, iteration, lane)
 
     def _iterations(self, loop: Loop | None) -> list[Iteration]:
-        """The first few, and the last one, which may race with the code after the loop."""
+        """The first few iterations, and the last, which may race with the code after the loop."""
         found = self.sampler.iterations(loop, _ITERATIONS)
         if loop is None or not found or found[0].outer is None:
             return found

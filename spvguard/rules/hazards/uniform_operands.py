@@ -45,39 +45,46 @@ WEIGHTED: Final = _OPERANDS.rule(
 )
 BOX: Final = WEIGHTED.tagged("06990", "A box filter has a uniform image and box size.")
 BLOCK: Final = WEIGHTED.tagged("06982", "A quad matches blocks of one size, in the same images.")
-WINDOW: Final = WEIGHTED.tagged("09219", "So does a quad that matches a window or gathers matches.")
+WINDOW: Final = WEIGHTED.tagged(
+    "09219", "A quad that matches a window, or gathers matches, uses one size and the same images."
+)
 
 
-class _Demand(NamedTuple):
+class _UniformOperands(NamedTuple):
     rule: Rule
     positions: tuple[int, ...]
 
 
 _IMAGE_PROCESSING: Final = opcodes.expand(
     {
-        "ImageSampleWeightedQCOM": _Demand(WEIGHTED, (0, 2)),
-        "ImageBoxFilterQCOM": _Demand(BOX, (0, 2)),
-        "ImageBlockMatchSADQCOM ImageBlockMatchSSDQCOM": _Demand(BLOCK, (0, 2, 4)),
+        "ImageSampleWeightedQCOM": _UniformOperands(WEIGHTED, (0, 2)),
+        "ImageBoxFilterQCOM": _UniformOperands(BOX, (0, 2)),
+        "ImageBlockMatchSADQCOM ImageBlockMatchSSDQCOM": _UniformOperands(BLOCK, (0, 2, 4)),
         "ImageBlockMatchWindowSADQCOM ImageBlockMatchWindowSSDQCOM ImageBlockMatchGatherSADQCOM "
-        "ImageBlockMatchGatherSSDQCOM": _Demand(WINDOW, (0, 2, 4)),
+        "ImageBlockMatchGatherSSDQCOM": _UniformOperands(WINDOW, (0, 2, 4)),
     }
 )
 
 
 @checks_module
 def push_constants_have_uniform_indices(cx: Context, module: Module) -> None:
-    for variable in module.globals if should_check(cx, PUSH_CONSTANT) else ():
+    if not should_check(cx, PUSH_CONSTANT):
+        return
+    for variable in module.globals:
         is_pushed = variable.type.storage == StorageClass.PushConstant
         if is_pushed and not variable.type.pointee.held_opcodes.isdisjoint(opcodes.ARRAYS):
             _check_indices(cx, variable)
 
 
 def _check_indices(cx: Context, variable: Instruction) -> None:
+    role = "this index into an array of push constants"
     for chain in derived_from(variable):
-        for composite, index in chain_steps(chain) if chain.opcode in CHAINS else ():
-            is_dynamic = composite.is_array and not index.is_constant
-            for each in executions(cx.module, chain) if is_dynamic else ():
-                role = "this index into an array of push constants"
+        if chain.opcode not in CHAINS:
+            continue
+        for composite, index in chain_steps(chain):
+            if index.is_constant or not composite.is_array:
+                continue
+            for each in executions(cx.module, chain):
                 if _report(cx, PUSH_CONSTANT, each, each.values(index), variation.SUBGROUP, role):
                     return
 
@@ -91,7 +98,9 @@ def _check_indices(cx: Context, variable: Instruction) -> None:
 def image_processing_is_uniform(cx: Context, module: Module) -> None:
     for inst in module.all(*_IMAGE_PROCESSING):
         rule, positions = _IMAGE_PROCESSING[inst.opcode]
-        for each in executions(module, inst) if should_check(cx, rule) else ():
+        if not should_check(cx, rule):
+            continue
+        for each in executions(module, inst):
             for position in positions:
                 operand = inst.refs[position]
                 values = each.values(operand)
@@ -110,7 +119,7 @@ def _descriptor_indices(handles: list[Value]) -> list[Value]:
 def _report(
     cx: Context, rule: Rule, execution: Execution, values: list[Value], scope: int, role: str
 ) -> bool:
-    """Whether one of the values surely varies."""
+    """Reports the first value that surely varies, and returns whether there is one."""
     module, frame, inst = execution
     uniformity = uniformity_of(module, frame.entry, scope)
     for value in values:

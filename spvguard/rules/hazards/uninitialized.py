@@ -96,7 +96,10 @@ def _faults(module: Module, initialization: Initialization, effect: Effect) -> l
 
 
 def _rule_for_copy(effect: Effect, trace: Trace, is_whole: bool) -> Rule | None:
-    """Shaders pass partly filled structs around, and leave out the members that nobody reads."""
+    """The rule for storing an undefined value unchanged; None where that is usually harmless.
+
+    Shaders pass partly filled structs around, and leave out the members that nobody reads.
+    """
     source, stored = trace.steps[0].inst, effect.operand.type
     if source.type.storage == StorageClass.Output or effect.storage == StorageClass.Workgroup:
         return None

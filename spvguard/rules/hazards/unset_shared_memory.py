@@ -32,7 +32,9 @@ def shared_memory_is_written(cx: Context, entry: EntryPoint) -> None:
         if variable.type.storage != StorageClass.Workgroup or variable.refs or is_block:
             continue
         reads = _reads_if_never_written(variable)
-        for read in reads if reads and should_check(cx, UNINITIALIZED) else ():
+        if not (reads and should_check(cx, UNINITIALIZED)):
+            continue
+        for read in reads:
             frames = module.fact(CallTree).running(read, entry)
             if not all(module.fact(default_constants).never_runs(each, read) for each in frames):
                 message = f"the shared variable {variable} is read, but nothing gives it a value"
@@ -47,7 +49,8 @@ def _reads_if_never_written(variable: Instruction) -> list[Instruction]:
     for pointer in pointers:
         for user in pointer.users:
             if user.opcode in _READS:
-                found += [user] if any(each.block for each in user.users) else []
+                if any(each.block for each in user.users):
+                    found.append(user)
                 continue
             may_write = user.block and user.opcode != Op.AccessChain and not user.is_non_semantic
             if may_write and not _accumulates(user, pointers):

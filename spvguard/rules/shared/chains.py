@@ -16,7 +16,7 @@ _MOST_CALLS: Final = 3
 
 
 def source_name(chain: list[Value]) -> str:
-    """What the variation starts from."""
+    """How a message names the source of the variation."""
     source = chain[0]
     if (builtin := builtin_of(source)) >= 0:
         return grammar.name_of("BuiltIn", builtin)
@@ -26,7 +26,7 @@ def source_name(chain: list[Value]) -> str:
 
 
 def chain_notes(chain: list[Value], between: str = "invocations") -> list[Note]:
-    """The source, the last load that it addresses, and the branches that it decides."""
+    """Notes at the source, at the last load whose address varies, and at the branches."""
     notes = [(chain[0].inst, f"{source_name(chain)} differs between {between}")]
     loads = [each for each in chain[1:] if is_load(each)]
     notes += [(each.inst, "so does the address of this load") for each in loads[-1:]]

@@ -15,12 +15,12 @@ from spvguard.spirv.module import Module
 
 
 def is_sound(cx: Context) -> bool:
-    """Going by the findings so far. So ask only in checks that run after those of functions."""
+    """Judges by the findings so far, so call it only after the checks of functions have run."""
     return not cx.findings or _are_harmless(cx.findings)
 
 
 def is_sound_stage(module: Module) -> bool:
-    """A fact, for the stages of a pipeline, which are linked without having been checked."""
+    """For `module.fact`: validates a pipeline's stage, since stages are linked unchecked."""
     env = environment.NEWEST_UNIVERSAL
     target = Target(env, with_implied_switches(env, Options()), reported=Reported(warnings=False))
     # Checks mark what they reject, which would hide it from the other pipeline checks.
