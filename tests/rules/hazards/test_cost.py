@@ -1,0 +1,54 @@
+"""What keeps the hazard checks from costing more than they must."""
+
+import gc
+
+from spvguard.engine import run_order
+from spvguard.engine.catalog import all_rules
+from spvguard.engine.targets import Target
+from spvguard.model.diagnostic import ERROR
+from spvguard.model.options import Options
+from spvguard.model.settings import Reported
+from spvguard.spirv.environment import NEWEST_VULKAN
+from spvguard.validation import validator
+from tests.rules.hazards.compiling import ALL_HAZARDS, compiled
+
+SHADER = """#version 450
+layout(local_size_x = 64) in;
+layout(binding = 0) buffer Data { uint count; float data[]; };
+shared float tile[64];
+void fill(uint i) { for (uint n = 0; n < 3; n++) if (i < count) tile[i + n] = data[n]; }
+void main() { fill(gl_LocalInvocationIndex); data[0] = tile[1]; }
+"""
+
+
+def runs_hazard_checks(reported):
+    return "hazards" in run_order.packages_for(Target(NEWEST_VULKAN, Options(), None, reported))
+
+
+def test_a_run_for_errors_alone_skips_them_unless_the_user_names_a_rule():
+    assert runs_hazard_checks(Reported())
+    assert not runs_hazard_checks(Reported(warnings=False))
+    assert runs_hazard_checks(Reported(False, frozenset(["read-uninitialized"])))
+
+
+def test_skipping_them_hides_no_error():
+    severities = {rule.severity for rule in all_rules() if rule.topic.name == "hazards"}
+    assert severities
+    assert ERROR not in severities
+
+
+def test_the_value_graph_is_freed_without_the_garbage_collector(tmp_path):
+    def values():
+        return sum(type(each).__name__ == "Value" for each in gc.get_objects())
+
+    loaded = validator.load(compiled(tmp_path, "a.comp", SHADER), ALL_HAZARDS)
+    gc.collect()
+    gc.disable()
+    try:
+        before = values()
+        validator.judge(loaded, ALL_HAZARDS)
+        assert values() > before
+        loaded.module.release()
+        assert values() == before
+    finally:
+        gc.enable()
