@@ -154,7 +154,9 @@ def _uses(frame: Frame, chain: Instruction) -> list[_Use]:
     pending: list[tuple[Frame, Instruction, Instruction | None]] = [(frame, chain, None)]
     seen = {(frame, chain)}
     for home, value, earlier in pending:
-        marked = value if value.decoration(Decoration.NonUniform) else earlier
+        # spirv-opt splits the load of a struct into chains that extend the marked pointer.
+        extends_marked = value.opcode in CHAINS and value.refs[0] is earlier
+        marked = value if extends_marked or value.decoration(Decoration.NonUniform) else earlier
         for user in value.users:
             derived = []
             if user.block is None:

@@ -31,7 +31,7 @@ float shadow(vec3 point) {
 
 void main() {
     vec2 uv = interpolateAtOffset(surface.uv, gl_SamplePosition) + fwidthFine(surface.detail);
-    colour = texture(nonuniformEXT(sampler2D(textures[surface.id], samplers[0])), uv, 0.5);
+    colour = texture(nonuniformEXT(sampler2D(textures[nonuniformEXT(surface.id)], samplers[0])), uv, 0.5);
     if (colour.a < 0.1)
         discard;
     if (colour.a < 0.5 && !helperInvocationEXT())
