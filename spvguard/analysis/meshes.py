@@ -15,7 +15,9 @@ def output_settings(module: Module) -> dict[EntryPoint, list[Instruction]]:
     """A fact: the OpSetMeshOutputsEXT instructions of each MeshEXT entry point that has any."""
     found: dict[EntryPoint, list[Instruction]] = {}
     for inst in module.all(Op.SetMeshOutputsEXT):
-        for entry in inst.function.entry_points if inst.function else ():
+        if inst.function is None:
+            continue
+        for entry in inst.function.entry_points:
             if entry.model == ExecutionModel.MeshEXT:
                 found.setdefault(entry, []).append(inst)
     return found

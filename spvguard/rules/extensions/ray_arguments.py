@@ -151,7 +151,7 @@ def constant_arguments(cx: Context, module: Module) -> None:
 
 
 def _arguments(cx: Context, inst: Instruction, operands: list[Instruction]) -> list[_Arguments]:
-    """One list for each call in which the instruction can run."""
+    """The values of the operands, once for each call in which the instruction can run."""
     module = cx.module
     if is_sound(cx):
         return [list(map(each.constants, operands)) for each in executions(module, inst)]
@@ -182,7 +182,7 @@ def _flag_faults(flags: Lane) -> _Faults:
 
 
 def _ray_faults(ray: _Arguments) -> _Faults:
-    origin, near, direction, far = ray[0], ray[1][0], ray[2], ray[3][0]
+    origin, (near, *_), direction, (far, *_), *times = ray
     for name, vector in ("origin", origin), ("direction", direction):
         known = [x for x in vector if isinstance(x, float)]
         if any(map(math.isnan, known)):
@@ -196,7 +196,7 @@ def _ray_faults(ray: _Arguments) -> _Faults:
             yield NEGATIVE, f"a {name} of {distance:g}, which must not be negative"
     if isinstance(near, float) and isinstance(far, float) and near > far >= 0:
         yield REVERSED, f"a Tmin of {near:g}, which is beyond its Tmax of {far:g}"
-    for time, *_ in ray[4:]:
+    for time, *_ in times:
         if isinstance(time, float) and not 0 <= time <= 1:
             yield TIME, f"the time {time:g}, which must be from 0 to 1"
 

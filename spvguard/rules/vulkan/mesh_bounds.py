@@ -40,8 +40,15 @@ GUARDED_INDEX: Final = MESH.rule(
     severity=WARNING,
 )
 
+
+class _IndexArrayRules(NamedTuple):
+    #: For the element of the array that is written, and for the vertex indices stored there.
+    element: Rule
+    content: Rule
+
+
 _INDEX_ARRAYS: Final = {
-    getattr(BuiltIn, name): (
+    getattr(BuiltIn, name): _IndexArrayRules(
         PRIMITIVE_INDEX.tagged(place, f"{name} is written only below the primitive count."),
         VERTEX_INDEX.tagged(value, f"{name} holds only indices below the vertex count."),
     )
@@ -79,7 +86,9 @@ class _Bound(NamedTuple):
 
 @checks_capability(Capability.MeshShadingEXT)
 def bounds(cx: Context, module: Module) -> None:
-    for entry, instructions in module.fact(output_settings).items() if is_sound(cx) else ():
+    if not is_sound(cx):
+        return
+    for entry, instructions in module.fact(output_settings).items():
         settings = [each for inst in instructions for each in executions(module, inst, entry)]
         if not settings:
             continue
@@ -93,7 +102,7 @@ def bounds(cx: Context, module: Module) -> None:
 
 
 def _check_counts(cx: Context, setting: Execution) -> None:
-    """Literal counts are checked with the instruction's other operands."""
+    """Checks counts that reach it through variables; the instruction's own check has literals."""
     for operand, limit in zip(setting.inst.refs, COUNT_LIMITS, strict=True):
         [count] = setting.constants(operand)
         if isinstance(count, int) and operand.value is None:
@@ -132,10 +141,10 @@ def _check_output(
     for write in loads_and_stores(module, entry, variable):
         address = write.address() if write.inst.opcode == Op.Store else []
         if primitives and address:
-            rule = rules[0] if rules else PRIMITIVE_INDEX
+            rule = rules.element if rules else PRIMITIVE_INDEX
             primitives.check(cx, rule, write, write.known(address[:1]))
         if vertices and rules and address:
-            vertices.check(cx, rules[1], write, write.constants(write.inst.refs[1]))
+            vertices.check(cx, rules.content, write, write.constants(write.inst.refs[1]))
 
 
 def _is_per_primitive(variable: Instruction) -> bool:

@@ -59,8 +59,9 @@ def _check_writes(
 ) -> None:
     module = cx.module
     for variable in used_globals(module, entry):
-        is_output = variable.type.storage == StorageClass.Output
-        for access in accesses(module, variable) if is_output else ():
+        if variable.type.storage != StorageClass.Output:
+            continue
+        for access in accesses(module, variable):
             writes = executions(module, access.inst, entry) if access.writes else []
             if any(each.last_events(marker) == [None] for each in writes):
                 message = f"{entry} writes {variable} before it has set its output counts"
@@ -71,7 +72,7 @@ def _check_writes(
 
 @checks_capability(Capability.MeshShadingEXT)
 def launch_is_reached(cx: Context, module: Module) -> None:
-    """The instruction ends the shader, so whatever returns from the entry point has missed it."""
+    """OpEmitMeshTasksEXT ends the shader, so any return from the entry point has missed it."""
     launches = {each.function: each for each in reversed(module.all(Op.EmitMeshTasksEXT))}
     if not (launches and cx.wants(NOT_LAUNCHED) and is_sound(cx)):
         return

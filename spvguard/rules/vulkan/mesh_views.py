@@ -103,7 +103,7 @@ def _check_results(cx: Context, demands: list[_Demand]) -> None:
 
 
 def _check(cx: Context, demand: _Demand) -> bool:
-    """Whether there was a fault to report."""
+    """Reports the first value that depends on the view, and returns whether there is one."""
     module, frame, inst = demand.execution
     uniformity = uniformity_of(module, frame.entry, VIEWS)
     for value in demand.values:
