@@ -13,8 +13,8 @@ HOT_FILES = {
     "spirv": "assembler decoder grammar instruction module numbers operands structure",
     "analysis": """builtins constructs control_flow dominance interfaces layout laid_out_types
         layout_faults nesting pointers small_numbers""",
-    "analysis/dataflow": """conditions early_loads effects evaluation frames initialization lanes
-        memory nodes paths ranges regions unset_reads values""",
+    "analysis/dataflow": """conditions counters early_loads effects evaluation frames index_bounds
+        initialization intervals lanes memory nodes paths ranges regions unset_reads uses values""",
     "engine": "context registry run_order signatures",
     "rules/core": """calls capabilities composites functions ids interface_lists type_declarations
         universal_limits""",
@@ -22,7 +22,7 @@ HOT_FILES = {
     "rules/core/flow": "branches ssa structured",
     "rules/core/module_layout": "functions sections",
     "rules/core/memory": "access_chains logical_pointers storage_stages transfers variables",
-    "rules/hazards": "indices",
+    "rules/hazards": "domains screening",
     "rules/vulkan": "builtins/variables layout locations stage_interfaces variable_types variables",
 }
 

@@ -8,13 +8,15 @@ from __future__ import annotations
 from typing import Final, NamedTuple
 
 from spvguard.analysis.control_flow import Graph, graph_of
-from spvguard.analysis.dataflow.memory import CHAINS
-from spvguard.spirv.enums import Op, StorageClass
+from spvguard.analysis.dataflow.uses import CHAINS, OWN_STORAGE, loads_of, parameters_for
+from spvguard.spirv import opcodes
+from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import Function, Instruction, Type
 from spvguard.spirv.module import Module
 
-#: The storage classes whose variables start out undefined, and are written by the shader itself.
-OWN_STORAGE: Final = (StorageClass.Function, StorageClass.Private, StorageClass.Output)
+#: A compiler that uses OpUndef more often than this, as rust-gpu does for enums, means "unused" by
+#: it. Following those values would take longer than all other checks together.
+_MOST_UNDEFINED_OPERANDS: Final = 200
 #: A variable with more parts than this gets one bit.
 _MOST_PARTS: Final = 32
 #: The pass is skipped where the bits of all blocks together would be more than this.
@@ -36,7 +38,15 @@ class _Use(NamedTuple):
     is_dynamic: bool
 
 
-def early_loads(module: Module) -> list[Instruction]:
+def unset_sources(module: Module) -> list[Instruction]:
+    """The results from which an undefined value can start: early loads, and OpUndef."""
+    undefined = module.all(*opcodes.UNDEFINED)
+    if undefined and sum([len(each.users) for each in undefined]) <= _MOST_UNDEFINED_OPERANDS:
+        return _early_loads(module) + undefined
+    return _early_loads(module)
+
+
+def _early_loads(module: Module) -> list[Instruction]:
     found: list[Instruction] = []
     by_function: dict[Function, list[Instruction]] = {}
     for variable in module.by_opcode.get(Op.Variable, ()):
@@ -53,29 +63,6 @@ def early_loads(module: Module) -> list[Instruction]:
         if graph := graph_of(module, function):
             found += _early_in(graph, variables)
     return found
-
-
-def loads_of(variable: Instruction) -> list[Instruction]:
-    """The loads of a variable or its parts, also in the functions that it is passed to."""
-    found = []
-    pointers = [variable]
-    passed: set[Instruction] = set()
-    for pointer in pointers:
-        for user in pointer.users:
-            if user.opcode == Op.Load:
-                found.append(user)
-            elif user.opcode in CHAINS and user.index > pointer.index:
-                pointers.append(user)
-            elif user.opcode == Op.FunctionCall:
-                pointers += [each for each in parameters_for(user, pointer) if each not in passed]
-                passed.update(parameters_for(user, pointer))
-    return found
-
-
-def parameters_for(call: Instruction, argument: Instruction) -> list[Instruction]:
-    callee = call.refs[0].function
-    passed = zip(callee.parameters if callee else (), call.refs[1:], strict=False)
-    return [parameter for parameter, each in passed if each is argument]
 
 
 def _is_stored_first(module: Module, variable: Instruction) -> bool:

@@ -6,8 +6,8 @@ from collections.abc import Container
 from typing import Final, NamedTuple
 
 from spvguard.analysis.dataflow.frames import Frame
-from spvguard.analysis.dataflow.memory import CHAINS
 from spvguard.analysis.dataflow.nodes import Value
+from spvguard.analysis.dataflow.uses import CHAINS
 from spvguard.analysis.dataflow.values import ValueGraph
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Op, StorageClass

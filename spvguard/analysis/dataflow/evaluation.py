@@ -14,9 +14,9 @@ from spvguard.analysis.dataflow.conditions import Conditions
 from spvguard.analysis.dataflow.frames import Frame, Loop
 from spvguard.analysis.dataflow.invocations import Invocations, sample_of
 from spvguard.analysis.dataflow.lanes import Lane, Lanes
-from spvguard.analysis.dataflow.memory import ANY, CHAINS
+from spvguard.analysis.dataflow.memory import ANY
 from spvguard.analysis.dataflow.nodes import Value
-from spvguard.analysis.dataflow.values import is_copy
+from spvguard.analysis.dataflow.uses import CHAINS, is_copy
 from spvguard.analysis.workgroups import workgroup_size
 from spvguard.spirv import stages
 from spvguard.spirv.enums import Op, StorageClass

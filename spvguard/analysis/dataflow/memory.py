@@ -8,7 +8,8 @@ from typing import Final
 
 from spvguard.analysis.dataflow.frames import block_of
 from spvguard.analysis.dataflow.regions import OUTSIDE, Regions
-from spvguard.spirv import grammar, opcodes
+from spvguard.analysis.dataflow.uses import is_derived_pointer
+from spvguard.spirv import grammar
 from spvguard.spirv.enums import Op, StorageClass
 from spvguard.spirv.instruction import NO_TYPE, Function, Instruction, Type
 from spvguard.spirv.module import Module
@@ -18,7 +19,6 @@ Path = tuple[int, ...]
 #: In a path, an index that is not a constant.
 ANY: Final = -1
 
-CHAINS: Final = opcodes.named("AccessChain InBoundsAccessChain")
 _DEMOTE: Final = Op.DemoteToHelperInvocation
 _LONGEST_PATH: Final = 16
 #: At most this many scalars of a value are followed.
@@ -127,7 +127,7 @@ class Memory:
         if known := self._places.get(pointer):
             return known
         steps = []
-        while pointer not in self._places and _is_step(pointer):
+        while pointer not in self._places and is_derived_pointer(pointer):
             steps.append(pointer)
             pointer = pointer.refs[0]
         place = self._places.get(pointer)
@@ -189,7 +189,7 @@ class Memory:
             for user in pointer.users:
                 if user.opcode == Op.Load or user.block is None:
                     continue
-                if _is_step(user) and user.refs[0] is pointer:
+                if is_derived_pointer(user) and user.refs[0] is pointer:
                     pointers.append(user)
                 elif user.opcode == Op.Store or _may_write(user, pointer):
                     found.append(Write(user, () if pointer is root else self.place(pointer).path))
@@ -218,12 +218,6 @@ class Memory:
 
 def _index(write: Write) -> int:
     return write.inst.index
-
-
-def _is_step(inst: Instruction) -> bool:
-    # A base that comes later is invalid, and could close a cycle.
-    is_derived = inst.opcode in CHAINS or inst.opcode == Op.CopyObject
-    return is_derived and inst.refs[0].index < inst.index
 
 
 def _may_write(user: Instruction, pointer: Instruction) -> bool:

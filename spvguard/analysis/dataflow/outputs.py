@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from spvguard.analysis.accesses import accesses
 from spvguard.analysis.dataflow import nodes
 from spvguard.analysis.dataflow.conditions import Conditions
@@ -11,13 +9,12 @@ from spvguard.analysis.dataflow.effects import effects_of
 from spvguard.analysis.dataflow.evaluation import default_constants
 from spvguard.analysis.dataflow.memory import ANY, Path, overlap
 from spvguard.analysis.dataflow.nodes import Value
+from spvguard.analysis.dataflow.uses import EMITS
 from spvguard.analysis.dataflow.values import SHARED_OUTPUTS, ValueGraph, origins
 from spvguard.spirv import stages
-from spvguard.spirv.enums import Op, StorageClass
+from spvguard.spirv.enums import StorageClass
 from spvguard.spirv.instruction import EntryPoint, Instruction
 from spvguard.spirv.module import Module
-
-EMITS: Final = (Op.EmitVertex, Op.EmitStreamVertex)
 
 
 def final_values(

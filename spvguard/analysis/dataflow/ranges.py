@@ -4,26 +4,21 @@ from __future__ import annotations
 
 from typing import Final
 
-from spvguard.analysis.dataflow import nodes
+from spvguard.analysis.dataflow import intervals, nodes
 from spvguard.analysis.dataflow.conditions import Conditions, factors, tested
+from spvguard.analysis.dataflow.counters import BELOW, UPPER_BOUNDS
 from spvguard.analysis.dataflow.evaluation import Evaluator
 from spvguard.analysis.dataflow.frames import Loop
+from spvguard.analysis.dataflow.intervals import WIDE, Range
 from spvguard.analysis.dataflow.lanes import is_computable, spread
 from spvguard.analysis.dataflow.nodes import Value
 from spvguard.analysis.dataflow.paths import signature
-from spvguard.analysis.dataflow.values import is_copy
+from spvguard.analysis.dataflow.uses import is_copy
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Op
 from spvguard.spirv.module import Module
 from spvguard.spirv.numbers import wrap
 
-#: The least and the greatest value, as signed numbers.
-Range = tuple[int, int]
-
-_LIMIT: Final = 1 << 31
-_WIDE: Final[Range] = (-_LIMIT, _LIMIT)
-_BELOW: Final = opcodes.named("ULessThan SLessThan")
-_UPPER_BOUNDS: Final = _BELOW | opcodes.named("ULessThanEqual SLessThanEqual")
 #: For each comparison: whether it holds for the smaller operand first, and whether it is strict.
 _ORDERINGS: Final = opcodes.expand(
     {
@@ -57,7 +52,7 @@ class Ranges:
             if inputs is not None:
                 known[value] = self._combine(value, inputs, [known[each] for each in inputs])
             elif value not in known:
-                known[value] = _WIDE
+                known[value] = WIDE
                 inputs = self._inputs(value)
                 pending.append((value, inputs))
                 pending += [(each, None) for each in inputs if each not in known]
@@ -106,7 +101,7 @@ class Ranges:
             self._exit_tests[loop] = {
                 _without_cast(test.operands[0]): test
                 for test, outcome in tests
-                if outcome and test.kind == nodes.OPERATION and test.inst.opcode in _UPPER_BOUNDS
+                if outcome and test.kind == nodes.OPERATION and test.inst.opcode in UPPER_BOUNDS
             }
         return self._exit_tests[loop].get(counter)
 
@@ -119,35 +114,34 @@ class Ranges:
         if not ranges:
             return None
         if value.kind == nodes.MERGE or value.inst.opcode == Op.Select:
-            return min(low for low, _ in ranges), max(high for _, high in ranges)
+            return intervals.union(found)
         if len(ranges) < len(inputs):
             return None
         if value.kind == nodes.CARRIED:
             return self._counted(value, ranges)
         if value.kind != nodes.OPERATION:
-            return _WIDE
+            return WIDE
         if is_copy(value.inst) or value.inst.opcode in _CONVERSIONS:
             return ranges[0]
-        low, high = _arithmetic(value.inst.opcode, *ranges) if len(ranges) == 2 else _WIDE
-        return (low, high) if low > -_LIMIT and high < _LIMIT else _WIDE
+        return intervals.result(value.inst.opcode, *ranges) if len(ranges) == 2 else WIDE
 
     def _leaf(self, value: Value) -> Range | None:
         known = self._evaluator.first(value)
         width = value.inst.type.width or 32
         numbers = [wrap(each, width, True) for each in spread(known, 1) if isinstance(each, int)]
         if not numbers:
-            return None if known is None else _WIDE
+            return None if known is None else WIDE
         return min(numbers), max(numbers)
 
     def _counted(self, counter: Value, ranges: list[Range]) -> Range:
         step, test = counter.operands[1], self._exit_test(counter)
         if test is None or step.inst.opcode != Op.IAdd or step.operands[:1] != [counter]:
-            return _WIDE
+            return WIDE
         increment = self._leaf(step.operands[-1]) if step.operands[-1].loop is None else None
         if increment is None or increment[0] <= 0:
-            return _WIDE
+            return WIDE
         (first, last_first), (_, limit) = ranges
-        last = limit - (test.inst.opcode in _BELOW)
+        last = limit - (test.inst.opcode in BELOW)
         if first == last_first and increment[0] == increment[1]:
             last -= (last - first) % increment[0]
         return first, max(first, last)
@@ -168,30 +162,3 @@ def ordering(factor: Value) -> tuple[Value, Value, int] | None:
 def _without_cast(value: Value) -> Value:
     is_cast = value.kind == nodes.OPERATION and value.inst.opcode == Op.Bitcast
     return value.operands[0] if is_cast and value.operands else value
-
-
-def _arithmetic(opcode: int, left: Range, right: Range) -> Range:
-    if opcode == Op.IAdd:
-        return left[0] + right[0], left[1] + right[1]
-    if opcode == Op.ISub:
-        return left[0] - right[1], left[1] - right[0]
-    if opcode == Op.IMul:
-        corners = [a * b for a in left for b in right]
-        return min(corners), max(corners)
-    if right[0] < 0:
-        return _WIDE
-    if opcode == Op.BitwiseAnd:
-        return 0, min(left[1], right[1]) if left[0] >= 0 else right[1]
-    if opcode in (Op.UMod, Op.SMod):
-        return 0, min(left[1], right[1] - 1) if left[0] >= 0 else right[1] - 1
-    if left[0] < 0:
-        return _WIDE
-    if opcode in (Op.UDiv, Op.SDiv) and right[0] > 0:
-        return left[0] // right[1], left[1] // right[0]
-    if opcode in (Op.ShiftRightLogical, Op.ShiftRightArithmetic):
-        return left[0] >> right[1], left[1] >> right[0]
-    if opcode == Op.ShiftLeftLogical and right[1] < _LIMIT.bit_length():
-        return left[0] << right[0], left[1] << right[1]
-    if opcode in (Op.BitwiseOr, Op.BitwiseXor):
-        return 0, (1 << max(left[1], right[1]).bit_length()) - 1
-    return _WIDE

@@ -9,34 +9,23 @@ from typing import Final
 
 from spvguard.analysis.dataflow import nodes
 from spvguard.analysis.dataflow.conditions import Conditions
-from spvguard.analysis.dataflow.early_loads import (
-    OWN_STORAGE,
-    early_loads,
-    loads_of,
-    parameters_for,
-)
 from spvguard.analysis.dataflow.effects import DESTINATIONS
 from spvguard.analysis.dataflow.initialization import Initialization
 from spvguard.analysis.dataflow.memory import Memory, scalars
 from spvguard.analysis.dataflow.nodes import Value
-from spvguard.analysis.dataflow.values import ValueGraph, is_copy, origins
-from spvguard.spirv import opcodes
+from spvguard.analysis.dataflow.uses import OWN_STORAGE, is_copy, loads_of, parameters_for
+from spvguard.analysis.dataflow.values import ValueGraph, origins
 from spvguard.spirv.enums import Op, StorageClass
 from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import Module
 
-#: A compiler that uses OpUndef more often than this, as rust-gpu does for enums, means "unused" by
-#: it. Following those values would take longer than all other checks together.
-_MOST_UNDEFINED_OPERANDS: Final = 200
 #: `_is_accumulator` looks at this many operands.
 _LONGEST_SUM: Final = 32
 
 
-def suspects(module: Module) -> set[Instruction]:
-    """The results that may be undefined. Empty if no instruction uses an undefined value."""
-    undefined = module.all(*opcodes.UNDEFINED)
-    is_filler = sum([len(each.users) for each in undefined]) > _MOST_UNDEFINED_OPERANDS
-    copies = early_loads(module) + ([] if is_filler else undefined)
+def suspects(module: Module, sources: list[Instruction]) -> set[Instruction]:
+    """The results that these sources may leave undefined. Empty if nothing uses such a value."""
+    copies = list(sources)
     seen = set(copies)
     is_used = False
     for copy in copies:

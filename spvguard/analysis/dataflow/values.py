@@ -9,6 +9,7 @@ from spvguard.analysis.dataflow.frames import CallTree, Frame, block_of
 from spvguard.analysis.dataflow.memory import ANY, Memory, Path, Pointee, Write, scalars
 from spvguard.analysis.dataflow.nodes import Value
 from spvguard.analysis.dataflow.regions import OUTSIDE
+from spvguard.analysis.dataflow.uses import COPIES, REARRANGING, is_copy
 from spvguard.spirv import opcodes, stages
 from spvguard.spirv.enums import Decoration, ExecutionModel, Op, StorageClass
 from spvguard.spirv.instruction import ExtInst, Instruction
@@ -24,10 +25,6 @@ _END: Final = 1 << 40
 #: As a block: the scalar is an instruction's result, not the content of a variable.
 _RESULT: Final = -2
 
-_COPIES: Final = opcodes.named("CopyObject CopyLogical")
-_REARRANGING: Final = _COPIES | opcodes.named(
-    "CompositeExtract CompositeInsert CompositeConstruct VectorShuffle"
-)
 #: These have vector operands of their result's size, but mix the components.
 _MIXING: Final = opcodes.named("VectorTimesMatrix MatrixTimesVector")
 _MIXING_FUNCTIONS: Final = frozenset(["Normalize", "Cross", "Reflect", "Refract", "FaceForward"])
@@ -144,7 +141,7 @@ class ValueGraph:
             return Value(nodes.OPERATION, frame, inst, path, frame.loop_at(block), self._inputs)
         if opcode == Op.Load:
             return self._follow_load(frame, inst, path, block)
-        if opcode in _REARRANGING:
+        if opcode in REARRANGING:
             return self._follow_composite(frame, inst, path)
         if opcode == Op.Phi:
             return self._join(frame, inst, path, block)
@@ -194,7 +191,7 @@ class ValueGraph:
 
     def _follow_composite(self, frame: Frame, inst: Instruction, path: Path) -> Value | _Query:
         opcode, parts = inst.opcode, inst.refs
-        if opcode in _COPIES:
+        if opcode in COPIES:
             return frame, parts[0], path, _RESULT, 0
         if opcode == Op.CompositeExtract:
             return frame, parts[0], (*inst.literals(1), *path), _RESULT, 0
@@ -227,6 +224,7 @@ class ValueGraph:
 
     def _inputs(self, operation: Value) -> list[Value]:
         frame, inst, path = operation.frame, operation.inst, operation.path
+        # A copy is an OPERATION only where it is marked NonUniform.
         if is_copy(inst):
             if inst.opcode == Op.Load:
                 copied = self._follow_load(frame, inst, path, block_of(inst))
@@ -384,11 +382,6 @@ def _is_componentwise(inst: Instruction) -> bool:
     if isinstance(inst, ExtInst):
         return inst.spec.name not in _MIXING_FUNCTIONS
     return inst.opcode not in _MIXING and not inst.spec.name.startswith("OpImage")
-
-
-def is_copy(inst: Instruction) -> bool:
-    """Whether it only moves scalars. It then gets a node only if it is marked NonUniform."""
-    return inst.opcode == Op.Load or inst.opcode in _REARRANGING
 
 
 def is_marked_non_uniform(inst: Instruction) -> bool:

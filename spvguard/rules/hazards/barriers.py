@@ -7,11 +7,10 @@ from spvguard.analysis.dataflow.frames import CallTree
 from spvguard.analysis.dataflow.uniformity import uniformity_of
 from spvguard.analysis.dataflow.variation import WORKGROUP
 from spvguard.engine.context import Context
-from spvguard.engine.registry import checks_mode
 from spvguard.model.diagnostic import WARNING
 from spvguard.rules.hazards.topics import hazard_topic, should_check
 from spvguard.rules.shared.chains import call_notes, chain_notes, source_name
-from spvguard.spirv.enums import ExecutionMode, Op, Scope
+from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import EntryPoint, Instruction
 
 _BARRIERS: Final = hazard_topic(
@@ -32,13 +31,9 @@ SPLIT_DIVERGENT: Final = DIVERGENT.tagged(
     "13558", "All invocations of a workgroup reach each half of a split barrier together."
 )
 
-BARRIERS: Final = (Op.ControlBarrier, Op.ControlBarrierArriveEXT, Op.ControlBarrierWaitEXT)
 
-
-@checks_mode(ExecutionMode.LocalSize, ExecutionMode.LocalSizeId, ExecutionMode.OutputVertices)
-def barriers_are_reached_by_all(cx: Context, entry: EntryPoint) -> None:
-    barriers = [each for each in cx.module.all(*BARRIERS) if each.refs[0].value == Scope.Workgroup]
-    if barriers and should_check(cx, DIVERGENT, SPLIT_DIVERGENT):
+def check(cx: Context, entry: EntryPoint, barriers: list[Instruction]) -> None:
+    if should_check(cx, DIVERGENT, SPLIT_DIVERGENT):
         branches: set[Instruction] = set()
         for barrier in barriers:
             _check_barrier(cx, entry, barrier, branches)

@@ -8,14 +8,13 @@ from spvguard.analysis.dataflow import variation
 from spvguard.analysis.dataflow.conditions import Conditions, factors, tested
 from spvguard.analysis.dataflow.evaluation import default_constants
 from spvguard.analysis.dataflow.frames import Frame
-from spvguard.analysis.dataflow.memory import CHAINS
 from spvguard.analysis.dataflow.nodes import Value
 from spvguard.analysis.dataflow.paths import signature
 from spvguard.analysis.dataflow.uniformity import Uniformity, uniformity_of
+from spvguard.analysis.dataflow.uses import CHAINS
 from spvguard.analysis.dataflow.values import ValueGraph, is_marked_non_uniform
-from spvguard.analysis.descriptor_arrays import NON_UNIFORM, dynamic_indexing
+from spvguard.analysis.descriptor_arrays import NON_UNIFORM, DynamicIndexing
 from spvguard.engine.context import Context
-from spvguard.engine.registry import checks_module
 from spvguard.engine.rule import Rule
 from spvguard.engine.wording import Note, capability_name
 from spvguard.model.diagnostic import OFF, WARNING
@@ -60,10 +59,17 @@ NO_CAPABILITY: Final = _DESCRIPTORS.rule(
     "A descriptor index differs within a subgroup only if the module declares the non-uniform "
     "indexing capability for that kind of descriptor.",
     "10134",
-    fix="Declare the capability, and enable its feature.",
+    fix="Mark the index itself too, so that the compiler declares the capability: "
+    "textures[nonuniformEXT(i)] in GLSL, textures[NonUniformResourceIndex(i)] in HLSL. In "
+    "assembly, declare the capability. Then enable its feature.",
     severity=WARNING,
 )
 
+#: glslang leaves the capability out for `nonuniformEXT(sampler2D(t[i], s))`.
+_MARK_THE_INDEX: Final = (
+    "mark the index itself too, as in textures[nonuniformEXT(i)] (GLSL) or "
+    "textures[NonUniformResourceIndex(i)] (HLSL)"
+)
 _BY_LEVEL: Final = {
     variation.VARYING: UNMARKED,
     variation.FLAT: UNMARKED_FLAT,
@@ -93,11 +99,10 @@ class _Use(NamedTuple):
     marked: Instruction | None
 
 
-@checks_module
-def varying_indices_are_marked(cx: Context, module: Module) -> None:
+def check(cx: Context, selections: list[DynamicIndexing]) -> None:
     if not should_check(cx, *_BY_LEVEL.values(), NO_CAPABILITY):
         return
-    for variable, chain, _, capability in module.fact(dynamic_indexing):
+    for variable, chain, _, capability in selections:
         if chain.opcode in CHAINS:
             _check_selection(cx, variable, chain, NON_UNIFORM[capability])
 
@@ -130,7 +135,8 @@ def _check_selection(
             return
         if not unmarked and rule is UNMARKED:
             message = f"{start}, which needs the {capability_name(capability)} capability"
-            cx.report(_BY_CAPABILITY[capability], use.access, message, declare(capability), notes)
+            help = f"{_MARK_THE_INDEX}; in assembly, {declare(capability)}"
+            cx.report(_BY_CAPABILITY[capability], use.access, message, help, notes)
             return
 
 

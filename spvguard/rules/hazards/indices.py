@@ -10,15 +10,15 @@ from spvguard.analysis.dataflow.conditions import Conditions, factors
 from spvguard.analysis.dataflow.evaluation import Evaluator, Iteration, sampler_of
 from spvguard.analysis.dataflow.executions import Execution
 from spvguard.analysis.dataflow.frames import Frame, block_of
+from spvguard.analysis.dataflow.index_bounds import DoubtfulIndex
+from spvguard.analysis.dataflow.intervals import fits
 from spvguard.analysis.dataflow.invocations import builtin_of
-from spvguard.analysis.dataflow.memory import CHAINS
 from spvguard.analysis.dataflow.nodes import Value
 from spvguard.analysis.dataflow.paths import ingredients, open_conditions
-from spvguard.analysis.dataflow.ranges import Range, Ranges
+from spvguard.analysis.dataflow.ranges import Ranges
+from spvguard.analysis.dataflow.uses import CHAINS
 from spvguard.analysis.dataflow.values import ValueGraph, origins
-from spvguard.analysis.pointers import indexed_type
 from spvguard.engine.context import Context
-from spvguard.engine.registry import checks_module
 from spvguard.engine.wording import Note
 from spvguard.model.diagnostic import WARNING
 from spvguard.rules.hazards.topics import hazard_topic, should_check
@@ -67,41 +67,22 @@ class _Witness(NamedTuple):
     lane: int | None
 
 
-@checks_module
-def indices_are_in_bounds(cx: Context, module: Module) -> None:
-    if not should_check(cx, OUT_OF_BOUNDS):
-        return
-    for chain in module.all(*CHAINS):
-        refs = chain.refs
-        type = refs[0].type.pointee
-        if type.is_struct and len(refs) == 2:
-            continue
-        for index in refs[1:]:
-            value = index.value
-            if type.is_struct:
-                type = indexed_type(type, index)
-                continue
-            if type.opcode != Op.TypeRuntimeArray and (
-                value is None or not 0 <= value < type.count
-            ):
-                _check_index(cx, chain, index, type)
-            type = type.element
-    for inst in module.all(Op.VectorExtractDynamic, Op.VectorInsertDynamic):
-        _check_index(cx, inst, inst.refs[-1], inst.refs[0].type)
+def check(cx: Context, indices: list[DoubtfulIndex]) -> None:
+    if should_check(cx, OUT_OF_BOUNDS):
+        for inst, index, composite in indices:
+            _check_index(cx, inst, index, composite)
 
 
 def _check_index(cx: Context, inst: Instruction, index: Instruction, composite: Type) -> None:
     module = cx.module
     length = default_count(module, composite)
-    if not length:
-        return
     graph = module.fact(ValueGraph)
     for frame in graph.calls.running(inst):
         sampler = sampler_of(module, frame.entry)
         ranges, value = module.fact_for(Ranges, sampler), graph.operand(frame, inst, index)
-        if _fits(ranges.of(value), length):
+        if fits(ranges.of(value), length):
             continue
-        if _fits(ranges.where(value, module.fact(Conditions).runs(frame, inst)), length):
+        if fits(ranges.where(value, module.fact(Conditions).runs(frame, inst)), length):
             continue
         for use in _uses(inst):
             value = graph.operand(frame, use, index)
@@ -132,11 +113,6 @@ def _noun(composite: Type) -> str:
     if composite.is_array:
         return "array"
     return "matrix" if composite.is_matrix else "vector"
-
-
-def _fits(estimate: Range | None, length: int) -> bool:
-    """An index that depends on run-time data gets the benefit of the doubt."""
-    return estimate is None or (estimate[0] >= 0 and estimate[1] < length)
 
 
 def _uses(inst: Instruction) -> list[Instruction]:

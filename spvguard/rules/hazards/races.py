@@ -15,15 +15,14 @@ from spvguard.analysis.dataflow.memory import Memory
 from spvguard.analysis.dataflow.nodes import Value
 from spvguard.analysis.dataflow.paths import ingredients
 from spvguard.analysis.dataflow.ranges import ordering
+from spvguard.analysis.dataflow.uses import BARRIERS
 from spvguard.analysis.dataflow.values import ValueGraph, origins
 from spvguard.analysis.dataflow.variation import is_group_operation, is_load
 from spvguard.engine.context import Context
-from spvguard.engine.registry import checks_mode
 from spvguard.model.diagnostic import WARNING
-from spvguard.rules.hazards.barriers import BARRIERS
 from spvguard.rules.hazards.topics import hazard_topic, should_check
 from spvguard.spirv import opcodes
-from spvguard.spirv.enums import BuiltIn, ExecutionMode, Op, StorageClass
+from spvguard.spirv.enums import BuiltIn, Op, StorageClass
 from spvguard.spirv.instruction import EntryPoint, Instruction
 from spvguard.spirv.module import Module
 
@@ -74,10 +73,8 @@ class _Access(NamedTuple):
 _Key = tuple[object, ...]
 
 
-@checks_mode(ExecutionMode.LocalSize, ExecutionMode.LocalSizeId)
-def barriers_separate_accesses(cx: Context, entry: EntryPoint) -> None:
-    shared = [each for each in cx.module.globals if each.type.storage == StorageClass.Workgroup]
-    if not shared or not should_check(cx, RACE):
+def check(cx: Context, entry: EntryPoint, shared: list[Instruction]) -> None:
+    if not should_check(cx, RACE):
         return
     search = _Search(cx.module, entry)
     for variable in shared:

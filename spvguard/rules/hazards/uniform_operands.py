@@ -6,19 +6,19 @@ from typing import Final, NamedTuple
 
 from spvguard.analysis.dataflow import nodes, variation
 from spvguard.analysis.dataflow.executions import Execution, executions
-from spvguard.analysis.dataflow.memory import CHAINS
 from spvguard.analysis.dataflow.nodes import Value
 from spvguard.analysis.dataflow.paths import ingredients
 from spvguard.analysis.dataflow.uniformity import uniformity_of
+from spvguard.analysis.dataflow.uses import CHAINS
 from spvguard.analysis.pointers import chain_steps, derived_from
 from spvguard.engine.context import Context
-from spvguard.engine.registry import checks_capability, checks_module
+from spvguard.engine.registry import checks_capability
 from spvguard.engine.rule import Rule
 from spvguard.model.diagnostic import WARNING
 from spvguard.rules.hazards.topics import hazard_topic, should_check
 from spvguard.rules.shared.chains import call_notes, chain_notes, source_name
 from spvguard.spirv import opcodes
-from spvguard.spirv.enums import Capability, StorageClass
+from spvguard.spirv.enums import Capability
 from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import Module
 
@@ -66,17 +66,9 @@ _IMAGE_PROCESSING: Final = opcodes.expand(
 )
 
 
-@checks_module
-def push_constants_have_uniform_indices(cx: Context, module: Module) -> None:
+def check_push_constants(cx: Context, variable: Instruction) -> None:
     if not should_check(cx, PUSH_CONSTANT):
         return
-    for variable in module.globals:
-        is_pushed = variable.type.storage == StorageClass.PushConstant
-        if is_pushed and not variable.type.pointee.held_opcodes.isdisjoint(opcodes.ARRAYS):
-            _check_indices(cx, variable)
-
-
-def _check_indices(cx: Context, variable: Instruction) -> None:
     role = "this index into an array of push constants"
     for chain in derived_from(variable):
         if chain.opcode not in CHAINS:

@@ -15,7 +15,6 @@ from spvguard.analysis.dataflow.paths import ingredients
 from spvguard.analysis.dataflow.unset_reads import suspects
 from spvguard.analysis.dataflow.values import ValueGraph, origins
 from spvguard.engine.context import Context
-from spvguard.engine.registry import checks_module
 from spvguard.engine.rule import Rule
 from spvguard.engine.wording import Note, defined_here
 from spvguard.model.diagnostic import WARNING
@@ -53,9 +52,9 @@ class _Fault(NamedTuple):
     trace: Trace
 
 
-@checks_module
-def used_values_are_defined(cx: Context, module: Module) -> None:
-    results = suspects(module) if should_check(cx, UNINITIALIZED, COMPONENT) else set()
+def check(cx: Context, sources: list[Instruction]) -> None:
+    module = cx.module
+    results = suspects(module, sources) if should_check(cx, UNINITIALIZED, COMPONENT) else set()
     if not results:
         return
     effects = effects_of(module, results)

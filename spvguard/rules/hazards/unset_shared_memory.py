@@ -6,12 +6,11 @@ from spvguard.analysis.dataflow.evaluation import default_constants
 from spvguard.analysis.dataflow.frames import CallTree
 from spvguard.analysis.pointers import derived_from
 from spvguard.engine.context import Context
-from spvguard.engine.registry import checks_mode
 from spvguard.engine.wording import defined_here
 from spvguard.rules.hazards.topics import should_check
 from spvguard.rules.hazards.uninitialized import UNINITIALIZED
 from spvguard.spirv import opcodes
-from spvguard.spirv.enums import Decoration, ExecutionMode, Op, StorageClass
+from spvguard.spirv.enums import Decoration, Op
 from spvguard.spirv.instruction import EntryPoint, Instruction
 
 #: These read, and what they write is undefined if what they read is.
@@ -23,13 +22,12 @@ _ACCUMULATING: Final = opcodes.named("IAdd ISub FAdd FSub FMul")
 _HELP: Final = "store a first value from one invocation, and put a barrier after that store"
 
 
-@checks_mode(ExecutionMode.LocalSize, ExecutionMode.LocalSizeId)
-def shared_memory_is_written(cx: Context, entry: EntryPoint) -> None:
+def check(cx: Context, entry: EntryPoint, shared: list[Instruction]) -> None:
     module = cx.module
-    for variable in module.globals:
+    for variable in shared:
         # Blocks of shared memory alias each other, so another variable may write this one.
         is_block = variable.type.pointee.without_arrays.decoration(Decoration.Block)
-        if variable.type.storage != StorageClass.Workgroup or variable.refs or is_block:
+        if variable.refs or is_block:
             continue
         reads = _reads_if_never_written(variable)
         if not (reads and should_check(cx, UNINITIALIZED)):

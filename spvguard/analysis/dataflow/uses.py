@@ -1,0 +1,66 @@
+"""Follows pointers and copies from instruction to instruction, without the value graph."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from spvguard.spirv import opcodes
+from spvguard.spirv.enums import Op, StorageClass
+from spvguard.spirv.instruction import Instruction
+
+CHAINS: Final = opcodes.named("AccessChain InBoundsAccessChain")
+COPIES: Final = opcodes.named("CopyObject CopyLogical")
+#: Each scalar of the result is a scalar of an operand.
+REARRANGING: Final = COPIES | opcodes.named(
+    "CompositeExtract CompositeInsert CompositeConstruct VectorShuffle"
+)
+BARRIERS: Final = (Op.ControlBarrier, Op.ControlBarrierArriveEXT, Op.ControlBarrierWaitEXT)
+EMITS: Final = (Op.EmitVertex, Op.EmitStreamVertex)
+#: The storage classes in which an invocation reads back what it has stored itself.
+OWN_STORAGE: Final = (StorageClass.Function, StorageClass.Private, StorageClass.Output)
+
+
+def is_copy(inst: Instruction) -> bool:
+    """Whether an instruction only moves scalars, and computes nothing."""
+    return inst.opcode == Op.Load or inst.opcode in REARRANGING
+
+
+def is_derived_pointer(inst: Instruction) -> bool:
+    """Whether this is an access chain or a copy, whose base is its first operand."""
+    is_derived = inst.opcode in CHAINS or inst.opcode == Op.CopyObject
+    # A base that comes later is invalid, and could close a cycle.
+    return is_derived and inst.refs[0].index < inst.index
+
+
+def loads_of(variable: Instruction) -> list[Instruction]:
+    """The loads of a variable and of its parts, also in the functions that it is passed to."""
+    found = []
+    pointers = [variable]
+    passed: set[Instruction] = set()
+    for pointer in pointers:
+        for user in pointer.users:
+            if user.opcode == Op.Load:
+                found.append(user)
+            elif user.opcode in CHAINS and user.index > pointer.index:
+                pointers.append(user)
+            elif user.opcode == Op.FunctionCall:
+                parameters = parameters_for(user, pointer)
+                pointers += [each for each in parameters if each not in passed]
+                passed.update(parameters)
+    return found
+
+
+def parameters_for(call: Instruction, argument: Instruction) -> list[Instruction]:
+    """The callee's parameters that get this argument."""
+    callee = call.refs[0].function
+    passed = zip(callee.parameters if callee else (), call.refs[1:], strict=False)
+    return [parameter for parameter, each in passed if each is argument]
+
+
+def arguments_for(parameter: Instruction) -> list[Instruction]:
+    """What each call passes for a parameter."""
+    function = parameter.function
+    if function is None:
+        return []
+    position = 1 + function.parameters.index(parameter)
+    return [call.refs[position] for call in function.inst.users if call.opcode == Op.FunctionCall]

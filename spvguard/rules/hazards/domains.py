@@ -1,0 +1,177 @@
+"""The operands for which each instruction is defined, and a quick test for those outside."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Final, NamedTuple
+
+from spvguard.analysis.constants import constant_value, part_of
+from spvguard.analysis.dataflow.uses import is_copy
+from spvguard.analysis.operations import COMPONENTWISE
+from spvguard.spirv import opcodes
+from spvguard.spirv.enums import Op, StorageClass
+from spvguard.spirv.instruction import ExtInst, Instruction, Type
+from spvguard.spirv.module import Module
+from spvguard.spirv.numbers import wrap
+
+#: How many instructions `_may_be_constant` looks at before it leaves the question to the graph.
+_MOST_STEPS: Final = 32
+
+
+class Domain(NamedTuple):
+    #: The operands that must be constants for the test to apply.
+    positions: tuple[int, ...]
+    #: Is given the width of the result, then one component of each of those operands.
+    is_outside: Callable[..., bool]
+    #: What the instruction does. The operands fill in {0} and {1}.
+    problem: str
+    #: Whether integer operands are signed.
+    signed: bool = False
+
+
+_SHIFT: Final = Domain(
+    (1,), lambda width, n: not 0 <= n < width, "shifts by {0}, but the value has {width} bits", True
+)
+_DIVISION: Final = Domain((1,), lambda _, n: n == 0, "divides by zero")
+_CLAMP: Final = Domain(
+    (1, 2),
+    lambda _, low, high: low > high,
+    "has the lower limit {0}, which is above its upper limit {1}",
+)
+_POSITIVE: Final = Domain((0,), lambda _, x: x <= 0, "takes {0}, but is defined only above zero")
+_UNIT: Final = Domain((0,), lambda _, x: abs(x) > 1, "takes {0}, but is defined only from -1 to 1")
+_FIELD: Final = Domain(
+    (1, 2),
+    lambda width, at, n: at + n > width,
+    "takes {1} bits from bit {0} on, but the value has {width} bits",
+)
+
+_BY_OPCODE: Final = opcodes.expand(
+    {
+        "ShiftLeftLogical ShiftRightLogical ShiftRightArithmetic": _SHIFT,
+        "UDiv SDiv UMod SRem SMod FRem FMod": _DIVISION,
+        "BitFieldSExtract BitFieldUExtract": _FIELD,
+        "BitFieldInsert": _FIELD._replace(positions=(2, 3)),
+    }
+)
+_BY_FUNCTION: Final = {
+    **dict.fromkeys(["FClamp", "NClamp", "UClamp"], _CLAMP),
+    "SClamp": _CLAMP._replace(signed=True),
+    "SmoothStep": Domain(
+        (0, 1),
+        lambda _, low, high: low >= high,
+        "has the first edge {0}, which is not below its second edge {1}",
+    ),
+    "Pow": Domain((0,), lambda _, x: x < 0, "has the negative base {0}"),
+    "Sqrt": Domain((0,), lambda _, x: x < 0, "takes the negative number {0}"),
+    **dict.fromkeys(["InverseSqrt", "Log", "Log2"], _POSITIVE),
+    **dict.fromkeys(["Asin", "Acos"], _UNIT),
+    "Acosh": Domain((0,), lambda _, x: x < 1, "takes {0}, but is defined only from 1 on"),
+    "Atanh": Domain(
+        (0,), lambda _, x: abs(x) >= 1, "takes {0}, but is defined only between -1 and 1"
+    ),
+    "Atan2": Domain((0, 1), lambda _, y, x: y == x == 0, "takes zero for both coordinates"),
+}
+
+
+def doubtful_operations(module: Module) -> list[tuple[Instruction, Domain]]:
+    """Those whose operands may be constants outside their domain."""
+    found = []
+    for opcode in _BY_OPCODE.keys() & module.by_opcode.keys():
+        domain = _BY_OPCODE[opcode]
+        found += [(e, domain) for e in module.by_opcode[opcode] if _is_doubtful(module, e, domain)]
+    for inst in module.by_opcode.get(Op.ExtInst, ()):
+        if inst.spec.name in _BY_FUNCTION and isinstance(inst, ExtInst):
+            domain = _BY_FUNCTION[inst.spec.name]
+            if inst.family == "GLSL.std.450" and _is_doubtful(module, inst, domain):
+                found.append((inst, domain))
+    return found
+
+
+def _is_doubtful(module: Module, inst: Instruction, domain: Domain) -> bool:
+    operands = tuple([inst.refs[position] for position in domain.positions])
+    if all(each.is_constant for each in operands):
+        if not module.fact_for(_is_outside, domain, inst.type, operands):
+            return False
+    elif not all(_may_be_constant(module, each) for each in operands):
+        return False
+    # A select that drops the result may be the guard.
+    return not inst.users or any(each.opcode != Op.Select for each in inst.users)
+
+
+def _is_outside(
+    module: Module, domain: Domain, result: Type, constants: tuple[Instruction, ...]
+) -> bool:
+    values = [constant_value(module, each) for each in constants]
+    for n in range(result.count):
+        parts = [part_of(each, n) if isinstance(each, tuple) else each for each in values]
+        if problem_with(domain, result, constants, parts):
+            return True
+    return False
+
+
+def problem_with(
+    domain: Domain, result: Type, operands: Sequence[Instruction], values: list[object]
+) -> str:
+    """What is wrong if one component of each operand has these values; empty if nothing is."""
+    numbers: list[float] = []
+    for operand, value in zip(operands, values, strict=True):
+        if isinstance(value, int):
+            numbers.append(wrap(value, operand.type.width, domain.signed))
+        elif isinstance(value, float):
+            numbers.append(value)
+        else:
+            return ""
+    if not domain.is_outside(result.width, *numbers):
+        return ""
+    shown = [f"{each:g}" if isinstance(each, float) else each for each in numbers]
+    return domain.problem.format(*shown, width=result.width)
+
+
+def _deciding_values(_: Module, variable: Instruction) -> list[Instruction] | None:
+    """The stored values that must be constant for a load of the variable to be constant.
+
+    Empty if only the value graph can tell, and None if no load is likely to be constant.
+    """
+    uses = [each for each in variable.users if each.block and each.opcode != Op.Load]
+    if variable.opcode != Op.Variable or any(each.opcode != Op.Store for each in uses):
+        return []
+    stored = [each.refs[1] for each in uses]
+    if len(stored) <= 1:
+        return stored
+    return [] if any(each.is_constant for each in stored) and not _is_counter(uses) else None
+
+
+def _is_counter(stores: list[Instruction]) -> bool:
+    """Whether a store at the end of a block builds on the variable's old value, as `i++` does."""
+    return any(
+        each.opcode == Op.Load and each.refs[0] is store.refs[0]
+        for store in stores
+        if store.block and store.block.instructions[-1].index == store.index + 1
+        for each in store.refs[1].refs
+    )
+
+
+def _may_be_constant(module: Module, operand: Instruction) -> bool:
+    """False if the operand surely depends on run-time data. Far cheaper than asking the graph."""
+    pending = [operand]
+    for inst in pending:
+        if len(pending) > _MOST_STEPS:
+            break
+        opcode = inst.opcode
+        if opcode == Op.Load:
+            source = inst.refs[0]
+            if source.type.storage not in (StorageClass.Function, StorageClass.Private):
+                return False
+            stored = module.fact_for(_deciding_values, source)
+            if stored is None:
+                return False
+            pending += stored
+        elif opcode in COMPONENTWISE or (is_copy(inst) and opcode != Op.CompositeConstruct):
+            pending += inst.refs
+        elif opcode == Op.CompositeConstruct:
+            if not any(each.is_constant for each in inst.refs):
+                pending += inst.refs[:1]
+        elif not inst.is_constant and opcode not in (Op.FunctionParameter, Op.FunctionCall):
+            return False
+    return True

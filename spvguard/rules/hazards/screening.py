@@ -1,0 +1,96 @@
+"""Quick tests for what a hazard needs, such as a barrier or an index that is not a constant.
+
+Most shaders have none of it. So each search is imported only when its test finds something, which
+saves a tenth of the run for one small shader.
+"""
+
+from __future__ import annotations
+
+from spvguard.analysis import builtins
+from spvguard.analysis.dataflow.early_loads import unset_sources
+from spvguard.analysis.dataflow.index_bounds import doubtful_indices
+from spvguard.analysis.dataflow.uses import BARRIERS
+from spvguard.analysis.descriptor_arrays import dynamic_indexing
+from spvguard.engine.context import Context
+from spvguard.engine.registry import checks_entry_point, checks_mode, checks_module
+from spvguard.rules.hazards.domains import doubtful_operations
+from spvguard.rules.shared.soundness import is_sound
+from spvguard.spirv import opcodes, stages
+from spvguard.spirv.enums import BuiltIn, ExecutionMode, Op, Scope, StorageClass
+from spvguard.spirv.instruction import EntryPoint
+from spvguard.spirv.module import Module
+
+
+@checks_mode(ExecutionMode.LocalSize, ExecutionMode.LocalSizeId, ExecutionMode.OutputVertices)
+def barriers_are_reached_by_all(cx: Context, entry: EntryPoint) -> None:
+    found = [each for each in cx.module.all(*BARRIERS) if each.refs[0].value == Scope.Workgroup]
+    if found:
+        from spvguard.rules.hazards import barriers
+
+        barriers.check(cx, entry, found)
+
+
+@checks_mode(ExecutionMode.LocalSize, ExecutionMode.LocalSizeId)
+def shared_memory_is_written_before_it_is_read(cx: Context, entry: EntryPoint) -> None:
+    shared = [each for each in cx.module.globals if each.type.storage == StorageClass.Workgroup]
+    if shared:
+        from spvguard.rules.hazards import races, unset_shared_memory
+
+        races.check(cx, entry, shared)
+        unset_shared_memory.check(cx, entry, shared)
+
+
+@checks_entry_point
+def point_size_is_written_on_all_paths(cx: Context, entry: EntryPoint) -> None:
+    has_branches = Op.SelectionMerge in cx.module.by_opcode
+    if entry.model in stages.FRAGMENT or entry.model in stages.WORKGROUP or not has_branches:
+        return
+    for builtin in builtins.declared_builtins(cx.module, entry):
+        is_size = builtin.kind == BuiltIn.PointSize and builtin.storage == StorageClass.Output
+        is_own = is_size and not builtin.holds.is_array
+        if is_own and is_sound(cx) and builtins.writes(cx.module, entry, builtin):
+            from spvguard.rules.hazards import output_paths
+
+            output_paths.check_point_size(cx, entry, builtin)
+
+
+@checks_module
+def constants_are_in_the_domain(cx: Context, module: Module) -> None:
+    if is_sound(cx) and (found := doubtful_operations(module)):
+        from spvguard.rules.hazards import constant_operands
+
+        constant_operands.check(cx, found)
+
+
+@checks_module
+def varying_descriptor_indices_are_marked(cx: Context, module: Module) -> None:
+    if is_sound(cx) and (found := module.fact(dynamic_indexing)):
+        from spvguard.rules.hazards import descriptors
+
+        descriptors.check(cx, found)
+
+
+@checks_module
+def indices_are_in_bounds(cx: Context, module: Module) -> None:
+    if is_sound(cx) and (found := doubtful_indices(module)):
+        from spvguard.rules.hazards import indices
+
+        indices.check(cx, found)
+
+
+@checks_module
+def push_constants_have_uniform_indices(cx: Context, module: Module) -> None:
+    for variable in module.globals:
+        is_pushed = variable.type.storage == StorageClass.PushConstant
+        if is_pushed and not variable.type.pointee.held_opcodes.isdisjoint(opcodes.ARRAYS):
+            from spvguard.rules.hazards import uniform_operands
+
+            uniform_operands.check_push_constants(cx, variable)
+
+
+@checks_module
+def used_values_are_defined(cx: Context, module: Module) -> None:
+    if is_sound(cx) and (found := unset_sources(module)):
+        from spvguard.rules.hazards import uninitialized
+
+        uninitialized.check(cx, found)
