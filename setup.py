@@ -13,8 +13,9 @@ HOT_FILES = {
     "spirv": "assembler decoder grammar instruction module numbers operands structure",
     "analysis": """builtins constructs control_flow dominance interfaces layout laid_out_types
         layout_faults nesting pointers small_numbers""",
-    "analysis/dataflow": """conditions counters early_loads effects evaluation frames index_bounds
-        initialization intervals lanes memory nodes paths ranges regions unset_reads uses values""",
+    "analysis/dataflow": """conditions counters early_loads effects estimates evaluation frames
+        index_bounds initialization intervals lanes memory nodes paths ranges regions unset_reads
+        unset_sources uses values""",
     "engine": "context registry run_order signatures",
     "rules/core": """calls capabilities composites functions ids interface_lists type_declarations
         universal_limits""",

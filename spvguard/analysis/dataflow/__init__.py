@@ -3,6 +3,6 @@
 `values` and `conditions` turn the code into a graph of scalar values, on demand. `uniformity`,
 `initialization`, `ranges` and `evaluation` answer questions about that graph.
 
-`early_loads` and `index_bounds` look only at the instructions, and spare most shaders the graph.
-They and what they import (`uses`, `counters`, `intervals`) must not import it.
+`unset_sources`, `index_bounds` and `estimates` look only at the instructions, and spare most
+shaders the graph. Neither they nor the files that they import may import it.
 """

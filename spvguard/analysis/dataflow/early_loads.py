@@ -9,14 +9,10 @@ from typing import Final, NamedTuple
 
 from spvguard.analysis.control_flow import Graph, graph_of
 from spvguard.analysis.dataflow.uses import CHAINS, OWN_STORAGE, loads_of, parameters_for
-from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import Function, Instruction, Type
 from spvguard.spirv.module import Module
 
-#: A compiler that uses OpUndef more often than this, as rust-gpu does for enums, means "unused" by
-#: it. Following those values would take longer than all other checks together.
-_MOST_UNDEFINED_OPERANDS: Final = 200
 #: A variable with more parts than this gets one bit.
 _MOST_PARTS: Final = 32
 #: The pass is skipped where the bits of all blocks together would be more than this.
@@ -38,15 +34,7 @@ class _Use(NamedTuple):
     is_dynamic: bool
 
 
-def unset_sources(module: Module) -> list[Instruction]:
-    """The results from which an undefined value can start: early loads, and OpUndef."""
-    undefined = module.all(*opcodes.UNDEFINED)
-    if undefined and sum([len(each.users) for each in undefined]) <= _MOST_UNDEFINED_OPERANDS:
-        return _early_loads(module) + undefined
-    return _early_loads(module)
-
-
-def _early_loads(module: Module) -> list[Instruction]:
+def early_loads(module: Module) -> list[Instruction]:
     found: list[Instruction] = []
     by_function: dict[Function, list[Instruction]] = {}
     for variable in module.by_opcode.get(Op.Variable, ()):
@@ -67,11 +55,12 @@ def _early_loads(module: Module) -> list[Instruction]:
 
 def _is_stored_first(module: Module, variable: Instruction) -> bool:
     """Whether the first use stores the whole variable, and dominates all other uses."""
-    home = None
+    home = previous = tree = None
     for user in variable.users:
         block = user.block
-        if block is None or block is home or user.is_non_semantic:
+        if block is None or block is previous or user.is_non_semantic:
             continue
+        previous = block
         if home is None:
             if user.opcode != Op.Store:
                 return False
@@ -79,8 +68,11 @@ def _is_stored_first(module: Module, variable: Instruction) -> bool:
                 return True
             home = block
             continue
-        graph = graph_of(module, home.function) if block.function is home.function else None
-        if not (graph and graph.structural_dominators.dominates(home.number, block.number)):
+        if tree is None and (graph := graph_of(module, home.function)):
+            tree = graph.structural_dominators
+        if block.function is not home.function:
+            return False
+        if tree is None or not tree.dominates(home.number, block.number):
             return False
     return True
 

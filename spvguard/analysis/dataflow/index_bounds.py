@@ -1,40 +1,19 @@
-"""The indices that may be out of bounds, found without the value graph.
-
-The estimates ignore the order of stores and all guards but those of counted loops. They cover
-every value that `evaluation` can compute, so an index whose estimate fits needs no closer look.
-"""
+"""The indices that may be out of bounds, found without the value graph."""
 
 from __future__ import annotations
 
-from math import prod
-from typing import Final, NamedTuple
+from typing import NamedTuple
 
-from spvguard.analysis.constants import default_count, default_value
-from spvguard.analysis.dataflow import intervals
-from spvguard.analysis.dataflow.counters import BELOW, LoopCounter, counter_of
-from spvguard.analysis.dataflow.intervals import WIDE, Range
+from spvguard.analysis.constants import default_count
+from spvguard.analysis.dataflow.estimates import Estimates
+from spvguard.analysis.dataflow.intervals import fits
 from spvguard.analysis.dataflow.uses import (
     CHAINS,
-    OWN_STORAGE,
-    REARRANGING,
-    arguments_for,
-    is_derived_pointer,
-    parameters_for,
 )
-from spvguard.analysis.operations import COMPONENTWISE
 from spvguard.analysis.pointers import indexed_type
-from spvguard.analysis.workgroups import workgroup_size
-from spvguard.spirv import stages
-from spvguard.spirv.enums import BuiltIn, Decoration, Op, StorageClass
-from spvguard.spirv.instruction import ExtInst, Instruction, Type
+from spvguard.spirv.enums import Op
+from spvguard.spirv.instruction import Instruction, Type
 from spvguard.spirv.module import Module
-from spvguard.spirv.numbers import wrap
-
-#: An estimate gives up below this many operands of operands, which bounds the recursion.
-_DEEPEST: Final = 12
-#: It also gives up on a variable with more uses than this.
-_MOST_USES: Final = 200
-_INVOCATION_IDS: Final = (BuiltIn.LocalInvocationId, BuiltIn.GlobalInvocationId)
 
 
 class DoubtfulIndex(NamedTuple):
@@ -44,11 +23,10 @@ class DoubtfulIndex(NamedTuple):
 
 
 def doubtful_indices(module: Module) -> list[DoubtfulIndex]:
-    estimates = _Estimates(module)
     found = []
     for each in _unproven_indices(module):
         length = default_count(module, each.composite)
-        if length and not intervals.fits(estimates.at(each.inst, each.selector, 0), length):
+        if length and not fits(module.fact(Estimates).at(each.inst, each.selector), length):
             found.append(each)
     return found
 
@@ -71,130 +49,4 @@ def _unproven_indices(module: Module) -> list[DoubtfulIndex]:
             type = type.element
     for inst in module.all(Op.VectorExtractDynamic, Op.VectorInsertDynamic):
         found.append(DoubtfulIndex(inst, inst.refs[-1], inst.refs[0].type))
-    return found
-
-
-class _Estimates:
-    """One range covers all scalars of a value. None means that all depend on run-time data."""
-
-    def __init__(self, module: Module) -> None:
-        self._module = module
-        #: For a pointer, the range of what it points to.
-        self._known: dict[Instruction, Range | None] = {}
-
-    def at(self, user: Instruction, value: Instruction, depth: int) -> Range | None:
-        """The range of a value, or of a variable's content, where `user` takes it."""
-        if value.opcode == Op.Phi or value.opcode == Op.Variable:
-            counter = self._module.fact_for(counter_of, value)
-            if counter and depth < _DEEPEST and counter.is_tested_at(user):
-                return self._of_counter(counter, depth + 1)
-        return self._of(value, depth + 1)
-
-    def _of(self, value: Instruction, depth: int) -> Range | None:
-        if value not in self._known:
-            if depth > _DEEPEST:
-                return WIDE
-            # This is the answer for a value that depends on itself.
-            self._known[value] = WIDE
-            self._known[value] = self._work_out(value, depth)
-        return self._known[value]
-
-    def _any_of(self, values: list[Instruction], depth: int) -> Range | None:
-        return intervals.union([self._of(each, depth + 1) for each in values])
-
-    def _work_out(self, inst: Instruction, depth: int) -> Range | None:
-        opcode, refs = inst.opcode, inst.refs
-        if inst.type.is_pointer:
-            return self._of_content(inst, depth)
-        if opcode == Op.Load:
-            return self.at(inst, refs[0], depth)
-        if opcode in REARRANGING or opcode == Op.ConstantComposite:
-            return self._any_of(refs, depth)
-        if inst.is_constant:
-            number = default_value(self._module, inst) if inst.type.is_int else None
-            if not isinstance(number, int):
-                return WIDE
-            number = wrap(number, inst.type.width, signed=True)
-            return intervals.checked((number, number))
-        if opcode == Op.Phi or opcode == Op.Select:
-            return self._any_of(refs[::2] if opcode == Op.Phi else refs[1:], depth)
-        if opcode == Op.FunctionParameter:
-            return self._any_of(arguments_for(inst), depth)
-        if opcode == Op.FunctionCall or inst.type.component.is_bool:
-            return WIDE
-        if opcode in COMPONENTWISE or opcode == Op.VectorTimesScalar or isinstance(inst, ExtInst):
-            return self._of_operation(inst, depth)
-        return None
-
-    def _of_operation(self, inst: Instruction, depth: int) -> Range | None:
-        ranges = []
-        for operand in inst.refs:
-            estimate = self.at(inst, operand, depth)
-            if estimate is None:
-                return None
-            ranges.append(estimate)
-        types = [each.type.component for each in (inst, *inst.refs)]
-        if not all(each.is_int and each.width == 32 for each in types):
-            return WIDE
-        if inst.opcode == Op.Bitcast:
-            return ranges[0]
-        return intervals.result(inst.opcode, *ranges) if len(ranges) == 2 else WIDE
-
-    def _of_counter(self, counter: LoopCounter, depth: int) -> Range | None:
-        start, limit = self._any_of(counter.starts, depth), self._of(counter.test.refs[1], depth)
-        if start is None or limit is None:
-            return None
-        if start[0] < 0 or limit[0] < 0 or counter.test.refs[0].type.width != 32:
-            return WIDE
-        return start[0], max(start[0], limit[1] - (counter.test.opcode in BELOW))
-
-    def _of_content(self, pointer: Instruction, depth: int) -> Range | None:
-        storage = pointer.type.storage
-        if storage not in OWN_STORAGE and storage != StorageClass.Input:
-            return None
-        if is_derived_pointer(pointer):
-            return self._of(pointer.refs[0], depth + 1)
-        if pointer.opcode == Op.FunctionParameter:
-            return self._any_of(arguments_for(pointer), depth)
-        if pointer.opcode != Op.Variable:
-            return WIDE
-        if storage == StorageClass.Input:
-            return self._of_input(pointer)
-        stored = _stored_values(pointer)
-        return WIDE if stored is None else self._any_of(stored, depth)
-
-    def _of_input(self, variable: Instruction) -> Range | None:
-        """Only the ids of the first workgroup are known."""
-        decoration = variable.decoration(Decoration.BuiltIn)
-        builtin = decoration.value if decoration else -1
-        if builtin == BuiltIn.WorkgroupId:
-            return 0, 0
-        if builtin != BuiltIn.LocalInvocationIndex and builtin not in _INVOCATION_IDS:
-            return None
-        entries = [each for each in self._module.entry_points if each.model in stages.WORKGROUP]
-        sizes = [size.size for each in entries if (size := workgroup_size(self._module, each))]
-        counts = [max(each) if builtin in _INVOCATION_IDS else prod(each) for each in sizes]
-        return intervals.checked((0, max(counts) - 1)) if counts else None
-
-
-def _stored_values(variable: Instruction) -> list[Instruction] | None:
-    """All that is stored to a variable or to its parts; None if other instructions may write it."""
-    found = list(variable.refs)
-    pointers = [variable]
-    uses = 0
-    for pointer in pointers:
-        uses += len(pointer.users)
-        if uses > _MOST_USES:
-            return None
-        for user in pointer.users:
-            if user.opcode == Op.Load or user.block is None or user.is_non_semantic:
-                continue
-            if user.opcode == Op.Store and user.refs[0] is pointer:
-                found.append(user.refs[1])
-            elif is_derived_pointer(user):
-                pointers.append(user)
-            elif user.opcode == Op.FunctionCall:
-                pointers += parameters_for(user, pointer)
-            else:
-                return None
     return found

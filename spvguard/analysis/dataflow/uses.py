@@ -50,6 +50,19 @@ def loads_of(variable: Instruction) -> list[Instruction]:
     return found
 
 
+def is_only_loaded(variable: Instruction) -> bool:
+    """Whether code does nothing with a variable but load it or its parts."""
+    pointers = [variable]
+    for pointer in pointers:
+        for user in pointer.users:
+            if user.opcode == Op.Load or user.block is None:
+                continue
+            if not is_derived_pointer(user):
+                return False
+            pointers.append(user)
+    return True
+
+
 def parameters_for(call: Instruction, argument: Instruction) -> list[Instruction]:
     """The callee's parameters that get this argument."""
     callee = call.refs[0].function

@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 from typing import Final, NamedTuple
 
 from spvguard.analysis.constants import constant_value, part_of
+from spvguard.analysis.dataflow.estimates import Estimates
+from spvguard.analysis.dataflow.intervals import fits
 from spvguard.analysis.dataflow.uses import is_copy
 from spvguard.analysis.operations import COMPONENTWISE
 from spvguard.spirv import opcodes
@@ -95,6 +97,10 @@ def _is_doubtful(module: Module, inst: Instruction, domain: Domain) -> bool:
             return False
     elif not all(_may_be_constant(module, each) for each in operands):
         return False
+    else:
+        estimates = [module.fact(Estimates).at(inst, each) for each in operands]
+        if None in estimates or (domain is _SHIFT and fits(estimates[0], inst.type.width)):
+            return False
     # A select that drops the result may be the guard.
     return not inst.users or any(each.opcode != Op.Select for each in inst.users)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from spvguard.analysis.accesses import accesses
+from spvguard.analysis.dataflow.uses import is_only_loaded
 from spvguard.analysis.pointers import derived_from
 from spvguard.analysis.reachability import can_run
 from spvguard.engine.context import Context
@@ -47,6 +48,8 @@ def read_only_memory_is_not_written(cx: Context, annotation: Annotation) -> None
         writes = module.fact_for(_member_writes, target).get(annotation.member, [])
     elif target.type.storage == StorageClass.UniformConstant:
         writes = _image_writes(module, target)
+    elif is_only_loaded(target):
+        return
     else:
         writes = [each.inst for each in accesses(module, target) if each.writes]
     for write in writes:
@@ -60,6 +63,8 @@ def read_only_memory_is_not_written(cx: Context, annotation: Annotation) -> None
 def _member_writes(module: Module, block: Instruction) -> dict[int, list[Instruction]]:
     found: dict[int, list[Instruction]] = {}
     for root, depth in module.fact(_buffers).get(block, ()):
+        if is_only_loaded(root):
+            continue
         for access in accesses(module, root):
             member = access.indices[depth].int_value if len(access.indices) > depth else None
             if access.writes and member is not None:

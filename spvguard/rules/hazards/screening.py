@@ -7,8 +7,8 @@ saves a tenth of the run for one small shader.
 from __future__ import annotations
 
 from spvguard.analysis import builtins
-from spvguard.analysis.dataflow.early_loads import unset_sources
 from spvguard.analysis.dataflow.index_bounds import doubtful_indices
+from spvguard.analysis.dataflow.unset_sources import unset_sources
 from spvguard.analysis.dataflow.uses import BARRIERS
 from spvguard.analysis.descriptor_arrays import dynamic_indexing
 from spvguard.engine.context import Context

@@ -7,17 +7,30 @@ from spvguard.validation.validator import validate
 ALL_HAZARDS = Settings(reported=Reported(turned_on=frozenset(GROUPS["hazards"])))
 
 
-def compiled(folder, name, text, *flags):
-    """`name` is like `a.frag` or `a.frag.hlsl`."""
-    (folder / name).write_text(text)
-    stage = [f"-fshader-stage={name.split('.')[1]}"] if name.endswith(".hlsl") else []
-    command = ["glslc", *stage, "--target-env=vulkan1.2", *flags, name, "-o", "-"]
+def compile_all(folder, texts, *flags):
+    """The modules by name. Names are like `a.frag` or `a.frag.hlsl`, and all end alike.
+
+    One process compiles them all, because glslc takes far longer to start than to compile.
+    """
+    for name, text in texts.items():
+        (folder / name).write_text(text)
+    _, stage, *language = next(iter(texts)).split(".")
+    stages = [f"-fshader-stage={stage}"] if language else []
+    command = ["glslc", "-c", *stages, "--target-env=vulkan1.2", *flags, *texts]
     done = subprocess.run(command, cwd=folder, capture_output=True, check=False)
     assert done.returncode == 0, done.stderr.decode()
-    return done.stdout
+    return {name: (folder / f"{name.removesuffix('.hlsl')}.spv").read_bytes() for name in texts}
+
+
+def compiled(folder, name, text, *flags):
+    return compile_all(folder, {name: text}, *flags)[name]
+
+
+def hazards_in(module):
+    found = validate(module, ALL_HAZARDS)
+    assert [each for each in found if each.severity == "error"] == []
+    return [each for each in found if each.rule in (*GROUPS["hazards"], "store-non-writable")]
 
 
 def findings_in(folder, name, text, *flags):
-    found = validate(compiled(folder, name, text, *flags), ALL_HAZARDS)
-    assert [each for each in found if each.severity == "error"] == []
-    return [each for each in found if each.rule in (*GROUPS["hazards"], "store-non-writable")]
+    return hazards_in(compiled(folder, name, text, *flags))

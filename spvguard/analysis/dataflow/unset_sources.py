@@ -1,0 +1,64 @@
+"""The results from which an undefined value can spread, found without the value graph."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from spvguard.analysis.dataflow.early_loads import early_loads
+from spvguard.spirv import opcodes
+from spvguard.spirv.enums import Op
+from spvguard.spirv.instruction import Instruction
+from spvguard.spirv.module import Module
+
+#: A compiler that uses OpUndef more often than this, as rust-gpu does for enums, means "unused" by
+#: it. Following those values would take longer than all other checks together.
+_MOST_UNDEFINED_OPERANDS: Final = 200
+_LONGEST_VECTOR: Final = 4
+
+
+def unset_sources(module: Module) -> list[Instruction]:
+    """Early loads and OpUndef, or what is left of them once their components are replaced."""
+    sources = early_loads(module)
+    undefined = module.all(*opcodes.UNDEFINED)
+    if undefined and sum([len(each.users) for each in undefined]) <= _MOST_UNDEFINED_OPERANDS:
+        sources += undefined
+    return _without_filled_vectors(sources) if sources else []
+
+
+def _without_filled_vectors(sources: list[Instruction]) -> list[Instruction]:
+    """Compilers often build a vector by inserting every component into an undefined one."""
+    found: dict[Instruction, None] = {}
+    pending = [(each, -1) for each in sources]
+    seen = set(pending)
+    for value, unset in pending:
+        for user in value.users:
+            if user.block is None or user.is_non_semantic:
+                continue
+            passed = _passed_on(user, value, unset)
+            if passed is None:
+                found[value] = None
+            elif passed and (user, passed) not in seen:
+                seen.add((user, passed))
+                pending.append((user, passed))
+    return list(found)
+
+
+def _passed_on(user: Instruction, vector: Instruction, unset: int) -> int | None:
+    """The components of `user` that come from the components `unset` of a vector, a bit for each.
+
+    None unless the user just picks or replaces components.
+    """
+    count, refs = vector.type.count, user.refs
+    if user.decorations or not vector.type.is_vector or count > _LONGEST_VECTOR:
+        return None
+    unset &= (1 << count) - 1
+    if user.opcode == Op.CompositeExtract:
+        return unset >> user.literal(1) & 1
+    if user.opcode == Op.CompositeInsert and refs[0] is not vector:
+        return unset & ~(1 << user.literal(2))
+    if user.opcode != Op.VectorShuffle:
+        return None
+    choices = unset if refs[0] is vector else 0
+    if refs[1] is vector:
+        choices |= unset << refs[0].type.count
+    return sum([(choices >> pick & 1) << n for n, pick in enumerate(user.literals(2))])
