@@ -19,7 +19,9 @@ def compile_all(folder, texts, *flags):
     command = ["glslc", "-c", *stages, "--target-env=vulkan1.2", *flags, *texts]
     done = subprocess.run(command, cwd=folder, capture_output=True, check=False)
     assert done.returncode == 0, done.stderr.decode()
-    return {name: (folder / f"{name.removesuffix('.hlsl')}.spv").read_bytes() for name in texts}
+    # glslc keeps the suffixes of the six classic stages in its output's name, and drops others.
+    modules = {each.name.split(".")[0]: each.read_bytes() for each in folder.glob("*.spv")}
+    return {name: modules[name.split(".")[0]] for name in texts}
 
 
 def compiled(folder, name, text, *flags):
