@@ -5,6 +5,7 @@ One pass over a function's blocks, with a bit for each member, component or elem
 
 from __future__ import annotations
 
+from itertools import pairwise
 from typing import Final, NamedTuple
 
 from spvguard.analysis.control_flow import Graph, graph_of
@@ -17,6 +18,10 @@ from spvguard.spirv.module import Module
 _MOST_PARTS: Final = 32
 #: The pass is skipped where the bits of all blocks together would be more than this.
 _MOST_BITS: Final = 1 << 28
+
+#: A result, and a bit for each of its components that may be undefined, if it is a vector.
+Unset = tuple[Instruction, int]
+ALL_COMPONENTS: Final = -1
 
 #: An instruction's index, the bits that it reads, the bits that it writes, and the loads that
 #: count as early if a bit that it reads is unwritten.
@@ -34,8 +39,8 @@ class _Use(NamedTuple):
     is_dynamic: bool
 
 
-def early_loads(module: Module) -> list[Instruction]:
-    found: list[Instruction] = []
+def early_loads(module: Module) -> list[Unset]:
+    found: list[Unset] = []
     by_function: dict[Function, list[Instruction]] = {}
     for variable in module.by_opcode.get(Op.Variable, ()):
         if variable.refs or variable.type.storage not in OWN_STORAGE:
@@ -44,7 +49,7 @@ def early_loads(module: Module) -> list[Instruction]:
             continue
         home = variable.function or _only_function(variable)
         if home is None:
-            found += loads
+            found += [(each, ALL_COMPONENTS) for each in loads]
         else:
             by_function.setdefault(home, []).append(variable)
     for function, variables in by_function.items():
@@ -82,14 +87,14 @@ def _only_function(variable: Instruction) -> Function | None:
     return functions.pop() if len(functions) == 1 else None
 
 
-def _early_in(graph: Graph, variables: list[Instruction]) -> list[Instruction]:
+def _early_in(graph: Graph, variables: list[Instruction]) -> list[Unset]:
     if len(variables) * len(graph.blocks) * _MOST_PARTS > _MOST_BITS:
-        return [load for each in variables for load in loads_of(each)]
+        return [(load, ALL_COMPONENTS) for each in variables for load in loads_of(each)]
     events: dict[int, list[_Event]] = {}
     first_bit = 0
     for variable in variables:
         first_bit += _add_events(events, variable, first_bit)
-    found: list[Instruction] = []
+    found: list[Unset] = []
     # A back edge adds nothing that is written on every path, so it can be left out.
     written_after = [-1] * len(graph.blocks)
     for block in graph.structural_dominators.order:
@@ -98,11 +103,17 @@ def _early_in(graph: Graph, variables: list[Instruction]) -> list[Instruction]:
             written &= written_after[source]
         if block in events:
             for _, reads, writes, loads in sorted(events[block], key=_index):
-                if reads & ~written:
-                    found += loads
+                if unwritten := reads & ~written:
+                    found += [(each, _components(each, reads, unwritten)) for each in loads]
                 written |= writes
         written_after[block] = written
     return found
+
+
+def _components(load: Instruction, reads: int, unwritten: int) -> int:
+    """The unwritten bits, counted from the variable's first, if the load is of a whole variable."""
+    lowest_bit = reads & -reads
+    return unwritten // lowest_bit if load.refs[0].opcode == Op.Variable else ALL_COMPONENTS
 
 
 def _index(event: _Event) -> int:
@@ -112,28 +123,19 @@ def _index(event: _Event) -> int:
 def _add_events(events: dict[int, list[_Event]], variable: Instruction, first_bit: int) -> int:
     """Adds the variable's events by block, and returns the number of bits that it takes."""
     parts = _part_count(variable.type.pointee)
-    count = max(1, parts)
-    whole = ((1 << count) - 1) << first_bit
     uses = _uses(variable, parts, first_bit)
     # Which elements a run-time index reaches is unknown, so any earlier write may have been to it.
     writes = [each for each in uses if each.user.opcode != Op.Load]
     first_write = min([each.user.index for each in writes], default=None)
     first_fill = min([each.user.index for each in writes if each.is_dynamic], default=None)
+    kept = _partial_stores(variable, uses) if variable.type.pointee.is_vector else {}
     for user, pointer, touched, covered, is_dynamic in uses:
-        event: _Event = (user.index, 0, covered, [])
+        event: _Event = (user.index, 0, covered & ~(kept.get(user, 0) << first_bit), [])
         if user.opcode == Op.Load:
             limit = first_write if is_dynamic else first_fill
-            is_late = limit is not None and limit < user.index
-            if is_late or _kept_bits(user, pointer is variable):
+            if user in kept or (limit is not None and limit < user.index):
                 continue
             event = (user.index, touched, 0, [user])
-        elif user.opcode == Op.Store:
-            if covered == whole and count > 1:
-                # `v.xy = ...` stores the whole vector, but gives the other components no value.
-                for each in user.refs[1].refs[:2]:
-                    if each.opcode == Op.Load and each.refs[0] is variable:
-                        covered &= ~(_kept_bits(each, True) << first_bit)
-            event = (user.index, 0, covered, [])
         elif user.opcode == Op.FunctionCall:
             unwritten = [
                 each for each in parameters_for(user, pointer) if not _is_written_first(each)
@@ -142,7 +144,7 @@ def _add_events(events: dict[int, list[_Event]], variable: Instruction, first_bi
             event = (user.index, touched, 0 if unwritten else covered, loads)
         if user.block is not None:
             events.setdefault(user.block.number, []).append(event)
-    return count
+    return max(1, parts)
 
 
 def _is_written_first(parameter: Instruction) -> bool:
@@ -176,19 +178,38 @@ def _uses(variable: Instruction, parts: int, first_bit: int) -> list[_Use]:
     return found
 
 
-def _kept_bits(load: Instruction, is_whole: bool) -> int:
-    """For the load in `v.xy = ...`: the components that a shuffle only stores back in place."""
-    if not is_whole or len(load.users) != 1 or load.users[0].opcode != Op.VectorShuffle:
-        return 0
-    shuffle = load.users[0]
-    if shuffle.refs[0] is not load or len(shuffle.users) != 1:
-        return 0
-    store = shuffle.users[0]
-    kept = [(n, pick) for n, pick in enumerate(shuffle.literals(2)) if pick < load.type.count]
-    if (
-        store.index != load.index + 2
-        or store.opcode != Op.Store
-        or store.refs[0] is not load.refs[0]
-    ):
-        return 0
-    return sum([1 << n for n, _ in kept]) if all(n == pick for n, pick in kept) else 0
+def _partial_stores(vector: Instruction, uses: list[_Use]) -> dict[Instruction, int]:
+    """For `v.xy = ...`, compilers load all of `v`, replace some components, and store all of it.
+
+    Gives such loads and stores, each with a bit for the components that are only stored back.
+    """
+    found = {}
+    for use, following in pairwise(sorted(uses, key=lambda each: each.user.index)):
+        load, store = use.user, following.user
+        is_pair = load.opcode == Op.Load and store.opcode == Op.Store and load.block is store.block
+        is_whole = use.pointer is vector and following.pointer is vector
+        if is_pair and is_whole and (kept := _kept_components(load, store)):
+            found[load] = found[store] = kept
+    return found
+
+
+def _kept_components(load: Instruction, store: Instruction) -> int:
+    """The components that reach the store in their own place; 0 if the load has any other use."""
+    value, count = load, load.type.count
+    kept = (1 << count) - 1
+    while len(value.users) == 1 and value.index < value.users[0].index:
+        user = value.users[0]
+        if user is store:
+            return 0 if value is load else kept
+        if user.opcode == Op.CompositeInsert and user.refs[1] is value:
+            kept &= ~(1 << user.literal(2))
+        elif user.opcode == Op.VectorShuffle and user.refs[0] is value and user.type is load.type:
+            for n, pick in enumerate(user.literals(2)):
+                if pick >= count:
+                    kept &= ~(1 << n)
+                elif pick != n:
+                    return 0
+        else:
+            break
+        value = user
+    return 0

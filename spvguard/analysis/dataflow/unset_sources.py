@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from spvguard.analysis.dataflow.early_loads import early_loads
+from spvguard.analysis.dataflow.early_loads import ALL_COMPONENTS, Unset, early_loads
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import Instruction
@@ -21,14 +21,14 @@ def unset_sources(module: Module) -> list[Instruction]:
     sources = early_loads(module)
     undefined = module.all(*opcodes.UNDEFINED)
     if undefined and sum([len(each.users) for each in undefined]) <= _MOST_UNDEFINED_OPERANDS:
-        sources += undefined
+        sources += [(each, ALL_COMPONENTS) for each in undefined]
     return _without_filled_vectors(sources) if sources else []
 
 
-def _without_filled_vectors(sources: list[Instruction]) -> list[Instruction]:
+def _without_filled_vectors(sources: list[Unset]) -> list[Instruction]:
     """Compilers often build a vector by inserting every component into an undefined one."""
     found: dict[Instruction, None] = {}
-    pending = [(each, -1) for each in sources]
+    pending = list(sources)
     seen = set(pending)
     for value, unset in pending:
         for user in value.users:

@@ -109,6 +109,9 @@ class _Search:
         if self._count <= 1:
             return None
         stores, loads = self._suspects(variable)
+        is_atomic = all(each.inst.opcode in _UPDATES for each in stores + loads)
+        if is_atomic or all(self._known_address(each) is None for each in loads):
+            return None
         written: dict[_Key, list[_Access]] = {}
         #: By the address of each vector, struct or array that the write is a part of.
         within: dict[_Key, list[_Access]] = {}
@@ -156,14 +159,19 @@ class _Search:
             [site for site, barriers in loads if not common.isdisjoint(barriers)],
         )
 
+    def _known_address(self, site: _Site) -> list[Value] | None:
+        """The indices of an access; None if one depends on run-time data."""
+        address = self._graph.address(site.frame, site.inst, site.inst.refs[0])
+        return None if any(self.sampler.first(each) is None for each in address) else address
+
     def _executions(self, sites: list[_Site]) -> Iterator[tuple[_Key, _Access]]:
         """Each access with a known address, for each lane and iteration that may make it."""
         sampler, count = self.sampler, self._count
         for site in sites:
-            frame, inst = site.frame, site.inst
-            address = self._graph.address(frame, inst, inst.refs[0])
-            if any(sampler.first(each) is None for each in address):
+            address = self._known_address(site)
+            if address is None:
                 continue
+            frame, inst = site.frame, site.inst
             guard = self._conditions.runs(frame, inst)
             for iteration in self._iterations(frame.loop_at(block_of(inst))):
                 runs = lanes.both(iteration.running, sampler.at(guard, iteration))
