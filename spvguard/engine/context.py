@@ -69,6 +69,8 @@ class Context:
         self.opencl = target.env.family == environment.OPENCL
         self.application = target.application
         self.findings: list[Finding] = []
+        #: How many of the first findings `is_sound` has found harmless, so that it reads each once.
+        self.harmless_count = 0
         #: False in the pass for one profile, which must not change what the other passes see.
         self.may_reject = True
         self.target_was_read = False

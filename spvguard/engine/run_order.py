@@ -120,6 +120,7 @@ class _Pass:
         """Move the newest findings to the target's own, except rejections, which hold for all."""
         newest = self.cx.findings[start:]
         del self.cx.findings[start:]
+        self.cx.harmless_count = min(self.cx.harmless_count, start)
         for finding in newest:
             (self.cx.findings if finding.is_rejection else self.target_findings).append(finding)
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-
 from spvguard.engine import run_order
 from spvguard.engine.context import Context, Finding
 from spvguard.engine.targets import Target, with_implied_switches
@@ -16,7 +14,11 @@ from spvguard.spirv.module import Module
 
 def is_sound(cx: Context) -> bool:
     """Judges by the findings so far, so call it only after the checks of functions have run."""
-    return not cx.findings or _are_harmless(cx.findings)
+    while cx.harmless_count < len(cx.findings):
+        if not _is_harmless(cx.findings[cx.harmless_count]):
+            return False
+        cx.harmless_count += 1
+    return True
 
 
 def is_sound_stage(module: Module) -> bool:
@@ -27,11 +29,9 @@ def is_sound_stage(module: Module) -> bool:
     copy = decoder.decode_words(list(module.words))
     [findings] = run_order.judge(copy, [target])
     copy.release()
-    return _are_harmless(findings)
+    return all(map(_is_harmless, findings))
 
 
-def _are_harmless(findings: Iterable[Finding]) -> bool:
-    return not any(
-        each.is_rejection or (each.rule.severity == ERROR and not each.rule.vuid_number)
-        for each in findings
-    )
+def _is_harmless(finding: Finding) -> bool:
+    rule = finding.rule
+    return not (finding.is_rejection or (rule.severity == ERROR and not rule.vuid_number))
