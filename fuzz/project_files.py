@@ -30,12 +30,13 @@ def use_config(data: bytes) -> None:
 
 def use_baseline(data: bytes) -> None:
     try:
-        entries = baseline_format.parse(text.decode(data))
+        entries, generated = baseline_format.parse(text.decode(data))
     except SetupError:
         return
-    written = baseline_format.text_of(entries)
-    assert baseline_format.parse(written) == entries, "writing it back would change it"
-    found = sum(baseline_format.parse(project_seeds.baselines()[0].decode()).values(), Counter())
+    written = baseline_format.text_of(entries, generated)
+    assert baseline_format.parse(written) == (entries, generated), "writing it back would change it"
+    recorded, _ = baseline_format.parse(project_seeds.baselines()[0].decode())
+    found = sum(recorded.values(), Counter())
     for allowed in entries.values():
         baseline_entries.pruned(found, allowed)
     _check(project_seeds.faulty_project() | {BASELINE_NAME: data})

@@ -89,7 +89,7 @@ def baselines() -> list[bytes]:
         file.path.rpartition("/")[2]: Entries(entry_of(error, "", ()) for error in file.errors)
         for file in check(faulty, discover(faulty, [str(TOP)]), Scheduler(1)).files
     }
-    current = baseline_format.text_of(entries)
+    current = baseline_format.text_of(entries, generated=list(entries)[:1])
     rows = [
         {key: row[key] for key in ("path", "rule", "vuid", "count") if key in row}
         for row in json.loads(current)["errors"]

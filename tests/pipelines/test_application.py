@@ -149,7 +149,7 @@ def layout(line):
         (PIPELINE + 'vertex-inputs = { 1 = "R8_UNORM", 01 = "R8_UINT" }', "1 is listed twice"),
         (PIPELINE + 'vertex-inputs = { 0 = "R32_FLOAT" }', "did you mean 'R32_SFLOAT'?"),
         (layout('bindings = [{ set = 0, type = "ubo" }]'), "unknown descriptor type 'ubo'"),
-        (layout('bindings = [{ type = "sampler" }]'), "missing required field `set`"),
+        (layout('bindings = [{ type = "sampler" }]'), "the key 'set' is missing"),
         (layout('bindings = [{ set = -1, type = "sampler" }]'), "bindings[0].set: expected"),
         (layout("push-constants = [{ size = 4, stages = [] }]"), "stages is empty"),
         (layout('push-constants = [{ size = 4, stages = ["vx"] }]'), "unknown stage 'vx'"),
