@@ -22,6 +22,8 @@ WHEELS = HOME / "wheels"
 #: Linux scripts that start Windows programs, for the hooks that git runs.
 WAY_BACK = HOME / "bin"
 
+#: With random addresses, one process in some thousands fails to start (WinError 1359).
+WINE = ["setarch", "--addr-no-randomize", "wine"]
 PYTHON_VERSION = "3.11"
 PACKAGES = [
     *("build", "cmake", "hypothesis", "meson", "ninja", "pre-commit", "pytest", "pytest-xdist"),
@@ -42,6 +44,7 @@ WAY_BACK_SCRIPT = """\
 #!/bin/bash
 set -o pipefail
 [ -z "$GIT_INDEX_FILE" ] || GIT_INDEX_FILE=${GIT_INDEX_FILE/#"$LINUX_DRIVE_C"/C:}
+[ -z "$GIT_DIR" ] || GIT_DIR=${GIT_DIR/#"$LINUX_DRIVE_C"/C:}
 cat | wine "$(basename "$0")" "$@" 2>&1 | cat
 """
 
@@ -75,7 +78,7 @@ def environment() -> dict[str, str]:
 def wine(*command: str) -> None:
     """Python does not start in Wine 8 if a standard stream is a plain file, so all are pipes."""
     with subprocess.Popen(
-        ["wine", *command],
+        [*WINE, *command],
         cwd=ROOT,
         env=environment(),
         stdin=subprocess.PIPE,

@@ -56,7 +56,7 @@ def adapt_hooks() -> None:
 
 def main() -> int:
     program, arguments = os.path.basename(sys.argv[0]).removesuffix(".exe"), sys.argv[1:]
-    if program == "git" and {"commit", "push"}.intersection(arguments):
+    if program == "git" and {"commit", "push", "worktree"}.intersection(arguments):
         adapt_hooks()
     variables = {name: value for name, value in os.environ.items() if name not in NOT_PASSED}
     variables |= {name: to_linux(variables[name]) for name in variables if name.startswith("GIT_")}
@@ -66,7 +66,9 @@ def main() -> int:
     streams = f"C:/windows/temp/launcher-{os.getpid()}"
     write(f"{streams}.0", sys.stdin.buffer.read() if sys.stdin else b"")
     code = spawn(
-        *("/bin/sh", "-c", SCRIPT, program, to_linux(os.getcwd()), to_linux(streams), "env"),
+        *("/bin/sh", "-c", SCRIPT, program, to_linux(os.getcwd()), to_linux(streams)),
+        # Linux would still pass on a variable that the Windows program has removed.
+        *("env", "-u", "GIT_DIR"),
         *(f"{name}={value}" for name, value in variables.items()),
         *(program, *map(to_linux, arguments)),
     )
