@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import sys
-from array import array
+import struct
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Final
 
@@ -11,10 +11,10 @@ from spvguard.spirv import grammar, numbers, opcodes
 from spvguard.spirv.enums import Op
 from spvguard.spirv.errors import DecodeError
 from spvguard.spirv.grammar import GrammarEntry
-from spvguard.spirv.header import BYTE_ORDERS, HEADER_WORDS, has_magic
+from spvguard.spirv.header import HEADER_WORDS, has_magic, word_format
 from spvguard.spirv.instruction import NO_TYPE, ExtInst, Instruction, Type
 from spvguard.spirv.module import Module
-from spvguard.spirv.operands import KNOWN_TAILS, OperandError, Tail, TailKey, read_tail
+from spvguard.spirv.operands import OperandError, Tail, Tails, tails_of
 from spvguard.spirv.structure import link
 
 _VALUED: Final = opcodes.named("Constant ConstantTrue ConstantFalse ConstantNull")
@@ -24,8 +24,9 @@ _SPECIAL: Final = opcodes.TYPES | opcodes.EXTENDED | _VALUED | _WITH_NUMBERS | {
 
 # What an instruction's first word determines: its grammar entry, its opcode, the number of words
 # before its operands, the positions of its leading ids, the position of the operands after those,
-# its length, and whether it is in _SPECIAL. Positions count words from that first one.
-_Shape = tuple[GrammarEntry, int, int, tuple[int, ...], int, int, bool]
+# its length, whether it is in _SPECIAL, and its known tails. Positions count from that first word.
+_Shape = tuple[GrammarEntry, int, int, tuple[int, ...], int, int, bool, Tails]
+_Words = tuple[int, ...]
 #: A cache keyed by that first word.
 _SHAPES: Final[dict[int, _Shape]] = {}
 _MAX_CACHED_WORDS: Final = 32
@@ -37,16 +38,15 @@ def decode(data: bytes) -> Module:
     """Decode a binary of either byte order. Raises DecodeError."""
     if not has_magic(data):
         raise DecodeError("the file does not start with the SPIR-V magic number")
-    extra = len(data) % 4
-    words = array("I", data[: len(data) - extra])
-    if BYTE_ORDERS[data[:4]] != sys.byteorder:
-        words.byteswap()
+    count, extra = divmod(len(data), 4)
+    byte_order = word_format(data).format[0]
+    words = struct.unpack_from(f"{byte_order}{count}I", data)
     if extra:
-        raise _partial_word_error(words.tolist(), extra)
-    return decode_words(words.tolist())
+        raise _partial_word_error(words, extra)
+    return decode_words(words)
 
 
-def _partial_word_error(words: list[int], extra: int) -> DecodeError:
+def _partial_word_error(words: _Words, extra: int) -> DecodeError:
     """Tell a file that was cut short from a whole module with bytes appended."""
     offset, opcode = HEADER_WORDS, Op.Nop
     while offset < len(words) and words[offset] >> 16:
@@ -61,11 +61,11 @@ def _partial_word_error(words: list[int], extra: int) -> DecodeError:
     return DecodeError(f"the file is truncated: {size}")
 
 
-def decode_words(words: list[int]) -> Module:
+def decode_words(words: Sequence[int]) -> Module:
     if len(words) < HEADER_WORDS:
         raise DecodeError("the file is truncated: it ends inside the header")
     module = Module(words)
-    decoder = _Decoder(module, words)
+    decoder = _Decoder(module, tuple(words))
     decoder.read_instructions()
     decoder.resolve_forward_references()
     link(module)
@@ -86,7 +86,7 @@ def _float_value(bits: int, *type_operands: object) -> float | None:
 
 
 class _Decoder:
-    def __init__(self, module: Module, words: list[int]) -> None:
+    def __init__(self, module: Module, words: _Words) -> None:
         self.module = module
         self.words = words
         self.defined = module.by_id
@@ -105,7 +105,7 @@ class _Decoder:
         while offset < total:
             index += 1
             shape = _SHAPES.get(words[offset]) or self.shape(index, offset)
-            spec, opcode, head, id_positions, tail_start, length, is_special = shape
+            spec, opcode, head, id_positions, tail_start, length, is_special, tails = shape
             end = offset + length
             if end > total:
                 raise self.bad_length(spec, index, offset, end)
@@ -133,10 +133,11 @@ class _Decoder:
                     refs.append(target)
                     target.users.append(inst)
             if tail_start < length:
-                width = self.number_width(inst) if is_special else 0
-                key = spec, width, own[-1] if tail_start + 1 == length else tuple(own[tail_start:])
-                tail = KNOWN_TAILS.get(key) or _tail(inst, key, own[tail_start:])
-                inst.operands = [*refs, *tail.operands]
+                if is_special:
+                    tails = tails_of(spec, self.number_width(inst))
+                key = own[-1] if tail_start + 1 == length else own[tail_start:]
+                tail = tails.known.get(key) or _tail(inst, tails, own[tail_start:])
+                inst.operands = refs + tail.operands
                 inst.kinds = tail.kinds
                 if tail.ids:
                     self.link_tail(inst, tail)
@@ -165,7 +166,8 @@ class _Decoder:
             raise self.bad_length(spec, index, offset, offset + length)
         tail_start = min(spec.head + spec.leading_ids, length)
         id_positions = tuple(range(spec.head, tail_start))
-        shape = spec, opcode, spec.head, id_positions, tail_start, length, opcode in _SPECIAL
+        is_special, tails = opcode in _SPECIAL, tails_of(spec, 0)
+        shape = spec, opcode, spec.head, id_positions, tail_start, length, is_special, tails
         if length <= _MAX_CACHED_WORDS:
             _SHAPES[self.words[offset]] = shape
         return shape
@@ -183,7 +185,7 @@ class _Decoder:
         earlier = self.defined[inst.id]
         return _error(inst, f"has the same result id as instruction {earlier.index}")
 
-    def create(self, spec: GrammarEntry, index: int, offset: int, own: list[int]) -> Instruction:
+    def create(self, spec: GrammarEntry, index: int, offset: int, own: _Words) -> Instruction:
         """Any instruction, from its words, without its operands yet."""
         id = own[spec.head - 1] if spec.has_result else 0
         if spec.number in opcodes.TYPES:
@@ -243,7 +245,7 @@ class _Decoder:
             raise _error(inst, "needs an integer or float result type that is declared earlier")
         return type.width
 
-    def extended(self, inst: ExtInst, own: list[int]) -> ExtInst:
+    def extended(self, inst: ExtInst, own: _Words) -> ExtInst:
         """Gives the instruction its set, and the grammar entry that it has in that set."""
         if len(own) < _EXTENDED_HEAD or not inst.id:
             raise _error(inst, "is missing its result id, its set or its instruction number")
@@ -287,9 +289,9 @@ class _Decoder:
         return self.defined[id]
 
 
-def _tail(inst: Instruction, key: TailKey, words: list[int]) -> Tail:
+def _tail(inst: Instruction, tails: Tails, words: _Words) -> Tail:
     try:
-        return read_tail(key, words)
+        return tails.read(words)
     except OperandError as problem:
         raise _error(inst, str(problem)) from None
 

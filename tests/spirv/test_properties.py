@@ -31,7 +31,7 @@ MODULES = list(decodable(200))
 
 @pytest.mark.parametrize(("module", "settings"), MODULES)
 def test_a_disassembly_assembles_to_the_same_words(module, settings):
-    assert assembler.assemble(disassemble(module), module.version).words == module.words
+    assert assembler.assemble(disassemble(module), module.version).words == list(module.words)
 
 
 @pytest.mark.parametrize(("module", "settings"), MODULES)
@@ -47,5 +47,5 @@ def test_renumbering_ids_changes_no_verdict(module, settings):
         " ".join(["!0", *names, "\n"]) + disassemble(module), module.version
     ).words
     del words[HEADER_WORDS : HEADER_WORDS + 1 + len(names)]
-    assert words != module.words
+    assert words != list(module.words)
     assert verdict(words) == verdict(module.words)

@@ -26,7 +26,7 @@ def is_sound_stage(module: Module) -> bool:
     env = environment.NEWEST_UNIVERSAL
     target = Target(env, with_implied_switches(env, Options()), reported=Reported(warnings=False))
     # Checks mark what they reject, which would hide it from the other pipeline checks.
-    copy = decoder.decode_words(list(module.words))
+    copy = decoder.decode_words(module.words)
     [findings] = run_order.judge(copy, [target])
     copy.release()
     return all(map(_is_harmless, findings))
