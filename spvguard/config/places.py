@@ -22,10 +22,8 @@ class Places:
         self.build = build or paths.absolute(".")
 
     def of_folder(self, folder: Path) -> Path:
-        if self.source:
-            build, real = self._snapshot.real(self.build), self._snapshot.real(folder)
-            if real.is_relative_to(build):
-                return self.source / real.relative_to(build)
+        if self.source and (inside := self._snapshot.way_down(self.build, folder)) is not None:
+            return self.source / inside
         return paths.spelled_like(self._config, folder) if self._config else folder
 
     def is_generated(self, file: Path) -> bool:

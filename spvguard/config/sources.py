@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Annotated, Final
 
 from msgspec import Meta
@@ -19,8 +19,6 @@ from spvguard.config.layer import (
     adds_glob_layers,
 )
 from spvguard.config.tables import TableFields, about, numbered
-from spvguard.inputs.compilers.arguments import split_include_dirs
-from spvguard.inputs.compilers.choice import COMPILERS, candidates
 from spvguard.model.errors import SetupError, naming, nearest
 from spvguard.model.sources import DEFAULT_TIMEOUT, SourceOptions
 from spvguard.storage import paths
@@ -58,7 +56,11 @@ def _parse(tables: list[SourceFields], top: Layer) -> list[GlobLayer]:
 
 
 def _options(table: SourceFields, layer: Layer) -> SourceOptions:
-    compiler = _compiler(table.compiler)
+    # Every config loads this file, but only one with a [[source]] needs the compilers.
+    from spvguard.inputs.compilers.arguments import split_include_dirs
+    from spvguard.inputs.compilers.choice import COMPILERS, candidates
+
+    compiler = _compiler(table.compiler, COMPILERS)
     folders, args = split_include_dirs(table.args)
     with naming("args"):
         candidates(compiler, None, args)
@@ -88,15 +90,15 @@ def _options(table: SourceFields, layer: Layer) -> SourceOptions:
     )
 
 
-def _compiler(text: str) -> str:
+def _compiler(text: str, known: Collection[str]) -> str:
     name = _COMPILER_SYNONYMS.get(text.lower(), text.lower())
-    if name and name not in COMPILERS:
+    if name and name not in known:
         if "/" in name or "\\" in name:
             raise SetupError(
-                f"compiler takes one of {', '.join(COMPILERS)}, not a path; "
+                f"compiler takes one of {', '.join(known)}, not a path; "
                 "put the program's folder on PATH"
             )
-        raise SetupError(f"unknown compiler '{text}'{nearest(name, COMPILERS)}")
+        raise SetupError(f"unknown compiler '{text}'{nearest(name, known)}")
     return name
 
 

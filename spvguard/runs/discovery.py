@@ -48,7 +48,8 @@ def discover(project: Project, given: Iterable[str], allow_empty: bool = False) 
 def _jobs_for(project: Project, text: str, allow_empty: bool) -> list[Job]:
     if not text:
         raise SetupError("a path is empty; the working directory is written '.'")
-    path, name = paths.absolute(text), Path(text).as_posix()
+    path = paths.absolute(text)
+    name = (path if str(path) == text else Path(text)).as_posix()
     if text == STANDARD_INPUT:
         project.snapshot.lay_over(path, sys.stdin.buffer.read(LARGEST_FILE + 1))
         return [project.job(name, path)._replace(is_whole=True)]

@@ -16,7 +16,11 @@ def absolute(path: str | os.PathLike[str]) -> Path:
 
     Links stay unresolved, so a file belongs to the folder in which the user sees it.
     """
-    return Path(_on_disk(_normalized(os.fspath(path))))
+    folder, name = os.path.split(_normalized(os.fspath(path)))
+    if not name:
+        return Path(folder)
+    parent = _folder_on_disk(folder)
+    return parent / _name_on_disk(str(parent), name)
 
 
 def forget_spellings() -> None:
@@ -52,26 +56,21 @@ def without_device_prefix(path: str) -> str:
     return re.sub(r"^\\\\\?\\(?=[A-Za-z]:)|(?<=^\\)\\\?\\UNC(?=\\)", "", path)
 
 
-def _on_disk(path: str) -> str:
-    folder, name = os.path.split(path)
-    if not name:
-        return path
-    folder = _folder_on_disk(folder)
-    path = os.path.join(folder, name)
+def _name_on_disk(folder: str, name: str) -> str:
     # Where letter case counts, this one look spares the listing.
     if not os.path.lexists(os.path.join(folder, _in_other_case(name))):
-        return path
-    spellings = _spellings_in(folder)
+        return name
+    path, spellings = os.path.join(folder, name), _spellings_in(folder)
     found = spellings.get(name) or spellings.get(folded(name))
     if found is None and "~" in name and not os.path.islink(path):
         # A short name of Windows, such as SHADER~1.
         found = spellings.get(os.path.basename(os.path.realpath(path)))
-    return os.path.join(folder, found) if found and os.path.lexists(path) else path
+    return found if found and os.path.lexists(path) else name
 
 
 @cache
-def _folder_on_disk(folder: str) -> str:
-    return _on_disk(folder)
+def _folder_on_disk(folder: str) -> Path:
+    return absolute(folder)
 
 
 @cache

@@ -90,6 +90,12 @@ class Snapshot(ABC):
         """The path with all links resolved."""
         return Path(self._resolve(str(path))[0])
 
+    def way_down(self, top: Path, folder: Path) -> str | None:
+        """The path from `top` to a folder, with links resolved; None if it does not lie there."""
+        above, below = (os.path.join(self._folders(str(each))[0], "") for each in (top, folder))
+        is_inside = os.path.normcase(below).startswith(os.path.normcase(above))
+        return below[len(above) :] if is_inside else None
+
     def spelled(self, path: Path) -> Path:
         """The path in the letter case that `listing` gives, where the system takes any."""
         return paths.absolute(path)
