@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cache, lru_cache
 from typing import Final
 
-from spvguard.spirv.tables import core
+from spvguard.spirv.tables import core, extended
 
 Version = tuple[int, int]
 
@@ -131,8 +131,6 @@ def _operand(text: str) -> OperandSpec:
 def kind(name: str) -> Kind:
     values, masks = core.VALUE_KINDS, core.MASK_KINDS
     if "/" in name:
-        from spvguard.spirv.tables import extended
-
         values, masks = extended.VALUE_KINDS, extended.MASK_KINDS
     if name in values:
         return Kind(name, VALUE, values[name])
@@ -158,8 +156,6 @@ def extended_set(import_name: str) -> Entries | None:
 
 @lru_cache(maxsize=64)
 def _known_set(family: str) -> Entries | None:
-    from spvguard.spirv.tables import extended
-
     rows = extended.SETS.get(family)
     if rows is None:
         return None

@@ -6,15 +6,14 @@ from typing import Final
 MAGIC: Final = 0x07230203
 HEADER_WORDS: Final = 5
 HEADER_BYTES: Final = 4 * HEADER_WORDS
-#: By the first four bytes of a binary.
-BYTE_ORDERS: Final = {MAGIC.to_bytes(4, "little"): "little", MAGIC.to_bytes(4, "big"): "big"}
 
+_MAGIC_BYTES: Final = (MAGIC.to_bytes(4, "little"), MAGIC.to_bytes(4, "big"))
 _LITTLE_ENDIAN_WORD: Final = struct.Struct("<I")
 _BIG_ENDIAN_WORD: Final = struct.Struct(">I")
 
 
 def has_magic(data: bytes) -> bool:
-    return data[:4] in BYTE_ORDERS
+    return data[:4] in _MAGIC_BYTES
 
 
 def word_format(data: bytes, start: int = 0) -> struct.Struct:
