@@ -41,6 +41,8 @@ def install(tmp_path_factory, monkeypatch):
 
 @pytest.fixture
 def slangc(install):
+    if sys.version_info >= (3, 15):
+        pytest.skip("slangpy has no wheel for this Python")
     stand_in = Path(__file__).with_name("slangc.py")
     install("slangc", f'exec {shlex.join([sys.executable, str(stand_in)])} "$@"')
 
