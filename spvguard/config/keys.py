@@ -20,6 +20,7 @@ from spvguard.config.layer import (
     as_written,
     replaces_setting,
 )
+from spvguard.engine.rule_groups import GROUPS
 from spvguard.model.device import Device
 from spvguard.model.errors import SetupError, nearest
 from spvguard.model.options import LIMITS, Options, parse_options
@@ -79,6 +80,9 @@ def _parse_rules(rules: list[str | int], layer: Layer) -> frozenset[str]:
 
 def _apply_ignore(draft: Draft, rules: frozenset[str], layer: Layer) -> None:
     draft.policy = draft.policy._replace(ignore=draft.policy.ignore | rules)
+    if draft.policy.ignore.issuperset(GROUPS["hazards"]):
+        reported = draft.settings.reported._replace(hazards=False)
+        draft.settings = draft.settings._replace(reported=reported)
 
 
 def _sets_severity(field: str) -> Callable[[Draft, Any, Layer], None]:

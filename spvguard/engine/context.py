@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from spvguard.engine.rule import Rule
+from spvguard.engine.rule_groups import GROUPS
 from spvguard.engine.targets import Target
 from spvguard.engine.wording import Note, any_of, run_by
 from spvguard.model.device import Device
@@ -68,6 +69,7 @@ class Context:
         self.vulkan = target.env.family == environment.VULKAN
         self.opencl = target.env.family == environment.OPENCL
         self.application = target.application
+        self.wants_hazards = target.reported.hazards
         self.findings: list[Finding] = []
         #: How many of the first findings `is_sound` has found harmless, so that it reads each once.
         self.harmless_count = 0
@@ -98,6 +100,8 @@ class Context:
     def wants(self, rule: Rule) -> bool:
         """Whether a finding of this rule could show in the report."""
         reported = self._target.reported
+        if not reported.hazards and rule.id in GROUPS["hazards"]:
+            return False
         if rule.id in reported.turned_on or rule.vuid_number in reported.turned_on:
             return True
         return rule.severity == ERROR or (rule.severity == WARNING and reported.warnings)

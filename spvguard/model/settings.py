@@ -43,6 +43,8 @@ class Reported(NamedTuple):
     warnings: bool = True
     #: The rule ids and VUID numbers that `warn` or `error` names.
     turned_on: frozenset[str] = frozenset()
+    #: False if `ignore` names the whole group.
+    hazards: bool = True
 
 
 class Settings(NamedTuple):

@@ -56,7 +56,7 @@ def point_size_is_written_on_all_paths(cx: Context, entry: EntryPoint) -> None:
 
 @checks_module
 def constants_are_in_the_domain(cx: Context, module: Module) -> None:
-    if is_sound(cx) and (found := doubtful_operations(module)):
+    if _may_search(cx) and (found := doubtful_operations(module)):
         from spvguard.rules.hazards import constant_operands
 
         constant_operands.check(cx, found)
@@ -64,7 +64,7 @@ def constants_are_in_the_domain(cx: Context, module: Module) -> None:
 
 @checks_module
 def varying_descriptor_indices_are_marked(cx: Context, module: Module) -> None:
-    if is_sound(cx) and (found := module.fact(dynamic_indexing)):
+    if _may_search(cx) and (found := module.fact(dynamic_indexing)):
         from spvguard.rules.hazards import descriptors
 
         descriptors.check(cx, found)
@@ -72,7 +72,7 @@ def varying_descriptor_indices_are_marked(cx: Context, module: Module) -> None:
 
 @checks_module
 def indices_are_in_bounds(cx: Context, module: Module) -> None:
-    if is_sound(cx) and (found := doubtful_indices(module)):
+    if _may_search(cx) and (found := doubtful_indices(module)):
         from spvguard.rules.hazards import indices
 
         indices.check(cx, found)
@@ -90,7 +90,11 @@ def push_constants_have_uniform_indices(cx: Context, module: Module) -> None:
 
 @checks_module
 def used_values_are_defined(cx: Context, module: Module) -> None:
-    if is_sound(cx) and (found := unset_sources(module)):
+    if _may_search(cx) and (found := unset_sources(module)):
         from spvguard.rules.hazards import uninitialized
 
         uninitialized.check(cx, found)
+
+
+def _may_search(cx: Context) -> bool:
+    return cx.wants_hazards and is_sound(cx)

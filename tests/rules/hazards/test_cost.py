@@ -31,6 +31,16 @@ def test_a_run_for_errors_alone_skips_them_unless_the_user_names_a_rule():
     assert runs_hazard_checks(Reported(False, frozenset(["read-uninitialized"])))
 
 
+def test_ignoring_the_group_skips_the_search_but_not_the_related_rules(project, cli, tmp_path):
+    pushed = """layout(push_constant) uniform Weights { float weights[64]; };
+    void main() { data[1] = weights[gl_LocalInvocationIndex];"""
+    project({"m.spv": compiled(tmp_path, "a.comp", SHADER.replace("void main() {", pushed))})
+    assert "1 finding muted" in cli("check", "m.spv", "--ignore", "shared-memory-race").out
+    report = cli("check", "m.spv", "--ignore", "hazards").out
+    assert "muted" not in report
+    assert "Checked 1 module: no errors, 1 warning." in report
+
+
 def test_skipping_them_hides_no_error():
     severities = {rule.severity for rule in all_rules() if rule.topic.name == "hazards"}
     assert severities
