@@ -82,6 +82,7 @@ def prepare(folder: Path, samples: Path, kernels: Path, large: Path) -> list[Row
     (folder / "profiles.toml").write_text(needed + PROFILES)
 
     loop = loop_over(modules, folder / "all.list")
+    kernel_loop = loop_over(copies, folder / "kernels.list")
     one = (*FRESH, "--config", "profiles.toml", "all", "--profile=a")
     return [
         Row(f"{len(modules)} small shaders, no cache", LOOP, 0.75, (*FRESH, "all"), loop),
@@ -95,12 +96,13 @@ def prepare(folder: Path, samples: Path, kernels: Path, large: Path) -> list[Row
             (*one, "--profile=b", "--profile=c", "--profile=d"),
             one,
         ),
+        Row(f"{len(copies)} large kernels, no cache", LOOP, 1.2, (*FRESH, "kernels"), kernel_loop),
         Row(
-            f"{len(copies)} large kernels, no cache",
+            "the same, with `--ignore hazards`",
             LOOP,
-            1.2,
-            (*FRESH, "kernels"),
-            loop_over(copies, folder / "kernels.list"),
+            None,
+            (*FRESH, "kernels", "--ignore=hazards"),
+            kernel_loop,
         ),
         Row(
             f"one module of {round(large.stat().st_size / 1000)} KB",

@@ -1,6 +1,6 @@
 """Measure the peak memory of checking a 5 MB module in each form, against that of the binary.
 
-python benchmarks/embedded.py
+    python -m benchmarks.embedded
 
 It needs Linux or macOS, which tell a child's peak memory.
 """
