@@ -15,6 +15,7 @@ from spvguard.config.layouts import BUILT_IN_LAYOUTS
 from spvguard.device.built_in import built_in
 from spvguard.device.tables import features
 from spvguard.engine.input_rules import UNDECODABLE, failure
+from spvguard.engine.rule_groups import GROUPS
 from spvguard.inputs import assembly, binary, broken_files, containers, debug_text, embedded
 from spvguard.inputs.arrays import arrays_in
 from spvguard.inputs.kind import SlowPart
@@ -22,7 +23,7 @@ from spvguard.model.application import Application, Pipeline, StageName
 from spvguard.model.device import Device
 from spvguard.model.diagnostic import Diagnostic
 from spvguard.model.errors import SetupError
-from spvguard.model.settings import Settings, Specialization
+from spvguard.model.settings import Reported, Settings, Specialization
 from spvguard.runs.results import CHECKED, FileReport, Report
 from spvguard.spirv import assembler, decoder, disassembler
 from spvguard.spirv.enums import Op
@@ -84,8 +85,9 @@ def check(data: bytes) -> None:
 def diagnose(data: bytes, settings: Settings) -> list[Diagnostic]:
     """As a module, also specialized if it can be, and as a pipeline of its own entry points.
 
-    For half of all lengths, the application declares a layout and what else it can.
+    All hazards are on. For half of all lengths, the application declares all that it can.
     """
+    settings = settings._replace(reported=Reported(turned_on=frozenset(GROUPS["hazards"])))
     if _SPEC_CONSTANT in data and not settings.specializations:
         settings = settings._replace(specializations=(Specialization("fuzz", {}),))
     pipeline = Pipeline("fuzz", (StageName("m.spv"),))
