@@ -14,7 +14,7 @@ from spvguard.spirv.grammar import GrammarEntry
 from spvguard.spirv.header import HEADER_WORDS, has_magic, word_format
 from spvguard.spirv.instruction import NO_TYPE, ExtInst, Instruction, Type
 from spvguard.spirv.module import Module
-from spvguard.spirv.operands import OperandError, Tail, Tails, tails_of
+from spvguard.spirv.operands import OperandError, Tail, TailKey, Tails, tails_of
 from spvguard.spirv.structure import link
 
 _VALUED: Final = opcodes.named("Constant ConstantTrue ConstantFalse ConstantNull")
@@ -136,7 +136,7 @@ class _Decoder:
                 if is_special:
                     tails = tails_of(spec, self.number_width(inst))
                 key = own[-1] if tail_start + 1 == length else own[tail_start:]
-                tail = tails.known.get(key) or _tail(inst, tails, own[tail_start:])
+                tail = tails.known.get(key) or _tail(inst, tails, key)
                 inst.operands = refs + tail.operands
                 inst.kinds = tail.kinds
                 if tail.ids:
@@ -289,9 +289,9 @@ class _Decoder:
         return self.defined[id]
 
 
-def _tail(inst: Instruction, tails: Tails, words: _Words) -> Tail:
+def _tail(inst: Instruction, tails: Tails, key: TailKey) -> Tail:
     try:
-        return tails.read(words)
+        return tails.read(key)
     except OperandError as problem:
         raise _error(inst, str(problem)) from None
 

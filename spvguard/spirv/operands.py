@@ -101,22 +101,26 @@ class Tail:
         return int.from_bytes(b"".join(parts), "little")
 
 
+#: A tail's words, or its only word, which is quicker to look up.
+TailKey = int | tuple[int, ...]
+
+
 class Tails:
     """The tails of one instruction. The same names, decorations and masks recur across modules."""
 
     def __init__(self, spec: GrammarEntry, width: int) -> None:
         self._spec = spec
         self._width = width
-        #: By the tail's only word, or else by its words.
-        self.known: dict[int | tuple[int, ...], Tail] = {}
+        self.known: dict[TailKey, Tail] = {}
 
-    def read(self, words: tuple[int, ...]) -> Tail:
+    def read(self, key: TailKey) -> Tail:
         """Raises OperandError."""
+        words = (key,) if isinstance(key, int) else key
         tail = Tail(self._spec, words, self._width)
         if len(words) <= _MAX_CACHED_WORDS:
             if len(self.known) == _MAX_CACHED_TAILS:
                 self.known.clear()
-            self.known[words[0] if len(words) == 1 else words] = tail
+            self.known[key] = tail
         return tail
 
 
