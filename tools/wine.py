@@ -34,11 +34,12 @@ PACKAGES = [
     # Later versions need rpds-py, whose DLL does not load in Wine 8.
     "jsonschema==4.17.3",
 ]
-#: Windows gets an .exe for each of these that starts the Linux program.
-LINUX_PROGRAMS = [
-    *("git", "glslang", "glslangValidator", "glslc"),
-    *("spirv-as", "spirv-dis", "spirv-opt", "spirv-val"),
-]
+#: Windows gets an .exe for each of these that starts the Linux program. They are in two folders,
+#: because tests take the one with the compilers off PATH.
+LINUX_PROGRAMS = {
+    HOME / "git": "git",
+    HOME / "sdk": "glslang glslangValidator glslc spirv-as spirv-dis spirv-opt spirv-val",
+}
 HOOK_PROGRAMS = ["pre-commit", "python.exe", "spvguard"]
 WAY_BACK_SCRIPT = """\
 #!/bin/bash
@@ -56,6 +57,7 @@ def windows_path(path: Path) -> str:
 def environment() -> dict[str, str]:
     # CMake comes first, or the Python script of that name would start it.
     folders = [PYTHON / "Lib/site-packages/cmake/data/bin", PYTHON, PYTHON / "Scripts"]
+    folders += LINUX_PROGRAMS
     inherited = {k: v for k, v in os.environ.items() if not k.startswith(("PYTHON", "PIP_"))}
     return inherited | {
         "WINEPREFIX": str(DRIVE.parent),
@@ -70,7 +72,6 @@ def environment() -> dict[str, str]:
         "PIP_NO_INDEX": "1",
         "PIP_FIND_LINKS": WHEELS.as_uri().replace("file://", "file:///Z:"),
         "PIP_DISABLE_PIP_VERSION_CHECK": "1",
-        "LINUX_PATH": os.pathsep.join([str(WAY_BACK), os.environ["PATH"]]),
         "LINUX_DRIVE_C": str(DRIVE),
     }
 
@@ -129,13 +130,20 @@ def install_launchers() -> None:
     """Such an .exe is pip's own launcher, a `#!` line, and a zip file with the script."""
     start = (PYTHON / "Lib/site-packages/pip/_vendor/distlib/t64.exe").read_bytes()
     interpreter = f'#!"{windows_path(PYTHON / "python.exe")}" -I -S\n'
-    scripts = dict.fromkeys(LINUX_PROGRAMS, "wine_launcher.py") | {"shell": "wine_shell.py"}
-    for name, script in scripts.items():
+    scripts = {PYTHON / "Scripts/shell.exe": "wine_shell.py"} | {
+        folder / f"{name}.exe": "wine_launcher.py"
+        for folder, names in LINUX_PROGRAMS.items()
+        for name in names.split()
+    }
+    for program, script in scripts.items():
         content = start + interpreter.encode() + zipped(ROOT / "tools" / script)
-        program = PYTHON / f"Scripts/{name}.exe"
+        program.parent.mkdir(exist_ok=True)
         # Another run may be using it.
         if not program.exists() or program.read_bytes() != content:
             program.write_bytes(content)
+    # In a file, because SCons clears the environment of its commands.
+    linux_path = os.pathsep.join([str(WAY_BACK), os.environ["PATH"]])
+    (DRIVE / "linux-paths.txt").write_text(f"{DRIVE}\n{linux_path}", encoding="utf-8")
     WAY_BACK.mkdir(exist_ok=True)
     for name in HOOK_PROGRAMS:
         (WAY_BACK / name).write_text(WAY_BACK_SCRIPT, encoding="utf-8")

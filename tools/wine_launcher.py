@@ -8,7 +8,9 @@ import ctypes
 import os
 import sys
 
-DRIVES = {"C:": os.environ["LINUX_DRIVE_C"], "Z:": ""}
+with open("C:/linux-paths.txt", encoding="utf-8") as settings:
+    DRIVE_C, LINUX_PATH = settings.read().split("\n")
+DRIVES = {"C:": DRIVE_C, "Z:": ""}
 #: The argument after one of these names a file that the program fills with paths.
 DEPFILE_OPTIONS = ("--depfile", "-MF")
 #: Wine gives these a meaning of its own on each side.
@@ -22,7 +24,8 @@ def to_linux(word: str) -> str:
         before, found, after = word.replace("\\", "/").partition(f"{drive}/")
         if found:
             return f"{before}{folder}/{after}"
-    return word.replace("\\", "/") if "\\" in word and os.path.exists(word) else word
+    is_path = "\\" in word and os.path.isdir(os.path.dirname(word))
+    return word.replace("\\", "/") if is_path else word
 
 
 def to_windows(printed: bytes) -> bytes:
@@ -61,7 +64,7 @@ def main() -> int:
     variables = {name: value for name, value in os.environ.items() if name not in NOT_PASSED}
     variables |= {name: to_linux(variables[name]) for name in variables if name.startswith("GIT_")}
     # Drive C: lies inside this checkout, which git must not find from there.
-    variables |= {"PATH": os.environ["LINUX_PATH"], "GIT_CEILING_DIRECTORIES": DRIVES["C:"]}
+    variables |= {"PATH": LINUX_PATH, "GIT_CEILING_DIRECTORIES": DRIVES["C:"]}
     # Linux programs cannot use Wine's pipes, so the streams go through files.
     streams = f"C:/windows/temp/launcher-{os.getpid()}"
     write(f"{streams}.0", sys.stdin.buffer.read() if sys.stdin else b"")

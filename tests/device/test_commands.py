@@ -9,6 +9,7 @@ import tomli
 
 from spvguard.runs import survey_task
 from tests import samples
+from tests.platforms.marks import needs_any_name
 from tests.samples import GOOD, compile_glsl
 
 INT8 = "OpCapability Int8\n" + GOOD
@@ -161,7 +162,7 @@ def test_requires_says_the_same_with_workers_and_with_a_partial_cache(project, c
 
 
 @pytest.mark.parametrize("format", ["text", "json"])
-@pytest.mark.parametrize("name", ["::error::x", "a##[error]x"])
+@pytest.mark.parametrize("name", [pytest.param("::error::x", marks=needs_any_name), "a##[error]x"])
 def test_requires_prints_no_name_as_a_command_to_a_ci_runner(project, cli, name, format):
     project({f"{name}.spv": INT8, f"{name}-bad.spv": samples.BAD})
     _, out, err = cli("requires", "--format", format)

@@ -158,7 +158,7 @@ def test_members_go_by_any_of_their_names():
 def test_a_fault_names_the_file_the_profile_and_the_cause(table, cause):
     with pytest.raises(ProfileError) as raised:
         profile(**table)
-    assert str(raised.value).startswith(f"{CONFIG}: profile 'it': ")
+    assert str(raised.value).startswith(f"{CONFIG.as_posix()}: profile 'it': ")
     assert cause in str(raised.value)
 
 

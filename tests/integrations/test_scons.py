@@ -34,7 +34,9 @@ def test_a_committed_module_is_found_from_a_variant_folder(build, duplicate):
     assert build.stamps() == set()
 
 
-def test_odd_names_stay_names(build):
+def test_odd_names_stay_names(build, monkeypatch):
+    # The check prints to SCons' own stream, which on Windows has the ANSI code page.
+    monkeypatch.setenv("PYTHONIOENCODING", "utf-8")
     names = ["a #1 $x/é.spv", "-x.spv", "@y.spv", "`touch hit`;$(touch hit).spv"]
     script = f"env.SpvGuard([Dir('.').File(name) for name in {names!a}])"
     build.change({"SConstruct": SCONS_START + script} | dict.fromkeys(names, BAD))

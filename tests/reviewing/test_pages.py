@@ -10,6 +10,7 @@ import pytest
 
 import spvguard
 from tests.manual import blocks, text_of
+from tests.platforms.marks import needs_native_git
 from tests.repositories import commit_all, git
 from tests.reviewing.shaders import BLUR, HALF_BLUR, MOVED, SPRITE, TILE, compiled
 from tests.samples import SPVGUARD
@@ -32,7 +33,13 @@ def history(project):
     project({f"shaders/{name}.spv": compiled(source) for name, source in edited.items()})
 
 
-@pytest.mark.parametrize("block", blocks("reviewing", "console"), ids=lambda block: block[2:30])
+@pytest.mark.parametrize(
+    "block",
+    [
+        pytest.param(block, id=block[2:30], marks=needs_native_git if "textconv" in block else ())
+        for block in blocks("reviewing", "console")
+    ],
+)
 def test_commands_print_what_the_page_shows(history, project, cli, block):
     for line, shown in re.findall(r"^\$ (.*)\n((?:(?!\$).*\n)*)", block, re.MULTILINE):
         program, *arguments = shlex.split(line)

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.integrations import builds
+from tests.platforms.marks import not_under_wine
 from tests.repositories import git
 from tests.samples import ROOT, SPVGUARD, compile_glsl
 from tests.sources.shaders import HLSL, SLANG, TINT, fragment, including, table
@@ -104,6 +105,7 @@ def test_a_change_to_the_table_compiles_again(commit):
     assert BROKEN in commit({"spvguard.toml": table("*.frag")})
 
 
+@not_under_wine("a hook that its Linux git starts gets the whole PATH again")
 def test_only_a_commit_of_shaders_needs_the_compiler(commit, no_compilers):
     commit({"spvguard.toml": WITH_OUTPUT, "s/a.frag": fragment()}, "--no-verify")
     assert not commit({"main.cpp": "int main() {}"})

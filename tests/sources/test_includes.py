@@ -12,7 +12,7 @@ from spvguard.inputs.sources.directives import scan
 from spvguard.inputs.sources.includes import SourceTree
 from spvguard.storage.snapshot import ReadError
 from spvguard.storage.working_tree import WorkingTree
-from tests.platforms.marks import needs_devices, needs_links
+from tests.platforms.marks import needs_devices, needs_links, needs_native_compiler
 from tests.sources.shaders import SLANG, TINT, compiled, fragment, including, module_of, parts_of
 
 LAYOUTS = {
@@ -59,7 +59,13 @@ LAYOUTS = {
 
 
 @pytest.mark.parametrize("compiler", ["glslc", "glslang"])
-@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize(
+    "layout",
+    [
+        pytest.param(name, marks=needs_native_compiler if name.startswith("through") else ())
+        for name in LAYOUTS
+    ],
+)
 def test_the_verdict_is_that_of_the_compiler_in_the_project(project, compiler, layout):
     project(LAYOUTS[layout])
     source = next(iter(LAYOUTS[layout]))
