@@ -14,7 +14,7 @@ from spvguard.spirv.grammar import GrammarEntry
 from spvguard.spirv.header import HEADER_WORDS, has_magic, word_format
 from spvguard.spirv.instruction import NO_TYPE, ExtInst, Instruction, Type
 from spvguard.spirv.module import Module
-from spvguard.spirv.operands import OperandError, Tail, TailKey, Tails, tails_of
+from spvguard.spirv.operands import KNOWN_TAILS, OperandError, Tail, TailKey, read_tail
 from spvguard.spirv.structure import link
 
 _VALUED: Final = opcodes.named("Constant ConstantTrue ConstantFalse ConstantNull")
@@ -24,8 +24,8 @@ _SPECIAL: Final = opcodes.TYPES | opcodes.EXTENDED | _VALUED | _WITH_NUMBERS | {
 
 # What an instruction's first word determines: its grammar entry, its opcode, the number of words
 # before its operands, the positions of its leading ids, the position of the operands after those,
-# its length, whether it is in _SPECIAL, and its known tails. Positions count from that first word.
-_Shape = tuple[GrammarEntry, int, int, tuple[int, ...], int, int, bool, Tails]
+# its length, and whether it is in _SPECIAL. Positions count words from that first one.
+_Shape = tuple[GrammarEntry, int, int, tuple[int, ...], int, int, bool]
 _Words = tuple[int, ...]
 #: A cache keyed by that first word.
 _SHAPES: Final[dict[int, _Shape]] = {}
@@ -105,7 +105,7 @@ class _Decoder:
         while offset < total:
             index += 1
             shape = _SHAPES.get(words[offset]) or self.shape(index, offset)
-            spec, opcode, head, id_positions, tail_start, length, is_special, tails = shape
+            spec, opcode, head, id_positions, tail_start, length, is_special = shape
             end = offset + length
             if end > total:
                 raise self.bad_length(spec, index, offset, end)
@@ -133,10 +133,9 @@ class _Decoder:
                     refs.append(target)
                     target.users.append(inst)
             if tail_start < length:
-                if is_special:
-                    tails = tails_of(spec, self.number_width(inst))
-                key = own[-1] if tail_start + 1 == length else own[tail_start:]
-                tail = tails.known.get(key) or _tail(inst, tails, key)
+                width = self.number_width(inst) if is_special else 0
+                key = spec, width, own[-1] if tail_start + 1 == length else own[tail_start:]
+                tail = KNOWN_TAILS.get(key) or _tail(inst, key, own[tail_start:])
                 inst.operands = refs + tail.operands
                 inst.kinds = tail.kinds
                 if tail.ids:
@@ -166,8 +165,7 @@ class _Decoder:
             raise self.bad_length(spec, index, offset, offset + length)
         tail_start = min(spec.head + spec.leading_ids, length)
         id_positions = tuple(range(spec.head, tail_start))
-        is_special, tails = opcode in _SPECIAL, tails_of(spec, 0)
-        shape = spec, opcode, spec.head, id_positions, tail_start, length, is_special, tails
+        shape = spec, opcode, spec.head, id_positions, tail_start, length, opcode in _SPECIAL
         if length <= _MAX_CACHED_WORDS:
             _SHAPES[self.words[offset]] = shape
         return shape
@@ -289,9 +287,9 @@ class _Decoder:
         return self.defined[id]
 
 
-def _tail(inst: Instruction, tails: Tails, key: TailKey) -> Tail:
+def _tail(inst: Instruction, key: TailKey, words: _Words) -> Tail:
     try:
-        return tails.read(key)
+        return read_tail(key, words)
     except OperandError as problem:
         raise _error(inst, str(problem)) from None
 

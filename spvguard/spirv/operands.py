@@ -5,14 +5,13 @@ from __future__ import annotations
 import sys
 from array import array
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Final
 
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.grammar import GrammarEntry, Kind, OperandSpec
 
 _MAX_CACHED_WORDS: Final = 10
-_MAX_CACHED_TAILS: Final = 5_000
+_MAX_CACHED_TAILS: Final = 20_000
 
 
 class OperandError(Exception):
@@ -101,30 +100,18 @@ class Tail:
         return int.from_bytes(b"".join(parts), "little")
 
 
-#: A tail's words, or its only word, which is quicker to look up.
-TailKey = int | tuple[int, ...]
+#: The instruction, the width of its literal numbers, and the tail's only word or tuple of words.
+TailKey = tuple[GrammarEntry, int, object]
+#: A cache, since the same names, decorations and masks recur within and across modules.
+KNOWN_TAILS: Final[dict[TailKey, Tail]] = {}
 
 
-class Tails:
-    """The tails of one instruction. The same names, decorations and masks recur across modules."""
-
-    def __init__(self, spec: GrammarEntry, width: int) -> None:
-        self._spec = spec
-        self._width = width
-        self.known: dict[TailKey, Tail] = {}
-
-    def read(self, key: TailKey) -> Tail:
-        """Raises OperandError."""
-        words = (key,) if isinstance(key, int) else key
-        tail = Tail(self._spec, words, self._width)
-        if len(words) <= _MAX_CACHED_WORDS:
-            if len(self.known) == _MAX_CACHED_TAILS:
-                self.known.clear()
-            self.known[key] = tail
-        return tail
-
-
-@lru_cache(maxsize=2000)
-def tails_of(spec: GrammarEntry, width: int) -> Tails:
-    """`width` is that of the instruction's literal numbers, in bits."""
-    return Tails(spec, width)
+def read_tail(key: TailKey, words: Sequence[int]) -> Tail:
+    """Parse the words and cache the result under `key`. Raises OperandError."""
+    spec, width, _ = key
+    tail = Tail(spec, words, width)
+    if len(words) <= _MAX_CACHED_WORDS:
+        if len(KNOWN_TAILS) == _MAX_CACHED_TAILS:
+            KNOWN_TAILS.clear()
+        KNOWN_TAILS[key] = tail
+    return tail
