@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Final
 
 from spvguard.config.layer import Draft, Key, Layer, as_written
-from spvguard.config.layouts import layout_named
 from spvguard.config.stack import LayerStack
 from spvguard.model.application import Application
 from spvguard.model.errors import SetupError
@@ -20,6 +19,8 @@ def _set(draft: Draft, application: Application) -> None:
 
 
 def _apply_layout(draft: Draft, name: str, layer: Layer) -> None:
+    from spvguard.config.layouts import layout_named
+
     _set(draft, draft.settings.application._replace(layout=layout_named(name, draft, layer)))
 
 
