@@ -69,13 +69,17 @@ def unsigned(value: object, width: int) -> Lane:
     return wrap(value, width, signed=False) if isinstance(value, int) else None
 
 
-def _binary(function: Callable[..., Lane], left: Lanes, right: Lanes) -> Lanes:
-    """For a function of two integers."""
+def _binary(function: Callable[[int, int], int | None], left: Lanes, right: Lanes) -> Lanes:
     if isinstance(left, int) and isinstance(right, int):
         return function(left, right)
-    count = len(left) if isinstance(left, list) else len(right) if isinstance(right, list) else 1
-    pairs = zip(spread(left, count), spread(right, count), strict=True)
-    return _packed([None if a is None or b is None else function(a, b) for a, b in pairs])
+    varying = left if isinstance(left, list) else right
+    count = len(varying) if isinstance(varying, list) else 1
+    return _packed(
+        [
+            function(a, b) if isinstance(a, int) and isinstance(b, int) else None
+            for a, b in zip(spread(left, count), spread(right, count), strict=True)
+        ]
+    )
 
 
 @cache
