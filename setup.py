@@ -11,8 +11,10 @@ from setuptools import setup
 # By package: the files that take about 0.3% or more of the time for the benchmarks' shaders.
 HOT_FILES = {
     "spirv": "assembler decoder grammar instruction module numbers operands structure",
-    "analysis": """builtins constructs control_flow dominance interfaces layout laid_out_types
-        layout_faults nesting pointers small_numbers""",
+    "analysis": "pointers",
+    "analysis/flow": "constructs control_flow dominance",
+    "analysis/interface": "builtins interfaces",
+    "analysis/types": "laid_out_types layout layout_faults nesting small_numbers",
     "analysis/dataflow": """conditions counters early_loads effects estimates evaluation frames
         index_bounds initialization intervals lanes memory nodes paths ranges regions unset_reads
         unset_sources uses values""",

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Final
 
 from spvguard.engine import run_order
-from spvguard.runs import tasks
+from spvguard.runs.work import tasks
 
 #: In seconds of processor time. The inputs are small, so anything near this is not linear.
 _SLOW: Final = 2.0

@@ -16,8 +16,9 @@ from spvguard.device.built_in import built_in
 from spvguard.device.tables import features
 from spvguard.engine.input_rules import UNDECODABLE, failure
 from spvguard.engine.rule_groups import GROUPS
-from spvguard.inputs import assembly, binary, broken_files, containers, debug_text, embedded
-from spvguard.inputs.arrays import arrays_in
+from spvguard.inputs import assembly, binary, broken_files, debug_text
+from spvguard.inputs.embedded import containers, embedded_file
+from spvguard.inputs.embedded.arrays import arrays_in
 from spvguard.inputs.kind import SlowPart
 from spvguard.model.application import Application, Pipeline, StageName
 from spvguard.model.device import Device
@@ -51,7 +52,7 @@ def assemble(data: bytes) -> None:
 
 def read_file(data: bytes) -> None:
     """As each kind of input that needs no compiler."""
-    part = embedded.part_of(data)
+    part = embedded_file.part_of(data)
     in_any_file = part.run() if isinstance(part, SlowPart) else part
     for unit in (in_any_file, binary.unit_of(data), assembly.unit_of(data)):
         assert unit.modules or unit.diagnostics, "a file without a module would pass unchecked"

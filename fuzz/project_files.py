@@ -14,13 +14,15 @@ from spvguard.config.project import BASELINE_NAME, Project
 from spvguard.inputs.compilers.choice import COMPILERS
 from spvguard.inputs.sources.includes import SourceTree
 from spvguard.model.errors import SetupError
+from spvguard.reflection.comparison.sides import compare_sides
 from spvguard.report import comparison, inspection
-from spvguard.runs import baseline_entries, baseline_format, inspection_format, runner
+from spvguard.runs import runner
+from spvguard.runs.baselines import baseline_entries, baseline_format
 from spvguard.runs.discovery import discover
-from spvguard.runs.scheduler import Scheduler
+from spvguard.runs.work.scheduler import Scheduler
 from spvguard.storage import text
 from spvguard.storage.snapshot import ReadError
-from spvguard.validation.comparison.sides import compare_sides
+from spvguard.workflows.review import inspection_format
 
 
 def use_config(data: bytes) -> None:

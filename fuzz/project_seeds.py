@@ -11,13 +11,14 @@ from fuzz.memory_tree import TOP, MemoryTree
 from spvguard.config.overrides import Overrides
 from spvguard.config.project import Project
 from spvguard.model.reflection import Inspection, ModuleRecord
-from spvguard.runs import baseline_format, inspection_format
-from spvguard.runs.baseline_entries import Entries, entry_of
+from spvguard.reflection.inspector import inspect_module
+from spvguard.runs.baselines import baseline_format
+from spvguard.runs.baselines.baseline_entries import Entries, entry_of
 from spvguard.runs.discovery import discover
-from spvguard.runs.inspection_format import SavedInspection
 from spvguard.runs.runner import check
-from spvguard.runs.scheduler import Scheduler
-from spvguard.validation.reflection.inspector import inspect_module
+from spvguard.runs.work.scheduler import Scheduler
+from spvguard.workflows.review import inspection_format
+from spvguard.workflows.review.inspection_format import SavedInspection
 from tests.samples import BAD, GOOD, OFFSET, ROOT, binary
 
 _VERTEX = GOOD.replace("GLCompute", "Vertex").replace("OpExecutionMode %main LocalSize 1 1 1", "")

@@ -24,14 +24,14 @@ from spvguard.model.diagnostic import Diagnostic
 from spvguard.model.errors import SetupError
 from spvguard.model.reflection import Inspection
 from spvguard.model.settings import Settings
+from spvguard.reflection.inspector import inspect_module
+from spvguard.reflection.phrases import problem_text
 from spvguard.runs import runner
 from spvguard.runs.discovery import discover, folders_among
 from spvguard.runs.module_task import check_content
 from spvguard.runs.results import Report
-from spvguard.runs.scheduler import Scheduler
+from spvguard.runs.work.scheduler import Scheduler
 from spvguard.validation import memory
-from spvguard.validation.reflection.inspector import inspect_module
-from spvguard.validation.reflection.phrases import problem_text
 
 
 def validate(

@@ -21,13 +21,13 @@ from spvguard.commands import arguments, check
 from spvguard.commands.main import Parser, guarded
 from spvguard.config.project import Project
 from spvguard.model.errors import SetupError
-from spvguard.runs.affected import foreseen_reads
 from spvguard.runs.discovery import discover
 from spvguard.runs.results import Report
 from spvguard.storage import paths
 from spvguard.storage.dependencies import ABSENT, CONTENT, Dependencies, Read
 from spvguard.validation import memory
 from spvguard.version import __version__
+from spvguard.workflows.hook.affected import foreseen_reads
 
 # SCons has no type annotations.
 _Environment = Any

@@ -2,7 +2,7 @@ import pytest
 
 from spvguard.commands.main import main
 from spvguard.engine import registry, run_order
-from spvguard.runs import tasks
+from spvguard.runs.work import tasks
 from tests import samples
 
 # A new rule can then be tested before the index has been generated again.

@@ -2,8 +2,8 @@
 
 import os
 
-from tests.integrations.builds import run, succeed
 from tests.samples import write
+from tests.workflows.build.builds import run, succeed
 
 LOCAL_HOOK = """\
 repos:

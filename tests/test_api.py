@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 import spvguard
-from tests.reviewing.shaders import SPRITE, TILE, compiled
 from tests.samples import BAD, GOOD, OFFSET, OFFSET_VUID, binary
+from tests.workflows.review.shaders import SPRITE, TILE, compiled
 
 
 @pytest.mark.parametrize("module", [OFFSET, binary(OFFSET), bytearray(binary(OFFSET))], ids=type)

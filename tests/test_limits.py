@@ -11,8 +11,9 @@ import pytest
 from benchmarks import synthetic
 from fuzz import shapes
 from fuzz.harnesses import with_devices
-from spvguard.inputs import assembly, embedded
+from spvguard.inputs import assembly
 from spvguard.inputs import binary as binary_input
+from spvguard.inputs.embedded import embedded_file
 from spvguard.inputs.kind import SlowPart
 from spvguard.model.settings import Settings
 from spvguard.validation.validator import validate
@@ -141,7 +142,7 @@ def test_memory_follows_the_text(project, name):
 
 @pytest.mark.parametrize(
     "load",
-    [assembly.unit_of, binary_input.unit_of, embedded.part_of],
+    [assembly.unit_of, binary_input.unit_of, embedded_file.part_of],
     ids=["assembly", "binary", "embedded"],
 )
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from spvguard.analysis.layout import is_block
+from spvguard.analysis.types.layout import is_block
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import AddressingModel, Capability, Op, StorageClass
 from spvguard.spirv.instruction import NO_TYPE, Instruction, Type

@@ -6,10 +6,10 @@ from collections.abc import Callable, Collection
 from functools import partial
 from typing import Final, NamedTuple
 
-from spvguard.analysis.builtins import accesses_of, declared_builtins
-from spvguard.analysis.descriptor_arrays import NON_UNIFORM, dynamic_indexing
-from spvguard.analysis.images import FOR_STORAGE, READS, Image, image_of
+from spvguard.analysis.interface.builtins import accesses_of, declared_builtins
+from spvguard.analysis.interface.descriptor_arrays import NON_UNIFORM, dynamic_indexing
 from spvguard.analysis.pointers import data_type
+from spvguard.analysis.types.images import FOR_STORAGE, READS, Image, image_of
 from spvguard.spirv import opcodes, stages
 from spvguard.spirv.enums import (
     BuiltIn,

@@ -9,7 +9,7 @@ from pathlib import Path
 from spvguard.config.overrides import Overrides
 from spvguard.model import options
 from spvguard.model.errors import SetupError
-from spvguard.runs.scheduler import Scheduler
+from spvguard.runs.work.scheduler import Scheduler
 from spvguard.storage import paths
 
 
@@ -96,7 +96,7 @@ def scheduler(
         raise SetupError(f"--jobs takes a number of at least 1, not {args.jobs}")
     if args.no_cache:
         return Scheduler(args.jobs, None, progress)
-    from spvguard.runs import cache
+    from spvguard.runs.work import cache
 
     folder = Path(args.cache_dir) if args.cache_dir else cache.default_folder()
     return Scheduler(args.jobs, cache.Cache(folder), progress)

@@ -6,10 +6,10 @@ from spvguard.commands import arguments, output, path_lists
 from spvguard.config.project import Project
 from spvguard.model.errors import SetupError
 from spvguard.report.text import counted, safe_line
-from spvguard.runs.baseline_update import update
 from spvguard.runs.discovery import discover, folders_among
 from spvguard.runs.runner import Run
 from spvguard.storage import paths
+from spvguard.workflows.baseline.update import update
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -16,11 +16,11 @@ from spvguard.model.errors import SetupError
 from spvguard.report.closing import closing_lines
 from spvguard.runs import runner
 from spvguard.runs.discovery import discover, folders_among
-from spvguard.runs.outputs import Outputs
 from spvguard.runs.results import Report
 from spvguard.runs.shards import parse_shard
 from spvguard.storage import paths
 from spvguard.storage.working_tree import WorkingTree
+from spvguard.workflows.build.outputs import Outputs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

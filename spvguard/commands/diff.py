@@ -7,11 +7,11 @@ from typing import Final
 
 from spvguard.commands import arguments, output
 from spvguard.model.errors import SetupError, nearest
+from spvguard.reflection.comparison.change import ANY, INTERFACE, NEEDS
 from spvguard.report.comparison import FORMATS
 from spvguard.report.text import counted
-from spvguard.runs.diff import compare
-from spvguard.runs.diff_arguments import SideOpener
-from spvguard.validation.comparison.change import ANY, INTERFACE, NEEDS
+from spvguard.workflows.review.diff import compare
+from spvguard.workflows.review.diff_arguments import SideOpener
 
 _KINDS: Final = (NEEDS, INTERFACE, ANY)
 

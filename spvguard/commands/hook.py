@@ -6,10 +6,10 @@ import os
 from spvguard.commands import arguments, check
 from spvguard.commands.check import add_arguments, after_usage_error
 from spvguard.config.project import Project
-from spvguard.runs.affected import affected_jobs
-from spvguard.runs.commit import under_review
-from spvguard.runs.hook_batches import HookBatch
 from spvguard.storage.git import Repository
+from spvguard.workflows.hook.affected import affected_jobs
+from spvguard.workflows.hook.commit import under_review
+from spvguard.workflows.hook.hook_batches import HookBatch
 
 __all__ = ["add_arguments", "after_usage_error", "prepare", "run"]
 
@@ -33,7 +33,7 @@ def run(args: argparse.Namespace) -> int:
         jobs = affected_jobs(project, commit, scheduler)
         findings = None
         if any(job.source and job.source.output for job in jobs):
-            from spvguard.runs.stale_outputs import stale_outputs
+            from spvguard.workflows.hook.stale_outputs import stale_outputs
 
             findings = stale_outputs(project, commit, jobs, scheduler)
         report = check.finish(args, outputs, project, jobs, findings=findings, news=batch.news)

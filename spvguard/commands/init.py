@@ -19,19 +19,19 @@ from spvguard.model.device import Device
 from spvguard.model.errors import SetupError
 from spvguard.model.settings import Settings
 from spvguard.model.sources import SourceOptions
+from spvguard.reflection.requirements.least_device import least_device
+from spvguard.reflection.requirements.of_module import Reason
 from spvguard.report.requirements import reason_text
 from spvguard.report.text import counted, safe_lines
-from spvguard.runs.adoption.search import SourceSearch
-from spvguard.runs.adoption.tables import source_tables
-from spvguard.runs.cache import Cache, default_folder
 from spvguard.runs.discovery import discover
-from spvguard.runs.scheduler import Scheduler
-from spvguard.runs.survey import Survey
+from spvguard.runs.work.cache import Cache, default_folder
+from spvguard.runs.work.scheduler import Scheduler
 from spvguard.spirv.grammar import Version
 from spvguard.storage import paths, writing
 from spvguard.storage.working_tree import WorkingTree
-from spvguard.validation.requirements.least_device import least_device
-from spvguard.validation.requirements.of_module import Reason
+from spvguard.workflows.init.search import SourceSearch
+from spvguard.workflows.init.tables import source_tables
+from spvguard.workflows.requires.survey import Survey
 
 _PROFILE: Final = "required"
 _HEAD: Final = """\

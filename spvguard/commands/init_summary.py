@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Final
 
 from spvguard.report.text import counted
-from spvguard.runs.adoption.search import Omission, SourceSearch
 from spvguard.storage import paths
+from spvguard.workflows.init.search import Omission, SourceSearch
 
 _MOST_NAMES: Final = 3
 _MOST_CAUSES: Final = 20

@@ -14,11 +14,11 @@ from spvguard.config.project import Project
 from spvguard.model.reflection import ModuleRecord
 from spvguard.report.inspection import render
 from spvguard.report.text import safe_json
-from spvguard.runs import inspection_format
 from spvguard.runs.discovery import discover, folders_among
-from spvguard.runs.inspection import completed, load_records
-from spvguard.runs.outputs import Outputs
 from spvguard.storage import paths
+from spvguard.workflows.build.outputs import Outputs
+from spvguard.workflows.review import inspection_format
+from spvguard.workflows.review.inspection import completed, load_records
 
 
 def prepare(argv: list[str]) -> list[str]:

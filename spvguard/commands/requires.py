@@ -9,12 +9,12 @@ import sys
 from spvguard.commands import arguments, output, path_lists
 from spvguard.config.project import Project
 from spvguard.model.errors import SetupError
+from spvguard.reflection.requirements.least_device import least_device
 from spvguard.report.requirements import FORMATS, reason_text
 from spvguard.report.text import counted
 from spvguard.runs.discovery import discover
-from spvguard.runs.outputs import Outputs
-from spvguard.runs.survey import Survey
-from spvguard.validation.requirements.least_device import least_device
+from spvguard.workflows.build.outputs import Outputs
+from spvguard.workflows.requires.survey import Survey
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

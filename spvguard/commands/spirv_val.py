@@ -17,7 +17,7 @@ from spvguard.inputs.kind import LARGEST_FILE
 from spvguard.model.errors import SetupError
 from spvguard.runs import runner
 from spvguard.runs.discovery import STANDARD_INPUT, discover
-from spvguard.runs.scheduler import Scheduler
+from spvguard.runs.work.scheduler import Scheduler
 from spvguard.spirv.environment import ENVIRONMENTS, NEWEST_UNIVERSAL
 from spvguard.storage import paths, writing
 from spvguard.validation import memory

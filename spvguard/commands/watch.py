@@ -13,12 +13,12 @@ from typing import Final
 from spvguard import report as formats
 from spvguard.commands import arguments, check, output, path_lists, watch_views
 from spvguard.engine import registry
-from spvguard.runs.file_events import FileEvents
-from spvguard.runs.outputs import Outputs
 from spvguard.runs.shards import parse_shard
-from spvguard.runs.watch import Watch
 from spvguard.storage.working_tree import WorkingTree
 from spvguard.storage.writing import FileInUse
+from spvguard.workflows.build.outputs import Outputs
+from spvguard.workflows.watch.file_events import FileEvents
+from spvguard.workflows.watch.watcher import Watch
 
 #: What else `check` imports only on demand, and the first save should not have to wait for.
 _WARMED: Final = ("validation.module", "spirv.assembler", "report.full")

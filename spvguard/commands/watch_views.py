@@ -13,7 +13,7 @@ from spvguard import report as formats
 from spvguard.commands import output
 from spvguard.report.text import Span, counted, safe_line
 from spvguard.runs.results import Report
-from spvguard.runs.watch import Update, Watch
+from spvguard.workflows.watch.watcher import Update, Watch
 
 _Show = Callable[[Update], None]
 

@@ -14,7 +14,7 @@ def kind_of(file: InputFile) -> InputKind:
     if binary.recognises(file):
         return binary
     # Most runs have only binaries, and importing these would slow a short run by a quarter.
-    from spvguard.inputs import assembly, embedded
+    from spvguard.inputs import assembly
     from spvguard.inputs.sources import source_file
 
     others: tuple[InputKind, ...] = (assembly, source_file, embedded)

@@ -1,8 +1,9 @@
 """A file that is named .spv but is no binary: a hex dump, or a mistake to explain."""
 
-from spvguard.inputs import broken_files, containers, hex_dumps
-from spvguard.inputs.arrays import arrays_in
+from spvguard.inputs import broken_files
 from spvguard.inputs.broken_files import rejected
+from spvguard.inputs.embedded import containers, hex_dumps
+from spvguard.inputs.embedded.arrays import arrays_in
 from spvguard.inputs.kind import NamedModule, Unit
 
 

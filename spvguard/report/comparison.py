@@ -8,9 +8,9 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Final
 
+from spvguard.reflection.comparison.change import ModuleChange
+from spvguard.reflection.comparison.sides import Comparison
 from spvguard.report.text import counted, printable, safe_json, safe_lines
-from spvguard.validation.comparison.change import ModuleChange
-from spvguard.validation.comparison.sides import Comparison
 
 _MARKUP: Final = re.compile(r"[\\`*_\[\]<>&|~$#]")
 #: What GitHub would turn into a mention, a link to an issue, an emoji or a web link.

@@ -19,8 +19,8 @@ from spvguard.model.reflection import (
     SpecializationConstant,
     StageVariable,
 )
+from spvguard.reflection import phrases
 from spvguard.report.text import safe_lines
-from spvguard.validation.reflection import phrases
 
 
 def render(records: Sequence[ModuleRecord], with_paths: bool) -> str:

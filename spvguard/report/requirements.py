@@ -9,10 +9,10 @@ from typing import Final
 from spvguard.device import export, names
 from spvguard.device.values import written
 from spvguard.model.diagnostic import source_as_json
+from spvguard.reflection.requirements.least_device import LeastDevice
+from spvguard.reflection.requirements.of_module import Reason
 from spvguard.report.text import counted, safe_json, safe_line
 from spvguard.spirv.environment import dotted
-from spvguard.validation.requirements.least_device import LeastDevice
-from spvguard.validation.requirements.of_module import Reason
 
 
 def reason_text(reason: Reason) -> str:

@@ -1,1 +1,1 @@
-"""One check of a project, and the state that the hook, the watcher and builds keep around it."""
+"""One check of a project: discovery, loading, pipelines and results."""

@@ -9,8 +9,8 @@ from pathlib import Path
 from spvguard.config.project import Job, Project
 from spvguard.inputs.kind import Unit
 from spvguard.model.settings import Settings
-from spvguard.runs.scheduler import Work
-from spvguard.runs.tasks import Task, TaskFailure
+from spvguard.runs.work.scheduler import Work
+from spvguard.runs.work.tasks import Task, TaskFailure
 
 
 class IdleSpecIds:

@@ -12,9 +12,9 @@ from spvguard.engine import input_rules
 from spvguard.inputs.kind import InputFile, InputKind, SlowPart, Unit
 from spvguard.inputs.kinds import kind_of
 from spvguard.model.diagnostic import Diagnostic
-from spvguard.runs import tasks
-from spvguard.runs.scheduler import Scheduler, is_complete
-from spvguard.runs.tasks import TaskFailure
+from spvguard.runs.work import tasks
+from spvguard.runs.work.scheduler import Scheduler, is_complete
+from spvguard.runs.work.tasks import TaskFailure
 from spvguard.storage.dependencies import Dependencies
 from spvguard.storage.snapshot import ReadError, Snapshot
 

@@ -20,9 +20,9 @@ from spvguard.model.errors import SetupError
 from spvguard.rules.pipeline.stages import MISSING
 from spvguard.runs.loader import Loader
 from spvguard.runs.module_checks import placed
-from spvguard.runs.scheduler import Scheduler, Work
 from spvguard.runs.stage_modules import module_choices
-from spvguard.runs.tasks import TaskFailure
+from spvguard.runs.work.scheduler import Scheduler, Work
+from spvguard.runs.work.tasks import TaskFailure
 from spvguard.storage import paths
 from spvguard.storage.dependencies import Dependencies
 from spvguard.validation.pipeline import FileDiagnostic, StageError, StageModule, check_pipelines

@@ -13,12 +13,12 @@ from spvguard.model.diagnostic import ERROR, Diagnostic
 from spvguard.model.errors import SetupError
 from spvguard.model.settings import AUTO
 from spvguard.runs import results
-from spvguard.runs.baseline import Baselines
+from spvguard.runs.baselines.applying import Baselines
 from spvguard.runs.idle_spec_ids import IdleSpecIds
 from spvguard.runs.loader import Loader
 from spvguard.runs.module_checks import ModuleChecks
 from spvguard.runs.results import FileReport, Report
-from spvguard.runs.scheduler import Scheduler, Work
+from spvguard.runs.work.scheduler import Scheduler, Work
 from spvguard.storage.dependencies import Dependencies
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from spvguard.analysis.descriptions import Descriptions
-from spvguard.analysis.stage_flags import STAGE_OF
+from spvguard.analysis.interface.stage_flags import STAGE_OF
 from spvguard.engine import registry
 from spvguard.engine.context import Finding
 from spvguard.engine.targets import Target, targets

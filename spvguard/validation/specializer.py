@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from typing import Final
 
-from spvguard.analysis.freezing import freeze
-from spvguard.analysis.spec_ids import bind, constants_by_spec_id
+from spvguard.analysis.constants.freezing import freeze
+from spvguard.analysis.constants.spec_ids import bind, constants_by_spec_id
 from spvguard.engine import input_rules
 from spvguard.engine.rule import RULES, Rule
 from spvguard.engine.tables.vuids import RUN_TIME

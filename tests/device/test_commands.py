@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import tomli
 
-from spvguard.runs import survey_task
+from spvguard.workflows.requires import survey_task
 from tests import samples
 from tests.platforms.marks import needs_any_name
 from tests.samples import GOOD, compile_glsl

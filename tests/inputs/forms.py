@@ -2,7 +2,7 @@
 
 import struct
 
-from spvguard.inputs import embedded
+from spvguard.inputs.embedded import embedded_file
 from spvguard.inputs.kind import SlowPart
 from tests.samples import BAD, GOOD, binary
 
@@ -28,7 +28,7 @@ def array(name, data):
 
 
 def unit_in(content):
-    part = embedded.part_of(content.encode() if isinstance(content, str) else content)
+    part = embedded_file.part_of(content.encode() if isinstance(content, str) else content)
     return part.run() if isinstance(part, SlowPart) else part
 
 

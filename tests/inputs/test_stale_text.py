@@ -10,11 +10,11 @@ from spvguard.inputs.kinds import kind_of
 from spvguard.model.settings import Settings
 from spvguard.storage.dependencies import CONTENT
 from spvguard.storage.working_tree import WorkingTree
-from tests.commands.test_watch import watch  # noqa: F401
 from tests.inputs.forms import array, big_endian
 from tests.platforms.marks import needs_links
 from tests.repositories import commit_all, git
 from tests.samples import GOOD, binary
+from tests.workflows.watch.test_watch import watch  # noqa: F401
 
 SOURCE = """\
 #version 450

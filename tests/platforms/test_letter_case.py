@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from spvguard.storage import paths
-from tests.pipelines.shaders import UNWRITTEN, fragment, vertex
+from tests.runs.pipelines.shaders import UNWRITTEN, fragment, vertex
 from tests.samples import BAD, GOOD, OFFSET
 
 BASELINE = Path("spvguard-baseline.json")

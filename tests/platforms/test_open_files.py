@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from spvguard.commands import watch
-from spvguard.runs.file_events import FileEvents
 from spvguard.storage import writing
+from spvguard.workflows.watch.file_events import FileEvents
 from tests.platforms.marks import IS_WINDOWS
 from tests.samples import BAD, GOOD
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final, NamedTuple
 
-from spvguard.analysis.control_flow import Graph, graph_of
+from spvguard.analysis.flow.control_flow import Graph, graph_of
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import Instruction

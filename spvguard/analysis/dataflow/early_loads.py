@@ -8,8 +8,8 @@ from __future__ import annotations
 from itertools import pairwise
 from typing import Final, NamedTuple
 
-from spvguard.analysis.control_flow import Graph, graph_of
 from spvguard.analysis.dataflow.uses import CHAINS, OWN_STORAGE, loads_of, parameters_for
+from spvguard.analysis.flow.control_flow import Graph, graph_of
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import Function, Instruction, Type
 from spvguard.spirv.module import Module

@@ -9,7 +9,8 @@ from __future__ import annotations
 from math import prod
 from typing import Final
 
-from spvguard.analysis.constants import default_value
+from spvguard.analysis.constants.folding import default_value
+from spvguard.analysis.constants.operations import COMPONENTWISE
 from spvguard.analysis.dataflow import intervals
 from spvguard.analysis.dataflow.counters import BELOW, LoopCounter, counter_of
 from spvguard.analysis.dataflow.intervals import WIDE, Range
@@ -20,8 +21,7 @@ from spvguard.analysis.dataflow.uses import (
     is_derived_pointer,
     parameters_for,
 )
-from spvguard.analysis.operations import COMPONENTWISE
-from spvguard.analysis.workgroups import workgroup_size
+from spvguard.analysis.interface.workgroups import workgroup_size
 from spvguard.spirv import stages
 from spvguard.spirv.enums import BuiltIn, Decoration, Op, StorageClass
 from spvguard.spirv.instruction import ExtInst, Instruction

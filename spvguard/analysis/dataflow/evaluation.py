@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Generator
 from typing import Final
 
-from spvguard.analysis.constants import ConstantFolder, defaults, part_of
+from spvguard.analysis.constants.folding import ConstantFolder, defaults, part_of
 from spvguard.analysis.dataflow import lanes, nodes
 from spvguard.analysis.dataflow.conditions import Conditions
 from spvguard.analysis.dataflow.frames import Frame, Loop
@@ -17,7 +17,7 @@ from spvguard.analysis.dataflow.lanes import Lane, Lanes
 from spvguard.analysis.dataflow.memory import ANY
 from spvguard.analysis.dataflow.nodes import Value
 from spvguard.analysis.dataflow.uses import CHAINS, is_copy
-from spvguard.analysis.workgroups import workgroup_size
+from spvguard.analysis.interface.workgroups import workgroup_size
 from spvguard.spirv import stages
 from spvguard.spirv.enums import Op, StorageClass
 from spvguard.spirv.instruction import EntryPoint, Instruction, Type

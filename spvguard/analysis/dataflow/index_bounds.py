@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from spvguard.analysis.constants import default_count
+from spvguard.analysis.constants.folding import default_count
 from spvguard.analysis.dataflow.estimates import Estimates
 from spvguard.analysis.dataflow.intervals import fits
 from spvguard.analysis.dataflow.uses import (

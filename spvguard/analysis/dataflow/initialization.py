@@ -12,7 +12,7 @@ from spvguard.analysis.dataflow.nodes import Value
 from spvguard.analysis.dataflow.paths import are_independent, open_conditions
 from spvguard.analysis.dataflow.values import origins
 from spvguard.analysis.dataflow.variation import is_group_operation
-from spvguard.analysis.images import image_of
+from spvguard.analysis.types.images import image_of
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Dim, Op
 from spvguard.spirv.instruction import NO_TYPE, Block, Instruction

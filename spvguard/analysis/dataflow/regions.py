@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 from typing import Final
 
-from spvguard.analysis.control_flow import Graph, graph_of
+from spvguard.analysis.flow.control_flow import Graph, graph_of
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import Function

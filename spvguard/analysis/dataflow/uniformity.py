@@ -10,7 +10,7 @@ from collections import deque
 from math import prod
 from typing import Final
 
-from spvguard.analysis.constants import ConstantFolder, defaults
+from spvguard.analysis.constants.folding import ConstantFolder, defaults
 from spvguard.analysis.dataflow import nodes, variation
 from spvguard.analysis.dataflow.conditions import Conditions
 from spvguard.analysis.dataflow.evaluation import Evaluator, default_constants
@@ -22,7 +22,7 @@ from spvguard.analysis.dataflow.paths import signature
 from spvguard.analysis.dataflow.sums import without_common_terms
 from spvguard.analysis.dataflow.values import is_marked_non_uniform, origins
 from spvguard.analysis.dataflow.variation import LOADED, UNIFORM, VARYING
-from spvguard.analysis.workgroups import workgroup_size
+from spvguard.analysis.interface.workgroups import workgroup_size
 from spvguard.spirv import opcodes, stages
 from spvguard.spirv.enums import Decoration, Op
 from spvguard.spirv.instruction import EntryPoint, Instruction

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Final
 
-from spvguard.analysis.builtins import named
 from spvguard.analysis.dataflow import nodes
 from spvguard.analysis.dataflow.invocations import builtin_of
 from spvguard.analysis.dataflow.nodes import Value
+from spvguard.analysis.interface.builtins import named
 from spvguard.analysis.pointers import data_type
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import (

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from spvguard.engine.input_rules import COMPILE_ERROR, failure
-from spvguard.inputs import embedded
+from spvguard.inputs.embedded import embedded_file
 from spvguard.inputs.kind import LARGEST_FILE, InputFile, SlowPart, Unit
 from spvguard.inputs.sources import names
 from spvguard.inputs.sources.directives import scan
@@ -30,7 +30,7 @@ def may_read(other: Path) -> bool:
 
 def load(file: InputFile, snapshot: Snapshot) -> Sequence[Unit | SlowPart]:
     if _holds_modules(file, snapshot):
-        return embedded.load(file, snapshot)
+        return embedded_file.load(file, snapshot)
     if file.source and _is_part_of_module(file, snapshot):
         return [Unit()]
     try:
@@ -52,7 +52,7 @@ def _holds_modules(file: InputFile, snapshot: Snapshot) -> bool:
     content = snapshot.read(file.path, LARGEST_FILE)
     if file.source is not None:
         return has_magic(content)
-    part = embedded.part_of(content)
+    part = embedded_file.part_of(content)
     return bool((part.run() if isinstance(part, SlowPart) else part).modules)
 
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Final
 
-from spvguard.analysis.arrays import lengths_of
-from spvguard.analysis.descriptors import Resource, resources_of, serving_types
-from spvguard.analysis.layout import extent, offset_of
+from spvguard.analysis.interface.descriptors import Resource, resources_of, serving_types
+from spvguard.analysis.interface.stage_flags import STAGE_OF
 from spvguard.analysis.pointers import data_type, used_globals
-from spvguard.analysis.stage_flags import STAGE_OF
+from spvguard.analysis.types.arrays import lengths_of
+from spvguard.analysis.types.layout import extent, offset_of
 from spvguard.engine.context import Context, Finding
 from spvguard.engine.registry import checks_entry_point
 from spvguard.engine.rule import VULKAN_SPEC, Rule, Topic

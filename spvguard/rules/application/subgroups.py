@@ -5,9 +5,9 @@ from __future__ import annotations
 from math import prod
 from typing import Final
 
-from spvguard.analysis.layout import round_up
-from spvguard.analysis.stage_flags import STAGE_OF, stage_flag
-from spvguard.analysis.workgroups import workgroup_size
+from spvguard.analysis.interface.stage_flags import STAGE_OF, stage_flag
+from spvguard.analysis.interface.workgroups import workgroup_size
+from spvguard.analysis.types.layout import round_up
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks_module
 from spvguard.engine.rule import VULKAN_SPEC, Rule, Topic

@@ -2,8 +2,8 @@
 
 from typing import Final
 
-from spvguard.analysis.matching import match_logically
 from spvguard.analysis.pointers import INDEXABLE
+from spvguard.analysis.types.matching import match_logically
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks
 from spvguard.engine.rule import SPIRV_SPEC, Topic

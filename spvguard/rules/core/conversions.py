@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from spvguard.analysis.small_numbers import arithmetic_capability, storage_only_in
+from spvguard.analysis.types.small_numbers import arithmetic_capability, storage_only_in
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks
 from spvguard.engine.rule import SPIRV_SPEC, Topic

@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from spvguard.analysis.dominance import Search
+from spvguard.analysis.flow.dominance import Search
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks, checks_entry_point, checks_module
 from spvguard.engine.rule import SPIRV_SPEC, Topic

@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from spvguard.analysis.builtins import builtin_members
+from spvguard.analysis.interface.builtins import builtin_members
 from spvguard.analysis.pointers import data_type
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks_entry_point

@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from spvguard.analysis.matching import match_logically
+from spvguard.analysis.types.matching import match_logically
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks, checks_capability
 from spvguard.engine.rule import SPIRV_SPEC, Topic

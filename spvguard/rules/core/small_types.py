@@ -2,8 +2,8 @@
 
 from typing import Final
 
-from spvguard.analysis.nesting import types_leading_to
-from spvguard.analysis.small_numbers import (
+from spvguard.analysis.types.nesting import types_leading_to
+from spvguard.analysis.types.small_numbers import (
     storage_only_scalars,
 )
 from spvguard.engine.context import Context

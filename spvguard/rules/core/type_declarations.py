@@ -2,8 +2,8 @@
 
 from typing import Final
 
-from spvguard.analysis.layout import is_block
-from spvguard.analysis.nesting import types_leading_to
+from spvguard.analysis.types.layout import is_block
+from spvguard.analysis.types.nesting import types_leading_to
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks, checks_structure
 from spvguard.engine.rule import SPIRV_SPEC, Topic

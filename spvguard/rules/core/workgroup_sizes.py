@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from spvguard.analysis.workgroups import WorkgroupSize, size_declarations, workgroup_size
+from spvguard.analysis.interface.workgroups import WorkgroupSize, size_declarations, workgroup_size
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks, checks_entry_point
 from spvguard.engine.rule import SPIRV_SPEC, Topic

@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping
 from math import prod
 from typing import Any, Final, NamedTuple
 
-from spvguard.analysis.constants import default_count
-from spvguard.analysis.workgroups import workgroup_size
+from spvguard.analysis.constants.folding import default_count
+from spvguard.analysis.interface.workgroups import workgroup_size
 from spvguard.device.limits import MATRIX_STAGES_KHR, MATRIX_STAGES_NV, limit_of
 from spvguard.engine.registry import checks_device
 from spvguard.engine.wording import either

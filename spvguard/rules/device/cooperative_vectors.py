@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, Final
 
-from spvguard.analysis.constants import default_count, default_value
+from spvguard.analysis.constants.folding import default_count, default_value
 from spvguard.engine.registry import checks_device
 from spvguard.engine.rule import Rule
 from spvguard.rules.device.component_types import component_names, interpretation_name

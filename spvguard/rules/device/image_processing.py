@@ -3,8 +3,8 @@
 from math import ceil, isfinite
 from typing import Final
 
-from spvguard.analysis.constants import constant_value
-from spvguard.analysis.reachability import can_run
+from spvguard.analysis.constants.folding import constant_value
+from spvguard.analysis.flow.reachability import can_run
 from spvguard.engine.registry import checks_device
 from spvguard.engine.rule import Rule
 from spvguard.rules.device.needs import LIMITS, Needs

@@ -2,10 +2,10 @@
 
 from typing import Final
 
-from spvguard.analysis.constants import default_value
-from spvguard.analysis.images import GATHERS, image_of
+from spvguard.analysis.constants.folding import default_value
+from spvguard.analysis.flow.reachability import can_run
 from spvguard.analysis.pointers import data_type
-from spvguard.analysis.reachability import can_run
+from spvguard.analysis.types.images import GATHERS, image_of
 from spvguard.engine.registry import checks_device
 from spvguard.rules.device.needs import FEATURES, LIMITS, Needs
 from spvguard.rules.device.requirements import Within

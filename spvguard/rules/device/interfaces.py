@@ -2,9 +2,14 @@
 
 from typing import Final
 
-from spvguard.analysis.arrays import lengths_of
-from spvguard.analysis.builtins import BuiltInVariable, declared_builtins
-from spvguard.analysis.interfaces import COMPONENTS, InterfaceVariable, interface_of, is_arrayed
+from spvguard.analysis.interface.builtins import BuiltInVariable, declared_builtins
+from spvguard.analysis.interface.interfaces import (
+    COMPONENTS,
+    InterfaceVariable,
+    interface_of,
+    is_arrayed,
+)
+from spvguard.analysis.types.arrays import lengths_of
 from spvguard.engine.registry import checks_device
 from spvguard.rules.device.needs import FEATURES, LIMITS, Needs
 from spvguard.rules.device.requirements import Within

@@ -5,11 +5,11 @@ from __future__ import annotations
 from math import prod
 from typing import Final, NamedTuple
 
-from spvguard.analysis.builtins import declared_builtins, writes
-from spvguard.analysis.interfaces import COMPONENTS, interface_of
-from spvguard.analysis.layout import round_up
-from spvguard.analysis.reachability import can_run
-from spvguard.analysis.workgroups import footprint
+from spvguard.analysis.flow.reachability import can_run
+from spvguard.analysis.interface.builtins import declared_builtins, writes
+from spvguard.analysis.interface.interfaces import COMPONENTS, interface_of
+from spvguard.analysis.interface.workgroups import footprint
+from spvguard.analysis.types.layout import round_up
 from spvguard.device.limits import MESH_EXT, limit_of
 from spvguard.engine.registry import checks_device
 from spvguard.model.device import Device

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Final, NamedTuple
 
-from spvguard.analysis.constants import default_value
-from spvguard.analysis.stage_flags import STAGE_OF, stage_flag
+from spvguard.analysis.constants.folding import default_value
+from spvguard.analysis.interface.stage_flags import STAGE_OF, stage_flag
 from spvguard.device.enablers import described
 from spvguard.engine.rule import VULKAN_SPEC, Rule, Topic
 from spvguard.engine.wording import Note, either

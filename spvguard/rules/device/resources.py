@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Final, NamedTuple
 
-from spvguard.analysis import descriptors
-from spvguard.analysis.arrays import lengths_of
-from spvguard.analysis.interfaces import interface_of
-from spvguard.analysis.layout import extent, round_up
+from spvguard.analysis.interface import descriptors
+from spvguard.analysis.interface.interfaces import interface_of
+from spvguard.analysis.interface.writability import is_read_only
 from spvguard.analysis.pointers import data_type, used_globals
-from spvguard.analysis.writability import is_read_only
+from spvguard.analysis.types.arrays import lengths_of
+from spvguard.analysis.types.layout import extent, round_up
 from spvguard.device.enablers import has_option
 from spvguard.device.limits import applies, limit_of
 from spvguard.engine.registry import checks_device

@@ -3,11 +3,11 @@
 import math
 from typing import Final
 
-from spvguard.analysis.builtins import declared_builtins, writes
-from spvguard.analysis.constants import default_value
-from spvguard.analysis.meshes import output_settings
+from spvguard.analysis.constants.folding import default_value
+from spvguard.analysis.flow.reachability import can_run
+from spvguard.analysis.interface.builtins import declared_builtins, writes
+from spvguard.analysis.interface.meshes import output_settings
 from spvguard.analysis.pointers import initializer_of
-from spvguard.analysis.reachability import can_run
 from spvguard.engine.registry import checks_device
 from spvguard.model.diagnostic import WARNING
 from spvguard.rules.device.needs import FEATURES, LIMITS, Needs, default_integer

@@ -2,8 +2,8 @@
 
 from typing import Final, NamedTuple
 
-from spvguard.analysis.layout import SCALAR, extent
 from spvguard.analysis.pointers import data_type, root_of
+from spvguard.analysis.types.layout import SCALAR, extent
 from spvguard.engine.registry import checks_device
 from spvguard.engine.rule import Rule
 from spvguard.engine.wording import storage_name

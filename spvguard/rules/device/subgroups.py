@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from spvguard.analysis.reachability import can_run
+from spvguard.analysis.flow.reachability import can_run
 from spvguard.device.limits import limit_of
 from spvguard.engine.registry import checks_device
 from spvguard.model.device import Device

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Final
 
-from spvguard.analysis.layout import SCALAR, extent
 from spvguard.analysis.pointers import data_type
+from spvguard.analysis.types.layout import SCALAR, extent
 from spvguard.engine.registry import checks_device
 from spvguard.rules.device.needs import FEATURES, LIMITS, Needs, default_integer, reached_from
 from spvguard.rules.device.requirements import Within

@@ -5,9 +5,9 @@ Compilers leave these capabilities out, and the validation layers then notice no
 
 from typing import Final
 
-from spvguard.analysis.builtins import accesses_of, declared_builtins
-from spvguard.analysis.descriptor_arrays import dynamic_indexing
-from spvguard.analysis.reachability import can_run
+from spvguard.analysis.flow.reachability import can_run
+from spvguard.analysis.interface.builtins import accesses_of, declared_builtins
+from spvguard.analysis.interface.descriptor_arrays import dynamic_indexing
 from spvguard.device.tables.spirv import CAPABILITIES
 from spvguard.engine.registry import checks_device
 from spvguard.engine.wording import capability_name

@@ -2,9 +2,9 @@
 
 from typing import Final
 
-from spvguard.analysis.layout import SCALAR, extent, offset_of, stride_of
+from spvguard.analysis.flow.reachability import can_run
 from spvguard.analysis.pointers import base_of, chain_steps, data_type, derived_from
-from spvguard.analysis.reachability import can_run
+from spvguard.analysis.types.layout import SCALAR, extent, offset_of, stride_of
 from spvguard.device.limits import LEAST_UNIFORM_RANGE
 from spvguard.engine.registry import checks_device
 from spvguard.model.diagnostic import WARNING

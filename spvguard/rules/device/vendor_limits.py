@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Final
 
-from spvguard.analysis.constants import constant_value, default_count
-from spvguard.analysis.layout import extent
+from spvguard.analysis.constants.folding import constant_value, default_count
+from spvguard.analysis.flow.reachability import can_run
 from spvguard.analysis.pointers import data_type, used_globals
-from spvguard.analysis.reachability import can_run
+from spvguard.analysis.types.layout import extent
 from spvguard.engine.registry import checks_device
 from spvguard.rules.device.image_processing import BLOCK_MATCHES
 from spvguard.rules.device.needs import (

@@ -5,8 +5,8 @@ from __future__ import annotations
 from math import prod
 from typing import Final, NamedTuple
 
+from spvguard.analysis.interface.workgroups import footprint, workgroup_size
 from spvguard.analysis.pointers import initializer_of
-from spvguard.analysis.workgroups import footprint, workgroup_size
 from spvguard.device.limits import MESH_EXT
 from spvguard.engine.registry import checks_device
 from spvguard.engine.rule import Rule

@@ -2,7 +2,8 @@
 
 from typing import Final
 
-from spvguard.analysis import heaps, pointers
+from spvguard.analysis import pointers
+from spvguard.analysis.interface import heaps
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks
 from spvguard.engine.rule import Topic, extension_link

@@ -2,8 +2,8 @@
 
 from typing import Final, NamedTuple
 
-from spvguard.analysis import images
 from spvguard.analysis.pointers import root_of
+from spvguard.analysis.types import images
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks, checks_decoration
 from spvguard.engine.rule import Rule, Topic, extension_link

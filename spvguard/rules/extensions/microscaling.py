@@ -2,8 +2,8 @@
 
 from typing import Final
 
-from spvguard.analysis.nesting import types_leading_to
 from spvguard.analysis.pointers import data_type
+from spvguard.analysis.types.nesting import types_leading_to
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks, checks_capability
 from spvguard.engine.rule import Topic, extension_link

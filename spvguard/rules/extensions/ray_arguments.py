@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterator
 from typing import Final, NamedTuple
 
-from spvguard.analysis.constants import constant_value
+from spvguard.analysis.constants.folding import constant_value
 from spvguard.analysis.dataflow.executions import executions
 from spvguard.analysis.dataflow.lanes import Lane, unsigned
-from spvguard.analysis.reachability import can_run
+from spvguard.analysis.flow.reachability import can_run
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks, checks_capability
 from spvguard.engine.rule import VULKAN_SPEC, Rule, Topic

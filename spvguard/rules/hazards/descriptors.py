@@ -13,7 +13,7 @@ from spvguard.analysis.dataflow.paths import signature
 from spvguard.analysis.dataflow.uniformity import Uniformity, uniformity_of
 from spvguard.analysis.dataflow.uses import CHAINS
 from spvguard.analysis.dataflow.values import ValueGraph, is_marked_non_uniform
-from spvguard.analysis.descriptor_arrays import NON_UNIFORM, DynamicIndexing
+from spvguard.analysis.interface.descriptor_arrays import NON_UNIFORM, DynamicIndexing
 from spvguard.engine.context import Context
 from spvguard.engine.rule import Rule
 from spvguard.engine.wording import Note, capability_name

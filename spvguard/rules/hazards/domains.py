@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Final, NamedTuple
 
-from spvguard.analysis.constants import constant_value, part_of
+from spvguard.analysis.constants.folding import constant_value, part_of
+from spvguard.analysis.constants.operations import COMPONENTWISE
 from spvguard.analysis.dataflow.estimates import Estimates
 from spvguard.analysis.dataflow.intervals import fits
 from spvguard.analysis.dataflow.uses import is_copy
-from spvguard.analysis.operations import COMPONENTWISE
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Op, StorageClass
 from spvguard.spirv.instruction import ExtInst, Instruction, Type

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final, NamedTuple
 
-from spvguard.analysis.constants import default_count
+from spvguard.analysis.constants.folding import default_count
 from spvguard.analysis.dataflow import lanes, nodes
 from spvguard.analysis.dataflow.conditions import Conditions, factors
 from spvguard.analysis.dataflow.evaluation import Evaluator, Iteration, sampler_of

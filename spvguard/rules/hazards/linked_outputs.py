@@ -7,11 +7,11 @@ from __future__ import annotations
 
 from typing import Final, NamedTuple
 
-from spvguard.analysis.builtins import declared_builtins
-from spvguard.analysis.components import parts_of
 from spvguard.analysis.dataflow.memory import ANY, Path, scalars
 from spvguard.analysis.dataflow.outputs import is_never_written, used_inputs
-from spvguard.analysis.interfaces import interface_of
+from spvguard.analysis.interface.builtins import declared_builtins
+from spvguard.analysis.interface.components import parts_of
+from spvguard.analysis.interface.interfaces import interface_of
 from spvguard.engine.registry import checks_pipeline
 from spvguard.engine.wording import either
 from spvguard.rules.hazards.outputs import POSITION_HELP, UNWRITTEN, writes_position

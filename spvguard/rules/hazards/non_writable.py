@@ -6,8 +6,8 @@ from typing import Final
 
 from spvguard.analysis.accesses import accesses
 from spvguard.analysis.dataflow.uses import is_only_loaded
+from spvguard.analysis.flow.reachability import can_run
 from spvguard.analysis.pointers import derived_from
-from spvguard.analysis.reachability import can_run
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks_decoration
 from spvguard.engine.wording import applied_here, target_name

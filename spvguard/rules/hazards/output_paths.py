@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import Final
 
-from spvguard.analysis import builtins
-from spvguard.analysis.builtins import BuiltInVariable
 from spvguard.analysis.dataflow import nodes
 from spvguard.analysis.dataflow.conditions import Conditions
 from spvguard.analysis.dataflow.executions import Execution, executions
@@ -14,6 +12,8 @@ from spvguard.analysis.dataflow.nodes import Value
 from spvguard.analysis.dataflow.outputs import final_values
 from spvguard.analysis.dataflow.paths import are_independent, open_conditions
 from spvguard.analysis.dataflow.values import origins
+from spvguard.analysis.interface import builtins
+from spvguard.analysis.interface.builtins import BuiltInVariable
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks_mode
 from spvguard.engine.rule import Rule

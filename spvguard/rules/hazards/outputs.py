@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Final
 
-from spvguard.analysis import builtins
 from spvguard.analysis.accesses import accesses
 from spvguard.analysis.dataflow.uses import EMITS
-from spvguard.analysis.interfaces import interface_of
+from spvguard.analysis.interface import builtins
+from spvguard.analysis.interface.interfaces import interface_of
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks_entry_point, checks_mode
 from spvguard.model.diagnostic import OFF, WARNING

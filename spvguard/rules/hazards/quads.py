@@ -9,7 +9,7 @@ from spvguard.analysis.dataflow.frames import CallTree, Frame, block_of
 from spvguard.analysis.dataflow.nodes import Value
 from spvguard.analysis.dataflow.uniformity import Uniformity, uniformity_of
 from spvguard.analysis.dataflow.variation import QUAD
-from spvguard.analysis.images import IMPLICIT_LOD
+from spvguard.analysis.types.images import IMPLICIT_LOD
 from spvguard.engine.context import Context
 from spvguard.engine.rule import Rule
 from spvguard.rules.shared.chains import call_notes, chain_notes, source_name

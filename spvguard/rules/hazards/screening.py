@@ -6,11 +6,11 @@ saves a tenth of the run for one small shader.
 
 from __future__ import annotations
 
-from spvguard.analysis import builtins
 from spvguard.analysis.dataflow.index_bounds import doubtful_indices
 from spvguard.analysis.dataflow.unset_sources import unset_sources
 from spvguard.analysis.dataflow.uses import BARRIERS
-from spvguard.analysis.descriptor_arrays import dynamic_indexing
+from spvguard.analysis.interface import builtins
+from spvguard.analysis.interface.descriptor_arrays import dynamic_indexing
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks_entry_point, checks_mode, checks_module
 from spvguard.rules.hazards.domains import doubtful_operations

@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from spvguard.analysis import builtins
+from spvguard.analysis.interface import builtins
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks_decoration
 from spvguard.engine.rule import Topic

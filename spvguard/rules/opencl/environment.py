@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from spvguard.analysis import images
+from spvguard.analysis.types import images
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks
 from spvguard.engine.rule import Topic

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from spvguard.analysis.descriptors import Resource, resources_of
+from spvguard.analysis.interface.descriptors import Resource, resources_of
 from spvguard.engine.registry import checks_pipeline
 from spvguard.rules.pipeline.context import (
     PipelineContext,

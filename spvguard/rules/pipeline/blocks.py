@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Final
 
-from spvguard.analysis.block_fields import BlockField, fields_of
-from spvguard.analysis.descriptors import kind_of, resources_of
+from spvguard.analysis.interface.descriptors import kind_of, resources_of
 from spvguard.analysis.pointers import data_type, used_globals
+from spvguard.analysis.types.block_fields import BlockField, fields_of
 from spvguard.engine.registry import checks_pipeline
 from spvguard.model.diagnostic import WARNING
 from spvguard.rules.pipeline.context import (

@@ -5,8 +5,8 @@ from __future__ import annotations
 from itertools import pairwise
 from typing import Final
 
-from spvguard.analysis.builtins import BuiltInVariable, declared_builtins
-from spvguard.analysis.reachability import can_run
+from spvguard.analysis.flow.reachability import can_run
+from spvguard.analysis.interface.builtins import BuiltInVariable, declared_builtins
 from spvguard.engine.registry import checks_pipeline
 from spvguard.engine.wording import either
 from spvguard.rules.pipeline.context import (

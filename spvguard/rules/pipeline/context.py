@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from typing import Final, NamedTuple
 
-from spvguard.analysis import builtins
 from spvguard.analysis.accesses import Access
+from spvguard.analysis.interface import builtins
 from spvguard.engine.context import Help
 from spvguard.engine.rule import VULKAN_SPEC, Rule, Topic
 from spvguard.engine.targets import Target

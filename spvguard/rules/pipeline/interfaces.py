@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Final
 
-from spvguard.analysis.components import Part, parts_of
-from spvguard.analysis.interfaces import interface_of
-from spvguard.analysis.shapes import shape_of
+from spvguard.analysis.interface.components import Part, parts_of
+from spvguard.analysis.interface.interfaces import interface_of
+from spvguard.analysis.types.shapes import shape_of
 from spvguard.engine.context import Help
 from spvguard.engine.registry import checks_pipeline
 from spvguard.engine.rule import Rule

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from typing import Final
 
-from spvguard.analysis.components import Part, parts_of
-from spvguard.analysis.interfaces import InterfaceVariable, interface_of
+from spvguard.analysis.interface.components import Part, parts_of
+from spvguard.analysis.interface.interfaces import InterfaceVariable, interface_of
 from spvguard.analysis.pointers import used_globals
 from spvguard.engine.registry import checks_pipeline
 from spvguard.model.diagnostic import WARNING

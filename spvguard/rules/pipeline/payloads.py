@@ -7,7 +7,7 @@ from typing import Final
 from spvguard.analysis.accesses import accesses
 from spvguard.analysis.dataflow.executions import executions
 from spvguard.analysis.pointers import data_type, used_globals
-from spvguard.analysis.shapes import shape_of
+from spvguard.analysis.types.shapes import shape_of
 from spvguard.engine.registry import checks_pipeline
 from spvguard.engine.rule import Rule
 from spvguard.model.diagnostic import WARNING

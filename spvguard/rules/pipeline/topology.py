@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from spvguard.analysis.builtins import declared_builtins
+from spvguard.analysis.interface.builtins import declared_builtins
 from spvguard.analysis.pointers import initializer_of
 from spvguard.engine.registry import checks_pipeline
 from spvguard.engine.rule import Rule

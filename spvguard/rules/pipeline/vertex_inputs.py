@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Final
 
-from spvguard.analysis.components import Part, parts_of
-from spvguard.analysis.interfaces import interface_of
+from spvguard.analysis.interface.components import Part, parts_of
+from spvguard.analysis.interface.interfaces import interface_of
 from spvguard.engine.context import Help
 from spvguard.engine.registry import checks_pipeline
 from spvguard.engine.rule import Rule

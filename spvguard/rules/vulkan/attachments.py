@@ -2,9 +2,9 @@
 
 from typing import Final
 
-from spvguard.analysis import images
-from spvguard.analysis.arrays import lengths_of
 from spvguard.analysis.pointers import used_globals
+from spvguard.analysis.types import images
+from spvguard.analysis.types.arrays import lengths_of
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks_capability, checks_decoration
 from spvguard.engine.rule import VULKAN_SPEC, Topic

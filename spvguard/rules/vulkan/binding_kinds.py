@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Final
 
-from spvguard.analysis import descriptors
-from spvguard.analysis.descriptors import Resource, resources_of
+from spvguard.analysis.interface import descriptors
+from spvguard.analysis.interface.descriptors import Resource, resources_of
 from spvguard.analysis.pointers import data_type
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks_entry_point

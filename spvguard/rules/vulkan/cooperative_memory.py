@@ -2,8 +2,8 @@
 
 from typing import Final
 
-from spvguard.analysis.constants import constant_value
-from spvguard.analysis.reachability import can_run
+from spvguard.analysis.constants.folding import constant_value
+from spvguard.analysis.flow.reachability import can_run
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks
 from spvguard.engine.rule import VULKAN_SPEC, Rule, Topic

@@ -3,7 +3,7 @@
 from typing import Final
 
 from spvguard.analysis import pointers
-from spvguard.analysis.images import FOR_STORAGE, image_of
+from spvguard.analysis.types.images import FOR_STORAGE, image_of
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks_decoration
 from spvguard.engine.rule import VULKAN_SPEC, Rule, Topic

@@ -3,8 +3,9 @@
 from math import gcd
 from typing import Final, NamedTuple
 
-from spvguard.analysis import heaps, pointers
-from spvguard.analysis.reachability import can_run
+from spvguard.analysis import pointers
+from spvguard.analysis.flow.reachability import can_run
+from spvguard.analysis.interface import heaps
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks
 from spvguard.engine.rule import VULKAN_SPEC, Rule, Topic

@@ -2,9 +2,9 @@
 
 from typing import Final
 
-from spvguard.analysis import images
-from spvguard.analysis.image_formats import Format, format_of
-from spvguard.analysis.images import Image
+from spvguard.analysis.types import images
+from spvguard.analysis.types.image_formats import Format, format_of
+from spvguard.analysis.types.images import Image
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks
 from spvguard.engine.rule import VULKAN_SPEC, Topic

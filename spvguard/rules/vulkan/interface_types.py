@@ -2,9 +2,9 @@
 
 from typing import Final
 
-from spvguard.analysis.interfaces import has_decoration
-from spvguard.analysis.nesting import holders
+from spvguard.analysis.interface.interfaces import has_decoration
 from spvguard.analysis.pointers import data_type
+from spvguard.analysis.types.nesting import holders
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks, checks_entry_point
 from spvguard.engine.rule import Rule

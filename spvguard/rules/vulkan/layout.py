@@ -2,16 +2,16 @@
 
 from typing import Final
 
-from spvguard.analysis import layout_faults
-from spvguard.analysis.heaps import DESCRIPTOR_KIND
-from spvguard.analysis.laid_out_types import (
+from spvguard.analysis.interface.heaps import DESCRIPTOR_KIND
+from spvguard.analysis.types import layout_faults
+from spvguard.analysis.types.laid_out_types import (
     SHADER_RECORD,
     UNIFORM_BUFFER,
     WORKGROUP_MEMORY,
     laid_out_types,
 )
-from spvguard.analysis.layout import SCALAR, STD140, STD430, Layout
-from spvguard.analysis.layout_faults import LayoutFault
+from spvguard.analysis.types.layout import SCALAR, STD140, STD430, Layout
+from spvguard.analysis.types.layout_faults import LayoutFault
 from spvguard.engine.context import Context, Help
 from spvguard.engine.registry import checks_module
 from spvguard.engine.rule import VULKAN_SPEC, Rule, Topic

@@ -4,9 +4,14 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Final, NamedTuple
 
-from spvguard.analysis.interfaces import InterfaceVariable, Slot, has_decoration, interface_of
-from spvguard.analysis.nesting import first_held, holders
+from spvguard.analysis.interface.interfaces import (
+    InterfaceVariable,
+    Slot,
+    has_decoration,
+    interface_of,
+)
 from spvguard.analysis.pointers import data_type
+from spvguard.analysis.types.nesting import first_held, holders
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks_entry_point
 from spvguard.engine.rule import VULKAN_SPEC, Topic

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Final, NamedTuple
 
-from spvguard.analysis import builtins
 from spvguard.analysis.dataflow.executions import Execution, executions, loads_and_stores
 from spvguard.analysis.dataflow.lanes import Lane
-from spvguard.analysis.meshes import declared_count, output_settings
+from spvguard.analysis.interface import builtins
+from spvguard.analysis.interface.meshes import declared_count, output_settings
 from spvguard.analysis.pointers import data_type, used_globals
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks_capability

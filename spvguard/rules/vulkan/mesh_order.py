@@ -5,7 +5,7 @@ from typing import Final
 from spvguard.analysis.accesses import accesses
 from spvguard.analysis.dataflow.executions import executions
 from spvguard.analysis.dataflow.memory import Memory
-from spvguard.analysis.meshes import output_settings
+from spvguard.analysis.interface.meshes import output_settings
 from spvguard.analysis.pointers import used_globals
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks_capability

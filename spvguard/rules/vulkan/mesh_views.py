@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import Final, NamedTuple
 
-from spvguard.analysis import builtins
 from spvguard.analysis.dataflow.executions import Execution, executions, loads_and_stores
 from spvguard.analysis.dataflow.nodes import Value
 from spvguard.analysis.dataflow.paths import signature
 from spvguard.analysis.dataflow.uniformity import uniformity_of
 from spvguard.analysis.dataflow.variation import VIEWS
-from spvguard.analysis.meshes import output_settings
+from spvguard.analysis.interface import builtins
+from spvguard.analysis.interface.meshes import output_settings
 from spvguard.analysis.pointers import used_globals
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks_capability

@@ -2,8 +2,8 @@
 
 from typing import Final
 
-from spvguard.analysis import builtins
-from spvguard.analysis.builtins import BuiltInVariable
+from spvguard.analysis.interface import builtins
+from spvguard.analysis.interface.builtins import BuiltInVariable
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks_capability
 from spvguard.engine.rule import VULKAN_SPEC, Topic

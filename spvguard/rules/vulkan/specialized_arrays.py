@@ -2,9 +2,9 @@
 
 from typing import Final
 
-from spvguard.analysis.interfaces import is_arrayed
-from spvguard.analysis.layout import is_block
+from spvguard.analysis.interface.interfaces import is_arrayed
 from spvguard.analysis.pointers import data_type
+from spvguard.analysis.types.layout import is_block
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks
 from spvguard.engine.rule import VULKAN_SPEC, Topic

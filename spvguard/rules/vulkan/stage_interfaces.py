@@ -2,8 +2,8 @@
 
 from typing import Final
 
-from spvguard.analysis.builtins import BuiltInVariable, builtins_by_variable
-from spvguard.analysis.interfaces import has_decoration
+from spvguard.analysis.interface.builtins import BuiltInVariable, builtins_by_variable
+from spvguard.analysis.interface.interfaces import has_decoration
 from spvguard.analysis.pointers import data_type
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks_decoration, checks_entry_point, checks_structure

@@ -2,8 +2,8 @@
 
 from typing import Final, NamedTuple
 
-from spvguard.analysis.layout import SCALAR, Layout, measures
 from spvguard.analysis.pointers import data_type
+from spvguard.analysis.types.layout import SCALAR, Layout, measures
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks_mode
 from spvguard.engine.rule import VULKAN_SPEC, Rule, Topic

@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from spvguard.analysis.heaps import heap_of
+from spvguard.analysis.interface.heaps import heap_of
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks
 from spvguard.engine.wording import storage_name

@@ -2,9 +2,9 @@
 
 from typing import Final
 
-from spvguard.analysis.heaps import heap_of
-from spvguard.analysis.nesting import holders
+from spvguard.analysis.interface.heaps import heap_of
 from spvguard.analysis.pointers import data_type
+from spvguard.analysis.types.nesting import holders
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks_capability, checks_module
 from spvguard.engine.wording import applied_here, defined_here, storage_name, target_name

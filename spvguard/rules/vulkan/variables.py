@@ -3,8 +3,8 @@
 from typing import Final
 
 from spvguard.analysis import pointers
-from spvguard.analysis.images import image_of
-from spvguard.analysis.nesting import types_leading_to
+from spvguard.analysis.types.images import image_of
+from spvguard.analysis.types.nesting import types_leading_to
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks
 from spvguard.engine.rule import VULKAN_SPEC, Rule, Topic

@@ -2,8 +2,8 @@
 
 from typing import Final
 
-from spvguard.analysis.builtins import used_builtins
-from spvguard.analysis.interfaces import has_decoration
+from spvguard.analysis.interface.builtins import used_builtins
+from spvguard.analysis.interface.interfaces import has_decoration
 from spvguard.analysis.pointers import used_globals
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks_decoration

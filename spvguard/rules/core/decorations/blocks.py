@@ -2,9 +2,9 @@
 
 from typing import Final
 
-from spvguard.analysis.builtins import builtin_members
-from spvguard.analysis.layout import is_block
-from spvguard.analysis.nesting import holders
+from spvguard.analysis.interface.builtins import builtin_members
+from spvguard.analysis.types.layout import is_block
+from spvguard.analysis.types.nesting import holders
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks, checks_decoration
 from spvguard.engine.wording import applied_here, defined_here

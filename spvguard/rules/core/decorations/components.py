@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from spvguard.analysis.interfaces import COMPONENTS
+from spvguard.analysis.interface.interfaces import COMPONENTS
 from spvguard.analysis.pointers import data_type
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks_decoration

@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from spvguard.analysis.heaps import DESCRIPTOR_KIND
+from spvguard.analysis.interface.heaps import DESCRIPTOR_KIND
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks_decoration
 from spvguard.engine.wording import defined_here

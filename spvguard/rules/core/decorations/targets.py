@@ -2,9 +2,9 @@
 
 from typing import Final, NamedTuple
 
-from spvguard.analysis.images import FOR_STORAGE, image_of
-from spvguard.analysis.layout import is_block
 from spvguard.analysis.pointers import data_type
+from spvguard.analysis.types.images import FOR_STORAGE, image_of
+from spvguard.analysis.types.layout import is_block
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks, checks_decoration
 from spvguard.engine.wording import applied_here, defined_here, target_name

@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from spvguard.analysis.control_flow import labels_of
+from spvguard.analysis.flow.control_flow import labels_of
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks
 from spvguard.engine.rule import SPIRV_SPEC, Topic

@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from spvguard.analysis.control_flow import Graph, graph_of, labels_of
+from spvguard.analysis.flow.control_flow import Graph, graph_of, labels_of
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks_mode
 from spvguard.engine.rule import Topic, extension_link

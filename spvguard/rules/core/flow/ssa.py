@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from spvguard.analysis.control_flow import Graph, graph_of
+from spvguard.analysis.flow.control_flow import Graph, graph_of
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks, checks_function
 from spvguard.engine.rule import SPIRV_SPEC, Topic

@@ -2,8 +2,15 @@
 
 from typing import Final
 
-from spvguard.analysis.constructs import CASE, CONTINUE, SELECTION, SWITCH, Construct, Constructs
-from spvguard.analysis.control_flow import Graph, graph_of, labels_of
+from spvguard.analysis.flow.constructs import (
+    CASE,
+    CONTINUE,
+    SELECTION,
+    SWITCH,
+    Construct,
+    Constructs,
+)
+from spvguard.analysis.flow.control_flow import Graph, graph_of, labels_of
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks_function
 from spvguard.engine.rule import SPIRV_SPEC, Rule, Topic

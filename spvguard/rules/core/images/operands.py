@@ -2,8 +2,8 @@
 
 from typing import Final, NamedTuple
 
-from spvguard.analysis import images
-from spvguard.analysis.images import Image
+from spvguard.analysis.types import images
+from spvguard.analysis.types.images import Image
 from spvguard.engine.context import Context
 from spvguard.engine.signatures import FLOAT32, INT32, Shape
 from spvguard.engine.wording import any_of, defined_here, either

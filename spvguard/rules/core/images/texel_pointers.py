@@ -2,8 +2,8 @@
 
 from typing import Final
 
-from spvguard.analysis import images
-from spvguard.analysis.images import Image
+from spvguard.analysis.types import images
+from spvguard.analysis.types.images import Image
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks
 from spvguard.engine.signatures import (

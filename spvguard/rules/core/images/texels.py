@@ -3,8 +3,8 @@
 from collections.abc import Collection
 from typing import Final
 
-from spvguard.analysis import images
-from spvguard.analysis.images import Image
+from spvguard.analysis.types import images
+from spvguard.analysis.types.images import Image
 from spvguard.engine.context import Context
 from spvguard.engine.rule import SPIRV_SPEC, Rule, Topic
 from spvguard.engine.signatures import (

@@ -3,8 +3,8 @@
 from typing import Final
 
 from spvguard.analysis import pointers
-from spvguard.analysis.layout import is_block
 from spvguard.analysis.pointers import indexed_type
+from spvguard.analysis.types.layout import is_block
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks
 from spvguard.engine.rule import SPIRV_SPEC, Topic

@@ -2,7 +2,8 @@
 
 from typing import Final
 
-from spvguard.analysis import pointers, small_numbers
+from spvguard.analysis import pointers
+from spvguard.analysis.types import small_numbers
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks
 from spvguard.engine.rule import SPIRV_SPEC, Topic

@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from spvguard.analysis.reachability import can_run
+from spvguard.analysis.flow.reachability import can_run
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks
 from spvguard.engine.signatures import (

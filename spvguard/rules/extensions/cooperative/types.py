@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from spvguard.analysis.workgroups import size_modes
+from spvguard.analysis.interface.workgroups import size_modes
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks
 from spvguard.engine.signatures import (

@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from spvguard.analysis.meshes import declared_count
+from spvguard.analysis.interface.meshes import declared_count
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks
 from spvguard.engine.rule import Rule

@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from spvguard.analysis.graphs import graph_around
+from spvguard.analysis.flow.graphs import graph_around
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks_extended
 from spvguard.engine.signatures import (

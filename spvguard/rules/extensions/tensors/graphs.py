@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Final
 
-from spvguard.analysis.graphs import body_of
+from spvguard.analysis.flow.graphs import body_of
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks, checks_capability
 from spvguard.engine.rule import Topic, extension_link

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Final, NamedTuple
 
-from spvguard.analysis import builtins
-from spvguard.analysis.builtins import BuiltInVariable
-from spvguard.analysis.constants import constant_value
-from spvguard.analysis.meshes import declared_count
-from spvguard.analysis.reachability import can_run
+from spvguard.analysis.constants.folding import constant_value
+from spvguard.analysis.flow.reachability import can_run
+from spvguard.analysis.interface import builtins
+from spvguard.analysis.interface.builtins import BuiltInVariable
+from spvguard.analysis.interface.meshes import declared_count
 from spvguard.engine.context import Context
 from spvguard.engine.rule import Rule
 from spvguard.rules.vulkan.builtins import BUILTINS, DECORATION, EXECUTION_MODE, UNPORTABLE

@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from spvguard.analysis import builtins
+from spvguard.analysis.interface import builtins
 from spvguard.engine.context import Context
 from spvguard.model.diagnostic import WARNING
 from spvguard.rules.vulkan.builtins import BUILTINS, DECORATION

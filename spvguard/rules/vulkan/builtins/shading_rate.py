@@ -2,9 +2,9 @@
 
 from typing import Final
 
-from spvguard.analysis import builtins
-from spvguard.analysis.constants import constant_value
-from spvguard.analysis.reachability import can_run
+from spvguard.analysis.constants.folding import constant_value
+from spvguard.analysis.flow.reachability import can_run
+from spvguard.analysis.interface import builtins
 from spvguard.engine.context import Context
 from spvguard.rules.vulkan.builtins import BUILTINS
 from spvguard.rules.vulkan.builtins.uses import BuiltInUse

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from spvguard.analysis import builtins
+from spvguard.analysis.interface import builtins
 from spvguard.engine.context import Context
 from spvguard.engine.wording import Note
 from spvguard.rules.shared.remedies import declare

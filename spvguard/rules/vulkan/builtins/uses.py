@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from spvguard.analysis.builtins import BuiltInVariable
+from spvguard.analysis.interface.builtins import BuiltInVariable
 from spvguard.engine.context import Context
 from spvguard.engine.rule import Rule
 from spvguard.engine.wording import defined_here

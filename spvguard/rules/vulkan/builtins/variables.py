@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Final
 
-from spvguard.analysis import builtins
-from spvguard.analysis.builtins import BuiltInVariable
+from spvguard.analysis.interface import builtins
+from spvguard.analysis.interface.builtins import BuiltInVariable
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks_decoration
 from spvguard.engine.wording import Note, defined_here, storage_name

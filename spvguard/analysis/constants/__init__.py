@@ -1,0 +1,1 @@
+"""The values of constants and specialization constants."""

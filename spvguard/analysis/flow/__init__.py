@@ -1,0 +1,1 @@
+"""Control flow: blocks, dominators, structured constructs and reachability."""

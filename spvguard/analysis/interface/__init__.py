@@ -1,0 +1,1 @@
+"""What an entry point exchanges with other stages and with the application."""

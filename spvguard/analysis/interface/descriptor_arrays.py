@@ -1,0 +1,60 @@
+"""Where arrays of descriptors are indexed with run-time values."""
+
+from typing import Final, NamedTuple
+
+from spvguard.analysis.interface import descriptors
+from spvguard.analysis.pointers import chain_start, data_type, derived_from
+from spvguard.spirv import opcodes
+from spvguard.spirv.enums import Capability, Decoration
+from spvguard.spirv.instruction import Instruction
+from spvguard.spirv.module import Module
+
+#: How the names of the indexing capabilities start, for each kind of descriptor.
+_PREFIXES: Final = {
+    descriptors.SAMPLER: "SampledImage",
+    descriptors.SAMPLED_IMAGE: "SampledImage",
+    descriptors.STORAGE_IMAGE: "StorageImage",
+    descriptors.INPUT_ATTACHMENT: "InputAttachment",
+    descriptors.UNIFORM_BUFFER: "UniformBuffer",
+    descriptors.STORAGE_BUFFER: "StorageBuffer",
+    descriptors.UNIFORM_TEXEL_BUFFER: "UniformTexelBuffer",
+    descriptors.STORAGE_TEXEL_BUFFER: "StorageTexelBuffer",
+}
+_DYNAMIC: Final[dict[str, int]] = {
+    kind: getattr(Capability, f"{prefix}ArrayDynamicIndexing") for kind, prefix in _PREFIXES.items()
+}
+#: The capability for non-uniform indices that goes with each one for dynamic indices.
+NON_UNIFORM: Final[dict[int, int]] = {
+    _DYNAMIC[kind]: getattr(Capability, f"{prefix}ArrayNonUniformIndexing")
+    for kind, prefix in _PREFIXES.items()
+}
+
+
+class DynamicIndexing(NamedTuple):
+    variable: Instruction
+    chain: Instruction
+    selector: Instruction
+    #: The dynamic indexing capability for this kind of descriptor.
+    capability: int
+
+
+def dynamic_indexing(module: Module) -> list[DynamicIndexing]:
+    """Get it as `module.fact(dynamic_indexing)`."""
+    found = []
+    for variable in module.globals:
+        array = data_type(variable)
+        if variable.broken or not (array.is_array and variable.decoration(Decoration.Binding)):
+            continue
+        capability = _DYNAMIC.get(descriptors.kind_of(variable))
+        if capability is None:
+            continue
+        for chain in derived_from(variable):
+            if chain.opcode in opcodes.ACCESS_CHAINS and _is_used(chain):
+                start, indices = chain_start(chain)
+                if start is array and indices and not indices[0].is_constant:
+                    found.append(DynamicIndexing(variable, chain, indices[0], capability))
+    return found
+
+
+def _is_used(chain: Instruction) -> bool:
+    return any(user.block is not None and not user.is_non_semantic for user in chain.users)

@@ -1,0 +1,1 @@
+"""Types: their nesting, their layout in memory, and how they compare."""

@@ -1,0 +1,1 @@
+"""Modules inside other files: arrays in source code, hex dumps and containers."""

@@ -1,0 +1,1 @@
+"""What a module is to the application, and what it needs of a device."""

@@ -1,0 +1,150 @@
+"""Pairs the modules of two sides, and says what became of each."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Callable, Sequence
+from typing import Final, NamedTuple
+
+from msgspec.structs import replace
+
+from spvguard.model.reflection import Inspection, ModuleRecord
+from spvguard.reflection.comparison.change import ANY, INTERFACE, ChangeList, ModuleChange
+from spvguard.reflection.comparison.matching import Pairing
+from spvguard.reflection.comparison.module_changes import compare_modules
+from spvguard.reflection.comparison.need_changes import NeedsSoFar
+
+ADDED: Final = "added"
+DELETED: Final = "deleted"
+RENAMED: Final = "renamed"
+CHANGED: Final = "changed"
+NOT_COMPARED: Final = "not_compared"
+
+_ONLY_CODE: Final = ModuleChange("only the code changed")
+_ONLY_DEBUG_INFORMATION: Final = ModuleChange("only names or debug information changed")
+
+
+class ModuleDifference(NamedTuple):
+    status: str
+    #: The new record, or the old one if the module was deleted.
+    record: ModuleRecord
+    changes: list[ModuleChange]
+    #: Set only if the file was renamed.
+    old_path: str | None = None
+
+
+class Comparison(NamedTuple):
+    differences: list[ModuleDifference]
+    unchanged: int
+
+    @property
+    def not_compared(self) -> int:
+        return sum(each.status == NOT_COMPARED for each in self.differences)
+
+    def has(self, kind: str) -> bool:
+        """`kind` is a word of `--fail-on`."""
+        changes = (change for each in self.differences for change in each.changes)
+        return any(kind == ANY or kind in change.kinds for change in changes)
+
+
+def compare_sides(
+    old: Sequence[ModuleRecord],
+    new: Sequence[ModuleRecord],
+    identical: int,
+    inspect_identical: Callable[[], Sequence[ModuleRecord]],
+) -> Comparison:
+    """A file that stayed in its place must have the same path on both sides.
+
+    `identical` counts the modules that are left out of both sides as known to be the same. They
+    are inspected only to tell whether an added module needs more than all before it.
+    """
+    records = _paired(old, new)
+    compared = [_difference(was, now) for was, now in records.pairs]
+    found = [each for each in compared if each.changes]
+    unchanged = identical + len(compared) - len(found)
+    if records.added:
+        before = [*old, *inspect_identical()]
+        so_far = NeedsSoFar(each.inspection for each in before if each.inspection)
+        found += [_added(each, so_far) for each in records.added]
+    # A file or variant that cannot be read has one record, however many modules it held.
+    unreadable = {(each.path, each.module) for each in new if not each.inspection}
+    found += [
+        ModuleDifference(DELETED, each, [ModuleChange("deleted", (INTERFACE,))])
+        for each in records.removed
+        if unreadable.isdisjoint([(each.path, None), (each.path, each.module)])
+    ]
+    found.sort(key=lambda each: (each.record.path, each.record.variant))
+    return Comparison(found, unchanged)
+
+
+def _paired(old: Sequence[ModuleRecord], new: Sequence[ModuleRecord]) -> Pairing[ModuleRecord]:
+    records = Pairing(old, new)
+    records.by(lambda each: (each.path, each.variant))
+    records.by(lambda each: _with_content(each, each.path))
+    records.by_unique(lambda each: (each.path, each.module, each.specialization, _stages(each)))
+    records.by_unique(lambda each: each.path)
+    records.by(lambda each: _with_content(each, _file_name(each), each.variant))
+    records.by(lambda each: _with_content(each, each.variant))
+    records.by_unique(lambda each: (_file_name(each), each.variant))
+    return records
+
+
+def _stages(record: ModuleRecord) -> tuple[str, ...]:
+    return tuple(each.stage for each in record.inspection.entry_points) if record.inspection else ()
+
+
+def _file_name(record: ModuleRecord) -> str:
+    return posixpath.basename(record.path)
+
+
+def _with_content(record: ModuleRecord, *names: str) -> tuple[str, ...] | None:
+    """A key of these names and the record's hash. None if it has no hash."""
+    content = record.inspection.code_hash if record.inspection else record.file_hash
+    return (*names, content) if content else None
+
+
+def _difference(old: ModuleRecord, new: ModuleRecord) -> ModuleDifference:
+    old_path = old.path if old.path != new.path else None
+    status = RENAMED if old_path else CHANGED
+    changes = [ModuleChange(f"renamed from {old_path}", (INTERFACE,))] if old_path else []
+    if old.inspection and new.inspection:
+        if (old.module, old.specialization) != (new.module, new.specialization):
+            changes.append(ModuleChange(f"takes the place of {old.label}"))
+        before = old.inspection
+        if old.file_hash == new.file_hash and _is_same_program(before, new.inspection):
+            # A later release may know of more limits and rules than the one that saved a side.
+            before = replace(before, needs=new.inspection.needs, errors=new.inspection.errors)
+        if found := compare_modules(before, new.inspection):
+            changes += found
+        elif old.inspection.code_hash != new.inspection.code_hash:
+            changes.append(ModuleChange("the code changed") if changes else _ONLY_CODE)
+        elif not changes and old.file_hash and new.file_hash and old.file_hash != new.file_hash:
+            changes.append(_ONLY_DEBUG_INFORMATION)
+    elif not old.file_hash or old.file_hash != new.file_hash:
+        status = NOT_COMPARED
+        changes += _problems(old, "old") + _problems(new, "new")
+    return ModuleDifference(status, new, changes, old_path)
+
+
+def _is_same_program(old: Inspection, new: Inspection) -> bool:
+    was, now = (
+        (each.code_hash, each.spirv_version, each.specialization_constants) for each in (old, new)
+    )
+    return was == now
+
+
+def _problems(record: ModuleRecord, side: str) -> list[ModuleChange]:
+    if record.inspection:
+        return []
+    return [ModuleChange(f"not compared, because of the {side} version: {record.problem}")]
+
+
+def _added(record: ModuleRecord, so_far: NeedsSoFar) -> ModuleDifference:
+    if record.inspection is None:
+        return ModuleDifference(
+            NOT_COMPARED, record, [ModuleChange(f"added, but not readable: {record.problem}")]
+        )
+    changes = ChangeList()
+    changes.add("added")
+    so_far.compare(changes, record.inspection)
+    return ModuleDifference(ADDED, record, changes.finished())

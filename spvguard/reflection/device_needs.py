@@ -1,0 +1,49 @@
+"""What one module needs of a device, from the same requirements as `spvguard requires`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from spvguard.device import export, names
+from spvguard.device.enablers import has_option
+from spvguard.model.device import Device
+from spvguard.model.reflection import DeviceNeeds
+from spvguard.reflection.requirements.least_device import least_device
+from spvguard.reflection.requirements.of_module import Demand
+from spvguard.rules.device.requirements import Within
+from spvguard.spirv.environment import dotted
+
+
+def device_needs(demands: Sequence[Demand]) -> DeviceNeeds:
+    device = least_device("", demands).device
+    version = names.version_of(device)
+    guaranteed = device._replace(limits={})
+    requirements = (demand.requirement for demand in demands)
+    amounts = [each for each in requirements if isinstance(each, Within) and _applies(each, device)]
+    amounts.sort(key=lambda each: (each.cause, abs(each.amount)))
+    beyond = {each.cause for each in amounts if not each.is_met(guaranteed, version)}
+    return DeviceNeeds(
+        api_version=dotted(version),
+        extensions=tuple(sorted(device.extensions)),
+        features=tuple(sorted(export.feature_name(device, key) for key in device.features)),
+        properties=tuple(sorted(_properties(device, {each.key for each in amounts}))),
+        amounts={each.cause: each.amount for each in amounts},
+        beyond_guarantee=tuple(sorted(beyond)),
+    )
+
+
+def _applies(limit: Within, device: Device) -> bool:
+    """Some limits hold only on a device with one of the options in `when`."""
+    version = names.version_of(device)
+    return not limit.when or any(has_option(device, version, each) for each in limit.when.split())
+
+
+def _properties(device: Device, amounts: set[str]) -> Iterator[str]:
+    for key, value in device.limits.items():
+        name = export.limit_name(device, key)
+        if key in amounts:
+            continue
+        if isinstance(value, tuple):
+            yield from (f"{name} with {flag}" for flag in value)
+        else:
+            yield name if value is True else f"{name} = {value}"

@@ -1,0 +1,1 @@
+"""The known errors that do not fail a run."""

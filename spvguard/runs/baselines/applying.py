@@ -1,0 +1,212 @@
+"""Applies baselines: the known errors that do not fail a run."""
+
+from __future__ import annotations
+
+import os
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from operator import itemgetter
+from pathlib import Path
+from typing import Final
+
+from spvguard.config.project import BASELINE_NAME, Job, Project
+from spvguard.engine import input_rules
+from spvguard.inputs.kind import LARGEST_FILE
+from spvguard.model.diagnostic import ERROR, Diagnostic
+from spvguard.model.errors import naming
+from spvguard.runs.baselines.baseline_entries import (
+    BaselineEntry,
+    Entries,
+    compare,
+    entry_of,
+    under_current_names,
+)
+from spvguard.runs.results import FileReport
+from spvguard.storage import paths
+from spvguard.storage.snapshot import ReadError, Remembered, Snapshot
+
+LARGEST_BASELINE: Final = 64 << 20
+
+
+class Baseline:
+    def __init__(self, path: Path, snapshot: Snapshot) -> None:
+        """Raises SetupError."""
+        self.path = path
+        #: By `key`.
+        self.entries: dict[str, Entries] = {}
+        #: The keys of the files that lay in a build tree when they were recorded.
+        self.generated: set[str] = set()
+        if snapshot.exists(path):
+            from spvguard.runs.baselines.baseline_format import parse
+
+            with naming(paths.display(path)):
+                self.entries, self.generated = parse(snapshot.read_text(path, LARGEST_BASELINE))
+
+    def key(self, place: Path) -> str:
+        """The path from the baseline's folder."""
+        same_drive = place.drive.lower() == self.path.drive.lower()
+        path = Path(os.path.relpath(place, self.path.parent)) if same_drive else place
+        # macOS may hand out accents decomposed.
+        return unicodedata.normalize("NFC", path.as_posix())
+
+
+class Baselines:
+    """Those of a project. The methods raise SetupError for one that is damaged."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self.at = Remembered(project.snapshot, self._read)
+        #: The paths of the stages of the pipelines that the run could not link.
+        self.unlinked: set[Path] = set()
+
+    def of(self, job: Job) -> Baseline | None:
+        return self.at(job.folder.baseline) if job.folder.baseline else None
+
+    def entries(self, job: Job, errors: Sequence[Diagnostic]) -> list[BaselineEntry]:
+        """The entry that would allow each of a job's errors."""
+        digest = self._digest(job) if any(e.rule in input_rules.IDS for e in errors) else ""
+        return [entry_of(error, digest, self._other_stages(job, error)) for error in errors]
+
+    def apply(self, job: Job, report: FileReport) -> tuple[FileReport, list[str]]:
+        """The report without the errors that are allowed, and the rules of stale entries."""
+        baseline = self.of(job)
+        allowed = baseline and baseline.entries and baseline.entries.get(baseline.key(job.place))
+        if not allowed:
+            return report, []
+        errors = [each for each in report.errors if each.rule not in input_rules.UNCHECKED]
+        entries = dict(zip(map(id, errors), self.entries(job, errors), strict=True))
+        found = Counter(entries[id(each)] for each in errors)
+        allowed = under_current_names(allowed, found)
+        exceeded, unused = compare(found, allowed)
+        kept, excused = [], []
+        for each in report.diagnostics:
+            if each.severity != ERROR or id(each) not in entries:
+                kept.append(each)
+            elif entries[id(each)].fault not in exceeded:
+                excused.append(each)
+            else:
+                kept.append(_with_allowance(each, entries[id(each)], found, allowed))
+        hides = any(map(may_hide_others, excused))
+        report = report._replace(
+            diagnostics=kept,
+            baselined=len(excused),
+            is_partly_checked=report.is_partly_checked or hides,
+        )
+        could_not_check = len(errors) != len(report.errors) + len(excused)
+        if could_not_check or any(map(may_hide_others, report.errors)):
+            return report, []
+        stale = [
+            entry.vuid or entry.rule
+            for entry in unused
+            if entry.fault not in exceeded and not self.untested(job, Counter([entry]), found)
+        ]
+        return report, list(dict.fromkeys(stale))
+
+    def untested(self, job: Job, entries: Entries, found: Entries) -> Entries:
+        """The share of the entries that is about an unlinked pipeline, or not about --profile."""
+        faults = {each.fault for each in found}
+        tested = {each.name for each in job.settings.profiles}
+        tested.update(name for each in found for name in each.profiles or ())
+        untested: Entries = Counter()
+        for entry, count in entries.items():
+            others = tuple(name for name in entry.profiles or () if name not in tested)
+            if entry.stages and job.path in self.unlinked and entry.fault not in faults:
+                untested[entry] += count
+            elif others and self._project.overrides.profiles is not None:
+                # An entry without a cause holds on any profile, so a second would allow too much.
+                is_needed = entry.cause or entry.fault not in faults
+                untested[entry._replace(profiles=others)] += count if is_needed else 0
+        return +untested
+
+    def gone(self, jobs: Sequence[Job], walked: Sequence[Path]) -> list[tuple[Baseline, str]]:
+        """The keys of the files in these folders that have entries, but exist no more."""
+        folders = [self._project.folder(each) for each in walked]
+        for path in filter(None, [folder.baseline for folder in folders]):
+            self.at(path)
+        places, found = self._project.places, {}
+        for baseline in self.at.values() if walked else ():
+            present = {baseline.key(job.place) for job in jobs} if baseline.entries else set()
+            out_of_sight = set() if places.source else baseline.generated
+            for key in sorted(baseline.entries.keys() - present - out_of_sight):
+                place = Path(os.path.normpath(baseline.path.parent / key))
+                is_walked = any(place.is_relative_to(folder.place) for folder in folders)
+                if is_walked and not any(map(self._exists, places.locations(place))):
+                    found[baseline, key] = place
+        absent = _outside_sparse_checkout() if found else ()
+        return [each for each, place in found.items() if place not in absent]
+
+    def misplaced(self, jobs: Sequence[Job]) -> list[str]:
+        """Notices about the baselines above these files that a new config has put out of use."""
+        found: dict[Path, Path] = {}
+        for place, _, root, baseline in sorted({job.folder for job in jobs}, key=itemgetter(0)):
+            for above in (place, *place.parents):
+                other = above / BASELINE_NAME
+                is_candidate = above.is_relative_to(root) and other != baseline
+                if baseline and is_candidate and os.path.isfile(other):
+                    found.setdefault(other, baseline)
+        return [
+            f"{paths.display(other)} is not read for the modules whose root config puts their "
+            f"baseline at {paths.display(baseline)}"
+            for other, baseline in found.items()
+        ]
+
+    def _exists(self, path: Path) -> bool:
+        """Under this very name, also where the system takes any letter case."""
+        snapshot = self._project.snapshot
+        return snapshot.exists(path) and snapshot.spelled(path) == path
+
+    def _read(self, path: Path) -> Baseline:
+        return Baseline(path, self._project.snapshot)
+
+    def _digest(self, job: Job) -> str:
+        import hashlib
+
+        with suppress(ReadError):
+            data = self._project.snapshot.read(job.path, LARGEST_FILE)
+            # Git may convert the line ends of text.
+            return hashlib.sha256(data.replace(b"\r\n", b"\n")).hexdigest()
+        return ""
+
+    def _other_stages(self, job: Job, error: Diagnostic) -> set[str]:
+        baseline = self.of(job)
+        others = [paths.absolute(e.path) for e in error.related if e.path and e.path != job.name]
+        places = [self._project.places.of_folder(each.parent) / each.name for each in others]
+        return {baseline.key(place) for place in places} if baseline else set()
+
+
+def may_hide_others(error: Diagnostic) -> bool:
+    return error.hides_dependents or error.rule in input_rules.IDS
+
+
+def _outside_sparse_checkout() -> set[Path]:
+    from spvguard.storage.git import GitError, Repository
+
+    with suppress(GitError):
+        repository = Repository()
+        listed = repository.records("ls-files", "-z", "-t")
+        return {repository.top / each[2:] for each in listed if each.startswith("S ")}
+    return set()
+
+
+def _with_allowance(
+    error: Diagnostic, entry: BaselineEntry, found: Entries, allowed: Entries
+) -> Diagnostic:
+    """Says how far the baseline goes, since nothing tells which of several errors is new."""
+    alike = [each for each in allowed if each.fault == entry.fault and each.profiles is not None]
+    count = sum(allowed[each] for each in alike) + allowed[entry.in_format_1]
+    if not count:
+        return error
+    counted = [each for each in found if each.in_format_1 == entry.in_format_1]
+    total = sum(found[each] for each in counted if not alike or each.fault == entry.fault)
+    note = f"the baseline allows {count} of these {total}"
+    if alike and total <= count:
+        largest = max((each.amount or 0 for each in alike), key=abs)
+        profiles = sorted({name for each in alike for name in each.profiles or ()})
+        note = "the baseline allows this"
+        note += f" up to {largest}" if largest else ""
+        note += f" on {', '.join(profiles)}" if profiles else " without a profile"
+    clauses = error.excerpt.help_clauses
+    excerpt = error.excerpt._replace(help_clauses=clauses and [*clauses, note])
+    return error._replace(help=f"{error.help}; {note}" if error.help else note, excerpt=excerpt)

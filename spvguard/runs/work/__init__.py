@@ -1,0 +1,1 @@
+"""Gets the results of tasks from the cache or from workers."""

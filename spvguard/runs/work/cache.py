@@ -1,0 +1,148 @@
+"""Remembers the result of a task by all that it depends on. A cache that fails is a miss."""
+
+from __future__ import annotations
+
+import hashlib
+import io
+import os
+import pickle
+import zlib
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, Final
+
+from spvguard.version import __version__
+
+# Bounding each bucket bounds the whole at about 512 MiB, and no writer has to list all of it.
+_BUCKETS: Final = 256
+_BUCKET_BYTES: Final = 2 << 20
+_BLOCK: Final = 4096
+_PUTS_PER_TRIM: Final = 16
+_SEAL_LENGTH: Final = 64
+
+
+def default_folder() -> Path:
+    if chosen := os.environ.get("SPVGUARD_CACHE_DIR"):
+        return Path(chosen)
+    import platformdirs
+
+    return platformdirs.user_cache_path("spvguard", appauthor=False)
+
+
+class Cache:
+    """Results are made of plain values, the built-in containers and spvguard's NamedTuples."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = os.path.abspath(folder / "results")
+        self._code = f"{__version__} {_installed_files()}".encode()
+        self._digests: dict[int, tuple[object, bytes]] = {}
+
+    def key(self, settings: Iterable[object], contents: Iterable[bytes | str]) -> str:
+        """Each of `settings` is hashed once, however many keys it is part of."""
+        digest = hashlib.sha256(self._code)
+        for each in settings:
+            if id(each) not in self._digests:
+                text = ascii(_canonical(each)).encode()
+                self._digests[id(each)] = each, hashlib.sha256(text).digest()
+            digest.update(self._digests[id(each)][1])
+        for content in contents:
+            data = content.encode("utf-8", "surrogatepass") if isinstance(content, str) else content
+            digest.update(b"%d,%d:" % (isinstance(content, str), len(data)))
+            digest.update(data)
+        return digest.hexdigest()
+
+    def forget_settings(self) -> None:
+        """For a process that goes on to other settings."""
+        self._digests.clear()
+
+    def get(self, key: str) -> Any:
+        """None for a miss."""
+        try:
+            with open(self._path(key), "rb", buffering=0) as file:
+                entry = file.readall()
+        except OSError:
+            return None
+        seal, body = entry[:_SEAL_LENGTH], entry[_SEAL_LENGTH:]
+        if seal != _seal(key, body):
+            return None
+        with suppress(pickle.UnpicklingError, zlib.error):
+            return _PlainUnpickler(io.BytesIO(zlib.decompress(body))).load() if body else []
+        return None
+
+    def put(self, key: str, result: object) -> None:
+        body = b"" if result == [] else zlib.compress(pickle.dumps(result), 1)
+        if len(body) >= _BUCKET_BYTES // 2:
+            return
+        path = self._path(key)
+        with suppress(OSError):
+            # It need not be atomic, since a torn entry fails its seal.
+            try:
+                _write(path, _seal(key, body) + body)
+            except FileNotFoundError:
+                os.makedirs(os.path.dirname(path), exist_ok=True)
+                _write(path, _seal(key, body) + body)
+            # Trimming lists the bucket, so only some of the small entries pay for that.
+            if len(body) > _BLOCK or int(key[-4:], 16) % _PUTS_PER_TRIM == 0:
+                _trim(os.path.dirname(path))
+
+    def _path(self, key: str) -> str:
+        return f"{self._folder}/{int(key[:4], 16) % _BUCKETS:02x}/{key}"
+
+
+class _PlainUnpickler(pickle.Unpickler):
+    """Builds data alone, so that a planted entry cannot run anything."""
+
+    def find_class(self, module: str, name: str) -> Any:
+        if module.startswith("spvguard.") and "__" not in module and name.isidentifier():
+            with suppress(ImportError, AttributeError):
+                found = super().find_class(module, name)
+                if isinstance(found, type) and issubclass(found, tuple):
+                    return found
+        raise pickle.UnpicklingError(f"{module}.{name} is not plain data")
+
+
+def _seal(key: str, body: bytes) -> bytes:
+    return hashlib.sha256(key.encode() + body).hexdigest().encode()
+
+
+def _write(path: str, entry: bytes) -> None:
+    with open(path, "wb") as file:
+        file.write(entry)
+
+
+def _trim(bucket: str) -> None:
+    """Delete the oldest entries that do not fit."""
+    with os.scandir(bucket) as listing:
+        entries = sorted(listing, key=lambda entry: entry.stat().st_mtime_ns, reverse=True)
+    used = 0
+    for entry in entries:
+        used += -(-entry.stat().st_size // _BLOCK) * _BLOCK
+        if used > _BUCKET_BYTES:
+            os.unlink(entry)
+
+
+def _canonical(value: object) -> object:
+    """The same for equal settings in every process, whatever order their sets have there."""
+    if isinstance(value, Mapping):
+        return [(key, _canonical(each)) for key, each in value.items()]
+    if isinstance(value, (set, frozenset)):
+        return sorted([ascii(_canonical(each)) for each in value])
+    if isinstance(value, (tuple, list)):
+        return [_canonical(each) for each in value]
+    return value
+
+
+@cache
+def _installed_files() -> str:
+    """Installs from git share a version number, so the files themselves count too."""
+    stamps, pending = [], [str(Path(__file__).parents[2])]
+    while pending:
+        with os.scandir(pending.pop()) as listing:
+            for entry in listing:
+                if not entry.is_dir():
+                    stamps.append(f"{entry.name} {entry.stat().st_size} {entry.stat().st_mtime_ns}")
+                elif entry.name != "__pycache__":
+                    pending.append(entry.path)
+    return hashlib.sha256(ascii(sorted(stamps)).encode()).hexdigest()

@@ -1,1 +1,0 @@
-"""Reads what a module is to the application. No files, no printing."""

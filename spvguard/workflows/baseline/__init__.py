@@ -1,0 +1,1 @@
+"""Records the errors of a run in its baselines."""

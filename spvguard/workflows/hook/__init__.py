@@ -1,0 +1,1 @@
+"""Checks what a commit or a push changes."""

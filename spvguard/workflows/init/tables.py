@@ -1,0 +1,88 @@
+"""Writes the [[source]] tables for the sources that a search has found."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path, PurePosixPath
+from typing import Final
+
+from spvguard.device.values import written
+from spvguard.inputs.sources import names
+from spvguard.model.sources import SourceOptions
+from spvguard.workflows.init.glob_cover import covering_globs
+
+_WIDTH: Final = 100
+#: A project that has one of these stages is likely to get the others.
+_USUAL_STAGES: Final = (".vert", ".frag", ".comp")
+
+
+def source_tables(top: Path, sources: Mapping[Path, SourceOptions], files: Sequence[Path]) -> str:
+    """The tables as TOML. Their globs match the sources, and none of the other `files`."""
+
+    def relative(path: Path) -> PurePosixPath:
+        return PurePosixPath(path.relative_to(top).as_posix())
+
+    groups: dict[str, list[PurePosixPath]] = {}
+    for path, options in sources.items():
+        groups.setdefault(_options_text(top, options), []).append(relative(path))
+    others = [relative(path) for path in files if path not in sources]
+    used = {_ending(path.name) for path in files}
+    tables: list[str] = []
+    # The last table that matches counts, so an earlier one needs no exception for a later one.
+    for text, group in sorted(groups.items(), key=lambda item: (-len(item[1]), item[0])):
+        endings = {_ending(path.name) for path in group}
+        globs = covering_globs(group, others, endings)
+        if not tables:
+            globs += _for_future_stages(globs, used)
+        tables.append(f"[[source]]\n{_list('files', globs)}{text}\n")
+        others += group
+    return "".join(tables)
+
+
+def _ending(name: str) -> str:
+    """The suffix with the stage, as in `.frag.glsl`, so that no future header matches it."""
+    stem, dot, suffix = name.rpartition(".")
+    if names.stage_called(suffix) or not names.stage_in(name):
+        return dot + suffix
+    start = max(map(stem.rfind, "._-"))
+    return name[start:] if start >= 0 else dot + suffix
+
+
+def _for_future_stages(globs: Sequence[str], used: Collection[str]) -> list[str]:
+    """Similar globs for the usual stages whose endings no file has yet."""
+    found = []
+    for language in ("", ".glsl"):
+        endings = [stage + language for stage in _USUAL_STAGES]
+        starts = [
+            glob.removesuffix(ending)
+            for glob in globs
+            for ending in endings
+            if glob.endswith(f"*{ending}")
+        ]
+        found += [start + each for each in endings if each not in used for start in starts]
+    return list(dict.fromkeys(found))
+
+
+def _options_text(top: Path, options: SourceOptions) -> str:
+    text = f"compiler = {written(options.compiler)}\n"
+    if folders := [_seen_from(top, each) for each in options.include_dirs]:
+        text += _list("include-dirs", folders)
+    if options.entry_points:
+        pairs = (f'{name} = "{stage}"' for name, stage in sorted(options.entry_points.items()))
+        text += f"entry-points = {{ {', '.join(pairs)} }}\n"
+    if options.output:
+        text += f"output = {written(options.output)}\n"
+    return text
+
+
+def _seen_from(top: Path, folder: Path) -> str:
+    """On Windows, no relative path leads to another drive."""
+    return Path(os.path.relpath(folder, top) if folder.anchor == top.anchor else folder).as_posix()
+
+
+def _list(key: str, items: Sequence[str]) -> str:
+    strings = list(map(written, items))
+    if len(line := f"{key} = [{', '.join(strings)}]") <= _WIDTH:
+        return line + "\n"
+    return f"{key} = [\n" + "".join(f"    {each},\n" for each in strings) + "]\n"

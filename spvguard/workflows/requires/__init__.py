@@ -1,0 +1,1 @@
+"""Works out the least device that runs a project's shaders."""

@@ -1,0 +1,69 @@
+"""What a worker does with one module for `spvguard requires`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Final, NamedTuple
+
+import msgspec
+
+from spvguard.engine.targets import targets
+from spvguard.inputs.broken_files import explained
+from spvguard.model.diagnostic import Diagnostic
+from spvguard.model.settings import Settings, Specialization
+from spvguard.reflection.requirements.of_module import Demand, requirements_of
+from spvguard.spirv import environment
+from spvguard.validation import memory
+from spvguard.validation.specializer import specialize
+from spvguard.validation.validator import load
+
+_DECODER: Final = msgspec.json.Decoder(list[Demand])
+
+
+class ModuleSurvey(NamedTuple):
+    """It has no file name, since the cache serves every file with the same content."""
+
+    #: None if the module cannot be decoded.
+    is_vulkan: bool | None
+    #: The errors that no device would mend.
+    errors: Sequence[Diagnostic] = ()
+    #: As JSON, since the cache stores only plain data and named tuples.
+    encoded_demands: bytes = b"[]"
+
+    def demands(self) -> list[Demand]:
+        return _DECODER.decode(self.encoded_demands)
+
+
+def survey_content(name: str, content: bytes | str, settings: Settings) -> ModuleSurvey:
+    """Raises SetupError if the settings name what the module does not have."""
+    demands: dict[Demand, Demand] = {}
+    errors: list[Diagnostic] = []
+    for specialization in _value_sets(settings):
+        loaded = load(content, settings)
+        if isinstance(loaded, Diagnostic):
+            return ModuleSurvey(None, [explained(loaded, content)])
+        if targets(settings, loaded.module)[0].env.family != environment.VULKAN:
+            return ModuleSurvey(False)
+        if specialization:
+            specialize(name, loaded, specialization)
+        found = requirements_of("", loaded, settings.options)
+        for each in found.demands:
+            demands.setdefault(each, _labelled(each, specialization))
+        errors += [each for each in found.errors if each not in errors]
+        memory.done_with(loaded.module)
+    return ModuleSurvey(True, errors, msgspec.json.encode(list(demands.values())))
+
+
+def _labelled(demand: Demand, specialization: Specialization | None) -> Demand:
+    """Adds the label of the set of values to the reason for an amount."""
+    if not (specialization and specialization.label and demand.requirement.amount_needed):
+        return demand
+    message = f"{demand.reason.message} (with {specialization.label})"
+    return demand._replace(reason=demand.reason._replace(message=message))
+
+
+def _value_sets(settings: Settings) -> Iterator[Specialization | None]:
+    """Each set of values that the application uses. None stands for the defaults."""
+    if settings.profiles_at_defaults is not None:
+        yield None
+    yield from settings.specializations

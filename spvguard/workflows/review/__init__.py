@@ -1,0 +1,1 @@
+"""Inspects modules, and compares two versions of them."""

@@ -1,0 +1,131 @@
+"""The sides of `spvguard diff`: files on disk, a git revision, or a saved inspection."""
+
+from __future__ import annotations
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from spvguard.config.project import Project
+from spvguard.runs.discovery import discover
+from spvguard.runs.work.scheduler import Scheduler
+from spvguard.storage import paths
+from spvguard.storage.git import Repository
+from spvguard.workflows.review.inspection import PendingRecord, load_records
+from spvguard.workflows.review.inspection_format import SavedInspection
+
+
+class DiffSide(ABC):
+    """OLD or NEW. All paths here are absolute."""
+
+    def __init__(self, name: str, scope: Sequence[Path]) -> None:
+        #: As the user wrote it.
+        self.name = name
+        #: The files and folders that it stands for. Empty if the other side decides that.
+        self.scope = scope
+
+    @abstractmethod
+    def holds(self, path: Path) -> bool:
+        """Whether it has a file or folder there."""
+
+    @abstractmethod
+    def files(self, scope: Sequence[Path]) -> list[Path]:
+        """The side's files with modules, within the files and folders of `scope`."""
+
+    @abstractmethod
+    def load(
+        self, files: Iterable[Path], scheduler: Scheduler
+    ) -> Iterator[tuple[Path, PendingRecord]]: ...
+
+
+class ProjectSide(DiffSide):
+    """Files as they are on disk."""
+
+    def __init__(self, name: str, scope: Sequence[Path], project: Project) -> None:
+        super().__init__(name, scope)
+        self.project = project
+
+    def holds(self, path: Path) -> bool:
+        return self.project.snapshot.exists(path)
+
+    def files(self, scope: Sequence[Path]) -> list[Path]:
+        found = []
+        for path in filter(self.holds, scope):
+            if self.project.snapshot.is_folder(path):
+                jobs = discover(self.project, [str(path)], allow_empty=True)
+                found += [job.path for job in jobs]
+            else:
+                found.append(path)
+        return list(dict.fromkeys(found))
+
+    def load(
+        self, files: Iterable[Path], scheduler: Scheduler
+    ) -> Iterator[tuple[Path, PendingRecord]]:
+        jobs = [self.project.job(paths.display(path), path) for path in files]
+        return ((job.path, each) for job, each in load_records(self.project, jobs, scheduler))
+
+
+class RevisionSide(ProjectSide):
+    def __init__(self, name: str, project: Project, repository: Repository, tree: str) -> None:
+        super().__init__(name, (), project)
+        self._repository = repository
+        self._committed = self._listed("ls-tree", "-r", "--name-only", "--full-tree", tree)
+
+    def holds(self, path: Path) -> bool:
+        # The snapshot would answer from the disk for a build product or a submodule.
+        return self._real(path) in self._committed
+
+    def could_hold(self, path: Path) -> bool:
+        """False for what git ignores, and for what lies outside the repository."""
+        return self.holds(path) or self._real(path) in self._committable
+
+    @cached_property
+    def _committable(self) -> set[Path]:
+        return self._listed("ls-files", "--cached", "--others", "--exclude-standard")
+
+    def _real(self, path: Path) -> Path:
+        snapshot = self.project.snapshot
+        if snapshot.is_folder(path):
+            return snapshot.real(path)
+        return snapshot.real(path.parent) / path.name
+
+    def _listed(self, command: str, *options: str) -> set[Path]:
+        names = self._repository.records(command, "-z", *options)
+        return _with_folders((self._repository.top / name for name in names), self._repository.top)
+
+
+class SavedSide(DiffSide):
+    def __init__(self, name: str, saved: SavedInspection, root: Path) -> None:
+        """`root` is the top of the project."""
+
+        def absolute(path: str) -> Path:
+            return paths.absolute(os.path.normpath(root / saved.folder / path))
+
+        super().__init__(name, [absolute(each) for each in saved.paths])
+        self._records = [(absolute(each.path), PendingRecord(each)) for each in saved.modules]
+        self._held = _with_folders((path for path, _ in self._records), Path(root.anchor))
+
+    def holds(self, path: Path) -> bool:
+        return path in self._held
+
+    def files(self, scope: Sequence[Path]) -> list[Path]:
+        wanted = set(scope)
+        found = dict.fromkeys(path for path, _ in self._records)
+        return [path for path in found if not wanted.isdisjoint([path, *path.parents])]
+
+    def load(
+        self, files: Iterable[Path], scheduler: Scheduler
+    ) -> Iterator[tuple[Path, PendingRecord]]:
+        wanted = set(files)
+        return ((path, record) for path, record in self._records if path in wanted)
+
+
+def _with_folders(files: Iterable[Path], top: Path) -> set[Path]:
+    found = {top}
+    for path in files:
+        while path not in found:
+            found.add(path)
+            path = path.parent
+    return found

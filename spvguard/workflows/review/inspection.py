@@ -1,0 +1,150 @@
+"""Turns jobs into the records that `inspect` shows and `diff` compares."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import NamedTuple
+
+import msgspec
+from msgspec.structs import replace
+
+from spvguard.config.policy import Policy
+from spvguard.config.project import Job, Project
+from spvguard.engine import input_rules
+from spvguard.inputs.kind import LARGEST_FILE, NamedModule, Unit
+from spvguard.inputs.sources import names
+from spvguard.model.diagnostic import Diagnostic
+from spvguard.model.reflection import Inspection, ModuleRecord
+from spvguard.model.settings import Settings, Specialization
+from spvguard.reflection.hashes import hash_of
+from spvguard.reflection.phrases import constant_value, problem_text
+from spvguard.runs.loader import Loader
+from spvguard.runs.work.scheduler import Scheduler, Work
+from spvguard.runs.work.tasks import Task, TaskFailure
+from spvguard.storage.snapshot import ReadError
+
+
+class PendingRecord(NamedTuple):
+    """A record that lacks its inspection, and all that the inspection depends on."""
+
+    record: ModuleRecord
+    #: None if the record is already complete.
+    content: bytes | str | None = None
+    settings: Settings = Settings()
+    policy: Policy = Policy()
+    specialization: Specialization | None = None
+    #: Whether the values were meant for another version of the module, and so need not fit.
+    has_borrowed_values: bool = False
+
+    def at(self, path: str) -> PendingRecord:
+        return self._replace(record=replace(self.record, path=path))
+
+    def with_values_of(self, other: PendingRecord) -> PendingRecord:
+        record = replace(self.record, specialization=other.record.specialization)
+        return self._replace(
+            record=record, specialization=other.specialization, has_borrowed_values=True
+        )
+
+
+def load_records(
+    project: Project, jobs: Sequence[Job], scheduler: Scheduler
+) -> Iterator[tuple[Job, PendingRecord]]:
+    """Raises SetupError for what stops a run, such as a missing compiler."""
+    loader = Loader(project.snapshot, scheduler)
+    loader.prepare(jobs)
+    for job in jobs:
+        unit = loader.load(job)
+        for module in unit.modules:
+            module_job = project.module_job(job, module.name)
+            yield from ((job, each) for each in _of_module(module_job, module))
+        yield from ((job, PendingRecord(each)) for each in _failures(project, job, unit))
+
+
+def completed(pending: Sequence[PendingRecord], scheduler: Scheduler) -> list[ModuleRecord]:
+    """Inspects the modules. Raises SetupError for values that a module cannot take."""
+    records = {position: each.record for position, each in enumerate(pending)}
+
+    def receive(position: int, result: object) -> None:
+        if isinstance(result, TaskFailure):
+            if result.rule is None and pending[position].has_borrowed_values:
+                del records[position]
+                return
+            result = result.diagnostic()
+        if isinstance(result, Diagnostic):
+            records[position] = replace(records[position], problem=problem_text(result))
+        else:
+            inspection = msgspec.convert(result, Inspection)
+            records[position] = replace(records[position], inspection=inspection)
+
+    work = [
+        Work(
+            partial(_task, each, each.content),
+            ("inspection", each.settings, each.policy, each.specialization),
+            [each.content],
+            partial(receive, position),
+            may_cache=_is_inspection,
+        )
+        for position, each in enumerate(pending)
+        if each.content is not None
+    ]
+    scheduler.run(work, len(work))
+    return list(records.values())
+
+
+def _task(pending: PendingRecord, content: bytes | str) -> Task:
+    # Imported here, before any worker is forked, and not at all if the cache has every result.
+    from spvguard.workflows.review.inspection_task import inspect_content
+
+    name, values = pending.record.path, pending.specialization
+    return partial(inspect_content, name, content, pending.settings, pending.policy, values)
+
+
+def _is_inspection(result: object) -> bool:
+    return not isinstance(result, Diagnostic)
+
+
+def _of_module(job: Job, module: NamedModule) -> Iterator[PendingRecord]:
+    """A record for each set of values with which the application uses the module."""
+    content, settings = module.content, job.settings
+    data = content.encode("utf-8", "surrogatepass") if isinstance(content, str) else content
+    file_hash = None if _is_source(job) else hash_of(data)
+    entry = ":".join(module.entry) if module.entry else None
+    record = ModuleRecord(path=job.name, module=module.name, entry_point=entry, file_hash=file_hash)
+    if settings.profiles_at_defaults is not None:
+        yield PendingRecord(record, content, settings, job.policy)
+    # Tables for different profiles can repeat a set.
+    distinct = {(_label(each), _values(each)): each for each in settings.specializations}
+    for (label, _), specialization in distinct.items():
+        labelled = replace(record, specialization=label)
+        yield PendingRecord(labelled, content, settings, job.policy, specialization)
+
+
+def _label(specialization: Specialization) -> str:
+    return specialization.label or _values(specialization) or "the defaults"
+
+
+def _values(specialization: Specialization) -> str:
+    values = specialization.values.items()
+    return ", ".join(f"{key} = {constant_value(value)}" for key, value in values)
+
+
+def _failures(project: Project, job: Job, unit: Unit) -> Iterator[ModuleRecord]:
+    """A record for each module that could not be loaded, with its first error as the problem."""
+    causes: dict[str | None, Diagnostic] = {}
+    for each in unit.diagnostics:
+        if each.rule in input_rules.IDS:
+            causes.setdefault(each.module, each)
+    file_hash = None
+    if causes and not _is_source(job):
+        with suppress(ReadError):
+            file_hash = hash_of(project.snapshot.read(job.path, LARGEST_FILE))
+    for module, cause in causes.items():
+        yield ModuleRecord(
+            path=job.name, module=module, file_hash=file_hash, problem=problem_text(cause)
+        )
+
+
+def _is_source(job: Job) -> bool:
+    return job.source is not None or names.suffix_of(job.path.name) in names.LANGUAGES

@@ -1,0 +1,1 @@
+"""Checks files again as they are saved."""

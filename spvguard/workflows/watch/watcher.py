@@ -1,0 +1,176 @@
+"""Keeps the verdicts on some folders current, checking again only what a change can affect."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from spvguard.config.overrides import Overrides
+from spvguard.config.project import Job, Project
+from spvguard.model.errors import SetupError
+from spvguard.runs.discovery import BrokenFolder, walk
+from spvguard.runs.results import FileReport, Report
+from spvguard.runs.runner import Run
+from spvguard.runs.shards import Shard
+from spvguard.runs.work.scheduler import Scheduler
+from spvguard.storage import paths
+from spvguard.storage.dependencies import CONTENT, LISTING, Changes, Dependencies, Read
+from spvguard.storage.working_tree import WorkingTree
+
+
+class Update(NamedTuple):
+    """What a change led to."""
+
+    checked: Report
+    #: The names of the files that had errors and now have none.
+    fixed: list[str]
+    gone: list[str]
+    #: Faults of configs, profiles and baselines. What they govern is not checked meanwhile.
+    new_problems: list[str]
+
+
+class _LastCheck(NamedTuple):
+    dependencies: Dependencies
+    problem: str
+    faulty_partners: set[Path]
+
+
+class Watch:
+    def __init__(
+        self, overrides: Overrides, folders: Sequence[str], shard: Shard | None = None
+    ) -> None:
+        self.snapshot = WorkingTree()
+        self.project = Project(overrides, self.snapshot)
+        self.jobs: dict[Path, Job] = {}
+        #: The watched folders, with their names in reports.
+        self.tops = {paths.absolute(given): Path(given).as_posix() for given in folders}
+        for top, name in self.tops.items():
+            if not os.path.isdir(top):
+                cause = "this is not a folder" if os.path.lexists(top) else "no such folder"
+                raise SetupError(f"{name}: {cause}")
+        self._shard = shard
+        self._has_walked = False
+        self._broken: list[BrokenFolder] = []
+        self._last: dict[Path, _LastCheck] = {}
+        #: Of jobs and their partners, the latest last. One outlives a broken config, so that the
+        #: watcher can tell later whether it is fixed.
+        self._verdicts: dict[Path, FileReport] = {}
+        self._out_of_sight: list[Read] = []
+        #: Folded, since an include or a config may name a file in another letter case.
+        self._looked_at: set[str] = set()
+        self._listed: set[str] = set()
+
+    @property
+    def problems(self) -> list[str]:
+        of_jobs = [last.problem for last in self._last.values() if last.problem]
+        return list(dict.fromkeys([each.problem for each in self._broken] + of_jobs))
+
+    @property
+    def report(self) -> Report:
+        """On every file as it is now, the one checked last first."""
+        current = self._current()
+        return Report([each for path, each in self._verdicts.items() if path in current][::-1], [])
+
+    @property
+    def dependencies(self) -> list[Read]:
+        return list(self.snapshot.answers)
+
+    def concerns(self, real: Path, is_new_or_lost: bool) -> bool:
+        """Whether an event can matter. The path has no links among its folders."""
+        is_listed = paths.folded(str(real.parent)) in self._listed
+        return paths.folded(str(real)) in self._looked_at or (is_new_or_lost and is_listed)
+
+    def has_changed_out_of_sight(self) -> bool:
+        """No event tells of the few files outside the folders."""
+        return bool(self.snapshot.changes(self._out_of_sight).reads)
+
+    def refresh(self, scheduler: Scheduler) -> Update | None:
+        """Catch up with the files. None says that nothing came of it."""
+        is_first, problems, before = not self._has_walked, self.problems, self._verdicts.copy()
+        changes = self.snapshot.changes()
+        if not (changes.reads or is_first):
+            return None
+        self.snapshot.forget(changes)
+        only_contents = all(what == CONTENT for what, _ in changes.reads)
+        if is_first or not only_contents or changes.affect(self.snapshot.remembered):
+            self._walk()
+        checked = self._check(scheduler, self._affected(changes), is_first)
+        gone, mended = self._drop_verdicts()
+        self._note_what_is_read()
+        if not (is_first or checked.files or gone or mended or self.problems != problems):
+            return None
+        failed = {each.path for each in before.values() if each.errors}
+        passing = mended + [each.path for each in checked.files if not each.errors]
+        new_problems = [problem for problem in self.problems if problem not in problems]
+        return Update(checked, [name for name in passing if name in failed], gone, new_problems)
+
+    def _walk(self) -> None:
+        """Read the configs and list the folders afresh."""
+        self.snapshot.start_over()
+        self.project = Project(self.project.overrides, self.snapshot)
+        found = [each for top, name in self.tops.items() for each in walk(self.project, name, top)]
+        self._broken = [each for each in found if isinstance(each, BrokenFolder)]
+        jobs = [each for each in found if isinstance(each, Job)]
+        try:
+            jobs = self._shard.of(self.project, jobs) if self._shard else jobs
+        except SetupError as problem:
+            self._broken += [BrokenFolder(top, str(problem), Dependencies()) for top in self.tops]
+            jobs = []
+        self.jobs = {job.path: job for job in reversed(jobs)}
+        self._last = {path: last for path, last in self._last.items() if path in self.jobs}
+        self._has_walked = True
+
+    def _affected(self, changes: Changes) -> list[Job]:
+        return [
+            job
+            for path, job in self.jobs.items()
+            if path not in self._last or changes.affect(self._last[path].dependencies)
+        ]
+
+    def _check(self, scheduler: Scheduler, jobs: list[Job], is_everything: bool) -> Report:
+        if scheduler.cache:
+            scheduler.cache.forget_settings()
+        run = Run(self.project, sorted(jobs, key=lambda job: job.name), scheduler)
+        for path, dependencies in run.dependencies.items():
+            partners = run.faulty_partners.get(path, set()) - self.jobs.keys()
+            self._last[path] = _LastCheck(dependencies, run.problems.get(path, ""), partners)
+        # A watched file that is only a partner in this round has a full verdict already.
+        run.verdicts = [v for v in run.verdicts if not (v.is_partner and v.job.path in self.jobs)]
+        is_whole = is_everything and not (self._shard or self.problems)
+        try:
+            report = run.report(list(self.tops) if is_whole else ())
+        except SetupError:
+            report = run.report()  # A folder without modules has a damaged baseline.
+        for verdict, file in zip(run.verdicts[::-1], report.files[::-1], strict=True):
+            self._verdicts.pop(verdict.job.path, None)
+            self._verdicts[verdict.job.path] = file
+        return report
+
+    def _current(self) -> set[Path]:
+        sound = {path: last for path, last in self._last.items() if not last.problem}
+        return set(sound).union(*[last.faulty_partners for last in sound.values()])
+
+    def _drop_verdicts(self) -> tuple[list[str], list[str]]:
+        """The names of the jobs that are gone, and of the partners that have no fault left."""
+        blamed = set[Path]().union(*[last.faulty_partners for last in self._last.values()])
+        gone: list[str] = []
+        mended: list[str] = []
+        for path in self._verdicts.keys() - self.jobs.keys() - blamed:
+            if not any(path.is_relative_to(each.path) for each in self._broken):
+                is_watched = any(map(path.is_relative_to, self.tops))
+                (gone if is_watched or not path.exists() else mended).append(
+                    self._verdicts.pop(path).path
+                )
+        return sorted(gone), sorted(mended)
+
+    def _note_what_is_read(self) -> None:
+        watched = tuple(os.path.join(os.path.realpath(top), "") for top in self.tops)
+        self._looked_at = {paths.folded(path) for _, path in self.snapshot.answers}
+        self._listed = {paths.folded(p) for what, p in self.snapshot.answers if what == LISTING}
+        self._out_of_sight = [
+            (what, path)
+            for what, path in self.snapshot.answers
+            if not (path + os.sep).startswith(watched)
+        ]

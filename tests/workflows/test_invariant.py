@@ -1,0 +1,194 @@
+"""After any change, the hook, the watcher and a Make build agree with a fresh check."""
+
+import json
+import os
+import random
+import shlex
+import subprocess
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from tests.platforms.marks import needs_links
+from tests.repositories import Repository, git_environment
+from tests.runs.pipelines.shaders import fragment, vertex
+from tests.samples import BAD, GOOD, OFFSET, SPVGUARD, binary
+from tests.workflows.build.builds import ALLOW_OFFSET, run
+
+STEPS = 25
+PATIENCE_SECONDS = 60
+PIPELINE = '[[pipeline]]\nstages = ["vert/{name}.spv", "frag/{name}.spv"]'
+SOURCES = '[[source]]\nfiles = ["g/*.comp"]\ninclude-dirs = ["link", "more"]'
+SOURCE = b"#version 450\n#include <n.glsl>\nvoid main() { int n = N; }\n"
+COMMAND = shlex.join(SPVGUARD)
+
+
+def profile(name, version, *parents):
+    fields = {"api-version": version, "capabilities": [], "profiles": parents}
+    return json.dumps({"capabilities": {}, "profiles": {name: fields}}).encode()
+
+
+def baseline(*paths):
+    errors = [{"path": each, "rule": "arithmetic-result", "count": 1} for each in paths]
+    return json.dumps({"version": 1, "errors": errors}).encode()
+
+
+MODULES = [binary(GOOD), binary(BAD), binary(OFFSET)]
+CONFIGS = [
+    text.encode()
+    for text in ("", ALLOW_OFFSET, 'exclude = ["b/", "n.spv"]', 'ignore = ["arithmetic-result"]')
+]
+#: The names that can stand in for one another, and what they may hold.
+ROLES = [
+    (["m.spv", "a/m.spv", "a/n.spv", "a/b/m.spv", "c/n.spv", "store/module"], MODULES),
+    (["a/spvguard.toml", "a/b/spvguard.toml", "c/spvguard.toml", "store/config"], CONFIGS),
+    (["vert/p.spv", "vert/q.spv", "store/vertex"], [binary(vertex(n)) for n in (0, 1)]),
+    (["frag/p.spv", "frag/q.spv", "store/fragment"], [binary(fragment(n)) for n in (0, 1)]),
+    (
+        ["spvguard.toml", "store/top"],
+        [f"{each}\n{PIPELINE}\n{SOURCES}".encode() for each in ("", 'profiles = ["d/child.json"]')],
+    ),
+    (["d/child.json", "store/child"], [profile("C", each, "P") for each in ("1.1.0", "1.3.0")]),
+    (["d/parent.json", "store/parent"], [profile("P", "1.1.0")]),
+    (
+        ["spvguard-baseline.json", "store/baseline"],
+        [baseline(), baseline("m.spv", "a/m.spv"), baseline("a/n.spv", "c/n.spv")],
+    ),
+    (["g/s.comp", "store/source"], [SOURCE, SOURCE.replace(b"N;", b";")]),
+    (["more/n.glsl", "one/n.glsl", "two/n.glsl"], [b"#define N 1\n", b"\n"]),
+]
+
+
+def put(name, content):
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    Path(name).unlink(missing_ok=True)
+    Path(name).write_bytes(content)
+
+
+def change(rng):
+    """Makes one change at random, and says what it was."""
+    names, contents = rng.choices(ROLES, weights=[5, 4, 2, 2, 1, 1, 1, 1, 1, 3])[0]
+    name, other = rng.sample(names, 2)
+    action = rng.choice(["edit", "edit", "replace", "delete", "rename", "link", "move folder"])
+    if name.endswith(".glsl") and rng.random() < 0.4:
+        Path("link").unlink(missing_ok=True)
+        os.symlink(os.path.dirname(name), "link")
+        return "link folder", name
+    if action == "edit" and os.path.exists(name):
+        Path(name).write_bytes(rng.choice(contents))
+    elif action == "delete" and os.path.lexists(name):
+        os.unlink(name)
+    elif action == "rename" and os.path.isfile(name) and not os.path.islink(name):
+        Path(other).parent.mkdir(parents=True, exist_ok=True)
+        os.replace(name, other)
+    elif action == "link" and os.path.isfile(other) and not os.path.islink(other):
+        put(name, b"")
+        os.unlink(name)
+        os.symlink(os.path.relpath(other, os.path.dirname(name) or "."), name)
+    elif action == "move folder" and os.path.isdir("a") != os.path.isdir("e"):
+        os.rename(*(("a", "e") if os.path.isdir("a") else ("e", "a")))
+    else:
+        action = "replace"
+        put(name, rng.choice(contents))
+    return action, name, other
+
+
+def verdicts(report):
+    """The errors by file; None if the run gave no report."""
+    if not report:
+        return None
+    return {
+        file["path"]: sorted(each["rule"] for each in file["diagnostics"])
+        for file in json.loads(report)["files"]
+    }
+
+
+class Hook:
+    def __init__(self, home):
+        self.repository = Repository(Path.cwd(), git_environment(home))
+        self.report, self.code = home / "hook.json", home / "hook.code"
+        script = Path(".git/hooks/pre-commit")
+        names = "$(git diff --cached --name-only --no-renames --diff-filter=d)"
+        command = f"{COMMAND} hook --format json {names} > {self.report}; echo $? > {self.code}"
+        script.write_text(f"#!/bin/sh\n{command}\n")
+        script.chmod(0o755)
+
+    def commit(self):
+        assert self.repository.commit({}, "--allow-empty").returncode == 0
+        return int(self.code.read_text()), verdicts(self.report.read_text())
+
+
+class Make:
+    def __init__(self, home):
+        self.folder = home / "build"
+        self.folder.mkdir()
+        check = f"{COMMAND} check --allow-empty {Path.cwd()} --stamp stamp --depfile stamp.d"
+        (self.folder / "Makefile").write_text(f"stamp:\n\t{check}\n-include stamp.d\n")
+
+    def passes(self):
+        return run("make", cwd=self.folder).returncode == 0
+
+    def is_idle(self):
+        return run("make", "-q", cwd=self.folder).returncode == 0
+
+
+class Watcher:
+    def __init__(self, home):
+        self.report, self.stamp = home / "watch.json", home / "watch.stamp"
+        files = ["--format", "json", "--output", self.report, "--stamp", self.stamp]
+        self.process = subprocess.Popen([*SPVGUARD, "watch", "--allow-empty", "-q", *files])
+
+    def comes_to(self, passes, expected):
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while time.monotonic() < deadline:
+            with suppress(FileNotFoundError):
+                found = verdicts(self.report.read_text())
+                if self.stamp.exists() == passes and expected in (None, found):
+                    return True
+            time.sleep(0.02)
+        return False
+
+
+@pytest.fixture
+def gates(project, tmp_path_factory):
+    for names, contents in ROLES:
+        for name in names:
+            put(name, contents[0])
+    home = tmp_path_factory.mktemp("gates")
+    hook, make, watcher = Hook(home), Make(home), Watcher(home)
+    yield hook, make, watcher
+    watcher.process.kill()
+    watcher.process.wait()
+
+
+@needs_links
+@pytest.mark.parametrize("seed", [1, 2])
+def test_the_gates_agree_with_a_fresh_check(gates, check, seed):
+    hook, make, watcher = gates
+    rng, history, before = random.Random(seed), [], {}
+    for _ in range(STEPS):
+        fresh = check("--no-cache", "--allow-empty")
+        now = verdicts(fresh.out)
+        assert watcher.comes_to(fresh.code == 0, now), history
+        assert make.passes() == (fresh.code == 0), history
+        assert make.is_idle() == (fresh.code == 0), history
+
+        code, judged = hook.commit()
+        if now is None:
+            assert code == 2 or before is None, history
+        else:
+            # A partner that a change has mended need not be in the report.
+            changed = {n for n in now if now[n] and before is not None and now[n] != before.get(n)}
+            assert judged == {name: now[name] for name in changed | judged.keys()}, history
+            assert bool(code) == any(judged.values()), history
+        before = now
+
+        history.append(change(rng))
+        # One error that stays would keep Make from ever having a stamp to get wrong.
+        while fresh.code and rng.random() < 0.8:
+            names, contents = rng.choice(ROLES)
+            for name in names:
+                put(name, contents[0])
+            history.append(("reset", names))
