@@ -75,15 +75,15 @@ def their_locations(reflected):
 
 
 def our_facts(module):
-    used = [each for entry in module.entry_points for each in entry.descriptors]
+    used = [descriptor for entry in module.entry_points for descriptor in entry.descriptors]
     for each in (*used, *module.unused_descriptors):
         yield "binding", each.set, each.binding, each.type
         yield from (("member", each.set, each.binding, *m) for m in our_members(each.block))
     for entry in module.entry_points:
         yield from (("push constant", *m) for m in our_members(entry.push_constants))
         yield from (("inputs", each.location) for each in entry.inputs)
-        yield from (("outputs", each.location) for each in entry.outputs)
-    yield from (("SpecId", each.spec_id) for each in module.specialization_constants)
+        yield from (("outputs", output.location) for output in entry.outputs)
+    yield from (("SpecId", constant.spec_id) for constant in module.specialization_constants)
 
 
 def reflect(binary, entry=0):
@@ -130,11 +130,11 @@ def compare(binary):
     if only_push_constants and not extra & reflect(without_unused_variables(binary)):
         return "it also lists push constants that nothing uses", ours
     members = {
-        (side, each.location)
+        (side, variable.location)
         for entry in module.entry_points
         for side, variables in (("inputs", entry.inputs), ("outputs", entry.outputs))
-        for each in variables
-        if "." in each.name
+        for variable in variables
+        if "." in variable.name
     }
     if theirs < ours and ours - theirs <= members:
         return "it gives only the first location of a struct", theirs

@@ -66,9 +66,9 @@ def prepare(folder: Path, samples: Path, kernels: Path, large: Path) -> list[Row
     (folder / ".git").mkdir()
     modules = copy_modules(samples, folder / "all")
     copies = [
-        each
+        module
         for n in range(KERNEL_COPIES)
-        for each in copy_modules(kernels, folder / f"kernels/{n}")
+        for module in copy_modules(kernels, folder / f"kernels/{n}")
     ]
     shutil.copyfile(large, folder / "large.spv")
     (folder / "one").mkdir()

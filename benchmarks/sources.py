@@ -51,7 +51,7 @@ def run(command: list[str]) -> None:
 
 
 def compile_all(compiler: list[str], sources: list[Path]) -> None:
-    commands = [[*compiler, str(each), "-o", f"{each}.out"] for each in sources]
+    commands = [[*compiler, str(source), "-o", f"{source}.out"] for source in sources]
     with ThreadPoolExecutor(2) as threads:
         list(threads.map(run, commands))
 

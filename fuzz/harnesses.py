@@ -70,7 +70,7 @@ def _survives_embedding(module: bytes) -> None:
     container = b"head" + module
     expected = [container[start:end] for start, end in containers.spans_in(container)]
     found = arrays_in(b"{%b}" % ",".join(map(str, container)).encode()).found
-    assert [each.content for each in found.modules] == expected
+    assert [module.content for module in found.modules] == expected
 
 
 def check(data: bytes) -> None:

@@ -58,8 +58,8 @@ def use_inspection(data: bytes) -> None:
         return
     check_text(inspection.render(saved.modules, with_paths=True))
     # The seeds have one path each, so this is mostly the one that the mutant came from.
-    paths = {each.path for each in saved.modules}
-    parents = [each for each in project_seeds.records() if each.path in paths]
+    paths = {module.path for module in saved.modules}
+    parents = [record for record in project_seeds.records() if record.path in paths]
     for old, new in ((saved.modules, parents), (parents, saved.modules), ([], saved.modules)):
         found = compare_sides(old, new, 0, list)
         rendered = {name: render(found) for name, render in comparison.FORMATS.items()}

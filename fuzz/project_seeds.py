@@ -111,7 +111,9 @@ def records() -> list[ModuleRecord]:
 
 @cache
 def inspections() -> list[bytes]:
-    saved = [SavedInspection(inspection_format.VERSION, ".", ["."], [each]) for each in records()]
+    saved = [
+        SavedInspection(inspection_format.VERSION, ".", ["."], [record]) for record in records()
+    ]
     return [json.dumps(json.loads(inspection_format.as_json(each))).encode() for each in saved]
 
 

@@ -57,4 +57,4 @@ def embedded() -> list[bytes]:
             data.hex(" "),
         ]
         files += [data, b"VSH\x0b\0" + data + b"\0\1" + data + bytes(9)]
-    return files + [each.encode() for each in sources]
+    return files + [source.encode() for source in sources]

@@ -129,7 +129,7 @@ def _blocks(storage: str, stage: str, decorations: str, type: str, uses: int) ->
     """Each variable has a block of its own around the type."""
     members = ("Offset 0", "ColMajor", "MatrixStride 16")
     annotations = "".join(f"OpDecorate %v{{n}} {each} " for each in decorations.split(",") if each)
-    annotations += "".join(f"OpMemberDecorate %b{{n}} 0 {each} " for each in members)
+    annotations += "".join(f"OpMemberDecorate %b{{n}} 0 {member} " for member in members)
     declarations = (
         "%b{n} = OpTypeStruct {type} %p{n} = OpTypePointer {storage} %b{n} "
         "%v{n} = OpVariable %p{n} {storage}"

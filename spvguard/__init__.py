@@ -53,7 +53,7 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module 'spvguard' has no attribute '{name}'")
-        modules = (import_module(f"spvguard.{each}") for each in _MODULES)
+        modules = (import_module(f"spvguard.{module}") for module in _MODULES)
         return next(getattr(module, name) for module in modules if hasattr(module, name))
 
     def __dir__() -> list[str]:

@@ -101,4 +101,4 @@ def check(paths: StrPath | Iterable[StrPath], *, jobs: int = 1) -> Report:
     found = discover(project, given)
     report = runner.check(project, found, Scheduler(jobs), folders_among(project, given))
     # Callers keep and pickle reports, so leave out the snapshot and its record of every read.
-    return report._replace(files=[each._replace(snapshot=None) for each in report.files])
+    return report._replace(files=[file._replace(snapshot=None) for file in report.files])

@@ -30,7 +30,7 @@ def cli(project, capfd):
 
     def run(*arguments):
         capfd.readouterr()
-        return samples.Run(main([str(each) for each in arguments]), *capfd.readouterr())
+        return samples.Run(main([str(argument) for argument in arguments]), *capfd.readouterr())
 
     return run
 

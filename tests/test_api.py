@@ -76,7 +76,10 @@ def test_inspect_gives_typed_objects_for_any_buffer():
     camera, sprite = module.entry_points[0].descriptors
     assert isinstance(sprite, spvguard.DescriptorBinding)
     assert (sprite.name, sprite.binding, sprite.type) == ("sprite", 1, "combined_image_sampler")
-    assert [(each.name, each.offset) for each in camera.block.members] == [("view", 0), ("eye", 64)]
+    assert [(member.name, member.offset) for member in camera.block.members] == [
+        ("view", 0),
+        ("eye", 64),
+    ]
     assert pickle.loads(pickle.dumps(module)) == module
 
 

@@ -67,7 +67,7 @@ def test_every_command_and_option_is_listed():
     options = [
         max(each.option_strings, key=len) for each in parser._actions[1:] if each.option_strings
     ]
-    wanted = [*(f"`spvguard {name}" for name in COMMANDS), *(f"`{each}" for each in options)]
+    wanted = [*(f"`spvguard {name}" for name in COMMANDS), *(f"`{option}" for option in options)]
     assert [each for each in wanted if each not in text_of("command-line")] == []
 
 

@@ -18,7 +18,7 @@ def imported_by(tree):
     """Also inside functions and for type checkers."""
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
-            yield from (each.name for each in node.names)
+            yield from (name.name for name in node.names)
         elif isinstance(node, ast.ImportFrom):
             for each in node.names:
                 whole = f"{node.module}.{each.name}"

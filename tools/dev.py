@@ -75,7 +75,7 @@ def install_package(extras: str = "") -> None:
 def install_compiled() -> None:
     """Build the wheel and install it in an environment of its own, unless that is current."""
     sources = ["setup.py", "pyproject.toml", "spvguard/**/*.py", "integrations/*/spvguard*"]
-    contents = [path.read_bytes() for each in sources for path in sorted(ROOT.glob(each))]
+    contents = [path.read_bytes() for source in sources for path in sorted(ROOT.glob(source))]
     wanted = hashlib.sha256(b"\0".join(contents)).hexdigest()
     mark = COMPILED / "installed"
     if is_done(mark, wanted):

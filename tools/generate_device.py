@@ -218,7 +218,7 @@ def property_tables(registry: Registry) -> list[str]:
 
 def struct_tables(registry: Registry) -> list[str]:
     structs = registry.features + registry.properties
-    members = {struct.name: " ".join(each.name for each in fields(struct)) for struct in structs}
+    members = {struct.name: " ".join(field.name for field in fields(struct)) for struct in structs}
     aliases = {alias: struct.name for struct in structs for alias in struct.aliases}
     keys = {".".join(at): key for at, key in registry.keys.items() if key != at[1]}
     return [

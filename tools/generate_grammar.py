@@ -65,7 +65,7 @@ def amend(entries: list[Json], additions: Json) -> None:
         if "operands" in added:
             parts = [text.partition(":") for text in added["operands"].split("|")]
             fields["operands"] = [{"kind": kind, "name": name} for kind, _, name in parts]
-        entry = next((each for each in entries if number(each) == int(key, 0)), None)
+        entry = next((entry for entry in entries if number(entry) == int(key, 0)), None)
         if entry is None:
             (name,) = fields.pop("names")
             version = added.get("version", "None")

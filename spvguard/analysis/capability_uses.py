@@ -110,7 +110,7 @@ def first_use_of_extension(module: Module, name: str) -> Use | None:
 def _non_semantic_use(module: Module, extension: str) -> Use | None:
     is_general = extension == _NON_SEMANTIC_EXTENSIONS[0]
     wanted = opcodes.EXTENDED if is_general else [Op.ExtInstWithForwardRefsKHR]
-    found = [each for each in module.all(*wanted) if each.is_non_semantic]
+    found = [inst for inst in module.all(*wanted) if inst.is_non_semantic]
     for inst in found:
         if inst.spec.name == "DebugPrintf":
             return Use(inst, "debugPrintf")

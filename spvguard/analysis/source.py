@@ -97,7 +97,7 @@ class SourceMap:
             return inst.block.instructions
         if inst.block is not None and inst.opcode not in opcodes.VARIABLES:
             # An optimizer that splits an instruction gives the new ones no line.
-            return [each for each in inst.refs if each.block is inst.block]
+            return [operand for operand in inst.refs if operand.block is inst.block]
         return chain(inst.users, self._module.values_of(inst))
 
     def _read(self, inst: Instruction) -> None:

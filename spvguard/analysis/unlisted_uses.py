@@ -68,9 +68,9 @@ def built_in_access(
 def _number(opcode: int, width: int, module: Module) -> Use | None:
     # A float type with a second operand has another encoding, such as bfloat16.
     types = [
-        each
-        for each in module.all(opcode)
-        if each.literal(0) == width and (opcode == Op.TypeInt or len(each.operands) == 1)
+        inst
+        for inst in module.all(opcode)
+        if inst.literal(0) == width and (opcode == Op.TypeInt or len(inst.operands) == 1)
     ]
     if not types:
         return None
@@ -93,7 +93,9 @@ def _number(opcode: int, width: int, module: Module) -> Use | None:
 
 
 def _small_data(width: int, classes: Collection[int], place: str, module: Module) -> Use | None:
-    holders = [(each, data_type(each), each.type.storage) for each in module.globals]
+    holders = [
+        (variable, data_type(variable), variable.type.storage) for variable in module.globals
+    ]
     holders += [(each, each.pointee, each.storage) for each in module.types if each.is_pointer]
     for inst, held, storage in holders:
         is_small = any(scalar.width == width for scalar in held.held_scalars)
@@ -112,7 +114,7 @@ def _atomic(is_float: bool, width: int, module: Module) -> Use | None:
 
 
 def _image(noun: str, matches: Callable[[Image], object], module: Module) -> Use | None:
-    holders = [(each, data_type(each).without_arrays) for each in module.globals]
+    holders = [(variable, data_type(variable).without_arrays) for variable in module.globals]
     for inst, type in holders + [(each, each) for each in module.types]:
         image = None if inst.broken else image_of(type)
         if image and matches(image):

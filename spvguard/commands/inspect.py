@@ -50,7 +50,7 @@ def run(args: argparse.Namespace) -> int:
     if args.format == "json":
         text = safe_json(inspection_format.as_json(_saved(project, given, records)))
     else:
-        shown = [each for each in records if each.inspection or args.textconv]
+        shown = [record for record in records if record.inspection or args.textconv]
         text = render(shown, with_paths=len(given) > 1 or bool(folders_among(project, given)))
     if args.output:
         outputs.refuse_inputs(project.snapshot.dependencies)
@@ -61,7 +61,7 @@ def run(args: argparse.Namespace) -> int:
         output.write(text)
     if args.textconv:
         return 0
-    failed = [each for each in records if not each.inspection]
+    failed = [record for record in records if not record.inspection]
     for each in failed:
         output.complain(f"{each.label}: {each.problem}")
     return 2 if failed else 0
@@ -75,7 +75,7 @@ def _saved(
         version=inspection_format.VERSION,
         folder=Path(os.path.relpath(here, project.folder(here).root)).as_posix(),
         paths=[_portable(each) for each in given or ["."]],
-        modules=[replace(each, path=_portable(each.path)) for each in records],
+        modules=[replace(record, path=_portable(record.path)) for record in records],
     )
 
 

@@ -64,7 +64,7 @@ APPLICATION_KEYS: Final = (
 def idle_layouts(stacks: Collection[LayerStack], walked: Sequence[Path]) -> Iterator[str]:
     """A notice for each layout that is defined within these folders but is never named."""
     layers = {layer for stack in stacks for layer in stack.layers}
-    layers |= {each.layer for stack in stacks for each in stack.outline.glob_layers}
+    layers |= {layer.layer for stack in stacks for layer in stack.outline.glob_layers}
     named = {layer.value("layout") for layer in layers}
     named |= {table.layout for layer in layers for table in layer.value("pipeline") or ()}
     for layer in layers:

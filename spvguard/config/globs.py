@@ -35,11 +35,11 @@ class _Pattern(NamedTuple):
 class Globs:
     def __init__(self, config: Path, patterns: list[str]) -> None:
         """Raises SetupError for a pattern that would match nothing, whatever was meant."""
-        for each in patterns:
-            if _BACKSLASH_AS_SEPARATOR.search(each.removeprefix("!")):
-                raise SetupError(f"'{each}': a glob separates folders with /, also on Windows")
-            if ".." in each.removeprefix("!").split("/"):
-                raise SetupError(f"'{each}': a glob cannot reach out of its config's folder")
+        for pattern in patterns:
+            if _BACKSLASH_AS_SEPARATOR.search(pattern.removeprefix("!")):
+                raise SetupError(f"'{pattern}': a glob separates folders with /, also on Windows")
+            if ".." in pattern.removeprefix("!").split("/"):
+                raise SetupError(f"'{pattern}': a glob cannot reach out of its config's folder")
         self.patterns = patterns
         #: Text that every matching path contains. Testing for it is far cheaper than matching.
         self.required_text = _longest_literal(patterns[0]) if len(patterns) == 1 else ""

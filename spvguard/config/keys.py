@@ -56,8 +56,10 @@ def _apply_assumptions(draft: Draft, assumed: list[str], layer: Layer) -> None:
 
     settings = draft.settings
     specializations = tuple(
-        each._replace(profiles=all_assuming(each.profiles, assumed)) if each.profiles else each
-        for each in settings.specializations
+        specialization._replace(profiles=all_assuming(specialization.profiles, assumed))
+        if specialization.profiles
+        else specialization
+        for specialization in settings.specializations
     )
     # A feature such as scalarBlockLayout turns its option on even where there is no profile.
     gained = assuming(Device("", None, frozenset(), frozenset(), {}), assumed)

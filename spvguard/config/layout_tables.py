@@ -47,19 +47,19 @@ def pipeline_layout(name: str, table: LayoutFields) -> PipelineLayout:
     with naming("bindings"):
         bindings = [
             LayoutBinding(
-                each.set,
-                each.binding,
-                enumerants.descriptor_type(each.type),
-                each.count,
-                _stages(each.stages),
+                binding.set,
+                binding.binding,
+                enumerants.descriptor_type(binding.type),
+                binding.count,
+                _stages(binding.stages),
             )
-            for each in table.bindings
+            for binding in table.bindings
         ]
         _check_bindings(bindings)
     with naming("push-constants"):
         ranges = [
-            PushConstantRange(each.offset, each.size, _stages(each.stages))
-            for each in table.push_constants
+            PushConstantRange(constant.offset, constant.size, _stages(constant.stages))
+            for constant in table.push_constants
         ]
         for first, second in combinations(ranges, 2):
             if _share_a_stage(first.stages, second.stages):
@@ -83,12 +83,12 @@ def _share_a_stage(first: tuple[str, ...] | None, second: tuple[str, ...] | None
 def _check_bindings(bindings: list[LayoutBinding]) -> None:
     """A binding may be listed again for other stages, so that graphics and compute can differ."""
     earlier: dict[tuple[int, int], list[LayoutBinding]] = {}
-    for each in bindings:
-        if each.binding is not None:
-            alike = earlier.setdefault((each.set, each.binding), [])
-            if any(_share_a_stage(each.stages, other.stages) for other in alike):
-                raise SetupError(f"set {each.set}, binding {each.binding} is listed twice")
-            alike.append(each)
+    for binding in bindings:
+        if binding.binding is not None:
+            alike = earlier.setdefault((binding.set, binding.binding), [])
+            if any(_share_a_stage(binding.stages, other.stages) for other in alike):
+                raise SetupError(f"set {binding.set}, binding {binding.binding} is listed twice")
+            alike.append(binding)
 
 
 def _parse(tables: dict[str, LayoutFields], top: Layer) -> dict[str, PipelineLayout]:

@@ -57,7 +57,7 @@ class Lookup:
         else:
             configs, tables, root = self.chain(folder.parent)
         configs += (config,) if config else ()
-        tables += tuple(layer for each in configs for layer in each.directories.get(folder, ()))
+        tables += tuple(layer for config in configs for layer in config.directories.get(folder, ()))
         return ConfigChain(configs, tables, folder if is_root else root)
 
     def _given_configs(self) -> tuple[ConfigFile, ...]:

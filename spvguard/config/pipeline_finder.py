@@ -84,7 +84,9 @@ class PipelineFinder:
         """Every file that the pattern matches in the folder of this pipeline's stage."""
         folder = stage.place(names).parent
         locations = filter(self._snapshot.is_folder, self._places.locations(folder))
-        found = {folder / name for each in locations for name in self._snapshot.listing(each)}
+        found = {
+            folder / name for location in locations for name in self._snapshot.listing(location)
+        }
         return sorted(filter(stage.names_of, found))
 
     def _is_used(self, table: PipelineTable, stage: StagePattern) -> bool:
@@ -104,7 +106,7 @@ class PipelineFinder:
 
     def _governs(self, table: PipelineTable, folder: Path) -> bool:
         """A pattern does not reach below a config with `root = true`."""
-        return any(each.config == table.layer.config for each in self._stack_at(folder).layers)
+        return any(layer.config == table.layer.config for layer in self._stack_at(folder).layers)
 
     def _all_names(self, table: PipelineTable, stage: StagePattern) -> Iterator[Names]:
         def may_enter(folder: Path) -> bool:
@@ -119,7 +121,7 @@ class PipelineFinder:
         """The pipelines that share a stage, by the values of that stage's own placeholders."""
         table, stage = shared
         found: dict[Names, list[Instance]] = {}
-        every = {names for each in table.naming_stages for names in self._all_names(table, each)}
+        every = {names for stage in table.naming_stages for names in self._all_names(table, stage)}
         for names in sorted(every):
             own = tuple((key, value) for key, value in names if key in stage.placeholders)
             found.setdefault(own, []).append(Instance(table, names))

@@ -18,15 +18,17 @@ class Policy(NamedTuple):
     def apply(self, diagnostics: Iterable[Diagnostic]) -> tuple[list[Diagnostic], list[Diagnostic]]:
         """The diagnostics to report, with their final severity, and those that `ignore` mutes."""
         kept, muted = [], []
-        for each in diagnostics:
-            keys = (each.vuid[-5:] if each.vuid else "", each.rule)
-            severity = self._severity(keys, each.severity)
-            if each.rule in input_rules.IDS:
-                kept.append(each)
+        for diagnostic in diagnostics:
+            keys = (diagnostic.vuid[-5:] if diagnostic.vuid else "", diagnostic.rule)
+            severity = self._severity(keys, diagnostic.severity)
+            if diagnostic.rule in input_rules.IDS:
+                kept.append(diagnostic)
             elif severity != OFF and not self.ignore.isdisjoint(keys):
-                muted.append(each)
+                muted.append(diagnostic)
             elif severity != OFF:
-                kept.append(each._replace(severity=ERROR if self.error_on_warning else severity))
+                kept.append(
+                    diagnostic._replace(severity=ERROR if self.error_on_warning else severity)
+                )
         return kept, muted
 
     def is_error(self, diagnostic: Diagnostic) -> bool:

@@ -115,7 +115,7 @@ class Project:
 
     def devices(self, stack: LayerStack, names: Sequence[str], layer: Layer) -> tuple[Device, ...]:
         """Resolve the profiles that a layer names."""
-        tops = tuple(each for each in stack.layers if each.value("profile"))
+        tops = tuple(layer for layer in stack.layers if layer.value("profile"))
         defining = self._stack_of((*tops, self.flags))
         found = []
         for name in dict.fromkeys(names):
@@ -165,7 +165,9 @@ class Project:
 
     def _find_stack(self, place: Path) -> LayerStack:
         chain = self._lookup.chain(place)
-        stack = self._stack_of((*[each.top for each in chain.configs], *chain.tables, self.flags))
+        stack = self._stack_of(
+            (*[config.top for config in chain.configs], *chain.tables, self.flags)
+        )
         if tables := stack.outline.listed.get("pipeline"):
             from spvguard.config.pipeline_finder import PipelineFinder
 
@@ -191,9 +193,9 @@ class Project:
 
     def _verify(self, stack: LayerStack) -> None:
         self._resolved(stack)
-        for each in stack.outline.glob_layers:
-            if each.must_match:
-                self._resolved(stack.extended([each.layer]))
+        for layer in stack.outline.glob_layers:
+            if layer.must_match:
+                self._resolved(stack.extended([layer.layer]))
         for table in stack.outline.listed.get("pipeline", ()):
             self.devices(stack, table.profiles or (), table.layer)
             table.layout_in(stack)

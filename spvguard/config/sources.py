@@ -79,7 +79,7 @@ def _options(table: SourceFields, layer: Layer) -> SourceOptions:
     return SourceOptions(
         origin=layer.origin,
         compiler=compiler,
-        include_dirs=tuple(paths.absolute(layer.folder / each) for each in folders),
+        include_dirs=tuple(paths.absolute(layer.folder / folder) for folder in folders),
         defines=defines,
         variants=tuple(each for n, each in enumerate(variants) if each not in variants[:n]),
         entry_points=stages,

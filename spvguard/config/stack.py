@@ -21,7 +21,9 @@ class LayerStack:
         self.layers = layers
         #: Needs no profile, so it reads no file.
         self.outline = self.draft(lambda *_: _NO_DEVICES, OUTLINE)
-        self._selecting = [each for each in self.outline.glob_layers if _is_in_outline(each.layer)]
+        self._selecting = [
+            layer for layer in self.outline.glob_layers if _is_in_outline(layer.layer)
+        ]
         self._extended: dict[tuple[Layer, ...], LayerStack] = {}
 
     def setters(self) -> dict[Key, list[Layer]]:
@@ -46,7 +48,7 @@ class LayerStack:
 
     def extended(self, layers: Iterable[Layer]) -> LayerStack:
         """With more layers, below the flags."""
-        added = tuple(each for each in layers if each not in self.layers)
+        added = tuple(layer for layer in layers if layer not in self.layers)
         if added and added not in self._extended:
             self._extended[added] = LayerStack((*self.layers[:-1], *added, self.layers[-1]))
         return self._extended[added] if added else self
@@ -95,7 +97,7 @@ def _matching(candidates: list[GlobLayer], path: str) -> list[Layer]:
 
 def _matches(globs: list[Globs], path: str, is_folder: bool = False) -> bool:
     """The nearest patterns that say anything about the path decide."""
-    for each in reversed(globs):
-        if (verdict := each.verdict(path, is_folder)) is not None:
+    for glob in reversed(globs):
+        if (verdict := glob.verdict(path, is_folder)) is not None:
             return verdict
     return False

@@ -35,7 +35,7 @@ def missing_for(name: str, version: Version, present: Collection[str]) -> list[s
     ways = []
     for alternative in EXTENSIONS.get(name, ("", ""))[0].split(","):
         terms = [each for each in alternative.split("+") if not is_moot(each, version)]
-        parts = [for_extension(each, version, present) for each in terms]
+        parts = [for_extension(term, version, present) for term in terms]
         if None not in parts:
             ways.append(list(dict.fromkeys(each for part in parts for each in part or ())))
     return min(ways, key=len) if ways else None

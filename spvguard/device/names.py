@@ -10,7 +10,9 @@ from spvguard.device.tables.features import EXTENSIONS, FEATURES, REQUIRED_FEATU
 from spvguard.model.device import Device
 from spvguard.spirv.grammar import Version
 
-VERSIONS: Final[dict[str, Version]] = {each: (1, int(each[2:])) for each in REQUIRED_FEATURES}
+VERSIONS: Final[dict[str, Version]] = {
+    feature: (1, int(feature[2:])) for feature in REQUIRED_FEATURES
+}
 NEWEST: Final = max(VERSIONS.values())
 
 

@@ -141,9 +141,9 @@ def _chosen(profiles: dict[str, Any], name: str | None) -> str:
         raise BadEntry(f"holds several profiles, so add #NAME with one of {listed}")
     if name is not None and name in profiles:
         return name
-    for each in profiles:
-        if name is None or each.lower() == name.lower():
-            return each
+    for profile in profiles:
+        if name is None or profile.lower() == name.lower():
+            return profile
     raise unknown("profile", name or "", profiles)
 
 

@@ -115,8 +115,8 @@ class _Resolver:
         extensions = extensions.union(*[each.extensions for each in parents]) - disabled
         device = Device(name, version, extensions, frozenset(), {})
         features = {key for parent in parents for key in _inherited_features(parent, device)}
-        for each in definition.features:
-            features.update(_listed_features(each, device))
+        for feature in definition.features:
+            features.update(_listed_features(feature, device))
         source = self.resolve(definition.limits_from, base) if definition.limits_from else None
         limits = _base_limits(parents, source, version) | _own_limits(definition.limits, device)
         return device._replace(features=frozenset(features - disabled), limits=limits)

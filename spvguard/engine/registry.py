@@ -59,7 +59,7 @@ def checks_extended(family: str, *names: str) -> Callable[[_Check], _Check]:
 
 def checks_decoration(*decorations: int) -> Callable[[_Check], _Check]:
     """For each Annotation of one of these kinds."""
-    return _on(*[("decoration", each) for each in decorations])
+    return _on(*[("decoration", decoration) for decoration in decorations])
 
 
 def checks_storage(*classes: int) -> Callable[[_Check], _Check]:
@@ -69,12 +69,12 @@ def checks_storage(*classes: int) -> Callable[[_Check], _Check]:
 
 def checks_mode(*modes: int) -> Callable[[_Check], _Check]:
     """For each EntryPoint that has any of these execution modes."""
-    return _on(*[("mode", each) for each in modes])
+    return _on(*[("mode", mode) for mode in modes])
 
 
 def checks_capability(*capabilities: int) -> Callable[[_Check], _Check]:
     """For the Module, last of all, if it declares or implies any of these capabilities."""
-    return _on(*[("capability", each) for each in capabilities])
+    return _on(*[("capability", capability) for capability in capabilities])
 
 
 def checks_structure(check: _Check) -> _Check:
@@ -102,7 +102,9 @@ def checks_device(*capabilities: int) -> Callable[[_Check], _Check]:
     Such a check is given `Needs` in place of a Context. It runs once, and says what the module
     needs of any device; the needs are then held against each profile.
     """
-    return _on(*[(DEVICE, each) for each in capabilities]) if capabilities else _on(DEVICE)
+    return (
+        _on(*[(DEVICE, capability) for capability in capabilities]) if capabilities else _on(DEVICE)
+    )
 
 
 def checks_module(check: _Check) -> _Check:

@@ -80,12 +80,18 @@ class _Pass:
                 if opcode not in registry.DECLARATIONS
             ]
         )
-        self.run([(checks["storage", each.operands[0]], (each,)) for each in module.globals])
+        self.run(
+            [(checks["storage", variable.operands[0]], (variable,)) for variable in module.globals]
+        )
         self.run([(checks[name], each) for name, each in _extended_by_name(module).items()])
         for kind, applied in module.annotations.items():
             if wanted := checks["decoration", kind]:
                 self.run([(wanted, [a for a in applied if not (a.inst.broken or a.target.broken)])])
-        functions = [each for each in module.functions if not (each.broken or each.inst.broken)]
+        functions = [
+            function
+            for function in module.functions
+            if not (function.broken or function.inst.broken)
+        ]
         self.run([(checks[registry.FUNCTION], functions)])
         entries = [e for e in module.entry_points if not (e.inst.broken or e.function.inst.broken)]
         self.run(

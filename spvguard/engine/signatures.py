@@ -75,7 +75,10 @@ class Shape:
         ]
         if offered:
             return ", or ".join(offered)
-        types = [each.type if isinstance(each, Instruction) else each for each in inst.operands]
+        types = [
+            operand.type if isinstance(operand, Instruction) else operand
+            for operand in inst.operands
+        ]
         return self.text.format(*types, result=inst.type)
 
 
@@ -275,7 +278,7 @@ def _takes_result_type(shape: Shape) -> bool:
 
 
 def _ids_by_position(inst: Instruction) -> list[Instruction]:
-    return [each if isinstance(each, Instruction) else NO_TYPE for each in inst.operands]
+    return [operand if isinstance(operand, Instruction) else NO_TYPE for operand in inst.operands]
 
 
 def checks_signatures(

@@ -15,7 +15,8 @@ def kind_of(file: InputFile) -> InputKind:
         return binary
     # Most runs have only binaries, and importing these would slow a short run by a quarter.
     from spvguard.inputs import assembly
+    from spvguard.inputs.embedded import embedded_file
     from spvguard.inputs.sources import source_file
 
-    others: tuple[InputKind, ...] = (assembly, source_file, embedded)
+    others: tuple[InputKind, ...] = (assembly, source_file, embedded_file)
     return next(kind for kind in others if kind.recognises(file))

@@ -88,7 +88,7 @@ class Diagnostic(NamedTuple):
 
     def as_json(self) -> dict[str, Any]:
         related = [
-            each._asdict() | {"source": source_as_json(each.source)} for each in self.related
+            note._asdict() | {"source": source_as_json(note.source)} for note in self.related
         ]
         fields = self._asdict() | {"source": source_as_json(self.source), "related": related}
         del fields["excerpt"], fields["hides_dependents"]

@@ -62,7 +62,9 @@ class Settings(NamedTuple):
     @property
     def profiles_at_defaults(self) -> tuple[Device, ...] | None:
         """The profiles on which the module may run unspecialized. None if it never does."""
-        always_set = [each for each in self.specializations if not each.defaults]
+        always_set = [
+            specialization for specialization in self.specializations if not specialization.defaults
+        ]
         if not always_set:
             return self.profiles
         if any(each.profiles is None for each in always_set):

@@ -62,5 +62,5 @@ def _access(variable: Instruction) -> str:
 def _is_marked(variable: Instruction, kind: int) -> bool:
     """Whether the variable has the decoration, or every member of its block does."""
     block = data_type(variable).without_arrays
-    marked = {each.member for each in block.decorations if each.kind == kind}
+    marked = {decoration.member for decoration in block.decorations if decoration.kind == kind}
     return 0 < len(block.members) <= len(marked) or variable.decoration(kind) is not None

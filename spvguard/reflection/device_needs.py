@@ -19,7 +19,11 @@ def device_needs(demands: Sequence[Demand]) -> DeviceNeeds:
     version = names.version_of(device)
     guaranteed = device._replace(limits={})
     requirements = (demand.requirement for demand in demands)
-    amounts = [each for each in requirements if isinstance(each, Within) and _applies(each, device)]
+    amounts = [
+        requirement
+        for requirement in requirements
+        if isinstance(requirement, Within) and _applies(requirement, device)
+    ]
     amounts.sort(key=lambda each: (each.cause, abs(each.amount)))
     beyond = {each.cause for each in amounts if not each.is_met(guaranteed, version)}
     return DeviceNeeds(

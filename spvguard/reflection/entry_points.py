@@ -54,12 +54,12 @@ def _size_spec_ids(module: Module, entry: EntryPoint) -> tuple[int | None, int |
     if len(axes) < 3:
         return None, None, None
     decorations = (axis.decoration(Decoration.SpecId) for axis in axes)
-    x, y, z = (each.value if each else None for each in decorations)
+    x, y, z = (decoration.value if decoration else None for decoration in decorations)
     return x, y, z
 
 
 def _mode(module: Module, inst: Instruction) -> str:
-    values = inst.literals(2) + [default_value(module, each) for each in inst.refs[1:]]
+    values = inst.literals(2) + [default_value(module, operand) for operand in inst.refs[1:]]
     numbers = [str(each) for each in values if isinstance(each, int)]
     return " ".join([modes.name(inst.literal(1)), *numbers])
 

@@ -72,7 +72,7 @@ def _judge(loaded: Loaded, settings: Settings) -> tuple[DeviceNeeds | None, list
     if targets(settings, loaded.module)[0].env.family != environment.VULKAN:
         return None, [each for each in validator.judge(loaded, settings) if each.severity == ERROR]
     found = requirements_of("", loaded, settings.options)
-    return device_needs(found.demands), [each for each in found.errors if each.severity == ERROR]
+    return device_needs(found.demands), [error for error in found.errors if error.severity == ERROR]
 
 
 def _is_whole(module: Module) -> bool:
@@ -82,8 +82,10 @@ def _is_whole(module: Module) -> bool:
         module.memory_model >= 0
         and len(module.entry_points) >= len(declared)
         and all(each.index for _, each in module.forward_references)
-        and not any(each.inst.broken or each.function.inst.broken for each in module.entry_points)
-        and not any(each.broken for each in module.globals)
+        and not any(
+            entry.inst.broken or entry.function.inst.broken for entry in module.entry_points
+        )
+        and not any(variable.broken for variable in module.globals)
     )
 
 
@@ -95,7 +97,7 @@ def _inspection(
 ) -> Inspection:
     entries = sorted(module.entry_points, key=lambda each: (each.model, each.name))
     used = {variable for entry in entries for variable in used_globals(module, entry)}
-    capabilities = {grammar.name_of("Capability", each) for each in module.capabilities}
+    capabilities = {grammar.name_of("Capability", capability) for capability in module.capabilities}
     return Inspection(
         spirv_version=environment.dotted(module.version),
         transposed_matrices=_transposes_matrices(module),
@@ -106,12 +108,12 @@ def _inspection(
         needs=needs,
         capabilities=tuple(sorted(capabilities)),
         spirv_extensions=tuple(sorted(module.extensions)),
-        errors=tuple(sorted({each.name for each in errors})),
+        errors=tuple(sorted({error.name for error in errors})),
         code_hash=code_hash(module),
     )
 
 
 def _transposes_matrices(module: Module) -> bool:
     return compiler_of(module) in _TRANSPOSING_COMPILERS or any(
-        each.literal(0) in _TRANSPOSING_LANGUAGES for each in module.all(Op.Source)
+        inst.literal(0) in _TRANSPOSING_LANGUAGES for inst in module.all(Op.Source)
     )

@@ -54,7 +54,7 @@ def _flattened(module: Module, described: InterfaceVariable) -> Iterator[StageVa
         if part.type.is_struct:
             pending += _members(module, part)
         elif part.location is not None:
-            values = {each.kind: each.value for each in part.decorations}
+            values = {decoration.kind: decoration.value for decoration in part.decorations}
             yield StageVariable(
                 name=part.name,
                 location=part.location,
@@ -82,8 +82,9 @@ def _members(module: Module, struct: _Part) -> Iterator[_Part]:
 
 def _qualifiers(decorations: list[Annotation]) -> tuple[str, ...]:
     found = {
-        grammar.name_of("Decoration", each.kind) + (f" {each.value}" if each.arguments else "")
-        for each in decorations
-        if each.kind in _QUALIFIERS
+        grammar.name_of("Decoration", decoration.kind)
+        + (f" {decoration.value}" if decoration.arguments else "")
+        for decoration in decorations
+        if decoration.kind in _QUALIFIERS
     }
     return tuple(sorted(found))

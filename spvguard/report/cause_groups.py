@@ -24,8 +24,8 @@ class Fault(NamedTuple):
 
 def faults_of(diagnostics: Sequence[Diagnostic]) -> list[Fault]:
     by_module: dict[str | None, list[Diagnostic]] = {}
-    for each in diagnostics:
-        by_module.setdefault(each.module, []).append(each)
+    for diagnostic in diagnostics:
+        by_module.setdefault(diagnostic.module, []).append(diagnostic)
     faults: list[Fault] = []
     of_earlier_modules: dict[object, Fault] = {}
     for of_module in by_module.values():
@@ -48,7 +48,11 @@ def device_causes(diagnostics: Iterable[Diagnostic]) -> set[str | None]:
 
     Any other cause, such as a location, says something only together with its rule.
     """
-    return {each.cause for each in diagnostics if each.cause and each.excerpt.help_clauses}
+    return {
+        diagnostic.cause
+        for diagnostic in diagnostics
+        if diagnostic.cause and diagnostic.excerpt.help_clauses
+    }
 
 
 def _by_cause(diagnostics: list[Diagnostic]) -> list[Group]:

@@ -5,5 +5,7 @@ from spvguard.runs.results import Report
 
 
 def spans(report: Report) -> list[Span]:
-    headlines = (headline(file, each) for file in report.files for each in file.diagnostics)
+    headlines = (
+        headline(file, diagnostic) for file in report.files for diagnostic in file.diagnostics
+    )
     return [span for line in headlines for span in line]

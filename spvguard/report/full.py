@@ -88,7 +88,7 @@ def _feature_list(file: FileReport, groups: list[Group]) -> list[Span]:
 
 def _profiles(diagnostics: list[Diagnostic]) -> list[str]:
     """The profiles of all the diagnostics. The longest list sets the order, as in the config."""
-    lists = sorted([each.profiles for each in diagnostics], key=len, reverse=True)
+    lists = sorted([diagnostic.profiles for diagnostic in diagnostics], key=len, reverse=True)
     return list(dict.fromkeys(name for names in lists for name in names))
 
 
@@ -136,7 +136,7 @@ def _spot(file: FileReport, diagnostic: Diagnostic) -> object:
     """Two diagnostics with one cause repeat each other if this key is equal."""
     source = diagnostic.source
     place = (source.path, source.line) if source else diagnostic.instruction
-    partners = frozenset(each.path for each in diagnostic.related) - {file.path}
+    partners = frozenset(note.path for note in diagnostic.related) - {file.path}
     return place, diagnostic.amount, str(diagnostic.specialization), partners
 
 

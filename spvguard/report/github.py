@@ -9,7 +9,9 @@ from spvguard.runs.results import FileReport, Report
 def render(report: Report) -> str:
     paths = RepositoryPaths()
     return "".join(
-        _command(file, each, paths) for file in report.files for each in file.diagnostics
+        _command(file, diagnostic, paths)
+        for file in report.files
+        for diagnostic in file.diagnostics
     )
 
 

@@ -51,7 +51,7 @@ def _module(module: Inspection) -> Iterator[str]:
     for entry in module.entry_points:
         heading = f"{entry.stage} entry point {entry.name}"
         yield from _section(heading, _entry_point(entry)) or [heading]
-    constants = [each for each in module.specialization_constants if each.used]
+    constants = [constant for constant in module.specialization_constants if constant.used]
     yield from _section("specialization constants", map(_constant, constants))
     for block in module.buffer_references:
         yield from _block("buffer reference", block)
@@ -76,9 +76,10 @@ def _entry_point(entry: InspectedEntryPoint) -> Iterator[str]:
     if entry.shader_record:
         yield from _block("shader record", entry.shader_record)
     yield from (_variable("input", each) for each in entry.inputs)
-    yield from (_variable("output", each) for each in entry.outputs)
+    yield from (_variable("output", output) for output in entry.outputs)
     yield from (
-        _named(f"argument {each.index}: {each.type}", each.name) for each in entry.arguments
+        _named(f"argument {argument.index}: {argument.type}", argument.name)
+        for argument in entry.arguments
     )
 
 
@@ -140,8 +141,8 @@ def _constant(constant: SpecializationConstant) -> str:
 
 def _needs(needs: DeviceNeeds) -> Iterator[str]:
     yield f"Vulkan {needs.api_version}"
-    yield from (f"extension {each}" for each in needs.extensions)
-    yield from (f"feature {each}" for each in needs.features)
+    yield from (f"extension {extension}" for extension in needs.extensions)
+    yield from (f"feature {feature}" for feature in needs.features)
     yield from (f"property {each}" for each in needs.properties)
     for limit, amount in needs.amounts.items():
         beyond = limit in needs.beyond_guarantee

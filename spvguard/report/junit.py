@@ -25,9 +25,9 @@ def render(report: Report) -> str:
 def _case(file: FileReport) -> ElementTree.Element:
     name = text.safe_line(file.path)
     case = ElementTree.Element("testcase", name=name, classname="spvguard", file=name)
-    lines = "".join(text.plain(text.headline(file, each)) for each in file.diagnostics)
+    lines = "".join(text.plain(text.headline(file, diagnostic)) for diagnostic in file.diagnostics)
     if errors := file.errors:
-        tag = "error" if any(each.rule in input_rules.UNCHECKED for each in errors) else "failure"
+        tag = "error" if any(error.rule in input_rules.UNCHECKED for error in errors) else "failure"
         message = text.message(file, errors[0])
         ElementTree.SubElement(case, tag, message=message, type=errors[0].name).text = lines
     elif lines:

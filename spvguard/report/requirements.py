@@ -34,7 +34,7 @@ def _items(needed: LeastDevice) -> dict[str, dict[str, str]]:
     """For each section, the name to show for each item and its key in the device."""
     device = needed.device
     sections = {
-        "extensions": {each: each for each in device.extensions},
+        "extensions": {extension: extension for extension in device.extensions},
         "features": {export.feature_name(device, key): key for key in device.features},
         "limits": {export.limit_name(device, key): key for key in device.limits},
     }

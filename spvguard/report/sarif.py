@@ -31,7 +31,7 @@ def render(report: Report) -> str:
     files, paths = _most_important(report.files), RepositoryPaths()
     known = {rule.id: rule for rule in reversed(all_rules())}
     known |= {rule.vuid: rule for rule in all_rules() if rule.vuid}
-    names = sorted({each.name for file in files for each in file.diagnostics})
+    names = sorted({diagnostic.name for file in files for diagnostic in file.diagnostics})
     driver = {
         "name": "spvguard",
         "version": __version__,
@@ -91,27 +91,27 @@ def _results(file: FileReport, paths: RepositoryPaths) -> list[Json]:
     results = []
     module = paths.of(file, file.path).as_posix()
     seen: Counter[str] = Counter()
-    for each in file.diagnostics:
+    for diagnostic in file.diagnostics:
         # Positions and ids change with every compile, so the fingerprint leaves them out.
-        seen[each.name] += 1
-        fingerprint = hashlib.sha256(ascii((module, each.name)).encode()).hexdigest()[:16]
-        help = f". Help: {text.printable(each.help)}" if each.help else ""
+        seen[diagnostic.name] += 1
+        fingerprint = hashlib.sha256(ascii((module, diagnostic.name)).encode()).hexdigest()[:16]
+        help = f". Help: {text.printable(diagnostic.help)}" if diagnostic.help else ""
         results.append(
             {
-                "ruleId": each.name,
-                "level": each.severity,
-                "message": _message(text.message(file, each) + help),
-                "locations": [_location(file, file.path, each, paths)],
+                "ruleId": diagnostic.name,
+                "level": diagnostic.severity,
+                "message": _message(text.message(file, diagnostic) + help),
+                "locations": [_location(file, file.path, diagnostic, paths)],
                 "relatedLocations": [
                     {
                         "id": n,
                         "message": _message(note.message),
                         **_location(file, note.path or file.path, note, paths),
                     }
-                    for n, note in enumerate(each.related[:_MOST_NOTES])
+                    for n, note in enumerate(diagnostic.related[:_MOST_NOTES])
                 ],
                 "partialFingerprints": {
-                    "primaryLocationLineHash": f"{fingerprint}:{seen[each.name]}"
+                    "primaryLocationLineHash": f"{fingerprint}:{seen[diagnostic.name]}"
                 },
             }
         )

@@ -28,19 +28,25 @@ class _TableRow(NamedTuple):
 
 
 def spans(report: Report) -> list[Span]:
-    shared = device_causes(each for file in report.files for each in file.diagnostics)
+    shared = device_causes(diagnostic for file in report.files for diagnostic in file.diagnostics)
     findings = [
-        _Finding(_cause(each, shared), file.path, profile, each.severity == ERROR, each.amount)
+        _Finding(
+            _cause(diagnostic, shared),
+            file.path,
+            profile,
+            diagnostic.severity == ERROR,
+            diagnostic.amount,
+        )
         for file in report.files
-        for each in file.diagnostics
-        for profile in each.profiles or [_NO_PROFILE]
+        for diagnostic in file.diagnostics
+        for profile in diagnostic.profiles or [_NO_PROFILE]
     ]
     if not findings:
         return []
     configured = [name for file in report.files for name in file.profiles]
-    profiles = list(dict.fromkeys(configured + [each.profile for each in findings]))
-    errors = [each for each in findings if each.is_error]
-    warnings = [each for each in findings if not each.is_error]
+    profiles = list(dict.fromkeys(configured + [finding.profile for finding in findings]))
+    errors = [finding for finding in findings if finding.is_error]
+    warnings = [finding for finding in findings if not finding.is_error]
     return _aligned([*_error_rows(errors, profiles), *_warning_rows(warnings, profiles)])
 
 
@@ -48,8 +54,8 @@ def _error_rows(errors: list[_Finding], profiles: list[str]) -> Iterator[_TableR
     if not errors:
         return
     causes_by_path: dict[str, set[str]] = {}
-    for each in errors:
-        causes_by_path.setdefault(each.path, set()).add(each.cause)
+    for error in errors:
+        causes_by_path.setdefault(error.path, set()).add(error.cause)
     yield _TableRow(["errors", *profiles, "only cause"], "bold")
     for cause, group in _by_cause(errors):
         alone = [each for each in group if len(causes_by_path[each.path]) == 1]
@@ -74,8 +80,8 @@ def _cause(diagnostic: Diagnostic, shared: set[str | None]) -> str:
 def _by_cause(findings: list[_Finding]) -> list[tuple[str, list[_Finding]]]:
     """The cause with the most files comes first."""
     groups: dict[str, list[_Finding]] = {}
-    for each in findings:
-        groups.setdefault(each.cause, []).append(each)
+    for finding in findings:
+        groups.setdefault(finding.cause, []).append(finding)
     return sorted(groups.items(), key=lambda item: (-len({f.path for f in item[1]}), item[0]))
 
 
@@ -85,11 +91,11 @@ def _label(cause: str, group: list[_Finding]) -> str:
 
 
 def _counts(findings: list[_Finding], profiles: list[str]) -> list[str]:
-    return [_count(each for each in findings if each.profile == name) for name in profiles]
+    return [_count(finding for finding in findings if finding.profile == name) for name in profiles]
 
 
 def _count(findings: Iterable[_Finding]) -> str:
-    return str(len({each.path for each in findings}) or "-")
+    return str(len({finding.path for finding in findings}) or "-")
 
 
 def _aligned(rows: list[_TableRow]) -> list[Span]:

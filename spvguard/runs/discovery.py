@@ -83,7 +83,7 @@ def walk(project: Project, name: str, top: Path) -> Iterator[Job | BrokenFolder]
             yield BrokenFolder(path, str(problem), way)
             continue
         yield from jobs
-        pending += [(*each, way) for each in folders]
+        pending += [(*folder, way) for folder in folders]
 
 
 def _list_folder(

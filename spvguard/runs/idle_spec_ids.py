@@ -23,7 +23,7 @@ class IdleSpecIds:
         """Decodes a module only while its tables have unseen SpecIds, so most cost one decode."""
         for module in unit.modules:
             settings = self._project.module_job(job, module.name).settings
-            origins = {each.origin for each in settings.specializations}
+            origins = {specialization.origin for specialization in settings.specializations}
             idle = [self._idle(each, job, settings) for each in origins]
             if any(idle):
                 bare = Settings(settings.target_env, settings.spirv_version)
@@ -45,9 +45,13 @@ class IdleSpecIds:
 
     def _idle(self, origin: str, job: Job, settings: Settings) -> set[int]:
         if origin not in self._tables:
-            layers = (each.layer for each in job.folder.stack.outline.glob_layers)
+            layers = (layer.layer for layer in job.folder.stack.outline.glob_layers)
             folder = next(layer.folder for layer in layers if layer.origin == origin)
-            sets = (each for each in settings.specializations if each.origin == origin)
+            sets = (
+                specialization
+                for specialization in settings.specializations
+                if specialization.origin == origin
+            )
             self._tables[origin] = folder, {id for each in sets for id in each.spec_ids}
         return self._tables[origin][1]
 

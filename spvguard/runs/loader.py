@@ -46,7 +46,7 @@ class Loader:
         for job in jobs:
             if job.path not in self._prepared and kind_for(job).STARTS_PROGRAMS:
                 with self._snapshot.recording() as dependencies:
-                    parts = [self._cached(each) for each in self._parts(job)]
+                    parts = [self._cached(part) for part in self._parts(job)]
                 self._prepared[job.path] = parts, dependencies
                 waiting += [
                     _Waiting(part, parts, position)
@@ -62,8 +62,8 @@ class Loader:
             parts, dependencies = self._prepared[job.path]
             self._snapshot.replay(dependencies)
         else:
-            parts = [self._cached(each) for each in self._parts(job)]
-        units = [self._finished(each) for each in parts]
+            parts = [self._cached(part) for part in self._parts(job)]
+        units = [self._finished(part) for part in parts]
         return units[0] if len(units) == 1 else _joined(units)
 
     def trace(
@@ -137,7 +137,7 @@ def _joined(units: Sequence[Unit]) -> Unit:
     faults = [set(map(_fault, unit.diagnostics)) for unit in units]
     shared = faults[0].intersection(*faults) if faults else set()
     diagnostics = {}
-    for each in (each for unit in units for each in unit.diagnostics):
+    for each in (diagnostic for unit in units for diagnostic in unit.diagnostics):
         module = None if _fault(each) in shared else each.module
         diagnostics[module, _fault(each)] = each._replace(module=module)
     return Unit([module for unit in units for module in unit.modules], list(diagnostics.values()))

@@ -21,7 +21,7 @@ class ModuleChecks:
         self._of_the_file = unit.diagnostics
         self._results: list[list[Diagnostic] | TaskFailure] = [[] for _ in unit.modules]
         # Without their content, which is let go as soon as it has been checked.
-        self._modules = [each._replace(content=b"") for each in unit.modules]
+        self._modules = [module._replace(content=b"") for module in unit.modules]
 
     def work(self, project: Project, unit: Unit) -> Iterator[Work]:
         for number, module in enumerate(unit.modules):
@@ -40,7 +40,7 @@ class ModuleChecks:
         found = list(self._of_the_file)
         for module, result in zip(self._modules, self._results, strict=True):
             diagnostics = [result.diagnostic()] if isinstance(result, TaskFailure) else result
-            found += [placed(each, module) for each in diagnostics]
+            found += [placed(diagnostic, module) for diagnostic in diagnostics]
         return found
 
 

@@ -207,7 +207,7 @@ class PipelineChecks:
             unit = self._loader.load(job)
             modules[name] = unit.modules
             if not unit.modules:
-                causes = [each.message for each in unit.diagnostics]
+                causes = [diagnostic.message for diagnostic in unit.diagnostics]
                 group.unlinkable[job.place] = causes[0] if causes else "it has no entry point"
         if group.unlinkable:
             return
@@ -239,10 +239,10 @@ class PipelineChecks:
                 for key, each in settings.items()
             }
             pipelines = [
-                each._replace(profiles=all_assuming(each.profiles, assumed))
-                if each.profiles
-                else each
-                for each in pipelines
+                pipeline._replace(profiles=all_assuming(pipeline.profiles, assumed))
+                if pipeline.profiles
+                else pipeline
+                for pipeline in pipelines
             ]
         modules = {key: StageModule(stages[key][1].content, settings[key]) for key in stages}
         bare = {key: module._replace(content=b"") for key, (_, module) in stages.items()}
@@ -253,7 +253,7 @@ class PipelineChecks:
             elif not isinstance(result, TaskFailure):
                 for key, fault in result:
                     related = [
-                        each._replace(path=jobs[each.path or key].name) for each in fault.related
+                        note._replace(path=jobs[note.path or key].name) for note in fault.related
                     ]
                     fault = placed(fault._replace(related=related), bare[key])
                     group.faults.append((jobs[key].place, fault))
@@ -304,6 +304,6 @@ def _check_or_explain(
 def _merged(faults: list[Diagnostic]) -> list[Diagnostic]:
     """Merges repeated faults, in an order that does not depend on which worker finished first."""
     by_module: dict[str, list[Diagnostic]] = {}
-    for each in sorted(faults, key=lambda each: (each.module or "", each.message, each.profiles)):
-        by_module.setdefault(each.module or "", []).append(each)
+    for fault in sorted(faults, key=lambda each: (each.module or "", each.message, each.profiles)):
+        by_module.setdefault(fault.module or "", []).append(fault)
     return [each for found in by_module.values() for each in merged(found)]

@@ -37,7 +37,7 @@ class FileReport(NamedTuple):
 
     @property
     def errors(self) -> list[Diagnostic]:
-        return [each for each in self.diagnostics if each.severity == ERROR]
+        return [diagnostic for diagnostic in self.diagnostics if diagnostic.severity == ERROR]
 
 
 class Report(NamedTuple):
@@ -60,7 +60,7 @@ class Report(NamedTuple):
             {
                 "path": file.path,
                 "status": file.status,
-                "diagnostics": [each.as_json() for each in file.diagnostics],
+                "diagnostics": [diagnostic.as_json() for diagnostic in file.diagnostics],
             }
             for file in self.files
         ]

@@ -166,7 +166,9 @@ class Run:
         muted: list[Diagnostic] = []
         for module, diagnostics in groupby(found, lambda each: each.module):
             policy = self.project.module_job(job, module).policy
-            remaining, ignored = policy.apply(_with_paths(each, job.name) for each in diagnostics)
+            remaining, ignored = policy.apply(
+                _with_paths(diagnostic, job.name) for diagnostic in diagnostics
+            )
             kept += remaining
             muted += ignored
         is_unreadable = any(each.rule == input_rules.UNREADABLE.id for each in kept)
@@ -183,7 +185,7 @@ class Run:
             modules=modules,
             is_partly_checked=any(each.hides_dependents for each in excused),
             snapshot=self.project.snapshot,
-            profiles=tuple(each.name for each in settings.profiles),
+            profiles=tuple(profile.name for profile in settings.profiles),
         )
 
 
@@ -201,5 +203,5 @@ def check(
 
 
 def _with_paths(diagnostic: Diagnostic, name: str) -> Diagnostic:
-    related = [each._replace(path=each.path or name) for each in diagnostic.related]
+    related = [note._replace(path=note.path or name) for note in diagnostic.related]
     return diagnostic._replace(related=related)

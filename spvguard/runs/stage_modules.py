@@ -56,7 +56,7 @@ def _with_modules(
 
 
 def _variants(modules: Sequence[NamedModule]) -> list[str | None]:
-    return list(dict.fromkeys(each.name for each in modules if each.is_variant))
+    return list(dict.fromkeys(module.name for module in modules if module.is_variant))
 
 
 def _named_variant(stage: StageName, modules: Sequence[NamedModule]) -> str | None:
@@ -72,7 +72,7 @@ def _choose(
     choice: Choice,
 ) -> Iterator[StageName]:
     """Adds a stage's modules to `choice`, and yields a stage that names each one's key."""
-    names = list(dict.fromkeys(each.name for each in modules))
+    names = list(dict.fromkeys(module.name for module in modules))
     listed = ", ".join(filter(None, names[:10]))
     wanted, _, entry = stage.entry.partition("#")
     name: str | None = wanted
@@ -109,7 +109,7 @@ def _with_entry_point(
         or (stage.entry in ("", module.entry[0]) and stage.stage in ("", module.entry[1]))
     ]
     if not found:
-        known = ", ".join(":".join(each.entry) for each in modules if each.entry)
+        known = ", ".join(":".join(module.entry) for module in modules if module.entry)
         raise _AbsentStageError(
             f"{pipeline.origin}: {stage.file} has only the entry points {known}"
         )

@@ -46,8 +46,8 @@ class _Assembler:
         self.words = assembly.words
         matches = [each for each in _TOKEN.finditer(assembly.text) if each[0][0] != ";"]
         # Empty tokens past the end let the parser look ahead freely.
-        self.tokens = [each[0] for each in matches] + [""] * 5
-        self.places = [each.start() for each in matches] + [len(assembly.text.rstrip())] * 5
+        self.tokens = [match[0] for match in matches] + [""] * 5
+        self.places = [match.start() for match in matches] + [len(assembly.text.rstrip())] * 5
         self.at = 0
         #: The opcode and operands of each integer and float type.
         self.number_types: dict[int, tuple[int, list[int]]] = {}

@@ -76,7 +76,7 @@ class GrammarEntry:
         self.is_restricted = first != 10 or bool(last or capabilities or extensions)
         #: The number of words before the operands: the opcode, the result type and the result id.
         self.head = 1 + self.has_type + self.has_result
-        self.fewest_operands = sum([not each.optional for each in self.operands])
+        self.fewest_operands = sum([not operand.optional for operand in self.operands])
         #: How many of the first operands are ids, counting optional ones.
         self.leading_ids = 0
         for each in self.operands:

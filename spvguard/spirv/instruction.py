@@ -101,9 +101,9 @@ class Instruction:
     def literals(self, start: int = 0) -> list[int]:
         """The numbers, enumerants and masks among the operands from `start` on."""
         found = []
-        for each in self.operands[start:]:
-            if isinstance(each, int):
-                found.append(each)
+        for operand in self.operands[start:]:
+            if isinstance(operand, int):
+                found.append(operand)
         return found
 
     def string(self, position: int) -> str:
@@ -114,7 +114,7 @@ class Instruction:
     def set_operands(self, operands: list[Operand], kinds: Sequence[grammar.Kind]) -> None:
         """Replace the operands, and `refs` with them. Does not update anyone's `users`."""
         self.operands, self.kinds = operands, kinds
-        self.refs = [each for each in operands if isinstance(each, Instruction)]
+        self.refs = [operand for operand in operands if isinstance(operand, Instruction)]
 
     @property
     def is_constant(self) -> bool:
@@ -136,9 +136,9 @@ class Instruction:
 
     def decoration(self, kind: int, member: int | None = None) -> Annotation | None:
         """The first decoration of this kind on the id itself, or on one member of a struct."""
-        for each in self.decorations:
-            if each.kind == kind and each.member == member:
-                return each
+        for decoration in self.decorations:
+            if decoration.kind == kind and decoration.member == member:
+                return decoration
         return None
 
     def mask_parameters(self, position: int) -> dict[int, list[Operand]]:
@@ -157,7 +157,7 @@ class Instruction:
     def mask_refs(self, position: int) -> dict[int, list[Instruction]]:
         """Like `mask_parameters`, with only the parameters that are ids."""
         return {
-            bit: [each for each in parameters if isinstance(each, Instruction)]
+            bit: [parameter for parameter in parameters if isinstance(parameter, Instruction)]
             for bit, parameters in self.mask_parameters(position).items()
         }
 
@@ -297,7 +297,7 @@ class Type(Instruction):
             self.storage = self.literal(0)
             self.pointee = self.type_ref(-1)
         elif self.is_struct:
-            self.members = [self._part(each) for each in self.refs]
+            self.members = [self._part(operand) for operand in self.refs]
             self._hold(self.members)
         elif self.opcode in _WITH_ELEMENT:
             self.element = self._part(self.refs[0])
@@ -393,7 +393,7 @@ class EntryPoint:
         self.name = inst.string(start + 2)
         #: The variables in its interface list.
         self.interface = [
-            each for each in inst.refs[start + 1 :] if each.opcode in opcodes.VARIABLES
+            operand for operand in inst.refs[start + 1 :] if operand.opcode in opcodes.VARIABLES
         ]
         #: The first instruction for each execution mode: `x, y, z = modes[m].literals(2)`.
         self.modes: dict[int, Instruction] = {}

@@ -24,7 +24,7 @@ class Tail:
     def __init__(self, spec: GrammarEntry, words: Sequence[int], width: int) -> None:
         self.operands: list[int | str] = []
         #: The kinds of all operands, including the leading ids.
-        self.kinds = [each.kind for each in spec.operands[: spec.leading_ids]]
+        self.kinds = [operand.kind for operand in spec.operands[: spec.leading_ids]]
         #: Each id with its position among all operands.
         self.ids: list[tuple[int, int]] = []
         #: The enumerants that need a version, capability or extension.

@@ -26,7 +26,7 @@ def link(module: Module) -> None:
     _split_functions(module)
     _find_callees(module)
     _find_entry_points(module)
-    module.globals = [each for each in module.all(*opcodes.VARIABLES) if each.function is None]
+    module.globals = [inst for inst in module.all(*opcodes.VARIABLES) if inst.function is None]
 
 
 def _read_mode_settings(module: Module) -> None:
@@ -65,15 +65,15 @@ def _apply_decorations(module: Module) -> None:
         target.decorations = annotations
         if target.opcode == Op.DecorationGroup:
             continue
-        for each in annotations:
-            module.annotations.setdefault(each.kind, []).append(each)
+        for annotation in annotations:
+            module.annotations.setdefault(annotation.kind, []).append(annotation)
         if isinstance(target, Type):
             for each in annotations:
                 target.decorations_by_member.setdefault(each.member, []).append(each)
 
 
 def _apply_groups(module: Module, applied: dict[Instruction, list[Annotation]]) -> None:
-    passed_on = {each: _first_few(applied.get(each, [])) for each in module.all(Op.DecorationGroup)}
+    passed_on = {inst: _first_few(applied.get(inst, [])) for inst in module.all(Op.DecorationGroup)}
     for inst in module.all(Op.GroupDecorate, Op.GroupMemberDecorate):
         group, *targets = inst.refs
         if group.opcode != Op.DecorationGroup:
@@ -90,10 +90,10 @@ def _apply_groups(module: Module, applied: dict[Instruction, list[Annotation]]) 
 def _first_few(annotations: list[Annotation]) -> list[Annotation]:
     counts: dict[int, int] = {}
     kept = []
-    for each in annotations:
-        counts[each.kind] = counts.get(each.kind, 0) + 1
-        if counts[each.kind] <= _MAX_GROUP_REPEATS:
-            kept.append(each)
+    for annotation in annotations:
+        counts[annotation.kind] = counts.get(annotation.kind, 0) + 1
+        if counts[annotation.kind] <= _MAX_GROUP_REPEATS:
+            kept.append(annotation)
     return kept
 
 
@@ -101,7 +101,7 @@ def _split_functions(module: Module) -> None:
     instructions = module.instructions
     marks = module.all(Op.Function, Op.FunctionEnd)
     # An instruction's position in the list is its index less 1.
-    labels = [each.index - 1 for each in module.all(Op.Label)]
+    labels = [inst.index - 1 for inst in module.all(Op.Label)]
     for first, following in zip(marks, [*marks[1:], None], strict=False):
         if first.opcode != Op.Function:
             continue

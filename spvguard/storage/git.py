@@ -146,4 +146,4 @@ def null_ended(names: Iterable[str]) -> bytes:
 def complaint(done: subprocess.CompletedProcess[bytes]) -> str:
     """The first error. A filter such as Git LFS prints its progress in front of that."""
     lines = done.stderr.decode(errors="replace").strip().split("\n")
-    return next((each for each in lines if each.lower().startswith(("error", "fatal"))), lines[0])
+    return next((line for line in lines if line.lower().startswith(("error", "fatal"))), lines[0])

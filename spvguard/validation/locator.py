@@ -38,7 +38,7 @@ class Locator:
             fix=self._fix(rule), quotes={str(each.index): self._quote(each) for each, _ in notes}
         )
         help = finding.help
-        clauses = [each for each in clauses_of(help) if each]
+        clauses = [clause for clause in clauses_of(help) if clause]
         if not isinstance(help, str):
             excerpt = excerpt._replace(help_clauses=clauses)
         if isinstance(help, DeviceHelp):

@@ -68,10 +68,17 @@ def spec_ids_of(source: bytes | str, settings: Settings) -> list[int] | None:
 def merged(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
     """Merges diagnostics that differ only in their profiles, and sorts them by instruction."""
     found: dict[object, Diagnostic] = {}
-    for each in diagnostics:
-        key = _message_key(each), str(each.specialization), each.specialization_label, *each.related
-        known = found.setdefault(key, each)
-        found[key] = known._replace(profiles=list(dict.fromkeys(known.profiles + each.profiles)))
+    for diagnostic in diagnostics:
+        key = (
+            _message_key(diagnostic),
+            str(diagnostic.specialization),
+            diagnostic.specialization_label,
+            *diagnostic.related,
+        )
+        known = found.setdefault(key, diagnostic)
+        found[key] = known._replace(
+            profiles=list(dict.fromkeys(known.profiles + diagnostic.profiles))
+        )
     return sorted(found.values(), key=lambda each: (each.instruction or 0, each.name))
 
 
@@ -84,18 +91,18 @@ class _Faults:
         self.add(diagnostics)
 
     def add(self, diagnostics: Iterable[Diagnostic]) -> None:
-        for each in diagnostics:
-            self._profiles.setdefault(self._identity(each), set()).update(each.profiles)
+        for diagnostic in diagnostics:
+            self._profiles.setdefault(self._identity(diagnostic), set()).update(diagnostic.profiles)
 
     def without(self, diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
         """The diagnostics, each reduced to the profiles on which the set does not have it."""
         found = []
-        for each in diagnostics:
-            known = self._profiles.get(self._identity(each))
+        for diagnostic in diagnostics:
+            known = self._profiles.get(self._identity(diagnostic))
             if known is None:
-                found.append(each)
-            elif others := [name for name in each.profiles if name not in known]:
-                found.append(each._replace(profiles=others))
+                found.append(diagnostic)
+            elif others := [name for name in diagnostic.profiles if name not in known]:
+                found.append(diagnostic._replace(profiles=others))
         return found
 
 
@@ -104,13 +111,13 @@ def _sets_by_profiles(settings: Settings) -> list[tuple[tuple[Device, ...], list
     groups: list[tuple[tuple[Device, ...], list[Specialization]]] = []
     if (at_defaults := settings.profiles_at_defaults) is not None:
         groups.append((at_defaults, [_DEFAULTS]))
-    for each in settings.specializations:
-        profiles = settings.profiles if each.profiles is None else each.profiles
+    for specialization in settings.specializations:
+        profiles = settings.profiles if specialization.profiles is None else specialization.profiles
         sets = next((sets for known, sets in groups if known == profiles), None)
         if sets is None:
-            groups.append((profiles, [each]))
+            groups.append((profiles, [specialization]))
         else:
-            sets.append(each)
+            sets.append(specialization)
     return groups
 
 

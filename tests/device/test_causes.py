@@ -67,11 +67,11 @@ def test_a_missing_feature_is_one_error_at_its_first_use(build, check, cli, caus
     name, head, statement, start = USES[cause]
     line = build(name, head, statement)
     errors = errors_of(check)
-    assert {(each["cause"], each["source"]["line"]) for each in errors} == {(cause, line)}
-    assert any(each["message"].startswith(start) for each in errors)
+    assert {(error["cause"], error["source"]["line"]) for error in errors} == {(cause, line)}
+    assert any(error["message"].startswith(start) for error in errors)
     out = cli("check").out
     assert out.count(": error: ") == 1
-    assert all(each["vuid"] in out for each in errors)
+    assert all(error["vuid"] in out for error in errors)
 
 
 def test_the_help_gives_the_rewrite_then_assume_then_the_profile(build, cli):
@@ -111,7 +111,7 @@ def test_a_type_that_another_capability_allows_is_no_use_of_this_one(project, ch
         }
     )
     errors = check("--profile", "vulkan1.2").files["m.spv"]
-    [message] = [each["message"] for each in errors if each["cause"] == "rayQuery"]
+    [message] = [error["message"] for error in errors if error["cause"] == "rayQuery"]
     assert message.endswith("nothing uses it")
 
 
@@ -158,7 +158,7 @@ def test_the_need_that_names_the_feature_leads_its_cause(build, cli):
 @pytest.mark.parametrize("debug", ["-g", "-gVS"])
 def test_a_workgroup_is_reported_at_its_layout(build, check, debug):
     build("a.comp", "\nlayout(local_size_x = 16, local_size_y = 16) in;", debug=debug)
-    [error] = [each for each in errors_of(check) if each["amount"]]
+    [error] = [error for error in errors_of(check) if error["amount"]]
     assert (error["amount"], error["source"]["line"]) == (256, 3)
 
 

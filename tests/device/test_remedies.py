@@ -40,7 +40,7 @@ def test_all_errors_of_one_feature_give_the_change_that_mends_them(project, chec
     build(project, name)
     project({"spvguard.toml": CONFIG})
     errors = check().files["m.spv"]
-    [lines] = {re.search("put (.*) in the", each["help"])[1] for each in errors}
+    [lines] = {re.search("put (.*) in the", error["help"])[1] for error in errors}
     assert len(errors) > 1
     Path("spvguard.toml").write_text(CONFIG + lines.replace(" and ", "\n"))
     assert check().code == 0

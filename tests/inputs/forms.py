@@ -36,5 +36,5 @@ def modules_in(content):
     """By name, for content that must give no error."""
     unit = unit_in(content)
     assert not unit.diagnostics
-    assert len({each.name for each in unit.modules}) == len(unit.modules)
-    return {each.name: each.content for each in unit.modules}
+    assert len({module.name for module in unit.modules}) == len(unit.modules)
+    return {module.name: module.content for module in unit.modules}

@@ -33,10 +33,10 @@ def warnings(name, root=".", snapshot=None):
     file = InputFile(name, Path(name).absolute(), Settings(), Path(root).absolute())
     [unit] = kind_of(file).load(file, snapshot or WorkingTree())
     assert unit.modules
-    assert {(each.rule, each.severity) for each in unit.diagnostics} <= {
+    assert {(diagnostic.rule, diagnostic.severity) for diagnostic in unit.diagnostics} <= {
         ("stale-module", "warning")
     }
-    return [each.message for each in unit.diagnostics]
+    return [diagnostic.message for diagnostic in unit.diagnostics]
 
 
 def embedding(name, text=SOURCE):

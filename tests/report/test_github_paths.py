@@ -71,7 +71,7 @@ def test_a_checkout_without_git(project, cli, monkeypatch):
 def test_a_fingerprint_does_not_depend_on_how_the_path_is_typed(project, cli, monkeypatch):
     def fingerprints(*arguments):
         results = sarif_run(cli, *arguments)["results"]
-        return [each["partialFingerprints"]["primaryLocationLineHash"] for each in results]
+        return [result["partialFingerprints"]["primaryLocationLineHash"] for result in results]
 
     project({"a/m.spv": with_errors(2)})
     # These are the released ones, so that open alerts stay the same alerts.

@@ -24,12 +24,14 @@ def snapshot_path(case_file):
 
 def render(diagnostics):
     lines = []
-    for each in diagnostics:
-        tag = f"{each.rule} {each.vuid[-5:]}" if each.vuid else each.rule
-        lines.append(f"{each.line or '-'}: {each.severity}[{tag}]: {each.message}")
-        lines += [f"    note {note.line or '-'}: {note.message}" for note in each.related]
-        if each.help:
-            lines.append(f"    help: {each.help}")
+    for diagnostic in diagnostics:
+        tag = f"{diagnostic.rule} {diagnostic.vuid[-5:]}" if diagnostic.vuid else diagnostic.rule
+        lines.append(
+            f"{diagnostic.line or '-'}: {diagnostic.severity}[{tag}]: {diagnostic.message}"
+        )
+        lines += [f"    note {note.line or '-'}: {note.message}" for note in diagnostic.related]
+        if diagnostic.help:
+            lines.append(f"    help: {diagnostic.help}")
     return "".join(f"{line}\n" for line in lines)
 
 

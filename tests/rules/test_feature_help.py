@@ -17,12 +17,14 @@ def test_help_gives_the_config_line_that_lifts_the_error(case_id, feature):
     (case,) = [case for case in all_cases() if case.id == case_id]
     diagnostics = validate(case.text, settings_of(case))
     assert diagnostics
-    assert all(f'features = ["{feature}"]' in each.help for each in diagnostics)
+    assert all(f'features = ["{feature}"]' in diagnostic.help for diagnostic in diagnostics)
 
 
 def test_help_lines_start_in_lower_case_and_have_no_full_stop():
     cases = [case for case in all_cases() if case.expected]
-    helps = {each.help for case in cases for each in diagnostics_of(case) if each.help}
+    helps = {
+        diagnostic.help for case in cases for diagnostic in diagnostics_of(case) if diagnostic.help
+    }
     assert len(helps) > 50
     assert [help for help in helps if help[0].isupper() or help.endswith(".")] == []
 

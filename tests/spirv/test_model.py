@@ -47,9 +47,9 @@ def test_types_and_constants(module):
     [variable] = module.globals
     struct = variable.type.pointee
     assert str(variable.type) == "ptr<Input, struct Light>"
-    assert [str(each) for each in struct.members] == ["i16", "array<vec2<f16>, 3>"]
+    assert [str(member) for member in struct.members] == ["i16", "array<vec2<f16>, 3>"]
     assert {str(each) for each in struct.held_scalars} == {"i16", "f16"}
-    assert [each.value for each in module.all(Op.Constant)] == [-2, 3, 0.5]
+    assert [inst.value for inst in module.all(Op.Constant)] == [-2, 3, 0.5]
     assert instruction_text(struct.members[1]) == "%array_vec2_f16_3 = OpTypeArray %vec2_f16 %i16_3"
 
 
@@ -93,7 +93,9 @@ def test_a_released_module_needs_no_garbage_collection():
 
 def test_refs_are_the_operands_that_are_ids(module):
     for inst in module.instructions:
-        assert inst.refs == [each for each in inst.operands if isinstance(each, Instruction)]
+        assert inst.refs == [
+            operand for operand in inst.operands if isinstance(operand, Instruction)
+        ]
 
 
 def test_an_accessor_returns_its_own_type_for_an_operand_of_another_kind(module):
@@ -106,7 +108,7 @@ def test_an_accessor_returns_its_own_type_for_an_operand_of_another_kind(module)
         "",
     )
     assert entry.optional_ref(4) is None
-    assert [each.int_value for each in module.all(Op.Constant)] == [-2, 3, None]
+    assert [inst.int_value for inst in module.all(Op.Constant)] == [-2, 3, None]
 
 
 @pytest.mark.parametrize(

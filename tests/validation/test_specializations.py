@@ -176,8 +176,8 @@ def test_freezing_agrees_with_spirv_opt(seed):
     )
     theirs, ours = decoder.decode(done.stdout).instructions[-1], named["results"]
     assert len(known) > len(lines) / 2 and ours.opcode == Op.ConstantComposite
-    assert [(each.opcode, each.value) for each in ours.operands] == [
-        (Op.Constant, each.value) for each in theirs.operands
+    assert [(operand.opcode, operand.value) for operand in ours.operands] == [
+        (Op.Constant, operand.value) for operand in theirs.operands
     ]
 
 

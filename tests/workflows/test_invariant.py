@@ -31,7 +31,7 @@ def profile(name, version, *parents):
 
 
 def baseline(*paths):
-    errors = [{"path": each, "rule": "arithmetic-result", "count": 1} for each in paths]
+    errors = [{"path": path, "rule": "arithmetic-result", "count": 1} for path in paths]
     return json.dumps({"version": 1, "errors": errors}).encode()
 
 

@@ -87,7 +87,7 @@ class ConstantFolder:
                 pending.pop()
             elif inst.value is not None or inst.broken or inst.opcode not in _FOLDABLE:
                 values[inst] = inst.value
-            elif missing := [each for each in _sources(inst) if each not in values]:
+            elif missing := [source for source in _sources(inst) if source not in values]:
                 pending += missing
             else:
                 values[inst] = self._fold(inst)
@@ -116,7 +116,7 @@ class ConstantFolder:
         if opcode == Op.ConstantNull:
             return known.get(type)
         if opcode in _COMPOSITES and not type.is_cooperative_matrix:
-            return None if type.is_scalar else tuple([known.get(each) for each in inst.refs])
+            return None if type.is_scalar else tuple([known.get(operand) for operand in inst.refs])
         if opcode in opcodes.REPLICATES:
             return self._repeat(type, known.get(inst.ref(0)))
         if opcode == Op.SpecConstantOp:
@@ -139,7 +139,7 @@ class ConstantFolder:
     def _operate(self, opcode: int, result: Type, operands: list[Any]) -> Any:
         if opcode not in _OPERATIONS:
             return None
-        ids = [each for each in operands if isinstance(each, Instruction)]
+        ids = [operand for operand in operands if isinstance(operand, Instruction)]
         values = [None if isinstance(each, Type) else self._values.get(each) for each in ids]
         literals = operands[len(ids) :]
         if opcode in operations.COMPONENTWISE:
@@ -161,7 +161,7 @@ def _sources(inst: Instruction) -> list[Instruction]:
     """What a value is worked out from. Only earlier instructions count, so there is no cycle."""
     sized_by_type = inst.opcode == Op.ConstantNull or inst.opcode in opcodes.REPLICATES
     sources = [*inst.refs, inst.type] if sized_by_type else inst.refs
-    return [each for each in sources if each.index < inst.index]
+    return [source for source in sources if source.index < inst.index]
 
 
 def _default(inst: Instruction) -> Any:

@@ -62,7 +62,7 @@ class Conditions:
         if merge not in self._gates:
             frame, block = merge.frame, merge.block
             start = 0 if block == OUTSIDE else frame.regions.dominator[block]
-            gates = [self._takes(frame, each, block, start) for each in merge.sources]
+            gates = [self._takes(frame, source, block, start) for source in merge.sources]
             self._gates[merge] = [each.seen_from(merge.loop) for each in gates]
         return self._gates[merge]
 
@@ -142,7 +142,7 @@ class Conditions:
                     Value(nodes.NOT, frame, NO_TYPE, (), reach.loop).with_operands([leaves])
                 )
         else:
-            edges = [self._takes(frame, each, block, above) for each in sources]
+            edges = [self._takes(frame, source, block, above) for source in sources]
             found.append(Value(nodes.SOME, frame, NO_TYPE, (), reach.loop).with_operands(edges))
         return found
 

@@ -71,9 +71,11 @@ def _in_variable(graph: Graph, variable: Instruction) -> LoopCounter | None:
     dominates = graph.structural_dominators.dominates
     if not (graph.is_loop_header(header) and dominates(header, test_block)):
         return None
-    if any(_block(each) == header or not dominates(_block(each), header) for each in first_stores):
+    if any(
+        _block(store) == header or not dominates(_block(store), header) for store in first_stores
+    ):
         return None
-    starts = variable.refs + [each.refs[1] for each in first_stores]
+    starts = variable.refs + [store.refs[1] for store in first_stores]
     return LoopCounter(graph, starts, *tested, latch)
 
 

@@ -49,7 +49,7 @@ def early_loads(module: Module) -> list[Unset]:
             continue
         home = variable.function or _only_function(variable)
         if home is None:
-            found += [(each, ALL_COMPONENTS) for each in loads]
+            found += [(load, ALL_COMPONENTS) for load in loads]
         else:
             by_function.setdefault(home, []).append(variable)
     for function, variables in by_function.items():
@@ -89,7 +89,7 @@ def _only_function(variable: Instruction) -> Function | None:
 
 def _early_in(graph: Graph, variables: list[Instruction]) -> list[Unset]:
     if len(variables) * len(graph.blocks) * _MOST_PARTS > _MOST_BITS:
-        return [(load, ALL_COMPONENTS) for each in variables for load in loads_of(each)]
+        return [(load, ALL_COMPONENTS) for variable in variables for load in loads_of(variable)]
     events: dict[int, list[_Event]] = {}
     first_bit = 0
     for variable in variables:
@@ -104,7 +104,7 @@ def _early_in(graph: Graph, variables: list[Instruction]) -> list[Unset]:
         if block in events:
             for _, reads, writes, loads in sorted(events[block], key=_index):
                 if unwritten := reads & ~written:
-                    found += [(each, _components(each, reads, unwritten)) for each in loads]
+                    found += [(load, _components(load, reads, unwritten)) for load in loads]
                 written |= writes
         written_after[block] = written
     return found
@@ -125,9 +125,9 @@ def _add_events(events: dict[int, list[_Event]], variable: Instruction, first_bi
     parts = _part_count(variable.type.pointee)
     uses = _uses(variable, parts, first_bit)
     # Which elements a run-time index reaches is unknown, so any earlier write may have been to it.
-    writes = [each for each in uses if each.user.opcode != Op.Load]
-    first_write = min([each.user.index for each in writes], default=None)
-    first_fill = min([each.user.index for each in writes if each.is_dynamic], default=None)
+    writes = [use for use in uses if use.user.opcode != Op.Load]
+    first_write = min([write.user.index for write in writes], default=None)
+    first_fill = min([write.user.index for write in writes if write.is_dynamic], default=None)
     kept = _partial_stores(variable, uses) if variable.type.pointee.is_vector else {}
     for user, pointer, touched, covered, is_dynamic in uses:
         event: _Event = (user.index, 0, covered & ~(kept.get(user, 0) << first_bit), [])
@@ -167,7 +167,7 @@ def _uses(variable: Instruction, parts: int, first_bit: int) -> list[_Use]:
     for pointer, touched, covered, is_dynamic in pointers:
         for user in pointer.users:
             if user.opcode in CHAINS and user.index > pointer.index:
-                indices = [each.value for each in user.refs[1:]]
+                indices = [operand.value for operand in user.refs[1:]]
                 first = indices[0] if indices and pointer is variable else None
                 is_part = isinstance(first, int) and 0 <= first < parts
                 bit = 1 << (first_bit + int(first or 0)) if is_part else 0

@@ -67,7 +67,7 @@ def _used_operands(inst: Instruction) -> list[tuple[Instruction, str, int]]:
     if inst.opcode in _CONDITIONAL:
         return [(first, "a branch", -1)]
     if inst.opcode in CHAINS:
-        return [(each, "an index", -1) for each in inst.refs[1:]]
+        return [(operand, "an index", -1) for operand in inst.refs[1:]]
     if inst.opcode == Op.ImageWrite:
         return [(inst.refs[2], "an image", StorageClass.Image)]
     role = DESTINATIONS.get(first.type.storage)

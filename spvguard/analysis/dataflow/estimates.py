@@ -135,8 +135,8 @@ class Estimates:
             return 0, 0
         if builtin != BuiltIn.LocalInvocationIndex and builtin not in _INVOCATION_IDS:
             return None
-        entries = [each for each in self._module.entry_points if each.model in stages.WORKGROUP]
-        sizes = [size.size for each in entries if (size := workgroup_size(self._module, each))]
+        entries = [entry for entry in self._module.entry_points if entry.model in stages.WORKGROUP]
+        sizes = [size.size for entry in entries if (size := workgroup_size(self._module, entry))]
         counts = [max(each) if builtin in _INVOCATION_IDS else prod(each) for each in sizes]
         return intervals.checked((0, max(counts) - 1)) if counts else None
 

@@ -329,9 +329,9 @@ def sampler_of(module: Module, entry: EntryPoint) -> Evaluator:
 def _sampler(module: Module, size: tuple[int, int, int]) -> Evaluator:
     folder = module.fact(defaults)
     arrays = module.by_opcode.get(Op.TypeArray, [])[:_MOST_LENGTHS]
-    lengths = {folder.count(each) for each in arrays if isinstance(each, Type)}
+    lengths = {folder.count(array) for array in arrays if isinstance(array, Type)}
     # A shared element at a constant index is likely written by the invocation of that number.
-    chains = [each for each in module.all(*CHAINS) if each.type.storage == StorageClass.Workgroup]
-    elements = dict.fromkeys([each.refs[-1].int_value or 0 for each in chains])
+    chains = [inst for inst in module.all(*CHAINS) if inst.type.storage == StorageClass.Workgroup]
+    elements = dict.fromkeys([chain.refs[-1].int_value or 0 for chain in chains])
     lengths.update(list(elements)[:_MOST_LENGTHS])
     return Evaluator(module, sample_of(size, lengths), folder)

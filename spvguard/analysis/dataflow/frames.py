@@ -109,7 +109,7 @@ class CallTree:
         frames = self._by_function.get(inst.function, []) if inst.function else []
         if not frames or inst.block is None or not frames[0].regions.live[inst.block.number]:
             return []
-        return [each for each in frames if each.entry is entry] if entry else frames
+        return [frame for frame in frames if frame.entry is entry] if entry else frames
 
 
 def block_of(inst: Instruction) -> int:

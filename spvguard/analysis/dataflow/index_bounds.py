@@ -24,10 +24,10 @@ class DoubtfulIndex(NamedTuple):
 
 def doubtful_indices(module: Module) -> list[DoubtfulIndex]:
     found = []
-    for each in _unproven_indices(module):
-        length = default_count(module, each.composite)
-        if length and not fits(module.fact(Estimates).at(each.inst, each.selector), length):
-            found.append(each)
+    for index in _unproven_indices(module):
+        length = default_count(module, index.composite)
+        if length and not fits(module.fact(Estimates).at(index.inst, index.selector), length):
+            found.append(index)
     return found
 
 

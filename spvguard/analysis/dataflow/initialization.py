@@ -145,7 +145,9 @@ class Initialization:
             return operands[: 1 + (_DIMENSIONS.get(image.dim, 1) if image else 1)]
         if inst.opcode in (Op.BitwiseAnd, Op.BitwiseOr, Op.IMul):
             masks = [
-                self._constants.first(each) for each in operands if each.kind == nodes.CONSTANT
+                self._constants.first(operand)
+                for operand in operands
+                if operand.kind == nodes.CONSTANT
             ]
             if masks and (inst.opcode != Op.IMul or 0 in masks):
                 return []
@@ -220,7 +222,7 @@ class Initialization:
             gates = self._conditions.gates(value)
             # Nothing that a demoted invocation computes has an effect.
             demoted = self._module.fact(_demoting_blocks)
-            blocks = [value.frame.function.blocks[each] for each in value.sources]
+            blocks = [value.frame.function.blocks[source] for source in value.sources]
             ways = zip(inputs, gates, blocks, strict=True)
             return [(each, [gate]) for each, gate, block in ways if block not in demoted]
         if value.kind == nodes.CARRIED:
@@ -238,7 +240,7 @@ class Initialization:
         self, steps: list[Value], gates: list[Value], guard: Value, is_strict: bool
     ) -> list[Value] | None:
         """The run-time conditions that a path needs; None if they may exclude each other."""
-        choice = next((each for each in steps if each.kind in _CHOICES or _is_select(each)), None)
+        choice = next((step for step in steps if step.kind in _CHOICES or _is_select(step)), None)
         if choice is None:
             return None
         if choice.kind == nodes.MERGE:
@@ -261,8 +263,8 @@ class Initialization:
 
 def _demoting_blocks(module: Module) -> set[Block | None]:
     """The blocks that demote the invocation, or call a function which always does."""
-    blocks = [each.block for each in module.all(Op.DemoteToHelperInvocation) if each.block]
-    callees = {each.function for each in blocks if each.number == 0}
+    blocks = [inst.block for inst in module.all(Op.DemoteToHelperInvocation) if inst.block]
+    callees = {block.function for block in blocks if block.number == 0}
     return {*blocks, *[call.block for each in callees for call in each.inst.users]}
 
 

@@ -39,8 +39,8 @@ def compute(inst: Instruction, operands: list[Lanes]) -> Lanes:
     if opcode in (Op.LogicalAnd, Op.All, Op.LogicalOr, Op.Any):
         is_conjunction = opcode in (Op.LogicalAnd, Op.All)
         result: Lanes = is_conjunction
-        for each in operands:
-            result = both(result, each) if is_conjunction else either(result, each)
+        for operand in operands:
+            result = both(result, operand) if is_conjunction else either(result, operand)
         return result
     if len(operands) != len(inst.refs):
         return None
@@ -51,7 +51,7 @@ def compute(inst: Instruction, operands: list[Lanes]) -> Lanes:
     source = inst.refs[0].type.component
     if source.is_int and len(operands) == 2:
         return _binary(operations.on_integers(opcode, source.width), operands[0], operands[1])
-    result_type, types = inst.type.component, [each.type.component for each in inst.refs]
+    result_type, types = inst.type.component, [operand.type.component for operand in inst.refs]
     scalar_opcode = Op.FMul if opcode == Op.VectorTimesScalar else opcode
 
     def apply(*values: Lane) -> Lane:
@@ -98,10 +98,10 @@ def _clamp(name: str, width: int) -> Callable[..., Lane]:
 
 
 def each_lane(function: Callable[..., Lane], operands: list[Lanes]) -> Lanes:
-    count = max([len(each) for each in operands if isinstance(each, list)], default=0)
+    count = max([len(operand) for operand in operands if isinstance(operand, list)], default=0)
     if not count:
         return function(*operands)
-    return _packed(list(map(function, *[spread(each, count) for each in operands])))
+    return _packed(list(map(function, *[spread(operand, count) for operand in operands])))
 
 
 def spread(lanes: Lanes, count: int) -> list[Lane]:

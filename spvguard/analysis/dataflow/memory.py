@@ -136,7 +136,7 @@ class Memory:
         for step in reversed(steps):
             indices = step.refs[1:]
             if len(place.path) < _LONGEST_PATH:
-                path = [each.value if isinstance(each.value, int) else ANY for each in indices]
+                path = [index.value if isinstance(index.value, int) else ANY for index in indices]
                 place = Pointee(place.root, (*place.path, *path), (*place.indices, *indices))
             self._places[step] = place
         return place
@@ -154,7 +154,7 @@ class Memory:
     def track(self, events: Sequence[Instruction]) -> Instruction:
         """A made-up variable that each of these instructions writes."""
         marker = Instruction(grammar.INSTRUCTIONS[Op.Nop], 0, 0, 0, NO_TYPE)
-        self._writes[marker] = self._by_function([Write(each, ()) for each in events], True)
+        self._writes[marker] = self._by_function([Write(event, ()) for event in events], True)
         return marker
 
     def writes_to(
@@ -169,7 +169,7 @@ class Memory:
                 groups = self._grouped(root, function, writes)
                 writes = sorted(groups.get(ANY, []) + groups.get(path[0], []), key=_index)
             self.work += len(writes)
-            writes = [each for each in writes if not each.path or overlap(each.path, path)]
+            writes = [write for write in writes if not write.path or overlap(write.path, path)]
         self._by_scalar[key] = Writes(regions, writes)
         return self._by_scalar[key]
 
@@ -178,8 +178,8 @@ class Memory:
     ) -> dict[int, list[Write]]:
         if (root, function) not in self._by_first_index:
             groups = self._by_first_index[root, function] = {}
-            for each in writes:
-                groups.setdefault(each.path[0] if each.path else ANY, []).append(each)
+            for write in writes:
+                groups.setdefault(write.path[0] if write.path else ANY, []).append(write)
         return self._by_first_index[root, function]
 
     def _direct_writes(self, root: Instruction) -> list[Write]:

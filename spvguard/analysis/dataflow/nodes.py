@@ -87,7 +87,7 @@ class Value:
         return self._operands
 
     def with_operands(self, operands: list[Value]) -> Value:
-        self._operands = [each.seen_from(self.loop) for each in operands]
+        self._operands = [operand.seen_from(self.loop) for operand in operands]
         return self
 
     def release(self) -> None:

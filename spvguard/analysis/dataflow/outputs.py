@@ -44,7 +44,9 @@ def is_never_written(module: Module, entry: EntryPoint, variable: Instruction, p
         kinds = {each.kind for value, _ in finals for each in origins(value)}
         return kinds == {nodes.UNDEFINED}
     return not variable.refs and not any(
-        overlap(tuple([ANY if each.value is None else int(each.value) for each in indices]), path)
+        overlap(
+            tuple([ANY if index.value is None else int(index.value) for index in indices]), path
+        )
         for _, indices, _, writes in accesses(module, variable)
         if writes
     )
@@ -67,6 +69,6 @@ def used_inputs(module: Module, entry: EntryPoint) -> list[Value]:
         seen.update(new)
         found += new
     reads = [each for each in found if each.kind == nodes.READ]
-    inputs = [each for each in reads if each.variable.type.storage == StorageClass.Input]
+    inputs = [read for read in reads if read.variable.type.storage == StorageClass.Input]
     inputs.sort(key=lambda read: (read.inst.index, read.path))
     return [each for each in inputs if not never_runs(each.frame, each.inst)]

@@ -68,7 +68,7 @@ def _subjects(condition: Value, trusts_switches: bool) -> set[object] | None:
             pending += value.operands
         elif kind in (nodes.MERGE, nodes.CARRIED):
             sources = origins(value)
-            if any(each.kind in (nodes.CONSTANT, nodes.UNKNOWN) for each in sources):
+            if any(source.kind in (nodes.CONSTANT, nodes.UNKNOWN) for source in sources):
                 return None
             pending += sources
         elif kind != nodes.CONSTANT:

@@ -69,7 +69,7 @@ class Regions:
         """The live predecessors of a block, apart from the one that closes its loop."""
         sources = [each for each in self.graph.predecessors[block] if self._leaves(each)]
         if block in self.outer_loop:
-            return [each for each in sources if not self.dominates(block, each)]
+            return [source for source in sources if not self.dominates(block, source)]
         return sources
 
     def _leaves(self, block: int) -> bool:
@@ -172,7 +172,7 @@ def _build(module: Module, function: Function) -> Regions | None:
 def _stopping_blocks(module: Module) -> dict[Function, set[int]]:
     """The blocks that call a function which never returns, such as one that only discards."""
     found: dict[Function, set[int]] = {}
-    returning = {each.function for each in module.all(*opcodes.RETURNS)}
+    returning = {inst.function for inst in module.all(*opcodes.RETURNS)}
     for function in module.functions:
         if function in returning or not function.blocks:
             continue

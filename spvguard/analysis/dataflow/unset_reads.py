@@ -77,7 +77,7 @@ def _copies_made_by(
     if variables[0].opcode == Op.FunctionParameter:
         graph = module.fact(ValueGraph)
         variables = [graph.variable(frame, user.refs[0]) for frame in graph.calls.running(user)]
-    new = [each for each in variables if each not in seen]
+    new = [variable for variable in variables if variable not in seen]
     seen.update(new)
     return [load for each in new for load in loads_of(each)]
 
@@ -91,14 +91,14 @@ def _is_unset(module: Module, operand: Instruction, user: Instruction) -> bool:
         for path in scalars(operand.type):
             value = graph.operand(frame, user, operand, path)
             sources = _sources(value)
-            undefined = [each.inst for each in sources if each.kind == nodes.UNDEFINED]
+            undefined = [source.inst for source in sources if source.kind == nodes.UNDEFINED]
             if user.opcode == Op.Store:
                 undefined = [e for e in undefined if e.type.storage != StorageClass.Output]
-            way = tuple([each.inst for each in sources])
+            way = tuple([source.inst for source in sources])
             if not undefined or way in judged:
                 continue
             judged.add(way)
-            if all(each.kind == nodes.UNDEFINED or _is_accumulator(each) for each in sources):
+            if all(source.kind == nodes.UNDEFINED or _is_accumulator(source) for source in sources):
                 return True
             guard = module.fact(Conditions).runs(frame, user)
             if Initialization(module, [value], suspects=()).trace(value, guard):

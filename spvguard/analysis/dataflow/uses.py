@@ -45,7 +45,7 @@ def loads_of(variable: Instruction) -> list[Instruction]:
                 pointers.append(user)
             elif user.opcode == Op.FunctionCall:
                 parameters = parameters_for(user, pointer)
-                pointers += [each for each in parameters if each not in passed]
+                pointers += [parameter for parameter in parameters if parameter not in passed]
                 passed.update(parameters)
     return found
 

@@ -187,7 +187,7 @@ class ValueGraph:
         content = self._find(
             (frame, place.root, place.path + element.path, block_of(load), load.index)
         )
-        return [content, *[self._result(frame, each, ()) for each in place.indices]]
+        return [content, *[self._result(frame, index, ()) for index in place.indices]]
 
     def _follow_composite(self, frame: Frame, inst: Instruction, path: Path) -> Value | _Query:
         opcode, parts = inst.opcode, inst.refs
@@ -219,7 +219,9 @@ class ValueGraph:
     def _parts(self, either: Value) -> list[Value]:
         frame, inst = either.frame, either.inst
         return [
-            self._result(frame, each, path) for each in inst.refs for path in scalars(each.type)
+            self._result(frame, operand, path)
+            for operand in inst.refs
+            for path in scalars(operand.type)
         ]
 
     def _inputs(self, operation: Value) -> list[Value]:
@@ -356,11 +358,12 @@ class ValueGraph:
     def _incoming(self, merge: Value) -> list[Value]:
         frame, subject, path = merge.frame, merge.inst, merge.path
         if subject.opcode != Op.Phi:
-            return [self._find(_leaving(frame, subject, path, each)) for each in merge.sources]
+            return [self._find(_leaving(frame, subject, path, source)) for source in merge.sources]
         parents = zip(subject.refs[1::2], subject.refs[::2], strict=False)
         by_block = {block_of(label): value for label, value in parents}
         return [
-            self._result(frame, by_block.get(each, subject.type), path) for each in merge.sources
+            self._result(frame, by_block.get(source, subject.type), path)
+            for source in merge.sources
         ]
 
 

@@ -58,7 +58,7 @@ class Graph:
         """The branches that close a cycle of structural edges, including in unreachable code."""
         search = self.structural_dominators.search
         if len(search.preorder) < len(self.blocks):
-            targeted = {target for each in self.structural_successors for target in each}
+            targeted = {target for successor in self.structural_successors for target in successor}
             for root in sorted(range(len(self.blocks)), key=targeted.__contains__):
                 search.visit(root)
         edges = dict.fromkeys(search.back_edges)

@@ -118,18 +118,20 @@ def used_builtins(module: Module, entry: EntryPoint) -> list[BuiltInVariable]:
 
 def reads(module: Module, entry: EntryPoint, builtin: BuiltInVariable) -> list[Access]:
     """Where the entry point reads this built-in, alone or as part of its whole block."""
-    return [each for each in accesses_of(module, entry, builtin) if each.reads]
+    return [access for access in accesses_of(module, entry, builtin) if access.reads]
 
 
 def writes(module: Module, entry: EntryPoint, builtin: BuiltInVariable) -> list[Access]:
     """Where the entry point writes this built-in, alone or as part of its whole block."""
-    return [each for each in accesses_of(module, entry, builtin) if each.writes]
+    return [access for access in accesses_of(module, entry, builtin) if access.writes]
 
 
 def accesses_of(module: Module, entry: EntryPoint, builtin: BuiltInVariable) -> list[Access]:
     """Where the entry point reads or writes this built-in."""
     functions = set(entry.functions)
-    found = [each for each in accesses(module, builtin.variable) if each.inst.function in functions]
+    found = [
+        access for access in accesses(module, builtin.variable) if access.inst.function in functions
+    ]
     if builtin.member is None:
         return found
     depth, inner = 0, builtin.holds

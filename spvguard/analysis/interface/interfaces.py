@@ -80,7 +80,7 @@ def has_decoration(variable: Instruction, kind: int) -> bool:
     """Whether the variable has this decoration, or the struct in it or any member of that."""
     inner = data_type(variable).without_arrays
     return variable.decoration(kind) is not None or (
-        inner.is_struct and any(each.kind == kind for each in inner.decorations)
+        inner.is_struct and any(decoration.kind == kind for decoration in inner.decorations)
     )
 
 

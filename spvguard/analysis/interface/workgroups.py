@@ -39,7 +39,9 @@ class Footprint(NamedTuple):
 
 def footprint(module: Module, entry: EntryPoint, storage: int) -> Footprint:
     """Blocks alias each other. Other variables follow one another, laid out as std430."""
-    used = [each for each in used_globals(module, entry) if each.type.storage == storage]
+    used = [
+        variable for variable in used_globals(module, entry) if variable.type.storage == storage
+    ]
     end, sizes = 0, []
     for variable in sorted(used, key=lambda each: each.index):
         type = data_type(variable)
@@ -71,8 +73,10 @@ def _size(module: Module, inst: Instruction) -> WorkgroupSize | None:
         size = default_value(module, inst)
     else:
         constants = inst.refs[1:]
-        size = tuple([default_value(module, each) for each in constants] or inst.literals(2))
+        size = tuple(
+            [default_value(module, constant) for constant in constants] or inst.literals(2)
+        )
     if not isinstance(size, tuple) or [type(each) for each in size] != [int] * 3:
         return None
-    specializable = any(constant_value(module, each) is None for each in constants)
+    specializable = any(constant_value(module, constant) is None for constant in constants)
     return WorkgroupSize(inst, (size[0], size[1], size[2]), specializable)

@@ -8,6 +8,10 @@ from spvguard.spirv.instruction import Instruction
 def is_read_only(variable: Instruction) -> bool:
     """Whether the variable is NonWritable, or every member of its block is."""
     block = data_type(variable).without_arrays
-    marked = {each.member for each in block.decorations if each.kind == Decoration.NonWritable}
+    marked = {
+        decoration.member
+        for decoration in block.decorations
+        if decoration.kind == Decoration.NonWritable
+    }
     is_all_marked = 0 < len(block.members) <= len(marked)
     return is_all_marked or bool(variable.decoration(Decoration.NonWritable))

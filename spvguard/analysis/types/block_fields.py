@@ -101,7 +101,7 @@ def _used_members(module: Module, entry: EntryPoint, variable: Instruction) -> s
     """None stands for an access to the whole block."""
     depth, functions = len(_array_levels(data_type(variable))), set(entry.functions)
     return {
-        each.indices[depth].int_value if len(each.indices) > depth else None
-        for each in accesses(module, variable)
-        if each.inst.function in functions
+        access.indices[depth].int_value if len(access.indices) > depth else None
+        for access in accesses(module, variable)
+        if access.inst.function in functions
     }

@@ -47,7 +47,11 @@ def laid_out_types(module: Module) -> dict[str, dict[Type, Instruction]]:
 
 
 def _in_variables(module: Module) -> list[_TypedPointer]:
-    blocks = [(each, data_type(each).without_arrays) for each in module.globals if not each.broken]
+    blocks = [
+        (variable, data_type(variable).without_arrays)
+        for variable in module.globals
+        if not variable.broken
+    ]
     return [(variable, variable, type) for variable, type in blocks if is_block(type)]
 
 

@@ -37,7 +37,7 @@ def types_leading_to(
 
     Pointers declared by OpTypeForwardPointer are not followed.
     """
-    found = {each: each for each in targets}
+    found = {target: target for target in targets}
     if not found:
         return found
     forward_declared = {inst.refs[0] for inst in module.all(Op.TypeForwardPointer)}

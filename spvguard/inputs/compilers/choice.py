@@ -33,8 +33,8 @@ def candidates(
     Only those that take `args` count. Raises SetupError if none does.
     """
     names = [name] if name else _names_for(language, stages)
-    refused = {each: first_unsafe(COMPILERS[each], args) for each in names}
-    if fitting := [COMPILERS[each] for each in names if refused[each] is None]:
+    refused = {name: first_unsafe(COMPILERS[name], args) for name in names}
+    if fitting := [COMPILERS[name] for name in names if refused[name] is None]:
         return fitting
     # The user most likely meant the compiler that takes the most arguments.
     meant = max(names, key=lambda each: args.index(refused[each]))

@@ -36,7 +36,7 @@ class Programs:
         return next(filter(self._may_run, _installed(compilers)), None)
 
     def why_missing(self, compilers: Sequence[Compiler]) -> str:
-        names = " or ".join(each.name for each in compilers)
+        names = " or ".join(compiler.name for compiler in compilers)
         text = (
             f"this needs {names}, which is not on PATH or under VULKAN_SDK; "
             f"install the Vulkan SDK or {compilers[0].package}"

@@ -102,7 +102,7 @@ class _Collection:
             self.reject(array, _flaw(array))
             return
         name, line = declared_name(array.declaration), self._line_of(array)
-        self._modules += [NamedModule(each, self._unique(name), line) for each in modules]
+        self._modules += [NamedModule(module, self._unique(name), line) for module in modules]
 
     def reject(self, array: Initializer, problem: str) -> None:
         name, line = self._unique(declared_name(array.declaration)), self._line_of(array)

@@ -51,7 +51,7 @@ class Compilation(NamedTuple):
             (self.file.name, self.variant, self.has_variants, self.is_one_of_several),
             (tree.source, tree.include_dirs),
             (sorted(tree.links.items()), sorted(tree.folders)),
-            [self._name(each) for each in tree.files],
+            [self._name(file) for file in tree.files],
         )
         return [ascii(facts).encode(), *tree.files.values()]
 
@@ -78,7 +78,7 @@ class Compilation(NamedTuple):
         if self._is_sound_library(outcome):
             return Unit()
         if errors := self._errors(outcome, mirror):
-            return Unit(diagnostics=[self._diagnostic(each, mirror) for each in errors])
+            return Unit(diagnostics=[self._diagnostic(error, mirror) for error in errors])
 
         def original_name(text: str) -> str:
             original = mirror.original(text) if len(text) < _LONGEST_PATH else None
@@ -105,7 +105,7 @@ class Compilation(NamedTuple):
         compiler = self.program.compiler
         warning = compiler.fatal_warning
         if warning and not outcome.code and warning in outcome.printed:
-            name = next((f" '{each.name}'" for each in self.request.entry_points), "")
+            name = next((f" '{entry.name}'" for entry in self.request.entry_points), "")
             return [Message(f"the entry point{name} is not defined; `entry-points` names others")]
         if not outcome.code and (mirror.folder / OUTPUT).is_file():
             return []

@@ -60,7 +60,7 @@ def has_entry_point(content: bytes) -> bool:
     return (
         scan(content).marks_entry_points
         or bool(_hlsl_entry_points(blocks))
-        or any(re.search(_MAIN_LIKE, each.head) for each in blocks)
+        or any(re.search(_MAIN_LIKE, block.head) for block in blocks)
     )
 
 

@@ -35,12 +35,16 @@ def compare_descriptors(
 
 def _combined(descriptors: Sequence[DescriptorBinding]) -> list[DescriptorBinding]:
     """An image and a sampler at one binding are how HLSL takes a combined image sampler."""
-    samplers = {_place(each) for each in descriptors if each.type == "sampler"}
-    shared = samplers & {_place(each) for each in descriptors if each.type == "sampled_image"}
+    samplers = {_place(descriptor) for descriptor in descriptors if descriptor.type == "sampler"}
+    shared = samplers & {
+        _place(descriptor) for descriptor in descriptors if descriptor.type == "sampled_image"
+    }
     return [
-        replace(each, type="combined_image_sampler") if _place(each) in shared else each
-        for each in descriptors
-        if not (each.type == "sampler" and _place(each) in shared)
+        replace(descriptor, type="combined_image_sampler")
+        if _place(descriptor) in shared
+        else descriptor
+        for descriptor in descriptors
+        if not (descriptor.type == "sampler" and _place(descriptor) in shared)
     ]
 
 

@@ -132,8 +132,8 @@ def _arguments(
 
 
 def _modes(changes: ChangeList, old: InspectedEntryPoint, new: InspectedEntryPoint) -> None:
-    gained = [each for each in new.modes if each not in old.modes]
-    lost = [each for each in old.modes if each not in new.modes]
+    gained = [mode for mode in new.modes if mode not in old.modes]
+    lost = [mode for mode in old.modes if mode not in new.modes]
     takes_other_primitives = new.stage == "Geometry" and not _INPUT_PRIMITIVES.isdisjoint(gained)
     report = changes.interface if takes_other_primitives else changes.add
     if gained and lost:

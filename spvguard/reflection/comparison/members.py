@@ -47,7 +47,7 @@ def compare_blocks(changes: ChangeList, owner: str, old: BlockLayout, new: Block
 
 def block_shape(block: BlockLayout) -> tuple[object, ...]:
     """The layout without names, by which stripped blocks are paired."""
-    return tuple((each.offset, each.type, each.array) for each in block.members)
+    return tuple((member.offset, member.type, member.array) for member in block.members)
 
 
 def _paired(old: BlockLayout, new: BlockLayout, transposed: bool) -> Pairing[BlockMember]:

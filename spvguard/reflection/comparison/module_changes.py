@@ -100,7 +100,7 @@ def _buffer_references(
     for verb, blocks, others in (("is new", structs.added, old), ("is gone", structs.removed, new)):
         # Without names, structs of the same shape are listed once.
         unnamed = {block_shape(each) for each in others if not each.name}
-        for each in blocks:
-            if block_shape(each) not in unnamed:
-                name = quoted(each.name) if each.name else f"of {each.size:,} bytes"
+        for block in blocks:
+            if block_shape(block) not in unnamed:
+                name = quoted(block.name) if block.name else f"of {block.size:,} bytes"
                 changes.interface(f"the buffer reference {name} {verb}")

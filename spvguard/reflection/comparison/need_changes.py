@@ -28,8 +28,12 @@ def compare_needs(changes: ChangeList, old: Inspection, new: Inspection) -> None
             versions = f"Vulkan {new.needs.api_version} now, instead of {old.needs.api_version}"
             changes.amount(f"needs {'' if now > was else 'only '}{versions}", now > was)
         # An extension that the other version has in its core is neither a gain nor a loss.
-        before = _options(old) + [each for each in new.needs.extensions if is_moot(each, was)]
-        after = _options(new) + [each for each in old.needs.extensions if is_moot(each, now)]
+        before = _options(old) + [
+            extension for extension in new.needs.extensions if is_moot(extension, was)
+        ]
+        after = _options(new) + [
+            extension for extension in old.needs.extensions if is_moot(extension, now)
+        ]
     else:
         if new.needs or old.needs:
             changes.add(f"is {'' if new.needs else 'not '}for Vulkan now", NEEDS)
@@ -116,16 +120,18 @@ def _main_ones(options: list[str], inspection: Inspection) -> list[str]:
     needs = inspection.needs
     if needs is None:
         return options
-    extensions = [each for each in options if each in needs.extensions]
+    extensions = [option for option in options if option in needs.extensions]
     known = set(needs.extensions).difference(extensions)
     implied = {
-        other for each in extensions for other in missing_for(each, _version(needs), known) or ()
+        other
+        for extension in extensions
+        for other in missing_for(extension, _version(needs), known) or ()
     }
     return _missing_from(implied, options)
 
 
 def _declared(inspection: Inspection) -> list[str]:
-    capabilities = [f"the capability {each}" for each in inspection.capabilities]
+    capabilities = [f"the capability {capability}" for capability in inspection.capabilities]
     return [*capabilities, *inspection.spirv_extensions]
 
 

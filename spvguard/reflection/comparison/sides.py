@@ -90,7 +90,9 @@ def _paired(old: Sequence[ModuleRecord], new: Sequence[ModuleRecord]) -> Pairing
 
 
 def _stages(record: ModuleRecord) -> tuple[str, ...]:
-    return tuple(each.stage for each in record.inspection.entry_points) if record.inspection else ()
+    return (
+        tuple(entry.stage for entry in record.inspection.entry_points) if record.inspection else ()
+    )
 
 
 def _file_name(record: ModuleRecord) -> str:

@@ -54,7 +54,9 @@ def least_device(name: str, demands: Iterable[Demand]) -> LeastDevice:
         item: _by_module(_unmet(_without(device, item), ordered), reasons)
         for item in [*device.extensions, *device.features, *device.limits]
     }
-    serves = {each: _unsupported(_without(device, each)) for each in device.extensions}
+    serves = {
+        extension: _unsupported(_without(device, extension)) for extension in device.extensions
+    }
     version_reasons = _by_module(need_this_version, reasons)
     return LeastDevice(device, version_reasons, why, serves, _assumed(device, reasons))
 
@@ -76,7 +78,7 @@ def _assumed(device: Device, reasons: _Reasons) -> dict[str, list[Reason]]:
 def _options(requirement: Requirement) -> list[str]:
     """A combination of options is never suggested, since a single one always does as well."""
     options = requirement.options.split() if isinstance(requirement, AnyOf) else []
-    return [each for each in options if "+" not in each]
+    return [option for option in options if "+" not in option]
 
 
 def _given(device: Device, assumed: tuple[str, ...]) -> Device:
@@ -88,8 +90,12 @@ def _is_met(requirement: Requirement, device: Device) -> bool:
 
 
 def _unmet(device: Device, conditions: Sequence[_Condition]) -> list[_Condition]:
-    given = {each: _given(device, each) for each in {each.assumed for each in conditions}}
-    return [each for each in conditions if not _is_met(each.requirement, given[each.assumed])]
+    given = {each: _given(device, each) for each in {condition.assumed for condition in conditions}}
+    return [
+        condition
+        for condition in conditions
+        if not _is_met(condition.requirement, given[condition.assumed])
+    ]
 
 
 def _meeting(device: Device, conditions: Sequence[_Condition]) -> Device:

@@ -82,7 +82,7 @@ def requirements_of(path: str, loaded: Loaded, options: Options) -> ModuleRequir
         line, source = locator.position(inst)[0], locator.source(inst)
         return found._replace(instruction=inst.index, line=line, source=source)
 
-    errors = [locator.diagnostic(each, targets) for each in standalone.errors]
+    errors = [locator.diagnostic(error, targets) for error in standalone.errors]
     demands = [Demand(requirement, reason(finding)) for requirement, finding in standalone.found]
     for need in module.fact(needs_of):
         requirement, located = need.requirement, need.located()

@@ -78,12 +78,12 @@ class StandaloneRequirements:
     def _errors(self, env: Environment, chosen: Options) -> list[Finding]:
         target = Target(env, with_implied_switches(env, chosen, on_device=True))
         findings = run_order.judge(self.module, [target])[0]
-        return [each for each in findings if each.rule.severity == ERROR]
+        return [finding for finding in findings if finding.rule.severity == ERROR]
 
     def _first_new(self, errors: list[Finding]) -> Finding | None:
         """The first error that is not among those that the module has on every device."""
-        known = {(each.rule, each.inst) for each in self.errors}
-        return next((each for each in errors if (each.rule, each.inst) not in known), None)
+        known = {(error.rule, error.inst) for error in self.errors}
+        return next((error for error in errors if (error.rule, error.inst) not in known), None)
 
     def _find_environment(self) -> None:
         """A rejected declaration is reported only by the first validation, so keep its error."""

@@ -149,9 +149,11 @@ def limit_faults(entry: EntryPoint, layout: PipelineLayout, device: Device) -> I
     if limit is None or has_after_bind or entry.model not in STAGE_OF:
         return
     total = sum(
-        each.descriptor_count
-        for each in layout.bindings
-        if each.binding is not None and _is_visible(each, entry) and each.type not in _UNCOUNTED
+        binding.descriptor_count
+        for binding in layout.bindings
+        if binding.binding is not None
+        and _is_visible(binding, entry)
+        and binding.type not in _UNCOUNTED
     )
     if total > limit:
         yield Finding(
@@ -210,7 +212,11 @@ def _resource_fault(
 
 def _where_it_fits(entry: EntryPoint, layout: PipelineLayout, resource: Resource) -> str:
     types = serving_types(resource.variable)
-    fitting = [each for each in layout.bindings if each.type in types and _is_visible(each, entry)]
+    fitting = [
+        binding
+        for binding in layout.bindings
+        if binding.type in types and _is_visible(binding, entry)
+    ]
     if not fitting:
         return ""
     has = f"the layout takes {resource.description} of this stage"
@@ -260,7 +266,9 @@ def _push_constant_faults(
     end = extent(module, block)
     ours = f"the push constants in {variable} take bytes {start} to {end}"
     name, cause = f"the layout '{layout.name}'", f"push constants of the {stage} stage"
-    given = next((each for each in layout.push_constants if _is_visible(each, entry)), None)
+    given = next(
+        (constant for constant in layout.push_constants if _is_visible(constant, entry)), None
+    )
     if given is None:
         message = f"{ours}, but {name} has no push-constant range for {stage} shaders"
         yield Finding(_PUSH_STAGE.of(entry), variable, message, entry=entry, cause=cause)

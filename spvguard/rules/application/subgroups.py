@@ -73,7 +73,7 @@ MATRICES: Final = _SUBGROUPS.rule(
 def subgroups_suit_the_entry_points(cx: Context, module: Module) -> None:
     entries = [e for e in module.entry_points if e.model in STAGE_OF and not e.inst.broken]
     # The keys are given for a whole file, and are meant for its compute shaders if it has any.
-    for entry in [each for each in entries if each.model in stages.WORKGROUP] or entries:
+    for entry in [entry for entry in entries if entry.model in stages.WORKGROUP] or entries:
         if cx.application.full_subgroups:
             _full_subgroups(cx, entry)
         if cx.application.varying_subgroups:

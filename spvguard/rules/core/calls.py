@@ -95,9 +95,13 @@ def _is_legalizable(cx: Context, given: Type, expected: Instruction) -> bool:
 
 
 def _has_decorations_of(given: Type, expected: Type) -> bool:
-    present = {(each.kind, each.member, *each.arguments) for each in given.decorations}
+    present = {
+        (decoration.kind, decoration.member, *decoration.arguments)
+        for decoration in given.decorations
+    }
     return all(
-        (each.kind, each.member, *each.arguments) in present for each in expected.decorations
+        (decoration.kind, decoration.member, *decoration.arguments) in present
+        for decoration in expected.decorations
     )
 
 

@@ -171,7 +171,7 @@ def _part_count(type: Type) -> int | None:
 def _shape(tensor: Type) -> list[int | None]:
     shape = tensor.refs[2] if len(tensor.operands) == 3 else tensor
     is_listed = shape.opcode in (Op.ConstantComposite, Op.SpecConstantComposite)
-    return [each.int_value for each in shape.refs] if is_listed else []
+    return [operand.int_value for operand in shape.refs] if is_listed else []
 
 
 def _mismatch(type: Type, position: int, found: Type) -> str:
@@ -184,7 +184,7 @@ def _mismatch(type: Type, position: int, found: Type) -> str:
         return ""
     if found.opcode == Op.TypeTensorARM and found.element is type.element:
         sizes = zip(_shape(type)[1:], _shape(found), strict=False)
-        ranks = [each.int_value for each in found.refs[1:2]]
+        ranks = [operand.int_value for operand in found.refs[1:2]]
         if ranks in ([], [None], [rank - 1]) and all(None in p or p[0] == p[1] for p in sizes):
             return ""
     return f"a tensor of {type.element} with the {rank - 1} inner dimension(s) of that type"

@@ -128,7 +128,7 @@ def _recursion(cx: Context, module: Module) -> None:
 
 def _report_recursion(cx: Context, caller: Function, callee: Function) -> None:
     entry = caller.entry_points[0]
-    call = next(each for each in callee.inst.users if each.function is caller)
+    call = next(user for user in callee.inst.users if user.function is caller)
     whom = "itself" if caller is callee else f"{callee}, which calls it in turn"
     message = f"{caller} calls {whom}, but Vulkan allows no recursion"
     note = entry.function.inst, f"{entry} starts here"

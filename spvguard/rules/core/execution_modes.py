@@ -145,7 +145,9 @@ def form(cx: Context, inst: Instruction) -> None:
         message = f"{modes.name(mode)} is declared with {inst.opname}, but needs {right}"
         cx.report(FORM, inst, message)
     elif takes_ids and mode not in _TAKE_ANY_IDS:
-        if value := next((each for each in parameters if not each.is_constant), None):
+        if value := next(
+            (parameter for parameter in parameters if not parameter.is_constant), None
+        ):
             message = f"{value} is an {value.opname}, but {modes.name(mode)} takes constants"
             cx.report(FORM, inst, message, related=defined_here(value))
         if mode == ExecutionMode.OpacityMicromapIdKHR and parameters[0].is_constant:

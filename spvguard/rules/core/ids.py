@@ -130,7 +130,7 @@ def _reject_uses(
         notes = defined_here(used)
     else:
         message = f"{first.opname} uses {used}, which is never defined"
-        notes = [(each, "it is also used here") for each in users[:4] if each is not first]
+        notes = [(user, "it is also used here") for user in users[:4] if user is not first]
     cx.reject(rule, first, message, notes, also=users)
 
 
@@ -143,7 +143,7 @@ def _later_operands(inst: Instruction) -> set[Instruction]:
     else:
         positions = _FORWARD_OPERANDS.get(inst.opcode)
     operands = inst.operands[positions] if positions else []
-    return {each for each in operands if isinstance(each, Instruction)}
+    return {operand for operand in operands if isinstance(operand, Instruction)}
 
 
 @checks_structure
@@ -185,7 +185,7 @@ def forward_form(cx: Context, inst: Instruction) -> None:
             f"{inst.opname}"
         )
         cx.report(FORWARD_FORM, inst, message)
-    elif all(each.index < inst.index for each in inst.refs):
+    elif all(operand.index < inst.index for operand in inst.refs):
         cx.report(
             FORWARD_FORM,
             inst,

@@ -76,16 +76,15 @@ def offsets(cx: Context, entry: EntryPoint) -> None:
         struct = data_type(variable)
         if not struct.is_struct:
             continue
-        for each in struct.decorations:
-            if each.kind == Decoration.Offset:
+        for decoration in struct.decorations:
+            if decoration.kind == Decoration.Offset:
                 what = (
                     "an input" if is_input else "an output in a module without transform feedback"
                 )
-                message = (
-                    f"{target_name(struct, each.member)} has an Offset, but {variable} is {what}"
-                )
+                member = target_name(struct, decoration.member)
+                message = f"{member} has an Offset, but {variable} is {what}"
                 rule = OFFSET if is_input else OUTPUT_OFFSET
-                cx.report(rule, variable, message, _offset_help(struct), applied_here(each))
+                cx.report(rule, variable, message, _offset_help(struct), applied_here(decoration))
                 break
 
 

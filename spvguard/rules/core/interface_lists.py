@@ -39,26 +39,26 @@ _CARRY: Final = opcodes.CONSTANTS | opcodes.VARIABLES
 def listed(cx: Context, entry: EntryPoint) -> None:
     lists_all = cx.module.version >= (1, 4)
     seen = set()
-    for each in entry.inst.refs[1 if entry.inst.opcode == Op.EntryPoint else 2 :]:
+    for operand in entry.inst.refs[1 if entry.inst.opcode == Op.EntryPoint else 2 :]:
         problem = ""
-        if each.broken:
+        if operand.broken:
             continue
-        if each.opcode not in opcodes.VARIABLES:
-            problem = f", which is an {each.opname}, not a variable"
-        elif each.operands[0] == StorageClass.Function:
+        if operand.opcode not in opcodes.VARIABLES:
+            problem = f", which is an {operand.opname}, not a variable"
+        elif operand.operands[0] == StorageClass.Function:
             problem = ", which is not a global variable"
-        elif lists_all and each in seen:
+        elif lists_all and operand in seen:
             problem = " twice"
-        elif not lists_all and each.operands[0] not in INPUT_OUTPUT:
-            storage = storage_name(each.literal(0))
+        elif not lists_all and operand.operands[0] not in INPUT_OUTPUT:
+            storage = storage_name(operand.literal(0))
             problem = (
                 f", which is in {storage} storage, but before SPIR-V 1.4 it can list only Input "
                 "and Output variables"
             )
         if problem:
-            message = f"{entry} lists {each}{problem}"
-            cx.report(ENTRY, entry.inst, message, related=defined_here(each), entry=entry)
-        seen.add(each)
+            message = f"{entry} lists {operand}{problem}"
+            cx.report(ENTRY, entry.inst, message, related=defined_here(operand), entry=entry)
+        seen.add(operand)
 
 
 @checks_entry_point

@@ -84,7 +84,7 @@ def structs(cx: Context, module: Module) -> None:
 def totals(cx: Context, module: Module) -> None:
     _exceeds(cx, ID_BOUND, None, "max-id-bound", module.bound, "the id bound is {}")
     variables = module.all(*opcodes.VARIABLES)
-    local = sum([each.operands[0] == StorageClass.Function for each in variables])
+    local = sum([variable.operands[0] == StorageClass.Function for variable in variables])
     for kind, count in ("local", local), ("global", len(variables) - local):
         what = f"the module has {{}} {kind} variables"
         _exceeds(cx, VARIABLES, None, f"max-{kind}-variables", count, what)

@@ -81,7 +81,8 @@ def size(cx: Context, entry: EntryPoint) -> None:
 def _fixed_size(cx: Context, entry: EntryPoint, declared: WorkgroupSize) -> None:
     inst, (x, y, z) = declared.inst, declared.size
     notes: list[Note] = [
-        (each.inst, "it is decorated as the workgroup size here") for each in inst.decorations[:1]
+        (decoration.inst, "it is decorated as the workgroup size here")
+        for decoration in inst.decorations[:1]
     ]
     if 0 in declared.size:
         message = f"the workgroup size is {declared}, but no dimension may be 0"

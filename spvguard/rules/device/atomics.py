@@ -106,7 +106,7 @@ def _atomic(needs: Needs, inst: Instruction, type: Type, memory: str) -> None:
         feature = f"{family}{type.width}{_OPERATIONS.get(inst.opcode, 'Atomics')}"
         if feature in KNOWN_FEATURES:
             # One VUID is for a device with no float atomics in this memory, another for the rest.
-            others = " ".join([each for each in KNOWN_FEATURES if each.startswith(family)])
+            others = " ".join([feature for feature in KNOWN_FEATURES if feature.startswith(family)])
             others += "" if memory == "Image" else f" {_VECTOR_FEATURE}"
             needs.any_of(_MEMORY_RULES[memory], inst, what, feature, unless=others)
             needs.any_of(_WIDTH_RULES[type.width], inst, what, feature, when=others)

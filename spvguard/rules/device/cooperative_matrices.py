@@ -176,7 +176,7 @@ class _WholeSubgroups(Requirement, frozen=True):
 
 @checks_device(Capability.CooperativeMatrixKHR, Capability.CooperativeMatrixNV)
 def cooperative_matrices(needs: Needs, module: Module) -> None:
-    types = [each for each in module.all(*_STAGE_RULES) if isinstance(each, Type)]
+    types = [inst for inst in module.all(*_STAGE_RULES) if isinstance(inst, Type)]
     matrices = {type: matrix for type in types if (matrix := _matrix(module, type))}
     for opcode, (rule, key) in _STAGE_RULES.items():
         for inst, entry in stages_using(needs, opcode):
@@ -188,7 +188,7 @@ def cooperative_matrices(needs: Needs, module: Module) -> None:
         _type(needs, matrix, totals)
     for inst in module.all(Op.CooperativeMatrixMulAddKHR, Op.CooperativeMatrixMulAddNV):
         operands = [matrices.get(each.type) for each in (*inst.ids(3), inst)]
-        _product(needs, inst, [each for each in operands if each], totals)
+        _product(needs, inst, [operand for operand in operands if operand], totals)
     for inst in module.all(Op.ExtractSubArrayQCOM):
         _sub_array(needs, inst)
 

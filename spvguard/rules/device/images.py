@@ -93,7 +93,7 @@ def _signed_parts(value: object, width: int) -> list[int]:
     parts = [value]
     for _ in range(2):
         parts = [each for part in parts for each in (part if isinstance(part, tuple) else [part])]
-    numbers = [each for each in parts if isinstance(each, int)]
+    numbers = [part for part in parts if isinstance(part, int)]
     return [n - (1 << width) if n > 0 and n.bit_length() == width else n for n in numbers]
 
 

@@ -88,7 +88,7 @@ def stage_interfaces(needs: Needs, module: Module) -> None:
                 (input_limit, inputs, StorageClass.Input),
                 (output_limit, outputs, StorageClass.Output),
             ):
-                beside = [each for each in builtins if each.storage == storage]
+                beside = [builtin for builtin in builtins if builtin.storage == storage]
                 _locations(needs, entry, key, variables, beside)
         _arrays(needs, entry, builtins)
         for builtin in builtins:
@@ -102,14 +102,14 @@ def _locations(
     variables: list[InterfaceVariable],
     builtins: list[BuiltInVariable],
 ) -> None:
-    slots = [(each, slot) for each in variables for slot in each.slots]
+    slots = [(variable, slot) for variable in variables for slot in variable.slots]
     if not (key and slots):
         return
     holder, slot = max(slots, key=lambda each: (each[1].locations[-1], each[1].components.stop))
     last = slot.locations[-1]
     what, amount = f"{holder.label(slot.member)} reaches location {last}", last + 1
     if key.endswith("Components"):
-        of_builtins = sum([_components(needs.module, entry, each) for each in builtins])
+        of_builtins = sum([_components(needs.module, entry, builtin) for builtin in builtins])
         together = COMPONENTS * last + slot.components.stop + of_builtins
         amount *= COMPONENTS
         if together > amount:

@@ -63,9 +63,9 @@ class Needs:
     def __init__(self, module: Module) -> None:
         self.module = module
         self.entries = [
-            each
-            for each in module.entry_points
-            if not (each.inst.broken or each.function.inst.broken)
+            entry
+            for entry in module.entry_points
+            if not (entry.inst.broken or entry.function.inst.broken)
         ]
         self.found: list[Need] = []
         self._asked: set[tuple[Rule, str, EntryPoint | None]] = set()

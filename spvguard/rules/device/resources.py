@@ -167,7 +167,9 @@ def _writable_resources(needs: Needs, entry: EntryPoint, writable: _Bindings) ->
         needs.any_of(rule, variable, what, feature, entry)
     if entry.model in stages.FRAGMENT:
         module, used = needs.module, used_globals(needs.module, entry)
-        outputs = [each for each in interface_of(module, entry).outputs if each.variable in used]
+        outputs = [
+            output for output in interface_of(module, entry).outputs if output.variable in used
+        ]
         attachments = count_locations(
             [slot.locations for output in outputs for slot in output.slots]
         )

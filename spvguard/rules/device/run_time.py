@@ -97,7 +97,9 @@ def _wide_indexing(needs: Needs) -> None:
 
 def _point_size(needs: Needs, entry: EntryPoint, settings: list[Instruction]) -> None:
     module = needs.module
-    sizes = [each for each in declared_builtins(module, entry) if each.kind == BuiltIn.PointSize]
+    sizes = [
+        builtin for builtin in declared_builtins(module, entry) if builtin.kind == BuiltIn.PointSize
+    ]
     if any(writes(module, entry, each) or initializer_of(each.variable) for each in sizes):
         return
     for inst in settings:

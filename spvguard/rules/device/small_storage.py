@@ -65,9 +65,11 @@ _MEMORIES: Final = {
 
 @checks_device()
 def small_storage(needs: Needs, module: Module) -> None:
-    if not any(each.literal(0) in (8, 16) for each in module.all(Op.TypeInt, Op.TypeFloat)):
+    if not any(inst.literal(0) in (8, 16) for inst in module.all(Op.TypeInt, Op.TypeFloat)):
         return
-    holders = [(each, data_type(each), each.type.storage) for each in module.globals]
+    holders = [
+        (variable, data_type(variable), variable.type.storage) for variable in module.globals
+    ]
     for type in module.types:
         if type.storage == StorageClass.PhysicalStorageBuffer:
             holders.append((type, type.pointee, type.storage))

@@ -86,7 +86,9 @@ def _used_by(entry: EntryPoint) -> set[Instruction]:
     pending = [inst for function in entry.functions for inst in function.instructions]
     used = set(pending)
     while pending:
-        constants = [each for each in pending.pop().refs if each.is_constant and each not in used]
+        constants = [
+            operand for operand in pending.pop().refs if operand.is_constant and operand not in used
+        ]
         used.update(constants)
         pending += constants
     return used

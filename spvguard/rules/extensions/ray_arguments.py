@@ -156,13 +156,13 @@ def _arguments(cx: Context, inst: Instruction, operands: list[Instruction]) -> l
     if is_sound(cx):
         return [list(map(each.constants, operands)) for each in executions(module, inst)]
     # Variables cannot be followed in a faulty module, but its literal arguments still count.
-    return [[_literal(module, each) for each in operands]] if can_run(module, inst) else []
+    return [[_literal(module, operand) for operand in operands]] if can_run(module, inst) else []
 
 
 def _literal(module: Module, operand: Instruction) -> list[Lane]:
     value = constant_value(module, operand)
     parts = value if isinstance(value, tuple) and value else (value,)
-    return [unsigned(each, operand.type.width) for each in parts]
+    return [unsigned(part, operand.type.width) for part in parts]
 
 
 def _check_ray(cx: Context, inst: Instruction, tracer: _Tracer) -> None:

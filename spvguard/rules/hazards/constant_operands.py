@@ -61,8 +61,10 @@ def _problem_in(module: Module, frame: Frame, inst: Instruction, domain: Domain)
     operands = [inst.refs[position] for position in domain.positions]
     for component in range(inst.type.count):
         values: list[object] = [
-            known(graph.operand(frame, inst, each, (component,) if each.type.is_vector else ()))
-            for each in operands
+            known(
+                graph.operand(frame, inst, operand, (component,) if operand.type.is_vector else ())
+            )
+            for operand in operands
         ]
         if problem := problem_with(domain, inst.type, operands, values):
             return f"{problem} in component {component}" if inst.type.is_vector else problem

@@ -125,7 +125,7 @@ def _check_selection(
         if not level or _is_excused(module, uniformity, use, index):
             continue
         steps = uniformity.chain(index)
-        marks = [each.inst for each in steps if is_marked_non_uniform(each.inst)]
+        marks = [step.inst for step in steps if is_marked_non_uniform(step.inst)]
         mark = use.marked or (marks[-1] if marks else None)
         rule = _BY_LEVEL[variation.VARYING if mark else level]
         start = f"the index into {variable} depends on {source_name(steps)}"
@@ -171,7 +171,11 @@ def _uses(frame: Frame, chain: Instruction) -> list[_Use]:
                 derived = [(home, user)]
             elif callee := home.callees.get(user):
                 parameters = callee.function.parameters
-                derived = [(callee, each) for each in parameters if callee.argument(each) is value]
+                derived = [
+                    (callee, parameter)
+                    for parameter in parameters
+                    if callee.argument(parameter) is value
+                ]
             elif user.spec.name.startswith(_ACCESSING) and value.type.opcode != Op.TypeSampler:
                 found.append(_Use(home, user, value, marked))
             pending += [(*each, marked) for each in derived if each not in seen]
@@ -187,7 +191,7 @@ def _is_excused(module: Module, uniformity: Uniformity, use: _Use, index: Value)
     for factor in factors(module.fact(Conditions).runs(use.frame, use.access)):
         test, outcome = tested(factor)
         if _EQUALITIES.get(test.inst.opcode) == outcome:
-            varying = [each for each in test.operands if uniformity.level(each)]
+            varying = [operand for operand in test.operands if uniformity.level(operand)]
             if len(varying) == 1 and signature(varying[0]) in steps:
                 return True
     return False

@@ -92,23 +92,23 @@ def doubtful_operations(module: Module) -> list[tuple[Instruction, Domain]]:
 
 def _is_doubtful(module: Module, inst: Instruction, domain: Domain) -> bool:
     operands = tuple([inst.refs[position] for position in domain.positions])
-    if all(each.is_constant for each in operands):
+    if all(operand.is_constant for operand in operands):
         if not module.fact_for(_is_outside, domain, inst.type, operands):
             return False
-    elif not all(_may_be_constant(module, each) for each in operands):
+    elif not all(_may_be_constant(module, operand) for operand in operands):
         return False
     else:
-        estimates = [module.fact(Estimates).at(inst, each) for each in operands]
+        estimates = [module.fact(Estimates).at(inst, operand) for operand in operands]
         if None in estimates or (domain is _SHIFT and fits(estimates[0], inst.type.width)):
             return False
     # A select that drops the result may be the guard.
-    return not inst.users or any(each.opcode != Op.Select for each in inst.users)
+    return not inst.users or any(user.opcode != Op.Select for user in inst.users)
 
 
 def _is_outside(
     module: Module, domain: Domain, result: Type, constants: tuple[Instruction, ...]
 ) -> bool:
-    values = [constant_value(module, each) for each in constants]
+    values = [constant_value(module, constant) for constant in constants]
     for n in range(result.count):
         parts = [part_of(each, n) if isinstance(each, tuple) else each for each in values]
         if problem_with(domain, result, constants, parts):
@@ -139,10 +139,10 @@ def _deciding_values(_: Module, variable: Instruction) -> list[Instruction] | No
 
     Empty if only the value graph can tell, and None if no load is likely to be constant.
     """
-    uses = [each for each in variable.users if each.block and each.opcode != Op.Load]
-    if variable.opcode != Op.Variable or any(each.opcode != Op.Store for each in uses):
+    uses = [user for user in variable.users if user.block and user.opcode != Op.Load]
+    if variable.opcode != Op.Variable or any(use.opcode != Op.Store for use in uses):
         return []
-    stored = [each.refs[1] for each in uses]
+    stored = [use.refs[1] for use in uses]
     if len(stored) <= 1:
         return stored
     return [] if any(each.is_constant for each in stored) and not _is_counter(uses) else None
@@ -151,10 +151,10 @@ def _deciding_values(_: Module, variable: Instruction) -> list[Instruction] | No
 def _is_counter(stores: list[Instruction]) -> bool:
     """Whether a store at the end of a block builds on the variable's old value, as `i++` does."""
     return any(
-        each.opcode == Op.Load and each.refs[0] is store.refs[0]
+        operand.opcode == Op.Load and operand.refs[0] is store.refs[0]
         for store in stores
         if store.block and store.block.instructions[-1].index == store.index + 1
-        for each in store.refs[1].refs
+        for operand in store.refs[1].refs
     )
 
 
@@ -176,7 +176,7 @@ def _may_be_constant(module: Module, operand: Instruction) -> bool:
         elif opcode in COMPONENTWISE or (is_copy(inst) and opcode != Op.CompositeConstruct):
             pending += inst.refs
         elif opcode == Op.CompositeConstruct:
-            if not any(each.is_constant for each in inst.refs):
+            if not any(operand.is_constant for operand in inst.refs):
                 pending += inst.refs[:1]
         elif not inst.is_constant and opcode not in (Op.FunctionParameter, Op.FunctionCall):
             return False

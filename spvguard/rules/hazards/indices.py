@@ -128,8 +128,8 @@ def _uses(inst: Instruction) -> list[Instruction]:
 
 def _is_only_selected(inst: Instruction) -> bool:
     """HLSL computes both sides of `i < n ? a[i] : 0`, and drops one."""
-    users = [each for each in inst.users if each.block]
-    return bool(users) and all(each.opcode == Op.Select for each in users)
+    users = [user for user in inst.users if user.block]
+    return bool(users) and all(user.opcode == Op.Select for user in users)
 
 
 def _find_witness(
@@ -187,16 +187,16 @@ def _may_limit(condition: Value, index: Value) -> bool:
     tests, parts = ingredients(condition), ingredients(index)
     if tests is None or parts is None:
         return True
-    counters = {each for each in parts if each.kind == nodes.CARRIED}
-    has_ids = any(builtin_of(each) >= 0 for each in parts)
+    counters = {part for part in parts if part.kind == nodes.CARRIED}
+    has_ids = any(builtin_of(part) >= 0 for part in parts)
     if not counters and not has_ids:
         # In an unrolled loop, a comparison of the count guards each constant index.
-        return any(each.inst.opcode in _ORDERINGS or each.kind == nodes.UNKNOWN for each in tests)
+        return any(test.inst.opcode in _ORDERINGS or test.kind == nodes.UNKNOWN for test in tests)
     return any(
-        each in counters
-        or each.kind in (nodes.UNKNOWN, nodes.MERGE)
-        or (has_ids and (builtin_of(each) >= 0 or each.inst.spec.name.startswith("OpGroup")))
-        for each in tests
+        test in counters
+        or test.kind in (nodes.UNKNOWN, nodes.MERGE)
+        or (has_ids and (builtin_of(test) >= 0 or test.inst.spec.name.startswith("OpGroup")))
+        for test in tests
     )
 
 

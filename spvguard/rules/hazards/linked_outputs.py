@@ -116,7 +116,7 @@ def _check_reads(
         # A matrix or an array is reported once.
         if output.label not in reported:
             reported.add(output.label)
-            message = f"{later.entry} reads {_part([inputs[each] for each in sorted(reads)])}"
+            message = f"{later.entry} reads {_part([inputs[read] for read in sorted(reads)])}"
             cx.report(
                 UNWRITTEN,
                 Remark(later, first, message),

@@ -51,7 +51,7 @@ def read_only_memory_is_not_written(cx: Context, annotation: Annotation) -> None
     elif is_only_loaded(target):
         return
     else:
-        writes = [each.inst for each in accesses(module, target) if each.writes]
+        writes = [access.inst for access in accesses(module, target) if access.writes]
     for write in writes:
         if can_run(module, write):
             name = target_name(target, annotation.member)
@@ -93,5 +93,5 @@ def _image_writes(module: Module, variable: Instruction) -> list[Instruction]:
             if user.opcode == Op.Load:
                 found += [each for each in user.users if each.opcode == Op.ImageWrite]
             elif user.opcode == Op.ImageTexelPointer:
-                found += [each.inst for each in accesses(module, user) if each.writes]
+                found += [access.inst for access in accesses(module, user) if access.writes]
     return found

@@ -88,8 +88,8 @@ def _running_writes(module: Module, entry: EntryPoint, builtin: BuiltInVariable)
 def _report_some_paths(
     cx: Context, rule: Rule, entry: EntryPoint, builtin: BuiltInVariable, trace: Trace
 ) -> None:
-    branches = [each.inst for each in trace.conditions if each.kind == nodes.BRANCH]
-    notes = [(each, "one side of this branch does not write it") for each in branches[:1]]
+    branches = [condition.inst for condition in trace.conditions if condition.kind == nodes.BRANCH]
+    notes = [(branch, "one side of this branch does not write it") for branch in branches[:1]]
     message = f"{entry} writes {builtin.name} here, but not on every path"
     write = _running_writes(cx.module, entry, builtin)[0].inst
     cx.report(rule, write, message, related=notes, entry=entry)

@@ -56,10 +56,10 @@ POSITION_HELP: Final = "write gl_Position (GLSL), or give an output the SV_Posit
 def writes_position(module: Module, entry: EntryPoint) -> bool:
     """Whether Position gets a value: by a store, an initializer or geometry passthrough."""
     return any(
-        each.kind == BuiltIn.Position
-        and each.storage == StorageClass.Output
-        and (each.variable.refs or builtins.writes(module, entry, each))
-        for each in builtins.declared_builtins(module, entry)
+        builtin.kind == BuiltIn.Position
+        and builtin.storage == StorageClass.Output
+        and (builtin.variable.refs or builtins.writes(module, entry, builtin))
+        for builtin in builtins.declared_builtins(module, entry)
     ) or module.has(Capability.GeometryShaderPassthroughNV)
 
 
@@ -68,7 +68,7 @@ def geometry_shader_writes_position(cx: Context, entry: EntryPoint) -> None:
     """No stage can follow a geometry shader, so this needs no pipeline."""
     if entry.model not in stages.GEOMETRY or ExecutionMode.Xfb in entry.modes:
         return
-    emits = [each for each in cx.module.all(*EMITS) if each.function in entry.functions]
+    emits = [inst for inst in cx.module.all(*EMITS) if inst.function in entry.functions]
     if emits and should_check(cx, UNWRITTEN) and not writes_position(cx.module, entry):
         message = f"{entry} emits a vertex, but never writes Position"
         cx.report(UNWRITTEN, emits[0], message, POSITION_HELP, entry=entry)
@@ -81,6 +81,6 @@ def declared_outputs_are_written(cx: Context, entry: EntryPoint) -> None:
     functions = set(entry.functions)
     for output in interface_of(cx.module, entry).outputs:
         variable = output.variable
-        writes = [each.inst for each in accesses(cx.module, variable) if each.writes]
-        if not variable.refs and not any(each.function in functions for each in writes):
+        writes = [access.inst for access in accesses(cx.module, variable) if access.writes]
+        if not variable.refs and not any(write.function in functions for write in writes):
             cx.report(OTHER, variable, f"{entry} never writes its output {variable}", entry=entry)

@@ -110,7 +110,7 @@ class _Search:
             return None
         stores, loads = self._suspects(variable)
         is_atomic = all(each.inst.opcode in _UPDATES for each in stores + loads)
-        if is_atomic or all(self._known_address(each) is None for each in loads):
+        if is_atomic or all(self._known_address(load) is None for load in loads):
             return None
         written: dict[_Key, list[_Access]] = {}
         #: By the address of each vector, struct or array that the write is a part of.
@@ -126,7 +126,7 @@ class _Search:
             # A store of a whole vector or struct also writes the part that is read.
             around = [written.get(key[:length]) for length in range(1, len(key) + 1)]
             for writes in filter(None, [*around, within.get(key)]):
-                other = next((each for each in writes if _conflict(each, read)), None)
+                other = next((write for write in writes if _conflict(write, read)), None)
                 if other is None:
                     continue
                 if self._both_run(other, read) and not self._is_harmless(writes, read):
@@ -152,8 +152,8 @@ class _Search:
                         stores.append(site)
                     if reads:
                         loads.append(site)
-        common = {each for _, barriers in stores for each in barriers}
-        common &= {each for _, barriers in loads for each in barriers}
+        common = {barrier for _, barriers in stores for barrier in barriers}
+        common &= {barrier for _, barriers in loads for barrier in barriers}
         return (
             [site for site, barriers in stores if not common.isdisjoint(barriers)],
             [site for site, barriers in loads if not common.isdisjoint(barriers)],
@@ -252,7 +252,7 @@ class _Search:
         """Whether all invocations store the same value, and the reader has stored it too."""
         frame, store, _ = writes[0].site
         is_atomic = store.opcode != Op.Store or read.site.inst.opcode != Op.Load
-        if is_atomic or not any(each.lane == read.lane for each in writes):
+        if is_atomic or not any(write.lane == read.lane for write in writes):
             return False
         stored = self._graph.operands(frame, store, store.refs[1])
         return all(map(_is_uniform, stored)) or self._is_shared_by(writes, stored)
@@ -281,7 +281,7 @@ def _is_uniform(value: Value) -> bool:
 def _is_uniform_part(value: Value) -> bool:
     if value.kind == nodes.READ:
         is_shared = value.variable.type.storage == StorageClass.Workgroup
-        has_plain_address = all(each.kind == nodes.CONSTANT for each in value.operands)
+        has_plain_address = all(operand.kind == nodes.CONSTANT for operand in value.operands)
         return builtin_of(value) in _SAME_FOR_WORKGROUP and has_plain_address and not is_shared
     is_opaque = value.kind == nodes.OPERATION and (is_load(value) or is_group_operation(value.inst))
     return not is_opaque and value.kind not in (nodes.UNKNOWN, nodes.UNDEFINED)

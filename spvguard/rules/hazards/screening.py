@@ -23,7 +23,7 @@ from spvguard.spirv.module import Module
 
 @checks_mode(ExecutionMode.LocalSize, ExecutionMode.LocalSizeId, ExecutionMode.OutputVertices)
 def barriers_are_reached_by_all(cx: Context, entry: EntryPoint) -> None:
-    found = [each for each in cx.module.all(*BARRIERS) if each.refs[0].value == Scope.Workgroup]
+    found = [inst for inst in cx.module.all(*BARRIERS) if inst.refs[0].value == Scope.Workgroup]
     if found:
         from spvguard.rules.hazards import barriers
 
@@ -32,7 +32,11 @@ def barriers_are_reached_by_all(cx: Context, entry: EntryPoint) -> None:
 
 @checks_mode(ExecutionMode.LocalSize, ExecutionMode.LocalSizeId)
 def shared_memory_is_written_before_it_is_read(cx: Context, entry: EntryPoint) -> None:
-    shared = [each for each in cx.module.globals if each.type.storage == StorageClass.Workgroup]
+    shared = [
+        variable
+        for variable in cx.module.globals
+        if variable.type.storage == StorageClass.Workgroup
+    ]
     if shared:
         from spvguard.rules.hazards import races, unset_shared_memory
 

@@ -105,7 +105,7 @@ def image_processing_is_uniform(cx: Context, module: Module) -> None:
 
 def _descriptor_indices(handles: list[Value]) -> list[Value]:
     parts = [part for each in handles for part in ingredients(each) or ()]
-    return [index for each in parts if each.kind == nodes.READ for index in each.operands]
+    return [index for part in parts if part.kind == nodes.READ for index in part.operands]
 
 
 def _report(

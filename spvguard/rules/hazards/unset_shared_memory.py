@@ -34,7 +34,7 @@ def check(cx: Context, entry: EntryPoint, shared: list[Instruction]) -> None:
             continue
         for read in reads:
             frames = module.fact(CallTree).running(read, entry)
-            if not all(module.fact(default_constants).never_runs(each, read) for each in frames):
+            if not all(module.fact(default_constants).never_runs(frame, read) for frame in frames):
                 message = f"the shared variable {variable} is read, but nothing gives it a value"
                 cx.report(UNINITIALIZED, read, message, _HELP, defined_here(variable), entry)
                 break
@@ -60,4 +60,6 @@ def _accumulates(user: Instruction, pointers: set[Instruction]) -> bool:
     """Whether this is a store like that of `sum += x`, which builds on the variable itself."""
     if user.opcode != Op.Store or user.refs[1].opcode not in _ACCUMULATING:
         return False
-    return any(each.opcode == Op.Load and each.refs[0] in pointers for each in user.refs[1].refs)
+    return any(
+        operand.opcode == Op.Load and operand.refs[0] in pointers for operand in user.refs[1].refs
+    )

@@ -36,7 +36,7 @@ _PUSH_CONSTANTS: Final = "the push constants"
 
 @checks_pipeline
 def stages_agree_on_blocks(cx: PipelineContext) -> None:
-    ray_tracing = [each for each in cx.stages if each.entry.model in stages.RAY_TRACING]
+    ray_tracing = [stage for stage in cx.stages if stage.entry.model in stages.RAY_TRACING]
     for group in (cx.graphics, ray_tracing):
         first_at: dict[tuple[str, str], tuple[Stage, Instruction]] = {}
         for stage in group:
@@ -63,7 +63,7 @@ def _blocks(stage: Stage) -> Iterator[tuple[str, Instruction]]:
         if variable.type.storage == StorageClass.PushConstant:
             yield _PUSH_CONSTANTS, variable
     resources = resources_of(stage.module, stage.entry)
-    views = Counter(each.place for each in resources)
+    views = Counter(resource.place for resource in resources)
     for each in resources:
         if views[each.place] == 1 and data_type(each.variable).without_arrays.is_struct:
             yield f"the block at {each.place}", each.variable

@@ -57,7 +57,7 @@ def primitive_id_is_written(cx: PipelineContext) -> None:
     if not (source and fragment):
         return
     accesses = fragment.accesses(BuiltIn.PrimitiveId)
-    reads = [each.inst for each in accesses if can_run(fragment.module, each.inst)]
+    reads = [access.inst for access in accesses if can_run(fragment.module, access.inst)]
     if reads and not source.writes(BuiltIn.PrimitiveId):
         rule = PRIMITIVE_ID_OF_MESH if source.entry.model in stages.MESH else PRIMITIVE_ID
         message = f"{fragment.entry} reads PrimitiveId, but {source} never writes it"
@@ -87,10 +87,10 @@ def mesh_after_task_has_no_draw_index(cx: PipelineContext) -> None:
     task, mesh = cx.stage(stages.TASK), cx.stage(stages.MESH)
     if not (task and mesh):
         return
-    for each in declared_builtins(mesh.module, mesh.entry):
-        if each.kind == BuiltIn.DrawIndex:
-            message = f"{each} is not available to a mesh shader that follows {task}"
-            subject = Remark(mesh, each.variable, message)
+    for builtin in declared_builtins(mesh.module, mesh.entry):
+        if builtin.kind == BuiltIn.DrawIndex:
+            message = f"{builtin} is not available to a mesh shader that follows {task}"
+            subject = Remark(mesh, builtin.variable, message)
             cx.report(DRAW_INDEX, subject, cause="DrawIndex", notes=[declared_here(task)])
 
 

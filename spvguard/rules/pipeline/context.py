@@ -65,7 +65,7 @@ class Stage(NamedTuple):
         ]
 
     def writes(self, builtin: int) -> list[Instruction]:
-        return [each.inst for each in self.accesses(builtin) if each.writes]
+        return [access.inst for access in self.accesses(builtin) if access.writes]
 
 
 class Remark(NamedTuple):

@@ -16,12 +16,12 @@ def stages_fit_the_layout(cx: PipelineContext) -> None:
         faults = list(layout_faults(stage.module, stage.entry, layout))
         if cx.device:
             faults += limit_faults(stage.entry, layout, cx.device)
-        for each in faults:
+        for fault in faults:
             cx.report(
-                each.rule,
-                Remark(stage, each.inst or stage.entry.inst, each.message),
-                cause=each.cause,
-                notes=[Remark(stage, *note) for note in each.related],
-                help=each.help,
-                amount=each.amount,
+                fault.rule,
+                Remark(stage, fault.inst or stage.entry.inst, fault.message),
+                cause=fault.cause,
+                notes=[Remark(stage, *note) for note in fault.related],
+                help=fault.help,
+                amount=fault.amount,
             )

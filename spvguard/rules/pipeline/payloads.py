@@ -77,7 +77,7 @@ def _task_payload(cx: PipelineContext, mesh: Stage, variable: Instruction) -> No
         found = accesses(module, variable) if module.fact(is_sound_stage) else []
         uses = [use for each in found for use in executions(module, each.inst, mesh.entry)]
         # One mesh shader can serve pipelines with and without a payload, and test which it is in.
-        rule = TASK_PAYLOAD if any(each.is_certain() for each in uses) else if_guarded
+        rule = TASK_PAYLOAD if any(use.is_certain() for use in uses) else if_guarded
         if rule and uses:
             use = f"{mesh.entry} uses the payload {variable} ({data_type(variable)})"
             subject = Remark(mesh, variable, f"{use}, but {problem}")

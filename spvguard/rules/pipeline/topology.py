@@ -143,11 +143,11 @@ def _emits_vertices(stage: Stage) -> bool:
 def _starts_with_size(stage: Stage) -> bool:
     """Whether PointSize has an initializer, or is passed through from the stage's input."""
     return any(
-        initializer_of(each.variable)
-        if each.storage == StorageClass.Output
-        else each.has(Decoration.PassthroughNV)
-        for each in declared_builtins(stage.module, stage.entry)
-        if each.kind == BuiltIn.PointSize
+        initializer_of(builtin.variable)
+        if builtin.storage == StorageClass.Output
+        else builtin.has(Decoration.PassthroughNV)
+        for builtin in declared_builtins(stage.module, stage.entry)
+        if builtin.kind == BuiltIn.PointSize
     )
 
 

@@ -29,7 +29,7 @@ def chain_notes(chain: list[Value], between: str = "invocations") -> list[Note]:
     """Notes at the source, at the last load whose address varies, and at the branches."""
     notes = [(chain[0].inst, f"{source_name(chain)} differs between {between}")]
     loads = [each for each in chain[1:] if is_load(each)]
-    notes += [(each.inst, "so does the address of this load") for each in loads[-1:]]
+    notes += [(load.inst, "so does the address of this load") for load in loads[-1:]]
     branches = [each for each in chain if each.kind == nodes.BRANCH]
     for branch in dict.fromkeys(branches[:1] + branches[-1:]):
         notes.append((branch.inst, f"so the {between} can take different paths here"))

@@ -118,7 +118,7 @@ def locations(cx: Context, entry: EntryPoint) -> None:
 
 
 def _has_member_location(type: Type) -> bool:
-    return any(each.kind == Decoration.Location for each in type.decorations)
+    return any(decoration.kind == Decoration.Location for decoration in type.decorations)
 
 
 def _check_assignment(cx: Context, each: InterfaceVariable) -> None:

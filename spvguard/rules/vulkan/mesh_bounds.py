@@ -70,7 +70,7 @@ class _Bound(NamedTuple):
     mode: Instruction | None = None
 
     def check(self, cx: Context, rule: Rule, write: Execution, indices: list[Lane]) -> None:
-        beyond = [each for each in indices if isinstance(each, int) and each >= self.most]
+        beyond = [index for index in indices if isinstance(index, int) and index >= self.most]
         if not beyond:
             return
         entry = write.frame.entry
@@ -149,4 +149,4 @@ def _check_output(
 
 def _is_per_primitive(variable: Instruction) -> bool:
     decorations = [*variable.decorations, *data_type(variable).element.decorations]
-    return any(each.kind == Decoration.PerPrimitiveEXT for each in decorations)
+    return any(decoration.kind == Decoration.PerPrimitiveEXT for decoration in decorations)

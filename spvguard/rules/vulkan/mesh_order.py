@@ -63,7 +63,7 @@ def _check_writes(
             continue
         for access in accesses(module, variable):
             writes = executions(module, access.inst, entry) if access.writes else []
-            if any(each.last_events(marker) == [None] for each in writes):
+            if any(write.last_events(marker) == [None] for write in writes):
                 message = f"{entry} writes {variable} before it has set its output counts"
                 related = [(setting, "they are set here")]
                 cx.report(WRITTEN_EARLY, access.inst, message, related=related, entry=entry)
@@ -73,12 +73,12 @@ def _check_writes(
 @checks_capability(Capability.MeshShadingEXT)
 def launch_is_reached(cx: Context, module: Module) -> None:
     """OpEmitMeshTasksEXT ends the shader, so any return from the entry point has missed it."""
-    launches = {each.function: each for each in reversed(module.all(Op.EmitMeshTasksEXT))}
+    launches = {inst.function: inst for inst in reversed(module.all(Op.EmitMeshTasksEXT))}
     if not (launches and cx.wants(NOT_LAUNCHED) and is_sound(cx)):
         return
     for entry in module.entry_points:
         # A return may follow a call that never comes back.
-        if [each for each in entry.functions if each in launches] != [entry.function]:
+        if [function for function in entry.functions if function in launches] != [entry.function]:
             continue
         for inst in entry.function.instructions:
             if inst.opcode == Op.Return and executions(module, inst, entry):

@@ -70,19 +70,19 @@ def views(cx: Context, module: Module) -> None:
                 _check_primitives(cx, entry, builtin)
         for variable in used_globals(module, entry):
             if variable.type.storage in (StorageClass.Workgroup, StorageClass.Private):
-                for each in loads_and_stores(module, entry, variable):
+                for store in loads_and_stores(module, entry, variable):
                     role = f"an index into {variable}"
-                    _check(cx, _Demand(MEMORY_INDEX, each, each.address(), role))
+                    _check(cx, _Demand(MEMORY_INDEX, store, store.address(), role))
 
 
 def _check_primitives(cx: Context, entry: EntryPoint, builtin: builtins.BuiltInVariable) -> None:
     stored = []
-    for each in loads_and_stores(cx.module, entry, builtin.variable):
+    for store in loads_and_stores(cx.module, entry, builtin.variable):
         role = f"an index into {builtin.variable}"
-        _check(cx, _Demand(PRIMITIVE_PLACE, each, each.address(), role))
-        if each.inst.opcode == Op.Store:
+        _check(cx, _Demand(PRIMITIVE_PLACE, store, store.address(), role))
+        if store.inst.opcode == Op.Store:
             role = f"what is stored in {builtin}"
-            stored.append(_Demand(PRIMITIVE_VALUE, each, each.values(each.inst.refs[1]), role))
+            stored.append(_Demand(PRIMITIVE_VALUE, store, store.values(store.inst.refs[1]), role))
     _check_results(cx, stored)
 
 

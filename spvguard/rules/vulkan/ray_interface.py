@@ -74,7 +74,7 @@ def ray_interface(cx: Context, module: Module) -> None:
 def _check_arguments(cx: Context, entry: EntryPoint) -> None:
     arguments = [each for each in dict.fromkeys(entry.interface) if each.type.storage in _SINGLE]
     for storage, rule in _SINGLE.items():
-        found = [each for each in arguments if each.type.storage == storage]
+        found = [argument for argument in arguments if argument.type.storage == storage]
         if len(found) > 1:
             name = storage_name(storage)
             message = f"{entry} has {len(found)} {name} variables, but can have only one"

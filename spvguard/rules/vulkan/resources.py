@@ -118,7 +118,9 @@ def glsl_layout(cx: Context, module: Module) -> None:
 
 
 def _push_constants(module: Module) -> list[Instruction]:
-    return [each for each in module.globals if each.literal(0) == StorageClass.PushConstant]
+    return [
+        variable for variable in module.globals if variable.literal(0) == StorageClass.PushConstant
+    ]
 
 
 @checks_entry_point
@@ -131,7 +133,7 @@ def push_constants(cx: Context, entry: EntryPoint) -> None:
         (PUSH_CONSTANTS, "lists", set(entry.interface)),
         (PUSH_CONSTANTS_USED, "uses", set(used_globals(module, entry))),
     ):
-        found = [each for each in blocks if each in among]
+        found = [block for block in blocks if block in among]
         if len(found) > 1:
             message = f"{entry} {verb} more than one push constant block: {either(found, 'and')}"
             cx.report(rule, entry.inst, message, related=defined_here(*found), entry=entry)

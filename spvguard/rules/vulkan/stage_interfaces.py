@@ -135,10 +135,12 @@ def interpolation(cx: Context, entry: EntryPoint) -> None:
 def _check_interpolation(cx: Context, entry: EntryPoint, variable: Instruction) -> None:
     side, type = variable.type.storage, data_type(variable)
     if rule := _NOT_INTERPOLATED.get((entry.model, side)):
-        for each in variable.decorations:
-            if each.kind in INTERPOLATION:
-                message = f"{variable} is decorated {each}, but {entry} does not interpolate it"
-                cx.report(rule, variable, message, related=applied_here(each), entry=entry)
+        for decoration in variable.decorations:
+            if decoration.kind in INTERPOLATION:
+                message = (
+                    f"{variable} is decorated {decoration}, but {entry} does not interpolate it"
+                )
+                cx.report(rule, variable, message, related=applied_here(decoration), entry=entry)
     if side != StorageClass.Input:
         return
     in_fragment = entry.model == ExecutionModel.Fragment

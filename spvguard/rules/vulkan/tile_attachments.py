@@ -42,9 +42,9 @@ def tile_attachment(cx: Context, variable: Instruction) -> None:
     if variable.decoration(Decoration.Component):
         cx.report(COMPONENT, variable, f"{subject} cannot have a Component")
     uses = [user for pointer in pointers.derived_from(variable) for user in pointer.users]
-    images = [each for each in uses if each.opcode == Op.Load]
-    images += [user for each in images for user in each.users if user.opcode == Op.Image]
-    for user in [user for each in images for user in each.users]:
+    images = [use for use in uses if use.opcode == Op.Load]
+    images += [user for image in images for user in image.users if user.opcode == Op.Image]
+    for user in [user for image in images for user in image.users]:
         if user.opname.startswith("OpImageQuery"):
             message = f"{user.opname} cannot be used on {subject}"
             cx.report(QUERY, user, message, related=defined_here(variable))

@@ -85,10 +85,10 @@ def captured(cx: Context, entry: EntryPoint) -> None:
         if variable.type.storage == StorageClass.Output and not variable.broken:
             outputs = _outputs(variable)
             _check_block(cx, outputs)
-            for each in outputs:
-                _check_output(cx, each)
-                if each.buffer is not None:
-                    buffers.setdefault(each.buffer, []).append(each)
+            for output in outputs:
+                _check_output(cx, output)
+                if output.buffer is not None:
+                    buffers.setdefault(output.buffer, []).append(output)
     for outputs in buffers.values():
         _check_buffer(cx, outputs)
 
@@ -143,8 +143,10 @@ def _check_output(cx: Context, output: _XfbOutput) -> None:
 
 
 def _check_block(cx: Context, members: list[_XfbOutput]) -> None:
-    _check_all_equal(cx, BUFFERS, "XfbBuffer", [(each, each.buffer) for each in members])
-    placed = [each for each in members if each.offset is not None and each.member is not None]
+    _check_all_equal(cx, BUFFERS, "XfbBuffer", [(member, member.buffer) for member in members])
+    placed = [
+        member for member in members if member.offset is not None and member.member is not None
+    ]
     wide = next((each for each in placed if 64 in each.widths), None)
     if wide is None:
         return
@@ -159,9 +161,9 @@ def _check_block(cx: Context, members: list[_XfbOutput]) -> None:
 
 
 def _check_buffer(cx: Context, outputs: list[_XfbOutput]) -> None:
-    _check_all_equal(cx, STRIDES, "XfbStride", [(each, each.stride) for each in outputs])
+    _check_all_equal(cx, STRIDES, "XfbStride", [(output, output.stride) for output in outputs])
     # Compilers give the default buffer to outputs of every stream, even if they are not captured.
-    placed = [each for each in outputs if each.offset is not None]
+    placed = [output for output in outputs if output.offset is not None]
     _check_all_equal(cx, STREAMS, "Stream", [(each, each.stream) for each in placed])
     sizes = measures(cx.module, Layout(SCALAR))
     end, last = 0, None

@@ -47,9 +47,9 @@ _BUFFERS: Final = (StorageClass.Uniform, StorageClass.StorageBuffer, StorageClas
 
 def _layout_decoration(type: Type) -> Annotation | None:
     if type.is_struct or type.is_array:
-        for each in type.decorations:
-            if each.kind in _LAYOUT_DECORATIONS and not each.inst.broken:
-                return each
+        for decoration in type.decorations:
+            if decoration.kind in _LAYOUT_DECORATIONS and not decoration.inst.broken:
+                return decoration
     return None
 
 

@@ -132,7 +132,9 @@ def _check_runtime_array(cx: Context, variable: Instruction, held: Type) -> None
 
 def _check_invariant(cx: Context, variable: Instruction, held: Type) -> None:
     decorations = [*variable.decorations, *(held.decorations if held.is_struct else ())]
-    if mark := next((each for each in decorations if each.kind == Decoration.Invariant), None):
+    if mark := next(
+        (decoration for decoration in decorations if decoration.kind == Decoration.Invariant), None
+    ):
         what = f"the {storage_name(variable.type.storage)} variable {variable}"
         what = what if mark.target is variable else f"a member of {what}"
         message = f"{what} is Invariant, but only inputs and outputs can be"

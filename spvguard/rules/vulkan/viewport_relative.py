@@ -54,7 +54,7 @@ def with_viewport(cx: Context, annotation: Annotation) -> None:
     if annotation is not module.annotations[Decoration.ViewportRelativeNV][0]:
         return
     for entry in module.entry_points:
-        if any(each.kind in _VIEWPORTS for each in used_builtins(module, entry)):
+        if any(builtin.kind in _VIEWPORTS for builtin in used_builtins(module, entry)):
             continue
         for variable in used_globals(module, entry):
             if has_decoration(variable, Decoration.ViewportRelativeNV):

@@ -75,19 +75,19 @@ class Baselines:
         allowed = baseline and baseline.entries and baseline.entries.get(baseline.key(job.place))
         if not allowed:
             return report, []
-        errors = [each for each in report.errors if each.rule not in input_rules.UNCHECKED]
+        errors = [error for error in report.errors if error.rule not in input_rules.UNCHECKED]
         entries = dict(zip(map(id, errors), self.entries(job, errors), strict=True))
-        found = Counter(entries[id(each)] for each in errors)
+        found = Counter(entries[id(error)] for error in errors)
         allowed = under_current_names(allowed, found)
         exceeded, unused = compare(found, allowed)
         kept, excused = [], []
-        for each in report.diagnostics:
-            if each.severity != ERROR or id(each) not in entries:
-                kept.append(each)
-            elif entries[id(each)].fault not in exceeded:
-                excused.append(each)
+        for diagnostic in report.diagnostics:
+            if diagnostic.severity != ERROR or id(diagnostic) not in entries:
+                kept.append(diagnostic)
+            elif entries[id(diagnostic)].fault not in exceeded:
+                excused.append(diagnostic)
             else:
-                kept.append(_with_allowance(each, entries[id(each)], found, allowed))
+                kept.append(_with_allowance(diagnostic, entries[id(diagnostic)], found, allowed))
         hides = any(map(may_hide_others, excused))
         report = report._replace(
             diagnostics=kept,
@@ -107,7 +107,7 @@ class Baselines:
     def untested(self, job: Job, entries: Entries, found: Entries) -> Entries:
         """The share of the entries that is about an unlinked pipeline, or not about --profile."""
         faults = {each.fault for each in found}
-        tested = {each.name for each in job.settings.profiles}
+        tested = {profile.name for profile in job.settings.profiles}
         tested.update(name for each in found for name in each.profiles or ())
         untested: Entries = Counter()
         for entry, count in entries.items():

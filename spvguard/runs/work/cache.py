@@ -42,11 +42,11 @@ class Cache:
     def key(self, settings: Iterable[object], contents: Iterable[bytes | str]) -> str:
         """Each of `settings` is hashed once, however many keys it is part of."""
         digest = hashlib.sha256(self._code)
-        for each in settings:
-            if id(each) not in self._digests:
-                text = ascii(_canonical(each)).encode()
-                self._digests[id(each)] = each, hashlib.sha256(text).digest()
-            digest.update(self._digests[id(each)][1])
+        for setting in settings:
+            if id(setting) not in self._digests:
+                text = ascii(_canonical(setting)).encode()
+                self._digests[id(setting)] = setting, hashlib.sha256(text).digest()
+            digest.update(self._digests[id(setting)][1])
         for content in contents:
             data = content.encode("utf-8", "surrogatepass") if isinstance(content, str) else content
             digest.update(b"%d,%d:" % (isinstance(content, str), len(data)))

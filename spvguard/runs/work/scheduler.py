@@ -23,7 +23,7 @@ _BATCHES_FOR_WORKERS: Final = 8
 
 def is_complete(diagnostics: Iterable[Diagnostic]) -> bool:
     """A check that could not be made is tried again in the next run."""
-    return not any(each.rule in input_rules.UNCHECKED for each in diagnostics)
+    return not any(diagnostic.rule in input_rules.UNCHECKED for diagnostic in diagnostics)
 
 
 class Work(NamedTuple):

@@ -69,7 +69,7 @@ class Depfile:
         here = real(paths.absolute("."))
         build, source = real(places.build), real(places.source or here)
         roots = {source, *map(real, {folder.root for folder in project.folder.values()})}
-        busy = {str(real(each.parent)) for each in outputs}
+        busy = {str(real(output.parent)) for output in outputs}
         # Ninja makes and removes this file in every build.
         if (here / ".ninja_lock").exists():
             busy.add(str(here))
@@ -119,7 +119,7 @@ class Depfile:
 def _inside(tops: Iterable[Path], folders: set[str]) -> set[str]:
     """The folders that are one of `tops`, or lie below one."""
     prefixes = tuple(os.path.join(each, "") for each in tops)
-    return {each for each in folders if (each + os.sep).startswith(prefixes)}
+    return {folder for folder in folders if (folder + os.sep).startswith(prefixes)}
 
 
 def _plain_name(path: str) -> str:

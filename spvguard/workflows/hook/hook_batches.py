@@ -45,11 +45,17 @@ class HookBatch:
         """The report without the diagnostics that an earlier run has shown."""
         files = []
         for file in report.files:
-            unseen = [each for each in file.diagnostics if _key(file.path, each) not in self._shown]
+            unseen = [
+                diagnostic
+                for diagnostic in file.diagnostics
+                if _key(file.path, diagnostic) not in self._shown
+            ]
             if unseen or not file.diagnostics:
                 files.append(file._replace(diagnostics=unseen))
         if self._may_go_on:
-            shown = [_key(file.path, each) for file in files for each in file.diagnostics]
+            shown = [
+                _key(file.path, diagnostic) for file in files for diagnostic in file.diagnostics
+            ]
             record = [self._options, self.all_names, [*self._shown, *shown]]
             with suppress(OSError):
                 writing.replace(self._path, json.dumps(record).encode())

@@ -55,7 +55,7 @@ class Inventory:
         self._kept = set(self.kept)
 
     def is_vendored(self, path: Path) -> bool:
-        return any(re.fullmatch(_VENDOR_FOLDER, each) for each in self._folders_of(path))
+        return any(re.fullmatch(_VENDOR_FOLDER, folder) for folder in self._folders_of(path))
 
     def include_dir_for(self, source: Path, include: str) -> Path | None:
         """The nearest folder in which an include of this name is found."""

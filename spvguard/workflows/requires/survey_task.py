@@ -47,9 +47,9 @@ def survey_content(name: str, content: bytes | str, settings: Settings) -> Modul
         if specialization:
             specialize(name, loaded, specialization)
         found = requirements_of("", loaded, settings.options)
-        for each in found.demands:
-            demands.setdefault(each, _labelled(each, specialization))
-        errors += [each for each in found.errors if each not in errors]
+        for demand in found.demands:
+            demands.setdefault(demand, _labelled(demand, specialization))
+        errors += [error for error in found.errors if error not in errors]
         memory.done_with(loaded.module)
     return ModuleSurvey(True, errors, msgspec.json.encode(list(demands.values())))
 

@@ -103,8 +103,8 @@ class SavedSide(DiffSide):
         def absolute(path: str) -> Path:
             return paths.absolute(os.path.normpath(root / saved.folder / path))
 
-        super().__init__(name, [absolute(each) for each in saved.paths])
-        self._records = [(absolute(each.path), PendingRecord(each)) for each in saved.modules]
+        super().__init__(name, [absolute(path) for path in saved.paths])
+        self._records = [(absolute(module.path), PendingRecord(module)) for module in saved.modules]
         self._held = _with_folders((path for path, _ in self._records), Path(root.anchor))
 
     def holds(self, path: Path) -> bool:

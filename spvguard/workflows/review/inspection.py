@@ -115,7 +115,10 @@ def _of_module(job: Job, module: NamedModule) -> Iterator[PendingRecord]:
     if settings.profiles_at_defaults is not None:
         yield PendingRecord(record, content, settings, job.policy)
     # Tables for different profiles can repeat a set.
-    distinct = {(_label(each), _values(each)): each for each in settings.specializations}
+    distinct = {
+        (_label(specialization), _values(specialization)): specialization
+        for specialization in settings.specializations
+    }
     for (label, _), specialization in distinct.items():
         labelled = replace(record, specialization=label)
         yield PendingRecord(labelled, content, settings, job.policy, specialization)
@@ -133,9 +136,9 @@ def _values(specialization: Specialization) -> str:
 def _failures(project: Project, job: Job, unit: Unit) -> Iterator[ModuleRecord]:
     """A record for each module that could not be loaded, with its first error as the problem."""
     causes: dict[str | None, Diagnostic] = {}
-    for each in unit.diagnostics:
-        if each.rule in input_rules.IDS:
-            causes.setdefault(each.module, each)
+    for diagnostic in unit.diagnostics:
+        if diagnostic.rule in input_rules.IDS:
+            causes.setdefault(diagnostic.module, diagnostic)
     file_hash = None
     if causes and not _is_source(job):
         with suppress(ReadError):

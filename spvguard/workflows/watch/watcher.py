@@ -102,7 +102,7 @@ class Watch:
         if not (is_first or checked.files or gone or mended or self.problems != problems):
             return None
         failed = {each.path for each in before.values() if each.errors}
-        passing = mended + [each.path for each in checked.files if not each.errors]
+        passing = mended + [file.path for file in checked.files if not file.errors]
         new_problems = [problem for problem in self.problems if problem not in problems]
         return Update(checked, [name for name in passing if name in failed], gone, new_problems)
 

@@ -127,5 +127,5 @@ def test_folding_agrees_with_spirv_opt(seed):
         capture_output=True,
         check=True,
     )
-    folded = [each.value for each in decoder.decode(done.stdout).instructions[-1].operands]
+    folded = [operand.value for operand in decoder.decode(done.stdout).instructions[-1].operands]
     assert list(default_value(module, named["all"])) == folded

@@ -205,7 +205,7 @@ def test_a_chance_magic_number_is_no_module(chance):
 def test_an_array_that_is_almost_a_module_is_reported(elements, problem):
     unit = unit_in(array("first", MODULE) + f"T second[] = {{{elements}}};")
     [error] = unit.diagnostics
-    assert [each.name for each in unit.modules] == ["first"]
+    assert [module.name for module in unit.modules] == ["first"]
     assert (error.rule, error.module, error.line) == ("not-spirv", "second", 4)
     assert problem in error.message
 

@@ -36,7 +36,7 @@ def test_a_module_is_found_at_any_offset_and_ends_by_its_structure(before, modul
 def test_the_modules_of_a_pack_are_numbered():
     random = Random(1)
     modules = [MODULE, FAULTY, LIBRARY, TWO_FUNCTIONS] * 50
-    pack = b"".join(each + random.randbytes(random.randrange(40)) for each in modules)
+    pack = b"".join(module + random.randbytes(random.randrange(40)) for module in modules)
     assert modules_in(pack) == {str(n): each for n, each in enumerate(modules, 1)}
 
 

@@ -141,7 +141,7 @@ def test_requires_takes_the_settings_of_each_module(project, cli, form):
 def test_inspect_names_the_module(project, cli, form):
     project(configured() | form.holding(VERTEX, fragment(0)))
     modules = json.loads(cli("inspect", "--format", "json", form.path).out)["modules"]
-    assert [each["module"] for each in modules] == list(form.names[:2])
+    assert [module["module"] for module in modules] == list(form.names[:2])
 
 
 @each_form

@@ -40,10 +40,10 @@ def parts_of(name, settings=None, snapshot=None, **options):
 def compiled(name, settings=None, **options):
     """All parts as one unit."""
     parts = parts_of(name, settings, **options)
-    units = [each.run() if isinstance(each, SlowPart) else each for each in parts]
+    units = [part.run() if isinstance(part, SlowPart) else part for part in parts]
     return Unit(
-        [module for each in units for module in each.modules],
-        [diagnostic for each in units for diagnostic in each.diagnostics],
+        [module for unit in units for module in unit.modules],
+        [diagnostic for unit in units for diagnostic in unit.diagnostics],
     )
 
 

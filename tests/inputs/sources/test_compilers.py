@@ -92,7 +92,7 @@ def test_a_source_without_a_stage_is_an_error(project):
 def test_hlsl_gives_a_module_for_each_entry_point(project, compiler):
     project({"a.hlsl": HLSL})
     unit = compiled("a.hlsl", compiler=compiler, entry_points={"vs": "vertex", "ps": "fragment"})
-    names = [entry.name for each in unit.modules for entry in decode(each.content).entry_points]
+    names = [entry.name for module in unit.modules for entry in decode(module.content).entry_points]
     assert names == ["vs", "ps"]
     (error,) = compiled("a.hlsl", compiler=compiler, entry_points={"cs": "compute"}).diagnostics
     assert "'cs' is not defined" in error.message
@@ -108,8 +108,8 @@ def test_errors_are_placed_in_each_variant(project, compiler):
     )
     variants = ({"LEVEL": "1"}, {"SHADOWS": "1", "LEVEL": "2"}, {})
     unit = compiled("s/a.frag", compiler=compiler, defines={"LEVEL": "oops"}, variants=variants)
-    assert [each.name for each in unit.modules] == ["LEVEL=1"]
-    first = {each.module: each for each in reversed(unit.diagnostics)}
+    assert [module.name for module in unit.modules] == ["LEVEL=1"]
+    first = {diagnostic.module: diagnostic for diagnostic in reversed(unit.diagnostics)}
     in_header, in_source = first["LEVEL=2 SHADOWS=1"], first[None]
     assert (in_header.source[:2], in_header.line) == (("s/t.glsl", 3), None)
     assert in_header.message == "'unknown' : undeclared identifier"
@@ -195,7 +195,9 @@ PIECES += [": ", "\n", "\r", " ", "(", ")", " --> ", " |", "^", "GL_", "\0", ": 
 @given(st.lists(st.sampled_from(PIECES), max_size=30))
 def test_any_output_can_be_read(pieces):
     for compiler in COMPILERS.values():
-        assert all(each.line is None or each.line > 0 for each in compiler.errors("".join(pieces)))
+        assert all(
+            error.line is None or error.line > 0 for error in compiler.errors("".join(pieces))
+        )
 
 
 @pytest.mark.parametrize(

@@ -81,7 +81,7 @@ def test_the_verdict_is_that_of_the_compiler_in_the_project(project, compiler, l
     real = subprocess.run([compiler, *flags, "-Iinc", source, "-o", "o.spv"], capture_output=True)
     unit = compiled(source, compiler=compiler, include_dirs=(Path("inc").absolute(),))
     assert bool(unit.modules) == (real.returncode == 0)
-    assert {each.rule for each in unit.diagnostics} <= {"compile-error"}
+    assert {diagnostic.rule for diagnostic in unit.diagnostics} <= {"compile-error"}
 
 
 @needs_links
@@ -114,7 +114,7 @@ def test_an_include_folder_outside_the_project(project, tmp_path_factory):
 
 def gathered(name, macros=()):
     tree = SourceTree(WorkingTree(), Path(name).absolute(), [Path("inc").absolute()], macros)
-    return {each.relative_to(Path.cwd()).as_posix() for each in tree.files} - {name}
+    return {file.relative_to(Path.cwd()).as_posix() for file in tree.files} - {name}
 
 
 def test_comments_and_shadowed_headers_are_no_dependencies(project):
@@ -189,7 +189,7 @@ PIECES += ["/*", "*/", "//", "\\", "\r", "\0", "..", "/", "a.h", "A", "#", "é",
 @given(st.lists(st.sampled_from(PIECES), max_size=25))
 def test_any_text_can_be_scanned(pieces):
     directives = scan("".join(pieces).encode(errors="surrogateescape"))
-    assert all(each.name and "\0" not in each.name for each in directives.includes)
+    assert all(include.name and "\0" not in include.name for include in directives.includes)
 
 
 @needs_devices

@@ -51,11 +51,11 @@ def pair(
     ]
     options = _enablers([word.split()[-1].lstrip("!") for word in words]) + having.split()
     good = _flags([*options, *feature.split(), *[f"{each}=" for each in property.split()]], limits)
-    others = [each for each in options if each not in (feature, f"{property}=")]
+    others = [option for option in options if option not in (feature, f"{property}=")]
     bad = _flags(others + _providers(feature.split()), limits)
     bad += f" --limit {property}=false" if property else ""
     headers = [f"; case good: --target-env {env}{good}", f"; case bad: --target-env {env}{bad}"]
-    return "\n".join(headers + [each for line in lines for each in _variants(line, vuids, n)])
+    return "\n".join(headers + [variant for line in lines for variant in _variants(line, vuids, n)])
 
 
 def _split(text):
@@ -84,14 +84,16 @@ def _enablers(names):
 
 
 def _providers(options):
-    return [name for each in options for name in FEATURES.get(each, "").split() if "VK_" in name]
+    return [
+        name for option in options for name in FEATURES.get(option, "").split() if "VK_" in name
+    ]
 
 
 def _flags(options, limits):
-    extensions = [each for each in options if each.startswith("VK_")] + _providers(options)
-    features = [each for each in options if each in FEATURES]
+    extensions = [option for option in options if option.startswith("VK_")] + _providers(options)
+    features = [option for option in options if option in FEATURES]
     stated = {}
-    for key, flag in [each.split("=") for each in options if "=" in each]:
+    for key, flag in [option.split("=") for option in options if "=" in option]:
         stated.setdefault(key, []).append(flag)
     flags = " --features " + ",".join(["robustBufferAccess", *features])
     flags += f" --extensions {','.join(extensions)}" if extensions else ""

@@ -6,21 +6,27 @@ from tests.rules.cases import all_cases, diagnostics_of
 
 def test_every_device_finding_has_a_cause_without_ids_or_amounts():
     cases = [case for case in all_cases() if case.id.startswith("device/") and case.expected]
-    found = [each for case in cases for each in diagnostics_of(case) if each.profiles]
+    found = [
+        diagnostic for case in cases for diagnostic in diagnostics_of(case) if diagnostic.profiles
+    ]
     causes = {each.cause for each in found if each.severity != "off"}
     assert len(causes) > 100
-    assert [each for each in causes if not re.fullmatch(r"[A-Za-z]\w+(\[\w+\])?", each)] == []
+    assert [cause for cause in causes if not re.fullmatch(r"[A-Za-z]\w+(\[\w+\])?", cause)] == []
 
 
 def test_every_finding_that_states_a_limit_has_a_cause_and_an_amount():
-    found = [each for case in all_cases() if case.expected for each in diagnostics_of(case)]
+    found = [
+        diagnostic for case in all_cases() if case.expected for diagnostic in diagnostics_of(case)
+    ]
     over = [each for each in found if re.search(r"the limit is|so \S+ must be at", each.message)]
     assert len({each.cause for each in over}) > 50
     assert [each.message for each in over if not (each.cause and each.amount)] == []
 
 
 def test_what_reports_offer_to_assume_can_be_assumed():
-    found = [each for case in all_cases() if case.expected for each in diagnostics_of(case)]
+    found = [
+        diagnostic for case in all_cases() if case.expected for diagnostic in diagnostics_of(case)
+    ]
     causes = {each.cause for each in found if each.excerpt.can_be_assumed}
     assert len(causes) > 50
     check_names(causes)

@@ -42,7 +42,9 @@ def case(first, second, expected="", storage="Uniform"):
                     f"%{struct}{n} = OpAccessChain %ptr_{storage}_{type} %{struct}_block %u32_{n}"
                 )
                 loads.append(f"{chain} %{struct}_value{n} = OpLoad %{type} %{struct}{n}")
-        structs.append(f"%{struct} = OpTypeStruct " + " ".join(f"%{each[1]}" for each in members))
+        structs.append(
+            f"%{struct} = OpTypeStruct " + " ".join(f"%{member[1]}" for member in members)
+        )
         uses.append(" ".join(loads))
     return TEMPLATE.format(
         names=" ".join(names),

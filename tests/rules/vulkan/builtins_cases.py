@@ -193,7 +193,11 @@ def preamble(name):
             capabilities.append(capability.name)
             extensions += capability.extensions
     if name in ("FragmentSizeNV", "InvocationsPerPixelNV"):
-        extensions = [each for each in extensions if each != "SPV_EXT_fragment_invocation_density"]
+        extensions = [
+            extension
+            for extension in extensions
+            if extension != "SPV_EXT_fragment_invocation_density"
+        ]
     return [
         *[f"OpCapability {each}" for each in dict.fromkeys(capabilities)],
         *[f'OpExtension "{each}"' for each in dict.fromkeys(extensions)],
@@ -233,7 +237,9 @@ def module(name, shaders):
         entry = f'OpEntryPoint {shader.stage} %main{n} "main{n}" %var{n}'
         entries.append(f"{entry} ; expect: {at_entry_point(name, shader)}")
         modes += [f"OpExecutionMode %main{n} {mode}" for mode in modes_of(name, shader.stage)]
-        decorations += [f"OpDecorate %var{n} {each}" for each in decorations_of(name, shader)]
+        decorations += [
+            f"OpDecorate %var{n} {decoration}" for decoration in decorations_of(name, shader)
+        ]
         variables.append(
             f"%var{n} = OpVariable {pointer} {shader.storage} ; expect: {shader.at_variable}"
         )
@@ -310,8 +316,8 @@ def all_files():
     for name, its_places in places.items():
         for label, shaders in shaders_of(name, its_places).items():
             # The two families of mesh shaders cannot share a module.
-            nv = [each for each in shaders if each.stage.endswith("NV")]
-            others = [each for each in shaders if each not in nv]
+            nv = [shader for shader in shaders if shader.stage.endswith("NV")]
+            others = [shader for shader in shaders if shader not in nv]
             for suffix, family in (("", others), ("-nv", nv)):
                 if family:
                     files[f"{name}-{label}{suffix}"] = module(name, family)

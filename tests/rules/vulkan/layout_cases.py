@@ -54,7 +54,9 @@ def array(element, stride, expect):
 
 def matrix(type, order, stride, expect=""):
     decorations = [order, stride and f"MatrixStride {stride}"]
-    text = " ".join(f"OpMemberDecorate %block 0 {each}" for each in decorations if each)
+    text = " ".join(
+        f"OpMemberDecorate %block 0 {decoration}" for decoration in decorations if decoration
+    )
     return block(type, [0], expect, text)
 
 

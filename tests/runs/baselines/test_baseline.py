@@ -151,8 +151,8 @@ def test_a_build_folder_leaves_the_entries_of_its_source_folder(project, cli):
 
 def test_parallel_runs_keep_each_other_s_entries(project, cli):
     folders = ["a", "b", "c", "d"]
-    project({"spvguard.toml": "", **{f"{each}/m.spv": BAD for each in folders}})
-    runs = [subprocess.Popen([*SPVGUARD, "baseline", each]) for each in folders]
+    project({"spvguard.toml": "", **{f"{folder}/m.spv": BAD for folder in folders}})
+    runs = [subprocess.Popen([*SPVGUARD, "baseline", folder]) for folder in folders]
     assert [each.wait() for each in runs] == [0] * len(folders)
     assert "4 known errors" in cli("check").out
     assert sorted(os.listdir()) == [".git", *folders, BASELINE.name, "spvguard.toml"]

@@ -174,7 +174,7 @@ def test_every_build_reports_each_failing_module_and_judges_only_what_changed(pr
     build = BUILDS[name]()
     # Together, these names are longer than a command may be on Windows.
     names = [f"{'long' * 20}{number}.spv" for number in range(400)]
-    modules = {f"sub/{each}": binary(GOOD) for each in names}
+    modules = {f"sub/{name}": binary(GOOD) for name in names}
     bad = {f"sub/{each}": BAD for each in (names[0], names[-1])}
     build.change(checking(build.tool, names) | modules | bad)
     build.configure()

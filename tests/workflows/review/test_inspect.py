@@ -105,7 +105,7 @@ def test_version_1_still_describes_its_modules(project, cli, saving):
     done = cli("diff", "saved.json", "--format", "json")
     # Another version of the compiler may write other code.
     changes = [each for module in json.loads(done.out)["modules"] for each in module["changes"]]
-    said = [each["message"] for each in changes if not each["message"].startswith("only ")]
+    said = [change["message"] for change in changes if not change["message"].startswith("only ")]
     assert (done.code, said) == (0, ["`sprite` moved from binding 1 to 3"])
 
 

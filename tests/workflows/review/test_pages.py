@@ -46,7 +46,7 @@ def test_commands_print_what_the_page_shows(history, project, cli, block):
         if program == "echo":
             project({arguments[2]: arguments[0]})
         elif program == "git":
-            git(*(each.replace("spvguard", shlex.join(SPVGUARD)) for each in arguments))
+            git(*(argument.replace("spvguard", shlex.join(SPVGUARD)) for argument in arguments))
             assert "+  set 0, binding 3: combined image sampler" in git("diff")
         else:
             done = cli(*arguments)
@@ -67,6 +67,6 @@ def test_every_attribute_is_listed():
     rows = dict(re.findall(r"^\| `(\w+)` \| (.*)", text_of("api"), re.MULTILINE))
     types = [getattr(spvguard, name) for name in spvguard.__all__]
     structs = [each for each in types if isinstance(each, type(msgspec.Struct))]
-    fields = [(each.__name__, field) for each in structs for field in each.__struct_fields__]
+    fields = [(struct.__name__, field) for struct in structs for field in struct.__struct_fields__]
     assert fields
     assert [(name, field) for name, field in fields if f"`{field}`" not in rows[name]] == []

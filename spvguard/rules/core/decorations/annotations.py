@@ -165,12 +165,18 @@ def combinations(cx: Context, module: Module) -> None:
 
 def _check_repeats(cx: Context, annotations: Sequence[Annotation]) -> None:
     firsts: dict[object, Annotation] = {}
-    for each in annotations:
-        inst = each.inst
-        if inst.opcode in _APPLY_ONCE and inst.refs[0] is each.target:
-            first = firsts.setdefault((each.target, each.member, each.kind), each)
-            if first is not each and each.kind not in _REPEATABLE:
-                message = f"{target_name(each.target, each.member)} has {each} more than once"
+    for annotation in annotations:
+        inst = annotation.inst
+        if inst.opcode in _APPLY_ONCE and inst.refs[0] is annotation.target:
+            first = firsts.setdefault(
+                (annotation.target, annotation.member, annotation.kind), annotation
+            )
+            if first is not annotation and annotation.kind not in _REPEATABLE:
+                target = target_name(annotation.target, annotation.member)
+                message = f"{target} has {annotation} more than once"
                 cx.report(
-                    REPEATED, inst, message, related=applied_here(first) + defined_here(each.target)
+                    REPEATED,
+                    inst,
+                    message,
+                    related=applied_here(first) + defined_here(annotation.target),
                 )

@@ -52,7 +52,7 @@ def linked(cx: Context, annotation: Annotation) -> None:
         if target.opcode in opcodes.VARIABLES and initializer_of(target) and _imports(annotation):
             message = f"the variable {target} is imported, but has an initializer"
             cx.report(IMPORT_DEFINED, target, message, related=related)
-    elif entries := [each for each in function.entry_points if each.function is function]:
+    elif entries := [entry for entry in function.entry_points if entry.function is function]:
         message = f"{target} has LinkageAttributes, but is the {entries[0]}"
         cx.report(ENTRY_POINT, target, message, related=related)
     elif function.blocks and _imports(annotation):

@@ -87,7 +87,7 @@ def check_memory_operands(
         else:
             check_memory_scope(cx, inst, given[bit][0])
     pointers = [each for each in (writes, reads) if each is not None]
-    private = [each for each in pointers if each.type.storage not in _SHARED]
+    private = [pointer for pointer in pointers if pointer.type.storage not in _SHARED]
     if private and MemoryAccess.NonPrivatePointer in given:
         shared = any_of("StorageClass", _SHARED)
         message = f"{private[0]} is {private[0].type}, but NonPrivatePointer needs {shared} storage"

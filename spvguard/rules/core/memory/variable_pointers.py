@@ -70,7 +70,7 @@ def _flow(module: Module, candidates: list[Instruction]) -> _Flow:
         if base := pointers.base_of(pointer):
             edges.append((base, pointer))
         elif pointer.opcode in (Op.Select, Op.Phi):
-            edges += [(each, pointer) for each in pointer.refs if each.type.is_pointer]
+            edges += [(operand, pointer) for operand in pointer.refs if operand.type.is_pointer]
         elif pointer.opcode == Op.FunctionCall:
             edges.append((pointer.refs[0], pointer))
         elif pointer.opcode == Op.Load:
@@ -150,7 +150,9 @@ def _check_one_buffer(
     buffers = _spread([each for each in candidates if each.opcode in opcodes.VARIABLES], direct)
     for pointer in chosen:
         if pointer.opcode in (Op.Select, Op.Phi):
-            found = list(dict.fromkeys([buffers[each] for each in pointer.refs if each in buffers]))
+            found = list(
+                dict.fromkeys([buffers[operand] for operand in pointer.refs if operand in buffers])
+            )
             if len(found) > 1:
                 message = f"{pointer.opname} chooses between the buffers {found[0]} and {found[1]}"
                 cx.report(ONE_BUFFER, pointer, message, declare(Capability.VariablePointers))

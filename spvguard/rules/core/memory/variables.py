@@ -193,7 +193,9 @@ def _with_user_bools(module: Module) -> set[Type]:
     found: set[Type] = set()
     for type in module.types:
         holds_one = type.is_bool or type.element in found or not found.isdisjoint(type.members)
-        if holds_one and all(each.kind != Decoration.BuiltIn for each in type.decorations):
+        if holds_one and all(
+            decoration.kind != Decoration.BuiltIn for decoration in type.decorations
+        ):
             found.add(type)
     return found
 

@@ -40,7 +40,7 @@ def check_functions(cx: Context, module: Module) -> None:
 
 def _well_terminated(module: Module) -> set[Block]:
     """The blocks whose first terminator is their last instruction."""
-    first = {each.block: each for each in reversed(module.all(*opcodes.TERMINATORS))}
+    first = {inst.block: inst for inst in reversed(module.all(*opcodes.TERMINATORS))}
     return {block for block, each in first.items() if block and each is block.instructions[-1]}
 
 
@@ -56,7 +56,7 @@ def _function(cx: Context, function: Function, ended: set[Block]) -> None:
     body = len(instructions) - closed
     if function.blocks:
         body = function.blocks[0].label.index - function.inst.index
-    head = [each for each in instructions[1:body] if each.opcode != Op.FunctionParameter]
+    head = [inst for inst in instructions[1:body] if inst.opcode != Op.FunctionParameter]
     _outside_blocks(cx, function, head)
     for block in function.blocks:
         if block not in ended:
@@ -80,7 +80,7 @@ def _block(cx: Context, block: Block, is_cut_short: bool) -> None:
 
 
 def _outside_blocks(cx: Context, function: Function, instructions: Iterable[Instruction]) -> None:
-    strays = [each for each in instructions if not marks_position(each)]
+    strays = [inst for inst in instructions if not marks_position(inst)]
     if strays:
         function.broken = True
         first = strays[0]

@@ -95,7 +95,7 @@ def _one_memory_model(cx: Context, module: Module) -> None:
 
 def _is_in_order(instructions: list[Instruction]) -> bool:
     """A fast path that accepts most modules, before searching for what is out of place."""
-    sections = [_PLAIN_SECTION_OF.get(each.opcode, -1) for each in instructions]
+    sections = [_PLAIN_SECTION_OF.get(inst.opcode, -1) for inst in instructions]
     return -1 not in sections and sections == sorted(sections)
 
 

@@ -100,7 +100,7 @@ def check_access(cx: Context, inst: Instruction, matrix: Shape, shapes: dict[str
 
 
 def memory_operands_position(inst: Instruction) -> int:
-    return [each.kind.name for each in inst.spec.operands].index("MemoryAccess")
+    return [operand.kind.name for operand in inst.spec.operands].index("MemoryAccess")
 
 
 @checks(Op.CooperativeMatrixLoadNV, Op.CooperativeMatrixStoreNV)

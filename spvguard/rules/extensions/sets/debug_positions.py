@@ -110,4 +110,4 @@ def _line_lengths(module: Module) -> dict[Instruction, list[int]]:
 
 
 def _strings(operands: list[Instruction]) -> list[str]:
-    return [each.string(0) for each in operands if each.opcode == Op.String]
+    return [operand.string(0) for operand in operands if operand.opcode == Op.String]

@@ -32,7 +32,7 @@ _SET: Final = f"{GRAPH_DEBUG}1"
 
 def _holds_tensors(type: Type, _: Instruction) -> bool:
     parts = [type.element] if type.is_array else type.members
-    return bool(parts) and all(each.opcode == Op.TypeTensorARM for each in parts)
+    return bool(parts) and all(part.opcode == Op.TypeTensorARM for part in parts)
 
 
 _TENSOR: Final = of_opcode(Op.TypeTensorARM, "a tensor")

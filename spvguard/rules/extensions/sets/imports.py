@@ -60,7 +60,7 @@ def version(cx: Context, inst: Instruction) -> None:
 def instructions(cx: Context, imported: Instruction) -> None:
     name = imported.string(0)
     members = [
-        each for each in imported.users if isinstance(each, ExtInst) and each.set is imported
+        user for user in imported.users if isinstance(user, ExtInst) and user.set is imported
     ]
     if name.startswith((OPENCL_DEBUG, SHADER_DEBUG, GRAPH_DEBUG, REFLECTION, PRINTF)):
         for inst in members:

@@ -103,12 +103,12 @@ def _check_kernel(cx: Context, inst: ExtInst) -> None:
     function, name_string = inst.ids(2)
     name = name_string.string(0)
     entries = cx.module.fact(_entry_points_by_function).get(function, [])
-    others = [each for each in entries if each.model != ExecutionModel.GLCompute]
+    others = [entry for entry in entries if entry.model != ExecutionModel.GLCompute]
     if not entries:
         cx.report(KERNEL, inst, f"the kernel {function} is not an entry point")
     elif others:
         cx.report(KERNEL, inst, f"the kernel {function} is the {others[0]}, but must be GLCompute")
-    elif all(each.name != name for each in entries):
+    elif all(entry.name != name for entry in entries):
         cx.report(KERNEL, inst, f"the kernel name {name!r} does not match the {entries[0]}")
 
 

@@ -86,7 +86,7 @@ def layout_type(cx: Context, type: Type) -> None:
 def view_type(cx: Context, type: Type) -> None:
     if not expect_declared(cx, TYPE, type, _TYPE_SHAPES):
         return
-    dimensions, _, *order = [each.int_value for each in type.refs]
+    dimensions, _, *order = [operand.int_value for operand in type.refs]
     known = [each for each in order if each is not None]
     if dimensions is not None and dimensions != len(order):
         message = f"the view has {dimensions} dimension(s), but its permutation lists {len(order)}"

@@ -134,7 +134,7 @@ def graph(cx: Context, inst: Instruction) -> None:
     if not expect_result(cx, TYPE, inst, _GRAPH_TYPE):
         return
     inputs = inst.type.literal(0)
-    ports = [each for each in inst.type.refs if isinstance(each, Type)]
+    ports = [operand for operand in inst.type.refs if isinstance(operand, Type)]
     body = [each for each in body_of(cx.module, inst) if not each.broken]
     _check_ports(cx, [each for each in body if each.opcode == Op.GraphInputARM], ports[:inputs])
     _check_ports(cx, [each for each in body if each.opcode == Op.GraphSetOutputARM], ports[inputs:])

@@ -111,7 +111,7 @@ def check_use(cx: Context, use: BuiltInUse) -> None:
 def _check_attribute(cx: Context, use: BuiltInUse, rules: _PerPrimitiveRules) -> None:
     builtin = use.builtin
     target, is_member = builtin.annotation.target, builtin.member is not None
-    if not any(each.kind == Decoration.PerPrimitiveEXT for each in target.decorations):
+    if not any(decoration.kind == Decoration.PerPrimitiveEXT for decoration in target.decorations):
         use.report(cx, rules.decoration, target, f"{builtin} lacks the PerPrimitiveEXT decoration")
     if is_member and not target.decoration(Decoration.Block):
         use.report(cx, rules.form, target, f"{builtin} is in {target}, which is not a Block")

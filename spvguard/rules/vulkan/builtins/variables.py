@@ -101,7 +101,9 @@ def _check_unused_type(cx: Context, row: BuiltInRow, holder: BuiltInVariable) ->
 
 def _check_constant_stages(cx: Context, row: BuiltInRow, constant: Instruction) -> None:
     """A constant is also used through the constants that are computed from it."""
-    if row.stage is None or all(each.model in row.stage.allowed for each in cx.module.entry_points):
+    if row.stage is None or all(
+        entry.model in row.stage.allowed for entry in cx.module.entry_points
+    ):
         return
     derived, users = {constant}, list(constant.users)
     for user in users:
