@@ -40,8 +40,13 @@ def succeed(*command, **options):
 
 def copy_repository(folder):
     """The working tree, so that uncommitted changes are tested too."""
-    unwanted = [".git", ".venv", ".tools", ".*_cache", "__pycache__", "*.egg-info", "build", "dist"]
-    return shutil.copytree(ROOT, folder, ignore=shutil.ignore_patterns(*unwanted))
+    anywhere = shutil.ignore_patterns(".*_cache", "__pycache__", "*.egg-info")
+    at_the_top = {".git", ".venv", ".tools", "build", "dist"}
+
+    def unwanted(parent, names):
+        return anywhere(parent, names) | (at_the_top if Path(parent) == ROOT else set())
+
+    return shutil.copytree(ROOT, folder, ignore=unwanted)
 
 
 def environment_with(*folders):
