@@ -49,12 +49,12 @@ def dynamic_indexing(module: Module) -> list[DynamicIndexing]:
         if capability is None:
             continue
         for chain in derived_from(variable):
-            if chain.opcode in opcodes.ACCESS_CHAINS and _is_used(chain):
+            if chain.opcode in opcodes.ACCESS_CHAINS and is_used(chain):
                 start, indices = chain_start(chain)
                 if start is array and indices and not indices[0].is_constant:
                     found.append(DynamicIndexing(variable, chain, indices[0], capability))
     return found
 
 
-def _is_used(chain: Instruction) -> bool:
+def is_used(chain: Instruction) -> bool:
     return any(user.block is not None and not user.is_non_semantic for user in chain.users)

@@ -7,7 +7,7 @@ from spvguard.model.device import Device
 
 
 def how_to_get(device: Device | None, option: str, instead: Rule | None = None) -> DeviceHelp:
-    """See `device.enablers` for options. The fix of the rule `instead` is offered first."""
+    """Help for enabling `option` (see `device.enablers`), after the fix of the rule `instead`."""
     first = instead.fix[0].lower() + instead.fix[1:-1] if instead else ""
     if device is None:
         profile = f"if the application enables {option}, declare a profile that has it"
@@ -17,8 +17,8 @@ def how_to_get(device: Device | None, option: str, instead: Rule | None = None) 
 
 
 def fix_or_feature(device: Device | None, option: str, rule: Rule) -> str:
-    """`how_to_get` as plain text, for a finding that the option excuses but does not cause.
+    """`how_to_get` as plain text, for a finding that enabling the option would merely waive.
 
-    With a DeviceHelp, reports would take the finding's cause for a feature.
+    Given a DeviceHelp, reports would treat the finding's cause as a missing feature.
     """
     return "; ".join(filter(None, clauses_of(how_to_get(device, option, rule))))

@@ -32,7 +32,7 @@ _LAYOUTS: Final = Topic(
 
 
 class _NamedRule(Rule):
-    """A rule under the name that its VUID has for another kind of pipeline."""
+    """A copy of a rule, with the VUID that it has for another kind of pipeline."""
 
     __slots__ = ("_name",)
 
@@ -143,7 +143,7 @@ def layout_faults(module: Module, entry: EntryPoint, layout: PipelineLayout) -> 
 
 
 def limit_faults(entry: EntryPoint, layout: PipelineLayout, device: Device) -> Iterator[Finding]:
-    """Silent on a device with update-after-bind sets, which maxPerStageResources leaves out."""
+    """Checks maxPerStageResources, except with update-after-bind sets, which it does not count."""
     limit = device.limits.get("maxPerStageResources")
     has_after_bind = any(feature.endswith("UpdateAfterBind") for feature in device.features)
     if limit is None or has_after_bind or entry.model not in STAGE_OF:
@@ -184,24 +184,24 @@ def _resource_fault(
         return Finding(rule, variable, message, help, entry=entry, cause=cause, amount=amount)
 
     declared = layout.entries_at(resource.set, resource.binding)
-    visible = [each for each in declared if _is_visible(each, entry)]
-    visible = [each for each in visible if each.binding is not None] or visible
+    visible = [binding for binding in declared if _is_visible(binding, entry)]
+    visible = [binding for binding in visible if binding.binding is not None] or visible
     if not visible:
-        others = dict.fromkeys(stage for each in declared for stage in each.stages or ())
+        others = dict.fromkeys(stage for binding in declared for stage in binding.stages or ())
         has = "has no such binding"
         if others:
             has = f"gives that binding only to {either(others, 'and')} shaders"
         return fault(_BINDING, f"used by {entry}, but {name} {has}")
     types = serving_types(variable)
-    suitable = [each for each in visible if not types or each.type in types]
+    suitable = [binding for binding in visible if not types or binding.type in types]
     if not suitable:
-        has = either(dict.fromkeys(each.type for each in visible))
+        has = either(dict.fromkeys(binding.type for binding in visible))
         return fault(_TYPE, f"{resource.description}, but {name} has {has} there")
     type = data_type(variable)
     if not type.is_array:
         return None
     length = lengths_of(module, type).total
-    counts = [each.descriptor_count for each in suitable if each.type != _INLINE]
+    counts = [binding.descriptor_count for binding in suitable if binding.type != _INLINE]
     if not counts:
         return fault(_INLINE_ARRAY, f"an array, but {name} has an {_INLINE} there", length)
     if length > max(counts):
@@ -222,27 +222,27 @@ def _where_it_fits(entry: EntryPoint, layout: PipelineLayout, resource: Resource
     has = f"the layout takes {resource.description} of this stage"
     if len(fitting) == 1 and fitting[0].binding is not None:
         return f"{has} at set {fitting[0].set}, binding {fitting[0].binding}"
-    return f"{has} in set {either(sorted({each.set for each in fitting}))}"
+    return f"{has} in set {either(sorted({binding.set for binding in fitting}))}"
 
 
 def _order_faults(
     entry: EntryPoint, layout: PipelineLayout, resources: list[Resource]
 ) -> Iterator[Finding]:
-    """Walks each set upwards, giving each binding the earliest entry that can still serve it."""
+    """Matches each set's bindings, in ascending order, to the first layout entry that fits."""
     reached: dict[int, tuple[int, Resource]] = {}
-    for resource in sorted(resources, key=lambda each: (each.set, each.binding)):
+    for resource in sorted(resources, key=lambda resource: (resource.set, resource.binding)):
         declared = layout.entries_at(resource.set, resource.binding)
         types = serving_types(resource.variable)
         positions = [
             position
-            for position, each in enumerate(declared)
-            if each.binding is None and each.type in types and _is_visible(each, entry)
+            for position, binding in enumerate(declared)
+            if binding.binding is None and binding.type in types and _is_visible(binding, entry)
         ]
         least, earlier = reached.get(resource.set, (0, resource))
         if possible := [position for position in positions if position >= least]:
             reached[resource.set] = possible[0], resource
         elif positions and earlier.binding != resource.binding:
-            order = ", ".join(each.type for each in declared if _is_visible(each, entry))
+            order = ", ".join(binding.type for binding in declared if _is_visible(binding, entry))
             yield Finding(
                 _TYPE.of(entry),
                 resource.variable,

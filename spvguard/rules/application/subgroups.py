@@ -72,12 +72,12 @@ MATRICES: Final = _SUBGROUPS.rule(
 @checks_module
 def subgroups_suit_the_entry_points(cx: Context, module: Module) -> None:
     entries = [e for e in module.entry_points if e.model in STAGE_OF and not e.inst.broken]
-    # The keys are given for a whole file, and are meant for its compute shaders if it has any.
+    # The config sets these per file, so apply them to its compute shaders if it has any.
     for entry in [entry for entry in entries if entry.model in stages.WORKGROUP] or entries:
         if cx.application.full_subgroups:
             _full_subgroups(cx, entry)
         if cx.application.varying_subgroups:
-            _need(cx, VARYING, entry, "a varying subgroup size", "subgroupSizeControl")
+            _require_feature(cx, VARYING, entry, "a varying subgroup size", "subgroupSizeControl")
         if cx.application.subgroup_size and cx.device:
             _required_size(cx, entry, cx.application.subgroup_size, cx.device)
 
@@ -93,7 +93,7 @@ def cooperative_matrices_have_full_subgroups(cx: Context, module: Module) -> Non
             cx.report(MATRICES, type, message, cause="full subgroups")
 
 
-def _need(cx: Context, rule: Rule, entry: EntryPoint, what: str, feature: str) -> bool:
+def _require_feature(cx: Context, rule: Rule, entry: EntryPoint, what: str, feature: str) -> bool:
     """Reports the feature if the device lacks it, and returns False in that case."""
     if cx.device is None or feature in cx.device.features:
         return True
@@ -104,9 +104,9 @@ def _need(cx: Context, rule: Rule, entry: EntryPoint, what: str, feature: str) -
 
 
 def _required_size(cx: Context, entry: EntryPoint, size: int, device: Device) -> None:
-    """A limit that the profile does not state is not judged: Vulkan guarantees next to nothing."""
+    """Skips limits that the profile does not state, since Vulkan guarantees almost nothing."""
     what = f"a subgroup size of {size}"
-    if not _need(cx, SIZE_CONTROL, entry, what, "subgroupSizeControl"):
+    if not _require_feature(cx, SIZE_CONTROL, entry, what, "subgroupSizeControl"):
         return
 
     def report(rule: Rule, key: str, wanted: str, amount: int | None = None) -> None:
@@ -133,7 +133,7 @@ def _full_subgroups(cx: Context, entry: EntryPoint) -> None:
         message = f"{entry} has no workgroups, so it cannot be created with full subgroups"
         cx.report(FULL_STAGE, entry.inst, message, entry=entry, cause="full subgroups")
         return
-    _need(cx, FULL, entry, "full subgroups", "computeFullSubgroups")
+    _require_feature(cx, FULL, entry, "full subgroups", "computeFullSubgroups")
     rule, source, size = PARTIAL, "the required subgroup size", cx.application.subgroup_size
     if size is None:
         is_varying = cx.application.varying_subgroups

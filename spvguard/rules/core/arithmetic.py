@@ -57,7 +57,7 @@ BFLOAT16_DOT: Final = _ARITHMETIC.rule(
 
 
 def _is_element_wise_matrix(type: Type, inst: Instruction) -> bool:
-    """The NV cooperative matrix has no element-wise product."""
+    """Whether this cooperative matrix allows the opcode. NV ones have no element-wise product."""
     if inst.opcode in (Op.FMul, Op.IMul):
         return type.opcode == Op.TypeCooperativeMatrixKHR
     return type.is_cooperative_matrix

@@ -147,7 +147,7 @@ def requirements(cx: Context, module: Module) -> None:
 
 @lru_cache(maxsize=64)
 def _known_to_be_met(*_declared: object) -> set[int | GrammarEntry]:
-    """The opcodes and enumerants that earlier modules with the same declarations could use."""
+    """A cache of the opcodes and enumerants that these declarations are known to enable."""
     return set()
 
 
@@ -155,7 +155,7 @@ def _rounding_modes(cx: Context) -> list[tuple[Instruction, Enumerants]]:
     """FPRoundingMode needs no capability according to the grammar, but it does in Vulkan."""
     kind = grammar.kind("Decoration")
     applied = cx.module.annotations.get(Decoration.FPRoundingMode, ()) if cx.vulkan else ()
-    return [(each.inst, {kind.enumerants[each.kind]: kind}) for each in applied]
+    return [(annotation.inst, {kind.enumerants[annotation.kind]: kind}) for annotation in applied]
 
 
 def _unmet_by_opcode(cx: Context, entry: GrammarEntry) -> _Unmet | None:

@@ -119,7 +119,7 @@ def capability_in_client(cx: Context, inst: Instruction) -> None:
     help: Help = either(remedies) if remedies else ""
     cause = f"Vulkan {dotted(first)}" if first and cx.vulkan else entry.name
     if cx.vulkan and first and env.spirv < (entry.first_version or (0, 0)) <= cx.module.version:
-        # Built for an older SPIR-V, the module would have declared the extension.
+        # If it targeted an older SPIR-V version, the module would declare the extension.
         help, cause = DeviceHelp(either(remedies), is_side_effect=True), version_cause(cx.module)
     cx.report(NOT_IN_CLIENT, inst, message, help, cause=cause)
 

@@ -100,10 +100,10 @@ def null(cx: Context, inst: Instruction) -> None:
 
 def _nullable_types(module: Module) -> set[Type]:
     nullable = {
-        each
-        for each in module.types
-        if each.opcode in _NULLABLE
-        or (each.is_pointer and each.storage != StorageClass.PhysicalStorageBuffer)
+        type
+        for type in module.types
+        if type.opcode in _NULLABLE
+        or (type.is_pointer and type.storage != StorageClass.PhysicalStorageBuffer)
     }
     for type in module.types:
         if _is_composite(type) and nullable.issuperset(_part_types(type)):
@@ -112,7 +112,7 @@ def _nullable_types(module: Module) -> set[Type]:
 
 
 def _is_composite(type: Type) -> bool:
-    """Whether a constant can supply all parts of this type."""
+    """Whether a constant of this type can be built from constituents."""
     if type.opcode == Op.TypeTensorARM:
         return len(type.operands) == 3
     is_numeric = type.is_vector or type.is_matrix or type.is_cooperative_matrix
@@ -158,7 +158,7 @@ def _check_constituent(cx: Context, inst: Instruction, part: Instruction) -> Non
 
 
 def _part_count(type: Type) -> int | None:
-    """None if a specialization constant sets the count."""
+    """The number of constituents; None if it is a specialization constant."""
     if type.is_struct:
         return len(type.members)
     if type.is_cooperative_matrix:

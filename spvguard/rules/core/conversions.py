@@ -168,7 +168,7 @@ def bitcast(cx: Context, inst: Instruction) -> None:
 
 
 def _address_shape(cx: Context) -> Shape:
-    """What a pointer can be cast to and from."""
+    """The integer types that a pointer can be bitcast to and from."""
     module = cx.module
     may_split = module.version >= (1, 5) or "SPV_KHR_physical_storage_buffer" in module.extensions
     return _SPLIT_ADDRESS if may_split else _ADDRESS

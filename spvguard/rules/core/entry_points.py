@@ -119,7 +119,7 @@ def entry_points(cx: Context, module: Module) -> None:
 def _recursion(cx: Context, module: Module) -> None:
     functions = module.functions
     numbers = {function: number for number, function in enumerate(functions)}
-    search = Search([[numbers[each] for each in function.callees] for function in functions])
+    search = Search([[numbers[callee] for callee in function.callees] for function in functions])
     for entry in module.entry_points:
         search.visit(numbers[entry.function])
     for caller, callee in search.back_edges:

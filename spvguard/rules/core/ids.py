@@ -102,7 +102,7 @@ def definitions(cx: Context, module: Module) -> None:
         if not used.index:
             undefined.setdefault(used, []).append(user)
         if user not in allowed_forward:
-            allowed_forward[user] = _later_operands(user)
+            allowed_forward[user] = _forward_operands(user)
         if isinstance(user, Type) and forward_declared_at.get(used, user.index) < user.index:
             continue
         if used not in allowed_forward[user] or used is user.type:
@@ -121,7 +121,7 @@ def _reject_uses(
     users: list[Instruction],
 ) -> None:
     """Report one error for an id, at the first of the `preferred` uses if there is one."""
-    usable = [each for each in preferred if not each.broken] or [u for u in users if not u.broken]
+    usable = [user for user in preferred if not user.broken] or [u for u in users if not u.broken]
     if not usable:
         return
     first = min(usable, key=lambda inst: inst.index)
@@ -134,7 +134,7 @@ def _reject_uses(
     cx.reject(rule, first, message, notes, also=users)
 
 
-def _later_operands(inst: Instruction) -> set[Instruction]:
+def _forward_operands(inst: Instruction) -> set[Instruction]:
     """The operands of this instruction that may be forward references."""
     if inst.opcode in opcodes.FORWARD_REFERENCING or inst.opcode == Op.ExtInstWithForwardRefsKHR:
         return set(inst.refs)

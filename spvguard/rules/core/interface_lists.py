@@ -77,7 +77,7 @@ def unlisted(cx: Context, entry: EntryPoint) -> None:
 
 
 def _used(module: Module, entry: EntryPoint) -> dict[Instruction, Instruction]:
-    """The globals that it uses, including through initializers, constants and debug info."""
+    """The globals that an entry point uses, also via initializers, constants and debug info."""
     used = used_globals(module, entry)
     carriers = module.fact(_carriers)
     described = module.fact(_non_semantic_uses)
@@ -85,7 +85,9 @@ def _used(module: Module, entry: EntryPoint) -> dict[Instruction, Instruction]:
     for variable, user in described:
         if user.function in functions:
             used.setdefault(variable, user)
-    pending = [each for each in carriers if any(user.function in functions for user in each.users)]
+    pending = [
+        carrier for carrier in carriers if any(user.function in functions for user in carrier.users)
+    ]
     seen = set(pending)
     while pending:
         carrier = pending.pop()
@@ -100,7 +102,7 @@ def _used(module: Module, entry: EntryPoint) -> dict[Instruction, Instruction]:
 
 def _non_semantic_uses(module: Module) -> list[tuple[Instruction, Instruction]]:
     imports = module.all(Op.ExtInstImport)
-    if not any(each.string(0).startswith("NonSemantic.") for each in imports):
+    if not any(imported.string(0).startswith("NonSemantic.") for imported in imports):
         return []
     return [
         (variable, user)

@@ -39,7 +39,7 @@ _ALLOWED_USERS: Final = opcodes.named(
 
 
 def _storage_only_types(module: Module) -> dict[Type, int]:
-    """Maps each type with a storage-only number to the capability that allows arithmetic."""
+    """Maps each type that holds a storage-only scalar to the capability for arithmetic on it."""
     scalars = module.fact(storage_only_scalars)
     holders = types_leading_to(module, scalars)
     return {type: scalars[held] for type, held in holders.items() if not type.is_pointer}

@@ -198,13 +198,13 @@ def _check_opaque_members(cx: Context, inst: Type) -> None:
 
 
 def _unfit_as_members(module: Module) -> dict[Type, Type]:
-    """Does not look through structs, so that only the innermost struct is reported."""
+    """Types that cannot be struct members. Structs are left out, to report only the innermost."""
     banned = _OPAQUE
     if module.has(Capability.DescriptorHeapEXT):
         banned -= _DESCRIPTORS
     if module.has(Capability.BindlessTextureNV):
         banned -= opcodes.HANDLES
-    opaque = [each for each in module.types if each.opcode in banned]
+    opaque = [type for type in module.types if type.opcode in banned]
     return types_leading_to(module, opaque, through_structs=False)
 
 

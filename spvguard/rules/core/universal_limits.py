@@ -45,7 +45,7 @@ VARIABLES: Final = _LIMITS.rule(
 def _exceeds(
     cx: Context, rule: Rule, inst: Instruction | None, option: str, found: int, what: str
 ) -> bool:
-    """Reports a count above the limit of this option. `what` has {} where the count goes."""
+    """Reports a count above the option's limit. `what` is a format string for the count."""
     limit = cx.limit(option)
     if found > limit:
         message = f"{what.format(found)}, but the limit is {limit}"

@@ -69,13 +69,13 @@ def conflicts(cx: Context, entry: EntryPoint) -> None:
     found = [(entry.modes[m], modes.name(m)) for m in _REPLACED_MODES if m in entry.modes]
     used = _used_by(entry)
     for kind in Decoration.NoContraction, Decoration.FPFastMathMode:
-        for each in cx.module.annotations.get(kind, ()):
-            if each.target not in used:
+        for annotation in cx.module.annotations.get(kind, ()):
+            if annotation.target not in used:
                 continue
             if kind == Decoration.NoContraction:
-                found.append((each.target, f"NoContraction on {each.target}"))
-            elif each.value & FPFastMathMode.Fast:
-                found.append((each.target, f"the flag Fast on {each.target}"))
+                found.append((annotation.target, f"NoContraction on {annotation.target}"))
+            elif annotation.value & FPFastMathMode.Fast:
+                found.append((annotation.target, f"the flag Fast on {annotation.target}"))
     for inst, what in found:
         message = f"{entry} has FPFastMathDefault, so it cannot also have {what}"
         cx.report(CONFLICT, inst, message, related=notes, entry=entry)

@@ -105,7 +105,7 @@ def processed_images(cx: Context, inst: Instruction) -> None:
 
 
 def _texture_and_sampler(sampled_image: Instruction) -> list[Instruction]:
-    """A combined image sampler is both."""
+    """The operand's texture and sampler; a combined image sampler is both."""
     return sampled_image.ids(2) if sampled_image.opcode == Op.SampledImage else [sampled_image] * 2
 
 

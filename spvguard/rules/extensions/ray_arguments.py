@@ -1,4 +1,4 @@
-"""The values that describe a ray, as far as constants decide them."""
+"""The arguments that describe a ray, where they are constant."""
 
 import math
 from collections.abc import Iterator
@@ -46,9 +46,11 @@ HIT_DISTANCE: Final = _ARGUMENTS.rule(
 
 
 def _rules(id: str, explanation: str, vuids: str) -> list[Rule | None]:
-    """One rule for each group of `_TRACERS`; a dash stands where Vulkan has none."""
+    """One rule for each group of `_TRACERS`; a dash means that Vulkan has no VUID for it."""
     numbers = vuids.split()
-    return [None if each == "-" else _ARGUMENTS.rule(id, explanation, each) for each in numbers]
+    return [
+        None if number == "-" else _ARGUMENTS.rule(id, explanation, number) for number in numbers
+    ]
 
 
 INFINITE: Final = _rules(
@@ -154,8 +156,8 @@ def _arguments(cx: Context, inst: Instruction, operands: list[Instruction]) -> l
     """The values of the operands, once for each call in which the instruction can run."""
     module = cx.module
     if is_sound(cx):
-        return [list(map(each.constants, operands)) for each in executions(module, inst)]
-    # Variables cannot be followed in a faulty module, but its literal arguments still count.
+        return [list(map(execution.constants, operands)) for execution in executions(module, inst)]
+    # Dataflow analysis needs a valid module, but constant operands can still be checked.
     return [[_literal(module, operand) for operand in operands]] if can_run(module, inst) else []
 
 

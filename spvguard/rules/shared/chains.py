@@ -1,4 +1,4 @@
-"""Notes that show how a value or a branch comes to vary."""
+"""Notes that trace a divergent value or branch back to its source."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _MOST_CALLS: Final = 3
 
 
 def source_name(chain: list[Value]) -> str:
-    """How a message names the source of the variation."""
+    """How a message names the source of divergence."""
     source = chain[0]
     if (builtin := builtin_of(source)) >= 0:
         return grammar.name_of("BuiltIn", builtin)
@@ -26,11 +26,11 @@ def source_name(chain: list[Value]) -> str:
 
 
 def chain_notes(chain: list[Value], between: str = "invocations") -> list[Note]:
-    """Notes at the source, at the last load whose address varies, and at the branches."""
+    """Notes at the source, at the last load with a divergent address, and at the branches."""
     notes = [(chain[0].inst, f"{source_name(chain)} differs between {between}")]
-    loads = [each for each in chain[1:] if is_load(each)]
+    loads = [value for value in chain[1:] if is_load(value)]
     notes += [(load.inst, "so does the address of this load") for load in loads[-1:]]
-    branches = [each for each in chain if each.kind == nodes.BRANCH]
+    branches = [value for value in chain if value.kind == nodes.BRANCH]
     for branch in dict.fromkeys(branches[:1] + branches[-1:]):
         notes.append((branch.inst, f"so the {between} can take different paths here"))
     return notes

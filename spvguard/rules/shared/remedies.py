@@ -61,5 +61,5 @@ def target_flags(target: environment.Environment, version: grammar.Version) -> s
 
 
 def version_cause(module: Module) -> str:
-    """The cause of all that fails because the module's SPIR-V is too new for the target."""
+    """The cause shared by all findings that come from a SPIR-V version too new for the target."""
     return f"SPIR-V {dotted(module.version)}"

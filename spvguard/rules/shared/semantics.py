@@ -217,7 +217,7 @@ def _flag_fault(cx: Context, inst: Instruction, flags: int) -> _Fault | None:
 
 
 def _placement_fault(inst: Instruction, flags: int, scope: int | None) -> _Fault | None:
-    """Semantics that are valid as such, but not at this scope or in this half of a barrier."""
+    """Finds semantics that are not allowed at this scope or in this half of a split barrier."""
     if scope == Scope.Invocation and flags & _ORDERS:
         return INVOCATION_ORDER, "with the Invocation scope they must be relaxed"
     impossible = _IMPOSSIBLE_SPLIT_ORDERS.get(inst.opcode)

@@ -63,7 +63,9 @@ def need_different_descriptors(
     if len(kinds) == 1 or "" in kinds or kinds <= _COMBINABLE:
         return False
     # Bindless code overlays unsized arrays of every kind on mutable descriptors.
-    if all(data_type(each.variable).opcode == Op.TypeRuntimeArray for each in (first, second)):
+    if all(
+        data_type(resource.variable).opcode == Op.TypeRuntimeArray for resource in (first, second)
+    ):
         return False
     declared = layout.entries_at(first.set, first.binding) if layout else []
-    return not any(each.type == descriptors.MUTABLE for each in declared)
+    return not any(binding.type == descriptors.MUTABLE for binding in declared)

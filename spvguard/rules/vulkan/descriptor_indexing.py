@@ -3,6 +3,7 @@
 from typing import Final
 
 from spvguard.analysis import pointers
+from spvguard.analysis.interface.descriptor_arrays import is_used
 from spvguard.analysis.types.images import FOR_STORAGE, image_of
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks_decoration
@@ -12,7 +13,7 @@ from spvguard.model.diagnostic import OFF, WARNING
 from spvguard.rules.shared.remedies import declare
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Capability, Decoration, Dim, Op, StorageClass
-from spvguard.spirv.instruction import Annotation, Instruction, Type
+from spvguard.spirv.instruction import Annotation, Type
 
 _INDEXING: Final = Topic(
     "descriptor indexing",
@@ -54,7 +55,7 @@ def dynamic_index(cx: Context, binding: Annotation) -> None:
     if capability is None or cx.module.has(capability):
         return
     for chain in pointers.derived_from(variable):
-        if chain.opcode not in opcodes.ACCESS_CHAINS or not _is_used(chain):
+        if chain.opcode not in opcodes.ACCESS_CHAINS or not is_used(chain):
             continue
         start, indices = pointers.chain_start(chain)
         if start is array and indices and not indices[0].is_constant:
@@ -62,10 +63,6 @@ def dynamic_index(cx: Context, binding: Annotation) -> None:
             message = f"indexing {variable} with the non-constant {indices[0]} needs {needed}"
             cx.report(_RULES[capability], chain, message, help=declare(capability))
             return
-
-
-def _is_used(chain: Instruction) -> bool:
-    return any(user.block is not None and not user.is_non_semantic for user in chain.users)
 
 
 def _capability(storage: int, descriptor: Type) -> int | None:

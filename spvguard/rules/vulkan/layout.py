@@ -137,7 +137,7 @@ def _rule(fault: LayoutFault) -> Rule:
 
 
 def _fixing_switch(cx: Context, memory: str, switches: set[str], type: Type, lenient: bool) -> str:
-    """The first switch under which the type has no fault at all; "" if there is none."""
+    """The first layout switch that makes the type valid; "" if there is none."""
     for switch in _FEATURES:
         if type not in _faults(cx, memory, switches | {switch}, lenient):
             return switch

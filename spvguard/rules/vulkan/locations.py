@@ -109,10 +109,10 @@ def locations(cx: Context, entry: EntryPoint) -> None:
     if entry.model not in LINKED and entry.model not in stages.MESH:
         return
     for side in interface_of(cx.module, entry, at_defaults=False):
-        for each in side:
+        for owner in side:
             if entry.model in LINKED:
-                _check_assignment(cx, each)
-            _check_qualifiers(cx, entry, each)
+                _check_assignment(cx, owner)
+            _check_qualifiers(cx, entry, owner)
         if _may_share(side):
             _check_sharing(cx, entry, side)
 
@@ -121,8 +121,8 @@ def _has_member_location(type: Type) -> bool:
     return any(decoration.kind == Decoration.Location for decoration in type.decorations)
 
 
-def _check_assignment(cx: Context, each: InterfaceVariable) -> None:
-    variable, type = each.variable, each.type
+def _check_assignment(cx: Context, owner: InterfaceVariable) -> None:
+    variable, type = owner.variable, owner.type
     inner = None
     if variable.decoration(Decoration.Location):
         if type.without_arrays.is_struct:
@@ -145,8 +145,8 @@ def _check_assignment(cx: Context, each: InterfaceVariable) -> None:
         cx.report(ON_MEMBER, variable, message, related=defined_here(inner))
 
 
-def _check_qualifiers(cx: Context, entry: EntryPoint, each: InterfaceVariable) -> None:
-    variable = each.variable
+def _check_qualifiers(cx: Context, entry: EntryPoint, owner: InterfaceVariable) -> None:
+    variable = owner.variable
     is_input = variable.type.storage == StorageClass.Input
     index = variable.decoration(Decoration.Index)
     if index and not is_input and entry.model != ExecutionModel.Fragment:
@@ -161,8 +161,10 @@ def _check_qualifiers(cx: Context, entry: EntryPoint, each: InterfaceVariable) -
 
 
 def _may_share(side: Sequence[InterfaceVariable]) -> bool:
-    """False for the usual interface, where each slot ends before the next one starts."""
-    runs = sorted([(s.locations.start, s.locations.stop) for each in side for s in each.slots])
+    """A fast path: False if no location ranges overlap, which is the usual case."""
+    runs = sorted(
+        [(slot.locations.start, slot.locations.stop) for owner in side for slot in owner.slots]
+    )
     return any(first[1] > second[0] for first, second in pairwise(runs))
 
 
@@ -170,13 +172,13 @@ def _check_sharing(cx: Context, entry: EntryPoint, side: Sequence[InterfaceVaria
     is_input = side[0].variable.type.storage == StorageClass.Input
     overlap = INPUT_OVERLAP if is_input else OUTPUT_OVERLAP
     spaces: dict[object, list[_OwnedSlot]] = {}
-    for each in side:
-        is_patch = has_decoration(each.variable, Decoration.Patch)
-        for slot in each.slots:
-            index = each.variable.decoration(Decoration.Index)
-            stream = None if is_input else each.decoration(Decoration.Stream, slot.member)
+    for owner in side:
+        is_patch = has_decoration(owner.variable, Decoration.Patch)
+        for slot in owner.slots:
+            index = owner.variable.decoration(Decoration.Index)
+            stream = None if is_input else owner.decoration(Decoration.Stream, slot.member)
             space = is_patch, bool(index and index.value == 1), stream.value if stream else 0
-            spaces.setdefault(space, []).append(_OwnedSlot(each, slot))
+            spaces.setdefault(space, []).append(_OwnedSlot(owner, slot))
     for placed in spaces.values():
         for first, second, location in _sharing(placed):
             if shared := _shared_components(first, second):
@@ -199,9 +201,9 @@ def _check_sharing(cx: Context, entry: EntryPoint, side: Sequence[InterfaceVaria
 def _sharing(placed: list[_OwnedSlot]) -> Iterator[tuple[_OwnedSlot, _OwnedSlot, int]]:
     """The pairs of slots that share a location. A slot is dropped after its first overlap."""
     current: list[_OwnedSlot] = []
-    for new in sorted(placed, key=lambda each: each.slot.locations.start):
+    for new in sorted(placed, key=lambda owned: owned.slot.locations.start):
         start = new.slot.locations.start
-        current = [each for each in current if each.slot.locations.stop > start]
+        current = [owned for owned in current if owned.slot.locations.stop > start]
         for old in current:
             # Ranges have a step of 1 or 2, so any overlap includes `start` or `start + 1`.
             common = [

@@ -89,7 +89,9 @@ def bounds(cx: Context, module: Module) -> None:
     if not is_sound(cx):
         return
     for entry, instructions in module.fact(output_settings).items():
-        settings = [each for inst in instructions for each in executions(module, inst, entry)]
+        settings = [
+            execution for inst in instructions for execution in executions(module, inst, entry)
+        ]
         if not settings:
             continue
         for setting in settings:
@@ -102,7 +104,7 @@ def bounds(cx: Context, module: Module) -> None:
 
 
 def _check_counts(cx: Context, setting: Execution) -> None:
-    """Checks counts that reach it through variables; the instruction's own check has literals."""
+    """Checks counts propagated through variables. The instruction's check covers constants."""
     for operand, limit in zip(setting.inst.refs, COUNT_LIMITS, strict=True):
         [count] = setting.constants(operand)
         if isinstance(count, int) and operand.value is None:
@@ -110,7 +112,7 @@ def _check_counts(cx: Context, setting: Execution) -> None:
 
 
 def _bound(settings: list[Execution], position: int, noun: str) -> _Bound | None:
-    """None unless every count is a constant."""
+    """The highest count that is set; None unless every count is a constant."""
     found = []
     for setting in settings:
         [count] = setting.constants(setting.inst.refs[position])

@@ -77,7 +77,7 @@ def launch_is_reached(cx: Context, module: Module) -> None:
     if not (launches and cx.wants(NOT_LAUNCHED) and is_sound(cx)):
         return
     for entry in module.entry_points:
-        # A return may follow a call that never comes back.
+        # A return is unreachable after a call that never returns.
         if [function for function in entry.functions if function in launches] != [entry.function]:
             continue
         for inst in entry.function.instructions:

@@ -44,7 +44,7 @@ _INDEX_ARRAYS: Final = builtins.named(
 )
 
 
-class _Demand(NamedTuple):
+class _Requirement(NamedTuple):
     """Values that must be the same in all views."""
 
     rule: Rule
@@ -58,58 +58,63 @@ class _Demand(NamedTuple):
 def views(cx: Context, module: Module) -> None:
     for entry, settings in module.fact(output_settings).items():
         used = builtins.used_builtins(module, entry)
-        if not (any(each.kind == BuiltIn.ViewIndex for each in used) and is_sound(cx)):
+        if not (any(builtin.kind == BuiltIn.ViewIndex for builtin in used) and is_sound(cx)):
             continue
-        counts = [each for inst in settings for each in executions(module, inst, entry)]
+        counts = [execution for inst in settings for execution in executions(module, inst, entry)]
         for position, noun in enumerate(("vertex", "primitive")):
             role = f"the {noun} count"
-            found = [_Demand(COUNTS, e, e.values(e.inst.refs[position]), role) for e in counts]
+            found = [
+                _Requirement(COUNTS, count, count.values(count.inst.refs[position]), role)
+                for count in counts
+            ]
             _check_results(cx, found)
         for builtin in used:
             if builtin.kind in _INDEX_ARRAYS:
                 _check_primitives(cx, entry, builtin)
         for variable in used_globals(module, entry):
             if variable.type.storage in (StorageClass.Workgroup, StorageClass.Private):
-                for store in loads_and_stores(module, entry, variable):
+                for access in loads_and_stores(module, entry, variable):
                     role = f"an index into {variable}"
-                    _check(cx, _Demand(MEMORY_INDEX, store, store.address(), role))
+                    _check(cx, _Requirement(MEMORY_INDEX, access, access.address(), role))
 
 
 def _check_primitives(cx: Context, entry: EntryPoint, builtin: builtins.BuiltInVariable) -> None:
     stored = []
-    for store in loads_and_stores(cx.module, entry, builtin.variable):
+    for access in loads_and_stores(cx.module, entry, builtin.variable):
         role = f"an index into {builtin.variable}"
-        _check(cx, _Demand(PRIMITIVE_PLACE, store, store.address(), role))
-        if store.inst.opcode == Op.Store:
+        _check(cx, _Requirement(PRIMITIVE_PLACE, access, access.address(), role))
+        if access.inst.opcode == Op.Store:
             role = f"what is stored in {builtin}"
-            stored.append(_Demand(PRIMITIVE_VALUE, store, store.values(store.inst.refs[1]), role))
+            stored.append(
+                _Requirement(PRIMITIVE_VALUE, access, access.values(access.inst.refs[1]), role)
+            )
     _check_results(cx, stored)
 
 
-def _check_results(cx: Context, demands: list[_Demand]) -> None:
-    """A result also depends on the view if that decides whether its instruction runs."""
-    by_effect: dict[object, list[_Demand]] = {}
-    for demand in demands:
-        if not _check(cx, demand):
-            address = demand.execution.address() if demand.rule is PRIMITIVE_VALUE else []
-            effect = tuple(map(signature, address + demand.values))
-            by_effect.setdefault(effect, []).append(demand)
-    for demand, *alike in by_effect.values():
-        # Both sides of a branch may do the same.
+def _check_results(cx: Context, requirements: list[_Requirement]) -> None:
+    """Also reports results that are control-dependent on ViewIndex."""
+    by_effect: dict[object, list[_Requirement]] = {}
+    for requirement in requirements:
+        if not _check(cx, requirement):
+            address = requirement.execution.address() if requirement.rule is PRIMITIVE_VALUE else []
+            effect = tuple(map(signature, address + requirement.values))
+            by_effect.setdefault(effect, []).append(requirement)
+    for requirement, *alike in by_effect.values():
+        # Both sides of a branch may write the same value.
         if not alike:
-            module, frame, inst = demand.execution
+            module, frame, inst = requirement.execution
             control = uniformity_of(module, frame.entry, VIEWS).control(frame, inst)
-            _check(cx, demand._replace(values=[control]))
+            _check(cx, requirement._replace(values=[control]))
 
 
-def _check(cx: Context, demand: _Demand) -> bool:
+def _check(cx: Context, requirement: _Requirement) -> bool:
     """Reports the first value that depends on the view, and returns whether there is one."""
-    module, frame, inst = demand.execution
+    module, frame, inst = requirement.execution
     uniformity = uniformity_of(module, frame.entry, VIEWS)
-    for value in demand.values:
+    for value in requirement.values:
         if uniformity.level(value):
-            message = f"{demand.role} depends on ViewIndex, but must be the same in every view"
+            message = f"{requirement.role} depends on ViewIndex, but must be the same in every view"
             notes = chain_notes(uniformity.chain(value), between="views")
-            cx.report(demand.rule, inst, message, related=notes, entry=frame.entry)
+            cx.report(requirement.rule, inst, message, related=notes, entry=frame.entry)
             return True
     return False

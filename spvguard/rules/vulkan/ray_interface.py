@@ -72,7 +72,9 @@ def ray_interface(cx: Context, module: Module) -> None:
 
 
 def _check_arguments(cx: Context, entry: EntryPoint) -> None:
-    arguments = [each for each in dict.fromkeys(entry.interface) if each.type.storage in _SINGLE]
+    arguments = [
+        variable for variable in dict.fromkeys(entry.interface) if variable.type.storage in _SINGLE
+    ]
     for storage, rule in _SINGLE.items():
         found = [argument for argument in arguments if argument.type.storage == storage]
         if len(found) > 1:

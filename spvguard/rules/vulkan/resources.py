@@ -112,9 +112,10 @@ def bindable_without_pointer(cx: Context, module: Module) -> None:
 @checks_module
 def glsl_layout(cx: Context, module: Module) -> None:
     for kind in (Decoration.GLSLShared, Decoration.GLSLPacked):
-        for each in module.annotations.get(kind, ()):
-            message = f"{each.target} has {each}, an OpenGL layout that Vulkan does not support"
-            cx.report(GLSL_LAYOUT, each.target, message, related=applied_here(each))
+        for annotation in module.annotations.get(kind, ()):
+            target = annotation.target
+            message = f"{target} has {annotation}, an OpenGL layout that Vulkan does not support"
+            cx.report(GLSL_LAYOUT, annotation.target, message, related=applied_here(annotation))
 
 
 def _push_constants(module: Module) -> list[Instruction]:

@@ -31,12 +31,12 @@ ARRIVES_AGAIN: Final = NEVER_ARRIVED.tagged("13561", "A wait lies between two ar
 @checks_capability(Capability.SplitBarrierEXT)
 def alternation(cx: Context, module: Module) -> None:
     halves = module.all(Op.ControlBarrierArriveEXT, Op.ControlBarrierWaitEXT)
-    scopes = dict.fromkeys([each.refs[0].int_value for each in halves])
+    scopes = dict.fromkeys([half.refs[0].int_value for half in halves])
     # A scope that is a specialization constant may equal any other.
     if None in scopes or not is_sound(cx):
         return
     for scope in scopes:
-        own = [each for each in halves if each.refs[0].int_value == scope]
+        own = [half for half in halves if half.refs[0].int_value == scope]
         marker = module.fact(Memory).track(own)
         for inst in own:
             for execution in executions(module, inst):
@@ -46,9 +46,9 @@ def alternation(cx: Context, module: Module) -> None:
 def _check_half(cx: Context, execution: Execution, previous: list[Instruction | None]) -> None:
     inst, entry = execution.inst, execution.frame.entry
     is_wait = inst.opcode == Op.ControlBarrierWaitEXT
-    if not previous or any(each and each.opcode != inst.opcode for each in previous):
+    if not previous or any(half and half.opcode != inst.opcode for half in previous):
         return
-    earlier = [each for each in previous if each]
+    earlier = [half for half in previous if half]
     if len(earlier) == len(previous):
         rule, twice = (WAITS_AGAIN, "waits") if is_wait else (ARRIVES_AGAIN, "arrives")
         message = f"this {twice} at a split barrier for the second time in a row"

@@ -178,12 +178,12 @@ def builtins(cx: Context, entry: EntryPoint) -> None:
         if placed := location or variable.decoration(Decoration.Component):
             message = f"{known[variable][0]} cannot have a {placed}"
             cx.report(BUILTIN_LOCATION, variable, message, related=applied_here(placed))
-        for each in known[variable] if variable.type.storage in INPUT_OUTPUT else ():
-            if first := firsts.get((each.storage, each.kind)):
-                rule = INPUT_REPEATED if each.storage == StorageClass.Input else OUTPUT_REPEATED
-                message = f"{entry} has {each.name} twice: in {first.variable} and in {variable}"
+        for builtin in known[variable] if variable.type.storage in INPUT_OUTPUT else ():
+            if first := firsts.get((builtin.storage, builtin.kind)):
+                rule = INPUT_REPEATED if builtin.storage == StorageClass.Input else OUTPUT_REPEATED
+                message = f"{entry} has {builtin.name} twice: in {first.variable} and in {variable}"
                 cx.report(
                     rule, variable, message, related=defined_here(first.variable), entry=entry
                 )
                 break
-            firsts[each.storage, each.kind] = each
+            firsts[builtin.storage, builtin.kind] = builtin

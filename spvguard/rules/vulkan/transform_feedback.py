@@ -147,7 +147,7 @@ def _check_block(cx: Context, members: list[_XfbOutput]) -> None:
     placed = [
         member for member in members if member.offset is not None and member.member is not None
     ]
-    wide = next((each for each in placed if 64 in each.widths), None)
+    wide = next((member for member in placed if 64 in member.widths), None)
     if wide is None:
         return
     first = placed[0]
@@ -164,18 +164,18 @@ def _check_buffer(cx: Context, outputs: list[_XfbOutput]) -> None:
     _check_all_equal(cx, STRIDES, "XfbStride", [(output, output.stride) for output in outputs])
     # Compilers give the default buffer to outputs of every stream, even if they are not captured.
     placed = [output for output in outputs if output.offset is not None]
-    _check_all_equal(cx, STREAMS, "Stream", [(each, each.stream) for each in placed])
+    _check_all_equal(cx, STREAMS, "Stream", [(output, output.stream) for output in placed])
     sizes = measures(cx.module, Layout(SCALAR))
     end, last = 0, None
-    for each in sorted(placed, key=lambda each: each.offset or 0):
-        start = each.offset or 0
+    for output in sorted(placed, key=lambda output: output.offset or 0):
+        start = output.offset or 0
         if start < end:
             problem = (
-                f"at offset {start} of buffer {each.buffer} overlaps {last}, which ends at {end}"
+                f"at offset {start} of buffer {output.buffer} overlaps {last}, which ends at {end}"
             )
-            _report(cx, OVERLAP, each, problem, last)
-        if (own_end := start + sizes.of(each.type).size) > end:
-            end, last = own_end, each
+            _report(cx, OVERLAP, output, problem, last)
+        if (own_end := start + sizes.of(output.type).size) > end:
+            end, last = own_end, output
 
 
 def _check_all_equal(

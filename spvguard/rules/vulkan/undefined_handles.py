@@ -1,4 +1,4 @@
-"""Undefined values that would stand for a descriptor."""
+"""OpUndef values of descriptor types."""
 
 from typing import Final
 

@@ -152,7 +152,10 @@ def combinations(cx: Context, module: Module) -> None:
             _check_repeats(cx, annotations)
     for one, other in _EXCLUSIVE:
         if one in module.annotations and other in module.annotations:
-            firsts = {(each.target, each.member): each for each in module.annotations[one]}
+            firsts = {
+                (annotation.target, annotation.member): annotation
+                for annotation in module.annotations[one]
+            }
             for second in module.annotations[other]:
                 first = firsts.get((second.target, second.member))
                 if first and not first.inst.broken:

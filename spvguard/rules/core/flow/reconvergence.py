@@ -27,7 +27,7 @@ EARLY: Final = _RECONVERGENCE.rule(
 @checks_mode(ExecutionMode.MaximallyReconvergesKHR)
 def maximal_reconvergence(cx: Context, entry: EntryPoint) -> None:
     # Entry points that start at one function share its modes, so check only the first.
-    sharing = [each for each in entry.function.entry_points if each.function is entry.function]
+    sharing = [other for other in entry.function.entry_points if other.function is entry.function]
     if entry is not sharing[0]:
         return
     for function in entry.functions:

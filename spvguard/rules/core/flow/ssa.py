@@ -109,7 +109,7 @@ def block_order(cx: Context, function: Function) -> None:
 
 
 def _is_laid_out_forwards(graph: Graph) -> bool:
-    """A fast path without dominators: forward branches alone reach every reachable block."""
+    """A fast path without dominators: whether forward edges alone reach all reachable blocks."""
     reached = [False] * len(graph.blocks)
     reached[0] = True
     for block, successors in enumerate(graph.successors):
@@ -122,7 +122,7 @@ def _is_laid_out_forwards(graph: Graph) -> bool:
 
 
 def _preceding(module: Module, inst: Instruction) -> Instruction:
-    """The instruction before one in a block, leaving out debug information."""
+    """The previous instruction in the block, skipping debug information."""
     while True:
         inst = module.instructions[inst.index - 2]
         is_debug = isinstance(inst, ExtInst) and inst.family in _OLD_DEBUG_SETS

@@ -88,7 +88,7 @@ def structure(cx: Context, function: Function) -> None:
 
 def _report(cx: Context, rule: Rule, graph: Graph, block: int, message: str, *others: int) -> None:
     """Report the terminator of a block, and point at the starts of the blocks involved."""
-    labels = [graph.blocks[each].label for each in dict.fromkeys([block, *others])]
+    labels = [graph.blocks[number].label for number in dict.fromkeys([block, *others])]
     cx.report(rule, graph.terminators[block], message, related=defined_here(*labels))
 
 
@@ -142,7 +142,7 @@ def _headers_dominate(cx: Context, graph: Graph) -> bool:
     known = len(cx.findings)
     blocks, dominators = graph.blocks, graph.structural_dominators
     for header in graph.merges:
-        for role, part in _parts(graph, header):
+        for role, part in _must_dominate(graph, header):
             if role == "merge block" and part == header:
                 message = f"{blocks[header]} is its own merge block"
             elif dominators.reaches(part) and not dominators.dominates(header, part):
@@ -154,19 +154,19 @@ def _headers_dominate(cx: Context, graph: Graph) -> bool:
     return len(cx.findings) == known
 
 
-def _parts(graph: Graph, header: int) -> list[tuple[str, int]]:
+def _must_dominate(graph: Graph, header: int) -> list[tuple[str, int]]:
     """The blocks that a header must dominate. An unreachable header may have any merge block."""
     merge, *others = graph.structural_successors[header]
     parts = [("continue target", others[0])] if graph.is_loop_header(header) else []
     if not graph.structural_dominators.reaches(header):
         return parts
     if graph.terminators[header].opcode == Op.Switch:
-        parts = [("case", each) for each in others]
+        parts = [("case", target) for target in others]
     return [("merge block", merge), *parts]
 
 
 def _selections_are_declared(cx: Context, graph: Graph) -> bool:
-    """A branch needs no merge instruction if a target is already claimed, as for a `break`."""
+    """A branch needs no merge instruction if it targets an already seen block, as `break` does."""
     known = len(cx.findings)
     claimed: set[int] = set()
     for block in graph.structural_dominators.order:
@@ -194,7 +194,7 @@ def _nesting_depth(cx: Context, graph: Graph, constructs: Constructs) -> None:
         for block, around in zip(graph.blocks, constructs.around, strict=True):
             if around.depth > limit and graph.dominators.reaches(block.number):
                 message = f"block {block} is nested {around.depth} deep, but the limit is {limit}"
-                deepest = max(each.depth for each in constructs.around)
+                deepest = max(construct.depth for construct in constructs.around)
                 cx.report(DEPTH, block.label, message, cause=option, amount=deepest)
                 return
 

@@ -75,7 +75,7 @@ _SPARSE_RESULT: Final = Shape(
 
 
 def image_operand(cx: Context, inst: Instruction, kind: Shape) -> Image | None:
-    """The image type of the first operand, if that is of the `kind` IMAGE or SAMPLED_IMAGE."""
+    """The image type of the first operand, which must be of `kind`: IMAGE or SAMPLED_IMAGE."""
     operand = inst.refs[0]
     # An OpSampledImage in the wrong place is reported at its definition.
     if kind is IMAGE and operand.opcode == Op.SampledImage:
@@ -97,7 +97,7 @@ def report_unsuitable(cx: Context, inst: Instruction, demand: str, rule: Rule = 
 def report_wrong_use(
     cx: Context, inst: Instruction, image: Image, needed: str, rule: Rule = UNSUITABLE
 ) -> None:
-    """For the Sampled parameter, which the name of an image type does not show."""
+    """Report a wrong Sampled operand, which the printed name of an image type does not show."""
     operand = inst.refs[0]
     message = f"{inst.opname} needs {needed}, but {operand} has Sampled {image.sampled}"
     cx.report(rule, inst, message, related=declared_here(operand.type))

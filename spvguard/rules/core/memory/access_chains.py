@@ -138,7 +138,7 @@ def _originals(module: Module) -> dict[Instruction, Instruction]:
 
 
 def _follow(cx: Context, inst: Instruction, base: Instruction, reached: Type, first: int) -> Type:
-    """The type that the operands from `first` on select; NO_TYPE if an error was reported."""
+    """The type selected by the indices starting at `first`; NO_TYPE if an error was reported."""
     if inst.type.storage != base.type.storage:
         message = (
             f"the result of {inst.opname} is {inst.type}, but must have the storage class of its "

@@ -86,7 +86,7 @@ def check_memory_operands(
             cx.report(AVAILABILITY, inst, f"{inst.opname} has {name} without NonPrivatePointer")
         else:
             check_memory_scope(cx, inst, given[bit][0])
-    pointers = [each for each in (writes, reads) if each is not None]
+    pointers = [pointer for pointer in (writes, reads) if pointer is not None]
     private = [pointer for pointer in pointers if pointer.type.storage not in _SHARED]
     if private and MemoryAccess.NonPrivatePointer in given:
         shared = any_of("StorageClass", _SHARED)

@@ -85,7 +85,7 @@ def comparison(cx: Context, inst: Instruction) -> None:
     is_difference = inst.opcode == Op.PtrDiff
     if not expect_result(cx, COMPARISON, inst, INT if is_difference else BOOL):
         return
-    if not all(expect_operand(cx, COMPARISON, inst, each, POINTER) for each in (0, 1)):
+    if not all(expect_operand(cx, COMPARISON, inst, position, POINTER) for position in (0, 1)):
         return
     left, right = inst.ids(2)
     storage = left.type.storage

@@ -202,7 +202,7 @@ def _check_small_numbers(cx: Context, inst: Instruction, moved: Type) -> None:
 
 @checks(Op.CopyMemory, Op.CopyMemorySized)
 def copy(cx: Context, inst: Instruction) -> None:
-    if not all(expect_operand(cx, NOT_A_POINTER, inst, each, POINTER) for each in (0, 1)):
+    if not all(expect_operand(cx, NOT_A_POINTER, inst, position, POINTER) for position in (0, 1)):
         return
     target, source = inst.ids(2)
     if inst.opcode == Op.CopyMemory:
@@ -245,15 +245,15 @@ def _check_size(cx: Context, inst: Instruction, target: int, source: int) -> Non
     if size <= 0:
         cx.report(COPY_SIZE, inst, f"the size of the copy is {size}, but must be positive")
     elif cx.module.has(Capability.Shader):
-        granule = max(_granule(cx, target), _granule(cx, source))
+        granule = max(_smallest_access(cx, target), _smallest_access(cx, source))
         if size % granule:
             message = f"the size of the copy is {size}, but must be a multiple of {granule}"
             help = "declare the 8- or 16-bit storage capability for both storage classes"
             cx.report(COPY_GRANULE, inst, message, help)
 
 
-def _granule(cx: Context, storage: int) -> int:
-    """The fewest bytes that the module's capabilities can move in this storage class."""
+def _smallest_access(cx: Context, storage: int) -> int:
+    """The smallest access, in bytes, that the module's capabilities allow in this storage class."""
     for width, arithmetic in ((8, Capability.Int8), (16, Capability.Int16)):
         if cx.module.has(small_numbers.STORAGE_CAPABILITY.get((width, storage), arithmetic)):
             return width // 8

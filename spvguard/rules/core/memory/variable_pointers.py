@@ -64,7 +64,7 @@ def variable_pointers(cx: Context, module: Module) -> None:
 
 
 def _flow(module: Module, candidates: list[Instruction]) -> _Flow:
-    """A function is the node for its return value, and a variable for the pointers stored in it."""
+    """The pointer dataflow graph. A function stands for its result, a variable for its contents."""
     edges: list[tuple[Instruction, Instruction]] = []
     for pointer in candidates:
         if base := pointers.base_of(pointer):
@@ -92,7 +92,7 @@ def _flow(module: Module, candidates: list[Instruction]) -> _Flow:
 
 
 def _spread(origins: Iterable[Instruction], flow: _Flow) -> dict[Instruction, Instruction]:
-    """Maps everything that the origins flow into to one origin that reaches it."""
+    """Maps each node that is reachable from the origins to one origin that reaches it."""
     reached = {origin: origin for origin in origins}
     pending = list(reached)
     for source in pending:
@@ -117,10 +117,14 @@ def _check_uses(cx: Context, pointer: Instruction) -> None:
 def _check_targets(
     cx: Context, candidates: list[Instruction], chosen: list[Instruction], flow: _Flow
 ) -> None:
-    chains = [each for each in candidates if each.opcode in opcodes.ACCESS_CHAINS]
+    chains = [candidate for candidate in candidates if candidate.opcode in opcodes.ACCESS_CHAINS]
     entering = [c for c in chains if any(type.is_matrix for type, _ in pointers.chain_steps(c))]
     in_matrices = _spread(entering, flow)
-    arrays = [each for each in candidates if pointers.is_block_array(pointers.data_type(each))]
+    arrays = [
+        candidate
+        for candidate in candidates
+        if pointers.is_block_array(pointers.data_type(candidate))
+    ]
     indexing = {chain for chain in chains if pointers.chain_start(chain)[1]}
     unindexed = {source: [r for r in flow[source] if r not in indexing] for source in flow}
     at_arrays = _spread(arrays, unindexed)
@@ -147,7 +151,9 @@ def _check_one_buffer(
     # A parameter, call or load may refer to a different buffer each time, which is allowed.
     unknown = (Op.FunctionParameter, Op.FunctionCall, Op.Load)
     direct = {source: [r for r in flow[source] if r.opcode not in unknown] for source in flow}
-    buffers = _spread([each for each in candidates if each.opcode in opcodes.VARIABLES], direct)
+    buffers = _spread(
+        [candidate for candidate in candidates if candidate.opcode in opcodes.VARIABLES], direct
+    )
     for pointer in chosen:
         if pointer.opcode in (Op.Select, Op.Phi):
             found = list(

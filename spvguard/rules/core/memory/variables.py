@@ -217,13 +217,13 @@ def _check_held_pointer(cx: Context, inst: Instruction, held: Type) -> None:
 
 
 def _logical_pointers_held(module: Module) -> dict[Type, Type]:
-    """Maps each type that is or contains logical pointers to one, preferring a forbidden one."""
+    """Maps each type to a logical pointer type that it is or contains, forbidden ones first."""
     found: dict[Type, Type] = {}
     for type in module.types:
         if pointers.is_logical(module, type):
             found[type] = type
         elif inner := [found[part] for part in (type.element, *type.members) if part in found]:
-            found[type] = min(inner, key=lambda each: pointers.may_vary(module, each.storage))
+            found[type] = min(inner, key=lambda pointer: pointers.may_vary(module, pointer.storage))
     return found
 
 

@@ -41,7 +41,11 @@ def check_functions(cx: Context, module: Module) -> None:
 def _well_terminated(module: Module) -> set[Block]:
     """The blocks whose first terminator is their last instruction."""
     first = {inst.block: inst for inst in reversed(module.all(*opcodes.TERMINATORS))}
-    return {block for block, each in first.items() if block and each is block.instructions[-1]}
+    return {
+        block
+        for block, terminator in first.items()
+        if block and terminator is block.instructions[-1]
+    }
 
 
 def _function(cx: Context, function: Function, ended: set[Block]) -> None:
@@ -93,8 +97,8 @@ def _outside_blocks(cx: Context, function: Function, instructions: Iterable[Inst
                 "starts a new block"
             )
             cx.report(BLOCK_END, first, message, hides_dependents=True)
-    for each in strays:
-        cx.module.invalidate(each)
+    for stray in strays:
+        cx.module.invalidate(stray)
 
 
 def _after(module: Module, inst: Instruction) -> Instruction | None:

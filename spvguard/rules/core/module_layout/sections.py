@@ -54,8 +54,8 @@ _NEVER_IN_FUNCTIONS: Final = GRAPH_PARTS.union(_SECTION_OF) - {Op.Function}
 @checks_structure
 def layout(cx: Context, module: Module) -> None:
     _one_memory_model(cx, module)
-    starts = [each for op in GRAPH_STARTS for each in module.by_opcode.get(op, ())]
-    end = min([each.index - 1 for each in starts if not each.function], default=None)
+    starts = [inst for op in GRAPH_STARTS for inst in module.by_opcode.get(op, ())]
+    end = min([start.index - 1 for start in starts if not start.function], default=None)
     outside = _outside_functions(module, len(module.instructions) if end is None else end)
     if not _is_in_order(outside):
         _sections(cx, outside)
@@ -82,7 +82,7 @@ def _one_memory_model(cx: Context, module: Module) -> None:
         cx.reject(MEMORY_MODEL, extra, message, related=[(models[0], "it is first declared here")])
     expected = _SECTION_OF[Op.MemoryModel]
     before = module.instructions[: models[0].index if models else None]
-    later = [each for each in before if _SECTION_OF.get(each.opcode, 0) > expected]
+    later = [inst for inst in before if _SECTION_OF.get(inst.opcode, 0) > expected]
     place = later[0] if later and not later[0].broken else None
     if not models:
         cx.report(MEMORY_MODEL, place, "the module has no OpMemoryModel")
@@ -100,7 +100,7 @@ def _is_in_order(instructions: list[Instruction]) -> bool:
 
 
 def _sections(cx: Context, instructions: list[Instruction]) -> None:
-    """Report only steps back to an earlier section, so one stray instruction gives one error."""
+    """Report only where the order goes backwards, so one stray instruction gives one error."""
     current, opener = 0, instructions[0]
     stray = False
     for inst in instructions:
@@ -141,7 +141,9 @@ def _functions_hold_no_declarations(cx: Context, module: Module) -> None:
         return
     first = module.functions[0].inst.index
     present = _NEVER_IN_FUNCTIONS.intersection(module.by_opcode)
-    found = module.all(*[each for each in present if module.by_opcode[each][-1].index > first])
+    found = module.all(
+        *[opcode for opcode in present if module.by_opcode[opcode][-1].index > first]
+    )
     found += [i for i in module.all(*opcodes.EXTENDED) if is_debug_info(i)]
     for inst in found:
         if inst.function is not None and not marks_position(inst):

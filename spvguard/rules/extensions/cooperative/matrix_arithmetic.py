@@ -100,7 +100,7 @@ def _all_agree(cx: Context, inst: Instruction, *compared: _Parameter) -> bool:
 def product(cx: Context, inst: Instruction) -> None:
     if not _PRODUCTS[inst.opcode].check(cx, inst, RESULT_TYPE, OPERAND_TYPE):
         return
-    a, b, c = [(name, each.type) for name, each in zip("ABC", inst.ids(3), strict=True)]
+    a, b, c = [(name, operand.type) for name, operand in zip("ABC", inst.ids(3), strict=True)]
     result = ("the result", inst.type)
     for compared in (
         [(*a, SCOPE), (*b, SCOPE), (*c, SCOPE), (*result, SCOPE)],

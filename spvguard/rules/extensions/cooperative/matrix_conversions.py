@@ -34,7 +34,7 @@ TRANSPOSE: Final = CONVERSIONS.rule(
 
 
 def _has_like_components(type: Type, inst: Instruction) -> bool:
-    """The signedness of integers may change."""
+    """Whether the component types match, ignoring the signedness of integers."""
     source, result = type.component, inst.type.component
     return source is result or (source.is_int and result.is_int and source.width == result.width)
 

@@ -77,7 +77,7 @@ def _matrix_of(inst: Instruction) -> Type:
 
 
 def check_access(cx: Context, inst: Instruction, matrix: Shape, shapes: dict[str, Shape]) -> bool:
-    """The checks common to all loads and stores. Tells whether the operands have valid types."""
+    """The checks common to all loads and stores. Returns whether the operand types are valid."""
     is_load = inst.opcode in LOADS
     if is_load:
         has_matrix = expect_result(cx, ACCESS, inst, matrix)

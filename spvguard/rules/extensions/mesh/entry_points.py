@@ -60,7 +60,7 @@ def mesh_shaders(cx: Context, module: Module) -> None:
     entries = [entry for entry in module.entry_points if not entry.inst.broken]
     _check_models(cx, entries)
     for entry in entries:
-        interface = [each for each in dict.fromkeys(entry.interface) if not each.broken]
+        interface = [variable for variable in dict.fromkeys(entry.interface) if not variable.broken]
         _check_payloads(cx, entry, interface)
         if entry.model in _PER_PRIMITIVE:
             _check_per_primitive(cx, entry, interface)

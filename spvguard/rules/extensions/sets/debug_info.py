@@ -45,7 +45,7 @@ _CLASS_OR_STRUCT_TAGS: Final = (0, 1)
 
 
 def _number(inst: Instruction, position: int) -> int | None:
-    """The OpenCL set has literals where the shader set has constants."""
+    """An integer operand: a literal in the OpenCL set, a constant in the shader set."""
     operand = inst.operands[position]
     number = operand.value if isinstance(operand, Instruction) else operand
     return number if isinstance(number, int) else None

@@ -87,11 +87,13 @@ def view_type(cx: Context, type: Type) -> None:
     if not expect_declared(cx, TYPE, type, _TYPE_SHAPES):
         return
     dimensions, _, *order = [operand.int_value for operand in type.refs]
-    known = [each for each in order if each is not None]
+    known = [dimension for dimension in order if dimension is not None]
     if dimensions is not None and dimensions != len(order):
         message = f"the view has {dimensions} dimension(s), but its permutation lists {len(order)}"
         cx.reject(TYPE, type, message)
-    elif len(set(known)) < len(known) or not all(0 <= each < len(order) for each in known):
+    elif len(set(known)) < len(known) or not all(
+        0 <= dimension < len(order) for dimension in known
+    ):
         message = (
             f"the view's permutation is {known}, but must list 0 to {len(order) - 1} once each"
         )

@@ -69,7 +69,7 @@ def _is_port_type(type: Instruction) -> bool:
 @checks(Op.TypeGraphARM)
 def graph_type(cx: Context, type: Type) -> None:
     inputs, ports = type.literal(0), type.refs
-    non_tensors = [each for each in ports if not _is_port_type(each)]
+    non_tensors = [port for port in ports if not _is_port_type(port)]
     if len(ports) <= inputs:
         message = f"the graph type lists {len(ports)} type(s), too few for {inputs} input(s)"
         cx.reject(TYPE, type, f"{message} and an output")
@@ -135,9 +135,9 @@ def graph(cx: Context, inst: Instruction) -> None:
         return
     inputs = inst.type.literal(0)
     ports = [operand for operand in inst.type.refs if isinstance(operand, Type)]
-    body = [each for each in body_of(cx.module, inst) if not each.broken]
-    _check_ports(cx, [each for each in body if each.opcode == Op.GraphInputARM], ports[:inputs])
-    _check_ports(cx, [each for each in body if each.opcode == Op.GraphSetOutputARM], ports[inputs:])
+    body = [step for step in body_of(cx.module, inst) if not step.broken]
+    _check_ports(cx, [step for step in body if step.opcode == Op.GraphInputARM], ports[:inputs])
+    _check_ports(cx, [step for step in body if step.opcode == Op.GraphSetOutputARM], ports[inputs:])
 
 
 def _check_ports(cx: Context, uses: list[Instruction], declared: Sequence[Type]) -> None:

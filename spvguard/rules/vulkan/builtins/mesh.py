@@ -160,7 +160,7 @@ def _cull_flags(
     """For each entry point, the first CullPrimitiveEXT that it uses and all that it declares."""
 
     def flags(among: list[BuiltInVariable]) -> list[BuiltInVariable]:
-        return [each for each in among if each.kind == BuiltIn.CullPrimitiveEXT]
+        return [builtin for builtin in among if builtin.kind == BuiltIn.CullPrimitiveEXT]
 
     return {
         entry: (

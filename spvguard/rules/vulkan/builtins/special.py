@@ -84,7 +84,7 @@ def decorated(annotation: Annotation) -> list[Note]:
 
 
 def check_declaration(cx: Context, annotation: Annotation) -> bool:
-    """Checks what the decoration is on. Tells whether to go on to the built-in's table row."""
+    """Checks the decoration's target. Returns whether to check the table row as well."""
     kind, target = annotation.value, annotation.target
     if kind == BuiltIn.WorkgroupSize:
         if not target.is_constant:
@@ -105,7 +105,7 @@ def check_declaration(cx: Context, annotation: Annotation) -> bool:
 
 
 def check_use(cx: Context, use: BuiltInUse) -> None:
-    """For a use in one of the built-in's stages."""
+    """Checks a use of the built-in in a stage that allows it."""
     kind, entry = use.builtin.kind, use.entry
     if kind == BuiltIn.FragDepth and ExecutionMode.DepthReplacing not in entry.modes:
         message = f"{entry} uses {use.builtin} without the DepthReplacing execution mode"

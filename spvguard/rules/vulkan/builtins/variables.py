@@ -56,7 +56,7 @@ def builtin(cx: Context, annotation: Annotation) -> None:
     for holder in holders:
         _check_variable(cx, row, holder)
     if annotation.member is not None and row.storage:
-        _check_block_pointers(cx, row.storage, annotation, {each.storage for each in holders})
+        _check_block_pointers(cx, row.storage, annotation, {holder.storage for holder in holders})
 
 
 def _row_of(module: Module, kind: int) -> BuiltInRow | None:
@@ -72,13 +72,19 @@ def _row_of(module: Module, kind: int) -> BuiltInRow | None:
 
 def _holders(module: Module) -> dict[Annotation, list[BuiltInVariable]]:
     """The variables that each valid BuiltIn decoration applies to, ignoring repeated ones."""
-    sound = [each for each in module.annotations[Decoration.BuiltIn] if builtins.is_sound(each)]
-    firsts = {(each.target, each.value): each for each in reversed(sound)}
-    found: dict[Annotation, list[BuiltInVariable]] = {each: [] for each in firsts.values()}
+    sound = [
+        annotation
+        for annotation in module.annotations[Decoration.BuiltIn]
+        if builtins.is_sound(annotation)
+    ]
+    firsts = {(annotation.target, annotation.value): annotation for annotation in reversed(sound)}
+    found: dict[Annotation, list[BuiltInVariable]] = {
+        annotation: [] for annotation in firsts.values()
+    }
     for held in module.fact(builtins.builtins_by_variable).values():
-        for each in held:
-            if each.annotation in found:
-                found[each.annotation].append(each)
+        for builtin in held:
+            if builtin.annotation in found:
+                found[builtin.annotation].append(builtin)
     return found
 
 
@@ -90,7 +96,7 @@ def _check_declared_type(cx: Context, row: BuiltInRow, annotation: Annotation) -
 
 
 def _check_unused_type(cx: Context, row: BuiltInRow, holder: BuiltInVariable) -> None:
-    """With no stage to go by, the type is wrong only if it would be wrong in every stage."""
+    """An unused built-in has no stage, so its type is wrong only if no stage accepts it."""
     shape, type, annotation = row.shape, holder.type, holder.annotation
     if shape is None or not type.id or shape.accepts(type, annotation.inst):
         return
@@ -221,7 +227,7 @@ def _check_type_in_stage(cx: Context, row: BuiltInRow, use: BuiltInUse, in_its_s
 
 
 def _has_outer_array(holder: BuiltInVariable, model: int) -> bool:
-    """Whether the stage has one of these for each vertex or primitive."""
+    """Whether the built-in is arrayed per vertex or per primitive in this stage."""
     if model in stages.MESH:
         return holder.kind != BuiltIn.PrimitiveShadingRateKHR
     if holder.kind in _IN_MESH_ARRAYS or model not in _MANY_VERTICES:
