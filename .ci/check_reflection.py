@@ -31,7 +31,7 @@ GROUPS = {
 
 
 class ReflectorError(Exception):
-    """What spirv-cross said as it failed."""
+    """spirv-cross failed; the argument is its error output."""
 
 
 def their_members(types, name, start=0):
@@ -48,40 +48,45 @@ def their_members(types, name, start=0):
 
 
 def our_members(block):
-    for each in block.members if block else ():
-        yield each.offset, (*each.array_strides, 0)[0], each.matrix_stride, each.row_major
+    for member in block.members if block else ():
+        yield member.offset, (*member.array_strides, 0)[0], member.matrix_stride, member.row_major
 
 
 def their_facts(reflected):
     types = reflected.get("types", {})
     for group, type in GROUPS.items():
-        for each in reflected.get(group, ()):
-            place = each.get("set", 0), each.get("binding")
+        for resource in reflected.get(group, ()):
+            place = resource.get("set", 0), resource.get("binding")
             texels = "storage_texel_buffer" if group == "images" else "uniform_texel_buffer"
-            yield "binding", *place, texels if each["type"].endswith("Buffer") else type
-            yield from (("member", *place, *m) for m in their_members(types, each["type"]))
-    for each in reflected.get("push_constants", ()):
-        yield from (("push constant", *m) for m in their_members(types, each["type"]))
-    yield from (("SpecId", each["id"]) for each in reflected.get("specialization_constants", ()))
+            yield "binding", *place, texels if resource["type"].endswith("Buffer") else type
+            yield from (("member", *place, *m) for m in their_members(types, resource["type"]))
+    for block in reflected.get("push_constants", ()):
+        yield from (("push constant", *m) for m in their_members(types, block["type"]))
+    yield from (
+        ("SpecId", constant["id"]) for constant in reflected.get("specialization_constants", ())
+    )
     yield from their_locations(reflected)
 
 
 def their_locations(reflected):
     for side in ("inputs", "outputs"):
-        for each in reflected.get(side, ()):
-            members = reflected.get("types", {}).get(each["type"], {}).get("members", ())
-            parts = [part for part in (each, *members) if "location" in part]
+        for variable in reflected.get(side, ()):
+            members = reflected.get("types", {}).get(variable["type"], {}).get("members", ())
+            parts = [part for part in (variable, *members) if "location" in part]
             yield from ((side, part["location"]) for part in parts)
 
 
 def our_facts(module):
     used = [descriptor for entry in module.entry_points for descriptor in entry.descriptors]
-    for each in (*used, *module.unused_descriptors):
-        yield "binding", each.set, each.binding, each.type
-        yield from (("member", each.set, each.binding, *m) for m in our_members(each.block))
+    for descriptor in (*used, *module.unused_descriptors):
+        yield "binding", descriptor.set, descriptor.binding, descriptor.type
+        yield from (
+            ("member", descriptor.set, descriptor.binding, *m)
+            for m in our_members(descriptor.block)
+        )
     for entry in module.entry_points:
         yield from (("push constant", *m) for m in our_members(entry.push_constants))
-        yield from (("inputs", each.location) for each in entry.inputs)
+        yield from (("inputs", variable.location) for variable in entry.inputs)
         yield from (("outputs", output.location) for output in entry.outputs)
     yield from (("SpecId", constant.spec_id) for constant in module.specialization_constants)
 

@@ -3,7 +3,7 @@
     python -m benchmarks.builds SAMPLES
 
 SAMPLES is a folder of modules, of which those without errors are used. The two sides
-take turns, with two jobs each, and the best time of each counts. Configuring is not timed.
+alternate, with two jobs each, and the best time of each is kept. Configuring is not timed.
 The shell makes spirv-val's stamps by redirection, which is the cheapest way.
 """
 
@@ -86,7 +86,7 @@ class Build:
     def clean(self) -> None:
         """Removes spvguard's cache too."""
         stale = ["out", ".spvguard"] if self.tool == "SCons" else ["out/**/*cache/results"]
-        for folder in [each for pattern in stale for each in self.folder.glob(pattern)]:
+        for folder in [path for pattern in stale for path in self.folder.glob(pattern)]:
             shutil.rmtree(folder)
         for stamp in self.folder.glob("out/**/*.stamp"):
             stamp.unlink()
@@ -117,20 +117,20 @@ class Build:
 
 
 def meson_recipe() -> str:
-    """The example, from where it has the paths of its modules."""
+    """The Meson example, without the part that defines the paths of its modules."""
     example = (ROOT / "integrations/meson/example/meson.build").read_text("utf-8")
     return example[example.index("list = ") :]
 
 
 def copy_valid_modules(samples: Path, folder: Path) -> int:
-    for each in samples.rglob("*.spv"):
-        name = re.sub(r"[^\w./]", "_", each.relative_to(samples).as_posix())
+    for sample in samples.rglob("*.spv"):
+        name = re.sub(r"[^\w./]", "_", sample.relative_to(samples).as_posix())
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(each, folder / name)
+        shutil.copyfile(sample, folder / name)
     check = ["spvguard", "check", "--isolated", "--no-cache", "--format=json", "--target-env"]
     report = subprocess.run([*check, TARGET, folder], capture_output=True).stdout
     for file in json.loads(report)["files"]:
-        if any(each["severity"] == "error" for each in file["diagnostics"]):
+        if any(diagnostic["severity"] == "error" for diagnostic in file["diagnostics"]):
             os.unlink(file["path"])
     return len(list(folder.rglob("*.spv")))
 

@@ -28,7 +28,7 @@ LOOP = "`spirv-val` once per file, two at a time"
 KERNEL_COPIES = 10
 LIBRARIES = "import argparse, json, tomllib, msgspec, pathspec, platformdirs"
 
-# Each has all that the modules need, so that the rows time checking and not reporting.
+# Each profile supports all the modules, so that the rows time checking and not reporting.
 PROFILES = """
 [profile.b]
 extends = ["a", "VP_KHR_roadmap_2022"]
@@ -50,10 +50,10 @@ class Row(NamedTuple):
 
 def copy_modules(source: Path, folder: Path) -> list[Path]:
     copies = []
-    for each in sorted(source.rglob("*.spv")):
-        copies.append(folder / each.relative_to(source))
+    for path in sorted(source.rglob("*.spv")):
+        copies.append(folder / path.relative_to(source))
         copies[-1].parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(each, copies[-1])
+        shutil.copyfile(path, copies[-1])
     return copies
 
 
@@ -72,7 +72,7 @@ def prepare(folder: Path, samples: Path, kernels: Path, large: Path) -> list[Row
     ]
     shutil.copyfile(large, folder / "large.spv")
     (folder / "one").mkdir()
-    by_size = sorted(modules, key=lambda each: each.stat().st_size)
+    by_size = sorted(modules, key=lambda path: path.stat().st_size)
     shutil.copyfile(by_size[len(modules) // 2], folder / "one/m.spv")
     (folder / "one/spvguard.toml").write_text('target-env = "vulkan1.3"\nexclude = ["old/"]\n')
     text = synthetic.ifs_in_a_row(8000).encode()

@@ -2,7 +2,7 @@
 
     python -m benchmarks.embedded
 
-It needs Linux or macOS, which tell a child's peak memory.
+It needs Linux or macOS, which report a child process's peak memory.
 """
 
 import os
@@ -54,7 +54,7 @@ def write_forms(folder: str) -> None:
 
 
 def peak_memory(path: Path) -> int:
-    """In bytes, with an empty cache."""
+    """The peak memory in bytes, with an empty cache."""
     command = [sys.executable, "-m", "spvguard", "check", "--isolated", "-j1", str(path)]
     with tempfile.TemporaryDirectory() as cache:
         environment = os.environ | {"SPVGUARD_CACHE_DIR": cache}

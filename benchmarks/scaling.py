@@ -2,7 +2,7 @@
 
     python -m benchmarks.scaling
 
-The cost of a run on one trivial module is taken off both sides, so that start-up hides nothing.
+The cost of a run on one trivial module is subtracted, so that start-up hides nothing.
 """
 
 import subprocess
@@ -68,7 +68,7 @@ SERIES: dict[str, tuple[Callable[[int], Files], int]] = {
 
 
 def cost(files: Files) -> tuple[float, float]:
-    """The least CPU seconds and peak megabytes of three runs."""
+    """The minimum CPU seconds and peak megabytes over three runs."""
     with tempfile.TemporaryDirectory() as folder:
         for name, text in files.items():
             Path(folder, name).parent.mkdir(exist_ok=True)
@@ -78,7 +78,7 @@ def cost(files: Files) -> tuple[float, float]:
 
 
 def measure(folder: str) -> tuple[float, float]:
-    # A child's peak memory starts from its parent's, so a small parent stands in between.
+    # A child's peak memory starts from its parent's, so start it from a small process.
     script = (
         "import resource, subprocess, sys\n"
         "subprocess.run(sys.argv[1:], check=True)\n"

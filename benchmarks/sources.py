@@ -21,7 +21,7 @@ from typing import NamedTuple
 
 from spvguard.inputs.compilers.compiler import STAGE_SUFFIXES
 
-SUFFIXES = [f".{each}" for each in STAGE_SUFFIXES.values()]
+SUFFIXES = [f".{suffix}" for suffix in STAGE_SUFFIXES.values()]
 COMPILERS = {
     "glslc": ["glslc", "--target-env=vulkan1.3"],
     "glslang": ["glslang", "--target-env", "vulkan1.3"],
@@ -57,9 +57,9 @@ def compile_all(compiler: list[str], sources: list[Path]) -> None:
 
 
 def measure(compiler: str, rounds: int) -> tuple[int, dict[str, list[Seconds]]]:
-    """On the sources in the working directory."""
-    sources = [each for each in Path().rglob("*") if each.suffix in SUFFIXES]
-    globs = [f"*{each}" for each in SUFFIXES]
+    """Times both sides on the sources in the working directory."""
+    sources = [path for path in Path().rglob("*") if path.suffix in SUFFIXES]
+    globs = [f"*{suffix}" for suffix in SUFFIXES]
     config = f"root = true\n[[source]]\nfiles = {globs}\ncompiler = '{compiler}'\n"
     Path("spvguard.toml").write_text(config, encoding="utf-8")
     cached = [*CHECK, "--cache-dir", "../cache"]

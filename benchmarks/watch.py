@@ -3,7 +3,7 @@
 python -m benchmarks.watch FOLDER
 
 A copy of the folder is watched, with and without its modules. A shader with an error is saved into
-it again and again, each time with new content, so that the cache never answers.
+it again and again, each time with new content, so that it always misses the cache.
 """
 
 import argparse
@@ -55,9 +55,9 @@ def unique_module(number: int) -> bytes:
 
 
 def cpu_seconds(pid: int) -> float:
-    """Of all threads, as Linux counts them."""
+    """The CPU time of all threads, as Linux counts it."""
     threads = Path(f"/proc/{pid}/task").glob("*/schedstat")
-    return sum(int(each.read_text().split()[0]) for each in threads) / 1e9
+    return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
 
 
 def time_saves(

@@ -1,4 +1,4 @@
-"""Changes JSON and TOML by their structure, so that most mutants get past the syntax."""
+"""Structure-aware mutation of JSON and TOML, so that most mutants still parse."""
 
 import copy
 import json
@@ -20,14 +20,14 @@ _PIECES: Final = (
 
 
 def mutate_json(data: bytes, others: Sequence[bytes], random: Random) -> bytes:
-    """`others` lend their parts. Raises ValueError if `data` does not parse."""
+    """Mutates `data`, splicing in parts of `others`. Raises ValueError if it does not parse."""
     document = _changed(json.loads(data), json.loads(random.choice(others)), random)
     return json.dumps(document).encode()
 
 
 def mutate_toml(data: bytes, others: Sequence[bytes], random: Random) -> bytes:
-    """As `mutate_json`."""
-    own, other = (tomli.loads(each.decode()) for each in (data, random.choice(others)))
+    """Like `mutate_json`, for TOML."""
+    own, other = (tomli.loads(source.decode()) for source in (data, random.choice(others)))
     document = other | own if random.random() < 0.2 else own
     _changed(document, other, random)
     return "\n".join(_toml_pairs(document)).encode(errors="replace")
@@ -63,7 +63,7 @@ def _change(holder: Container, key: str | int, spare: list[object], random: Rand
     elif choice < 0.7 and type(old) in (int, float):
         holder[key] = random.choice(_NUMBERS)
     else:
-        alike = [each for each in spare if type(each) is type(old)]
+        alike = [value for value in spare if type(value) is type(old)]
         holder[key] = copy.deepcopy(random.choice(alike or spare))
 
 
@@ -81,5 +81,5 @@ def _toml(value: object) -> str:
     if isinstance(value, dict):
         return f"{{{', '.join(_toml_pairs(value))}}}"
     if isinstance(value, list):
-        return f"[{', '.join(_toml(each) for each in value if each is not None)}]"
+        return f"[{', '.join(_toml(item) for item in value if item is not None)}]"
     return json.dumps(value, ensure_ascii=False) if isinstance(value, str | bool) else str(value)

@@ -1,4 +1,4 @@
-"""Keeps one input for each place that fails, so that a run goes on after a finding."""
+"""Saves one input for each crash site, so that a run can continue after a finding."""
 
 import time
 import traceback

@@ -51,7 +51,7 @@ def assemble(data: bytes) -> None:
 
 
 def read_file(data: bytes) -> None:
-    """As each kind of input that needs no compiler."""
+    """Reads the data as every kind of input that needs no compiler."""
     part = embedded_file.part_of(data)
     in_any_file = part.run() if isinstance(part, SlowPart) else part
     for unit in (in_any_file, binary.unit_of(data), assembly.unit_of(data)):
@@ -66,7 +66,7 @@ def read_file(data: bytes) -> None:
 
 
 def _survives_embedding(module: bytes) -> None:
-    """Whatever a container gives is found again, whole, in an array of that container."""
+    """A container yields the same modules when it is written as a C array."""
     container = b"head" + module
     expected = [container[start:end] for start, end in containers.spans_in(container)]
     found = arrays_in(b"{%b}" % ",".join(map(str, container)).encode()).found
@@ -84,9 +84,9 @@ def check(data: bytes) -> None:
 
 
 def diagnose(data: bytes, settings: Settings) -> list[Diagnostic]:
-    """As a module, also specialized if it can be, and as a pipeline of its own entry points.
+    """Validates the module, its specialization if any, and a pipeline of its entry points.
 
-    All hazards are on. For half of all lengths, the application declares all that it can.
+    All hazards are on. Half of all input lengths also get a layout and pipeline state.
     """
     settings = settings._replace(reported=Reported(turned_on=frozenset(GROUPS["hazards"])))
     if _SPEC_CONSTANT in data and not settings.specializations:
@@ -102,7 +102,7 @@ def diagnose(data: bytes, settings: Settings) -> list[Diagnostic]:
     if settings.profiles:
         with suppress(StageError, SetupError):
             modules = {"m.spv": StageModule(data, settings)}
-            found += [each.diagnostic for each in check_pipelines([pipeline], modules)]
+            found += [linked.diagnostic for linked in check_pipelines([pipeline], modules)]
     return found
 
 
@@ -112,7 +112,7 @@ def with_devices(settings: Settings) -> Settings:
 
 @cache
 def _devices() -> tuple[Device, ...]:
-    """One that has next to nothing, and one that has every extension and feature."""
+    """A minimal device, and one with every extension and feature."""
     least, newest = built_in("vulkan1.1"), built_in("vulkan1.4")
     assert least and newest
     everything = frozenset(features.EXTENSIONS), frozenset(features.FEATURES)

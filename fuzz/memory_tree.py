@@ -12,7 +12,7 @@ TOP: Final = Path("/project").absolute()
 
 class MemoryTree(Snapshot):
     def __init__(self, files: Mapping[str, bytes]) -> None:
-        """The names are from TOP."""
+        """The file names are relative to TOP."""
         super().__init__()
         self._files = {str(TOP / name): content for name, content in files.items()}
         self._listings: dict[str, dict[str, bool]] = {}

@@ -20,7 +20,7 @@ from spvguard.spirv.module import Module
 def run(
     parents: Sequence[tuple[Module, Settings]], count: int, seed: int, findings: Findings
 ) -> Counter[str]:
-    """Every other mutant is judged on devices. Gives how often each rule was the first to fire."""
+    """Checks every second mutant against devices too. Counts how often each rule fired first."""
     random = Random(seed)
     outcomes: Counter[str] = Counter()
 

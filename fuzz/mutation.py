@@ -48,15 +48,15 @@ class _Mutant:
         return max(self.header[3] - 1, 0)
 
     def id_for(self, user: Instruction, old: object = None) -> int:
-        """Mostly an id that is defined before its user, and often one like the old one."""
+        """A random id, usually defined before `user` and often of the same kind as `old`."""
         pool = self.random.choices(self.defined, k=12)
         if self.random.random() < 0.9:
-            pool = [each for each in pool if each.index < user.index] or pool
+            pool = [inst for inst in pool if inst.index < user.index] or pool
         if self.random.random() < 0.8:
             is_value = bool(old.type.id) if isinstance(old, Instruction) else True
-            pool = [each for each in pool if bool(each.type.id) == is_value] or pool
+            pool = [inst for inst in pool if bool(inst.type.id) == is_value] or pool
         if isinstance(old, Instruction) and self.random.random() < 0.5:
-            pool = [each for each in pool if each.opcode == old.opcode] or pool
+            pool = [inst for inst in pool if inst.opcode == old.opcode] or pool
         return pool[0].id
 
     def operands(self, user: Instruction, expected: tuple[OperandSpec, ...]) -> list[int]:
@@ -81,7 +81,7 @@ class _Mutant:
         if kind.encoding in (grammar.VALUE, grammar.MASK) and kind.enumerants.rows:
             count = random.randint(1, 3) if kind.encoding == grammar.MASK else 1
             values = sorted(set(random.choices(list(kind.enumerants.rows), k=count)))
-            parameters = [self.operands(user, kind.enumerants[each].operands) for each in values]
+            parameters = [self.operands(user, kind.enumerants[value].operands) for value in values]
             return [sum(values), *[word for words in parameters for word in words]]
         if kind.encoding == grammar.STRING:
             return [random.getrandbits(24)]
@@ -109,7 +109,7 @@ class _Mutant:
             self.put(inst, [inst.opcode, self.id_for(inst, inst.type), *self.words_of(inst)[2:]])
 
     def change_opcode(self, inst: Instruction) -> None:
-        """To a neighbour, which is mostly of the same family."""
+        """Picks a nearby opcode, which is usually of the same family."""
         words = self.words_of(inst)
         step = self.random.randint(-8, 8)
         if isinstance(inst, ExtInst):

@@ -1,4 +1,4 @@
-"""Harnesses for the files around the modules. Each goes on to use what it has parsed."""
+"""Harnesses for project files other than modules. Each also uses what it has parsed."""
 
 import json
 from collections import Counter
@@ -46,7 +46,7 @@ def use_baseline(data: bytes) -> None:
 
 def _check(files: Mapping[str, bytes]) -> None:
     project = Project(Overrides(), MemoryTree(files))
-    # No compiler gets the options of a fuzzed config.
+    # Check only binaries, so that fuzzed options never reach a compiler.
     jobs = [job for job in discover(project, [str(TOP)]) if job.path.suffix == ".spv"]
     check_report(runner.check(project, jobs, Scheduler(1), [TOP]))
 

@@ -1,4 +1,4 @@
-"""What the fuzzing of configs, baselines, inspections and sources starts from."""
+"""The seed corpus for configs, baselines, inspections and sources."""
 
 import json
 import re
@@ -46,7 +46,7 @@ values = { small = [8], large = { TILE = 64 } }
 
 @cache
 def project() -> dict[str, bytes]:
-    """Has some of the names that the manual uses."""
+    """A project with some of the file names that the manual's examples use."""
     return {
         ".git/HEAD": b"",
         "shaders/blur.vert.spv": binary(_VERTEX),
@@ -71,8 +71,8 @@ def configs() -> list[bytes]:
     pages = "".join(page.read_text("utf-8") for page in sorted(ROOT.glob("docs/*.md")))
     found = [_TABLES, (ROOT / "config.example.toml").read_text("utf-8")]
     found += re.findall(r"(?ms)^```toml\n(.*?)^```$", pages)
-    found += [part for each in found for part in re.split(r"\n(?=\[)", each)]
-    return [each.encode() for each in dict.fromkeys(found) if _is_toml(each)]
+    found += [part for example in found for part in re.split(r"\n(?=\[)", example)]
+    return [example.encode() for example in dict.fromkeys(found) if _is_toml(example)]
 
 
 def _is_toml(text: str) -> bool:
@@ -84,7 +84,7 @@ def _is_toml(text: str) -> bool:
 
 @cache
 def baselines() -> list[bytes]:
-    """That of `faulty_project`, in formats 2 and 1."""
+    """The baseline of `faulty_project`, in formats 2 and 1."""
     faulty = Project(Overrides(), MemoryTree(faulty_project()))
     entries = {
         file.path.rpartition("/")[2]: Entries(entry_of(error, "", ()) for error in file.errors)
@@ -114,11 +114,14 @@ def inspections() -> list[bytes]:
     saved = [
         SavedInspection(inspection_format.VERSION, ".", ["."], [record]) for record in records()
     ]
-    return [json.dumps(json.loads(inspection_format.as_json(each))).encode() for each in saved]
+    return [
+        json.dumps(json.loads(inspection_format.as_json(inspection))).encode()
+        for inspection in saved
+    ]
 
 
 def messages() -> list[bytes]:
-    """In the shapes that glslc, glslang, DXC and two ages of Slang print."""
+    """Errors in the formats of glslc, glslang, DXC, and old and new Slang."""
     return [
         b"./a.frag:3: error: 'x' : no such name\nGL_EXT_a\n./a.frag:4: warning: w\n"
         b"glslc: error: no input\n1 error generated.\n",

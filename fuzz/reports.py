@@ -1,4 +1,4 @@
-"""What must hold of all output, whatever the input was."""
+"""Invariants of all output, whatever the input."""
 
 import json
 from xml.etree import ElementTree

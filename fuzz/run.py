@@ -19,12 +19,12 @@ with atheris.instrument_imports(include=["spvguard"]):
     if "validator" in sys.argv:
         registry.load_all()
     if "config" in sys.argv:
-        # The product imports these late, when nothing instruments them any more.
+        # spvguard imports these lazily, which would be too late for instrumentation.
         from spvguard.config import conversion, devices, pipeline_finder  # noqa: F401
 
 
 def mutated(harness: Harness, seeds: list[bytes], data: bytes, largest: int, seed: int) -> bytes:
-    """Mostly by structure where the input has one; else as libFuzzer would."""
+    """Usually a structure-aware mutation if the input parses; otherwise libFuzzer's own."""
     random = Random(seed)
     if random.random() < 0.75:
         with suppress(DecodeError, ValueError, RecursionError):

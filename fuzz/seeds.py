@@ -1,4 +1,4 @@
-"""What fuzzing starts from: the rule cases, in each form that a module can have."""
+"""The seed corpus: the rule cases, in each form that a module can have."""
 
 import struct
 from contextlib import suppress
@@ -18,7 +18,7 @@ def texts() -> list[bytes]:
 
 @cache
 def modules() -> list[tuple[Module, Settings]]:
-    """Each case that decodes, with the settings that it is judged under."""
+    """Each case that decodes, with its settings."""
     found = []
     for case in all_cases():
         settings, text = settings_of(case), case.text
@@ -30,7 +30,7 @@ def modules() -> list[tuple[Module, Settings]]:
 
 
 def binaries() -> list[bytes]:
-    """The generator word of each holds its place in `modules()`, and so names its settings."""
+    """Each binary's generator word is its index in `modules()`, which selects its settings."""
     return [
         struct.pack(f"<{len(module.words)}I", *module.words[:2], place, *module.words[3:])
         for place, (module, _) in enumerate(modules())

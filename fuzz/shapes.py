@@ -1,7 +1,7 @@
-"""Short modules that describe very much, as assembly text. Each grows in step with `size`.
+"""Worst-case modules, as assembly text. The length of each is linear in `size`.
 
 A type shape declares %t0 to %t{size}, and a position uses the last of them `size` times over.
-Many are invalid; what matters is that judging them takes time by their text.
+Many are invalid; what matters is that validation time is linear in their length.
 """
 
 from collections.abc import Callable
@@ -44,7 +44,7 @@ class Parts(NamedTuple):
     entry_points: str = ""
 
 
-def _each(size: int, template: str, **fields: object) -> str:
+def _repeat(size: int, template: str, **fields: object) -> str:
     """The template for each {n} from 1 to `size`; {p} is the previous number."""
     return "".join(template.format(n=n, p=n - 1, **fields) + "\n" for n in range(1, size + 1))
 
@@ -70,19 +70,19 @@ def _module(parts: Parts, types: Parts = Parts()) -> str:  # noqa: B008
 
 def _arrays(element: str, length: str, size: int) -> Parts:
     return Parts(
-        "OpDecorate %t0 ArrayStride 64\n" + _each(size, "OpDecorate %t{n} ArrayStride 64"),
+        "OpDecorate %t0 ArrayStride 64\n" + _repeat(size, "OpDecorate %t{n} ArrayStride 64"),
         f"%t0 = OpTypeArray {element} %one\n"
-        + _each(size, "%t{n} = OpTypeArray %t{p} {length}", length=length),
+        + _repeat(size, "%t{n} = OpTypeArray %t{p} {length}", length=length),
     )
 
 
 def _diamonds(size: int) -> Parts:
     """Each struct holds the one before it twice, and the arrays hide the depth of the structs."""
     return Parts(
-        _each(size, "OpMemberDecorate %t{n} 0 Offset 0 OpMemberDecorate %t{n} 1 Offset {n}")
-        + _each(size, "OpDecorate %a{n} ArrayStride 4"),
+        _repeat(size, "OpMemberDecorate %t{n} 0 Offset 0 OpMemberDecorate %t{n} 1 Offset {n}")
+        + _repeat(size, "OpDecorate %a{n} ArrayStride 4"),
         "%t0 = OpTypeVector %f32 2\n"
-        + _each(size, "%a{n} = OpTypeArray %t{p} %one %t{n} = OpTypeStruct %a{n} %a{n}"),
+        + _repeat(size, "%a{n} = OpTypeArray %t{p} %one %t{n} = OpTypeStruct %a{n} %a{n}"),
     )
 
 
@@ -94,11 +94,11 @@ def _wide_struct(size: int) -> Parts:
 
 
 def _pointers(size: int) -> Parts:
-    """They lead back to the first."""
+    """The pointers form a cycle."""
     return Parts(
         "OpMemberDecorate %t0 0 Offset 0\n",
         f"OpTypeForwardPointer %t{size} PhysicalStorageBuffer %t0 = OpTypeStruct %t{size}\n"
-        + _each(size, "%t{n} = OpTypePointer PhysicalStorageBuffer %t{p}"),
+        + _repeat(size, "%t{n} = OpTypePointer PhysicalStorageBuffer %t{p}"),
     )
 
 
@@ -114,13 +114,15 @@ TYPES: Final[dict[str, Callable[[int], Parts]]] = {
 
 
 def _variables(storage: str, stage: str, decorations: str, type: str, uses: int) -> Parts:
-    annotations = "".join(f"OpDecorate %v{{n}} {each} " for each in decorations.split(",") if each)
+    annotations = "".join(
+        f"OpDecorate %v{{n}} {decoration} " for decoration in decorations.split(",") if decoration
+    )
     return Parts(
-        _each(uses, annotations),
+        _repeat(uses, annotations),
         f"%pointer = OpTypePointer {storage} {type}\n"
-        + _each(uses, "%v{n} = OpVariable %pointer {storage}", storage=storage),
-        _each(uses, "%load{n} = OpLoad {type} %v{n}", type=type),
-        _each(uses, "%v{n}"),
+        + _repeat(uses, "%v{n} = OpVariable %pointer {storage}", storage=storage),
+        _repeat(uses, "%load{n} = OpLoad {type} %v{n}", type=type),
+        _repeat(uses, "%v{n}"),
         stage,
     )
 
@@ -128,17 +130,19 @@ def _variables(storage: str, stage: str, decorations: str, type: str, uses: int)
 def _blocks(storage: str, stage: str, decorations: str, type: str, uses: int) -> Parts:
     """Each variable has a block of its own around the type."""
     members = ("Offset 0", "ColMajor", "MatrixStride 16")
-    annotations = "".join(f"OpDecorate %v{{n}} {each} " for each in decorations.split(",") if each)
+    annotations = "".join(
+        f"OpDecorate %v{{n}} {decoration} " for decoration in decorations.split(",") if decoration
+    )
     annotations += "".join(f"OpMemberDecorate %b{{n}} 0 {member} " for member in members)
     declarations = (
         "%b{n} = OpTypeStruct {type} %p{n} = OpTypePointer {storage} %b{n} "
         "%v{n} = OpVariable %p{n} {storage}"
     )
     return Parts(
-        _each(uses, annotations + "OpDecorate %b{n} Block"),
-        _each(uses, declarations, type=type, storage=storage),
-        _each(uses, "%load{n} = OpLoad %b{n} %v{n} OpStore %v{n} %load{n}"),
-        _each(uses, "%v{n}"),
+        _repeat(uses, annotations + "OpDecorate %b{n} Block"),
+        _repeat(uses, declarations, type=type, storage=storage),
+        _repeat(uses, "%load{n} = OpLoad %b{n} %v{n} OpStore %v{n} %load{n}"),
+        _repeat(uses, "%v{n}"),
         stage,
     )
 
@@ -146,7 +150,7 @@ def _blocks(storage: str, stage: str, decorations: str, type: str, uses: int) ->
 def _constants(type: str, uses: int) -> Parts:
     return Parts(
         declarations=f"%null = OpConstantNull {type}\n"
-        + _each(
+        + _repeat(
             uses,
             "%s{n} = OpSpecConstantOp {type} CompositeInsert %one %null {n} "
             "%c{n} = OpSpecConstantOp %u32 CompositeExtract %s{n} {n} "
@@ -160,8 +164,8 @@ def _copies(type: str, uses: int) -> Parts:
     return Parts(
         declarations=f"%left = OpTypeStruct {type} %right = OpTypeStruct {type}\n"
         "%pointer = OpTypePointer Function %left",
-        body=_each(uses, "%v{n} = OpVariable %pointer Function")
-        + _each(
+        body=_repeat(uses, "%v{n} = OpVariable %pointer Function")
+        + _repeat(
             uses,
             "%load{n} = OpLoad %left %v{n} %copy{n} = OpCopyLogical %right %load{n} "
             "OpStore %v{n} %copy{n} OpCopyMemory %v1 %v{n}",
@@ -198,7 +202,7 @@ _STORE: Final = " %load{n} = OpLoad %u32 %x{n} OpStore %x{n} %load{n}"
 
 
 def _pointer_chain(step: str, size: int) -> Parts:
-    return Parts("", _VARIABLE, _each(size, f"%x{{n}} = {step} %pointer %x{{p}}{_STORE}"), "%x0")
+    return Parts("", _VARIABLE, _repeat(size, f"%x{{n}} = {step} %pointer %x{{p}}{_STORE}"), "%x0")
 
 
 def _calls(size: int) -> Parts:
@@ -209,11 +213,11 @@ def _calls(size: int) -> Parts:
         f"{_MAIN_END} %callee{{n}} = OpFunction %void None %takes "
         f"%x{{n}} = OpFunctionParameter %pointer %start{{n}} = OpLabel{_STORE}"
     )
-    return Parts("", _VARIABLE + "%takes = OpTypeFunction %void %pointer", _each(size, template))
+    return Parts("", _VARIABLE + "%takes = OpTypeFunction %void %pointer", _repeat(size, template))
 
 
 def _entry_points(size: int) -> Parts:
-    """A library: each has a function of its own, and all share their variables."""
+    """Many entry points, each with its own function, that share their variables."""
     function = (
         f"{_MAIN_END} %e{{n}} = OpFunction %void None %fn %start{{n}} = OpLabel "
         "%load{n} = OpLoad %vec %color OpStore %position %load{n}"
@@ -222,9 +226,9 @@ def _entry_points(size: int) -> Parts:
         "OpDecorate %position BuiltIn Position OpDecorate %color Location 0",
         "%in = OpTypePointer Input %vec %color = OpVariable %in Input\n"
         "%out = OpTypePointer Output %vec %position = OpVariable %out Output",
-        _each(size, function),
-        entry_points=_each(size, 'OpEntryPoint Vertex %e{n} "e{n}" %position %color')
-        + _each(size, "OpExecutionMode %e{n} Xfb"),
+        _repeat(size, function),
+        entry_points=_repeat(size, 'OpEntryPoint Vertex %e{n} "e{n}" %position %color')
+        + _repeat(size, "OpExecutionMode %e{n} Xfb"),
     )
 
 
@@ -232,7 +236,7 @@ def _groups(size: int) -> Parts:
     """Each decoration group is applied to the next."""
     return Parts(
         "OpDecorate %g0 RelaxedPrecision %g0 = OpDecorationGroup\n"
-        + _each(size, "%g{n} = OpDecorationGroup OpGroupDecorate %g{p} %g{n} %g{n} %x0"),
+        + _repeat(size, "%g{n} = OpDecorationGroup OpGroupDecorate %g{p} %g{n} %g{n} %x0"),
         _VARIABLE,
     )
 
@@ -241,20 +245,20 @@ def _large_group(size: int) -> Parts:
     """Many decorations, for many targets."""
     return Parts(
         "OpDecorate %group RelaxedPrecision\n" * size
-        + f"%group = OpDecorationGroup OpGroupDecorate %group {_each(size, '%x{n}')}",
-        _VARIABLE + _each(size, "%x{n} = OpVariable %pointer Private"),
+        + f"%group = OpDecorationGroup OpGroupDecorate %group {_repeat(size, '%x{n}')}",
+        _VARIABLE + _repeat(size, "%x{n} = OpVariable %pointer Private"),
     )
 
 
 def _decorations(size: int) -> Parts:
     parts = _pointer_chain("OpCopyObject", size)
-    return parts._replace(annotations=_each(size, 'OpDecorateString %x0 UserSemantic "s{n}"'))
+    return parts._replace(annotations=_repeat(size, 'OpDecorateString %x0 UserSemantic "s{n}"'))
 
 
 def _squares(size: int) -> Parts:
     return Parts(
         declarations="%c0 = OpSpecConstant %u64 3\n"
-        + _each(size, "%c{n} = OpSpecConstantOp %u64 IMul %c{p} %c{p}")
+        + _repeat(size, "%c{n} = OpSpecConstantOp %u64 IMul %c{p} %c{p}")
         + f"%sized = OpTypeArray %f32 %c{size}"
     )
 
@@ -262,7 +266,7 @@ def _squares(size: int) -> Parts:
 def _insertions(size: int) -> Parts:
     return Parts(
         declarations="%array = OpTypeArray %u32 %huge %c0 = OpConstantNull %array\n"
-        + _each(size, "%c{n} = OpSpecConstantOp %array CompositeInsert %one %c{p} {n}")
+        + _repeat(size, "%c{n} = OpSpecConstantOp %array CompositeInsert %one %c{p} {n}")
         + f"%length = OpSpecConstantOp %u32 CompositeExtract %c{size} 1\n"
         "%sized = OpTypeArray %f32 %length"
     )
@@ -271,7 +275,7 @@ def _insertions(size: int) -> Parts:
 def _widths(size: int) -> Parts:
     """Each struct holds one more kind of number than the one before it."""
     step = "%int{n} = OpTypeInt {n} 1 %t{n} = OpTypeStruct %t{p} %int{n}"
-    return Parts(declarations="%t0 = OpTypeStruct %u32\n" + _each(size, step))
+    return Parts(declarations="%t0 = OpTypeStruct %u32\n" + _repeat(size, step))
 
 
 def _long_numbers(size: int) -> Parts:
@@ -286,11 +290,11 @@ def _long_numbers(size: int) -> Parts:
 
 
 def _long_name(size: int) -> Parts:
-    """Every message has to name it."""
+    """A very long name that appears in every message."""
     return Parts(
         f'OpName %x0 "{"n" * min(10 * size, 250_000)}"\n',
         _VARIABLE,
-        _each(size, "%sum{n} = OpIAdd %u32 %x0 %x0"),
+        _repeat(size, "%sum{n} = OpIAdd %u32 %x0 %x0"),
     )
 
 
@@ -298,9 +302,9 @@ def _twins(size: int) -> Parts:
     """Copies between two types that are equal all the way down."""
     return Parts(
         declarations="%l0 = OpTypeStruct %u32 %r0 = OpTypeStruct %u32\n"
-        + _each(size, "%l{n} = OpTypeArray %l{p} %one %r{n} = OpTypeArray %r{p} %one")
+        + _repeat(size, "%l{n} = OpTypeArray %l{p} %one %r{n} = OpTypeArray %r{p} %one")
         + f"%value = OpConstantNull %l{size}",
-        body=_each(size, "%copy{n} = OpCopyLogical %r{last} %value", last=size),
+        body=_repeat(size, "%copy{n} = OpCopyLogical %r{last} %value", last=size),
     )
 
 
@@ -308,8 +312,8 @@ def _errors_with_lines(size: int) -> Parts:
     """Every finding has to be traced to its place in the source."""
     return Parts(
         '%file = OpString "a.comp"\n',
-        _each(size, "%t{n} = OpTypeVector %u32 9 %again{n} = OpTypeInt 32 0"),
-        "OpLine %file 1 1\n" + _each(size, "%sum{n} = OpFAdd %u32 %one %one"),
+        _repeat(size, "%t{n} = OpTypeVector %u32 9 %again{n} = OpTypeInt 32 0"),
+        "OpLine %file 1 1\n" + _repeat(size, "%sum{n} = OpFAdd %u32 %one %one"),
     )
 
 

@@ -9,7 +9,7 @@ SOURCE = "KhronosGroup/Vulkan-Profiles at commit 9a121df3b059"
 
 
 def render(root: Path) -> dict[str, str]:
-    """The files with the current names are in profiles/Android, and the older ones above it."""
+    """Files with current names are in profiles/Android, and older ones in its parent."""
     docstring = f"The Android profiles, from {SOURCE}."
     lines = published_profiles.table("ANDROID", root.glob("profiles/**/VP_ANDROID_*.json"))
     text = generated.python_module(docstring, "generate_android", lines)

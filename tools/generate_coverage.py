@@ -65,14 +65,14 @@ class Status(NamedTuple):
 
 
 def shader_vuids() -> list[str]:
-    """The numbers, without those of other API structures and commands."""
+    """The numbers of the shader VUIDs, without those of other API structures and commands."""
     left_out = {number for group in DATA["left-out"] for number in group["vuids"].split()}
     pages = {number: name.split("-")[1] for number, name in VUIDS.items() if number not in left_out}
     return [n for n, page in pages.items() if page in API_PAGES or page[:2].lower() != "vk"]
 
 
 def pipeline_vuids() -> list[str]:
-    """The numbers of the other statements about creating a pipeline, whatever they concern."""
+    """The numbers of all other VUIDs about pipeline creation."""
     of_shaders = set(shader_vuids())
     pages = {number: name.split("-")[1] for number, name in VUIDS.items()}
     return [n for n, page in pages.items() if page in PIPELINE_PAGES and n not in of_shaders]
@@ -122,9 +122,9 @@ def _section(title: str, found: list[Status]) -> list[str]:
     headings = {OUT_OF_REACH: "Reason", IMPLIED: "Rule", ALIAS: "Repeats", CHECKED: "Rule"}
     for kind, heading in headings.items():
         rows = [
-            f"| [{each.vuid}]({VULKAN_SPEC}#{each.vuid}) | {each.detail} |"
-            for each in found
-            if each.kind == kind
+            f"| [{status.vuid}]({VULKAN_SPEC}#{status.vuid}) | {status.detail} |"
+            for status in found
+            if status.kind == kind
         ]
         if rows:
             lines += [f"### {title}: {kind}\n", f"| VUID | {heading} |", "|---|---|", *rows, ""]
@@ -134,8 +134,8 @@ def _section(title: str, found: list[Status]) -> list[str]:
 def page() -> str:
     shaders, pipelines = statuses(), pipeline_statuses()
     errors = {rule.vuid for rule in all_rules() if rule.severity == ERROR}
-    checked = [each.vuid for each in shaders + pipelines if each.kind == CHECKED]
-    counts = [Counter(each.kind for each in found) for found in (shaders, pipelines)]
+    checked = [status.vuid for status in shaders + pipelines if status.kind == CHECKED]
+    counts = [Counter(status.kind for status in found) for found in (shaders, pipelines)]
     introduction = INTRODUCTION.format(
         table="\n".join(
             f"| {kind} | {counts[0][kind]} | {counts[1][kind]} | {meaning} |"

@@ -38,12 +38,12 @@ FIRST_FEATURES = ("robustBufferAccess",)
 
 
 def term(name: str) -> str:
-    """A version as "1.2"; an extension under its name."""
+    """Shortens VK_VERSION_1_2 to "1.2", and leaves an extension name as it is."""
     return re.sub(r"VK_VERSION_(\d)_(\d)", r"\1.\2", name)
 
 
 def alternatives(tokens: Iterator[str]) -> list[list[str]]:
-    """A `depends` expression multiplied out. Its operators bind alike, from left to right."""
+    """A `depends` expression as an OR of ANDs. Operators have equal precedence, left to right."""
     result: list[list[str]] = [[]]
     operator = "+"
     for token in tokens:
@@ -62,7 +62,7 @@ def fields(struct: Any) -> list[Any]:
 
 
 def less_is_better(member: Any) -> bool:
-    """By the name where that is plain, since the registry's `limittype` is not always right."""
+    """Goes by the name where possible, since the registry's `limittype` is sometimes wrong."""
     if member.name.endswith(("Alignment", "Granularity", "DescriptorSize", "ReservedSharedMemory")):
         return True
     return "min" in (member.limitType or "") and not member.name.startswith("max")
@@ -110,12 +110,12 @@ class Registry:
         for struct in structs:
             version = [term(struct.version.name)] if struct.version else []
             for member in fields(struct):
-                each = found.setdefault(self.key(struct.name, member.name), set())
-                each.update([*version, *struct.extensions] or ["1.0"])
+                names = found.setdefault(self.key(struct.name, member.name), set())
+                names.update([*version, *struct.extensions] or ["1.0"])
         ordered = {}
-        for key, each in found.items():
-            versions = sorted(name for name in each if name[0].isdigit())
-            extensions = sorted(each.difference(versions), key=self._preference)
+        for key, names in found.items():
+            versions = sorted(name for name in names if name[0].isdigit())
+            extensions = sorted(names.difference(versions), key=self._preference)
             ordered[key] = " ".join(versions[:1] + extensions)
         return ordered
 
@@ -141,7 +141,7 @@ class Registry:
 
     def _named(self, form: str, type: str, values: list[Any]) -> str:
         self.enumerants[type] = {
-            n: each.value for each in values for n in (each.name, *each.aliases)
+            n: enumerant.value for enumerant in values for n in (enumerant.name, *enumerant.aliases)
         }
         return f"{form} {type}"
 
@@ -161,13 +161,17 @@ class Registry:
 def feature_tables(registry: Registry) -> list[str]:
     vk = registry.vk
     extensions = {}
-    for name, each in sorted(vk.extensions.items()):
-        depends = alternatives(iter(re.findall(r"[\w:]+|\S", each.depends or "")))
-        extensions[name] = ",".join(map("+".join, depends)), term(each.promotedTo or "")
+    for name, extension in sorted(vk.extensions.items()):
+        depends = alternatives(iter(re.findall(r"[\w:]+|\S", extension.depends or "")))
+        extensions[name] = ",".join(map("+".join, depends)), term(extension.promotedTo or "")
     required = {"1.0": " ".join(FIRST_FEATURES)}
     for version in vk.versions.values():
-        always = [each for each in version.featureRequirement if not each.depends]
-        keys = dict.fromkeys(registry.key(each.struct, each.field) for each in always)
+        always = [
+            requirement for requirement in version.featureRequirement if not requirement.depends
+        ]
+        keys = dict.fromkeys(
+            registry.key(requirement.struct, requirement.field) for requirement in always
+        )
         required[term(version.name)] = " ".join(keys)
     return [
         *table(
@@ -232,12 +236,12 @@ def spirv_tables(registry: Registry) -> list[str]:
     numbers = grammar.kind("Capability").enumerants.numbers()
     capabilities: dict[int, str] = {}
     extensions = dict(UNLISTED_EXTENSIONS)
-    for each in registry.vk.spirv:
-        enablers = [registry.enabler(enable) for enable in each.enable]
-        enablers += UNLISTED_ENABLERS.get(each.name, "").split()
-        if each.extension:
-            extensions[each.name] = " ".join(enablers)
-        elif (number := numbers.get(each.name)) is not None:
+    for spirv_entry in registry.vk.spirv:
+        enablers = [registry.enabler(enable) for enable in spirv_entry.enable]
+        enablers += UNLISTED_ENABLERS.get(spirv_entry.name, "").split()
+        if spirv_entry.extension:
+            extensions[spirv_entry.name] = " ".join(enablers)
+        elif (number := numbers.get(spirv_entry.name)) is not None:
             known = capabilities.get(number, "").split()
             capabilities[number] = " ".join(dict.fromkeys(known + enablers))
     return [

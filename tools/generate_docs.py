@@ -38,7 +38,7 @@ def section(topic: Topic, rules: list[Rule]) -> Iterator[str]:
         yield f"The usual fix: {escaped(topic.fix)}\n"
     yield "| Rule | VUID | What it demands |\n|---|---|---|"
     for rule in rules:
-        is_first = rule is next(each for each in rules if each.id == rule.id)
+        is_first = rule is next(other for other in rules if other.id == rule.id)
         fix = f" **Fix:** {escaped(rule.fix)}" if is_first and rule.fix != topic.fix else ""
         yield f"| `{rule.id}` | {vuid(rule)} | {escaped(rule.explanation)}{fix} |"
     yield ""

@@ -1,4 +1,4 @@
-"""Write down which rule files have checks for which opcodes, decorations and so on."""
+"""Write the index of which rule files check which opcodes, decorations and so on."""
 
 import sys
 

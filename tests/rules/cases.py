@@ -157,7 +157,7 @@ def _layout(text):
 
 
 def _vertex_inputs(text):
-    pairs = [each.split("=") for each in text.split(",")]
+    pairs = [pair.split("=") for pair in text.split(",")]
     return {int(location): enumerants.vertex_format(name) for location, name in pairs}
 
 
@@ -184,7 +184,7 @@ def diagnostics_of(case):
     if "--pipeline" in case.flags:
         pipeline = Pipeline(case.id, (StageName("case"),), **_pipeline_state(case))
         modules = {"case": StageModule(case.text, settings)}
-        found += [each.diagnostic for each in check_pipelines([pipeline], modules)]
+        found += [linked.diagnostic for linked in check_pipelines([pipeline], modules)]
     # The other cases use undefined values and leave outputs unwritten, to stay short.
     hidden = () if case.id.startswith("hazards/") else GROUPS["hazards"]
-    return [each for each in found if each.rule not in hidden]
+    return [diagnostic for diagnostic in found if diagnostic.rule not in hidden]

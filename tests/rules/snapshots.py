@@ -63,4 +63,4 @@ def update(roots):
 
 if __name__ == "__main__":
     registry.load_all()
-    update([Path(each).resolve(strict=True) for each in sys.argv[1:]] or [FOLDER])
+    update([Path(argument).resolve(strict=True) for argument in sys.argv[1:]] or [FOLDER])

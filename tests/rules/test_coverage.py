@@ -1,4 +1,4 @@
-"""Holds docs/vuid-coverage.md to what it says of each VUID."""
+"""Checks what docs/vuid-coverage.md claims for each VUID."""
 
 from array import array
 from collections import Counter
@@ -40,7 +40,9 @@ def test_no_pipeline_vuid_has_two_statuses():
 
 def test_what_is_checked_in_part_is_checked_and_has_one_part():
     numbers = [number for group in DATA["partial"] for number in group["vuids"].split()]
-    checked = {each.vuid[-5:] for each in statuses() + pipeline_statuses() if each.kind == CHECKED}
+    checked = {
+        status.vuid[-5:] for status in statuses() + pipeline_statuses() if status.kind == CHECKED
+    }
     assert len(numbers) == len(set(numbers)) and set(numbers) <= checked
 
 
@@ -51,11 +53,13 @@ def test_the_rule_that_implies_a_vuid_rejects_its_case(group):
     else:
         (case,) = [case for case in all_cases() if case.id == group["case"]]
         found = diagnostics_of(case)
-    assert {(each.rule, each.severity) for each in found} == {(group["rule"], "error")}
+    assert {(diagnostic.rule, diagnostic.severity) for diagnostic in found} == {
+        (group["rule"], "error")
+    }
 
 
 def is_neighbour(valid, invalid):
-    """Both are cut from one text, or from one template with most of their words in common."""
+    """Whether two cases share a text, or share a template and most of their words."""
     if valid.id.partition(":")[0] == invalid.id.partition(":")[0]:
         return True
     first, second = (set(" ".join(case.lines).split()) for case in (valid, invalid))
@@ -70,7 +74,7 @@ def test_every_checked_vuid_has_an_invalid_case_with_a_valid_neighbour():
     shown = {
         name
         for case in all_cases()
-        if case.expected and any(is_neighbour(each, case) for each in valid.get(case.path, ()))
+        if case.expected and any(is_neighbour(other, case) for other in valid.get(case.path, ()))
         for _, name in case.expected
     }
     checked = {

@@ -33,7 +33,7 @@ def on(*names, **settings):
 
 def test_a_further_profile_adds_no_second_error_for_one_fault():
     found = validate(POINTER_MISUSES, on("vulkan1.1", "vulkan1.2"))
-    assert [(each.rule, each.profiles) for each in found] == [
+    assert [(diagnostic.rule, diagnostic.profiles) for diagnostic in found] == [
         ("arithmetic-operand", ["vulkan1.1", "vulkan1.2"]),
         ("pointer-logical-operand", ["vulkan1.1", "vulkan1.2"]),
     ]
@@ -41,7 +41,7 @@ def test_a_further_profile_adds_no_second_error_for_one_fault():
 
 def test_a_module_too_new_for_a_profile_is_told_of_the_api_version():
     found = validate(POINTER_MISUSES, on("vulkan1.0", spirv_version=(1, 3)))
-    (help,) = [each.help for each in found if each.rule == "header-version"]
+    (help,) = [diagnostic.help for diagnostic in found if diagnostic.rule == "header-version"]
     assert "api-version" in help
     assert "check with --target-env" not in help
 
@@ -65,5 +65,5 @@ def test_a_rejection_by_a_check_that_reads_the_profile_lists_every_profile(monke
     checks = registry.checks_of(("core", "extensions", "vulkan", "hazards", "device"))
     monkeypatch.setitem(checks, registry.STRUCTURE, [reports, rejects])
     found = validate(POINTER_MISUSES, on("vulkan1.1", "vulkan1.2"))
-    assert {each.message for each in found} == {"rejected", "reported"}
-    assert [each.profiles for each in found] == [["vulkan1.1", "vulkan1.2"]] * 2
+    assert {diagnostic.message for diagnostic in found} == {"rejected", "reported"}
+    assert [diagnostic.profiles for diagnostic in found] == [["vulkan1.1", "vulkan1.2"]] * 2

@@ -61,9 +61,9 @@ def test_compiled_shaders_get_the_verdict_of_spirv_val(tmp_path, shader, compile
     )
     found = spvguard.validate(output.read_bytes(), target_env=target)
     if reference.returncode == 0:
-        assert [f"{each.name}: {each.message}" for each in found] == []
+        assert [f"{diagnostic.name}: {diagnostic.message}" for diagnostic in found] == []
     else:
         # Compilers have faults too; then that one fault is all that we find.
-        (vuid,) = {each.vuid for each in found if each.severity == "error"}
-        assert len({each.rule for each in found}) == 1
+        (vuid,) = {diagnostic.vuid for diagnostic in found if diagnostic.severity == "error"}
+        assert len({diagnostic.rule for diagnostic in found}) == 1
         assert vuid is None or vuid in reference.stderr

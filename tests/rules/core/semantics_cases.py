@@ -1,4 +1,4 @@
-"""Each faulty set of semantics stands beside the nearest sound one."""
+"""Each invalid set of memory semantics, paired with the nearest valid one."""
 
 from spvguard.spirv.enums import MemorySemantics
 
@@ -65,7 +65,7 @@ def operand(flags):
 
 def files(label, env, model, table):
     for finding, (template, *operands) in table.items():
-        good, bad = (template.format(*map(operand, each.split(","))) for each in operands)
+        good, bad = (template.format(*map(operand, arguments.split(","))) for arguments in operands)
         text = MODULE.format(env=env, model=model, good=good, bad=bad, finding=finding)
         yield f"{label}/{finding}", text
 

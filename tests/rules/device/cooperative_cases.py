@@ -28,7 +28,7 @@ NV_LIST = listed("VkCooperativeMatrixPropertiesNV", result="DType")
 
 def matrix(name, kind="KHR", type="f16", scope=3, rows=16, columns=16, use=2):
     numbers = (scope, rows, columns, use) if kind == "KHR" else (scope, rows, columns)
-    operands = " ".join(f"%u32_{each}" for each in numbers)
+    operands = " ".join(f"%u32_{number}" for number in numbers)
     return f"%{name} = OpTypeCooperativeMatrix{kind} %{type} {operands}|"
 
 

@@ -1,4 +1,4 @@
-"""Each limit, exactly at it and one past it. Unless a case states one, it is the guaranteed one."""
+"""Each limit, exactly at it and one past it. Limits default to Vulkan's guaranteed ones."""
 
 from tests.rules.device.scaffold import BLOCK, bound, pair
 
@@ -364,8 +364,8 @@ for vuid, rate in (("10702", "$ 1 1"), ("10703", "1 $ 1")):
 
 
 def node(vuid, taken=1, made=1, count=1, n=None):
-    """A payload that is too large alone is too large together with the other, too."""
-    input_mark, output_mark = (f"!{vuid} " * (vuid == each) for each in ("09193", "09194"))
+    """A payload that exceeds its own limit also exceeds the combined limit."""
+    input_mark, output_mark = (f"!{vuid} " * (vuid == number) for number in ("09193", "09194"))
     return pair(
         "09195" if input_mark or output_mark else vuid,
         "!GLCompute",

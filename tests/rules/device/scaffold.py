@@ -43,14 +43,14 @@ def pair(
         _mark(stage, f'OpEntryPoint {{}} %main "main" {" ".join(listed)}'),
         *[_mark(m, f"OpExecutionMode{'Id' if '%' in m else ''} %main {{}}") for m in modes],
         *_split(notes),
-        *[line for each in _split(declare) for line in ("@types", each)],
+        *[line for declaration in _split(declare) for line in ("@types", declaration)],
         "@types",
         "@main",
         *_split(body),
         "@end",
     ]
     options = _enablers([word.split()[-1].lstrip("!") for word in words]) + having.split()
-    good = _flags([*options, *feature.split(), *[f"{each}=" for each in property.split()]], limits)
+    good = _flags([*options, *feature.split(), *[f"{name}=" for name in property.split()]], limits)
     others = [option for option in options if option not in (feature, f"{property}=")]
     bad = _flags(others + _providers(feature.split()), limits)
     bad += f" --limit {property}=false" if property else ""
@@ -59,7 +59,7 @@ def pair(
 
 
 def _split(text):
-    return [each.strip() for each in text.split("|") if each.strip()]
+    return [part.strip() for part in text.split("|") if part.strip()]
 
 
 def _mark(word, template):
@@ -80,7 +80,7 @@ def _enablers(names):
         SPIRV_EXTENSIONS.get(name) or CAPABILITIES.get(getattr(Capability, name, -1), "")
         for name in names
     ]
-    return [word for each in tabled for word in re.findall(r"(?<!\S)[A-Za-z]\S+", each)[:1]]
+    return [word for enablers in tabled for word in re.findall(r"(?<!\S)[A-Za-z]\S+", enablers)[:1]]
 
 
 def _providers(options):
@@ -99,7 +99,7 @@ def _flags(options, limits):
     flags += f" --extensions {','.join(extensions)}" if extensions else ""
     for key, listed in stated.items():
         flags += f" --limit {key}=" + (str(listed).replace(" ", "") if all(listed) else "true")
-    return flags + "".join(f" --limit {each}" for each in limits.split())
+    return flags + "".join(f" --limit {limit}" for limit in limits.split())
 
 
 def bound(name, binding=0, in_set=0):

@@ -20,7 +20,7 @@ def compile_all(folder, texts, *flags):
     done = subprocess.run(command, cwd=folder, capture_output=True, check=False)
     assert done.returncode == 0, done.stderr.decode()
     # glslc keeps the suffixes of the six classic stages in its output's name, and drops others.
-    modules = {each.name.split(".")[0]: each.read_bytes() for each in folder.glob("*.spv")}
+    modules = {path.name.split(".")[0]: path.read_bytes() for path in folder.glob("*.spv")}
     return {name: modules[name.split(".")[0]] for name in texts}
 
 
@@ -30,8 +30,12 @@ def compiled(folder, name, text, *flags):
 
 def hazards_in(module):
     found = validate(module, ALL_HAZARDS)
-    assert [each for each in found if each.severity == "error"] == []
-    return [each for each in found if each.rule in (*GROUPS["hazards"], "store-non-writable")]
+    assert [diagnostic for diagnostic in found if diagnostic.severity == "error"] == []
+    return [
+        diagnostic
+        for diagnostic in found
+        if diagnostic.rule in (*GROUPS["hazards"], "store-non-writable")
+    ]
 
 
 def findings_in(folder, name, text, *flags):

@@ -1,4 +1,4 @@
-"""What keeps the hazard checks from costing more than they must."""
+"""The optimizations that keep the hazard checks cheap."""
 
 import gc
 
@@ -49,7 +49,7 @@ def test_skipping_them_hides_no_error():
 
 def test_the_value_graph_is_freed_without_the_garbage_collector(tmp_path):
     def values():
-        return sum(type(each).__name__ == "Value" for each in gc.get_objects())
+        return sum(type(tracked).__name__ == "Value" for tracked in gc.get_objects())
 
     loaded = validator.load(compiled(tmp_path, "a.comp", SHADER), ALL_HAZARDS)
     gc.collect()

@@ -7,7 +7,7 @@ from tests.rules.hazards.compiling import findings_in
 
 def rules_in(folder, example, body):
     text = f"#version 460\n{example.declarations}\nvoid main() {{\n{body}\n}}\n"
-    return [each.rule for each in findings_in(folder, f"example.{example.stage}", text)]
+    return [diagnostic.rule for diagnostic in findings_in(folder, f"example.{example.stage}", text)]
 
 
 @pytest.mark.parametrize("rule", EXAMPLES)

@@ -51,4 +51,6 @@ def test_findings_do_not_depend_on_the_optimizer(stage, body, expected, flag, tm
     settings = "layout(push_constant) uniform Settings { uint n; };"
     text = f"#version 460\n{HEADERS[stage]}\n{settings}\nvoid main() {{ {body} }}"
     found = validate(compiled(tmp_path, f"a.{stage}", text, flag), Settings())
-    assert {each.vuid[-5:] if each.vuid else each.rule for each in found} == expected
+    assert {
+        diagnostic.vuid[-5:] if diagnostic.vuid else diagnostic.rule for diagnostic in found
+    } == expected

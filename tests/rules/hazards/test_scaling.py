@@ -1,4 +1,4 @@
-"""The work of the hazard checks follows the number of blocks, calls and variables."""
+"""The work of the hazard checks is linear in the number of blocks, calls and variables."""
 
 import sys
 from collections import Counter
@@ -52,7 +52,7 @@ def variables(size):
 
 
 def lines_run(module):
-    """By function. Unlike a time, this never varies."""
+    """The lines executed in each function. Unlike a time, this is deterministic."""
     counts = Counter()
 
     def count(frame, event, argument):
@@ -60,7 +60,7 @@ def lines_run(module):
         return count
 
     def enter(frame, event, argument):
-        is_ours = any(each in frame.f_code.co_filename for each in ("dataflow", "hazards"))
+        is_ours = any(package in frame.f_code.co_filename for package in ("dataflow", "hazards"))
         return count if is_ours else None
 
     previous = sys.gettrace()
@@ -69,7 +69,7 @@ def lines_run(module):
         found = validate(module, ALL_HAZARDS)
     finally:
         sys.settrace(previous)
-    assert "read-uninitialized" in {each.rule for each in found}
+    assert "read-uninitialized" in {diagnostic.rule for diagnostic in found}
     return counts
 
 

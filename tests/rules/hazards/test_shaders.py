@@ -54,7 +54,9 @@ def test_findings_are_those_that_the_shader_marks(name, text, survives_optimizer
     lines = enumerate(text.splitlines(), 1)
     expected = {(n, line.split()[-1]) for n, line in lines if "// expect: " in line}
     found = hazards_in(module_of(name, "-g"))
-    assert {(each.source and each.source.line, each.rule) for each in found} == expected
+    assert {
+        (diagnostic.source and diagnostic.source.line, diagnostic.rule) for diagnostic in found
+    } == expected
     if survives_optimizer:
         optimized = hazards_in(module_of(name, "-O"))
-        assert {each.rule for each in optimized} == {rule for _, rule in expected}
+        assert {diagnostic.rule for diagnostic in optimized} == {rule for _, rule in expected}

@@ -26,7 +26,7 @@ def case(first, second, expected="", storage="Uniform"):
     """A member whose name starts with _ is not read, and one named ? has no name."""
     names, decorations, structs, uses = [], [], [], []
     for struct, text in (("First", first), ("Second", second)):
-        members, loads = [each.split(":") for each in text.split()], []
+        members, loads = [member.split(":") for member in text.split()], []
         decorations.append(f"OpDecorate %{struct} Block")
         if storage == "Uniform":
             variable = f"OpDecorate %{struct}_block"

@@ -41,9 +41,9 @@ def case(stages, flags, writer="", points=False, initializer="", **expected):
         point_mode="OpExecutionMode %tes PointMode" * points,
         output="OutputPoints" if points else "OutputLineStrip",
         initializer=initializer,
-        writes={each: "OpStore %size %f32_1" * (each == writer) for each in PLACES},
-        at={each: expected.get(each, "") for each in PLACES},
-        **{each: "" if each in present else ";" for each in ("vs", "ts", "gs")},
+        writes={place: "OpStore %size %f32_1" * (place == writer) for place in PLACES},
+        at={place: expected.get(place, "") for place in PLACES},
+        **{stage: "" if stage in present else ";" for stage in ("vs", "ts", "gs")},
     )
 
 

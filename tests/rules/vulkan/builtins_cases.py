@@ -199,8 +199,8 @@ def preamble(name):
             if extension != "SPV_EXT_fragment_invocation_density"
         ]
     return [
-        *[f"OpCapability {each}" for each in dict.fromkeys(capabilities)],
-        *[f'OpExtension "{each}"' for each in dict.fromkeys(extensions)],
+        *[f"OpCapability {capability}" for capability in dict.fromkeys(capabilities)],
+        *[f'OpExtension "{extension}"' for extension in dict.fromkeys(extensions)],
         "OpMemoryModel Logical GLSL450",
     ]
 
@@ -220,11 +220,11 @@ def decorations_of(name, shader):
         "Flat": shader[:2] == ("Fragment", "Input") and shader.type[-3:] in ("i32", "u32", "f64"),
         "Volatile": name == "RayTmaxKHR" and shader.stage == "IntersectionKHR",
     }
-    return [f"BuiltIn {name}", *[each for each, is_wanted in wanted.items() if is_wanted]]
+    return [f"BuiltIn {name}", *[line for line, is_wanted in wanted.items() if is_wanted]]
 
 
 def at_entry_point(name, shader):
-    """What a misplaced built-in cannot help breaking too."""
+    """The VUID that a misplaced built-in also violates at the entry point, if any."""
     if name in TILE.split() and shader.at_use:
         return "10686"
     return ""
@@ -261,7 +261,7 @@ def vuids_of(name):
 
 
 def in_other_stages(name, places, vuid):
-    storage = places[0][1] if all(each[1] == places[0][1] for each in places) else "Input"
+    storage = places[0][1] if all(place[1] == places[0][1] for place in places) else "Input"
     for stage in STAGES:
         has_outputs = stage != "GLCompute" and not stage.endswith("KHR")
         if stage in dict(places) or (storage == "Output" and not has_outputs):
@@ -302,7 +302,7 @@ def shaders_of(name, places):
 
 
 def near_miss(type):
-    """The same shape, of other scalars."""
+    """The same shape with another scalar type."""
     return type.replace("bool", "u32") if "bool" in type else f"{type[:-3]}f64"
 
 

@@ -1,4 +1,4 @@
-"""Each block is judged under every layout, and names those that it fails."""
+"""Each block is checked under every layout, and lists those that it fails."""
 
 LAYOUTS = {
     "std140": ("Uniform", "vulkan1.0"),

@@ -25,9 +25,9 @@ def stage(side, types, decorations, expect="", declare="", capability="Float64",
                 f"@entry {model} {' '.join(variables)}",
                 "OpExecutionMode %main Xfb" if xfb else "",
                 *[
-                    f"{'OpMemberDecorate' if each.split()[1].isdigit() else 'OpDecorate'} %{each}"
-                    for each in decorations.split(", ")
-                    if each
+                    f"{'OpMemberDecorate' if text.split()[1].isdigit() else 'OpDecorate'} %{text}"
+                    for text in decorations.split(", ")
+                    if text
                 ],
                 "@types",
                 declare and f"%s = {declare}",

@@ -1,4 +1,4 @@
-"""One variable that Vulkan takes, and its nearest neighbour that it does not."""
+"""A variable that is valid in Vulkan, paired with the nearest invalid one."""
 
 TEMPLATE = """
 ; case good bad: --target-env vulkan1.4
