@@ -25,7 +25,7 @@ def test_validate_with_profiles_and_valued_options():
 
 
 def test_bad_input_is_a_diagnostic_and_a_bad_name_an_exception():
-    assert [each.rule for each in spvguard.validate(b"")] == ["not-spirv"]
+    assert [diagnostic.rule for diagnostic in spvguard.validate(b"")] == ["not-spirv"]
     with pytest.raises(spvguard.SetupError, match=r"vulkan1\.3"):
         spvguard.validate(GOOD, target_env="vulkan13")
 

@@ -39,6 +39,8 @@ def test_a_failing_input_is_kept_once_with_its_traceback(tmp_path):
 
 def test_a_vendor_limit_need_not_be_stated_in_the_profile():
     cases = [case for case in all_cases() if "device/image_processing" in case.id]
-    found = [each for case in cases for each in validate(case.text, with_devices(Settings()))]
+    found = [
+        diagnostic for case in cases for diagnostic in validate(case.text, with_devices(Settings()))
+    ]
     assert cases
-    assert "internal-error" not in {each.rule for each in found}
+    assert "internal-error" not in {diagnostic.rule for diagnostic in found}

@@ -73,7 +73,7 @@ def test_types_may_nest_100_000_deep(project):
 
 
 def rules_of(text):
-    rules = {each.rule for each in validate(text, SETTINGS)}
+    rules = {diagnostic.rule for diagnostic in validate(text, SETTINGS)}
     assert not rules & {"assembly-syntax", "undecodable"}
     return rules
 
@@ -166,5 +166,7 @@ def test_text_that_could_make_a_pattern_backtrack_is_refused(load, start, repeat
     """With a million repeats, a pattern that is not linear would never end."""
     part = load((start + repeated * MILLION + end).encode())
     unit = part.run() if isinstance(part, SlowPart) else part
-    found = [each for module in unit.modules for each in validate(module.content, Settings())]
+    found = [
+        diagnostic for module in unit.modules for diagnostic in validate(module.content, Settings())
+    ]
     assert len([*unit.diagnostics, *found]) == 1

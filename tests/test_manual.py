@@ -65,10 +65,12 @@ def test_every_command_and_option_is_listed():
     parser = Parser("check", "")
     check.add_arguments(parser)
     options = [
-        max(each.option_strings, key=len) for each in parser._actions[1:] if each.option_strings
+        max(action.option_strings, key=len)
+        for action in parser._actions[1:]
+        if action.option_strings
     ]
     wanted = [*(f"`spvguard {name}" for name in COMMANDS), *(f"`{option}" for option in options)]
-    assert [each for each in wanted if each not in text_of("command-line")] == []
+    assert [term for term in wanted if term not in text_of("command-line")] == []
 
 
 @pytest.mark.parametrize(

@@ -90,7 +90,7 @@ def test_fetch_content_installs_what_it_fetched(project, repository):
     build.change(
         {"CMakeLists.txt": f"{START}{fetching}spvguard_check(c FILES m.spv)", "m.spv": BAD}
     )
-    folders = [each for each in os.get_exec_path() if not shutil.which("spvguard", path=each)]
+    folders = [folder for folder in os.get_exec_path() if not shutil.which("spvguard", path=folder)]
     commit = succeed("git", "rev-parse", "HEAD", cwd=repository).strip()
     given = [f"-DSPVGUARD_URL={repository.as_uri()}", f"-DSPVGUARD_COMMIT={commit}"]
     given.append(f"-DPython3_EXECUTABLE={sys.executable}")

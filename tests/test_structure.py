@@ -20,8 +20,8 @@ def imported_by(tree):
         if isinstance(node, ast.Import):
             yield from (name.name for name in node.names)
         elif isinstance(node, ast.ImportFrom):
-            for each in node.names:
-                whole = f"{node.module}.{each.name}"
+            for alias in node.names:
+                whole = f"{node.module}.{alias.name}"
                 yield whole if whole in TREES else node.module
 
 

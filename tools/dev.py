@@ -136,11 +136,11 @@ def main(task: str = "", *arguments: str) -> None:
         install_package()
         run("spvguard", "check", "examples", *arguments)
         return
-    generators = [["python", "-m", *each] for each in GENERATORS]
+    generators = [["python", "-m", *generator] for generator in GENERATORS]
     linters = [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]]
     tasks = {
         "test": [[*PYTEST, *arguments]],
-        "lint": linters + [[*each, "--check"] for each in generators],
+        "lint": linters + [[*generator, "--check"] for generator in generators],
         "generate": generators,
         "run": [list(arguments or ["spvguard", "--version"])],
     }

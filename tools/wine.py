@@ -160,7 +160,7 @@ def zipped(script: Path) -> bytes:
 def main(task: str = "test", *arguments: str) -> None:
     install_wine()
     with_package = [ROOT / "pyproject.toml", *sorted(ROOT.glob("integrations/cmake/*.cmake"))]
-    wanted = "\n".join([*PACKAGES, *(each.read_text(encoding="utf-8") for each in with_package)])
+    wanted = "\n".join([*PACKAGES, *(path.read_text(encoding="utf-8") for path in with_package)])
     for mark, wish, install in (
         (HOME / "created", f"{PYTHON_VERSION} {ROOT}", install_python),
         (HOME / "installed", wanted, install_packages),

@@ -46,7 +46,7 @@ def test_auto_is_universal_for_kernels_and_the_summary_says_so(project, cli, che
         BAD.replace("Shader", "Kernel").replace("GLSL450", "OpenCL").replace("GLCompute", "Kernel")
     )
     project({"k.spv": kernel})
-    assert {each["target_env"] for each in check().files["k.spv"]} == {"spv1.6"}
+    assert {diagnostic["target_env"] for diagnostic in check().files["k.spv"]} == {"spv1.6"}
     assert "auto" in cli("check").out
     assert "auto" not in cli("check", "--target-env", "spv1.6").out
 

@@ -49,7 +49,7 @@ def test_each_key_changes_the_jobs(project, table, key):
 
 def test_each_key_of_a_table_is_read():
     code = "".join(path.read_text("utf-8") for path in ROOT.glob("spvguard/config/*.py"))
-    written = [each for each in TableFields.__subclasses__() if inspect.get_annotations(each)]
+    written = [table for table in TableFields.__subclasses__() if inspect.get_annotations(table)]
     declared = {key.name.replace("-", "_") for key in KEYS + schema.TOP_KEYS}
     fields = {name for table in written for name in table.__struct_fields__} - declared
     # The version is read before the conversion, since a newer config may not convert.

@@ -12,7 +12,9 @@ HALVES_AND_BYTES = "OpCapability Int8\n" + HALVES
 
 
 def causes(check):
-    return {path: {each["cause"] for each in found} for path, found in check().files.items()}
+    return {
+        path: {diagnostic["cause"] for diagnostic in found} for path, found in check().files.items()
+    }
 
 
 def test_only_the_matching_files_get_only_what_is_assumed(project, check):
@@ -80,7 +82,7 @@ def test_requires_lists_apart_what_only_assuming_files_need(project, cli, check)
     project({"spvguard.toml": config})
     found = json.loads(cli("requires", "--format", "json").out)
     assert found["api_version"] == "1.0"
-    assert [each["name"] for each in found["features"]] == ["shaderFloat16"]
-    assert [each["name"] for each in found["assumed"]] == ["1.3", "shaderInt8"]
+    assert [feature["name"] for feature in found["features"]] == ["shaderFloat16"]
+    assert [feature["name"] for feature in found["assumed"]] == ["1.3", "shaderInt8"]
     project({"spvguard.toml": config + cli("requires", "--format", "toml").out})
     assert check("--profile", "required").code == 0

@@ -59,7 +59,9 @@ def build(project):
 
 
 def errors_of(check):
-    return [each for each in check().files["m.spv"] if each["severity"] == "error"]
+    return [
+        diagnostic for diagnostic in check().files["m.spv"] if diagnostic["severity"] == "error"
+    ]
 
 
 @pytest.mark.parametrize("cause", USES)
@@ -133,12 +135,12 @@ def test_a_limit_has_its_amount_and_every_variable_its_size(build, check):
     build("a.comp", "shared float big[5000]; shared int small[40];", "big[0] = small[0];")
     [error] = errors_of(check)
     assert (error["cause"], error["amount"]) == ("maxComputeSharedMemorySize", 20160)
-    notes = [each["message"] for each in error["related"]]
+    notes = [note["message"] for note in error["related"]]
     assert notes == ["%big takes 20000 bytes", "%small takes 160 bytes"]
 
 
 def test_the_largest_amount_leads_and_other_places_follow(build, project, cli):
-    offsets = [f"c += textureOffset(t, c.xy, ivec2({each}));" for each in (3, 5)]
+    offsets = [f"c += textureOffset(t, c.xy, ivec2({offset}));" for offset in (3, 5)]
     line = build("a.frag", f"{COLOUR} layout(binding = 0) uniform sampler2D t;", *offsets)
     project({"spvguard.toml": 'profiles = ["p"]\n[profile.p]\nlimits = { maxTexelOffset = 2 }'})
     out = cli("check").out

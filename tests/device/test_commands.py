@@ -102,14 +102,12 @@ def test_requires_says_who_needs_what(project, cli):
     assert found["api_version"] == "1.0"
     (feature,) = found["features"]
     assert feature["name"] == "shaderInt8"
-    assert [(each["path"], each["instruction"]) for each in feature["needed_by"]] == [
-        ("bytes.spv", 1)
-    ]
-    assert {each["name"]: each["needed_for"] for each in found["extensions"]} == {
+    assert [(use["path"], use["instruction"]) for use in feature["needed_by"]] == [("bytes.spv", 1)]
+    assert {extension["name"]: extension["needed_for"] for extension in found["extensions"]} == {
         "VK_KHR_shader_float16_int8": ["shaderInt8"],
         "VK_KHR_get_physical_device_properties2": ["VK_KHR_shader_float16_int8"],
     }
-    assert [each["value"] for each in found["limits"]] == [300, [300, 128, 64]]
+    assert [limit["value"] for limit in found["limits"]] == [300, [300, 128, 64]]
     text = cli("requires").out
     assert "maxComputeWorkGroupInvocations = 300\n    wider.spv, instruction 4: " in text
     assert "(and 1 more file)" in text

@@ -129,7 +129,10 @@ def test_at_the_limit_and_past_it(tmp_path, vuid, stage, limits, source, at, ste
         glsl, binary = tmp_path / f"shader.{stage}", tmp_path / "shader.spv"
         glsl.write_text(source.replace("$", str(number)))
         compile_glsl(glsl, binary, "--target-env", "vulkan1.2")
-        return [(each.vuid or each.rule)[-5:] for each in validate(binary.read_bytes(), settings)]
+        return [
+            (diagnostic.vuid or diagnostic.rule)[-5:]
+            for diagnostic in validate(binary.read_bytes(), settings)
+        ]
 
     assert findings(at) == []
     assert findings(at + step) == [vuid]

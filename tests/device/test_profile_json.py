@@ -108,7 +108,7 @@ def test_the_spellings_of_reports_are_understood(read):
     ],
 )
 def test_a_mask_of_stages_counts_only_if_none_of_its_parts_is_listed(read, listed, has_vertex):
-    block = properties("SubgroupProperties", supportedStages=[STAGE + each for each in listed])
+    block = properties("SubgroupProperties", supportedStages=[STAGE + stage for stage in listed])
     stages = read(document({"x": block})).limits["subgroupSupportedStages"]
     assert (f"{STAGE}VERTEX_BIT" in stages) == has_vertex
 

@@ -62,7 +62,7 @@ def test_a_built_in_version_has_what_that_version_requires():
 def test_the_roadmap_builds_on_itself():
     older, newer = resolve("VP_KHR_roadmap_2022"), resolve("VP_KHR_roadmap_2024")
     assert older.features < newer.features
-    assert [limit_of(each, "maxBoundDescriptorSets") for each in (older, newer)] == [4, 7]
+    assert [limit_of(profile, "maxBoundDescriptorSets") for profile in (older, newer)] == [4, 7]
 
 
 def test_a_version_alone_enables_nothing():

@@ -30,7 +30,7 @@ CONFIG = 'profiles = ["phone"]\n[profile.phone]\napi-version = "1.2"\n'
 
 def build(project, name):
     extensions, declarations, body = SHADERS[name]
-    head = "".join(f"#extension {each} : require\n" for each in extensions.split())
+    head = "".join(f"#extension {extension} : require\n" for extension in extensions.split())
     project({name: f"#version 460\n{head}{declarations}\nvoid main() {{ {body} }}\n"})
     compile_glsl(name, "m.spv", "--target-env", "vulkan1.2")
 

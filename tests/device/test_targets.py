@@ -77,7 +77,7 @@ def test_one_fault_on_three_profiles_is_one_diagnostic():
     (found,) = validate(text, Settings(profiles=profiles))
     assert list(found.profiles) == ["a", "b", "c"]
     assert "maxComputeWorkGroupInvocations must be at least 256" in found.message
-    assert all(each in found.help for each in ("a has 64", "b has 128", "c has 255"))
+    assert all(phrase in found.help for phrase in ("a has 64", "b has 128", "c has 255"))
 
 
 def test_the_help_is_the_line_that_mends_the_profile():
@@ -91,5 +91,5 @@ def test_a_limit_that_the_profile_does_not_know_is_not_judged():
         "LocalSize 1 1 1",
         "OutputVertices 9999 OpExecutionMode %main InputPoints OpExecutionMode %main OutputPoints",
     )
-    rules = {each.rule for each in validate(text, Settings(profiles=(device(),)))}
+    rules = {diagnostic.rule for diagnostic in validate(text, Settings(profiles=(device(),)))}
     assert rules == {"device-capability", "device-stage"}

@@ -40,7 +40,7 @@ def warnings(name, root=".", snapshot=None):
 
 
 def embedding(name, text=SOURCE):
-    name, text = (each.replace("\\", "\\\\").replace('"', '\\"') for each in (name, text))
+    name, text = (string.replace("\\", "\\\\").replace('"', '\\"') for string in (name, text))
     debug = f'%file = OpString "{name}"\nOpSource GLSL 450 %file "{text}"\n'
     return GOOD.replace("%void =", debug + "%void =")
 

@@ -98,4 +98,4 @@ def test_the_watcher_writes_a_locked_report_once_it_is_free(project, cli, monkey
         viewer.enter_context(held("report.txt", allows_writing=False))
         code, _, err = cli("watch", "--format=concise", "--output=report.txt")
     assert (code, err.count(IN_USE)) == (130, 1)
-    assert ["arithmetic-result" in each for each in seen] == [False, False, True]
+    assert ["arithmetic-result" in content for content in seen] == [False, False, True]

@@ -104,4 +104,6 @@ def test_every_spelling_of_a_path_meets_the_same_config(project, check):
     if drive := folder.drive:
         rest = str(folder).removeprefix(drive)
         spellings += [drive.lower() + rest, rest, f"{drive}a\\b", f"\\\\?\\{folder}", "a\\b."]
-    assert [each for each in spellings if list(check(each).names.values()) != [[]]] == []
+    assert [
+        spelling for spelling in spellings if list(check(spelling).names.values()) != [[]]
+    ] == []

@@ -27,7 +27,7 @@ def changes(project, cli):
     def compare(old, new):
         project({"old.spv": old, "new.spv": new})
         [module] = json.loads(cli("diff", "old.spv", "new.spv", "--format", "json").out)["modules"]
-        return {each["message"]: each["kinds"] for each in module["changes"]}
+        return {change["message"]: change["kinds"] for change in module["changes"]}
 
     return compare
 
@@ -90,7 +90,7 @@ def changes(project, cli):
         (TILE, "constant_id = 1", "constant_id = 2", "`TILE` moved from SpecId 1 to 2", INTERFACE),
         (TILE, "= 16", "= 8", "the default of `TILE` (SpecId 1) changed from 16 to 8", []),
     ],
-    ids=lambda each: each if isinstance(each, str) and "\n" not in each else "",
+    ids=lambda value: value if isinstance(value, str) and "\n" not in value else "",
 )
 def test_an_edit_is_named(changes, source, old, new, message, kinds):
     assert changes(compiled(source), compiled(source.replace(old, new)))[message] == kinds
@@ -103,7 +103,7 @@ def test_a_feature_is_named_with_its_extension(changes):
 
 
 def test_an_extension_that_was_core_before_is_no_new_need(changes):
-    newer, older = (compiled(BLUR, "--target-env", each) for each in ("spirv1.5", "spirv1.4"))
+    newer, older = (compiled(BLUR, "--target-env", version) for version in ("spirv1.5", "spirv1.4"))
     assert not any(changes(newer, older).values())
     assert changes(older, newer) == {
         "needs Vulkan 1.2 now, instead of 1.1": NEEDS,
@@ -154,8 +154,8 @@ def test_names_stay_text(project, cli):
     name = b"`<b>@x\x1b[2J\n::e|"
     source = SPRITE.replace("sprite", "n" * len(name))
     old, new = (
-        compiled(each).replace(b"n" * len(name), name)
-        for each in (source, source.replace("binding = 1", "binding = 3"))
+        compiled(text).replace(b"n" * len(name), name)
+        for text in (source, source.replace("binding = 1", "binding = 3"))
     )
     project({"old/a`b.spv": old, "new/a`b.spv": new})
     shown = r"`'<b>@x\x1b[2J\n::e|` moved from binding 1 to 3"

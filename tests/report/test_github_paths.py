@@ -28,7 +28,7 @@ def uri(result):
 def reported_paths(cli, *arguments):
     """They are the same in both formats."""
     annotated = re.findall("file=([^,]*)", cli("check", "--format", "github", *arguments).out)
-    assert annotated == [uri(each) for each in sarif_run(cli, *arguments)["results"]]
+    assert annotated == [uri(result) for result in sarif_run(cli, *arguments)["results"]]
     return annotated
 
 
@@ -89,7 +89,7 @@ def test_a_long_report_keeps_errors_and_the_first_of_each_file(project, cli, mon
     project({"d.spv": GOOD})
     code, out, err = cli("check", "--format", "sarif")
     [run] = json.loads(out)["runs"]
-    assert (code, [uri(each) for each in run["results"]]) == (1, ["b.spv"] * 3 + ["c.spv"])
+    assert (code, [uri(result) for result in run["results"]]) == (1, ["b.spv"] * 3 + ["c.spv"])
     [notification] = run["invocations"][0]["toolExecutionNotifications"]
     assert "4 of 11 findings" in notification["message"]["text"]
     assert notification["message"]["text"] in err

@@ -48,7 +48,7 @@ def test_types_and_constants(module):
     struct = variable.type.pointee
     assert str(variable.type) == "ptr<Input, struct Light>"
     assert [str(member) for member in struct.members] == ["i16", "array<vec2<f16>, 3>"]
-    assert {str(each) for each in struct.held_scalars} == {"i16", "f16"}
+    assert {str(scalar) for scalar in struct.held_scalars} == {"i16", "f16"}
     assert [inst.value for inst in module.all(Op.Constant)] == [-2, 3, 0.5]
     assert instruction_text(struct.members[1]) == "%array_vec2_f16_3 = OpTypeArray %vec2_f16 %i16_3"
 

@@ -38,7 +38,7 @@ def test_a_disassembly_assembles_to_the_same_words(module, settings):
 def test_renumbering_ids_changes_no_verdict(module, settings):
     def verdict(words):
         found = validate(array("I", words).tobytes(), settings)
-        return sorted((each.instruction or 0, each.name) for each in found)
+        return sorted((diagnostic.instruction or 0, diagnostic.name) for diagnostic in found)
 
     # Ids are numbered as they first appear, so a prelude that is cut off again shuffles them.
     names = [f"%{id}" for id in range(1, 3 * module.bound)]

@@ -39,7 +39,7 @@ def specialized(project, check):
 
 
 def found(run):
-    return [(each["vuid"], each["specialization"]) for each in run.files["m.spv"]]
+    return [(diagnostic["vuid"], diagnostic["specialization"]) for diagnostic in run.files["m.spv"]]
 
 
 def test_values_that_suit_pass(specialized):
@@ -90,7 +90,10 @@ def test_a_list_gives_the_spec_ids_in_order(specialized):
 
 def test_messages_use_the_label_of_a_set(specialized, cli):
     run = specialized("small = [4, 8], large = { TILE = 65 }, twin = { TILE = 65 }")
-    assert [each["specialization_label"] for each in run.files["m.spv"]] == ["large", "twin"]
+    assert [diagnostic["specialization_label"] for diagnostic in run.files["m.spv"]] == [
+        "large",
+        "twin",
+    ]
     for format in ("concise", "full"):
         shown = cli("check", "--format", format).out
         assert "with large" in shown and "TILE = 65" not in shown
@@ -150,9 +153,9 @@ def test_freezing_agrees_with_spirv_opt(seed):
     # The new values may make an operation undefined. spirv-opt renumbers what it folds, so a
     # struct keeps the other results in order.
     named = frozen(lines)[1]
-    known = [each for n in range(len(lines)) if (each := named[f"c{n}"]).value is not None]
-    types = " ".join("%i32" if each.type.signed else "%u32" for each in known)
-    names = " ".join(f"%{name}" for each in known for name in named if named[name] is each)
+    known = [constant for n in range(len(lines)) if (constant := named[f"c{n}"]).value is not None]
+    types = " ".join("%i32" if constant.type.signed else "%u32" for constant in known)
+    names = " ".join(f"%{name}" for constant in known for name in named if named[name] is constant)
     for n, line in enumerate(lines):
         # Where a negative divisor leaves no remainder, spirv-opt's SMod gives the divisor, not 0.
         lines[n] = line.replace("SMod", "SRem") if named[f"c{n}"].value == 0 else line

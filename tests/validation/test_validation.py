@@ -26,8 +26,8 @@ def device(name, features=(), **limits):
 def linked(vertex, fragment, settings):
     modules = {"v": StageModule(vertex, settings), "f": StageModule(fragment, settings)}
     pipeline = Pipeline("test", (StageName("v"), StageName("f")))
-    found = [each.diagnostic for each in check_pipelines([pipeline], modules)]
-    return [each for each in found if each.severity == ERROR]
+    found = [linked.diagnostic for linked in check_pipelines([pipeline], modules)]
+    return [diagnostic for diagnostic in found if diagnostic.severity == ERROR]
 
 
 def stage(model, storage, decorations, declarations, variables="%9"):
@@ -98,7 +98,7 @@ def test_values_on_another_profile_are_not_hidden_by_the_defaults(order):
     found = specializer.validate(
         "m", SHARED, Settings(profiles=(first,), specializations=(values,))
     )
-    assert sorted(name for each in found for name in each.profiles) == ["a", "b"]
+    assert sorted(name for diagnostic in found for name in diagnostic.profiles) == ["a", "b"]
 
 
 def test_leaving_out_the_defaults_holds_only_for_the_profiles_of_the_set():
@@ -125,7 +125,7 @@ def test_memory_does_not_grow_with_the_number_of_sets(check, monkeypatch):
     load, alive = validator.load, []
 
     def counting_load(*arguments):
-        alive.append(sum(isinstance(each, Instruction) for each in gc.get_objects(0)))
+        alive.append(sum(isinstance(tracked, Instruction) for tracked in gc.get_objects(0)))
         return load(*arguments)
 
     monkeypatch.setattr(validator, "load", counting_load)
@@ -148,12 +148,16 @@ def test_memory_does_not_grow_with_the_number_of_sets(check, monkeypatch):
     ],
 )
 def test_a_layout_fault_has_the_vuid_of_its_kind_of_pipeline(case, structure):
-    [chosen] = [each for each in all_cases() if each.id == f"application/layouts_cases/{case}:it"]
+    [chosen] = [
+        candidate
+        for candidate in all_cases()
+        if candidate.id == f"application/layouts_cases/{case}:it"
+    ]
     [found] = diagnostics_of(chosen)
     assert found.vuid == f"VUID-{structure}-layout-07988"
     assert rule_key(found.vuid) == "07988"
 
 
 def test_a_shader_object_vuid_names_its_twin():
-    [name] = [each for each in ALIASES if each.endswith("10383")]
+    [name] = [alias for alias in ALIASES if alias.endswith("10383")]
     assert rule_key(name) == rule_key("10383") == "07988"

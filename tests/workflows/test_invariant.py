@@ -48,9 +48,12 @@ ROLES = [
     (["frag/p.spv", "frag/q.spv", "store/fragment"], [binary(fragment(n)) for n in (0, 1)]),
     (
         ["spvguard.toml", "store/top"],
-        [f"{each}\n{PIPELINE}\n{SOURCES}".encode() for each in ("", 'profiles = ["d/child.json"]')],
+        [f"{head}\n{PIPELINE}\n{SOURCES}".encode() for head in ("", 'profiles = ["d/child.json"]')],
     ),
-    (["d/child.json", "store/child"], [profile("C", each, "P") for each in ("1.1.0", "1.3.0")]),
+    (
+        ["d/child.json", "store/child"],
+        [profile("C", version, "P") for version in ("1.1.0", "1.3.0")],
+    ),
     (["d/parent.json", "store/parent"], [profile("P", "1.1.0")]),
     (
         ["spvguard-baseline.json", "store/baseline"],
@@ -100,7 +103,7 @@ def verdicts(report):
     if not report:
         return None
     return {
-        file["path"]: sorted(each["rule"] for each in file["diagnostics"])
+        file["path"]: sorted(diagnostic["rule"] for diagnostic in file["diagnostics"])
         for file in json.loads(report)["files"]
     }
 

@@ -24,4 +24,4 @@ def test_a_node_dominates_what_is_cut_off_without_it(seed):
         dominators = Dominators(successors)
         for node in nodes:
             cut_off = reached(successors) - reached(successors, without=node)
-            assert {each for each in nodes if dominators.dominates(node, each)} == cut_off
+            assert {other for other in nodes if dominators.dominates(node, other)} == cut_off

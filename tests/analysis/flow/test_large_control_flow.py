@@ -14,4 +14,6 @@ def test_graphs_deeper_than_the_stack_are_accepted(shape):
 
 @pytest.mark.parametrize("shape", [synthetic.nested_ifs, synthetic.nested_loops])
 def test_nesting_past_the_limit_is_one_error(shape):
-    assert [each.rule for each in validate(shape(1024), VULKAN)] == ["structured-nesting-depth"]
+    assert [diagnostic.rule for diagnostic in validate(shape(1024), VULKAN)] == [
+        "structured-nesting-depth"
+    ]

@@ -16,8 +16,10 @@ TWO_FUNCTIONS = binary(GOOD + HELPER)
 
 def errors(content):
     unit = unit_in(content)
-    found = [each for module in unit.modules for each in validate(module.content, Settings())]
-    return [each.rule for each in (*unit.diagnostics, *found)]
+    found = [
+        diagnostic for module in unit.modules for diagnostic in validate(module.content, Settings())
+    ]
+    return [diagnostic.rule for diagnostic in (*unit.diagnostics, *found)]
 
 
 @pytest.mark.parametrize("before", [b"", b"x", b"VSH\x0b\0\0\0", b"\x7fELF" + bytes(60)], ids=len)
@@ -37,7 +39,7 @@ def test_the_modules_of_a_pack_are_numbered():
     random = Random(1)
     modules = [MODULE, FAULTY, LIBRARY, TWO_FUNCTIONS] * 50
     pack = b"".join(module + random.randbytes(random.randrange(40)) for module in modules)
-    assert modules_in(pack) == {str(n): each for n, each in enumerate(modules, 1)}
+    assert modules_in(pack) == {str(n): module for n, module in enumerate(modules, 1)}
 
 
 def test_a_file_that_is_one_module_has_no_name():

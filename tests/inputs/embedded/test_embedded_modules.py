@@ -81,7 +81,10 @@ def configured(text=""):
 def faults(run, form):
     """By the place of the module in its file."""
     found = run.files[form.path]
-    return [(form.names.index(each["module"]), each["vuid"] or each["rule"]) for each in found]
+    return [
+        (form.names.index(diagnostic["module"]), diagnostic["vuid"] or diagnostic["rule"])
+        for diagnostic in found
+    ]
 
 
 @each_form
@@ -205,7 +208,7 @@ def test_a_pattern_links_the_arrays_of_each_header(project, check):
     project(configured(table) | headers)
     files = check().files
     assert files["sky.h"] == []
-    assert "sea_fs" in [each["module"] for each in files["sea.h"]]
+    assert "sea_fs" in [diagnostic["module"] for diagnostic in files["sea.h"]]
 
 
 @each_form

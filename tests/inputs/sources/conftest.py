@@ -9,9 +9,9 @@ import pytest
 def hide(monkeypatch, *patterns):
     """Takes the folders that hold such programs off PATH."""
     folders = [
-        each
-        for each in os.get_exec_path()
-        if not any(list(Path(each).glob(pattern)) for pattern in patterns)
+        folder
+        for folder in os.get_exec_path()
+        if not any(list(Path(folder).glob(pattern)) for pattern in patterns)
     ]
     monkeypatch.setenv("PATH", os.pathsep.join(folders))
     monkeypatch.delenv("VULKAN_SDK", raising=False)

@@ -69,7 +69,10 @@ def test_settings_name_the_source_or_one_variant(project, check):
     config += '[files."a.frag"]\nassume = ["shaderFloat64"]\n'
     config += '[files."b.frag#N=1"]\nassume = ["shaderFloat64"]\n'
     project({"spvguard.toml": config, "a.frag": DOUBLE, "b.frag": DOUBLE, "old/c.frag": DOUBLE})
-    modules = {path: [each["module"] for each in found] for path, found in check().files.items()}
+    modules = {
+        path: [diagnostic["module"] for diagnostic in found]
+        for path, found in check().files.items()
+    }
     assert modules == {"a.frag": [], "b.frag": ["N=2"]}
 
 
@@ -139,7 +142,7 @@ def test_a_pipeline_links_like_variants(project, check):
     project({"spvguard.toml": config, "a.vert": VERTEX, "a.frag": guarded})
     assert check().code == 0
     project({"a.frag": SHADED})
-    assert [each["module"] for each in check("a.vert").files["a.frag"]] == ["BARE=1"]
+    assert [diagnostic["module"] for diagnostic in check("a.vert").files["a.frag"]] == ["BARE=1"]
 
 
 def test_a_stage_without_variants_meets_each_of_the_other(project, check):
@@ -244,7 +247,9 @@ def test_an_error_of_all_variants_is_reported_once(project, check):
     project({"spvguard.toml": config, "all.frag": fragment(colour="typo")})
     project({"one.frag": fragment(colour="vec4(A)")})
     undeclared = {
-        path: [each["module"] for each in found if "undeclared" in each["message"]]
+        path: [
+            diagnostic["module"] for diagnostic in found if "undeclared" in diagnostic["message"]
+        ]
         for path, found in check().files.items()
     }
     assert undeclared == {"all.frag": [None], "one.frag": ["B=1"]}

@@ -23,7 +23,9 @@ WITH_OUTPUT = table("s/*.frag", 'output = "{file}.spv"')
 @pytest.fixture
 def commit(project, monkeypatch):
     """Call it with the files to write and stage. Gives what the hook says if it blocks, else ''."""
-    for name in [each for each in os.environ if each.startswith(("GIT_", "PRE_COMMIT"))]:
+    for name in [
+        variable for variable in os.environ if variable.startswith(("GIT_", "PRE_COMMIT"))
+    ]:
         monkeypatch.delenv(name)
     for name in ("AUTHOR_NAME", "AUTHOR_EMAIL", "COMMITTER_NAME", "COMMITTER_EMAIL"):
         monkeypatch.setenv(f"GIT_{name}", "test")

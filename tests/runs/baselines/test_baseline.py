@@ -153,7 +153,7 @@ def test_parallel_runs_keep_each_other_s_entries(project, cli):
     folders = ["a", "b", "c", "d"]
     project({"spvguard.toml": "", **{f"{folder}/m.spv": BAD for folder in folders}})
     runs = [subprocess.Popen([*SPVGUARD, "baseline", folder]) for folder in folders]
-    assert [each.wait() for each in runs] == [0] * len(folders)
+    assert [run.wait() for run in runs] == [0] * len(folders)
     assert "4 known errors" in cli("check").out
     assert sorted(os.listdir()) == [".git", *folders, BASELINE.name, "spvguard.toml"]
 

@@ -61,7 +61,9 @@ def test_an_amount_may_shrink_but_not_grow(project, cli, record, kilobytes, code
 def test_an_entry_holds_only_on_its_profiles(project, check, record):
     record({"spvguard.toml": DEVICES, "m.spv": with_shared_memory(24)})
     project({"spvguard.toml": DEVICES.replace("49152", "16384")})
-    assert "desktop" in {name for each in check().files["m.spv"] for name in each["profiles"]}
+    assert "desktop" in {
+        name for diagnostic in check().files["m.spv"] for name in diagnostic["profiles"]
+    }
 
 
 def test_an_entry_holds_only_for_its_cause(project, cli, record):

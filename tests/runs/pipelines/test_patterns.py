@@ -150,7 +150,7 @@ def test_an_optional_table_passes_over_modules_without_its_entry_points(project,
 def test_an_optional_table_passes_over_headers_without_its_modules(project, check):
     def header(**modules):
         words = {name: assemble(text, (1, 0)).words for name, text in modules.items()}
-        arrays = (f"{name}[] = {{{', '.join(map(hex, each))}}}" for name, each in words.items())
+        arrays = (f"{name}[] = {{{', '.join(map(hex, module))}}}" for name, module in words.items())
         return "".join(f"const uint32_t {array};\n" for array in arrays)
 
     config = 'include = ["*.h"]\n' + table("{name}.h#vs", "{name}.h#fs", optional=True)

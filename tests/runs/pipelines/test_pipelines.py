@@ -168,7 +168,9 @@ def test_stages_are_linked_as_they_are_specialized(project, check, files, expect
     options = {"type": "Row", "declarations": sized}
     project({"s/a.vert.spv": vertex(0, **options), "s/a.frag.spv": fragment(0, **options)})
     project({"spvguard.toml": config})
-    assert [each["specialization"] for each in check().files["s/a.frag.spv"]] == expected
+    assert [
+        diagnostic["specialization"] for diagnostic in check().files["s/a.frag.spv"]
+    ] == expected
 
 
 def test_shards_keep_pipelines_whole(project, check):

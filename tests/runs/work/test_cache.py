@@ -10,7 +10,7 @@ from tests.samples import BAD, GOOD, OFFSET, SPVGUARD, binary
 
 
 def entries():
-    return [each for each in Path(os.environ["SPVGUARD_CACHE_DIR"]).rglob("*") if each.is_file()]
+    return [path for path in Path(os.environ["SPVGUARD_CACHE_DIR"]).rglob("*") if path.is_file()]
 
 
 @pytest.fixture

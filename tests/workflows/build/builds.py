@@ -27,7 +27,7 @@ UNFED_VUID = "VUID-RuntimeSpirv-OpEntryPoint-08743"
 
 def run(*command, **options):
     return subprocess.run(
-        [str(each) for each in command], encoding="utf-8", errors="replace", timeout=600,
+        [str(argument) for argument in command], encoding="utf-8", errors="replace", timeout=600,
         stdout=subprocess.PIPE, stderr=subprocess.STDOUT, **options,
     )  # fmt: skip
 

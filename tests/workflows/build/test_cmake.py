@@ -117,7 +117,9 @@ def test_the_keywords_reach_the_check(project):
         f"{allow} TARGET_ENV vulkan1.0": "1.4",
         "PROFILES vulkan1.3 missing": "'missing'",
     }
-    calls = [f"spvguard_check(c{n} FILES m.spv {each})\n" for n, each in enumerate(verdicts)]
+    calls = [
+        f"spvguard_check(c{n} FILES m.spv {arguments})\n" for n, arguments in enumerate(verdicts)
+    ]
     lists = CMAKE_START + made_from("offset.spv", "m.spv") + "".join(calls)
     files = {"CMakeLists.txt": lists, "offset.spv": OFFSET, "other/spvguard.toml": ALLOW_OFFSET}
     build = configured(files)

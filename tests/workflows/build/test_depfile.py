@@ -47,7 +47,7 @@ def test_the_depfile_lists_what_was_read(project, cli):
     here = Path.cwd().as_posix()
     listed = [f"{here}/{name}".replace("a #$", r"a\ \#$$") for name in ["a #$", *names]]
     rule = " \\\n  ".join([r"s\ t:", *listed])
-    assert Path("d").read_text() == "".join([f"{rule}\n", *(f"{each}:\n" for each in listed)])
+    assert Path("d").read_text() == "".join([f"{rule}\n", *(f"{path}:\n" for path in listed)])
 
 
 @needs_links

@@ -175,7 +175,7 @@ def test_every_build_reports_each_failing_module_and_judges_only_what_changed(pr
     # Together, these names are longer than a command may be on Windows.
     names = [f"{'long' * 20}{number}.spv" for number in range(400)]
     modules = {f"sub/{name}": binary(GOOD) for name in names}
-    bad = {f"sub/{each}": BAD for each in (names[0], names[-1])}
+    bad = {f"sub/{name}": BAD for name in (names[0], names[-1])}
     build.change(checking(build.tool, names) | modules | bad)
     build.configure()
     entries = []
@@ -183,6 +183,6 @@ def test_every_build_reports_each_failing_module_and_judges_only_what_changed(pr
         build.change(change)
         printed = printed_errors(build.build().stdout)
         # An IDE looks for a relative path in the build folder.
-        assert [build.output / each for each in printed] == [build.source / each for each in bad]
+        assert [build.output / path for path in printed] == [build.source / name for name in bad]
         entries.append({(p, p.stat().st_mtime_ns) for p in build.output.rglob("*cache/*/*/*")})
     assert len(entries[1] - entries[0]) == 1

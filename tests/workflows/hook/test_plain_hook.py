@@ -70,7 +70,7 @@ def test_a_folder_stands_for_its_tracked_files(repository, hook, cli):
 def test_a_hook_may_change_to_a_subfolder(repository, is_linked):
     repository.commit_unchecked({"game/m.spv": GOOD})
     script = repository.folder / ".git/hooks/pre-commit"
-    command = " ".join(f"'{each}'" for each in SPVGUARD)
+    command = " ".join(f"'{word}'" for word in SPVGUARD)
     script.write_text(f"#!/bin/sh\ncd game && {command} hook\n", newline="\n")
     script.chmod(0o755)
     if is_linked:
@@ -124,7 +124,7 @@ def test_a_header_costs_only_the_modules_that_name_it(repository, hook, checkout
     assert "Checked 0" in hook({"engine.h": "two"}).out
     assert checkouts == []
     assert "[stale-module]" in hook({"lit.h": "new"}).out
-    assert not any("bare.spv" in each for each in checkouts)
+    assert not any("bare.spv" in checkout for checkout in checkouts)
 
 
 def test_the_headers_of_a_folder_are_checked_out_together(repository, hook, checkouts):
@@ -133,5 +133,5 @@ def test_the_headers_of_a_folder_are_checked_out_together(repository, hook, chec
     config = '[[source]]\nfiles = ["*.comp"]'
     repository.commit_unchecked({"spvguard.toml": config, "m.comp": source, **headers})
     assert hook({"README": ""}).code == 0
-    assert headers.keys() <= {name for each in checkouts for name in each}
+    assert headers.keys() <= {name for checkout in checkouts for name in checkout}
     assert len(checkouts) <= 4

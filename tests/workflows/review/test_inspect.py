@@ -104,7 +104,7 @@ def test_version_1_still_describes_its_modules(project, cli, saving):
     project({"sprite.spv": compiled(MOVED), "tile.spv": compiled(TILE), "kernel.spvasm": KERNEL})
     done = cli("diff", "saved.json", "--format", "json")
     # Another version of the compiler may write other code.
-    changes = [each for module in json.loads(done.out)["modules"] for each in module["changes"]]
+    changes = [change for module in json.loads(done.out)["modules"] for change in module["changes"]]
     said = [change["message"] for change in changes if not change["message"].startswith("only ")]
     assert (done.code, said) == (0, ["`sprite` moved from binding 1 to 3"])
 

@@ -66,7 +66,7 @@ def test_programs(project, block):
 def test_every_attribute_is_listed():
     rows = dict(re.findall(r"^\| `(\w+)` \| (.*)", text_of("api"), re.MULTILINE))
     types = [getattr(spvguard, name) for name in spvguard.__all__]
-    structs = [each for each in types if isinstance(each, type(msgspec.Struct))]
+    structs = [candidate for candidate in types if isinstance(candidate, type(msgspec.Struct))]
     fields = [(struct.__name__, field) for struct in structs for field in struct.__struct_fields__]
     assert fields
     assert [(name, field) for name, field in fields if f"`{field}`" not in rows[name]] == []

@@ -23,10 +23,10 @@ def diff(cli):
         done = cli("diff", *arguments, "--format", "json")
         assert done.code == code, done.err
         return {
-            "#".join(filter(None, [each["path"], each["module"], each["specialization"]])): [
-                change["message"] for change in each["changes"]
+            "#".join(filter(None, [module["path"], module["module"], module["specialization"]])): [
+                change["message"] for change in module["changes"]
             ]
-            for each in json.loads(done.out)["modules"]
+            for module in json.loads(done.out)["modules"]
         }
 
     return run

@@ -38,7 +38,7 @@ class Watcher:
     def until(self, *wanted):
         """What it says up to the first status line after all that is wanted."""
         said = line = ""
-        while not (line.startswith("Checked ") and all(each in said for each in wanted)):
+        while not (line.startswith("Checked ") and all(phrase in said for phrase in wanted)):
             try:
                 line = self.lines.get(timeout=PATIENCE_SECONDS)
             except queue.Empty:
