@@ -27,7 +27,8 @@ def run(args: argparse.Namespace) -> int:
     given = path_lists.expand(args.paths or ["."], project.snapshot)
     jobs = discover(project, given, allow_empty=args.prune)
     with output.progress_bar() as progress:
-        checked = Run(project, jobs, arguments.scheduler(args, progress))
+        checked = Run(project, arguments.scheduler(args, progress))
+        checked.check(jobs)
     checked.raise_first_problem()
     for path, total in update(checked, folders_among(project, given), args.prune).items():
         name = paths.display(path)

@@ -148,7 +148,7 @@ def _least_profile(
     project: Project, jobs: Sequence[Job], scheduler: Scheduler, vulkan: Version
 ) -> tuple[Device | None, list[Reason]]:
     """The least device, or None without Vulkan modules, and the first error of each bad file."""
-    binaries = Survey(project, [job for job in jobs if not job.source], scheduler)
+    binaries = Survey.of(project, [job for job in jobs if not job.source], scheduler)
     device = least_device(_PROFILE, binaries.demands).device
     device = device._replace(api_version=max(device.api_version or vulkan, vulkan))
     # The profile decides the version that sources compile to, and that changes what they need.
@@ -159,7 +159,7 @@ def _least_profile(
             for job in jobs
             if job.source
         ]
-        sources = Survey(project, on_device, scheduler)
+        sources = Survey.of(project, on_device, scheduler)
         device = least_device(_PROFILE, [*binaries.demands, *sources.demands]).device
         if newest_spirv(Settings(profiles=(device,))) <= newest_spirv(target):
             invalid = [*binaries.invalid.values(), *sources.invalid.values()]

@@ -35,7 +35,7 @@ def run(args: argparse.Namespace) -> int:
     project = Project(arguments.overrides(args))
     jobs = discover(project, path_lists.expand(args.paths or ["."], project.snapshot))
     with output.progress_bar() as progress:
-        survey = Survey(project, jobs, arguments.scheduler(args, progress))
+        survey = Survey.of(project, jobs, arguments.scheduler(args, progress))
     if not (survey.modules or survey.invalid):
         raise SetupError("none of these modules is for Vulkan, so none needs a Vulkan device")
     text = FORMATS[args.format](least_device(args.name, survey.demands))

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Final, NamedTuple, Protocol
 
+from spvguard.model.application import Pipeline
 from spvguard.model.diagnostic import Diagnostic
 from spvguard.model.settings import Settings
 from spvguard.model.sources import SourceOptions
@@ -48,13 +49,21 @@ class NamedModule(NamedTuple):
     #: The name and stage of its entry point, if each entry point is compiled on its own.
     entry: tuple[str, str] | None = None
 
+    def locate(self, diagnostic: Diagnostic) -> Diagnostic:
+        """A diagnostic of this module as one of its file."""
+        if self.line is not None:
+            diagnostic = diagnostic._replace(line=self.line, column=1)
+        return diagnostic._replace(module=self.name) if self.name else diagnostic
+
 
 class Unit(NamedTuple):
-    """What a file holds. Plain data, since the cache may keep it."""
+    """What a file, or one part of it, holds. Plain data, since the cache may keep it."""
 
     modules: Sequence[NamedModule] = ()
     #: About the file itself, such as `not-spirv` or `compile-error`.
     diagnostics: Sequence[Diagnostic] = ()
+    #: The `file` of each stage is the name of one of `modules`.
+    pipelines: Sequence[Pipeline] = ()
 
 
 class SlowPart(NamedTuple):
@@ -81,8 +90,8 @@ class InputKind(Protocol):
     def may_read(self, other: Path) -> bool:
         """Whether `load` might read `other`. If not, a change to `other` needs no new check."""
 
-    def load(self, file: InputFile, snapshot: Snapshot) -> Sequence[Unit | SlowPart]:
-        """Makes every read that the unit depends on.
+    def load(self, file: InputFile, snapshot: Snapshot) -> Iterable[Unit | SlowPart]:
+        """Makes every read that the parts depend on. A generator streams a large file.
 
         Raises ReadError if the file itself cannot be read, and SetupError for what stops a run.
         """

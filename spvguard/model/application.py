@@ -1,4 +1,4 @@
-"""What the application does with its shaders, as the config declares it.
+"""What the application does with its shaders, as the config or an input declares it.
 
 Enumerants go by their Vulkan names in lower case and without the prefix, such as `point_list`.
 """
@@ -72,6 +72,8 @@ class StageName(NamedTuple):
     entry: str = ""
     #: Tells apart entry points that share a name.
     stage: str = ""
+    #: Values by SpecId or name. None leaves them to the module's [[specialization]] tables.
+    specialization: tuple[tuple[str, bool | int | float], ...] | None = None
 
 
 class Pipeline(NamedTuple):

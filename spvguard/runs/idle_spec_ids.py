@@ -9,8 +9,7 @@ from pathlib import Path
 from spvguard.config.project import Job, Project
 from spvguard.inputs.kind import Unit
 from spvguard.model.settings import Settings
-from spvguard.runs.work.scheduler import Work
-from spvguard.runs.work.tasks import Task, TaskFailure
+from spvguard.runs.work.tasks import Request, Task, TaskFailure, Work
 
 
 class IdleSpecIds:
@@ -19,7 +18,7 @@ class IdleSpecIds:
         #: By the origin of a table: its folder, and the SpecIds that no module has shown so far.
         self._tables: dict[str, tuple[Path, set[int]]] = {}
 
-    def work(self, job: Job, unit: Unit) -> Iterator[Work]:
+    def requests(self, job: Job, unit: Unit) -> Iterator[Request]:
         """Decodes a module only while its tables have unseen SpecIds, so most cost one decode."""
         for module in unit.modules:
             settings = self._project.module_job(job, module.name).settings
@@ -31,9 +30,7 @@ class IdleSpecIds:
                     partial(_task, module.content, bare),
                     ("spec-ids", bare.target_env, bare.spirv_version),
                     [module.content],
-                    partial(_strike_out, idle),
-                    may_cache=lambda result: True,
-                )
+                ).then(partial(_strike_out, idle))
 
     def notices(self, walked: Sequence[Path]) -> Iterator[str]:
         """A table gets a notice only if these folders hold every module that it can match."""
@@ -62,7 +59,7 @@ def _strike_out(idle: list[set[int]], present: list[int] | TaskFailure | None) -
         ids.difference_update(present if isinstance(present, list) else list(ids))
 
 
-def _task(content: bytes | str, settings: Settings) -> Task:
+def _task(content: bytes | str, settings: Settings) -> Task[list[int] | None]:
     from spvguard.validation.specializer import spec_ids_of
 
     return partial(spec_ids_of, content, settings)

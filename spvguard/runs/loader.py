@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from spvguard.config.project import Job
 from spvguard.engine import input_rules
@@ -13,20 +12,12 @@ from spvguard.inputs.kind import InputFile, InputKind, SlowPart, Unit
 from spvguard.inputs.kinds import kind_of
 from spvguard.model.diagnostic import Diagnostic
 from spvguard.runs.work import tasks
-from spvguard.runs.work.scheduler import Scheduler, is_complete
-from spvguard.runs.work.tasks import TaskFailure
+from spvguard.runs.work.scheduler import Scheduler
+from spvguard.runs.work.tasks import Request, TaskFailure, Work, is_complete
 from spvguard.storage.dependencies import Dependencies
 from spvguard.storage.snapshot import ReadError, Snapshot
 
 _Part = Unit | SlowPart | TaskFailure
-
-
-class _Waiting(NamedTuple):
-    """A slow part whose result is to replace it in a file's list of parts."""
-
-    part: SlowPart
-    parts: list[_Part]
-    position: int
 
 
 class Loader:
@@ -42,29 +33,33 @@ class Loader:
         All compilers end before any worker starts: a forked worker would hold their pipes open.
         """
         self._snapshot.prefetch(job.path for job in jobs)
-        waiting: list[_Waiting] = []
+        requests: list[Request] = []
         for job in jobs:
             if job.path not in self._prepared and kind_for(job).STARTS_PROGRAMS:
                 with self._snapshot.recording() as dependencies:
-                    parts = [self._cached(part) for part in self._parts(job)]
+                    parts = list(self._parts(job))
                 self._prepared[job.path] = parts, dependencies
-                waiting += [
-                    _Waiting(part, parts, position)
+                requests += [
+                    _work(part).then(partial(parts.__setitem__, position))
                     for position, part in enumerate(parts)
                     if isinstance(part, SlowPart)
                 ]
-        if waiting:
-            self._run_side_by_side(waiting)
+        self._scheduler.run_on_threads(requests)
 
-    def load(self, job: Job) -> Unit:
-        """A file that cannot be read gives a diagnostic. Raises SetupError for what stops a run."""
+    def stream(self, job: Job) -> Iterator[Unit]:
+        """A file's parts, one at a time. One that cannot be read gives a diagnostic.
+
+        Raises SetupError for what stops a run.
+        """
         if job.path in self._prepared:
             parts, dependencies = self._prepared[job.path]
             self._snapshot.replay(dependencies)
-        else:
-            parts = [self._cached(part) for part in self._parts(job)]
-        units = [self._finished(part) for part in parts]
-        return units[0] if len(units) == 1 else _joined(units)
+            return map(self._finished, parts)
+        return map(self._finished, self._parts(job))
+
+    def load(self, job: Job) -> Unit:
+        """All of `stream` at once."""
+        return joined(list(self.stream(job)))
 
     def trace(
         self, jobs: Sequence[Job], changed: Collection[Path] | None = None
@@ -80,67 +75,54 @@ class Loader:
             with self._snapshot.recording() as traces[job.path]:
                 self._snapshot.depend_on(job.path)
                 if kinds[job.path] in traced:
-                    self._parts(job)
+                    for _ in self._parts(job):
+                        pass
         return traces
 
-    def _parts(self, job: Job) -> Sequence[_Part]:
-        if job.problem:
-            return [TaskFailure(job.problem, input_rules.UNREADABLE.id)]
-        file = _input_file(job)
-
-        def load() -> Sequence[_Part]:
-            try:
-                return kind_of(file).load(file, self._snapshot)
-            except ReadError as problem:
-                return [TaskFailure(str(problem), input_rules.UNREADABLE.id)]
-
-        parts = tasks.run_one(load)
-        return [parts] if isinstance(parts, TaskFailure) else list(map(self._followed_up, parts))
-
-    def _followed_up(self, part: _Part) -> _Part:
-        if not (isinstance(part, SlowPart) and part.then):
-            return part
-        return tasks.run_one(partial(part.then, self._finished(self._cached(part))))
-
-    def _run_side_by_side(self, waiting: list[_Waiting]) -> None:
-        from concurrent.futures import ThreadPoolExecutor
-
-        threads = ThreadPoolExecutor(self._scheduler.workers)
-        try:
-            results = threads.map(tasks.run_one, [each.part.run for each in waiting])
-            for done, (part, parts, position) in enumerate(waiting):
-                self._scheduler.progress(done, len(waiting))
-                parts[position] = self._stored(part, next(results))
-        finally:
-            threads.shutdown(cancel_futures=True)
+    def _parts(self, job: Job) -> Iterator[_Part]:
+        next_part = partial(next, _read_parts(job, self._snapshot), None)
+        while (part := tasks.run_one(next_part)) is not None:
+            if isinstance(part, SlowPart) and part.then:
+                part = tasks.run_one(partial(part.then, self._finished(part)))
+            yield part
 
     def _finished(self, part: _Part) -> Unit:
         if isinstance(part, SlowPart):
-            part = self._stored(part, tasks.run_one(part.run))
+            part = self._scheduler.result(_work(part))
         return Unit(diagnostics=[part.diagnostic()]) if isinstance(part, TaskFailure) else part
 
-    def _cached(self, part: _Part) -> _Part:
-        cache = self._scheduler.cache
-        if not (cache and isinstance(part, SlowPart)):
-            return part
-        return cache.get(cache.key(["input"], part.identity)) or part
 
-    def _stored(self, part: SlowPart, result: Unit | TaskFailure) -> Unit | TaskFailure:
-        cache = self._scheduler.cache
-        if cache and isinstance(result, Unit) and is_complete(result.diagnostics):
-            cache.put(cache.key(["input"], part.identity), result)
-        return result
+def _read_parts(job: Job, snapshot: Snapshot) -> Iterator[_Part]:
+    file = _input_file(job)
+    try:
+        if job.problem:
+            raise ReadError(job.problem)
+        yield from kind_of(file).load(file, snapshot)
+    except ReadError as problem:
+        yield TaskFailure(str(problem), input_rules.UNREADABLE.id)
 
 
-def _joined(units: Sequence[Unit]) -> Unit:
+def _work(part: SlowPart) -> Work[Unit]:
+    return Work(
+        lambda: part.run, ["input"], part.identity, lambda unit: is_complete(unit.diagnostics)
+    )
+
+
+def joined(units: Sequence[Unit]) -> Unit:
     """Joins a file's parts. A fault that all have, such as a syntax error, is reported once."""
+    if len(units) == 1:
+        return units[0]
     faults = [set(map(_fault, unit.diagnostics)) for unit in units]
     shared = faults[0].intersection(*faults) if faults else set()
     diagnostics = {}
-    for each in (diagnostic for unit in units for diagnostic in unit.diagnostics):
-        module = None if _fault(each) in shared else each.module
-        diagnostics[module, _fault(each)] = each._replace(module=module)
-    return Unit([module for unit in units for module in unit.modules], list(diagnostics.values()))
+    for found in (diagnostic for unit in units for diagnostic in unit.diagnostics):
+        module = None if _fault(found) in shared else found.module
+        diagnostics[module, _fault(found)] = found._replace(module=module)
+    return Unit(
+        [module for unit in units for module in unit.modules],
+        list(diagnostics.values()),
+        [pipeline for unit in units for pipeline in unit.pipelines],
+    )
 
 
 def _fault(found: Diagnostic) -> tuple[object, ...]:

@@ -1,58 +1,53 @@
-"""The work of checking each module of a file on its own."""
+"""The work of checking each module of a file, and the pipelines that the file declares."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
 from spvguard.config.project import Job, Project
 from spvguard.inputs.kind import NamedModule, Unit
 from spvguard.model.diagnostic import Diagnostic
 from spvguard.model.settings import Settings
-from spvguard.runs.work.scheduler import Work
-from spvguard.runs.work.tasks import Task, TaskFailure
+from spvguard.runs.loader import joined
+from spvguard.runs.work.tasks import Request, Task, TaskFailure, Work, is_complete
 
 
 class ModuleChecks:
-    """Gathers the diagnostics of one file, in the order of its modules."""
+    """Gathers the diagnostics of one file, in the order of its modules. It keeps no content."""
 
-    def __init__(self, job: Job, unit: Unit) -> None:
+    def __init__(self, project: Project, job: Job) -> None:
+        self._project = project
         self._job = job
-        self._of_the_file = unit.diagnostics
-        self._results: list[list[Diagnostic] | TaskFailure] = [[] for _ in unit.modules]
-        # Without their content, which is let go as soon as it has been checked.
-        self._modules = [module._replace(content=b"") for module in unit.modules]
+        self._parts: list[Unit] = []
+        self._results: list[list[Diagnostic] | TaskFailure] = []
+        self.modules: list[NamedModule] = []
 
-    def work(self, project: Project, unit: Unit) -> Iterator[Work]:
-        for number, module in enumerate(unit.modules):
-            settings = project.module_job(self._job, module.name).settings
+    def requests(self, unit: Unit) -> Iterator[Request]:
+        """For one more part of the file."""
+        self._parts.append(Unit(diagnostics=unit.diagnostics))
+        for module in unit.modules:
+            settings = self._project.module_job(self._job, module.name).settings
             name = f"{self._job.name}#{module.name}" if module.name else self._job.name
             task = partial(_task, name, module.content, settings)
-            receive: Callable[[list[Diagnostic]], None] = partial(self._results.__setitem__, number)
-            yield Work(task, ("module", settings), [module.content], receive)
-
-    @property
-    def count(self) -> int:
-        return len(self._modules)
+            work = Work(task, ("module", settings), [module.content], is_complete)
+            self.modules.append(module._replace(content=b""))
+            self._results.append([])
+            yield work.then(partial(self._receive, len(self._results) - 1))
 
     def diagnostics(self) -> list[Diagnostic]:
         """Raises SetupError if the config names what a module does not have."""
-        found = list(self._of_the_file)
-        for module, result in zip(self._modules, self._results, strict=True):
+        found = list(joined(self._parts).diagnostics)
+        for module, result in zip(self.modules, self._results, strict=True):
             diagnostics = [result.diagnostic()] if isinstance(result, TaskFailure) else result
-            found += [placed(diagnostic, module) for diagnostic in diagnostics]
+            found += map(module.locate, diagnostics)
         return found
 
-
-def placed(diagnostic: Diagnostic, module: NamedModule) -> Diagnostic:
-    """The diagnostic of a module as one of its file."""
-    if module.line is not None:
-        diagnostic = diagnostic._replace(line=module.line, column=1)
-    return diagnostic._replace(module=module.name) if module.name else diagnostic
+    def _receive(self, position: int, result: list[Diagnostic] | TaskFailure) -> None:
+        self._results[position] = result
 
 
-def _task(name: str, content: bytes | str, settings: Settings) -> Task:
-    # Imported here, before any worker is forked, and not at all if the cache has every result.
+def _task(name: str, content: bytes | str, settings: Settings) -> Task[list[Diagnostic]]:
     from spvguard.runs.module_task import check_content
 
     return partial(check_content, name, content, settings)

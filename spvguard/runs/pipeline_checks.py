@@ -19,10 +19,9 @@ from spvguard.model.diagnostic import Diagnostic, Excerpt, Related
 from spvguard.model.errors import SetupError
 from spvguard.rules.pipeline.stages import MISSING
 from spvguard.runs.loader import Loader
-from spvguard.runs.module_checks import placed
 from spvguard.runs.stage_modules import module_choices
-from spvguard.runs.work.scheduler import Scheduler, Work
-from spvguard.runs.work.tasks import TaskFailure
+from spvguard.runs.work.scheduler import Scheduler
+from spvguard.runs.work.tasks import Request, TaskFailure, Work
 from spvguard.storage import paths
 from spvguard.storage.dependencies import Dependencies
 from spvguard.validation.pipeline import FileDiagnostic, StageError, StageModule, check_pipelines
@@ -193,14 +192,14 @@ class PipelineChecks:
                 read.parts.append(self._jobs[place].dependencies)
         return [] if group.problem else [self._jobs[place] for place in group.places]
 
-    def _work(self, group: _Group) -> list[Work]:
+    def _work(self, group: _Group) -> list[Request]:
         work = []
         if not group.problem:
             with self._working_on(group):
                 work = list(self._links(group))
         return work
 
-    def _links(self, group: _Group) -> Iterator[Work]:
+    def _links(self, group: _Group) -> Iterator[Request]:
         jobs = {self._jobs[place].name: self._jobs[place] for place in group.places}
         modules = {}
         for name, job in jobs.items():
@@ -225,7 +224,7 @@ class PipelineChecks:
 
     def _link(
         self, group: _Group, pipelines: list[Pipeline], stages: dict[str, tuple[Job, NamedModule]]
-    ) -> Work:
+    ) -> Request:
         jobs = {
             key: self._project.module_job(job, each.name) for key, (job, each) in stages.items()
         }
@@ -255,7 +254,7 @@ class PipelineChecks:
                     related = [
                         note._replace(path=jobs[note.path or key].name) for note in fault.related
                     ]
-                    fault = placed(fault._replace(related=related), bare[key])
+                    fault = bare[key].locate(fault._replace(related=related))
                     group.faults.append((jobs[key].place, fault))
             elif result.rule:
                 group.faults.append((group.places[-1], result.diagnostic()))
@@ -266,9 +265,7 @@ class PipelineChecks:
             lambda: partial(_check_or_explain, pipelines, modules),
             ("pipeline", (list(modules), pipelines), *settings.values()),
             [module.content for module in modules.values()],
-            receive,
-            may_cache=lambda result: True,
-        )
+        ).then(receive)
 
     def _report_unlinkable(self, group: _Group, asked: dict[Path, Job]) -> Iterator[str]:
         """Reports each partner that cannot be linked: as a fault, or else as a yielded notice.

@@ -18,7 +18,8 @@ from spvguard.runs.idle_spec_ids import IdleSpecIds
 from spvguard.runs.loader import Loader
 from spvguard.runs.module_checks import ModuleChecks
 from spvguard.runs.results import FileReport, Report
-from spvguard.runs.work.scheduler import Scheduler, Work
+from spvguard.runs.work.scheduler import Scheduler
+from spvguard.runs.work.tasks import Request
 from spvguard.storage.dependencies import Dependencies
 
 
@@ -34,32 +35,31 @@ class Verdict(NamedTuple):
 class Run:
     """One check of some jobs. A fault of their pipelines counts in whichever stage it lies."""
 
-    def __init__(
-        self,
-        project: Project,
-        jobs: Sequence[Job],
-        scheduler: Scheduler,
-        findings: Mapping[Path, Sequence[Diagnostic]] | None = None,
-    ) -> None:
-        """`findings` are what the caller has found in some of the jobs' files."""
+    def __init__(self, project: Project, scheduler: Scheduler) -> None:
         self.project = project
+        self._scheduler = scheduler
+        self._loader = Loader(project.snapshot, scheduler)
         self.baselines = Baselines(project)
         self.verdicts: list[Verdict] = []
         self.notices: list[str] = []
         # These three are by the path of a job.
         #: The fault in a config, baseline or compiler that kept a job from getting a verdict.
         self.problems: dict[Path, str] = {}
-        self.dependencies = {job.path: Dependencies([job.dependencies]) for job in jobs}
+        self.dependencies: dict[Path, Dependencies] = {}
         self.faulty_partners: dict[Path, set[Path]] = {}
         self._checks: dict[Path, ModuleChecks] = {}
         self._idle_spec_ids = IdleSpecIds(project)
 
-        loader = Loader(project.snapshot, scheduler)
+    def check(
+        self, jobs: Sequence[Job], findings: Mapping[Path, Sequence[Diagnostic]] | None = None
+    ) -> None:
+        """Call it once. `findings` are the caller's own, by path. Raises Cancelled."""
+        self.dependencies = {job.path: Dependencies([job.dependencies]) for job in jobs}
         jobs = self._with_sound_baselines(jobs)
-        loader.prepare(jobs)
-        scheduler.run(self._module_work(loader, jobs), len(jobs))
+        self._loader.prepare(jobs)
+        self._scheduler.run((request for job in jobs for request in self._requests(job)), len(jobs))
         more = {path: list(found) for path, found in (findings or {}).items()}
-        partners = self._check_pipelines(loader, scheduler, jobs, more)
+        partners = self._check_pipelines(jobs, more)
         for job in jobs:
             self._add_verdict(job, more.get(job.path, []))
         for job in partners:
@@ -104,34 +104,35 @@ class Run:
         self.dependencies[on_behalf_of].parts.append(read)
         return on_behalf_of not in self.problems
 
-    def _module_work(self, loader: Loader, jobs: Sequence[Job]) -> Iterator[Work]:
-        for job in jobs:
-            work: list[Work] = []
+    def _requests(self, job: Job) -> Iterator[Request]:
+        """Loads one part of the file at a time, and records no reads while it is suspended."""
+        checks = self._checks[job.path] = ModuleChecks(self.project, job)
+        units = None
+        while True:
             with self.project.snapshot.recording() as read:
+                self.dependencies[job.path].parts.append(read)
                 try:
-                    unit = loader.load(job)
-                    checks = self._checks[job.path] = ModuleChecks(job, unit)
-                    work += checks.work(self.project, unit)
+                    units = units or self._loader.stream(job)
+                    if (unit := next(units, None)) is None:
+                        return
+                    requests = list(checks.requests(unit))
                     if job.folder.stack.outline.glob_layers:
-                        work += self._idle_spec_ids.work(job, unit)
+                        requests += self._idle_spec_ids.requests(job, unit)
                 except SetupError as problem:
                     self.problems[job.path] = str(problem)
-            self.dependencies[job.path].parts.append(read)
-            yield from work
+                    return
+            yield from requests
 
     def _check_pipelines(
-        self,
-        loader: Loader,
-        scheduler: Scheduler,
-        jobs: Sequence[Job],
-        findings: dict[Path, list[Diagnostic]],
+        self, jobs: Sequence[Job], findings: dict[Path, list[Diagnostic]]
     ) -> list[Job]:
         """Adds to `findings`, and gives the partners that have faults."""
         if self.project.pipelines is None:
             return []
         from spvguard.runs.pipeline_checks import PipelineChecks
 
-        outcome = PipelineChecks(self.project, self.project.pipelines, loader, scheduler).run(jobs)
+        checks = PipelineChecks(self.project, self.project.pipelines, self._loader, self._scheduler)
+        outcome = checks.run(jobs)
         self.notices += outcome.notices
         self.problems = outcome.problems | self.problems
         self.faulty_partners = outcome.faulty_partners
@@ -159,7 +160,7 @@ class Run:
             found += more
             order = {module: n for n, module in enumerate(dict.fromkeys(d.module for d in found))}
             found.sort(key=lambda each: (order[each.module], each.instruction or 0))
-        self.verdicts.append(Verdict(job, self._file_report(job, found, checks.count or 1)))
+        self.verdicts.append(Verdict(job, self._file_report(job, found, len(checks.modules) or 1)))
 
     def _file_report(self, job: Job, found: list[Diagnostic], modules: int) -> FileReport:
         kept: list[Diagnostic] = []
@@ -197,7 +198,8 @@ def check(
     findings: Mapping[Path, Sequence[Diagnostic]] | None = None,
 ) -> Report:
     """Raises SetupError if any job cannot get a verdict."""
-    run = Run(project, jobs, scheduler, findings)
+    run = Run(project, scheduler)
+    run.check(jobs, findings)
     run.raise_first_problem()
     return run.report(walked)
 

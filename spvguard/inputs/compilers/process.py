@@ -10,6 +10,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Final, NamedTuple
 
+from spvguard.model.cancellation import on_cancel
+
 _MOST_PRINTED: Final = 1 << 20
 #: Windows ends a process that crashes with one of these codes.
 _EXCEPTIONS: Final = range(0xC0000000, 0xD0000000)
@@ -61,7 +63,8 @@ def _wait(process: subprocess.Popen[bytes], timeout: float) -> int:
     timer.daemon = True
     timer.start()
     try:
-        code = process.wait()
+        with on_cancel(process.kill):
+            code = process.wait()
     finally:
         timer.cancel()
         process.kill()

@@ -32,7 +32,7 @@ def default_folder() -> Path:
 
 
 class Cache:
-    """Results are made of plain values, the built-in containers and spvguard's NamedTuples."""
+    """Results are made of plain values, built-in containers, and spvguard's tuples and structs."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = os.path.abspath(folder / "results")
@@ -95,10 +95,13 @@ class _PlainUnpickler(pickle.Unpickler):
     """Builds data alone, so that a planted entry cannot run anything."""
 
     def find_class(self, module: str, name: str) -> Any:
+        if (module, name) == ("msgspec._utils", "rebuild"):  # For keyword-only structs.
+            return super().find_class(module, name)
         if module.startswith("spvguard.") and "__" not in module and name.isidentifier():
             with suppress(ImportError, AttributeError):
                 found = super().find_class(module, name)
-                if isinstance(found, type) and issubclass(found, tuple):
+                is_struct = hasattr(found, "__struct_fields__")
+                if isinstance(found, type) and (is_struct or issubclass(found, tuple)):
                     return found
         raise pickle.UnpicklingError(f"{module}.{name} is not plain data")
 
@@ -126,11 +129,11 @@ def _trim(bucket: str) -> None:
 def _canonical(value: object) -> object:
     """The same for equal settings in every process, whatever order their sets have there."""
     if isinstance(value, Mapping):
-        return [(key, _canonical(each)) for key, each in value.items()]
+        return [(key, _canonical(item)) for key, item in value.items()]
     if isinstance(value, (set, frozenset)):
-        return sorted([ascii(_canonical(each)) for each in value])
+        return sorted([ascii(_canonical(item)) for item in value])
     if isinstance(value, (tuple, list)):
-        return [_canonical(each) for each in value]
+        return [_canonical(item) for item in value]
     return value
 
 

@@ -17,6 +17,7 @@ from multiprocessing.connection import wait
 from typing import Any, Final, TypeVar
 
 from spvguard.engine.input_rules import INTERNAL_ERROR
+from spvguard.model.cancellation import on_cancel
 from spvguard.model.errors import SetupError
 from spvguard.runs.work.tasks import Task, TaskFailure, run_batch
 from spvguard.validation import memory
@@ -31,7 +32,7 @@ MOST_WORKERS: Final = 60 if sys.platform == "win32" else sys.maxsize
 
 
 def run_batches(
-    batches: Iterable[tuple[_Label, Sequence[Task]]], workers: int
+    batches: Iterable[tuple[_Label, Sequence[Task[object]]]], workers: int
 ) -> Iterator[tuple[_Label, _Results]]:
     """Each batch's label with its results, as they finish. Few batches are held at a time."""
     remaining = iter(batches)
@@ -64,19 +65,25 @@ def run_batches(
 @contextmanager
 def _workers(count: int) -> Iterator[list[_Pipe]]:
     memory.before_forking()
-    processes, pipes = [], []
+    processes: list[multiprocessing.Process] = []
+    pipes = []
+
+    def kill() -> None:
+        for process in processes:
+            process.kill()
+
     try:
         with _ctrl_c_ignored():
             for _ in range(count):
                 process, pipe = _start_worker()
                 processes.append(process)
                 pipes.append(pipe)
-        yield list(pipes)
+        with on_cancel(kill):
+            yield list(pipes)
     finally:
+        kill()
         for process, pipe in zip(processes, pipes, strict=False):
-            process.kill()
             pipe.close()
-        for process in processes:
             process.join()
 
 

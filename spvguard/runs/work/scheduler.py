@@ -1,49 +1,33 @@
-"""Gets the results of tasks: from the cache, in this process, or from worker processes."""
+"""Gets the results of work: from the cache, in this process, on threads or from workers."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
+from contextvars import copy_context
 from itertools import chain, islice
-from typing import TYPE_CHECKING, Any, Final, NamedTuple
+from typing import TYPE_CHECKING, Final, TypeVar
 
-from spvguard.engine import input_rules
-from spvguard.model.diagnostic import Diagnostic
+from spvguard.model.cancellation import raise_if_cancelled
 from spvguard.runs.work import tasks
-from spvguard.runs.work.tasks import Task, TaskFailure
+from spvguard.runs.work.tasks import Request, TaskFailure, Work
 
 if TYPE_CHECKING:
     from spvguard.runs.work.cache import Cache
 
-#: Roughly 20 ms of work: enough to hide the cost of handing it over.
+#: Roughly 20 ms of work: enough to hide the cost of sending it to a worker.
 _BATCH_BYTES: Final = 50_000
 #: Fewer batches than this are done before workers would have started.
 _BATCHES_FOR_WORKERS: Final = 8
 
-
-def is_complete(diagnostics: Iterable[Diagnostic]) -> bool:
-    """A check that could not be made is tried again in the next run."""
-    return not any(diagnostic.rule in input_rules.UNCHECKED for diagnostic in diagnostics)
-
-
-class Work(NamedTuple):
-    """One task, and what is to become of its result."""
-
-    #: Called only if the cache lacks the result, so a cached run need not import the validator.
-    task: Callable[[], Task]
-    #: With `contents`, all that the result depends on. The first names the kind of task.
-    settings: Sequence[object]
-    contents: Sequence[bytes | str]
-    #: Is given the task's result or a TaskFailure.
-    receive: Callable[[Any], None]
-    may_cache: Callable[[Any], bool] = is_complete
-
-
-#: Each with its key in the cache.
-_Batch = list[tuple[Work, str]]
+_Result = TypeVar("_Result")
+#: A request that the cache cannot answer, and its cache key.
+_Miss = tuple[Request, str]
 
 
 class Scheduler:
+    """Its methods raise Cancelled if the run is cancelled."""
+
     def __init__(
         self,
         workers: int | None = None,
@@ -55,39 +39,79 @@ class Scheduler:
         self.progress = progress
         self._started = 0
 
-    def run(self, work: Iterable[Work], total: int = 0) -> None:
-        """Takes from `work` only as fast as it is done. `total` is its length, roughly."""
+    def run(self, requests: Iterable[Request], total: int = 0) -> None:
+        """For CPU-bound work. Consumes `requests` lazily; `total` estimates their number."""
         self._started = 0
-        for batch, results in self._results(self._batches(work)):
-            for (each, key), result in zip(batch, results, strict=True):
-                if self.cache and not isinstance(result, TaskFailure) and each.may_cache(result):
-                    self.cache.put(key, result)
-                each.receive(result)
+        for batch, results in self._results(_batches(self._misses(requests))):
+            for miss, result in zip(batch, results, strict=True):
+                self._deliver(miss, result)
             self.progress(min(self._started, total), total)
 
-    def _batches(self, work: Iterable[Work]) -> Iterator[_Batch]:
-        batch, size = [], 0
-        for each in work:
-            self._started += 1
-            key = ""
-            if self.cache:
-                key = self.cache.key(each.settings, each.contents)
-                if (known := self.cache.get(key)) is not None:
-                    each.receive(known)
-                    continue
-            batch.append((each, key))
-            size += sum(map(len, each.contents))
-            if size >= _BATCH_BYTES:
-                yield batch
-                batch, size = [], 0
-        if batch:
-            yield batch
+    def run_on_threads(self, requests: Iterable[Request]) -> None:
+        """For work that waits for other programs."""
+        if not (misses := list(self._misses(requests))):
+            return
+        from concurrent.futures import ThreadPoolExecutor
 
-    def _results(self, batches: Iterator[_Batch]) -> Iterator[tuple[_Batch, list[object]]]:
+        threads = ThreadPoolExecutor(self.workers)
+        try:
+            futures = [
+                threads.submit(copy_context().run, tasks.run_one, request.work.task())
+                for request, _ in misses
+            ]
+            for done, miss in enumerate(misses):
+                self.progress(done, len(misses))
+                self._deliver(miss, futures[done].result())
+        finally:
+            threads.shutdown(cancel_futures=True)
+
+    def result(self, work: Work[_Result]) -> _Result | TaskFailure:
+        """Runs it on this thread, unless it is cached."""
+        results: list[_Result | TaskFailure] = []
+        for miss in self._misses([work.then(results.append)]):
+            self._deliver(miss, tasks.run_one(work.task()))
+        return results[0]
+
+    def _misses(self, requests: Iterable[Request]) -> Iterator[_Miss]:
+        """Answers the requests that are cached, and yields the rest."""
+        for request in requests:
+            raise_if_cancelled()
+            self._started += 1
+            key = self.cache.key(request.work.settings, request.work.contents) if self.cache else ""
+            if self.cache and (cached := self.cache.get(key)) is not None:
+                request.receive(cached)
+            else:
+                yield request, key
+
+    def _deliver(self, miss: _Miss, result: object) -> None:
+        raise_if_cancelled()
+        (work, receive), key = miss
+        if self.cache and not isinstance(result, TaskFailure) and work.may_cache(result):
+            self.cache.put(key, result)
+        receive(result)
+
+    def _results(
+        self, batches: Iterator[list[_Miss]]
+    ) -> Iterator[tuple[list[_Miss], list[object]]]:
         first = list(islice(batches, _BATCHES_FOR_WORKERS))
-        ready = ((batch, [each.task() for each, _ in batch]) for batch in chain(first, batches))
+        ready = (
+            (batch, [request.work.task() for request, _ in batch])
+            for batch in chain(first, batches)
+        )
         if self.workers > 1 and len(first) == _BATCHES_FOR_WORKERS:
             from spvguard.runs.work.pool import run_batches
 
             return run_batches(ready, self.workers)
         return ((batch, tasks.run_batch(batch_tasks)) for batch, batch_tasks in ready)
+
+
+def _batches(misses: Iterable[_Miss]) -> Iterator[list[_Miss]]:
+    batch, size = [], 0
+    for request, key in misses:
+        batch.append((request, key))
+        size += sum(map(len, request.work.contents))
+        if size >= _BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

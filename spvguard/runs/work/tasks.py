@@ -1,18 +1,19 @@
-"""A task is a piece of work that can be sent to a worker process."""
+"""The one kind of work that a run schedules and caches."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple, TypeVar
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from spvguard.engine import input_rules
+from spvguard.model.cancellation import raise_if_cancelled
 from spvguard.model.diagnostic import Diagnostic
 from spvguard.model.errors import SetupError
 from spvguard.validation import memory
 
-#: A `functools.partial` of a top-level function. It returns plain data, as the cache takes it.
-Task = Callable[[], object]
 _Result = TypeVar("_Result")
+#: To be sent to a worker process, it must be a `functools.partial` of a top-level function.
+Task = Callable[[], _Result]
 
 #: Tests set this, so that a task that raises shows its traceback.
 reraise = False
@@ -30,13 +31,49 @@ class TaskFailure(NamedTuple):
         return Diagnostic(self.rule, None, input_rules.INTERNAL_ERROR.severity, self.message)
 
 
-def run_batch(tasks: Sequence[Task]) -> list[object]:
+class Work(Generic[_Result]):
+    """A task, and all that its result depends on. It holds no state of the run."""
+
+    __slots__ = ("contents", "may_cache", "settings", "task")
+
+    def __init__(
+        self,
+        task: Callable[[], Task[_Result]],
+        settings: Sequence[object],
+        contents: Sequence[bytes | str],
+        may_cache: Callable[[_Result], bool] = lambda result: True,
+    ) -> None:
+        #: Called only on a cache miss, and before workers fork: the place to import the validator.
+        self.task = task
+        #: With `contents`, the cache key. The first names the kind of task.
+        self.settings = settings
+        self.contents = contents
+        self.may_cache = may_cache
+
+    def then(self, receive: Callable[[_Result | TaskFailure], object]) -> Request:
+        return Request(self, receive)
+
+
+class Request(NamedTuple):
+    """Made by `Work.then`, which checks that the two types agree."""
+
+    work: Work[Any]
+    receive: Callable[[Any], object]
+
+
+def is_complete(diagnostics: Iterable[Diagnostic]) -> bool:
+    """A check that could not be made is not cached, so the next run tries it again."""
+    return not any(diagnostic.rule in input_rules.UNCHECKED for diagnostic in diagnostics)
+
+
+def run_batch(tasks: Sequence[Task[object]]) -> list[object]:
     with memory.collector_paused():
         return [run_one(task) for task in tasks]
 
 
-def run_one(task: Callable[[], _Result]) -> _Result | TaskFailure:
+def run_one(task: Task[_Result]) -> _Result | TaskFailure:
     """Runs a task, and turns any exception into a TaskFailure."""
+    raise_if_cancelled()
     try:
         return task()
     except SetupError as problem:

@@ -12,15 +12,13 @@ from spvguard.model.diagnostic import Diagnostic
 from spvguard.model.errors import SetupError
 from spvguard.reflection.requirements.of_module import Demand, Reason
 from spvguard.runs.loader import Loader
-from spvguard.runs.module_checks import placed
-from spvguard.runs.work.scheduler import Scheduler, Work, is_complete
-from spvguard.runs.work.tasks import Task, TaskFailure
+from spvguard.runs.work.scheduler import Scheduler
+from spvguard.runs.work.tasks import Request, Task, TaskFailure, Work, is_complete
 from spvguard.workflows.requires.survey_task import ModuleSurvey, survey_content
 
 
 class Survey:
-    def __init__(self, project: Project, jobs: Sequence[Job], scheduler: Scheduler) -> None:
-        """Raises SetupError for a file that cannot be read."""
+    def __init__(self) -> None:
         #: How many modules are for Vulkan.
         self.modules = 0
         #: The path of each module to which profiles do not apply.
@@ -31,13 +29,18 @@ class Survey:
         self._surveyed: list[tuple[Job, NamedModule]] = []
         # Results come in any order, but the first reason for a need must always be the same.
         self._results: dict[int, ModuleSurvey | TaskFailure] = {}
-        loader = Loader(project.snapshot, scheduler)
-        loader.prepare(jobs)
-        scheduler.run(self._work(project, loader, jobs), len(jobs))
-        for number, (job, module) in enumerate(self._surveyed):
-            self._add(job, module, self._results.pop(number))
 
-    def _work(self, project: Project, loader: Loader, jobs: Sequence[Job]) -> Iterator[Work]:
+    @staticmethod
+    def of(project: Project, jobs: Sequence[Job], scheduler: Scheduler) -> Survey:
+        """Raises SetupError for a file that cannot be read."""
+        survey, loader = Survey(), Loader(project.snapshot, scheduler)
+        loader.prepare(jobs)
+        scheduler.run(survey._requests(project, loader, jobs), len(jobs))
+        for number, (job, module) in enumerate(survey._surveyed):
+            survey._add(job, module, survey._results.pop(number))
+        return survey
+
+    def _requests(self, project: Project, loader: Loader, jobs: Sequence[Job]) -> Iterator[Request]:
         for file_job in jobs:
             unit = loader.load(file_job)
             for diagnostic in unit.diagnostics:
@@ -47,19 +50,21 @@ class Survey:
                 receive = partial(self._results.__setitem__, len(self._surveyed))
                 self._surveyed.append((job, module._replace(content=b"")))
                 task = partial(_task, job, module.content)
-                yield Work(task, ("survey", job.settings), [module.content], receive, _may_cache)
+                yield Work(task, ("survey", job.settings), [module.content], _may_cache).then(
+                    receive
+                )
 
     def _add(self, job: Job, module: NamedModule, result: ModuleSurvey | TaskFailure) -> None:
         if isinstance(result, TaskFailure):
             result = ModuleSurvey(None, [result.diagnostic()])
         for error in result.errors:
-            self._add_fault(job, placed(error, module))
+            self._add_fault(job, module.locate(error))
         if result.is_vulkan:
             self.modules += 1
         elif result.is_vulkan is not None:
             self.not_vulkan.append(job.name)
         assumed = tuple(sorted(set(job.assumed)))
-        for requirement, reason, _ in result.demands():
+        for requirement, reason, _ in result.demands:
             line = module.line or reason.line
             reason = reason._replace(path=job.name, module=module.name, line=line)
             self.demands.append(Demand(requirement, reason, assumed))
@@ -71,7 +76,7 @@ class Survey:
             self.invalid.setdefault(job.name, Reason.of(job.name, diagnostic))
 
 
-def _task(job: Job, content: bytes | str) -> Task:
+def _task(job: Job, content: bytes | str) -> Task[ModuleSurvey]:
     return partial(survey_content, job.name, content, job.settings)
 
 

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Final, NamedTuple
-
-import msgspec
+from typing import NamedTuple
 
 from spvguard.engine.targets import targets
 from spvguard.inputs.broken_files import explained
@@ -17,8 +15,6 @@ from spvguard.validation import memory
 from spvguard.validation.specializer import specialize
 from spvguard.validation.validator import load
 
-_DECODER: Final = msgspec.json.Decoder(list[Demand])
-
 
 class ModuleSurvey(NamedTuple):
     """It has no file name, since the cache serves every file with the same content."""
@@ -27,11 +23,7 @@ class ModuleSurvey(NamedTuple):
     is_vulkan: bool | None
     #: The errors that no device would mend.
     errors: Sequence[Diagnostic] = ()
-    #: As JSON, since the cache stores only plain data and named tuples.
-    encoded_demands: bytes = b"[]"
-
-    def demands(self) -> list[Demand]:
-        return _DECODER.decode(self.encoded_demands)
+    demands: Sequence[Demand] = ()
 
 
 def survey_content(name: str, content: bytes | str, settings: Settings) -> ModuleSurvey:
@@ -51,7 +43,7 @@ def survey_content(name: str, content: bytes | str, settings: Settings) -> Modul
             demands.setdefault(demand, _labelled(demand, specialization))
         errors += [error for error in found.errors if error not in errors]
         memory.done_with(loaded.module)
-    return ModuleSurvey(True, errors, msgspec.json.encode(list(demands.values())))
+    return ModuleSurvey(True, errors, list(demands.values()))
 
 
 def _labelled(demand: Demand, specialization: Specialization | None) -> Demand:

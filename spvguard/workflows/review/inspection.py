@@ -7,7 +7,6 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
-import msgspec
 from msgspec.structs import replace
 
 from spvguard.config.policy import Policy
@@ -21,8 +20,8 @@ from spvguard.model.settings import Settings, Specialization
 from spvguard.reflection.hashes import hash_of
 from spvguard.reflection.phrases import constant_value, problem_text
 from spvguard.runs.loader import Loader
-from spvguard.runs.work.scheduler import Scheduler, Work
-from spvguard.runs.work.tasks import Task, TaskFailure
+from spvguard.runs.work.scheduler import Scheduler
+from spvguard.runs.work.tasks import Task, TaskFailure, Work
 from spvguard.storage.snapshot import ReadError
 
 
@@ -66,7 +65,7 @@ def completed(pending: Sequence[PendingRecord], scheduler: Scheduler) -> list[Mo
     """Inspects the modules. Raises SetupError for values that a module cannot take."""
     records = {position: each.record for position, each in enumerate(pending)}
 
-    def receive(position: int, result: object) -> None:
+    def receive(position: int, result: Inspection | Diagnostic | TaskFailure) -> None:
         if isinstance(result, TaskFailure):
             if result.rule is None and pending[position].has_borrowed_values:
                 del records[position]
@@ -75,17 +74,15 @@ def completed(pending: Sequence[PendingRecord], scheduler: Scheduler) -> list[Mo
         if isinstance(result, Diagnostic):
             records[position] = replace(records[position], problem=problem_text(result))
         else:
-            inspection = msgspec.convert(result, Inspection)
-            records[position] = replace(records[position], inspection=inspection)
+            records[position] = replace(records[position], inspection=result)
 
     work = [
         Work(
             partial(_task, each, each.content),
             ("inspection", each.settings, each.policy, each.specialization),
             [each.content],
-            partial(receive, position),
-            may_cache=_is_inspection,
-        )
+            may_cache=lambda result: isinstance(result, Inspection),
+        ).then(partial(receive, position))
         for position, each in enumerate(pending)
         if each.content is not None
     ]
@@ -93,16 +90,11 @@ def completed(pending: Sequence[PendingRecord], scheduler: Scheduler) -> list[Mo
     return list(records.values())
 
 
-def _task(pending: PendingRecord, content: bytes | str) -> Task:
-    # Imported here, before any worker is forked, and not at all if the cache has every result.
+def _task(pending: PendingRecord, content: bytes | str) -> Task[Inspection | Diagnostic]:
     from spvguard.workflows.review.inspection_task import inspect_content
 
     name, values = pending.record.path, pending.specialization
     return partial(inspect_content, name, content, pending.settings, pending.policy, values)
-
-
-def _is_inspection(result: object) -> bool:
-    return not isinstance(result, Diagnostic)
 
 
 def _of_module(job: Job, module: NamedModule) -> Iterator[PendingRecord]:

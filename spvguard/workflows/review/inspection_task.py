@@ -1,10 +1,9 @@
 """What a worker does to inspect one module."""
 
-import msgspec
-
 from spvguard.config.policy import Policy
 from spvguard.inputs.broken_files import explained
 from spvguard.model.diagnostic import Diagnostic
+from spvguard.model.reflection import Inspection
 from spvguard.model.settings import Settings, Specialization
 from spvguard.reflection.inspector import inspect_module
 
@@ -15,8 +14,8 @@ def inspect_content(
     settings: Settings,
     policy: Policy,
     specialization: Specialization | None,
-) -> object:
-    """An `Inspection` as plain data, or a Diagnostic that says why there is none.
+) -> Inspection | Diagnostic:
+    """A Diagnostic says why there is no inspection.
 
     Raises SetupError for values that the module cannot take.
     """
@@ -24,4 +23,4 @@ def inspect_content(
     found = inspect_module(name, content, settings, specialization, policy.is_error)
     if isinstance(found, Diagnostic):
         return explained(found, content)
-    return msgspec.to_builtins(found)
+    return found

@@ -132,7 +132,8 @@ class Watch:
     def _check(self, scheduler: Scheduler, jobs: list[Job], is_everything: bool) -> Report:
         if scheduler.cache:
             scheduler.cache.forget_settings()
-        run = Run(self.project, sorted(jobs, key=lambda job: job.name), scheduler)
+        run = Run(self.project, scheduler)
+        run.check(sorted(jobs, key=lambda job: job.name))
         for path, dependencies in run.dependencies.items():
             partners = run.faulty_partners.get(path, set()) - self.jobs.keys()
             self._last[path] = _LastCheck(dependencies, run.problems.get(path, ""), partners)
