@@ -60,25 +60,27 @@ def first_use(module: Module, capability: int) -> Use | None:
     finder = FINDERS.get(capability)
     if use := (finder and finder(module)) or certain_use(module, capability):
         return use
-    listed = [each for each in module.fact(_listed) if capability in each.entry.capabilities]
-    return _first(module, [each for each in listed if not _serves_another(module, each)])
+    listed = [
+        listing for listing in module.fact(_listed) if capability in listing.entry.capabilities
+    ]
+    return _first(module, [listing for listing in listed if not _serves_another(module, listing)])
 
 
 def _serves_another(module: Module, listed: _Listed) -> bool:
-    """Whether it is a type that a capability in certain use allows anyway.
+    """Whether this is a type that another capability in use already allows.
 
     DXC declares RayQueryKHR for the acceleration structure of a shader that only traces rays.
     """
     allowing = module.capabilities.intersection(listed.entry.capabilities)
-    return isinstance(listed.inst, Type) and any(certain_use(module, each) for each in allowing)
+    return isinstance(listed.inst, Type) and any(certain_use(module, other) for other in allowing)
 
 
 def certain_use(module: Module, capability: int) -> Use | None:
     """The first use in the grammar that no other capability of the module would allow."""
     exclusive = [
-        each
-        for each in module.fact(_listed)
-        if module.capabilities.intersection(each.entry.capabilities) == {capability}
+        listing
+        for listing in module.fact(_listed)
+        if module.capabilities.intersection(listing.entry.capabilities) == {capability}
     ]
     return _first(module, exclusive)
 
@@ -92,9 +94,9 @@ def is_unused(module: Module, capability: int) -> bool:
         return False
     entries = grammar.kind("Capability").enumerants
     others = {inst.literal(0) for inst in module.all(Op.Capability)} - {capability}
-    remaining = others.union(*[entries[each].capabilities for each in others])
+    remaining = others.union(*[entries[other].capabilities for other in others])
     implied = entries[capability].capabilities
-    return not any(first_use(module, each) for each in implied if each not in remaining)
+    return not any(first_use(module, other) for other in implied if other not in remaining)
 
 
 def first_use_of_extension(module: Module, name: str) -> Use | None:
@@ -104,7 +106,9 @@ def first_use_of_extension(module: Module, name: str) -> Use | None:
         entry = inst.kinds[0].enumerants[inst.literal(0)]
         if name in entry.extensions and (use := first_use(module, entry.number)):
             return use
-    return _first(module, [each for each in module.fact(_listed) if name in each.entry.extensions])
+    return _first(
+        module, [listing for listing in module.fact(_listed) if name in listing.entry.extensions]
+    )
 
 
 def _non_semantic_use(module: Module, extension: str) -> Use | None:
@@ -136,8 +140,8 @@ def _listed(module: Module) -> list[_Listed]:
 
 
 def _first(module: Module, candidates: Iterable[_Listed]) -> Use | None:
-    """The stage explains most; after that, code is easier to find than a declaration."""
-    uses = [use for each in candidates if (use := _described(module, each))]
+    """Prefers the stage as the explanation, then code, then a declaration."""
+    uses = [use for listing in candidates if (use := _described(module, listing))]
     return min(uses, key=_rank, default=None)
 
 

@@ -154,7 +154,9 @@ def _file(source: object) -> str:
 
 
 def _origin(file: str, *place: object) -> Origin | None:
-    line, column = (each.value if isinstance(each, Instruction) else each for each in place)
+    line, column = (
+        operand.value if isinstance(operand, Instruction) else operand for operand in place
+    )
     if file and isinstance(line, int) and line > 0:
         return Origin(file, line, max(column, 0) if isinstance(column, int) else 0)
     return None

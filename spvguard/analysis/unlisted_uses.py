@@ -80,7 +80,7 @@ def _number(opcode: int, width: int, module: Module) -> Use | None:
         for function in module.functions
         for inst in function.instructions
         if inst.block and not (inst.broken or inst.is_non_semantic)
-        if any(each.type.component in types for each in (inst, *inst.refs))
+        if any(operand.type.component in types for operand in (inst, *inst.refs))
     ]
     computing = [inst for inst in code if width > 16 or inst.opcode not in _MOVES]
     for inst in computing + code:
@@ -96,7 +96,7 @@ def _small_data(width: int, classes: Collection[int], place: str, module: Module
     holders = [
         (variable, data_type(variable), variable.type.storage) for variable in module.globals
     ]
-    holders += [(each, each.pointee, each.storage) for each in module.types if each.is_pointer]
+    holders += [(type, type.pointee, type.storage) for type in module.types if type.is_pointer]
     for inst, held, storage in holders:
         is_small = any(scalar.width == width for scalar in held.held_scalars)
         if is_small and storage in classes and not inst.broken:
@@ -115,7 +115,7 @@ def _atomic(is_float: bool, width: int, module: Module) -> Use | None:
 
 def _image(noun: str, matches: Callable[[Image], object], module: Module) -> Use | None:
     holders = [(variable, data_type(variable).without_arrays) for variable in module.globals]
-    for inst, type in holders + [(each, each) for each in module.types]:
+    for inst, type in holders + [(type, type) for type in module.types]:
         image = None if inst.broken else image_of(type)
         if image and matches(image):
             return Use(inst, f"the {noun} {inst}")
@@ -131,19 +131,19 @@ def _formatless(verb: str, wanted: Collection[int], module: Module) -> Use | Non
 
 
 def _dynamic_index(capability: int, module: Module) -> Use | None:
-    for each in module.fact(dynamic_indexing):
-        if each.capability == capability:
-            return Use(each.chain, f"indexing {each.variable} with a run-time value")
+    for indexing in module.fact(dynamic_indexing):
+        if indexing.capability == capability:
+            return Use(indexing.chain, f"indexing {indexing.variable} with a run-time value")
     return None
 
 
 def _non_uniform_index(dynamic_capability: int, module: Module) -> Use | None:
-    for each in module.fact(dynamic_indexing):
-        marked = (each.selector, each.chain, *each.chain.users)
-        if each.capability == dynamic_capability and any(
+    for indexing in module.fact(dynamic_indexing):
+        marked = (indexing.selector, indexing.chain, *indexing.chain.users)
+        if indexing.capability == dynamic_capability and any(
             inst.decoration(Decoration.NonUniform) for inst in marked
         ):
-            return Use(each.chain, f"indexing {each.variable} with a non-uniform value")
+            return Use(indexing.chain, f"indexing {indexing.variable} with a non-uniform value")
     return None
 
 
@@ -223,7 +223,10 @@ FINDERS: Final[dict[int, Callable[[Module], Use | None]]] = {
         built_in_access, kind=BuiltIn.PointSize, models=stages.GEOMETRY
     ),
     **{dynamic: partial(_dynamic_index, dynamic) for dynamic in NON_UNIFORM},
-    **{each: partial(_non_uniform_index, dynamic) for dynamic, each in NON_UNIFORM.items()},
+    **{
+        non_uniform: partial(_non_uniform_index, dynamic)
+        for dynamic, non_uniform in NON_UNIFORM.items()
+    },
     Capability.RuntimeDescriptorArray: _runtime_descriptor_array,
     Capability.VariablePointers: _variable_pointer,
     Capability.VariablePointersStorageBuffer: _variable_pointer,

@@ -117,7 +117,7 @@ def _provided(device: Device, providers: str) -> Device:
     """The device with one of the providers. It prefers an extension to a newer version."""
     if is_provided(providers, device.api_version, device.extensions):
         return device
-    return _with_provider(device, min(providers.split(), key=lambda each: each in VERSIONS))
+    return _with_provider(device, min(providers.split(), key=lambda provider: provider in VERSIONS))
 
 
 def _with_provider(device: Device, provider: str) -> Device:

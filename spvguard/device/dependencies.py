@@ -13,7 +13,7 @@ def for_feature(key: str, version: Version, present: Collection[str]) -> list[st
     """The extensions to add so that a feature can be enabled; None if none will do."""
     if is_provided(FEATURES[key], version, present):
         return []
-    ways = [for_extension(each, version, present) for each in FEATURES[key].split()]
+    ways = [for_extension(provider, version, present) for provider in FEATURES[key].split()]
     return next((way for way in ways if way is not None), None)
 
 
@@ -34,10 +34,14 @@ def missing_for(name: str, version: Version, present: Collection[str]) -> list[s
     """The fewest extensions to add to meet an extension's dependencies; None if none will do."""
     ways = []
     for alternative in EXTENSIONS.get(name, ("", ""))[0].split(","):
-        terms = [each for each in alternative.split("+") if not is_moot(each, version)]
+        terms = [
+            extension for extension in alternative.split("+") if not is_moot(extension, version)
+        ]
         parts = [for_extension(term, version, present) for term in terms]
         if None not in parts:
-            ways.append(list(dict.fromkeys(each for part in parts for each in part or ())))
+            ways.append(
+                list(dict.fromkeys(extension for part in parts for extension in part or ()))
+            )
     return min(ways, key=len) if ways else None
 
 

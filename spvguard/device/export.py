@@ -46,7 +46,7 @@ def _list(key: str, words: list[str]) -> list[str]:
         return [line]
     indent = " " * 4
     body = textwrap.wrap(written(words)[1:-1] + ",", _WIDTH - len(indent), break_long_words=False)
-    return [f"{key} = [", *[indent + each for each in body], "]"]
+    return [f"{key} = [", *[indent + line for line in body], "]"]
 
 
 def as_profiles_json(device: Device, name: str, description: str) -> dict[str, Any]:
@@ -79,11 +79,15 @@ def as_profiles_json(device: Device, name: str, description: str) -> dict[str, A
 
 def _struct_member(device: Device, key: str, providers: str) -> tuple[str, str]:
     """The struct and member that hold a key. The struct has the suffix of its extension, if any."""
-    homes = [at.split(".") for at, each in KEYS.items() if each == key]
+    homes = [at.split(".") for at, candidate in KEYS.items() if candidate == key]
     homes += [[struct, key] for struct, members in MEMBERS.items() if key in members.split()]
     struct, member = min(homes, key=lambda home: home[0].startswith("VkPhysicalDeviceVulkan1"))
     if not names.is_provided(providers, device.api_version, ()):
-        vendors = [each.split("_")[1] for each in providers.split() if each in device.extensions]
+        vendors = [
+            provider.split("_")[1]
+            for provider in providers.split()
+            if provider in device.extensions
+        ]
         for vendor in vendors:
             if ALIASES.get(struct + vendor) == struct:
                 return struct + vendor, member

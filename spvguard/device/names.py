@@ -68,7 +68,7 @@ def keys_named(name: str, known: Collection[str], what: str) -> list[str]:
         raise unknown("struct", struct, [*MEMBERS, *ALIASES])
     key = member_key(struct, member)
     if key is None or key not in known:
-        raise unknown(what, name, [f"{struct}.{each}" for each in members if each != member])
+        raise unknown(what, name, [f"{struct}.{other}" for other in members if other != member])
     return [key]
 
 
@@ -76,7 +76,7 @@ def shortest_name(key: str, device: Device, providers: Mapping[str, str]) -> str
     """The bare name, unless that would mean another struct's member as well on this device."""
     if "." not in key:
         return key
-    others = [each for each in keys_named(bare(key), providers, "") if each != key]
+    others = [other for other in keys_named(bare(key), providers, "") if other != key]
     shared = any(is_provided(providers[k], device.api_version, device.extensions) for k in others)
     return key if shared else bare(key)
 
@@ -93,8 +93,10 @@ def member_key(struct: str, member: str) -> str | None:
 def is_provided(providers: str, version: Version | None, extensions: Collection[str]) -> bool:
     """Whether a device has one of these versions or extensions. None means the newest version."""
     return any(
-        VERSIONS[each] <= (version or NEWEST) if each in VERSIONS else each in extensions
-        for each in providers.split()
+        VERSIONS[provider] <= (version or NEWEST)
+        if provider in VERSIONS
+        else provider in extensions
+        for provider in providers.split()
     )
 
 

@@ -87,12 +87,12 @@ class Reader:
             path, name, _expect(profile.get("profiles", []), list, '"profiles"')
         )
         blocks = [
-            _Block(each.extensions, each.features, limits=inherited_limits(each, version))
-            for each in parents
+            _Block(parent.extensions, parent.features, limits=inherited_limits(parent, version))
+            for parent in parents
         ]
         defined = _expect(document.get("capabilities", {}), dict, '"capabilities" of the file')
-        for each in _expect(profile.get("capabilities"), list, '"capabilities"'):
-            choices = each if each and isinstance(each, list) else [each]
+        for capability in _expect(profile.get("capabilities"), list, '"capabilities"'):
+            choices = capability if capability and isinstance(capability, list) else [capability]
             blocks.append(reduce(_either, [_block(defined, choice) for choice in choices]))
         whole = reduce(_both, blocks, _Block())
         features = whole.features | (names.required_features(version) - whole.absent)
@@ -104,7 +104,7 @@ class Reader:
         if len(self._heirs) > _DEEPEST_INHERITANCE:
             raise BadEntry(f"profiles inherit more than {_DEEPEST_INHERITANCE} deep")
         self._heirs.append(heir)
-        parents = [self._parent(path, _expect(each, str, "a parent")) for each in listed]
+        parents = [self._parent(path, _expect(parent, str, "a parent")) for parent in listed]
         self._heirs.pop()
         return parents
 
@@ -193,7 +193,7 @@ def _members(block: dict[str, Any], section: str) -> Iterator[tuple[str, Any]]:
 
 def _limit(key: str, value: Any) -> Any:
     form, _, type_name = PROPERTIES[key][0].partition(" ")
-    value = [_number(each) for each in value] if isinstance(value, list) else _number(value)
+    value = [_number(element) for element in value] if isinstance(value, list) else _number(value)
     if type(value) is int and form == "flags":
         return values.flags_in(type_name, [value])
     if type(value) is int and form == "enum":

@@ -106,13 +106,15 @@ class _Resolver:
 
     def _build(self, name: str, definition: ProfileDefinition) -> Device:
         base = definition.origin.parent
-        parents = [self.resolve(each, base) for each in definition.extends]
-        version = max([each.api_version for each in parents if each.api_version], default=None)
+        parents = [self.resolve(parent, base) for parent in definition.extends]
+        version = max(
+            [parent.api_version for parent in parents if parent.api_version], default=None
+        )
         if definition.api_version is not None:
             version = names.version_named(definition.api_version)
         disabled = _disabled(definition)
         extensions = frozenset(map(names.extension_named, definition.extensions))
-        extensions = extensions.union(*[each.extensions for each in parents]) - disabled
+        extensions = extensions.union(*[parent.extensions for parent in parents]) - disabled
         device = Device(name, version, extensions, frozenset(), {})
         features = {key for parent in parents for key in _inherited_features(parent, device)}
         for feature in definition.features:
@@ -128,7 +130,11 @@ def _unknown_published(name: str, known: list[str]) -> BadEntry:
     def vendor_and_numbers(name: str) -> tuple[list[str], list[str]]:
         return name.upper().split("_")[:2], re.findall(r"\d+", name)
 
-    if alike := [each for each in known if vendor_and_numbers(each) == vendor_and_numbers(name)]:
+    if alike := [
+        candidate
+        for candidate in known
+        if vendor_and_numbers(candidate) == vendor_and_numbers(name)
+    ]:
         return unknown("profile", name, alike)
     return BadEntry(
         f"unknown profile {name!r}; `spvguard profiles` lists the built-in ones, "
@@ -165,7 +171,7 @@ def _listed_features(name: str, device: Device) -> list[str]:
     keys = names.keys_named(name, FEATURES, "feature")
     if provided := [key for key in keys if _provides(device, FEATURES[key])]:
         return provided
-    providers = sorted({each for key in keys for each in FEATURES[key].split()})
+    providers = sorted({provider for key in keys for provider in FEATURES[key].split()})
     needed = " or ".join(map(names.spelled, providers))
     raise BadEntry(f"the feature {name!r} needs {needed}, which the profile does not have")
 
@@ -173,7 +179,7 @@ def _listed_features(name: str, device: Device) -> list[str]:
 def _base_limits(
     parents: list[Device], source: Device | None, version: Version | None
 ) -> dict[str, Any]:
-    layers = [inherited_limits(each, version) for each in parents if each.limits]
+    layers = [inherited_limits(parent, version) for parent in parents if parent.limits]
     if source is not None:
         layers.append(inherited_limits(source._replace(limits=known_limits(source)), version))
     limits = dict(layers[0]) if layers else {}
@@ -188,7 +194,7 @@ def _own_limits(stated: Mapping[str, object], device: Device) -> dict[str, Any]:
     limits = {}
     for name, value in _with_dotted_names(stated):
         keys = names.keys_named(name, PROPERTIES, "limit")
-        for key in [each for each in keys if _provides(device, PROPERTIES[each][2])] or keys:
+        for key in [key for key in keys if _provides(device, PROPERTIES[key][2])] or keys:
             limits[key] = values.parse(key, value)
     return limits
 
@@ -197,6 +203,6 @@ def _with_dotted_names(stated: Mapping[str, object]) -> Iterator[tuple[str, obje
     """TOML reads an unquoted `VkStruct.member` as a table in a table."""
     for name, value in stated.items():
         if name.startswith("VkPhysicalDevice") and isinstance(value, Mapping):
-            yield from [(f"{name}.{member}", each) for member, each in value.items()]
+            yield from [(f"{name}.{member}", part) for member, part in value.items()]
         else:
             yield name, value

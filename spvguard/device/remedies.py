@@ -33,7 +33,7 @@ def with_option(device: Device, option: str) -> Device:
         providers = option
     if names.is_provided(providers, device.api_version, device.extensions):
         return device
-    provider = min(providers.split(), key=lambda each: each in names.VERSIONS)
+    provider = min(providers.split(), key=lambda provider: provider in names.VERSIONS)
     if provider in names.VERSIONS:
         return device._replace(api_version=names.VERSIONS[provider])
     return device._replace(extensions=device.extensions | {provider})

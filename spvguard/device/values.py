@@ -34,12 +34,12 @@ def _parse(name: str, kind: str, value: object) -> Any:
     if form == "extent" and isinstance(value, Mapping) and value.keys() == {"width", "height"}:
         value = value["width"], value["height"]
     if isinstance(value, list | tuple):
-        if count and len(value) == int(count) and all(_is(scalar, each) for each in value):
+        if count and len(value) == int(count) and all(_is(scalar, element) for element in value):
             return tuple(value)
-        if form == "flags" and all(isinstance(each, str) for each in value):
-            return flags_in(type_name, [_enumerant(name, type_name, each) for each in value])
-        if form == "list" and all(isinstance(each, Mapping) for each in value):
-            return tuple([_row(type_name, each) for each in value])
+        if form == "flags" and all(isinstance(element, str) for element in value):
+            return flags_in(type_name, [_enumerant(name, type_name, element) for element in value])
+        if form == "list" and all(isinstance(element, Mapping) for element in value):
+            return tuple([_row(type_name, element) for element in value])
     elif form == "enum" and isinstance(value, str):
         return name_of(type_name, _enumerant(name, type_name, value))
     elif _is(form, value):
@@ -64,11 +64,13 @@ def _enumerant(name: str, type_name: str, value: str) -> int:
 
 def name_of(type_name: str, number: int) -> str | None:
     """The first name of a value; aliases come after it."""
-    return next((name for name, each in ENUMERANTS[type_name].items() if each == number), None)
+    return next(
+        (name for name, enumerant in ENUMERANTS[type_name].items() if enumerant == number), None
+    )
 
 
 def flags_in(type_name: str, masks: list[int]) -> tuple[str, ...]:
-    bits = {each for each in ENUMERANTS[type_name].values() if each.bit_count() == 1}
+    bits = {enumerant for enumerant in ENUMERANTS[type_name].values() if enumerant.bit_count() == 1}
     return tuple(sorted([str(name_of(type_name, b)) for b in bits if any(b & m for m in masks)]))
 
 
@@ -98,7 +100,7 @@ def worse(key: str, first: Any, second: Any) -> Any:
     """The value that a device is sure to meet if it meets either; None if there is none."""
     kind, less_is_better, _ = PROPERTIES[key]
     if kind.startswith(("flags", "list")):
-        return tuple([each for each in first if each in second])
+        return tuple([element for element in first if element in second])
     if kind.startswith("enum"):
         return first if first == second else None
     return _extreme(less_is_better, first, second)
@@ -121,7 +123,7 @@ def toml_key(name: str) -> str:
 def written(value: object) -> str:
     """A value as TOML has it."""
     if isinstance(value, Mapping):
-        pairs = ", ".join(f"{toml_key(key)} = {written(each)}" for key, each in value.items())
+        pairs = ", ".join(f"{toml_key(key)} = {written(member)}" for key, member in value.items())
         return f"{{ {pairs} }}"
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(written, value))}]"

@@ -27,7 +27,17 @@ def descriptors_among(
         if binding := variable.decoration(Decoration.Binding):
             module.fact(MemberBudget).spend(1)
             found.append(_descriptor(module, variable, binding.value))
-    return tuple(sorted(found, key=lambda each: (each.set, each.binding, each.type, repr(each))))
+    return tuple(
+        sorted(
+            found,
+            key=lambda descriptor: (
+                descriptor.set,
+                descriptor.binding,
+                descriptor.type,
+                repr(descriptor),
+            ),
+        )
+    )
 
 
 def _descriptor(module: Module, variable: Instruction, binding: int) -> DescriptorBinding:

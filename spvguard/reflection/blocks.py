@@ -94,7 +94,7 @@ def _layout(module: Module, struct: Type) -> BlockLayout:
                     size=sizes.of_member(parent, index).size,
                     type=spelling(module, type),
                     array=lengths(module, type),
-                    array_strides=tuple(stride_of(each) or 0 for each in array_levels(type)),
+                    array_strides=tuple(stride_of(level) or 0 for level in array_levels(type)),
                     matrix_stride=matrix_stride if inner.is_matrix else None,
                     row_major=row_major and inner.is_matrix,
                     depth=around.arrays,
@@ -113,7 +113,7 @@ def _members(
 ) -> list[tuple[Type, int, _Enclosing]]:
     """The members by descending offset, so that a stack pops them in memory order."""
     module.fact(MemberBudget).spend(len(struct.members), around.structs)
-    order = sorted(range(len(struct.members)), key=lambda each: offset_of(struct, each) or 0)
+    order = sorted(range(len(struct.members)), key=lambda member: offset_of(struct, member) or 0)
     return [(struct, index, around) for index in reversed(order)]
 
 
@@ -131,4 +131,4 @@ def buffer_references(module: Module) -> tuple[BlockLayout, ...]:
         and (type in held or is_block(type.pointee))
     }
     layouts = {layout_of(module, struct) for struct in structs}
-    return tuple(sorted(layouts, key=lambda each: (each.name, each.size, repr(each))))
+    return tuple(sorted(layouts, key=lambda layout: (layout.name, layout.size, repr(layout))))

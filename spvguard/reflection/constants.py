@@ -33,7 +33,9 @@ def specialization_constants(
         for constant in constants
         if constant.is_spec_constant and constant.type.is_scalar
     }
-    return tuple(sorted(found, key=lambda each: (each.spec_id, not each.name, repr(each))))
+    return tuple(
+        sorted(found, key=lambda constant: (constant.spec_id, not constant.name, repr(constant)))
+    )
 
 
 def _is_use(user: Instruction) -> bool:
@@ -52,4 +54,8 @@ def _plain(type: Type, value: object) -> ConstantValue:
     # The shortest decimal that gives the same bits: 0.1 rather than 0.10000000149011612.
     rounded = (float(f"{value:.{digits}g}") for digits in range(1, 18))
     bits = format.bits(value)
-    return next(each for each in rounded if math.isfinite(each) and format.bits(each) == bits)
+    return next(
+        candidate
+        for candidate in rounded
+        if math.isfinite(candidate) and format.bits(candidate) == bits
+    )

@@ -24,14 +24,14 @@ def device_needs(demands: Sequence[Demand]) -> DeviceNeeds:
         for requirement in requirements
         if isinstance(requirement, Within) and _applies(requirement, device)
     ]
-    amounts.sort(key=lambda each: (each.cause, abs(each.amount)))
-    beyond = {each.cause for each in amounts if not each.is_met(guaranteed, version)}
+    amounts.sort(key=lambda limit: (limit.cause, abs(limit.amount)))
+    beyond = {limit.cause for limit in amounts if not limit.is_met(guaranteed, version)}
     return DeviceNeeds(
         api_version=dotted(version),
         extensions=tuple(sorted(device.extensions)),
         features=tuple(sorted(export.feature_name(device, key) for key in device.features)),
-        properties=tuple(sorted(_properties(device, {each.key for each in amounts}))),
-        amounts={each.cause: each.amount for each in amounts},
+        properties=tuple(sorted(_properties(device, {limit.key for limit in amounts}))),
+        amounts={limit.cause: limit.amount for limit in amounts},
         beyond_guarantee=tuple(sorted(beyond)),
     )
 
@@ -39,7 +39,9 @@ def device_needs(demands: Sequence[Demand]) -> DeviceNeeds:
 def _applies(limit: Within, device: Device) -> bool:
     """Some limits hold only on a device with one of the options in `when`."""
     version = names.version_of(device)
-    return not limit.when or any(has_option(device, version, each) for each in limit.when.split())
+    return not limit.when or any(
+        has_option(device, version, option) for option in limit.when.split()
+    )
 
 
 def _properties(device: Device, amounts: set[str]) -> Iterator[str]:

@@ -43,8 +43,10 @@ def inspect_entry_point(module: Module, entry: EntryPoint) -> InspectedEntryPoin
         inputs=stage_variables(module, inputs),
         outputs=stage_variables(module, outputs),
         arguments=tuple(
-            KernelArgument(name=name_of(each), index=index, type=spelling(module, each.type))
-            for index, each in enumerate(entry.function.parameters)
+            KernelArgument(
+                name=name_of(parameter), index=index, type=spelling(module, parameter.type)
+            )
+            for index, parameter in enumerate(entry.function.parameters)
         ),
     )
 
@@ -60,7 +62,7 @@ def _size_spec_ids(module: Module, entry: EntryPoint) -> tuple[int | None, int |
 
 def _mode(module: Module, inst: Instruction) -> str:
     values = inst.literals(2) + [default_value(module, operand) for operand in inst.refs[1:]]
-    numbers = [str(each) for each in values if isinstance(each, int)]
+    numbers = [str(value) for value in values if isinstance(value, int)]
     return " ".join([modes.name(inst.literal(1)), *numbers])
 
 

@@ -70,7 +70,11 @@ def inspect_module(
 
 def _judge(loaded: Loaded, settings: Settings) -> tuple[DeviceNeeds | None, list[Diagnostic]]:
     if targets(settings, loaded.module)[0].env.family != environment.VULKAN:
-        return None, [each for each in validator.judge(loaded, settings) if each.severity == ERROR]
+        return None, [
+            diagnostic
+            for diagnostic in validator.judge(loaded, settings)
+            if diagnostic.severity == ERROR
+        ]
     found = requirements_of("", loaded, settings.options)
     return device_needs(found.demands), [error for error in found.errors if error.severity == ERROR]
 
@@ -81,7 +85,7 @@ def _is_whole(module: Module) -> bool:
     return (
         module.memory_model >= 0
         and len(module.entry_points) >= len(declared)
-        and all(each.index for _, each in module.forward_references)
+        and all(target.index for _, target in module.forward_references)
         and not any(
             entry.inst.broken or entry.function.inst.broken for entry in module.entry_points
         )
@@ -95,7 +99,7 @@ def _inspection(
     needs: DeviceNeeds | None,
     errors: Sequence[Diagnostic],
 ) -> Inspection:
-    entries = sorted(module.entry_points, key=lambda each: (each.model, each.name))
+    entries = sorted(module.entry_points, key=lambda entry: (entry.model, entry.name))
     used = {variable for entry in entries for variable in used_globals(module, entry)}
     capabilities = {grammar.name_of("Capability", capability) for capability in module.capabilities}
     return Inspection(

@@ -45,7 +45,9 @@ def workgroup(size: tuple[int, int, int] | None) -> str:
 
 def workgroup_spec_ids(spec_ids: tuple[int | None, ...]) -> str:
     axes = zip("xyz", spec_ids, strict=True)
-    return ", ".join(f"{axis} from SpecId {each}" for axis, each in axes if each is not None)
+    return ", ".join(
+        f"{axis} from SpecId {spec_id}" for axis, spec_id in axes if spec_id is not None
+    )
 
 
 def constant_value(value: ConstantValue) -> str:

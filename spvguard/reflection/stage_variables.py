@@ -38,8 +38,8 @@ class _Part(NamedTuple):
 
 
 def stage_variables(module: Module, side: Iterable[InterfaceVariable]) -> tuple[StageVariable, ...]:
-    found = [each for variable in side for each in _flattened(module, variable)]
-    return tuple(sorted(found, key=lambda each: (each.location, each.index, each.component)))
+    found = [part for variable in side for part in _flattened(module, variable)]
+    return tuple(sorted(found, key=lambda part: (part.location, part.index, part.component)))
 
 
 def _flattened(module: Module, described: InterfaceVariable) -> Iterator[StageVariable]:

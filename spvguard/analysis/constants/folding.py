@@ -140,7 +140,9 @@ class ConstantFolder:
         if opcode not in _OPERATIONS:
             return None
         ids = [operand for operand in operands if isinstance(operand, Instruction)]
-        values = [None if isinstance(each, Type) else self._values.get(each) for each in ids]
+        values = [
+            None if isinstance(operand, Type) else self._values.get(operand) for operand in ids
+        ]
         literals = operands[len(ids) :]
         if opcode in operations.COMPONENTWISE:
             return _componentwise(opcode, result, ids, values)
@@ -179,10 +181,10 @@ def _suits(type: Type, value: object) -> bool:
 
 
 def _componentwise(opcode: int, result: Type, ids: list[Instruction], values: list[Any]) -> Any:
-    types = [each.type.component for each in ids]
+    types = [operand.type.component for operand in ids]
     if result.is_scalar:
         return operations.apply(opcode, result, types, values)
-    if not all(isinstance(each, tuple) and len(each) == len(values[0]) for each in values):
+    if not all(isinstance(operand, tuple) and len(operand) == len(values[0]) for operand in values):
         return None
     lanes = zip(*values, strict=True)
     return tuple([operations.apply(opcode, result.component, types, lane) for lane in lanes])

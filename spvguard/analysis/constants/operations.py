@@ -106,7 +106,7 @@ def apply(
         deciding = opcode == Op.LogicalOr
         if any(value is deciding for value in values):
             return deciding
-    scalars = [each for each in values if isinstance(each, (int, float))]
+    scalars = [operand for operand in values if isinstance(operand, (int, float))]
     if len(scalars) != len(types) or not all(map(_is_of, types, scalars)):
         return None
     if opcode == Op.Bitcast:

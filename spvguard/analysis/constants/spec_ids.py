@@ -17,8 +17,8 @@ from spvguard.spirv.numbers import float_format, wrap
 
 def constants_by_spec_id(module: Module) -> dict[int, list[Instruction]]:
     found: dict[int, list[Instruction]] = {}
-    for each in module.annotations.get(Decoration.SpecId, ()):
-        found.setdefault(each.value, []).append(each.target)
+    for annotation in module.annotations.get(Decoration.SpecId, ()):
+        found.setdefault(annotation.value, []).append(annotation.target)
     return found
 
 

@@ -1,6 +1,6 @@
-"""Under which conditions an invocation reaches a block, as nodes of the value graph.
+"""Path conditions: when an invocation reaches a block, as nodes of the value graph.
 
-Invocations that part at a header meet again at its merge block, unless some leave the construct.
+Invocations that diverge at a header reconverge at its merge block, unless some exit early.
 """
 
 from __future__ import annotations
@@ -16,8 +16,8 @@ from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import NO_TYPE, Instruction
 from spvguard.spirv.module import Module
 
-#: `factors` gives up after this many conditions.
-_MOST_FACTORS: Final = 256
+#: `conjuncts` gives up after this many conditions.
+_MOST_CONJUNCTS: Final = 256
 _MOST_NEGATIONS: Final = 8
 
 
@@ -38,15 +38,15 @@ class Conditions:
             condition.release()
 
     def runs(self, frame: Frame, inst: Instruction) -> Value:
-        """Whether an invocation gets to `inst`, in an iteration of its loops that it has begun."""
+        """The path condition of `inst`, within the current iteration of its loops."""
         return self._reaches(frame, block_of(inst), OUTSIDE)
 
     def enters(self, loop: Loop) -> Value:
-        """Whether an invocation gets to the first iteration of a loop."""
+        """The path condition of a loop's first iteration."""
         return self._reaches(loop.frame, loop.header, OUTSIDE)
 
     def repeats(self, loop: Loop) -> Value:
-        """Whether an invocation that has begun an iteration goes on to the next one."""
+        """The condition for taking a loop's back edge."""
         if loop not in self._repeats:
             frame, header = loop.frame, loop.header
             latch = frame.regions.latch(header)
@@ -58,22 +58,22 @@ class Conditions:
         return self._repeats[loop]
 
     def gates(self, merge: Value) -> list[Value]:
-        """For each operand of a MERGE, whether it is the one that is chosen."""
+        """For each operand of a MERGE, the condition that selects it."""
         if merge not in self._gates:
             frame, block = merge.frame, merge.block
             start = 0 if block == OUTSIDE else frame.regions.dominator[block]
             gates = [self._takes(frame, source, block, start) for source in merge.sources]
-            self._gates[merge] = [each.seen_from(merge.loop) for each in gates]
+            self._gates[merge] = [gate.seen_from(merge.loop) for gate in gates]
         return self._gates[merge]
 
     def before_merge(self, merge: Value) -> Value:
-        """Whether an invocation gets to the header whose branches a MERGE joins."""
+        """The path condition of the header whose branches a MERGE joins."""
         frame, block = merge.frame, merge.block
         header = 0 if block == OUTSIDE else frame.regions.dominator[block]
         return self._reaches(frame, header, OUTSIDE)
 
     def _takes(self, frame: Frame, source: int, target: int, start: int) -> Value:
-        """Whether an invocation at the block `start` goes on to take an edge."""
+        """The condition for taking an edge, from the block `start`."""
         reaches = self._reaches(frame, source, start)
         branch = self._branch(frame, source, target)
         if branch is None:
@@ -113,7 +113,7 @@ class Conditions:
         return self._reach[key]
 
     def _nearest_guarded(self, regions: Regions) -> list[int]:
-        """For each block, its highest dominator from which every path leads to it."""
+        """For each block, its highest control-equivalent dominator."""
         if regions not in self._guarded:
             nearest = self._guarded[regions] = [0] * len(regions.live)
             for block in regions.order[1:]:
@@ -147,33 +147,33 @@ class Conditions:
         return found
 
 
-def factors(condition: Value) -> list[Value]:
-    """The simpler conditions that must all hold for this one, or one UNKNOWN if too many."""
+def conjuncts(condition: Value) -> list[Value]:
+    """The conjuncts of a condition, or one UNKNOWN if there are too many."""
     found = [condition]
     seen = {condition}
-    for each in found:
-        if each.kind == nodes.ALL:
-            if len(found) > _MOST_FACTORS:
+    for conjunct in found:
+        if conjunct.kind == nodes.ALL:
+            if len(found) > _MOST_CONJUNCTS:
                 return [Value(nodes.UNKNOWN, condition.frame, NO_TYPE)]
-            for operand in each.operands:
+            for operand in conjunct.operands:
                 if operand not in seen:
                     seen.add(operand)
                     found.append(operand)
-    return [each for each in found if each.kind != nodes.ALL]
+    return [conjunct for conjunct in found if conjunct.kind != nodes.ALL]
 
 
-def tested(factor: Value) -> tuple[Value, bool]:
+def tested(conjunct: Value) -> tuple[Value, bool]:
     """The boolean that a simple condition tests, and the outcome that it requires."""
     outcome = True
     for _ in range(_MOST_NEGATIONS):
-        inst = factor.inst
-        if factor.kind == nodes.BRANCH and inst.opcode == Op.BranchConditional:
-            outcome ^= block_of(inst.refs[1]) != factor.block
-            factor = factor.operands[0]
-        elif factor.kind == nodes.NOT or inst.opcode == Op.LogicalNot:
-            outcome, factor = not outcome, factor.operands[0]
-        elif factor.kind == nodes.ALL and len(parts := factors(factor)) == 1:
-            factor = parts[0]
+        inst = conjunct.inst
+        if conjunct.kind == nodes.BRANCH and inst.opcode == Op.BranchConditional:
+            outcome ^= block_of(inst.refs[1]) != conjunct.block
+            conjunct = conjunct.operands[0]
+        elif conjunct.kind == nodes.NOT or inst.opcode == Op.LogicalNot:
+            outcome, conjunct = not outcome, conjunct.operands[0]
+        elif conjunct.kind == nodes.ALL and len(parts := conjuncts(conjunct)) == 1:
+            conjunct = parts[0]
         else:
             break
-    return factor, outcome
+    return conjunct, outcome

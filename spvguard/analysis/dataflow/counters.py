@@ -1,4 +1,4 @@
-"""Recognizes the counter of `for (i = start; i < limit; i += step)`, without the value graph."""
+"""Induction variables, as in `for (i = start; i < limit; i += step)`, without the value graph."""
 
 from __future__ import annotations
 

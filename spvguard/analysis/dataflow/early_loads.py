@@ -1,6 +1,6 @@
-"""The loads that may come before a variable is written, found without the value graph.
+"""The loads that may precede a variable's first store, found without the value graph.
 
-One pass over a function's blocks, with a bit for each member, component or element of a variable.
+A definite-assignment analysis, with a bit for each member, component or element.
 """
 
 from __future__ import annotations
@@ -138,9 +138,11 @@ def _add_events(events: dict[int, list[_Event]], variable: Instruction, first_bi
             event = (user.index, touched, 0, [user])
         elif user.opcode == Op.FunctionCall:
             unwritten = [
-                each for each in parameters_for(user, pointer) if not _is_written_first(each)
+                parameter
+                for parameter in parameters_for(user, pointer)
+                if not _is_written_first(parameter)
             ]
-            loads = [load for each in unwritten for load in loads_of(each)]
+            loads = [load for parameter in unwritten for load in loads_of(parameter)]
             event = (user.index, touched, 0 if unwritten else covered, loads)
         if user.block is not None:
             events.setdefault(user.block.number, []).append(event)
@@ -184,7 +186,7 @@ def _partial_stores(vector: Instruction, uses: list[_Use]) -> dict[Instruction, 
     Gives such loads and stores, each with a bit for the components that are only stored back.
     """
     found = {}
-    for use, following in pairwise(sorted(uses, key=lambda each: each.user.index)):
+    for use, following in pairwise(sorted(uses, key=lambda use: use.user.index)):
         load, store = use.user, following.user
         is_pair = load.opcode == Op.Load and store.opcode == Op.Store and load.block is store.block
         is_whole = use.pointer is vector and following.pointer is vector

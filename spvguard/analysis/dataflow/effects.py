@@ -1,4 +1,4 @@
-"""The uses of a value that show outside the invocation, or that steer it."""
+"""The observable uses of a value: side effects and branch conditions."""
 
 from __future__ import annotations
 

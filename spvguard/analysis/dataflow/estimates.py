@@ -64,7 +64,7 @@ class Estimates:
         return self._known[value]
 
     def _any_of(self, values: list[Instruction], depth: int) -> Range | None:
-        return intervals.union([self._of(each, depth + 1) for each in values])
+        return intervals.union([self._of(value, depth + 1) for value in values])
 
     def _work_out(self, inst: Instruction, depth: int) -> Range | None:
         opcode, refs = inst.opcode, inst.refs
@@ -97,8 +97,8 @@ class Estimates:
             if estimate is None:
                 return None
             ranges.append(estimate)
-        types = [each.type.component for each in (inst, *inst.refs)]
-        if not all(each.is_int and each.width == 32 for each in types):
+        types = [operand.type.component for operand in (inst, *inst.refs)]
+        if not all(type.is_int and type.width == 32 for type in types):
             return WIDE
         if inst.opcode == Op.Bitcast:
             return ranges[0]
@@ -137,7 +137,7 @@ class Estimates:
             return None
         entries = [entry for entry in self._module.entry_points if entry.model in stages.WORKGROUP]
         sizes = [size.size for entry in entries if (size := workgroup_size(self._module, entry))]
-        counts = [max(each) if builtin in _INVOCATION_IDS else prod(each) for each in sizes]
+        counts = [max(axes) if builtin in _INVOCATION_IDS else prod(axes) for axes in sizes]
         return intervals.checked((0, max(counts) - 1)) if counts else None
 
 

@@ -1,6 +1,6 @@
-"""Computes values for chosen invocations, in chosen iterations of their loops.
+"""Partial evaluation for sampled invocations and loop iterations.
 
-Whatever depends on run-time data is unknown. So a result is a fact about a run that does happen.
+Whatever depends on run-time data is unknown, so a result holds for a real execution.
 """
 
 from __future__ import annotations
@@ -135,37 +135,37 @@ class Evaluator:
         result = self.first(value)
         if result is None or isinstance(result, list):
             return None
-        return result if value.loop is None or self._is_steady(value) else None
+        return result if value.loop is None or self._is_loop_invariant(value) else None
 
-    def _is_steady(self, value: Value) -> bool:
-        """Whether nothing that a loop carries from one iteration to the next decides the value."""
+    def _is_loop_invariant(self, value: Value) -> bool:
+        """Whether the value is loop-invariant."""
         pending, seen = [value], {value}
         while pending and self._steps > 0:
             self._steps -= 1
-            each = pending.pop()
-            if each.kind == nodes.CARRIED:
+            node = pending.pop()
+            if node.kind == nodes.CARRIED:
                 return False
-            deciding = each.operands
-            if each.kind == nodes.MERGE:
-                deciding = deciding + self._conditions.gates(each)
-            elif each.kind == nodes.ALL and self.first(each) is False:
-                deciding = [one for one in deciding if self.first(one) is False][:1]
-            found = [one for one in deciding if one.loop and one not in seen]
+            deciding = node.operands
+            if node.kind == nodes.MERGE:
+                deciding = deciding + self._conditions.gates(node)
+            elif node.kind == nodes.ALL and self.first(node) is False:
+                deciding = [operand for operand in deciding if self.first(operand) is False][:1]
+            found = [operand for operand in deciding if operand.loop and operand not in seen]
             seen.update(found)
             pending += found
         return not pending
 
     def never_runs(self, frame: Frame, inst: Instruction) -> bool:
-        """Whether a condition that never holds guards an instruction."""
+        """Whether the instruction is dead code in this calling context."""
         return self.invariant(self._conditions.runs(frame, inst)) is False
 
     def iterations(self, loop: Loop | None, most: int) -> list[Iteration]:
         """The iterations of a loop that some lane may run, at most `most` for each entry."""
         found = [self.start]
-        for each in _nest(loop):
+        for level in _nest(loop):
             if len(found) > 2 * _OUTER_ITERATIONS:
                 found = found[:_OUTER_ITERATIONS] + found[-_OUTER_ITERATIONS:]
-            found = [inner for outer in found for inner in self._run(each, outer, most)]
+            found = [inner for outer in found for inner in self._run(level, outer, most)]
         return found
 
     def _run(self, loop: Loop, outer: Iteration, most: int) -> list[Iteration]:
@@ -301,13 +301,13 @@ def _is_taken(branch: Value, condition: Lanes) -> Lanes:
     if inst.opcode == Op.BranchConditional:
         return condition if inst.refs[1] is target else lanes.negated(condition)
     width = inst.refs[0].type.width
-    literals = [lanes.unsigned(each, width) for each in inst.literals()]
+    literals = [lanes.unsigned(literal, width) for literal in inst.literals()]
     cases = dict(zip(literals, inst.refs[2:], strict=False))
 
-    def leads_there(selector: Lane) -> Lane:
+    def selects_target(selector: Lane) -> Lane:
         return None if selector is None else cases.get(selector, inst.refs[1]) is target
 
-    return lanes.each_lane(leads_there, [condition])
+    return lanes.each_lane(selects_target, [condition])
 
 
 def constants(module: Module) -> Evaluator:

@@ -1,4 +1,4 @@
-"""The calls in which an instruction can run, and what is known of its operands in each."""
+"""The calling contexts of an instruction, and its operands in each."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from typing import Final, NamedTuple
 
 from spvguard.analysis.accesses import accesses
 from spvguard.analysis.dataflow import lanes, nodes
-from spvguard.analysis.dataflow.conditions import Conditions, factors
+from spvguard.analysis.dataflow.conditions import Conditions, conjuncts
 from spvguard.analysis.dataflow.evaluation import constants, default_constants, sampler_of
 from spvguard.analysis.dataflow.frames import CallTree, Frame
 from spvguard.analysis.dataflow.lanes import Lane
@@ -46,12 +46,12 @@ class Execution(NamedTuple):
         The list holds None if some path has no event. The result is None if the graph cannot tell.
         """
         found = origins(self.module.fact(ValueGraph).before(self.frame, self.inst, marker))
-        if not found or any(each.kind not in (nodes.EVENT, nodes.UNDEFINED) for each in found):
+        if not found or any(origin.kind not in (nodes.EVENT, nodes.UNDEFINED) for origin in found):
             return None
-        return [each.inst if each.kind == nodes.EVENT else None for each in found]
+        return [origin.inst if origin.kind == nodes.EVENT else None for origin in found]
 
     def is_certain(self, given: Execution | None = None) -> bool:
-        """Whether some invocation gets here whatever the data are, or whenever `given` runs."""
+        """Whether some invocation runs it unconditionally, or whenever `given` runs."""
         sampler = sampler_of(self.module, self.frame.entry)
         granted = set(given._conditions()) if given else set()
         holds: lanes.Lanes = True
@@ -61,13 +61,13 @@ class Execution(NamedTuple):
         return True in lanes.spread(holds, 1)
 
     def _conditions(self) -> list[Value]:
-        return factors(self.module.fact(Conditions).runs(self.frame, self.inst))
+        return conjuncts(self.module.fact(Conditions).runs(self.frame, self.inst))
 
 
 def executions(
     module: Module, inst: Instruction, entry: EntryPoint | None = None
 ) -> list[Execution]:
-    """An instruction in each of its frames, less those where default constants rule it out."""
+    """An instruction in each frame where it is not dead at the default specialization."""
     never_runs = module.fact(default_constants).never_runs
     return [
         Execution(module, frame, inst)
@@ -79,9 +79,9 @@ def executions(
 def loads_and_stores(module: Module, entry: EntryPoint, variable: Instruction) -> list[Execution]:
     graph = module.fact(ValueGraph)
     return [
-        each
+        execution
         for access in accesses(module, variable)
         if access.inst.opcode in _PLAIN_ACCESSES
-        for each in executions(module, access.inst, entry)
-        if graph.variable(each.frame, each.inst.refs[0]) is variable
+        for execution in executions(module, access.inst, entry)
+        if graph.variable(execution.frame, execution.inst.refs[0]) is variable
     ]

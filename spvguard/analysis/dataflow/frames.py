@@ -1,4 +1,4 @@
-"""Each call of a function, as if it were inlined, and the loops that run in it."""
+"""The call tree, with one frame for each calling context, and each frame's loops."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ class Loop:
 
 
 class Frame:
-    """A function as one chain of calls from one entry point runs it."""
+    """A function in one calling context: a chain of calls from one entry point."""
 
     __slots__ = ("call", "callees", "caller", "entry", "function", "loops", "outer_loop", "regions")
 
@@ -56,8 +56,8 @@ class Frame:
 
     def argument(self, parameter: Instruction) -> Instruction | None:
         """What the caller passes for one of this function's parameters."""
-        for each, argument in zip(self.function.parameters, self.call.refs[1:], strict=False):
-            if each is parameter and self.caller:
+        for declared, argument in zip(self.function.parameters, self.call.refs[1:], strict=False):
+            if declared is parameter and self.caller:
                 return argument
         return None
 

@@ -1,4 +1,4 @@
-"""Which values are undefined, because they come from a variable that nothing has written."""
+"""Tracks undefined values from uninitialized variables to their uses."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ _SHORT_CIRCUITS: Final = opcodes.named("LogicalAnd LogicalOr")
 #: These take a matrix for the elements that they do not replace, which are usually none.
 _REFILLING: Final = opcodes.named("CooperativeMatrixLoadTensorNV CooperativeMatrixPerElementOpNV")
 _DIMENSIONS: Final = {Dim.Dim2D: 2, Dim.Rect: 2, Dim.Dim3D: 3, Dim.Cube: 3}
-#: A path that needs more run-time conditions than this may well be impossible.
+#: A path that needs more run-time conditions than this is likely infeasible.
 _MOST_CONDITIONS: Final = 4
 #: A search for one path to an undefined value looks at this many values.
 _LONGEST_SEARCH: Final = 200
@@ -34,7 +34,7 @@ _INSTRUCTIONS_PER_STEP: Final = 4
 
 
 class Trace(NamedTuple):
-    """How an undefined value gets to a use."""
+    """The def-use chain from an undefined value to a use."""
 
     #: The UNDEFINED value comes first, and the used one last.
     steps: list[Value]
@@ -49,14 +49,14 @@ class Trace(NamedTuple):
             # A sum is first used where its loop adds to it, although the shortest way skips that.
             is_sum = step.kind == nodes.CARRIED and self.is_certain
             candidates = origins(step) if is_sum else [step]
-            for each in candidates:
-                if each.kind == nodes.OPERATION:
-                    return each
+            for candidate in candidates:
+                if candidate.kind == nodes.OPERATION:
+                    return candidate
         return None
 
 
-class _Allowance:
-    """The steps left for a module's searches. Get it as `module.fact(_Allowance)`.
+class _SearchBudget:
+    """The steps left for a module's searches. Get it as `module.fact(_SearchBudget)`.
 
     Rust compiles enums to thousands of undefined values that no path can use.
     """
@@ -82,35 +82,35 @@ class Initialization:
         self._inputs: dict[Value, list[Value]] = {}
         self._users: dict[Value, list[Value]] = {}
         self._collect(wanted)
-        sources = [each for each in self._inputs if each.kind == nodes.UNDEFINED]
+        sources = [node for node in self._inputs if node.kind == nodes.UNDEFINED]
         # The next three map each value that they hold to the input that makes it undefined.
-        #: Undefined on some path, though perhaps not on one that can be taken.
+        #: Undefined on some path, which may be infeasible.
         self._sometimes = self._spread(sources)
         certain = self._find_certain()
         #: Undefined on every path.
         self._always = self._spread(sources, certain)
-        operations = [each for each in self._always if self._is_computed(each)]
+        operations = [node for node in self._always if self._is_computed(node)]
         #: May hold the result of an operation that is undefined whenever it runs.
-        self._spoiled = self._spread(operations)
-        #: What to blame for each value in `_always` or `_spoiled`: the variable's undefined
+        self._tainted = self._spread(operations)
+        #: What to blame for each value in `_always` or `_tainted`: the variable's undefined
         #: content, or the first user of an OpUndef, which stands for all such values of its type.
         self.culprits: dict[Value, Value] = {}
-        for value, cause in [*self._always.items(), *self._spoiled.items()]:
+        for value, cause in [*self._always.items(), *self._tainted.items()]:
             if cause in self.culprits:
                 self.culprits.setdefault(value, self.culprits[cause])
             elif value.inst.opcode not in opcodes.UNDEFINED:
                 self.culprits.setdefault(value, value)
 
     def trace(self, value: Value, guard: Value, is_strict: bool = True) -> Trace | None:
-        """How an undefined value gets here, or None unless it does in a run that surely happens.
+        """How an undefined value reaches this one; None unless the path is known to be feasible.
 
-        `guard` is the condition under which the value is used. A strict search allows one run-time
-        condition, and assumes that a switch lists all the values that occur.
+        `guard` is the path condition of the use. A strict search allows one run-time condition, and
+        assumes that a switch is exhaustive.
         """
         if value in self._always:
             return Trace(_steps(self._always, value), [], True)
-        if value in self._spoiled:
-            onward = _steps(self._spoiled, value)
+        if value in self._tainted:
+            onward = _steps(self._tainted, value)
             return Trace(_steps(self._always, onward[0]) + onward[1:], [], True)
         if value in self._sometimes:
             return self._search(value, guard, is_strict)
@@ -123,11 +123,11 @@ class Initialization:
             if value not in self._inputs:
                 inputs = self._inputs[value] = self._deciding(value)
                 pending += inputs
-                for each in inputs:
-                    self._users.setdefault(each, []).append(value)
+                for operand in inputs:
+                    self._users.setdefault(operand, []).append(value)
 
     def _deciding(self, value: Value) -> list[Value]:
-        """The operands that would make a value undefined."""
+        """The operands that propagate undefinedness to a value."""
         if value.kind == nodes.ELEMENT:
             return value.operands[:1]
         if value.kind != nodes.OPERATION:
@@ -168,8 +168,8 @@ class Initialization:
     def _find_certain(self) -> set[Value]:
         """The values that are undefined on every path.
 
-        It starts from all candidates and removes some, so that a sum which only adds to itself
-        stays in.
+        This is a greatest fixed point, so that an accumulator which only adds to itself is
+        included.
         """
         certain = set(self._sometimes)
         pending = list(self._sometimes)
@@ -196,9 +196,9 @@ class Initialization:
         return not self._constants.never_runs(value.frame, value.inst)
 
     def _search(self, used: Value, guard: Value, is_strict: bool) -> Trace | None:
-        """Looks for a path whose conditions can surely hold together."""
+        """Searches for a feasible path to an undefined value."""
         pending = [Trace([used], [])]
-        allowance = self._module.fact(_Allowance)
+        allowance = self._module.fact(_SearchBudget)
         for _ in range(_LONGEST_SEARCH):
             if not pending or allowance.steps <= 0:
                 break
@@ -210,13 +210,13 @@ class Initialization:
                 if conditions is not None:
                     return Trace(_steps(self._always, value) + steps[1:], conditions)
                 continue
-            for source, gate in self._ways_into(value):
+            for source, gate in self._incoming(value):
                 if source in self._sometimes and source not in steps:
                     pending.append(Trace([source, *steps], [*gates, *gate]))
         return None
 
-    def _ways_into(self, value: Value) -> list[tuple[Value, list[Value]]]:
-        """Each input that can pass on undefinedness, with the conditions for that."""
+    def _incoming(self, value: Value) -> list[tuple[Value, list[Value]]]:
+        """Each input that can propagate undefinedness, with its path conditions."""
         inputs = self._inputs[value]
         if value.kind == nodes.MERGE:
             gates = self._conditions.gates(value)
@@ -224,7 +224,7 @@ class Initialization:
             demoted = self._module.fact(_demoting_blocks)
             blocks = [value.frame.function.blocks[source] for source in value.sources]
             ways = zip(inputs, gates, blocks, strict=True)
-            return [(each, [gate]) for each, gate, block in ways if block not in demoted]
+            return [(operand, [gate]) for operand, gate, block in ways if block not in demoted]
         if value.kind == nodes.CARRIED:
             return [(inputs[0], [])]
         if _is_select(value):
@@ -234,12 +234,12 @@ class Initialization:
         # A subgroup operation may read only the invocations that have a value.
         if value.kind != nodes.OPERATION or is_group_operation(value.inst):
             return []
-        return [] if value.inst.opcode in _SHORT_CIRCUITS else [(each, []) for each in inputs]
+        return [] if value.inst.opcode in _SHORT_CIRCUITS else [(operand, []) for operand in inputs]
 
     def _conditions_of(
         self, steps: list[Value], gates: list[Value], guard: Value, is_strict: bool
     ) -> list[Value] | None:
-        """The run-time conditions that a path needs; None if they may exclude each other."""
+        """The run-time conditions of a path; None if it may be infeasible."""
         choice = next((step for step in steps if step.kind in _CHOICES or _is_select(step)), None)
         if choice is None:
             return None
@@ -254,7 +254,7 @@ class Initialization:
         if earlier is None or needed is None:
             return None
         granted = set(earlier)
-        own = [each for each in needed if each not in granted]
+        own = [conjunct for conjunct in needed if conjunct not in granted]
         most = 1 if is_strict else _MOST_CONDITIONS
         if len(own) > most or (own and choice.kind == nodes.CARRIED):
             return None
@@ -265,7 +265,7 @@ def _demoting_blocks(module: Module) -> set[Block | None]:
     """The blocks that demote the invocation, or call a function which always does."""
     blocks = [inst.block for inst in module.all(Op.DemoteToHelperInvocation) if inst.block]
     callees = {block.function for block in blocks if block.number == 0}
-    return {*blocks, *[call.block for each in callees for call in each.inst.users]}
+    return {*blocks, *[call.block for callee in callees for call in callee.inst.users]}
 
 
 def _is_select(value: Value) -> bool:

@@ -15,16 +15,16 @@ WIDE: Final[Range] = (-_LIMIT, _LIMIT)
 
 
 def fits(estimate: Range | None, length: int) -> bool:
-    """Whether an index is in bounds. None, for run-time data, gets the benefit of the doubt."""
+    """Whether an index is in bounds. None, for run-time data, counts as in bounds."""
     return estimate is None or (estimate[0] >= 0 and estimate[1] < length)
 
 
 def union(ranges: list[Range | None]) -> Range | None:
     """The range that covers all those that are known."""
     found: Range | None = None
-    for each in ranges:
-        if each is not None:
-            found = (min(found[0], each[0]), max(found[1], each[1])) if found else each
+    for bounds in ranges:
+        if bounds is not None:
+            found = (min(found[0], bounds[0]), max(found[1], bounds[1])) if found else bounds
     return found
 
 

@@ -1,4 +1,4 @@
-"""Arithmetic on the values that several invocations have at once."""
+"""Constant folding for several invocations at once, with one lane for each."""
 
 from __future__ import annotations
 
@@ -85,7 +85,9 @@ def _binary(function: Callable[[int, int], int | None], left: Lanes, right: Lane
 @cache
 def _clamp(name: str, width: int) -> Callable[..., Lane]:
     def apply(*values: Lane) -> Lane:
-        numbers = [wrap(each, width, name[0] == "S") for each in values if isinstance(each, int)]
+        numbers = [
+            wrap(operand, width, name[0] == "S") for operand in values if isinstance(operand, int)
+        ]
         if len(numbers) < len(values):
             return None
         if name == "SAbs":

@@ -1,4 +1,4 @@
-"""Which write a read of a variable sees, within one function."""
+"""Reaching definitions: which write a read of a variable sees, within one function."""
 
 from __future__ import annotations
 
@@ -97,7 +97,9 @@ class Writes:
     def _index_blocks(self) -> None:
         regions = self._regions
         self._joins = regions.joins(self._by_block)
-        spans = sorted([(*regions.span(each), each) for each in self._joins.union(self._by_block)])
+        spans = sorted(
+            [(*regions.span(block), block) for block in self._joins.union(self._by_block)]
+        )
         beyond = len(regions.live) + 1
         self._starts, self._owners = [-1], [OUTSIDE]
         enclosing = [(beyond + 1, OUTSIDE)]
@@ -147,12 +149,12 @@ class Memory:
             found = self._direct_writes(root)
             if root.type.storage == StorageClass.Output:
                 # Outputs mean nothing once the fragment is discarded, so that counts as a write.
-                found += [Write(each, ()) for each in self._module.by_opcode.get(_DEMOTE, ())]
+                found += [Write(inst, ()) for inst in self._module.by_opcode.get(_DEMOTE, ())]
             self._writes[root] = self._by_function(found, root.function is None)
         return self._writes[root]
 
     def track(self, events: Sequence[Instruction]) -> Instruction:
-        """A made-up variable that each of these instructions writes."""
+        """A synthetic variable that each of these instructions defines."""
         marker = Instruction(grammar.INSTRUCTIONS[Op.Nop], 0, 0, 0, NO_TYPE)
         self._writes[marker] = self._by_function([Write(event, ()) for event in events], True)
         return marker
@@ -199,8 +201,8 @@ class Memory:
         self, found: list[Write], is_global: bool
     ) -> dict[Function | None, list[Write]]:
         writes: dict[Function | None, list[Write]] = {}
-        for each in found:
-            writes.setdefault(each.inst.function, []).append(each)
+        for write in found:
+            writes.setdefault(write.inst.function, []).append(write)
         functions = list(writes) if is_global else []
         for function in functions:
             if function is None:
@@ -234,7 +236,7 @@ def _may_write(user: Instruction, pointer: Instruction) -> bool:
 
 
 def overlap(first: Path, second: Path) -> bool:
-    """Whether two paths into one variable can lead to the same scalar."""
+    """Whether two access paths into one variable may alias."""
     for one, other in zip(first, second, strict=False):
         if one != other and ANY not in (one, other):
             return False

@@ -1,4 +1,4 @@
-"""The nodes of the value graph."""
+"""The nodes of the value graph, which is in gated SSA form."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from spvguard.spirv.instruction import NO_TYPE, Instruction
 # The kinds of value. Plain integers compare several times faster than an IntEnum. The order
 # matters: the kinds up to READ are evaluated without operands, and those from BRANCH on are
 # conditions.
-#: The graph cannot tell. Every analysis gives such a value the benefit of the doubt.
+#: Not analyzed. No finding may rest on such a value.
 UNKNOWN: Final = 0
 #: Part of the constant or specialization constant `inst`.
 CONSTANT: Final = 1
@@ -27,15 +27,15 @@ OPERATION: Final = 4
 ELEMENT: Final = 5
 #: One of the operands, depending on an array index.
 EITHER: Final = 6
-#: One of the operands, depending on which of `sources` leads to `block`.
+#: A phi: one of the operands, depending on the edge from `sources` to `block`.
 MERGE: Final = 7
-#: The first operand in the first iteration of `loop`, then the second from the iteration before.
+#: A loop-carried phi of `loop`: the initial value, and the value on the back edge.
 CARRIED: Final = 8
-#: The operand as it is when its loop has ended.
+#: The operand's value at the exit of its loop.
 FINAL: Final = 9
 #: Stands for the instruction `inst` itself: see `Memory.track`.
 EVENT: Final = 10
-# Conditions, which say whether an invocation takes some path.
+# Path conditions.
 #: The terminator `inst`, whose condition is the operand, goes to `block`.
 BRANCH: Final = 11
 #: The conjunction, the disjunction and the negation of the operands.
@@ -69,7 +69,7 @@ class Value:
         self.inst = inst
         #: Which scalar of `inst` or of `variable` this is.
         self.path = path
-        #: The innermost loop that can give it a new value in each iteration.
+        #: The innermost loop in which it may vary.
         self.loop = loop
         self.variable: Instruction = NO_TYPE
         self.block = OUTSIDE
@@ -80,10 +80,10 @@ class Value:
 
     @property
     def operands(self) -> list[Value]:
-        """Looked up on first use, so the graph holds only what some question has led to."""
+        """Resolved lazily, so the graph holds only what a query has reached."""
         if self._expand is not None:
             expand, self._expand = self._expand, None
-            self._operands = [each.seen_from(self.loop) for each in expand(self)]
+            self._operands = [operand.seen_from(self.loop) for operand in expand(self)]
         return self._operands
 
     def with_operands(self, operands: list[Value]) -> Value:
@@ -95,7 +95,7 @@ class Value:
         self._operands, self._expand, self._final = _NO_VALUES, None, None
 
     def seen_from(self, loop: Loop | None) -> Value:
-        """This value for a user in `loop`, who sees the final value of any loop that has ended."""
+        """This value as used in `loop`: outside its own loop, it is the loop's exit value."""
         value = self
         while value.loop is not None and value.loop is not loop and not encloses(value.loop, loop):
             if value._final is None:

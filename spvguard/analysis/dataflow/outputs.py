@@ -1,4 +1,4 @@
-"""What the outputs of an entry point hold when they are passed on, and which inputs it uses."""
+"""The final values of an entry point's outputs, and its live inputs."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from spvguard.spirv.module import Module
 def final_values(
     module: Module, entry: EntryPoint, variable: Instruction, path: Path
 ) -> list[tuple[Value, Value]]:
-    """What an output holds wherever it is passed on, each with the condition for getting there."""
+    """An output's value at each return or emitted vertex, with the path condition."""
     graph, conditions = module.fact(ValueGraph), module.fact(Conditions)
     if entry.model in stages.GEOMETRY:
         return [
@@ -31,7 +31,7 @@ def final_values(
     root = graph.calls.roots.get(entry)
     if root is None or not root.regions.returns:
         return []
-    # With several returns, the value itself tells them apart.
+    # With several returns, the value is a MERGE of them.
     returns = root.regions.returns
     end = root.regions.graph.terminators[returns[0] if len(returns) == 1 else 0]
     return [(graph.on_return(root, variable, path), conditions.runs(root, end))]
@@ -41,7 +41,7 @@ def is_never_written(module: Module, entry: EntryPoint, variable: Instruction, p
     """Whether one scalar of an output is undefined on every path."""
     if entry.model not in SHARED_OUTPUTS:
         finals = final_values(module, entry, variable, path)
-        kinds = {each.kind for value, _ in finals for each in origins(value)}
+        kinds = {origin.kind for value, _ in finals for origin in origins(value)}
         return kinds == {nodes.UNDEFINED}
     return not variable.refs and not any(
         overlap(
@@ -53,22 +53,22 @@ def is_never_written(module: Module, entry: EntryPoint, variable: Instruction, p
 
 
 def used_inputs(module: Module, entry: EntryPoint) -> list[Value]:
-    """The scalars that are read from inputs and go on to have an effect, in the module's order."""
+    """The input scalars that reach a side effect, in module order."""
     never_runs = module.fact(default_constants).never_runs
-    effects = [each for each in effects_of(module) if each.frame.entry is entry]
-    live = [each for each in effects if not never_runs(each.frame, each.inst)]
-    found = list(dict.fromkeys([value for each in live for value in each.values]))
+    effects = [effect for effect in effects_of(module) if effect.frame.entry is entry]
+    live = [effect for effect in effects if not never_runs(effect.frame, effect.inst)]
+    found = list(dict.fromkeys([value for effect in live for value in effect.values]))
     seen = set(found)
     for value in found:
         new = [
-            each
-            for each in dict.fromkeys(value.operands)
-            if each not in seen
-            and (each.kind != nodes.OPERATION or not never_runs(each.frame, each.inst))
+            operand
+            for operand in dict.fromkeys(value.operands)
+            if operand not in seen
+            and (operand.kind != nodes.OPERATION or not never_runs(operand.frame, operand.inst))
         ]
         seen.update(new)
         found += new
-    reads = [each for each in found if each.kind == nodes.READ]
+    reads = [read for read in found if read.kind == nodes.READ]
     inputs = [read for read in reads if read.variable.type.storage == StorageClass.Input]
     inputs.sort(key=lambda read: (read.inst.index, read.path))
-    return [each for each in inputs if not never_runs(each.frame, each.inst)]
+    return [read for read in inputs if not never_runs(read.frame, read.inst)]

@@ -1,4 +1,4 @@
-"""Whether the conditions along a path can all hold, as far as the code alone can tell."""
+"""Path feasibility: whether the conditions along a path can all hold."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Final
 
 from spvguard.analysis.dataflow import nodes
-from spvguard.analysis.dataflow.conditions import factors
+from spvguard.analysis.dataflow.conditions import conjuncts
 from spvguard.analysis.dataflow.evaluation import default_constants
 from spvguard.analysis.dataflow.nodes import Value
 from spvguard.analysis.dataflow.values import origins
@@ -16,26 +16,26 @@ from spvguard.spirv.module import Module
 
 #: `signature` looks at this many values, and `_subjects` at as many.
 _MOST_VALUES: Final = 24
-_MOST_INGREDIENTS: Final = 100
+_LARGEST_SLICE: Final = 100
 
 
 def open_conditions(module: Module, conditions: Iterable[Value]) -> list[Value] | None:
-    """The factors that run-time data decide; None if another one fails in the first iteration."""
+    """The conjuncts that depend on run-time data; None if another is false in iteration one."""
     found: dict[Value, None] = {}
     for condition in conditions:
-        own = module.fact_for(_open_factors, condition)
+        own = module.fact_for(_open_conjuncts, condition)
         if own is None:
             return None
         found.update(own)
     return list(found)
 
 
-def _open_factors(module: Module, condition: Value) -> dict[Value, None] | None:
+def _open_conjuncts(module: Module, condition: Value) -> dict[Value, None] | None:
     first = module.fact(default_constants).first
-    results = [(each, first(each)) for each in factors(condition)]
+    results = [(conjunct, first(conjunct)) for conjunct in conjuncts(condition)]
     if any(result is False for _, result in results):
         return None
-    return {each: None for each, result in results if result is None}
+    return {conjunct: None for conjunct, result in results if result is None}
 
 
 def are_independent(chosen: list[Value], others: list[Value], trusts_switches: bool = True) -> bool:
@@ -50,7 +50,7 @@ def are_independent(chosen: list[Value], others: list[Value], trusts_switches: b
         if subjects is None or not taken.isdisjoint(subjects):
             return False
         taken |= subjects
-    return all(taken.isdisjoint(_subjects(each, trusts_switches) or ()) for each in others)
+    return all(taken.isdisjoint(_subjects(other, trusts_switches) or ()) for other in others)
 
 
 def _subjects(condition: Value, trusts_switches: bool) -> set[object] | None:
@@ -77,28 +77,28 @@ def _subjects(condition: Value, trusts_switches: bool) -> set[object] | None:
 
 
 def signature(value: Value) -> tuple[object, ...]:
-    """Equal for two values that are computed in the same way from the same inputs."""
+    """A value number: equal for values that are computed alike from the same inputs."""
     found: list[object] = []
     pending = [value]
-    for each in pending:
-        if each.kind not in (nodes.READ, nodes.OPERATION) or len(pending) > _MOST_VALUES:
-            found.append(each)
+    for node in pending:
+        if node.kind not in (nodes.READ, nodes.OPERATION) or len(pending) > _MOST_VALUES:
+            found.append(node)
             continue
-        is_read = each.kind == nodes.READ
-        found.append((each.variable if is_read else each.inst.spec, each.path))
-        pending += each.operands
+        is_read = node.kind == nodes.READ
+        found.append((node.variable if is_read else node.inst.spec, node.path))
+        pending += node.operands
     return tuple(found)
 
 
-def ingredients(value: Value) -> list[Value] | None:
-    """A value and those that it is computed from, but not addresses; None if there are many."""
+def backward_slice(value: Value) -> list[Value] | None:
+    """The backward slice of a value, without addresses; None if it is large."""
     found = [value]
     seen = {value}
-    for each in found:
-        if len(found) > _MOST_INGREDIENTS:
+    for node in found:
+        if len(found) > _LARGEST_SLICE:
             return None
-        if not is_load(each):
-            new = [operand for operand in dict.fromkeys(each.operands) if operand not in seen]
+        if not is_load(node):
+            new = [operand for operand in dict.fromkeys(node.operands) if operand not in seen]
             seen.update(new)
             found += new
     return found

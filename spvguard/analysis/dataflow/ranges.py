@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from spvguard.analysis.dataflow import intervals, nodes
-from spvguard.analysis.dataflow.conditions import Conditions, factors, tested
+from spvguard.analysis.dataflow.conditions import Conditions, conjuncts, tested
 from spvguard.analysis.dataflow.counters import BELOW, UPPER_BOUNDS
 from spvguard.analysis.dataflow.evaluation import Evaluator
 from spvguard.analysis.dataflow.frames import Loop
@@ -50,12 +50,12 @@ class Ranges:
         while pending:
             value, inputs = pending.pop()
             if inputs is not None:
-                known[value] = self._combine(value, inputs, [known[each] for each in inputs])
+                known[value] = self._combine(value, inputs, [known[operand] for operand in inputs])
             elif value not in known:
                 known[value] = WIDE
                 inputs = self._inputs(value)
                 pending.append((value, inputs))
-                pending += [(each, None) for each in inputs if each not in known]
+                pending += [(operand, None) for operand in inputs if operand not in known]
         return known[wanted]
 
     def where(self, value: Value, guard: Value) -> Range | None:
@@ -66,15 +66,15 @@ class Ranges:
         low, high = estimate
         own = signature(value)
         is_difference = value.kind == nodes.OPERATION and value.inst.opcode == Op.ISub
-        for factor in factors(guard):
-            compared = ordering(factor)
+        for conjunct in conjuncts(guard):
+            compared = ordering(conjunct)
             if compared is None:
                 continue
             smaller, larger, gap = compared
             if signature(smaller) == own and (limit := self.of(larger)):
                 high = min(high, limit[1] - gap)
                 # An unsigned comparison takes negative numbers for large ones.
-                is_unsigned = tested(factor)[0].inst.opname.startswith("OpU")
+                is_unsigned = tested(conjunct)[0].inst.opname.startswith("OpU")
                 low = max(low, 0) if is_unsigned else low
             elif is_difference and signature(larger) == signature(value.operands[0]):
                 least, taken = self.of(smaller), self.of(value.operands[1])
@@ -97,7 +97,7 @@ class Ranges:
         if loop is None:
             return None
         if loop not in self._exit_tests:
-            tests = map(tested, factors(self._conditions.repeats(loop)))
+            tests = map(tested, conjuncts(self._conditions.repeats(loop)))
             self._exit_tests[loop] = {
                 _without_cast(test.operands[0]): test
                 for test, outcome in tests
@@ -110,7 +110,7 @@ class Ranges:
     ) -> Range | None:
         if value.kind <= nodes.READ:
             return self._leaf(value)
-        ranges = [each for each in found if each is not None]
+        ranges = [bounds for bounds in found if bounds is not None]
         if not ranges:
             return None
         if value.kind == nodes.MERGE or value.inst.opcode == Op.Select:
@@ -128,7 +128,7 @@ class Ranges:
     def _leaf(self, value: Value) -> Range | None:
         known = self._evaluator.first(value)
         width = value.inst.type.width or 32
-        numbers = [wrap(each, width, True) for each in spread(known, 1) if isinstance(each, int)]
+        numbers = [wrap(lane, width, True) for lane in spread(known, 1) if isinstance(lane, int)]
         if not numbers:
             return None if known is None else WIDE
         return min(numbers), max(numbers)
@@ -147,9 +147,9 @@ class Ranges:
         return first, max(first, last)
 
 
-def ordering(factor: Value) -> tuple[Value, Value, int] | None:
+def ordering(conjunct: Value) -> tuple[Value, Value, int] | None:
     """If a condition compares integers: the smaller, the larger, and their least difference."""
-    test, outcome = tested(factor)
+    test, outcome = tested(conjunct)
     kind = _ORDERINGS.get(test.inst.opcode) if test.kind == nodes.OPERATION else None
     if kind is None or len(test.operands) != 2:
         return None

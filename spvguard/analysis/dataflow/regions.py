@@ -1,4 +1,4 @@
-"""The structure of one function: its loops, where paths join, and which branches skip a join."""
+"""The structure of one function: its loops, join points and early exits."""
 
 from __future__ import annotations
 
@@ -34,11 +34,11 @@ class Regions:
         self.order = tree.order
         self.dominator = tree.immediate
         self.dominates = tree.dominates
-        #: Whether any path leads to each block, whatever the conditions are.
+        #: Whether each block is reachable, ignoring branch conditions.
         self.live = [False] * count
         #: The header of the innermost loop around each block. A header is inside its own loop.
         self.loop = [OUTSIDE] * count
-        #: The loop around each loop, outermost loops first.
+        #: The parent of each loop, outermost loops first.
         self.outer_loop: dict[int, int] = {}
         #: The header of the loop that each of these merge blocks ends.
         self.ended_loop: dict[int, int] = {}
@@ -66,8 +66,8 @@ class Regions:
                     self.returns.append(block)
 
     def entries(self, block: int) -> list[int]:
-        """The live predecessors of a block, apart from the one that closes its loop."""
-        sources = [each for each in self.graph.predecessors[block] if self._leaves(each)]
+        """The reachable predecessors of a block, without the back edge."""
+        sources = [source for source in self.graph.predecessors[block] if self._leaves(source)]
         if block in self.outer_loop:
             return [source for source in sources if not self.dominates(block, source)]
         return sources
@@ -76,14 +76,14 @@ class Regions:
         return self.live[block] and block not in self._stopping
 
     def latch(self, header: int) -> int:
-        """The block that branches back to a loop header; OUTSIDE if the loop never repeats."""
-        for each in self.graph.predecessors[header]:
-            if self._leaves(each) and self.dominates(header, each):
-                return each
+        """The source of a loop's back edge; OUTSIDE if it has none."""
+        for source in self.graph.predecessors[header]:
+            if self._leaves(source) and self.dominates(header, source):
+                return source
         return OUTSIDE
 
     def joins(self, blocks: Iterable[int]) -> set[int]:
-        """Where paths through these blocks meet other paths: the iterated dominance frontier."""
+        """The iterated dominance frontier of these blocks."""
         if self._frontiers is None:
             self._frontiers = self._find_frontiers()
         found: set[int] = set()
@@ -109,17 +109,17 @@ class Regions:
         return frontiers
 
     def span(self, block: int) -> tuple[int, int]:
-        """The block's interval in a preorder of the dominator tree; it holds all it dominates."""
+        """The preorder interval of the block's subtree in the dominator tree."""
         if not self._spans:
             sizes = [1] * len(self.live)
-            for each in self.order[:0:-1]:
-                sizes[self.dominator[each]] += sizes[each]
+            for node in self.order[:0:-1]:
+                sizes[self.dominator[node]] += sizes[node]
             self._spans = [(0, sizes[0])] * len(sizes)
             free = [1] * len(sizes)
-            for each in self.order[1:]:
-                start = free[self.dominator[each]]
-                free[each], free[self.dominator[each]] = start + 1, start + sizes[each]
-                self._spans[each] = start, start + sizes[each]
+            for child in self.order[1:]:
+                start = free[self.dominator[child]]
+                free[child], free[self.dominator[child]] = start + 1, start + sizes[child]
+                self._spans[child] = start, start + sizes[child]
         return self._spans[block]
 
     def is_join(self, block: int) -> bool:
@@ -170,7 +170,7 @@ def _build(module: Module, function: Function) -> Regions | None:
 
 
 def _stopping_blocks(module: Module) -> dict[Function, set[int]]:
-    """The blocks that call a function which never returns, such as one that only discards."""
+    """The blocks that call a no-return function, such as one that only discards."""
     found: dict[Function, set[int]] = {}
     returning = {inst.function for inst in module.all(*opcodes.RETURNS)}
     for function in module.functions:

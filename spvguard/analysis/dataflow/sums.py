@@ -20,7 +20,7 @@ def without_common_terms(sides: list[Value]) -> list[Value]:
     if len(sides) != 2 or not any(map(_is_sum, sides)):
         return sides
     (left, left_steps), (right, right_steps) = _terms(sides[0]), _terms(sides[1])
-    unmatched = [signature(each) for each in right]
+    unmatched = [signature(term) for term in right]
     remaining = left_steps + right_steps
     for term in left:
         if (own := signature(term)) in unmatched:

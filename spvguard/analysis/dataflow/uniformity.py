@@ -1,7 +1,6 @@
-"""Which values and conditions differ between the invocations of a scope, and why.
+"""Divergence analysis: which values and conditions differ within a scope, and why.
 
-What is in doubt counts as uniform. That is the opposite of what a compiler needs, and it is what
-keeps the rules silent where they cannot be sure.
+Unlike in a compiler, an unknown value counts as uniform, so that doubt causes no finding.
 """
 
 from __future__ import annotations
@@ -84,13 +83,13 @@ class Uniformity:
         return self._controls[innermost]
 
     def level(self, value: Value) -> int:
-        """UNIFORM, or how sure it is that the value varies."""
+        """UNIFORM, or the value's level of divergence."""
         if value not in self._levels:
             self._solve(value)
         return self._levels[value]
 
     def chain(self, value: Value) -> list[Value]:
-        """The values through which the variation passes, from its source to this one."""
+        """The def-use chain from the source of divergence to this value."""
         found = {value: None}
         while value in self._causes and self._causes[value] not in found:
             value = self._causes[value]
@@ -105,12 +104,12 @@ class Uniformity:
         pending: deque[Value] = deque()
         for value in new:
             is_suspect = value.kind in (nodes.READ, nodes.OPERATION) and self._own_level(value) > 0
-            for each in self._inputs(value):
-                if each not in levels:
-                    levels[each] = UNIFORM
-                    new.append(each)
-                is_suspect = is_suspect or levels[each] > UNIFORM
-                users.setdefault(each, []).append(value)
+            for operand in self._inputs(value):
+                if operand not in levels:
+                    levels[operand] = UNIFORM
+                    new.append(operand)
+                is_suspect = is_suspect or levels[operand] > UNIFORM
+                users.setdefault(operand, []).append(value)
             if is_suspect:
                 pending.append(value)
         waiting = set(pending)
@@ -123,7 +122,7 @@ class Uniformity:
                 if cause is not None:
                     self._causes[value] = cause
                 found = [
-                    each for each in dict.fromkeys(users.get(value, ())) if each not in waiting
+                    user for user in dict.fromkeys(users.get(value, ())) if user not in waiting
                 ]
                 waiting.update(found)
                 pending += found
@@ -146,7 +145,7 @@ class Uniformity:
         return value.operands
 
     def _judge(self, value: Value) -> tuple[int, Value | None]:
-        """The level that its inputs give a value, and the input that is to blame."""
+        """The transfer function: a value's level, and the input that causes it."""
         inputs = self._varying_inputs(value)
         cause = max(inputs, key=self._levels.__getitem__, default=None)
         level = self._levels[cause] if cause else UNIFORM
@@ -164,27 +163,27 @@ class Uniformity:
         invariant = self._module.fact(default_constants).invariant
         if value.kind == nodes.MERGE:
             choices = zip(value.operands, self._conditions.gates(value), strict=True)
-            possible = [(each, gate) for each, gate in choices if invariant(gate) is not False]
-            found = [each for each, _ in possible if levels[each]]
-            # The gates exclude each other. If just one varies, those that miss it never arrive.
-            contested = {each: gate for each, gate in possible if levels[gate]}
+            possible = [(choice, gate) for choice, gate in choices if invariant(gate) is not False]
+            found = [choice for choice, _ in possible if levels[choice]]
+            # Gates are exclusive. If only one diverges, invocations that fail it skip the phi.
+            contested = {choice: gate for choice, gate in possible if levels[gate]}
             if len(contested) > 1 and len(set(map(signature, origins(value)))) > 1:
                 found += contested.values()
             return found
         inputs = self._inputs(value)
-        if value.kind == nodes.FINAL and [each.loop for each in origins(value)] == [None]:
-            # The loop only passes the value on, so the number of iterations does not matter.
+        if value.kind == nodes.FINAL and [origin.loop for origin in origins(value)] == [None]:
+            # The value is loop-invariant, so the trip count does not matter.
             inputs = value.operands
         if value.kind == nodes.FINAL and variation.is_group_operation(value.inst):
             # spirv-opt moves the body of a waterfall loop into the loop's merge block.
             inputs = value.operands
-        varying = [each for each in inputs if levels[each]]
+        varying = [operand for operand in inputs if levels[operand]]
         if varying and value.kind == nodes.ALL:
             return [] if invariant(value) is False else varying
         return varying
 
     def _lanes_agree(self, value: Value) -> bool:
-        """Whether a value that is computed from invocation ids is uniform nevertheless."""
+        """Whether a value is uniform although it is computed from invocation ids."""
         if self._size is None or value.kind not in (nodes.READ, nodes.OPERATION):
             return False
         agree = self._agree_in((0, 0, 0), value)
@@ -192,7 +191,7 @@ class Uniformity:
             is_offset = value.inst.opcode == Op.ISub and all(map(self._levels.get, value.operands))
             return is_offset or value.inst.opcode in _COARSENING
         if agree and value.inst.type.component.is_bool:
-            # `global_id < 1000` divides the invocations of just one workgroup.
+            # `global_id < 1000` diverges in only one workgroup.
             width, height, depth = self._size
             for limit in map(self._evaluator((0, 0, 0)).first, value.operands):
                 if isinstance(limit, int) and limit > 1:
@@ -208,7 +207,7 @@ class Uniformity:
         if not count or evaluator.first(value) is None:
             return None
         group = count if self._scope >= variation.WORKGROUP else _USUAL_SUBGROUP
-        # Most values differ at once, which saves following their loops.
+        # Most values diverge in the first iteration, so test that first.
         for most in (1, _MOST_ITERATIONS):
             for iteration in evaluator.iterations(value.loop, most):
                 results = evaluator.at(value, iteration)
@@ -242,4 +241,8 @@ def _assumed_width(module: Module, declaration: Instruction) -> dict[Instruction
     if spec_id is None:
         return {}
     sharing = module.annotations[Decoration.SpecId]
-    return {each.target: _USUAL_WIDTH for each in sharing if each.value == spec_id.value}
+    return {
+        annotation.target: _USUAL_WIDTH
+        for annotation in sharing
+        if annotation.value == spec_id.value
+    }

@@ -1,7 +1,4 @@
-"""A quick test of whether anything in a module uses an undefined value.
-
-Nearly all shaders pass it, and so need no `Initialization` of what they go on to compute.
-"""
+"""A screen for uses of undefined values, which spares most shaders `Initialization`."""
 
 from __future__ import annotations
 
@@ -35,7 +32,7 @@ def suspects(module: Module, sources: list[Instruction]) -> set[Instruction]:
             if _is_use(user) and not is_used and _is_unset(module, copy, user):
                 is_used = True
             further = _copies_made_by(module, user, copy, seen)
-            copies += [each for each in further if each not in seen]
+            copies += [copy for copy in further if copy not in seen]
             seen.update(further)
     return _computed_from(module, copies, seen) if is_used else set()
 
@@ -48,13 +45,13 @@ def _computed_from(
             if user.block is not None and not user.is_non_semantic:
                 is_result = user.id and _is_use(user) and not user.type.is_pointer
                 further = [user] if is_result else _copies_made_by(module, user, value, seen)
-                found += [each for each in further if each not in seen]
+                found += [copy for copy in further if copy not in seen]
                 seen.update(further)
     return seen
 
 
 def _is_use(user: Instruction) -> bool:
-    """Whether an instruction does more with a value than pass it on."""
+    """Whether an instruction does more with a value than copy it."""
     if user.opcode == Op.Store:
         storage = user.refs[0].type.storage
         return storage in DESTINATIONS and not user.refs[1].type.is_struct
@@ -64,13 +61,13 @@ def _is_use(user: Instruction) -> bool:
 def _copies_made_by(
     module: Module, user: Instruction, value: Instruction, seen: set[Instruction]
 ) -> list[Instruction]:
-    """The results that may hold the value again."""
+    """The results that may be copies of the value."""
     if user.opcode == Op.Phi or is_copy(user):
         return [user]
     if user.opcode == Op.FunctionCall:
         return parameters_for(user, value)
     if user.opcode == Op.ReturnValue and user.function:
-        return [each for each in user.function.inst.users if each.opcode == Op.FunctionCall]
+        return [call for call in user.function.inst.users if call.opcode == Op.FunctionCall]
     if user.opcode != Op.Store or user.refs[0].type.storage not in OWN_STORAGE:
         return []
     variables = [module.fact(Memory).place(user.refs[0]).root]
@@ -79,11 +76,11 @@ def _copies_made_by(
         variables = [graph.variable(frame, user.refs[0]) for frame in graph.calls.running(user)]
     new = [variable for variable in variables if variable not in seen]
     seen.update(new)
-    return [load for each in new for load in loads_of(each)]
+    return [load for pointer in new for load in loads_of(pointer)]
 
 
 def _is_unset(module: Module, operand: Instruction, user: Instruction) -> bool:
-    """Whether some scalar of an operand is undefined in a run that can happen."""
+    """Whether some scalar of an operand is undefined on a feasible path."""
     graph = module.fact(ValueGraph)
     for frame in graph.calls.running(user):
         # The components of a vector mostly have the same sources, so judge each set of those once.
@@ -109,18 +106,18 @@ def _is_unset(module: Module, operand: Instruction, user: Instruction) -> bool:
 def _sources(value: Value) -> list[Value]:
     return [
         source
-        for each in origins(value)
-        for source in (origins(each.operands[0]) if each.kind == nodes.ELEMENT else [each])
+        for origin in origins(value)
+        for source in (origins(origin.operands[0]) if origin.kind == nodes.ELEMENT else [origin])
     ]
 
 
 def _is_accumulator(value: Value) -> bool:
     """Whether a loop computes a value from its own earlier result."""
     pending = [value] if value.loop else []
-    for each in pending:
-        if each.kind != nodes.OPERATION:
-            if each.loop and value in _sources(each):
+    for node in pending:
+        if node.kind != nodes.OPERATION:
+            if node.loop and value in _sources(node):
                 return True
         elif len(pending) < _LONGEST_SUM:
-            pending += each.operands
+            pending += node.operands
     return False

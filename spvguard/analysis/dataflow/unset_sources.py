@@ -1,4 +1,4 @@
-"""The results from which an undefined value can spread, found without the value graph."""
+"""The sources of undefined values, found without the value graph."""
 
 from __future__ import annotations
 
@@ -20,8 +20,8 @@ def unset_sources(module: Module) -> list[Instruction]:
     """Early loads and OpUndef, or what is left of them once their components are replaced."""
     sources = early_loads(module)
     undefined = module.all(*opcodes.UNDEFINED)
-    if undefined and sum([len(each.users) for each in undefined]) <= _MOST_UNDEFINED_OPERANDS:
-        sources += [(each, ALL_COMPONENTS) for each in undefined]
+    if undefined and sum([len(inst.users) for inst in undefined]) <= _MOST_UNDEFINED_OPERANDS:
+        sources += [(inst, ALL_COMPONENTS) for inst in undefined]
     return _without_filled_vectors(sources) if sources else []
 
 

@@ -67,7 +67,7 @@ def parameters_for(call: Instruction, argument: Instruction) -> list[Instruction
     """The callee's parameters that get this argument."""
     callee = call.refs[0].function
     passed = zip(callee.parameters if callee else (), call.refs[1:], strict=False)
-    return [parameter for parameter, each in passed if each is argument]
+    return [parameter for parameter, given in passed if given is argument]
 
 
 def arguments_for(parameter: Instruction) -> list[Instruction]:

@@ -1,4 +1,4 @@
-"""Finds the node of the value graph that an instruction's result stands for."""
+"""Builds the value graph on demand, following variables and calls to their definitions."""
 
 from __future__ import annotations
 
@@ -89,7 +89,7 @@ class ValueGraph:
         return self._places(frame, pointer)[0][1].root
 
     def _places(self, frame: Frame, pointer: Instruction) -> list[tuple[Frame, Pointee]]:
-        """What each function adds to a pointer that it passes on, the outermost caller first."""
+        """The access chain that each function applies to a pointer, outermost caller first."""
         found = [(frame, self.memory.place(pointer))]
         while frame.caller and (argument := frame.argument(found[-1][1].root)):
             frame = frame.caller
@@ -103,7 +103,7 @@ class ValueGraph:
         return self._find((frame, inst, path, _RESULT, 0))
 
     def _find(self, query: _Query) -> Value:
-        """Each step gives a node, or another query that has the same answer."""
+        """Each step yields a node, or an equivalent query."""
         known = self._known
         found: Value | _Query = known.get(query, query)
         asked = []
@@ -121,8 +121,8 @@ class ValueGraph:
                 found = self._follow_variable(frame, inst, path, block, index)
             if not isinstance(found, Value):
                 found = known.get(found, found)
-        for each in asked:
-            known[each] = found
+        for visited in asked:
+            known[visited] = found
         return found
 
     def _follow_result(self, frame: Frame, inst: Instruction, path: Path) -> Value | _Query:
@@ -175,10 +175,10 @@ class ValueGraph:
 
     def _address(self, read: Value) -> list[Value]:
         return [
-            self._result(frame, each, ())
+            self._result(frame, index, ())
             for frame, place in self._places(read.frame, read.inst.refs[0])
-            for each in (place.root, *place.indices)
-            if each.block is not None or (each.function is not None and not each.type.is_pointer)
+            for index in (place.root, *place.indices)
+            if index.block is not None or (index.function is not None and not index.type.is_pointer)
         ]
 
     def _element(self, element: Value) -> list[Value]:
@@ -242,7 +242,7 @@ class ValueGraph:
             elif by_component and type.is_vector and type.count == inst.type.count:
                 found.append(self._result(frame, operand, path))
             else:
-                found += [self._result(frame, operand, each) for each in scalars(type)]
+                found += [self._result(frame, operand, path) for path in scalars(type)]
         return found
 
     def _follow_variable(
@@ -261,7 +261,7 @@ class ValueGraph:
         return self._follow_start(frame, root, path)
 
     def _follow_start(self, frame: Frame, root: Instruction, path: Path) -> Value | _Query:
-        """What a variable holds when the function starts."""
+        """A variable's value on entry to the function."""
         caller, call = frame.caller, frame.call
         if caller and root.function is None:
             return caller, root, path, block_of(call), call.index
@@ -304,7 +304,7 @@ class ValueGraph:
         return Value(nodes.UNKNOWN, frame, inst)
 
     def _names_in(self, callee: Frame, root: Instruction) -> list[Instruction]:
-        """The parameters through which a callee can write a variable, and the variable itself."""
+        """The variable and its aliases among a callee's parameters."""
         passed = zip(callee.function.parameters, callee.call.refs[1:], strict=False)
         names = [
             parameter
@@ -334,7 +334,7 @@ class ValueGraph:
         return merge
 
     def _join(self, frame: Frame, subject: Instruction, path: Path, block: int) -> Value | _Query:
-        """`subject` is an OpPhi, or a variable that the paths into the block write differently."""
+        """`subject` is an OpPhi, or a variable with several reaching definitions."""
         regions = frame.regions
         sources = regions.entries(block)
         kind, loop = nodes.MERGE, frame.loop_at(block)
@@ -394,17 +394,17 @@ def is_marked_non_uniform(inst: Instruction) -> bool:
 
 
 def origins(value: Value) -> list[Value]:
-    """The values that this is a copy of on one path or another, or one UNKNOWN if too many."""
+    """The reaching definitions of a value, through phis; one UNKNOWN if there are too many."""
     if value.kind not in _CHOICES:
         return [value]
     found = [value]
     seen = {value}
-    for each in found:
-        if each.kind in _CHOICES:
+    for node in found:
+        if node.kind in _CHOICES:
             if len(found) > _MOST_MERGES:
                 return [Value(nodes.UNKNOWN, value.frame, value.inst)]
-            for operand in each.operands:
+            for operand in node.operands:
                 if operand not in seen:
                     seen.add(operand)
                     found.append(operand)
-    return [each for each in found if each.kind not in _CHOICES]
+    return [node for node in found if node.kind not in _CHOICES]

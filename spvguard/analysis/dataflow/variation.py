@@ -1,4 +1,4 @@
-"""Which inputs and instructions give different values to the invocations of a scope."""
+"""The sources of divergence: inputs and instructions that differ between invocations."""
 
 from __future__ import annotations
 
@@ -28,11 +28,11 @@ WORKGROUP: Final = 2
 #: One invocation with itself in the other views of a multiview pass.
 VIEWS: Final = 3
 
-# How sure it is that a value varies.
+# The levels of divergence, by increasing certainty.
 UNIFORM: Final = 0
-#: It is loaded from an address that varies, so only the data can tell.
+#: Loaded from a divergent address, so it depends on the data.
 LOADED: Final = 1
-#: It is the same throughout a primitive or an instance, which may be all that is drawn.
+#: Uniform within a primitive or an instance, and a draw may have only one.
 FLAT: Final = 2
 VARYING: Final = 3
 
@@ -54,7 +54,7 @@ _PER_RAY: Final = (
     StorageClass.HitAttributeKHR,
     StorageClass.ShaderRecordBufferKHR,
 )
-#: Each invocation gets another result, even from the same operands.
+#: The result is divergent even if the operands are uniform.
 _COUNTING: Final = opcodes.named(
     "AtomicIAdd AtomicISub AtomicIIncrement AtomicIDecrement AtomicExchange GroupNonUniformElect "
     "GroupNonUniformInverseBallot IsHelperInvocationEXT"
@@ -62,7 +62,7 @@ _COUNTING: Final = opcodes.named(
 _QUAD_WIDE: Final = opcodes.named(
     "GroupNonUniformQuadBroadcast GroupNonUniformQuadAllKHR GroupNonUniformQuadAnyKHR"
 )
-#: These move values between invocations, or look at a ballot: the result varies as the operands do.
+#: Shuffles and ballot queries: the result is divergent only if an operand is.
 _PERMUTING: Final = _QUAD_WIDE | opcodes.named(
     "GroupNonUniformShuffleXor GroupNonUniformShuffleUp GroupNonUniformShuffleDown "
     "GroupNonUniformQuadSwap GroupNonUniformRotateKHR GroupNonUniformBallotBitExtract"
@@ -71,9 +71,9 @@ _SCANS: Final = (GroupOperation.InclusiveScan, GroupOperation.ExclusiveScan)
 
 
 def of_source(value: Value, scope: int, has_subgroups: bool) -> int:
-    """How a value varies of its own accord, whatever its operands are.
+    """The level at which a value is a source of divergence, whatever its operands.
 
-    `has_subgroups` says whether the scope surely spans several subgroups.
+    `has_subgroups` says whether the scope is known to span several subgroups.
     """
     if scope == VIEWS:
         return VARYING if builtin_of(value) == BuiltIn.ViewIndex else UNIFORM
@@ -117,7 +117,7 @@ def _is_scan(inst: Instruction) -> bool:
 
 
 def is_shared_by_subgroup(inst: Instruction, scope: int) -> bool:
-    """Whether an instruction gives one result to a whole subgroup, or to the scope if smaller."""
+    """Whether the result is uniform in a subgroup, or in the scope if that is smaller."""
     if inst.opcode in _QUAD_WIDE:
         return scope == QUAD
     return is_group_operation(inst) and inst.opcode not in _PERMUTING

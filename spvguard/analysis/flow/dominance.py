@@ -104,9 +104,9 @@ def _immediate_by_rank(successors: list[list[int]], search: Search) -> list[int]
             immediate[node] = parent
         else:
             waiting.setdefault(least, []).append(node)
-        for each in waiting.pop(parent, ()):
-            lowest = _lowest(each, ancestor, best, semi)
-            immediate[each] = lowest if semi[lowest] < semi[each] else parent
+        for waiter in waiting.pop(parent, ()):
+            lowest = _lowest(waiter, ancestor, best, semi)
+            immediate[waiter] = lowest if semi[lowest] < semi[waiter] else parent
     for node in range(1, len(order)):
         if immediate[node] != semi[node]:
             immediate[node] = immediate[immediate[node]]

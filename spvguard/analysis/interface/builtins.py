@@ -93,8 +93,8 @@ def builtins_by_variable(module: Module) -> dict[Instruction, list[BuiltInVariab
 def builtin_members(module: Module) -> dict[Type, set[int]]:
     """The built-in members of each struct that has any. Call it through `module.fact`."""
     found: dict[Type, set[int]] = {}
-    for each in module.annotations.get(Decoration.BuiltIn, ()):
-        struct, member = each.target, each.member
+    for annotation in module.annotations.get(Decoration.BuiltIn, ()):
+        struct, member = annotation.target, annotation.member
         if isinstance(struct, Type) and member is not None and member < len(struct.members):
             found.setdefault(struct, set()).add(member)
     return found
@@ -107,13 +107,19 @@ def declared_builtins(module: Module, entry: EntryPoint) -> list[BuiltInVariable
 
 def _declared(module: Module, entry: EntryPoint) -> list[BuiltInVariable]:
     known = module.fact(builtins_by_variable)
-    return [each for variable in dict.fromkeys(entry.interface) for each in known.get(variable, ())]
+    return [
+        builtin
+        for variable in dict.fromkeys(entry.interface)
+        for builtin in known.get(variable, ())
+    ]
 
 
 def used_builtins(module: Module, entry: EntryPoint) -> list[BuiltInVariable]:
     """The built-ins that the entry point uses statically. Using a block uses all its members."""
     known = module.fact(builtins_by_variable)
-    return [each for variable in used_globals(module, entry) for each in known.get(variable, ())]
+    return [
+        builtin for variable in used_globals(module, entry) for builtin in known.get(variable, ())
+    ]
 
 
 def reads(module: Module, entry: EntryPoint, builtin: BuiltInVariable) -> list[Access]:
@@ -138,7 +144,7 @@ def accesses_of(module: Module, entry: EntryPoint, builtin: BuiltInVariable) -> 
     while inner.is_array and depth < KEPT_INDICES:
         depth, inner = depth + 1, inner.element
     return [
-        each
-        for each in found
-        if len(each.indices) <= depth or each.indices[depth].value == builtin.member
+        access
+        for access in found
+        if len(access.indices) <= depth or access.indices[depth].value == builtin.member
     ]

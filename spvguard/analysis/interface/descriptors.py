@@ -64,7 +64,7 @@ class Resource(NamedTuple):
 def resources_of(module: Module, entry: EntryPoint) -> list[Resource]:
     """Those that the entry point uses statically, in the order of their declarations."""
     found = []
-    for variable in sorted(used_globals(module, entry), key=lambda each: each.index):
+    for variable in sorted(used_globals(module, entry), key=lambda variable: variable.index):
         in_set = variable.decoration(Decoration.DescriptorSet)
         if in_set and (binding := variable.decoration(Decoration.Binding)):
             found.append(Resource(variable, in_set.value, binding.value))

@@ -43,13 +43,13 @@ def footprint(module: Module, entry: EntryPoint, storage: int) -> Footprint:
         variable for variable in used_globals(module, entry) if variable.type.storage == storage
     ]
     end, sizes = 0, []
-    for variable in sorted(used, key=lambda each: each.index):
+    for variable in sorted(used, key=lambda declaration: declaration.index):
         type = data_type(variable)
         measure = measures(module, Layout(STD430), at_defaults=True).of(type)
         size = measure.size
         end = max(end, size) if is_block(type) else round_up(end, measure.alignment) + size
         sizes.append((size, variable))
-    return Footprint(end, sorted(sizes, key=lambda each: -each[0]))
+    return Footprint(end, sorted(sizes, key=lambda pair: -pair[0]))
 
 
 def size_declarations(module: Module, entry: EntryPoint) -> list[Instruction]:
@@ -64,7 +64,9 @@ def size_modes(entry: EntryPoint) -> list[Instruction]:
 
 def _built_ins(module: Module) -> list[Instruction]:
     built_ins = module.annotations.get(Decoration.BuiltIn, ())
-    return [each.target for each in built_ins if each.value == BuiltIn.WorkgroupSize]
+    return [
+        annotation.target for annotation in built_ins if annotation.value == BuiltIn.WorkgroupSize
+    ]
 
 
 def _size(module: Module, inst: Instruction) -> WorkgroupSize | None:
@@ -76,7 +78,7 @@ def _size(module: Module, inst: Instruction) -> WorkgroupSize | None:
         size = tuple(
             [default_value(module, constant) for constant in constants] or inst.literals(2)
         )
-    if not isinstance(size, tuple) or [type(each) for each in size] != [int] * 3:
+    if not isinstance(size, tuple) or [type(axis) for axis in size] != [int] * 3:
         return None
     specializable = any(constant_value(module, constant) is None for constant in constants)
     return WorkgroupSize(inst, (size[0], size[1], size[2]), specializable)

@@ -98,8 +98,8 @@ class Measures:
         """A matrix is taken to be column-major, since only a member can be decorated RowMajor."""
         if type not in self._measures:
             is_aggregate = type.is_struct or type.is_array
-            for each in self._unmeasured_in(type) if is_aggregate else [type]:
-                self._measures[each] = self._measure(each)
+            for part in self._unmeasured_in(type) if is_aggregate else [type]:
+                self._measures[part] = self._measure(part)
         return self._measures[type]
 
     def _unmeasured_in(self, type: Type) -> list[Type]:
@@ -111,7 +111,7 @@ class Measures:
                 if is_aggregate and part not in seen and part not in self._measures:
                     seen.add(part)
                     found.append(part)
-        return sorted(found, key=lambda each: each.index)
+        return sorted(found, key=lambda part: part.index)
 
     def of_member(self, struct: Type, member: int) -> Measure:
         type = struct.members[member]

@@ -18,19 +18,21 @@ def compare_descriptors(
 ) -> None:
     descriptors = Pairing(_combined(old), _combined(new))
     descriptors.by(_named_place)
-    descriptors.by_unique(lambda each: descriptor_name(each) or None)
-    descriptors.by_unique(lambda each: (each.block.name or None) if each.block else None)
-    descriptors.by(lambda each: (_place(each), _shape(each)))
+    descriptors.by_unique(lambda descriptor: descriptor_name(descriptor) or None)
+    descriptors.by_unique(
+        lambda descriptor: (descriptor.block.name or None) if descriptor.block else None
+    )
+    descriptors.by(lambda descriptor: (_place(descriptor), _shape(descriptor)))
     if not all(map(descriptor_name, (*old, *new))):
         descriptors.by_unique(_shape)
-    descriptors.by(lambda each: (_place(each), each.type))
+    descriptors.by(lambda descriptor: (_place(descriptor), descriptor.type))
     descriptors.by(_place)
     for was, now in descriptors.pairs:
         _compare(changes, was, now)
-    for each in descriptors.added:
-        changes.interface(f"{_introduced(each)} is new at {binding(each)}")
-    for each in descriptors.removed:
-        changes.interface(f"{_introduced(each)} at {binding(each)} is no longer used")
+    for added in descriptors.added:
+        changes.interface(f"{_introduced(added)} is new at {binding(added)}")
+    for removed in descriptors.removed:
+        changes.interface(f"{_introduced(removed)} at {binding(removed)} is no longer used")
 
 
 def _combined(descriptors: Sequence[DescriptorBinding]) -> list[DescriptorBinding]:

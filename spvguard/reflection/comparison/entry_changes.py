@@ -79,9 +79,9 @@ def _variables(
     changes: ChangeList, noun: str, old: Sequence[StageVariable], new: Sequence[StageVariable]
 ) -> None:
     variables = Pairing(old, new)
-    variables.by_unique(lambda each: each.name or None)
-    variables.by(lambda each: (location(each), typed(each)))
-    if not all(each.name for each in (*old, *new)):
+    variables.by_unique(lambda variable: variable.name or None)
+    variables.by(lambda variable: (location(variable), typed(variable)))
+    if not all(variable.name for variable in (*old, *new)):
         variables.by_unique(typed)
     variables.by(location)
 
@@ -96,16 +96,16 @@ def _variables(
         subject += f" at {location(now)}"
         if typed(was) != typed(now):
             changes.interface(f"{subject} changed from {typed(was)} to {typed(now)}")
-        if gained := [each for each in now.qualifiers if each not in was.qualifiers]:
+        if gained := [qualifier for qualifier in now.qualifiers if qualifier not in was.qualifiers]:
             _qualifier_report(changes, gained)(f"{subject} is {listed(gained)} now")
-        if lost := [each for each in was.qualifiers if each not in now.qualifiers]:
+        if lost := [qualifier for qualifier in was.qualifiers if qualifier not in now.qualifiers]:
             _qualifier_report(changes, lost)(f"{subject} is no longer {listed(lost)}")
         changes.renamed(was.name, now.name)
-    for each in variables.added:
-        type = f" ({typed(each)})" if each.name else ""
-        changes.interface(f"{label(each.name, each)}{type} is new at {location(each)}")
-    for each in variables.removed:
-        changes.interface(f"{label(each.name, each)} is gone from {location(each)}")
+    for added in variables.added:
+        type = f" ({typed(added)})" if added.name else ""
+        changes.interface(f"{label(added.name, added)}{type} is new at {location(added)}")
+    for removed in variables.removed:
+        changes.interface(f"{label(removed.name, removed)} is gone from {location(removed)}")
 
 
 def _qualifier_report(changes: ChangeList, qualifiers: list[str]) -> Callable[[str], None]:
@@ -116,7 +116,7 @@ def _qualifier_report(changes: ChangeList, qualifiers: list[str]) -> Callable[[s
 def _arguments(
     changes: ChangeList, old: Sequence[KernelArgument], new: Sequence[KernelArgument]
 ) -> None:
-    old_positions = {each.name: each.index for each in old if each.name}
+    old_positions = {argument.name: argument.index for argument in old if argument.name}
     for was, now in zip_longest(old, new):
         if now is None:
             changes.interface(f"argument {was.index} is gone")

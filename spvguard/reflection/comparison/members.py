@@ -38,11 +38,11 @@ def compare_blocks(changes: ChangeList, owner: str, old: BlockLayout, new: Block
         subject += "" if name else f" at offset {now.offset}"
         _compare_types(changes, subject, was, now)
         changes.renamed(_own_name(was), _own_name(now))
-    for each in members.added:
-        type = f" ({typed(each)})" if each.name else ""
-        changes.interface(f"{label(each.name, each)}{type} is new at offset {each.offset}")
-    for each in members.removed:
-        changes.interface(f"{label(each.name, each)} is gone from offset {each.offset}")
+    for added in members.added:
+        type = f" ({typed(added)})" if added.name else ""
+        changes.interface(f"{label(added.name, added)}{type} is new at offset {added.offset}")
+    for removed in members.removed:
+        changes.interface(f"{label(removed.name, removed)} is gone from offset {removed.offset}")
 
 
 def block_shape(block: BlockLayout) -> tuple[object, ...]:
@@ -54,16 +54,19 @@ def _paired(old: BlockLayout, new: BlockLayout, transposed: bool) -> Pairing[Blo
     before, after = _unwrapped(old.members), _unwrapped(new.members)
     if transposed:
         # A stripped module may hide its language, so keep the members that already match.
-        alike = {replace(each, name="") for each in after}
-        before = [each if replace(each, name="") in alike else _transposed(each) for each in before]
+        alike = {replace(member, name="") for member in after}
+        before = [
+            member if replace(member, name="") in alike else _transposed(member)
+            for member in before
+        ]
     members = Pairing(before, after)
-    members.by(lambda each: each.name or None)
+    members.by(lambda member: member.name or None)
     # HLSL often wraps the members of a constant buffer in a struct.
-    members.by_unique(lambda each: _own_name(each) or None)
-    members.by(lambda each: (each.offset, typed(each)))
-    if not all(each.name for each in (*old.members, *new.members)):
+    members.by_unique(lambda member: _own_name(member) or None)
+    members.by(lambda member: (member.offset, typed(member)))
+    if not all(member.name for member in (*old.members, *new.members)):
         members.by_unique(typed)
-    members.by(lambda each: (each.offset, each.type == "struct"))
+    members.by(lambda member: (member.offset, member.type == "struct"))
     return members
 
 
@@ -73,15 +76,15 @@ def _unwrapped(members: Sequence[BlockMember]) -> list[BlockMember]:
     This goes by the shape alone, so that stripping the names changes nothing.
     """
     found: list[BlockMember] = []
-    for each, following in zip_longest(members, members[1:]):
-        is_last = following is None or following.depth < each.depth
-        is_vector_array = bool(each.array) and each.type.startswith("vec")
-        if found and _starts_with(found[-1], each) and is_last and is_vector_array:
+    for member, following in zip_longest(members, members[1:]):
+        is_last = following is None or following.depth < member.depth
+        is_vector_array = bool(member.array) and member.type.startswith("vec")
+        if found and _starts_with(found[-1], member) and is_last and is_vector_array:
             outer = found.pop()
-            array, strides = outer.array + each.array, outer.array_strides + each.array_strides
-            found.append(replace(outer, type=each.type, array=array, array_strides=strides))
+            array, strides = outer.array + member.array, outer.array_strides + member.array_strides
+            found.append(replace(outer, type=member.type, array=array, array_strides=strides))
         else:
-            found.append(each)
+            found.append(member)
     return found
 
 

@@ -39,12 +39,12 @@ def _entry_points(
     changes: ChangeList, old: Inspection, new: Inspection
 ) -> Pairing[InspectedEntryPoint]:
     entries = Pairing(old.entry_points, new.entry_points)
-    entries.by(lambda each: (each.stage, each.name))
-    entries.by_unique(lambda each: each.stage)
-    for each in entries.added:
-        changes.interface(f"the {each.stage} entry point {quoted(each.name)} is new")
-    for each in entries.removed:
-        changes.interface(f"the {each.stage} entry point {quoted(each.name)} is gone")
+    entries.by(lambda entry: (entry.stage, entry.name))
+    entries.by_unique(lambda entry: entry.stage)
+    for added in entries.added:
+        changes.interface(f"the {added.stage} entry point {quoted(added.name)} is new")
+    for removed in entries.removed:
+        changes.interface(f"the {removed.stage} entry point {quoted(removed.name)} is gone")
     for was, now in entries.pairs:
         if was.name != now.name:
             names = f"{quoted(was.name)} is called {quoted(now.name)}"
@@ -61,9 +61,12 @@ def _constants(
     old: Sequence[SpecializationConstant],
     new: Sequence[SpecializationConstant],
 ) -> None:
-    constants = Pairing([each for each in old if each.used], [each for each in new if each.used])
-    constants.by_unique(lambda each: each.name or None)
-    constants.by(lambda each: each.spec_id)
+    constants = Pairing(
+        [constant for constant in old if constant.used],
+        [constant for constant in new if constant.used],
+    )
+    constants.by_unique(lambda constant: constant.name or None)
+    constants.by(lambda constant: constant.spec_id)
 
     def label(constant: SpecializationConstant) -> str:
         number = f"SpecId {constant.spec_id}"
@@ -80,26 +83,28 @@ def _constants(
             values = f"from {constant_value(was.default)} to {constant_value(now.default)}"
             changes.add(f"the default of {label(now)} changed {values}")
         changes.renamed(was.name, now.name)
-    for each in constants.added:
-        default = constant_value(each.default)
-        changes.add(f"the specialization constant {label(each)} is new, with the default {default}")
-    for each in constants.removed:
-        changes.interface(f"the specialization constant {label(each)} is no longer used")
+    for added in constants.added:
+        default = constant_value(added.default)
+        changes.add(
+            f"the specialization constant {label(added)} is new, with the default {default}"
+        )
+    for removed in constants.removed:
+        changes.interface(f"the specialization constant {label(removed)} is no longer used")
 
 
 def _buffer_references(
     changes: ChangeList, old: Sequence[BlockLayout], new: Sequence[BlockLayout]
 ) -> None:
     structs = Pairing(old, new)
-    structs.by(lambda each: each)
-    structs.by(lambda each: each.name or None)
+    structs.by(lambda block: block)
+    structs.by(lambda block: block.name or None)
     structs.by(block_shape)
-    structs.by_unique(lambda each: True)  # If just one is left on each side.
+    structs.by_unique(lambda block: True)  # If just one is left on each side.
     for was, now in structs.pairs:
         compare_blocks(changes, "a buffer reference", was, now)
     for verb, blocks, others in (("is new", structs.added, old), ("is gone", structs.removed, new)):
         # Without names, structs of the same shape are listed once.
-        unnamed = {block_shape(each) for each in others if not each.name}
+        unnamed = {block_shape(other) for other in others if not other.name}
         for block in blocks:
             if block_shape(block) not in unnamed:
                 name = quoted(block.name) if block.name else f"of {block.size:,} bytes"

@@ -39,7 +39,7 @@ def compare_needs(changes: ChangeList, old: Inspection, new: Inspection) -> None
             changes.add(f"is {'' if new.needs else 'not '}for Vulkan now", NEEDS)
         before, after = _declared(old), _declared(new)
     if gained := _main_ones(_missing_from(before, after), new):
-        extensions = [each for each in gained if each.startswith("VK_")]
+        extensions = [option for option in gained if option.startswith("VK_")]
         if extensions and (features := _missing_from(extensions, gained)):
             changes.add(f"needs {listed(features)} now, with {listed(extensions)}", NEEDS)
         else:
@@ -79,17 +79,17 @@ class NeedsSoFar:
         self._version = (1, 0)
         self._options: set[str] = set()
         self._amounts: dict[str, float] = {}
-        for each in inspections:
-            self._options.update(_options(each))
-            if each.needs:
-                self._version = max(self._version, _version(each.needs))
-                for limit, amount in each.needs.amounts.items():
+        for inspection in inspections:
+            self._options.update(_options(inspection))
+            if inspection.needs:
+                self._version = max(self._version, _version(inspection.needs))
+                for limit, amount in inspection.needs.amounts.items():
                     self._amounts[limit] = max(self._amounts.get(limit, 0), abs(amount))
 
     def compare(self, changes: ChangeList, added: Inspection) -> None:
         further = _main_ones(_missing_from(self._options, _options(added)), added)
         if needs := added.needs:
-            further = [each for each in further if not is_moot(each, self._version)]
+            further = [extension for extension in further if not is_moot(extension, self._version)]
             if _version(needs) > self._version:
                 further.insert(0, f"Vulkan {needs.api_version}")
             further += [
@@ -137,4 +137,4 @@ def _declared(inspection: Inspection) -> list[str]:
 
 def _missing_from(known: Iterable[str], items: Sequence[str]) -> list[str]:
     known = set(known)
-    return [each for each in items if each not in known]
+    return [item for item in items if item not in known]

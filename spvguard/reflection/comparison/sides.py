@@ -39,11 +39,11 @@ class Comparison(NamedTuple):
 
     @property
     def not_compared(self) -> int:
-        return sum(each.status == NOT_COMPARED for each in self.differences)
+        return sum(difference.status == NOT_COMPARED for difference in self.differences)
 
     def has(self, kind: str) -> bool:
         """`kind` is a word of `--fail-on`."""
-        changes = (change for each in self.differences for change in each.changes)
+        changes = (change for difference in self.differences for change in difference.changes)
         return any(kind == ANY or kind in change.kinds for change in changes)
 
 
@@ -60,32 +60,34 @@ def compare_sides(
     """
     records = _paired(old, new)
     compared = [_difference(was, now) for was, now in records.pairs]
-    found = [each for each in compared if each.changes]
+    found = [difference for difference in compared if difference.changes]
     unchanged = identical + len(compared) - len(found)
     if records.added:
         before = [*old, *inspect_identical()]
-        so_far = NeedsSoFar(each.inspection for each in before if each.inspection)
-        found += [_added(each, so_far) for each in records.added]
+        so_far = NeedsSoFar(record.inspection for record in before if record.inspection)
+        found += [_added(record, so_far) for record in records.added]
     # A file or variant that cannot be read has one record, however many modules it held.
-    unreadable = {(each.path, each.module) for each in new if not each.inspection}
+    unreadable = {(record.path, record.module) for record in new if not record.inspection}
     found += [
-        ModuleDifference(DELETED, each, [ModuleChange("deleted", (INTERFACE,))])
-        for each in records.removed
-        if unreadable.isdisjoint([(each.path, None), (each.path, each.module)])
+        ModuleDifference(DELETED, record, [ModuleChange("deleted", (INTERFACE,))])
+        for record in records.removed
+        if unreadable.isdisjoint([(record.path, None), (record.path, record.module)])
     ]
-    found.sort(key=lambda each: (each.record.path, each.record.variant))
+    found.sort(key=lambda difference: (difference.record.path, difference.record.variant))
     return Comparison(found, unchanged)
 
 
 def _paired(old: Sequence[ModuleRecord], new: Sequence[ModuleRecord]) -> Pairing[ModuleRecord]:
     records = Pairing(old, new)
-    records.by(lambda each: (each.path, each.variant))
-    records.by(lambda each: _with_content(each, each.path))
-    records.by_unique(lambda each: (each.path, each.module, each.specialization, _stages(each)))
-    records.by_unique(lambda each: each.path)
-    records.by(lambda each: _with_content(each, _file_name(each), each.variant))
-    records.by(lambda each: _with_content(each, each.variant))
-    records.by_unique(lambda each: (_file_name(each), each.variant))
+    records.by(lambda record: (record.path, record.variant))
+    records.by(lambda record: _with_content(record, record.path))
+    records.by_unique(
+        lambda record: (record.path, record.module, record.specialization, _stages(record))
+    )
+    records.by_unique(lambda record: record.path)
+    records.by(lambda record: _with_content(record, _file_name(record), record.variant))
+    records.by(lambda record: _with_content(record, record.variant))
+    records.by_unique(lambda record: (_file_name(record), record.variant))
     return records
 
 
@@ -130,7 +132,7 @@ def _difference(old: ModuleRecord, new: ModuleRecord) -> ModuleDifference:
 
 def _is_same_program(old: Inspection, new: Inspection) -> bool:
     was, now = (
-        (each.code_hash, each.spirv_version, each.specialization_constants) for each in (old, new)
+        (side.code_hash, side.spirv_version, side.specialization_constants) for side in (old, new)
     )
     return was == now
 

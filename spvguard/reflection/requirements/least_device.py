@@ -42,7 +42,7 @@ def least_device(name: str, demands: Iterable[Demand]) -> LeastDevice:
     for requirement, reason, assumed in demands:
         reasons.setdefault(_Condition(requirement, assumed), []).append(reason)
     # A requirement with no choice goes first, since meeting it often settles the others.
-    ordered = sorted(reasons, key=lambda each: len(_options(each.requirement)))
+    ordered = sorted(reasons, key=lambda condition: len(_options(condition.requirement)))
     need_this_version: list[_Condition] = []
     for version in sorted(names.VERSIONS.values()):
         device = _meeting(Device(name, version, frozenset(), frozenset(), {}), ordered)
@@ -64,11 +64,11 @@ def least_device(name: str, demands: Iterable[Demand]) -> LeastDevice:
 def _assumed(device: Device, reasons: _Reasons) -> dict[str, list[Reason]]:
     """For each assumed name, the reasons of the requirements that would be unmet without it."""
     found = {}
-    for name in sorted({name for each in reasons for name in each.assumed}):
+    for name in sorted({name for condition in reasons for name in condition.assumed}):
         without: _Reasons = {}
         for (requirement, assumed), places in reasons.items():
             if name in assumed:
-                others = tuple(each for each in assumed if each != name)
+                others = tuple(other for other in assumed if other != name)
                 without[_Condition(requirement, others)] = places
         if unmet := _unmet(device, list(without)):
             found[name] = _by_module(unmet, without)
@@ -90,7 +90,10 @@ def _is_met(requirement: Requirement, device: Device) -> bool:
 
 
 def _unmet(device: Device, conditions: Sequence[_Condition]) -> list[_Condition]:
-    given = {each: _given(device, each) for each in {condition.assumed for condition in conditions}}
+    given = {
+        assumed: _given(device, assumed)
+        for assumed in {condition.assumed for condition in conditions}
+    }
     return [
         condition
         for condition in conditions
@@ -140,7 +143,9 @@ def _unsupported(device: Device) -> list[str]:
         key for key in device.features if dependencies.for_feature(key, version, present) != []
     ]
     extensions = [
-        each for each in present if dependencies.missing_for(each, version, present) != []
+        extension
+        for extension in present
+        if dependencies.missing_for(extension, version, present) != []
     ]
     return sorted(features) + sorted(extensions)
 
@@ -160,7 +165,9 @@ def _trimmed(device: Device, conditions: Sequence[_Condition]) -> Device:
 def _by_module(conditions: list[_Condition], reasons: _Reasons) -> list[Reason]:
     """One reason for each module; for a limit, the module that needs most comes first."""
     found: dict[tuple[str, str | None], Reason] = {}
-    for condition in sorted(conditions, key=lambda each: -abs(each.requirement.amount_needed or 0)):
+    for condition in sorted(
+        conditions, key=lambda condition: -abs(condition.requirement.amount_needed or 0)
+    ):
         for reason in reasons[condition]:
             known = found.setdefault((reason.path, reason.module), reason)
             # A line of source says more than a declaration does.

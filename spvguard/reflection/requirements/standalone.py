@@ -25,7 +25,7 @@ from spvguard.spirv.grammar import Version
 from spvguard.spirv.module import Module
 
 _ENVIRONMENTS: Final = sorted(
-    [each for each in ENVIRONMENTS.values() if each.family == VULKAN],
+    [env for env in ENVIRONMENTS.values() if env.family == VULKAN],
     key=lambda env: (env.version, env.spirv),
 )
 #: What turns each switch on. The scalar layout comes first, since it makes two others needless.
@@ -88,7 +88,7 @@ class StandaloneRequirements:
     def _find_environment(self) -> None:
         """A rejected declaration is reported only by the first validation, so keep its error."""
         first, self.options = self.errors, self.options.with_switches(_ENABLERS)
-        rejected = [each for each in first if each.is_rejection]
+        rejected = [error for error in first if error.is_rejection]
         self.errors = self._errors(self.env, self.options)
         for env in _ENVIRONMENTS[_ENVIRONMENTS.index(self.env) + 1 :]:
             # spirv-val's vulkan1.1spv1.4 checks no capabilities, so it would mend too much.

@@ -29,8 +29,8 @@ def explain(device: Device, version: Version, unmet: Sequence[Need]) -> list[Exp
     options = _fewest_options(device, version, choices)
     located = [need.located() for need in unmet]
     causes = [
-        short_name(options[each]) if isinstance(each, AnyOf) else each.cause
-        for each in [need.requirement for need in unmet]
+        short_name(options[requirement]) if isinstance(requirement, AnyOf) else requirement.cause
+        for requirement in [need.requirement for need in unmet]
     ]
     with_causes = list(zip(located, causes, strict=True))
     specific = {cause: need.instead for need, cause in with_causes if need.instead}
@@ -62,7 +62,7 @@ def _fewest_options(device: Device, version: Version, unmet: list[AnyOf]) -> dic
     improved: dict[str, Device] = {}
     chosen = {}
     for requirement in sorted(unmet, key=urgency):
-        mending = (name for name, each in improved.items() if requirement.holds(each, version))
+        mending = (name for name, better in improved.items() if requirement.holds(better, version))
         option = chosen[requirement] = next(mending, requirement.suggestion)
         if option not in improved:
             improved[option] = remedies.with_option(device, option)
@@ -72,7 +72,7 @@ def _fewest_options(device: Device, version: Version, unmet: list[AnyOf]) -> dic
 def _with_sibling_flags(device: Device, option: str, missing: list[str]) -> Device:
     """A profile states a list of flags as a whole, so the advice has all that are missing."""
     key = option.partition("=")[0]
-    for each in missing:
-        if each.partition("=")[0] == key:
-            device = remedies.with_option(device, each)
+    for other in missing:
+        if other.partition("=")[0] == key:
+            device = remedies.with_option(device, other)
     return device

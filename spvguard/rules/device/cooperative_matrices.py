@@ -181,13 +181,13 @@ def cooperative_matrices(needs: Needs, module: Module) -> None:
     for opcode, (rule, key) in _STAGE_RULES.items():
         for inst, entry in stages_using(needs, opcode):
             needs.stage_in(rule, inst, "a cooperative matrix", key, entry)
-    of_khr = [each for each in matrices.values() if each.use is not None]
-    totals = _workgroups(needs, {each.scope for each in of_khr})
-    _flexible_dimensions(needs, [each for each in of_khr if each.scope == Scope.Workgroup])
+    of_khr = [matrix for matrix in matrices.values() if matrix.use is not None]
+    totals = _workgroups(needs, {matrix.scope for matrix in of_khr})
+    _flexible_dimensions(needs, [matrix for matrix in of_khr if matrix.scope == Scope.Workgroup])
     for matrix in matrices.values():
         _type(needs, matrix, totals)
     for inst in module.all(Op.CooperativeMatrixMulAddKHR, Op.CooperativeMatrixMulAddNV):
-        operands = [matrices.get(each.type) for each in (*inst.ids(3), inst)]
+        operands = [matrices.get(operand.type) for operand in (*inst.ids(3), inst)]
         _product(needs, inst, [operand for operand in operands if operand], totals)
     for inst in module.all(Op.ExtractSubArrayQCOM):
         _sub_array(needs, inst)

@@ -134,7 +134,9 @@ def _outer_product(needs: Needs, inst: Instruction) -> None:
     _, _, left, right, layout, interpretation, *_ = inst.refs
     training = CooperativeVectorMatrixLayout.TrainingOptimalNV
     value = default_integer(needs.module, interpretation)
-    if not all(each.type.component.is_float and each.type.width == 16 for each in (left, right)):
+    if not all(
+        operand.type.component.is_float and operand.type.width == 16 for operand in (left, right)
+    ):
         message = f"{inst.opname} takes 16-bit floats, not {left.type} and {right.type}"
         needs.never(OUTER_PRODUCT, inst, message, _TRAINING)
     elif default_integer(needs.module, layout) not in (None, training):

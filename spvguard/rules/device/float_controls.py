@@ -15,7 +15,7 @@ _WIDTHS: Final = (16, 32, 64)
 
 
 def _by_width(rule: Rule, vuids: str) -> dict[int, Rule]:
-    rules = [rule if each == rule.vuid_number else rule.tagged(each) for each in vuids.split()]
+    rules = [rule if vuid == rule.vuid_number else rule.tagged(vuid) for vuid in vuids.split()]
     return dict(zip(_WIDTHS, rules, strict=True))
 
 
@@ -81,10 +81,10 @@ def float_controls(needs: Needs, module: Module) -> None:
             _fast_math(needs, inst, flags, [inst.type_ref(2)], _DEFAULT_FLAG_RULES)
     for modes in by_function.values():
         _independence(needs, modes)
-    for each in module.annotations.get(Decoration.FPFastMathMode, ()):
-        if not (each.inst.broken or each.target.broken):
-            types = [each.target.type, *[operand.type for operand in each.target.refs]]
-            _fast_math(needs, each.inst, each.value, types, _DECORATED_FLAG_RULES)
+    for annotation in module.annotations.get(Decoration.FPFastMathMode, ()):
+        if not (annotation.inst.broken or annotation.target.broken):
+            types = [annotation.target.type, *[operand.type for operand in annotation.target.refs]]
+            _fast_math(needs, annotation.inst, annotation.value, types, _DECORATED_FLAG_RULES)
     for inst in module.all(Op.FmaKHR):
         width = inst.type.width
         if width in _WIDTHS:

@@ -92,7 +92,11 @@ def _signed_parts(value: object, width: int) -> list[int]:
     """The numbers in a scalar, a vector or an array of vectors. Offsets are always signed."""
     parts = [value]
     for _ in range(2):
-        parts = [each for part in parts for each in (part if isinstance(part, tuple) else [part])]
+        parts = [
+            component
+            for part in parts
+            for component in (part if isinstance(part, tuple) else [part])
+        ]
     numbers = [part for part in parts if isinstance(part, int)]
     return [n - (1 << width) if n > 0 and n.bit_length() == width else n for n in numbers]
 

@@ -105,7 +105,7 @@ def _locations(
     slots = [(variable, slot) for variable in variables for slot in variable.slots]
     if not (key and slots):
         return
-    holder, slot = max(slots, key=lambda each: (each[1].locations[-1], each[1].components.stop))
+    holder, slot = max(slots, key=lambda pair: (pair[1].locations[-1], pair[1].components.stop))
     last = slot.locations[-1]
     what, amount = f"{holder.label(slot.member)} reaches location {last}", last + 1
     if key.endswith("Components"):
@@ -166,7 +166,7 @@ def _features(needs: Needs, entry: EntryPoint, builtin: BuiltInVariable) -> None
 def count_locations(spans: list[range]) -> int:
     """How many locations these runs occupy; variables may share one, component by component."""
     total = end = 0
-    for span in sorted(spans, key=lambda each: each.start):
+    for span in sorted(spans, key=lambda span: span.start):
         total += max(0, span[-1] + 1 - max(end, span.start))
         end = max(end, span[-1] + 1)
     return total

@@ -126,7 +126,7 @@ def _output_locations(module: Module, entry: EntryPoint) -> tuple[int, int]:
         for slot in output.slots:
             per_primitive = output.decoration(Decoration.PerPrimitiveEXT, slot.member) is not None
             spans[per_primitive].append(slot.locations)
-    counts = {per_primitive: count_locations(each) for per_primitive, each in spans.items()}
+    counts = {per_primitive: count_locations(runs) for per_primitive, runs in spans.items()}
     for builtin in declared_builtins(module, entry):
         if builtin.kind not in PRIMITIVE_INDICES and writes(module, entry, builtin):
             words = innermost_length(module, builtin) if builtin.kind in _DISTANCES else 1

@@ -170,7 +170,8 @@ def stages_using(needs: Needs, type_opcode: int) -> list[tuple[Instruction, Entr
         inst
         for function in needs.module.functions
         for inst in function.instructions
-        if not inst.broken and any(each.type.opcode == type_opcode for each in (inst, *inst.refs))
+        if not inst.broken
+        and any(operand.type.opcode == type_opcode for operand in (inst, *inst.refs))
     ]
     found = list(by_stage(users))
     if not found and len({entry.model for entry in needs.entries}) == 1:

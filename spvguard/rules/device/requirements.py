@@ -81,7 +81,7 @@ class AnyOf(Requirement, frozen=True):
     @property
     def suggestion(self) -> str:
         """The first option, but a version only if nothing else will do."""
-        return min(self.options.split(), key=lambda each: each in names.VERSIONS)
+        return min(self.options.split(), key=lambda option: option in names.VERSIONS)
 
     @property
     def cause(self) -> str:

@@ -120,7 +120,7 @@ class DescriptorCount(Within, frozen=True, kw_only=True):
     def holds(self, device: Device, version: Version) -> bool:
         if super().holds(device, version):
             return True
-        if not any(has_option(device, version, each) for each in _AFTER_BIND):
+        if not any(has_option(device, version, option) for option in _AFTER_BIND):
             return False
         after_bind = limit_of(device, f"maxPerStageDescriptorUpdateAfterBind{self.kind}")
         return self.needed_on(device) <= (after_bind or 0)
@@ -143,7 +143,7 @@ def _entry_point(needs: Needs, entry: EntryPoint) -> None:
     used = used_globals(module, entry)
     by_kind: dict[str, _Bindings] = {}
     writable: _Bindings = {}
-    for variable in sorted(used, key=lambda each: each.index):
+    for variable in sorted(used, key=lambda variable: variable.index):
         if variable.type.storage == StorageClass.PushConstant:
             _push_constants(needs, entry, variable)
         in_set = variable.decoration(Decoration.DescriptorSet)
@@ -173,7 +173,7 @@ def _writable_resources(needs: Needs, entry: EntryPoint, writable: _Bindings) ->
         attachments = count_locations(
             [slot.locations for output in outputs for slot in output.slots]
         )
-        total = attachments + sum([each.descriptors for each in writable.values()])
+        total = attachments + sum([use.descriptors for use in writable.values()])
         what = f"{entry} can write {total} attachments, storage buffers and storage images"
         limit = Within("maxFragmentCombinedOutputResources", total)
         needs.within(FRAGMENT_OUTPUTS, entry.inst, what, limit, entry)
@@ -200,8 +200,8 @@ def _layout(needs: Needs, entry: EntryPoint, by_kind: dict[str, _Bindings]) -> N
         needs.within(DESCRIPTOR_SETS, sets[highest], what, limit, entry)
     for kind, bindings in by_kind.items():
         rule, noun = _KINDS[kind]
-        total = sum([each.descriptors for each in bindings.values()])
-        largest = max(reversed(bindings.values()), key=lambda each: each.descriptors).variable
+        total = sum([use.descriptors for use in bindings.values()])
+        largest = max(reversed(bindings.values()), key=lambda use: use.descriptors).variable
         what = f"{entry} uses {total} {noun}"
         limit = DescriptorCount(f"maxPerStageDescriptor{kind}", total, kind=kind, unless=_HEAPS)
         needs.within(rule, largest, what, limit, entry)

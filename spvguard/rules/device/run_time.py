@@ -100,7 +100,7 @@ def _point_size(needs: Needs, entry: EntryPoint, settings: list[Instruction]) ->
     sizes = [
         builtin for builtin in declared_builtins(module, entry) if builtin.kind == BuiltIn.PointSize
     ]
-    if any(writes(module, entry, each) or initializer_of(each.variable) for each in sizes):
+    if any(writes(module, entry, size) or initializer_of(size.variable) for size in sizes):
         return
     for inst in settings:
         if default_integer(module, inst.ref(1)) != 0 and can_run(module, inst):

@@ -109,7 +109,9 @@ def subgroup_operations(needs: Needs, module: Module) -> None:
     for inst in operations:
         _operands(needs, inst)
         _cluster(needs, inst)
-    for inst, entry in by_stage([each for each in operations if _spans_subgroup(needs, each)]):
+    for inst, entry in by_stage(
+        [operation for operation in operations if _spans_subgroup(needs, operation)]
+    ):
         needs.stage_in(STAGES, inst, inst.opname, "subgroupSupportedStages", entry)
     for inst, entry in by_stage(needs.all(_QUAD_OPERATIONS)):
         if entry.model not in stages.FRAGMENT | stages.COMPUTE:

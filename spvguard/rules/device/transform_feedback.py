@@ -57,7 +57,7 @@ def streams_and_buffers(needs: Needs, module: Module) -> None:
 
 def _highest(module: Module, decoration: int) -> Annotation | None:
     found = module.annotations.get(decoration, [])
-    return max(found, key=lambda each: each.value) if found else None
+    return max(found, key=lambda annotation: annotation.value) if found else None
 
 
 def _primitives(needs: Needs, entry: EntryPoint) -> None:

@@ -60,7 +60,7 @@ def built_ins(needs: Needs, module: Module) -> None:
 
 @checks_device()
 def descriptor_arrays(needs: Needs, module: Module) -> None:
-    for each in module.fact(dynamic_indexing):
-        if not module.has(each.capability) and can_run(module, each.chain):
-            what = f"indexing {each.variable} with a run-time value"
-            needs.any_of(DYNAMIC_INDEXING, each.chain, what, CAPABILITIES[each.capability])
+    for indexing in module.fact(dynamic_indexing):
+        if not module.has(indexing.capability) and can_run(module, indexing.chain):
+            what = f"indexing {indexing.variable} with a run-time value"
+            needs.any_of(DYNAMIC_INDEXING, indexing.chain, what, CAPABILITIES[indexing.capability])

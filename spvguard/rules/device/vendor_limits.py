@@ -161,7 +161,9 @@ def work_graph_nodes(needs: Needs, module: Module) -> None:
 def _node(needs: Needs, entry: EntryPoint) -> None:
     module = needs.module
     used = used_globals(module, entry)
-    inputs = [each for each in used if each.type.storage == StorageClass.NodePayloadAMDX]
+    inputs = [
+        variable for variable in used if variable.type.storage == StorageClass.NodePayloadAMDX
+    ]
     outputs = reached_from(entry, module.all(Op.AllocateNodePayloadsAMDX))
     total = 0
     for inst in inputs + outputs:

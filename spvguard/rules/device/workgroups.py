@@ -116,7 +116,7 @@ def _shared_memory(needs: Needs, entry: EntryPoint, stage: _Stage) -> None:
 def _reservations(module: Module) -> list[tuple[Rule, str]]:
     found = []
     matrices = module.all(Op.TypeCooperativeMatrixKHR)
-    if any(default_integer(module, each.ref(1)) == Scope.Workgroup for each in matrices):
+    if any(default_integer(module, matrix.ref(1)) == Scope.Workgroup for matrix in matrices):
         found.append((BESIDE_MATRICES, "cooperativeMatrixWorkgroupScopeReservedSharedMemory"))
     if module.all(Op.ControlBarrierArriveINTEL, Op.ControlBarrierWaitINTEL):
         found.append((BESIDE_SPLIT_BARRIERS, "splitBarrierReservedSharedMemory"))

@@ -1,4 +1,4 @@
-"""Workgroup barriers that only some invocations reach."""
+"""Workgroup barriers in divergent control flow."""
 
 from typing import Final
 
@@ -42,7 +42,7 @@ def check(cx: Context, entry: EntryPoint, barriers: list[Instruction]) -> None:
 def _check_barrier(
     cx: Context, entry: EntryPoint, barrier: Instruction, reported: set[Instruction]
 ) -> None:
-    """One early return spoils all barriers after it, so each branch is reported once."""
+    """One early return affects all later barriers, so each branch is reported once."""
     uniformity = uniformity_of(cx.module, entry, WORKGROUP)
     for frame in cx.module.fact(CallTree).running(barrier, entry):
         control = uniformity.control(frame, barrier)

@@ -51,7 +51,9 @@ def _check_operation(cx: Context, inst: Instruction, domain: Domain) -> None:
         if problem and not module.fact(default_constants).never_runs(frame, inst):
             rule = SMOOTHSTEP if inst.spec.name == "SmoothStep" else UNDEFINED
             message = f"{inst.opname} {problem}, so its result is undefined"
-            has_arguments = not all(inst.refs[each].is_constant for each in domain.positions)
+            has_arguments = not all(
+                inst.refs[position].is_constant for position in domain.positions
+            )
             cx.report(rule, inst, message, related=call_notes(frame) if has_arguments else ())
             return
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Final, NamedTuple
 
 from spvguard.analysis.dataflow import variation
-from spvguard.analysis.dataflow.conditions import Conditions, factors, tested
+from spvguard.analysis.dataflow.conditions import Conditions, conjuncts, tested
 from spvguard.analysis.dataflow.evaluation import default_constants
 from spvguard.analysis.dataflow.frames import Frame
 from spvguard.analysis.dataflow.nodes import Value
@@ -122,7 +122,7 @@ def _check_selection(
         index = graph.operand(frame, chain, chain.refs[1])
         uniformity = uniformity_of(module, frame.entry, variation.SUBGROUP)
         level = uniformity.level(index)
-        if not level or _is_excused(module, uniformity, use, index):
+        if not level or _is_dead_or_scalarized(module, uniformity, use, index):
             continue
         steps = uniformity.chain(index)
         marks = [step.inst for step in steps if is_marked_non_uniform(step.inst)]
@@ -178,18 +178,18 @@ def _uses(frame: Frame, chain: Instruction) -> list[_Use]:
                 ]
             elif user.spec.name.startswith(_ACCESSING) and value.type.opcode != Op.TypeSampler:
                 found.append(_Use(home, user, value, marked))
-            pending += [(*each, marked) for each in derived if each not in seen]
+            pending += [(*step, marked) for step in derived if step not in seen]
             seen.update(derived)
     return found
 
 
-def _is_excused(module: Module, uniformity: Uniformity, use: _Use, index: Value) -> bool:
-    """Whether the access never runs, or runs only where the index equals a uniform value."""
+def _is_dead_or_scalarized(module: Module, uniformity: Uniformity, use: _Use, index: Value) -> bool:
+    """Whether the access is dead, or guarded by a test that the index equals a uniform value."""
     if module.fact(default_constants).never_runs(use.frame, use.access):
         return True
-    steps = {signature(each) for each in uniformity.chain(index)}
-    for factor in factors(module.fact(Conditions).runs(use.frame, use.access)):
-        test, outcome = tested(factor)
+    steps = {signature(link) for link in uniformity.chain(index)}
+    for conjunct in conjuncts(module.fact(Conditions).runs(use.frame, use.access)):
+        test, outcome = tested(conjunct)
         if _EQUALITIES.get(test.inst.opcode) == outcome:
             varying = [operand for operand in test.operands if uniformity.level(operand)]
             if len(varying) == 1 and signature(varying[0]) in steps:

@@ -110,7 +110,7 @@ def _is_outside(
 ) -> bool:
     values = [constant_value(module, constant) for constant in constants]
     for n in range(result.count):
-        parts = [part_of(each, n) if isinstance(each, tuple) else each for each in values]
+        parts = [part_of(value, n) if isinstance(value, tuple) else value for value in values]
         if problem_with(domain, result, constants, parts):
             return True
     return False
@@ -130,7 +130,7 @@ def problem_with(
             return ""
     if not domain.is_outside(result.width, *numbers):
         return ""
-    shown = [f"{each:g}" if isinstance(each, float) else each for each in numbers]
+    shown = [f"{number:g}" if isinstance(number, float) else number for number in numbers]
     return domain.problem.format(*shown, width=result.width)
 
 
@@ -145,7 +145,7 @@ def _deciding_values(_: Module, variable: Instruction) -> list[Instruction] | No
     stored = [use.refs[1] for use in uses]
     if len(stored) <= 1:
         return stored
-    return [] if any(each.is_constant for each in stored) and not _is_counter(uses) else None
+    return [] if any(value.is_constant for value in stored) and not _is_counter(uses) else None
 
 
 def _is_counter(stores: list[Instruction]) -> bool:

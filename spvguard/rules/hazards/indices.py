@@ -6,7 +6,7 @@ from typing import Final, NamedTuple
 
 from spvguard.analysis.constants.folding import default_count
 from spvguard.analysis.dataflow import lanes, nodes
-from spvguard.analysis.dataflow.conditions import Conditions, factors
+from spvguard.analysis.dataflow.conditions import Conditions, conjuncts
 from spvguard.analysis.dataflow.evaluation import Evaluator, Iteration, sampler_of
 from spvguard.analysis.dataflow.executions import Execution
 from spvguard.analysis.dataflow.frames import Frame, block_of
@@ -14,7 +14,7 @@ from spvguard.analysis.dataflow.index_bounds import DoubtfulIndex
 from spvguard.analysis.dataflow.intervals import fits
 from spvguard.analysis.dataflow.invocations import builtin_of
 from spvguard.analysis.dataflow.nodes import Value
-from spvguard.analysis.dataflow.paths import ingredients, open_conditions
+from spvguard.analysis.dataflow.paths import backward_slice, open_conditions
 from spvguard.analysis.dataflow.ranges import Ranges
 from spvguard.analysis.dataflow.uses import CHAINS
 from spvguard.analysis.dataflow.values import ValueGraph, origins
@@ -118,11 +118,11 @@ def _noun(composite: Type) -> str:
 def _uses(inst: Instruction) -> list[Instruction]:
     """Where the indexed pointer is used, since compilers may compute it before its guard."""
     pending, found = [inst], []
-    for each in pending:
-        if each.opcode in CHAINS and len(pending) <= _MOST_USES:
-            pending += [user for user in each.users if user.block and not user.is_non_semantic]
-        elif each.opcode not in CHAINS and not _is_only_selected(each):
-            found.append(each)
+    for pointer in pending:
+        if pointer.opcode in CHAINS and len(pending) <= _MOST_USES:
+            pending += [user for user in pointer.users if user.block and not user.is_non_semantic]
+        elif pointer.opcode not in CHAINS and not _is_only_selected(pointer):
+            found.append(pointer)
     return found[:_MOST_USES]
 
 
@@ -152,7 +152,9 @@ def _find_witness(
     for iteration in sampler.iterations(frame.loop_at(block_of(use)), most):
         indices = sampler.at(index, iteration)
         values = lanes.spread(indices, count)
-        beyond = [lane for lane, each in enumerate(values) if each is not None and each >= length]
+        beyond = [
+            lane for lane, number in enumerate(values) if number is not None and number >= length
+        ]
         if not beyond:
             continue
         runs = lanes.spread(sampler.at(guard, iteration), count)
@@ -160,9 +162,11 @@ def _find_witness(
         for lane in beyond:
             if runs[lane] is False or running[lane] is not True:
                 continue
-            results = [(each, sampler.at(each, iteration)) for each in factors(guard)]
-            unknown = [each for each, holds in results if lanes.spread(holds, count)[lane] is None]
-            if any(_may_limit(each, index) for each in unknown):
+            results = [(conjunct, sampler.at(conjunct, iteration)) for conjunct in conjuncts(guard)]
+            unknown = [
+                conjunct for conjunct, holds in results if lanes.spread(holds, count)[lane] is None
+            ]
+            if any(_may_guard(conjunct, index) for conjunct in unknown):
                 return None
             found = wrap(int(values[lane] or 0), type.width, signed=True)
             return _Witness(found, iteration, lane if isinstance(indices, list) else None)
@@ -175,16 +179,18 @@ def _witness_among_choices(
     """For an index that a run-time condition chooses from constants which are all too large."""
     is_select = index.kind == nodes.OPERATION and index.inst.opcode == Op.Select
     choices = index.operands[1:] if is_select else origins(index)
-    values = [sampler.first(each) if each.kind == nodes.CONSTANT else None for each in choices]
-    beyond = [each for each in values if isinstance(each, int) and each >= length]
+    values = [
+        sampler.first(choice) if choice.kind == nodes.CONSTANT else None for choice in choices
+    ]
+    beyond = [value for value in values if isinstance(value, int) and value >= length]
     if not beyond or len(beyond) < len(values) or open_conditions(module, [guard]) != []:
         return None
     return _Witness(wrap(min(beyond), type.width, signed=True), sampler.start, None)
 
 
-def _may_limit(condition: Value, index: Value) -> bool:
+def _may_guard(condition: Value, index: Value) -> bool:
     """Whether a run-time condition may be what keeps an index in bounds."""
-    tests, parts = ingredients(condition), ingredients(index)
+    tests, parts = backward_slice(condition), backward_slice(index)
     if tests is None or parts is None:
         return True
     counters = {part for part in parts if part.kind == nodes.CARRIED}
@@ -209,7 +215,7 @@ def _when(sampler: Evaluator, witness: _Witness, index: Value) -> str:
 
 def _source_notes(index: Value) -> list[Note]:
     notes = []
-    for part in ingredients(index) or ():
+    for part in backward_slice(index) or ():
         if part.kind == nodes.READ:
             notes.append((part.inst, f"the index depends on {source_name([part])}"))
         elif part.kind == nodes.CARRIED:

@@ -1,6 +1,6 @@
-"""Outputs that the next stage or the rasterizer takes, but that have no value on any path.
+"""Outputs that the next stage or the rasterizer reads, but that no path writes.
 
-One that only some paths write passes: shaders return early for vertices that they cull.
+An output written on only some paths passes: shaders return early for vertices that they cull.
 """
 
 from __future__ import annotations
@@ -47,9 +47,9 @@ def what_is_read_is_written(cx: PipelineContext) -> None:
         if not is_sound or earlier.module.has(Capability.GeometryShaderPassthroughNV):
             continue
         unwritten = {
-            cell: each
-            for cell, each in _scalars(earlier, StorageClass.Output).items()
-            if is_never_written(earlier.module, earlier.entry, each.variable, each.path)
+            cell: scalar
+            for cell, scalar in _scalars(earlier, StorageClass.Output).items()
+            if is_never_written(earlier.module, earlier.entry, scalar.variable, scalar.path)
         }
         if later.entry.model in stages.FRAGMENT:
             _check_position(cx, earlier, unwritten)
@@ -63,16 +63,16 @@ def _scalars(stage: Stage, storage: int) -> dict[_Cell, _Scalar]:
     found: dict[_Cell, _Scalar] = {}
     interface = interface_of(module, stage.entry)
     side = interface.inputs if storage == StorageClass.Input else interface.outputs
-    for each in side:
-        start: Path = (ANY,) if each.arrayed else ()
-        parts = [part for run in parts_of(module, each) for part in run]
+    for described in side:
+        start: Path = (ANY,) if described.arrayed else ()
+        parts = [part for run in parts_of(module, described) for part in run]
         components = [(part, n) for part in parts for n in range(part.type.count)]
-        paths = scalars(each.type)
+        paths = scalars(described.type)
         if len(paths) != len(components):
             continue
         for (part, n), path in zip(components, paths, strict=True):
             cell = part.cells[n * len(part.cells) // part.type.count]
-            found[cell] = _Scalar(each.variable, start + path, str(part), n)
+            found[cell] = _Scalar(described.variable, start + path, str(part), n)
     for builtin in declared_builtins(module, stage.entry):
         if builtin.kind == BuiltIn.Position and builtin.storage == storage:
             member = () if builtin.member is None else (builtin.member,)
@@ -86,7 +86,7 @@ def _check_position(cx: PipelineContext, last: Stage, unwritten: dict[_Cell, _Sc
     entry = last.entry
     if ExecutionMode.Xfb in entry.modes or last.module.has(Capability.PerViewAttributesNV):
         return
-    missing = [each for (location, _), each in unwritten.items() if location == _POSITION]
+    missing = [scalar for (location, _), scalar in unwritten.items() if location == _POSITION]
     if writes_position(last.module, entry):
         problem = _part(missing) if missing else ""
     else:
@@ -101,7 +101,7 @@ def _check_reads(
     cx: PipelineContext, earlier: Stage, later: Stage, unwritten: dict[_Cell, _Scalar]
 ) -> None:
     inputs = _scalars(later, StorageClass.Input)
-    cells = {(each.variable, each.path): cell for cell, each in inputs.items()}
+    cells = {(scalar.variable, scalar.path): cell for cell, scalar in inputs.items()}
     # By location: each cell that is read but not written, with its first read.
     faults: dict[int, dict[_Cell, Instruction]] = {}
     for read in used_inputs(later.module, later.entry):
@@ -128,5 +128,5 @@ def _check_reads(
 
 
 def _part(found: list[_Scalar]) -> str:
-    names = [_COMPONENT_NAMES[each.component % len(_COMPONENT_NAMES)] for each in found]
+    names = [_COMPONENT_NAMES[scalar.component % len(_COMPONENT_NAMES)] for scalar in found]
     return f"{either(names, 'and')} of {found[0].label}"

@@ -77,7 +77,7 @@ def _buffers(module: Module) -> dict[Instruction, list[tuple[Instruction, int]]]
     roots = list(module.globals)
     for type in module.types:
         if type.storage == StorageClass.PhysicalStorageBuffer:
-            roots += [each for each in module.values_of(type) if each.opcode != Op.AccessChain]
+            roots += [value for value in module.values_of(type) if value.opcode != Op.AccessChain]
     found: dict[Instruction, list[tuple[Instruction, int]]] = {}
     for root in roots:
         held = root.type.pointee
@@ -91,7 +91,7 @@ def _image_writes(module: Module, variable: Instruction) -> list[Instruction]:
     for pointer in derived_from(variable):
         for user in pointer.users:
             if user.opcode == Op.Load:
-                found += [each for each in user.users if each.opcode == Op.ImageWrite]
+                found += [write for write in user.users if write.opcode == Op.ImageWrite]
             elif user.opcode == Op.ImageTexelPointer:
                 found += [access.inst for access in accesses(module, user) if access.writes]
     return found

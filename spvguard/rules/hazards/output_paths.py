@@ -53,7 +53,7 @@ def _path_without_write(
         return None
     path = () if builtin.member is None else (builtin.member,)
     for value, guard in final_values(module, entry, builtin.variable, path):
-        if any(each.kind == nodes.UNDEFINED for each in origins(value)):
+        if any(origin.kind == nodes.UNDEFINED for origin in origins(value)):
             trace = Initialization(module, [value]).trace(value, guard, is_strict=False)
             if trace and not trace.first_operation:
                 return trace
@@ -73,7 +73,7 @@ def _independent_guards(module: Module, writes: list[Execution]) -> list[Value]:
     chosen: list[Value] = []
     for _, frame, inst in writes:
         needed = open_conditions(module, [module.fact(Conditions).runs(frame, inst)]) or []
-        free = [each for each in needed if are_independent([each], [])]
+        free = [condition for condition in needed if are_independent([condition], [])]
         if not free:
             return []
         chosen.append(free[-1])
@@ -82,7 +82,7 @@ def _independent_guards(module: Module, writes: list[Execution]) -> list[Value]:
 
 def _running_writes(module: Module, entry: EntryPoint, builtin: BuiltInVariable) -> list[Execution]:
     writes = builtins.writes(module, entry, builtin)
-    return [each for write in writes for each in executions(module, write.inst, entry)]
+    return [execution for write in writes for execution in executions(module, write.inst, entry)]
 
 
 def _report_some_paths(

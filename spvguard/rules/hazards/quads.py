@@ -1,4 +1,4 @@
-"""The search for derivatives that only part of a quad reaches."""
+"""Derivatives in control flow that diverges within a quad."""
 
 from __future__ import annotations
 

@@ -7,13 +7,13 @@ from typing import Final, NamedTuple
 
 from spvguard.analysis.accesses import accesses
 from spvguard.analysis.dataflow import lanes, nodes
-from spvguard.analysis.dataflow.conditions import Conditions, factors
+from spvguard.analysis.dataflow.conditions import Conditions, conjuncts
 from spvguard.analysis.dataflow.evaluation import Iteration, sampler_of
 from spvguard.analysis.dataflow.frames import Frame, Loop, block_of
 from spvguard.analysis.dataflow.invocations import builtin_of
 from spvguard.analysis.dataflow.memory import Memory
 from spvguard.analysis.dataflow.nodes import Value
-from spvguard.analysis.dataflow.paths import ingredients
+from spvguard.analysis.dataflow.paths import backward_slice
 from spvguard.analysis.dataflow.ranges import ordering
 from spvguard.analysis.dataflow.uses import BARRIERS
 from spvguard.analysis.dataflow.values import ValueGraph, origins
@@ -105,11 +105,11 @@ class _Search:
         self._count = len(self.sampler.invocations.indices)
 
     def race_on(self, variable: Instruction) -> tuple[_Access, _Access] | None:
-        """A write and a read that surely race."""
+        """A write and a read that are known to race."""
         if self._count <= 1:
             return None
         stores, loads = self._suspects(variable)
-        is_atomic = all(each.inst.opcode in _UPDATES for each in stores + loads)
+        is_atomic = all(access.inst.opcode in _UPDATES for access in stores + loads)
         if is_atomic or all(self._known_address(load) is None for load in loads):
             return None
         written: dict[_Key, list[_Access]] = {}
@@ -137,7 +137,7 @@ class _Search:
         return None
 
     def _suspects(self, variable: Instruction) -> tuple[list[_Site], list[_Site]]:
-        """The stores and the loads that can have their last barrier in common with each other."""
+        """The stores and loads that may lie between the same two barriers."""
         graph, marker = self._graph, self._module.fact(_barrier_marker)
         stores: list[tuple[_Site, list[Value]]] = []
         loads: list[tuple[_Site, list[Value]]] = []
@@ -162,7 +162,7 @@ class _Search:
     def _known_address(self, site: _Site) -> list[Value] | None:
         """The indices of an access; None if one depends on run-time data."""
         address = self._graph.address(site.frame, site.inst, site.inst.refs[0])
-        return None if any(self.sampler.first(each) is None for each in address) else address
+        return None if any(self.sampler.first(index) is None for index in address) else address
 
     def _executions(self, sites: list[_Site]) -> Iterator[tuple[_Key, _Access]]:
         """Each access with a known address, for each lane and iteration that may make it."""
@@ -178,7 +178,7 @@ class _Search:
                 if runs is False:
                     continue
                 barrier = self._last_barrier(site.barrier, iteration)
-                indices = [lanes.spread(sampler.at(each, iteration), count) for each in address]
+                indices = [lanes.spread(sampler.at(index, iteration), count) for index in address]
                 for lane, row in enumerate(zip(lanes.spread(runs, count), *indices, strict=True)):
                     if row[0] is not False and None not in row[1:]:
                         yield (barrier, *row[1:]), _Access(site, iteration, lane)
@@ -192,7 +192,9 @@ class _Search:
         if last is None or last.previous is None or found[0].running is not True:
             return found
         # In most loops, the very last iteration only makes the test that ends it.
-        return found + [each for each in (last.previous, last) if each.number >= _ITERATIONS]
+        return found + [
+            iteration for iteration in (last.previous, last) if iteration.number >= _ITERATIONS
+        ]
 
     def _last_barrier(self, value: Value, iteration: Iteration) -> tuple[Value, Iteration]:
         """Equal for two accesses only if the same execution of a barrier precedes both."""
@@ -209,7 +211,9 @@ class _Search:
                 value, iteration = value.operands[0], last
             elif value.kind == nodes.MERGE:
                 choices = zip(value.operands, self._conditions.gates(value), strict=True)
-                left = {each for each, gate in choices if sampler.at(gate, iteration) is not False}
+                left = {
+                    choice for choice, gate in choices if sampler.at(gate, iteration) is not False
+                }
                 if len(left) != 1:
                     break
                 value = left.pop()
@@ -224,25 +228,25 @@ class _Search:
     def _assumptions(self, access: _Access) -> set[Value] | None:
         """The uniform run-time conditions that an access needs; None if it needs others too."""
         guard = self._conditions.runs(access.site.frame, access.site.inst)
-        needed = [(each, access.iteration) for each in factors(guard)]
+        needed = [(conjunct, access.iteration) for conjunct in conjuncts(guard)]
         iteration = access.iteration
         while iteration.loop and iteration.outer:
             if iteration.previous:
-                repeats = factors(self._conditions.repeats(iteration.loop))
-                needed += [(each, iteration.previous) for each in repeats]
+                repeats = conjuncts(self._conditions.repeats(iteration.loop))
+                needed += [(conjunct, iteration.previous) for conjunct in repeats]
             iteration = iteration.outer
         found = set()
-        for factor, when in needed:
-            holds = lanes.spread(self.sampler.at(factor, when), self._count)[access.lane]
-            if holds is None and not self._is_within_count(factor, when):
-                if not _is_uniform(factor):
+        for conjunct, when in needed:
+            holds = lanes.spread(self.sampler.at(conjunct, when), self._count)[access.lane]
+            if holds is None and not self._is_within_count(conjunct, when):
+                if not _is_uniform(conjunct):
                     return None
-                found.add(factor)
+                found.add(conjunct)
         return found
 
-    def _is_within_count(self, factor: Value, iteration: Iteration) -> bool:
+    def _is_within_count(self, conjunct: Value, iteration: Iteration) -> bool:
         """Whether this is a test like `id < count`, which holds if there is enough work."""
-        compared = ordering(factor)
+        compared = ordering(conjunct)
         if compared is None:
             return False
         smaller, larger, _ = compared
@@ -259,7 +263,7 @@ class _Search:
 
     def _is_shared_by(self, writes: list[_Access], stored: list[Value]) -> bool:
         """Whether the value is loaded from elsewhere, so that the writers may agree on it."""
-        storages = [each.variable.type.storage for each in stored]
+        storages = [read.variable.type.storage for read in stored]
         return all(map(is_load, stored)) and StorageClass.Input not in storages and len(writes) > 1
 
 
@@ -273,8 +277,8 @@ def _conflict(write: _Access, read: _Access) -> bool:
 
 
 def _is_uniform(value: Value) -> bool:
-    """Whether a value surely comes from nothing but constants and uniform data."""
-    parts = ingredients(value)
+    """Whether a value is known to depend only on constants and uniform data."""
+    parts = backward_slice(value)
     return parts is not None and all(map(_is_uniform_part, parts))
 
 

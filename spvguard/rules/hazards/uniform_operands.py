@@ -1,4 +1,4 @@
-"""Operands that Vulkan needs to be the same in all invocations, whatever their decorations are."""
+"""Operands that Vulkan requires to be dynamically uniform, whatever their decorations."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import Final, NamedTuple
 from spvguard.analysis.dataflow import nodes, variation
 from spvguard.analysis.dataflow.executions import Execution, executions
 from spvguard.analysis.dataflow.nodes import Value
-from spvguard.analysis.dataflow.paths import ingredients
+from spvguard.analysis.dataflow.paths import backward_slice
 from spvguard.analysis.dataflow.uniformity import uniformity_of
 from spvguard.analysis.dataflow.uses import CHAINS
 from spvguard.analysis.pointers import chain_steps, derived_from
@@ -76,8 +76,10 @@ def check_push_constants(cx: Context, variable: Instruction) -> None:
         for composite, index in chain_steps(chain):
             if index.is_constant or not composite.is_array:
                 continue
-            for each in executions(cx.module, chain):
-                if _report(cx, PUSH_CONSTANT, each, each.values(index), variation.SUBGROUP, role):
+            for execution in executions(cx.module, chain):
+                if _report(
+                    cx, PUSH_CONSTANT, execution, execution.values(index), variation.SUBGROUP, role
+                ):
                     return
 
 
@@ -92,26 +94,26 @@ def image_processing_is_uniform(cx: Context, module: Module) -> None:
         rule, positions = _IMAGE_PROCESSING[inst.opcode]
         if not should_check(cx, rule):
             continue
-        for each in executions(module, inst):
+        for execution in executions(module, inst):
             for position in positions:
                 operand = inst.refs[position]
-                values = each.values(operand)
+                values = execution.values(operand)
                 if operand.type.opcode in opcodes.HANDLES:
                     values = _descriptor_indices(values)
                 role = f"the {inst.operand_name(position)} of {inst.opname}"
-                if _report(cx, rule, each, values, variation.QUAD, role):
+                if _report(cx, rule, execution, values, variation.QUAD, role):
                     break
 
 
 def _descriptor_indices(handles: list[Value]) -> list[Value]:
-    parts = [part for each in handles for part in ingredients(each) or ()]
+    parts = [part for handle in handles for part in backward_slice(handle) or ()]
     return [index for part in parts if part.kind == nodes.READ for index in part.operands]
 
 
 def _report(
     cx: Context, rule: Rule, execution: Execution, values: list[Value], scope: int, role: str
 ) -> bool:
-    """Reports the first value that surely varies, and returns whether there is one."""
+    """Reports the first value that is known to diverge, and returns whether there is one."""
     module, frame, inst = execution
     uniformity = uniformity_of(module, frame.entry, scope)
     for value in values:

@@ -11,7 +11,7 @@ from spvguard.analysis.dataflow.evaluation import default_constants
 from spvguard.analysis.dataflow.initialization import Initialization, Trace
 from spvguard.analysis.dataflow.memory import scalars
 from spvguard.analysis.dataflow.nodes import Value
-from spvguard.analysis.dataflow.paths import ingredients
+from spvguard.analysis.dataflow.paths import backward_slice
 from spvguard.analysis.dataflow.unset_reads import suspects
 from spvguard.analysis.dataflow.values import ValueGraph, origins
 from spvguard.engine.context import Context
@@ -58,7 +58,7 @@ def check(cx: Context, sources: list[Instruction]) -> None:
     if not results:
         return
     effects = effects_of(module, results)
-    used = [value for each in effects for value in each.values]
+    used = [value for effect in effects for value in effect.values]
     initialization = Initialization(module, used, results)
     reported: set[Instruction] = set()
     culprits: set[Value | None] = set()
@@ -80,7 +80,7 @@ def check(cx: Context, sources: list[Instruction]) -> None:
 def _faults(module: Module, initialization: Initialization, effect: Effect) -> list[_Fault]:
     frame, inst = effect.frame, effect.inst
     guard = module.fact(Conditions).runs(frame, inst)
-    traces = [trace for each in effect.values if (trace := initialization.trace(each, guard))]
+    traces = [trace for value in effect.values if (trace := initialization.trace(value, guard))]
     if not traces or module.fact(default_constants).never_runs(frame, inst):
         return []
     found = []
@@ -116,10 +116,10 @@ def _is_overwritten(module: Module, effect: Effect, value: Value) -> bool:
     variable, root = graph.variable(effect.frame, effect.inst.refs[0]), graph.calls.roots[entry]
     finals = [graph.on_return(root, variable, path) for path in scalars(variable.type.pointee)]
     kept = {
-        each
+        part
         for final in finals
         for origin in origins(final)
-        for each in ingredients(origin) or [value]
+        for part in backward_slice(origin) or [value]
     }
     return kept.isdisjoint([value, *origins(value)])
 

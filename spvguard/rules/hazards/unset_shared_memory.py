@@ -47,7 +47,7 @@ def _reads_if_never_written(variable: Instruction) -> list[Instruction]:
     for pointer in pointers:
         for user in pointer.users:
             if user.opcode in _READS:
-                if any(each.block for each in user.users):
+                if any(consumer.block for consumer in user.users):
                     found.append(user)
                 continue
             may_write = user.block and user.opcode != Op.AccessChain and not user.is_non_semantic
