@@ -37,16 +37,16 @@ def accesses(module: Module, variable: Instruction) -> list[Access]:
     return module.fact_for(_find, variable)
 
 
-def _find(_: Module, variable: Instruction) -> list[Access]:
+def _find(module: Module, variable: Instruction) -> list[Access]:
     found: list[Access] = []
     seen = {variable}
     pending: list[tuple[Instruction, Indices]] = [(variable, ())]
     while pending:
         pointer, indices = pending.pop()
         for user in dict.fromkeys(pointer.users):
-            if user.function is None or user.broken:
+            if user.function is None or user in module.broken:
                 continue
-            for derived, further in _derived_pointers(user, pointer):
+            for derived, further in _derived_pointers(module, user, pointer):
                 if derived not in seen:
                     seen.add(derived)
                     pending.append((derived, (*indices, *further)[:KEPT_INDICES]))
@@ -57,9 +57,9 @@ def _find(_: Module, variable: Instruction) -> list[Access]:
 
 
 def _derived_pointers(
-    user: Instruction, pointer: Instruction
+    module: Module, user: Instruction, pointer: Instruction
 ) -> list[tuple[Instruction, list[Instruction]]]:
-    if base_of(user) is pointer:
+    if base_of(module, user) is pointer:
         return [(user, [] if user.opcode == Op.CopyObject else chain_start(user)[1])]
     if user.opcode == Op.FunctionCall and user.refs[0].opcode == Op.Function:
         callee = user.refs[0].function

@@ -90,7 +90,7 @@ def is_unused(module: Module, capability: int) -> bool:
     if capability not in _ALL_USES_KNOWN or first_use(module, capability):
         return False
     # What is broken was not searched.
-    if any(inst.broken for inst in module.instructions):
+    if any(inst in module.broken for inst in module.instructions):
         return False
     entries = grammar.kind("Capability").enumerants
     others = {inst.literal(0) for inst in module.all(Op.Capability)} - {capability}
@@ -129,11 +129,11 @@ def _listed(module: Module) -> list[_Listed]:
     """The first of each instruction and enumerant, but every BuiltIn, since some are not used."""
     found: dict[object, _Listed] = {}
     for inst in module.instructions:
-        if inst.spec.is_restricted and not inst.broken and inst.spec not in found:
+        if inst.spec.is_restricted and inst not in module.broken and inst.spec not in found:
             found[inst.spec] = _Listed(inst, None, inst.spec)
     for inst, enumerants in module.restricted_operands:
         for entry, kind in enumerants.items():
-            if kind.name != "Capability" and not inst.broken:
+            if kind.name != "Capability" and inst not in module.broken:
                 key = (entry, inst) if kind.name == "BuiltIn" else entry
                 found.setdefault(key, _Listed(inst, kind, entry))
     return list(found.values())

@@ -78,21 +78,21 @@ def chain_steps(chain: Instruction) -> list[tuple[Type, Instruction]]:
     return steps
 
 
-def derived_from(origin: Instruction) -> list[Instruction]:
+def derived_from(module: Module, origin: Instruction) -> list[Instruction]:
     """A pointer and all its access chains and copies, each after its base."""
     found = [origin]
     seen = {origin}
     for pointer in found:
         for user in pointer.users:
-            if user not in seen and base_of(user) is pointer:
+            if user not in seen and base_of(module, user) is pointer:
                 seen.add(user)
                 found.append(user)
     return found
 
 
-def base_of(pointer: Instruction) -> Instruction | None:
+def base_of(module: Module, pointer: Instruction) -> Instruction | None:
     """What an access chain or a copy is derived from; None for any other instruction."""
-    if pointer.broken:
+    if pointer in module.broken:
         return None
     if pointer.opcode in opcodes.TYPED_ACCESS_CHAINS or pointer.opcode == Op.CopyObject:
         return pointer.refs[0]
@@ -107,7 +107,7 @@ def root_of(module: Module, pointer: Instruction) -> Instruction:
 def _roots(module: Module) -> dict[Instruction, Instruction]:
     roots: dict[Instruction, Instruction] = {}
     for inst in module.all(Op.CopyObject, *opcodes.ACCESS_CHAINS):
-        if base := base_of(inst):
+        if base := base_of(module, inst):
             roots[inst] = roots.get(base, base)
     return roots
 
@@ -136,6 +136,8 @@ def _globals_by_function(module: Module) -> dict[Function, dict[Instruction, Ins
     found: dict[Function, dict[Instruction, Instruction]] = {}
     for variable in module.globals:
         for user in variable.users:
-            if user.function is not None and not (variable.broken or user.is_non_semantic):
+            if user.function is not None and not (
+                variable in module.broken or user.is_non_semantic
+            ):
                 found.setdefault(user.function, {}).setdefault(variable, user)
     return found

@@ -79,7 +79,7 @@ def _number(opcode: int, width: int, module: Module) -> Use | None:
         inst
         for function in module.functions
         for inst in function.instructions
-        if inst.block and not (inst.broken or inst.is_non_semantic)
+        if inst.block and not (inst in module.broken or inst.is_non_semantic)
         if any(operand.type.component in types for operand in (inst, *inst.refs))
     ]
     computing = [inst for inst in code if width > 16 or inst.opcode not in _MOVES]
@@ -99,14 +99,14 @@ def _small_data(width: int, classes: Collection[int], place: str, module: Module
     holders += [(type, type.pointee, type.storage) for type in module.types if type.is_pointer]
     for inst, held, storage in holders:
         is_small = any(scalar.width == width for scalar in held.held_scalars)
-        if is_small and storage in classes and not inst.broken:
+        if is_small and storage in classes and inst not in module.broken:
             return Use(inst, f"{width}-bit data in {place} {inst}")
     return None
 
 
 def _atomic(is_float: bool, width: int, module: Module) -> Use | None:
     for inst in module.instructions:
-        if inst.opname.startswith("OpAtomic") and not inst.broken:
+        if inst.opname.startswith("OpAtomic") and inst not in module.broken:
             type = inst.refs[-1].type if inst.opcode == Op.AtomicStore else inst.type
             if type.width == width and type.is_float == is_float:
                 return Use(inst, f"{inst.opname} on {type}")
@@ -116,7 +116,7 @@ def _atomic(is_float: bool, width: int, module: Module) -> Use | None:
 def _image(noun: str, matches: Callable[[Image], object], module: Module) -> Use | None:
     holders = [(variable, data_type(variable).without_arrays) for variable in module.globals]
     for inst, type in holders + [(type, type) for type in module.types]:
-        image = None if inst.broken else image_of(type)
+        image = None if inst in module.broken else image_of(type)
         if image and matches(image):
             return Use(inst, f"the {noun} {inst}")
     return None
@@ -150,7 +150,7 @@ def _non_uniform_index(dynamic_capability: int, module: Module) -> Use | None:
 def _runtime_descriptor_array(module: Module) -> Use | None:
     for variable in module.globals:
         is_unsized = data_type(variable).opcode == Op.TypeRuntimeArray
-        if is_unsized and variable.decoration(Decoration.Binding) and not variable.broken:
+        if is_unsized and variable.decoration(Decoration.Binding) and variable not in module.broken:
             return Use(variable, f"the unsized array of descriptors {variable}")
     return None
 
@@ -165,7 +165,11 @@ def _variable_pointer(module: Module) -> Use | None:
 def _device_scope(module: Module) -> Use | None:
     for inst in module.instructions:
         for spec, operand in zip(inst.spec.operands, inst.refs, strict=False):
-            if spec.kind.name == "IdScope" and operand.value == Scope.Device and not inst.broken:
+            if (
+                spec.kind.name == "IdScope"
+                and operand.value == Scope.Device
+                and inst not in module.broken
+            ):
                 return Use(inst, f"{inst.opname} with Device scope")
     return None
 

@@ -66,6 +66,7 @@ class Context:
 
     def __init__(self, module: Module, target: Target) -> None:
         self.module = module
+        self.broken = module.broken
         self.vulkan = target.env.family == environment.VULKAN
         self.opencl = target.env.family == environment.OPENCL
         self.application = target.application
@@ -126,7 +127,7 @@ class Context:
 
         `cause` names the feature, limit or version that would mend it, if there is one.
         """
-        if inst is None or not inst.broken:
+        if inst is None or inst not in self.broken:
             self.findings.append(
                 Finding(rule, inst, message, help, related, entry, cause, amount, hides_dependents)
             )
@@ -146,7 +147,7 @@ class Context:
         """
         if not self.may_reject:
             self.report(rule, inst, message, help, related)
-        elif not inst.broken:
+        elif inst not in self.broken:
             hides = self.module.invalidate(inst, *also)
             self.findings.append(
                 Finding(

@@ -86,14 +86,29 @@ class _Pass:
         self.run([(checks[name], each) for name, each in _extended_by_name(module).items()])
         for kind, applied in module.annotations.items():
             if wanted := checks["decoration", kind]:
-                self.run([(wanted, [a for a in applied if not (a.inst.broken or a.target.broken)])])
+                self.run(
+                    [
+                        (
+                            wanted,
+                            [
+                                a
+                                for a in applied
+                                if not (a.inst in module.broken or a.target in module.broken)
+                            ],
+                        )
+                    ]
+                )
         functions = [
             function
             for function in module.functions
-            if not (function.broken or function.inst.broken)
+            if not (function in module.broken or function.inst in module.broken)
         ]
         self.run([(checks[registry.FUNCTION], functions)])
-        entries = [e for e in module.entry_points if not (e.inst.broken or e.function.inst.broken)]
+        entries = [
+            e
+            for e in module.entry_points
+            if not (e.inst in module.broken or e.function.inst in module.broken)
+        ]
         self.run(
             [
                 (checks[registry.ENTRY_POINT], entries),
@@ -104,13 +119,13 @@ class _Pass:
         )
 
     def run(self, jobs: list[_Job]) -> None:
-        cx, findings, module = self.cx, self.cx.findings, self.cx.module
+        cx, findings, broken = self.cx, self.cx.findings, self.cx.broken
         for checks, subjects in jobs:
             for check in checks:
                 known = len(findings)
                 try:
                     for subject in subjects:
-                        if not (module.has_broken and _is_broken(subject)):
+                        if not (broken and subject in broken):
                             check(cx, subject)
                 except Exception as problem:
                     if reraise:
@@ -129,10 +144,6 @@ class _Pass:
         self.cx.harmless_count = min(self.cx.harmless_count, start)
         for finding in newest:
             (self.cx.findings if finding.is_rejection else self.target_findings).append(finding)
-
-
-def _is_broken(subject: object) -> bool:
-    return isinstance(subject, Instruction) and subject.broken
 
 
 def _extended_by_name(module: Module) -> dict[tuple[str, str], list[ExtInst]]:

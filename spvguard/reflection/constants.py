@@ -19,7 +19,7 @@ def specialization_constants(
     module: Module, given: Mapping[Instruction, object]
 ) -> tuple[SpecializationConstant, ...]:
     """Call it before the module is frozen, which drops the defaults."""
-    folder = ConstantFolder({})
+    folder = ConstantFolder(module, {})
     found = {
         SpecializationConstant(
             name=name_of(constant),

@@ -87,9 +87,10 @@ def _is_whole(module: Module) -> bool:
         and len(module.entry_points) >= len(declared)
         and all(target.index for _, target in module.forward_references)
         and not any(
-            entry.inst.broken or entry.function.inst.broken for entry in module.entry_points
+            entry.inst in module.broken or entry.function.inst in module.broken
+            for entry in module.entry_points
         )
-        and not any(variable.broken for variable in module.globals)
+        and not any(variable in module.broken for variable in module.globals)
     )
 
 

@@ -283,7 +283,7 @@ class _Decoder:
         """The instruction that defines an id; for an undefined id, a broken placeholder."""
         if id not in self.defined:
             self.defined[id] = Instruction(NO_TYPE.spec, 0, 0, id, NO_TYPE)
-            self.defined[id].broken = True
+            self.module.broken.add(self.defined[id])
         return self.defined[id]
 
 

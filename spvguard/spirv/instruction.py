@@ -17,7 +17,7 @@ class Instruction:
     """One instruction. It also represents its result id: operands refer to it directly."""
 
     __slots__ = (
-        "block", "broken", "decorations", "function", "id", "index", "kinds", "name", "offset",
+        "block", "decorations", "function", "id", "index", "kinds", "name", "offset",
         "opcode", "operands", "refs", "spec", "type", "users", "value",
     )  # fmt: skip
 
@@ -51,8 +51,6 @@ class Instruction:
         self.name = ""
         self.function: Function | None = None
         self.block: Block | None = None
-        #: Reported as unusable, or depends on an instruction that was. Checks skip these.
-        self.broken = False
 
     def __str__(self) -> str:
         if self.name:
@@ -375,8 +373,6 @@ class Function:
         self.entry_points: list[EntryPoint] = []
         #: The first of `entry_points` for each execution model.
         self.stages: dict[int, EntryPoint] = {}
-        #: Its blocks are malformed, so checks of whole functions skip it.
-        self.broken = False
 
     def __str__(self) -> str:
         return str(self.inst)

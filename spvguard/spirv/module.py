@@ -26,6 +26,11 @@ _INDEX: Final = attrgetter("index")
 
 
 class Module:
+    """The instruction graph, which no check changes, and the state of one pass over it.
+
+    That state is `broken` and the facts, which depend on it. `view` starts another pass.
+    """
+
     def __init__(self, words: Sequence[int]) -> None:
         self.words = words
         self.version: grammar.Version = (words[1] >> 16 & 0xFF, words[1] >> 8 & 0xFF)
@@ -55,12 +60,27 @@ class Module:
         self.entry_points: list[EntryPoint] = []
         #: The variables outside functions.
         self.globals: list[Instruction] = []
-        #: Whether `invalidate` has marked any instruction.
-        self.has_broken = False
+        #: What checks skip: undefined ids, what this pass has rejected and all that depends on it,
+        #: and the functions whose blocks are malformed.
+        self.broken: set[Instruction | Function] = set()
         # Each value has the return type of the function in its key, which no annotation can say.
         self._facts: dict[object, Any] = {}
-        #: `release` calls these. A fact that has reference cycles adds one that breaks them.
+        #: `drop_facts` calls these. A fact that has reference cycles adds one that breaks them.
         self.on_release: list[Callable[[], None]] = []
+
+    def view(self) -> Module:
+        """The same graph with a pass state of its own. Take it from a module that no pass used."""
+        view = Module(self.words)
+        view.instructions, view.types, view.globals = self.instructions, self.types, self.globals
+        view.by_opcode, view.by_id, view.annotations = self.by_opcode, self.by_id, self.annotations
+        view.forward_references = self.forward_references
+        view.bad_result_types = self.bad_result_types
+        view.restricted_operands = self.restricted_operands
+        view.capabilities, view.extensions = self.capabilities, self.extensions
+        view.addressing_model, view.memory_model = self.addressing_model, self.memory_model
+        view.functions, view.entry_points = self.functions, self.entry_points
+        view.broken = set(self.broken)
+        return view
 
     def all(self, *wanted: int) -> list[Instruction]:
         """The instructions with these opcodes that are not broken, in order."""
@@ -72,7 +92,7 @@ class Module:
                 groups += 1
         if groups > 1:
             found.sort(key=_INDEX)
-        return [inst for inst in found if not inst.broken] if self.has_broken else found
+        return [inst for inst in found if inst not in self.broken] if self.broken else found
 
     def has(self, *capabilities: int) -> bool:
         """Whether any of these capabilities is declared or implied."""
@@ -97,8 +117,14 @@ class Module:
         """The instructions that have this as their result type."""
         return self.fact(_values_by_type).get(type, [])
 
+    def drop_facts(self) -> None:
+        """Free the results of this pass's analyses. The graph stays usable."""
+        while self.on_release:
+            self.on_release.pop()()
+        self._facts.clear()
+
     def release(self) -> None:
-        """Break the reference cycles of a finished module, which is faster than collecting it."""
+        """Break the reference cycles, which is faster than collecting it. Ends its views."""
         for inst in self.by_id.values():
             inst.users.clear()
         for applied in self.annotations.values():
@@ -116,9 +142,7 @@ class Module:
             function.instructions, function.inst.function = [], None
             function.blocks, function.parameters = [], []
             function.entry_points, function.stages = [], {}
-        while self.on_release:
-            self.on_release.pop()()
-        self._facts.clear()
+        self.drop_facts()
         # The value graph has cycles of its own, which must not keep every instruction alive.
         self.instructions, self.by_opcode, self.by_id = [], {}, {}
 
@@ -128,28 +152,29 @@ class Module:
         Returns whether checks of anything but `faulty` are lost by that. The names and
         decorations of an id count as part of it.
         """
-        self.has_broken = True
+        broken = self.broken
         pending, skips_others = [*also, faulty], False
         while pending:
             inst = pending.pop()
-            if inst.broken:
+            if inst in broken:
                 continue
-            inst.broken = True
+            broken.add(inst)
             # A broken OpFunction turns off the checks of its control flow.
-            if inst.opcode == Op.Function or not (inst is faulty or _describes_broken_id(inst)):
+            if inst.opcode == Op.Function or not (inst is faulty or _describes(inst, broken)):
                 skips_others = True
             # A faulty value in a function still has its type, so its users can be checked.
-            if inst.block is None or inst.type.broken or not inst.type.id:
+            if inst.block is None or inst.type in broken or not inst.type.id:
                 dependents = inst.users + self.values_of(inst)
                 pending += [each for each in dependents if each.opcode != Op.EntryPoint]
         return skips_others
 
 
-def _describes_broken_id(inst: Instruction) -> bool:
+def _describes(inst: Instruction, ids: set[Instruction | Function]) -> bool:
+    """Whether this is a name or a decoration of nothing but these ids."""
     if inst.opcode in (Op.GroupDecorate, Op.GroupMemberDecorate):
-        return all(target.broken for target in inst.refs[1:])
+        return all(target in ids for target in inst.refs[1:])
     describes = inst.opcode in opcodes.DEBUG or inst.opcode in opcodes.ANNOTATIONS
-    return describes and all(target.broken for target in inst.refs[:1])
+    return describes and all(target in ids for target in inst.refs[:1])
 
 
 def _values_by_type(module: Module) -> dict[Instruction, list[Instruction]]:

@@ -72,12 +72,13 @@ def test_calls_carry_entry_points(module):
     assert module.entry_points[0].interface == module.globals
 
 
-def test_what_is_built_on_a_broken_type_is_broken(module):
-    module.invalidate(module.all(Op.TypeVector)[0])
-    assert module.globals[0].broken
-    assert not any(
-        inst.broken for inst in module.by_opcode[Op.EntryPoint] + module.by_opcode[Op.Constant]
-    )
+def test_what_is_built_on_a_broken_type_is_broken_in_that_pass_alone(module):
+    view = module.view()
+    view.invalidate(module.all(Op.TypeVector)[0])
+    assert module.globals[0] in view.broken
+    assert view.broken.isdisjoint(module.by_opcode[Op.EntryPoint] + module.by_opcode[Op.Constant])
+    assert not view.all(Op.TypeVector)
+    assert not module.broken and module.view().all(Op.TypeVector)
 
 
 def test_a_released_module_needs_no_garbage_collection():

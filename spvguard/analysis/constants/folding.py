@@ -58,8 +58,8 @@ def default_count(module: Module, type: Type) -> int:
     return type.count or module.fact(defaults).count(type)
 
 
-def defaults(_: Module) -> ConstantFolder:
-    return ConstantFolder({})
+def defaults(module: Module) -> ConstantFolder:
+    return ConstantFolder(module, {})
 
 
 def part_of(composite: Any, index: int) -> Any:
@@ -71,7 +71,8 @@ def part_of(composite: Any, index: int) -> Any:
 class ConstantFolder:
     """Folds on demand. `given` has values for scalar specialization constants."""
 
-    def __init__(self, given: Mapping[Instruction, Any]) -> None:
+    def __init__(self, module: Module, given: Mapping[Instruction, Any]) -> None:
+        self._broken = module.broken
         self._given = given
         # That of a type is its null.
         self._values: dict[Instruction, Any] = {}
@@ -85,7 +86,7 @@ class ConstantFolder:
             inst = pending[-1]
             if inst in values:
                 pending.pop()
-            elif inst.value is not None or inst.broken or inst.opcode not in _FOLDABLE:
+            elif inst.value is not None or inst in self._broken or inst.opcode not in _FOLDABLE:
                 values[inst] = inst.value
             elif missing := [source for source in _sources(inst) if source not in values]:
                 pending += missing

@@ -24,7 +24,7 @@ def freeze(module: Module, given: Mapping[Instruction, Any]) -> None:
     An operation stays one if its result is undefined, or is a composite, whose parts would have no
     ids; `constant_value` folds the latter.
     """
-    folder = ConstantFolder(given)
+    folder = ConstantFolder(module, given)
     for inst in module.all(*opcodes.SPEC_CONSTANTS):
         if inst.opcode in _PLAIN_COMPOSITES:
             if not any(part.is_spec_constant for part in inst.refs):

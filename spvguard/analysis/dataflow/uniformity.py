@@ -60,7 +60,10 @@ class Uniformity:
             is_large = prod(declared.size) > _USUAL_SUBGROUP and not declared.specializable
             self._has_subgroups = is_large and scope >= variation.WORKGROUP
             if declared.size[0] == 1 and (given := _assumed_width(module, declared.inst)):
-                self._folder, self._size = ConstantFolder(given), (_USUAL_WIDTH, *declared.size[1:])
+                self._folder, self._size = (
+                    ConstantFolder(module, given),
+                    (_USUAL_WIDTH, *declared.size[1:]),
+                )
 
     def control(self, frame: Frame, inst: Instruction) -> Value:
         """The condition that is uniform if all invocations run `inst` together."""

@@ -41,6 +41,7 @@ class ValueGraph:
     """Get it as `module.fact(ValueGraph)`."""
 
     def __init__(self, module: Module) -> None:
+        self._broken = module.broken
         self.calls = module.fact(CallTree)
         self.memory = module.fact(Memory)
         self._known: dict[_Query, Value] = {}
@@ -133,7 +134,7 @@ class ValueGraph:
             return Value(nodes.UNDEFINED, frame, inst, path)
         if opcode == Op.FunctionParameter and frame.caller and (argument := frame.argument(inst)):
             return frame.caller, argument, path, _RESULT, 0
-        if inst.function is not frame.function or inst.block is None or inst.broken:
+        if inst.function is not frame.function or inst.block is None or inst in self._broken:
             return Value(nodes.UNKNOWN, frame, inst)
         block = inst.block.number
         if inst.decorations and is_marked_non_uniform(inst):

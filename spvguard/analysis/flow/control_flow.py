@@ -89,8 +89,8 @@ def labels_of(inst: Instruction) -> list[Instruction]:
     return inst.refs[_LABELS[inst.opcode]] if inst.opcode in _LABELS else []
 
 
-def _build(_: Module, function: Function) -> Graph | None:
-    if function.broken or not function.blocks:
+def _build(module: Module, function: Function) -> Graph | None:
+    if function in module.broken or not function.blocks:
         return None
     graph = Graph(function)
     numbers = {block.label: block.number for block in function.blocks}

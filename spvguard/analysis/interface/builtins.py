@@ -60,10 +60,10 @@ def declared_type(annotation: Annotation) -> Type:
     return data_type(target) if target.opcode in opcodes.VARIABLES else target.type
 
 
-def is_sound(annotation: Annotation) -> bool:
+def is_sound(module: Module, annotation: Annotation) -> bool:
     """Whether a decoration is on a variable, a constant or a member that exists."""
     target = annotation.target
-    if annotation.inst.broken or target.broken:
+    if annotation.inst in module.broken or target in module.broken:
         return False
     if annotation.member is None:
         return target.opcode in opcodes.VARIABLES or target.is_constant
@@ -76,7 +76,7 @@ def builtins_by_variable(module: Module) -> dict[Instruction, list[BuiltInVariab
     of_blocks: dict[Instruction, list[Annotation]] = {}
     for annotation in module.annotations.get(Decoration.BuiltIn, ()):
         target = annotation.target
-        if not is_sound(annotation):
+        if not is_sound(module, annotation):
             continue
         if annotation.member is not None:
             of_blocks.setdefault(target, []).append(annotation)

@@ -43,12 +43,14 @@ def dynamic_indexing(module: Module) -> list[DynamicIndexing]:
     found = []
     for variable in module.globals:
         array = data_type(variable)
-        if variable.broken or not (array.is_array and variable.decoration(Decoration.Binding)):
+        if variable in module.broken or not (
+            array.is_array and variable.decoration(Decoration.Binding)
+        ):
             continue
         capability = _DYNAMIC.get(descriptors.kind_of(variable))
         if capability is None:
             continue
-        for chain in derived_from(variable):
+        for chain in derived_from(module, variable):
             if chain.opcode in opcodes.ACCESS_CHAINS and is_used(chain):
                 start, indices = chain_start(chain)
                 if start is array and indices and not indices[0].is_constant:

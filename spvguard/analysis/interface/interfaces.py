@@ -66,14 +66,14 @@ def _interface(module: Module, entry: EntryPoint, at_defaults: bool) -> Interfac
     found = Interface([], [])
     for variable in dict.fromkeys(entry.interface):
         storage = variable.type.storage
-        if storage in INPUT_OUTPUT and _is_user_defined(variable):
+        if storage in INPUT_OUTPUT and _is_user_defined(module, variable):
             side = found.inputs if storage == StorageClass.Input else found.outputs
             side.append(_describe(module, entry.model, variable, at_defaults))
     return found
 
 
-def _is_user_defined(variable: Instruction) -> bool:
-    return not (variable.broken or has_decoration(variable, Decoration.BuiltIn))
+def _is_user_defined(module: Module, variable: Instruction) -> bool:
+    return not (variable in module.broken or has_decoration(variable, Decoration.BuiltIn))
 
 
 def has_decoration(variable: Instruction, kind: int) -> bool:
@@ -117,7 +117,7 @@ def _describe(
 
 
 def _location_count(module: Module, type: Type, at_defaults: bool) -> int:
-    if 0 < _words(type) <= COMPONENTS and not type.broken:
+    if 0 < _words(type) <= COMPONENTS and type not in module.broken:
         return 1
     return module.fact_for(location_counts, at_defaults).get(type, 0)
 
@@ -151,7 +151,7 @@ def location_counts(module: Module, at_defaults: bool) -> dict[Type, int]:
     """A fact: how many locations each type takes."""
     counts: dict[Type, int] = {}
     for type in module.types:
-        if type.broken:
+        if type in module.broken:
             continue
         if type.is_pointer or type.is_scalar:
             counts[type] = 1

@@ -50,7 +50,7 @@ def _in_variables(module: Module) -> list[_TypedPointer]:
     blocks = [
         (variable, data_type(variable).without_arrays)
         for variable in module.globals
-        if not variable.broken
+        if variable not in module.broken
     ]
     return [(variable, variable, type) for variable, type in blocks if is_block(type)]
 
@@ -61,7 +61,7 @@ def _through_pointers(module: Module) -> list[_TypedPointer]:
         found += [
             (inst, inst, inst.type.pointee)
             for inst in module.instructions
-            if inst.type.storage == StorageClass.PhysicalStorageBuffer and not inst.broken
+            if inst.type.storage == StorageClass.PhysicalStorageBuffer and inst not in module.broken
         ]
     if Op.TypeUntypedPointerKHR in module.by_opcode:
         typed_by_operand = *opcodes.UNTYPED_ACCESS_CHAINS, Op.UntypedArrayLengthKHR

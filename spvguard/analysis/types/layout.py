@@ -118,7 +118,7 @@ class Measures:
         if type.is_vector and self.layout.relaxed:
             if type not in self._relaxed:
                 self._relaxed[type] = Measure(self.of(type).size, self.of(type.component).alignment)
-            return _UNKNOWN if type.broken else self._relaxed[type]
+            return _UNKNOWN if type in self._module.broken else self._relaxed[type]
         if type.is_matrix or type.is_array:
             return self.within(struct, member, type)
         return self.of(type)
@@ -134,7 +134,7 @@ class Measures:
     def _measure(self, type: Type) -> Measure:
         if type.is_pointer:
             return self._pointer()
-        if type.broken:
+        if type in self._module.broken:
             return _UNKNOWN
         if type.is_scalar:
             size = 4 if type.is_bool else max(1, type.width // 8)

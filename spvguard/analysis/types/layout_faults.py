@@ -60,6 +60,7 @@ def faults(
 class _Search:
     def __init__(self, module: Module, layout: Layout) -> None:
         self.found: dict[Type, LayoutFault] = {}
+        self._broken = module.broken
         self._layout = layout
         self._measures = measures(module, layout)
         self._row = ROW if layout.relaxed and layout.rules != SCALAR else 1
@@ -80,7 +81,7 @@ class _Search:
                 self._array(visit)
 
     def _follow(self, type: Type, offset: int, owner: tuple[Type, int] | None) -> None:
-        if (type.is_struct or type.is_array) and not type.broken:
+        if (type.is_struct or type.is_array) and type not in self._broken:
             of_matrices = type.without_arrays.is_matrix
             if of_matrices and owner:
                 owner = self._owners.setdefault(matrix_layout(*owner), owner)

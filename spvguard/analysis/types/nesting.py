@@ -11,7 +11,7 @@ def holders(module: Module, is_wanted: Callable[[Type], object]) -> dict[Type, T
     """Maps each type that is or contains a wanted type to the outermost such type in it. Call it
     through `module.fact_for`.
     """
-    found = {type: type for type in module.types if not type.broken and is_wanted(type)}
+    found = {type: type for type in module.types if type not in module.broken and is_wanted(type)}
     if not found:
         return found
     for type in module.types:

@@ -71,7 +71,9 @@ MATRICES: Final = _SUBGROUPS.rule(
 
 @checks_module
 def subgroups_suit_the_entry_points(cx: Context, module: Module) -> None:
-    entries = [e for e in module.entry_points if e.model in STAGE_OF and not e.inst.broken]
+    entries = [
+        e for e in module.entry_points if e.model in STAGE_OF and e.inst not in module.broken
+    ]
     # The config sets these per file, so apply them to its compute shaders if it has any.
     for entry in [entry for entry in entries if entry.model in stages.WORKGROUP] or entries:
         if cx.application.full_subgroups:

@@ -132,7 +132,9 @@ def requirements(cx: Context, module: Module) -> None:
             else:
                 met.add(entry)
     for (rule, problem, help, cause), found in uses.items():
-        usable = sorted([use for use in found if not use[0].broken], key=lambda use: use[0].index)
+        usable = sorted(
+            [use for use in found if use[0] not in module.broken], key=lambda use: use[0].index
+        )
         if usable:
             (first, what), *others = usable
             notes = [

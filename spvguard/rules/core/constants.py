@@ -219,9 +219,9 @@ def operation(cx: Context, inst: Instruction) -> None:
     # If a check rejects the operation, it also rejects everything that uses the constant.
     inner.users = inst.users
     for check in registry.checks_of(("core", "extensions"))[opcode]:
-        if not inner.broken:
+        if inner not in cx.broken:
             check(cx, inner)
-    if inner.broken:
+    if inner in cx.broken:
         cx.module.invalidate(inst)
 
 

@@ -53,7 +53,7 @@ RECURSION: Final = _ENTRY_POINTS.rule(
 @checks(Op.EntryPoint, Op.ConditionalEntryPointINTEL)
 def names_a_function(cx: Context, inst: Instruction) -> None:
     target = inst.ref(1 if inst.opcode == Op.EntryPoint else 2)
-    if target.opcode != Op.Function and not target.broken:
+    if target.opcode != Op.Function and target not in cx.broken:
         message = f"the entry point {target} is an {target.opname}, but must be a function"
         cx.report(NOT_A_FUNCTION, inst, message, related=defined_here(target))
 
@@ -62,7 +62,7 @@ def names_a_function(cx: Context, inst: Instruction) -> None:
 def signatures(cx: Context, module: Module) -> None:
     for entry in module.entry_points:
         function = entry.function.inst
-        if fault := _signature_fault(entry, function, function.ref(1)):
+        if fault := _signature_fault(cx.module, entry, function, function.ref(1)):
             cx.report(
                 SIGNATURE,
                 entry.inst,
@@ -72,11 +72,13 @@ def signatures(cx: Context, module: Module) -> None:
             )
 
 
-def _signature_fault(entry: EntryPoint, function: Instruction, declared: Instruction) -> str:
+def _signature_fault(
+    module: Module, entry: EntryPoint, function: Instruction, declared: Instruction
+) -> str:
     if declared.opcode != Op.TypeFunction:
         fault = f"has an {declared.opname} as its type, not an OpTypeFunction"
-        return "" if function.broken else fault
-    if function.type.opcode != Op.TypeVoid and not function.broken:
+        return "" if function in module.broken else fault
+    if function.type.opcode != Op.TypeVoid and function not in module.broken:
         return f"returns {function.type}, but must return void"
     count = len(declared.operands) - 1
     if count and entry.model != ExecutionModel.Kernel:

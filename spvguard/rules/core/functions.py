@@ -76,7 +76,7 @@ def declaration(cx: Context, inst: Instruction) -> None:
             f"{inst} has the result type {inst.type}, but its function type returns {returned}"
         )
         cx.report(TYPE, inst, message, related=defined_here(signature))
-    if inst.function is None or inst.function.broken:
+    if inst.function is None or inst.function in cx.broken:
         return
     parameters = inst.function.parameters
     if len(parameters) > len(expected):
@@ -116,7 +116,7 @@ def function_values(cx: Context, module: Module) -> None:
 @checks(Op.Return)
 def plain_return(cx: Context, inst: Instruction) -> None:
     function = inst.function
-    if function and function.inst.type.opcode != Op.TypeVoid and not function.inst.broken:
+    if function and function.inst.type.opcode != Op.TypeVoid and function.inst not in cx.broken:
         message = f"OpReturn returns no value, but {function} returns {function.inst.type}"
         cx.report(RETURN, inst, message, related=defined_here(function.inst))
 
@@ -124,7 +124,7 @@ def plain_return(cx: Context, inst: Instruction) -> None:
 @checks(Op.ReturnValue)
 def returned_value(cx: Context, inst: Instruction) -> None:
     function, value = inst.function, inst.refs[0]
-    if function is None or function.inst.broken:
+    if function is None or function.inst in cx.broken:
         return
     if value.type.opcode == Op.TypeVoid:
         cx.report(RETURN, inst, f"{value} is void, so it cannot be returned", help="use OpReturn")

@@ -121,7 +121,9 @@ def _reject_uses(
     users: list[Instruction],
 ) -> None:
     """Report one error for an id, at the first of the `preferred` uses if there is one."""
-    usable = [user for user in preferred if not user.broken] or [u for u in users if not u.broken]
+    usable = [user for user in preferred if user not in cx.broken] or [
+        u for u in users if u not in cx.broken
+    ]
     if not usable:
         return
     first = min(usable, key=lambda inst: inst.index)
@@ -152,7 +154,7 @@ def kinds(cx: Context, module: Module) -> None:
         message = f"the result type of {inst.opname} must be a type, but {used} is an {used.opname}"
         cx.reject(NOT_A_TYPE, inst, message)
     for used in module.all(*_NOT_VALUES.intersection(module.by_opcode)):
-        if used.broken:
+        if used in module.broken:
             continue
         allowed = _TAKE_TYPES if isinstance(used, Type) else _TAKE_OTHERS
         for user in used.users:

@@ -46,7 +46,7 @@ def builtin_blocks(cx: Context, entry: EntryPoint) -> None:
         return
     for variable in entry.interface:
         struct = data_type(variable)
-        if struct not in of_builtins or variable.broken:
+        if struct not in of_builtins or variable in cx.broken:
             continue
         if not struct.decoration(Decoration.Block):
             message = (
@@ -100,7 +100,7 @@ def workgroup_blocks(cx: Context, entry: EntryPoint) -> None:
     blocks: list[Instruction] = []
     others: list[Instruction] = []
     for variable in dict.fromkeys(entry.interface):
-        if variable.type.storage == StorageClass.Workgroup and not variable.broken:
+        if variable.type.storage == StorageClass.Workgroup and variable not in cx.broken:
             held = data_type(variable)
             if held.decoration(Decoration.Block):
                 blocks.append(variable)

@@ -41,7 +41,7 @@ def listed(cx: Context, entry: EntryPoint) -> None:
     seen = set()
     for operand in entry.inst.refs[1 if entry.inst.opcode == Op.EntryPoint else 2 :]:
         problem = ""
-        if operand.broken:
+        if operand in cx.broken:
             continue
         if operand.opcode not in opcodes.VARIABLES:
             problem = f", which is an {operand.opname}, not a variable"
@@ -65,7 +65,7 @@ def listed(cx: Context, entry: EntryPoint) -> None:
 def unlisted(cx: Context, entry: EntryPoint) -> None:
     used, interface = _used(cx.module, entry), set(entry.interface)
     for variable, use in used.items():
-        if variable in interface or variable.broken:
+        if variable in interface or variable in cx.broken:
             continue
         if cx.module.version >= (1, 4) or variable.operands[0] in INPUT_OUTPUT:
             message = f"{entry} uses {variable}, but does not list it in its interface"

@@ -54,7 +54,7 @@ def storage_only_values(cx: Context, module: Module) -> None:
     reported: set[int] = set()
     for inst in module.instructions:
         needed = restricted.get(inst.type)
-        if needed is None or needed in reported or inst.broken:
+        if needed is None or needed in reported or inst in module.broken:
             continue
         name, help = capability_name(needed), declare(needed)
         if inst.is_constant or inst.opcode in opcodes.UNDEFINED:
@@ -64,7 +64,7 @@ def storage_only_values(cx: Context, module: Module) -> None:
             reported.add(needed)
             continue
         for user in inst.users:
-            if user.opcode not in _ALLOWED_USERS and not user.broken:
+            if user.opcode not in _ALLOWED_USERS and user not in module.broken:
                 message = (
                     f"{user.opname} cannot use {inst}, which is {inst.type}, without the {name} "
                     "capability"

@@ -87,7 +87,7 @@ def uniqueness(cx: Context, module: Module) -> None:
         return
     seen: dict[tuple[object, ...], Instruction] = {}
     for inst in [*module.types, *module.all(Op.TypeForwardPointer)]:
-        if inst.opcode not in _REPEATABLE and not inst.broken:
+        if inst.opcode not in _REPEATABLE and inst not in module.broken:
             first = seen.setdefault((inst.opcode, *inst.operands), inst)
             if first is not inst:
                 message = f"this {inst.opname} repeats an earlier declaration"

@@ -71,7 +71,7 @@ _WIDTHS: Final[dict[int | None, int]] = {ComponentType.Float16NV: 16, ComponentT
 def long_and_cooperative_vectors(needs: Needs, module: Module) -> None:
     is_long = module.has(Capability.LongVectorEXT)
     for type in module.types:
-        if type.is_vector and not type.broken:
+        if type.is_vector and type not in module.broken:
             _type(needs, type, is_long)
     # Long and cooperative vectors share one type, so with both only the instructions count.
     users = list(by_stage(needs.all(_OPERATIONS)))

@@ -82,7 +82,7 @@ def float_controls(needs: Needs, module: Module) -> None:
     for modes in by_function.values():
         _independence(needs, modes)
     for annotation in module.annotations.get(Decoration.FPFastMathMode, ()):
-        if not (annotation.inst.broken or annotation.target.broken):
+        if not (annotation.inst in module.broken or annotation.target in module.broken):
             types = [annotation.target.type, *[operand.type for operand in annotation.target.refs]]
             _fast_math(needs, annotation.inst, annotation.value, types, _DECORATED_FLAG_RULES)
     for inst in module.all(Op.FmaKHR):

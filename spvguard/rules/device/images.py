@@ -68,7 +68,7 @@ def images(needs: Needs, module: Module) -> None:
         if position < len(inst.operands):
             _offsets(needs, inst, position)
     for variable in module.globals:
-        if variable.type.storage == StorageClass.UniformConstant and not variable.broken:
+        if variable.type.storage == StorageClass.UniformConstant and variable not in module.broken:
             _image_variable(needs, variable)
 
 

@@ -13,7 +13,7 @@ def needs_of(module: Module) -> list[Need]:
     by_capability = checks.for_any(registry.DEVICE, sorted(module.capabilities))
     for check in checks[registry.DEVICE] + by_capability:
         check(needs, module)
-    return [need for need in needs.found if not need.inst.broken]
+    return [need for need in needs.found if need.inst not in module.broken]
 
 
 @registry.checks_module

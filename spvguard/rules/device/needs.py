@@ -65,7 +65,7 @@ class Needs:
         self.entries = [
             entry
             for entry in module.entry_points
-            if not (entry.inst.broken or entry.function.inst.broken)
+            if not (entry.inst in module.broken or entry.function.inst in module.broken)
         ]
         self.found: list[Need] = []
         self._asked: set[tuple[Rule, str, EntryPoint | None]] = set()
@@ -170,7 +170,7 @@ def stages_using(needs: Needs, type_opcode: int) -> list[tuple[Instruction, Entr
         inst
         for function in needs.module.functions
         for inst in function.instructions
-        if not inst.broken
+        if inst not in needs.module.broken
         and any(operand.type.opcode == type_opcode for operand in (inst, *inst.refs))
     ]
     found = list(by_stage(users))

@@ -75,7 +75,7 @@ def small_storage(needs: Needs, module: Module) -> None:
             holders.append((type, type.pointee, type.storage))
     units = _access_units(needs)
     for inst, held, storage in holders:
-        if inst.broken:
+        if inst in module.broken:
             continue
         for width in sorted(_small_widths(held)):
             what = f"{width}-bit data in {inst}, which is in {storage_name(storage)} storage,"

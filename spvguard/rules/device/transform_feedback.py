@@ -72,7 +72,7 @@ def _primitives(needs: Needs, entry: EntryPoint) -> None:
 def _sizes(needs: Needs, entry: EntryPoint) -> None:
     by_stream: dict[int, dict[int, tuple[int, Instruction]]] = {}
     for variable in entry.interface:
-        if variable.type.storage == StorageClass.Output and not variable.broken:
+        if variable.type.storage == StorageClass.Output and variable not in needs.module.broken:
             for stream, buffer, end in _captured(needs.module, variable):
                 buffers = by_stream.setdefault(stream, {})
                 if buffer not in buffers or buffers[buffer][0] < end:

@@ -27,7 +27,7 @@ UNIFORM_RANGE: Final = LIMITS.rule(
 @checks_device()
 def uniform_ranges(needs: Needs, module: Module) -> None:
     for variable in module.globals:
-        if variable.type.storage != StorageClass.Uniform or variable.broken:
+        if variable.type.storage != StorageClass.Uniform or variable in module.broken:
             continue
         block = data_type(variable).without_arrays
         if not (block.decoration(Decoration.Block) and _may_be_large(module, block)):
@@ -46,13 +46,13 @@ def _reads(module: Module, variable: Instruction) -> list[tuple[int, Instruction
     """Each load that can run, with the least offset at which it ends."""
     starts: dict[Instruction | None, int] = {}
     found = []
-    for pointer in derived_from(variable):
-        start = starts.get(base_of(pointer), 0)
+    for pointer in derived_from(module, variable):
+        start = starts.get(base_of(module, pointer), 0)
         if pointer.opcode in opcodes.ACCESS_CHAINS:
             start += _least_offset(module, pointer)
         starts[pointer] = start
         for user in pointer.users:
-            if user.opcode == Op.Load and not user.broken and can_run(module, user):
+            if user.opcode == Op.Load and user not in module.broken and can_run(module, user):
                 found.append((start + extent(module, user.type, SCALAR), user))
     return found
 

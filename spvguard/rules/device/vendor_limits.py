@@ -123,7 +123,7 @@ def tile_shading(needs: Needs, module: Module) -> None:
                     rule, mode, what, Within("maxTileShadingRate", rate[axis], axis), entry
                 )
     for inst in needs.all(_TEXEL_POINTERS | _IMAGE_PROCESSING):
-        if any(map(_is_tile_attachment, inst.refs)):
+        if any(_is_tile_attachment(needs.module, operand) for operand in inst.refs):
             what = f"{inst.opname} on a tile attachment"
             if inst.opcode in _TEXEL_POINTERS:
                 needs.any_of(TILE_ATOMICS, inst, what, "tileShadingAtomicOps")
@@ -131,10 +131,10 @@ def tile_shading(needs: Needs, module: Module) -> None:
                 needs.any_of(TILE_PROCESSING, inst, what, "tileShadingImageProcessing")
 
 
-def _is_tile_attachment(operand: Instruction) -> bool:
+def _is_tile_attachment(module: Module, operand: Instruction) -> bool:
     """Whether this is a pointer to a tile attachment, or an image loaded from one."""
     for step in (Op.SampledImage, Op.Load):
-        if operand.opcode == step and not operand.broken:
+        if operand.opcode == step and operand not in module.broken:
             operand = operand.ref(0)
     return operand.type.storage == StorageClass.TileAttachmentQCOM
 

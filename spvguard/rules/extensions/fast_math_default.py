@@ -63,7 +63,7 @@ def _operand_fault(type: Instruction, flags: Instruction) -> str:
 @checks_mode(ExecutionMode.FPFastMathDefault)
 def conflicts(cx: Context, entry: EntryPoint) -> None:
     default = entry.modes[ExecutionMode.FPFastMathDefault]
-    if default.broken:
+    if default in cx.broken:
         return
     notes = [(default, "FPFastMathDefault is declared here"), *defined_here(entry.inst)]
     found = [(entry.modes[m], modes.name(m)) for m in _REPLACED_MODES if m in entry.modes]

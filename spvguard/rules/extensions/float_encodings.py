@@ -47,7 +47,7 @@ _BY_LAST_OPERAND: Final = opcodes.named(
 @checks_capability(Capability.BFloat16TypeKHR, Capability.Float8EXT, *microscaling.CAPABILITIES)
 def encoded_floats(cx: Context, module: Module) -> None:
     for type in module.types:
-        if type.is_float and float_encoding(type) is not None and not type.broken:
+        if type.is_float and float_encoding(type) is not None and type not in module.broken:
             _check_uses(cx, type)
 
 

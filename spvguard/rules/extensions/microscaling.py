@@ -72,7 +72,11 @@ _EXTRACT_IN_VULKAN: Final = Signature(_NARROW_FLOATS, INTS)
 @checks_capability(*CAPABILITIES)
 def microscaling_floats(cx: Context, module: Module) -> None:
     for type in module.types:
-        if type.is_float and float_encoding(type) in numbers.MICROSCALING and not type.broken:
+        if (
+            type.is_float
+            and float_encoding(type) in numbers.MICROSCALING
+            and type not in module.broken
+        ):
             _check_uses(cx, type)
 
 

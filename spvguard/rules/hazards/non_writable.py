@@ -88,7 +88,7 @@ def _buffers(module: Module) -> dict[Instruction, list[tuple[Instruction, int]]]
 
 def _image_writes(module: Module, variable: Instruction) -> list[Instruction]:
     found = []
-    for pointer in derived_from(variable):
+    for pointer in derived_from(module, variable):
         for user in pointer.users:
             if user.opcode == Op.Load:
                 found += [write for write in user.users if write.opcode == Op.ImageWrite]

@@ -70,7 +70,7 @@ def check_push_constants(cx: Context, variable: Instruction) -> None:
     if not should_check(cx, PUSH_CONSTANT):
         return
     role = "this index into an array of push constants"
-    for chain in derived_from(variable):
+    for chain in derived_from(cx.module, variable):
         if chain.opcode not in CHAINS:
             continue
         for composite, index in chain_steps(chain):

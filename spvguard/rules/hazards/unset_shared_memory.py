@@ -12,6 +12,7 @@ from spvguard.rules.hazards.uninitialized import UNINITIALIZED
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Decoration, Op
 from spvguard.spirv.instruction import EntryPoint, Instruction
+from spvguard.spirv.module import Module
 
 #: These read, and what they write is undefined if what they read is.
 _READS: Final = opcodes.named(
@@ -29,7 +30,7 @@ def check(cx: Context, entry: EntryPoint, shared: list[Instruction]) -> None:
         is_block = variable.type.pointee.without_arrays.decoration(Decoration.Block)
         if variable.refs or is_block:
             continue
-        reads = _reads_if_never_written(variable)
+        reads = _reads_if_never_written(module, variable)
         if not (reads and should_check(cx, UNINITIALIZED)):
             continue
         for read in reads:
@@ -40,10 +41,10 @@ def check(cx: Context, entry: EntryPoint, shared: list[Instruction]) -> None:
                 break
 
 
-def _reads_if_never_written(variable: Instruction) -> list[Instruction]:
+def _reads_if_never_written(module: Module, variable: Instruction) -> list[Instruction]:
     """The reads whose result is used; none if anything may set the variable."""
     found = []
-    pointers = set(derived_from(variable))
+    pointers = set(derived_from(module, variable))
     for pointer in pointers:
         for user in pointer.users:
             if user.opcode in _READS:

@@ -40,7 +40,11 @@ _COUNTS: Final = builtins.named(
 def builtin(cx: Context, annotation: Annotation) -> None:
     kind = annotation.value
     width = ADDRESS_BITS.get(cx.module.addressing_model) if kind in _SIZES else 32
-    if not (kind in _SIZES or kind in _COUNTS) or not width or not builtins.is_sound(annotation):
+    if (
+        not (kind in _SIZES or kind in _COUNTS)
+        or not width
+        or not builtins.is_sound(cx.module, annotation)
+    ):
         return
     found, count = builtins.declared_type(annotation), 3 if kind in _SIZE_VECTORS else 1
     if not found.component.is_int or found.width != width or found.count != count:

@@ -71,7 +71,7 @@ def _check_tile_locations(cx: Context, entry: EntryPoint) -> None:
     placed: list[tuple[int, int, Instruction]] = []
     # Before SPIR-V 1.4, an entry point lists only its inputs and outputs.
     for variable in dict.fromkeys([*entry.interface, *used_globals(cx.module, entry)]):
-        if variable.type.storage != StorageClass.TileImageEXT or variable.broken:
+        if variable.type.storage != StorageClass.TileImageEXT or variable in cx.broken:
             continue
         if location := variable.decoration(Decoration.Location):
             placed.append((location.value, variable.index, variable))

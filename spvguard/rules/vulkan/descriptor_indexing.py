@@ -54,7 +54,7 @@ def dynamic_index(cx: Context, binding: Annotation) -> None:
     capability = _capability(variable.type.storage, array.element)
     if capability is None or cx.module.has(capability):
         return
-    for chain in pointers.derived_from(variable):
+    for chain in pointers.derived_from(cx.module, variable):
         if chain.opcode not in opcodes.ACCESS_CHAINS or not is_used(chain):
             continue
         start, indices = pointers.chain_start(chain)

@@ -71,8 +71,10 @@ def heap_variable(cx: Context, variable: Instruction) -> None:
 
 def _check_reads(cx: Context, variable: Instruction, heap: int) -> None:
     offsets: dict[Instruction | None, _HeapOffset] = {None: _HeapOffset(0, 0)}
-    for pointer in pointers.derived_from(variable):
-        offset = offsets[pointer] = _offset_of(cx, offsets[pointers.base_of(pointer)], pointer)
+    for pointer in pointers.derived_from(cx.module, variable):
+        offset = offsets[pointer] = _offset_of(
+            cx, offsets[pointers.base_of(cx.module, pointer)], pointer
+        )
         for user in pointer.users:
             read = user.type.opcode if user.opcode == Op.Load else user.opcode
             if read in _SOURCES and _SOURCES[read][1] != heap:

@@ -53,7 +53,7 @@ _ORDINARY: Final = opcodes.named(
 @checks_entry_point
 def held_types(cx: Context, entry: EntryPoint) -> None:
     for variable in dict.fromkeys(entry.interface):
-        is_input_or_output = variable.type.storage in INPUT_OUTPUT and not variable.broken
+        is_input_or_output = variable.type.storage in INPUT_OUTPUT and variable not in cx.broken
         if is_input_or_output and not data_type(variable).held_opcodes <= _ORDINARY:
             _check_type(cx, entry, variable)
 

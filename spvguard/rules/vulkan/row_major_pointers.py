@@ -49,7 +49,7 @@ def _chains_into_matrices(module: Module) -> dict[_Member, list[Instruction]]:
     for chain in module.all(*opcodes.ACCESS_CHAINS):
         if chain.type.storage != StorageClass.PhysicalStorageBuffer:
             continue
-        member, is_inside = reached.get(pointers.base_of(chain), (None, False))
+        member, is_inside = reached.get(pointers.base_of(module, chain), (None, False))
         for composite, index in pointers.chain_steps(chain):
             if composite.is_struct:
                 member = composite, index.int_value

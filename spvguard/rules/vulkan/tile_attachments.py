@@ -41,7 +41,9 @@ def tile_attachment(cx: Context, variable: Instruction) -> None:
         cx.report(BINDING, variable, f"{subject} needs both a DescriptorSet and a Binding")
     if variable.decoration(Decoration.Component):
         cx.report(COMPONENT, variable, f"{subject} cannot have a Component")
-    uses = [user for pointer in pointers.derived_from(variable) for user in pointer.users]
+    uses = [
+        user for pointer in pointers.derived_from(cx.module, variable) for user in pointer.users
+    ]
     images = [use for use in uses if use.opcode == Op.Load]
     images += [user for image in images for user in image.users if user.opcode == Op.Image]
     for user in [user for image in images for user in image.users]:

@@ -84,7 +84,7 @@ def shading_rate(cx: Context, entry: EntryPoint) -> None:
             f"{entry} has TileShadingRateQCOM, so it cannot have {modes.name(size.literal(1))}"
         )
         cx.report(TILE_RATE_AND_SIZE, size, message, related=defined_here(entry.inst), entry=entry)
-    if not inst.broken:
+    if inst not in cx.broken:
         _check_size_variables(cx, inst)
 
 

@@ -82,7 +82,7 @@ class _XfbOutput(NamedTuple):
 def captured(cx: Context, entry: EntryPoint) -> None:
     buffers: dict[int, list[_XfbOutput]] = {}
     for variable in dict.fromkeys(entry.interface):
-        if variable.type.storage == StorageClass.Output and not variable.broken:
+        if variable.type.storage == StorageClass.Output and variable not in cx.broken:
             outputs = _outputs(variable)
             _check_block(cx, outputs)
             for output in outputs:

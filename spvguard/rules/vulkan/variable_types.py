@@ -45,10 +45,14 @@ _AGGREGATES: Final = opcodes.ARRAYS | {Op.TypeStruct}
 _BUFFERS: Final = (StorageClass.Uniform, StorageClass.StorageBuffer, StorageClass.PushConstant)
 
 
-def _layout_decoration(type: Type) -> Annotation | None:
+def _layout_holders(module: Module) -> dict[Type, Type]:
+    return holders(module, lambda type: _layout_decoration(module, type))
+
+
+def _layout_decoration(module: Module, type: Type) -> Annotation | None:
     if type.is_struct or type.is_array:
         for decoration in type.decorations:
-            if decoration.kind in _LAYOUT_DECORATIONS and not decoration.inst.broken:
+            if decoration.kind in _LAYOUT_DECORATIONS and decoration.inst not in module.broken:
                 return decoration
     return None
 
@@ -76,10 +80,10 @@ def forbidden_layout(cx: Context, module: Module) -> None:
         held = data_type(variable)
         if held.held_opcodes.isdisjoint(_AGGREGATES):
             continue
-        type = module.fact_for(holders, _layout_decoration).get(held)
+        type = module.fact(_layout_holders).get(held)
         if type is None or type in reported:
             continue
-        if found := _layout_decoration(type):
+        if found := _layout_decoration(module, type):
             reported.add(type)
             storage = storage_name(variable.literal(0))
             what = f"the {storage} variable {variable} cannot have an explicit layout"

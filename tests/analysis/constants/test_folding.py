@@ -74,7 +74,7 @@ def test_specialization_constants_count_by_default_or_as_given():
         %fixed = OpConstantComposite %v2u32 %u32_1 %u32_2"""
     )
     assert default_count(module, named["array"]) == 16
-    assert ConstantFolder({named["tile"]: 5}).count(named["array"]) == 25
+    assert ConstantFolder(module, {named["tile"]: 5}).count(named["array"]) == 25
     assert constant_value(module, named["area"]) is None
     assert constant_value(module, named["fixed"]) == (1, 2)
 

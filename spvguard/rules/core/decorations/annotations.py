@@ -158,7 +158,7 @@ def combinations(cx: Context, module: Module) -> None:
             }
             for second in module.annotations[other]:
                 first = firsts.get((second.target, second.member))
-                if first and not first.inst.broken:
+                if first and first.inst not in module.broken:
                     message = (
                         f"{target_name(first.target, first.member)} has both {first} and {second}"
                     )

@@ -37,7 +37,7 @@ def _imports(annotation: Annotation) -> bool:
 @checks(Op.Function)
 def declaration(cx: Context, inst: Instruction) -> None:
     function = inst.function
-    if function is None or function.blocks or function.broken:
+    if function is None or function.blocks or function in cx.broken:
         return
     if not any(map(_imports, inst.decorations)):
         message = f"the function {inst} has no body, but is not imported with LinkageAttributes"

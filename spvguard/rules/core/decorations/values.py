@@ -68,7 +68,7 @@ def rounding(cx: Context, annotation: Annotation) -> None:
     target = annotation.target
     problem = ""
     if cx.module.has(Capability.Shader):
-        problem = _shader_rounding_problem(target)
+        problem = _shader_rounding_problem(cx, target)
     elif cx.module.has(Capability.Kernel) and not _is_rounded_in_kernels(cx, target):
         problem = f"is an {target.opname}, not a conversion from or to floats"
     if problem:
@@ -86,11 +86,11 @@ def _is_rounded_in_kernels(cx: Context, value: Instruction) -> bool:
     return is_enabled or value.opcode in _FLOAT_CONVERSIONS
 
 
-def _shader_rounding_problem(value: Instruction) -> str:
+def _shader_rounding_problem(cx: Context, value: Instruction) -> str:
     if value.opcode != Op.FConvert:
         return f"is an {value.opname}, not an OpFConvert"
     for user in value.users:
-        if user.opcode in _NO_REAL_USE or user.is_non_semantic or user.broken:
+        if user.opcode in _NO_REAL_USE or user.is_non_semantic or user in cx.broken:
             continue
         if user.opcode != Op.Store or user.refs[1] is not value:
             return f"is used by {user.opname}; it can only be stored"

@@ -93,7 +93,7 @@ def selector(cx: Context, inst: Instruction) -> None:
 
 @checks(Op.SelectionMerge, Op.LoopMerge)
 def merge_position(cx: Context, inst: Instruction) -> None:
-    if inst.function is None or inst.function.broken:
+    if inst.function is None or inst.function in cx.broken:
         return
     following = cx.module.instructions[inst.index]
     other = Op.Branch if inst.opcode == Op.LoopMerge else Op.Switch
@@ -104,7 +104,7 @@ def merge_position(cx: Context, inst: Instruction) -> None:
         )
         cx.report(MERGE_POSITION, inst, message, hides_dependents=True)
         # The function's constructs cannot be determined, so skip the checks that need them.
-        inst.function.broken = True
+        cx.broken.add(inst.function)
 
 
 @checks(Op.LoopMerge)
@@ -115,7 +115,7 @@ def loop(cx: Context, inst: Instruction) -> None:
         message = f"{merge} is both the merge block of the loop and its {role}"
         cx.report(LOOP_BLOCKS, inst, message, hides_dependents=True)
         if inst.function:
-            inst.function.broken = True
+            cx.broken.add(inst.function)
     if control & LoopControl.DontUnroll and control & _UNROLLING:
         conflicting = grammar.name_of("LoopControl", control & _UNROLLING)
         cx.report(LOOP_CONTROL, inst, f"the loop has both DontUnroll and {conflicting}")

@@ -133,7 +133,7 @@ def _preceding(module: Module, inst: Instruction) -> Instruction:
 @checks(*opcodes.VARIABLES)
 def variable_position(cx: Context, inst: Instruction) -> None:
     block = inst.block
-    if block is None or block.function.broken:
+    if block is None or block.function in cx.broken:
         return
     if cx.module.instructions[inst.index - 2].opcode == inst.opcode:
         return
@@ -155,7 +155,7 @@ def phi(cx: Context, inst: Instruction) -> None:
             cx.report(PHI_VALUE, inst, message, related=defined_here(value))
             break
     block = inst.block
-    if block is None or block.function.broken:
+    if block is None or block.function in cx.broken:
         return
     before = _preceding(cx.module, inst)
     if block.number == 0:

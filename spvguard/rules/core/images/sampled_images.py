@@ -78,7 +78,7 @@ def combine(cx: Context, inst: Instruction) -> None:
         ]
         cx.report(COMBINED_IMAGE, inst, message, related=related)
     for user in dict.fromkeys(inst.users):
-        if user.block is not None and not user.broken:
+        if user.block is not None and user not in cx.broken:
             _check_use(cx, inst, user)
 
 

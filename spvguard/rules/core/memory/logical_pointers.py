@@ -82,7 +82,7 @@ def logical_pointers(cx: Context, module: Module) -> None:
     # Skip instructions with a finding: most already reject a pointer where they need a number.
     faulted = {finding.inst for finding in cx.findings}
     for pointer in module.by_id.values():
-        if not pointer.type.is_pointer or pointer.broken:
+        if not pointer.type.is_pointer or pointer in module.broken:
             continue
         if pointer.opcode not in _YIELD and pointer not in faulted:
             _check_origin(cx, pointer, faulted)

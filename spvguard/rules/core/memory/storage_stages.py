@@ -61,7 +61,7 @@ def storage_stages(cx: Context, variable: Instruction) -> None:
     rule, allowed = limit
     first_uses: dict[Function, Instruction] = {}
     for user in variable.users:
-        if user.function is not None and not (user.broken or user.is_non_semantic):
+        if user.function is not None and not (user in cx.broken or user.is_non_semantic):
             first_uses.setdefault(user.function, user)
     settled = set(allowed)
     for function, use in first_uses.items():

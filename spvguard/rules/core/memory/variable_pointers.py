@@ -50,7 +50,7 @@ def variable_pointers(cx: Context, module: Module) -> None:
         for inst in module.by_id.values()
         if pointers.is_logical(module, inst.type)
         and pointers.may_vary(module, inst.type.storage)
-        and not inst.broken
+        and inst not in module.broken
     ]
     chosen = [inst for inst in candidates if inst.opcode in pointers.CHOOSERS]
     if not chosen or cx.allows(options.RELAX_LOGICAL_POINTER):
@@ -67,7 +67,7 @@ def _flow(module: Module, candidates: list[Instruction]) -> _Flow:
     """The pointer dataflow graph. A function stands for its result, a variable for its contents."""
     edges: list[tuple[Instruction, Instruction]] = []
     for pointer in candidates:
-        if base := pointers.base_of(pointer):
+        if base := pointers.base_of(module, pointer):
             edges.append((base, pointer))
         elif pointer.opcode in (Op.Select, Op.Phi):
             edges += [(operand, pointer) for operand in pointer.refs if operand.type.is_pointer]

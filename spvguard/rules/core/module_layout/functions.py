@@ -33,7 +33,7 @@ def check_functions(cx: Context, module: Module) -> None:
         _function(cx, function, ended)
         if function.blocks:
             defined = defined or function
-        elif defined and not function.broken:
+        elif defined and function not in module.broken:
             message = f"{function} has no body, so it must precede the functions that have one"
             cx.report(ORDER, function.instructions[-1], message, related=defined_here(defined.inst))
 
@@ -52,7 +52,7 @@ def _function(cx: Context, function: Function, ended: set[Block]) -> None:
     instructions = function.instructions
     closed = instructions[-1].opcode == Op.FunctionEnd
     if not closed:
-        function.broken = True
+        cx.broken.add(function)
         following = _after(cx.module, instructions[-1])
         notes = [(following, "the next function starts here")] if following else []
         message = f"{function} has no OpFunctionEnd"
@@ -75,7 +75,7 @@ def _block(cx: Context, block: Block, is_cut_short: bool) -> None:
                 rest = instructions[inst.index - block.label.index + 1 :]
                 _outside_blocks(cx, block.function, rest)
             return
-    block.function.broken = True
+    cx.broken.add(block.function)
     following = _after(cx.module, instructions[-1])
     if following and not is_cut_short:
         message = f"block {block} ends without a branch, a return or another terminator"
@@ -86,7 +86,7 @@ def _block(cx: Context, block: Block, is_cut_short: bool) -> None:
 def _outside_blocks(cx: Context, function: Function, instructions: Iterable[Instruction]) -> None:
     strays = [inst for inst in instructions if not marks_position(inst)]
     if strays:
-        function.broken = True
+        cx.broken.add(function)
         first = strays[0]
         if first.block is None:
             message = f"{first.opname} comes before the first label of {function}"

@@ -83,7 +83,7 @@ def _one_memory_model(cx: Context, module: Module) -> None:
     expected = _SECTION_OF[Op.MemoryModel]
     before = module.instructions[: models[0].index if models else None]
     later = [inst for inst in before if _SECTION_OF.get(inst.opcode, 0) > expected]
-    place = later[0] if later and not later[0].broken else None
+    place = later[0] if later and later[0] not in module.broken else None
     if not models:
         cx.report(MEMORY_MODEL, place, "the module has no OpMemoryModel")
     elif place and _SECTION_OF.get(before[-2].opcode, _FUNCTIONS) > expected:

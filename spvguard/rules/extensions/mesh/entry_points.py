@@ -57,10 +57,12 @@ _PER_PRIMITIVE: Final = {
 
 @checks_capability(Capability.MeshShadingEXT)
 def mesh_shaders(cx: Context, module: Module) -> None:
-    entries = [entry for entry in module.entry_points if not entry.inst.broken]
+    entries = [entry for entry in module.entry_points if entry.inst not in module.broken]
     _check_models(cx, entries)
     for entry in entries:
-        interface = [variable for variable in dict.fromkeys(entry.interface) if not variable.broken]
+        interface = [
+            variable for variable in dict.fromkeys(entry.interface) if variable not in module.broken
+        ]
         _check_payloads(cx, entry, interface)
         if entry.model in _PER_PRIMITIVE:
             _check_per_primitive(cx, entry, interface)

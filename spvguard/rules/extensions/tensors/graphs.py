@@ -135,7 +135,7 @@ def graph(cx: Context, inst: Instruction) -> None:
         return
     inputs = inst.type.literal(0)
     ports = [operand for operand in inst.type.refs if isinstance(operand, Type)]
-    body = [step for step in body_of(cx.module, inst) if not step.broken]
+    body = [step for step in body_of(cx.module, inst) if step not in cx.broken]
     _check_ports(cx, [step for step in body if step.opcode == Op.GraphInputARM], ports[:inputs])
     _check_ports(cx, [step for step in body if step.opcode == Op.GraphSetOutputARM], ports[inputs:])
 

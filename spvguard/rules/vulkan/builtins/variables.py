@@ -75,7 +75,7 @@ def _holders(module: Module) -> dict[Annotation, list[BuiltInVariable]]:
     sound = [
         annotation
         for annotation in module.annotations[Decoration.BuiltIn]
-        if builtins.is_sound(annotation)
+        if builtins.is_sound(module, annotation)
     ]
     firsts = {(annotation.target, annotation.value): annotation for annotation in reversed(sound)}
     found: dict[Annotation, list[BuiltInVariable]] = {
