@@ -9,7 +9,7 @@ from pathlib import Path
 from spvguard.config.project import Job, Project
 from spvguard.inputs.kind import Unit
 from spvguard.model.settings import Settings
-from spvguard.runs.work.tasks import Request, Task, TaskFailure, Work
+from spvguard.runs.work.tasks import Task, TaskFailure, Work, WorkItem
 
 
 class IdleSpecIds:
@@ -18,7 +18,7 @@ class IdleSpecIds:
         #: By the origin of a table: its folder, and the SpecIds that no module has shown so far.
         self._tables: dict[str, tuple[Path, set[int]]] = {}
 
-    def requests(self, job: Job, unit: Unit) -> Iterator[Request]:
+    def requests(self, job: Job, unit: Unit) -> Iterator[WorkItem]:
         """Decodes a module only while its tables have unseen SpecIds, so most cost one decode."""
         for module in unit.modules:
             settings = self._project.module_job(job, module.name).settings

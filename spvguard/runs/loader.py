@@ -13,7 +13,7 @@ from spvguard.inputs.kinds import kind_of
 from spvguard.model.diagnostic import Diagnostic
 from spvguard.runs.work import tasks
 from spvguard.runs.work.scheduler import Scheduler
-from spvguard.runs.work.tasks import Request, TaskFailure, Work, is_complete
+from spvguard.runs.work.tasks import TaskFailure, Work, WorkItem, is_complete
 from spvguard.storage.dependencies import Dependencies
 from spvguard.storage.snapshot import ReadError, Snapshot
 
@@ -33,7 +33,7 @@ class Loader:
         All compilers end before any worker starts: a forked worker would hold their pipes open.
         """
         self._snapshot.prefetch(job.path for job in jobs)
-        requests: list[Request] = []
+        requests: list[WorkItem] = []
         for job in jobs:
             if job.path not in self._prepared and kind_for(job).STARTS_PROGRAMS:
                 with self._snapshot.recording() as dependencies:

@@ -10,7 +10,7 @@ from spvguard.inputs.kind import NamedModule, Unit
 from spvguard.model.diagnostic import Diagnostic
 from spvguard.model.settings import Settings
 from spvguard.runs.loader import joined
-from spvguard.runs.work.tasks import Request, Task, TaskFailure, Work, is_complete
+from spvguard.runs.work.tasks import Task, TaskFailure, Work, WorkItem, is_complete
 
 
 class ModuleChecks:
@@ -23,7 +23,7 @@ class ModuleChecks:
         self._results: list[list[Diagnostic] | TaskFailure] = []
         self.modules: list[NamedModule] = []
 
-    def requests(self, unit: Unit) -> Iterator[Request]:
+    def requests(self, unit: Unit) -> Iterator[WorkItem]:
         """For one more part of the file."""
         self._parts.append(Unit(diagnostics=unit.diagnostics))
         for module in unit.modules:

@@ -21,7 +21,7 @@ from spvguard.rules.pipeline.stages import MISSING
 from spvguard.runs.loader import Loader
 from spvguard.runs.stage_modules import module_choices
 from spvguard.runs.work.scheduler import Scheduler
-from spvguard.runs.work.tasks import Request, TaskFailure, Work
+from spvguard.runs.work.tasks import TaskFailure, Work, WorkItem
 from spvguard.storage import paths
 from spvguard.storage.dependencies import Dependencies
 from spvguard.validation.pipeline import FileDiagnostic, StageError, StageModule, check_pipelines
@@ -192,14 +192,14 @@ class PipelineChecks:
                 read.parts.append(self._jobs[place].dependencies)
         return [] if group.problem else [self._jobs[place] for place in group.places]
 
-    def _work(self, group: _Group) -> list[Request]:
+    def _work(self, group: _Group) -> list[WorkItem]:
         work = []
         if not group.problem:
             with self._working_on(group):
                 work = list(self._links(group))
         return work
 
-    def _links(self, group: _Group) -> Iterator[Request]:
+    def _links(self, group: _Group) -> Iterator[WorkItem]:
         jobs = {self._jobs[place].name: self._jobs[place] for place in group.places}
         modules = {}
         for name, job in jobs.items():
@@ -224,7 +224,7 @@ class PipelineChecks:
 
     def _link(
         self, group: _Group, pipelines: list[Pipeline], stages: dict[str, tuple[Job, NamedModule]]
-    ) -> Request:
+    ) -> WorkItem:
         jobs = {
             key: self._project.module_job(job, each.name) for key, (job, each) in stages.items()
         }

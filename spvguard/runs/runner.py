@@ -19,7 +19,7 @@ from spvguard.runs.loader import Loader
 from spvguard.runs.module_checks import ModuleChecks
 from spvguard.runs.results import FileReport, Report
 from spvguard.runs.work.scheduler import Scheduler
-from spvguard.runs.work.tasks import Request
+from spvguard.runs.work.tasks import WorkItem
 from spvguard.storage.dependencies import Dependencies
 
 
@@ -104,7 +104,7 @@ class Run:
         self.dependencies[on_behalf_of].parts.append(read)
         return on_behalf_of not in self.problems
 
-    def _requests(self, job: Job) -> Iterator[Request]:
+    def _requests(self, job: Job) -> Iterator[WorkItem]:
         """Loads one part of the file at a time, and records no reads while it is suspended."""
         checks = self._checks[job.path] = ModuleChecks(self.project, job)
         units = None

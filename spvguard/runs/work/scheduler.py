@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Final, TypeVar
 
 from spvguard.model.cancellation import raise_if_cancelled
 from spvguard.runs.work import tasks
-from spvguard.runs.work.tasks import Request, TaskFailure, Work
+from spvguard.runs.work.tasks import TaskFailure, Work, WorkItem
 
 if TYPE_CHECKING:
     from spvguard.runs.work.cache import Cache
@@ -22,7 +22,7 @@ _BATCHES_FOR_WORKERS: Final = 8
 
 _Result = TypeVar("_Result")
 #: A request that the cache cannot answer, and its cache key.
-_Miss = tuple[Request, str]
+_Miss = tuple[WorkItem, str]
 
 
 class Scheduler:
@@ -39,7 +39,7 @@ class Scheduler:
         self.progress = progress
         self._started = 0
 
-    def run(self, requests: Iterable[Request], total: int = 0) -> None:
+    def run(self, requests: Iterable[WorkItem], total: int = 0) -> None:
         """For CPU-bound work. Consumes `requests` lazily; `total` estimates their number."""
         self._started = 0
         for batch, results in self._results(_batches(self._misses(requests))):
@@ -47,7 +47,7 @@ class Scheduler:
                 self._deliver(miss, result)
             self.progress(min(self._started, total), total)
 
-    def run_on_threads(self, requests: Iterable[Request]) -> None:
+    def run_on_threads(self, requests: Iterable[WorkItem]) -> None:
         """For work that waits for other programs."""
         if not (misses := list(self._misses(requests))):
             return
@@ -72,7 +72,7 @@ class Scheduler:
             self._deliver(miss, tasks.run_one(work.task()))
         return results[0]
 
-    def _misses(self, requests: Iterable[Request]) -> Iterator[_Miss]:
+    def _misses(self, requests: Iterable[WorkItem]) -> Iterator[_Miss]:
         """Answers the requests that are cached, and yields the rest."""
         for request in requests:
             raise_if_cancelled()

@@ -50,11 +50,11 @@ class Work(Generic[_Result]):
         self.contents = contents
         self.may_cache = may_cache
 
-    def then(self, receive: Callable[[_Result | TaskFailure], object]) -> Request:
-        return Request(self, receive)
+    def then(self, receive: Callable[[_Result | TaskFailure], object]) -> WorkItem:
+        return WorkItem(self, receive)
 
 
-class Request(NamedTuple):
+class WorkItem(NamedTuple):
     """Made by `Work.then`, which checks that the two types agree."""
 
     work: Work[Any]

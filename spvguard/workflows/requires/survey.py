@@ -13,7 +13,7 @@ from spvguard.model.errors import SetupError
 from spvguard.reflection.requirements.of_module import Demand, Reason
 from spvguard.runs.loader import Loader
 from spvguard.runs.work.scheduler import Scheduler
-from spvguard.runs.work.tasks import Request, Task, TaskFailure, Work, is_complete
+from spvguard.runs.work.tasks import Task, TaskFailure, Work, WorkItem, is_complete
 from spvguard.workflows.requires.survey_task import ModuleSurvey, survey_content
 
 
@@ -40,7 +40,9 @@ class Survey:
             survey._add(job, module, survey._results.pop(number))
         return survey
 
-    def _requests(self, project: Project, loader: Loader, jobs: Sequence[Job]) -> Iterator[Request]:
+    def _requests(
+        self, project: Project, loader: Loader, jobs: Sequence[Job]
+    ) -> Iterator[WorkItem]:
         for file_job in jobs:
             unit = loader.load(file_job)
             for diagnostic in unit.diagnostics:
