@@ -23,6 +23,7 @@ ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
 TOOLS = ROOT / ".tools"
 COMPILED = TOOLS / "compiled"
+HLSL_COMPILERS = TOOLS / "hlsl"
 SCRIPTS = "Scripts" if os.name == "nt" else "bin"
 CONDA_PREFIX = "Library" if os.name == "nt" else ""
 PIP_INSTALL = ["python", "-m", "pip", "install", "-q", "--disable-pip-version-check"]
@@ -45,7 +46,8 @@ GENERATORS = [
 
 def run(*command: str, venv: Path = VENV, variables: dict[str, str] | None = None) -> None:
     references = [TOOLS / name / CONDA_PREFIX / "bin" for name in REFERENCE_PROGRAMS]
-    path = os.pathsep.join([*map(str, [venv / SCRIPTS, *references]), os.environ["PATH"]])
+    folders = [venv / SCRIPTS, *references, HLSL_COMPILERS / "bin"]
+    path = os.pathsep.join([*map(str, folders), os.environ["PATH"]])
     program = shutil.which(command[0], path=path) or command[0]
     # The tests start spvguard hundreds of times, and it should be compiled only once.
     env = os.environ | {"PATH": path, "PYTHONDONTWRITEBYTECODE": ""} | (variables or {})
@@ -99,6 +101,20 @@ def conda() -> str:
     return found
 
 
+def apt_install(*packages: str) -> bool:
+    """False if this user cannot install Debian's packages."""
+    if not shutil.which("apt-get") or os.geteuid():
+        return False
+    install = ["apt-get", "install", "-y", "-qq", "--no-install-recommends", *packages]
+    run("apt-get", "update", "-qq")
+    run(*install, variables={"DEBIAN_FRONTEND": "noninteractive"})
+    return True
+
+
+def install_hlsl_compilers(venv: Path = VENV) -> None:
+    run("python", "-m", "tools.hlsl_compilers", venv=venv)
+
+
 def install_references() -> None:
     for name, packages in REFERENCE_PROGRAMS.items():
         create = [conda(), "create", "-q", "-y", "-p", str(TOOLS / name), "-c", "conda-forge"]
@@ -114,6 +130,7 @@ def compiled(task: str = "test", *arguments: str) -> None:
         sys.exit(__doc__)
     install_references()
     install_compiled()
+    install_hlsl_compilers(COMPILED)
     variables = {"PYTHONSAFEPATH": "1", "PYTHONPATH": "", "SPVGUARD_EXPECT_COMPILED": "1"}
     run(*tasks[task], venv=COMPILED, variables=variables)
 
@@ -148,6 +165,8 @@ def main(task: str = "", *arguments: str) -> None:
         sys.exit(__doc__)
     install_package("[test,lint]")
     install_references()
+    if task in ("test", "run"):
+        install_hlsl_compilers()
     for command in tasks[task]:
         run(*command)
 

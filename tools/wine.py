@@ -12,7 +12,7 @@ import sys
 import zipfile
 from pathlib import Path
 
-from tools.dev import PYTEST, ROOT, TOOLS, conda, is_done, run
+from tools.dev import PYTEST, ROOT, TOOLS, apt_install, conda, is_done, run
 
 HOME = TOOLS / "windows"
 #: Wine's drive C:, which holds the tests' temporary folders. The checkout is on Z:.
@@ -96,12 +96,8 @@ def wine(*command: str) -> None:
 
 
 def install_wine() -> None:
-    if not shutil.which("wine"):
-        if not shutil.which("apt-get") or os.geteuid():
-            sys.exit("Install Wine 8 or newer first.")
-        install = ["apt-get", "install", "-y", "-qq", "--no-install-recommends", "wine64", "wine"]
-        run("apt-get", "update", "-qq")
-        run(*install, variables={"DEBIAN_FRONTEND": "noninteractive"})
+    if not (shutil.which("wine") or apt_install("wine64", "wine")):
+        sys.exit("Install Wine 8 or newer first.")
 
 
 def install_python() -> None:

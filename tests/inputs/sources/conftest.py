@@ -1,9 +1,12 @@
 import os
 import shlex
-import sys
+import shutil
 from pathlib import Path
 
 import pytest
+
+#: The real programs, which only the tests that ask for them see.
+HIDDEN = {name: shutil.which(name) for name in ("dxc", "slangc")}
 
 
 def hide(monkeypatch, *patterns):
@@ -39,12 +42,20 @@ def install(tmp_path_factory, monkeypatch):
     return write
 
 
+def bring_back(name, install):
+    if HIDDEN[name] is None:
+        pytest.skip(f"{name} is not on PATH")
+    install(name, f'exec {shlex.quote(HIDDEN[name])} "$@"')
+
+
+@pytest.fixture
+def dxc(install):
+    bring_back("dxc", install)
+
+
 @pytest.fixture
 def slangc(install):
-    if sys.version_info >= (3, 15):
-        pytest.skip("slangpy has no wheel for this Python")
-    stand_in = Path(__file__).with_name("slangc.py")
-    install("slangc", f'exec {shlex.join([sys.executable, str(stand_in)])} "$@"')
+    bring_back("slangc", install)
 
 
 @pytest.fixture

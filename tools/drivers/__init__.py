@@ -1,0 +1,1 @@
+"""Command lines for the libraries of DXC and Slang. tools/hlsl_compilers.py installs them."""
