@@ -6,12 +6,12 @@ from collections.abc import Iterable, Sequence
 from typing import Final
 
 from spvguard.inputs.compilers import dxc, glslang, glslc, slangc
-from spvguard.inputs.compilers.arguments import first_unsafe
-from spvguard.inputs.compilers.compiler import GLSL, HLSL, SLANG, Compiler
+from spvguard.inputs.compilers.arguments import first_unsafe, parse
+from spvguard.inputs.compilers.compiler import GLSL, HLSL, SLANG, Compiler, Role
 from spvguard.model.errors import SetupError
 
 COMPILERS: Final = {
-    each.name: each for each in (glslc.COMPILER, glslang.COMPILER, dxc.COMPILER, slangc.COMPILER)
+    module.COMPILER.name: module.COMPILER for module in (glslc, glslang, dxc, slangc)
 }
 
 _PREFERRED: Final = {
@@ -33,16 +33,34 @@ def candidates(
     Only those that take `args` count. Raises SetupError if none does.
     """
     names = [name] if name else _names_for(language, stages)
-    refused = {name: first_unsafe(COMPILERS[name], args) for name in names}
-    if fitting := [COMPILERS[name] for name in names if refused[name] is None]:
+    if fitting := [COMPILERS[name] for name in names if _takes(name, args)]:
         return fitting
-    # The user most likely meant the compiler that takes the most arguments.
-    meant = max(names, key=lambda each: args.index(refused[each]))
-    raise SetupError(
-        f"spvguard does not pass '{refused[meant]}' to {meant}: `args` takes only options that "
-        "it knows to neither write files, read them nor load code, each with a plain value "
-        "and each argument a string of its own"
+    raise SetupError(_refusal(names, args))
+
+
+def _takes(name: str, args: Sequence[str]) -> bool:
+    return first_unsafe(COMPILERS[name], args) is None
+
+
+def _refusal(names: Sequence[str], args: Sequence[str]) -> str:
+    # The user most likely meant the compiler that knows the most arguments.
+    known = {name: _count_known(COMPILERS[name], args) for name in names}
+    meant = [name for name in names if known[name] == max(known.values())]
+    refused = first_unsafe(COMPILERS[meant[0]], args)
+    meant = [name for name in meant if first_unsafe(COMPILERS[name], args) == refused]
+    whom = "any compiler" if len(meant) == len(COMPILERS) else " or ".join(meant)
+    text = f"spvguard does not pass '{refused}' to {whom}"
+    if others := [name for name in COMPILERS if _takes(name, args)]:
+        return f"{text}: these are options of {' or '.join(others)}, which `compiler` can name"
+    return (
+        f"{text}: `args` takes only options that it knows to neither write files, read them nor "
+        "load code, each with a plain value and each argument a string of its own"
     )
+
+
+def _count_known(compiler: Compiler, args: Sequence[str]) -> int:
+    options = parse(compiler, args)
+    return sum(len(o.words) for o in options if o.role not in (Role.UNKNOWN, Role.INPUT))
 
 
 def _names_for(language: str | None, stages: Iterable[str | None]) -> Sequence[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from enum import Enum, auto
 from typing import Final, NamedTuple
 
 from spvguard.spirv.grammar import Version
@@ -42,6 +43,29 @@ _SPIRV_OF_VULKAN: Final = {
 _LONGEST_LINE: Final = 2048
 _MOST_LINES: Final = 20_000
 _MOST_ERRORS: Final = 50
+
+
+class Role(Enum):
+    """What an argument of a compiler does."""
+
+    DEFINE = auto()
+    STAGE = auto()
+    ENTRY = auto()
+    #: Chooses the API or the version of SPIR-V.
+    TARGET = auto()
+    #: Any other option that bears on the module, or on whether the source compiles.
+    SETTING = auto()
+    #: Has the module written as text, such as a C array.
+    FORMAT = auto()
+    NO_EFFECT = auto()
+    INCLUDE = auto()
+    OUTPUT = auto()
+    #: Writes a further file, such as a depfile.
+    BY_PRODUCT = auto()
+    #: Has the compiler do something else than make a module, such as print its version.
+    NO_MODULE = auto()
+    INPUT = auto()
+    UNKNOWN = auto()
 
 
 class SourceEntry(NamedTuple):
@@ -97,9 +121,8 @@ class Compiler(NamedTuple):
     programs: tuple[str, ...]
     #: What to install, for the message that the compiler is missing.
     package: str
-    #: The options that `args` may hold, in the notation of `arguments.py`. None of them writes a
-    #: file, reads one or loads code.
-    safe_options: str
+    #: Its options, in the notation of `arguments.py`. The first that matches counts.
+    options: Mapping[Role, str]
     #: The prefixes of the options that choose the stage.
     stage_options: tuple[str, ...]
     command: Callable[[Request], list[str]]
@@ -111,6 +134,8 @@ class Compiler(NamedTuple):
     reads_stage_attributes: bool = False
     #: A warning after which the module is of no use.
     fatal_warning: str = ""
+    #: Whether an option may start with `/`.
+    takes_slashes: bool = False
 
     def errors_in(self, printed: str) -> list[Message]:
         """The distinct errors in the compiler's output, which may be any text of any length."""

@@ -5,23 +5,41 @@ from __future__ import annotations
 import re
 from typing import Final
 
-from spvguard.inputs.compilers.compiler import OUTPUT, Compiler, Message, Request, number
+from spvguard.inputs.compilers.compiler import OUTPUT, Compiler, Message, Request, Role, number
 
-_SAFE_OPTIONS: Final = r"""
-    -D~?<MACRO>  -[TE]~?<WORD>  -HV~<WORD>  -spirv  -O[0-3d]  -Zi  -Zp[rc]  -Vd  -G(fa|fp|ec|es|is)
-    -W[\w-]+  -no-warnings  -nologo  -enable-16bit-types  -(enable|disable)-payload-qualifiers
-    -all[-_]resources[-_]bound  -auto-binding-space~<N>  -default-linkage~<WORD>  -denorm~<WORD>
-    -flegacy-(macro-expansion|resource-reservation)  -f(no-)?finite-math-only  -Oconfig=[\w,=-]+
-    -fspv-(target-env|extension|entrypoint-name)=<WORD>  -fspv-debug=[a-z-]+  -fspv-max-id~<WORD>
-    -fspv-(reflect|flatten-resource-arrays|reduce-load-size|fix-func-call-arguments)
-    -fspv-(enable-maximal-reconvergence|preserve-bindings|preserve-interface)
-    -fspv-use-(legacy-buffer-matrix-order|vulkan-memory-model|unknown-image-format)
-    -fspv-use-(emulated|descriptor)-heap  -fvk-stage-io-order=<WORD>
-    -fvk-use-(gl-layout|dx-layout|scalar-layout|dx-position-w)  -fvk-(invert-y|auto-shift-bindings)
-    -fvk-support-nonzero-base-(instance|vertex)  -fvk-[btsu]-shift~<N>~<WORD>
-    -fvk-bind-(globals|resource-heap|sampler-heap|counter-heap)~<N>~<N>
-    (-fvk-bind-register|-vkbr)~<WORD>~<N>~<N>~<N>
-"""
+_OPTIONS: Final = {
+    Role.DEFINE: "-D~?{<MACRO>}",
+    Role.TARGET: "-spirv  -fspv-target-env={<WORD>}",
+    Role.STAGE: "-T~?{<WORD>}",
+    Role.ENTRY: "-E~?{<WORD>}",
+    Role.SETTING: r"""
+        -HV~?<WORD>  -O[0-3d]  -Zi  -Zp[rc]  -G(fa|fp|ec|es|is)  -W[\w-]+(=[\w-]+)?  -no-warnings
+        -enable-(16bit-types|templates)  -(enable|disable)-payload-qualifiers
+        -all[-_]resources[-_]bound  -res[-_]may[-_]alias  -auto-binding-space~<N>
+        -(default-linkage|denorm)~<WORD>  -exports~\w[\w,;=]*  -export-shaders-only
+        -flegacy-(macro-expansion|resource-reservation)  -f(no-)?finite-math-only
+        -Oconfig=[\w,=-]+  -fcgl  -ignore-line-directives
+        -fspv-(extension|entrypoint-name)=<WORD>  -fspv-debug=[a-z-]+  -fspv-max-id~<WORD>
+        -fspv-(reflect|flatten-resource-arrays|reduce-load-size|fix-func-call-arguments)
+        -fspv-(enable-maximal-reconvergence|preserve-bindings|preserve-interface)
+        -fspv-use-(legacy-buffer-matrix-order|vulkan-memory-model|unknown-image-format)
+        -fspv-use-(emulated|descriptor)-heap  -fvk-stage-io-order=<WORD>
+        -fvk-use-(gl-layout|dx-layout|scalar-layout|dx-position-w)
+        -fvk-(invert-y|auto-shift-bindings)
+        -fvk-support-nonzero-base-(instance|vertex)  -fvk-[btsu]-shift~<N>~<WORD>
+        -fvk-bind-(globals|resource-heap|sampler-heap|counter-heap)~<N>~<N>
+        (-fvk-bind-register|-vkbr)~<WORD>~<N>~<N>~<N>
+    """,
+    # -encoding is that of the messages, which are read as UTF-8.
+    Role.NO_EFFECT: r"""
+        -nologo  -Vd  -Zs[bs]?  -Q(embed_debug|strip_(debug|priv|reflect|rootsignature))
+        -encoding~\w[\w-]*  -Vn~?<WORD>  -(Cc|Ni|No|Lx)  -f(no-)?diagnostics-show-option
+    """,
+    Role.INCLUDE: "-I~?{<PATH>}",
+    Role.OUTPUT: "-Fo~?{<PATH>}",
+    Role.BY_PRODUCT: "-F(c|d|e|h|re|rs|sh)~?<PATH>  -MD  -MF~?<PATH>",
+    Role.NO_MODULE: r"-[MP?]  --?(help|version)  -(dumpbin|ast-dump)",
+}
 #: Any other stage is compiled as a library, whose source marks its entry points.
 _PROFILES: Final = {
     "vertex": "vs",
@@ -39,7 +57,8 @@ _ERROR: Final = r"(?m)^(?:(\S.*?):(\d{1,9}):(\d{1,9}): )?(?:(?:fatal )?error|dxc
 
 
 def command(request: Request) -> list[str]:
-    options = ["-spirv", *request.args, *request.preprocessor_options()]
+    # DXC's own validator would reject a module first, with raw ids and no line.
+    options = ["-spirv", "-Vd", *request.args, *request.preprocessor_options()]
     if not request.has_option("-fspv-target-env"):
         client = "vulkan1.1spirv1.4" if request.spirv == (1, 4) else request.vulkan
         options.append(f"-fspv-target-env={client}")
@@ -64,9 +83,10 @@ COMPILER: Final = Compiler(
     name="dxc",
     programs=("dxc",),
     package="the DirectX Shader Compiler",
-    safe_options=_SAFE_OPTIONS,
+    options=_OPTIONS,
     stage_options=("-T",),
     command=command,
     errors=errors,
     reads_stage_attributes=True,
+    takes_slashes=True,
 )

@@ -12,25 +12,38 @@ from spvguard.inputs.compilers.compiler import (
     Compiler,
     Message,
     Request,
+    Role,
     number,
 )
 from spvguard.spirv.environment import dotted
 
-_SAFE_OPTIONS: Final = r"""
-    -[DU]<MACRO>  --(define-macro|undef-macro|D|U)~<MACRO>  -D  -[VG](100)?  -O[sd]?  -g(0|V|VS)?
-    -[RrwdC]  -S~<WORD>  (-e|--entry-point|--source-entrypoint|--sep)~<WORD>
-    (-P|--P~|--preamble-text~)\#extension[\w\x20:]+
-    --(target-env|client|glsl-version)~<WORD>  -fhlsl_functionality1
-    --(auto-map-bindings?|amb|auto-map-locations|aml|auto-sampled-textures)
-    --(discard-is-terminate|enhanced-msgs|error-column|flatten-uniform-arrays?|fua)
-    --hlsl-(dx-position-w|dx9-compatible|enable-16bit-types|iomap|offsets)
-    --(invert-y|iy|keep-uncalled|ku|lto|nan-clamp|no-storage-format|nsf|quiet|relaxed-errors)
-    --(relax-set-binding-limits|suppress-warnings|bindings-per-resource-type|spirv-val)
-    --(shift-[a-z-]+-bindings?|s(i|s|b|t|uav|u|c|cs|a)b)(~[a-z]+)?(~<N>)+
-    --(resource-set-bindings?|rsb)(~<WORD>)+  --uniform-base~<N>
-    --(set-default-uniform-block|sdub)~<WORD>~<N>~<N>  --(set-atomic-counter-block|sacb)~<WORD>~<N>
-    --set-block-backing~<WORD>~<WORD>
-"""
+_OPTIONS: Final = {
+    Role.DEFINE: "-D{<MACRO>}  --(define-macro|D)~{<MACRO>}",
+    Role.TARGET: "-[VG](100)?  --(target-env|client)~{<WORD>}",
+    Role.STAGE: "-S~{<WORD>}",
+    Role.ENTRY: "(-e|--entry-point)~{<WORD>}",
+    Role.SETTING: r"""
+        -U<MACRO>  --(undef-macro|U)~<MACRO>  -D  -O[sd]?  -g(0|V|VS)?  -[RrwdC]  -u\w+:<N>
+        (--source-entrypoint|--sep|--glsl-version)~<WORD>  -fhlsl_functionality1
+        (-P|--P~|--preamble-text~)\#extension[\w\x20:]+
+        --(auto-map-bindings?|amb|auto-map-locations|aml|auto-sampled-textures)
+        --(discard-is-terminate|enhanced-msgs|error-column|flatten-uniform-arrays?|fua)
+        --hlsl-(dx-position-w|dx9-compatible|enable-16bit-types|iomap(per|ping)?|offsets)
+        --(invert-y|iy|keep-uncalled|ku|lto|nan-clamp|no-storage-format|nsf|relaxed-errors)
+        --(relax-set-binding-limits|suppress-warnings|bindings-per-resource-type)
+        --(no-link|validate-io)
+        --(shift-[a-zA-Z-]+-bindings?|s(i|s|b|t|uav|u|c|cs|a)b)(~[a-z]+)?(~<N>)+
+        --(resource-set-bindings?|rsb)(~\w+)+  --uniform-base~<N>
+        --(set-default-uniform-block|sdub)~<WORD>~<N>~<N>
+        --(set-atomic-counter-block|sacb)~<WORD>~<N>  --set-block-backing~<WORD>~<WORD>
+    """,
+    Role.FORMAT: "-x  --(vn|variable-name)~<WORD>",
+    Role.NO_EFFECT: "-[Hilmqst]  --(quiet|absolute-path|spirv-(val|dis)|reflect-[a-z-]+)",
+    Role.INCLUDE: "-I~?{<PATH>}",
+    Role.OUTPUT: "-o~{<PATH>}",
+    Role.BY_PRODUCT: "--depfile~<PATH>",
+    Role.NO_MODULE: "-[Echv]  --(help|version)  -dump(full)?version",
+}
 #: An error can go on with indented lines, or with the extensions that would do.
 _ERROR: Final = r"(?m)^(?:ERROR|INTERNAL ERROR|error): (.*(?:\n(?: |GL_).*)*)"
 _PLACE: Final = r"(.+?):(\d{1,9}):(?:(\d{1,9}):)? (.*)"
@@ -75,7 +88,7 @@ COMPILER: Final = Compiler(
     name="glslang",
     programs=("glslang", "glslangValidator"),
     package="glslang",
-    safe_options=_SAFE_OPTIONS,
+    options=_OPTIONS,
     stage_options=("-S",),
     command=command,
     errors=errors,

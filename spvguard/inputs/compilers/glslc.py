@@ -11,19 +11,31 @@ from spvguard.inputs.compilers.compiler import (
     Compiler,
     Message,
     Request,
+    Role,
     number,
 )
 from spvguard.spirv.environment import dotted
 
-_SAFE_OPTIONS: Final = r"""
-    -D<MACRO>  -O[0s]?  -g  -c  -w  -Werror  -std=<WORD>  -x~(glsl|hlsl)
-    --target-env=<WORD>  --target-spv=<WORD>  -fshader-stage=<WORD>  -fentry-point=<WORD>
-    -fauto-(bind-uniforms|map-locations|combined-image-sampler)
-    -fhlsl-(16bit-types|iomap|offsets)  -fhlsl[-_]functionality1
-    -finvert-y  -fnan-clamp  -fpreserve-bindings  -flimit=[\w\x20]+
-    -f(cbuffer|image|sampler|ssbo|texture|uav|ubo)-binding-base(~[a-z]+)?~<N>
-    -fresource-set-binding(~[a-z]+)?(~[a-z]\d+~<N>~<N>)+
-"""
+_OPTIONS: Final = {
+    Role.DEFINE: "-D{<MACRO>}",
+    Role.TARGET: "--target-(env|spv)={<WORD>}",
+    Role.STAGE: "-fshader-stage={<WORD>}",
+    Role.ENTRY: "-fentry-point={<WORD>}",
+    Role.SETTING: r"""
+        -O[0s]?  -g  -w  -Werror  -std=<WORD>  -x~(glsl|hlsl)
+        -fauto-(bind-uniforms|map-locations|combined-image-sampler)
+        -fhlsl-(16bit-types|iomap|offsets)  -fhlsl[-_]functionality1
+        -finvert-y  -fnan-clamp  -fpreserve-bindings  -flimit=[\w\x20]+
+        -f(cbuffer|image|sampler|ssbo|texture|uav|ubo)-binding-base(~[a-z]+)?~<N>
+        -fresource-set-binding(~[a-z]+)?(~[a-z]\d+~<N>~<N>)+
+    """,
+    Role.FORMAT: "-mfmt=(c|num|wgsl)  -S",
+    Role.NO_EFFECT: "-c  -mfmt=bin",
+    Role.INCLUDE: "-I~?{<PATH>}",
+    Role.OUTPUT: "-o~?{<PATH>}",
+    Role.BY_PRODUCT: "-MD  -M[FT]~?<PATH>",
+    Role.NO_MODULE: "-E  -MM?  -h  --(help|version|show-limits)",
+}
 _ERROR: Final = r"(?:(.*?)(?::(\d{1,9}))?: )?(?:internal )?error: (.*)"
 
 
@@ -63,7 +75,7 @@ COMPILER: Final = Compiler(
     name="glslc",
     programs=("glslc",),
     package="shaderc",
-    safe_options=_SAFE_OPTIONS,
+    options=_OPTIONS,
     stage_options=("-fshader-stage",),
     command=command,
     errors=errors,

@@ -3,25 +3,44 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from typing import Final
 
-from spvguard.inputs.compilers.compiler import OUTPUT, Compiler, Message, Request, number
+from spvguard.inputs.compilers.compiler import OUTPUT, Compiler, Message, Request, Role, number
 
-_SAFE_OPTIONS: Final = r"""
-    -D~?<MACRO>  -O[0-3]?  -g[0-3]?  -W[\w-]+  -target~spirv  -lang~(slang|hlsl|glsl)
-    -(profile|capability|entry|stage|std|module-name|specialize|fp-mode|floating-point-mode)~<WORD>
-    -warnings-(as-errors|disable)~\w[\w,-]*  -denorm-mode-fp(16|32|64)~<WORD>
-    -conformance~\w[\w.:=]*  -matrix-layout-(column|row)-major
-    -(restrictive-capability-check|ignore-capabilities|minimum-slang-optimization)
-    -disable-(non-essential-validations|short-circuit|dynamic-dispatch|specialization)
-    -(skip-spirv-validation|unscoped-enum|preserve-params|msvc-style-bitfield-packing)
-    -(default-image-format-unknown|force-glsl-scalar-layout|zero-initialize|allow-glsl)
-    -(enable-effect-annotations|validate-uniformity|experimental-feature|no-mangle|obfuscate)
-    -emit-spirv-(directly|via-glsl)  -fspv-reflect  -fvk-invert-y
-    -fvk-use-((scalar|dx|c|gl)-layout|dx-position-w|entrypoint-name)
-    -fvk-[btsu]-shift~<N>~<WORD>  -fvk-bind-globals~<N>~<N>
-    -(bindless-space-index|spirv-resource-heap-stride|spirv-sampler-heap-stride)~<N>
-"""
+_OPTIONS: Final = {
+    Role.DEFINE: "-D~?{<MACRO>}",
+    Role.TARGET: "-target~{spirv}  -(profile|capability)~{<WORD>}",
+    Role.STAGE: "-stage~{<WORD>}",
+    Role.ENTRY: "-entry~{<WORD>}",
+    Role.SETTING: r"""
+        -O([0-3]|none|default|high|maximal)?  -g([0-3]|none|minimal|standard|maximal)?  -W[\w-]+
+        -lang~(slang|hlsl|glsl)  -(std|module-name|fp-mode|floating-point-mode)~<WORD>
+        -specialize~\w[\w.,:<>\[\]\x20-]*  -conformance~\w[\w.,:=<>\x20]*
+        -warnings-(as-errors|disable)~\w[\w,-]*  -denorm-mode-fp(16|32|64)~<WORD>
+        -matrix-layout-(column|row)-major  -line-directive-mode~\w[\w-]*  -whole-program
+        -(restrictive-capability-check|ignore-capabilities|minimum-slang-optimization)
+        -disable-(non-essential-validations|short-circuit|dynamic-dispatch|specialization)
+        -(unscoped-enum|preserve-params|msvc-style-bitfield-packing|incomplete-library)
+        -(default-image-format-unknown|force-glsl-scalar-layout|zero-initialize|allow-glsl)
+        -(enable-effect-annotations|validate-uniformity|experimental-feature|no-mangle|obfuscate)
+        -enable-experimental-(passes|dynamic-dispatch)
+        -emit-spirv-(directly|via-glsl)  -fspv-reflect  -fvk-invert-y
+        -fvk-use-((scalar|dx|c|gl)-layout|dx-position-w|entrypoint-name)
+        -fvk-[btsu]-shift~<N>~<WORD>  -fvk-bind-globals~<N>~<N>
+        -(bindless-space-index|spirv-resource-heap-stride|spirv-sampler-heap-stride)~<N>
+    """,
+    Role.FORMAT: r"-source-embed-(style|name|language)~\w[\w+-]*  -target~spirv-as(m|sembly)",
+    Role.NO_EFFECT: r"""
+        -(skip-spirv-validation|verbose-paths)  -diagnostic-color~<WORD>  -report-[a-z-]+
+    """,
+    Role.INCLUDE: "-I~?{<PATH>}",
+    Role.OUTPUT: "-o~{<PATH>}",
+    Role.BY_PRODUCT: "-(depfile|reflection-json)~<PATH>",
+    Role.NO_MODULE: r"""
+        -[Ehv]  -(help|version|output-preprocessor|no-codegen|skip-codegen)  -target~\w[\w-]*
+    """,
+}
 _STAGES: Final = {
     "tessellation_control": "hull",
     "tessellation_evaluation": "domain",
@@ -40,20 +59,33 @@ _CONSEQUENCES: Final = ("compilation ceased", "import failed due to", "import of
 
 
 def command(request: Request) -> list[str]:
-    options = [*request.preprocessor_options()]
+    """The order counts: -lang precedes its file, and -entry follows it."""
+    language, args = _take("-lang", request.args)
+    if not (language or request.source.endswith(".slang")):
+        language = ["-lang", request.language.lower()]
+    options = [*request.preprocessor_options(), *language, request.source]
     if not request.has_option("-target"):
         options += ["-target", "spirv"]
-    options += request.args
-    if not request.has_option("-profile"):
+    # -specialize belongs to the -entry before it.
+    types, args = ([], args) if request.has_option("-entry") else _take("-specialize", args)
+    options += args
+    if not (request.has_option("-profile") or any("spirv_1_" in word for word in args)):
         options += ["-profile", "spirv_{}_{}".format(*request.spirv)]
     if not request.has_option("-g"):
         # Plain -g makes the module need SPV_KHR_non_semantic_info.
         options.append("-g1")
-    if not (request.has_option("-lang") or request.source.endswith(".slang")):
-        options += ["-lang", request.language.lower()]
     for name, stage in request.entry_points:
-        options += ["-entry", name, "-stage", _STAGES.get(stage, stage)]
-    return [*options, request.source, "-o", OUTPUT]
+        options += ["-entry", name, "-stage", _STAGES.get(stage, stage), *types]
+    return [*options, *([] if request.entry_points else types), "-o", OUTPUT]
+
+
+def _take(option: str, args: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Each use of an option that has a value, and the other arguments."""
+    taken: list[str] = []
+    others: list[str] = []
+    for previous, word in zip(["", *args], args, strict=False):
+        (taken if option in (previous, word) else others).append(word)
+    return taken, others
 
 
 def errors(printed: str) -> list[Message]:
@@ -71,7 +103,7 @@ COMPILER: Final = Compiler(
     name="slangc",
     programs=("slangc",),
     package="Slang",
-    safe_options=_SAFE_OPTIONS,
+    options=_OPTIONS,
     stage_options=("-entry",),
     command=command,
     errors=errors,

@@ -199,6 +199,7 @@ def _imported(modules: Sequence[str]) -> Iterator[Include]:
             stem = module.replace(".", "/")
         for each in dict.fromkeys([stem, stem.replace("_", "-")]):
             yield Include(f"{each}.slang", True)
+            yield Include(f"{each}.slang.md", True)
             yield Include(f"{each}.slang-module", True)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from spvguard.engine.targets import newest_spirv
+from spvguard.inputs.compilers.arguments import passed
 from spvguard.inputs.compilers.choice import candidates
 from spvguard.inputs.compilers.compiler import (
     GLSL,
@@ -56,7 +57,7 @@ def compilations(file: InputFile, snapshot: Snapshot) -> list[Compilation]:
         language,
         entry_points=(),
         defines={},
-        args=options.args,
+        args=passed(program.compiler, options.args),
         spirv=newest_spirv(file.settings),
         for_opengl=file.settings.target_env.startswith(OPENGL),
     )

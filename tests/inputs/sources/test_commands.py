@@ -270,14 +270,6 @@ def test_a_slang_library_has_nothing_to_validate(project, check, slangc, text, p
     assert (check("a.slang").code == 0) == passes
 
 
-def test_dxc_is_run_and_its_errors_are_placed(project, check, install):
-    """With a script in its place, since no registry has DXC."""
-    install("dxc", 'for last; do :; done; echo "$last:2:34: error: no such name" >&2; exit 5')
-    project({"a.ps.hlsl": HLSL})
-    (error,) = check("a.ps.hlsl").files["a.ps.hlsl"]
-    assert (error["rule"], error["line"], error["column"]) == ("compile-error", 2, 34)
-
-
 def test_a_variant_can_be_another_stage(project, check):
     text = (
         "#version 450\n#ifdef VERTEX\n#pragma shader_stage(vertex)\n"

@@ -169,7 +169,7 @@ def test_the_messages_of_older_slang():
 def test_the_command_line_of_dxc(entry_points, args, expected):
     request = Request("HLSL", entry_points, {"N": "2"}, args, (1, 4), source="./a.hlsl")
     assert dxc.command(request._replace(include_dirs=["./inc"])) == [
-        *("-spirv", *args, "-DN=2", "-I./inc", "-fspv-target-env=vulkan1.1spirv1.4"),
+        *("-spirv", "-Vd", *args, "-DN=2", "-I./inc", "-fspv-target-env=vulkan1.1spirv1.4"),
         *(*expected.split(), "-fspv-debug=line", "-Fo", "module.spv", "./a.hlsl"),
     ]
 
