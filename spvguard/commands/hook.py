@@ -32,7 +32,7 @@ def run(args: argparse.Namespace) -> int:
         scheduler = arguments.scheduler(args)
         jobs = affected_jobs(project, commit, scheduler)
         findings = None
-        if any(job.source and job.source.output for job in jobs):
+        if any(compilation.output for job in jobs for compilation in job.compilations):
             from spvguard.workflows.hook.stale_outputs import stale_outputs
 
             findings = stale_outputs(project, commit, jobs, scheduler)

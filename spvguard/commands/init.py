@@ -18,7 +18,7 @@ from spvguard.engine.targets import newest_spirv
 from spvguard.model.device import Device
 from spvguard.model.errors import SetupError
 from spvguard.model.settings import Settings
-from spvguard.model.sources import SourceOptions
+from spvguard.model.sources import SourceTable
 from spvguard.reflection.requirements.least_device import least_device
 from spvguard.reflection.requirements.of_module import Reason
 from spvguard.report.requirements import reason_text
@@ -136,11 +136,13 @@ def _existing_folder(name: str) -> Path:
     return paths.absolute(name)
 
 
-def _jobs(project: Project, folder: str, sources: Mapping[Path, SourceOptions]) -> list[Job]:
+def _jobs(project: Project, folder: str, sources: Mapping[Path, SourceTable]) -> list[Job]:
     """The jobs that `check` will find under the new config."""
     jobs = {job.path: job for job in discover(project, [folder], allow_empty=True)}
     for path, options in sources.items():
-        jobs[path] = project.job(paths.display(path), path)._replace(source=options)
+        jobs[path] = project.job(paths.display(path), path)._replace(
+            compilations=options.compilations(path)
+        )
     return list(jobs.values())
 
 
@@ -148,7 +150,7 @@ def _least_profile(
     project: Project, jobs: Sequence[Job], scheduler: Scheduler, vulkan: Version
 ) -> tuple[Device | None, list[Reason]]:
     """The least device, or None without Vulkan modules, and the first error of each bad file."""
-    binaries = Survey.of(project, [job for job in jobs if not job.source], scheduler)
+    binaries = Survey.of(project, [job for job in jobs if not job.compilations], scheduler)
     device = least_device(_PROFILE, binaries.demands).device
     device = device._replace(api_version=max(device.api_version or vulkan, vulkan))
     # The profile decides the version that sources compile to, and that changes what they need.
@@ -157,7 +159,7 @@ def _least_profile(
         on_device = [
             job._replace(settings=job.settings._replace(profiles=(device,)))
             for job in jobs
-            if job.source
+            if job.compilations
         ]
         sources = Survey.of(project, on_device, scheduler)
         device = least_device(_PROFILE, [*binaries.demands, *sources.demands]).device

@@ -12,6 +12,8 @@ from spvguard.storage.snapshot import Snapshot
 
 CONFIG_NAME: Final = "spvguard.toml"
 PYPROJECT_NAME: Final = "pyproject.toml"
+#: What `spvguard sync` writes beside the config.
+SOURCES_NAME: Final = "spvguard-sources.toml"
 LARGEST_CONFIG: Final = 4 << 20
 
 
@@ -36,6 +38,8 @@ def read_config(path: Path, snapshot: Snapshot) -> ConfigFile | None:
             if not isinstance(tools, dict) or "spvguard" not in tools:
                 return None
             table = tools["spvguard"]
+        if path.name.lower() == SOURCES_NAME and (other := sorted(table.keys() - {"source"})):
+            raise SetupError(f"it holds only [[source]] tables; move '{other[0]}' to {CONFIG_NAME}")
         # msgspec takes a fifth of a short run to import, and many runs have no config.
         from spvguard.config.conversion import layers_of
 

@@ -11,7 +11,7 @@ from spvguard.config.policy import Policy
 from spvguard.model.device import Device
 from spvguard.model.errors import naming
 from spvguard.model.settings import Settings
-from spvguard.model.sources import SourceOptions
+from spvguard.model.sources import SourceTable
 
 # When a key is applied. The outline says which files there are, and what other keys can name.
 OUTLINE: Final = 0
@@ -104,7 +104,7 @@ class Draft:
         self.named: dict[str, dict[str, Any]] = {}
         #: The numbered tables, such as [[pipeline]], by their key.
         self.listed: dict[str, list[Any]] = {}
-        self.source: SourceOptions | None = None
+        self.source: SourceTable | None = None
         self.settings = Settings()
         self.policy = Policy()
         self.assumed: list[str] = []

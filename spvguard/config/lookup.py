@@ -5,7 +5,13 @@ from __future__ import annotations
 from pathlib import Path
 from typing import NamedTuple
 
-from spvguard.config.config_file import CONFIG_NAME, PYPROJECT_NAME, ConfigFile, read_config
+from spvguard.config.config_file import (
+    CONFIG_NAME,
+    PYPROJECT_NAME,
+    SOURCES_NAME,
+    ConfigFile,
+    read_config,
+)
 from spvguard.config.layer import Layer
 from spvguard.model.errors import SetupError
 from spvguard.storage import paths
@@ -56,6 +62,7 @@ class Lookup:
             configs, tables, root = ConfigChain(self._given_configs())
         else:
             configs, tables, root = self.chain(folder.parent)
+        configs += self._sources_in(folder) if self._searches else ()
         configs += (config,) if config else ()
         tables += tuple(layer for config in configs for layer in config.directories.get(folder, ()))
         return ConfigChain(configs, tables, folder if is_root else root)
@@ -66,7 +73,16 @@ class Lookup:
         config = read_config(self._only, self._snapshot)
         if config is None:
             raise SetupError(f"{paths.display(self._only)}: has no [tool.spvguard] table")
-        return (config,)
+        if self._only.name.lower() == SOURCES_NAME:
+            return (config,)
+        return (*self._sources_in(self._only.parent), config)
+
+    def _sources_in(self, folder: Path) -> tuple[ConfigFile, ...]:
+        """It goes before the folder's config, whose tables thus outrank its own."""
+        if not self._snapshot.has(folder, SOURCES_NAME):
+            return ()
+        sources = read_config(folder / SOURCES_NAME, self._snapshot)
+        return (sources,) if sources else ()
 
     def _config_in(self, folder: Path) -> ConfigFile | None:
         for name in (CONFIG_NAME, PYPROJECT_NAME):

@@ -17,7 +17,7 @@ from spvguard.config.stack import LayerStack
 from spvguard.model.device import Device
 from spvguard.model.errors import naming
 from spvguard.model.settings import Settings
-from spvguard.model.sources import SourceOptions
+from spvguard.model.sources import Compilation, SourceTable
 from spvguard.storage.dependencies import Dependencies
 from spvguard.storage.snapshot import Remembered, Snapshot
 from spvguard.storage.working_tree import WorkingTree
@@ -48,7 +48,8 @@ class Job(NamedTuple):
     folder: Folder
     settings: Settings
     policy: Policy
-    source: SourceOptions | None
+    #: From the [[source]] table that matches it; empty if none does.
+    compilations: tuple[Compilation, ...]
     #: What `assume` names. The profiles in `settings` already have it.
     assumed: Sequence[str]
     #: What was read to find the file and its settings.
@@ -100,9 +101,10 @@ class Project:
             with self.snapshot.recording() as read:
                 draft = self._draft(folder, place)
             read.parts.append(shared)
-            settings, policy, source = draft.settings, draft.policy, draft.source
+            settings, policy = draft.settings, draft.policy
+            compilations = draft.source.compilations(path, place) if draft.source else ()
             jobs.append(
-                Job(name, path, place, folder, settings, policy, source, draft.assumed, read)
+                Job(name, path, place, folder, settings, policy, compilations, draft.assumed, read)
             )
         return jobs
 
@@ -137,6 +139,7 @@ class Project:
             for globs, layer, must_match in stack.outline.glob_layers
             if must_match and layer not in used and any(map(layer.folder.is_relative_to, places))
         }
+        idle.update(_replaced_sources(self._in_use, places))
         idle.update(idle_layouts(self._stacks.values(), places))
         # With --config-from, a folder may exist in the build tree alone.
         lost = self._lookup.idle_tables(places, check_folders=not self.overrides.config_from)
@@ -205,3 +208,21 @@ class Project:
             if defined := top.value("profile"):
                 home = self._stack_of((*stack.layers[: depth + 1], self.flags))
                 self.devices(home, list(defined), top)
+
+
+def _replaced_sources(in_use: Iterable[LayerStack], places: Sequence[Path]) -> list[str]:
+    """Notices about the [[source]] tables that count for none of the files that they match."""
+    replaced_by: dict[Layer, Layer] = {}
+    counting = set()
+    for stack in in_use:
+        tables = [layer for layer in stack.layers if isinstance(layer.value("source"), SourceTable)]
+        counting.update(tables[-1:])
+        for table in tables[:-1]:
+            known = replaced_by.get(table, tables[-1])
+            replaced_by[table] = min(known, tables[-1], key=lambda layer: layer.origin)
+    return [
+        f"{table.origin}: is never checked, since {later.origin} replaces it for its files; "
+        "to check both, make them the `builds` of one table"
+        for table, later in replaced_by.items()
+        if table not in counting and any(map(table.folder.is_relative_to, places))
+    ]

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
 from typing import Annotated, Final
 
 from msgspec import Meta
@@ -20,14 +22,31 @@ from spvguard.config.layer import (
 )
 from spvguard.config.tables import TableFields, about, numbered
 from spvguard.model.errors import SetupError, naming, nearest
-from spvguard.model.sources import DEFAULT_TIMEOUT, SourceOptions
+from spvguard.model.sources import DEFAULT_TIMEOUT, PLACEHOLDER, Build, SourceTable
+from spvguard.spirv.environment import ENVIRONMENTS, OPENGL, VULKAN
 from spvguard.storage import paths
 
-_Defines = dict[str, bool | int | float | str]
+_Value = bool | int | float | str
+_Defines = dict[str, _Value]
 
 _IDENTIFIER: Final = r"[A-Za-z_][A-Za-z0-9_]*"
-_PLACEHOLDERS: Final = ("{file}", "{stem}", "{folder}", "{name}", "{entry}")
+_PLACEHOLDERS: Final = ("file", "stem", "folder", "name", "entry")
+_DIALECTS: Final = ("godot", "retroarch", "hazel")
+_MOST_BUILDS: Final = 10_000
 _COMPILER_SYNONYMS: Final = {"glslangvalidator": "glslang", "slang": "slangc", "shaderc": "glslc"}
+
+
+class BuildFields(TableFields):
+    """One way to compile each source of the table."""
+
+    stage: Annotated[str, about("The shader stage, such as compute")] = ""
+    entry: Annotated[str, about("The function that is the entry point")] = ""
+    defines: Annotated[_Defines, about("Macros, on top of the table's")] = {}
+    include_dirs: Annotated[list[str], about("Folders to search after the table's")] = []
+    args: Annotated[list[str], about("Options of the compiler, after the table's")] = []
+    compiler: Annotated[str, about("In place of the table's")] = ""
+    target_env: Annotated[str, about("In place of the table's")] = ""
+    output: Annotated[str, about("In place of the table's")] = ""
 
 
 class SourceFields(TableFields):
@@ -38,9 +57,14 @@ class SourceFields(TableFields):
     include_dirs: Annotated[list[str], about("Folders to search for includes")] = []
     defines: Annotated[_Defines, about("Macros, with their values")] = {}
     variants: Annotated[list[_Defines], about("Sets of further macros; each is checked")] = []
+    builds: Annotated[list[BuildFields], about("Variants that differ in more than macros")] = []
+    matrix: Annotated[dict[str, list[_Value]], about("Macros; every combination is checked")] = {}
     entry_points: Annotated[dict[str, str], about("The stage of each function, for HLSL")] = {}
     args: Annotated[list[str], about("Further options of the compiler")] = []
     output: Annotated[str, about("The committed binary, such as {file}.spv")] = ""
+    target_env: Annotated[str, about("What the sources are compiled for, such as vulkan1.2")] = ""
+    preamble: Annotated[str, about("A file that the engine puts in front of each source")] = ""
+    sections: Annotated[str, about("Several stages in a file: godot, retroarch or hazel")] = ""
     timeout: Annotated[float, Meta(gt=0, le=86400), about("In seconds")] = DEFAULT_TIMEOUT
 
 
@@ -55,39 +79,112 @@ def _parse(tables: list[SourceFields], top: Layer) -> list[GlobLayer]:
     return found
 
 
-def _options(table: SourceFields, layer: Layer) -> SourceOptions:
+def _table(fields: SourceFields, layer: Layer) -> SourceTable:
+    shared = _build(fields, layer.folder)
+    with naming("variants"):
+        variants = [_defines(macros) for macros in fields.variants]
+    builds = []
+    for number, build in enumerate(fields.builds, 1):
+        with naming(f"build number {number}"):
+            stage = enumerants.stage(build.stage) if build.stage else ""
+            entry = _identifier(build.entry) if build.entry else ""
+            builds.append(_build(build, layer.folder)._replace(stage=stage, entry=entry))
+    with naming("matrix"):
+        matrix = _matrix(fields.matrix, len(variants) + len(builds))
+    with naming("entry-points"):
+        stages = {
+            _identifier(name): enumerants.stage(stage)
+            for name, stage in fields.entry_points.items()
+        }
+    with naming("preamble"):
+        preamble = _path(fields.preamble)
+    table = SourceTable(
+        origin=layer.origin,
+        compiler=shared.compiler,
+        include_dirs=shared.include_dirs,
+        defines=shared.defines,
+        variants=tuple(variants),
+        builds=tuple(builds),
+        matrix=matrix,
+        entry_points=stages,
+        args=shared.args,
+        target_env=shared.target_env,
+        output=shared.output,
+        preamble=paths.absolute(layer.folder / preamble) if preamble else None,
+        sections=_dialect(fields.sections),
+        folder=layer.folder,
+        timeout=fields.timeout,
+    )
+    _check_combinations(table)
+    return table
+
+
+def _build(fields: SourceFields | BuildFields, folder: Path) -> Build:
+    """The keys that a table and a build have in common."""
     # Every config loads this file, but only one with a [[source]] needs the compilers.
     from spvguard.inputs.compilers.arguments import split_include_dirs
-    from spvguard.inputs.compilers.choice import COMPILERS, candidates
+    from spvguard.inputs.compilers.choice import COMPILERS
 
-    compiler = _compiler(table.compiler, COMPILERS)
-    folders, args = split_include_dirs(table.args)
-    with naming("args"):
-        candidates(compiler, None, args)
+    in_args, args = split_include_dirs(fields.args)
     with naming("include-dirs"):
-        folders = [_path(each) for each in (*table.include_dirs, *folders)]
+        folders = [_path(name) for name in (*fields.include_dirs, *in_args)]
     with naming("defines"):
-        defines = _defines(table.defines)
-    with naming("variants"):
-        variants = tuple(map(_defines, table.variants))
-    with naming("entry-points"):
-        stages = {_identifier(name): enumerants.stage(s) for name, s in table.entry_points.items()}
+        defines = _defines(fields.defines)
     with naming("output"):
-        output = _output(table.output)
-        if "{entry}" in output and not stages:
-            raise SetupError("{entry} stands for a name in `entry-points`, which is empty")
-    return SourceOptions(
-        origin=layer.origin,
-        compiler=compiler,
-        include_dirs=tuple(paths.absolute(layer.folder / folder) for folder in folders),
+        output = _path(fields.output)
+    return Build(
+        compiler=_compiler(fields.compiler, COMPILERS),
         defines=defines,
-        variants=tuple(each for n, each in enumerate(variants) if each not in variants[:n]),
-        entry_points=stages,
+        include_dirs=tuple(paths.absolute(folder / name) for name in folders),
         args=tuple(args),
+        target_env=_target_env(fields.target_env),
         output=output,
-        folder=layer.folder,
-        timeout=table.timeout,
     )
+
+
+def _check_combinations(table: SourceTable) -> None:
+    """Checks what is right or wrong only for a build together with its table."""
+    from spvguard.inputs.compilers.choice import candidates
+
+    builds = table.declared_builds()
+    with naming("args"):
+        for compiler, args in dict.fromkeys((build.compiler, build.args) for build in builds):
+            candidates(compiler or table.compiler, None, table.args + args)
+    macros = {name for build in builds for name in build.defines}
+    known = [f"{{{name}}}" for name in (*_PLACEHOLDERS, *table.defines, *table.matrix, *macros)]
+    with naming("output"):
+        for build in builds:
+            for found in re.finditer(PLACEHOLDER, build.output or table.output):
+                if found[0] not in known:
+                    raise SetupError(f"unknown placeholder '{found[0]}'{nearest(found[0], known)}")
+                if found[1] == "entry" and not table.entry_points_of(build)[0][0]:
+                    raise SetupError("{entry} stands for a name in `entry-points`, which is empty")
+
+
+def _matrix(fields: Mapping[str, Sequence[_Value]], builds: int) -> dict[str, tuple[str, ...]]:
+    matrix = {}
+    for name, values in fields.items():
+        if not values:
+            raise SetupError(f"{name} has no values, so nothing would be compiled")
+        matrix[name] = tuple(dict.fromkeys(_defines({name: value})[name] for value in values))
+    count = max(builds, 1) * math.prod(map(len, matrix.values()))
+    if count > _MOST_BUILDS:
+        raise SetupError(f"it gives more than the limit of {_MOST_BUILDS:,} variants of a source")
+    return matrix
+
+
+def _target_env(text: str) -> str:
+    name = text.lower()
+    known = [key for key in ENVIRONMENTS if key.startswith((VULKAN, OPENGL, "spv"))]
+    if name and name not in known:
+        raise SetupError(f"unknown target-env '{text}'{nearest(name, known)}")
+    return name
+
+
+def _dialect(text: str) -> str:
+    if text and text.lower() not in _DIALECTS:
+        raise SetupError(f"sections takes one of {', '.join(_DIALECTS)}, not '{text}'")
+    return text.lower()
 
 
 def _compiler(text: str, known: Collection[str]) -> str:
@@ -102,7 +199,7 @@ def _compiler(text: str, known: Collection[str]) -> str:
     return name
 
 
-def _defines(table: Mapping[str, bool | int | float | str]) -> dict[str, str]:
+def _defines(table: Mapping[str, _Value]) -> dict[str, str]:
     """The macros as text. A boolean becomes 1 or 0, since `#if` does not know `true`."""
     found = {}
     for name, value in table.items():
@@ -129,19 +226,12 @@ def _path(text: str) -> str:
     return path
 
 
-def _output(text: str) -> str:
-    for each in re.findall(r"\{[^{}]*\}", text):
-        if each not in _PLACEHOLDERS:
-            raise SetupError(f"unknown placeholder '{each}'{nearest(each, _PLACEHOLDERS)}")
-    return _path(text)
-
-
-def _apply(draft: Draft, options: SourceOptions, layer: Layer) -> None:
-    draft.source = options
+def _apply(draft: Draft, table: SourceTable, layer: Layer) -> None:
+    draft.source = table
 
 
 #: Set in the layer of the files that one table matches.
-_ONE_TABLE: Final = Key("source", None, "", _options, _apply, phase=OUTLINE)
+_ONE_TABLE: Final = Key("source", None, "", _table, _apply, phase=OUTLINE)
 
 SOURCE: Final = Key(
     "source",

@@ -9,7 +9,7 @@ from typing import Final, NamedTuple, Protocol
 from spvguard.model.application import Pipeline
 from spvguard.model.diagnostic import Diagnostic
 from spvguard.model.settings import Settings
-from spvguard.model.sources import SourceOptions
+from spvguard.model.sources import Compilation
 from spvguard.storage.snapshot import Snapshot
 
 LARGEST_FILE: Final = 128 << 20
@@ -31,8 +31,8 @@ class InputFile(NamedTuple):
     settings: Settings
     #: The top of its project.
     root: Path
-    #: From the [[source]] table that matches it.
-    source: SourceOptions | None = None
+    #: From the [[source]] table that matches it; empty if none does.
+    compilations: tuple[Compilation, ...] = ()
     #: Whether a file that starts with a module may hold nothing else, as if it were named .spv.
     is_whole: bool = False
 

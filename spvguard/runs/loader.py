@@ -134,4 +134,6 @@ def kind_for(job: Job) -> InputKind:
 
 
 def _input_file(job: Job) -> InputFile:
-    return InputFile(job.name, job.path, job.settings, job.folder.root, job.source, job.is_whole)
+    return InputFile(
+        job.name, job.path, job.settings, job.folder.root, job.compilations, job.is_whole
+    )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 
 from spvguard.engine.targets import newest_spirv
 from spvguard.inputs.compilers.arguments import passed
@@ -19,12 +19,12 @@ from spvguard.inputs.compilers.compiler import (
 from spvguard.inputs.compilers.programs import Programs
 from spvguard.inputs.kind import InputFile
 from spvguard.inputs.sources import names
-from spvguard.inputs.sources.compilation import Compilation
+from spvguard.inputs.sources.compiler_run import CompilerRun
 from spvguard.inputs.sources.directives import scan
 from spvguard.inputs.sources.includes import SourceTree, macros_in
 from spvguard.model.errors import SetupError, naming
-from spvguard.model.sources import SourceOptions
-from spvguard.spirv.environment import OPENGL
+from spvguard.model.sources import Compilation
+from spvguard.spirv.environment import ENVIRONMENTS, OPENGL
 from spvguard.storage.snapshot import Snapshot
 
 
@@ -36,68 +36,85 @@ class UnknownStageError(Exception):
     pass
 
 
-def compilations(file: InputFile, snapshot: Snapshot) -> list[Compilation]:
-    """A run for each variant and, with most compilers, each entry point. Starts no program.
+def compiler_runs(file: InputFile, snapshot: Snapshot) -> list[CompilerRun]:
+    """The runs that make the file's compilations. Starts no program.
 
     Makes all its reads before it raises MissingCompilerError or UnknownStageError.
     """
-    options = file.source or SourceOptions()
-    macros = macros_in([options.defines, *options.variants], options.args)
-    tree = SourceTree(snapshot, file.path, options.include_dirs, macros)
-    real_root = snapshot.real(file.root)
-    language = language_of(options, tree)
-    programs = Programs(file.root)
-    stages = options.entry_points.values() or [names.stage_in(file.path.name)]
-    with naming(f"{options.origin}, for {file.name}"):
-        compilers = candidates(options.compiler, language, options.args, stages)
-    program = programs.find(compilers)
-    if program is None:
-        raise MissingCompilerError(f"{file.name}: {programs.why_missing(compilers)}")
-    request = Request(
-        language,
-        entry_points=(),
-        defines={},
-        args=passed(program.compiler, options.args),
-        spirv=newest_spirv(file.settings),
-        for_opengl=file.settings.target_env.startswith(OPENGL),
-    )
-    runs = _entry_points_by_run(file.path.name, options, tree, program.compiler, request)
-    return [
-        Compilation(
-            file,
-            tree,
-            real_root,
-            programs,
-            program,
-            request._replace(entry_points=entry_points, defines={**options.defines, **variant}),
-            options.timeout,
-            variant=_label(variant),
-            has_variants=bool(options.variants),
-            is_one_of_several=len(runs) > 1,
-        )
-        for variant in options.variants or [{}]
-        for entry_points in runs
+    compilations = file.compilations or (Compilation(file.path),)
+    macros = [
+        macro
+        for compilation in compilations
+        for macro in macros_in([compilation.defines], compilation.args)
     ]
+    trees = {
+        folders: SourceTree(snapshot, file.path, folders, macros)
+        for folders in dict.fromkeys(compilation.include_dirs for compilation in compilations)
+    }
+    real_root = snapshot.real(file.root)
+    programs = Programs(file.root)
+    has_variants = any(compilation.name for compilation in compilations)
+    runs: dict[object, CompilerRun] = {}
+    for variant in _variants(compilations):
+        first = variant[0]
+        tree = trees[first.include_dirs]
+        language = language_of(first, tree)
+        stages = [compilation.stage or names.stage_in(file.path.name) for compilation in variant]
+        with naming(f"{first.origin}, for {file.name}"):
+            compilers = candidates(first.compiler, language, first.args, stages)
+        program = programs.find(compilers)
+        if program is None:
+            raise MissingCompilerError(f"{file.name}: {programs.why_missing(compilers)}")
+        stated = ENVIRONMENTS.get(first.target_env or file.settings.target_env)
+        request = Request(
+            language,
+            entry_points=(),
+            defines=first.defines,
+            args=passed(program.compiler, first.args),
+            spirv=stated.spirv if stated else newest_spirv(file.settings),
+            for_opengl=stated is not None and stated.family == OPENGL,
+        )
+        for entry_points in _entry_points_by_run(variant, tree, program.compiler, request):
+            # Two builds that differ only in their output are one run.
+            runs[first.name, entry_points] = CompilerRun(
+                file,
+                tree,
+                real_root,
+                programs,
+                program,
+                request._replace(entry_points=entry_points),
+                first.timeout,
+                variant=first.name,
+                has_variants=has_variants,
+                is_one_of_several=False,
+                may_raise_target=stated is None,
+            )
+    is_one_of_several = len({run.request.entry_points for run in runs.values()}) > 1
+    return [run._replace(is_one_of_several=is_one_of_several) for run in runs.values()]
 
 
-def _label(variant: Mapping[str, str]) -> str | None:
-    """The variant's name. Its macros are sorted, since stages are linked by this name."""
-    return " ".join(f"{name}={value}" for name, value in sorted(variant.items())) or None
+def _variants(compilations: Sequence[Compilation]) -> list[list[Compilation]]:
+    """Groups the compilations that differ only in their entry point."""
+    groups: dict[str, list[Compilation]] = {}
+    for compilation in compilations:
+        shared = compilation._replace(stage="", entry="", output=None)
+        groups.setdefault(repr(shared), []).append(compilation)
+    return list(groups.values())
 
 
-def language_of(options: SourceOptions, tree: SourceTree) -> str:
+def language_of(compilation: Compilation, tree: SourceTree) -> str:
     by_suffix = names.LANGUAGES.get(names.suffix_of(tree.source.name))
-    if options.compiler == "dxc" or "hlsl" in options.args:
+    if compilation.compiler == "dxc" or "hlsl" in compilation.args:
         return HLSL
-    if options.compiler == "glslang" and "-D" in options.args:
+    if compilation.compiler == "glslang" and "-D" in compilation.args:
         return HLSL
     scanned = [scan(each) for each in tree.files.values()]
     has_version = any(each.has_version for each in scanned)
-    if options.compiler == "slangc":
+    if compilation.compiler == "slangc":
         if has_version:
             return GLSL
         return HLSL if by_suffix == HLSL else SLANG
-    if by_suffix == SLANG and options.compiler:
+    if by_suffix == SLANG and compilation.compiler:
         return HLSL
     if by_suffix == GLSL and not has_version and any(each.has_semantics for each in scanned):
         # Some projects name their HLSL by its stage, too.
@@ -106,11 +123,14 @@ def language_of(options: SourceOptions, tree: SourceTree) -> str:
 
 
 def _entry_points_by_run(
-    name: str, options: SourceOptions, tree: SourceTree, compiler: Compiler, request: Request
+    variant: Sequence[Compilation], tree: SourceTree, compiler: Compiler, request: Request
 ) -> list[tuple[SourceEntry, ...]]:
     """The entry points to pass in each run. With none, the compiler finds them by itself."""
-    if declared := tuple(SourceEntry(*each) for each in options.entry_points.items()):
-        return [declared] if compiler.joins_entry_points else [(each,) for each in declared]
+    name = tree.source.name
+    if variant[0].stage or variant[0].entry:
+        declared = tuple(dict.fromkeys(map(_declared_entry, variant)))
+        is_one_module = compiler.joins_entry_points and len({c.output for c in variant}) == 1
+        return [declared] if is_one_module else [(entry,) for entry in declared]
     if request.has_option(*compiler.stage_options):
         return [()]
     scanned = [scan(each) for each in tree.files.values()]
@@ -128,3 +148,10 @@ def _entry_points_by_run(
         # Slang takes a function with [numthreads] for an entry point.
         return [()]
     raise UnknownStageError
+
+
+def _declared_entry(compilation: Compilation) -> SourceEntry:
+    stage = compilation.stage or names.stage_in(compilation.source.name)
+    if stage is None:
+        raise UnknownStageError
+    return SourceEntry(compilation.entry or MAIN, stage)

@@ -12,7 +12,7 @@ from spvguard.inputs.kind import LARGEST_FILE, InputFile, SlowPart, Unit
 from spvguard.inputs.sources import names
 from spvguard.inputs.sources.directives import scan
 from spvguard.inputs.sources.includes import LARGEST_SOURCE
-from spvguard.inputs.sources.planning import MissingCompilerError, UnknownStageError, compilations
+from spvguard.inputs.sources.planning import MissingCompilerError, UnknownStageError, compiler_runs
 from spvguard.spirv.header import has_magic
 from spvguard.storage.snapshot import Snapshot
 
@@ -20,7 +20,7 @@ STARTS_PROGRAMS = True
 
 
 def recognises(file: InputFile) -> bool:
-    return file.source is not None or names.suffix_of(file.path.name) in names.LANGUAGES
+    return bool(file.compilations) or names.suffix_of(file.path.name) in names.LANGUAGES
 
 
 def may_read(other: Path) -> bool:
@@ -31,15 +31,15 @@ def may_read(other: Path) -> bool:
 def load(file: InputFile, snapshot: Snapshot) -> Sequence[Unit | SlowPart]:
     if _holds_modules(file, snapshot):
         return embedded_file.load(file, snapshot)
-    if file.source and _is_part_of_module(file, snapshot):
+    if file.compilations and _is_part_of_module(file, snapshot):
         return [Unit()]
     try:
-        return [SlowPart(each.identity(), each.run) for each in compilations(file, snapshot)]
+        return [SlowPart(run.identity(), run.run) for run in compiler_runs(file, snapshot)]
     except MissingCompilerError as problem:
         # A commit that touches no shader loads the sources too, and needs no compiler.
         return [SlowPart([b"no compiler"], partial(_raise, problem))]
     except UnknownStageError:
-        unknown = failure(COMPILE_ERROR, "nothing tells which stage this source is for")
+        unknown = failure(COMPILE_ERROR, "cannot determine the shader stage")
         help = (
             "put the stage in its name, as in lit.frag.glsl, or in the `entry-points` of its "
             "[[source]] table; leave a header out of `files`"
@@ -50,7 +50,7 @@ def load(file: InputFile, snapshot: Snapshot) -> Sequence[Unit | SlowPart]:
 def _holds_modules(file: InputFile, snapshot: Snapshot) -> bool:
     """Some projects name a compiled shader, or its assembly, like its source."""
     content = snapshot.read(file.path, LARGEST_FILE)
-    if file.source is not None:
+    if file.compilations:
         return has_magic(content)
     part = embedded_file.part_of(content)
     return bool((part.run() if isinstance(part, SlowPart) else part).modules)

@@ -128,7 +128,12 @@ def _refuse_users_file(option: str, path: Path) -> None:
     is_settings = name == BASELINE_NAME or name.endswith(".toml")
     # A report or a printed profile can be JSON or TOML, but a stamp or a depfile cannot.
     if option == "--output":
-        is_settings = name in (BASELINE_NAME, "spvguard.toml", "pyproject.toml")
+        is_settings = name in (
+            BASELINE_NAME,
+            "spvguard.toml",
+            "spvguard-sources.toml",
+            "pyproject.toml",
+        )
     elif name.endswith(".json") and path.is_file():
         is_settings = is_settings or path.stat().st_size > 0
     if is_settings and path.exists():

@@ -19,6 +19,7 @@ from spvguard.inputs.sources.debug_info import code_fingerprint
 from spvguard.model.diagnostic import ERROR, Diagnostic
 from spvguard.model.errors import SetupError
 from spvguard.model.settings import Settings
+from spvguard.model.sources import Compilation
 from spvguard.runs.loader import Loader
 from spvguard.runs.work.scheduler import Scheduler
 from spvguard.spirv.header import has_magic
@@ -27,7 +28,6 @@ from spvguard.storage.git_tree import GitTree
 from spvguard.storage.snapshot import ReadError, Snapshot
 from spvguard.workflows.hook.commit import Commit
 
-_ENTRY: Final = "{entry}"
 #: The options that do not change what a shader does.
 _BUILD_MODE: Final = r"-O.*|-g.*|-Zi|--target-.*|-fspv-(target-env|debug)=.*|(vulkan|spirv)1\.\d"
 
@@ -56,25 +56,14 @@ class _Binary(NamedTuple):
 
 
 def _binaries_of(job: Job) -> list[_Binary]:
-    if not (job.source and job.source.output):
-        return []
-    options = job.source._replace(variants=job.source.variants[:1])
-    file = job.place.relative_to(options.folder)
-    values = {
-        "{file}": file.as_posix(),
-        "{stem}": file.with_suffix("").as_posix(),
-        "{folder}": file.parent.as_posix(),
-        "{name}": file.name,
-    }
-
-    def binary(entry: str, entry_points: Mapping[str, str]) -> _Binary:
-        name = re.sub(r"\{\w+\}", lambda found: values.get(found[0], entry), options.output)
-        source = options._replace(entry_points=entry_points)
-        return _Binary(paths.absolute(options.folder / name), job._replace(source=source))
-
-    if _ENTRY not in options.output:
-        return [binary("", options.entry_points)]
-    return [binary(entry, {entry: stage}) for entry, stage in options.entry_points.items()]
+    by_output: dict[Path, list[Compilation]] = {}
+    for compilation in job.compilations:
+        if compilation.output:
+            by_output.setdefault(paths.absolute(compilation.output), []).append(compilation)
+    return [
+        _Binary(path, job._replace(compilations=tuple(compilations)))
+        for path, compilations in by_output.items()
+    ]
 
 
 def _stale(
@@ -114,21 +103,26 @@ def _kept_binaries(before: GitTree, after: Snapshot, outputs: list[Path]) -> dic
 
 def _as_it_was(job: Job, old_project: Project) -> Job:
     """The job with its old macros and options. A new compiler or target needs no new binary."""
-    old, new = None, job.source
+    before: Sequence[Compilation] = ()
     with suppress(SetupError):
-        old = old_project.job(job.name, job.path).source
-    if not (old and new and old.compiler == new.compiler):
+        before = old_project.job(job.name, job.path).compilations
+    new = job.compilations[0]
+    # The binary of a table that had no `output` yet stood for its first variant.
+    same = [old for old in before if old.output == new.output]
+    old = next(iter(same or [old for old in before if old.name == new.name] or before), None)
+    if old is None or old.compiler != new.compiler:
         return job
     old_args, new_args = (
-        [arg for arg in each.args if not re.fullmatch(_BUILD_MODE, arg)] for each in (old, new)
+        [arg for arg in side.args if not re.fullmatch(_BUILD_MODE, arg)] for side in (old, new)
     )
-    source = new._replace(
-        include_dirs=old.include_dirs,
-        defines=old.defines,
-        variants=old.variants[:1],
-        args=new.args if old_args == new_args else old.args,
+    args = new.args if old_args == new_args else old.args
+    compilations = (
+        compilation._replace(
+            include_dirs=old.include_dirs, defines=old.defines, args=args, preamble=old.preamble
+        )
+        for compilation in job.compilations
     )
-    return job._replace(source=source)
+    return job._replace(compilations=tuple(compilations))
 
 
 def _modules(snapshot: Snapshot, jobs: Sequence[Job], scheduler: Scheduler) -> dict[Path, bytes]:

@@ -20,7 +20,7 @@ from spvguard.inputs.sources.includes import LARGEST_SOURCE, SourceTree
 from spvguard.inputs.sources.planning import language_of
 from spvguard.model.diagnostic import Diagnostic
 from spvguard.model.settings import Settings
-from spvguard.model.sources import SourceOptions
+from spvguard.model.sources import Compilation, SourceTable
 from spvguard.reflection.phrases import problem_text
 from spvguard.runs.loader import Loader
 from spvguard.runs.work.scheduler import Scheduler
@@ -64,7 +64,7 @@ class SourceSearch:
     ) -> None:
         """`include_dirs` are the folders that the user has named with -I."""
         self.inventory = Inventory(project.snapshot, top)
-        self.sources: dict[Path, SourceOptions] = {}
+        self.sources: dict[Path, SourceTable] = {}
         self.left_out: dict[Path, LeftOut] = {}
         #: The version that the build scripts name, or a newer one if some source needs it.
         self.vulkan = min(self.inventory.vulkan_in_scripts(), _VULKAN_VERSIONS[-1])
@@ -96,7 +96,7 @@ class SourceSearch:
         except ReadError as problem:
             self.left_out[path] = LeftOut(Omission.FAILS, str(problem))
             return
-        self._found[path] = _Candidate(tree, language_of(SourceOptions(), tree), folders)
+        self._found[path] = _Candidate(tree, language_of(Compilation(path), tree), folders)
 
     def _looks_like_source(self, path: Path) -> bool:
         suffix = names.suffix_of(path.name)
@@ -143,13 +143,13 @@ class SourceSearch:
                     self.left_out.pop(path, None)
                     del untried[path]
 
-    def _options_to_try(self, path: Path) -> list[SourceOptions]:
+    def _options_to_try(self, path: Path) -> list[SourceTable]:
         """Empty if the file is left out."""
         tree, language, include_dirs = self._found[path]
         fitting = self._compilers_for(tree, language)
         installed = [name for name in fitting if self._programs.find([COMPILERS[name]])]
         found = [
-            SourceOptions(compiler=name, include_dirs=include_dirs, entry_points=entry_points)
+            SourceTable(compiler=name, include_dirs=include_dirs, entry_points=entry_points)
             for name in installed or fitting
             if (entry_points := entry_points_of(tree, language, COMPILERS[name])) is not None
         ]
@@ -174,7 +174,7 @@ class SourceSearch:
             return ["dxc"]
         return sorted(fitting, key=self.inventory.scripts_naming, reverse=True)
 
-    def _errors_on_any_version(self, batch: Mapping[Path, SourceOptions]) -> dict[Path, Diagnostic]:
+    def _errors_on_any_version(self, batch: Mapping[Path, SourceTable]) -> dict[Path, Diagnostic]:
         """The sources that fail on the newest Vulkan. Raises `vulkan` until the rest compile."""
         too_old = self._errors(batch, self.vulkan)
         errors = self._errors({path: batch[path] for path in too_old}, _VULKAN_VERSIONS[-1])
@@ -185,12 +185,12 @@ class SourceSearch:
                 waiting = {path: batch[path] for path in self._errors(waiting, version)}
         return errors
 
-    def _errors(
-        self, batch: Mapping[Path, SourceOptions], vulkan: Version
-    ) -> dict[Path, Diagnostic]:
+    def _errors(self, batch: Mapping[Path, SourceTable], vulkan: Version) -> dict[Path, Diagnostic]:
         settings = Settings("vulkan{}.{}".format(*vulkan))
         jobs = [
-            self._project.job(paths.display(path), path)._replace(source=options, settings=settings)
+            self._project.job(paths.display(path), path)._replace(
+                compilations=options.compilations(path), settings=settings
+            )
             for path, options in batch.items()
         ]
         loader = Loader(self._project.snapshot, self._scheduler)

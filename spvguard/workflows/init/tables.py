@@ -9,7 +9,7 @@ from typing import Final
 
 from spvguard.device.values import written
 from spvguard.inputs.sources import names
-from spvguard.model.sources import SourceOptions
+from spvguard.model.sources import SourceTable
 from spvguard.workflows.init.glob_cover import covering_globs
 
 _WIDTH: Final = 100
@@ -17,7 +17,7 @@ _WIDTH: Final = 100
 _USUAL_STAGES: Final = (".vert", ".frag", ".comp")
 
 
-def source_tables(top: Path, sources: Mapping[Path, SourceOptions], files: Sequence[Path]) -> str:
+def source_tables(top: Path, sources: Mapping[Path, SourceTable], files: Sequence[Path]) -> str:
     """The tables as TOML. Their globs match the sources, and none of the other `files`."""
 
     def relative(path: Path) -> PurePosixPath:
@@ -64,7 +64,7 @@ def _for_future_stages(globs: Sequence[str], used: Collection[str]) -> list[str]
     return list(dict.fromkeys(found))
 
 
-def _options_text(top: Path, options: SourceOptions) -> str:
+def _options_text(top: Path, options: SourceTable) -> str:
     text = f"compiler = {written(options.compiler)}\n"
     if folders := [_seen_from(top, each) for each in options.include_dirs]:
         text += _list("include-dirs", folders)

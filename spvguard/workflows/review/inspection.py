@@ -142,4 +142,4 @@ def _failures(project: Project, job: Job, unit: Unit) -> Iterator[ModuleRecord]:
 
 
 def _is_source(job: Job) -> bool:
-    return job.source is not None or names.suffix_of(job.path.name) in names.LANGUAGES
+    return bool(job.compilations) or names.suffix_of(job.path.name) in names.LANGUAGES

@@ -5,7 +5,7 @@ from pathlib import Path
 from spvguard.inputs.kind import InputFile, SlowPart, Unit
 from spvguard.inputs.kinds import kind_of
 from spvguard.model.settings import Settings
-from spvguard.model.sources import SourceOptions
+from spvguard.model.sources import SourceTable
 from spvguard.storage.working_tree import WorkingTree
 
 HEAD = "#version 450\n#extension GL_GOOGLE_include_directive : require\n"
@@ -31,9 +31,9 @@ def including(name):
 
 
 def parts_of(name, settings=None, snapshot=None, **options):
-    file = InputFile(
-        name, Path.cwd() / name, settings or Settings(), Path.cwd(), SourceOptions(**options)
-    )
+    path = Path.cwd() / name
+    compilations = SourceTable(**options).compilations(path)
+    file = InputFile(name, path, settings or Settings(), Path.cwd(), compilations)
     return kind_of(file).load(file, snapshot or WorkingTree())
 
 

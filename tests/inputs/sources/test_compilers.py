@@ -44,7 +44,8 @@ def device(version, *extensions):
         (Settings("vulkan1.0"), (1, 0)),
         (Settings("spv1.2"), (1, 2)),
         (Settings("opengl4.5"), (1, 0)),
-        (Settings("vulkan1.3", profiles=(device((1, 2)), device((1, 1)))), (1, 3)),
+        (Settings(profiles=(device((1, 2)), device((1, 1)))), (1, 3)),
+        (Settings("vulkan1.3", profiles=(device((1, 1)),)), (1, 6)),
         (Settings(profiles=(device((1, 1), "VK_KHR_spirv_1_4"),)), (1, 4)),
     ],
 )
@@ -85,7 +86,7 @@ def test_a_pragma_gives_the_stage(project, compiler):
 def test_a_source_without_a_stage_is_an_error(project):
     project({"a.glsl": fragment()})
     (error,) = compiled("a.glsl").diagnostics
-    assert error.rule == "compile-error" and "which stage" in error.message
+    assert error.rule == "compile-error" and "the shader stage" in error.message
 
 
 @both

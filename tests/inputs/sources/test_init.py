@@ -133,7 +133,9 @@ def test_a_source_that_outgrows_the_profile_is_told_why(project, init, check):
     project({"s/a.frag": fragment()})
     init()
     project({"s/a.frag": VOTE})
-    assert "compiled to SPIR-V 1.0" in check().files["s/a.frag"][0]["help"]
+    stated = check("--target-env", "vulkan1.0")
+    assert "compiled to SPIR-V 1.0" in stated.files["s/a.frag"][0]["help"]
+    assert 'api-version = "1.1"' in check().files["s/a.frag"][0]["help"]
 
 
 def test_it_finds_entry_points(project, init):

@@ -25,11 +25,12 @@ from spvguard.validation.locator import shortened
 
 _LONGEST_PATH: Final = 4096
 _NEEDS_VERSION: Final = r"SPIR-?V (1\.\d|version)|Vulkan 1\.\d"
+_NEWEST_SPIRV: Final = (1, 6)
 _NO_SYMBOLS: Final = "no exported symbols"
 _BYTE_ORDER_MARKS: Final = (b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")
 
 
-class Compilation(NamedTuple):
+class CompilerRun(NamedTuple):
     file: InputFile
     tree: SourceTree
     #: The project's top, with its links resolved like the paths of the tree.
@@ -43,12 +44,15 @@ class Compilation(NamedTuple):
     has_variants: bool
     #: Whether other runs compile the other entry points.
     is_one_of_several: bool
+    #: Whether nothing states a target, so that the profiles have chosen it.
+    may_raise_target: bool
 
     def identity(self) -> list[bytes]:
         tree, request = self.tree, self.request
         facts = (
             (self.program.identity, self.program.compiler.command(request)),
             (self.file.name, self.variant, self.has_variants, self.is_one_of_several),
+            self.may_raise_target,
             (tree.source, tree.include_dirs),
             (sorted(tree.links.items()), sorted(tree.folders)),
             [self._name(file) for file in tree.files],
@@ -78,6 +82,11 @@ class Compilation(NamedTuple):
         if self._is_sound_library(outcome):
             return Unit()
         if errors := self._errors(outcome, mirror):
+            needs_more = any(re.search(_NEEDS_VERSION, error.text) for error in errors)
+            if needs_more and self.may_raise_target and request.spirv < _NEWEST_SPIRV:
+                # The module tells what the device lacks, which the compiler's error does not.
+                newer = self.request._replace(spirv=(1, max(request.spirv[1] + 1, 3)))
+                return self._replace(request=newer)._compile(mirror)
             return Unit(diagnostics=[self._diagnostic(error, mirror) for error in errors])
 
         def original_name(text: str) -> str:
@@ -85,7 +94,7 @@ class Compilation(NamedTuple):
             return self._name(original) if original else text
 
         module = debug_info.with_strings((mirror.folder / OUTPUT).read_bytes(), original_name)
-        entry = request.entry_points[0] if self.is_one_of_several else None
+        entry = next(iter(request.entry_points), None) if self.is_one_of_several else None
         return Unit([NamedModule(module, self.variant, is_variant=self.has_variants, entry=entry)])
 
     def _is_sound_library(self, outcome: Outcome) -> bool:
@@ -144,9 +153,8 @@ class Compilation(NamedTuple):
             return 'mark each entry point with [shader("stage")], or list it in `entry-points`'
         if re.search(_NEEDS_VERSION, error.text) and not self.request.has_option("--target-"):
             return (
-                f"it was compiled to SPIR-V {dotted(self.request.spirv)}, the newest that "
-                "`target-env` and all its profiles take; raise those, or `assume` a newer Vulkan "
-                "for this file"
+                f"it was compiled to SPIR-V {dotted(self.request.spirv)}; "
+                "if your build targets a newer Vulkan, raise `target-env`"
             )
         return None
 
