@@ -44,6 +44,7 @@ class BuildFields(TableFields):
     defines: Annotated[_Defines, about("Macros, on top of the table's")] = {}
     include_dirs: Annotated[list[str], about("Folders to search after the table's")] = []
     args: Annotated[list[str], about("Options of the compiler, after the table's")] = []
+    link: Annotated[list[str], about("Slang modules to link, beside the table's")] = []
     compiler: Annotated[str, about("In place of the table's")] = ""
     target_env: Annotated[str, about("In place of the table's")] = ""
     output: Annotated[str, about("In place of the table's")] = ""
@@ -63,6 +64,7 @@ class SourceFields(TableFields):
     args: Annotated[list[str], about("Further options of the compiler")] = []
     output: Annotated[str, about("The committed binary, such as {file}.spv")] = ""
     target_env: Annotated[str, about("What the sources are compiled for, such as vulkan1.2")] = ""
+    link: Annotated[list[str], about("Slang modules to link, as for extern constants")] = []
     preamble: Annotated[str, about("A file that the engine puts in front of each source")] = ""
     sections: Annotated[str, about("Several stages in a file: godot, retroarch or hazel")] = ""
     timeout: Annotated[float, Meta(gt=0, le=86400), about("In seconds")] = DEFAULT_TIMEOUT
@@ -114,6 +116,7 @@ def _table(fields: SourceFields, layer: Layer) -> SourceTable:
         sections=_dialect(fields.sections),
         folder=layer.folder,
         timeout=fields.timeout,
+        link=shared.link,
     )
     _check_combinations(table)
     return table
@@ -132,6 +135,8 @@ def _build(fields: SourceFields | BuildFields, folder: Path) -> Build:
         defines = _defines(fields.defines)
     with naming("output"):
         output = _path(fields.output)
+    with naming("link"):
+        link = [_path(name) for name in fields.link]
     return Build(
         compiler=_compiler(fields.compiler, COMPILERS),
         defines=defines,
@@ -139,6 +144,7 @@ def _build(fields: SourceFields | BuildFields, folder: Path) -> Build:
         args=tuple(args),
         target_env=_target_env(fields.target_env),
         output=output,
+        link=tuple(paths.absolute(folder / name) for name in link),
     )
 
 

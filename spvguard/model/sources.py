@@ -42,6 +42,8 @@ class Compilation(NamedTuple):
     timeout: float = DEFAULT_TIMEOUT
     #: Where it is declared, for messages.
     origin: str = ""
+    #: Slang modules that are linked with the source, such as for its `extern` constants.
+    link: tuple[Path, ...] = ()
 
 
 class Build(NamedTuple):
@@ -55,6 +57,7 @@ class Build(NamedTuple):
     args: tuple[str, ...] = ()
     target_env: str = ""
     output: str = ""
+    link: tuple[Path, ...] = ()
 
 
 class SourceTable(NamedTuple):
@@ -79,6 +82,7 @@ class SourceTable(NamedTuple):
     #: The folder of the config, from which `output` starts.
     folder: Path = Path()
     timeout: float = DEFAULT_TIMEOUT
+    link: tuple[Path, ...] = ()
 
     def compilations(self, source: Path, place: Path | None = None) -> tuple[Compilation, ...]:
         """Never empty. `place` is the source's path in the source tree, if it lies elsewhere."""
@@ -106,6 +110,7 @@ class SourceTable(NamedTuple):
                         name,
                         self.timeout,
                         self.origin,
+                        self.link + build.link,
                     )
                 )
         return tuple(found)
@@ -141,6 +146,7 @@ class SourceTable(NamedTuple):
             build.target_env,
             *build.args,
             *(f"-I{_relative(folder, self.folder)}" for folder in build.include_dirs),
+            *(_relative(module, self.folder) for module in build.link),
             *(f"{name}={value}" for name, value in sorted(build.defines.items())),
         ]
         return " ".join(filter(None, words)) or None

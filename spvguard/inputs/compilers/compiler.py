@@ -33,6 +33,9 @@ STAGE_SUFFIXES: Final = {
 MAIN: Final = "main"
 #: The file that a compiler writes, in the folder that it runs in.
 OUTPUT: Final = "module.spv"
+#: A file beside the source's copy that imports the modules of `link`. slangc would join a further
+#: .slang file to the source's own module, but makes a file of HLSL a module of its own.
+LINKER: Final = "spvguard-link.hlsl"
 
 _SPIRV_OF_VULKAN: Final = {
     "vulkan1.3": (1, 6),
@@ -86,6 +89,7 @@ class Request(NamedTuple):
     for_opengl: bool = False
     source: str = ""
     include_dirs: Sequence[str] = ()
+    has_linker: bool = False
 
     def has_option(self, *starts: str) -> bool:
         return any(each.startswith(starts) for each in self.args)

@@ -2,11 +2,20 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
 from collections.abc import Sequence
 from typing import Final
 
-from spvguard.inputs.compilers.compiler import OUTPUT, Compiler, Message, Request, Role, number
+from spvguard.inputs.compilers.compiler import (
+    LINKER,
+    OUTPUT,
+    Compiler,
+    Message,
+    Request,
+    Role,
+    number,
+)
 
 _OPTIONS: Final = {
     Role.DEFINE: "-D~?{<MACRO>}",
@@ -63,7 +72,8 @@ def command(request: Request) -> list[str]:
     language, args = _take("-lang", request.args)
     if not (language or request.source.endswith(".slang")):
         language = ["-lang", request.language.lower()]
-    options = [*request.preprocessor_options(), *language, request.source]
+    linker = [posixpath.join(posixpath.dirname(request.source), LINKER)] * request.has_linker
+    options = [*request.preprocessor_options(), *linker, *language, request.source]
     if not request.has_option("-target"):
         options += ["-target", "spirv"]
     # -specialize belongs to the -entry before it.

@@ -104,7 +104,7 @@ class CompilerRun(NamedTuple):
         """
         if self.request.language != SLANG or self.request.entry_points:
             return False
-        if has_entry_point(self.tree.content):
+        if self.request.has_option("-entry") or has_entry_point(self.tree.content):
             return False
         errors = self.program.compiler.errors_in(outcome.printed)
         return not outcome.code or (len(errors) == 1 and _NO_SYMBOLS in errors[0].text)

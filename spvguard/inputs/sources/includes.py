@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Final
 
+from spvguard.inputs.compilers.compiler import LINKER
 from spvguard.inputs.sources import names
 from spvguard.inputs.sources.directives import Include, is_path, scan
 from spvguard.storage import paths
@@ -56,6 +57,16 @@ class SourceTree:
         # Standard input is known only by the name that the user gave it.
         self.content = self.files[self.source] = snapshot.read(source, LARGEST_SOURCE)
         self._reach(self.source, frozenset())
+        self._follow_all()
+
+    def link(self, modules: Sequence[Path]) -> None:
+        """Adds a LINKER that imports these Slang modules. Raises ReadError."""
+        folder, lines = self.source.parent, []
+        for module in map(self._snapshot.real, modules):
+            self._read(module)
+            lines.append(f'import "{Path(os.path.relpath(module, folder)).as_posix()}";\n')
+        self.files[folder / LINKER] = os.fsencode("".join(lines))
+        self._reach(folder / LINKER, frozenset())
         self._follow_all()
 
     def missing_include_in(self, message: str) -> str | None:

@@ -58,10 +58,15 @@ def compiler_runs(file: InputFile, snapshot: Snapshot) -> list[CompilerRun]:
     for variant in _variants(compilations):
         first = variant[0]
         tree = trees[first.include_dirs]
+        if first.link:
+            tree = SourceTree(snapshot, file.path, first.include_dirs, macros)
+            tree.link(first.link)
         language = language_of(first, tree)
         stages = [compilation.stage or names.stage_in(file.path.name) for compilation in variant]
         with naming(f"{first.origin}, for {file.name}"):
             compilers = candidates(first.compiler, language, first.args, stages)
+            if first.link and compilers[0].name != "slangc":
+                raise SetupError("`link` needs the compiler slangc")
         program = programs.find(compilers)
         if program is None:
             raise MissingCompilerError(f"{file.name}: {programs.why_missing(compilers)}")
@@ -73,6 +78,7 @@ def compiler_runs(file: InputFile, snapshot: Snapshot) -> list[CompilerRun]:
             args=passed(program.compiler, first.args),
             spirv=stated.spirv if stated else newest_spirv(file.settings),
             for_opengl=stated is not None and stated.family == OPENGL,
+            has_linker=bool(first.link),
         )
         for entry_points in _entry_points_by_run(variant, tree, program.compiler, request):
             # Two builds that differ only in their output are one run.

@@ -119,3 +119,27 @@ def test_options_are_parsed_by_role():
         Option(Role.INPUT, ("/src/a.hlsl",), "/src/a.hlsl"),
         Option(Role.UNKNOWN, ("-x",), "-x"),
     ]
+
+
+def test_slang_links_the_constants_of_each_build(project, check, slangc):
+    project(
+        {
+            "tiers/low.slang": "export static const int SIZE = 64;",
+            "tiers/high.slang": '#include "size.h"\nexport static const int SIZE = HIGH;',
+            "tiers/size.h": "#define HIGH 4096",
+        }
+    )
+    text = (
+        "extern static const int SIZE;\n"
+        '[shader("compute")] [numthreads(SIZE, 1, 1)] void main() {}\n'
+    )
+    builds = 'builds = [{ link = ["tiers/low.slang"] }, { link = ["tiers/high.slang"] }]'
+    project({"s/a.slang": text, "spvguard.toml": table("s/*.slang", builds)})
+    errors = check("--profile", "vulkan1.3", "s").files["s/a.slang"]
+    assert {error["module"] for error in errors} == {"tiers/high.slang"}
+    assert "4096" in errors[0]["message"]
+
+
+def test_only_slang_links(checked):
+    done = checked("a.frag", fragment(), 'link = ["a.frag"]')
+    assert done.code == 2 and "`link` needs the compiler slangc" in done.err
