@@ -20,7 +20,7 @@ from spvguard.runs import runner
 from spvguard.runs.baselines import baseline_entries, baseline_format
 from spvguard.runs.discovery import discover
 from spvguard.runs.work.scheduler import Scheduler
-from spvguard.storage import text
+from spvguard.storage import paths, text
 from spvguard.storage.snapshot import ReadError
 from spvguard.workflows.review import inspection_format
 
@@ -44,6 +44,7 @@ def use_baseline(data: bytes) -> None:
     _check(project_seeds.faulty_project() | {BASELINE_NAME: data})
 
 
+@paths.based_at(TOP)
 def _check(files: Mapping[str, bytes]) -> None:
     project = Project(Overrides(), MemoryTree(files))
     # Check only binaries, so that fuzzed options never reach a compiler.

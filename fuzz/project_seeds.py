@@ -17,6 +17,7 @@ from spvguard.runs.baselines.baseline_entries import Entries, entry_of
 from spvguard.runs.discovery import discover
 from spvguard.runs.runner import check
 from spvguard.runs.work.scheduler import Scheduler
+from spvguard.storage import paths
 from spvguard.workflows.review import inspection_format
 from spvguard.workflows.review.inspection_format import SavedInspection
 from tests.samples import BAD, GOOD, OFFSET, ROOT, binary
@@ -83,6 +84,7 @@ def _is_toml(text: str) -> bool:
 
 
 @cache
+@paths.based_at(TOP)
 def baselines() -> list[bytes]:
     """The baseline of `faulty_project`, in formats 2 and 1."""
     faulty = Project(Overrides(), MemoryTree(faulty_project()))

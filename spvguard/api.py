@@ -31,6 +31,7 @@ from spvguard.runs.discovery import discover, folders_among
 from spvguard.runs.module_task import check_content
 from spvguard.runs.results import Report
 from spvguard.runs.work.scheduler import Scheduler
+from spvguard.storage.paths import based_at
 from spvguard.validation import memory
 
 
@@ -61,10 +62,11 @@ def validate(
         ignore=rule_names(ignore),
         isolated=True,
     )
-    project = Project(overrides)
-    project.flags.origin = "spvguard.validate"
-    project.flags.set(PROFILE, tables)
-    job = project.job("-", Path.cwd() / "-")
+    with based_at(here := Path.cwd()):
+        project = Project(overrides)
+        project.flags.origin = "spvguard.validate"
+        project.flags.set(PROFILE, tables)
+        job = project.job("-", here / "-")
     if isinstance(content, list):
         return content
     settings = job.settings
@@ -97,8 +99,9 @@ def check(paths: StrPath | Iterable[StrPath], *, jobs: int = 1) -> Report:
     Raises SetupError where the command would stop with a message. With more than one job, the
     calling script needs the `if __name__ == "__main__"` guard that multiprocessing asks for.
     """
-    project, given = Project(Overrides()), texts(paths, "paths")
-    found = discover(project, given)
-    report = runner.check(project, found, Scheduler(jobs), folders_among(project, given))
+    with based_at(Path.cwd()):
+        project, given = Project(Overrides()), texts(paths, "paths")
+        found = discover(project, given)
+        report = runner.check(project, found, Scheduler(jobs), folders_among(project, given))
     # Callers keep and pickle reports, so leave out the snapshot and its record of every read.
     return report._replace(files=[file._replace(snapshot=None) for file in report.files])

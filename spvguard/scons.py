@@ -206,7 +206,7 @@ def _reads(options: Sequence[str], given: Iterable[str]) -> list[Read]:
     """The files that a check would read or look for, in the same order every time."""
     reads = Dependencies()
     # The check itself will say what is wrong with the flags or a config.
-    with _ONE_AT_A_TIME, suppress(SetupError):
+    with _ONE_AT_A_TIME, paths.based_at(Path.cwd()), suppress(SetupError):
         project = Project(arguments.overrides(_arguments(options)))
         reads = project.snapshot.dependencies
         for job in discover(project, given, allow_empty=True):

@@ -1,12 +1,26 @@
+import os
+
 import pytest
 
 from spvguard.commands.main import main
 from spvguard.engine import registry, run_order
 from spvguard.runs.work import tasks
+from spvguard.storage import paths
 from tests import samples
 
 # A new rule can then be tested before the index has been generated again.
 registry.load_all()
+
+
+class WorkingDirectory:
+    def __fspath__(self):
+        return os.getcwd()
+
+
+@pytest.fixture(autouse=True, scope="session")
+def base_for_tests_that_skip_the_entry_points():
+    with paths.based_at(WorkingDirectory()):
+        yield
 
 
 @pytest.fixture(autouse=True)

@@ -43,3 +43,13 @@ def test_no_two_public_classes_share_a_name():
 def test_one_module_sets_the_garbage_collector():
     users = [name for name, tree in TREES.items() if "gc" in imported_by(tree)]
     assert users == ["spvguard.validation.memory"]
+
+
+def test_only_entry_points_read_the_working_directory():
+    users = {
+        name
+        for name, tree in TREES.items()
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Attribute) and node.attr in ("cwd", "getcwd", "chdir")
+    }
+    assert users == {"spvguard.api", "spvguard.scons", "spvguard.commands.main"}

@@ -10,10 +10,12 @@ from contextlib import suppress
 from functools import partial
 from importlib import import_module
 from importlib.machinery import ExtensionFileLoader
+from pathlib import Path
 from typing import Final, NoReturn
 
 from spvguard.commands import output
 from spvguard.model.errors import SetupError, nearest
+from spvguard.storage import paths
 from spvguard.validation import memory
 from spvguard.version import __version__
 
@@ -52,7 +54,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 def guarded(command: Callable[[], int]) -> int:
     """Runs a command, and turns any exception into a message and an exit code."""
     try:
-        return command()
+        with paths.based_at(Path.cwd()):
+            return command()
     except SetupError as problem:
         output.complain(str(problem))
     except KeyboardInterrupt:

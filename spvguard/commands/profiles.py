@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 import json
 from collections.abc import Sequence
-from pathlib import Path
 
 from spvguard.commands import output
 from spvguard.config.devices import definitions
@@ -30,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     project = Project(Overrides(config=paths.absolute(args.config) if args.config else None))
-    stack = project.folder(Path.cwd()).stack
+    stack = project.folder(paths.base()).stack
     defined = definitions(stack.outline)
     wanted = [args.name] if args.name else [*defined, *built_in_names()]
     devices = project.devices(stack, wanted, project.flags)

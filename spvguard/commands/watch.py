@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import argparse
 import multiprocessing
-import os
 import sys
 from importlib import import_module
-from pathlib import Path
 from typing import Final
 
 from spvguard import report as formats
@@ -33,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    outputs, home = check.begin(args), Path.cwd()
+    outputs = check.begin(args)
     folders = path_lists.expand(args.paths or ["."], WorkingTree())
     watch = Watch(arguments.overrides(args), folders, args.shard and parse_shard(args.shard))
     scheduler = arguments.scheduler(args)
@@ -51,9 +49,7 @@ def run(args: argparse.Namespace) -> int:
                 if update:
                     show(update)
                 update = None
-                if events.wait(watch.concerns) or watch.has_changed_out_of_sight():
-                    # The working directory may be the folder that was deleted or made again.
-                    os.chdir(next(filter(os.path.isdir, (home, *home.parents))))
+                if events.wait(watch.concerns) or watch.has_external_change():
                     update = watch.refresh(scheduler)
 
 

@@ -1,4 +1,4 @@
-"""A file's place is where it counts as lying, for every path in configs and baselines.
+"""A file's place is its path in the source tree, which is used in configs and baselines.
 
 That is its own path, except for a generated file under --config-from and --build-dir.
 """
@@ -27,7 +27,7 @@ class Places:
         return paths.spelled_like(self._config, folder) if self._config else folder
 
     def is_generated(self, file: Path) -> bool:
-        """Whether only --config-from and --build-dir lead from its place to it."""
+        """Whether it is in the build tree."""
         return self._snapshot.real(self.of_folder(file.parent)) != self._snapshot.real(file.parent)
 
     def locations(self, place: Path) -> list[Path]:

@@ -18,6 +18,7 @@ from spvguard.model.device import Device
 from spvguard.model.errors import naming
 from spvguard.model.settings import Settings
 from spvguard.model.sources import Compilation, SourceTable
+from spvguard.storage import paths
 from spvguard.storage.dependencies import Dependencies
 from spvguard.storage.snapshot import Remembered, Snapshot
 from spvguard.storage.working_tree import WorkingTree
@@ -31,7 +32,7 @@ BASELINE_NAME: Final = "spvguard-baseline.json"
 class Folder(NamedTuple):
     """What all files of a folder have in common."""
 
-    #: Where it counts as lying; see `places`.
+    #: Its path in the source tree; see `places`.
     place: Path
     stack: LayerStack
     #: The top of the project that it belongs to.
@@ -158,7 +159,7 @@ class Project:
         if chain.configs:
             home = chain.configs[0].top.folder
         else:
-            home = chain.root or self.places.source or Path.cwd()
+            home = chain.root or self.places.source or paths.base()
         baseline = None if self.overrides.isolated else self._baseline_in(home)
         return Folder(place, self._stack_at(place), chain.root or home, baseline)
 

@@ -31,7 +31,7 @@ class RepositoryPaths:
 
 
 def _real(name: str) -> Path:
-    return paths.absolute(os.path.realpath(name))
+    return paths.absolute(paths.real(name))
 
 
 def _root_above(folder: Path) -> Path | None:

@@ -67,7 +67,7 @@ def source_file(file: FileReport, source: SourcePosition) -> Path | None:
     snapshot = file.snapshot
     if not (snapshot and file.root) or "\0" in source.path or source.path.startswith("//"):
         return None
-    for folder in (Path.cwd(), paths.absolute(file.path).parent, file.root):
+    for folder in (paths.base(), paths.absolute(file.path).parent, file.root):
         path = paths.absolute(folder / source.path)
         real = snapshot.real(path)
         if _is_shader_source(real, snapshot.real(file.root)) and snapshot.is_file(real):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
+from typing import TYPE_CHECKING
 
 from spvguard.config.project import Job, Project
 from spvguard.inputs.kind import NamedModule, Unit
@@ -11,6 +12,9 @@ from spvguard.model.diagnostic import Diagnostic
 from spvguard.model.settings import Settings
 from spvguard.runs.loader import joined
 from spvguard.runs.work.tasks import Task, TaskFailure, Work, WorkItem, is_complete
+
+if TYPE_CHECKING:
+    from spvguard.runs.pipelines.from_input import InputPipelines
 
 
 class ModuleChecks:
@@ -21,13 +25,22 @@ class ModuleChecks:
         self._job = job
         self._parts: list[Unit] = []
         self._results: list[list[Diagnostic] | TaskFailure] = []
+        self._pipelines: InputPipelines | None = None
         self.modules: list[NamedModule] = []
 
     def requests(self, unit: Unit) -> Iterator[WorkItem]:
         """For one more part of the file."""
         self._parts.append(Unit(diagnostics=unit.diagnostics))
+        of_stages = {}
+        if unit.pipelines:
+            from spvguard.runs.pipelines.from_input import InputPipelines
+
+            self._pipelines = self._pipelines or InputPipelines(self._project, self._job)
+            of_stages = self._pipelines.module_settings(unit)
+            yield from self._pipelines.requests(unit)
         for module in unit.modules:
-            settings = self._project.module_job(self._job, module.name).settings
+            job = self._project.module_job(self._job, module.name)
+            settings = of_stages.get(module.name, job.settings)
             name = f"{self._job.name}#{module.name}" if module.name else self._job.name
             task = partial(_task, name, module.content, settings)
             work = Work(task, ("module", settings), [module.content], is_complete)
@@ -41,7 +54,7 @@ class ModuleChecks:
         for module, result in zip(self.modules, self._results, strict=True):
             diagnostics = [result.diagnostic()] if isinstance(result, TaskFailure) else result
             found += map(module.locate, diagnostics)
-        return found
+        return found + self._pipelines.diagnostics(found) if self._pipelines else found
 
     def _receive(self, position: int, result: list[Diagnostic] | TaskFailure) -> None:
         self._results[position] = result

@@ -129,7 +129,7 @@ class Run:
         """Adds to `findings`, and gives the partners that have faults."""
         if self.project.pipelines is None:
             return []
-        from spvguard.runs.pipeline_checks import PipelineChecks
+        from spvguard.runs.pipelines.from_config import PipelineChecks
 
         checks = PipelineChecks(self.project, self.project.pipelines, self._loader, self._scheduler)
         outcome = checks.run(jobs)

@@ -22,19 +22,19 @@ class GitError(SetupError):
 class Repository:
     def __init__(self) -> None:
         """Raises GitError outside a repository."""
-        self.top = Path.cwd()
+        self.top = paths.base()
         # For the programs that git starts; see `_git_program`.
         self._variables = {**os.environ, "NoDefaultCurrentDirectoryInExePath": "1"}
         # Git takes these from the working directory, but GIT_INDEX_FILE from the top.
         for name in ("GIT_DIR", "GIT_WORK_TREE"):
             if os.environ.get(name):
-                self._variables[name] = os.path.abspath(os.environ[name])
+                self._variables[name] = os.path.normpath(self.top / os.environ[name])
         self._drop_needless_git_dir()
         done = self.run("rev-parse", "--show-cdup")
         if done.returncode:
             raise GitError(f"this needs a git repository, and git said: {complaint(done)}")
         up = done.stdout.decode().strip()
-        self.top = WorkingTree().real(paths.absolute(os.path.abspath(self.top / up)))
+        self.top = WorkingTree().real(paths.absolute(os.path.normpath(self.top / up)))
 
     def _drop_needless_git_dir(self) -> None:
         """Hooks of a linked worktree get GIT_DIR, which makes any folder look like the top."""

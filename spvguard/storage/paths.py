@@ -5,10 +5,27 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
+from typing import Final
 
-_in_full = False
+_BASE: Final[ContextVar[os.PathLike[str]]] = ContextVar("base")
+_IN_FULL: Final = ContextVar("in_full", default=False)
+
+
+@contextmanager
+def based_at(folder: os.PathLike[str]) -> Iterator[None]:
+    """Sets where relative paths start. Each entry point does; there is no default."""
+    token = _BASE.set(folder)
+    try:
+        yield
+    finally:
+        _BASE.reset(token)
+
+
+def base() -> Path:
+    return Path(_BASE.get())
 
 
 def absolute(path: str | os.PathLike[str]) -> Path:
@@ -21,6 +38,11 @@ def absolute(path: str | os.PathLike[str]) -> Path:
         return Path(folder)
     parent = _folder_on_disk(folder)
     return parent / _name_on_disk(str(parent), name)
+
+
+def real(path: str | os.PathLike[str]) -> str:
+    """With the links on disk resolved."""
+    return os.path.realpath(base() / path)
 
 
 def forget_spellings() -> None:
@@ -36,12 +58,14 @@ def folded(name: str) -> str:
 
 def _normalized(path: str) -> str:
     """Absolute and without `..`. POSIX follows a link in front of `..` before it goes up."""
+    if not os.path.isabs(path):
+        path = os.path.join(_BASE.get(), path)
     if os.name == "nt":
         path = without_device_prefix(os.path.abspath(path))
         return path[0].upper() + path[1:]
     if ".." not in path:
         return os.path.abspath(path)
-    whole = Path.cwd() / path
+    whole = Path(path)
     found = Path(whole.anchor)
     for part in whole.parts[1:]:
         if part != "..":
@@ -102,19 +126,18 @@ def spelled_like(model: Path, folder: Path) -> Path:
 
 
 def display(path: Path) -> str:
-    """Relative to the working directory if it lies below it, else absolute."""
-    if _in_full:
+    """Relative to the base if it lies below it, else absolute."""
+    if _IN_FULL.get():
         return path.as_posix()
-    here = Path.cwd()
+    here = base()
     return (path.relative_to(here) if path.is_relative_to(here) else path).as_posix()
 
 
 @contextmanager
 def displayed_in_full(is_wanted: bool) -> Iterator[None]:
     """Makes `display` give absolute paths, for readers that do not know the working directory."""
-    global _in_full
-    _in_full = is_wanted
+    token = _IN_FULL.set(is_wanted)
     try:
         yield
     finally:
-        _in_full = False
+        _IN_FULL.reset(token)

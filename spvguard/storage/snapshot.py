@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping
+from itertools import pairwise
 from pathlib import Path
 from typing import Final, Generic, TypeVar
 
@@ -36,20 +37,29 @@ class Snapshot(ABC):
         #: The reads behind all that `Remembered` holds.
         self.remembered = Dependencies()
         self._recordings = [self.dependencies]
-        self._laid_over: dict[str, bytes] = {}
+        #: Text that replaces a file, by the file's real path.
+        self.overlay: dict[str, bytes] = {}
+        #: The listings that lead to those files, since they need not be on disk.
+        self._overlay_names: dict[str, dict[str, bool]] = {}
         self._links_followed = 0
         self._folders = Remembered(self, self._resolve)
 
-    def lay_over(self, path: Path, data: bytes) -> None:
-        """Let a stream, such as standard input, stand in for the file at this path."""
-        self._laid_over[str(path)] = data
+    def lay_over(self, path: Path, data: bytes | None) -> None:
+        """Replaces a file with unsaved text or standard input. None uncovers the file again."""
+        real = self.real(path)
+        had_text = self.overlay.pop(str(real), None) is not None
+        if data is not None:
+            self.overlay[str(real)] = data
+        if had_text != (data is not None):
+            self._folders = Remembered(self, self._resolve)
+            self._overlay_names = {}
+            for file in map(Path, self.overlay):
+                for child, parent in pairwise((file, *file.parents)):
+                    self._overlay_names.setdefault(str(parent), {})[child.name] = child != file
 
     def read(self, path: Path, largest: int) -> bytes:
         """Raises ReadError."""
         name = str(path)
-        if name in self._laid_over:
-            check_size(len(self._laid_over[name]), largest)
-            return self._laid_over[name]
         real, kind = self._resolve(name)
         if kind == ABSENT:
             if self._entry(real)[1] == LINK:
@@ -59,6 +69,10 @@ class Snapshot(ABC):
         if kind != FILE:
             what = "a folder" if kind == FOLDER else "a pipe or a device"
             raise ReadError(f"this is {what}, not a file")
+        if (data := self.overlay.get(real)) is not None:
+            self._record(CONTENT, real)
+            check_size(len(data), largest)
+            return data
         self._record_content(real)
         return self._content(real, largest)
 
@@ -74,14 +88,14 @@ class Snapshot(ABC):
 
     def exists(self, path: Path) -> bool:
         """True for a link that points at nothing, too."""
-        return str(path) in self._laid_over or self._entry(str(path))[1] != ABSENT
+        return self._entry(str(path))[1] != ABSENT
 
     def has(self, folder: Path, name: str) -> bool:
         """`exists(folder / name)`, at half the cost. The look-up asks it of every folder."""
         return self._entry_in(str(folder), name)[1] != ABSENT
 
     def is_file(self, path: Path) -> bool:
-        return str(path) in self._laid_over or self._resolve(str(path))[1] == FILE
+        return self._resolve(str(path))[1] == FILE
 
     def is_folder(self, path: Path) -> bool:
         return self._resolve(str(path))[1] == FOLDER
@@ -109,7 +123,9 @@ class Snapshot(ABC):
         if kind != FOLDER:
             return {}
         self._record(LISTING, real)
-        return self._names(real)
+        if (unsaved := self._overlay_names.get(real)) is None:
+            return self._names(real)
+        return {**(self._names(real) if self._kind(real) == FOLDER else {}), **unsaved}
 
     def prefetch(self, files: Iterable[Path]) -> None:  # noqa: B027
         """Announces reads, for a snapshot that is much faster at fetching many files at once."""
@@ -159,6 +175,10 @@ class Snapshot(ABC):
             return (folder if name == os.curdir else os.path.dirname(folder)), FOLDER
         real = os.path.join(folder, name)
         kind = self._kind(real)
+        if real in self.overlay:
+            kind = FILE
+        elif kind == ABSENT and real in self._overlay_names:
+            kind = FOLDER
         self._record(kind if kind in (ABSENT, LINK) else FOUND, real)
         return real, kind
 
@@ -192,11 +212,11 @@ class _Recording:
 
 
 class Remembered(Generic[_Key, _Value]):
-    """A function of the files that runs once for each key, yet records its reads on every call."""
+    """A function of the files that is cached by its key, and replays its reads on every call."""
 
-    def __init__(self, snapshot: Snapshot, work_out: Callable[[_Key], _Value]) -> None:
+    def __init__(self, snapshot: Snapshot, compute: Callable[[_Key], _Value]) -> None:
         self._snapshot = snapshot
-        self._work_out = work_out
+        self._compute = compute
         self._known: dict[_Key, tuple[_Value, Dependencies]] = {}
 
     def __call__(self, key: _Key) -> _Value:
@@ -205,12 +225,12 @@ class Remembered(Generic[_Key, _Value]):
             return known[0]
         with self._snapshot.recording() as dependencies:
             self._snapshot.remembered.parts.append(dependencies)
-            value = self._work_out(key)
+            value = self._compute(key)
         self._known[key] = value, dependencies
         return value
 
     def values(self) -> list[_Value]:
-        """All that has been worked out so far."""
+        """All cached results."""
         return [value for value, _ in self._known.values()]
 
 

@@ -7,6 +7,7 @@ import stat
 import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import Final
 
 from spvguard.storage import paths
@@ -39,10 +40,26 @@ class WorkingTree(Snapshot):
         #: The hash of each content that was too young for its signature to be trusted.
         self._young: dict[Read, int] = {}
         self._listings: dict[str, Mapping[str, bool]] = {}
+        self._edited: set[Read] = set()
+
+    def edit(self, path: Path, text: bytes | None) -> None:
+        """`lay_over` between runs: `changes` reports it like a change on disk."""
+        real = self.real(path)
+        if (before := self.overlay.get(str(real))) == text:
+            return
+        self.lay_over(path, text)
+        self._edited.add((CONTENT, str(real)))
+        if before is None or text is None:
+            for entry in (real, *real.parents):
+                if kind_on_disk(str(entry)) != ABSENT:
+                    break
+                self._edited |= {(FOUND, str(entry)), (ABSENT, str(entry))}
+                self._edited.add((LISTING, str(entry.parent)))
 
     def changes(self, among: Iterable[Read] | None = None) -> Changes:
-        """The reads, by default of all so far, that the disk would now answer differently."""
-        return Changes(filter(self._has_changed, list(self.answers if among is None else among)))
+        """The reads, by default of all so far, that would now give another answer."""
+        reads = [*self.answers, *self._edited] if among is None else among
+        return Changes(read for read in reads if read in self._edited or self._has_changed(read))
 
     def new_or_lost_names(self, folder: str) -> set[str]:
         """How a folder differs from its first listing."""
@@ -51,6 +68,7 @@ class WorkingTree(Snapshot):
 
     def forget(self, changes: Changes) -> None:
         """Take the next answer to each of these reads as the one to compare with."""
+        self._edited -= changes.reads
         for read in changes.reads:
             self.answers.pop(read, None)
             self._young.pop(read, None)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Final, NamedTuple
 
 from spvguard.inputs.compilers.compiler import Compiler
+from spvguard.storage import paths
 
 #: Windows runs a .bat or .cmd file through its shell, which would interpret the arguments.
 _SUFFIX: Final = ".exe" if os.name == "nt" else ""
@@ -29,7 +30,7 @@ class Programs:
 
     def __init__(self, root: Path) -> None:
         self._root = root
-        self._working_directory = os.getcwd()
+        self._working_directory = str(paths.base())
 
     def find(self, compilers: Sequence[Compiler]) -> Program | None:
         """The program of the first compiler that is installed outside the project."""

@@ -128,8 +128,8 @@ class Baselines:
         places, found = self._project.places, {}
         for baseline in self.at.values() if walked else ():
             present = {baseline.key(job.place) for job in jobs} if baseline.entries else set()
-            out_of_sight = set() if places.source else baseline.generated
-            for key in sorted(baseline.entries.keys() - present - out_of_sight):
+            unseen = set() if places.source else baseline.generated
+            for key in sorted(baseline.entries.keys() - present - unseen):
                 place = Path(os.path.normpath(baseline.path.parent / key))
                 is_walked = any(place.is_relative_to(folder.place) for folder in folders)
                 if is_walked and not any(map(self._exists, places.locations(place))):

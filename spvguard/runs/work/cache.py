@@ -13,6 +13,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Final
 
+from spvguard.storage import paths
 from spvguard.version import __version__
 
 # Bounding each bucket bounds the whole at about 512 MiB, and no writer has to list all of it.
@@ -35,7 +36,7 @@ class Cache:
     """Results are made of plain values, built-in containers, and spvguard's tuples and structs."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder = os.path.abspath(folder / "results")
+        self._folder = str(paths.base() / folder / "results")
         self._code = f"{__version__} {_installed_files()}".encode()
         self._digests: dict[int, tuple[object, bytes]] = {}
 

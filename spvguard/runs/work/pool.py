@@ -13,6 +13,7 @@ import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import chain, islice
+from multiprocessing import spawn
 from multiprocessing.connection import wait
 from typing import Any, Final, TypeVar
 
@@ -29,6 +30,13 @@ _Pipe = Any
 
 #: Windows waits for at most 63 pipes at a time.
 MOST_WORKERS: Final = 60 if sys.platform == "win32" else sys.maxsize
+
+
+def can_start() -> bool:
+    """A spawned process needs a working directory, and a watcher may outlive its own."""
+    with suppress(FileNotFoundError):
+        return bool(spawn.get_preparation_data("worker"))
+    return False
 
 
 def run_batches(

@@ -99,9 +99,10 @@ class Scheduler:
             for batch in chain(first, batches)
         )
         if self.workers > 1 and len(first) == _BATCHES_FOR_WORKERS:
-            from spvguard.runs.work.pool import run_batches
+            from spvguard.runs.work.pool import can_start, run_batches
 
-            return run_batches(ready, self.workers)
+            if can_start():
+                return run_batches(ready, self.workers)
         return ((batch, tasks.run_batch(batch_tasks)) for batch, batch_tasks in ready)
 
 

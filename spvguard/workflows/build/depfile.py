@@ -40,7 +40,7 @@ class Depfile:
         """Raises SetupError for a name that cannot be written."""
         files, listed, parents = set(), set(), set()
         for what, path in set(reads):
-            if what == CONTENT:
+            if what == CONTENT and path not in project.snapshot.overlay:
                 files.add(path)
             elif what == LISTING:
                 listed.add(path)

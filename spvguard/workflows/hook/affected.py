@@ -31,7 +31,7 @@ def _only_modules(project: Project, commit: Commit) -> dict[Path, Job]:
 
     Such a module is read only by its own check, which covers its pipelines, and through links.
     """
-    snapshot, top = commit.snapshot, commit.snapshot.spelled(Path.cwd())
+    snapshot, top = commit.snapshot, commit.snapshot.spelled(paths.base())
     for path, status in commit.changed.items():
         is_module = path.name.lower().endswith(MODULE_SUFFIXES) and path.is_relative_to(top)
         is_module = is_module and not snapshot.is_folder(path)
@@ -84,7 +84,7 @@ def _changed_by_both_sides(
 
 
 def _all_jobs(project: Project, commit: Commit, changes: Changes) -> list[Job]:
-    top = project.snapshot.spelled(Path.cwd())
+    top = project.snapshot.spelled(paths.base())
     present = [path for path, status in commit.changed.items() if status != "D"]
     jobs = {}
     for each in walk(project, ".", top):

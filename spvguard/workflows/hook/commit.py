@@ -122,7 +122,7 @@ def _heeded(changed: Mapping[Path, str], named: set[Path]) -> dict[Path, str]:
 
 def _nameable(changed: Iterable[Path]) -> set[Path]:
     """pre-commit names only files that are on disk. prek may run in one folder of a workspace."""
-    here = paths.absolute(os.path.realpath(os.curdir))
+    here = paths.absolute(paths.real("."))
     below = (path for path in changed if path.is_relative_to(here))
     return {path for path in below if os.path.isfile(path) or os.path.islink(path)}
 

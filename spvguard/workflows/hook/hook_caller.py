@@ -8,7 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Final
 
-_WITHOUT_NAMES: Final = rb"(?s)spvguard(?:(?!\bid:).){0,2000}?pass_filenames:\s*false"
+from spvguard.storage import paths
+
 _WORKING_TREE_OPTION: Final = rb"\0(?:--files|--all|--directory|-v?a)"
 
 
@@ -33,10 +34,27 @@ def is_pre_commit() -> bool:
 
 def passes_names() -> bool:
     """If so, an empty list says that the caller has excluded all files."""
+    if not is_pre_commit():
+        return False
     with suppress(OSError):
-        if re.search(_WITHOUT_NAMES, Path(".pre-commit-config.yaml").read_bytes()):
-            return False
-    return is_pre_commit()
+        config = (paths.base() / ".pre-commit-config.yaml").read_bytes()
+        # Importing the parser would slow every commit, and few configs have this key.
+        if b"pass_filenames" in config:
+            return not _turns_names_off(config)
+    return True
+
+
+def _turns_names_off(config: bytes) -> bool:
+    import yaml
+
+    with suppress(yaml.YAMLError, KeyError, TypeError, AttributeError):
+        return any(
+            hook.get("pass_filenames") is False
+            and "spvguard" in f"{hook['id']} {hook.get('entry')}"
+            for repository in yaml.safe_load(config)["repos"]
+            for hook in repository["hooks"]
+        )
+    return False
 
 
 def has_asked_for_working_tree() -> bool:

@@ -34,7 +34,7 @@ def traces_of(
     keys = _keys(jobs, commit, tree) if cache and isinstance(tree, GitTree) else {}
     if not (cache and keys):
         return loader.trace(jobs, commit.changed)
-    entry = cache.key(["mentions"], [str(Path.cwd())])
+    entry = cache.key(["mentions"], [str(paths.base())])
     known: dict[str, frozenset[str]] = cache.get(entry) or {}
     changed = {paths.folded(path.name) for path in (*commit.changed, *tree.links())}
     idle = {path for path, key in keys.items() if key in known and known[key].isdisjoint(changed)}

@@ -52,14 +52,16 @@ class Watch:
                 raise SetupError(f"{name}: {cause}")
         self._shard = shard
         self._has_walked = False
+        #: The jobs that a cancelled refresh has left unchecked.
+        self._due: set[Path] = set()
         self._broken: list[BrokenFolder] = []
         self._last: dict[Path, _LastCheck] = {}
         #: Of jobs and their partners, the latest last. One outlives a broken config, so that the
         #: watcher can tell later whether it is fixed.
         self._verdicts: dict[Path, FileReport] = {}
-        self._out_of_sight: list[Read] = []
+        self._external: list[Read] = []
         #: Folded, since an include or a config may name a file in another letter case.
-        self._looked_at: set[str] = set()
+        self._read_paths: set[str] = set()
         self._listed: set[str] = set()
 
     @property
@@ -80,29 +82,32 @@ class Watch:
     def concerns(self, real: Path, is_new_or_lost: bool) -> bool:
         """Whether an event can matter. The path has no links among its folders."""
         is_listed = paths.folded(str(real.parent)) in self._listed
-        return paths.folded(str(real)) in self._looked_at or (is_new_or_lost and is_listed)
+        return paths.folded(str(real)) in self._read_paths or (is_new_or_lost and is_listed)
 
-    def has_changed_out_of_sight(self) -> bool:
-        """No event tells of the few files outside the folders."""
-        return bool(self.snapshot.changes(self._out_of_sight).reads)
+    def has_external_change(self) -> bool:
+        """Polls the dependencies outside the watched folders."""
+        return bool(self.snapshot.changes(self._external).reads)
 
     def refresh(self, scheduler: Scheduler) -> Update | None:
-        """Catch up with the files. None says that nothing came of it."""
+        """Checks what has changed. None if there is nothing to report. Raises Cancelled."""
         is_first, problems, before = not self._has_walked, self.problems, self._verdicts.copy()
         changes = self.snapshot.changes()
-        if not (changes.reads or is_first):
+        if not (changes.reads or is_first or self._due):
             return None
         self.snapshot.forget(changes)
         only_contents = all(what == CONTENT for what, _ in changes.reads)
         if is_first or not only_contents or changes.affect(self.snapshot.remembered):
             self._walk()
-        checked = self._check(scheduler, self._affected(changes), is_first)
-        gone, mended = self._drop_verdicts()
-        self._note_what_is_read()
-        if not (is_first or checked.files or gone or mended or self.problems != problems):
+        self._due.update(job.path for job in self._affected(changes))
+        due = [job for path, job in self.jobs.items() if path in self._due]
+        checked = self._check(scheduler, due, is_first)
+        self._due.clear()
+        gone, repaired = self._drop_verdicts()
+        self._index_reads()
+        if not (is_first or checked.files or gone or repaired or self.problems != problems):
             return None
         failed = {each.path for each in before.values() if each.errors}
-        passing = mended + [file.path for file in checked.files if not file.errors]
+        passing = repaired + [file.path for file in checked.files if not file.errors]
         new_problems = [problem for problem in self.problems if problem not in problems]
         return Update(checked, [name for name in passing if name in failed], gone, new_problems)
 
@@ -157,20 +162,20 @@ class Watch:
         """The names of the jobs that are gone, and of the partners that have no fault left."""
         blamed = set[Path]().union(*[last.faulty_partners for last in self._last.values()])
         gone: list[str] = []
-        mended: list[str] = []
+        repaired: list[str] = []
         for path in self._verdicts.keys() - self.jobs.keys() - blamed:
             if not any(path.is_relative_to(each.path) for each in self._broken):
                 is_watched = any(map(path.is_relative_to, self.tops))
-                (gone if is_watched or not path.exists() else mended).append(
+                (gone if is_watched or not path.exists() else repaired).append(
                     self._verdicts.pop(path).path
                 )
-        return sorted(gone), sorted(mended)
+        return sorted(gone), sorted(repaired)
 
-    def _note_what_is_read(self) -> None:
+    def _index_reads(self) -> None:
         watched = tuple(os.path.join(os.path.realpath(top), "") for top in self.tops)
-        self._looked_at = {paths.folded(path) for _, path in self.snapshot.answers}
+        self._read_paths = {paths.folded(path) for _, path in self.snapshot.answers}
         self._listed = {paths.folded(p) for what, p in self.snapshot.answers if what == LISTING}
-        self._out_of_sight = [
+        self._external = [
             (what, path)
             for what, path in self.snapshot.answers
             if not (path + os.sep).startswith(watched)

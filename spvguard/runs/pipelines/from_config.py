@@ -1,4 +1,4 @@
-"""The work of checking the pipelines that some files are stages of."""
+"""The work of checking the [[pipeline]] tables that some files are stages of."""
 
 from __future__ import annotations
 
@@ -11,28 +11,23 @@ from typing import NamedTuple
 from spvguard.config.pipeline_finder import PipelineFinder
 from spvguard.config.pipeline_table import Instance
 from spvguard.config.project import Job, Project
-from spvguard.engine import input_rules
 from spvguard.engine.wording import either
-from spvguard.inputs.kind import NamedModule
 from spvguard.model.application import Pipeline
-from spvguard.model.diagnostic import Diagnostic, Excerpt, Related
+from spvguard.model.diagnostic import Diagnostic, Related
 from spvguard.model.errors import SetupError
-from spvguard.rules.pipeline.stages import MISSING
 from spvguard.runs.loader import Loader
-from spvguard.runs.stage_modules import module_choices
+from spvguard.runs.pipelines.linking import (
+    LinkResult,
+    Unlinkable,
+    distinct_faults,
+    link,
+    missing_stage,
+)
+from spvguard.runs.pipelines.stage_modules import module_choices
 from spvguard.runs.work.scheduler import Scheduler
-from spvguard.runs.work.tasks import TaskFailure, Work, WorkItem
+from spvguard.runs.work.tasks import TaskFailure, WorkItem
 from spvguard.storage import paths
 from spvguard.storage.dependencies import Dependencies
-from spvguard.validation.pipeline import FileDiagnostic, StageError, StageModule, check_pipelines
-from spvguard.validation.specializer import merged
-
-
-class _Unlinkable(NamedTuple):
-    """A stage that is no module with an entry point."""
-
-    stage: str
-    cause: str
 
 
 class _Group:
@@ -49,6 +44,16 @@ class _Group:
         #: The message of the SetupError that stopped the check, if any.
         self.problem = ""
         self.notices: list[str] = []
+
+    def receive(self, places: dict[str, Path], result: LinkResult) -> None:
+        if isinstance(result, Unlinkable):
+            self.unlinkable[places[result.stage]] = result.cause
+        elif not isinstance(result, TaskFailure):
+            self.faults += [(job.place, fault) for job, fault in result]
+        elif result.rule:
+            self.faults.append((self.places[-1], result.diagnostic()))
+        else:
+            self.problem = result.message
 
 
 class _StageGroups(NamedTuple):
@@ -103,7 +108,7 @@ class PipelineChecks:
                     faults.setdefault(self._jobs[place].path, []).append(fault)
         unlinked = [group for group in self._groups.values() if group.unlinkable]
         outcome = PipelineOutcome(
-            faults={path: _merged(found) for path, found in faults.items()},
+            faults={path: distinct_faults(found) for path, found in faults.items()},
             partners=[self._jobs[place] for place in partners],
             notices=sorted(notices),
             dependencies={},
@@ -213,7 +218,8 @@ class PipelineChecks:
         pipelines = [self._declared(instance) for instance in group.instances]
         for chosen_pipelines, chosen in module_choices(pipelines, modules):
             stages = {key: (jobs[file], module) for key, (file, module) in chosen.items()}
-            yield self._link(group, chosen_pipelines, stages)
+            places = {key: job.place for key, (job, _) in stages.items()}
+            yield link(self._project, chosen_pipelines, stages, partial(group.receive, places))
 
     def _declared(self, instance: Instance) -> Pipeline:
         table, jobs = instance.table, [self._jobs[place] for place in instance.places]
@@ -221,51 +227,6 @@ class PipelineChecks:
         if table.profiles is not None:
             profiles = self._project.devices(stack, table.profiles, table.layer)
         return instance.declared([job.name for job in jobs], profiles, table.layout_in(stack))
-
-    def _link(
-        self, group: _Group, pipelines: list[Pipeline], stages: dict[str, tuple[Job, NamedModule]]
-    ) -> WorkItem:
-        jobs = {
-            key: self._project.module_job(job, each.name) for key, (job, each) in stages.items()
-        }
-        settings = {key: job.settings for key, job in jobs.items()}
-        # The application loads the pipeline only where it would load every one of its stages.
-        if assumed := [name for job in jobs.values() for name in job.assumed]:
-            from spvguard.device.assumptions import all_assuming
-
-            settings = {
-                key: each._replace(profiles=all_assuming(each.profiles, assumed))
-                for key, each in settings.items()
-            }
-            pipelines = [
-                pipeline._replace(profiles=all_assuming(pipeline.profiles, assumed))
-                if pipeline.profiles
-                else pipeline
-                for pipeline in pipelines
-            ]
-        modules = {key: StageModule(stages[key][1].content, settings[key]) for key in stages}
-        bare = {key: module._replace(content=b"") for key, (_, module) in stages.items()}
-
-        def receive(result: list[FileDiagnostic] | _Unlinkable | TaskFailure) -> None:
-            if isinstance(result, _Unlinkable):
-                group.unlinkable[jobs[result.stage].place] = result.cause
-            elif not isinstance(result, TaskFailure):
-                for key, fault in result:
-                    related = [
-                        note._replace(path=jobs[note.path or key].name) for note in fault.related
-                    ]
-                    fault = bare[key].locate(fault._replace(related=related))
-                    group.faults.append((jobs[key].place, fault))
-            elif result.rule:
-                group.faults.append((group.places[-1], result.diagnostic()))
-            else:
-                group.problem = result.message
-
-        return Work(
-            lambda: partial(_check_or_explain, pipelines, modules),
-            ("pipeline", (list(modules), pipelines), *settings.values()),
-            [module.content for module in modules.values()],
-        ).then(receive)
 
     def _report_unlinkable(self, group: _Group, asked: dict[Path, Job]) -> Iterator[str]:
         """Reports each partner that cannot be linked: as a fault, or else as a yielded notice.
@@ -282,25 +243,6 @@ class PipelineChecks:
                 yield f"{origin}: not linked with {name}: {cause}"
             elif place not in asked and sound:
                 message = f"the stage {name} of its pipeline cannot be linked: {cause}"
-                fault = input_rules.failure(MISSING, message)._replace(
-                    related=[Related(f"it is named by {origin}", name)],
-                    excerpt=Excerpt(fix=MISSING.fix),
-                )
+                note = Related(f"it is named by {origin}", name)
+                fault = missing_stage(message)._replace(related=[note])
                 group.faults.append((sound[0], fault))
-
-
-def _check_or_explain(
-    pipelines: list[Pipeline], modules: dict[str, StageModule]
-) -> list[FileDiagnostic] | _Unlinkable:
-    try:
-        return check_pipelines(pipelines, modules)
-    except StageError as problem:
-        return _Unlinkable(problem.file, problem.cause)
-
-
-def _merged(faults: list[Diagnostic]) -> list[Diagnostic]:
-    """Merges repeated faults, in an order that does not depend on which worker finished first."""
-    by_module: dict[str, list[Diagnostic]] = {}
-    for fault in sorted(faults, key=lambda each: (each.module or "", each.message, each.profiles)):
-        by_module.setdefault(fault.module or "", []).append(fault)
-    return [each for found in by_module.values() for each in merged(found)]

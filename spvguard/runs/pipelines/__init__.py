@@ -1,0 +1,1 @@
+"""Checks pipelines. Only a run that has one imports this package."""
