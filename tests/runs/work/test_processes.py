@@ -98,8 +98,8 @@ def test_ctrl_c_is_quiet(enough_work):
 def test_a_file_that_vanishes_in_mid_run_is_exit_2(project):
     project({"a.spv": GOOD, "b.spv": GOOD})
     prelude = (
-        "import os\nfrom spvguard.runs.loader import Loader\nload = Loader.load\n"
-        "Loader.load = lambda it, j: (j.name == 'a.spv' and os.unlink('b.spv')) or load(it, j)"
+        "import os\nfrom spvguard.runs.loader import Loader\nload = Loader.stream\n"
+        "Loader.stream = lambda it, j: (j.name == 'a.spv' and os.unlink('b.spv')) or load(it, j)"
     )
     done = run_after(prelude)
     assert (done.returncode, done.stdout.count("b.spv")) == (2, 1)
