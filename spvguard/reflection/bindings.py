@@ -8,10 +8,11 @@ from typing import Final
 from spvguard.analysis.interface.descriptors import serving_types
 from spvguard.analysis.pointers import data_type
 from spvguard.analysis.types.arrays import lengths_of
+from spvguard.analysis.types.block_members import name_of
 from spvguard.analysis.types.images import image_of
 from spvguard.model.reflection import DescriptorBinding
 from spvguard.reflection.blocks import MemberBudget, layout_of
-from spvguard.reflection.naming import lengths, name_of, spelling
+from spvguard.reflection.naming import lengths, spelling
 from spvguard.spirv.enums import Decoration, Dim
 from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import Module

@@ -1,28 +1,15 @@
-"""The members of a block, flattened into the list that the application has to match."""
+"""The layout of a block, which the application has to match."""
 
 from __future__ import annotations
 
 import re
-from typing import Final, NamedTuple
+from typing import Final
 
-from spvguard.analysis.types.layout import (
-    STD430,
-    Layout,
-    is_block,
-    matrix_layout,
-    measures,
-    offset_of,
-    stride_of,
-)
+from spvguard.analysis.types.block_members import flatten, name_of
+from spvguard.analysis.types.layout import STD430, Layout, is_block, measures
 from spvguard.model.errors import SetupError
 from spvguard.model.reflection import DEEPEST_MEMBER, BlockLayout, BlockMember
-from spvguard.reflection.naming import (
-    array_levels,
-    lengths,
-    member_name,
-    name_of,
-    spelling,
-)
+from spvguard.reflection.naming import lengths, spelling
 from spvguard.spirv.enums import StorageClass
 from spvguard.spirv.instruction import Type
 from spvguard.spirv.module import Module
@@ -34,8 +21,6 @@ _MOST_MEMBERS: Final = 100_000
 _ADDED_TO_NAME: Final = re.compile(
     r"^type\.(\w+Buffer\.|PushConstant\.)?|_(std140|std430|natural)$|^(RW)?StructuredBuffer$"
 )
-#: Slang wraps an array or a matrix in such a struct, as a member that the author never wrote.
-_WRAPPERS: Final = ("_MatrixStorage_", "_Array_")
 
 
 class TooLargeError(SetupError):
@@ -56,16 +41,6 @@ class MemberBudget:
             raise TooLargeError(f"it nests structs more than {DEEPEST_MEMBER} deep")
 
 
-class _Enclosing(NamedTuple):
-    """Where a struct lies in its block."""
-
-    prefix: str = ""
-    offset: int = 0
-    #: How many arrays of structs, and how many structs, it is inside.
-    arrays: int = 0
-    structs: int = 0
-
-
 def layout_of(module: Module, struct: Type) -> BlockLayout:
     layout = module.fact_for(_layout, struct)
     module.fact(MemberBudget).spend(len(layout.members))
@@ -73,48 +48,26 @@ def layout_of(module: Module, struct: Type) -> BlockLayout:
 
 
 def _layout(module: Module, struct: Type) -> BlockLayout:
-    sizes = measures(module, Layout(STD430), at_defaults=True)
     members = []
-    pending = _members(module, struct, _Enclosing())
-    while pending:
-        parent, index, around = pending.pop()
-        type = parent.members[index]
-        inner = type.without_arrays
-        offset = around.offset + (offset_of(parent, index) or 0)
-        name = member_name(parent, index)
-        path = around.prefix + name if name else ""
-        if len(parent.members) == 1 and name_of(parent).startswith(_WRAPPERS):
-            name = path = around.prefix.removesuffix(".")
-        if not type.is_struct:
-            row_major, matrix_stride = matrix_layout(parent, index)
+    for member in flatten(module, struct):
+        module.fact(MemberBudget).spend(1, len(member.parents))
+        if not member.type.is_struct:
             members.append(
                 BlockMember(
-                    name=path,
-                    offset=offset,
-                    size=sizes.of_member(parent, index).size,
-                    type=spelling(module, type),
-                    array=lengths(module, type),
-                    array_strides=tuple(stride_of(level) or 0 for level in array_levels(type)),
-                    matrix_stride=matrix_stride if inner.is_matrix else None,
-                    row_major=row_major and inner.is_matrix,
-                    depth=around.arrays,
+                    name=member.name,
+                    offset=member.offset,
+                    size=member.size,
+                    type=spelling(module, member.type),
+                    array=lengths(module, member.type),
+                    array_strides=member.array_strides,
+                    matrix_stride=member.matrix_stride,
+                    row_major=member.row_major,
+                    depth=sum(parent.type.is_array for parent in member.parents),
                 )
             )
-        if inner.is_struct:
-            prefix = f"{path}{'[]' if type.is_array else ''}." if name else around.prefix
-            within = _Enclosing(prefix, offset, around.arrays + type.is_array, around.structs + 1)
-            pending += _members(module, inner, within)
+    size = measures(module, Layout(STD430), at_defaults=True).of(struct).size
     name = _ADDED_TO_NAME.sub("", name_of(struct))
-    return BlockLayout(name=name, size=sizes.of(struct).size, members=tuple(members))
-
-
-def _members(
-    module: Module, struct: Type, around: _Enclosing
-) -> list[tuple[Type, int, _Enclosing]]:
-    """The members by descending offset, so that a stack pops them in memory order."""
-    module.fact(MemberBudget).spend(len(struct.members), around.structs)
-    order = sorted(range(len(struct.members)), key=lambda member: offset_of(struct, member) or 0)
-    return [(struct, index, around) for index in reversed(order)]
+    return BlockLayout(name=name, size=size, members=tuple(members))
 
 
 def buffer_references(module: Module) -> tuple[BlockLayout, ...]:

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 
 from spvguard.analysis.constants.folding import ConstantFolder
 from spvguard.analysis.constants.spec_ids import constants_by_spec_id
+from spvguard.analysis.types.block_members import name_of
 from spvguard.model.reflection import ConstantValue, SpecializationConstant
-from spvguard.reflection.naming import name_of
 from spvguard.spirv import opcodes
 from spvguard.spirv.instruction import Instruction, Type
 from spvguard.spirv.module import Module

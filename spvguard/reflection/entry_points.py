@@ -8,10 +8,11 @@ from spvguard.analysis.constants.folding import default_value
 from spvguard.analysis.interface.interfaces import interface_of
 from spvguard.analysis.interface.workgroups import footprint, size_declarations, workgroup_size
 from spvguard.analysis.pointers import data_type, used_globals
+from spvguard.analysis.types.block_members import name_of
 from spvguard.model.reflection import BlockLayout, InspectedEntryPoint, KernelArgument
 from spvguard.reflection.bindings import descriptors_among
 from spvguard.reflection.blocks import layout_of
-from spvguard.reflection.naming import name_of, spelling
+from spvguard.reflection.naming import spelling
 from spvguard.reflection.stage_variables import stage_variables
 from spvguard.spirv import modes, stages
 from spvguard.spirv.enums import Decoration, StorageClass

@@ -7,9 +7,10 @@ from collections.abc import Iterable, Iterator
 from typing import Final, NamedTuple
 
 from spvguard.analysis.interface.interfaces import InterfaceVariable, location_counts
+from spvguard.analysis.types.block_members import member_name, name_of
 from spvguard.model.reflection import StageVariable
 from spvguard.reflection.blocks import MemberBudget
-from spvguard.reflection.naming import lengths, member_name, name_of, spelling
+from spvguard.reflection.naming import lengths, spelling
 from spvguard.spirv import grammar
 from spvguard.spirv.enums import Decoration
 from spvguard.spirv.instruction import Annotation, Type

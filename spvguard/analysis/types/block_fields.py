@@ -1,19 +1,14 @@
-"""The members of a buffer or push-constant block, flattened so that two blocks can be compared."""
+"""The bytes that a stage reads through a block, for comparison with another stage's block."""
 
 from __future__ import annotations
 
+from itertools import islice
 from typing import Final, NamedTuple
 
 from spvguard.analysis.accesses import accesses
 from spvguard.analysis.pointers import data_type
-from spvguard.analysis.types.layout import (
-    STD430,
-    Layout,
-    matrix_layout,
-    measures,
-    offset_of,
-    stride_of,
-)
+from spvguard.analysis.types.block_members import array_levels, flatten
+from spvguard.analysis.types.layout import STD430, Layout, measures
 from spvguard.spirv.instruction import Instruction, Type
 from spvguard.spirv.module import EntryPoint, Module
 
@@ -48,58 +43,32 @@ class BlockField(NamedTuple):
 
 
 def fields_of(module: Module, entry: EntryPoint, variable: Instruction) -> list[BlockField]:
-    """In the order of their declarations."""
-    block = data_type(variable).without_arrays
+    """In memory order."""
     used = _used_members(module, entry, variable)
     sizes = measures(module, Layout(STD430), at_defaults=True)
-    found: list[BlockField] = []
-    whole = BlockField("", block, 0, 0, (), False)
-    pending = [(whole, member) for member in reversed(range(len(block.members)))]
-    for _ in range(4 * _MOST_FIELDS):
-        if not pending or len(found) == _MOST_FIELDS:
-            break
-        outer, member = pending.pop()
-        struct = outer.type.without_arrays
-        type = struct.members[member]
-        offset = outer.offset + (offset_of(struct, member) or 0)
-        # A runtime array measures nothing, but has at least its first element.
-        size = sizes.of_member(struct, member).size or sizes.of(type.without_arrays).size
-        name = struct.member_names.get(member, "")
-        field = BlockField(
-            f"{outer.name}.{name}" if outer.name and name else name,
-            type,
-            offset,
-            offset + size,
-            outer.strides + _strides(struct, member),
-            outer.is_used or (outer is whole and (None in used or member in used)),
+    found = []
+    for member in islice(flatten(module, data_type(variable).without_arrays), 4 * _MOST_FIELDS):
+        element, path = member.type.without_arrays, (*member.parents, member)
+        if element.is_struct:
+            continue
+        strides = tuple(stride for part in path for stride in part.array_strides)
+        found.append(
+            BlockField(
+                member.name.replace("[]", ""),
+                member.type,
+                member.offset,
+                # A runtime array has size 0, but at least its first element can be read.
+                member.offset + (member.size or sizes.of(element).size),
+                (*strides, member.matrix_stride) if element.is_matrix else strides,
+                None in used or path[0].position in used,
+            )
         )
-        if type.without_arrays.is_struct:
-            count = min(len(type.without_arrays.members), _MOST_FIELDS)
-            pending += [(field, inner) for inner in reversed(range(count))]
-        else:
-            found.append(field)
-    return found
-
-
-def _array_levels(type: Type) -> list[Type]:
-    levels = []
-    while type.is_array:
-        levels.append(type)
-        type = type.element
-    return levels
-
-
-def _strides(struct: Type, member: int) -> tuple[int | None, ...]:
-    type = struct.members[member]
-    strides = tuple(map(stride_of, _array_levels(type)))
-    return (
-        (*strides, matrix_layout(struct, member)[1]) if type.without_arrays.is_matrix else strides
-    )
+    return found[:_MOST_FIELDS]
 
 
 def _used_members(module: Module, entry: EntryPoint, variable: Instruction) -> set[int | None]:
     """None stands for an access to the whole block."""
-    depth, functions = len(_array_levels(data_type(variable))), set(entry.functions)
+    depth, functions = len(array_levels(data_type(variable))), set(entry.functions)
     return {
         access.indices[depth].int_value if len(access.indices) > depth else None
         for access in accesses(module, variable)
