@@ -16,7 +16,7 @@ HOT_FILES = {
     "analysis/interface": "builtins interfaces",
     "analysis/types": "laid_out_types layout layout_faults nesting small_numbers",
     "analysis/dataflow": """conditions counters early_loads effects estimates evaluation frames
-        index_bounds initialization intervals lanes memory nodes paths ranges regions unset_reads
+        index_bounds initialization intervals lanes memory nodes paths regions unset_reads
         unset_sources uses values""",
     "engine": "context registry run_order signatures",
     "rules/core": """calls capabilities composites functions ids interface_lists type_declarations

@@ -12,6 +12,7 @@ from spvguard.analysis.dataflow.frames import Frame, Loop, block_of
 from spvguard.analysis.dataflow.nodes import Value
 from spvguard.analysis.dataflow.regions import OUTSIDE, Regions
 from spvguard.analysis.dataflow.values import ValueGraph
+from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import NO_TYPE, Instruction
 from spvguard.spirv.module import Module
@@ -19,6 +20,15 @@ from spvguard.spirv.module import Module
 #: `conjuncts` gives up after this many conditions.
 _MOST_CONJUNCTS: Final = 256
 _MOST_NEGATIONS: Final = 8
+#: For each comparison: whether it holds for the smaller operand first, and whether it is strict.
+ORDERINGS: Final = opcodes.expand(
+    {
+        "ULessThan SLessThan": (True, True),
+        "ULessThanEqual SLessThanEqual": (True, False),
+        "UGreaterThan SGreaterThan": (False, True),
+        "UGreaterThanEqual SGreaterThanEqual": (False, False),
+    }
+)
 
 
 class Conditions:
@@ -177,3 +187,15 @@ def tested(conjunct: Value) -> tuple[Value, bool]:
         else:
             break
     return conjunct, outcome
+
+
+def ordering(conjunct: Value) -> tuple[Value, Value, int] | None:
+    """If a condition compares integers: the smaller, the larger, and their least difference."""
+    test, outcome = tested(conjunct)
+    kind = ORDERINGS.get(test.inst.opcode) if test.kind == nodes.OPERATION else None
+    if kind is None or len(test.operands) != 2:
+        return None
+    is_ascending, is_strict = kind
+    first, second = test.operands
+    smaller, larger = (first, second) if is_ascending == outcome else (second, first)
+    return smaller, larger, int(is_strict == outcome)

@@ -11,7 +11,7 @@ from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import Module
 
 BELOW: Final = opcodes.named("ULessThan SLessThan")
-UPPER_BOUNDS: Final = BELOW | opcodes.named("ULessThanEqual SLessThanEqual")
+_UPPER_BOUNDS: Final = BELOW | opcodes.named("ULessThanEqual SLessThanEqual")
 _LARGEST_STEP: Final = 1 << 16
 
 
@@ -89,7 +89,7 @@ def _test_of(graph: Graph, value: Instruction) -> tuple[Instruction, int] | None
     """A comparison `value < limit` in the value's own block, and the block that it guards."""
     block = _block(value)
     for test in value.users:
-        if test.opcode not in UPPER_BOUNDS or test.refs[0] is not value:
+        if test.opcode not in _UPPER_BOUNDS or test.refs[0] is not value:
             continue
         for branch in test.users:
             if branch.opcode == Op.BranchConditional and _block(branch) == block:

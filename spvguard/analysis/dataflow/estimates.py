@@ -1,7 +1,7 @@
-"""Rough ranges of values, found without the value graph.
+"""Interval analysis on the instructions, without the value graph.
 
-They ignore the order of stores, and all guards but those of counted loops. An estimate covers
-every value that `evaluation` can compute, so what it rules out needs no closer look.
+It is flow-insensitive, except for induction variables. An interval covers every value that
+`evaluation` can compute, so what it rules out needs no evaluation.
 """
 
 from __future__ import annotations

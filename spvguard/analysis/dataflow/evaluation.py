@@ -323,10 +323,13 @@ def default_constants(module: Module) -> Evaluator:
 def sampler_of(module: Module, entry: EntryPoint) -> Evaluator:
     """An evaluator of the default constants, and of some invocations of the first workgroup."""
     size = workgroup_size(module, entry) if entry.model in stages.WORKGROUP else None
-    return module.fact_for(_sampler, size.size) if size else module.fact(default_constants)
+    return module.fact_for(_sampler, size.size if size else None)
 
 
-def _sampler(module: Module, size: tuple[int, int, int]) -> Evaluator:
+def _sampler(module: Module, size: tuple[int, int, int] | None) -> Evaluator:
+    if size is None:
+        # Following loops must not use up the budget of the shared evaluator, which finds dead code.
+        return default_constants(module)
     folder = module.fact(defaults)
     arrays = module.by_opcode.get(Op.TypeArray, [])[:_MOST_LENGTHS]
     lengths = {folder.count(array) for array in arrays if isinstance(array, Type)}

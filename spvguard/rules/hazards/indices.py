@@ -6,16 +6,14 @@ from typing import Final, NamedTuple
 
 from spvguard.analysis.constants.folding import default_count
 from spvguard.analysis.dataflow import lanes, nodes
-from spvguard.analysis.dataflow.conditions import Conditions, conjuncts
+from spvguard.analysis.dataflow.conditions import ORDERINGS, Conditions, conjuncts
 from spvguard.analysis.dataflow.evaluation import Evaluator, Iteration, sampler_of
 from spvguard.analysis.dataflow.executions import Execution
 from spvguard.analysis.dataflow.frames import Frame, block_of
 from spvguard.analysis.dataflow.index_bounds import DoubtfulIndex
-from spvguard.analysis.dataflow.intervals import fits
 from spvguard.analysis.dataflow.invocations import builtin_of
 from spvguard.analysis.dataflow.nodes import Value
 from spvguard.analysis.dataflow.paths import backward_slice, open_conditions
-from spvguard.analysis.dataflow.ranges import Ranges
 from spvguard.analysis.dataflow.uses import CHAINS
 from spvguard.analysis.dataflow.values import ValueGraph, origins
 from spvguard.engine.context import Context
@@ -23,7 +21,6 @@ from spvguard.engine.wording import Note
 from spvguard.model.diagnostic import WARNING
 from spvguard.rules.hazards.topics import hazard_topic, should_check
 from spvguard.rules.shared.chains import call_notes, source_name
-from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import Instruction, Type
 from spvguard.spirv.module import Module
@@ -43,7 +40,7 @@ OUT_OF_BOUNDS: Final = _BOUNDS.rule(
     severity=WARNING,
 )
 
-#: A loop is followed this far, and further only if its bounds suggest that it leaves a long array.
+#: A loop is followed this far, and further only to reach the end of a longer array.
 _USUAL_ITERATIONS: Final = 260
 _MOST_ITERATIONS: Final = 4100
 #: An access chain is judged where it is used, at this many places at most.
@@ -51,10 +48,6 @@ _MOST_USES: Final = 4
 _SPECIALIZE: Final = (
     "the length is a specialization constant; if the application always sets it, "
     "list its values in a [[specialization]] with defaults = false"
-)
-_ORDERINGS: Final = opcodes.named(
-    "ULessThan SLessThan ULessThanEqual SLessThanEqual UGreaterThan SGreaterThan "
-    "UGreaterThanEqual SGreaterThanEqual"
 )
 
 
@@ -69,7 +62,9 @@ class _Witness(NamedTuple):
 
 def check(cx: Context, indices: list[DoubtfulIndex]) -> None:
     if should_check(cx, OUT_OF_BOUNDS):
-        for inst, index, composite in indices:
+        # Long arrays go last, since their loops may use up the evaluator's budget.
+        by_length = sorted(indices, key=lambda index: default_count(cx.module, index.composite))
+        for inst, index, composite in by_length:
             _check_index(cx, inst, index, composite)
 
 
@@ -79,11 +74,6 @@ def _check_index(cx: Context, inst: Instruction, index: Instruction, composite: 
     graph = module.fact(ValueGraph)
     for frame in graph.calls.running(inst):
         sampler = sampler_of(module, frame.entry)
-        ranges, value = module.fact_for(Ranges, sampler), graph.operand(frame, inst, index)
-        if fits(ranges.of(value), length):
-            continue
-        if fits(ranges.where(value, module.fact(Conditions).runs(frame, inst)), length):
-            continue
         for use in _uses(inst):
             value = graph.operand(frame, use, index)
             witness = _find_witness(module, sampler, frame, use, value, length, index.type)
@@ -146,8 +136,7 @@ def _find_witness(
         return _witness_among_choices(module, sampler, guard, index, length, type)
     count = max(1, len(sampler.invocations.indices))
     most = _USUAL_ITERATIONS if index.loop else 1
-    estimate = module.fact_for(Ranges, sampler).of(index)
-    if index.loop and estimate and estimate[1] < _MOST_ITERATIONS:
+    if index.loop and length < _MOST_ITERATIONS:
         most = max(most, length + 1)
     for iteration in sampler.iterations(frame.loop_at(block_of(use)), most):
         indices = sampler.at(index, iteration)
@@ -197,7 +186,7 @@ def _may_guard(condition: Value, index: Value) -> bool:
     has_ids = any(builtin_of(part) >= 0 for part in parts)
     if not counters and not has_ids:
         # In an unrolled loop, a comparison of the count guards each constant index.
-        return any(test.inst.opcode in _ORDERINGS or test.kind == nodes.UNKNOWN for test in tests)
+        return any(test.inst.opcode in ORDERINGS or test.kind == nodes.UNKNOWN for test in tests)
     return any(
         test in counters
         or test.kind in (nodes.UNKNOWN, nodes.MERGE)

@@ -7,14 +7,13 @@ from typing import Final, NamedTuple
 
 from spvguard.analysis.accesses import accesses
 from spvguard.analysis.dataflow import lanes, nodes
-from spvguard.analysis.dataflow.conditions import Conditions, conjuncts
+from spvguard.analysis.dataflow.conditions import Conditions, conjuncts, ordering
 from spvguard.analysis.dataflow.evaluation import Iteration, sampler_of
 from spvguard.analysis.dataflow.frames import Frame, Loop, block_of
 from spvguard.analysis.dataflow.invocations import builtin_of
 from spvguard.analysis.dataflow.memory import Memory
 from spvguard.analysis.dataflow.nodes import Value
 from spvguard.analysis.dataflow.paths import backward_slice
-from spvguard.analysis.dataflow.ranges import ordering
 from spvguard.analysis.dataflow.uses import BARRIERS
 from spvguard.analysis.dataflow.values import ValueGraph, origins
 from spvguard.analysis.dataflow.variation import is_group_operation, is_load
