@@ -17,6 +17,7 @@ from spvguard.analysis.dataflow.lanes import Lane, Lanes
 from spvguard.analysis.dataflow.memory import ANY
 from spvguard.analysis.dataflow.nodes import Value
 from spvguard.analysis.dataflow.uses import CHAINS, is_copy
+from spvguard.analysis.flow.reachability import switch_cases
 from spvguard.analysis.interface.workgroups import workgroup_size
 from spvguard.spirv import stages
 from spvguard.spirv.enums import Op, StorageClass
@@ -300,9 +301,7 @@ def _is_taken(branch: Value, condition: Lanes) -> Lanes:
         return None
     if inst.opcode == Op.BranchConditional:
         return condition if inst.refs[1] is target else lanes.negated(condition)
-    width = inst.refs[0].type.width
-    literals = [lanes.unsigned(literal, width) for literal in inst.literals()]
-    cases = dict(zip(literals, inst.refs[2:], strict=False))
+    cases = switch_cases(inst)
 
     def selects_target(selector: Lane) -> Lane:
         return None if selector is None else cases.get(selector, inst.refs[1]) is target

@@ -1,4 +1,8 @@
-"""Which code can run, with specialization constants at their defaults."""
+"""Which code can run, with specialization constants at their defaults.
+
+Only constant branch conditions count, which is cheap enough for every run. The hazards also follow
+variables and arguments, through `Evaluator.never_runs`, at the cost of the value graph.
+"""
 
 from __future__ import annotations
 
@@ -60,11 +64,17 @@ def _targets(branch: Instruction, value: object) -> list[Block]:
         if_true, if_false = labels
         labels = [if_true if value else if_false]
     elif branch.opcode == Op.Switch and isinstance(value, int):
-        selector, default, *case_labels = branch.refs
-        mask = (1 << selector.type.width) - 1
-        cases = zip(branch.literals(), case_labels, strict=False)
-        labels = [label for literal, label in cases if not (literal ^ value) & mask] or [default]
+        labels = [
+            switch_cases(branch).get(value % (1 << branch.refs[0].type.width), branch.refs[1])
+        ]
     return [label.block for label in labels if label.opcode == Op.Label and label.block]
+
+
+def switch_cases(switch: Instruction) -> dict[int, Instruction]:
+    """The label of each case, by its unsigned value."""
+    modulus = 1 << switch.refs[0].type.width
+    cases = zip(switch.literals(), switch.refs[2:], strict=False)
+    return {literal % modulus: label for literal, label in cases}
 
 
 def _decided(folder: ConstantFolder, condition: Instruction) -> object:
