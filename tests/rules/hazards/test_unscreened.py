@@ -1,0 +1,97 @@
+"""Each screen only saves time: the analysis behind it finds the same when it is given everything."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from spvguard.analysis.constants.folding import default_count
+from spvguard.analysis.dataflow.index_bounds import DoubtfulIndex, doubtful_indices
+from spvguard.analysis.dataflow.unset_sources import unset_sources
+from spvguard.analysis.pointers import chain_steps
+from spvguard.rules.hazards import constant_operands, domains, indices, uninitialized
+from spvguard.spirv.decoder import decode
+from spvguard.spirv.enums import Op
+from tests.rules.hazards.compiling import compile_all, findings_in
+from tests.rules.hazards.test_shaders import SHADERS, suffix_of
+
+
+@pytest.fixture(scope="module", params=["-O0", "-O"])
+def binaries(request, tmp_path_factory):
+    found = {}
+    for suffix in sorted({suffix_of(name) for name, _, _ in SHADERS}):
+        texts = {name: text for name, text, _ in SHADERS if suffix_of(name) == suffix}
+        found |= compile_all(tmp_path_factory.mktemp("shaders"), texts, request.param)
+    return found
+
+
+@pytest.fixture
+def findings(binaries, monkeypatch):
+    """What an analysis reports in all shaders, on the candidates that a function selects."""
+
+    def run(analysis, select):
+        monkeypatch.setattr(analysis, "should_check", lambda *_: True)
+        found = set()
+        for name, binary in binaries.items():
+
+            def report(rule, inst, *_, name=name, **__):
+                found.add((name, rule.id, inst.index))
+
+            module = decode(binary)
+            cx = SimpleNamespace(module=module, report=report, wants=lambda _: True)
+            analysis.check(cx, select(module))
+        assert found
+        return found
+
+    return run
+
+
+def all_indices(module):
+    found = [
+        DoubtfulIndex(chain, index, composite)
+        for chain in module.all(Op.AccessChain, Op.InBoundsAccessChain)
+        for composite, index in chain_steps(chain)
+        if not composite.is_struct and default_count(module, composite)
+    ]
+    dynamic = module.all(Op.VectorExtractDynamic, Op.VectorInsertDynamic)
+    return found + [DoubtfulIndex(inst, inst.refs[-1], inst.refs[0].type) for inst in dynamic]
+
+
+def all_operations(module):
+    """A result that only an OpSelect takes is exempt from the rule itself."""
+    return [
+        (inst, domain)
+        for inst in module.instructions
+        if (
+            domain := domains._BY_OPCODE.get(inst.opcode)
+            or domains._BY_FUNCTION.get(inst.spec.name)
+        )
+        and {user.opcode for user in inst.users} != {Op.Select}
+    ]
+
+
+def test_indices(findings):
+    assert findings(indices, doubtful_indices) == findings(indices, all_indices)
+
+
+def test_constant_operands(findings):
+    screened = findings(constant_operands, domains.doubtful_operations)
+    assert screened == findings(constant_operands, all_operations)
+
+
+def test_undefined_values(findings, monkeypatch):
+    screened = findings(uninitialized, unset_sources)
+    monkeypatch.setattr(uninitialized, "suspects", lambda _, sources: set(sources))
+    assert screened == findings(uninitialized, lambda module: module.instructions)
+
+
+def test_a_fault_is_found_after_many_guarded_indices(tmp_path):
+    guarded = "".join(f"if (i >= {n} && i < {n + 8}) small[i - {n}] = 0;" for n in range(20))
+    text = f"""#version 450
+    layout(binding = 0) buffer Data {{ float small[8]; float large[1000]; }};
+    void main() {{
+        for (int i = 0; i < 64; i++) {{ {guarded} }}
+        int n = 0;
+        while (n <= 1000) {{ large[n] = 0; n++; }}
+    }}"""
+    [finding] = findings_in(tmp_path, "a.comp", text)
+    assert "the index 1000 is outside" in finding.message
