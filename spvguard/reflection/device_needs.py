@@ -18,10 +18,9 @@ def device_needs(demands: Sequence[Demand]) -> DeviceNeeds:
     device = least_device("", demands).device
     version = names.version_of(device)
     guaranteed = device._replace(limits={})
-    requirements = (demand.requirement for demand in demands)
     amounts = [
         requirement
-        for requirement in requirements
+        for requirement, _ in demands
         if isinstance(requirement, Within) and _applies(requirement, device)
     ]
     amounts.sort(key=lambda limit: (limit.cause, abs(limit.amount)))

@@ -304,7 +304,7 @@ def _is_taken(branch: Value, condition: Lanes) -> Lanes:
     cases = switch_cases(inst)
 
     def selects_target(selector: Lane) -> Lane:
-        return None if selector is None else cases.get(selector, inst.refs[1]) is target
+        return None if selector is None else cases.get(int(selector), inst.refs[1]) is target
 
     return lanes.each_lane(selects_target, [condition])
 

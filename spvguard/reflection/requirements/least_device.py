@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from spvguard.device import dependencies, names
 from spvguard.device.assumptions import assuming
 from spvguard.device.enablers import is_property
@@ -27,23 +29,16 @@ class LeastDevice(NamedTuple):
     assumed: dict[str, list[Reason]]
 
 
-class _Condition(NamedTuple):
-    """A requirement that the device must meet once it is also given what is assumed."""
-
-    requirement: Requirement
-    assumed: tuple[str, ...]
-
-
-_Reasons = dict[_Condition, list[Reason]]
+_Reasons = dict[Requirement, list[Reason]]
 
 
 def least_device(name: str, demands: Iterable[Demand]) -> LeastDevice:
     reasons: _Reasons = {}
-    for requirement, reason, assumed in demands:
-        reasons.setdefault(_Condition(requirement, assumed), []).append(reason)
+    for requirement, reason in demands:
+        reasons.setdefault(requirement, []).append(reason)
     # A requirement with no choice goes first, since meeting it often settles the others.
-    ordered = sorted(reasons, key=lambda condition: len(_options(condition.requirement)))
-    need_this_version: list[_Condition] = []
+    ordered = sorted(reasons, key=lambda requirement: len(_options(requirement)))
+    need_this_version: list[Requirement] = []
     for version in sorted(names.VERSIONS.values()):
         device = _meeting(Device(name, version, frozenset(), frozenset(), {}), ordered)
         if not (unmet := _unmet(device, ordered)):
@@ -64,12 +59,12 @@ def least_device(name: str, demands: Iterable[Demand]) -> LeastDevice:
 def _assumed(device: Device, reasons: _Reasons) -> dict[str, list[Reason]]:
     """For each assumed name, the reasons of the requirements that would be unmet without it."""
     found = {}
-    for name in sorted({name for condition in reasons for name in condition.assumed}):
+    for name in sorted({name for requirement in reasons for name in requirement.assumed}):
         without: _Reasons = {}
-        for (requirement, assumed), places in reasons.items():
-            if name in assumed:
-                others = tuple(other for other in assumed if other != name)
-                without[_Condition(requirement, others)] = places
+        for requirement, places in reasons.items():
+            if name in requirement.assumed:
+                others = tuple(other for other in requirement.assumed if other != name)
+                without[replace(requirement, assumed=others)] = places
         if unmet := _unmet(device, list(without)):
             found[name] = _by_module(unmet, without)
     return found
@@ -89,25 +84,25 @@ def _is_met(requirement: Requirement, device: Device) -> bool:
     return requirement.is_met(device, names.version_of(device))
 
 
-def _unmet(device: Device, conditions: Sequence[_Condition]) -> list[_Condition]:
+def _unmet(device: Device, requirements: Sequence[Requirement]) -> list[Requirement]:
     given = {
         assumed: _given(device, assumed)
-        for assumed in {condition.assumed for condition in conditions}
+        for assumed in {requirement.assumed for requirement in requirements}
     }
     return [
-        condition
-        for condition in conditions
-        if not _is_met(condition.requirement, given[condition.assumed])
+        requirement
+        for requirement in requirements
+        if not _is_met(requirement, given[requirement.assumed])
     ]
 
 
-def _meeting(device: Device, conditions: Sequence[_Condition]) -> Device:
-    """Adds what the conditions need. A feature can bring further needs, so it repeats."""
+def _meeting(device: Device, requirements: Sequence[Requirement]) -> Device:
+    """Adds what the requirements need. A feature can bring further needs, so it repeats."""
     before = None
     while device != before:
         before = device
-        for requirement, assumed in conditions:
-            given = _given(device, assumed)
+        for requirement in requirements:
+            given = _given(device, requirement.assumed)
             if not _is_met(requirement, given):
                 device = with_limits(device, requirement.limits_wanted(given))
                 ways = (_with_dependencies(device, option) for option in _options(requirement))
@@ -150,27 +145,27 @@ def _unsupported(device: Device) -> list[str]:
     return sorted(features) + sorted(extensions)
 
 
-def _trimmed(device: Device, conditions: Sequence[_Condition]) -> Device:
+def _trimmed(device: Device, requirements: Sequence[Requirement]) -> Device:
     """Removes each feature, extension and limit that a later choice has made needless."""
     before = None
     while device != before:
         before = device
         for item in [*sorted(device.features), *sorted(device.extensions), *device.limits]:
             less = _without(device, item)
-            if not (_unsupported(less) or _unmet(less, conditions)):
+            if not (_unsupported(less) or _unmet(less, requirements)):
                 device = less
     return device
 
 
-def _by_module(conditions: list[_Condition], reasons: _Reasons) -> list[Reason]:
+def _by_module(requirements: list[Requirement], reasons: _Reasons) -> list[Reason]:
     """One reason for each module; for a limit, the module that needs most comes first."""
     found: dict[tuple[str, str | None], Reason] = {}
-    for condition in sorted(
-        conditions, key=lambda condition: -abs(condition.requirement.amount_needed or 0)
+    for requirement in sorted(
+        requirements, key=lambda requirement: -abs(requirement.amount_needed or 0)
     ):
-        for reason in reasons[condition]:
+        for reason in reasons[requirement]:
             known = found.setdefault((reason.path, reason.module), reason)
             # A line of source says more than a declaration does.
-            if reason.source and not (known.source or condition.requirement.amount_needed):
+            if reason.source and not (known.source or requirement.amount_needed):
                 found[reason.path, reason.module] = reason
     return list(found.values())

@@ -51,13 +51,8 @@ class Reason(NamedTuple):
         )
 
 
-class Demand(NamedTuple):
-    """A requirement, and the place in a file that has it."""
-
-    requirement: Definite
-    reason: Reason
-    #: What `assume` says that a device has when it is given this file.
-    assumed: tuple[str, ...] = ()
+#: A `Need` as plain data: its requirement, and its place in a file.
+Demand = tuple[Definite, Reason]
 
 
 class ModuleRequirements(NamedTuple):
@@ -83,12 +78,14 @@ def requirements_of(path: str, loaded: Loaded, options: Options) -> ModuleRequir
         return found._replace(instruction=inst.index, line=line, source=source)
 
     errors = [locator.diagnostic(error, targets) for error in standalone.errors]
-    demands = [Demand(requirement, reason(finding)) for requirement, finding in standalone.found]
+    demands: list[Demand] = [
+        (requirement, reason(finding)) for requirement, finding in standalone.found
+    ]
     for need in module.fact(needs_of):
         requirement, located = need.requirement, need.located()
         finding = Finding(need.rule, located.inst, located.message, cause=requirement.cause)
         if isinstance(requirement, Impossible):
             errors.append(locator.diagnostic(finding, targets))
         elif isinstance(requirement, AnyOf | Within):
-            demands.append(Demand(requirement, reason(finding)))
+            demands.append((requirement, reason(finding)))
     return ModuleRequirements(demands, errors)

@@ -5,7 +5,6 @@ instructions that use them. They all get that feature as their cause.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from spvguard.device import remedies
 from spvguard.device.enablers import is_property, short_name
@@ -18,13 +17,10 @@ from spvguard.rules.device.requirements import AnyOf
 from spvguard.spirv.grammar import Version
 
 
-class ExplainedNeed(NamedTuple):
-    need: Need
-    cause: str
-    help: DeviceHelp
-
-
-def explain(device: Device, version: Version, unmet: Sequence[Need]) -> list[ExplainedNeed]:
+def explain(
+    device: Device, version: Version, unmet: Sequence[Need]
+) -> list[tuple[Need, str, DeviceHelp]]:
+    """Each need at its place in the code, with its cause and its help."""
     choices = [need.requirement for need in unmet if isinstance(need.requirement, AnyOf)]
     options = _fewest_options(device, version, choices)
     located = [need.located() for need in unmet]
@@ -47,7 +43,7 @@ def explain(device: Device, version: Version, unmet: Sequence[Need]) -> list[Exp
             better, assume = remedies.with_limits(device, requirement.limits_wanted(device)), ""
         advice = remedies.advice(device, better)
         help = DeviceHelp(instead, requirement.shortfall(device), assume, advice, is_side_effect)
-        explained.append(ExplainedNeed(need, cause, help))
+        explained.append((need, cause, help))
     return explained
 
 

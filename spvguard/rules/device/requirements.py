@@ -24,6 +24,8 @@ class Requirement(Struct, frozen=True, kw_only=True, tag=True):
     when: str = ""
     #: It does not apply to a device that has one of these options.
     unless: str = ""
+    #: For `least_device`: what `assume` grants the device for the file that has this requirement.
+    assumed: tuple[str, ...] = ()
 
     @property
     def cause(self) -> str:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from msgspec.structs import replace
+
 from spvguard.config.project import Job, Project
 from spvguard.engine.input_rules import UNCHECKED
 from spvguard.inputs.kind import NamedModule
@@ -66,10 +68,10 @@ class Survey:
         elif result.is_vulkan is not None:
             self.not_vulkan.append(job.name)
         assumed = tuple(sorted(set(job.assumed)))
-        for requirement, reason, _ in result.demands:
+        for requirement, reason in result.demands:
             line = module.line or reason.line
             reason = reason._replace(path=job.name, module=module.name, line=line)
-            self.demands.append(Demand(requirement, reason, assumed))
+            self.demands.append((replace(requirement, assumed=assumed), reason))
 
     def _add_fault(self, job: Job, diagnostic: Diagnostic) -> None:
         if diagnostic.rule in UNCHECKED:

@@ -48,10 +48,11 @@ def survey_content(name: str, content: bytes | str, settings: Settings) -> Modul
 
 def _labelled(demand: Demand, specialization: Specialization | None) -> Demand:
     """Adds the label of the set of values to the reason for an amount."""
-    if not (specialization and specialization.label and demand.requirement.amount_needed):
+    requirement, reason = demand
+    if not (specialization and specialization.label and requirement.amount_needed):
         return demand
-    message = f"{demand.reason.message} (with {specialization.label})"
-    return demand._replace(reason=demand.reason._replace(message=message))
+    message = f"{reason.message} (with {specialization.label})"
+    return requirement, reason._replace(message=message)
 
 
 def _value_sets(settings: Settings) -> Iterator[Specialization | None]:
