@@ -1,4 +1,4 @@
-"""Each screen only saves time: the analysis behind it finds the same when it is given everything."""
+"""A screen only saves time: its analysis finds the same when it is given everything."""
 
 from types import SimpleNamespace
 
