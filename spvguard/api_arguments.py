@@ -48,31 +48,31 @@ def _bytes_of(module: object) -> bytes:
 def texts(given: object, argument: str) -> list[str]:
     """The strings in an argument that takes one string or path, or an iterable of them."""
     found = []
-    for each in _several(given):
-        text = os.fspath(each) if isinstance(each, os.PathLike) else each
+    for item in _several(given):
+        text = os.fspath(item) if isinstance(item, os.PathLike) else item
         if not isinstance(text, str):
-            raise TypeError(f"{argument} takes strings, not {_type_of(each)}")
+            raise TypeError(f"{argument} takes strings, not {_type_of(item)}")
         found.append(text)
     return found
 
 
 def rule_names(given: object) -> list[str]:
     """A VUID may be given as its number, as in a config."""
-    return texts([str(each) if type(each) is int else each for each in _several(given)], "ignore")
+    return texts([str(name) if type(name) is int else name for name in _several(given)], "ignore")
 
 
 def profiles_of(given: object) -> tuple[list[str], dict[str, ProfileFields]]:
     """The name of every profile, and a [profile.NAME] table for each that is given as a dict."""
     names: list[str] = []
     tables: dict[str, ProfileFields] = {}
-    for each in _several(given):
-        if isinstance(each, str | os.PathLike):
-            names += texts(each, "profiles")
+    for profile in _several(given):
+        if isinstance(profile, str | os.PathLike):
+            names += texts(profile, "profiles")
             continue
-        if not isinstance(each, Mapping):
+        if not isinstance(profile, Mapping):
             wanted = "built-in names, JSON files or dicts with the keys of [profile.NAME]"
-            raise TypeError(f"profiles takes {wanted}, not {_type_of(each)}")
-        table = {str(key): _as_in_toml(value) for key, value in each.items()}
+            raise TypeError(f"profiles takes {wanted}, not {_type_of(profile)}")
+        table = {str(key): _as_in_toml(value) for key, value in profile.items()}
         name = str(table.pop("name", f"profile{len(tables) + 1}"))
         if name in tables:
             raise SetupError(f"two profiles are named '{name}'")
@@ -106,9 +106,9 @@ def specialization_of(given: object) -> Specialization | None:
 def _as_in_toml(value: object) -> object:
     """Converts tuples, sets, paths and NumPy's numbers to the types that TOML has."""
     if isinstance(value, Mapping):
-        return {str(key): _as_in_toml(each) for key, each in value.items()}
+        return {str(key): _as_in_toml(item) for key, item in value.items()}
     if isinstance(value, list | tuple | set | frozenset):
-        return [_as_in_toml(each) for each in value]
+        return [_as_in_toml(item) for item in value]
     if isinstance(value, os.PathLike):
         return os.fspath(value)
     if isinstance(value, Real) and not isinstance(value, bool):

@@ -61,7 +61,7 @@ def _spv_guard(env: _Environment, source: object, **overrides: object) -> list[_
     home = env.Dir(".spvguard")
     stamps = []
     groups: dict[tuple[str, ...], dict[_Node, _Node]] = {}
-    for node in (each.disambiguate() for each in env.arg2nodes(source, env.fs.Entry)):
+    for node in (node.disambiguate() for node in env.arg2nodes(source, env.fs.Entry)):
         folder = node if _is_folder(node) else node.dir
         options = (*_variant_dir_flags(folder, flags), f"--cache-dir={home.path}/cache", *flags)
         stamp = home.File(f"{_digest(node.path, options)}.stamp")
@@ -153,8 +153,10 @@ def _failing(report: Report, stamps: dict[str, _Node]) -> set[_Node]:
         for error in file.errors:
             partners = [note.path for note in error.related if note.path]
             named = map(paths.absolute, [file.path, *partners])
-            covering = {each for path in named for each in (path, *path.parents)} & by_path.keys()
-            failing.update([by_path[each] for each in covering] or stamps.values())
+            covering = {
+                parent for path in named for parent in (path, *path.parents)
+            } & by_path.keys()
+            failing.update([by_path[path] for path in covering] or stamps.values())
     return failing
 
 

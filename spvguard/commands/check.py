@@ -64,7 +64,7 @@ def check_paths(args: argparse.Namespace) -> Report:
             raise SetupError(f"{args.paths[0][1:]}: {cause}")
         jobs = discover(project, given, args.allow_empty)
         files = {job.name for job in jobs}
-        walked = folders_among(project, [each for each in given if each not in files])
+        walked = folders_among(project, [name for name in given if name not in files])
         report = finish(args, outputs, project, jobs, walked)
         outputs.backdate_stamp_if_overtaken(snapshot, args.cache_dir)
     return report

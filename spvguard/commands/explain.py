@@ -34,7 +34,7 @@ def _page(rule: Rule) -> str:
     paragraphs = [rule.explanation, f"Why: {rule.topic.why}", f"Fix: {rule.fix}"]
     if former := former_vuids(rule):
         paragraphs.append(f"Formerly: {', '.join(former)}")
-    wrapped = [textwrap.fill(each, 88, break_on_hyphens=False) for each in paragraphs]
+    wrapped = [textwrap.fill(paragraph, 88, break_on_hyphens=False) for paragraph in paragraphs]
     return "\n\n".join([title, *wrapped, *_example(rule), f"Specification: {rule.link}"]) + "\n"
 
 

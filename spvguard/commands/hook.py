@@ -16,8 +16,8 @@ __all__ = ["add_arguments", "after_usage_error", "prepare", "run"]
 
 def prepare(argv: list[str]) -> list[str]:
     """pre-commit puts no `--` before the names, and a name may start with a dash."""
-    is_file = [each.startswith("-") and os.path.lexists(each) for each in argv]
-    return [f"./{each}" if file else each for each, file in zip(argv, is_file, strict=True)]
+    is_file = [word.startswith("-") and os.path.lexists(word) for word in argv]
+    return [f"./{word}" if file else word for word, file in zip(argv, is_file, strict=True)]
 
 
 def run(args: argparse.Namespace) -> int:

@@ -35,7 +35,7 @@ _EXPLANATIONS: Final = {
 
 
 def search_summary(search: SourceSearch) -> Iterator[str]:
-    for compiler, count in Counter(each.compiler for each in search.sources.values()).items():
+    for compiler, count in Counter(source.compiler for source in search.sources.values()).items():
         yield f"{compiler} compiles {counted(count, 'source')}."
     for why, (reason, advice) in _EXPLANATIONS.items():
         by_cause: dict[str, list[Path]] = {}

@@ -46,7 +46,9 @@ def run(args: argparse.Namespace) -> int:
     jobs = discover(project, given)
     with output.progress_bar() as progress:
         scheduler = arguments.scheduler(args, progress)
-        records = completed([each for _, each in load_records(project, jobs, scheduler)], scheduler)
+        records = completed(
+            [record for _, record in load_records(project, jobs, scheduler)], scheduler
+        )
     if args.format == "json":
         text = safe_json(inspection_format.as_json(_saved(project, given, records)))
     else:
@@ -62,8 +64,8 @@ def run(args: argparse.Namespace) -> int:
     if args.textconv:
         return 0
     failed = [record for record in records if not record.inspection]
-    for each in failed:
-        output.complain(f"{each.label}: {each.problem}")
+    for failure in failed:
+        output.complain(f"{failure.label}: {failure.problem}")
     return 2 if failed else 0
 
 
@@ -74,7 +76,7 @@ def _saved(
     return inspection_format.SavedInspection(
         version=inspection_format.VERSION,
         folder=Path(os.path.relpath(here, project.folder(here).root)).as_posix(),
-        paths=[_portable(each) for each in given or ["."]],
+        paths=[_portable(path) for path in given or ["."]],
         modules=[replace(record, path=_portable(record.path)) for record in records],
     )
 

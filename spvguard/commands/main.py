@@ -117,7 +117,7 @@ class Parser(argparse.ArgumentParser):
     def parse_command(self, argv: list[str]) -> argparse.Namespace:
         """Options and paths may come in any order; after `--` all are paths."""
         end = argv.index("--") if "--" in argv else len(argv)
-        paths = [f"./{each}" if each.startswith(("-", "@")) else each for each in argv[end + 1 :]]
+        paths = [f"./{word}" if word.startswith(("-", "@")) else word for word in argv[end + 1 :]]
         args, unknown = self.parse_known_intermixed_args(argv[:end] + paths)
         if unknown:
             known = [option for action in self._actions for option in action.option_strings]

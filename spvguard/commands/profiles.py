@@ -33,7 +33,7 @@ def run(args: argparse.Namespace) -> int:
     defined = definitions(stack.outline)
     wanted = [args.name] if args.name else [*defined, *built_in_names()]
     devices = project.devices(stack, wanted, project.flags)
-    origins = {name: each.origin.as_posix() for name, each in defined.items()}
+    origins = {name: definition.origin.as_posix() for name, definition in defined.items()}
     if args.format == "json":
         rows = [_row(device, origins.get(device.name)) for device in devices]
         text = json.dumps(rows[0] if args.name else rows, indent=1) + "\n"

@@ -64,11 +64,13 @@ def _inner_tables(document: dict[str, Any]) -> Iterator[tuple[str, object, objec
     for key, type in schema.TABLE_TYPES.items():
         tables, struct = document.get(key), get_args(type)[-1]
         if isinstance(tables, dict) and get_origin(type) is dict:
-            for name, each in tables.items():
-                _refuse_unquoted_dots(key, name, each, struct)
-            yield from ((named_label(key, name), each, struct) for name, each in tables.items())
+            for name, table in tables.items():
+                _refuse_unquoted_dots(key, name, table, struct)
+            yield from ((named_label(key, name), table, struct) for name, table in tables.items())
         elif isinstance(tables, list) and get_origin(type) is list:
-            yield from ((numbered_label(key, n), each, struct) for n, each in enumerate(tables, 1))
+            yield from (
+                (numbered_label(key, n), table, struct) for n, table in enumerate(tables, 1)
+            )
 
 
 def _refuse_unquoted_dots(key: str, name: str, table: object, struct: Any) -> None:
@@ -77,7 +79,7 @@ def _refuse_unquoted_dots(key: str, name: str, table: object, struct: Any) -> No
     while isinstance(table, dict):
         inner = [k for k, value in table.items() if k not in known and isinstance(value, dict)]
         # The table of a misspelt key, such as `limit`, holds none of the keys of this one.
-        if len(parts) > 1 and not inner and (not table or any(each in known for each in table)):
+        if len(parts) > 1 and not inner and (not table or any(field in known for field in table)):
             dotted = ".".join(parts)
             advice = f'a name with a dot needs quotes; write [{key}."{dotted}"]'
             raise SetupError(f"[{key}.{dotted}]: {advice}")

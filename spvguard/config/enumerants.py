@@ -76,7 +76,7 @@ def _all_vertex_formats() -> Iterator[VertexFormat]:
             )
 
 
-_VERTEX_FORMATS: Final = {each.name: each for each in _all_vertex_formats()}
+_VERTEX_FORMATS: Final = {format.name: format for format in _all_vertex_formats()}
 
 
 def stage(text: str) -> str:
@@ -85,7 +85,9 @@ def stage(text: str) -> str:
 
 def stages(texts: Iterable[str]) -> tuple[str, ...]:
     names = [_stage(text, _STAGE_GROUPS) for text in texts]
-    return tuple(dict.fromkeys(each for name in names for each in _STAGE_GROUPS.get(name, [name])))
+    return tuple(
+        dict.fromkeys(stage for name in names for stage in _STAGE_GROUPS.get(name, [name]))
+    )
 
 
 def descriptor_type(text: str) -> str:

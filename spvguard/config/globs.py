@@ -96,6 +96,6 @@ def _compiled(text: str) -> _Pattern | None:
 
 def _longest_literal(pattern: str) -> str:
     plain_start = re.split(r"[\[\\]", pattern.removeprefix("!").removeprefix("./"), maxsplit=1)[0]
-    literals = [each.strip("/ ") for each in re.split(r"[*?]", plain_start)]
+    literals = [piece.strip("/ ") for piece in re.split(r"[*?]", plain_start)]
     # Nearly every path has the suffix.
-    return max(literals, key=lambda each: (len(each.partition(".")[0]), len(each)))
+    return max(literals, key=lambda literal: (len(literal.partition(".")[0]), len(literal)))

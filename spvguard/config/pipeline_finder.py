@@ -48,7 +48,7 @@ class PipelineFinder:
 
     def of(self, place: Path) -> list[Instance]:
         """A module's pipelines, including the incomplete ones whose missing stage is an error."""
-        return [each for each in self._candidates(place) if self._applies(each)]
+        return [instance for instance in self._candidates(place) if self._applies(instance)]
 
     def unmatched(self, walked: Sequence[Path]) -> Iterator[str]:
         """Notices about the patterns that point into these folders and match nothing."""
@@ -68,15 +68,15 @@ class PipelineFinder:
             return None
         for vertex in table.naming_stages:
             middle = vertex.middle_stages()
-            found = [each.place(names) for each in middle if self._exists(each.place(names))]
+            found = [stage.place(names) for stage in middle if self._exists(stage.place(names))]
             if middle and len(self._beside(vertex, names)) == 1:
                 found += [
                     place
-                    for each in middle
-                    for place in self._beside(each, names)
+                    for stage in middle
+                    for place in self._beside(stage, names)
                     if not self._is_linked(place)
                 ]
-            if unlisted := [each for each in found if each not in instance.places]:
+            if unlisted := [place for place in found if place not in instance.places]:
                 return unlisted[0]
         return None
 

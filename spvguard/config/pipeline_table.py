@@ -32,7 +32,7 @@ class PipelineTable:
         self.state = state
         self.is_optional = state.is_optional
         #: The table stands for one pipeline for each combination of their values.
-        self.placeholders = frozenset(each for stage in self.stages for each in stage.placeholders)
+        self.placeholders = frozenset(name for stage in self.stages for name in stage.placeholders)
         #: The stages that hold every placeholder, so that their path identifies the pipeline.
         self.naming_stages = [s for s in self.stages if s.placeholders == self.placeholders]
         if not self.naming_stages:

@@ -34,7 +34,7 @@ class Policy(NamedTuple):
     def is_error(self, diagnostic: Diagnostic) -> bool:
         """Whether it is still an error once the policy is applied."""
         kept, _ = self.apply([diagnostic])
-        return any(each.severity == ERROR for each in kept)
+        return any(diagnostic.severity == ERROR for diagnostic in kept)
 
     def _severity(self, keys: tuple[str, str], default: str) -> str:
         """A VUID is more specific than the id of its rule, so it comes first."""

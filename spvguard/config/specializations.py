@@ -46,13 +46,15 @@ def _parse(tables: list[SpecializationFields], top: Layer) -> list[GlobLayer]:
 
 
 def _by_key(values: _Set) -> dict[str, _Value]:
-    return values if isinstance(values, dict) else {str(n): each for n, each in enumerate(values)}
+    return values if isinstance(values, dict) else {str(n): value for n, value in enumerate(values)}
 
 
 def _apply(draft: Draft, table: SpecializationFields, layer: Layer) -> None:
     profiles = None if table.profiles is None else draft.devices(table.profiles, layer)
     given = table.values
-    labelled = list(given.items()) if isinstance(given, dict) else [("", each) for each in given]
+    labelled = (
+        list(given.items()) if isinstance(given, dict) else [("", values) for values in given]
+    )
     sets = [
         Specialization(layer.origin, _by_key(values), profiles, table.defaults, label)
         for label, values in labelled

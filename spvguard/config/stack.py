@@ -62,7 +62,7 @@ class LayerStack:
         matching = _matching(candidates, path)
         if named:
             either = {*matching, *named}
-            matching = [each.layer for each in candidates if each.layer in either]
+            matching = [candidate.layer for candidate in candidates if candidate.layer in either]
         stack = self.extended(matching)
         # A [files] table can bring per-file-ignores of its own.
         has_more = len(stack.outline.glob_layers) > len(candidates)

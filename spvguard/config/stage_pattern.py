@@ -58,7 +58,10 @@ class StagePattern:
         match = self._regex.fullmatch(place.relative_to(self.fixed).as_posix())
         if match is None:
             return None
-        return tuple((each, match[each.strip("{}")]) for each in sorted(self.placeholders))
+        return tuple(
+            (placeholder, match[placeholder.strip("{}")])
+            for placeholder in sorted(self.placeholders)
+        )
 
     def middle_stages(self) -> list[StagePattern]:
         """If this names vertex shaders, the likely names of the stages that can follow them."""
@@ -66,7 +69,9 @@ class StagePattern:
         for vertex, others in _MIDDLE_STAGES.items():
             word = re.compile(f"(?<![a-zA-Z]){vertex}(?![a-zA-Z])")
             if self.placeholders and word.search(self._path):
-                found += [StagePattern(word.sub(each, self._path), self._folder) for each in others]
+                found += [
+                    StagePattern(word.sub(other, self._path), self._folder) for other in others
+                ]
         return found
 
     def places_in(

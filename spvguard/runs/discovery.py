@@ -56,10 +56,10 @@ def _jobs_for(project: Project, text: str, allow_empty: bool) -> list[Job]:
     if not project.snapshot.is_folder(path):
         return [project.job(name, path)._replace(needs_partners=False)]
     jobs = []
-    for each in walk(project, name, path):
-        if isinstance(each, BrokenFolder):
-            raise SetupError(each.problem)
-        jobs.append(each)
+    for found in walk(project, name, path):
+        if isinstance(found, BrokenFolder):
+            raise SetupError(found.problem)
+        jobs.append(found)
     if not jobs and not allow_empty:
         raise SetupError(
             f"{name}: no modules found (*.spv, *.spvasm, `include` or [[source]]); "

@@ -23,7 +23,7 @@ class IdleSpecIds:
         for module in unit.modules:
             settings = self._project.module_job(job, module.name).settings
             origins = {specialization.origin for specialization in settings.specializations}
-            idle = [self._idle(each, job, settings) for each in origins]
+            idle = [self._idle(origin, job, settings) for origin in origins]
             if any(idle):
                 bare = Settings(settings.target_env, settings.spirv_version)
                 yield Work(
@@ -49,7 +49,7 @@ class IdleSpecIds:
                 for specialization in settings.specializations
                 if specialization.origin == origin
             )
-            self._tables[origin] = folder, {id for each in sets for id in each.spec_ids}
+            self._tables[origin] = folder, {id for values in sets for id in values.spec_ids}
         return self._tables[origin][1]
 
 

@@ -8,4 +8,4 @@ from spvguard.validation.module import check_module
 
 def check_content(name: str, content: bytes | str, settings: Settings) -> list[Diagnostic]:
     """Raises SetupError if the settings name what the module does not have."""
-    return [explained(each, content) for each in check_module(name, content, settings)]
+    return [explained(diagnostic, content) for diagnostic in check_module(name, content, settings)]

@@ -78,12 +78,14 @@ class Run:
             report, stale = self.baselines.apply(job, report)
             files.append(report)
             # A partner was not checked in full, so its other entries are not stale.
-            notices += [] if is_partner else [f"{job.name}: {each}" for each in stale]
+            notices += [] if is_partner else [f"{job.name}: {entry}" for entry in stale]
         gone = self.baselines.gone([verdict.job for verdict in self.verdicts], walked)
         notices = [f"{key}, which is gone" for _, key in gone] + notices
         remedy = "`spvguard baseline --prune` removes it"
         notices = [f"stale baseline entry for {what}; {remedy}" for what in notices]
-        failing = [each.job for each, file in zip(self.verdicts, files, strict=True) if file.errors]
+        failing = [
+            verdict.job for verdict, file in zip(self.verdicts, files, strict=True) if file.errors
+        ]
         notices += self.baselines.misplaced(failing)
         idle = [*self.project.unmatched(walked), *self._idle_spec_ids.notices(walked)]
         return Report(files, notices + self.notices + idle)
@@ -144,7 +146,9 @@ class Run:
         for path, dependencies in outcome.dependencies.items():
             self.dependencies[path].parts.append(dependencies)
             blamed = self.faulty_partners[path]
-            sound.update(each for each in blamed if self._has_sound_baseline(partners[each], path))
+            sound.update(
+                partner for partner in blamed if self._has_sound_baseline(partners[partner], path)
+            )
         return [job for job in outcome.partners if job.path in sound]
 
     def _add_verdict(self, job: Job, more: list[Diagnostic]) -> None:
@@ -159,21 +163,23 @@ class Run:
         if more:
             found += more
             order = {module: n for n, module in enumerate(dict.fromkeys(d.module for d in found))}
-            found.sort(key=lambda each: (order[each.module], each.instruction or 0))
+            found.sort(
+                key=lambda diagnostic: (order[diagnostic.module], diagnostic.instruction or 0)
+            )
         self.verdicts.append(Verdict(job, self._file_report(job, found, len(checks.modules) or 1)))
 
     def _file_report(self, job: Job, found: list[Diagnostic], modules: int) -> FileReport:
         kept: list[Diagnostic] = []
         muted: list[Diagnostic] = []
-        for module, diagnostics in groupby(found, lambda each: each.module):
+        for module, diagnostics in groupby(found, lambda diagnostic: diagnostic.module):
             policy = self.project.module_job(job, module).policy
             remaining, ignored = policy.apply(
                 _with_paths(diagnostic, job.name) for diagnostic in diagnostics
             )
             kept += remaining
             muted += ignored
-        is_unreadable = any(each.rule == input_rules.UNREADABLE.id for each in kept)
-        excused = muted + [each for each in kept if each.severity != ERROR]
+        is_unreadable = any(diagnostic.rule == input_rules.UNREADABLE.id for diagnostic in kept)
+        excused = muted + [diagnostic for diagnostic in kept if diagnostic.severity != ERROR]
         settings = job.settings
         is_auto = settings.target_env == AUTO and not any(p.api_version for p in settings.profiles)
         return FileReport(
@@ -184,7 +190,7 @@ class Run:
             target_is_auto=is_auto,
             root=job.folder.root,
             modules=modules,
-            is_partly_checked=any(each.hides_dependents for each in excused),
+            is_partly_checked=any(diagnostic.hides_dependents for diagnostic in excused),
             snapshot=self.project.snapshot,
             profiles=tuple(profile.name for profile in settings.profiles),
         )

@@ -48,5 +48,7 @@ def _leaders(project: Project, jobs: Sequence[Job]) -> dict[Path, Job]:
         while pending:
             if (place := pending.pop()) not in leaders:
                 leaders[place] = job
-                pending += [other for each in project.pipelines.of(place) for other in each.places]
+                pending += [
+                    other for instance in project.pipelines.of(place) for other in instance.places
+                ]
     return leaders

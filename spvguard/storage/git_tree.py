@@ -150,7 +150,7 @@ class GitTree(WorkingTree):
         if not real.startswith(self._inside):
             return False
         borrowed = (self._inside + ".git", *self._submodules)
-        return not any(real == each or real.startswith(each + os.sep) for each in borrowed)
+        return not any(real == folder or real.startswith(folder + os.sep) for folder in borrowed)
 
     def _is_build_product(self, real: str) -> bool:
         if real.lower().endswith(_NEVER_BUILT):
@@ -162,9 +162,9 @@ class GitTree(WorkingTree):
     def _committed_spelling(self, real: str) -> str:
         """The name in the commit, on a file system that takes it in any letter case."""
         folder, name = os.path.split(real)
-        for each in self._folders_held.get(folder, ()):
-            if each.casefold() == name.casefold() and _is_same(real, os.path.join(folder, each)):
-                return each
+        for held in self._folders_held.get(folder, ()):
+            if held.casefold() == name.casefold() and _is_same(real, os.path.join(folder, held)):
+                return held
         return ""
 
     def _likely_next(self, real: str) -> list[str]:
@@ -186,8 +186,8 @@ class GitTree(WorkingTree):
     def _fetching_lfs(self) -> list[str]:
         """Options that undo the user's choice to leave LFS pointers in the working tree."""
         found = self._repository.run("config", "--get-regexp", r"^filter\.lfs\.(smudge|process)$")
-        commands = [each.replace(" ", "=", 1) for each in os.fsdecode(found.stdout).splitlines()]
-        settings = [each.replace(" --skip", "") for each in commands]
+        commands = [line.replace(" ", "=", 1) for line in os.fsdecode(found.stdout).splitlines()]
+        settings = [command.replace(" --skip", "") for command in commands]
         settings += ["lfs.fetchinclude=", "lfs.fetchexclude="]
         return [word for setting in settings for word in ("-c", setting)]
 
@@ -200,12 +200,12 @@ class GitTree(WorkingTree):
 
     def _check_out(self, wanted: Iterable[str]) -> str:
         """Gives git's complaint, if it has one."""
-        lacking = {each for each in wanted if each in self._objects} - self._checked_out.keys()
+        lacking = {path for path in wanted if path in self._objects} - self._checked_out.keys()
         if not lacking:
             return ""
         # An empty work tree keeps a .gitattributes that is not committed out of it.
         folder = tempfile.mkdtemp(dir=self._scratch.name)
-        names = {each[len(self._inside) :].replace(os.sep, "/"): each for each in sorted(lacking)}
+        names = {path[len(self._inside) :].replace(os.sep, "/"): path for path in sorted(lacking)}
         place = {"GIT_DIR": self._repository.git_folder, "GIT_WORK_TREE": folder}
         done = self._repository.run(
             *(*_PLAIN_INDEX, *self._fetching_lfs, "-C", folder, "checkout-index", "-z", "--stdin"),

@@ -118,7 +118,7 @@ def spelled_like(model: Path, folder: Path) -> Path:
     """
     if folder.is_relative_to(model.parent):
         return folder
-    spellings = {os.path.realpath(each): each for each in model.parents}
+    spellings = {os.path.realpath(parent): parent for parent in model.parents}
     for above in (folder, *folder.parents):
         if spelling := spellings.get(os.path.realpath(above)):
             return spelling / folder.relative_to(above)

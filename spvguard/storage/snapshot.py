@@ -106,7 +106,7 @@ class Snapshot(ABC):
 
     def way_down(self, top: Path, folder: Path) -> str | None:
         """The path from `top` to a folder, with links resolved; None if it does not lie there."""
-        above, below = (os.path.join(self._folders(str(each))[0], "") for each in (top, folder))
+        above, below = (os.path.join(self._folders(str(path))[0], "") for path in (top, folder))
         is_inside = os.path.normcase(below).startswith(os.path.normcase(above))
         return below[len(above) :] if is_inside else None
 

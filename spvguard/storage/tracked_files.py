@@ -27,13 +27,13 @@ class TrackedFiles(WorkingTree):
         self._hidden = set(map(str, paths - self._named))
 
     def links(self) -> list[Path]:
-        return [self._top / _name(each) for each in self._index if each.startswith(LINK_MODE)]
+        return [self._top / _name(entry) for entry in self._index if entry.startswith(LINK_MODE)]
 
     @cached_property
     def _listed(self) -> dict[str, set[str]]:
         listed: dict[str, set[str]] = {}
         inside = os.path.join(self._top, "")
-        tracked = [inside + _name(each).replace("/", os.sep) for each in self._index]
+        tracked = [inside + _name(entry).replace("/", os.sep) for entry in self._index]
         for path in (*map(str, self._named), *tracked):
             folder, name = os.path.split(path)
             while name and name not in (known := listed.setdefault(folder, set())):

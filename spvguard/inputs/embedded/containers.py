@@ -24,7 +24,7 @@ class ModuleSpan(NamedTuple):
 def spans_in(data: bytes) -> list[ModuleSpan]:
     """Where each module starts and ends. A damaged one includes its damage, so it cannot decode."""
     magic_numbers = (match.start() for match in _MAGIC.finditer(data))
-    starts = [each for each in magic_numbers if _starts_module(data, each)]
+    starts = [offset for offset in magic_numbers if _starts_module(data, offset)]
     return [
         ModuleSpan(start, _end(data, start, limit))
         for start, limit in pairwise([*starts, len(data)])

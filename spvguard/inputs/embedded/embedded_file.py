@@ -41,7 +41,9 @@ def part_of(data: bytes) -> Unit | SlowPart:
         return Unit([NamedModule(data)])
     if spans:
         contents = [data[start:end] for start, end in spans]
-        return Unit([NamedModule(each, str(number)) for number, each in enumerate(contents, 1)])
+        return Unit(
+            [NamedModule(content, str(number)) for number, content in enumerate(contents, 1)]
+        )
     if broken_files.known_mishap(data) or broken_files.is_binary(data.rstrip(b"\0") or data):
         return rejected(broken_files.why_no_module(data))
     first_code = _FIRST_CODE.search(data)

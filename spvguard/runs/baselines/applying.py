@@ -106,9 +106,9 @@ class Baselines:
 
     def untested(self, job: Job, entries: Entries, found: Entries) -> Entries:
         """The share of the entries that is about an unlinked pipeline, or not about --profile."""
-        faults = {each.fault for each in found}
+        faults = {current.fault for current in found}
         tested = {profile.name for profile in job.settings.profiles}
-        tested.update(name for each in found for name in each.profiles or ())
+        tested.update(name for current in found for name in current.profiles or ())
         untested: Entries = Counter()
         for entry, count in entries.items():
             others = tuple(name for name in entry.profiles or () if name not in tested)
@@ -122,7 +122,7 @@ class Baselines:
 
     def gone(self, jobs: Sequence[Job], walked: Sequence[Path]) -> list[tuple[Baseline, str]]:
         """The keys of the files in these folders that have entries, but exist no more."""
-        folders = [self._project.folder(each) for each in walked]
+        folders = [self._project.folder(walked_folder) for walked_folder in walked]
         for path in filter(None, [folder.baseline for folder in folders]):
             self.at(path)
         places, found = self._project.places, {}
@@ -135,7 +135,7 @@ class Baselines:
                 if is_walked and not any(map(self._exists, places.locations(place))):
                     found[baseline, key] = place
         absent = _outside_sparse_checkout() if found else ()
-        return [each for each, place in found.items() if place not in absent]
+        return [candidate for candidate, place in found.items() if place not in absent]
 
     def misplaced(self, jobs: Sequence[Job]) -> list[str]:
         """Notices about the baselines above these files that a new config has put out of use."""
@@ -172,7 +172,7 @@ class Baselines:
     def _other_stages(self, job: Job, error: Diagnostic) -> set[str]:
         baseline = self.of(job)
         others = [paths.absolute(e.path) for e in error.related if e.path and e.path != job.name]
-        places = [self._project.places.of_folder(each.parent) / each.name for each in others]
+        places = [self._project.places.of_folder(other.parent) / other.name for other in others]
         return {baseline.key(place) for place in places} if baseline else set()
 
 
@@ -186,7 +186,7 @@ def _outside_sparse_checkout() -> set[Path]:
     with suppress(GitError):
         repository = Repository()
         listed = repository.records("ls-files", "-z", "-t")
-        return {repository.top / each[2:] for each in listed if each.startswith("S ")}
+        return {repository.top / record[2:] for record in listed if record.startswith("S ")}
     return set()
 
 
@@ -194,16 +194,18 @@ def _with_allowance(
     error: Diagnostic, entry: BaselineEntry, found: Entries, allowed: Entries
 ) -> Diagnostic:
     """Says how far the baseline goes, since nothing tells which of several errors is new."""
-    alike = [each for each in allowed if each.fault == entry.fault and each.profiles is not None]
-    count = sum(allowed[each] for each in alike) + allowed[entry.in_format_1]
+    alike = [
+        known for known in allowed if known.fault == entry.fault and known.profiles is not None
+    ]
+    count = sum(allowed[known] for known in alike) + allowed[entry.in_format_1]
     if not count:
         return error
-    counted = [each for each in found if each.in_format_1 == entry.in_format_1]
-    total = sum(found[each] for each in counted if not alike or each.fault == entry.fault)
+    counted = [current for current in found if current.in_format_1 == entry.in_format_1]
+    total = sum(found[current] for current in counted if not alike or current.fault == entry.fault)
     note = f"the baseline allows {count} of these {total}"
     if alike and total <= count:
-        largest = max((each.amount or 0 for each in alike), key=abs)
-        profiles = sorted({name for each in alike for name in each.profiles or ()})
+        largest = max((known.amount or 0 for known in alike), key=abs)
+        profiles = sorted({name for known in alike for name in known.profiles or ()})
         note = "the baseline allows this"
         note += f" up to {largest}" if largest else ""
         note += f" on {', '.join(profiles)}" if profiles else " without a profile"

@@ -71,7 +71,11 @@ def compare(found: Entries, allowed: Entries) -> Balance:
     taken: Counter[tuple[BaselineEntry, str]] = Counter()
     left: Entries = Counter()
     for error in sorted(found.elements(), key=_size, reverse=True):
-        fitting = [each for each in by_fault.get(error.fault, ()) if _size(each) >= _size(error)]
+        fitting = [
+            candidate
+            for candidate in by_fault.get(error.fault, ())
+            if _size(candidate) >= _size(error)
+        ]
         if not all(_take(profile, fitting, exact, taken) for profile in _profiles_to_match(error)):
             left[error] += 1
     used: Entries = Counter()
@@ -102,10 +106,11 @@ def under_current_names(allowed: Entries, found: Entries) -> Entries:
     renamed: Entries = Counter()
     for entry, count in allowed.items():
         heirs = [
-            each.vuid
-            for each in current
-            if (each.rule, each.sha256) == (entry.rule, entry.sha256) and each not in known
-            if not entry.vuid or each.vuid[-5:] == RENAMED.get(entry.vuid)
+            candidate.vuid
+            for candidate in current
+            if (candidate.rule, candidate.sha256) == (entry.rule, entry.sha256)
+            and candidate not in known
+            if not entry.vuid or candidate.vuid[-5:] == RENAMED.get(entry.vuid)
         ]
         is_outdated = heirs and entry.in_format_1 not in current
         renamed[entry._replace(vuid=heirs[0]) if is_outdated else entry] += count

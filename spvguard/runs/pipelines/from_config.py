@@ -150,7 +150,9 @@ class PipelineChecks:
     def _find_groups(self, place: Path, new: dict[tuple[Path, ...], _Group]) -> list[_Group]:
         """Adds to `new` the groups that have not been seen before."""
         try:
-            return list(dict.fromkeys(self._group(each, new) for each in self._finder.of(place)))
+            return list(
+                dict.fromkeys(self._group(instance, new) for instance in self._finder.of(place))
+            )
         except SetupError as problem:
             failed = _Group((place,))
             failed.problem = str(problem)

@@ -48,9 +48,9 @@ def _with_modules(
     # A stage that names no variant follows one that does, if it can.
     preferred = [*filter(None, named), variant]
     stages = [
-        each
+        chosen
         for stage in pipeline.stages
-        for each in _choose(pipeline, stage, modules[stage.file], preferred, choice)
+        for chosen in _choose(pipeline, stage, modules[stage.file], preferred, choice)
     ]
     return pipeline._replace(stages=tuple(stages))
 
@@ -88,7 +88,7 @@ def _choose(
             f"name one of them, as {stage.file}#{names[0]}"
         )
     else:
-        name = next((each for each in preferred if each in names), names[0])
+        name = next((variant for variant in preferred if variant in names), names[0])
     # Another pipeline of the same files may name another variant, which needs another key.
     is_usual = wanted not in names and len(preferred) == 1
     key = f"{stage.file}#{name}" if name and not is_usual else stage.file

@@ -32,7 +32,7 @@ def update(run: Run, walked: Sequence[Path], only_prune: bool) -> dict[Path, int
                 raise SetupError(f"{job.name}: {error.message}; the baseline is left as it was")
     gone = run.baselines.gone([verdict.job for verdict in run.verdicts], walked)
     totals: dict[Path, int | None] = {}
-    for path in sorted(each.path for each in run.baselines.at.values()):
+    for path in sorted(known.path for known in run.baselines.at.values()):
         lock = SoftFileLock(path.with_name(f".{path.name}.lock"), timeout=_LOCK_SECONDS)
         try:
             with lock:

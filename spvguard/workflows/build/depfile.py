@@ -46,7 +46,7 @@ class Depfile:
                 listed.add(path)
             parents.add(path.rpartition(os.sep)[0])
         folders = self._folders(project, listed, parents, files, outputs)
-        names = sorted(each.replace(os.sep, "/") for each in files | folders)
+        names = sorted(path.replace(os.sep, "/") for path in files | folders)
         for name in (self._target, *names):
             if _FORBIDDEN.search(name):
                 raise SetupError(f"{name}: a depfile cannot hold this name; rename the file")
@@ -112,13 +112,13 @@ class Depfile:
             names = [Path(sys.executable).as_posix(), *names]
         escaped = list(map(_escaped, names))
         # A rule of its own for each input keeps Make going when that input has been deleted.
-        rules = [f"{each}:\n" for each in escaped if not re.search(r"[=%]|\\:", each)]
+        rules = [f"{name}:\n" for name in escaped if not re.search(r"[=%]|\\:", name)]
         return " \\\n  ".join([f"{target}:", *escaped]) + "\n" + "".join(rules)
 
 
 def _inside(tops: Iterable[Path], folders: set[str]) -> set[str]:
     """The folders that are one of `tops`, or lie below one."""
-    prefixes = tuple(os.path.join(each, "") for each in tops)
+    prefixes = tuple(os.path.join(top, "") for top in tops)
     return {folder for folder in folders if (folder + os.sep).startswith(prefixes)}
 
 

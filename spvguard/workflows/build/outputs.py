@@ -54,7 +54,7 @@ class Outputs:
 
         Call it before anything can fail. `named` are the inputs on the command line.
         """
-        reads = [(CONTENT, paths.real(each)) for each in named if each]
+        reads = [(CONTENT, paths.real(name)) for name in named if name]
         self.remove_stamp(reads, is_complete=False)
         for option, path in self._paths.items():
             _refuse_users_file(option, path)
@@ -101,7 +101,7 @@ class Outputs:
         if not (stamp and _is_regular(stamp)):
             return
         written = [*self._paths.values(), cache, self._depfile.links if self._depfile else None]
-        own = [Path(paths.real(each)) for each in written if each]
+        own = [Path(paths.real(name)) for name in written if name]
         for what, path in snapshot.changes().reads:
             names = snapshot.new_or_lost_names(path) if what == LISTING else [""]
             for changed in (Path(path, name) for name in names):

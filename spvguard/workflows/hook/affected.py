@@ -87,11 +87,13 @@ def _all_jobs(project: Project, commit: Commit, changes: Changes) -> list[Job]:
     top = project.snapshot.spelled(paths.base())
     present = [path for path, status in commit.changed.items() if status != "D"]
     jobs = {}
-    for each in walk(project, ".", top):
-        if not isinstance(each, BrokenFolder):
-            jobs[each.path] = each
-        elif changes.affect(each.dependencies) or any(p.is_relative_to(each.path) for p in present):
-            raise SetupError(each.problem)
+    for found in walk(project, ".", top):
+        if not isinstance(found, BrokenFolder):
+            jobs[found.path] = found
+        elif changes.affect(found.dependencies) or any(
+            p.is_relative_to(found.path) for p in present
+        ):
+            raise SetupError(found.problem)
     for path in filter(commit.named.__contains__, present):
         # A name that is no file must not pass, and one outside the working directory counts too.
         is_missing = commit.changed[path] == "M" and not project.snapshot.exists(path)
@@ -117,7 +119,9 @@ def _partner_reads(
     # The check runs into a faulty config again, and reports it.
     with project.snapshot.recording() as reads, suppress(SetupError):
         instances = project.pipelines.of(job.place) if project.pipelines else []
-        places = {place for each in instances for place in each.places} - traced - {job.place}
+        places = (
+            {place for instance in instances for place in instance.places} - traced - {job.place}
+        )
         found = map(project.places.path_of, places)
         loader.trace([project.job(paths.display(path), path) for path in found], changed)
     return reads

@@ -42,10 +42,10 @@ def stale_outputs(
         # A loader takes each file once, so a source's second binary waits for the second round.
         for binaries in zip_longest(*map(_binaries_of, jobs)):
             declared = list(filter(None, binaries))
-            kept = _kept_binaries(before, project.snapshot, [each.path for each in declared])
-            in_question = [each for each in declared if each.path in kept]
-            for each in _stale(in_question, kept, old_project, project.snapshot, scheduler):
-                found.setdefault(each.job.path, []).append(_diagnostic(each.path))
+            kept = _kept_binaries(before, project.snapshot, [binary.path for binary in declared])
+            in_question = [binary for binary in declared if binary.path in kept]
+            for stale in _stale(in_question, kept, old_project, project.snapshot, scheduler):
+                found.setdefault(stale.job.path, []).append(_diagnostic(stale.path))
     return found
 
 
@@ -73,18 +73,21 @@ def _stale(
     snapshot: Snapshot,
     scheduler: Scheduler,
 ) -> list[_Binary]:
-    old_jobs = [_as_it_was(each.job, old_project) for each in binaries]
+    old_jobs = [_as_it_was(binary.job, old_project) for binary in binaries]
     old = _modules(old_project.snapshot, old_jobs, scheduler)
-    new = _modules(snapshot, [each.job for each in binaries], scheduler)
-    changed = [each for each in binaries if _differ(old.get(each.job.path), new.get(each.job.path))]
+    new = _modules(snapshot, [binary.job for binary in binaries], scheduler)
+    changed = [
+        binary for binary in binaries if _differ(old.get(binary.job.path), new.get(binary.job.path))
+    ]
     # A binary that already has the new code is not stale: it may have been committed ahead of its
     # source, or the table may only have caught up with the build.
     like_binary = [job._replace(settings=_settings_of(contents[path])) for path, job in changed]
     rebuilt = _modules(snapshot, like_binary, scheduler)
     return [
-        each
-        for each in changed
-        if each.job.path not in rebuilt or _differ(rebuilt[each.job.path], contents[each.path])
+        binary
+        for binary in changed
+        if binary.job.path not in rebuilt
+        or _differ(rebuilt[binary.job.path], contents[binary.path])
     ]
 
 

@@ -17,8 +17,8 @@ def covering_globs(
     # At the top, `**` would also reach the folders that a build creates later.
     least_depth = max(len(shared.parts), 1)
     # A `!` pattern also undoes the earlier ones, so `.glsl` must come before `.frag.glsl`.
-    for ending in sorted(endings, key=lambda each: (each.count("."), each)):
-        longer = tuple(each for each in endings if each != ending and each.endswith(ending))
+    for ending in sorted(endings, key=lambda suffix: (suffix.count("."), suffix)):
+        longer = tuple(other for other in endings if other != ending and other.endswith(ending))
         own = [p for p in wanted if p.name.endswith(ending) and not p.name.endswith(longer)]
         if own:
             foreign = [path for path in others if path.name.endswith(ending)]

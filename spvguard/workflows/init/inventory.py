@@ -84,11 +84,11 @@ class Inventory:
                 yield CommittedBinary(f"{folder}/{{name}}.spv", path)
 
     def scripts_naming(self, compiler: str) -> int:
-        return sum(compiler in each for each in self._scripts)
+        return sum(compiler in script for script in self._scripts)
 
     def vulkan_in_scripts(self) -> Version:
         """The newest Vulkan that a build script compiles for, or else the compilers' default."""
-        minors = [minor for each in self._scripts for minor in re.findall(_TARGET_ENV, each)]
+        minors = [minor for script in self._scripts for minor in re.findall(_TARGET_ENV, script)]
         return 1, int(max(minors, default=0))
 
     @cached_property
@@ -109,7 +109,7 @@ class Inventory:
         return path.parts[len(self.top.parts) : -1]
 
     def _is_hidden(self, path: Path) -> bool:
-        return any(each.startswith(".") for each in (*self._folders_of(path), path.name))
+        return any(part.startswith(".") for part in (*self._folders_of(path), path.name))
 
     def _walk(self) -> Iterator[Path]:
         pending = [self.top]

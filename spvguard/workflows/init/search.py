@@ -78,9 +78,9 @@ class SourceSearch:
         self._share_include_dirs()
         self._included = {
             file
-            for each in self._found.values()
-            for file in each.tree.files
-            if file != each.tree.source
+            for source in self._found.values()
+            for file in source.tree.files
+            if file != source.tree.source
         }
         self._try_compilers()
         self._add_outputs()
@@ -114,15 +114,15 @@ class SourceSearch:
         while True:
             tree = SourceTree(self._project.snapshot, path, folders, ())
             wanted = (self.inventory.include_dir_for(path, name) for name in sorted(tree.missing))
-            more = next((each for each in wanted if each and each not in folders), None)
+            more = next((folder for folder in wanted if folder and folder not in folders), None)
             if more is None:
                 return tree, folders
             folders += (more,)
 
     def _share_include_dirs(self) -> None:
         """Gives sources one list of folders if it finds the same headers, so they share a table."""
-        uses = Counter(each for found in self._found.values() for each in found.include_dirs)
-        shared = tuple(each for each, _ in uses.most_common())
+        uses = Counter(folder for found in self._found.values() for folder in found.include_dirs)
+        shared = tuple(folder for folder, _ in uses.most_common())
         if not shared:
             return
         for path, found in self._found.items():
@@ -155,7 +155,7 @@ class SourceSearch:
         ]
         is_included = tree.source in self._included
         # An included GLSL file with `main` but no stage in its name is completed by its includers.
-        is_body = language == GLSL and any(each.entry_points for each in found)
+        is_body = language == GLSL and any(source.entry_points for source in found)
         if is_included and (is_body or not found):
             self.left_out[path] = LeftOut(Omission.HEADER)
         elif not found:
@@ -168,7 +168,7 @@ class SourceSearch:
         """The compilers that suit a source. Those that more build scripts name come first."""
         guessed = entry_points_of(tree, language, COMPILERS["glslang"]) or {}
         stages = guessed.values() or [names.stage_in(tree.source.name)]
-        fitting = [each.name for each in candidates("", language, (), stages)]
+        fitting = [compiler.name for compiler in candidates("", language, (), stages)]
         if "dxc" in fitting and self.inventory.scripts_naming("dxc"):
             # The others take only older HLSL, and would one day reject what the build accepts.
             return ["dxc"]
@@ -208,7 +208,7 @@ class SourceSearch:
     def _add_outputs(self) -> None:
         """Sets `output` for each source. A binary that two sources claim counts for neither."""
         nearest = {path: next(self.inventory.outputs_for(path), None) for path in self._found}
-        claims = Counter(each.path for each in nearest.values() if each)
+        claims = Counter(header.path for header in nearest.values() if header)
         outputs = {
             path: found.output
             for path in self.sources

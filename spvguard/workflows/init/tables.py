@@ -60,13 +60,13 @@ def _for_future_stages(globs: Sequence[str], used: Collection[str]) -> list[str]
             for ending in endings
             if glob.endswith(f"*{ending}")
         ]
-        found += [start + each for each in endings if each not in used for start in starts]
+        found += [start + ending for ending in endings if ending not in used for start in starts]
     return list(dict.fromkeys(found))
 
 
 def _options_text(top: Path, options: SourceTable) -> str:
     text = f"compiler = {written(options.compiler)}\n"
-    if folders := [_seen_from(top, each) for each in options.include_dirs]:
+    if folders := [_seen_from(top, folder) for folder in options.include_dirs]:
         text += _list("include-dirs", folders)
     if options.entry_points:
         pairs = (f'{name} = "{stage}"' for name, stage in sorted(options.entry_points.items()))
@@ -85,4 +85,4 @@ def _list(key: str, items: Sequence[str]) -> str:
     strings = list(map(written, items))
     if len(line := f"{key} = [{', '.join(strings)}]") <= _WIDTH:
         return line + "\n"
-    return f"{key} = [\n" + "".join(f"    {each},\n" for each in strings) + "]\n"
+    return f"{key} = [\n" + "".join(f"    {string},\n" for string in strings) + "]\n"

@@ -33,10 +33,14 @@ def compare(old: DiffSide, new: DiffSide, scheduler: Scheduler) -> Comparison:
         before, after = _with_sets_of(after, before), _with_sets_of(before, after)
     identical = _identical(before, after)
     with _blaming(old):
-        old_records = completed([each for each in before if id(each) not in identical], scheduler)
+        old_records = completed(
+            [pending for pending in before if id(pending) not in identical], scheduler
+        )
     with _blaming(new):
-        new_records = completed([each for each in after if id(each) not in identical], scheduler)
-    unchanged = [each for each in after if id(each) in identical]
+        new_records = completed(
+            [pending for pending in after if id(pending) not in identical], scheduler
+        )
+    unchanged = [pending for pending in after if id(pending) in identical]
     return compare_sides(
         old_records, new_records, len(unchanged), lambda: completed(unchanged, scheduler)
     )
@@ -51,8 +55,8 @@ def _with_sets_of(
     for module, own in _by_module(records).items():
         sets = lent.get(module, [])
         is_bare = own[0].content is not None and not own[0].settings.specializations
-        if is_bare and any(each.specialization for each in sets):
-            found += [own[0].with_values_of(each) for each in sets]
+        if is_bare and any(pending.specialization for pending in sets):
+            found += [own[0].with_values_of(pending) for pending in sets]
         else:
             found += own
     return found
@@ -62,18 +66,18 @@ def _by_module(
     records: Sequence[PendingRecord],
 ) -> dict[tuple[str | None, ...], list[PendingRecord]]:
     found: dict[tuple[str | None, ...], list[PendingRecord]] = {}
-    for each in records:
-        record = each.record
-        found.setdefault((record.path, record.module, record.entry_point), []).append(each)
+    for pending in records:
+        record = pending.record
+        found.setdefault((record.path, record.module, record.entry_point), []).append(pending)
     return found
 
 
 def _identical(before: Sequence[PendingRecord], after: Sequence[PendingRecord]) -> set[int]:
     """The `id` of each record that has the same module and settings on the other side."""
     records = Pairing(before, after)
-    records.by(lambda each: (each.record.path, each.record.variant))
+    records.by(lambda pending: (pending.record.path, pending.record.variant))
     same = [(was, now) for was, now in records.pairs if was.content is not None and was == now]
-    return {id(each) for pair in same for each in pair}
+    return {id(pending) for pair in same for pending in pair}
 
 
 def _shared_scope(old: DiffSide, new: DiffSide) -> Sequence[Path]:

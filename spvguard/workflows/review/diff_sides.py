@@ -64,7 +64,7 @@ class ProjectSide(DiffSide):
         self, files: Iterable[Path], scheduler: Scheduler
     ) -> Iterator[tuple[Path, PendingRecord]]:
         jobs = [self.project.job(paths.display(path), path) for path in files]
-        return ((job.path, each) for job, each in load_records(self.project, jobs, scheduler))
+        return ((job.path, pending) for job, pending in load_records(self.project, jobs, scheduler))
 
 
 class RevisionSide(ProjectSide):

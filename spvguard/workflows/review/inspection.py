@@ -57,13 +57,13 @@ def load_records(
         unit = loader.load(job)
         for module in unit.modules:
             module_job = project.module_job(job, module.name)
-            yield from ((job, each) for each in _of_module(module_job, module))
-        yield from ((job, PendingRecord(each)) for each in _failures(project, job, unit))
+            yield from ((job, pending) for pending in _of_module(module_job, module))
+        yield from ((job, PendingRecord(record)) for record in _failures(project, job, unit))
 
 
 def completed(pending: Sequence[PendingRecord], scheduler: Scheduler) -> list[ModuleRecord]:
     """Inspects the modules. Raises SetupError for values that a module cannot take."""
-    records = {position: each.record for position, each in enumerate(pending)}
+    records = {position: item.record for position, item in enumerate(pending)}
 
     def receive(position: int, result: Inspection | Diagnostic | TaskFailure) -> None:
         if isinstance(result, TaskFailure):
@@ -78,13 +78,13 @@ def completed(pending: Sequence[PendingRecord], scheduler: Scheduler) -> list[Mo
 
     work = [
         Work(
-            partial(_task, each, each.content),
-            ("inspection", each.settings, each.policy, each.specialization),
-            [each.content],
+            partial(_task, item, item.content),
+            ("inspection", item.settings, item.policy, item.specialization),
+            [item.content],
             may_cache=lambda result: isinstance(result, Inspection),
         ).then(partial(receive, position))
-        for position, each in enumerate(pending)
-        if each.content is not None
+        for position, item in enumerate(pending)
+        if item.content is not None
     ]
     scheduler.run(work, len(work))
     return list(records.values())

@@ -41,7 +41,7 @@ def parse(text: str) -> SavedInspection:
         saved = msgspec.convert(document, SavedInspection)
     except (ValueError, RecursionError, msgspec.ValidationError) as problem:
         raise _damaged(str(problem)) from None
-    if any("\0" in each for each in (saved.folder, *saved.paths)):
+    if any("\0" in path for path in (saved.folder, *saved.paths)):
         raise _damaged("a path holds a null character")
     for record in saved.modules:
         if not (record.inspection or record.problem):

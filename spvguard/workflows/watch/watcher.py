@@ -67,13 +67,13 @@ class Watch:
     @property
     def problems(self) -> list[str]:
         of_jobs = [last.problem for last in self._last.values() if last.problem]
-        return list(dict.fromkeys([each.problem for each in self._broken] + of_jobs))
+        return list(dict.fromkeys([folder.problem for folder in self._broken] + of_jobs))
 
     @property
     def report(self) -> Report:
         """On every file as it is now, the one checked last first."""
         current = self._current()
-        return Report([each for path, each in self._verdicts.items() if path in current][::-1], [])
+        return Report([file for path, file in self._verdicts.items() if path in current][::-1], [])
 
     @property
     def dependencies(self) -> list[Read]:
@@ -106,7 +106,7 @@ class Watch:
         self._index_reads()
         if not (is_first or checked.files or gone or repaired or self.problems != problems):
             return None
-        failed = {each.path for each in before.values() if each.errors}
+        failed = {file.path for file in before.values() if file.errors}
         passing = repaired + [file.path for file in checked.files if not file.errors]
         new_problems = [problem for problem in self.problems if problem not in problems]
         return Update(checked, [name for name in passing if name in failed], gone, new_problems)
@@ -115,9 +115,11 @@ class Watch:
         """Read the configs and list the folders afresh."""
         self.snapshot.start_over()
         self.project = Project(self.project.overrides, self.snapshot)
-        found = [each for top, name in self.tops.items() for each in walk(self.project, name, top)]
-        self._broken = [each for each in found if isinstance(each, BrokenFolder)]
-        jobs = [each for each in found if isinstance(each, Job)]
+        found = [
+            entry for top, name in self.tops.items() for entry in walk(self.project, name, top)
+        ]
+        self._broken = [folder for folder in found if isinstance(folder, BrokenFolder)]
+        jobs = [job for job in found if isinstance(job, Job)]
         try:
             jobs = self._shard.of(self.project, jobs) if self._shard else jobs
         except SetupError as problem:
@@ -164,7 +166,7 @@ class Watch:
         gone: list[str] = []
         repaired: list[str] = []
         for path in self._verdicts.keys() - self.jobs.keys() - blamed:
-            if not any(path.is_relative_to(each.path) for each in self._broken):
+            if not any(path.is_relative_to(folder.path) for folder in self._broken):
                 is_watched = any(map(path.is_relative_to, self.tops))
                 (gone if is_watched or not path.exists() else repaired).append(
                     self._verdicts.pop(path).path
