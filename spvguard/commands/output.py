@@ -9,12 +9,9 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Final, TextIO
+from typing import Final, TextIO
 
 from spvguard.report.text import Span, plain, safe_line
-
-if TYPE_CHECKING:
-    from rich.progress import Progress
 
 #: Windows gives a pipe its ANSI code page, though git, pre-commit, Ninja and CI logs expect UTF-8.
 PIPES_HAVE_A_CODE_PAGE: Final = os.name == "nt"
@@ -42,7 +39,7 @@ def _writing() -> Iterator[None]:
 
 @_writing()
 def write(text: str, stream: TextIO | None = None) -> None:
-    """What the stream's encoding lacks is spelt out."""
+    """Escapes the characters that the stream cannot encode."""
     stream = stream or sys.stdout
     is_chosen = "PYTHONIOENCODING" in os.environ
     if PIPES_HAVE_A_CODE_PAGE and not is_chosen and isinstance(stream, io.TextIOWrapper):
@@ -63,10 +60,9 @@ def write_for_programs(text: str) -> None:
 @_writing()
 def write_styled(spans: list[Span]) -> None:
     if sys.stdout.isatty() and any(style for _, style in spans):
-        from rich.console import Console
-        from rich.text import Text
+        from spvguard.commands.terminal import print_styled
 
-        Console().print(Text.assemble(*spans), end="", soft_wrap=True)
+        print_styled(spans)
     else:
         write(plain(spans))
 
@@ -79,21 +75,18 @@ def complain(message: str) -> None:
 def progress_bar() -> Iterator[Callable[[int, int], None]]:
     """Gives a function to call with the files done and their total. A short run shows nothing."""
     due = time.monotonic() + _SECONDS_BEFORE_A_BAR
-    bars: list[Progress] = []
+    bar = None
 
     def update(done: int, total: int) -> None:
-        if not bars and time.monotonic() >= due and sys.stderr.isatty():
-            from rich.console import Console
-            from rich.progress import Progress
+        nonlocal bar
+        if time.monotonic() >= due and sys.stderr.isatty():
+            from spvguard.commands.terminal import ProgressBar
 
-            bars.append(Progress(console=Console(stderr=True), transient=True, auto_refresh=False))
-            bars[0].add_task("Checking")
-            bars[0].start()
-        for bar in bars:
-            bar.update(bar.task_ids[0], completed=done, total=total, refresh=True)
+            bar = bar or ProgressBar()
+            bar.update(done, total)
 
     try:
         yield update
     finally:
-        for bar in bars:
+        if bar:
             bar.stop()

@@ -9,6 +9,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Final
 
+from rich.live import Live
+from rich.text import Text
+
 from spvguard import report as formats
 from spvguard.commands import output
 from spvguard.report.text import Span, counted, safe_line
@@ -41,8 +44,6 @@ def lines(watch: Watch, args: argparse.Namespace) -> Iterator[_Show]:
 @contextmanager
 def live(watch: Watch, args: argparse.Namespace) -> Iterator[_Show]:
     """One screen of what fails now, the latest first."""
-    from rich.live import Live
-    from rich.text import Text
 
     def show(update: Update) -> None:
         report, console = watch.report, screen.console

@@ -1,4 +1,4 @@
-"""Finds out whether a file is a config, and holds what it says."""
+"""Reads a config file."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ def read_config(path: Path, snapshot: Snapshot) -> ConfigFile | None:
     with naming(paths.display(path)):
         data = snapshot.read(path, LARGEST_CONFIG)
         is_shared = path.name.lower() == PYPROJECT_NAME
-        # A fault in the file of other tools is not our business. The zeros are those of UTF-16.
+        # Ignore errors in other tools' files. The zeros are those of UTF-16.
         if is_shared and b"spvguard" not in data.replace(b"\0", b""):
             return None
         table = _parse_toml(text.decode(data))

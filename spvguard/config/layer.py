@@ -21,7 +21,7 @@ LAST: Final = 3
 
 
 class Key:
-    """All that there is to say about one config key: its type, its check and its effect."""
+    """One config key: its type, its check and its effect."""
 
     def __init__(
         self,
@@ -87,7 +87,7 @@ class GlobLayer(NamedTuple):
 
     globs: Globs
     layer: Layer
-    #: Whether a folder's check says so when no module matches.
+    #: Whether checking a folder gives a notice if no module matches.
     must_match: bool = True
 
 
@@ -111,7 +111,7 @@ class Draft:
 
 
 def as_written(value: object, layer: Layer) -> object:
-    """The `parse` of a key whose type says all."""
+    """The `parse` of a key that needs no conversion."""
     return value
 
 

@@ -82,7 +82,7 @@ class Project:
         self._resolved = Remembered(snapshot, self._resolve)
         self._device = Remembered(snapshot, self._find_device)
         self._stacks: dict[tuple[Layer, ...], LayerStack] = {}
-        #: The stacks that some file has had so far, to tell which tables match nothing.
+        #: The stacks that some file has had so far, to find the tables that match nothing.
         self._in_use: set[LayerStack] = set()
 
     def job(self, name: str, path: Path) -> Job:

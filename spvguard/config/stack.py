@@ -1,4 +1,4 @@
-"""The layers that govern a folder or a file, and what they add up to."""
+"""The layers that govern a folder or a file, and their merged settings."""
 
 from __future__ import annotations
 
@@ -96,7 +96,7 @@ def _matching(candidates: list[GlobLayer], path: str) -> list[Layer]:
 
 
 def _matches(globs: list[Globs], path: str, is_folder: bool = False) -> bool:
-    """The nearest patterns that say anything about the path decide."""
+    """The nearest patterns that match the path decide."""
     for glob in reversed(globs):
         if (verdict := glob.verdict(path, is_folder)) is not None:
             return verdict

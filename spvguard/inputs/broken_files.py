@@ -1,4 +1,4 @@
-"""Says what a file is, when it is not the module that it should be."""
+"""Diagnoses a file that should be a module but is not."""
 
 import re
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
@@ -60,7 +60,7 @@ def is_binary(data: bytes) -> bool:
 
 
 def known_mishap(data: bytes) -> str:
-    """Says what data without the magic number is, or "" if its first bytes do not tell."""
+    """Says what data without the magic number is, or "" if it is not recognised."""
     for start, what in _FOREIGN.items():
         if data.startswith(start):
             return f"this is {what}"

@@ -93,7 +93,7 @@ def _lines(text: bytes) -> list[bytes]:
 
 
 def _are_alike(old: list[bytes], new: list[bytes]) -> bool:
-    """Tells an edited file from another one of the same name."""
+    """Distinguishes an edited file from another of the same name."""
     before, after = ({line for line in lines if len(line.strip()) > 2} for lines in (old, new))
     return 2 * len(before & after) >= len(before)
 

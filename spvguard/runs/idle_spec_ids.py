@@ -30,7 +30,7 @@ class IdleSpecIds:
                     partial(_task, module.content, bare),
                     ("spec-ids", bare.target_env, bare.spirv_version),
                     [module.content],
-                ).then(partial(_strike_out, idle))
+                ).then(partial(_mark_seen, idle))
 
     def notices(self, walked: Sequence[Path]) -> Iterator[str]:
         """A table gets a notice only if these folders hold every module that it can match."""
@@ -53,7 +53,7 @@ class IdleSpecIds:
         return self._tables[origin][1]
 
 
-def _strike_out(idle: list[set[int]], present: list[int] | TaskFailure | None) -> None:
+def _mark_seen(idle: list[set[int]], present: list[int] | TaskFailure | None) -> None:
     """A module that cannot be read may have any of them."""
     for ids in idle:
         ids.difference_update(present if isinstance(present, list) else list(ids))

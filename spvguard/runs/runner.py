@@ -55,7 +55,7 @@ class Run:
     ) -> None:
         """Call it once. `findings` are the caller's own, by path. Raises Cancelled."""
         self.dependencies = {job.path: Dependencies([job.dependencies]) for job in jobs}
-        jobs = self._with_sound_baselines(jobs)
+        jobs = self._with_valid_baselines(jobs)
         self._loader.prepare(jobs)
         self._scheduler.run((request for job in jobs for request in self._requests(job)), len(jobs))
         more = {path: list(found) for path, found in (findings or {}).items()}
@@ -90,14 +90,14 @@ class Run:
         idle = [*self.project.unmatched(walked), *self._idle_spec_ids.notices(walked)]
         return Report(files, notices + self.notices + idle)
 
-    def _with_sound_baselines(self, jobs: Sequence[Job]) -> Sequence[Job]:
+    def _with_valid_baselines(self, jobs: Sequence[Job]) -> Sequence[Job]:
         """A job depends on its baseline already, so one job can stand for all that share it."""
         sharing = {job.folder.baseline: job for job in jobs}
-        if all(self._has_sound_baseline(job, job.path) for job in sharing.values()):
+        if all(self._has_valid_baseline(job, job.path) for job in sharing.values()):
             return jobs
-        return [job for job in jobs if self._has_sound_baseline(job, job.path)]
+        return [job for job in jobs if self._has_valid_baseline(job, job.path)]
 
-    def _has_sound_baseline(self, job: Job, on_behalf_of: Path) -> bool:
+    def _has_valid_baseline(self, job: Job, on_behalf_of: Path) -> bool:
         with self.project.snapshot.recording() as read:
             try:
                 self.baselines.of(job)
@@ -147,7 +147,7 @@ class Run:
             self.dependencies[path].parts.append(dependencies)
             blamed = self.faulty_partners[path]
             sound.update(
-                partner for partner in blamed if self._has_sound_baseline(partners[partner], path)
+                partner for partner in blamed if self._has_valid_baseline(partners[partner], path)
             )
         return [job for job in outcome.partners if job.path in sound]
 

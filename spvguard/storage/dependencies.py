@@ -1,4 +1,4 @@
-"""The record of what a result was worked out from."""
+"""The reads that a result depends on."""
 
 from __future__ import annotations
 
@@ -28,9 +28,9 @@ class Dependencies:
     def __iter__(self) -> Iterator[Read]:
         pending, seen = [self], {self}
         while pending:
-            each = pending.pop()
-            yield from each.reads
-            for part in each.parts:
+            node = pending.pop()
+            yield from node.reads
+            for part in node.parts:
                 if part not in seen:
                     seen.add(part)
                     pending.append(part)
@@ -46,13 +46,13 @@ class Changes:
     def affect(self, dependencies: Dependencies) -> bool:
         known, pending = self._known, [dependencies]
         while pending:
-            each = pending[-1]
-            if each in known:
+            node = pending[-1]
+            if node in known:
                 pending.pop()
-            elif not self.reads.isdisjoint(each.reads):
-                known[each] = True
-            elif unknown := [part for part in each.parts if part not in known]:
+            elif not self.reads.isdisjoint(node.reads):
+                known[node] = True
+            elif unknown := [part for part in node.parts if part not in known]:
                 pending += unknown
             else:
-                known[each] = any(known[part] for part in each.parts)
+                known[node] = any(known[part] for part in node.parts)
         return known[dependencies]

@@ -140,13 +140,13 @@ class GitTree(WorkingTree):
             self._attributes(os.path.dirname(real))
 
     def _record_attributes(self, folder: str) -> None:
-        """They decide how git converts a file as it checks it out."""
+        """.gitattributes files decide how git converts a file as it checks it out."""
         self._record(CONTENT, os.path.join(folder, ".gitattributes"))
         if folder != self._top:
             self._attributes(os.path.dirname(folder))
 
     def _is_ours(self, real: str) -> bool:
-        """Whether the commit, not the disk, says what is at this path."""
+        """Whether this path is read from the commit, not from the disk."""
         if not real.startswith(self._inside):
             return False
         borrowed = (self._inside + ".git", *self._submodules)
@@ -160,7 +160,7 @@ class GitTree(WorkingTree):
         return self._repository.run(*asked, given=null_ended([name])).returncode == 0
 
     def _committed_spelling(self, real: str) -> str:
-        """The name in the commit, on a file system that takes it in any letter case."""
+        """The name in the commit, on a case-insensitive file system."""
         folder, name = os.path.split(real)
         for held in self._folders_held.get(folder, ()):
             if held.casefold() == name.casefold() and _is_same(real, os.path.join(folder, held)):
@@ -199,7 +199,7 @@ class GitTree(WorkingTree):
         return variables
 
     def _check_out(self, wanted: Iterable[str]) -> str:
-        """Gives git's complaint, if it has one."""
+        """Returns git's error message, if any."""
         lacking = {path for path in wanted if path in self._objects} - self._checked_out.keys()
         if not lacking:
             return ""

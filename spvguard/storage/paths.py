@@ -1,4 +1,4 @@
-"""The one spelling of a path inside spvguard, and the one that messages show."""
+"""Canonical paths, and paths for display."""
 
 import os
 import re
@@ -52,7 +52,7 @@ def forget_spellings() -> None:
 
 
 def folded(name: str) -> str:
-    """Equal for any two names that a file system may take for the same."""
+    """Equal for names that a case-insensitive file system treats as one."""
     return unicodedata.normalize("NFC", name).casefold()
 
 
@@ -81,7 +81,7 @@ def without_device_prefix(path: str) -> str:
 
 
 def _name_on_disk(folder: str, name: str) -> str:
-    # Where letter case counts, this one look spares the listing.
+    # On a case-sensitive file system, this one stat avoids listing the folder.
     if not os.path.lexists(os.path.join(folder, _in_other_case(name))):
         return name
     path, spellings = os.path.join(folder, name), _spellings_in(folder)

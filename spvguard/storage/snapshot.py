@@ -13,7 +13,7 @@ from spvguard.model.errors import SetupError
 from spvguard.storage import paths, text
 from spvguard.storage.dependencies import ABSENT, CONTENT, FOUND, LINK, LISTING, Dependencies
 
-# What lies at a path, beside LINK and ABSENT.
+# The kinds of entry, besides LINK and ABSENT.
 FILE: Final = "file"
 FOLDER: Final = "folder"
 SPECIAL: Final = "special"
@@ -111,7 +111,7 @@ class Snapshot(ABC):
         return below[len(above) :] if is_inside else None
 
     def spelled(self, path: Path) -> Path:
-        """The path in the letter case that `listing` gives, where the system takes any."""
+        """The path in the letter case that `listing` gives, on a case-insensitive file system."""
         return paths.absolute(path)
 
     def listing(self, folder: Path) -> Mapping[str, bool]:

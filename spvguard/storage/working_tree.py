@@ -1,4 +1,4 @@
-"""The files as they are on disk. It can tell later which of its answers no longer hold."""
+"""The files on disk, with detection of changes since they were read."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ class WorkingTree(Snapshot):
         paths.forget_spellings()
         #: The first answer to each read. For content and listings, that is a signature.
         self.answers: dict[Read, object] = {}
-        #: The hash of each content that was too young for its signature to be trusted.
+        #: The hash of each content that was modified too recently to trust its signature.
         self._young: dict[Read, int] = {}
         self._listings: dict[str, Mapping[str, bool]] = {}
         self._edited: set[Read] = set()
@@ -67,7 +67,7 @@ class WorkingTree(Snapshot):
         return {name for name, _ in then.items() ^ now.items()}
 
     def forget(self, changes: Changes) -> None:
-        """Take the next answer to each of these reads as the one to compare with."""
+        """Acknowledges these changes: the next read of each is the new reference."""
         self._edited -= changes.reads
         for read in changes.reads:
             self.answers.pop(read, None)

@@ -1,4 +1,4 @@
-"""Writes the files that a run leaves behind: reports, stamps, baselines and cache entries."""
+"""Writes the files that a run leaves behind: reports, stamps and baselines."""
 
 import os
 import re

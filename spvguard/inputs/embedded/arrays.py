@@ -1,4 +1,4 @@
-"""Tells which arrays and strings of a program's source hold modules, and names those."""
+"""Finds and names the arrays and strings in a program's source that hold modules."""
 
 import re
 import struct

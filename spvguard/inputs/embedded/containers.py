@@ -36,7 +36,7 @@ def is_version(word: int) -> bool:
 
 
 def _starts_module(data: bytes, start: int) -> bool:
-    """Tells a module from a constant or a pixel that happens to equal the magic number."""
+    """Distinguishes a module from a constant or a pixel that happens to equal the magic number."""
     head = data[start : start + HEADER_BYTES + 4]
     if len(head) < HEADER_BYTES + 4 or not has_magic(head):
         return False

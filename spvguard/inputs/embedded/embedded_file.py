@@ -1,4 +1,4 @@
-"""A file of any other name. Its content tells whether it is a module, or holds some."""
+"""A file of any other name. Its content decides whether it is a module, or holds some."""
 
 import re
 from functools import partial

@@ -36,7 +36,7 @@ class Baseline:
         self.path = path
         #: By `key`.
         self.entries: dict[str, Entries] = {}
-        #: The keys of the files that lay in a build tree when they were recorded.
+        #: The keys of the files that were in a build tree when they were recorded.
         self.generated: set[str] = set()
         if snapshot.exists(path):
             from spvguard.runs.baselines.baseline_format import parse
@@ -53,7 +53,7 @@ class Baseline:
 
 
 class Baselines:
-    """Those of a project. The methods raise SetupError for one that is damaged."""
+    """A project's baselines. The methods raise SetupError for one that is damaged."""
 
     def __init__(self, project: Project) -> None:
         self._project = project
@@ -138,7 +138,7 @@ class Baselines:
         return [candidate for candidate, place in found.items() if place not in absent]
 
     def misplaced(self, jobs: Sequence[Job]) -> list[str]:
-        """Notices about the baselines above these files that a new config has put out of use."""
+        """Notices about the baselines above these files that a new config has superseded."""
         found: dict[Path, Path] = {}
         for place, _, root, baseline in sorted({job.folder for job in jobs}, key=itemgetter(0)):
             for above in (place, *place.parents):
@@ -153,7 +153,7 @@ class Baselines:
         ]
 
     def _exists(self, path: Path) -> bool:
-        """Under this very name, also where the system takes any letter case."""
+        """Under this exact name, also on a case-insensitive file system."""
         snapshot = self._project.snapshot
         return snapshot.exists(path) and snapshot.spelled(path) == path
 
@@ -193,7 +193,7 @@ def _outside_sparse_checkout() -> set[Path]:
 def _with_allowance(
     error: Diagnostic, entry: BaselineEntry, found: Entries, allowed: Entries
 ) -> Diagnostic:
-    """Says how far the baseline goes, since nothing tells which of several errors is new."""
+    """Notes how many errors the baseline allows, since it cannot identify the new one."""
     alike = [
         known for known in allowed if known.fault == entry.fault and known.profiles is not None
     ]

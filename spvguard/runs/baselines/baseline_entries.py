@@ -34,7 +34,7 @@ class BaselineEntry(NamedTuple):
 
     @property
     def fault(self) -> tuple[object, ...]:
-        """Equal for errors that only the profiles and the amount tell apart."""
+        """Equal for errors that differ only in their profiles and amount."""
         return self[:6]
 
 
@@ -44,7 +44,7 @@ Entries = Counter[BaselineEntry]
 class Balance(NamedTuple):
     #: The faults of which there are more than the baseline allows.
     exceeded: set[tuple[object, ...]]
-    #: What the baseline has to spare.
+    #: The allowances that are unused.
     unused: Entries
 
 
@@ -89,7 +89,7 @@ def compare(found: Entries, allowed: Entries) -> Balance:
 def pruned(found: Entries, allowed: Entries) -> Entries:
     """The tightest entries that allow what is allowed and found now, and nothing more."""
     exceeded = compare(found, allowed).exceeded
-    # Nothing tells which of these errors are the old ones, so their entries stay as they are.
+    # The old errors cannot be told from the new ones, so their entries stay.
     loose = {e.in_format_1 for e in found if e.fault in exceeded} & allowed.keys()
 
     def is_unsettled(entry: BaselineEntry) -> bool:
@@ -100,7 +100,7 @@ def pruned(found: Entries, allowed: Entries) -> Entries:
 
 
 def under_current_names(allowed: Entries, found: Entries) -> Entries:
-    """An entry goes on holding when Khronos renames its VUID, or when its rule gains one."""
+    """An entry stays valid when Khronos renames its VUID, or when its rule gains one."""
     known = {entry.in_format_1 for entry in allowed}
     current = dict.fromkeys(entry.in_format_1 for entry in found)
     renamed: Entries = Counter()

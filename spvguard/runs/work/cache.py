@@ -1,4 +1,8 @@
-"""Remembers the result of a task by all that it depends on. A cache that fails is a miss."""
+"""Caches results by content and settings. Any failure of the cache is a miss.
+
+Entries are pickles. msgspec would add 10 ms of imports to a cached run, and cannot encode a
+`bytes | str` field, an undecodable file name or an integer beyond 64 bits.
+"""
 
 from __future__ import annotations
 
@@ -21,7 +25,7 @@ _BUCKETS: Final = 256
 _BUCKET_BYTES: Final = 2 << 20
 _BLOCK: Final = 4096
 _PUTS_PER_TRIM: Final = 16
-_SEAL_LENGTH: Final = 64
+_CHECKSUM_LENGTH: Final = 64
 
 
 def default_folder() -> Path:
@@ -55,7 +59,7 @@ class Cache:
         return digest.hexdigest()
 
     def forget_settings(self) -> None:
-        """For a process that goes on to other settings."""
+        """Keeps a long-lived process from holding every setting that it has seen."""
         self._digests.clear()
 
     def get(self, key: str) -> Any:
@@ -65,8 +69,8 @@ class Cache:
                 entry = file.readall()
         except OSError:
             return None
-        seal, body = entry[:_SEAL_LENGTH], entry[_SEAL_LENGTH:]
-        if seal != _seal(key, body):
+        checksum, body = entry[:_CHECKSUM_LENGTH], entry[_CHECKSUM_LENGTH:]
+        if checksum != _checksum(key, body):
             return None
         with suppress(pickle.UnpicklingError, zlib.error):
             return _PlainUnpickler(io.BytesIO(zlib.decompress(body))).load() if body else []
@@ -78,12 +82,12 @@ class Cache:
             return
         path = self._path(key)
         with suppress(OSError):
-            # It need not be atomic, since a torn entry fails its seal.
+            # It need not be atomic, since a torn entry fails its checksum.
             try:
-                _write(path, _seal(key, body) + body)
+                _write(path, _checksum(key, body) + body)
             except FileNotFoundError:
                 os.makedirs(os.path.dirname(path), exist_ok=True)
-                _write(path, _seal(key, body) + body)
+                _write(path, _checksum(key, body) + body)
             # Trimming lists the bucket, so only some of the small entries pay for that.
             if len(body) > _BLOCK or int(key[-4:], 16) % _PUTS_PER_TRIM == 0:
                 _trim(os.path.dirname(path))
@@ -93,7 +97,7 @@ class Cache:
 
 
 class _PlainUnpickler(pickle.Unpickler):
-    """Builds data alone, so that a planted entry cannot run anything."""
+    """Loads only data classes, so a crafted entry cannot run code."""
 
     def find_class(self, module: str, name: str) -> Any:
         if (module, name) == ("msgspec._utils", "rebuild"):  # For keyword-only structs.
@@ -107,7 +111,7 @@ class _PlainUnpickler(pickle.Unpickler):
         raise pickle.UnpicklingError(f"{module}.{name} is not plain data")
 
 
-def _seal(key: str, body: bytes) -> bytes:
+def _checksum(key: str, body: bytes) -> bytes:
     return hashlib.sha256(key.encode() + body).hexdigest().encode()
 
 

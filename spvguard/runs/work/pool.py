@@ -1,7 +1,8 @@
 """Spreads batches over worker processes.
 
-Each worker has a pipe of its own. ProcessPoolExecutor shares one queue, and before Python 3.11.5
-it hangs when a worker dies, by Ctrl-C too, while a large batch is on its way.
+Each worker has its own pipe, so one that is killed loses only its batch. ProcessPoolExecutor and
+loky fail all pending work then, and the former can hang before Python 3.11.5. loky also spawns
+its workers, so each imports the validator again.
 """
 
 from __future__ import annotations

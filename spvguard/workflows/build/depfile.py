@@ -1,4 +1,4 @@
-"""Tells Make, Ninja and CMake what a run has read."""
+"""Writes a run's dependencies for Make, Ninja and CMake."""
 
 from __future__ import annotations
 

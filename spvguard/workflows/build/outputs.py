@@ -112,7 +112,7 @@ class Outputs:
 
 def _is_among(output: Path, reads: Iterable[Read]) -> bool:
     real = os.path.realpath(output)
-    # Only a name that differs at most in letter case is worth asking the system about.
+    # Only a name that differs at most in letter case needs a stat.
     name = os.path.basename(real).casefold()
     for what, path in reads:
         if what in (CONTENT, ABSENT) and path.casefold().endswith(name):
@@ -123,7 +123,7 @@ def _is_among(output: Path, reads: Iterable[Read]) -> bool:
 
 
 def _refuse_users_file(option: str, path: Path) -> None:
-    """Guards files that this run may never read, by what they look like."""
+    """Guards files that this run may never read, by their names."""
     name = path.name.lower()
     is_settings = name == BASELINE_NAME or name.endswith(".toml")
     # A report or a printed profile can be JSON or TOML, but a stamp or a depfile cannot.

@@ -1,4 +1,4 @@
-"""Works out which files a commit puts in question, from what their checks would read."""
+"""Finds the files that a commit affects, from the dependencies of their checks."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ def affected_jobs(project: Project, commit: Commit, scheduler: Scheduler) -> lis
 
 
 def _only_modules(project: Project, commit: Commit) -> dict[Path, Job]:
-    """Spares the walk for a commit that just adds or edits modules; empty for any other.
+    """Skips the walk for a commit that just adds or edits modules; empty for any other.
 
     Such a module is read only by its own check, which covers its pipelines, and through links.
     """

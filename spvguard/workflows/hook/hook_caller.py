@@ -1,4 +1,4 @@
-"""What can be told about the program that runs the hook: pre-commit, prek, git or the user."""
+"""Detects the program that runs the hook: pre-commit, prek, git or the user."""
 
 from __future__ import annotations
 
@@ -58,7 +58,7 @@ def _turns_names_off(config: bytes) -> bool:
 
 
 def has_asked_for_working_tree() -> bool:
-    """Whether pre-commit was given --files or --all-files. Only Linux tells."""
+    """Whether pre-commit was given --files or --all-files. Detectable only on Linux."""
     with suppress(OSError):
         command = Path(f"/proc/{os.getppid()}/cmdline").read_bytes()
         return bool(re.search(_WORKING_TREE_OPTION, command))

@@ -22,7 +22,7 @@ from spvguard.workflows.hook.commit import Commit
 if TYPE_CHECKING:
     from spvguard.runs.work.cache import Cache
 
-#: Enough to tell objects apart, and short enough for 50,000 of them to fit in one cache entry.
+#: Enough to be unique, and short enough for 50,000 of them to fit in one cache entry.
 _ID_DIGITS: Final = 16
 
 
@@ -54,7 +54,7 @@ def traces_of(
 def _keys(jobs: Sequence[Job], commit: Commit, tree: GitTree) -> dict[Path, str]:
     """Of the jobs that would have to be loaded. What a compiler reads depends on other files."""
     kinds = {job.path: kind_for(job) for job in jobs}
-    curious = {
+    candidates = {
         kind
         for kind in set(kinds.values())
         if not kind.STARTS_PROGRAMS and any(map(kind.may_read, commit.changed))
@@ -62,7 +62,7 @@ def _keys(jobs: Sequence[Job], commit: Commit, tree: GitTree) -> dict[Path, str]
     return {
         path: id[:_ID_DIGITS] + path.suffix
         for path, kind in kinds.items()
-        if kind in curious and (id := tree.object_id(path))
+        if kind in candidates and (id := tree.object_id(path))
     }
 
 

@@ -43,8 +43,8 @@ def stale_outputs(
         for binaries in zip_longest(*map(_binaries_of, jobs)):
             declared = list(filter(None, binaries))
             kept = _kept_binaries(before, project.snapshot, [binary.path for binary in declared])
-            in_question = [binary for binary in declared if binary.path in kept]
-            for stale in _stale(in_question, kept, old_project, project.snapshot, scheduler):
+            suspects = [binary for binary in declared if binary.path in kept]
+            for stale in _stale(suspects, kept, old_project, project.snapshot, scheduler):
                 found.setdefault(stale.job.path, []).append(_diagnostic(stale.path))
     return found
 

@@ -1,4 +1,4 @@
-"""The files of a project, and what their names and its build scripts tell."""
+"""The files of a project, and what their names and its build scripts imply."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ _BUILD_SCRIPT: Final = (
 )
 _TARGET_ENV: Final = r"target-env\W{1,8}vulkan1\.(\d)"
 _LARGEST_SCRIPT: Final = 1 << 20
-#: Where the binary of a source usually is, seen from the config.
+#: Where the binary of a source usually is, relative to the config.
 _OUTPUTS: Final = ("{file}.spv", "{stem}.spv")
 
 

@@ -66,7 +66,7 @@ def _for_future_stages(globs: Sequence[str], used: Collection[str]) -> list[str]
 
 def _options_text(top: Path, options: SourceTable) -> str:
     text = f"compiler = {written(options.compiler)}\n"
-    if folders := [_seen_from(top, folder) for folder in options.include_dirs]:
+    if folders := [_relative_to(top, folder) for folder in options.include_dirs]:
         text += _list("include-dirs", folders)
     if options.entry_points:
         pairs = (f'{name} = "{stage}"' for name, stage in sorted(options.entry_points.items()))
@@ -76,7 +76,7 @@ def _options_text(top: Path, options: SourceTable) -> str:
     return text
 
 
-def _seen_from(top: Path, folder: Path) -> str:
+def _relative_to(top: Path, folder: Path) -> str:
     """On Windows, no relative path leads to another drive."""
     return Path(os.path.relpath(folder, top) if folder.anchor == top.anchor else folder).as_posix()
 

@@ -1,4 +1,4 @@
-"""Tells which sides the arguments of `spvguard diff` stand for."""
+"""Parses the arguments of `spvguard diff` into its two sides."""
 
 from __future__ import annotations
 

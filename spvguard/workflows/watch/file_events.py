@@ -1,4 +1,4 @@
-"""Waits for the file system to say that something changed below some folders."""
+"""Waits for file system events below some folders."""
 
 from __future__ import annotations
 
@@ -59,7 +59,7 @@ class _Forwarder(events.FileSystemEventHandler):
 class FileEvents:
     def __init__(self, tops: Iterable[Path], poll: bool) -> None:
         self._observer = PollingObserver(timeout=_TICK_SECONDS) if poll else Observer()
-        self._tells_of_closing = sys.platform == "linux" and not poll
+        self._has_close_events = sys.platform == "linux" and not poll
         self._queue: SimpleQueue[_Event] = SimpleQueue()
         self._watches: dict[Path, ObservedWatch] = {}
         #: Which folder each top was when its watch began.
@@ -79,7 +79,7 @@ class FileEvents:
         self._observer.join()
 
     def wait(self, concerns: Callable[[Path, bool], bool]) -> bool:
-        """Waits out one burst of saves. False if there was none for a moment.
+        """Debounces one burst of saves. False on a timeout.
 
         `concerns` is given a path, and whether the event added or removed that name.
         """
@@ -92,30 +92,30 @@ class FileEvents:
             except Empty:
                 break
             _, path, kind, _ = event
-            self._doubt_watch(event)
+            self._invalidate_watch(event)
             is_lost = kind == "events_lost"
             if not (is_lost or path in touched or concerns(path, kind in _RENAMING)):
                 continue
             if not touched:
                 latest = time.monotonic() + _LONGEST_SAVE_SECONDS
             touched.add(path)
-            if self._tells_of_closing and _is_being_written(path, kind):
+            if self._has_close_events and _is_being_written(path, kind):
                 still_open.add(path)
             else:
                 still_open.discard(path)
             end = latest if still_open else min(latest, time.monotonic() + _QUIET_SECONDS)
         return self._renew_watches() or bool(touched)
 
-    def _doubt_watch(self, event: _Event) -> None:
+    def _invalidate_watch(self, event: _Event) -> None:
         """On Linux, watchdog misses a folder that is moved in, or moved just after it was made.
 
         And a top that is deleted and made again may get the identity of the old one.
         """
         if event.is_folder and event.kind in _RENAMING:
-            self._identities[event.top] = "doubtful"
+            self._identities[event.top] = "invalid"
 
     def _renew_watches(self) -> bool:
-        """A watch ends in silence when its folder is deleted, and follows it when it is moved."""
+        """A watch ends silently when its folder is deleted, and follows it when it is moved."""
         renewed = False
         for top, known in self._identities.items():
             if (identity := _identity(top)) == known:

@@ -21,7 +21,7 @@ from spvguard.storage.working_tree import WorkingTree
 
 
 class Update(NamedTuple):
-    """What a change led to."""
+    """The outcome of one refresh."""
 
     checked: Report
     #: The names of the files that had errors and now have none.
