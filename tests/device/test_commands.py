@@ -90,6 +90,21 @@ def test_a_module_passes_on_what_it_requires_and_on_no_less(cli, check, name):
     assert check("--profile", "needs.json").code == 0
 
 
+@pytest.mark.parametrize("env", ["vulkan1.0", "vulkan1.1", "vulkan1.3"])
+@pytest.mark.parametrize("storage", ["uniform", "buffer"])
+def test_a_layout_that_only_spirv_val_accepts_still_needs_its_feature(cli, check, storage, env):
+    Path("a.comp").write_text(
+        f"#version 460\n{EXT('EXT_scalar_block_layout')}struct S {{ vec4 v; float f; }};"
+        f"layout(scalar, binding = 0) {storage} B {{ S s; uint after; }};"
+        "void main() { uint x = after; }"
+    )
+    compile_glsl("a.comp", "a.spv", "--target-env", env)
+    text = cli("requires", "a.spv", "--format", "toml").out
+    assert "scalarBlockLayout" in text
+    Path("spvguard.toml").write_text(text)
+    assert check("a.spv", "--profile", "required", "--error-on-warning").code == 0
+
+
 def test_a_feature_that_another_makes_needless_is_left_out(cli):
     compiled("scalar.comp")
     compiled("std430.comp")

@@ -19,6 +19,7 @@ from spvguard.model.device import Device
 from spvguard.model.diagnostic import ERROR
 from spvguard.model.options import Options
 from spvguard.rules.device.requirements import AnyOf, Requirement
+from spvguard.rules.vulkan.layout import UNENFORCED
 from spvguard.spirv.enums import Capability
 from spvguard.spirv.environment import ENVIRONMENTS, VULKAN, Environment, dotted
 from spvguard.spirv.grammar import Version
@@ -74,11 +75,17 @@ class StandaloneRequirements:
             self._find_switches()
         if module.has(Capability.DescriptorHeapEXT):
             self._find_layouts()
+        self.errors = [error for error in self.errors if error.rule is not UNENFORCED]
 
     def _errors(self, env: Environment, chosen: Options) -> list[Finding]:
         target = Target(env, with_implied_switches(env, chosen, on_device=True))
         findings = run_order.judge(self.module, [target])[0]
-        return [finding for finding in findings if finding.rule.severity == ERROR]
+        # The warning is about a layout that Vulkan forbids, although spirv-val accepts it.
+        return [
+            finding
+            for finding in findings
+            if finding.rule.severity == ERROR or finding.rule is UNENFORCED
+        ]
 
     def _first_new(self, errors: list[Finding]) -> Finding | None:
         """The first error that is not among those that the module has on every device."""
