@@ -32,6 +32,7 @@ SHARED = "shared uint tile[$];"
 TEXTURE = "layout(binding = 0) uniform sampler2D colors;"
 INPUT = "layout(location = $) in vec4 value{};".format
 OUTPUT = "layout(location = $) out vec4 value{};".format
+BLOCK = "{} gl_PerVertex {{ vec4 gl_Position; }} {};".format
 PATCH = "layout(vertices = 3) out;"
 XFB = "layout(location = {0}, xfb_buffer = {0}, xfb_offset = {1}) out float captured{0};".format
 
@@ -82,6 +83,11 @@ ROWS = [
     row("06272", "tesc", "maxTessellationControlPerVertexOutputComponents", 64, 15, PATCH + OUTPUT("[]")),
     row("06272", "tese", "maxTessellationEvaluationInputComponents", 64, 15, "layout(quads) in;" + INPUT("[]")),
     row("06272", "tese", "maxTessellationEvaluationOutputComponents", 64, 15, "layout(quads) in;" + OUTPUT("")),
+    row("06272", "tesc", "maxTessellationControlPerVertexInputComponents", 64, 14, PATCH + BLOCK("in", "gl_in[]") + INPUT("[]"), "float x = gl_in[gl_InvocationID + gl_PrimitiveID + gl_PatchVerticesIn].gl_Position.x;"),
+    row("06272", "tesc", "maxTessellationControlPerVertexOutputComponents", 64, 14, PATCH + BLOCK("out", "gl_out[]") + OUTPUT("[]"), "gl_out[gl_InvocationID].gl_Position.x = gl_TessLevelOuter[0] = gl_TessLevelInner[0] = 1;"),
+    row("06272", "tesc", "maxTessellationControlPerVertexOutputComponents", 64, 15, PATCH + BLOCK("out", "gl_out[]") + "layout(location = $) patch out vec4 value;", "gl_out[gl_InvocationID].gl_Position.x = 1;"),
+    row("06272", "tese", "maxTessellationEvaluationInputComponents", 64, 14, "layout(quads) in;" + BLOCK("in", "gl_in[]") + INPUT("[]"), "float x = gl_in[gl_PrimitiveID].gl_Position.x + gl_TessCoord.x + gl_TessLevelOuter[0];"),
+    row("06272", "frag", "maxFragmentInputComponents", 64, 14, INPUT(""), "float x = gl_FragCoord.x;"),
     row("06272", "geom", "maxGeometryInputComponents", 64, 15, GEOMETRY + INPUT("[]")),
     row("06272", "geom", "maxGeometryOutputComponents", 64, 15, GEOMETRY + OUTPUT("")),
     row("06272", "frag", "maxFragmentInputComponents", 64, 14, INPUT("[2]")),

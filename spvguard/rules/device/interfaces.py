@@ -2,10 +2,12 @@
 
 from typing import Final
 
-from spvguard.analysis.interface.builtins import BuiltInVariable, declared_builtins
+from spvguard.analysis.interface.builtins import BuiltInVariable, declared_builtins, named
 from spvguard.analysis.interface.interfaces import (
     COMPONENTS,
     InterfaceVariable,
+    Slot,
+    has_decoration,
     interface_of,
     is_arrayed,
 )
@@ -13,14 +15,22 @@ from spvguard.analysis.types.arrays import lengths_of
 from spvguard.engine.registry import checks_device
 from spvguard.rules.device.needs import FEATURES, LIMITS, Needs
 from spvguard.rules.device.requirements import Within
-from spvguard.spirv.enums import BuiltIn, Capability, ExecutionMode, ExecutionModel, StorageClass
+from spvguard.spirv import stages
+from spvguard.spirv.enums import (
+    BuiltIn,
+    Capability,
+    Decoration,
+    ExecutionMode,
+    ExecutionModel,
+    StorageClass,
+)
 from spvguard.spirv.module import EntryPoint, Module
 
 LOCATIONS: Final = LIMITS.rule(
     "device-locations",
     "Inputs and outputs end within the locations that the device has for their stage. Where the "
     "limit counts components, a location is four of them, and the built-ins that the stage "
-    "declares count too.",
+    "declares count too; in a tessellation stage, only the per-vertex ones.",
     "06272",
 )
 CLIP_DISTANCES: Final = LIMITS.rule(
@@ -50,6 +60,8 @@ PRIMITIVE_INDICES: Final = (
     BuiltIn.PrimitiveTriangleIndicesEXT,
 )
 
+#: The limits of the tessellation stages are on per-vertex data; those of other stages are on all.
+_PER_VERTEX: Final = named("Position PointSize ClipDistance CullDistance Layer ViewportIndex")
 #: For inputs and for outputs.
 _LOCATION_LIMITS: Final = {
     ExecutionModel.Vertex: ("maxVertexInputAttributes", "maxVertexOutputComponents"),
@@ -105,21 +117,37 @@ def _locations(
     slots = [(variable, slot) for variable in variables for slot in variable.slots]
     if not (key and slots):
         return
-    holder, slot = max(slots, key=lambda pair: (pair[1].locations[-1], pair[1].components.stop))
-    last = slot.locations[-1]
-    what, amount = f"{holder.label(slot.member)} reaches location {last}", last + 1
+    holder, slot = max(slots, key=_end)
+    what, amount = _reach(holder, slot), slot.locations[-1] + 1
     if key.endswith("Components"):
-        of_builtins = sum([_components(needs.module, entry, builtin) for builtin in builtins])
-        together = COMPONENTS * last + slot.components.stop + of_builtins
         amount *= COMPONENTS
-        if together > amount:
-            what, amount = f"{what} and built-ins take {of_builtins} more components", together
+        # Per-patch variables need a location within the limit, but take no room from a vertex.
+        slots = [pair for pair in slots if not has_decoration(pair[0].variable, Decoration.Patch)]
+        if slots:
+            last = max(slots, key=_end)
+            of_builtins = sum([_components(needs.module, entry, builtin) for builtin in builtins])
+            location, components = _end(last)
+            together = COMPONENTS * location + components + of_builtins
+            if together > amount:
+                holder, amount = last[0], together
+                what = f"{_reach(*last)} and built-ins take {of_builtins} more components"
     needs.within(LOCATIONS, holder.variable, what, Within(key, amount), entry)
+
+
+def _end(placed: tuple[InterfaceVariable, Slot]) -> tuple[int, int]:
+    _, slot = placed
+    return slot.locations[-1], slot.components.stop
+
+
+def _reach(holder: InterfaceVariable, slot: Slot) -> str:
+    return f"{holder.label(slot.member)} reaches location {slot.locations[-1]}"
 
 
 def _components(module: Module, entry: EntryPoint, builtin: BuiltInVariable) -> int:
     """How many components a built-in takes for one vertex or primitive."""
     if builtin.kind in PRIMITIVE_INDICES:
+        return 0
+    if entry.model in stages.TESSELLATION and builtin.kind not in _PER_VERTEX:
         return 0
     type = builtin.type
     if builtin.member is None and type.is_array and is_arrayed(entry.model, builtin.variable):
