@@ -41,6 +41,8 @@ class BlockMember(_Data, frozen=True, kw_only=True):
     row_major: bool = False
     #: How many arrays of structs it is inside.
     depth: Annotated[int, Meta(ge=0, le=DEEPEST_MEMBER)] = 0
+    #: What a pointer points to. None for other types, and in an inspection saved without it.
+    contents: str | None = None
 
 
 class BlockLayout(_Data, frozen=True, kw_only=True):
@@ -66,6 +68,10 @@ class DescriptorBinding(_Data, frozen=True, kw_only=True):
     format: str | None = None
     input_attachment_index: int | None = None
     block: BlockLayout | None = None
+    #: For a sampler or a sampled image: whether the module does depth comparisons with it.
+    depth_compare: bool | None = None
+    #: The element type and the shape of a tensor.
+    contents: str | None = None
 
 
 class StageVariable(_Data, frozen=True, kw_only=True):
@@ -81,12 +87,16 @@ class StageVariable(_Data, frozen=True, kw_only=True):
     array: tuple[int, ...] = ()
     #: Decorations such as Flat, Patch or "XfbBuffer 0".
     qualifiers: tuple[str, ...] = ()
+    #: The members of an array of structs, or what a pointer points to.
+    contents: str | None = None
 
 
 class KernelArgument(_Data, frozen=True, kw_only=True):
     name: str
     index: int
     type: str
+    #: The members of a struct, or what a pointer points to.
+    contents: str | None = None
 
 
 class SpecializationConstant(_Data, frozen=True, kw_only=True):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Final
 
+from spvguard.analysis.interface.depth_comparisons import comparison_sources
 from spvguard.analysis.interface.descriptors import serving_types
 from spvguard.analysis.pointers import data_type
 from spvguard.analysis.types.arrays import lengths_of
@@ -12,12 +13,13 @@ from spvguard.analysis.types.block_members import name_of
 from spvguard.analysis.types.images import image_of
 from spvguard.model.reflection import DescriptorBinding
 from spvguard.reflection.blocks import MemberBudget, layout_of
-from spvguard.reflection.naming import lengths, spelling
+from spvguard.reflection.naming import contents, lengths, spelling
 from spvguard.spirv.enums import Decoration, Dim
 from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import Module
 
 _STORAGE_TYPES: Final = ("storage_buffer", "storage_image", "storage_texel_buffer")
+_SAMPLING_TYPES: Final = ("sampler", "sampled_image", "combined_image_sampler")
 
 
 def descriptors_among(
@@ -49,6 +51,7 @@ def _descriptor(module: Module, variable: Instruction, binding: int) -> Descript
     in_set = variable.decoration(Decoration.DescriptorSet)
     attachment = variable.decoration(Decoration.InputAttachmentIndex)
     is_attachment = image is not None and image.dim == Dim.SubpassData
+    is_compared = variable in module.fact(comparison_sources)
     return DescriptorBinding(
         name=name_of(variable),
         set=in_set.value if in_set else 0,
@@ -61,6 +64,8 @@ def _descriptor(module: Module, variable: Instruction, binding: int) -> Descript
         format=image.format_name if image and image.format and type in _STORAGE_TYPES else None,
         input_attachment_index=attachment.value if attachment and is_attachment else None,
         block=layout_of(module, inner) if inner.is_struct else None,
+        depth_compare=is_compared if type in _SAMPLING_TYPES else None,
+        contents=None if inner.is_struct else contents(module, inner),
     )
 
 

@@ -9,7 +9,7 @@ from spvguard.analysis.types.block_members import flatten, name_of
 from spvguard.analysis.types.layout import STD430, Layout, is_block, measures
 from spvguard.model.errors import SetupError
 from spvguard.model.reflection import DEEPEST_MEMBER, BlockLayout, BlockMember
-from spvguard.reflection.naming import lengths, spelling
+from spvguard.reflection.naming import contents, lengths, spelling
 from spvguard.spirv.enums import StorageClass
 from spvguard.spirv.instruction import Type
 from spvguard.spirv.module import Module
@@ -52,6 +52,7 @@ def _layout(module: Module, struct: Type) -> BlockLayout:
     for member in flatten(module, struct):
         module.fact(MemberBudget).spend(1, len(member.parents))
         if not member.type.is_struct:
+            is_pointer = member.type.without_arrays.is_pointer
             members.append(
                 BlockMember(
                     name=member.name,
@@ -63,6 +64,7 @@ def _layout(module: Module, struct: Type) -> BlockLayout:
                     matrix_stride=member.matrix_stride,
                     row_major=member.row_major,
                     depth=sum(parent.type.is_array for parent in member.parents),
+                    contents=contents(module, member.type) if is_pointer else None,
                 )
             )
     size = measures(module, Layout(STD430), at_defaults=True).of(struct).size

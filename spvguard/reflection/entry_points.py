@@ -12,7 +12,7 @@ from spvguard.analysis.types.block_members import name_of
 from spvguard.model.reflection import BlockLayout, InspectedEntryPoint, KernelArgument
 from spvguard.reflection.bindings import descriptors_among
 from spvguard.reflection.blocks import layout_of
-from spvguard.reflection.naming import spelling
+from spvguard.reflection.naming import contents, spelling
 from spvguard.reflection.stage_variables import stage_variables
 from spvguard.spirv import modes, stages
 from spvguard.spirv.enums import Decoration, StorageClass
@@ -45,7 +45,10 @@ def inspect_entry_point(module: Module, entry: EntryPoint) -> InspectedEntryPoin
         outputs=stage_variables(module, outputs),
         arguments=tuple(
             KernelArgument(
-                name=name_of(parameter), index=index, type=spelling(module, parameter.type)
+                name=name_of(parameter),
+                index=index,
+                type=spelling(module, parameter.type),
+                contents=contents(module, parameter.type),
             )
             for index, parameter in enumerate(entry.function.parameters)
         ),

@@ -10,7 +10,7 @@ from spvguard.analysis.interface.interfaces import InterfaceVariable, location_c
 from spvguard.analysis.types.block_members import member_name, name_of
 from spvguard.model.reflection import StageVariable
 from spvguard.reflection.blocks import MemberBudget
-from spvguard.reflection.naming import lengths, spelling
+from spvguard.reflection.naming import contents, lengths, spelling
 from spvguard.spirv import grammar
 from spvguard.spirv.enums import Decoration
 from spvguard.spirv.instruction import Annotation, Type
@@ -64,6 +64,7 @@ def _flattened(module: Module, described: InterfaceVariable) -> Iterator[StageVa
                 type=spelling(module, part.type),
                 array=lengths(module, part.type),
                 qualifiers=_qualifiers(part.decorations),
+                contents=contents(module, part.type),
             )
 
 

@@ -98,6 +98,8 @@ def _descriptor(descriptor: DescriptorBinding) -> Iterator[str]:
     yield _joined(
         head + ("" if descriptor.count == 1 else f"[{descriptor.count or ''}]"),
         descriptor.image,
+        descriptor.contents,
+        "depth comparison" if descriptor.depth_compare else None,
         descriptor.format,
         None if attachment is None else f"input attachment index {attachment}",
         f"block {block.name}" if block and block.name not in ("", name) else None,

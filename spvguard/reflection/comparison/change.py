@@ -38,6 +38,11 @@ class ChangeList:
     def amount(self, message: str, grew: bool) -> None:
         self.add(message, *([NEEDS] if grew else []))
 
+    def contents(self, subject: str, old: str | None, new: str | None) -> None:
+        """Another language spells the same bytes differently, and an older inspection has None."""
+        if old and new and old != new and not self.across_languages:
+            self.interface(f"the contents of {subject} changed from {old} to {new}")
+
     def renamed(self, old: str, new: str) -> None:
         """Notes a rename, unless a name was stripped or the sides come from different languages."""
         if old and new and old != new and not self.across_languages:

@@ -85,6 +85,10 @@ def _compare(changes: ChangeList, old: DescriptorBinding, new: DescriptorBinding
         changes.interface(f"{subject} changed from {old.image} to {new.image}")
     if old.type == new.type:
         _compare_use(changes, subject, old, new)
+    if {old.depth_compare, new.depth_compare} == {False, True}:
+        state = "now" if new.depth_compare else "no longer"
+        changes.interface(f"{subject} is {state} used for depth comparisons")
+    changes.contents(subject, old.contents, new.contents)
     if old.block and new.block:
         compare_blocks(changes, subject, old.block, new.block)
     changes.renamed(descriptor_name(old), descriptor_name(new))

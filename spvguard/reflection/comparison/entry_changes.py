@@ -96,6 +96,7 @@ def _variables(
         subject += f" at {location(now)}"
         if typed(was) != typed(now):
             changes.interface(f"{subject} changed from {typed(was)} to {typed(now)}")
+        changes.contents(subject, was.contents, now.contents)
         if gained := [qualifier for qualifier in now.qualifiers if qualifier not in was.qualifiers]:
             _qualifier_report(changes, gained)(f"{subject} is {listed(gained)} now")
         if lost := [qualifier for qualifier in was.qualifiers if qualifier not in now.qualifiers]:
@@ -128,6 +129,7 @@ def _arguments(
         elif was.type != now.type:
             changes.interface(f"argument {now.index} changed from {was.type} to {now.type}")
         else:
+            changes.contents(f"argument {now.index}", was.contents, now.contents)
             changes.renamed(was.name, now.name)
 
 

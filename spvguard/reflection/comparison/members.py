@@ -37,6 +37,7 @@ def compare_blocks(changes: ChangeList, owner: str, old: BlockLayout, new: Block
             changes.interface(f"{subject} moved from offset {was.offset} to {now.offset}")
         subject += "" if name else f" at offset {now.offset}"
         _compare_types(changes, subject, was, now)
+        changes.contents(subject, was.contents, now.contents)
         changes.renamed(_own_name(was), _own_name(now))
     for added in members.added:
         type = f" ({typed(added)})" if added.name else ""
