@@ -18,7 +18,7 @@ HOT_FILES = {
     "analysis/dataflow": """conditions counters early_loads effects estimates evaluation frames
         index_bounds initialization intervals lanes memory nodes paths regions unset_reads
         unset_sources uses values""",
-    "engine": "context registry run_order signatures",
+    "engine": "context registry run_order runner signatures",
     "rules/core": """calls capabilities composites functions ids interface_lists type_declarations
         universal_limits""",
     "rules/core/decorations": "annotations targets",

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from spvguard.commands.main import main
-from spvguard.engine import registry, run_order
+from spvguard.engine import registry, runner
 from spvguard.runs.work import tasks
 from spvguard.storage import paths
 from tests import samples
@@ -25,7 +25,7 @@ def base_for_tests_that_skip_the_entry_points():
 
 @pytest.fixture(autouse=True)
 def show_tracebacks_of_checks(monkeypatch):
-    monkeypatch.setattr(run_order, "reraise", True)
+    monkeypatch.setattr(runner, "reraise", True)
     monkeypatch.setattr(tasks, "reraise", True)
 
 

@@ -9,14 +9,11 @@ from spvguard.analysis.pointers import data_type, indexed_type
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import Decoration, Op
 from spvguard.spirv.instruction import NO_TYPE, ExtInst, Instruction
+from spvguard.spirv.mentions import pieces, plain
 from spvguard.spirv.module import Module
 
 _MOST_STEPS: Final = 8
 _LONGEST: Final = 80
-#: Not within the name of a type, and not where the value of a constant follows.
-_BARE_ID: Final = re.compile(r"%(\d+)(?![\w.>]| \(=)")
-#: glslang appends the types of a function's parameters to its name.
-_MANGLED: Final = re.compile(r"(%\w+)\((?:[\w\-\[\]]+;)*(?![\w\-\[\]])")
 #: No name, or one that a disassembler made of a number.
 _MEANINGLESS: Final = re.compile(r"(_|_struct_)?\d*")
 _CHAINS: Final = opcodes.named("AccessChain InBoundsAccessChain")
@@ -28,30 +25,32 @@ _PLACES: Final = {
 }
 
 
-def unmangled(text: str) -> str:
-    return _MANGLED.sub(r"\1", text)
-
-
 class Descriptions:
     """Get it as `module.fact(Descriptions)`; only a module with findings needs one."""
 
     def __init__(self, module: Module) -> None:
         self._names = _debug_names(module) | {e.function.inst: e.name for e in module.entry_points}
         # Assembly names each id as its text does, and that can be another number.
-        self._numbered = {inst.name or str(id): inst for id, inst in module.by_id.items()}
+        self._numbered = {
+            f"%{inst.name or id}": inst
+            for id, inst in module.by_id.items()
+            if inst.name.isdigit() or not inst.name
+        }
 
     def explained(self, message: str) -> str:
         """With a description after the first mention of each bare id."""
+        parts, text = pieces(message), plain(message)
         seen = set()
-
-        def explain(mention: re.Match[str]) -> str:
-            inst = None if mention[1] in seen else self._numbered.get(mention[1])
-            seen.add(mention[1])
-            description = self.of(inst)[:_LONGEST] if inst else ""
-            is_known = not description or any(f" {description}{end}" in message for end in " ,")
-            return mention[0] if is_known else f"{mention[0]} ({description})"
-
-        return _BARE_ID.sub(explain, unmangled(message))
+        for position, part in enumerate(parts[:-1]):
+            inst = self._numbered.get(part)
+            # A description would split %12.colour in two.
+            if inst is None or inst in seen or parts[position + 1].startswith("."):
+                continue
+            seen.add(inst)
+            description = self.of(inst)[:_LONGEST]
+            if description and not any(f" {description}{end}" in text for end in " ,"):
+                parts[position] = f"{part} ({description})"
+        return "".join(parts)
 
     def of(self, inst: Instruction) -> str:
         """Empty where the module tells nothing of use."""

@@ -15,7 +15,7 @@ from spvguard.model.options import LIMITS
 from spvguard.spirv import environment
 from spvguard.spirv.environment import Environment
 from spvguard.spirv.instruction import Instruction
-from spvguard.spirv.module import EntryPoint, Module
+from spvguard.spirv.module import EntryPoint, Function, Module
 
 
 class DeviceHelp(NamedTuple):
@@ -43,7 +43,17 @@ def clauses_of(help: Help) -> tuple[str, ...]:
     return (help,) if isinstance(help, str) else help
 
 
+class StageNote(NamedTuple):
+    """Text about an instruction of one stage of a pipeline. Its ids are those of that file."""
+
+    file: str
+    inst: Instruction
+    text: str
+
+
 class Finding(NamedTuple):
+    """What a check reports. Its texts still hold their mentions: see `spirv.mentions`."""
+
     rule: Rule
     #: None for the header, or for the module as a whole.
     inst: Instruction | None
@@ -57,26 +67,60 @@ class Finding(NamedTuple):
     hides_dependents: bool = False
     #: Whether it comes from `Context.reject`.
     is_rejection: bool = False
+    #: In a pipeline: the stage that `inst` is in, the clause after ", but", and the notes.
+    file: str = ""
+    but: StageNote | None = None
+    stage_notes: Sequence[StageNote] = ()
+
+    @property
+    def identity(self) -> object:
+        """Equal for the findings of several targets that are one fault."""
+        stage = self.entry if self.file else None
+        return self.rule, self.inst, self.message, self.cause, stage, self.but
+
+    @property
+    def has_device_cause(self) -> bool:
+        """A check says that its cause is a feature, limit or version by giving help in clauses."""
+        return bool(self.cause) and not isinstance(self.help, str)
+
+    @property
+    def is_harmless(self) -> bool:
+        """Whether the dataflow analyses can still rely on the module."""
+        rule = self.rule
+        return not (self.is_rejection or (rule.severity == ERROR and not rule.vuid_number))
 
 
-class Context:
+#: One fault, as each target that has it was told of it.
+Fault = list[tuple[Finding, Target]]
+
+
+class PassState:
+    """What one pass has found and rejected. The contexts of device and pipeline checks hold one,
+    since an interpreted class cannot derive from a compiled one.
+    """
+
+    def __init__(self, broken: set[Instruction | Function]) -> None:
+        self.broken = broken
+        self.findings: list[Finding] = []
+        #: How many of the first findings `is_sound` has found harmless, so that it reads each once.
+        self.harmless_count = 0
+        self.target_was_read = False
+
+
+class Context(PassState):
     """Profiles differ in `env`, `allows`, `descriptor_layout` and `device` alone, so only a check
     that reads one of those is run again for each further profile. Never cache what they give.
     """
 
     def __init__(self, module: Module, target: Target) -> None:
+        super().__init__(module.broken)
         self.module = module
-        self.broken = module.broken
         self.vulkan = target.env.family == environment.VULKAN
         self.opencl = target.env.family == environment.OPENCL
         self.application = target.application
         self.wants_hazards = target.reported.hazards
-        self.findings: list[Finding] = []
-        #: How many of the first findings `is_sound` has found harmless, so that it reads each once.
-        self.harmless_count = 0
         #: False in the pass for one profile, which must not change what the other passes see.
         self.may_reject = True
-        self.target_was_read = False
         self._target = target
 
     @property

@@ -64,7 +64,7 @@ def checks_decoration(*decorations: int) -> Callable[[_Check], _Check]:
 
 def checks_storage(*classes: int) -> Callable[[_Check], _Check]:
     """For each global variable in one of these storage classes."""
-    return _on(*[("storage", each) for each in classes])
+    return _on(*[("storage", storage) for storage in classes])
 
 
 def checks_mode(*modes: int) -> Callable[[_Check], _Check]:

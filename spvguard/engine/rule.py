@@ -70,6 +70,13 @@ class Rule:
         return vuid_names()[self.vuid_number] if self.vuid_number else None
 
     @property
+    def is_run_time(self) -> bool:
+        """Whether Vulkan lists its VUID among those that depend on the device."""
+        from spvguard.engine.tables.vuids import RUN_TIME
+
+        return self.vuid_number in RUN_TIME
+
+    @property
     def link(self) -> str:
         """The place in the specification that states the rule."""
         return f"{VULKAN_SPEC}#{self.vuid}" if self.vuid_number else self.topic.link

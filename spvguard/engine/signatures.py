@@ -69,9 +69,9 @@ class Shape:
 
     def describe(self, inst: Instruction) -> str:
         offered = [
-            each.describe(inst)
-            for each in self.alternatives
-            if each.applies_to is None or each.applies_to(inst.type, inst)
+            shape.describe(inst)
+            for shape in self.alternatives
+            if shape.applies_to is None or shape.applies_to(inst.type, inst)
         ]
         if offered:
             return ", or ".join(offered)

@@ -49,7 +49,7 @@ def targets(settings: Settings, module: Module) -> list[Target]:
     else:
         found = [Target(env, with_implied_switches(env, settings.options))]
     reported, application = settings.reported, settings.application
-    return [each._replace(reported=reported, application=application) for each in found]
+    return [target._replace(reported=reported, application=application) for target in found]
 
 
 def newest_spirv(settings: Settings) -> Version:

@@ -44,7 +44,7 @@ def role_of(inst: Instruction, position: int, name: str = "") -> str:
 
 def defined_here(*subjects: Instruction) -> list[Note]:
     """Notes that point at values, types, variables, labels or entry points."""
-    return [(each, _introduction(each)) for each in subjects]
+    return [(subject, _introduction(subject)) for subject in subjects]
 
 
 def _introduction(inst: Instruction) -> str:

@@ -41,6 +41,10 @@ class Excerpt(NamedTuple):
     source: str = ""
     #: The rule's general advice, for a diagnostic without a help line of its own.
     fix: str = ""
+    #: Whether the message names the diagnostic's entry point.
+    names_entry_point: bool = False
+    #: Whether the cause is a feature, a limit or a version, which means the same in every rule.
+    has_device_cause: bool = False
     #: Whether the cause is a feature, an extension or a version that `assume` takes.
     can_be_assumed: bool = False
     #: Whether it only follows from another diagnostic with the same cause.
@@ -80,6 +84,8 @@ class Diagnostic(NamedTuple):
     amount: int | float | None = None
     #: Whether what is built on the faulty declaration went unchecked. No part of the JSON.
     hides_dependents: bool = False
+    #: Whether it holds whatever the device and the application. No part of the JSON.
+    is_standalone: bool = True
 
     @property
     def name(self) -> str:
@@ -91,18 +97,9 @@ class Diagnostic(NamedTuple):
             note._asdict() | {"source": source_as_json(note.source)} for note in self.related
         ]
         fields = self._asdict() | {"source": source_as_json(self.source), "related": related}
-        del fields["excerpt"], fields["hides_dependents"]
+        del fields["excerpt"], fields["hides_dependents"], fields["is_standalone"]
         return fields
-
-    @staticmethod
-    def from_json(fields: dict[str, Any]) -> Diagnostic:
-        related = [Related(**each)._replace(source=_position(each)) for each in fields["related"]]
-        return Diagnostic(**fields)._replace(source=_position(fields), related=related)
 
 
 def source_as_json(source: SourcePosition | None) -> dict[str, Any] | None:
     return source._asdict() if source else None
-
-
-def _position(fields: dict[str, Any]) -> SourcePosition | None:
-    return SourcePosition(**fields["source"]) if fields["source"] else None

@@ -26,7 +26,7 @@ from spvguard.spirv.enums import Op, SourceLanguage
 from spvguard.spirv.generators import compiler_of
 from spvguard.spirv.module import Module
 from spvguard.validation import validator
-from spvguard.validation.validator import Loaded
+from spvguard.validation.decoded import Loaded, load
 
 _TRANSPOSING_LANGUAGES: Final = (SourceLanguage.HLSL, SourceLanguage.Slang)
 _TRANSPOSING_COMPILERS: Final = ("DXC", "Slang")
@@ -43,7 +43,7 @@ def inspect_module(
 
     It lists only the errors that `counts` accepts.
     """
-    loaded = validator.load(source, settings)
+    loaded = load(source, settings)
     if isinstance(loaded, Diagnostic):
         return loaded
     module = loaded.module

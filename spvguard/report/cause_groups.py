@@ -31,7 +31,7 @@ def faults_of(diagnostics: Sequence[Diagnostic]) -> list[Fault]:
     for of_module in by_module.values():
         new: dict[object, Fault] = {}
         for groups in _with_features_together(_by_cause(of_module)):
-            key = frozenset(_across_modules(each) for group in groups for each in group)
+            key = frozenset(_across_modules(diagnostic) for group in groups for diagnostic in group)
             if key in of_earlier_modules:
                 # Pop it, so that a second fault of this module with the same key is still shown.
                 new[key] = of_earlier_modules.pop(key)
@@ -48,20 +48,20 @@ def device_causes(diagnostics: Iterable[Diagnostic]) -> set[str | None]:
 
     Any other cause, such as a location, says something only together with its rule.
     """
-    return {
-        diagnostic.cause
-        for diagnostic in diagnostics
-        if diagnostic.cause and diagnostic.excerpt.help_clauses
-    }
+    return {diagnostic.cause for diagnostic in diagnostics if diagnostic.excerpt.has_device_cause}
 
 
 def _by_cause(diagnostics: list[Diagnostic]) -> list[Group]:
     shared = device_causes(diagnostics)
     groups: dict[object, Group] = {}
-    for number, each in enumerate(diagnostics):
+    for number, diagnostic in enumerate(diagnostics):
         # A diagnostic without a cause is a group of its own.
-        key = each.cause if each.cause in shared else (each.rule, each.cause or number)
-        groups.setdefault(key, []).append(each)
+        key = (
+            diagnostic.cause
+            if diagnostic.cause in shared
+            else (diagnostic.rule, diagnostic.cause or number)
+        )
+        groups.setdefault(key, []).append(diagnostic)
     return [sorted(group, key=_prominence) for group in groups.values()]
 
 

@@ -23,8 +23,8 @@ def _groups(comparison: Comparison) -> dict[tuple[ModuleChange, ...], list[str]]
     The groups that `--fail-on needs` or `interface` would fail come first.
     """
     groups: dict[tuple[ModuleChange, ...], list[str]] = {}
-    for each in comparison.differences:
-        groups.setdefault(tuple(each.changes), []).append(each.record.label)
+    for difference in comparison.differences:
+        groups.setdefault(tuple(difference.changes), []).append(difference.record.label)
     return dict(sorted(groups.items(), key=lambda group: not any(c.kinds for c in group[0])))
 
 
@@ -33,7 +33,7 @@ def _sentence(change: ModuleChange) -> str:
 
 
 def _totals(comparison: Comparison) -> str:
-    counts = Counter(each.status.replace("_", " ") for each in comparison.differences)
+    counts = Counter(difference.status.replace("_", " ") for difference in comparison.differences)
     total = counted(len(comparison.differences) + comparison.unchanged, "module")
     parts = [f"{count} {status}" for status, count in sorted(counts.items())]
     return f"{total}: {', '.join([*parts, f'{comparison.unchanged} unchanged'])}"
@@ -81,15 +81,15 @@ def _escaped(text: str) -> str:
 def _json(comparison: Comparison) -> str:
     modules = [
         {
-            "path": each.record.path,
-            "module": each.record.module,
-            "entry_point": each.record.entry_point,
-            "specialization": each.record.specialization,
-            "status": each.status,
-            "old_path": each.old_path,
-            "changes": [change._asdict() for change in each.changes],
+            "path": difference.record.path,
+            "module": difference.record.module,
+            "entry_point": difference.record.entry_point,
+            "specialization": difference.record.specialization,
+            "status": difference.status,
+            "old_path": difference.old_path,
+            "changes": [change._asdict() for change in difference.changes],
         }
-        for each in comparison.differences
+        for difference in comparison.differences
     ]
     document = {"version": 1, "modules": modules, "unchanged": comparison.unchanged}
     return safe_json(json.dumps(document, indent=1)) + "\n"

@@ -70,14 +70,14 @@ def _feature_list(file: FileReport, groups: list[Group]) -> list[Span]:
     listed = ", ".join(group[0].cause or "" for group in groups)
     whole = groups[0][0]._replace(
         message=f"the shader needs {len(groups)} features that the device lacks: {listed}",
-        profiles=_profiles([each for group in groups for each in group]),
+        profiles=_profiles([diagnostic for group in groups for diagnostic in group]),
         specialization=None,
         specialization_label=None,
     )
     found = text.headline(file, whole)
     for group in groups:
         first = group[0]._replace(profiles=_profiles(group))
-        names = ", ".join(dict.fromkeys(each.name for each in group))
+        names = ", ".join(dict.fromkeys(diagnostic.name for diagnostic in group))
         message = text.message(file, first, whole)
         found += _remark("needs", f"{_position(file, first)}: {message} [{names}]")
         found += _source_line(file, first)
@@ -93,7 +93,7 @@ def _profiles(diagnostics: list[Diagnostic]) -> list[str]:
 
 
 def _twins(file: FileReport, twins: list[Diagnostic]) -> list[Span]:
-    names = [text.module_name(file, each) for each in twins[:_SHOWN_OF_A_KIND]]
+    names = [text.module_name(file, twin) for twin in twins[:_SHOWN_OF_A_KIND]]
     if len(twins) > _SHOWN_OF_A_KIND:
         names.append(text.counted(len(twins) - _SHOWN_OF_A_KIND, "more module"))
     return _remark("note", f"the same in {', '.join(names)}") if names else []
@@ -112,21 +112,21 @@ def _kind(diagnostic: Diagnostic) -> object:
 def _same_cause(file: FileReport, first: Diagnostic, others: list[Diagnostic]) -> list[Span]:
     """The other VUIDs, the other profiles, and the other places that would have to change too."""
     found: list[Span] = []
-    if names := dict.fromkeys(each.name for each in others if each.name != first.name):
+    if names := dict.fromkeys(other.name for other in others if other.name != first.name):
         found += _remark("note", f"the same cause also breaks {', '.join(names)}")
     spots, profiles = {_spot(file, first)}, set(first.profiles)
     elsewhere: Group = []
-    for each in others:
-        is_new_spot = _spot(file, each) not in spots and not each.excerpt.is_side_effect
-        if not profiles.issuperset(each.profiles):
-            elsewhere.insert(0, each)
+    for sibling in others:
+        is_new_spot = _spot(file, sibling) not in spots and not sibling.excerpt.is_side_effect
+        if not profiles.issuperset(sibling.profiles):
+            elsewhere.insert(0, sibling)
         elif is_new_spot:
-            elsewhere.append(each)
-        spots.add(_spot(file, each))
-        profiles.update(each.profiles)
-    for each in elsewhere[:_SHOWN_OF_A_KIND]:
-        found += _remark("also", f"{_position(file, each)}: {text.message(file, each, first)}")
-        found += _source_line(file, each)
+            elsewhere.append(sibling)
+        spots.add(_spot(file, sibling))
+        profiles.update(sibling.profiles)
+    for extra in elsewhere[:_SHOWN_OF_A_KIND]:
+        found += _remark("also", f"{_position(file, extra)}: {text.message(file, extra, first)}")
+        found += _source_line(file, extra)
     if len(elsewhere) > _SHOWN_OF_A_KIND:
         found += _more(len(elsewhere) - _SHOWN_OF_A_KIND, "with this cause")
     return found
@@ -158,9 +158,8 @@ def _context(file: FileReport, diagnostic: Diagnostic) -> list[Span]:
             "at", f"instruction {diagnostic.instruction}, byte {diagnostic.byte_offset}"
         )
     owners = [f"function {excerpt.function}"] if excerpt.function else []
-    entry = f"entry point '{diagnostic.entry_point}'"
-    if diagnostic.entry_point is not None and (owners or entry not in diagnostic.message):
-        owners.append(entry)
+    if diagnostic.entry_point is not None and (owners or not excerpt.names_entry_point):
+        owners.append(f"entry point '{diagnostic.entry_point}'")
     return found + (_remark("in", ", ".join(owners)) if owners else [])
 
 

@@ -75,7 +75,7 @@ def _entry_point(entry: InspectedEntryPoint) -> Iterator[str]:
         yield from _block("push constants", entry.push_constants)
     if entry.shader_record:
         yield from _block("shader record", entry.shader_record)
-    yield from (_variable("input", each) for each in entry.inputs)
+    yield from (_variable("input", variable) for variable in entry.inputs)
     yield from (_variable("output", output) for output in entry.outputs)
     yield from (
         _named(f"argument {argument.index}: {argument.type}", argument.name)
@@ -145,7 +145,7 @@ def _needs(needs: DeviceNeeds) -> Iterator[str]:
     yield f"Vulkan {needs.api_version}"
     yield from (f"extension {extension}" for extension in needs.extensions)
     yield from (f"feature {feature}" for feature in needs.features)
-    yield from (f"property {each}" for each in needs.properties)
+    yield from (f"property {name}" for name in needs.properties)
     for limit, amount in needs.amounts.items():
         beyond = limit in needs.beyond_guarantee
         yield _joined(f"{limit} {amount:,}", "more than Vulkan guarantees" if beyond else None)

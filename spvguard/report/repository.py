@@ -36,7 +36,9 @@ def _real(name: str) -> Path:
 
 def _root_above(folder: Path) -> Path | None:
     """For a submodule, that of its superproject."""
-    roots = [each for each in (folder, *folder.parents) if os.path.lexists(each / ".git")]
+    roots = [
+        candidate for candidate in (folder, *folder.parents) if os.path.lexists(candidate / ".git")
+    ]
     for root, outer in pairwise(roots):
         if not (os.path.isfile(root / ".git") and os.path.isfile(outer / ".gitmodules")):
             return root

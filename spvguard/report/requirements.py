@@ -66,13 +66,13 @@ def _text(needed: LeastDevice) -> str:
 
 def _because(reasons: list[Reason]) -> list[str]:
     """A line with the first reason and a count of the others; no line if there is none."""
-    others = "more module" if any(each.module for each in reasons) else "more file"
+    others = "more module" if any(reason.module for reason in reasons) else "more file"
     more = f" (and {counted(len(reasons) - 1, others)})" if len(reasons) > 1 else ""
     return [f"    {reason_text(reason)}{more}" for reason in reasons[:1]]
 
 
 def _json_reasons(reasons: list[Reason]) -> list[dict[str, object]]:
-    return [each._asdict() | {"source": source_as_json(each.source)} for each in reasons]
+    return [reason._asdict() | {"source": source_as_json(reason.source)} for reason in reasons]
 
 
 def _json(needed: LeastDevice) -> str:
@@ -81,7 +81,7 @@ def _json(needed: LeastDevice) -> str:
         if section == "limits":
             details["value"] = needed.device.limits[key]
         elif section == "extensions":
-            details["needed_for"] = [names.bare(each) for each in needed.serves[key]]
+            details["needed_for"] = [names.bare(served) for served in needed.serves[key]]
         return details | {"needed_by": _json_reasons(needed.reasons[key])}
 
     document: dict[str, object] = {
@@ -92,7 +92,8 @@ def _json(needed: LeastDevice) -> str:
     for section, items in _items(needed).items():
         document[section] = [entry(section, name, key) for name, key in items.items()]
     document["assumed"] = [
-        {"name": name, "needed_by": _json_reasons(each)} for name, each in needed.assumed.items()
+        {"name": name, "needed_by": _json_reasons(reasons)}
+        for name, reasons in needed.assumed.items()
     ]
     return safe_json(json.dumps(document, indent=1)) + "\n"
 

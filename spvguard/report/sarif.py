@@ -67,11 +67,13 @@ def _most_important(files: list[FileReport]) -> list[FileReport]:
     ranked = []
     for number, file in enumerate(files):
         seen: Counter[str] = Counter()
-        for position, each in enumerate(file.diagnostics):
-            seen[each.severity] += 1
-            ranked.append((each.severity != ERROR, seen[each.severity], number, position))
+        for position, diagnostic in enumerate(file.diagnostics):
+            seen[diagnostic.severity] += 1
+            ranked.append(
+                (diagnostic.severity != ERROR, seen[diagnostic.severity], number, position)
+            )
     kept: list[list[Diagnostic]] = [[] for _ in files]
-    for number, position in sorted(each[2:] for each in sorted(ranked)[:MOST_RESULTS]):
+    for number, position in sorted(rank[2:] for rank in sorted(ranked)[:MOST_RESULTS]):
         kept[number].append(files[number].diagnostics[position])
     return [file._replace(diagnostics=own) for file, own in zip(files, kept, strict=True) if own]
 

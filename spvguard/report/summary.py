@@ -58,7 +58,7 @@ def _error_rows(errors: list[_Finding], profiles: list[str]) -> Iterator[_TableR
         causes_by_path.setdefault(error.path, set()).add(error.cause)
     yield _TableRow(["errors", *profiles, "only cause"], "bold")
     for cause, group in _by_cause(errors):
-        alone = [each for each in group if len(causes_by_path[each.path]) == 1]
+        alone = [member for member in group if len(causes_by_path[member.path]) == 1]
         yield _TableRow([_label(cause, group), *_counts(group, profiles), _count(alone)])
     yield _TableRow(["files with errors", *_counts(errors, profiles), ""], "bold")
 
@@ -86,7 +86,7 @@ def _by_cause(findings: list[_Finding]) -> list[tuple[str, list[_Finding]]]:
 
 
 def _label(cause: str, group: list[_Finding]) -> str:
-    amounts = [each.amount for each in group if each.amount is not None]
+    amounts = [member.amount for member in group if member.amount is not None]
     return f"{cause} (up to {max(amounts, key=abs)})" if amounts else cause
 
 

@@ -107,7 +107,7 @@ def module_name(file: FileReport, diagnostic: Diagnostic) -> str:
 def message(file: FileReport, diagnostic: Diagnostic, shown: Diagnostic | None = None) -> str:
     """The message with its module, profiles and values, less those that it shares with `shown`."""
     known = _details(file, shown) if shown else []
-    details = "; ".join(each for each in _details(file, diagnostic) if each not in known)
+    details = "; ".join(detail for detail in _details(file, diagnostic) if detail not in known)
     return safe_line(f"{diagnostic.message} ({details})" if details else diagnostic.message)
 
 

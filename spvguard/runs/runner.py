@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
@@ -21,6 +22,7 @@ from spvguard.runs.results import FileReport, Report
 from spvguard.runs.work.scheduler import Scheduler
 from spvguard.runs.work.tasks import WorkItem
 from spvguard.storage.dependencies import Dependencies
+from spvguard.validation import memory
 
 
 class Verdict(NamedTuple):
@@ -57,9 +59,12 @@ class Run:
         self.dependencies = {job.path: Dependencies([job.dependencies]) for job in jobs}
         jobs = self._with_valid_baselines(jobs)
         self._loader.prepare(jobs)
-        self._scheduler.run((request for job in jobs for request in self._requests(job)), len(jobs))
         more = {path: list(found) for path, found in (findings or {}).items()}
-        partners = self._check_pipelines(jobs, more)
+        is_specialized = any(job.settings.specializations for job in jobs)
+        needed_again = is_specialized or self.project.pipelines is not None
+        with memory.sharing_decodes() if needed_again else nullcontext():
+            self._scheduler.run((item for job in jobs for item in self._requests(job)), len(jobs))
+            partners = self._check_pipelines(jobs, more)
         for job in jobs:
             self._add_verdict(job, more.get(job.path, []))
         for job in partners:

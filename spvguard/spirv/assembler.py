@@ -44,7 +44,7 @@ class _Assembler:
     def __init__(self, assembly: Assembly) -> None:
         self.assembly = assembly
         self.words = assembly.words
-        matches = [each for each in _TOKEN.finditer(assembly.text) if each[0][0] != ";"]
+        matches = [token for token in _TOKEN.finditer(assembly.text) if token[0][0] != ";"]
         # Empty tokens past the end let the parser look ahead freely.
         self.tokens = [match[0] for match in matches] + [""] * 5
         self.places = [match.start() for match in matches] + [len(assembly.text.rstrip())] * 5

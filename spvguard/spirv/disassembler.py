@@ -5,9 +5,7 @@ from collections.abc import Callable
 
 from spvguard.spirv import grammar, numbers
 from spvguard.spirv.enums import Op
-from spvguard.spirv.environment import dotted
 from spvguard.spirv.instruction import ExtInst, Instruction, Type
-from spvguard.spirv.module import Module
 
 Namer = Callable[[Instruction], str]
 
@@ -19,7 +17,7 @@ def numeric_name(inst: Instruction) -> str:
 def friendly_name(inst: Instruction) -> str:
     """A readable name. It may not be unique, so the text may not assemble."""
     if inst.name:
-        return f"%{inst.name}"
+        return inst.id_text
     if inst.value is not None:
         return (
             f"%{inst.type}_{inst.value:g}" if inst.type.is_float else f"%{inst.type}_{inst.value}"
@@ -44,12 +42,6 @@ def instruction_text(inst: Instruction, name: Namer = friendly_name) -> str:
         else:
             parts.append(_literal(inst, inst.kinds[position], operand))
     return " ".join(parts)
-
-
-def disassemble(module: Module) -> str:
-    """Text that assembles to the same instructions, though the ids may be numbered anew."""
-    lines = [instruction_text(inst, numeric_name) for inst in module.instructions]
-    return "\n".join([f"; Version: {dotted(module.version)}", *lines, ""])
 
 
 def _literal(inst: Instruction, kind: grammar.Kind, operand: int) -> str:

@@ -31,8 +31,8 @@ def dotted(version: Version) -> str:
 _OPENCL_SPIRV: Final = {(1, 2): (1, 0), (2, 0): (1, 0), (2, 1): (1, 0), (2, 2): (1, 2)}
 
 ENVIRONMENTS: Final = {
-    each.name: each
-    for each in [
+    env.name: env
+    for env in [
         *(Environment(UNIVERSAL, (1, minor), (1, minor)) for minor in range(7)),
         *(Environment(VULKAN, (1, n), (1, spirv)) for n, spirv in enumerate((0, 3, 5, 6, 6))),
         Environment(VULKAN, (1, 1), (1, 4), "spv1.4"),

@@ -79,10 +79,10 @@ class GrammarEntry:
         self.fewest_operands = sum([not operand.optional for operand in self.operands])
         #: How many of the first operands are ids, counting optional ones.
         self.leading_ids = 0
-        for each in self.operands:
-            if each.kind.encoding != ID:
+        for declared in self.operands:
+            if declared.kind.encoding != ID:
                 break
-            self.leading_ids += _ENDLESS if each.repeats else 1
+            self.leading_ids += _ENDLESS if declared.repeats else 1
 
 
 class Entries:
@@ -119,7 +119,7 @@ INSTRUCTIONS: Final = Entries(core.INSTRUCTIONS)
 
 
 def _operands(text: str) -> tuple[OperandSpec, ...]:
-    return tuple([_operand(each) for each in text.split("|")]) if text else ()
+    return tuple([_operand(part) for part in text.split("|")]) if text else ()
 
 
 @cache

@@ -5,12 +5,17 @@ These classes all refer to one another, so they share a file.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import Final
 
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import Op
+from spvguard.spirv.mentions import mention
 from spvguard.spirv.type_names import type_name
+
+#: glslang appends the types of a function's parameters to its name.
+_MANGLED: Final = r"^(\w+)\((?:[\w\-\[\]]+;)*(?![\w\-\[\]])"
 
 
 class Instruction:
@@ -53,14 +58,23 @@ class Instruction:
         self.block: Block | None = None
 
     def __str__(self) -> str:
-        if self.name:
-            return f"%{self.name}"
-        if self.value is not None:
+        if self.value is not None and not self.name:
             return f"%{self.id} (= {self.value})"
-        return f"%{self.id}" if self.id or not self.index else self.opname
+        return self.reference if self.id or not self.index else self.opname
 
     def __repr__(self) -> str:
         return f"<{self.opname} #{self.index}>"
+
+    @property
+    def id_text(self) -> str:
+        """Such as %colour or %12."""
+        name = re.sub(_MANGLED, r"\1", self.name) if "(" in self.name else self.name
+        return f"%{name or self.id}"
+
+    @property
+    def reference(self) -> str:
+        """`id_text` for a message. A diagnostic adds to a bare number what it stands for."""
+        return mention(self.id_text) if self.name.isdigit() or not self.name else self.id_text
 
     @property
     def opname(self) -> str:
@@ -161,9 +175,9 @@ class Instruction:
 
     def mask_literal(self, position: int, bit: int) -> int | None:
         """The literal parameter of one bit of a mask, such as Aligned; None if the bit is clear."""
-        for each in self.mask_parameters(position).get(bit, ()):
-            if isinstance(each, int):
-                return each
+        for name in self.mask_parameters(position).get(bit, ()):
+            if isinstance(name, int):
+                return name
         return None
 
 
@@ -328,9 +342,9 @@ class Type(Instruction):
                 self.held_scalars |= part.held_scalars
 
     def decoration(self, kind: int, member: int | None = None) -> Annotation | None:
-        for each in self.decorations_by_member.get(member, ()):
-            if each.kind == kind:
-                return each
+        for parameter in self.decorations_by_member.get(member, ()):
+            if parameter.kind == kind:
+                return parameter
         return None
 
     def member_label(self, member: int) -> str:
@@ -401,4 +415,8 @@ class EntryPoint:
         return grammar.name_of("ExecutionModel", self.model)
 
     def __str__(self) -> str:
-        return f"{self.stage} entry point '{self.name}'"
+        return f"{self.stage} " + mention(entry_point_text(self.name))
+
+
+def entry_point_text(name: str) -> str:
+    return f"entry point '{name}'"

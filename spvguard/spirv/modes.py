@@ -7,7 +7,7 @@ from spvguard.spirv.enums import ExecutionMode
 
 
 def named(names: str) -> list[int]:
-    return [getattr(ExecutionMode, each) for each in names.split()]
+    return [getattr(ExecutionMode, decoration) for decoration in names.split()]
 
 
 def name(mode: int) -> str:

@@ -165,7 +165,7 @@ class Module:
             # A faulty value in a function still has its type, so its users can be checked.
             if inst.block is None or inst.type in broken or not inst.type.id:
                 dependents = inst.users + self.values_of(inst)
-                pending += [each for each in dependents if each.opcode != Op.EntryPoint]
+                pending += [user for user in dependents if user.opcode != Op.EntryPoint]
         return skips_others
 
 

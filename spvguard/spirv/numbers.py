@@ -192,7 +192,9 @@ def float_text(bits: int, format: FloatFormat) -> str:
         return f"!{bits}" if math.isnan(value) else repr(value)
     if math.isfinite(value):
         candidates = (f"{value:.{digits}g}" for digits in (6, 9))
-        exact = (each for each in candidates if format.bits(float(each), False) == bits)
+        exact = (
+            candidate for candidate in candidates if format.bits(float(candidate), False) == bits
+        )
         return next(exact, f"{value:.9g}" if format is FLOAT32 else repr(value))
     significand = bits & (1 << format.fraction_bits) - 1 | 1 << format.fraction_bits
     sign = "-" if bits & format.sign else ""

@@ -68,8 +68,8 @@ def _apply_decorations(module: Module) -> None:
         for annotation in annotations:
             module.annotations.setdefault(annotation.kind, []).append(annotation)
         if isinstance(target, Type):
-            for each in annotations:
-                target.decorations_by_member.setdefault(each.member, []).append(each)
+            for decoration in annotations:
+                target.decorations_by_member.setdefault(decoration.member, []).append(decoration)
 
 
 def _apply_groups(module: Module, applied: dict[Instruction, list[Annotation]]) -> None:
@@ -83,7 +83,8 @@ def _apply_groups(module: Module, applied: dict[Instruction, list[Annotation]]) 
         for target, member in zip(targets, members, strict=True):
             if target.opcode != Op.DecorationGroup:
                 applied.setdefault(target, []).extend(
-                    Annotation(each.inst, target, member) for each in passed_on.get(group, ())
+                    Annotation(annotation.inst, target, member)
+                    for annotation in passed_on.get(group, ())
                 )
 
 
@@ -113,7 +114,7 @@ def _split_functions(module: Module) -> None:
         head = instructions[start : bounds[0]]
         for inst in [*head, function.instructions[-1]]:
             inst.function = function
-        function.parameters = [each for each in head if each.opcode == Op.FunctionParameter]
+        function.parameters = [inst for inst in head if inst.opcode == Op.FunctionParameter]
         for label, block_end in pairwise(bounds):
             block = Block(function, instructions[label:block_end])
             function.blocks.append(block)

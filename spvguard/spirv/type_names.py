@@ -7,6 +7,7 @@ from typing import Final, Protocol
 
 from spvguard.spirv import grammar
 from spvguard.spirv.enums import FPEncoding, Op
+from spvguard.spirv.mentions import plain
 
 _MAX_DEPTH: Final = 4
 _ENCODED_FLOATS: Final[dict[int, str]] = {
@@ -98,7 +99,7 @@ def _container_name(type: TypeInfo, element: str) -> str:
         return f"array<{element}>"
     if type.is_array or type.is_vector:
         # Naming a type that is given as the length could recurse without end.
-        length = "?" if type.type_ref(1).id else type.count or type.refs[1]
+        length = "?" if type.type_ref(1).id else type.count or plain(str(type.refs[1]))
         return f"{'array' if type.is_array else 'vector'}<{element}, {length}>"
     if type.opcode == Op.TypeImage:
         dim, _, arrayed, multisampled, *_ = type.literals()

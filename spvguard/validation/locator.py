@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping
+from itertools import chain, zip_longest
 from typing import Final
 
-from spvguard.analysis.descriptions import Descriptions, unmangled
+from spvguard.analysis.descriptions import Descriptions
 from spvguard.analysis.source import Origin, SourceMap
-from spvguard.engine.context import DeviceHelp, Finding, clauses_of
+from spvguard.engine.context import DeviceHelp, Fault, clauses_of
 from spvguard.engine.input_rules import ASSEMBLY_SYNTAX, UNDECODABLE, failure
 from spvguard.engine.rule import TOOL_FAULT, Rule
-from spvguard.engine.targets import Target
 from spvguard.model.diagnostic import Diagnostic, Excerpt, Related, SourcePosition
 from spvguard.spirv import environment
 from spvguard.spirv.assembly import Assembly
 from spvguard.spirv.disassembler import instruction_text
 from spvguard.spirv.errors import AssemblyError, DecodeError
 from spvguard.spirv.generators import compiler_of
-from spvguard.spirv.instruction import Instruction
+from spvguard.spirv.instruction import Instruction, entry_point_text
+from spvguard.spirv.mentions import pieces, plain
 from spvguard.spirv.module import Module
 
 _LONGEST_EXCERPT: Final = 240
@@ -31,36 +32,46 @@ class Locator:
         self.compiler = compiler_of(module)
         self._excerpts: dict[Instruction, Excerpt] = {}
 
-    def diagnostic(self, finding: Finding, failing: Sequence[Target]) -> Diagnostic:
-        rule, inst, env = finding.rule, finding.inst, failing[0].env
+    def diagnostic(self, fault: Fault, stages: Mapping[str, Locator] | None = None) -> Diagnostic:
+        """`stages` has the locator of each file, for a fault of a pipeline."""
+        finding, env, stages = fault[0][0], fault[0][1].env, stages or {}
+        rule, inst, help, but = finding.rule, finding.inst, finding.help, finding.but
+        vuid = rule.vuid if env.family == environment.VULKAN else None
+        entry_point = finding.entry.name if finding.entry else _only_entry_point(inst)
+        message, mentions = self.descriptions.explained(finding.message), pieces(finding.message)
+        if but:
+            message += ", but " + stages[but.file].descriptions.explained(but.text)
+            mentions += pieces(but.text)
         notes = [note for note in dict.fromkeys(finding.related) if note[0].index]
+        related = [self._related(None, *note) for note in notes]
+        related += [stages[note.file]._related(*note) for note in finding.stage_notes]
+        clauses = _joint_help(fault)
+        device_help = help if isinstance(help, DeviceHelp) else DeviceHelp()
         excerpt = (self._excerpt(inst) if inst else Excerpt())._replace(
-            fix=self._fix(rule), quotes={str(each.index): self._quote(each) for each, _ in notes}
+            fix=self._fix(rule),
+            quotes={str(place.index): self._quote(place) for place, _ in notes},
+            names_entry_point=entry_point_text(entry_point or "") in mentions,
+            has_device_cause=finding.has_device_cause,
+            help_clauses=[] if isinstance(help, str) else clauses,
+            can_be_assumed=bool(device_help.assume),
+            is_side_effect=device_help.is_side_effect,
+            instead=plain(device_help.instead),
         )
-        help = finding.help
-        clauses = [clause for clause in clauses_of(help) if clause]
-        if not isinstance(help, str):
-            excerpt = excerpt._replace(help_clauses=clauses)
-        if isinstance(help, DeviceHelp):
-            excerpt = excerpt._replace(
-                can_be_assumed=bool(help.assume),
-                is_side_effect=help.is_side_effect,
-                instead=help.instead,
-            )
         diagnostic = Diagnostic(
             rule.id,
-            rule.vuid if env.family == environment.VULKAN else None,
+            vuid,
             rule.severity,
-            self.descriptions.explained(finding.message),
+            message,
             help="; ".join(clauses) or None,
             target_env=env.name,
-            profiles=[target.device.name for target in failing if target.device],
-            entry_point=finding.entry.name if finding.entry else _only_entry_point(inst),
-            related=[self.related(*note) for note in notes],
+            profiles=[target.device.name for _, target in fault if target.device],
+            entry_point=entry_point,
+            related=related,
             excerpt=excerpt,
-            cause=finding.cause or None,
+            cause=plain(finding.cause) or None,
             amount=finding.amount,
             hides_dependents=finding.hides_dependents,
+            is_standalone=rule.topic.standalone and not (vuid and rule.is_run_time),
         )
         if inst is None:
             return diagnostic
@@ -73,9 +84,8 @@ class Locator:
             source=self.source(inst),
         )
 
-    def related(self, inst: Instruction, message: str) -> Related:
-        line = self.position(inst)[0]
-        return Related(unmangled(message), None, inst.index, line, self.source(inst))
+    def _related(self, file: str | None, inst: Instruction, message: str) -> Related:
+        return Related(plain(message), file, inst.index, self.position(inst)[0], self.source(inst))
 
     def source(self, inst: Instruction) -> SourcePosition | None:
         return _source_position(self.sources.origin(inst))
@@ -100,11 +110,11 @@ class Locator:
         """Nothing for a nameless function that the name of its one entry point stands for."""
         if inst.function is None:
             return ""
-        name = str(inst.function)
         entries = inst.function.entry_points
-        if name[1:].isdigit() and [entry.function for entry in entries] == [inst.function]:
+        is_nameless = inst.function.inst.id_text[1:].isdigit()
+        if is_nameless and [entry.function for entry in entries] == [inst.function]:
             return ""
-        return self.descriptions.explained(name)
+        return self.descriptions.explained(str(inst.function))
 
     def position(self, inst: Instruction) -> tuple[int | None, int | None]:
         return self.assembly.position_of_word(inst.offset) if self.assembly else (None, None)
@@ -113,7 +123,7 @@ class Locator:
         if inst not in self._excerpts:
             line, origin = self.position(inst)[0], self.sources.origin(inst)
             self._excerpts[inst] = Excerpt(
-                shortened(unmangled(instruction_text(inst))),
+                shortened(instruction_text(inst)),
                 self._function(inst),
                 shortened(self.assembly.line(line)) if self.assembly and line else "",
                 shortened(self.sources.text(origin)) if origin else "",
@@ -142,6 +152,13 @@ def decode_error(problem: DecodeError, assembly: Assembly | None) -> Diagnostic:
 
 def shortened(text: str) -> str:
     return text if len(text) <= _LONGEST_EXCERPT else text[:_LONGEST_EXCERPT] + "..."
+
+
+def _joint_help(fault: Fault) -> list[str]:
+    """The first clause of every profile's help, then the second, and so on, without repeats."""
+    helps = [clauses_of(finding.help) for finding, _ in fault]
+    in_order = chain.from_iterable(zip_longest(*helps, fillvalue=""))
+    return [plain(clause) for clause in dict.fromkeys(in_order) if clause]
 
 
 def _only_entry_point(inst: Instruction | None) -> str | None:

@@ -1,4 +1,4 @@
-"""All that spvguard does about the garbage collector, which would cost a sixth of a run.
+"""When a decoded module is freed. The garbage collector is off: it would cost a sixth of a run.
 
 The objects of a module are full of cycles and all live until its check ends, so a collection in
 between finds nothing. Cutting the cycles afterwards frees them faster than a collection would.
@@ -7,30 +7,74 @@ between finds nothing. Cutting the cycles afterwards frees them faster than a co
 from __future__ import annotations
 
 import gc
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Protocol
+from contextvars import ContextVar
+from typing import Final, Protocol
+
+#: In bytes of SPIR-V. A run with more to check starts workers, which share nothing.
+_MOST_KEPT: Final = 400_000
 
 
-class _Releasable(Protocol):
+class Decode(Protocol):
+    size: int
+
     def release(self) -> None: ...
 
 
-_finished: list[_Releasable] = []
+class _Kept:
+    def __init__(self) -> None:
+        self.by_content: dict[object, Decode] = {}
+        self.room = _MOST_KEPT
 
 
-def done_with(module: _Releasable) -> None:
-    """Frees the module when the next one is decoded. A process that ends first saves that time."""
-    _finished.append(module)
+_finished: list[Callable[[], None]] = []
+_kept: Final[ContextVar[_Kept | None]] = ContextVar("kept", default=None)
 
 
-def free_finished() -> None:
-    """Call this before decoding a module."""
+def done_with(release: Callable[[], None]) -> None:
+    """Calls it before the next pass or decode. A process that ends first saves that time."""
+    _finished.append(release)
+
+
+def free_finished(collect: bool = True) -> None:
     if _finished:
         while _finished:
-            _finished.pop().release()
-        if not gc.isenabled():
+            _finished.pop()()
+        if collect and not gc.isenabled():
             gc.collect(0)
+
+
+@contextmanager
+def sharing_decodes() -> Iterator[None]:
+    """Within the block, a task leaves its decodes for the later tasks of this process."""
+    kept = _Kept()
+    token = _kept.set(kept)
+    try:
+        yield
+    finally:
+        _kept.reset(token)
+        _finished.extend(decode.release for decode in kept.by_content.values())
+        if gc.isenabled():
+            free_finished()
+
+
+def keep_or_free(content: object, decode: Decode) -> None:
+    kept = _kept.get()
+    if kept and decode.size <= kept.room and content not in kept.by_content:
+        kept.by_content[content] = decode
+        kept.room -= decode.size
+    else:
+        done_with(decode.release)
+
+
+def take(content: object) -> Decode | None:
+    """A kept decode. It is the caller's alone, since freezing changes it."""
+    kept = _kept.get()
+    if kept is None or content not in kept.by_content:
+        return None
+    kept.room += kept.by_content[content].size
+    return kept.by_content.pop(content)
 
 
 @contextmanager

@@ -2,32 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from functools import partial
+from itertools import compress
 from typing import NamedTuple
 
-from spvguard.analysis.descriptions import Descriptions
 from spvguard.analysis.interface.stage_flags import STAGE_OF
 from spvguard.engine import registry
-from spvguard.engine.context import Finding
+from spvguard.engine.context import Fault, Finding
+from spvguard.engine.runner import NO_SUBJECT, Runner
 from spvguard.engine.targets import Target, targets
 from spvguard.engine.wording import either
 from spvguard.model.application import Pipeline, StageName
 from spvguard.model.device import Device
-from spvguard.model.diagnostic import Diagnostic, Related
+from spvguard.model.diagnostic import Diagnostic
 from spvguard.model.errors import SetupError, nearest
 from spvguard.model.settings import Settings, Specialization
-from spvguard.rules.pipeline.context import (
-    GRAPHICS_ORDER,
-    PipelineContext,
-    PipelineFinding,
-    Remark,
-    Stage,
-)
+from spvguard.rules.pipeline.context import GRAPHICS_ORDER, PipelineContext, Stage
 from spvguard.spirv import environment
+from spvguard.spirv.mentions import plain
 from spvguard.spirv.module import EntryPoint, Module
-from spvguard.validation import memory, specializer, validator
+from spvguard.validation import specializer, validator
+from spvguard.validation.decoded import Decoded, Loaded, open_module
 from spvguard.validation.locator import Locator
-from spvguard.validation.validator import Loaded
 
 #: One set of values for each file that is specialized.
 _ValuesByFile = dict[str, Specialization]
@@ -52,24 +50,6 @@ class StageError(Exception):
         self.cause = cause
 
 
-class _Failure(NamedTuple):
-    finding: PipelineFinding
-    target: Target
-
-    def key(self, pipeline: Pipeline) -> tuple[object, ...]:
-        """Identifies a fault, whichever values the stages were specialized with."""
-        stage, inst, _ = self.finding.subject
-        profile = self.target.device.name if self.target.device else None
-        return (
-            pipeline.stages,
-            self.finding.rule,
-            stage.file,
-            inst.index,
-            self.finding.cause,
-            profile,
-        )
-
-
 def check_pipelines(
     pipelines: Iterable[Pipeline], modules: Mapping[str, StageModule]
 ) -> list[FileDiagnostic]:
@@ -78,46 +58,65 @@ def check_pipelines(
     for pipeline in pipelines:
         files = tuple(dict.fromkeys(stage.file for stage in pipeline.stages))
         by_files.setdefault(files, []).append(pipeline)
-    return [
-        each
-        for files, group in by_files.items()
-        for each in _check_group(group, {file: modules[file] for file in files})
-    ]
+    last_use = {file: files for files in by_files for file in files}
+    decodes: dict[str, Decoded] = {}
+    found: list[FileDiagnostic] = []
+    for files, group in by_files.items():
+        decodes |= {file: _open(file, modules[file]) for file in files if file not in decodes}
+        found += _check_group(group, {file: modules[file] for file in files}, decodes)
+        for file in files:
+            if last_use[file] == files:
+                decodes.pop(file).close()
+    return found
+
+
+class _View(NamedTuple):
+    """A stage's module, with one set of values."""
+
+    loaded: Loaded
+    is_sound: Callable[[], bool]
 
 
 def _check_group(
-    pipelines: list[Pipeline], modules: Mapping[str, StageModule]
-) -> Iterator[FileDiagnostic]:
-    """Pipelines of the same files share each decode, and only one is in memory at a time."""
-    at_defaults: set[tuple[object, ...]] = set()
-    for values_by_file in _value_sets({file: each.settings for file, each in modules.items()}):
-        loaded = {
-            file: _load(file, each, values_by_file.get(file)) for file, each in modules.items()
-        }
-        for pipeline in pipelines:
-            if pipeline.is_optional and not all(
-                _entry_points(name, loaded[name.file].module) for name in pipeline.stages
-            ):
-                continue
-            stages = _stages(pipeline, modules, loaded)
-            chosen = _targets(pipeline, stages[0], modules, values_by_file)
-            for failures in _failures(pipeline, stages, chosen):
+    pipelines: list[Pipeline], modules: Mapping[str, StageModule], decodes: Mapping[str, Decoded]
+) -> list[FileDiagnostic]:
+    found: list[FileDiagnostic] = []
+    at_defaults: set[object] = set()
+    for values_by_file in _value_sets({file: module.settings for file, module in modules.items()}):
+        with ExitStack() as stack:
+            views = {}
+            for file in modules:
+                values = specializer.values_for(file, decodes[file], values_by_file.get(file))
+                loaded = stack.enter_context(decodes[file].view(values))
+                is_sound = partial(validator.is_sound, decodes[file], values, loaded.module)
+                views[file] = _View(loaded, is_sound)
+            for pipeline in pipelines:
+                stages = _stages(pipeline, modules, views)
+                chosen = _targets(pipeline, stages[0], modules, values_by_file) if stages else []
+                findings = list(_findings(pipeline, stages, chosen))
+                keys = [_key(pipeline, *finding) for finding in findings]
                 if values_by_file:
-                    failures = [each for each in failures if each.key(pipeline) not in at_defaults]
+                    findings = list(compress(findings, [key not in at_defaults for key in keys]))
                 else:
-                    at_defaults.update(each.key(pipeline) for each in failures)
-                if failures:
-                    yield _diagnostic(failures, loaded, values_by_file)
-        for each in loaded.values():
-            memory.done_with(each.module)
+                    at_defaults.update(keys)
+                found += _diagnostics(validator.faults(findings), views, values_by_file)
+    return found
+
+
+def _key(pipeline: Pipeline, finding: Finding, target: Target) -> object:
+    """Identifies a fault, whichever values the stages were specialized with."""
+    profile = target.device.name if target.device else None
+    # An internal error has neither a place nor a cause, and its message names the check.
+    place = finding.inst or finding.message
+    return pipeline.stages, finding.rule, finding.file, place, finding.cause, profile
 
 
 def _value_sets(settings: Mapping[str, Settings]) -> list[_ValuesByFile]:
     """The defaults, and each set of values that all the specialized files have."""
-    specialized = {file: each for file, each in settings.items() if each.specializations}
+    specialized = {file: own for file, own in settings.items() if own.specializations}
     by_values: dict[object, _ValuesByFile] = {}
-    for file, each in specialized.items():
-        for values in each.specializations:
+    for file, of_file in specialized.items():
+        for values in of_file.specializations:
             by_values.setdefault(frozenset(values.values.items()), {})[file] = values
     shared = [
         values_by_file
@@ -125,40 +124,45 @@ def _value_sets(settings: Mapping[str, Settings]) -> list[_ValuesByFile]:
         if len(values_by_file) == len(specialized)
     ]
     first = {
-        file: each.specializations[0]
-        for file, each in specialized.items()
-        if each.profiles_at_defaults is None
+        file: own.specializations[0]
+        for file, own in specialized.items()
+        if own.profiles_at_defaults is None
     }
     return shared if first and shared else [first, *shared]
 
 
-def _load(file: str, module: StageModule, specialization: Specialization | None) -> Loaded:
-    loaded = validator.load(module.content, module.settings)
-    if isinstance(loaded, Diagnostic):
-        raise StageError(file, loaded.message)
-    if not loaded.module.entry_points:
+def _open(file: str, module: StageModule) -> Decoded:
+    decoded = open_module(module.content, module.settings)
+    if isinstance(decoded, Diagnostic):
+        raise StageError(file, decoded.message)
+    if not decoded.module.entry_points:
         raise StageError(file, "it has no entry point")
-    if specialization:
-        specializer.specialize(file, loaded, specialization)
-    return loaded
+    return decoded
 
 
 def _stages(
-    pipeline: Pipeline, modules: Mapping[str, StageModule], loaded: Mapping[str, Loaded]
+    pipeline: Pipeline, modules: Mapping[str, StageModule], views: Mapping[str, _View]
 ) -> list[Stage]:
+    """Empty for an optional pipeline that lacks an entry point."""
+    if pipeline.is_optional and not all(
+        _entry_points(name, views[name.file].loaded.module) for name in pipeline.stages
+    ):
+        return []
     found: dict[object, Stage] = {}
     for name in pipeline.stages:
-        module = loaded[name.file].module
+        (module, _), is_sound = views[name.file]
         entries = _entry_points(name, module)
         if not entries:
-            raise SetupError(f"{pipeline.origin}: {_why_absent(name, module)}")
+            raise SetupError(f"{pipeline.origin}: {plain(_why_absent(name, module))}")
         for entry in entries:
-            stage = Stage(name.file, module, entry, modules[name.file].settings.application)
+            stage = Stage(
+                name.file, module, entry, modules[name.file].settings.application, is_sound
+            )
             # Only ray tracing has several shaders of one stage.
             known = found.setdefault(GRAPHICS_ORDER.get(entry.model, entry), stage)
             if known != stage:
                 raise SetupError(
-                    f"{pipeline.origin}: {known} and {stage} are the same stage; "
+                    f"{pipeline.origin}: {plain(f'{known} and {stage}')} are the same stage; "
                     "list one of them, as file#entry or file#entry:stage if its module has several"
                 )
     return list(found.values())
@@ -168,7 +172,7 @@ def _entry_points(name: StageName, module: Module) -> list[EntryPoint]:
     named = module.entry_points
     if name.entry:
         named = module.fact(_entry_points_by_name).get(name.entry, [])
-    return [each for each in named if name.stage in ("", STAGE_OF.get(each.model))]
+    return [entry for entry in named if name.stage in ("", STAGE_OF.get(entry.model))]
 
 
 def _why_absent(name: StageName, module: Module) -> str:
@@ -201,7 +205,8 @@ def _targets(
     profiles = pipeline.profiles
     if profiles is None:
         of_stages = [
-            _profiles_of(each.settings, values_by_file.get(file)) for file, each in modules.items()
+            _profiles_of(module.settings, values_by_file.get(file))
+            for file, module in modules.items()
         ]
         profiles = _common_profiles(of_stages)
     chosen = targets(modules[first.file].settings._replace(profiles=profiles), first.module)
@@ -218,59 +223,41 @@ def _common_profiles(lists: Sequence[Sequence[Device]]) -> tuple[Device, ...]:
     """The profiles that all stages share. If they share none, the profiles of every stage."""
     by_name = {device.name: device for devices in lists for device in devices}
     limited = [{device.name for device in devices} for devices in lists if devices]
-    common = [device for name, device in by_name.items() if all(name in each for each in limited)]
+    common = [device for name, device in by_name.items() if all(name in names for names in limited)]
     return tuple(common or by_name.values())
 
 
-def _failures(
+def _findings(
     pipeline: Pipeline, stages: list[Stage], chosen: list[Target]
-) -> Iterable[list[_Failure]]:
-    """Runs the checks. Each list is one fault, with a failure for each target that has it."""
-    found: dict[object, list[_Failure]] = {}
+) -> Iterator[tuple[Finding, Target]]:
     for check in registry.checks_of(("pipeline", "hazards"))[registry.PIPELINE]:
-        cx = None
+        runner = None
         for target in chosen:
-            if cx is None or cx.target_was_read:
+            if runner is None or runner.target_jobs:
                 cx = PipelineContext(pipeline, stages, target)
-                check(cx)
-            for finding in cx.findings:
-                key = finding.rule, finding.subject, finding.but
-                found.setdefault(key, []).append(_Failure(finding, target))
-    return found.values()
+                runner = Runner(cx, cx.state)
+                runner.run([([check], NO_SUBJECT)])
+            for finding in runner.findings():
+                # An internal error is of no stage, so it goes to the last.
+                yield finding._replace(file=finding.file or stages[-1].file), target
 
 
-def _diagnostic(
-    failures: list[_Failure], loaded: Mapping[str, Loaded], values_by_file: _ValuesByFile
-) -> FileDiagnostic:
-    finding = failures[0].finding
-    stage, inst, _ = finding.subject
-    # The validator would describe every id of a message by one module, so it gets no message.
-    located = Finding(
-        finding.rule, inst, "", entry=stage.entry, cause=finding.cause, amount=finding.amount
-    )
-    [diagnostic] = validator.diagnose(
-        loaded[stage.file],
-        [each.target for each in failures],
-        [[located._replace(help=each.finding.help)] for each in failures],
-    )
-    diagnostic = diagnostic._replace(
-        message=", but ".join(_explained(each) for each in (finding.subject, finding.but) if each),
-        related=[_related(note, loaded) for note in finding.notes],
-    )
-    return FileDiagnostic(stage.file, _with_values(diagnostic, values_by_file))
-
-
-def _explained(remark: Remark) -> str:
-    return remark.stage.module.fact(Descriptions).explained(remark.text)
-
-
-def _related(note: Remark, loaded: Mapping[str, Loaded]) -> Related:
-    file = note.stage.file
-    return Locator(*loaded[file]).related(note.inst, note.text)._replace(path=file)
+def _diagnostics(
+    faults: list[Fault], views: Mapping[str, _View], values_by_file: _ValuesByFile
+) -> Iterator[FileDiagnostic]:
+    locators = {file: Locator(*view.loaded) for file, view in views.items()} if faults else {}
+    for fault in faults:
+        file = fault[0][0].file
+        diagnostic = locators[file].diagnostic(fault, locators)
+        yield FileDiagnostic(file, _with_values(diagnostic, values_by_file))
 
 
 def _with_values(diagnostic: Diagnostic, values_by_file: _ValuesByFile) -> Diagnostic:
-    values = {key: value for each in values_by_file.values() for key, value in each.values.items()}
-    labels = dict.fromkeys(each.label for each in values_by_file.values())
+    values = {
+        key: value
+        for specialization in values_by_file.values()
+        for key, value in specialization.values.items()
+    }
+    labels = dict.fromkeys(specialization.label for specialization in values_by_file.values())
     label = ", ".join(labels) if labels and all(labels) else None
     return diagnostic._replace(specialization=values or None, specialization_label=label)

@@ -5,19 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from typing import Final
 
-from spvguard.analysis.constants.freezing import freeze
+from spvguard.analysis.constants.folding import ConstantFolder
 from spvguard.analysis.constants.spec_ids import bind, constants_by_spec_id
 from spvguard.engine import input_rules
-from spvguard.engine.rule import RULES, Rule
-from spvguard.engine.tables.vuids import RUN_TIME
 from spvguard.model.device import Device
 from spvguard.model.diagnostic import ERROR, Diagnostic
 from spvguard.model.errors import naming
 from spvguard.model.settings import Settings, Specialization
 from spvguard.rules.pipeline.specialization import INVALID
-from spvguard.spirv import environment
-from spvguard.validation import memory, validator
-from spvguard.validation.validator import Loaded
+from spvguard.spirv import environment, opcodes
+from spvguard.validation.decoded import Decoded, Values, open_module
+from spvguard.validation.validator import validate_decoded
 
 _DEFAULTS: Final = Specialization("", {})
 
@@ -27,42 +25,56 @@ _Identity = Callable[[Diagnostic], tuple[object, ...]]
 
 def validate(name: str, source: bytes | str, settings: Settings) -> list[Diagnostic]:
     """Raises SetupError for values that the module cannot take."""
+    decoded = open_module(source, settings)
+    if isinstance(decoded, Diagnostic):
+        return [decoded]
     found: list[Diagnostic] = []
     same_message, same_place = _Faults(_message_key), _Faults(_place_key)
     for profiles, sets in _sets_by_profiles(settings):
-        narrowed = settings._replace(profiles=profiles)
-        unfrozen = _judge(name, source, narrowed, None)
-        frozen = [_judge(name, source, narrowed, each) for each in sets]
+        values = [values_for(name, decoded, specialization) for specialization in sets]
+        unfrozen, *frozen = _judge(decoded, settings._replace(profiles=profiles), [None, *values])
         if sets[0] is not _DEFAULTS:
-            unfrozen = list(_whatever_the_values(unfrozen, frozen))
+            unfrozen = list(_not_cured(unfrozen, frozen))
         found += unfrozen
         same_message.add(unfrozen)
         same_place.add(unfrozen)
         for specialization, diagnostics in zip(sets, frozen, strict=True):
-            for each in same_message.without(diagnostics):
+            for fresh in same_message.without(diagnostics):
                 # Freezing changes how a message names constants and arrays, so compare by place.
                 # But report a limit again if these values exceed it by a different amount.
-                by_place = specialization is _DEFAULTS or _is_standalone(each)
-                new = same_place.without([each]) if by_place else [each]
+                by_place = specialization is _DEFAULTS or fresh.is_standalone
+                new = same_place.without([fresh]) if by_place else [fresh]
                 found += [_with_values(diagnostic, specialization) for diagnostic in new]
             if specialization is _DEFAULTS:
                 same_message.add(diagnostics)
+    decoded.close()
     return merged(found)
 
 
-def specialize(name: str, loaded: Loaded, specialization: Specialization) -> None:
-    """Freeze the constants of a fresh decode. Raises SetupError."""
+def values_for(name: str, decoded: Decoded, specialization: Specialization | None) -> Values | None:
+    """None if there is nothing to freeze. Raises SetupError."""
+    if specialization is None:
+        return None
+    module = decoded.module
     with naming(f"{specialization.origin}: {name}"):
-        freeze(loaded.module, bind(loaded.module, specialization.values))
+        given = bind(module, specialization.values)
+    if opcodes.SPEC_CONSTANTS.isdisjoint(module.by_opcode):
+        return None
+    # As text, which tells -0.0 from 0.0.
+    defaults = ConstantFolder(module, {})
+    texts = [(inst, repr(value)) for inst, value in given.items()]
+    changed = [(inst.index, text) for inst, text in texts if text != repr(defaults.value(inst))]
+    return Values(given, frozenset(changed))
 
 
 def spec_ids_of(source: bytes | str, settings: Settings) -> list[int] | None:
     """The module's SpecIds, or None if it cannot be decoded."""
-    loaded = validator.load(source, settings)
-    if isinstance(loaded, Diagnostic):
+    decoded = open_module(source, settings)
+    if isinstance(decoded, Diagnostic):
         return None
-    memory.done_with(loaded.module)
-    return sorted(constants_by_spec_id(loaded.module))
+    spec_ids = sorted(constants_by_spec_id(decoded.module))
+    decoded.close()
+    return spec_ids
 
 
 def merged(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
@@ -79,7 +91,9 @@ def merged(diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
         found[key] = known._replace(
             profiles=list(dict.fromkeys(known.profiles + diagnostic.profiles))
         )
-    return sorted(found.values(), key=lambda each: (each.instruction or 0, each.name))
+    return sorted(
+        found.values(), key=lambda diagnostic: (diagnostic.instruction or 0, diagnostic.name)
+    )
 
 
 class _Faults:
@@ -122,32 +136,26 @@ def _sets_by_profiles(settings: Settings) -> list[tuple[tuple[Device, ...], list
 
 
 def _judge(
-    name: str, source: bytes | str, settings: Settings, specialization: Specialization | None
-) -> list[Diagnostic]:
-    loaded = validator.load(source, settings)
-    if isinstance(loaded, Diagnostic):
-        return [loaded]
-    if specialization:
-        specialize(name, loaded, specialization)
-    diagnostics = validator.judge(loaded, settings)
-    memory.done_with(loaded.module)
-    return diagnostics
+    decoded: Decoded, settings: Settings, sets: list[Values | None]
+) -> list[list[Diagnostic]]:
+    """The diagnostics of each set. Sets that leave the constants the same are validated once."""
+    distinct = {values and values.key: values for values in sets}
+    found = {key: validate_decoded(decoded, settings, values) for key, values in distinct.items()}
+    return [found[values and values.key] for values in sets]
 
 
-def _whatever_the_values(
-    unfrozen: list[Diagnostic], frozen: list[list[Diagnostic]]
-) -> Iterator[Diagnostic]:
+def _not_cured(unfrozen: list[Diagnostic], frozen: list[list[Diagnostic]]) -> Iterator[Diagnostic]:
     """The unspecialized module's diagnostics, less those that some set of values cures.
 
     Those are due to default values, which the application never uses on these profiles.
     """
-    of_each_set = [_Faults(_message_key, each) for each in frozen]
-    for each in unfrozen:
-        if _is_standalone(each):
-            yield each
+    of_each_set = [_Faults(_message_key, of_set) for of_set in frozen]
+    for diagnostic in unfrozen:
+        if diagnostic.is_standalone:
+            yield diagnostic
         else:
-            cured = [rest for faults in of_each_set for rest in faults.without([each])]
-            yield from _Faults(_message_key, cured).without([each])
+            cured = [rest for faults in of_each_set for rest in faults.without([diagnostic])]
+            yield from _Faults(_message_key, cured).without([diagnostic])
 
 
 def _place_key(diagnostic: Diagnostic) -> tuple[object, ...]:
@@ -158,17 +166,6 @@ def _message_key(diagnostic: Diagnostic) -> tuple[object, ...]:
     return *_place_key(diagnostic), diagnostic.message
 
 
-def _rule_of(diagnostic: Diagnostic) -> Rule:
-    alike = (rule for rule in RULES if rule.id == diagnostic.rule)
-    return max(alike, key=lambda rule: rule.vuid == diagnostic.vuid)
-
-
-def _is_standalone(diagnostic: Diagnostic) -> bool:
-    """Whether it makes the module invalid SPIR-V, whatever the device and the application."""
-    rule = _rule_of(diagnostic)
-    return rule.topic.standalone and not (diagnostic.vuid and rule.vuid_number in RUN_TIME)
-
-
 def _with_values(diagnostic: Diagnostic, specialization: Specialization) -> Diagnostic:
     diagnostic = diagnostic._replace(
         specialization=dict(specialization.values) or None,
@@ -177,7 +174,7 @@ def _with_values(diagnostic: Diagnostic, specialization: Specialization) -> Diag
     if (
         diagnostic.severity != ERROR
         or diagnostic.rule in input_rules.IDS
-        or not _is_standalone(diagnostic)
+        or not diagnostic.is_standalone
     ):
         return diagnostic
     env = environment.ENVIRONMENTS.get(diagnostic.target_env or "")

@@ -2,107 +2,85 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from itertools import chain, zip_longest
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
 
 from spvguard.engine import run_order
-from spvguard.engine.context import Finding, clauses_of
-from spvguard.engine.targets import Target, newest_spirv, targets
-from spvguard.model.diagnostic import Diagnostic
-from spvguard.model.settings import Settings
-from spvguard.spirv import decoder
-from spvguard.spirv.assembly import Assembly
-from spvguard.spirv.errors import AssemblyError, DecodeError
+from spvguard.engine.context import Fault, Finding
+from spvguard.engine.targets import Target, targets, with_implied_switches
+from spvguard.model.diagnostic import ERROR, Diagnostic
+from spvguard.model.options import Options
+from spvguard.model.settings import Reported, Settings
+from spvguard.spirv import environment
 from spvguard.spirv.module import Module
-from spvguard.validation import memory
-
-
-class Loaded(NamedTuple):
-    module: Module
-    #: None for a binary.
-    assembly: Assembly | None
+from spvguard.validation.decoded import Decoded, Loaded, Values, open_module
 
 
 def validate(source: bytes | str, settings: Settings) -> list[Diagnostic]:
     """Check a binary or assembly text. The diagnostics are in the order of the instructions."""
-    loaded = load(source, settings)
-    if isinstance(loaded, Diagnostic):
-        return [loaded]
-    diagnostics = judge(loaded, settings)
-    memory.done_with(loaded.module)
+    decoded = open_module(source, settings)
+    if isinstance(decoded, Diagnostic):
+        return [decoded]
+    diagnostics = validate_decoded(decoded, settings)
+    decoded.close()
     return diagnostics
 
 
-def load(source: bytes | str, settings: Settings) -> Loaded | Diagnostic:
-    """The module, or why there is none."""
-    memory.free_finished()
-    assembly = None
-    try:
-        if isinstance(source, bytes):
-            return Loaded(decoder.decode(source), None)
-        assembly = _assemble(source, settings)
-        return Loaded(_decode_with_names(assembly), assembly)
-    except (AssemblyError, DecodeError) as problem:
-        from spvguard.validation import locator
-
-        if isinstance(problem, AssemblyError):
-            return locator.syntax_error(problem)
-        return locator.decode_error(problem, assembly)
+def validate_decoded(
+    decoded: Decoded, settings: Settings, values: Values | None = None
+) -> list[Diagnostic]:
+    with decoded.view(values) as loaded:
+        chosen = targets(settings, loaded.module)
+        findings = run_order.judge(loaded.module, chosen)
+        # What is valid for an environment, with no rule relaxed, is valid SPIR-V.
+        if settings.options == Options() and not any(map(_makes_invalid, findings[0])):
+            decoded.soundness[values and values.key] = True
+        return _diagnose(loaded, chosen, findings)
 
 
 def judge(loaded: Loaded, settings: Settings) -> list[Diagnostic]:
+    """For a caller that goes on to analyse what the checks have not rejected."""
     chosen = targets(settings, loaded.module)
-    return diagnose(loaded, chosen, run_order.judge(loaded.module, chosen))
+    return _diagnose(loaded, chosen, run_order.judge(loaded.module, chosen))
 
 
-def diagnose(
+def is_sound(decoded: Decoded, values: Values | None, module: Module) -> bool:
+    """Whether a view keeps SPIR-V's own rules. Validates it only if no earlier pass has told."""
+    key = values and values.key
+    if key not in decoded.soundness:
+        env, reported = environment.NEWEST_UNIVERSAL, Reported(warnings=False)
+        target = Target(env, with_implied_switches(env, Options()), reported=reported)
+        own = module.view()
+        [findings] = run_order.judge(own, [target])
+        own.drop_facts()
+        decoded.soundness[key] = all(finding.is_harmless for finding in findings)
+    return decoded.soundness[key]
+
+
+def faults(findings: Iterable[tuple[Finding, Target]]) -> list[Fault]:
+    """Groups the findings that several targets share."""
+    found: dict[object, Fault] = {}
+    for finding, target in findings:
+        fault = found.setdefault(finding.identity, [])
+        if not fault or fault[-1][1] is not target:
+            fault.append((finding, target))
+    return list(found.values())
+
+
+def _makes_invalid(finding: Finding) -> bool:
+    rule = finding.rule
+    return finding.is_rejection or (rule.severity == ERROR and rule.topic.standalone)
+
+
+def _diagnose(
     loaded: Loaded, chosen: Sequence[Target], findings: Sequence[Sequence[Finding]]
 ) -> list[Diagnostic]:
-    """Turn the findings of each target into diagnostics, one for a fault that several share."""
     if not any(findings):
         return []
     from spvguard.validation.locator import Locator
 
-    merged: dict[object, tuple[list[Finding], list[Target]]] = {}
-    for target, found in zip(chosen, findings, strict=True):
-        for finding in found:
-            key = finding.rule, finding.inst, finding.message, finding.cause
-            alike, failing = merged.setdefault(key, ([], []))
-            if not failing or failing[-1] is not target:
-                alike.append(finding)
-                failing.append(target)
-    locator = Locator(*loaded)
-    diagnostics = [
-        _with_joint_help(locator.diagnostic(alike[0], failing), alike)
-        for alike, failing in merged.values()
-    ]
-    return sorted(diagnostics, key=lambda each: (each.instruction or 0, each.name, each.message))
-
-
-def _with_joint_help(diagnostic: Diagnostic, alike: list[Finding]) -> Diagnostic:
-    """The first clause of every profile's help, then the second, and so on, without repeats."""
-    helps = [clauses_of(each.help) for each in alike]
-    in_order = chain.from_iterable(zip_longest(*helps, fillvalue=""))
-    clauses = [each for each in dict.fromkeys(in_order) if each]
-    excerpt = diagnostic.excerpt
-    if not isinstance(alike[0].help, str):
-        excerpt = excerpt._replace(help_clauses=clauses)
-    return diagnostic._replace(help="; ".join(clauses) or None, excerpt=excerpt)
-
-
-def _assemble(text: str, settings: Settings) -> Assembly:
-    from spvguard.spirv import assembler
-
-    version = settings.spirv_version or assembler.declared_version(text) or newest_spirv(settings)
-    return assembler.assemble(text, version)
-
-
-def _decode_with_names(assembly: Assembly) -> Module:
-    """Messages then name ids as the text does."""
-    module = decoder.decode_words(assembly.words)
-    for name, id in assembly.ids.items():
-        inst = module.by_id.get(id)
-        if inst is not None and not (inst.name and name[1:].isdigit()):
-            inst.name = name[1:]
-    return module
+    by_target = zip(chosen, findings, strict=True)
+    found = faults((finding, target) for target, of_target in by_target for finding in of_target)
+    return sorted(
+        map(Locator(*loaded).diagnostic, found),
+        key=lambda diagnostic: (diagnostic.instruction or 0, diagnostic.name, diagnostic.message),
+    )

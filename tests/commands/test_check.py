@@ -7,7 +7,7 @@ import sys
 import pytest
 
 import spvguard
-from spvguard.engine import registry, run_order
+from spvguard.engine import registry, runner
 from spvguard.spirv.enums import Op
 from tests.samples import BAD, GOOD, OFFSET, OFFSET_VUID, SPVGUARD, binary, with_errors
 
@@ -141,7 +141,7 @@ def test_a_check_that_raises_is_exit_2_and_the_others_still_run(
     checks = registry.checks_of(("core", "extensions", "vulkan", "hazards"))[Op.Return]
     checks.append(lambda cx, inst: 1 / 0)
     request.addfinalizer(checks.pop)
-    monkeypatch.setattr(run_order, "reraise", False)
+    monkeypatch.setattr(runner, "reraise", False)
     project({"m.spv": with_errors(1)})
     run = check("--ignore", "internal-error")
     assert (run.code, run.names) == (2, {"m.spv": ["arithmetic-result", "internal-error"]})

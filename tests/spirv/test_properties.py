@@ -8,7 +8,8 @@ import pytest
 
 from spvguard.engine.targets import newest_spirv
 from spvguard.spirv import assembler, decoder
-from spvguard.spirv.disassembler import disassemble
+from spvguard.spirv.disassembler import instruction_text, numeric_name
+from spvguard.spirv.environment import dotted
 from spvguard.spirv.errors import AssemblyError, DecodeError
 from spvguard.spirv.header import HEADER_WORDS
 from spvguard.validation.validator import validate
@@ -24,6 +25,12 @@ def decodable(count):
             with suppress(AssemblyError, DecodeError):
                 words = assembler.assemble(case.text, version).words
                 yield pytest.param(decoder.decode_words(words), settings, id=case.id)
+
+
+def disassemble(module):
+    """Text that assembles to the same instructions, though the ids may be numbered anew."""
+    lines = [instruction_text(inst, numeric_name) for inst in module.instructions]
+    return "\n".join([f"; Version: {dotted(module.version)}", *lines, ""])
 
 
 MODULES = list(decodable(200))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from spvguard.analysis.constants import freezing
 from spvguard.device.profiles import ProfileDefinition, resolve_profile
 from spvguard.engine.catalog import rule_key
 from spvguard.engine.tables.vuids import ALIASES
@@ -12,7 +13,8 @@ from spvguard.model.application import Pipeline, StageName
 from spvguard.model.diagnostic import ERROR
 from spvguard.model.settings import Settings, Specialization
 from spvguard.spirv.instruction import Instruction
-from spvguard.validation import specializer, validator
+from spvguard.spirv.module import Module
+from spvguard.validation import specializer
 from spvguard.validation.pipeline import StageModule, check_pipelines
 from tests.rules import shorthand
 from tests.rules.cases import all_cases, diagnostics_of
@@ -122,13 +124,14 @@ def check_pipeline(settings):
 @pytest.mark.parametrize("check", [check_module, check_pipeline])
 def test_memory_does_not_grow_with_the_number_of_sets(check, monkeypatch):
     """Workers run without the garbage collector."""
-    load, alive = validator.load, []
+    freeze, alive = freezing.freeze, []
 
-    def counting_load(*arguments):
-        alive.append(sum(isinstance(tracked, Instruction) for tracked in gc.get_objects(0)))
-        return load(*arguments)
+    def counting_freeze(*arguments):
+        kinds = Instruction, Module
+        alive.append(sum(isinstance(thing, kinds) for thing in gc.get_objects(0)))
+        return freeze(*arguments)
 
-    monkeypatch.setattr(validator, "load", counting_load)
+    monkeypatch.setattr(freezing, "freeze", counting_freeze)
     sets = tuple(Specialization("test", {"0": n}) for n in range(1, 13))
     gc.collect()
     gc.disable()
@@ -136,7 +139,7 @@ def test_memory_does_not_grow_with_the_number_of_sets(check, monkeypatch):
         check(Settings(profiles=(device("a"),), specializations=sets))
     finally:
         gc.enable()
-    assert len(alive) > len(sets) and max(alive[6:]) <= max(alive[:6])
+    assert len(alive) >= len(sets) and max(alive[6:]) <= max(alive[:6])
 
 
 @pytest.mark.parametrize(

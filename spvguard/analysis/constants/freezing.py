@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Final
 
 from spvguard.analysis.constants.folding import ConstantFolder
@@ -18,12 +18,25 @@ _PLAIN_COMPOSITES: Final = {
 }
 
 
-def freeze(module: Module, given: Mapping[Instruction, Any]) -> None:
-    """Change a freshly decoded module in place. Every instruction keeps its id and position.
+def freeze(module: Module, given: Mapping[Instruction, Any]) -> Callable[[], None]:
+    """Freeze the constants for a new view, and give the function that undoes it.
+
+    Operands point at the constants, so those change in place, and no other view may be in use
+    meanwhile. Every instruction keeps its id and position.
 
     An operation stays one if its result is undefined, or is a composite, whose parts would have no
     ids; `constant_value` folds the latter.
     """
+    constants = module.all(*opcodes.CONSTANTS)
+    saved = [(c.spec, c.operands, c.kinds, c.refs, c.value, c.users) for c in constants]
+
+    def thaw() -> None:
+        for inst, state in zip(constants, saved, strict=True):
+            inst.spec, inst.operands, inst.kinds, inst.refs, inst.value, inst.users = state
+            inst.opcode = inst.spec.number
+        for type in module.types:
+            type.settle()
+
     folder = ConstantFolder(module, given)
     for inst in module.all(*opcodes.SPEC_CONSTANTS):
         if inst.opcode in _PLAIN_COMPOSITES:
@@ -42,6 +55,7 @@ def freeze(module: Module, given: Mapping[Instruction, Any]) -> None:
         module.by_opcode.setdefault(inst.opcode, []).append(inst)
     for type in module.types:
         type.settle()
+    return thaw
 
 
 def _become(inst: Instruction, opcode: int) -> None:

@@ -15,8 +15,8 @@ from spvguard.rules.device.mesh import MeshOutputMemory
 from spvguard.rules.device.requirements import AnyOf, Impossible, Within
 from spvguard.rules.device.resources import DescriptorCount
 from spvguard.spirv.environment import dotted
+from spvguard.validation.decoded import Loaded
 from spvguard.validation.locator import Locator
-from spvguard.validation.validator import Loaded
 
 #: The requirements that say which value a device must have. Others only test a given value.
 Definite = (
@@ -62,10 +62,10 @@ class ModuleRequirements(NamedTuple):
 
 
 def requirements_of(path: str, loaded: Loaded, options: Options) -> ModuleRequirements:
-    """`loaded` must be a fresh decode of a module for Vulkan."""
+    """`loaded` is a module for Vulkan that no pass has used."""
     module = loaded.module
     standalone = StandaloneRequirements(module, options)
-    locator, targets = Locator(*loaded), [Target(standalone.env, standalone.options)]
+    locator, target = Locator(*loaded), Target(standalone.env, standalone.options)
 
     def reason(finding: Finding | None) -> Reason:
         if finding is None:
@@ -77,15 +77,18 @@ def requirements_of(path: str, loaded: Loaded, options: Options) -> ModuleRequir
         line, source = locator.position(inst)[0], locator.source(inst)
         return found._replace(instruction=inst.index, line=line, source=source)
 
-    errors = [locator.diagnostic(error, targets) for error in standalone.errors]
+    needs = module.fact(needs_of)
+    errors = [
+        locator.diagnostic([(error, target)]) for error in standalone.errors + needs.state.findings
+    ]
     demands: list[Demand] = [
         (requirement, reason(finding)) for requirement, finding in standalone.found
     ]
-    for need in module.fact(needs_of):
+    for need in needs.found:
         requirement, located = need.requirement, need.located()
         finding = Finding(need.rule, located.inst, located.message, cause=requirement.cause)
         if isinstance(requirement, Impossible):
-            errors.append(locator.diagnostic(finding, targets))
+            errors.append(locator.diagnostic([(finding, target)]))
         elif isinstance(requirement, AnyOf | Within):
             demands.append((requirement, reason(finding)))
     return ModuleRequirements(demands, errors)

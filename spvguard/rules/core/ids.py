@@ -160,7 +160,7 @@ def kinds(cx: Context, module: Module) -> None:
         for user in used.users:
             if user.opcode not in allowed and _operation(user) not in allowed:
                 what = "a type" if isinstance(used, Type) else f"an {used.opname}"
-                name = f"%{used.name or used.id}"
+                name = used.reference
                 message = f"{user.opname} needs a value, but {name} is {what}"
                 cx.reject(NOT_A_VALUE, user, message, [(used, f"{name} is defined here")])
 

@@ -8,6 +8,7 @@ from typing import Final, NamedTuple
 from spvguard.analysis.constants.folding import default_value
 from spvguard.analysis.interface.stage_flags import STAGE_OF, stage_flag
 from spvguard.device.enablers import described
+from spvguard.engine.context import PassState
 from spvguard.engine.rule import VULKAN_SPEC, Rule, Topic
 from spvguard.engine.wording import Note, either
 from spvguard.rules.device.requirements import AnyOf, Impossible, Requirement, Within
@@ -61,6 +62,7 @@ class Needs:
     """What a device check is given in place of a Context."""
 
     def __init__(self, module: Module) -> None:
+        self.state = PassState(module.broken)
         self.module = module
         self.entries = [
             entry

@@ -17,7 +17,6 @@ from spvguard.engine.wording import either
 from spvguard.rules.hazards.outputs import POSITION_HELP, UNWRITTEN, writes_position
 from spvguard.rules.pipeline.context import PipelineContext, Remark, Stage, at_entry
 from spvguard.rules.pipeline.stages import adjacent_stages
-from spvguard.rules.shared.soundness import is_sound_stage
 from spvguard.spirv import stages
 from spvguard.spirv.enums import BuiltIn, Capability, ExecutionMode, StorageClass
 from spvguard.spirv.instruction import Instruction
@@ -43,8 +42,7 @@ class _Scalar(NamedTuple):
 @checks_pipeline
 def what_is_read_is_written(cx: PipelineContext) -> None:
     for earlier, later in adjacent_stages(cx):
-        is_sound = earlier.module.fact(is_sound_stage)
-        if not is_sound or earlier.module.has(Capability.GeometryShaderPassthroughNV):
+        if not earlier.is_sound() or earlier.module.has(Capability.GeometryShaderPassthroughNV):
             continue
         unwritten = {
             cell: scalar
@@ -53,7 +51,7 @@ def what_is_read_is_written(cx: PipelineContext) -> None:
         }
         if later.entry.model in stages.FRAGMENT:
             _check_position(cx, earlier, unwritten)
-        if len(unwritten) > 0 and later.module.fact(is_sound_stage):
+        if len(unwritten) > 0 and later.is_sound():
             _check_reads(cx, earlier, later, unwritten)
 
 

@@ -64,9 +64,9 @@ def _blocks(stage: Stage) -> Iterator[tuple[str, Instruction]]:
             yield _PUSH_CONSTANTS, variable
     resources = resources_of(stage.module, stage.entry)
     views = Counter(resource.place for resource in resources)
-    for each in resources:
-        if views[each.place] == 1 and data_type(each.variable).without_arrays.is_struct:
-            yield f"the block at {each.place}", each.variable
+    for descriptor in resources:
+        if views[descriptor.place] == 1 and data_type(descriptor.variable).without_arrays.is_struct:
+            yield f"the block at {descriptor.place}", descriptor.variable
 
 
 def _overlap(first: BlockField, second: BlockField) -> bool:
@@ -74,14 +74,14 @@ def _overlap(first: BlockField, second: BlockField) -> bool:
 
 
 def _overlaps_any(field: BlockField, others: list[BlockField]) -> bool:
-    return any(_overlap(field, each) for each in others)
+    return any(_overlap(field, other) for other in others)
 
 
 def _moved(
     ours: list[BlockField], theirs: list[BlockField]
 ) -> tuple[BlockField, BlockField] | None:
     """Finds one name at two offsets. That is no fault if the blocks do not overlap there."""
-    by_name = {each.name: each for each in theirs if each.name}
+    by_name = {member.name: member for member in theirs if member.name}
     for field in ours:
         twin = by_name.get(field.name)
         if twin is None or twin.offset == field.offset or not (field.is_used or twin.is_used):

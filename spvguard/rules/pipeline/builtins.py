@@ -114,9 +114,11 @@ def built_in_blocks_match(cx: PipelineContext) -> None:
 
 def _block(stage: Stage, storage: int) -> list[BuiltInVariable]:
     declared = declared_builtins(stage.module, stage.entry)
-    members = [each for each in declared if each.storage == storage and each.member is not None]
-    return sorted(members, key=lambda each: each.member or 0)
+    members = [
+        builtin for builtin in declared if builtin.storage == storage and builtin.member is not None
+    ]
+    return sorted(members, key=lambda builtin: builtin.member or 0)
 
 
 def _members(block: list[BuiltInVariable]) -> str:
-    return either([each.name for each in block], "and")
+    return either([builtin.name for builtin in block], "and")

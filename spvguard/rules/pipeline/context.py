@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Final, NamedTuple
 
 from spvguard.analysis.accesses import Access
 from spvguard.analysis.interface import builtins
-from spvguard.engine.context import Help
+from spvguard.engine.context import Finding, Help, PassState, StageNote
 from spvguard.engine.rule import VULKAN_SPEC, Rule, Topic
 from spvguard.engine.targets import Target
 from spvguard.model.application import Application, Pipeline
@@ -51,6 +51,8 @@ class Stage(NamedTuple):
     entry: EntryPoint
     #: What the config declares for the module alone.
     application: Application
+    #: Whether the dataflow analyses can rely on the module, since stages are linked unchecked.
+    is_sound: Callable[[], bool]
 
     def __str__(self) -> str:
         return f"{self.entry} of {self.file}"
@@ -59,9 +61,9 @@ class Stage(NamedTuple):
         """Where the entry point reads or writes a built-in."""
         return [
             access
-            for each in builtins.declared_builtins(self.module, self.entry)
-            if each.kind == builtin
-            for access in builtins.accesses_of(self.module, self.entry, each)
+            for declared in builtins.declared_builtins(self.module, self.entry)
+            if declared.kind == builtin
+            for access in builtins.accesses_of(self.module, self.entry, declared)
         ]
 
     def writes(self, builtin: int) -> list[Instruction]:
@@ -75,35 +77,25 @@ class Remark(NamedTuple):
     inst: Instruction
     text: str
 
-
-class PipelineFinding(NamedTuple):
-    rule: Rule
-    #: Where the finding is reported, and the start of its message.
-    subject: Remark
-    #: The clause after ", but", if the message goes on about another stage.
-    but: Remark | None
-    notes: Sequence[Remark]
-    help: Help
-    cause: str
-    amount: float | None
+    def note(self) -> StageNote:
+        return StageNote(self.stage.file, self.inst, self.text)
 
 
 class PipelineContext:
     """As with `Context`, only a check that reads `device` is run again for each profile."""
 
     def __init__(self, pipeline: Pipeline, stages: Sequence[Stage], target: Target) -> None:
+        self.state = PassState(set())
         self.pipeline = pipeline
         last = len(GRAPHICS_ORDER)
         #: The graphics stages come first, in the order in which they run.
-        self.stages = sorted(stages, key=lambda each: GRAPHICS_ORDER.get(each.entry.model, last))
+        self.stages = sorted(stages, key=lambda stage: GRAPHICS_ORDER.get(stage.entry.model, last))
         self.graphics = [stage for stage in self.stages if stage.entry.model in GRAPHICS_ORDER]
-        self.findings: list[PipelineFinding] = []
-        self.target_was_read = False
         self._target = target
 
     @property
     def device(self) -> Device | None:
-        self.target_was_read = True
+        self.state.target_was_read = True
         return self._target.device
 
     def has_feature(self, *features: str) -> bool:
@@ -126,7 +118,15 @@ class PipelineContext:
         amount: float | None = None,
     ) -> None:
         """`subject` is in the later of two stages. Baselines store `cause`, so it has no ids."""
-        self.findings.append(PipelineFinding(rule, subject, but, notes, help, cause, amount))
+        stage, inst, message = subject
+        self.state.findings.append(
+            Finding(
+                rule, inst, message, help, (), stage.entry, cause, amount,
+                file=stage.file,
+                but=but.note() if but else None,
+                stage_notes=[remark.note() for remark in notes],
+            )
+        )  # fmt: skip
 
 
 def at_entry(stage: Stage, text: str) -> Remark:

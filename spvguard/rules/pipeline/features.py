@@ -57,8 +57,8 @@ _WITH_VIEWPORTS: Final = "primitiveFragmentShadingRateWithMultipleViewports"
 
 @checks_pipeline
 def only_the_last_stage_is_captured(cx: PipelineContext) -> None:
-    capturing = [each for each in cx.graphics if ExecutionMode.Xfb in each.entry.modes]
-    before = [each for each in cx.graphics if each.entry.model not in stages.FRAGMENT]
+    capturing = [stage for stage in cx.graphics if ExecutionMode.Xfb in stage.entry.modes]
+    before = [stage for stage in cx.graphics if stage.entry.model not in stages.FRAGMENT]
     if not (capturing and before):
         return
     mesh, last = cx.stage(stages.MESH), before[-1]

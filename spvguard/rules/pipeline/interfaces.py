@@ -72,7 +72,9 @@ def _outputs(stage: Stage) -> _Outputs:
     def parts(is_input: bool) -> list[Part]:
         interface = interface_of(stage.module, stage.entry)
         side = interface.inputs if is_input else interface.outputs
-        return [part for each in side for run in parts_of(stage.module, each) for part in run]
+        return [
+            part for variable in side for run in parts_of(stage.module, variable) for part in run
+        ]
 
     written = parts(is_input=False)
     if stage.entry.model in stages.GEOMETRY:
@@ -133,7 +135,7 @@ def _compare(
     # One stage may declare as a block what the other declares as separate variables.
     is_comparable = ours.is_struct == theirs.is_struct
     if is_comparable and shape_of(later.module, ours) != shape_of(earlier.module, theirs):
-        part, output = (each._replace(member=each.slot.member) for each in (part, output))
+        part, output = (linked._replace(member=linked.slot.member) for linked in (part, output))
         report(SHAPE, part, output, (f"is {_spelled(ours)}", f"is {_spelled(theirs)}"))
 
 

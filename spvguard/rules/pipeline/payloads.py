@@ -18,7 +18,6 @@ from spvguard.rules.pipeline.context import (
     Stage,
     declared_here,
 )
-from spvguard.rules.shared.soundness import is_sound_stage
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import ExecutionModel, Op, StorageClass
 from spvguard.spirv.instruction import Instruction
@@ -51,7 +50,7 @@ _GROUP_COUNTS: Final = 3
 
 def _used(stage: Stage, storage: int) -> list[Instruction]:
     used = used_globals(stage.module, stage.entry)
-    return [each for each in used if each.type.storage == storage]
+    return [variable for variable in used if variable.type.storage == storage]
 
 
 def _shape(stage: Stage, variable: Instruction) -> int:
@@ -74,8 +73,8 @@ def task_shader_passes_the_payload(cx: PipelineContext) -> None:
 def _task_payload(cx: PipelineContext, mesh: Stage, variable: Instruction) -> None:
     def report(problem: str, *notes: Remark, if_guarded: Rule | None = None) -> None:
         module = mesh.module
-        found = accesses(module, variable) if module.fact(is_sound_stage) else []
-        uses = [use for each in found for use in executions(module, each.inst, mesh.entry)]
+        found = accesses(module, variable) if mesh.is_sound() else []
+        uses = [use for access in found for use in executions(module, access.inst, mesh.entry)]
         # One mesh shader can serve pipelines with and without a payload, and test which it is in.
         rule = TASK_PAYLOAD if any(use.is_certain() for use in uses) else if_guarded
         if rule and uses:

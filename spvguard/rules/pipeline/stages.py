@@ -95,7 +95,7 @@ def adjacent_stages(cx: PipelineContext) -> list[tuple[Stage, Stage]]:
     """Each stage with the one that reads its outputs. Empty if the stages make no pipeline."""
     if _mixed_stages(cx) or _lone_tessellation_stage(cx):
         return []
-    return list(pairwise(each for each in cx.graphics if each.entry.model not in stages.TASK))
+    return list(pairwise(stage for stage in cx.graphics if stage.entry.model not in stages.TASK))
 
 
 def _mixed_stages(cx: PipelineContext) -> tuple[Stage, Stage] | None:

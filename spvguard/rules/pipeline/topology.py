@@ -114,8 +114,8 @@ def points_have_a_size(cx: PipelineContext) -> None:
         if ExecutionMode.OutputPoints in geometry.entry.modes:
             _generated_points(cx, geometry, GEOMETRY_POINTS, GEOMETRY_SIZE)
     elif evaluation := cx.stage([ExecutionModel.TessellationEvaluation]):
-        tessellation = [each for each in cx.graphics if each.entry.model in stages.TESSELLATION]
-        if any(ExecutionMode.PointMode in each.entry.modes for each in tessellation):
+        tessellation = [stage for stage in cx.graphics if stage.entry.model in stages.TESSELLATION]
+        if any(ExecutionMode.PointMode in stage.entry.modes for stage in tessellation):
             _generated_points(cx, evaluation, TESSELLATION_POINTS, TESSELLATION_SIZE)
     elif cx.pipeline.topology == _POINTS and (vertex := cx.stage(stages.VERTEX)):
         _require_size(cx, vertex, VERTEX_POINTS, f"the topology is {_POINTS}")
@@ -137,7 +137,7 @@ def _generated_points(cx: PipelineContext, stage: Stage, unwritten: Rule, writte
 
 def _emits_vertices(stage: Stage) -> bool:
     emits = stage.module.all(Op.EmitVertex, Op.EmitStreamVertex)
-    return any(each.function in stage.entry.functions for each in emits)
+    return any(emit.function in stage.entry.functions for emit in emits)
 
 
 def _starts_with_size(stage: Stage) -> bool:

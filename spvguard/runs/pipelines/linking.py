@@ -14,7 +14,7 @@ from spvguard.model.application import Pipeline, StageName
 from spvguard.model.diagnostic import Diagnostic, Excerpt
 from spvguard.model.settings import Settings, Specialization
 from spvguard.rules.pipeline.stages import MISSING
-from spvguard.runs.work.tasks import TaskFailure, Work, WorkItem
+from spvguard.runs.work.tasks import TaskFailure, Work, WorkItem, is_complete
 from spvguard.validation.pipeline import FileDiagnostic, StageError, StageModule, check_pipelines
 from spvguard.validation.specializer import merged
 
@@ -67,6 +67,7 @@ def link(
         lambda: partial(_check, pipelines, modules),
         ("pipeline", (list(modules), pipelines), *settings.values()),
         [module.content for module in modules.values()],
+        _is_complete,
     ).then(finish)
 
 
@@ -97,6 +98,10 @@ def distinct_faults(faults: Iterable[Diagnostic]) -> list[Diagnostic]:
 
 def _specialization(pipeline: Pipeline, stage: StageName) -> Specialization:
     return Specialization(pipeline.origin, dict(stage.specialization or ()), defaults=False)
+
+
+def _is_complete(result: list[FileDiagnostic] | Unlinkable) -> bool:
+    return isinstance(result, Unlinkable) or is_complete(fault.diagnostic for fault in result)
 
 
 def _check(

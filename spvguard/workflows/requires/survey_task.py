@@ -11,9 +11,8 @@ from spvguard.model.diagnostic import Diagnostic
 from spvguard.model.settings import Settings, Specialization
 from spvguard.reflection.requirements.of_module import Demand, requirements_of
 from spvguard.spirv import environment
-from spvguard.validation import memory
-from spvguard.validation.specializer import specialize
-from spvguard.validation.validator import load
+from spvguard.validation.decoded import open_module
+from spvguard.validation.specializer import values_for
 
 
 class ModuleSurvey(NamedTuple):
@@ -30,19 +29,18 @@ def survey_content(name: str, content: bytes | str, settings: Settings) -> Modul
     """Raises SetupError if the settings name what the module does not have."""
     demands: dict[Demand, Demand] = {}
     errors: list[Diagnostic] = []
+    decoded = open_module(content, settings)
+    if isinstance(decoded, Diagnostic):
+        return ModuleSurvey(None, [explained(decoded, content)])
+    if targets(settings, decoded.module)[0].env.family != environment.VULKAN:
+        return ModuleSurvey(False)
     for specialization in _value_sets(settings):
-        loaded = load(content, settings)
-        if isinstance(loaded, Diagnostic):
-            return ModuleSurvey(None, [explained(loaded, content)])
-        if targets(settings, loaded.module)[0].env.family != environment.VULKAN:
-            return ModuleSurvey(False)
-        if specialization:
-            specialize(name, loaded, specialization)
-        found = requirements_of("", loaded, settings.options)
+        with decoded.view(values_for(name, decoded, specialization)) as loaded:
+            found = requirements_of("", loaded, settings.options)
         for demand in found.demands:
             demands.setdefault(demand, _labelled(demand, specialization))
         errors += [error for error in found.errors if error not in errors]
-        memory.done_with(loaded.module)
+    decoded.close()
     return ModuleSurvey(True, errors, list(demands.values()))
 
 

@@ -10,6 +10,7 @@ from spvguard.model.options import Options
 from spvguard.model.settings import Reported
 from spvguard.spirv.environment import NEWEST_VULKAN
 from spvguard.validation import validator
+from spvguard.validation.decoded import load
 from tests.rules.hazards.compiling import ALL_HAZARDS, compiled
 
 SHADER = """#version 450
@@ -51,7 +52,7 @@ def test_the_value_graph_is_freed_without_the_garbage_collector(tmp_path):
     def values():
         return sum(type(tracked).__name__ == "Value" for tracked in gc.get_objects())
 
-    loaded = validator.load(compiled(tmp_path, "a.comp", SHADER), ALL_HAZARDS)
+    loaded = load(compiled(tmp_path, "a.comp", SHADER), ALL_HAZARDS)
     gc.collect()
     gc.disable()
     try:

@@ -79,7 +79,7 @@ _NOT_FOR_MEMBERS: Final = _named(
 
 def _reject(cx: Context, inst: Instruction, target: Instruction, kind: int, wanted: str) -> None:
     what = f"{grammar.name_of('Decoration', kind)} is for {wanted}"
-    message = f"{what}, not for the {target.opname} %{target.name or target.id}"
+    message = f"{what}, not for the {target.opname} {target.reference}"
     cx.reject(TARGET, inst, message, related=defined_here(target))
 
 
