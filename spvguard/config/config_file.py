@@ -1,7 +1,5 @@
 """Reads a config file."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any, Final, NamedTuple
 

@@ -1,7 +1,5 @@
 """Finds the configs and [directory] tables that govern a folder."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The settings from the command line or the API, which override every config."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Final, NamedTuple

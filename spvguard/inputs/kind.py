@@ -1,7 +1,5 @@
 """The protocol between a run and the kinds of file that hold modules."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Final, NamedTuple, Protocol

@@ -32,7 +32,7 @@ def with_warnings(unit: Unit, file: InputFile, snapshot: Snapshot) -> Unit:
                 # Slang can embed one file under two names, so keep one warning for each file.
                 placed = warning._replace(module=module.name, line=module.line)
                 warnings[module.name, warning.cause] = placed
-    return Unit(unit.modules, [*unit.diagnostics, *warnings.values()]) if warnings else unit
+    return unit._replace(diagnostics=[*unit.diagnostics, *warnings.values()]) if warnings else unit
 
 
 def _warning(name: str, text: bytes, file: InputFile, snapshot: Snapshot) -> Diagnostic | None:

@@ -3,8 +3,6 @@
 Enumerants go by their Vulkan names in lower case and without the prefix, such as `point_list`.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Final, NamedTuple
 

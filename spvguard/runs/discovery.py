@@ -1,7 +1,5 @@
 """Finds the files that paths stand for."""
 
-from __future__ import annotations
-
 import re
 import sys
 from collections.abc import Iterable, Iterator

@@ -1,7 +1,5 @@
 """The outcome of a run. It mirrors the JSON report."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any, Final, NamedTuple
 

@@ -1,7 +1,5 @@
 """The one runner behind every command and adapter: jobs go in, a report comes out."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from itertools import groupby
@@ -103,21 +101,19 @@ class Run:
         return [job for job in jobs if self._has_valid_baseline(job, job.path)]
 
     def _has_valid_baseline(self, job: Job, on_behalf_of: Path) -> bool:
-        with self.project.snapshot.recording() as read:
+        with self.project.snapshot.recording(self.dependencies[on_behalf_of]):
             try:
                 self.baselines.of(job)
             except SetupError as problem:
                 self.problems[on_behalf_of] = str(problem)
-        self.dependencies[on_behalf_of].parts.append(read)
         return on_behalf_of not in self.problems
 
     def _requests(self, job: Job) -> Iterator[WorkItem]:
         """Loads one part of the file at a time, and records no reads while it is suspended."""
         checks = self._checks[job.path] = ModuleChecks(self.project, job)
-        units = None
+        recording, units = self.project.snapshot.recording(self.dependencies[job.path]), None
         while True:
-            with self.project.snapshot.recording() as read:
-                self.dependencies[job.path].parts.append(read)
+            with recording:
                 try:
                     units = units or self._loader.stream(job)
                     if (unit := next(units, None)) is None:

@@ -130,9 +130,9 @@ class Snapshot(ABC):
     def prefetch(self, files: Iterable[Path]) -> None:  # noqa: B027
         """Announces reads, for a snapshot that is much faster at fetching many files at once."""
 
-    def recording(self) -> _Recording:
+    def recording(self, into: Dependencies | None = None) -> _Recording:
         """`with snapshot.recording() as dependencies:` collects the reads of its block."""
-        return _Recording(self._recordings)
+        return _Recording(self._recordings, into or Dependencies())
 
     def replay(self, dependencies: Dependencies) -> None:
         """Record the reads behind a result that is used again."""
@@ -196,16 +196,16 @@ class Snapshot(ABC):
 
 
 class _Recording:
-    __slots__ = ("_recordings",)
+    __slots__ = ("_into", "_recordings")
 
-    def __init__(self, recordings: list[Dependencies]) -> None:
+    def __init__(self, recordings: list[Dependencies], into: Dependencies) -> None:
         self._recordings = recordings
+        self._into = into
 
     def __enter__(self) -> Dependencies:
-        dependencies = Dependencies()
-        self._recordings[-1].parts.append(dependencies)
-        self._recordings.append(dependencies)
-        return dependencies
+        self._recordings[-1].parts.append(self._into)
+        self._recordings.append(self._into)
+        return self._into
 
     def __exit__(self, *_: object) -> None:
         self._recordings.pop()
