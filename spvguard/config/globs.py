@@ -1,7 +1,5 @@
 """Patterns that match as they would in a .gitignore beside the config."""
 
-from __future__ import annotations
-
 import os
 import re
 from functools import cached_property

@@ -1,7 +1,5 @@
 """How one module is to be judged."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Final, NamedTuple
 

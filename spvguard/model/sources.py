@@ -1,7 +1,5 @@
 """How shader source is compiled: the compilation, and the table that declares a list of them."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator, Mapping

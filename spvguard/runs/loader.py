@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from spvguard.config.project import Job
@@ -59,7 +60,12 @@ class Loader:
 
     def load(self, job: Job) -> Unit:
         """All of `stream` at once."""
-        return joined(list(self.stream(job)))
+        units = list(self.stream(job))
+        return Unit(
+            [module for unit in units for module in unit.modules],
+            merged_parts([unit.diagnostics for unit in units]),
+            [pipeline for unit in units for pipeline in unit.pipelines],
+        )
 
     def trace(
         self, jobs: Sequence[Job], changed: Collection[Path] | None = None
@@ -108,21 +114,17 @@ def _work(part: SlowPart) -> Work[Unit]:
     )
 
 
-def joined(units: Sequence[Unit]) -> Unit:
-    """Joins a file's parts. A fault that all have, such as a syntax error, is reported once."""
-    if len(units) == 1:
-        return units[0]
-    faults = [set(map(_fault, unit.diagnostics)) for unit in units]
+def merged_parts(parts: Sequence[Sequence[Diagnostic]]) -> list[Diagnostic]:
+    """A fault that all parts of a file have, such as a syntax error, is reported once."""
+    if len(parts) == 1:
+        return list(parts[0])
+    faults = [set(map(_fault, part)) for part in parts]
     shared = faults[0].intersection(*faults) if faults else set()
     diagnostics = {}
-    for found in (diagnostic for unit in units for diagnostic in unit.diagnostics):
+    for found in chain.from_iterable(parts):
         module = None if _fault(found) in shared else found.module
         diagnostics[module, _fault(found)] = found._replace(module=module)
-    return Unit(
-        [module for unit in units for module in unit.modules],
-        list(diagnostics.values()),
-        [pipeline for unit in units for pipeline in unit.pipelines],
-    )
+    return list(diagnostics.values())
 
 
 def _fault(found: Diagnostic) -> tuple[object, ...]:

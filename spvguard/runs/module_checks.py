@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -10,7 +10,7 @@ from spvguard.config.project import Job, Project
 from spvguard.inputs.kind import NamedModule, Unit
 from spvguard.model.diagnostic import Diagnostic
 from spvguard.model.settings import Settings
-from spvguard.runs.loader import joined
+from spvguard.runs.loader import merged_parts
 from spvguard.runs.work.tasks import Task, TaskFailure, Work, WorkItem, is_complete
 
 if TYPE_CHECKING:
@@ -23,14 +23,14 @@ class ModuleChecks:
     def __init__(self, project: Project, job: Job) -> None:
         self._project = project
         self._job = job
-        self._parts: list[Unit] = []
+        self._parts: list[Sequence[Diagnostic]] = []
         self._results: list[list[Diagnostic] | TaskFailure] = []
         self._pipelines: InputPipelines | None = None
         self.modules: list[NamedModule] = []
 
     def requests(self, unit: Unit) -> Iterator[WorkItem]:
         """For one more part of the file."""
-        self._parts.append(Unit(diagnostics=unit.diagnostics))
+        self._parts.append(unit.diagnostics)
         of_stages = {}
         if unit.pipelines:
             from spvguard.runs.pipelines.from_input import InputPipelines
@@ -50,7 +50,7 @@ class ModuleChecks:
 
     def diagnostics(self) -> list[Diagnostic]:
         """Raises SetupError if the config names what a module does not have."""
-        found = list(joined(self._parts).diagnostics)
+        found = merged_parts(self._parts)
         for module, result in zip(self.modules, self._results, strict=True):
             diagnostics = [result.diagnostic()] if isinstance(result, TaskFailure) else result
             found += map(module.locate, diagnostics)

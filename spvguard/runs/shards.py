@@ -1,7 +1,5 @@
 """Splits the jobs of a project into stable parts, for --shard."""
 
-from __future__ import annotations
-
 import re
 import zlib
 from collections.abc import Sequence

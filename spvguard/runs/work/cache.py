@@ -72,8 +72,10 @@ class Cache:
         checksum, body = entry[:_CHECKSUM_LENGTH], entry[_CHECKSUM_LENGTH:]
         if checksum != _checksum(key, body):
             return None
+        if not body:
+            return []
         with suppress(pickle.UnpicklingError, zlib.error):
-            return _PlainUnpickler(io.BytesIO(zlib.decompress(body))).load() if body else []
+            return _PlainUnpickler(io.BytesIO(zlib.decompress(body))).load()
         return None
 
     def put(self, key: str, result: object) -> None:
