@@ -43,6 +43,7 @@ OUT_OF_BOUNDS: Final = _BOUNDS.rule(
 #: A loop is followed this far, and further only to reach the end of a longer array.
 _USUAL_ITERATIONS: Final = 260
 _MOST_ITERATIONS: Final = 4100
+_FEW_ITERATIONS: Final = 40
 #: An access chain is judged where it is used, at this many places at most.
 _MOST_USES: Final = 4
 _SPECIALIZE: Final = (
@@ -61,25 +62,29 @@ class _Witness(NamedTuple):
 
 
 def check(cx: Context, indices: list[DoubtfulIndex]) -> None:
-    if should_check(cx, OUT_OF_BOUNDS):
-        # Long arrays go last, since their loops may use up the evaluator's budget.
-        by_length = sorted(indices, key=lambda index: default_count(cx.module, index.composite))
-        for inst, index, composite in by_length:
-            _check_index(cx, inst, index, composite)
+    if not should_check(cx, OUT_OF_BOUNDS):
+        return
+    # Iterative deepening, so that long loops cannot use up the evaluator's budget before the
+    # short ones are checked.
+    for most in (_FEW_ITERATIONS, _MOST_ITERATIONS):
+        indices = [index for index in indices if not _check_index(cx, index, most)]
 
 
-def _check_index(cx: Context, inst: Instruction, index: Instruction, composite: Type) -> None:
-    module = cx.module
+def _check_index(cx: Context, doubtful: DoubtfulIndex, most: int) -> bool:
+    """Follows loops for at most `most` iterations, and returns whether it reported the index."""
+    module, (inst, index, composite) = cx.module, doubtful
     length = default_count(module, composite)
+    most = min(most, max(_USUAL_ITERATIONS, length + 1 if length < _MOST_ITERATIONS else 0))
     graph = module.fact(ValueGraph)
     for frame in graph.calls.running(inst):
         sampler = sampler_of(module, frame.entry)
         for use in _uses(inst):
             value = graph.operand(frame, use, index)
-            witness = _find_witness(module, sampler, frame, use, value, length, index.type)
+            witness = _find_witness(module, sampler, frame, use, value, length, index.type, most)
             if witness:
                 _report(cx, Execution(module, frame, inst), composite, value, witness)
-                return
+                return True
+    return False
 
 
 def _report(
@@ -130,15 +135,13 @@ def _find_witness(
     index: Value,
     length: int,
     type: Type,
+    most: int,
 ) -> _Witness | None:
     guard = module.fact(Conditions).runs(frame, use)
     if sampler.first(index) is None:
         return _witness_among_choices(module, sampler, guard, index, length, type)
     count = max(1, len(sampler.invocations.indices))
-    most = _USUAL_ITERATIONS if index.loop else 1
-    if index.loop and length < _MOST_ITERATIONS:
-        most = max(most, length + 1)
-    for iteration in sampler.iterations(frame.loop_at(block_of(use)), most):
+    for iteration in sampler.iterations(frame.loop_at(block_of(use)), most if index.loop else 1):
         indices = sampler.at(index, iteration)
         values = lanes.spread(indices, count)
         beyond = [

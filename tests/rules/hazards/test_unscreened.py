@@ -95,3 +95,14 @@ def test_a_fault_is_found_after_many_guarded_indices(tmp_path):
     }}"""
     [finding] = findings_in(tmp_path, "a.comp", text)
     assert "the index 1000 is outside" in finding.message
+
+
+def test_long_loops_do_not_hide_a_fault_in_a_short_one(tmp_path):
+    text = f"""#version 450
+    layout(binding = 0) buffer Data {{ float small[8]; float other[16]; }};
+    void main() {{
+        for (int i = 0; i < 256; i++) {{ {"if (i < 8) small[i] += 1;" * 160} }}
+        for (int n = 0; n <= 16; n++) other[n] = 0;
+    }}"""
+    [finding] = findings_in(tmp_path, "a.comp", text)
+    assert "the index 16 is outside" in finding.message
