@@ -29,7 +29,7 @@ class DeviceHelp(NamedTuple):
     assume: str = ""
     #: What the profile would have to say.
     profile: str = ""
-    #: Whether the cause is that of another finding, whose remedy also mends this one.
+    #: Whether the cause is that of another finding, whose fix also resolves this one.
     is_side_effect: bool = False
 
 
@@ -43,12 +43,8 @@ def clauses_of(help: Help) -> tuple[str, ...]:
     return (help,) if isinstance(help, str) else help
 
 
-class StageNote(NamedTuple):
-    """Text about an instruction of one stage of a pipeline. Its ids are those of that file."""
-
-    file: str
-    inst: Instruction
-    text: str
+#: A note in one stage of a pipeline, with that stage's file first. Its ids are those of the file.
+StageNote = tuple[str, Instruction, str]
 
 
 class Finding(NamedTuple):
@@ -90,7 +86,7 @@ class Finding(NamedTuple):
         return not (self.is_rejection or (rule.severity == ERROR and not rule.vuid_number))
 
 
-#: One fault, as each target that has it was told of it.
+#: One fault: its finding on each target that has it.
 Fault = list[tuple[Finding, Target]]
 
 

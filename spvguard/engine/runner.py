@@ -1,9 +1,9 @@
-"""The one place where a check is called, be it of a module, of a device or of a pipeline."""
+"""The runner of all module, device and pipeline checks."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, Final
+from typing import Any
 
 from spvguard.engine.context import Finding, PassState
 from spvguard.engine.input_rules import INTERNAL_ERROR
@@ -15,8 +15,6 @@ reraise = False
 
 #: Checks, and the subjects that each of them is to see.
 Job = tuple[Sequence[Check], Sequence[Any]]
-#: The subjects of a check that takes its context alone.
-NO_SUBJECT: Final = (None,)
 
 
 class Runner:
@@ -36,9 +34,7 @@ class Runner:
                 known = len(findings)
                 try:
                     for subject in subjects:
-                        if subject is None:
-                            check(cx)
-                        elif not (broken and subject in broken):
+                        if not (broken and subject in broken):
                             check(cx, subject)
                 except Exception as problem:
                     if reraise:

@@ -1,4 +1,4 @@
-"""The environments and devices that a module is judged on."""
+"""The environments and devices that a module is validated for."""
 
 from __future__ import annotations
 

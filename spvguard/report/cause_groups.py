@@ -66,7 +66,7 @@ def _by_cause(diagnostics: list[Diagnostic]) -> list[Group]:
 
 
 def _prominence(diagnostic: Diagnostic) -> tuple[float, ...]:
-    """Errors first, then the largest amount, the most profiles and the most telling place."""
+    """Errors first, then the largest amount, the most profiles and the best location."""
     return (
         diagnostic.severity != ERROR,
         diagnostic.excerpt.is_side_effect,

@@ -22,7 +22,7 @@ def _command(file: FileReport, diagnostic: Diagnostic, paths: RepositoryPaths) -
     path = paths.of(file, path).as_posix()
     properties = {"file": path, "line": line, "col": column, "title": diagnostic.name}
     head = ",".join(f"{key}={_property(str(value))}" for key, value in properties.items())
-    # The log shows the message alone, so that says where, too.
+    # The log shows the message alone, so it includes the location.
     lines = [f"{text.place(file, diagnostic)}: {text.message(file, diagnostic)}"]
     lines += [f"help: {help}"] if (help := text.help_line(diagnostic)) else []
     return f"::{diagnostic.severity} {head}::{'%0A'.join(map(_data, lines))}\n"

@@ -12,7 +12,7 @@ from spvguard.storage import paths
 
 
 class RepositoryPaths:
-    """Those of one report."""
+    """The repositories of the files in one report."""
 
     def __init__(self) -> None:
         self._root_above = cache(_root_above)
@@ -23,7 +23,7 @@ class RepositoryPaths:
         """With links resolved. Absolute for a file outside every repository and its project."""
         path = self._real(name)
         project = file.root and self._real(str(file.root))
-        # A dependency that the build has cloned is no part of the repository that is reported on.
+        # A dependency that the build has cloned is not part of the repo that is reported on.
         for root in (self._here, self._root_above(path.parent), project):
             if root and path.is_relative_to(root):
                 return path.relative_to(root)

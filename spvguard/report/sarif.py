@@ -121,14 +121,14 @@ def _results(file: FileReport, paths: RepositoryPaths) -> list[Json]:
 
 
 def _message(message: str) -> Json:
-    """Brackets would make a link of a name."""
+    """Escapes brackets, which SARIF reads as a link."""
     return {"text": text.printable(message).replace("](", "\\](")}
 
 
 def _location(
     file: FileReport, path: str, where: Diagnostic | Related, paths: RepositoryPaths
 ) -> Json:
-    # GitHub shows no result without a line, so a binary is said to have one.
+    # GitHub shows no result without a line, so a binary gets line 1.
     region = {"startLine": where.line or 1}
     if where.source and text.source_file(file, where.source):
         path, line, column = text.source_place(file, where.source)

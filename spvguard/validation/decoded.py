@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from spvguard.engine.targets import newest_spirv
 from spvguard.model.diagnostic import Diagnostic
@@ -12,7 +12,6 @@ from spvguard.model.settings import Settings
 from spvguard.spirv import decoder
 from spvguard.spirv.assembly import Assembly
 from spvguard.spirv.errors import AssemblyError, DecodeError
-from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import Module
 from spvguard.validation import memory
 
@@ -23,12 +22,14 @@ class Loaded(NamedTuple):
     assembly: Assembly | None
 
 
-class Values(NamedTuple):
+class Values:
     """Values for the specialization constants of one module."""
 
-    given: Mapping[Instruction, Any]
-    #: Equal for two sets that leave every constant the same.
-    key: frozenset[tuple[int, str]]
+    def __init__(self, freeze: Callable[[Module], Callable[[], None]], key: object) -> None:
+        #: Freezes a view's constants, and gives the function that thaws them.
+        self.freeze = freeze
+        #: Equal for two sets that leave every constant the same.
+        self.key = key
 
 
 class Decoded:
@@ -44,13 +45,10 @@ class Decoded:
     @contextmanager
     def view(self, values: Values | None = None) -> Iterator[Loaded]:
         """The module for one pass. With values, its constants are frozen until the block ends."""
-        # A collection now would move the live graph out of reach of the later ones.
+        # A collection would promote the live graph to a generation that we never collect.
         memory.free_finished(collect=False)
-        module, thaw = self.module.view(), None
-        if values is not None:
-            from spvguard.analysis.constants.freezing import freeze
-
-            thaw = freeze(module, values.given)
+        module = self.module.view()
+        thaw = values.freeze(module) if values else None
         try:
             yield Loaded(module, self.assembly)
         finally:
@@ -106,7 +104,7 @@ def _assemble(text: str, settings: Settings) -> Assembly:
 
 
 def _decode_with_names(assembly: Assembly) -> Module:
-    """Messages then name ids as the text does."""
+    """Gives each id the name that it has in the text, for messages."""
     module = decoder.decode_words(assembly.words)
     for name, id in assembly.ids.items():
         inst = module.by_id.get(id)

@@ -1,4 +1,4 @@
-"""Gives a finding its place: in the binary, in the assembly and in the shader's source."""
+"""Turns findings into diagnostics: their text, and their place in the module and the source."""
 
 from __future__ import annotations
 
@@ -40,11 +40,12 @@ class Locator:
         entry_point = finding.entry.name if finding.entry else _only_entry_point(inst)
         message, mentions = self.descriptions.explained(finding.message), pieces(finding.message)
         if but:
-            message += ", but " + stages[but.file].descriptions.explained(but.text)
-            mentions += pieces(but.text)
+            file, _, clause = but
+            message += ", but " + stages[file].descriptions.explained(clause)
+            mentions += pieces(clause)
         notes = [note for note in dict.fromkeys(finding.related) if note[0].index]
         related = [self._related(None, *note) for note in notes]
-        related += [stages[note.file]._related(*note) for note in finding.stage_notes]
+        related += [stages[note[0]]._related(*note) for note in finding.stage_notes]
         clauses = _joint_help(fault)
         device_help = help if isinstance(help, DeviceHelp) else DeviceHelp()
         excerpt = (self._excerpt(inst) if inst else Excerpt())._replace(
@@ -107,7 +108,7 @@ class Locator:
         return excerpt.assembly or excerpt.instruction
 
     def _function(self, inst: Instruction) -> str:
-        """Nothing for a nameless function that the name of its one entry point stands for."""
+        """Empty for an unnamed entry function, since the entry point's name is shown."""
         if inst.function is None:
             return ""
         entries = inst.function.entry_points

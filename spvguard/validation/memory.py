@@ -33,7 +33,7 @@ _kept: Final[ContextVar[_Kept | None]] = ContextVar("kept", default=None)
 
 
 def done_with(release: Callable[[], None]) -> None:
-    """Calls it before the next pass or decode. A process that ends first saves that time."""
+    """Defers `release` to the next pass or decode, so a process that exits first skips it."""
     _finished.append(release)
 
 
@@ -85,7 +85,7 @@ def collector_paused() -> Iterator[None]:
         yield
     finally:
         if was_enabled:
-            # The caller goes on living, and should not be left with our garbage.
+            # The calling process keeps running, so free our garbage first.
             free_finished()
             gc.enable()
 

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from functools import partial
+from functools import partial, wraps
 from itertools import compress
 from typing import NamedTuple
 
 from spvguard.analysis.interface.stage_flags import STAGE_OF
 from spvguard.engine import registry
 from spvguard.engine.context import Fault, Finding
-from spvguard.engine.runner import NO_SUBJECT, Runner
+from spvguard.engine.runner import Runner
 from spvguard.engine.targets import Target, targets
 from spvguard.engine.wording import either
 from spvguard.model.application import Pipeline, StageName
@@ -42,7 +42,7 @@ class FileDiagnostic(NamedTuple):
 
 
 class StageError(Exception):
-    """A stage's file is no module with an entry point."""
+    """A stage's file is not a module with an entry point."""
 
     def __init__(self, file: str, cause: str) -> None:
         super().__init__(file, cause)
@@ -231,15 +231,20 @@ def _findings(
     pipeline: Pipeline, stages: list[Stage], chosen: list[Target]
 ) -> Iterator[tuple[Finding, Target]]:
     for check in registry.checks_of(("pipeline", "hazards"))[registry.PIPELINE]:
-        runner = None
+        runner, with_subject = None, _taking_a_subject(check)
         for target in chosen:
             if runner is None or runner.target_jobs:
                 cx = PipelineContext(pipeline, stages, target)
                 runner = Runner(cx, cx.state)
-                runner.run([([check], NO_SUBJECT)])
+                runner.run([([with_subject], [pipeline])])
             for finding in runner.findings():
-                # An internal error is of no stage, so it goes to the last.
+                # An internal error belongs to no stage, so report it in the last.
                 yield finding._replace(file=finding.file or stages[-1].file), target
+
+
+def _taking_a_subject(check: registry.Check) -> registry.Check:
+    """The runner passes a subject, but a pipeline check takes its context alone."""
+    return wraps(check)(lambda cx, _: check(cx))
 
 
 def _diagnostics(

@@ -1,11 +1,13 @@
-"""Judges a module again for each set of values that its specialization constants are given."""
+"""Validates a module for each set of values of its specialization constants."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import Final
 
 from spvguard.analysis.constants.folding import ConstantFolder
+from spvguard.analysis.constants.freezing import freeze
 from spvguard.analysis.constants.spec_ids import bind, constants_by_spec_id
 from spvguard.engine import input_rules
 from spvguard.model.device import Device
@@ -19,7 +21,7 @@ from spvguard.validation.validator import validate_decoded
 
 _DEFAULTS: Final = Specialization("", {})
 
-#: What makes two diagnostics one fault.
+#: The key by which two diagnostics are the same fault.
 _Identity = Callable[[Diagnostic], tuple[object, ...]]
 
 
@@ -60,11 +62,11 @@ def values_for(name: str, decoded: Decoded, specialization: Specialization | Non
         given = bind(module, specialization.values)
     if opcodes.SPEC_CONSTANTS.isdisjoint(module.by_opcode):
         return None
-    # As text, which tells -0.0 from 0.0.
+    # Compared as text, so that -0.0 differs from 0.0.
     defaults = ConstantFolder(module, {})
     texts = [(inst, repr(value)) for inst, value in given.items()]
     changed = [(inst.index, text) for inst, text in texts if text != repr(defaults.value(inst))]
-    return Values(given, frozenset(changed))
+    return Values(partial(freeze, given=given), frozenset(changed))
 
 
 def spec_ids_of(source: bytes | str, settings: Settings) -> list[int] | None:

@@ -44,7 +44,7 @@ def judge(loaded: Loaded, settings: Settings) -> list[Diagnostic]:
 
 
 def is_sound(decoded: Decoded, values: Values | None, module: Module) -> bool:
-    """Whether a view keeps SPIR-V's own rules. Validates it only if no earlier pass has told."""
+    """Whether a view keeps SPIR-V's own rules. Validates it unless that is known already."""
     key = values and values.key
     if key not in decoded.soundness:
         env, reported = environment.NEWEST_UNIVERSAL, Reported(warnings=False)

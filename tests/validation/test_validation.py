@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 
-from spvguard.analysis.constants import freezing
 from spvguard.device.profiles import ProfileDefinition, resolve_profile
 from spvguard.engine.catalog import rule_key
 from spvguard.engine.tables.vuids import ALIASES
@@ -124,14 +123,14 @@ def check_pipeline(settings):
 @pytest.mark.parametrize("check", [check_module, check_pipeline])
 def test_memory_does_not_grow_with_the_number_of_sets(check, monkeypatch):
     """Workers run without the garbage collector."""
-    freeze, alive = freezing.freeze, []
+    freeze, alive = specializer.freeze, []
 
-    def counting_freeze(*arguments):
+    def counting_freeze(*arguments, **named):
         kinds = Instruction, Module
         alive.append(sum(isinstance(thing, kinds) for thing in gc.get_objects(0)))
-        return freeze(*arguments)
+        return freeze(*arguments, **named)
 
-    monkeypatch.setattr(freezing, "freeze", counting_freeze)
+    monkeypatch.setattr(specializer, "freeze", counting_freeze)
     sets = tuple(Specialization("test", {"0": n}) for n in range(1, 13))
     gc.collect()
     gc.disable()

@@ -78,7 +78,7 @@ class Remark(NamedTuple):
     text: str
 
     def note(self) -> StageNote:
-        return StageNote(self.stage.file, self.inst, self.text)
+        return self.stage.file, self.inst, self.text
 
 
 class PipelineContext:

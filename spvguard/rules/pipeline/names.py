@@ -22,7 +22,7 @@ NAME: Final = PIPELINES.rule(
     severity=WARNING,
 )
 
-#: What tells an input from its output: DXC's `in.var.`, the struct of other HLSL compilers, and
+#: The direction in a name: DXC's `in.var.`, the struct of other HLSL compilers, and
 #: the prefix of `inNormal` or `out_normal`.
 _DIRECTION: Final = re.compile(r"(.*\.|(in|out)_var_)?((in|out)(_|(?=[A-Z])))?")
 #: A number, or what a compiler or a disassembler makes of one.

@@ -1,4 +1,4 @@
-"""The data that a task shader hands to a mesh shader, and a ray to the shaders that it meets."""
+"""Task payloads and ray payloads, whose types must match between stages."""
 
 from __future__ import annotations
 
@@ -102,7 +102,7 @@ def _task_payload(cx: PipelineContext, mesh: Stage, variable: Instruction) -> No
 
 @checks_pipeline
 def some_ray_has_the_incoming_payload(cx: PipelineContext) -> None:
-    """Only the binding table says which ray meets which shader, so any ray's payload will do."""
+    """The shader binding table is unknown, so the payload of any ray may match."""
     if not cx.stage([ExecutionModel.RayGenerationKHR]):
         return
     traced = {

@@ -1,4 +1,4 @@
-"""The rule under which a standalone error is reported when only specialization brings it out."""
+"""The rule for a standalone error that appears only after specialization."""
 
 from typing import Final
 
