@@ -7,7 +7,7 @@ from functools import cache
 from random import Random
 from typing import Final, NamedTuple
 
-from fuzz import project_files, project_seeds, seeds
+from fuzz import build_files, project_files, project_seeds, seeds
 from fuzz.documents import mutate_json, mutate_toml
 from fuzz.mutation import mutate
 from fuzz.reports import check_report
@@ -144,4 +144,8 @@ HARNESSES: Final = {
     "inspection": Harness(project_files.use_inspection, project_seeds.inspections, mutate_json),
     "messages": Harness(project_files.read_messages, project_seeds.messages),
     "includes": Harness(project_files.follow_includes, project_seeds.sources),
+    "shell": Harness(build_files.read_shell, build_files.shell_scripts, build_files.splice),
+    "batch": Harness(build_files.read_batch, build_files.batch_files, build_files.splice),
+    "msbuild": Harness(build_files.read_project, build_files.projects, build_files.splice),
+    "build": Harness(build_files.read_build, build_files.builds, build_files.splice),
 }

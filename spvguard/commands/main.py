@@ -30,6 +30,7 @@ COMMANDS: Final = {
     "diff": "compare what `inspect` shows for two files, folders, revisions or saved inspections",
     "profiles": "list the device profiles, or show one resolved",
     "init": "write a first spvguard.toml that fits the modules found",
+    "sync": "take the shader commands from a build, and write spvguard-sources.toml",
     "config": "show the settings in force for a path",
     "explain": "explain a rule, given its id, its VUID or the VUID's number",
     "rules": "list the rules",

@@ -30,7 +30,7 @@ _Value = bool | int | float | str
 _Defines = dict[str, _Value]
 
 _IDENTIFIER: Final = r"[A-Za-z_][A-Za-z0-9_]*"
-_PLACEHOLDERS: Final = ("file", "stem", "folder", "name", "entry")
+_PLACEHOLDERS: Final = ("file", "stem", "folder", "name", "base", "entry")
 _DIALECTS: Final = ("godot", "retroarch", "hazel")
 _MOST_BUILDS: Final = 10_000
 _COMPILER_SYNONYMS: Final = {"glslangvalidator": "glslang", "slang": "slangc", "shaderc": "glslc"}

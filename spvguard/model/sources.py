@@ -159,6 +159,7 @@ class SourceTable(NamedTuple):
             "stem": file.with_suffix("").as_posix(),
             "folder": file.parent.as_posix(),
             "name": file.name,
+            "base": file.stem,
         }
         name = re.sub(PLACEHOLDER, lambda found: values.get(found[1], ""), template)
         return Path(os.path.normpath(self.folder / name))

@@ -41,7 +41,7 @@ _OPTIONS: Final = {
     Role.NO_MODULE: r"-[MP?]  --?(help|version)  -(dumpbin|ast-dump)",
 }
 #: Any other stage is compiled as a library, whose source marks its entry points.
-_PROFILES: Final = {
+PROFILES: Final = {
     "vertex": "vs",
     "tessellation_control": "hs",
     "tessellation_evaluation": "ds",
@@ -64,8 +64,8 @@ def command(request: Request) -> list[str]:
         options.append(f"-fspv-target-env={client}")
     name, stage = request.entry_points[0] if request.entry_points else ("", "")
     if not request.has_option("-T"):
-        options += ["-T", f"{_PROFILES.get(stage, 'lib')}_{_SHADER_MODEL}"]
-    if stage in _PROFILES and not request.has_option("-E"):
+        options += ["-T", f"{PROFILES.get(stage, 'lib')}_{_SHADER_MODEL}"]
+    if stage in PROFILES and not request.has_option("-E"):
         options += ["-E", name]
     if not request.has_option("-fspv-debug"):
         options.append("-fspv-debug=line")

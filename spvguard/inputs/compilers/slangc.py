@@ -50,7 +50,7 @@ _OPTIONS: Final = {
         -[Ehv]  -(help|version|output-preprocessor|no-codegen|skip-codegen)  -target~\w[\w-]*
     """,
 }
-_STAGES: Final = {
+STAGES: Final = {
     "tessellation_control": "hull",
     "tessellation_evaluation": "domain",
     "task": "amplification",
@@ -85,7 +85,7 @@ def command(request: Request) -> list[str]:
         # Plain -g makes the module need SPV_KHR_non_semantic_info.
         options.append("-g1")
     for name, stage in request.entry_points:
-        options += ["-entry", name, "-stage", _STAGES.get(stage, stage), *types]
+        options += ["-entry", name, "-stage", STAGES.get(stage, stage), *types]
     return [*options, *([] if request.entry_points else types), "-o", OUTPUT]
 
 

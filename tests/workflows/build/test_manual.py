@@ -14,7 +14,8 @@ RUN_FROM_THE_PAGE = ("BEFORE game", "integration-dir", "FetchContent", "SPVGUARD
     [("cmake", "cmake"), ("meson", "meson"), ("meson", "ini"), ("scons", "python")],
 )
 def test_every_other_block_is_quoted_from_what_the_tests_build(page, language):
-    files = [path for path in (ROOT / "integrations" / page).rglob("*") if path.is_file()]
+    folders = ROOT / "integrations" / page, ROOT / "examples/from-build"
+    files = [path for folder in folders for path in folder.rglob("*") if path.is_file()]
     texts = "".join(path.read_text("utf-8") for path in files)
     quoted = [b for b in blocks(page, language) if not any(w in b for w in RUN_FROM_THE_PAGE)]
     assert quoted

@@ -1,0 +1,62 @@
+"""What `sync` says about a build, and about the tables that it writes."""
+
+from __future__ import annotations
+
+import shlex
+from pathlib import Path
+
+from spvguard.model.sources import Compilation
+from spvguard.report.text import counted
+from spvguard.validation.locator import shortened
+from spvguard.workflows.sync.factoring import relative
+from spvguard.workflows.sync.sources_file import SourcesUpdate
+from spvguard.workflows.sync.translation import Reading
+
+
+def left_out_lines(reading: Reading) -> list[str]:
+    lines = [f"Left out {counted(len(reading.left_out), 'step')}:"] if reading.left_out else []
+    for origin, command, reason in reading.left_out:
+        lines.append(f"  {origin}: {reason}")
+        lines += [f"      {shortened(command)}"] if command else []
+    if reading.optimized:
+        lines.append(
+            f"The build runs spirv-opt in {counted(reading.optimized, 'step')}. "
+            "Each source is checked as its compiler leaves it."
+        )
+    return lines
+
+
+def kept_lines(update: SourcesUpdate) -> list[str]:
+    lines = []
+    if kept := update.kept_for_compiler:
+        compilers = " and ".join(sorted({compilation.compiler for compilation in kept}))
+        lines.append(
+            f"Kept {counted(len(kept), 'compilation')} by {compilers}, which this machine lacks."
+        )
+    if kept := update.kept_as_built:
+        lines.append(f"Kept {counted(len(kept), 'compilation')} that this build did not repeat.")
+    return lines
+
+
+def drift_lines(update: SourcesUpdate, top: Path) -> list[str]:
+    changes = [("-", c) for c in update.removed] + [("+", c) for c in update.added]
+    changes.sort(key=lambda change: change[1].source)
+    lines = [f"{sign} {_described(compilation, top)}" for sign, compilation in changes]
+    return lines + [f"- {glob}: matches no source" for glob in update.stale_globs]
+
+
+def totals(update: SourcesUpdate) -> str:
+    sources = {compilation.source for compilation in update.compilations}
+    count = counted(len(update.compilations), "compilation")
+    return f"{count} of {counted(len(sources), 'source')}"
+
+
+def _described(compilation: Compilation, top: Path) -> str:
+    words = [
+        *(compilation.compiler, compilation.target_env, compilation.stage, compilation.entry),
+        *compilation.args,
+        *(f"-I{relative(folder, top)}" for folder in compilation.include_dirs),
+        *(f"-D{name}={value}".removesuffix("=") for name, value in compilation.defines.items()),
+        *(["-o", relative(compilation.output, top)] if compilation.output else []),
+    ]
+    return f"{relative(compilation.source, top)}: {shlex.join(filter(None, words))}"

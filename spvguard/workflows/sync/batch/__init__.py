@@ -1,0 +1,1 @@
+"""Follows a script for cmd.exe, without running any of it."""

@@ -1,0 +1,1 @@
+"""Reads the commands out of a configured build folder."""

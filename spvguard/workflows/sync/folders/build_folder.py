@@ -1,0 +1,176 @@
+"""Follows the commands of a folder that CMake, Meson or another generator has configured."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Final
+
+from spvguard.inputs.sources import names
+from spvguard.model.errors import SetupError, naming
+from spvguard.storage import paths
+from spvguard.workflows.sync.batch.parser import split
+from spvguard.workflows.sync.folders.ninja import Edge, NinjaFile
+from spvguard.workflows.sync.interpreter import State
+from spvguard.workflows.sync.launcher import Launcher
+from spvguard.workflows.sync.msbuild.commands import PROJECT_SUFFIX, follow_project
+from spvguard.workflows.sync.script_files import LARGEST_BUILD_FILE
+from spvguard.workflows.sync.steps import MENTIONS_SHADERS, Step, unknown
+
+_MAKEFILES: Final = ("GNUmakefile", "makefile", "Makefile")
+_MESON_PLACEHOLDER: Final = r"@(?!INPUT@)[A-Z_]+\d*@"
+
+
+def is_configured(listing: Mapping[str, bool]) -> bool:
+    """Whether a generator has written the folder. Reading such a folder starts no program."""
+    return not {"build.ninja", "CMakeCache.txt", "meson-info"}.isdisjoint(listing)
+
+
+class BuildFolder:
+    def __init__(self, launcher: Launcher, folder: Path) -> None:
+        self._launcher = launcher
+        self._files = launcher.files
+        self._folder = folder
+        self._name = paths.display(folder)
+        #: The files that the build writes.
+        self.generated: set[Path] = set()
+
+    def follow(self) -> None:
+        """Raises SetupError."""
+        with naming(self._name):
+            listing = self._files.snapshot.listing(self._folder)
+        if "build.ninja" in listing:
+            # A build with several configurations has a file for each.
+            several = sorted(name for name in listing if re.fullmatch(r"build-\w+\.ninja", name))
+            for name in several or ["build.ninja"]:
+                for edge in NinjaFile(self._files, self._folder).edges(name, {}):
+                    self._follow_edge(edge)
+        elif "Makefile" in listing and "CMakeCache.txt" in listing:
+            self._follow_cmake_makefiles()
+        elif is_configured(listing) and (projects := self._projects()):
+            for project in projects:
+                follow_project(self._launcher, project)
+        elif makefile := next((name for name in _MAKEFILES if name in listing), None):
+            self._follow_dry_run(makefile)
+        else:
+            raise SetupError(
+                f"{self._name}: this is no configured build: it has no build.ninja, Makefile "
+                "or Visual Studio project; run `cmake -B` or `meson setup` first"
+            )
+
+    def _follow_edge(self, edge: Edge) -> None:
+        if not edge.command:
+            return
+        self._note_generated(edge.outputs)
+        steps, origin = self._launcher.steps, self._origin("".join(edge.outputs[:1]))
+        reads_sources = any(names.suffix_of(name) in names.LANGUAGES for name in edge.inputs)
+        known = len(steps)
+        if "--unpickle" in edge.command and (words := self._meson_command(edge)):
+            self._launcher.start(words, State(self._folder), origin)
+        elif reads_sources or re.search(MENTIONS_SHADERS, edge.command):
+            self._follow_line(edge.command, self._folder, origin)
+        if reads_sources:
+            steps[known:] = [Step(*step[:3], reads_sources=True) for step in steps[known:]]
+
+    def _follow_line(self, line: str, folder: Path, origin: str) -> None:
+        self._files.allow(len(line))
+        with naming(origin):
+            if os.name != "nt":
+                self._launcher.follow_shell(line, State(folder), origin)
+            elif inner := re.fullmatch(r'(?i)\S*cmd(?:\.exe)? /c "(.*)"', line):
+                self._launcher.follow_batch(inner[1], State(folder), origin)
+            elif "&&" in line:
+                self._launcher.follow_batch(line, State(folder), origin)
+            else:
+                self._launcher.start(split(line), State(folder), origin)
+
+    def _origin(self, output: str) -> str:
+        return f"{self._name}, for {os.path.basename(output)}" if output else self._name
+
+    def _note_generated(self, outputs: Sequence[str]) -> None:
+        shaders = filter(names.is_source_or_header, outputs)
+        self.generated.update(filter(None, (self._files.locate(self._folder, n) for n in shaders)))
+
+    def _meson_command(self, edge: Edge) -> list[str]:
+        """Meson hides a command in a pickle if it has variables of the environment."""
+        command = self._meson_commands.get(self._folder / "".join(edge.outputs[:1]), [])
+        words = [re.sub(_MESON_PLACEHOLDER, unknown("meson"), word) for word in command]
+        return [name for word in words for name in (edge.inputs if word == "@INPUT@" else [word])]
+
+    @cached_property
+    def _meson_commands(self) -> Mapping[Path, list[str]]:
+        text = self._files.text(self._folder / "meson-info/intro-targets.json", LARGEST_BUILD_FILE)
+        with suppress(ValueError, LookupError, TypeError, RecursionError):
+            return {
+                Path(target["filename"][0]): list(map(str, target["target_sources"][0]["compiler"]))
+                for target in json.loads(text)
+                if target["type"] == "custom"
+            }
+        raise SetupError(f"{self._name}: meson-info/intro-targets.json is damaged; configure again")
+
+    def _target_folders(self) -> Iterator[Path]:
+        """The list leaves out the targets that the project no longer has."""
+        listed = self._files.text(self._folder / "CMakeFiles/TargetDirectories.txt")
+        return filter(None, (self._files.locate(self._folder, n) for n in listed.splitlines()))
+
+    def _follow_cmake_makefiles(self) -> None:
+        for makefile in (folder / "build.make" for folder in self._target_folders()):
+            if self._files.may_follow(makefile):
+                self._follow_recipes(self._files.text(makefile, LARGEST_BUILD_FILE))
+
+    def _follow_recipes(self, text: str) -> None:
+        variables = {"$": "$", "CMAKE_COMMAND": "cmake", "EQUALS": "="}
+        target = ""
+        for line in text.replace("\\\n", " ").split("\n"):
+            if rule := re.match(r"([^\s#].*?):(?: |$)", line):
+                target = rule[1].replace("\\ ", " ")
+            elif line.startswith("\t"):
+                self._note_generated([target])
+                if re.search(MENTIONS_SHADERS, line):
+                    command = re.sub(
+                        r"\$(?:\((\w+)\)|(\$))",
+                        lambda found: variables.get(found[1] or found[2], unknown(found[0])),
+                        line.lstrip("\t@-"),
+                    )
+                    self._follow_line(command, self._folder, self._origin(target))
+
+    def _projects(self) -> list[Path]:
+        """Those that the solution names, since a generator leaves the ones of former targets."""
+        listing = self._files.snapshot.listing(self._folder)
+        solutions = [self._folder / name for name in listing if name.endswith((".sln", ".slnx"))]
+        text = "".join(map(self._files.text, sorted(solutions)))
+        named = dict.fromkeys(re.findall(rf'"([^"\n]*\{PROJECT_SUFFIX})"', text))
+        found = filter(None, (self._files.locate(self._folder, name) for name in named))
+        return list(filter(self._files.may_follow, found))
+
+    def _follow_dry_run(self, makefile: str) -> None:
+        """Only make can tell what a Makefile that people have written does."""
+        make = next(filter(None, map(shutil.which, ("make", "gmake", "mingw32-make"))), None)
+        if make is None:
+            raise SetupError(f"{self._name}: reading a Makefile needs make, which is not on PATH")
+        # Even in a dry run, make would write the Makefile itself again.
+        options = ["--dry-run", "--always-make", "--print-directory", f"--old-file={makefile}"]
+        done = subprocess.run(
+            [make, *options],
+            cwd=self._folder,
+            env={**os.environ, "LC_ALL": "C", "MAKEFLAGS": ""},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            check=False,
+        )
+        if done.returncode:
+            said = " ".join(done.stderr.decode(errors="replace").strip().splitlines()[-1:])
+            raise SetupError(f"{self._name}: `make --dry-run` failed: {said}")
+        folders = [self._folder]
+        for line in re.split(r"(?<!\\)\n", os.fsdecode(done.stdout).replace("\r\n", "\n")):
+            if move := re.fullmatch(r"\S+: (Entering|Leaving) directory [`'](.*)'", line):
+                folders = [*folders, Path(move[2])] if move[1] == "Entering" else folders[:-1]
+            elif re.search(MENTIONS_SHADERS, line):
+                self._follow_line(line, (folders or [self._folder])[-1], self._name)

@@ -1,0 +1,137 @@
+"""Runs a command with a shim in front of each compiler, and reads what the shims noted.
+
+The shims stay in the user's data folder, since a build that is configured meanwhile keeps their
+paths. Outside a recording, a shim only starts its compiler.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Final
+
+from distlib.scripts import ScriptMaker
+from platformdirs import user_data_path
+
+from spvguard.inputs.compilers.choice import COMPILERS
+from spvguard.model.errors import SetupError
+from spvguard.workflows.sync.steps import PROGRAMS, Step, program_name
+
+_VARIABLE: Final = "SPVGUARD_RECORDING"
+#: It must work without spvguard, whose environment may be gone by the next build.
+_SHIM: Final = """\
+import os, sys
+command = [{real!a}, *sys.argv[1:]]
+folder = os.environ.pop({variable!r}, "")
+if os.path.isdir(folder):
+    with open(os.path.join(folder, os.urandom(16).hex()), "wb") as note:
+        note.write(b"\\0".join(map(os.fsencode, [os.getcwd(), *command])))
+if os.name != "nt":
+    os.execv(command[0], command)
+import subprocess
+sys.exit(subprocess.call(command))
+"""
+#: These compile only what has changed since their last run.
+_INCREMENTAL: Final = r"bazel|cargo|(c|g|n|x|mingw32-)?make|gradlew?|meson|msbuild|ninja|scons|zig"
+
+
+def is_incremental(command: Sequence[str]) -> bool:
+    words = " ".join(command).split()
+    return any(re.fullmatch(_INCREMENTAL, program_name(w).removesuffix(".bat")) for w in words)
+
+
+def record(command: Sequence[str], folder: Path) -> list[Step]:
+    """Raises SetupError if the command fails."""
+    variables, shims = _shimmed_environment()
+    path = variables["PATH"]
+    # A generator of shaders may be handed the compiler's path.
+    words = [_redirected(word, shims) for word in command]
+    with tempfile.TemporaryDirectory(prefix="spvguard-", ignore_cleanup_errors=True) as notes:
+        try:
+            code = subprocess.call(
+                [shutil.which(words[0], path=path) or words[0], *words[1:]],
+                cwd=folder,
+                env={**variables, _VARIABLE: notes},
+            )
+        except OSError as problem:
+            raise SetupError(f"{command[0]} cannot be started: {problem.strerror}") from None
+        if code:
+            raise SetupError(f"{command[0]} failed with code {code}, so nothing was written")
+        calls = sorted(os.fsdecode(note.read_bytes()).split("\0") for note in Path(notes).iterdir())
+    return [Step(tuple(call[1:]), Path(call[0]), "recorded") for call in calls if call[1:]]
+
+
+def _redirected(word: str, shims: Mapping[str, Path]) -> str:
+    option, equals, path = word.rpartition("=")
+    return f"{option}{equals}{shims.get(path, path)}"
+
+
+def _shimmed_environment() -> tuple[dict[str, str], dict[str, Path]]:
+    """The variables, and the shim of each real program."""
+    variables = dict(os.environ)
+    names = [name for compiler in COMPILERS.values() for name in compiler.programs]
+    on_path = {name: os.path.abspath(found) for name in names if (found := shutil.which(name))}
+    folder = _home_of(on_path)
+    shims = {real: _write_shim(folder, name, real) for name, real in on_path.items()}
+    variables["PATH"] = os.pathsep.join([str(folder), *os.get_exec_path()])
+    if os.path.isdir(sdk := variables.get("VULKAN_SDK", "")):
+        variables["VULKAN_SDK"] = str(_mirror_sdk(Path(os.path.abspath(sdk)), shims))
+    return variables, shims
+
+
+def _home_of(programs: object) -> Path:
+    """Other compilers get other shims, so that those which a build knows never change."""
+    digest = hashlib.sha256(ascii(programs).encode()).hexdigest()[:12]
+    return user_data_path("spvguard", appauthor=False) / "shims" / digest
+
+
+def _mirror_sdk(sdk: Path, shims: dict[str, Path]) -> Path:
+    """A folder that is the SDK in all but its compilers."""
+    mirror = _home_of(str(sdk))
+    mirror.mkdir(parents=True, exist_ok=True)
+    for entry in sdk.iterdir():
+        if entry.name.lower() not in ("bin", "bin32") or not entry.is_dir():
+            _link(mirror / entry.name, entry)
+            continue
+        programs = mirror / entry.name
+        programs.mkdir(exist_ok=True)
+        for program in entry.iterdir():
+            if program_name(program.name) in PROGRAMS or program.suffix == ".exe":
+                name = program.name.removesuffix(".exe")
+                shims[str(program)] = _write_shim(programs, name, str(program))
+            else:
+                _link(programs / program.name, program)
+    return mirror
+
+
+def _link(link: Path, target: Path) -> None:
+    if os.path.lexists(link):
+        return
+    if sys.platform != "win32":
+        link.symlink_to(target)
+    elif target.is_dir():
+        # Unlike a link, a junction takes no privilege.
+        import _winapi
+
+        _winapi.CreateJunction(str(target), str(link))
+    elif target.suffix in (".dll", ".json"):
+        # A build may copy these beside its program.
+        shutil.copyfile(target, link)
+
+
+def _write_shim(folder: Path, name: str, real: str) -> Path:
+    """distlib makes it an .exe file on Windows, as pip does for a console script."""
+    maker = ScriptMaker(None, str(folder))
+    maker.script_template = _SHIM.format(real=real, variable=_VARIABLE).replace("%", "%%")
+    maker.executable = os.path.realpath(getattr(sys, "_base_executable", sys.executable))
+    maker.variants, maker.clobber, maker.set_mode = {""}, True, True
+    if os.name == "nt":
+        maker.executable = f'"{maker.executable}"'
+    return Path(maker.make(f"{name} = unused:unused", {"interpreter_args": ["-IS"]})[0])

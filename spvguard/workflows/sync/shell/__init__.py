@@ -1,0 +1,1 @@
+"""Follows a script for sh or bash, without running any of it."""

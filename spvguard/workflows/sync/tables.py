@@ -1,0 +1,105 @@
+"""Writes compilations as [[source]] tables."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
+from pathlib import Path, PurePosixPath
+from typing import Final
+
+from spvguard.device.values import written
+from spvguard.inputs.sources import names
+from spvguard.model.sources import DEFAULT_TIMEOUT, MAIN, Build, Compilation, SourceTable
+from spvguard.workflows.init.glob_cover import covering_globs
+from spvguard.workflows.sync.factoring import distinct, relative, table_for
+
+_WIDTH: Final = 100
+
+
+def source_tables(top: Path, compilations: Iterable[Compilation], files: Sequence[Path]) -> str:
+    """The tables as TOML, for a file in `top`. Their globs match none of the other `files`."""
+    groups: dict[str, list[Path]] = {}
+    for source, own in groupby(distinct(compilations), key=lambda c: c.source):
+        groups.setdefault(_keys(table_for(top, list(own))), []).append(source)
+    sources = {source for group in groups.values() for source in group}
+    suffixes = {source.suffix for source in sources}
+    others = _from(top, [p for p in files if p.suffix in suffixes and p not in sources])
+    tables = []
+    # The last table that matches counts, so an earlier one needs no exception for a later one.
+    for keys, group in sorted(groups.items(), key=lambda item: (-len(item[1]), item[1])):
+        wanted = _from(top, group)
+        globs = covering_globs(wanted, others, {_ending(path.name) for path in wanted})
+        tables.append(f"[[source]]\n{_line('files', globs)}{keys}")
+        others += wanted
+    return "\n".join(tables)
+
+
+def _from(top: Path, files: Iterable[Path]) -> list[PurePosixPath]:
+    return [PurePosixPath(path.relative_to(top).as_posix()) for path in files]
+
+
+def _ending(name: str) -> str:
+    """The suffix with the stage, as in `.frag.glsl`, so that no future header matches it."""
+    stem, dot, suffix = name.rpartition(".")
+    if names.stage_called(suffix) or not names.stage_in(name):
+        return dot + suffix
+    start = max(map(stem.rfind, "._-"))
+    return name[start:] if start >= 0 else dot + suffix
+
+
+def _keys(table: SourceTable) -> str:
+    top = table.folder
+    keys = {
+        "compiler": table.compiler,
+        "target-env": table.target_env,
+        "include-dirs": [relative(folder, top) for folder in table.include_dirs],
+        "link": [relative(module, top) for module in table.link],
+        "preamble": relative(table.preamble, top) if table.preamble else "",
+        "sections": table.sections,
+        "args": table.args,
+        "entry-points": table.entry_points,
+        "defines": _macros(table.defines),
+        "matrix": {name: list(map(_number, values)) for name, values in table.matrix.items()},
+        "variants": list(map(_macros, table.variants)),
+        "builds": [_build_keys(build, top) for build in table.builds],
+        "output": table.output,
+        "timeout": table.timeout if table.timeout != DEFAULT_TIMEOUT else 0,
+    }
+    return "".join(_line(key, value) for key, value in keys.items() if value)
+
+
+def _build_keys(build: Build, top: Path) -> dict[str, object]:
+    keys = {
+        "compiler": build.compiler,
+        "stage": build.stage,
+        "entry": "" if build.entry == MAIN and build.stage else build.entry,
+        "target-env": build.target_env,
+        "include-dirs": [relative(folder, top) for folder in build.include_dirs],
+        "link": [relative(module, top) for module in build.link],
+        "args": build.args,
+        "defines": _macros(build.defines),
+        "output": build.output,
+    }
+    return {key: value for key, value in keys.items() if value}
+
+
+def _macros(defines: Mapping[str, str]) -> dict[str, int | str]:
+    return {name: _number(value) for name, value in defines.items()}
+
+
+def _number(text: str) -> int | str:
+    return int(text) if re.fullmatch(r"0|-?[1-9][0-9]{0,17}", text) else text
+
+
+def _inline(value: object) -> str:
+    return "{}" if value == {} else written(value)
+
+
+def _line(key: str, value: object) -> str:
+    if not isinstance(value, list | tuple):
+        return f"{key} = {written(value)}\n"
+    items = list(map(_inline, value))
+    if len(line := f"{key} = [{', '.join(items)}]") <= _WIDTH:
+        return line + "\n"
+    return f"{key} = [\n" + "".join(f"    {item},\n" for item in items) + "]\n"
