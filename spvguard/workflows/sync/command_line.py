@@ -200,7 +200,7 @@ def _entry_point(
         is_named = bool(stage) and entry != MAIN
         return stage * is_named, entry * is_named, ["-T", stages[-1]]
     selecting = [
-        o for o in options if o.role in (Role.STAGE, Role.ENTRY) or "-specialize" in o.words
+        o for o in options if o.role in (Role.STAGE, Role.ENTRY) or o.words[0] == "-specialize"
     ]
     as_written = [word for option in selecting for word in option.words]
     by_name = names.stage_in(source.name) or ""

@@ -53,10 +53,10 @@ class ProjectFiles:
 
     def ignored(self, candidates: Collection[Path]) -> set[Path]:
         """Those that git ignores, whether they exist or not."""
-        inside = (path for path in candidates if path.is_relative_to(self.bounds))
+        inside = (path for path in candidates if self.bounds in path.parents)
         # git stops at a path in a submodule or behind a link.
-        names = [self._name(path) for path in inside if not self._is_nested(path.parent)]
-        return self._git("check-ignore", "-z", "--stdin", given=null_ended(filter(None, names)))
+        names = [f"./{self._name(path)}" for path in inside if not self._is_nested(path.parent)]
+        return self._git("check-ignore", "-z", "--stdin", given=null_ended(names))
 
     @cached_property
     def _ignored(self) -> set[Path]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -91,14 +92,18 @@ def joined(readings: Iterable[Reading]) -> Reading:
 
 def _read_script(project: ProjectFiles, path: Path) -> Reading:
     """A script runs in its own folder, unless it finds its sources only from one above."""
-    readings = []
-    for folder in (path.parent, *(f for f in path.parents[1:] if f.is_relative_to(project.bounds))):
+
+    def read_from(folder: Path) -> Reading:
         launcher = Launcher(ScriptFiles(project.snapshot, project.bounds, path.parent))
         launcher.follow_script(path, State(folder))
-        readings.append(translate(launcher.steps, launcher.files, project, ()))
-        if readings[-1].compilations:
-            return readings[-1]
-    return readings[0]
+        return translate(launcher.steps, launcher.files, project, ())
+
+    own = read_from(path.parent)
+    for folder in [] if own.compilations else path.parents[1:]:
+        with suppress(SetupError):
+            if folder.is_relative_to(project.bounds) and (other := read_from(folder)).compilations:
+                return other
+    return own
 
 
 def _text(project: ProjectFiles, path: Path) -> str:

@@ -26,11 +26,11 @@ class ScriptFiles:
         """`bounds` is the repository. No search leaves it, and no script outside it or the
         `build` folder is followed.
         """
-        self._build = build or bounds
         self.snapshot = snapshot
         self.bounds = bounds
         self._work = 0
         self._spellings: dict[Path, Mapping[str, str]] = {}
+        self._build = (build and self.locate(None, str(build))) or build or bounds
 
     def spend(self, work: int = 1) -> None:
         """Counts commands, words and names. Raises SetupError, which ends any endless script."""

@@ -120,7 +120,7 @@ class _Portability:
 
     def compilation(self, call: Call) -> Compilation:
         """Raises NotUnderstood."""
-        compilation = call.compilation
+        compilation = call.compilation._replace(source=self._without_links(call.compilation.source))
         self._check_source(compilation.source)
         for text in (*compilation.defines.values(), *compilation.args):
             if self._project.bounds.as_posix() + "/" in text.replace("\\", "/"):
@@ -133,6 +133,11 @@ class _Portability:
         outputs = [compilation.output, self._copies.get(compilation.output or Path())]
         output = next(filter(self._is_shared, filter(None, outputs)), None)
         return compilation._replace(include_dirs=folders, output=output)
+
+    def _without_links(self, source: Path) -> Path:
+        """A check of the project does not enter a link to a folder."""
+        below = self._snapshot.way_down(self._project.bounds, source.parent)
+        return source if below is None else self._project.bounds / below / source.name
 
     def _is_shared(self, path: Path) -> bool:
         is_inside = path.is_relative_to(self._project.bounds) and str(path).isprintable()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.platforms.marks import needs_make, needs_shell
+from tests.platforms.marks import needs_links, needs_make, needs_shell
 
 ROOT = Path(__file__).parents[3]
 CMAKE = """\
@@ -95,6 +95,17 @@ build b.spv: script ../s/b$ c.vert
     assert "build, for a.spv: it includes made.h, which is generated" in done.out
     assert "build, for b.spv: another program handles the shaders" in done.out
     assert done.code == 2 and "nothing was written" in done.err
+
+
+@needs_links
+def test_a_build_that_knows_the_project_through_links(project, synced, tmp_path_factory):
+    outside = tmp_path_factory.mktemp("outside")
+    (outside / "link").symlink_to(Path.cwd().parent)
+    Path("alias").symlink_to("s")
+    source = outside / "link" / Path.cwd().name / "alias/a.frag"
+    build = tmp_path_factory.mktemp("build")
+    (build / "build.ninja").write_text(f"rule c\n  command = glslc $in\nbuild a.spv: c {source}\n")
+    assert synced(outside / "link" / build.name) == ["s/a.frag glslc vulkan1.0"]
 
 
 def test_a_folder_that_is_no_build(cli):

@@ -14,6 +14,7 @@ def sources(shaders):
     ("command", "expected"),
     [
         ("glslc a.frag", "a.frag glslc vulkan1.0"),
+        ("glslc -I. a.frag", "a.frag glslc vulkan1.0 -I."),
         ("glslc -c a.frag -g -MD -MF a.d", "a.frag glslc vulkan1.0 to:a.frag.spv"),
         ("glslc -O -DA -DB=2 -I inc a.frag -oa.spv", "a.frag glslc vulkan1.0 -O -Iinc A= B=2 to:a.spv"),
         ("glslc --target-env=vulkan1.2 -mfmt=c a.frag -o a.h", "a.frag glslc vulkan1.2"),

@@ -10,7 +10,7 @@ from spvguard.workflows.sync.scanner import Scanner
 
 _BLANKS: Final = r"(?:[ \t@,;]|\^\n)*"
 _ATOM: Final = r'"[^"\n]*"?|\^[\s\S]?|%\w+\(x86\)%|>&\d'
-_OPERAND: Final = r'(?:"[^"\n]*"|%[^%\s]+%|[^\s="])+'
+_OPERAND: Final = r'(?:"[^"\n]*"|%\w+:[^%\s=]+=[^%\s=]*%|[^\s="])+'
 _CONDITION: Final = (
     rf"(?i)(/i[ \t]+)?(not[ \t]+)?(?:(exist|defined|errorlevel)[ \t]+({_OPERAND})"
     rf"|({_OPERAND})(?:[ \t]*(==)[ \t]*|[ \t]+(equ|neq|lss|leq|gtr|geq)[ \t]+)({_OPERAND}))"

@@ -100,16 +100,19 @@ class BuildFolder:
 
     def _meson_command(self, edge: Edge) -> list[str]:
         """Meson hides a command in a pickle if it has variables of the environment."""
-        command = self._meson_commands.get(self._folder / "".join(edge.outputs[:1]), [])
+        output = self._files.locate(self._folder, "".join(edge.outputs[:1]))
+        command = self._meson_commands.get(output, [])
         words = [re.sub(_MESON_PLACEHOLDER, unknown("meson"), word) for word in command]
         return [name for word in words for name in (edge.inputs if word == "@INPUT@" else [word])]
 
     @cached_property
-    def _meson_commands(self) -> Mapping[Path, list[str]]:
+    def _meson_commands(self) -> Mapping[Path | None, list[str]]:
         text = self._files.text(self._folder / "meson-info/intro-targets.json", LARGEST_BUILD_FILE)
-        with suppress(ValueError, LookupError, TypeError, RecursionError):
+        with suppress(AttributeError, ValueError, LookupError, TypeError, RecursionError):
             return {
-                Path(target["filename"][0]): list(map(str, target["target_sources"][0]["compiler"]))
+                self._files.locate(None, target["filename"][0]): list(
+                    map(str, target["target_sources"][0]["compiler"])
+                )
                 for target in json.loads(text)
                 if target["type"] == "custom"
             }

@@ -23,6 +23,7 @@ METADATA: Final = r"%\((?:(\w+)\.)?(\w+)\)"
 _PROPERTY: Final = r"\$\(((?:[^()]|\((?:[^()]|\([^()]*\))*\))*)\)"
 _ITEM_LIST: Final = r"@\((\w+)(?:\s*->\s*'([^']*)')?(?:\s*,\s*'([^']*)')?\)"
 _CONDITION_WORD: Final = r"'[^']*'|[=!]=|[()!]|(?:\$\([^()]*\)|[^\s'()=!])+"
+_CPP_ITEMS: Final = ("clcompile", "clinclude")
 _NOT_METADATA: Final = ("Include", "Exclude", "Update", "Remove", "Condition", "Label")
 
 
@@ -104,7 +105,7 @@ class MsbuildProject:
             self.properties[element.tag] = self.expanded(element.text or "")
 
     def add_items(self, group: Element) -> None:
-        for element in group:
+        for element in (child for child in group if child.tag not in _CPP_ITEMS):
             items = self.items.setdefault(element.tag, [])
             if "Include" in element.attrib:
                 changed = list(self._included(element)) if self.applies(element) else []
@@ -179,7 +180,7 @@ class MsbuildProject:
                     "extension": full.suffix,
                     "rootdir": path.anchor if path else "",
                     "directory": as_folder(path.parent)[len(path.anchor) :] if path else "",
-                    "relativedir": re.split(r"[^/\\]*$", name)[0],
+                    "relativedir": name[: name.replace("\\", "/").rfind("/") + 1],
                     "recursivedir": unknown("RecursiveDir"),
                 }
 
