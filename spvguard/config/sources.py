@@ -116,6 +116,7 @@ def _table(fields: SourceFields, layer: Layer) -> SourceTable:
         sections=_dialect(fields.sections),
         folder=layer.folder,
         timeout=fields.timeout,
+        checks_unlisted=True,
         link=shared.link,
     )
     _check_combinations(table)

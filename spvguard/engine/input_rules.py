@@ -31,6 +31,13 @@ COMPILE_ERROR: Final = _INPUT.rule(
     "Shader source compiles, in each of its variants.",
     fix="Correct the source at the place that the compiler names.",
 )
+UNLISTED_ENTRY_POINT: Final = _INPUT.rule(
+    "unlisted-entry-point",
+    "The `[[source]]` table of an HLSL or Slang source lists each of its entry points. One that "
+    "it leaves out is checked too, but with options that may not be the build's.",
+    fix="Add it to `entry-points` or `builds`. If no build uses it, ignore this rule for the file.",
+    severity=WARNING,
+)
 UNREADABLE: Final = _INPUT.rule(
     "unreadable",
     "Every selected file exists, can be read, and is within the size limit.",

@@ -18,7 +18,12 @@ def recognises(file: InputFile) -> bool:
 
 
 def load(file: InputFile, snapshot: Snapshot) -> list[Unit]:
-    unit = unit_of(snapshot.read(file.path, LARGEST_FILE))
+    data = snapshot.read(file.path, LARGEST_FILE)
+    unit = unit_of(data)
+    is_disguised = snapshot.real(file.path).suffix.lower() != ".spvasm"
+    if unit.modules and is_disguised and not broken_files.has_assembly(data):
+        # A syntax error would quote a line of whatever file the link leads to.
+        return [rejected("this link leads to a file that is not SPIR-V assembly")]
     return [stale_text.with_warnings(unit, file, snapshot)]
 
 

@@ -1,8 +1,8 @@
 """The protocol between a run and the kinds of file that hold modules."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from pathlib import Path
-from typing import Final, NamedTuple, Protocol
+from typing import Any, Final, NamedTuple, Protocol, TypeVar
 
 from spvguard.model.application import Pipeline
 from spvguard.model.diagnostic import Diagnostic
@@ -22,6 +22,23 @@ SOURCE_SUFFIXES: Final = frozenset((
 ))  # fmt: skip
 
 
+_State = TypeVar("_State")
+
+
+class Shared:
+    """State that a kind keeps from one file to the next, for the length of one run."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+        self._made: dict[object, Any] = {}
+
+    def get(self, make: Callable[[Snapshot], _State]) -> _State:
+        if make not in self._made:
+            self._made[make] = make(self._snapshot)
+        state: _State = self._made[make]
+        return state
+
+
 class InputFile(NamedTuple):
     #: As reports show it.
     name: str
@@ -33,6 +50,7 @@ class InputFile(NamedTuple):
     compilations: tuple[Compilation, ...] = ()
     #: Whether a file that starts with a module may hold nothing else, as if it were named .spv.
     is_whole: bool = False
+    shared: Shared | None = None
 
 
 class NamedModule(NamedTuple):
@@ -46,6 +64,8 @@ class NamedModule(NamedTuple):
     is_variant: bool = False
     #: The name and stage of its entry point, if each entry point is compiled on its own.
     entry: tuple[str, str] | None = None
+    #: Whether it was made for an entry point that no table lists. No pipeline has such a module.
+    is_unlisted: bool = False
 
     def locate(self, diagnostic: Diagnostic) -> Diagnostic:
         """A diagnostic of this module as one of its file."""
@@ -64,6 +84,16 @@ class Unit(NamedTuple):
     pipelines: Sequence[Pipeline] = ()
 
 
+class Batchable(NamedTuple):
+    """How a slow part is run together with others, which is quicker than one by one."""
+
+    #: Equal for the parts that can share a batch.
+    key: Hashable
+    item: Any
+    #: Gives the unit of each item.
+    run_all: Callable[[Sequence[Any]], list[Unit]]
+
+
 class SlowPart(NamedTuple):
     """A part of a unit that takes long to get, such as one run of a compiler."""
 
@@ -74,6 +104,9 @@ class SlowPart(NamedTuple):
     #: Completes the result from files that only the result names. It may use the snapshot, so a
     #: part that has one is run even where the caller only wants to know what is read.
     then: Callable[[Unit], Unit] | None = None
+    batchable: Batchable | None = None
+    #: Gives what `identity` lacks, by starting a program.
+    ask_version: Callable[[], str] | None = None
 
 
 class InputKind(Protocol):

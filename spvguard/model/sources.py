@@ -42,6 +42,8 @@ class Compilation(NamedTuple):
     origin: str = ""
     #: Slang modules that are linked with the source, such as for its `extern` constants.
     link: tuple[Path, ...] = ()
+    #: Whether to also check the entry points that none of the source's compilations names.
+    checks_unlisted: bool = False
 
 
 class Build(NamedTuple):
@@ -81,6 +83,7 @@ class SourceTable(NamedTuple):
     folder: Path = Path()
     timeout: float = DEFAULT_TIMEOUT
     link: tuple[Path, ...] = ()
+    checks_unlisted: bool = False
 
     def compilations(self, source: Path, place: Path | None = None) -> tuple[Compilation, ...]:
         """Never empty. `place` is the source's path in the source tree, if it lies elsewhere."""
@@ -109,6 +112,7 @@ class SourceTable(NamedTuple):
                         self.timeout,
                         self.origin,
                         self.link + build.link,
+                        checks_unlisted=self.checks_unlisted,
                     )
                 )
         return tuple(found)

@@ -9,12 +9,12 @@ from pathlib import Path
 
 from spvguard.config.project import Job
 from spvguard.engine import input_rules
-from spvguard.inputs.kind import InputFile, InputKind, SlowPart, Unit
+from spvguard.inputs.kind import InputFile, InputKind, Shared, SlowPart, Unit
 from spvguard.inputs.kinds import kind_of
 from spvguard.model.diagnostic import Diagnostic
 from spvguard.runs.work import tasks
 from spvguard.runs.work.scheduler import Scheduler
-from spvguard.runs.work.tasks import TaskFailure, Work, WorkItem, is_complete
+from spvguard.runs.work.tasks import TaskFailure, Work, is_complete
 from spvguard.storage.dependencies import Dependencies
 from spvguard.storage.snapshot import ReadError, Snapshot
 
@@ -25,6 +25,7 @@ class Loader:
     def __init__(self, snapshot: Snapshot, scheduler: Scheduler) -> None:
         self._snapshot = snapshot
         self._scheduler = scheduler
+        self._shared = Shared(snapshot)
         #: What compilers have made, so that pipelines need not ask them again.
         self._prepared: dict[Path, tuple[list[_Part], Dependencies]] = {}
 
@@ -34,18 +35,24 @@ class Loader:
         All compilers end before any worker starts: a forked worker would hold their pipes open.
         """
         self._snapshot.prefetch(job.path for job in jobs)
-        requests: list[WorkItem] = []
+        waiting = []
         for job in jobs:
             if job.path not in self._prepared and kind_for(job).STARTS_PROGRAMS:
                 with self._snapshot.recording() as dependencies:
                     parts = list(self._parts(job))
                 self._prepared[job.path] = parts, dependencies
-                requests += [
-                    _work(part).then(partial(parts.__setitem__, position))
+                waiting += [
+                    (part, partial(parts.__setitem__, position))
                     for position, part in enumerate(parts)
                     if isinstance(part, SlowPart)
                 ]
-        self._scheduler.run_on_threads(requests)
+        if waiting:
+            from spvguard.runs.work.signals import unwinding_on_termination
+
+            with unwinding_on_termination():
+                self._scheduler.run_on_threads(
+                    self._work(part).then(receive) for part, receive in waiting
+                )
 
     def stream(self, job: Job) -> Iterator[Unit]:
         """A file's parts, one at a time. One that cannot be read gives a diagnostic.
@@ -86,7 +93,7 @@ class Loader:
         return traces
 
     def _parts(self, job: Job) -> Iterator[_Part]:
-        next_part = partial(next, _read_parts(job, self._snapshot), None)
+        next_part = partial(next, self._read_parts(job), None)
         while (part := tasks.run_one(next_part)) is not None:
             if isinstance(part, SlowPart) and part.then:
                 part = tasks.run_one(partial(part.then, self._finished(part)))
@@ -94,24 +101,27 @@ class Loader:
 
     def _finished(self, part: _Part) -> Unit:
         if isinstance(part, SlowPart):
-            part = self._scheduler.result(_work(part))
+            part = self._scheduler.result(self._work(part))
         return Unit(diagnostics=[part.diagnostic()]) if isinstance(part, TaskFailure) else part
 
+    def _read_parts(self, job: Job) -> Iterator[_Part]:
+        file = _input_file(job)._replace(shared=self._shared)
+        try:
+            if job.problem:
+                raise ReadError(job.problem)
+            yield from kind_of(file).load(file, self._snapshot)
+        except ReadError as problem:
+            yield TaskFailure(str(problem), input_rules.UNREADABLE.id)
 
-def _read_parts(job: Job, snapshot: Snapshot) -> Iterator[_Part]:
-    file = _input_file(job)
-    try:
-        if job.problem:
-            raise ReadError(job.problem)
-        yield from kind_of(file).load(file, snapshot)
-    except ReadError as problem:
-        yield TaskFailure(str(problem), input_rules.UNREADABLE.id)
-
-
-def _work(part: SlowPart) -> Work[Unit]:
-    return Work(
-        lambda: part.run, ["input"], part.identity, lambda unit: is_complete(unit.diagnostics)
-    )
+    def _work(self, part: SlowPart) -> Work[Unit]:
+        version = [part.ask_version()] if part.ask_version and self._scheduler.cache else []
+        return Work(
+            lambda: part.run,
+            ["input"],
+            [*part.identity, *version],
+            lambda unit: is_complete(unit.diagnostics),
+            part.batchable,
+        )
 
 
 def merged_parts(parts: Sequence[Sequence[Diagnostic]]) -> list[Diagnostic]:

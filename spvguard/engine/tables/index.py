@@ -1599,6 +1599,7 @@ type-vector-size
 undecodable
 undefined-constant-operand
 undefined-constant-operand-smoothstep
+unlisted-entry-point
 unreadable
 variable-bool
 variable-cooperative

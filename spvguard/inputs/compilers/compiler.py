@@ -92,7 +92,7 @@ class Request(NamedTuple):
     has_linker: bool = False
 
     def has_option(self, *starts: str) -> bool:
-        return any(each.startswith(starts) for each in self.args)
+        return any(word.startswith(starts) for word in self.args)
 
     def preprocessor_options(self) -> list[str]:
         """All four compilers spell these alike."""
@@ -140,6 +140,8 @@ class Compiler(NamedTuple):
     fatal_warning: str = ""
     #: Whether an option may start with `/`.
     takes_slashes: bool = False
+    #: Whether `#include "/a/b.h"` starts at the root, rather than in the folders that it searches.
+    takes_absolute_includes: bool = True
 
     def errors_in(self, printed: str) -> list[Message]:
         """The distinct errors in the compiler's output, which may be any text of any length."""

@@ -93,4 +93,5 @@ COMPILER: Final = Compiler(
     command=command,
     errors=errors,
     fatal_warning="Entry point not found",
+    takes_absolute_includes=False,
 )

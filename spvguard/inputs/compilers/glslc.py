@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from typing import Final
 
 from spvguard.inputs.compilers.compiler import (
@@ -40,17 +41,38 @@ _ERROR: Final = r"(?:(.*?)(?::(\d{1,9}))?: )?(?:internal )?error: (.*)"
 
 
 def command(request: Request) -> list[str]:
+    return [*_options(request), *_stage(request), "-o", OUTPUT, request.source]
+
+
+def batch_command(shared: Request, inputs: Sequence[Request], divider: str) -> list[str]:
+    """Each input gives only its source and its stage, and all or none of them have a stage.
+
+    An error in a header does not name its source. So each source is followed by `divider`, a file
+    that does not exist, whose error then ends that source's part of the output.
+    """
+    files = [word for request in inputs for word in (*_stage(request), request.source, divider)]
+    return [*_options(shared), "-c", *files]
+
+
+def split_by_input(printed: str, divider: str) -> list[str]:
+    """What a batch printed for each source that it finished."""
+    return re.split(rf"(?m)^glslc: error: .*'{re.escape(divider)}'.*\n", printed)[:-1]
+
+
+def _stage(request: Request) -> list[str]:
+    return [f"-fshader-stage={STAGE_SUFFIXES[entry.stage]}" for entry in request.entry_points]
+
+
+def _options(request: Request) -> list[str]:
     options = [*request.args, *request.preprocessor_options()]
     if not request.has_option("-x"):
         options += ["-x", request.language.lower()]
     if not request.has_option("--target-"):
         client = "opengl" if request.for_opengl else request.vulkan
         options += [f"--target-env={client}", f"--target-spv=spv{dotted(request.spirv)}"]
-    for name, stage in request.entry_points:
-        options.append(f"-fshader-stage={STAGE_SUFFIXES[stage]}")
-        if not request.has_option("-fentry-point"):
-            options.append(f"-fentry-point={name}")
-    return [*options, "-g", "-o", OUTPUT, request.source]
+    if not request.has_option("-fentry-point"):
+        options += [f"-fentry-point={entry.name}" for entry in request.entry_points]
+    return [*options, "-g"]
 
 
 def errors(printed: str) -> list[Message]:
@@ -80,4 +102,5 @@ COMPILER: Final = Compiler(
     command=command,
     errors=errors,
     fatal_warning="Entry point not found",
+    takes_absolute_includes=False,
 )

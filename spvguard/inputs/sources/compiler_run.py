@@ -3,170 +3,186 @@
 from __future__ import annotations
 
 import re
-import tempfile
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Final, NamedTuple
 
-from spvguard.engine.input_rules import COMPILE_ERROR, UNREADABLE, failure
+from spvguard.engine.input_rules import UNREADABLE, failure
 from spvguard.inputs.compilers import process
-from spvguard.inputs.compilers.compiler import GLSL, OUTPUT, SLANG, Message, Request
+from spvguard.inputs.compilers.compiler import OUTPUT, SLANG, Message, Request, SourceEntry
 from spvguard.inputs.compilers.process import CompilerFailure, Outcome
 from spvguard.inputs.compilers.programs import Program, Programs
 from spvguard.inputs.kind import InputFile, NamedModule, Unit
-from spvguard.inputs.sources import debug_info, names
-from spvguard.inputs.sources.directives import text_of
+from spvguard.inputs.sources import debug_info
+from spvguard.inputs.sources.compile_errors import NEEDS_VERSION, NO_SYMBOLS, diagnostics_of
 from spvguard.inputs.sources.entry_points import has_entry_point
 from spvguard.inputs.sources.includes import SourceTree
-from spvguard.inputs.sources.mirror import Mirror
-from spvguard.model.diagnostic import Diagnostic, Excerpt, SourcePosition
-from spvguard.spirv.environment import dotted
+from spvguard.inputs.sources.mirror import Mirror, mirror_of
+from spvguard.inputs.sources.output_checks import outline_of
+from spvguard.inputs.sources.rewriting import Rewritten
 from spvguard.storage import paths
 from spvguard.validation.locator import shortened
 
 _LONGEST_PATH: Final = 4096
-_NEEDS_VERSION: Final = r"SPIR-?V (1\.\d|version)|Vulkan 1\.\d"
 _NEWEST_SPIRV: Final = (1, 6)
-_NO_SYMBOLS: Final = "no exported symbols"
-_BYTE_ORDER_MARKS: Final = (b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")
+#: How the compilers say that they find no entry point, or no stage for it.
+_NO_ENTRY_POINT: Final = (
+    f"{NO_SYMBOLS}|no function found matching entry point|missing entry point definition"
+    "|no -fshader-stage specified|file not recognized"
+)
+#: Errors of the machine, which say nothing about the source.
+_SYSTEM_ERROR: Final = r"(?i)output file|no space left|(cannot|failed to|unable to) write|bad_alloc"
 
 
 class CompilerRun(NamedTuple):
     file: InputFile
     tree: SourceTree
+    #: With a preamble or sections, the text that the compiler gets.
+    rewritten: Rewritten | None
     #: The project's top, with its links resolved like the paths of the tree.
     real_root: Path
     programs: Programs
     program: Program
     request: Request
     timeout: float
-    #: The variant's defines; None if it has none.
+    #: The module's name.
     variant: str | None
     has_variants: bool
-    #: Whether other runs compile the other entry points.
-    is_one_of_several: bool
     #: Whether nothing states a target, so that the profiles have chosen it.
     may_raise_target: bool
+    #: The entry points to pass instead, in turn, for as long as the compiler finds none.
+    fallbacks: tuple[tuple[SourceEntry, ...], ...] = ()
+    #: Whether other runs compile the other entry points.
+    is_one_of_several: bool = False
 
     def identity(self) -> list[bytes]:
-        tree, request = self.tree, self.request
         facts = (
-            (self.program.identity, self.program.compiler.command(request)),
-            (self.file.name, self.variant, self.has_variants, self.is_one_of_several),
-            self.may_raise_target,
-            (tree.source, tree.include_dirs),
-            (sorted(tree.links.items()), sorted(tree.folders)),
-            [self._name(file) for file in tree.files],
+            (self.program.identity, self.program.compiler.command(self.request)),
+            (self.variant, self.has_variants, self.is_one_of_several),
+            (self.may_raise_target, self.fallbacks),
+            # These decide how files are named.
+            (self.file.name, str(self.file.root), str(self.real_root), str(paths.base())),
         )
-        return [ascii(facts).encode(), *tree.files.values()]
+        # A changed header is named by its digest in the text that includes it.
+        rewritten = [self.rewritten.content] if self.rewritten else []
+        return [ascii(facts).encode(), self.tree.digest, *rewritten]
 
     def run(self) -> Unit:
         try:
-            with tempfile.TemporaryDirectory(prefix="spvguard-", ignore_cleanup_errors=True) as at:
-                return self._compile(Mirror(self.tree, Path(at)))
-        except CompilerFailure as problem:
-            cause = f"{self.program.compiler.name} {problem}"
-        except OSError as problem:
-            cause = f"it cannot be copied to a temporary folder: {problem.strerror}"
-        unchecked = failure(UNREADABLE, f"the source was not checked, since {cause}")
-        help = f"try {self.program.path} on it by hand, or list the file in `exclude`"
-        return Unit(diagnostics=[unchecked._replace(help=help, module=self.variant)])
+            with mirror_of([self.tree], self.program.compiler) as mirror:
+                source = self.write_source(mirror, self.content, self.tree.source.name)
+                outcome = self.start(mirror, self.request._replace(source=source))
+                output = mirror.folder / OUTPUT
+                return self.result(outcome, output if output.is_file() else None, mirror)
+        except (CompilerFailure, OSError) as problem:
+            return self._unchecked(problem)
 
-    def _compile(self, mirror: Mirror) -> Unit:
-        compiler = self.program.compiler
-        request = self.request._replace(
-            source=mirror.argument(self.tree.source),
-            include_dirs=[mirror.argument(each) for each in self.tree.include_dirs],
-        )
-        command = [self.program.path, *compiler.command(request)]
-        outcome = process.run(command, mirror.folder, self.programs.search_path(), self.timeout)
-        if self._is_sound_library(outcome):
-            return Unit()
-        if errors := self._errors(outcome, mirror):
-            needs_more = any(re.search(_NEEDS_VERSION, error.text) for error in errors)
-            if needs_more and self.may_raise_target and request.spirv < _NEWEST_SPIRV:
-                # The module tells what the device lacks, which the compiler's error does not.
-                newer = self.request._replace(spirv=(1, max(request.spirv[1] + 1, 3)))
-                return self._replace(request=newer)._compile(mirror)
-            return Unit(diagnostics=[self._diagnostic(error, mirror) for error in errors])
+    @property
+    def content(self) -> bytes:
+        return self.rewritten.content if self.rewritten else self.tree.content
+
+    def write_source(self, mirror: Mirror, content: bytes, name: str) -> str:
+        """Returns the argument that names it."""
+        for header in self.rewritten.headers if self.rewritten else ():
+            mirror.write(self.tree, header.original, header.content, header.path.name)
+        return mirror.write(self.tree, self.tree.source, content, name)
+
+    def in_mirror(self, mirror: Mirror, request: Request) -> Request:
+        tree = self.tree
+        defines: Mapping[str, str] = {
+            name: mirror.redirected(tree, tree.source.parent, value)
+            for name, value in request.defines.items()
+        }
+        folders = [mirror.argument(folder) for folder in tree.include_dirs]
+        return request._replace(defines=defines, include_dirs=folders)
+
+    def start(self, mirror: Mirror, request: Request) -> Outcome:
+        """Raises CompilerFailure."""
+        arguments = self.program.compiler.command(self.in_mirror(mirror, request))
+        command = [self.program.path, *arguments]
+        return process.run(command, mirror.folder, self.programs.search_path(), self.timeout)
+
+    def result(
+        self, outcome: Outcome, output: Path | None, mirror: Mirror, inserted: bytes = b""
+    ) -> Unit:
+        """`inserted` was added to the source's text. Raises CompilerFailure and OSError."""
+        errors = self._errors(outcome, output, mirror)
+        module = output.read_bytes() if output and not errors else b""
+        outline = outline_of(module)
+        if not (errors or outline.is_whole):
+            raise CompilerFailure("wrote a module that is cut short; the disk may be full")
+        finds_none = any(re.search(_NO_ENTRY_POINT, error.text) for error in errors)
+        if finds_none or not (errors or outline.has_entry_point):
+            if self.fallbacks:
+                request = self.request._replace(entry_points=self.fallbacks[0])
+                return self._replace(request=request, fallbacks=self.fallbacks[1:]).run()
+            if self._is_library(mirror):
+                return Unit()
+        if errors:
+            return self._with_newer_target(errors) or self._failed(errors, mirror)
 
         def original_name(text: str) -> str:
             original = mirror.original(text) if len(text) < _LONGEST_PATH else None
             return self._name(original) if original else text
 
-        module = debug_info.with_strings((mirror.folder / OUTPUT).read_bytes(), original_name)
-        entry = next(iter(request.entry_points), None) if self.is_one_of_several else None
+        module = debug_info.with_strings(module, original_name, inserted)
+        entry = next(iter(self.request.entry_points), None) if self.is_one_of_several else None
         return Unit([NamedModule(module, self.variant, is_variant=self.has_variants, entry=entry)])
 
-    def _is_sound_library(self, outcome: Outcome) -> bool:
-        """Whether this is a Slang library without entry points, and it compiled.
-
-        A library has the same suffix as a shader, so no glob can leave it out.
-        """
-        if self.request.language != SLANG or self.request.entry_points:
-            return False
-        if self.request.has_option("-entry") or has_entry_point(self.tree.content):
-            return False
-        errors = self.program.compiler.errors_in(outcome.printed)
-        return not outcome.code or (len(errors) == 1 and _NO_SYMBOLS in errors[0].text)
-
-    def _errors(self, outcome: Outcome, mirror: Mirror) -> list[Message]:
+    def _errors(self, outcome: Outcome, output: Path | None, mirror: Mirror) -> list[Message]:
         """Empty if the compiler wrote a module. Raises CompilerFailure if it gave no reason."""
         compiler = self.program.compiler
         warning = compiler.fatal_warning
         if warning and not outcome.code and warning in outcome.printed:
             name = next((f" '{entry.name}'" for entry in self.request.entry_points), "")
             return [Message(f"the entry point{name} is not defined; `entry-points` names others")]
-        if not outcome.code and (mirror.folder / OUTPUT).is_file():
+        if not outcome.code and output:
             return []
-        if errors := compiler.errors_in(outcome.printed):
+        errors = compiler.errors_in(outcome.printed)
+        unplaced = " ".join(error.text for error in errors if not error.line)
+        if errors and not re.search(_SYSTEM_ERROR, unplaced):
             return errors
         said = shortened(" ".join(mirror.with_original_paths(outcome.printed).split()))
         ending = f"ended with code {outcome.code} and no module"
         raise CompilerFailure(f"{ending}, and said: {said}" if said else ending)
 
-    def _diagnostic(self, error: Message, mirror: Mirror) -> Diagnostic:
-        original = mirror.original(error.path) if error.path else self.tree.source
-        text = shortened(" ".join(mirror.with_original_paths(error.text).split()))
-        found = failure(COMPILE_ERROR, text or "the compiler gave no reason")
-        found = found._replace(module=self.variant, help=self._help(original, error))
-        if error.line is None:
-            return found
-        if original == self.tree.source:
-            found = found._replace(line=error.line, column=error.column)
-        elif error.path.isdecimal():
-            # `#line` can give a file a number in place of a name.
-            return found._replace(message=f"{text} (at line {error.line} of string {error.path})")
-        name = self._name(original) if original else error.path.replace("\\", "/")
-        return found._replace(
-            source=SourcePosition(name, error.line, error.column),
-            excerpt=Excerpt(source=self._quote(original, error.line)),
-        )
+    def _is_library(self, mirror: Mirror) -> bool:
+        """For a run in which the compiler was left to find entry points, and found none.
 
-    def _help(self, original: Path | None, error: Message) -> str | None:
-        content = self.tree.files.get(original, b"") if original else b""
-        is_at_start = (error.line or 1) == 1
-        if is_at_start and content.startswith(_BYTE_ORDER_MARKS) and self.request.language == GLSL:
-            return "the file starts with a byte order mark; save it as UTF-8 without one"
-        if self.tree.missing_include_in(error.text):
-            return "add its folder to `include-dirs`; in a commit, it must also be staged"
-        if _NO_SYMBOLS in error.text:
-            return 'mark each entry point with [shader("stage")], or list it in `entry-points`'
-        if re.search(_NEEDS_VERSION, error.text) and not self.request.has_option("--target-"):
-            return (
-                f"it was compiled to SPIR-V {dotted(self.request.spirv)}; "
-                "if your build targets a newer Vulkan, raise `target-env`"
-            )
-        return None
+        A Slang library has the same suffix as a shader, so no glob can leave it out. But a shader
+        whose entry point lacks its attribute must not pass for one.
+        """
+        request = self.request
+        if request.language != SLANG or request.entry_points or request.has_option("-entry"):
+            return False
+        if not has_entry_point(self.tree.content):
+            return True
+        source = mirror.argument(self.tree.source)
+        asking = request._replace(source=source, args=[*request.args, "-E"], has_linker=False)
+        preprocessed = self.start(mirror, asking)
+        return not preprocessed.code and not has_entry_point(preprocessed.printed.encode())
 
-    def _quote(self, original: Path | None, line: int) -> str:
-        """A source can include any file, and a report must not leak a secret from one."""
-        if original is None or original not in self.tree.files:
-            return ""
-        if not names.is_source_or_header(original.name):
-            return ""
-        lines = text_of(self.tree.files[original]).split("\n")
-        text = "".join(lines[line - 1 : line]).rstrip()
-        return shortened(text.encode(errors="replace").decode())
+    def _with_newer_target(self, errors: Sequence[Message]) -> Unit | None:
+        """A module tells what the device lacks, which the compiler's error does not."""
+        if not self.may_raise_target or self.request.spirv >= _NEWEST_SPIRV:
+            return None
+        if not any(re.search(NEEDS_VERSION, error.text) for error in errors):
+            return None
+        newer = self.request._replace(spirv=(1, max(self.request.spirv[1] + 1, 3)))
+        return self._replace(request=newer).run()
+
+    def _failed(self, errors: Sequence[Message], mirror: Mirror) -> Unit:
+        found = diagnostics_of(errors, self.tree, self.request, mirror, self._name)
+        return Unit(diagnostics=[error._replace(module=self.variant) for error in found])
+
+    def _unchecked(self, problem: CompilerFailure | OSError) -> Unit:
+        if isinstance(problem, OSError):
+            cause = f"it cannot be copied to a temporary folder: {problem.strerror}"
+        else:
+            cause = f"{self.program.compiler.name} {problem}"
+        unchecked = failure(UNREADABLE, f"the source was not checked, since {cause}")
+        help = f"try {self.program.path} on it by hand, or list the file in `exclude`"
+        return Unit(diagnostics=[unchecked._replace(help=help, module=self.variant)])
 
     def _name(self, original: Path) -> str:
         """The file's name as reports show it."""

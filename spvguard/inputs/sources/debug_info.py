@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Callable
+from typing import Final
 
 from spvguard.spirv import decoder, opcodes
 from spvguard.spirv.enums import Op
@@ -11,9 +12,15 @@ from spvguard.spirv.errors import DecodeError
 from spvguard.spirv.header import HEADER_WORDS
 from spvguard.spirv.instruction import ExtInst, Instruction
 
+#: The bytes of text that glslang puts into one OpSource or OpSourceContinued.
+_SOURCE_CHUNK: Final = 4 * (0xFFFF - 4) - 1
 
-def with_strings(module: bytes, replace: Callable[[str], str]) -> bytes:
-    """The module with each OpString passed through `replace`. Damage is left for the decoder."""
+
+def with_strings(module: bytes, replace: Callable[[str], str], inserted: bytes = b"") -> bytes:
+    """The module with each OpString passed through `replace`. Damage is left for the decoder.
+
+    `inserted` is taken out of the embedded source text.
+    """
     offset = 4 * HEADER_WORDS
     pieces = [module[:offset]]
     while offset + 4 <= len(module):
@@ -21,15 +28,40 @@ def with_strings(module: bytes, replace: Callable[[str], str]) -> bytes:
         piece = module[offset : offset + 4 * count]
         if not count or len(piece) < 4 * count or opcode in opcodes.TYPES:
             break
+        offset += 4 * count
         if opcode == Op.String and count > 2:
             old = piece[8:].partition(b"\0")[0].decode(errors="replace")
             if (new := replace(old)) != old:
-                text = new.encode(errors="replace")
-                text += bytes(4 - len(text) % 4)
-                piece = struct.pack("<HH", opcode, 2 + len(text) // 4) + piece[4:8] + text
+                piece = _with_text(opcode, piece[4:8], new.encode(errors="replace"))
+        elif opcode == Op.Source and count > 4 and inserted:
+            text, offset = _source_text(module, piece, offset)
+            piece = _source_instructions(piece[4:16], text.replace(inserted, b"", 1))
+            # The source comes before its headers.
+            inserted = b""
         pieces.append(piece)
-        offset += 4 * count
     return b"".join([*pieces, module[offset:]])
+
+
+def _source_text(module: bytes, source: bytes, offset: int) -> tuple[bytes, int]:
+    """The text of an OpSource with its continuations from `offset` on, and where those end."""
+    chunks = [source[16:]]
+    while module[offset : offset + 2] == struct.pack("<H", Op.SourceContinued):
+        end = offset + 4 * max(int.from_bytes(module[offset + 2 : offset + 4], "little"), 1)
+        chunks.append(module[offset + 4 : end])
+        offset = end
+    return b"".join(chunk.partition(b"\0")[0] for chunk in chunks), offset
+
+
+def _source_instructions(operands: bytes, text: bytes) -> bytes:
+    rest = range(_SOURCE_CHUNK, len(text), _SOURCE_CHUNK)
+    return _with_text(Op.Source, operands, text[:_SOURCE_CHUNK]) + b"".join(
+        _with_text(Op.SourceContinued, b"", text[start : start + _SOURCE_CHUNK]) for start in rest
+    )
+
+
+def _with_text(opcode: int, operands: bytes, text: bytes) -> bytes:
+    body = operands + text + bytes(4 - len(text) % 4)
+    return struct.pack("<HH", opcode, 1 + len(body) // 4) + body
 
 
 def code_fingerprint(module: bytes) -> object:

@@ -10,18 +10,23 @@ import re
 from functools import lru_cache
 from typing import Final, NamedTuple
 
+_STRING: Final = r'"(?:[^"\\\n]|\\.)*"'
 _STRING_OR_COMMENT: Final = (
-    r'(?s)("[^"\n]*"|#[ \t]*include[ \t]*<[^>\n]{0,260}>)|//[^\n]*|/\*.*?(?:\*/|\Z)'
+    rf"(?s)({_STRING}|#[ \t]*include[ \t]*<[^>\n]{{0,260}}>)|//[^\n]*|/\*.*?(?:\*/|\Z)"
 )
+#: Compilers differ on quotes, raw strings and `#error`, and so on whether such a `/*` is a comment.
+_DOUBTFUL_COMMENT: Final = r"""(?m)^(?=.*/\*)[^/\n]*(?:['\\]|#\s*(?:error|warning|pragma))|\bR\""""
 _INCLUDE: Final = (
-    r"(?m)(?:^[^\S\n]*#[^\S\n]*include\b|\b__has_include\s*\()[^\S\n]*"
-    r'(?:"([^"\n]+)"|<([^>\n]{1,260})>|(\w[^\n]*))'
+    r"(?m)(?:^[^\S\n]*#[^\S\n]*(?:include|pragma include_optional)\b|\b__has_include\s*\()"
+    r'[^\S\n]*(?:"([^"\n]+)"|<([^>\n]{1,260})>|(\w[^\n]*))'
 )
 _IMPORT: Final = (
     r'\b(?:import|__import|__include|implementing)\b\s*(?:"([^"\n]+)"|(\w+(?:\s*\.\s*\w+)*))\s*;'
 )
 _DEFINE: Final = r"(?m)^[^\S\n]*#[^\S\n]*define[^\S\n]+(\w+)([^\n]*)"
 _SEMANTICS: Final = r"(?i):\s*SV_\w|\[\s*(?:numthreads|shader)\s*\(|\[\[vk::"
+#: Only directives may come before it.
+_IMPLEMENTING: Final = r'(?:\s|#.*\n)*implementing\s+[\w."]+\s*;'
 _CONDITIONAL: Final = r"\s*#\s*(if|ifdef|ifndef|elif\w*|else|endif)\b(.*)"
 #: Conditions, without spaces, whose value is the same for every shader compiler. Headers that
 #: shaders share with C++ include whole libraries under them.
@@ -69,9 +74,14 @@ def code_of(data: bytes) -> str:
     # Before GLSL 4.20 a backslash does not continue a comment, so both readings count.
     readings = dict.fromkeys([text.replace("\\\n", ""), re.sub(r"(?m)(//.*)|\\\n", r"\1", text)])
     return "\n".join(
-        _live_part(re.sub(_STRING_OR_COMMENT, lambda found: found[1] or " ", each))
-        for each in readings
+        _live_part(re.sub(_STRING_OR_COMMENT, lambda found: found[1] or " ", reading))
+        for reading in readings
     )
+
+
+def without_strings(code: str) -> str:
+    """Each string is left empty."""
+    return re.sub(_STRING, '""', code)
 
 
 def _live_part(code: str) -> str:
@@ -99,8 +109,13 @@ def _live_part(code: str) -> str:
 @lru_cache(maxsize=256)
 def scan(data: bytes) -> Directives:
     code = code_of(data)
-    includes = dict.fromkeys(re.findall(_INCLUDE, code))
-    imports = dict.fromkeys(re.findall(_IMPORT, code))
+    text = text_of(data)
+    is_doubtful = ("/*" in text or 'R"' in text) and re.search(_DOUBTFUL_COMMENT, text)
+    naming_files = f"{code}\n{text}" if is_doubtful else code
+    includes = dict.fromkeys(re.findall(_INCLUDE, naming_files))
+    imports = dict.fromkeys(re.findall(_IMPORT, naming_files))
+    macros = dict.fromkeys(re.findall(_DEFINE, naming_files))
+    code = without_strings(code)
     return Directives(
         includes=tuple(
             Include(quoted or angled, bool(quoted))
@@ -109,12 +124,12 @@ def scan(data: bytes) -> Directives:
         ),
         computed_includes=tuple(computed for _, _, computed in includes if computed),
         imports=tuple(f'"{path}"' if path else "".join(name.split()) for path, name in imports),
-        macros=tuple(dict.fromkeys(re.findall(_DEFINE, code))),
+        macros=tuple(macros),
         stage_pragmas=frozenset(re.findall(r"#\s*pragma\s+shader_stage\s*\(\s*(\w+)", code)),
         has_version=bool(re.search(r"#\s*version\s+\d", code)),
         has_semantics=bool(re.search(_SEMANTICS, code)),
-        marks_entry_points=bool(re.search(r'[\[,]\s*[Ss]hader\s*\(\s*"', code)),
-        is_part_of_module=bool(imports and re.search(r"\bimplementing\s", code)),
+        marks_entry_points=bool(re.search(r"[\[,]\s*[Ss]hader\s*\(", code)),
+        is_part_of_module=bool(re.match(_IMPLEMENTING, code)),
     )
 
 

@@ -1,14 +1,15 @@
-"""Guesses the entry points of a source from its text. `init` tries each guess on a compiler."""
+"""Guesses the entry points of a source from its text. Only a compiler can confirm a guess."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import Final, NamedTuple
 
-from spvguard.inputs.compilers.compiler import GLSL, MAIN, Compiler
+from spvguard.inputs.compilers.compiler import GLSL, MAIN, Compiler, SourceEntry
 from spvguard.inputs.sources import names
-from spvguard.inputs.sources.directives import code_of, scan
+from spvguard.inputs.sources.directives import code_of, scan, without_strings
 from spvguard.inputs.sources.includes import SourceTree
 
 #: In both tables, the first that matches counts.
@@ -21,8 +22,13 @@ _HLSL_ATTRIBUTES: Final = {
     "compute": r"\[\s*numthreads\b",
 }
 _HLSL_OUTPUTS: Final = {"fragment": r"\bsv_(target|depth)", "vertex": r"\bsv_position\b"}
+_MARKED_STAGES: Final = {
+    "raygeneration": "raygen",
+    "anyhit": "any_hit",
+    "closesthit": "closest_hit",
+}
 _FUNCTION: Final = r"(?s)\b(\w+)\s+(\w+)\s*\((.*)\)\s*(:\s*\w+)?$"
-_MAIN_LIKE: Final = r"(?:main|Main)\s*\("
+_MAIN_LIKE: Final = r"(?:\bmain|_main|Main)\s*\("
 _LONGEST_HEAD: Final = 4096
 
 
@@ -38,25 +44,35 @@ def entry_points_of(
 ) -> Mapping[str, str] | None:
     """The value for `entry-points`: empty if none is needed, None if there is no entry point."""
     stage = names.stage_in(tree.source.name)
-    scanned = [scan(each) for each in tree.files.values()]
+    scanned = tree.directives
     code = "\n".join(map(code_of, tree.files.values()))
     has_main = bool(re.search(rf"\b{MAIN}\s*\(", code))
     if language == GLSL:
         if not has_main:
             return None
-        if stage or any(each.stage_pragmas for each in scanned):
+        if stage or any(file.stage_pragmas for file in scanned):
             return {}
         return {MAIN: _first_match(_GLSL_SIGNS, code) or "fragment"}
-    if compiler.reads_stage_attributes and any(each.marks_entry_points for each in scanned):
+    if compiler.reads_stage_attributes and any(file.marks_entry_points for file in scanned):
         return {}
     if stage and has_main:
         return {}
     return _hlsl_entry_points(list(_blocks(code))) or None
 
 
+def likely_entry_points(tree: SourceTree) -> list[SourceEntry]:
+    """The functions of an HLSL or Slang source, but not of its headers, that nothing calls."""
+    own = {
+        found[2] for head, _ in _blocks_in(tree.content) if (found := re.search(_FUNCTION, head))
+    }
+    blocks = [block for content in tree.files.values() for block in _blocks_in(content)]
+    found_stages = _hlsl_entry_points(blocks)
+    return [SourceEntry(name, stage) for name, stage in found_stages.items() if name in own]
+
+
 def has_entry_point(content: bytes) -> bool:
     """Whether one file of HLSL or Slang has an entry point. Its includes are not searched."""
-    blocks = list(_blocks(code_of(content)))
+    blocks = _blocks_in(content)
     return (
         scan(content).marks_entry_points
         or bool(_hlsl_entry_points(blocks))
@@ -77,7 +93,9 @@ def _hlsl_entry_points(blocks: list[_Block]) -> dict[str, str]:
         result, name, parameters, semantic = function.groups("")
         written = re.findall(r"\bout\s+(\w+)([^,]*)", parameters)
         outputs = [structs.get(type, "") + rest for type, rest in [(result, semantic), *written]]
-        stage = _first_match(_HLSL_ATTRIBUTES, head.lower())
+        marked = re.search(r"\bshader\((\w+)", head)
+        stage = marked and _MARKED_STAGES.get(marked[1], names.stage_called(marked[1]))
+        stage = stage or _first_match(_HLSL_ATTRIBUTES, head.lower())
         if stage == "compute" and "DispatchMesh" in body:
             stage = "task"
         if stage := stage or _first_match(_HLSL_OUTPUTS, " ".join(outputs).lower()):
@@ -85,8 +103,15 @@ def _hlsl_entry_points(blocks: list[_Block]) -> dict[str, str]:
     return stages
 
 
+@lru_cache(maxsize=256)
+def _blocks_in(content: bytes) -> list[_Block]:
+    return list(_blocks(code_of(content)))
+
+
 def _blocks(code: str) -> Iterator[_Block]:
     code = re.sub(r"(?m)^[^\S\n]*#.*", "", code)
+    # The stage in an attribute is the only string that counts.
+    code = without_strings(re.sub(r'\b[Ss]hader\s*\(\s*"(\w+)"', r"shader(\1", code))
     depth = head_start = body_start = 0
     for token in re.finditer(r"[{};]", code):
         if token[0] == "{":
@@ -102,4 +127,4 @@ def _blocks(code: str) -> Iterator[_Block]:
 
 
 def _first_match(patterns: Mapping[str, str], text: str) -> str | None:
-    return next((stage for stage, each in patterns.items() if re.search(each, text)), None)
+    return next((stage for stage, sign in patterns.items() if re.search(sign, text)), None)

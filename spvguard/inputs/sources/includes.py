@@ -1,23 +1,31 @@
 """Gathers every file that compiling a source can read, for any of the compilers.
 
-A file too many costs a needless check when it changes, but one too few would be a false error.
+The compiler decides which of them it includes. They are gathered from the text because a commit
+that touches no shader must need no compiler. A file too many costs a needless check when it
+changes, but one too few would be a false error.
 """
 
 from __future__ import annotations
 
+import hashlib
 import os
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Final
 
 from spvguard.inputs.compilers.compiler import LINKER
 from spvguard.inputs.sources import names
-from spvguard.inputs.sources.directives import Include, is_path, scan
+from spvguard.inputs.sources.directives import Directives, Include, is_path
+from spvguard.inputs.sources.headers import LARGEST_SOURCE as LARGEST_SOURCE
+from spvguard.inputs.sources.headers import Headers, Text, scanned
 from spvguard.storage import paths
 from spvguard.storage.snapshot import ReadError, Snapshot
 
-LARGEST_SOURCE: Final = 32 << 20
+#: Godot's name for the top of its project.
+GODOT_ROOT: Final = "res://"
 _MOST_FILES: Final = 10_000
 _MOST_BYTES: Final = 128 << 20
 _PATH_IN_MACRO: Final = r'"([^"]+)"|(?<![\w./\\-])([\w./\\-]+)'
@@ -32,6 +40,7 @@ class SourceTree:
         source: Path,
         include_dirs: Sequence[Path],
         macros: Iterable[tuple[str, str]],
+        headers: Headers | None = None,
     ) -> None:
         """`macros` are those of the command line. Raises ReadError."""
         self.files: dict[Path, bytes] = {}
@@ -41,103 +50,164 @@ class SourceTree:
         self.folders: set[Path] = set()
         #: The names of the includes that are nowhere to be found.
         self.missing: set[str] = set()
+        #: The file that each absolute include names, if there is one.
+        self.absolute: dict[str, Path | None] = {}
+        #: The file that each quoted include names beside its includer, by folder and name.
+        self.beside: dict[tuple[Path, str], Path] = {}
         self._snapshot = snapshot
+        self._headers = headers or Headers(snapshot)
+        self._texts: dict[Path, Text] = {}
         self._size = 0
-        #: For each file, the folders of all files on the way to it. glslang and DXC search those.
-        self._ancestors: dict[Path, frozenset[Path]] = {}
-        self._pending: list[Path] = []
-        self._uses_macros = False
+        #: For each file, the folders of the files through which it was first reached.
+        self._chains: dict[Path, tuple[Path, ...]] = {}
+        self._pending: deque[Path] = deque()
+        #: The files whose includes or imports can be named by macros.
+        self._macro_users: dict[Path, None] = {}
+        #: The includes that are neither beside their includer nor in an include folder.
+        self._strays: dict[str, None] = {}
+        self._found_names: set[str] = set()
         self.include_dirs = [
-            snapshot.real(each) for each in include_dirs if snapshot.is_folder(each)
+            snapshot.real(folder) for folder in include_dirs if snapshot.is_folder(folder)
         ]
         self.source = snapshot.real(source.parent) / source.name
-        #: The name and body of each macro, with the folder of the file that defines it.
-        self._macros = dict.fromkeys(macros, self.source.parent)
+        self.real_source = snapshot.real(source)
+        #: For each macro and each of its bodies, the folder of the file that defines it.
+        self._macros: dict[str, dict[str, Path]] = {}
+        self._define(macros, self.source.parent)
         self.folders.update([self.source.parent, *self.include_dirs])
         # Standard input is known only by the name that the user gave it.
-        self.content = self.files[self.source] = snapshot.read(source, LARGEST_SOURCE)
-        self._reach(self.source, frozenset())
+        self.content = snapshot.read(source, LARGEST_SOURCE)
+        self._add(self.source, scanned(self.content))
+        self._reach(self.source, ())
         self._follow_all()
 
     def link(self, modules: Sequence[Path]) -> None:
         """Adds a LINKER that imports these Slang modules. Raises ReadError."""
         folder, lines = self.source.parent, []
         for module in map(self._snapshot.real, modules):
-            self._read(module)
+            self._add(module, self._headers.text(module))
             lines.append(f'import "{Path(os.path.relpath(module, folder)).as_posix()}";\n')
-        self.files[folder / LINKER] = os.fsencode("".join(lines))
-        self._reach(folder / LINKER, frozenset())
+        self._add(folder / LINKER, scanned(os.fsencode("".join(lines))))
+        self._reach(folder / LINKER, ())
         self._follow_all()
+
+    def add_preamble(self, path: Path) -> Path:
+        """Returns its key in `files`. Raises ReadError."""
+        if not self._snapshot.is_file(path):
+            raise ReadError(f"its preamble {paths.display(path)} does not exist")
+        real = self._snapshot.real(path)
+        self._add(real, self._headers.text(real))
+        self._reach(real, (self.source.parent,))
+        self._follow_all()
+        return real
+
+    @property
+    def directives(self) -> list[Directives]:
+        """Those of each file, the source's first."""
+        return [text.directives for text in self._texts.values()]
+
+    @cached_property
+    def digest(self) -> bytes:
+        """Covers all that a compiler can see of the files. Ask only once the tree is complete."""
+        shape = (
+            [str(path) for path in (*self.files, self.real_source)],
+            [str(folder) for folder in self.include_dirs],
+            sorted(map(str, self.folders)),
+            sorted((str(link), str(target)) for link, target in self.links.items()),
+        )
+        digests = b"".join(text.digest for text in self._texts.values())
+        return hashlib.sha256(ascii(shape).encode() + digests).digest()
 
     def missing_include_in(self, message: str) -> str | None:
         """The missing include that a compiler's message is about, if any."""
-        named = [each for each in sorted(self.missing) if each in message.replace("\\", "/")]
+        named = [name for name in sorted(self.missing) if name in message.replace("\\", "/")]
         return max(named, key=len, default=None)
 
     def _follow_all(self) -> None:
         while self._pending:
-            known_macros = len(self._macros)
             while self._pending:
-                self._follow(self._pending.pop())
-            if self._uses_macros and len(self._macros) > known_macros:
-                self._pending = list(self._ancestors)
+                self._follow(self._pending.popleft())
+            for file in self._macro_users:
+                self._follow_macros(file)
+            # glslang and DXC search the folders of all includers, and any file may be one.
+            homes = tuple(sorted({file.parent for file in self._chains})) if self._strays else ()
+            for name in self._strays:
+                for home in homes:
+                    self._look(home, name, ())
+        self.missing = {name.replace("\\", "/") for name in self._strays} - self._found_names
 
     def _follow(self, file: Path) -> None:
-        directives = scan(self.files[self.links.get(file, file)])
-        self._macros.update(dict.fromkeys(directives.macros, file.parent))
-        self._uses_macros |= bool(directives.computed_includes or directives.imports)
-        # Slang resolves a link before it looks beside the file.
-        own = {file.parent, self.links.get(file, file).parent}
-        folders = self._ancestors[file] | own
-        includes = [*directives.includes, *_imported(directives.imports)]
+        directives = self._texts[self.links.get(file, file)].directives
+        self._define(directives.macros, file.parent)
+        if directives.computed_includes or directives.imports:
+            self._macro_users[file] = None
+        self._include_all([*directives.includes, *_imported(directives.imports)], file)
+
+    def _follow_macros(self, file: Path) -> None:
+        directives = self._texts[self.links.get(file, file)].directives
         if directives.computed_includes:
-            includes += self._computed(directives.computed_includes, folders)
+            folders = {file.parent, *self._chains[file], *self.include_dirs}
+            self._include_all(list(self._computed(directives.computed_includes, folders)), file)
+        for module in directives.imports:
+            # Slang looks for such a module beside the file that defines the macro.
+            for body, home in self._macros.get(module, {}).items():
+                self._include_all(_imported([body.strip()]), file, home)
+
+    def _include_all(self, includes: Iterable[Include], file: Path, *more: Path) -> None:
+        # Slang resolves a link before it looks beside the file.
+        own = tuple(dict.fromkeys([file.parent, self.links.get(file, file).parent, *more]))
+        chain = tuple(dict.fromkeys([*own, *self._chains[file]]))
         for include in includes:
-            self._include(include, own, folders)
-        if directives.imports:
-            self._import_by_macro(directives.imports, own, folders)
+            for name in dict.fromkeys([include.name, include.name.replace("\\", "/")]):
+                self._include(name, include.is_quoted, own, chain)
 
-    def _import_by_macro(
-        self, modules: Sequence[str], own: set[Path], folders: frozenset[Path]
+    def _include(
+        self, name: str, is_quoted: bool, own: tuple[Path, ...], chain: tuple[Path, ...]
     ) -> None:
-        """Slang looks for such a module beside the file that defines the macro."""
-        for (macro, body), home in self._macros.items():
-            if macro in modules:
-                for include in _imported([body.strip()]):
-                    self._include(include, {*own, home}, folders)
+        if name.startswith(GODOT_ROOT):
+            top = self._godot_project()
+            self.absolute[name] = top and self._look(top, name.removeprefix(GODOT_ROOT), chain)
+            return
+        if name.startswith("/") or os.path.isabs(name):
+            self.absolute[name] = self._look(own[0], name, chain)
+            # glslc and glslang append even such a name to the folders that they search.
+            name = name.lstrip("/")
+        beside = {folder: self._look(folder, name, chain) for folder in own}
+        self.beside.update({(folder, name): file for folder, file in beside.items() if file})
+        if is_quoted and all(beside.values()):
+            return
+        for folder in chain[len(own) :]:
+            self._look(folder, name, chain)
+        is_on_path = any(self._look(folder, name, chain) for folder in self.include_dirs)
+        if not (is_on_path or any(beside.values())):
+            self._strays[name] = None
 
-    def _include(self, include: Include, own: set[Path], folders: frozenset[Path]) -> None:
-        portable = include.name.replace("\\", "/")
-        found = [
-            file
-            for name in dict.fromkeys([include.name, portable])
-            for file in self._candidates(name, include.is_quoted, own, folders)
-        ]
-        if not found:
-            self.missing.add(portable)
-        for file in found:
-            self._reach(file, folders)
+    def _look(self, folder: Path, name: str, chain: tuple[Path, ...]) -> Path | None:
+        """Adds the file that a name leads to from one folder, if there is one."""
+        file, folders, links = self._headers.find(folder, name)
+        if file is None:
+            return None
+        self._found_names.add(name.replace("\\", "/"))
+        self.folders.update(folders)
+        self.links.update(link for link in links if link[0] != self.source)
+        if (real := self.links.get(file, file)) not in self._texts:
+            self._add(real, self._headers.text(real))
+        self._reach(file, chain)
+        return file
 
-    def _candidates(
-        self, name: str, is_quoted: bool, own: set[Path], folders: frozenset[Path]
-    ) -> list[Path]:
-        beside = [self._find(folder, name) for folder in sorted(own)]
-        found = list(filter(None, beside))
-        if is_quoted and all(beside):
-            return found
-        found += filter(None, (self._find(folder, name) for folder in sorted(folders - own)))
-        on_path = filter(None, (self._find(folder, name) for folder in self.include_dirs))
-        return [*found, first] if (first := next(on_path, None)) else found
+    def _godot_project(self) -> Path | None:
+        tops = (top for top in self.source.parents if self._snapshot.has(top, "project.godot"))
+        return next(tops, None)
 
-    def _computed(self, arguments: Sequence[str], folders: frozenset[Path]) -> Iterator[Include]:
+    def _computed(self, arguments: Sequence[str], folders: set[Path]) -> Iterator[Include]:
         """Every file that a macro names. If macros can build a name, every shader file in reach."""
-        texts = [*arguments, *(body for _, body in self._macros)]
+        texts = [*arguments, *(body for bodies in self._macros.values() for body in bodies)]
         for text in texts:
             for quoted, word in re.findall(_PATH_IN_MACRO, text):
                 if (quoted or re.search(r"\.[A-Za-z]", word)) and is_path(quoted or word):
                     yield Include(quoted or word, False)
         if any("#" in text or "<" in text for text in texts):
-            for folder in sorted({*folders, *self.include_dirs}):
+            for folder in sorted(folders):
                 yield from (Include(name, False) for name in self._shader_files(folder))
 
     def _shader_files(self, top: Path) -> Iterator[str]:
@@ -150,55 +220,22 @@ class SourceTree:
                 elif names.is_source_or_header(name):
                     yield below + name
 
-    def _find(self, folder: Path, name: str) -> Path | None:
-        """Walks the name step by step, as the system does for the compiler."""
-        relative = Path(os.path.normpath(name) if os.name == "nt" else name)
-        # For a network path, Windows would log in to the server.
-        if not relative.name or relative.drive.startswith("\\\\"):
-            return None
-        for part in relative.parts[:-1]:
-            step = folder.parent if part == os.pardir else folder / part
-            if not self._snapshot.is_folder(step):
-                return None
-            folder = self._through_link(step)
-            self.folders.add(folder)
-        file = folder / relative.name
-        if file == self.source:
-            return file
-        if not self._snapshot.is_file(file):
-            exists = self._snapshot.exists(self._snapshot.real(file))
-            if exists and not self._snapshot.is_folder(file):
-                # The compiler could read a device without end. Reading it here names the cause.
-                self._read(file)
-            return None
-        real = self._through_link(file)
-        if real not in self.files:
-            self._read(real)
-        return file
+    def _define(self, macros: Iterable[tuple[str, str]], folder: Path) -> None:
+        for name, body in macros:
+            self._macros.setdefault(name, {})[body] = folder
 
-    def _through_link(self, path: Path) -> Path:
-        real = self._snapshot.real(path)
-        if real != path:
-            self.links[path] = real
-        return real
-
-    def _read(self, file: Path) -> None:
-        try:
-            self.files[file] = self._snapshot.read(file, LARGEST_SOURCE)
-        except ReadError as problem:
-            raise ReadError(f"it includes {paths.display(file)}: {problem}") from None
-        self._size += len(self.files[file])
+    def _add(self, file: Path, text: Text) -> None:
+        self._texts[file], self.files[file] = text, text.content
+        self._size += len(text.content)
         if len(self.files) > _MOST_FILES or self._size > _MOST_BYTES:
             raise ReadError(
                 f"it includes more than the limit of {_MOST_FILES:,} files "
                 f"or {_MOST_BYTES >> 20} MiB"
             )
 
-    def _reach(self, file: Path, ancestors: frozenset[Path]) -> None:
-        """Queues a file if it is new, or is now reached through further folders."""
-        known = self._ancestors.get(file)
-        if known is None or not ancestors <= known:
-            self._ancestors[file] = ancestors.union(known or ())
+    def _reach(self, file: Path, chain: tuple[Path, ...]) -> None:
+        if file not in self._chains:
+            self._chains[file] = chain
             self._pending.append(file)
 
 
@@ -208,14 +245,14 @@ def _imported(modules: Sequence[str]) -> Iterator[Include]:
             stem = module.strip('"').removesuffix(".slang")
         else:
             stem = module.replace(".", "/")
-        for each in dict.fromkeys([stem, stem.replace("_", "-")]):
-            yield Include(f"{each}.slang", True)
-            yield Include(f"{each}.slang.md", True)
-            yield Include(f"{each}.slang-module", True)
+        for name in dict.fromkeys([stem, stem.replace("_", "-")]):
+            yield Include(f"{name}.slang", True)
+            yield Include(f"{name}.slang.md", True)
+            yield Include(f"{name}.slang-module", True)
 
 
 def macros_in(defines: Iterable[Mapping[str, str]], args: Sequence[str]) -> list[tuple[str, str]]:
     """The name and value of each macro that a command line can define."""
-    in_args = [each.removeprefix("-D").partition("=") for each in args]
+    in_args = [word.removeprefix("-D").partition("=") for word in args]
     in_tables = [pair for table in defines for pair in table.items()]
     return [*in_tables, *((name, value) for name, _, value in in_args if value)]

@@ -8,11 +8,15 @@ from pathlib import Path
 
 from spvguard.engine.input_rules import COMPILE_ERROR, failure
 from spvguard.inputs.embedded import embedded_file
-from spvguard.inputs.kind import LARGEST_FILE, InputFile, SlowPart, Unit
+from spvguard.inputs.kind import LARGEST_FILE, Batchable, InputFile, SlowPart, Unit
 from spvguard.inputs.sources import names
+from spvguard.inputs.sources.batches import batch_key, run_together
+from spvguard.inputs.sources.compiler_run import CompilerRun
 from spvguard.inputs.sources.directives import scan
 from spvguard.inputs.sources.includes import LARGEST_SOURCE
 from spvguard.inputs.sources.planning import MissingCompilerError, UnknownStageError, compiler_runs
+from spvguard.inputs.sources.sections import SectionError
+from spvguard.inputs.sources.unlisted import suspects_among, with_unlisted
 from spvguard.spirv.header import has_magic
 from spvguard.storage.snapshot import Snapshot
 
@@ -34,10 +38,13 @@ def load(file: InputFile, snapshot: Snapshot) -> Sequence[Unit | SlowPart]:
     if file.compilations and _is_part_of_module(file, snapshot):
         return [Unit()]
     try:
-        return [SlowPart(run.identity(), run.run) for run in compiler_runs(file, snapshot)]
+        return _parts(file, compiler_runs(file, snapshot))
     except MissingCompilerError as problem:
         # A commit that touches no shader loads the sources too, and needs no compiler.
         return [SlowPart([b"no compiler"], partial(_raise, problem))]
+    except SectionError as problem:
+        error = failure(COMPILE_ERROR, str(problem))
+        return [Unit(diagnostics=[error._replace(line=problem.line, column=problem.line and 1)])]
     except UnknownStageError:
         unknown = failure(COMPILE_ERROR, "cannot determine the shader stage")
         help = (
@@ -45,6 +52,29 @@ def load(file: InputFile, snapshot: Snapshot) -> Sequence[Unit | SlowPart]:
             "[[source]] table; leave a header out of `files`"
         )
         return [Unit(diagnostics=[unknown._replace(help=help)])]
+
+
+def _parts(file: InputFile, runs: Sequence[CompilerRun]) -> list[SlowPart]:
+    parts = list(map(_part, runs))
+    checks_unlisted = any(compilation.checks_unlisted for compilation in file.compilations)
+    if checks_unlisted and (suspects := suspects_among(runs)):
+        trials = [trial for suspect in suspects for trial in suspect.trials]
+        identity = [piece for run in (runs[0], *trials) for piece in run.identity()]
+        run = partial(with_unlisted, runs[0], suspects)
+        parts[0] = parts[0]._replace(identity=identity, run=run, batchable=None)
+    return parts
+
+
+def _part(run: CompilerRun) -> SlowPart:
+    key, program = batch_key(run), run.program
+    return SlowPart(
+        run.identity(),
+        run.run,
+        batchable=None if key is None else Batchable(key, run, run_together),
+        ask_version=partial(run.programs.version_of, program, run.timeout)
+        if program.is_shim
+        else None,
+    )
 
 
 def _holds_modules(file: InputFile, snapshot: Snapshot) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from contextvars import copy_context
+from contextlib import closing
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Final, TypeVar
 
@@ -51,19 +51,14 @@ class Scheduler:
         """For work that waits for other programs."""
         if not (misses := list(self._misses(requests))):
             return
-        from concurrent.futures import ThreadPoolExecutor
+        from spvguard.runs.work.threads import run_side_by_side
 
-        threads = ThreadPoolExecutor(self.workers)
-        try:
-            futures = [
-                threads.submit(copy_context().run, tasks.run_one, request.work.task())
-                for request, _ in misses
-            ]
-            for done, miss in enumerate(misses):
+        self.progress(0, len(misses))
+        works = [request.work for request, _ in misses]
+        with closing(run_side_by_side(works, self.workers)) as results:
+            for done, (position, result) in enumerate(results, 1):
+                self._deliver(misses[position], result)
                 self.progress(done, len(misses))
-                self._deliver(miss, futures[done].result())
-        finally:
-            threads.shutdown(cancel_futures=True)
 
     def result(self, work: Work[_Result]) -> _Result | TaskFailure:
         """Runs it on this thread, unless it is cached."""

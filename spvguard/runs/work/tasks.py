@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from spvguard.engine import input_rules
+from spvguard.inputs.kind import Batchable
 from spvguard.model.cancellation import raise_if_cancelled
 from spvguard.model.diagnostic import Diagnostic
 from spvguard.model.errors import SetupError
@@ -34,7 +35,7 @@ class TaskFailure(NamedTuple):
 class Work(Generic[_Result]):
     """A task, and all that its result depends on. It holds no state of the run."""
 
-    __slots__ = ("contents", "may_cache", "settings", "task")
+    __slots__ = ("batchable", "contents", "may_cache", "settings", "task")
 
     def __init__(
         self,
@@ -42,6 +43,7 @@ class Work(Generic[_Result]):
         settings: Sequence[object],
         contents: Sequence[bytes | str],
         may_cache: Callable[[_Result], bool] = lambda result: True,
+        batchable: Batchable | None = None,
     ) -> None:
         #: Called only on a cache miss, and before workers fork: the place to import the validator.
         self.task = task
@@ -49,6 +51,8 @@ class Work(Generic[_Result]):
         self.settings = settings
         self.contents = contents
         self.may_cache = may_cache
+        #: For work on threads.
+        self.batchable = batchable
 
     def then(self, receive: Callable[[_Result | TaskFailure], object]) -> WorkItem:
         return WorkItem(self, receive)

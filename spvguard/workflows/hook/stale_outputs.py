@@ -59,7 +59,8 @@ def _binaries_of(job: Job) -> list[_Binary]:
     by_output: dict[Path, list[Compilation]] = {}
     for compilation in job.compilations:
         if compilation.output:
-            by_output.setdefault(paths.absolute(compilation.output), []).append(compilation)
+            alone = compilation._replace(checks_unlisted=False)
+            by_output.setdefault(paths.absolute(compilation.output), []).append(alone)
     return [
         _Binary(path, job._replace(compilations=tuple(compilations)))
         for path, compilations in by_output.items()

@@ -58,7 +58,8 @@ def test_a_build_has_its_own_stage_target_and_compiler(project):
 def test_builds_name_entry_points(project, check):
     builds = 'builds = [{ entry = "vs", stage = "vertex" }, { entry = "px", stage = "fragment" }]'
     project({"spvguard.toml": table("a.hlsl", builds), "a.hlsl": HLSL})
-    assert [found["module"] for found in check().files["a.hlsl"]] == ["fragment px"]
+    modules = {found["rule"]: found["module"] for found in check().files["a.hlsl"]}
+    assert modules == {"compile-error": "fragment px", "unlisted-entry-point": None}
 
 
 def test_a_binary_belongs_to_the_first_build_that_names_it():

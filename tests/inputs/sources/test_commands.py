@@ -88,7 +88,7 @@ def test_an_unchanged_source_starts_no_compiler(project, check, compiler_runs):
     files = {"a.frag": including("t.glsl"), "b.frag": "broken", "t.glsl": TINT}
     project({"spvguard.toml": table("*.frag")} | files)
     first = check()
-    assert compiler_runs() == 2
+    assert compiler_runs() in (1, 2)  # One batch for each worker.
     assert (check(), compiler_runs()) == (first, 0)
     project({"t.glsl": TINT + "\n"})
     assert (check(), compiler_runs()) == (first, 1)

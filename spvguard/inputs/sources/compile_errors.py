@@ -1,0 +1,87 @@
+"""Turns a compiler's errors into diagnostics on the user's own files."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Final
+
+from spvguard.engine.input_rules import COMPILE_ERROR, failure
+from spvguard.inputs.compilers.compiler import GLSL, Message, Request
+from spvguard.inputs.sources import names
+from spvguard.inputs.sources.directives import text_of
+from spvguard.inputs.sources.includes import SourceTree
+from spvguard.inputs.sources.mirror import Mirror
+from spvguard.model.diagnostic import Diagnostic, Excerpt, SourcePosition
+from spvguard.spirv.environment import dotted
+from spvguard.validation.locator import shortened
+
+NEEDS_VERSION: Final = r"SPIR-?V (1\.\d|version)|Vulkan 1\.\d"
+NO_SYMBOLS: Final = "no exported symbols"
+_BYTE_ORDER_MARKS: Final = (b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")
+
+
+def diagnostics_of(
+    errors: Sequence[Message],
+    tree: SourceTree,
+    request: Request,
+    mirror: Mirror,
+    name_of: Callable[[Path], str],
+) -> list[Diagnostic]:
+    """Leaves out the errors that most likely follow from an earlier one."""
+    found: dict[object, Diagnostic] = {}
+    for error in errors:
+        original = mirror.original(error.path) if error.path else tree.source
+        text = shortened(" ".join(mirror.with_original_paths(error.text).split()))
+        diagnostic = failure(COMPILE_ERROR, text or "the compiler gave no reason")
+        diagnostic = diagnostic._replace(help=_help(tree, request, original, error))
+        if error.line is None:
+            found[text] = diagnostic
+            continue
+        if original == tree.source:
+            diagnostic = diagnostic._replace(line=error.line, column=error.column)
+        if original is None and error.path.isdecimal():
+            # `#line` can give a file a number in place of a name.
+            message = f"{text} (at line {error.line} of string {error.path})"
+            diagnostic = diagnostic._replace(message=message)
+        else:
+            name = name_of(original) if original else error.path.replace("\\", "/")
+            diagnostic = diagnostic._replace(
+                source=SourcePosition(name, error.line, error.column),
+                excerpt=Excerpt(source=_quote(tree, original, error.line)),
+            )
+        found.setdefault((original or error.path, error.line, error.column), diagnostic)
+        if original != tree.source and original in tree.files:
+            # Whatever uses a broken header breaks too.
+            break
+    return list(found.values())
+
+
+def _help(tree: SourceTree, request: Request, original: Path | None, error: Message) -> str | None:
+    content = tree.files.get(original, b"") if original else b""
+    is_at_start = (error.line or 1) == 1
+    if is_at_start and content.startswith(_BYTE_ORDER_MARKS) and request.language == GLSL:
+        return "the file starts with a byte order mark; save it as UTF-8 without one"
+    if tree.missing_include_in(error.text):
+        return "add its folder to `include-dirs`; in a commit, it must also be staged"
+    if NO_SYMBOLS in error.text:
+        return 'mark each entry point with [shader("stage")], or list it in `entry-points`'
+    if re.search(NEEDS_VERSION, error.text) and not request.has_option("--target-"):
+        return (
+            f"it was compiled to SPIR-V {dotted(request.spirv)}; "
+            "if your build targets a newer Vulkan, raise `target-env`"
+        )
+    return None
+
+
+def _quote(tree: SourceTree, original: Path | None, line: int) -> str:
+    """A source can include or link to any file, and a report must not leak a secret from one."""
+    if original is None or original not in tree.files:
+        return ""
+    real = tree.real_source if original == tree.source else original
+    if not names.is_source_or_header(real.name):
+        return ""
+    lines = text_of(tree.files[original]).split("\n")
+    text = "".join(lines[line - 1 : line]).rstrip()
+    return shortened(text.encode(errors="replace").decode())

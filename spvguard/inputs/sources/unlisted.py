@@ -1,0 +1,106 @@
+"""Finds the entry points of an HLSL or Slang source that none of its compilations names."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Final, NamedTuple
+
+from spvguard.engine.input_rules import UNCHECKED, UNLISTED_ENTRY_POINT, failure
+from spvguard.inputs.compilers.arguments import parse
+from spvguard.inputs.compilers.compiler import GLSL, MAIN, Role, SourceEntry
+from spvguard.inputs.kind import Unit
+from spvguard.inputs.sources.compiler_run import CompilerRun
+from spvguard.inputs.sources.directives import text_of
+from spvguard.inputs.sources.entry_points import likely_entry_points
+from spvguard.model.diagnostic import Diagnostic
+
+#: DXC compiles any other stage as a library, with all the entry points that the source marks.
+_LONE_STAGES: Final = ("vertex", "tessellation", "geometry", "fragment", "compute", "task", "mesh")
+
+
+class Suspect(NamedTuple):
+    """A function that reads like an entry point. It is one if any of these runs compiles."""
+
+    entry: SourceEntry
+    trials: list[CompilerRun]
+
+
+def suspects_among(runs: Sequence[CompilerRun]) -> list[Suspect]:
+    """`runs` are all those of one file."""
+    if runs[0].request.language == GLSL or any(map(_finds_entry_points_itself, runs)):
+        return []
+    listed = {name for run in runs for name in _entry_names(run)}
+    return [
+        Suspect(entry, [_trial(run, entry) for run in _with_new_macros(runs)])
+        for entry in likely_entry_points(runs[0].tree)
+        if entry.name not in listed
+    ]
+
+
+def with_unlisted(run: CompilerRun, suspects: Sequence[Suspect]) -> Unit:
+    """The result of the run, with a module and a warning for each suspect that compiles."""
+    units = [run.run()]
+    if units[0].modules:
+        units += map(_ask, suspects)
+    return Unit(
+        [module for unit in units for module in unit.modules],
+        [diagnostic for unit in units for diagnostic in unit.diagnostics],
+    )
+
+
+def _ask(suspect: Suspect) -> Unit:
+    for trial in suspect.trials:
+        unit = trial.run()
+        if any(error.rule in UNCHECKED for error in unit.diagnostics):
+            return unit
+        if unit.modules:
+            module = unit.modules[0]._replace(entry=suspect.entry, is_unlisted=True)
+            return Unit([module], [_warning(suspect.entry, text_of(trial.tree.content))])
+    return Unit()
+
+
+def _warning(entry: SourceEntry, text: str) -> Diagnostic:
+    message = f"no [[source]] table lists the entry point '{entry.name}'"
+    help = f'add {entry.name} = "{entry.stage}" to `entry-points`, or run `spvguard sync` again'
+    warning = failure(UNLISTED_ENTRY_POINT, message)._replace(help=help, cause=entry.name)
+    found = re.search(rf"(?m)^[^/\n]*\b{entry.name}\s*\(", text)
+    line = text.count("\n", 0, found.start()) + 1 if found else None
+    return warning._replace(line=line, column=1 if line else None)
+
+
+def _entry_names(run: CompilerRun) -> list[str]:
+    options = parse(run.program.compiler, run.request.args)
+    in_args = [option.value for option in options if option.role is Role.ENTRY]
+    return [*in_args, *(entry.name for entry in run.request.entry_points)] or [MAIN]
+
+
+def _finds_entry_points_itself(run: CompilerRun) -> bool:
+    request, compiler = run.request, run.program.compiler
+    if not compiler.reads_stage_attributes:
+        return False
+    if any("lib_" in word for word in request.args):
+        return True
+    if not request.entry_points:
+        return not request.has_option(*compiler.stage_options)
+    return compiler.name == "dxc" and not request.entry_points[0].stage.startswith(_LONE_STAGES)
+
+
+def _with_new_macros(runs: Sequence[CompilerRun]) -> Iterator[CompilerRun]:
+    """Enough of the variants to give each macro each of its values."""
+    seen: set[tuple[str, str]] = set()
+    for run in runs:
+        if run is runs[0] or not seen.issuperset(run.request.defines.items()):
+            seen.update(run.request.defines.items())
+            yield run
+
+
+def _trial(run: CompilerRun, entry: SourceEntry) -> CompilerRun:
+    options = parse(run.program.compiler, run.request.args)
+    kept = [option for option in options if option.role not in (Role.STAGE, Role.ENTRY)]
+    args = [word for option in kept for word in option.words]
+    return run._replace(
+        request=run.request._replace(entry_points=(entry,), args=args),
+        variant=" ".join(filter(None, [entry.name, run.variant])),
+        fallbacks=(),
+    )

@@ -1,0 +1,94 @@
+"""The compiler, and not our reading of the text, says what a source's entry points are."""
+
+import pytest
+
+from tests.inputs.sources.shaders import HLSL, compiled, fragment, table
+
+ON_DEVICE = 'profiles = ["vulkan1.1"]\n'
+LISTED = 'entry-points = { vs = "vertex", ps = "fragment" }'
+TOO_MUCH = "06530"
+KERNEL = """\
+RWStructuredBuffer<float> b; groupshared float s[9999];
+[numthreads(1, 1, 1)]
+void fill(uint3 t : SV_DispatchThreadID) {
+    s[t.x] = b[0]; GroupMemoryBarrierWithGroupSync(); b[1] = s[t.y];
+}
+"""
+MARKED = KERNEL.replace("[numthreads", '[shader("compute")] [numthreads')
+
+
+@pytest.mark.parametrize("compiler", ["glslc", "dxc"])
+def test_an_entry_point_that_no_table_lists_is_checked(project, check, dxc, compiler):
+    config = ON_DEVICE + table("a.hlsl", LISTED, f'compiler = "{compiler}"')
+    project({"spvguard.toml": config, "a.hlsl": HLSL + KERNEL})
+    done = check()
+    warning, error = sorted(done.files["a.hlsl"], key=lambda found: found["severity"], reverse=True)
+    assert (warning["rule"], warning["line"]) == ("unlisted-entry-point", 5)
+    assert done.code == 1 and TOO_MUCH in error["vuid"] and error["module"] == "fill"
+
+
+def test_one_that_only_a_variant_has(project, check):
+    config = table("a.hlsl", LISTED, "matrix = { TILED = [0, 1] }")
+    project({"spvguard.toml": config, "a.hlsl": f"{HLSL}#if TILED\n{KERNEL}#endif\n"})
+    done = check()
+    assert (done.code, done.names) == (0, {"a.hlsl": ["unlisted-entry-point"]})
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        f"#ifdef OTHER\n{KERNEL}#endif\n",
+        f"/*\n{KERNEL}*/\n",
+        '#include "shared.hlsli"\n',
+    ],
+)
+def test_what_only_reads_like_one_is_left_alone(project, check, more):
+    project({"spvguard.toml": table("a.hlsl", LISTED), "a.hlsl": HLSL + more})
+    project({"shared.hlsli": KERNEL})
+    assert check().names == {"a.hlsl": []}
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"a.slang": '#include "body.slangh"\n', "body.slangh": MARKED},
+        {"a.slang": "module a;\n__include part;\n", "part.slang": f"implementing a;\n{MARKED}"},
+        {"a.slang": "#define ENTRY(s) [shader(s)]\n" + KERNEL.replace("[n", 'ENTRY("compute") [n')},
+        {
+            "a.slang": f'void f() {{ printf("implementing a;"); }}\nimport b;\n{MARKED}',
+            "b.slang": "",
+        },
+    ],
+)
+def test_a_slang_entry_point_that_the_text_hides(project, check, slangc, files):
+    project(files | {"spvguard.toml": ON_DEVICE + table("a.slang")})
+    assert any(TOO_MUCH in name for name in check().names["a.slang"])
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("vertex.slang", "public struct Vertex { public float3 p; };\n"),
+        ("lib.slang", "public float getDomain() { return 1; }\n"),
+        ("lib_cs.slang", f"#ifdef TEST\n{MARKED.replace('fill', 'main')}#endif\n"),
+    ],
+)
+def test_a_slang_library_that_reads_like_a_shader(project, slangc, name, text):
+    project({name: text})
+    unit = compiled(name)
+    assert not unit.modules and not unit.diagnostics
+
+
+@pytest.mark.parametrize("compiler", ["dxc", "slangc"])
+def test_an_attribute_under_an_inactive_if(project, request, compiler):
+    request.getfixturevalue(compiler)
+    rays = '#ifdef RAYS\n[shader("raygeneration")] void rays() {}\n#endif\n'
+    project({"a_ps.hlsl": rays + "float4 main() : SV_Target { return 1; }\n"})
+    (module,) = compiled("a_ps.hlsl", compiler=compiler).modules
+    assert b"main\0" in module.content.partition(b"a_ps.hlsl")[0]
+
+
+def test_a_pragma_under_an_inactive_if(project):
+    text = fragment("#ifdef OTHER\n#pragma shader_stage(vertex)\n#endif", "gl_FragCoord")
+    project({"a_ps.glsl": text})
+    assert compiled("a_ps.glsl", compiler="glslc").modules
