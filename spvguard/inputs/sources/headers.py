@@ -19,13 +19,13 @@ _Key = TypeVar("_Key", bound=Hashable)
 _Value = TypeVar("_Value")
 
 
-class Text(NamedTuple):
+class ScannedFile(NamedTuple):
     content: bytes
     directives: Directives
     digest: bytes
 
 
-class Lookup(NamedTuple):
+class Resolution(NamedTuple):
     """Where the name of an include leads from one folder."""
 
     #: The folder is free of links, but the file itself may be one. None if there is no such file.
@@ -36,8 +36,8 @@ class Lookup(NamedTuple):
     links: tuple[tuple[Path, Path], ...] = ()
 
 
-def scanned(content: bytes) -> Text:
-    return Text(content, scan(content), hashlib.sha256(content).digest())
+def scanned(content: bytes) -> ScannedFile:
+    return ScannedFile(content, scan(content), hashlib.sha256(content).digest())
 
 
 class Headers:
@@ -45,14 +45,14 @@ class Headers:
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
-        self._texts: dict[Path, tuple[Text, Dependencies]] = {}
-        self._lookups: dict[tuple[Path, str], tuple[Lookup, Dependencies]] = {}
+        self._texts: dict[Path, tuple[ScannedFile, Dependencies]] = {}
+        self._lookups: dict[tuple[Path, str], tuple[Resolution, Dependencies]] = {}
 
-    def text(self, real: Path) -> Text:
+    def text(self, real: Path) -> ScannedFile:
         """Raises ReadError."""
         return self._once(self._texts, real, self._read)
 
-    def find(self, folder: Path, name: str) -> Lookup:
+    def find(self, folder: Path, name: str) -> Resolution:
         """Raises ReadError if the name leads to a pipe or a device."""
         return self._once(self._lookups, (folder, name), self._walk)
 
@@ -71,25 +71,25 @@ class Headers:
         known[key] = value, dependencies
         return value
 
-    def _read(self, file: Path) -> Text:
+    def _read(self, file: Path) -> ScannedFile:
         try:
             return scanned(self._snapshot.read(file, LARGEST_SOURCE))
         except ReadError as problem:
             raise ReadError(f"it includes {paths.display(file)}: {problem}") from None
 
-    def _walk(self, wanted: tuple[Path, str]) -> Lookup:
+    def _walk(self, wanted: tuple[Path, str]) -> Resolution:
         """Follows the name step by step, as the system does for the compiler."""
         folder, name = wanted
         snapshot = self._snapshot
         relative = Path(os.path.normpath(name) if os.name == "nt" else name)
         # For a network path, Windows would log in to the server.
         if not relative.name or relative.drive.startswith("\\\\"):
-            return Lookup(None)
+            return Resolution(None)
         folders, links = [], []
         for part in relative.parts[:-1]:
             step = folder.parent if part == os.pardir else folder / part
             if not snapshot.is_folder(step):
-                return Lookup(None)
+                return Resolution(None)
             folder = snapshot.real(step)
             folders.append(folder)
             if folder != step:
@@ -100,7 +100,7 @@ class Headers:
             if snapshot.exists(real) and not snapshot.is_folder(file):
                 # The compiler could read a device without end. Reading it here names the cause.
                 self._read(file)
-            return Lookup(None)
+            return Resolution(None)
         if real != file:
             links.append((file, real))
-        return Lookup(file, tuple(folders), tuple(links))
+        return Resolution(file, tuple(folders), tuple(links))

@@ -20,7 +20,7 @@ from spvguard.inputs.compilers.compiler import LINKER
 from spvguard.inputs.sources import names
 from spvguard.inputs.sources.directives import Directives, Include, is_path
 from spvguard.inputs.sources.headers import LARGEST_SOURCE as LARGEST_SOURCE
-from spvguard.inputs.sources.headers import Headers, Text, scanned
+from spvguard.inputs.sources.headers import Headers, ScannedFile, scanned
 from spvguard.storage import paths
 from spvguard.storage.snapshot import ReadError, Snapshot
 
@@ -56,7 +56,7 @@ class SourceTree:
         self.beside: dict[tuple[Path, str], Path] = {}
         self._snapshot = snapshot
         self._headers = headers or Headers(snapshot)
-        self._texts: dict[Path, Text] = {}
+        self._texts: dict[Path, ScannedFile] = {}
         self._size = 0
         #: For each file, the folders of the files through which it was first reached.
         self._chains: dict[Path, tuple[Path, ...]] = {}
@@ -224,7 +224,7 @@ class SourceTree:
         for name, body in macros:
             self._macros.setdefault(name, {})[body] = folder
 
-    def _add(self, file: Path, text: Text) -> None:
+    def _add(self, file: Path, text: ScannedFile) -> None:
         self._texts[file], self.files[file] = text, text.content
         self._size += len(text.content)
         if len(self.files) > _MOST_FILES or self._size > _MOST_BYTES:
