@@ -22,6 +22,8 @@ def distinct(compilations: Iterable[Compilation]) -> list[Compilation]:
         plain = compilation._replace(
             entry=compilation.entry or (MAIN if compilation.stage else ""),
             defines=dict(sorted(compilation.defines.items())),
+            # No `output` can spell a brace.
+            output=None if re.search("[{}]", str(compilation.output)) else compilation.output,
             name=None,
             origin="",
         )
@@ -105,9 +107,9 @@ def _build(table: SourceTable, compilation: Compilation) -> Build:
 
 def _template(top: Path, source: Path, output: Path | None) -> str:
     """The output in terms of the source, so that other sources can share it."""
-    if output is None or re.search("[{}]", name := relative(output, top)):
+    if output is None:
         return ""
-    folder, _, name = name.rpartition("/")
+    folder, _, name = relative(output, top).rpartition("/")
     if output.parent == source.parent:
         start, placeholders = "", {source.name: "{file}", source.stem: "{stem}"}
     else:

@@ -112,7 +112,7 @@ def naming_once(script: str) -> Iterator[None]:
         yield
     except SetupError as problem:
         start = "" if f"{script}: " in str(problem) else f"{script}: "
-        raise SetupError(f"{start}{problem}") from None
+        raise type(problem)(f"{start}{problem}") from None
 
 
 class Host(Protocol):

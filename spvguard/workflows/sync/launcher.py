@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Final
 
 from spvguard.storage import paths
 from spvguard.workflows.sync.batch import runner as batch
 from spvguard.workflows.sync.interpreter import Nesting, State, naming_once
+from spvguard.workflows.sync.scanner import ScriptSyntaxError
 from spvguard.workflows.sync.script_files import ScriptFiles
 from spvguard.workflows.sync.shell.runner import Shell
 from spvguard.workflows.sync.steps import Step, program_name
@@ -18,9 +20,7 @@ SHELL_SUFFIXES: Final = (".sh", ".bash", ".command")
 SCRIPT_SUFFIXES: Final = (*SHELL_SUFFIXES, *batch.SUFFIXES)
 _SHELLS: Final = ("sh", "bash", "dash", "zsh")
 #: Each starts the command that follows its own options and variables.
-_WRAPPERS: Final = frozenset(
-    ["env", "exec", "time", "nice", "ccache", "sccache", "xcrun", "wine", "wine64", "start"]
-)
+_WRAPPERS: Final = r"command|env|exec|nice|s?ccache|start|time|timeout|wine(64)?|xcrun"
 _WRAPPER_OPTION: Final = r"-.*|\w+=.*|/\w+|\d*"
 
 
@@ -43,10 +43,20 @@ class Launcher:
                 Shell(self, state, name, counts_lines=True).follow(text)
 
     def follow_shell(self, text: str, state: State, origin: str) -> None:
-        Shell(self, state, origin, counts_lines=False).follow(text)
+        with self._listing_if_unread([text], origin):
+            Shell(self, state, origin, counts_lines=False).follow(text)
 
     def follow_batch(self, text: str, state: State, origin: str) -> None:
-        batch.Batch(self, state, origin, counts_lines=False).follow(text)
+        with self._listing_if_unread([text], origin):
+            batch.Batch(self, state, origin, counts_lines=False).follow(text)
+
+    @contextmanager
+    def _listing_if_unread(self, words: Sequence[str], origin: str) -> Iterator[None]:
+        """One command that cannot be parsed must not hide the others."""
+        try:
+            yield
+        except ScriptSyntaxError as problem:
+            self.steps.append(Step(tuple(words), None, origin, problem=str(problem)))
 
     def start(self, words: Sequence[str], state: State, origin: str) -> None:
         self.files.spend(len(words))
@@ -55,13 +65,13 @@ class Launcher:
         name, rest = program_name(words[0]), list(words[1:])
         child = state.copy()
         child.has_known_arguments = True
-        with self.nesting.deeper():
+        with self.nesting.deeper(), self._listing_if_unread(words, origin):
             if name == "cmake" and rest[:2] == ["-E", "chdir"] and rest[2:]:
                 child.folder = self.files.locate(state.folder, rest[2])
                 self.start(rest[3:], child, origin)
             elif name == "cmake" and rest[:2] in (["-E", "env"], ["-E", "time"]):
                 self.start(_without_options(rest[2:]), child, origin)
-            elif name in _WRAPPERS:
+            elif re.fullmatch(_WRAPPERS, name):
                 self.start(_without_options(rest), child, origin)
             elif "--internal" in rest[:2] and "--" in rest:
                 # Meson's own wrapper.

@@ -17,7 +17,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Final
 
-from distlib.scripts import ScriptMaker
+from distlib.scripts import ScriptMaker, enquote_executable
 from platformdirs import user_data_path
 
 from spvguard.inputs.compilers.choice import COMPILERS
@@ -130,8 +130,7 @@ def _write_shim(folder: Path, name: str, real: str) -> Path:
     """distlib makes it an .exe file on Windows, as pip does for a console script."""
     maker = ScriptMaker(None, str(folder))
     maker.script_template = _SHIM.format(real=real, variable=_VARIABLE).replace("%", "%%")
-    maker.executable = os.path.realpath(getattr(sys, "_base_executable", sys.executable))
+    python = os.path.realpath(getattr(sys, "_base_executable", sys.executable))
+    maker.executable = enquote_executable(python)
     maker.variants, maker.clobber, maker.set_mode = {""}, True, True
-    if os.name == "nt":
-        maker.executable = f'"{maker.executable}"'
     return Path(maker.make(f"{name} = unused:unused", {"interpreter_args": ["-IS"]})[0])

@@ -8,6 +8,10 @@ from spvguard.model.errors import SetupError
 from spvguard.workflows.sync.interpreter import Nesting
 
 
+class ScriptSyntaxError(SetupError):
+    pass
+
+
 class Scanner:
     def __init__(self, text: str) -> None:
         self.text = text
@@ -25,10 +29,10 @@ class Scanner:
         return found
 
     def expect(self, pattern: str, what: str) -> re.Match[str]:
-        """Raises SetupError."""
+        """Raises ScriptSyntaxError."""
         if found := self.take(pattern):
             return found
-        raise SetupError(f"line {self.line()} is not understood: expected {what}")
+        raise ScriptSyntaxError(f"line {self.line()} is not understood: expected {what}")
 
     def is_at_end(self) -> bool:
         return self.position >= len(self.text)

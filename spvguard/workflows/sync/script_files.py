@@ -52,9 +52,11 @@ class ScriptFiles:
         return is_inside and self.snapshot.is_file(path)
 
     def locate(self, folder: Path | None, word: str) -> Path | None:
-        """None for a path that is unknown, or on a drive or server that is not this system's."""
+        """None for a path that is unknown, or in a home, drive or server of some other machine."""
         name = word.replace("\\", "/")
-        is_foreign = name.startswith("//") or (os.name != "nt" and re.match("[A-Za-z]:", name))
+        is_foreign = name.startswith(("//", "~/")) or (
+            os.name != "nt" and re.match("[A-Za-z]:", name)
+        )
         if is_foreign or not (is_known(name) and is_path(name)):
             return None
         if folder is None and not os.path.isabs(name):

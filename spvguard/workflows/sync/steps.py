@@ -17,9 +17,12 @@ PROGRAMS: Final[Mapping[str, Compiler]] = {
     program.lower(): compiler for compiler in COMPILERS.values() for program in compiler.programs
 }
 MENTIONS_COMPILER: Final = f"(?i){'|'.join(PROGRAMS)}"
+#: A program that is named for handling shaders.
+SHADER_TOOL: Final = r"(?:shader|spirv|glsl)[\w-]{0,40}\.(?:py|cmake|ps1|js|lua)|shadermake"
 #: Finds the commands that are worth following, among the many that compile C++.
 MENTIONS_SHADERS: Final = (
-    rf"(?i)(?:{'|'.join(PROGRAMS)}|spirv-opt|\.(?:{'|'.join(names.LANGUAGES)}|spv|sh|bat|cmd))"
+    rf"(?i)(?:{'|'.join(PROGRAMS)}|spirv-opt|{SHADER_TOOL}"
+    rf"|\.(?:{'|'.join(names.LANGUAGES)}|spv|sh|bat|cmd))"
     r"(?:\.exe)?(?![\w/\\.-])"
 )
 
@@ -31,8 +34,10 @@ class Step(NamedTuple):
     folder: Path | None
     #: Where it is written, for messages.
     origin: str
-    #: Whether the build lists a shader source among its inputs.
+    #: Whether the build gives it a shader source, and starts no compiler for that itself.
     reads_sources: bool = False
+    #: Why it could not be followed, if so.
+    problem: str = ""
 
 
 class LeftOutStep(NamedTuple):
@@ -46,6 +51,12 @@ class LeftOutStep(NamedTuple):
 def unknown(name: str) -> str:
     """Stands for the value of a variable, or for what a program prints."""
     return "\ue000" + re.sub(r"\W", "", name) + "\ue001"
+
+
+def assigned(name: str, value: str) -> str:
+    """The value to keep. After `DXC=$1`, only the variable's name tells what it holds."""
+    is_compiler = re.fullmatch(f'"?{_UNKNOWN}"?', value) and compiler_named(unknown(name))
+    return unknown(name) if is_compiler else value
 
 
 def is_known(text: str) -> bool:

@@ -16,7 +16,14 @@ from spvguard.storage.snapshot import ReadError
 from spvguard.workflows.sync.command_line import Call, NotUnderstood, calls_in
 from spvguard.workflows.sync.project_files import ProjectFiles
 from spvguard.workflows.sync.script_files import ScriptFiles
-from spvguard.workflows.sync.steps import LeftOutStep, Step, compiler_named, program_name, readable
+from spvguard.workflows.sync.steps import (
+    SHADER_TOOL,
+    LeftOutStep,
+    Step,
+    compiler_named,
+    program_name,
+    readable,
+)
 
 #: These may name a compiler or a shader, and compile none.
 _BYSTANDERS: Final = (
@@ -47,6 +54,8 @@ def translate(
     for step in dict.fromkeys(steps):
         compiler = compiler_named(step.words[0])
         try:
+            if step.problem:
+                raise NotUnderstood(step.problem)
             if compiler:
                 calls += [(step, call) for call in calls_in(step, compiler, files)]
             elif program_name(step.words[0]) == "spirv-opt":
@@ -68,7 +77,7 @@ def translate(
 
 
 def _left_out(step: Step, reason: str) -> LeftOutStep:
-    program = re.split(r"[/\\]", step.words[0])[-1]
+    program = step.words[0] if step.problem else re.split(r"[/\\]", step.words[0])[-1]
     return LeftOutStep(step.origin, readable(" ".join([program, *step.words[1:]])), reason)
 
 
@@ -77,8 +86,13 @@ def _refuse_if_it_may_compile(step: Step) -> None:
     if re.fullmatch(_BYSTANDERS, name) or (name == "cmake" and "-E" in step.words):
         return
     values = [word.rpartition("=")[2] for word in step.words[1:]]
-    if step.reads_sources or any(
-        compiler_named(value) or names.suffix_of(value) in names.LANGUAGES for value in values
+    is_tool = re.search(SHADER_TOOL, " ".join(map(program_name, step.words)))
+    if (
+        step.reads_sources
+        or is_tool
+        or any(
+            compiler_named(value) or names.suffix_of(value) in names.LANGUAGES for value in values
+        )
     ):
         raise NotUnderstood(
             "another program handles the shaders; `spvguard sync -- COMMAND` records the "

@@ -108,6 +108,28 @@ def test_a_build_that_knows_the_project_through_links(project, synced, tmp_path_
     assert synced(outside / "link" / build.name) == ["s/a.frag glslc vulkan1.0"]
 
 
+def test_the_commands_that_cmake_writes_on_windows(project, synced):
+    command = (
+        'C:\\WINDOWS\\system32\\cmd.exe /C "cd /D ..\\s && '
+        '"C:\\Program Files\\SDK\\glslc.exe" -DT="x y" a.frag && glslc -O "b c.vert""'
+    )
+    project({"b/build.ninja": f"rule c\r\n  command = $C\r\nbuild a: c\r\n  C = {command}\r\n"})
+    assert synced("b") == EXPECTED
+
+
+def test_the_solution_that_cmake_writes(project, synced):
+    command = (
+        "setlocal\ncd ..\\s\nif %errorlevel% neq 0 goto :cmEnd\nC:\nglslc -O a.frag\n:cmEnd\n"
+        "endlocal &amp; call :cmErrorLevel %errorlevel% &amp; goto :cmDone\n:cmErrorLevel\n"
+        "exit /b %1\n:cmDone\nif %errorlevel% neq 0 goto :VCEnd"
+    )
+    item = f'<CustomBuild Include="a.rule"><Command>{command}</Command></CustomBuild>'
+    text = f"<Project><ItemGroup>{item}</ItemGroup></Project>"
+    project({"b/CMakeCache.txt": "", "b/game.sln": '"s.vcxproj"', "b/s.vcxproj": text})
+    project({"b/former.vcxproj": text.replace("-O", "-Os")})
+    assert synced("b") == ["s/a.frag glslc vulkan1.0 -O"]
+
+
 def test_a_folder_that_is_no_build(cli):
     done = cli("sync", "s")
     assert done.code == 2 and "s: this is no configured build" in done.err

@@ -14,6 +14,8 @@ def sources(shaders):
     ("command", "expected"),
     [
         ("glslc a.frag", "a.frag glslc vulkan1.0"),
+        ("command -v glslc && command glslc a.frag -o '{a}'", "a.frag glslc vulkan1.0"),
+        ("GLSLC_EXE=$1; $GLSLC_EXE -I ~/sdk a.frag", "a.frag glslc vulkan1.0"),
         ("glslc -I. a.frag", "a.frag glslc vulkan1.0 -I."),
         ("glslc -c a.frag -g -MD -MF a.d", "a.frag glslc vulkan1.0 to:a.frag.spv"),
         ("glslc -O -DA -DB=2 -I inc a.frag -oa.spv", "a.frag glslc vulkan1.0 -O -Iinc A= B=2 to:a.spv"),
@@ -64,11 +66,14 @@ def test_slang_writes_a_module_for_each_output(project, synced):
         ("slangc a.slang b.slang -target spirv", "several files"),
         ("slangc a.slang -target spirv -target dxil", "several targets"),
         ("python3 build.py --compiler=/usr/bin/glslc", "another program"),
+        ("python tools/compile_shaders.py", "another program"),
+        ("sh odd.sh", "odd.sh: line 1 is not understood"),
         ("for f in $(list); do glslc $f; done", "the value of ${list}"),
     ],
 )
 def test_a_step_that_is_not_understood_is_listed(project, cli, declared, command, reason):
     project({"make.sh": f"glslc b.vert\n{command}\n", "inc/outer.frag": '#include "sdk.h"'})
+    project({"odd.sh": "fi"})
     done = cli("sync", "make.sh")
     assert done.code == 0 and "Left out 1 step:\n  make.sh:2: " in done.out and reason in done.out
     assert declared() == ["b.vert glslc vulkan1.0"]

@@ -184,6 +184,13 @@ PROPERTIES = """<Project><PropertyGroup>
             ["s/a.frag glslc vulkan1.0 N=2", "s/b.vert glslc vulkan1.0 N=2"],
         ),
         (
+            """<ItemDefinitionGroup><Rule>
+              <CommandLineTemplate>glslc [AdditionalOptions] [Inputs]</CommandLineTemplate>
+            </Rule></ItemDefinitionGroup>
+            <ItemGroup><Rule Include="..\\s\\a.frag" AdditionalOptions="-O" /></ItemGroup>""",
+            ["s/a.frag glslc vulkan1.0 -O"],
+        ),
+        (
             """<ItemGroup><FxCompile Include="..\\s\\a.frag">
               <ShaderType>Pixel</ShaderType><ShaderModel>6.0</ShaderModel>
               <PreprocessorDefinitions>A;B=2;%(PreprocessorDefinitions)</PreprocessorDefinitions>

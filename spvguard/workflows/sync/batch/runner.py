@@ -21,7 +21,7 @@ from spvguard.workflows.sync.interpreter import (
     compare,
     naming_once,
 )
-from spvguard.workflows.sync.steps import is_known, known_part, unknown
+from spvguard.workflows.sync.steps import assigned, is_known, known_part, unknown
 
 SUFFIXES: Final = (".bat", ".cmd")
 _COMPARISONS: Final = {"equ": "eq", "neq": "ne", "lss": "lt", "leq": "le", "gtr": "gt", "geq": "ge"}
@@ -186,7 +186,7 @@ class Batch(VariableExpander):
             name = name.rstrip("+-*/ ")
             value = value if re.fullmatch("[0-9]+", value) and f"{name}=" in text else unknown(name)
         if is_assignment:
-            self.state.variables[name.upper()] = value
+            self.state.variables[name.upper()] = assigned(name, value)
 
     def _call(self, words: Sequence[str]) -> None:
         state = self.state

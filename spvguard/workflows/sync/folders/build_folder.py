@@ -22,7 +22,7 @@ from spvguard.workflows.sync.interpreter import State
 from spvguard.workflows.sync.launcher import Launcher
 from spvguard.workflows.sync.msbuild.commands import PROJECT_SUFFIX, follow_project
 from spvguard.workflows.sync.script_files import LARGEST_BUILD_FILE
-from spvguard.workflows.sync.steps import MENTIONS_SHADERS, Step, unknown
+from spvguard.workflows.sync.steps import MENTIONS_SHADERS, compiler_named, unknown
 
 _MAKEFILES: Final = ("GNUmakefile", "makefile", "Makefile")
 _MESON_PLACEHOLDER: Final = r"@(?!INPUT@)[A-Z_]+\d*@"
@@ -31,6 +31,10 @@ _MESON_PLACEHOLDER: Final = r"@(?!INPUT@)[A-Z_]+\d*@"
 def is_configured(listing: Mapping[str, bool]) -> bool:
     """Whether a generator has written the folder. Reading such a folder starts no program."""
     return not {"build.ninja", "CMakeCache.txt", "meson-info"}.isdisjoint(listing)
+
+
+def _has_source(inputs: Sequence[str]) -> bool:
+    return any(names.suffix_of(name) in names.LANGUAGES for name in inputs)
 
 
 class BuildFolder:
@@ -69,27 +73,31 @@ class BuildFolder:
         if not edge.command:
             return
         self._note_generated(edge.outputs)
-        steps, origin = self._launcher.steps, self._origin("".join(edge.outputs[:1]))
-        reads_sources = any(names.suffix_of(name) in names.LANGUAGES for name in edge.inputs)
-        known = len(steps)
+        origin = self._origin("".join(edge.outputs[:1]))
         if "--unpickle" in edge.command and (words := self._meson_command(edge)):
             self._launcher.start(words, State(self._folder), origin)
-        elif reads_sources or re.search(MENTIONS_SHADERS, edge.command):
-            self._follow_line(edge.command, self._folder, origin)
-        if reads_sources:
-            steps[known:] = [Step(*step[:3], reads_sources=True) for step in steps[known:]]
+        else:
+            self._follow_line(edge.command, self._folder, origin, _has_source(edge.inputs))
 
-    def _follow_line(self, line: str, folder: Path, origin: str) -> None:
+    def _follow_line(
+        self, line: str, folder: Path, origin: str, reads_sources: bool = False
+    ) -> None:
+        if not (reads_sources or re.search(MENTIONS_SHADERS, line)):
+            return
         self._files.allow(len(line))
+        steps, state = self._launcher.steps, State(folder)
+        known = len(steps)
         with naming(origin):
-            if os.name != "nt":
-                self._launcher.follow_shell(line, State(folder), origin)
-            elif inner := re.fullmatch(r'(?i)\S*cmd(?:\.exe)? /c "(.*)"', line):
-                self._launcher.follow_batch(inner[1], State(folder), origin)
+            if inner := re.fullmatch(r'(?i)\S*cmd(?:\.exe)? /c "(.*)"', line):
+                self._launcher.follow_batch(inner[1], state, origin)
+            elif os.name != "nt":
+                self._launcher.follow_shell(line, state, origin)
             elif "&&" in line:
-                self._launcher.follow_batch(line, State(folder), origin)
+                self._launcher.follow_batch(line, state, origin)
             else:
-                self._launcher.start(split(line), State(folder), origin)
+                self._launcher.start(split(line), state, origin)
+        if reads_sources and not any(compiler_named(step.words[0]) for step in steps[known:]):
+            steps[known:] = [step._replace(reads_sources=True) for step in steps[known:]]
 
     def _origin(self, output: str) -> str:
         return f"{self._name}, for {os.path.basename(output)}" if output else self._name
@@ -130,19 +138,19 @@ class BuildFolder:
 
     def _follow_recipes(self, text: str) -> None:
         variables = {"$": "$", "CMAKE_COMMAND": "cmake", "EQUALS": "="}
-        target = ""
+        target, readers = "", set()
         for line in text.replace("\\\n", " ").split("\n"):
-            if rule := re.match(r"([^\s#].*?):(?: |$)", line):
+            if rule := re.match(r"([^\s#].*?):(?: (.*)|$)", line):
                 target = rule[1].replace("\\ ", " ")
+                readers.update([target] * _has_source([rule[2] or ""]))
             elif line.startswith("\t"):
                 self._note_generated([target])
-                if re.search(MENTIONS_SHADERS, line):
-                    command = re.sub(
-                        r"\$(?:\((\w+)\)|(\$))",
-                        lambda found: variables.get(found[1] or found[2], unknown(found[0])),
-                        line.lstrip("\t@-"),
-                    )
-                    self._follow_line(command, self._folder, self._origin(target))
+                command = re.sub(
+                    r"\$(?:\((\w+)\)|(\$))",
+                    lambda found: variables.get(found[1] or found[2], unknown(found[0])),
+                    line.lstrip("\t@-"),
+                )
+                self._follow_line(command, self._folder, self._origin(target), target in readers)
 
     def _projects(self) -> list[Path]:
         """Those that the solution names, since a generator leaves the ones of former targets."""
@@ -175,5 +183,5 @@ class BuildFolder:
         for line in re.split(r"(?<!\\)\n", os.fsdecode(done.stdout).replace("\r\n", "\n")):
             if move := re.fullmatch(r"\S+: (Entering|Leaving) directory [`'](.*)'", line):
                 folders = [*folders, Path(move[2])] if move[1] == "Entering" else folders[:-1]
-            elif re.search(MENTIONS_SHADERS, line):
+            else:
                 self._follow_line(line, (folders or [self._folder])[-1], self._name)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Final
 from xml.etree.ElementTree import Element
@@ -21,6 +22,7 @@ from spvguard.workflows.sync.msbuild.project import (
     unescaped,
 )
 from spvguard.workflows.sync.script_files import ScriptFiles
+from spvguard.workflows.sync.steps import unknown
 
 PROJECT_SUFFIX: Final = ".vcxproj"
 _EVENTS: Final = ("prebuildevent", "prelinkevent", "postbuildevent", "custombuildstep")
@@ -67,9 +69,21 @@ def _commands(project: MsbuildProject) -> Iterator[tuple[str, str]]:
             yield from _task_commands(project, task)
     for item in _built(project, "custombuild"):
         yield project.expanded("%(Command)", item), ""
+    # The items of a custom rule, such as Premake writes.
+    for item in (item for kind in project.items for item in _built(project, kind)):
+        if "commandlinetemplate" in item:
+            template = project.expanded("%(CommandLineTemplate)", item)
+            yield re.sub(r"(?i)\[(\w+)\]", partial(_rule_value, item), template), ""
     for item in _built(project, "fxcompile"):
         if re.search("[-/]spirv", item.get("additionaloptions", "")):
             yield _dxc_command(project, item), ""
+
+
+def _rule_value(item: Item, placeholder: re.Match[str]) -> str:
+    name = placeholder[1].lower()
+    if name == "inputs":
+        return f'"{item["fullpath"]}"'
+    return item.get(name, "") if name == "additionaloptions" else unknown(placeholder[1])
 
 
 def _built(project: MsbuildProject, kind: str) -> list[Item]:

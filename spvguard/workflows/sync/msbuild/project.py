@@ -181,6 +181,7 @@ class MsbuildProject:
                     "rootdir": path.anchor if path else "",
                     "directory": as_folder(path.parent)[len(path.anchor) :] if path else "",
                     "relativedir": name[: name.replace("\\", "/").rfind("/") + 1],
+                    "definingprojectdirectory": self._fixed["msbuildthisfiledirectory"],
                     "recursivedir": unknown("RecursiveDir"),
                 }
 

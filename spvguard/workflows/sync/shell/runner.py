@@ -26,7 +26,7 @@ from spvguard.workflows.sync.shell import conditions, syntax, utilities
 from spvguard.workflows.sync.shell.expansion import WordExpander
 from spvguard.workflows.sync.shell.parser import parse
 from spvguard.workflows.sync.shell.syntax import Assignment, ShellNode, Word
-from spvguard.workflows.sync.steps import is_known, known_part, unknown
+from spvguard.workflows.sync.steps import assigned, is_known, known_part, unknown
 
 _DECLARATIONS: Final = ("local", "export", "declare", "readonly", "typeset")
 _CONSTANTS: Final = {"true": YES, ":": YES, "false": NO}
@@ -193,7 +193,9 @@ class Shell(WordExpander):
         name, state = assignment.name, self.state
         if assignment.items is None and assignment.index is None:
             start = state.variables.get(name, "") if assignment.appends else ""
-            state.variables[name] = self.charged(start + self.string(assignment.value))
+            state.variables[name] = assigned(
+                name, self.charged(start + self.string(assignment.value))
+            )
             return
         keeps = assignment.appends or assignment.index is not None
         array = dict(state.arrays.get(name, {})) if keeps else {}

@@ -25,7 +25,7 @@ def printed(shell: Interpreter, words: Sequence[str], given: Lines) -> Lines:
     operands = [word for word in words[1:] if not word.startswith("-")]
     if name == "echo":
         return [" ".join(word for word in words[1:] if word not in ("-n", "-e"))]
-    if name in ("which", "command", "type"):
+    if name in ("which", "type") or list(words[:2]) == ["command", "-v"]:
         return operands
     if name in ("sort", "uniq"):
         return None if operands else given
