@@ -1,12 +1,15 @@
-"""Times `spvguard check` on shader sources against compiling them, two at a time.
+"""Times `spvguard check` and `init` on shader sources against compiling them one by one.
 
-    python -m benchmarks.sources FOLDER [--compiler glslang] [--rounds 3]
+    python -m benchmarks.sources FOLDER [--rows glslc init] [--sample 20] [--rounds 3]
 
-FOLDER holds GLSL that is named by its stage, and its headers. A copy of it is checked. The sides
-take turns, and the best time of each counts. Exits 1 if a ratio of wall times is past its goal.
+FOLDER has the subfolders `glsl`, `hlsl` and `slang`, as `shaders` of SaschaWillems/Vulkan does.
+GLSL and HLSL are named by their stage. Copies are checked, less the sources that the compiler
+rejects by itself. Both sides get two jobs and take turns, and the best time of each counts.
+Exits 1 if a ratio of wall times is past its bound.
 """
 
 import argparse
+import json
 import os
 import shutil
 import subprocess
@@ -21,19 +24,74 @@ from typing import NamedTuple
 
 from spvguard.inputs.compilers.compiler import STAGE_SUFFIXES
 
-SUFFIXES = [f".{suffix}" for suffix in STAGE_SUFFIXES.values()]
-COMPILERS = {
-    "glslc": ["glslc", "--target-env=vulkan1.3"],
-    "glslang": ["glslang", "--target-env", "vulkan1.3"],
+STAGES = tuple(f".{suffix}" for suffix in STAGE_SUFFIXES.values())
+DXC_PROFILES = {
+    ".vert": "vs",
+    ".tesc": "hs",
+    ".tese": "ds",
+    ".geom": "gs",
+    ".frag": "ps",
+    ".comp": "cs",
+    ".task": "as",
+    ".mesh": "ms",
 }
 CHECK = ["spvguard", "check", "--jobs", "2", "--target-env", "vulkan1.3"]
-PEER = "compiling two at a time"
-GOALS = {"check, without the cache": 1.3, "check, unchanged, with the cache": 0.1}
 
 
 class Seconds(NamedTuple):
     wall: float
     cpu: float
+
+
+class Row(NamedTuple):
+    compiler: str
+    subfolder: str
+    suffixes: tuple[str, ...]
+    #: For the ratio of wall times without the cache.
+    bound: float | None
+
+
+ROWS = {
+    "glslc": Row("glslc", "glsl", STAGES, 0.1),
+    "glslang": Row("glslang", "glsl", STAGES, 1.3),
+    "dxc": Row("dxc", "hlsl", STAGES, 1.3),
+    "slangc": Row("slangc", "slang", (".slang",), 1.3),
+    "init": Row("glslc", "glsl", STAGES, None),
+}
+
+
+def compile_command(compiler: str, source: Path) -> list[str]:
+    output = f"../{source.as_posix().replace('/', '-')}.spv"
+    profile = f"{DXC_PROFILES.get(source.suffix, 'lib')}_6_6"
+    options = {
+        "glslc": ["--target-env=vulkan1.3", "-o", output],
+        "glslang": ["--target-env", "vulkan1.3", "-o", output],
+        "dxc": ["-spirv", "-fspv-target-env=vulkan1.3", "-T", profile, "-Fo", output],
+        "slangc": ["-target", "spirv", "-profile", "spirv_1_6", "-o", output],
+    }
+    return [compiler, *options[compiler], str(source)]
+
+
+def compile_all(compiler: str, sources: list[Path]) -> list[Path]:
+    """Returns those that compile."""
+    commands = [compile_command(compiler, source) for source in sources]
+    with ThreadPoolExecutor(2) as threads:
+        results = list(threads.map(partial(subprocess.run, capture_output=True), commands))
+    return [source for source, done in zip(sources, results, strict=True) if not done.returncode]
+
+
+def run(command: list[str]) -> None:
+    """Findings are welcome, but a source that was not compiled would flatter the time."""
+    done = subprocess.run(command, capture_output=True, text=True)
+    if done.returncode > 1 or "[compile-error]" in done.stdout:
+        sys.exit(f"{' '.join(command)} failed:\n{done.stdout}{done.stderr}")
+
+
+def run_init() -> None:
+    for written in ("spvguard.toml", "spvguard-sources.toml"):
+        Path(written).unlink(missing_ok=True)
+    shutil.rmtree(os.environ["SPVGUARD_CACHE_DIR"], ignore_errors=True)
+    run(["spvguard", "init"])
 
 
 def timed(work: Callable[[], object]) -> Seconds:
@@ -44,60 +102,73 @@ def timed(work: Callable[[], object]) -> Seconds:
     return Seconds(wall, user + after.children_system - before.children_system)
 
 
-def run(command: list[str]) -> None:
-    done = subprocess.run(command, capture_output=True, text=True)
-    if done.returncode:
-        sys.exit(f"{' '.join(command)} failed:\n{done.stdout}{done.stderr}")
+def measure(name: str, sample: int | None, rounds: int) -> tuple[int, list[Seconds]]:
+    """The number of sources in the working directory, and the times of the peer and of ours."""
+    row = ROWS[name]
+    found = sorted(path for path in Path().rglob("*") if path.suffix in row.suffixes)
+    step = max(len(found) // (sample or len(found) or 1), 1)
+    sources = compile_all(row.compiler, found[::step][:sample])
+    if not sources:
+        sys.exit(f"{row.compiler} compiles none of the sources")
+    sides: list[Callable[[], object]] = [partial(compile_all, row.compiler, sources)]
+    if name == "init":
+        for path in set(found) - set(sources):
+            path.unlink()
+        sides.append(run_init)
+    else:
+        is_all = sources == found
+        files = [f"*{suffix}" for suffix in row.suffixes] if is_all else map(Path.as_posix, sources)
+        others = [] if is_all else [path.as_posix() for path in sorted(set(found) - set(sources))]
+        config = (
+            f"root = true\nexclude = {json.dumps(others)}\n"
+            f"[[source]]\nfiles = {json.dumps(list(files))}\ncompiler = '{row.compiler}'\n"
+        )
+        Path("spvguard.toml").write_text(config, encoding="utf-8")
+        run(CHECK)
+        sides += [partial(run, [*CHECK, "--no-cache"]), partial(run, CHECK)]
+    times = [[timed(side) for side in sides] for _ in range(rounds)]
+    best = [Seconds(*map(min, zip(*side, strict=True))) for side in zip(*times, strict=True)]
+    return len(sources), best
 
 
-def compile_all(compiler: list[str], sources: list[Path]) -> None:
-    commands = [[*compiler, str(source), "-o", f"{source}.out"] for source in sources]
-    with ThreadPoolExecutor(2) as threads:
-        list(threads.map(run, commands))
-
-
-def measure(compiler: str, rounds: int) -> tuple[int, dict[str, list[Seconds]]]:
-    """Times both sides on the sources in the working directory."""
-    sources = [path for path in Path().rglob("*") if path.suffix in SUFFIXES]
-    globs = [f"*{suffix}" for suffix in SUFFIXES]
-    config = f"root = true\n[[source]]\nfiles = {globs}\ncompiler = '{compiler}'\n"
-    Path("spvguard.toml").write_text(config, encoding="utf-8")
-    cached = [*CHECK, "--cache-dir", "../cache"]
-    run(cached)
-    sides = [
-        partial(compile_all, COMPILERS[compiler], sources),
-        partial(run, [*CHECK, "--no-cache"]),
-        partial(run, cached),
-    ]
-    times: dict[str, list[Seconds]] = {name: [] for name in (PEER, *GOALS)}
-    for _ in range(rounds):
-        for found, side in zip(times.values(), sides, strict=True):
-            found.append(timed(side))
-    return len(sources), times
+def measure_copy(folder: Path, name: str, args: argparse.Namespace) -> tuple[int, list[Seconds]]:
+    start = Path.cwd()
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["SPVGUARD_CACHE_DIR"] = os.path.join(scratch, "cache")
+        ignored = shutil.ignore_patterns("*.spv", ".git", "*.py", "*.sh", "*.bat")
+        os.chdir(shutil.copytree(folder, Path(scratch, "project"), ignore=ignored))
+        try:
+            return measure(name, args.sample, args.rounds)
+        finally:
+            os.chdir(start)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--compiler", choices=COMPILERS, default="glslc")
+    parser.add_argument("--rows", nargs="+", choices=ROWS, default=list(ROWS))
+    parser.add_argument("--sample", type=int, help="take only so many sources")
     parser.add_argument("--rounds", type=int, default=3)
-    args, start = parser.parse_args(), Path.cwd()
-    with tempfile.TemporaryDirectory() as scratch:
-        ignored = shutil.ignore_patterns("*.spv", ".git")
-        os.chdir(shutil.copytree(args.folder, Path(scratch, "project"), ignore=ignored))
-        try:
-            count, times = measure(args.compiler, args.rounds)
-        finally:
-            os.chdir(start)
-    best = {name: Seconds(*map(min, zip(*found, strict=True))) for name, found in times.items()}
-    peer = best[PEER]
-    print(f"| {count} sources, {args.compiler} | Wall time | Ratio | Goal | CPU time | Ratio |")
-    print("|---|--:|--:|--:|--:|--:|")
-    for name, (wall, cpu) in best.items():
-        ratios = f"{wall / peer.wall:.2f}", f"{cpu / peer.cpu:.2f}" if peer.cpu else ""
-        goal = GOALS.get(name, "")
-        print(f"| {name} | {wall:.2f} s | {ratios[0]} | {goal} | {cpu:.2f} s | {ratios[1]} |")
-    return int(any(best[name].wall > goal * peer.wall for name, goal in GOALS.items()))
+    args = parser.parse_args()
+    print("| Work | Sources | Compiling | spvguard | Ratio | Bound | CPU ratio | Ratio, cached |")
+    print("|---|--:|--:|--:|--:|--:|--:|--:|")
+    is_slow = False
+    for name in args.rows:
+        row = ROWS[name]
+        count, (peer, ours, *cached) = measure_copy(args.folder / row.subfolder, name, args)
+        cells = [
+            f"`{'init' if name == 'init' else 'check'}`, {row.compiler}",
+            str(count),
+            f"{peer.wall:.2f} s",
+            f"{ours.wall:.2f} s",
+            f"{ours.wall / peer.wall:.3f}",
+            str(row.bound or ""),
+            f"{ours.cpu / peer.cpu:.3f}" if peer.cpu else "",
+            f"{cached[0].wall / peer.wall:.3f}" if cached else "",
+        ]
+        print(f"| {' | '.join(cells)} |", flush=True)
+        is_slow |= row.bound is not None and ours.wall > row.bound * peer.wall
+    return int(is_slow)
 
 
 if __name__ == "__main__":

@@ -10,10 +10,16 @@ from spvguard.runs.results import Report
 STYLED_FORMATS: Final = ("full", "concise", "summary")
 #: The others have `render(report)`.
 FORMATS: Final = (*STYLED_FORMATS, "json", "sarif", "github", "junit")
+#: These are read by people. The others give each file all its errors.
+_FOLDING_FORMATS: Final = ("full", "concise", "github")
 
 
 def spans(report: Report, format: str) -> list[Span]:
     renderer = import_module(f"spvguard.report.{format}")
+    if format in _FOLDING_FORMATS and report.exit_code:
+        from spvguard.report.header_errors import folded
+
+        report = folded(report)
     return renderer.spans(report) if format in STYLED_FORMATS else [(renderer.render(report), "")]
 
 

@@ -201,3 +201,13 @@ def test_a_typo_in_a_header_is_one_error(project, compiler):
     project({"a.frag": fragment('#include "t.h"', "sun().color"), "t.h": header})
     (error,) = compiled("a.frag", compiler=compiler).diagnostics
     assert error.source[:2] == ("t.h", 2)
+
+
+@pytest.mark.parametrize("format", ["full", "concise", "github"])
+def test_a_headers_error_is_shown_once_for_all_sources(project, cli, check, format):
+    project(dict.fromkeys(["a.frag", "b.frag", "s/c.frag"], including("t.h")))
+    project({"spvguard.toml": table("*.frag", 'include-dirs = ["."]')})
+    project({"t.h": TINT.replace("1.0", "typo")})
+    shown = cli("check", "--format", format).out
+    assert shown.count("undeclared") == 1 and "also breaks 2 other sources" in shown
+    assert list(check().names.values()) == [["compile-error"]] * 3
