@@ -5,7 +5,7 @@ Invocations that diverge at a header reconverge at its merge block, unless some 
 
 from __future__ import annotations
 
-from typing import Final
+from typing import Final, final
 
 from spvguard.analysis.dataflow import nodes
 from spvguard.analysis.dataflow.frames import Frame, Loop, block_of
@@ -31,6 +31,7 @@ ORDERINGS: Final = opcodes.expand(
 )
 
 
+@final
 class Conditions:
     """Get it as `module.fact(Conditions)`."""
 
@@ -115,12 +116,13 @@ class Conditions:
         if start != OUTSIDE and regions.dominates(block, start):
             block = start = 0
         key = frame, block, start
-        if key not in self._reach:
+        reach = self._reach.get(key)
+        if reach is None:
             loop = frame.loops[block].outer if block in frame.loops else frame.loop_at(block)
             expand = None if block == start else self._steps
             reach = self._reach[key] = Value(nodes.ALL, frame, NO_TYPE, (start,), loop, expand)
             reach.block = block
-        return self._reach[key]
+        return reach
 
     def _nearest_guarded(self, regions: Regions) -> list[int]:
         """For each block, its highest control-equivalent dominator."""
@@ -131,7 +133,8 @@ class Conditions:
                 if regions.is_join(block):
                     follows = not regions.bypasses(block)
                 else:
-                    follows = regions.successors[above] == [block]
+                    targets = regions.successors[above]
+                    follows = len(targets) == 1 and targets[0] == block
                 nearest[block] = nearest[above] if follows else block
         return self._guarded[regions]
 

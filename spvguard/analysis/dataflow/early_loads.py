@@ -6,12 +6,13 @@ A definite-assignment analysis, with a bit for each member, component or element
 from __future__ import annotations
 
 from itertools import pairwise
-from typing import Final, NamedTuple
+from typing import Final, final
 
 from spvguard.analysis.dataflow.uses import CHAINS, OWN_STORAGE, loads_of, parameters_for
 from spvguard.analysis.flow.control_flow import Graph, graph_of
+from spvguard.analysis.flow.dominance import Dominators
 from spvguard.spirv.enums import Op
-from spvguard.spirv.instruction import Function, Instruction, Type
+from spvguard.spirv.instruction import Block, Function, Instruction, Type
 from spvguard.spirv.module import Module
 
 #: A variable with more parts than this gets one bit.
@@ -28,15 +29,21 @@ ALL_COMPONENTS: Final = -1
 _Event = tuple[int, int, int, list[Instruction]]
 
 
-class _Use(NamedTuple):
-    user: Instruction
-    #: The variable, or an access chain into it.
-    pointer: Instruction
-    #: The bits that the pointer points into, and those that it points to in full.
-    touched: int
-    covered: int
-    #: Whether one of its indices is not a constant.
-    is_dynamic: bool
+@final
+class _Use:
+    __slots__ = ("covered", "is_dynamic", "pointer", "touched", "user")
+
+    def __init__(
+        self, user: Instruction, pointer: Instruction, touched: int, covered: int, is_dynamic: bool
+    ) -> None:
+        self.user = user
+        #: The variable, or an access chain into it.
+        self.pointer = pointer
+        #: The bits that the pointer points into, and those that it points to in full.
+        self.touched = touched
+        self.covered = covered
+        #: Whether one of its indices is not a constant.
+        self.is_dynamic = is_dynamic
 
 
 def early_loads(module: Module) -> list[Unset]:
@@ -60,7 +67,9 @@ def early_loads(module: Module) -> list[Unset]:
 
 def _is_stored_first(module: Module, variable: Instruction) -> bool:
     """Whether the first use stores the whole variable, and dominates all other uses."""
-    home = previous = tree = None
+    home: Block | None = None
+    previous: Block | None = None
+    tree: Dominators | None = None
     for user in variable.users:
         block = user.block
         if block is None or block is previous or user.is_non_semantic:
@@ -129,17 +138,18 @@ def _add_events(events: dict[int, list[_Event]], variable: Instruction, first_bi
     first_write = min([write.user.index for write in writes], default=None)
     first_fill = min([write.user.index for write in writes if write.is_dynamic], default=None)
     kept = _partial_stores(variable, uses) if variable.type.pointee.is_vector else {}
-    for user, pointer, touched, covered, is_dynamic in uses:
+    for use in uses:
+        user, touched, covered = use.user, use.touched, use.covered
         event: _Event = (user.index, 0, covered & ~(kept.get(user, 0) << first_bit), [])
         if user.opcode == Op.Load:
-            limit = first_write if is_dynamic else first_fill
+            limit = first_write if use.is_dynamic else first_fill
             if user in kept or (limit is not None and limit < user.index):
                 continue
             event = (user.index, touched, 0, [user])
         elif user.opcode == Op.FunctionCall:
             unwritten = [
                 parameter
-                for parameter in parameters_for(user, pointer)
+                for parameter in parameters_for(user, use.pointer)
                 if not _is_written_first(parameter)
             ]
             loads = [load for parameter in unwritten for load in loads_of(parameter)]

@@ -7,7 +7,7 @@ It is flow-insensitive, except for induction variables. An interval covers every
 from __future__ import annotations
 
 from math import prod
-from typing import Final
+from typing import Final, final
 
 from spvguard.analysis.constants.folding import default_value
 from spvguard.analysis.constants.operations import COMPONENTWISE
@@ -35,6 +35,7 @@ _MOST_USES: Final = 200
 _INVOCATION_IDS: Final = (BuiltIn.LocalInvocationId, BuiltIn.GlobalInvocationId)
 
 
+@final
 class Estimates:
     """Get it as `module.fact(Estimates)`.
 

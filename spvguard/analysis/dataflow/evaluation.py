@@ -5,8 +5,8 @@ Whatever depends on run-time data is unknown, so a result holds for a real execu
 
 from __future__ import annotations
 
-from collections.abc import Generator
-from typing import Final
+from contextlib import suppress
+from typing import Final, final
 
 from spvguard.analysis.constants.folding import ConstantFolder, defaults, part_of
 from spvguard.analysis.dataflow import lanes, nodes
@@ -33,8 +33,11 @@ _OUTER_ITERATIONS: Final = 2
 #: A loop that ends on run-time data is followed for this many iterations.
 _UNCERTAIN_ITERATIONS: Final = 2
 _MOST_LENGTHS: Final = 8
+#: The evaluator recurses through this many operands of operands, and then starts afresh from there.
+_DEEPEST: Final = 50
 
 
+@final
 class Iteration:
     """One iteration of a loop, within one iteration of each loop around it."""
 
@@ -72,10 +75,11 @@ class Iteration:
         return iteration
 
 
-#: Yields each value that it needs and is sent the result, so that nothing recurses.
-_Computation = Generator[tuple[Value, Iteration], Lanes, Lanes]
+class _TooDeep(Exception):
+    """Unwinds the evaluator's recursion."""
 
 
+@final
 class Evaluator:
     def __init__(
         self, module: Module, invocations: Invocations, folder: ConstantFolder | None
@@ -87,6 +91,8 @@ class Evaluator:
         self._folder = folder or module.fact(defaults)
         self._knows_specializations = folder is not None
         self._steps = _STEPS_PER_INSTRUCTION * len(module.instructions) + _FREE_STEPS
+        #: What `_TooDeep` has interrupted, the innermost first.
+        self._interrupted: list[tuple[Value, Iteration]] = []
         module.on_release.append(self._release)
 
     def _release(self) -> None:
@@ -99,36 +105,53 @@ class Evaluator:
 
     def at(self, value: Value, iteration: Iteration) -> Lanes:
         """The value in an iteration of its own loop, or of a loop within that."""
-        pending: list[tuple[_Computation, Value, Iteration]] = []
-        while True:
-            if iteration.loop is not value.loop:
-                iteration = iteration.around(value.loop)
-            result: Lanes = None
-            if value in iteration.values:
-                result = iteration.values[value]
-            elif value.kind <= nodes.READ:
-                result = iteration.values[value] = self._leaf(value)
-            elif self._steps > 0:
-                self._steps -= 1
-                # A value is unknown while it is being computed, which ends any cycle.
-                iteration.values[value] = None
-                pending.append((self._computation(value, iteration), value, iteration))
-            while pending:
-                computation, owner, home = pending[-1]
-                try:
-                    value, iteration = computation.send(result)
-                    break
-                except StopIteration as finished:
-                    result = home.values[owner] = finished.value
-                    pending.pop()
-            else:
-                return result
+        try:
+            return self._at(value, iteration, 0)
+        except _TooDeep:
+            self._finish_interrupted()
+            return self._at(value, iteration, 0)
+
+    def _finish_interrupted(self) -> None:
+        """Computing a value again finds the operands that were finished the first time."""
+        pending: list[tuple[Value, Iteration]] = []
+        while pending or self._interrupted:
+            pending += reversed(self._interrupted)
+            self._interrupted = []
+            value, iteration = pending.pop()
+            with suppress(_TooDeep):
+                self._finish(value, iteration, 0)
+
+    def _at(self, value: Value, iteration: Iteration, depth: int) -> Lanes:
+        if iteration.loop is not value.loop:
+            iteration = iteration.around(value.loop)
+        if value in iteration.values:
+            return iteration.values[value]
+        if value.kind <= nodes.READ:
+            result = iteration.values[value] = self._leaf(value)
+            return result
+        if self._steps <= 0:
+            return None
+        self._steps -= 1
+        # A value is unknown while it is being computed, which ends any cycle.
+        iteration.values[value] = None
+        return self._finish(value, iteration, depth + 1)
+
+    def _finish(self, value: Value, iteration: Iteration, depth: int) -> Lanes:
+        try:
+            if depth > _DEEPEST:
+                raise _TooDeep
+            result = iteration.values[value] = self._compute(value, iteration, depth)
+        except _TooDeep:
+            self._interrupted.append((value, iteration))
+            raise
+        return result
 
     def first(self, value: Value) -> Lanes:
         """The value in the first iteration of its loops."""
         iteration = self.start
-        for loop in _nest(value.loop):
-            iteration = iteration.first_of(loop)
+        if value.loop is not None:
+            for loop in _nest(value.loop):
+                iteration = iteration.first_of(loop)
         return self.at(value, iteration)
 
     def invariant(self, value: Value) -> Lane:
@@ -211,74 +234,75 @@ class Evaluator:
             constant = part_of(constant, index)
         return lanes.unsigned(constant, inst.type.width or 64)
 
-    def _computation(self, value: Value, iteration: Iteration) -> _Computation:
+    def _compute(self, value: Value, iteration: Iteration, depth: int) -> Lanes:
         kind = value.kind
         if kind == nodes.OPERATION:
-            return self._operation(value, iteration)
+            return self._operation(value, iteration, depth)
         if kind == nodes.MERGE:
-            return self._merge(value, iteration)
+            return self._merge(value, iteration, depth)
         if kind == nodes.FINAL:
-            return self._final(value.operands[0], iteration)
+            return self._final(value.operands[0], iteration, depth)
         if kind >= nodes.BRANCH:
-            return self._condition(value, iteration)
-        return self._carried(value, iteration)
+            return self._condition(value, iteration, depth)
+        return self._carried(value, iteration, depth)
 
-    def _operation(self, value: Value, iteration: Iteration) -> _Computation:
+    def _operation(self, value: Value, iteration: Iteration, depth: int) -> Lanes:
         inst = value.inst
         if is_copy(inst):
-            return (yield value.operands[0], iteration)
+            return self._at(value.operands[0], iteration, depth)
         if not lanes.is_computable(inst):
             return None
         operands = []
         for operand in value.operands:
-            result = yield operand, iteration
+            result = self._at(operand, iteration, depth)
             if result is None and not lanes.tolerates_unknown(inst):
                 return None
             operands.append(result)
         return lanes.compute(inst, operands)
 
-    def _carried(self, value: Value, iteration: Iteration) -> _Computation:
+    def _carried(self, value: Value, iteration: Iteration, depth: int) -> Lanes:
         if value.kind != nodes.CARRIED:
             return None
         if iteration.previous is None:
-            return (yield value.operands[0], iteration)
-        return (yield value.operands[1], iteration.previous)
+            return self._at(value.operands[0], iteration, depth)
+        return self._at(value.operands[1], iteration.previous, depth)
 
-    def _merge(self, merge: Value, iteration: Iteration) -> _Computation:
+    def _merge(self, merge: Value, iteration: Iteration, depth: int) -> Lanes:
         operands = merge.operands
         if operands.count(operands[0]) == len(operands):
-            return (yield operands[0], iteration)
+            return self._at(operands[0], iteration, depth)
         result: Lanes = None
-        for operand, gate in zip(operands, self._conditions.gates(merge), strict=True):
-            chosen = yield gate, iteration
+        for position, gate in enumerate(self._conditions.gates(merge)):
+            operand = operands[position]
+            chosen = self._at(gate, iteration, depth)
             if chosen is True:
-                return (yield operand, iteration)
+                return self._at(operand, iteration, depth)
             if isinstance(chosen, list):
-                result = lanes.select(chosen, (yield operand, iteration), result)
+                result = lanes.select(chosen, self._at(operand, iteration, depth), result)
         return result
 
-    def _final(self, value: Value, outer: Iteration) -> _Computation:
+    def _final(self, value: Value, outer: Iteration, depth: int) -> Lanes:
         if value.loop is None:
             return None
         repeats = self._conditions.repeats(value.loop)
         iteration = outer.first_of(value.loop)
         while iteration.number < _LONGEST_FINISHED_LOOP:
-            goes_on = yield repeats, iteration
-            result = yield value, iteration
+            goes_on = self._at(repeats, iteration, depth)
+            result = self._at(value, iteration, depth)
             if goes_on is not True or result is None:
                 return result if goes_on is False else None
             iteration = iteration.next()
         return None
 
-    def _condition(self, value: Value, iteration: Iteration) -> _Computation:
+    def _condition(self, value: Value, iteration: Iteration, depth: int) -> Lanes:
         if value.kind == nodes.BRANCH:
-            return _is_taken(value, (yield value.operands[0], iteration))
+            return _is_taken(value, self._at(value.operands[0], iteration, depth))
         if value.kind == nodes.NOT:
-            return lanes.negated((yield value.operands[0], iteration))
+            return lanes.negated(self._at(value.operands[0], iteration, depth))
         is_conjunction = value.kind == nodes.ALL
         result: Lanes = is_conjunction
         for operand in value.operands:
-            holds = yield operand, iteration
+            holds = self._at(operand, iteration, depth)
             result = lanes.both(result, holds) if is_conjunction else lanes.either(result, holds)
             if result is (not is_conjunction):
                 break
@@ -291,7 +315,8 @@ def _nest(loop: Loop | None) -> list[Loop]:
     while loop is not None:
         found.append(loop)
         loop = loop.outer
-    return found[::-1]
+    found.reverse()
+    return found
 
 
 def _is_taken(branch: Value, condition: Lanes) -> Lanes:
@@ -321,6 +346,10 @@ def default_constants(module: Module) -> Evaluator:
 
 def sampler_of(module: Module, entry: EntryPoint) -> Evaluator:
     """An evaluator of the default constants, and of some invocations of the first workgroup."""
+    return module.fact_for(_entry_sampler, entry)
+
+
+def _entry_sampler(module: Module, entry: EntryPoint) -> Evaluator:
     size = workgroup_size(module, entry) if entry.model in stages.WORKGROUP else None
     return module.fact_for(_sampler, size.size if size else None)
 

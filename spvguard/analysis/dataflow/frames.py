@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Final
+from typing import Final, final
 
-from spvguard.analysis.dataflow.regions import Regions, regions_of
+from spvguard.analysis.dataflow.regions import OUTSIDE, Regions, regions_of
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import EntryPoint, Function, Instruction
 from spvguard.spirv.module import Module
@@ -14,6 +14,7 @@ _GROWTH: Final = 8
 _FREE_INSTRUCTIONS: Final = 30_000
 
 
+@final
 class Loop:
     __slots__ = ("depth", "frame", "header", "outer")
 
@@ -25,6 +26,7 @@ class Loop:
         self.depth: int = outer.depth + 1 if outer else 1
 
 
+@final
 class Frame:
     """A function in one calling context: a chain of calls from one entry point."""
 
@@ -52,16 +54,21 @@ class Frame:
 
     def loop_at(self, block: int) -> Loop | None:
         """The innermost loop around a block, in this function or in a caller."""
-        return self.loops.get(self.regions.loop[block], self.outer_loop)
+        header = self.regions.loop[block]
+        return self.outer_loop if header == OUTSIDE else self.loops[header]
 
     def argument(self, parameter: Instruction) -> Instruction | None:
         """What the caller passes for one of this function's parameters."""
-        for declared, argument in zip(self.function.parameters, self.call.refs[1:], strict=False):
-            if declared is parameter and self.caller:
-                return argument
+        if self.caller:
+            # The first id of a call is the function.
+            passed = self.call.refs
+            for position, declared in enumerate(self.function.parameters):
+                if declared is parameter and position + 1 < len(passed):
+                    return passed[position + 1]
         return None
 
 
+@final
 class CallTree:
     """Get it as `module.fact(CallTree)`."""
 

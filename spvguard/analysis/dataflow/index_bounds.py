@@ -7,9 +7,7 @@ from typing import NamedTuple
 from spvguard.analysis.constants.folding import default_count
 from spvguard.analysis.dataflow.estimates import Estimates
 from spvguard.analysis.dataflow.intervals import fits
-from spvguard.analysis.dataflow.uses import (
-    CHAINS,
-)
+from spvguard.analysis.dataflow.uses import CHAINS
 from spvguard.analysis.pointers import indexed_type
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import Instruction, Type

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterable
-from typing import Final, NamedTuple
+from typing import Final, NamedTuple, final
 
 from spvguard.analysis.dataflow import nodes
 from spvguard.analysis.dataflow.conditions import Conditions
@@ -55,6 +55,7 @@ class Trace(NamedTuple):
         return None
 
 
+@final
 class _SearchBudget:
     """The steps left for a module's searches. Get it as `module.fact(_SearchBudget)`.
 
@@ -65,6 +66,7 @@ class _SearchBudget:
         self.steps = _FREE_STEPS + len(module.instructions) // _INSTRUCTIONS_PER_STEP
 
 
+@final
 class Initialization:
     """Judges the given values and all that they are computed from."""
 

@@ -74,12 +74,15 @@ def _binary(function: Callable[[int, int], int | None], left: Lanes, right: Lane
         return function(left, right)
     varying = left if isinstance(left, list) else right
     count = len(varying) if isinstance(varying, list) else 1
-    return _packed(
-        [
-            function(a, b) if isinstance(a, int) and isinstance(b, int) else None
-            for a, b in zip(spread(left, count), spread(right, count), strict=True)
-        ]
-    )
+    lefts, rights = spread(left, count), spread(right, count)
+    results: list[Lane] = []
+    for lane, first in enumerate(lefts):
+        second = rights[lane]
+        if isinstance(first, int) and isinstance(second, int):
+            results.append(function(first, second))
+        else:
+            results.append(None)
+    return _packed(results)
 
 
 @cache

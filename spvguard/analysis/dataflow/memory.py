@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Sequence
-from typing import Final
+from collections.abc import Sequence
+from typing import Final, final
 
 from spvguard.analysis.dataflow.frames import block_of
 from spvguard.analysis.dataflow.regions import OUTSIDE, Regions
-from spvguard.analysis.dataflow.uses import is_derived_pointer
+from spvguard.analysis.dataflow.uses import is_derived_pointer, parameters_for
 from spvguard.spirv import grammar
 from spvguard.spirv.enums import Op, StorageClass
 from spvguard.spirv.instruction import NO_TYPE, Function, Instruction, Type
@@ -29,6 +29,7 @@ _WHOLE: Final[list[Path]] = [()]
 _COMPONENTS: Final[list[list[Path]]] = [[(n,) for n in range(count)] for count in range(17)]
 
 
+@final
 class Pointee:
     """What a pointer points to."""
 
@@ -42,6 +43,7 @@ class Pointee:
         self.indices = indices
 
 
+@final
 class Write:
     """A store, a call that may store, or any other use of a pointer that is not a load."""
 
@@ -52,10 +54,11 @@ class Write:
         self.path = path
 
 
+@final
 class Writes:
     """The writes to one scalar of a variable in one function."""
 
-    def __init__(self, regions: Regions, writes: Iterable[Write]) -> None:
+    def __init__(self, regions: Regions, writes: list[Write]) -> None:
         self._regions = regions
         self._by_block: dict[int, list[Write]] = {}
         for write in writes:
@@ -97,9 +100,11 @@ class Writes:
     def _index_blocks(self) -> None:
         regions = self._regions
         self._joins = regions.joins(self._by_block)
-        spans = sorted(
-            [(*regions.span(block), block) for block in self._joins.union(self._by_block)]
-        )
+        spans = []
+        for block in self._joins.union(self._by_block):
+            start, end = regions.span(block)
+            spans.append((start, end, block))
+        spans.sort()
         beyond = len(regions.live) + 1
         self._starts, self._owners = [-1], [OUTSIDE]
         enclosing = [(beyond + 1, OUTSIDE)]
@@ -112,6 +117,7 @@ class Writes:
             self._owners.append(block)
 
 
+@final
 class Memory:
     """Get it as `module.fact(Memory)`."""
 
@@ -172,8 +178,8 @@ class Memory:
                 writes = sorted(groups.get(ANY, []) + groups.get(path[0], []), key=_index)
             self.work += len(writes)
             writes = [write for write in writes if not write.path or overlap(write.path, path)]
-        self._by_scalar[key] = Writes(regions, writes)
-        return self._by_scalar[key]
+        known = self._by_scalar[key] = Writes(regions, writes)
+        return known
 
     def _grouped(
         self, root: Instruction, function: Function, writes: list[Write]
@@ -223,11 +229,10 @@ def _index(write: Write) -> int:
 
 
 def _may_write(user: Instruction, pointer: Instruction) -> bool:
-    if user.opcode == Op.FunctionCall and (callee := user.refs[0].function):
+    if user.opcode == Op.FunctionCall and user.refs[0].function:
         return any(
             use.opcode != Op.Load and use.block is not None and not use.is_non_semantic
-            for parameter, argument in zip(callee.parameters, user.refs[1:], strict=False)
-            if argument is pointer
+            for parameter in parameters_for(user, pointer)
             for use in parameter.users
         )
     if user.opcode == Op.CopyMemory:
@@ -237,8 +242,9 @@ def _may_write(user: Instruction, pointer: Instruction) -> bool:
 
 def overlap(first: Path, second: Path) -> bool:
     """Whether two access paths into one variable may alias."""
-    for one, other in zip(first, second, strict=False):
-        if one != other and ANY not in (one, other):
+    for position in range(min(len(first), len(second))):
+        one, other = first[position], second[position]
+        if one != other and one != ANY and other != ANY:
             return False
     return True
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Final
+from typing import Final, final
 
 from spvguard.analysis.dataflow.frames import Frame, Loop, encloses
 from spvguard.analysis.dataflow.memory import Path
@@ -47,6 +47,7 @@ _NO_VALUES: Final[list[Value]] = []
 _NO_BLOCKS: Final[list[int]] = []
 
 
+@final
 class Value:
     """One scalar, in one frame. Copies, local variables and calls leave no nodes of their own."""
 

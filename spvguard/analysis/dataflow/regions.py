@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable
-from typing import Final
+from typing import Final, final
 
 from spvguard.analysis.flow.control_flow import Graph, graph_of
 from spvguard.spirv import opcodes
@@ -18,6 +18,7 @@ OUTSIDE: Final = -1
 Edge = tuple[int, int]
 
 
+@final
 class Regions:
     """Dominance is structural here: a header immediately dominates its merge block."""
 
@@ -33,7 +34,7 @@ class Regions:
         count = len(graph.blocks)
         self.order = tree.order
         self.dominator = tree.immediate
-        self.dominates = tree.dominates
+        self._tree = tree
         #: Whether each block is reachable, ignoring branch conditions.
         self.live = [False] * count
         #: The header of the innermost loop around each block. A header is inside its own loop.
@@ -45,8 +46,10 @@ class Regions:
         self.returns: list[int] = []
         self._frontiers: dict[int, list[int]] | None = None
         self._bypasses: dict[int, list[Edge]] | None = None
-        self._spans: list[tuple[int, int]] = []
         self._find_loops()
+
+    def dominates(self, above: int, below: int) -> bool:
+        return self._tree.dominates(above, below)
 
     def _find_loops(self) -> None:
         graph, live, loop = self.graph, self.live, self.loop
@@ -56,7 +59,7 @@ class Regions:
                 loop[block] = self.outer_loop[self.ended_loop[block]]
             elif block:
                 loop[block] = loop[self.dominator[block]]
-            if block in graph.merges and graph.is_loop_header(block):
+            if graph.is_loop_header(block):
                 self.outer_loop[block], loop[block] = loop[block], block
                 self.ended_loop[graph.structural_successors[block][0]] = block
             if live[block]:
@@ -110,25 +113,18 @@ class Regions:
 
     def span(self, block: int) -> tuple[int, int]:
         """The preorder interval of the block's subtree in the dominator tree."""
-        if not self._spans:
-            sizes = [1] * len(self.live)
-            for node in self.order[:0:-1]:
-                sizes[self.dominator[node]] += sizes[node]
-            self._spans = [(0, sizes[0])] * len(sizes)
-            free = [1] * len(sizes)
-            for child in self.order[1:]:
-                start = free[self.dominator[child]]
-                free[child], free[self.dominator[child]] = start + 1, start + sizes[child]
-                self._spans[child] = start, start + sizes[child]
-        return self._spans[block]
+        return self._tree.span(block)
 
     def is_join(self, block: int) -> bool:
         """Whether a block is a merge block or a continue target."""
         header = self.dominator[block]
-        return header in self.graph.merges and block in self._declared_joins(header)
+        if header not in self.graph.merges:
+            return False
+        declared = self.graph.structural_successors[header]
+        return block == declared[0] or (header in self.outer_loop and block == declared[1])
 
     def _declared_joins(self, header: int) -> list[int]:
-        return self.graph.structural_successors[header][: 1 + (header in self.outer_loop)]
+        return self.graph.structural_successors[header][: 2 if header in self.outer_loop else 1]
 
     def bypasses(self, join: int) -> list[Edge]:
         """The returns, breaks and continues that skip a merge block or a continue target."""

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections import deque
 from math import prod
-from typing import Final
+from typing import Final, final
 
 from spvguard.analysis.constants.folding import ConstantFolder, defaults
 from spvguard.analysis.dataflow import nodes, variation
@@ -42,6 +42,7 @@ _COMPARING: Final = opcodes.named(
 )
 
 
+@final
 class Uniformity:
     def __init__(self, module: Module, entry: EntryPoint, scope: int) -> None:
         self._module = module

@@ -66,8 +66,13 @@ def is_only_loaded(variable: Instruction) -> bool:
 def parameters_for(call: Instruction, argument: Instruction) -> list[Instruction]:
     """The callee's parameters that get this argument."""
     callee = call.refs[0].function
-    passed = zip(callee.parameters if callee else (), call.refs[1:], strict=False)
-    return [parameter for parameter, given in passed if given is argument]
+    # The first id of a call is the function.
+    passed = call.refs
+    return [
+        parameter
+        for position, parameter in enumerate(callee.parameters if callee else [])
+        if position + 1 < len(passed) and passed[position + 1] is argument
+    ]
 
 
 def arguments_for(parameter: Instruction) -> list[Instruction]:

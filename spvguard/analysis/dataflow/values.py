@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final
+from typing import Final, final
 
 from spvguard.analysis.dataflow import nodes
 from spvguard.analysis.dataflow.frames import CallTree, Frame, block_of
@@ -37,6 +37,7 @@ _CHOICES: Final = (nodes.MERGE, nodes.CARRIED, nodes.EITHER, nodes.FINAL)
 _Query = tuple[Frame, Instruction, Path, int, int]
 
 
+@final
 class ValueGraph:
     """Get it as `module.fact(ValueGraph)`."""
 

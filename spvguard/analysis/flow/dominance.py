@@ -75,6 +75,10 @@ class Dominators:
     def reaches(self, node: int) -> bool:
         return self._start[node] >= 0
 
+    def span(self, node: int) -> tuple[int, int]:
+        """The preorder interval of a reachable node's subtree in the dominator tree."""
+        return self._start[node], self._end[node]
+
     def dominates(self, above: int, below: int) -> bool:
         """Whether `above` dominates `below`. False if `below` is unreachable."""
         return self._start[above] <= self._start[below] < self._end[above]

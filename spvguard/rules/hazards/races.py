@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Final, NamedTuple
+from typing import Final, NamedTuple, final
 
 from spvguard.analysis.accesses import accesses
 from spvguard.analysis.dataflow import lanes, nodes
@@ -60,12 +60,16 @@ class _Site(NamedTuple):
     barrier: Value
 
 
-class _Access(NamedTuple):
+@final
+class _Access:
     """One execution of a load or a store, by one invocation."""
 
-    site: _Site
-    iteration: Iteration
-    lane: int
+    __slots__ = ("iteration", "lane", "site")
+
+    def __init__(self, site: _Site, iteration: Iteration, lane: int) -> None:
+        self.site = site
+        self.iteration = iteration
+        self.lane = lane
 
 
 #: One execution of a barrier, then the indices of an address.
@@ -94,6 +98,7 @@ def _barrier_marker(module: Module) -> Instruction:
     return module.fact(Memory).track(module.all(*BARRIERS))
 
 
+@final
 class _Search:
     def __init__(self, module: Module, entry: EntryPoint) -> None:
         self.sampler = sampler_of(module, entry)
@@ -124,7 +129,10 @@ class _Search:
         for key, read in self._executions(loads):
             # A store of a whole vector or struct also writes the part that is read.
             around = [written.get(key[:length]) for length in range(1, len(key) + 1)]
-            for writes in filter(None, [*around, within.get(key)]):
+            around.append(within.get(key))
+            for writes in around:
+                if writes is None:
+                    continue
                 other = next((write for write in writes if _conflict(write, read)), None)
                 if other is None:
                     continue
@@ -178,9 +186,10 @@ class _Search:
                     continue
                 barrier = self._last_barrier(site.barrier, iteration)
                 indices = [lanes.spread(sampler.at(index, iteration), count) for index in address]
-                for lane, row in enumerate(zip(lanes.spread(runs, count), *indices, strict=True)):
-                    if row[0] is not False and None not in row[1:]:
-                        yield (barrier, *row[1:]), _Access(site, iteration, lane)
+                for lane, is_run in enumerate(lanes.spread(runs, count)):
+                    place = [index[lane] for index in indices]
+                    if is_run is not False and None not in place:
+                        yield (barrier, *place), _Access(site, iteration, lane)
 
     def _iterations(self, loop: Loop | None) -> list[Iteration]:
         """The first few iterations, and the last, which may race with the code after the loop."""

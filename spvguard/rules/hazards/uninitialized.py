@@ -53,10 +53,13 @@ class _Fault(NamedTuple):
 
 
 def check(cx: Context, sources: list[Instruction]) -> None:
+    if should_check(cx, UNINITIALIZED, COMPONENT) and (results := suspects(cx.module, sources)):
+        check_suspects(cx, results)
+
+
+def check_suspects(cx: Context, results: set[Instruction]) -> None:
+    """Reports those of these results that are undefined where they have an effect."""
     module = cx.module
-    results = suspects(module, sources) if should_check(cx, UNINITIALIZED, COMPONENT) else set()
-    if not results:
-        return
     effects = effects_of(module, results)
     used = [value for effect in effects for value in effect.values]
     initialization = Initialization(module, used, results)

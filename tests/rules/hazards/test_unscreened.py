@@ -1,16 +1,18 @@
 """A screen only saves time: its analysis finds the same when it is given everything."""
 
-from types import SimpleNamespace
-
 import pytest
 
 from spvguard.analysis.constants.folding import default_count
 from spvguard.analysis.dataflow.index_bounds import DoubtfulIndex, doubtful_indices
 from spvguard.analysis.dataflow.unset_sources import unset_sources
 from spvguard.analysis.pointers import chain_steps
+from spvguard.engine.context import Context
+from spvguard.engine.targets import Target
+from spvguard.model.options import Options
 from spvguard.rules.hazards import constant_operands, domains, indices, uninitialized
 from spvguard.spirv.decoder import decode
 from spvguard.spirv.enums import Op
+from spvguard.spirv.environment import NEWEST_VULKAN
 from tests.rules.hazards.compiling import compile_all, findings_in
 from tests.rules.hazards.test_shaders import SHADERS, suffix_of
 
@@ -25,20 +27,16 @@ def binaries(request, tmp_path_factory):
 
 
 @pytest.fixture
-def findings(binaries, monkeypatch):
-    """What an analysis reports in all shaders, on the candidates that a function selects."""
+def findings(binaries):
+    """What a check reports in all shaders, on the candidates that a function selects."""
 
-    def run(analysis, select):
-        monkeypatch.setattr(analysis, "should_check", lambda *_: True)
+    def run(check, select):
         found = set()
         for name, binary in binaries.items():
-
-            def report(rule, inst, *_, name=name, **__):
-                found.add((name, rule.id, inst.index))
-
             module = decode(binary)
-            cx = SimpleNamespace(module=module, report=report, wants=lambda _: True)
-            analysis.check(cx, select(module))
+            cx = Context(module, Target(NEWEST_VULKAN, Options()))
+            check(cx, select(module))
+            found |= {(name, finding.rule.id, finding.inst.index) for finding in cx.findings}
         assert found
         return found
 
@@ -70,18 +68,17 @@ def all_operations(module):
 
 
 def test_indices(findings):
-    assert findings(indices, doubtful_indices) == findings(indices, all_indices)
+    assert findings(indices.check, doubtful_indices) == findings(indices.check, all_indices)
 
 
 def test_constant_operands(findings):
-    screened = findings(constant_operands, domains.doubtful_operations)
-    assert screened == findings(constant_operands, all_operations)
+    screened = findings(constant_operands.check, domains.doubtful_operations)
+    assert screened == findings(constant_operands.check, all_operations)
 
 
-def test_undefined_values(findings, monkeypatch):
-    screened = findings(uninitialized, unset_sources)
-    monkeypatch.setattr(uninitialized, "suspects", lambda _, sources: set(sources))
-    assert screened == findings(uninitialized, lambda module: module.instructions)
+def test_undefined_values(findings):
+    unscreened = findings(uninitialized.check_suspects, lambda module: set(module.instructions))
+    assert findings(uninitialized.check, unset_sources) == unscreened
 
 
 def test_a_fault_is_found_after_many_guarded_indices(tmp_path):
@@ -106,3 +103,15 @@ def test_long_loops_do_not_hide_a_fault_in_a_short_one(tmp_path):
     }}"""
     [finding] = findings_in(tmp_path, "a.comp", text)
     assert "the index 16 is outside" in finding.message
+
+
+def test_an_index_is_followed_through_thousands_of_operations(tmp_path):
+    text = f"""#version 450
+    layout(binding = 0) buffer Data {{ float small[8]; }};
+    void main() {{
+        int n = 0;
+        {"n = n + 1;" * 3000}
+        small[n] = 0;
+    }}"""
+    [finding] = findings_in(tmp_path, "a.comp", text)
+    assert "the index 3000 is outside" in finding.message
