@@ -16,7 +16,7 @@ _Item = TypeVar("_Item")
 
 
 def distinct(compilations: Iterable[Compilation]) -> list[Compilation]:
-    """In a fixed order. Each has at most one output, which no other of its source has."""
+    """In a fixed order. Each has at most one output, which no other has."""
     found: dict[str, Compilation] = {}
     for compilation in sorted(compilations, key=lambda c: (c.output is None, str(c.output))):
         plain = compilation._replace(
@@ -28,11 +28,17 @@ def distinct(compilations: Iterable[Compilation]) -> list[Compilation]:
             origin="",
         )
         found.setdefault(repr(plain._replace(output=None)), plain)
-    owners: dict[tuple[Path, Path | None], Compilation] = {}
-    return [
-        c if owners.setdefault((c.source, c.output), c) is c else c._replace(output=None)
-        for c in sorted(found.values(), key=_order)
-    ]
+    ordered = sorted(found.values(), key=_order)
+    writers: dict[Path | None, list[Compilation]] = {}
+    for compilation in ordered:
+        writers.setdefault(compilation.output, []).append(compilation)
+    # A file that several sources or variants write in turn is a scratch file.
+    owners = {
+        id(first)
+        for first, *others in writers.values()
+        if all((other.source, other.defines) == (first.source, first.defines) for other in others)
+    }
+    return [c if id(c) in owners else c._replace(output=None) for c in ordered]
 
 
 def table_for(top: Path, compilations: Sequence[Compilation]) -> SourceTable:

@@ -38,6 +38,12 @@ def test_files_that_agree_share_a_glob_and_variants_a_matrix(project, shaders, s
     )
 
 
+def test_a_scratch_file_is_no_output(project, shaders, synced):
+    shaders("a.frag", "b.vert")
+    project({"make.sh": "for f in a.frag b.vert; do glslc $f -o tmp.spv; xxd tmp.spv; done"})
+    assert synced("make.sh") == ["a.frag glslc vulkan1.0", "b.vert glslc vulkan1.0"]
+
+
 def test_check_shows_the_drift_and_writes_nothing(project, shaders, cli, synced):
     shaders("s/a.frag", "s/b.vert")
     project({"make.sh": "glslc -DN=1 s/a.frag; glslc s/b.vert"})
