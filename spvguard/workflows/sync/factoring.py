@@ -26,6 +26,7 @@ def distinct(compilations: Iterable[Compilation]) -> list[Compilation]:
             output=None if re.search("[{}]", str(compilation.output)) else compilation.output,
             name=None,
             origin="",
+            checks_unlisted=False,
         )
         found.setdefault(repr(plain._replace(output=None)), plain)
     ordered = sorted(found.values(), key=_order)
