@@ -30,6 +30,8 @@ _NO_ENTRY_POINT: Final = (
     f"{NO_SYMBOLS}|no function found matching entry point|missing entry point definition"
     "|no -fshader-stage specified|file not recognized"
 )
+#: Slang compiles such a file only within its module, which is a source of its own.
+_IS_PART: Final = r"\bimplementing\b"
 #: Errors of the machine, which say nothing about the source.
 _SYSTEM_ERROR: Final = r"(?i)output file|no space left|(cannot|failed to|unable to) write|bad_alloc"
 
@@ -111,6 +113,9 @@ class CompilerRun(NamedTuple):
         outline = outline_of(module)
         if not (errors or outline.is_whole):
             raise CompilerFailure("wrote a module that is cut short; the disk may be full")
+        may_be_part = self.tree.directives[0].may_be_part_of_module
+        if errors and may_be_part and re.search(_IS_PART, errors[0].text):
+            return Unit()
         finds_none = any(re.search(_NO_ENTRY_POINT, error.text) for error in errors)
         if finds_none or not (errors or outline.has_entry_point):
             if self.fallbacks:

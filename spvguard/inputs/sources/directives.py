@@ -57,6 +57,8 @@ class Directives(NamedTuple):
     marks_entry_points: bool
     #: Whether it says `implementing`, so that Slang compiles it only within its module.
     is_part_of_module: bool
+    #: Whether it says so after an `#if`, so that only the compiler can tell.
+    may_be_part_of_module: bool
 
 
 def text_of(data: bytes) -> str:
@@ -116,6 +118,8 @@ def scan(data: bytes) -> Directives:
     imports = dict.fromkeys(re.findall(_IMPORT, naming_files))
     macros = dict.fromkeys(re.findall(_DEFINE, naming_files))
     code = without_strings(code)
+    implementing = re.match(_IMPLEMENTING, code)
+    is_conditional = bool(implementing and re.search(r"#\s*if", implementing[0]))
     return Directives(
         includes=tuple(
             Include(quoted or angled, bool(quoted))
@@ -129,7 +133,8 @@ def scan(data: bytes) -> Directives:
         has_version=bool(re.search(r"#\s*version\s+\d", code)),
         has_semantics=bool(re.search(_SEMANTICS, code)),
         marks_entry_points=bool(re.search(r"[\[,]\s*[Ss]hader\s*\(", code)),
-        is_part_of_module=bool(re.match(_IMPLEMENTING, code)),
+        is_part_of_module=bool(implementing) and not is_conditional,
+        may_be_part_of_module=is_conditional,
     )
 
 

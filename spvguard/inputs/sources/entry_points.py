@@ -60,11 +60,15 @@ def entry_points_of(
     return _hlsl_entry_points(list(_blocks(code))) or None
 
 
-def likely_entry_points(tree: SourceTree) -> list[SourceEntry]:
+def likely_entry_points(tree: SourceTree, unmarked_only: bool) -> list[SourceEntry]:
     """The functions of an HLSL or Slang source, but not of its headers, that nothing calls."""
     own = {
-        found[2] for head, _ in _blocks_in(tree.content) if (found := re.search(_FUNCTION, head))
+        found[2]
+        for head, _ in _blocks_in(tree.content)
+        if not (unmarked_only and "shader(" in head) and (found := re.search(_FUNCTION, head))
     }
+    if not own:
+        return []
     blocks = [block for content in tree.files.values() for block in _blocks_in(content)]
     found_stages = _hlsl_entry_points(blocks)
     return [SourceEntry(name, stage) for name, stage in found_stages.items() if name in own]

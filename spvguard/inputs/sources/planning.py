@@ -190,7 +190,8 @@ def language_of(compilation: Compilation, tree: SourceTree) -> str:
     scanned = tree.directives
     has_version = any(file.has_version for file in scanned)
     if compilation.compiler == "slangc":
-        if has_version:
+        # A header that is shared with GLSL may have `#version` under an `#if`.
+        if has_version and (by_suffix == GLSL or scanned[0].has_version):
             return GLSL
         return HLSL if by_suffix == HLSL else SLANG
     if by_suffix == SLANG and compilation.compiler:

@@ -24,17 +24,26 @@ class Suspect(NamedTuple):
 
     entry: SourceEntry
     trials: list[CompilerRun]
+    #: Whether the compiler may have found it by itself, through a mark that a macro hides.
+    may_be_marked: bool
 
 
 def suspects_among(runs: Sequence[CompilerRun]) -> list[Suspect]:
     """`runs` are all those of one file."""
-    if runs[0].request.language == GLSL or any(map(_finds_entry_points_itself, runs)):
+    first = runs[0]
+    if first.request.language == GLSL:
         return []
+    takes_marked = any(map(_finds_entry_points_itself, runs))
+    # Slang also takes [numthreads] for a mark.
+    takes_compute = takes_marked and first.program.compiler.name == "slangc"
     listed = {name for run in runs for name in _entry_names(run)}
+    if takes_marked and len(runs) == 1:
+        # The module tells whether `main` was compiled.
+        listed.discard(MAIN)
     return [
-        Suspect(entry, [_trial(run, entry) for run in _with_new_macros(runs)])
-        for entry in likely_entry_points(runs[0].tree)
-        if entry.name not in listed
+        Suspect(entry, [_trial(run, entry) for run in _with_new_macros(runs)], takes_marked)
+        for entry in likely_entry_points(first.tree, unmarked_only=takes_marked)
+        if entry.name not in listed and not (takes_compute and entry.stage == "compute")
     ]
 
 
@@ -42,11 +51,18 @@ def with_unlisted(run: CompilerRun, suspects: Sequence[Suspect]) -> Unit:
     """The result of the run, with a module and a warning for each suspect that compiles."""
     units = [run.run()]
     if units[0].modules:
-        units += map(_ask, suspects)
+        content = units[0].modules[0].content
+        units += [_ask(suspect) for suspect in suspects if not _is_in(suspect, content)]
     return Unit(
         [module for unit in units for module in unit.modules],
         [diagnostic for unit in units for diagnostic in unit.diagnostics],
     )
+
+
+def _is_in(suspect: Suspect, module: bytes | str) -> bool:
+    """Whether the compiler found it by itself. Slang may keep its name only in OpName."""
+    name = suspect.entry.name.encode() + b"\0"
+    return suspect.may_be_marked and isinstance(module, bytes) and name in module
 
 
 def _ask(suspect: Suspect) -> Unit:

@@ -92,3 +92,20 @@ def test_a_pragma_under_an_inactive_if(project):
     text = fragment("#ifdef OTHER\n#pragma shader_stage(vertex)\n#endif", "gl_FragCoord")
     project({"a_ps.glsl": text})
     assert compiled("a_ps.glsl", compiler="glslc").modules
+
+
+@pytest.mark.parametrize("compiler", ["dxc", "slangc"])
+def test_an_unmarked_entry_point_beside_marked_ones(project, check, request, compiler):
+    request.getfixturevalue(compiler)
+    marked = '#define ENTRY(s) [shader(s)]\nENTRY("pixel") float4 ps() : SV_Target { return 1; }\n'
+    project({"spvguard.toml": table("a.hlsl", f'compiler = "{compiler}"'), "a.hlsl": marked})
+    assert check().names == {"a.hlsl": []}
+    project({"a.hlsl": marked + "float4 other() : SV_Target { return 0; }\n"})
+    assert check().names == {"a.hlsl": ["unlisted-entry-point"]}
+
+
+@pytest.mark.parametrize(("is_part", "code"), [(0, 1), (1, 0)])
+def test_implementing_under_an_if(project, check, slangc, is_part, code):
+    project({"spvguard.toml": ON_DEVICE + table("a.slang", f"defines = {{ PART = {is_part} }}")})
+    project({"a.slang": f"#if PART\nimplementing whole;\n#endif\n{MARKED}"})
+    assert check().code == code
