@@ -23,7 +23,7 @@ ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
 TOOLS = ROOT / ".tools"
 COMPILED = TOOLS / "compiled"
-HLSL_COMPILERS = TOOLS / "hlsl"
+HLSL_COMPILERS = TOOLS.resolve() / "hlsl"
 SCRIPTS = "Scripts" if os.name == "nt" else "bin"
 CONDA_PREFIX = "Library" if os.name == "nt" else ""
 PIP_INSTALL = ["python", "-m", "pip", "install", "-q", "--disable-pip-version-check"]

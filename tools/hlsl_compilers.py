@@ -87,7 +87,9 @@ def main() -> None:
         installers["dxc.c"] = install_dxc
     for driver, install in installers.items():
         folder = HLSL_COMPILERS / Path(driver).stem
-        wanted = "".join(path.read_text("utf-8") for path in (Path(__file__), DRIVERS / driver))
+        sources = [path.read_text("utf-8") for path in (Path(__file__), DRIVERS / driver)]
+        # The programs hold the folder's path.
+        wanted = "\n".join([str(folder), *sources])
         if not is_done(folder / "installed", wanted):
             shutil.rmtree(folder, ignore_errors=True)
             folder.mkdir(parents=True)

@@ -41,7 +41,8 @@ class Call(NamedTuple):
 
 def calls_in(step: Step, compiler: Compiler, files: ScriptFiles) -> list[Call]:
     """Empty for a command that is not meant to make a module. Raises NotUnderstood."""
-    options = list(parse(compiler, step.words[1:]))
+    # Scripts pass an empty argument for an option that they do not need, and DXC allows that.
+    options = [option for option in parse(compiler, step.words[1:]) if any(option.words)]
     if not _makes_module(compiler, options, step):
         return []
     inputs = [n for n, option in enumerate(options) if option.role is Role.INPUT]

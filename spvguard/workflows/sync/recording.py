@@ -24,6 +24,7 @@ from spvguard.inputs.compilers.choice import COMPILERS
 from spvguard.model.errors import SetupError
 from spvguard.workflows.sync.steps import PROGRAMS, Step, program_name
 
+_PREFIX: Final = "spvguard-"
 _VARIABLE: Final = "SPVGUARD_RECORDING"
 #: It must work without spvguard, whose environment may be gone by the next build.
 _SHIM: Final = """\
@@ -53,7 +54,7 @@ def record(command: Sequence[str], folder: Path) -> list[Step]:
     path = variables["PATH"]
     # A generator of shaders may be handed the compiler's path.
     words = [_redirected(word, shims) for word in command]
-    with tempfile.TemporaryDirectory(prefix="spvguard-", ignore_cleanup_errors=True) as notes:
+    with tempfile.TemporaryDirectory(prefix=_PREFIX, ignore_cleanup_errors=True) as notes:
         try:
             code = subprocess.call(
                 [shutil.which(words[0], path=path) or words[0], *words[1:]],
@@ -65,7 +66,13 @@ def record(command: Sequence[str], folder: Path) -> list[Step]:
         if code:
             raise SetupError(f"{command[0]} failed with code {code}, so nothing was written")
         calls = sorted(os.fsdecode(note.read_bytes()).split("\0") for note in Path(notes).iterdir())
-    return [Step(tuple(call[1:]), Path(call[0]), "recorded") for call in calls if call[1:]]
+    # The build may run spvguard, which compiles copies in temporary folders of its own.
+    own = os.path.join(os.path.realpath(tempfile.gettempdir()), _PREFIX)
+    return [
+        Step(tuple(words), Path(place), "recorded")
+        for place, *words in calls
+        if words and not place.startswith(own)
+    ]
 
 
 def _redirected(word: str, shims: Mapping[str, Path]) -> str:

@@ -170,6 +170,12 @@ def test_a_failed_or_empty_run_writes_nothing(cli, code, said):
 
 
 @needs_shell
+def test_the_compilations_of_spvguard_itself_are_not_recorded(synced):
+    command = "glslc s/a.frag -o - >/dev/null && spvguard check --no-cache s/*.vert"
+    assert synced("--", "sh", "-c", command) == ["s/a.frag glslc vulkan1.0"]
+
+
+@needs_shell
 def test_a_build_outlives_its_recording(project, cli, declared):
     project({"CMakeLists.txt": CMAKE})
     assert cli("sync", "--", "sh", "-c", "cmake -B build -G Ninja && ninja -C build").code == 0

@@ -16,6 +16,7 @@ def sources(shaders):
         ("glslc a.frag", "a.frag glslc vulkan1.0"),
         ("command -v glslc && command glslc a.frag -o '{a}'", "a.frag glslc vulkan1.0"),
         ("GLSLC_EXE=$1; $GLSLC_EXE -I ~/sdk a.frag", "a.frag glslc vulkan1.0"),
+        ("dxc -spirv -T ps_6_0 '' a.hlsl", "a.hlsl dxc vulkan1.0 -T ps_6_0"),
         ("glslc -I. a.frag", "a.frag glslc vulkan1.0 -I."),
         ("glslc -c a.frag -g -MD -MF a.d", "a.frag glslc vulkan1.0 to:a.frag.spv"),
         ("glslc -O -DA -DB=2 -I inc a.frag -oa.spv", "a.frag glslc vulkan1.0 -O -Iinc A= B=2 to:a.spv"),
