@@ -7,7 +7,7 @@ from functools import cache
 from random import Random
 from typing import Final, NamedTuple
 
-from fuzz import build_files, project_files, project_seeds, seeds
+from fuzz import archives, build_files, project_files, project_seeds, seeds
 from fuzz.documents import mutate_json, mutate_toml
 from fuzz.mutation import mutate
 from fuzz.reports import check_report
@@ -138,6 +138,7 @@ HARNESSES: Final = {
     "decoder": Harness(decode, seeds.binaries),
     "assembler": Harness(assemble, seeds.texts),
     "embedded": Harness(read_file, seeds.embedded),
+    "archive": Harness(archives.check_archive, archives.seeds, archives.mutate_archive),
     "validator": Harness(check, seeds.binaries),
     "config": Harness(project_files.use_config, project_seeds.configs, mutate_toml),
     "baseline": Harness(project_files.use_baseline, project_seeds.baselines, mutate_json),

@@ -25,6 +25,9 @@ PIPELINE_PAGES = (
     "VkPipelineShaderStageRequiredSubgroupSizeCreateInfo",
     "VkShaderCreateInfoEXT",
     "vkCreateShadersEXT",
+    "VkSpecializationMapEntry",
+    "VkPipelineColorBlendAttachmentState",
+    "vkCmdDraw",
 )
 
 MEANINGS = {

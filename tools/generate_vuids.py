@@ -30,6 +30,15 @@ API_PAGES = (
     "VkShaderCreateInfoEXT",
     "vkCreateShadersEXT",
 )
+#: Single statements from other pages, each with its chapter.
+SINGLE_VUIDS = {
+    "VUID-VkSpecializationMapEntry-constantID-00776": "chapters/pipelines.adoc",
+    "VUID-VkPipelineColorBlendAttachmentState-srcColorBlendFactor-00608":
+        "chapters/framebuffer.adoc",
+    "VUID-vkCmdDraw-viewType-07752": "chapters/drawing.adoc",
+    "VUID-vkCmdDraw-format-07753": "chapters/drawing.adoc",
+    "VUID-vkCmdDraw-maxFragmentDualSrcAttachments-09239": "chapters/drawing.adoc",
+}  # fmt: skip
 # A statement that repeats another, mostly for shader objects, with the number of that other.
 TWINS = {
     "00740": "04331", "06264": "04332", "08404": "02095", "08416": "02758", "08417": "02759",
@@ -62,6 +71,7 @@ def render(root: Path) -> dict[str, str]:
     names = [name for chapter in SHADER_CHAPTERS for name in vuids(root, chapter)]
     api = [name for chapter in API_CHAPTERS for name in vuids(root, chapter)]
     names += [name for page in API_PAGES for name in api if name.split("-")[1] == page]
+    names += [name for name, chapter in SINGLE_VUIDS.items() if name in vuids(root, chapter)]
     by_number: dict[str, str] = {}
     for name in names:
         by_number.setdefault(name[-5:], name)

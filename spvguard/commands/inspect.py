@@ -10,7 +10,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from spvguard.commands import arguments, output, path_lists
-from spvguard.config.project import Project
+from spvguard.config.project import Job, Project
+from spvguard.model.errors import SetupError
 from spvguard.model.reflection import ModuleRecord
 from spvguard.report.inspection import render
 from spvguard.report.text import safe_json
@@ -32,6 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--format", type=str.lower, choices=["text", "json"], default="text", help="default: text")
     add("--output", metavar="FILE", help="write here instead of to standard output")
+    add("--layouts", action="store_true", help="print an archive's pipeline layouts as TOML")
     add("--textconv", action="store_true", help="for git: read no config; accept broken modules")
     arguments.add_running(parser)
     arguments.add_settings(parser)
@@ -44,6 +46,8 @@ def run(args: argparse.Namespace) -> int:
     project = Project(overrides._replace(isolated=True) if args.textconv else overrides)
     given = path_lists.expand(args.paths or ["."], project.snapshot)
     jobs = discover(project, given)
+    if args.layouts:
+        return _print_layouts(args, project, jobs, outputs)
     with output.progress_bar() as progress:
         scheduler = arguments.scheduler(args, progress)
         records = completed(
@@ -67,6 +71,24 @@ def run(args: argparse.Namespace) -> int:
     for failure in failed:
         output.complain(f"{failure.label}: {failure.problem}")
     return 2 if failed else 0
+
+
+def _print_layouts(
+    args: argparse.Namespace, project: Project, jobs: Sequence[Job], outputs: Outputs
+) -> int:
+    from spvguard.workflows.captures.layout_listing import captured_layouts
+
+    if args.format != "text":
+        raise SetupError("--layouts prints TOML, so it takes no --format")
+    text, problems = captured_layouts(project, jobs)
+    if args.output:
+        outputs.refuse_inputs(project.snapshot.dependencies)
+        outputs.write_report(text)
+    else:
+        output.write_for_programs(text)
+    for problem in problems:
+        output.complain(problem)
+    return 2 if problems else 0
 
 
 def _saved(

@@ -28,6 +28,8 @@ COMMANDS: Final = {
     "requires": "show the Vulkan version, features, extensions and limits that modules need",
     "inspect": "show what modules are to the application: bindings, layouts, sizes and needs",
     "diff": "compare what `inspect` shows for two files, folders, revisions or saved inspections",
+    "header": "write a C header that checks the host's structs against the shaders' blocks",
+    "extract": "write the modules of a Fossilize archive to files",
     "profiles": "list the device profiles, or show one resolved",
     "init": "write a first spvguard.toml that fits the modules found",
     "sync": "take the shader commands from a build, and write spvguard-sources.toml",

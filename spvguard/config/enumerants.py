@@ -6,17 +6,14 @@ Each function raises SetupError for a name that it does not know.
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Iterator
-from itertools import product
+from collections.abc import Collection, Iterable
 from typing import Final
 
+from spvguard.model import vulkan_enums
 from spvguard.model.application import VertexFormat
 from spvguard.model.errors import SetupError, nearest
 
-STAGES: Final = (
-    "vertex", "tessellation_control", "tessellation_evaluation", "geometry", "fragment", "compute",
-    "task", "mesh", "raygen", "intersection", "any_hit", "closest_hit", "miss", "callable",
-)  # fmt: skip
+STAGES: Final = tuple(vulkan_enums.STAGES.values())
 #: The suffixes of GLSL files, and the words of HLSL.
 _STAGE_SYNONYMS: Final = {
     "vert": "vertex", "tesc": "tessellation_control", "hull": "tessellation_control",
@@ -35,48 +32,17 @@ _STAGE_GROUPS: Final = {
         "fragment",
     ),
 }
-DESCRIPTOR_TYPES: Final = (
-    "sampler", "combined_image_sampler", "sampled_image", "storage_image", "uniform_texel_buffer",
-    "storage_texel_buffer", "uniform_buffer", "storage_buffer", "uniform_buffer_dynamic",
-    "storage_buffer_dynamic", "input_attachment", "inline_uniform_block", "acceleration_structure",
-    "partitioned_acceleration_structure", "sample_weight_image", "block_match_image", "tensor",
-    "mutable",
-)  # fmt: skip
-_TOPOLOGIES: Final = (
-    "point_list", "line_list", "line_strip", "triangle_list", "triangle_strip", "triangle_fan",
-    "line_list_with_adjacency", "line_strip_with_adjacency", "triangle_list_with_adjacency",
-    "triangle_strip_with_adjacency", "patch_list",
-)  # fmt: skip
-
-_FIXED_POINT: Final = "UNORM SNORM USCALED SSCALED UINT SINT"
-#: The uncompressed colour formats: their components, numeric formats and ending.
-_FORMAT_FAMILIES: Final = (
-    ("R8 R8G8 R8G8B8 B8G8R8 R8G8B8A8 B8G8R8A8", f"{_FIXED_POINT} SRGB", ""),
-    ("A8", "UNORM", ""),
-    ("R16 R16G16 R16G16B16 R16G16B16A16", f"{_FIXED_POINT} SFLOAT", ""),
-    ("R32 R32G32 R32G32B32 R32G32B32A32", "UINT SINT SFLOAT", ""),
-    ("R64 R64G64 R64G64B64 R64G64B64A64", "UINT SINT SFLOAT", ""),
-    ("R4G4", "UNORM", "_PACK8"),
-    ("R4G4B4A4 B4G4R4A4 A4R4G4B4 A4B4G4R4 R5G6B5 B5G6R5", "UNORM", "_PACK16"),
-    ("R5G5B5A1 B5G5R5A1 A1R5G5B5 A1B5G5R5", "UNORM", "_PACK16"),
-    ("A8B8G8R8", f"{_FIXED_POINT} SRGB", "_PACK32"),
-    ("A2R10G10B10 A2B10G10R10", _FIXED_POINT, "_PACK32"),
-    ("B10G11R11 E5B9G9R9", "UFLOAT", "_PACK32"),
+DESCRIPTOR_TYPES: Final = tuple(dict.fromkeys(vulkan_enums.DESCRIPTOR_TYPES.values()))
+_VERTEX_FORMATS: Final = {format.name: format for format in vulkan_enums.FORMATS.values()}
+#: A view of an image with depth and stencil gives floats or integers, depending on its aspect.
+_DEPTH_FORMATS: Final = {
+    "D16_UNORM": "float", "X8_D24_UNORM_PACK32": "float", "D32_SFLOAT": "float", "S8_UINT": "uint",
+    "D16_UNORM_S8_UINT": "", "D24_UNORM_S8_UINT": "", "D32_SFLOAT_S8_UINT": "",
+}  # fmt: skip
+_COMPRESSED_OR_PLANAR: Final = (
+    r"(BC[1-7]H?|ETC2|EAC|ASTC|PVRTC[12])_\w+_BLOCK|\w+_4[024][024]_UNORM\w*"
 )
-
-
-def _all_vertex_formats() -> Iterator[VertexFormat]:
-    for layouts, numeric_formats, ending in _FORMAT_FAMILIES:
-        for layout, numeric in product(layouts.split(), numeric_formats.split()):
-            yield VertexFormat(
-                name=f"{layout}_{numeric}{ending}",
-                numeric_type={"UINT": "uint", "SINT": "int"}.get(numeric, "float"),
-                components=sum(map(layout.count, "RGBA")),
-                is_64_bit="64" in layout,
-            )
-
-
-_VERTEX_FORMATS: Final = {format.name: format for format in _all_vertex_formats()}
+_VIEW_TYPES: Final = ("1d", "2d", "3d", "cube", "1d_array", "2d_array", "cube_array")
 
 
 def stage(text: str) -> str:
@@ -95,12 +61,29 @@ def descriptor_type(text: str) -> str:
 
 
 def topology(text: str) -> str:
-    return _known("topology", text, _bare(text, "primitive_topology"), _TOPOLOGIES)
+    return _known("topology", text, _bare(text, "primitive_topology"), vulkan_enums.TOPOLOGIES)
 
 
 def vertex_format(text: str) -> VertexFormat:
     name = _known("vertex format", text, _bare(text, "format").upper(), _VERTEX_FORMATS)
     return _VERTEX_FORMATS[name]
+
+
+def attachment_format(text: str) -> VertexFormat:
+    name = _known("colour format", text, _bare(text, "format").upper(), _VERTEX_FORMATS)
+    return _VERTEX_FORMATS[name]
+
+
+def image_format(text: str) -> VertexFormat:
+    name = _bare(text, "format").upper()
+    if re.fullmatch(_COMPRESSED_OR_PLANAR, name):
+        return VertexFormat(name, "float", 4, False)
+    _known("image format", text, name, [*_VERTEX_FORMATS, *_DEPTH_FORMATS])
+    return _VERTEX_FORMATS.get(name) or VertexFormat(name, _DEPTH_FORMATS[name], 1, False)
+
+
+def view_type(text: str) -> str:
+    return _known("view type", text, _bare(text, "image_view_type"), _VIEW_TYPES)
 
 
 def _stage(text: str, groups: Collection[str]) -> str:

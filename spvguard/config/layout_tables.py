@@ -25,6 +25,8 @@ class BindingFields(TableFields, kw_only=True):
     type: Annotated[str, about("A descriptor type, such as uniform_buffer")]
     count: Annotated[_Index, about("The number of descriptors")] = 1
     stages: _Stages = None
+    format: Annotated[str | None, about("Of the bound views, such as R8G8B8A8_UNORM")] = None
+    view_type: Annotated[str | None, about("Of the bound views, such as 2d or cube_array")] = None
 
 
 class RangeFields(TableFields, kw_only=True):
@@ -45,16 +47,7 @@ class LayoutFields(TableFields):
 def pipeline_layout(name: str, table: LayoutFields) -> PipelineLayout:
     """Raises SetupError."""
     with naming("bindings"):
-        bindings = [
-            LayoutBinding(
-                binding.set,
-                binding.binding,
-                enumerants.descriptor_type(binding.type),
-                binding.count,
-                _stages(binding.stages),
-            )
-            for binding in table.bindings
-        ]
+        bindings = list(map(_binding, table.bindings))
         _check_bindings(bindings)
     with naming("push-constants"):
         ranges = [
@@ -68,6 +61,24 @@ def pipeline_layout(name: str, table: LayoutFields) -> PipelineLayout:
                     "but Vulkan allows each stage only one range"
                 )
     return PipelineLayout(name, tuple(bindings), tuple(ranges))
+
+
+def _binding(written: BindingFields) -> LayoutBinding:
+    type = enumerants.descriptor_type(written.type)
+    has_image = type.endswith(("image", "image_sampler", "attachment", "mutable"))
+    if written.view_type is not None and not has_image:
+        raise SetupError(f"a {type} has no view-type")
+    if written.format is not None and not (has_image or type.endswith("texel_buffer")):
+        raise SetupError(f"a {type} has no format")
+    return LayoutBinding(
+        written.set,
+        written.binding,
+        type,
+        written.count,
+        _stages(written.stages),
+        None if written.format is None else enumerants.image_format(written.format),
+        None if written.view_type is None else enumerants.view_type(written.view_type),
+    )
 
 
 def _stages(names: list[str] | None) -> tuple[str, ...] | None:

@@ -159,9 +159,9 @@ class PipelineFinder:
 
     def _is_part_of_larger(self, instance: Instance) -> bool:
         """Whether a complete pipeline has all of these stages and more."""
-        own = set(instance.places)
+        own = set(instance.linked_places)
         return any(
-            own < set(other.places) and self._is_complete(other)
+            own < set(other.linked_places) and self._is_complete(other)
             for other in self._candidates(instance.named_places[0])
             if other.table.placeholders or instance.table.is_optional
         )

@@ -24,9 +24,11 @@ class PipelineTable:
         layout: str | None,
         state: Pipeline,
     ) -> None:
-        """`state` holds the topology and vertex inputs of its pipelines. Raises SetupError."""
+        """`state` holds the fixed-function state of its pipelines. Raises SetupError."""
         self.layer = layer
-        self.stages = [StagePattern(text, layer.folder) for text in stages]
+        prepass = [] if state.depth_prepass is None else [state.depth_prepass]
+        #: The shader of a depth prepass comes last, so that it is found and loaded like a stage.
+        self.stages = [StagePattern(text, layer.folder) for text in [*stages, *prepass]]
         self.profiles = profiles
         self.layout = layout
         self.state = state
@@ -67,8 +69,23 @@ class Instance(NamedTuple):
         files: Sequence[str],
         profiles: tuple[Device, ...] | None,
         layout: PipelineLayout | None,
-    ) -> Pipeline:
-        """The pipeline to validate. `files` are the names that reports give to `places`."""
+    ) -> list[Pipeline]:
+        """The pipeline and its prepass. `files` are the names that reports give to `places`."""
         patterns = zip(files, self.table.stages, strict=True)
         stages = tuple(pattern.stage_name(file, self.names) for file, pattern in patterns)
-        return self.table.state._replace(stages=stages, profiles=profiles, layout=layout)
+        pipeline = self.table.state._replace(stages=stages, profiles=profiles, layout=layout)
+        if pipeline.depth_prepass is None:
+            return [pipeline]
+        own, prepass = stages[:-1], stages[-1]
+        if prepass in own:  # One shader always computes the same position.
+            return [pipeline._replace(stages=own, depth_prepass=None)]
+        alone = Pipeline(pipeline.origin, (prepass,), profiles, is_depth_prepass=True)
+        return [
+            pipeline._replace(stages=own, depth_prepass=prepass.file),
+            alone._replace(is_optional=pipeline.is_optional),
+        ]
+
+    @property
+    def linked_places(self) -> list[Path]:
+        """`places` without that of the depth prepass."""
+        return self.places if self.table.state.depth_prepass is None else self.places[:-1]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Annotated, Final
 
 from spvguard.config import enumerants
@@ -25,6 +25,15 @@ class PipelineFields(TableFields):
     vertex_inputs: Annotated[
         dict[str, str] | None, about('Formats by location, such as 0 = "R32G32B32_SFLOAT"')
     ] = None
+    color_attachments: Annotated[
+        dict[str, str] | None, about('Formats by location, such as 0 = "R8G8B8A8_UNORM"')
+    ] = None
+    dual_source_blend: Annotated[bool | None, about("Whether it blends with a second source")] = (
+        None
+    )
+    depth_prepass: Annotated[
+        str | None, about("The shader whose depth it tests for equality, named as a stage is")
+    ] = None
 
 
 def _parse(tables: list[PipelineFields], top: Layer) -> Sequence[object]:
@@ -46,13 +55,26 @@ def _state(written: PipelineFields, layer: Layer) -> Pipeline:
     """What all pipelines of the table share: a pipeline without stages, profiles or layout."""
     topology = None if written.topology is None else enumerants.topology(written.topology)
     with naming("vertex-inputs"):
-        inputs = None if written.vertex_inputs is None else _vertex_inputs(written.vertex_inputs)
+        inputs = _by_location(written.vertex_inputs, enumerants.vertex_format)
+    with naming("color-attachments"):
+        attachments = _by_location(written.color_attachments, enumerants.attachment_format)
     return Pipeline(
-        layer.origin, (), topology=topology, vertex_inputs=inputs, is_optional=written.optional
+        layer.origin,
+        (),
+        topology=topology,
+        vertex_inputs=inputs,
+        is_optional=written.optional,
+        color_attachments=attachments,
+        dual_source_blend=written.dual_source_blend,
+        depth_prepass=written.depth_prepass,
     )
 
 
-def _vertex_inputs(formats: Mapping[str, str]) -> dict[int, VertexFormat]:
+def _by_location(
+    formats: Mapping[str, str] | None, parse: Callable[[str], VertexFormat]
+) -> dict[int, VertexFormat] | None:
+    if formats is None:
+        return None
     found = {}
     for key, format in formats.items():
         if not (key.isascii() and key.isdecimal() and len(key) < 10):
@@ -62,7 +84,7 @@ def _vertex_inputs(formats: Mapping[str, str]) -> dict[int, VertexFormat]:
         if int(key) in found:
             raise SetupError(f"location {int(key)} is listed twice")
         with naming(f"location {key}"):
-            found[int(key)] = enumerants.vertex_format(format)
+            found[int(key)] = parse(format)
     return found
 
 

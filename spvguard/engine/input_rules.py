@@ -43,6 +43,23 @@ UNREADABLE: Final = _INPUT.rule(
     "Every selected file exists, can be read, and is within the size limit.",
     fix="Correct the path, the link or the permissions, or list the file in `exclude`.",
 )
+DAMAGED_CAPTURE: Final = _INPUT.rule(
+    "capture-damaged",
+    "Every entry of a Fossilize archive has its stated size and checksum, and can be decoded.",
+    fix="Capture the program again. Git must treat the archive as binary.",
+)
+INCOMPLETE_CAPTURE: Final = _INPUT.rule(
+    "capture-incomplete",
+    "A Fossilize archive holds the modules, layouts, render passes and libraries of its pipelines.",
+    fix="Merge the archives of the capture with fossilize-merge-db, or capture the program again "
+    "into an empty folder and with its pipeline cache deleted.",
+)
+CUT_CAPTURE: Final = _INPUT.rule(
+    "capture-truncated",
+    "A Fossilize archive ends with a whole entry. A program that crashes or is killed can cut it.",
+    fix="Let the program end normally, if the last thing that it created matters.",
+    severity=WARNING,
+)
 INTERNAL_ERROR: Final = _INPUT.rule(
     "internal-error",
     "A check of spvguard itself failed, so the module has not been fully checked.",
@@ -67,7 +84,13 @@ STALE_MODULE: Final = _FRESHNESS.rule(
 #: The check could not be made at all, which is exit code 2.
 UNCHECKED: Final = frozenset([UNREADABLE.id, INTERNAL_ERROR.id])
 #: These cannot be ignored.
-IDS: Final = UNCHECKED | {UNDECODABLE.id, ASSEMBLY_SYNTAX.id, NOT_SPIRV.id, COMPILE_ERROR.id}
+IDS: Final = UNCHECKED | {
+    UNDECODABLE.id,
+    ASSEMBLY_SYNTAX.id,
+    NOT_SPIRV.id,
+    COMPILE_ERROR.id,
+    DAMAGED_CAPTURE.id,
+}
 
 
 def failure(rule: Rule, message: str) -> Diagnostic:

@@ -4,9 +4,9 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, Final, NamedTuple, Protocol, TypeVar
 
-from spvguard.model.application import Pipeline
+from spvguard.model.application import Pipeline, SpecValues
 from spvguard.model.diagnostic import Diagnostic
-from spvguard.model.settings import Settings
+from spvguard.model.settings import Settings, Specialization
 from spvguard.model.sources import Compilation
 from spvguard.storage.snapshot import Snapshot
 
@@ -53,6 +53,16 @@ class InputFile(NamedTuple):
     shared: Shared | None = None
 
 
+class StageUse(NamedTuple):
+    """How a pipeline of the same file uses a module."""
+
+    #: The pipeline, for messages.
+    origin: str
+    specialization: SpecValues | None
+    #: The name of the pipeline's layout; empty if it is unknown.
+    layout: str = ""
+
+
 class NamedModule(NamedTuple):
     #: A binary, or assembly.
     content: bytes | str
@@ -66,6 +76,8 @@ class NamedModule(NamedTuple):
     entry: tuple[str, str] | None = None
     #: Whether it was made for an entry point that no table lists. No pipeline has such a module.
     is_unlisted: bool = False
+    #: By the pipelines of the file's other units.
+    uses: tuple[StageUse, ...] = ()
 
     def locate(self, diagnostic: Diagnostic) -> Diagnostic:
         """A diagnostic of this module as one of its file."""
@@ -80,8 +92,26 @@ class Unit(NamedTuple):
     modules: Sequence[NamedModule] = ()
     #: About the file itself, such as `not-spirv` or `compile-error`.
     diagnostics: Sequence[Diagnostic] = ()
-    #: The `file` of each stage is the name of one of `modules`.
+    #: The `file` of each stage is the name of one of `modules` or `linked`.
     pipelines: Sequence[Pipeline] = ()
+    #: Stages of `pipelines` that are among the `modules` of another unit, and are checked there.
+    linked: Sequence[NamedModule] = ()
+
+    def settings_of(self, module: NamedModule, settings: Settings) -> Settings:
+        """Adds the values with which the file's pipelines specialize one of `modules`."""
+        uses = [*module.uses]
+        for pipeline in self.pipelines:
+            stages = (stage for stage in pipeline.stages if stage.file == module.name)
+            uses += [StageUse(pipeline.origin, stage.specialization) for stage in stages]
+        defaults = not all(use.specialization for use in uses)
+        distinct = {
+            use.specialization: Specialization(use.origin, dict(use.specialization), None, defaults)
+            for use in uses
+            if use.specialization
+        }
+        if not distinct:
+            return settings
+        return settings._replace(specializations=(*settings.specializations, *distinct.values()))
 
 
 class Batchable(NamedTuple):

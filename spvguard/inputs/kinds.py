@@ -4,6 +4,7 @@ from typing import Final
 
 from spvguard.inputs import binary
 from spvguard.inputs.kind import InputFile, InputKind
+from spvguard.model.application import is_capture
 
 #: What a folder's check selects without being told to.
 MODULE_SUFFIXES: Final = (".spv", ".spvasm")
@@ -13,6 +14,10 @@ def kind_of(file: InputFile) -> InputKind:
     """The first kind that recognises the file."""
     if binary.recognises(file):
         return binary
+    if is_capture(file.name):
+        from spvguard.inputs.captures import capture_file
+
+        return capture_file
     # Most runs have only binaries, and importing these would slow a short run by a quarter.
     from spvguard.inputs import assembly
     from spvguard.inputs.embedded import embedded_file

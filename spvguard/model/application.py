@@ -8,6 +8,19 @@ from typing import Final, NamedTuple
 
 from spvguard.model.device import Device
 
+#: Values by SpecId or name.
+SpecValues = tuple[tuple[str, bool | int | float], ...]
+
+
+class VertexFormat(NamedTuple):
+    """The format of an attribute, an attachment or an image."""
+
+    name: str
+    #: What a shader reads from it: "float", "int" or "uint"; empty if that is unknown.
+    numeric_type: str
+    components: int
+    is_64_bit: bool
+
 
 class LayoutBinding(NamedTuple):
     set: int
@@ -17,6 +30,9 @@ class LayoutBinding(NamedTuple):
     descriptor_count: int = 1
     #: None means all stages.
     stages: tuple[str, ...] | None = None
+    #: These two describe the image views that are bound there, if the config does.
+    format: VertexFormat | None = None
+    view_type: str | None = None
 
 
 class PushConstantRange(NamedTuple):
@@ -54,14 +70,6 @@ class Application(NamedTuple):
 NOTHING_DECLARED: Final = Application()
 
 
-class VertexFormat(NamedTuple):
-    name: str
-    #: What a shader reads from it: "float", "int" or "uint".
-    numeric_type: str
-    components: int
-    is_64_bit: bool
-
-
 class StageName(NamedTuple):
     """`file#entry:stage`."""
 
@@ -70,8 +78,20 @@ class StageName(NamedTuple):
     entry: str = ""
     #: Tells apart entry points that share a name.
     stage: str = ""
-    #: Values by SpecId or name. None leaves them to the module's [[specialization]] tables.
-    specialization: tuple[tuple[str, bool | int | float], ...] | None = None
+    #: None leaves the values to the module's [[specialization]] tables.
+    specialization: SpecValues | None = None
+    #: The SpecId and the size in bytes of each VkSpecializationMapEntry, if they are known.
+    entry_sizes: tuple[tuple[int, int], ...] = ()
+    #: The subgroups that this stage is created with, if the pipeline says.
+    subgroups: Application | None = None
+
+
+class LibraryLink(NamedTuple):
+    """The layouts of a pipeline that is made of libraries alone, without independent sets."""
+
+    #: None for a null handle.
+    layout: PipelineLayout | None
+    library_layouts: tuple[PipelineLayout, ...]
 
 
 class Pipeline(NamedTuple):
@@ -87,3 +107,17 @@ class Pipeline(NamedTuple):
     vertex_inputs: Mapping[int, VertexFormat] | None = None
     #: Whether it is passed over if a module lacks the entry point that a stage names.
     is_optional: bool = False
+    #: By location, without those to which nothing can be written.
+    color_attachments: Mapping[int, VertexFormat] | None = None
+    has_dynamic_write_masks: bool = False
+    dual_source_blend: bool | None = None
+    #: The file of the shader whose depth this pipeline tests for equality.
+    depth_prepass: str | None = None
+    #: Whether it only stands for that shader, and so may lack other stages.
+    is_depth_prepass: bool = False
+    link: LibraryLink | None = None
+
+
+def is_capture(name: str) -> bool:
+    """Whether it names a Fossilize archive, which may be too large to hold in memory."""
+    return name.lower().endswith(".foz")

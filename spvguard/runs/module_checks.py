@@ -24,40 +24,47 @@ class ModuleChecks:
         self._project = project
         self._job = job
         self._parts: list[Sequence[Diagnostic]] = []
-        self._results: list[list[Diagnostic] | TaskFailure] = []
+        #: By position, and only of the modules that have any, since an archive may hold millions.
+        self._results: dict[int, tuple[NamedModule, list[Diagnostic] | TaskFailure]] = {}
         self._pipelines: InputPipelines | None = None
-        self.modules: list[NamedModule] = []
+        self.module_count = 0
 
     def requests(self, unit: Unit) -> Iterator[WorkItem]:
         """For one more part of the file."""
-        self._parts.append(unit.diagnostics)
-        of_stages = {}
+        # Of the parts without diagnostics, it only matters whether there is one.
+        if unit.diagnostics or all(self._parts):
+            self._parts.append(unit.diagnostics)
         if unit.pipelines:
             from spvguard.runs.pipelines.from_input import InputPipelines
 
             self._pipelines = self._pipelines or InputPipelines(self._project, self._job)
-            of_stages = self._pipelines.module_settings(unit)
             yield from self._pipelines.requests(unit)
         for module in unit.modules:
             job = self._project.module_job(self._job, module.name)
-            settings = of_stages.get(module.name, job.settings)
+            settings = unit.settings_of(module, job.settings)
             name = f"{self._job.name}#{module.name}" if module.name else self._job.name
             task = partial(_task, name, module.content, settings)
             work = Work(task, ("module", settings), [module.content], is_complete)
-            self.modules.append(module._replace(content=b""))
-            self._results.append([])
-            yield work.then(partial(self._receive, len(self._results) - 1))
+            self.module_count += 1
+            yield work.then(partial(self._receive, self.module_count, module._replace(content=b"")))
 
     def diagnostics(self) -> list[Diagnostic]:
         """Raises SetupError if the config names what a module does not have."""
         found = merged_parts(self._parts)
-        for module, result in zip(self.modules, self._results, strict=True):
+        for module, result in map(self._results.__getitem__, sorted(self._results)):
             diagnostics = [result.diagnostic()] if isinstance(result, TaskFailure) else result
             found += map(module.locate, diagnostics)
         return found + self._pipelines.diagnostics(found) if self._pipelines else found
 
-    def _receive(self, position: int, result: list[Diagnostic] | TaskFailure) -> None:
-        self._results[position] = result
+    def _receive(
+        self, position: int, module: NamedModule, result: list[Diagnostic] | TaskFailure
+    ) -> None:
+        if module.uses and isinstance(result, list) and result:
+            from spvguard.runs.pipelines.from_input import once_for_all_uses
+
+            result = once_for_all_uses(result, module.uses)
+        if result:
+            self._results[position] = module._replace(uses=()), result
 
 
 def _task(name: str, content: bytes | str, settings: Settings) -> Task[list[Diagnostic]]:

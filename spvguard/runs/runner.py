@@ -4,10 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from itertools import groupby
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from spvguard.config.project import Job, Project
 from spvguard.engine import input_rules
+from spvguard.inputs.kind import Unit
 from spvguard.model.diagnostic import ERROR, Diagnostic
 from spvguard.model.errors import SetupError
 from spvguard.model.settings import AUTO
@@ -21,6 +22,9 @@ from spvguard.runs.work.scheduler import Scheduler
 from spvguard.runs.work.tasks import WorkItem
 from spvguard.storage.dependencies import Dependencies
 from spvguard.validation import memory
+
+if TYPE_CHECKING:
+    from spvguard.runs.pipelines.shared_layouts import SharedLayouts
 
 
 class Verdict(NamedTuple):
@@ -49,6 +53,7 @@ class Run:
         self.faulty_partners: dict[Path, set[Path]] = {}
         self._checks: dict[Path, ModuleChecks] = {}
         self._idle_spec_ids = IdleSpecIds(project)
+        self._shared_layouts: SharedLayouts | None = None
 
     def check(
         self, jobs: Sequence[Job], findings: Mapping[Path, Sequence[Diagnostic]] | None = None
@@ -63,6 +68,8 @@ class Run:
         with memory.sharing_decodes() if needed_again else nullcontext():
             self._scheduler.run((item for job in jobs for item in self._requests(job)), len(jobs))
             partners = self._check_pipelines(jobs, more)
+        for path, fault in self._shared_layouts.faults() if self._shared_layouts else ():
+            more.setdefault(path, []).append(fault)
         for job in jobs:
             self._add_verdict(job, more.get(job.path, []))
         for job in partners:
@@ -118,13 +125,22 @@ class Run:
                     units = units or self._loader.stream(job)
                     if (unit := next(units, None)) is None:
                         return
-                    requests = list(checks.requests(unit))
+                    requests = [*checks.requests(unit), *self._block_requests(job, unit)]
                     if job.folder.stack.outline.glob_layers:
                         requests += self._idle_spec_ids.requests(job, unit)
                 except SetupError as problem:
                     self.problems[job.path] = str(problem)
                     return
             yield from requests
+
+    def _block_requests(self, job: Job, unit: Unit) -> list[WorkItem]:
+        is_captured = any(module.uses for module in unit.modules)
+        if not (is_captured or job.folder.stack.outline.named.get("layouts")):
+            return []
+        from spvguard.runs.pipelines.shared_layouts import SharedLayouts
+
+        self._shared_layouts = self._shared_layouts or SharedLayouts(self.project)
+        return list(self._shared_layouts.requests(job, unit))
 
     def _check_pipelines(
         self, jobs: Sequence[Job], findings: dict[Path, list[Diagnostic]]
@@ -167,7 +183,7 @@ class Run:
             found.sort(
                 key=lambda diagnostic: (order[diagnostic.module], diagnostic.instruction or 0)
             )
-        self.verdicts.append(Verdict(job, self._file_report(job, found, len(checks.modules) or 1)))
+        self.verdicts.append(Verdict(job, self._file_report(job, found, checks.module_count or 1)))
 
     def _file_report(self, job: Job, found: list[Diagnostic], modules: int) -> FileReport:
         kept: list[Diagnostic] = []

@@ -6,18 +6,20 @@ products that git ignores.
 
 from __future__ import annotations
 
+import io
 import os
+import sys
 import tempfile
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Final
+from typing import BinaryIO, Final
 
 from spvguard.storage.dependencies import ABSENT, CONTENT, LINK
 from spvguard.storage.git import Repository, complaint, null_ended
 from spvguard.storage.snapshot import FILE, FOLDER, ReadError, Remembered
-from spvguard.storage.working_tree import WorkingTree, content_on_disk, kind_on_disk
+from spvguard.storage.working_tree import WorkingTree, content_on_disk, kind_on_disk, stream_on_disk
 
 NOT_ADDED: Final = "it is not in the commit; run `git add` on it"
 LINK_MODE: Final = "120000"
@@ -130,6 +132,13 @@ class GitTree(WorkingTree):
         if copy is None:
             raise ReadError(f"git cannot check it out: {cause}")
         return content_on_disk(copy, os.path.getsize(copy), largest)
+
+    def _stream(self, real: str) -> BinaryIO:
+        self._check_out([real])
+        if copy := self._checked_out.get(real):
+            return stream_on_disk(copy)
+        # `_content` knows why git has no copy, or where else the file comes from.
+        return io.BytesIO(self._content(real, sys.maxsize))
 
     def _why_absent(self, real: str) -> str:
         return NOT_ADDED if os.path.lexists(real) else super()._why_absent(real)

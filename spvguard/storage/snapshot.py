@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import io
 import os
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from itertools import pairwise
 from pathlib import Path
-from typing import Final, Generic, TypeVar
+from typing import BinaryIO, Final, Generic, TypeVar
 
 from spvguard.model.errors import SetupError
 from spvguard.storage import paths, text
@@ -59,6 +61,19 @@ class Snapshot(ABC):
 
     def read(self, path: Path, largest: int) -> bytes:
         """Raises ReadError."""
+        real = self._file(path)
+        if (data := self.overlay.get(real)) is None:
+            return self._content(real, largest)
+        check_size(len(data), largest)
+        return data
+
+    def open(self, path: Path) -> BinaryIO:
+        """For a file that may not fit in memory. Raises ReadError."""
+        real = self._file(path)
+        return io.BytesIO(self.overlay[real]) if real in self.overlay else self._stream(real)
+
+    def _file(self, path: Path) -> str:
+        """Records the read of a file, and gives its real path. Raises ReadError."""
         name = str(path)
         real, kind = self._resolve(name)
         if kind == ABSENT:
@@ -69,12 +84,11 @@ class Snapshot(ABC):
         if kind != FILE:
             what = "a folder" if kind == FOLDER else "a pipe or a device"
             raise ReadError(f"this is {what}, not a file")
-        if (data := self.overlay.get(real)) is not None:
+        if real in self.overlay:
             self._record(CONTENT, real)
-            check_size(len(data), largest)
-            return data
-        self._record_content(real)
-        return self._content(real, largest)
+        else:
+            self._record_content(real)
+        return real
 
     def read_text(self, path: Path, largest: int) -> str:
         """Raises SetupError with the cause, but without the file's name."""
@@ -150,6 +164,9 @@ class Snapshot(ABC):
 
     @abstractmethod
     def _names(self, real: str) -> Mapping[str, bool]: ...
+
+    def _stream(self, real: str) -> BinaryIO:
+        return io.BytesIO(self._content(real, sys.maxsize))
 
     def _why_absent(self, real: str) -> str:
         return "there is no such file"

@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Final
+from typing import BinaryIO, Final
 
 from spvguard.storage import paths
 from spvguard.storage.dependencies import ABSENT, CONTENT, FOUND, LINK, LISTING, Changes, Read
@@ -101,6 +101,11 @@ class WorkingTree(Snapshot):
             self._young[read] = hash(data)
         return data
 
+    def _stream(self, real: str) -> BinaryIO:
+        # What is streamed grows as it is written, so its signature shows even a recent change.
+        self.answers.setdefault((CONTENT, real), _signature(real))
+        return stream_on_disk(real)
+
     def _names(self, real: str) -> Mapping[str, bool]:
         signature = _signature(real)
         self.answers.setdefault((LISTING, real), None if _is_young(signature) else signature)
@@ -149,6 +154,13 @@ def content_on_disk(path: str, size: int, largest: int) -> bytes:
     try:
         with open(path, "rb", buffering=0) as file:
             return file.readall()
+    except OSError as problem:
+        raise ReadError(f"cannot be read: {problem.strerror}") from None
+
+
+def stream_on_disk(path: str) -> BinaryIO:
+    try:
+        return open(path, "rb")
     except OSError as problem:
         raise ReadError(f"cannot be read: {problem.strerror}") from None
 

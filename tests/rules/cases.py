@@ -15,7 +15,9 @@ A case gets a device profile from any of `--extends NAME`, `--api-version 1.N`, 
 `--specialize 0=6,N=2` adds a specialization, and `--pipeline` links all the entry points.
 What the application sets is given by `--layout TOML`, `--subgroup-size N`,
 `--varying-subgroups true` and `--full-subgroups BOOL`, and for the pipeline by
-`--pipeline-layout TOML`, `--topology NAME` and `--vertex-inputs 0=FORMAT,1=FORMAT`.
+`--pipeline-layout TOML`, `--topology NAME`, `--vertex-inputs 0=FORMAT,1=FORMAT`,
+`--color-attachments 0=FORMAT`, `--dual-source-blend true` and `--depth-prepass FILE`. What only a
+capture has is given by `--entry-sizes 0=4,1=8` and `--link TOML/TOML` (its layout, a library's).
 
 Cases stand in `*.spvasm` files, or come from the `FILES` mapping (name to text) of a `*_cases.py`.
 The wording of their findings is kept by `snapshots.py`.
@@ -38,7 +40,7 @@ from spvguard.config.layouts import BUILT_IN_LAYOUTS
 from spvguard.device.profiles import ProfileDefinition, resolve_profile
 from spvguard.engine.rule_groups import GROUPS
 from spvguard.model import options
-from spvguard.model.application import Application, Pipeline, StageName
+from spvguard.model.application import Application, LibraryLink, Pipeline, StageName
 from spvguard.model.settings import Reported, Settings, Specialization
 from spvguard.validation import specializer, validator
 from spvguard.validation.pipeline import StageModule, check_pipelines
@@ -161,10 +163,25 @@ def _vertex_inputs(text):
     return {int(location): enumerants.vertex_format(name) for location, name in pairs}
 
 
+def _with_entry_sizes(text):
+    sizes = tuple(tuple(map(int, pair.split("="))) for pair in text.split(","))
+    return (StageName("case", entry_sizes=sizes),)
+
+
+def _link(text):
+    own, library = text.split("/")
+    return LibraryLink(None if own == "null" else _layout(own), (_layout(library),))
+
+
 PIPELINE_STATE = {
     "pipeline-layout": ("layout", _layout),
     "topology": ("topology", enumerants.topology),
     "vertex-inputs": ("vertex_inputs", _vertex_inputs),
+    "color-attachments": ("color_attachments", _vertex_inputs),
+    "dual-source-blend": ("dual_source_blend", json.loads),
+    "depth-prepass": ("depth_prepass", str),
+    "entry-sizes": ("stages", _with_entry_sizes),
+    "link": ("link", _link),
 }
 
 
@@ -182,7 +199,7 @@ def diagnostics_of(case):
     else:
         found = validator.validate(case.text, settings)
     if "--pipeline" in case.flags:
-        pipeline = Pipeline(case.id, (StageName("case"),), **_pipeline_state(case))
+        pipeline = Pipeline(case.id, (StageName("case"),))._replace(**_pipeline_state(case))
         modules = {"case": StageModule(case.text, settings)}
         found += [linked.diagnostic for linked in check_pipelines([pipeline], modules)]
     # The other cases use undefined values and leave outputs unwritten, to stay short.

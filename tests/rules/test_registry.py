@@ -13,6 +13,7 @@ registry.load_all()
 #: What no module can trigger; each has a test of its own elsewhere.
 TESTED_ELSEWHERE = {INTERNAL_ERROR.id, NOT_SPIRV.id, UNREADABLE.id, "pipeline-stage-missing"}
 TESTED_ELSEWHERE |= {"compile-error", "stale-module"}
+TESTED_ELSEWHERE |= {"capture-damaged", "capture-incomplete", "capture-truncated", "layout-block"}
 
 
 def test_ids_are_kebab_case():

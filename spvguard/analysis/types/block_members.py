@@ -60,7 +60,7 @@ def flatten(module: Module, block: Type) -> Iterator[FlatMember]:
             continue
         type, name = struct.members[position], member_name(struct, position)
         inner, path = type.without_arrays, prefix + name if name else ""
-        if len(struct.members) == 1 and name_of(struct).startswith(_WRAPPERS):
+        if is_wrapper(struct):
             path = prefix.removesuffix(".")
         row_major, stride = matrix_layout(struct, position) if inner.is_matrix else (False, None)
         member = FlatMember(
@@ -79,6 +79,10 @@ def flatten(module: Module, block: Type) -> Iterator[FlatMember]:
             prefix = f"{path}{'[]' if type.is_array else ''}." if path else prefix
             order = module.fact_for(_by_offset, inner)
             stack.append((inner, iter(order), prefix, (*parents, member)))
+
+
+def is_wrapper(type: Type) -> bool:
+    return len(type.members) == 1 and name_of(type).startswith(_WRAPPERS)
 
 
 def _by_offset(_: Module, struct: Type) -> list[int]:

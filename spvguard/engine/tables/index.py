@@ -544,10 +544,10 @@ FILES: Final[dict[object, str]] = {
     6917: 'extensions.dot_products',
     6918: 'extensions.dot_products',
     'device': 'device.atomics device.capabilities device.float_controls device.images device.instructions device.interfaces device.resources device.run_time device.small_storage device.stages device.subgroups device.undeclared_uses device.uniform_ranges device.workgroups',
-    'entry point': 'application.layouts core.entry_points core.execution_modes core.interface_blocks core.interface_lists core.workgroup_sizes hazards.outputs hazards.screening vulkan.binding_kinds vulkan.interface_types vulkan.locations vulkan.resources vulkan.stage_interfaces',
+    'entry point': 'application.images application.layouts core.entry_points core.execution_modes core.interface_blocks core.interface_lists core.workgroup_sizes hazards.outputs hazards.screening vulkan.binding_kinds vulkan.interface_types vulkan.locations vulkan.resources vulkan.stage_interfaces',
     'function': 'core.flow.ssa core.flow.structured',
     'module': 'application.subgroups core.capabilities core.decorations.annotations core.entry_points core.execution_modes core.header core.memory.logical_pointers core.small_types core.universal_limits device.judge hazards.screening vulkan.layout vulkan.resources vulkan.variable_types',
-    'pipeline': 'hazards.linked_outputs pipeline.bindings pipeline.blocks pipeline.builtins pipeline.features pipeline.interfaces pipeline.layout pipeline.names pipeline.payloads pipeline.stages pipeline.topology pipeline.vertex_inputs',
+    'pipeline': 'hazards.linked_outputs pipeline.attachments pipeline.bindings pipeline.blocks pipeline.builtins pipeline.features pipeline.interfaces pipeline.invariance pipeline.layout pipeline.names pipeline.payloads pipeline.stage_creation pipeline.stages pipeline.topology pipeline.vertex_inputs',
     'structure': 'core.functions core.header core.ids core.module_layout.sections core.type_declarations vulkan.pointer_types vulkan.resources vulkan.stage_interfaces',
     ('GLSL.std.450', 'Acos'): 'extensions.sets.glsl',
     ('GLSL.std.450', 'Acosh'): 'extensions.sets.glsl',
@@ -949,7 +949,7 @@ FILES: Final[dict[object, str]] = {
     ('decoration', 27): 'core.decorations.values',
     ('decoration', 30): 'core.decorations.targets vulkan.stage_interfaces',
     ('decoration', 31): 'core.decorations.components core.decorations.targets vulkan.stage_interfaces',
-    ('decoration', 32): 'vulkan.stage_interfaces',
+    ('decoration', 32): 'vulkan.dual_source vulkan.stage_interfaces',
     ('decoration', 33): 'vulkan.descriptor_indexing vulkan.resources',
     ('decoration', 34): 'vulkan.resources',
     ('decoration', 39): 'core.decorations.values',
@@ -1088,6 +1088,9 @@ capability-missing
 capability-not-in-environment
 capability-reserved-opcode
 capability-tile-shading-stage
+capture-damaged
+capture-incomplete
+capture-truncated
 compile-error
 composite-count
 composite-index
@@ -1251,6 +1254,7 @@ dot-capability
 dot-operand
 dot-packing
 dot-result
+dual-source-outputs
 entry-point-called
 entry-point-duplicate
 entry-point-function
@@ -1356,7 +1360,9 @@ interface-viewport-relative
 interface-workgroup-blocks
 internal-error
 layout-alignment
+layout-block
 layout-forbidden
+layout-image
 layout-missing
 layout-overlap
 layout-runtime-array
@@ -1451,10 +1457,15 @@ output-unwritten
 output-unwritten-other
 pipe-operand
 pipe-result
+pipeline-attachment
+pipeline-attachment-unwritten
 pipeline-binding-kinds
 pipeline-block-layout
 pipeline-builtin-block
 pipeline-draw-index
+pipeline-dual-source
+pipeline-dual-source-feature
+pipeline-dual-source-outputs
 pipeline-geometry-input
 pipeline-input-decoration
 pipeline-input-name
@@ -1462,6 +1473,8 @@ pipeline-input-narrower
 pipeline-input-shape
 pipeline-input-type
 pipeline-input-unwritten
+pipeline-invariance
+pipeline-library-layout
 pipeline-point-size
 pipeline-point-size-feature
 pipeline-primitive-id
@@ -1547,6 +1560,7 @@ shared-memory-race
 small-type-constant
 small-type-interface
 small-type-use
+specialization-entry-size
 specialization-invalid
 specialized-array-nested
 ssa-block-order

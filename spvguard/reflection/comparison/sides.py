@@ -8,6 +8,7 @@ from typing import Final, NamedTuple
 
 from msgspec.structs import replace
 
+from spvguard.model.application import is_capture
 from spvguard.model.reflection import Inspection, ModuleRecord
 from spvguard.reflection.comparison.change import ANY, INTERFACE, ChangeList, ModuleChange
 from spvguard.reflection.comparison.matching import Pairing
@@ -84,6 +85,9 @@ def _paired(old: Sequence[ModuleRecord], new: Sequence[ModuleRecord]) -> Pairing
     records.by_unique(
         lambda record: (record.path, record.module, record.specialization, _stages(record))
     )
+    # A captured module's name ends in its hash, which changes with its code.
+    records.by_unique(lambda record: _in_archive(record, record.specialization or ""))
+    records.by_unique(_in_archive)
     records.by_unique(lambda record: record.path)
     records.by(lambda record: _with_content(record, _file_name(record), record.variant))
     records.by(lambda record: _with_content(record, record.variant))
@@ -95,6 +99,12 @@ def _stages(record: ModuleRecord) -> tuple[str, ...]:
     return (
         tuple(entry.stage for entry in record.inspection.entry_points) if record.inspection else ()
     )
+
+
+def _in_archive(record: ModuleRecord, *details: str) -> tuple[str, ...] | None:
+    if not is_capture(record.path):
+        return None
+    return record.path, (record.module or "").rpartition("@")[0], *_stages(record), *details
 
 
 def _file_name(record: ModuleRecord) -> str:

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from math import prod
 from typing import Final
 
 from spvguard.analysis.interface.stage_flags import STAGE_OF, stage_flag
 from spvguard.analysis.interface.workgroups import workgroup_size
 from spvguard.analysis.types.layout import round_up
-from spvguard.engine.context import Context
+from spvguard.engine.context import Context, Finding
 from spvguard.engine.registry import checks_module
 from spvguard.engine.rule import VULKAN_SPEC, Rule, Topic
+from spvguard.model.application import Application
 from spvguard.model.device import Device
 from spvguard.rules.application.features import how_to_get
 from spvguard.spirv import stages
@@ -68,84 +70,102 @@ MATRICES: Final = _SUBGROUPS.rule(
     fix="Require full subgroups in the application, or compile the shader for Vulkan 1.3.",
 )
 
+_CONTROL: Final = "subgroupSizeControl"
+
 
 @checks_module
 def subgroups_suit_the_entry_points(cx: Context, module: Module) -> None:
     entries = [
         e for e in module.entry_points if e.model in STAGE_OF and e.inst not in module.broken
     ]
-    # The config sets these per file, so apply them to its compute shaders if it has any.
-    for entry in [entry for entry in entries if entry.model in stages.WORKGROUP] or entries:
-        if cx.application.full_subgroups:
-            _full_subgroups(cx, entry)
-        if cx.application.varying_subgroups:
-            _require_feature(cx, VARYING, entry, "a varying subgroup size", "subgroupSizeControl")
-        if cx.application.subgroup_size and cx.device:
-            _required_size(cx, entry, cx.application.subgroup_size, cx.device)
+    wanted = cx.application
+    if wanted.subgroup_size or wanted.varying_subgroups or wanted.full_subgroups:
+        # The config sets these per file, so apply them to its compute shaders if it has any.
+        for entry in [entry for entry in entries if entry.model in stages.WORKGROUP] or entries:
+            cx.findings += subgroup_faults(module, entry, wanted, cx.device)
 
 
 @checks_module
 def cooperative_matrices_have_full_subgroups(cx: Context, module: Module) -> None:
-    if cx.application.full_subgroups is False and module.version < (1, 6):
+    cx.findings += matrix_faults(module, cx.application, "the config has full-subgroups = false")
+
+
+def matrix_faults(module: Module, wanted: Application, evidence: str) -> Iterator[Finding]:
+    if wanted.full_subgroups is False and module.version < (1, 6):
         for type in module.all(Op.TypeCooperativeMatrixKHR)[:1]:
             message = (
                 "a module older than SPIR-V 1.6 needs full subgroups for cooperative matrices, "
-                "but the config has full-subgroups = false"
+                f"but {evidence}"
             )
-            cx.report(MATRICES, type, message, cause="full subgroups")
+            if type not in module.broken:
+                yield Finding(MATRICES, type, message, cause="full subgroups")
 
 
-def _require_feature(cx: Context, rule: Rule, entry: EntryPoint, what: str, feature: str) -> bool:
-    """Reports the feature if the device lacks it, and returns False in that case."""
-    if cx.device is None or feature in cx.device.features:
-        return True
+def subgroup_faults(
+    module: Module, entry: EntryPoint, wanted: Application, device: Device | None
+) -> Iterator[Finding]:
+    if wanted.full_subgroups:
+        yield from _full_subgroups(module, entry, wanted, device)
+    if wanted.varying_subgroups:
+        yield from _lacking(device, VARYING, entry, "a varying subgroup size", _CONTROL)
+    if wanted.subgroup_size and device:
+        yield from _required_size(module, entry, wanted.subgroup_size, device)
+
+
+def _lacking(
+    device: Device | None, rule: Rule, entry: EntryPoint, what: str, feature: str
+) -> list[Finding]:
+    """A finding if the device lacks the feature."""
+    if device is None or feature in device.features:
+        return []
     message = f"creating {entry} with {what} needs the feature {feature}"
-    help = how_to_get(cx.device, feature)
-    cx.report(rule, entry.inst, message, help, entry=entry, cause=feature)
-    return False
+    help = how_to_get(device, feature)
+    return [Finding(rule, entry.inst, message, help, entry=entry, cause=feature)]
 
 
-def _required_size(cx: Context, entry: EntryPoint, size: int, device: Device) -> None:
+def _required_size(module: Module, entry: EntryPoint, size: int, device: Device) -> list[Finding]:
     """Skips limits that the profile does not state, since Vulkan guarantees almost nothing."""
     what = f"a subgroup size of {size}"
-    if not _require_feature(cx, SIZE_CONTROL, entry, what, "subgroupSizeControl"):
-        return
+    if lacking := _lacking(device, SIZE_CONTROL, entry, what, _CONTROL):
+        return lacking
 
-    def report(rule: Rule, key: str, wanted: str, amount: int | None = None) -> None:
+    def fault(rule: Rule, key: str, wanted: str, amount: int | None = None) -> list[Finding]:
         message = f"creating {entry} with {what} needs {key} {wanted}"
         help = "" if rule is SIZE_CONTROL else f"the profile {device.name} has {device.limits[key]}"
-        cx.report(rule, entry.inst, message, help, entry=entry, cause=key, amount=amount)
+        return [Finding(rule, entry.inst, message, help, entry=entry, cause=key, amount=amount)]
 
     flag = stage_flag(STAGE_OF[entry.model])
     if flag not in device.limits.get("requiredSubgroupSizeStages", [flag]):
-        report(SIZE_CONTROL, "requiredSubgroupSizeStages", f"to have {flag}")
-    elif size < device.limits.get("minSubgroupSize", size):
-        report(TOO_SMALL, "minSubgroupSize", f"to be at most {size}")
-    elif size > device.limits.get("maxSubgroupSize", size):
-        report(TOO_LARGE, "maxSubgroupSize", f"to be at least {size}", size)
-    elif entry.model in stages.WORKGROUP and (workgroup := workgroup_size(cx.module, entry)):
+        return fault(SIZE_CONTROL, "requiredSubgroupSizeStages", f"to have {flag}")
+    if size < device.limits.get("minSubgroupSize", size):
+        return fault(TOO_SMALL, "minSubgroupSize", f"to be at most {size}")
+    if size > device.limits.get("maxSubgroupSize", size):
+        return fault(TOO_LARGE, "maxSubgroupSize", f"to be at least {size}", size)
+    if entry.model in stages.WORKGROUP and (workgroup := workgroup_size(module, entry)):
         count = round_up(prod(workgroup.size), size) // size
         if count > device.limits.get("maxComputeWorkgroupSubgroups", count):
             wanted = f"to be at least {count}, since its workgroup is {workgroup}"
-            report(TOO_MANY, "maxComputeWorkgroupSubgroups", wanted, count)
+            return fault(TOO_MANY, "maxComputeWorkgroupSubgroups", wanted, count)
+    return []
 
 
-def _full_subgroups(cx: Context, entry: EntryPoint) -> None:
+def _full_subgroups(
+    module: Module, entry: EntryPoint, wanted: Application, device: Device | None
+) -> Iterator[Finding]:
     if entry.model not in stages.WORKGROUP:
         message = f"{entry} has no workgroups, so it cannot be created with full subgroups"
-        cx.report(FULL_STAGE, entry.inst, message, entry=entry, cause="full subgroups")
+        yield Finding(FULL_STAGE, entry.inst, message, entry=entry, cause="full subgroups")
         return
-    _require_feature(cx, FULL, entry, "full subgroups", "computeFullSubgroups")
-    rule, source, size = PARTIAL, "the required subgroup size", cx.application.subgroup_size
+    yield from _lacking(device, FULL, entry, "full subgroups", "computeFullSubgroups")
+    rule, source, size = PARTIAL, "the required subgroup size", wanted.subgroup_size
     if size is None:
-        is_varying = cx.application.varying_subgroups
-        rule = PARTIAL_VARYING if is_varying else PARTIAL_DEFAULT
-        source = "maxSubgroupSize" if is_varying else "subgroupSize"
-        size = cx.device.limits.get(source) if cx.device else None
-    workgroup = workgroup_size(cx.module, entry)
+        rule = PARTIAL_VARYING if wanted.varying_subgroups else PARTIAL_DEFAULT
+        source = "maxSubgroupSize" if wanted.varying_subgroups else "subgroupSize"
+        size = device.limits.get(source) if device else None
+    workgroup = workgroup_size(module, entry)
     if workgroup and size and workgroup.size[0] % size:
         message = (
             f"the workgroup of {entry} is {workgroup}, but with full subgroups its width must be "
             f"a multiple of {source}, {size}"
         )
-        cx.report(rule, workgroup.inst, message, entry=entry, cause="full subgroups")
+        yield Finding(rule, workgroup.inst, message, entry=entry, cause="full subgroups")

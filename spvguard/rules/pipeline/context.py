@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Final, NamedTuple
 
 from spvguard.analysis.accesses import Access
 from spvguard.analysis.interface import builtins
+from spvguard.analysis.interface.stage_flags import STAGE_OF
 from spvguard.engine.context import Finding, Help, PassState, StageNote
 from spvguard.engine.rule import VULKAN_SPEC, Rule, Topic
 from spvguard.engine.targets import Target
-from spvguard.model.application import Application, Pipeline
+from spvguard.model.application import Application, Pipeline, StageName
 from spvguard.model.device import Device
 from spvguard.spirv.enums import ExecutionModel
 from spvguard.spirv.instruction import Instruction
@@ -92,6 +93,7 @@ class PipelineContext:
         self.stages = sorted(stages, key=lambda stage: GRAPHICS_ORDER.get(stage.entry.model, last))
         self.graphics = [stage for stage in self.stages if stage.entry.model in GRAPHICS_ORDER]
         self._target = target
+        self._names_by_file: dict[str, list[StageName]] = {}
 
     @property
     def device(self) -> Device | None:
@@ -105,6 +107,30 @@ class PipelineContext:
     def stage(self, models: Collection[int]) -> Stage | None:
         """The first stage with one of these execution models."""
         return next((stage for stage in self.stages if stage.entry.model in models), None)
+
+    def declarations(self, stage: Stage) -> list[StageName]:
+        """What the pipeline says about a stage. Ray tracing can list one shader several times."""
+        if not self._names_by_file:
+            for name in self.pipeline.stages:
+                self._names_by_file.setdefault(name.file, []).append(name)
+        return [
+            name
+            for name in self._names_by_file[stage.file]
+            if name.entry in ("", stage.entry.name)
+            and name.stage in ("", STAGE_OF.get(stage.entry.model))
+        ]
+
+    def adopt(self, stage: Stage, faults: Iterable[Finding]) -> None:
+        """Reports what a check of the stage's module alone has found."""
+        for fault in faults:
+            self.report(
+                fault.rule,
+                Remark(stage, fault.inst or stage.entry.inst, fault.message),
+                cause=fault.cause,
+                notes=[Remark(stage, *note) for note in fault.related],
+                help=fault.help,
+                amount=fault.amount,
+            )
 
     def report(
         self,

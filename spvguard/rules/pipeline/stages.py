@@ -115,7 +115,7 @@ def stages_belong_together(cx: PipelineContext) -> None:
         mesh, classic = mixed
         subject = at_entry(classic, f"{classic.entry} cannot be in one pipeline with {mesh}")
         cx.report(MIXED, subject, cause="mesh and vertex stages", notes=[declared_here(mesh)])
-    elif alone := _lone_tessellation_stage(cx):
+    elif (alone := _lone_tessellation_stage(cx)) and not cx.pipeline.is_depth_prepass:
         is_control = alone.entry.model == ExecutionModel.TessellationControl
         rule, other = (NO_EVALUATION, "evaluation") if is_control else (NO_CONTROL, "control")
         cause = f"no tessellation {other} shader"

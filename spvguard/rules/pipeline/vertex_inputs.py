@@ -12,6 +12,7 @@ from spvguard.engine.registry import checks_pipeline
 from spvguard.engine.rule import Rule
 from spvguard.model.application import VertexFormat
 from spvguard.rules.application.features import fix_or_feature
+from spvguard.rules.application.numeric_types import PLURALS, numeric_type
 from spvguard.rules.pipeline.context import PIPELINE_STATE, PipelineContext, Remark, Stage
 from spvguard.spirv import stages
 
@@ -35,7 +36,6 @@ FEW_COMPONENTS: Final = TYPE.tagged(
 )
 
 _DEFAULTING_FEATURES: Final = ("maintenance9", "vertexAttributeRobustness")
-_GIVES: Final = {"float": "floats", "int": "signed integers", "uint": "unsigned integers"}
 
 
 @checks_pipeline
@@ -63,7 +63,7 @@ def _input(
         if format is None:
             if not cx.has_feature(*_DEFAULTING_FEATURES):
                 help = fix_or_feature(cx.device, _DEFAULTING_FEATURES[0], MISSING)
-                report(MISSING, part, "vertex-inputs has no attribute there", help)
+                report(MISSING, part, "the pipeline has no attribute there", help)
                 return
         elif mismatch := _mismatch(part, format):
             rule, problem = mismatch
@@ -73,12 +73,10 @@ def _input(
 
 def _mismatch(part: Part, format: VertexFormat) -> tuple[Rule, str] | None:
     scalar = part.type.component
-    if not (scalar.is_float or scalar.is_int):
+    if not (numeric_type(scalar) and format.numeric_type):
         return None
-    integer_type = "int" if scalar.is_int and scalar.signed else "uint"
-    numeric_type = "float" if scalar.is_float else integer_type
-    if numeric_type != format.numeric_type:
-        return TYPE, f"gives {_GIVES[format.numeric_type]}"
+    if numeric_type(scalar) != format.numeric_type:
+        return TYPE, f"gives {PLURALS[format.numeric_type]}"
     if format.is_64_bit != (scalar.width == 64):
         if format.is_64_bit:
             return WIDE_FORMAT, "has 64-bit components"

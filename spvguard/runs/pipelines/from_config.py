@@ -217,13 +217,13 @@ class PipelineChecks:
                 group.unlinkable[job.place] = causes[0] if causes else "it has no entry point"
         if group.unlinkable:
             return
-        pipelines = [self._declared(instance) for instance in group.instances]
+        pipelines = [found for instance in group.instances for found in self._declared(instance)]
         for chosen_pipelines, chosen in module_choices(pipelines, modules):
             stages = {key: (jobs[file], module) for key, (file, module) in chosen.items()}
             places = {key: job.place for key, (job, _) in stages.items()}
             yield link(self._project, chosen_pipelines, stages, partial(group.receive, places))
 
-    def _declared(self, instance: Instance) -> Pipeline:
+    def _declared(self, instance: Instance) -> list[Pipeline]:
         table, jobs = instance.table, [self._jobs[place] for place in instance.places]
         stack, profiles = jobs[0].folder.stack, None
         if table.profiles is not None:

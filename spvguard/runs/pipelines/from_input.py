@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from spvguard.config.project import Job, Project
-from spvguard.inputs.kind import NamedModule, Unit
-from spvguard.model.application import Pipeline, StageName
-from spvguard.model.diagnostic import ERROR, Diagnostic
-from spvguard.model.settings import Settings
+from spvguard.inputs.kind import NamedModule, StageUse, Unit
+from spvguard.model.application import Pipeline
+from spvguard.model.diagnostic import ERROR, Diagnostic, Related
 from spvguard.runs.pipelines.linking import (
     LinkResult,
     Unlinkable,
     distinct_faults,
     link,
     missing_stage,
-    specialized,
 )
 from spvguard.runs.work.tasks import TaskFailure, WorkItem
 
@@ -28,21 +26,12 @@ class InputPipelines:
         self._project = project
         self._job = job
         self._faults: list[Diagnostic] = []
+        #: Each fault of the stages once, with the first pipeline that has it and their number.
+        self._shared: dict[object, tuple[Diagnostic, str, int]] = {}
         self._unlinkable: list[Diagnostic] = []
 
-    def module_settings(self, unit: Unit) -> dict[str | None, Settings]:
-        """By name, for the modules that are stages."""
-        uses: dict[str, list[tuple[Pipeline, StageName]]] = {}
-        for pipeline in unit.pipelines:
-            for stage in pipeline.stages:
-                uses.setdefault(stage.file, []).append((pipeline, stage))
-        return {
-            name: specialized(self._project.module_job(self._job, name).settings, stages)
-            for name, stages in uses.items()
-        }
-
     def requests(self, unit: Unit) -> Iterator[WorkItem]:
-        modules = {module.name: module for module in unit.modules}
+        modules = {module.name: module for module in (*unit.modules, *unit.linked)}
         for pipeline in unit.pipelines:
             if absent := [stage.file for stage in pipeline.stages if stage.file not in modules]:
                 self._faults.append(missing_stage(f"{pipeline.origin}: no module {absent[0]}"))
@@ -53,7 +42,13 @@ class InputPipelines:
         """A stage that cannot be linked is not reported again if its module has an error."""
         invalid = {found.module for found in of_modules if found.severity == ERROR}
         unexplained = [found for found in self._unlinkable if found.module not in invalid]
-        return distinct_faults(self._faults + unexplained)
+        shared = [self._with_pipelines(*found) for found in self._shared.values()]
+        return distinct_faults(self._faults + shared + unexplained)
+
+    def _with_pipelines(self, fault: Diagnostic, origin: str, count: int) -> Diagnostic:
+        others = f" and {count - 1} more" if count > 1 else ""
+        note = Related(f"in {origin}{others}", self._job.name)
+        return fault._replace(related=[*fault.related, note])
 
     def _link(self, pipeline: Pipeline, modules: dict[str | None, NamedModule]) -> WorkItem:
         values = {stage.file: stage.specialization for stage in pipeline.stages}
@@ -79,4 +74,33 @@ class InputPipelines:
                 result.diagnostic() if result.rule else missing_stage(result.message)
             )
         else:
-            self._faults += [fault for _, fault in result]
+            for key, fault in {_identity(fault): fault for _, fault in result}.items():
+                first, least, count = self._shared.get(key, (fault, origin, 0))
+                # Workers finish in any order, but the report must not depend on that.
+                if origin < least:
+                    first, least = fault, origin
+                self._shared[key] = first, least, count + 1
+
+
+def once_for_all_uses(diagnostics: list[Diagnostic], uses: Sequence[StageUse]) -> list[Diagnostic]:
+    """Each fault of a module once. One that only some values cause names a pipeline with them."""
+    origins = {repr(dict(use.specialization or ())): use.origin for use in reversed(uses)}
+    distinct: dict[object, Diagnostic] = {}
+    for found in diagnostics:
+        if found.specialization and (origin := origins.get(repr(dict(found.specialization)))):
+            found = found._replace(related=[*found.related, Related(f"in {origin}")])
+        distinct.setdefault((_identity(found), found.message), found)
+    return list(distinct.values())
+
+
+def _identity(fault: Diagnostic) -> object:
+    """Without the message, which names the layout or the other stage of one pipeline."""
+    place = fault.module, fault.instruction, fault.entry_point
+    return (
+        fault.rule,
+        fault.vuid,
+        place,
+        fault.cause or fault.message,
+        fault.amount,
+        *fault.profiles,
+    )

@@ -12,7 +12,7 @@ from spvguard.engine import input_rules
 from spvguard.inputs.kind import NamedModule
 from spvguard.model.application import Pipeline, StageName
 from spvguard.model.diagnostic import Diagnostic, Excerpt
-from spvguard.model.settings import Settings, Specialization
+from spvguard.model.settings import Specialization
 from spvguard.rules.pipeline.stages import MISSING
 from spvguard.runs.work.tasks import TaskFailure, Work, WorkItem, is_complete
 from spvguard.validation.pipeline import FileDiagnostic, StageError, StageModule, check_pipelines
@@ -69,17 +69,6 @@ def link(
         [module.content for module in modules.values()],
         _is_complete,
     ).then(finish)
-
-
-def specialized(settings: Settings, uses: Sequence[tuple[Pipeline, StageName]]) -> Settings:
-    """A module's settings, with the values of the stages that use it."""
-    defaults = not all(stage.specialization for _, stage in uses)
-    distinct = {
-        stage.specialization: _specialization(pipeline, stage)._replace(defaults=defaults)
-        for pipeline, stage in uses
-        if stage.specialization
-    }
-    return settings._replace(specializations=(*settings.specializations, *distinct.values()))
 
 
 def missing_stage(message: str) -> Diagnostic:

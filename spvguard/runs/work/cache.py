@@ -26,6 +26,7 @@ _BUCKET_BYTES: Final = 2 << 20
 _BLOCK: Final = 4096
 _PUTS_PER_TRIM: Final = 16
 _CHECKSUM_LENGTH: Final = 64
+_MOST_SETTINGS: Final = 1024
 
 
 def default_folder() -> Path:
@@ -47,6 +48,8 @@ class Cache:
     def key(self, settings: Iterable[object], contents: Iterable[bytes | str]) -> str:
         """Each of `settings` is hashed once, however many keys it is part of."""
         digest = hashlib.sha256(self._code)
+        if len(self._digests) > _MOST_SETTINGS:  # Each pipeline of an archive has its own.
+            self.forget_settings()
         for setting in settings:
             if id(setting) not in self._digests:
                 text = ascii(_canonical(setting)).encode()

@@ -19,8 +19,8 @@ from spvguard.storage.dependencies import ABSENT, CONTENT, LISTING, Read
 from spvguard.storage.working_tree import WorkingTree
 from spvguard.workflows.build.depfile import Depfile
 
-#: Shader source, and the headers that hold modules as arrays.
-_GUARDED_SUFFIXES: Final = SOURCE_SUFFIXES | {".hpp"}
+#: Shader source, archives, and the headers that hold modules as arrays.
+_GUARDED_SUFFIXES: Final = SOURCE_SUFFIXES | {".hpp", ".foz"}
 #: The mtime of a stamp that is out of date: 1985, which every file system can store.
 _LONG_AGO: Final = 500_000_000
 

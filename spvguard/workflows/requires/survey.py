@@ -10,9 +10,11 @@ from msgspec.structs import replace
 from spvguard.config.project import Job, Project
 from spvguard.engine.input_rules import UNCHECKED
 from spvguard.inputs.kind import NamedModule
+from spvguard.model.application import Pipeline
 from spvguard.model.diagnostic import Diagnostic
 from spvguard.model.errors import SetupError
 from spvguard.reflection.requirements.of_module import Demand, Reason
+from spvguard.rules.device.requirements import AnyOf
 from spvguard.runs.loader import Loader
 from spvguard.runs.work.scheduler import Scheduler
 from spvguard.runs.work.tasks import Task, TaskFailure, Work, WorkItem, is_complete
@@ -28,9 +30,10 @@ class Survey:
         #: For each file that no device would accept, its first error.
         self.invalid: dict[str, Reason] = {}
         self.demands: list[Demand] = []
-        self._surveyed: list[tuple[Job, NamedModule]] = []
         # Results come in any order, but the first reason for a need must always be the same.
-        self._results: dict[int, ModuleSurvey | TaskFailure] = {}
+        self._waiting: dict[int, tuple[Job, NamedModule, ModuleSurvey | TaskFailure]] = {}
+        self._requested = self._added = 0
+        self._of_pipelines: dict[tuple[str, str | None, str], Demand] = {}
 
     @staticmethod
     def of(project: Project, jobs: Sequence[Job], scheduler: Scheduler) -> Survey:
@@ -38,25 +41,43 @@ class Survey:
         survey, loader = Survey(), Loader(project.snapshot, scheduler)
         loader.prepare(jobs)
         scheduler.run(survey._requests(project, loader, jobs), len(jobs))
-        for number, (job, module) in enumerate(survey._surveyed):
-            survey._add(job, module, survey._results.pop(number))
+        survey.demands += survey._of_pipelines.values()
         return survey
 
     def _requests(
         self, project: Project, loader: Loader, jobs: Sequence[Job]
     ) -> Iterator[WorkItem]:
         for file_job in jobs:
-            unit = loader.load(file_job)
-            for diagnostic in unit.diagnostics:
-                self._add_fault(file_job, diagnostic)
-            for module in unit.modules:
-                job = project.module_job(file_job, module.name)
-                receive = partial(self._results.__setitem__, len(self._surveyed))
-                self._surveyed.append((job, module._replace(content=b"")))
-                task = partial(_task, job, module.content)
-                yield Work(task, ("survey", job.settings), [module.content], _may_cache).then(
-                    receive
-                )
+            for unit in loader.stream(file_job):
+                for diagnostic in unit.diagnostics:
+                    self._add_fault(file_job, diagnostic)
+                for pipeline in unit.pipelines:
+                    self._add_pipeline(project, file_job, pipeline)
+                for module in unit.modules:
+                    job = project.module_job(file_job, module.name)
+                    job = job._replace(settings=unit.settings_of(module, job.settings))
+                    bare = module._replace(content=b"", uses=())
+                    receive = partial(self._receive, self._requested, job, bare)
+                    self._requested += 1
+                    task = partial(_task, job, module.content)
+                    work = Work(task, ("survey", job.settings), [module.content], _may_cache)
+                    yield work.then(receive)
+
+    def _add_pipeline(self, project: Project, job: Job, pipeline: Pipeline) -> None:
+        from spvguard.workflows.requires.pipeline_needs import features_of
+
+        for feature, reason in features_of(job.name, pipeline):
+            assumed = tuple(sorted(set(project.module_job(job, reason.module).assumed)))
+            demand = replace(AnyOf(feature), assumed=assumed), reason
+            self._of_pipelines.setdefault((job.name, reason.module, feature), demand)
+
+    def _receive(
+        self, number: int, job: Job, module: NamedModule, result: ModuleSurvey | TaskFailure
+    ) -> None:
+        self._waiting[number] = job, module, result
+        while self._added in self._waiting:
+            self._add(*self._waiting.pop(self._added))
+            self._added += 1
 
     def _add(self, job: Job, module: NamedModule, result: ModuleSurvey | TaskFailure) -> None:
         if isinstance(result, TaskFailure):

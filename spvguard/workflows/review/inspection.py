@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
+from operator import length_hint
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -14,14 +15,15 @@ from spvguard.config.project import Job, Project
 from spvguard.engine import input_rules
 from spvguard.inputs.kind import LARGEST_FILE, NamedModule, Unit
 from spvguard.inputs.sources import names
+from spvguard.model.application import is_capture
 from spvguard.model.diagnostic import Diagnostic
 from spvguard.model.reflection import Inspection, ModuleRecord
 from spvguard.model.settings import Settings, Specialization
 from spvguard.reflection.hashes import hash_of
 from spvguard.reflection.phrases import constant_value, problem_text
-from spvguard.runs.loader import Loader
+from spvguard.runs.loader import Loader, merged_parts
 from spvguard.runs.work.scheduler import Scheduler
-from spvguard.runs.work.tasks import Task, TaskFailure, Work
+from spvguard.runs.work.tasks import Task, TaskFailure, Work, WorkItem
 from spvguard.storage.snapshot import ReadError
 
 
@@ -54,20 +56,37 @@ def load_records(
     loader = Loader(project.snapshot, scheduler)
     loader.prepare(jobs)
     for job in jobs:
-        unit = loader.load(job)
-        for module in unit.modules:
-            module_job = project.module_job(job, module.name)
-            yield from ((job, pending) for pending in _of_module(module_job, module))
+        faults: list[Sequence[Diagnostic]] = []
+        records: Iterable[PendingRecord] = _of_file(project, job, loader, faults)
+        if is_capture(job.name):
+            # Its modules may not fit in memory together, so each is inspected as it is read.
+            records = map(PendingRecord, completed(records, scheduler))
+        yield from ((job, pending) for pending in records)
+        unit = Unit(diagnostics=merged_parts(faults))
         yield from ((job, PendingRecord(record)) for record in _failures(project, job, unit))
 
 
-def completed(pending: Sequence[PendingRecord], scheduler: Scheduler) -> list[ModuleRecord]:
-    """Inspects the modules. Raises SetupError for values that a module cannot take."""
-    records = {position: item.record for position, item in enumerate(pending)}
+def _of_file(
+    project: Project, job: Job, loader: Loader, faults: list[Sequence[Diagnostic]]
+) -> Iterator[PendingRecord]:
+    """Adds the diagnostics of the file's parts to `faults`."""
+    for unit in loader.stream(job):
+        faults.append(unit.diagnostics)
+        for module in unit.modules:
+            own = project.module_job(job, module.name)
+            own = own._replace(settings=unit.settings_of(module, own.settings))
+            yield from _of_module(own, module)
 
-    def receive(position: int, result: Inspection | Diagnostic | TaskFailure) -> None:
+
+def completed(pending: Iterable[PendingRecord], scheduler: Scheduler) -> list[ModuleRecord]:
+    """Inspects the modules. Raises SetupError for values that a module cannot take."""
+    records: dict[int, ModuleRecord] = {}
+
+    def receive(
+        position: int, has_borrowed_values: bool, result: Inspection | Diagnostic | TaskFailure
+    ) -> None:
         if isinstance(result, TaskFailure):
-            if result.rule is None and pending[position].has_borrowed_values:
+            if result.rule is None and has_borrowed_values:
                 del records[position]
                 return
             result = result.diagnostic()
@@ -76,17 +95,18 @@ def completed(pending: Sequence[PendingRecord], scheduler: Scheduler) -> list[Mo
         else:
             records[position] = replace(records[position], inspection=result)
 
-    work = [
-        Work(
-            partial(_task, item, item.content),
-            ("inspection", item.settings, item.policy, item.specialization),
-            [item.content],
-            may_cache=lambda result: isinstance(result, Inspection),
-        ).then(partial(receive, position))
-        for position, item in enumerate(pending)
-        if item.content is not None
-    ]
-    scheduler.run(work, len(work))
+    def requests() -> Iterator[WorkItem]:
+        for position, item in enumerate(pending):
+            records[position] = item.record
+            if item.content is not None:
+                yield Work(
+                    partial(_task, item, item.content),
+                    ("inspection", item.settings, item.policy, item.specialization),
+                    [item.content],
+                    may_cache=lambda result: isinstance(result, Inspection),
+                ).then(partial(receive, position, item.has_borrowed_values))
+
+    scheduler.run(requests(), length_hint(pending))
     return list(records.values())
 
 
@@ -129,7 +149,7 @@ def _failures(project: Project, job: Job, unit: Unit) -> Iterator[ModuleRecord]:
     """A record for each module that could not be loaded, with its first error as the problem."""
     causes: dict[str | None, Diagnostic] = {}
     for diagnostic in unit.diagnostics:
-        if diagnostic.rule in input_rules.IDS:
+        if diagnostic.rule in (*input_rules.IDS, input_rules.INCOMPLETE_CAPTURE.id):
             causes.setdefault(diagnostic.module, diagnostic)
     file_hash = None
     if causes and not _is_source(job):

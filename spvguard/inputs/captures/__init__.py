@@ -1,0 +1,1 @@
+"""Fossilize archives: the modules and pipelines that a running program created."""

@@ -1,0 +1,1 @@
+"""Takes modules and layouts out of Fossilize archives."""

@@ -1,0 +1,1 @@
+"""Writes the C header with which a host checks its structs against the shaders."""

@@ -1,0 +1,177 @@
+"""What the rules learn from the pipelines of an archive."""
+
+import struct
+
+import pytest
+from vulkan_object import get_vulkan_object
+
+from spvguard.model.vulkan_enums import FORMATS
+from tests.inputs.captures.shaders import FRAGMENT, VERTEX, buffer_user, shared_memory
+from tests.inputs.captures.writer import NULL, stage
+from tests.runs.pipelines.shaders import fragment
+from tests.samples import BAD, GOOD
+
+RGBA8, RGBA8_UINT = 37, 41
+UNIFORMS = [(1, 6, 1, 32)]
+TOO_LONG = {0: struct.pack("<I", 1 << 20)}
+
+
+def rendering(*formats):
+    return [{"sType": 1000044002, "colorAttachmentFormats": formats}]
+
+
+def dynamic(*states):
+    return {"dynamicState": {"dynamicState": states}}
+
+
+def blend(**state):
+    return {"colorBlendState": {"attachments": [{"colorWriteMask": 15, **state}]}}
+
+
+def test_formats_have_the_numbers_of_the_registry():
+    known = {field.value: field.name for field in get_vulkan_object().enums["VkFormat"].fields}
+    assert [f.name for n, f in FORMATS.items() if known[n] != f"VK_FORMAT_{f.name}"] == []
+
+
+NO_INPUTS = {"vertexInputState": {}}
+POINTS = {"inputAssemblyState": {"topology": 0}}
+INTEGERS = {"pNext": rendering(RGBA8_UINT)}
+TWO_TARGETS = {"pNext": rendering(RGBA8, RGBA8)}
+DUAL = {"pNext": rendering(RGBA8), **blend(blendEnable=1, dstColorBlendFactor=16)}
+REMAPPED = [{"sType": 1000232001, "colorAttachmentLocations": [0xFFFFFFFF, 0]}]
+
+
+@pytest.mark.parametrize(
+    ("state", "expected"),
+    [
+        ({}, []),
+        (NO_INPUTS, ["07904"]),
+        (NO_INPUTS | dynamic(1000352000), []),
+        ({"vertexInputState": {"attributes": [{"location": 0, "format": RGBA8_UINT}]}}, ["08733"]),
+        ({"vertexInputState": {"attributes": [{"location": 0, "format": 1000999000}]}}, []),
+        (POINTS, ["08773"]),
+        (POINTS | dynamic(1000267002), []),
+        (INTEGERS, ["pipeline-attachment"]),
+        (INTEGERS | blend(colorWriteMask=0), []),
+        (INTEGERS | {"rasterizationState": {"rasterizerDiscardEnable": 1}}, []),
+        ({"pNext": rendering(RGBA8_UINT, RGBA8) + REMAPPED}, []),
+        (TWO_TARGETS, ["pipeline-attachment-unwritten"]),
+        (TWO_TARGETS | dynamic(1000455012), []),
+        (DUAL, ["00608", "pipeline-dual-source"]),
+        (DUAL | dynamic(1000455011), []),
+    ],
+)
+def test_static_state_applies_and_dynamic_state_is_unknown(archive, names, state, expected):
+    stages = stage("fragment", archive.module(FRAGMENT)), stage("vertex", archive.module(VERTEX))
+    archive.graphics(*stages, **state)
+    assert sorted(names(archive)) == expected
+
+
+@pytest.mark.parametrize("section", ["renderPasses", "renderPasses2"])
+@pytest.mark.parametrize(("subpass", "expected"), [(0, []), (1, ["pipeline-attachment"])])
+def test_attachments_come_from_the_subpass(archive, names, section, subpass, expected):
+    render_pass = {
+        "attachments": [{"format": RGBA8_UINT}, {"format": RGBA8}],
+        "subpasses": [{"colorAttachments": [{"attachment": number}]} for number in (1, 0)],
+    }
+    stages = stage("vertex", archive.module(VERTEX)), stage("fragment", archive.module(FRAGMENT))
+    archive.graphics(*stages, renderPass=archive.add(section, render_pass), subpass=subpass)
+    assert names(archive) == expected
+
+
+def test_libraries_are_linked_and_give_only_their_own_parts(archive, names):
+    inputs = archive.library(1, **NO_INPUTS)
+    shaders = archive.library(2, stage("vertex", archive.module(VERTEX)), **POINTS)
+    shading = archive.library(4, stage("fragment", archive.module(fragment(3))))
+    assert names(archive) == []
+    archive.link(
+        archive.library(0, pNext=[{"sType": 1000290000, "libraries": [inputs]}]), shaders, shading
+    )
+    assert sorted(names(archive)) == ["07904", "08743"]
+
+
+@pytest.mark.parametrize(("flags", "expected"), [(0, ["07827"]), (2, [])])
+def test_a_link_without_a_layout(archive, names, flags, expected):
+    vertex = stage("vertex", archive.module(VERTEX))
+    archive.link(archive.library(2, vertex, layout=archive.layout(flags=flags)), layout=NULL)
+    assert names(archive) == expected
+
+
+def test_ray_tracing_stages_meet_the_layout(archive, names):
+    text = buffer_user().replace("GLCompute", "RayGenerationKHR").replace("OpExecutionMode", ";")
+    text = "OpCapability RayTracingKHR\n" + text.replace(
+        "OpMemoryModel", 'OpExtension "SPV_KHR_ray_tracing" OpMemoryModel'
+    )
+    stages = [stage("raygen", archive.module(text))]
+    archive.add("raytracingPipelines", {"stages": stages, "layout": archive.layout(UNIFORMS)})
+    assert "07988" in names(archive)
+
+
+@pytest.mark.parametrize(
+    ("row", "expected"),
+    [((1, 6, 1, 0x7FFFFFFF), []), ((1, 7, 1, 32), ["07990"]), ((1, 6, 0, 32), ["07988"])],
+)
+def test_the_layout_applies(archive, names, row, expected):
+    archive.compute(stage("compute", archive.module(buffer_user())), archive.layout([row]))
+    assert names(archive) == expected
+
+
+def test_a_descriptor_heap_has_no_layout(archive, names):
+    heap = [{"sType": 1000470005, "flags": 1 << 36}]
+    archive.compute(stage("compute", archive.module(buffer_user())), NULL, pNext=heap)
+    assert names(archive) == []
+
+
+def test_values_take_the_types_of_their_constants(archive, findings):
+    values = TOO_LONG | {1: struct.pack("<f", 0.5), 2: b"\2\0\0\0", 3: b"\xff" * 4, 9: b"?"}
+    module = archive.module(shared_memory())
+    pipeline = archive.compute(stage("compute", module, values))
+    [found] = findings(archive)
+    assert found["specialization"] == {"0": 1 << 20, "1": 0.5, "2": True, "3": -1}
+    assert found["module"] == f"reduce.comp@{module}"
+    assert found["related"][-1]["message"] == f"in compute pipeline {pipeline}"
+
+
+def test_defaults_that_no_pipeline_uses_do_not_count(archive, names):
+    module = archive.module(shared_memory(default=1 << 20))
+    assert names(archive) == ["06530"]
+    archive.compute(stage("compute", module, {0: b"\4\0\0\0", 1: b"\0\0\x80\x7f"}))
+    assert names(archive) == []
+
+
+def test_constants_of_two_types_share_a_spec_id(archive, names):
+    module = archive.module(shared_memory().replace("SpecId 3", "SpecId 0"))
+    archive.compute(stage("compute", module, TOO_LONG))
+    assert names(archive) == ["06530"]
+
+
+def test_an_entry_of_the_wrong_size(archive, names):
+    archive.compute(stage("compute", archive.module(shared_memory()), {2: b"\1"}))
+    assert names(archive) == ["00776"]
+
+
+def test_subgroups_are_those_of_the_stage(archive, names):
+    required = [{"sType": 1000225001, "requiredSubgroupSize": 32}]
+    archive.compute(stage("compute", archive.module(GOOD), flags=2, pNext=required))
+    assert "02757" in names(archive)
+
+
+def test_a_fault_is_reported_once_for_all_pipelines(archive, findings):
+    bad, unbound, large = map(archive.module, [BAD, buffer_user(), shared_memory()])
+    pipelines = []
+    for number in range(1, 4):
+        layout = archive.layout(push=[(32, 4 * number)])
+        archive.compute(stage("compute", bad), layout)
+        archive.compute(stage("compute", large, TOO_LONG | {3: bytes([number, 0, 0, 0])}), layout)
+        pipelines.append(archive.compute(stage("compute", unbound), layout))
+    found = findings(archive)
+    assert sorted(fault["module"][-16:] for fault in found) == sorted([bad, unbound, large])
+    [note] = next(fault["related"] for fault in found if fault["module"] == unbound)
+    assert note["message"] == f"in compute pipeline {min(pipelines)} and 2 more"
+
+
+@pytest.mark.parametrize(("name", "expected"), [("Scene", ["layout-block"] * 2), ("Other", [])])
+def test_blocks_under_one_layout(archive, names, name, expected):
+    for text in (buffer_user(), buffer_user(8, name)):
+        archive.compute(stage("compute", archive.module(text)), archive.layout(UNIFORMS))
+    assert names(archive) == expected

@@ -1,0 +1,67 @@
+"""The keys of a config that concern more than one shader: depth-prepass, and a shared layout."""
+
+import pytest
+
+from tests.inputs.captures.shaders import FRAGMENT, VERTEX, buffer_user
+from tests.runs.pipelines.shaders import MISSING, faults
+
+INVARIANT = VERTEX.replace("OpDecorate %in", "OpDecorate %position Invariant OpDecorate %in")
+VULKAN = 'target-env = "vulkan1.2"\n'
+LAYOUT = '[layouts.main]\nbindings = [{ set = 0, binding = 1, type = "uniform_buffer" }]\n'
+
+
+def prepass(name):
+    table = '[[pipeline]]\nstages = ["{name}.vert.spv", "{name}.frag.spv"]\n'
+    return {"spvguard.toml": f'{VULKAN}{table}depth-prepass = "{name}"', "lit.frag.spv": FRAGMENT}
+
+
+@pytest.mark.parametrize("plain", [[], ["lit.vert.spv"], ["z/depth.spv"]])
+def test_both_positions_are_invariant(project, check, plain):
+    shaders = {
+        name: VERTEX if name in plain else INVARIANT for name in ("lit.vert.spv", "z/depth.spv")
+    }
+    project(prepass("z/depth.spv") | shaders)
+    expected = {name: ["pipeline-invariance"] for name in plain}
+    assert faults(check()) == faults(check("z/depth.spv")) == expected
+
+
+def test_one_shader_for_both_passes_needs_nothing(project, check):
+    project(prepass("{name}.vert.spv") | {"lit.vert.spv": VERTEX})
+    assert faults(check()) == {}
+
+
+def test_a_prepass_that_is_absent_is_an_error(project, check):
+    project(prepass("depth.spv") | {"lit.vert.spv": INVARIANT})
+    assert MISSING in check().names["lit.vert.spv"]
+
+
+@pytest.mark.parametrize(
+    "tables",
+    [
+        f'layout = "main"\n{LAYOUT}',
+        f'{LAYOUT}[[pipeline]]\nstages = ["{{name}}.spv"]\nlayout = "main"',
+    ],
+)
+def test_blocks_under_one_layout_agree(project, check, tables):
+    project({"spvguard.toml": VULKAN + tables, "a.spv": buffer_user(), "b.spv": buffer_user()})
+    assert faults(check()) == {}
+    project({"b.spv": buffer_user(8)})
+    run = check()
+    assert faults(run) == {"a.spv": ["layout-block"], "b.spv": ["layout-block"]}
+    assert "'gain' at offset 8, but a.spv has it at 4" in run.out
+    project({"spvguard.toml": VULKAN})
+    assert faults(check()) == {}
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ('type = "sampler", format = "R8_UNORM"', "a sampler has no format"),
+        ('type = "storage_buffer", view-type = "2d"', "has no view-type"),
+        ('type = "storage_image", format = "R8_UNROM"', "did you mean 'R8_UNORM'"),
+        ('type = "storage_image", view-type = "2darray"', "did you mean '2d_array'"),
+    ],
+)
+def test_a_wrong_view_is_explained(project, check, keys, message):
+    project({"spvguard.toml": f"[layouts.a]\nbindings = [{{ set = 0, {keys} }}]", "a.spv": VERTEX})
+    assert message in check().err
