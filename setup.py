@@ -1,38 +1,87 @@
-"""With SPVGUARD_COMPILE=1, mypyc compiles the files where checks spend their time.
+"""With SPVGUARD_COMPILE=1, mypyc compiles the decoder, the analyses and the rules.
 
 All else about the package is in pyproject.toml. See docs/compiled.md.
 """
 
+import math
 import os
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from setuptools import setup
+from setuptools.command.build_ext import build_ext
 
-# By package: the files that take about 0.3% or more of the time for the benchmarks' shaders.
-HOT_FILES = {
-    "spirv": "assembler decoder grammar instruction module numbers operands structure",
-    "analysis": "pointers",
-    "analysis/flow": "constructs control_flow dominance",
-    "analysis/interface": "builtins interfaces",
-    "analysis/types": "laid_out_types layout layout_faults nesting small_numbers",
-    "analysis/dataflow": """conditions counters early_loads effects estimates evaluation frames
-        index_bounds initialization intervals lanes memory nodes paths regions unset_reads
-        unset_sources uses values""",
-    "engine": "context registry run_order runner signatures",
-    "rules/core": """calls capabilities composites functions ids interface_lists type_declarations
-        universal_limits""",
-    "rules/core/decorations": "annotations targets",
-    "rules/core/flow": "branches ssa structured",
-    "rules/core/module_layout": "functions sections",
-    "rules/core/memory": "access_chains logical_pointers storage_stages transfers variables",
-    "rules/hazards": "domains screening",
-    "rules/vulkan": "builtins/variables layout locations stage_interfaces variable_types variables",
-}
+COMPILED = ("spirv", "engine", "analysis", "rules")
+# Files and folders in those that stay interpreted.
+INTERPRETED = (
+    # Data, which would only make the library slower to build and to load.
+    "spirv/tables",
+    "spirv/enums.py",
+    "engine/tables",
+    "rules/hazards/examples.py",
+    # Rules that few modules need, or that run once for a pipeline.
+    "rules/application",
+    "rules/extensions/cooperative",
+    "rules/extensions/tensors",
+    "rules/opencl",
+    "rules/pipeline",
+    # Their classes derive from those of msgspec, which mypyc cannot compile.
+    "rules/device",
+    # An interpreted rule derives from `Rule`, which it could not do from a compiled class.
+    "engine/rule.py",
+)
 
 # Linting holds the source to more than this; a build has neither its settings nor its libraries.
 MYPY_OPTIONS = ["--config-file=", "--follow-imports=silent", "--ignore-missing-imports"]
 # mypyc checks all its files as one import cycle, where a constant may be met before its type.
 MYPY_OPTIONS += ["--disable-error-code=has-type"]
+
+CORES = os.cpu_count() or 1
+
+
+class ParallelBuild(build_ext):
+    """setuptools builds several extensions at once, but the sources of each one in turn."""
+
+    def build_extensions(self):
+        compile_in_turn = self.compiler.compile
+
+        def compile_at_once(sources, **options):
+            with ThreadPoolExecutor(CORES) as pool:
+                compiled = pool.map(lambda source: compile_in_turn([source], **options), sources)
+                return [path for paths in compiled for path in paths]
+
+        # MSVC's compiler object sets itself up on first use, which two threads must not do at once.
+        if self.compiler.compiler_type == "msvc":
+            self.compiler.initialize()
+        self.compiler.compile, self.parallel = compile_at_once, CORES
+        super().build_extensions()
+
+
+def compiled_files():
+    root = Path("spvguard")
+    return [
+        path.as_posix()
+        for package in COMPILED
+        for path in sorted((root / package).rglob("*.py"))
+        if path.name != "__init__.py"
+        and not any(path.is_relative_to(root / denied) for denied in INTERPRETED)
+    ]
+
+
+def in_batches(sources):
+    """A few C files that include all the others, so that the large headers are read less often."""
+    # Neighbours share a batch, where the C compiler can inline the calls between them.
+    paths = sorted(Path(source).resolve().as_posix() for source in sources)
+    size = math.ceil(len(paths) / max(4, CORES))
+    batches = []
+    for start in range(0, len(paths), size):
+        batch = Path("build", f"batch{len(batches)}.c")
+        lines = [f'#include "{path}"\n' for path in paths[start : start + size]]
+        batch.write_text("".join(lines), encoding="utf-8")
+        batches.append(str(batch))
+    return batches
+
 
 if os.environ.get("SPVGUARD_COMPILE") != "1":
     setup()
@@ -42,15 +91,16 @@ elif "bdist_wheel" not in sys.argv:
 else:
     from mypyc.build import mypycify
 
-    paths = [
-        f"spvguard/{package}/{name}.py"
-        for package, names in HOT_FILES.items()
-        for name in names.split()
-    ]
-    extensions = mypycify(
-        [*MYPY_OPTIONS, *paths],
+    library, *shims = mypycify(
+        [*MYPY_OPTIONS, *compiled_files()],
         opt_level=os.environ.get("MYPYC_OPT_LEVEL", "2"),
         debug_level="0",
-        group_name="spvguard.hot",
+        multi_file=True,
+        group_name="spvguard.native",
     )
-    setup(ext_modules=extensions)
+    library.sources = in_batches(library.sources)
+    library.include_dirs.append(os.path.join("build", "spvguard"))
+    if sys.platform == "linux":
+        # Most of the time goes into calls of libpython, and this makes them direct.
+        library.extra_compile_args = [*library.extra_compile_args, "-fno-plt"]
+    setup(ext_modules=[library, *shims], cmdclass={"build_ext": ParallelBuild})

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, final
 
 from spvguard.engine.rule import Rule
 from spvguard.engine.rule_groups import GROUPS
@@ -103,6 +103,7 @@ class PassState:
         self.target_was_read = False
 
 
+@final
 class Context(PassState):
     """Profiles differ in `env`, `allows`, `descriptor_layout` and `device` alone, so only a check
     that reads one of those is run again for each further profile. Never cache what they give.
@@ -118,6 +119,8 @@ class Context(PassState):
         #: False in the pass for one profile, which must not change what the other passes see.
         self.may_reject = True
         self._target = target
+        chosen = target.options.limits
+        self._limits = {**LIMITS, **chosen} if chosen else LIMITS
 
     @property
     def env(self) -> Environment:
@@ -149,7 +152,7 @@ class Context(PassState):
 
     def limit(self, name: str) -> int:
         """A universal limit, by the name of its option."""
-        return self._target.options.limits.get(name, LIMITS[name])
+        return self._limits[name]
 
     def report(
         self,

@@ -6,12 +6,11 @@ A generated index says which files to import for a trigger, so a run loads only 
 from __future__ import annotations
 
 import importlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cache
 from typing import Final, TypeVar
 
 from spvguard.engine.tables import index
-from spvguard.spirv import opcodes
 
 Check = Callable[..., None]
 Trigger = object
@@ -24,8 +23,6 @@ ENTRY_POINT: Final = "entry point"
 MODULE: Final = "module"
 PIPELINE: Final = "pipeline"
 DEVICE: Final = "device"
-
-DECLARATIONS: Final = opcodes.TYPES | opcodes.CONSTANTS
 
 _PREFIX: Final = "spvguard.rules."
 #: The checks by what they wait for, then by their file.
@@ -123,7 +120,7 @@ class Checks(dict[Trigger, list[Check]]):
         self[trigger] = found = self._load(trigger)
         return found
 
-    def for_any(self, kind: str, enumerants: Iterable[int]) -> list[Check]:
+    def for_any(self, kind: str, enumerants: list[int]) -> list[Check]:
         """Those that wait for any of these modes or capabilities, each once."""
         found: list[Check] = []
         for enumerant in enumerants:

@@ -10,8 +10,9 @@ from spvguard.engine.context import Context, Finding
 from spvguard.engine.runner import Runner
 from spvguard.engine.targets import Target
 from spvguard.model.application import NOTHING_DECLARED
-from spvguard.spirv import environment, opcodes
-from spvguard.spirv.instruction import ExtInst
+from spvguard.spirv import environment
+from spvguard.spirv.enums import Op
+from spvguard.spirv.instruction import Annotation, ExtInst, Function, Instruction
 from spvguard.spirv.module import Module
 
 _FAMILY_PACKAGES: Final = {environment.VULKAN: ("vulkan",), environment.OPENCL: ("opencl",)}
@@ -35,7 +36,8 @@ def judge(module: Module, targets: Sequence[Target]) -> list[list[Finding]]:
         # Some checks keep quiet about what is already reported, so they must see it again.
         cx.findings += first.findings
         own = Runner(cx, cx)
-        own.run(shared.target_jobs)
+        for check, subjects in shared.target_jobs:
+            own.run([check], subjects)
         results.append(own.findings())
     return results
 
@@ -55,38 +57,44 @@ def packages_for(target: Target) -> tuple[str, ...]:
 def _run_all(runner: Runner, module: Module, checks: registry.Checks) -> None:
     """In this order, because what one step rejects is withheld from those that follow."""
     broken = module.broken
-    runner.run([(checks[registry.STRUCTURE], [module])])
-    declarations = module.all(*registry.DECLARATIONS.intersection(module.by_opcode))
-    runner.run([(checks[inst.opcode], (inst,)) for inst in declarations])
-    runner.run(
-        [
-            (checks[opcode], instructions)
-            for opcode, instructions in module.by_opcode.items()
-            if opcode not in registry.DECLARATIONS
-        ]
-    )
-    runner.run([(checks["storage", inst.operands[0]], (inst,)) for inst in module.globals])
-    runner.run([(checks[name], group) for name, group in _extended_by_name(module).items()])
+    runner.run(checks[registry.STRUCTURE], [module])
+    for inst in module.instructions:
+        if inst.spec.is_type or inst.spec.is_constant:
+            runner.run(checks[inst.opcode], [inst])
+    for opcode, instructions in module.by_opcode.items():
+        spec = instructions[0].spec
+        if not (spec.is_type or spec.is_constant):
+            runner.run(checks[opcode], instructions)
+    for variable in module.globals:
+        runner.run(checks["storage", variable.operands[0]], [variable])
+    for name, group in _extended_by_name(module).items():
+        runner.run(checks[name], group)
     for kind, applied in module.annotations.items():
         if wanted := checks["decoration", kind]:
-            usable = [a for a in applied if a.inst not in broken and a.target not in broken]
-            runner.run([(wanted, usable)])
+            runner.run(wanted, _usable(applied, broken) if broken else applied)
     functions = [f for f in module.functions if f not in broken and f.inst not in broken]
-    runner.run([(checks[registry.FUNCTION], functions)])
-    entries = [e for e in module.entry_points if broken.isdisjoint((e.inst, e.function.inst))]
-    runner.run(
-        [
-            (checks[registry.ENTRY_POINT], entries),
-            *[(checks.for_any("mode", entry.modes), [entry]) for entry in entries],
-            (checks[registry.MODULE], [module]),
-            (checks.for_any("capability", sorted(module.capabilities)), [module]),
-        ]
-    )
+    runner.run(checks[registry.FUNCTION], functions)
+    entries = [
+        e for e in module.entry_points if e.inst not in broken and e.function.inst not in broken
+    ]
+    runner.run(checks[registry.ENTRY_POINT], entries)
+    for entry in entries:
+        runner.run(checks.for_any("mode", list(entry.modes)), [entry])
+    runner.run(checks[registry.MODULE], [module])
+    runner.run(checks.for_any("capability", sorted(module.capabilities)), [module])
+
+
+def _usable(annotations: list[Annotation], broken: set[Instruction | Function]) -> list[Annotation]:
+    return [
+        annotation
+        for annotation in annotations
+        if annotation.inst not in broken and annotation.target not in broken
+    ]
 
 
 def _extended_by_name(module: Module) -> dict[tuple[str, str], list[ExtInst]]:
     groups: dict[tuple[str, str], list[ExtInst]] = {}
-    for inst in module.all(*opcodes.EXTENDED):
+    for inst in module.all(Op.ExtInst, Op.ExtInstWithForwardRefsKHR):
         if isinstance(inst, ExtInst):
             groups.setdefault((inst.family, inst.spec.name), []).append(inst)
     return groups

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
+from typing import Any, final
 
 from spvguard.engine.context import Finding, PassState
 from spvguard.engine.input_rules import INTERNAL_ERROR
@@ -13,10 +12,11 @@ from spvguard.spirv.instruction import Instruction
 #: Tests set this, so that a check that raises shows its traceback.
 reraise = False
 
-#: Checks, and the subjects that each of them is to see.
-Job = tuple[Sequence[Check], Sequence[Any]]
+#: A check, and the subjects that it is to see.
+Job = tuple[Check, list[Any]]
 
 
+@final
 class Runner:
     def __init__(self, cx: object, state: PassState) -> None:
         self.cx = cx
@@ -25,26 +25,25 @@ class Runner:
         self.target_jobs: list[Job] = []
         self.target_findings: list[Finding] = []
 
-    def run(self, jobs: Sequence[Job]) -> None:
+    def run(self, checks: list[Check], subjects: list[Any]) -> None:
         """A check that raises becomes an internal error that names it. The others still run."""
         cx, state = self.cx, self.state
         findings, broken = state.findings, state.broken
-        for checks, subjects in jobs:
-            for check in checks:
-                known = len(findings)
-                try:
-                    for subject in subjects:
-                        if not (broken and subject in broken):
-                            check(cx, subject)
-                except Exception as problem:
-                    if reraise:
-                        raise
-                    findings.append(_internal_error(check, subject, problem))
-                if state.target_was_read:
-                    state.target_was_read = False
-                    self.target_jobs.append(([check], subjects))
-                    if len(findings) > known:
-                        self._set_aside(known)
+        for check in checks:
+            known = len(findings)
+            try:
+                for subject in subjects:
+                    if not (broken and subject in broken):
+                        check(cx, subject)
+            except Exception as problem:
+                if reraise:
+                    raise
+                findings.append(_internal_error(check, subject, problem))
+            if state.target_was_read:
+                state.target_was_read = False
+                self.target_jobs.append((check, subjects))
+                if len(findings) > known:
+                    self._set_aside(known)
 
     def findings(self) -> list[Finding]:
         return self.state.findings + self.target_findings

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import Final
+from typing import Final, final
 
 from spvguard.engine.context import Context
 from spvguard.engine.registry import register
@@ -17,6 +17,7 @@ TypeTest = Callable[[Type, Instruction], bool]
 OperandTest = Callable[[Instruction, Instruction], bool]
 
 
+@final
 class Shape:
     """What a result or an operand must be. Combine with `&` and `|`.
 
@@ -240,6 +241,7 @@ def _definition_of(operand: Instruction) -> str:
     return f"{operand}, an {operand.opname}{of_type}"
 
 
+@final
 class Signature:
     """The shape of the result, then of each operand. None skips a literal or a missing result."""
 

@@ -44,11 +44,12 @@ def targets(settings: Settings, module: Module) -> list[Target]:
         env = environment.ENVIRONMENTS[settings.target_env]
     else:
         env = environment.NEWEST_UNIVERSAL if kernel else environment.NEWEST_VULKAN
-    if settings.profiles and env.family == environment.VULKAN and not kernel:
-        found = [_device_target(env, settings.options, device) for device in settings.profiles]
-    else:
-        found = [Target(env, with_implied_switches(env, settings.options))]
     reported, application = settings.reported, settings.application
+    if not settings.profiles or env.family != environment.VULKAN or kernel:
+        return [
+            Target(env, with_implied_switches(env, settings.options), None, reported, application)
+        ]
+    found = [_device_target(env, settings.options, device) for device in settings.profiles]
     return [target._replace(reported=reported, application=application) for target in found]
 
 

@@ -59,7 +59,7 @@ class Options(NamedTuple):
     descriptor_layouts: Mapping[str, tuple[int, int]] = {}
 
     def with_switches(self, switches: Iterable[str]) -> Options:
-        return self._replace(switches=self.switches.union(switches))
+        return Options(self.switches.union(switches), self.limits, self.descriptor_layouts)
 
     def overridden_by(self, other: Options) -> Options:
         return Options(

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-import struct
+from array import array
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Final
+from typing import Final, final
 
 from spvguard.spirv import grammar, numbers, opcodes
 from spvguard.spirv.enums import Op
 from spvguard.spirv.errors import DecodeError
 from spvguard.spirv.grammar import GrammarEntry
-from spvguard.spirv.header import HEADER_WORDS, has_magic, word_format
+from spvguard.spirv.header import HEADER_WORDS, MAGIC, has_magic
 from spvguard.spirv.instruction import NO_TYPE, ExtInst, Instruction, Type
 from spvguard.spirv.module import Module
-from spvguard.spirv.operands import KNOWN_TAILS, OperandError, Tail, TailKey, read_tail
+from spvguard.spirv.operands import OperandError, Tail
 from spvguard.spirv.structure import link
 
 _VALUED: Final = opcodes.named("Constant ConstantTrue ConstantFalse ConstantNull")
@@ -22,31 +22,53 @@ _NULL_VALUES: Final[dict[int, int | float]] = {Op.TypeBool: False, Op.TypeInt: 0
 _WITH_NUMBERS: Final = opcodes.named("Constant SpecConstant Switch")
 _SPECIAL: Final = opcodes.TYPES | opcodes.EXTENDED | _VALUED | _WITH_NUMBERS | {Op.ExtInstImport}
 
-# What an instruction's first word determines: its grammar entry, its opcode, the number of words
-# before its operands, the positions of its leading ids, the position of the operands after those,
-# its length, and whether it is in _SPECIAL. Positions count words from that first one.
-_Shape = tuple[GrammarEntry, int, int, tuple[int, ...], int, int, bool]
-_Words = tuple[int, ...]
-#: A cache keyed by that first word.
-_SHAPES: Final[dict[int, _Shape]] = {}
-_MAX_CACHED_WORDS: Final = 32
 #: The opcode, the result type, the result id, the set and the number of the instruction in it.
 _EXTENDED_HEAD: Final = 5
+#: Words become Python integers this many at a time, which is more than any instruction has.
+_WINDOW: Final = 1 << 17
+_LONGEST_CACHED_TAIL: Final = 16
+_MOST_CACHED_TAILS: Final = 20_000
+
+
+@final
+class _Form:
+    """How the instructions of one opcode are read."""
+
+    __slots__ = ("has_numbers", "head", "ids_end", "is_special", "opcode", "spec", "tails")
+
+    def __init__(self, spec: GrammarEntry) -> None:
+        self.spec = spec
+        self.opcode = spec.number
+        #: Where the leading ids start and end, in words from the instruction's first.
+        self.head = spec.head
+        self.ids_end = spec.head + spec.leading_ids
+        self.is_special = spec.number in _SPECIAL
+        self.has_numbers = spec.number in _WITH_NUMBERS
+        #: By their only word or their bytes. The same names, decorations and masks recur within
+        #: and across modules.
+        self.tails: dict[object, Tail] = {}
+
+
+#: By opcode, for those that some module has used.
+_FORMS: Final[list[_Form | None]] = [None] * (1 << 16)
+#: The form of each cached tail.
+_CACHED: Final[list[_Form]] = []
 
 
 def decode(data: bytes) -> Module:
     """Decode a binary of either byte order. Raises DecodeError."""
     if not has_magic(data):
         raise DecodeError("the file does not start with the SPIR-V magic number")
-    count, extra = divmod(len(data), 4)
-    byte_order = word_format(data).format[0]
-    words = struct.unpack_from(f"{byte_order}{count}I", data)
+    extra = len(data) % 4
+    words = array("I", data[: len(data) - extra])
+    if words[0] != MAGIC:
+        words.byteswap()
     if extra:
         raise _partial_word_error(words, extra)
-    return decode_words(words)
+    return _decode(words)
 
 
-def _partial_word_error(words: _Words, extra: int) -> DecodeError:
+def _partial_word_error(words: Sequence[int], extra: int) -> DecodeError:
     """Tell a file that was cut short from a whole module with bytes appended."""
     offset, opcode = HEADER_WORDS, Op.Nop
     while offset < len(words) and words[offset] >> 16:
@@ -62,11 +84,17 @@ def _partial_word_error(words: _Words, extra: int) -> DecodeError:
 
 
 def decode_words(words: Sequence[int]) -> Module:
+    return _decode(array("I", words))
+
+
+def _decode(words: array[int]) -> Module:
     if len(words) < HEADER_WORDS:
         raise DecodeError("the file is truncated: it ends inside the header")
     module = Module(words)
-    decoder = _Decoder(module, tuple(words))
-    decoder.read_instructions()
+    decoder = _Decoder(module, words)
+    start = HEADER_WORDS
+    while start < len(words):
+        start = decoder.read_window(start)
     decoder.resolve_forward_references()
     link(module)
     return module
@@ -76,99 +104,139 @@ def constant_value(type: Type, bits: int) -> int | float | None:
     """The number that the bits of a scalar constant encode."""
     if type.is_int:
         return numbers.wrap(bits, min(type.width, 64), type.signed)
-    return _float_value(bits, *type.operands)
+    return _float_value(bits, type.width, type.literal(1) if len(type.operands) > 1 else None)
 
 
 @lru_cache(maxsize=4096)
-def _float_value(bits: int, *type_operands: object) -> float | None:
-    format = numbers.float_format(type_operands)
+def _float_value(bits: int, width: int, encoding: int | None) -> float | None:
+    format = numbers.float_format([width] if encoding is None else [width, encoding])
     return format.value(bits) if format else None
 
 
+@final
 class _Decoder:
-    def __init__(self, module: Module, words: _Words) -> None:
+    def __init__(self, module: Module, words: array[int]) -> None:
         self.module = module
         self.words = words
-        self.defined = module.by_id
-        self.types: dict[int, Type] = {}
+        self.data = words.tobytes()
+        #: The definition of each id. The header's bound can be huge or wrong, so the table is no
+        #: longer than the module, and `sparse` has the ids beyond it.
+        self.table: list[Instruction | None] = [None] * min(module.bound, len(words))
+        self.sparse: dict[int, Instruction] = {}
         self.sets: dict[Instruction, tuple[str, grammar.Entries]] = {}
         # Forward references: the user, the position in its `operands` and its `refs`, and the id.
         self.later_operands: list[tuple[Instruction, int, int, int]] = []
         self.later_types: list[tuple[Instruction, int]] = []
 
-    def read_instructions(self) -> None:  # noqa: C901
-        """One long loop, because a call for each instruction would cost a tenth of a whole run."""
-        words, defined, types, total = self.words, self.defined, self.types, len(self.words)
+    def read_window(self, start: int) -> int:  # noqa: C901
+        """Reads the instructions that fit in a window, and gives the offset of the next.
+
+        One long loop, because a call for each instruction would cost the plain build a tenth.
+        """
+        words: list[int] = self.words[start : start + _WINDOW].tolist()
+        table, sparse, later_operands = self.table, self.sparse, self.later_operands
         instructions, by_opcode = self.module.instructions, self.module.by_opcode
-        later_operands, restricted_operands = self.later_operands, self.module.restricted_operands
-        offset, index = HEADER_WORDS, 0
-        while offset < total:
+        at, total, table_size, index = 0, len(words), len(table), len(instructions)
+        while at < total:
             index += 1
-            shape = _SHAPES.get(words[offset]) or self.shape(index, offset)
-            spec, opcode, head, id_positions, tail_start, length, is_special = shape
-            end = offset + length
-            if end > total:
-                raise self.bad_length(spec, index, offset, end)
-            own = words[offset:end]
-            if is_special:
-                inst = self.create(spec, index, offset, own)
+            offset = start + at
+            word = words[at]
+            form = _FORMS[word & 0xFFFF] or _new_form(word & 0xFFFF, index, offset)
+            spec, head, end = form.spec, form.head, at + (word >> 16)
+            position, tail_start = at + head, at + form.ids_end
+            if end > total or end < position:
+                if end > total and start + end <= len(self.words):
+                    break
+                raise self.bad_length(spec, index, offset, start + end)
+
+            id = words[position - 1] if head > 1 else 0
+            if form.is_special:
+                inst = self.create(spec, index, offset, id, words[at + 1] if head == 3 else 0)
                 if isinstance(inst, ExtInst):
-                    spec = inst.spec
-                    tail_start = min(_EXTENDED_HEAD + spec.leading_ids, length)
-                    id_positions = tuple(range(_EXTENDED_HEAD, tail_start))
-            elif head == 1:
-                inst = Instruction(spec, index, offset, 0, NO_TYPE)
-            elif head == 3 and (type := types.get(own[1])) is not None:
-                inst = Instruction(spec, index, offset, own[2], type)
+                    spec = self.find_in_set(inst, words[position : min(end, at + _EXTENDED_HEAD)])
+                    position = at + _EXTENDED_HEAD
+                    tail_start = position + spec.leading_ids
+            elif head < 3:
+                inst = Instruction(spec, index, offset, id, NO_TYPE)
             else:
-                inst = self.create(spec, index, offset, own)
-
-            refs = inst.refs
-            for position in id_positions:
-                target = defined.get(own[position])
-                if target is None:
-                    later_operands.append((inst, len(refs), len(refs), own[position]))
-                    refs.append(NO_TYPE)
+                type_id = words[at + 1]
+                type = table[type_id] if type_id < table_size else None
+                if isinstance(type, Type):
+                    inst = Instruction(spec, index, offset, id, type)
                 else:
-                    refs.append(target)
-                    target.users.append(inst)
-            if tail_start < length:
-                width = self.number_width(inst) if is_special else 0
-                key = spec, width, own[-1] if tail_start + 1 == length else own[tail_start:]
-                tail = KNOWN_TAILS.get(key) or _tail(inst, key, own[tail_start:])
-                inst.operands = refs + tail.operands
-                inst.kinds = tail.kinds
-                if tail.ids:
-                    self.link_tail(inst, tail)
-                if tail.restricted:
-                    restricted_operands.append((inst, tail.restricted))
-            elif len(refs) < spec.fewest_operands:
-                raise _error(inst, f"is missing its operand '{inst.operand_name(len(refs))}'")
+                    inst = self.create(spec, index, offset, id, type_id)
 
-            if is_special:
+            if tail_start > end:
+                tail_start = end
+            if position < tail_start:
+                refs: list[Instruction] = []
+                inst.operands = inst.refs = refs  # type: ignore[assignment]
+                while position < tail_start:
+                    used = words[position]
+                    position += 1
+                    target = table[used] if used < table_size else sparse.get(used)
+                    if target is None:
+                        later_operands.append((inst, len(refs), len(refs), used))
+                        refs.append(NO_TYPE)
+                    else:
+                        refs.append(target)
+                        target.users.append(inst)
+            if tail_start < end:
+                self.read_tail(inst, form, words, start, tail_start, end)
+            elif len(inst.refs) < spec.fewest_operands:
+                raise _error(inst, f"is missing its operand '{inst.operand_name(len(inst.refs))}'")
+
+            if form.is_special:
                 self.finish(inst)
-            if head > 1 and (not inst.id or defined.setdefault(inst.id, inst) is not inst):
-                raise self.bad_result(inst)
+            if head > 1:
+                if 0 < id < table_size and table[id] is None:
+                    table[id] = inst
+                else:
+                    self.define_sparse(inst)
             instructions.append(inst)
-            if opcode in by_opcode:
-                by_opcode[opcode].append(inst)
+            group = by_opcode.get(form.opcode)
+            if group is None:
+                by_opcode[form.opcode] = [inst]
             else:
-                by_opcode[opcode] = [inst]
-            offset = end
+                group.append(inst)
+            at = end
+        return start + at
 
-    def shape(self, index: int, offset: int) -> _Shape:
-        length, opcode = divmod(self.words[offset], 1 << 16)
-        spec = grammar.INSTRUCTIONS.get(opcode)
-        if spec is None:
-            raise DecodeError(f"unknown opcode {opcode}", index, offset)
-        if length < spec.head:
-            raise self.bad_length(spec, index, offset, offset + length)
-        tail_start = min(spec.head + spec.leading_ids, length)
-        id_positions = tuple(range(spec.head, tail_start))
-        shape = spec, opcode, spec.head, id_positions, tail_start, length, opcode in _SPECIAL
-        if length <= _MAX_CACHED_WORDS:
-            _SHAPES[self.words[offset]] = shape
-        return shape
+    def read_tail(
+        self, inst: Instruction, form: _Form, words: list[int], start: int, first: int, end: int
+    ) -> None:
+        """Adds the operands after the leading ids, from the window's words `first` to `end`."""
+        width = self.number_width(inst) if form.has_numbers else 0
+        key: object = words[first]
+        if first + 1 < end:
+            key = self.data[4 * (start + first) : 4 * (start + end)]
+        if inst.spec is not form.spec:
+            key = inst.spec, key
+        tail = form.tails.get(key)
+        if tail is None or tail.width != width:
+            tail = _new_tail(inst, words[first:end], width)
+            if end - first <= _LONGEST_CACHED_TAIL:
+                _cache(form, key, tail)
+        inst.kinds = tail.kinds
+        if tail.ids:
+            self.link_tail(inst, tail)
+        else:
+            inst.operands = inst.operands + tail.operands if inst.refs else tail.operands
+        if tail.restricted:
+            self.module.restricted_operands.append((inst, tail.restricted))
+
+    def find(self, id: int) -> Instruction | None:
+        return self.table[id] if id < len(self.table) else self.sparse.get(id)
+
+    def define_sparse(self, inst: Instruction) -> None:
+        """For a result id that has no free place in the table."""
+        if not inst.id:
+            raise _error(inst, "has the result id 0, but ids start at 1")
+        if earlier := self.find(inst.id):
+            raise _error(inst, f"has the same result id as instruction {earlier.index}")
+        self.sparse[inst.id] = inst
+        if inst.id >= self.module.bound:
+            self.module.beyond_bound.append(inst)
 
     def bad_length(self, spec: GrammarEntry, index: int, offset: int, end: int) -> DecodeError:
         if end > len(self.words):
@@ -177,32 +245,27 @@ class _Decoder:
             message = f"{spec.name} cannot have a word count of {end - offset}"
         return DecodeError(message, index, offset)
 
-    def bad_result(self, inst: Instruction) -> DecodeError:
-        if not inst.id:
-            return _error(inst, "has the result id 0, but ids start at 1")
-        earlier = self.defined[inst.id]
-        return _error(inst, f"has the same result id as instruction {earlier.index}")
-
-    def create(self, spec: GrammarEntry, index: int, offset: int, own: _Words) -> Instruction:
-        """Any instruction, from its words, without its operands yet."""
-        id = own[spec.head - 1] if spec.has_result else 0
-        if spec.number in opcodes.TYPES:
+    def create(
+        self, spec: GrammarEntry, index: int, offset: int, id: int, type_id: int
+    ) -> Instruction:
+        """Any instruction, without its operands yet."""
+        if spec.is_type:
             declared = Type(spec, index, offset, id, NO_TYPE)
             self.module.types.append(declared)
             return declared
-        type = self.types.get(own[1], NO_TYPE) if spec.has_type else NO_TYPE
-        if spec.number in opcodes.EXTENDED:
-            inst: Instruction = self.extended(ExtInst(spec, index, offset, id, type), own)
+        found = self.find(type_id) if spec.has_type else None
+        type = found if isinstance(found, Type) else NO_TYPE
+        if spec.is_extended:
+            inst: Instruction = ExtInst(spec, index, offset, id, type)
         else:
             inst = Instruction(spec, index, offset, id, type)
         if spec.has_type and type is NO_TYPE:
-            self.later_types.append((inst, own[1]))
+            self.later_types.append((inst, type_id))
         return inst
 
     def finish(self, inst: Instruction) -> None:
         opcode, type = inst.opcode, inst.type
         if isinstance(inst, Type):
-            self.types[inst.id] = inst
             # Constants need the width of their type before the module is linked.
             if inst.is_scalar:
                 inst.settle()
@@ -210,7 +273,7 @@ class _Decoder:
             inst.value = constant_value(type, inst.literal(0))
         elif opcode == Op.ConstantNull:
             inst.value = _NULL_VALUES.get(type.opcode)
-        elif opcode in _VALUED:
+        elif opcode in (Op.ConstantTrue, Op.ConstantFalse):
             inst.value = opcode == Op.ConstantTrue if type.is_bool else None
         elif opcode == Op.ExtInstImport:
             name = inst.string(0)
@@ -220,8 +283,10 @@ class _Decoder:
             self.sets[inst] = grammar.set_family(name), entries
 
     def link_tail(self, inst: Instruction, tail: Tail) -> None:
+        inst.operands = inst.operands + tail.operands
+        inst.refs = inst.refs.copy()
         for position, id in tail.ids:
-            target = self.defined.get(id)
+            target = self.find(id)
             if target is None:
                 self.later_operands.append((inst, position, len(inst.refs), id))
                 inst.refs.append(NO_TYPE)
@@ -231,9 +296,7 @@ class _Decoder:
                 target.users.append(inst)
 
     def number_width(self, inst: Instruction) -> int:
-        """The bit width of the literals of a constant or a switch; 0 for other instructions."""
-        if inst.opcode not in _WITH_NUMBERS:
-            return 0
+        """The bit width of the literals of a constant or a switch."""
         type = inst.type
         if inst.opcode == Op.Switch:
             type = inst.refs[0].type
@@ -243,12 +306,12 @@ class _Decoder:
             raise _error(inst, "needs an integer or float result type that is declared earlier")
         return type.width
 
-    def extended(self, inst: ExtInst, own: _Words) -> ExtInst:
-        """Gives the instruction its set, and the grammar entry that it has in that set."""
-        if len(own) < _EXTENDED_HEAD or not inst.id:
+    def find_in_set(self, inst: ExtInst, words: list[int]) -> GrammarEntry:
+        """Gives the instruction the set and the grammar entry that these two words name."""
+        if len(words) < 2 or not inst.id:
             raise _error(inst, "is missing its result id, its set or its instruction number")
-        set_id, number = own[3], own[4]
-        inst.set = self.defined.get(set_id, NO_TYPE)
+        set_id, number = words[0], words[1]
+        inst.set = self.find(set_id) or NO_TYPE
         if inst.set not in self.sets:
             raise _error(inst, f"uses the set %{set_id}, which is not an earlier OpExtInstImport")
         inst.set.users.append(inst)
@@ -257,17 +320,15 @@ class _Decoder:
         if spec is None and not inst.is_non_semantic:
             raise _error(inst, f"uses instruction {number}, which the set does not have")
         inst.spec = spec or grammar.opaque_instruction(number)
-        return inst
+        return inst.spec
 
     def resolve_forward_references(self) -> None:
-        module, defined = self.module, self.defined
+        module, table = self.module, self.table
         for inst, position, ref_position, id in self.later_operands:
-            target = defined.get(id) or self.definition(id)
+            target = (table[id] if id < len(table) else None) or self.definition(id)
             inst.operands[position] = inst.refs[ref_position] = target
             target.users.append(inst)
-            is_allowed = inst.opcode in opcodes.FORWARD_REFERENCING or (
-                position and inst.opcode in opcodes.BRANCHES
-            )
+            is_allowed = inst.spec.is_forward_referencing or (position > 0 and inst.spec.is_branch)
             if not (is_allowed and target.index):
                 module.forward_references.append((inst, target))
         for inst, type_id in self.later_types:
@@ -281,15 +342,40 @@ class _Decoder:
 
     def definition(self, id: int) -> Instruction:
         """The instruction that defines an id; for an undefined id, a broken placeholder."""
-        if id not in self.defined:
-            self.defined[id] = Instruction(NO_TYPE.spec, 0, 0, id, NO_TYPE)
-            self.module.broken.add(self.defined[id])
-        return self.defined[id]
+        found = self.find(id)
+        if found is None:
+            found = Instruction(NO_TYPE.spec, 0, 0, id, NO_TYPE)
+            # Even the id 0 has users then.
+            found.users = []
+            if id < len(self.table):
+                self.table[id] = found
+            else:
+                self.sparse[id] = found
+            self.module.undefined.append(found)
+            self.module.broken.add(found)
+        return found
 
 
-def _tail(inst: Instruction, key: TailKey, words: _Words) -> Tail:
+def _new_form(opcode: int, index: int, offset: int) -> _Form:
+    spec = grammar.INSTRUCTIONS.get(opcode)
+    if spec is None:
+        raise DecodeError(f"unknown opcode {opcode}", index, offset)
+    form = _FORMS[opcode] = _Form(spec)
+    return form
+
+
+def _cache(form: _Form, key: object, tail: Tail) -> None:
+    if len(_CACHED) >= _MOST_CACHED_TAILS:
+        for owner in _CACHED:
+            owner.tails.clear()
+        _CACHED.clear()
+    _CACHED.append(form)
+    form.tails[key] = tail
+
+
+def _new_tail(inst: Instruction, words: list[int], width: int) -> Tail:
     try:
-        return read_tail(key, words)
+        return Tail(inst.spec, words, width)
     except OperandError as problem:
         raise _error(inst, str(problem)) from None
 

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from functools import cache, lru_cache
-from typing import Final
+from typing import Final, final
 
+from spvguard.spirv import opcodes
 from spvguard.spirv.tables import core, extended
 
 Version = tuple[int, int]
@@ -36,6 +37,7 @@ _PAIRS: Final = {
 }
 
 
+@final
 class Kind:
     """A kind of operand, such as IdRef or StorageClass."""
 
@@ -48,6 +50,7 @@ class Kind:
         self.parts = _operands(_PAIRS.get(name, ""))
 
 
+@final
 class OperandSpec:
     def __init__(self, text: str) -> None:
         kind_name, _, name = text.partition(":")
@@ -57,10 +60,11 @@ class OperandSpec:
         self.name = name or self.kind.name.removeprefix("Id").replace("Ref", "Operand")
 
 
+@final
 class GrammarEntry:
     """An instruction or an enumerant: the operands that follow it, and what it needs."""
 
-    def __init__(self, number: int, row: core.GrammarRow) -> None:
+    def __init__(self, number: int, row: core.GrammarRow, is_opcode: bool = False) -> None:
         names, operands, first, last, capabilities, extensions = row
         self.number: int = number
         self.name = names.partition(" ")[0]
@@ -83,20 +87,35 @@ class GrammarEntry:
             if declared.kind.encoding != ID:
                 break
             self.leading_ids += _ENDLESS if declared.repeats else 1
+        # Groups of `opcodes` that are tested for most instructions, where a flag is faster than a
+        # set. All are False for enumerants and extended instructions.
+        opcode = number if is_opcode else -1
+        self.is_type = opcode in opcodes.TYPES
+        self.is_constant = opcode in opcodes.CONSTANTS
+        self.is_variable = opcode in opcodes.VARIABLES
+        self.is_extended = opcode in opcodes.EXTENDED
+        self.is_terminator = opcode in opcodes.TERMINATORS
+        self.is_branch = opcode in opcodes.BRANCHES
+        self.is_merge = opcode in opcodes.MERGES
+        self.is_forward_referencing = opcode in opcodes.FORWARD_REFERENCING
 
 
+@final
 class Entries:
     """The instructions of a set, or the enumerants of a kind."""
 
-    def __init__(self, rows: dict[int, core.GrammarRow]) -> None:
+    def __init__(self, rows: dict[int, core.GrammarRow], are_opcodes: bool = False) -> None:
         self.rows = rows
+        self._are_opcodes = are_opcodes
         self._loaded: dict[int, GrammarEntry] = {}
         self._numbers: dict[str, int] = {}
 
     def get(self, number: int) -> GrammarEntry | None:
         entry = self._loaded.get(number)
         if entry is None and number in self.rows:
-            entry = self._loaded[number] = GrammarEntry(number, self.rows[number])
+            entry = self._loaded[number] = GrammarEntry(
+                number, self.rows[number], self._are_opcodes
+            )
         return entry
 
     def __getitem__(self, number: int) -> GrammarEntry:
@@ -115,7 +134,7 @@ class Entries:
         return self.get(self.numbers().get(name, -1))
 
 
-INSTRUCTIONS: Final = Entries(core.INSTRUCTIONS)
+INSTRUCTIONS: Final = Entries(core.INSTRUCTIONS, are_opcodes=True)
 
 
 def _operands(text: str) -> tuple[OperandSpec, ...]:
@@ -184,9 +203,14 @@ def bits(mask: int) -> list[int]:
 def name_of(kind_name: str, value: int) -> str:
     """How assembly spells an enumerant or a mask: `name_of("StorageClass", 1)` is "Input"."""
     of_kind = kind(kind_name)
-    parts = bits(value) if of_kind.encoding == MASK and value else [value]
-    entries = [of_kind.enumerants.get(part) for part in parts]
-    return "|".join(e.name if e else str(part) for e, part in zip(entries, parts, strict=True))
+    if of_kind.encoding == MASK and value:
+        return "|".join([_name_in(of_kind, bit) for bit in bits(value)])
+    return _name_in(of_kind, value)
+
+
+def _name_in(of_kind: Kind, value: int) -> str:
+    entry = of_kind.enumerants.get(value)
+    return entry.name if entry else str(value)
 
 
 def opcode_name(opcode: int) -> str:

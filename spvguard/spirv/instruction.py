@@ -6,8 +6,8 @@ These classes all refer to one another, so they share a file.
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
-from typing import Final
+from functools import lru_cache
+from typing import Final, final
 
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import Op
@@ -17,9 +17,17 @@ from spvguard.spirv.type_names import type_name
 #: glslang appends the types of a function's parameters to its name.
 _MANGLED: Final = r"^(\w+)\((?:[\w\-\[\]]+;)*(?![\w\-\[\]])"
 
+# Instructions share these until they have something to put in a list of their own.
+NO_INSTRUCTIONS: Final[list[Instruction]] = []
+NO_ANNOTATIONS: Final[list[Annotation]] = []
+_NO_KINDS: Final[list[grammar.Kind]] = []
+
 
 class Instruction:
-    """One instruction. It also represents its result id: operands refer to it directly."""
+    """One instruction. It also represents its result id: operands refer to it directly.
+
+    Its lists may be shared with other instructions, so never change one in place.
+    """
 
     __slots__ = (
         "block", "decorations", "function", "id", "index", "kinds", "name", "offset",
@@ -40,17 +48,17 @@ class Instruction:
         #: NO_TYPE without a result type.
         self.type = type
         #: The operands that are ids, in order. Indexing this is faster than calling `ref`.
-        self.refs: list[Instruction] = []
+        self.refs = NO_INSTRUCTIONS
         #: Everything after the result id: an Instruction for each id, else an int or a str. The
         #: parameters of an enumerant or mask follow it, and pairs are flattened. If all are ids,
         #: this is the same list as `refs`, so change it only through `set_operands`.
-        self.operands: list[Instruction | int | str] = self.refs  # type: ignore[assignment]
+        self.operands: list[Instruction | int | str] = NO_INSTRUCTIONS  # type: ignore[assignment]
         #: The kind of each operand; empty when all are ids.
-        self.kinds: Sequence[grammar.Kind] = ()
+        self.kinds = _NO_KINDS
         #: The instructions that use this id, once per use, including names and decorations.
-        self.users: list[Instruction] = []
+        self.users: list[Instruction] = [] if id else NO_INSTRUCTIONS
         #: The decorations of the id and of its members, with decoration groups applied.
-        self.decorations: Sequence[Annotation] = ()
+        self.decorations = NO_ANNOTATIONS
         #: The value of a scalar constant. None for anything else, even a specialization constant.
         self.value: int | float | None = None
         self.name = ""
@@ -123,7 +131,7 @@ class Instruction:
         operand = self.operands[position]
         return operand if isinstance(operand, str) else ""
 
-    def set_operands(self, operands: list[Operand], kinds: Sequence[grammar.Kind]) -> None:
+    def set_operands(self, operands: list[Operand], kinds: list[grammar.Kind]) -> None:
         """Replace the operands, and `refs` with them. Does not update anyone's `users`."""
         self.operands, self.kinds = operands, kinds
         self.refs = [operand for operand in operands if isinstance(operand, Instruction)]
@@ -131,7 +139,7 @@ class Instruction:
     @property
     def is_constant(self) -> bool:
         """Whether this is a constant or a specialization constant."""
-        return self.opcode in opcodes.CONSTANTS
+        return self.spec.is_constant
 
     @property
     def is_spec_constant(self) -> bool:
@@ -184,6 +192,7 @@ class Instruction:
 Operand = Instruction | int | str
 
 
+@final
 class ExtInst(Instruction):
     """An instruction of an extended set. `spec` and `operands` are those of that instruction."""
 
@@ -207,22 +216,27 @@ class ExtInst(Instruction):
         return self.family.startswith("NonSemantic.")
 
 
+@final
 class Annotation:
     """One decoration as it applies to one target."""
 
-    __slots__ = ("arguments", "inst", "kind", "member", "target", "value")
+    __slots__ = ("inst", "kind", "member", "target", "value")
 
     def __init__(self, inst: Instruction, target: Instruction, member: int | None) -> None:
         #: The OpDecorate, OpMemberDecorate or similar instruction.
         self.inst = inst
         self.target = target
         self.member = member
-        position = 1 if inst.opcode in opcodes.DECORATE else 2
+        operands = inst.operands
+        position = _decoration_position(inst)
         self.kind = inst.literal(position)
-        self.arguments = inst.operands[position + 1 :]
-        first = self.arguments[0] if self.arguments else 0
+        first = operands[position + 1] if position + 1 < len(operands) else 0
         #: The first argument if it is a literal number, such as that of a Location; else 0.
         self.value = first if isinstance(first, int) else 0
+
+    @property
+    def arguments(self) -> list[Operand]:
+        return self.inst.operands[_decoration_position(self.inst) + 1 :]
 
     @property
     def ref(self) -> Instruction:
@@ -234,21 +248,47 @@ class Annotation:
         return grammar.name_of("Decoration", self.kind)
 
 
-_ONLY: Final = {opcode: frozenset([opcode]) for opcode in opcodes.TYPES | {Op.Nop}}
+def _decoration_position(inst: Instruction) -> int:
+    return 1 if inst.opcode == Op.Decorate or inst.opcode in opcodes.DECORATE else 2
+
+
 #: A valid module has far fewer scalar types. Without a cap, the sets could grow quadratically.
 _MAX_HELD_SCALARS: Final = 128
-_NO_TYPES: Final[frozenset[Type]] = frozenset()
-_SCALARS: Final = opcodes.named("TypeBool TypeInt TypeFloat")
-_VECTORS: Final = opcodes.named("TypeVector TypeVectorIdEXT")
-_COOPERATIVE_MATRICES: Final = opcodes.named("TypeCooperativeMatrixKHR TypeCooperativeMatrixNV")
-_NUMERIC_COMPOSITES: Final = _VECTORS | _COOPERATIVE_MATRICES | {Op.TypeMatrix}
-_WITH_ELEMENT: Final = (
-    _NUMERIC_COMPOSITES
-    | opcodes.ARRAYS
-    | opcodes.named("TypeImage TypeSampledImage TypeTensorARM TypeNodePayloadArrayAMDX")
+_NO_SCALARS: Final[frozenset[Type]] = frozenset()
+_NO_MEMBERS: Final[list[Type]] = []
+_NO_NAMES: Final[dict[int, str]] = {}
+_NO_DECORATED_MEMBERS: Final[dict[int | None, list[Annotation]]] = {}
+
+
+@final
+class _Family:
+    """What a type's opcode alone determines."""
+
+    def __init__(self, opcode: int) -> None:
+        self.is_bool = opcode == Op.TypeBool
+        self.is_int = opcode == Op.TypeInt
+        self.is_float = opcode == Op.TypeFloat
+        self.is_scalar = self.is_bool or self.is_int or self.is_float
+        self.is_vector = opcode in (Op.TypeVector, Op.TypeVectorIdEXT)
+        self.is_matrix = opcode == Op.TypeMatrix
+        self.is_cooperative_matrix = opcode in (
+            Op.TypeCooperativeMatrixKHR,
+            Op.TypeCooperativeMatrixNV,
+        )
+        self.is_array = opcode in opcodes.ARRAYS
+        self.is_struct = opcode == Op.TypeStruct
+        self.is_pointer = opcode in opcodes.POINTERS
+        self.opcodes = frozenset([opcode])
+
+
+_FAMILIES: Final = {opcode: _Family(opcode) for opcode in opcodes.TYPES | {Op.Nop}}
+#: The types with an element, besides arrays, vectors and matrices.
+_WRAPPERS: Final = opcodes.named(
+    "TypeImage TypeSampledImage TypeTensorARM TypeNodePayloadArrayAMDX"
 )
 
 
+@final
 class Type(Instruction):
     """A type declaration. An attribute that does not apply to it is False, 0, empty or NO_TYPE."""
 
@@ -264,20 +304,20 @@ class Type(Instruction):
     ) -> None:
         no_type = no_type or self
         Instruction.__init__(self, spec, index, offset, id, no_type)
-        opcode = spec.number
-        self.is_scalar = is_scalar = opcode in _SCALARS
-        self.is_bool = is_scalar and opcode == Op.TypeBool
-        self.is_int = is_scalar and opcode == Op.TypeInt
-        self.is_float = is_scalar and opcode == Op.TypeFloat
+        family = _FAMILIES[spec.number]
+        self.is_scalar = is_scalar = family.is_scalar
+        self.is_bool = family.is_bool
+        self.is_int = family.is_int
+        self.is_float = family.is_float
         #: Includes OpTypeVectorIdEXT, the long or cooperative vector.
-        self.is_vector = opcode in _VECTORS
-        self.is_matrix = opcode == Op.TypeMatrix
-        self.is_cooperative_matrix = opcode in _COOPERATIVE_MATRICES
+        self.is_vector = family.is_vector
+        self.is_matrix = family.is_matrix
+        self.is_cooperative_matrix = family.is_cooperative_matrix
         #: Includes runtime arrays.
-        self.is_array = opcode in opcodes.ARRAYS
-        self.is_struct = opcode == Op.TypeStruct
+        self.is_array = family.is_array
+        self.is_struct = family.is_struct
         #: Includes untyped pointers.
-        self.is_pointer = opcode in opcodes.POINTERS
+        self.is_pointer = family.is_pointer
         #: The directly contained type: a component, column, array element, sampled type or image.
         self.element: Type = no_type
         #: The innermost element type of an array; for any other type, the type itself.
@@ -289,16 +329,16 @@ class Type(Instruction):
         self.signed = False
         #: The number of components, columns or elements; 1 for a scalar, 0 if it is not constant.
         self.count = 1 if is_scalar else 0
-        self.members: Sequence[Type] = ()
-        self.member_names: dict[int, str] = {}
+        self.members = _NO_MEMBERS
+        self.member_names: dict[int, str] = {} if family.is_struct else _NO_NAMES
         #: The decorations of the type itself have the key None.
-        self.decorations_by_member: dict[int | None, list[Annotation]] = {}
+        self.decorations_by_member = _NO_DECORATED_MEMBERS
         #: Types can form a cycle only through `pointee`.
         self.pointee: Type = no_type
         self.storage = -1
         #: The types that this is or contains, at any depth. Pointers are not followed.
-        self.held_opcodes: frozenset[int] = _ONLY[opcode]
-        self.held_scalars: frozenset[Type] = frozenset([self]) if is_scalar else _NO_TYPES
+        self.held_opcodes: frozenset[int] = family.opcodes
+        self.held_scalars: frozenset[Type] = frozenset([self]) if is_scalar else _NO_SCALARS
 
     def settle(self) -> None:
         """Compute the attributes, once the operands are resolved and earlier types are settled."""
@@ -310,41 +350,45 @@ class Type(Instruction):
             self.pointee = self.type_ref(-1)
         elif self.is_struct:
             self.members = [self._part(operand) for operand in self.refs]
-            self._hold(self.members)
-        elif self.opcode in _WITH_ELEMENT:
-            self.element = self._part(self.refs[0])
-            self._hold([self.element])
-            if self.is_array:
-                self.without_arrays = self.element.without_arrays
-            if self.opcode in _NUMERIC_COMPOSITES:
-                self.component = self.element.component
-                self.width = self.component.width
-                self.signed = self.component.signed
-            if self.opcode in (Op.TypeVector, Op.TypeMatrix):
-                self.count = self.literal(1)
-            elif self.opcode in (Op.TypeArray, Op.TypeVectorIdEXT):
-                self.count = max(0, self.refs[1].int_value or 0)
+            for member in self.members:
+                self._hold(member)
+        elif self.is_vector or self.is_matrix or self.is_cooperative_matrix:
+            self._hold_element()
+            self.component = self.element.component
+            self.width = self.component.width
+            self.signed = self.component.signed
+        elif self.is_array:
+            self._hold_element()
+            self.without_arrays = self.element.without_arrays
+        elif self.opcode in _WRAPPERS:
+            self._hold_element()
+
+    def _hold_element(self) -> None:
+        self.element = self._part(self.refs[0])
+        self._hold(self.element)
+        if self.opcode in (Op.TypeVector, Op.TypeMatrix):
+            self.count = self.literal(1)
+        elif self.opcode in (Op.TypeArray, Op.TypeVectorIdEXT):
+            self.count = max(0, self.refs[1].int_value or 0)
 
     def _part(self, operand: Instruction) -> Type:
         if isinstance(operand, Type) and (operand.index < self.index or operand.is_pointer):
             return operand
         return NO_TYPE
 
-    def _hold(self, parts: Sequence[Type]) -> None:
-        for part in parts:
-            if not part.held_opcodes <= self.held_opcodes:
-                self.held_opcodes |= part.held_opcodes
-            if not self.held_scalars:
-                self.held_scalars = part.held_scalars
-            elif not part.held_scalars <= self.held_scalars and (
-                len(part.held_scalars) + len(self.held_scalars) <= _MAX_HELD_SCALARS
-            ):
-                self.held_scalars |= part.held_scalars
+    def _hold(self, part: Type) -> None:
+        self.held_opcodes = _joined(self.held_opcodes, part.held_opcodes)
+        own, added = self.held_scalars, part.held_scalars
+        if own is _NO_SCALARS:
+            self.held_scalars = added
+        elif own is not added and not added <= own and len(own) + len(added) <= _MAX_HELD_SCALARS:
+            self.held_scalars = own | added
 
     def decoration(self, kind: int, member: int | None = None) -> Annotation | None:
-        for parameter in self.decorations_by_member.get(member, ()):
-            if parameter.kind == kind:
-                return parameter
+        if self.decorations:
+            for decoration in self.decorations_by_member.get(member, NO_ANNOTATIONS):
+                if decoration.kind == kind:
+                    return decoration
         return None
 
     def member_label(self, member: int) -> str:
@@ -356,29 +400,39 @@ class Type(Instruction):
         return type_name(self)
 
 
+@lru_cache(maxsize=1024)
+def _joined(first: frozenset[int], second: frozenset[int]) -> frozenset[int]:
+    """Most types hold one of a few sets of opcodes, which they can share."""
+    return first | second
+
+
 #: The type of an instruction that has none. Every `is_...` is False, so checks need no None test.
 NO_TYPE: Final = Type(grammar.INSTRUCTIONS[Op.Nop], 0, 0, 0, None)
 
 
+@final
 class Block:
-    def __init__(self, function: Function, instructions: list[Instruction]) -> None:
+    __slots__ = ("function", "instructions", "label", "number")
+
+    def __init__(self, function: Function, label: Instruction) -> None:
         self.function = function
         #: Its position in `function.blocks`.
         self.number = len(function.blocks)
-        self.label = instructions[0]
+        self.label = label
         #: From the label up to the next label or the function's end.
-        self.instructions = instructions
+        self.instructions: list[Instruction] = []
 
     def __str__(self) -> str:
         return str(self.label)
 
 
+@final
 class Function:
-    def __init__(self, instructions: list[Instruction]) -> None:
+    def __init__(self, inst: Instruction) -> None:
         #: The OpFunction.
-        self.inst = instructions[0]
+        self.inst = inst
         #: From OpFunction to OpFunctionEnd, or to the next function if OpFunctionEnd is missing.
-        self.instructions = instructions
+        self.instructions: list[Instruction] = []
         self.parameters: list[Instruction] = []
         self.blocks: list[Block] = []
         #: The functions that it calls, each once.
@@ -392,6 +446,7 @@ class Function:
         return str(self.inst)
 
 
+@final
 class EntryPoint:
     def __init__(self, inst: Instruction, function: Function) -> None:
         #: The OpEntryPoint.
@@ -402,9 +457,9 @@ class EntryPoint:
         self.model = inst.literal(start)
         self.name = inst.string(start + 2)
         #: The variables in its interface list.
-        self.interface = [
-            operand for operand in inst.refs[start + 1 :] if operand.opcode in opcodes.VARIABLES
-        ]
+        self.interface = [operand for operand in inst.refs[start + 1 :] if operand.spec.is_variable]
+        #: The same, each once.
+        self.variables = list(dict.fromkeys(self.interface))
         #: The first instruction for each execution mode: `x, y, z = modes[m].literals(2)`.
         self.modes: dict[int, Instruction] = {}
         #: Its function, and every function that it calls directly or indirectly.

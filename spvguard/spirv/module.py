@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from operator import attrgetter
-from typing import Any, Final, TypeVar
+from typing import Any, Final, TypeVar, final
 
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import (
+    NO_ANNOTATIONS,
+    NO_INSTRUCTIONS,
     NO_TYPE,
     Annotation,
     Block,
@@ -23,8 +25,10 @@ __all__ = ["Block", "EntryPoint", "Function", "Module"]
 Enumerants = dict[grammar.GrammarEntry, grammar.Kind]
 _Fact = TypeVar("_Fact")
 _INDEX: Final = attrgetter("index")
+_NOT_YET: Final = object()
 
 
+@final
 class Module:
     """The instruction graph, which no check changes, and the state of one pass over it.
 
@@ -38,8 +42,11 @@ class Module:
         self.bound = words[3]
         self.instructions: list[Instruction] = []
         self.by_opcode: dict[int, list[Instruction]] = {}
-        self.by_id: dict[int, Instruction] = {}
         self.types: list[Type] = []
+        #: The placeholders for the ids that are used but never defined.
+        self.undefined: list[Instruction] = []
+        #: The instructions whose result id is not less than `bound`.
+        self.beyond_bound: list[Instruction] = []
         #: (user, definition) where the use comes first, except for the common cases that are always
         #: allowed. Every use of an undefined id is listed; its placeholder has the index 0.
         self.forward_references: list[tuple[Instruction, Instruction]] = []
@@ -72,7 +79,8 @@ class Module:
         """The same graph with a pass state of its own. Take it from a module that no pass used."""
         view = Module(self.words)
         view.instructions, view.types, view.globals = self.instructions, self.types, self.globals
-        view.by_opcode, view.by_id, view.annotations = self.by_opcode, self.by_id, self.annotations
+        view.by_opcode, view.annotations = self.by_opcode, self.annotations
+        view.undefined, view.beyond_bound = self.undefined, self.beyond_bound
         view.forward_references = self.forward_references
         view.bad_result_types = self.bad_result_types
         view.restricted_operands = self.restricted_operands
@@ -82,35 +90,45 @@ class Module:
         view.broken = set(self.broken)
         return view
 
+    @property
+    def by_id(self) -> dict[int, Instruction]:
+        """The definition or the placeholder of each id. Each use builds it anew."""
+        results = [inst for inst in self.instructions if inst.id]
+        return {inst.id: inst for inst in results + self.undefined}
+
     def all(self, *wanted: int) -> list[Instruction]:
         """The instructions with these opcodes that are not broken, in order."""
         found: list[Instruction] = []
-        groups = 0
+        is_sorted = True
         for opcode in wanted:
-            if opcode in self.by_opcode:
-                found += self.by_opcode[opcode]
-                groups += 1
-        if groups > 1:
+            group = self.by_opcode.get(opcode)
+            if group is not None:
+                is_sorted = is_sorted and (not found or found[-1].index < group[0].index)
+                found.extend(group)
+        if not is_sorted:
             found.sort(key=_INDEX)
         return [inst for inst in found if inst not in self.broken] if self.broken else found
 
     def has(self, *capabilities: int) -> bool:
         """Whether any of these capabilities is declared or implied."""
-        return not self.capabilities.isdisjoint(capabilities)
+        for capability in capabilities:  # noqa: SIM110 - a generator is slower in the plain build
+            if capability in self.capabilities:
+                return True
+        return False
 
     def fact(self, work_out: Callable[[Module], _Fact]) -> _Fact:
         """`work_out(module)`, computed on first use."""
-        if work_out not in self._facts:
-            self._facts[work_out] = work_out(self)
-        fact: _Fact = self._facts[work_out]
+        fact: _Fact = self._facts.get(work_out, _NOT_YET)
+        if fact is _NOT_YET:
+            fact = self._facts[work_out] = work_out(self)
         return fact
 
     def fact_for(self, work_out: Callable[..., _Fact], *keys: object) -> _Fact:
         """`work_out(module, *keys)`, computed on first use of these keys."""
-        question = work_out, keys
-        if question not in self._facts:
-            self._facts[question] = work_out(self, *keys)
-        fact: _Fact = self._facts[question]
+        question: object = work_out, keys
+        fact: _Fact = self._facts.get(question, _NOT_YET)
+        if fact is _NOT_YET:
+            fact = self._facts[question] = work_out(self, *keys)
         return fact
 
     def values_of(self, type: Instruction) -> list[Instruction]:
@@ -125,26 +143,24 @@ class Module:
 
     def release(self) -> None:
         """Break the reference cycles, which is faster than collecting it. Ends its views."""
-        for inst in self.by_id.values():
-            inst.users.clear()
-        for applied in self.annotations.values():
-            for annotation in applied:
-                annotation.target.decorations = ()
-        for group in self.by_opcode.get(Op.DecorationGroup, ()):
-            group.decorations = ()
+        self.drop_facts()
+        for inst in self.instructions + self.undefined:
+            inst.users = NO_INSTRUCTIONS
+            inst.decorations = NO_ANNOTATIONS
+        for phi in self.by_opcode.get(Op.Phi, NO_INSTRUCTIONS):
+            phi.set_operands([], phi.kinds)
         for type in self.types:
             type.component = type.without_arrays = NO_TYPE
             type.held_scalars = NO_TYPE.held_scalars
-            type.decorations_by_member.clear()
+            type.decorations_by_member = NO_TYPE.decorations_by_member
         for function in self.functions:
             for block in function.blocks:
-                block.instructions, block.label.block = [], None
+                block.instructions, block.label.block = NO_INSTRUCTIONS, None
             function.instructions, function.inst.function = [], None
             function.blocks, function.parameters = [], []
             function.entry_points, function.stages = [], {}
-        self.drop_facts()
         # The value graph has cycles of its own, which must not keep every instruction alive.
-        self.instructions, self.by_opcode, self.by_id = [], {}, {}
+        self.by_opcode, self.instructions = {}, []
 
     def invalidate(self, faulty: Instruction, *also: Instruction) -> bool:
         """Mark instructions as broken, along with everything that depends on them.

@@ -4,33 +4,32 @@ from __future__ import annotations
 
 import sys
 from array import array
-from collections.abc import Sequence
-from typing import Final
+from typing import final
 
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.grammar import GrammarEntry, Kind, OperandSpec
-
-_MAX_CACHED_WORDS: Final = 10
-_MAX_CACHED_TAILS: Final = 20_000
+from spvguard.spirv.instruction import Operand
 
 
 class OperandError(Exception):
     """Its message continues a sentence that starts with the instruction's name."""
 
 
+@final
 class Tail:
     """The operands after an instruction's leading ids. Ids are still numbers here."""
 
-    def __init__(self, spec: GrammarEntry, words: Sequence[int], width: int) -> None:
-        self.operands: list[int | str] = []
+    def __init__(self, spec: GrammarEntry, words: list[int], width: int) -> None:
+        self.operands: list[Operand] = []
         #: The kinds of all operands, including the leading ids.
         self.kinds = [operand.kind for operand in spec.operands[: spec.leading_ids]]
         #: Each id with its position among all operands.
         self.ids: list[tuple[int, int]] = []
         #: The enumerants that need a version, capability or extension.
         self.restricted: dict[GrammarEntry, Kind] = {}
+        #: That of the literal numbers of a constant or a switch, in bits.
+        self.width = width
         self._words = words
-        self._width = width
         self._at = 0
         self._read(spec.operands[spec.leading_ids :])
         if self._at < len(words):
@@ -93,25 +92,10 @@ class Tail:
     def _read_number(self) -> int:
         """The bits of a literal, including the padding that fills its last word."""
         start = self._at - 1
-        self._at = start + (self._width + 31) // 32
+        self._at = start + (self.width + 31) // 32
         if not start < self._at <= len(self._words):
-            raise OperandError(f"has too few words for a {self._width}-bit literal")
+            raise OperandError(f"has too few words for a {self.width}-bit literal")
+        if self._at == start + 1:
+            return self._words[start]
         parts = [word.to_bytes(4, "little") for word in self._words[start : self._at]]
         return int.from_bytes(b"".join(parts), "little")
-
-
-#: The instruction, the width of its literal numbers, and the tail's only word or tuple of words.
-TailKey = tuple[GrammarEntry, int, object]
-#: A cache, since the same names, decorations and masks recur within and across modules.
-KNOWN_TAILS: Final[dict[TailKey, Tail]] = {}
-
-
-def read_tail(key: TailKey, words: Sequence[int]) -> Tail:
-    """Parse the words and cache the result under `key`. Raises OperandError."""
-    spec, width, _ = key
-    tail = Tail(spec, words, width)
-    if len(words) <= _MAX_CACHED_WORDS:
-        if len(KNOWN_TAILS) == _MAX_CACHED_TAILS:
-            KNOWN_TAILS.clear()
-        KNOWN_TAILS[key] = tail
-    return tail

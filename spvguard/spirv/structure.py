@@ -1,18 +1,17 @@
 """Ties decoded instructions together: names, decorations, functions and entry points."""
 
-from bisect import bisect_left
-from itertools import pairwise
 from typing import Final
 
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import Op
-from spvguard.spirv.instruction import Annotation, Instruction, Type
+from spvguard.spirv.instruction import NO_INSTRUCTIONS, Annotation, Instruction, Type
 from spvguard.spirv.module import Block, EntryPoint, Function, Module
 
 #: Names are cut to this length, because any number of messages may repeat one.
 _MAX_NAME_LENGTH: Final = 1000
 #: A group applies at most this many decorations of one kind; no rule needs to see more.
 _MAX_GROUP_REPEATS: Final = 8
+_DECORATING: Final = tuple(opcodes.DECORATE | opcodes.MEMBER_DECORATE)
 
 
 def link(module: Module) -> None:
@@ -26,7 +25,8 @@ def link(module: Module) -> None:
     _split_functions(module)
     _find_callees(module)
     _find_entry_points(module)
-    module.globals = [inst for inst in module.all(*opcodes.VARIABLES) if inst.function is None]
+    variables = module.all(Op.Variable, Op.UntypedVariableKHR)
+    module.globals = [variable for variable in variables if variable.function is None]
 
 
 def _read_mode_settings(module: Module) -> None:
@@ -46,34 +46,47 @@ def _read_mode_settings(module: Module) -> None:
 
 def _apply_names(module: Module) -> None:
     for inst in module.all(Op.Name):
-        inst.refs[0].name = inst.string(1)[:_MAX_NAME_LENGTH]
+        inst.refs[0].name = _cut(inst.string(1))
     for inst in module.all(Op.MemberName):
         struct = inst.refs[0]
-        if isinstance(struct, Type):
-            struct.member_names[inst.literal(1)] = inst.string(2)[:_MAX_NAME_LENGTH]
+        if isinstance(struct, Type) and struct.is_struct:
+            struct.member_names[inst.literal(1)] = _cut(inst.string(2))
+
+
+def _cut(name: str) -> str:
+    return name if len(name) <= _MAX_NAME_LENGTH else name[:_MAX_NAME_LENGTH]
 
 
 def _apply_decorations(module: Module) -> None:
-    applied: dict[Instruction, list[Annotation]] = {}
-    for inst in module.all(*opcodes.DECORATE, *opcodes.MEMBER_DECORATE):
-        target = inst.refs[0]
-        member = None if inst.opcode in opcodes.DECORATE else inst.literal(1)
-        applied.setdefault(target, []).append(Annotation(inst, target, member))
+    targets: list[Instruction] = []
+    for inst in module.all(*_DECORATING):
+        is_own = inst.opcode in (Op.Decorate, Op.DecorateId, Op.DecorateString)
+        _apply(Annotation(inst, inst.refs[0], None if is_own else inst.literal(1)), targets)
     if Op.DecorationGroup in module.by_opcode:
-        _apply_groups(module, applied)
-    for target, annotations in applied.items():
-        target.decorations = annotations
+        _apply_groups(module, targets)
+    for target in targets:
         if target.opcode == Op.DecorationGroup:
             continue
-        for annotation in annotations:
+        for annotation in target.decorations:
             module.annotations.setdefault(annotation.kind, []).append(annotation)
         if isinstance(target, Type):
-            for decoration in annotations:
+            target.decorations_by_member = {}
+            for decoration in target.decorations:
                 target.decorations_by_member.setdefault(decoration.member, []).append(decoration)
 
 
-def _apply_groups(module: Module, applied: dict[Instruction, list[Annotation]]) -> None:
-    passed_on = {inst: _first_few(applied.get(inst, [])) for inst in module.all(Op.DecorationGroup)}
+def _apply(annotation: Annotation, targets: list[Instruction]) -> None:
+    """`targets` collects the decorated ids."""
+    target = annotation.target
+    if target.decorations:
+        target.decorations.append(annotation)
+    else:
+        target.decorations = [annotation]
+        targets.append(target)
+
+
+def _apply_groups(module: Module, decorated: list[Instruction]) -> None:
+    passed_on = {group: _first_few(group.decorations) for group in module.all(Op.DecorationGroup)}
     for inst in module.all(Op.GroupDecorate, Op.GroupMemberDecorate):
         group, *targets = inst.refs
         if group.opcode != Op.DecorationGroup:
@@ -82,10 +95,8 @@ def _apply_groups(module: Module, applied: dict[Instruction, list[Annotation]]) 
         members: list[int | None] = [*inst.literals()] or [None] * len(targets)
         for target, member in zip(targets, members, strict=True):
             if target.opcode != Op.DecorationGroup:
-                applied.setdefault(target, []).extend(
-                    Annotation(annotation.inst, target, member)
-                    for annotation in passed_on.get(group, ())
-                )
+                for annotation in passed_on.get(group, ()):
+                    _apply(Annotation(annotation.inst, target, member), decorated)
 
 
 def _first_few(annotations: list[Annotation]) -> list[Annotation]:
@@ -99,45 +110,45 @@ def _first_few(annotations: list[Annotation]) -> list[Annotation]:
 
 
 def _split_functions(module: Module) -> None:
+    """An instruction's position in the module's list is its index less 1."""
     instructions = module.instructions
-    marks = module.all(Op.Function, Op.FunctionEnd)
-    # An instruction's position in the list is its index less 1.
-    labels = [inst.index - 1 for inst in module.all(Op.Label)]
-    for first, following in zip(marks, [*marks[1:], None], strict=False):
-        if first.opcode != Op.Function:
-            continue
-        start = first.index - 1
-        end = len(instructions) if following is None else following.index - 1
-        is_closed = following is not None and following.opcode == Op.FunctionEnd
-        function = Function(instructions[start : end + is_closed])
-        bounds = [*labels[bisect_left(labels, start) : bisect_left(labels, end)], end]
-        head = instructions[start : bounds[0]]
-        for inst in [*head, function.instructions[-1]]:
+    for first in module.by_opcode.get(Op.Function, NO_INSTRUCTIONS):
+        start = end = first.index - 1
+        function = Function(first)
+        block: Block | None = None
+        while end < len(instructions):
+            inst = instructions[end]
+            opcode = inst.opcode
+            if opcode == Op.Function and inst is not first:
+                break
+            end += 1
             inst.function = function
-        function.parameters = [inst for inst in head if inst.opcode == Op.FunctionParameter]
-        for label, block_end in pairwise(bounds):
-            block = Block(function, instructions[label:block_end])
-            function.blocks.append(block)
-            for inst in block.instructions:
-                inst.function, inst.block = function, block
+            if opcode == Op.FunctionEnd:
+                break
+            if opcode == Op.Label:
+                block = Block(function, inst)
+                function.blocks.append(block)
+            if block is not None:
+                inst.block = block
+                block.instructions.append(inst)
+            elif opcode == Op.FunctionParameter:
+                function.parameters.append(inst)
+        function.instructions = instructions[start:end]
         module.functions.append(function)
 
 
 def _find_callees(module: Module) -> None:
     for callee in module.functions:
-        calls = [
-            user
-            for user in callee.inst.users
-            if user.opcode == Op.FunctionCall and user.refs[0] is callee.inst
-        ]
-        for caller in dict.fromkeys([call.function for call in calls]):
-            if caller is not None:
+        for user in callee.inst.users:
+            caller = user.function
+            is_call = user.opcode == Op.FunctionCall and user.refs[0] is callee.inst
+            if is_call and caller and not (caller.callees and caller.callees[-1] is callee):
                 caller.callees.append(callee)
 
 
 def _find_entry_points(module: Module) -> None:
     modes: dict[Instruction, dict[int, Instruction]] = {}
-    for inst in module.all(*opcodes.EXECUTION_MODES):
+    for inst in module.all(Op.ExecutionMode, Op.ExecutionModeId):
         modes.setdefault(inst.refs[0], {}).setdefault(inst.literal(1), inst)
     for inst in module.all(Op.EntryPoint, Op.ConditionalEntryPointINTEL):
         target = inst.refs[0 if inst.opcode == Op.EntryPoint else 1]

@@ -106,8 +106,9 @@ def _assemble(text: str, settings: Settings) -> Assembly:
 def _decode_with_names(assembly: Assembly) -> Module:
     """Gives each id the name that it has in the text, for messages."""
     module = decoder.decode_words(assembly.words)
+    by_id = module.by_id
     for name, id in assembly.ids.items():
-        inst = module.by_id.get(id)
+        inst = by_id.get(id)
         if inst is not None and not (inst.name and name[1:].isdigit()):
             inst.name = name[1:]
     return module

@@ -236,7 +236,7 @@ def _findings(
             if runner is None or runner.target_jobs:
                 cx = PipelineContext(pipeline, stages, target)
                 runner = Runner(cx, cx.state)
-                runner.run([([with_subject], [pipeline])])
+                runner.run([with_subject], [pipeline])
             for finding in runner.findings():
                 # An internal error belongs to no stage, so report it in the last.
                 yield finding._replace(file=finding.file or stages[-1].file), target

@@ -8,4 +8,5 @@ def decode(text):
     """The module, and its instructions by name."""
     assembly = assembler.assemble(shorthand.expand(text.splitlines()), (1, 4))
     module = decoder.decode_words(assembly.words)
-    return module, {name[1:]: module.by_id[id] for name, id in assembly.ids.items()}
+    by_id = module.by_id
+    return module, {name[1:]: by_id[id] for name, id in assembly.ids.items()}

@@ -211,7 +211,8 @@ def _insert(value: Any, composite: Any, indexes: Sequence[int]) -> Any:
     for index in indexes:
         path.append((composite, index))
         composite = part_of(composite, index)
-    for outer, index in reversed(path):
+    while path:
+        outer, index = path.pop()
         if isinstance(outer, Repeated) and len(outer.inserted) < _MOST_COPIED:
             value = Repeated(outer.element, outer.count, {**outer.inserted, index: value})
         elif isinstance(outer, tuple) and index < len(outer) <= _MOST_COPIED:

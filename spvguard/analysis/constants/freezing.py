@@ -66,7 +66,7 @@ def _freeze_scalar(inst: Instruction, value: Any) -> None:
     type = inst.type
     if type.is_bool:
         _become(inst, Op.ConstantTrue if value else Op.ConstantFalse)
-        inst.set_operands([], ())
+        inst.set_operands([], [])
     else:
         bits = to_bits(type, value)
         if bits is None:

@@ -135,20 +135,23 @@ def apply(
 
 
 @cache
-def on_integers(opcode: int, width: int) -> Callable[[int, int], int | None]:
+def on_integers(opcode: int, width: int) -> Callable[[int, int], Scalar | None]:
     """A faster `apply` for two integer operands. Operands and result are unsigned."""
     is_signed = opcode in _ON_SIGNED
     operation = _ON_SIGNED[opcode] if is_signed else _ON_UNSIGNED.get(opcode)
     mask = (1 << min(width, _WIDEST)) - 1
     is_partial = opcode in _SHIFTS or opcode in _DIVISIONS
 
-    def compute(left: int, right: int) -> int | None:
+    # The compiled build would turn a bool into 0 or 1 wherever its static type is just `int`.
+    def compute(left: int, right: int) -> Scalar | None:
         if is_signed:
             left, right = wrap(left, width, True), wrap(right, width, True)
         if operation is None or (is_partial and _is_undefined(opcode, width, (left, right))):
             return None
         exact = operation(left, right)
-        return exact if isinstance(exact, bool) else int(exact) & mask
+        if isinstance(exact, bool):
+            return exact
+        return int(exact) & mask
 
     return compute
 

@@ -69,7 +69,7 @@ def unsigned(value: object, width: int) -> Lane:
     return wrap(value, width, signed=False) if isinstance(value, int) else None
 
 
-def _binary(function: Callable[[int, int], int | None], left: Lanes, right: Lanes) -> Lanes:
+def _binary(function: Callable[[int, int], Lane], left: Lanes, right: Lanes) -> Lanes:
     if isinstance(left, int) and isinstance(right, int):
         return function(left, right)
     varying = left if isinstance(left, list) else right

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final
+from typing import Final, final
 
 from spvguard.analysis.flow.control_flow import Graph
 from spvguard.spirv.enums import Op
@@ -15,6 +15,7 @@ LOOP: Final = "loop"
 CONTINUE: Final = "continue construct"
 
 
+@final
 class Construct:
     __slots__ = (
         "continue_target", "continuing", "depth", "entry", "header", "kind", "loop", "merge",
@@ -46,6 +47,7 @@ class Construct:
             self.loop, self.switch, self.continuing = None, None, self
 
 
+@final
 class Constructs:
     """Requires that each header structurally dominates its merge block and continue target.
 
@@ -63,11 +65,11 @@ class Constructs:
             dominator = dominators.immediate[block]
             around = self._enclosing(graph, dominator, block) if block else whole
             self.around[block] = around
-            self.within[block] = _headed(graph, block, around) if block in graph.merges else around
+            self.within[block] = _headed(graph, block, around) if graph.merge_at[block] else around
 
     def _enclosing(self, graph: Graph, dominator: int, block: int) -> Construct:
         inside = self.within[dominator]
-        if dominator not in graph.merges:
+        if graph.merge_at[dominator] is None:
             return inside
         if block == inside.merge:
             return self.around[dominator]

@@ -2,24 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Final
+from typing import final
 
 from spvguard.analysis.flow.dominance import Dominators
-from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import Block, Function, Module
 
-#: Which of the ids of a branch or merge instruction are labels.
-_LABELS: Final[dict[int, slice]] = {
-    Op.Branch: slice(1),
-    Op.BranchConditional: slice(1, None),
-    Op.Switch: slice(1, None),
-    Op.SelectionMerge: slice(1),
-    Op.LoopMerge: slice(2),
-}
 
-
+@final
 class Graph:
     def __init__(self, function: Function) -> None:
         self.blocks = function.blocks
@@ -27,10 +18,10 @@ class Graph:
         #: The branch targets of each block, each listed once.
         self.successors: list[list[int]] = []
         self.predecessors: list[list[int]] = [[] for _ in self.blocks]
-        #: The labels of `predecessors`, which OpPhi names.
-        self.parent_labels: list[list[Instruction]] = [[] for _ in self.blocks]
         #: The OpSelectionMerge or OpLoopMerge of each header.
         self.merges: dict[int, Instruction] = {}
+        #: The same for each block, which is faster to ask.
+        self.merge_at: list[Instruction | None] = [None] * len(self.blocks)
         #: The merge block of a header, then the continue target of a loop, then `successors`.
         self.structural_successors: list[list[int]] = []
         self._dominators: Dominators | None = None
@@ -52,7 +43,8 @@ class Graph:
         return self._structural_dominators
 
     def is_loop_header(self, block: int) -> bool:
-        return block in self.merges and self.merges[block].opcode == Op.LoopMerge
+        merge = self.merge_at[block]
+        return merge is not None and merge.opcode == Op.LoopMerge
 
     def back_edges(self) -> list[tuple[int, int]]:
         """The branches that close a cycle of structural edges, including in unreachable code."""
@@ -73,48 +65,72 @@ class Graph:
 
 def graph_of(module: Module, function: Function) -> Graph | None:
     """None if the function has no body, or a malformed block, branch or merge instruction."""
-    return module.fact_for(_build, function)
+    graphs = module.fact(_graphs)
+    if function not in graphs:
+        graphs[function] = _build(module, function)
+    return graphs[function]
+
+
+def _graphs(_: Module) -> dict[Function, Graph | None]:
+    """`graph_of` fills this. It is asked too often for `fact_for`."""
+    return {}
 
 
 def terminator_of(block: Block) -> Instruction | None:
     """The block's terminator, which debug line instructions may follow."""
     for inst in reversed(block.instructions):
-        if inst.opcode in opcodes.TERMINATORS:
+        if inst.spec.is_terminator:
             return inst
     return None
 
 
 def labels_of(inst: Instruction) -> list[Instruction]:
     """The operands of a branch or merge instruction that should be labels."""
-    return inst.refs[_LABELS[inst.opcode]] if inst.opcode in _LABELS else []
+    return inst.refs[first_label(inst) :]
+
+
+def first_label(inst: Instruction) -> int:
+    """Where `labels_of` starts among the instruction's ids."""
+    if inst.opcode in (Op.BranchConditional, Op.Switch):
+        return 1
+    return 0 if inst.spec.is_branch or inst.spec.is_merge else len(inst.refs)
 
 
 def _build(module: Module, function: Function) -> Graph | None:
     if function in module.broken or not function.blocks:
         return None
     graph = Graph(function)
-    numbers = {block.label: block.number for block in function.blocks}
     for block in function.blocks:
         last = block.instructions[-1]
-        terminator = last if last.opcode in opcodes.TERMINATORS else terminator_of(block)
-        if terminator is None:
+        terminator = last if last.spec.is_terminator else terminator_of(block)
+        successors = _blocks_named_by(terminator, function) if terminator else None
+        if terminator is None or successors is None:
             return None
-        successors = []
-        for label in labels_of(terminator):
-            successors.append(numbers.get(label, -1))
-        if len(successors) > 1:
+        if len(successors) > 2 or (len(successors) == 2 and successors[0] == successors[1]):
             successors = list(dict.fromkeys(successors))
         structural = successors
         merge = block.instructions[terminator.index - block.label.index - 1]
-        if merge.opcode in opcodes.MERGES:
-            graph.merges[block.number] = merge
-            structural = [numbers.get(label, -1) for label in labels_of(merge)] + successors
-        if -1 in structural:
-            return None
+        if merge.spec.is_merge:
+            declared = _blocks_named_by(merge, function)
+            if declared is None:
+                return None
+            graph.merges[block.number] = graph.merge_at[block.number] = merge
+            structural = declared + successors
         graph.terminators.append(terminator)
         graph.successors.append(successors)
         graph.structural_successors.append(structural)
         for target in successors:
             graph.predecessors[target].append(block.number)
-            graph.parent_labels[target].append(block.label)
     return graph
+
+
+def _blocks_named_by(inst: Instruction, function: Function) -> list[int] | None:
+    """None if an operand is not a label of the function."""
+    numbers = []
+    for position in range(first_label(inst), len(inst.refs)):
+        label = inst.refs[position]
+        block = label.block
+        if block is None or block.label is not label or block.function is not function:
+            return None
+        numbers.append(block.number)
+    return numbers

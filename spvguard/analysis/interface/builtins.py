@@ -57,7 +57,7 @@ def declared_type(annotation: Annotation) -> Type:
     target = annotation.target
     if annotation.member is not None and isinstance(target, Type):
         return target.members[annotation.member]
-    return data_type(target) if target.opcode in opcodes.VARIABLES else target.type
+    return data_type(target) if target.spec.is_variable else target.type
 
 
 def is_sound(module: Module, annotation: Annotation) -> bool:
@@ -66,7 +66,7 @@ def is_sound(module: Module, annotation: Annotation) -> bool:
     if annotation.inst in module.broken or target in module.broken:
         return False
     if annotation.member is None:
-        return target.opcode in opcodes.VARIABLES or target.is_constant
+        return target.spec.is_variable or target.is_constant
     return isinstance(target, Type) and annotation.member < len(target.members)
 
 
@@ -107,11 +107,7 @@ def declared_builtins(module: Module, entry: EntryPoint) -> list[BuiltInVariable
 
 def _declared(module: Module, entry: EntryPoint) -> list[BuiltInVariable]:
     known = module.fact(builtins_by_variable)
-    return [
-        builtin
-        for variable in dict.fromkeys(entry.interface)
-        for builtin in known.get(variable, ())
-    ]
+    return [builtin for variable in entry.variables for builtin in known.get(variable, ())]
 
 
 def used_builtins(module: Module, entry: EntryPoint) -> list[BuiltInVariable]:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Final, NamedTuple
+from typing import Final, NamedTuple, final
 
 from spvguard.analysis.constants.folding import default_count
 from spvguard.analysis.pointers import data_type
@@ -19,26 +18,34 @@ COMPONENTS: Final = 4
 _HUGE: Final = 1 << 32
 
 
-class Slot(NamedTuple):
+@final
+class Slot:
     """The same components in each of a run of locations."""
 
-    #: Never empty. Its step is 2 for either half of 64-bit vectors that take two locations each.
-    locations: range
-    components: range
-    #: Of the variable, or of the member.
-    type: Type
-    #: None where the variable has the Location.
-    member: int | None
+    __slots__ = ("components", "locations", "member", "type")
+
+    def __init__(self, locations: range, components: range, type: Type, member: int | None) -> None:
+        #: Never empty. Its step is 2 for either half of 64-bit vectors that take two locations.
+        self.locations = locations
+        self.components = components
+        #: Of the variable, or of the member.
+        self.type = type
+        #: None where the variable has the Location.
+        self.member = member
 
 
-class InterfaceVariable(NamedTuple):
-    variable: Instruction
-    #: Without the array level that stands for vertices or primitives.
-    type: Type
-    #: Whether such a level was removed.
-    arrayed: bool
-    #: Without what has no Location. A matrix or a struct fills its locations.
-    slots: Sequence[Slot]
+@final
+class InterfaceVariable:
+    __slots__ = ("arrayed", "slots", "type", "variable")
+
+    def __init__(self, variable: Instruction, type: Type, arrayed: bool, slots: list[Slot]) -> None:
+        self.variable = variable
+        #: Without the array level that stands for vertices or primitives.
+        self.type = type
+        #: Whether such a level was removed.
+        self.arrayed = arrayed
+        #: Without what has no Location. A matrix or a struct fills its locations.
+        self.slots = slots
 
     def decoration(self, kind: int, member: int | None = None) -> Annotation | None:
         """The member's decoration, else the variable's."""
@@ -64,7 +71,7 @@ def interface_of(module: Module, entry: EntryPoint, at_defaults: bool = True) ->
 
 def _interface(module: Module, entry: EntryPoint, at_defaults: bool) -> Interface:
     found = Interface([], [])
-    for variable in dict.fromkeys(entry.interface):
+    for variable in entry.variables:
         storage = variable.type.storage
         if storage in INPUT_OUTPUT and _is_user_defined(module, variable):
             side = found.inputs if storage == StorageClass.Input else found.outputs

@@ -76,7 +76,8 @@ def _mismatch(
         return f"the call has the result type {inst.type}, but {callee} returns {callee.type}"
     if len(arguments) != len(expected):
         return f"the call has {len(arguments)} argument(s), but {callee} takes {len(expected)}"
-    for number, (argument, type) in enumerate(zip(arguments, expected, strict=True), 1):
+    for position, argument in enumerate(arguments):
+        number, type = position + 1, expected[position]
         if argument.type is not type and not _is_legalizable(cx, argument.type, type):
             return f"{argument} is {argument.type}, but parameter {number} of {callee} is {type}"
     return ""

@@ -85,7 +85,8 @@ def declaration(cx: Context, inst: Instruction) -> None:
         )
         cx.report(PARAMETERS, parameters[len(expected)], message, related=defined_here(signature))
         return
-    for parameter, type in zip(parameters, expected, strict=False):
+    for position, parameter in enumerate(parameters):
+        type = expected[position]
         if parameter.type is not type:
             message = (
                 f"the parameter {parameter} is {parameter.type}, but the function type of {inst} "
@@ -108,7 +109,7 @@ def function_type_uses(cx: Context, inst: Instruction) -> None:
 
 @checks_structure
 def function_values(cx: Context, module: Module) -> None:
-    for inst in [inst for inst in module.by_id.values() if inst.type.opcode == Op.TypeFunction]:
+    for inst in [inst for inst in module.instructions if inst.type.opcode == Op.TypeFunction]:
         message = f"the result type of {inst.opname} is a function type, which no value can have"
         cx.reject(MISUSE, inst, message, related=defined_here(inst.type))
 

@@ -59,10 +59,6 @@ def _newer_version_help(cx: Context, module: Module) -> Help:
 
 @checks_structure
 def bound(cx: Context, module: Module) -> None:
-    if max(module.by_id, default=-1) >= module.bound:
-        beyond = [inst for inst in module.instructions if inst.id and inst.id >= module.bound]
-        if beyond:
-            message = (
-                f"the id {beyond[0].id} is not less than the header's id bound, {module.bound}"
-            )
-            cx.report(BOUND, beyond[0], message)
+    for inst in module.beyond_bound[:1]:
+        message = f"the id {inst.id} is not less than the header's id bound, {module.bound}"
+        cx.report(BOUND, inst, message)

@@ -93,6 +93,8 @@ _NOT_VALUES: Final = opcodes.WITHOUT_RESULT_TYPE - opcodes.named(
 
 @checks_structure
 def definitions(cx: Context, module: Module) -> None:
+    if not module.forward_references:
+        return
     forward_pointers = module.by_opcode.get(Op.TypeForwardPointer, ())
     forward_declared_at = {inst.refs[0]: inst.index for inst in reversed(forward_pointers)}
     allowed_forward: dict[Instruction, set[Instruction]] = {}
@@ -153,16 +155,27 @@ def kinds(cx: Context, module: Module) -> None:
     for inst, used in module.bad_result_types:
         message = f"the result type of {inst.opname} must be a type, but {used} is an {used.opname}"
         cx.reject(NOT_A_TYPE, inst, message)
-    for used in module.all(*_NOT_VALUES.intersection(module.by_opcode)):
-        if used in module.broken:
-            continue
-        allowed = _TAKE_TYPES if isinstance(used, Type) else _TAKE_OTHERS
+    misuses: list[tuple[Instruction, Instruction]] = []
+    for opcode, instructions in module.by_opcode.items():
+        if opcode in _NOT_VALUES:
+            _find_misuses(instructions, misuses)
+    for used, user in sorted(misuses, key=lambda misuse: misuse[0].index):
+        if used not in module.broken:
+            what = "a type" if isinstance(used, Type) else f"an {used.opname}"
+            name = used.reference
+            message = f"{user.opname} needs a value, but {name} is {what}"
+            cx.reject(NOT_A_VALUE, user, message, [(used, f"{name} is defined here")])
+
+
+def _find_misuses(
+    instructions: list[Instruction], found: list[tuple[Instruction, Instruction]]
+) -> None:
+    """Adds the uses as a value of these types, labels or strings, which all have one opcode."""
+    allowed = _TAKE_TYPES if instructions[0].spec.is_type else _TAKE_OTHERS
+    for used in instructions:
         for user in used.users:
             if user.opcode not in allowed and _operation(user) not in allowed:
-                what = "a type" if isinstance(used, Type) else f"an {used.opname}"
-                name = used.reference
-                message = f"{user.opname} needs a value, but {name} is {what}"
-                cx.reject(NOT_A_VALUE, user, message, [(used, f"{name} is defined here")])
+                found.append((used, user))
 
 
 def _operation(inst: Instruction) -> int:
@@ -171,7 +184,7 @@ def _operation(inst: Instruction) -> int:
 
 @checks_structure
 def non_semantic_results(cx: Context, module: Module) -> None:
-    for used in module.all(*opcodes.EXTENDED):
+    for used in module.all(Op.ExtInst, Op.ExtInstWithForwardRefsKHR):
         if used.is_non_semantic:
             for user in used.users:
                 if user.index > used.index and not user.is_non_semantic:

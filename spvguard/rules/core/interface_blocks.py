@@ -99,7 +99,7 @@ def _offset_help(struct: Type) -> str:
 def workgroup_blocks(cx: Context, entry: EntryPoint) -> None:
     blocks: list[Instruction] = []
     others: list[Instruction] = []
-    for variable in dict.fromkeys(entry.interface):
+    for variable in entry.variables:
         if variable.type.storage == StorageClass.Workgroup and variable not in cx.broken:
             held = data_type(variable)
             if held.decoration(Decoration.Block):

@@ -43,7 +43,7 @@ def listed(cx: Context, entry: EntryPoint) -> None:
         problem = ""
         if operand in cx.broken:
             continue
-        if operand.opcode not in opcodes.VARIABLES:
+        if not operand.spec.is_variable:
             problem = f", which is an {operand.opname}, not a variable"
         elif operand.operands[0] == StorageClass.Function:
             problem = ", which is not a global variable"
@@ -118,7 +118,7 @@ def _carriers(module: Module) -> dict[Instruction, None]:
     pending = list(module.globals)
     while pending:
         for user in pending.pop().users:
-            if user.opcode in _CARRY and user.function is None and user not in found:
+            if user.function is None and user.opcode in _CARRY and user not in found:
                 found[user] = None
                 pending.append(user)
     return found

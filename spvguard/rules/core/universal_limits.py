@@ -5,7 +5,6 @@ from typing import Final
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks, checks_module
 from spvguard.engine.rule import SPIRV_SPEC, Rule, Topic
-from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Op, StorageClass
 from spvguard.spirv.instruction import Instruction, Type
 from spvguard.spirv.module import Module
@@ -74,7 +73,11 @@ def structs(cx: Context, module: Module) -> None:
         _exceeds(
             cx, STRUCT_MEMBERS, struct, "max-struct-members", count, "the struct has {} members"
         )
-        depth = depths[struct] = 1 + max([depths.get(m, 0) for m in struct.refs], default=0)
+        depth = 1
+        for member in struct.refs:
+            if member.opcode == Op.TypeStruct:
+                depth = max(depth, 1 + depths.get(member, 0))
+        depths[struct] = depth
         # Report only the first struct that is too deep, not those that contain it.
         if depth == cx.limit("max-struct-depth") + 1:
             _exceeds(cx, STRUCT_DEPTH, struct, "max-struct-depth", depth, "structs nest {} deep")
@@ -83,8 +86,13 @@ def structs(cx: Context, module: Module) -> None:
 @checks_module
 def totals(cx: Context, module: Module) -> None:
     _exceeds(cx, ID_BOUND, None, "max-id-bound", module.bound, "the id bound is {}")
-    variables = module.all(*opcodes.VARIABLES)
-    local = sum([variable.operands[0] == StorageClass.Function for variable in variables])
-    for kind, count in ("local", local), ("global", len(variables) - local):
-        what = f"the module has {{}} {kind} variables"
-        _exceeds(cx, VARIABLES, None, f"max-{kind}-variables", count, what)
+    variables = module.all(Op.Variable, Op.UntypedVariableKHR)
+    local = 0
+    for variable in variables:
+        if variable.operands[0] == StorageClass.Function:
+            local += 1
+    others = len(variables) - local
+    _exceeds(cx, VARIABLES, None, "max-local-variables", local, "the module has {} local variables")
+    _exceeds(
+        cx, VARIABLES, None, "max-global-variables", others, "the module has {} global variables"
+    )

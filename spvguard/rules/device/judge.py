@@ -12,7 +12,7 @@ def needs_of(module: Module) -> Needs:
     """Get it as `module.fact(needs_of)`. Its `state` has any internal errors."""
     needs, checks = Needs(module), registry.checks_of(("device",))
     by_capability = checks.for_any(registry.DEVICE, sorted(module.capabilities))
-    Runner(needs, needs.state).run([(checks[registry.DEVICE] + by_capability, [module])])
+    Runner(needs, needs.state).run(checks[registry.DEVICE] + by_capability, [module])
     needs.found = [need for need in needs.found if need.inst not in module.broken]
     return needs
 

@@ -1,7 +1,6 @@
 """The user-defined inputs and outputs of a stage have locations that do not overlap."""
 
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Iterator
 from typing import Final, NamedTuple
 
 from spvguard.analysis.interface.interfaces import (
@@ -160,15 +159,19 @@ def _check_qualifiers(cx: Context, entry: EntryPoint, owner: InterfaceVariable) 
             cx.report(NESTED_INPUT if is_input else NESTED_OUTPUT, variable, message, entry=entry)
 
 
-def _may_share(side: Sequence[InterfaceVariable]) -> bool:
+def _may_share(side: list[InterfaceVariable]) -> bool:
     """A fast path: False if no location ranges overlap, which is the usual case."""
-    runs = sorted(
-        [(slot.locations.start, slot.locations.stop) for owner in side for slot in owner.slots]
-    )
-    return any(first[1] > second[0] for first, second in pairwise(runs))
+    runs = [(slot.locations.start, slot.locations.stop) for owner in side for slot in owner.slots]
+    runs.sort()
+    end = 0
+    for start, stop in runs:
+        if start < end:
+            return True
+        end = stop
+    return False
 
 
-def _check_sharing(cx: Context, entry: EntryPoint, side: Sequence[InterfaceVariable]) -> None:
+def _check_sharing(cx: Context, entry: EntryPoint, side: list[InterfaceVariable]) -> None:
     is_input = side[0].variable.type.storage == StorageClass.Input
     overlap = INPUT_OVERLAP if is_input else OUTPUT_OVERLAP
     spaces: dict[object, list[_OwnedSlot]] = {}

@@ -127,7 +127,7 @@ def storage_without_pointer(cx: Context, module: Module) -> None:
 
 @checks_entry_point
 def interpolation(cx: Context, entry: EntryPoint) -> None:
-    for variable in dict.fromkeys(entry.interface):
+    for variable in entry.variables:
         if variable.type.storage in INPUT_OUTPUT and variable not in cx.broken:
             _check_interpolation(cx, entry, variable)
 

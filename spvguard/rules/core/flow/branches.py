@@ -2,13 +2,13 @@
 
 from typing import Final
 
-from spvguard.analysis.flow.control_flow import labels_of
+from spvguard.analysis.flow.control_flow import first_label
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks
 from spvguard.engine.rule import SPIRV_SPEC, Topic
 from spvguard.engine.signatures import BOOL, INT, expect_operand
 from spvguard.engine.wording import defined_here
-from spvguard.spirv import grammar, opcodes
+from spvguard.spirv import grammar
 from spvguard.spirv.enums import LoopControl, Op
 from spvguard.spirv.instruction import Instruction
 
@@ -55,13 +55,14 @@ _UNROLLING: Final = LoopControl.Unroll | LoopControl.PeelCount | LoopControl.Par
 
 @checks(Op.Branch, Op.BranchConditional, Op.Switch, Op.SelectionMerge, Op.LoopMerge)
 def targets(cx: Context, inst: Instruction) -> None:
-    for label in labels_of(inst):
+    for position in range(first_label(inst), len(inst.refs)):
+        label = inst.refs[position]
         block = label.block
         if label.opcode != Op.Label or block is None:
             fault = f"which is an {label.opname}, not a label"
         elif block.function is not inst.function:
             fault = f"which is a block of another function, {block.function}"
-        elif block.number == 0 and inst.opcode in opcodes.BRANCHES:
+        elif block.number == 0 and inst.spec.is_branch:
             fault = "but the entry block of a function cannot be a branch target"
         else:
             continue

@@ -62,11 +62,13 @@ def uses(cx: Context, function: Function) -> None:
     for block in function.blocks:
         for user in block.label.users:
             # Branches and OpPhi have their own rules for labels.
-            if user.opcode in opcodes.EXTENDED and user.function not in (function, None):
+            if isinstance(user, ExtInst) and user.function not in (function, None):
                 _foreign_use(cx, block.label, user)
         # The entry block dominates its whole function.
         safe = None if block.number else function
-        for inst in block.instructions[1:]:
+        for inst in block.instructions:
+            if inst is block.label:
+                continue
             for user in inst.users:
                 if user.block is block or user.function is safe or user.block is None:
                     continue
@@ -101,7 +103,9 @@ def block_order(cx: Context, function: Function) -> None:
     graph = graph_of(cx.module, function) if len(function.blocks) > 2 else None
     if graph is None or _is_laid_out_forwards(graph):
         return
-    for block, above in zip(graph.blocks, graph.dominators.immediate, strict=True):
+    immediate = graph.dominators.immediate
+    for block in graph.blocks:
+        above = immediate[block.number]
         if above > block.number:
             dominator = graph.blocks[above]
             message = f"block {block} appears before its dominator {dominator}"
@@ -126,7 +130,7 @@ def _preceding(module: Module, inst: Instruction) -> Instruction:
     while True:
         inst = module.instructions[inst.index - 2]
         is_debug = isinstance(inst, ExtInst) and inst.family in _OLD_DEBUG_SETS
-        if not is_debug and inst.opcode not in opcodes.LINES:
+        if not is_debug and inst.opcode not in (Op.Line, Op.NoLine):
             return inst
 
 
@@ -148,7 +152,8 @@ def variable_position(cx: Context, inst: Instruction) -> None:
 def phi(cx: Context, inst: Instruction) -> None:
     if not inst.type.count:
         _phi_type(cx, inst)
-    for value in inst.refs[::2]:
+    for position in range(0, len(inst.refs), 2):
+        value = inst.refs[position]
         if value.type is not inst.type:
             found = value.type if value.type.id else f"an {value.opname}"
             message = f"{value} is {found}, but the result of OpPhi is {inst.type}"
@@ -190,10 +195,10 @@ def _phi_type(cx: Context, inst: Instruction) -> None:
 
 
 def _phi_parents(cx: Context, inst: Instruction, graph: Graph, block: Block) -> bool:
-    parents = inst.refs[1::2]
-    if parents == graph.parent_labels[block.number]:
+    if _lists_in_order(inst, graph, graph.predecessors[block.number]):
         return True
-    missing = set(graph.parent_labels[block.number])
+    parents = inst.refs[1::2]
+    missing = {graph.blocks[source].label for source in graph.predecessors[block.number]}
     for position, parent in enumerate(parents):
         if parent not in missing:
             is_repeated = parent in parents[:position]
@@ -206,6 +211,16 @@ def _phi_parents(cx: Context, inst: Instruction, graph: Graph, block: Block) -> 
         message = f"OpPhi has no value for {first}, a predecessor of {block}"
         cx.report(PHI_PARENTS, inst, message, related=defined_here(first))
     return not missing
+
+
+def _lists_in_order(phi: Instruction, graph: Graph, sources: list[int]) -> bool:
+    """A fast path: compilers list the parents in the order of the blocks."""
+    if len(phi.refs) != 2 * len(sources):
+        return False
+    for position, source in enumerate(sources):
+        if phi.refs[2 * position + 1] is not graph.blocks[source].label:
+            return False
+    return True
 
 
 def _phi_dominance(cx: Context, inst: Instruction, graph: Graph, block: Block) -> None:

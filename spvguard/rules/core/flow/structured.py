@@ -119,9 +119,9 @@ def _back_edges_close_loops(cx: Context, graph: Graph) -> bool:
             )
             _report(cx, BACK_EDGE, graph, source, message, target)
     for header in graph.merges:
-        sources = latches.get(header, [])
         if not (graph.is_loop_header(header) and dominators.reaches(header)):
             continue
+        sources = latches.get(header, [])
         if len(sources) != 1:
             message = (
                 f"the loop {blocks[header]} has {len(sources)} back edges, but must have exactly "
@@ -142,6 +142,8 @@ def _headers_dominate(cx: Context, graph: Graph) -> bool:
     known = len(cx.findings)
     blocks, dominators = graph.blocks, graph.structural_dominators
     for header in graph.merges:
+        if _is_sound_selection(graph, header):
+            continue
         for role, part in _must_dominate(graph, header):
             if role == "merge block" and part == header:
                 message = f"{blocks[header]} is its own merge block"
@@ -152,6 +154,16 @@ def _headers_dominate(cx: Context, graph: Graph) -> bool:
             _report(cx, ENTRY, graph, header, message, part)
             break
     return len(cx.findings) == known
+
+
+def _is_sound_selection(graph: Graph, header: int) -> bool:
+    """A fast path for the header of an `if`."""
+    merge = graph.structural_successors[header][0]
+    return (
+        graph.terminators[header].opcode == Op.BranchConditional
+        and graph.structural_dominators.immediate[merge] == header
+        and not graph.is_loop_header(header)
+    )
 
 
 def _must_dominate(graph: Graph, header: int) -> list[tuple[str, int]]:
@@ -168,22 +180,24 @@ def _must_dominate(graph: Graph, header: int) -> list[tuple[str, int]]:
 def _selections_are_declared(cx: Context, graph: Graph) -> bool:
     """A branch needs no merge instruction if it targets an already seen block, as `break` does."""
     known = len(cx.findings)
-    claimed: set[int] = set()
+    claimed = [False] * len(graph.blocks)
     for block in graph.structural_dominators.order:
         terminator, targets = graph.terminators[block], graph.successors[block]
-        merge = graph.merges.get(block)
+        merge = graph.merge_at[block]
         if merge is not None:
-            claimed.update(graph.structural_successors[block][: len(labels_of(merge))])
+            for position in range(len(merge.refs)):
+                claimed[graph.structural_successors[block][position]] = True
         if terminator.opcode not in (Op.BranchConditional, Op.Switch):
             continue
         if merge is None or merge.opcode == Op.LoopMerge:
             if terminator.opcode == Op.Switch:
                 cx.report(MISSING_MERGE, terminator, "OpSwitch has no OpSelectionMerge before it")
-            elif len(targets) == 2 and claimed.isdisjoint(targets):
+            elif len(targets) == 2 and not (claimed[targets[0]] or claimed[targets[1]]):
                 first, second = labels_of(terminator)
                 message = f"the conditional branch to {first} or {second} needs an OpSelectionMerge"
                 cx.report(MISSING_MERGE, terminator, message)
-        claimed.update(targets)
+        for target in targets:
+            claimed[target] = True
     return len(cx.findings) == known
 
 

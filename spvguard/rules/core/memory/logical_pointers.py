@@ -81,7 +81,7 @@ _TAKE_VARIABLE: Final = opcodes.named(
 def logical_pointers(cx: Context, module: Module) -> None:
     # Skip instructions with a finding: most already reject a pointer where they need a number.
     faulted = {finding.inst for finding in cx.findings}
-    for pointer in module.by_id.values():
+    for pointer in module.instructions:
         if not pointer.type.is_pointer or pointer in module.broken:
             continue
         if pointer.opcode not in _YIELD and pointer not in faulted:

@@ -47,7 +47,7 @@ _Flow = dict[Instruction, list[Instruction]]
 def variable_pointers(cx: Context, module: Module) -> None:
     candidates = [
         inst
-        for inst in module.by_id.values()
+        for inst in module.instructions
         if pointers.is_logical(module, inst.type)
         and pointers.may_vary(module, inst.type.storage)
         and inst not in module.broken

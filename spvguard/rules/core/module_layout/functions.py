@@ -1,17 +1,11 @@
 """A function is its parameters, then blocks that each end in a terminator, then OpFunctionEnd."""
 
-from collections.abc import Iterable
 from typing import Final
 
 from spvguard.engine.context import Context
 from spvguard.engine.wording import defined_here
-from spvguard.rules.core.module_layout import (
-    LAYOUT,
-    MISPLACED,
-    ORDER,
-    marks_position,
-)
-from spvguard.spirv import opcodes
+from spvguard.rules.core.module_layout import LAYOUT, MISPLACED, ORDER
+from spvguard.rules.core.module_layout.debug_info import marks_position
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import Block, Function, Module
@@ -28,9 +22,8 @@ BLOCK_END: Final = LAYOUT.rule(
 
 def check_functions(cx: Context, module: Module) -> None:
     defined = None
-    ended = _well_terminated(module)
     for function in module.functions:
-        _function(cx, function, ended)
+        _function(cx, function)
         if function.blocks:
             defined = defined or function
         elif defined and function not in module.broken:
@@ -38,17 +31,7 @@ def check_functions(cx: Context, module: Module) -> None:
             cx.report(ORDER, function.instructions[-1], message, related=defined_here(defined.inst))
 
 
-def _well_terminated(module: Module) -> set[Block]:
-    """The blocks whose first terminator is their last instruction."""
-    first = {inst.block: inst for inst in reversed(module.all(*opcodes.TERMINATORS))}
-    return {
-        block
-        for block, terminator in first.items()
-        if block and terminator is block.instructions[-1]
-    }
-
-
-def _function(cx: Context, function: Function, ended: set[Block]) -> None:
+def _function(cx: Context, function: Function) -> None:
     instructions = function.instructions
     closed = instructions[-1].opcode == Op.FunctionEnd
     if not closed:
@@ -63,14 +46,13 @@ def _function(cx: Context, function: Function, ended: set[Block]) -> None:
     head = [inst for inst in instructions[1:body] if inst.opcode != Op.FunctionParameter]
     _outside_blocks(cx, function, head)
     for block in function.blocks:
-        if block not in ended:
-            _block(cx, block, is_cut_short=not closed and block is function.blocks[-1])
+        _block(cx, block, is_cut_short=not closed and block is function.blocks[-1])
 
 
 def _block(cx: Context, block: Block, is_cut_short: bool) -> None:
     instructions = block.instructions
     for inst in instructions:
-        if inst.opcode in opcodes.TERMINATORS:
+        if inst.spec.is_terminator:
             if inst is not instructions[-1]:
                 rest = instructions[inst.index - block.label.index + 1 :]
                 _outside_blocks(cx, block.function, rest)
@@ -83,7 +65,7 @@ def _block(cx: Context, block: Block, is_cut_short: bool) -> None:
         cx.report(BLOCK_END, following, message, related=notes, hides_dependents=True)
 
 
-def _outside_blocks(cx: Context, function: Function, instructions: Iterable[Instruction]) -> None:
+def _outside_blocks(cx: Context, function: Function, instructions: list[Instruction]) -> None:
     strays = [inst for inst in instructions if not marks_position(inst)]
     if strays:
         cx.broken.add(function)

@@ -4,18 +4,13 @@ from typing import Final
 
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks_structure
-from spvguard.rules.core.module_layout import (
-    LAYOUT,
-    MISPLACED,
-    ORDER,
-    is_debug_info,
-    marks_position,
-)
+from spvguard.rules.core.module_layout import LAYOUT, MISPLACED, ORDER
+from spvguard.rules.core.module_layout.debug_info import is_debug_info, marks_position
 from spvguard.rules.core.module_layout.functions import check_functions
 from spvguard.rules.core.module_layout.graphs import GRAPH_PARTS, GRAPH_STARTS, check_graphs
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Op
-from spvguard.spirv.instruction import Instruction
+from spvguard.spirv.instruction import NO_INSTRUCTIONS, Instruction
 from spvguard.spirv.module import Module
 
 MEMORY_MODEL: Final = LAYOUT.rule(
@@ -54,8 +49,9 @@ _NEVER_IN_FUNCTIONS: Final = GRAPH_PARTS.union(_SECTION_OF) - {Op.Function}
 @checks_structure
 def layout(cx: Context, module: Module) -> None:
     _one_memory_model(cx, module)
-    starts = [inst for op in GRAPH_STARTS for inst in module.by_opcode.get(op, ())]
-    end = min([start.index - 1 for start in starts if not start.function], default=None)
+    starts = [inst for op in GRAPH_STARTS for inst in module.by_opcode.get(op, NO_INSTRUCTIONS)]
+    positions = [start.index - 1 for start in starts if not start.function]
+    end = min(positions) if positions else None
     outside = _outside_functions(module, len(module.instructions) if end is None else end)
     if not _is_in_order(outside):
         _sections(cx, outside)
@@ -95,8 +91,15 @@ def _one_memory_model(cx: Context, module: Module) -> None:
 
 def _is_in_order(instructions: list[Instruction]) -> bool:
     """A fast path that accepts most modules, before searching for what is out of place."""
-    sections = [_PLAIN_SECTION_OF.get(inst.opcode, -1) for inst in instructions]
-    return -1 not in sections and sections == sorted(sections)
+    opcode, current = -1, 0
+    for inst in instructions:
+        if inst.opcode != opcode:
+            opcode = inst.opcode
+            section = _PLAIN_SECTION_OF.get(opcode, -1)
+            if section < current:
+                return False
+            current = section
+    return True
 
 
 def _sections(cx: Context, instructions: list[Instruction]) -> None:
@@ -140,11 +143,15 @@ def _functions_hold_no_declarations(cx: Context, module: Module) -> None:
     if not module.functions:
         return
     first = module.functions[0].inst.index
-    present = _NEVER_IN_FUNCTIONS.intersection(module.by_opcode)
-    found = module.all(
-        *[opcode for opcode in present if module.by_opcode[opcode][-1].index > first]
-    )
-    found += [i for i in module.all(*opcodes.EXTENDED) if is_debug_info(i)]
+    late = [
+        opcode
+        for opcode, instructions in module.by_opcode.items()
+        if instructions[-1].index > first and opcode in _NEVER_IN_FUNCTIONS
+    ]
+    found = module.all(*late)
+    for inst in module.all(Op.ExtInst, Op.ExtInstWithForwardRefsKHR):
+        if is_debug_info(inst):
+            found.append(inst)
     for inst in found:
         if inst.function is not None and not marks_position(inst):
             message = f"{inst.opname} must be outside functions, but is in {inst.function}"
