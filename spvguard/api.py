@@ -101,7 +101,7 @@ def check(paths: StrPath | Iterable[StrPath], *, jobs: int = 1) -> Report:
     """
     with based_at(Path.cwd()):
         project, given = Project(Overrides()), texts(paths, "paths")
-        found = discover(project, given)
+        found = discover(project, given, for_verdict=True)
         report = runner.check(project, found, Scheduler(jobs), folders_among(project, given))
     # Callers keep and pickle reports, so leave out the snapshot and its record of every read.
     return report._replace(files=[file._replace(snapshot=None) for file in report.files])

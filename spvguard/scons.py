@@ -211,6 +211,8 @@ def _reads(options: Sequence[str], given: Iterable[str]) -> list[Read]:
     with _ONE_AT_A_TIME, paths.based_at(Path.cwd()), suppress(SetupError):
         project = Project(arguments.overrides(_arguments(options)))
         reads = project.snapshot.dependencies
-        for job in discover(project, given, allow_empty=True):
+        for job in discover(project, list(given), allow_empty=True, for_verdict=True):
             foreseen_reads(project, job.path)
+            if job.built_from:
+                foreseen_reads(project, job.built_from.place)
     return sorted({(what, name) for what, name in reads if what in (CONTENT, ABSENT)})

@@ -150,7 +150,7 @@ function(_spvguard_find_configs result config_from)
       list(APPEND seen "${folder}")
       _spvguard_as_pattern(pattern "${folder}")
       file(GLOB found CONFIGURE_DEPENDS "${pattern}/spvguard.toml" "${pattern}/pyproject.toml"
-           "${pattern}/spvguard-baseline.json")
+           "${pattern}/spvguard-sources.toml" "${pattern}/spvguard-baseline.json")
       list(APPEND configs ${found})
       if(NOT EXISTS "${folder}/.git")
         cmake_path(GET folder PARENT_PATH folder)

@@ -25,7 +25,7 @@ def run(args: argparse.Namespace) -> int:
         raise SetupError("--isolated reads no baseline, so it cannot make one")
     project = Project(arguments.overrides(args))
     given = path_lists.expand(args.paths or ["."], project.snapshot)
-    jobs = discover(project, given, allow_empty=args.prune)
+    jobs = discover(project, given, allow_empty=args.prune, for_verdict=True)
     with output.progress_bar() as progress:
         checked = Run(project, arguments.scheduler(args, progress))
         checked.check(jobs)

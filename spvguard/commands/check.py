@@ -62,7 +62,7 @@ def check_paths(args: argparse.Namespace) -> Report:
         if not given and not args.allow_empty:
             cause = "the list is empty; pass --allow-empty to accept it"
             raise SetupError(f"{args.paths[0][1:]}: {cause}")
-        jobs = discover(project, given, args.allow_empty)
+        jobs = discover(project, given, args.allow_empty, for_verdict=True)
         files = {job.name for job in jobs}
         walked = folders_among(project, [name for name in given if name not in files])
         report = finish(args, outputs, project, jobs, walked)

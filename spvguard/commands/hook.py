@@ -6,8 +6,9 @@ import os
 from spvguard.commands import arguments, check
 from spvguard.commands.check import add_arguments, after_usage_error
 from spvguard.config.project import Project
+from spvguard.runs.results import Report
 from spvguard.storage.git import Repository
-from spvguard.workflows.hook.affected import affected_jobs
+from spvguard.workflows.hook.affected import affected_jobs, ignored_headers
 from spvguard.workflows.hook.commit import under_review
 from spvguard.workflows.hook.hook_batches import HookBatch
 
@@ -36,5 +37,10 @@ def run(args: argparse.Namespace) -> int:
             from spvguard.workflows.hook.stale_outputs import stale_outputs
 
             findings = stale_outputs(project, commit, jobs, scheduler)
-        report = check.finish(args, outputs, project, jobs, findings=findings, news=batch.news)
+        notices = ignored_headers(project, commit, jobs)
+
+        def news(report: Report) -> Report:
+            return batch.news(report._replace(notices=[*report.notices, *notices]))
+
+        report = check.finish(args, outputs, project, jobs, findings=findings, news=news)
         return report.exit_code

@@ -29,6 +29,7 @@ from spvguard.runs.work.scheduler import Scheduler
 from spvguard.spirv.grammar import Version
 from spvguard.storage import paths, writing
 from spvguard.storage.working_tree import WorkingTree
+from spvguard.workflows.init.exclusions import exclude_key
 from spvguard.workflows.init.search import SourceSearch
 from spvguard.workflows.init.tables import source_tables
 from spvguard.workflows.requires.survey import Survey
@@ -38,8 +39,6 @@ _HEAD: Final = """\
 # Settings for spvguard. `spvguard config PATH` shows those in force for a file.
 
 # Files to pass over, written as in .gitignore.
-# exclude = ["third_party/"]
-
 """
 _USE_PROFILE: Final = f"""\
 # Every module must pass on each of these devices; `spvguard profiles` lists the built-in ones.
@@ -101,7 +100,8 @@ def run(args: argparse.Namespace) -> int:
         jobs = _jobs(project, os.path.join(".", args.folder), search.sources)
         device, invalid = _least_profile(project, jobs, scheduler, search.vulkan)
     tables = source_tables(folder, search.sources, search.inventory.files)
-    text = _HEAD + (_USE_PROFILE if device else _WITHOUT_PROFILE)
+    text = _HEAD + exclude_key(project.snapshot, search) + "\n"
+    text += _USE_PROFILE if device else _WITHOUT_PROFILE
     if tables:
         text += _ABOUT_SOURCES + tables.removesuffix("\n")
     if device:

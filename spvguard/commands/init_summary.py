@@ -29,7 +29,7 @@ _EXPLANATIONS: Final = {
     ),
     Omission.FAILS: (
         "that failed to compile",
-        "Correct them or declare their `defines`, then add them to the `files` of a [[source]].",
+        "Correct them or declare their `defines`, then move them from `exclude` to a [[source]].",
     ),
 }
 

@@ -41,6 +41,16 @@ class Folder(NamedTuple):
     baseline: Path | None
 
 
+class BuiltFrom(NamedTuple):
+    """The source of a binary. What the configs and the baseline say of it holds for the binary."""
+
+    place: Path
+    #: The name of the binary's variant, if that is known.
+    variant: str | None = None
+    #: Whether the source has no other variant, entry point or binary.
+    is_only_binary: bool = False
+
+
 class Job(NamedTuple):
     #: As reports show it.
     name: str
@@ -61,6 +71,10 @@ class Job(NamedTuple):
     needs_partners: bool = True
     #: See `InputFile`.
     is_whole: bool = False
+    #: Whether it is a source that no table covers. It is reported, and not compiled.
+    is_unguarded: bool = False
+    #: For a binary that is checked in place of its source.
+    built_from: BuiltFrom | None = None
 
 
 class Project:
@@ -113,7 +127,16 @@ class Project:
         """The job with what the configs say about `file#module`."""
         if not (module and job.folder.stack.outline.glob_layers):
             return job
-        draft = self._draft(job.folder, job.place, module)
+        return self.with_settings(job, module)
+
+    def with_settings(self, job: Job, module: str | None = None) -> Job:
+        """The job with its settings looked up again, those of its source included."""
+        folder = job.folder
+        if source := job.built_from:
+            stack = self._stack_at(source.place.parent)
+            layers = stack.for_file(source.place.as_posix(), source.variant).layers
+            folder = folder._replace(stack=folder.stack.extended(layers))
+        draft = self._draft(folder, job.place, module)
         return job._replace(settings=draft.settings, policy=draft.policy, assumed=draft.assumed)
 
     def devices(self, stack: LayerStack, names: Sequence[str], layer: Layer) -> tuple[Device, ...]:
@@ -127,6 +150,16 @@ class Project:
             with naming("" if is_defined else layer.origin):
                 found.append(self._device((name, defining, layer.folder)))
         return tuple(found)
+
+    def include_dirs(self) -> set[Path]:
+        """Those of the [[source]] tables that some file has had so far."""
+        tables = filter(None, (stack.outline.source for stack in self._in_use))
+        return {
+            folder
+            for table in tables
+            for folders in (table.include_dirs, *(build.include_dirs for build in table.builds))
+            for folder in folders
+        }
 
     def unmatched(self, walked: Sequence[Path]) -> list[str]:
         """Notices about the tables that point into these folders, and apply to nothing there."""

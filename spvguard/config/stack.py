@@ -24,6 +24,8 @@ class LayerStack:
         self._selecting = [
             layer for layer in self.outline.glob_layers if _is_in_outline(layer.layer)
         ]
+        #: The folders of the configs that have [[source]] tables, the farthest first.
+        self.source_folders = [layer.folder for layer in layers if layer.value("source")]
         self._extended: dict[tuple[Layer, ...], LayerStack] = {}
 
     def setters(self) -> dict[Key, list[Layer]]:
@@ -73,14 +75,20 @@ class LayerStack:
 
     def selects(self, path: str) -> bool:
         """Whether the check of the file's folder takes it for a module."""
-        stack = self.extended(_matching(self._selecting, path)) if self._selecting else self
-        outline = stack.outline
+        outline = self._outline_for(path)
         is_module = (
             path.lower().endswith(MODULE_SUFFIXES)
             or outline.source is not None
             or _matches(outline.includes, path)
         )
         return is_module and not _matches(outline.excludes, path)
+
+    def excludes(self, path: str) -> bool:
+        return _matches(self._outline_for(path).excludes, path)
+
+    def _outline_for(self, path: str) -> Draft:
+        stack = self.extended(_matching(self._selecting, path)) if self._selecting else self
+        return stack.outline
 
 
 def _is_in_outline(layer: Layer) -> bool:

@@ -1,4 +1,4 @@
-"""Rules about a file as a whole. All but `stale-module` mean that no module could be checked."""
+"""Rules about a file as a whole. All but `stale-module` mean that no module was checked."""
 
 from typing import Final
 
@@ -79,6 +79,20 @@ STALE_MODULE: Final = _FRESHNESS.rule(
     "the `output` of a `[[source]]` table, and a warning for source text that a module embeds.",
     fix="Compile the shader again, and commit the module together with its source.",
     severity=WARNING,
+)
+
+_COVERAGE: Final = Topic(
+    "coverage",
+    why="A shader that nothing checks passes every commit and build, whatever is wrong with it.",
+    link=f"{SPIRV_SPEC}#_validation_rules",
+    standalone=False,
+)
+
+UNGUARDED_SOURCE: Final = _COVERAGE.rule(
+    "unguarded-source",
+    "In a project that has a `[[source]]` table, every shader source is matched by a table or by "
+    "`exclude`. A header is no source.",
+    fix="Add the file to the `files` of a [[source]] table, or to `exclude`.",
 )
 
 #: The check could not be made at all, which is exit code 2.

@@ -2,8 +2,9 @@
 
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Final, NamedTuple
 
@@ -29,21 +30,39 @@ class BrokenFolder(NamedTuple):
     dependencies: Dependencies
 
 
-def discover(project: Project, given: Iterable[str], allow_empty: bool = False) -> list[Job]:
+def discover(
+    project: Project, given: Sequence[str], allow_empty: bool = False, for_verdict: bool = False
+) -> list[Job]:
     """Each file once, sorted by name. A file that is named is checked even if it is excluded.
 
+    `for_verdict` adds the unguarded sources, and gives binaries the settings of their sources.
     Raises SetupError.
     """
     jobs: dict[Path, Job] = {}
     for text in given:
-        for job in _jobs_for(project, text, allow_empty):
+        for job in _jobs_for(project, text, allow_empty, for_verdict):
             known = jobs.setdefault(job.path, job)
             if job.needs_partners and not known.needs_partners:
                 jobs[job.path] = known._replace(needs_partners=True)
-    return sorted(jobs.values(), key=lambda job: job.name)
+            elif known.is_unguarded and not job.is_unguarded:
+                jobs[job.path] = job._replace(needs_partners=True)
+    found = sorted(jobs.values(), key=lambda job: job.name)
+    return with_sources(project, found, given) if for_verdict else found
 
 
-def _jobs_for(project: Project, text: str, allow_empty: bool) -> list[Job]:
+def with_sources(project: Project, jobs: list[Job], given: Iterable[str]) -> list[Job]:
+    """Sets `built_from` for the binaries that stand in for their sources."""
+    tops = {top for job in jobs if not job.compilations for top in job.folder.stack.source_folders}
+    walked = folders_among(project, given) if tops else []
+    # A walk of the whole project has found the sources themselves.
+    if all(any(map(top.is_relative_to, walked)) for top in tops):
+        return jobs
+    from spvguard.runs.coverage.binaries import SourcesOfBinaries
+
+    return SourcesOfBinaries(project, partial(_sources_below, project)).applied_to(jobs)
+
+
+def _jobs_for(project: Project, text: str, allow_empty: bool, with_unguarded: bool) -> list[Job]:
     if not text:
         raise SetupError("a path is empty; the working directory is written '.'")
     path = paths.absolute(text)
@@ -54,7 +73,7 @@ def _jobs_for(project: Project, text: str, allow_empty: bool) -> list[Job]:
     if not project.snapshot.is_folder(path):
         return [project.job(name, path)._replace(needs_partners=False)]
     jobs = []
-    for found in walk(project, name, path):
+    for found in walk(project, name, path, with_unguarded):
         if isinstance(found, BrokenFolder):
             raise SetupError(found.problem)
         jobs.append(found)
@@ -66,8 +85,44 @@ def _jobs_for(project: Project, text: str, allow_empty: bool) -> list[Job]:
     return jobs
 
 
-def walk(project: Project, name: str, top: Path) -> Iterator[Job | BrokenFolder]:
+def walk(
+    project: Project, name: str, top: Path, with_unguarded: bool = True
+) -> Iterator[Job | BrokenFolder]:
     """The selected files below a folder. Links to folders are not followed, as in git."""
+    suspects = []
+    for found in _walk(project, name, top):
+        if isinstance(found, BrokenFolder) or not found.is_unguarded:
+            yield found
+        elif with_unguarded:
+            suspects.append(found)
+    if suspects:
+        from spvguard.runs.coverage.unguarded import UnguardedSources
+
+        unguarded = UnguardedSources(project, partial(_sources_below, project))
+        yield from unguarded.among(suspects)
+
+
+def _sources_below(project: Project, top: Path) -> Iterator[Job]:
+    """With every file that has a source's suffix, but without those of build trees."""
+    from spvguard.storage.build_trees import is_tool_folder
+    from spvguard.storage.ignored_files import ignored_below
+
+    # A depfile lists every folder that is entered, and a build keeps writing into these.
+    ignored = ignored_below(project.snapshot, top)
+
+    def may_enter(folder: Path) -> bool:
+        is_build_dir = project.places.source and folder == project.places.build
+        return not (is_build_dir or folder in ignored or is_tool_folder(project.snapshot, folder))
+
+    for found in _walk(project, paths.display(top), top, may_enter):
+        if isinstance(found, Job) and (found.compilations or found.is_unguarded):
+            yield found
+
+
+def _walk(
+    project: Project, name: str, top: Path, may_enter: Callable[[Path], bool] = lambda _: True
+) -> Iterator[Job | BrokenFolder]:
+    """Every file that has a source's suffix and no table counts as unguarded here."""
     pending = [(name, top, Dependencies())]
     while pending:
         name, path, above = pending.pop()
@@ -81,7 +136,7 @@ def walk(project: Project, name: str, top: Path) -> Iterator[Job | BrokenFolder]
             yield BrokenFolder(path, str(problem), way)
             continue
         yield from jobs
-        pending += [(*folder, way) for folder in folders]
+        pending += [(*folder, way) for folder in folders if may_enter(folder[1])]
 
 
 def _list_folder(
@@ -95,14 +150,27 @@ def _list_folder(
     prefix = "" if name == "." else name.rstrip("/") + "/"
     folder = project.folder(path)
     stack, inside = folder.stack, folder.place.as_posix().rstrip("/") + "/"
-    files, folders = [], []
+    files, folders, uncovered = [], [], []
     for entry, is_folder in listing.items():
-        if not is_folder:
-            if stack.selects(inside + entry) and not _is_companion(project, path, entry):
+        if is_folder:
+            if entry not in _REPOSITORY_DATA and not stack.excludes_folder(inside + entry):
+                folders.append((prefix + entry, path / entry))
+        elif stack.selects(inside + entry):
+            if not _is_companion(project, path, entry):
                 files.append((prefix + entry, path / entry))
-        elif entry not in _REPOSITORY_DATA and not stack.excludes_folder(inside + entry):
-            folders.append((prefix + entry, path / entry))
-    return project.jobs_in(path, files, way), folders
+        elif stack.source_folders:
+            uncovered.append(entry)
+    jobs = project.jobs_in(path, files, way)
+    if uncovered:
+        from spvguard.runs.coverage.unguarded import has_source_suffix
+
+        suspects = [
+            (prefix + entry, path / entry)
+            for entry in filter(has_source_suffix, uncovered)
+            if not stack.excludes(inside + entry)
+        ]
+        jobs += [job._replace(is_unguarded=True) for job in project.jobs_in(path, suspects, way)]
+    return jobs, folders
 
 
 def _is_companion(project: Project, folder: Path, name: str) -> bool:

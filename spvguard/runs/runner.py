@@ -61,7 +61,7 @@ class Run:
         """Call it once. `findings` are the caller's own, by path. Raises Cancelled."""
         self.dependencies = {job.path: Dependencies([job.dependencies]) for job in jobs}
         jobs = self._with_valid_baselines(jobs)
-        self._loader.prepare(jobs)
+        self._loader.prepare([job for job in jobs if not job.is_unguarded])
         more = {path: list(found) for path, found in (findings or {}).items()}
         is_specialized = any(job.settings.specializations for job in jobs)
         needed_again = is_specialized or self.project.pipelines is not None
@@ -98,6 +98,11 @@ class Run:
         ]
         notices += self.baselines.misplaced(failing)
         idle = [*self.project.unmatched(walked), *self._idle_spec_ids.notices(walked)]
+        jobs = [verdict.job for verdict in self.verdicts]
+        if walked and any(compilation.output for job in jobs for compilation in job.compilations):
+            from spvguard.runs.coverage.binaries import idle_outputs
+
+            idle += idle_outputs(self.project, jobs, walked)
         return Report(files, notices + self.notices + idle)
 
     def _with_valid_baselines(self, jobs: Sequence[Job]) -> Sequence[Job]:
@@ -118,6 +123,8 @@ class Run:
     def _requests(self, job: Job) -> Iterator[WorkItem]:
         """Loads one part of the file at a time, and records no reads while it is suspended."""
         checks = self._checks[job.path] = ModuleChecks(self.project, job)
+        if job.is_unguarded:
+            return
         recording, units = self.project.snapshot.recording(self.dependencies[job.path]), None
         while True:
             with recording:
@@ -177,6 +184,8 @@ class Run:
         except SetupError as problem:
             self.problems[job.path] = str(problem)
             return
+        if job.is_unguarded:
+            found.append(_unguarded())
         if more:
             found += more
             order = {module: n for n, module in enumerate(dict.fromkeys(d.module for d in found))}
@@ -225,6 +234,12 @@ def check(
     run.check(jobs, findings)
     run.raise_first_problem()
     return run.report(walked)
+
+
+def _unguarded() -> Diagnostic:
+    message = "no [[source]] table covers this shader, so nothing checks it"
+    help = "add it to the `files` of a table, or to `exclude`"
+    return input_rules.failure(input_rules.UNGUARDED_SOURCE, message)._replace(help=help)
 
 
 def _with_paths(diagnostic: Diagnostic, name: str) -> Diagnostic:

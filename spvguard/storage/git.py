@@ -5,14 +5,22 @@ from __future__ import annotations
 import errno
 import io
 import os
+import re
 import subprocess
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import Final
 
 from spvguard.model.errors import SetupError
 from spvguard.storage import paths
 from spvguard.storage.working_tree import WorkingTree
+
+#: What a hook inherits about its own repository, and does not hold for a submodule.
+_OF_ONE_REPOSITORY: Final = (
+    *("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"),
+    *("GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES"),
+)
 
 
 class GitError(SetupError):
@@ -20,14 +28,16 @@ class GitError(SetupError):
 
 
 class Repository:
-    def __init__(self) -> None:
-        """Raises GitError outside a repository."""
-        self.top = paths.base()
+    def __init__(self, submodule: Path | None = None) -> None:
+        """By default the one around the working directory. Raises GitError if there is none."""
+        self.top = submodule or paths.base()
         # For the programs that git starts; see `_git_program`.
         self._variables = {**os.environ, "NoDefaultCurrentDirectoryInExePath": "1"}
+        for name in _OF_ONE_REPOSITORY if submodule else ():
+            self._variables.pop(name, None)
         # Git takes these from the working directory, but GIT_INDEX_FILE from the top.
         for name in ("GIT_DIR", "GIT_WORK_TREE"):
-            if os.environ.get(name):
+            if self._variables.get(name):
                 self._variables[name] = os.path.normpath(self.top / os.environ[name])
         self._drop_needless_git_dir()
         done = self.run("rev-parse", "--show-cdup")
@@ -91,6 +101,34 @@ class Repository:
                 raise GitError(f"git cannot read the object {id}")
             contents.append(stream.read(int(size) + 1)[:-1])
         return contents
+
+    def missing_objects(self, tree: str) -> set[str]:
+        """The ids in a tree that a partial clone has not fetched."""
+        if not self._promisors:
+            return set()
+        listed = self.output("rev-list", "--objects", "--missing=print", "--no-object-names", tree)
+        return {line[1:] for line in listed.decode().split() if line.startswith("?")}
+
+    def fetch_objects(self, ids: Iterable[str]) -> str:
+        """With one request, where git would make one for each. Returns git's error, if any."""
+        given, problem = "".join(f"{id}\n" for id in ids).encode(), ""
+        for remote in self._promisors:
+            done = self.run(
+                *("-c", "fetch.negotiationAlgorithm=noop", "fetch", "--no-tags", "--no-auto-gc"),
+                *("--no-write-fetch-head", "--recurse-submodules=no", "--filter=blob:none"),
+                *("--stdin", "--end-of-options", remote),
+                given=given,
+            )
+            if not done.returncode:
+                return ""
+            problem = complaint(done) or f"exit code {done.returncode}"
+        return problem
+
+    @cached_property
+    def _promisors(self) -> list[str]:
+        """The remotes from which a partial clone fetches on demand."""
+        found = self.run("config", "--bool", "--get-regexp", r"^remote\..*\.promisor$").stdout
+        return re.findall(r"(?m)^remote\.(.*)\.promisor true$", os.fsdecode(found))
 
     def tree(self, revision: str) -> str | None:
         """The id of a revision's tree; None if git knows no such revision."""

@@ -1,7 +1,7 @@
 """A revision or the index, as a fresh clone would check it out: line ends converted, LFS filled in.
 
-What git does not hold comes from the disk: files outside the repository, submodules, and build
-products that git ignores.
+A submodule is read at the commit that the tree records. What git does not hold comes from the
+disk: files outside the repository, and build products that git ignores.
 """
 
 from __future__ import annotations
@@ -11,13 +11,16 @@ import os
 import sys
 import tempfile
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, Final
 
+from spvguard.storage.build_trees import is_tool_folder
 from spvguard.storage.dependencies import ABSENT, CONTENT, LINK
-from spvguard.storage.git import Repository, complaint, null_ended
+from spvguard.storage.git import GitError, Repository, complaint, null_ended
+from spvguard.storage.ignored_files import IgnoreRule, ignore_rule
 from spvguard.storage.snapshot import FILE, FOLDER, ReadError, Remembered
 from spvguard.storage.working_tree import WorkingTree, content_on_disk, kind_on_disk, stream_on_disk
 
@@ -40,6 +43,7 @@ class GitTree(WorkingTree):
 
     def __init__(self, repository: Repository, tree: str) -> None:
         super().__init__()
+        self.lists_ignored_files = False
         self._repository = repository
         self._tree = tree
         self._top = str(repository.top)
@@ -47,7 +51,14 @@ class GitTree(WorkingTree):
         #: The mode and the object id, by path.
         self._objects: dict[str, tuple[str, str]] = {}
         self._folders_held: dict[str, dict[str, bool]] = {self._top: {}}
-        self._submodules: list[str] = []
+        #: The id of each submodule's commit.
+        self._submodules: dict[str, str] = {}
+        #: None for a submodule that is not checked out, or lacks that commit.
+        self._nested: dict[str, GitTree | None] = {}
+        self._ignore_rules: dict[str, IgnoreRule | None] = {}
+        #: The files that git holds, but could not fetch or convert.
+        self.unavailable: set[str] = set()
+        self._fetch_problem = ""
         self._checked_out: dict[str, str] = {}
         self._asked_singly: set[tuple[str, str]] = set()
         self._attributes = Remembered(self, self._record_attributes)
@@ -61,7 +72,13 @@ class GitTree(WorkingTree):
         return self
 
     def __exit__(self, *_: object) -> None:
+        for nested in filter(None, self._nested.values()):
+            nested.__exit__()
         self._scratch.cleanup()
+
+    def ignored_files(self) -> dict[str, IgnoreRule]:
+        """The files that were taken from the disk, since git ignores them."""
+        return {real: rule for real, rule in self._ignore_rules.items() if rule}
 
     def holds(self, path: Path) -> bool:
         """Whether the file comes from git, and not from the disk."""
@@ -89,7 +106,7 @@ class GitTree(WorkingTree):
 
     def _add(self, real: str, mode: str, id: str, is_folder: bool) -> None:
         if mode == _SUBMODULE_MODE:
-            self._submodules.append(real)
+            self._submodules[real] = id
             return
         folder, name = os.path.split(real)
         self._folders_held[folder][name] = is_folder
@@ -105,6 +122,8 @@ class GitTree(WorkingTree):
             return FOLDER
         if real in self._submodules:
             self._record(CONTENT, real)
+        if nested := self._submodule_tree(real):
+            return nested._kind(real)
         kind = kind_on_disk(real)
         if kind == ABSENT or not self._is_ours(real):
             return super()._kind(real)
@@ -115,21 +134,25 @@ class GitTree(WorkingTree):
     def _target(self, real: str) -> str:
         if real in self._objects:
             return self._link_targets[real]
+        if nested := self._submodule_tree(real):
+            return nested._target(real)
         return self._committed_spelling(real) or super()._target(real)
 
     def _names(self, real: str) -> Mapping[str, bool]:
         if real in self._folders_held or self._is_ours(real):
             return self._folders_held.get(real, {})
-        return super()._names(real)
+        nested = self._submodule_tree(real)
+        return nested._names(real) if nested else super()._names(real)
 
     def _content(self, real: str, largest: int) -> bytes:
         if real not in self._objects:
-            return super()._content(real, largest)
+            return self._content_outside_tree(real, largest)
         if real not in self._checked_out:
             self._check_out(self._likely_next(real))
         cause = self._check_out([real])
         copy = self._checked_out.get(real)
         if copy is None:
+            self.unavailable.add(real)
             raise ReadError(f"git cannot check it out: {cause}")
         return content_on_disk(copy, os.path.getsize(copy), largest)
 
@@ -139,6 +162,38 @@ class GitTree(WorkingTree):
             return stream_on_disk(copy)
         # `_content` knows why git has no copy, or where else the file comes from.
         return io.BytesIO(self._content(real, sys.maxsize))
+
+    def _content_outside_tree(self, real: str, largest: int) -> bytes:
+        if nested := self._submodule_tree(real):
+            return nested._content(real, largest)
+        if submodule := self._submodule_of(real):
+            commit = self._submodules[submodule][:12]
+            raise ReadError(
+                f"its submodule lacks the recorded commit {commit}; run `git submodule update`"
+            )
+        if (rule := self._ignore_rules.get(real)) and rule.seems_accidental:
+            folders = [folder for folder in Path(real).parents if self._is_ours(str(folder))]
+            if not any(is_tool_folder(WorkingTree(), folder) for folder in folders):
+                raise ReadError(rule.objection)
+        return super()._content(real, largest)
+
+    def _submodule_of(self, real: str) -> str:
+        """The submodule that is at this path or above it; empty if there is none."""
+        inside = real + os.sep
+        return next((top for top in self._submodules if inside.startswith(top + os.sep)), "")
+
+    def _submodule_tree(self, real: str) -> GitTree | None:
+        top = self._submodule_of(real)
+        if top and top not in self._nested:
+            self._nested[top] = None
+            # Without .git there, git would answer for the superproject.
+            if os.path.lexists(os.path.join(top, ".git")):
+                with suppress(GitError):
+                    repository = Repository(Path(top))
+                    tree = repository.tree(self._submodules[top])
+                    if tree and str(repository.top) == top:
+                        self._nested[top] = GitTree(repository, tree)
+        return self._nested.get(top)
 
     def _why_absent(self, real: str) -> str:
         return NOT_ADDED if os.path.lexists(real) else super()._why_absent(real)
@@ -164,9 +219,9 @@ class GitTree(WorkingTree):
     def _is_build_product(self, real: str) -> bool:
         if real.lower().endswith(_NEVER_BUILT):
             return False
-        name = "./" + Path(real).relative_to(self._top).as_posix()
-        asked = ("check-ignore", "--no-index", "-z", "--stdin")
-        return self._repository.run(*asked, given=null_ended([name])).returncode == 0
+        if real not in self._ignore_rules:
+            self._ignore_rules[real] = ignore_rule(self._repository, real)
+        return self._ignore_rules[real] is not None
 
     def _committed_spelling(self, real: str) -> str:
         """The name in the commit, on a case-insensitive file system."""
@@ -207,11 +262,26 @@ class GitTree(WorkingTree):
         self._repository.output(*_PLAIN_INDEX, "read-tree", self._tree, variables=variables)
         return variables
 
+    @cached_property
+    def _missing(self) -> set[str]:
+        return self._repository.missing_objects(self._tree)
+
+    def _fetched(self, files: set[str]) -> set[str]:
+        """Those whose content is at hand, once a partial clone has fetched what it lacks."""
+        ids = self._missing & {self._objects[real][1] for real in files}
+        # A remote that has failed once is not asked again for every file.
+        if ids and not self._fetch_problem:
+            self._fetch_problem = self._repository.fetch_objects(sorted(ids))
+        if not self._fetch_problem:
+            self._missing.difference_update(ids)
+        return {real for real in files if self._objects[real][1] not in self._missing}
+
     def _check_out(self, wanted: Iterable[str]) -> str:
         """Returns git's error message, if any."""
         lacking = {path for path in wanted if path in self._objects} - self._checked_out.keys()
+        lacking = self._fetched(lacking) if lacking else lacking
         if not lacking:
-            return ""
+            return self._fetch_problem
         # An empty work tree keeps a .gitattributes that is not committed out of it.
         folder = tempfile.mkdtemp(dir=self._scratch.name)
         names = {path[len(self._inside) :].replace(os.sep, "/"): path for path in sorted(lacking)}

@@ -43,6 +43,8 @@ class Snapshot(ABC):
         self.overlay: dict[str, bytes] = {}
         #: The listings that lead to those files, since they need not be on disk.
         self._overlay_names: dict[str, dict[str, bool]] = {}
+        #: False if its folders list only what git holds.
+        self.lists_ignored_files = True
         self._links_followed = 0
         self._folders = Remembered(self, self._resolve)
 

@@ -19,6 +19,7 @@ class TrackedFiles(WorkingTree):
     def __init__(self, repository: Repository, named: Iterable[Path], hidden: tuple[str, ...]):
         """A file with a `hidden` suffix is absent if git neither tracks nor ignores it."""
         super().__init__()
+        self.lists_ignored_files = False
         self._top = repository.top
         self._named = set(named)
         self._index = repository.records("ls-files", "-z", "--stage")

@@ -11,10 +11,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.platforms.marks import needs_links
-from tests.repositories import Repository, git_environment
+from tests.platforms.marks import needs_links, needs_make
+from tests.repositories import Repository, commit_all, git_environment
 from tests.runs.pipelines.shaders import fragment, vertex
-from tests.samples import BAD, GOOD, OFFSET, SPVGUARD, binary
+from tests.samples import BAD, GOOD, OFFSET, SPVGUARD, binary, compile_glsl
 from tests.workflows.build.builds import ALLOW_OFFSET, run
 
 STEPS = 25
@@ -154,40 +154,56 @@ class Watcher:
         return False
 
 
-@pytest.fixture
-def gates(project, tmp_path_factory):
-    for names, contents in ROLES:
-        for name in names:
-            put(name, contents[0])
-    home = tmp_path_factory.mktemp("gates")
-    hook, make, watcher = Hook(home), Make(home), Watcher(home)
-    yield hook, make, watcher
-    watcher.process.kill()
-    watcher.process.wait()
+class Gates:
+    def __init__(self, home, check):
+        self.hook, self.make, self.watcher = Hook(home), Make(home), Watcher(home)
+        self.check = check
+        self.before = {}
 
+    def agree(self, history, stale=()):
+        """Commits, and gives the fresh check. Only the hook can know of the `stale` sources."""
+        fresh = self.check("--no-cache", "--allow-empty")
+        before, now = self.before, verdicts(fresh.out)
+        assert self.watcher.comes_to(fresh.code == 0, now), history
+        assert self.make.passes() == (fresh.code == 0), history
+        assert self.make.is_idle() == (fresh.code == 0), history
 
-@needs_links
-@pytest.mark.parametrize("seed", [1, 2])
-def test_the_gates_agree_with_a_fresh_check(gates, check, seed):
-    hook, make, watcher = gates
-    rng, history, before = random.Random(seed), [], {}
-    for _ in range(STEPS):
-        fresh = check("--no-cache", "--allow-empty")
-        now = verdicts(fresh.out)
-        assert watcher.comes_to(fresh.code == 0, now), history
-        assert make.passes() == (fresh.code == 0), history
-        assert make.is_idle() == (fresh.code == 0), history
-
-        code, judged = hook.commit()
+        code, judged = self.hook.commit()
         if now is None:
             assert code == 2 or before is None, history
         else:
             # A partner that a change has mended need not be in the report.
             changed = {n for n in now if now[n] and before is not None and now[n] != before.get(n)}
-            assert judged == {name: now[name] for name in changed | judged.keys()}, history
+            expected = {name: now[name] for name in changed | judged.keys()}
+            assert judged == expected | {name: ["stale-module"] for name in stale}, history
             assert bool(code) == any(judged.values()), history
-        before = now
+        self.before = now
+        return fresh
 
+
+@pytest.fixture
+def start_gates(project, check, tmp_path_factory):
+    started = []
+
+    def start():
+        started.append(Gates(tmp_path_factory.mktemp("gates"), check))
+        return started[-1]
+
+    yield start
+    for gates in started:
+        gates.watcher.process.kill()
+        gates.watcher.process.wait()
+
+
+@needs_links
+@pytest.mark.parametrize("seed", [1, 2])
+def test_the_gates_agree_with_a_fresh_check(start_gates, seed):
+    for names, contents in ROLES:
+        for name in names:
+            put(name, contents[0])
+    gates, rng, history = start_gates(), random.Random(seed), []
+    for _ in range(STEPS):
+        fresh = gates.agree(history)
         history.append(change(rng))
         # One error that stays would keep Make from ever having a stamp to get wrong.
         while fresh.code and rng.random() < 0.8:
@@ -195,3 +211,76 @@ def test_the_gates_agree_with_a_fresh_check(gates, check, seed):
             for name in names:
                 put(name, contents[0])
             history.append(("reset", names))
+
+
+def kernel(header):
+    head = f"#version 450\n#extension GL_GOOGLE_include_directive : require\n{header}\n"
+    return head + "layout(binding = 0) buffer B { int n; };\nvoid main() { n = N; }\n"
+
+
+ONE, TWO, BROKEN = "#define N 1\n", "#define N 2\n", "#error broken\n"
+BODY = "void main() {}\n"
+WITH_BODY = '#version 450\n#include "body.glsl"\n'
+SOURCE_PROJECT = {
+    "spvguard.toml": """
+        [[source]]
+        files = ["g/*.comp"]
+        builds = [{ include-dirs = ["low"] }, { include-dirs = ["high"] }]
+        [[source]]
+        files = ["built/*.comp"]
+        include-dirs = ["lib"]
+        output = "{file}.spv"
+    """,
+    "g/varied.comp": kernel("#include <n.h>"),
+    "low/n.h": ONE,
+    "high/n.h": TWO,
+    "g/whole.comp": WITH_BODY,
+    "g/body.glsl": BODY,
+    "built/own.comp": kernel(ONE),
+    "built/shared.comp": kernel("#include <n.h>"),
+}
+#: Each step has the files to write or delete, the failing sources, and those with stale binaries.
+STORIES = {
+    "variants": [
+        ({"high/n.h": BROKEN}, ["g/varied.comp"], []),
+        ({"high/n.h": ONE}, [], []),
+        ({"high/n.h": None}, ["g/varied.comp"], []),
+    ],
+    "uncovered sources": [
+        ({"new/a.geom": TWO}, [], []),
+        ({"new/a.geom": kernel(ONE)}, ["new/a.geom"], []),
+        ({"new/a.geom": None}, [], []),
+        ({"g/whole.comp": kernel(ONE)}, ["g/body.glsl"], []),
+        ({"g/whole.comp": WITH_BODY}, [], []),
+        ({"g/whole.comp": None}, ["g/body.glsl"], []),
+    ],
+    "stale binaries": [
+        ({"built/own.comp": kernel(ONE + "// A remark.")}, [], []),
+        ({"built/own.comp": kernel(TWO)}, [], ["built/own.comp"]),
+    ],
+    "submodules": [
+        ({"lib/n.h": TWO}, [], ["built/shared.comp"]),
+        ({"lib/n.h": BROKEN}, ["built/shared.comp"], []),
+    ],
+}
+
+
+@needs_make
+@pytest.mark.parametrize("story", STORIES)
+def test_the_gates_agree_about_sources(project, start_gates, story):
+    project(SOURCE_PROJECT)
+    commit_all({"n.h": ONE}, cwd="lib")
+    for name in ("built/own.comp", "built/shared.comp"):
+        compile_glsl(name, f"{name}.spv", "-Ilib")
+    gates = start_gates()
+    assert gates.agree("the start").code == 0
+    for files, failing, stale in STORIES[story]:
+        for name, text in files.items():
+            if text is None:
+                os.remove(name)
+            else:
+                put(name, text.encode())
+            if name.startswith("lib/"):
+                commit_all(cwd="lib")
+        fresh = gates.agree(files, stale)
+        assert [name for name, rules in fresh.names.items() if rules] == failing

@@ -1613,6 +1613,7 @@ type-vector-size
 undecodable
 undefined-constant-operand
 undefined-constant-operand-smoothstep
+unguarded-source
 unlisted-entry-point
 unreadable
 variable-bool

@@ -13,7 +13,6 @@ from typing import Final
 
 from spvguard.config.project import BASELINE_NAME, Job, Project
 from spvguard.engine import input_rules
-from spvguard.inputs.kind import LARGEST_FILE
 from spvguard.model.diagnostic import ERROR, Diagnostic
 from spvguard.model.errors import naming
 from spvguard.runs.baselines.baseline_entries import (
@@ -25,7 +24,7 @@ from spvguard.runs.baselines.baseline_entries import (
 )
 from spvguard.runs.results import FileReport
 from spvguard.storage import paths
-from spvguard.storage.snapshot import ReadError, Remembered, Snapshot
+from spvguard.storage.snapshot import Remembered, Snapshot
 
 LARGEST_BASELINE: Final = 64 << 20
 
@@ -66,19 +65,35 @@ class Baselines:
 
     def entries(self, job: Job, errors: Sequence[Diagnostic]) -> list[BaselineEntry]:
         """The entry that would allow each of a job's errors."""
-        digest = self._digest(job) if any(e.rule in input_rules.IDS for e in errors) else ""
+        rules = {error.rule for error in errors} & input_rules.IDS
+        digest = self._digest(job, input_rules.COMPILE_ERROR.id in rules) if rules else ""
         return [entry_of(error, digest, self._other_stages(job, error)) for error in errors]
+
+    def brought_up_to_date(self, job: Job, allowed: Entries, found: Entries) -> Entries:
+        """A job's stored entries, under the VUIDs and digests that its errors have now."""
+        compile_error = input_rules.COMPILE_ERROR.id
+        if digest := next((entry.sha256 for entry in found if entry.rule == compile_error), ""):
+            # Before 0.3, a digest left out the headers.
+            without_headers = self._digest(job, with_headers=False)
+            allowed = Counter(
+                entry._replace(sha256=digest) if entry.sha256 == without_headers else entry
+                for entry in allowed.elements()
+            )
+        return under_current_names(allowed, found)
 
     def apply(self, job: Job, report: FileReport) -> tuple[FileReport, list[str]]:
         """The report without the errors that are allowed, and the rules of stale entries."""
         baseline = self.of(job)
-        allowed = baseline and baseline.entries and baseline.entries.get(baseline.key(job.place))
-        if not allowed:
+        if not (baseline and baseline.entries):
+            return report, []
+        own = baseline.entries.get(baseline.key(job.place))
+        if not (allowed := own or _entries_of_source(baseline, job)):
             return report, []
         errors = [error for error in report.errors if error.rule not in input_rules.UNCHECKED]
-        entries = dict(zip(map(id, errors), self.entries(job, errors), strict=True))
-        found = Counter(entries[id(error)] for error in errors)
-        allowed = under_current_names(allowed, found)
+        current = [entry if own else _unnamed(entry) for entry in self.entries(job, errors)]
+        entries = dict(zip(map(id, errors), current, strict=True))
+        found = Counter(current)
+        allowed = self.brought_up_to_date(job, allowed, found)
         exceeded, unused = compare(found, allowed)
         kept, excused = [], []
         for diagnostic in report.diagnostics:
@@ -95,7 +110,7 @@ class Baselines:
             is_partly_checked=report.is_partly_checked or hides,
         )
         could_not_check = len(errors) != len(report.errors) + len(excused)
-        if could_not_check or any(map(may_hide_others, report.errors)):
+        if could_not_check or not own or any(map(may_hide_others, report.errors)):
             return report, []
         stale = [
             entry.vuid or entry.rule
@@ -160,14 +175,11 @@ class Baselines:
     def _read(self, path: Path) -> Baseline:
         return Baseline(path, self._project.snapshot)
 
-    def _digest(self, job: Job) -> str:
-        import hashlib
+    def _digest(self, job: Job, with_headers: bool) -> str:
+        from spvguard.runs.coverage.source_reads import file_digest, source_digest
 
-        with suppress(ReadError):
-            data = self._project.snapshot.read(job.path, LARGEST_FILE)
-            # Git may convert the line ends of text.
-            return hashlib.sha256(data.replace(b"\r\n", b"\n")).hexdigest()
-        return ""
+        snapshot = self._project.snapshot
+        return source_digest(snapshot, job) if with_headers else file_digest(snapshot, job.path)
 
     def _other_stages(self, job: Job, error: Diagnostic) -> set[str]:
         baseline = self.of(job)
@@ -178,6 +190,20 @@ class Baselines:
 
 def may_hide_others(error: Diagnostic) -> bool:
     return error.hides_dependents or error.rule in input_rules.IDS
+
+
+def _entries_of_source(baseline: Baseline, binary: Job) -> Entries:
+    found: Entries = Counter()
+    if source := binary.built_from:
+        for entry, count in baseline.entries.get(baseline.key(source.place), Counter()).items():
+            if source.variant is None or entry.module in ("", source.variant):
+                found[_unnamed(entry)] += count
+    return found
+
+
+def _unnamed(entry: BaselineEntry) -> BaselineEntry:
+    """Without the names in which a source and its binary differ."""
+    return entry._replace(module="", stages=())
 
 
 def _outside_sparse_checkout() -> set[Path]:

@@ -23,7 +23,7 @@ from spvguard.runs.pipelines.linking import (
     link,
     missing_stage,
 )
-from spvguard.runs.pipelines.stage_modules import module_choices
+from spvguard.runs.pipelines.stage_modules import module_choices, unpaired_variants
 from spvguard.runs.work.scheduler import Scheduler
 from spvguard.runs.work.tasks import TaskFailure, WorkItem
 from spvguard.storage import paths
@@ -92,9 +92,12 @@ class PipelineChecks:
 
     def run(self, jobs: Sequence[Job]) -> PipelineOutcome:
         asked = {job.place: job for job in jobs}
+        sources = [(job.built_from, job) for job in jobs if job.built_from]
+        # A source with several binaries is compiled for its pipelines, to tell them apart.
+        asked = {source.place: job for source, job in sources if source.is_only_binary} | asked
         self._jobs |= asked
         notices: set[str] = set()
-        for group in self._check(list(asked)):
+        for group in self._check([*asked, *(source.place for source, _ in sources)]):
             notices.update(self._report_unlinkable(group, asked))
             notices.update(group.notices)
         faulty = {place for group in self._groups.values() for place, _ in group.faults}
@@ -116,15 +119,17 @@ class PipelineChecks:
             faulty_partners={},
             unlinked={self._jobs[place].path for group in unlinked for place in group.places},
         )
-        for job in asked.values():
+        for job in jobs:
             self._record(job, asked, outcome)
         return outcome
 
     def _record(self, job: Job, asked: dict[Path, Job], outcome: PipelineOutcome) -> None:
         """Adds a job's dependencies, faulty partners and problem to the outcome."""
-        own = self._groups_of[job.place]
-        partners = {place for group in own.groups for place, _ in group.faults} - asked.keys()
-        stages = [own, *(self._groups_of[place] for place in partners)]
+        places = [job.place, job.built_from.place] if job.built_from else [job.place]
+        own = [self._groups_of[place] for place in places]
+        faults = [fault for stage in own for group in stage.groups for fault in group.faults]
+        partners = {place for place, _ in faults} - asked.keys()
+        stages = [*own, *(self._groups_of[place] for place in partners)]
         groups = [group for stage in stages for group in stage.groups]
         parts = [stage.lookup for stage in stages] + [group.dependencies for group in groups]
         outcome.dependencies[job.path] = Dependencies(parts)
@@ -218,6 +223,7 @@ class PipelineChecks:
         if group.unlinkable:
             return
         pipelines = [found for instance in group.instances for found in self._declared(instance)]
+        group.notices += unpaired_variants(pipelines, modules)
         for chosen_pipelines, chosen in module_choices(pipelines, modules):
             stages = {key: (jobs[file], module) for key, (file, module) in chosen.items()}
             places = {key: job.place for key, (job, _) in stages.items()}

@@ -19,13 +19,12 @@ class _AbsentStageError(SetupError):
 def module_choices(
     pipelines: Sequence[Pipeline], modules: Mapping[str, Sequence[NamedModule]]
 ) -> Iterator[tuple[list[Pipeline], Choice]]:
-    """One choice for each variant that the sources have in common, or else for their first ones.
+    """One choice for each variant of any stage, with the closest variants of the others.
 
     `modules` is by file. Raises SetupError.
     """
-    variants = [_variants(found) for found in modules.values() if len(_variants(found)) > 1]
-    common = [name for name in variants[0] if all(name in v for v in variants)] if variants else []
-    for variant in common or [None]:
+    seen = set()
+    for variant in _paired_variants(modules) or [None]:
         choice: Choice = {}
         chosen = []
         for pipeline in pipelines:
@@ -34,7 +33,59 @@ def module_choices(
             except _AbsentStageError:
                 if not pipeline.is_optional:
                     raise
-        yield chosen, choice
+        if (picked := tuple((key, found.name) for key, (_, found) in choice.items())) not in seen:
+            seen.add(picked)
+            yield chosen, choice
+
+
+def unpaired_variants(
+    pipelines: Sequence[Pipeline], modules: Mapping[str, Sequence[NamedModule]]
+) -> list[str]:
+    """Notices about the variants whose macros contradict every variant of another stage."""
+    stages = [stage for pipeline in pipelines for stage in pipeline.stages]
+    if any(_named_variant(stage, modules[stage.file]) for stage in stages):
+        return []
+    linked = set(_paired_variants(modules)) or {found[0].name for found in modules.values()}
+    return [
+        f"{pipelines[0].origin}: {file}#{name} is never linked, since another stage has no variant "
+        "with these values; add one, or name the variants in `stages`"
+        for file, found in modules.items()
+        for name in _variants(found)
+        if name not in linked and len(found) > 1
+    ]
+
+
+def _paired_variants(modules: Mapping[str, Sequence[NamedModule]]) -> list[str | None]:
+    """The variants of all stages for which every stage has a counterpart."""
+    stages = [names for found in modules.values() if len(names := _variants(found)) > 1]
+    every = dict.fromkeys(name for names in stages for name in names)
+    return [
+        name
+        for name in every
+        if all(name in names or any(_agree(name, other) for other in names) for names in stages)
+    ]
+
+
+def _words(variant: str | None) -> dict[str, str]:
+    """The macros and options in a variant's name, with their values."""
+    return {key: value for key, _, value in (w.partition("=") for w in (variant or "").split())}
+
+
+def _agree(first: str | None, second: str | None) -> bool:
+    values = _words(second)
+    return all(values.get(key, value) == value for key, value in _words(first).items())
+
+
+def _closest(names: Sequence[str | None], wanted: str | None) -> str | None:
+    """The variant that shares the most macros with `wanted`, and has the fewest others."""
+    if wanted is None:
+        return names[0]
+    macros = _words(wanted).keys()
+
+    def distance(name: str | None) -> tuple[bool, int, int]:
+        return not _agree(name, wanted), len(macros - _words(name).keys()), len(_words(name))
+
+    return min(names, key=distance)
 
 
 def _with_modules(
@@ -88,7 +139,8 @@ def _choose(
             f"name one of them, as {stage.file}#{names[0]}"
         )
     else:
-        name = next((variant for variant in preferred if variant in names), names[0])
+        exact = [variant for variant in preferred if variant in names]
+        name = exact[0] if exact else _closest(names, preferred[0])
     # Another pipeline of the same files may name another variant, which needs another key.
     is_usual = wanted not in names and len(preferred) == 1
     key = f"{stage.file}#{name}" if name and not is_usual else stage.file

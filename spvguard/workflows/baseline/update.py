@@ -12,7 +12,7 @@ from filelock import SoftFileLock, Timeout
 from spvguard.engine import input_rules
 from spvguard.model.errors import SetupError
 from spvguard.runs.baselines.applying import Baseline, may_hide_others
-from spvguard.runs.baselines.baseline_entries import Entries, compare, pruned, under_current_names
+from spvguard.runs.baselines.baseline_entries import Entries, compare, pruned
 from spvguard.runs.baselines.baseline_format import text_of
 from spvguard.runs.runner import Run, Verdict
 from spvguard.storage import paths, writing
@@ -59,7 +59,7 @@ def _record(run: Run, baseline: Baseline, verdict: Verdict, only_prune: bool) ->
     job, errors = verdict.job, verdict.report.errors
     key, entries = baseline.key(job.place), run.baselines.entries(job, errors)
     found: Entries = Counter(entries)
-    known = under_current_names(baseline.entries.get(key, Counter()), found)
+    known = run.baselines.brought_up_to_date(job, baseline.entries.get(key, Counter()), found)
     exceeded = compare(found, known).exceeded
     new = [error for error, entry in zip(errors, entries, strict=True) if entry.fault in exceeded]
     if only_prune and (verdict.is_partner or any(map(may_hide_others, new))):

@@ -13,7 +13,7 @@ from typing import Final
 from spvguard.config.project import Project
 from spvguard.model.errors import SetupError
 from spvguard.storage import paths, writing
-from spvguard.storage.dependencies import CONTENT, LISTING, Read
+from spvguard.storage.dependencies import ABSENT, CONTENT, LISTING, Read
 
 #: Make would run what follows ; or !=, and no escape for these suits all readers.
 _FORBIDDEN: Final = re.compile(r"[\x00-\x1f;|]|!=|\\$")
@@ -22,6 +22,10 @@ _FORBIDDEN: Final = re.compile(r"[\x00-\x1f;|]|!=|\\$")
 _MISREAD: Final = re.compile(r"""['"&^`<>\\]|[*?[%=]|\)$|:(?<!^[A-Za-z]:)""")
 #: The colon of a drive is understood as it is.
 _ESCAPED: Final = re.compile(r"(\\*)([ #]|:(?<!^[A-Za-z]:))")
+#: A name that Make's `wildcard` takes as it is.
+_PLAIN: Final = re.compile(r"(?:[A-Za-z]:)?[\w./@+ -]+")
+#: A target that is always out of date.
+_NEW_INPUT: Final = "spvguard-new-input"
 
 
 class Depfile:
@@ -38,20 +42,47 @@ class Depfile:
 
     def write(self, project: Project, reads: Iterable[Read], outputs: Collection[Path]) -> None:
         """Raises SetupError for a name that cannot be written."""
-        files, listed, parents = set(), set(), set()
+        files, listed, absent, parents = set(), set(), set(), set()
         for what, path in set(reads):
             if what == CONTENT and path not in project.snapshot.overlay:
                 files.add(path)
             elif what == LISTING:
                 listed.add(path)
+            elif what == ABSENT:
+                absent.add(path)
             parents.add(path.rpartition(os.sep)[0])
         folders = self._folders(project, listed, parents, files, outputs)
+        searched = self._include_folders(project, absent, outputs) - folders
+        # Ninja would take a folder of CMake's tree for a target, unless a link stands for it.
+        cmake_trees = [project.snapshot.real(self._cmake_tree)] if self._cmake_tree else []
+        like_targets = {path.replace(os.sep, "/") for path in _inside(cmake_trees, searched)}
+        folders |= searched
         names = sorted(path.replace(os.sep, "/") for path in files | folders)
         for name in (self._target, *names):
             if _FORBIDDEN.search(name):
                 raise SetupError(f"{name}: a depfile cannot hold this name; rename the file")
-        links = self._link(list(filter(_MISREAD.search, names)))
-        writing.write_text(self.path, self._text([links.get(name, name) for name in names]))
+        links = self._link([n for n in names if n in like_targets or _MISREAD.search(n)])
+        names = [
+            links.get(name, name) for name in names if name in links or name not in like_targets
+        ]
+        unwatched = [path for path in absent if path.rpartition(os.sep)[0] not in folders]
+        writing.write_text(self.path, self._text(names, unwatched))
+
+    def _include_folders(
+        self, project: Project, absent: set[str], outputs: Collection[Path]
+    ) -> set[str]:
+        """The folders in which a new header would shadow another, wherever they lie."""
+        real = project.snapshot.real
+        include_dirs = {real(folder) for folder in project.include_dirs()}
+        ways = {str(above) for folder in include_dirs for above in (folder, *folder.parents)}
+        misses = _inside(include_dirs, absent) | (absent & ways)
+        busy = [*(output.parent for output in outputs), project.places.build, self._cmake_tree]
+        unlisted = {str(real(path)) for path in busy if path}
+        # The name of a folder that CMake has yet to make keeps the stamp out of date until then.
+        unmade = {path for path in absent & ways if os.path.dirname(path) in unlisted}
+        return (set(map(os.path.dirname, misses)) - unlisted) | (
+            unmade if self._cmake_tree else set()
+        )
 
     def _folders(
         self,
@@ -102,10 +133,12 @@ class Depfile:
             return {name: f"{self._links_as_listed}/{link}" for link, name in wanted.items()}
         return {}
 
-    def _text(self, names: list[str]) -> str:
+    def _text(self, names: list[str], absent: list[str]) -> str:
+        """`absent` are the files that were looked for in folders that are not among `names`."""
         target = _escaped(self._target)
         # No spelling of a target with = or % suits both Make and Ninja. Make sets this variable.
-        if "MAKELEVEL" in os.environ and not self._cmake_tree:
+        is_for_make = "MAKELEVEL" in os.environ and not self._cmake_tree
+        if is_for_make:
             target = target.replace("%", "\\%").replace("=", "$(strip =)")
         # Make takes `target: a=b` for an assignment, but not `target: first a=b`.
         if names and "=" in names[0]:
@@ -113,6 +146,11 @@ class Depfile:
         escaped = list(map(_escaped, names))
         # A rule of its own for each input keeps Make going when that input has been deleted.
         rules = [f"{name}:\n" for name in escaped if not re.search(r"[=%]|\\:", name)]
+        # Make can test for a file by itself. A Ninja that Make has started also gets its variable.
+        plain = sorted(filter(_PLAIN.fullmatch, (path.replace(os.sep, "/") for path in absent)))
+        if is_for_make and plain and not any(paths.base().glob("*.ninja")):
+            wildcard = f"$(wildcard {' '.join(map(_escaped, plain))})"
+            rules.append(f"{target}: $(if {wildcard},{_NEW_INPUT})\n{_NEW_INPUT}:\n")
         return " \\\n  ".join([f"{target}:", *escaped]) + "\n" + "".join(rules)
 
 

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import re
+import time
 from collections.abc import Iterable
 from contextlib import suppress
 from itertools import combinations
@@ -21,6 +23,14 @@ from spvguard.workflows.build.depfile import Depfile
 
 #: Shader source, archives, and the headers that hold modules as arrays.
 _GUARDED_SUFFIXES: Final = SOURCE_SUFFIXES | {".hpp", ".foz"}
+#: A directive, or a declaration at the start of a line. No report or depfile has either.
+_LINE_OF_CODE: Final = (
+    r"(?m)^(?:#[ \t]*(?:include|define|version|extension|pragma|if|ifn?def)\b|layout\s*\("
+    r"|[A-Za-z_][\w<>]*(?:[ \t]+[A-Za-z_][\w.]*){1,6}[ \t]*"
+    r"(?:\([^()\n]*\)[^{\n]{0,80}\s*\{|\s*\{|[=\[:][^\n]*;\s*$|;\s*$))"
+)
+_SNIFFED_BYTES: Final = 1 << 16
+_LONGEST_TICK_MS: Final = 20
 #: The mtime of a stamp that is out of date: 1985, which every file system can store.
 _LONG_AGO: Final = 500_000_000
 
@@ -93,7 +103,7 @@ class Outputs:
             writing.write_text(stamp, "")
             if _is_regular(stamp):
                 # Writing it made its folder newer, and the depfile may list that folder.
-                os.utime(stamp)
+                _touch_before_next_tick(stamp)
 
     def backdate_stamp_if_overtaken(self, snapshot: WorkingTree, cache: str | None) -> None:
         """Makes the next build check again if an input was saved during this check."""
@@ -108,6 +118,21 @@ class Outputs:
                 if not any(changed.is_relative_to(o) or o.is_relative_to(changed) for o in own):
                     os.utime(stamp, (_LONG_AGO, _LONG_AGO))
                     return
+
+
+def _touch_before_next_tick(stamp: Path) -> None:
+    """Returns once the clock of the file system has passed the stamp's new mtime.
+
+    That clock moves in ticks, and a build misses a file that is saved in the tick of its stamp.
+    """
+    os.utime(stamp)
+    stamped = stamp.stat().st_mtime_ns
+    for _ in range(_LONGEST_TICK_MS):
+        os.utime(stamp)
+        if stamp.stat().st_mtime_ns > stamped:
+            break
+        time.sleep(0.001)
+    os.utime(stamp, ns=(stamped, stamped))
 
 
 def _is_among(output: Path, reads: Iterable[Read]) -> bool:
@@ -148,8 +173,22 @@ def _is_shader(path: Path) -> bool:
     if not _is_regular(path):
         return False
     with suppress(OSError), path.open("rb") as file:
-        return path.suffix.lower() in _GUARDED_SUFFIXES or has_magic(file.read(4))
+        start = file.read(_SNIFFED_BYTES)
+        if path.suffix.lower() in _GUARDED_SUFFIXES or has_magic(start[:4]):
+            return True
+        return _is_code(path, start)
     return False
+
+
+def _is_code(path: Path, start: bytes) -> bool:
+    """`#include` takes a file of any name, so the text decides."""
+    if not start:
+        return False
+    from spvguard.inputs.sources.directives import text_of
+    from spvguard.inputs.sources.names import is_source_or_header, stage_called, suffix_of
+
+    has_suffix = is_source_or_header(path.name) or stage_called(suffix_of(path.name))
+    return bool(has_suffix or re.search(_LINE_OF_CODE, text_of(start)))
 
 
 def _is_regular(path: Path) -> bool:

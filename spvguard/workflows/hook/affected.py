@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,7 +13,8 @@ from spvguard.runs.discovery import BrokenFolder, is_reached, walk
 from spvguard.runs.loader import Loader
 from spvguard.runs.work.scheduler import Scheduler
 from spvguard.storage import paths
-from spvguard.storage.dependencies import Changes, Dependencies
+from spvguard.storage.dependencies import CONTENT, Changes, Dependencies
+from spvguard.storage.git_tree import GitTree
 from spvguard.workflows.hook.commit import Commit
 from spvguard.workflows.hook.mentions import traces_of
 
@@ -24,6 +25,22 @@ def affected_jobs(project: Project, commit: Commit, scheduler: Scheduler) -> lis
     if commit.sides:
         jobs |= _changed_by_both_sides(project, commit, scheduler)
     return sorted(jobs.values(), key=lambda job: job.name)
+
+
+def ignored_headers(project: Project, commit: Commit, jobs: Sequence[Job]) -> list[str]:
+    """Notices about the headers of these jobs that are on disk, but will be in no clone."""
+    ignored = commit.snapshot.ignored_files() if isinstance(commit.snapshot, GitTree) else {}
+    if not ignored:
+        return []
+    from spvguard.runs.coverage.source_reads import files_read
+
+    read = {path for job in jobs if job.compilations for path in files_read(project.snapshot, job)}
+    return [
+        f"{paths.display(path)} is included, but ignored by {rule.origin}; "
+        "a clone has it only if the build makes it"
+        for path in sorted(read)
+        if (rule := ignored.get(str(path))) and not rule.names_build_product
+    ]
 
 
 def _only_modules(project: Project, commit: Commit) -> dict[Path, Job]:
@@ -51,10 +68,15 @@ def _traced_jobs(project: Project, commit: Commit, scheduler: Scheduler) -> dict
     changes, loader = commit.changes(), Loader(project.snapshot, scheduler)
     jobs = _all_jobs(project, commit, changes)
     traces = traces_of(jobs, commit, loader, scheduler.cache)
+    # A source that cannot be read in full may include any of the changed files.
+    unread = commit.snapshot.unavailable if isinstance(commit.snapshot, GitTree) else set()
+    gaps = Changes((CONTENT, path) for path in unread)
     affected = {
         job.path: job
         for job in jobs
-        if changes.affect(job.dependencies) or changes.affect(traces[job.path])
+        if changes.affect(job.dependencies)
+        or changes.affect(traces[job.path])
+        or (job.compilations and gaps.affect(traces[job.path]))
     }
     if project.pipelines:
         # The check of a stage covers all its pipelines, so only other stages need to stand in.

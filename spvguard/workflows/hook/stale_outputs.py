@@ -39,11 +39,20 @@ def stale_outputs(
     found: dict[Path, list[Diagnostic]] = {}
     with GitTree(commit.repository, commit.before) as before:
         old_project = Project(project.overrides, before)
+        deleted = _deleted_sources(old_project, commit)
         # A loader takes each file once, so a source's second binary waits for the second round.
         for binaries in zip_longest(*map(_binaries_of, jobs)):
             declared = list(filter(None, binaries))
             kept = _kept_binaries(before, project.snapshot, [binary.path for binary in declared])
-            suspects = [binary for binary in declared if binary.path in kept]
+            moved = _moved_binaries(before, project.snapshot, deleted, declared)
+            kept |= {path: content for path, (_, content) in moved.items()}
+            suspects = [
+                binary._replace(moved_from=moved[binary.path][0])
+                if binary.path in moved
+                else binary
+                for binary in declared
+                if binary.path in kept
+            ]
             for stale in _stale(suspects, kept, old_project, project.snapshot, scheduler):
                 found.setdefault(stale.job.path, []).append(_diagnostic(stale.path))
     return found
@@ -53,6 +62,8 @@ class _Binary(NamedTuple):
     path: Path
     #: Compiles just the variant and the entry point that the binary holds.
     job: Job
+    #: Where its source was before the commit, if that is another place.
+    moved_from: Path | None = None
 
 
 def _binaries_of(job: Job) -> list[_Binary]:
@@ -74,15 +85,17 @@ def _stale(
     snapshot: Snapshot,
     scheduler: Scheduler,
 ) -> list[_Binary]:
-    old_jobs = [_as_it_was(binary.job, old_project) for binary in binaries]
+    old_jobs = [_as_it_was(_at(b.job, b.moved_from or b.job.path), old_project) for b in binaries]
     old = _modules(old_project.snapshot, old_jobs, scheduler)
     new = _modules(snapshot, [binary.job for binary in binaries], scheduler)
     changed = [
-        binary for binary in binaries if _differ(old.get(binary.job.path), new.get(binary.job.path))
+        binary
+        for binary, old_job in zip(binaries, old_jobs, strict=True)
+        if _differ(old.get(old_job.path), new.get(binary.job.path))
     ]
     # A binary that already has the new code is not stale: it may have been committed ahead of its
     # source, or the table may only have caught up with the build.
-    like_binary = [job._replace(settings=_settings_of(contents[path])) for path, job in changed]
+    like_binary = [job._replace(settings=_settings_of(contents[path])) for path, job, _ in changed]
     rebuilt = _modules(snapshot, like_binary, scheduler)
     return [
         binary
@@ -103,6 +116,44 @@ def _kept_binaries(before: GitTree, after: Snapshot, outputs: list[Path]) -> dic
             if (content := after.read(path, LARGEST_FILE)) == before.read(path, LARGEST_FILE):
                 kept[path] = content
     return kept
+
+
+def _deleted_sources(old_project: Project, commit: Commit) -> list[_Binary]:
+    """The binaries that the sources which the commit deletes or moves used to have."""
+    found = []
+    for path, status in commit.changed.items():
+        with suppress(SetupError):
+            found += (
+                _binaries_of(old_project.job(paths.display(path), path)) if status == "D" else []
+            )
+    return found
+
+
+def _moved_binaries(
+    before: GitTree, after: Snapshot, deleted: Sequence[_Binary], declared: Sequence[_Binary]
+) -> dict[Path, tuple[Path, bytes]]:
+    """The old source and the content of each binary that a new source takes over unchanged."""
+    new = [binary.path for binary in declared if not before.holds(binary.job.path)]
+    old = [binary for binary in deleted if before.holds(binary.path)]
+    if not (new and old):
+        return {}
+    before.prefetch(binary.path for binary in old)
+    after.prefetch(new)
+    old_sources, moved = {}, {}
+    for binary in old:
+        with suppress(ReadError):
+            old_sources[before.read(binary.path, LARGEST_FILE)] = binary.job.path
+    # A binary that git does not hold is never stale.
+    for path in filter(after.holds, new) if isinstance(after, GitTree) else new:
+        with suppress(ReadError):
+            if (content := after.read(path, LARGEST_FILE)) in old_sources:
+                moved[path] = old_sources[content], content
+    return moved
+
+
+def _at(job: Job, path: Path) -> Job:
+    compilations = tuple(compilation._replace(source=path) for compilation in job.compilations)
+    return job._replace(path=path, compilations=compilations)
 
 
 def _as_it_was(job: Job, old_project: Project) -> Job:

@@ -46,14 +46,14 @@ def _cover(
         else:
             beside = [path for path in others if path.parent == folder]
             with_glob = _with_exceptions(f"{_glob(folder)}/*{ending}", beside)
-            in_parts += with_glob if len(with_glob) <= len(files) else map(_file_glob, files)
+            in_parts += with_glob if len(with_glob) <= len(files) else map(file_glob, files)
     if depth < least_depth:
         return in_parts
     return min(_with_exceptions(f"{_glob(folder)}/**/*{ending}", others), in_parts, key=len)
 
 
 def _with_exceptions(glob: str, others: list[PurePosixPath]) -> list[str]:
-    return [glob, *(f"!{_file_glob(path)}" for path in others)]
+    return [glob, *(f"!{file_glob(path)}" for path in others)]
 
 
 def _glob(path: PurePosixPath) -> str:
@@ -62,6 +62,6 @@ def _glob(path: PurePosixPath) -> str:
     return re.sub(r"[\0-\x1f\x7f\ud800-\udfff]", "?", escaped)
 
 
-def _file_glob(path: PurePosixPath) -> str:
+def file_glob(path: PurePosixPath) -> str:
     """A file at the top gets a leading slash, or its name would match in every folder."""
     return _glob(path) if path.parent.parts else f"/{_glob(path)}"

@@ -55,7 +55,16 @@ class Inventory:
         self._kept = set(self.kept)
 
     def is_vendored(self, path: Path) -> bool:
-        return any(re.fullmatch(_VENDOR_FOLDER, folder) for folder in self._folders_of(path))
+        return self.vendor_folder(path) is not None
+
+    def vendor_folder(self, path: Path) -> Path | None:
+        """The outermost folder of third parties that the file lies in."""
+        folder = self.top
+        for name in self._folders_of(path):
+            folder /= name
+            if re.fullmatch(_VENDOR_FOLDER, name):
+                return folder
+        return None
 
     def include_dir_for(self, source: Path, include: str) -> Path | None:
         """The nearest folder in which an include of this name is found."""

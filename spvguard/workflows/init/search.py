@@ -22,6 +22,7 @@ from spvguard.model.diagnostic import Diagnostic
 from spvguard.model.settings import Settings
 from spvguard.model.sources import Compilation, SourceTable
 from spvguard.reflection.phrases import problem_text
+from spvguard.runs.coverage.unguarded import has_source_suffix
 from spvguard.runs.loader import Loader
 from spvguard.runs.work.scheduler import Scheduler
 from spvguard.spirv.grammar import Version
@@ -29,10 +30,6 @@ from spvguard.storage import paths
 from spvguard.storage.snapshot import ReadError
 from spvguard.workflows.init.inventory import Inventory
 
-#: Other languages use these too, so the text must look like a shader.
-_SHARED_SUFFIXES: Final = frozenset(
-    ["vs", "fs", "gs", "ps", "vsh", "fsh", "gsh", "csh", "tcs", "tes", "fx"]
-)
 #: Vulkan 1.4 takes the same SPIR-V as 1.3.
 _VULKAN_VERSIONS: Final = ((1, 0), (1, 1), (1, 2), (1, 3))
 
@@ -100,7 +97,7 @@ class SourceSearch:
 
     def _looks_like_source(self, path: Path) -> bool:
         suffix = names.suffix_of(path.name)
-        if suffix in names.LANGUAGES or suffix in _SHARED_SUFFIXES:
+        if has_source_suffix(path.name):
             with suppress(ReadError):
                 content = self._project.snapshot.read(path, LARGEST_SOURCE)
                 if "\0" not in text_of(content):

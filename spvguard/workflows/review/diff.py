@@ -29,7 +29,10 @@ def compare(old: DiffSide, new: DiffSide, scheduler: Scheduler) -> Comparison:
             "[[source]]); to compare what git ignores, save `spvguard inspect --format json`"
         )
     before, after = _loaded(old, old_names, scheduler), _loaded(new, new_names, scheduler)
-    if not scope:
+    if scope:
+        adopted = {path: name for path, name in new_names.items() if path not in old_names}
+        before += _before_adoption(old, new, adopted, after, scheduler)
+    else:
         before, after = _with_sets_of(after, before), _with_sets_of(before, after)
     identical = _identical(before, after)
     with _blaming(old):
@@ -44,6 +47,22 @@ def compare(old: DiffSide, new: DiffSide, scheduler: Scheduler) -> Comparison:
     return compare_sides(
         old_records, new_records, len(unchanged), lambda: completed(unchanged, scheduler)
     )
+
+
+def _before_adoption(
+    old: DiffSide, new: DiffSide, names: _Names, after: list[PendingRecord], scheduler: Scheduler
+) -> list[PendingRecord]:
+    """The old versions of the files that only the new side's config selects.
+
+    One that could not be loaded then, and has been changed since, counts as added.
+    """
+    if not (isinstance(old, ProjectSide) and isinstance(new, ProjectSide)):
+        return []
+    with _blaming(old):
+        loaded = old.load_as(new, filter(old.holds, names), scheduler)
+        before = [pending.at(names[path]) for path, pending in loaded]
+    hashes = {pending.record.file_hash for pending in after} - {None}
+    return [was for was in before if was.content is not None or was.record.file_hash in hashes]
 
 
 def _with_sets_of(

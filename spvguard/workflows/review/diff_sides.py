@@ -66,6 +66,14 @@ class ProjectSide(DiffSide):
         jobs = [self.project.job(paths.display(path), path) for path in files]
         return ((job.path, pending) for job, pending in load_records(self.project, jobs, scheduler))
 
+    def load_as(
+        self, other: ProjectSide, files: Iterable[Path], scheduler: Scheduler
+    ) -> Iterator[tuple[Path, PendingRecord]]:
+        """As `load`, but under the configs of the other side."""
+        jobs = [other.project.job(paths.display(path), path) for path in files]
+        records = load_records(other.project, jobs, scheduler, self.project.snapshot)
+        return ((job.path, pending) for job, pending in records)
+
 
 class RevisionSide(ProjectSide):
     def __init__(self, name: str, project: Project, repository: Repository, tree: str) -> None:

@@ -21,10 +21,11 @@ from spvguard.model.reflection import Inspection, ModuleRecord
 from spvguard.model.settings import Settings, Specialization
 from spvguard.reflection.hashes import hash_of
 from spvguard.reflection.phrases import constant_value, problem_text
+from spvguard.runs.coverage.source_reads import source_digest
 from spvguard.runs.loader import Loader, merged_parts
 from spvguard.runs.work.scheduler import Scheduler
 from spvguard.runs.work.tasks import Task, TaskFailure, Work, WorkItem
-from spvguard.storage.snapshot import ReadError
+from spvguard.storage.snapshot import ReadError, Snapshot
 
 
 class PendingRecord(NamedTuple):
@@ -50,10 +51,14 @@ class PendingRecord(NamedTuple):
 
 
 def load_records(
-    project: Project, jobs: Sequence[Job], scheduler: Scheduler
+    project: Project, jobs: Sequence[Job], scheduler: Scheduler, snapshot: Snapshot | None = None
 ) -> Iterator[tuple[Job, PendingRecord]]:
-    """Raises SetupError for what stops a run, such as a missing compiler."""
-    loader = Loader(project.snapshot, scheduler)
+    """`snapshot` has the files, if the project only lends its configs.
+
+    Raises SetupError for what stops a run, such as a missing compiler.
+    """
+    snapshot = snapshot or project.snapshot
+    loader = Loader(snapshot, scheduler)
     loader.prepare(jobs)
     for job in jobs:
         faults: list[Sequence[Diagnostic]] = []
@@ -63,7 +68,7 @@ def load_records(
             records = map(PendingRecord, completed(records, scheduler))
         yield from ((job, pending) for pending in records)
         unit = Unit(diagnostics=merged_parts(faults))
-        yield from ((job, PendingRecord(record)) for record in _failures(project, job, unit))
+        yield from ((job, PendingRecord(record)) for record in _failures(snapshot, job, unit))
 
 
 def _of_file(
@@ -145,7 +150,7 @@ def _values(specialization: Specialization) -> str:
     return ", ".join(f"{key} = {constant_value(value)}" for key, value in values)
 
 
-def _failures(project: Project, job: Job, unit: Unit) -> Iterator[ModuleRecord]:
+def _failures(snapshot: Snapshot, job: Job, unit: Unit) -> Iterator[ModuleRecord]:
     """A record for each module that could not be loaded, with its first error as the problem."""
     causes: dict[str | None, Diagnostic] = {}
     for diagnostic in unit.diagnostics:
@@ -154,7 +159,9 @@ def _failures(project: Project, job: Job, unit: Unit) -> Iterator[ModuleRecord]:
     file_hash = None
     if causes and not _is_source(job):
         with suppress(ReadError):
-            file_hash = hash_of(project.snapshot.read(job.path, LARGEST_FILE))
+            file_hash = hash_of(snapshot.read(job.path, LARGEST_FILE))
+    elif {cause.rule for cause in causes.values()} == {input_rules.COMPILE_ERROR.id}:
+        file_hash = hash_of(source_digest(snapshot, job).encode())
     for module, cause in causes.items():
         yield ModuleRecord(
             path=job.name, module=module, file_hash=file_hash, problem=problem_text(cause)

@@ -9,8 +9,10 @@ from typing import NamedTuple
 
 from spvguard.config.overrides import Overrides
 from spvguard.config.project import Job, Project
+from spvguard.inputs.compilers.choice import COMPILERS
+from spvguard.inputs.compilers.programs import Programs
 from spvguard.model.errors import SetupError
-from spvguard.runs.discovery import BrokenFolder, walk
+from spvguard.runs.discovery import BrokenFolder, walk, with_sources
 from spvguard.runs.results import FileReport, Report
 from spvguard.runs.runner import Run
 from spvguard.runs.shards import Shard
@@ -63,6 +65,7 @@ class Watch:
         #: Folded, since an include or a config may name a file in another letter case.
         self._read_paths: set[str] = set()
         self._listed: set[str] = set()
+        self._compilers: list[object] = []
 
     @property
     def problems(self) -> list[str]:
@@ -85,13 +88,18 @@ class Watch:
         return paths.folded(str(real)) in self._read_paths or (is_new_or_lost and is_listed)
 
     def has_external_change(self) -> bool:
-        """Polls the dependencies outside the watched folders."""
-        return bool(self.snapshot.changes(self._external).reads)
+        """Polls the dependencies outside the watched folders, and the compilers."""
+        has_changed = bool(self.snapshot.changes(self._external).reads)
+        return has_changed or self._installed_compilers() != self._compilers
 
     def refresh(self, scheduler: Scheduler) -> Update | None:
         """Checks what has changed. None if there is nothing to report. Raises Cancelled."""
         is_first, problems, before = not self._has_walked, self.problems, self._verdicts.copy()
         changes = self.snapshot.changes()
+        if (compilers := self._installed_compilers()) != self._compilers:
+            self._compilers = compilers
+            self._due.update(path for path, job in self.jobs.items() if job.compilations)
+            self._due.update(path for path, last in self._last.items() if last.problem)
         if not (changes.reads or is_first or self._due):
             return None
         self.snapshot.forget(changes)
@@ -111,6 +119,11 @@ class Watch:
         new_problems = [problem for problem in self.problems if problem not in problems]
         return Update(checked, [name for name in passing if name in failed], gone, new_problems)
 
+    def _installed_compilers(self) -> list[object]:
+        """Changes when a compiler is installed, replaced or removed."""
+        programs = Programs(paths.base())
+        return [programs.find([compiler]) for compiler in COMPILERS.values()]
+
     def _walk(self) -> None:
         """Read the configs and list the folders afresh."""
         self.snapshot.start_over()
@@ -121,6 +134,7 @@ class Watch:
         self._broken = [folder for folder in found if isinstance(folder, BrokenFolder)]
         jobs = [job for job in found if isinstance(job, Job)]
         try:
+            jobs = with_sources(self.project, jobs, map(str, self.tops))
             jobs = self._shard.of(self.project, jobs) if self._shard else jobs
         except SetupError as problem:
             self._broken += [BrokenFolder(top, str(problem), Dependencies()) for top in self.tops]

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from spvguard.runs import runner
+from tests.inputs.sources.shaders import TINT, including, table
 from tests.platforms.marks import needs_any_name, needs_devices, needs_links, needs_make
 from tests.samples import BAD, GOOD
 from tests.workflows.build.builds import CMAKE_PACKAGE, run, succeed
@@ -132,3 +133,33 @@ def test_a_name_that_make_takes_for_syntax_is_refused(project, cli, name):
     done = cli("check", "--stamp", "stamp", "--depfile", "stamp.d")
     assert (done.code, "a depfile cannot hold this name" in done.err) == (2, True)
     assert not Path("stamp").exists()
+
+
+@needs_make
+def test_a_new_config_beside_the_stamp_is_noticed(project):
+    makefile = "ok.stamp:\n\tspvguard check s --stamp ok.stamp --depfile ok.d\n-include ok.d\n"
+    project({"Makefile": makefile, "s/m.spv": GOOD})
+    succeed("make")
+    project({"program": ""})
+    succeed("make", "-q")
+    project({"spvguard.toml": "no-such-key = 1"})
+    assert "no-such-key" in run("make").stdout
+
+
+@needs_links
+@pytest.mark.parametrize("generator", GENERATORS.values())
+def test_a_header_that_shadows_another_is_noticed_wherever_it_lies(project, generator):
+    lists = CMAKE_LISTS.replace("shaders/m.spv OPTIONS shaders", "a.frag")
+    config = "root = true\n" + table("*.frag", 'include-dirs = ["out/gen", "../sdk", "inc"]')
+    files = {"CMakeLists.txt": lists, "spvguard.toml": config, "a.frag": including("tint.h")}
+    files |= {"inc/tint.h": TINT, "../sdk/other.h": ""}
+    project({f"game/{name}": text for name, text in files.items()})
+    succeed("cmake", "-G", generator, "-S", "game", "-B", "game/out", CMAKE_PACKAGE)
+    succeed("cmake", "--build", "game/out")
+    os.mkdir("game/out/gen")
+    for header in ("game/out/gen/tint.h", "sdk/tint.h"):
+        succeed("cmake", "--build", "game/out")
+        assert "Checking" not in succeed("cmake", "--build", "game/out")
+        project({header: "#error shadow\n"})
+        assert "shadow" in run("cmake", "--build", "game/out").stdout
+        os.remove(header)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from spvguard.report import FORMATS
 from tests.platforms.marks import needs_devices, needs_links
 from tests.samples import BAD, GOOD, SPVGUARD, binary
 
@@ -91,3 +92,34 @@ def test_standard_output_is_appended_to(project, option):
         command = [*SPVGUARD, "check", "--format=json", option, "/dev/stdout"]
         assert subprocess.run(command, stdout=log).returncode == 0
     assert Path("log").read_text().startswith("earlier\n{")
+
+
+@pytest.mark.parametrize("option", ["--output", "--stamp", "--depfile"])
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.ush", "// Nothing yet.\n"),
+        ("a.txt", "// Sizes\r\n#define N 4\r\n"),
+        ("a.cginc", "float4 tint(float3 p) : COLOR\n{\n"),
+        ("lights", "const int N = 4;\n"),
+    ],
+)
+def test_a_header_of_any_name_is_not_written_over(project, cli, option, name, text):
+    project({"m.spv": GOOD, name: text})
+    assert cli("check", option, name, "m.spv").code == 2
+    assert Path(name).read_bytes() == text.encode()
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_an_earlier_report_is_not_taken_for_a_header(project, cli, format):
+    project({"a.frag": "#version 450\nconst int N = oops;\nvoid main() {}\n"})
+    for _ in range(2):
+        assert cli("check", "--format", format, "--output", "report", "a.frag").code == 1
+
+
+def test_a_save_right_after_the_check_is_newer_than_the_stamp(project, cli):
+    project({"m.spv": GOOD})
+    for attempt in range(10):
+        cli("check", "--stamp", "stamp", "m.spv")
+        project({f"{attempt}.h": ""})
+        assert Path(f"{attempt}.h").stat().st_mtime_ns > Path("stamp").stat().st_mtime_ns

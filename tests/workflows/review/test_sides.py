@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.inputs.sources.shaders import fragment, including, table
 from tests.repositories import commit_all, git
 from tests.samples import GOOD
 from tests.workflows.review.shaders import BLUR, HALF_BLUR, MOVED, SPRITE, TILE, compiled
@@ -223,3 +224,19 @@ def test_a_faulty_config_is_blamed_on_its_revision(project, cli):
     project({"spvguard.toml": ""})
     assert "error: in HEAD: spvguard.toml: unknown key" in cli("diff", "HEAD").err
     assert cli("diff", "HEAD", "--isolated").code == 0
+
+
+def test_a_source_that_does_not_compile_counts_only_if_it_changes(project, diff):
+    commit_all(
+        {"spvguard.toml": table("*.frag"), "a.frag": including("n.h"), "n.h": "#error old\n"}
+    )
+    assert diff("HEAD", "--fail-on", "any") == {}
+    project({"n.h": "#error new\n"})
+    assert list(diff("HEAD", code=2)) == ["a.frag"]
+
+
+def test_adopting_spvguard_adds_no_source(project, diff):
+    commit_all({"a.frag": fragment(), "b.frag": fragment(), "c.frag": "broken"})
+    config = 'profiles = ["vulkan1.1"]\n' + table("*.frag")
+    project({"spvguard.toml": config, "b.frag": fragment(colour="vec4(0)"), "c.frag": fragment()})
+    assert diff("HEAD") == {"b.frag": ["only the code changed"], "c.frag": ["added"]}

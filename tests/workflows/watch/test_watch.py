@@ -323,3 +323,16 @@ def test_when_the_system_has_no_watches_left_poll_is_advised(cli, monkeypatch):
     monkeypatch.setattr("multiprocessing.set_start_method", lambda *_, **__: None)
     done = cli("watch")
     assert (done.code, "limit reached; try --poll" in done.err) == (2, True)
+
+
+@needs_links
+def test_a_compiler_that_is_installed_later_is_found(watch, tmp_path_factory, monkeypatch):
+    glslc, programs = shutil.which("glslc"), tmp_path_factory.mktemp("programs")
+    monkeypatch.setenv("PATH", str(programs))
+    monkeypatch.delenv("VULKAN_SDK", raising=False)
+    watcher = watch(
+        {"spvguard.toml": '[[source]]\nfiles = ["*.frag"]', "a.frag": "#version 450\n?"}
+    )
+    watcher.until("this needs glslc")
+    os.symlink(glslc, programs / "glslc")
+    watcher.until("[compile-error]")

@@ -1,0 +1,1 @@
+"""Relates sources to the files around them: headers, binaries, and sources without a table."""

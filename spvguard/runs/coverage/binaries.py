@@ -1,0 +1,132 @@
+"""Relates compiled modules to the sources that they were built from."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import takewhile
+from pathlib import Path
+from typing import NamedTuple
+
+from spvguard.config.project import BuiltFrom, Job, Project
+from spvguard.model.sources import Compilation
+from spvguard.storage import paths
+from spvguard.storage.snapshot import Remembered
+
+
+class _SourceIndex(NamedTuple):
+    by_output: dict[Path, tuple[Job, Compilation]]
+    #: By each name that a binary of theirs may start with.
+    by_name: dict[str, list[Job]]
+
+
+class SourcesOfBinaries:
+    def __init__(self, project: Project, sources_below: Callable[[Path], Iterable[Job]]) -> None:
+        self._project = project
+        self._sources_below = sources_below
+        self._index = Remembered(project.snapshot, self._find_index)
+        self._source_at = Remembered(project.snapshot, self._find_source_at)
+
+    def applied_to(self, jobs: Sequence[Job]) -> list[Job]:
+        """Only a build's binary stands for a source that is among the jobs itself."""
+        project, present = self._project, {job.place for job in jobs}
+        found = {}
+        for job in filter(self._may_stand_in, jobs):
+            with project.snapshot.recording(job.dependencies):
+                source = self._source_of(job)
+            if source and (source.place not in present or project.places.is_generated(job.path)):
+                found[job.path] = source
+        binaries = Counter(source.place for source in found.values())
+
+        def with_source(job: Job) -> Job:
+            source = found[job.path]
+            source = source._replace(
+                is_only_binary=source.is_only_binary and binaries[source.place] == 1
+            )
+            with project.snapshot.recording(job.dependencies):
+                return project.with_settings(job._replace(built_from=source))
+
+        return [with_source(job) if job.path in found else job for job in jobs]
+
+    def _may_stand_in(self, job: Job) -> bool:
+        is_source = job.compilations or job.is_unguarded
+        return bool(job.folder.stack.source_folders) and not (is_source or job.problem)
+
+    def _source_of(self, binary: Job) -> BuiltFrom | None:
+        """By its name beside the source, by a table's `output`, or by its name in any folder."""
+        stems = list(_stems(binary.place.name))
+        beside = self._source_at(binary.place.with_name(stems[0])) if stems else None
+        if beside is None:
+            index = self._index(binary.folder.stack.source_folders[0])
+            if declared := index.by_output.get(binary.place) or index.by_output.get(binary.path):
+                return _built_from(declared[0], declared[1].name)
+            namesakes = next(filter(None, map(index.by_name.get, stems)), [])
+            beside = _nearest(binary.place, namesakes)
+        if beside is None:
+            return None
+        named = [found.name for found in beside.compilations if found.output == binary.place]
+        return _built_from(beside, next(iter(named), None))
+
+    def _find_source_at(self, place: Path) -> Job | None:
+        if not self._project.snapshot.is_file(place):
+            return None
+        job = self._project.job(paths.display(place), place)
+        return job if job.compilations else None
+
+    def _find_index(self, top: Path) -> _SourceIndex:
+        index = _SourceIndex({}, {})
+        for source in self._sources_below(top):
+            for compilation in source.compilations:
+                if compilation.output:
+                    index.by_output.setdefault(compilation.output, (source, compilation))
+            name, stem = source.place.name, source.place.stem
+            spellings = {name, stem, name.replace(".", "_"), stem.replace(".", "_")}
+            for spelling in spellings if source.compilations else ():
+                index.by_name.setdefault(spelling, []).append(source)
+        return index
+
+
+def _built_from(source: Job, variant: str | None) -> BuiltFrom:
+    return BuiltFrom(source.place, variant, is_only_binary=len(source.compilations) == 1)
+
+
+def _stems(name: str) -> Iterator[str]:
+    """`lit.frag.spv` gives `lit.frag` and `lit`."""
+    while name := name.rpartition(".")[0]:
+        yield name
+
+
+def _nearest(binary: Path, namesakes: Sequence[Job]) -> Job | None:
+    """The one whose folders end most like the binary's. None if that does not single one out."""
+
+    def likeness(source: Job) -> int:
+        pairs = zip(binary.parents, source.place.parents, strict=False)
+        return len(list(takewhile(lambda pair: pair[0].name == pair[1].name, pairs)))
+
+    best = max(map(likeness, namesakes), default=0)
+    nearest = [source for source in namesakes if likeness(source) == best]
+    return nearest[0] if len(nearest) == 1 else None
+
+
+def idle_outputs(project: Project, jobs: Sequence[Job], walked: Sequence[Path]) -> list[str]:
+    """Notices about the tables and builds whose `output` names no file for any of their sources."""
+    places = [project.folder(folder).place for folder in walked]
+    outputs: dict[tuple[str, str | None], list[Path]] = {}
+    for job in jobs:
+        # Outside the walked folders, the table may have sources that do have their binaries.
+        if job.compilations and any(
+            map(job.folder.stack.source_folders[-1].is_relative_to, places)
+        ):
+            for found in job.compilations:
+                if found.output:
+                    outputs.setdefault((found.origin, found.name), []).append(found.output)
+    idle: dict[str, Path] = {}
+    for (origin, _), files in outputs.items():
+        locations = (path for file in files for path in project.places.locations(file))
+        if not any(map(project.snapshot.exists, locations)):
+            idle.setdefault(origin, files[0])
+    return [
+        f"{origin}: `output` names no file, such as {paths.display(example)}, "
+        "so the hook cannot find stale binaries"
+        for origin, example in idle.items()
+    ]
