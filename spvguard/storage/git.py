@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import errno
 import io
 import os
 import re
@@ -14,6 +13,7 @@ from typing import Final
 
 from spvguard.model.errors import SetupError
 from spvguard.storage import paths
+from spvguard.storage.trust import PROGRAM_SUFFIX, Trust, is_program, on_path
 from spvguard.storage.working_tree import WorkingTree
 
 #: What a hook inherits about its own repository, and does not hold for a submodule.
@@ -31,8 +31,11 @@ class Repository:
     def __init__(self, submodule: Path | None = None) -> None:
         """By default the one around the working directory. Raises GitError if there is none."""
         self.top = submodule or paths.base()
-        # For the programs that git starts; see `_git_program`.
-        self._variables = {**os.environ, "NoDefaultCurrentDirectoryInExePath": "1"}
+        trust = Trust(self.top)
+        self._program = _git_program(trust)
+        # The programs that git starts must not come from the project either.
+        guards = {"PATH": trust.search_path, "NoDefaultCurrentDirectoryInExePath": "1"}
+        self._variables = {**os.environ, **guards}
         for name in _OF_ONE_REPOSITORY if submodule else ():
             self._variables.pop(name, None)
         # Git takes these from the working directory, but GIT_INDEX_FILE from the top.
@@ -68,7 +71,7 @@ class Repository:
         """`given` goes to standard input."""
         try:
             return subprocess.run(
-                [_git_program(), *arguments],
+                [self._program, *arguments],
                 input=given,
                 capture_output=True,
                 cwd=self.top,
@@ -166,14 +169,12 @@ class Repository:
         return {self.top / name: s for s, name in zip(fields[::2], fields[1::2], strict=True)}
 
 
-def _git_program() -> str:
-    """Given a bare name, Windows would prefer a git.exe that came with the project."""
-    if os.name != "nt":
-        return "git"
-    for folder in filter(os.path.isabs, os.get_exec_path()):
-        if os.path.isfile(program := os.path.join(folder, "git.exe")):
-            return program
-    raise FileNotFoundError(errno.ENOENT, "it is not on PATH")
+def _git_program(trust: Trust) -> str:
+    """Its full path. Given a bare name, the system could take a git that came with the project."""
+    candidates = (os.path.join(folder, "git" + PROGRAM_SUFFIX) for folder in on_path())
+    if program := next(filter(trust.may_run, filter(is_program, candidates)), None):
+        return program
+    raise GitError("git cannot be run: it is not on PATH, or only inside the project")
 
 
 def null_ended(names: Iterable[str]) -> bytes:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,21 +16,25 @@ from spvguard.storage.dependencies import CONTENT
 from spvguard.storage.snapshot import ReadError, Snapshot
 
 
-def files_read(snapshot: Snapshot, source: Job) -> set[Path]:
-    """The source and its headers, with links resolved. Compiles nothing."""
-    with snapshot.recording() as reads, suppress(SetupError):
-        Loader(snapshot, Scheduler()).trace([source])
-    found = {Path(path) for what, path in reads if what == CONTENT}
-    return {path for path in found if path.name != ".gitattributes" and snapshot.is_file(path)}
+def headers_of(snapshot: Snapshot, sources: Sequence[Job]) -> set[Path]:
+    """The other files that these sources read, with links resolved. Compiles nothing."""
+    loader, found = Loader(snapshot, Scheduler()), set()
+    snapshot.prefetch(source.path for source in sources)
+    for source in sources:
+        with snapshot.recording() as reads, suppress(SetupError):
+            loader.trace([source])
+        own = str(snapshot.real(source.path))
+        found |= {path for what, path in reads if what == CONTENT and path != own}
+    files = filter(snapshot.is_file, map(Path, found))
+    return {path for path in files if path.name != ".gitattributes"}
 
 
 def source_digest(snapshot: Snapshot, source: Job) -> str:
     """A SHA-256 of a source, its macros and its headers in the project. Any clone gets the same."""
-    root, own = snapshot.real(source.folder.root), snapshot.real(source.path)
+    root = snapshot.real(source.folder.root)
+    headers = [path for path in headers_of(snapshot, [source]) if path.is_relative_to(root)]
     parts = {ascii(sorted(compilation.defines.items())) for compilation in source.compilations}
-    for path in files_read(snapshot, source):
-        if path == own or path.is_relative_to(root):
-            parts.add(file_digest(snapshot, path))
+    parts.update(file_digest(snapshot, path) for path in (source.path, *headers))
     return hashlib.sha256(ascii(sorted(parts - {"[]"})).encode()).hexdigest()
 
 

@@ -15,7 +15,7 @@ from spvguard.inputs.sources import names
 from spvguard.inputs.sources.directives import code_of, scan, text_of
 from spvguard.inputs.sources.entry_points import has_entry_point
 from spvguard.inputs.sources.includes import LARGEST_SOURCE
-from spvguard.runs.coverage.source_reads import files_read
+from spvguard.runs.coverage.source_reads import headers_of
 from spvguard.storage.build_trees import is_tool_folder
 from spvguard.storage.snapshot import ReadError, Remembered, Snapshot
 
@@ -127,8 +127,4 @@ class UnguardedSources:
             if job.compilations
             or (job.is_unguarded and self._role_in_project(job) is not SourceRole.NO_SOURCE)
         ]
-        self._snapshot.prefetch(source.path for source in sources)
-        included: set[Path] = set()
-        for source in sources:
-            included |= files_read(self._snapshot, source) - {self._snapshot.real(source.path)}
-        return included
+        return headers_of(self._snapshot, sources)

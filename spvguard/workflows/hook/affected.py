@@ -32,9 +32,9 @@ def ignored_headers(project: Project, commit: Commit, jobs: Sequence[Job]) -> li
     ignored = commit.snapshot.ignored_files() if isinstance(commit.snapshot, GitTree) else {}
     if not ignored:
         return []
-    from spvguard.runs.coverage.source_reads import files_read
+    from spvguard.runs.coverage.source_reads import headers_of
 
-    read = {path for job in jobs if job.compilations for path in files_read(project.snapshot, job)}
+    read = headers_of(project.snapshot, [job for job in jobs if job.compilations])
     return [
         f"{paths.display(path)} is included, but ignored by {rule.origin}; "
         "a clone has it only if the build makes it"

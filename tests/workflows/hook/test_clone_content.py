@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from tests.inputs.sources.shaders import TINT, fragment, including, table
-from tests.platforms.marks import not_under_wine
+from tests.platforms.marks import needs_shell, not_under_wine
 from tests.repositories import commit_all, git
-from tests.samples import compile_glsl
+from tests.samples import GOOD, compile_glsl
 
 RED = TINT.replace("1.0", "1, 0, 0, 1")
 WITH_OUTPUT = table("s/*.frag", 'output = "{file}.spv"', 'include-dirs = ["lib"]')
@@ -103,3 +103,15 @@ def test_a_source_that_cannot_be_fetched_is_no_pass(partial_clone, cli):
     git("remote", "set-url", "origin", (partial_clone / "gone").as_uri())
     done = cli("hook")
     assert (done.code, "s/0.frag" in done.out) == (2, True)
+
+
+@needs_shell
+@pytest.mark.parametrize("command", [["hook"], ["diff", "HEAD"], ["init"]])
+@pytest.mark.parametrize("is_relative", [False, True])
+def test_a_git_inside_the_checkout_is_not_run(project, cli, monkeypatch, command, is_relative):
+    commit_all({"s/a.spv": GOOD, "bin/git": f"#!/bin/sh\n: > '{Path.cwd()}/ran'\nexit 1\n"})
+    Path("bin/git").chmod(0o755)
+    monkeypatch.setenv("PATH", "../bin" if is_relative else str(Path("bin").absolute()), os.pathsep)
+    marker = Path("ran").absolute()
+    monkeypatch.chdir("s")
+    assert (cli(*command).code, marker.exists()) == (0, False)

@@ -1,0 +1,60 @@
+"""Decides which programs may be run: never one that came with the project."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import Final
+
+from spvguard.storage import paths
+
+#: Windows runs a .bat or .cmd file through its shell, which would interpret the arguments.
+PROGRAM_SUFFIX: Final = ".exe" if os.name == "nt" else ""
+#: A folder with one of these is the top of a checkout or of a project.
+_TOP_MARKS: Final = (".git", ".hg", ".svn", "spvguard.toml")
+
+
+class Trust:
+    def __init__(self, root: Path) -> None:
+        """`root` is the top of the project, or a folder in it."""
+        self._working_directory = os.path.realpath(paths.base())
+        self._tops = _tops_around(root, self._working_directory)
+        #: PATH for a program that is run, which may load libraries or start others through it.
+        self.search_path = os.pathsep.join(filter(self._is_trusted, on_path()))
+
+    def may_run(self, path: str) -> bool:
+        spellings = (path, os.path.realpath(path))
+        return all(self._is_trusted(os.path.dirname(spelling)) for spelling in spellings)
+
+    def _is_trusted(self, folder: str) -> bool:
+        """A path that only leads through the project is not, since the project may hold a link."""
+        real = os.path.realpath(folder)
+        if real == self._working_directory or real in self._tops:
+            return False
+        # The home folder and those above it hold the user's own programs, whatever else they are.
+        home = Path(os.path.realpath(os.path.expanduser("~")))
+        tops = [top for top in self._tops if not home.is_relative_to(top)]
+        places = (real, *map(os.path.realpath, Path(folder).parents))
+        return not any(Path(place).is_relative_to(top) for place in places for top in tops)
+
+
+def _tops_around(root: Path, working_directory: str) -> set[str]:
+    """The project, and each checkout that it is part of, as a submodule or a subfolder."""
+    real_root = Path(os.path.realpath(root))
+    marked = [
+        folder
+        for folder in {*root.parents, *real_root.parents}
+        if any(os.path.lexists(folder / mark) for mark in _TOP_MARKS)
+    ]
+    # A download has no mark at its top, but that is where the user is likely to stand.
+    above = [working_directory] if real_root.is_relative_to(working_directory) else []
+    return {*map(os.path.realpath, (root, *marked)), *above}
+
+
+def on_path() -> list[str]:
+    """An empty or relative entry would be looked up from the working directory."""
+    return [folder for folder in os.get_exec_path() if os.path.isabs(folder)]
+
+
+def is_program(path: str) -> bool:
+    return os.path.isfile(path) and os.access(path, os.X_OK)
