@@ -77,7 +77,8 @@ def _of_file(
     """Adds the diagnostics of the file's parts to `faults`."""
     for unit in loader.stream(job):
         faults.append(unit.diagnostics)
-        for module in unit.modules:
+        # No build makes the module of an entry point that the table leaves out.
+        for module in (module for module in unit.modules if not module.is_unlisted):
             own = project.module_job(job, module.name)
             own = own._replace(settings=unit.settings_of(module, own.settings))
             yield from _of_module(own, module)
