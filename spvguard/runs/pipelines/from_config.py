@@ -216,8 +216,8 @@ class PipelineChecks:
         modules = {}
         for name, job in jobs.items():
             unit = self._loader.load(job)
-            modules[name] = unit.modules
-            if not unit.modules:
+            modules[name] = [module for module in unit.modules if not module.is_unlisted]
+            if not modules[name]:
                 causes = [diagnostic.message for diagnostic in unit.diagnostics]
                 group.unlinkable[job.place] = causes[0] if causes else "it has no entry point"
         if group.unlinkable:

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Final, NamedTuple
 
 from spvguard.config.project import Job, Project
-from spvguard.engine.input_rules import STALE_MODULE, failure
+from spvguard.engine.input_rules import IDS, STALE_MODULE, failure
 from spvguard.inputs.kind import LARGEST_FILE
 from spvguard.inputs.sources.debug_info import code_fingerprint
 from spvguard.model.diagnostic import ERROR, Diagnostic
@@ -188,7 +188,9 @@ def _modules(snapshot: Snapshot, jobs: Sequence[Job], scheduler: Scheduler) -> d
     return {
         path: unit.modules[0].content
         for path, unit in units.items()
-        if unit.modules and not unit.diagnostics and isinstance(unit.modules[0].content, bytes)
+        if IDS.isdisjoint(diagnostic.rule for diagnostic in unit.diagnostics)
+        and unit.modules
+        and isinstance(unit.modules[0].content, bytes)
     }
 
 

@@ -1,6 +1,6 @@
 """Every variant of a stage is linked, with the closest variants of the others."""
 
-from tests.inputs.sources.shaders import table
+from tests.inputs.sources.shaders import HLSL, table
 
 VERTEX = """\
 #version 450
@@ -47,3 +47,10 @@ def test_a_variant_without_a_counterpart_is_pointed_out(project, check):
         project, check, "matrix = { FOG = [0, 1] }", "matrix = { FOG = [0, 1, 2] }"
     )
     assert (faulty, "a.frag#FOG=2 is never linked" in said) == ([], True)
+
+
+def test_an_unlisted_entry_point_is_no_stage(project, check):
+    config = table("a.hlsl", 'compiler = "glslc"', 'entry-points = { vs = "vertex" }')
+    config += table("a.frag") + '[[pipeline]]\nstages = ["a.hlsl", "a.frag"]\n'
+    project({"spvguard.toml": config, "a.hlsl": HLSL, "a.frag": FRAGMENT})
+    assert check().names == {"a.frag": [], "a.hlsl": ["unlisted-entry-point"]}

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.inputs.sources.shaders import TINT, fragment, including, table
+from tests.inputs.sources.shaders import HLSL, TINT, fragment, including, table
 from tests.platforms.marks import needs_shell, not_under_wine
 from tests.repositories import commit_all, git
 from tests.samples import GOOD, compile_glsl
@@ -115,3 +115,9 @@ def test_a_git_inside_the_checkout_is_not_run(project, cli, monkeypatch, command
     marker = Path("ran").absolute()
     monkeypatch.chdir("s")
     assert (cli(*command).code, marker.exists()) == (0, False)
+
+
+def test_a_warning_about_an_entry_point_hides_no_stale_binary(hook):
+    options = ('compiler = "glslc"', 'entry-points = { vs = "vertex" }', 'output = "{stem}.spv"')
+    commit_all({"spvguard.toml": table("*.hlsl", *options), "a.hlsl": HLSL, "a.spv": GOOD})
+    assert "[stale-module]" in hook({"a.hlsl": HLSL.replace("position, 1", "position, 2")}).out
