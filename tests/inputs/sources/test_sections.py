@@ -131,3 +131,26 @@ def test_a_preamble_of_hlsl(project, check, request, compiler):
     project({"a.hlsl": HLSL.replace("return 1", "return ONE + other")})
     (error,) = check().files["a.hlsl"]
     assert (error["source"]["path"], error["line"]) == ("a.hlsl", 2) and "other" in error["message"]
+
+
+@pytest.mark.parametrize("stages", ['["a.glsl"]', '["a.glsl#vertex", "a.glsl#main:fragment"]'])
+@pytest.mark.parametrize("dialect", [*TEXTS, ""])
+def test_the_stages_of_one_file_make_a_pipeline(project, check, dialect, stages):
+    builds = 'builds = [{ stage = "vertex", defines = { V = 1 } }, { stage = "fragment" }]'
+    config = table("a.glsl", f'sections = "{dialect}"' if dialect else builds)
+    text = TEXTS.get(dialect, f"#version 450\n#if V\n{VERTEX}#else\n{TINT}{FRAGMENT}#endif\n")
+    project({"spvguard.toml": f"{config}[[pipeline]]\nstages = {stages}\n", "t.inc": TINT})
+    project({"a.glsl": text})
+    assert check().code == 0
+    project({"a.glsl": text.replace("0) in", "3) in")})
+    (error,) = [found for found in check().files["a.glsl"] if found["severity"] == "error"]
+    assert "08743" in error["vuid"] and error["source"]["line"] == line_of(text, "o = shade")
+
+
+def test_a_build_for_another_kind_of_pipeline_is_not_linked(project, check):
+    builds = 'builds = [{}, { stage = "compute", defines = { C = 1 } }]'
+    vertex = f"#version 450\n#if C\nvoid main() {{}}\n#else\n{VERTEX}#endif\n"
+    pipeline = '[[pipeline]]\nstages = ["a.vert", "a.frag"]\n'
+    project({"spvguard.toml": table("a.vert", builds) + table("a.frag") + pipeline})
+    project({"a.vert": vertex, "a.frag": f"#version 450\n{TINT}{FRAGMENT}"})
+    assert check().code == 0
