@@ -126,9 +126,9 @@ def _choose(
     names = list(dict.fromkeys(module.name for module in modules))
     listed = ", ".join(filter(None, names[:10]))
     wanted, _, entry = stage.entry.partition("#")
-    name: str | None = wanted
     if wanted in names:
         stage = stage._replace(entry=entry)
+        modules = [module for module in modules if module.name == wanted]
     elif modules[0].is_variant and "=" in wanted:
         raise _AbsentStageError(
             f"{pipeline.origin}: {stage.file} has no variant '{wanted}'; it has {listed}"
@@ -138,31 +138,44 @@ def _choose(
             f"{pipeline.origin}: {stage.file} holds several modules ({listed}); "
             f"name one of them, as {stage.file}#{names[0]}"
         )
-    else:
-        exact = [variant for variant in preferred if variant in names]
-        name = exact[0] if exact else _closest(names, preferred[0])
     # Another pipeline of the same files may name another variant, which needs another key.
     is_usual = wanted not in names and len(preferred) == 1
-    key = f"{stage.file}#{name}" if name and not is_usual else stage.file
-    for module in _with_entry_point(pipeline, stage, [m for m in modules if m.name == name]):
-        own_key = f"{key}#{module.entry[0]}" if module.entry else key
+    by_entry: dict[object, dict[str | None, NamedModule]] = {}
+    for module in _with_entry_point(pipeline, stage, modules):
+        by_entry.setdefault(module.entry, {})[module.name] = module
+    for variants in by_entry.values():
+        exact = [variant for variant in preferred if variant in variants]
+        name = exact[0] if exact else _closest(list(variants), preferred[0])
+        module = variants[name]
+        key = f"{stage.file}#{name}" if name and not is_usual else stage.file
+        own_key = f"{key}#{':'.join(module.entry)}" if module.entry else key
         choice[own_key] = stage.file, module
         yield StageName(own_key) if module.entry else stage._replace(file=key)
 
 
 def _with_entry_point(
-    pipeline: Pipeline, stage: StageName, modules: list[NamedModule]
+    pipeline: Pipeline, stage: StageName, modules: Sequence[NamedModule]
 ) -> list[NamedModule]:
     """The modules with the stage's entry point; most HLSL compilers make one module for each."""
     found = [
         module
         for module in modules
         if module.entry is None
-        or (stage.entry in ("", module.entry[0]) and stage.stage in ("", module.entry[1]))
+        or (stage.entry in ("", *module.entry) and stage.stage in ("", module.entry[1]))
     ]
     if not found:
         known = ", ".join(":".join(module.entry) for module in modules if module.entry)
         raise _AbsentStageError(
             f"{pipeline.origin}: {stage.file} has only the entry points {known}"
         )
-    return found
+    # A file may also be built for another kind of pipeline, as a .rgen is for compute.
+    kinds = {_kind(module) for module in found if module.name == found[0].name}
+    return [module for module in found if _kind(module) in kinds]
+
+
+def _kind(module: NamedModule) -> str:
+    """The kind of pipeline that takes the module's stage."""
+    stage = module.entry[1] if module.entry else ""
+    if stage in ("raygen", "intersection", "any_hit", "closest_hit", "miss", "callable"):
+        return "ray tracing"
+    return "compute" if stage == "compute" else "graphics"
