@@ -20,4 +20,4 @@ foreach(bands 1 4 16)
   endforeach()
 endforeach()
 
-spvguard_check(check_shaders FILES ${modules})
+spvguard_check(check_shaders FILES ${modules} SYNC)

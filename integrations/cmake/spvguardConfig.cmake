@@ -1,6 +1,6 @@
 # spvguard_check(NAME [FILES file...] [FOLDERS dir...] [DEPENDS target...] [BEFORE target...]
 #                [CONFIG file] [CONFIG_FROM dir] [TARGET_ENV env] [PROFILES profile...]
-#                [OPTIONS option...])
+#                [OPTIONS option...] [SYNC])
 #
 # Adds the target NAME to ALL; it fails while a shader has errors. See docs/cmake.md.
 
@@ -23,7 +23,7 @@ endif()
 
 function(spvguard_check name)
   set(lists FILES FOLDERS DEPENDS BEFORE PROFILES OPTIONS)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "CONFIG;CONFIG_FROM;TARGET_ENV" "${lists}")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "SYNC" "CONFIG;CONFIG_FROM;TARGET_ENV" "${lists}")
   if(DEFINED arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "spvguard_check(${name}): unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
   elseif(NOT arg_FILES AND NOT arg_FOLDERS)
@@ -88,7 +88,15 @@ function(spvguard_check name)
     WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
     COMMENT "Checking the shaders of ${name}"
     VERBATIM)
-  add_custom_target(${name} ALL DEPENDS "${stem}.stamp")
+  set(in_sync "")
+  if(arg_SYNC)
+    set(in_sync "${home}/sync$<CONFIG>.stamp")
+    if(DEFINED arg_CONFIG)
+      get_filename_component(config_from "${arg_CONFIG}/.." ABSOLUTE)
+    endif()
+    _spvguard_check_drift("${in_sync}" "${config_from}")
+  endif()
+  add_custom_target(${name} ALL DEPENDS ${in_sync} "${stem}.stamp")
   add_dependencies(${name} ${name}-modules)
   foreach(target IN LISTS arg_DEPENDS)
     add_dependencies(${name}-modules ${target})
@@ -96,6 +104,29 @@ function(spvguard_check name)
   foreach(target IN LISTS arg_BEFORE)
     add_dependencies(${target} ${name})
   endforeach()
+endfunction()
+
+# Compares the build's commands with spvguard-sources.toml whenever either may have changed.
+function(_spvguard_check_drift stamp config_from)
+  _spvguard_find_configs(configs "${config_from}")
+  list(TRANSFORM configs REPLACE "[^/]+$" "spvguard-sources.toml")
+  set(inputs "${SPVGUARD_EXECUTABLE}")
+  foreach(tables IN LISTS configs ITEMS "${config_from}/spvguard-sources.toml")
+    if(EXISTS "${tables}")
+      list(APPEND inputs "${tables}")
+    endif()
+  endforeach()
+  # Each run of CMake touches this file, since it may change any command.
+  cmake_path(GET stamp PARENT_PATH home)
+  file(WRITE "${home}/configured" "")
+  add_custom_command(
+    OUTPUT "${stamp}"
+    COMMAND "${SPVGUARD_EXECUTABLE}" sync --check "--config-from=${config_from}" "${CMAKE_BINARY_DIR}"
+    COMMAND "${CMAKE_COMMAND}" -E touch "${stamp}"
+    DEPENDS ${inputs} "${home}/configured"
+    WORKING_DIRECTORY "${config_from}"
+    COMMENT "Comparing the shader commands with spvguard-sources.toml"
+    VERBATIM)
 endfunction()
 
 # As elsewhere in CMake, a relative path is in the source tree if it exists there, else generated.

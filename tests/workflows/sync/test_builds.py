@@ -191,6 +191,7 @@ def test_a_build_outlives_its_recording(project, cli, declared):
 @pytest.mark.parametrize(
     ("script", "configure"),
     [
+        ("CMakeLists.txt", ["cmake", "-B", "build", "-G", "Ninja"]),
         ("meson.build", ["meson", "setup", "build"]),
     ],
 )
@@ -205,5 +206,10 @@ def test_the_example_fails_its_build_on_drift(cli, script, configure):
     done = run("ninja", "-C", "build")
     assert done.returncode and "+ shaders/lit.vert: glslc vulkan1.2" in done.stdout
     assert run("ninja", "-C", "build").returncode
+    outdated = Path("spvguard-sources.toml").read_text()
     assert cli("sync", "build").code == 0
     succeed("ninja", "-C", "build")
+    if script == "CMakeLists.txt":
+        assert "no work to do" in run("ninja", "-C", "build").stdout
+    Path("spvguard-sources.toml").write_text(outdated)
+    assert "is out of date" in run("ninja", "-C", "build").stdout
