@@ -109,13 +109,6 @@ endfunction()
 # Compares the build's commands with spvguard-sources.toml whenever either may have changed.
 function(_spvguard_check_drift stamp config_from)
   _spvguard_find_configs(configs "${config_from}")
-  list(TRANSFORM configs REPLACE "[^/]+$" "spvguard-sources.toml")
-  set(inputs "${SPVGUARD_EXECUTABLE}")
-  foreach(tables IN LISTS configs ITEMS "${config_from}/spvguard-sources.toml")
-    if(EXISTS "${tables}")
-      list(APPEND inputs "${tables}")
-    endif()
-  endforeach()
   # Each run of CMake touches this file, since it may change any command.
   cmake_path(GET stamp PARENT_PATH home)
   file(WRITE "${home}/configured" "")
@@ -123,7 +116,7 @@ function(_spvguard_check_drift stamp config_from)
     OUTPUT "${stamp}"
     COMMAND "${SPVGUARD_EXECUTABLE}" sync --check "--config-from=${config_from}" "${CMAKE_BINARY_DIR}"
     COMMAND "${CMAKE_COMMAND}" -E touch "${stamp}"
-    DEPENDS ${inputs} "${home}/configured"
+    DEPENDS "${SPVGUARD_EXECUTABLE}" ${configs} "${home}/configured"
     WORKING_DIRECTORY "${config_from}"
     COMMENT "Comparing the shader commands with spvguard-sources.toml"
     VERBATIM)

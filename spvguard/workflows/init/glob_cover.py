@@ -7,6 +7,8 @@ import re
 from collections.abc import Collection
 from pathlib import PurePosixPath
 
+from spvguard.inputs.sources import names
+
 
 def covering_globs(
     wanted: Collection[PurePosixPath], others: Collection[PurePosixPath], endings: Collection[str]
@@ -24,6 +26,15 @@ def covering_globs(
             foreign = [path for path in others if path.name.endswith(ending)]
             globs += _cover(PurePosixPath(), sorted(own), sorted(foreign), ending, least_depth)
     return list(dict.fromkeys(globs))
+
+
+def ending_of(name: str) -> str:
+    """The suffix with the stage, as in `.frag.glsl`, so that no future header matches it."""
+    stem, dot, suffix = name.rpartition(".")
+    if names.stage_called(suffix) or not names.stage_in(name):
+        return dot + suffix
+    start = max(map(stem.rfind, "._-"))
+    return name[start:] if start >= 0 else dot + suffix
 
 
 def _cover(

@@ -8,9 +8,8 @@ from pathlib import Path, PurePosixPath
 from typing import Final
 
 from spvguard.device.values import written
-from spvguard.inputs.sources import names
 from spvguard.model.sources import SourceTable
-from spvguard.workflows.init.glob_cover import covering_globs
+from spvguard.workflows.init.glob_cover import covering_globs, ending_of
 
 _WIDTH: Final = 100
 #: A project that has one of these stages is likely to get the others.
@@ -27,26 +26,17 @@ def source_tables(top: Path, sources: Mapping[Path, SourceTable], files: Sequenc
     for path, options in sources.items():
         groups.setdefault(_options_text(top, options), []).append(relative(path))
     others = [relative(path) for path in files if path not in sources]
-    used = {_ending(path.name) for path in files}
+    used = {ending_of(path.name) for path in files}
     tables: list[str] = []
     # The last table that matches counts, so an earlier one needs no exception for a later one.
     for text, group in sorted(groups.items(), key=lambda item: (-len(item[1]), item[0])):
-        endings = {_ending(path.name) for path in group}
+        endings = {ending_of(path.name) for path in group}
         globs = covering_globs(group, others, endings)
         if not tables:
             globs += _for_future_stages(globs, used)
         tables.append(f"[[source]]\n{_list('files', globs)}{text}\n")
         others += group
     return "".join(tables)
-
-
-def _ending(name: str) -> str:
-    """The suffix with the stage, as in `.frag.glsl`, so that no future header matches it."""
-    stem, dot, suffix = name.rpartition(".")
-    if names.stage_called(suffix) or not names.stage_in(name):
-        return dot + suffix
-    start = max(map(stem.rfind, "._-"))
-    return name[start:] if start >= 0 else dot + suffix
 
 
 def _for_future_stages(globs: Sequence[str], used: Collection[str]) -> list[str]:

@@ -9,9 +9,8 @@ from pathlib import Path, PurePosixPath
 from typing import Final
 
 from spvguard.device.values import written
-from spvguard.inputs.sources import names
 from spvguard.model.sources import DEFAULT_TIMEOUT, MAIN, Build, Compilation, SourceTable
-from spvguard.workflows.init.glob_cover import covering_globs
+from spvguard.workflows.init.glob_cover import covering_globs, ending_of
 from spvguard.workflows.sync.factoring import distinct, relative, table_for
 
 _WIDTH: Final = 100
@@ -29,7 +28,7 @@ def source_tables(top: Path, compilations: Iterable[Compilation], files: Sequenc
     # The last table that matches counts, so an earlier one needs no exception for a later one.
     for keys, group in sorted(groups.items(), key=lambda item: (-len(item[1]), item[1])):
         wanted = _from(top, group)
-        globs = covering_globs(wanted, others, {_ending(path.name) for path in wanted})
+        globs = covering_globs(wanted, others, {ending_of(path.name) for path in wanted})
         tables.append(f"[[source]]\n{_line('files', globs)}{keys}")
         others += wanted
     return "\n".join(tables)
@@ -37,15 +36,6 @@ def source_tables(top: Path, compilations: Iterable[Compilation], files: Sequenc
 
 def _from(top: Path, files: Iterable[Path]) -> list[PurePosixPath]:
     return [PurePosixPath(path.relative_to(top).as_posix()) for path in files]
-
-
-def _ending(name: str) -> str:
-    """The suffix with the stage, as in `.frag.glsl`, so that no future header matches it."""
-    stem, dot, suffix = name.rpartition(".")
-    if names.stage_called(suffix) or not names.stage_in(name):
-        return dot + suffix
-    start = max(map(stem.rfind, "._-"))
-    return name[start:] if start >= 0 else dot + suffix
 
 
 def _keys(table: SourceTable) -> str:
