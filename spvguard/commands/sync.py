@@ -6,18 +6,24 @@ import argparse
 import os
 import shlex
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from spvguard.commands import output
 from spvguard.config.config_file import SOURCES_NAME
 from spvguard.model.errors import SetupError
-from spvguard.report.sync import drift_lines, kept_lines, left_out_lines, totals
+from spvguard.report.sync import drift_lines, kept_lines, left_out_lines, totals, unguarded_lines
 from spvguard.report.text import safe_lines
 from spvguard.storage import paths, writing
 from spvguard.storage.working_tree import WorkingTree
 from spvguard.workflows.sync.project_files import ProjectFiles
 from spvguard.workflows.sync.reading import find_compilations, joined, read_command, read_input
-from spvguard.workflows.sync.sources_file import home_of_sources, plan_update, sources_text
+from spvguard.workflows.sync.sources_file import (
+    home_of_sources,
+    plan_update,
+    sources_text,
+    unguarded_sources,
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -80,6 +86,11 @@ def _sync(top: Path, inputs: list[Path], command: list[str], here: Path, only_ch
         writing.write_text(path, sources_text(project, update.compilations))
         lines.append(f"Wrote {name}: {totals(update)}.")
     output.write(safe_lines(lines))
+    if not only_checks:
+        paths.forget_spellings()
+        # `check` reports a fault in another config; the tables are written either way.
+        with suppress(SetupError):
+            output.write(safe_lines(unguarded_lines(unguarded_sources(top))))
     return int(only_checks and update.is_needed)
 
 

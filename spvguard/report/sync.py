@@ -45,6 +45,14 @@ def drift_lines(update: SourcesUpdate, top: Path) -> list[str]:
     return lines + [f"- {glob}: matches no source" for glob in update.stale_globs]
 
 
+def unguarded_lines(sources: list[str]) -> list[str]:
+    head = (
+        f"No table covers {counted(len(sources), 'further source')}. `spvguard check` fails until "
+        "spvguard.toml has a [[source]] table for each, or lists it in `exclude`:"
+    )
+    return [head, *(f"  {name}" for name in sources)] if sources else []
+
+
 def totals(update: SourcesUpdate) -> str:
     sources = {compilation.source for compilation in update.compilations}
     count = counted(len(update.compilations), "compilation")

@@ -8,9 +8,13 @@ from pathlib import Path
 from typing import Final, NamedTuple
 
 from spvguard.config.config_file import CONFIG_NAME, PYPROJECT_NAME, SOURCES_NAME, read_config
+from spvguard.config.overrides import Overrides
+from spvguard.config.project import Job, Project
 from spvguard.inputs.compilers.choice import COMPILERS
 from spvguard.inputs.compilers.programs import Programs
 from spvguard.model.sources import Compilation
+from spvguard.runs.discovery import walk
+from spvguard.storage import paths
 from spvguard.storage.snapshot import Snapshot
 from spvguard.workflows.sync.factoring import distinct
 from spvguard.workflows.sync.project_files import ProjectFiles
@@ -48,6 +52,12 @@ def home_of_sources(snapshot: Snapshot, start: Path) -> Path:
         if snapshot.has(folder, PYPROJECT_NAME) and read_config(folder / PYPROJECT_NAME, snapshot):
             return folder
     return start
+
+
+def unguarded_sources(top: Path) -> list[str]:
+    """The names of the sources that `check` will find no table for. Raises SetupError."""
+    found = walk(Project(Overrides()), paths.display(top), top)
+    return sorted(job.name for job in found if isinstance(job, Job) and job.is_unguarded)
 
 
 def sources_text(project: ProjectFiles, compilations: Sequence[Compilation]) -> str:

@@ -44,6 +44,12 @@ def test_a_scratch_file_is_no_output(project, shaders, synced):
     assert synced("make.sh") == ["a.frag glslc vulkan1.0", "b.vert glslc vulkan1.0"]
 
 
+def test_the_sources_that_the_build_lacks_are_listed(project, shaders, cli):
+    shaders("a.frag", "old.frag", "older.frag")
+    project({"make.sh": "glslc a.frag", "spvguard.toml": 'exclude = ["older.frag"]'})
+    assert cli("sync", "make.sh").out.endswith("lists it in `exclude`:\n  old.frag\n")
+
+
 def test_check_shows_the_drift_and_writes_nothing(project, shaders, cli, synced):
     shaders("s/a.frag", "s/b.vert")
     project({"make.sh": "glslc -DN=1 s/a.frag; glslc s/b.vert"})
