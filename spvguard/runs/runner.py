@@ -68,8 +68,10 @@ class Run:
         with memory.sharing_decodes() if needed_again else nullcontext():
             self._scheduler.run((item for job in jobs for item in self._requests(job)), len(jobs))
             partners = self._check_pipelines(jobs, more)
-        for path, fault in self._shared_layouts.faults() if self._shared_layouts else ():
-            more.setdefault(path, []).append(fault)
+        if self._shared_layouts:
+            self._shared_layouts.add_peers(self._loader, self._scheduler, self.dependencies)
+            for path, fault in self._shared_layouts.faults():
+                more.setdefault(path, []).append(fault)
         for job in jobs:
             self._add_verdict(job, more.get(job.path, []))
         for job in partners:

@@ -155,7 +155,7 @@ def test_requires_names_the_variant_and_the_line_of_source(project, cli):
 def test_requires_reads_a_module_once_and_names_each_copy(project, cli, monkeypatch):
     project({"a.spv": INT8, "bad.spv": samples.BAD})
     first = cli("requires")
-    monkeypatch.setattr(survey_task, "load", None)
+    monkeypatch.setattr(survey_task, "open_module", None)
     assert cli("requires") == first
     Path("a.spv").rename("b.spv")
     assert cli("requires").out == first.out.replace("a.spv", "b.spv")

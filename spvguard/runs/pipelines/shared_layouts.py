@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Set
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Final, NamedTuple
@@ -11,8 +12,9 @@ from spvguard.config.project import Job, Project
 from spvguard.engine.context import Finding
 from spvguard.engine.targets import targets
 from spvguard.inputs.kind import NamedModule, Unit
-from spvguard.model.application import is_capture
+from spvguard.model.application import PipelineLayout, is_capture
 from spvguard.model.diagnostic import Diagnostic, Related
+from spvguard.model.errors import SetupError
 from spvguard.model.settings import Settings
 from spvguard.rules.application.shared_blocks import (
     DIFFERENT_LAYOUT,
@@ -20,7 +22,12 @@ from spvguard.rules.application.shared_blocks import (
     disagreement,
     named_blocks,
 )
+from spvguard.runs.discovery import walk
+from spvguard.runs.loader import Loader
+from spvguard.runs.work.scheduler import Scheduler
 from spvguard.runs.work.tasks import Task, TaskFailure, Work, WorkItem
+from spvguard.storage import paths
+from spvguard.storage.dependencies import Dependencies
 from spvguard.validation.decoded import open_module
 from spvguard.validation.locator import Locator
 
@@ -50,13 +57,12 @@ class SharedLayouts:
         #: By a layout's name and identity, a binding and a block's name.
         self._shapes: dict[tuple[str, object, str, str], dict[BlockShape, dict[str, _Declaration]]]
         self._shapes = {}
+        #: By a config's layout, the jobs under it that have blocks.
+        self._users: dict[PipelineLayout, dict[Path, Job]] = {}
 
     def requests(self, job: Job, unit: Unit) -> Iterator[WorkItem]:
         """Raises SetupError."""
-        finder = self._project.pipelines
-        instances = finder.of(job.place) if finder and unit.modules else []
-        linked = [found for found in instances if job.place in found.linked_places]
-        of_pipelines = [found.table.layout_in(job.folder.stack) for found in linked]
+        of_pipelines = self._pipeline_layouts(job) if unit.modules else []
         for module in unit.modules:
             settings = self._project.module_job(job, module.name).settings
             declared = filter(None, [settings.application.layout, *of_pipelines])
@@ -70,6 +76,44 @@ class SharedLayouts:
                     partial(_task, module, settings), ("blocks", settings), [module.content]
                 )
                 yield work.then(partial(self._receive, job, module._replace(content=b""), layouts))
+
+    def add_peers(
+        self, loader: Loader, scheduler: Scheduler, dependencies: Mapping[Path, Dependencies]
+    ) -> None:
+        """Reads the other shaders under the same layouts, which the run may not have been given.
+
+        `dependencies` are those of the run's jobs, and gain these reads.
+        """
+        if self._project.places.source:
+            return  # In a build, the other modules may not have been written yet.
+        users = {layout: dict(jobs) for layout, jobs in self._users.items()}
+        roots = {job.folder.root for jobs in users.values() for job in jobs.values()}
+        with self._project.snapshot.recording() as shared:
+            peers = [job for root in sorted(roots) for job in self._jobs_below(root, users.keys())]
+            shared.parts += [dependencies[job.path] for job in peers if job.path in dependencies]
+            unread = [job for job in peers if job.path not in dependencies]
+            # What keeps a peer from being read is reported by its own check.
+            with suppress(SetupError):
+                loader.prepare(unread)
+                units = ((job, unit) for job in unread for unit in loader.stream(job))
+                scheduler.run(work for job, unit in units for work in self.requests(job, unit))
+        for path in {path for jobs in users.values() for path in jobs}:
+            dependencies[path].parts.append(shared)
+
+    def _jobs_below(self, root: Path, layouts: Set[PipelineLayout]) -> Iterator[Job]:
+        for job in walk(self._project, paths.display(root), root, with_unguarded=False):
+            self._project.snapshot.replay(job.dependencies)
+            with suppress(SetupError):
+                if isinstance(job, Job) and not layouts.isdisjoint(
+                    [job.settings.application.layout, *self._pipeline_layouts(job)]
+                ):
+                    yield job
+
+    def _pipeline_layouts(self, job: Job) -> list[PipelineLayout | None]:
+        finder = self._project.pipelines
+        instances = finder.of(job.place) if finder else []
+        linked = [found for found in instances if job.place in found.linked_places]
+        return [found.table.layout_in(job.folder.stack) for found in linked]
 
     def faults(self) -> Iterator[tuple[Path, Diagnostic]]:
         """Neither side is known to be the right one, so both are reported."""
@@ -94,6 +138,8 @@ class SharedLayouts:
         for block in blocks if isinstance(blocks, list) else ():
             new = _Declaration(job.name, module.name or "", job.path, module.locate(block.located))
             for name, identity in layouts:
+                if isinstance(identity, PipelineLayout):
+                    self._users.setdefault(identity, {})[job.path] = job
                 key = name, identity, block.located.cause or "", block.name
                 shapes = self._shapes.setdefault(key, {})
                 if block.shape in shapes or len(shapes) <= _MOST_SHAPES:

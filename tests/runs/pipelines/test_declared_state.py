@@ -1,5 +1,7 @@
 """The keys of a config that concern more than one shader: depth-prepass, and a shared layout."""
 
+from pathlib import Path
+
 import pytest
 
 from tests.inputs.captures.shaders import FRAGMENT, VERTEX, buffer_user
@@ -49,6 +51,9 @@ def test_blocks_under_one_layout_agree(project, check, tables):
     run = check()
     assert faults(run) == {"a.spv": ["layout-block"], "b.spv": ["layout-block"]}
     assert "'gain' at offset 8, but a.spv has it at 4" in run.out
+    alone = check("b.spv", "--depfile", "b.d")
+    assert alone.files == {"b.spv": run.files["b.spv"]}
+    assert "a.spv" in Path("b.d").read_text()
     project({"spvguard.toml": VULKAN})
     assert faults(check()) == {}
 
