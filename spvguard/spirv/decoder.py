@@ -60,12 +60,13 @@ def decode(data: bytes) -> Module:
     if not has_magic(data):
         raise DecodeError("the file does not start with the SPIR-V magic number")
     extra = len(data) % 4
-    words = array("I", data[: len(data) - extra])
+    words = array("I", data[:-extra] if extra else data)
     if words[0] != MAGIC:
         words.byteswap()
+        data = words.tobytes()
     if extra:
         raise _partial_word_error(words, extra)
-    return _decode(words)
+    return _decode(words, data)
 
 
 def _partial_word_error(words: Sequence[int], extra: int) -> DecodeError:
@@ -84,14 +85,16 @@ def _partial_word_error(words: Sequence[int], extra: int) -> DecodeError:
 
 
 def decode_words(words: Sequence[int]) -> Module:
-    return _decode(array("I", words))
+    packed = array("I", words)
+    return _decode(packed, packed.tobytes())
 
 
-def _decode(words: array[int]) -> Module:
+def _decode(words: array[int], data: bytes) -> Module:
+    """`data` holds the same words."""
     if len(words) < HEADER_WORDS:
         raise DecodeError("the file is truncated: it ends inside the header")
     module = Module(words)
-    decoder = _Decoder(module, words)
+    decoder = _Decoder(module, words, data)
     start = HEADER_WORDS
     while start < len(words):
         start = decoder.read_window(start)
@@ -115,10 +118,10 @@ def _float_value(bits: int, width: int, encoding: int | None) -> float | None:
 
 @final
 class _Decoder:
-    def __init__(self, module: Module, words: array[int]) -> None:
+    def __init__(self, module: Module, words: array[int], data: bytes) -> None:
         self.module = module
         self.words = words
-        self.data = words.tobytes()
+        self.data = data
         #: The definition of each id. The header's bound can be huge or wrong, so the table is no
         #: longer than the module, and `sparse` has the ids beyond it.
         self.table: list[Instruction | None] = [None] * min(module.bound, len(words))
@@ -136,9 +139,11 @@ class _Decoder:
         words: list[int] = self.words[start : start + _WINDOW].tolist()
         table, sparse, later_operands = self.table, self.sparse, self.later_operands
         instructions, by_opcode = self.module.instructions, self.module.by_opcode
-        at, total, table_size, index = 0, len(words), len(table), len(instructions)
-        while at < total:
-            index += 1
+        at, total, table_size = 0, len(words), len(table)
+        # Python 3.11 does not optimize a function whose only loops are of the form `while a < b`.
+        for index in range(len(instructions) + 1, len(instructions) + 1 + total):
+            if at == total:
+                break
             offset = start + at
             word = words[at]
             form = _FORMS[word & 0xFFFF] or _new_form(word & 0xFFFF, index, offset)
@@ -178,9 +183,13 @@ class _Decoder:
                     if target is None:
                         later_operands.append((inst, len(refs), len(refs), used))
                         refs.append(NO_TYPE)
-                    else:
-                        refs.append(target)
+                        continue
+                    refs.append(target)
+                    # This is `add_user`, without the call.
+                    if target.users:
                         target.users.append(inst)
+                    else:
+                        target.users = [inst]
             if tail_start < end:
                 self.read_tail(inst, form, words, start, tail_start, end)
             elif len(inst.refs) < spec.fewest_operands:
@@ -293,7 +302,7 @@ class _Decoder:
             else:
                 inst.operands[position] = target
                 inst.refs.append(target)
-                target.users.append(inst)
+                target.add_user(inst)
 
     def number_width(self, inst: Instruction) -> int:
         """The bit width of the literals of a constant or a switch."""
@@ -314,7 +323,7 @@ class _Decoder:
         inst.set = self.find(set_id) or NO_TYPE
         if inst.set not in self.sets:
             raise _error(inst, f"uses the set %{set_id}, which is not an earlier OpExtInstImport")
-        inst.set.users.append(inst)
+        inst.set.add_user(inst)
         inst.family, entries = self.sets[inst.set]
         spec = entries.get(number)
         if spec is None and not inst.is_non_semantic:
@@ -327,7 +336,7 @@ class _Decoder:
         for inst, position, ref_position, id in self.later_operands:
             target = (table[id] if id < len(table) else None) or self.definition(id)
             inst.operands[position] = inst.refs[ref_position] = target
-            target.users.append(inst)
+            target.add_user(inst)
             is_allowed = inst.spec.is_forward_referencing or (position > 0 and inst.spec.is_branch)
             if not (is_allowed and target.index):
                 module.forward_references.append((inst, target))
@@ -345,8 +354,6 @@ class _Decoder:
         found = self.find(id)
         if found is None:
             found = Instruction(NO_TYPE.spec, 0, 0, id, NO_TYPE)
-            # Even the id 0 has users then.
-            found.users = []
             if id < len(self.table):
                 self.table[id] = found
             else:

@@ -26,7 +26,7 @@ _NO_KINDS: Final[list[grammar.Kind]] = []
 class Instruction:
     """One instruction. It also represents its result id: operands refer to it directly.
 
-    Its lists may be shared with other instructions, so never change one in place.
+    Its lists may be shared with other instructions, so only the decoder changes them in place.
     """
 
     __slots__ = (
@@ -56,7 +56,7 @@ class Instruction:
         #: The kind of each operand; empty when all are ids.
         self.kinds = _NO_KINDS
         #: The instructions that use this id, once per use, including names and decorations.
-        self.users: list[Instruction] = [] if id else NO_INSTRUCTIONS
+        self.users = NO_INSTRUCTIONS
         #: The decorations of the id and of its members, with decoration groups applied.
         self.decorations = NO_ANNOTATIONS
         #: The value of a scalar constant. None for anything else, even a specialization constant.
@@ -130,6 +130,12 @@ class Instruction:
         """The literal string at this position; "" for an operand of another kind."""
         operand = self.operands[position]
         return operand if isinstance(operand, str) else ""
+
+    def add_user(self, user: Instruction) -> None:
+        if self.users:
+            self.users.append(user)
+        else:
+            self.users = [user]
 
     def set_operands(self, operands: list[Operand], kinds: list[grammar.Kind]) -> None:
         """Replace the operands, and `refs` with them. Does not update anyone's `users`."""

@@ -62,6 +62,8 @@ ABORTS: Final = named(
     "AbortKHR"
 )
 TERMINATORS: Final = BRANCHES | RETURNS | ABORTS
+#: The instructions that start or end a function or a block.
+BOUNDARIES: Final = named("Function FunctionEnd Label")
 TYPED_ACCESS_CHAINS: Final = named(
     "AccessChain InBoundsAccessChain PtrAccessChain InBoundsPtrAccessChain"
 )

@@ -4,7 +4,7 @@ from typing import Final
 
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import Op
-from spvguard.spirv.instruction import NO_INSTRUCTIONS, Annotation, Instruction, Type
+from spvguard.spirv.instruction import Annotation, Instruction, Type
 from spvguard.spirv.module import Block, EntryPoint, Function, Module
 
 #: Names are cut to this length, because any number of messages may repeat one.
@@ -110,31 +110,32 @@ def _first_few(annotations: list[Annotation]) -> list[Annotation]:
 
 
 def _split_functions(module: Module) -> None:
-    """An instruction's position in the module's list is its index less 1."""
-    instructions = module.instructions
-    for first in module.by_opcode.get(Op.Function, NO_INSTRUCTIONS):
-        start = end = first.index - 1
-        function = Function(first)
-        block: Block | None = None
-        while end < len(instructions):
-            inst = instructions[end]
-            opcode = inst.opcode
-            if opcode == Op.Function and inst is not first:
-                break
-            end += 1
-            inst.function = function
-            if opcode == Op.FunctionEnd:
-                break
-            if opcode == Op.Label:
+    function: Function | None = None
+    block: Block | None = None
+    for inst in module.instructions:
+        if inst.spec.is_boundary:
+            block = None
+            if inst.opcode == Op.Function:
+                function = Function(inst)
+                module.functions.append(function)
+            elif function is None:
+                continue
+            elif inst.opcode == Op.Label:
                 block = Block(function, inst)
                 function.blocks.append(block)
-            if block is not None:
-                inst.block = block
-                block.instructions.append(inst)
-            elif opcode == Op.FunctionParameter:
-                function.parameters.append(inst)
-        function.instructions = instructions[start:end]
-        module.functions.append(function)
+            else:
+                inst.function = function
+                function.instructions.append(inst)
+                function = None
+        if function is None:
+            continue
+        inst.function = function
+        function.instructions.append(inst)
+        if block is not None:
+            inst.block = block
+            block.instructions.append(inst)
+        elif inst.opcode == Op.FunctionParameter:
+            function.parameters.append(inst)
 
 
 def _find_callees(module: Module) -> None:

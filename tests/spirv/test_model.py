@@ -8,7 +8,7 @@ from spvguard.spirv.decoder import decode, decode_words
 from spvguard.spirv.disassembler import instruction_text
 from spvguard.spirv.enums import Capability, Decoration, ExecutionModel, Op
 from spvguard.spirv.errors import DecodeError
-from spvguard.spirv.instruction import NO_TYPE, Instruction
+from spvguard.spirv.instruction import NO_ANNOTATIONS, NO_INSTRUCTIONS, NO_TYPE, Instruction
 
 TEXT = """
 OpCapability Geometry
@@ -161,3 +161,40 @@ def test_a_size_that_is_not_whole_words(module, change, words):
 def test_words_that_cannot_be_decoded(text, words):
     with pytest.raises(DecodeError, match=words):
         decode_words(assemble(text, (1, 0)).words)
+
+
+def test_ids_may_be_far_larger_than_the_module():
+    huge = 4_000_000_000
+    header = [0x07230203, 0x10000, 0, huge + 1, 0]
+    declaration = [4 << 16 | Op.TypeInt, huge, 32, 0]
+    constant = [4 << 16 | Op.Constant, huge, 7, 5]
+    name = [3 << 16 | Op.Name, huge, ord("a")]
+    module = decode_words(header + name + declaration + constant)
+    named, declared, five = module.instructions
+    assert (declared.id, declared.name, declared.users) == (huge, "a", [named])
+    assert five.type is declared and five.value == 5
+    assert not module.beyond_bound
+    with pytest.raises(DecodeError, match="same result id"):
+        decode_words(header + declaration + declaration)
+
+
+def test_a_module_of_several_windows_is_read_whole():
+    count = 70_000
+    header = [0x07230203, 0x10000, 0, count + 2, 0]
+    words = [*header, 4 << 16 | Op.TypeInt, 1, 32, 0]
+    for number in range(count):
+        words += [4 << 16 | Op.Constant, 1, number + 2, number]
+    words += [4 << 16 | Op.Name, 1, *array("I", b"at the\0\0")]
+    # One word of padding puts an instruction across each window's end.
+    module = decode_words([*words[:9], 1 << 16 | Op.Nop, *words[9:]])
+    constants = module.by_opcode[Op.Constant]
+    assert [constant.value for constant in constants] == list(range(count))
+    assert (constants[-1].index, constants[-1].offset) == (count + 2, 6 + 4 * count)
+    assert module.types[0].name == "at the"
+    with pytest.raises(DecodeError, match="ends inside OpName"):
+        decode_words(words[:-1])
+
+
+def test_the_lists_that_instructions_share_stay_empty(module):
+    assert module.instructions[0].users is NO_INSTRUCTIONS
+    assert not (NO_INSTRUCTIONS or NO_ANNOTATIONS or NO_TYPE.member_names)
