@@ -10,6 +10,7 @@ from spvguard.model.errors import SetupError, nearest
 from spvguard.reflection.comparison.change import ANY, INTERFACE, NEEDS
 from spvguard.report.comparison import FORMATS
 from spvguard.report.text import counted
+from spvguard.runs.work.signals import unwinding_on_termination
 from spvguard.workflows.review.diff import compare
 from spvguard.workflows.review.diff_arguments import SideOpener
 
@@ -35,7 +36,7 @@ def run(args: argparse.Namespace) -> int:
         if kind not in _KINDS:
             raise SetupError(f"--fail-on: unknown kind of change '{kind}'{nearest(kind, _KINDS)}")
     opener = SideOpener(arguments.overrides(args))
-    with opener, output.progress_bar() as progress:
+    with unwinding_on_termination(), opener, output.progress_bar() as progress:
         old, new = opener.open(args.old, args.new)
         comparison = compare(old, new, arguments.scheduler(args, progress))
     write = output.write if args.format == "text" else output.write_for_programs

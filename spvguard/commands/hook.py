@@ -7,6 +7,7 @@ from spvguard.commands import arguments, check
 from spvguard.commands.check import add_arguments, after_usage_error
 from spvguard.config.project import Project
 from spvguard.runs.results import Report
+from spvguard.runs.work.signals import unwinding_on_termination
 from spvguard.storage.git import Repository
 from spvguard.workflows.hook.affected import affected_jobs, ignored_headers
 from spvguard.workflows.hook.commit import under_review
@@ -28,7 +29,11 @@ def run(args: argparse.Namespace) -> int:
     # pre-commit may split the names over several runs. The last one writes these outputs, so it
     # must cover all the names.
     names = batch.all_names if args.output or args.stamp or args.depfile else args.paths
-    with under_review(repository, names) as commit, check.guarding(outputs, commit.snapshot):
+    with (
+        unwinding_on_termination(),
+        under_review(repository, names) as commit,
+        check.guarding(outputs, commit.snapshot),
+    ):
         project = Project(arguments.overrides(args), commit.snapshot)
         scheduler = arguments.scheduler(args)
         jobs = affected_jobs(project, commit, scheduler)

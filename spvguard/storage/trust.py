@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Final
 
@@ -10,8 +11,15 @@ from spvguard.storage import paths
 
 #: Windows runs a .bat or .cmd file through its shell, which would interpret the arguments.
 PROGRAM_SUFFIX: Final = ".exe" if os.name == "nt" else ""
-#: A folder with one of these is the top of a checkout or of a project.
-_TOP_MARKS: Final = (".git", ".hg", ".svn", "spvguard.toml")
+#: A folder with one of these is the top of a checkout.
+_CHECKOUT_MARKS: Final = (".git", ".hg", ".svn")
+#: A download has no version control, so the usual files of a project have to mark its top.
+_DOWNLOAD_MARKS: Final = (
+    *(".gitignore", ".gitattributes", ".gitmodules", ".github", ".pre-commit-config.yaml"),
+    *("CMakeLists.txt", "meson.build", "Makefile", "SConstruct", "Cargo.toml", "package.json"),
+    *("pyproject.toml", "README", "README.md", "LICENSE", "LICENSE.md", "LICENSE.txt"),
+    *(".venv", "venv", "node_modules"),
+)
 
 
 class Trust:
@@ -41,14 +49,18 @@ class Trust:
 def _tops_around(root: Path, working_directory: str) -> set[str]:
     """The project, and each checkout that it is part of, as a submodule or a subfolder."""
     real_root = Path(os.path.realpath(root))
-    marked = [
-        folder
-        for folder in {*root.parents, *real_root.parents}
-        if any(os.path.lexists(folder / mark) for mark in _TOP_MARKS)
-    ]
-    # A download has no mark at its top, but that is where the user is likely to stand.
+    around = {root, *root.parents, *real_root.parents}
+    checkouts = _marked(around, _CHECKOUT_MARKS)
+    # Anyone may leave a file in a folder such as /tmp or /opt.
+    private = {folder for folder in around if len(folder.parts) > 2}
+    marked = _marked(around, ["spvguard.toml"]) + (checkouts or _marked(private, _DOWNLOAD_MARKS))
+    # A download may have no mark at its top, but that is where the user is likely to stand.
     above = [working_directory] if real_root.is_relative_to(working_directory) else []
     return {*map(os.path.realpath, (root, *marked)), *above}
+
+
+def _marked(folders: set[Path], marks: Sequence[str]) -> list[Path]:
+    return [folder for folder in folders if any(os.path.lexists(folder / mark) for mark in marks)]
 
 
 def on_path() -> list[str]:

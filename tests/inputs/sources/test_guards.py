@@ -25,6 +25,7 @@ from tests.inputs.sources.shaders import (
     table,
 )
 from tests.platforms.marks import needs_links, needs_shell
+from tests.repositories import commit_all, git
 
 
 @pytest.fixture
@@ -67,10 +68,23 @@ def test_a_compiler_that_changes_behind_a_wrapper(
     assert check().code == 1
 
 
+@pytest.mark.parametrize(
+    "options", ["$(cat {path})", '$(cat "$(dirname "$0")/flags")', "$(xargs < {path})"]
+)
+def test_a_wrapper_that_reads_its_options_from_a_file(project, check, install, glslc, options):
+    project({"spvguard.toml": table("*.frag"), "a.frag": fragment(colour="vec4(N)")})
+    flags = install("glslc", "").with_name("flags")
+    install("glslc", f'exec {glslc} {options.format(path=flags)} "$@"')
+    flags.write_text("-DN=1")
+    assert check().code == 0
+    flags.write_text("-DM=1")
+    assert check().code == 1
+
+
 def test_a_shim_is_asked_for_its_version(project, check, install, glslc, tmp_path_factory):
     project({"spvguard.toml": table("*.frag"), "a.frag": fragment(colour="vec4(N)")})
     chosen = tmp_path_factory.mktemp("manager") / "chosen"
-    install("glslc", f'[ "$1" = --version ] && exec cat {chosen}\nexec $(cat {chosen}) "$@"')
+    install("glslc", f'[ "$1" = --version ] && exec tail {chosen}\nexec $(tail {chosen}) "$@"')
     chosen.write_text(f"{glslc} -DN=1")
     assert check().code == 0
     chosen.write_text(f"{glslc} -DM=1")
@@ -80,7 +94,7 @@ def test_a_shim_is_asked_for_its_version(project, check, install, glslc, tmp_pat
 @needs_shell
 @pytest.mark.parametrize(
     ("marks", "folder"),
-    [([], "."), ([".git/HEAD", "engine/.git"], "engine"), ([".hg/x"], "engine")],
+    [([], "."), ([".git/HEAD", "engine/.git"], "engine"), ([".hg/x"], "engine"), ([], "engine")],
 )
 def test_no_compiler_of_an_enclosing_checkout_runs(project, check, monkeypatch, marks, folder):
     top = Path.cwd()
@@ -111,13 +125,22 @@ def wait_until(condition):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-@pytest.mark.parametrize("ending", ["SIGTERM", "SIGHUP", "SIGINT", "timeout"])
-def test_nothing_is_left_behind(project, install, glslc, tmp_path_factory, ending):
+@pytest.mark.parametrize(
+    ("arguments", "ending"),
+    [
+        *(("check", ending) for ending in ("SIGTERM", "SIGHUP", "SIGINT", "timeout")),
+        ("hook", "SIGTERM"),
+        ("diff HEAD", "SIGTERM"),
+    ],
+)
+def test_nothing_is_left_behind(project, install, glslc, tmp_path_factory, arguments, ending):
     scratch, pids = tmp_path_factory.mktemp("scratch"), Path("pids").absolute()
     timeout = "timeout = 0.5" if ending == "timeout" else ""
-    project({"spvguard.toml": table("*.frag", timeout), "a.frag": fragment(), "pids": ""})
+    commit_all({"spvguard.toml": table("*.frag", timeout), "a.frag": fragment(), "pids": ""})
+    project({"a.frag": fragment(TINT)})
+    git("add", "a.frag")
     install("glslc", f'sleep 100 &\necho $$ $! >> {pids}\nwait\nexec {glslc} "$@"')
-    command = [sys.executable, "-m", "spvguard", "check"]
+    command = [sys.executable, "-m", "spvguard", *arguments.split()]
     with subprocess.Popen(
         command,
         env=os.environ | {"TMPDIR": str(scratch)},
