@@ -29,6 +29,10 @@ _MARKED_STAGES: Final = {
 }
 _FUNCTION: Final = r"(?s)\b(\w+)\s+(\w+)\s*\((.*)\)\s*(:\s*\w+)?$"
 _MAIN_LIKE: Final = r"(?:\bmain|_main|Main)\s*\("
+#: What a Slang library offers to others.
+_EXPORTED: Final = r"(?:public|export)\b"
+_PLAIN_TYPE: Final = r"\b(?:bool|u?int|half|float|double)[\dx]*\b"
+_SEMANTIC: Final = r"(?<!:):(?!:)"
 _LONGEST_HEAD: Final = 4096
 
 
@@ -61,17 +65,34 @@ def entry_points_of(
 
 
 def likely_entry_points(tree: SourceTree, unmarked_only: bool) -> list[SourceEntry]:
-    """The functions of an HLSL or Slang source, but not of its headers, that nothing calls."""
-    own = {
-        found[2]
-        for head, _ in _blocks_in(tree.content)
-        if not (unmarked_only and "shader(" in head) and (found := re.search(_FUNCTION, head))
-    }
-    if not own:
+    """Those of an HLSL or Slang source and, if it has an `#include`, of its headers."""
+    own = tree.directives[0]
+    texts = tree.files.values() if own.includes or own.computed_includes else [tree.content]
+    wanted = {name for text in texts for name in _functions_in(text, unmarked_only)}
+    if not wanted:
         return []
     blocks = [block for content in tree.files.values() for block in _blocks_in(content)]
-    found_stages = _hlsl_entry_points(blocks)
-    return [SourceEntry(name, stage) for name, stage in found_stages.items() if name in own]
+    found = _hlsl_entry_points(blocks)
+    return [SourceEntry(name, stage) for name, stage in found.items() if name in wanted]
+
+
+def defines_function(content: bytes, name: str) -> bool:
+    return name in _functions_in(content, unmarked_only=False)
+
+
+def _functions_in(content: bytes, unmarked_only: bool) -> set[str]:
+    heads = (head for head, _ in _blocks_in(content) if not (unmarked_only and "shader(" in head))
+    return {found[2] for head in heads if (found := _function(head))}
+
+
+@lru_cache(maxsize=1 << 14)
+def _function(head: str) -> re.Match[str] | None:
+    return re.search(_FUNCTION, head)
+
+
+@lru_cache(maxsize=1 << 14)
+def _calls(body: str) -> frozenset[str]:
+    return frozenset(re.findall(r"\b(\w+)\s*\(", body))
 
 
 def has_entry_point(content: bytes) -> bool:
@@ -80,7 +101,7 @@ def has_entry_point(content: bytes) -> bool:
     return (
         scan(content).marks_entry_points
         or bool(_hlsl_entry_points(blocks))
-        or any(re.search(_MAIN_LIKE, block.head) for block in blocks)
+        or any(re.search(_MAIN_LIKE, head) and not re.match(_EXPORTED, head) for head, _ in blocks)
     )
 
 
@@ -88,10 +109,10 @@ def _hlsl_entry_points(blocks: list[_Block]) -> dict[str, str]:
     structs = {
         found[1]: body for head, body in blocks if (found := re.search(r"\bstruct\s+(\w+)", head))
     }
-    called = {name for _, body in blocks for name in re.findall(r"\b(\w+)\s*\(", body)}
+    called = {name for _, body in blocks for name in _calls(body)}
     stages = {}
     for head, body in blocks:
-        function = re.search(_FUNCTION, head)
+        function = _function(head)
         if function is None or function[2] in called:
             continue
         result, name, parameters, semantic = function.groups("")
@@ -102,12 +123,29 @@ def _hlsl_entry_points(blocks: list[_Block]) -> dict[str, str]:
         stage = stage or _first_match(_HLSL_ATTRIBUTES, head.lower())
         if stage == "compute" and "DispatchMesh" in body:
             stage = "task"
-        if stage := stage or _first_match(_HLSL_OUTPUTS, " ".join(outputs).lower()):
+        if not stage and (re.search(_MAIN_LIKE, head) or _has_stage_inputs(parameters, structs)):
+            stage = _first_match(_HLSL_OUTPUTS, " ".join(outputs).lower())
+            # A pixel shader for a depth pass writes nothing.
+            if result == "void" and re.search(_SEMANTIC, parameters) and "out " not in parameters:
+                stage = "fragment"
+        if stage:
             stages[name] = stage
     return stages
 
 
-@lru_cache(maxsize=256)
+def _has_stage_inputs(parameters: str, structs: Mapping[str, str]) -> bool:
+    """A helper may return a stage's outputs too, but it takes plain values."""
+    declared = re.sub(r"<[^<>]*>|\([^()]*\)", "", parameters).split(",")
+    return all(
+        parameter.strip() in ("", "void")
+        or re.search(rf"{_SEMANTIC}|\buniform\b", parameter)
+        or any(word in structs for word in parameter.split())
+        or not re.search(_PLAIN_TYPE, parameter)
+        for parameter in declared
+    )
+
+
+@lru_cache(maxsize=1 << 12)
 def _blocks_in(content: bytes) -> list[_Block]:
     return list(_blocks(code_of(content)))
 

@@ -12,7 +12,7 @@ from spvguard.inputs.compilers.compiler import GLSL, MAIN, Role, SourceEntry
 from spvguard.inputs.kind import Unit
 from spvguard.inputs.sources.compiler_run import CompilerRun
 from spvguard.inputs.sources.directives import text_of
-from spvguard.inputs.sources.entry_points import likely_entry_points
+from spvguard.inputs.sources.entry_points import defines_function, likely_entry_points
 from spvguard.model.diagnostic import Diagnostic
 
 #: DXC compiles any other stage as a library, with all the entry points that the source marks.
@@ -72,7 +72,10 @@ def _ask(suspect: Suspect) -> Unit:
             return unit
         if unit.modules:
             module = unit.modules[0]._replace(entry=suspect.entry, is_unlisted=True)
-            return Unit([module], [_warning(suspect.entry, text_of(trial.tree.content))])
+            # Many sources may include a header whose entry point only one of them is built for.
+            is_own = defines_function(trial.tree.content, suspect.entry.name)
+            warnings = [_warning(suspect.entry, text_of(trial.tree.content))] if is_own else []
+            return Unit([module], warnings)
     return Unit()
 
 

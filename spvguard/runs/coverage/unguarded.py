@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from enum import Enum, auto
 from functools import partial
 from pathlib import Path
@@ -16,12 +17,16 @@ from spvguard.inputs.sources.directives import code_of, scan, text_of
 from spvguard.inputs.sources.entry_points import has_entry_point
 from spvguard.inputs.sources.includes import LARGEST_SOURCE
 from spvguard.runs.coverage.source_reads import headers_of
+from spvguard.storage import paths
 from spvguard.storage.build_trees import is_tool_folder
 from spvguard.storage.snapshot import ReadError, Remembered, Snapshot
 
 #: Other languages use these too, so the text must look like a shader.
 _SHARED_SUFFIXES: Final = frozenset(
-    ["vs", "fs", "gs", "ps", "vsh", "fsh", "gsh", "csh", "tcs", "tes", "fx"]
+    [
+        *("vs", "fs", "gs", "ps", "hs", "vsh", "fsh", "gsh", "csh", "tcs", "tes", "vp", "fp", "fx"),
+        *("vertex", "fragment", "pixel", "geometry", "compute", "glslv", "glslf"),
+    ]
 )
 _MAIN: Final = r"\bvoid\s+main\s*\("
 
@@ -30,7 +35,7 @@ class SourceRole(Enum):
     """What a file's own text says that it is."""
 
     NO_SOURCE = auto()
-    #: It has an entry point, or may include one. It is a header if another source includes it.
+    #: It has an entry point, or includes one. It is a header if another source includes it.
     SOURCE_OR_HEADER = auto()
     SOURCE = auto()
 
@@ -48,22 +53,37 @@ def role_of(snapshot: Snapshot, path: Path) -> SourceRole:
     if "\0" in text_of(content):
         return SourceRole.NO_SOURCE
     facts, suffix = scan(content), names.suffix_of(path.name)
-    has_main = bool(re.search(_MAIN, code_of(content)))
-    if facts.has_version and has_main:
+    if facts.has_version and _has_main(content):
         # No compiler takes a second #version, so nothing can include this.
         return SourceRole.SOURCE
     if facts.is_part_of_module or not (
         suffix in names.LANGUAGES or facts.has_version or facts.has_semantics
     ):
         return SourceRole.NO_SOURCE
-    is_glsl = facts.has_version or (names.LANGUAGES.get(suffix) == GLSL and not facts.has_semantics)
-    if has_main or (not is_glsl and has_entry_point(content)):
+    if facts.has_version and (names.stage_in(path.name) or facts.stage_pragmas):
         return SourceRole.SOURCE_OR_HEADER
-    has_stage = names.stage_in(path.name) or facts.stage_pragmas
-    is_wrapper = facts.has_version and (
-        names.stage_called(suffix) or (has_stage and facts.includes)
+    is_glsl = facts.has_version or (names.LANGUAGES.get(suffix) == GLSL and not facts.has_semantics)
+    is_source = any(
+        _has_main(text) or (not is_glsl and has_entry_point(text))
+        for text in _with_included(snapshot, path, content)
     )
-    return SourceRole.SOURCE_OR_HEADER if is_wrapper else SourceRole.NO_SOURCE
+    return SourceRole.SOURCE_OR_HEADER if is_source else SourceRole.NO_SOURCE
+
+
+def _has_main(content: bytes) -> bool:
+    return bool(re.search(_MAIN, code_of(content)))
+
+
+def _with_included(snapshot: Snapshot, path: Path, content: bytes) -> Iterator[bytes]:
+    """The text, and that of each file that it includes from its own folder on.
+
+    A source may only set some macros, and include its entry point.
+    """
+    yield content
+    for include in scan(content).includes:
+        with suppress(ReadError):
+            if not include.name.startswith(("/", "\\")):
+                yield snapshot.read(paths.absolute(path.parent / include.name), LARGEST_SOURCE)
 
 
 class UnguardedSources:

@@ -109,3 +109,38 @@ def test_implementing_under_an_if(project, check, slangc, is_part, code):
     project({"spvguard.toml": ON_DEVICE + table("a.slang", f"defines = {{ PART = {is_part} }}")})
     project({"a.slang": f"#if PART\nimplementing whole;\n#endif\n{MARKED}"})
     assert check().code == code
+
+
+OVERSIZED = """\
+RWStructuredBuffer<float> results;
+[numthreads(512, 1, 1)] void fill() { results[0] = 1; }
+"""
+
+
+def test_an_unlisted_entry_point_in_an_include_is_checked(project, check):
+    config = 'profiles = ["vulkan1.1"]\n' + table("a.hlsl", 'entry-points = { ps = "fragment" }')
+    source = '#include "fill.hlsli"\nfloat4 ps() : SV_Target { return 1; }\n'
+    project({"spvguard.toml": config, "a.hlsl": source, "fill.hlsli": OVERSIZED})
+    assert {fault["module"] for fault in check().files["a.hlsl"]} == {"fill"}
+    project({"fill.hlsli": OVERSIZED.replace("512", "64")})
+    assert check().names == {"a.hlsl": []}
+
+
+def test_an_unlisted_pixel_shader_may_write_nothing(project, check):
+    source = "float4 ps() : SV_Target { return 1; }\nvoid cut(float a : ALPHA) { clip(a); }\n"
+    config = table("a.hlsl", 'entry-points = { ps = "fragment" }')
+    project({"spvguard.toml": config, "a.hlsl": source})
+    assert check().names == {"a.hlsl": ["unlisted-entry-point"]}
+
+
+@pytest.mark.parametrize(
+    "helper",
+    [
+        "public Vertex at(float4 p) { Vertex v; v.p = p; return v; }",
+        "public float4 shade_main(float4 colour) { return colour; }",
+    ],
+)
+def test_a_helper_does_not_make_a_slang_library_a_shader(project, check, slangc, helper):
+    library = "public struct Vertex { float4 p : SV_Position; };\n" + helper
+    project({"spvguard.toml": table("*.slang"), "lib.slang": library})
+    assert check().names == {"lib.slang": []}

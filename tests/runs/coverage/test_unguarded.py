@@ -23,6 +23,8 @@ def unguarded(done):
         ("s/b.glsl", BODY),
         ("s/b.vert", HEAD + '#include "body.h"\n'),
         ("s/b.fs", fragment()),
+        ("s/b.compute", HEAD + BODY),
+        ("s/b.frag.glsl", HEAD + "void mian() {}"),
         ("s/b.hlsl", HLSL),
         ("s/b.slang", SLANG),
     ],
@@ -33,6 +35,14 @@ def test_a_new_suffix_or_folder_is_an_error_until_it_is_excluded(project, check,
     assert (done.code, done.names) == (1, {"s/a.frag": [], name: UNGUARDED})
     project({"spvguard.toml": f'exclude = ["{name}"]\n' + GUARDED["spvguard.toml"]})
     assert check().names == {"s/a.frag": []}
+
+
+@pytest.mark.parametrize(
+    ("name", "body"), [("b.glsl", BODY), ("b.vert", BODY), ("b.hlsl", HLSL), ("b.slang", SLANG)]
+)
+def test_a_source_may_only_include_its_entry_point(project, check, name, body):
+    project(GUARDED | {name: '#define N 1\n#include "lib/body.inc"\n', "lib/body.inc": body})
+    assert unguarded(check()) == [name]
 
 
 def test_a_mistyped_glob_is_an_error(project, check):
@@ -46,6 +56,7 @@ def test_a_mistyped_glob_is_an_error(project, check):
         {"s/tint.glsl": TINT, "s/tint.comp": TINT, "s/note.glsl": f"// {BODY}"},
         {"s/prelude.glsl": HEAD, "s/lib.hlsl": "float4 tint() { return 1; }"},
         {"s/vertex.slang": "public struct Vertex { float3 p; };"},
+        {"s/lib.hlsl": "struct V { float4 p : SV_Position; }; V at(float4 p) { return (V)0; }"},
         {"s/part.slang": "implementing whole;\n" + SLANG},
         {"a.mesh": b"\0\1" + BODY.encode(), "Makefile.frag": "all:\n", "a.fs": "let main () = 0"},
         {".cache/b.frag": fragment(), "s/._b.vert": fragment()},
