@@ -16,8 +16,10 @@ GROUPS: Final[dict[str, tuple[str, ...]]] = {
         "output-unwritten-other",
         "read-uninitialized",
         "read-uninitialized-component",
+        "relaxed-precision",
         "shared-memory-race",
         "undefined-constant-operand",
         "undefined-constant-operand-smoothstep",
+        "undefined-operand",
     ),
 }

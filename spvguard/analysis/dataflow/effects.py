@@ -22,7 +22,21 @@ DESTINATIONS: Final[dict[int, str]] = {
     StorageClass.PhysicalStorageBuffer: "a buffer",
     StorageClass.Workgroup: "shared memory",
     StorageClass.Image: "an image",
+    StorageClass.RayPayloadKHR: "a payload",
+    StorageClass.IncomingRayPayloadKHR: "a payload",
+    StorageClass.CallableDataKHR: "callable data",
+    StorageClass.IncomingCallableDataKHR: "callable data",
+    StorageClass.HitAttributeKHR: "a hit attribute",
+    StorageClass.TaskPayloadWorkgroupEXT: "a payload",
 }
+#: Instructions for which every number that they take has an effect.
+_COMMANDS: Final = opcodes.expand(
+    {
+        "TraceRayKHR TraceNV RayQueryInitializeKHR": "a ray",
+        "ReportIntersectionKHR RayQueryGenerateIntersectionKHR": "an intersection",
+        "SetMeshOutputsEXT EmitMeshTasksEXT": "a count",
+    }
+)
 _ATOMICS: Final = opcodes.named(
     "AtomicStore AtomicExchange AtomicIAdd AtomicISub AtomicSMin AtomicUMin AtomicSMax AtomicUMax "
     "AtomicAnd AtomicOr AtomicXor AtomicFAddEXT AtomicFMinEXT AtomicFMaxEXT"
@@ -55,7 +69,9 @@ def effects_of(module: Module, operands: Container[Instruction] | None = None) -
     graph = module.fact(ValueGraph)
     return [
         Effect(frame, inst, operand, graph.operands(frame, inst, operand), role, storage)
-        for inst in module.all(*_STORES, *_ATOMICS, *_CONDITIONAL, *CHAINS, Op.ImageWrite)
+        for inst in module.all(
+            *_STORES, *_ATOMICS, *_CONDITIONAL, *CHAINS, *_COMMANDS, Op.ImageWrite
+        )
         for operand, role, storage in _used_operands(inst)
         if operand.value is None and (operands is None or operand in operands)
         for frame in graph.calls.running(inst)
@@ -69,7 +85,10 @@ def _used_operands(inst: Instruction) -> list[tuple[Instruction, str, int]]:
     if inst.opcode in CHAINS:
         return [(operand, "an index", -1) for operand in inst.refs[1:]]
     if inst.opcode == Op.ImageWrite:
-        return [(inst.refs[2], "an image", StorageClass.Image)]
+        return [(inst.refs[2], "an image", StorageClass.Image), (inst.refs[1], "an index", -1)]
+    if inst.opcode in _COMMANDS:
+        numbers = [operand for operand in inst.refs if operand.type.component.is_scalar]
+        return [(operand, _COMMANDS[inst.opcode], -1) for operand in numbers]
     role = DESTINATIONS.get(first.type.storage)
     stored = inst.refs[1 if inst.opcode in _STORES else -1]
     return [(stored, role, first.type.storage)] if role else []

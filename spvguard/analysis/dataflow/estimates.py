@@ -19,7 +19,7 @@ from spvguard.analysis.dataflow.uses import (
     REARRANGING,
     arguments_for,
     is_derived_pointer,
-    parameters_for,
+    stored_values,
 )
 from spvguard.analysis.interface.workgroups import workgroup_size
 from spvguard.spirv import stages
@@ -30,8 +30,6 @@ from spvguard.spirv.numbers import wrap
 
 #: An estimate gives up below this many operands of operands, which bounds the recursion.
 _DEEPEST: Final = 12
-#: It also gives up on a variable with more uses than this.
-_MOST_USES: Final = 200
 _INVOCATION_IDS: Final = (BuiltIn.LocalInvocationId, BuiltIn.GlobalInvocationId)
 
 
@@ -125,7 +123,7 @@ class Estimates:
             return WIDE
         if storage == StorageClass.Input:
             return self._of_input(pointer)
-        stored = _stored_values(pointer)
+        stored = stored_values(pointer)
         return WIDE if stored is None else self._any_of(stored, depth)
 
     def _of_input(self, variable: Instruction) -> Range | None:
@@ -140,26 +138,3 @@ class Estimates:
         sizes = [size.size for entry in entries if (size := workgroup_size(self._module, entry))]
         counts = [max(axes) if builtin in _INVOCATION_IDS else prod(axes) for axes in sizes]
         return intervals.checked((0, max(counts) - 1)) if counts else None
-
-
-def _stored_values(variable: Instruction) -> list[Instruction] | None:
-    """All that is stored to a variable or to its parts; None if other instructions may write it."""
-    found = list(variable.refs)
-    pointers = [variable]
-    uses = 0
-    for pointer in pointers:
-        uses += len(pointer.users)
-        if uses > _MOST_USES:
-            return None
-        for user in pointer.users:
-            if user.opcode == Op.Load or user.block is None or user.is_non_semantic:
-                continue
-            if user.opcode == Op.Store and user.refs[0] is pointer:
-                found.append(user.refs[1])
-            elif is_derived_pointer(user):
-                pointers.append(user)
-            elif user.opcode == Op.FunctionCall:
-                pointers += parameters_for(user, pointer)
-            else:
-                return None
-    return found

@@ -5,32 +5,39 @@ from __future__ import annotations
 from collections.abc import Container, Iterable
 from typing import Final, NamedTuple, final
 
-from spvguard.analysis.dataflow import nodes
-from spvguard.analysis.dataflow.conditions import Conditions
+from spvguard.analysis.dataflow import nodes, variation
+from spvguard.analysis.dataflow.conditions import Conditions, conjuncts
 from spvguard.analysis.dataflow.evaluation import default_constants
+from spvguard.analysis.dataflow.feasibility.choices import (
+    FIRST,
+    Goal,
+    Phase,
+    Way,
+    depends_on_counter,
+    is_select,
+    may_record_path,
+    phase_of,
+    ways,
+)
+from spvguard.analysis.dataflow.feasibility.models import Budget
+from spvguard.analysis.dataflow.feasibility.search import Feasibility
 from spvguard.analysis.dataflow.nodes import Value
-from spvguard.analysis.dataflow.paths import are_independent, open_conditions
 from spvguard.analysis.dataflow.values import origins
-from spvguard.analysis.dataflow.variation import is_group_operation
 from spvguard.analysis.types.images import image_of
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Dim, Op
-from spvguard.spirv.instruction import NO_TYPE, Block, Instruction
+from spvguard.spirv.instruction import Block, Instruction
 from spvguard.spirv.module import Module
 
 _CHOICES: Final = (nodes.MERGE, nodes.CARRIED, nodes.EITHER)
+_STARTS: Final = (nodes.UNDEFINED, nodes.EVENT)
 #: One defined operand can decide the result.
 _SHORT_CIRCUITS: Final = opcodes.named("LogicalAnd LogicalOr")
 #: These take a matrix for the elements that they do not replace, which are usually none.
 _REFILLING: Final = opcodes.named("CooperativeMatrixLoadTensorNV CooperativeMatrixPerElementOpNV")
 _DIMENSIONS: Final = {Dim.Dim2D: 2, Dim.Rect: 2, Dim.Dim3D: 3, Dim.Cube: 3}
-#: A path that needs more run-time conditions than this is likely infeasible.
-_MOST_CONDITIONS: Final = 4
-#: A search for one path to an undefined value looks at this many values.
-_LONGEST_SEARCH: Final = 200
-#: All searches in a module look at this many, and at one more for every so many instructions.
-_FREE_STEPS: Final = 2000
-_INSTRUCTIONS_PER_STEP: Final = 4
+#: A search for one path to an undefined value takes about this many steps.
+_LONGEST_SEARCH: Final = 1000
 
 
 class Trace(NamedTuple):
@@ -55,15 +62,13 @@ class Trace(NamedTuple):
         return None
 
 
-@final
-class _SearchBudget:
-    """The steps left for a module's searches. Get it as `module.fact(_SearchBudget)`.
+class _Path(NamedTuple):
+    """The end of a def-use chain, as a search extends it backwards."""
 
-    Rust compiles enums to thousands of undefined values that no path can use.
-    """
-
-    def __init__(self, module: Module) -> None:
-        self.steps = _FREE_STEPS + len(module.instructions) // _INSTRUCTIONS_PER_STEP
+    steps: list[Value]
+    #: That of the first step.
+    phase: Phase
+    goals: list[Goal]
 
 
 @final
@@ -75,8 +80,12 @@ class Initialization:
         module: Module,
         wanted: Iterable[Value],
         suspects: Container[Instruction] | None = None,
+        sources: Container[Instruction] | None = None,
     ) -> None:
-        """With `suspects`, the results of all other operations count as defined."""
+        """With `suspects`, the results of all other operations count as defined.
+
+        With `sources`, only those variables, OpUndef and events count as undefined.
+        """
         self._suspects = suspects
         self._module = module
         self._conditions = module.fact(Conditions)
@@ -84,13 +93,20 @@ class Initialization:
         self._inputs: dict[Value, list[Value]] = {}
         self._users: dict[Value, list[Value]] = {}
         self._collect(wanted)
-        sources = [node for node in self._inputs if node.kind == nodes.UNDEFINED]
+        starts = [
+            node
+            for node in self._inputs
+            if node.kind in _STARTS and (sources is None or node.inst in sources)
+        ]
         # The next three map each value that they hold to the input that makes it undefined.
         #: Undefined on some path, which may be infeasible.
-        self._sometimes = self._spread(sources)
+        self._sometimes = self._spread(starts)
+        self._source_of: dict[Value, Instruction] = {}
+        for value, cause in self._sometimes.items():
+            self._source_of[value] = self._source_of[cause] if cause else value.inst
         certain = self._find_certain()
         #: Undefined on every path.
-        self._always = self._spread(sources, certain)
+        self._always = self._spread(starts, certain)
         operations = [node for node in self._always if self._is_computed(node)]
         #: May hold the result of an operation that is undefined whenever it runs.
         self._tainted = self._spread(operations)
@@ -106,17 +122,27 @@ class Initialization:
     def trace(self, value: Value, guard: Value, is_strict: bool = True) -> Trace | None:
         """How an undefined value reaches this one; None unless the path is known to be feasible.
 
-        `guard` is the path condition of the use. A strict search allows one run-time condition, and
-        assumes that a switch is exhaustive.
+        `guard` is the path condition of the use. A strict search assumes that the cases of an
+        enumeration are all.
         """
         if value in self._always:
             return Trace(_steps(self._always, value), [], True)
         if value in self._tainted:
             onward = _steps(self._tainted, value)
             return Trace(_steps(self._always, onward[0]) + onward[1:], [], True)
-        if value in self._sometimes:
-            return self._search(value, guard, is_strict)
-        return None
+        budget = self._module.fact(Budget)
+        if value not in self._sometimes or not budget.allows(self._source_of[value]):
+            return None
+        before = budget.steps
+        trace = self._search(_Path([value], FIRST, []), Goal(guard, FIRST), is_strict)
+        # The use may have to wait for the second iteration of one of its loops.
+        loop = value.loop
+        while loop and not trace:
+            end = _Path([value], frozenset([loop]), [Goal(self._conditions.repeats(loop), FIRST)])
+            trace, loop = self._search(end, Goal(guard, end.phase), is_strict), loop.outer
+        if trace is None:
+            budget.charge(self._source_of[value], before)
+        return trace
 
     def _collect(self, wanted: Iterable[Value]) -> None:
         pending = list(wanted)
@@ -145,13 +171,15 @@ class Initialization:
             # The image, and the coordinates that it needs. Further components may be left over.
             image = image_of(inst.refs[0].type)
             return operands[: 1 + (_DIMENSIONS.get(image.dim, 1) if image else 1)]
-        if inst.opcode in (Op.BitwiseAnd, Op.BitwiseOr, Op.IMul):
+        if inst.opcode in (Op.BitwiseAnd, Op.IMul):
             masks = [
                 self._constants.first(operand)
                 for operand in operands
                 if operand.kind == nodes.CONSTANT
             ]
-            if masks and (inst.opcode != Op.IMul or 0 in masks):
+            # `(x & ~mask) | field` fills in one field of a word, and others may do the rest.
+            is_packing = any(user.opcode == Op.BitwiseOr for user in inst.users)
+            if 0 in masks or (masks and is_packing and inst.opcode == Op.BitwiseAnd):
                 return []
         return operands
 
@@ -184,83 +212,109 @@ class Initialization:
 
     def _follows_from(self, value: Value, undefined: set[Value]) -> bool:
         inputs = self._inputs[value]
-        if value.kind == nodes.UNDEFINED:
+        if value.kind in _STARTS:
             return True
-        if _is_select(value):
+        if is_select(value):
             return inputs[0] in undefined or undefined.issuperset(inputs[1:])
         if value.kind in _CHOICES or value.inst.opcode in _SHORT_CIRCUITS:
             return undefined.issuperset(inputs)
         return not undefined.isdisjoint(inputs)
 
     def _is_computed(self, value: Value) -> bool:
-        if value.kind != nodes.OPERATION or _is_select(value):
+        if value.kind != nodes.OPERATION or is_select(value):
             return False
         return not self._constants.never_runs(value.frame, value.inst)
 
-    def _search(self, used: Value, guard: Value, is_strict: bool) -> Trace | None:
+    def _search(self, end: _Path, guard: Goal, is_strict: bool) -> Trace | None:
         """Searches for a feasible path to an undefined value."""
-        pending = [Trace([used], [])]
-        allowance = self._module.fact(_SearchBudget)
-        for _ in range(_LONGEST_SEARCH):
-            if not pending or allowance.steps <= 0:
-                break
-            allowance.steps -= 1
-            steps, gates, _ = pending.pop()
+        pending = [end]
+        budget = self._module.fact(Budget)
+        limit = max(0, budget.steps - _LONGEST_SEARCH)
+        while pending and budget.steps > limit:
+            budget.steps -= 1
+            steps, phase, goals = path = pending.pop()
             value = steps[0]
             if value in self._always:
-                conditions = self._conditions_of(steps, gates, guard, is_strict)
-                if conditions is not None:
-                    return Trace(_steps(self._always, value) + steps[1:], conditions)
+                if self._is_feasible(path, guard, is_strict):
+                    return Trace(_steps(self._always, value) + steps[1:], self._branches(goals))
                 continue
-            for source, gate in self._incoming(value):
-                if source in self._sometimes and source not in steps:
-                    pending.append(Trace([source, *steps], [*gates, *gate]))
+            for way in self._incoming(value, phase_of(value, phase)):
+                # A path can pass a value in the last iteration of a loop, and in the first.
+                if way.value in self._sometimes and steps.count(way.value) < 2:
+                    pending.append(_Path([way.value, *steps], way.phase, [*goals, *way.goals]))
         return None
 
-    def _incoming(self, value: Value) -> list[tuple[Value, list[Value]]]:
+    def _incoming(self, value: Value, phase: Phase) -> list[Way]:
         """Each input that can propagate undefinedness, with its path conditions."""
         inputs = self._inputs[value]
+        found = ways(self._conditions, value, phase) if inputs else []
         if value.kind == nodes.MERGE:
-            gates = self._conditions.gates(value)
             # Nothing that a demoted invocation computes has an effect.
             demoted = self._module.fact(_demoting_blocks)
             blocks = [value.frame.function.blocks[source] for source in value.sources]
-            ways = zip(inputs, gates, blocks, strict=True)
-            return [(operand, [gate]) for operand, gate, block in ways if block not in demoted]
-        if value.kind == nodes.CARRIED:
-            return [(inputs[0], [])]
-        if _is_select(value):
-            otherwise = Value(nodes.NOT, value.frame, NO_TYPE, (), value.loop)
-            otherwise.with_operands(inputs[:1])
-            return [(inputs[0], []), (inputs[1], inputs[:1]), (inputs[2], [otherwise])]
-        # A subgroup operation may read only the invocations that have a value.
-        if value.kind != nodes.OPERATION or is_group_operation(value.inst):
-            return []
-        return [] if value.inst.opcode in _SHORT_CIRCUITS else [(operand, []) for operand in inputs]
+            found = [way for way, block in zip(found, blocks, strict=True) if block not in demoted]
+        if value.kind != nodes.OPERATION:
+            first = self._constants.first
+            return [
+                way
+                for way in found
+                if all(g.phase or first(g.value) is not (not g.outcome) for g in way.goals)
+            ]
+        if found:
+            return [Way(inputs[0], phase, []), *found]
+        if value.inst.opcode in _SHORT_CIRCUITS and len(inputs) == 2:
+            is_and = value.inst.opcode == Op.LogicalAnd
+            pairs = zip(inputs, inputs[::-1], strict=True)
+            return [Way(one, phase, [Goal(other, phase, is_and)]) for one, other in pairs]
+        return [Way(operand, phase, []) for operand in inputs]
 
-    def _conditions_of(
-        self, steps: list[Value], gates: list[Value], guard: Value, is_strict: bool
-    ) -> list[Value] | None:
-        """The run-time conditions of a path; None if it may be infeasible."""
-        choice = next((step for step in steps if step.kind in _CHOICES or _is_select(step)), None)
-        if choice is None:
-            return None
+    def _is_feasible(self, path: _Path, guard: Goal, is_strict: bool) -> bool:
+        choice = next(
+            (step for step in path.steps if step.kind in _CHOICES or is_select(step)), None
+        )
+        if choice is None or self._skips_iterations(path):
+            return False
         if choice.kind == nodes.MERGE:
             start = self._conditions.before_merge(choice)
         elif choice.kind == nodes.CARRIED and choice.loop:
             start = self._conditions.enters(choice.loop)
         else:
             start = self._conditions.runs(choice.frame, choice.inst)
-        earlier = open_conditions(self._module, [start])
-        needed = open_conditions(self._module, [*gates, guard])
-        if earlier is None or needed is None:
-            return None
-        granted = set(earlier)
-        own = [conjunct for conjunct in needed if conjunct not in granted]
-        most = 1 if is_strict else _MOST_CONDITIONS
-        if len(own) > most or (own and choice.kind == nodes.CARRIED):
-            return None
-        return own if are_independent(own, earlier, trusts_switches=is_strict) else None
+        granted = set(conjuncts(start))
+        own = [part for part in conjuncts(guard.value) if guard.phase or part not in granted]
+        if any(map(may_record_path, own)):
+            return False
+        goals = path.goals + [Goal(part, guard.phase) for part in own]
+        witness = self._module.fact(Feasibility).witness(goals, [start])
+        if witness is None or (is_strict and witness.is_outside_enumeration):
+            return False
+        # A shuffle or a broadcast may read only the invocations that have a value.
+        return not any(map(_reads_one_invocation, path.steps)) or not any(
+            variation.of_source(unknown.value, variation.SUBGROUP, False) or unknown.value.operands
+            for unknown in witness.model
+        )
+
+    def _skips_iterations(self, path: _Path) -> bool:
+        """Whether the path takes one iteration for all, although it tests the loop's counter."""
+        for loop in {loop for goal in path.goals for loop in goal.phase}:
+            tests = {part for goal in path.goals for part in conjuncts(goal.value) if part.loop}
+            exits = {part.inst for part in conjuncts(self._conditions.repeats(loop))}
+            counted = {test.inst for test in tests if depends_on_counter(test, loop)}
+            if len(counted) > 1 or not counted <= exits:
+                return True
+        return False
+
+    def _branches(self, goals: list[Goal]) -> list[Value]:
+        """The run-time conditions among the goals, those nearest to the undefined value first."""
+        parts = [part for goal in reversed(goals) for part in conjuncts(goal.value)]
+        return [part for part in dict.fromkeys(parts) if self._constants.first(part) is None]
+
+
+def _reads_one_invocation(value: Value) -> bool:
+    return value.kind == nodes.OPERATION and any(
+        word in value.inst.spec.name
+        for word in ("Broadcast", "Shuffle", "Swap", "Rotate", "Invocation")
+    )
 
 
 def _demoting_blocks(module: Module) -> set[Block | None]:
@@ -268,11 +322,6 @@ def _demoting_blocks(module: Module) -> set[Block | None]:
     blocks = [inst.block for inst in module.all(Op.DemoteToHelperInvocation) if inst.block]
     callees = {block.function for block in blocks if block.number == 0}
     return {*blocks, *[call.block for callee in callees for call in callee.inst.users]}
-
-
-def _is_select(value: Value) -> bool:
-    is_operation = value.kind == nodes.OPERATION
-    return is_operation and value.inst.opcode == Op.Select and len(value.operands) == 3
 
 
 def _steps(causes: dict[Value, Value | None], value: Value) -> list[Value]:

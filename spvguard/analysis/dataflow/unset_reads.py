@@ -20,21 +20,36 @@ from spvguard.spirv.module import Module
 _LONGEST_SUM: Final = 32
 
 
-def suspects(module: Module, sources: list[Instruction]) -> set[Instruction]:
-    """The results that these sources may leave undefined. Empty if nothing uses such a value."""
+def suspects(
+    module: Module, sources: list[Instruction]
+) -> tuple[set[Instruction], set[Instruction]]:
+    """The results that these sources may leave undefined, and the variables and OpUndef to blame.
+
+    Both are empty if nothing uses such a value.
+    """
+    place = module.fact(Memory).place
+    # The variable or the OpUndef that each copy is first reached from.
+    roots = {
+        source: place(source.refs[0]).root if source.opcode == Op.Load else source
+        for source in sources
+    }
     copies = list(sources)
     seen = set(copies)
-    is_used = False
+    unset: set[Instruction] = set()
+    settled: set[Instruction] = set()
     for copy in copies:
+        root = roots[copy]
         for user in copy.users:
             if user.block is None or user.is_non_semantic:
                 continue
-            if _is_use(user) and not is_used and _is_unset(module, copy, user):
-                is_used = True
-            further = _copies_made_by(module, user, copy, seen)
-            copies += [copy for copy in further if copy not in seen]
+            if _is_use(user) and root not in settled and (found := _unset_in(module, copy, user)):
+                unset.update(found)
+                settled.add(root)
+            further = [new for new in _copies_made_by(module, user, copy, seen) if new not in seen]
+            copies += further
             seen.update(further)
-    return _computed_from(module, copies, seen) if is_used else set()
+            roots.update(dict.fromkeys(further, root))
+    return (_computed_from(module, copies, seen) if unset else set()), unset
 
 
 def _computed_from(
@@ -79,8 +94,8 @@ def _copies_made_by(
     return [load for pointer in new for load in loads_of(pointer)]
 
 
-def _is_unset(module: Module, operand: Instruction, user: Instruction) -> bool:
-    """Whether some scalar of an operand is undefined on a feasible path."""
+def _unset_in(module: Module, operand: Instruction, user: Instruction) -> list[Instruction]:
+    """The variables and OpUndef that can leave a scalar of an operand undefined."""
     graph = module.fact(ValueGraph)
     for frame in graph.calls.running(user):
         # The components of a vector mostly have the same sources, so judge each set of those once.
@@ -96,11 +111,11 @@ def _is_unset(module: Module, operand: Instruction, user: Instruction) -> bool:
                 continue
             judged.add(way)
             if all(source.kind == nodes.UNDEFINED or _is_accumulator(source) for source in sources):
-                return True
+                return undefined
             guard = module.fact(Conditions).runs(frame, user)
             if Initialization(module, [value], suspects=()).trace(value, guard):
-                return True
-    return False
+                return undefined
+    return []
 
 
 def _sources(value: Value) -> list[Value]:

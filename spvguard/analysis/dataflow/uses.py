@@ -18,6 +18,8 @@ BARRIERS: Final = (Op.ControlBarrier, Op.ControlBarrierArriveEXT, Op.ControlBarr
 EMITS: Final = (Op.EmitVertex, Op.EmitStreamVertex)
 #: The storage classes in which an invocation reads back what it has stored itself.
 OWN_STORAGE: Final = (StorageClass.Function, StorageClass.Private, StorageClass.Output)
+#: `stored_values` gives up on a variable with more uses than this.
+_MOST_USES: Final = 200
 
 
 def is_copy(inst: Instruction) -> bool:
@@ -82,3 +84,26 @@ def arguments_for(parameter: Instruction) -> list[Instruction]:
         return []
     position = 1 + function.parameters.index(parameter)
     return [call.refs[position] for call in function.inst.users if call.opcode == Op.FunctionCall]
+
+
+def stored_values(variable: Instruction) -> list[Instruction] | None:
+    """All that is stored to a variable or to its parts; None if other instructions may write it."""
+    found = list(variable.refs)
+    pointers = [variable]
+    uses = 0
+    for pointer in pointers:
+        uses += len(pointer.users)
+        if uses > _MOST_USES:
+            return None
+        for user in pointer.users:
+            if user.opcode == Op.Load or user.block is None or user.is_non_semantic:
+                continue
+            if user.opcode == Op.Store and user.refs[0] is pointer:
+                found.append(user.refs[1])
+            elif is_derived_pointer(user):
+                pointers.append(user)
+            elif user.opcode == Op.FunctionCall:
+                pointers += parameters_for(user, pointer)
+            else:
+                return None
+    return found

@@ -281,6 +281,10 @@ class ValueGraph:
     ) -> Value | _Query:
         inst, depth = write.inst, len(write.path)
         is_certain = depth <= len(path) and write.path == path[:depth] and ANY not in write.path
+        if root.opcode == Op.Nop and inst.opcode != Op.FunctionCall:
+            key = frame, root, path, block_of(inst), -inst.index
+            event = Value(nodes.EVENT, frame, inst, (), frame.loop_at(block_of(inst)))
+            return self._known.setdefault(key, event)
         if inst.opcode == Op.Store:
             if is_certain:
                 return frame, inst.refs[1], path[depth:], _RESULT, 0
@@ -299,10 +303,6 @@ class ValueGraph:
             source = self.memory.place(inst.refs[1])
             if _is_private(frame, inst.refs[1].type.storage):
                 return frame, source.root, source.path + path[depth:], block_of(inst), inst.index
-        if root.opcode == Op.Nop and inst.opcode != Op.FunctionCall:
-            key = frame, root, path, block_of(inst), -inst.index
-            event = Value(nodes.EVENT, frame, inst, (), frame.loop_at(block_of(inst)))
-            return self._known.setdefault(key, event)
         return Value(nodes.UNKNOWN, frame, inst)
 
     def _names_in(self, callee: Frame, root: Instruction) -> list[Instruction]:

@@ -9,10 +9,12 @@ from spvguard.analysis.dataflow.invocations import builtin_of
 from spvguard.analysis.dataflow.nodes import Value
 from spvguard.analysis.interface.builtins import named
 from spvguard.analysis.pointers import data_type
-from spvguard.spirv import opcodes
+from spvguard.analysis.types.images import image_of
+from spvguard.spirv import opcodes, stages
 from spvguard.spirv.enums import (
     BuiltIn,
     Decoration,
+    Dim,
     ExecutionModel,
     GroupOperation,
     Op,
@@ -40,7 +42,8 @@ _PER_INVOCATION: Final = named(
     "LocalInvocationId LocalInvocationIndex GlobalInvocationId SubgroupLocalInvocationId "
     "SubgroupEqMask SubgroupGeMask SubgroupGtMask SubgroupLeMask SubgroupLtMask VertexIndex "
     "InvocationId TessCoord FragCoord PointCoord HelperInvocation SampleMask BaryCoordKHR "
-    "BaryCoordNoPerspKHR LaunchIdKHR"
+    "BaryCoordNoPerspKHR LaunchIdKHR WorldRayOriginKHR WorldRayDirectionKHR ObjectRayOriginKHR "
+    "ObjectRayDirectionKHR RayTmaxKHR"
 )
 _PER_PRIMITIVE: Final = named(
     "InstanceIndex InstanceId InstanceCustomIndexKHR RayGeometryIndexKHR PrimitiveId Layer "
@@ -79,12 +82,18 @@ def of_source(value: Value, scope: int, has_subgroups: bool) -> int:
         return VARYING if builtin_of(value) == BuiltIn.ViewIndex else UNIFORM
     if value.kind == nodes.READ:
         level = _of_input(value, has_subgroups)
+        if level == FLAT and value.frame.entry.model in stages.RAY_TRACING:
+            # The rays of a subgroup hit whatever they hit: no draw holds them together.
+            return VARYING
         return UNIFORM if level == FLAT and scope in (QUAD, WORKGROUP) else level
     inst = value.inst
     if value.kind != nodes.OPERATION:
         return UNIFORM
     if inst.opcode in _COUNTING or (is_group_operation(inst) and _is_scan(inst)):
         return VARYING
+    if inst.opcode == Op.ImageRead and (image := image_of(inst.refs[0].type)):
+        # An input attachment is read at the fragment's own position.
+        return LOADED if image.dim == Dim.SubpassData else UNIFORM
     return LOADED if inst.spec.name.startswith("OpRayQueryGetIntersection") else UNIFORM
 
 

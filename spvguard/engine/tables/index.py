@@ -1539,6 +1539,7 @@ reconvergence-early
 reflection-kernel
 reflection-operand
 reflection-version
+relaxed-precision
 resource-block
 resource-glsl-layout
 resource-not-bindable
@@ -1613,6 +1614,7 @@ type-vector-size
 undecodable
 undefined-constant-operand
 undefined-constant-operand-smoothstep
+undefined-operand
 unguarded-source
 unlisted-entry-point
 unreadable

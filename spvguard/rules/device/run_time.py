@@ -6,14 +6,14 @@ from typing import Final
 from spvguard.analysis.constants.folding import default_value
 from spvguard.analysis.flow.reachability import can_run
 from spvguard.analysis.interface.builtins import declared_builtins, writes
-from spvguard.analysis.interface.meshes import output_settings
+from spvguard.analysis.interface.meshes import primitive_counts
 from spvguard.analysis.pointers import initializer_of
 from spvguard.engine.registry import checks_device
 from spvguard.model.diagnostic import WARNING
 from spvguard.rules.device.needs import FEATURES, LIMITS, Needs, default_integer
 from spvguard.rules.device.requirements import Within
 from spvguard.rules.shared.named_operands import operand_named
-from spvguard.spirv import opcodes
+from spvguard.spirv import opcodes, stages
 from spvguard.spirv.enums import BuiltIn, Capability, ExecutionMode, Op
 from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import EntryPoint, Module
@@ -72,9 +72,9 @@ def pipeline_features(needs: Needs, module: Module) -> None:
     # With Shader64BitIndexingEXT, the capability check already asks for the feature.
     if module.has(Capability.Int64) and not module.has(Capability.Shader64BitIndexingEXT):
         _wide_indexing(needs)
-    for entry, settings in module.fact(output_settings).items():
-        if ExecutionMode.OutputPoints in entry.modes:
-            _point_size(needs, entry, settings)
+    for entry in needs.entries:
+        if ExecutionMode.OutputPoints in entry.modes and entry.model in stages.MESH:
+            _point_size(needs, entry)
     if module.has(Capability.InterpolationFunction):
         for inst in module.all(Op.ExtInst):
             if inst.opname == "GLSL.std.450 InterpolateAtOffset" and can_run(module, inst):
@@ -95,15 +95,15 @@ def _wide_indexing(needs: Needs) -> None:
                 needs.any_of(_WIDE_OFFSETS[inst.opcode], inst, what, feature)
 
 
-def _point_size(needs: Needs, entry: EntryPoint, settings: list[Instruction]) -> None:
+def _point_size(needs: Needs, entry: EntryPoint) -> None:
     module = needs.module
     sizes = [
         builtin for builtin in declared_builtins(module, entry) if builtin.kind == BuiltIn.PointSize
     ]
     if any(writes(module, entry, size) or initializer_of(size.variable) for size in sizes):
         return
-    for inst in settings:
-        if default_integer(module, inst.ref(1)) != 0 and can_run(module, inst):
+    for inst, count in primitive_counts(module, entry):
+        if (count is None or default_integer(module, count) != 0) and can_run(module, inst):
             what = f"emitting points without writing PointSize in {entry}"
             needs.any_of(POINT_SIZE, inst, what, "maintenance5", entry)
 

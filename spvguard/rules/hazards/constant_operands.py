@@ -8,6 +8,7 @@ from spvguard.analysis.dataflow.evaluation import constants, default_constants
 from spvguard.analysis.dataflow.frames import CallTree, Frame
 from spvguard.analysis.dataflow.values import ValueGraph
 from spvguard.engine.context import Context
+from spvguard.engine.rule import Rule
 from spvguard.model.diagnostic import WARNING
 from spvguard.rules.hazards.domains import Domain, problem_with
 from spvguard.rules.hazards.topics import hazard_topic, should_check
@@ -32,7 +33,7 @@ UNDEFINED: Final = _OPERANDS.rule(
 )
 SMOOTHSTEP: Final = _OPERANDS.rule(
     "undefined-constant-operand-smoothstep",
-    "The first edge of smoothstep is less than the second.",
+    "The first edge of smoothstep is less than the second. It is reported once for a module.",
     fix="For a falling edge, write 1.0 - smoothstep(low, high, x), in GLSL and in HLSL.",
     severity=WARNING,
 )
@@ -40,22 +41,28 @@ SMOOTHSTEP: Final = _OPERANDS.rule(
 
 def check(cx: Context, operations: list[tuple[Instruction, Domain]]) -> None:
     if should_check(cx, UNDEFINED, SMOOTHSTEP):
+        has_smoothstep = False
         for inst, domain in operations:
-            _check_operation(cx, inst, domain)
+            if inst.spec.name != "SmoothStep":
+                _check_operation(cx, UNDEFINED, inst, domain)
+            elif not has_smoothstep:
+                # A shader that reverses the edges does so by habit, and often.
+                has_smoothstep = _check_operation(cx, SMOOTHSTEP, inst, domain)
 
 
-def _check_operation(cx: Context, inst: Instruction, domain: Domain) -> None:
+def _check_operation(cx: Context, rule: Rule, inst: Instruction, domain: Domain) -> bool:
+    """Whether it has reported the operation."""
     module = cx.module
     for frame in module.fact(CallTree).running(inst):
         problem = _problem_in(module, frame, inst, domain)
         if problem and not module.fact(default_constants).never_runs(frame, inst):
-            rule = SMOOTHSTEP if inst.spec.name == "SmoothStep" else UNDEFINED
             message = f"{inst.opname} {problem}, so its result is undefined"
             has_arguments = not all(
                 inst.refs[position].is_constant for position in domain.positions
             )
             cx.report(rule, inst, message, related=call_notes(frame) if has_arguments else ())
-            return
+            return True
+    return False
 
 
 def _problem_in(module: Module, frame: Frame, inst: Instruction, domain: Domain) -> str:

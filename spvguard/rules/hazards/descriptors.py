@@ -17,7 +17,7 @@ from spvguard.analysis.interface.descriptor_arrays import NON_UNIFORM, DynamicIn
 from spvguard.engine.context import Context
 from spvguard.engine.rule import Rule
 from spvguard.engine.wording import Note, capability_name
-from spvguard.model.diagnostic import OFF, WARNING
+from spvguard.model.diagnostic import WARNING
 from spvguard.rules.hazards.topics import hazard_topic, should_check
 from spvguard.rules.shared.chains import call_notes, chain_notes, source_name
 from spvguard.rules.shared.remedies import declare
@@ -46,13 +46,13 @@ UNMARKED_FLAT: Final = _DESCRIPTORS.rule(
     "descriptor-nonuniform-flat",
     "A descriptor index that comes from a flat input, a vertex attribute or an instance index "
     "needs NonUniform too, unless it is the same for the whole draw.",
-    severity=OFF,
+    severity=WARNING,
 )
 UNMARKED_LOADED: Final = _DESCRIPTORS.rule(
     "descriptor-nonuniform-loaded",
     "A descriptor index that each invocation loads from another address needs NonUniform too, "
     "unless the data is the same everywhere.",
-    severity=OFF,
+    severity=WARNING,
 )
 NO_CAPABILITY: Final = _DESCRIPTORS.rule(
     "descriptor-nonuniform-capability",

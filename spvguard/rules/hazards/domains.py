@@ -76,6 +76,42 @@ _BY_FUNCTION: Final = {
 }
 
 
+class Floor(NamedTuple):
+    """The least operand for which a result is defined."""
+
+    #: How a message names the operand.
+    noun: str
+    positions: tuple[int, ...] = (0,)
+    least: float = 0.0
+
+
+#: The fraction is dropped first.
+CONVERSION: Final = Floor("value", least=-0.99999)
+REMAINDER: Final = Floor("operand", (0, 1))
+_FLOORS: Final = {
+    "Pow": Floor("base"),
+    **dict.fromkeys(["Sqrt", "InverseSqrt", "Log", "Log2"], Floor("argument")),
+    "OpConvertFToU": CONVERSION,
+    **dict.fromkeys(["OpSMod", "OpSRem"], REMAINDER),
+}
+
+
+def negative_operands(module: Module) -> list[tuple[Instruction, int, Floor]]:
+    """The operations with an operand that may visibly be below its floor, and its position."""
+    found = []
+    for inst in module.all(Op.ExtInst, Op.ConvertFToU, Op.SMod, Op.SRem):
+        floor = _FLOORS.get(inst.spec.name)
+        if floor is None or (isinstance(inst, ExtInst) and inst.family != "GLSL.std.450"):
+            continue
+        from spvguard.analysis.dataflow.feasibility.reach import Reach
+
+        for position in floor.positions:
+            span = module.fact(Reach).of(inst.refs[position])
+            if span and span[0] < floor.least:
+                found.append((inst, position, floor))
+    return found
+
+
 def doubtful_operations(module: Module) -> list[tuple[Instruction, Domain]]:
     """Those whose operands may be constants outside their domain."""
     found = []

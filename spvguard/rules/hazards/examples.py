@@ -59,6 +59,12 @@ EXAMPLES: Final = {
         "vec2 sum;\nfor (int i = 0; i < 4; i++) sum += uv * i;\ncolor = sum.xyxy;",
         "vec2 sum = vec2(0.0);\nfor (int i = 0; i < 4; i++) sum += uv * i;\ncolor = sum.xyxy;",
     ),
+    "relaxed-precision": Example(
+        "frag",
+        _COLOR,
+        "mediump float x = uv.x;\ncolor = vec4(1.0 / max(x, 1e-6));",
+        "highp float x = uv.x;\ncolor = vec4(1.0 / max(x, 1e-6));",
+    ),
     "shared-memory-race": Example(
         "comp",
         _GROUP,
@@ -76,6 +82,12 @@ EXAMPLES: Final = {
         _COLOR,
         "color = vec4(smoothstep(0.8, 0.2, uv.x));",
         "color = vec4(1.0 - smoothstep(0.2, 0.8, uv.x));",
+    ),
+    "undefined-operand": Example(
+        "frag",
+        _COLOR,
+        "color = vec4(pow(sin(uv.x), 4.0));",
+        "color = vec4(pow(abs(sin(uv.x)), 4.0));",
     ),
 }
 

@@ -13,7 +13,7 @@ from spvguard.engine.registry import checks_entry_point, checks_mode
 from spvguard.model.diagnostic import OFF, WARNING
 from spvguard.rules.hazards.topics import hazard_topic, should_check
 from spvguard.spirv import stages
-from spvguard.spirv.enums import BuiltIn, Capability, ExecutionMode, StorageClass
+from spvguard.spirv.enums import BuiltIn, Capability, ExecutionMode, Op, StorageClass
 from spvguard.spirv.instruction import EntryPoint
 from spvguard.spirv.module import Module
 
@@ -28,7 +28,7 @@ _OUTPUTS: Final = hazard_topic(
 UNWRITTEN: Final = _OUTPUTS.rule(
     "output-unwritten",
     "The last stage before the rasterizer writes Position, and each stage writes the components "
-    "that the next one reads.",
+    "that the next one reads. A geometry shader writes its outputs again for each vertex.",
     severity=WARNING,
 )
 DEPTH: Final = UNWRITTEN.tagged(
@@ -72,6 +72,16 @@ def geometry_shader_writes_position(cx: Context, entry: EntryPoint) -> None:
     if emits and should_check(cx, UNWRITTEN) and not writes_position(cx.module, entry):
         message = f"{entry} emits a vertex, but never writes Position"
         cx.report(UNWRITTEN, emits[0], message, POSITION_HELP, entry=entry)
+
+
+@checks_mode(ExecutionMode.OutputVertices)
+def outputs_are_written_for_each_vertex(cx: Context, entry: EntryPoint) -> None:
+    # With several streams, each vertex has only some of the outputs.
+    has_one_stream = Op.EmitStreamVertex not in cx.module.by_opcode
+    if entry.model in stages.GEOMETRY and has_one_stream and should_check(cx, UNWRITTEN):
+        from spvguard.rules.hazards import emitted_outputs
+
+        emitted_outputs.check(cx, entry, UNWRITTEN)
 
 
 @checks_entry_point

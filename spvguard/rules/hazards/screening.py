@@ -13,10 +13,10 @@ from spvguard.analysis.interface import builtins
 from spvguard.analysis.interface.descriptor_arrays import dynamic_indexing
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks_entry_point, checks_mode, checks_module
-from spvguard.rules.hazards.domains import doubtful_operations
+from spvguard.rules.hazards.domains import doubtful_operations, negative_operands
 from spvguard.rules.shared.soundness import is_sound
 from spvguard.spirv import opcodes, stages
-from spvguard.spirv.enums import BuiltIn, ExecutionMode, Op, Scope, StorageClass
+from spvguard.spirv.enums import BuiltIn, Decoration, ExecutionMode, Op, Scope, StorageClass
 from spvguard.spirv.instruction import EntryPoint
 from spvguard.spirv.module import Module
 
@@ -64,6 +64,22 @@ def constants_are_in_the_domain(cx: Context, module: Module) -> None:
         from spvguard.rules.hazards import constant_operands
 
         constant_operands.check(cx, found)
+
+
+@checks_module
+def ranges_are_in_the_domain(cx: Context, module: Module) -> None:
+    if _may_search(cx) and (found := negative_operands(module)):
+        from spvguard.rules.hazards import operand_ranges
+
+        operand_ranges.check(cx, found)
+
+
+@checks_module
+def constants_survive_relaxed_precision(cx: Context, module: Module) -> None:
+    if Decoration.RelaxedPrecision in module.annotations and _may_search(cx):
+        from spvguard.rules.hazards import relaxed_precision
+
+        relaxed_precision.check(cx)
 
 
 @checks_module

@@ -13,6 +13,7 @@ from spvguard.analysis.dataflow.memory import scalars
 from spvguard.analysis.dataflow.nodes import Value
 from spvguard.analysis.dataflow.paths import backward_slice
 from spvguard.analysis.dataflow.unset_reads import suspects
+from spvguard.analysis.dataflow.uses import parameters_for
 from spvguard.analysis.dataflow.values import ValueGraph, origins
 from spvguard.engine.context import Context
 from spvguard.engine.rule import Rule
@@ -44,6 +45,13 @@ COMPONENT: Final = _UNINITIALIZED.rule(
 )
 
 _COMPONENTS: Final = "xyzw"
+_MOST_BRANCHES: Final = 2
+#: How DXC names the copies that it makes of arguments. glslang calls them all `param`.
+_TEMPORARIES: Final = ("param.var.", "temp.var.")
+_OUT_HELP: Final = (
+    "write all of the parameter on every path through the function, or declare it inout to keep "
+    "the caller's value"
+)
 
 
 class _Fault(NamedTuple):
@@ -53,16 +61,20 @@ class _Fault(NamedTuple):
 
 
 def check(cx: Context, sources: list[Instruction]) -> None:
-    if should_check(cx, UNINITIALIZED, COMPONENT) and (results := suspects(cx.module, sources)):
-        check_suspects(cx, results)
+    if should_check(cx, UNINITIALIZED, COMPONENT):
+        results, unset = suspects(cx.module, sources)
+        if results:
+            check_suspects(cx, results, unset)
 
 
-def check_suspects(cx: Context, results: set[Instruction]) -> None:
+def check_suspects(
+    cx: Context, results: set[Instruction], unset: set[Instruction] | None = None
+) -> None:
     """Reports those of these results that are undefined where they have an effect."""
     module = cx.module
     effects = effects_of(module, results)
     used = [value for effect in effects for value in effect.values]
-    initialization = Initialization(module, used, results)
+    initialization = Initialization(module, used, results, unset)
     reported: set[Instruction] = set()
     culprits: set[Value | None] = set()
     for effect in effects:
@@ -135,26 +147,45 @@ def _first_use(fault: _Fault) -> Instruction:
 def _report(cx: Context, fault: _Fault) -> None:
     rule, effect, trace = fault
     source, use = trace.steps[0], _first_use(fault)
-    notes: list[Note] = defined_here(source.inst) if source.inst.opcode == Op.Variable else []
-    for condition in trace.conditions:
-        if condition.kind == nodes.BRANCH:
-            notes.append((condition.inst, "one side of this branch leaves it without a value"))
+    parameter = _out_parameter(source.inst)
+    notes: list[Note] = []
+    if parameter:
+        notes.append((parameter[1], "it is passed here"))
+    elif source.inst.opcode == Op.Variable:
+        notes += defined_here(source.inst)
+    branches = [condition.inst for condition in trace.conditions if condition.kind == nodes.BRANCH]
+    for branch in list(dict.fromkeys(branches))[:_MOST_BRANCHES]:
+        notes.append((branch, "one side of this branch leaves it without a value"))
     if use is not effect.inst:
         notes.append((effect.inst, f"the result reaches {effect.role} here"))
     state = "can be read" if trace.conditions else "is read"
-    subject = f"{_name(source, rule is COMPONENT)} {state} before it is written"
+    name = _part_name(source, rule is COMPONENT)
+    subject, help = f"{source.inst}{name} {state} before it is written", ""
+    if parameter:
+        owner = parameter[0].function
+        subject = f"the out parameter {parameter[0]}{name} of {owner} {state} before it is written"
+        help = _OUT_HELP
     if source.inst.opcode != Op.Variable:
         subject = "an uninitialized value is used"
     message = f"{subject}, and reaches {effect.role}"
-    cx.report(rule, use, message, related=notes, entry=effect.frame.entry)
+    cx.report(rule, use, message, help, notes, effect.frame.entry)
 
 
-def _name(source: Value, names_component: bool) -> str:
-    variable = source.inst
-    # glslang gives this name to the copies that it makes of arguments.
-    if variable.name == "param":
-        return "an out parameter"
-    type, parts = variable.type.pointee, []
+def _out_parameter(variable: Instruction) -> tuple[Instruction, Instruction] | None:
+    """The parameter and the call, if a compiler made the variable for an `out` argument."""
+    if variable.opcode != Op.Variable:
+        return None
+    uses = [user for user in variable.users if user.block and not user.is_non_semantic]
+    name = variable.name or "param"
+    is_temporary = name == "param" or name.startswith(_TEMPORARIES)
+    if not (is_temporary and uses and uses[0].opcode == Op.FunctionCall):
+        return None
+    parameters = parameters_for(uses[0], variable)
+    return (parameters[0], uses[0]) if parameters else None
+
+
+def _part_name(source: Value, names_component: bool) -> str:
+    type, parts = source.inst.type.pointee, []
     for index in source.path:
         if type.is_struct and 0 <= index < len(type.members):
             parts.append(f".{type.member_names.get(index, index)}")
@@ -166,4 +197,4 @@ def _name(source: Value, names_component: bool) -> str:
             if type.is_vector and names_component and 0 <= index < len(_COMPONENTS):
                 parts.append(f".{_COMPONENTS[index]}")
             break
-    return str(variable) + "".join(parts)
+    return "".join(parts)

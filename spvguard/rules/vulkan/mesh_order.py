@@ -12,7 +12,7 @@ from spvguard.engine.registry import checks_capability
 from spvguard.model.diagnostic import WARNING
 from spvguard.rules.extensions.mesh import MESH
 from spvguard.rules.shared.soundness import is_sound
-from spvguard.spirv.enums import Capability, Op, StorageClass
+from spvguard.spirv.enums import Capability, ExecutionModel, Op, StorageClass
 from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import EntryPoint, Module
 
@@ -45,8 +45,11 @@ def counts_come_first(cx: Context, module: Module) -> None:
     if not ((cx.wants(WRITTEN_EARLY) or cx.wants(SET_AGAIN)) and is_sound(cx)):
         return
     marker = module.fact(Memory).track(module.all(Op.SetMeshOutputsEXT))
-    for entry, settings in module.fact(output_settings).items():
-        _check_writes(cx, entry, settings[0], marker)
+    for entry in module.entry_points:
+        if entry.model != ExecutionModel.MeshEXT:
+            continue
+        settings = module.fact(output_settings).get(entry, [])
+        _check_writes(cx, entry, settings, marker)
         for setting in settings:
             for execution in executions(module, setting, entry):
                 if None not in (execution.last_events(marker) or [None]):
@@ -55,7 +58,7 @@ def counts_come_first(cx: Context, module: Module) -> None:
 
 
 def _check_writes(
-    cx: Context, entry: EntryPoint, setting: Instruction, marker: Instruction
+    cx: Context, entry: EntryPoint, settings: list[Instruction], marker: Instruction
 ) -> None:
     module = cx.module
     for variable in used_globals(module, entry):
@@ -65,7 +68,9 @@ def _check_writes(
             writes = executions(module, access.inst, entry) if access.writes else []
             if any(write.last_events(marker) == [None] for write in writes):
                 message = f"{entry} writes {variable} before it has set its output counts"
-                related = [(setting, "they are set here")]
+                if not settings:
+                    message = f"{entry} writes {variable}, but never sets its output counts"
+                related = [(setting, "they are set here") for setting in settings[:1]]
                 cx.report(WRITTEN_EARLY, access.inst, message, related=related, entry=entry)
                 return
 

@@ -10,10 +10,12 @@ FAMILIES = (
     "index-out-of-bounds",
     "shared-memory-race",
     "undefined-constant-operand",
+    "undefined-operand",
+    "relaxed-precision",
 )
 
 
-def test_the_group_holds_the_eight_families_with_all_their_variants():
+def test_the_group_holds_the_families_with_all_their_variants():
     ids = {rule.id for rule in all_rules() if rule.id.startswith(FAMILIES)}
     assert sorted(GROUPS["hazards"]) == sorted(ids)
     assert ids >= set(FAMILIES)

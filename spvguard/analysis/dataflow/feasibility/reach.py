@@ -1,0 +1,114 @@
+"""A screen for values that visibly reach below zero, without the value graph."""
+
+from __future__ import annotations
+
+import math
+from itertools import product
+from typing import Final, final
+
+from spvguard.analysis.dataflow.feasibility import arithmetic
+from spvguard.analysis.dataflow.feasibility.arithmetic import Span
+from spvguard.analysis.dataflow.uses import (
+    REARRANGING,
+    arguments_for,
+    is_derived_pointer,
+    stored_values,
+)
+from spvguard.spirv.enums import Decoration, Op, StorageClass
+from spvguard.spirv.instruction import Instruction
+from spvguard.spirv.module import Module
+
+#: This bounds the recursion.
+_DEEPEST: Final = 24
+_LOCAL: Final = (StorageClass.Function, StorageClass.Private)
+
+
+@final
+class Reach:
+    """Get it as `module.fact(Reach)`. It is flow-insensitive, and sees a loop's first iteration."""
+
+    def __init__(self, module: Module) -> None:
+        #: For a pointer, the span of what it points to.
+        self._known: dict[Instruction, Span | None] = {}
+
+    def of(self, value: Instruction, depth: int = 0) -> Span | None:
+        """One span for all scalars of a value; None for run-time data."""
+        if value not in self._known and depth < _DEEPEST:
+            self._known[value] = None
+            self._known[value] = self._work_out(value, depth + 1)
+        return self._known.get(value)
+
+    def _any_of(self, values: list[Instruction], depth: int) -> Span | None:
+        ends: list[float] = []
+        for value in values:
+            ends += self.of(value, depth) or ()
+        return (min(ends), max(ends)) if ends else None
+
+    def _work_out(self, inst: Instruction, depth: int) -> Span | None:
+        opcode, refs = inst.opcode, inst.refs
+        if inst.value is not None:
+            number = arithmetic.signed(inst.value, inst.type)
+            return (number, number) if math.isfinite(number) else None
+        if opcode == Op.FunctionParameter:
+            return self._any_of(arguments_for(inst), depth)
+        if inst.type.is_pointer:
+            return self._of_content(inst, depth)
+        if opcode == Op.Load or opcode in REARRANGING or opcode == Op.ConstantComposite:
+            return self._any_of(refs, depth)
+        if opcode == Op.Phi or opcode == Op.Select:
+            return self._any_of(refs[::2] if opcode == Op.Phi else refs[1:], depth)
+        if opcode == Op.FunctionCall and (callee := refs[0].function):
+            ends = [block.instructions[-1] for block in callee.blocks if block.instructions]
+            return self._any_of(
+                [end.refs[0] for end in ends if end.opcode == Op.ReturnValue], depth
+            )
+        if opcode == Op.Dot:
+            return arithmetic.COSINE if all(map(_may_be_unit, refs)) else None
+        return self._of_operation(inst, depth)
+
+    def _of_content(self, pointer: Instruction, depth: int) -> Span | None:
+        storage = pointer.type.storage
+        if storage not in _LOCAL and storage != StorageClass.Input:
+            return None
+        if is_derived_pointer(pointer):
+            return self.of(pointer.refs[0], depth)
+        if builtin := pointer.decoration(Decoration.BuiltIn):
+            return arithmetic.span_of_builtin(builtin.value)
+        is_local = pointer.opcode == Op.Variable and storage in _LOCAL
+        return self._any_of(stored_values(pointer) or [], depth) if is_local else None
+
+    def _of_operation(self, inst: Instruction, depth: int) -> Span | None:
+        if not arithmetic.is_evaluable(inst):
+            return arithmetic.span_of_result(inst, [])
+        spans = [self.of(operand, depth) for operand in inst.refs]
+        corners = []
+        for operand, span in zip(inst.refs, spans, strict=True):
+            if span is None:
+                return arithmetic.span_of_result(
+                    inst, [span[1] if span else None for span in spans]
+                )
+            points = {span[0], span[1], min(max(0.0, span[0]), span[1])}
+            corners.append([arithmetic.as_lane(point, operand.type.component) for point in points])
+        ends = []
+        for corner in product(*corners):
+            result = arithmetic.evaluate(inst, list(corner))
+            if result is not None and math.isfinite(result):
+                ends.append(arithmetic.signed(result, inst.type.component))
+        return (min(ends), max(ends)) if ends else None
+
+
+def _may_be_unit(vector: Instruction) -> bool:
+    """Whether it comes from Normalize, perhaps through variables and parameters."""
+    pending = [vector]
+    for value in pending:
+        if value.spec.name == "Normalize":
+            return True
+        if len(pending) > _DEEPEST:
+            break
+        if value.opcode == Op.Load:
+            pending += value.refs
+        elif value.opcode == Op.FunctionParameter:
+            pending += arguments_for(value)
+        elif value.opcode == Op.Variable and value.type.storage in _LOCAL:
+            pending += stored_values(value) or []
+    return False
