@@ -282,7 +282,10 @@ class Initialization:
             start = self._conditions.runs(choice.frame, choice.inst)
         granted = set(conjuncts(start))
         own = [part for part in conjuncts(guard.value) if guard.phase or part not in granted]
-        if any(map(may_record_path, own)):
+        # What is tested before the paths part cannot record which one is taken.
+        merges = [step for step in path.steps if step.kind == nodes.MERGE]
+        earlier = conjuncts(self._conditions.before_merge(merges[0])) if merges else []
+        if any(may_record_path(part) for part in own if part not in earlier):
             return False
         goals = path.goals + [Goal(part, guard.phase) for part in own]
         witness = self._module.fact(Feasibility).witness(goals, [start])

@@ -12,11 +12,12 @@ from spvguard.analysis.dataflow.feasibility.search import Demand, Feasibility, W
 from spvguard.analysis.dataflow.feasibility.terms import unknowns_in
 from spvguard.analysis.dataflow.uses import loads_of
 from spvguard.analysis.dataflow.values import ValueGraph
-from spvguard.engine.context import Context, Help
+from spvguard.engine.context import Context
 from spvguard.model.diagnostic import WARNING
 from spvguard.rules.hazards.domains import CONVERSION, REMAINDER, Floor
 from spvguard.rules.hazards.topics import hazard_topic, should_check
 from spvguard.rules.shared.chains import call_notes
+from spvguard.rules.shared.remedies import enable_feature
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import Instruction
 
@@ -35,9 +36,7 @@ UNDEFINED: Final = _RANGES.rule(
 
 #: The uses of a result that are tried.
 _MOST_USES: Final = 4
-_REMAINDER_HELP: Final = (
-    "add the divisor first, as in (i + n - 1) % n, or enable maintenance8 in the profile"
-)
+_REMAINDER_HELP: Final = "add the divisor first, as in (i + n - 1) % n"
 _CONVERSION_HELP: Final = "clamp the value with max(x, 0.0), or convert it to a signed integer"
 
 
@@ -97,7 +96,11 @@ def _report(cx: Context, execution: Execution, floor: Floor, witness: Witness) -
         f"{inst.opname} can get a negative {floor.noun}, such as {witness.number:.3g}, "
         "so its result is undefined"
     )
-    help: Help = ""
-    if floor is REMAINDER or floor is CONVERSION:
-        help = _REMAINDER_HELP if floor is REMAINDER else _CONVERSION_HELP
-    cx.report(UNDEFINED, inst, message, help, notes + call_notes(execution.frame))
+    notes += call_notes(execution.frame)
+    if floor is REMAINDER:
+        help = enable_feature(cx, "maintenance8", instead=_REMAINDER_HELP)
+        cx.report(
+            UNDEFINED, inst, f"{message} without maintenance8", help, notes, cause="maintenance8"
+        )
+    else:
+        cx.report(UNDEFINED, inst, message, _CONVERSION_HELP if floor is CONVERSION else "", notes)

@@ -286,7 +286,8 @@ class Feasibility:
         return state.chosen.get((value, phase))
 
     def _unknown(self, value: Value, phase: Phase, type: Type, span: Span | None) -> Term:
-        name = self._signature(value)
+        # Two loops that start alike load the same element first.
+        name = tuple([_at_start(part, phase) for part in self._signature(value)])
         varies = value.inst.spec.name.startswith(_STATEFUL) or any(
             isinstance(part, Value) and part.loop for part in name
         )
@@ -334,7 +335,11 @@ class Feasibility:
             inner = [other for key, other in values.items() if key != name and key in inputs]
             data = inputs & self._loads
             is_free = data.difference(*[self._inputs(other) for other in inner])
-            if inner and (not is_free or any(map(is_flag, value.operands))):
+            if inner and not is_free:
+                return True
+            # A vector that is zero on some path has no free length.
+            is_related = inner or value.inst.spec.name in ("OpDot", "Length")
+            if is_related and any(map(is_flag, value.operands)):
                 return True
         return any(
             other is not unknown and self._inputs(other.value) & self._inputs(unknown.value)
@@ -368,6 +373,12 @@ class Feasibility:
             self._loads.update([self._signature(node) for node in found if is_load(node)])
             self._inputs_of[value] = {self._signature(node) for node in found}
         return self._inputs_of[value]
+
+
+def _at_start(part: object, phase: Phase) -> object:
+    if isinstance(part, Value) and part.kind == nodes.CARRIED and part.loop not in phase:
+        return part.operands[0]
+    return part
 
 
 def _is_setting(term: Term) -> bool:
