@@ -7,7 +7,7 @@ from functools import cache
 from random import Random
 from typing import Final, NamedTuple
 
-from fuzz import archives, build_files, project_files, project_seeds, seeds
+from fuzz import archives, build_files, comments, project_files, project_seeds, seeds
 from fuzz.documents import mutate_json, mutate_toml
 from fuzz.mutation import mutate
 from fuzz.reports import check_report
@@ -59,7 +59,7 @@ def read_file(data: bytes) -> None:
         names = [module.name for module in unit.modules]
         assert len(set(names)) == len(names), "two modules could not be told apart"
         for module in unit.modules:
-            debug_text.embedded_texts(module.content)
+            debug_text.named_files(module.content)
             broken_files.explained(failure(UNDECODABLE, ""), module.content)
     if len(in_any_file.modules) == 1 and isinstance(found := in_any_file.modules[0].content, bytes):
         _survives_embedding(found)
@@ -145,6 +145,7 @@ HARNESSES: Final = {
     "inspection": Harness(project_files.use_inspection, project_seeds.inspections, mutate_json),
     "messages": Harness(project_files.read_messages, project_seeds.messages),
     "includes": Harness(project_files.follow_includes, project_seeds.sources),
+    "comments": Harness(comments.read_comments, comments.seeds),
     "shell": Harness(build_files.read_shell, build_files.shell_scripts, build_files.splice),
     "batch": Harness(build_files.read_batch, build_files.batch_files, build_files.splice),
     "msbuild": Harness(build_files.read_project, build_files.projects, build_files.splice),

@@ -20,6 +20,7 @@ from spvguard.config.overrides import Overrides
 from spvguard.config.profiles import PROFILE
 from spvguard.config.project import Project
 from spvguard.inputs.broken_files import explained
+from spvguard.inputs.ignore_comments import embedded_comments
 from spvguard.model.diagnostic import Diagnostic
 from spvguard.model.errors import SetupError
 from spvguard.model.reflection import Inspection
@@ -29,6 +30,7 @@ from spvguard.reflection.phrases import problem_text
 from spvguard.runs import runner
 from spvguard.runs.discovery import discover, folders_among
 from spvguard.runs.module_task import check_content
+from spvguard.runs.muting import Muting
 from spvguard.runs.results import Report
 from spvguard.runs.work.scheduler import Scheduler
 from spvguard.storage.paths import based_at
@@ -73,8 +75,10 @@ def validate(
     if values:
         settings = settings._replace(specializations=(values,))
     with memory.collector_paused():
-        kept, _ = job.policy.apply(check_content("the module", content, settings))
-    return kept
+        found = check_content("the module", content, settings)
+    if found:
+        found, _ = Muting().apply(job, embedded_comments(content), found)
+    return job.policy.apply(found)[0]
 
 
 def inspect(module: ModuleArgument, *, specialization: ValuesArgument | None = None) -> Inspection:

@@ -45,7 +45,7 @@ def run(args: argparse.Namespace) -> int:
         notices = ignored_headers(project, commit, jobs)
 
         def news(report: Report) -> Report:
-            return batch.news(report._replace(notices=[*report.notices, *notices]))
+            return batch.news(report._replace(notices=[*report.notices, *notices])).errors_first()
 
         report = check.finish(args, outputs, project, jobs, findings=findings, news=news)
         return report.exit_code

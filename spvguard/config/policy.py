@@ -7,6 +7,11 @@ from spvguard.engine import input_rules
 from spvguard.model.diagnostic import ERROR, OFF, WARNING, Diagnostic
 
 
+def keys_of(diagnostic: Diagnostic) -> tuple[str, str]:
+    """Its VUID's number, if it has one, and its rule's id."""
+    return diagnostic.vuid[-5:] if diagnostic.vuid else "", diagnostic.rule
+
+
 class Policy(NamedTuple):
     """The sets hold rule ids and VUID numbers."""
 
@@ -19,7 +24,7 @@ class Policy(NamedTuple):
         """The diagnostics to report, with their final severity, and those that `ignore` mutes."""
         kept, muted = [], []
         for diagnostic in diagnostics:
-            keys = (diagnostic.vuid[-5:] if diagnostic.vuid else "", diagnostic.rule)
+            keys = keys_of(diagnostic)
             severity = self._severity(keys, diagnostic.severity)
             if diagnostic.rule in input_rules.IDS:
                 kept.append(diagnostic)

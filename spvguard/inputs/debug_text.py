@@ -19,11 +19,14 @@ _CARRIERS: Final = opcodes.named("ExtInstImport String Source SourceContinued Ex
 _DEBUG_SETS: Final = (b"NonSemantic.Shader.DebugInfo.", b"OpenCL.DebugInfo.100")
 _DEBUG_SOURCE: Final = 35
 _DEBUG_SOURCE_CONTINUED: Final = 102
-_ASSEMBLY_WITH_TEXT: Final = r'OpSource\s+\w+\s+\w+\s+%\w+\s+"|DebugSource\s+%\w+[ \t]+%'
+_ASSEMBLY_WITH_FILES: Final = r"OpSource\s+\w+\s+\w+\s+%|DebugSource\s+%|OpLine\s+%"
 
 
-def embedded_texts(content: bytes | str) -> dict[bytes, bytes]:
-    """The text of each source file, by its name. A broken module gives what can be read."""
+def named_files(content: bytes | str) -> dict[bytes, bytes]:
+    """Each string that may name a file, with the file's text if that is embedded.
+
+    A broken module gives what can be read.
+    """
     binary = _assembled(content) if isinstance(content, str) else content
     if not (has_magic(binary) and _has_strings(binary)):
         return {}
@@ -51,7 +54,9 @@ def embedded_texts(content: bytes | str) -> dict[bytes, bytes]:
     # A module could join one string any number of times. No compiler comes near this bound.
     if sum(len(part) for _, parts in files for part in parts) > 8 * len(binary):
         return {}
-    return {name: b"".join(parts) for name, parts in files if name and parts[0]}
+    names = [name for name in strings.values() if b"." in name and b"\n" not in name]
+    texts = {name: b"".join(parts) for name, parts in files if name and parts[0]}
+    return dict.fromkeys(names, b"") | texts
 
 
 def _has_strings(binary: bytes) -> bool:
@@ -88,7 +93,7 @@ def _carriers(binary: bytes, debug_sets: set[bytes]) -> Iterator[tuple[int, byte
 
 
 def _assembled(text: str) -> bytes:
-    if "OpString" in text and re.search(_ASSEMBLY_WITH_TEXT, text):
+    if "OpString" in text and re.search(_ASSEMBLY_WITH_FILES, text):
         from spvguard.spirv import assembler
 
         with suppress(AssemblyError):

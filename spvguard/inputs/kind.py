@@ -86,6 +86,20 @@ class NamedModule(NamedTuple):
         return diagnostic._replace(module=self.name) if self.name else diagnostic
 
 
+class IgnoreComment(NamedTuple):
+    """A `// spvguard: ignore` comment."""
+
+    #: Its file, as debug information names it, and as reports show it.
+    file: str
+    shown: str
+    line: int
+    muted_line: int
+    #: The rules, VUIDs and groups, as written.
+    names: tuple[str, ...]
+    #: The module whose source it is in; None for all of the file's.
+    module: str | None = None
+
+
 class Unit(NamedTuple):
     """What a file, or one part of it, holds. Plain data, since the cache may keep it."""
 
@@ -96,6 +110,8 @@ class Unit(NamedTuple):
     pipelines: Sequence[Pipeline] = ()
     #: Stages of `pipelines` that are among the `modules` of another unit, and are checked there.
     linked: Sequence[NamedModule] = ()
+    #: From the source of its modules.
+    comments: Sequence[IgnoreComment] = ()
 
     def settings_of(self, module: NamedModule, settings: Settings) -> Settings:
         """Adds the values with which the file's pipelines specialize one of `modules`."""

@@ -1,4 +1,4 @@
-"""Warns of a module whose embedded source text differs from the file that it names."""
+"""What a module's debug information says of its source: whether it is stale, and its comments."""
 
 import os
 import re
@@ -7,9 +7,16 @@ from pathlib import Path, PureWindowsPath
 from typing import Final
 
 from spvguard.engine.input_rules import STALE_MODULE, failure
-from spvguard.inputs.debug_text import embedded_texts
-from spvguard.inputs.kind import LARGEST_QUOTED_SOURCE, SOURCE_SUFFIXES, InputFile, Unit
+from spvguard.inputs.debug_text import named_files
+from spvguard.inputs.kind import (
+    LARGEST_QUOTED_SOURCE,
+    SOURCE_SUFFIXES,
+    IgnoreComment,
+    InputFile,
+    Unit,
+)
 from spvguard.model.diagnostic import Diagnostic, Excerpt
+from spvguard.storage import paths
 from spvguard.storage.snapshot import ReadError, Snapshot
 
 _DEEPEST_NAME: Final = 32
@@ -25,23 +32,43 @@ def may_read(other: Path) -> bool:
 
 
 def with_warnings(unit: Unit, file: InputFile, snapshot: Snapshot) -> Unit:
+    """Also with the comments of the source."""
     warnings = {}
+    comments: list[IgnoreComment] = []
     for module in unit.modules:
-        for name, text in embedded_texts(module.content).items():
-            if warning := _warning(name.decode(errors="replace"), text, file, snapshot):
+        for encoded, embedded in named_files(module.content).items():
+            name = encoded.decode(errors="replace")
+            text = b"" if embedded.startswith(_PREPROCESSED) else embedded
+            found = _comments(name, text, file, snapshot)
+            comments += [comment._replace(module=module.name) for comment in found]
+            if text and (warning := _warning(name, text, file, snapshot)):
                 # Slang can embed one file under two names, so keep one warning for each file.
                 placed = warning._replace(module=module.name, line=module.line)
                 warnings[module.name, warning.cause] = placed
-    return unit._replace(diagnostics=[*unit.diagnostics, *warnings.values()]) if warnings else unit
+    if not (warnings or comments):
+        return unit
+    return unit._replace(diagnostics=[*unit.diagnostics, *warnings.values()], comments=comments)
+
+
+def _comments(name: str, text: bytes, file: InputFile, snapshot: Snapshot) -> list[IgnoreComment]:
+    """Embedded text fits the module's line numbers. Without any, the file that it names does."""
+    from spvguard.inputs.ignore_comments import comments_in, may_have_comments
+
+    if text and not may_have_comments(text):
+        return []
+    for path, _ in _places(name, file):
+        if present := _source_at(path, file.root, snapshot):
+            found = comments_in(text or present, name)
+            return [comment._replace(shown=paths.display(path)) for comment in found]
+    return comments_in(text, name)
 
 
 def _warning(name: str, text: bytes, file: InputFile, snapshot: Snapshot) -> Diagnostic | None:
-    if text.startswith(_PREPROCESSED):
-        return None
     embedded = _lines(re.sub(_PREAMBLE, b"", text))
     warning = None
     for path, is_certain in _places(name, file):
-        present = _source_at(path, file.root, snapshot)
+        source = _source_at(path, file.root, snapshot)
+        present = None if source is None or b"\0" in source else _lines(source)
         if present == embedded:
             return None
         if warning is None and present and (is_certain or _are_alike(embedded, present)):
@@ -77,14 +104,13 @@ def _places(name: str, file: InputFile) -> Iterator[tuple[Path, bool]]:
             yield path, path == exact or (is_whole_path and path in guesses)
 
 
-def _source_at(path: Path, root: Path, snapshot: Snapshot) -> list[bytes] | None:
+def _source_at(path: Path, root: Path, snapshot: Snapshot) -> bytes | None:
     if not (snapshot.is_file(path) and snapshot.real(path).is_relative_to(snapshot.real(root))):
         return None
     try:
-        data = snapshot.read(path, LARGEST_QUOTED_SOURCE)
+        return snapshot.read(path, LARGEST_QUOTED_SOURCE)
     except ReadError:
         return None
-    return None if b"\0" in data else _lines(data)
 
 
 def _lines(text: bytes) -> list[bytes]:

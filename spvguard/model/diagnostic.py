@@ -45,6 +45,8 @@ class Excerpt(NamedTuple):
     names_entry_point: bool = False
     #: Whether the cause is a feature, a limit or a version, which means the same in every rule.
     has_device_cause: bool = False
+    #: Whether it is a warning that holds on every device, so that the profiles say nothing.
+    ignores_device: bool = False
     #: Whether the cause is a feature, an extension or a version that `assume` takes.
     can_be_assumed: bool = False
     #: Whether it only follows from another diagnostic with the same cause.

@@ -72,6 +72,7 @@ class Loader:
             [module for unit in units for module in unit.modules],
             merged_parts([unit.diagnostics for unit in units]),
             [pipeline for unit in units for pipeline in unit.pipelines],
+            comments=[comment for unit in units for comment in unit.comments],
         )
 
     def trace(

@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from spvguard.config.project import Job, Project
-from spvguard.inputs.kind import NamedModule, Unit
+from spvguard.inputs.kind import IgnoreComment, NamedModule, Unit
 from spvguard.model.diagnostic import Diagnostic
 from spvguard.model.settings import Settings
 from spvguard.runs.loader import merged_parts
@@ -28,12 +28,14 @@ class ModuleChecks:
         self._results: dict[int, tuple[NamedModule, list[Diagnostic] | TaskFailure]] = {}
         self._pipelines: InputPipelines | None = None
         self.module_count = 0
+        self.comments: list[IgnoreComment] = []
 
     def requests(self, unit: Unit) -> Iterator[WorkItem]:
         """For one more part of the file."""
         # Of the parts without diagnostics, it only matters whether there is one.
         if unit.diagnostics or all(self._parts):
             self._parts.append(unit.diagnostics)
+        self.comments += unit.comments
         if unit.pipelines:
             from spvguard.runs.pipelines.from_input import InputPipelines
 

@@ -53,6 +53,14 @@ class Report(NamedTuple):
         rules = {error.rule for file in self.files for error in file.errors}
         return 2 if rules & input_rules.UNCHECKED else int(bool(rules))
 
+    def errors_first(self) -> "Report":
+        """With the files that fail first, and each file's errors before its warnings."""
+        files = [
+            file._replace(diagnostics=sorted(file.diagnostics, key=_is_warning))
+            for file in sorted(self.files, key=lambda file: not file.errors)
+        ]
+        return self._replace(files=files)
+
     def as_json(self) -> dict[str, Any]:
         files = [
             {
@@ -63,3 +71,7 @@ class Report(NamedTuple):
             for file in self.files
         ]
         return {"version": self.version, "files": files}
+
+
+def _is_warning(diagnostic: Diagnostic) -> bool:
+    return diagnostic.severity != ERROR

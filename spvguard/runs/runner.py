@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from spvguard.config.project import Job, Project
 from spvguard.engine import input_rules
-from spvguard.inputs.kind import Unit
+from spvguard.inputs.kind import IgnoreComment, Unit
 from spvguard.model.diagnostic import ERROR, Diagnostic
 from spvguard.model.errors import SetupError
 from spvguard.model.settings import AUTO
@@ -24,6 +24,7 @@ from spvguard.storage.dependencies import Dependencies
 from spvguard.validation import memory
 
 if TYPE_CHECKING:
+    from spvguard.runs.muting import Muting
     from spvguard.runs.pipelines.shared_layouts import SharedLayouts
 
 
@@ -53,6 +54,7 @@ class Run:
         self.faulty_partners: dict[Path, set[Path]] = {}
         self._checks: dict[Path, ModuleChecks] = {}
         self._idle_spec_ids = IdleSpecIds(project)
+        self._muting: Muting | None = None
         self._shared_layouts: SharedLayouts | None = None
 
     def check(
@@ -75,7 +77,10 @@ class Run:
         for job in jobs:
             self._add_verdict(job, more.get(job.path, []))
         for job in partners:
-            self.verdicts.append(Verdict(job, self._file_report(job, more[job.path], 1), True))
+            report = self._file_report(
+                job, more[job.path], 1, self._loader.load(job).comments, True
+            )
+            self.verdicts.append(Verdict(job, report, True))
         self.verdicts.sort(key=lambda verdict: verdict.job.name)
 
     def raise_first_problem(self) -> None:
@@ -105,6 +110,10 @@ class Run:
             from spvguard.runs.coverage.binaries import idle_outputs
 
             idle += idle_outputs(self.project, jobs, walked)
+        if self._muting:
+            rules = {error.rule for verdict in self.verdicts for error in verdict.report.errors}
+            is_whole = not self.problems and rules.isdisjoint(input_rules.IDS)
+            idle += self._muting.notices(self.project, walked, is_whole)
         return Report(files, notices + self.notices + idle)
 
     def _with_valid_baselines(self, jobs: Sequence[Job]) -> Sequence[Job]:
@@ -194,11 +203,25 @@ class Run:
             found.sort(
                 key=lambda diagnostic: (order[diagnostic.module], diagnostic.instruction or 0)
             )
-        self.verdicts.append(Verdict(job, self._file_report(job, found, checks.module_count or 1)))
+        report = self._file_report(job, found, checks.module_count or 1, checks.comments)
+        self.verdicts.append(Verdict(job, report))
 
-    def _file_report(self, job: Job, found: list[Diagnostic], modules: int) -> FileReport:
+    def _file_report(
+        self,
+        job: Job,
+        found: list[Diagnostic],
+        modules: int,
+        comments: Sequence[IgnoreComment],
+        is_partner: bool = False,
+    ) -> FileReport:
         kept: list[Diagnostic] = []
         muted: list[Diagnostic] = []
+        if comments:
+            from spvguard.runs.muting import Muting
+
+            self._muting = self._muting or Muting()
+            # A partner is not checked in full, so nothing is learnt about its comments.
+            found, muted = (Muting() if is_partner else self._muting).apply(job, comments, found)
         for module, diagnostics in groupby(found, lambda diagnostic: diagnostic.module):
             policy = self.project.module_job(job, module).policy
             remaining, ignored = policy.apply(

@@ -11,7 +11,7 @@ from spvguard.analysis.source import Origin, SourceMap
 from spvguard.engine.context import DeviceHelp, Fault, clauses_of
 from spvguard.engine.input_rules import ASSEMBLY_SYNTAX, UNDECODABLE, failure
 from spvguard.engine.rule import TOOL_FAULT, Rule
-from spvguard.model.diagnostic import Diagnostic, Excerpt, Related, SourcePosition
+from spvguard.model.diagnostic import ERROR, Diagnostic, Excerpt, Related, SourcePosition
 from spvguard.spirv import environment
 from spvguard.spirv.assembly import Assembly
 from spvguard.spirv.disassembler import instruction_text
@@ -53,6 +53,7 @@ class Locator:
             quotes={str(place.index): self._quote(place) for place, _ in notes},
             names_entry_point=entry_point_text(entry_point or "") in mentions,
             has_device_cause=finding.has_device_cause,
+            ignores_device=rule.severity != ERROR and not finding.has_device_cause,
             help_clauses=[] if isinstance(help, str) else clauses,
             can_be_assumed=bool(device_help.assume),
             is_side_effect=device_help.is_side_effect,

@@ -13,6 +13,7 @@ from spvguard.inputs.captures import container
 from spvguard.inputs.captures.archive import CaptureArchive
 from spvguard.inputs.captures.captured_pipelines import pipeline_unit
 from spvguard.inputs.captures.shader_code import ShaderCode
+from spvguard.inputs.ignore_comments import embedded_comments
 from spvguard.inputs.kind import InputFile, NamedModule, Unit
 from spvguard.model.application import is_capture
 from spvguard.storage.snapshot import ReadError, Snapshot
@@ -59,7 +60,8 @@ def units_in(stream: BinaryIO) -> Iterator[Unit]:
         for entry in archive.entries(container.MODULE):
             has_modules = True
             if isinstance(code := archive.read(entry), ShaderCode):
-                yield Unit([NamedModule(code.content, code.name, uses=archive.uses(entry.hash))])
+                module = NamedModule(code.content, code.name, uses=archive.uses(entry.hash))
+                yield Unit([module], comments=embedded_comments(code.content, code.name))
         if not has_modules:
             yield Unit(diagnostics=[failure(NOT_SPIRV, _NO_MODULES)])
         if faults := archive.take_faults():

@@ -12,6 +12,7 @@ from spvguard.inputs.compilers import process
 from spvguard.inputs.compilers.compiler import OUTPUT, SLANG, Message, Request, SourceEntry
 from spvguard.inputs.compilers.process import CompilerFailure, Outcome
 from spvguard.inputs.compilers.programs import Program, Programs
+from spvguard.inputs.ignore_comments import comments_in, may_have_comments
 from spvguard.inputs.kind import InputFile, NamedModule, Unit
 from spvguard.inputs.sources import debug_info
 from spvguard.inputs.sources.compile_errors import NEEDS_VERSION, NO_SYMBOLS, diagnostics_of
@@ -132,7 +133,14 @@ class CompilerRun(NamedTuple):
 
         module = debug_info.with_strings(module, original_name, inserted)
         entry = next(iter(self.request.entry_points), None) if self.is_one_of_several else None
-        return Unit([NamedModule(module, self.variant, is_variant=self.has_variants, entry=entry)])
+        named = NamedModule(module, self.variant, is_variant=self.has_variants, entry=entry)
+        comments = [
+            comment
+            for path, content in self.tree.files.items()
+            if may_have_comments(content)
+            for comment in comments_in(content, self._name(path))
+        ]
+        return Unit([named], comments=comments)
 
     def _errors(self, outcome: Outcome, output: Path | None, mirror: Mirror) -> list[Message]:
         """Empty if the compiler wrote a module. Raises CompilerFailure if it gave no reason."""

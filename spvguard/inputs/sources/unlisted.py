@@ -56,6 +56,7 @@ def with_unlisted(run: CompilerRun, suspects: Sequence[Suspect]) -> Unit:
     return Unit(
         [module for unit in units for module in unit.modules],
         [diagnostic for unit in units for diagnostic in unit.diagnostics],
+        comments=[comment for unit in units for comment in unit.comments],
     )
 
 

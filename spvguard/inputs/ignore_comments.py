@@ -1,0 +1,54 @@
+"""Reads `// spvguard: ignore RULE, RULE -- reason` from shader source."""
+
+import re
+from typing import Final
+
+from spvguard.inputs.debug_text import named_files
+from spvguard.inputs.kind import IgnoreComment
+
+_UTF16_MARKS: Final = (b"\xff\xfe", b"\xfe\xff")
+#: Block comments and strings are matched so that what they hold is passed over.
+_TOKEN: Final = r'(?s)/\*.*?(?:\*/|\Z)|"[^"\n]*"?|//[^\n]*|#[ \t]*line[ \t]+([0-9]{1,9})\b[^\n/]*'
+_DIRECTIVE: Final = r"(?i)//[ \t]*spvguard[ \t]*:[ \t]*ignore(?![\w-])"
+
+
+def may_have_comments(source: bytes) -> bool:
+    return source.startswith(_UTF16_MARKS) or b"spvguard" in source.lower()
+
+
+def embedded_comments(content: bytes | str, module: str | None = None) -> list[IgnoreComment]:
+    """Those in the source text that a module embeds."""
+    return [
+        comment._replace(module=module)
+        for name, text in named_files(content).items()
+        for comment in comments_in(text, name.decode(errors="replace"))
+    ]
+
+
+def comments_in(source: bytes, file: str) -> list[IgnoreComment]:
+    """`file` is the name that debug information gives the source. Lines follow `#line`."""
+    if not may_have_comments(source):
+        return []
+    text = source.decode("utf-16" if source.startswith(_UTF16_MARKS) else "utf-8-sig", "replace")
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    found: list[IgnoreComment] = []
+    # The comments that stand alone on the lines just above, and wait for a line of code.
+    waiting: list[IgnoreComment] = []
+    line, position, next_line = 1, 0, 0
+    for token in re.finditer(_TOKEN, text):
+        line += text.count("\n", position, token.start())
+        position = token.start()
+        if token[1]:
+            line = int(token[1]) - 1
+        if not token[0].startswith("//"):
+            continue
+        is_alone = not text[text.rfind("\n", 0, position) + 1 : position].strip()
+        if not (is_alone and line == next_line):
+            found += [comment._replace(muted_line=next_line) for comment in waiting]
+            waiting = []
+        if directive := re.search(_DIRECTIVE, token[0]):
+            listed = re.split(r"\s--(?:\s|$)", token[0][directive.end() :], maxsplit=1)[0]
+            names = tuple(dict.fromkeys(listed.replace(",", " ").split()))
+            (waiting if is_alone else found).append(IgnoreComment(file, file, line, line, names))
+        next_line = line + 1
+    return found + [comment._replace(muted_line=next_line) for comment in waiting]
