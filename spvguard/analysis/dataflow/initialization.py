@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterable
+from itertools import pairwise
 from typing import Final, NamedTuple, final
 
 from spvguard.analysis.dataflow import nodes, variation
@@ -102,8 +103,15 @@ class Initialization:
         #: Undefined on some path, which may be infeasible.
         self._sometimes = self._spread(starts)
         self._source_of: dict[Value, Instruction] = {}
+        #: The first computation on the shortest way from an undefined value.
+        self._first_use: dict[Value, Value] = {}
+        self._use_traces: dict[Value, Trace | None] = {}
         for value, cause in self._sometimes.items():
             self._source_of[value] = self._source_of[cause] if cause else value.inst
+            if cause in self._first_use:
+                self._first_use[value] = self._first_use[cause]
+            elif value.kind == nodes.OPERATION and not is_select(value):
+                self._first_use[value] = value
         certain = self._find_certain()
         #: Undefined on every path.
         self._always = self._spread(starts, certain)
@@ -130,8 +138,46 @@ class Initialization:
         if value in self._tainted:
             onward = _steps(self._tainted, value)
             return Trace(_steps(self._always, onward[0]) + onward[1:], [], True)
+        if value not in self._sometimes:
+            return None
+        return self._past_first_use(value, guard, is_strict) or self._found(value, guard, is_strict)
+
+    def _past_first_use(self, value: Value, guard: Value, is_strict: bool) -> Trace | None:
+        """Searches up to the first computation only, if no later branch tests the same data."""
+        first = self._first_use.get(value)
+        if first is None or first is value:
+            return None
+        runs = self._conditions.runs(first.frame, first.inst)
+        if first not in self._use_traces:
+            self._use_traces[first] = self._found(first, runs, is_strict)
+        trace, budget = self._use_traces[first], self._module.fact(Budget)
+        if trace is None or budget.steps <= 0:
+            return None
+        chain = _steps(self._sometimes, value)
+        onward = chain[chain.index(first) :]
+        budget.steps -= len(chain)
+        tests = [guard]
+        for operand, user in pairwise(onward):
+            if _reads_one_invocation(user):
+                return None
+            if user.kind == nodes.MERGE or user.kind == nodes.OPERATION:
+                taken = [way for way in self._incoming(user, FIRST) if way.value is operand]
+                if not taken:
+                    return None
+                tests += [goal.value for goal in taken[0].goals]
+        granted = set(conjuncts(runs))
+        later = [part for test in tests for part in conjuncts(test) if part not in granted]
+        if self._module.fact(Feasibility).share_data(trace.conditions, later):
+            return None
+        return (
+            None
+            if any(map(may_record_path, later))
+            else Trace(trace.steps + onward[1:], trace.conditions)
+        )
+
+    def _found(self, value: Value, guard: Value, is_strict: bool) -> Trace | None:
         budget = self._module.fact(Budget)
-        if value not in self._sometimes or not budget.allows(self._source_of[value]):
+        if not budget.allows(self._source_of[value]):
             return None
         before = budget.steps
         trace = self._search(_Path([value], FIRST, []), Goal(guard, FIRST), is_strict)

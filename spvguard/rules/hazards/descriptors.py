@@ -6,7 +6,7 @@ from typing import Final, NamedTuple
 
 from spvguard.analysis.dataflow import variation
 from spvguard.analysis.dataflow.conditions import Conditions, conjuncts, tested
-from spvguard.analysis.dataflow.evaluation import default_constants
+from spvguard.analysis.dataflow.evaluation import constants
 from spvguard.analysis.dataflow.frames import Frame
 from spvguard.analysis.dataflow.nodes import Value
 from spvguard.analysis.dataflow.paths import signature
@@ -184,8 +184,8 @@ def _uses(frame: Frame, chain: Instruction) -> list[_Use]:
 
 
 def _is_dead_or_scalarized(module: Module, uniformity: Uniformity, use: _Use, index: Value) -> bool:
-    """Whether the access is dead, or guarded by a test that the index equals a uniform value."""
-    if module.fact(default_constants).never_runs(use.frame, use.access):
+    """Whether no specialization runs the access, or it runs only for a uniform index."""
+    if module.fact(constants).never_runs(use.frame, use.access):
         return True
     steps = {signature(link) for link in uniformity.chain(index)}
     for conjunct in conjuncts(module.fact(Conditions).runs(use.frame, use.access)):

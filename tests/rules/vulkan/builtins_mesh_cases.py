@@ -15,9 +15,9 @@ OpDecorate %out BuiltIn {name}
 [scalar] %out = OpVariable %ptr_Output_{type} Output          ; expect: {form}
 [long] %out = OpVariable %ptr_Output_arr2_{type} Output       ; expect: {size}
 @main
-[good plain] OpStore %out %null_arr1_{type}
-[scalar] OpStore %out %null_{type}
-[long] OpStore %out %null_arr2_{type}
+[good plain] OpSetMeshOutputsEXT %u32_1 %u32_1 OpStore %out %null_arr1_{type}
+[scalar] OpSetMeshOutputsEXT %u32_1 %u32_1 OpStore %out %null_{type}
+[long] OpSetMeshOutputsEXT %u32_1 %u32_1 OpStore %out %null_arr2_{type}
 @end
 """
 

@@ -151,6 +151,11 @@ class Feasibility:
             self._witnesses[key] = self._search(list(dict.fromkeys(parts)), reached)
         return self._witnesses[key]
 
+    def share_data(self, conditions: list[Value], others: list[Value]) -> bool:
+        """Whether some data may decide one of each list."""
+        tested = {name for condition in conditions for name in self._inputs(condition)}
+        return any(other.kind == nodes.UNKNOWN or tested & self._inputs(other) for other in others)
+
     def _search(self, goals: list[Goal], reached: list[Value]) -> Witness | None:
         demand = self._demand
         granted = dict.fromkeys([part for condition in reached for part in conjuncts(condition)])
