@@ -47,6 +47,15 @@ def test_configs(shaders, project, cli, block):
     assert cli("check").code == 0
 
 
+def test_the_readme_leads_from_a_build_to_a_check(project, cli):
+    ninja = "rule glslc\n  command = glslc -DRED=1 $in -o $out\nbuild a.spv: glslc ../a.frag\n"
+    project({"a.frag": SHADER.replace("(1)", "(RED)"), "build/build.ninja": ninja})
+    lines = re.findall(r"(?m)^spvguard ([a-z ]+?) *(?:#.*)?$", blocks("../README", "sh")[0])
+    runs = [cli(*line.split()) for line in lines]
+    assert [run.code for run in runs] == [0, 0, 0]
+    assert "Checked 1 module: no errors" in runs[-1].out
+
+
 def test_the_json_example_has_the_keys_of_a_report(project, check):
     project({"m.spv": BAD})
     [example] = json.loads(blocks("reports", "json")[0])["files"][0]["diagnostics"]

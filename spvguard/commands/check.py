@@ -24,6 +24,13 @@ from spvguard.workflows.build.outputs import Outputs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_shared_arguments(parser)
+    about = "also list the headers that no compilation reads, and the macros that none sets"
+    parser.add_argument("--coverage", action="store_true", help=about)
+
+
+def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
+    """Those that `watch` takes too."""
     arguments.add_paths(parser)
     add = parser.add_argument
     add("--format", type=str.lower, choices=formats.FORMATS, default="full", help="default: full")
@@ -67,7 +74,17 @@ def check_paths(args: argparse.Namespace) -> Report:
         walked = folders_among(project, [name for name in given if name not in files])
         report = finish(args, outputs, project, jobs, walked)
         outputs.backdate_stamp_if_overtaken(snapshot, args.cache_dir)
+        if args.coverage:
+            _print_coverage(args, project, list(map(paths.absolute, given)))
     return report
+
+
+def _print_coverage(args: argparse.Namespace, project: Project, given: Sequence[Path]) -> None:
+    from spvguard.report.coverage import coverage_text
+    from spvguard.runs.coverage.gaps import find_gaps
+
+    text = coverage_text(find_gaps(project, given))
+    output.write(text, sys.stdout if args.format == "full" else sys.stderr)
 
 
 def begin(args: argparse.Namespace) -> Outputs:

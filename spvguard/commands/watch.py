@@ -25,7 +25,7 @@ after_usage_error = check.after_usage_error
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    check.add_arguments(parser)
+    check.add_shared_arguments(parser)
     about = "look for changes twice a second; for network drives and containers"
     parser.add_argument("--poll", action="store_true", help=about)
 

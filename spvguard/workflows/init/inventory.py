@@ -6,13 +6,14 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Final, NamedTuple
 
 from spvguard.inputs.compilers.choice import COMPILERS
 from spvguard.inputs.sources.directives import text_of
 from spvguard.spirv.grammar import Version
+from spvguard.storage.build_trees import is_tool_folder
 from spvguard.storage.git import GitError, Repository
 from spvguard.storage.snapshot import ReadError, Snapshot
 
@@ -39,15 +40,18 @@ class CommittedBinary(NamedTuple):
 class Inventory:
     def __init__(self, snapshot: Snapshot, top: Path) -> None:
         self.top = top
-        self._snapshot = snapshot
+        self.snapshot = snapshot
         #: Every file that a glob could match.
         self.files = sorted(self._walk())
         kept = _kept_by_git(snapshot, top)
+        is_for_tools = cache(partial(is_tool_folder, snapshot))
         #: The files without build products, submodules and hidden folders.
         self.kept = [
             path
             for path in self.files
-            if (kept is None or path in kept) and not self._is_hidden(path)
+            if (kept is None or path in kept)
+            and not path.name.startswith(".")
+            and not any(map(is_for_tools, path.parents[: len(self._folders_of(path))]))
         ]
         self._by_name: dict[str, list[Path]] = {}
         for path in self.files:
@@ -107,7 +111,7 @@ class Inventory:
         for path in self.kept:
             if re.fullmatch(_BUILD_SCRIPT, path.name) and not self.is_vendored(path):
                 with suppress(ReadError):
-                    texts.append(text_of(self._snapshot.read(path, _LARGEST_SCRIPT)).lower())
+                    texts.append(text_of(self.snapshot.read(path, _LARGEST_SCRIPT)).lower())
         return [text for text in texts if any(name in text for name in COMPILERS)]
 
     def _distance(self, source: Path, path: Path) -> tuple[bool, int, int, Path]:
@@ -117,15 +121,12 @@ class Inventory:
     def _folders_of(self, path: Path) -> tuple[str, ...]:
         return path.parts[len(self.top.parts) : -1]
 
-    def _is_hidden(self, path: Path) -> bool:
-        return any(part.startswith(".") for part in (*self._folders_of(path), path.name))
-
     def _walk(self) -> Iterator[Path]:
         pending = [self.top]
         while pending:
             folder = pending.pop()
             with suppress(ReadError):
-                for name, is_folder in self._snapshot.listing(folder).items():
+                for name, is_folder in self.snapshot.listing(folder).items():
                     if not is_folder:
                         yield folder / name
                     elif name != ".git":

@@ -2,65 +2,60 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from enum import Enum, auto
 from pathlib import Path
 from typing import Final, NamedTuple
 
-from spvguard.config.project import Project
+from spvguard.config.project import Job, Project
 from spvguard.inputs.compilers.choice import COMPILERS, candidates
 from spvguard.inputs.compilers.compiler import GLSL
 from spvguard.inputs.compilers.programs import Programs
 from spvguard.inputs.sources import names
-from spvguard.inputs.sources.directives import scan, text_of
+from spvguard.inputs.sources.directives import code_of, scan, text_of
 from spvguard.inputs.sources.entry_points import entry_points_of
+from spvguard.inputs.sources.headers import Headers
 from spvguard.inputs.sources.includes import LARGEST_SOURCE, SourceTree
 from spvguard.inputs.sources.planning import language_of
+from spvguard.inputs.sources.sections import MARKERS
 from spvguard.model.diagnostic import Diagnostic
-from spvguard.model.settings import Settings
 from spvguard.model.sources import Compilation, SourceTable
 from spvguard.reflection.phrases import problem_text
-from spvguard.runs.coverage.unguarded import has_source_suffix
+from spvguard.runs.coverage.source_reads import headers_of
+from spvguard.runs.coverage.unguarded import SourceRole, has_source_suffix, role_of
 from spvguard.runs.loader import Loader
 from spvguard.runs.work.scheduler import Scheduler
 from spvguard.spirv.grammar import Version
 from spvguard.storage import paths
 from spvguard.storage.snapshot import ReadError
 from spvguard.workflows.init.inventory import Inventory
+from spvguard.workflows.init.omissions import LeftOut, Omission
 
 #: Vulkan 1.4 takes the same SPIR-V as 1.3.
 _VULKAN_VERSIONS: Final = ((1, 0), (1, 1), (1, 2), (1, 3))
-
-
-class Omission(Enum):
-    VENDORED = auto()
-    HEADER = auto()
-    NO_ENTRY_POINT = auto()
-    NO_COMPILER = auto()
-    MISSING_INCLUDE = auto()
-    FAILS = auto()
-
-
-class LeftOut(NamedTuple):
-    why: Omission
-    #: The first error, the missing include, or the compilers that would do.
-    details: str = ""
 
 
 class _Candidate(NamedTuple):
     tree: SourceTree
     language: str
     include_dirs: tuple[Path, ...]
+    #: The dialect in which it marks its stages; empty if it does not.
+    sections: str
 
 
 class SourceSearch:
     def __init__(
-        self, project: Project, top: Path, include_dirs: Sequence[Path], scheduler: Scheduler
+        self,
+        project: Project,
+        inventory: Inventory,
+        declared: Sequence[Job],
+        include_dirs: Sequence[Path],
+        scheduler: Scheduler,
     ) -> None:
-        """`include_dirs` are the folders that the user has named with -I."""
-        self.inventory = Inventory(project.snapshot, top)
+        """Passes over the `declared` sources. The user has named `include_dirs` with -I."""
+        self.inventory = inventory
         self.sources: dict[Path, SourceTable] = {}
         self.left_out: dict[Path, LeftOut] = {}
         #: The version that the build scripts name, or a newer one if some source needs it.
@@ -68,12 +63,15 @@ class SourceSearch:
         self._project = project
         self._include_dirs = tuple(include_dirs)
         self._scheduler = scheduler
-        self._programs = Programs(project.folder(top).root)
+        self._programs = Programs(project.folder(inventory.top).root)
+        self._headers = Headers(project.snapshot)
         self._found: dict[Path, _Candidate] = {}
+        known = {job.path for job in declared}
         for path in self.inventory.kept:
-            self._consider(path)
+            if path not in known:
+                self._consider(path)
         self._share_include_dirs()
-        self._included = {
+        self._included = headers_of(project.snapshot, declared) | {
             file
             for source in self._found.values()
             for file in source.tree.files
@@ -81,6 +79,8 @@ class SourceSearch:
         }
         self._try_compilers()
         self._add_outputs()
+        for path, options in self.sources.items():
+            self.sources[path] = options._replace(target_env=_target_env(self.vulkan))
 
     def _consider(self, path: Path) -> None:
         if not self._looks_like_source(path):
@@ -93,7 +93,9 @@ class SourceSearch:
         except ReadError as problem:
             self.left_out[path] = LeftOut(Omission.FAILS, str(problem))
             return
-        self._found[path] = _Candidate(tree, language_of(Compilation(path), tree), folders)
+        sections = _dialect_of(tree)
+        language = language_of(Compilation(path, sections=sections), tree)
+        self._found[path] = _Candidate(tree, language, folders, sections)
 
     def _looks_like_source(self, path: Path) -> bool:
         suffix = names.suffix_of(path.name)
@@ -109,7 +111,7 @@ class SourceSearch:
         """Adds folders for as long as they supply a missing include."""
         folders = self._include_dirs
         while True:
-            tree = SourceTree(self._project.snapshot, path, folders, ())
+            tree = SourceTree(self._project.snapshot, path, folders, (), self._headers)
             wanted = (self.inventory.include_dir_for(path, name) for name in sorted(tree.missing))
             more = next((folder for folder in wanted if folder and folder not in folders), None)
             if more is None:
@@ -124,7 +126,8 @@ class SourceSearch:
             return
         for path, found in self._found.items():
             with suppress(ReadError):
-                if SourceTree(self._project.snapshot, path, shared, ()).files == found.tree.files:
+                tree = SourceTree(self._project.snapshot, path, shared, (), self._headers)
+                if tree.files == found.tree.files:
                     self._found[path] = found._replace(include_dirs=shared)
 
     def _try_compilers(self) -> None:
@@ -142,15 +145,21 @@ class SourceSearch:
 
     def _options_to_try(self, path: Path) -> list[SourceTable]:
         """Empty if the file is left out."""
-        tree, language, include_dirs = self._found[path]
+        tree, language, include_dirs, sections = self._found[path]
         fitting = self._compilers_for(tree, language)
         installed = [name for name in fitting if self._programs.find([COMPILERS[name]])]
         found = [
-            SourceTable(compiler=name, include_dirs=include_dirs, entry_points=entry_points)
+            SourceTable(
+                compiler=name,
+                include_dirs=include_dirs,
+                entry_points=entries,
+                sections=sections,
+            )
             for name in installed or fitting
-            if (entry_points := entry_points_of(tree, language, COMPILERS[name])) is not None
+            if (entries := {} if sections else entry_points_of(tree, language, COMPILERS[name]))
+            is not None
         ]
-        is_included = tree.source in self._included
+        is_included = self._is_header(tree)
         # An included GLSL file with `main` but no stage in its name is completed by its includers.
         is_body = language == GLSL and any(source.entry_points for source in found)
         if is_included and (is_body or not found):
@@ -183,10 +192,10 @@ class SourceSearch:
         return errors
 
     def _errors(self, batch: Mapping[Path, SourceTable], vulkan: Version) -> dict[Path, Diagnostic]:
-        settings = Settings("vulkan{}.{}".format(*vulkan))
+        target = _target_env(vulkan)
         jobs = [
             self._project.job(paths.display(path), path)._replace(
-                compilations=options.compilations(path), settings=settings
+                compilations=options._replace(target_env=target).compilations(path)
             )
             for path, options in batch.items()
         ]
@@ -196,11 +205,16 @@ class SourceSearch:
 
     def _failure(self, path: Path, error: Diagnostic) -> LeftOut:
         tree = self._found[path].tree
-        if tree.source in self._included:
+        if self._is_header(tree):
             return LeftOut(Omission.HEADER)
         if include := tree.missing_include_in(error.message):
             return LeftOut(Omission.MISSING_INCLUDE, include)
         return LeftOut(Omission.FAILS, problem_text(error))
+
+    def _is_header(self, tree: SourceTree) -> bool:
+        if tree.source not in self._included:
+            return False
+        return role_of(self._project.snapshot, tree.source) is not SourceRole.SOURCE
 
     def _add_outputs(self) -> None:
         """Sets `output` for each source. A binary that two sources claim counts for neither."""
@@ -217,3 +231,19 @@ class SourceSearch:
             # Without a binary `output` has no effect, so the source can share the usual table.
             output = outputs.get(path, "" if nearest[path] else usual.get(options.compiler, ""))
             self.sources[path] = options._replace(output=output)
+
+
+def _target_env(vulkan: Version) -> str:
+    return "vulkan{}.{}".format(*vulkan)
+
+
+def _dialect_of(tree: SourceTree) -> str:
+    """The value for `sections`."""
+    for dialect, marker in MARKERS.items():
+        # Only RetroArch lets a stage start in an included file.
+        for content in tree.files.values() if dialect == "retroarch" else [tree.content]:
+            has_hint = re.search(rb"#(?:\[|type|pragma stage)", content.replace(b"\0", b""))
+            lines = code_of(content).split("\n") if has_hint else []
+            if any(re.fullmatch(marker, line) for line in lines if "#" in line):
+                return dialect
+    return ""

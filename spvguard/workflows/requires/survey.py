@@ -36,9 +36,11 @@ class Survey:
         self._of_pipelines: dict[tuple[str, str | None, str], Demand] = {}
 
     @staticmethod
-    def of(project: Project, jobs: Sequence[Job], scheduler: Scheduler) -> Survey:
+    def of(
+        project: Project, jobs: Sequence[Job], scheduler: Scheduler, loader: Loader | None = None
+    ) -> Survey:
         """Raises SetupError for a file that cannot be read."""
-        survey, loader = Survey(), Loader(project.snapshot, scheduler)
+        survey, loader = Survey(), loader or Loader(project.snapshot, scheduler)
         loader.prepare(jobs)
         scheduler.run(survey._requests(project, loader, jobs), len(jobs))
         survey.demands += survey._of_pipelines.values()

@@ -133,8 +133,8 @@ def test_a_source_that_outgrows_the_profile_is_told_why(project, init, check):
     project({"s/a.frag": fragment()})
     init()
     project({"s/a.frag": VOTE})
-    stated = check("--target-env", "vulkan1.0")
-    assert "compiled to SPIR-V 1.0" in stated.files["s/a.frag"][0]["help"]
+    assert "raise `target-env`" in check().files["s/a.frag"][0]["help"]
+    project({"spvguard.toml": Path("spvguard.toml").read_text().replace("vulkan1.0", "vulkan1.1")})
     assert 'api-version = "1.1"' in check().files["s/a.frag"][0]["help"]
 
 

@@ -50,6 +50,7 @@ class BuildFolder:
         """Raises SetupError."""
         with naming(self._name):
             listing = self._files.snapshot.listing(self._folder)
+        makefile = next((name for name in _MAKEFILES if name in listing), None)
         if "build.ninja" in listing:
             # A build with several configurations has a file for each.
             several = sorted(name for name in listing if re.fullmatch(r"build-\w+\.ninja", name))
@@ -61,7 +62,7 @@ class BuildFolder:
         elif is_configured(listing) and (projects := self._projects()):
             for project in projects:
                 follow_project(self._launcher, project)
-        elif makefile := next((name for name in _MAKEFILES if name in listing), None):
+        elif makefile and not is_configured(listing):
             self._follow_dry_run(makefile)
         else:
             raise SetupError(

@@ -1,0 +1,164 @@
+"""Works out a project's first config. Each draft is tried as `check` will read it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Final
+
+from spvguard.config.config_file import CONFIG_NAME, SOURCES_NAME
+from spvguard.config.overrides import Overrides
+from spvguard.config.project import Job, Project
+from spvguard.device.export import as_toml
+from spvguard.reflection.phrases import problem_text
+from spvguard.reflection.requirements.least_device import least_device
+from spvguard.runs.discovery import discover
+from spvguard.runs.loader import Loader
+from spvguard.runs.pipelines.from_config import PipelineChecks
+from spvguard.runs.work.scheduler import Scheduler
+from spvguard.storage import paths
+from spvguard.storage.working_tree import WorkingTree
+from spvguard.workflows.init.declared import read_build, try_declared
+from spvguard.workflows.init.inventory import Inventory
+from spvguard.workflows.init.omissions import LeftOut, Omission, exclude_key
+from spvguard.workflows.init.pairing import Pairing, Pairings, pipeline_tables
+from spvguard.workflows.init.search import SourceSearch
+from spvguard.workflows.init.tables import source_tables
+from spvguard.workflows.requires.survey import Survey
+
+_PROFILE: Final = "required"
+_HEAD: Final = """\
+# Settings for spvguard. `spvguard config PATH` shows those in force for a file.
+
+# Files that are not checked, written as in .gitignore.
+"""
+_USE_PROFILE: Final = f"""\
+# Every module must pass on each of these devices; `spvguard profiles` lists the built-in ones.
+profiles = ["{_PROFILE}"]
+"""
+_ABOUT_PROFILE: Final = """
+# What the shaders needed when this file was written; `spvguard requires` says why. Make it what
+# your application enables. Limits that it leaves out are the least that Vulkan guarantees.
+"""
+_WITHOUT_PROFILE: Final = """\
+# The API that the modules are for; without it, each is held to the newest one of its kind.
+# target-env = "vulkan1.3"
+
+# Devices that every Vulkan module must pass on; `spvguard profiles` lists the built-in ones.
+# profiles = ["VP_KHR_roadmap_2022"]
+"""
+_ABOUT_SOURCES: Final = f"""
+# Sources for which no build command was found, so these tables are guesses. Give each the
+# `defines`, `variants` and `args` of your build, or delete it once `spvguard sync` covers its
+# files: it outranks {SOURCES_NAME}. Headers need no entry.
+"""
+_ABOUT_PIPELINES: Final = """
+# Stages that share a name or a file, and fitted together when this file was written.
+"""
+
+
+class FirstConfig:
+    """Writes nothing. Raises SetupError."""
+
+    def __init__(self, top: Path, include_dirs: Sequence[Path], scheduler: Scheduler) -> None:
+        """`include_dirs` are the folders that the user has named with -I."""
+        self.top = top
+        self._scheduler = scheduler
+        self._snapshot = WorkingTree()
+        self._inventory = Inventory(self._snapshot, top)
+        # One loader serves all drafts, so that a source is compiled once for them.
+        self._loader = Loader(self._snapshot, scheduler)
+        self._tables = self._pipelines = self._profile = ""
+        #: The sources under `exclude`.
+        self.excluded: dict[Path, LeftOut] = {}
+        #: For each likely pipeline whose stages do not fit, the first error.
+        self.misfits: dict[Pairing, str] = {}
+        self.linked: list[Pairing] = []
+
+        self.build, self.sources_text = read_build(self._inventory)
+        if self.sources_text:
+            self._snapshot.lay_over(top / SOURCES_NAME, self.sources_text.encode())
+        self.project, self.jobs = self._try_draft()
+        self.declared = [job for job in self.jobs if job.compilations]
+        unchecked, self.broken = try_declared(self.declared, self._loader)
+        search = SourceSearch(self.project, self._inventory, self.declared, include_dirs, scheduler)
+        self.guessed, self.left_out = search.sources, search.left_out | unchecked
+        self._add_sources()
+        survey = Survey.of(self.project, self.jobs, scheduler, self._loader)
+        #: The first error of each file that compiles, and that no device would accept.
+        self.invalid = [
+            survey.invalid[job.name]
+            for job in self.jobs
+            if job.name in survey.invalid and job.path not in self.broken
+        ]
+        if survey.modules:
+            self._profile = as_toml(least_device(_PROFILE, survey.demands).device)
+        self._add_pipelines([job for job in self.jobs if job.name not in survey.invalid])
+
+    @property
+    def text(self) -> str:
+        parts = [
+            _HEAD + exclude_key(self._inventory, self.excluded) + "\n",
+            _USE_PROFILE if self._profile else _WITHOUT_PROFILE,
+            self._tables and _ABOUT_SOURCES + self._tables.removesuffix("\n"),
+            self._pipelines and _ABOUT_PIPELINES + self._pipelines,
+            self._profile and _ABOUT_PROFILE + self._profile,
+        ]
+        return "".join(parts)
+
+    def _try_draft(self) -> tuple[Project, list[Job]]:
+        self._snapshot.lay_over(self.top / CONFIG_NAME, self.text.encode())
+        project = Project(Overrides(), self._snapshot)
+        folder = f"{paths.display(self.top)}/"
+        return project, discover(project, [folder], allow_empty=True, for_verdict=True)
+
+    def _add_sources(self) -> None:
+        # The globs may match these, so that deleting a line of `exclude` guards the file.
+        rejected = {path for path, left_out in self.left_out.items() if left_out.may_be_broken}
+        others = [path for path in self._inventory.files if path not in rejected]
+        declared = [job.path for job in self.declared]
+        self._tables = source_tables(self.top, self.guessed, others, declared)
+        self.excluded = {
+            path: left_out
+            for path, left_out in self.left_out.items()
+            if left_out.why not in (Omission.HEADER, Omission.NO_ENTRY_POINT)
+        }
+        # With a source excluded, a header that has `main` may count as a source in its turn.
+        while True:
+            self.project, self.jobs = self._try_draft()
+            unguarded = {job.path for job in self.jobs if job.is_unguarded} - self.excluded.keys()
+            if not unguarded:
+                return
+            for path in unguarded:
+                unknown = LeftOut(Omission.UNCHECKED, "it is not known how to compile it")
+                self.excluded[path] = self.left_out.setdefault(path, unknown)
+
+    def _add_pipelines(self, jobs: Sequence[Job]) -> None:
+        outputs = {compilation.output for job in jobs for compilation in job.compilations}
+        kept = set(self._inventory.kept) - outputs
+        pairings = Pairings(self.top, [job for job in jobs if job.path in kept], self._loader)
+        if not pairings.found:
+            return
+        self._pipelines = pipeline_tables(pairings.found)
+        faults = self._link_faults()
+        for pairing in pairings.found:
+            files = [self.top / file for file in pairing.files]
+            if fault := next(filter(None, map(faults.get, files)), None):
+                self.misfits[pairing] = fault
+            else:
+                self.linked.append(pairing)
+        names = [path.relative_to(self.top).as_posix() for path in self._inventory.files]
+        self._pipelines = pairings.tables(self.linked, names)
+
+    def _link_faults(self) -> dict[Path, str]:
+        """The first error of each stage, under the pipelines of the present draft."""
+        project, jobs = self._try_draft()
+        if project.pipelines is None:
+            return {}
+        checks = PipelineChecks(project, project.pipelines, self._loader, self._scheduler)
+        outcome = checks.run(jobs)
+        faults = dict.fromkeys(outcome.unlinked, "a stage has no entry point") | outcome.problems
+        for job in jobs:
+            if errors := list(filter(job.policy.is_error, outcome.faults.get(job.path, ()))):
+                faults[job.path] = problem_text(errors[0])
+        return faults
