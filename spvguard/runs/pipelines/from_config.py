@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from spvguard.config.pipeline_finder import PipelineFinder
 from spvguard.config.pipeline_table import Instance
 from spvguard.config.project import Job, Project
 from spvguard.engine.wording import either
 from spvguard.model.application import Pipeline
-from spvguard.model.diagnostic import Diagnostic, Related
+from spvguard.model.diagnostic import ERROR, Diagnostic, Related
 from spvguard.model.errors import SetupError
 from spvguard.runs.loader import Loader
 from spvguard.runs.pipelines.linking import (
@@ -23,11 +24,14 @@ from spvguard.runs.pipelines.linking import (
     link,
     missing_stage,
 )
-from spvguard.runs.pipelines.stage_modules import module_choices, unpaired_variants
+from spvguard.runs.pipelines.stage_modules import Choice, module_choices, unpaired_variants
 from spvguard.runs.work.scheduler import Scheduler
 from spvguard.runs.work.tasks import TaskFailure, WorkItem
 from spvguard.storage import paths
 from spvguard.storage.dependencies import Dependencies
+
+#: The partners that are tried for a variant without a counterpart.
+_MOST_ATTEMPTS: Final = 256
 
 
 class _Group:
@@ -54,6 +58,27 @@ class _Group:
             self.faults.append((self.places[-1], result.diagnostic()))
         else:
             self.problem = result.message
+
+
+class _Attempts:
+    """The links of one variant with each that may be its partner. Only the best one counts."""
+
+    def __init__(self, group: _Group, count: int) -> None:
+        self._group = group
+        self._count = count
+        self._results: dict[int, tuple[dict[str, Path], LinkResult]] = {}
+
+    def receive(self, number: int, places: dict[str, Path], result: LinkResult) -> None:
+        self._results[number] = places, result
+        if len(self._results) == self._count:
+            self._group.receive(*self._results[min(sorted(self._results), key=self._errors)])
+
+    def _errors(self, number: int) -> int:
+        """A link that could not be checked comes first, since it must not pass."""
+        _, result = self._results[number]
+        if not isinstance(result, list):
+            return -1
+        return sum(fault.severity == ERROR for _, fault in result)
 
 
 class _StageGroups(NamedTuple):
@@ -223,11 +248,32 @@ class PipelineChecks:
         if group.unlinkable:
             return
         pipelines = [found for instance in group.instances for found in self._declared(instance)]
-        group.notices += unpaired_variants(pipelines, modules)
-        for chosen_pipelines, chosen in module_choices(pipelines, modules):
-            stages = {key: (jobs[file], module) for key, (file, module) in chosen.items()}
-            places = {key: job.place for key, (job, _) in stages.items()}
-            yield link(self._project, chosen_pipelines, stages, partial(group.receive, places))
+        for choice in module_choices(pipelines, modules):
+            yield self._link(jobs, *choice, group.receive)
+        for file, variant in unpaired_variants(pipelines, modules):
+            group.notices.append(
+                f"{pipelines[0].origin}: {file}#{variant} has no counterpart, since another stage "
+                "has no variant with these values; add one, or name the variants in `stages`"
+            )
+            # It may be meant for another pipeline. If there is none, it must fit into this one.
+            if all(instance in group.instances for instance in self._finder.of(jobs[file].place)):
+                alone = [module for module in modules[file] if module.name == variant]
+                others = module_choices(pipelines, modules | {file: alone})
+                choices = list(islice(others, _MOST_ATTEMPTS + 1))
+                attempts = _Attempts(group, len(choices))
+                for number, choice in enumerate(choices if len(choices) <= _MOST_ATTEMPTS else ()):
+                    yield self._link(jobs, *choice, partial(attempts.receive, number))
+
+    def _link(
+        self,
+        jobs: dict[str, Job],
+        pipelines: list[Pipeline],
+        chosen: Choice,
+        receive: Callable[[dict[str, Path], LinkResult], None],
+    ) -> WorkItem:
+        stages = {key: (jobs[file], module) for key, (file, module) in chosen.items()}
+        places = {key: job.place for key, (job, _) in stages.items()}
+        return link(self._project, pipelines, stages, partial(receive, places))
 
     def _declared(self, instance: Instance) -> list[Pipeline]:
         table, jobs = instance.table, [self._jobs[place] for place in instance.places]

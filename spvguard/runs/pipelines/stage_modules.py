@@ -40,15 +40,14 @@ def module_choices(
 
 def unpaired_variants(
     pipelines: Sequence[Pipeline], modules: Mapping[str, Sequence[NamedModule]]
-) -> list[str]:
-    """Notices about the variants whose macros contradict every variant of another stage."""
+) -> list[tuple[str, str | None]]:
+    """The file and name of each variant whose macros contradict all those of another stage."""
     stages = [stage for pipeline in pipelines for stage in pipeline.stages]
     if any(_named_variant(stage, modules[stage.file]) for stage in stages):
         return []
     linked = set(_paired_variants(modules)) or {found[0].name for found in modules.values()}
     return [
-        f"{pipelines[0].origin}: {file}#{name} is never linked, since another stage has no variant "
-        "with these values; add one, or name the variants in `stages`"
+        (file, name)
         for file, found in modules.items()
         for name in _variants(found)
         if name not in linked and len(found) > 1

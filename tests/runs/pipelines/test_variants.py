@@ -39,14 +39,25 @@ def test_a_variant_that_the_other_stage_lacks_is_linked(project, check):
 def test_it_is_linked_with_the_variant_that_shares_its_macros(project, check):
     of_vertex = "matrix = { FOG = [0, 1], SKIN = [0, 1] }"
     faulty, said = linked(project, check, of_vertex, "matrix = { FOG = [1, 0], HALF = [0, 1] }")
-    assert (faulty, "never linked" in said) == ([], False)
+    assert (faulty, "no counterpart" in said) == ([], False)
 
 
 def test_a_variant_without_a_counterpart_is_pointed_out(project, check):
     faulty, said = linked(
         project, check, "matrix = { FOG = [0, 1] }", "matrix = { FOG = [0, 1, 2] }"
     )
-    assert (faulty, "a.frag#FOG=2 is never linked" in said) == ([], True)
+    assert (faulty, "a.frag#FOG=2 has no counterpart" in said) == ([], True)
+
+
+def test_it_must_fit_some_variant_unless_it_has_another_pipeline(project, check):
+    of_vertex = "variants = [{ FOG = 0 }, { FOG = 0, SKIN = 1 }]"
+    faulty, _ = linked(project, check, of_vertex, "matrix = { FOG = [0, 1] }")
+    assert faulty == ["FOG=1"]
+    with open("spvguard.toml", "a") as config:
+        config.write(table("fog.vert", "defines = { FOG = 1 }"))
+        config.write('[[pipeline]]\nstages = ["fog.vert", "a.frag#FOG=1"]\n')
+    project({"fog.vert": VERTEX})
+    assert check().code == 0
 
 
 def test_an_unlisted_entry_point_is_no_stage(project, check):
