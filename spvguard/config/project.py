@@ -255,8 +255,8 @@ def _replaced_sources(in_use: Iterable[LayerStack], places: Sequence[Path]) -> l
             known = replaced_by.get(table, tables[-1])
             replaced_by[table] = min(known, tables[-1], key=lambda layer: layer.origin)
     return [
-        f"{table.origin}: is never checked, since {later.origin} replaces it for its files; "
-        "to check both, make them the `builds` of one table"
+        f"{table.origin}: counts for no file, since {later.origin} replaces it; "
+        "remove it, or make both the `builds` of one table"
         for table, later in replaced_by.items()
         if table not in counting and any(map(table.folder.is_relative_to, places))
     ]

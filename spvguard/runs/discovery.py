@@ -4,7 +4,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Final, NamedTuple
 
@@ -47,7 +47,9 @@ def discover(
             elif known.is_unguarded and not job.is_unguarded:
                 jobs[job.path] = job._replace(needs_partners=True)
     found = sorted(jobs.values(), key=lambda job: job.name)
-    return with_sources(project, found, given) if for_verdict else found
+    if not for_verdict:
+        return found
+    return with_sources(project, list(map(_with_replaced_tables(project), found)), given)
 
 
 def with_sources(project: Project, jobs: list[Job], given: Iterable[str]) -> list[Job]:
@@ -90,9 +92,12 @@ def walk(
 ) -> Iterator[Job | BrokenFolder]:
     """The selected files below a folder. Links to folders are not followed, as in git."""
     suspects = []
+    completed = _with_replaced_tables(project)
     for found in _walk(project, name, top):
-        if isinstance(found, BrokenFolder) or not found.is_unguarded:
+        if isinstance(found, BrokenFolder):
             yield found
+        elif not found.is_unguarded:
+            yield completed(found) if with_unguarded else found
         elif with_unguarded:
             suspects.append(found)
     if suspects:
@@ -100,6 +105,18 @@ def walk(
 
         unguarded = UnguardedSources(project, partial(_sources_below, project))
         yield from unguarded.among(suspects)
+
+
+def _with_replaced_tables(project: Project) -> Callable[[Job], Job]:
+    """Only a project with sources imports the code for this."""
+
+    @cache
+    def complete() -> Callable[[Job], Job]:
+        from spvguard.runs.coverage.replaced_tables import ReplacedTables
+
+        return ReplacedTables(project, partial(_sources_below, project)).added_to
+
+    return lambda job: complete()(job) if job.compilations else job
 
 
 def _sources_below(project: Project, top: Path) -> Iterator[Job]:

@@ -127,6 +127,6 @@ def idle_outputs(project: Project, jobs: Sequence[Job], walked: Sequence[Path]) 
             idle.setdefault(origin, files[0])
     return [
         f"{origin}: `output` names no file, such as {paths.display(example)}, "
-        "so the hook cannot find stale binaries"
+        "so the hook can find a stale binary only by its source's name"
         for origin, example in idle.items()
     ]

@@ -8,6 +8,7 @@ import pytest
 from spvguard.model.sources import Build, SourceTable
 from spvguard.spirv.decoder import decode
 from tests.inputs.sources.shaders import HLSL, compiled, fragment, table
+from tests.repositories import commit_all, git
 
 ON_DEVICE = 'profiles = ["vulkan1.1"]\n'
 SOURCES = "spvguard-sources.toml"
@@ -110,7 +111,28 @@ def test_a_table_that_is_replaced_whole_is_pointed_out(project, cli, later, is_l
     project({"spvguard.toml": table("*.frag", "defines = { A = 1 }") + table(later)})
     project(dict.fromkeys(["a.frag", "b.frag"], fragment()))
     done = cli("check")
-    assert (done.code, "number 1: is never checked" in done.out + done.err) == (0, is_lost)
+    assert (done.code, "number 1: counts for no file" in done.out + done.err) == (0, is_lost)
+
+
+@pytest.mark.parametrize(
+    ("first", "later", "others", "is_checked"),
+    [
+        ("s/*.frag", "s/*.frag", [], True),
+        ("s/a.frag", "**/*.frag", [], True),
+        ("s/**/*.frag", "s/*.frag", [], True),
+        ("s/**/*.frag", "s/*.frag", ["s/ui/b.frag"], False),
+        ("s/*.frag", "s/a.frag", [], False),
+    ],
+)
+def test_it_is_still_checked_unless_the_later_is_an_override(
+    project, cli, check, first, later, others, is_checked
+):
+    commit_all({"README": ""})
+    project({"spvguard.toml": table(first, "defines = { A = 1 }") + table(later)})
+    project({"s/a.frag": fragment("#if A\n#error\n#endif")} | dict.fromkeys(others, fragment()))
+    git("add", "--all")
+    for done in (check(), check("s"), check("s/a.frag"), cli("hook", "--format", "json")):
+        assert [fault["module"] for fault in done.files["s/a.frag"]] == ["table-1"] * is_checked
 
 
 @pytest.mark.parametrize(
