@@ -12,11 +12,19 @@ from spvguard.storage import paths
 from spvguard.storage.git import GitError, Repository, null_ended
 from spvguard.storage.snapshot import Snapshot
 
-#: The words in the name of a folder or file that a build or a download makes.
-_MADE_BY_TOOLS: Final = (
-    r"(?i)build|gen(?!er[ai][cl]|eral)|spv|spirv|cache|deps|extern|vendor|party|packages|install"
-    r"|intermediate|derived|compiled|sdk|env|subprojects|node_modules|bazel"
-    r"|(?<![a-z])(out|output|bin|obj|target|dist|te?mp|x64|x86)(?![a-z])"
+#: The words in the name of a folder or file that a build makes.
+_GENERATED: Final = r"(?i)build|gen(?!er[ai][cl]|eral)|spv|spirv|compiled"
+#: Those in the name of a folder that a build or a download makes.
+_TOOL_FOLDER: Final = (
+    r"(?i)deps|extern|vendor|party|packages|install|intermediate|derived|sdk|subprojects"
+    r"|node_modules|bazel|(?<![a-z])(out|output|x64|x86)(?![a-z])"
+)
+#: Below the top, a folder with one of these is as likely to hold shaders.
+_TOOL_FOLDER_AT_TOP: Final = r"(?i)cache|env(?!i)|(?<![a-z])(bin|obj|target|dist|te?mp)(?![a-z])"
+_BUILD_SCRIPTS: Final = (
+    *("CMakeLists.txt", ".cmake", ".build", "akefile", ".mk", ".ninja", "SConstruct", "SConscript"),
+    *(".py", ".sh", ".bat", ".cmd", ".ps1", ".lua", "build.rs", "build.zig", ".gradle", "proj"),
+    *(".props", ".targets", ".bzl", ".bazel", "BUILD", ".gn"),
 )
 
 
@@ -26,17 +34,23 @@ class IgnoreRule(NamedTuple):
     pattern: str
     #: The path that it matches, from the top of the repository.
     name: str
+    #: Whether a pattern such as `lib/` or `*.inc` has caught a file that no build seems to make.
+    seems_accidental: bool = False
 
     @property
     def names_build_product(self) -> bool:
-        return bool(re.search(_MADE_BY_TOOLS, self.name))
+        folder = self.name.rpartition("/")[0]
+        return bool(
+            re.search(_GENERATED, self.name)
+            or re.search(_TOOL_FOLDER, folder)
+            or re.search(_TOOL_FOLDER_AT_TOP, folder.partition("/")[0])
+        )
 
     @property
-    def seems_accidental(self) -> bool:
-        """Whether a pattern for any folder of some name, such as `lib/`, has caught the file."""
-        bare = self.pattern.removeprefix("**/").removesuffix("/*").removesuffix("/")
-        is_for_any_folder = "/" not in bare and (bare != self.pattern or "." not in bare)
-        return is_for_any_folder and not self.names_build_product
+    def is_for_any_place(self) -> bool:
+        """Whether the pattern states neither the file's place nor its whole name."""
+        bare = re.sub(r"^\*\*/|/\*{0,2}$", "", self.pattern)
+        return "/" not in bare and bare != self.name.rpartition("/")[2]
 
     @property
     def objection(self) -> str:
@@ -54,7 +68,22 @@ def ignore_rule(repository: Repository, path: str) -> IgnoreRule | None:
     if not answer:
         return None
     file, line, pattern = answer.split("\0")[:3]
-    return None if pattern.startswith("!") else IgnoreRule(f"{file}:{line}", pattern, name)
+    if pattern.startswith("!"):
+        return None
+    rule = IgnoreRule(f"{file}:{line}", pattern, name)
+    if rule.names_build_product or not rule.is_for_any_place:
+        return rule
+    return rule._replace(seems_accidental=not _build_names(repository, Path(path), pattern))
+
+
+def _build_names(repository: Repository, file: Path, pattern: str) -> bool:
+    """Whether a build script has the file's name, or appends the suffix that git ignores."""
+    texts = [file.name]
+    if pattern.startswith("*."):
+        texts += [before + pattern[1:] for before in "})%@'\""]
+    search = ("grep", "--quiet", "--fixed-strings", *(f"-e{text}" for text in texts))
+    scripts = (f"*{ending}" for ending in _BUILD_SCRIPTS)
+    return not repository.run("-c", "core.fsmonitor=false", *search, "--", *scripts).returncode
 
 
 def ignored_below(snapshot: Snapshot, top: Path) -> set[Path]:

@@ -20,11 +20,13 @@ from spvguard.model.diagnostic import ERROR, Diagnostic
 from spvguard.model.errors import SetupError
 from spvguard.model.settings import Settings
 from spvguard.model.sources import Compilation
+from spvguard.runs.discovery import with_sources
 from spvguard.runs.loader import Loader
 from spvguard.runs.work.scheduler import Scheduler
 from spvguard.spirv.header import has_magic
 from spvguard.storage import paths
 from spvguard.storage.git_tree import GitTree
+from spvguard.storage.ignored_files import ignore_rule
 from spvguard.storage.snapshot import ReadError, Snapshot
 from spvguard.workflows.hook.commit import Commit
 
@@ -40,6 +42,7 @@ def stale_outputs(
     with GitTree(commit.repository, commit.before) as before:
         old_project = Project(project.overrides, before)
         deleted = _deleted_sources(old_project, commit)
+        jobs = _with_misnamed_binaries(project, commit, before, jobs)
         # A loader takes each file once, so a source's second binary waits for the second round.
         for binaries in zip_longest(*map(_binaries_of, jobs)):
             declared = list(filter(None, binaries))
@@ -75,6 +78,39 @@ def _binaries_of(job: Job) -> list[_Binary]:
     return [
         _Binary(path, job._replace(compilations=tuple(compilations)))
         for path, compilations in by_output.items()
+    ]
+
+
+def _with_misnamed_binaries(
+    project: Project, commit: Commit, before: GitTree, jobs: Sequence[Job]
+) -> list[Job]:
+    """Where `output` names no file, the committed binary with the source's name stands in."""
+    repository, lost = commit.repository, {}
+    for job in jobs:
+        output = job.compilations[0].output if len(job.compilations) == 1 else None
+        if output and not (before.holds(output) or project.snapshot.exists(output)):
+            lost[job.place] = output
+    if not lost:
+        return list(jobs)
+    starts = tuple({place.stem for place in lost})
+    namesakes = [
+        project.job(paths.display(path), path)
+        for path in sorted(repository.tracked_files())
+        if path.name.startswith(starts) and path.suffix == ".spv"
+    ]
+    found = {}
+    for binary in with_sources(project, namesakes, ()):
+        source = binary.built_from
+        if not (source and source.is_only_binary and (output := lost.get(source.place))):
+            continue
+        # What git ignores is a build product that has yet to be made.
+        if output.is_relative_to(repository.top) and not ignore_rule(repository, str(output)):
+            found[source.place] = binary.path
+    return [
+        job._replace(compilations=(job.compilations[0]._replace(output=found[job.place]),))
+        if job.place in found
+        else job
+        for job in jobs
     ]
 
 

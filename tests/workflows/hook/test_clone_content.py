@@ -63,16 +63,40 @@ def test_a_moved_source_needs_a_new_binary_if_it_is_edited(project, hook, colour
 
 
 @pytest.mark.parametrize(
+    ("output", "binary", "code"),
+    [
+        ("{stem}.spv", "s/a.frag.spv", 1),
+        ("spirv/{name}.spv", "s/spv/a.spv", 1),
+        ("{file}.spv", "s/another.spv", 0),
+        ("build/{name}.spv", "s/a.frag.spv", 0),
+    ],
+)
+def test_a_mistyped_output_hides_no_stale_binary(project, hook, output, binary, code):
+    config = table("s/*.frag", f'output = "{output}"')
+    project({"spvguard.toml": config, "s/a.frag": fragment(), ".gitignore": "build/", binary: ""})
+    compile_glsl("s/a.frag", binary)
+    commit_all()
+    done = hook({"s/a.frag": fragment(colour="vec4(0.5)")})
+    assert (done.code, f"its binary {binary}" in done.out) == (code, bool(code))
+
+
+@pytest.mark.parametrize(
     ("pattern", "header", "code", "is_mentioned"),
     [
         ("lib/", "lib/tint.h", 2, True),
         ("/s/lib/", "lib/tint.h", 0, True),
-        ("*.inc", "tint.inc", 0, True),
+        ("*.inc", "tint.inc", 2, True),
+        ("lib/", "lib/environment.h", 2, True),
+        ("obj/", "obj/tint.h", 2, True),
+        ("tint.h", "tint.h", 0, True),
+        ("lib/", "lib/table.h", 0, True),
+        ("*.inl", "tint.inl", 0, True),
         ("generated/", "generated/tint.h", 0, False),
     ],
 )
 def test_a_header_that_git_ignores(hook, pattern, header, code, is_mentioned):
-    commit_all({".gitignore": pattern, "spvguard.toml": table("s/*.frag")})
+    build = {"tools/CMakeLists.txt": "set(outputs lib/table.h ${name}.inl)"}
+    commit_all({".gitignore": pattern, "spvguard.toml": table("s/*.frag")} | build)
     done = hook({"s/a.frag": including(header), f"s/{header}": TINT})
     assert (done.code, ".gitignore:1" in done.out + done.err) == (code, is_mentioned)
 
