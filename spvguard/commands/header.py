@@ -8,7 +8,8 @@ from spvguard.commands import arguments, output, path_lists
 from spvguard.config.project import Project
 from spvguard.model.errors import SetupError
 from spvguard.runs.discovery import discover
-from spvguard.storage import paths
+from spvguard.storage import paths, writing
+from spvguard.workflows.build.depfile import Depfile
 from spvguard.workflows.build.outputs import Outputs
 from spvguard.workflows.header.generation import generate, write_if_changed
 
@@ -17,16 +18,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_paths(parser)
     add = parser.add_argument
     add("--output", metavar="FILE", help="write here, if it changes, instead of to standard output")
+    add("--stamp", metavar="FILE", help="write this too in every run, as the target for Make")
     add("--depfile", metavar="FILE", help="write what --output depends on, in Make's syntax")
     arguments.add_running(parser)
     arguments.add_settings(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    if args.depfile and not args.output:
-        raise SetupError("--depfile needs --output")
-    # This guards the depfile. The header has a guard of its own, since Outputs spares every .h.
-    guard = Outputs(depfile=args.depfile)
+    if (args.depfile or args.stamp) and not args.output:
+        raise SetupError("--depfile and --stamp need --output")
+    # The header has a guard of its own, since Outputs spares every .h.
+    guard = Outputs(stamp=args.stamp, depfile=args.depfile)
     guard.begin([*arguments.named_inputs(args), args.output])
     project = Project(arguments.overrides(args))
     header = paths.absolute(args.output) if args.output else None
@@ -41,8 +43,8 @@ def run(args: argparse.Namespace) -> int:
     guard.refuse_inputs(reads)
     write_if_changed(header, text)
     if args.depfile:
-        from spvguard.workflows.build.depfile import Depfile
-
-        written = [header, paths.absolute(args.depfile)]
-        Depfile(args.depfile, args.output, None).write(project, reads, written)
+        written = [paths.absolute(name) for name in (args.output, args.depfile, args.stamp) if name]
+        Depfile(args.depfile, args.stamp or args.output, None).write(project, reads, written)
+    if args.stamp:
+        writing.write_text(paths.absolute(args.stamp), "")
     return 0

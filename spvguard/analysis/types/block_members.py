@@ -25,6 +25,11 @@ _LONGEST_NAME: Final = 200
 _MOST_LEVELS: Final = 16
 #: Slang wraps an array or a matrix in such a struct, as a member that the author never wrote.
 _WRAPPERS: Final = ("_MatrixStorage_", "_Array_")
+#: What DXC and Slang put around the name that the author wrote.
+_AFFIXES: Final = re.compile(
+    r"^(hostlayout\.|struct\.|type\.(ConstantBuffer\.|PushConstant\.|ShaderRecordBuffer\w+\.)?"
+    r"|SLANG_ParameterGroup_)+|_(std140|std430|natural|scalar)$"
+)
 
 
 class FlatMember(NamedTuple):
@@ -93,6 +98,11 @@ def name_of(inst: Instruction) -> str:
     """Prefers an OpName to the name in the assembly, so that text and binary give one name."""
     given = [user.string(1) for user in inst.users[:4] if user.opcode == Op.Name]
     return _meaningful(given[-1] if given else inst.name)
+
+
+def written_name(struct: Type) -> str:
+    """The same for a struct in every kind of buffer, and from every compiler."""
+    return _AFFIXES.sub("", name_of(struct))
 
 
 def member_name(struct: Type, member: int) -> str:

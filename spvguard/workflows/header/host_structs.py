@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Final, NamedTuple
 
 from spvguard.analysis.pointers import data_type
@@ -15,6 +14,7 @@ from spvguard.analysis.types.block_members import (
     is_wrapper,
     member_name,
     name_of,
+    written_name,
 )
 from spvguard.analysis.types.layout import (
     STD430,
@@ -36,17 +36,12 @@ from spvguard.validation.decoded import open_module
 #: Nested structs can hold exponentially many members. Each has a macro of its own as well.
 MOST_NESTED: Final = 256
 _DEEPEST: Final = 8
-_LARGEST_PADDING: Final = 16
+_USUAL_PADDING: Final = 16
 _HOST_VISIBLE: Final = (
     StorageClass.Uniform,
     StorageClass.StorageBuffer,
     StorageClass.PushConstant,
     StorageClass.ShaderRecordBufferKHR,
-)
-#: What DXC and Slang put around the name that the author wrote.
-_AFFIXES: Final = re.compile(
-    r"^(hostlayout\.|struct\.|type\.(ConstantBuffer\.|PushConstant\.|ShaderRecordBuffer\w+\.)?"
-    r"|SLANG_ParameterGroup_)+|_(std140|std430|natural|scalar)$"
 )
 
 
@@ -113,7 +108,7 @@ def _visible(module: Module) -> dict[Type, str]:
     for type, fallback in pending:
         struct = type.without_arrays
         if struct.is_struct and struct not in found:
-            found[struct] = name = _AFFIXES.sub("", name_of(struct)) or fallback[:100]
+            found[struct] = name = written_name(struct) or fallback[:100]
             pending += [
                 (member, f"{name}_{member_name(struct, position) or position}")
                 for position, member in enumerate(struct.members)
@@ -143,6 +138,20 @@ def _element_strides(module: Module) -> dict[Type, set[int]]:
 
 def _member(module: Module, struct: Type, position: int) -> HostMember:
     name, offset = member_name(struct, position), offset_of(struct, position) or 0
+    size, largest, stride = _sizes(module, struct, position)
+    # Direct3D's packing puts the next member into the padding at the end of an array or a matrix.
+    room = module.fact_for(_gaps, struct).get(offset, largest)
+    return HostMember(name, offset, min(size, room), min(largest, room), stride)
+
+
+def _gaps(_: Module, struct: Type) -> dict[int, int]:
+    """By the offset of a member, the distance to the next."""
+    offsets = sorted({offset_of(struct, at) or 0 for at in range(len(struct.members))})
+    return {offset: following - offset for offset, following in pairwise(offsets)}
+
+
+def _sizes(module: Module, struct: Type, position: int) -> tuple[int, int, int]:
+    """The `size`, `largest_size` and `stride` of a HostMember."""
     for _ in range(_DEEPEST):
         if is_wrapper(struct.members[position]):
             struct, position = struct.members[position], 0
@@ -150,15 +159,17 @@ def _member(module: Module, struct: Type, position: int) -> HostMember:
     if type.is_array:
         # The host's array includes the padding after its last element.
         stride = stride_of(type) or 0
-        return HostMember(name, offset, type.count * stride, type.count * stride, stride)
-    size = measures(module, Layout(STD430), at_defaults=True).of_member(struct, position).size
+        return type.count * stride, type.count * stride, stride
+    measure = measures(module, Layout(STD430), at_defaults=True).of_member(struct, position)
+    size = measure.size
     if type.is_matrix:
         is_row_major, matrix_stride = matrix_layout(struct, position)
         size = (type.element.count if is_row_major else type.count) * (matrix_stride or 0) or size
-    largest = round_up(size, _LARGEST_PADDING) if type.is_struct else size
-    if type.is_struct and any(member.is_array and not member.count for member in type.members):
-        size = largest = 0
-    return HostMember(name, offset, size, largest, 0)
+    if not type.is_struct:
+        return size, size, 0
+    if any(member.is_array and not member.count for member in type.members):
+        return 0, 0, 0
+    return size, round_up(size, max(measure.alignment, _USUAL_PADDING)), 0
 
 
 def _nested(module: Module, block: Type) -> Iterator[HostMember]:

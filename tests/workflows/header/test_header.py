@@ -176,3 +176,22 @@ def test_it_spares_other_files_and_takes_no_broken_module(project, cli):
     assert Path("own.h").read_text() == "int mine;"
     run = cli("header", "--output", "new.h")
     assert (run.code, "cut.spv" in run.err, Path("new.h").exists()) == (2, True, False)
+
+
+def test_a_member_may_lie_in_the_padding_of_an_array(project, header):
+    main = "float main() : SV_Target { return after; }"
+    project({"m.hlsl": f"cbuffer Packed {{ float2 pairs[2]; float after; }};\n{main}"})
+    compile_glsl("m.hlsl", "m.spv", "-D", "-S", "frag", "-e", "main")
+    header("m.spv")
+    host = "typedef struct { float pairs[6]; float after; } P; SPVGUARD_CHECK_Packed(P);"
+    assert errors(C, PAIR + host) == ""
+    assert "pairs has size 24" in errors(C, PAIR + host.replace("[6];", "[4], gap[2];"))
+
+
+def test_a_struct_of_doubles_may_be_padded_to_its_alignment(project, header):
+    block = "struct Far { dvec4 at; float size; }; layout(binding = 0) buffer Sky { Far far; };"
+    project({"m.comp": f"#version 450\n{block}\nvoid main() {{ far.size = 1; }}"})
+    compile_glsl("m.comp", "m.spv")
+    header("m.spv")
+    host = "typedef struct { struct { _Alignas(32) double at[4]; float size; } far; } Sky;"
+    assert errors(C, f"{PAIR}{host} SPVGUARD_CHECK_Sky(Sky);") == ""

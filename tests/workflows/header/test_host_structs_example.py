@@ -29,7 +29,14 @@ def test_a_member_in_the_shader_alone_fails_the_build(project, system):
     for command in filter(None, BUILDS[system]):
         done = run(command)
         assert done.returncode == 0, done.stdout
-    include = Path("draw.glsl")
+    include, depfile = Path("draw.glsl"), Path("build/shader_structs.h.d")
+    if system == "make":
+        # The header keeps its mtime here, which must not leave the command out of date.
+        include.write_text(f"{include.read_text()}// A comment.\n")
+        assert "Building" not in run(BUILDS[system][1]).stdout
+        written = depfile.stat().st_mtime_ns
+        assert "Generating" not in run(BUILDS[system][1]).stdout
+        assert depfile.stat().st_mtime_ns == written
     include.write_text(include.read_text().replace("uint mesh;", "uint flags; uint mesh;"))
     done = run(BUILDS[system][1])
     assert done.returncode != 0
