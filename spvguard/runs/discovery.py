@@ -61,7 +61,7 @@ def with_sources(project: Project, jobs: list[Job], given: Iterable[str]) -> lis
         return jobs
     from spvguard.runs.coverage.binaries import SourcesOfBinaries
 
-    return SourcesOfBinaries(project, partial(_sources_below, project)).applied_to(jobs)
+    return SourcesOfBinaries(project, partial(sources_below, project)).applied_to(jobs)
 
 
 def _jobs_for(project: Project, text: str, allow_empty: bool, with_unguarded: bool) -> list[Job]:
@@ -103,7 +103,7 @@ def walk(
     if suspects:
         from spvguard.runs.coverage.unguarded import UnguardedSources
 
-        unguarded = UnguardedSources(project, partial(_sources_below, project))
+        unguarded = UnguardedSources(project, partial(sources_below, project))
         yield from unguarded.among(suspects)
 
 
@@ -114,12 +114,19 @@ def _with_replaced_tables(project: Project) -> Callable[[Job], Job]:
     def complete() -> Callable[[Job], Job]:
         from spvguard.runs.coverage.replaced_tables import ReplacedTables
 
-        return ReplacedTables(project, partial(_sources_below, project)).added_to
+        return ReplacedTables(project, partial(sources_below, project)).added_to
 
     return lambda job: complete()(job) if job.compilations else job
 
 
-def _sources_below(project: Project, top: Path) -> Iterator[Job]:
+def files_in(project: Project, folder: Path) -> Iterator[Job]:
+    """The selected files of one folder, without those below it."""
+    for found in _walk(project, paths.display(folder), folder, lambda _: False):
+        if isinstance(found, Job) and not found.is_unguarded:
+            yield found
+
+
+def sources_below(project: Project, top: Path) -> Iterator[Job]:
     """With every file that has a source's suffix, but without those of build trees."""
     from spvguard.storage.build_trees import is_tool_folder
     from spvguard.storage.ignored_files import ignored_below

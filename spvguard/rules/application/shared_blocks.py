@@ -9,9 +9,18 @@ from typing import Final, NamedTuple
 
 from spvguard.analysis.interface.descriptors import Resource, resources_of
 from spvguard.analysis.pointers import data_type
-from spvguard.analysis.types.block_members import FlatMember, flatten, name_of
+from spvguard.analysis.types.block_members import (
+    FlatMember,
+    array_levels,
+    flatten,
+    is_wrapper,
+    member_name,
+    written_name,
+)
+from spvguard.analysis.types.layout import stride_of
 from spvguard.engine.rule import VULKAN_SPEC, Topic
 from spvguard.model.diagnostic import WARNING
+from spvguard.spirv.instruction import Type
 from spvguard.spirv.module import Module
 
 _SHARED_BLOCKS: Final = Topic(
@@ -32,6 +41,8 @@ DIFFERENT_LAYOUT: Final = _SHARED_BLOCKS.rule(
 )
 
 _MOST_MEMBERS: Final = 256
+#: What DXC, Slang and glslang call the only member of a structured buffer's block.
+_MADE_UP_MEMBERS: Final = ("", "__member0", "@data")
 
 
 class PlacedMember(NamedTuple):
@@ -51,9 +62,30 @@ def named_blocks(module: Module) -> Iterator[tuple[Resource, str, BlockShape]]:
     aliases = Counter(resource.place for resource in used)
     for resource in sorted(used, key=lambda resource: resource.variable.index):
         block = data_type(resource.variable).without_arrays
-        if aliases[resource.place] == 1 and block.is_struct and name_of(block):
-            members = islice(flatten(module, block), _MOST_MEMBERS)
-            yield resource, name_of(block), tuple(filter(None, map(_placed, members)))
+        if aliases[resource.place] == 1 and block.is_struct:
+            for name, shape in _shapes(module, block):
+                yield resource, name, shape
+
+
+def _shapes(module: Module, block: Type) -> Iterator[tuple[str, BlockShape]]:
+    """A block that only wraps a struct, or an array of them, also goes by that struct's name.
+
+    HLSL and Slang name such a block after the kind of buffer, and GLSL often after its use.
+    """
+    content = block.members[0] if len(block.members) == 1 else block
+    is_made_up = content is not block and member_name(block, 0) in _MADE_UP_MEMBERS
+    if written_name(block) and not is_made_up:
+        yield written_name(block), _members(module, block)
+    element = content.without_arrays
+    if element is not block and element.is_struct and written_name(element):
+        strides = tuple(stride_of(level) or 0 for level in array_levels(content)[-1:])
+        whole = PlacedMember(f"{written_name(element)}[]", "array", 0, strides)
+        if not is_wrapper(element):
+            yield written_name(element), (*_members(module, element), whole)
+
+
+def _members(module: Module, struct: Type) -> BlockShape:
+    return tuple(filter(None, map(_placed, islice(flatten(module, struct), _MOST_MEMBERS))))
 
 
 def _placed(member: FlatMember) -> PlacedMember | None:
@@ -63,7 +95,7 @@ def _placed(member: FlatMember) -> PlacedMember | None:
         return None
     element = member.type.without_arrays
     if element.is_struct:
-        return PlacedMember(member.name, name_of(element), member.offset, member.array_strides)
+        return PlacedMember(member.name, written_name(element), member.offset, member.array_strides)
     type = f"{element.component.opcode} {element.component.width} {element.count}"
     strides = (*member.array_strides, *filter(None, [member.matrix_stride]))
     return PlacedMember(member.name, type, member.offset, strides)

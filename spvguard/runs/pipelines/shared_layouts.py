@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Collection, Iterable, Iterator, Mapping, Set
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -22,7 +22,7 @@ from spvguard.rules.application.shared_blocks import (
     disagreement,
     named_blocks,
 )
-from spvguard.runs.discovery import walk
+from spvguard.runs.discovery import BrokenFolder, files_in, sources_below, walk
 from spvguard.runs.loader import Loader
 from spvguard.runs.work.scheduler import Scheduler
 from spvguard.runs.work.tasks import Task, TaskFailure, Work, WorkItem
@@ -84,12 +84,10 @@ class SharedLayouts:
 
         `dependencies` are those of the run's jobs, and gain these reads.
         """
-        if self._project.places.source:
-            return  # In a build, the other modules may not have been written yet.
         users = {layout: dict(jobs) for layout, jobs in self._users.items()}
-        roots = {job.folder.root for jobs in users.values() for job in jobs.values()}
+        given = {path: job for jobs in users.values() for path, job in jobs.items()}
         with self._project.snapshot.recording() as shared:
-            peers = [job for root in sorted(roots) for job in self._jobs_below(root, users.keys())]
+            peers = list(self._under(users.keys(), self._neighbours(given.values())))
             shared.parts += [dependencies[job.path] for job in peers if job.path in dependencies]
             unread = [job for job in peers if job.path not in dependencies]
             # What keeps a peer from being read is reported by its own check.
@@ -97,11 +95,28 @@ class SharedLayouts:
                 loader.prepare(unread)
                 units = ((job, unit) for job in unread for unit in loader.stream(job))
                 scheduler.run(work for job, unit in units for work in self.requests(job, unit))
-        for path in {path for jobs in users.values() for path in jobs}:
+        for path in given:
             dependencies[path].parts.append(shared)
 
-    def _jobs_below(self, root: Path, layouts: Set[PipelineLayout]) -> Iterator[Job]:
-        for job in walk(self._project, paths.display(root), root, with_unguarded=False):
+    def _neighbours(self, jobs: Collection[Job]) -> Iterator[Job | BrokenFolder]:
+        """The project's shaders. A build tree is not walked, since it holds outdated copies."""
+        project, roots = self._project, sorted({job.folder.root for job in jobs})
+        if not project.places.source:
+            for root in roots:
+                yield from walk(project, paths.display(root), root, with_unguarded=False)
+            return
+        built_from = {job.built_from.place for job in jobs if job.built_from}
+        for root in roots:
+            sources = (job for job in sources_below(project, root) if job.compilations)
+            yield from (job for job in sources if job.place not in built_from)
+        folders = {job.path.parent for job in jobs if not (job.built_from or job.compilations)}
+        for folder in sorted(folders):
+            yield from (job for job in files_in(project, folder) if not job.compilations)
+
+    def _under(
+        self, layouts: Set[PipelineLayout], jobs: Iterable[Job | BrokenFolder]
+    ) -> Iterator[Job]:
+        for job in jobs:
             self._project.snapshot.replay(job.dependencies)
             with suppress(SetupError):
                 if isinstance(job, Job) and not layouts.isdisjoint(
@@ -124,7 +139,7 @@ class SharedLayouts:
                     conflict = _conflict(shape, ours, shapes)
                     if conflict and (ours.path, ours.module, place) not in seen:
                         seen.add((ours.path, ours.module, place))
-                        where = f"at {place} of the layout '{layout}', the block '{name}'"
+                        where = f"at {place} of the layout '{layout}', '{name}'"
                         yield ours.path, _diagnostic(where, ours, *conflict)
 
     def _receive(

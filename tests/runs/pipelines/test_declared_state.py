@@ -6,6 +6,7 @@ import pytest
 
 from tests.inputs.captures.shaders import FRAGMENT, VERTEX, buffer_user
 from tests.runs.pipelines.shaders import MISSING, faults
+from tests.samples import compile_glsl
 
 INVARIANT = VERTEX.replace("OpDecorate %in", "OpDecorate %position Invariant OpDecorate %in")
 VULKAN = 'target-env = "vulkan1.2"\n'
@@ -70,3 +71,54 @@ def test_blocks_under_one_layout_agree(project, check, tables):
 def test_a_wrong_view_is_explained(project, check, keys, message):
     project({"spvguard.toml": f"[layouts.a]\nbindings = [{{ set = 0, {keys} }}]", "a.spv": VERTEX})
     assert message in check().err
+
+
+STORAGE = 'layout = "main"\n' + LAYOUT.replace("uniform_buffer", "storage_buffer")
+SOURCES = '[[source]]\nfiles = ["*.comp"]\n'
+
+
+def bodies(block, more=""):
+    return (
+        f"#version 450\nstruct Body {{ vec4 place; {more} }};\n"
+        f"layout(binding = 1) buffer {block} {{ Body of{block}[]; }};\n"
+        f"void main() {{ of{block}[0].place = vec4(1); }}\n"
+    )
+
+
+@pytest.mark.parametrize(("more", "is_stale"), [("", False), ("vec4 speed;", True)])
+def test_an_array_of_one_struct_is_compared_under_any_block_name(project, check, more, is_stale):
+    config = VULKAN + STORAGE + SOURCES
+    project({"spvguard.toml": config, "a.comp": bodies("In"), "b.comp": bodies("Out", more)})
+    assert faults(check()) == {name: ["layout-block"] for name in ["a.comp", "b.comp"] * is_stale}
+
+
+def test_structured_buffers_are_compared_by_their_elements(project, check):
+    def shader(kind, more):
+        return (
+            f"struct Body {{ float4 place; {more} }};\n"
+            f"[[vk::binding(1)]] {kind}<Body> {kind.lower()};\n"
+            f"float4 main() : SV_Target {{ return {kind.lower()}[0].place; }}\n"
+        )
+
+    project({"a.hlsl": shader("StructuredBuffer", ""), "spvguard.toml": VULKAN + STORAGE})
+    project({"b.hlsl": shader("RWStructuredBuffer", "float4 speed;")})
+    for name in "ab":
+        compile_glsl(f"{name}.hlsl", f"{name}.spv", "-D", "-S", "frag", "-e", "main")
+    assert "'Body[]' with a stride of 16" in check().out
+
+
+IN_BUILD = "--config-from", "src", "--build-dir", "build"
+
+
+def test_a_built_module_is_compared_with_those_beside_it(project, check):
+    project({"src/spvguard.toml": f'{VULKAN}layout = "main"\n{LAYOUT}'})
+    project({"build/a.spv": buffer_user(), "build/old/b.spv": buffer_user(8)})
+    assert faults(check("build/a.spv", *IN_BUILD)) == {}
+    project({"build/b.spv": buffer_user(8)})
+    assert faults(check("build/a.spv", *IN_BUILD)) == {"build/a.spv": ["layout-block"]}
+
+
+def test_in_a_build_a_source_is_compared_with_the_other_sources(project, check):
+    project({"src/spvguard.toml": VULKAN + STORAGE + SOURCES, "build/CMakeCache.txt": ""})
+    project({"src/a.comp": bodies("In"), "src/b.comp": bodies("In", "vec4 speed;")})
+    assert faults(check("src/a.comp", *IN_BUILD)) == {"src/a.comp": ["layout-block"]}
