@@ -8,8 +8,10 @@ from typing import Final, NamedTuple
 
 from spvguard.model.device import Device
 
+#: A string has the bits, in hexadecimal, of a captured value that is no plain number.
+SpecValue = bool | int | float | str
 #: Values by SpecId or name.
-SpecValues = tuple[tuple[str, bool | int | float], ...]
+SpecValues = tuple[tuple[str, SpecValue], ...]
 
 
 class VertexFormat(NamedTuple):
@@ -50,9 +52,13 @@ class PipelineLayout(NamedTuple):
     is_ordered: bool = False
 
     def entries_at(self, set: int, binding: int) -> list[LayoutBinding]:
-        return [
-            each for each in self.bindings if each.set == set and each.binding in (binding, None)
-        ]
+        return [own for own in self.bindings if own.set == set and own.binding in (binding, None)]
+
+    def entries_for(self, set: int, binding: int, stage: str | None) -> list[LayoutBinding]:
+        """Those that a stage sees. One that names the binding outranks those for the whole set."""
+        entries = self.entries_at(set, binding)
+        visible = [entry for entry in entries if entry.stages is None or stage in entry.stages]
+        return [entry for entry in visible if entry.binding is not None] or visible
 
 
 class Application(NamedTuple):

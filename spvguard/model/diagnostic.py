@@ -68,7 +68,7 @@ class Diagnostic(NamedTuple):
     target_env: str | None = None
     profiles: list[str] = []
     entry_point: str | None = None
-    specialization: Mapping[str, bool | int | float] | None = None
+    specialization: Mapping[str, bool | int | float | str] | None = None
     instruction: int | None = None
     byte_offset: int | None = None
     line: int | None = None

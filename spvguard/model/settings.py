@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Final, NamedTuple
 
-from spvguard.model.application import NOTHING_DECLARED, Application
+from spvguard.model.application import NOTHING_DECLARED, Application, SpecValue
 from spvguard.model.device import Device
 from spvguard.model.options import Options
 
@@ -21,7 +21,7 @@ class Specialization(NamedTuple):
     #: Where it is written, for messages.
     origin: str
     #: By SpecId or name.
-    values: Mapping[str, bool | int | float]
+    values: Mapping[str, SpecValue]
     #: None means the module's own profiles.
     profiles: tuple[Device, ...] | None = None
     #: Whether the application also uses the module without values on these profiles.

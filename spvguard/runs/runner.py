@@ -203,6 +203,7 @@ class Run:
             found.sort(
                 key=lambda diagnostic: (order[diagnostic.module], diagnostic.instruction or 0)
             )
+        found = _without_confirmed(found)
         report = self._file_report(job, found, checks.module_count or 1, checks.comments)
         self.verdicts.append(Verdict(job, report))
 
@@ -259,6 +260,23 @@ def check(
     run.check(jobs, findings)
     run.raise_first_problem()
     return run.report(walked)
+
+
+def _without_confirmed(found: list[Diagnostic]) -> list[Diagnostic]:
+    """Drops a module's warning about a VUID where a pipeline shows it to be an error."""
+
+    def places(fault: Diagnostic) -> set[object]:
+        place = fault.vuid, fault.module, fault.instruction, fault.entry_point
+        return {(place, profile) for profile in fault.profiles or [""]}
+
+    if not any(fault.vuid and fault.severity != ERROR for fault in found):
+        return found
+    certain = {place for fault in found if fault.severity == ERROR for place in places(fault)}
+    return [
+        fault
+        for fault in found
+        if fault.severity == ERROR or not (fault.vuid and places(fault) <= certain)
+    ]
 
 
 def _unguarded() -> Diagnostic:

@@ -50,6 +50,15 @@ class StageError(Exception):
         self.cause = cause
 
 
+class AbsentEntryError(SetupError):
+    """A stage's module lacks the entry point that the pipeline names."""
+
+    def __init__(self, origin: str, stage: StageName, cause: str) -> None:
+        super().__init__(f"{origin}: {cause}")
+        self.stage = stage
+        self.cause = cause
+
+
 def check_pipelines(
     pipelines: Iterable[Pipeline], modules: Mapping[str, StageModule]
 ) -> list[FileDiagnostic]:
@@ -153,7 +162,7 @@ def _stages(
         (module, _), is_sound = views[name.file]
         entries = _entry_points(name, module)
         if not entries:
-            raise SetupError(f"{pipeline.origin}: {plain(_why_absent(name, module))}")
+            raise AbsentEntryError(pipeline.origin, name, plain(_why_absent(name, module)))
         for entry in entries:
             stage = Stage(
                 name.file, module, entry, modules[name.file].settings.application, is_sound

@@ -80,4 +80,5 @@ def test_every_checked_vuid_has_an_invalid_case_with_a_valid_neighbour():
     checked = {
         status.vuid[-5:] for status in statuses() + pipeline_statuses() if status.kind == CHECKED
     }
-    assert sorted(checked - shown) == []
+    # Only an archive can have this fault, so its test is in tests/inputs/captures.
+    assert sorted(checked - shown) == ["00707"]

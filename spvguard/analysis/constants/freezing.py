@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Mapping
 from typing import Any, Final
 
@@ -69,6 +70,8 @@ def _freeze_scalar(inst: Instruction, value: Any) -> None:
         inst.set_operands([], [])
     else:
         bits = to_bits(type, value)
+        if bits is None and inst.opcode == Op.SpecConstant and math.isnan(value):
+            bits = (1 << type.width - 1) - 1  # A NaN in every format that has one.
         if bits is None:
             return
         if type.is_int and value < 0:

@@ -7,6 +7,8 @@ import sys
 from collections.abc import Mapping
 from typing import Any
 
+from spvguard.analysis.constants.operations import from_bits
+from spvguard.model.application import SpecValue
 from spvguard.model.errors import SetupError, nearest
 from spvguard.model.settings import as_spec_id
 from spvguard.spirv.enums import Decoration, Op
@@ -22,7 +24,7 @@ def constants_by_spec_id(module: Module) -> dict[int, list[Instruction]]:
     return found
 
 
-def bind(module: Module, values: Mapping[str, bool | int | float]) -> dict[Instruction, Any]:
+def bind(module: Module, values: Mapping[str, SpecValue]) -> dict[Instruction, Any]:
     """Each constant with its value as its type holds it. Raises SetupError.
 
     Like Vulkan, this passes over a SpecId that the module lacks: optimizers strip unused ones.
@@ -73,8 +75,11 @@ def _spec_id(
     return min(by_name[key])
 
 
-def _held(type: Type, value: bool | int | float) -> Any:
+def _held(type: Type, value: SpecValue) -> Any:
     """None if it does not fit."""
+    if isinstance(value, str):
+        bits = int(value, 16)
+        return bool(bits) if type.is_bool else from_bits(type, wrap(bits, type.width, False))
     if type.is_bool:
         # A VkBool32 is often written as a number.
         return bool(value) if isinstance(value, int) and value in (0, 1) else None

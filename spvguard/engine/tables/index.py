@@ -1466,6 +1466,7 @@ pipeline-draw-index
 pipeline-dual-source
 pipeline-dual-source-feature
 pipeline-dual-source-outputs
+pipeline-entry-point
 pipeline-geometry-input
 pipeline-input-decoration
 pipeline-input-name

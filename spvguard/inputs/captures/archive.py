@@ -36,6 +36,8 @@ class CaptureArchive:
         self._index.executescript(_SCHEMA)
         self._recent: dict[ArchiveEntry, object] = {}
         self._recent_bytes = 0
+        #: The tags and hashes of the entries that the scan has reported.
+        self._lost: set[tuple[int, str]] = set()
         self._reported: set[str] = set()
         self._faults: list[Diagnostic] = []
 
@@ -48,6 +50,8 @@ class CaptureArchive:
             raise_if_cancelled()
             if isinstance(entry, Gap):
                 self._report(CUT_CAPTURE if entry.is_cut else DAMAGED_CAPTURE, entry.message)
+                if entry.entry:
+                    self._lost.add((entry.entry.tag, entry.entry.hash))
             else:
                 self._index.execute("INSERT OR IGNORE INTO entries VALUES (?,?,?,?,?,?,?)", entry)
 
@@ -63,7 +67,8 @@ class CaptureArchive:
             return None
         query = "SELECT * FROM entries WHERE tag = ? AND hash = ?"
         if (row := self._index.execute(query, (tag, hash)).fetchone()) is None:
-            self.lacks(f"the archive lacks {container.label(tag, hash)}")
+            if (tag, hash) not in self._lost:
+                self.lacks(f"the archive lacks {container.label(tag, hash)}")
             return None
         found = self.read(ArchiveEntry(*row))
         return found if isinstance(found, kind) else None

@@ -65,6 +65,8 @@ class Gap(NamedTuple):
     message: str
     #: Whether the file only ends early, as it does when the program crashes.
     is_cut: bool
+    #: The entry that is lost, if its header can be read.
+    entry: ArchiveEntry | None = None
 
 
 def label(tag: int, hash: str) -> str:
@@ -86,9 +88,10 @@ def entries(stream: BinaryIO) -> Iterator[ArchiveEntry | Gap]:
         following = _next_header(stream, offset + 1 if entry else previous)
         if following is None and (entry or end - offset < _HEADER_SIZE):
             what = entry or f"the entry at byte {offset}"
-            yield Gap(f"the archive ends inside {what}, which is not checked", is_cut=True)
+            yield Gap(f"the archive ends inside {what}, which is not checked", True, entry)
         elif entry:
-            yield Gap(f"{entry} is damaged: it claims more bytes than the archive has", False)
+            message = f"{entry} is damaged: it claims more bytes than the archive has"
+            yield Gap(message, False, entry)
         else:
             yield Gap(f"the entry at byte {offset} is damaged: its header is unreadable", False)
         if following is None:

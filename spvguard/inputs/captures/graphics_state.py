@@ -23,6 +23,7 @@ _WRITE_MASK: Final = 1000455012
 _RENDERING: Final = 1000044002
 _ATTACHMENT_LOCATIONS: Final = 1000232001
 _COLOR_WRITE: Final = 1000381001
+_CUSTOM_RESOLVE: Final = 1000628002
 
 _UNUSED: Final = 0xFFFFFFFF
 _SECOND_SOURCE_FACTORS: Final = range(15, 19)
@@ -92,7 +93,8 @@ def _masked(info: PipelineInfo, blends: list[BlendInfo]) -> set[int]:
 def _attachment_formats(info: PipelineInfo, archive: CaptureArchive) -> list[int]:
     """0 for an attachment that is unused."""
     if info.render_pass == NULL:
-        rendering = info.chained(_RENDERING)
+        resolve = info.chained(_CUSTOM_RESOLVE)
+        rendering = resolve if resolve and resolve.custom_resolve else info.chained(_RENDERING)
         return rendering.color_attachment_formats if rendering else []
     render_pass = archive.find(container.RENDER_PASS, info.render_pass, RenderPassInfo)
     if render_pass is None:

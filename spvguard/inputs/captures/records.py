@@ -27,6 +27,7 @@ class Chained(_Record):
     flags: int = 0
     libraries: list[_Hash] = []
     required_subgroup_size: _Number = 0
+    custom_resolve: int = 0
     color_attachment_formats: list[int] = []
     color_attachment_locations: list[_Number] | None = None
     color_write_enables: list[int] | None = None

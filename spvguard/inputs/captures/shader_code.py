@@ -11,7 +11,7 @@ from typing import Final, NamedTuple
 from spvguard.inputs.captures.container import DamageError
 from spvguard.inputs.captures.records import ModuleInfo, SpecializationInfo
 from spvguard.inputs.kind import LARGEST_FILE
-from spvguard.model.application import SpecValues
+from spvguard.model.application import SpecValue, SpecValues
 from spvguard.spirv.enums import Decoration, Op
 
 _VARINT: Final = re.compile(rb"[\x80-\xff]{0,4}[\x00-\x7f]")
@@ -48,31 +48,37 @@ class ShaderCode(NamedTuple):
     #: `source@hash`, `entry@hash` or the hash alone.
     name: str
     content: bytes
-    #: The `struct` formats of the constants that have each SpecId.
+    #: The `struct` formats of the constants that have each SpecId; empty for a small float.
     spec_formats: dict[int, set[str]]
 
     def values(self, info: SpecializationInfo) -> SpecValues:
         """What the application's bytes mean to this module. Raises DamageError."""
-        found: dict[int, bool | int | float] = {}
+        found: dict[int, SpecValue] = {}
         for entry in info.map_entries:
             data = info.data[entry.offset : entry.offset + entry.size]
             if len(data) != entry.size:
                 raise DamageError(f"the value of SpecId {entry.constant_id} lies outside its data")
-            # GLSL often gives an int and the uint of the workgroup size one SpecId.
-            formats = self.spec_formats.get(entry.constant_id, ())
-            readings = [_value(format, data) for format in formats]
-            if readings and len(set(readings)) == 1 and math.isfinite(readings[0]):
-                found[entry.constant_id] = readings[0] if len(readings) == 1 else int(readings[0])
+            if formats := self.spec_formats.get(entry.constant_id):
+                found[entry.constant_id] = _value(formats, data[:8])
         return tuple((str(spec_id), value) for spec_id, value in sorted(found.items()))
 
 
-def _value(format: str, data: bytes) -> bool | int | float:
+def _value(formats: set[str], data: bytes) -> SpecValue:
+    """A number if it is finite and the same for all constants of its SpecId, or else its bits."""
+    first, *others = (_number(format, data) for format in formats)
+    if not math.isfinite(first) or any(other != first for other in others):
+        return hex(int.from_bytes(data, "little"))
+    # GLSL often gives an int and the uint of the workgroup size one SpecId.
+    return int(first) if others else first
+
+
+def _number(format: str, data: bytes) -> bool | int | float:
     """NaN for a type without a format. A wrong size has a rule of its own."""
     if format == _BOOL:
         return any(data[:4])
     if not format:
         return math.nan
-    value: int | float = struct.unpack_from(f"<{format}", data[:8].ljust(8, b"\0"))[0]
+    value: int | float = struct.unpack_from(f"<{format}", data.ljust(8, b"\0"))[0]
     return value
 
 
@@ -130,11 +136,11 @@ def _declarations(content: bytes) -> tuple[str, dict[int, set[str]]]:
             types[words[at + 1]] = _BOOL
         elif opcode == Op.TypeInt and count == 4 and words[at + 2] in _INTEGERS:
             types[words[at + 1]] = _INTEGERS[words[at + 2]][bool(words[at + 3])]
-        elif opcode == Op.TypeFloat and count == 3:
-            types[words[at + 1]] = _FLOATS.get(words[at + 2], "")
+        elif opcode == Op.TypeFloat and count > 2:
+            types[words[at + 1]] = _FLOATS.get(words[at + 2], "") if count == 3 else ""
         elif Op.SpecConstantTrue <= opcode <= Op.SpecConstant and count > 2:
-            spec_id, format = spec_ids.get(words[at + 2]), types.get(words[at + 1], "")
-            if spec_id is not None:
+            spec_id, format = spec_ids.get(words[at + 2]), types.get(words[at + 1])
+            if spec_id is not None and format is not None:
                 formats.setdefault(spec_id, set()).add(format)
         at += count
     return source or next(iter(files.values()), "" if entry == "main" else entry), formats

@@ -10,14 +10,14 @@ from typing import Final
 from spvguard.analysis.interface.descriptors import Resource, resources_of
 from spvguard.analysis.interface.stage_flags import STAGE_OF
 from spvguard.analysis.pointers import data_type
-from spvguard.analysis.types.images import FOR_STORAGE, Image, image_of
+from spvguard.analysis.types.images import ACCESSES, FOR_STORAGE, Image, image_of, mask_of
 from spvguard.engine.context import Context, Finding
 from spvguard.engine.registry import checks_entry_point
 from spvguard.engine.rule import VULKAN_SPEC, Rule, Topic
 from spvguard.model.application import PipelineLayout, VertexFormat
 from spvguard.model.diagnostic import ERROR, WARNING
 from spvguard.rules.application.numeric_types import PLURALS, numeric_type
-from spvguard.spirv.enums import Dim, ImageFormat
+from spvguard.spirv.enums import Dim, ImageFormat, ImageOperands
 from spvguard.spirv.module import EntryPoint, Module
 
 _VIEWS: Final = Topic(
@@ -31,14 +31,14 @@ _VIEWS: Final = Topic(
 
 MISMATCH: Final = _VIEWS.rule(
     "layout-image",
-    "An image has the format, the signedness and the layers of the view that is bound to it.",
+    "An image has the format and the layers of the view that is bound to it.",
     severity=WARNING,
 )
 VIEW_TYPE: Final = MISMATCH.tagged(
     "07752", "An image has the dimensions of the view that is bound to it.", ERROR
 )
 NUMERIC_TYPE: Final = MISMATCH.tagged(
-    "07753", "An image of floats is not bound to a view of integers, nor the reverse.", ERROR
+    "07753", "An image and its view both hold floats, signed integers or unsigned integers.", ERROR
 )
 
 _DIMENSIONS: Final[dict[int, str]] = {
@@ -73,22 +73,17 @@ def image_faults(module: Module, entry: EntryPoint, layout: PipelineLayout) -> I
     aliases = Counter(resource.place for resource, _ in images)
     for resource, image in images:
         if aliases[resource.place] == 1:
-            yield from _faults(entry, layout, resource, image)
+            yield from _faults(module, entry, layout, resource, image)
 
 
 def _faults(
-    entry: EntryPoint, layout: PipelineLayout, resource: Resource, image: Image
+    module: Module, entry: EntryPoint, layout: PipelineLayout, resource: Resource, image: Image
 ) -> Iterator[Finding]:
-    visible = [
-        binding
-        for binding in layout.entries_at(resource.set, resource.binding)
-        if binding.stages is None or STAGE_OF.get(entry.model) in binding.stages
-    ]
-    visible = [binding for binding in visible if binding.binding is not None] or visible
+    visible = layout.entries_for(resource.set, resource.binding, STAGE_OF.get(entry.model))
     if len(visible) != 1:
         return
     view, variable = visible[0], resource.variable
-    for fault in (_shape_fault(image, view.view_type), _format_fault(image, view.format)):
+    for fault in (_shape_fault(image, view.view_type), _format_fault(module, image, view.format)):
         if fault:
             rule, ours, theirs = fault
             message = (
@@ -107,20 +102,25 @@ def _shape_fault(image: Image, view_type: str | None) -> tuple[Rule, str, str] |
     return rule, f"needs a {needed} view", f"a {view_type} view"
 
 
-def _format_fault(image: Image, format: VertexFormat | None) -> tuple[Rule, str, str] | None:
+def _format_fault(
+    module: Module, image: Image, format: VertexFormat | None
+) -> tuple[Rule, str, str] | None:
     if format is None:
         return None
     ours, theirs = numeric_type(image.sampled_type), format.numeric_type
-    if ours and theirs and ours != theirs and "float" in (ours, theirs):
+    differs = ours and theirs and ours != theirs
+    if differs and ("float" in (ours, theirs) or not module.fact(_overrides_signedness)):
         return NUMERIC_TYPE, f"holds {PLURALS[ours]}", format.name
     if image.sampled == FOR_STORAGE and image.format != ImageFormat.Unknown:
         needed = _vulkan_format(image.format_name)
         if needed and needed != format.name:
             return MISMATCH, f"is declared {image.format_name}, which is {needed}", format.name
-    # An access can override the sign with SignExtend or ZeroExtend, so this is no certain error.
-    elif ours and theirs and ours != theirs:
-        return MISMATCH, f"holds {PLURALS[ours]}", format.name
     return None
+
+
+def _overrides_signedness(module: Module) -> bool:
+    extends = ImageOperands.SignExtend | ImageOperands.ZeroExtend
+    return any(mask_of(access) & extends for access in module.all(*ACCESSES))
 
 
 def _vulkan_format(name: str) -> str:

@@ -183,10 +183,9 @@ def _resource_fault(
         rule, cause = rules.of(entry), resource.place
         return Finding(rule, variable, message, help, entry=entry, cause=cause, amount=amount)
 
-    declared = layout.entries_at(resource.set, resource.binding)
-    visible = [binding for binding in declared if _is_visible(binding, entry)]
-    visible = [binding for binding in visible if binding.binding is not None] or visible
+    visible = layout.entries_for(resource.set, resource.binding, STAGE_OF[entry.model])
     if not visible:
+        declared = layout.entries_at(resource.set, resource.binding)
         others = dict.fromkeys(stage for binding in declared for stage in binding.stages or ())
         has = "has no such binding"
         if others:

@@ -27,6 +27,12 @@ MISSING: Final = PIPELINES.rule(
     fix="Add the stage, or correct the pattern. For a shader that has no partner, write a "
     "[[pipeline]] with that stage alone.",
 )
+NO_ENTRY_POINT: Final = PIPELINES.rule(
+    "pipeline-entry-point",
+    "The module of a captured stage has an entry point of that name and stage.",
+    vuid="00707",
+    fix="Pass the entry point's name as pName. Some compilers rename it to main.",
+)
 NO_EVALUATION: Final = PIPELINES.rule(
     "pipeline-stage-set",
     "A tessellation control shader comes with a tessellation evaluation shader.",

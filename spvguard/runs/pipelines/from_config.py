@@ -52,9 +52,9 @@ class _Group:
     def receive(self, places: dict[str, Path], result: LinkResult) -> None:
         if isinstance(result, Unlinkable):
             self.unlinkable[places[result.stage]] = result.cause
-        elif not isinstance(result, TaskFailure):
+        elif isinstance(result, list):
             self.faults += [(job.place, fault) for job, fault in result]
-        elif result.rule:
+        elif isinstance(result, TaskFailure) and result.rule:
             self.faults.append((self.places[-1], result.diagnostic()))
         else:
             self.problem = result.message

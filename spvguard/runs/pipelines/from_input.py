@@ -9,7 +9,9 @@ from spvguard.config.project import Job, Project
 from spvguard.inputs.kind import NamedModule, StageUse, Unit
 from spvguard.model.application import Pipeline
 from spvguard.model.diagnostic import ERROR, Diagnostic, Related
+from spvguard.rules.pipeline.stages import NO_ENTRY_POINT
 from spvguard.runs.pipelines.linking import (
+    AbsentEntry,
     LinkResult,
     Unlinkable,
     distinct_faults,
@@ -68,39 +70,47 @@ class InputPipelines:
         if isinstance(result, Unlinkable):
             fault = missing_stage(f"{origin}: {result.stage} cannot be linked: {result.cause}")
             self._unlinkable.append(fault._replace(module=names[result.stage]))
+        elif isinstance(result, AbsentEntry):
+            fault = missing_stage(result.cause, NO_ENTRY_POINT)
+            self._add(origin, [fault._replace(module=names[result.stage], cause=result.entry)])
         elif isinstance(result, TaskFailure):
             # The file declared this pipeline, so a wrong stage is no fault of the config.
             self._faults.append(
                 result.diagnostic() if result.rule else missing_stage(result.message)
             )
         else:
-            for key, fault in {_identity(fault): fault for _, fault in result}.items():
-                first, least, count = self._shared.get(key, (fault, origin, 0))
-                # Workers finish in any order, but the report must not depend on that.
-                if origin < least:
-                    first, least = fault, origin
-                self._shared[key] = first, least, count + 1
+            self._add(origin, [fault for _, fault in result])
+
+    def _add(self, origin: str, faults: list[Diagnostic]) -> None:
+        for key, fault in {_identity(fault): fault for fault in faults}.items():
+            first, least, count = self._shared.get(key, (fault, origin, 0))
+            # Workers finish in any order, but the report must not depend on that.
+            if (_rank(fault), origin) < (_rank(first), least):
+                first, least = fault, origin
+            self._shared[key] = first, least, count + 1
 
 
 def once_for_all_uses(diagnostics: list[Diagnostic], uses: Sequence[StageUse]) -> list[Diagnostic]:
     """Each fault of a module once. One that only some values cause names a pipeline with them."""
     origins = {repr(dict(use.specialization or ())): use.origin for use in reversed(uses)}
-    distinct: dict[object, Diagnostic] = {}
+    worst: dict[object, Diagnostic] = {}
+    for found in sorted(diagnostics, key=_rank):
+        worst.setdefault(_identity(found), found)
+    kept = []
     for found in diagnostics:
-        if found.specialization and (origin := origins.get(repr(dict(found.specialization)))):
-            found = found._replace(related=[*found.related, Related(f"in {origin}")])
-        distinct.setdefault((_identity(found), found.message), found)
-    return list(distinct.values())
+        if found.specialization == worst[_identity(found)].specialization:
+            if found.specialization and (origin := origins.get(repr(dict(found.specialization)))):
+                found = found._replace(related=[*found.related, Related(f"in {origin}")])
+            kept.append(found)
+    return kept
+
+
+def _rank(fault: Diagnostic) -> float:
+    """Of the pipelines that exceed a limit, the report shows the one that exceeds it most."""
+    return -(fault.amount or 0)
 
 
 def _identity(fault: Diagnostic) -> object:
-    """Without the message, which names the layout or the other stage of one pipeline."""
+    """Without the message and the amount, which depend on the values and the layout."""
     place = fault.module, fault.instruction, fault.entry_point
-    return (
-        fault.rule,
-        fault.vuid,
-        place,
-        fault.cause or fault.message,
-        fault.amount,
-        *fault.profiles,
-    )
+    return fault.rule, fault.vuid, place, fault.cause, *fault.profiles

@@ -9,13 +9,20 @@ from typing import NamedTuple
 from spvguard.config.project import Job, Project
 from spvguard.device.assumptions import all_assuming
 from spvguard.engine import input_rules
+from spvguard.engine.rule import Rule
 from spvguard.inputs.kind import NamedModule
 from spvguard.model.application import Pipeline, StageName
 from spvguard.model.diagnostic import Diagnostic, Excerpt
 from spvguard.model.settings import Specialization
 from spvguard.rules.pipeline.stages import MISSING
 from spvguard.runs.work.tasks import TaskFailure, Work, WorkItem, is_complete
-from spvguard.validation.pipeline import FileDiagnostic, StageError, StageModule, check_pipelines
+from spvguard.validation.pipeline import (
+    AbsentEntryError,
+    FileDiagnostic,
+    StageError,
+    StageModule,
+    check_pipelines,
+)
 from spvguard.validation.specializer import merged
 
 
@@ -26,8 +33,19 @@ class Unlinkable(NamedTuple):
     cause: str
 
 
+class AbsentEntry(NamedTuple):
+    """A stage whose module lacks the entry point."""
+
+    stage: str
+    entry: str
+    cause: str
+    #: The cause, after the pipeline's origin.
+    message: str
+
+
+_Checked = list[FileDiagnostic] | Unlinkable | AbsentEntry
 #: A list has each fault with the job of the stage that it is in.
-LinkResult = list[tuple[Job, Diagnostic]] | Unlinkable | TaskFailure
+LinkResult = list[tuple[Job, Diagnostic]] | Unlinkable | AbsentEntry | TaskFailure
 
 
 def link(
@@ -60,7 +78,7 @@ def link(
         related = [note._replace(path=jobs[note.path or key].name) for note in fault.related]
         return jobs[key], stages[key][1].locate(fault._replace(related=related))
 
-    def finish(result: list[FileDiagnostic] | Unlinkable | TaskFailure) -> None:
+    def finish(result: _Checked | TaskFailure) -> None:
         receive([located(*fault) for fault in result] if isinstance(result, list) else result)
 
     return Work(
@@ -71,8 +89,9 @@ def link(
     ).then(finish)
 
 
-def missing_stage(message: str) -> Diagnostic:
-    return input_rules.failure(MISSING, message)._replace(excerpt=Excerpt(fix=MISSING.fix))
+def missing_stage(message: str, rule: Rule = MISSING) -> Diagnostic:
+    fault = input_rules.failure(rule, message)
+    return fault._replace(vuid=rule.vuid, excerpt=Excerpt(fix=rule.fix))
 
 
 def distinct_faults(faults: Iterable[Diagnostic]) -> list[Diagnostic]:
@@ -89,14 +108,14 @@ def _specialization(pipeline: Pipeline, stage: StageName) -> Specialization:
     return Specialization(pipeline.origin, dict(stage.specialization or ()), defaults=False)
 
 
-def _is_complete(result: list[FileDiagnostic] | Unlinkable) -> bool:
-    return isinstance(result, Unlinkable) or is_complete(fault.diagnostic for fault in result)
+def _is_complete(result: _Checked) -> bool:
+    return not isinstance(result, list) or is_complete(fault.diagnostic for fault in result)
 
 
-def _check(
-    pipelines: Sequence[Pipeline], modules: dict[str, StageModule]
-) -> list[FileDiagnostic] | Unlinkable:
+def _check(pipelines: Sequence[Pipeline], modules: dict[str, StageModule]) -> _Checked:
     try:
         return check_pipelines(pipelines, modules)
     except StageError as problem:
         return Unlinkable(problem.file, problem.cause)
+    except AbsentEntryError as problem:
+        return AbsentEntry(problem.stage.file, problem.stage.entry, problem.cause, str(problem))

@@ -80,3 +80,23 @@ OpDecorate %colour Location 0
 OpStore %colour %null_v4f32
 @end""".splitlines()
 )
+
+#: Both blend sources, and a second attachment.
+THREE_OUTPUTS = expand(
+    """\
+@shader
+@entry Fragment %colour %weight %motion
+OpDecorate %colour Location 0
+OpDecorate %weight Location 0
+OpDecorate %weight Index 1
+OpDecorate %motion Location 1
+@types
+%colour = OpVariable %ptr_Output_v4f32 Output
+%weight = OpVariable %ptr_Output_v4f32 Output
+%motion = OpVariable %ptr_Output_v4f32 Output
+@main
+OpStore %colour %null_v4f32
+OpStore %weight %null_v4f32
+OpStore %motion %null_v4f32
+@end""".splitlines()
+)

@@ -6,13 +6,20 @@ import pytest
 from vulkan_object import get_vulkan_object
 
 from spvguard.model.vulkan_enums import FORMATS
-from tests.inputs.captures.shaders import FRAGMENT, VERTEX, buffer_user, shared_memory
+from tests.inputs.captures.shaders import (
+    FRAGMENT,
+    THREE_OUTPUTS,
+    VERTEX,
+    buffer_user,
+    shared_memory,
+)
 from tests.inputs.captures.writer import NULL, stage
 from tests.runs.pipelines.shaders import fragment
 from tests.samples import BAD, GOOD
 
 RGBA8, RGBA8_UINT = 37, 41
 UNIFORMS = [(1, 6, 1, 32)]
+BFLOAT = "%bf16 = OpTypeFloat 16 BFloat16KHR\n%flag = OpSpecConstant %bf16 1"
 TOO_LONG = {0: struct.pack("<I", 1 << 20)}
 
 
@@ -38,6 +45,7 @@ POINTS = {"inputAssemblyState": {"topology": 0}}
 INTEGERS = {"pNext": rendering(RGBA8_UINT)}
 TWO_TARGETS = {"pNext": rendering(RGBA8, RGBA8)}
 DUAL = {"pNext": rendering(RGBA8), **blend(blendEnable=1, dstColorBlendFactor=16)}
+RESOLVE = [{"sType": 1000628002, "customResolve": 1, "colorAttachmentFormats": [RGBA8]}]
 REMAPPED = [{"sType": 1000232001, "colorAttachmentLocations": [0xFFFFFFFF, 0]}]
 
 
@@ -55,6 +63,7 @@ REMAPPED = [{"sType": 1000232001, "colorAttachmentLocations": [0xFFFFFFFF, 0]}]
         (INTEGERS | blend(colorWriteMask=0), []),
         (INTEGERS | {"rasterizationState": {"rasterizerDiscardEnable": 1}}, []),
         ({"pNext": rendering(RGBA8_UINT, RGBA8) + REMAPPED}, []),
+        ({"pNext": rendering(RGBA8_UINT) + RESOLVE}, []),
         (TWO_TARGETS, ["pipeline-attachment-unwritten"]),
         (TWO_TARGETS | dynamic(1000455012), []),
         (DUAL, ["00608", "pipeline-dual-source"]),
@@ -175,3 +184,61 @@ def test_blocks_under_one_layout(archive, names, name, expected):
     for text in (buffer_user(), buffer_user(8, name)):
         archive.compute(stage("compute", archive.module(text)), archive.layout(UNIFORMS))
     assert names(archive) == expected
+
+
+@pytest.mark.parametrize("bits", [0x7F800000, 0xFF800000, 0x7FC00000])
+def test_a_value_that_is_not_finite_keeps_its_bits(archive, findings, bits):
+    values = TOO_LONG | {1: struct.pack("<I", bits)}
+    archive.compute(stage("compute", archive.module(shared_memory()), values))
+    [found] = findings(archive)
+    assert found["specialization"] == {"0": 1 << 20, "1": hex(bits)}
+
+
+def test_each_constant_of_a_spec_id_reads_the_bits_as_its_own_type(archive, names):
+    module = archive.module(shared_memory().replace("SpecId 1", "SpecId 0"))
+    archive.compute(stage("compute", module, TOO_LONG))
+    assert names(archive) == ["06530"]
+
+
+def test_a_small_float_takes_its_value(archive, project, cli):
+    text = shared_memory().replace("%flag = OpSpecConstantFalse %bool", BFLOAT)
+    text = "OpCapability BFloat16TypeKHR\n" + text.replace(
+        "OpMemoryModel", 'OpExtension "SPV_KHR_bfloat16" OpMemoryModel'
+    )
+    archive.compute(stage("compute", archive.module(text), {2: b"\xa0\x40"}))
+    project({"game.foz": bytes(archive)})
+    assert '"value": 5.0' in cli("inspect", "game.foz", "--format", "json").out
+
+
+def test_a_limit_is_reported_for_the_pipeline_that_exceeds_it_most(archive, findings):
+    module = archive.module(shared_memory())
+    pipelines = [
+        archive.compute(stage("compute", module, {0: struct.pack("<I", length << 20)}))
+        for length in (1, 3, 2)
+    ]
+    [found] = findings(archive)
+    assert found["amount"] == 12 << 20
+    assert found["related"][-1]["message"].endswith(pipelines[1])
+
+
+def test_an_entry_point_that_the_module_lacks(archive, findings):
+    module = archive.module(GOOD)
+    for size in (4, 8):
+        archive.compute(stage("compute", module, name="cull"), archive.layout(push=[(32, size)]))
+    [found] = findings(archive)
+    assert (found["vuid"][-5:], found["module"][-16:]) == ("00707", module)
+    assert "no entry point 'cull'" in found["message"]
+
+
+def test_a_cut_module_is_only_a_warning_for_the_pipelines_before_it(archive, names):
+    archive.module(GOOD)
+    module = archive.module(shared_memory())
+    archive.compute(stage("compute", module))
+    archive.entries[module] = archive.entries.pop(module)
+    assert names(bytes(archive)[:-10]) == ["capture-truncated"]
+
+
+def test_a_certain_dual_source_fault_has_no_warning_beside_it(archive, findings):
+    archive.graphics(stage("fragment", archive.module(THREE_OUTPUTS)), **DUAL)
+    found = [fault for fault in findings(archive) if "dual-source-outputs" in fault["rule"]]
+    assert [fault["severity"] for fault in found] == ["error"]

@@ -36,7 +36,12 @@ FILES = {
     "aliased": case("%f32 3D 0 0 0 2 Rgba8", 'format="R32_UINT",view-type="2d"', aliased=True),
     "format": case("%f32 2D 0 0 0 2 Rgba8", 'format="R16G16B16A16_SFLOAT"', "layout-image"),
     "order": case("%f32 2D 0 0 0 2 Rgba8", 'format="B8G8R8A8_UNORM"', "layout-image"),
-    "sign": case("%i32 2D 0 0 0 1 Unknown", 'format="R32_UINT"', "layout-image"),
+    "sign": case("%i32 2D 0 0 0 1 Unknown", 'format="R32_UINT"', "07753"),
+    "extended": case("%u32 2D 0 0 0 2 Unknown", 'format="R32_SINT"')
+    .replace(
+        "@end", "%at = OpUndef %v2i32\n%texel = OpImageRead %v4u32 %loaded %at SignExtend\n@end"
+    )
+    .replace("StorageImageExtendedFormats", "StorageImageReadWithoutFormat"),
     "layers": case("%f32 2D 0 1 0 2 R32f", 'view-type="2d"', "layout-image"),
     "dimensions": case("%f32 3D 0 0 0 2 R32f", 'view-type="2d_array"', "07752"),
     "integers": case("%f32 2D 0 0 0 1 Unknown", 'format="R32_UINT"', "07753"),

@@ -92,10 +92,16 @@ def test_its_specialization_applies(check_archive, size, code):
     assert check_archive([unit(declared, c=SIZED)]).code == code
 
 
-@pytest.mark.parametrize("stage", [StageName("absent"), StageName("v", "absent")])
-def test_a_missing_stage_is_an_error_of_the_file(check_archive, stage):
+@pytest.mark.parametrize(
+    ("stage", "name"),
+    [
+        (StageName("absent"), MISSING),
+        (StageName("v", "absent"), "VUID-VkPipelineShaderStageCreateInfo-pName-00707"),
+    ],
+)
+def test_a_missing_stage_is_an_error_of_the_file(check_archive, stage, name):
     run = check_archive([unit(Pipeline("pipeline 1", (stage,)), v=vertex(0))])
-    assert run.names == {"game.archive": [MISSING]}
+    assert run.names == {"game.archive": [name]}
 
 
 def test_a_stage_that_does_not_decode_is_reported_once(check_archive):
