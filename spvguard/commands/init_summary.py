@@ -83,12 +83,13 @@ def _pipelines(config: FirstConfig) -> Iterator[str]:
     if config.linked:
         yield f"Linked {counted(len(config.linked), 'pipeline')} by name or file."
     if config.misfits:
-        yield f"Wrote no table for {counted(len(config.misfits), 'pipeline')} that did not link:"
+        yield f"Found {counted(len(config.misfits), 'pipeline')} that did not link:"
         stages: dict[str, list[str]] = {}
-        for pairing, fault in config.misfits.items():
+        for pairing, errors in config.misfits.items():
+            fault = errors[0].message if errors else "its entry points make no single pipeline"
             stages.setdefault(fault, []).append(paths.display(config.top / pairing.files[-1]))
         yield from _by_cause(stages, _MOST_REMARKS)
-        yield "  If your application uses these stages together, that is a fault."
+        yield "  `check` will not report these. They are faults if the stages run together."
 
 
 def _omissions(config: FirstConfig) -> Iterator[str]:

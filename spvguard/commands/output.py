@@ -79,7 +79,7 @@ def progress_bar() -> Iterator[Callable[[int, int], None]]:
 
     def update(done: int, total: int) -> None:
         nonlocal bar
-        if time.monotonic() >= due and sys.stderr.isatty():
+        if total and time.monotonic() >= due and sys.stderr.isatty():
             from spvguard.commands.terminal import ProgressBar
 
             bar = bar or ProgressBar()

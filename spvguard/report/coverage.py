@@ -15,6 +15,8 @@ _MOST_LINES: Final = 20
 
 
 def coverage_text(gaps: Gaps) -> str:
+    if not gaps.sources:
+        return "No [[source]] table covers a file, so there is no coverage to report.\n"
     complete = "The compilations read every header, and set every macro that the sources test."
     return safe_lines(list(gap_lines(gaps, _MOST_LINES)) or [complete])
 

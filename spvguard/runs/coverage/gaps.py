@@ -35,6 +35,8 @@ class Gaps(NamedTuple):
     headers: list[Path]
     #: The macros that no compilation sets, each with the files that test it.
     macros: dict[str, list[Path]]
+    #: How many sources are compiled.
+    sources: int
 
 
 def find_gaps(project: Project, given: Sequence[Path]) -> Gaps:
@@ -52,6 +54,10 @@ def find_gaps(project: Project, given: Sequence[Path]) -> Gaps:
         for job in walk(project, str(top), top, with_unguarded=False)
         if isinstance(job, Job) and job.compilations
     }
+    for path in given:
+        # A source that is named is compiled without a table too.
+        if path not in sources and names.suffix_of(path.name) in names.LANGUAGES:
+            sources[path] = project.job(str(path), path)._replace(compilations=(Compilation(path),))
     reads = _Reads(snapshot)
     for job in sources.values():
         with suppress(ReadError):
@@ -69,9 +75,12 @@ def find_gaps(project: Project, given: Sequence[Path]) -> Gaps:
         for file in _likely_headers(project, folder, homes, reads.reachable)
         if snapshot.real(file) not in reads.unset
         and file not in sources
-        and role_of(snapshot, file) is not SourceRole.SOURCE
+        and (
+            snapshot.real(file) in reads.reachable
+            or role_of(snapshot, file) is SourceRole.NO_SOURCE
+        )
     }
-    return Gaps(sorted(headers), macros)
+    return Gaps(sorted(headers), macros, len(sources))
 
 
 class _Reads:

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Final
 
 from spvguard.config.config_file import CONFIG_NAME, SOURCES_NAME
 from spvguard.config.overrides import Overrides
 from spvguard.config.project import Job, Project
 from spvguard.device.export import as_toml
-from spvguard.reflection.phrases import problem_text
+from spvguard.device.values import written
+from spvguard.inputs.sources.rewriting import encoded
+from spvguard.model.diagnostic import Diagnostic
 from spvguard.reflection.requirements.least_device import least_device
 from spvguard.runs.discovery import discover
 from spvguard.runs.loader import Loader
@@ -19,11 +21,12 @@ from spvguard.runs.work.scheduler import Scheduler
 from spvguard.storage import paths
 from spvguard.storage.working_tree import WorkingTree
 from spvguard.workflows.init.declared import read_build, try_declared
+from spvguard.workflows.init.glob_cover import file_glob
 from spvguard.workflows.init.inventory import Inventory
 from spvguard.workflows.init.omissions import LeftOut, Omission, exclude_key
 from spvguard.workflows.init.pairing import Pairing, Pairings, pipeline_tables
 from spvguard.workflows.init.search import SourceSearch
-from spvguard.workflows.init.tables import source_tables
+from spvguard.workflows.init.tables import list_key, source_tables
 from spvguard.workflows.requires.survey import Survey
 
 _PROFILE: Final = "required"
@@ -55,6 +58,10 @@ _ABOUT_SOURCES: Final = f"""
 _ABOUT_PIPELINES: Final = """
 # Stages that share a name or a file, and fitted together when this file was written.
 """
+_ABOUT_IGNORES: Final = """
+# The sections of these files do not fit together. Correct each file, and delete its line.
+[per-file-ignores]
+"""
 
 
 class FirstConfig:
@@ -68,16 +75,16 @@ class FirstConfig:
         self._inventory = Inventory(self._snapshot, top)
         # One loader serves all drafts, so that a source is compiled once for them.
         self._loader = Loader(self._snapshot, scheduler)
-        self._tables = self._pipelines = self._profile = ""
+        self._tables = self._pipelines = self._ignores = self._profile = ""
         #: The sources under `exclude`.
         self.excluded: dict[Path, LeftOut] = {}
-        #: For each likely pipeline whose stages do not fit, the first error.
-        self.misfits: dict[Pairing, str] = {}
+        #: For each likely pipeline whose stages do not fit, the errors.
+        self.misfits: dict[Pairing, list[Diagnostic]] = {}
         self.linked: list[Pairing] = []
 
         self.build, self.sources_text = read_build(self._inventory)
         if self.sources_text:
-            self._snapshot.lay_over(top / SOURCES_NAME, self.sources_text.encode())
+            self._snapshot.lay_over(top / SOURCES_NAME, encoded(self.sources_text))
         self.project, self.jobs = self._try_draft()
         self.declared = [job for job in self.jobs if job.compilations]
         unchecked, self.broken = try_declared(self.declared, self._loader)
@@ -102,12 +109,13 @@ class FirstConfig:
             _USE_PROFILE if self._profile else _WITHOUT_PROFILE,
             self._tables and _ABOUT_SOURCES + self._tables.removesuffix("\n"),
             self._pipelines and _ABOUT_PIPELINES + self._pipelines,
+            self._ignores and _ABOUT_IGNORES + self._ignores,
             self._profile and _ABOUT_PROFILE + self._profile,
         ]
         return "".join(parts)
 
     def _try_draft(self) -> tuple[Project, list[Job]]:
-        self._snapshot.lay_over(self.top / CONFIG_NAME, self.text.encode())
+        self._snapshot.lay_over(self.top / CONFIG_NAME, encoded(self.text))
         project = Project(Overrides(), self._snapshot)
         folder = f"{paths.display(self.top)}/"
         return project, discover(project, [folder], allow_empty=True, for_verdict=True)
@@ -137,28 +145,47 @@ class FirstConfig:
         outputs = {compilation.output for job in jobs for compilation in job.compilations}
         kept = set(self._inventory.kept) - outputs
         pairings = Pairings(self.top, [job for job in jobs if job.path in kept], self._loader)
-        if not pairings.found:
-            return
-        self._pipelines = pipeline_tables(pairings.found)
-        faults = self._link_faults()
-        for pairing in pairings.found:
-            files = [self.top / file for file in pairing.files]
-            if fault := next(filter(None, map(faults.get, files)), None):
-                self.misfits[pairing] = fault
-            else:
-                self.linked.append(pairing)
+        self.misfits = self._misfits(pairings.found)
+        # Perhaps they are not meant to meet, and a stage of another name lies between them.
+        longer = {pair: found for pair in self.misfits if (found := pairings.completed(pair))}
+        still_wrong = self._misfits(list(longer.values()))
+        completed = {pair: found for pair, found in longer.items() if found not in still_wrong}
+        self.misfits = {pair: self.misfits[pair] for pair in self.misfits if pair not in completed}
+        self.linked = [pair for pair in pairings.found if pair not in self.misfits]
         names = [path.relative_to(self.top).as_posix() for path in self._inventory.files]
-        self._pipelines = pairings.tables(self.linked, names)
+        # A file's sections surely go together, so it is linked, and only today's rules are muted.
+        muted = [pair for pair, errors in self.misfits.items() if pair.is_all_sections and errors]
+        for pair in muted:
+            rules = sorted({error.vuid or error.rule for error in self.misfits[pair]})
+            self._ignores += list_key(written(file_glob(PurePosixPath(pair.files[0]))), rules)
+        # A pattern gives way to these fuller tables.
+        tables = [*pairings.patterns([*self.linked, *muted], names), *completed.values()]
+        self._pipelines = pipeline_tables(tables)
 
-    def _link_faults(self) -> dict[Path, str]:
-        """The first error of each stage, under the pipelines of the present draft."""
+    def _misfits(self, pairings: Sequence[Pairing]) -> dict[Pairing, list[Diagnostic]]:
+        """Those that do not link, with their errors."""
+        if not pairings:
+            return {}
+        self._pipelines = pipeline_tables(pairings)
+        faults = self._link_faults()
+        return {
+            pairing: faults[self.top / file]
+            for pairing in pairings
+            for file in pairing.files
+            if self.top / file in faults
+        }
+
+    def _link_faults(self) -> dict[Path, list[Diagnostic]]:
+        """By stage, under the present draft. A stage that cannot be linked at all has none."""
         project, jobs = self._try_draft()
         if project.pipelines is None:
             return {}
         checks = PipelineChecks(project, project.pipelines, self._loader, self._scheduler)
         outcome = checks.run(jobs)
-        faults = dict.fromkeys(outcome.unlinked, "a stage has no entry point") | outcome.problems
+        faults: dict[Path, list[Diagnostic]] = {
+            path: [] for path in (*outcome.unlinked, *outcome.problems)
+        }
         for job in jobs:
             if errors := list(filter(job.policy.is_error, outcome.faults.get(job.path, ()))):
-                faults[job.path] = problem_text(errors[0])
+                faults[job.path] = errors
         return faults

@@ -55,7 +55,9 @@ class Inventory:
         ]
         self._by_name: dict[str, list[Path]] = {}
         for path in self.files:
-            self._by_name.setdefault(path.name, []).append(path)
+            # A config could not name the folder of any other.
+            if str(path.parent.relative_to(top)).isprintable():
+                self._by_name.setdefault(path.name, []).append(path)
         self._kept = set(self.kept)
 
     def is_vendored(self, path: Path) -> bool:

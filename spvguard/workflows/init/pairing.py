@@ -50,6 +50,10 @@ class Pairing(NamedTuple):
         return [self.stem + ending for ending in self.endings]
 
     @property
+    def is_all_sections(self) -> bool:
+        return len(self.endings) == 1
+
+    @property
     def files(self) -> list[str]:
         return list(dict.fromkeys(stage.partition("#")[0] for stage in self.stages))
 
@@ -61,6 +65,8 @@ class Pairings:
         self._entries: set[str] = set()
         #: The files that a pattern for all stages of a file would make a graphics pipeline of.
         self._graphics: set[str] = set()
+        #: The tessellation and geometry shaders that no name pairs, by folder and stage.
+        self._strays: dict[str, dict[str, list[str]]] = {}
         by_name: dict[tuple[str, str], dict[str, list[str]]] = {}
         loader.prepare([job for job in jobs if job.compilations])
         for job in jobs:
@@ -81,8 +87,22 @@ class Pairings:
                 by_name.setdefault(family, {}).setdefault(stage, []).append(parts[2])
         for (stem, _), endings in by_name.items():
             self.found += _pipelines(stem, endings)
+            if "vertex" not in endings:
+                for stage in endings.keys() & _KINDS["vertex"][1:-1]:
+                    for name in (stem + ending for ending in endings[stage]):
+                        strays = self._strays.setdefault(posixpath.dirname(name), {})
+                        strays.setdefault(stage, []).append(name)
 
-    def tables(self, linked: Collection[Pairing], files: Collection[str]) -> str:
+    def completed(self, pair: Pairing) -> Pairing | None:
+        """With the tessellation and geometry shaders of its folder that pair with nothing."""
+        if len(pair.files) != 2:
+            return None
+        first, last = pair.stages
+        between = self._strays.get(posixpath.dirname(first), {})
+        stages = {**between, "vertex": [first], "fragment": [last]}
+        return next(_pipelines("", stages), None) if between else None
+
+    def patterns(self, linked: Collection[Pairing], files: Collection[str]) -> list[Pairing]:
         """Patterns that give the linked pipelines, and no other among the project's `files`."""
         stems: dict[tuple[str, ...], set[str]] = {}
         for stem, endings in linked:
@@ -99,7 +119,7 @@ class Pairings:
             fuller = [stems[other] for other in stems if _files_of(endings) < _files_of(other)]
             unwanted = complete.difference(own, *fuller)
             patterns += [Pairing(stem, endings) for stem in _cover(sorted(own), unwanted)]
-        return pipeline_tables(patterns)
+        return patterns
 
     def _add_file(self, name: str, entries: Mapping[str, Collection[str]]) -> None:
         stem, suffix = posixpath.splitext(name)

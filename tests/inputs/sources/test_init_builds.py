@@ -6,6 +6,7 @@ import pytest
 import tomli
 
 from tests.inputs.sources.shaders import TINT, fragment, including
+from tests.samples import compile_glsl
 
 VERTEX = """#version 450
 layout(location = 0) out vec3 n;
@@ -19,7 +20,7 @@ FITS, MISFITS = READS.format(0), READS.format(1)
 GEOMETRY = """#version 450
 layout(points) in; layout(points, max_vertices = 1) out;
 layout(location = 0) in vec3 a[]; layout(location = 1) out vec3 n;
-void main() { n = a[0]; EmitVertex(); }
+void main() { n = a[0]; gl_Position = vec4(1); EmitVertex(); }
 """
 UNFED = "VUID-RuntimeSpirv-OpEntryPoint-08743"
 
@@ -145,3 +146,33 @@ def test_a_marker_in_a_comment_is_none(project, cli):
     project({"a.frag": fragment("/*\n#type vertex\n*/")})
     cli("init")
     assert "sections" not in config()["source"][0]
+
+
+def test_a_stage_of_another_name_may_lie_between(project, cli, check):
+    project({"s/g/a.vert": VERTEX, "s/g/grow.geom": GEOMETRY, "s/g/a.frag": MISFITS})
+    project({"s/b.vert": VERTEX, "s/b.frag": FITS})
+    assert "Linked 2 pipelines" in cli("init").out
+    assert stages() == [
+        ["s/{path}.vert", "s/{path}.frag"],
+        ["s/g/a.vert", "s/g/grow.geom", "s/g/a.frag"],
+    ]
+    assert cli("check").out == "Checked 5 modules: no errors.\n"
+
+
+def test_binaries_of_one_name_are_linked(project, cli, check):
+    project({"a.vert": VERTEX, "a.frag": FITS, "b.frag": MISFITS})
+    compile_glsl("a.vert", "vert.spv")
+    compile_glsl("a.frag", "frag.spv")
+    cli("init")
+    assert ["vert.spv", "frag.spv"] in stages() and check().code == 0
+    compile_glsl("b.frag", "frag.spv")
+    assert check().names["frag.spv"] == [UNFED]
+
+
+def test_sections_that_do_not_fit_are_muted_for_that_file_alone(project, cli, check):
+    project({"s/a.glsl": DIALECTS["hazel"](FITS), "s/b.glsl": DIALECTS["hazel"](MISFITS)})
+    assert "did not link:\n  s/b.glsl: " in cli("init").out
+    assert stages() == [["s/{path}.glsl"]] and check().code == 0
+    assert config()["per-file-ignores"] == {"s/b.glsl": [UNFED]}
+    project({"s/c.glsl": DIALECTS["hazel"](MISFITS)})
+    assert check().names["s/c.glsl"] == [UNFED]

@@ -79,3 +79,9 @@ def test_other_formats_stay_as_they_are(project, cli, format):
 def test_branches(condition, read):
     text = ConditionalText(f'{condition}\n#include "a"\n#else\n#include <b>\n#endif\n'.encode())
     assert "".join(text.includes(Macros({"ONE": "1"}, {"OWN"}))) == read
+
+
+def test_without_a_table(project, cli):
+    project({"a.frag": FOG})
+    assert "a.frag: FOG" in cli("check", "--coverage", "a.frag").out
+    assert "no coverage to report" in cli("check", "--coverage", "--allow-empty").out
