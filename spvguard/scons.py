@@ -18,7 +18,8 @@ from typing import Any, Final
 from SCons.Errors import UserError  # type: ignore
 
 from spvguard.commands import arguments, check
-from spvguard.commands.main import Parser, guarded
+from spvguard.commands.dispatch import Parser
+from spvguard.commands.main import guarded
 from spvguard.config.project import Project
 from spvguard.model.errors import SetupError
 from spvguard.runs.discovery import discover

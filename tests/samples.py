@@ -35,6 +35,8 @@ def with_errors(count):
 
 
 BAD = with_errors(1)
+#: Valid, and of the size of BAD.
+MENDED = BAD.replace("OpFAdd", "OpIAdd")
 #: Breaks OFFSET_VUID in Vulkan, unless maintenance8 or a switch allows it.
 OFFSET = "; Version: 1.4\n" + (ROOT / "examples/shaders/blur.frag.spvasm").read_text("utf-8")
 OFFSET_VUID = "VUID-RuntimeSpirv-Offset-10213"

@@ -7,7 +7,7 @@ import shlex
 import pytest
 
 from spvguard.commands import check, spirv_val
-from spvguard.commands.main import COMMANDS, Parser
+from spvguard.commands.dispatch import COMMANDS, Parser
 from spvguard.engine.catalog import all_rules
 from tests.manual import blocks, text_of
 from tests.samples import BAD, GOOD, ROOT, compile_glsl

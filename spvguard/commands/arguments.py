@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 from collections.abc import Callable
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from spvguard.config.overrides import Overrides
 from spvguard.model import options
 from spvguard.model.errors import SetupError
 from spvguard.runs.work.scheduler import Scheduler
-from spvguard.storage import paths
+from spvguard.storage import evidence, paths
 
 
 def add_paths(parser: argparse.ArgumentParser) -> None:
@@ -73,7 +74,7 @@ def overrides(args: argparse.Namespace) -> Overrides:
         raise SetupError("--config and --isolated rule each other out")
     if args.build_dir and not args.config_from:
         raise SetupError("--build-dir has a meaning only with --config-from")
-    if args.config_from and not Path(args.config_from).is_dir():
+    if args.config_from and not evidence.ask(os.path.isdir, args.config_from):
         raise SetupError(f"--config-from {args.config_from}: there is no such folder")
     return Overrides(
         target_env=args.target_env,
@@ -96,10 +97,10 @@ def scheduler(
         raise SetupError(f"--jobs takes a number of at least 1, not {args.jobs}")
     if args.no_cache:
         return Scheduler(args.jobs, None, progress)
-    from spvguard.runs.work import cache
+    from spvguard.runs.work.cache import Cache
+    from spvguard.runs.work.installation import cache_folder
 
-    folder = Path(args.cache_dir) if args.cache_dir else cache.default_folder()
-    return Scheduler(args.jobs, cache.Cache(folder), progress)
+    return Scheduler(args.jobs, Cache(Path(cache_folder(args.cache_dir))), progress)
 
 
 def _path(given: str | None) -> Path | None:

@@ -17,8 +17,7 @@ from spvguard.report.closing import closing_lines
 from spvguard.runs import runner
 from spvguard.runs.discovery import discover, folders_among
 from spvguard.runs.results import Report
-from spvguard.runs.shards import parse_shard
-from spvguard.storage import paths
+from spvguard.storage import evidence, paths
 from spvguard.storage.working_tree import WorkingTree
 from spvguard.workflows.build.outputs import Outputs
 
@@ -119,6 +118,8 @@ def finish(
     the check. `news` takes out of the report what the user has already seen.
     """
     if args.shard:
+        from spvguard.runs.shards import parse_shard
+
         jobs, walked = parse_shard(args.shard).of(project, jobs), ()
     with output.progress_bar() as progress:
         report = runner.check(project, jobs, arguments.scheduler(args, progress), walked, findings)
@@ -130,16 +131,21 @@ def finish(
     unseen = news(report)
     if outputs.has_report:
         outputs.write_report(text)
-    _print(args, report if outputs.has_report else unseen)
+    printout = _printout(args, report if outputs.has_report else unseen)
+    with evidence.accounting_for(evidence.PRINTING):
+        printout.show()
     outputs.write_build_files(project, reads, passed=not report.exit_code)
+    # A later run can repeat only what is printed, and tries again what could not be checked.
+    if evidence.current and not (args.output or args.stamp or args.depfile or report.exit_code > 1):
+        project.snapshot.give_evidence()
+        evidence.offer((report.exit_code, tuple(printout)))
     return report
 
 
-def _print(args: argparse.Namespace, report: Report) -> None:
-    if not args.output and args.format in formats.STYLED_FORMATS:
-        output.write_styled(formats.spans(report, args.format))
-    elif not args.output:
-        output.write_for_programs(formats.render(report, args.format))
+def _printout(args: argparse.Namespace, report: Report) -> output.Printout:
+    is_styled = args.format in formats.STYLED_FORMATS
+    spans = formats.spans(report, args.format) if is_styled and not args.output else []
+    text = "" if is_styled or args.output else formats.render(report, args.format)
     if args.format == "sarif":
         from spvguard.report.sarif import omission
 
@@ -147,5 +153,5 @@ def _print(args: argparse.Namespace, report: Report) -> None:
             report = report._replace(notices=[*report.notices, notice])
     has_findings = any(file.diagnostics or file.is_partly_checked for file in report.files)
     is_clean_build = args.stamp and not (has_findings or report.notices)
-    if not (args.quiet or is_clean_build):
-        output.write(closing_lines(report), sys.stdout if args.format == "full" else sys.stderr)
+    closing = "" if args.quiet or is_clean_build else closing_lines(report)
+    return output.Printout(spans, text, closing, args.format == "full")

@@ -8,10 +8,12 @@ from spvguard.commands.check import add_arguments, after_usage_error
 from spvguard.config.project import Project
 from spvguard.runs.results import Report
 from spvguard.runs.work.signals import unwinding_on_termination
+from spvguard.storage import evidence
 from spvguard.storage.git import Repository
 from spvguard.workflows.hook.affected import affected_jobs, ignored_headers
 from spvguard.workflows.hook.commit import under_review
 from spvguard.workflows.hook.hook_batches import HookBatch
+from spvguard.workflows.hook.reach import Reach
 
 __all__ = ["add_arguments", "after_usage_error", "prepare", "run"]
 
@@ -36,7 +38,8 @@ def run(args: argparse.Namespace) -> int:
     ):
         project = Project(arguments.overrides(args), commit.snapshot)
         scheduler = arguments.scheduler(args)
-        jobs = affected_jobs(project, commit, scheduler)
+        reach = Reach()
+        jobs = affected_jobs(project, commit, scheduler, reach)
         findings = None
         if any(compilation.output for job in jobs for compilation in job.compilations):
             from spvguard.workflows.hook.stale_outputs import stale_outputs
@@ -48,4 +51,8 @@ def run(args: argparse.Namespace) -> int:
             return batch.news(report._replace(notices=[*report.notices, *notices])).errors_first()
 
         report = check.finish(args, outputs, project, jobs, findings=findings, news=news)
+        if evidence.current and evidence.current.outcome:
+            _, printout = evidence.current.outcome
+            found = None if jobs else reach.bystanders(project, commit)
+            evidence.offer(found and (args.paths, tuple(found), printout))
         return report.exit_code

@@ -1,7 +1,5 @@
 """Writing to the terminal."""
 
-from __future__ import annotations
-
 import errno
 import io
 import os
@@ -9,9 +7,9 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Final, TextIO
+from typing import Final, NamedTuple, TextIO
 
-from spvguard.report.text import Span, plain, safe_line
+from spvguard.storage import evidence
 
 #: Windows gives a pipe its ANSI code page, though git, pre-commit, Ninja and CI logs expect UTF-8.
 PIPES_HAVE_A_CODE_PAGE: Final = os.name == "nt"
@@ -31,6 +29,7 @@ class OutputError(Exception):
 
 @contextmanager
 def _writing() -> Iterator[None]:
+    evidence.doubt(evidence.PRINTING)
     try:
         yield
     except OSError as problem:
@@ -58,16 +57,36 @@ def write_for_programs(text: str) -> None:
 
 
 @_writing()
-def write_styled(spans: list[Span]) -> None:
+def write_styled(spans: list[tuple[str, str]]) -> None:
     if sys.stdout.isatty() and any(style for _, style in spans):
         from spvguard.commands.terminal import print_styled
 
         print_styled(spans)
     else:
-        write(plain(spans))
+        write("".join(text for text, _ in spans))
+
+
+class Printout(NamedTuple):
+    """What a check prints, before it is fitted to the terminal."""
+
+    #: The report is one of these two, unless it goes to a file.
+    spans: list[tuple[str, str]]
+    for_programs: str
+    closing_lines: str
+    closes_on_stdout: bool
+
+    def show(self) -> None:
+        if self.spans:
+            write_styled(self.spans)
+        if self.for_programs:
+            write_for_programs(self.for_programs)
+        if self.closing_lines:
+            write(self.closing_lines, sys.stdout if self.closes_on_stdout else sys.stderr)
 
 
 def complain(message: str) -> None:
+    from spvguard.report.text import safe_line
+
     write(safe_line(f"spvguard: error: {message}") + "\n", sys.stderr)
 
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Sequence
-from contextlib import nullcontext
 from pathlib import Path
 
 from spvguard import report as formats
 from spvguard.commands import arguments, output, path_lists
-from spvguard.commands.main import INTERRUPTED, Parser, guarded
+from spvguard.commands.dispatch import Parser
+from spvguard.commands.main import INTERRUPTED, as_whole_process, guarded
 from spvguard.config.overrides import Overrides
 from spvguard.config.project import Job, Project
 from spvguard.inputs.kind import LARGEST_FILE
@@ -20,13 +20,13 @@ from spvguard.runs.discovery import STANDARD_INPUT, discover
 from spvguard.runs.work.scheduler import Scheduler
 from spvguard.spirv.environment import ENVIRONMENTS, NEWEST_UNIVERSAL
 from spvguard.storage import paths, writing
-from spvguard.validation import memory
 from spvguard.version import __version__
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    with memory.short_lived_process() if argv is None else nullcontext():
-        code = guarded(lambda: _run(list(sys.argv[1:] if argv is None else argv)))
+    if argv is None:
+        return as_whole_process(lambda: main(sys.argv[1:]))
+    code = guarded(lambda: _run(list(argv)))
     return code if code == INTERRUPTED else min(code, 1)
 
 

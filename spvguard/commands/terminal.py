@@ -4,10 +4,8 @@ from rich.console import Console
 from rich.progress import Progress
 from rich.text import Text
 
-from spvguard.report.text import Span
 
-
-def print_styled(spans: list[Span]) -> None:
+def print_styled(spans: list[tuple[str, str]]) -> None:
     Console().print(Text.assemble(*spans), end="", soft_wrap=True)
 
 

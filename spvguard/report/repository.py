@@ -8,13 +8,14 @@ from itertools import pairwise
 from pathlib import Path
 
 from spvguard.runs.results import FileReport
-from spvguard.storage import paths
+from spvguard.storage import evidence, paths
 
 
 class RepositoryPaths:
     """The repositories of the files in one report."""
 
     def __init__(self) -> None:
+        evidence.doubt("the repositories around the files")
         self._root_above = cache(_root_above)
         self._real = cache(_real)
         self._here = self._root_above(self._real(os.curdir))

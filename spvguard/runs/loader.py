@@ -15,6 +15,7 @@ from spvguard.model.diagnostic import Diagnostic
 from spvguard.runs.work import tasks
 from spvguard.runs.work.scheduler import Scheduler
 from spvguard.runs.work.tasks import TaskFailure, Work, is_complete
+from spvguard.storage import evidence
 from spvguard.storage.dependencies import Dependencies
 from spvguard.storage.snapshot import ReadError, Snapshot
 
@@ -98,6 +99,8 @@ class Loader:
         while (part := tasks.run_one(next_part)) is not None:
             if isinstance(part, SlowPart) and part.then:
                 part = tasks.run_one(partial(part.then, self._finished(part)))
+            if isinstance(part, TaskFailure):
+                evidence.doubt("a file that could not be loaded")
             yield part
 
     def _finished(self, part: _Part) -> Unit:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Final
 
 from spvguard.model.errors import SetupError
-from spvguard.storage import paths
+from spvguard.storage import evidence, paths
 from spvguard.storage.trust import PROGRAM_SUFFIX, Trust, is_program, on_path
 from spvguard.storage.working_tree import WorkingTree
 
@@ -43,10 +43,12 @@ class Repository:
             if self._variables.get(name):
                 self._variables[name] = os.path.normpath(self.top / os.environ[name])
         self._drop_needless_git_dir()
-        done = self.run("rev-parse", "--show-cdup")
+        done = self.run("rev-parse", "--absolute-git-dir", "--show-cdup")
         if done.returncode:
             raise GitError(f"this needs a git repository, and git said: {complaint(done)}")
-        up = done.stdout.decode().strip()
+        # Outside a working tree, there is no second line.
+        lines = os.fsdecode(done.stdout).removesuffix("\n").rsplit("\n", 1)
+        self.git_folder, up = lines[0], "".join(lines[1:])
         self.top = WorkingTree().real(paths.absolute(os.path.normpath(self.top / up)))
 
     def _drop_needless_git_dir(self) -> None:
@@ -58,10 +60,6 @@ class Repository:
         if not found or os.path.realpath(found) != os.path.realpath(given):
             self._variables["GIT_DIR"] = given
 
-    @cached_property
-    def git_folder(self) -> str:
-        return self.line("rev-parse", "--absolute-git-dir")
-
     def run(
         self,
         *arguments: str,
@@ -69,6 +67,7 @@ class Repository:
         variables: Mapping[str, str] | None = None,
     ) -> subprocess.CompletedProcess[bytes]:
         """`given` goes to standard input."""
+        evidence.doubt(evidence.GIT)
         try:
             return subprocess.run(
                 [self._program, *arguments],

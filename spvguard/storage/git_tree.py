@@ -17,6 +17,7 @@ from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, Final
 
+from spvguard.storage import evidence
 from spvguard.storage.build_trees import is_tool_folder
 from spvguard.storage.dependencies import ABSENT, CONTENT, LINK
 from spvguard.storage.git import GitError, Repository, complaint, null_ended
@@ -40,6 +41,8 @@ _PLAIN_INDEX: Final = tuple(
 
 class GitTree(WorkingTree):
     """Use it in a `with` block, which removes what it has checked out."""
+
+    is_on_disk = False
 
     def __init__(self, repository: Repository, tree: str) -> None:
         super().__init__()
@@ -75,6 +78,14 @@ class GitTree(WorkingTree):
         for nested in filter(None, self._nested.values()):
             nested.__exit__()
         self._scratch.cleanup()
+
+    def tree_id(self) -> str | None:
+        return self._tree
+
+    def give_evidence(self) -> None:
+        super().give_evidence()
+        if self._ignore_rules or self._nested or self.unavailable:
+            evidence.doubt("what git knows beyond the tree")
 
     def ignored_files(self) -> dict[str, IgnoreRule]:
         """The files that were taken from the disk, since git ignores them."""

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Final, NamedTuple
 
-from spvguard.storage import paths
+from spvguard.storage import evidence, paths
 from spvguard.storage.git import GitError, Repository, null_ended
 from spvguard.storage.snapshot import Snapshot
 
@@ -88,10 +88,17 @@ def _build_names(repository: Repository, file: Path, pattern: str) -> bool:
 
 def ignored_below(snapshot: Snapshot, top: Path) -> set[Path]:
     """The untracked files and folders that git ignores, without the contents of those folders."""
+    if not snapshot.lists_ignored_files:
+        return set()
+    with evidence.accounting_for(evidence.GIT):
+        names = ignored_names(str(top))
+    evidence.note("ignored", str(top), names)
+    return {top / name for name in names}
+
+
+def ignored_names(top: str) -> list[str]:
     listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-    if snapshot.lists_ignored_files:
-        with suppress(GitError), paths.based_at(top):
-            # A checkout's own git config could name a program as its file system monitor.
-            options = ("-c", "core.fsmonitor=false", "-C", str(top))
-            return {top / name for name in Repository().records(*options, *listing)}
-    return set()
+    with suppress(GitError), paths.based_at(Path(top)):
+        # A checkout's own git config could name a program as its file system monitor.
+        return Repository().records("-c", "core.fsmonitor=false", "-C", top, *listing)
+    return []

@@ -10,6 +10,8 @@ from functools import cache
 from pathlib import Path
 from typing import Final
 
+from spvguard.storage import evidence
+
 _BASE: Final[ContextVar[os.PathLike[str]]] = ContextVar("base")
 _IN_FULL: Final = ContextVar("in_full", default=False)
 
@@ -42,7 +44,7 @@ def absolute(path: str | os.PathLike[str]) -> Path:
 
 def real(path: str | os.PathLike[str]) -> str:
     """With the links on disk resolved."""
-    return os.path.realpath(base() / path)
+    return evidence.ask(os.path.realpath, base() / path)
 
 
 def forget_spellings() -> None:
@@ -71,7 +73,7 @@ def _normalized(path: str) -> str:
         if part != "..":
             found /= part
         else:
-            found = (Path(os.path.realpath(found)) if os.path.islink(found) else found).parent
+            found = (Path(real(found)) if evidence.ask(os.path.islink, found) else found).parent
     return str(found)
 
 
@@ -89,7 +91,10 @@ def _name_on_disk(folder: str, name: str) -> str:
     if found is None and "~" in name and not os.path.islink(path):
         # A short name of Windows, such as SHADER~1.
         found = spellings.get(os.path.basename(os.path.realpath(path)))
-    return found if found and os.path.lexists(path) else name
+    if not (found and os.path.lexists(path)):
+        return name
+    evidence.note(evidence.is_listed.__name__, os.path.join(folder, found), True)
+    return found
 
 
 @cache
@@ -118,9 +123,9 @@ def spelled_like(model: Path, folder: Path) -> Path:
     """
     if folder.is_relative_to(model.parent):
         return folder
-    spellings = {os.path.realpath(parent): parent for parent in model.parents}
+    spellings = {evidence.ask(os.path.realpath, parent): parent for parent in model.parents}
     for above in (folder, *folder.parents):
-        if spelling := spellings.get(os.path.realpath(above)):
+        if spelling := spellings.get(evidence.ask(os.path.realpath, above)):
             return spelling / folder.relative_to(above)
     return folder
 

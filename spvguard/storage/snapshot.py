@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import BinaryIO, Final, Generic, TypeVar
 
 from spvguard.model.errors import SetupError
-from spvguard.storage import paths, text
+from spvguard.storage import evidence, paths, text
 from spvguard.storage.dependencies import ABSENT, CONTENT, FOUND, LINK, LISTING, Dependencies
 
 # The kinds of entry, besides LINK and ABSENT.
@@ -146,9 +146,17 @@ class Snapshot(ABC):
     def prefetch(self, files: Iterable[Path]) -> None:  # noqa: B027
         """Announces reads, for a snapshot that is much faster at fetching many files at once."""
 
+    def give_evidence(self) -> None:
+        """Notes all that its answers so far have rested on."""
+        evidence.doubt("a snapshot that keeps no answers")
+
     def recording(self, into: Dependencies | None = None) -> _Recording:
         """`with snapshot.recording() as dependencies:` collects the reads of its block."""
         return _Recording(self._recordings, into or Dependencies())
+
+    def unrecorded(self) -> _Recording:
+        """For a block whose reads no verdict depends on."""
+        return _Recording(self._recordings, Dependencies(), is_part=False)
 
     def replay(self, dependencies: Dependencies) -> None:
         """Record the reads behind a result that is used again."""
@@ -215,14 +223,18 @@ class Snapshot(ABC):
 
 
 class _Recording:
-    __slots__ = ("_into", "_recordings")
+    __slots__ = ("_into", "_is_part", "_recordings")
 
-    def __init__(self, recordings: list[Dependencies], into: Dependencies) -> None:
+    def __init__(
+        self, recordings: list[Dependencies], into: Dependencies, is_part: bool = True
+    ) -> None:
         self._recordings = recordings
+        self._is_part = is_part
         self._into = into
 
     def __enter__(self) -> Dependencies:
-        self._recordings[-1].parts.append(self._into)
+        if self._is_part:
+            self._recordings[-1].parts.append(self._into)
         self._recordings.append(self._into)
         return self._into
 

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
+from spvguard.storage import evidence
 from spvguard.storage.dependencies import ABSENT
-from spvguard.storage.git import Repository
+from spvguard.storage.git import GitError, Repository
 from spvguard.storage.git_tree import LINK_MODE, NOT_ADDED
 from spvguard.storage.working_tree import WorkingTree
 
@@ -16,16 +18,32 @@ from spvguard.storage.working_tree import WorkingTree
 class TrackedFiles(WorkingTree):
     """Its folders list only the tracked files and the `named` ones."""
 
+    is_on_disk = True
+
     def __init__(self, repository: Repository, named: Iterable[Path], hidden: tuple[str, ...]):
         """A file with a `hidden` suffix is absent if git neither tracks nor ignores it."""
         super().__init__()
         self.lists_ignored_files = False
+        self._repository = repository
         self._top = repository.top
         self._named = set(named)
         self._index = repository.records("ls-files", "-z", "--stage")
         untracked = repository.records("ls-files", "-z", "--others", "--exclude-standard")
         paths = {self._top / name for name in untracked if name.lower().endswith(hidden)}
         self._hidden = set(map(str, paths - self._named))
+
+    def tree_id(self) -> str | None:
+        """Of the index. None if that has a conflict, or has changed since it was read."""
+        with suppress(GitError):
+            tree = self._repository.staged_tree()
+            if self._repository.records("ls-files", "-z", "--stage") == self._index:
+                return tree
+        return None
+
+    def give_evidence(self) -> None:
+        super().give_evidence()
+        if self._hidden and any(path in self._hidden for _, path in self.dependencies):
+            evidence.doubt("what git knows beyond the index")
 
     def links(self) -> list[Path]:
         return [self._top / _name(entry) for entry in self._index if entry.startswith(LINK_MODE)]

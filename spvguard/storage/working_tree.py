@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 import stat
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, Final
 
-from spvguard.storage import paths
+from spvguard.storage import evidence, paths
 from spvguard.storage.dependencies import ABSENT, CONTENT, FOUND, LINK, LISTING, Changes, Read
 from spvguard.storage.snapshot import (
     FILE,
@@ -24,6 +24,8 @@ from spvguard.storage.snapshot import (
 
 #: The coarsest clock of a file system. A file that is younger can change and keep its mtime.
 _CLOCK_STEP_NS: Final = 2_000_000_000
+#: The same for one that keeps fractions of a second, with room to spare.
+_FINE_CLOCK_STEP_NS: Final = 50_000_000
 _JUNCTION_TAG: Final = 0xA0000003
 _VOLUME_PREFIX: Final = "\\\\?\\Volume{"
 
@@ -82,6 +84,28 @@ class WorkingTree(Snapshot):
         self.remembered.parts = []
         self._folders = Remembered(self, self._resolve)
 
+    def give_evidence(self) -> None:
+        if self.overlay:
+            evidence.doubt("text that is not on disk")
+        for (what, real), answer in self.answers.items():
+            if what == CONTENT:
+                evidence.note(signature_of.__name__, real, answer)
+            elif what == LISTING:
+                # Not every file system gives a folder a new time when its names change.
+                evidence.note(_names_or_none.__name__, real, self._listings.get(real))
+            elif what == LINK:
+                evidence.note(_target_on_disk.__name__, real, answer)
+                evidence.note(kind_on_disk.__name__, real, LINK)
+            elif not self._is_implied(what, real):
+                evidence.note(kind_on_disk.__name__, real, answer)
+
+    def _is_implied(self, what: str, real: str) -> bool:
+        """Whether a file's signature or a listing already shows that it is there, or is not."""
+        if what == FOUND:
+            return (CONTENT, real) in self.answers
+        folder, name = os.path.split(real)
+        return name not in self._listings.get(folder, (name,))
+
     def _kind(self, real: str) -> str:
         kind = kind_on_disk(real)
         if kind != LINK:
@@ -94,7 +118,7 @@ class WorkingTree(Snapshot):
         return _target_on_disk(real)
 
     def _content(self, real: str, largest: int) -> bytes:
-        read, signature = (CONTENT, real), _signature(real)
+        read, signature = (CONTENT, real), signature_of(real)
         is_first = self.answers.setdefault(read, signature) is signature
         data = content_on_disk(real, signature[2], largest)
         if is_first and _is_young(signature):
@@ -103,11 +127,11 @@ class WorkingTree(Snapshot):
 
     def _stream(self, real: str) -> BinaryIO:
         # What is streamed grows as it is written, so its signature shows even a recent change.
-        self.answers.setdefault((CONTENT, real), _signature(real))
+        self.answers.setdefault((CONTENT, real), signature_of(real))
         return stream_on_disk(real)
 
     def _names(self, real: str) -> Mapping[str, bool]:
-        signature = _signature(real)
+        signature = signature_of(real)
         self.answers.setdefault((LISTING, real), None if _is_young(signature) else signature)
         names = names_on_disk(real)
         self._listings.setdefault(real, names)
@@ -119,7 +143,7 @@ class WorkingTree(Snapshot):
             return _target_on_disk(real) != answer
         if what in (FOUND, ABSENT):
             return kind_on_disk(real) != answer
-        signature = _signature(real)
+        signature = signature_of(real)
         if what == LISTING:
             return signature != answer and _names_or_none(real) != self._listings.get(real)
         if signature != answer or read not in self._young:
@@ -155,6 +179,7 @@ def content_on_disk(path: str, size: int, largest: int) -> bytes:
         with open(path, "rb", buffering=0) as file:
             return file.readall()
     except OSError as problem:
+        evidence.doubt("a read that failed")
         raise ReadError(f"cannot be read: {problem.strerror}") from None
 
 
@@ -162,6 +187,7 @@ def stream_on_disk(path: str) -> BinaryIO:
     try:
         return open(path, "rb")
     except OSError as problem:
+        evidence.doubt("a read that failed")
         raise ReadError(f"cannot be read: {problem.strerror}") from None
 
 
@@ -200,7 +226,7 @@ def _target_on_disk(path: str) -> str:
     return ""
 
 
-def _signature(path: str) -> _Signature:
+def signature_of(path: str) -> _Signature:
     try:
         status = os.stat(path)
     except OSError:
@@ -210,3 +236,16 @@ def _signature(path: str) -> _Signature:
 
 def _is_young(signature: _Signature) -> bool:
     return abs(time.time_ns() - signature[0]) < _CLOCK_STEP_NS
+
+
+def was_settled(signature: _Signature, moment_ns: int) -> bool:
+    """Whether any change to the file after that moment must give it another signature."""
+    modified, changed = signature[:2]
+    step = _FINE_CLOCK_STEP_NS if changed % 1_000_000_000 else _CLOCK_STEP_NS
+    return max(modified, changed) + step < moment_ns
+
+
+#: What `give_evidence` has asked, by name.
+PROBES: Final[dict[str, Callable[[str], object]]] = {
+    probe.__name__: probe for probe in (signature_of, kind_on_disk, _names_or_none, _target_on_disk)
+}

@@ -1,4 +1,4 @@
-"""After any change, the hook, the watcher and a Make build agree with a fresh check."""
+"""After any change, the hook, the watcher, Make and a saved run agree with a fresh check."""
 
 import json
 import os
@@ -14,8 +14,9 @@ import pytest
 from tests.platforms.marks import needs_links, needs_make
 from tests.repositories import Repository, commit_all, git_environment
 from tests.runs.pipelines.shaders import fragment, vertex
-from tests.samples import BAD, GOOD, OFFSET, SPVGUARD, binary, compile_glsl
+from tests.samples import BAD, MENDED, OFFSET, SPVGUARD, binary, compile_glsl
 from tests.workflows.build.builds import ALLOW_OFFSET, run
+from tests.workflows.recalling import let_files_settle, spvguard
 
 STEPS = 25
 PATIENCE_SECONDS = 60
@@ -35,7 +36,7 @@ def baseline(*paths):
     return json.dumps({"version": 1, "errors": errors}).encode()
 
 
-MODULES = [binary(GOOD), binary(BAD), binary(OFFSET)]
+MODULES = [binary(MENDED), binary(BAD), binary(OFFSET)]
 CONFIGS = [
     text.encode()
     for text in ("", ALLOW_OFFSET, 'exclude = ["b/", "n.spv"]', 'ignore = ["arithmetic-result"]')
@@ -70,17 +71,27 @@ def put(name, content):
     Path(name).write_bytes(content)
 
 
+def edit_unnoticeably(name, content):
+    """In place and with the old mtime. Spaces keep the size of a text that would shrink."""
+    old = os.stat(name)
+    is_text = not content.startswith(MODULES[0][:4])
+    Path(name).write_bytes(content.ljust(old.st_size) if is_text else content)
+    os.utime(name, ns=(old.st_atime_ns, old.st_mtime_ns))
+
+
 def change(rng):
     """Makes one change at random, and says what it was."""
     names, contents = rng.choices(ROLES, weights=[5, 4, 2, 2, 1, 1, 1, 1, 1, 3])[0]
     name, other = rng.sample(names, 2)
-    action = rng.choice(["edit", "edit", "replace", "delete", "rename", "link", "move folder"])
+    action = rng.choice(["edit", "sly edit", "replace", "delete", "rename", "link", "move folder"])
     if name.endswith(".glsl") and rng.random() < 0.4:
         Path("link").unlink(missing_ok=True)
         os.symlink(os.path.dirname(name), "link")
         return "link folder", name
     if action == "edit" and os.path.exists(name):
         Path(name).write_bytes(rng.choice(contents))
+    elif action == "sly edit" and os.path.exists(name):
+        edit_unnoticeably(name, rng.choice(contents))
     elif action == "delete" and os.path.lexists(name):
         os.unlink(name)
     elif action == "rename" and os.path.isfile(name) and not os.path.islink(name):
@@ -119,6 +130,8 @@ class Hook:
         script.chmod(0o755)
 
     def commit(self):
+        # Git compares ctimes to the second, so it would miss a sly edit.
+        self.repository.git("read-tree", "--empty")
         assert self.repository.commit({}, "--allow-empty").returncode == 0
         return int(self.code.read_text()), verdicts(self.report.read_text())
 
@@ -133,6 +146,10 @@ class Make:
     def passes(self):
         return run("make", cwd=self.folder).returncode == 0
 
+    def forget(self):
+        """Make goes by mtimes alone."""
+        (self.folder / "stamp").unlink(missing_ok=True)
+
     def is_idle(self):
         return run("make", "-q", cwd=self.folder).returncode == 0
 
@@ -141,7 +158,10 @@ class Watcher:
     def __init__(self, home):
         self.report, self.stamp = home / "watch.json", home / "watch.stamp"
         files = ["--format", "json", "--output", self.report, "--stamp", self.stamp]
-        self.process = subprocess.Popen([*SPVGUARD, "watch", "--allow-empty", "-q", *files])
+        # What it prints must not mix with what is captured of a fresh check.
+        with open(home / "watch.log", "w") as log:
+            command = [*SPVGUARD, "watch", "--allow-empty", "-q", *files]
+            self.process = subprocess.Popen(command, stderr=log)
 
     def comes_to(self, passes, expected):
         deadline = time.monotonic() + PATIENCE_SECONDS
@@ -154,17 +174,32 @@ class Watcher:
         return False
 
 
+class SavedCheck:
+    def __init__(self):
+        self.recalled = 0
+
+    def runs(self):
+        """The first meets the record from before a change, and the second that of the first."""
+        let_files_settle()
+        runs = [spvguard("check", "--format", "json", "--allow-empty") for _ in range(2)]
+        self.recalled += runs[1].is_recalled
+        return [done.result for done in runs]
+
+
 class Gates:
     def __init__(self, home, check):
         self.hook, self.make, self.watcher = Hook(home), Make(home), Watcher(home)
-        self.check = check
+        self.check, self.saved = check, SavedCheck()
         self.before = {}
 
-    def agree(self, history, stale=()):
+    def agree(self, history, stale=(), make_can_tell=True):
         """Commits, and gives the fresh check. Only the hook can know of the `stale` sources."""
         fresh = self.check("--no-cache", "--allow-empty")
         before, now = self.before, verdicts(fresh.out)
+        assert self.saved.runs() == [tuple(fresh)] * 2, history
         assert self.watcher.comes_to(fresh.code == 0, now), history
+        if not make_can_tell:
+            self.make.forget()
         assert self.make.passes() == (fresh.code == 0), history
         assert self.make.is_idle() == (fresh.code == 0), history
 
@@ -178,6 +213,9 @@ class Gates:
             assert judged == expected | {name: ["stale-module"] for name in stale}, history
             assert bool(code) == any(judged.values()), history
         self.before = now
+        # This leaves a record of the files that no check reads, which the next commit meets.
+        Path("notes.txt").write_text(str(history))
+        assert self.hook.commit() == (0, {}) or now is None, history
         return fresh
 
 
@@ -202,15 +240,28 @@ def test_the_gates_agree_with_a_fresh_check(start_gates, seed):
         for name in names:
             put(name, contents[0])
     gates, rng, history = start_gates(), random.Random(seed), []
+    is_sly = False
     for _ in range(STEPS):
-        fresh = gates.agree(history)
+        fresh = gates.agree(history, make_can_tell=not is_sly)
         history.append(change(rng))
+        is_sly = history[-1][0] == "sly edit"
         # One error that stays would keep Make from ever having a stamp to get wrong.
         while fresh.code and rng.random() < 0.8:
             names, contents = rng.choice(ROLES)
             for name in names:
                 put(name, contents[0])
             history.append(("reset", names))
+    assert gates.saved.recalled > STEPS // 3
+
+
+@needs_make
+def test_the_gates_see_an_edit_that_keeps_the_size_and_the_mtime(start_gates):
+    assert len(MODULES[0]) == len(MODULES[1])
+    put("m.spv", MODULES[0])
+    gates = start_gates()
+    assert gates.agree("the start").code == 0
+    edit_unnoticeably("m.spv", MODULES[1])
+    assert gates.agree("the edit", make_can_tell=False).code == 1
 
 
 def kernel(header):

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import os
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Final, NamedTuple
 
-from spvguard.inputs.compilers import process, wrappers
+from spvguard.inputs.compilers import locating, process
 from spvguard.inputs.compilers.compiler import Compiler
-from spvguard.storage.trust import PROGRAM_SUFFIX, Trust, is_program, on_path
+from spvguard.storage import evidence
+from spvguard.storage.trust import Trust
 
 _VERSION_TIMEOUT: Final = 10
 
@@ -28,6 +28,7 @@ class Programs:
     """The compilers on PATH or under VULKAN_SDK that may be run for one project, in one run."""
 
     def __init__(self, root: Path) -> None:
+        self._root = str(root)
         self._trust = Trust(root)
         self._search_path = self._trust.search_path
         self._found: dict[str, Program | None] = {}
@@ -43,7 +44,9 @@ class Programs:
             f"this needs {names}, which is not on PATH or under VULKAN_SDK; "
             f"install the Vulkan SDK or {compilers[0].package}"
         )
-        if refused := [path for compiler in compilers for path in _installed(compiler)]:
+        if refused := [
+            path for compiler in compilers for path in locating.installed(compiler.programs)
+        ]:
             return (
                 f"{text}. {refused[0]} is not used, since spvguard runs no program from the "
                 "project or the working directory"
@@ -56,6 +59,7 @@ class Programs:
 
     def version_of(self, program: Program, timeout: float) -> str:
         """What the program prints as its version."""
+        evidence.doubt("a compiler that only running it can identify")
         if program.path not in self._versions:
             command = [program.path, "-v" if program.compiler.name == "slangc" else "--version"]
             limit = min(timeout, _VERSION_TIMEOUT)
@@ -70,18 +74,10 @@ class Programs:
     def _program_of(self, compiler: Compiler) -> Program | None:
         if compiler.name not in self._found:
             self._found[compiler.name] = None
-            if path := next(filter(self._trust.may_run, _installed(compiler)), None):
-                identity, is_complete = wrappers.trace(path, compiler.name, self._search_path)
+            location = locating.locate(self._trust, compiler.name, compiler.programs)
+            question = self._root, compiler.name, tuple(compiler.programs)
+            evidence.note("compiler", question, locating.fingerprint(location))
+            if location:
+                path, identity, is_complete = location
                 self._found[compiler.name] = Program(compiler, path, identity, not is_complete)
         return self._found[compiler.name]
-
-
-def _installed(compiler: Compiler) -> Iterator[str]:
-    folders = on_path()
-    if os.path.isabs(sdk := os.environ.get("VULKAN_SDK", "")):
-        folders.append(os.path.join(sdk, "bin"))
-    for folder in folders:
-        for name in compiler.programs:
-            path = os.path.join(folder, name + PROGRAM_SUFFIX)
-            if is_program(path):
-                yield path

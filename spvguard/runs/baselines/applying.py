@@ -23,7 +23,7 @@ from spvguard.runs.baselines.baseline_entries import (
     under_current_names,
 )
 from spvguard.runs.results import FileReport
-from spvguard.storage import paths
+from spvguard.storage import evidence, paths
 from spvguard.storage.snapshot import Remembered, Snapshot
 
 LARGEST_BASELINE: Final = 64 << 20
@@ -159,7 +159,7 @@ class Baselines:
             for above in (place, *place.parents):
                 other = above / BASELINE_NAME
                 is_candidate = above.is_relative_to(root) and other != baseline
-                if baseline and is_candidate and os.path.isfile(other):
+                if baseline and is_candidate and evidence.ask(os.path.isfile, other):
                     found.setdefault(other, baseline)
         return [
             f"{paths.display(other)} is not read for the modules whose root config puts their "

@@ -13,12 +13,11 @@ import pickle
 import zlib
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from typing import Any, Final
 
+from spvguard.runs.work.installation import installed_code
 from spvguard.storage import paths
-from spvguard.version import __version__
 
 # Bounding each bucket bounds the whole at about 512 MiB, and no writer has to list all of it.
 _BUCKETS: Final = 256
@@ -29,20 +28,12 @@ _CHECKSUM_LENGTH: Final = 64
 _MOST_SETTINGS: Final = 1024
 
 
-def default_folder() -> Path:
-    if chosen := os.environ.get("SPVGUARD_CACHE_DIR"):
-        return Path(chosen)
-    import platformdirs
-
-    return platformdirs.user_cache_path("spvguard", appauthor=False)
-
-
 class Cache:
     """Results are made of plain values, built-in containers, and spvguard's tuples and structs."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = str(paths.base() / folder / "results")
-        self._code = f"{__version__} {_installed_files()}".encode()
+        self._code = hashlib.sha256(installed_code().encode()).digest()
         self._digests: dict[int, tuple[object, bytes]] = {}
 
     def key(self, settings: Iterable[object], contents: Iterable[bytes | str]) -> str:
@@ -145,17 +136,3 @@ def _canonical(value: object) -> object:
     if isinstance(value, (tuple, list)):
         return [_canonical(item) for item in value]
     return value
-
-
-@cache
-def _installed_files() -> str:
-    """Installs from git share a version number, so the files themselves count too."""
-    stamps, pending = [], [str(Path(__file__).parents[2])]
-    while pending:
-        with os.scandir(pending.pop()) as listing:
-            for entry in listing:
-                if not entry.is_dir():
-                    stamps.append(f"{entry.name} {entry.stat().st_size} {entry.stat().st_mtime_ns}")
-                elif entry.name != "__pycache__":
-                    pending.append(entry.path)
-    return hashlib.sha256(ascii(sorted(stamps)).encode()).hexdigest()

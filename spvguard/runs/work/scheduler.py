@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Final, TypeVar
 from spvguard.model.cancellation import raise_if_cancelled
 from spvguard.runs.work import tasks
 from spvguard.runs.work.tasks import TaskFailure, Work, WorkItem
+from spvguard.storage import evidence
 
 if TYPE_CHECKING:
     from spvguard.runs.work.cache import Cache
@@ -81,7 +82,9 @@ class Scheduler:
     def _deliver(self, miss: _Miss, result: object) -> None:
         raise_if_cancelled()
         (work, receive), key = miss
-        if self.cache and not isinstance(result, TaskFailure) and work.may_cache(result):
+        if isinstance(result, TaskFailure) or not work.may_cache(result):
+            evidence.doubt("a task that failed")
+        elif self.cache:
             self.cache.put(key, result)
         receive(result)
 

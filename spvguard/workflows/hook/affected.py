@@ -17,11 +17,14 @@ from spvguard.storage.dependencies import CONTENT, Changes, Dependencies
 from spvguard.storage.git_tree import GitTree
 from spvguard.workflows.hook.commit import Commit
 from spvguard.workflows.hook.mentions import traces_of
+from spvguard.workflows.hook.reach import Reach
 
 
-def affected_jobs(project: Project, commit: Commit, scheduler: Scheduler) -> list[Job]:
+def affected_jobs(
+    project: Project, commit: Commit, scheduler: Scheduler, reach: Reach
+) -> list[Job]:
     """Raises SetupError for a faulty config that the commit changes, or changes a file under."""
-    jobs = _only_modules(project, commit) or _traced_jobs(project, commit, scheduler)
+    jobs = _only_modules(project, commit) or _traced_jobs(project, commit, scheduler, reach)
     if commit.sides:
         jobs |= _changed_by_both_sides(project, commit, scheduler)
     return sorted(jobs.values(), key=lambda job: job.name)
@@ -62,12 +65,14 @@ def _only_modules(project: Project, commit: Commit) -> dict[Path, Job]:
     return {path: project.job(paths.display(path), path) for path in commit.changed}
 
 
-def _traced_jobs(project: Project, commit: Commit, scheduler: Scheduler) -> dict[Path, Job]:
+def _traced_jobs(
+    project: Project, commit: Commit, scheduler: Scheduler, reach: Reach
+) -> dict[Path, Job]:
     if not commit.changed:
         return {}
     changes, loader = commit.changes(), Loader(project.snapshot, scheduler)
-    jobs = _all_jobs(project, commit, changes)
-    traces = traces_of(jobs, commit, loader, scheduler.cache)
+    jobs = _all_jobs(project, commit, changes, reach)
+    traces = traces_of(jobs, commit, loader, scheduler.cache, reach.mentioned)
     # A source that cannot be read in full may include any of the changed files.
     unread = commit.snapshot.unavailable if isinstance(commit.snapshot, GitTree) else set()
     gaps = Changes((CONTENT, path) for path in unread)
@@ -96,7 +101,7 @@ def _changed_by_both_sides(
     But a module of one side may also meet a config or a partner of the other.
     """
     from_ours, from_theirs = (commit._replace(changed=side) for side in commit.sides)
-    jobs, changes = _traced_jobs(project, from_ours, scheduler), from_theirs.changes()
+    jobs, changes = _traced_jobs(project, from_ours, scheduler, Reach()), from_theirs.changes()
     project.snapshot.prefetch(jobs)
     return {
         path: job
@@ -105,10 +110,11 @@ def _changed_by_both_sides(
     }
 
 
-def _all_jobs(project: Project, commit: Commit, changes: Changes) -> list[Job]:
+def _all_jobs(project: Project, commit: Commit, changes: Changes, reach: Reach) -> list[Job]:
     top = project.snapshot.spelled(paths.base())
     present = [path for path, status in commit.changed.items() if status != "D"]
     jobs = {}
+    reach.is_complete = True
     for found in walk(project, ".", top):
         if not isinstance(found, BrokenFolder):
             jobs[found.path] = found
@@ -116,9 +122,12 @@ def _all_jobs(project: Project, commit: Commit, changes: Changes) -> list[Job]:
             p.is_relative_to(found.path) for p in present
         ):
             raise SetupError(found.problem)
+        else:
+            reach.is_complete = False
     for path in filter(commit.named.__contains__, present):
         # A name that is no file must not pass, and one outside the working directory counts too.
-        is_missing = commit.changed[path] == "M" and not project.snapshot.exists(path)
+        with project.snapshot.unrecorded():
+            is_missing = commit.changed[path] == "M" and not project.snapshot.exists(path)
         if (is_missing or not path.is_relative_to(top)) and is_reached(project, top, path):
             jobs.setdefault(path, project.job(paths.display(path), path))
     return list(jobs.values())

@@ -18,18 +18,17 @@ from spvguard.model.diagnostic import Diagnostic
 from spvguard.runs.results import Report
 from spvguard.storage import writing
 from spvguard.storage.git import Repository
+from spvguard.workflows.hook.bystanders import BATCHES_NAME, is_long_list
 
-#: Half of the shortest command that pre-commit fills, which is that of Windows.
-_LONG_LIST: Final = 15_000
 _LONGEST_PAUSE_SECONDS: Final = 60
 
 
 class HookBatch:
     def __init__(self, repository: Repository, names: Sequence[str], options: object) -> None:
         """`options` is all else that the runs of one list have in common."""
-        self._path = Path(repository.git_folder, "spvguard-batches.json")
+        self._path = Path(repository.git_folder, BATCHES_NAME)
         self._options = _digest(options)
-        self._may_go_on = sum(len(name) + 1 for name in names) > _LONG_LIST
+        self._may_go_on = is_long_list(names)
         #: Those of this run and the earlier ones.
         self.all_names = list(names)
         self._shown: set[str] = set()

@@ -27,9 +27,12 @@ _ID_DIGITS: Final = 16
 
 
 def traces_of(
-    jobs: Sequence[Job], commit: Commit, loader: Loader, cache: Cache | None
+    jobs: Sequence[Job], commit: Commit, loader: Loader, cache: Cache | None, skipped: set[str]
 ) -> dict[Path, Dependencies]:
-    """`Loader.trace`, but a module that is known to name no changed file is not loaded."""
+    """`Loader.trace`, but a module that is known to name no changed file is not loaded.
+
+    Adds the names that those modules mention to `skipped`.
+    """
     tree = commit.snapshot
     keys = _keys(jobs, commit, tree) if cache and isinstance(tree, GitTree) else {}
     if not (cache and keys):
@@ -38,6 +41,7 @@ def traces_of(
     known: dict[str, frozenset[str]] = cache.get(entry) or {}
     changed = {paths.folded(path.name) for path in (*commit.changed, *tree.links())}
     idle = {path for path, key in keys.items() if key in known and known[key].isdisjoint(changed)}
+    skipped.update(*(known[keys[path]] for path in idle))
     traces = loader.trace([job for job in jobs if job.path in idle], ())
     traces |= loader.trace([job for job in jobs if job.path not in idle], commit.changed)
 

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pytest
 
-from spvguard.runs.work import cache, tasks
+from spvguard.runs.work import cache, installation, tasks
 from tests.samples import BAD, GOOD, OFFSET, SPVGUARD, binary
 
 
 def entries():
-    return [path for path in Path(os.environ["SPVGUARD_CACHE_DIR"]).rglob("*") if path.is_file()]
+    return list(Path(os.environ["SPVGUARD_CACHE_DIR"]).glob("results/*/*"))
 
 
 @pytest.fixture
@@ -40,7 +40,9 @@ def test_a_cached_run_checks_nothing_and_prints_the_same(project, cli, checked, 
 def test_processes_share_entries(project):
     project({"a.spv": GOOD, "spvguard.toml": 'profiles = ["vulkan1.3"]'})
     for seed in ("1", "2"):
-        subprocess.run([*SPVGUARD, "check"], env=os.environ | {"PYTHONHASHSEED": seed}, check=True)
+        # With the same flags, the second would be answered from the saved run.
+        command = [*SPVGUARD, "check", "--jobs", seed]
+        subprocess.run(command, env=os.environ | {"PYTHONHASHSEED": seed}, check=True)
     assert len(entries()) == 1
 
 
@@ -84,7 +86,8 @@ def test_a_removed_baseline_gives_the_fresh_answer(project, cli):
 def test_another_version_checks_again(project, check, checked, monkeypatch):
     project({"m.spv": GOOD})
     check()
-    monkeypatch.setattr("spvguard.runs.work.cache.__version__", "99")
+    monkeypatch.setattr(installation, "__version__", "99")
+    monkeypatch.setattr(cache, "installed_code", installation.installed_code.__wrapped__)
     check()
     assert checked == ["m.spv", "m.spv"]
 
