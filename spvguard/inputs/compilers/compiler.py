@@ -33,6 +33,8 @@ STAGE_SUFFIXES: Final = {
 MAIN: Final = "main"
 #: The file that a compiler writes, in the folder that it runs in.
 OUTPUT: Final = "module.spv"
+#: Where a compiler lists the files that it has read, if the request asks for that.
+DEPFILE: Final = "module.d"
 #: A file beside the source's copy that imports the modules of `link`. slangc would join a further
 #: .slang file to the source's own module, but makes a file of HLSL a module of its own.
 LINKER: Final = "spvguard-link.hlsl"
@@ -90,6 +92,7 @@ class Request(NamedTuple):
     source: str = ""
     include_dirs: Sequence[str] = ()
     has_linker: bool = False
+    wants_depfile: bool = False
 
     def has_option(self, *starts: str) -> bool:
         return any(word.startswith(starts) for word in self.args)

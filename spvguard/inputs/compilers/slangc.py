@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import Final
 
 from spvguard.inputs.compilers.compiler import (
+    DEPFILE,
     LINKER,
     OUTPUT,
     Compiler,
@@ -84,6 +85,8 @@ def command(request: Request) -> list[str]:
     if not request.has_option("-g"):
         # Plain -g makes the module need SPV_KHR_non_semantic_info.
         options.append("-g1")
+    if request.wants_depfile:
+        options += ["-depfile", DEPFILE]
     for name, stage in request.entry_points:
         options += ["-entry", name, "-stage", STAGES.get(stage, stage), *types]
     return [*options, *([] if request.entry_points else types), "-o", OUTPUT]
@@ -106,7 +109,7 @@ def errors(printed: str) -> list[Message]:
     found += [
         Message(text, path, number(line)) for path, line, text in re.findall(_OLDER_ERROR, printed)
     ]
-    return [each for each in found if not each.text.startswith(_CONSEQUENCES)] or found
+    return [error for error in found if not error.text.startswith(_CONSEQUENCES)] or found
 
 
 COMPILER: Final = Compiler(

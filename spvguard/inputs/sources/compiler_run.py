@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Final, NamedTuple
 
 from spvguard.engine.input_rules import UNREADABLE, failure
 from spvguard.inputs.compilers import process
-from spvguard.inputs.compilers.compiler import OUTPUT, SLANG, Message, Request, SourceEntry
+from spvguard.inputs.compilers.compiler import DEPFILE, OUTPUT, SLANG, Message, Request, SourceEntry
 from spvguard.inputs.compilers.process import CompilerFailure, Outcome
 from spvguard.inputs.compilers.programs import Program, Programs
 from spvguard.inputs.ignore_comments import comments_in, may_have_comments
@@ -114,6 +115,8 @@ class CompilerRun(NamedTuple):
         outline = outline_of(module)
         if not (errors or outline.is_whole):
             raise CompilerFailure("wrote a module that is cut short; the disk may be full")
+        if self.request.wants_depfile and not errors:
+            _refuse_foreign_files(mirror)
         may_be_part = self.tree.directives[0].may_be_part_of_module
         if errors and may_be_part and re.search(_IS_PART, errors[0].text):
             return Unit()
@@ -171,7 +174,9 @@ class CompilerRun(NamedTuple):
         if not has_entry_point(self.tree.content):
             return True
         source = mirror.argument(self.tree.source)
-        asking = request._replace(source=source, args=[*request.args, "-E"], has_linker=False)
+        asking = request._replace(
+            source=source, args=[*request.args, "-E"], has_linker=False, wants_depfile=False
+        )
         preprocessed = self.start(mirror, asking)
         return not preprocessed.code and not has_entry_point(preprocessed.printed.encode())
 
@@ -204,3 +209,12 @@ class CompilerRun(NamedTuple):
         if original.is_relative_to(self.real_root):
             original = self.file.root / original.relative_to(self.real_root)
         return paths.display(original)
+
+
+def _refuse_foreign_files(mirror: Mirror) -> None:
+    """Neither a commit nor the cache would notice a change in them. Raises CompilerFailure."""
+    depfile = mirror.folder / DEPFILE
+    if depfile.is_file() and (foreign := mirror.foreign_files(os.fsdecode(depfile.read_bytes()))):
+        raise CompilerFailure(
+            f"read {foreign[0]}, whose name macros paste together; put its folder in `include-dirs`"
+        )

@@ -34,6 +34,8 @@ class Resolution(NamedTuple):
     folders: tuple[Path, ...] = ()
     #: The links on the way, with their final targets.
     links: tuple[tuple[Path, Path], ...] = ()
+    #: Whether a `..` stays at the root. From a copy, it would lead on to the real files.
+    passes_root: bool = False
 
 
 def scanned(content: bytes) -> ScannedFile:
@@ -85,11 +87,12 @@ class Headers:
         # For a network path, Windows would log in to the server.
         if not relative.name or relative.drive.startswith("\\\\"):
             return Resolution(None)
-        folders, links = [], []
+        folders, links, passes_root = [], [], False
         for part in relative.parts[:-1]:
             step = folder.parent if part == os.pardir else folder / part
+            passes_root |= part == os.pardir and step == folder
             if not snapshot.is_folder(step):
-                return Resolution(None)
+                return Resolution(None, passes_root=passes_root)
             folder = snapshot.real(step)
             folders.append(folder)
             if folder != step:
@@ -100,7 +103,7 @@ class Headers:
             if snapshot.exists(real) and not snapshot.is_folder(file):
                 # The compiler could read a device without end. Reading it here names the cause.
                 self._read(file)
-            return Resolution(None)
+            return Resolution(None, passes_root=passes_root)
         if real != file:
             links.append((file, real))
-        return Resolution(file, tuple(folders), tuple(links))
+        return Resolution(file, tuple(folders), tuple(links), passes_root)

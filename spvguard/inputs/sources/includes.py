@@ -29,6 +29,8 @@ GODOT_ROOT: Final = "res://"
 _MOST_FILES: Final = 10_000
 _MOST_BYTES: Final = 128 << 20
 _PATH_IN_MACRO: Final = r'"([^"]+)"|(?<![\w./\\-])([\w./\\-]+)'
+#: It has two names or more, so that a division by `tmp` is none.
+_BARE_ABSOLUTE_PATH: Final = r'(?<![\w./"-])(?:[A-Za-z]:)?(?:/[\w.-]+){2,}'
 
 
 class SourceTree:
@@ -50,8 +52,10 @@ class SourceTree:
         self.folders: set[Path] = set()
         #: The names of the includes that are nowhere to be found.
         self.missing: set[str] = set()
-        #: The file that each absolute include names, if there is one.
+        #: The file that each include from the root names, if there is one.
         self.absolute: dict[str, Path | None] = {}
+        #: The absolute files and folders that macros name without quotes, to paste includes from.
+        self.pasted: dict[str, Path] = {}
         #: The file that each quoted include names beside its includer, by folder and name.
         self.beside: dict[tuple[Path, str], Path] = {}
         self._snapshot = snapshot
@@ -65,7 +69,9 @@ class SourceTree:
         self._macro_users: dict[Path, None] = {}
         #: The includes that are neither beside their includer nor in an include folder.
         self._strays: dict[str, None] = {}
-        self._found_names: set[str] = set()
+        #: The files that each include leads to, from any folder.
+        self._found: dict[str, set[Path]] = {}
+        self._past_root: set[str] = set()
         self.include_dirs = [
             snapshot.real(folder) for folder in include_dirs if snapshot.is_folder(folder)
         ]
@@ -107,6 +113,10 @@ class SourceTree:
         return [text.directives for text in self._texts.values()]
 
     @cached_property
+    def has_computed_includes(self) -> bool:
+        return any(directives.computed_includes for directives in self.directives)
+
+    @cached_property
     def digest(self) -> bytes:
         """Covers all that a compiler can see of the files. Ask only once the tree is complete."""
         shape = (
@@ -134,7 +144,10 @@ class SourceTree:
             for name in self._strays:
                 for home in homes:
                     self._look(home, name, ())
-        self.missing = {name.replace("\\", "/") for name in self._strays} - self._found_names
+        self.missing = {name.replace("\\", "/") for name in self._strays} - self._found.keys()
+        for name in self._past_root:
+            if len(files := self._found.get(name.replace("\\", "/"), ())) < 2:
+                self.absolute[name] = next(iter(files), None)
 
     def _follow(self, file: Path) -> None:
         directives = self._texts[self.links.get(file, file)].directives
@@ -184,10 +197,12 @@ class SourceTree:
 
     def _look(self, folder: Path, name: str, chain: tuple[Path, ...]) -> Path | None:
         """Adds the file that a name leads to from one folder, if there is one."""
-        file, folders, links = self._headers.find(folder, name)
+        file, folders, links, passes_root = self._headers.find(folder, name)
+        if passes_root:
+            self._past_root.add(name)
         if file is None:
             return None
-        self._found_names.add(name.replace("\\", "/"))
+        self._found.setdefault(name.replace("\\", "/"), set()).add(file)
         self.folders.update(folders)
         self.links.update(link for link in links if link[0] != self.source)
         if (real := self.links.get(file, file)) not in self._texts:
@@ -209,6 +224,18 @@ class SourceTree:
         if any("#" in text or "<" in text for text in texts):
             for folder in sorted(folders):
                 yield from (Include(name, False) for name in self._shader_files(folder))
+            for word in re.findall(_BARE_ABSOLUTE_PATH, "\n".join(texts)):
+                yield from self._pasted_from(word)
+
+    def _pasted_from(self, word: str) -> Iterator[Include]:
+        path = Path(word)
+        if path.is_absolute() and self._snapshot.is_folder(path):
+            self.pasted[word] = self._snapshot.real(path)
+            self.folders.add(self.pasted[word])
+            yield from (Include(f"{word}/{name}", False) for name in self._shader_files(path))
+        elif path.is_absolute() and self._snapshot.is_file(path):
+            self.pasted[word] = self._snapshot.real(path.parent) / path.name
+            yield Include(word, False)
 
     def _shader_files(self, top: Path) -> Iterator[str]:
         pending = [""]

@@ -7,6 +7,7 @@ key lacks.
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -16,7 +17,7 @@ from typing import Final
 
 from spvguard.inputs.compilers.compiler import Compiler
 from spvguard.inputs.sources.directives import text_of
-from spvguard.inputs.sources.includes import GODOT_ROOT, SourceTree
+from spvguard.inputs.sources.includes import SourceTree
 from spvguard.inputs.sources.rewriting import encoded, relative_name
 
 #: Put in front of an absolute include that the snapshot lacks, lest the compiler find it on disk.
@@ -56,7 +57,7 @@ class Mirror:
         """Writes a stand-in for a file of the tree, in that file's folder. Returns its argument."""
         stand_in = original.with_name(name)
         self._originals[stand_in] = original
-        if tree.absolute:
+        if tree.absolute or tree.pasted:
             text = text_of(content)
             if (redirected := self.redirected(tree, original.parent, text)) != text:
                 content = encoded(redirected)
@@ -66,12 +67,19 @@ class Mirror:
     def redirected(self, tree: SourceTree, folder: Path, text: str) -> str:
         """The text of a file in `folder`, with absolute includes led to their copies."""
         for name, file in tree.absolute.items():
-            if self._compiler.takes_absolute_includes or name.startswith(GODOT_ROOT):
+            if self._compiler.takes_absolute_includes or not _is_absolute(name):
                 new = relative_name(self._copy_of(file), self._copy_of(folder)) if file else ""
                 # Slang's `import` may leave out the suffix.
                 for old in (f'"{name}"', f"<{name}>", f'"{name.removesuffix(".slang")}"'):
                     if new or old[1:-1] == name:
                         text = text.replace(old, f'"{new or _ABSENT + name}"')
+        if tree.pasted and self._compiler.takes_absolute_includes:
+            words = "|".join(map(re.escape, sorted(tree.pasted, key=len, reverse=True)))
+            text = re.sub(
+                rf'(?<![\w./":-])(?:{words})(?![\w.-])',
+                lambda word: self._copy_of(tree.pasted[word[0]]).as_posix(),
+                text,
+            )
         return text
 
     def argument(self, original: Path) -> str:
@@ -89,6 +97,13 @@ class Mirror:
                 return self._originals.get(place, place)
         return None
 
+    def foreign_files(self, depfile: str) -> list[str]:
+        """The files in a compiler's depfile that are not copies."""
+        names = re.findall(r"(?:\\.|\S)+", depfile.partition(": ")[2])
+        read = (re.sub(r"\\([ #:\\\[\]])", r"\1", name).replace("$$", "$") for name in names)
+        files = filter(os.path.isfile, filter(os.path.isabs, read))
+        return [name for name in files if not self.original(name)]
+
     def with_original_paths(self, text: str) -> str:
         for top, copy in self._tops.values():
             for spelling in (str(copy), copy.as_posix(), f"./{copy.name}"):
@@ -101,6 +116,10 @@ class Mirror:
     def _copy_of(self, original: Path) -> Path:
         top, copy = self._tops[original.anchor]
         return copy.joinpath(*original.parts[len(top.parts) :])
+
+
+def _is_absolute(name: str) -> bool:
+    return name.startswith("/") or os.path.isabs(name)
 
 
 def _link(link: Path, target: Path) -> None:

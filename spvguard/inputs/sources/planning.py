@@ -91,6 +91,7 @@ def compiler_runs(file: InputFile, snapshot: Snapshot) -> list[CompilerRun]:
             spirv=stated.spirv if stated else newest_spirv(file.settings),
             for_opengl=stated is not None and stated.family == OPENGL,
             has_linker=bool(first.link),
+            wants_depfile=tree.has_computed_includes,
         )
         base = CompilerRun(
             file,

@@ -190,6 +190,41 @@ def test_an_absolute_include_gets_the_snapshots_text(project, request, compiler)
     assert "lib/n.h" in error.message and "spvguard-absent" not in error.message
 
 
+STRINGIFY = "#define TEXT(x) #x\n#define NAME(x) TEXT(x)\n"
+
+
+@pytest.mark.parametrize(
+    ("compiler", "lines"),
+    [
+        ("glslc", '#include "{climb}{top}/lib/n.h"'),
+        ("slangc", '#include "{climb}{top}/lib/n.h"'),
+        ("slangc", STRINGIFY + "#define TOP {top}\n#include NAME(TOP/lib/n.h)"),
+        ("slangc", STRINGIFY + "#include NAME({top}/lib/n.h)"),
+    ],
+)
+@needs_shell
+def test_so_does_one_that_is_pasted_or_climbs_past_the_root(project, request, compiler, lines):
+    if compiler == "slangc":
+        request.getfixturevalue(compiler)
+    text = lines.format(top=Path.cwd(), climb="../" * 30 + "..") + "\n" + HLSL
+    project({"s/a.hlsl": text, "lib/n.h": ""})
+    snapshot = WorkingTree()
+    snapshot.lay_over(Path("lib/n.h").absolute(), b"#error unsaved\n")
+    options = {"compiler": compiler, "entry_points": {"ps": "fragment"}}
+    assert module_of("s/a.hlsl", **options)
+    (part,) = parts_of("s/a.hlsl", snapshot=snapshot, **options)
+    assert "unsaved" in part.run().diagnostics[0].message
+
+
+@needs_shell
+def test_a_file_that_only_the_compiler_can_name_is_no_pass(project, slangc):
+    top = Path.cwd().as_posix().lstrip("/")
+    lines = STRINGIFY + f"#define AT(x) NAME(/x)\n#include AT({top}/lib/n.h)\n"
+    project({"s/a.hlsl": lines + HLSL, "lib/n.h": ""})
+    (error,) = compiled("s/a.hlsl", compiler="slangc", entry_points={"ps": "fragment"}).diagnostics
+    assert error.rule == "unreadable" and "lib/n.h" in error.message
+
+
 @pytest.mark.parametrize(
     "line", ['#define TEXT "a \\" /*"', "#define QUOTE '\"' // \"/*", '#define END "\\\\" // /*']
 )
