@@ -61,6 +61,8 @@ function(spvguard_check name)
   # A file holds the paths, since Windows limits the length of a command.
   _spvguard_write_list("${home}/paths$<CONFIG>.txt" ${files} ${folders})
   set(inputs "${home}/paths$<CONFIG>.txt" "${SPVGUARD_EXECUTABLE}" ${files})
+  _spvguard_watch_absent("${home}" "${home}/appeared.txt")
+  list(APPEND inputs "${home}/appeared.txt")
 
   # All modules are made before any is checked, since a config can link one to another.
   if(folders)
@@ -182,6 +184,27 @@ function(_spvguard_find_configs result config_from)
     endwhile()
   endforeach()
   set(${result} "${configs}" PARENT_SCOPE)
+endfunction()
+
+# A depfile cannot list the top of the build, since every build changes it. So a check writes down
+# the headers and include folders that it missed there, and `record` changes when one appears.
+function(_spvguard_watch_absent home record)
+  _spvguard_as_pattern(pattern "${home}")
+  file(GLOB lists CONFIGURE_DEPENDS "${pattern}/*.absent")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${lists})
+  set(appeared "")
+  foreach(list IN LISTS lists)
+    file(READ "${list}" names)
+    string(REGEX MATCHALL "[^\r\n]+" names "${names}")
+    foreach(name IN LISTS names)
+      _spvguard_as_pattern(pattern "${name}")
+      string(REPLACE "\"" "?" pattern "${pattern}")
+      file(GLOB found CONFIGURE_DEPENDS "${pattern}")
+      list(APPEND appeared ${found})
+    endforeach()
+  endforeach()
+  string(SHA1 digest "${appeared}")
+  file(GENERATE OUTPUT "${record}" CONTENT "${digest}\n")
 endfunction()
 
 # Each of these characters would be read as a pattern, or as code when a glob is repeated.

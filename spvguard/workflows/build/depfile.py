@@ -24,6 +24,8 @@ _MISREAD: Final = re.compile(r"""['"&^`<>\\]|[*?[%=]|\)$|:(?<!^[A-Za-z]:)""")
 _ESCAPED: Final = re.compile(r"(\\*)([ #]|:(?<!^[A-Za-z]:))")
 #: A name that Make's `wildcard` takes as it is.
 _PLAIN: Final = re.compile(r"(?:[A-Za-z]:)?[\w./@+ -]+")
+#: What a run looks for in any folder, apart from headers.
+_SETTINGS: Final = (".toml", ".json", ".git", ".gitignore")
 #: A target that is always out of date.
 _NEW_INPUT: Final = "spvguard-new-input"
 
@@ -52,7 +54,14 @@ class Depfile:
                 absent.add(path)
             parents.add(path.rpartition(os.sep)[0])
         folders = self._folders(project, listed, parents, files, outputs)
-        searched = self._include_folders(project, absent, outputs) - folders
+        searched, unwatchable = self._include_folders(project, absent, outputs)
+        if self._cmake_tree:
+            self._write_absent_list(unwatchable)
+        elif _is_in_ninja_build():
+            # Ninja cannot test for a file, so it must list a folder that every build changes.
+            missed = unwatchable | _absent_configs(project, absent, outputs)
+            searched |= set(filter(os.path.isdir, map(os.path.dirname, missed)))
+        searched -= folders
         # Ninja would take a folder of CMake's tree for a target, unless a link stands for it.
         cmake_trees = [project.snapshot.real(self._cmake_tree)] if self._cmake_tree else []
         like_targets = {path.replace(os.sep, "/") for path in _inside(cmake_trees, searched)}
@@ -70,19 +79,28 @@ class Depfile:
 
     def _include_folders(
         self, project: Project, absent: set[str], outputs: Collection[Path]
-    ) -> set[str]:
-        """The folders in which a new header would shadow another, wherever they lie."""
+    ) -> tuple[set[str], set[str]]:
+        """The folders in which a new header would shadow another, wherever they lie.
+
+        For the folders that every build writes into, it gives the absent names instead.
+        """
         real = project.snapshot.real
         include_dirs = {real(folder) for folder in project.include_dirs()}
         ways = {str(above) for folder in include_dirs for above in (folder, *folder.parents)}
         misses = _inside(include_dirs, absent) | (absent & ways)
         busy = [*(output.parent for output in outputs), project.places.build, self._cmake_tree]
         unlisted = {str(real(path)) for path in busy if path}
-        # The name of a folder that CMake has yet to make keeps the stamp out of date until then.
-        unmade = {path for path in absent & ways if os.path.dirname(path) in unlisted}
-        return (set(map(os.path.dirname, misses)) - unlisted) | (
-            unmade if self._cmake_tree else set()
-        )
+        unwatchable = {path for path in misses if os.path.dirname(path) in unlisted}
+        unwatchable = {path for path in unwatchable if not path.endswith(_SETTINGS)}
+        return set(map(os.path.dirname, misses)) - unlisted, unwatchable
+
+    def _write_absent_list(self, absent: set[str]) -> None:
+        """spvguard_check has every build test for these. A change makes CMake configure again."""
+        path = self.path.with_name(f"{self.path.name}.absent")
+        known = path.read_text(encoding="utf-8").splitlines() if path.is_file() else []
+        # Names are only added, so that a header that comes and goes changes nothing here.
+        if new := {name.replace(os.sep, "/") for name in absent}.difference(known):
+            writing.write_text(path, "".join(f"{name}\n" for name in sorted([*known, *new])))
 
     def _folders(
         self,
@@ -148,10 +166,22 @@ class Depfile:
         rules = [f"{name}:\n" for name in escaped if not re.search(r"[=%]|\\:", name)]
         # Make can test for a file by itself. A Ninja that Make has started also gets its variable.
         plain = sorted(filter(_PLAIN.fullmatch, (path.replace(os.sep, "/") for path in absent)))
-        if is_for_make and plain and not any(paths.base().glob("*.ninja")):
+        if is_for_make and plain and not _is_in_ninja_build():
             wildcard = f"$(wildcard {' '.join(map(_escaped, plain))})"
             rules.append(f"{target}: $(if {wildcard},{_NEW_INPUT})\n{_NEW_INPUT}:\n")
         return " \\\n  ".join([f"{target}:", *escaped]) + "\n" + "".join(rules)
+
+
+def _is_in_ninja_build() -> bool:
+    return any(paths.base().glob("*.ninja"))
+
+
+def _absent_configs(project: Project, absent: set[str], outputs: Collection[Path]) -> set[str]:
+    """Where a folder that the build writes into could get its first config."""
+    layers = {layer for folder in project.folder.values() for layer in folder.stack.layers}
+    configured = {layer.folder for layer in layers if layer is not project.flags}
+    busy = {paths.base(), *(output.parent for output in outputs)} - configured
+    return {str(project.snapshot.real(folder) / "spvguard.toml") for folder in busy} & absent
 
 
 def _inside(tops: Iterable[Path], folders: set[str]) -> set[str]:

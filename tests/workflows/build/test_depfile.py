@@ -34,7 +34,7 @@ GENERATORS = {"cmake-make": "Unix Makefiles", "cmake-ninja": "Ninja"}
 
 
 def build_command(project, tool):
-    project(SCRIPTS | {"shaders/m.spv": GOOD})
+    project(SCRIPTS | {"shaders/m.spv": GOOD, "spvguard.toml": ""})
     if tool not in GENERATORS:
         return [tool]
     succeed("cmake", "-G", GENERATORS[tool], "-B", "out", CMAKE_PACKAGE)
@@ -163,3 +163,32 @@ def test_a_header_that_shadows_another_is_noticed_wherever_it_lies(project, gene
         project({header: "#error shadow\n"})
         assert "shadow" in run("cmake", "--build", "game/out").stdout
         os.remove(header)
+
+
+@pytest.mark.parametrize("generator", GENERATORS.values())
+def test_cmake_rests_until_a_header_appears_at_the_top_of_the_build(project, generator):
+    lists = CMAKE_LISTS.replace("shaders/m.spv OPTIONS shaders", "a.frag")
+    config = table("*.frag", 'include-dirs = ["out", "out/gen", "inc"]')
+    project({"CMakeLists.txt": lists, "spvguard.toml": config})
+    project({"a.frag": including("tint.h"), "inc/tint.h": TINT})
+    succeed("cmake", "-G", generator, "-B", "out", CMAKE_PACKAGE)
+    for header in ("out/tint.h", "out/gen/tint.h"):
+        succeed("cmake", "--build", "out")
+        assert "Checking the" not in succeed("cmake", "--build", "out")
+        project({header: "#error shadow\n"})
+        assert "shadow" in run("cmake", "--build", "out").stdout
+        os.remove(header)
+
+
+@pytest.mark.parametrize("stamp", ["ok.stamp", "out/ok.stamp"])
+@pytest.mark.parametrize("new", ["spvguard.toml", "tint.h"])
+def test_ninja_notices_a_new_file_at_the_top_of_the_build(project, stamp, new):
+    command = "spvguard check s --stamp $out --depfile $out.d"
+    project({"build.ninja": f"rule r\n command = {command}\n depfile = $out.d\nbuild {stamp}: r\n"})
+    project({"s/m.spv": GOOD})
+    if new == "tint.h":
+        project({"spvguard.toml": table("s/*.frag", 'include-dirs = [".", "inc"]')})
+        project({"s/a.frag": including("tint.h"), "inc/tint.h": TINT})
+    succeed("ninja")
+    project({new: "oops"})
+    assert f"{new}:" in run("ninja").stdout
