@@ -58,9 +58,9 @@ def _run_all(runner: Runner, module: Module, checks: registry.Checks) -> None:
     """In this order, because what one step rejects is withheld from those that follow."""
     broken = module.broken
     runner.run(checks[registry.STRUCTURE], [module])
-    for inst in module.instructions:
-        if inst.spec.is_type or inst.spec.is_constant:
-            runner.run(checks[inst.opcode], [inst])
+    for inst in module.declarations:
+        if wanted := checks[inst.opcode]:
+            runner.run(wanted, [inst])
     for opcode, instructions in module.by_opcode.items():
         spec = instructions[0].spec
         if not (spec.is_type or spec.is_constant):

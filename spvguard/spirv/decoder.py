@@ -17,10 +17,11 @@ from spvguard.spirv.module import Module
 from spvguard.spirv.operands import OperandError, Tail
 from spvguard.spirv.structure import link
 
-_VALUED: Final = opcodes.named("Constant ConstantTrue ConstantFalse ConstantNull")
 _NULL_VALUES: Final[dict[int, int | float]] = {Op.TypeBool: False, Op.TypeInt: 0, Op.TypeFloat: 0.0}
 _WITH_NUMBERS: Final = opcodes.named("Constant SpecConstant Switch")
-_SPECIAL: Final = opcodes.TYPES | opcodes.EXTENDED | _VALUED | _WITH_NUMBERS | {Op.ExtInstImport}
+_SPECIAL: Final = (
+    opcodes.TYPES | opcodes.CONSTANTS | opcodes.EXTENDED | _WITH_NUMBERS | {Op.ExtInstImport}
+)
 
 #: The opcode, the result type, the result id, the set and the number of the instruction in it.
 _EXTENDED_HEAD: Final = 5
@@ -126,6 +127,8 @@ class _Decoder:
         #: longer than the module, and `sparse` has the ids beyond it.
         self.table: list[Instruction | None] = [None] * min(module.bound, len(words))
         self.sparse: dict[int, Instruction] = {}
+        #: The same for the types that a value can have.
+        self.value_types: list[Type | None] = [None] * len(self.table)
         self.sets: dict[Instruction, tuple[str, grammar.Entries]] = {}
         # Forward references: the user, the position in its `operands` and its `refs`, and the id.
         self.later_operands: list[tuple[Instruction, int, int, int]] = []
@@ -139,6 +142,7 @@ class _Decoder:
         words: list[int] = self.words[start : start + _WINDOW].tolist()
         table, sparse, later_operands = self.table, self.sparse, self.later_operands
         instructions, by_opcode = self.module.instructions, self.module.by_opcode
+        value_types = self.value_types
         at, total, table_size = 0, len(words), len(table)
         # Python 3.11 does not optimize a function whose only loops are of the form `while a < b`.
         for index in range(len(instructions) + 1, len(instructions) + 1 + total):
@@ -165,8 +169,8 @@ class _Decoder:
                 inst = Instruction(spec, index, offset, id, NO_TYPE)
             else:
                 type_id = words[at + 1]
-                type = table[type_id] if type_id < table_size else None
-                if isinstance(type, Type):
+                type = value_types[type_id] if type_id < table_size else None
+                if type is not None:
                     inst = Instruction(spec, index, offset, id, type)
                 else:
                     inst = self.create(spec, index, offset, id, type_id)
@@ -270,11 +274,17 @@ class _Decoder:
             inst = Instruction(spec, index, offset, id, type)
         if spec.has_type and type is NO_TYPE:
             self.later_types.append((inst, type_id))
+        elif type.opcode == Op.TypeFunction:
+            self.module.function_values.append(inst)
         return inst
 
     def finish(self, inst: Instruction) -> None:
         opcode, type = inst.opcode, inst.type
+        if inst.spec.is_type or inst.spec.is_constant:
+            self.module.declarations.append(inst)
         if isinstance(inst, Type):
+            if inst.id < len(self.value_types) and opcode != Op.TypeFunction:
+                self.value_types[inst.id] = inst
             # Constants need the width of their type before the module is linked.
             if inst.is_scalar:
                 inst.settle()
@@ -344,6 +354,8 @@ class _Decoder:
             target = self.definition(type_id)
             if isinstance(target, Type):
                 inst.type = target
+                if target.opcode == Op.TypeFunction:
+                    module.function_values.append(inst)
             if target.index and not isinstance(target, Type):
                 module.bad_result_types.append((inst, target))
             else:

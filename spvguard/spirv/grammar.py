@@ -95,7 +95,6 @@ class GrammarEntry:
         self.is_variable = opcode in opcodes.VARIABLES
         self.is_extended = opcode in opcodes.EXTENDED
         self.is_terminator = opcode in opcodes.TERMINATORS
-        self.is_boundary = opcode in opcodes.BOUNDARIES
         self.is_branch = opcode in opcodes.BRANCHES
         self.is_merge = opcode in opcodes.MERGES
         self.is_forward_referencing = opcode in opcodes.FORWARD_REFERENCING

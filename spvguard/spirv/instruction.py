@@ -420,13 +420,13 @@ NO_TYPE: Final = Type(grammar.INSTRUCTIONS[Op.Nop], 0, 0, 0, None)
 class Block:
     __slots__ = ("function", "instructions", "label", "number")
 
-    def __init__(self, function: Function, label: Instruction) -> None:
+    def __init__(self, function: Function, instructions: list[Instruction]) -> None:
         self.function = function
         #: Its position in `function.blocks`.
         self.number = len(function.blocks)
-        self.label = label
+        self.label = instructions[0]
         #: From the label up to the next label or the function's end.
-        self.instructions: list[Instruction] = []
+        self.instructions = instructions
 
     def __str__(self) -> str:
         return str(self.label)
@@ -434,11 +434,11 @@ class Block:
 
 @final
 class Function:
-    def __init__(self, inst: Instruction) -> None:
+    def __init__(self, instructions: list[Instruction]) -> None:
         #: The OpFunction.
-        self.inst = inst
+        self.inst = instructions[0]
         #: From OpFunction to OpFunctionEnd, or to the next function if OpFunctionEnd is missing.
-        self.instructions: list[Instruction] = []
+        self.instructions = instructions
         self.parameters: list[Instruction] = []
         self.blocks: list[Block] = []
         #: The functions that it calls, each once.

@@ -43,6 +43,8 @@ class Module:
         self.instructions: list[Instruction] = []
         self.by_opcode: dict[int, list[Instruction]] = {}
         self.types: list[Type] = []
+        #: The types and the constants, in order.
+        self.declarations: list[Instruction] = []
         #: The placeholders for the ids that are used but never defined.
         self.undefined: list[Instruction] = []
         #: The instructions whose result id is not less than `bound`.
@@ -52,6 +54,8 @@ class Module:
         self.forward_references: list[tuple[Instruction, Instruction]] = []
         #: (instruction, result type) where the result type id does not name a type.
         self.bad_result_types: list[tuple[Instruction, Instruction]] = []
+        #: The instructions whose result type is an OpTypeFunction, which is never valid.
+        self.function_values: list[Instruction] = []
         #: Instructions with those of their enumerants that need a version, capability or extension.
         self.restricted_operands: list[tuple[Instruction, Enumerants]] = []
         #: The declared capabilities, and those that they imply.
@@ -80,6 +84,7 @@ class Module:
         view = Module(self.words)
         view.instructions, view.types, view.globals = self.instructions, self.types, self.globals
         view.by_opcode, view.annotations = self.by_opcode, self.annotations
+        view.declarations, view.function_values = self.declarations, self.function_values
         view.undefined, view.beyond_bound = self.undefined, self.beyond_bound
         view.forward_references = self.forward_references
         view.bad_result_types = self.bad_result_types
@@ -160,7 +165,7 @@ class Module:
             function.blocks, function.parameters = [], []
             function.entry_points, function.stages = [], {}
         # The value graph has cycles of its own, which must not keep every instruction alive.
-        self.by_opcode, self.instructions = {}, []
+        self.by_opcode, self.declarations, self.instructions = {}, [], []
 
     def invalidate(self, faulty: Instruction, *also: Instruction) -> bool:
         """Mark instructions as broken, along with everything that depends on them.

@@ -62,8 +62,6 @@ ABORTS: Final = named(
     "AbortKHR"
 )
 TERMINATORS: Final = BRANCHES | RETURNS | ABORTS
-#: The instructions that start or end a function or a block.
-BOUNDARIES: Final = named("Function FunctionEnd Label")
 TYPED_ACCESS_CHAINS: Final = named(
     "AccessChain InBoundsAccessChain PtrAccessChain InBoundsPtrAccessChain"
 )

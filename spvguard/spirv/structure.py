@@ -1,5 +1,6 @@
 """Ties decoded instructions together: names, decorations, functions and entry points."""
 
+from bisect import bisect_left
 from typing import Final
 
 from spvguard.spirv import grammar, opcodes
@@ -110,32 +111,31 @@ def _first_few(annotations: list[Annotation]) -> list[Annotation]:
 
 
 def _split_functions(module: Module) -> None:
-    function: Function | None = None
-    block: Block | None = None
-    for inst in module.instructions:
-        if inst.spec.is_boundary:
-            block = None
-            if inst.opcode == Op.Function:
-                function = Function(inst)
-                module.functions.append(function)
-            elif function is None:
-                continue
-            elif inst.opcode == Op.Label:
-                block = Block(function, inst)
-                function.blocks.append(block)
-            else:
-                inst.function = function
-                function.instructions.append(inst)
-                function = None
-        if function is None:
+    instructions = module.instructions
+    marks = module.all(Op.Function, Op.FunctionEnd)
+    # An instruction's position in the list is its index less 1.
+    labels = [label.index - 1 for label in module.all(Op.Label)]
+    for number, first in enumerate(marks):
+        if first.opcode != Op.Function:
             continue
-        inst.function = function
-        function.instructions.append(inst)
-        if block is not None:
-            inst.block = block
-            block.instructions.append(inst)
-        elif inst.opcode == Op.FunctionParameter:
-            function.parameters.append(inst)
+        following = marks[number + 1] if number + 1 < len(marks) else None
+        start, end = first.index - 1, following.index - 1 if following else len(instructions)
+        is_closed = following is not None and following.opcode == Op.FunctionEnd
+        function = Function(instructions[start : end + 1 if is_closed else end])
+        function.instructions[-1].function = function
+        bounds = labels[bisect_left(labels, start) : bisect_left(labels, end)]
+        bounds.append(end)
+        for inst in instructions[start : bounds[0]]:
+            inst.function = function
+            if inst.opcode == Op.FunctionParameter:
+                function.parameters.append(inst)
+        for position in range(1, len(bounds)):
+            block = Block(function, instructions[bounds[position - 1] : bounds[position]])
+            function.blocks.append(block)
+            for inst in block.instructions:
+                inst.function = function
+                inst.block = block
+        module.functions.append(function)
 
 
 def _find_callees(module: Module) -> None:

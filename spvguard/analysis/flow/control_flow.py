@@ -86,14 +86,10 @@ def terminator_of(block: Block) -> Instruction | None:
 
 def labels_of(inst: Instruction) -> list[Instruction]:
     """The operands of a branch or merge instruction that should be labels."""
-    return inst.refs[first_label(inst) :]
-
-
-def first_label(inst: Instruction) -> int:
-    """Where `labels_of` starts among the instruction's ids."""
-    if inst.opcode in (Op.BranchConditional, Op.Switch):
-        return 1
-    return 0 if inst.spec.is_branch or inst.spec.is_merge else len(inst.refs)
+    spec = inst.spec
+    if spec.is_merge or inst.opcode == Op.Branch:
+        return inst.refs
+    return inst.refs[1:] if spec.is_branch else []
 
 
 def _build(module: Module, function: Function) -> Graph | None:
@@ -127,8 +123,7 @@ def _build(module: Module, function: Function) -> Graph | None:
 def _blocks_named_by(inst: Instruction, function: Function) -> list[int] | None:
     """None if an operand is not a label of the function."""
     numbers = []
-    for position in range(first_label(inst), len(inst.refs)):
-        label = inst.refs[position]
+    for label in labels_of(inst):
         block = label.block
         if block is None or block.label is not label or block.function is not function:
             return None

@@ -109,7 +109,7 @@ def function_type_uses(cx: Context, inst: Instruction) -> None:
 
 @checks_structure
 def function_values(cx: Context, module: Module) -> None:
-    for inst in [inst for inst in module.instructions if inst.type.opcode == Op.TypeFunction]:
+    for inst in module.function_values:
         message = f"the result type of {inst.opname} is a function type, which no value can have"
         cx.reject(MISUSE, inst, message, related=defined_here(inst.type))
 

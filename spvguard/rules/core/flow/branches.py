@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from spvguard.analysis.flow.control_flow import first_label
+from spvguard.analysis.flow.control_flow import labels_of
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks
 from spvguard.engine.rule import SPIRV_SPEC, Topic
@@ -55,8 +55,7 @@ _UNROLLING: Final = LoopControl.Unroll | LoopControl.PeelCount | LoopControl.Par
 
 @checks(Op.Branch, Op.BranchConditional, Op.Switch, Op.SelectionMerge, Op.LoopMerge)
 def targets(cx: Context, inst: Instruction) -> None:
-    for position in range(first_label(inst), len(inst.refs)):
-        label = inst.refs[position]
+    for label in labels_of(inst):
         block = label.block
         if label.opcode != Op.Label or block is None:
             fault = f"which is an {label.opname}, not a label"

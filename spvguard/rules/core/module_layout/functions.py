@@ -22,8 +22,9 @@ BLOCK_END: Final = LAYOUT.rule(
 
 def check_functions(cx: Context, module: Module) -> None:
     defined = None
+    are_blocks_sound = _has_only_final_terminators(module)
     for function in module.functions:
-        _function(cx, function)
+        _function(cx, function, are_blocks_sound)
         if function.blocks:
             defined = defined or function
         elif defined and function not in module.broken:
@@ -31,7 +32,21 @@ def check_functions(cx: Context, module: Module) -> None:
             cx.report(ORDER, function.instructions[-1], message, related=defined_here(defined.inst))
 
 
-def _function(cx: Context, function: Function) -> None:
+def _has_only_final_terminators(module: Module) -> bool:
+    """A fast path: whether each block ends in a terminator, and there are no others."""
+    spare = 0
+    for instructions in module.by_opcode.values():
+        if instructions[0].spec.is_terminator:
+            spare += len(instructions)
+    for function in module.functions:
+        spare -= len(function.blocks)
+        for block in function.blocks:
+            if not block.instructions[-1].spec.is_terminator:
+                return False
+    return spare == 0
+
+
+def _function(cx: Context, function: Function, are_blocks_sound: bool) -> None:
     instructions = function.instructions
     closed = instructions[-1].opcode == Op.FunctionEnd
     if not closed:
@@ -45,6 +60,8 @@ def _function(cx: Context, function: Function) -> None:
         body = function.blocks[0].label.index - function.inst.index
     head = [inst for inst in instructions[1:body] if inst.opcode != Op.FunctionParameter]
     _outside_blocks(cx, function, head)
+    if are_blocks_sound:
+        return
     for block in function.blocks:
         _block(cx, block, is_cut_short=not closed and block is function.blocks[-1])
 
