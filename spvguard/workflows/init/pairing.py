@@ -9,27 +9,17 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Final, NamedTuple
 
+from spvguard.analysis.interface.stage_flags import STAGE_OF
 from spvguard.config.project import Job
 from spvguard.inputs.sources import names
 from spvguard.runs.loader import Loader
 from spvguard.spirv.decoder import decode
-from spvguard.spirv.enums import ExecutionModel
 from spvguard.workflows.init.tables import list_key
 
 #: The stages of each kind of graphics pipeline, after the one that it cannot do without.
 _KINDS: Final = {
     "vertex": ("vertex", "tessellation_control", "tessellation_evaluation", "geometry", "fragment"),
     "mesh": ("task", "mesh", "fragment"),
-}
-_STAGES: Final[Mapping[int, str]] = {
-    ExecutionModel.Vertex: "vertex",
-    ExecutionModel.TessellationControl: "tessellation_control",
-    ExecutionModel.TessellationEvaluation: "tessellation_evaluation",
-    ExecutionModel.Geometry: "geometry",
-    ExecutionModel.Fragment: "fragment",
-    ExecutionModel.GLCompute: "compute",
-    ExecutionModel.TaskEXT: "task",
-    ExecutionModel.MeshEXT: "mesh",
 }
 #: A path, and the end of its name from the word that may be a stage: `.frag.spv`, `_ps.hlsl`.
 _ENDINGS: Final = r"(.*?)((?:^|[._/-])([a-zA-Z]+)(?:\.(?:glsl|hlsl|slang))?(?:\.spv|\.spvasm)?)"
@@ -164,7 +154,7 @@ def _entry_points(job: Job, loader: Loader) -> dict[str, list[str]]:
             found[module.entry] = None
         elif isinstance(module.content, bytes) and may_hold_several:
             for entry in decode(module.content).entry_points:
-                found[entry.name, _STAGES.get(entry.model, "")] = None
+                found[entry.name, STAGE_OF.get(entry.model, "")] = None
     by_stage: dict[str, list[str]] = {}
     for name, stage in found:
         by_stage.setdefault(stage, []).append(name)

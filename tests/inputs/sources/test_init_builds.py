@@ -118,6 +118,16 @@ float4 ps([[vk::location(0)]] float4 c : COLOR) : SV_Target { return c; }
     assert check().names["s/a.hlsl"] == [UNFED]
 
 
+def test_the_entry_points_of_one_slang_module_are_linked(project, cli, check, slangc):
+    text = """[shader("vertex")] float4 vs() : SV_Position { return 1; }
+[shader("fragment")] float4 ps() : SV_Target { return 1; }
+"""
+    project({"s/a.slang": text})
+    assert "Linked 1 pipeline" in cli("init").out
+    assert [stage.partition("#")[0] for stage in stages()[0]] == ["s/{path}.slang"] * 2
+    assert check().code == 0
+
+
 def without_version(text):
     return text.partition("\n")[2]
 
