@@ -162,7 +162,10 @@ class Initialization:
                 return None
             if user.kind == nodes.MERGE or user.kind == nodes.OPERATION:
                 taken = [way for way in self._incoming(user, FIRST) if way.value is operand]
-                if not taken:
+                if not taken or any(
+                    self._constants.invariant(goal.value) is (not goal.outcome)
+                    for goal in taken[0].goals
+                ):
                     return None
                 tests += [goal.value for goal in taken[0].goals]
         granted = set(conjuncts(runs))
@@ -177,7 +180,7 @@ class Initialization:
 
     def _found(self, value: Value, guard: Value, is_strict: bool) -> Trace | None:
         budget = self._module.fact(Budget)
-        if not budget.allows(self._source_of[value]):
+        if not budget.allows(self._source_of[value]) or self._constants.invariant(guard) is False:
             return None
         before = budget.steps
         trace = self._search(_Path([value], FIRST, []), Goal(guard, FIRST), is_strict)
@@ -286,9 +289,13 @@ class Initialization:
                 continue
             for way in self._incoming(value, phase_of(value, phase)):
                 # A path can pass a value in the last iteration of a loop, and in the first.
-                if way.value in self._sometimes and steps.count(way.value) < 2:
+                is_open = way.value in self._sometimes and steps.count(way.value) < 2
+                if is_open and not any(map(self._is_impossible, way.goals)):
                     pending.append(_Path([way.value, *steps], way.phase, [*goals, *way.goals]))
         return None
+
+    def _is_impossible(self, goal: Goal) -> bool:
+        return not goal.phase and self._constants.first(goal.value) is (not goal.outcome)
 
     def _incoming(self, value: Value, phase: Phase) -> list[Way]:
         """Each input that can propagate undefinedness, with its path conditions."""
@@ -300,12 +307,7 @@ class Initialization:
             blocks = [value.frame.function.blocks[source] for source in value.sources]
             found = [way for way, block in zip(found, blocks, strict=True) if block not in demoted]
         if value.kind != nodes.OPERATION:
-            first = self._constants.first
-            return [
-                way
-                for way in found
-                if all(g.phase or first(g.value) is not (not g.outcome) for g in way.goals)
-            ]
+            return found
         if found:
             return [Way(inputs[0], phase, []), *found]
         if value.inst.opcode in _SHORT_CIRCUITS and len(inputs) == 2:
@@ -330,7 +332,11 @@ class Initialization:
         own = [part for part in conjuncts(guard.value) if guard.phase or part not in granted]
         # What is tested before the paths part cannot record which one is taken.
         merges = [step for step in path.steps if step.kind == nodes.MERGE]
-        earlier = conjuncts(self._conditions.before_merge(merges[0])) if merges else []
+        earlier = (
+            conjuncts(self._conditions.before_merge(merges[0]))
+            if merges and not guard.phase
+            else []
+        )
         if any(may_record_path(part) for part in own if part not in earlier):
             return False
         goals = path.goals + [Goal(part, guard.phase) for part in own]
