@@ -21,7 +21,7 @@ from spvguard.analysis.dataflow.feasibility.choices import (
     ways,
 )
 from spvguard.analysis.dataflow.feasibility.models import Budget
-from spvguard.analysis.dataflow.feasibility.search import Feasibility
+from spvguard.analysis.dataflow.feasibility.search import Feasibility, Witness
 from spvguard.analysis.dataflow.nodes import Value
 from spvguard.analysis.dataflow.values import origins
 from spvguard.analysis.types.images import image_of
@@ -37,8 +37,9 @@ _SHORT_CIRCUITS: Final = opcodes.named("LogicalAnd LogicalOr")
 #: These take a matrix for the elements that they do not replace, which are usually none.
 _REFILLING: Final = opcodes.named("CooperativeMatrixLoadTensorNV CooperativeMatrixPerElementOpNV")
 _DIMENSIONS: Final = {Dim.Dim2D: 2, Dim.Rect: 2, Dim.Dim3D: 3, Dim.Cube: 3}
+_NEAREST_GOALS: Final = 4
 #: A search for one path to an undefined value takes about this many steps.
-_LONGEST_SEARCH: Final = 1000
+_LONGEST_SEARCH: Final = 160
 
 
 class Trace(NamedTuple):
@@ -140,7 +141,10 @@ class Initialization:
             return Trace(_steps(self._always, onward[0]) + onward[1:], [], True)
         if value not in self._sometimes:
             return None
-        return self._past_first_use(value, guard, is_strict) or self._found(value, guard, is_strict)
+        trace = self._past_first_use(value, guard, is_strict)
+        if trace is None and self._module.fact(Budget).allows(self._source_of[value]):
+            return self._found(value, guard, is_strict)
+        return trace
 
     def _past_first_use(self, value: Value, guard: Value, is_strict: bool) -> Trace | None:
         """Searches up to the first computation only, if no later branch tests the same data."""
@@ -180,13 +184,13 @@ class Initialization:
 
     def _found(self, value: Value, guard: Value, is_strict: bool) -> Trace | None:
         budget = self._module.fact(Budget)
-        if not budget.allows(self._source_of[value]) or self._constants.invariant(guard) is False:
+        if self._constants.invariant(guard) is False:
             return None
         before = budget.steps
         trace = self._search(_Path([value], FIRST, []), Goal(guard, FIRST), is_strict)
         # The use may have to wait for the second iteration of one of its loops.
         loop = value.loop
-        while loop and not trace:
+        while loop and not trace and before - budget.steps < _LONGEST_SEARCH:
             end = _Path([value], frozenset([loop]), [Goal(self._conditions.repeats(loop), FIRST)])
             trace, loop = self._search(end, Goal(guard, end.phase), is_strict), loop.outer
         if trace is None:
@@ -322,6 +326,10 @@ class Initialization:
         )
         if choice is None or self._skips_iterations(path):
             return False
+        # Most paths fail on the branches nearest to the variable, which are far cheaper alone.
+        nearest = [goal for goal in path.goals[-_NEAREST_GOALS:] if goal.value.kind >= nodes.BRANCH]
+        if not self._witness(nearest, [], is_strict):
+            return False
         if choice.kind == nodes.MERGE:
             start = self._conditions.before_merge(choice)
         elif choice.kind == nodes.CARRIED and choice.loop:
@@ -340,14 +348,18 @@ class Initialization:
         if any(may_record_path(part) for part in own if part not in earlier):
             return False
         goals = path.goals + [Goal(part, guard.phase) for part in own]
-        witness = self._module.fact(Feasibility).witness(goals, [start])
-        if witness is None or (is_strict and witness.is_outside_enumeration):
+        witness = self._witness(goals, [start], is_strict)
+        if witness is None:
             return False
         # A shuffle or a broadcast may read only the invocations that have a value.
         return not any(map(_reads_one_invocation, path.steps)) or not any(
             variation.of_source(unknown.value, variation.SUBGROUP, False) or unknown.value.operands
             for unknown in witness.model
         )
+
+    def _witness(self, goals: list[Goal], reached: list[Value], is_strict: bool) -> Witness | None:
+        witness = self._module.fact(Feasibility).witness(goals, reached)
+        return None if is_strict and witness and witness.is_outside_enumeration else witness
 
     def _skips_iterations(self, path: _Path) -> bool:
         """Whether the path takes one iteration for all, although it tests the loop's counter."""

@@ -98,16 +98,22 @@ _FLOORS: Final = {
 
 def negative_operands(module: Module) -> list[tuple[Instruction, int, Floor]]:
     """The operations with an operand that may visibly be below its floor, and its position."""
-    found = []
-    for inst in module.all(Op.ExtInst, Op.ConvertFToU, Op.SMod, Op.SRem):
-        floor = _FLOORS.get(inst.spec.name)
-        if floor is None or (isinstance(inst, ExtInst) and inst.family != "GLSL.std.450"):
-            continue
-        from spvguard.analysis.dataflow.feasibility.reach import Reach
+    candidates = [
+        inst
+        for opcode in (Op.ExtInst, Op.ConvertFToU, Op.SMod, Op.SRem)
+        for inst in module.by_opcode.get(opcode, ())
+        if inst.spec.name in _FLOORS
+        and (not isinstance(inst, ExtInst) or inst.family == "GLSL.std.450")
+    ]
+    if not candidates:
+        return []
+    from spvguard.analysis.dataflow.feasibility.reach import Reach
 
+    found = []
+    for inst in candidates:
+        floor = _FLOORS[inst.spec.name]
         for position in floor.positions:
-            span = module.fact(Reach).of(inst.refs[position])
-            if span and span[0] < floor.least:
+            if module.fact(Reach).least(inst.refs[position]) < floor.least:
                 found.append((inst, position, floor))
     return found
 

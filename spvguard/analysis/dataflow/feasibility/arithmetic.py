@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import struct
 from collections.abc import Callable
 from typing import Final
 
@@ -16,6 +17,7 @@ from spvguard.spirv.numbers import wrap
 #: The least and the greatest value. Integers are signed.
 Span = tuple[float, float]
 
+_SINGLE: Final = struct.Struct("f")
 #: NaN is never tried, so ordered and unordered comparisons are alike.
 _FUNCTIONS: Final[dict[str, Callable[[list[float]], float]]] = {
     "FMin": min,
@@ -34,6 +36,11 @@ _FUNCTIONS: Final[dict[str, Callable[[list[float]], float]]] = {
     "NClamp": lambda x: min(max(x[0], x[1]), x[2]),
     "FMix": lambda x: x[0] + (x[1] - x[0]) * x[2],
     "Fma": lambda x: x[0] * x[1] + x[2],
+    # The constant folder has these too, but its exact rounding takes ten times as long.
+    "OpFAdd": lambda x: x[0] + x[1],
+    "OpFSub": lambda x: x[0] - x[1],
+    "OpFMul": lambda x: x[0] * x[1],
+    "OpFDiv": lambda x: x[0] / x[1],
     "OpFOrdNotEqual": lambda x: x[0] != x[1],
     "OpFUnordEqual": lambda x: x[0] == x[1],
     "OpFUnordLessThan": lambda x: x[0] < x[1],
@@ -70,7 +77,11 @@ def evaluate(inst: Instruction, operands: list[Lane]) -> Lane:
         result = lanes.compute(inst, [*operands])
         return None if isinstance(result, list) else result
     numbers = [float(operand) for operand in operands if operand is not None]
-    return function(numbers) if len(numbers) == len(inst.refs) else None
+    try:
+        exact = function(numbers) if len(numbers) == len(inst.refs) else None
+        return _SINGLE.unpack(_SINGLE.pack(exact))[0] if isinstance(exact, float) else exact
+    except (ArithmeticError, ValueError):
+        return None
 
 
 def signed(number: int | float, type: Type) -> float:
@@ -82,6 +93,12 @@ def signed(number: int | float, type: Type) -> float:
 
 def as_lane(number: float, type: Type) -> Lane:
     return wrap(int(number), type.width, False) if type.is_int else float(number)
+
+
+def has_span_of_its_own(inst: Instruction) -> bool:
+    """Whether `span_of_result` may give a range."""
+    name = inst.spec.name
+    return name in _SPANS or name in _CLAMPS or name in _REMAINDERS or name == "OpBitwiseAnd"
 
 
 def span_of_result(inst: Instruction, constants: list[float | None]) -> Span | None:

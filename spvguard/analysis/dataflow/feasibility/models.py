@@ -23,7 +23,9 @@ _LARGEST_FLOAT: Final = 999.0
 _LARGEST_INTEGER: Final = 1 << 24
 _NEVER_NEGATIVE: Final = frozenset(["Length", "Distance", "Sqrt", "Exp", "Exp2", "Pow"])
 _FREE_STEPS: Final = 16_000
-_STEPS_PER_VARIABLE: Final = 2000
+#: One variable gets this many steps, and one more for every so many instructions.
+_STEPS_PER_VARIABLE: Final = 100
+_INSTRUCTIONS_PER_STEP: Final = 10
 
 
 @final
@@ -35,11 +37,12 @@ class Budget:
 
     def __init__(self, module: Module) -> None:
         self.steps = _FREE_STEPS + len(module.instructions)
+        self._allowance = _STEPS_PER_VARIABLE + len(module.instructions) // _INSTRUCTIONS_PER_STEP
         self._spent: dict[Instruction, int] = {}
 
     def allows(self, source: Instruction) -> bool:
         """A variable that no path leaves undefined must not use up the steps of all others."""
-        return self.steps > 0 and self._spent.get(source, 0) < _STEPS_PER_VARIABLE
+        return self.steps > 0 and self._spent.get(source, 0) < self._allowance
 
     def charge(self, source: Instruction, steps_before: int) -> None:
         self._spent[source] = self._spent.get(source, 0) + steps_before - self.steps

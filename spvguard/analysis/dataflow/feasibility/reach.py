@@ -20,6 +20,7 @@ from spvguard.spirv.module import Module
 
 #: This bounds the recursion.
 _DEEPEST: Final = 24
+_LOWER_LIMITS: Final = ("FMax", "NMax", "FClamp", "NClamp")
 _LOCAL: Final = (StorageClass.Function, StorageClass.Private)
 
 
@@ -37,6 +38,15 @@ class Reach:
             self._known[value] = None
             self._known[value] = self._work_out(value, depth + 1)
         return self._known.get(value)
+
+    def least(self, value: Instruction) -> float:
+        """The least value that it visibly takes, if that is negative. Else zero or more."""
+        # Nearly every base of pow is one of these, whose operands need no look.
+        name, refs = value.spec.name, value.refs
+        if name == "FAbs" or (name in _LOWER_LIMITS and refs[1].value == 0):
+            return 0.0
+        span = self.of(value)
+        return span[0] if span else 0.0
 
     def _any_of(self, values: list[Instruction], depth: int) -> Span | None:
         ends: list[float] = []
@@ -80,21 +90,25 @@ class Reach:
     def _of_operation(self, inst: Instruction, depth: int) -> Span | None:
         if not arithmetic.is_evaluable(inst):
             return arithmetic.span_of_result(inst, [])
-        spans = [self.of(operand, depth) for operand in inst.refs]
+        if arithmetic.has_span_of_its_own(inst):
+            limits = [self.of(operand, depth) for operand in inst.refs[1:]]
+            ends = [None, *[limit[1] if limit else None for limit in limits]]
+            if own := arithmetic.span_of_result(inst, ends):
+                return own
         corners = []
-        for operand, span in zip(inst.refs, spans, strict=True):
+        for operand in inst.refs:
+            span = self.of(operand, depth)
             if span is None:
-                return arithmetic.span_of_result(
-                    inst, [span[1] if span else None for span in spans]
-                )
+                return None
             points = {span[0], span[1], min(max(0.0, span[0]), span[1])}
             corners.append([arithmetic.as_lane(point, operand.type.component) for point in points])
-        ends = []
-        for corner in product(*corners):
+        results = []
+        is_square = inst.opcode == Op.FMul and _origin(inst.refs[0]) is _origin(inst.refs[1])
+        for corner in zip(corners[0], corners[0], strict=True) if is_square else product(*corners):
             result = arithmetic.evaluate(inst, list(corner))
             if result is not None and math.isfinite(result):
-                ends.append(arithmetic.signed(result, inst.type.component))
-        return (min(ends), max(ends)) if ends else None
+                results.append(arithmetic.signed(result, inst.type.component))
+        return (min(results), max(results)) if results else None
 
 
 def _may_be_unit(vector: Instruction) -> bool:
@@ -112,3 +126,7 @@ def _may_be_unit(vector: Instruction) -> bool:
         elif value.opcode == Op.Variable and value.type.storage in _LOCAL:
             pending += stored_values(value) or []
     return False
+
+
+def _origin(value: Instruction) -> Instruction:
+    return value.refs[0] if value.opcode == Op.Load else value

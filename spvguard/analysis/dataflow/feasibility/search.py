@@ -35,7 +35,7 @@ from spvguard.spirv.instruction import NO_TYPE, Type
 from spvguard.spirv.module import Module
 
 #: One search takes at most this many steps.
-_LONGEST_SEARCH: Final = 600
+_LONGEST_SEARCH: Final = 160
 #: Below this many operations, a value is an unknown of its own. This bounds the recursion.
 _DEEPEST_TEST: Final = 6
 _DEEPEST_DEMAND: Final = 12
@@ -125,8 +125,6 @@ class Feasibility:
         self._terms: dict[object, Term] = {}
         self._signatures: dict[Value, tuple[object, ...]] = {}
         self._inputs_of: dict[Value, set[object]] = {}
-        #: The signatures of the loads among all inputs.
-        self._loads: set[object] = set()
         self._witnesses: dict[object, Witness | None] = {}
         self._models = Models(module)
         self._demand: Demand | None = None
@@ -334,11 +332,11 @@ class Feasibility:
 
     def _are_tied(self, unknowns: set[Term], demanded: list[Term]) -> bool:
         """Whether some unknowns decide another, or a demanded one shares its data with another."""
-        values = {self._signature(unknown.value): unknown.value for unknown in unknowns}
+        values = {self._name(unknown.value): unknown.value for unknown in unknowns}
         for name, value in values.items():
             inputs = self._inputs(value)
             inner = [other for key, other in values.items() if key != name and key in inputs]
-            data = inputs & self._loads
+            data = {load for load in inputs if not isinstance(load, Value)}
             is_free = data.difference(*[self._inputs(other) for other in inner])
             if inner and not is_free:
                 return True
@@ -363,8 +361,12 @@ class Feasibility:
             self._signatures[value] = signature(value)
         return self._signatures[value]
 
+    def _name(self, value: Value) -> object:
+        """Two loads of one address are one input. Numbering all other values would not pay."""
+        return self._signature(value) if is_load(value) else value
+
     def _inputs(self, value: Value) -> set[object]:
-        """The signatures of a value and of the nearest that decide it, without addresses."""
+        """The names of a value and of the nearest that decide it, without addresses."""
         if value not in self._inputs_of:
             found = [value]
             seen = {value}
@@ -375,8 +377,7 @@ class Feasibility:
                     found += [part for part in new if part.kind != nodes.CONSTANT]
                     seen.update(new)
             self._budget.steps -= len(found) // 4
-            self._loads.update([self._signature(node) for node in found if is_load(node)])
-            self._inputs_of[value] = {self._signature(node) for node in found}
+            self._inputs_of[value] = set(map(self._name, found))
         return self._inputs_of[value]
 
 
