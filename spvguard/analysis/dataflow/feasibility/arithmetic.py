@@ -56,8 +56,8 @@ _SPANS: Final[dict[str, Span]] = {
     "Sin": (-0.999, 0.999),
     "Cos": (-0.999, 0.999),
 }
-#: Two unit vectors can point in any direction.
-COSINE: Final[Span] = (-0.999, 0.999)
+#: Two unit vectors can point in any direction. Not Final: mypyc misreads a final tuple of floats.
+COSINE: Span = (-0.999, 0.999)
 _CLAMPS: Final = frozenset(["FClamp", "NClamp", "SClamp", "UClamp"])
 _REMAINDERS: Final = frozenset(["OpUMod", "OpSMod", "OpFMod"])
 _IDS: Final = named(
