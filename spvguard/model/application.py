@@ -50,6 +50,8 @@ class PipelineLayout(NamedTuple):
     push_constants: tuple[PushConstantRange, ...] = ()
     #: Whether the entries without a binding take the bindings of their set in the order listed.
     is_ordered: bool = False
+    #: Whether the application created exactly this one. A config's table may stand for several.
+    is_captured: bool = False
 
     def entries_at(self, set: int, binding: int) -> list[LayoutBinding]:
         return [own for own in self.bindings if own.set == set and own.binding in (binding, None)]

@@ -62,7 +62,7 @@ UNSIZED_UNIFORM: Final = FEATURES.rule(
 )
 
 #: For each kind of descriptor, as the names of the limits spell it: its rule and its plain name.
-_KINDS: Final = {
+KINDS: Final = {
     "Samplers": (DESCRIPTORS, "samplers"),
     "UniformBuffers": (DESCRIPTORS.tagged("03017"), "uniform buffers"),
     "StorageBuffers": (DESCRIPTORS.tagged("03018"), "storage buffers"),
@@ -108,7 +108,7 @@ _Bindings = dict[tuple[int, int], _Occupant]
 class DescriptorCount(Within, frozen=True, kw_only=True):
     """Update-after-bind sets and inline uniform blocks can hold more than the plain limit."""
 
-    #: A key of `_KINDS`.
+    #: A key of `KINDS`.
     kind: str
 
     def needed_on(self, device: Device) -> float:
@@ -199,7 +199,7 @@ def _layout(needs: Needs, entry: EntryPoint, by_kind: dict[str, _Bindings]) -> N
         limit = Within("maxBoundDescriptorSets", highest + 1, unless=_HEAPS)
         needs.within(DESCRIPTOR_SETS, sets[highest], what, limit, entry)
     for kind, bindings in by_kind.items():
-        rule, noun = _KINDS[kind]
+        rule, noun = KINDS[kind]
         total = sum([use.descriptors for use in bindings.values()])
         largest = max(reversed(bindings.values()), key=lambda use: use.descriptors).variable
         what = f"{entry} uses {total} {noun}"

@@ -14,6 +14,7 @@ from spvguard.engine.targets import Target
 from spvguard.model.application import Application, Pipeline, StageName
 from spvguard.model.device import Device
 from spvguard.spirv.enums import ExecutionModel
+from spvguard.spirv.grammar import Version
 from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import EntryPoint, Module
 
@@ -99,6 +100,11 @@ class PipelineContext:
     def device(self) -> Device | None:
         self.state.target_was_read = True
         return self._target.device
+
+    @property
+    def vulkan_version(self) -> Version:
+        self.state.target_was_read = True
+        return self._target.env.version
 
     def has_feature(self, *features: str) -> bool:
         """Whether there is a profile, and it has any of these."""

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from typing import Final
 
+from spvguard.analysis.interface.stage_flags import STAGE_OF
 from spvguard.engine.registry import checks_pipeline
 from spvguard.model.application import PipelineLayout
 from spvguard.rules.application.images import image_faults
+from spvguard.rules.application.layout_limits import layout_limits
 from spvguard.rules.application.layouts import layout_faults, limit_faults
 from spvguard.rules.pipeline.context import PIPELINE_STATE, PipelineContext, at_entry
 
@@ -31,6 +33,17 @@ def stages_fit_the_layout(cx: PipelineContext) -> None:
         cx.adopt(stage, image_faults(stage.module, stage.entry, layout))
         if cx.device:
             cx.adopt(stage, limit_faults(stage.entry, layout, cx.device))
+
+
+@checks_pipeline
+def captured_layout_fits_the_device(cx: PipelineContext) -> None:
+    for stage in cx.stages:
+        kind = STAGE_OF.get(stage.entry.model, "")
+        for rule, what, limit in layout_limits(cx.pipeline.layout, kind):
+            if cx.device and not limit.is_met(cx.device, cx.vulkan_version):
+                subject = at_entry(stage, f"{what}, so {limit.key} must be at least {limit.amount}")
+                help = limit.shortfall(cx.device)
+                cx.report(rule, subject, cause=limit.cause, help=help, amount=limit.amount)
 
 
 @checks_pipeline

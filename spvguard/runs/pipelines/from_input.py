@@ -44,7 +44,13 @@ class InputPipelines:
         """A stage that cannot be linked is not reported again if its module has an error."""
         invalid = {found.module for found in of_modules if found.severity == ERROR}
         unexplained = [found for found in self._unlinkable if found.module not in invalid]
-        shared = [self._with_pipelines(*found) for found in self._shared.values()]
+        # A limit that the module itself exceeds is exceeded by its layouts too.
+        exceeded = {_limit(own) for own in of_modules if own.amount and own.severity == ERROR}
+        shared = [
+            self._with_pipelines(fault, origin, count)
+            for fault, origin, count in self._shared.values()
+            if _limit(fault) not in exceeded
+        ]
         return distinct_faults(self._faults + shared + unexplained)
 
     def _with_pipelines(self, fault: Diagnostic, origin: str, count: int) -> Diagnostic:
@@ -103,6 +109,10 @@ def once_for_all_uses(diagnostics: list[Diagnostic], uses: Sequence[StageUse]) -
                 found = found._replace(related=[*found.related, Related(f"in {origin}")])
             kept.append(found)
     return kept
+
+
+def _limit(fault: Diagnostic) -> object:
+    return fault.module, fault.vuid, fault.cause, *fault.profiles
 
 
 def _rank(fault: Diagnostic) -> float:

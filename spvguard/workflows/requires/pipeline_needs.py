@@ -1,16 +1,18 @@
-"""The features that a captured pipeline needs for its own state, whatever its modules need."""
+"""The features and limits that a captured pipeline needs for its own state."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
 from spvguard.model.application import Pipeline
-from spvguard.reflection.requirements.of_module import Reason
+from spvguard.reflection.requirements.of_module import Demand, Reason
+from spvguard.rules.application.layout_limits import layout_limits
 from spvguard.rules.application.subgroups import FULL, SIZE_CONTROL, VARYING
+from spvguard.rules.device.requirements import AnyOf
 from spvguard.rules.pipeline.attachments import NO_FEATURE
 
 
-def features_of(path: str, pipeline: Pipeline) -> Iterator[tuple[str, Reason]]:
+def demands_of(path: str, pipeline: Pipeline) -> Iterator[Demand]:
     for stage in pipeline.stages:
         wanted, needs = stage.subgroups, []
         if wanted and wanted.subgroup_size:
@@ -24,4 +26,6 @@ def features_of(path: str, pipeline: Pipeline) -> Iterator[tuple[str, Reason]]:
             needs.append(("dualSrcBlend", NO_FEATURE, "blends with a second source"))
         for feature, rule, what in needs:
             message = f"{pipeline.origin} {what}"
-            yield feature, Reason(path, message, rule.id, rule.vuid, module=stage.file)
+            yield AnyOf(feature), Reason(path, message, rule.id, rule.vuid, module=stage.file)
+        for rule, message, limit in layout_limits(pipeline.layout, stage.stage):
+            yield limit, Reason(path, message, rule.id, rule.vuid, module=stage.file)

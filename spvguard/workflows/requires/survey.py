@@ -14,7 +14,7 @@ from spvguard.model.application import Pipeline
 from spvguard.model.diagnostic import Diagnostic
 from spvguard.model.errors import SetupError
 from spvguard.reflection.requirements.of_module import Demand, Reason
-from spvguard.rules.device.requirements import AnyOf
+from spvguard.rules.device.requirements import Requirement
 from spvguard.runs.loader import Loader
 from spvguard.runs.work.scheduler import Scheduler
 from spvguard.runs.work.tasks import Task, TaskFailure, Work, WorkItem, is_complete
@@ -33,7 +33,7 @@ class Survey:
         # Results come in any order, but the first reason for a need must always be the same.
         self._waiting: dict[int, tuple[Job, NamedModule, ModuleSurvey | TaskFailure]] = {}
         self._requested = self._added = 0
-        self._of_pipelines: dict[tuple[str, str | None, str], Demand] = {}
+        self._of_pipelines: dict[tuple[str, str | None, Requirement], Demand] = {}
 
     @staticmethod
     def of(
@@ -66,12 +66,12 @@ class Survey:
                     yield work.then(receive)
 
     def _add_pipeline(self, project: Project, job: Job, pipeline: Pipeline) -> None:
-        from spvguard.workflows.requires.pipeline_needs import features_of
+        from spvguard.workflows.requires.pipeline_needs import demands_of
 
-        for feature, reason in features_of(job.name, pipeline):
+        for requirement, reason in demands_of(job.name, pipeline):
             assumed = tuple(sorted(set(project.module_job(job, reason.module).assumed)))
-            demand = replace(AnyOf(feature), assumed=assumed), reason
-            self._of_pipelines.setdefault((job.name, reason.module, feature), demand)
+            demand = replace(requirement, assumed=assumed), reason
+            self._of_pipelines.setdefault((job.name, reason.module, requirement), demand)
 
     def _receive(
         self, number: int, job: Job, module: NamedModule, result: ModuleSurvey | TaskFailure

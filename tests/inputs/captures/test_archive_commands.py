@@ -5,6 +5,8 @@ import struct
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from tests.inputs.captures.shaders import buffer_user, shared_memory
 from tests.inputs.captures.writer import ArchiveWriter, stage
 from tests.samples import BAD, GOOD, binary
@@ -116,3 +118,30 @@ def test_no_report_is_written_over_an_archive(project, cli):
     project({"game.foz": reducing(4), "a.spv": GOOD})
     assert cli("check", "a.spv", "--output", "game.foz").code == 2
     assert Path("game.foz").read_bytes() == reducing(4)
+
+
+@pytest.mark.parametrize(
+    ("sets", "push", "vuid"),
+    [
+        ([], [(32, 256)], "00298"),
+        ([[]] * 4 + [[(0, 6, 1, 32)]], [], "00286"),
+        ([[(0, 7, 3, 32), (1, 9, 2, 32)]], [], "03018"),
+    ],
+)
+def test_a_layout_takes_limits_that_its_shaders_do_not(archive, project, cli, sets, push, vuid):
+    module = archive.module(GOOD)
+    archive.compute(stage("compute", module), archive.layout([(0, 7, 4, 32)], push=[(32, 128)]))
+    project({"game.foz": bytes(archive)})
+    assert cli("check", "game.foz", "--profile", "vulkan1.1").code == 0
+    archive.compute(stage("compute", module), archive.layout(*sets, push=push))
+    project({"game.foz": bytes(archive)})
+    run = cli("check", "game.foz", "--profile", "vulkan1.1")
+    assert (run.code, run.out.count(vuid)) == (1, 1)
+    project({"spvguard.toml": cli("requires", "game.foz", "--format", "toml").out})
+    assert cli("check", "game.foz", "--profile", "required").code == 0
+
+
+def test_a_limit_that_the_module_exceeds_is_not_repeated_for_its_layout(archive, names):
+    module = archive.module(buffer_user().replace("DescriptorSet 0", "DescriptorSet 40"))
+    archive.compute(stage("compute", module), archive.layout(*[[]] * 40, [(1, 6, 1, 32)]))
+    assert names(archive) == ["00286"]
