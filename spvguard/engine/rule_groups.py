@@ -6,6 +6,7 @@ from typing import Final
 GROUPS: Final[dict[str, tuple[str, ...]]] = {
     "hazards": (
         "barrier-divergent",
+        "buffer-race",
         "derivative-divergent",
         "descriptor-nonuniform",
         "descriptor-nonuniform-capability",
@@ -18,6 +19,8 @@ GROUPS: Final[dict[str, tuple[str, ...]]] = {
         "read-uninitialized-component",
         "relaxed-precision",
         "shared-memory-race",
+        "shared-memory-race-same-value",
+        "subgroup-size-assumed",
         "undefined-constant-operand",
         "undefined-constant-operand-smoothstep",
         "undefined-operand",

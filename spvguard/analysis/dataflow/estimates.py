@@ -9,8 +9,8 @@ from __future__ import annotations
 from math import prod
 from typing import Final, final
 
-from spvguard.analysis.constants.folding import default_value
 from spvguard.analysis.constants.operations import COMPONENTWISE
+from spvguard.analysis.constants.placeholders import likely_constants, size_with
 from spvguard.analysis.dataflow import intervals
 from spvguard.analysis.dataflow.counters import BELOW, LoopCounter, counter_of
 from spvguard.analysis.dataflow.intervals import WIDE, Range
@@ -21,8 +21,6 @@ from spvguard.analysis.dataflow.uses import (
     is_derived_pointer,
     stored_values,
 )
-from spvguard.analysis.interface.workgroups import workgroup_size
-from spvguard.spirv import stages
 from spvguard.spirv.enums import BuiltIn, Decoration, Op, StorageClass
 from spvguard.spirv.instruction import ExtInst, Instruction
 from spvguard.spirv.module import Module
@@ -30,6 +28,15 @@ from spvguard.spirv.numbers import wrap
 
 #: An estimate gives up below this many operands of operands, which bounds the recursion.
 _DEEPEST: Final = 12
+#: It also gives up on a variable with more uses than this.
+_MOST_USES: Final = 200
+_OTHER_OPERATIONS: Final = (Op.VectorTimesScalar, Op.BitFieldUExtract, Op.BitFieldInsert)
+_SUBGROUP_NUMBERS: Final = (
+    BuiltIn.SubgroupSize,
+    BuiltIn.NumSubgroups,
+    BuiltIn.SubgroupId,
+    BuiltIn.SubgroupLocalInvocationId,
+)
 _INVOCATION_IDS: Final = (BuiltIn.LocalInvocationId, BuiltIn.GlobalInvocationId)
 
 
@@ -42,6 +49,7 @@ class Estimates:
 
     def __init__(self, module: Module) -> None:
         self._module = module
+        self._folder = module.fact(likely_constants)
         #: For a pointer, the range of what it points to.
         self._known: dict[Instruction, Range | None] = {}
 
@@ -74,7 +82,7 @@ class Estimates:
         if opcode in REARRANGING or opcode == Op.ConstantComposite:
             return self._any_of(refs, depth)
         if inst.is_constant:
-            number = default_value(self._module, inst) if inst.type.is_int else None
+            number = self._folder.value(inst) if inst.type.is_int else None
             if not isinstance(number, int):
                 return WIDE
             number = wrap(number, inst.type.width, signed=True)
@@ -85,7 +93,7 @@ class Estimates:
             return self._any_of(arguments_for(inst), depth)
         if opcode == Op.FunctionCall or inst.type.component.is_bool:
             return WIDE
-        if opcode in COMPONENTWISE or opcode == Op.VectorTimesScalar or isinstance(inst, ExtInst):
+        if opcode in COMPONENTWISE or opcode in _OTHER_OPERATIONS or isinstance(inst, ExtInst):
             return self._of_operation(inst, depth)
         return None
 
@@ -132,9 +140,13 @@ class Estimates:
         builtin = decoration.value if decoration else -1
         if builtin == BuiltIn.WorkgroupId:
             return 0, 0
+        if builtin in _SUBGROUP_NUMBERS:
+            return WIDE
         if builtin != BuiltIn.LocalInvocationIndex and builtin not in _INVOCATION_IDS:
             return None
-        entries = [entry for entry in self._module.entry_points if entry.model in stages.WORKGROUP]
-        sizes = [size.size for entry in entries if (size := workgroup_size(self._module, entry))]
+        module, folder = self._module, self._folder
+        sizes = [
+            size for entry in module.entry_points if (size := size_with(module, entry, folder))
+        ]
         counts = [max(axes) if builtin in _INVOCATION_IDS else prod(axes) for axes in sizes]
         return intervals.checked((0, max(counts) - 1)) if counts else None

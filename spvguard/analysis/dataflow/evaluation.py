@@ -82,9 +82,14 @@ class _TooDeep(Exception):
 @final
 class Evaluator:
     def __init__(
-        self, module: Module, invocations: Invocations, folder: ConstantFolder | None
+        self,
+        module: Module,
+        invocations: Invocations,
+        folder: ConstantFolder | None,
+        unset: frozenset[Instruction] = frozenset(),
     ) -> None:
-        """Without a folder, specialization constants are unknown."""
+        """Without a folder, all specialization constants are unknown; else those in `unset`."""
+        self._unset = unset
         self.invocations = invocations
         self.start = Iteration(None, None, None)
         self._conditions = module.fact(Conditions)
@@ -229,6 +234,8 @@ class Evaluator:
             return lanes.unsigned(inst.value, inst.type.width)
         if not self._knows_specializations and self._folder.is_specializable(inst):
             return None
+        if inst in self._unset:
+            return None
         constant = self._folder.value(inst)
         for index in value.path:
             constant = part_of(constant, index)
@@ -251,7 +258,7 @@ class Evaluator:
         if is_copy(inst):
             return self._at(value.operands[0], iteration, depth)
         if not lanes.is_computable(inst):
-            return None
+            return self.invocations.elected() if inst.opcode == Op.GroupNonUniformElect else None
         operands = []
         for operand in value.operands:
             result = self._at(operand, iteration, depth)
@@ -358,6 +365,11 @@ def _sampler(module: Module, size: tuple[int, int, int] | None) -> Evaluator:
     if size is None:
         # Following loops must not use up the budget of the shared evaluator, which finds dead code.
         return default_constants(module)
+    return Evaluator(module, sample_of(size, module.fact(marks_of)), module.fact(defaults))
+
+
+def marks_of(module: Module) -> set[int]:
+    """For `module.fact`: the numbers of invocations that the module's arrays make special."""
     folder = module.fact(defaults)
     arrays = module.by_opcode.get(Op.TypeArray, [])[:_MOST_LENGTHS]
     lengths = {folder.count(array) for array in arrays if isinstance(array, Type)}
@@ -365,4 +377,4 @@ def _sampler(module: Module, size: tuple[int, int, int] | None) -> Evaluator:
     chains = [inst for inst in module.all(*CHAINS) if inst.type.storage == StorageClass.Workgroup]
     elements = dict.fromkeys([chain.refs[-1].int_value or 0 for chain in chains])
     lengths.update(list(elements)[:_MOST_LENGTHS])
-    return Evaluator(module, sample_of(size, lengths), folder)
+    return lengths

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from spvguard.analysis.constants.folding import default_count
+from spvguard.analysis.constants.placeholders import likely_constants
 from spvguard.analysis.dataflow.estimates import Estimates
 from spvguard.analysis.dataflow.intervals import fits
 from spvguard.analysis.dataflow.uses import CHAINS
@@ -23,7 +23,7 @@ class DoubtfulIndex(NamedTuple):
 def doubtful_indices(module: Module) -> list[DoubtfulIndex]:
     found = []
     for index in _unproven_indices(module):
-        length = default_count(module, index.composite)
+        length = index.composite.count or module.fact(likely_constants).count(index.composite)
         if length and not fits(module.fact(Estimates).at(index.inst, index.selector), length):
             found.append(index)
     return found

@@ -6,7 +6,7 @@ from math import prod
 from typing import Final, NamedTuple
 
 from spvguard.analysis.dataflow import nodes
-from spvguard.analysis.dataflow.lanes import Lane, Lanes
+from spvguard.analysis.dataflow.lanes import Lane, Lanes, packed
 from spvguard.analysis.dataflow.nodes import Value
 from spvguard.spirv.enums import BuiltIn, Decoration
 
@@ -23,6 +23,8 @@ class Invocations(NamedTuple):
     indices: tuple[int, ...] = ()
     #: The first workgroup is the only one that every dispatch has.
     workgroup: Size = (0, 0, 0)
+    #: The subgroup size; 0 if unknown. Subgroups take the invocations in the order of indices.
+    subgroup: int = 0
 
     def ids(self, read: Value) -> Lanes:
         """What each lane gets from a READ; None unless it reads an invocation or workgroup id."""
@@ -30,6 +32,14 @@ class Invocations(NamedTuple):
         found: list[Lane]
         if builtin == BuiltIn.LocalInvocationIndex:
             found = list(self.indices)
+        elif builtin == BuiltIn.SubgroupSize and self.subgroup:
+            return self.subgroup
+        elif builtin == BuiltIn.NumSubgroups and self.subgroup:
+            return -(-prod(self.size) // self.subgroup)
+        elif builtin == BuiltIn.SubgroupId and self.subgroup:
+            return packed([index // self.subgroup for index in self.indices])
+        elif builtin == BuiltIn.SubgroupLocalInvocationId and self.subgroup:
+            found = [index % self.subgroup for index in self.indices]
         elif len(read.path) != 1 or not 0 <= read.path[0] < len(self.size):
             return None
         elif builtin == BuiltIn.WorkgroupId:
@@ -44,6 +54,12 @@ class Invocations(NamedTuple):
         else:
             return None
         return found if len(found) > 1 else found[0]
+
+    def elected(self) -> Lanes:
+        """The result of OpGroupNonUniformElect, where whole subgroups run it."""
+        if not self.subgroup or not self.indices:
+            return None
+        return packed([index % self.subgroup == 0 for index in self.indices])
 
     def name(self, lane: int) -> str:
         """How a message refers to one invocation."""

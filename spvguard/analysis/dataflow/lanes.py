@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from functools import cache
 from typing import Final
@@ -9,7 +10,7 @@ from typing import Final
 from spvguard.analysis.constants import operations
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Op
-from spvguard.spirv.instruction import ExtInst, Instruction
+from spvguard.spirv.instruction import ExtInst, Instruction, Type
 from spvguard.spirv.numbers import wrap
 
 #: What one invocation has. An integer is unsigned, whatever its type. None is unknown.
@@ -19,12 +20,29 @@ Lanes = Lane | list[Lane]
 
 _LOGIC: Final = opcodes.named("LogicalAnd LogicalOr All Any Select")
 _CLAMPS: Final = frozenset(["UMin", "UMax", "UClamp", "SMin", "SMax", "SClamp", "SAbs"])
+#: These are exact on every device.
+_ON_FLOATS: Final[dict[str, Callable[..., float]]] = {
+    "Floor": math.floor,
+    "Ceil": math.ceil,
+    "Trunc": math.trunc,
+    "RoundEven": round,
+    "Fract": lambda x: x - math.floor(x),
+    "FAbs": abs,
+    "FMin": min,
+    "FMax": max,
+    "FClamp": lambda x, low, high: min(max(x, low), high),
+    "Fma": lambda a, b, c: a * b + c,
+}
+_BIT_FIELDS: Final = (Op.BitFieldUExtract, Op.BitFieldInsert)
 
 
 def is_computable(inst: Instruction) -> bool:
     if isinstance(inst, ExtInst):
-        return inst.family == "GLSL.std.450" and inst.spec.name in _CLAMPS
+        name = inst.spec.name
+        return inst.family == "GLSL.std.450" and (name in _CLAMPS or name in _ON_FLOATS)
     opcode = inst.opcode
+    if opcode in _BIT_FIELDS:
+        return True
     return opcode in operations.COMPONENTWISE or opcode in _LOGIC or opcode == Op.VectorTimesScalar
 
 
@@ -46,6 +64,10 @@ def compute(inst: Instruction, operands: list[Lanes]) -> Lanes:
         return None
     if opcode == Op.Select:
         return select(*operands)
+    if opcode in _BIT_FIELDS:
+        return each_lane(_bit_field(inst.type.width), operands)
+    if inst.spec.name in _ON_FLOATS:
+        return each_lane(_on_floats(inst.spec.name, inst.type.component), operands)
     if isinstance(inst, ExtInst):
         return each_lane(_clamp(inst.spec.name, inst.type.width), operands)
     source = inst.refs[0].type.component
@@ -82,7 +104,7 @@ def _binary(function: Callable[[int, int], Lane], left: Lanes, right: Lanes) -> 
             results.append(function(first, second))
         else:
             results.append(None)
-    return _packed(results)
+    return packed(results)
 
 
 @cache
@@ -102,18 +124,47 @@ def _clamp(name: str, width: int) -> Callable[..., Lane]:
     return apply
 
 
+def _on_floats(name: str, type: Type) -> Callable[..., Lane]:
+    def apply(*values: Lane) -> Lane:
+        if not all(isinstance(value, float) and math.isfinite(value) for value in values):
+            return None
+        return operations.apply(Op.FConvert, type, [type], [float(_ON_FLOATS[name](*values))])
+
+    return apply
+
+
+@cache
+def _bit_field(width: int) -> Callable[..., Lane]:
+    """Extracts a field if it gets three operands, and inserts one if it gets four."""
+
+    def apply(*values: Lane) -> Lane:
+        numbers = [value for value in values if isinstance(value, int)]
+        if len(numbers) < len(values) or numbers[-2] + numbers[-1] > width:
+            return None
+        offset, mask = numbers[-2], (1 << numbers[-1]) - 1
+        if len(numbers) == 3:
+            return numbers[0] >> offset & mask
+        return numbers[0] & ~(mask << offset) | (numbers[1] & mask) << offset
+
+    return apply
+
+
+def of_lane(lanes: Lanes, lane: int) -> Lane:
+    return lanes[lane] if isinstance(lanes, list) else lanes
+
+
 def each_lane(function: Callable[..., Lane], operands: list[Lanes]) -> Lanes:
     count = max([len(operand) for operand in operands if isinstance(operand, list)], default=0)
     if not count:
         return function(*operands)
-    return _packed(list(map(function, *[spread(operand, count) for operand in operands])))
+    return packed(list(map(function, *[spread(operand, count) for operand in operands])))
 
 
 def spread(lanes: Lanes, count: int) -> list[Lane]:
     return lanes if isinstance(lanes, list) else [lanes] * count
 
 
-def _packed(lanes: list[Lane]) -> Lanes:
+def packed(lanes: list[Lane]) -> Lanes:
     return lanes[0] if lanes.count(lanes[0]) == len(lanes) else lanes
 
 

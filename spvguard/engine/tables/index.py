@@ -907,6 +907,7 @@ FILES: Final[dict[object, str]] = {
     ('OpenCL.std', 'vstorea_halfn_r'): 'extensions.sets.opencl',
     ('OpenCL.std', 'vstoren'): 'extensions.sets.opencl',
     ('capability', 40): 'vulkan.attachments',
+    ('capability', 61): 'hazards.screening',
     ('capability', 4166): 'vulkan.attachments',
     ('capability', 4191): 'extensions.tensors.graphs',
     ('capability', 4212): 'extensions.float_encodings',
@@ -914,6 +915,7 @@ FILES: Final[dict[object, str]] = {
     ('capability', 4229): 'extensions.float_encodings extensions.microscaling',
     ('capability', 4230): 'extensions.float_encodings extensions.microscaling',
     ('capability', 4231): 'extensions.float_encodings extensions.microscaling',
+    ('capability', 4423): 'hazards.screening',
     ('capability', 4441): 'core.memory.variable_pointers',
     ('capability', 4472): 'extensions.ray_arguments',
     ('capability', 4479): 'extensions.ray_arguments vulkan.ray_interface',
@@ -927,6 +929,7 @@ FILES: Final[dict[object, str]] = {
     ('capability', 5283): 'extensions.mesh.entry_points vulkan.mesh_bounds vulkan.mesh_order vulkan.mesh_views',
     ('capability', 5340): 'extensions.ray_arguments vulkan.ray_interface',
     ('capability', 5341): 'extensions.ray_arguments',
+    ('capability', 5347): 'hazards.screening',
     ('capability', 5390): 'core.miscellaneous',
     ('capability', 5394): 'vulkan.variable_types',
     ('capability', 5425): 'vulkan.variable_types',
@@ -1062,6 +1065,7 @@ branch-merge-position
 branch-same-targets
 branch-target
 branch-weights
+buffer-race
 builtin-array-size
 builtin-as-member
 builtin-capability
@@ -1559,6 +1563,7 @@ semantics-order
 semantics-storage
 semantics-unequal
 shared-memory-race
+shared-memory-race-same-value
 small-type-constant
 small-type-interface
 small-type-use
@@ -1590,6 +1595,7 @@ subgroup-operand
 subgroup-operation
 subgroup-result
 subgroup-scope
+subgroup-size-assumed
 tensor-access
 tensor-addressing-operand
 tensor-addressing-type

@@ -29,6 +29,12 @@ EXAMPLES: Final = {
         f"{_ID}\nif (i >= count) return;\ntile[i] = data[i];\nbarrier();\ndata[i] = tile[0];",
         f"{_ID}\nif (i < count) tile[i] = data[i];\nbarrier();\nif (i < count) data[i] = tile[0];",
     ),
+    "buffer-race": Example(
+        "comp",
+        _GROUP.replace("buffer", "coherent buffer"),
+        f"{_ID}\ndata[i] *= 2.0;\nmemoryBarrierBuffer();\ndata[64 + i] = data[0];",
+        f"{_ID}\ndata[i] *= 2.0;\nmemoryBarrierBuffer();\nbarrier();\ndata[64 + i] = data[0];",
+    ),
     "derivative-divergent": Example(
         "frag",
         f"layout(binding = 0) uniform sampler2D image;\n{_COLOR}",
@@ -70,6 +76,18 @@ EXAMPLES: Final = {
         _GROUP,
         f"{_ID}\ntile[i] = data[i];\ndata[i] = tile[63 - i];",
         f"{_ID}\ntile[i] = data[i];\nbarrier();\ndata[i] = tile[63 - i];",
+    ),
+    "shared-memory-race-same-value": Example(
+        "comp",
+        _GROUP,
+        f"{_ID}\ntile[0] = float(count);\nbarrier();\ndata[i] /= tile[0];",
+        f"{_ID}\nif (i == 0) tile[0] = float(count);\nbarrier();\ndata[i] /= tile[0];",
+    ),
+    "subgroup-size-assumed": Example(
+        "comp",
+        f"#extension GL_KHR_shader_subgroup_ballot : require\n{_GROUP}",
+        f"{_ID}\nuvec4 v = subgroupBallot(i < count);\ndata[i] = bitCount(v.x);",
+        f"{_ID}\nuvec4 v = subgroupBallot(i < count);\ndata[i] = subgroupBallotBitCount(v);",
     ),
     "undefined-constant-operand": Example(
         "frag",

@@ -2,23 +2,27 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Final, NamedTuple
 
-from spvguard.analysis.constants.folding import default_count
+from spvguard.analysis.constants.placeholders import likely_constants
 from spvguard.analysis.dataflow import lanes, nodes
-from spvguard.analysis.dataflow.conditions import ORDERINGS, Conditions, conjuncts
-from spvguard.analysis.dataflow.evaluation import Evaluator, Iteration, sampler_of
-from spvguard.analysis.dataflow.executions import Execution
+from spvguard.analysis.dataflow.conditions import ORDERINGS, Conditions
+from spvguard.analysis.dataflow.evaluation import Evaluator, Iteration
 from spvguard.analysis.dataflow.frames import Frame, block_of
 from spvguard.analysis.dataflow.index_bounds import DoubtfulIndex
 from spvguard.analysis.dataflow.invocations import builtin_of
 from spvguard.analysis.dataflow.nodes import Value
+from spvguard.analysis.dataflow.parallel.dependence import COMPUTED, UNIFORM, Dependence
+from spvguard.analysis.dataflow.parallel.guards import ENOUGH_WORK, Assumption, Guards
+from spvguard.analysis.dataflow.parallel.scenarios import sampled
 from spvguard.analysis.dataflow.paths import backward_slice, open_conditions
 from spvguard.analysis.dataflow.uses import CHAINS
 from spvguard.analysis.dataflow.values import ValueGraph, origins
 from spvguard.engine.context import Context
 from spvguard.engine.wording import Note
 from spvguard.model.diagnostic import WARNING
+from spvguard.rules.hazards.subgroup_sizes import ASSUMED, Fault, report_any_size
 from spvguard.rules.hazards.topics import hazard_topic, should_check
 from spvguard.rules.shared.chains import call_notes, source_name
 from spvguard.spirv.enums import Op
@@ -62,7 +66,7 @@ class _Witness(NamedTuple):
 
 
 def check(cx: Context, indices: list[DoubtfulIndex]) -> None:
-    if not should_check(cx, OUT_OF_BOUNDS):
+    if not should_check(cx, OUT_OF_BOUNDS, ASSUMED):
         return
     # Iterative deepening, so that long loops cannot use up the evaluator's budget before the
     # short ones are checked.
@@ -72,36 +76,34 @@ def check(cx: Context, indices: list[DoubtfulIndex]) -> None:
 
 def _check_index(cx: Context, doubtful: DoubtfulIndex, most: int) -> bool:
     """Follows loops for at most `most` iterations, and returns whether it reported the index."""
-    module, (inst, index, composite) = cx.module, doubtful
-    length = default_count(module, composite)
-    most = min(most, max(_USUAL_ITERATIONS, length + 1 if length < _MOST_ITERATIONS else 0))
-    graph = module.fact(ValueGraph)
-    for frame in graph.calls.running(inst):
-        sampler = sampler_of(module, frame.entry)
-        for use in _uses(inst):
-            value = graph.operand(frame, use, index)
-            witness = _find_witness(module, sampler, frame, use, value, length, index.type, most)
-            if witness:
-                _report(cx, Execution(module, frame, inst), composite, value, witness)
-                return True
+    for frame in cx.module.fact(ValueGraph).calls.running(doubtful.inst):
+        if report_any_size(cx, frame.entry, partial(_fault, cx.module, doubtful, frame, most)):
+            return True
     return False
 
 
-def _report(
-    cx: Context, execution: Execution, composite: Type, index: Value, witness: _Witness
-) -> None:
-    module, frame, inst = execution
-    length, name = default_count(module, composite), inst.refs[0]
-    if inst.opcode in CHAINS:
-        name = module.fact(ValueGraph).variable(frame, name)
-    where = f"the {_noun(composite)} of length {length} in {name}"
-    if composite in (name.type, name.type.pointee):
-        where = f"{name}, which has the length {length}"
-    when = _when(sampler_of(module, frame.entry), witness, index)
-    message = f"the index {witness.value} is outside {where}{when}"
-    help = "" if composite.count else _SPECIALIZE
-    notes = _source_notes(index) + call_notes(frame)
-    cx.report(OUT_OF_BOUNDS, inst, message, help, notes, frame.entry)
+def _fault(
+    module: Module, doubtful: DoubtfulIndex, frame: Frame, most: int, subgroup: int
+) -> Fault | None:
+    inst, index, composite = doubtful
+    length = module.fact(likely_constants).count(composite)
+    most = min(most, max(_USUAL_ITERATIONS, length + 1 if length < _MOST_ITERATIONS else 0))
+    graph, sampler = module.fact(ValueGraph), sampled(module, frame.entry, subgroup)
+    for use in _uses(inst):
+        value = graph.operand(frame, use, index)
+        witness = _find_witness(module, sampler, frame, use, value, length, index.type, most)
+        if witness is None:
+            continue
+        name = graph.variable(frame, inst.refs[0]) if inst.opcode in CHAINS else inst.refs[0]
+        where = f"the {_noun(composite)} of length {length} in {name}"
+        if composite in (name.type, name.type.pointee):
+            where = f"{name}, which has the length {length}"
+        message = f"the index {witness.value} is outside {where}{_when(sampler, witness, value)}"
+        notes = _source_notes(value) + call_notes(frame)
+        if _is_only_selected(use):
+            notes.append((use, "the load happens even where a select drops its value"))
+        return Fault(OUT_OF_BOUNDS, inst, message, notes, "" if composite.count else _SPECIALIZE)
+    return None
 
 
 def _noun(composite: Type) -> str:
@@ -116,13 +118,13 @@ def _uses(inst: Instruction) -> list[Instruction]:
     for pointer in pending:
         if pointer.opcode in CHAINS and len(pending) <= _MOST_USES:
             pending += [user for user in pointer.users if user.block and not user.is_non_semantic]
-        elif pointer.opcode not in CHAINS and not _is_only_selected(pointer):
+        elif pointer.opcode not in CHAINS:
             found.append(pointer)
     return found[:_MOST_USES]
 
 
 def _is_only_selected(inst: Instruction) -> bool:
-    """HLSL computes both sides of `i < n ? a[i] : 0`, and drops one."""
+    """`mix` and older HLSL compute both sides of `i < n ? a[i] : 0`, and drop one."""
     users = [user for user in inst.users if user.block]
     return bool(users) and all(user.opcode == Op.Select for user in users)
 
@@ -154,11 +156,10 @@ def _find_witness(
         for lane in beyond:
             if runs[lane] is False or running[lane] is not True:
                 continue
-            results = [(conjunct, sampler.at(conjunct, iteration)) for conjunct in conjuncts(guard)]
-            unknown = [
-                conjunct for conjunct, holds in results if lanes.spread(holds, count)[lane] is None
-            ]
-            if any(_may_guard(conjunct, index) for conjunct in unknown):
+            path = Guards(module, sampler, lane)
+            if not path.meet(guard, iteration):
+                return None
+            if any(_may_guard(module, assumption, index) for assumption in path.assumptions):
                 return None
             found = wrap(int(values[lane] or 0), type.width, signed=True)
             return _Witness(found, iteration, lane if isinstance(indices, list) else None)
@@ -180,8 +181,23 @@ def _witness_among_choices(
     return _Witness(wrap(min(beyond), type.width, signed=True), sampler.start, None)
 
 
-def _may_guard(condition: Value, index: Value) -> bool:
+def _may_guard(module: Module, assumption: Assumption, index: Value) -> bool:
     """Whether a run-time condition may be what keeps an index in bounds."""
+    if not _is_related(module, assumption.test, index):
+        return False
+    position = module.fact_for(Dependence, assumption.position)
+    own = module.fact_for(Dependence, index)
+    if max(position.kind, own.kind) > COMPUTED:
+        return True
+    # A bound on all of the work is larger than a tile that each workgroup or iteration reuses.
+    if assumption.kind == ENOUGH_WORK and position.progress - own.progress:
+        return False
+    return (
+        position.kind == COMPUTED or own.kind != COMPUTED or bool(position.progress & own.progress)
+    )
+
+
+def _is_related(module: Module, condition: Value, index: Value) -> bool:
     tests, parts = backward_slice(condition), backward_slice(index)
     if tests is None or parts is None:
         return True
@@ -192,10 +208,22 @@ def _may_guard(condition: Value, index: Value) -> bool:
         return any(test.inst.opcode in ORDERINGS or test.kind == nodes.UNKNOWN for test in tests)
     return any(
         test in counters
-        or test.kind in (nodes.UNKNOWN, nodes.MERGE)
+        or test.kind == nodes.UNKNOWN
+        or (test.kind == nodes.MERGE and _may_record(module, test, index))
         or (has_ids and (builtin_of(test) >= 0 or test.inst.spec.name.startswith("OpGroup")))
         for test in tests
     )
+
+
+def _may_record(module: Module, merge: Value, index: Value) -> bool:
+    """Whether a merge may record the outcome of a test of the index."""
+    own = module.fact_for(Dependence, index)
+    for gate in module.fact(Conditions).gates(merge):
+        tested = module.fact_for(Dependence, gate)
+        is_by_local_id = tested.kind != UNIFORM and tested.progress <= own.progress
+        if is_by_local_id or not tested.progress.isdisjoint(own.progress):
+            return True
+    return False
 
 
 def _when(sampler: Evaluator, witness: _Witness, index: Value) -> str:

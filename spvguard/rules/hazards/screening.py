@@ -6,18 +6,34 @@ saves a tenth of the run for one small shader.
 
 from __future__ import annotations
 
+from spvguard.analysis.accesses import accesses
+from spvguard.analysis.dataflow.estimates import Estimates
 from spvguard.analysis.dataflow.index_bounds import doubtful_indices
 from spvguard.analysis.dataflow.unset_sources import unset_sources
 from spvguard.analysis.dataflow.uses import BARRIERS
 from spvguard.analysis.interface import builtins
 from spvguard.analysis.interface.descriptor_arrays import dynamic_indexing
 from spvguard.engine.context import Context
-from spvguard.engine.registry import checks_entry_point, checks_mode, checks_module
+from spvguard.engine.registry import (
+    checks_capability,
+    checks_entry_point,
+    checks_mode,
+    checks_module,
+)
 from spvguard.rules.hazards.domains import doubtful_operations, negative_operands
 from spvguard.rules.shared.soundness import is_sound
 from spvguard.spirv import opcodes, stages
-from spvguard.spirv.enums import BuiltIn, Decoration, ExecutionMode, Op, Scope, StorageClass
-from spvguard.spirv.instruction import EntryPoint
+from spvguard.spirv.enums import (
+    BuiltIn,
+    Capability,
+    Decoration,
+    ExecutionMode,
+    MemoryAccess,
+    Op,
+    Scope,
+    StorageClass,
+)
+from spvguard.spirv.instruction import EntryPoint, Instruction
 from spvguard.spirv.module import Module
 
 
@@ -42,6 +58,55 @@ def shared_memory_is_written_before_it_is_read(cx: Context, entry: EntryPoint) -
 
         races.check(cx, entry, shared)
         unset_shared_memory.check(cx, entry, shared)
+
+
+@checks_mode(ExecutionMode.LocalSize, ExecutionMode.LocalSizeId)
+def buffers_pass_data_safely(cx: Context, entry: EntryPoint) -> None:
+    """A shader without any barrier is taken to pass no data between its invocations."""
+    module = cx.module
+    if not (module.all(*BARRIERS, Op.MemoryBarrier) and _may_search(cx)):
+        return
+    if buffers := [variable for variable in module.globals if _is_updated(module, variable)]:
+        from spvguard.rules.hazards import races
+
+        races.check(cx, entry, buffers)
+
+
+def _is_updated(module: Module, variable: Instruction) -> bool:
+    """Whether this is a buffer with plain loads and stores that need no run-time data."""
+    if variable.type.storage not in (StorageClass.StorageBuffer, StorageClass.Uniform):
+        return False
+    found, estimate = accesses(module, variable), module.fact(Estimates).at
+    return all(
+        any(
+            inst.opcode == opcode and all(estimate(inst, index) is not None for index in indices)
+            for inst, indices, _, _ in found
+        )
+        for opcode in (Op.Store, Op.Load)
+    )
+
+
+@checks_capability(Capability.GroupNonUniform, Capability.SubgroupBallotKHR)
+def any_subgroup_size_works(cx: Context, module: Module) -> None:
+    if _may_search(cx):
+        from spvguard.rules.hazards import subgroup_operations
+
+        for entry in module.entry_points:
+            subgroup_operations.check(cx, entry)
+
+
+@checks_capability(Capability.PhysicalStorageBufferAddresses)
+def addresses_stay_aligned(cx: Context, module: Module) -> None:
+    found: list[tuple[Instruction, int]] = []
+    for inst in module.all(Op.Load, Op.Store) if is_sound(cx) else ():
+        if inst.refs[0].type.storage == StorageClass.PhysicalStorageBuffer:
+            alignment = inst.mask_literal(1 + (inst.opcode == Op.Store), MemoryAccess.Aligned)
+            if alignment is not None and alignment > 1:
+                found.append((inst, alignment))
+    if found:
+        from spvguard.rules.hazards import pointer_steps
+
+        pointer_steps.check(cx, found)
 
 
 @checks_entry_point

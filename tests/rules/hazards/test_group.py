@@ -9,6 +9,8 @@ FAMILIES = (
     "output-unwritten",
     "index-out-of-bounds",
     "shared-memory-race",
+    "buffer-race",
+    "subgroup-size-assumed",
     "undefined-constant-operand",
     "undefined-operand",
     "relaxed-precision",

@@ -1,0 +1,81 @@
+"""What an unknown value depends on: invocation ids, uniform inputs, or each invocation's data."""
+
+from __future__ import annotations
+
+from typing import Final, final
+
+from spvguard.analysis.dataflow import nodes
+from spvguard.analysis.dataflow.conditions import Conditions
+from spvguard.analysis.dataflow.invocations import builtin_of
+from spvguard.analysis.dataflow.nodes import Value
+from spvguard.analysis.dataflow.variation import is_group_operation, is_load
+from spvguard.analysis.interface.builtins import named
+from spvguard.spirv.enums import BuiltIn, StorageClass
+from spvguard.spirv.module import Module
+
+# The kinds of dependence, from the simplest on.
+#: The same in the whole workgroup.
+UNIFORM: Final = 0
+#: Computed from invocation ids and uniform values.
+COMPUTED: Final = 1
+#: Loaded from an address that varies, or the result of an atomic.
+DATA: Final = 2
+#: From a subgroup operation, or not analyzed.
+OPAQUE: Final = 3
+
+_MOST_VALUES: Final = 150
+_SAME_FOR_WORKGROUP: Final = named("WorkgroupId NumWorkgroups SubgroupSize NumSubgroups")
+
+
+@final
+class Dependence:
+    """Get it as `module.fact_for(Dependence, value)`. The sets are whole up to COMPUTED."""
+
+    def __init__(self, module: Module, value: Value) -> None:
+        #: The uniform inputs and the specialization constants.
+        self.inputs: set[object] = set()
+        #: What advances through the work: loop counters, and the id of the workgroup.
+        self.progress: set[object] = set()
+        self.kind = self._walk(module.fact(Conditions), value)
+
+    def _walk(self, conditions: Conditions, value: Value) -> int:
+        kind = UNIFORM
+        pending = [(value, False)]
+        seen = set(pending)
+        for node, is_address in pending:
+            kind = max(kind, self._kind_of(node, is_address))
+            if kind > COMPUTED or len(pending) > _MOST_VALUES:
+                return kind if kind > COMPUTED else OPAQUE
+            parts = node.operands
+            if node.kind == nodes.MERGE:
+                parts = parts + conditions.gates(node)
+            elif node.kind == nodes.FINAL and (loop := parts[0].loop):
+                parts = [*parts, conditions.repeats(loop)]
+            leads_to_address = is_address or is_load(node)
+            for part in parts:
+                if (part, leads_to_address) not in seen:
+                    seen.add((part, leads_to_address))
+                    pending.append((part, leads_to_address))
+        return kind
+
+    def _kind_of(self, node: Value, is_address: bool) -> int:
+        """What one node adds, whatever its operands are."""
+        if node.kind in (nodes.UNKNOWN, nodes.UNDEFINED):
+            return OPAQUE
+        if node.kind == nodes.OPERATION:
+            if is_group_operation(node.inst):
+                return DATA if is_address else OPAQUE
+            return DATA if node.inst.spec.name.startswith("OpAtomic") else UNIFORM
+        if node.kind == nodes.READ and node.variable.type.storage == StorageClass.Input:
+            builtin = builtin_of(node)
+            if builtin in (BuiltIn.WorkgroupId, BuiltIn.GlobalInvocationId) and not is_address:
+                self.progress.add(BuiltIn.WorkgroupId)
+            if builtin not in _SAME_FOR_WORKGROUP:
+                return DATA if is_address else COMPUTED
+        elif node.kind == nodes.READ:
+            self.inputs.add((node.variable, node.path))
+        elif node.inst.is_spec_constant:
+            self.inputs.add(node.inst)
+        elif node.kind == nodes.CARRIED and not is_address:
+            self.progress.add(node.loop)
+        return UNIFORM

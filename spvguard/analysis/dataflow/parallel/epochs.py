@@ -1,0 +1,69 @@
+"""Epochs: two accesses have no barrier between them if the same one ran last before both."""
+
+from __future__ import annotations
+
+from typing import Final, NamedTuple
+
+from spvguard.analysis.dataflow import nodes
+from spvguard.analysis.dataflow.conditions import Conditions
+from spvguard.analysis.dataflow.evaluation import Evaluator, Iteration
+from spvguard.analysis.dataflow.frames import Loop
+from spvguard.analysis.dataflow.nodes import Value
+
+_MOST_MERGES: Final = 64
+_MOST_EPOCHS: Final = 5
+
+
+class Epoch(NamedTuple):
+    #: A barrier, the start of the shader, or a choice of barriers that run-time data makes.
+    barrier: Value
+    iteration: Iteration
+    #: The conditions under which this is the last barrier.
+    gates: tuple[tuple[Value, Iteration], ...]
+    #: A loop of unknown length that is taken to end in the iteration of the barrier.
+    ended: Loop | None
+
+
+def epochs_of(
+    conditions: Conditions, sampler: Evaluator, barrier: Value, iteration: Iteration
+) -> list[Epoch]:
+    """`barrier` is what the marker of the barriers holds before an access."""
+    found = [_settled(conditions, sampler, Epoch(barrier, iteration, (), None))]
+    for value, when, gates, ended in found:
+        choices: list[Epoch] = []
+        if value.kind == nodes.MERGE:
+            for position, gate in enumerate(conditions.gates(value)):
+                if sampler.at(gate, when) is not False:
+                    choice = value.operands[position]
+                    choices.append(Epoch(choice, when, (*gates, (gate, when)), ended))
+        elif value.kind == nodes.FINAL and ended is None and (loop := value.operands[0].loop):
+            second = when.first_of(loop).next()
+            if sampler.at(conditions.repeats(loop), second) is None:
+                choices.append(Epoch(value.operands[0], second, gates, loop))
+        for epoch in choices[: _MOST_EPOCHS - len(found)]:
+            found.append(_settled(conditions, sampler, epoch))
+    return found
+
+
+def _settled(conditions: Conditions, sampler: Evaluator, epoch: Epoch) -> Epoch:
+    """Follows the merges and loops whose outcome is known."""
+    value, iteration = epoch.barrier, epoch.iteration
+    for _ in range(_MOST_MERGES):
+        iteration = iteration.around(value.loop)
+        if value.kind == nodes.CARRIED:
+            value = value.operands[1 if iteration.previous else 0]
+            iteration = iteration.previous or iteration
+        elif value.kind == nodes.FINAL and (loop := value.operands[0].loop):
+            last = sampler.last(loop, iteration)
+            if last is None:
+                break
+            value, iteration = value.operands[0], last
+        elif value.kind == nodes.MERGE:
+            choices = zip(value.operands, conditions.gates(value), strict=True)
+            left = {choice for choice, gate in choices if sampler.at(gate, iteration) is not False}
+            if len(left) != 1:
+                break
+            value = left.pop()
+        else:
+            break
+    return Epoch(value, iteration.around(value.loop), epoch.gates, epoch.ended)

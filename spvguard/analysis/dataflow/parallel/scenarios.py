@@ -1,0 +1,82 @@
+"""Evaluators for the first workgroup of a dispatch, at one subgroup size."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from spvguard.analysis.constants.folding import ConstantFolder
+from spvguard.analysis.constants.placeholders import (
+    integer_defaults,
+    likely_constants,
+    size_with,
+    unset_counts,
+)
+from spvguard.analysis.dataflow.evaluation import Evaluator, default_constants, marks_of
+from spvguard.analysis.dataflow.invocations import Invocations, Size, all_of, sample_of
+from spvguard.analysis.interface.workgroups import workgroup_size
+from spvguard.spirv.enums import Decoration
+from spvguard.spirv.instruction import EntryPoint
+from spvguard.spirv.module import Module
+
+#: Stands in for a width that only the application knows. It is small, to fit in any tile.
+_LEAST_WIDTH: Final = 8
+
+
+def sampled(module: Module, entry: EntryPoint, subgroup: int) -> Evaluator:
+    """For some invocations. A `subgroup` of 0 leaves the subgroup built-ins unknown."""
+    folder = module.fact(likely_constants)
+    size = size_with(module, entry, folder)
+    if size is None and subgroup:
+        size = subgroup, 1, 1
+    if size is None and not module.fact(unset_counts):
+        return module.fact(default_constants)
+    return module.fact_for(_evaluator, size, subgroup, folder, False)
+
+
+def extended(module: Module, sampler: Evaluator, wanted: set[int]) -> Evaluator:
+    """For the first invocations of a sample, and some that it lacks."""
+    invocations = sampler.invocations
+    indices = tuple(sorted({*invocations.indices[:2], *wanted}))
+    return module.fact_for(_with_invocations, invocations._replace(indices=indices))
+
+
+def _with_invocations(module: Module, invocations: Invocations) -> Evaluator:
+    return Evaluator(module, invocations, module.fact(likely_constants), module.fact(unset_counts))
+
+
+def complete(module: Module, entry: EntryPoint, subgroup: int) -> Evaluator:
+    """For all invocations."""
+    folder = module.fact(likely_constants)
+    return module.fact_for(_evaluator, size_with(module, entry, folder), subgroup, folder, True)
+
+
+def widened(module: Module, entry: EntryPoint, subgroup: int) -> Evaluator | None:
+    """For a few invocations, if the workgroup has one only because its width has no default."""
+    declared = workgroup_size(module, entry)
+    if declared is None or not declared.specializable:
+        return None
+    if size_with(module, entry, module.fact(likely_constants)) != (1, 1, 1):
+        return None
+    spec_id = declared.inst.refs[0 if declared.inst.id else 1].decoration(Decoration.SpecId)
+    if spec_id is None:
+        return None
+    folder = module.fact_for(_with_width, spec_id.value)
+    return module.fact_for(_evaluator, (_LEAST_WIDTH, 1, 1), subgroup, folder, True)
+
+
+def _with_width(module: Module, spec_id: int) -> ConstantFolder:
+    given = dict(module.fact(integer_defaults))
+    for annotation in module.annotations[Decoration.SpecId]:
+        if annotation.value == spec_id:
+            given[annotation.target] = _LEAST_WIDTH
+    return ConstantFolder(module, given)
+
+
+def _evaluator(
+    module: Module, size: Size | None, subgroup: int, folder: ConstantFolder, is_complete: bool
+) -> Evaluator:
+    invocations = Invocations()
+    if size is not None:
+        invocations = all_of(size) if is_complete else sample_of(size, module.fact(marks_of))
+    invocations = invocations._replace(subgroup=subgroup)
+    return Evaluator(module, invocations, folder, module.fact(unset_counts))
