@@ -9,10 +9,12 @@ from __future__ import annotations
 from spvguard.analysis.accesses import accesses
 from spvguard.analysis.dataflow.estimates import Estimates
 from spvguard.analysis.dataflow.index_bounds import doubtful_indices
+from spvguard.analysis.dataflow.intervals import WIDE
 from spvguard.analysis.dataflow.unset_sources import unset_sources
 from spvguard.analysis.dataflow.uses import BARRIERS
 from spvguard.analysis.interface import builtins
 from spvguard.analysis.interface.descriptor_arrays import dynamic_indexing
+from spvguard.analysis.interface.writability import is_read_only
 from spvguard.engine.context import Context
 from spvguard.engine.registry import (
     checks_capability,
@@ -76,10 +78,14 @@ def _is_updated(module: Module, variable: Instruction) -> bool:
     """Whether this is a buffer with plain loads and stores that need no run-time data."""
     if variable.type.storage not in (StorageClass.StorageBuffer, StorageClass.Uniform):
         return False
+    if is_read_only(variable):
+        return False
     found, estimate = accesses(module, variable), module.fact(Estimates).at
+    if not {Op.Store, Op.Load} <= {access.inst.opcode for access in found}:
+        return False
     return all(
         any(
-            inst.opcode == opcode and all(estimate(inst, index) is not None for index in indices)
+            inst.opcode == opcode and all(estimate(inst, i) not in (None, WIDE) for i in indices)
             for inst, indices, _, _ in found
         )
         for opcode in (Op.Store, Op.Load)

@@ -137,33 +137,37 @@ class Search:
             for origin in origins(barrier):
                 by_origin.setdefault(origin, []).append(site)
         suspects: set[Site] = set()
+        paired: set[Site] = set()
         for group in by_origin.values():
             if self._may_conflict(group) and not self._is_own_element(group):
                 suspects.update(group)
+                paired.update(group if len(group) > 1 else ())
         found: dict[tuple[Value, Iteration], list[Run]] = {}
         for site in sites:
             if site in suspects:
-                for when in self._iterations(site.loop):
+                for when in self._iterations(site.loop, site in paired):
                     for epoch in epochs_of(self._conditions, self._sampler, barriers[site], when):
                         run = Run(site, when, epoch)
                         found.setdefault((epoch.barrier, epoch.iteration), []).append(run)
         return list(found.values())
 
-    def _iterations(self, loop: Loop | None) -> list[Iteration]:
+    def _iterations(self, loop: Loop | None, is_paired: bool) -> list[Iteration]:
+        if not is_paired:
+            # A store that meets no other site can only race with its own next execution.
+            return self._sampler.iterations(loop, 2)
         return self._module.fact_for(_iterations, self._sampler, loop)
 
     def _is_own_element(self, sites: list[Site]) -> bool:
         """A quick test for the usual case, in which each invocation keeps to one element."""
-        shared: Lanes = None
-        for site in sites:
-            address = address_of(self._module, site)
-            if not address or (address[0].loop is not None and address[0].kind != nodes.READ):
-                return False
-            index = self._sampler.first(address[0])
-            if not isinstance(index, list) or (shared is not None and index != shared):
-                return False
-            shared = index
-        return isinstance(shared, list) and len(set(shared)) == self._count
+        addresses = [address_of(self._module, site) for site in sites]
+        for position in range(min(map(len, addresses))):
+            indices = [address[position] for address in addresses]
+            if all(index.loop is None or index.kind == nodes.READ for index in indices):
+                elements = [self._sampler.first(index) for index in indices]
+                own = elements[0]
+                if _is_distinct(own) and elements.count(own) == len(elements):
+                    return True
+        return False
 
     def _by_place(self, runs: list[Run], guesses: bool) -> list[list[Access]]:
         sampler = self._sampler
@@ -187,6 +191,8 @@ class Search:
                 if None in own:
                     continue
             run.is_spread = any(isinstance(index, list) for index in own)
+            if len(runs) == 1 and any(_is_distinct(index) for index in own):
+                return []
             for length in lengths:
                 if length <= len(own):
                     is_part = length < len(own)
@@ -408,6 +414,10 @@ class Search:
 
 def _iterations(_: Module, sampler: Evaluator, loop: Loop | None) -> list[Iteration]:
     return telling_iterations(sampler, loop)
+
+
+def _is_distinct(index: Lanes) -> bool:
+    return isinstance(index, list) and len(set(index)) == len(index)
 
 
 def _is_contested(listed: list[tuple[Run, int, bool]]) -> bool:
