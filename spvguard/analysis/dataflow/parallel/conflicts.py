@@ -359,8 +359,10 @@ class Search:
             )
         # A reader that has stored the same value itself gets it either way.
         own = Access(write.run, read.lane, False)
+        needed, given = self._assumptions(own), self._assumptions(read) or []
         return (
-            lanes.of_lane(self._running[write.run], read.lane) is not False
+            needed is not None
+            and {need.claim for need in needed} <= {fact.claim for fact in given}
             and _precedes(write.run, read.run)
             and self._agree(address_of(self._module, store), write, own)
             and self._store_alike(write, own)

@@ -165,6 +165,9 @@ class Guards:
         )
 
     def _add(self, kind: int, test: Value, claim: Claim, position: Value) -> bool:
+        for _, _, (subject, low, high), _ in self.assumptions:
+            if (low > claim.high or high < claim.low) and subject == claim.subject:
+                return False
         self.assumptions.append(Assumption(kind, test, claim, position))
         return True
 
