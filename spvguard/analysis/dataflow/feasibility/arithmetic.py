@@ -19,7 +19,7 @@ Span = tuple[float, float]
 
 _SINGLE: Final = struct.Struct("f")
 #: NaN is never tried, so ordered and unordered comparisons are alike.
-_FUNCTIONS: Final[dict[str, Callable[[list[float]], float]]] = {
+_FUNCTIONS: Final[dict[str, Callable[[list[float]], Lane]]] = {
     "FMin": min,
     "NMin": min,
     "FMax": max,
@@ -78,7 +78,7 @@ def evaluate(inst: Instruction, operands: list[Lane]) -> Lane:
         return None if isinstance(result, list) else result
     numbers = [float(operand) for operand in operands if operand is not None]
     try:
-        exact = function(numbers) if len(numbers) == len(inst.refs) else None
+        exact: Lane = function(numbers) if len(numbers) == len(inst.refs) else None
         return _SINGLE.unpack(_SINGLE.pack(exact))[0] if isinstance(exact, float) else exact
     except (ArithmeticError, ValueError):
         return None
