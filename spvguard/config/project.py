@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     from spvguard.config.pipeline_finder import PipelineFinder
 
 BASELINE_NAME: Final = "spvguard-baseline.json"
+#: The keys that let a module pass.
+_EXCUSES: Final = ("assume", "ignore", "warn", "options")
 
 
 class Folder(NamedTuple):
@@ -49,6 +51,8 @@ class BuiltFrom(NamedTuple):
     variant: str | None = None
     #: Whether the source has no other variant, entry point or binary.
     is_only_binary: bool = False
+    #: If its variant is unknown, those that have settings of their own.
+    candidates: tuple[str, ...] = ()
 
 
 class Job(NamedTuple):
@@ -134,7 +138,15 @@ class Project:
         folder = job.folder
         if source := job.built_from:
             stack = self._stack_at(source.place.parent)
-            layers = stack.for_file(source.place.as_posix(), source.variant).layers
+            place = source.place.as_posix()
+            layers = [*stack.for_file(place, source.variant).layers]
+            # It gets the benefit of the doubt, since the source is then checked in each variant.
+            layers += dict.fromkeys(
+                layer
+                for variant in source.candidates
+                for layer in stack.for_file(place, variant).layers
+                if layer not in layers and all(key.name in _EXCUSES for key in layer.values)
+            )
             folder = folder._replace(stack=folder.stack.extended(layers))
         draft = self._draft(folder, job.place, module)
         return job._replace(settings=draft.settings, policy=draft.policy, assumed=draft.assumed)

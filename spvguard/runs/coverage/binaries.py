@@ -46,7 +46,13 @@ class SourcesOfBinaries:
             with project.snapshot.recording(job.dependencies):
                 return project.with_settings(job._replace(built_from=source))
 
-        return [with_source(job) if job.path in found else job for job in jobs]
+        # Only compiling a source tells its variants apart.
+        doubtful = {source.place for source in found.values() if source.candidates} - present
+        sources = filter(None, map(self._source_at, sorted(doubtful)))
+        return [
+            *(with_source(job) if job.path in found else job for job in jobs),
+            *(source._replace(needs_partners=False) for source in sources),
+        ]
 
     def _may_stand_in(self, job: Job) -> bool:
         is_source = job.compilations or job.is_unguarded
@@ -87,7 +93,11 @@ class SourcesOfBinaries:
 
 
 def _built_from(source: Job, variant: str | None) -> BuiltFrom:
-    return BuiltFrom(source.place, variant, is_only_binary=len(source.compilations) == 1)
+    stack, place = source.folder.stack, source.place.as_posix()
+    names = () if variant else dict.fromkeys(found.name for found in source.compilations)
+    common = stack.for_file(place)
+    candidates = (name for name in names if name and stack.for_file(place, name) is not common)
+    return BuiltFrom(source.place, variant, len(source.compilations) == 1, tuple(candidates))
 
 
 def _stems(name: str) -> Iterator[str]:

@@ -89,3 +89,15 @@ def test_an_entry_from_before_headers_counted_holds_and_is_tightened_by_pruning(
     assert check().code == 0
     project({"n.h": "#error new\n"})
     assert check().code == 1
+
+
+def test_the_settings_of_a_variant_hold_where_no_output_names_its_binary(project, check):
+    config = SOURCES + "variants = [{ A = 0 }, { A = 1 }]\n"
+    allowed = [f'[files."s/a.frag.glsl#A={value}"]\n{ALLOW_OFFSET}\n' for value in (0, 1)]
+    project({"spvguard.toml": config + allowed[1], "s/a.frag.glsl": OFFSET_GLSL})
+    build("s/a.frag.glsl", "out/s/a.frag.one.spv")
+    done = check(*BUILD, "out/s")
+    assert done.files["out/s/a.frag.one.spv"] == []
+    assert [fault["module"] for fault in done.files["s/a.frag.glsl"]] == ["A=0"]
+    project({"spvguard.toml": config + "".join(allowed)})
+    assert check(*BUILD, "out/s").code == 0
