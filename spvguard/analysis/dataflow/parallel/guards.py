@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final, NamedTuple, final
+from typing import Any, Final, NamedTuple, final
 
 from spvguard.analysis.dataflow import nodes
 from spvguard.analysis.dataflow.conditions import ORDERINGS, Conditions
@@ -34,7 +34,7 @@ _DEEPEST: Final = 60
 class Claim(NamedTuple):
     """The value with this signature lies between two numbers. A boolean is 0 or 1."""
 
-    subject: object
+    subject: Any
     low: int
     high: int
 
