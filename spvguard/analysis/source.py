@@ -3,20 +3,29 @@
 from __future__ import annotations
 
 import re
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable
 from itertools import chain, islice
 from typing import Final, NamedTuple
 
 from spvguard.analysis.interface.workgroups import size_declarations
+from spvguard.analysis.positions import words
+from spvguard.analysis.positions.declarations import without_comments
+from spvguard.analysis.positions.subjects import Declared, Subjects
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Op
-from spvguard.spirv.instruction import ExtInst, Instruction
+from spvguard.spirv.generators import compiler_of
+from spvguard.spirv.instruction import ExtInst, Instruction, Type
 from spvguard.spirv.module import Module
 
 _DEBUG_SETS: Final = ("NonSemantic.Shader.DebugInfo.", "OpenCL.DebugInfo.100")
 _MOST_STEPS_TO_A_USE: Final = 2000
-_WORKGROUP_SIZE: Final = re.compile(r"\s*(layout\s*\(.*\blocal_size_|\[numthreads\b)")
+_LONGEST_SEARCHED_LINE: Final = 2000
+_WORKGROUP_SIZE: Final = re.compile(
+    r"\s*(layout\s*\(.*\blocal_size_[^)]*\)?|\[numthreads\b[^]]*]?)"
+)
+#: `#line` with a file, after which the text no longer says where its lines are from.
+_OTHER_FILE: Final = re.compile(r"(?m)^[ \t]*#[ \t]*line[ \t]+\d+[ \t]+[\"\d]")
 
 
 class Origin(NamedTuple):
@@ -24,6 +33,8 @@ class Origin(NamedTuple):
     line: int
     #: 0 if unknown.
     column: int
+    #: The column after the name or call; 0 if unknown.
+    end_column: int = 0
 
 
 class SourceMap:
@@ -36,14 +47,17 @@ class SourceMap:
         self._texts: dict[str, list[str]] = {}
         self._continued: list[str] = []
         self._numbered: dict[str, dict[int, str]] = {}
+        self._code: dict[str, dict[int, str]] = {}
+        self._subjects: Subjects | None = None
+        self._calls: Counter[tuple[str, int, str]] | None = None
         self._origins: dict[Instruction, Origin | None] = {}
         self._current: Origin | None = None
         for inst in module.instructions:
             self._read(inst)
 
     def origin(self, inst: Instruction) -> Origin | None:
-        """The instruction's own line; for a declaration without one, that of its first use."""
-        if inst not in self._origins and (self._lines or self._declarations):
+        """The instruction's own place; for a declaration that is not found, its first use."""
+        if inst not in self._origins and (self._lines or self._declarations or self._texts):
             self._origins[inst] = self._search(inst)
         return self._origins.get(inst)
 
@@ -56,25 +70,82 @@ class SourceMap:
             self._numbered[file] = _number_lines("".join(self._texts.get(file, ())))
         return self._numbered[file]
 
+    def _code_of(self, file: str) -> dict[int, str]:
+        """The lines without comments. Empty if it is not certain which file they are from."""
+        if file not in self._code:
+            text = "".join(self._texts.get(file, ())).removeprefix("\ufeff")
+            self._code[file] = (
+                {} if _OTHER_FILE.search(text) else _number_lines(without_comments(text))
+            )
+        return self._code[file]
+
     def _search(self, inst: Instruction) -> Origin | None:
         if self._is_workgroup_size(inst):
             if found := self._workgroup_size_line():
                 return found
             inst = self._module.entry_points[0].inst if inst.id else inst
+        struct = inst.ref(0) if inst.opcode == Op.MemberDecorate else None
+        if isinstance(struct, Type) and (
+            member := self._named().of_member(struct, inst.literal(1))
+        ):
+            return _at_name(member)
         if inst.opcode in opcodes.ANNOTATIONS or inst.opcode in opcodes.EXECUTION_MODES:
             inst = inst.ref(0)
         elif inst.opcode == Op.EntryPoint:
             inst = inst.ref(1)
-        pending, seen = deque([inst]), {inst}
+        subject, pending, seen = inst, deque([inst]), {inst}
         while pending:
             inst = pending.popleft()
+            if declared := self._declared(inst, subject):
+                return _at_name(declared)
             if found := self._declarations.get(inst) or self._lines.get(inst):
-                return found
+                return self._narrowed(found, subject)
             for user in islice(self._uses(inst), _MOST_STEPS_TO_A_USE - len(seen)):
                 if user not in seen and not user.is_non_semantic:
                     seen.add(user)
                     pending.append(user)
         return None
+
+    def _named(self) -> Subjects:
+        if self._subjects is None:
+            texts = {file: _joined(self._code_of(file)) for file in self._texts}
+            self._subjects = Subjects(self._module, texts)
+        return self._subjects
+
+    def _declared(self, inst: Instruction, subject: Instruction) -> Declared | None:
+        """The declaration of `inst`, which is the subject or one of its users."""
+        if not self._texts or (inst.block and inst.opcode not in opcodes.VARIABLES):
+            return None
+        if isinstance(inst, Type) and isinstance(subject, Type) and subject in inst.members:
+            return self._named().of_member(inst, inst.members.index(subject))
+        return self._named().of(inst)
+
+    def _narrowed(self, origin: Origin, subject: Instruction) -> Origin:
+        """The origin with the columns of the subject's name or call, where those are certain."""
+        code = self._code_of(origin.file).get(origin.line, "")
+        if not 0 < len(code) <= _LONGEST_SEARCHED_LINE:
+            return origin
+        if call := words.call_pattern(subject):
+            # A macro can hide a second call.
+            is_alone = self._call_counts()[origin.file, origin.line, call] == 1
+            columns = words.only_match(call, code) if is_alone else None
+        else:
+            columns = words.only_match(words.variable_pattern(subject), code)
+        # Only DXC gives each instruction its own column. Slang gives that of the statement.
+        is_own = origin.column and subject.block and subject in self._lines
+        if columns is None and is_own and compiler_of(self._module) == "DXC":
+            columns = words.token_at(self.text(origin), origin.column)
+        if columns:
+            return Origin(origin.file, origin.line, *columns)
+        return origin if self.text(origin).isascii() else Origin(origin.file, origin.line, 0)
+
+    def _call_counts(self) -> Counter[tuple[str, int, str]]:
+        if self._calls is None:
+            self._calls = Counter(
+                (origin.file, origin.line, words.call_pattern(inst))
+                for inst, origin in self._lines.items()
+            )
+        return self._calls
 
     def _is_workgroup_size(self, inst: Instruction) -> bool:
         entries = self._module.entry_points if inst.function is None else ()
@@ -83,10 +154,10 @@ class SourceMap:
     def _workgroup_size_line(self) -> Origin | None:
         """No compiler records this line, but the embedded text shows it, if only one line fits."""
         found = [
-            Origin(file, number, 0)
+            Origin(file, number, size.start(1) + 1, size.end(1) + 1)
             for file in self._texts
-            for number, line in self._lines_of(file).items()
-            if _WORKGROUP_SIZE.match(line)
+            for number, line in self._code_of(file).items()
+            if (size := _WORKGROUP_SIZE.match(line))
         ]
         return found[0] if len(found) == 1 else None
 
@@ -143,6 +214,19 @@ class SourceMap:
                 self._declarations[subject] = origin
 
 
+def _at_name(declared: Declared) -> Origin:
+    found = declared.declaration
+    return Origin(declared.file, found.line, found.column, found.column + len(found.name))
+
+
+def _joined(lines: dict[int, str]) -> str:
+    """A text in which each line has its number. Empty if #line has made that too large."""
+    last = max(lines, default=0)
+    if last > 1000 + 10 * len(lines):
+        return ""
+    return "\n".join([lines.get(number, "") for number in range(1, last + 1)])
+
+
 def _string(inst: object) -> str:
     return inst.string(0) if isinstance(inst, Instruction) and inst.opcode == Op.String else ""
 
@@ -164,11 +248,17 @@ def _origin(file: str, *place: object) -> Origin | None:
 
 def _number_lines(text: str) -> dict[int, str]:
     """Embedded text can start with a preamble, which a #line directive then discounts."""
-    lines, number = {}, 1
+    lines, number, is_old = {}, 1, False
     for line in text.split("\n"):
         if directive := re.fullmatch(r"\s*#\s*line\s+(\d{1,9})\s*", line):
-            number = int(directive[1])
+            number = int(directive[1]) + is_old
         else:
+            # Before GLSL 3.30, #line numbers its own line instead of the next.
+            is_old = is_old or line.rstrip() in (
+                "#version 140",
+                "#version 150",
+                "#version 150 core",
+            )
             lines[number] = line.rstrip()
             number += 1
     return lines

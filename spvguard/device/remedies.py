@@ -12,8 +12,9 @@ from spvguard.device.limits import limit_of
 from spvguard.device.tables.features import FEATURES
 from spvguard.device.tables.properties import PROPERTIES
 from spvguard.device.values import written
-from spvguard.device.wording import assume_advice, profile_advice
+from spvguard.device.wording import assume_advice, assumption, profile_advice
 from spvguard.model.device import Device
+from spvguard.model.diagnostic import ConfigChange
 from spvguard.spirv.environment import dotted
 
 
@@ -39,16 +40,16 @@ def with_option(device: Device, option: str) -> Device:
     return device._replace(extensions=device.extensions | {provider})
 
 
-def assume_option_advice(option: str) -> str:
-    """Empty for an option that cannot be assumed, such as a stage in a list of stages."""
+def assuming(option: str) -> ConfigChange | None:
+    """None for an option that cannot be assumed, such as a stage in a list of stages."""
     key, _, flag = option.partition("=")
     if flag and key != "subgroupSupportedOperations":
-        return ""
-    return assume_advice([option if option in names.VERSIONS else short_name(option)])
+        return None
+    return assumption(option if option in names.VERSIONS else short_name(option))
 
 
-def advice(device: Device, better: Device) -> str:
-    """Advice with the config lines that turn `device` into `better`; empty if they are equal."""
+def improving(device: Device, better: Device) -> ConfigChange | None:
+    """The keys that turn `device` into `better`; None if they are equal."""
     limits = {key: v for key, v in better.limits.items() if v != device.limits.get(key)}
     version = better.api_version if better.api_version != device.api_version else None
     changes = {
@@ -57,5 +58,15 @@ def advice(device: Device, better: Device) -> str:
         "features": sorted(feature_name(better, key) for key in better.features - device.features),
         "limits": {limit_name(better, key): value for key, value in limits.items()},
     }
-    lines = " and ".join(f"{key} = {written(value)}" for key, value in changes.items() if value)
-    return profile_advice(lines) if lines else ""
+    keys = {key: value for key, value in changes.items() if value}
+    return ConfigChange(device.name, keys) if keys else None
+
+
+def advice(change: ConfigChange | None) -> str:
+    """The help line for what `assuming` or `improving` gave."""
+    if change is None:
+        return ""
+    if change.profile is None:
+        return assume_advice(change.keys["assume"])
+    lines = [f"{key} = {written(value)}" for key, value in change.keys.items()]
+    return profile_advice(" and ".join(lines))

@@ -2,6 +2,12 @@
 
 from collections.abc import Sequence
 
+from spvguard.model.diagnostic import ConfigChange
+
+
+def assumption(name: str) -> ConfigChange:
+    return ConfigChange(None, {"assume": [name]})
+
 
 def assume_advice(assumed: Sequence[str]) -> str:
     """`assumed` are features, extensions or versions."""

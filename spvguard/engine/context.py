@@ -10,7 +10,7 @@ from spvguard.engine.rule_groups import GROUPS
 from spvguard.engine.targets import Target
 from spvguard.engine.wording import Note, any_of, run_by
 from spvguard.model.device import Device
-from spvguard.model.diagnostic import ERROR, WARNING
+from spvguard.model.diagnostic import ERROR, WARNING, ConfigChange
 from spvguard.model.options import LIMITS
 from spvguard.spirv import environment
 from spvguard.spirv.environment import Environment
@@ -31,6 +31,10 @@ class DeviceHelp(NamedTuple):
     profile: str = ""
     #: Whether the cause is that of another finding, whose fix also resolves this one.
     is_side_effect: bool = False
+    #: What the clauses propose for the config, as data.
+    changes: Sequence[ConfigChange] = ()
+    #: Whether the cause is the very name that `assume` would take.
+    is_cause_assumed: bool = True
 
 
 #: One text, or clauses. A clause that is the same on several profiles is said once.

@@ -16,7 +16,19 @@ class SourcePosition(NamedTuple):
 
     path: str
     line: int
+    #: In characters, from 1. None where only the line is certain.
     column: int | None = None
+    #: The column after the name or call that starts at `column`.
+    end_column: int | None = None
+
+
+class ConfigChange(NamedTuple):
+    """What a help line proposes to add to the config."""
+
+    #: The profile to change; None for the [files] table of the module.
+    profile: str | None
+    #: A list or a table adds to the present value, and any other value replaces it.
+    keys: Mapping[str, Any]
 
 
 class Related(NamedTuple):
@@ -57,6 +69,8 @@ class Excerpt(NamedTuple):
     help_clauses: list[str] = []
     #: The line or instruction of each related place, by the number of its instruction.
     quotes: Mapping[str, str] = {}
+    #: Each of them is one way to follow the help, on one profile.
+    changes: list[ConfigChange] = []
 
 
 class Diagnostic(NamedTuple):

@@ -182,7 +182,7 @@ def _source_line(file: FileReport, diagnostic: Diagnostic) -> list[Span]:
     if source is None:
         return []
     line = diagnostic.excerpt.source or _line_on_disk(file, source)
-    return _quote(str(source.line), line, source.column) if line else []
+    return _quote(str(source.line), line, source.column, source.end_column) if line else []
 
 
 def _line_on_disk(file: FileReport, source: SourcePosition) -> str:
@@ -196,11 +196,12 @@ def _line_on_disk(file: FileReport, source: SourcePosition) -> str:
     return lines[source.line - 1].rstrip()[:_LONGEST_LINE] if 0 < source.line <= len(lines) else ""
 
 
-def _quote(label: str, line: str, column: int | None) -> list[Span]:
+def _quote(label: str, line: str, column: int | None, end: int | None = None) -> list[Span]:
     found = [(f"{label:>6} | ", _GUTTER), (safe_line(line.expandtabs(4)) + "\n", "")]
     if column and column <= len(line) + 1:
         indent = len(safe_line(line[: column - 1].expandtabs(4)))
-        found += [(f"{'':>6} | ", _GUTTER), (" " * indent + "^\n", "bold red")]
+        width = len(safe_line(line[: end - 1].expandtabs(4))) - indent if end else 1
+        found += [(f"{'':>6} | ", _GUTTER), (" " * indent + "^" * max(width, 1) + "\n", "bold red")]
     return found
 
 

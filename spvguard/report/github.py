@@ -17,10 +17,13 @@ def render(report: Report) -> str:
 
 def _command(file: FileReport, diagnostic: Diagnostic, paths: RepositoryPaths) -> str:
     path, line, column = text.place(file, diagnostic)
+    end = diagnostic.source and diagnostic.source.end_column
     if diagnostic.source and not text.source_file(file, diagnostic.source):
-        path, line, column = text.module_place(file, diagnostic)
+        (path, line, column), end = text.module_place(file, diagnostic), None
     path = paths.of(file, path).as_posix()
-    properties = {"file": path, "line": line, "col": column, "title": diagnostic.name}
+    properties = {"file": path, "line": line, "col": column}
+    properties |= {"endColumn": end} if end else {}
+    properties["title"] = diagnostic.name
     head = ",".join(f"{key}={_property(str(value))}" for key, value in properties.items())
     # The log shows the message alone, so it includes the location.
     lines = [f"{text.place(file, diagnostic)}: {text.message(file, diagnostic)}"]

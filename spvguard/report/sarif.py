@@ -44,6 +44,7 @@ def render(report: Report) -> str:
         ]
     run = {
         "tool": {"driver": driver},
+        "columnKind": "unicodeCodePoints",
         "invocations": [invocation],
         "results": [result for file in files for result in _results(file, paths)],
     }
@@ -133,6 +134,7 @@ def _location(
     if where.source and text.source_file(file, where.source):
         path, line, column = text.source_place(file, where.source)
         region = {"startLine": line, "startColumn": column}
+        region |= {"endColumn": where.source.end_column} if where.source.end_column else {}
     elif isinstance(where, Diagnostic) and where.column:
         region["startColumn"] = where.column
     elif isinstance(where, Diagnostic) and where.byte_offset is not None:

@@ -11,7 +11,14 @@ from spvguard.analysis.source import Origin, SourceMap
 from spvguard.engine.context import DeviceHelp, Fault, clauses_of
 from spvguard.engine.input_rules import ASSEMBLY_SYNTAX, UNDECODABLE, failure
 from spvguard.engine.rule import TOOL_FAULT, Rule
-from spvguard.model.diagnostic import ERROR, Diagnostic, Excerpt, Related, SourcePosition
+from spvguard.model.diagnostic import (
+    ERROR,
+    ConfigChange,
+    Diagnostic,
+    Excerpt,
+    Related,
+    SourcePosition,
+)
 from spvguard.spirv import environment
 from spvguard.spirv.assembly import Assembly
 from spvguard.spirv.disassembler import instruction_text
@@ -55,9 +62,10 @@ class Locator:
             has_device_cause=finding.has_device_cause,
             ignores_device=rule.severity != ERROR and not finding.has_device_cause,
             help_clauses=[] if isinstance(help, str) else clauses,
-            can_be_assumed=bool(device_help.assume),
+            can_be_assumed=bool(device_help.assume) and device_help.is_cause_assumed,
             is_side_effect=device_help.is_side_effect,
             instead=plain(device_help.instead),
+            changes=_changes(fault),
         )
         diagnostic = Diagnostic(
             rule.id,
@@ -163,6 +171,11 @@ def _joint_help(fault: Fault) -> list[str]:
     return [plain(clause) for clause in dict.fromkeys(in_order) if clause]
 
 
+def _changes(fault: Fault) -> list[ConfigChange]:
+    helps = [finding.help for finding, _ in fault if isinstance(finding.help, DeviceHelp)]
+    return [change for help in helps for change in help.changes]
+
+
 def _only_entry_point(inst: Instruction | None) -> str | None:
     entries = inst.function.entry_points if inst and inst.function else []
     return entries[0].name if len(entries) == 1 else None
@@ -171,4 +184,5 @@ def _only_entry_point(inst: Instruction | None) -> str | None:
 def _source_position(origin: Origin | None) -> SourcePosition | None:
     if origin is None:
         return None
-    return SourcePosition(origin.file.replace("\\", "/"), origin.line, origin.column or None)
+    path = origin.file.replace("\\", "/")
+    return SourcePosition(path, origin.line, origin.column or None, origin.end_column or None)

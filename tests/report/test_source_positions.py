@@ -33,12 +33,12 @@ vec4 tap(ivec2 step) {
 """
 
 
-@pytest.mark.parametrize(("flag", "declaration"), [("-g", 11), ("-gV", 8), ("-gVS", 8)])
-def test_errors_point_into_the_source_and_its_includes(project, cli, check, flag, declaration):
+@pytest.mark.parametrize("flag", ["-g", "-gV", "-gVS"])
+def test_errors_point_into_the_source_and_its_includes(project, cli, check, flag):
     project({"src/lit.frag": MAIN, "src/taps.glsl": TAPS})
     compile_glsl("src/lit.frag", "lit.spv", flag)
     places = {(d["source"]["path"], d["source"]["line"]) for d in check().files["lit.spv"]}
-    assert places == {("src/lit.frag", declaration), ("src/lit.frag", 12), ("src/taps.glsl", 3)}
+    assert places == {("src/lit.frag", 8), ("src/lit.frag", 12), ("src/taps.glsl", 3)}
     assert "\nsrc/taps.glsl:3:" in cli("check", "--format", "concise").out
     assert "     3 |     return textureOffset(scene, vec2(1), step);" in cli("check").out
 

@@ -7,6 +7,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Final
 
+from spvguard.analysis.positions.declarations import without_comments
+from spvguard.analysis.positions.words import only_match, token_at
 from spvguard.engine.input_rules import COMPILE_ERROR, failure
 from spvguard.inputs.compilers.compiler import GLSL, Message, Request
 from spvguard.inputs.sources import names
@@ -39,8 +41,13 @@ def diagnostics_of(
         if error.line is None:
             found[text] = diagnostic
             continue
+        line = _line(tree, original, error.line)
+        column, end_column = _columns(error, line) or (
+            error.column if line.isascii() else None,
+            None,
+        )
         if original == tree.source:
-            diagnostic = diagnostic._replace(line=error.line, column=error.column)
+            diagnostic = diagnostic._replace(line=error.line, column=column)
         if original is None and error.path.isdecimal():
             # `#line` can give a file a number in place of a name.
             message = f"{text} (at line {error.line} of string {error.path})"
@@ -48,8 +55,8 @@ def diagnostics_of(
         else:
             name = name_of(original) if original else error.path.replace("\\", "/")
             diagnostic = diagnostic._replace(
-                source=SourcePosition(name, error.line, error.column),
-                excerpt=Excerpt(source=_quote(tree, original, error.line)),
+                source=SourcePosition(name, error.line, column, end_column),
+                excerpt=Excerpt(source=shortened(line)),
             )
         found.setdefault((original or error.path, error.line, error.column), diagnostic)
         if original != tree.source and original in tree.files:
@@ -75,7 +82,15 @@ def _help(tree: SourceTree, request: Request, original: Path | None, error: Mess
     return None
 
 
-def _quote(tree: SourceTree, original: Path | None, line: int) -> str:
+def _columns(error: Message, line: str) -> tuple[int, int] | None:
+    """glslang gives no column, but starts its message with the token in quotes."""
+    if error.column:
+        return token_at(line, error.column)
+    token = re.match(r"'(\w+)' :", error.text)
+    return only_match(rf"\b{token[1]}\b", without_comments(line)) if token else None
+
+
+def _line(tree: SourceTree, original: Path | None, line: int) -> str:
     """A source can include or link to any file, and a report must not leak a secret from one."""
     if original is None or original not in tree.files:
         return ""
@@ -84,4 +99,4 @@ def _quote(tree: SourceTree, original: Path | None, line: int) -> str:
         return ""
     lines = text_of(tree.files[original]).split("\n")
     text = "".join(lines[line - 1 : line]).rstrip()
-    return shortened(text.encode(errors="replace").decode())
+    return text.encode(errors="replace").decode()

@@ -15,8 +15,9 @@ from spvguard.inputs.compilers.process import CompilerFailure, Outcome
 from spvguard.inputs.compilers.programs import Program, Programs
 from spvguard.inputs.ignore_comments import comments_in, may_have_comments
 from spvguard.inputs.kind import InputFile, NamedModule, Unit
-from spvguard.inputs.sources import debug_info
+from spvguard.inputs.sources import debug_info, names
 from spvguard.inputs.sources.compile_errors import NEEDS_VERSION, NO_SYMBOLS, diagnostics_of
+from spvguard.inputs.sources.directives import text_of
 from spvguard.inputs.sources.entry_points import has_entry_point
 from spvguard.inputs.sources.includes import SourceTree
 from spvguard.inputs.sources.mirror import Mirror, mirror_of
@@ -135,6 +136,7 @@ class CompilerRun(NamedTuple):
             return self._name(original) if original else text
 
         module = debug_info.with_strings(module, original_name, inserted)
+        module = debug_info.with_texts(module, texts) if (texts := self._texts()) else module
         entry = next(iter(self.request.entry_points), None) if self.is_one_of_several else None
         named = NamedModule(module, self.variant, is_variant=self.has_variants, entry=entry)
         comments = [
@@ -144,6 +146,20 @@ class CompilerRun(NamedTuple):
             for comment in comments_in(content, self._name(path))
         ]
         return Unit([named], comments=comments)
+
+    def _texts(self) -> dict[str, bytes]:
+        """The files to embed in the module, since positions are found in their text.
+
+        Slang embeds none, and DXC on Windows garbles all but ASCII. A source can include any
+        file, and a report must not leak a secret from one.
+        """
+        tree, compiler = self.tree, self.program.compiler.name
+        return {
+            self._name(path): text_of(content).replace("\0", " ").encode(errors="replace")
+            for path, content in tree.files.items()
+            if compiler == "slangc" or (compiler == "dxc" and not content.isascii())
+            if names.is_source_or_header((tree.real_source if path == tree.source else path).name)
+        }
 
     def _errors(self, outcome: Outcome, output: Path | None, mirror: Mirror) -> list[Message]:
         """Empty if the compiler wrote a module. Raises CompilerFailure if it gave no reason."""

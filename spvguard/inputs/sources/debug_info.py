@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Final
 
 from spvguard.spirv import decoder, opcodes
@@ -40,6 +40,29 @@ def with_strings(module: bytes, replace: Callable[[str], str], inserted: bytes =
             inserted = b""
         pieces.append(piece)
     return b"".join([*pieces, module[offset:]])
+
+
+def with_texts(module: bytes, texts: Mapping[str, bytes]) -> bytes:
+    """Embeds source files by their names, after the module's own OpSource if it has one."""
+    offset, end, language = 4 * HEADER_WORDS, 0, b""
+    while offset + 12 <= len(module):
+        opcode, count = struct.unpack_from("<HH", module, offset)
+        if not count or opcode in opcodes.TYPES:
+            break
+        if opcode == Op.Source:
+            language = module[offset + 4 : offset + 12]
+        offset += 4 * count
+        end = offset if opcode in (Op.Source, Op.SourceContinued) else end
+    if not language:
+        return module
+    [bound] = struct.unpack_from("<I", module, 12)
+    added = []
+    for id, (name, text) in enumerate(texts.items(), bound):
+        file = struct.pack("<I", id)
+        added.append(_with_text(Op.String, file, name.encode(errors="replace")))
+        added.append(_source_instructions(language + file, text))
+    header = module[:12] + struct.pack("<I", bound + len(texts))
+    return b"".join([header, module[16:end], *added, module[end:]])
 
 
 def _source_text(module: bytes, source: bytes, offset: int) -> tuple[bytes, int]:

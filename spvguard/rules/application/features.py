@@ -12,8 +12,10 @@ def how_to_get(device: Device | None, option: str, instead: Rule | None = None) 
     if device is None:
         profile = f"if the application enables {option}, declare a profile that has it"
         return DeviceHelp(first, "", "", profile)
-    profile = remedies.advice(device, remedies.with_option(device, option))
-    return DeviceHelp(first, "", remedies.assume_option_advice(option), profile)
+    assume = remedies.assuming(option)
+    improve = remedies.improving(device, remedies.with_option(device, option))
+    changes = [change for change in (assume, improve) if change]
+    return DeviceHelp(first, "", remedies.advice(assume), remedies.advice(improve), changes=changes)
 
 
 def fix_or_feature(device: Device | None, option: str, rule: Rule) -> str:

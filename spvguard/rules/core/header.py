@@ -2,10 +2,11 @@
 
 from typing import Final
 
-from spvguard.device.wording import assume_advice, profile_advice
-from spvguard.engine.context import Context, Help
+from spvguard.device.wording import assume_advice, assumption, profile_advice
+from spvguard.engine.context import Context, DeviceHelp, Help
 from spvguard.engine.registry import checks_module, checks_structure
 from spvguard.engine.rule import SPIRV_SPEC, Topic
+from spvguard.model.diagnostic import ConfigChange
 from spvguard.rules.shared.remedies import target_flags, version_cause
 from spvguard.spirv import environment
 from spvguard.spirv.environment import dotted
@@ -51,10 +52,17 @@ def _newer_version_help(cx: Context, module: Module) -> Help:
     plain = environment.ENVIRONMENTS[env.family + dotted(env.version)]
     instead = f"compile for {plain}: {target_flags(plain, plain.spirv)}"
     if (device.api_version or env.version) >= newer.version:
-        return instead, f'the profile would accept it; set target-env = "{newer}" for this file'
+        advice = f'the profile would accept it; set target-env = "{newer}" for this file'
+        return DeviceHelp(instead, advice, changes=[ConfigChange(None, {"target-env": str(newer)})])
     version = dotted(newer.version)
     in_profile = profile_advice(f'api-version = "{version}"')
-    return instead, assume_advice([version]), f"{in_profile}; a lower target-env still counts"
+    return DeviceHelp(
+        instead,
+        assume=assume_advice([version]),
+        profile=f"{in_profile}; a lower target-env still counts",
+        changes=[assumption(version), ConfigChange(device.name, {"api-version": version})],
+        is_cause_assumed=False,
+    )
 
 
 @checks_structure

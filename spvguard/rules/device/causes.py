@@ -38,11 +38,18 @@ def explain(
         if isinstance(requirement, AnyOf):
             is_side_effect = options[requirement] not in requirement.options.split()
             better = _with_sibling_flags(device, options[requirement], list(options.values()))
-            assume = remedies.assume_option_advice(options[requirement])
+            assume = remedies.assuming(options[requirement])
         else:
-            better, assume = remedies.with_limits(device, requirement.limits_wanted(device)), ""
-        advice = remedies.advice(device, better)
-        help = DeviceHelp(instead, requirement.shortfall(device), assume, advice, is_side_effect)
+            better, assume = remedies.with_limits(device, requirement.limits_wanted(device)), None
+        improve = remedies.improving(device, better)
+        help = DeviceHelp(
+            instead,
+            requirement.shortfall(device),
+            remedies.advice(assume),
+            remedies.advice(improve),
+            is_side_effect,
+            [change for change in (assume, improve) if change],
+        )
         explained.append((need, cause, help))
     return explained
 

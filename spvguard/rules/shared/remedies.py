@@ -2,9 +2,10 @@
 
 from typing import Final
 
-from spvguard.device.wording import assume_advice, profile_advice
+from spvguard.device.wording import assume_advice, assumption, profile_advice
 from spvguard.engine.context import Context, DeviceHelp, Help
 from spvguard.engine.wording import capability_name, either
+from spvguard.model.diagnostic import ConfigChange
 from spvguard.spirv import environment, grammar
 from spvguard.spirv.enums import Capability
 from spvguard.spirv.environment import dotted
@@ -35,11 +36,14 @@ def enable_feature(cx: Context, feature: str, switch: str = "", instead: str = "
     `switch` is the equivalent command-line option.
     """
     extension, core_from = _PROVIDERS[feature]
-    lines = f'features = ["{feature}"]'
+    keys = {"features": [feature]}
     if core_from is None or cx.env.version < core_from:
-        lines += f' and extensions = ["{extension}"]'
+        keys["extensions"] = [extension]
+    lines = " and ".join([f'{key} = ["{names[0]}"]' for key, names in keys.items()])
     if cx.device:
-        return DeviceHelp(instead, assume=assume_advice([feature]), profile=profile_advice(lines))
+        changes = [assumption(feature), ConfigChange(cx.device.name, keys)]
+        assume, profile = assume_advice([feature]), profile_advice(lines)
+        return DeviceHelp(instead, assume=assume, profile=profile, changes=changes)
     ways = instead, f"enable {feature}: {lines} in the profile", switch and f"pass --{switch}"
     return ", or ".join(filter(None, ways))
 

@@ -184,7 +184,7 @@ def test_the_watcher_follows_sources_and_headers(project, watch):  # noqa: F811
     watcher = watch({"spvguard.toml": config} | files, "s")
     watcher.until("Checked 2", "no errors")
     project({"inc/t.glsl": TINT.replace("1.0", "typo")})
-    watcher.until("inc/t.glsl:1:1: error: 'typo'", "Checked 1")
+    watcher.until("inc/t.glsl:1:27: error: 'typo'", "Checked 1")
     project({"s/t.glsl": TINT})
     watcher.until("s/a.frag: fixed")
     project({"s/b.frag": including("later.glsl")})
@@ -198,7 +198,7 @@ def test_the_watcher_follows_hlsl(project, watch):  # noqa: F811
     watcher = watch({"spvguard.toml": config, "a.hlsl": HLSL})
     watcher.until("no errors")
     project({"a.hlsl": HLSL.replace("return 1", "return typo")})
-    watcher.until("a.hlsl:2:1: error")
+    watcher.until("a.hlsl:2:34: error")
 
 
 @pytest.mark.parametrize(

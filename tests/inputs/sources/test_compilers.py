@@ -140,7 +140,7 @@ def test_a_file_that_is_no_shader_is_not_quoted(project):
 def test_slang_errors(project, slangc):
     project({"a.slang": f"import lib;\n{SLANG}", "lib.slang": "float weight() { return nope; }"})
     (error,) = compiled("a.slang").diagnostics
-    assert error.source == ("lib.slang", 1, 25) and "'nope'" in error.message
+    assert error.source == ("lib.slang", 1, 25, 29) and "'nope'" in error.message
 
 
 @pytest.mark.parametrize("entry_points", [{"vs": "vertex", "ps": "fragment"}, {"ps": "fragment"}])

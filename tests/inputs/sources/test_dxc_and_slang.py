@@ -45,7 +45,7 @@ def test_the_errors_of_dxc_are_placed_in_the_header(project, checked, dxc):
     done = checked("a.ps.hlsl", text, 'compiler = "dxc"', 'args = ["/I", "inc"]')
     (error,) = done.files["a.ps.hlsl"]
     assert error["rule"] == "compile-error" and "'nope'" in error["message"]
-    assert list(error["source"].values()) == ["inc/b.hlsli", 2, 20]
+    assert list(error["source"].values()) == ["inc/b.hlsli", 2, 20, 24]
 
 
 def test_our_rules_speak_before_the_validator_of_dxc(checked, dxc):

@@ -144,7 +144,7 @@ def test_the_stages_of_one_file_make_a_pipeline(project, check, dialect, stages)
     assert check().code == 0
     project({"a.glsl": text.replace("0) in", "3) in")})
     (error,) = [found for found in check().files["a.glsl"] if found["severity"] == "error"]
-    assert "08743" in error["vuid"] and error["source"]["line"] == line_of(text, "o = shade")
+    assert "08743" in error["vuid"] and error["source"]["line"] == line_of(text, "in vec4 shade")
 
 
 def test_a_build_for_another_kind_of_pipeline_is_not_linked(project, check):
