@@ -68,6 +68,8 @@ def errors_of(check):
 def test_a_missing_feature_is_one_error_at_its_first_use(build, check, cli, cause):
     name, head, statement, start = USES[cause]
     line = build(name, head, statement)
+    # This finding is about the variable, so it is on the declaration.
+    line = 2 if cause == "imageCubeArray" else line
     errors = errors_of(check)
     assert {(error["cause"], error["source"]["line"]) for error in errors} == {(cause, line)}
     assert any(error["message"].startswith(start) for error in errors)
@@ -144,8 +146,8 @@ def test_the_largest_amount_leads_and_other_places_follow(build, project, cli):
     line = build("a.frag", f"{COLOUR} layout(binding = 0) uniform sampler2D t;", *offsets)
     project({"spvguard.toml": 'profiles = ["p"]\n[profile.p]\nlimits = { maxTexelOffset = 2 }'})
     out = cli("check").out
-    assert out.startswith(f"a.frag:{line + 1}:1: error: ")
-    assert f"= also: a.frag:{line}:1: " in out
+    assert out.startswith(f"a.frag:{line + 1}:6: error: ")
+    assert f"= also: a.frag:{line}:6: " in out
 
 
 def test_the_need_that_names_the_feature_leads_its_cause(build, cli):

@@ -63,7 +63,7 @@ def test_a_header_checks_exactly_the_sources_that_use_it(commit, compiler):
     commit({"spvguard.toml": config} | files, "--no-verify")
     assert not commit({"inc/t.glsl": TINT.replace("1.0", "0.5")})
     said = commit({"inc/t.glsl": "\n" + TINT.replace("1.0", "typo")})
-    assert "inc/t.glsl:2:1: error: 'typo'" in said and "s/a.frag" in said
+    assert "inc/t.glsl:2:27: error: 'typo'" in said and "s/a.frag" in said
     assert "old.frag" not in said
     git("rm", "-f", "inc/t.glsl")
     assert BROKEN in commit()
@@ -75,7 +75,7 @@ def test_hlsl(commit, compiler):
     config = table("*.hlsl", f'compiler = "{compiler}"', stages)
     assert not commit({"spvguard.toml": config, "a.hlsl": HLSL})
     said = commit({"a.hlsl": HLSL.replace("return 1", "return typo")})
-    assert "a.hlsl:2:1: error" in said and said.count("'typo'") == 1
+    assert "a.hlsl:2:34: error" in said and said.count("'typo'") == 1
 
 
 def test_slang(commit, slangc):
