@@ -37,6 +37,8 @@ class Declaration(NamedTuple):
     type: str = ""
     #: In upper case.
     semantic: str = ""
+    #: `in` or `out`, if a variable's declaration says so.
+    direction: str = ""
 
 
 class _Token(NamedTuple):
@@ -94,6 +96,7 @@ class _Scanner:
         self._tokens = tokens
         self._ends = ends
         self._found: list[Declaration] = []
+        self._direction = ""
         self._pending = [_Scope(0, len(tokens), "", 0)]
 
     def scan(self) -> list[Declaration]:
@@ -117,16 +120,19 @@ class _Scanner:
         while self._text(after) == "[":
             after = self._after(after)
         semantic = self._text(after + 1).upper() if self._text(after) == ":" else ""
-        self._found.append(Declaration(kind, owner, name, line, column, type, semantic))
+        self._found.append(
+            Declaration(kind, owner, name, line, column, type, semantic, self._direction)
+        )
 
     def _enter(self, brace: int, owner: str, outer: _Scope) -> None:
         self._pending.append(_Scope(brace + 1, self._ends[brace], owner, outer.depth + 1))
 
     def _statement(self, position: int, scope: _Scope) -> int:
         """Reads up to the next statement, and gives its start."""
-        type = ""
+        type = self._direction = ""
         while position < scope.end and self._text(position) != ";":
             text, following = self._text(position), self._text(position + 1)
+            self._direction = text if text in ("in", "out") else self._direction
             if text == "{":
                 self._enter(position, scope.owner, scope)
                 return self._after(position)

@@ -29,6 +29,7 @@ _ADDED_TO_NAME: Final = re.compile(
 #: DXC and Slang gather the loose uniforms in such a block.
 _IMPLICIT_BLOCKS: Final = ("$Globals", "GlobalParams")
 _SEMANTIC: Final = re.compile(r"(in|out)\.var\.(\w+)")
+_OPPOSITE: Final = {StorageClass.Input: "out", StorageClass.Output: "in"}
 _SLANG_RESULT: Final = "entryPointParam_"
 
 
@@ -77,19 +78,22 @@ class Subjects:
         owner = "" if owner in _IMPLICIT_BLOCKS else owner
         return self._only(VARIABLE, owner, member_name(struct, member))
 
-    def _only(self, kind: str, owner: str, name: str) -> Declared | None:
+    def _only(self, kind: str, owner: str, name: str, unlike: str | None = None) -> Declared | None:
+        """`unlike` is a direction that rules a declaration out."""
         if not owner and (MACRO_ARGUMENT, "", name) in self._by_name:
             return None
-        return _single(self._by_name.get((kind, owner, name), []))
+        named = self._by_name.get((kind, owner, name), [])
+        return _single([found for found in named if found.declaration.direction != unlike])
 
     def _global(self, variable: Instruction, name: str) -> Declared | None:
-        if variable.type.storage in (StorageClass.Input, StorageClass.Output):
+        opposite = _OPPOSITE.get(variable.type.storage)
+        if opposite:
             entries = self._module.entry_points
             functions = {source_name(e.function.inst) for e in entries if variable in e.interface}
             if found := [f for function in functions for f in self._of_signature(function, name)]:
                 return _single(found)
         if (VARIABLE, "", name) in self._by_name:
-            return self._only(VARIABLE, "", name)
+            return self._only(VARIABLE, "", name, opposite)
         # A block without an instance name, or a cbuffer, whose variable has the name of its type.
         block = data_type(variable).without_arrays
         return self.of(block) if name in ("", source_name(block)) else None
