@@ -33,6 +33,7 @@ PYTEST = ["pytest", "-q", "-n", "auto", "--dist", "loadgroup"]
 REFERENCE_PROGRAMS = {
     "validator": ["spirv-tools=2026.4"],
     "compilers": ["spirv-headers=1.4.350.0", "glslang", "shaderc"],
+    **({} if os.name == "nt" else {"editors": ["nvim", "helix"]}),
 }
 GRAMMAR = TOOLS / "compilers" / CONDA_PREFIX / "include/spirv/unified1"
 GENERATORS = [

@@ -11,11 +11,12 @@ from pathlib import Path
 from spvguard import report as formats
 from spvguard.commands import arguments, output, path_lists
 from spvguard.config.project import Job, Project
+from spvguard.inputs.kind import LARGEST_FILE
 from spvguard.model.diagnostic import Diagnostic
 from spvguard.model.errors import SetupError
 from spvguard.report.closing import closing_lines
 from spvguard.runs import runner
-from spvguard.runs.discovery import discover, folders_among
+from spvguard.runs.discovery import STANDARD_INPUT, discover, folders_among
 from spvguard.runs.results import Report
 from spvguard.storage import evidence, paths
 from spvguard.storage.working_tree import WorkingTree
@@ -26,6 +27,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_shared_arguments(parser)
     about = "also list the headers that no compilation reads, and the macros that none sets"
     parser.add_argument("--coverage", action="store_true", help=about)
+    about = "check standard input as the text of this file, such as a source"
+    parser.add_argument("--stdin-filename", metavar="FILE", help=about)
 
 
 def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
@@ -64,7 +67,7 @@ def check_paths(args: argparse.Namespace) -> Report:
     # CMake runs the check in a source folder, from which an IDE cannot resolve relative paths.
     with guarding(outputs, snapshot), paths.displayed_in_full(bool(args.cmake_binary_dir)):
         project = Project(arguments.overrides(args), snapshot)
-        given = path_lists.expand(args.paths or ["."], snapshot)
+        given = _given_paths(args, snapshot)
         if not given and not args.allow_empty:
             cause = "the list is empty; pass --allow-empty to accept it"
             raise SetupError(f"{args.paths[0][1:]}: {cause}")
@@ -84,6 +87,19 @@ def _print_coverage(args: argparse.Namespace, project: Project, given: Sequence[
 
     text = coverage_text(find_gaps(project, given))
     output.write(text, sys.stdout if args.format == "full" else sys.stderr)
+
+
+def _given_paths(args: argparse.Namespace, snapshot: WorkingTree) -> list[str]:
+    """Lays standard input over the file that it stands for."""
+    if (name := args.stdin_filename) is None:
+        return path_lists.expand(args.paths or ["."], snapshot)
+    given = path_lists.expand(args.paths or [STANDARD_INPUT], snapshot)
+    if STANDARD_INPUT not in given:
+        raise SetupError("--stdin-filename has a meaning only with the path -")
+    if name in ("", STANDARD_INPUT) or snapshot.is_folder(paths.absolute(name)):
+        raise SetupError(f"--stdin-filename takes the name of a file, not '{name}'")
+    snapshot.lay_over(paths.absolute(name), sys.stdin.buffer.read(LARGEST_FILE + 1))
+    return [name if path == STANDARD_INPUT else path for path in given]
 
 
 def begin(args: argparse.Namespace) -> Outputs:

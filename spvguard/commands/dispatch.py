@@ -19,6 +19,7 @@ from spvguard.version import __version__
 COMMANDS: Final = {
     "check": "check files and folders",
     "watch": "check folders, then again whatever changes in them",
+    "server": "show findings in an editor, through the Language Server Protocol",
     "hook": "check what a commit changes; pre-commit runs this",
     "requires": "show the Vulkan version, features, extensions and limits that modules need",
     "inspect": "show what modules are to the application: bindings, layouts, sizes and needs",

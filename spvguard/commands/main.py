@@ -19,7 +19,7 @@ INTERRUPTED: Final = 130
 def console_script() -> int:
     """The entry point of the `spvguard` program, which has the process to itself."""
     argv = sys.argv[1:]
-    if argv[:1] == ["watch"]:
+    if argv[:1] in (["watch"], ["server"]):
         return main(argv)
     return as_whole_process(partial(guarded, partial(_run_or_recall, argv)))
 

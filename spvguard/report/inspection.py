@@ -92,10 +92,15 @@ def _joined(*parts: str | None) -> str:
 
 
 def _descriptor(descriptor: DescriptorBinding) -> Iterator[str]:
+    yield descriptor_line(descriptor)
+    yield from map(_member, descriptor.block.members if descriptor.block else ())
+
+
+def descriptor_line(descriptor: DescriptorBinding) -> str:
     block, attachment = descriptor.block, descriptor.input_attachment_index
     name = phrases.descriptor_name(descriptor)
     head = _named(f"{phrases.binding(descriptor)}: {phrases.descriptor_type(descriptor)}", name)
-    yield _joined(
+    return _joined(
         head + ("" if descriptor.count == 1 else f"[{descriptor.count or ''}]"),
         descriptor.image,
         descriptor.contents,
@@ -106,7 +111,6 @@ def _descriptor(descriptor: DescriptorBinding) -> Iterator[str]:
         _size(block) if block else None,
         phrases.ACCESS.get(descriptor.access or ""),
     )
-    yield from map(_member, block.members if block else ())
 
 
 def _size(block: BlockLayout) -> str:
@@ -114,8 +118,12 @@ def _size(block: BlockLayout) -> str:
     return f"{block.size:,} bytes" + (" and a runtime array" if has_runtime_array else "")
 
 
+def block_line(noun: str, block: BlockLayout) -> str:
+    return f"{_named(noun, block.name)}: {_size(block)}"
+
+
 def _block(noun: str, block: BlockLayout) -> Iterator[str]:
-    yield f"{_named(noun, block.name)}: {_size(block)}"
+    yield block_line(noun, block)
     yield from map(_member, block.members)
 
 

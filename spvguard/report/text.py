@@ -113,7 +113,13 @@ def message(file: FileReport, diagnostic: Diagnostic, shown: Diagnostic | None =
 
 def _details(file: FileReport, diagnostic: Diagnostic) -> list[str]:
     is_elsewhere = diagnostic.source and place(file, diagnostic).path != file.path
-    details = [f"in {module_name(file, diagnostic)}"] if is_elsewhere or diagnostic.module else []
+    module = [f"in {module_name(file, diagnostic)}"] if is_elsewhere or diagnostic.module else []
+    return module + conditions(file, diagnostic)
+
+
+def conditions(file: FileReport, diagnostic: Diagnostic) -> list[str]:
+    """The profiles on which it occurs, and the values with which it does."""
+    details = []
     is_everywhere = set(diagnostic.profiles) >= set(file.profiles)
     if diagnostic.profiles and not (is_everywhere and diagnostic.excerpt.ignores_device):
         details.append(f"on {', '.join(diagnostic.profiles)}")

@@ -1,5 +1,6 @@
-"""After any change, the hook, the watcher, Make and a saved run agree with a fresh check."""
+"""After any change, the hook, watcher, editor, Make and a saved run agree with a fresh check."""
 
+import asyncio
 import json
 import os
 import random
@@ -10,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
+from pygls.uris import to_fs_path
 
 from tests.platforms.marks import needs_links, needs_make
 from tests.repositories import Repository, commit_all, git_environment
@@ -17,6 +19,7 @@ from tests.runs.pipelines.shaders import fragment, vertex
 from tests.samples import BAD, MENDED, OFFSET, SPVGUARD, binary, compile_glsl
 from tests.workflows.build.builds import ALLOW_OFFSET, run
 from tests.workflows.recalling import let_files_settle, spvguard
+from tests.workflows.server.editor import Editor
 
 STEPS = 25
 PATIENCE_SECONDS = 60
@@ -44,6 +47,10 @@ CONFIGS = [
 #: The names that can stand in for one another, and what they may hold.
 ROLES = [
     (["m.spv", "a/m.spv", "a/n.spv", "a/b/m.spv", "c/n.spv", "store/module"], MODULES),
+    (
+        ["a/t.spvasm", "a/b/t.spvasm", "store/text"],
+        [text.encode() for text in (MENDED, BAD, OFFSET)],
+    ),
     (["a/spvguard.toml", "a/b/spvguard.toml", "c/spvguard.toml", "store/config"], CONFIGS),
     (["vert/p.spv", "vert/q.spv", "store/vertex"], [binary(vertex(n)) for n in (0, 1)]),
     (["frag/p.spv", "frag/q.spv", "store/fragment"], [binary(fragment(n)) for n in (0, 1)]),
@@ -81,7 +88,7 @@ def edit_unnoticeably(name, content):
 
 def change(rng):
     """Makes one change at random, and says what it was."""
-    names, contents = rng.choices(ROLES, weights=[5, 4, 2, 2, 1, 1, 1, 1, 1, 3])[0]
+    names, contents = rng.choices(ROLES, weights=[5, 3, 4, 2, 2, 1, 1, 1, 1, 1, 3])[0]
     name, other = rng.sample(names, 2)
     action = rng.choice(["edit", "sly edit", "replace", "delete", "rename", "link", "move folder"])
     if name.endswith(".glsl") and rng.random() < 0.4:
@@ -186,10 +193,56 @@ class SavedCheck:
         return [done.result for done in runs]
 
 
+class Server:
+    """Has every source and assembly file open, as an editor that reloads what changes on disk."""
+
+    def __init__(self):
+        self.loop = asyncio.new_event_loop()
+        self.editor = self.loop.run_until_complete(Editor.start())
+
+    def stop(self):
+        self.loop.run_until_complete(self.editor.stop())
+        self.loop.close()
+
+    def comes_to(self, report):
+        self.loop.run_until_complete(self._compare(json.loads(report)["files"] if report else None))
+
+    async def _compare(self, files):
+        editor, shown = self.editor, self.editor.client.diagnostics
+        if files is None:
+            return
+        # A binary cannot be open, but its assembly is judged by the same configs.
+        files = [file for file in files if not file["path"].endswith(".spv")]
+        texts = {
+            file["path"]: Path(file["path"]).read_text()
+            for file in files
+            if file["status"] == "checked"
+        }
+        for name in editor.texts.keys() - texts.keys():
+            editor.close(name)
+        for name, text in texts.items() - editor.texts.items():
+            editor.type(name, text)
+        expected = {
+            (os.path.realpath((found["source"] or file)["path"]), found["vuid"] or found["rule"])
+            for file in files
+            for found in file["diagnostics"]
+            if file["path"] in texts
+        }
+
+        def codes():
+            found = ((uri, d.code) for uri in shown for d in shown[uri] if d.code)
+            return {(os.path.realpath(to_fs_path(uri)), code) for uri, code in found}
+
+        await editor.until(
+            lambda: codes() == expected and all(editor.uri(n) in shown for n in texts)
+        )
+
+
 class Gates:
     def __init__(self, home, check):
         self.hook, self.make, self.watcher = Hook(home), Make(home), Watcher(home)
         self.check, self.saved = check, SavedCheck()
+        self.server = Server()
         self.before = {}
 
     def agree(self, history, stale=(), make_can_tell=True):
@@ -200,6 +253,7 @@ class Gates:
         assert self.watcher.comes_to(fresh.code == 0, now), history
         if not make_can_tell:
             self.make.forget()
+        self.server.comes_to(fresh.out)
         assert self.make.passes() == (fresh.code == 0), history
         assert self.make.is_idle() == (fresh.code == 0), history
 
@@ -231,6 +285,7 @@ def start_gates(project, check, tmp_path_factory):
     for gates in started:
         gates.watcher.process.kill()
         gates.watcher.process.wait()
+        gates.server.stop()
 
 
 @needs_links

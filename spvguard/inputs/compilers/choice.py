@@ -8,7 +8,9 @@ from typing import Final
 from spvguard.inputs.compilers import dxc, glslang, glslc, slangc
 from spvguard.inputs.compilers.arguments import first_unsafe, parse
 from spvguard.inputs.compilers.compiler import GLSL, HLSL, SLANG, Compiler, Role
+from spvguard.inputs.compilers.programs import Programs
 from spvguard.model.errors import SetupError
+from spvguard.storage import paths
 
 COMPILERS: Final = {
     module.COMPILER.name: module.COMPILER for module in (glslc, glslang, dxc, slangc)
@@ -67,3 +69,9 @@ def _names_for(language: str | None, stages: Iterable[str | None]) -> Sequence[s
     if language == HLSL and not _OLDER_STAGES.issuperset(filter(None, stages)):
         return ["dxc"]
     return _PREFERRED[language] if language else list(COMPILERS)
+
+
+def installed_compilers() -> list[object]:
+    """Changes when a compiler is installed, replaced or removed."""
+    programs = Programs(paths.base())
+    return [programs.find([compiler]) for compiler in COMPILERS.values()]

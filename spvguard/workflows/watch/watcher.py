@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 from spvguard.config.overrides import Overrides
 from spvguard.config.project import Job, Project
-from spvguard.inputs.compilers.choice import COMPILERS
-from spvguard.inputs.compilers.programs import Programs
+from spvguard.inputs.compilers.choice import installed_compilers
 from spvguard.model.errors import SetupError
 from spvguard.runs.discovery import BrokenFolder, walk, with_sources
 from spvguard.runs.results import FileReport, Report
@@ -90,13 +89,13 @@ class Watch:
     def has_external_change(self) -> bool:
         """Polls the dependencies outside the watched folders, and the compilers."""
         has_changed = bool(self.snapshot.changes(self._external).reads)
-        return has_changed or self._installed_compilers() != self._compilers
+        return has_changed or installed_compilers() != self._compilers
 
     def refresh(self, scheduler: Scheduler) -> Update | None:
         """Checks what has changed. None if there is nothing to report. Raises Cancelled."""
         is_first, problems, before = not self._has_walked, self.problems, self._verdicts.copy()
         changes = self.snapshot.changes()
-        if (compilers := self._installed_compilers()) != self._compilers:
+        if (compilers := installed_compilers()) != self._compilers:
             self._compilers = compilers
             self._due.update(path for path, job in self.jobs.items() if job.compilations)
             self._due.update(path for path, last in self._last.items() if last.problem)
@@ -118,11 +117,6 @@ class Watch:
         passing = repaired + [file.path for file in checked.files if not file.errors]
         new_problems = [problem for problem in self.problems if problem not in problems]
         return Update(checked, [name for name in passing if name in failed], gone, new_problems)
-
-    def _installed_compilers(self) -> list[object]:
-        """Changes when a compiler is installed, replaced or removed."""
-        programs = Programs(paths.base())
-        return [programs.find([compiler]) for compiler in COMPILERS.values()]
 
     def _walk(self) -> None:
         """Read the configs and list the folders afresh."""

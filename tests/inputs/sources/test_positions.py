@@ -1,5 +1,8 @@
 """A finding is on the declaration, name or call that it is about, in each language."""
 
+import io
+import sys
+
 import pytest
 
 from spvguard.analysis.positions.declarations import declarations_in
@@ -118,3 +121,14 @@ def test_every_format_has_the_range(project, cli):
 def test_the_names_that_a_text_declares(text, expected):
     names = [".".join(filter(None, [found.owner, found.name])) for found in declarations_in(text)]
     assert sorted(names) == sorted(expected.split())
+
+
+def test_standard_input_is_checked_as_the_file_that_it_stands_for(project, check, monkeypatch):
+    config = 'profiles = ["vulkan1.1"]\n[[source]]\nfiles = ["s/*.frag"]\ndefines = { P = "push" }'
+    project({"spvguard.toml": config, "s/draw.glsl": f"{PUSH} push;\n", "s/a.frag": "saved"})
+    text = f'{HEAD}{COLOUR}#include "draw.glsl"\n{USE_ROWS.replace("push", "P")}'
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
+    [error] = check("-", "--stdin-filename", "s/a.frag").files["s/a.frag"]
+    assert (error["cause"], error["source"]["path"]) == ("maxPushConstantsSize", "s/draw.glsl")
+    for wrong in (["s", "--stdin-filename", "a.frag"], ["--stdin-filename", "s"]):
+        assert "--stdin-filename" in check(*wrong).err

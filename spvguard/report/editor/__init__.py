@@ -1,0 +1,1 @@
+"""What an editor shows, in the types of the Language Server Protocol."""

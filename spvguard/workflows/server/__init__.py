@@ -1,0 +1,1 @@
+"""Keeps the verdicts on the files that are open in an editor current."""

@@ -1,0 +1,234 @@
+"""Checks the open files as a check of their folders would, again whenever that can differ."""
+
+from __future__ import annotations
+
+from codecs import BOM_UTF8
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Final, NamedTuple
+
+from spvguard.config.overrides import Overrides
+from spvguard.config.project import Job, Project
+from spvguard.inputs.compilers.choice import installed_compilers
+from spvguard.inputs.sources import names
+from spvguard.inputs.sources.directives import scan
+from spvguard.model.errors import SetupError
+from spvguard.runs.coverage.unguarded import SourceRole, has_source_suffix, role_of
+from spvguard.runs.discovery import discover, is_reached, walk
+from spvguard.runs.results import FileReport
+from spvguard.runs.runner import Run
+from spvguard.runs.work.scheduler import Scheduler
+from spvguard.storage import paths
+from spvguard.storage.dependencies import CONTENT, Changes, Dependencies, Read
+from spvguard.storage.snapshot import ReadError
+from spvguard.storage.working_tree import WorkingTree, stream_on_disk
+from spvguard.workflows.server.config_faults import CONFIG_NAMES, ConfigFault, fault_above
+from spvguard.workflows.server.includers import Includers
+
+#: A header's first diagnostics wait for only so many of the sources that include it.
+_FIRST_INCLUDERS: Final = 4
+_INCLUDERS_AT_A_TIME: Final = 32
+
+
+class CheckedFile(NamedTuple):
+    job: Job
+    report: FileReport
+
+
+class _Outcome(NamedTuple):
+    dependencies: Dependencies
+    #: The job's own verdict, and those of the partners that its pipelines find at fault.
+    files: list[CheckedFile]
+    problem: str
+
+
+class OpenFiles:
+    """Not thread-safe. After Cancelled, `refresh` goes on where it was stopped."""
+
+    def __init__(self, overrides: Overrides, scheduler: Scheduler) -> None:
+        self.snapshot = WorkingTree()
+        self.project = Project(overrides, self.snapshot)
+        self.scheduler = scheduler
+        #: Those of the editor. A header's sources are looked for in them, even without a config.
+        self.folders: Sequence[Path] = ()
+        #: For each open file, the jobs whose findings it shows: its own, or its includers.
+        self.jobs: dict[Path, list[Job]] = {}
+        self._texts: dict[Path, bytes] = {}
+        self._outcomes: dict[Path, _Outcome] = {}
+        self._includers = Includers()
+        self._faults: dict[Path, tuple[ConfigFault | None, Dependencies]] = {}
+        self._job_problems: list[str] = []
+        self._compilers = installed_compilers()
+        #: The edits since the last refresh, and whether each leaves the file's includes alone.
+        self._edits: dict[Read, bool] = {}
+        self._is_stale = False
+
+    @property
+    def checked(self) -> list[CheckedFile]:
+        """A file's own verdict goes before the one that it has as a partner."""
+        outcomes = self._outcomes.values()
+        partners = {file.job.path: file for outcome in outcomes for file in outcome.files[1:]}
+        own = {file.job.path: file for outcome in outcomes for file in outcome.files[:1]}
+        return sorted((partners | own).values(), key=lambda file: file.job.name)
+
+    @property
+    def config_faults(self) -> list[ConfigFault]:
+        return list(dict.fromkeys(fault for fault, _ in self._faults.values() if fault))
+
+    @property
+    def problems(self) -> Mapping[str, str]:
+        """What else keeps files from being checked: one message for each cause."""
+        found = {problem: problem for problem in self._job_problems}
+        for job in self._wanted().values():
+            if job.path in self._outcomes and (problem := self._outcomes[job.path].problem):
+                found.setdefault(problem.replace(job.name, ""), problem)
+        return found
+
+    def edit(self, path: Path, text: str | None) -> None:
+        """None closes the file."""
+        before = self._texts.pop(path, None)
+        if text is not None:
+            self._texts[path] = _as_saved(path, text)
+        after, read = self._texts.get(path), (CONTENT, str(self.snapshot.real(path)))
+        self.snapshot.edit(path, after)
+        if before is None or after is None:
+            self.look_at_the_disk()
+        else:
+            is_local = names.is_source_or_header(path.name) and scan(before) == scan(after)
+            self._edits[read] = is_local and self._edits.get(read, True)
+        self._is_stale = True
+
+    def look_at_the_disk(self) -> None:
+        """Notices changes to whatever was read, and to the installed compilers."""
+        self._accept(self.snapshot.changes())
+        if (compilers := installed_compilers()) != self._compilers:
+            self._compilers, self._outcomes, self._is_stale = compilers, {}, True
+            self._includers = Includers()
+
+    def refresh(self) -> Iterator[None]:
+        """Yields whenever there is more to show. Raises Cancelled."""
+        self._accept(self.snapshot.changes(self._edits))
+        if not self._is_stale:
+            return
+        self._find_jobs()
+        wanted = self._wanted()
+        self._outcomes = {path: known for path, known in self._outcomes.items() if path in wanted}
+        due = [job for path, job in wanted.items() if path not in self._outcomes]
+        closed = [job for job in due if job.path not in self._texts]
+        self._check([job for job in due if job.path in self._texts] + closed[:_FIRST_INCLUDERS])
+        yield
+        for start in range(_FIRST_INCLUDERS, len(closed), _INCLUDERS_AT_A_TIME):
+            self._check(closed[start : start + _INCLUDERS_AT_A_TIME])
+            yield
+        self._is_stale = False
+
+    def _wanted(self) -> dict[Path, Job]:
+        return {job.path: job for jobs in self.jobs.values() for job in jobs}
+
+    def _accept(self, changes: Changes) -> None:
+        local, self._edits = {read for read, is_local in self._edits.items() if is_local}, {}
+        if not changes.reads:
+            return
+        self._is_stale = True
+        self.snapshot.forget(changes)
+        is_project_new = any(what != CONTENT for what, _ in changes.reads)
+        is_project_new = is_project_new or changes.affect(self.snapshot.remembered)
+        if is_project_new:
+            self.snapshot.start_over()
+            self.project = Project(self.project.overrides, self.snapshot)
+        self._includers.forget(Changes(changes.reads - local), is_project_new)
+        outcomes, faults = self._outcomes.items(), self._faults.items()
+        self._outcomes = {
+            p: known for p, known in outcomes if not changes.affect(known.dependencies)
+        }
+        self._faults = {folder: known for folder, known in faults if not changes.affect(known[1])}
+
+    def _find_jobs(self) -> None:
+        folders = {path.parent for path in self._texts}
+        self._faults = {folder: self._fault_in(folder) for folder in folders}
+        self.jobs, self._job_problems = {}, []
+        others = []
+        for path in self._texts:
+            with self._noting_problems():
+                if self._faults[path.parent][0] or path.name.lower() in CONFIG_NAMES:
+                    continue
+                if job := self._own_job(path):
+                    self.jobs[path] = [job]
+                else:
+                    others.append(path)
+        sources = list(self._wanted().values())
+        for path in others:
+            with self._noting_problems():
+                self.jobs[path] = self._including(path, sources) or self._unguarded(path)
+
+    @contextmanager
+    def _noting_problems(self) -> Iterator[None]:
+        try:
+            yield
+        except SetupError as problem:
+            self._job_problems.append(str(problem))
+
+    def _fault_in(self, folder: Path) -> tuple[ConfigFault | None, Dependencies]:
+        if folder in self._faults:
+            return self._faults[folder]
+        with self.snapshot.recording() as dependencies:
+            return fault_above(self.project, folder), dependencies
+
+    def _own_job(self, path: Path) -> Job | None:
+        """Where no config has a [[source]] table, a shader is checked as if it had been named."""
+        job = self.project.job(paths.display(path), path)
+        if is_reached(self.project, job.folder.root, path):
+            return job
+        stack = job.folder.stack
+        if stack.source_folders or stack.excludes(job.place.as_posix()):
+            return None
+        is_source = names.suffix_of(path.name) in names.LANGUAGES and self._may_be_source(path)
+        return job if is_source else None
+
+    def _may_be_source(self, path: Path) -> bool:
+        return role_of(self.snapshot, path) is not SourceRole.NO_SOURCE
+
+    def _including(self, header: Path, open_sources: list[Job]) -> list[Job]:
+        folder = self.project.folder(header.parent)
+        tops = [top for top in self.folders if header.is_relative_to(top)]
+        if folder.stack.source_folders:
+            tops.append(folder.root)
+        candidates = {job.path: job for job in open_sources}
+        if tops:
+            top = min(tops, key=lambda top: len(top.parts))
+            candidates |= {j.path: j for j in self._includers.sources_below(self.project, top)}
+        return self._includers.of(self.project, header, list(candidates.values()))
+
+    def _unguarded(self, path: Path) -> list[Job]:
+        folder = self.project.folder(path.parent)
+        if not (folder.stack.source_folders and has_source_suffix(path.name)):
+            return []
+        found = walk(self.project, paths.display(folder.root), folder.root)
+        jobs = found if self._may_be_source(path) else ()
+        return [job for job in jobs if isinstance(job, Job) and job.path == path]
+
+    def _check(self, jobs: list[Job]) -> None:
+        if self.scheduler.cache:
+            self.scheduler.cache.forget_settings()
+        run = Run(self.project, self.scheduler)
+        named = [job.name for job in jobs if not job.is_unguarded]
+        complete = discover(self.project, named, for_verdict=True)
+        complete += [job for job in jobs if job.is_unguarded]
+        run.check([job._replace(needs_partners=True) for job in complete])
+        reports = zip(run.verdicts, run.report().files, strict=True)
+        files = {verdict.job.path: CheckedFile(verdict.job, file) for verdict, file in reports}
+        for path, dependencies in run.dependencies.items():
+            stages = [path, *sorted(run.faulty_partners.get(path, ()))] if path in files else []
+            own = [files[stage] for stage in stages if stage in files]
+            self._outcomes[path] = _Outcome(dependencies, own, run.problems.get(path, ""))
+
+
+def _as_saved(path: Path, text: str) -> bytes:
+    """Editors hide a byte order mark and write it back, and GLSL compilers refuse one."""
+    data = text.encode(errors="replace")
+    with suppress(ReadError):
+        if path.is_file() and not data.startswith(BOM_UTF8):
+            with stream_on_disk(str(path)) as file:
+                return BOM_UTF8 + data if file.read(3) == BOM_UTF8 else data
+    return data
