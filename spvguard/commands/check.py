@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
-    """Those that `watch` takes too."""
+    """Those that `watch` and `hook` take too."""
     arguments.add_paths(parser)
     add = parser.add_argument
     add("--format", type=str.lower, choices=formats.FORMATS, default="full", help="default: full")

@@ -4,7 +4,8 @@ import argparse
 import os
 
 from spvguard.commands import arguments, check
-from spvguard.commands.check import add_arguments, after_usage_error
+from spvguard.commands.check import add_shared_arguments as add_arguments
+from spvguard.commands.check import after_usage_error
 from spvguard.config.project import Project
 from spvguard.runs.results import Report
 from spvguard.runs.work.signals import unwinding_on_termination
