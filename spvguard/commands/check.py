@@ -141,7 +141,8 @@ def finish(
         report = runner.check(project, jobs, arguments.scheduler(args, progress), walked, findings)
     # Rendering reads the source files that the report quotes.
     text = formats.render(report, args.format) if outputs.has_report else ""
-    reads = set(project.snapshot.dependencies)
+    writes_files = bool(args.output or args.stamp or args.depfile)
+    reads = set(project.snapshot.dependencies) if writes_files else set()
     outputs.refuse_inputs(reads)
     outputs.remove_stamp(())
     unseen = news(report)
@@ -152,7 +153,7 @@ def finish(
         printout.show()
     outputs.write_build_files(project, reads, passed=not report.exit_code)
     # A later run can repeat only what is printed, and tries again what could not be checked.
-    if evidence.current and not (args.output or args.stamp or args.depfile or report.exit_code > 1):
+    if evidence.current and not (writes_files or report.exit_code > 1):
         project.snapshot.give_evidence()
         evidence.offer((report.exit_code, tuple(printout)))
     return report

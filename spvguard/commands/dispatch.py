@@ -74,6 +74,8 @@ class Parser(argparse.ArgumentParser):
         """Options and paths may come in any order; after `--` all are paths."""
         end = argv.index("--") if "--" in argv else len(argv)
         paths = [f"./{word}" if word.startswith(("-", "@")) else word for word in argv[end + 1 :]]
+        # Without a usage, argparse would format one on every run, in case of an error.
+        self.usage = None if {"-h", "--help"}.intersection(argv[:end]) else self.prog
         args, unknown = self.parse_known_intermixed_args(argv[:end] + paths)
         if unknown:
             known = [option for action in self._actions for option in action.option_strings]

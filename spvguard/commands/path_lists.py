@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import glob
 import os
 from collections.abc import Iterable
 from typing import Final
@@ -33,4 +32,6 @@ def with_wildcards(pattern: str) -> list[str]:
     """On Windows, expands * and ? as a POSIX shell would. No file name there can hold them."""
     if SHELL_EXPANDS_WILDCARDS or ("*" not in pattern and "?" not in pattern):
         return [pattern]
+    import glob
+
     return sorted(glob.glob(pattern.replace("[", "[[]"))) or [pattern]

@@ -87,6 +87,10 @@ class GitTree(WorkingTree):
         if self._ignore_rules or self._nested or self.unavailable:
             evidence.doubt("what git knows beyond the tree")
 
+    def _is_implied(self, what: str, real: str) -> bool:
+        is_never_built = real.lower().endswith(_NEVER_BUILT) and self._is_ours(real)
+        return (what == ABSENT and is_never_built) or super()._is_implied(what, real)
+
     def ignored_files(self) -> dict[str, IgnoreRule]:
         """The files that were taken from the disk, since git ignores them."""
         return {real: rule for real, rule in self._ignore_rules.items() if rule}

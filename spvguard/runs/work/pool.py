@@ -58,15 +58,18 @@ def run_batches(
                 yield label, _lost(count) if results is None else results
 
         for label, tasks in chain(first, remaining):
+            finished: list[tuple[_Label, _Results]] = []
             while busy and not idle:
-                yield from collect()
-            if not idle:
-                yield label, _lost(len(tasks))
-                continue
-            pipe = idle.pop()
-            busy[pipe] = label, len(tasks)
-            with suppress(OSError):  # A dead worker shows when its answer is due.
-                pipe.send(tasks)
+                finished += collect()
+            if idle:
+                pipe = idle.pop()
+                busy[pipe] = label, len(tasks)
+                with suppress(OSError):  # A dead worker shows when its answer is due.
+                    pipe.send(tasks)
+            else:
+                finished.append((label, _lost(len(tasks))))
+            # Only now, so that no worker waits while the caller caches these and reads on.
+            yield from finished
         while busy:
             yield from collect()
 

@@ -19,7 +19,6 @@ from spvguard.spirv.header import has_magic
 from spvguard.storage import paths, writing
 from spvguard.storage.dependencies import ABSENT, CONTENT, LISTING, Read
 from spvguard.storage.working_tree import WorkingTree
-from spvguard.workflows.build.depfile import Depfile
 
 #: Shader source, archives, and the headers that hold modules as arrays.
 _GUARDED_SUFFIXES: Final = SOURCE_SUFFIXES | {".hpp", ".foz"}
@@ -51,6 +50,8 @@ class Outputs:
         self._paths = {option: paths.absolute(text) for option, text in given.items() if text}
         self._depfile = None
         if depfile:
+            from spvguard.workflows.build.depfile import Depfile
+
             self._depfile = Depfile(depfile, stamp or report or depfile, cmake_tree)
         if stamp:
             _refuse_users_file("--stamp", self._paths["--stamp"])
