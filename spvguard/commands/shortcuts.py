@@ -7,7 +7,7 @@ from typing import Final
 
 from spvguard.commands.output import Printout
 from spvguard.model.errors import SetupError
-from spvguard.runs.work.installation import cache_folder
+from spvguard.runs.work.installation import cache_folder, installed_code
 from spvguard.runs.work.saved_runs import HAS_CHANGE_TIMES, SavedRun
 from spvguard.storage import evidence, paths
 
@@ -23,7 +23,9 @@ def _check(argv: list[str], in_full: Callable[[], int]) -> int:
     if not HAS_CHANGE_TIMES:
         return in_full()
     slot = zlib.crc32(ascii([str(paths.base()), argv]).encode()) % _SAVED_CHECKS
-    saved = SavedRun(os.path.join(cache_folder(_cache_dir(argv)), "runs", f"{slot:x}"), argv)
+    file = os.path.join(cache_folder(_cache_dir(argv)), "runs", f"{slot:x}")
+    # Workers and cached results bring in code that this process never loads.
+    saved = SavedRun(file, [argv, installed_code()])
     if (outcome := saved.load()) and saved.still_holds():
         code: int = outcome[0]
         Printout(*outcome[1]).show()

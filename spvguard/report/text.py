@@ -16,11 +16,10 @@ Span = tuple[str, str]
 
 _COMMAND: Final = re.compile(r"^\s*:(?=:)|##(?:vso|teamcity)?\[", re.IGNORECASE)
 #: Debug information can name any file, and a report must not leak a secret from one.
-_SOURCE_SUFFIX: Final = re.compile(
-    r"\.(vert|tesc|tese|geom|frag|comp|task|mesh|rgen|rint|rahit|rchit|rmiss|rcall|[vfgcp]sh?"
+_SOURCE_SUFFIX: Final = (
+    r"(?i)\.(vert|tesc|tese|geom|frag|comp|task|mesh|rgen|rint|rahit|rchit|rmiss|rcall|[vfgcp]sh?"
     r"|glsl\w*|essl|hlsli?|fxh?|usf|ush|slangh?|wgsl|shader|compute|cginc|gdshader\w*|sc"
-    r"|cl|clcpp|rs|h|hpp|inc|inl)",
-    re.IGNORECASE,
+    r"|cl|clcpp|rs|h|hpp|inc|inl)"
 )
 
 
@@ -76,7 +75,7 @@ def source_file(file: FileReport, source: SourcePosition) -> Path | None:
 
 
 def _is_shader_source(real: Path, root: Path) -> bool:
-    if not real.is_relative_to(root) or not _SOURCE_SUFFIX.fullmatch(real.suffix):
+    if not real.is_relative_to(root) or not re.fullmatch(_SOURCE_SUFFIX, real.suffix):
         return False
     return not any(part.startswith(".") for part in real.relative_to(root).parts)
 

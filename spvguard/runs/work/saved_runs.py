@@ -13,7 +13,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Final
 
-from spvguard.runs.work.installation import installed_code
 from spvguard.storage import evidence, paths, working_tree
 from spvguard.storage.evidence import Evidence
 
@@ -52,7 +51,7 @@ class SavedRun:
         self._file = file
         self._began = time.time_ns()
         python = [sys.version, sys.getfilesystemencoding(), *sys.path]
-        self._key = ascii([command, str(paths.base()), python]) + installed_code()
+        self._key = ascii([command, str(paths.base()), python])
         self._facts: dict[str, dict[Any, Any]] = {}
 
     def load(self) -> Any:
@@ -78,7 +77,7 @@ class SavedRun:
         signatures = found.facts.setdefault(working_tree.signature_of.__name__, {})
         if signatures and not HAS_CHANGE_TIMES:
             return
-        signatures.update((file, working_tree.signature_of(file)) for file in _libraries())
+        signatures.update((file, working_tree.signature_of(file)) for file in _loaded_code())
         if not all(working_tree.was_settled(known, self._began) for known in signatures.values()):
             return
         with suppress(OSError, ValueError):
@@ -92,8 +91,9 @@ class SavedRun:
         return zlib.crc32(body, zlib.crc32(self._key.encode())).to_bytes(_CHECKSUM_LENGTH, "big")
 
 
-def _libraries() -> list[str]:
-    """One file of each that is loaded. An upgrade writes them all again."""
-    names = sys.modules.keys() - sys.stdlib_module_names - {"__main__", "__mp_main__", "spvguard"}
-    files = (getattr(sys.modules[name], "__file__", None) for name in names if "." not in name)
+def _loaded_code() -> list[str]:
+    """Our own files, and one of each library, since an upgrade writes them all again."""
+    names = sys.modules.keys() - sys.stdlib_module_names - {"__main__", "__mp_main__"}
+    wanted = (name for name in names if "." not in name or name.startswith("spvguard."))
+    files = (getattr(sys.modules[name], "__file__", None) for name in wanted)
     return [file for file in files if file and os.path.isabs(file)]
