@@ -1,7 +1,5 @@
 """What a validation finds, as plain data. The attributes are the keys of the JSON report."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any, Final, NamedTuple
 

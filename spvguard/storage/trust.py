@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Final
 
@@ -27,6 +28,12 @@ class Trust:
         """`root` is the top of the project, or a folder in it."""
         self._working_directory = os.path.realpath(paths.base())
         self._tops = _tops_around(root, self._working_directory)
+        # The home folder and those above it hold the user's own programs, whatever else they are.
+        home = _as_prefix(os.path.realpath(os.path.expanduser("~")))
+        self._prefixes = tuple(
+            top for top in map(_as_prefix, self._tops) if not home.startswith(top)
+        )
+        self._real: Callable[[Path], str] = cache(os.path.realpath)
         #: PATH for a program that is run, which may load libraries or start others through it.
         self.search_path = os.pathsep.join(filter(self._is_trusted, on_path()))
 
@@ -39,11 +46,13 @@ class Trust:
         real = os.path.realpath(folder)
         if real == self._working_directory or real in self._tops:
             return False
-        # The home folder and those above it hold the user's own programs, whatever else they are.
-        home = Path(os.path.realpath(os.path.expanduser("~")))
-        tops = [top for top in self._tops if not home.is_relative_to(top)]
-        places = (real, *map(os.path.realpath, Path(folder).parents))
-        return not any(Path(place).is_relative_to(top) for place in places for top in tops)
+        places = (real, *map(self._real, Path(folder).parents))
+        return not any(_as_prefix(place).startswith(self._prefixes) for place in places)
+
+
+def _as_prefix(folder: str) -> str:
+    """Text is compared many times faster than paths are, and the hook's start waits for this."""
+    return os.path.normcase(os.path.join(folder, ""))
 
 
 def _tops_around(root: Path, working_directory: str) -> set[str]:
