@@ -43,7 +43,7 @@ def spvguard(*arguments: str) -> tuple[str, ...]:
 WAYS = {
     "`check`": (spvguard("check", "modules"), ""),
     "`inspect`": (spvguard("inspect", "modules"), ""),
-    "`diff` with a copy": (spvguard("diff", "modules", "copy"), ""),
+    "`diff` of all": (spvguard("diff", "modules", "copy"), ""),
     "`requires`": (spvguard("requires", "modules"), ""),
     "`baseline`": (spvguard("baseline", "modules"), "spvguard-baseline.json"),
     "`init`": (spvguard("init", "modules"), "modules/spvguard.toml"),
@@ -86,16 +86,19 @@ def named_by_stage(modules: dict[Path, str]) -> dict[str, Path]:
 
 
 def prepare(folder: Path, names: dict[str, Path], assembly: dict[Path, str]) -> None:
-    for inner in (".git", "modules", "assembly", "src"):
+    for inner in (".git", "modules", "copy", "assembly", "src"):
         (folder / inner).mkdir(parents=True)
     commands = []
     for number, (name, path) in enumerate(names.items()):
         shutil.copyfile(path, folder / "modules" / name)
+        # Another generator's version, since `diff` passes over files that are the same.
+        copy = bytearray(path.read_bytes())
+        copy[8] ^= 1
+        (folder / "copy" / name).write_bytes(copy)
         (folder / "assembly" / f"{name}asm").write_text(assembly[path])
         (folder / "src" / f"s{number}.comp").write_text("#version 450\nvoid main() {}\n")
         commands.append(f"glslc -DN={number % 7} s{number}.comp -o s{number}.spv\n")
     (folder / "src/build.sh").write_text("".join(commands))
-    shutil.copytree(folder / "modules", folder / "copy")
     for name, text in CONFIGS.items():
         (folder / name).write_text(text)
 
