@@ -38,8 +38,6 @@ _SHORT_CIRCUITS: Final = opcodes.named("LogicalAnd LogicalOr")
 _REFILLING: Final = opcodes.named("CooperativeMatrixLoadTensorNV CooperativeMatrixPerElementOpNV")
 _DIMENSIONS: Final = {Dim.Dim2D: 2, Dim.Rect: 2, Dim.Dim3D: 3, Dim.Cube: 3}
 _NEAREST_GOALS: Final = 4
-#: A search for one path to an undefined value takes about this many steps.
-_LONGEST_SEARCH: Final = 160
 
 
 class Trace(NamedTuple):
@@ -128,6 +126,10 @@ class Initialization:
             elif value.inst.opcode not in opcodes.UNDEFINED:
                 self.culprits.setdefault(value, value)
 
+    def is_always(self, value: Value) -> bool:
+        """Whether it is undefined on every path, whatever the branches."""
+        return value in self._always
+
     def trace(self, value: Value, guard: Value, is_strict: bool = True) -> Trace | None:
         """How an undefined value reaches this one; None unless the path is known to be feasible.
 
@@ -190,7 +192,7 @@ class Initialization:
         trace = self._search(_Path([value], FIRST, []), Goal(guard, FIRST), is_strict)
         # The use may have to wait for the second iteration of one of its loops.
         loop = value.loop
-        while loop and not trace and before - budget.steps < _LONGEST_SEARCH:
+        while loop and not trace and before - budget.steps < budget.longest_search:
             end = _Path([value], frozenset([loop]), [Goal(self._conditions.repeats(loop), FIRST)])
             trace, loop = self._search(end, Goal(guard, end.phase), is_strict), loop.outer
         if trace is None:
@@ -282,7 +284,7 @@ class Initialization:
         """Searches for a feasible path to an undefined value."""
         pending = [end]
         budget = self._module.fact(Budget)
-        limit = max(0, budget.steps - _LONGEST_SEARCH)
+        limit = max(0, budget.steps - budget.longest_search)
         while pending and budget.steps > limit:
             budget.steps -= 1
             steps, phase, goals = path = pending.pop()

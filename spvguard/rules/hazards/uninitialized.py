@@ -7,7 +7,8 @@ from typing import Final, NamedTuple
 from spvguard.analysis.dataflow import nodes
 from spvguard.analysis.dataflow.conditions import Conditions
 from spvguard.analysis.dataflow.effects import Effect, effects_of
-from spvguard.analysis.dataflow.evaluation import default_constants
+from spvguard.analysis.dataflow.evaluation import constants, default_constants
+from spvguard.analysis.dataflow.feasibility.models import Budget
 from spvguard.analysis.dataflow.initialization import Initialization, Trace
 from spvguard.analysis.dataflow.memory import scalars
 from spvguard.analysis.dataflow.nodes import Value
@@ -72,6 +73,7 @@ def check_suspects(
 ) -> None:
     """Reports those of these results that are undefined where they have an effect."""
     module = cx.module
+    module.fact(Budget).widen()
     effects = effects_of(module, results)
     used = [value for effect in effects for value in effect.values]
     initialization = Initialization(module, used, results, unset)
@@ -96,8 +98,12 @@ def _faults(module: Module, initialization: Initialization, effect: Effect) -> l
     frame, inst = effect.frame, effect.inst
     guard = module.fact(Conditions).runs(frame, inst)
     traces = [trace for value in effect.values if (trace := initialization.trace(value, guard))]
-    if not traces or module.fact(default_constants).never_runs(frame, inst):
-        return []
+    if traces and module.fact(default_constants).never_runs(frame, inst):
+        # What no path writes is a fault for whichever specialization runs this code.
+        can_run = not module.fact(constants).never_runs(frame, inst)
+        traces = [
+            trace for trace in traces if can_run and initialization.is_always(trace.steps[-1])
+        ]
     found = []
     for trace in traces:
         if trace.first_operation or not effect.is_store:

@@ -23,6 +23,8 @@ _LARGEST_FLOAT: Final = 999.0
 _LARGEST_INTEGER: Final = 1 << 24
 _NEVER_NEGATIVE: Final = frozenset(["Length", "Distance", "Sqrt", "Exp", "Exp2", "Pow"])
 _FREE_STEPS: Final = 16_000
+_LONGEST_SEARCH: Final = 160
+_WIDENING: Final = 4
 #: One variable gets this many steps, and one more for every so many instructions.
 _STEPS_PER_VARIABLE: Final = 100
 _INSTRUCTIONS_PER_STEP: Final = 10
@@ -38,7 +40,14 @@ class Budget:
     def __init__(self, module: Module) -> None:
         self.steps = _FREE_STEPS + len(module.instructions)
         self._allowance = _STEPS_PER_VARIABLE + len(module.instructions) // _INSTRUCTIONS_PER_STEP
+        #: One search takes about this many steps at most.
+        self.longest_search = _LONGEST_SEARCH
         self._spent: dict[Instruction, int] = {}
+
+    def widen(self) -> None:
+        """For the few modules in which an undefined value is known to be used."""
+        self.longest_search = _WIDENING * _LONGEST_SEARCH
+        self._spent.clear()
 
     def allows(self, source: Instruction) -> bool:
         """A variable that no path leaves undefined must not use up the steps of all others."""

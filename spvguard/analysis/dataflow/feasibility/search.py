@@ -34,8 +34,6 @@ from spvguard.spirv.enums import BuiltIn, Op, StorageClass
 from spvguard.spirv.instruction import NO_TYPE, Type
 from spvguard.spirv.module import Module
 
-#: One search takes at most this many steps.
-_LONGEST_SEARCH: Final = 160
 #: Below this many operations, a value is an unknown of its own. This bounds the recursion.
 _DEEPEST_TEST: Final = 6
 _DEEPEST_DEMAND: Final = 12
@@ -143,7 +141,7 @@ class Feasibility:
             for part in (conjuncts(goal.value) if goal.outcome else [goal.value])
         ]
         # The components of a vector all ask the same.
-        key = frozenset(parts), tuple(reached), demand
+        key = frozenset(parts), tuple(reached), demand, self._budget.longest_search
         if key not in self._witnesses:
             self._demand = demand
             self._witnesses[key] = self._search(list(dict.fromkeys(parts)), reached)
@@ -165,7 +163,7 @@ class Feasibility:
             tested |= self._inputs(goal.value)
         related = [Goal(part, FIRST) for part in granted if tested & self._inputs(part)]
         pending = [_State().assuming((None, [*related, *goals]))]
-        limit = max(0, self._budget.steps - _LONGEST_SEARCH)
+        limit = max(0, self._budget.steps - self._budget.longest_search)
         while pending and self._budget.steps > limit:
             state = pending.pop()
             options = self._advance(state, limit)
