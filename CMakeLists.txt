@@ -1,4 +1,4 @@
-# For FetchContent and add_subdirectory: defines spvguard_check(). See docs/cmake.md.
+# For FetchContent and add_subdirectory: defines spvguard_check(). See docs/builds.md.
 cmake_minimum_required(VERSION 3.21...4.0)
 project(spvguard LANGUAGES NONE)
 

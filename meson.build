@@ -1,4 +1,4 @@
-# As a subproject, this answers find_program('spvguard'). See docs/meson.md.
+# As a subproject, this answers find_program('spvguard'). See docs/builds.md.
 project('spvguard', license: 'MIT', meson_version: '>=0.60')
 
 provided = run_command(

@@ -85,7 +85,7 @@ def test_cmake_finds_the_package_by_path_alone(project, from_wheel, layout):
 
 
 def test_fetch_content_installs_what_it_fetched(project, repository):
-    [fetching] = blocks("cmake", "cmake", "FetchContent")
+    [fetching] = blocks("builds", "cmake", "FetchContent")
     build = CMake()
     build.change(
         {"CMakeLists.txt": f"{START}{fetching}spvguard_check(c FILES m.spv)", "m.spv": BAD}

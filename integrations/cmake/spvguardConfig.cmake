@@ -2,7 +2,7 @@
 #                [CONFIG file] [CONFIG_FROM dir] [TARGET_ENV env] [PROFILES profile...]
 #                [OPTIONS option...] [SYNC])
 #
-# Adds the target NAME to ALL; it fails while a shader has errors. See docs/cmake.md.
+# Adds the target NAME to ALL; it fails while a shader has errors. See docs/builds.md.
 
 if(CMAKE_VERSION VERSION_LESS 3.21)
   set(spvguard_FOUND FALSE)

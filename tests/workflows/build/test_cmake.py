@@ -39,7 +39,7 @@ def configured(files, generator="Ninja"):
 def test_modules_of_another_directory_are_checked_before_the_target_that_uses_them(
     project, generator
 ):
-    [call] = blocks("cmake", "cmake", "BEFORE game")
+    [call] = blocks("builds", "cmake", "BEFORE game")
     game = 'add_custom_target(game COMMAND "${CMAKE_COMMAND}" -E touch built)\n'
     maker = made_from("m.spv", "lit.frag.spv") + "add_custom_target(shaders DEPENDS lit.frag.spv)"
     files = {
@@ -162,7 +162,7 @@ def test_a_wrong_call_stops_the_configuration(project, lists, complaint):
 
 
 def test_the_program_can_say_where_the_package_is(project):
-    [finding] = blocks("cmake", "cmake", "integration-dir")
+    [finding] = blocks("builds", "cmake", "integration-dir")
     build = CMake()
     build.change(
         {"CMakeLists.txt": f"{CMAKE_PROJECT}{finding}spvguard_check(c FILES m.spv)", "m.spv": BAD}
@@ -174,7 +174,7 @@ def test_the_program_can_say_where_the_package_is(project):
 
 
 def test_fetch_content_takes_the_same_version_from_path(project):
-    [fetching] = blocks("cmake", "cmake", "FetchContent")
+    [fetching] = blocks("builds", "cmake", "FetchContent")
     build = CMake()
     build.change(
         {"CMakeLists.txt": f"{CMAKE_PROJECT}{fetching}spvguard_check(c FILES m.spv)", "m.spv": BAD}

@@ -5,19 +5,19 @@ import pytest
 from tests.manual import blocks
 from tests.samples import ROOT
 
-#: Words that mark the blocks which the tests of each tool take from its page and run.
+#: Words that mark the blocks which the tests of each tool take from the page and run.
 RUN_FROM_THE_PAGE = ("BEFORE game", "integration-dir", "FetchContent", "SPVGUARDFLAGS", "kernels")
 
 
 @pytest.mark.parametrize(
-    ("page", "language"),
+    ("tool", "language"),
     [("cmake", "cmake"), ("meson", "meson"), ("meson", "ini"), ("scons", "python")],
 )
-def test_every_other_block_is_quoted_from_what_the_tests_build(page, language):
-    folders = ROOT / "integrations" / page, ROOT / "examples/from-build"
+def test_every_other_block_is_quoted_from_what_the_tests_build(tool, language):
+    folders = ROOT / "integrations" / tool, ROOT / "examples/from-build"
     files = [path for folder in folders for path in folder.rglob("*") if path.is_file()]
     texts = "".join(path.read_text("utf-8") for path in files)
-    quoted = [b for b in blocks(page, language) if not any(w in b for w in RUN_FROM_THE_PAGE)]
+    quoted = [b for b in blocks("builds", language) if not any(w in b for w in RUN_FROM_THE_PAGE)]
     assert quoted
     for block in quoted:
         assert block in texts or textwrap.indent(block, "  ") in texts, block

@@ -96,21 +96,21 @@ def checking_kernels(tool):
 add_custom_command(OUTPUT done DEPENDS plan VERBATIM COMMAND "{PYTHON}"
   "${{CMAKE_SOURCE_DIR}}/generate.py" "${{CMAKE_SOURCE_DIR}}/plan" kernels done)
 add_custom_target(kernels DEPENDS done)
-{blocks("cmake", "cmake", "kernels")[0]}"""
+{blocks("builds", "cmake", "kernels")[0]}"""
         }
     if tool == "meson":
         return {
             "meson.build": f"""{MESON_START}
 kernels = custom_target(input: ['generate.py', 'plan'], output: 'done',
   command: ['{PYTHON}', '@INPUT@', '@OUTDIR@/kernels', '@OUTPUT@'])
-{re.search(r"check = .*?^]", blocks("meson", "meson", "check = ")[0], re.S | re.M)[0]}
-{blocks("meson", "meson", "kernels")[0]}"""
+{re.search(r"check = .*?^]", blocks("builds", "meson", "check = ")[0], re.S | re.M)[0]}
+{blocks("builds", "meson", "kernels")[0]}"""
         }
     return {
         "SConstruct": f"""{SCONS_START}
 command = [["{PYTHON}", "$SOURCES", "kernels", "$TARGET"]]
 generator = env.Command("done", ["generate.py", "plan"], command)
-{blocks("scons", "python", "kernels")[0]}"""
+{blocks("builds", "python", "kernels")[0]}"""
     }
 
 
@@ -142,7 +142,7 @@ def checking(tool, names):
         call = f"spvguard_check(c FILES {' '.join(names)})"
         return {"CMakeLists.txt": f"{CMAKE_START}add_subdirectory(sub)", "sub/CMakeLists.txt": call}
     if tool == "meson":
-        [recipe] = blocks("meson", "meson", "configure_file")
+        [recipe] = blocks("builds", "meson", "configure_file")
         paths = ", ".join(f"meson.current_source_dir() / 'sub/{name}'" for name in names)
         return {"meson.build": f"{MESON_START}modules = []\n{recipe.replace('[]', f'[{paths}]')}"}
     reading = "SConscript('sub/SConscript', exports='env', variant_dir='out', duplicate=True)"

@@ -13,7 +13,7 @@ def build(project):
 
 
 def test_flags_apply_and_a_change_of_them_checks_again(build):
-    [call] = blocks("scons", "python", "SPVGUARDFLAGS")
+    [call] = blocks("builds", "python", "SPVGUARDFLAGS")
     files = {"prebuilt/m.spv": OFFSET, "prebuilt/spvguard.toml": ""}
     for flags, complaint in [("--ignore=10213", ""), ("", OFFSET_VUID), ("--nope", "'--nope'")]:
         script = SCONS_START + call.replace('"--error-on-warning"', f'"{flags}"')
