@@ -11,7 +11,8 @@ SOURCE = "KhronosGroup/Vulkan-Profiles at commit 9a121df3b059"
 def render(root: Path) -> dict[str, str]:
     """Files with current names are in profiles/Android, and older ones in its parent."""
     docstring = f"The Android profiles, from {SOURCE}."
-    lines = published_profiles.table("ANDROID", root.glob("profiles/**/VP_ANDROID_*.json"))
+    devices = published_profiles.read(root.glob("profiles/**/VP_ANDROID_*.json"))
+    lines = published_profiles.table("ANDROID", devices)
     text = generated.python_module(docstring, "generate_android", lines)
     return {"spvguard/device/tables/android.py": text}
 

@@ -8,7 +8,8 @@ from tools import generated, published_profiles
 
 def render(root: Path) -> dict[str, str]:
     docstring = "The version, extensions, features and limits of each Khronos roadmap profile."
-    lines = published_profiles.table("ROADMAP", [root / "xml/profiles/VP_KHR_roadmap.json"])
+    devices = published_profiles.read([root / "xml/profiles/VP_KHR_roadmap.json"])
+    lines = published_profiles.table("ROADMAP", devices)
     text = generated.python_module(docstring, "generate_roadmap", lines)
     return {"spvguard/device/tables/roadmap.py": text}
 

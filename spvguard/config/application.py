@@ -6,10 +6,11 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Final
 
-from spvguard.config.layer import Draft, Key, Layer, as_written
+from spvguard.config.layer import AMENDMENT, Draft, Key, Layer, as_written
 from spvguard.config.stack import LayerStack
 from spvguard.model.application import Application
 from spvguard.model.errors import SetupError
+from spvguard.model.settings import AUTO
 
 _VARYING: Final = "varying"
 
@@ -21,7 +22,11 @@ def _set(draft: Draft, application: Application) -> None:
 def _apply_layout(draft: Draft, name: str, layer: Layer) -> None:
     from spvguard.config.layouts import layout_named
 
-    _set(draft, draft.settings.application._replace(layout=layout_named(name, draft, layer)))
+    layout = layout_named(name, draft, layer)
+    _set(draft, draft.settings.application._replace(layout=layout))
+    states_version = draft.settings.target_env != AUTO or draft.settings.profiles
+    if layout and layout.default_target_env and not states_version:
+        draft.settings = draft.settings._replace(target_env=layout.default_target_env)
 
 
 def _parse_subgroup_size(size: int | str, layer: Layer) -> int | None:
@@ -43,7 +48,7 @@ def _apply_full_subgroups(draft: Draft, are_full: bool, layer: Layer) -> None:
 
 
 APPLICATION_KEYS: Final = (
-    Key("layout", str, "A [layouts.NAME], or sdl3-gpu", as_written, _apply_layout),
+    Key("layout", str, "A [layouts.NAME], or sdl3-gpu", as_written, _apply_layout, phase=AMENDMENT),
     Key(
         "subgroup-size",
         int | str,

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 from spvguard.device.names import VERSIONS, required_features
 from spvguard.device.tables.android import ANDROID
+from spvguard.device.tables.desktop import DESKTOP, RESTS_ON
 from spvguard.device.tables.roadmap import ROADMAP
 from spvguard.model.device import Device
 from spvguard.spirv.grammar import Version
@@ -14,12 +15,19 @@ _Rows = Mapping[str, tuple[Version, str, str, Mapping[str, object]]]
 
 
 def built_in_names() -> list[str]:
-    return [*[f"vulkan{version}" for version in VERSIONS], *ROADMAP, *ANDROID]
+    return [*[f"vulkan{version}" for version in VERSIONS], *ROADMAP, *ANDROID, *DESKTOP]
+
+
+def rests_on(name: str) -> str:
+    """Where the facts of a built-in profile come from."""
+    if name in ANDROID:
+        return "Google's Android profiles"
+    return RESTS_ON.get(name, "the Vulkan specification")
 
 
 def built_in(name: str) -> Device | None:
     """Any letter case will do."""
-    return standard(name) or _published(name, ANDROID)
+    return standard(name) or _published(name, ANDROID) or _published(name, DESKTOP)
 
 
 def standard(name: str) -> Device | None:

@@ -123,7 +123,7 @@ class Reader:
                 continue
             if name in profiles:
                 return self.profile(sibling, name)
-        # Android profiles get new revisions, so a copy beside the file wins over the built-in one.
+        # Vendors revise their profiles, so a copy beside the file wins over the built-in one.
         if device := built_in(name):
             return device
         raise BadEntry(f"it inherits from {name!r}, which no JSON file in its folder defines")
@@ -230,11 +230,9 @@ def _both(first: _Block, second: _Block) -> _Block:
 
 def _either(first: _Block, second: _Block) -> _Block:
     """What a device is sure to have if it meets just one of the blocks."""
-    shared = [key for key in first.limits if key in second.limits]
-    limits = {key: values.worse(key, first.limits[key], second.limits[key]) for key in shared}
     return _Block(
         first.extensions & second.extensions,
         first.features & second.features,
         first.absent & second.absent,
-        {key: value for key, value in limits.items() if value is not None},
+        values.worst_of(first.limits, second.limits),
     )

@@ -116,6 +116,11 @@ def best_of(first: Mapping[str, Any], second: Mapping[str, Any]) -> dict[str, An
     return {**first, **second, **both}
 
 
+def worst_of(first: Mapping[str, Any], second: Mapping[str, Any]) -> dict[str, Any]:
+    both = {key: worse(key, first[key], second[key]) for key in first if key in second}
+    return {key: value for key, value in both.items() if value is not None}
+
+
 def toml_key(name: str) -> str:
     return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else written(name)
 

@@ -35,6 +35,10 @@ class LayoutBinding(NamedTuple):
     #: These two describe the image views that are bound there, if the config does.
     format: VertexFormat | None = None
     view_type: str | None = None
+    #: How many bindings an entry without a binding can take, or 0 for any number.
+    slots: int = 0
+    #: How much of a buffer is bound, or 0 if that is unknown.
+    bound_bytes: int = 0
 
 
 class PushConstantRange(NamedTuple):
@@ -52,6 +56,8 @@ class PipelineLayout(NamedTuple):
     is_ordered: bool = False
     #: Whether the application created exactly this one. A config's table may stand for several.
     is_captured: bool = False
+    #: What the library that makes this layout asks Vulkan for, unless it is told otherwise.
+    default_target_env: str | None = None
 
     def entries_at(self, set: int, binding: int) -> list[LayoutBinding]:
         return [own for own in self.bindings if own.set == set and own.binding in (binding, None)]

@@ -195,7 +195,7 @@ def test_profiles_lists_the_defined_and_the_built_in_ones(project, cli):
     project({"spvguard.toml": '[profile.phone]\napi-version = "1.1"\n'})
     rows = [line.split(None, 2) for line in cli("profiles").out.splitlines()]
     assert rows[0] == ["phone", "1.1", "spvguard.toml"]
-    assert ["VP_KHR_roadmap_2022", "1.3", "built in"] in rows
+    assert ["VP_KHR_roadmap_2022", "1.3", "built in: the Vulkan specification"] in rows
 
 
 def test_a_resolved_profile_can_be_pasted_into_a_config(project, cli):
@@ -205,7 +205,7 @@ def test_a_resolved_profile_can_be_pasted_into_a_config(project, cli):
         json.loads(cli("profiles", name, "--format", "json").out)
         for name in ("VP_KHR_roadmap_2024", "copy")
     ]
-    assert copy == original | {"name": "copy", "config": "spvguard.toml"}
+    assert copy == original | {"name": "copy", "config": "spvguard.toml", "rests_on": None}
 
 
 def test_profiles_points_out_a_missing_dependency_and_a_misspelt_name(project, cli):
@@ -217,7 +217,7 @@ def test_profiles_points_out_a_missing_dependency_and_a_misspelt_name(project, c
 
 def test_an_unknown_published_profile_is_not_mistaken_for_another_device(project, cli):
     assert "mean 'VP_ANDROID_baseline_2022'" in cli("profiles", "VP_ANDROID_basline_2022").err
-    for name in ("VP_LUNARG_desktop_baseline_2022", "VP_KHR_roadmap_2023"):
+    for name in ("VP_LUNARG_desktop_baseline_2025", "VP_KHR_roadmap_2023"):
         said = cli("profiles", name).err
         assert ("did you mean" in said, f"profiles.json#{name}" in said) == (False, True)
 

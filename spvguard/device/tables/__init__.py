@@ -1,1 +1,1 @@
-"""Generated from the Vulkan registry, and from the roadmap and Android profiles."""
+"""Generated from the Vulkan registry, and from published profiles and device reports."""

@@ -1035,9 +1035,11 @@ application-descriptor-type
 application-full-subgroups
 application-matrix-subgroups
 application-push-constants
+application-slots
 application-stage-resources
 application-subgroup-control
 application-subgroup-size
+application-uniform-range
 arithmetic-operand
 arithmetic-result
 assembly-syntax

@@ -16,6 +16,7 @@ from spvguard.engine.rule import VULKAN_SPEC, Rule, Topic
 from spvguard.engine.wording import either
 from spvguard.model.application import LayoutBinding, PipelineLayout, PushConstantRange
 from spvguard.model.device import Device
+from spvguard.rules.application.slots import range_faults, slot_faults
 from spvguard.spirv import stages
 from spvguard.spirv.enums import StorageClass
 from spvguard.spirv.instruction import Instruction
@@ -137,6 +138,8 @@ def layout_faults(module: Module, entry: EntryPoint, layout: PipelineLayout) -> 
             fitting.append(resource)
     if layout.is_ordered:
         yield from _order_faults(entry, layout, fitting)
+        yield from slot_faults(entry, layout, fitting)
+        yield from range_faults(module, entry, layout, fitting)
     for variable in used_globals(module, entry):
         if variable.type.storage == StorageClass.PushConstant:
             yield from _push_constant_faults(module, entry, layout, variable)

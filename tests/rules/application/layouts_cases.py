@@ -60,6 +60,21 @@ def crowded(stage, count, expected=""):
     return resource("Texture", f"{layout} {profile}", stage=stage, at_entry=expected)
 
 
+def sdl_slot(type, number, expected="", **options):
+    """With `more=USES_OTHER`, the storage buffers begin at binding 0."""
+    case = resource(type, "sdl3-gpu", expected, **{"set": 2} | options)
+    if type == "Block":
+        case = case.replace("Uniform_Block Uniform", "StorageBuffer_Block StorageBuffer")
+        case = case.replace("Uniform_Block", "StorageBuffer_Block")
+    return case.replace("%it Binding 1", f"%it Binding {number}")
+
+
+def sdl_uniform(offset, expected=""):
+    case = resource("Block", "sdl3-gpu", expected, set=3)
+    return case.replace("Offset 0", f"Offset {offset}")
+
+
+SLOTS = "application-slots"
 PUSH = """\
 ; case it: --target-env vulkan1.1 --layout push-constants=[{ranges}]
 @shader
@@ -109,6 +124,16 @@ FILES = {
     "sdl-vertex-set": resource("Combined", "sdl3-gpu", "07988"),
     "sdl-uniform-set": resource("Block", "sdl3-gpu", "07990", set=2),
     "sdl-order": resource("Combined", "sdl3-gpu", "07990", set=2, more=USES_OTHER),
+    "sdl-last-sampler": sdl_slot("Combined", 15),
+    "sdl-many-samplers": sdl_slot("Combined", 16, SLOTS),
+    "sdl-last-texture": sdl_slot("Texture", 23),
+    "sdl-many-textures": sdl_slot("Texture", 24, SLOTS),
+    "sdl-buffer-after-textures": sdl_slot("Block", 31),
+    "sdl-last-buffer": sdl_slot("Block", 7, more=USES_OTHER),
+    "sdl-many-buffers": sdl_slot("Block", 8, SLOTS, more=USES_OTHER),
+    "sdl-many-outputs": sdl_slot("Storage", 8, SLOTS, stage="GLCompute", set=1),
+    "sdl-full-uniform": sdl_uniform(4092),
+    "sdl-large-uniform": sdl_uniform(4096, "application-uniform-range"),
     "few-resources": crowded("Fragment", 8),
     "many-resources": crowded("Fragment", 9, "01688"),
     "many-in-compute": crowded("GLCompute", 9, "01687"),
