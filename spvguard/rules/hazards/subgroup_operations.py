@@ -29,9 +29,10 @@ from spvguard.analysis.dataflow.paths import backward_slice
 from spvguard.analysis.dataflow.uses import CHAINS
 from spvguard.analysis.dataflow.values import ValueGraph
 from spvguard.engine.context import Context
+from spvguard.rules.hazards.subgroup_results import lost_result, reductions
 from spvguard.rules.hazards.subgroup_sizes import ASSUMED, Fault, depends_on_size, report_by_size
 from spvguard.rules.hazards.topics import should_check
-from spvguard.spirv import opcodes
+from spvguard.spirv import opcodes, stages
 from spvguard.spirv.enums import BuiltIn, Decoration, Op, StorageClass
 from spvguard.spirv.instruction import EntryPoint, Instruction
 from spvguard.spirv.module import Module
@@ -60,6 +61,8 @@ def check(cx: Context, entry: EntryPoint) -> None:
     ballots = [inst for inst in module.all(*_BALLOTS) if module.fact_for(_words, inst) in (1, 2)]
     _report_first(cx, entry, _partial_ballot, ballots)
     _report_first(cx, entry, _missing_partner, module.all(*_EXCHANGES))
+    if entry.model in stages.WORKGROUP:
+        _report_first(cx, entry, lost_result, reductions(module))
     if module.fact(depends_on_size):
         shifts = [inst for inst in module.all(*_SHIFTS) if _is_by_lane(module, entry, inst)]
         _report_first(cx, entry, _wide_shift, shifts)
@@ -179,13 +182,10 @@ def _missing_partner(
         return None
     sampler = scenarios.sampled(module, entry, size)
     for site, when in _runs(module, entry, sampler, inst):
-        partner = _last_operand(module, sampler, site, when)
+        partners = lanes.spread(_last_operand(module, sampler, site, when), 1)
+        partner = min([number or 0 for number in partners])
         # Where only some lanes reach past the end, the code usually drops their results.
-        if (
-            isinstance(partner, int)
-            and partner >= size
-            and _can_run(module, sampler, site, when, 0)
-        ):
+        if partner >= size and _can_run(module, sampler, site, when, 0):
             message = f"{inst.opname} with {partner} reads from outside the subgroup"
             return Fault(ASSUMED, inst, message, [])
     return None

@@ -36,6 +36,8 @@ ASSUMED: Final = _SUBGROUPS.rule(
 )
 
 _ALL_SIZES: Final = (4, 8, 16, 32, 64, 128)
+#: A fault is compared with this many earlier findings.
+_RECENT: Final = 16
 _NUMBERS: Final = named("SubgroupSize NumSubgroups SubgroupId SubgroupLocalInvocationId")
 _SIZE_NAME: Final = r"(?i)(subgroup|wave|warp|simd)_?(size|width)|^warp$"
 _COUNT_NAME: Final = r"(?i)(subgroup|wave|warp)(s|_?count)$"
@@ -103,6 +105,9 @@ def report_by_size(cx: Context, entry: EntryPoint, find: Callable[[int], Fault |
             f"make the code work with any size, or create the pipeline with a requiredSubgroupSize "
             f"of {_listed(working, 'or')} and state it as subgroup-size in the config"
         )
+        # Faults with the same remedy come from one assumption.
+        if any(found.help == help and found.entry is entry for found in cx.findings[-_RECENT:]):
+            return True
     cx.report(rule, inst, message, help, notes, entry)
     return True
 
