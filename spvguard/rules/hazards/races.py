@@ -7,9 +7,10 @@ from math import prod
 from typing import Final
 
 from spvguard.analysis.dataflow.evaluation import Evaluator
+from spvguard.analysis.dataflow.frames import Loop
 from spvguard.analysis.dataflow.parallel import conflicts, scenarios
 from spvguard.analysis.dataflow.parallel.conflicts import Conflict, Search
-from spvguard.analysis.dataflow.parallel.sites import Site, address_of, sites_of
+from spvguard.analysis.dataflow.parallel.sites import Site, sites_of
 from spvguard.engine.context import Context
 from spvguard.model.diagnostic import WARNING
 from spvguard.rules.hazards.subgroup_sizes import (
@@ -52,6 +53,7 @@ BUFFER_RACE: Final = _RACES.rule(
     severity=WARNING,
 )
 
+_MOST_STORES: Final = 8
 _COHERENT: Final = (Decoration.Coherent, Decoration.Volatile)
 
 
@@ -97,18 +99,13 @@ def _in_buffer(
     sampler = scenarios.widened(module, entry, subgroup) or scenarios.sampled(
         module, entry, subgroup
     )
-    stores = [site for site in sites if site.writes and _is_known(module, sampler, site)]
-    loads = [
-        site for site in sites if stores and not site.writes and _is_known(module, sampler, site)
-    ]
-    if not loads:
-        return None
-    sites = stores + loads
     found = Search(module, sampler, conflicts.ANY_BARRIER, False).worst_among(sites, False)
     ending = ", with no barrier between the two"
     if found is None:
         private = [site for site in sites if not _is_coherent(module, variable, site)]
-        found = Search(module, sampler, conflicts.NOTHING, False).worst_among(private, False)
+        stores = [site for site in private if site.writes]
+        loads = [site for site in private if not site.writes and _may_follow(site, stores)]
+        found = Search(module, sampler, conflicts.NOTHING, False).worst_among(stores + loads, False)
         ending = ", but the buffer is not coherent, so a barrier does not make the write visible"
     if found is None:
         return None
@@ -116,8 +113,19 @@ def _in_buffer(
     return Fault(BUFFER_RACE, found.other.run.site.inst, message, _notes(found))
 
 
-def _is_known(module: Module, sampler: Evaluator, site: Site) -> bool:
-    return all(sampler.first(index) is not None for index in address_of(module, site))
+def _may_follow(load: Site, stores: list[Site]) -> bool:
+    """The stores are in the order of the module, so the first one mostly decides."""
+    return any(
+        store.position() < load.position()
+        or _outermost(store.loop) is _outermost(load.loop) is not None
+        for store in stores[:_MOST_STORES]
+    )
+
+
+def _outermost(loop: Loop | None) -> Loop | None:
+    while loop is not None and loop.outer is not None:
+        loop = loop.outer
+    return loop
 
 
 def _is_coherent(module: Module, variable: Instruction, site: Site) -> bool:

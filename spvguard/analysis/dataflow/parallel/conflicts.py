@@ -16,6 +16,7 @@ from spvguard.analysis.dataflow.parallel.dependence import UNIFORM, Dependence
 from spvguard.analysis.dataflow.parallel.epochs import Epoch, epochs_of
 from spvguard.analysis.dataflow.parallel.guards import Assumption, Guards, claims
 from spvguard.analysis.dataflow.parallel.guesses import Guess
+from spvguard.analysis.dataflow.parallel.offsets import Offsets
 from spvguard.analysis.dataflow.parallel.sites import (
     Place,
     Site,
@@ -175,6 +176,8 @@ class Search:
         indices = {
             run: [sampler.at(index, run.iteration) for index in addresses[run]] for run in runs
         }
+        if guesses and any(run.site.writes and None in indices[run] for run in runs):
+            self._add_offsets(addresses, indices)
         known = [run.site for run in runs if None not in indices[run]]
         is_known_written = any(site.writes for site in known)
         has_atomics = any(run.site.is_atomic for run in runs)
@@ -203,6 +206,19 @@ class Search:
             for place, listed in found.items()
             if len(listed) > 1 and None not in place and _is_contested(listed)
         ]
+
+    def _add_offsets(
+        self, addresses: dict[Run, list[Value]], indices: dict[Run, list[Lanes]]
+    ) -> None:
+        """Fills in the indices of writes that lack only an offset, and then those of reads."""
+        offsets = Offsets(self._module, self._sampler)
+        is_useful = False
+        for writes in (True, False):
+            for run, address in addresses.items():
+                if run.site.writes == writes and (writes or is_useful) and None in indices[run]:
+                    relative = [offsets.of(index, run.iteration) for index in address]
+                    if None not in relative:
+                        indices[run], is_useful = relative, True
 
     def _find_wanted(self, runs: list[Run], indices: dict[Run, list[Lanes]]) -> None:
         """Where a write is linear in the invocation's index, the writer of an element is known."""
