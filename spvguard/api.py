@@ -17,7 +17,6 @@ from spvguard.api_arguments import (
     texts,
 )
 from spvguard.config.overrides import Overrides
-from spvguard.config.profiles import PROFILE
 from spvguard.config.project import Project
 from spvguard.inputs.broken_files import explained
 from spvguard.inputs.ignore_comments import embedded_comments
@@ -25,8 +24,6 @@ from spvguard.model.diagnostic import Diagnostic
 from spvguard.model.errors import SetupError
 from spvguard.model.reflection import Inspection
 from spvguard.model.settings import Settings
-from spvguard.reflection.inspector import inspect_module
-from spvguard.reflection.phrases import problem_text
 from spvguard.runs import runner
 from spvguard.runs.discovery import discover, folders_among
 from spvguard.runs.module_task import check_content
@@ -67,7 +64,10 @@ def validate(
     with based_at(here := Path.cwd()):
         project = Project(overrides)
         project.flags.origin = "spvguard.validate"
-        project.flags.set(PROFILE, tables)
+        if tables:
+            from spvguard.config.profiles import PROFILE
+
+            project.flags.set(PROFILE, tables)
         job = project.job("-", here / "-")
     if isinstance(content, list):
         return content
@@ -86,6 +86,9 @@ def inspect(module: ModuleArgument, *, specialization: ValuesArgument | None = N
 
     Raises SetupError if it cannot be read, and for an unknown name or a value that does not fit.
     """
+    from spvguard.reflection.inspector import inspect_module
+    from spvguard.reflection.phrases import problem_text
+
     content = content_of(module)
     values = specialization_of(specialization)
     if isinstance(content, list):

@@ -5,14 +5,15 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral, Real
-from typing import SupportsBytes
+from typing import TYPE_CHECKING, SupportsBytes
 
-from spvguard.config.conversion import convert
-from spvguard.config.profiles import ProfileFields
 from spvguard.inputs import binary
 from spvguard.model.diagnostic import Diagnostic
 from spvguard.model.errors import SetupError, naming
 from spvguard.model.settings import Specialization
+
+if TYPE_CHECKING:
+    from spvguard.config.profiles import ProfileFields
 
 StrPath = str | os.PathLike[str]
 ModuleArgument = bytes | bytearray | memoryview | str
@@ -77,9 +78,17 @@ def profiles_of(given: object) -> tuple[list[str], dict[str, ProfileFields]]:
         if name in tables:
             raise SetupError(f"two profiles are named '{name}'")
         with naming(name):
-            tables[name] = convert(table, ProfileFields)
+            tables[name] = _profile_fields(table)
         names.append(name)
     return names, tables
+
+
+def _profile_fields(table: Mapping[str, object]) -> ProfileFields:
+    from spvguard.config.conversion import convert
+    from spvguard.config.profiles import ProfileFields
+
+    fields: ProfileFields = convert(table, ProfileFields)
+    return fields
 
 
 def specialization_of(given: object) -> Specialization | None:

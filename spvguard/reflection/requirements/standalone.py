@@ -18,6 +18,7 @@ from spvguard.model import options
 from spvguard.model.device import Device
 from spvguard.model.diagnostic import ERROR
 from spvguard.model.options import Options
+from spvguard.model.settings import Reported
 from spvguard.rules.device.requirements import AnyOf, Requirement
 from spvguard.rules.vulkan.layout import UNENFORCED
 from spvguard.spirv.enums import Capability
@@ -78,7 +79,9 @@ class StandaloneRequirements:
         self.errors = [error for error in self.errors if error.rule is not UNENFORCED]
 
     def _errors(self, env: Environment, chosen: Options) -> list[Finding]:
-        target = Target(env, with_implied_switches(env, chosen, on_device=True))
+        switches = with_implied_switches(env, chosen, on_device=True)
+        # No hazard is an error, and a module may be judged here many times.
+        target = Target(env, switches, reported=Reported(hazards=False))
         findings = run_order.judge(self.module, [target])[0]
         # The warning is about a layout that Vulkan forbids, although spirv-val accepts it.
         return [
