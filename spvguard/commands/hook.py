@@ -14,7 +14,7 @@ from spvguard.storage.git import Repository
 from spvguard.workflows.hook.affected import affected_jobs, ignored_headers
 from spvguard.workflows.hook.commit import under_review
 from spvguard.workflows.hook.hook_batches import HookBatch
-from spvguard.workflows.hook.reach import Reach
+from spvguard.workflows.hook.walk_notes import WalkNotes
 
 __all__ = ["add_arguments", "after_usage_error", "prepare", "run"]
 
@@ -39,8 +39,8 @@ def run(args: argparse.Namespace) -> int:
     ):
         project = Project(arguments.overrides(args), commit.snapshot)
         scheduler = arguments.scheduler(args)
-        reach = Reach()
-        jobs = affected_jobs(project, commit, scheduler, reach)
+        notes = WalkNotes()
+        jobs = affected_jobs(project, commit, scheduler, notes)
         findings = None
         if any(compilation.output for job in jobs for compilation in job.compilations):
             from spvguard.workflows.hook.stale_outputs import stale_outputs
@@ -54,6 +54,6 @@ def run(args: argparse.Namespace) -> int:
         report = check.finish(args, outputs, project, jobs, findings=findings, news=news)
         if evidence.current and evidence.current.outcome:
             _, printout = evidence.current.outcome
-            found = None if jobs else reach.bystanders(project, commit)
+            found = None if jobs else notes.bystanders(project, commit)
             evidence.offer(found and (args.paths, tuple(found), printout))
         return report.exit_code

@@ -17,14 +17,14 @@ from spvguard.storage.dependencies import CONTENT, Changes, Dependencies
 from spvguard.storage.git_tree import GitTree
 from spvguard.workflows.hook.commit import Commit
 from spvguard.workflows.hook.mentions import traces_of
-from spvguard.workflows.hook.reach import Reach
+from spvguard.workflows.hook.walk_notes import WalkNotes
 
 
 def affected_jobs(
-    project: Project, commit: Commit, scheduler: Scheduler, reach: Reach
+    project: Project, commit: Commit, scheduler: Scheduler, notes: WalkNotes
 ) -> list[Job]:
     """Raises SetupError for a faulty config that the commit changes, or changes a file under."""
-    jobs = _only_modules(project, commit) or _traced_jobs(project, commit, scheduler, reach)
+    jobs = _only_modules(project, commit) or _traced_jobs(project, commit, scheduler, notes)
     if commit.sides:
         jobs |= _changed_by_both_sides(project, commit, scheduler)
     return sorted(jobs.values(), key=lambda job: job.name)
@@ -66,13 +66,13 @@ def _only_modules(project: Project, commit: Commit) -> dict[Path, Job]:
 
 
 def _traced_jobs(
-    project: Project, commit: Commit, scheduler: Scheduler, reach: Reach
+    project: Project, commit: Commit, scheduler: Scheduler, notes: WalkNotes
 ) -> dict[Path, Job]:
     if not commit.changed:
         return {}
     changes, loader = commit.changes(), Loader(project.snapshot, scheduler)
-    jobs = _all_jobs(project, commit, changes, reach)
-    traces = traces_of(jobs, commit, loader, scheduler.cache, reach.mentioned)
+    jobs = _all_jobs(project, commit, changes, notes)
+    traces = traces_of(jobs, commit, loader, scheduler.cache, notes.mentioned)
     # A source that cannot be read in full may include any of the changed files.
     unread = commit.snapshot.unavailable if isinstance(commit.snapshot, GitTree) else set()
     gaps = Changes((CONTENT, path) for path in unread)
@@ -101,7 +101,7 @@ def _changed_by_both_sides(
     But a module of one side may also meet a config or a partner of the other.
     """
     from_ours, from_theirs = (commit._replace(changed=side) for side in commit.sides)
-    jobs, changes = _traced_jobs(project, from_ours, scheduler, Reach()), from_theirs.changes()
+    jobs, changes = _traced_jobs(project, from_ours, scheduler, WalkNotes()), from_theirs.changes()
     project.snapshot.prefetch(jobs)
     return {
         path: job
@@ -110,11 +110,11 @@ def _changed_by_both_sides(
     }
 
 
-def _all_jobs(project: Project, commit: Commit, changes: Changes, reach: Reach) -> list[Job]:
+def _all_jobs(project: Project, commit: Commit, changes: Changes, notes: WalkNotes) -> list[Job]:
     top = project.snapshot.spelled(paths.base())
     present = [path for path, status in commit.changed.items() if status != "D"]
     jobs = {}
-    reach.is_complete = True
+    notes.is_complete = True
     for found in walk(project, ".", top):
         if not isinstance(found, BrokenFolder):
             jobs[found.path] = found
@@ -123,7 +123,7 @@ def _all_jobs(project: Project, commit: Commit, changes: Changes, reach: Reach) 
         ):
             raise SetupError(found.problem)
         else:
-            reach.is_complete = False
+            notes.is_complete = False
     for path in filter(commit.named.__contains__, present):
         # A name that is no file must not pass, and one outside the working directory counts too.
         with project.snapshot.unrecorded():

@@ -17,7 +17,7 @@ from spvguard.workflows.hook.bystanders import Bystanders
 from spvguard.workflows.hook.commit import Commit
 
 
-class Reach:
+class WalkNotes:
     """What the search for affected files knows beyond the reads that it has made."""
 
     def __init__(self) -> None:
