@@ -4,12 +4,14 @@ import os
 import shutil
 import sys
 import sysconfig
+import tarfile
+import zipfile
 from pathlib import Path
 
 import pytest
 
 from tests.manual import blocks
-from tests.repositories import commit_all
+from tests.repositories import commit_all, git, git_environment
 from tests.samples import BAD, GOOD, OFFSET, OFFSET_VUID
 from tests.workflows.build.builds import CMake, copy_repository, environment_with, run, succeed
 
@@ -35,12 +37,22 @@ def install(requirement, home):
 
 
 @pytest.fixture(scope="module")
-def from_wheel(repository):
+def dist(repository):
     dist = repository.with_name("dist")
     # Asked for neither, `build` makes the sdist, and the wheel from that.
     building = [sys.executable, "-m", "build", "--outdir", dist, repository]
     succeed(*building, cwd=repository.parent, env=environment_with(os.environ["PATH"]))
+    return dist
+
+
+@pytest.fixture(scope="module")
+def wheel(dist):
     [wheel] = dist.glob("*-none-any.whl")
+    return wheel
+
+
+@pytest.fixture(scope="module")
+def from_wheel(repository, wheel):
     return install(wheel, repository.with_name("from wheel"))
 
 
@@ -54,6 +66,32 @@ def cmake_without_path(build, env, *options):
     cmake, ninja = shutil.which("cmake"), shutil.which("ninja")
     succeed(cmake, *build.configuring[1:], f"-DCMAKE_MAKE_PROGRAM={ninja}", *options, env=env)
     return run(cmake, "--build", build.output, env=env).stdout
+
+
+def test_the_source_archive_has_all_that_the_tests_can_read(repository, dist):
+    with tarfile.open(next(dist.glob("*.tar.gz"))) as archive:
+        packed = {name.partition("/")[2] for name in archive.getnames()}
+    listing = git("ls-files", "-z", cwd=repository, env=environment_with(os.environ["PATH"]))
+    wanted = {name for name in listing.split("\0") if name and not name.startswith(".github/")}
+    assert {"NOTICE", "fuzz/harnesses.py"} <= wanted
+    assert wanted - packed == set()
+
+
+def test_the_wheel_has_the_notices(wheel):
+    with zipfile.ZipFile(wheel) as archive:
+        notices = {name.partition(".dist-info/licenses/")[2] for name in archive.namelist()}
+    assert notices >= {"LICENSE", "LICENSE-Apache-2.0", "NOTICE"}
+
+
+def test_the_hook_installs_a_wheel_as_the_manual_shows(project, wheel, tmp_path_factory):
+    [entry] = blocks("pre-commit", "yaml", "WHEEL_URL")
+    env = git_environment(tmp_path_factory.mktemp("home"))
+    env.pop("PYTHONPATH", None)
+    config = entry.replace("WHEEL_URL", wheel.as_uri())
+    commit_all({".pre-commit-config.yaml": config, "m.spv": BAD}, env=env)
+    done = run(sys.executable, "-m", "pre_commit", "run", "--all-files", env=env)
+    assert (done.returncode, "[arithmetic-result]" in done.stdout) == (1, True), done.stdout
+    assert list(Path(env["PRE_COMMIT_HOME"]).rglob("spvguard-*.dist-info/licenses/NOTICE"))
 
 
 @pytest.mark.parametrize("origin", ["from_wheel", "from_git"])

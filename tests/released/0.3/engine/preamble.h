@@ -1,0 +1,2 @@
+#version 450
+#define GREY vec4(0.5)

@@ -1,0 +1,3 @@
+#version 450
+#include "fog.h"
+void main() { undeclared = DENSITY; }
