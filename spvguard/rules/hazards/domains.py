@@ -107,13 +107,13 @@ def negative_operands(module: Module) -> list[tuple[Instruction, int, Floor]]:
     ]
     if not candidates:
         return []
-    from spvguard.analysis.dataflow.feasibility.reach import Reach
+    from spvguard.analysis.dataflow.feasibility.reach import VisibleRanges
 
     found = []
     for inst in candidates:
         floor = _FLOORS[inst.spec.name]
         for position in floor.positions:
-            if module.fact(Reach).least(inst.refs[position]) < floor.least:
+            if module.fact(VisibleRanges).least(inst.refs[position]) < floor.least:
                 found.append((inst, position, floor))
     return found
 

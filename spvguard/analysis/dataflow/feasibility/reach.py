@@ -25,8 +25,8 @@ _LOCAL: Final = (StorageClass.Function, StorageClass.Private)
 
 
 @final
-class Reach:
-    """Get it as `module.fact(Reach)`. It is flow-insensitive, and sees a loop's first iteration."""
+class VisibleRanges:
+    """Get it as `module.fact(VisibleRanges)`. Flow-insensitive; a loop has one iteration."""
 
     def __init__(self, module: Module) -> None:
         #: For a pointer, the span of what it points to.
