@@ -3,7 +3,7 @@
 python -m benchmarks.server FOLDER [--edits N]
 
 A copy of the folder's GLSL sources gets a config with a profile. Some sources are opened and edited
-in turn, always to new text that misses the cache. After each edit, glslc alone compiles that text.
+in turn, always to new text that misses the cache. glslc alone compiles every third text too.
 """
 
 import argparse
@@ -96,18 +96,21 @@ def main() -> None:
             for edit in range(args.edits):
                 source = opened[edit % len(opened)]
                 text = f"{texts[source]}\nconst int edit = {edit};\n"
-                served.append(client.type(source, edit + 1, text))
-                alone.append(compile_alone(twin / source.relative_to(folder), text))
+                seconds = client.type(source, edit + 1, text)
+                if edit % 3 == 0:
+                    served.append(seconds)
+                    alone.append(compile_alone(twin / source.relative_to(folder), text))
                 memory.append(client.resident_megabytes())
     added = sorted(total - own for total, own in zip(served, alone, strict=True))
-    warm = int(args.edits * WARM_UP_SHARE)
+    warm = max(int(args.edits * WARM_UP_SHARE), 1)
     rows = {
         "keystroke to diagnostics, median": f"{1000 * statistics.median(served):.0f} ms",
         "glslc alone, median": f"{1000 * statistics.median(alone):.0f} ms",
         "what the server adds, median": f"{1000 * statistics.median(added):.0f} ms",
         "the same, 95th percentile": f"{1000 * added[len(added) * 95 // 100]:.0f} ms",
     }
-    rows |= {f"memory after edit {n + 1}": f"{memory[n]:.1f} MB" for n in (0, warm, args.edits - 1)}
+    for count in (1, warm, (warm + args.edits) // 2, args.edits):
+        rows[f"memory after edit {count}"] = f"{memory[count - 1]:.1f} MB"
     print(f"| {args.edits} edits to {len(opened)} of {len(sources)} sources | |\n|---|--:|")
     print("\n".join(f"| {row} | {value} |" for row, value in rows.items()))
 
