@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -115,8 +116,7 @@ class ShaderServer:
         for message in self._session.new_messages():
             self._tell(message)
         for diagnostics in self._session.new_diagnostics():
-            publish = self._server.text_document_publish_diagnostics
-            self._loop.call_soon_threadsafe(publish, diagnostics)
+            self._send(self._server.text_document_publish_diagnostics, diagnostics)
 
     def _complain(self, problem: Exception) -> None:
         complaint = f"internal error, please report it: {problem!r}"
@@ -126,4 +126,8 @@ class ShaderServer:
 
     def _tell(self, problem: str) -> None:
         message = types.ShowMessageParams(types.MessageType.Error, f"spvguard: {problem}")
-        self._loop.call_soon_threadsafe(self._server.window_show_message, message)
+        self._send(self._server.window_show_message, message)
+
+    def _send(self, notify: Callable[[Any], None], params: object) -> None:
+        with suppress(RuntimeError):  # The editor has left, and the loop is closed.
+            self._loop.call_soon_threadsafe(notify, params)

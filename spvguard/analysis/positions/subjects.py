@@ -56,6 +56,10 @@ class Subjects:
                 key = declaration.kind, declaration.owner, declaration.name
                 self._by_name.setdefault(key, []).append(Declared(file, declaration))
                 self._by_owner.setdefault(declaration.owner, []).append(Declared(file, declaration))
+        kept = {source_name(function.inst) for function in module.functions}
+        gone = {name for kind, _, name in self._by_name if kind == FUNCTION} - kept
+        #: The variables of an inlined function keep their names in its caller.
+        self._maybe_inlined = {name for _, owner, name in self._by_name if owner in gone}
 
     def of(self, inst: Instruction) -> Declared | None:
         name = source_name(inst) if inst.id else ""
@@ -66,7 +70,8 @@ class Subjects:
         if inst.function is not None:
             kind = PARAMETER if inst.opcode == Op.FunctionParameter else VARIABLE
             is_named = kind == PARAMETER or inst.opcode in opcodes.VARIABLES
-            return self._only(kind, source_name(inst.function.inst), name) if is_named else None
+            is_own = is_named and name not in self._maybe_inlined
+            return self._only(kind, source_name(inst.function.inst), name) if is_own else None
         if inst.opcode in opcodes.VARIABLES:
             return self._global(inst, name)
         return self._only(VARIABLE, "", name) if inst.decoration(Decoration.SpecId) else None

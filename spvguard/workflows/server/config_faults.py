@@ -22,7 +22,7 @@ from spvguard.storage.snapshot import Snapshot
 from spvguard.storage.working_tree import WorkingTree
 
 #: In the order in which a folder's are read.
-CONFIG_NAMES: Final = (CONFIG_NAME, PYPROJECT_NAME, SOURCES_NAME)
+_CONFIG_NAMES: Final = (CONFIG_NAME, PYPROJECT_NAME, SOURCES_NAME)
 #: Each line costs one reading of the config.
 _MOST_TRIED_LINES: Final = 400
 
@@ -69,7 +69,7 @@ def _fault_of(project: Project, folder: Path) -> str:
 def _culprit(project: Project, folder: Path, message: str) -> Path | None:
     """The config that cannot be read, or else the farthest one that already gives the fault."""
     snapshot, given = project.snapshot, project.overrides.config
-    configs = [home / name for home in (folder, *folder.parents) for name in CONFIG_NAMES]
+    configs = [home / name for home in (folder, *folder.parents) for name in _CONFIG_NAMES]
     configs = [given] if given else list(filter(snapshot.exists, configs))
     faults = {config: _reading_fault(config, snapshot) for config in configs}
     readable = [config for config in configs if faults[config] == ""]

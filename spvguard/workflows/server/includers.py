@@ -9,8 +9,7 @@ from typing import NamedTuple
 from spvguard.config.project import Job, Project
 from spvguard.model.cancellation import raise_if_cancelled
 from spvguard.runs.coverage.source_reads import headers_of
-from spvguard.runs.discovery import walk
-from spvguard.storage import paths
+from spvguard.runs.discovery import sources_below
 from spvguard.storage.dependencies import Changes, Dependencies
 
 
@@ -35,8 +34,7 @@ class Includers:
 
     def sources_below(self, project: Project, top: Path) -> list[Job]:
         if top not in self._sources:
-            found = walk(project, paths.display(top), top, with_unguarded=False)
-            self._sources[top] = [job for job in found if isinstance(job, Job) and job.compilations]
+            self._sources[top] = [job for job in sources_below(project, top) if job.compilations]
         return self._sources[top]
 
     def of(self, project: Project, header: Path, among: Sequence[Job]) -> list[Job]:

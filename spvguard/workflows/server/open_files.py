@@ -23,7 +23,7 @@ from spvguard.storage import paths
 from spvguard.storage.dependencies import CONTENT, Changes, Dependencies, Read
 from spvguard.storage.snapshot import ReadError
 from spvguard.storage.working_tree import WorkingTree, stream_on_disk
-from spvguard.workflows.server.config_faults import CONFIG_NAMES, ConfigFault, fault_above
+from spvguard.workflows.server.config_faults import ConfigFault, fault_above
 from spvguard.workflows.server.includers import Includers
 
 #: A header's first diagnostics wait for only so many of the sources that include it.
@@ -91,7 +91,7 @@ class OpenFiles:
         if text is not None:
             self._texts[path] = _as_saved(path, text)
         after, read = self._texts.get(path), (CONTENT, str(self.snapshot.real(path)))
-        self.snapshot.edit(path, after)
+        self._lay_texts_over()
         if before is None or after is None:
             self.look_at_the_disk()
         else:
@@ -123,6 +123,12 @@ class OpenFiles:
             yield
         self._is_stale = False
 
+    def _lay_texts_over(self) -> None:
+        """A file can be open under two names, and a link can come to lead elsewhere."""
+        texts = {self.snapshot.real(path): text for path, text in self._texts.items()}
+        for real in {*map(Path, self.snapshot.overlay), *texts}:
+            self.snapshot.edit(real, texts.get(real))
+
     def _wanted(self) -> dict[Path, Job]:
         return {job.path: job for jobs in self.jobs.values() for job in jobs}
 
@@ -137,6 +143,7 @@ class OpenFiles:
         if is_project_new:
             self.snapshot.start_over()
             self.project = Project(self.project.overrides, self.snapshot)
+            self._lay_texts_over()
         self._includers.forget(Changes(changes.reads - local), is_project_new)
         outcomes, faults = self._outcomes.items(), self._faults.items()
         self._outcomes = {
@@ -151,7 +158,7 @@ class OpenFiles:
         others = []
         for path in self._texts:
             with self._noting_problems():
-                if self._faults[path.parent][0] or path.name.lower() in CONFIG_NAMES:
+                if self._faults[path.parent][0] or path.suffix.lower() == ".toml":
                     continue
                 if job := self._own_job(path):
                     self.jobs[path] = [job]
@@ -227,7 +234,7 @@ class OpenFiles:
 def _as_saved(path: Path, text: str) -> bytes:
     """Editors hide a byte order mark and write it back, and GLSL compilers refuse one."""
     data = text.encode(errors="replace")
-    with suppress(ReadError):
+    with suppress(ReadError, OSError):
         if path.is_file() and not data.startswith(BOM_UTF8):
             with stream_on_disk(str(path)) as file:
                 return BOM_UTF8 + data if file.read(3) == BOM_UTF8 else data

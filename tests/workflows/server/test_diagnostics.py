@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.platforms.marks import needs_shell
+from tests.platforms.marks import needs_links, needs_shell
 from tests.samples import BAD, GOOD
 from tests.workflows.server.shaders import CONFIG, DOUBLE, DRAW, FILES, FRAGMENT, VERTEX
 
@@ -84,6 +84,24 @@ async def test_changes_on_disk_need_no_notification(project, editor):
     project({"spvguard.toml": "ignore = [298]\n" + CONFIG})
     await editor.shows("draw.glsl")
     await editor.shows("a.vert")
+
+
+@needs_links
+async def test_unsaved_text_follows_a_link(project, editor):
+    project({"one.spvasm": GOOD, "two.spvasm": GOOD})
+    os.symlink("one.spvasm", "link.spvasm")
+    editor.type("one.spvasm")
+    editor.type("link.spvasm", BAD)
+    await editor.shows("link.spvasm", "arithmetic-result")
+    editor.close("link.spvasm")
+    await editor.hover("one.spvasm", "OpReturn")
+    editor.type("one.spvasm", BAD)
+    await editor.shows("one.spvasm", "arithmetic-result")
+    os.remove("link.spvasm")
+    os.symlink("two.spvasm", "link.spvasm")
+    editor.type("link.spvasm", GOOD)
+    await editor.shows("link.spvasm")
+    await editor.shows("one.spvasm", "arithmetic-result")
 
 
 async def test_what_is_checked_follows_the_config(project, editor):
