@@ -81,7 +81,7 @@ def range_faults(
                 yield Finding(
                     _UNIFORM_RANGE,
                     resource.variable,
-                    f"{resource.variable} at {resource.place} takes {size} bytes, but the layout "
+                    f"{resource.variable} takes {size} bytes, but the layout "
                     f"'{layout.name}' binds only the first {binding.bound_bytes}",
                     help="make the block a readonly storage buffer, or split it",
                     entry=entry,
