@@ -12,17 +12,17 @@ from pathlib import Path
 from spvguard.commands import output
 from spvguard.config.config_file import SOURCES_NAME
 from spvguard.model.errors import SetupError
-from spvguard.report.sync import drift_lines, kept_lines, left_out_lines, totals, unguarded_lines
+from spvguard.report.sync import drift_lines, kept_lines, left_out_lines, shortfall_lines, totals
 from spvguard.report.text import safe_lines
 from spvguard.storage import paths, writing
 from spvguard.storage.working_tree import WorkingTree
 from spvguard.workflows.sync.project_files import ProjectFiles
 from spvguard.workflows.sync.reading import find_compilations, joined, read_command, read_input
 from spvguard.workflows.sync.sources_file import (
+    find_shortfall,
     home_of_sources,
     plan_update,
     sources_text,
-    unguarded_sources,
 )
 
 
@@ -90,7 +90,8 @@ def _sync(top: Path, inputs: list[Path], command: list[str], here: Path, only_ch
         paths.forget_spellings()
         # `check` reports a fault in another config; the tables are written either way.
         with suppress(SetupError):
-            output.write(safe_lines(unguarded_lines(unguarded_sources(top))))
+            shortfall = find_shortfall(top, update.compilations)
+            output.write(safe_lines(shortfall_lines(shortfall, top)))
     return int(only_checks and update.is_needed)
 
 

@@ -2,9 +2,11 @@
 
 import os
 import re
+from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
-from typing import Final, NamedTuple
+from typing import Final, Generic, NamedTuple, TypeVar
 
 from spvguard.model.errors import SetupError
 from spvguard.storage import paths
@@ -20,6 +22,8 @@ _CHARACTER_CLASSES: Final = {
 }
 #: No name on Windows can hold * or ?, so a backslash before one is no escape there.
 _BACKSLASH_AS_SEPARATOR: Final = re.compile(r"\\\w|[^/]\\[*?]")
+_PLAIN_NAME: Final = re.compile(r"[^*?\[\\]*[^*?\[\\\s.]")
+_Value = TypeVar("_Value")
 
 
 class _Pattern(NamedTuple):
@@ -61,6 +65,11 @@ class Globs:
             path, is_folder = folder, True
         return None
 
+    def starts(self) -> set[str]:
+        """Absolute paths. Whatever matches is one of them, or lies below one."""
+        wanted = (pattern for pattern in self.patterns if not pattern.startswith("!"))
+        return {(self._prefix + _literal_start(pattern)).rstrip("/") for pattern in wanted}
+
     @cached_property
     def _last_first(self) -> list[_Pattern]:
         """Compiled on first use: a build names its files, and needs no globs."""
@@ -68,6 +77,31 @@ class Globs:
             return [each for text in reversed(self.patterns) if (each := _compiled(text))]
         except (ValueError, re.error) as problem:
             raise SetupError(f"{paths.display(self._config)}: a glob is wrong: {problem}") from None
+
+
+class GlobIndex(Generic[_Value]):
+    """Finds the globs that match a path, without trying those of other folders and files."""
+
+    def __init__(self, entries: Iterable[tuple[Globs, _Value]]) -> None:
+        self._entries = list(entries)
+        self._by_start: dict[str, list[int]] = {}
+        for number, (globs, _) in enumerate(self._entries):
+            for start in globs.starts():
+                self._by_start.setdefault(start.lower(), []).append(number)
+
+    def matching(self, *names: str) -> list[_Value]:
+        """Those that match any of these absolute paths with `/`, in the order of the entries."""
+        numbers = {number for name in names for number in self._numbers(name)}
+        return [self._entries[number][1] for number in sorted(numbers)]
+
+    def _numbers(self, path: str) -> Iterator[int]:
+        start, slash = path.lower(), "/"
+        while slash and self._entries:
+            for number in self._by_start.get(start, ()):
+                globs = self._entries[number][0]
+                if globs.required_text in path and globs.verdict(path):
+                    yield number
+            start, slash, _ = start.rpartition("/")
 
 
 def _compiled(text: str) -> _Pattern | None:
@@ -90,6 +124,14 @@ def _compiled(text: str) -> _Pattern | None:
     anchored = "/" + glob.removeprefix("/")
     regex = getattr(lookup_pattern("gitignore")(anchored), "regex", None) if glob else None
     return regex and _Pattern(regex, is_negated, only_folders, is_bare)
+
+
+def _literal_start(pattern: str) -> str:
+    """The names that a pattern starts with. There are none if it matches in any folder."""
+    if "/" not in pattern.rstrip(" /"):
+        return ""
+    names = re.sub(r"^\.?/", "", pattern).split("/")
+    return "/".join(takewhile(_PLAIN_NAME.fullmatch, names))
 
 
 def _longest_literal(pattern: str) -> str:

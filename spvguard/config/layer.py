@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Final, NamedTuple
 
@@ -61,6 +62,8 @@ class Layer:
         self.values: dict[Key, Any] = {}
         #: The same before `parse`, for `spvguard config`.
         self.written: dict[Key, object] = {}
+        #: For a table with globs: whether the others outrank it, wherever they are written.
+        self.is_fallback = False
 
     def set(self, key: Key, written: object) -> Layer:
         """Raises SetupError."""
@@ -99,7 +102,8 @@ class Draft:
         self.devices = devices
         self.includes: list[Globs] = []
         self.excludes: list[Globs] = []
-        self.glob_layers: list[GlobLayer] = []
+        #: Not joined until needed, since there may be a draft for each of thousands of tables.
+        self.glob_groups: list[list[GlobLayer]] = []
         #: The named tables, such as [profile.NAME], by their key and their name.
         self.named: dict[str, dict[str, Any]] = {}
         #: The numbered tables, such as [[pipeline]], by their key.
@@ -108,6 +112,12 @@ class Draft:
         self.settings = Settings()
         self.policy = Policy()
         self.assumed: list[str] = []
+
+    @cached_property
+    def glob_layers(self) -> list[GlobLayer]:
+        """The weakest first. Only for a draft that is complete."""
+        tables = [table for group in self.glob_groups for table in group]
+        return sorted(tables, key=lambda table: not table.layer.is_fallback)
 
 
 def as_written(value: object, layer: Layer) -> object:
@@ -126,4 +136,4 @@ def replaces_setting(field: str) -> Callable[[Draft, Any, Layer], None]:
 
 def adds_glob_layers(draft: Draft, layers: list[GlobLayer], layer: Layer) -> None:
     """The `apply` of a key whose tables name their files by globs."""
-    draft.glob_layers += layers
+    draft.glob_groups.append(layers)

@@ -268,7 +268,11 @@ def _replaced_sources(in_use: Iterable[LayerStack], places: Sequence[Path]) -> l
             replaced_by[table] = min(known, tables[-1], key=lambda layer: layer.origin)
     return [
         f"{table.origin}: counts for no file, since {later.origin} replaces it; "
-        "remove it, or make both the `builds` of one table"
+        + (
+            "remove it"
+            if table.is_fallback
+            else "remove it, or make both the `builds` of one table"
+        )
         for table, later in replaced_by.items()
         if table not in counting and any(map(table.folder.is_relative_to, places))
     ]

@@ -68,6 +68,7 @@ class SourceFields(TableFields):
     preamble: Annotated[str, about("A file that the engine puts in front of each source")] = ""
     sections: Annotated[str, about("Several stages in a file: godot, retroarch or hazel")] = ""
     timeout: Annotated[float, Meta(gt=0, le=86400), about("In seconds")] = DEFAULT_TIMEOUT
+    fallback: Annotated[bool, about("Whether any other table that matches outranks it")] = False
 
 
 def _parse(tables: list[SourceFields], top: Layer) -> list[GlobLayer]:
@@ -76,7 +77,7 @@ def _parse(tables: list[SourceFields], top: Layer) -> list[GlobLayer]:
         with naming(label):
             if not table.files:
                 raise SetupError("files is empty")
-            layer.set(_ONE_TABLE, table)
+            layer.set(_ONE_TABLE, table).is_fallback = table.fallback
             found.append(GlobLayer(Globs(top.config, table.files), layer))
     return found
 

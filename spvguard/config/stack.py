@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from typing import Final
 
-from spvguard.config.globs import Globs
-from spvguard.config.layer import LAST, OUTLINE, Draft, GlobLayer, Key, Layer
+from spvguard.config.globs import GlobIndex, Globs
+from spvguard.config.layer import LAST, OUTLINE, Draft, Key, Layer
 from spvguard.inputs.kinds import MODULE_SUFFIXES
 from spvguard.model.device import Device
 
@@ -21,9 +22,6 @@ class LayerStack:
         self.layers = layers
         #: Needs no profile, so it reads no file.
         self.outline = self.draft(lambda *_: _NO_DEVICES, OUTLINE)
-        self._selecting = [
-            layer for layer in self.outline.glob_layers if _is_in_outline(layer.layer)
-        ]
         #: The folders of the configs that have [[source]] tables, the farthest first.
         self.source_folders = [layer.folder for layer in layers if layer.value("source")]
         self._extended: dict[tuple[Layer, ...], LayerStack] = {}
@@ -57,17 +55,12 @@ class LayerStack:
 
     def for_file(self, path: str, module: str | None = None) -> LayerStack:
         """With the layers whose globs match the file, or `file#module`."""
-        candidates = self.outline.glob_layers
-        if not candidates:
+        if not self.outline.glob_groups:
             return self
-        named = set(_matching(candidates, f"{path}#{module}")) if module else ()
-        matching = _matching(candidates, path)
-        if named:
-            either = {*matching, *named}
-            matching = [candidate.layer for candidate in candidates if candidate.layer in either]
+        matching = self._tables.matching(path, *([f"{path}#{module}"] if module else []))
         stack = self.extended(matching)
         # A [files] table can bring per-file-ignores of its own.
-        has_more = len(stack.outline.glob_layers) > len(candidates)
+        has_more = len(stack.outline.glob_groups) > len(self.outline.glob_groups)
         return stack.for_file(path, module) if has_more else stack
 
     def excludes_folder(self, path: str) -> bool:
@@ -87,20 +80,22 @@ class LayerStack:
         return _matches(self._outline_for(path).excludes, path)
 
     def _outline_for(self, path: str) -> Draft:
-        stack = self.extended(_matching(self._selecting, path)) if self._selecting else self
-        return stack.outline
+        if not self.outline.glob_groups:
+            return self.outline
+        return self.extended(self._selecting.matching(path)).outline
+
+    @cached_property
+    def _tables(self) -> GlobIndex[Layer]:
+        return GlobIndex((globs, layer) for globs, layer, _ in self.outline.glob_layers)
+
+    @cached_property
+    def _selecting(self) -> GlobIndex[Layer]:
+        tables = self.outline.glob_layers
+        return GlobIndex((globs, layer) for globs, layer, _ in tables if _is_in_outline(layer))
 
 
 def _is_in_outline(layer: Layer) -> bool:
     return any(key.phase == OUTLINE for key in layer.values)
-
-
-def _matching(candidates: list[GlobLayer], path: str) -> list[Layer]:
-    return [
-        layer
-        for globs, layer, _ in candidates
-        if globs.required_text in path and globs.verdict(path)
-    ]
 
 
 def _matches(globs: list[Globs], path: str, is_folder: bool = False) -> bool:

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import shlex
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from spvguard.model.sources import Compilation
 from spvguard.report.text import counted
+from spvguard.storage import paths
 from spvguard.validation.locator import shortened
+from spvguard.workflows.init.glob_cover import file_glob
 from spvguard.workflows.sync.factoring import relative
-from spvguard.workflows.sync.sources_file import SourcesUpdate
+from spvguard.workflows.sync.sources_file import Shortfall, SourcesUpdate
+from spvguard.workflows.sync.tables import toml_line
 from spvguard.workflows.sync.translation import Reading
 
 
@@ -45,12 +48,24 @@ def drift_lines(update: SourcesUpdate, top: Path) -> list[str]:
     return lines + [f"- {glob}: matches no source" for glob in update.stale_globs]
 
 
-def unguarded_lines(sources: list[str]) -> list[str]:
-    head = (
-        f"No table covers {counted(len(sources), 'further source')}. `spvguard check` fails until "
-        "spvguard.toml has a [[source]] table for each, or lists it in `exclude`:"
-    )
-    return [head, *(f"  {name}" for name in sources)] if sources else []
+def shortfall_lines(shortfall: Shortfall, top: Path) -> list[str]:
+    overruled, unguarded, has_config = shortfall
+    lines = []
+    if overruled:
+        lines.append(f"The config overrules the build for {counted(len(overruled), 'source')}:")
+        lines += [f"  {paths.display(source)}: {cause}" for source, cause in overruled.items()]
+    head = f"No table covers {counted(len(unguarded), 'further source')}."
+    if unguarded and has_config:
+        globs = [file_glob(PurePosixPath(relative(source, top))) for source in unguarded]
+        lines.append(
+            f"{head} `spvguard check` fails until the config has each in `exclude`, or this table:"
+        )
+        lines += ["", "[[source]]", *toml_line("files", globs).splitlines(), "fallback = true"]
+    elif unguarded:
+        command = shlex.join(["spvguard", "init", *[paths.display(top)] * (top != paths.base())])
+        lines.append(f"{head} Run `{command}` next, which guesses a table for each:")
+        lines += [f"  {paths.display(source)}" for source in unguarded]
+    return lines
 
 
 def totals(update: SourcesUpdate) -> str:

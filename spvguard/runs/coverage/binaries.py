@@ -8,6 +8,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
+from spvguard.config.config_file import SOURCES_NAME
 from spvguard.config.project import BuiltFrom, Job, Project
 from spvguard.model.sources import Compilation
 from spvguard.storage import paths
@@ -128,7 +129,8 @@ def idle_outputs(project: Project, jobs: Sequence[Job], walked: Sequence[Path]) 
             map(job.folder.stack.source_folders[-1].is_relative_to, places)
         ):
             for found in job.compilations:
-                if found.output:
+                # What a build writes is not mistyped, and need not have been built yet.
+                if found.output and SOURCES_NAME not in found.origin:
                     outputs.setdefault((found.origin, found.name), []).append(found.output)
     idle: dict[str, Path] = {}
     for (origin, _), files in outputs.items():

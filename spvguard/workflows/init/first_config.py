@@ -26,8 +26,9 @@ from spvguard.workflows.init.inventory import Inventory
 from spvguard.workflows.init.omissions import LeftOut, Omission, exclude_key
 from spvguard.workflows.init.pairing import Pairing, Pairings, pipeline_tables
 from spvguard.workflows.init.search import SourceSearch
-from spvguard.workflows.init.tables import list_key, source_tables
+from spvguard.workflows.init.tables import source_tables
 from spvguard.workflows.requires.survey import Survey
+from spvguard.workflows.sync.tables import toml_line
 
 _PROFILE: Final = "required"
 _HEAD: Final = """\
@@ -52,8 +53,8 @@ _WITHOUT_PROFILE: Final = """\
 """
 _ABOUT_SOURCES: Final = f"""
 # Sources for which no build command was found, so these tables are guesses. Give each the
-# `defines`, `variants` and `args` of your build, or delete it once `spvguard sync` covers its
-# files: it outranks {SOURCES_NAME}. Headers need no entry.
+# `defines`, `variants` and `args` of your build. With `fallback`, a table gives way once
+# `spvguard sync` has written {SOURCES_NAME} for its files. Headers need no entry.
 """
 _ABOUT_PIPELINES: Final = """
 # Stages that share a name or a file, and fitted together when this file was written.
@@ -157,7 +158,7 @@ class FirstConfig:
         muted = [pair for pair, errors in self.misfits.items() if pair.is_all_sections and errors]
         for pair in muted:
             rules = sorted({error.vuid or error.rule for error in self.misfits[pair]})
-            self._ignores += list_key(written(file_glob(PurePosixPath(pair.files[0]))), rules)
+            self._ignores += toml_line(written(file_glob(PurePosixPath(pair.files[0]))), rules)
         # A pattern gives way to these fuller tables.
         tables = [*pairings.patterns([*self.linked, *muted], names), *completed.values()]
         self._pipelines = pipeline_tables(tables)

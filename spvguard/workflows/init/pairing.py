@@ -14,7 +14,7 @@ from spvguard.config.project import Job
 from spvguard.inputs.sources import names
 from spvguard.runs.loader import Loader
 from spvguard.spirv.decoder import decode
-from spvguard.workflows.init.tables import list_key
+from spvguard.workflows.sync.tables import toml_line
 
 #: The stages of each kind of graphics pipeline, after the one that it cannot do without.
 _KINDS: Final = {
@@ -132,7 +132,7 @@ class Pairings:
 
 def pipeline_tables(pairings: Sequence[Pairing]) -> str:
     return "\n".join(
-        f"[[pipeline]]\n{list_key('stages', pairing.stages)}optional = true\n"
+        f"[[pipeline]]\n{toml_line('stages', pairing.stages)}optional = true\n"
         for pairing in pairings
     )
 

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 from typing import Final
 
-from spvguard.device.values import written
 from spvguard.model.sources import SourceTable
-from spvguard.workflows.init.glob_cover import covering_globs, ending_of, file_glob
+from spvguard.workflows.init.glob_cover import GlobCover, ending_of, file_glob
+from spvguard.workflows.sync.tables import table_keys, toml_line
 
-_WIDTH: Final = 100
 #: A project that has one of these stages is likely to get the others.
 _USUAL_STAGES: Final = (".vert", ".frag", ".comp")
 
@@ -21,8 +19,8 @@ def source_tables(
 ) -> str:
     """The tables as TOML. Their globs match the sources, and none of the other `files`.
 
-    No glob enters a folder that has `declared` sources, since it would outrank the table that
-    `sync` writes for a new source there.
+    No glob enters a folder that has `declared` sources, so that a new source there is reported
+    until `sync` has its command.
     """
 
     def relative(path: Path) -> PurePosixPath:
@@ -30,24 +28,23 @@ def source_tables(
 
     groups: dict[str, list[PurePosixPath]] = {}
     for path, options in sources.items():
-        groups.setdefault(_options_text(top, options), []).append(relative(path))
-    others = [relative(path) for path in files if path not in sources]
+        groups.setdefault(table_keys(options, top), []).append(relative(path))
+    cover = GlobCover(relative(path) for path in files if path not in sources)
     used = {ending_of(path.name) for path in files}
     built = {folder for path in declared for folder in relative(path).parents}
     tables: list[str] = []
-    # The last table that matches counts, so an earlier one needs no exception for a later one.
     for text, group in sorted(groups.items(), key=lambda item: (-len(item[1]), item[0])):
-        globs = _globs(group, others, built, bool(sources[top / group[0]].sections))
+        globs = _globs(group, cover, built, bool(sources[top / group[0]].sections))
         if not tables:
             globs += _for_future_stages(globs, used)
-        tables.append(f"[[source]]\n{list_key('files', globs)}{text}\n")
-        others += group
+        tables.append(f"[[source]]\n{toml_line('files', globs)}{text}fallback = true\n\n")
+        cover.spare(group)
     return "".join(tables)
 
 
 def _globs(
     group: Sequence[PurePosixPath],
-    others: Sequence[PurePosixPath],
+    cover: GlobCover,
     built: Collection[PurePosixPath],
     has_sections: bool,
 ) -> list[str]:
@@ -59,7 +56,7 @@ def _globs(
             by_folder.setdefault(free[-1], []).append(path)
     for files in by_folder.values():
         endings = {path.suffix if has_sections else ending_of(path.name) for path in files}
-        globs += covering_globs(files, others, endings)
+        globs += cover.globs(files, endings)
     return globs
 
 
@@ -76,30 +73,3 @@ def _for_future_stages(globs: Sequence[str], used: Collection[str]) -> list[str]
         ]
         found += [start + ending for ending in endings if ending not in used for start in starts]
     return list(dict.fromkeys(found))
-
-
-def _options_text(top: Path, options: SourceTable) -> str:
-    text = f"compiler = {written(options.compiler)}\n"
-    text += f"target-env = {written(options.target_env)}\n"
-    if options.sections:
-        text += f"sections = {written(options.sections)}\n"
-    if folders := [_relative_to(top, folder) for folder in options.include_dirs]:
-        text += list_key("include-dirs", folders)
-    if options.entry_points:
-        pairs = (f'{name} = "{stage}"' for name, stage in sorted(options.entry_points.items()))
-        text += f"entry-points = {{ {', '.join(pairs)} }}\n"
-    if options.output:
-        text += f"output = {written(options.output)}\n"
-    return text
-
-
-def _relative_to(top: Path, folder: Path) -> str:
-    """On Windows, no relative path leads to another drive."""
-    return Path(os.path.relpath(folder, top) if folder.anchor == top.anchor else folder).as_posix()
-
-
-def list_key(key: str, items: Sequence[str]) -> str:
-    strings = list(map(written, items))
-    if len(line := f"{key} = [{', '.join(strings)}]") <= _WIDTH:
-        return line + "\n"
-    return f"{key} = [\n" + "".join(f"    {string},\n" for string in strings) + "]\n"

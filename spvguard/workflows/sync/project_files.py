@@ -27,6 +27,19 @@ class ProjectFiles:
         """Those below `top`, without what git ignores and without build folders."""
         return sorted(path for path, is_folder in self._walk() if not is_folder)
 
+    def local_files(self, near: Collection[Path]) -> Iterator[Path]:
+        """What `files` leaves out, at the top and in the top folders that have any of `near`."""
+        wanted = {path.relative_to(self.top).parts[0] for path in near}
+        shared = set(self.files)
+        pending = [self.top]
+        while pending:
+            folder = pending.pop()
+            for name, is_folder in self._listing(folder).items():
+                if is_folder and (folder != self.top or name in wanted):
+                    pending.append(folder / name)
+                elif not is_folder and folder / name not in shared:
+                    yield folder / name
+
     def build_folders(self) -> list[Path]:
         """The configured builds in the project, up to two levels into what git ignores."""
         ends = [path for path, is_folder in self._walk() if is_folder]
@@ -52,11 +65,12 @@ class ProjectFiles:
         )
 
     def ignored(self, candidates: Collection[Path]) -> set[Path]:
-        """Those that git ignores, whether they exist or not."""
+        """Those that git ignores, whether they exist or not, and whoever the user is."""
         inside = (path for path in candidates if self.bounds in path.parents)
         # git stops at a path in a submodule or behind a link.
         names = [f"./{self._name(path)}" for path in inside if not self._is_nested(path.parent)]
-        return self._git("check-ignore", "-z", "--stdin", given=null_ended(names))
+        impersonal = ("-c", f"core.excludesFile={os.devnull}")
+        return self._git(*impersonal, "check-ignore", "-z", "--stdin", given=null_ended(names))
 
     @cached_property
     def _ignored(self) -> set[Path]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from spvguard.model.errors import SetupError
+from spvguard.model.sources import MAIN, Compilation
 from spvguard.storage import paths
 from spvguard.workflows.sync.folders.build_folder import BuildFolder
 from spvguard.workflows.sync.interpreter import State
@@ -31,12 +32,13 @@ def find_compilations(
 ) -> Found:
     """Searches the project for configured builds, project files and scripts, and runs none.
 
-    They count in that order, and each only if it compiles a source that no earlier one does.
+    They count in that order, and each only if it compiles a source, or a variant of one, that
+    no earlier one does.
     """
     projects = [path for path in project.files if path.name.lower().endswith(PROJECT_SUFFIX)]
     scripts = [path for path in project.files if path.name.lower().endswith(SCRIPT_SUFFIXES)]
     used: dict[Path, Reading] = {}
-    sources: set[Path] = set()
+    known: set[object] = set()
     left_out: list[LeftOutStep] = []
     for path in (*project.build_folders(), *projects, *scripts):
         try:
@@ -46,12 +48,19 @@ def find_compilations(
         except SetupError as problem:
             left_out.append(LeftOutStep(paths.display(path), "", str(problem)))
             continue
-        if new := {compilation.source for compilation in reading.compilations} - sources:
+        if new := set(map(_variant, reading.compilations)) - known:
             used[path] = reading
-            sources |= new
+            known |= new | {compilation.source for compilation in reading.compilations}
         elif not reading.compilations:
             left_out += reading.left_out
     return Found(list(used), joined([*used.values(), Reading([], left_out)]))
+
+
+def _variant(compilation: Compilation) -> object:
+    """Another compiler or target makes none: that is a twin for another system, or a leftover."""
+    entry = "" if compilation.entry == MAIN else compilation.entry
+    choices = (*filter(None, [entry]), *compilation.defines.items())
+    return (compilation.source, choices) if choices else compilation.source
 
 
 def read_input(project: ProjectFiles, path: Path) -> Reading:

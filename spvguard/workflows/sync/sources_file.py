@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Final, NamedTuple
 
 from spvguard.config.config_file import CONFIG_NAME, PYPROJECT_NAME, SOURCES_NAME, read_config
+from spvguard.config.globs import GlobIndex
 from spvguard.config.overrides import Overrides
 from spvguard.config.project import Job, Project
 from spvguard.inputs.compilers.choice import COMPILERS
@@ -44,6 +46,17 @@ class SourcesUpdate(NamedTuple):
         return bool(self.added or self.removed or self.stale_globs)
 
 
+class Shortfall(NamedTuple):
+    """What is not checked as the build compiles it, although the file is up to date."""
+
+    #: The sources of the build for which a config decides otherwise, with the cause.
+    overruled: dict[Path, str]
+    #: The sources that no table covers.
+    unguarded: list[Path]
+    #: Whether there is a config beside the file, so that `init` would write none.
+    has_config: bool
+
+
 def home_of_sources(snapshot: Snapshot, start: Path) -> Path:
     """The folder of the nearest config, or else the top of the repository."""
     for folder in (start, *start.parents):
@@ -54,15 +67,33 @@ def home_of_sources(snapshot: Snapshot, start: Path) -> Path:
     return start
 
 
-def unguarded_sources(top: Path) -> list[str]:
-    """The names of the sources that `check` will find no table for. Raises SetupError."""
-    found = walk(Project(Overrides()), paths.display(top), top)
-    return sorted(job.name for job in found if isinstance(job, Job) and job.is_unguarded)
+def find_shortfall(top: Path, compilations: Sequence[Compilation]) -> Shortfall:
+    """Looks at the project as `check` will. Raises SetupError."""
+    project = Project(Overrides())
+    found = list(walk(project, paths.display(top), top))
+    jobs = {job.path: job for job in found if isinstance(job, Job)}
+    broken = [folder.path for folder in found if not isinstance(folder, Job)]
+    overruled = {}
+    for source in sorted({compilation.source for compilation in compilations}):
+        job = jobs.get(source)
+        if job and job.compilations:
+            if SOURCES_NAME not in (origin := job.compilations[0].origin):
+                overruled[source] = f"{origin} outranks the build's command"
+        elif not (job or any(map(source.is_relative_to, broken))):
+            overruled[source] = "`exclude` takes it out"
+    unguarded = sorted(job.path for job in jobs.values() if job.is_unguarded)
+    has_config = any(
+        layer.config.name != SOURCES_NAME and layer.folder == top
+        for layer in project.folder(top).stack.layers[:-1]
+    )
+    return Shortfall(overruled, unguarded, has_config)
 
 
 def sources_text(project: ProjectFiles, compilations: Sequence[Compilation]) -> str:
     """The content of the file."""
-    return _HEAD + source_tables(project.top, compilations, project.files)
+    # `check` would take a generated source or a copy too, if a glob matched it.
+    local = project.local_files({compilation.source for compilation in compilations})
+    return _HEAD + source_tables(project.top, compilations, [*project.files, *local])
 
 
 def plan_update(
@@ -77,14 +108,28 @@ def plan_update(
     unused = {compilation.compiler for compilation in old} - used - {""}
     lacking = {name for name in unused if not programs.find([COMPILERS[name]])}
     for_compiler = [compilation for compilation in old if compilation.compiler in lacking]
-    compiled = {compilation.source for compilation in found}
-    as_built = [c for c in old if c.source not in compiled and c.compiler not in lacking]
-    as_built = as_built if is_partial else []
+    possible = [compilation for compilation in old if compilation.compiler not in lacking]
+    as_built = _not_repeated(possible, distinct(found)) if is_partial else []
     new = distinct([*found, *for_compiler, *as_built])
     old_keys, new_keys = set(map(repr, old)), set(map(repr, new))
     added = [compilation for compilation in new if repr(compilation) not in old_keys]
     removed = [compilation for compilation in old if repr(compilation) not in new_keys]
     return SourcesUpdate(new, added, removed, stale_globs, for_compiler, as_built)
+
+
+def _not_repeated(old: Sequence[Compilation], found: Sequence[Compilation]) -> list[Compilation]:
+    """Those that an incremental build may have left alone, and has not replaced.
+
+    Where no output tells which is which, a source is rebuilt if it has as many variants as before.
+    """
+    repeated, written = set(map(repr, found)), {compilation.output for compilation in found}
+    before, now = (Counter(compilation.source for compilation in side) for side in (old, found))
+    return [
+        c
+        for c in old
+        if repr(c) not in repeated
+        and (c.output not in written if c.output else now[c.source] < before[c.source])
+    ]
 
 
 def _declared(project: ProjectFiles, sources: set[Path]) -> tuple[list[Compilation], list[str]]:
@@ -93,15 +138,12 @@ def _declared(project: ProjectFiles, sources: set[Path]) -> tuple[list[Compilati
     config = read_config(path, snapshot) if snapshot.exists(path) else None
     tables = (config.top.value("source") if config else None) or []
     idle = {layer: globs.patterns for globs, layer, _ in tables}
-    # A glob matches by the name's end, and testing for that first is far cheaper.
-    endings = tuple({re.split(r"[*?\]/\\]", p)[-1] for globs, *_ in tables for p in globs.patterns})
+    index = GlobIndex((globs, layer) for globs, layer, _ in tables)
     compilations: list[Compilation] = []
     for file in {*project.files, *sources}:
-        if file.name.endswith(endings):
-            matching = (layer for globs, layer, _ in tables[::-1] if globs.verdict(file.as_posix()))
-            if layer := next(matching, None):
-                compilations += layer.value("source").compilations(file)
-                idle.pop(layer, None)
+        for layer in index.matching(file.as_posix())[-1:]:
+            compilations += layer.value("source").compilations(file)
+            idle.pop(layer, None)
     stale = [pattern for patterns in idle.values() for pattern in patterns]
     stale += [
         pattern

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path, PurePosixPath
@@ -10,7 +11,7 @@ from typing import Final
 
 from spvguard.device.values import written
 from spvguard.model.sources import DEFAULT_TIMEOUT, MAIN, Build, Compilation, SourceTable
-from spvguard.workflows.init.glob_cover import covering_globs, ending_of
+from spvguard.workflows.init.glob_cover import GlobCover, ending_of, file_glob
 from spvguard.workflows.sync.factoring import distinct, relative, table_for
 
 _WIDTH: Final = 100
@@ -20,17 +21,21 @@ def source_tables(top: Path, compilations: Iterable[Compilation], files: Sequenc
     """The tables as TOML, for a file in `top`. Their globs match none of the other `files`."""
     groups: dict[str, list[Path]] = {}
     for source, own in groupby(distinct(compilations), key=lambda c: c.source):
-        groups.setdefault(_keys(table_for(top, list(own))), []).append(source)
+        groups.setdefault(table_keys(table_for(top, list(own)), top), []).append(source)
     sources = {source for group in groups.values() for source in group}
     suffixes = {source.suffix for source in sources}
-    others = _from(top, [p for p in files if p.suffix in suffixes and p not in sources])
+    cover = GlobCover(_from(top, [p for p in files if p.suffix in suffixes and p not in sources]))
+    below = Counter((folder, source.suffix) for source in sources for folder in source.parents)
     tables = []
-    # The last table that matches counts, so an earlier one needs no exception for a later one.
     for keys, group in sorted(groups.items(), key=lambda item: (-len(item[1]), item[1])):
         wanted = _from(top, group)
-        globs = covering_globs(wanted, others, {ending_of(path.name) for path in wanted})
-        tables.append(f"[[source]]\n{_line('files', globs)}{keys}")
-        others += wanted
+        if len(group) == 1 and below[group[0].parent, group[0].suffix] > 1:
+            # What holds for one source among others says nothing about a future one.
+            globs = [file_glob(wanted[0])]
+        else:
+            globs = cover.globs(wanted, {ending_of(path.name) for path in wanted})
+        tables.append(f"[[source]]\n{toml_line('files', globs)}{keys}")
+        cover.spare(wanted)
     return "\n".join(tables)
 
 
@@ -38,8 +43,8 @@ def _from(top: Path, files: Iterable[Path]) -> list[PurePosixPath]:
     return [PurePosixPath(path.relative_to(top).as_posix()) for path in files]
 
 
-def _keys(table: SourceTable) -> str:
-    top = table.folder
+def table_keys(table: SourceTable, top: Path) -> str:
+    """All but `files`, as TOML for a file in `top`."""
     keys = {
         "compiler": table.compiler,
         "target-env": table.target_env,
@@ -48,7 +53,7 @@ def _keys(table: SourceTable) -> str:
         "preamble": relative(table.preamble, top) if table.preamble else "",
         "sections": table.sections,
         "args": table.args,
-        "entry-points": table.entry_points,
+        "entry-points": dict(sorted(table.entry_points.items())),
         "defines": _macros(table.defines),
         "matrix": {name: list(map(_number, values)) for name, values in table.matrix.items()},
         "variants": list(map(_macros, table.variants)),
@@ -56,7 +61,7 @@ def _keys(table: SourceTable) -> str:
         "output": table.output,
         "timeout": table.timeout if table.timeout != DEFAULT_TIMEOUT else 0,
     }
-    return "".join(_line(key, value) for key, value in keys.items() if value)
+    return "".join(toml_line(key, value) for key, value in keys.items() if value)
 
 
 def _build_keys(build: Build, top: Path) -> dict[str, object]:
@@ -86,7 +91,7 @@ def _inline(value: object) -> str:
     return "{}" if value == {} else written(value)
 
 
-def _line(key: str, value: object) -> str:
+def toml_line(key: str, value: object) -> str:
     if not isinstance(value, list | tuple):
         return f"{key} = {written(value)}\n"
     items = list(map(_inline, value))

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spvguard.config.globs import Globs
-from spvguard.workflows.init.glob_cover import covering_globs
+from spvguard.workflows.init.glob_cover import GlobCover
 from tests.inputs.sources.shaders import HLSL, SLANG, TINT, fragment, including
 from tests.repositories import git
 from tests.samples import GOOD, compile_glsl
@@ -198,5 +198,5 @@ def test_the_globs_match_the_wanted_files_and_no_others(is_wanted):
     wanted = [path for path in is_wanted if is_wanted[path]]
     endings = {"." + path.name.partition(".")[2] for path in wanted}
     top = Path.cwd()
-    globs = Globs(top / "c.toml", covering_globs(wanted, is_wanted.keys() - wanted, endings))
+    globs = Globs(top / "c.toml", GlobCover(is_wanted.keys() - wanted).globs(wanted, endings))
     assert {path: bool(globs.verdict((top / path).as_posix())) for path in is_wanted} == is_wanted

@@ -47,7 +47,8 @@ def test_a_scratch_file_is_no_output(project, shaders, synced):
 def test_the_sources_that_the_build_lacks_are_listed(project, shaders, cli):
     shaders("a.frag", "old.frag", "older.frag")
     project({"make.sh": "glslc a.frag", "spvguard.toml": 'exclude = ["older.frag"]'})
-    assert cli("sync", "make.sh").out.endswith("lists it in `exclude`:\n  old.frag\n")
+    table = cli("sync", "make.sh").out.partition("or this table:\n\n")[2]
+    assert table == '[[source]]\nfiles = ["/old.frag"]\nfallback = true\n'
 
 
 def test_check_shows_the_drift_and_writes_nothing(project, shaders, cli, synced):
