@@ -22,7 +22,7 @@ from spvguard.analysis.dataflow.values import ValueGraph, origins
 from spvguard.engine.context import Context
 from spvguard.engine.wording import Note
 from spvguard.model.diagnostic import WARNING
-from spvguard.rules.hazards.subgroup_sizes import ASSUMED, Fault, report_any_size
+from spvguard.rules.hazards.subgroup_sizes import ASSUMED, SizeFault, report_any_size
 from spvguard.rules.hazards.topics import hazard_topic, should_check
 from spvguard.rules.shared.chains import call_notes, source_name
 from spvguard.spirv.enums import Op
@@ -84,7 +84,7 @@ def _check_index(cx: Context, doubtful: DoubtfulIndex, most: int) -> bool:
 
 def _fault(
     module: Module, doubtful: DoubtfulIndex, frame: Frame, most: int, subgroup: int
-) -> Fault | None:
+) -> SizeFault | None:
     inst, index, composite = doubtful
     length = module.fact(likely_constants).count(composite)
     most = min(most, max(_USUAL_ITERATIONS, length + 1 if length < _MOST_ITERATIONS else 0))
@@ -102,7 +102,9 @@ def _fault(
         notes = _source_notes(value) + call_notes(frame)
         if _is_only_selected(use):
             notes.append((use, "the load happens even where a select drops its value"))
-        return Fault(OUT_OF_BOUNDS, inst, message, notes, "" if composite.count else _SPECIALIZE)
+        return SizeFault(
+            OUT_OF_BOUNDS, inst, message, notes, "" if composite.count else _SPECIALIZE
+        )
     return None
 
 

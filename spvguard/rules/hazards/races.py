@@ -9,13 +9,13 @@ from typing import Final
 from spvguard.analysis.dataflow.evaluation import Evaluator
 from spvguard.analysis.dataflow.frames import Loop
 from spvguard.analysis.dataflow.parallel import conflicts, scenarios
-from spvguard.analysis.dataflow.parallel.conflicts import Conflict, Search
+from spvguard.analysis.dataflow.parallel.conflicts import Conflict, ConflictSearch
 from spvguard.analysis.dataflow.parallel.sites import Site, sites_of
 from spvguard.engine.context import Context
 from spvguard.model.diagnostic import WARNING
 from spvguard.rules.hazards.subgroup_sizes import (
     ASSUMED,
-    Fault,
+    SizeFault,
     has_subgroup_barriers,
     report_any_size,
 )
@@ -68,20 +68,22 @@ def check(cx: Context, entry: EntryPoint, variables: list[Instruction]) -> None:
 
 def _in_shared_memory(
     module: Module, entry: EntryPoint, variable: Instruction, subgroup: int
-) -> Fault | None:
+) -> SizeFault | None:
     sites = module.fact_for(sites_of, entry, variable)
     widened = scenarios.widened(module, entry, subgroup)
     sampler = widened or scenarios.sampled(module, entry, subgroup)
     pairs_writes = widened is None
-    search = Search(module, sampler, conflicts.ANY_BARRIER, pairs_writes)
+    search = ConflictSearch(module, sampler, conflicts.ANY_BARRIER, pairs_writes)
     found = search.worst_among(sites, True)
     if found is None and search.wanted and widened is None:
         others = scenarios.extended(module, sampler, search.wanted)
-        found = Search(module, others, conflicts.ANY_BARRIER, False).worst_among(sites, False)
+        found = ConflictSearch(module, others, conflicts.ANY_BARRIER, False).worst_among(
+            sites, False
+        )
         sampler = others if found else sampler
     barrier, spared_from = "barrier", prod(sampler.invocations.size)
     if (found is None or found.kind == conflicts.SAME_VALUE) and module.fact(has_subgroup_barriers):
-        search = Search(module, sampler, conflicts.WORKGROUP_BARRIER, pairs_writes)
+        search = ConflictSearch(module, sampler, conflicts.WORKGROUP_BARRIER, pairs_writes)
         across = search.worst_among(sites, False)
         if across is not None and (found is None or across.kind < found.kind):
             found, barrier, spared_from = across, "workgroup barrier", 0
@@ -89,28 +91,30 @@ def _in_shared_memory(
         return None
     rule = SAME_VALUE if found.kind == conflicts.SAME_VALUE else RACE
     message = f"{_told(sampler, variable, found)}, with no {barrier} between the two"
-    return Fault(rule, found.other.run.site.inst, message, _notes(found), "", spared_from)
+    return SizeFault(rule, found.other.run.site.inst, message, _notes(found), "", spared_from)
 
 
 def _in_buffer(
     module: Module, entry: EntryPoint, variable: Instruction, subgroup: int
-) -> Fault | None:
+) -> SizeFault | None:
     sites = module.fact_for(sites_of, entry, variable)
     sampler = scenarios.widened(module, entry, subgroup) or scenarios.sampled(
         module, entry, subgroup
     )
-    found = Search(module, sampler, conflicts.ANY_BARRIER, False).worst_among(sites, False)
+    found = ConflictSearch(module, sampler, conflicts.ANY_BARRIER, False).worst_among(sites, False)
     ending = ", with no barrier between the two"
     if found is None:
         private = [site for site in sites if not _is_coherent(module, variable, site)]
         stores = [site for site in private if site.writes]
         loads = [site for site in private if not site.writes and _may_follow(site, stores)]
-        found = Search(module, sampler, conflicts.NOTHING, False).worst_among(stores + loads, False)
+        found = ConflictSearch(module, sampler, conflicts.NOTHING, False).worst_among(
+            stores + loads, False
+        )
         ending = ", but the buffer is not coherent, so a barrier does not make the write visible"
     if found is None:
         return None
     message = _told(sampler, variable, found) + ending
-    return Fault(BUFFER_RACE, found.other.run.site.inst, message, _notes(found))
+    return SizeFault(BUFFER_RACE, found.other.run.site.inst, message, _notes(found))
 
 
 def _may_follow(load: Site, stores: list[Site]) -> bool:

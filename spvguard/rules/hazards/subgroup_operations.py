@@ -30,7 +30,12 @@ from spvguard.analysis.dataflow.uses import CHAINS
 from spvguard.analysis.dataflow.values import ValueGraph
 from spvguard.engine.context import Context
 from spvguard.rules.hazards.subgroup_results import lost_result, reductions
-from spvguard.rules.hazards.subgroup_sizes import ASSUMED, Fault, depends_on_size, report_by_size
+from spvguard.rules.hazards.subgroup_sizes import (
+    ASSUMED,
+    SizeFault,
+    depends_on_size,
+    report_by_size,
+)
 from spvguard.rules.hazards.topics import should_check
 from spvguard.spirv import opcodes, stages
 from spvguard.spirv.enums import BuiltIn, Decoration, Op, StorageClass
@@ -51,7 +56,7 @@ _MOST_ITERATIONS: Final = 70
 #: The accesses to a variable are listed for this many invocations and iterations in all.
 _MOST_ACCESSES: Final = 20_000
 
-_Find = Callable[[Module, EntryPoint, Instruction, int], Fault | None]
+_Find = Callable[[Module, EntryPoint, Instruction, int], SizeFault | None]
 
 
 def check(cx: Context, entry: EntryPoint) -> None:
@@ -133,7 +138,7 @@ def _is_ballot_variable(pointer: Instruction) -> bool:
 
 def _partial_ballot(
     module: Module, entry: EntryPoint, ballot: Instruction, size: int
-) -> Fault | None:
+) -> SizeFault | None:
     bits = _WORD * module.fact_for(_words, ballot)
     if size <= bits or module.fact(_branches_on_size):
         return None
@@ -148,7 +153,7 @@ def _partial_ballot(
                 message = (
                     f"votes are lost, because only the first {bits} bits of this ballot are used"
                 )
-                return Fault(ASSUMED, ballot, message, [])
+                return SizeFault(ASSUMED, ballot, message, [])
     return None
 
 
@@ -177,7 +182,7 @@ def _last_operand(module: Module, sampler: Evaluator, site: Site, when: Iteratio
 
 def _missing_partner(
     module: Module, entry: EntryPoint, inst: Instruction, size: int
-) -> Fault | None:
+) -> SizeFault | None:
     if module.fact(_branches_on_size):
         return None
     sampler = scenarios.sampled(module, entry, size)
@@ -187,7 +192,7 @@ def _missing_partner(
         # Where only some lanes reach past the end, the code usually drops their results.
         if partner >= size and _can_run(module, sampler, site, when, 0):
             message = f"{inst.opname} with {partner} reads from outside the subgroup"
-            return Fault(ASSUMED, inst, message, [])
+            return SizeFault(ASSUMED, inst, message, [])
     return None
 
 
@@ -209,7 +214,9 @@ def _has_subgroup_ids(value: nodes.Value) -> bool:
     return is_plain and any(builtin_of(part) in wanted for part in parts)
 
 
-def _wide_shift(module: Module, entry: EntryPoint, shift: Instruction, size: int) -> Fault | None:
+def _wide_shift(
+    module: Module, entry: EntryPoint, shift: Instruction, size: int
+) -> SizeFault | None:
     sampler, width = scenarios.sampled(module, entry, size), shift.type.width
     count = len(sampler.invocations.indices)
     for site, when in _runs(module, entry, sampler, shift):
@@ -222,7 +229,7 @@ def _wide_shift(module: Module, entry: EntryPoint, shift: Instruction, size: int
                 and _can_run(module, sampler, site, when, lane)
             ):
                 message = f"{shift.opname} shifts by {amount}, but the value has {width} bits"
-                return Fault(ASSUMED, shift, message, [])
+                return SizeFault(ASSUMED, shift, message, [])
     return None
 
 
@@ -284,7 +291,7 @@ def _is_whole(module: Module, sampler: Evaluator, site: Site, iterations: list[I
 
 def _unwritten_element(
     module: Module, entry: EntryPoint, variable: Instruction, size: int
-) -> Fault | None:
+) -> SizeFault | None:
     written = _written(module, entry, variable, size)
     if written is None:
         return None
@@ -304,5 +311,5 @@ def _unwritten_element(
                     for assumption in path.assumptions
                 ):
                     message = f"element {element} of {variable} is read, but nothing writes it"
-                    return Fault(ASSUMED, site.inst, message, [])
+                    return SizeFault(ASSUMED, site.inst, message, [])
     return None

@@ -15,7 +15,7 @@ from spvguard.analysis.dataflow.values import ValueGraph
 from spvguard.analysis.dataflow.variation import is_group_operation, is_load
 from spvguard.analysis.interface.builtins import named
 from spvguard.analysis.pointers import root_of
-from spvguard.rules.hazards.subgroup_sizes import ASSUMED, Fault
+from spvguard.rules.hazards.subgroup_sizes import ASSUMED, SizeFault
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import GroupOperation, Op, StorageClass
 from spvguard.spirv.instruction import EntryPoint, Instruction
@@ -35,7 +35,9 @@ def reductions(module: Module) -> list[Instruction]:
     return [inst for inst in module.all(*_REDUCTIONS) if inst.literal(1) == GroupOperation.Reduce]
 
 
-def lost_result(module: Module, entry: EntryPoint, inst: Instruction, size: int) -> Fault | None:
+def lost_result(
+    module: Module, entry: EntryPoint, inst: Instruction, size: int
+) -> SizeFault | None:
     lost = module.fact_for(_lost_subgroup, entry, inst, size)
     # A result that is dropped with the usual sizes too is dropped on purpose.
     if lost is None or all(
@@ -45,7 +47,7 @@ def lost_result(module: Module, entry: EntryPoint, inst: Instruction, size: int)
     message = (
         f"no invocation of subgroup {lost} uses the result of {inst.opname}, so its part is lost"
     )
-    return Fault(ASSUMED, inst, message, [])
+    return SizeFault(ASSUMED, inst, message, [])
 
 
 def _lost_subgroup(module: Module, entry: EntryPoint, inst: Instruction, size: int) -> int | None:

@@ -43,7 +43,7 @@ _SIZE_NAME: Final = r"(?i)(subgroup|wave|warp|simd)_?(size|width)|^warp$"
 _COUNT_NAME: Final = r"(?i)(subgroup|wave|warp)(s|_?count)$"
 
 
-class Fault(NamedTuple):
+class SizeFault(NamedTuple):
     rule: Rule
     inst: Instruction
     message: str
@@ -67,7 +67,9 @@ def has_subgroup_barriers(module: Module) -> bool:
     return any(inst.refs[0].value == Scope.Subgroup for inst in module.all(*BARRIERS))
 
 
-def report_any_size(cx: Context, entry: EntryPoint, find: Callable[[int], Fault | None]) -> bool:
+def report_any_size(
+    cx: Context, entry: EntryPoint, find: Callable[[int], SizeFault | None]
+) -> bool:
     """Like `report_by_size`, but `find` gets the size 0 in a module that does not depend on it."""
     if cx.module.fact(depends_on_size):
         return report_by_size(cx, entry, find)
@@ -77,7 +79,7 @@ def report_any_size(cx: Context, entry: EntryPoint, find: Callable[[int], Fault 
     return fault is not None
 
 
-def report_by_size(cx: Context, entry: EntryPoint, find: Callable[[int], Fault | None]) -> bool:
+def report_by_size(cx: Context, entry: EntryPoint, find: Callable[[int], SizeFault | None]) -> bool:
     """Reports what `find` gives for each size, and returns whether there was anything."""
     required = cx.application.subgroup_size or cx.module.fact_for(_specialized_size, entry)
     sizes = [required] if required else list(_ALL_SIZES)

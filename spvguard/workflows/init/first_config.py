@@ -24,7 +24,7 @@ from spvguard.workflows.init.declared import read_build, try_declared
 from spvguard.workflows.init.glob_cover import file_glob
 from spvguard.workflows.init.inventory import Inventory
 from spvguard.workflows.init.omissions import LeftOut, Omission, exclude_key
-from spvguard.workflows.init.pairing import Pairing, Pairings, pipeline_tables
+from spvguard.workflows.init.pairing import Pairings, StagePairing, pipeline_tables
 from spvguard.workflows.init.search import SourceSearch
 from spvguard.workflows.init.tables import source_tables
 from spvguard.workflows.requires.survey import Survey
@@ -80,8 +80,8 @@ class FirstConfig:
         #: The sources under `exclude`.
         self.excluded: dict[Path, LeftOut] = {}
         #: For each likely pipeline whose stages do not fit, the errors.
-        self.misfits: dict[Pairing, list[Diagnostic]] = {}
-        self.linked: list[Pairing] = []
+        self.misfits: dict[StagePairing, list[Diagnostic]] = {}
+        self.linked: list[StagePairing] = []
 
         self.build, self.sources_text = read_build(self._inventory)
         if self.sources_text:
@@ -163,7 +163,7 @@ class FirstConfig:
         tables = [*pairings.patterns([*self.linked, *muted], names), *completed.values()]
         self._pipelines = pipeline_tables(tables)
 
-    def _misfits(self, pairings: Sequence[Pairing]) -> dict[Pairing, list[Diagnostic]]:
+    def _misfits(self, pairings: Sequence[StagePairing]) -> dict[StagePairing, list[Diagnostic]]:
         """Those that do not link, with their errors."""
         if not pairings:
             return {}

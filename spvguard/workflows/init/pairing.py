@@ -27,7 +27,7 @@ _ENDINGS: Final = r"(.*?)((?:^|[._/-])([a-zA-Z]+)(?:\.(?:glsl|hlsl|slang))?(?:\.
 _UNSPELLABLE: Final = r"[*?{}#\\\0-\x1f\x7f\ud800-\udfff]"
 
 
-class Pairing(NamedTuple):
+class StagePairing(NamedTuple):
     """The stages of one likely pipeline."""
 
     #: What their paths, from the config's folder, start with.
@@ -50,7 +50,7 @@ class Pairing(NamedTuple):
 
 class Pairings:
     def __init__(self, top: Path, jobs: Sequence[Job], loader: Loader) -> None:
-        self.found: list[Pairing] = []
+        self.found: list[StagePairing] = []
         #: Each `file#entry` of the sources that hold several stages.
         self._entries: set[str] = set()
         #: The files that a pattern for all stages of a file would make a graphics pipeline of.
@@ -69,7 +69,7 @@ class Pairings:
             if job.compilations and job.compilations[0].sections:
                 stem, suffix = posixpath.splitext(name)
                 if len(entries) > 1 and "compute" not in entries:
-                    self.found.append(Pairing(stem, (suffix,)))
+                    self.found.append(StagePairing(stem, (suffix,)))
             elif len(entries) > 1:
                 self._add_file(name, entries)
             elif (parts := re.fullmatch(_ENDINGS, name)) and (stage := _stage_of(parts)):
@@ -83,7 +83,7 @@ class Pairings:
                         strays = self._strays.setdefault(posixpath.dirname(name), {})
                         strays.setdefault(stage, []).append(name)
 
-    def completed(self, pair: Pairing) -> Pairing | None:
+    def completed(self, pair: StagePairing) -> StagePairing | None:
         """With the tessellation and geometry shaders of its folder that pair with nothing."""
         if len(pair.files) != 2:
             return None
@@ -92,7 +92,9 @@ class Pairings:
         stages = {**between, "vertex": [first], "fragment": [last]}
         return next(_pipelines("", stages), None) if between else None
 
-    def patterns(self, linked: Collection[Pairing], files: Collection[str]) -> list[Pairing]:
+    def patterns(
+        self, linked: Collection[StagePairing], files: Collection[str]
+    ) -> list[StagePairing]:
         """Patterns that give the linked pipelines, and no other among the project's `files`."""
         stems: dict[tuple[str, ...], set[str]] = {}
         for stem, endings in linked:
@@ -108,7 +110,7 @@ class Pairings:
             # A pattern gives way to a pipeline that has its files and more.
             fuller = [stems[other] for other in stems if _files_of(endings) < _files_of(other)]
             unwanted = complete.difference(own, *fuller)
-            patterns += [Pairing(stem, endings) for stem in _cover(sorted(own), unwanted)]
+            patterns += [StagePairing(stem, endings) for stem in _cover(sorted(own), unwanted)]
         return patterns
 
     def _add_file(self, name: str, entries: Mapping[str, Collection[str]]) -> None:
@@ -130,7 +132,7 @@ class Pairings:
         self.found += _pipelines(stem, endings)
 
 
-def pipeline_tables(pairings: Sequence[Pairing]) -> str:
+def pipeline_tables(pairings: Sequence[StagePairing]) -> str:
     return "\n".join(
         f"[[pipeline]]\n{toml_line('stages', pairing.stages)}optional = true\n"
         for pairing in pairings
@@ -161,12 +163,12 @@ def _entry_points(job: Job, loader: Loader) -> dict[str, list[str]]:
     return by_stage
 
 
-def _pipelines(stem: str, endings: Mapping[str, Sequence[str]]) -> Iterator[Pairing]:
+def _pipelines(stem: str, endings: Mapping[str, Sequence[str]]) -> Iterator[StagePairing]:
     """None of a kind in which several shaders could be the same stage."""
     for first, stages in _KINDS.items():
         own = [endings[stage] for stage in stages if stage in endings]
         if first in endings and "fragment" in endings and all(len(found) == 1 for found in own):
-            yield Pairing(stem, tuple(found[0] for found in own))
+            yield StagePairing(stem, tuple(found[0] for found in own))
 
 
 def _files_of(endings: Sequence[str]) -> set[str]:

@@ -57,7 +57,7 @@ _MATRIX_SPAN: Final = 64
 
 
 @final
-class Run:
+class SiteRun:
     """One execution of a site by the workgroup, in one epoch."""
 
     __slots__ = ("epoch", "guess", "is_spread", "iteration", "site")
@@ -72,8 +72,8 @@ class Run:
         self.is_spread = False
 
 
-class Access(NamedTuple):
-    run: Run
+class LaneAccess(NamedTuple):
+    run: SiteRun
     lane: int
     #: Whether it reaches only a part of the place that it is listed under.
     is_part: bool
@@ -81,8 +81,8 @@ class Access(NamedTuple):
 
 class Conflict(NamedTuple):
     kind: int
-    write: Access
-    other: Access
+    write: LaneAccess
+    other: LaneAccess
 
 
 def _marker(module: Module, order: int) -> Instruction:
@@ -93,7 +93,7 @@ def _marker(module: Module, order: int) -> Instruction:
 
 
 @final
-class Search:
+class ConflictSearch:
     """The search among the sites of one variable."""
 
     def __init__(self, module: Module, sampler: Evaluator, order: int, pairs_writes: bool) -> None:
@@ -108,7 +108,7 @@ class Search:
         self._count = len(sampler.invocations.indices)
         self._tries: dict[tuple[Site, Site], int] = {}
         self._tries_left = _MOST_PAIRS
-        self._running: dict[Run, Lanes] = {}
+        self._running: dict[SiteRun, Lanes] = {}
         self._worst: Conflict | None = None
 
     def worst_among(self, sites: list[Site], guesses: bool) -> Conflict | None:
@@ -128,7 +128,7 @@ class Search:
             return False
         return self._pairs_writes or any(site.reads for site in sites)
 
-    def _by_epoch(self, sites: list[Site]) -> list[list[Run]]:
+    def _by_epoch(self, sites: list[Site]) -> list[list[SiteRun]]:
         if not self._may_conflict(sites):
             return []
         marker = self._module.fact_for(_marker, self._order)
@@ -143,12 +143,12 @@ class Search:
             if self._may_conflict(group) and not self._is_own_element(group):
                 suspects.update(group)
                 paired.update(group if len(group) > 1 else ())
-        found: dict[tuple[Value, Iteration], list[Run]] = {}
+        found: dict[tuple[Value, Iteration], list[SiteRun]] = {}
         for site in sites:
             if site in suspects:
                 for when in self._iterations(site.loop, site in paired):
                     for epoch in epochs_of(self._conditions, self._sampler, barriers[site], when):
-                        run = Run(site, when, epoch)
+                        run = SiteRun(site, when, epoch)
                         found.setdefault((epoch.barrier, epoch.iteration), []).append(run)
         return list(found.values())
 
@@ -170,7 +170,7 @@ class Search:
                     return True
         return False
 
-    def _by_place(self, runs: list[Run], guesses: bool) -> list[list[Access]]:
+    def _by_place(self, runs: list[SiteRun], guesses: bool) -> list[list[LaneAccess]]:
         sampler = self._sampler
         addresses = {run: address_of(self._module, run.site) for run in runs}
         indices = {
@@ -183,7 +183,7 @@ class Search:
         has_atomics = any(run.site.is_atomic for run in runs)
         self._find_wanted(runs, indices)
         lengths = {len(address) for address in addresses.values()}
-        found: dict[Place, list[tuple[Run, int, bool]]] = {}
+        found: dict[Place, list[tuple[SiteRun, int, bool]]] = {}
         for run in runs:
             own, site = indices[run], run.site
             if None in own:
@@ -208,7 +208,7 @@ class Search:
         ]
 
     def _add_offsets(
-        self, addresses: dict[Run, list[Value]], indices: dict[Run, list[Lanes]]
+        self, addresses: dict[SiteRun, list[Value]], indices: dict[SiteRun, list[Lanes]]
     ) -> None:
         """Fills in the indices of writes that lack only an offset, and then those of reads."""
         offsets = Offsets(self._module, self._sampler)
@@ -220,7 +220,7 @@ class Search:
                     if None not in relative:
                         indices[run], is_useful = relative, True
 
-    def _find_wanted(self, runs: list[Run], indices: dict[Run, list[Lanes]]) -> None:
+    def _find_wanted(self, runs: list[SiteRun], indices: dict[SiteRun, list[Lanes]]) -> None:
         """Where a write is linear in the invocation's index, the writer of an element is known."""
         written = [indices[run][0] for run in runs if run.site.writes and indices[run]]
         read = [indices[run][0] for run in runs if run.site.reads and indices[run]]
@@ -238,18 +238,18 @@ class Search:
                     if is_there and len(self.wanted) < _MOST_WANTED:
                         self.wanted.add(writer)
 
-    def _made(self, listed: list[tuple[Run, int, bool]]) -> list[Access]:
+    def _made(self, listed: list[tuple[SiteRun, int, bool]]) -> list[LaneAccess]:
         """Of the lanes that may make each access, the first and the last."""
-        first: dict[Run, Access] = {}
-        last: dict[Run, Access] = {}
+        first: dict[SiteRun, LaneAccess] = {}
+        last: dict[SiteRun, LaneAccess] = {}
         for run, lane, is_part in listed:
             if run not in self._running:
                 self._running[run] = running(self._module, self._sampler, run.site, run.iteration)
             if lanes.of_lane(self._running[run], lane) is not False:
-                (last if run in first else first)[run] = Access(run, lane, is_part)
+                (last if run in first else first)[run] = LaneAccess(run, lane, is_part)
         return [*first.values(), *last.values()]
 
-    def _pair(self, accesses: list[Access]) -> None:
+    def _pair(self, accesses: list[LaneAccess]) -> None:
         writes = _spread([access for access in accesses if access.run.site.writes])
         reads = _spread([access for access in accesses if not access.run.site.writes])
         for position, write in enumerate(writes):
@@ -257,7 +257,7 @@ class Search:
                 is_swapped = write.run.site.is_atomic and not other.run.site.reads
                 self._examine(*((other, write) if is_swapped else (write, other)))
 
-    def _examine(self, write: Access, other: Access) -> None:
+    def _examine(self, write: LaneAccess, other: LaneAccess) -> None:
         sites = write.run.site, other.run.site
         tries = self._tries.get(sites, 0)
         kind = READ_AND_WRITE if sites[1].reads else TWO_WRITES
@@ -276,7 +276,7 @@ class Search:
         if self._worst is None or kind < self._worst.kind:
             self._worst = Conflict(kind, write, other)
 
-    def _can_conflict(self, write: Access, other: Access) -> bool:
+    def _can_conflict(self, write: LaneAccess, other: LaneAccess) -> bool:
         ours, theirs = write.run.site, other.run.site
         if write.lane == other.lane or (write.is_part and other.is_part):
             return False
@@ -293,7 +293,7 @@ class Search:
             return False
         return self._order != NOTHING or _precedes(write.run, other.run)
 
-    def _both_run(self, first: Access, second: Access) -> bool:
+    def _both_run(self, first: LaneAccess, second: LaneAccess) -> bool:
         ours, theirs = self._assumptions(first), self._assumptions(second)
         if ours is None or theirs is None:
             return False
@@ -324,7 +324,7 @@ class Search:
                 return False
         return guards.are_compatible(self._module, ours, theirs)
 
-    def _assumptions(self, access: Access) -> list[Assumption] | None:
+    def _assumptions(self, access: LaneAccess) -> list[Assumption] | None:
         run = access.run
         path = Guards(self._module, self._sampler, access.lane)
         if not path.reach(run.site.frame, run.site.inst, run.iteration):
@@ -342,7 +342,9 @@ class Search:
                     return None
         return path.assumptions
 
-    def _fits_the_end(self, epoch: Epoch, access: Access, assumptions: list[Assumption]) -> bool:
+    def _fits_the_end(
+        self, epoch: Epoch, access: LaneAccess, assumptions: list[Assumption]
+    ) -> bool:
         """Whether an access also happens if the loop ends where the epoch takes it to."""
         loop = epoch.ended
         if loop is None or not encloses(loop, access.run.site.loop):
@@ -359,7 +361,7 @@ class Search:
             for assumption in assumptions
         )
 
-    def _is_harmless(self, write: Access, read: Access) -> bool:
+    def _is_harmless(self, write: LaneAccess, read: LaneAccess) -> bool:
         store, load = write.run.site, read.run.site
         if load.inst.opcode != Op.Load:
             return False
@@ -374,7 +376,7 @@ class Search:
                 parts is None or any(part.inst is load.inst for part in parts) for parts in slices
             )
         # A reader that has stored the same value itself gets it either way.
-        own = Access(write.run, read.lane, False)
+        own = LaneAccess(write.run, read.lane, False)
         needed, given = self._assumptions(own), self._assumptions(read) or []
         return (
             needed is not None
@@ -384,7 +386,7 @@ class Search:
             and self._store_alike(write, own)
         )
 
-    def _store_alike(self, first: Access, second: Access) -> bool:
+    def _store_alike(self, first: LaneAccess, second: LaneAccess) -> bool:
         ours, theirs = self._stored(first.run.site), self._stored(second.run.site)
         if first.run.site is second.run.site:
             return bool(ours) and self._agree(ours, first, second)
@@ -394,7 +396,7 @@ class Search:
         is_plain = site.inst.opcode == Op.Store
         return self._graph.operands(site.frame, site.inst, site.inst.refs[1]) if is_plain else []
 
-    def _agree(self, values: list[Value], first: Access, second: Access) -> bool:
+    def _agree(self, values: list[Value], first: LaneAccess, second: LaneAccess) -> bool:
         """Whether two invocations compute the same values."""
         sampler = self._sampler
         pending = list(values)
@@ -438,7 +440,7 @@ def _is_distinct(index: Lanes) -> bool:
     return isinstance(index, list) and len(set(index)) == len(index)
 
 
-def _is_contested(listed: list[tuple[Run, int, bool]]) -> bool:
+def _is_contested(listed: list[tuple[SiteRun, int, bool]]) -> bool:
     is_written = is_shared = is_whole = False
     for run, lane, is_part in listed:
         is_written = is_written or run.site.writes
@@ -447,12 +449,12 @@ def _is_contested(listed: list[tuple[Run, int, bool]]) -> bool:
     return is_written and is_shared and is_whole
 
 
-def _spread(accesses: list[Access]) -> list[Access]:
+def _spread(accesses: list[LaneAccess]) -> list[LaneAccess]:
     """A selection from all over the list."""
     return accesses[:: 1 + len(accesses) // (_MOST_AT_A_PLACE + 1)]
 
 
-def _precedes(first: Run, second: Run) -> bool:
+def _precedes(first: SiteRun, second: SiteRun) -> bool:
     """Whether each invocation makes one access before the other."""
     loop = first.site.loop
     while loop is not None and not encloses(loop, second.site.loop):
