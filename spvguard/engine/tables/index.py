@@ -1400,6 +1400,7 @@ memory-copy-size
 memory-handle-stored
 memory-operand-alignment
 memory-operand-alignment-missing
+memory-operand-alignment-step
 memory-operand-alignment-too-small
 memory-operand-availability
 memory-operand-non-private

@@ -24,11 +24,13 @@ from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import Module
 from spvguard.spirv.numbers import wrap
 
-SHORT_STEP: Final = ALIGNMENT.tagged(
-    "06315",
+SHORT_STEP: Final = ALIGNMENT.topic.rule(
+    "memory-operand-alignment-step",
     "A buffer address that differs between invocations or iterations moves in multiples of the "
     "Aligned operand of each access through it.",
-    WARNING,
+    vuid="06315",
+    fix="Declare a smaller alignment, or advance the address in multiples of the declared one.",
+    severity=WARNING,
 )
 
 #: These keep the low bits of their first scalar.

@@ -44,11 +44,14 @@ CASES = {
     ),
     "matrix-stored": (MATRIX % "", ["shared-memory-race"]),
     "matrix-awaited": (MATRIX % "barrier();", []),
-    "short-step": (POINTERS % "Cell(base + ID * 4).value = 1.0;", ["memory-operand-alignment"]),
+    "short-step": (
+        POINTERS % "Cell(base + ID * 4).value = 1.0;",
+        ["memory-operand-alignment-step"],
+    ),
     "short-step-in-loop": (
         POINTERS
         % "uint64_t at = base; for (int i = 0; i < count; i++, at += 8) Cell(at).value = i;",
-        ["memory-operand-alignment"],
+        ["memory-operand-alignment-step"],
     ),
     "whole-step": (POINTERS % "Cell(base + ID * 16 + count * 4).value = 1.0;", []),
     "every-fourth": (POINTERS % "if (ID % 4 == 0) Cell(base + ID * 4).value = 1.0;", []),
