@@ -5,7 +5,6 @@ from __future__ import annotations
 from pathlib import Path
 from typing import NamedTuple
 
-from spvguard.config.config_file import SOURCES_NAME
 from spvguard.config.project import Job
 from spvguard.engine.input_rules import UNCHECKED
 from spvguard.model.errors import SetupError
@@ -17,7 +16,7 @@ from spvguard.workflows.init.omissions import LeftOut, Omission
 from spvguard.workflows.sync.factoring import distinct
 from spvguard.workflows.sync.project_files import ProjectFiles
 from spvguard.workflows.sync.reading import Found, find_compilations
-from spvguard.workflows.sync.sources_file import sources_text
+from spvguard.workflows.sync.sources_file import present_home, sources_text
 from spvguard.workflows.sync.translation import Reading
 
 
@@ -31,7 +30,7 @@ class Trial(NamedTuple):
 def read_build(inventory: Inventory) -> tuple[Found, str]:
     """What `sync` would find, and the text of its file. Nothing if that file exists."""
     snapshot, top = inventory.snapshot, inventory.top
-    if snapshot.has(top, SOURCES_NAME):
+    if present_home(snapshot, top):
         return Found([], Reading([], [])), ""
 
     def is_foreign(path: Path) -> bool:

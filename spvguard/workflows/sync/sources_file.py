@@ -10,6 +10,7 @@ from typing import Final, NamedTuple
 
 from spvguard.config.config_file import CONFIG_NAME, PYPROJECT_NAME, SOURCES_NAME, read_config
 from spvguard.config.globs import GlobIndex
+from spvguard.config.layer import GlobLayer
 from spvguard.config.overrides import Overrides
 from spvguard.config.project import Job, Project
 from spvguard.inputs.compilers.choice import COMPILERS
@@ -53,18 +54,44 @@ class Shortfall(NamedTuple):
     overruled: dict[Path, str]
     #: The sources that no table covers.
     unguarded: list[Path]
-    #: Whether there is a config beside the file, so that `init` would write none.
+    #: Whether a config governs those, so that it is too late for `init`.
     has_config: bool
 
 
 def home_of_sources(snapshot: Snapshot, start: Path) -> Path:
     """The folder of the nearest config, or else the top of the repository."""
     for folder in (start, *start.parents):
-        if any(snapshot.has(folder, name) for name in (CONFIG_NAME, SOURCES_NAME, ".git")):
-            return folder
-        if snapshot.has(folder, PYPROJECT_NAME) and read_config(folder / PYPROJECT_NAME, snapshot):
+        for name in (CONFIG_NAME, PYPROJECT_NAME):
+            if snapshot.has(folder, name) and (config := read_config(folder / name, snapshot)):
+                return folder if config.is_root else present_home(snapshot, folder) or folder
+        if snapshot.has(folder, SOURCES_NAME) or snapshot.has(folder, ".git"):
             return folder
     return start
+
+
+def present_home(snapshot: Snapshot, project: Path) -> Path | None:
+    """The folder that already has the file for this project's sources, and for no others.
+
+    It lies above the project if `sync` has run before there was a config.
+    """
+    if snapshot.has(project, SOURCES_NAME):
+        return project
+    below = project
+    for folder in project.parents:
+        if snapshot.has(below, ".git"):
+            break
+        if tables := _tables(snapshot, folder):
+            starts = (Path(start) for globs, *_ in tables for start in globs.starts())
+            return folder if all(start.is_relative_to(project) for start in starts) else None
+        below = folder
+    return None
+
+
+def _tables(snapshot: Snapshot, folder: Path) -> list[GlobLayer]:
+    """Those of the file in this folder. Raises SetupError."""
+    is_there = snapshot.has(folder, SOURCES_NAME)
+    config = read_config(folder / SOURCES_NAME, snapshot) if is_there else None
+    return (config.top.value("source") if config else None) or []
 
 
 def find_shortfall(top: Path, compilations: Sequence[Compilation]) -> Shortfall:
@@ -83,8 +110,10 @@ def find_shortfall(top: Path, compilations: Sequence[Compilation]) -> Shortfall:
             overruled[source] = "`exclude` takes it out"
     unguarded = sorted(job.path for job in jobs.values() if job.is_unguarded)
     has_config = any(
-        layer.config.name != SOURCES_NAME and layer.folder == top
-        for layer in project.folder(top).stack.layers[:-1]
+        layer.config.name != SOURCES_NAME
+        for job in jobs.values()
+        if job.is_unguarded
+        for layer in job.folder.stack.layers[:-1]
     )
     return Shortfall(overruled, unguarded, has_config)
 
@@ -134,9 +163,8 @@ def _not_repeated(old: Sequence[Compilation], found: Sequence[Compilation]) -> l
 
 def _declared(project: ProjectFiles, sources: set[Path]) -> tuple[list[Compilation], list[str]]:
     """The compilations of the present file, and its stale globs. Raises SetupError."""
-    path, snapshot = project.top / SOURCES_NAME, project.snapshot
-    config = read_config(path, snapshot) if snapshot.exists(path) else None
-    tables = (config.top.value("source") if config else None) or []
+    snapshot = project.snapshot
+    tables = _tables(snapshot, project.top)
     idle = {layer: globs.patterns for globs, layer, _ in tables}
     index = GlobIndex((globs, layer) for globs, layer, _ in tables)
     compilations: list[Compilation] = []

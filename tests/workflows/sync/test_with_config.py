@@ -104,3 +104,15 @@ def test_the_index_finds_what_the_globs_match():
     for name in ("a.frag", "s/a.frag", "s/t/a.frag", "s/t/b.frag", "x/s/a.frag", "s/a.frag#N=1"):
         path = f"/p/{name}"
         assert index.matching(path) == [glob for glob in globs if glob.verdict(path)] != []
+
+
+def test_a_project_below_the_top_keeps_one_sources_file(project, shaders, git, cli, monkeypatch):
+    shaders("p/s/a.comp", "q/b.comp")
+    project({"p/make.sh": "glslc s/a.comp", "q/make.sh": "glslc b.comp", "q/spvguard.toml": ""})
+    top = Path.cwd()
+    monkeypatch.chdir("p")
+    for command in (["sync", "make.sh"], ["init"], ["sync", "--check", "make.sh"]):
+        assert cli(*command).code == 0
+    monkeypatch.chdir("../q")
+    assert cli("sync", "make.sh").code == 0
+    assert {path.parent for path in top.rglob("spvguard-sources.toml")} == {top, top / "q"}
