@@ -87,6 +87,13 @@ class ShaderServer:
         if self._worker and (name := to_fs_path(uri)):
             document = self._server.workspace.get_text_document(uri)
             self._worker.edit(name, Document(uri, document.version or 0, document.source))
+        self._drop_finished_futures()
+
+    def _drop_finished_futures(self) -> None:
+        """pygls keeps one for each notification, with all of its text, for as long as it runs."""
+        futures = getattr(self._server.protocol, "_request_futures", {})
+        for key in [key for key, future in futures.items() if future.done()]:
+            del futures[key]
 
     def _save(self, params: types.DidSaveTextDocumentParams) -> None:
         self._change(params)

@@ -77,11 +77,13 @@ class WorkingTree(Snapshot):
             if read[0] == LISTING:
                 self._listings.pop(read[1], None)
         self.dependencies.reads, self.dependencies.parts = [], []
+        # Each run remembers some reads anew, which must not pile up in a long-lived process.
+        self.remembered.reads, self.remembered.parts = list(set(self.remembered)), []
 
     def start_over(self) -> None:
         """Resolve all links afresh. Drop every `Remembered` that was made for this snapshot."""
         paths.forget_spellings()
-        self.remembered.parts = []
+        self.remembered.reads, self.remembered.parts = [], []
         self._folders = Remembered(self, self._resolve)
 
     def give_evidence(self) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, MutableMapping, Sequence
+from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ from spvguard.config.config_file import LARGEST_CONFIG, PYPROJECT_NAME, SOURCES_
 from spvguard.config.keys import PROFILES
 from spvguard.config.layer import Layer
 from spvguard.config.project import Job, Project
+from spvguard.device.values import written
 from spvguard.model.diagnostic import ConfigChange
 
 _Table = MutableMapping[str, Any]
@@ -57,7 +59,7 @@ def edit_for(
         name = change.profile if defining else _extend(top, change.profile)
         _merge(_table(top, "profile", name), change.keys)
         label = f"[profile.{tomlkit.key(name).as_string()}]"
-    return ConfigEdit(config, before, tomlkit.dumps(document), label)
+    return ConfigEdit(config, before, _above_headings(before, tomlkit.dumps(document)), label)
 
 
 def _lists(layer: Layer, profile: str) -> bool:
@@ -67,7 +69,7 @@ def _lists(layer: Layer, profile: str) -> bool:
 def _glob(file: Path, folder: Path, module: str | None) -> str:
     """Matches that file alone. Without a slash it would match in every folder."""
     name = file.relative_to(folder).as_posix() + (f"#{module}" if module else "")
-    escaped = re.sub(r"[*?[]", r"[\g<0>]", name)
+    escaped = re.sub(r"[*?]", r"[\g<0>]", name.replace("[", "\\["))
     return escaped if "/" in name and name[0] not in "!#" else f"/{escaped}"
 
 
@@ -101,17 +103,24 @@ def _profile_lists(top: _Table) -> Iterator[list[str]]:
 
 def _merge(table: _Table, keys: Mapping[str, Any]) -> None:
     for key, value in keys.items():
-        if isinstance(value, Mapping):
-            if key not in table:
-                table[key] = tomlkit.inline_table()
+        for name in value if isinstance(value, list) else ():
+            if name in table.get("disable", ()):
+                table["disable"].remove(name)
+        if key not in table or isinstance(value, str):
+            table[key] = tomlkit.value(written(value))
+        elif isinstance(value, Mapping):
             table[key].update(value)
-        elif isinstance(value, list):
-            for name in value:
-                if name in table.get("disable", ()):
-                    table["disable"].remove(name)
-                if key not in table:
-                    table[key] = []
-                if name not in table[key]:
-                    table[key].append(name)
         else:
-            table[key] = value
+            table[key].extend([name for name in value if name not in table[key]])
+
+
+def _above_headings(before: str, after: str) -> str:
+    """tomlkit adds to a table below the comment that introduces the next one."""
+    old, new = before.split("\n"), after.split("\n")
+    for kind, at, _, start, end in SequenceMatcher(None, old, new).get_opcodes():
+        if kind == "insert" and "".join(old[at : at + 1]).lstrip().startswith("["):
+            top = start
+            while top and new[top - 1].strip()[:1] in ("", "#"):
+                top -= 1
+            new[top:end] = new[start:end] + new[top:start]
+    return "\n".join(new)
