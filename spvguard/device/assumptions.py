@@ -54,7 +54,7 @@ def assuming(device: Device, names: Iterable[str]) -> Device:
     for keys in meanings:
         if keys[0] in VERSIONS:
             result = _with_version(result, VERSIONS[keys[0]])
-        elif keys[0] in EXTENSIONS:
+        elif keys[0].startswith("VK_"):
             result = _with_provider(result, keys[0])
         elif keys[0] in FEATURES:
             result = _with_feature(result, keys)

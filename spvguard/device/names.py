@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+import re
+from collections.abc import Collection, Iterable, Mapping
 from typing import Final
 
 from spvguard.device.errors import BadEntry, unknown
@@ -44,7 +45,40 @@ def extension_named(name: str) -> str:
 
         if enablers := SPIRV_EXTENSIONS.get(name):
             raise BadEntry(f"{name!r} is a SPIR-V extension; Vulkan's is {enablers.split()[-1]!r}")
+    if _may_be_newer(name):
+        return name
     raise unknown("extension", name, EXTENSIONS)
+
+
+def _may_be_newer(name: str) -> bool:
+    """Whether an unknown name is that of a later extension, rather than a slip for a known one."""
+    from difflib import get_close_matches
+    from string import digits
+
+    parts = re.fullmatch(r"VK_([A-Z]{2,12})_([a-z0-9]+(?:_[a-z0-9]+)*)", name[:200])
+    if parts is None:
+        return False
+    vendor, subject = parts.groups()
+    known = [other.split("_", 2)[1:] for other in EXTENSIONS]
+    if namesakes := {owner for owner, other in known if other == subject}:
+        # Promotion keeps the name, and goes from a vendor to EXT to KHR.
+        return "KHR" not in namesakes and vendor in ("EXT", "KHR")
+    subjects = {other for _, other in known}
+    stem = subject.rstrip(digits)
+    if stem != subject and any(other.rstrip(digits) == stem.rstrip("_") for other in subjects):
+        # A sequel, unless the number is known and only set off by an underscore.
+        return stem.rstrip("_") + subject[len(stem) :] not in subjects
+    alike = get_close_matches(subject, subjects, n=3, cutoff=0.85)
+    return not any(abs(len(other) - len(subject)) <= 2 for other in alike)
+
+
+def later_enablers(spirv_extensions: Iterable[str]) -> str:
+    """The names that Vulkan would give to extensions that enable these, if it has none yet."""
+    found = []
+    for extension in spirv_extensions:
+        if parts := re.fullmatch(r"SPV_([A-Z]+)_(?:shader_)?(\w+)", extension):
+            found += [f"VK_{parts[1]}_{parts[2]}", f"VK_{parts[1]}_shader_{parts[2]}"]
+    return " ".join([name for name in found if name not in EXTENSIONS])
 
 
 def keys_named(name: str, known: Collection[str], what: str) -> list[str]:

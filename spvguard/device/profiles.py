@@ -112,7 +112,7 @@ class _Resolver:
         )
         if definition.api_version is not None:
             version = names.version_named(definition.api_version)
-        disabled = _disabled(definition)
+        disabled = _disabled(definition, parents)
         extensions = frozenset(map(names.extension_named, definition.extensions))
         extensions = extensions.union(*[parent.extensions for parent in parents]) - disabled
         device = Device(name, version, extensions, frozenset(), {})
@@ -142,13 +142,15 @@ def _unknown_published(name: str, known: list[str]) -> BadEntry:
     )
 
 
-def _disabled(definition: ProfileDefinition) -> frozenset[str]:
+def _disabled(definition: ProfileDefinition, parents: list[Device]) -> frozenset[str]:
     keys = []
     for name in definition.disable:
         if name in definition.features or name in definition.extensions:
             raise BadEntry(f"{name!r} is both enabled and disabled")
-        if name in EXTENSIONS or name.upper().startswith("VK_"):
-            keys.append(names.extension_named(name))
+        if name in EXTENSIONS or any(name in parent.extensions for parent in parents):
+            keys.append(name)
+        elif name.upper().startswith("VK_"):
+            raise unknown("extension", name, EXTENSIONS)
         else:
             keys += names.keys_named(name, FEATURES, "feature")
     return frozenset(keys)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from typing import NamedTuple, final
 
+from spvguard.engine.input_rules import NEWER_SPIRV
 from spvguard.engine.rule import Rule
 from spvguard.engine.rule_groups import GROUPS
 from spvguard.engine.targets import Target
@@ -87,6 +88,8 @@ class Finding(NamedTuple):
     def is_harmless(self) -> bool:
         """Whether the dataflow analyses can still rely on the module."""
         rule = self.rule
+        if rule is NEWER_SPIRV:
+            return not self.is_rejection
         return not (self.is_rejection or (rule.severity == ERROR and not rule.vuid_number))
 
 

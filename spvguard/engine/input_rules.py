@@ -1,4 +1,4 @@
-"""Rules about a file as a whole. All but `stale-module` mean that no module was checked."""
+"""Rules about a file as a whole. Most mean that no module was checked."""
 
 from typing import Final
 
@@ -15,6 +15,12 @@ UNDECODABLE: Final = _INPUT.rule(
     "undecodable",
     "A binary is a header and then whole instructions, each with the operands of its opcode.",
     fix="Compile the shader again. If the build was cut short, delete the output first.",
+)
+NEWER_SPIRV: Final = _INPUT.rule(
+    "newer-spirv",
+    "A module uses only the versions, instructions, enumerants and extensions that this release "
+    "of spvguard knows. What is built on an unknown one is not checked; the rest is.",
+    fix="Upgrade spvguard. Until then, ignore this rule to accept the module partly checked.",
 )
 ASSEMBLY_SYNTAX: Final = _INPUT.rule(
     "assembly-syntax",

@@ -24,9 +24,36 @@ def judge(module: Module, targets: Sequence[Target]) -> list[list[Finding]]:
     One pass runs every check, and makes all rejections. The checks that read the target then run
     for each target, on what is left of the module.
     """
+    packages = packages_for(targets[0])
+    if module.unknown:
+        return _judge_newer(module, targets, packages)
+    return _judge(module, targets, packages, [])
+
+
+def _judge_newer(
+    module: Module, targets: Sequence[Target], packages: tuple[str, ...]
+) -> list[list[Finding]]:
+    from spvguard.engine import newer
+
+    if module.has_unread_code:
+        packages = tuple([package for package in packages if package != "hazards"])
+    unknown, generous = newer.findings_for(module), newer.with_every_capability(module)
+    results = _judge(module, targets, packages, unknown)
+    if generous is not None:
+        packages = tuple([package for package in packages if package != "device"])
+        remaining = _judge(generous, targets, packages, unknown)
+        results = [newer.confirmed(found, remaining[n]) for n, found in enumerate(results)]
+        generous.drop_facts()
+    return [newer.without_guesses(module, found) for found in results]
+
+
+def _judge(
+    module: Module, targets: Sequence[Target], packages: tuple[str, ...], known: list[Finding]
+) -> list[list[Finding]]:
     first = Context(module, targets[0])
+    first.findings += known
     shared = Runner(first, first)
-    _run_all(shared, module, registry.checks_of(packages_for(targets[0])))
+    _run_all(shared, module, registry.checks_of(packages))
     # If nothing was rejected, the shared pass has already done the first target's work.
     has_rejections = any(finding.is_rejection for finding in first.findings)
     results = [] if has_rejections else [shared.findings()]

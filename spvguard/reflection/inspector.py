@@ -8,7 +8,7 @@ from typing import Final
 from spvguard.analysis.constants.freezing import freeze
 from spvguard.analysis.constants.spec_ids import bind
 from spvguard.analysis.pointers import used_globals
-from spvguard.engine.input_rules import UNREADABLE, failure
+from spvguard.engine.input_rules import NEWER_SPIRV, UNREADABLE, failure
 from spvguard.engine.targets import targets
 from spvguard.model.diagnostic import ERROR, Diagnostic
 from spvguard.model.errors import naming
@@ -59,6 +59,8 @@ def inspect_module(
     try:
         if errors and not _is_whole(module):
             first = errors[0]
+            if first.rule == NEWER_SPIRV.id:
+                return first
             state = "invalid with these values" if given else "too damaged to read"
             return first._replace(message=f"the module is {state}: {first.message} [{first.name}]")
         return _inspection(module, constants, needs, list(filter(counts, errors)))

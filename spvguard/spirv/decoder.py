@@ -13,7 +13,7 @@ from spvguard.spirv.errors import DecodeError
 from spvguard.spirv.grammar import GrammarEntry
 from spvguard.spirv.header import HEADER_WORDS, MAGIC, has_magic
 from spvguard.spirv.instruction import NO_TYPE, ExtInst, Instruction, Type
-from spvguard.spirv.module import Module
+from spvguard.spirv.module import Module, Unknown
 from spvguard.spirv.operands import OperandError, Tail
 from spvguard.spirv.structure import link
 
@@ -96,11 +96,20 @@ def _decode(words: array[int], data: bytes) -> Module:
         raise DecodeError("the file is truncated: it ends inside the header")
     module = Module(words)
     decoder = _Decoder(module, words, data)
+    if module.version > grammar.NEWEST_VERSION and not words[1] & 0xFF0000FF:
+        major, minor = module.version
+        module.unknown.append(Unknown(None, "version", f"SPIR-V {major}.{minor}"))
     start = HEADER_WORDS
     while start < len(words):
         start = decoder.read_window(start)
+    if decoder.unknown_opcodes:
+        decoder.guess_unknown_ids()
     decoder.resolve_forward_references()
     link(module)
+    if module.unknown:
+        from spvguard.spirv.unknown import set_aside
+
+        set_aside(module)
     return module
 
 
@@ -133,6 +142,10 @@ class _Decoder:
         # Forward references: the user, the position in its `operands` and its `refs`, and the id.
         self.later_operands: list[tuple[Instruction, int, int, int]] = []
         self.later_types: list[tuple[Instruction, int]] = []
+        #: The indexes of the instructions whose opcode the grammar lacks.
+        self.unknown_opcodes: list[int] = []
+        #: The ids that those may define: the first two words after each opcode.
+        self.possible_results: set[int] = set()
 
     def read_window(self, start: int) -> int:  # noqa: C901
         """Reads the instructions that fit in a window, and gives the offset of the next.
@@ -150,7 +163,7 @@ class _Decoder:
                 break
             offset = start + at
             word = words[at]
-            form = _FORMS[word & 0xFFFF] or _new_form(word & 0xFFFF, index, offset)
+            form = _FORMS[word & 0xFFFF] or self.new_form(word, index, offset)
             spec, head, end = form.spec, form.head, at + (word >> 16)
             position, tail_start = at + head, at + form.ids_end
             if end > total or end < position:
@@ -215,11 +228,48 @@ class _Decoder:
             at = end
         return start + at
 
+    def new_form(self, word: int, index: int, offset: int) -> _Form:
+        """The form of an unknown opcode is not kept, so that each use comes here."""
+        opcode = word & 0xFFFF
+        spec = grammar.INSTRUCTIONS.get(opcode)
+        if spec is None:
+            self.unknown_opcodes.append(index)
+            self.possible_results.update(self.words[offset + 1 : offset + min(word >> 16, 3)])
+            return _Form(grammar.unknown_instruction(opcode, grammar.opcode_name(opcode)))
+        form = _FORMS[opcode] = _Form(spec)
+        return form
+
+    def guess_unknown_ids(self) -> None:
+        """Gives each unknown instruction the id, where a result would be, that nothing defines."""
+        module = self.module
+        declarations_start = module.types[0].index if module.types else 0
+        for index in self.unknown_opcodes:
+            inst = module.instructions[index - 1]
+            module.unknown.append(Unknown(inst, "opcode", f"the opcode {inst.opcode}"))
+            words = inst.literals()
+            first = self.find(words[0]) if words else None
+            if first is not None and index < min(first.index, declarations_start):
+                # Like a decoration or an execution mode, it is about an id that comes later.
+                inst.refs = [first]
+                continue
+            has_type = first is not None and (first.spec.is_type or first.spec.is_unknown)
+            for id in words[1:2] if has_type else words[:1]:
+                if 0 < id < module.bound and self.find(id) is None:
+                    inst.id = id
+                    inst.set_operands(inst.operands[1 + has_type :], inst.kinds)
+                    if id < len(self.table):
+                        self.table[id] = inst
+                    else:
+                        self.sparse[id] = inst
+
     def read_tail(
         self, inst: Instruction, form: _Form, words: list[int], start: int, first: int, end: int
     ) -> None:
         """Adds the operands after the leading ids, from the window's words `first` to `end`."""
         width = self.number_width(inst) if form.has_numbers else 0
+        if width < 0:
+            self.skip_numbers(inst)
+            return
         key: object = words[first]
         if first + 1 < end:
             key = self.data[4 * (start + first) : 4 * (start + end)]
@@ -228,7 +278,9 @@ class _Decoder:
         tail = form.tails.get(key)
         if tail is None or tail.width != width:
             tail = _new_tail(inst, words[first:end], width)
-            if end - first <= _LONGEST_CACHED_TAIL:
+            if tail.unknown:
+                self.note_unknown(inst, tail)
+            elif end - first <= _LONGEST_CACHED_TAIL:
                 _cache(form, key, tail)
         inst.kinds = tail.kinds
         if tail.ids:
@@ -237,6 +289,17 @@ class _Decoder:
             inst.operands = inst.operands + tail.operands if inst.refs else tail.operands
         if tail.restricted:
             self.module.restricted_operands.append((inst, tail.restricted))
+
+    def note_unknown(self, inst: Instruction, tail: Tail) -> None:
+        for kind, value in tail.unknown:
+            is_bit = kind != "opcode" and grammar.kind(kind).encoding == grammar.MASK
+            what = f"the {kind} bit {value:#x}" if is_bit else f"the {kind} {value}"
+            self.module.unknown.append(Unknown(inst, kind, what))
+
+    def skip_numbers(self, inst: Instruction) -> None:
+        """For a constant or a switch whose literals have a width that is not known."""
+        if inst.opcode != Op.Switch:
+            inst.set_operands([0], [grammar.kind("LiteralInteger")])
 
     def find(self, id: int) -> Instruction | None:
         return self.table[id] if id < len(self.table) else self.sparse.get(id)
@@ -298,7 +361,9 @@ class _Decoder:
             name = inst.string(0)
             entries = grammar.extended_set(name)
             if entries is None:
-                raise _error(inst, f"imports the unknown instruction set '{name}'")
+                entries = grammar.Entries({})
+                what = f"the instruction set '{name}'"
+                self.module.unknown.append(Unknown(inst, "extended", what))
             self.sets[inst] = grammar.set_family(name), entries
 
     def link_tail(self, inst: Instruction, tail: Tail) -> None:
@@ -315,13 +380,20 @@ class _Decoder:
                 target.add_user(inst)
 
     def number_width(self, inst: Instruction) -> int:
-        """The bit width of the literals of a constant or a switch."""
+        """The bit width of the literals of a constant or a switch.
+
+        It is -1 if the type or the selector may come from an unknown instruction.
+        """
         type = inst.type
         if inst.opcode == Op.Switch:
             type = inst.refs[0].type
             if not type.is_int:
+                if type is NO_TYPE and self.words[inst.offset + 1] in self.possible_results:
+                    return -1
                 raise _error(inst, "has cases, but its selector is not an integer defined earlier")
         elif not (type.is_int or type.is_float):
+            if type is NO_TYPE and self.words[inst.offset + 1] in self.possible_results:
+                return -1
             raise _error(inst, "needs an integer or float result type that is declared earlier")
         return type.width
 
@@ -337,7 +409,13 @@ class _Decoder:
         inst.family, entries = self.sets[inst.set]
         spec = entries.get(number)
         if spec is None and not inst.is_non_semantic:
-            raise _error(inst, f"uses instruction {number}, which the set does not have")
+            if number >> 16:
+                raise _error(inst, f"uses instruction {number}, which the set does not have")
+            spec = grammar.unknown_instruction(number, str(number))
+            # An unknown set is reported once, at its import.
+            if entries.rows:
+                what = f"instruction {number} of {inst.family}"
+                self.module.unknown.append(Unknown(inst, "extended", what))
         inst.spec = spec or grammar.opaque_instruction(number)
         return inst.spec
 
@@ -373,14 +451,6 @@ class _Decoder:
             self.module.undefined.append(found)
             self.module.broken.add(found)
         return found
-
-
-def _new_form(opcode: int, index: int, offset: int) -> _Form:
-    spec = grammar.INSTRUCTIONS.get(opcode)
-    if spec is None:
-        raise DecodeError(f"unknown opcode {opcode}", index, offset)
-    form = _FORMS[opcode] = _Form(spec)
-    return form
 
 
 def _cache(form: _Form, key: object, tail: Tail) -> None:

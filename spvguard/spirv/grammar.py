@@ -22,7 +22,11 @@ EXTENDED_OPCODE: Final = 7
 CONSTANT_OPCODE: Final = 8
 PAIR: Final = 9
 
+NEWEST_VERSION: Final[Version] = (1, 6)
+
 _ENDLESS: Final = 0xFFFF
+_LARGEST_OPCODE: Final = 0xFFFF
+_ENUM_SENTINEL: Final = 0x7FFFFFFF
 _ENCODINGS: Final = {
     "LiteralInteger": INTEGER,
     "LiteralString": STRING,
@@ -48,6 +52,20 @@ class Kind:
         self.encoding = encoding
         self.enumerants = Entries(rows or {})
         self.parts = _operands(_PAIRS.get(name, ""))
+
+    def has_parameters(self) -> bool:
+        """Whether further operands can follow an enumerant of this kind."""
+        return any(row[1] for row in self.enumerants.rows.values())
+
+    def may_gain(self, value: int) -> bool:
+        """Whether a later grammar may have this enumerant or mask bit.
+
+        The registry gives out enumerants in step with opcodes, which have 16 bits. Only a kind
+        that mirrors a Vulkan enum goes beyond that, as far as a C enum does.
+        """
+        if self.encoding == MASK or value <= _LARGEST_OPCODE:
+            return True
+        return max(self.enumerants.rows) > _LARGEST_OPCODE and value < _ENUM_SENTINEL
 
 
 @final
@@ -98,6 +116,8 @@ class GrammarEntry:
         self.is_branch = opcode in opcodes.BRANCHES
         self.is_merge = opcode in opcodes.MERGES
         self.is_forward_referencing = opcode in opcodes.FORWARD_REFERENCING
+        #: Whether it stands in for an instruction that the grammar lacks.
+        self.is_unknown = False
 
 
 @final
@@ -158,6 +178,17 @@ def kind(name: str) -> Kind:
     return Kind(name, PAIR if name in _PAIRS else _ENCODINGS.get(name, ID))
 
 
+def knows_extension(name: str) -> bool:
+    """Whether any instruction or enumerant comes from this extension."""
+    return name in _extensions()
+
+
+@cache
+def _extensions() -> set[str]:
+    tables = [core.INSTRUCTIONS, *core.VALUE_KINDS.values(), *core.MASK_KINDS.values()]
+    return {name for rows in tables for row in rows.values() for name in row[5]}
+
+
 def set_family(import_name: str) -> str:
     """The name of an extended set without its version, where the import name carries one."""
     stem = import_name[: import_name.find(".", len("NonSemantic.")) + 1]
@@ -195,6 +226,14 @@ def opaque_instruction(number: int) -> GrammarEntry:
     return GrammarEntry(number, (str(number), "IdRef*", 10, 0, (), ()))
 
 
+@lru_cache(maxsize=64)
+def unknown_instruction(number: int, name: str) -> GrammarEntry:
+    """A placeholder for a semantic instruction. Nothing says which of its words are ids."""
+    entry = GrammarEntry(number, (name, "LiteralInteger*", 10, 0, (), ()))
+    entry.is_unknown = True
+    return entry
+
+
 def bits(mask: int) -> list[int]:
     """The bits that are set, lowest first."""
     return [1 << shift for shift in range(mask.bit_length()) if mask >> shift & 1]
@@ -214,4 +253,5 @@ def _name_in(of_kind: Kind, value: int) -> str:
 
 
 def opcode_name(opcode: int) -> str:
-    return INSTRUCTIONS[opcode].name
+    entry = INSTRUCTIONS.get(opcode)
+    return entry.name if entry else f"Op{opcode}"

@@ -175,7 +175,10 @@ class Instruction:
         parameters = {}
         start = position + 1
         for bit in grammar.bits(self.literal(position)):
-            end = start + len(enumerants[bit].operands)
+            entry = enumerants.get(bit)
+            if entry is None:
+                break
+            end = start + len(entry.operands)
             parameters[bit] = self.operands[start:end]
             start = end
         return parameters

@@ -29,6 +29,22 @@ _NOT_YET: Final = object()
 
 
 @final
+class Unknown:
+    """A part of a module that the grammar lacks, but that a later one may have."""
+
+    def __init__(self, inst: Instruction | None, kind: str, what: str) -> None:
+        #: None for the header.
+        self.inst = inst
+        #: A kind of operand, "opcode", "extended" or "version".
+        self.kind = kind
+        self.message = f"{what} is unknown, so the module is probably newer than this spvguard"
+        #: Whether it only describes its instruction, which can be checked all the same.
+        self.is_label_only = kind in ("SourceLanguage", "FunctionControl", "SelectionControl")
+        #: Whether the module may do something that the analyses cannot see.
+        self.hides_code = not self.is_label_only and kind != "version"
+
+
+@final
 class Module:
     """The instruction graph, which no check changes, and the state of one pass over it.
 
@@ -58,6 +74,8 @@ class Module:
         self.function_values: list[Instruction] = []
         #: Instructions with those of their enumerants that need a version, capability or extension.
         self.restricted_operands: list[tuple[Instruction, Enumerants]] = []
+        #: What is newer than the grammar. All that is built on it is in `broken` from the start.
+        self.unknown: list[Unknown] = []
         #: The declared capabilities, and those that they imply.
         self.capabilities: set[int] = set()
         self.extensions: set[str] = set()
@@ -88,12 +106,16 @@ class Module:
         view.undefined, view.beyond_bound = self.undefined, self.beyond_bound
         view.forward_references = self.forward_references
         view.bad_result_types = self.bad_result_types
-        view.restricted_operands = self.restricted_operands
+        view.restricted_operands, view.unknown = self.restricted_operands, self.unknown
         view.capabilities, view.extensions = self.capabilities, self.extensions
         view.addressing_model, view.memory_model = self.addressing_model, self.memory_model
         view.functions, view.entry_points = self.functions, self.entry_points
         view.broken = set(self.broken)
         return view
+
+    @property
+    def has_unread_code(self) -> bool:
+        return bool(self.unknown) and any(part.hides_code for part in self.unknown)
 
     @property
     def by_id(self) -> dict[int, Instruction]:

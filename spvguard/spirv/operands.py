@@ -29,6 +29,10 @@ class Tail:
         self.restricted: dict[GrammarEntry, Kind] = {}
         #: That of the literal numbers of a constant or a switch, in bits.
         self.width = width
+        #: The kind and the number of each enumerant, mask bit or opcode that the grammar lacks.
+        self.unknown: list[tuple[str, int]] = []
+        #: Whether one of those may have parameters, so that the words after it were not read.
+        self.is_cut_short = False
         self._words = words
         self._at = 0
         self._read(spec.operands[spec.leading_ids :])
@@ -42,7 +46,7 @@ class Tail:
                 self._read_one(operand.kind)
                 while operand.repeats and self._at < end:
                     self._read_one(operand.kind)
-            elif not operand.optional:
+            elif not (operand.optional or self.is_cut_short):
                 raise OperandError(f"is missing its operand '{operand.name}'")
 
     def _read_one(self, kind: Kind) -> None:
@@ -66,14 +70,29 @@ class Tail:
         elif encoding == grammar.NUMBER:
             self.operands[-1] = self._read_number()
         elif encoding == grammar.CONSTANT_OPCODE:
-            if word not in opcodes.CONSTANT_OPERATIONS:
-                raise OperandError(f"has the opcode {word}, which is not a constant operation")
-            self._read(grammar.INSTRUCTIONS[word].operands)
+            self._read_operation(word)
+
+    def _read_operation(self, opcode: int) -> None:
+        if opcode in opcodes.CONSTANT_OPERATIONS:
+            self._read(grammar.INSTRUCTIONS[opcode].operands)
+        elif opcode >> 16 or grammar.INSTRUCTIONS.get(opcode):
+            raise OperandError(f"has the opcode {opcode}, which is not a constant operation")
+        else:
+            self.unknown.append(("opcode", opcode))
+            self._skip_rest()
+
+    def _skip_rest(self) -> None:
+        self._at, self.is_cut_short = len(self._words), True
 
     def _read_enumerant(self, kind: Kind, value: int) -> None:
         entry = kind.enumerants.get(value)
         if entry is None:
-            raise OperandError(f"has the value {value}, which is not a known {kind.name}")
+            if not kind.may_gain(value):
+                raise OperandError(f"has the value {value}, which is not a known {kind.name}")
+            self.unknown.append((kind.name, value))
+            if kind.has_parameters():
+                self._skip_rest()
+            return
         if entry.is_restricted:
             self.restricted[entry] = kind
         self._read(entry.operands)

@@ -36,9 +36,9 @@ def _read_mode_settings(module: Module) -> None:
     enumerants = grammar.kind("Capability").enumerants
     while pending:
         capability = pending.pop()
-        if capability not in module.capabilities:
+        if capability not in module.capabilities and (entry := enumerants.get(capability)):
             module.capabilities.add(capability)
-            pending += enumerants[capability].capabilities
+            pending += entry.capabilities
     for inst in module.all(Op.Extension, Op.ConditionalExtensionINTEL):
         module.extensions.add(inst.string(-1))
     for inst in module.all(Op.MemoryModel)[:1]:
@@ -156,6 +156,8 @@ def _find_entry_points(module: Module) -> None:
         if target.opcode != Op.Function or target.function is None:
             continue
         entry = EntryPoint(inst, target.function)
+        if module.unknown and not grammar.kind("ExecutionModel").enumerants.get(entry.model):
+            continue
         entry.modes = modes.get(target, {})
         module.entry_points.append(entry)
         pending = [entry.function]

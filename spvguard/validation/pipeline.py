@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from functools import partial, wraps
 from itertools import compress
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from spvguard.analysis.interface.stage_flags import STAGE_OF
 from spvguard.engine import registry
@@ -21,6 +21,7 @@ from spvguard.model.errors import SetupError, nearest
 from spvguard.model.settings import Settings, Specialization
 from spvguard.rules.pipeline.context import GRAPHICS_ORDER, PipelineContext, Stage
 from spvguard.spirv import environment
+from spvguard.spirv.enums import StorageClass
 from spvguard.spirv.mentions import plain
 from spvguard.spirv.module import EntryPoint, Module
 from spvguard.validation import specializer, validator
@@ -29,6 +30,13 @@ from spvguard.validation.locator import Locator
 
 #: One set of values for each file that is specialized.
 _ValuesByFile = dict[str, Specialization]
+_UNLINKED_CLASSES: Final = (
+    StorageClass.UniformConstant,
+    StorageClass.Uniform,
+    StorageClass.StorageBuffer,
+    StorageClass.Private,
+    StorageClass.Workgroup,
+)
 
 
 class StageModule(NamedTuple):
@@ -90,6 +98,9 @@ def _check_group(
     pipelines: list[Pipeline], modules: Mapping[str, StageModule], decodes: Mapping[str, Decoded]
 ) -> list[FileDiagnostic]:
     found: list[FileDiagnostic] = []
+    # The module's own check reports why. Any mismatch with another stage would be a guess.
+    if any(_has_unknown_interface(decodes[file].module) for file in modules):
+        return found
     at_defaults: set[object] = set()
     for values_by_file in _value_sets({file: module.settings for file, module in modules.items()}):
         with ExitStack() as stack:
@@ -110,6 +121,16 @@ def _check_group(
                     at_defaults.update(keys)
                 found += _diagnostics(validator.faults(findings), views, values_by_file)
     return found
+
+
+def _has_unknown_interface(module: Module) -> bool:
+    """Whether an entry point, an execution mode, an input or an output was not understood."""
+    if not module.unknown:
+        return False
+    return any(part.kind in ("ExecutionModel", "ExecutionMode") for part in module.unknown) or any(
+        variable in module.broken and variable.literal(0) not in _UNLINKED_CLASSES
+        for variable in module.globals
+    )
 
 
 def _key(pipeline: Pipeline, finding: Finding, target: Target) -> object:
@@ -144,7 +165,7 @@ def _open(file: str, module: StageModule) -> Decoded:
     decoded = open_module(module.content, module.settings)
     if isinstance(decoded, Diagnostic):
         raise StageError(file, decoded.message)
-    if not decoded.module.entry_points:
+    if not (decoded.module.entry_points or _has_unknown_interface(decoded.module)):
         raise StageError(file, "it has no entry point")
     return decoded
 

@@ -149,7 +149,7 @@ def test_a_size_that_is_not_whole_words(module, change, words):
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("!0x0001fffe", "opcode 65534"),
+        ("!0x0000fffe", "Op65534 cannot have a word count of 0"),
         ("!0x00030011 1 2", "after its last operand"),
         ("!0x00010011", "is missing its operand"),
         ("!0x0002000a !0x41414141", "null-terminated"),

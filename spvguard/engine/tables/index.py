@@ -1450,6 +1450,7 @@ module-graph-order
 module-memory-model
 module-misplaced-instruction
 module-section-order
+newer-spirv
 not-spirv
 opencl-builtin-type
 opencl-image-operands

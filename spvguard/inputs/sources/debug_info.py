@@ -90,9 +90,12 @@ def _with_text(opcode: int, operands: bytes, text: bytes) -> bytes:
 def code_fingerprint(module: bytes) -> object:
     """Equal for two modules that differ only in debug information and in the numbers of ids."""
     try:
-        instructions = decoder.decode(module).instructions
+        decoded = decoder.decode(module)
     except DecodeError:
         return module
+    if decoded.has_unread_code:
+        return module
+    instructions = decoded.instructions
     numbers: dict[Instruction, int] = {}
 
     def operand(value: object) -> object:

@@ -114,8 +114,8 @@ def requirements(cx: Context, module: Module) -> None:
     for opcode, instructions in module.by_opcode.items():
         if opcode in met:
             continue
-        entry = grammar.INSTRUCTIONS[opcode]
-        if entry.is_restricted and (unmet := _unmet_by_opcode(cx, entry)):
+        entry = grammar.INSTRUCTIONS.get(opcode)
+        if entry and entry.is_restricted and (unmet := _unmet_by_opcode(cx, entry)):
             uses.setdefault(unmet, []).extend([(i, entry.name) for i in instructions])
         else:
             met.add(opcode)

@@ -28,17 +28,20 @@ BOUND: Final = _HEADER.rule(
     "header-bound", "Every id must be less than the id bound in the header."
 )
 
+_NEWEST: Final = (environment.NEWEST_VULKAN, environment.NEWEST_UNIVERSAL)
+
 
 @checks_module
 def version(cx: Context, module: Module) -> None:
     word, env = module.words[1], cx.env
-    if word & 0xFF0000FF or not (1, 0) <= module.version <= environment.NEWEST_UNIVERSAL.spirv:
+    if word & 0xFF0000FF or module.version < (1, 0):
         cx.report(
             VERSION,
             None,
             f"the header's version word is {word:#010x}, which is not a known SPIR-V version",
         )
-    elif module.version > env.spirv:
+    # The newest targets stand in for later ones, which may accept an unknown version.
+    elif module.version > env.spirv and env not in _NEWEST:
         message = f"the module is SPIR-V {dotted(module.version)}, but {env} accepts at most "
         help = _newer_version_help(cx, module)
         cx.report(VERSION, None, message + dotted(env.spirv), help, cause=version_cause(module))

@@ -5,11 +5,14 @@ from typing import Final
 
 from spvguard.analysis import capability_uses
 from spvguard.analysis.unlisted_uses import Use
+from spvguard.device.names import later_enablers
 from spvguard.device.tables.spirv import CAPABILITIES, SPIRV_EXTENSIONS
+from spvguard.engine.input_rules import NEWER_SPIRV
 from spvguard.engine.registry import checks_device
 from spvguard.engine.wording import capability_name
 from spvguard.rules.device.needs import FEATURES, Need, Needs, needs_any_of
-from spvguard.rules.device.requirements import AnyOf
+from spvguard.rules.device.requirements import AnyOf, Impossible
+from spvguard.spirv import grammar
 from spvguard.spirv.enums import BuiltIn, Op
 from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import Module
@@ -39,6 +42,9 @@ FOREIGN_CAPABILITY: Final = FEATURES.rule(
     "08739",
     fix="Stop using the capability, or strip its declaration if nothing uses it.",
 )
+NEWER_EXTENSION: Final = NEWER_SPIRV.tagged(
+    "08741", "A SPIR-V extension that spvguard does not know needs its namesake in the profile."
+)
 
 _ON_EVERY_DEVICE: Final = "1.0"
 _TRIM: Final = "remove what declares it from the source, or run spirv-opt --trim-capabilities"
@@ -59,7 +65,8 @@ def declared_capabilities(needs: Needs, module: Module) -> None:
         elif entry.first_version is None:
             # The core capabilities that Vulkan lacks are reported with or without a profile.
             message = f"no Vulkan device supports the {entry.name} capability"
-            needs.never(FOREIGN_CAPABILITY, inst, message, entry.name)
+            unmet = Impossible(entry.name, unless=later_enablers(entry.extensions))
+            needs.add(FOREIGN_CAPABILITY, inst, message, unmet)
     by_options.pop(_ON_EVERY_DEVICE, None)
     for options, declarations in by_options.items():
         first = declarations[0]
@@ -88,6 +95,8 @@ def _locate_capability(
         if use := capability_uses.first_use(module, inst.literal(0)):
             related = [(inst, f"this uses the {name} capability, which is declared here")]
             return _at_use(need, use, needs_any_of(use.what, options))._replace(related=related)
+    if module.has_unread_code:
+        return need
     if all(capability_uses.is_unused(module, inst.literal(0)) for inst in declarations):
         return need._replace(message=f"{need.message}, though nothing uses it", instead=_TRIM)
     return need
@@ -100,13 +109,24 @@ def declared_extensions(needs: Needs, module: Module) -> None:
         name = inst.string(0)
         options = SPIRV_EXTENSIONS.get(name)
         if options is None:
-            message = f"no Vulkan device supports the extension {name}"
-            needs.never(FOREIGN_EXTENSION, inst, message, name)
+            _extension_without_enabler(needs, inst, name)
         elif options not in seen:
             seen.add(options)
             message = needs_any_of(f"the extension {name}", options)
             locate = partial(_locate_extension, module, options)
             needs.found.append(Need(EXTENSION, inst, message, AnyOf(options), locate=locate))
+
+
+def _extension_without_enabler(needs: Needs, inst: Instruction, name: str) -> None:
+    if grammar.knows_extension(name):
+        rule, message = FOREIGN_EXTENSION, f"no Vulkan device supports the extension {name}"
+    else:
+        rule = NEWER_EXTENSION
+        message = (
+            f"the extension {name} is unknown, so the module is probably newer than this "
+            "spvguard, and the profile lists no Vulkan extension of that name"
+        )
+    needs.add(rule, inst, message, Impossible(name, unless=later_enablers([name])))
 
 
 def _locate_extension(module: Module, options: str, need: Need) -> Need:

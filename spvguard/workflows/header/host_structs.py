@@ -25,6 +25,7 @@ from spvguard.analysis.types.layout import (
     round_up,
     stride_of,
 )
+from spvguard.engine.input_rules import NEWER_SPIRV, failure
 from spvguard.inputs.broken_files import explained
 from spvguard.model.diagnostic import Diagnostic
 from spvguard.model.settings import Settings
@@ -73,6 +74,10 @@ def structs_in(content: bytes | str, settings: Settings) -> list[HostStruct] | D
     decoded = open_module(content, settings)
     if isinstance(decoded, Diagnostic):
         return explained(decoded, content)
+    # A struct that was set aside would be missing from the header, or have a wrong layout.
+    module = decoded.module
+    if module.unknown and any(type.is_struct and type in module.broken for type in module.types):
+        return failure(NEWER_SPIRV, module.unknown[0].message)
     with decoded.view() as loaded:
         found = list(_structs(loaded.module))
     decoded.close()

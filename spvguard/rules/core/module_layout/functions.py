@@ -76,7 +76,7 @@ def _block(cx: Context, block: Block, is_cut_short: bool) -> None:
             return
     cx.broken.add(block.function)
     following = _after(cx.module, instructions[-1])
-    if following and not is_cut_short:
+    if following and not (is_cut_short or instructions[-1].spec.is_unknown):
         message = f"block {block} ends without a branch, a return or another terminator"
         notes = defined_here(block.label)
         cx.report(BLOCK_END, following, message, related=notes, hides_dependents=True)

@@ -107,6 +107,8 @@ def _sections(cx: Context, instructions: list[Instruction]) -> None:
     current, opener = 0, instructions[0]
     stray = False
     for inst in instructions:
+        if inst.spec.is_unknown:
+            continue
         section = _SECTION_OF.get(inst.opcode)
         # A run of stray instructions is probably one function body, and gets one error.
         if section is None and not stray:
