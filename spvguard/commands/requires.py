@@ -8,6 +8,7 @@ import sys
 
 from spvguard.commands import arguments, output, path_lists
 from spvguard.config.project import Project
+from spvguard.engine.input_rules import NEWER_SPIRV
 from spvguard.model.errors import SetupError
 from spvguard.reflection.requirements.least_device import least_device
 from spvguard.report.requirements import FORMATS, reason_text
@@ -48,5 +49,6 @@ def run(args: argparse.Namespace) -> int:
         left_out = counted(len(survey.not_vulkan), "module")
         output.write(f"spvguard: left out as not for Vulkan: {left_out}\n", sys.stderr)
     for reason in survey.invalid.values():
-        output.complain(f"invalid on any device: {reason_text(reason)}")
+        verdict = "needs not known" if reason.rule == NEWER_SPIRV.id else "invalid on any device"
+        output.complain(f"{verdict}: {reason_text(reason)}")
     return int(bool(survey.invalid))

@@ -266,8 +266,8 @@ class _Decoder:
         self, inst: Instruction, form: _Form, words: list[int], start: int, first: int, end: int
     ) -> None:
         """Adds the operands after the leading ids, from the window's words `first` to `end`."""
-        width = self.number_width(inst) if form.has_numbers else 0
-        if width < 0:
+        width = 0
+        if form.has_numbers and (width := self.number_width(inst)) < 0:
             self.skip_numbers(inst)
             return
         key: object = words[first]

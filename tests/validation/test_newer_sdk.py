@@ -120,6 +120,12 @@ def test_it_can_be_ignored_and_the_report_says_what_that_costs(project, cli):
     assert run.code == 0 and "Part of m.spv was not checked" in run.out + run.err
 
 
+def test_requires_does_not_call_it_invalid(project, cli):
+    project({"m.spv": binary(NEW["capability"].replace("OpFAdd", "OpIAdd"))})
+    run = cli("requires")
+    assert run.code == 1 and "needs not known: m.spv" in run.err
+
+
 def test_a_stage_of_an_unknown_model_is_not_linked(project, check):
     words = array("I", binary(vertex(0)))
     at = 5
