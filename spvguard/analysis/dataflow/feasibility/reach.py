@@ -20,6 +20,7 @@ from spvguard.spirv.module import Module
 
 #: This bounds the recursion.
 _DEEPEST: Final = 24
+_LONGEST_SUM: Final = 16
 _LOWER_LIMITS: Final = ("FMax", "NMax", "FClamp", "NClamp")
 _LOCAL: Final = (StorageClass.Function, StorageClass.Private)
 
@@ -41,11 +42,7 @@ class VisibleRanges:
 
     def least(self, value: Instruction) -> float:
         """The least value that it visibly takes, if that is negative. Else zero or more."""
-        # Nearly every base of pow is one of these, whose operands need no look.
-        name, refs = value.spec.name, value.refs
-        if name == "FAbs" or (name in _LOWER_LIMITS and refs[1].value == 0):
-            return 0.0
-        span = self.of(value)
+        span = None if _is_never_negative(value) else self.of(value)
         return span[0] if span else 0.0
 
     def _any_of(self, values: list[Instruction], depth: int) -> Span | None:
@@ -109,6 +106,22 @@ class VisibleRanges:
             if result is not None and math.isfinite(result):
                 results.append(arithmetic.signed(result, inst.type.component))
         return (min(results), max(results)) if results else None
+
+
+def _is_never_negative(value: Instruction) -> bool:
+    """Nearly every base of pow is clamped, and most roots are of a sum of squares."""
+    terms = [value]
+    for term in terms:
+        name, refs = term.spec.name, term.refs
+        if name in ("OpFMul", "OpDot", "Fma"):
+            terms += refs[2:] if refs[0] is refs[1] else refs
+        elif name in ("OpFAdd", "OpPhi"):
+            terms += refs[::2] if name == "OpPhi" else refs
+        elif name != "FAbs" and not (name in _LOWER_LIMITS and refs[1].value == 0):
+            return False
+        if len(terms) > _LONGEST_SUM:
+            return False
+    return True
 
 
 def _may_be_unit(vector: Instruction) -> bool:
