@@ -92,7 +92,10 @@ class Evaluator:
         self._unset = unset
         self.invocations = invocations
         self.start = Iteration(None, None, None)
+        #: How often `iterations` has stopped at its limit.
+        self.loops_cut_short = 0
         self._conditions = module.fact(Conditions)
+        self._firsts: dict[Loop | None, Iteration] = {}
         self._folder = folder or module.fact(defaults)
         self._knows_specializations = folder is not None
         self._steps = _STEPS_PER_INSTRUCTION * len(module.instructions) + _FREE_STEPS
@@ -145,18 +148,33 @@ class Evaluator:
         try:
             if depth > _DEEPEST:
                 raise _TooDeep
-            result = iteration.values[value] = self._compute(value, iteration, depth)
+            kind = value.kind
+            if kind >= nodes.BRANCH:
+                result = self._condition(value, iteration, depth)
+            elif kind == nodes.OPERATION:
+                result = self._operation(value, iteration, depth)
+            elif kind == nodes.MERGE:
+                result = self._merge(value, iteration, depth)
+            elif kind == nodes.FINAL:
+                result = self._final(value.operands[0], iteration, depth)
+            else:
+                result = self._carried(value, iteration, depth)
         except _TooDeep:
             self._interrupted.append((value, iteration))
             raise
+        iteration.values[value] = result
         return result
 
     def first(self, value: Value) -> Lanes:
         """The value in the first iteration of its loops."""
-        iteration = self.start
-        if value.loop is not None:
+        iteration = self._firsts.get(value.loop)
+        if iteration is None:
+            iteration = self.start
             for loop in _nest(value.loop):
                 iteration = iteration.first_of(loop)
+            self._firsts[value.loop] = iteration
+        if value in iteration.values:
+            return iteration.values[value]
         return self.at(value, iteration)
 
     def invariant(self, value: Value) -> Lane:
@@ -208,10 +226,11 @@ class Evaluator:
             running = lanes.both(iteration.running, self.at(repeats, iteration))
             is_certain = running is True or (isinstance(running, list) and True in running)
             if running is False or (not is_certain and len(found) >= _UNCERTAIN_ITERATIONS):
-                break
+                return found
             iteration = iteration.next()
             iteration.running = running
             found.append(iteration)
+        self.loops_cut_short += 1
         return found
 
     def last(self, loop: Loop, outer: Iteration) -> Iteration | None:
@@ -240,18 +259,6 @@ class Evaluator:
         for index in value.path:
             constant = part_of(constant, index)
         return lanes.unsigned(constant, inst.type.width or 64)
-
-    def _compute(self, value: Value, iteration: Iteration, depth: int) -> Lanes:
-        kind = value.kind
-        if kind == nodes.OPERATION:
-            return self._operation(value, iteration, depth)
-        if kind == nodes.MERGE:
-            return self._merge(value, iteration, depth)
-        if kind == nodes.FINAL:
-            return self._final(value.operands[0], iteration, depth)
-        if kind >= nodes.BRANCH:
-            return self._condition(value, iteration, depth)
-        return self._carried(value, iteration, depth)
 
     def _operation(self, value: Value, iteration: Iteration, depth: int) -> Lanes:
         inst = value.inst
@@ -310,6 +317,8 @@ class Evaluator:
         result: Lanes = is_conjunction
         for operand in value.operands:
             holds = self._at(operand, iteration, depth)
+            if holds is is_conjunction:
+                continue
             result = lanes.both(result, holds) if is_conjunction else lanes.either(result, holds)
             if result is (not is_conjunction):
                 break
@@ -328,9 +337,9 @@ def _nest(loop: Loop | None) -> list[Loop]:
 
 def _is_taken(branch: Value, condition: Lanes) -> Lanes:
     inst = branch.inst
-    target = branch.frame.function.blocks[branch.block].label
     if condition is None:
         return None
+    target = branch.frame.function.blocks[branch.block].label
     if inst.opcode == Op.BranchConditional:
         return condition if inst.refs[1] is target else lanes.negated(condition)
     cases = switch_cases(inst)

@@ -102,7 +102,8 @@ class CallTree:
     def _add(
         self, entry: EntryPoint, function: Function, caller: Frame | None, call: Instruction
     ) -> Frame | None:
-        regions = regions_of(self._module, function)
+        others = self._by_function.get(function)
+        regions = others[0].regions if others else regions_of(self._module, function)
         if regions is None or len(function.instructions) > self._allowance:
             return None
         self._allowance -= len(function.instructions)

@@ -171,6 +171,11 @@ def packed(lanes: list[Lane]) -> Lanes:
 def select(condition: Lanes, if_true: Lanes, if_false: Lanes) -> Lanes:
     if isinstance(condition, bool):
         return if_true if condition else if_false
+    if isinstance(condition, list):
+        thens, elses = spread(if_true, len(condition)), spread(if_false, len(condition))
+        return packed([_choose(test, thens[n], elses[n]) for n, test in enumerate(condition)])
+    if not isinstance(if_true, list) and not isinstance(if_false, list):
+        return _choose(condition, if_true, if_false)
     return each_lane(_choose, [condition, if_true, if_false])
 
 
@@ -181,7 +186,9 @@ def _choose(condition: Lane, if_true: Lane, if_false: Lane) -> Lane:
 
 
 def both(first: Lanes, second: Lanes) -> Lanes:
-    return first if second is True else select(first, second, False)
+    if second is True or first is False:
+        return first
+    return second if first is True else select(first, second, False)
 
 
 def either(first: Lanes, second: Lanes) -> Lanes:

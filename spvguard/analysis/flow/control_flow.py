@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from typing import final
+from typing import Final, final
 
 from spvguard.analysis.flow.dominance import Dominators
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import Block, Function, Module
+
+_MOST_BLOCKS_BACK: Final = 32
 
 
 @final
@@ -60,7 +62,24 @@ class Graph:
         """Whether `home` dominates `block`, or `block` is unreachable."""
         if self.structural_dominators.dominates(home, block):
             return True
+        if self._dominators is None and self._is_entered_only_from(home, block):
+            return True
         return self.dominators.dominates(home, block) or not self.dominators.reaches(block)
+
+    def _is_entered_only_from(self, home: int, block: int) -> bool:
+        """Whether every way back soon meets a block that `home` dominates structurally.
+
+        Optimizers leave such uses after a merge block, and they need no second dominator tree.
+        """
+        tree = self.structural_dominators
+        found = [block]
+        for target in found:
+            if target == 0 or len(found) + len(self.predecessors[target]) > _MOST_BLOCKS_BACK:
+                return False
+            for source in self.predecessors[target]:
+                if source not in found and not tree.dominates(home, source):
+                    found.append(source)
+        return True
 
 
 def graph_of(module: Module, function: Function) -> Graph | None:

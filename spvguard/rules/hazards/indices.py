@@ -7,16 +7,19 @@ from typing import Final, NamedTuple
 
 from spvguard.analysis.constants.placeholders import likely_constants
 from spvguard.analysis.dataflow import lanes, nodes
-from spvguard.analysis.dataflow.conditions import ORDERINGS, Conditions
+from spvguard.analysis.dataflow.conditions import ORDERINGS, Conditions, conjuncts, ordering
+from spvguard.analysis.dataflow.estimates import Estimates
 from spvguard.analysis.dataflow.evaluation import Evaluator, Iteration
 from spvguard.analysis.dataflow.frames import Frame, block_of
 from spvguard.analysis.dataflow.index_bounds import DoubtfulIndex
+from spvguard.analysis.dataflow.intervals import WIDE
 from spvguard.analysis.dataflow.invocations import builtin_of
+from spvguard.analysis.dataflow.lanes import Lane
 from spvguard.analysis.dataflow.nodes import Value
 from spvguard.analysis.dataflow.parallel.dependence import COMPUTED, UNIFORM, Dependence
 from spvguard.analysis.dataflow.parallel.guards import ENOUGH_WORK, Assumption, Guards
 from spvguard.analysis.dataflow.parallel.scenarios import sampled
-from spvguard.analysis.dataflow.paths import backward_slice, open_conditions
+from spvguard.analysis.dataflow.paths import backward_slice, open_conditions, signature
 from spvguard.analysis.dataflow.uses import CHAINS
 from spvguard.analysis.dataflow.values import ValueGraph, origins
 from spvguard.engine.context import Context
@@ -71,27 +74,40 @@ def check(cx: Context, indices: list[DoubtfulIndex]) -> None:
     # Iterative deepening, so that long loops cannot use up the evaluator's budget before the
     # short ones are checked.
     for most in (_FEW_ITERATIONS, _MOST_ITERATIONS):
-        indices = [index for index in indices if not _check_index(cx, index, most)]
+        indices = [index for index in indices if not _is_settled(cx, index, most)]
 
 
-def _check_index(cx: Context, doubtful: DoubtfulIndex, most: int) -> bool:
-    """Follows loops for at most `most` iterations, and returns whether it reported the index."""
+def _is_settled(cx: Context, doubtful: DoubtfulIndex, most: int) -> bool:
+    """Reports the index if it can. False if more than `most` iterations might show a fault."""
+    unfinished: list[Value] = []
     for frame in cx.module.fact(ValueGraph).calls.running(doubtful.inst):
-        if report_any_size(cx, frame.entry, partial(_fault, cx.module, doubtful, frame, most)):
+        find = partial(_fault, cx.module, doubtful, frame, most, unfinished)
+        if report_any_size(cx, frame.entry, find):
             return True
-    return False
+    return not unfinished
 
 
 def _fault(
-    module: Module, doubtful: DoubtfulIndex, frame: Frame, most: int, subgroup: int
+    module: Module,
+    doubtful: DoubtfulIndex,
+    frame: Frame,
+    most: int,
+    unfinished: list[Value],
+    subgroup: int,
 ) -> SizeFault | None:
+    """Adds the index to `unfinished` if one of its loops runs longer than it was followed."""
     inst, index, composite = doubtful
     length = module.fact(likely_constants).count(composite)
     most = min(most, max(_USUAL_ITERATIONS, length + 1 if length < _MOST_ITERATIONS else 0))
     graph, sampler = module.fact(ValueGraph), sampled(module, frame.entry, subgroup)
     for use in _uses(inst):
         value = graph.operand(frame, use, index)
+        if _is_guarded(module, doubtful, value, module.fact(Conditions).runs(frame, use), length):
+            continue
+        cuts = sampler.loops_cut_short
         witness = _find_witness(module, sampler, frame, use, value, length, index.type, most)
+        if value.loop and sampler.loops_cut_short > cuts:
+            unfinished.append(value)
         if witness is None:
             continue
         name = graph.variable(frame, inst.refs[0]) if inst.opcode in CHAINS else inst.refs[0]
@@ -106,6 +122,32 @@ def _fault(
             OUT_OF_BOUNDS, inst, message, notes, "" if composite.count else _SPECIALIZE
         )
     return None
+
+
+def _is_guarded(
+    module: Module, doubtful: DoubtfulIndex, index: Value, guard: Value, length: int
+) -> bool:
+    """Whether a test closes the one open end of the index's range, as in scans and reductions.
+
+    That is `if (i < N) a[i]` or `if (i >= step) a[i - step]`, and needs no loop to be followed.
+    """
+    selector, estimate = doubtful.selector, module.fact(Estimates).at
+    low, high = estimate(doubtful.inst, selector) or WIDE
+    is_difference = selector.opcode == Op.ISub and index.inst is selector and high < length
+    if low < 0 and not (
+        is_difference and all((estimate(selector, term) or WIDE)[0] >= 0 for term in selector.refs)
+    ):
+        return False
+    for conjunct in conjuncts(guard):
+        if (comparison := ordering(conjunct)) is None:
+            continue
+        smaller, larger, gap = comparison
+        is_limit = 0 < (larger.inst.int_value or 0) < length + gap
+        if low >= 0 and is_limit and signature(smaller) == signature(index):
+            return True
+        if low < 0 and [signature(larger), signature(smaller)] == [*map(signature, index.operands)]:
+            return True
+    return False
 
 
 def _noun(composite: Type) -> str:
@@ -142,15 +184,16 @@ def _find_witness(
     most: int,
 ) -> _Witness | None:
     guard = module.fact(Conditions).runs(frame, use)
-    if sampler.first(index) is None:
+    first = sampler.first(index)
+    if first is None:
         return _witness_among_choices(module, sampler, guard, index, length, type)
     count = max(1, len(sampler.invocations.indices))
+    if index.loop is None and not _lanes_beyond(lanes.spread(first, count), length):
+        return None
     for iteration in sampler.iterations(frame.loop_at(block_of(use)), most if index.loop else 1):
         indices = sampler.at(index, iteration)
         values = lanes.spread(indices, count)
-        beyond = [
-            lane for lane, number in enumerate(values) if number is not None and number >= length
-        ]
+        beyond = [] if indices is None else _lanes_beyond(values, length)
         if not beyond:
             continue
         runs = lanes.spread(sampler.at(guard, iteration), count)
@@ -166,6 +209,10 @@ def _find_witness(
             found = wrap(int(values[lane] or 0), type.width, signed=True)
             return _Witness(found, iteration, lane if isinstance(indices, list) else None)
     return None
+
+
+def _lanes_beyond(indices: list[Lane], length: int) -> list[int]:
+    return [lane for lane, index in enumerate(indices) if index is not None and index >= length]
 
 
 def _witness_among_choices(

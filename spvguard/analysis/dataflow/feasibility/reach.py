@@ -92,11 +92,15 @@ class VisibleRanges:
             ends = [None, *[limit[1] if limit else None for limit in limits]]
             if own := arithmetic.span_of_result(inst, ends):
                 return own
-        corners = []
+        spans: list[Span] = []
         for operand in inst.refs:
             span = self.of(operand, depth)
             if span is None:
                 return None
+            spans.append(span)
+        corners = []
+        for position, operand in enumerate(inst.refs):
+            span = spans[position]
             points = {span[0], span[1], min(max(0.0, span[0]), span[1])}
             corners.append([arithmetic.as_lane(point, operand.type.component) for point in points])
         results = []

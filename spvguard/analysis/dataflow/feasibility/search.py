@@ -6,7 +6,7 @@ from typing import Final, NamedTuple, final
 
 from spvguard.analysis.dataflow import nodes
 from spvguard.analysis.dataflow.conditions import Conditions, conjuncts
-from spvguard.analysis.dataflow.evaluation import Evaluator, constants, default_constants
+from spvguard.analysis.dataflow.evaluation import constants, default_constants
 from spvguard.analysis.dataflow.feasibility import arithmetic
 from spvguard.analysis.dataflow.feasibility.arithmetic import Span
 from spvguard.analysis.dataflow.feasibility.choices import (
@@ -124,6 +124,11 @@ class Feasibility:
         self._signatures: dict[Value, tuple[object, ...]] = {}
         self._inputs_of: dict[Value, set[object]] = {}
         self._witnesses: dict[object, Witness | None] = {}
+        self._ways_of: dict[_Place, list[Way]] = {}
+        #: For the goals whose terms hold no choice: the constraint, and the steps that it took.
+        self._fixed: dict[tuple[Goal, bool], tuple[Constraint, int]] = {}
+        self._choices_seen = 0
+        self._evaluator = module.fact(default_constants)
         self._models = Models(module)
         self._demand: Demand | None = None
 
@@ -144,6 +149,8 @@ class Feasibility:
         key = frozenset(parts), tuple(reached), demand, self._budget.longest_search
         if key not in self._witnesses:
             self._demand = demand
+            # A demand must hold for every specialization, since a default may be a placeholder.
+            self._evaluator = self._module.fact(constants if demand else default_constants)
             self._witnesses[key] = self._search(list(dict.fromkeys(parts)), reached)
         return self._witnesses[key]
 
@@ -212,7 +219,7 @@ class Feasibility:
                 return [(None, [part]) for part in parts]
             state.goals += parts
             return None
-        if choices := ways(self._conditions, value, phase):
+        if choices := self._ways(value, phase):
             return [(None, [Goal(way.value, way.phase, outcome), *way.goals]) for way in choices]
         if constraint := self._constraint(state, Goal(value, phase, outcome)):
             state.constraints.append(constraint)
@@ -222,10 +229,28 @@ class Feasibility:
         return self._ways_through(state, [goal])
 
     def _ways_through(self, state: _State, then: list[Goal]) -> list[_Option]:
-        choices = ways(self._conditions, *state.open) if state.open else []
+        choices = self._ways(*state.open) if state.open else []
         return [(way, [*then, *way.goals]) for way in choices]
 
+    def _ways(self, value: Value, phase: Phase) -> list[Way]:
+        if value.kind < nodes.MERGE and value.inst.opcode != Op.Select:
+            return []
+        if (value, phase) not in self._ways_of:
+            self._ways_of[value, phase] = ways(self._conditions, value, phase)
+        return self._ways_of[value, phase]
+
     def _constraint(self, state: _State, goal: Goal) -> Constraint | None:
+        key, budget = (goal, self._demand is None), self._budget
+        if fixed := self._fixed.get(key):
+            budget.steps -= fixed[1]
+            return fixed[0]
+        steps, choices = budget.steps, self._choices_seen
+        constraint = self._new_constraint(state, goal)
+        if constraint and choices == self._choices_seen:
+            self._fixed[key] = constraint, steps - budget.steps
+        return constraint
+
+    def _new_constraint(self, state: _State, goal: Goal) -> Constraint | None:
         value, phase, outcome = goal
         inst = value.inst
         if value.kind == nodes.BRANCH:
@@ -259,7 +284,8 @@ class Feasibility:
         if value.kind == nodes.UNKNOWN or self._budget.steps <= 0:
             return None
         inst = value.inst
-        if ways(self._conditions, value, phase):
+        if self._ways(value, phase):
+            self._choices_seen += 1
             # A phi of plain data, deep in a computation, is plain data.
             is_direct = room >= _DEEPEST_TEST or value.kind == nodes.OPERATION
             if is_direct or is_flag(value):
@@ -283,8 +309,11 @@ class Feasibility:
         if value.kind == nodes.OPERATION and is_copy(value.inst):
             return Way(value.operands[0], phase, [])
         if value.kind == nodes.CARRIED:
-            return next(iter(ways(self._conditions, value, phase)), None)
-        return state.chosen.get((value, phase))
+            return next(iter(self._ways(value, phase)), None)
+        way = state.chosen.get((value, phase))
+        if way:
+            self._choices_seen += 1
+        return way
 
     def _unknown(self, value: Value, phase: Phase, type: Type, span: Span | None) -> Term:
         # Two loops that start alike load the same element first.
@@ -349,9 +378,7 @@ class Feasibility:
         )
 
     def _known(self, value: Value) -> Lane:
-        """A demand must hold for every specialization, since a default may be a placeholder."""
-        evaluator: Evaluator = self._module.fact(constants if self._demand else default_constants)
-        result = evaluator.first(value)
+        result = self._evaluator.first(value)
         return None if isinstance(result, list) else result
 
     def _signature(self, value: Value) -> tuple[object, ...]:
