@@ -11,6 +11,7 @@ from typing import Final, NamedTuple
 from spvguard.analysis.interface.workgroups import size_declarations
 from spvguard.analysis.positions import words
 from spvguard.analysis.positions.declarations import without_comments
+from spvguard.analysis.positions.numbering import line_numbers
 from spvguard.analysis.positions.subjects import Declared, Subjects
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Op
@@ -248,17 +249,6 @@ def _origin(file: str, *place: object) -> Origin | None:
 
 def _number_lines(text: str) -> dict[int, str]:
     """Embedded text can start with a preamble, which a #line directive then discounts."""
-    lines, number, is_old = {}, 1, False
-    for line in text.split("\n"):
-        if directive := re.fullmatch(r"\s*#\s*line\s+(\d{1,9})\s*", line):
-            number = int(directive[1]) + is_old
-        else:
-            # Before GLSL 3.30, #line numbers its own line instead of the next.
-            is_old = is_old or line.rstrip() in (
-                "#version 140",
-                "#version 150",
-                "#version 150 core",
-            )
-            lines[number] = line.rstrip()
-            number += 1
-    return lines
+    lines = text.split("\n")
+    numbered = zip(line_numbers(lines), lines, strict=True)
+    return {number: line.rstrip() for number, line in numbered if number is not None}

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Final
 
 from spvguard.analysis.positions.declarations import without_comments
+from spvguard.analysis.positions.numbering import written_line
 from spvguard.analysis.positions.words import only_match, token_at
 from spvguard.engine.input_rules import COMPILE_ERROR, failure
 from spvguard.inputs.compilers.compiler import GLSL, Message, Request
@@ -97,6 +98,7 @@ def _line(tree: SourceTree, original: Path | None, line: int) -> str:
     real = tree.real_source if original == tree.source else original
     if not names.is_source_or_header(real.name):
         return ""
-    lines = text_of(tree.files[original]).split("\n")
-    text = "".join(lines[line - 1 : line]).rstrip()
+    whole = text_of(tree.files[original])
+    line = written_line(whole, line)
+    text = "".join(whole.split("\n")[line - 1 : line]).rstrip()
     return text.encode(errors="replace").decode()

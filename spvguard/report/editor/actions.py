@@ -7,11 +7,13 @@ from pathlib import Path
 
 from lsprotocol import types
 
+from spvguard.analysis.positions.declarations import without_comments
 from spvguard.config.project import Project
 from spvguard.device.values import written
 from spvguard.engine import input_rules
 from spvguard.report.editor.findings import PlacedFinding, as_diagnostic
 from spvguard.report.editor.places import EditorPlaces
+from spvguard.storage import paths
 from spvguard.workflows.server.config_edits import ConfigEdit, edit_for
 
 
@@ -35,14 +37,22 @@ def _ignore_comment(
 ) -> Iterator[tuple[str, Path, types.TextEdit]]:
     first, path, index = finding.first, finding.path, finding.range.start.line
     lines = places.lines(path)
-    is_in_source = first.source and not first.line and first.source.line == index + 1
-    is_continued = index > 0 and lines[index - 1].endswith("\\")
-    if is_in_source and not is_continued and first.rule not in input_rules.IDS:
+    source = None if first.line else first.source
+    is_in_source = (
+        source and paths.absolute(source.path) == path and places.line_of(path, source) == index + 1
+    )
+    if is_in_source and _takes_comment(lines[:index]) and first.rule not in input_rules.IDS:
         indent = lines[index][: len(lines[index]) - len(lines[index].lstrip())]
         comment = f"{indent}// spvguard: ignore {first.name}{places.newline(path)}"
         start = types.Position(index, 0)
         edit = types.TextEdit(types.Range(start, start), comment)
         yield f"Ignore {first.name} on this line", path, edit
+
+
+def _takes_comment(above: list[str]) -> bool:
+    """Whether the next line neither continues the last of these nor starts in a block comment."""
+    is_continued = bool(above) and above[-1].endswith("\\")
+    return not is_continued and without_comments("\n".join([*above, ";"])).endswith(";")
 
 
 def _config_changes(

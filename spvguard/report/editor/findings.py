@@ -119,7 +119,8 @@ def _place(
         # A name that `#line` or a binary gives may be anything; Windows would log in to a server.
         path = None if source.path.startswith("//") else paths.absolute(source.path)
         if path and places.snapshot.is_file(path):
-            return path, places.range(path, source.line, source.column, source.end_column)
+            line = places.line_of(path, source)
+            return path, places.range(path, line, source.column, source.end_column)
     column = where.column if isinstance(where, Diagnostic) else None
     return own, places.range(own, where.line or 1, column)
 

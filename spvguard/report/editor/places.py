@@ -10,8 +10,10 @@ from lsprotocol import types
 from pygls.workspace import PositionCodec
 
 from spvguard.analysis.positions.declarations import without_comments
+from spvguard.analysis.positions.numbering import written_line
 from spvguard.inputs.kind import LARGEST_QUOTED_SOURCE
 from spvguard.inputs.sources.directives import text_of
+from spvguard.model.diagnostic import SourcePosition
 from spvguard.model.errors import SetupError
 from spvguard.storage.snapshot import Snapshot
 from spvguard.workflows.server.worker import Document
@@ -43,6 +45,10 @@ class EditorPlaces:
                 data = self.snapshot.read(path, LARGEST_QUOTED_SOURCE)
                 self._lines[path] = text_of(data).split("\n")
         return self._lines[path]
+
+    def line_of(self, path: Path, source: SourcePosition) -> int:
+        """A compiler's numbers follow `#line`, and an editor's do not."""
+        return written_line("\n".join(self.lines(path)), source.line, source.column)
 
     def newline(self, path: Path) -> str:
         with suppress(SetupError):

@@ -65,3 +65,30 @@ async def test_a_built_in_profile_is_extended(project, editor):
     await editor.shows("draw.glsl")
     assert "144 bytes" in await editor.hover("draw.glsl", "Draw")
     assert 'profiles = ["vulkan1-1-extended"]  # Old.\n' in editor.texts["pyproject.toml"]
+
+
+@pytest.mark.parametrize("directive", ["#line 1", "#line 200"])
+async def test_a_finding_and_its_comment_stay_on_their_line_after_a_line_directive(
+    project, editor, directive
+):
+    project(FILES)
+    editor.type("a.frag", DOUBLE.replace("void main", f"{directive}\nvoid main"))
+    await editor.shows("a.frag", "08740")
+    editor.apply((await editor.actions("a.frag", "double"))[IGNORE], "a.frag")
+    await editor.shows("a.frag")
+    assert "08740\n    colour = float(sqrt(double(" in editor.texts["a.frag"]
+
+
+async def test_no_ignore_comment_is_put_where_it_would_not_count(project, editor):
+    project(FILES)
+    editor.type("a.frag", DOUBLE.replace("double", "/* One,\n two. */ double", 1))
+    actions = await editor.actions("a.frag", "double")
+    assert FEATURE in actions
+    assert IGNORE not in actions
+
+
+async def test_a_compile_error_is_on_its_token_after_a_line_directive(project, editor):
+    project(FILES)
+    editor.type("a.frag", "#version 450\n#line 1\nvoid main() { typo; }\n")
+    assert "compile-error" in (await editor.hover("a.frag", "typo") or "")
+    assert await editor.hover("a.frag", "main") is None
