@@ -25,6 +25,10 @@ class WorkgroupSize(NamedTuple):
 
 def workgroup_size(module: Module, entry: EntryPoint) -> WorkgroupSize | None:
     """None if it is not declared, or unknown."""
+    return module.fact_for(_declared_size, entry)
+
+
+def _declared_size(module: Module, entry: EntryPoint) -> WorkgroupSize | None:
     declarations = size_declarations(module, entry)
     return _size(module, declarations[-1]) if declarations else None
 
