@@ -7,9 +7,11 @@ from spvguard.inputs.debug_text import named_files
 from spvguard.inputs.kind import IgnoreComment
 
 _UTF16_MARKS: Final = (b"\xff\xfe", b"\xfe\xff")
-#: Block comments and strings are matched so that what they hold is passed over.
+#: Strings and block comments of several lines are matched so that what they hold is passed over.
 _TOKEN: Final = r'(?s)/\*.*?(?:\*/|\Z)|"[^"\n]*"?|//[^\n]*|#[ \t]*line[ \t]+([0-9]{1,9})\b[^\n/]*'
-_DIRECTIVE: Final = r"(?i)//[ \t]*spvguard[ \t]*:[ \t]*ignore(?![\w-])"
+_DIRECTIVE: Final = r"(?i)/[/*][ \t]*spvguard[ \t]*:[ \t]*ignore(?![\w-])"
+#: With the blank lines after it.
+_REST_OF_LINE: Final = r"\s*(?:\n|\Z)"
 
 
 def may_have_comments(source: bytes) -> bool:
@@ -40,15 +42,19 @@ def comments_in(source: bytes, file: str) -> list[IgnoreComment]:
         position = token.start()
         if token[1]:
             line = int(token[1]) - 1
-        if not token[0].startswith("//"):
+        if not token[0].startswith(("//", "/*")) or "\n" in token[0]:
             continue
-        is_alone = not text[text.rfind("\n", 0, position) + 1 : position].strip()
+        rest = re.compile(_REST_OF_LINE).match(text, token.end())
+        is_alone = (
+            rest is not None and not text[text.rfind("\n", 0, position) + 1 : position].strip()
+        )
         if not (is_alone and line == next_line):
             found += [comment._replace(muted_line=next_line) for comment in waiting]
             waiting = []
         if directive := re.search(_DIRECTIVE, token[0]):
-            listed = re.split(r"\s--(?:\s|$)", token[0][directive.end() :], maxsplit=1)[0]
+            words = token[0][directive.end() :].removesuffix("*/")
+            listed = re.split(r"\s--(?:\s|$)", words, maxsplit=1)[0]
             names = tuple(dict.fromkeys(listed.replace(",", " ").split()))
             (waiting if is_alone else found).append(IgnoreComment(file, file, line, line, names))
-        next_line = line + 1
+        next_line = line + (rest[0].count("\n") if rest else 0)
     return found + [comment._replace(muted_line=next_line) for comment in waiting]

@@ -34,6 +34,12 @@ def said(cli, *arguments):
             [(1, 4, ("a",)), (3, 4, ("b",))],
         ),
         ("// spvguard: ignore a\nx; // other\ny;", [(1, 2, ("a",))]),
+        ("// spvguard: ignore a\r\n\t\r\n// why\r\n\r\nx;", [(1, 5, ("a",))]),
+        (
+            "x; /* spvguard: ignore a */\n/* spvguard: ignore b */ y;",
+            [(1, 1, ("a",)), (2, 2, ("b",))],
+        ),
+        ("/* spvguard: ignore a -- why */\n/* note */ x;\ny;", [(1, 2, ("a",))]),
         ("#line 40\nx; // spvguard: ignore -- no rule", [(40, 40, ())]),
         ('/*\n// spvguard: ignore a\n*/ f("// spvguard: ignore b"); // spvguard: ignored', []),
     ],
