@@ -47,7 +47,10 @@ def _read_mode_settings(module: Module) -> None:
 
 def _apply_names(module: Module) -> None:
     for inst in module.all(Op.Name):
-        inst.refs[0].name = _cut(inst.string(1))
+        target = inst.refs[0]
+        # glslang names a constant again for each `const` that copies it.
+        if not (target.name and target.is_spec_constant):
+            target.name = _cut(inst.string(1))
     for inst in module.all(Op.MemberName):
         struct = inst.refs[0]
         if isinstance(struct, Type) and struct.is_struct:
