@@ -22,6 +22,7 @@ from spvguard.analysis.dataflow.feasibility.choices import (
 )
 from spvguard.analysis.dataflow.feasibility.models import Budget
 from spvguard.analysis.dataflow.feasibility.search import Feasibility, Witness
+from spvguard.analysis.dataflow.memory import scalars
 from spvguard.analysis.dataflow.nodes import Value
 from spvguard.analysis.dataflow.values import origins
 from spvguard.analysis.types.images import image_of
@@ -223,9 +224,11 @@ class Initialization:
         if inst.opcode == Op.BitFieldInsert:
             return operands[1:]
         if inst.spec.name.startswith("OpImage"):
-            # The image, and the coordinates that it needs. Further components may be left over.
+            # Components of the coordinate that the image does not need may be left over.
             image = image_of(inst.refs[0].type)
-            return operands[: 1 + (_DIMENSIONS.get(image.dim, 1) if image else 1)]
+            needed = _DIMENSIONS.get(image.dim, 1) if image else 1
+            given = len(scalars(inst.refs[1].type)) if len(inst.refs) > 1 else 0
+            return operands[: 1 + min(needed, given)] + operands[1 + given :]
         if inst.opcode in (Op.BitwiseAnd, Op.IMul):
             masks = [
                 self._constants.first(operand)
@@ -360,8 +363,7 @@ class Initialization:
         )
 
     def _witness(self, goals: list[Goal], reached: list[Value], is_strict: bool) -> Witness | None:
-        witness = self._module.fact(Feasibility).witness(goals, reached)
-        return None if is_strict and witness and witness.is_outside_enumeration else witness
+        return self._module.fact(Feasibility).witness(goals, reached, None, is_strict)
 
     def _skips_iterations(self, path: _Path) -> bool:
         """Whether the path takes one iteration for all, although it tests the loop's counter."""

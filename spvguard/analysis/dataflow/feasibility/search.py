@@ -133,12 +133,17 @@ class Feasibility:
         self._demand: Demand | None = None
 
     def witness(
-        self, goals: list[Goal], reached: list[Value], demand: Demand | None = None
+        self,
+        goals: list[Goal],
+        reached: list[Value],
+        demand: Demand | None = None,
+        is_strict: bool = False,
     ) -> Witness | None:
         """An input that meets the goals; None if the search finds none.
 
         `reached` has path conditions that some input is taken to meet. Only their parts that test
-        the same data as the goals do are looked at.
+        the same data as the goals do are looked at. A strict search passes over inputs that are
+        outside an enumeration.
         """
         parts = [
             Goal(part, goal.phase, goal.outcome)
@@ -146,12 +151,12 @@ class Feasibility:
             for part in (conjuncts(goal.value) if goal.outcome else [goal.value])
         ]
         # The components of a vector all ask the same.
-        key = frozenset(parts), tuple(reached), demand, self._budget.longest_search
+        key = frozenset(parts), tuple(reached), demand, is_strict, self._budget.longest_search
         if key not in self._witnesses:
             self._demand = demand
             # A demand must hold for every specialization, since a default may be a placeholder.
             self._evaluator = self._module.fact(constants if demand else default_constants)
-            self._witnesses[key] = self._search(list(dict.fromkeys(parts)), reached)
+            self._witnesses[key] = self._search(list(dict.fromkeys(parts)), reached, is_strict)
         return self._witnesses[key]
 
     def share_data(self, conditions: list[Value], others: list[Value]) -> bool:
@@ -159,7 +164,7 @@ class Feasibility:
         tested = {name for condition in conditions for name in self._inputs(condition)}
         return any(other.kind == nodes.UNKNOWN or tested & self._inputs(other) for other in others)
 
-    def _search(self, goals: list[Goal], reached: list[Value]) -> Witness | None:
+    def _search(self, goals: list[Goal], reached: list[Value], is_strict: bool) -> Witness | None:
         demand = self._demand
         granted = dict.fromkeys([part for condition in reached for part in conjuncts(condition)])
         self._budget.steps -= len(granted)
@@ -175,7 +180,8 @@ class Feasibility:
             state = pending.pop()
             options = self._advance(state, limit)
             if options is None:
-                if witness := self._conclude(state):
+                witness = self._conclude(state)
+                if witness and not (is_strict and witness.is_outside_enumeration):
                     return witness
             elif len(options) == 1 or (
                 options and self._models.find(state.constraints) is not None
