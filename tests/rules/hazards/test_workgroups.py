@@ -107,3 +107,15 @@ def test_a_required_size_is_the_only_one(size, rules, modules):
 def test_a_profile_gives_the_range_of_sizes(limits, rules, modules):
     settings = Settings(profiles=(Device("gpu", (1, 3), frozenset(), frozenset(), limits),))
     assert [found.rule for found in warnings_in(modules["parts.comp"], settings)] == rules
+
+
+def test_a_constant_that_is_named_like_the_width_stands_in_for_it(tmp_path):
+    text = """layout(local_size_x_id = 0) in; layout(constant_id = 1) const uint LOCAL_SIZE = 64;
+    shared float tile[LOCAL_SIZE];
+    void main() {
+        const uint stride = LOCAL_SIZE;
+        tile[ID] = data[ID];
+        if (ID == 0) data[0] = tile[stride / 2];
+    }"""
+    module = compile_all(tmp_path, {"named.comp": HEADER + text}, "-O0")["named.comp"]
+    assert [found.rule for found in warnings_in(module, Settings())] == ["shared-memory-race"]

@@ -303,6 +303,8 @@ class ConflictSearch:
             is_shared = our_data <= their_data or their_data <= our_data
             if not (is_shared and second.run.site.reads and first.run.is_spread):
                 return False
+            if guards.picks_by_id(self._sampler, ours + theirs):
+                return False
         our_settings, their_settings = claims(ours, guards.SETTING), claims(theirs, guards.SETTING)
         settings = our_settings | their_settings
         # Two writes under different settings may be alternatives that no application combines.

@@ -8,10 +8,11 @@ from spvguard.analysis.dataflow import nodes
 from spvguard.analysis.dataflow.conditions import ORDERINGS, Conditions
 from spvguard.analysis.dataflow.evaluation import Evaluator, Iteration
 from spvguard.analysis.dataflow.frames import Frame, block_of
-from spvguard.analysis.dataflow.lanes import of_lane
+from spvguard.analysis.dataflow.lanes import is_computable, of_lane
 from spvguard.analysis.dataflow.nodes import Value
-from spvguard.analysis.dataflow.parallel.dependence import COMPUTED, UNIFORM, Dependence
+from spvguard.analysis.dataflow.parallel.dependence import COMPUTED, DATA, UNIFORM, Dependence
 from spvguard.analysis.dataflow.paths import signature
+from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import Module
@@ -29,6 +30,8 @@ _UNBOUNDED: Final = 1 << 64
 #: For one invocation: how many parts of its conditions are looked at, and how deep.
 _MOST_STEPS: Final = 300
 _DEEPEST: Final = 60
+_EQUALITIES: Final = opcodes.named("IEqual INotEqual")
+_PERIODIC: Final = opcodes.named("UMod SMod SRem BitwiseAnd")
 
 
 class Claim(NamedTuple):
@@ -131,7 +134,10 @@ class Guards:
             return self._assume_order(test, outcome, when, claim)
         if kind == UNIFORM:
             return self._add(SETTING, test, claim, test)
-        is_followed = test.kind not in (nodes.UNKNOWN, nodes.UNDEFINED, nodes.FINAL)
+        is_followed = test.kind not in (nodes.UNKNOWN, nodes.UNDEFINED)
+        if test.kind == nodes.FINAL:
+            # A loop over ids alone may be one that a single invocation passes.
+            is_followed = kind == DATA
         is_elected = opcode == Op.GroupNonUniformElect
         return is_followed and not is_elected and self._add(OWN_DATA, test, claim, test)
 
@@ -182,6 +188,23 @@ def _subject(test: Value) -> object:
 
 def claims(assumptions: list[Assumption], kind: int) -> set[Claim]:
     return {assumption.claim for assumption in assumptions if assumption.kind == kind}
+
+
+def picks_by_id(sampler: Evaluator, assumptions: list[Assumption]) -> bool:
+    """Whether a test such as `(id - start) % 2 == 0` hides which invocations pass together."""
+    for kind, test, claim, _ in assumptions:
+        if kind != OWN_DATA or test.kind != nodes.OPERATION or test.inst.opcode not in _EQUALITIES:
+            continue
+        is_equal = bool(claim.low) == (test.inst.opcode == Op.IEqual)
+        if not is_equal and not any(side.inst.opcode in _PERIODIC for side in test.operands):
+            continue
+        pending = list(test.operands)
+        for value in pending:
+            if isinstance(sampler.first(value), list):
+                return True
+            if value.kind == nodes.OPERATION and is_computable(value.inst):
+                pending += value.operands if len(pending) < _DEEPEST else []
+    return False
 
 
 def are_compatible(module: Module, ours: list[Assumption], theirs: list[Assumption]) -> bool:

@@ -12,7 +12,13 @@ from spvguard.analysis.constants.placeholders import (
     unset_counts,
 )
 from spvguard.analysis.dataflow.evaluation import Evaluator, default_constants, marks_of
-from spvguard.analysis.dataflow.invocations import Invocations, Size, all_of, sample_of
+from spvguard.analysis.dataflow.invocations import (
+    LARGEST_WORKGROUP,
+    Invocations,
+    Size,
+    all_of,
+    sample_of,
+)
 from spvguard.analysis.interface.workgroups import workgroup_size
 from spvguard.spirv.enums import Decoration
 from spvguard.spirv.instruction import EntryPoint
@@ -20,6 +26,7 @@ from spvguard.spirv.module import Module
 
 #: Stands in for a width that only the application knows. It is small, to fit in any tile.
 _LEAST_WIDTH: Final = 8
+_WIDTH_NAMES: Final = ("localsize", "workgroupsize", "wgsize")
 
 
 def sampled(module: Module, entry: EntryPoint, subgroup: int) -> Evaluator:
@@ -60,15 +67,25 @@ def widened(module: Module, entry: EntryPoint, subgroup: int) -> Evaluator | Non
     spec_id = declared.inst.refs[0 if declared.inst.id else 1].decoration(Decoration.SpecId)
     if spec_id is None:
         return None
-    folder = module.fact_for(_with_width, spec_id.value)
-    return module.fact_for(_evaluator, (_LEAST_WIDTH, 1, 1), subgroup, folder, True)
+    width = module.fact(_likely_width)
+    folder = module.fact_for(_with_width, spec_id.value, width)
+    return module.fact_for(_evaluator, (width, 1, 1), subgroup, folder, width == _LEAST_WIDTH)
 
 
-def _with_width(module: Module, spec_id: int) -> ConstantFolder:
+def _likely_width(module: Module) -> int:
+    """Some applications pass the width twice, under two SpecIds."""
+    for constant, default in module.fact(integer_defaults).items():
+        name = (constant.name or "").replace("_", "").lower().removesuffix("x")
+        if name in _WIDTH_NAMES and _LEAST_WIDTH < default <= LARGEST_WORKGROUP:
+            return default
+    return _LEAST_WIDTH
+
+
+def _with_width(module: Module, spec_id: int, width: int) -> ConstantFolder:
     given = dict(module.fact(integer_defaults))
     for annotation in module.annotations[Decoration.SpecId]:
         if annotation.value == spec_id:
-            given[annotation.target] = _LEAST_WIDTH
+            given[annotation.target] = width
     return ConstantFolder(module, given)
 
 
