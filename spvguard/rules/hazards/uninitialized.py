@@ -77,7 +77,7 @@ def check_suspects(
     effects = effects_of(module, results)
     used = [value for effect in effects for value in effect.values]
     initialization = Initialization(module, used, results, unset)
-    reported: set[Instruction] = set()
+    reported: set[tuple[Instruction, ...]] = set()
     culprits: set[Value | None] = set()
     for effect in effects:
         # Tracing each use of one undefined sum back to its start would take quadratic time.
@@ -86,12 +86,25 @@ def check_suspects(
         for fault in _faults(module, initialization, effect):
             if culprit := initialization.culprits.get(fault.trace.steps[-1]):
                 culprits.add(culprit)
-            source = fault.trace.steps[0].inst
-            # One OpUndef stands for all undefined values of its type.
-            key = source if source.opcode == Op.Variable else _first_use(fault)
+            key = _cause(fault)
             if key not in reported and cx.wants(fault.rule):
                 reported.add(key)
                 _report(cx, fault)
+
+
+def _cause(fault: _Fault) -> tuple[Instruction, ...]:
+    """Faults with one cause are reported once."""
+    source = fault.trace.steps[0].inst
+    if source.opcode == Op.Variable:
+        return (source,)
+    # One OpUndef stands for all undefined values of its type. An optimizer splits an array into
+    # many of them, which the same branches leave unset.
+    return (source, *(_branches(fault.trace) or [_first_use(fault)]))
+
+
+def _branches(trace: Trace) -> list[Instruction]:
+    found = [condition.inst for condition in trace.conditions if condition.kind == nodes.BRANCH]
+    return list(dict.fromkeys(found))[:_MOST_BRANCHES]
 
 
 def _faults(module: Module, initialization: Initialization, effect: Effect) -> list[_Fault]:
@@ -159,8 +172,7 @@ def _report(cx: Context, fault: _Fault) -> None:
         notes.append((parameter[1], "it is passed here"))
     elif source.inst.opcode == Op.Variable:
         notes += defined_here(source.inst)
-    branches = [condition.inst for condition in trace.conditions if condition.kind == nodes.BRANCH]
-    for branch in list(dict.fromkeys(branches))[:_MOST_BRANCHES]:
+    for branch in _branches(trace):
         notes.append((branch, "one side of this branch leaves it without a value"))
     if use is not effect.inst:
         notes.append((effect.inst, f"the result reaches {effect.role} here"))
