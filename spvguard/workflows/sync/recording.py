@@ -71,22 +71,22 @@ def record(command: Sequence[str], folder: Path) -> list[Step]:
     return [
         Step(tuple(words), Path(place), "recorded")
         for place, *words in calls
-        if words and not place.startswith(own)
+        if words and not os.path.realpath(place).startswith(own)
     ]
 
 
-def _redirected(word: str, shims: Mapping[str, Path]) -> str:
+def _redirected(word: str, shims: Mapping[Path, Path]) -> str:
     option, equals, path = word.rpartition("=")
-    return f"{option}{equals}{shims.get(path, path)}"
+    return f"{option}{equals}{shims.get(Path(path), path)}"
 
 
-def _shimmed_environment() -> tuple[dict[str, str], dict[str, Path]]:
+def _shimmed_environment() -> tuple[dict[str, str], dict[Path, Path]]:
     """The variables, and the shim of each real program."""
     variables = dict(os.environ)
     names = [name for compiler in COMPILERS.values() for name in compiler.programs]
     on_path = {name: os.path.abspath(found) for name in names if (found := shutil.which(name))}
     folder = _home_of(on_path)
-    shims = {real: _write_shim(folder, name, real) for name, real in on_path.items()}
+    shims = {Path(real): _write_shim(folder, name, real) for name, real in on_path.items()}
     variables["PATH"] = os.pathsep.join([str(folder), *os.get_exec_path()])
     if os.path.isdir(sdk := variables.get("VULKAN_SDK", "")):
         variables["VULKAN_SDK"] = str(_mirror_sdk(Path(os.path.abspath(sdk)), shims))
@@ -99,7 +99,7 @@ def _home_of(programs: object) -> Path:
     return user_data_path("spvguard", appauthor=False) / "shims" / digest
 
 
-def _mirror_sdk(sdk: Path, shims: dict[str, Path]) -> Path:
+def _mirror_sdk(sdk: Path, shims: dict[Path, Path]) -> Path:
     """A folder that is the SDK in all but its compilers."""
     mirror = _home_of(str(sdk))
     mirror.mkdir(parents=True, exist_ok=True)
@@ -110,9 +110,10 @@ def _mirror_sdk(sdk: Path, shims: dict[str, Path]) -> Path:
         programs = mirror / entry.name
         programs.mkdir(exist_ok=True)
         for program in entry.iterdir():
-            if program_name(program.name) in PROGRAMS or program.suffix == ".exe":
-                name = program.name.removesuffix(".exe")
-                shims[str(program)] = _write_shim(programs, name, str(program))
+            is_exe = program.suffix.lower() == ".exe"
+            if program_name(program.name) in PROGRAMS or is_exe:
+                name = program.stem if is_exe else program.name
+                shims[program] = _write_shim(programs, name, str(program))
             else:
                 _link(programs / program.name, program)
     return mirror
@@ -128,7 +129,7 @@ def _link(link: Path, target: Path) -> None:
         import _winapi
 
         _winapi.CreateJunction(str(target), str(link))
-    elif target.suffix in (".dll", ".json"):
+    elif target.suffix.lower() in (".dll", ".json"):
         # A build may copy these beside its program.
         shutil.copyfile(target, link)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.platforms.marks import needs_links, needs_make, needs_shell
+from tests.platforms.marks import IS_WINDOWS, needs_links, needs_make, needs_shell
 
 ROOT = Path(__file__).parents[3]
 CMAKE = """\
@@ -50,7 +50,8 @@ def succeed(*command):
 @pytest.fixture(autouse=True)
 def sources(shaders, monkeypatch, tmp_path_factory):
     shaders("s/a.frag", "s/b c.vert")
-    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
+    for variable in ("XDG_DATA_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
+        monkeypatch.setenv(variable, str(tmp_path_factory.mktemp("data")))
 
 
 @pytest.mark.parametrize(
@@ -76,6 +77,13 @@ def test_a_makefile(project, synced):
     rules = "all: s/a.frag.spv\n\t$(MAKE) -C s\n%.spv: %\n\t@glslc '-DT=x y' \\\n\t$<\n"
     project({"Makefile": rules, "s/Makefile": "all:\n\tglslc -O 'b c.vert'\n"})
     assert synced(".") == EXPECTED and not Path("a.spv").exists()
+
+
+def test_the_script_beside_a_makefile_is_not_taken_for_make(project, cli, monkeypatch):
+    project({"Makefile": "all:\n", "make.bat": "echo > ran\r\n"})
+    monkeypatch.setenv("PATH", "")
+    done = cli("sync", ".")
+    assert "needs make, which is not on PATH" in done.err and not Path("ran").exists()
 
 
 def test_the_steps_of_ninja_that_hide_something(project, cli):
@@ -155,6 +163,23 @@ def test_a_command_is_recorded(project, synced, monkeypatch, tmp_path_factory):
     project({"make.py": RECORDED})
     expected = [f"{EXPECTED[0]} BY=False", f"{EXPECTED[0]} BY=True", EXPECTED[1]]
     assert synced("--", sys.executable, "make.py", glslc) == expected
+
+
+@pytest.mark.parametrize("in_sdk", [False, True])
+def test_a_compiler_is_recorded_however_its_path_is_spelled(
+    synced, monkeypatch, tmp_path_factory, in_sdk
+):
+    glslc = Path(shutil.which("glslc"))
+    if in_sdk:
+        sdk = tmp_path_factory.mktemp("sdk")
+        (sdk / "Bin").mkdir()
+        real, glslc = glslc, sdk / "Bin" / glslc.name
+        (shutil.copy if IS_WINDOWS else os.symlink)(real, glslc)
+        monkeypatch.setenv("VULKAN_SDK", str(sdk))
+    spelled = os.path.normcase(glslc).replace("\\", "/")
+    code = "import subprocess, sys; subprocess.check_call(sys.argv[1:])"
+    command = [sys.executable, "-c", code, spelled, "-O", "s/b c.vert"]
+    assert synced("--", *command) == EXPECTED[:1]
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 import re
-import shutil
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -16,6 +15,7 @@ from typing import Final
 from spvguard.inputs.sources import names
 from spvguard.model.errors import SetupError, naming
 from spvguard.storage import paths
+from spvguard.storage.trust import PROGRAM_SUFFIX, is_program, on_path
 from spvguard.workflows.sync.batch.parser import split
 from spvguard.workflows.sync.folders.ninja import Edge, NinjaFile
 from spvguard.workflows.sync.interpreter import State
@@ -25,6 +25,7 @@ from spvguard.workflows.sync.script_files import LARGEST_BUILD_FILE
 from spvguard.workflows.sync.steps import MENTIONS_SHADERS, compiler_named, unknown
 
 _MAKEFILES: Final = ("GNUmakefile", "makefile", "Makefile")
+_MAKES: Final = ("make", "gmake", "mingw32-make")
 _MESON_PLACEHOLDER: Final = r"@(?!INPUT@)[A-Z_]+\d*@"
 
 
@@ -164,7 +165,9 @@ class BuildFolder:
 
     def _follow_dry_run(self, makefile: str) -> None:
         """Only make can tell what a Makefile that people have written does."""
-        make = next(filter(None, map(shutil.which, ("make", "gmake", "mingw32-make"))), None)
+        # On Windows, shutil.which would find a project's own make.bat, which runs the build.
+        places = (Path(folder, name + PROGRAM_SUFFIX) for name in _MAKES for folder in on_path())
+        make = next(filter(is_program, map(str, places)), None)
         if make is None:
             raise SetupError(f"{self._name}: reading a Makefile needs make, which is not on PATH")
         # Even in a dry run, make would write the Makefile itself again.
