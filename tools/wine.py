@@ -21,6 +21,8 @@ PYTHON = HOME / "python"
 WHEELS = HOME / "wheels"
 #: Linux scripts that start Windows programs, for the hooks that git runs.
 WAY_BACK = HOME / "bin"
+#: CMake writes its path into Ninja's commands, where `spvguard sync` knows it by its name.
+SHELL = HOME / "shell/cmd.exe"
 
 #: With random addresses, one process in some thousands fails to start (WinError 1359).
 WINE = ["setarch", "--addr-no-randomize", "wine"]
@@ -108,8 +110,7 @@ def install_python() -> None:
     # conda puts pip where Linux would have it, and Wine would take that folder for Lib.
     shutil.rmtree(PYTHON / "lib", ignore_errors=True)
     wine("winecfg", "-v", "win10")
-    shell = windows_path(PYTHON / "Scripts/shell.exe")
-    wine("reg", "add", "HKCU\\Environment", "/v", "ComSpec", "/d", shell, "/f")
+    wine("reg", "add", "HKCU\\Environment", "/v", "ComSpec", "/d", windows_path(SHELL), "/f")
     wine("python", "-m", "ensurepip", "--default-pip")
     install_launchers()
 
@@ -126,7 +127,7 @@ def install_launchers() -> None:
     """Such an .exe is pip's own launcher, a `#!` line, and a zip file with the script."""
     start = (PYTHON / "Lib/site-packages/pip/_vendor/distlib/t64.exe").read_bytes()
     interpreter = f'#!"{windows_path(PYTHON / "python.exe")}" -I -S\n'
-    scripts = {PYTHON / "Scripts/shell.exe": "wine_shell.py"} | {
+    scripts = {SHELL: "wine_shell.py"} | {
         folder / f"{name}.exe": "wine_launcher.py"
         for folder, names in LINUX_PROGRAMS.items()
         for name in names.split()
@@ -158,7 +159,7 @@ def main(task: str = "test", *arguments: str) -> None:
     with_package = [ROOT / "pyproject.toml", *sorted(ROOT.glob("integrations/cmake/*.cmake"))]
     wanted = "\n".join([*PACKAGES, *(path.read_text(encoding="utf-8") for path in with_package)])
     for mark, wish, install in (
-        (HOME / "created", f"{PYTHON_VERSION} {ROOT}", install_python),
+        (HOME / "created", f"{PYTHON_VERSION} {SHELL}", install_python),
         (HOME / "installed", wanted, install_packages),
     ):
         if not is_done(mark, wish):

@@ -17,7 +17,7 @@ SEPARATOR = r' && (?=(?:[^"]*"[^"]*")*[^"]*$)'
 def main() -> int:
     command_line = ctypes.CDLL("kernel32").GetCommandLineW
     command_line.restype = ctypes.c_wchar_p
-    arguments = command_line().partition("shell.exe")[2].lstrip('" ')
+    arguments = command_line().partition("cmd.exe")[2].lstrip('" ')
     quoted = re.fullmatch(r'/[Cc] "(.*)"', arguments)
     if not quoted:
         return subprocess.call(f"cmd.exe {arguments}")
