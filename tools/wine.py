@@ -16,7 +16,8 @@ from tools.dev import PYTEST, ROOT, TOOLS, apt_install, conda, is_done, run
 
 HOME = TOOLS / "windows"
 #: Wine's drive C:, which holds the tests' temporary folders. The checkout is on Z:.
-DRIVE = HOME / "prefix/drive_c"
+#: Git prints it with its links resolved, and the launcher must know it again.
+DRIVE = HOME.resolve() / "prefix/drive_c"
 PYTHON = HOME / "python"
 WHEELS = HOME / "wheels"
 #: Linux scripts that start Windows programs, for the hooks that git runs.
