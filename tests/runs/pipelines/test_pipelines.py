@@ -230,6 +230,4 @@ def test_a_run_without_the_tables_imports_none_of_their_code(project):
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "spvguard.validation.validator" in modules
     words = "pipeline", "specializ", "freezing", "config.layouts"
-    # The shape of a config is put together from these.
-    keys = {"spvguard.config.pipelines", "spvguard.config.specializations"}
-    assert {name for name in modules if any(word in name for word in words)} == keys
+    assert [name for name in modules if any(word in name for word in words)] == []

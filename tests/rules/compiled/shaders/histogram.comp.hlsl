@@ -14,5 +14,5 @@ void main(uint3 pixel : SV_DispatchThreadID, uint lane : SV_GroupIndex, uint3 gr
     uint before;
     InterlockedAdd(bins[lane], counts[lane], before);
     InterlockedMax(marks[group.xy], firstbithigh(before));
-    totals.Store2(8 * lane, uint2(WaveActiveSum(bin), asuint(f16tof32(totals.Load(0)))));
+    totals.Store2(8 * lane, uint2(WaveActiveSum(bin), asuint(f16tof32(totals.Load(8 * lane)))));
 }

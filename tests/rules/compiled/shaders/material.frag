@@ -30,6 +30,7 @@ float shadow(vec3 point) {
 }
 
 void main() {
+    gl_FragDepth = gl_FragCoord.z;
     vec2 uv = interpolateAtOffset(surface.uv, gl_SamplePosition) + fwidthFine(surface.detail);
     colour = texture(nonuniformEXT(sampler2D(textures[nonuniformEXT(surface.id)], samplers[0])), uv, 0.5);
     if (colour.a < 0.1)
