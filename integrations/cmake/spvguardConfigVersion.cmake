@@ -1,5 +1,5 @@
 # The same as spvguard.__version__. Every release keeps the calls of those before it.
-set(PACKAGE_VERSION 0.2.0)
+set(PACKAGE_VERSION 0.3.0)
 
 set(PACKAGE_VERSION_COMPATIBLE TRUE)
 if(PACKAGE_VERSION VERSION_LESS PACKAGE_FIND_VERSION)
