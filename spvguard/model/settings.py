@@ -65,7 +65,7 @@ class Settings(NamedTuple):
         ]
         if not always_set:
             return self.profiles
-        if any(each.profiles is None for each in always_set):
+        if any(values.profiles is None for values in always_set):
             return None
-        covered = {device.name for each in always_set for device in each.profiles or ()}
+        covered = {device.name for values in always_set for device in values.profiles or ()}
         return tuple(device for device in self.profiles if device.name not in covered) or None

@@ -80,7 +80,7 @@ import pathlib, shutil, sys
 plan, folder, done = map(pathlib.Path, sys.argv[1:])
 folder.mkdir(exist_ok=True)
 wanted = dict(line.split() for line in plan.read_text().splitlines())
-for stale in {each.name for each in folder.iterdir()} - wanted.keys():
+for stale in {path.name for path in folder.iterdir()} - wanted.keys():
     (folder / stale).unlink()
 for name, original in wanted.items():
     shutil.copyfile(plan.parent / original, folder / name)
