@@ -224,8 +224,7 @@ def test_work_grows_with_the_number_of_pipelines(project, check, layout):
 
 
 def test_a_run_without_the_tables_imports_none_of_their_code(project):
-    # With only text in it, the config would not be converted at all.
-    project({"spvguard.toml": "root = true", "m.spv": GOOD})
+    project({"spvguard.toml": 'target-env = "vulkan1.3"', "m.spv": GOOD})
     script = "import sys, spvguard.commands.main as m; m.main(['check']); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "spvguard.validation.validator" in modules
