@@ -102,9 +102,11 @@ class CallTree:
     def _add(
         self, entry: EntryPoint, function: Function, caller: Frame | None, call: Instruction
     ) -> Frame | None:
+        if len(function.instructions) > self._allowance:
+            return None
         others = self._by_function.get(function)
         regions = others[0].regions if others else regions_of(self._module, function)
-        if regions is None or len(function.instructions) > self._allowance:
+        if regions is None:
             return None
         self._allowance -= len(function.instructions)
         frame = Frame(entry, function, regions, caller, call)
