@@ -14,7 +14,7 @@ USE_ROWS = "void main() {\n    colour = push.rows[8];\n}\n"
 OFFSETS = """\
 #extension GL_EXT_texture_offset_non_const : require
 layout(binding = 0) uniform sampler2D scene;
-#define TAP textureOffset(scene, vec2(0), ivec2(colour.zw))
+#define TAP textureOffset(scene, vec2(0), ivec2(gl_FragCoord))
 void main() {
 """
 HLSL = """\
@@ -77,7 +77,7 @@ def test_declarations_in_hlsl_and_slang(request, marked, compiler, name):
         (f"#ifdef A\n{PUSH} push;\n#else\n{PUSH} push;\n#endif\n{USE_ROWS}", 10, "push"),
         (f"#define AS(n) {PUSH} n\n#if 0\n{PUSH} push;\n#endif\nAS(push);\n{USE_ROWS}", 10, "push"),
         (
-            f"{OFFSETS} colour = vec4(1) + textureOffset(scene, vec2(0), ivec2(colour.xy)); }}",
+            f"{OFFSETS} colour = vec4(1) + textureOffset(scene, vec2(0), ivec2(gl_FragCoord)); }}",
             8,
             "textureOffset",
         ),
