@@ -12,7 +12,7 @@ from spvguard.analysis.dataflow.parallel import conflicts, scenarios
 from spvguard.analysis.dataflow.parallel.conflicts import Conflict, ConflictSearch
 from spvguard.analysis.dataflow.parallel.sites import Site, sites_of
 from spvguard.engine.context import Context
-from spvguard.model.diagnostic import OFF, WARNING
+from spvguard.model.diagnostic import WARNING
 from spvguard.rules.hazards.subgroup_sizes import (
     ASSUMED,
     SizeFault,
@@ -37,13 +37,12 @@ RACE: Final = _RACES.rule(
     "A barrier lies between a write to shared memory and another invocation's access to it.",
     severity=WARNING,
 )
-# Off, because many working shaders do this, and no GPU is known to get it wrong.
 SAME_VALUE: Final = _RACES.rule(
     "shared-memory-race-same-value",
     "Only one invocation writes to a place in shared memory, even if all have the same value.",
     fix="Let one invocation store the value, as in if (gl_LocalInvocationIndex == 0), and put a "
     "barrier before the reads.",
-    severity=OFF,
+    severity=WARNING,
 )
 BUFFER_RACE: Final = _RACES.rule(
     "buffer-race",
