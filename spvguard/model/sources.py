@@ -147,8 +147,8 @@ class SourceTable(NamedTuple):
             build.compiler,
             build.target_env,
             *build.args,
-            *(f"-I{_relative(folder, self.folder)}" for folder in build.include_dirs),
-            *(_relative(module, self.folder) for module in build.link),
+            *(f"-I{relative(folder, self.folder)}" for folder in build.include_dirs),
+            *(relative(module, self.folder) for module in build.link),
             *(f"{name}={value}" for name, value in sorted(build.defines.items())),
         ]
         return " ".join(filter(None, words)) or None
@@ -156,7 +156,7 @@ class SourceTable(NamedTuple):
     def _output(self, build: Build, place: Path, macros: Mapping[str, str]) -> Path | None:
         if not (template := build.output or self.output):
             return None
-        file = Path(_relative(place, self.folder))
+        file = Path(relative(place, self.folder))
         values = {
             **macros,
             "file": file.as_posix(),
@@ -169,6 +169,6 @@ class SourceTable(NamedTuple):
         return Path(os.path.normpath(self.folder / name))
 
 
-def _relative(path: Path, folder: Path) -> str:
+def relative(path: Path, folder: Path) -> str:
     """On Windows, no relative path leads to another drive."""
     return Path(os.path.relpath(path, folder) if path.anchor == folder.anchor else path).as_posix()

@@ -5,12 +5,11 @@ from __future__ import annotations
 import shlex
 from pathlib import Path, PurePosixPath
 
-from spvguard.model.sources import Compilation
+from spvguard.model.sources import Compilation, relative
 from spvguard.report.text import counted
 from spvguard.storage import paths
 from spvguard.validation.locator import shortened
 from spvguard.workflows.init.glob_cover import file_glob
-from spvguard.workflows.sync.factoring import relative
 from spvguard.workflows.sync.sources_file import Shortfall, SourcesUpdate
 from spvguard.workflows.sync.tables import toml_line
 from spvguard.workflows.sync.translation import Reading

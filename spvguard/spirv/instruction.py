@@ -90,6 +90,11 @@ class Instruction:
         return self.spec.name if self.index else "undefined id"
 
     @property
+    def operation(self) -> int:
+        """The opcode, or for OpSpecConstantOp the opcode that it computes with."""
+        return self.literal(0) if self.opcode == Op.SpecConstantOp else self.opcode
+
+    @property
     def int_value(self) -> int | None:
         """The value of an integer scalar constant, else None."""
         value = self.value

@@ -64,7 +64,7 @@ def unset_counts(module: Module) -> frozenset[Instruction]:
     for constant, number in module.fact(integer_defaults).items():
         if number == 0:
             uses = _uses(constant)
-            is_bound = any(_operation(use) in _ORDERINGS for use in uses)
+            is_bound = any(use.operation in _ORDERINGS for use in uses)
             if is_bound and not any(use.opcode in opcodes.TYPES for use in uses):
                 found.update([use for use in uses if use.is_constant])
     return frozenset(found)
@@ -83,7 +83,3 @@ def _uses(constant: Instruction) -> list[Instruction]:
                     seen.add(reached)
                     found.append(reached)
     return found
-
-
-def _operation(inst: Instruction) -> int:
-    return inst.literal(0) if inst.opcode == Op.SpecConstantOp else inst.opcode

@@ -174,12 +174,8 @@ def _find_misuses(
     allowed = _TAKE_TYPES if instructions[0].spec.is_type else _TAKE_OTHERS
     for used in instructions:
         for user in used.users:
-            if user.opcode not in allowed and _operation(user) not in allowed:
+            if user.opcode not in allowed and user.operation not in allowed:
                 found.append((used, user))
-
-
-def _operation(inst: Instruction) -> int:
-    return inst.literal(0) if inst.opcode == Op.SpecConstantOp else inst.opcode
 
 
 @checks_structure

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import TypeVar
 
 from spvguard.inputs.compilers.arguments import parse
 from spvguard.inputs.compilers.choice import COMPILERS
-from spvguard.model.sources import MAIN, Build, Compilation, SourceTable
+from spvguard.model.sources import MAIN, Build, Compilation, SourceTable, relative
 
 _Item = TypeVar("_Item")
 
@@ -180,8 +179,3 @@ def _with_builds(table: SourceTable, builds: Sequence[Build]) -> SourceTable:
     if are_entry_points and (len(builds) == 1 or table.compiler != "slangc"):
         return table._replace(entry_points=entry_points)
     return table._replace(builds=tuple(builds))
-
-
-def relative(path: Path, folder: Path) -> str:
-    """On Windows, no relative path leads to another drive."""
-    return Path(os.path.relpath(path, folder) if path.anchor == folder.anchor else path).as_posix()

@@ -35,7 +35,6 @@ class Truth(NamedTuple):
 YES: Final = Truth(True)
 NO: Final = Truth(False)
 LIKELY: Final = Truth(True, False)
-UNLIKELY: Final = Truth(False, False)
 
 
 @dataclass

@@ -10,9 +10,9 @@ from pathlib import Path, PurePosixPath
 from typing import Final
 
 from spvguard.device.values import written
-from spvguard.model.sources import DEFAULT_TIMEOUT, MAIN, Build, Compilation, SourceTable
+from spvguard.model.sources import DEFAULT_TIMEOUT, MAIN, Build, Compilation, SourceTable, relative
 from spvguard.workflows.init.glob_cover import GlobCover, ending_of, file_glob
-from spvguard.workflows.sync.factoring import distinct, relative, table_for
+from spvguard.workflows.sync.factoring import distinct, table_for
 
 _WIDTH: Final = 100
 

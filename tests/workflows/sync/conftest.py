@@ -6,8 +6,8 @@ import pytest
 
 from spvguard.config.overrides import Overrides
 from spvguard.config.project import Project
+from spvguard.model.sources import relative
 from spvguard.storage import paths
-from spvguard.workflows.sync.factoring import relative
 
 SHADER = "#version 450\nvoid main() {}\n"
 
