@@ -64,11 +64,12 @@ class FileEvents:
         self._watches: dict[Path, ObservedWatch] = {}
         #: Which folder each top was when its watch began.
         self._identities: dict[Path, object] = dict.fromkeys(tops)
+        self._has_new_watch = False
 
     def __enter__(self) -> FileEvents:
         self._observer.start()
         try:
-            self._renew_watches()
+            self._has_new_watch = self._renew_watches()
         except BaseException:
             self.__exit__()
             raise
@@ -79,7 +80,7 @@ class FileEvents:
         self._observer.join()
 
     def wait(self, concerns: Callable[[Path, bool], bool]) -> bool:
-        """Debounces one burst of saves. False on a timeout.
+        """Debounces one burst of saves. False if nothing can have changed.
 
         `concerns` is given a path, and whether the event added or removed that name.
         """
@@ -104,7 +105,11 @@ class FileEvents:
             else:
                 still_open.discard(path)
             end = latest if still_open else min(latest, time.monotonic() + _QUIET_SECONDS)
-        return self._renew_watches() or bool(touched)
+        # On Windows and macOS a watch takes effect later, in its own thread. What was saved
+        # before that gave no event, so a new watch is worth a second look after a quiet tick.
+        may_have_missed = self._has_new_watch
+        self._has_new_watch = self._renew_watches() or (may_have_missed and bool(touched))
+        return may_have_missed or self._has_new_watch or bool(touched)
 
     def _invalidate_watch(self, event: _Event) -> None:
         """On Linux, watchdog misses a folder that is moved in, or moved just after it was made.

@@ -14,6 +14,10 @@ from pathlib import Path
 import pytest
 from watchdog.observers import Observer
 
+from spvguard.config.overrides import Overrides
+from spvguard.runs.work.scheduler import Scheduler
+from spvguard.workflows.watch.file_events import FileEvents
+from spvguard.workflows.watch.watcher import Watch
 from tests.manual import blocks
 from tests.platforms.marks import needs_links, needs_signals, needs_terminal, not_on_windows
 from tests.runs.pipelines.shaders import fragment, vertex
@@ -121,6 +125,18 @@ def test_a_new_folder_is_followed_when_its_parent_is_renamed_at_once(project, wa
     watcher.until("a/m.spv: gone")
     project({"b/new/n.spv": BAD})
     watcher.until("b/new/n.spv:1:1", ERROR)
+
+
+def test_a_save_before_the_watch_takes_effect_is_seen(project, monkeypatch):
+    project({"s/m.spv": GOOD})
+    monkeypatch.setattr(Observer, "schedule", lambda *_, **__: None)
+    watch, scheduler = Watch(Overrides(), ["s"]), Scheduler(1)
+    with FileEvents(watch.tops, poll=False) as events:
+        assert not watch.refresh(scheduler).checked.exit_code
+        project({"s/n.spv": BAD})
+        assert events.wait(watch.concerns)
+        assert watch.refresh(scheduler).checked.exit_code
+        assert not events.wait(watch.concerns)
 
 
 def test_a_partner_outside_the_watched_folder_counts(project, watch):
