@@ -24,8 +24,8 @@ SUFFIXES = list(STAGE_SUFFIXES.values())
 GLOBS = json.dumps([f"*.{suffix}" for suffix in SUFFIXES])
 CONFIG = f'profiles = ["vulkan1.3"]\n[[source]]\nfiles = {GLOBS}\ncompiler = "glslc"\n'
 OPENED_SOURCES = 20
-#: The first rounds import rules and fill the caches of scanned text, which are bounded.
-WARM_UP_SHARE = 0.3
+#: Not measured. The first edits import rules, and bring the heap to its working size.
+WARM_UP_EDITS = 100
 
 
 class Client:
@@ -93,24 +93,28 @@ def main() -> None:
         with client.server:
             for source, text in texts.items():
                 client.type(source, 0, text, is_open=False)
-            for edit in range(args.edits):
+            for edit in range(-WARM_UP_EDITS, args.edits):
                 source = opened[edit % len(opened)]
                 text = f"{texts[source]}\nconst int edit = {edit};\n"
-                seconds = client.type(source, edit + 1, text)
-                if edit % 3 == 0:
+                seconds = client.type(source, WARM_UP_EDITS + edit + 1, text)
+                if edit >= 0 and edit % 3 == 0:
                     served.append(seconds)
                     alone.append(compile_alone(twin / source.relative_to(folder), text))
                 memory.append(client.resident_megabytes())
+        cached = sum(path.is_file() for path in Path(scratch, "cache").rglob("*"))
     added = sorted(total - own for total, own in zip(served, alone, strict=True))
-    warm = max(int(args.edits * WARM_UP_SHARE), 1)
     rows = {
         "keystroke to diagnostics, median": f"{1000 * statistics.median(served):.0f} ms",
         "glslc alone, median": f"{1000 * statistics.median(alone):.0f} ms",
         "what the server adds, median": f"{1000 * statistics.median(added):.0f} ms",
         "the same, 95th percentile": f"{1000 * added[len(added) * 95 // 100]:.0f} ms",
     }
-    for count in (1, warm, (warm + args.edits) // 2, args.edits):
-        rows[f"memory after edit {count}"] = f"{memory[count - 1]:.1f} MB"
+    rows["memory before the warm-up"] = f"{memory[0]:.1f} MB"
+    for count in (0, args.edits // 2, args.edits):
+        rows[f"memory after the warm-up and {count} edits"] = (
+            f"{memory[WARM_UP_EDITS + count - 1]:.1f} MB"
+        )
+    rows["results left in the cache"] = str(cached)
     print(f"| {args.edits} edits to {len(opened)} of {len(sources)} sources | |\n|---|--:|")
     print("\n".join(f"| {row} | {value} |" for row, value in rows.items()))
 

@@ -1,13 +1,16 @@
 """`spvguard server`."""
 
 import argparse
+import gc
 import multiprocessing
 import os
 import sys
 from importlib.util import find_spec
+from pathlib import Path
 
 from spvguard.commands import arguments
 from spvguard.model.errors import SetupError
+from spvguard.runs.work.installation import cache_folder
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,6 +27,7 @@ def run(args: argparse.Namespace) -> int:
             'as in `pip install ".[server]"` in its checkout'
         )
     from spvguard.commands.language_server import ShaderServer
+    from spvguard.workflows.server.draft_cache import DraftCache
 
     overrides = arguments.overrides(args)
     overrides.layer()  # A wrong flag should stop the server at once.
@@ -33,4 +37,9 @@ def run(args: argparse.Namespace) -> int:
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(sys.stderr.fileno(), 1)
-    return ShaderServer(overrides, arguments.scheduler(args)).serve(requests, replies)
+    scheduler = arguments.scheduler(args)
+    if scheduler.cache:
+        scheduler.cache = DraftCache(Path(cache_folder(args.cache_dir)))
+    # What the imports have made lives on, so no collection needs to look at it.
+    gc.freeze()
+    return ShaderServer(overrides, scheduler).serve(requests, replies)

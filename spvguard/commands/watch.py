@@ -12,6 +12,7 @@ from spvguard import report as formats
 from spvguard.commands import arguments, check, output, path_lists, watch_views
 from spvguard.engine import registry
 from spvguard.runs.shards import parse_shard
+from spvguard.runs.work.tidying import RUNS_PER_TIDYING, tidy_memory
 from spvguard.storage.working_tree import WorkingTree
 from spvguard.storage.writing import FileInUse
 from spvguard.workflows.build.outputs import Outputs
@@ -42,12 +43,14 @@ def run(args: argparse.Namespace) -> int:
         with output.progress_bar() as progress:
             update = watch.refresh(arguments.scheduler(args, progress))
         with view(watch, args) as show:
-            in_use = ""
+            in_use, runs = "", 0
             while True:
                 if update or in_use:
                     in_use = _try_writing_files(args, outputs, watch, in_use)
                 if update:
                     show(update)
+                    if (runs := runs + 1) % RUNS_PER_TIDYING == 0:
+                        tidy_memory()
                 update = None
                 if events.wait(watch.concerns) or watch.has_external_change():
                     update = watch.refresh(scheduler)

@@ -453,11 +453,15 @@ class _Decoder:
         return found
 
 
+def forget_tails() -> None:
+    for form in _CACHED:
+        form.tails.clear()
+    _CACHED.clear()
+
+
 def _cache(form: _Form, key: object, tail: Tail) -> None:
     if len(_CACHED) >= _MOST_CACHED_TAILS:
-        for owner in _CACHED:
-            owner.tails.clear()
-        _CACHED.clear()
+        forget_tails()
     _CACHED.append(form)
     form.tails[key] = tail
 

@@ -87,6 +87,10 @@ def collector_paused() -> Iterator[None]:
         if was_enabled:
             # The calling process keeps running, so free our garbage first.
             free_finished()
+            # Collecting the youngest objects by hand keeps Python from starting a collection of
+            # its own, which would have taken the next generation too.
+            if gc.get_count()[1] > gc.get_threshold()[1]:
+                gc.collect(1)
             gc.enable()
 
 

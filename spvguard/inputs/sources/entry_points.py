@@ -80,6 +80,11 @@ def defines_function(content: bytes, name: str) -> bool:
     return name in _functions_in(content, unmarked_only=False)
 
 
+def forget_texts() -> None:
+    for cached in (_function, _calls, _blocks_in):
+        cached.cache_clear()
+
+
 def _functions_in(content: bytes, unmarked_only: bool) -> set[str]:
     heads = (head for head, _ in _blocks_in(content) if not (unmarked_only and "shader(" in head))
     return {found[2] for head in heads if (found := _function(head))}

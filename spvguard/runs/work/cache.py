@@ -88,6 +88,10 @@ class Cache:
             if len(body) > _BLOCK or int(key[-4:], 16) % _PUTS_PER_TRIM == 0:
                 _trim(os.path.dirname(path))
 
+    def delete(self, key: str) -> None:
+        with suppress(OSError):
+            os.unlink(self._path(key))
+
     def _path(self, key: str) -> str:
         return f"{self._folder}/{int(key[:4], 16) % _BUCKETS:02x}/{key}"
 

@@ -24,6 +24,7 @@ from spvguard.storage.dependencies import CONTENT, Changes, Dependencies, Read
 from spvguard.storage.snapshot import ReadError
 from spvguard.storage.working_tree import WorkingTree, stream_on_disk
 from spvguard.workflows.server.config_faults import ConfigFault, fault_above
+from spvguard.workflows.server.draft_cache import DraftCache
 from spvguard.workflows.server.includers import Includers
 
 #: A header's first diagnostics wait for only so many of the sources that include it.
@@ -50,6 +51,7 @@ class OpenFiles:
         self.snapshot = WorkingTree()
         self.project = Project(overrides, self.snapshot)
         self.scheduler = scheduler
+        self.drafts = scheduler.cache if isinstance(scheduler.cache, DraftCache) else None
         #: Those of the editor. A header's sources are looked for in them, even without a config.
         self.folders: Sequence[Path] = ()
         #: For each open file, the jobs whose findings it shows: its own, or its includers.
@@ -62,7 +64,7 @@ class OpenFiles:
         self._compilers = installed_compilers()
         #: The edits since the last refresh, and whether each leaves the file's includes alone.
         self._edits: dict[Read, bool] = {}
-        self._is_stale = False
+        self.is_stale = False
 
     @property
     def checked(self) -> list[CheckedFile]:
@@ -92,24 +94,26 @@ class OpenFiles:
             self._texts[path] = _as_saved(path, text)
         after, read = self._texts.get(path), (CONTENT, str(self.snapshot.real(path)))
         self._lay_texts_over()
+        if self.drafts:
+            self.drafts.note_edit(is_typing=None not in (before, after) and before != after)
         if before is None or after is None:
             self.look_at_the_disk()
         else:
             is_local = names.is_source_or_header(path.name) and scan(before) == scan(after)
             self._edits[read] = is_local and self._edits.get(read, True)
-        self._is_stale = True
+        self.is_stale = True
 
     def look_at_the_disk(self) -> None:
         """Notices changes to whatever was read, and to the installed compilers."""
         self._accept(self.snapshot.changes())
         if (compilers := installed_compilers()) != self._compilers:
-            self._compilers, self._outcomes, self._is_stale = compilers, {}, True
+            self._compilers, self._outcomes, self.is_stale = compilers, {}, True
             self._includers = Includers()
 
     def refresh(self) -> Iterator[None]:
         """Yields whenever there is more to show. Raises Cancelled."""
         self._accept(self.snapshot.changes(self._edits))
-        if not self._is_stale:
+        if not self.is_stale:
             return
         self._find_jobs()
         wanted = self._wanted()
@@ -121,7 +125,7 @@ class OpenFiles:
         for start in range(_FIRST_INCLUDERS, len(closed), _INCLUDERS_AT_A_TIME):
             self._check(closed[start : start + _INCLUDERS_AT_A_TIME])
             yield
-        self._is_stale = False
+        self.is_stale = False
 
     def _lay_texts_over(self) -> None:
         """A file can be open under two names, and a link can come to lead elsewhere."""
@@ -136,7 +140,7 @@ class OpenFiles:
         local, self._edits = {read for read, is_local in self._edits.items() if is_local}, {}
         if not changes.reads:
             return
-        self._is_stale = True
+        self.is_stale = True
         self.snapshot.forget(changes)
         is_project_new = any(what != CONTENT for what, _ in changes.reads)
         is_project_new = is_project_new or changes.affect(self.snapshot.remembered)

@@ -13,12 +13,15 @@ from pathlib import Path
 from typing import Any, Final, NamedTuple, TypeVar
 
 from spvguard.model.cancellation import Cancellation, Cancelled
+from spvguard.runs.work.tidying import RUNS_PER_TIDYING, tidy_memory
 from spvguard.storage import paths
 from spvguard.workflows.server.open_files import OpenFiles
 
 _POLL_SECONDS: Final = 0.5
 #: In a large project, the pause grows so that looking at the disk takes 2% of a core.
 _PAUSE_PER_LOOK: Final = 50
+#: Undoing so many edits needs no compiler.
+_CACHED_EDITS: Final = 10
 
 _Answer = TypeVar("_Answer")
 
@@ -46,6 +49,7 @@ class EditorWorker:
         self._cancellation = Cancellation()
         self._next_look = 0.0
         self._is_stopped = False
+        self._untidy_checks = 0
         self._thread = threading.Thread(target=copy_context().run, args=[self._run], daemon=True)
         self._thread.start()
 
@@ -76,6 +80,8 @@ class EditorWorker:
             self._cancellation.cancel()
             self._wake.notify()
         self._thread.join()
+        if self.files.drafts:
+            self.files.drafts.delete_drafts(kept_edits=1)
 
     def _run(self) -> None:
         while True:
@@ -93,6 +99,8 @@ class EditorWorker:
                     self._complain(problem)
                     self._next_look = time.monotonic() + _PAUSE_PER_LOOK * _POLL_SECONDS
                 self._answer()
+            if self._untidy_checks >= RUNS_PER_TIDYING:
+                self._tidy()
 
     def _work(self, edits: dict[str, Document | None]) -> None:
         for name, document in edits.items():
@@ -102,9 +110,16 @@ class EditorWorker:
             self.files.look_at_the_disk()
             pause = max(_POLL_SECONDS, _PAUSE_PER_LOOK * (time.thread_time() - before))
             self._next_look = time.monotonic() + pause
+        self._untidy_checks += self.files.is_stale
         for _ in self.files.refresh():
             self._show()
             self._answer()
+
+    def _tidy(self) -> None:
+        self._untidy_checks = 0
+        tidy_memory()
+        if self.files.drafts:
+            self.files.drafts.delete_drafts(_CACHED_EDITS)
 
     def _apply(self, name: str, document: Document | None) -> None:
         path = paths.absolute(name)
@@ -119,7 +134,12 @@ class EditorWorker:
             question, answer = self._questions[0]
             with suppress(InvalidStateError):  # The editor has withdrawn the question.
                 try:
-                    answer.set_result(None if answer.cancelled() else question())
+                    answer.set_result(None if answer.cancelled() else self._ask(question))
                 except Exception as problem:
                     answer.set_exception(problem)
             self._questions.popleft()
+
+    def _ask(self, question: Callable[[], _Answer]) -> _Answer:
+        """The snapshot would keep the reads of each question until the next edit."""
+        with self.files.snapshot.unrecorded():
+            return question()

@@ -19,8 +19,8 @@ class Editor:
         self._version = 0
 
     @classmethod
-    async def start(cls, kind="visual-studio-code", encoding="utf-16", env=None):
-        config = pytest_lsp.ClientServerConfig([*SPVGUARD, "server"], server_env=env or os.environ)
+    async def start(cls, kind="visual-studio-code", encoding="utf-16", env=None, program=SPVGUARD):
+        config = pytest_lsp.ClientServerConfig([*program, "server"], server_env=env or os.environ)
         client = await config.start()
         capabilities = pytest_lsp.client_capabilities(kind)
         capabilities.general = types.GeneralClientCapabilities(position_encodings=[encoding])
