@@ -1,7 +1,6 @@
 """`spvguard server`."""
 
 import argparse
-import gc
 import multiprocessing
 import os
 import sys
@@ -11,6 +10,7 @@ from pathlib import Path
 from spvguard.commands import arguments
 from spvguard.model.errors import SetupError
 from spvguard.runs.work.installation import cache_folder
+from spvguard.validation import memory
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,6 +40,5 @@ def run(args: argparse.Namespace) -> int:
     scheduler = arguments.scheduler(args)
     if scheduler.cache:
         scheduler.cache = DraftCache(Path(cache_folder(args.cache_dir)))
-    # What the imports have made lives on, so no collection needs to look at it.
-    gc.freeze()
+    memory.exempt_live_objects()
     return ShaderServer(overrides, scheduler).serve(requests, replies)

@@ -102,6 +102,16 @@ def short_lived_process() -> Iterator[None]:
     gc.freeze()
 
 
+def exempt_live_objects() -> None:
+    """For a long-lived process after its imports, so that collections need not look at those."""
+    gc.freeze()
+
+
+def collect_everything() -> None:
+    """Checks pause the collector, so it may never get to the oldest objects by itself."""
+    gc.collect()
+
+
 def before_forking() -> None:
     """A forked worker would otherwise copy every page to look for garbage in it."""
     if not gc.isenabled():

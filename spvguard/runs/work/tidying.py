@@ -1,11 +1,11 @@
 """Keeps a process that checks one text after another, such as the server, from growing."""
 
-import gc
 from typing import Final
 
 from spvguard.analysis.positions.declarations import declarations_in
 from spvguard.inputs.sources import directives, entry_points
 from spvguard.spirv import decoder
+from spvguard.validation import memory
 
 RUNS_PER_TIDYING: Final = 50
 
@@ -16,5 +16,4 @@ def tidy_memory() -> None:
     declarations_in.cache_clear()
     entry_points.forget_texts()
     decoder.forget_tails()
-    # Checks pause the collector, so it may never get to the oldest objects by itself.
-    gc.collect()
+    memory.collect_everything()
