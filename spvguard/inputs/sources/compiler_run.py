@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import Final, NamedTuple
 
 from spvguard.engine.input_rules import UNREADABLE, failure
 from spvguard.inputs.compilers import process
-from spvguard.inputs.compilers.compiler import DEPFILE, OUTPUT, SLANG, Message, Request, SourceEntry
+from spvguard.inputs.compilers.compiler import OUTPUT, SLANG, Message, Request, SourceEntry
 from spvguard.inputs.compilers.process import CompilerFailure, Outcome
 from spvguard.inputs.compilers.programs import Program, Programs
 from spvguard.inputs.ignore_comments import comments_in, may_have_comments
@@ -19,6 +18,7 @@ from spvguard.inputs.sources import debug_info, names
 from spvguard.inputs.sources.compile_errors import NEEDS_VERSION, NO_SYMBOLS, diagnostics_of
 from spvguard.inputs.sources.directives import text_of
 from spvguard.inputs.sources.entry_points import has_entry_point
+from spvguard.inputs.sources.foreign_files import ForeignFileError, refuse_foreign_files
 from spvguard.inputs.sources.includes import SourceTree
 from spvguard.inputs.sources.mirror import Mirror, mirror_of
 from spvguard.inputs.sources.output_checks import outline_of
@@ -29,7 +29,7 @@ from spvguard.validation.locator import shortened
 _LONGEST_PATH: Final = 4096
 _NEWEST_SPIRV: Final = (1, 6)
 #: How the compilers say that they find no entry point, or no stage for it.
-_NO_ENTRY_POINT: Final = (
+NO_ENTRY_POINT: Final = (
     f"{NO_SYMBOLS}|no function found matching entry point|missing entry point definition"
     "|no -fshader-stage specified|file not recognized"
 )
@@ -116,12 +116,15 @@ class CompilerRun(NamedTuple):
         outline = outline_of(module)
         if not (errors or outline.is_whole):
             raise CompilerFailure("wrote a module that is cut short; the disk may be full")
-        if self.request.wants_depfile and not errors:
-            _refuse_foreign_files(mirror)
+        if self.tree.has_computed_includes:
+            try:
+                refuse_foreign_files(self.tree, mirror, module, errors)
+            except ForeignFileError as problem:
+                return self._unchecked(problem, problem.help)
         may_be_part = self.tree.directives[0].may_be_part_of_module
         if errors and may_be_part and re.search(_IS_PART, errors[0].text):
             return Unit()
-        finds_none = any(re.search(_NO_ENTRY_POINT, error.text) for error in errors)
+        finds_none = any(re.search(NO_ENTRY_POINT, error.text) for error in errors)
         if finds_none or not (errors or outline.has_entry_point):
             if self.fallbacks:
                 request = self.request._replace(entry_points=self.fallbacks[0])
@@ -209,13 +212,13 @@ class CompilerRun(NamedTuple):
         found = diagnostics_of(errors, self.tree, self.request, mirror, self._name)
         return Unit(diagnostics=[error._replace(module=self.variant) for error in found])
 
-    def _unchecked(self, problem: CompilerFailure | OSError) -> Unit:
+    def _unchecked(self, problem: Exception, help: str = "") -> Unit:
         if isinstance(problem, OSError):
             cause = f"it cannot be copied to a temporary folder: {problem.strerror}"
         else:
             cause = f"{self.program.compiler.name} {problem}"
         unchecked = failure(UNREADABLE, f"the source was not checked, since {cause}")
-        help = f"try {self.program.path} on it by hand, or list the file in `exclude`"
+        help = help or f"try {self.program.path} on it by hand, or list the file in `exclude`"
         return Unit(diagnostics=[unchecked._replace(help=help, module=self.variant)])
 
     def _name(self, original: Path) -> str:
@@ -225,12 +228,3 @@ class CompilerRun(NamedTuple):
         if original.is_relative_to(self.real_root):
             original = self.file.root / original.relative_to(self.real_root)
         return paths.display(original)
-
-
-def _refuse_foreign_files(mirror: Mirror) -> None:
-    """Neither a commit nor the cache would notice a change in them. Raises CompilerFailure."""
-    depfile = mirror.folder / DEPFILE
-    if depfile.is_file() and (foreign := mirror.foreign_files(os.fsdecode(depfile.read_bytes()))):
-        raise CompilerFailure(
-            f"read {foreign[0]}, whose name macros paste together; put its folder in `include-dirs`"
-        )

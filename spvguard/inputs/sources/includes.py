@@ -13,6 +13,7 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from typing import Final
 
@@ -31,6 +32,7 @@ _MOST_BYTES: Final = 128 << 20
 _PATH_IN_MACRO: Final = r'"([^"]+)"|(?<![\w./\\-])([\w./\\-]+)'
 #: It has two names or more, so that a division by `tmp` is none.
 _BARE_ABSOLUTE_PATH: Final = r'(?<![\w./"-])(?:[A-Za-z]:)?(?:/[\w.-]+){2,}'
+_UPWARD_PATH: Final = r'(?<![\w./"-])\.\.(?:/[\w.-]+)+'
 
 
 class SourceTree:
@@ -222,8 +224,9 @@ class SourceTree:
                 if (quoted or re.search(r"\.[A-Za-z]", word)) and is_path(quoted or word):
                     yield Include(quoted or word, False)
         if any("#" in text or "<" in text for text in texts):
-            for folder in sorted(folders):
-                yield from (Include(name, False) for name in self._shader_files(folder))
+            ways = ["", *(f"{word}/" for word in re.findall(_UPWARD_PATH, "\n".join(texts)))]
+            for folder, way in product(sorted(folders), dict.fromkeys(ways)):
+                yield from (Include(way + name, False) for name in self._shader_files(folder / way))
             for word in re.findall(_BARE_ABSOLUTE_PATH, "\n".join(texts)):
                 yield from self._pasted_from(word)
 

@@ -97,13 +97,6 @@ class Mirror:
                 return self._originals.get(place, place)
         return None
 
-    def foreign_files(self, depfile: str) -> list[str]:
-        """The files in a compiler's depfile that are not copies."""
-        names = re.findall(r"(?:\\.|\S)+", depfile.partition(": ")[2])
-        read = (re.sub(r"\\([ #:\\\[\]])", r"\1", name).replace("$$", "$") for name in names)
-        files = filter(os.path.isfile, filter(os.path.isabs, read))
-        return [name for name in files if not self.original(name)]
-
     def with_original_paths(self, text: str) -> str:
         for top, copy in self._tops.values():
             for spelling in (str(copy), copy.as_posix(), f"./{copy.name}"):

@@ -38,3 +38,19 @@ def outline_of(module: bytes) -> Outline:
         position += count
     is_whole = has_memory_model and not is_in_function and entry_points | called <= functions
     return Outline(is_whole, bool(entry_points))
+
+
+def entry_point_names(module: bytes) -> set[bytes]:
+    """Of a whole module. Slang calls each `main`, and keeps the function's name in OpName."""
+    words = memoryview(module).cast("I")
+    functions, names = set(), set()
+    position = HEADER_WORDS
+    while position < len(words) and (opcode := words[position] & 0xFFFF) != Op.Function:
+        end = position + (words[position] >> 16)
+        if opcode == Op.EntryPoint and end > position + 3:
+            functions.add(words[position + 2])
+            names.add(words[position + 3 : end].tobytes())
+        elif opcode == Op.Name and end > position + 2 and words[position + 1] in functions:
+            names.add(words[position + 2 : end].tobytes())
+        position = end
+    return {name.partition(b"\0")[0] for name in names}

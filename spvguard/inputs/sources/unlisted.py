@@ -10,13 +10,16 @@ from spvguard.engine.input_rules import UNCHECKED, UNLISTED_ENTRY_POINT, failure
 from spvguard.inputs.compilers.arguments import parse
 from spvguard.inputs.compilers.compiler import GLSL, MAIN, Role, SourceEntry
 from spvguard.inputs.kind import Unit
-from spvguard.inputs.sources.compiler_run import CompilerRun
+from spvguard.inputs.sources.compiler_run import NO_ENTRY_POINT, CompilerRun
 from spvguard.inputs.sources.directives import text_of
 from spvguard.inputs.sources.entry_points import defines_function, likely_entry_points
+from spvguard.inputs.sources.output_checks import entry_point_names
 from spvguard.model.diagnostic import Diagnostic
 
 #: DXC compiles any other stage as a library, with all the entry points that the source marks.
 _LONE_STAGES: Final = ("vertex", "tessellation", "geometry", "fragment", "compute", "task", "mesh")
+#: The function is under an `#if` that the macros rule out.
+_IS_ABSENT: Final = f"{NO_ENTRY_POINT}|the entry point '\\w+' is not defined"
 
 
 class Suspect(NamedTuple):
@@ -48,7 +51,7 @@ def suspects_among(runs: Sequence[CompilerRun]) -> list[Suspect]:
 
 
 def with_unlisted(run: CompilerRun, suspects: Sequence[Suspect]) -> Unit:
-    """The result of the run, with a module and a warning for each suspect that compiles."""
+    """The result of the run, with a warning for each suspect, and its module if it compiles."""
     units = [run.run()]
     if units[0].modules:
         content = units[0].modules[0].content
@@ -61,29 +64,40 @@ def with_unlisted(run: CompilerRun, suspects: Sequence[Suspect]) -> Unit:
 
 
 def _is_in(suspect: Suspect, module: bytes | str) -> bool:
-    """Whether the compiler found it by itself. Slang may keep its name only in OpName."""
-    name = suspect.entry.name.encode() + b"\0"
-    return suspect.may_be_marked and isinstance(module, bytes) and name in module
+    """Whether the compiler found it by itself."""
+    name = suspect.entry.name.encode()
+    return suspect.may_be_marked and isinstance(module, bytes) and name in entry_point_names(module)
 
 
 def _ask(suspect: Suspect) -> Unit:
+    entry, content = suspect.entry, suspect.trials[0].tree.content
+    errors: list[Diagnostic] = []
     for trial in suspect.trials:
         unit = trial.run()
         if any(error.rule in UNCHECKED for error in unit.diagnostics):
             return unit
         if unit.modules:
-            module = unit.modules[0]._replace(entry=suspect.entry, is_unlisted=True)
+            module = unit.modules[0]._replace(entry=entry, is_unlisted=True)
+            message = f"no [[source]] table lists the entry point '{entry.name}'"
             # Many sources may include a header whose entry point only one of them is built for.
-            is_own = defines_function(trial.tree.content, suspect.entry.name)
-            warnings = [_warning(suspect.entry, text_of(trial.tree.content))] if is_own else []
-            return Unit([module], warnings)
-    return Unit()
+            is_own = defines_function(content, entry.name)
+            return Unit([module], [_warning(entry, message, content)] if is_own else [])
+        if not any(re.search(_IS_ABSENT, error.message) for error in unit.diagnostics):
+            errors += unit.diagnostics
+    if not errors:
+        return Unit()
+    # It is no error, since the function may be a helper, or need options that only its build has.
+    message = (
+        f"'{entry.name}' was not checked: no [[source]] table lists it, and it does not compile "
+        f"as a {entry.stage} shader: {errors[0].message}"
+    )
+    return Unit(diagnostics=[_warning(entry, message, content)])
 
 
-def _warning(entry: SourceEntry, text: str) -> Diagnostic:
-    message = f"no [[source]] table lists the entry point '{entry.name}'"
+def _warning(entry: SourceEntry, message: str, content: bytes) -> Diagnostic:
     help = f'add {entry.name} = "{entry.stage}" to `entry-points`, or run `spvguard sync` again'
     warning = failure(UNLISTED_ENTRY_POINT, message)._replace(help=help, cause=entry.name)
+    text = text_of(content)
     found = re.search(rf"(?m)^[^/\n]*\b{entry.name}\s*\(", text)
     line = text.count("\n", 0, found.start()) + 1 if found else None
     return warning._replace(line=line, column=1 if line else None)

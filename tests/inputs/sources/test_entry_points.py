@@ -144,3 +144,25 @@ def test_a_helper_does_not_make_a_slang_library_a_shader(project, check, slangc,
     library = "public struct Vertex { float4 p : SV_Position; };\n" + helper
     project({"spvguard.toml": table("*.slang"), "lib.slang": library})
     assert check().names == {"lib.slang": []}
+
+
+@pytest.mark.parametrize("compiler", ["glslc", "dxc"])
+def test_an_unlisted_entry_point_that_does_not_compile_is_named(project, check, dxc, compiler):
+    broken = "[numthreads(1, 1, 1)]\nvoid fill(uint3 t) {}\n"
+    if compiler == "glslc":
+        broken = '[domain("none")]\nfloat4 fill() : SV_Position { return 0; }\n'
+    project({"spvguard.toml": table("a.hlsl", LISTED, f'compiler = "{compiler}"')})
+    project({"a.hlsl": HLSL + broken})
+    done = check()
+    (warning,) = done.files["a.hlsl"]
+    assert (done.code, warning["rule"], warning["line"]) == (0, "unlisted-entry-point", 4)
+    assert "'fill' was not checked" in warning["message"]
+
+
+@pytest.mark.parametrize("compiler", ["dxc", "slangc"])
+def test_a_name_that_ends_like_an_entry_point_does_not_hide_it(project, check, request, compiler):
+    request.getfixturevalue(compiler)
+    marked = '[shader("pixel")] float4 caps() : SV_Target { return 1; }\n'
+    project({"spvguard.toml": table("a.hlsl", f'compiler = "{compiler}"')})
+    project({"a.hlsl": marked + "float4 ps() : SV_Target { return 0; }\n"})
+    assert check().names == {"a.hlsl": ["unlisted-entry-point"]}

@@ -217,12 +217,33 @@ def test_so_does_one_that_is_pasted_or_climbs_past_the_root(project, request, co
 
 
 @needs_shell
-def test_a_file_that_only_the_compiler_can_name_is_no_pass(project, slangc):
-    top = Path.cwd().as_posix().lstrip("/")
-    lines = STRINGIFY + f"#define AT(x) NAME(/x)\n#include AT({top}/lib/n.h)\n"
+@pytest.mark.parametrize("compiler", ["dxc", "slangc"])
+def test_a_file_that_only_the_compiler_can_name_is_no_pass(project, request, compiler):
+    request.getfixturevalue(compiler)
+    # The DXC of the tests runs under Wine.
+    root, top = "Z:" * (compiler == "dxc"), Path.cwd().as_posix().lstrip("/")
+    lines = STRINGIFY + f"#define AT(x) NAME({root}/x)\n#include AT({top}/lib/n.h)\n"
     project({"s/a.hlsl": lines + HLSL, "lib/n.h": ""})
-    (error,) = compiled("s/a.hlsl", compiler="slangc", entry_points={"ps": "fragment"}).diagnostics
+    options = {"compiler": compiler, "entry_points": {"ps": "fragment"}}
+    (error,) = compiled("s/a.hlsl", **options).diagnostics
     assert error.rule == "unreadable" and "lib/n.h" in error.message
+    assert "include-dirs" in error.help
+    options["include_dirs"] = (Path("lib").absolute(),)
+    assert module_of("s/a.hlsl", **options)
+    for on_disk, staged in [("", "#error staged\n"), ("#error on disk\n", "")]:
+        project({"lib/n.h": on_disk})
+        snapshot = WorkingTree()
+        snapshot.lay_over(Path("lib/n.h").absolute(), staged.encode())
+        (part,) = parts_of("s/a.hlsl", snapshot=snapshot, **options)
+        assert [error.rule for error in part.run().diagnostics] == ["unreadable"]
+
+
+@pytest.mark.parametrize("compiler", ["dxc", "slangc"])
+def test_a_pasted_include_may_lie_in_a_folder_beside_the_sources(project, request, compiler):
+    request.getfixturevalue(compiler)
+    lines = STRINGIFY + "#define TOP ../lib\n#include NAME(TOP/n.h)\n"
+    project({"s/a.hlsl": lines + HLSL, "lib/n.h": ""})
+    assert module_of("s/a.hlsl", compiler=compiler, entry_points={"ps": "fragment"})
 
 
 @pytest.mark.parametrize(
