@@ -14,6 +14,7 @@ from spvguard.storage.git import Repository
 from spvguard.workflows.hook.affected import affected_jobs, ignored_headers
 from spvguard.workflows.hook.commit import under_review
 from spvguard.workflows.hook.hook_batches import HookBatch
+from spvguard.workflows.hook.submodules import absent_submodules
 from spvguard.workflows.hook.walk_notes import WalkNotes
 
 __all__ = ["add_arguments", "after_usage_error", "prepare", "run"]
@@ -46,7 +47,7 @@ def run(args: argparse.Namespace) -> int:
             from spvguard.workflows.hook.stale_outputs import stale_outputs
 
             findings = stale_outputs(project, commit, jobs, scheduler)
-        notices = ignored_headers(project, commit, jobs)
+        notices = ignored_headers(project, commit, jobs) + absent_submodules(project, commit)
 
         def news(report: Report) -> Report:
             return batch.news(report._replace(notices=[*report.notices, *notices])).errors_first()

@@ -14,6 +14,7 @@ CONFIG_NAME: Final = "spvguard.toml"
 PYPROJECT_NAME: Final = "pyproject.toml"
 #: What `spvguard sync` writes beside the config.
 SOURCES_NAME: Final = "spvguard-sources.toml"
+BASELINE_NAME: Final = "spvguard-baseline.json"
 LARGEST_CONFIG: Final = 4 << 20
 
 

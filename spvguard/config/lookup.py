@@ -1,10 +1,14 @@
 """Finds the configs and [directory] tables that govern a folder."""
 
+import os
+import re
 from pathlib import Path
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from spvguard.config.config_file import (
+    BASELINE_NAME,
     CONFIG_NAME,
+    LARGEST_CONFIG,
     PYPROJECT_NAME,
     SOURCES_NAME,
     ConfigFile,
@@ -14,6 +18,8 @@ from spvguard.config.layer import Layer
 from spvguard.model.errors import SetupError
 from spvguard.storage import paths
 from spvguard.storage.snapshot import Remembered, Snapshot
+
+_SUBMODULE_PATH: Final = r'(?im)^[ \t]*path[ \t]*=[ \t]*(?:"([^"\n]*)"|([^#;\n]*))'
 
 
 class ConfigChain(NamedTuple):
@@ -25,6 +31,8 @@ class ConfigChain(NamedTuple):
     tables: tuple[Layer, ...] = ()
     #: Where the look-up stops, unless that is the file system's root.
     root: Path | None = None
+    #: The submodule that the folder lies in, if the configs are those of its superproject.
+    submodule: Path | None = None
 
 
 class Lookup:
@@ -55,15 +63,33 @@ class Lookup:
 
     def _find_chain(self, folder: Path) -> ConfigChain:
         config = self._config_in(folder) if self._searches else None
-        is_root = bool(config and config.is_root) or self._snapshot.has(folder, ".git")
+        is_checkout = self._snapshot.has(folder, ".git")
+        is_submodule = is_checkout and self._searches and self._is_seen_as_submodule(folder)
+        is_root = bool(config and config.is_root) or (is_checkout and not is_submodule)
         if folder.parent == folder or (is_root and self._searches):
-            configs, tables, root = ConfigChain(self._given_configs())
+            configs, tables, root, submodule = ConfigChain(self._given_configs())
         else:
-            configs, tables, root = self.chain(folder.parent)
-        configs += self._sources_in(folder) if self._searches else ()
-        configs += (config,) if config else ()
+            configs, tables, root, submodule = self.chain(folder.parent)
+            submodule = folder if is_submodule else submodule
+        own = (self._sources_in(folder) if self._searches else ()) + ((config,) if config else ())
+        if submodule and (own or (is_submodule and self._snapshot.has(folder, BASELINE_NAME))):
+            # Its own settings were made without the superproject, and must mean the same in it.
+            configs, tables, root, submodule = ConfigChain(root=submodule)
+        configs += own
         tables += tuple(layer for config in configs for layer in config.directories.get(folder, ()))
-        return ConfigChain(configs, tables, folder if is_root else root)
+        return ConfigChain(configs, tables, folder if is_root else root, submodule)
+
+    def _is_seen_as_submodule(self, folder: Path) -> bool:
+        """As for git, it is a repository of its own to a command that is run inside it."""
+        snapshot, here = self._snapshot, paths.base()
+        if here.is_relative_to(folder) or snapshot.way_down(folder, here) is not None:
+            return False
+        top = next((above for above in folder.parents if snapshot.has(above, ".git")), None)
+        if top is None or not snapshot.is_file(top / ".gitmodules"):
+            return False
+        listed = os.fsdecode(snapshot.read(top / ".gitmodules", LARGEST_CONFIG))
+        names = (quoted or bare.strip() for quoted, bare in re.findall(_SUBMODULE_PATH, listed))
+        return any(top / name == folder for name in names)
 
     def _given_configs(self) -> tuple[ConfigFile, ...]:
         if self._only is None:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Final, NamedTuple
 
 from spvguard.config.application import idle_layouts
+from spvguard.config.config_file import BASELINE_NAME as BASELINE_NAME
 from spvguard.config.layer import Draft, Layer
 from spvguard.config.lookup import Lookup
 from spvguard.config.overrides import Overrides
@@ -26,7 +27,6 @@ from spvguard.storage.working_tree import WorkingTree
 if TYPE_CHECKING:
     from spvguard.config.pipeline_finder import PipelineFinder
 
-BASELINE_NAME: Final = "spvguard-baseline.json"
 #: The keys that let a module pass.
 _EXCUSES: Final = ("assume", "ignore", "warn", "options")
 

@@ -28,7 +28,7 @@ from spvguard.storage.working_tree import WorkingTree, content_on_disk, kind_on_
 NOT_ADDED: Final = "it is not in the commit; run `git add` on it"
 LINK_MODE: Final = "120000"
 
-_SUBMODULE_MODE: Final = "160000"
+SUBMODULE_MODE: Final = "160000"
 #: A clone has no config, profile or baseline but those that are committed.
 _NEVER_BUILT: Final = (".toml", ".json")
 _MOST_GUESSES: Final = 100
@@ -107,6 +107,16 @@ class GitTree(WorkingTree):
     def links(self) -> list[Path]:
         return [Path(real) for real, (mode, _) in self._objects.items() if mode == LINK_MODE]
 
+    def submodules(self) -> list[Path]:
+        return list(map(Path, self._submodules))
+
+    def list_submodule(self, top: Path) -> None:
+        """Lets a walk enter it. By default none does, since each takes several runs of git."""
+        self._folders_held[str(top.parent)][top.name] = True
+        if nested := self._submodule_tree(str(top)):
+            for inner in nested.submodules():
+                nested.list_submodule(inner)
+
     def spelled(self, path: Path) -> Path:
         """Git keeps its own spelling when a name on disk changes only in letter case."""
         found = Path()
@@ -120,7 +130,7 @@ class GitTree(WorkingTree):
             self._check_out([self._resolve(str(path))[0] for path in files])
 
     def _add(self, real: str, mode: str, id: str, is_folder: bool) -> None:
-        if mode == _SUBMODULE_MODE:
+        if mode == SUBMODULE_MODE:
             self._submodules[real] = id
             return
         folder, name = os.path.split(real)

@@ -11,7 +11,7 @@ from pathlib import Path
 from spvguard.storage import evidence
 from spvguard.storage.dependencies import ABSENT
 from spvguard.storage.git import GitError, Repository
-from spvguard.storage.git_tree import LINK_MODE, NOT_ADDED
+from spvguard.storage.git_tree import LINK_MODE, NOT_ADDED, SUBMODULE_MODE
 from spvguard.storage.working_tree import WorkingTree
 
 
@@ -48,16 +48,24 @@ class TrackedFiles(WorkingTree):
     def links(self) -> list[Path]:
         return [self._top / _name(entry) for entry in self._index if entry.startswith(LINK_MODE)]
 
+    def submodules(self) -> list[Path]:
+        entries = (entry for entry in self._index if entry.startswith(SUBMODULE_MODE))
+        return [self._top / _name(entry) for entry in entries]
+
+    def list_submodule(self, top: Path) -> None:
+        """Lets a walk find the files that it tracks."""
+        # Without .git there, git would answer for the superproject.
+        if self.has(top, ".git"):
+            names = Repository(top).records("ls-files", "-z", "--recurse-submodules")
+            _add_to(self._listed, (str(top / name) for name in names))
+            evidence.doubt("what git knows beyond the index")
+
     @cached_property
     def _listed(self) -> dict[str, set[str]]:
         listed: dict[str, set[str]] = {}
         inside = os.path.join(self._top, "")
         tracked = [inside + _name(entry).replace("/", os.sep) for entry in self._index]
-        for path in (*map(str, self._named), *tracked):
-            folder, name = os.path.split(path)
-            while name and name not in (known := listed.setdefault(folder, set())):
-                known.add(name)
-                folder, name = os.path.split(folder)
+        _add_to(listed, (*map(str, self._named), *tracked))
         return listed
 
     def _kind(self, real: str) -> str:
@@ -71,6 +79,14 @@ class TrackedFiles(WorkingTree):
 
     def _why_absent(self, real: str) -> str:
         return NOT_ADDED if real in self._hidden else super()._why_absent(real)
+
+
+def _add_to(listed: dict[str, set[str]], files: Iterable[str]) -> None:
+    for path in files:
+        folder, name = os.path.split(path)
+        while name and name not in (known := listed.setdefault(folder, set())):
+            known.add(name)
+            folder, name = os.path.split(folder)
 
 
 def _name(entry: str) -> str:

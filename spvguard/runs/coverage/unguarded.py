@@ -112,17 +112,26 @@ class UnguardedSources:
             return self._snapshot.real(suspect.path) not in self._included(top)
 
     def _role_in_project(self, job: Job) -> SourceRole:
-        top, root = job.folder.stack.source_folders[0], job.folder.root
+        top = job.folder.stack.source_folders[0]
         if self._project.places.is_generated(job.path) or job.path.name.startswith("."):
             return SourceRole.NO_SOURCE
+        root = self._repository_of(job.path, job.folder.root)
         if self._is_left_alone((job.path.parent, top, root)) or self._is_ignored(job.path, root):
             return SourceRole.NO_SOURCE
         return self._role(job.path)
+
+    def _repository_of(self, file: Path, root: Path) -> Path:
+        """`root`, or a submodule below it."""
+        inside = (folder for folder in file.parents if root in folder.parents)
+        return next((folder for folder in inside if self._snapshot.has(folder, ".git")), root)
 
     def _find_left_alone(self, place: tuple[Path, Path, Path]) -> bool:
         folder, top, root = place
         if folder == top or not folder.is_relative_to(top):
             return False
+        if folder == root:
+            # A submodule whose sources the project does not compile is somebody else's affair.
+            return not any(job.compilations for job in self._sources_below(folder))
         return (
             self._is_left_alone((folder.parent, top, root))
             or is_tool_folder(self._snapshot, folder)

@@ -17,6 +17,7 @@ from spvguard.storage.dependencies import CONTENT, Changes, Dependencies
 from spvguard.storage.git_tree import GitTree
 from spvguard.workflows.hook.commit import Commit
 from spvguard.workflows.hook.mentions import traces_of
+from spvguard.workflows.hook.submodules import enter_submodules
 from spvguard.workflows.hook.walk_notes import WalkNotes
 
 
@@ -71,6 +72,8 @@ def _traced_jobs(
     if not commit.changed:
         return {}
     changes, loader = commit.changes(), Loader(project.snapshot, scheduler)
+    enter_submodules(project, commit)
+    bumped = commit.changed.keys() & commit.snapshot.submodules()
     jobs = _all_jobs(project, commit, changes, notes)
     traces = traces_of(jobs, commit, loader, scheduler.cache, notes.mentioned)
     # A source that cannot be read in full may include any of the changed files.
@@ -81,6 +84,7 @@ def _traced_jobs(
         for job in jobs
         if changes.affect(job.dependencies)
         or changes.affect(traces[job.path])
+        or any(map(job.path.is_relative_to, bumped))
         or (job.compilations and gaps.affect(traces[job.path]))
     }
     if project.pipelines:

@@ -15,6 +15,7 @@ from spvguard.storage import paths
 from spvguard.storage.dependencies import LISTING, Dependencies
 from spvguard.workflows.hook.bystanders import Bystanders
 from spvguard.workflows.hook.commit import Commit
+from spvguard.workflows.hook.submodules import SETTINGS_ENDINGS
 
 
 class WalkNotes:
@@ -34,11 +35,15 @@ class WalkNotes:
         files = {path for what, path in snapshot.dependencies if what != LISTING}
         # Modules are searched for the names of their sources only if such a file has changed.
         has_searched = any(map(stale_text.may_read, commit.changed))
+        submodules = {paths.folded(top.name) for top in snapshot.submodules()}
+        endings = (*MODULE_SUFFIXES, *(() if has_searched else SOURCE_SUFFIXES))
         return Bystanders(
             tree,
             snapshot.is_on_disk,
-            frozenset(map(paths.folded, map(os.path.basename, files))) | self.mentioned,
-            (*MODULE_SUFFIXES, *(() if has_searched else SOURCE_SUFFIXES)),
+            frozenset(map(paths.folded, map(os.path.basename, files)))
+            | self.mentioned
+            | submodules,
+            (*endings, *(SETTINGS_ENDINGS if submodules else [".gitmodules"])),
             _plain_folders(project),
             frozenset(map(str, commit.named)),
         )

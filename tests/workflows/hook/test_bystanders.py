@@ -110,3 +110,12 @@ def test_by_hand_the_working_tree_counts(committer):
     assert committer.hook("data.txt").is_recalled
     Path("spvguard.toml").write_text('include = ["*.txt"]')
     assert committer.hook("data.txt").result[0] == 1
+
+
+def test_a_submodule_is_no_bystander(committer):
+    library = Repository(committer.repository.folder / "lib", committer.repository.env)
+    library.commit_unchecked({"m.spv": GOOD})
+    committer.start({})
+    assert committer.commit({"README.md": "three"}).is_recalled
+    library.commit_unchecked({"m.spv": BAD})
+    assert not committer.commit({"README.md": "four"}).is_recalled
