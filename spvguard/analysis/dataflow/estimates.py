@@ -21,6 +21,7 @@ from spvguard.analysis.dataflow.uses import (
     is_derived_pointer,
     stored_values,
 )
+from spvguard.spirv import opcodes
 from spvguard.spirv.enums import BuiltIn, Decoration, Op, StorageClass
 from spvguard.spirv.instruction import ExtInst, Instruction
 from spvguard.spirv.module import Module
@@ -30,7 +31,9 @@ from spvguard.spirv.numbers import wrap
 _DEEPEST: Final = 12
 #: It also gives up on a variable with more uses than this.
 _MOST_USES: Final = 200
-_OTHER_OPERATIONS: Final = (Op.VectorTimesScalar, Op.BitFieldUExtract, Op.BitFieldInsert)
+_OTHER_OPERATIONS: Final = opcodes.named(
+    "VectorTimesScalar BitFieldUExtract BitFieldInsert BitCount BitReverse"
+)
 _SUBGROUP_NUMBERS: Final = (
     BuiltIn.SubgroupSize,
     BuiltIn.NumSubgroups,

@@ -10,13 +10,15 @@ from typing import Final, final
 
 from spvguard.analysis.constants.folding import ConstantFolder, defaults, part_of
 from spvguard.analysis.dataflow import lanes, nodes
+from spvguard.analysis.dataflow.chosen_data import ChosenData
 from spvguard.analysis.dataflow.conditions import Conditions
 from spvguard.analysis.dataflow.frames import Frame, Loop
 from spvguard.analysis.dataflow.invocations import Invocations, sample_of
 from spvguard.analysis.dataflow.lanes import Lane, Lanes
-from spvguard.analysis.dataflow.memory import ANY
+from spvguard.analysis.dataflow.memory import ANY, Path
 from spvguard.analysis.dataflow.nodes import Value
 from spvguard.analysis.dataflow.uses import CHAINS, is_copy
+from spvguard.analysis.dataflow.values import ValueGraph
 from spvguard.analysis.flow.reachability import switch_cases
 from spvguard.analysis.interface.workgroups import workgroup_size
 from spvguard.spirv import stages
@@ -26,6 +28,9 @@ from spvguard.spirv.module import Module
 
 _STEPS_PER_INSTRUCTION: Final = 30
 _FREE_STEPS: Final = 40_000
+#: A module can have many evaluators with chosen data, so their budget does not grow with it.
+_STEPS_WITH_DATA: Final = 10_000
+_LONGEST_TABLE: Final = 4096
 #: A loop that runs longer than this has no known final values.
 _LONGEST_FINISHED_LOOP: Final = 64
 #: Of a longer outer loop, only this many of the first and of the last iterations are entered.
@@ -87,9 +92,12 @@ class Evaluator:
         invocations: Invocations,
         folder: ConstantFolder | None,
         unset: frozenset[Instruction] = frozenset(),
+        data: ChosenData | None = None,
     ) -> None:
         """Without a folder, all specialization constants are unknown; else those in `unset`."""
         self._unset = unset
+        self._data = data
+        self._graph = module.fact(ValueGraph)
         self.invocations = invocations
         self.start = Iteration(None, None, None)
         #: How often `iterations` has stopped at its limit.
@@ -99,9 +107,18 @@ class Evaluator:
         self._folder = folder or module.fact(defaults)
         self._knows_specializations = folder is not None
         self._steps = _STEPS_PER_INSTRUCTION * len(module.instructions) + _FREE_STEPS
+        if data is not None:
+            self._steps = _STEPS_WITH_DATA
         #: What `_TooDeep` has interrupted, the innermost first.
         self._interrupted: list[tuple[Value, Iteration]] = []
         module.on_release.append(self._release)
+
+    def with_data(self, module: Module, data: ChosenData) -> Evaluator:
+        """For the same invocations and constants, and one choice of the run-time data."""
+        return Evaluator(module, self.invocations, self._folder, self._unset, data)
+
+    def with_invocations(self, module: Module, invocations: Invocations) -> Evaluator:
+        return Evaluator(module, invocations, self._folder, self._unset)
 
     def _release(self) -> None:
         pending = [self.start]
@@ -134,6 +151,8 @@ class Evaluator:
             iteration = iteration.around(value.loop)
         if value in iteration.values:
             return iteration.values[value]
+        if self._data is not None and (chosen := self._data.of(value)) is not None:
+            return chosen
         if value.kind <= nodes.READ:
             result = iteration.values[value] = self._leaf(value)
             return result
@@ -157,8 +176,15 @@ class Evaluator:
                 result = self._merge(value, iteration, depth)
             elif kind == nodes.FINAL:
                 result = self._final(value.operands[0], iteration, depth)
-            else:
+            elif kind == nodes.CARRIED:
                 result = self._carried(value, iteration, depth)
+            elif not self.invocations.indices:
+                # Only the addresses of a workgroup are worth following through local arrays.
+                result = None
+            elif kind == nodes.ELEMENT:
+                result = self._element(value, iteration, depth)
+            else:
+                result = self._old_or_new(value, iteration, depth)
         except _TooDeep:
             self._interrupted.append((value, iteration))
             raise
@@ -269,14 +295,54 @@ class Evaluator:
         operands = []
         for operand in value.operands:
             result = self._at(operand, iteration, depth)
-            if result is None and not lanes.tolerates_unknown(inst):
+            if result is None and self._data is None and not lanes.tolerates_unknown(inst):
                 return None
             operands.append(result)
+        if self._data is not None and None in operands and not lanes.tolerates_unknown(inst):
+            return self._data.at_limit(inst, operands)
         return lanes.compute(inst, operands)
 
-    def _carried(self, value: Value, iteration: Iteration, depth: int) -> Lanes:
-        if value.kind != nodes.CARRIED:
+    def _element(self, element: Value, iteration: Iteration, depth: int) -> Lanes:
+        """A load from a local array or a constant table, at indices that are known."""
+        frame, load = element.frame, element.inst
+        place = self._graph.memory.place(load.refs[0])
+        count = len(self.invocations.indices)
+        indices: list[list[Lane]] = []
+        for index in place.indices:
+            known = self._at(self._graph.operand(frame, load, index), iteration, depth)
+            if known is None:
+                return None
+            indices.append(lanes.spread(known, count))
+        contents: dict[Path, Lanes] = {}
+        results: list[Lane] = []
+        for lane in range(count):
+            path = tuple([_as_step(index[lane]) for index in indices])
+            if path not in contents:
+                content = self._graph.before(frame, load, place.root, path + element.path)
+                contents[path] = self._at(content, iteration, depth)
+            results.append(lanes.of_lane(contents[path], lane))
+        return lanes.packed(results)
+
+    def _old_or_new(self, either: Value, iteration: Iteration, depth: int) -> Lanes:
+        """An element after a store that hits it only for some indices."""
+        store, path = either.inst, either.path
+        if either.kind != nodes.EITHER or store.opcode != Op.Store or ANY in path:
             return None
+        is_hit: Lanes = True
+        for position, index in enumerate(self._graph.memory.place(store.refs[0]).indices):
+            known = self._at(self._graph.operand(either.frame, store, index), iteration, depth)
+            if known is None or position >= len(path):
+                return None
+            is_hit = lanes.both(is_hit, lanes.equal(known, path[position]))
+        old, new = either.operands
+        before = None if is_hit is True else self._at(old, iteration, depth)
+        return (
+            before
+            if is_hit is False
+            else lanes.select(is_hit, self._at(new, iteration, depth), before)
+        )
+
+    def _carried(self, value: Value, iteration: Iteration, depth: int) -> Lanes:
         if iteration.previous is None:
             return self._at(value.operands[0], iteration, depth)
         return self._at(value.operands[1], iteration.previous, depth)
@@ -300,10 +366,12 @@ class Evaluator:
             return None
         repeats = self._conditions.repeats(value.loop)
         iteration = outer.first_of(value.loop)
+        # A later iteration may fill an element that is still undefined.
+        is_element = bool(self.invocations.indices) and value.inst.type.pointee.is_array
         while iteration.number < _LONGEST_FINISHED_LOOP:
             goes_on = self._at(repeats, iteration, depth)
             result = self._at(value, iteration, depth)
-            if goes_on is not True or result is None:
+            if goes_on is not True or (result is None and not is_element):
                 return result if goes_on is False else None
             iteration = iteration.next()
         return None
@@ -323,6 +391,10 @@ class Evaluator:
             if result is (not is_conjunction):
                 break
         return result
+
+
+def _as_step(index: Lane) -> int:
+    return index if isinstance(index, int) and index < _LONGEST_TABLE else ANY
 
 
 def _nest(loop: Loop | None) -> list[Loop]:

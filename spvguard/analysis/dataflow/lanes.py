@@ -33,17 +33,27 @@ _ON_FLOATS: Final[dict[str, Callable[..., float]]] = {
     "FClamp": lambda x, low, high: min(max(x, low), high),
     "Fma": lambda a, b, c: a * b + c,
 }
+#: Each takes an unsigned number and its width.
+_ON_BITS: Final[dict[str, Callable[[int, int], int]]] = {
+    "OpBitCount": lambda x, _: x.bit_count(),
+    "OpBitReverse": lambda x, width: int(f"{x:0{width}b}"[::-1], 2),
+    "FindILsb": lambda x, _: (x & -x).bit_length() - 1,
+    "FindUMsb": lambda x, _: x.bit_length() - 1,
+    "FindSMsb": lambda x, width: min(x, (1 << width) - 1 - x).bit_length() - 1,
+}
+_FUNCTIONS: Final = frozenset([*_CLAMPS, *_ON_FLOATS, *_ON_BITS])
+_COMPUTABLE: Final = (
+    operations.COMPONENTWISE
+    | _LOGIC
+    | opcodes.named("BitFieldUExtract BitFieldInsert BitCount BitReverse VectorTimesScalar")
+)
 _BIT_FIELDS: Final = (Op.BitFieldUExtract, Op.BitFieldInsert)
 
 
 def is_computable(inst: Instruction) -> bool:
     if isinstance(inst, ExtInst):
-        name = inst.spec.name
-        return inst.family == "GLSL.std.450" and (name in _CLAMPS or name in _ON_FLOATS)
-    opcode = inst.opcode
-    if opcode in _BIT_FIELDS:
-        return True
-    return opcode in operations.COMPONENTWISE or opcode in _LOGIC or opcode == Op.VectorTimesScalar
+        return inst.family == "GLSL.std.450" and inst.spec.name in _FUNCTIONS
+    return inst.opcode in _COMPUTABLE
 
 
 def tolerates_unknown(inst: Instruction) -> bool:
@@ -68,6 +78,8 @@ def compute(inst: Instruction, operands: list[Lanes]) -> Lanes:
         return each_lane(_bit_field(inst.type.width), operands)
     if inst.spec.name in _ON_FLOATS:
         return each_lane(_on_floats(inst.spec.name, inst.type.component), operands)
+    if inst.spec.name in _ON_BITS:
+        return each_lane(_on_bits(inst.spec.name, inst.refs[0].type.width), operands)
     if isinstance(inst, ExtInst):
         return each_lane(_clamp(inst.spec.name, inst.type.width), operands)
     source = inst.refs[0].type.component
@@ -134,6 +146,14 @@ def _on_floats(name: str, type: Type) -> Callable[..., Lane]:
 
 
 @cache
+def _on_bits(name: str, width: int) -> Callable[..., Lane]:
+    def apply(value: Lane) -> Lane:
+        return unsigned(_ON_BITS[name](value, width), width) if isinstance(value, int) else None
+
+    return apply
+
+
+@cache
 def _bit_field(width: int) -> Callable[..., Lane]:
     """Extracts a field if it gets three operands, and inserts one if it gets four."""
 
@@ -183,6 +203,10 @@ def _choose(condition: Lane, if_true: Lane, if_false: Lane) -> Lane:
     if condition is None:
         return if_true if if_true == if_false else None
     return if_true if condition else if_false
+
+
+def equal(lanes: Lanes, number: int) -> Lanes:
+    return packed([None if lane is None else lane == number for lane in spread(lanes, 1)])
 
 
 def both(first: Lanes, second: Lanes) -> Lanes:
