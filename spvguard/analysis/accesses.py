@@ -60,7 +60,7 @@ def _derived_pointers(
     module: Module, user: Instruction, pointer: Instruction
 ) -> list[tuple[Instruction, list[Instruction]]]:
     if base_of(module, user) is pointer:
-        return [(user, [] if user.opcode == Op.CopyObject else chain_start(user)[1])]
+        return [(user, [] if user.opcode == Op.CopyObject else list(chain_start(user)[1]))]
     if user.opcode == Op.FunctionCall and user.refs[0].opcode == Op.Function:
         callee = user.refs[0].function
         passed = zip(callee.parameters if callee else (), user.refs[1:], strict=False)

@@ -131,11 +131,10 @@ def _listed(module: Module) -> list[_Listed]:
     for inst in module.instructions:
         if inst.spec.is_restricted and inst not in module.broken and inst.spec not in found:
             found[inst.spec] = _Listed(inst, None, inst.spec)
-    for inst, enumerants in module.restricted_operands:
-        for entry, kind in enumerants.items():
-            if kind.name != "Capability" and inst not in module.broken:
-                key = (entry, inst) if kind.name == "BuiltIn" else entry
-                found.setdefault(key, _Listed(inst, kind, entry))
+    for inst, kind, entry in module.restricted_operands:
+        if kind.name != "Capability" and inst not in module.broken:
+            key = (entry, inst) if kind.name == "BuiltIn" else entry
+            found.setdefault(key, _Listed(inst, kind, entry))
     return list(found.values())
 
 

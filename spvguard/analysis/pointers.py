@@ -5,7 +5,7 @@ from typing import Final
 from spvguard.analysis.types.layout import is_block
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import AddressingModel, Capability, Op, StorageClass
-from spvguard.spirv.instruction import NO_TYPE, Instruction, Type
+from spvguard.spirv.instruction import NO_TYPE, Instruction, Refs, Type
 from spvguard.spirv.module import EntryPoint, Function, Module
 
 #: The access chains whose first index steps over whole objects, as in pointer arithmetic.
@@ -60,7 +60,7 @@ def indexed_type(composite: Type, index: Instruction) -> Type:
     return composite.element if composite.opcode in INDEXABLE else NO_TYPE
 
 
-def chain_start(chain: Instruction) -> tuple[Type, list[Instruction]]:
+def chain_start(chain: Instruction) -> tuple[Type, Refs]:
     """The type that an access chain starts from, and the indices that lead into it."""
     skipped = int(chain.opcode in ELEMENT_CHAINS)
     if chain.opcode in opcodes.TYPED_ACCESS_CHAINS:

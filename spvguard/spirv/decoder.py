@@ -5,17 +5,20 @@ from __future__ import annotations
 from array import array
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Final, final
+from typing import TYPE_CHECKING, Final, final
 
 from spvguard.spirv import grammar, numbers, opcodes
 from spvguard.spirv.enums import Op
 from spvguard.spirv.errors import DecodeError
 from spvguard.spirv.grammar import GrammarEntry
 from spvguard.spirv.header import HEADER_WORDS, MAGIC, has_magic
-from spvguard.spirv.instruction import NO_TYPE, ExtInst, Instruction, Type
+from spvguard.spirv.instruction import NO_TYPE, ExtInst, Instruction, Refs, Type
 from spvguard.spirv.module import Module, Unknown
 from spvguard.spirv.operands import OperandError, Tail
 from spvguard.spirv.structure import link
+
+if TYPE_CHECKING:
+    from mypy_extensions import i64
 
 _NULL_VALUES: Final[dict[int, int | float]] = {Op.TypeBool: False, Op.TypeInt: 0, Op.TypeFloat: 0.0}
 _WITH_NUMBERS: Final = opcodes.named("Constant SpecConstant Switch")
@@ -29,6 +32,11 @@ _EXTENDED_HEAD: Final = 5
 _WINDOW: Final = 1 << 17
 _LONGEST_CACHED_TAIL: Final = 16
 _MOST_CACHED_TAILS: Final = 20_000
+#: Nearly all instructions of a shader have an opcode below this.
+_COMMON_OPCODES: Final = 256
+#: The `refs` of an instruction whose only id is defined later, as in most names and decorations.
+#: Its `operands` lack that id until then, which saves building them twice.
+_ONE_FORWARD_ID: Final[Refs] = (NO_TYPE,)
 
 
 @final
@@ -39,10 +47,10 @@ class _Form:
 
     def __init__(self, spec: GrammarEntry) -> None:
         self.spec = spec
-        self.opcode = spec.number
+        self.opcode: i64 = spec.number
         #: Where the leading ids start and end, in words from the instruction's first.
-        self.head = spec.head
-        self.ids_end = spec.head + spec.leading_ids
+        self.head: i64 = spec.head
+        self.ids_end: i64 = spec.head + spec.leading_ids
         self.is_special = spec.number in _SPECIAL
         self.has_numbers = spec.number in _WITH_NUMBERS
         #: By their only word or their bytes. The same names, decorations and masks recur within
@@ -51,7 +59,8 @@ class _Form:
 
 
 #: By opcode, for those that some module has used.
-_FORMS: Final[list[_Form | None]] = [None] * (1 << 16)
+_COMMON_FORMS: Final[list[_Form | None]] = [None] * _COMMON_OPCODES
+_FORMS: Final[dict[int, _Form]] = {}
 #: The form of each cached tail.
 _CACHED: Final[list[_Form]] = []
 
@@ -132,38 +141,46 @@ class _Decoder:
         self.module = module
         self.words = words
         self.data = data
-        #: The definition of each id. The header's bound can be huge or wrong, so the table is no
-        #: longer than the module, and `sparse` has the ids beyond it.
-        self.table: list[Instruction | None] = [None] * min(module.bound, len(words))
+        #: The definition of each id, or NO_TYPE. The header's bound can be huge or wrong, so the
+        #: table is no longer than the module, and `sparse` has the ids beyond it.
+        self.table: list[Instruction] = [NO_TYPE] * min(module.bound, len(words))
         self.sparse: dict[int, Instruction] = {}
         #: The same for the types that a value can have.
         self.value_types: list[Type | None] = [None] * len(self.table)
         self.sets: dict[Instruction, tuple[str, grammar.Entries]] = {}
-        # Forward references: the user, the position in its `operands` and its `refs`, and the id.
-        self.later_operands: list[tuple[Instruction, int, int, int]] = []
+        #: What `module.by_opcode` has for the common opcodes.
+        self.groups: list[list[Instruction] | None] = [None] * _COMMON_OPCODES
+        # Forward references: each id, and its user, among whose operands NO_TYPE stands in for it.
+        self.later_ids: list[int] = []
+        self.later_users: list[Instruction] = []
         self.later_types: list[tuple[Instruction, int]] = []
         #: The indexes of the instructions whose opcode the grammar lacks.
         self.unknown_opcodes: list[int] = []
         #: The ids that those may define: the first two words after each opcode.
         self.possible_results: set[int] = set()
 
-    def read_window(self, start: int) -> int:  # noqa: C901
+    def read_window(self, start: i64) -> i64:  # noqa: C901
         """Reads the instructions that fit in a window, and gives the offset of the next.
 
         One long loop, because a call for each instruction would cost the plain build a tenth.
         """
         words: list[int] = self.words[start : start + _WINDOW].tolist()
-        table, sparse, later_operands = self.table, self.sparse, self.later_operands
-        instructions, by_opcode = self.module.instructions, self.module.by_opcode
-        value_types = self.value_types
-        at, total, table_size = 0, len(words), len(table)
+        table, value_types, groups = self.table, self.value_types, self.groups
+        instructions = self.module.instructions
+        at: i64 = 0
+        total: i64 = len(words)
+        table_size: i64 = len(table)
+        index: i64
         # Python 3.11 does not optimize a function whose only loops are of the form `while a < b`.
         for index in range(len(instructions) + 1, len(instructions) + 1 + total):
             if at == total:
                 break
             offset = start + at
-            word = words[at]
-            form = _FORMS[word & 0xFFFF] or self.new_form(word, index, offset)
+            word: i64 = words[at]
+            opcode = word & 0xFFFF
+            form = _COMMON_FORMS[opcode] if opcode < _COMMON_OPCODES else None
+            if form is None:
+                form = _FORMS.get(opcode) or self.new_form(word, index, offset)
             spec, head, end = form.spec, form.head, at + (word >> 16)
             position, tail_start = at + head, at + form.ids_end
             if end > total or end < position:
@@ -171,7 +188,7 @@ class _Decoder:
                     break
                 raise self.bad_length(spec, index, offset, start + end)
 
-            id = words[position - 1] if head > 1 else 0
+            id: i64 = words[position - 1] if head > 1 else 0
             if form.is_special:
                 inst = self.create(spec, index, offset, id, words[at + 1] if head == 3 else 0)
                 if isinstance(inst, ExtInst):
@@ -181,32 +198,38 @@ class _Decoder:
             elif head < 3:
                 inst = Instruction(spec, index, offset, id, NO_TYPE)
             else:
-                type_id = words[at + 1]
-                type = value_types[type_id] if type_id < table_size else None
+                used: i64 = words[at + 1]
+                type = value_types[used] if used < table_size else None
                 if type is not None:
                     inst = Instruction(spec, index, offset, id, type)
                 else:
-                    inst = self.create(spec, index, offset, id, type_id)
+                    inst = self.create(spec, index, offset, id, used)
 
             if tail_start > end:
                 tail_start = end
             if position < tail_start:
-                refs: list[Instruction] = []
-                inst.operands = inst.refs = refs  # type: ignore[assignment]
-                while position < tail_start:
-                    used = words[position]
-                    position += 1
-                    target = table[used] if used < table_size else sparse.get(used)
-                    if target is None:
-                        later_operands.append((inst, len(refs), len(refs), used))
-                        refs.append(NO_TYPE)
-                        continue
-                    refs.append(target)
+                used = words[position]
+                first = table[used] if used < table_size else NO_TYPE
+                if first is NO_TYPE:
+                    first = self.use(used, inst)
+                elif first.users:
                     # This is `add_user`, without the call.
-                    if target.users:
-                        target.users.append(inst)
+                    first.users.append(inst)
+                else:
+                    first.users = [inst]
+                count = tail_start - position
+                refs: Refs
+                if count == 1 and first is NO_TYPE:
+                    inst.refs = _ONE_FORWARD_ID
+                else:
+                    if count == 1:
+                        refs = (first,)
+                    elif count == 2:
+                        refs = first, self.use(words[position + 1], inst)
                     else:
-                        target.users = [inst]
+                        refs = self.use_all(words, position + 1, tail_start, inst)
+                        refs = (first,) + refs  # noqa: RUF005 - that would go through a list
+                    inst.operands = inst.refs = refs
             if tail_start < end:
                 self.read_tail(inst, form, words, start, tail_start, end)
             elif len(inst.refs) < spec.fewest_operands:
@@ -215,18 +238,42 @@ class _Decoder:
             if form.is_special:
                 self.finish(inst)
             if head > 1:
-                if 0 < id < table_size and table[id] is None:
+                if 0 < id < table_size and table[id] is NO_TYPE:
                     table[id] = inst
                 else:
                     self.define_sparse(inst)
             instructions.append(inst)
-            group = by_opcode.get(form.opcode)
-            if group is None:
-                by_opcode[form.opcode] = [inst]
-            else:
+            group = groups[opcode] if opcode < _COMMON_OPCODES else None
+            if group is not None:
                 group.append(inst)
+            else:
+                self.add_to_group(inst)
             at = end
         return start + at
+
+    def use(self, id: i64, user: Instruction) -> Instruction:
+        """The definition of an operand, which gets this user. NO_TYPE if it comes later."""
+        target = self.table[id] if id < len(self.table) else self.sparse.get(id, NO_TYPE)
+        if target.users:
+            target.users.append(user)
+        elif target is not NO_TYPE:
+            target.users = [user]
+        else:
+            self.later_ids.append(id)
+            self.later_users.append(user)
+        return target
+
+    def use_all(self, ids: list[int], start: i64, end: i64, user: Instruction) -> Refs:
+        if start + 1 == end:
+            return (self.use(ids[start], user),)
+        if start + 2 == end:
+            return self.use(ids[start], user), self.use(ids[start + 1], user)
+        return tuple([self.use(id, user) for id in ids[start:end]])
+
+    def add_to_group(self, inst: Instruction) -> None:
+        group = self.module.add_to_group(inst)
+        if inst.opcode < _COMMON_OPCODES:
+            self.groups[inst.opcode] = group
 
     def new_form(self, word: int, index: int, offset: int) -> _Form:
         """The form of an unknown opcode is not kept, so that each use comes here."""
@@ -237,6 +284,8 @@ class _Decoder:
             self.possible_results.update(self.words[offset + 1 : offset + min(word >> 16, 3)])
             return _Form(grammar.unknown_instruction(opcode, grammar.opcode_name(opcode)))
         form = _FORMS[opcode] = _Form(spec)
+        if opcode < _COMMON_OPCODES:
+            _COMMON_FORMS[opcode] = form
         return form
 
     def guess_unknown_ids(self) -> None:
@@ -250,29 +299,31 @@ class _Decoder:
             first = self.find(words[0]) if words else None
             if first is not None and index < min(first.index, declarations_start):
                 # Like a decoration or an execution mode, it is about an id that comes later.
-                inst.refs = [first]
+                inst.refs = (first,)
                 continue
             has_type = first is not None and (first.spec.is_type or first.spec.is_unknown)
             for id in words[1:2] if has_type else words[:1]:
                 if 0 < id < module.bound and self.find(id) is None:
                     inst.id = id
                     inst.set_operands(inst.operands[1 + has_type :], inst.kinds)
-                    if id < len(self.table):
-                        self.table[id] = inst
-                    else:
-                        self.sparse[id] = inst
+                    self.define(inst)
 
     def read_tail(
-        self, inst: Instruction, form: _Form, words: list[int], start: int, first: int, end: int
+        self, inst: Instruction, form: _Form, words: list[int], start: i64, first: i64, end: i64
     ) -> None:
         """Adds the operands after the leading ids, from the window's words `first` to `end`."""
         width = 0
         if form.has_numbers and (width := self.number_width(inst)) < 0:
             self.skip_numbers(inst)
             return
-        key: object = words[first]
-        if first + 1 < end:
+        key: object
+        if form.opcode == Op.TypePointer and first + 2 == end:
+            # Without the pointee, or hardly a tail would recur. No word is negative.
+            key = ~words[first]
+        elif first + 1 < end:
             key = self.data[4 * (start + first) : 4 * (start + end)]
+        else:
+            key = words[first]
         if inst.spec is not form.spec:
             key = inst.spec, key
         tail = form.tails.get(key)
@@ -283,12 +334,17 @@ class _Decoder:
             elif end - first <= _LONGEST_CACHED_TAIL:
                 _cache(form, key, tail)
         inst.kinds = tail.kinds
-        if tail.ids:
+        if tail.last_ids:
+            refs = self.use_all(words, end - tail.last_ids, end, inst)
+            inst.operands = inst.refs + tail.operands + refs
+            inst.refs += refs
+        elif tail.inner_ids:
             self.link_tail(inst, tail)
         else:
-            inst.operands = inst.operands + tail.operands if inst.refs else tail.operands
+            inst.operands += tail.operands
         if tail.restricted:
-            self.module.restricted_operands.append((inst, tail.restricted))
+            for kind, entry in tail.restricted:
+                self.module.restricted_operands.append((inst, kind, entry))
 
     def note_unknown(self, inst: Instruction, tail: Tail) -> None:
         for kind, value in tail.unknown:
@@ -299,10 +355,17 @@ class _Decoder:
     def skip_numbers(self, inst: Instruction) -> None:
         """For a constant or a switch whose literals have a width that is not known."""
         if inst.opcode != Op.Switch:
-            inst.set_operands([0], [grammar.kind("LiteralInteger")])
+            inst.set_operands((0,), [grammar.kind("LiteralInteger")])
 
     def find(self, id: int) -> Instruction | None:
-        return self.table[id] if id < len(self.table) else self.sparse.get(id)
+        found = self.table[id] if id < len(self.table) else self.sparse.get(id)
+        return None if found is NO_TYPE else found
+
+    def define(self, inst: Instruction) -> None:
+        if inst.id < len(self.table):
+            self.table[inst.id] = inst
+        else:
+            self.sparse[inst.id] = inst
 
     def define_sparse(self, inst: Instruction) -> None:
         """For a result id that has no free place in the table."""
@@ -367,17 +430,11 @@ class _Decoder:
             self.sets[inst] = grammar.set_family(name), entries
 
     def link_tail(self, inst: Instruction, tail: Tail) -> None:
-        inst.operands = inst.operands + tail.operands
-        inst.refs = inst.refs.copy()
-        for position, id in tail.ids:
-            target = self.find(id)
-            if target is None:
-                self.later_operands.append((inst, position, len(inst.refs), id))
-                inst.refs.append(NO_TYPE)
-            else:
-                inst.operands[position] = target
-                inst.refs.append(target)
-                target.add_user(inst)
+        """For a tail in which literals follow ids, such as that of a switch."""
+        operands = list(tail.operands)
+        for position, id in tail.inner_ids:
+            operands[position] = self.use(id, inst)
+        inst.set_operands(inst.refs + tuple(operands), tail.kinds)
 
     def number_width(self, inst: Instruction) -> int:
         """The bit width of the literals of a constant or a switch.
@@ -420,14 +477,21 @@ class _Decoder:
         return inst.spec
 
     def resolve_forward_references(self) -> None:
-        module, table = self.module, self.table
-        for inst, position, ref_position, id in self.later_operands:
-            target = (table[id] if id < len(table) else None) or self.definition(id)
-            inst.operands[position] = inst.refs[ref_position] = target
-            target.add_user(inst)
-            is_allowed = inst.spec.is_forward_referencing or (position > 0 and inst.spec.is_branch)
-            if not (is_allowed and target.index):
-                module.forward_references.append((inst, target))
+        module, users = self.module, self.later_users
+        done = 0
+        while done < len(users):
+            inst = users[done]
+            if inst.refs is _ONE_FORWARD_ID:
+                inst.refs = (self.resolve(done, 0),)
+                inst.operands = inst.refs + inst.operands
+                done += 1
+                continue
+            operands = list(inst.operands)
+            for position, operand in enumerate(operands):
+                if operand is NO_TYPE:
+                    operands[position] = self.resolve(done, position)
+                    done += 1
+            inst.set_operands(tuple(operands), inst.kinds)
         for inst, type_id in self.later_types:
             target = self.definition(type_id)
             if isinstance(target, Type):
@@ -439,15 +503,24 @@ class _Decoder:
             else:
                 module.forward_references.append((inst, target))
 
+    def resolve(self, number: int, position: int) -> Instruction:
+        """The definition for one of the forward references, which is the operand at `position`."""
+        id, user = self.later_ids[number], self.later_users[number]
+        target = self.table[id] if id < len(self.table) else NO_TYPE
+        if target is NO_TYPE:
+            target = self.definition(id)
+        target.add_user(user)
+        is_allowed = user.spec.is_forward_referencing or (position > 0 and user.spec.is_branch)
+        if not (is_allowed and target.index):
+            self.module.forward_references.append((user, target))
+        return target
+
     def definition(self, id: int) -> Instruction:
         """The instruction that defines an id; for an undefined id, a broken placeholder."""
         found = self.find(id)
         if found is None:
             found = Instruction(NO_TYPE.spec, 0, 0, id, NO_TYPE)
-            if id < len(self.table):
-                self.table[id] = found
-            else:
-                self.sparse[id] = found
+            self.define(found)
             self.module.undefined.append(found)
             self.module.broken.add(found)
         return found

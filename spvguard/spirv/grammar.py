@@ -111,6 +111,7 @@ class GrammarEntry:
         self.is_type = opcode in opcodes.TYPES
         self.is_constant = opcode in opcodes.CONSTANTS
         self.is_variable = opcode in opcodes.VARIABLES
+        self.is_decoration = opcode in opcodes.DECORATE or opcode in opcodes.MEMBER_DECORATE
         self.is_extended = opcode in opcodes.EXTENDED
         self.is_terminator = opcode in opcodes.TERMINATORS
         self.is_branch = opcode in opcodes.BRANCHES

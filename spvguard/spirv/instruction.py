@@ -6,7 +6,6 @@ These classes all refer to one another, so they share a file.
 from __future__ import annotations
 
 import re
-from functools import lru_cache
 from typing import Final, final
 
 from spvguard.spirv import grammar, opcodes
@@ -48,11 +47,11 @@ class Instruction:
         #: NO_TYPE without a result type.
         self.type = type
         #: The operands that are ids, in order. Indexing this is faster than calling `ref`.
-        self.refs = NO_INSTRUCTIONS
+        self.refs: Refs = ()
         #: Everything after the result id: an Instruction for each id, else an int or a str. The
         #: parameters of an enumerant or mask follow it, and pairs are flattened. If all are ids,
-        #: this is the same list as `refs`, so change it only through `set_operands`.
-        self.operands: list[Instruction | int | str] = NO_INSTRUCTIONS  # type: ignore[assignment]
+        #: this is the same tuple as `refs`. Change it only through `set_operands`.
+        self.operands: Operands = ()
         #: The kind of each operand; empty when all are ids.
         self.kinds = _NO_KINDS
         #: The instructions that use this id, once per use, including names and decorations.
@@ -114,7 +113,7 @@ class Instruction:
         operand = self.operands[position]
         return operand if isinstance(operand, Type) else NO_TYPE
 
-    def ids(self, count: int) -> list[Instruction]:
+    def ids(self, count: int) -> Refs:
         """The first operands that are ids: `image, coordinate = inst.ids(2)`."""
         return self.refs[:count]
 
@@ -142,10 +141,10 @@ class Instruction:
         else:
             self.users = [user]
 
-    def set_operands(self, operands: list[Operand], kinds: list[grammar.Kind]) -> None:
+    def set_operands(self, operands: Operands, kinds: list[grammar.Kind]) -> None:
         """Replace the operands, and `refs` with them. Does not update anyone's `users`."""
         self.operands, self.kinds = operands, kinds
-        self.refs = [operand for operand in operands if isinstance(operand, Instruction)]
+        self.refs = tuple([operand for operand in operands if isinstance(operand, Instruction)])
 
     @property
     def is_constant(self) -> bool:
@@ -172,7 +171,7 @@ class Instruction:
                 return decoration
         return None
 
-    def mask_parameters(self, position: int) -> dict[int, list[Operand]]:
+    def mask_parameters(self, position: int) -> dict[int, Operands]:
         """The bits set in the mask at `position`, each with its parameters; {} if it is absent."""
         if position >= len(self.operands):
             return {}
@@ -204,6 +203,9 @@ class Instruction:
 
 
 Operand = Instruction | int | str
+# Tuples, which Python makes and frees several times faster than lists.
+Operands = tuple[Operand, ...]
+Refs = tuple[Instruction, ...]
 
 
 @final
@@ -249,7 +251,7 @@ class Annotation:
         self.value = first if isinstance(first, int) else 0
 
     @property
-    def arguments(self) -> list[Operand]:
+    def arguments(self) -> Operands:
         return self.inst.operands[_decoration_position(self.inst) + 1 :]
 
     @property
@@ -266,9 +268,8 @@ def _decoration_position(inst: Instruction) -> int:
     return 1 if inst.opcode == Op.Decorate or inst.opcode in opcodes.DECORATE else 2
 
 
-#: A valid module has far fewer scalar types. Without a cap, the sets could grow quadratically.
+#: A valid module has far fewer scalar types. Without a cap, the tuples could grow quadratically.
 _MAX_HELD_SCALARS: Final = 128
-_NO_SCALARS: Final[frozenset[Type]] = frozenset()
 _NO_MEMBERS: Final[list[Type]] = []
 _NO_NAMES: Final[dict[int, str]] = {}
 _NO_DECORATED_MEMBERS: Final[dict[int | None, list[Annotation]]] = {}
@@ -278,7 +279,7 @@ _NO_DECORATED_MEMBERS: Final[dict[int | None, list[Annotation]]] = {}
 class _Family:
     """What a type's opcode alone determines."""
 
-    def __init__(self, opcode: int) -> None:
+    def __init__(self, opcode: int, bit: int) -> None:
         self.is_bool = opcode == Op.TypeBool
         self.is_int = opcode == Op.TypeInt
         self.is_float = opcode == Op.TypeFloat
@@ -293,9 +294,13 @@ class _Family:
         self.is_struct = opcode == Op.TypeStruct
         self.is_pointer = opcode in opcodes.POINTERS
         self.opcodes = frozenset([opcode])
+        #: Stands for the opcode in a mask of several.
+        self.bit = bit
 
 
-_FAMILIES: Final = {opcode: _Family(opcode) for opcode in opcodes.TYPES | {Op.Nop}}
+_FAMILIES: Final = {
+    opcode: _Family(opcode, 1 << n) for n, opcode in enumerate(sorted(opcodes.TYPES | {Op.Nop}))
+}
 #: The types with an element, besides arrays, vectors and matrices.
 _WRAPPERS: Final = opcodes.named(
     "TypeImage TypeSampledImage TypeTensorARM TypeNodePayloadArrayAMDX"
@@ -307,10 +312,10 @@ class Type(Instruction):
     """A type declaration. An attribute that does not apply to it is False, 0, empty or NO_TYPE."""
 
     __slots__ = (
-        "component", "count", "decorations_by_member", "element", "held_opcodes", "held_scalars",
-        "is_array", "is_bool", "is_cooperative_matrix", "is_float", "is_int", "is_matrix",
-        "is_pointer", "is_scalar", "is_struct", "is_vector", "member_names", "members", "pointee",
-        "signed", "storage", "width", "without_arrays",
+        "component", "count", "decorations_by_member", "element", "held_mask", "held_opcodes",
+        "held_scalars", "is_array", "is_bool", "is_cooperative_matrix", "is_float", "is_int",
+        "is_matrix", "is_pointer", "is_scalar", "is_struct", "is_vector", "member_names", "members",
+        "pointee", "signed", "storage", "width", "without_arrays",
     )  # fmt: skip
 
     def __init__(
@@ -352,7 +357,8 @@ class Type(Instruction):
         self.storage = -1
         #: The types that this is or contains, at any depth. Pointers are not followed.
         self.held_opcodes: frozenset[int] = family.opcodes
-        self.held_scalars: frozenset[Type] = frozenset([self]) if is_scalar else _NO_SCALARS
+        self.held_mask = family.bit
+        self.held_scalars: tuple[Type, ...] = (self,) if is_scalar else ()
 
     def settle(self) -> None:
         """Compute the attributes, once the operands are resolved and earlier types are settled."""
@@ -376,6 +382,9 @@ class Type(Instruction):
             self.without_arrays = self.element.without_arrays
         elif self.opcode in _WRAPPERS:
             self._hold_element()
+        if self.held_mask & self.held_mask - 1:
+            # It has more than its own bit.
+            self.held_opcodes = _opcodes_in(self.held_mask)
 
     def _hold_element(self) -> None:
         self.element = self._part(self.refs[0])
@@ -391,12 +400,14 @@ class Type(Instruction):
         return NO_TYPE
 
     def _hold(self, part: Type) -> None:
-        self.held_opcodes = _joined(self.held_opcodes, part.held_opcodes)
+        self.held_mask |= part.held_mask
         own, added = self.held_scalars, part.held_scalars
-        if own is _NO_SCALARS:
+        if not own:
             self.held_scalars = added
-        elif own is not added and not added <= own and len(own) + len(added) <= _MAX_HELD_SCALARS:
-            self.held_scalars = own | added
+        elif own is not added and len(own) + len(added) <= _MAX_HELD_SCALARS:
+            for scalar in added:
+                if scalar not in own:
+                    self.held_scalars += (scalar,)
 
     def decoration(self, kind: int, member: int | None = None) -> Annotation | None:
         if self.decorations:
@@ -414,10 +425,18 @@ class Type(Instruction):
         return type_name(self)
 
 
-@lru_cache(maxsize=1024)
-def _joined(first: frozenset[int], second: frozenset[int]) -> frozenset[int]:
-    """Most types hold one of a few sets of opcodes, which they can share."""
-    return first | second
+#: Most types hold one of a few sets of opcodes, which they can share. By their mask.
+_OPCODE_SETS: Final[dict[int, frozenset[int]]] = {}
+_MOST_OPCODE_SETS: Final = 1024
+
+
+def _opcodes_in(mask: int) -> frozenset[int]:
+    found = _OPCODE_SETS.get(mask)
+    if found is None:
+        found = frozenset([opcode for opcode, family in _FAMILIES.items() if family.bit & mask])
+        if len(_OPCODE_SETS) < _MOST_OPCODE_SETS:
+            _OPCODE_SETS[mask] = found
+    return found
 
 
 #: The type of an instruction that has none. Every `is_...` is False, so checks need no None test.
@@ -473,7 +492,9 @@ class EntryPoint:
         #: The variables in its interface list.
         self.interface = [operand for operand in inst.refs[start + 1 :] if operand.spec.is_variable]
         #: The same, each once.
-        self.variables = list(dict.fromkeys(self.interface))
+        self.variables = self.interface
+        if len(set(self.interface)) < len(self.interface):
+            self.variables = list(dict.fromkeys(self.interface))
         #: The first instruction for each execution mode: `x, y, z = modes[m].literals(2)`.
         self.modes: dict[int, Instruction] = {}
         #: Its function, and every function that it calls directly or indirectly.

@@ -22,7 +22,8 @@ from spvguard.spirv.instruction import (
 
 __all__ = ["Block", "EntryPoint", "Function", "Module"]
 
-Enumerants = dict[grammar.GrammarEntry, grammar.Kind]
+#: An instruction, and one of its enumerants with the kind.
+EnumerantUse = tuple[Instruction, grammar.Kind, grammar.GrammarEntry]
 _Fact = TypeVar("_Fact")
 _INDEX: Final = attrgetter("index")
 _NOT_YET: Final = object()
@@ -58,6 +59,8 @@ class Module:
         self.bound = words[3]
         self.instructions: list[Instruction] = []
         self.by_opcode: dict[int, list[Instruction]] = {}
+        #: Its values, which are quicker to go through as a list. None is empty.
+        self.groups: list[list[Instruction]] = []
         self.types: list[Type] = []
         #: The types and the constants, in order.
         self.declarations: list[Instruction] = []
@@ -72,8 +75,8 @@ class Module:
         self.bad_result_types: list[tuple[Instruction, Instruction]] = []
         #: The instructions whose result type is an OpTypeFunction, which is never valid.
         self.function_values: list[Instruction] = []
-        #: Instructions with those of their enumerants that need a version, capability or extension.
-        self.restricted_operands: list[tuple[Instruction, Enumerants]] = []
+        #: The enumerants that need a version, capability or extension.
+        self.restricted_operands: list[EnumerantUse] = []
         #: What is newer than the grammar. All that is built on it is in `broken` from the start.
         self.unknown: list[Unknown] = []
         #: The declared capabilities, and those that they imply.
@@ -101,7 +104,11 @@ class Module:
         """The same graph with a pass state of its own. Take it from a module that no pass used."""
         view = Module(self.words)
         view.instructions, view.types, view.globals = self.instructions, self.types, self.globals
-        view.by_opcode, view.annotations = self.by_opcode, self.annotations
+        view.by_opcode, view.groups, view.annotations = (
+            self.by_opcode,
+            self.groups,
+            self.annotations,
+        )
         view.declarations, view.function_values = self.declarations, self.function_values
         view.undefined, view.beyond_bound = self.undefined, self.beyond_bound
         view.forward_references = self.forward_references
@@ -112,6 +119,15 @@ class Module:
         view.functions, view.entry_points = self.functions, self.entry_points
         view.broken = set(self.broken)
         return view
+
+    def add_to_group(self, inst: Instruction) -> list[Instruction]:
+        """Lists an instruction under its opcode, and gives that list."""
+        group = self.by_opcode.get(inst.opcode)
+        if group is None:
+            group = self.by_opcode[inst.opcode] = []
+            self.groups.append(group)
+        group.append(inst)
+        return group
 
     @property
     def has_unread_code(self) -> bool:
@@ -175,10 +191,10 @@ class Module:
             inst.users = NO_INSTRUCTIONS
             inst.decorations = NO_ANNOTATIONS
         for phi in self.by_opcode.get(Op.Phi, NO_INSTRUCTIONS):
-            phi.set_operands([], phi.kinds)
+            phi.operands = phi.refs = ()
         for type in self.types:
             type.component = type.without_arrays = NO_TYPE
-            type.held_scalars = NO_TYPE.held_scalars
+            type.held_scalars = ()
             type.decorations_by_member = NO_TYPE.decorations_by_member
         for function in self.functions:
             for block in function.blocks:
@@ -187,7 +203,7 @@ class Module:
             function.blocks, function.parameters = [], []
             function.entry_points, function.stages = [], {}
         # The value graph has cycles of its own, which must not keep every instruction alive.
-        self.by_opcode, self.declarations, self.instructions = {}, [], []
+        self.by_opcode, self.groups, self.declarations, self.instructions = {}, [], [], []
 
     def invalidate(self, faulty: Instruction, *also: Instruction) -> bool:
         """Mark instructions as broken, along with everything that depends on them.

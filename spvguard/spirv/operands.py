@@ -17,19 +17,37 @@ class OperandError(Exception):
 
 @final
 class Tail:
-    """The operands after an instruction's leading ids. Ids are still numbers here."""
+    """The operands after an instruction's leading ids."""
+
+    __slots__ = ("inner_ids", "kinds", "last_ids", "operands", "restricted", "unknown", "width")
 
     def __init__(self, spec: GrammarEntry, words: list[int], width: int) -> None:
-        self.operands: list[Operand] = []
+        reader = _Reader(spec, words, width)
         #: The kinds of all operands, including the leading ids.
-        self.kinds = [operand.kind for operand in spec.operands[: spec.leading_ids]]
-        #: Each id with its position among all operands.
-        self.ids: list[tuple[int, int]] = []
+        self.kinds = reader.kinds
         #: The enumerants that need a version, capability or extension.
-        self.restricted: dict[GrammarEntry, Kind] = {}
+        self.restricted = tuple(reader.restricted)
+        #: The kind and the number of each enumerant, mask bit or opcode that the grammar lacks.
+        self.unknown = tuple(reader.unknown)
         #: That of the literal numbers of a constant or a switch, in bits.
         self.width = width
-        #: The kind and the number of each enumerant, mask bit or opcode that the grammar lacks.
+        ids, count = reader.ids, len(reader.operands)
+        are_last = bool(ids) and ids[0][0] + len(ids) == count and not reader.is_cut_short
+        #: The number of ids, if they are the last words. `operands` then ends before them.
+        self.last_ids = len(ids) if are_last else 0
+        #: Otherwise each id with its position in `operands`, where it is still a number.
+        self.inner_ids: tuple[tuple[int, int], ...] = () if are_last else tuple(ids)
+        self.operands = tuple(reader.operands[: count - self.last_ids])
+
+
+@final
+class _Reader:
+    def __init__(self, spec: GrammarEntry, words: list[int], width: int) -> None:
+        self.operands: list[Operand] = []
+        self.kinds = [operand.kind for operand in spec.operands[: spec.leading_ids]]
+        self.ids: list[tuple[int, int]] = []
+        self.restricted: list[tuple[Kind, GrammarEntry]] = []
+        self.width = width
         self.unknown: list[tuple[str, int]] = []
         #: Whether one of those may have parameters, so that the words after it were not read.
         self.is_cut_short = False
@@ -59,7 +77,7 @@ class Tail:
         self.kinds.append(kind)
         self.operands.append(word)
         if encoding == grammar.ID:
-            self.ids.append((len(self.kinds) - 1, word))
+            self.ids.append((len(self.operands) - 1, word))
         elif encoding == grammar.VALUE:
             self._read_enumerant(kind, word)
         elif encoding == grammar.STRING:
@@ -93,8 +111,8 @@ class Tail:
             if kind.has_parameters():
                 self._skip_rest()
             return
-        if entry.is_restricted:
-            self.restricted[entry] = kind
+        if entry.is_restricted and (kind, entry) not in self.restricted:
+            self.restricted.append((kind, entry))
         self._read(entry.operands)
 
     def _read_string(self) -> str:

@@ -94,7 +94,7 @@ def test_a_released_module_needs_no_garbage_collection():
 
 def test_refs_are_the_operands_that_are_ids(module):
     for inst in module.instructions:
-        assert inst.refs == [
+        assert list(inst.refs) == [
             operand for operand in inst.operands if isinstance(operand, Instruction)
         ]
 

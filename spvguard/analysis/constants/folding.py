@@ -137,7 +137,7 @@ class ConstantFolder:
             return None
         return (element,) * count if count <= _LONGEST_TUPLE else Repeated(element, count, {})
 
-    def _operate(self, opcode: int, result: Type, operands: list[Any]) -> Any:
+    def _operate(self, opcode: int, result: Type, operands: tuple[Any, ...]) -> Any:
         if opcode not in _OPERATIONS:
             return None
         ids = [operand for operand in operands if isinstance(operand, Instruction)]

@@ -49,11 +49,11 @@ def freeze(module: Module, given: Mapping[Instruction, Any]) -> Callable[[], Non
     for spec_id in module.annotations.get(Decoration.SpecId, ()):
         if spec_id.target.value is not None:
             module.invalidate(spec_id.inst)
-    module.by_opcode = {}
+    module.by_opcode, module.groups = {}, []
     for inst in module.instructions:
         if inst.is_constant:
             inst.users = [user for user in inst.users if user.value is None]
-        module.by_opcode.setdefault(inst.opcode, []).append(inst)
+        module.add_to_group(inst)
     for type in module.types:
         type.settle()
     return thaw
@@ -67,7 +67,7 @@ def _freeze_scalar(inst: Instruction, value: Any) -> None:
     type = inst.type
     if type.is_bool:
         _become(inst, Op.ConstantTrue if value else Op.ConstantFalse)
-        inst.set_operands([], [])
+        inst.set_operands((), [])
     else:
         bits = to_bits(type, value)
         if bits is None and inst.opcode == Op.SpecConstant and math.isnan(value):
@@ -78,5 +78,5 @@ def _freeze_scalar(inst: Instruction, value: Any) -> None:
             # The sign fills the last word.
             bits = value % (1 << -(-type.width // 32) * 32)
         _become(inst, Op.Constant)
-        inst.set_operands([bits], [inst.spec.operands[0].kind])
+        inst.set_operands((bits,), [inst.spec.operands[0].kind])
     inst.value = value

@@ -75,7 +75,7 @@ def _in_variable(graph: Graph, variable: Instruction) -> LoopCounter | None:
         _block(store) == header or not dominates(_block(store), header) for store in first_stores
     ):
         return None
-    starts = variable.refs + [store.refs[1] for store in first_stores]
+    starts = [*variable.refs, *[store.refs[1] for store in first_stores]]
     return LoopCounter(graph, starts, *tested, latch)
 
 

@@ -83,7 +83,7 @@ class Estimates:
         if opcode == Op.Load:
             return self.at(inst, refs[0], depth)
         if opcode in REARRANGING or opcode == Op.ConstantComposite:
-            return self._any_of(refs, depth)
+            return self._any_of(list(refs), depth)
         if inst.is_constant:
             number = self._folder.value(inst) if inst.type.is_int else None
             if not isinstance(number, int):
@@ -91,7 +91,7 @@ class Estimates:
             number = wrap(number, inst.type.width, signed=True)
             return intervals.checked((number, number))
         if opcode == Op.Phi or opcode == Op.Select:
-            return self._any_of(refs[::2] if opcode == Op.Phi else refs[1:], depth)
+            return self._any_of(list(refs[::2] if opcode == Op.Phi else refs[1:]), depth)
         if opcode == Op.FunctionParameter:
             return self._any_of(arguments_for(inst), depth)
         if opcode == Op.FunctionCall or inst.type.component.is_bool:

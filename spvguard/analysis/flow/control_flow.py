@@ -6,7 +6,7 @@ from typing import Final, final
 
 from spvguard.analysis.flow.dominance import Dominators
 from spvguard.spirv.enums import Op
-from spvguard.spirv.instruction import Instruction
+from spvguard.spirv.instruction import Instruction, Refs
 from spvguard.spirv.module import Block, Function, Module
 
 _MOST_BLOCKS_BACK: Final = 32
@@ -103,12 +103,12 @@ def terminator_of(block: Block) -> Instruction | None:
     return None
 
 
-def labels_of(inst: Instruction) -> list[Instruction]:
+def labels_of(inst: Instruction) -> Refs:
     """The operands of a branch or merge instruction that should be labels."""
     spec = inst.spec
     if spec.is_merge or inst.opcode == Op.Branch:
         return inst.refs
-    return inst.refs[1:] if spec.is_branch else []
+    return inst.refs[1:] if spec.is_branch else ()
 
 
 def _build(module: Module, function: Function) -> Graph | None:

@@ -62,11 +62,10 @@ def _targets(branch: Instruction, value: object) -> list[Block]:
     labels = labels_of(branch)
     if branch.opcode == Op.BranchConditional and isinstance(value, bool):
         if_true, if_false = labels
-        labels = [if_true if value else if_false]
+        labels = (if_true if value else if_false,)
     elif branch.opcode == Op.Switch and isinstance(value, int):
-        labels = [
-            switch_cases(branch).get(value % (1 << branch.refs[0].type.width), branch.refs[1])
-        ]
+        case = value % (1 << branch.refs[0].type.width)
+        labels = (switch_cases(branch).get(case, branch.refs[1]),)
     return [label.block for label in labels if label.opcode == Op.Label and label.block]
 
 

@@ -37,4 +37,4 @@ def _definitions(module: Module, inst: Instruction) -> list[Instruction]:
         return [end.refs[0] for end in callee.instructions if end.opcode == Op.ReturnValue]
     if inst.opcode == Op.Variable and inst.type.storage in OWN_STORAGE:
         return [access.stored for access in accesses(module, inst) if access.stored]
-    return inst.refs
+    return list(inst.refs)

@@ -78,7 +78,7 @@ def _size(module: Module, inst: Instruction) -> WorkgroupSize | None:
         constants = [inst]
         size = default_value(module, inst)
     else:
-        constants = inst.refs[1:]
+        constants = list(inst.refs[1:])
         size = tuple(
             [default_value(module, constant) for constant in constants] or inst.literals(2)
         )

@@ -45,7 +45,7 @@ def storage_only_scalars(module: Module) -> dict[Type, int]:
     if not module.has(Capability.Shader):
         return found
     for type in module.types:
-        if type.width in (8, 16) and (type.is_int or (type.is_float and type.operands == [16])):
+        if type.width in (8, 16) and (type.is_int or (type.is_float and type.operands == (16,))):
             needed = arithmetic_capability(type)
             if not module.has(needed):
                 found[type] = needed

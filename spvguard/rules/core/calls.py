@@ -12,7 +12,7 @@ from spvguard.model.options import BEFORE_HLSL_LEGALIZATION, RELAX_LOGICAL_POINT
 from spvguard.rules.shared.remedies import declare
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Op, StorageClass
-from spvguard.spirv.instruction import Instruction, Type
+from spvguard.spirv.instruction import Instruction, Refs, Type
 
 _CALLS: Final = Topic(
     "calls",
@@ -68,9 +68,7 @@ def call(cx: Context, inst: Instruction) -> None:
             _pointer_argument(cx, inst, argument)
 
 
-def _mismatch(
-    cx: Context, inst: Instruction, arguments: list[Instruction], expected: list[Instruction]
-) -> str:
+def _mismatch(cx: Context, inst: Instruction, arguments: list[Instruction], expected: Refs) -> str:
     callee = inst.refs[0]
     if inst.type is not callee.type:
         return f"the call has the result type {inst.type}, but {callee} returns {callee.type}"

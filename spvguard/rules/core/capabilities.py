@@ -13,8 +13,8 @@ from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import BuiltIn, Capability, Decoration, GroupOperation, MemoryModel, Op
 from spvguard.spirv.environment import dotted
 from spvguard.spirv.grammar import GrammarEntry, Kind
-from spvguard.spirv.instruction import Instruction
-from spvguard.spirv.module import Enumerants, Module
+from spvguard.spirv.instruction import ExtInst, Instruction
+from spvguard.spirv.module import EnumerantUse, Module
 
 _CAPABILITIES: Final = Topic(
     "capabilities",
@@ -111,22 +111,19 @@ def requirements(cx: Context, module: Module) -> None:
     met = _known_to_be_met(
         module.version, frozenset(module.capabilities), frozenset(module.extensions)
     )
-    for opcode, instructions in module.by_opcode.items():
-        if opcode in met:
-            continue
-        entry = grammar.INSTRUCTIONS.get(opcode)
-        if entry and entry.is_restricted and (unmet := _unmet_by_opcode(cx, entry)):
-            uses.setdefault(unmet, []).extend([(i, entry.name) for i in instructions])
-        else:
-            met.add(opcode)
+    for instructions in module.groups:
+        first = instructions[0]
+        entry = grammar.INSTRUCTIONS[first.opcode] if isinstance(first, ExtInst) else first.spec
+        if entry.is_restricted and entry not in met:
+            if unmet := _unmet_by_opcode(cx, entry):
+                uses.setdefault(unmet, []).extend([(i, entry.name) for i in instructions])
+            else:
+                met.add(entry)
     for inst in module.by_opcode.get(Op.ExtInst, ()):
         if inst.spec.capabilities and (unmet := _unmet_capability(cx, inst.spec.capabilities)):
             uses.setdefault(unmet, []).append((inst, inst.opname))
-    for inst, enumerants in module.restricted_operands + _rounding_modes(cx):
-        for entry in enumerants:
-            if entry in met:
-                continue
-            kind = enumerants[entry]
+    for inst, kind, entry in module.restricted_operands + _rounding_modes(cx):
+        if entry not in met:
             if unmet := _unmet_by_operand(cx, kind, entry):
                 uses.setdefault(unmet, []).append((inst, f"{kind.name} {entry.name}"))
             else:
@@ -148,16 +145,18 @@ def requirements(cx: Context, module: Module) -> None:
 
 
 @lru_cache(maxsize=64)
-def _known_to_be_met(*_declared: object) -> set[int | GrammarEntry]:
+def _known_to_be_met(*_declared: object) -> set[GrammarEntry]:
     """A cache of the opcodes and enumerants that these declarations are known to enable."""
     return set()
 
 
-def _rounding_modes(cx: Context) -> list[tuple[Instruction, Enumerants]]:
+def _rounding_modes(cx: Context) -> list[EnumerantUse]:
     """FPRoundingMode needs no capability according to the grammar, but it does in Vulkan."""
+    applied = cx.module.annotations.get(Decoration.FPRoundingMode)
+    if not (applied and cx.vulkan):
+        return []
     kind = grammar.kind("Decoration")
-    applied = cx.module.annotations.get(Decoration.FPRoundingMode, ()) if cx.vulkan else ()
-    return [(annotation.inst, {kind.enumerants[annotation.kind]: kind}) for annotation in applied]
+    return [(annotation.inst, kind, kind.enumerants[annotation.kind]) for annotation in applied]
 
 
 def _unmet_by_opcode(cx: Context, entry: GrammarEntry) -> _Unmet | None:

@@ -11,7 +11,7 @@ from spvguard.engine.wording import defined_here, storage_name
 from spvguard.model import options
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Capability, Op, StorageClass
-from spvguard.spirv.instruction import Instruction, Type
+from spvguard.spirv.instruction import Instruction, Refs, Type
 from spvguard.spirv.module import Module
 
 _TYPES: Final = Topic(
@@ -100,7 +100,7 @@ def _reject_part(cx: Context, inst: Type, part: Instruction, role: str, expected
     cx.reject(PART, inst, message, related=defined_here(part))
 
 
-def _holds_data(cx: Context, inst: Type, parts: list[Instruction], role: str) -> bool:
+def _holds_data(cx: Context, inst: Type, parts: Refs, role: str) -> bool:
     for part in parts:
         if not isinstance(part, Type) or part.opcode == Op.TypeVoid:
             _reject_part(cx, inst, part, role, "a type other than void")

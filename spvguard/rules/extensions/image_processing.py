@@ -11,7 +11,7 @@ from spvguard.engine.wording import applied_here, defined_here
 from spvguard.model.diagnostic import WARNING
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import Decoration, Dim, Op
-from spvguard.spirv.instruction import Annotation, Instruction
+from spvguard.spirv.instruction import Annotation, Instruction, Refs
 from spvguard.spirv.module import Module
 
 _PROCESSING: Final = Topic(
@@ -104,9 +104,9 @@ def processed_images(cx: Context, inst: Instruction) -> None:
             _check_type(cx, inst, operand, expected)
 
 
-def _texture_and_sampler(sampled_image: Instruction) -> list[Instruction]:
+def _texture_and_sampler(sampled_image: Instruction) -> Refs:
     """The operand's texture and sampler; a combined image sampler is both."""
-    return sampled_image.ids(2) if sampled_image.opcode == Op.SampledImage else [sampled_image] * 2
+    return sampled_image.ids(2) if sampled_image.opcode == Op.SampledImage else (sampled_image,) * 2
 
 
 def _loaded_variable(module: Module, value: Instruction) -> Instruction | None:

@@ -61,9 +61,9 @@ class VisibleRanges:
         if inst.type.is_pointer:
             return self._of_content(inst, depth)
         if opcode == Op.Load or opcode in REARRANGING or opcode == Op.ConstantComposite:
-            return self._any_of(refs, depth)
+            return self._any_of(list(refs), depth)
         if opcode == Op.Phi or opcode == Op.Select:
-            return self._any_of(refs[::2] if opcode == Op.Phi else refs[1:], depth)
+            return self._any_of(list(refs[::2] if opcode == Op.Phi else refs[1:]), depth)
         if opcode == Op.FunctionCall and (callee := refs[0].function):
             ends = [block.instructions[-1] for block in callee.blocks if block.instructions]
             return self._any_of(

@@ -8,7 +8,7 @@ from spvguard.engine.signatures import Shape
 from spvguard.engine.wording import defined_here
 from spvguard.rules.extensions.cooperative import MATRICES
 from spvguard.spirv.enums import Op
-from spvguard.spirv.instruction import Instruction, Type
+from spvguard.spirv.instruction import Instruction, Refs, Type
 
 CALLBACK: Final = MATRICES.rule(
     "cooperative-matrix-callback",
@@ -36,9 +36,7 @@ def check_callback(
         cx.report(CALLBACK, inst, message, related=defined_here(function))
 
 
-def _mismatch(
-    inst: Instruction, declared: list[Instruction], returns: Type, takes: Sequence[Shape]
-) -> str:
+def _mismatch(inst: Instruction, declared: Refs, returns: Type, takes: Sequence[Shape]) -> str:
     returned, *parameters = declared
     if returned is not returns:
         return f"returns {returned}, but must return {returns}"

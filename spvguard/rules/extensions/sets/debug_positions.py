@@ -11,7 +11,7 @@ from spvguard.rules.shared.operand_shapes import (
 )
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Op
-from spvguard.spirv.instruction import ExtInst, Instruction
+from spvguard.spirv.instruction import ExtInst, Instruction, Refs
 from spvguard.spirv.module import Module
 
 RANGE: Final = DEBUG_INFO.rule(
@@ -109,5 +109,5 @@ def _line_lengths(module: Module) -> dict[Instruction, list[int]]:
     }
 
 
-def _strings(operands: list[Instruction]) -> list[str]:
+def _strings(operands: Refs) -> list[str]:
     return [operand.string(0) for operand in operands if operand.opcode == Op.String]

@@ -18,7 +18,7 @@ from spvguard.rules.shared.operand_shapes import (
     defined_by,
 )
 from spvguard.spirv.enums import Capability, Op, StorageClass
-from spvguard.spirv.instruction import Instruction, Type
+from spvguard.spirv.instruction import Instruction, Refs, Type
 from spvguard.spirv.module import Module
 
 _GRAPHS: Final = Topic(
@@ -180,7 +180,7 @@ def _are_indices(cx: Context, inst: Instruction, start: int) -> bool:
     return True
 
 
-def _mismatch(port: Type, elements: list[Instruction], found: Type) -> str:
+def _mismatch(port: Type, elements: Refs, found: Type) -> str:
     if not elements:
         return "" if found is port else f"is {port}, not {found}"
     element = elements[0].int_value
