@@ -47,6 +47,11 @@ class Programs:
         if refused := [
             path for compiler in compilers for path in locating.installed(compiler.programs)
         ]:
+            if shared := self._trust.shared_folder(refused[0]):
+                return (
+                    f"{text}. {refused[0]} is not used, since it may have come with the project in "
+                    f"{shared}; if it has not, mark the project's top with `git init` or a README"
+                )
             return (
                 f"{text}. {refused[0]} is not used, since spvguard runs no program from the "
                 "project or the working directory"

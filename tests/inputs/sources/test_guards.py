@@ -110,6 +110,25 @@ def test_no_compiler_of_an_enclosing_checkout_runs(project, check, monkeypatch, 
     assert check().code == 0 and not (top / "ran").exists()
 
 
+@needs_shell
+def test_nor_does_one_beside_a_download_whose_top_nothing_marks(project, check, monkeypatch, glslc):
+    top = Path.cwd()
+    shutil.rmtree(".git")
+    script = f'#!/bin/sh\necho > {top}/ran\nexec {glslc} "$@"\n'
+    project({"game/tools/bin/glslc": script, "game/engine/a.frag": fragment()})
+    Path("game/tools/bin/glslc").chmod(0o755)
+    Path("game").chmod(0o755)
+    monkeypatch.setenv("PATH", str(top / "game/tools/bin"))
+    monkeypatch.chdir("game/engine")
+    done = check("a.frag")
+    assert (done.code, "git init" in done.err, (top / "ran").exists()) == (2, True, False)
+    with monkeypatch.context() as patch:
+        patch.setenv("VULKAN_SDK", str(top / "game/tools"))
+        assert check("a.frag").code == 0
+    Path("README").touch()
+    assert check("a.frag").code == 0
+
+
 def is_running(pid):
     try:
         return Path(f"/proc/{pid}/stat").read_text().split()[2] != "Z"
