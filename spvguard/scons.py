@@ -88,6 +88,9 @@ def _add_check(
         sources += env.NoCache(env.AlwaysBuild(listing))
     [checked] = env._SpvGuardCheck(home.File(f"{name}.passed"), sources)
     checked.attributes.spvguard = options, stamps
+    if env.GetOption("implicit_cache"):
+        # SCons then skips the scan that would notice a new config or header.
+        env.AlwaysBuild(checked)
     env.Requires(list(stamps.values()), checked)
     env.NoCache(checked, list(stamps.values()))
     env.Clean(checked, home.Dir("cache"))

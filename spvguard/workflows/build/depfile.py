@@ -10,7 +10,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Final
 
+from spvguard.config.config_file import CONFIG_NAME, SOURCES_NAME
 from spvguard.config.project import Project
+from spvguard.inputs.kind import SOURCE_SUFFIXES
 from spvguard.model.errors import SetupError
 from spvguard.storage import paths, writing
 from spvguard.storage.dependencies import ABSENT, CONTENT, LISTING, Read
@@ -26,6 +28,7 @@ _ESCAPED: Final = re.compile(r"(\\*)([ #]|:(?<!^[A-Za-z]:))")
 _PLAIN: Final = re.compile(r"(?:[A-Za-z]:)?[\w./@+ -]+")
 #: What a run looks for in any folder, apart from headers.
 _SETTINGS: Final = (".toml", ".json", ".git", ".gitignore")
+_STAGE_SUFFIXES: Final = SOURCE_SUFFIXES - {".h", ".inc", ".inl"}
 #: A target that is always out of date.
 _NEW_INPUT: Final = "spvguard-new-input"
 
@@ -177,11 +180,23 @@ def _is_in_ninja_build() -> bool:
 
 
 def _absent_configs(project: Project, absent: set[str], outputs: Collection[Path]) -> set[str]:
-    """Where a folder that the build writes into could get its first config."""
-    layers = {layer for folder in project.folder.values() for layer in folder.stack.layers}
-    configured = {layer.folder for layer in layers if layer is not project.flags}
-    busy = {paths.base(), *(output.parent for output in outputs)} - configured
-    return {str(project.snapshot.real(folder) / "spvguard.toml") for folder in busy} & absent
+    """The configs that a folder which the build writes into could get, and that would count."""
+    real = project.snapshot.real
+    busy = {real(folder) for folder in (paths.base(), *(output.parent for output in outputs))}
+    found = {str(folder / CONFIG_NAME) for folder in busy} & absent
+    for folder in busy:
+        if (name := str(folder / SOURCES_NAME)) in absent and _has_sources(folder):
+            found.add(name)
+    return found
+
+
+def _has_sources(top: Path) -> bool:
+    """Without any, a new table has nothing to apply to, and the build may come to rest."""
+    for _, folders, files in os.walk(top):
+        if any(os.path.splitext(name)[1].lower() in _STAGE_SUFFIXES for name in files):
+            return True
+        folders[:] = [name for name in folders if not name.startswith(".")]
+    return False
 
 
 def _inside(tops: Iterable[Path], folders: set[str]) -> set[str]:

@@ -63,6 +63,16 @@ def test_each_configuration_has_its_own_verdict(project):
     assert "Release/m.spv:1:1: error" in build.build("--config", "Release").stdout
 
 
+def test_a_folder_for_the_configuration_hides_no_config(project):
+    module = "${CMAKE_BINARY_DIR}/$<CONFIG>/ui/m.spv"
+    lists = f'{CMAKE_START}{made_from("m.spv", module)}spvguard_check(c FILES "{module}")'
+    files = {"CMakeLists.txt": lists, "m.spv": GOOD, "ui/spvguard.toml": ""}
+    build = configured(files, "Ninja Multi-Config")
+    assert build.build("--config", "Debug").returncode == 0
+    build.change({"ui/spvguard.toml": 'target-env = "opencl2.2"'})
+    assert "Debug/ui/m.spv:" in build.build("--config", "Debug").stdout
+
+
 def test_an_expression_can_give_several_files_or_none(project):
     files = '"$<$<CONFIG:Debug>:a.spv$<SEMICOLON>b.spv>" "$<0:c.spv>"'
     build = CMake()

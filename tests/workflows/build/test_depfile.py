@@ -192,3 +192,20 @@ def test_ninja_notices_a_new_file_at_the_top_of_the_build(project, stamp, new):
     succeed("ninja")
     project({new: "oops"})
     assert f"{new}:" in run("ninja").stdout
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("spvguard.toml", "spvguard-sources.toml"), ("pyproject.toml", "spvguard.toml")],
+)
+def test_ninja_notices_a_second_config_at_the_top_of_the_build(project, old, new):
+    command = "spvguard check s --stamp $out --depfile $out.d"
+    project({"build.ninja": f"rule r\n command = {command}\n depfile = $out.d\nbuild o/s: r\n"})
+    project({"s/m.spv": GOOD, "s/a.frag": "oops", old: "[tool.spvguard]" * ("py" in old)})
+    succeed("ninja")
+    project({new: table("s/*.frag")})
+    assert "[compile-error]" in run("ninja").stdout
+    os.rename("s/m.spv", "s/a.frag.spv")
+    project({"s/a.frag": including("t.h"), "s/t.h": TINT, "spvguard-sources.toml": ""})
+    succeed("ninja")
+    assert "no work to do" in succeed("ninja")

@@ -74,3 +74,10 @@ def test_a_generated_config_is_made_before_the_check(build):
 def test_a_folder_that_would_hold_its_own_stamp_is_refused(build):
     build.change({"SConstruct": SCONS_START + "env.SpvGuard(Dir('.'))"})
     assert "name its files or subfolders" in build.build().stdout
+
+
+def test_the_cache_of_scans_hides_no_new_config(build):
+    build.change({"SConstruct": SCONS_START + "env.SpvGuard('a/m.spv')", "a/m.spv": GOOD})
+    assert build.build("--implicit-cache").returncode == 0
+    build.change({"a/spvguard.toml": 'target-env = "opencl2.2"'})
+    assert "m.spv:" in build.build("--implicit-cache").stdout
