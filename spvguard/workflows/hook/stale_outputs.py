@@ -57,7 +57,7 @@ def stale_outputs(
                 if binary.path in kept
             ]
             for stale in _stale(suspects, kept, old_project, project.snapshot, scheduler):
-                found.setdefault(stale.job.path, []).append(_diagnostic(stale.path))
+                found.setdefault(stale.job.path, []).append(_diagnostic(stale))
     return found
 
 
@@ -67,6 +67,8 @@ class _Binary(NamedTuple):
     job: Job
     #: Where its source was before the commit, if that is another place.
     moved_from: Path | None = None
+    #: Whether only its table has changed, which may just have caught up with the build.
+    may_be_current: bool = False
 
 
 def _binaries_of(job: Job) -> list[_Binary]:
@@ -125,20 +127,34 @@ def _stale(
     old = _modules(old_project.snapshot, old_jobs, scheduler)
     new = _modules(snapshot, [binary.job for binary in binaries], scheduler)
     changed = [
-        binary
+        (binary, old_job)
         for binary, old_job in zip(binaries, old_jobs, strict=True)
         if _differ(old.get(old_job.path), new.get(binary.job.path))
     ]
+
+    def reproducing(jobs: Sequence[tuple[_Binary, Job]]) -> set[Path]:
+        """The binaries whose code these jobs give."""
+        alike = [job._replace(settings=_settings_of(contents[b.path])) for b, job in jobs]
+        modules = _modules(snapshot, alike, scheduler)
+        return {
+            binary.path
+            for binary, job in jobs
+            if job.path in modules and not _differ(modules[job.path], contents[binary.path])
+        }
+
     # A binary that already has the new code is not stale: it may have been committed ahead of its
     # source, or the table may only have caught up with the build.
-    like_binary = [job._replace(settings=_settings_of(contents[path])) for path, job, _ in changed]
-    rebuilt = _modules(snapshot, like_binary, scheduler)
-    return [
-        binary
-        for binary in changed
-        if binary.job.path not in rebuilt
-        or _differ(rebuilt[binary.job.path], contents[binary.path])
-    ]
+    current = reproducing([(binary, binary.job) for binary, _ in changed])
+    changed = [(binary, old_job) for binary, old_job in changed if binary.path not in current]
+    # If another compiler has made the binary, nothing tells which of the two tables it follows.
+    retabled = [(b, job) for b, job in changed if job.compilations != b.job.compilations]
+    with_old_table = _modules(snapshot, [job for _, job in retabled], scheduler)
+    doubtful = {
+        binary.path
+        for binary, job in retabled
+        if job.path in with_old_table and not _differ(with_old_table[job.path], old[job.path])
+    } - reproducing(retabled)
+    return [binary._replace(may_be_current=binary.path in doubtful) for binary, _ in changed]
 
 
 def _kept_binaries(before: GitTree, after: Snapshot, outputs: list[Path]) -> dict[Path, bytes]:
@@ -243,8 +259,12 @@ def _settings_of(binary: bytes) -> Settings:
     return Settings(f"spv1.{min(minor, 6)}")
 
 
-def _diagnostic(output: Path) -> Diagnostic:
-    name = paths.display(output)
+def _diagnostic(binary: _Binary) -> Diagnostic:
+    output, name = binary.path, paths.display(binary.path)
+    if binary.may_be_current:
+        message = f"this commit changes how the source is compiled, but not its binary {name}"
+        help = "compile the shader again, unless the table has only caught up with your build"
+        return failure(STALE_MODULE, message)._replace(help=help, cause=output.name)
     message = f"this commit changes what the source compiles to, but not its binary {name}"
     help = (
         f"compile the shader again, and run `git add {name}`; if the binary comes out the same, "

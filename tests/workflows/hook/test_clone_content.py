@@ -33,6 +33,16 @@ def with_submodule(project):
     commit_all()
 
 
+@pytest.mark.parametrize(("options", "code"), [(["-DN=2", "-Os"], 0), ([], 1)])
+def test_a_table_that_may_only_catch_up_with_the_build_blocks_nothing(project, hook, options, code):
+    lines = "#ifndef N\n#define N 1\n#endif\n" + TINT.replace("1.0", "N")
+    project({"spvguard.toml": WITH_OUTPUT, "s/a.frag": fragment(lines, "tint()")})
+    compile_glsl("s/a.frag", "s/a.frag.spv", *options)
+    commit_all()
+    done = hook({"spvguard.toml": WITH_OUTPUT + "defines.N = 2"})
+    assert (done.code, "[stale-module]" in done.out) == (code, True)
+
+
 def test_a_bump_of_a_submodule_makes_a_binary_stale(with_submodule, hook, cli):
     commit_all({"tint.h": RED}, cwd="lib")
     assert "[stale-module]" in hook().out
