@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Final
@@ -10,6 +9,7 @@ from typing import Final
 from spvguard.config.config_file import CONFIG_NAME, SOURCES_NAME
 from spvguard.report.coverage import gap_lines, some_of
 from spvguard.report.requirements import reason_text
+from spvguard.report.sync import command_text
 from spvguard.report.text import counted
 from spvguard.runs.coverage.gaps import Gaps
 from spvguard.storage import paths
@@ -65,7 +65,7 @@ def _origins(config: FirstConfig) -> Iterator[str]:
         totals = f"{count} of {counted(len(config.declared), 'source')}"
         if inputs:
             yield f"Wrote {paths.display(config.top / SOURCES_NAME)}: {totals}."
-            names = shlex.join(map(paths.display, inputs))
+            names = command_text(map(paths.display, inputs))
             yield f"  When the build changes, run `spvguard sync {names}`."
         else:
             yield f"The [[source]] tables that were there declare {totals}."

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import os
-import shlex
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -12,10 +11,20 @@ from pathlib import Path
 from spvguard.commands import output
 from spvguard.config.config_file import SOURCES_NAME
 from spvguard.model.errors import SetupError
-from spvguard.report.sync import drift_lines, kept_lines, left_out_lines, shortfall_lines, totals
+from spvguard.report.sync import (
+    build_type_lines,
+    command_text,
+    drift_lines,
+    kept_lines,
+    left_out_lines,
+    readmission_lines,
+    shortfall_lines,
+    totals,
+)
 from spvguard.report.text import safe_lines
 from spvguard.storage import paths, writing
 from spvguard.storage.working_tree import WorkingTree
+from spvguard.workflows.sync.exclusions import find_readmissions
 from spvguard.workflows.sync.project_files import ProjectFiles
 from spvguard.workflows.sync.reading import find_compilations, joined, read_command, read_input
 from spvguard.workflows.sync.sources_file import (
@@ -76,15 +85,21 @@ def _sync(top: Path, inputs: list[Path], command: list[str], here: Path, only_ch
     path = top / SOURCES_NAME
     name, is_new = paths.display(path), not project.snapshot.exists(path)
     lines = kept_lines(update) + ([] if is_new and not only_checks else drift_lines(update, top))
-    if not update.is_needed:
-        lines.append(f"{name} is up to date: {totals(update)}.")
-    elif only_checks:
+    readmissions = find_readmissions(project, update.compilations)
+    lines += build_type_lines(update, reading) + readmission_lines(readmissions, only_checks)
+    has_drift = only_checks and (update.is_needed or bool(readmissions))
+    if has_drift:
         words = [*map(paths.display, inputs), *(["--", *command] if command else [])]
         state = "is missing" if is_new else "is out of date"
-        lines.append(f"{name} {state}; run `spvguard sync {shlex.join(words)}`.")
+        outdated = name if update.is_needed else paths.display(readmissions[0].config)
+        lines.append(f"{outdated} {state}; run `spvguard sync {command_text(words)}`.")
+    elif not update.is_needed:
+        lines.append(f"{name} is up to date: {totals(update)}.")
     else:
         writing.write_text(path, sources_text(project, update.compilations))
         lines.append(f"Wrote {name}: {totals(update)}.")
+    for readmission in () if only_checks else readmissions:
+        writing.write_text(readmission.config, readmission.text)
     output.write(safe_lines(lines))
     if not only_checks:
         paths.forget_spellings()
@@ -92,7 +107,7 @@ def _sync(top: Path, inputs: list[Path], command: list[str], here: Path, only_ch
         with suppress(SetupError):
             shortfall = find_shortfall(top, update.compilations)
             output.write(safe_lines(shortfall_lines(shortfall, top)))
-    return int(only_checks and update.is_needed)
+    return int(has_drift)
 
 
 def _is_incremental(command: Sequence[str]) -> bool:
@@ -105,7 +120,7 @@ def _is_incremental(command: Sequence[str]) -> bool:
 
 def _hint(project: ProjectFiles) -> str:
     found = find_compilations(project).inputs
-    return f"; here, try `spvguard sync {shlex.join(map(paths.display, found))}`" if found else ""
+    return f"; here, try `spvguard sync {command_text(map(paths.display, found))}`" if found else ""
 
 
 def _why_empty(inputs: Sequence[Path], has_left_out: bool) -> str:

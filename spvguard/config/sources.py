@@ -48,6 +48,7 @@ class BuildFields(TableFields):
     compiler: Annotated[str, about("In place of the table's")] = ""
     target_env: Annotated[str, about("In place of the table's")] = ""
     output: Annotated[str, about("In place of the table's")] = ""
+    configurations: Annotated[list[str], about("For sync: the build types that have it")] = []
 
 
 class SourceFields(TableFields):
@@ -91,7 +92,8 @@ def _table(fields: SourceFields, layer: Layer) -> SourceTable:
         with naming(f"build number {number}"):
             stage = enumerants.stage(build.stage) if build.stage else ""
             entry = _identifier(build.entry) if build.entry else ""
-            builds.append(_build(build, layer.folder)._replace(stage=stage, entry=entry))
+            own = _build(build, layer.folder)._replace(stage=stage, entry=entry)
+            builds.append(own._replace(configurations=tuple(sorted(build.configurations))))
     with naming("matrix"):
         matrix = _matrix(fields.matrix, len(variants) + len(builds))
     with naming("entry-points"):

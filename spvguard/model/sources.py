@@ -44,6 +44,8 @@ class Compilation(NamedTuple):
     link: tuple[Path, ...] = ()
     #: Whether to also check the entry points that none of the source's compilations names.
     checks_unlisted: bool = False
+    #: For `sync`: the build types that have it, if not all do. It is checked either way.
+    configurations: tuple[str, ...] = ()
 
 
 class Build(NamedTuple):
@@ -58,6 +60,7 @@ class Build(NamedTuple):
     target_env: str = ""
     output: str = ""
     link: tuple[Path, ...] = ()
+    configurations: tuple[str, ...] = ()
 
 
 class SourceTable(NamedTuple):
@@ -113,6 +116,7 @@ class SourceTable(NamedTuple):
                         self.origin,
                         self.link + build.link,
                         checks_unlisted=self.checks_unlisted,
+                        configurations=build.configurations,
                     )
                 )
         return tuple(found)

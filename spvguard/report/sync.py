@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import os
+import re
 import shlex
+import subprocess
+from collections.abc import Iterable, Sequence
 from pathlib import Path, PurePosixPath
 
 from spvguard.model.sources import Compilation, relative
@@ -10,9 +14,24 @@ from spvguard.report.text import counted
 from spvguard.storage import paths
 from spvguard.validation.locator import shortened
 from spvguard.workflows.init.glob_cover import file_glob
+from spvguard.workflows.sync.configurations import build_types
+from spvguard.workflows.sync.exclusions import Readmission
 from spvguard.workflows.sync.sources_file import Shortfall, SourcesUpdate
 from spvguard.workflows.sync.tables import toml_line
 from spvguard.workflows.sync.translation import Reading
+
+
+def command_text(words: Iterable[str], for_windows: bool = os.name == "nt") -> str:
+    """As the user would type it."""
+    if not for_windows:
+        return shlex.join(words)
+    # These end an argument in cmd.exe or PowerShell, and list2cmdline quotes only for blanks.
+    return " ".join(
+        f'"{word}"'
+        if re.fullmatch(r"[^\s\"]*[&|<>^();,'{}][^\s\"]*(?<!\\)", word)
+        else subprocess.list2cmdline([word])
+        for word in words
+    )
 
 
 def left_out_lines(reading: Reading) -> list[str]:
@@ -37,6 +56,9 @@ def kept_lines(update: SourcesUpdate) -> list[str]:
         )
     if kept := update.kept_as_built:
         lines.append(f"Kept {counted(len(kept), 'compilation')} that this build did not repeat.")
+    if kept := update.kept_for_others:
+        names = " and ".join(sorted({name for other in kept for name in other.configurations}))
+        lines.append(f"Kept {counted(len(kept), 'compilation')} of the configuration {names}.")
     return lines
 
 
@@ -45,6 +67,24 @@ def drift_lines(update: SourcesUpdate, top: Path) -> list[str]:
     changes.sort(key=lambda change: change[1].source)
     lines = [f"{sign} {_described(compilation, top)}" for sign, compilation in changes]
     return lines + [f"- {glob}: matches no source" for glob in update.stale_globs]
+
+
+def build_type_lines(update: SourcesUpdate, reading: Reading) -> list[str]:
+    """Nothing tells a change in the build from a difference between two of its folders."""
+    is_unmarked = any(not compilation.configurations for compilation in update.removed)
+    if is_unmarked and len(build_types(reading.compilations)) == 1:
+        return ["If another build type still has the `-` lines, give `sync` both folders once."]
+    return []
+
+
+def readmission_lines(readmissions: Sequence[Readmission], only_checks: bool) -> list[str]:
+    verb = "is still in" if only_checks else "was taken out of"
+    return [
+        f"{paths.display(source)} {verb} `exclude` in {paths.display(config)}, "
+        "where `init` put it for lack of its command."
+        for config, _, sources in readmissions
+        for source in sources
+    ]
 
 
 def shortfall_lines(shortfall: Shortfall, top: Path) -> list[str]:
@@ -61,7 +101,7 @@ def shortfall_lines(shortfall: Shortfall, top: Path) -> list[str]:
         )
         lines += ["", "[[source]]", *toml_line("files", globs).splitlines(), "fallback = true"]
     elif unguarded:
-        command = shlex.join(["spvguard", "init", *[paths.display(top)] * (top != paths.base())])
+        command = command_text(["spvguard", "init", *[paths.display(top)] * (top != paths.base())])
         lines.append(f"{head} Run `{command}` next, which guesses a table for each:")
         lines += [f"  {paths.display(source)}" for source in unguarded]
     return lines

@@ -13,7 +13,7 @@ from spvguard.runs.loader import Loader
 from spvguard.storage.build_trees import is_tool_folder
 from spvguard.workflows.init.inventory import Inventory
 from spvguard.workflows.init.omissions import LeftOut, Omission
-from spvguard.workflows.sync.factoring import distinct
+from spvguard.workflows.sync.configurations import merged
 from spvguard.workflows.sync.project_files import ProjectFiles
 from spvguard.workflows.sync.reading import Found, find_compilations
 from spvguard.workflows.sync.sources_file import present_home, sources_text
@@ -40,7 +40,7 @@ def read_build(inventory: Inventory) -> tuple[Found, str]:
 
     project = ProjectFiles(snapshot, top)
     inputs, reading = find_compilations(project, is_foreign)
-    compilations = distinct(reading.compilations)
+    compilations, _ = merged(reading.compilations)
     text = sources_text(project, compilations) if compilations else ""
     return Found(inputs, reading._replace(compilations=compilations)), text
 
@@ -57,7 +57,7 @@ def try_declared(jobs: list[Job], loader: Loader) -> Trial:
             trial.left_out[job.path] = LeftOut(Omission.UNCHECKED, cause)
             continue
         if unchecked := [error for error in errors if error.rule in UNCHECKED]:
-            trial.left_out[job.path] = LeftOut(Omission.UNCHECKED, unchecked[0].message)
+            trial.left_out[job.path] = LeftOut(Omission.UNCHECKED, unchecked[0].message, True)
         elif rejections := list(filter(job.policy.is_error, errors)):
             trial.broken[job.path] = problem_text(rejections[0])
     return trial

@@ -12,6 +12,8 @@ from spvguard.workflows.init.glob_cover import file_glob
 from spvguard.workflows.init.inventory import Inventory
 
 _LONGEST_REASON: Final = 160
+#: Ends the comment of a line that `sync` may delete.
+UNTIL_SYNC: Final = "(until sync)"
 
 
 class Omission(Enum):
@@ -30,6 +32,8 @@ class LeftOut(NamedTuple):
     why: Omission
     #: The first error, the missing include, or the compilers that would do.
     details: str = ""
+    #: Whether the build's own command has been tried, so that `sync` would change nothing.
+    is_final: bool = False
 
     @property
     def may_be_broken(self) -> bool:
@@ -39,14 +43,17 @@ class LeftOut(NamedTuple):
 def exclude_key(inventory: Inventory, excluded: Mapping[Path, LeftOut]) -> str:
     """As TOML, with the reason beside each glob. A comment if there is nothing to exclude."""
     reasons = {}
-    for path, (why, details) in sorted(excluded.items()):
+    for path, (why, details, is_final) in sorted(excluded.items()):
         folder = inventory.vendor_folder(path) if why is Omission.VENDORED else None
         glob = file_glob(PurePosixPath(*(folder or path).relative_to(inventory.top).parts))
         reason = why.value.format(details)[:_LONGEST_REASON]
         printable = "".join(letter if letter.isprintable() else " " for letter in reason)
         # The binaries of third parties are still checked, since the application loads them.
-        reasons[f"{glob}/**/*{path.suffix}" if folder else glob] = printable
+        reasons[f"{glob}/**/*{path.suffix}" if folder else glob] = (
+            printable if is_final else f"{printable} {UNTIL_SYNC}"
+        )
     if not reasons:
         return '# exclude = ["third_party/"]\n'
     lines = [f"    {written(glob)},  # {reason}\n" for glob, reason in reasons.items()]
-    return "exclude = [\n" + "".join(lines) + "]\n"
+    about = f"# `spvguard sync` readmits a file marked {UNTIL_SYNC} once the build compiles it.\n"
+    return about + "exclude = [\n" + "".join(lines) + "]\n"

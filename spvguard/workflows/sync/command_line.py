@@ -79,6 +79,8 @@ def _makes_module(compiler: Compiler, options: Sequence[Option], step: Step) -> 
         if "-target spirv" in targets and step.words.count("-target") > 1:
             raise NotUnderstood("it compiles for several targets at once")
         return False
+    if any(option.words[0].startswith("@") for option in options):
+        return True
     if not options or any(not is_known(o.value) for o in options if o.role is Role.INPUT):
         return bool(options)
     if compiler.name == "dxc":
@@ -96,6 +98,11 @@ def _refuse_what_is_unclear(compiler: Compiler, options: Sequence[Option]) -> No
         word = " ".join(option.words)
         if word in ("-", "--stdin"):
             raise NotUnderstood("its source is standard input")
+        if word.startswith("@") and is_known(word):
+            raise NotUnderstood(
+                f"only a run can tell what the response file {word[1:]} holds; "
+                "`spvguard sync -- COMMAND` records it"
+            )
         if option.role in (Role.INPUT, Role.UNKNOWN) and not is_known(word):
             raise NotUnderstood(f"only a run can tell the value of {readable(word)}")
     for number, option in enumerate(options):

@@ -27,7 +27,10 @@ def distinct(compilations: Iterable[Compilation]) -> list[Compilation]:
             origin="",
             checks_unlisted=False,
         )
-        found.setdefault(repr(plain._replace(output=None)), plain)
+        first = found.setdefault(key := command_of(plain), plain)
+        names = {*first.configurations, *plain.configurations}
+        is_in_all = not (first.configurations and plain.configurations)
+        found[key] = first._replace(configurations=() if is_in_all else tuple(sorted(names)))
     ordered = sorted(found.values(), key=_order)
     writers: dict[Path | None, list[Compilation]] = {}
     for compilation in ordered:
@@ -39,6 +42,11 @@ def distinct(compilations: Iterable[Compilation]) -> list[Compilation]:
         if all((other.source, other.defines) == (first.source, first.defines) for other in others)
     }
     return [c if id(c) in owners else c._replace(output=None) for c in ordered]
+
+
+def command_of(compilation: Compilation) -> str:
+    """Equal for two distinct compilations that make the same module."""
+    return repr(compilation._replace(output=None, configurations=()))
 
 
 def table_for(top: Path, compilations: Sequence[Compilation]) -> SourceTable:
@@ -76,7 +84,7 @@ def table_for(top: Path, compilations: Sequence[Compilation]) -> SourceTable:
 def _order(compilation: Compilation) -> tuple[object, ...]:
     """The plainest variant comes first, since a pipeline falls back on the first."""
     macros = [(name, _natural(value)) for name, value in compilation.defines.items()]
-    return compilation.source, len(macros), macros, repr(compilation._replace(output=None))
+    return compilation.source, len(macros), macros, command_of(compilation)
 
 
 def _natural(text: str) -> str:
@@ -108,6 +116,7 @@ def _build(table: SourceTable, compilation: Compilation) -> Build:
         target_env="" if table.target_env else compilation.target_env,
         output=_template(table.folder, compilation.source, compilation.output),
         link=compilation.link[len(table.link) :],
+        configurations=compilation.configurations,
     )
 
 

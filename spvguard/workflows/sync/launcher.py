@@ -5,16 +5,18 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Final
 
 from spvguard.storage import paths
 from spvguard.workflows.sync.batch import runner as batch
 from spvguard.workflows.sync.interpreter import Nesting, State, naming_once
+from spvguard.workflows.sync.response_files import with_response_files
 from spvguard.workflows.sync.scanner import ScriptSyntaxError
 from spvguard.workflows.sync.script_files import ScriptFiles
 from spvguard.workflows.sync.shell.runner import Shell
-from spvguard.workflows.sync.steps import Step, program_name
+from spvguard.workflows.sync.steps import Step, compiler_named, program_name
 
 SHELL_SUFFIXES: Final = (".sh", ".bash", ".command")
 SCRIPT_SUFFIXES: Final = (*SHELL_SUFFIXES, *batch.SUFFIXES)
@@ -29,6 +31,8 @@ class Launcher:
         self.files = files
         self.nesting = Nesting()
         self.steps: list[Step] = []
+        #: The response files that the build tool writes just before the present command.
+        self.response_files: dict[Path | None, str] = {}
 
     def follow_script(self, path: Path, state: State, arguments: Sequence[str] = ()) -> None:
         """Raises SetupError."""
@@ -84,7 +88,17 @@ class Launcher:
                 quoted = [f'"{word}"' if " " in word and rest[2:] else word for word in rest[1:]]
                 self.follow_batch(" ".join(quoted), child, origin)
             elif not self._follows(_without_options(rest) if name in _SHELLS else words, child):
+                if compiler_named(words[0]):
+                    words = with_response_files(words, partial(self._response_text, state.folder))
                 self.steps.append(Step(tuple(words), state.folder, origin))
+
+    def _response_text(self, folder: Path | None, name: str) -> str | None:
+        path = self.files.locate(folder, name)
+        text = self.response_files.get(path) if path else None
+        if text is None and path and path not in self.files.written and self.files.may_follow(path):
+            text = self.files.text(path)
+        self.files.spend(len(text or "") // 16)
+        return text
 
     def _follows(self, words: Sequence[str], state: State) -> bool:
         """Whether the command is a script of the project, which is then followed."""

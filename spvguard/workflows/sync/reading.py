@@ -11,6 +11,8 @@ from typing import NamedTuple
 from spvguard.model.errors import SetupError
 from spvguard.model.sources import MAIN, Compilation
 from spvguard.storage import paths
+from spvguard.workflows.sync.configurations import build_types, in_configuration
+from spvguard.workflows.sync.factoring import command_of, distinct
 from spvguard.workflows.sync.folders.build_folder import BuildFolder
 from spvguard.workflows.sync.interpreter import State
 from spvguard.workflows.sync.launcher import SCRIPT_SUFFIXES, Launcher
@@ -48,12 +50,21 @@ def find_compilations(
         except SetupError as problem:
             left_out.append(LeftOutStep(paths.display(path), "", str(problem)))
             continue
-        if new := set(map(_variant, reading.compilations)) - known:
+        new = set(map(_variant, reading.compilations)) - known
+        if new or _is_other_build_type(reading, used.values()):
             used[path] = reading
             known |= new | {compilation.source for compilation in reading.compilations}
         elif not reading.compilations:
             left_out += reading.left_out
     return Found(list(used), joined([*used.values(), Reading([], left_out)]))
+
+
+def _is_other_build_type(reading: Reading, earlier: Iterable[Reading]) -> bool:
+    """Whether it is one, and differs. A release build may just lack the macros of a debug build."""
+    own, before = reading.compilations, joined(earlier).compilations
+    if not build_types(own) - build_types(before):
+        return False
+    return set(map(command_of, distinct(own))) != set(map(command_of, distinct(before)))
 
 
 def _variant(compilation: Compilation) -> object:
@@ -69,7 +80,10 @@ def read_input(project: ProjectFiles, path: Path) -> Reading:
         launcher = Launcher(ScriptFiles(project.snapshot, project.bounds, path))
         build = BuildFolder(launcher, path)
         build.follow()
-        return translate(launcher.steps, launcher.files, project, build.generated)
+        reading = translate(launcher.steps, launcher.files, project, build.generated)
+        return reading._replace(
+            compilations=in_configuration(reading.compilations, build.configuration())
+        )
     if path.name.lower().endswith(PROJECT_SUFFIX):
         launcher = Launcher(ScriptFiles(project.snapshot, project.bounds, path.parent))
         follow_project(launcher, path)

@@ -21,7 +21,9 @@ from distlib.scripts import ScriptMaker, enquote_executable
 from platformdirs import user_data_path
 
 from spvguard.inputs.compilers.choice import COMPILERS
+from spvguard.inputs.sources.directives import text_of
 from spvguard.model.errors import SetupError
+from spvguard.workflows.sync.response_files import with_response_files
 from spvguard.workflows.sync.steps import PROGRAMS, Step, program_name
 
 _PREFIX: Final = "spvguard-"
@@ -34,6 +36,10 @@ folder = os.environ.pop({variable!r}, "")
 if os.path.isdir(folder):
     with open(os.path.join(folder, os.urandom(16).hex()), "wb") as note:
         note.write(b"\\0".join(map(os.fsencode, [os.getcwd(), *command])))
+    for number, word in enumerate(command):
+        if word.startswith("@") and os.path.isfile(word[1:]):
+            with open(word[1:], "rb") as file, open(f"{{note.name}}.{{number}}", "wb") as copy:
+                copy.write(file.read())
 if os.name != "nt":
     os.execv(command[0], command)
 import subprocess
@@ -65,7 +71,7 @@ def record(command: Sequence[str], folder: Path) -> list[Step]:
             raise SetupError(f"{command[0]} cannot be started: {problem.strerror}") from None
         if code:
             raise SetupError(f"{command[0]} failed with code {code}, so nothing was written")
-        calls = sorted(os.fsdecode(note.read_bytes()).split("\0") for note in Path(notes).iterdir())
+        calls = sorted(_call_in(note) for note in Path(notes).iterdir() if not note.suffix)
     # The build may run spvguard, which compiles copies in temporary folders of its own.
     own = os.path.join(os.path.realpath(tempfile.gettempdir()), _PREFIX)
     return [
@@ -73,6 +79,18 @@ def record(command: Sequence[str], folder: Path) -> list[Step]:
         for place, *words in calls
         if words and not os.path.realpath(place).startswith(own)
     ]
+
+
+def _call_in(note: Path) -> list[str]:
+    """The folder and the command. A build may delete a response file, so the shim has copied it."""
+    place, *words = os.fsdecode(note.read_bytes()).split("\0")
+    copies = {word[1:]: note.with_suffix(f".{number}") for number, word in enumerate(words)}
+
+    def response_text(name: str) -> str | None:
+        file = copies.get(name) or Path(place, name)
+        return text_of(file.read_bytes()) if os.path.isfile(file) else None
+
+    return [place, *(with_response_files(words, response_text) if words else ())]
 
 
 def _redirected(word: str, shims: Mapping[Path, Path]) -> str:

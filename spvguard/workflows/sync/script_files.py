@@ -28,6 +28,8 @@ class ScriptFiles:
         """
         self.snapshot = snapshot
         self.bounds = bounds
+        #: The files that a script redirects output to. What they hold now is from an earlier run.
+        self.written: set[Path | None] = set()
         self._work = 0
         self._spellings: dict[Path, Mapping[str, str]] = {}
         self._build = (build and self.locate(None, str(build))) or build or bounds

@@ -19,6 +19,7 @@ from spvguard.model.sources import Compilation
 from spvguard.runs.discovery import walk
 from spvguard.storage import paths
 from spvguard.storage.snapshot import Snapshot
+from spvguard.workflows.sync.configurations import merged
 from spvguard.workflows.sync.factoring import distinct
 from spvguard.workflows.sync.project_files import ProjectFiles
 from spvguard.workflows.sync.tables import source_tables
@@ -41,10 +42,14 @@ class SourcesUpdate(NamedTuple):
     kept_for_compiler: list[Compilation]
     #: What is carried over, because an incremental build had no need to compile it.
     kept_as_built: list[Compilation]
+    #: What is carried over, because only other configurations of the build have it.
+    kept_for_others: list[Compilation]
+    #: Whether several folders show that the file is wrong about which of them have what.
+    is_regrouped: bool
 
     @property
     def is_needed(self) -> bool:
-        return bool(self.added or self.removed or self.stale_globs)
+        return bool(self.added or self.removed or self.stale_globs or self.is_regrouped)
 
 
 class Shortfall(NamedTuple):
@@ -107,7 +112,12 @@ def find_shortfall(top: Path, compilations: Sequence[Compilation]) -> Shortfall:
             if SOURCES_NAME not in (origin := job.compilations[0].origin):
                 overruled[source] = f"{origin} outranks the build's command"
         elif not (job or any(map(source.is_relative_to, broken))):
-            overruled[source] = "`exclude` takes it out"
+            root = project.folder(source.parent).root
+            overruled[source] = (
+                f"{paths.display(root)}/ is a project of its own, which needs a table for it"
+                if top in root.parents
+                else "`exclude` takes it out"
+            )
     unguarded = sorted(job.path for job in jobs.values() if job.is_unguarded)
     has_config = any(
         layer.config.name != SOURCES_NAME
@@ -138,12 +148,20 @@ def plan_update(
     lacking = {name for name in unused if not programs.find([COMPILERS[name]])}
     for_compiler = [compilation for compilation in old if compilation.compiler in lacking]
     possible = [compilation for compilation in old if compilation.compiler not in lacking]
-    as_built = _not_repeated(possible, distinct(found)) if is_partial else []
-    new = distinct([*found, *for_compiler, *as_built])
-    old_keys, new_keys = set(map(repr, old)), set(map(repr, new))
-    added = [compilation for compilation in new if repr(compilation) not in old_keys]
-    removed = [compilation for compilation in old if repr(compilation) not in new_keys]
-    return SourcesUpdate(new, added, removed, stale_globs, for_compiler, as_built)
+    current, for_others = merged(found, possible)
+    as_built = _not_repeated(possible, current) if is_partial else []
+    new = distinct([*current, *for_compiler, *as_built])
+    old_keys, new_keys = set(map(_key, old)), set(map(_key, new))
+    added = [compilation for compilation in new if _key(compilation) not in old_keys]
+    removed = [compilation for compilation in old if _key(compilation) not in new_keys]
+    is_regrouped = len({compilation.configurations for compilation in found}) > 1 and new != old
+    return SourcesUpdate(
+        new, added, removed, stale_globs, for_compiler, as_built, for_others, is_regrouped
+    )
+
+
+def _key(compilation: Compilation) -> str:
+    return repr(compilation._replace(configurations=()))
 
 
 def _not_repeated(old: Sequence[Compilation], found: Sequence[Compilation]) -> list[Compilation]:
@@ -151,12 +169,12 @@ def _not_repeated(old: Sequence[Compilation], found: Sequence[Compilation]) -> l
 
     Where no output tells which is which, a source is rebuilt if it has as many variants as before.
     """
-    repeated, written = set(map(repr, found)), {compilation.output for compilation in found}
+    repeated, written = set(map(_key, found)), {compilation.output for compilation in found}
     before, now = (Counter(compilation.source for compilation in side) for side in (old, found))
     return [
         c
         for c in old
-        if repr(c) not in repeated
+        if _key(c) not in repeated
         and (c.output not in written if c.output else now[c.source] < before[c.source])
     ]
 

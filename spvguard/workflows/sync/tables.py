@@ -75,6 +75,7 @@ def _build_keys(build: Build, top: Path) -> dict[str, object]:
         "args": build.args,
         "defines": _macros(build.defines),
         "output": build.output,
+        "configurations": build.configurations,
     }
     return {key: value for key, value in keys.items() if value}
 

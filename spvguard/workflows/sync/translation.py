@@ -14,6 +14,7 @@ from spvguard.model.sources import Compilation
 from spvguard.storage import paths
 from spvguard.storage.snapshot import ReadError
 from spvguard.workflows.sync.command_line import Call, NotUnderstood, calls_in
+from spvguard.workflows.sync.configurations import SCRIPTS, in_configuration
 from spvguard.workflows.sync.project_files import ProjectFiles
 from spvguard.workflows.sync.script_files import ScriptFiles
 from spvguard.workflows.sync.steps import (
@@ -73,7 +74,9 @@ def translate(
                 compilations.append(portable.compilation(call))
         except NotUnderstood as problem:
             left_out.append(_left_out(step, str(problem)))
-    return Reading(compilations, list(dict.fromkeys(left_out)), optimized)
+    return Reading(
+        in_configuration(compilations, SCRIPTS), list(dict.fromkeys(left_out)), optimized
+    )
 
 
 def _left_out(step: Step, reason: str) -> LeftOutStep:

@@ -59,7 +59,7 @@ def test_slang_writes_a_module_for_each_output(project, synced):
         ("cat a.frag | glslc -fshader-stage=frag -", "standard input"),
         ("glslc gone.frag", "gone.frag does not exist"),
         ("glslc -flimit-file l a.frag", "does not pass '-flimit-file' to glslc"),
-        ("glslc @options", "does not pass '@options'"),
+        ("glslc @options", "what the response file options holds"),
         ("glslc $FLAGS a.frag", "the value of ${FLAGS}"),
         ("glslc -DN=$(nproc) a.frag", "the value of N=${nproc}"),
         ("glslc -DROOT=$PWD/x a.frag", "a path of this machine"),

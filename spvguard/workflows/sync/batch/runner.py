@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Final
 
 from spvguard.storage import paths
+from spvguard.workflows.sync.arithmetic import MOST_TURNS, calculated
 from spvguard.workflows.sync.batch import parser
 from spvguard.workflows.sync.batch.expansion import VariableExpander
 from spvguard.workflows.sync.batch.loops import loop_values
@@ -37,6 +39,8 @@ class Batch(VariableExpander):
         self._labels: dict[str, int] = {}
         #: The jumps of the present call that are still to be followed.
         self._postponed: list[tuple[str, State]] = []
+        #: The variables that `set /a` has named.
+        self._counters: set[str] = set()
         #: What each open `setlocal` has saved.
         self._saved: list[State] = []
         #: What the last command has printed, which a pipe may lead to `findstr`.
@@ -56,17 +60,23 @@ class Batch(VariableExpander):
             self._postponed.append((jump.label, state))
 
     def _follow_from(self, first: str) -> None:
-        """Follows each label once for the same arguments, so that any loop ends."""
+        """Follows each label once for the same arguments and counters, so that any loop ends."""
         outer = self._postponed, self._saved
         self._postponed, self._saved = [(first, self.state)], []
         visited = set()
+        turns: Counter[str] = Counter()
         last = None
         while self._postponed:
             label, self.state = self._postponed.pop()
-            if (label, self.state.arguments) in visited or label not in self._labels:
+            turns[label] += 1
+            if turns[label] > MOST_TURNS:
+                self._forget(self._counters)
+            self.files.spend(len(self._counters) // 8)
+            counts = frozenset((name, self.state.variables.get(name)) for name in self._counters)
+            if (label, self.state.arguments, counts) in visited or label not in self._labels:
                 last = last or self.state
                 continue
-            visited.add((label, self.state.arguments))
+            visited.add((label, self.state.arguments, counts))
             try:
                 for number in range(self._labels[label], len(self._statements)):
                     self.when_read = self.state.copy()
@@ -83,18 +93,31 @@ class Batch(VariableExpander):
         self.files.spend(1 + len(self.state.variables) // 64)
         with self.host.nesting.deeper():
             if isinstance(node, parser.BatchCommand):
-                text = re.sub(_QUOTED_OR_SPECIAL, _kept, self.expanded(node.text))
+                text = re.sub(_QUOTED_OR_SPECIAL, self._kept, self.expanded(node.text))
                 self._command(text.lstrip(), node.line)
                 return compare(self._error_level(), "eq", "0")
             if isinstance(node, parser.BatchBlock):
                 return self._block(node)
             if isinstance(node, parser.IfStatement):
                 truth = self._condition(node)
+                if not truth.is_certain:
+                    # A loop with an unknown bound must not count on.
+                    tested = re.findall(r"\w+", f"{node.left} {node.right}".upper())
+                    self._forget(self._counters.intersection(tested))
                 then, otherwise = (partial(self._run, body) for body in (node.then, node.otherwise))
                 return self.branch(truth.negated() if node.is_negated else truth, then, otherwise)
             if isinstance(node, parser.ForStatement):
                 self._for(node)
         return YES
+
+    def _forget(self, names: Iterable[str]) -> None:
+        self.state.variables.update({name: unknown(name) for name in names})
+
+    def _kept(self, found: re.Match[str]) -> str:
+        """Drops a redirection, and the `^` that escapes a character."""
+        if target := re.fullmatch(r"\d?>+[ \t]*(.+)", found[0]):
+            self.files.written.add(self.files.locate(self.state.folder, target[1].replace('"', "")))
+        return found[1] or found[2] or ""
 
     def _block(self, node: parser.BatchBlock) -> Truth:
         status = YES
@@ -182,11 +205,11 @@ class Batch(VariableExpander):
         if text.startswith('"'):
             text = text[1:].rpartition('"')[0] or text[1:]
         name, is_assignment, value = text.partition("=")
-        if option:
-            name = name.rstrip("+-*/ ")
-            value = value if re.fullmatch("[0-9]+", value) and f"{name}=" in text else unknown(name)
-        if is_assignment:
-            self.state.variables[name.upper()] = assigned(name, value)
+        if option and option[0].lower().startswith("/a"):
+            self._counters.update(re.findall(r"\b([A-Z_]\w*)\s*[-+*/%]?=", text.upper()))
+            calculated(text.upper(), self.state.variables)
+        elif is_assignment:
+            self.state.variables[name.upper()] = unknown(name) if option else assigned(name, value)
 
     def _call(self, words: Sequence[str]) -> None:
         state = self.state
@@ -236,11 +259,6 @@ def _search(line: str, arguments: Sequence[str]) -> str:
     places = [fold(line).find(fold(word)) for word in words]
     is_found = 0 in places if "/b" in flags else max(places, default=-1) >= 0
     return "1" if is_found == ("/v" in flags) else "0"
-
-
-def _kept(found: re.Match[str]) -> str:
-    """Drops a redirection, and the `^` that escapes a character."""
-    return found[1] or found[2] or ""
 
 
 def _arguments(text: str) -> list[str]:

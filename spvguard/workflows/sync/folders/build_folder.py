@@ -27,6 +27,10 @@ from spvguard.workflows.sync.steps import MENTIONS_SHADERS, compiler_named, unkn
 _MAKEFILES: Final = ("GNUmakefile", "makefile", "Makefile")
 _MAKES: Final = ("make", "gmake", "mingw32-make")
 _MESON_PLACEHOLDER: Final = r"@(?!INPUT@)[A-Z_]+\d*@"
+_BUILD_TYPES: Final = {
+    "CMakeCache.txt": r"(?m)^CMAKE_(?:BUILD_TYPE|SYSTEM_NAME):\w+=([\w.-]+)",
+    "meson-info/intro-buildoptions.json": r'"name": "buildtype",\s*"value": "(\w+)"',
+}
 
 
 def is_configured(listing: Mapping[str, bool]) -> bool:
@@ -71,11 +75,24 @@ class BuildFolder:
                 "or Visual Studio project; run `cmake -B` or `meson setup` first"
             )
 
+    def configuration(self) -> str:
+        """Its build type, such as `debug` or `android-release`. Raises SetupError."""
+        for name, pattern in _BUILD_TYPES.items():
+            if self._files.snapshot.is_file(self._folder / name):
+                values = re.findall(pattern, self._files.text(self._folder / name))
+                if values:
+                    return "-".join(reversed(values)).lower()
+        return "default"
+
     def _follow_edge(self, edge: Edge) -> None:
         if not edge.command:
             return
         self._note_generated(edge.outputs)
         origin = self._origin("".join(edge.outputs[:1]))
+        name, text = edge.response_file
+        self._launcher.response_files = (
+            {self._files.locate(self._folder, name): text} if name else {}
+        )
         if "--unpickle" in edge.command and (words := self._meson_command(edge)):
             self._launcher.start(words, State(self._folder), origin)
         else:

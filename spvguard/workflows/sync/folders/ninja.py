@@ -26,6 +26,8 @@ class Edge(NamedTuple):
     outputs: list[str]
     #: Those that the command is given, without the implicit ones.
     inputs: list[str]
+    #: The name and the text of the response file that Ninja writes for the command, if any.
+    response_file: tuple[str, str]
 
 
 class NinjaFile:
@@ -73,12 +75,15 @@ class NinjaFile:
         def value(name: str) -> str | None:
             if name in ("in", "out"):
                 return join(inputs if name == "in" else outputs)
+            if name == "in_newline":
+                return "\n".join(join([file]) for file in inputs)
             if name in own or name not in rule:
                 return visible.get(name)
             with self._nesting.deeper():
                 return self._evaluated(rule[name], value)
 
-        return Edge((value("command") or "") if rule else "", outputs, inputs)
+        response = (value("rspfile") or "", value("rspfile_content") or "")
+        return Edge((value("command") or "") if rule else "", outputs, inputs, response)
 
     def _evaluated(self, text: str, value: Callable[[str], str | None]) -> str:
         def replacement(found: re.Match[str]) -> str:

@@ -8,8 +8,10 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from typing import Final
 
+from spvguard.workflows.sync.arithmetic import calculated
 from spvguard.workflows.sync.interpreter import Interpreter
 from spvguard.workflows.sync.shell.syntax import (
+    Arithmetic,
     Parameter,
     ShellNode,
     Substitution,
@@ -85,6 +87,8 @@ class WordExpander(Interpreter):
     def _values(self, part: WordPart) -> list[str]:
         if isinstance(part, Substitution):
             return [self.output_of(part.body).rstrip("\n")]
+        if isinstance(part, Arithmetic):
+            return [calculated(self.string(part.expression), self.state.variables)]
         if not isinstance(part, Parameter):
             return [part.text] if isinstance(part, Text) else []
         index = None if part.index is None else self.string(part.index)

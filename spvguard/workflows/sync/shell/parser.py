@@ -87,11 +87,15 @@ class _Parser(Scanner):
         with self.nesting.deeper():
             compound = self._compound()
         words: list[Word] = []
-        text, hides_output, may_assign = None, False, True
+        text, output, may_assign = None, None, True
         while self.take(_BLANKS):
             if redirection := self.take(_REDIRECTION):
-                text = self._redirection(redirection[2]) or text
-                hides_output |= redirection[2][0] == ">" and redirection[1] != "2"
+                if redirection[2][0] != ">":
+                    text = self._redirection(redirection[2]) or text
+                    continue
+                self.take(_BLANKS)
+                target = self._word()
+                output = output if redirection[1] == "2" else target
             elif compound is None and (word := (may_assign and self._assignment()) or self._word()):
                 if may_assign and not isinstance(word[0], syntax.Assignment):
                     may_assign = _plain((words or [word])[0]) in _DECLARATIONS
@@ -101,7 +105,7 @@ class _Parser(Scanner):
         if self.position == start:
             self.expect("(?!)", "a command")
         command = compound or syntax.SimpleCommand(words, line)
-        return syntax.Redirected(command, text, hides_output) if text or hides_output else command
+        return syntax.Redirected(command, text, output) if text or output is not None else command
 
     def _redirection(self, operator: str) -> Word | None:
         """The text that it gives to standard input."""
@@ -118,8 +122,8 @@ class _Parser(Scanner):
         return target if operator == "<<<" else None
 
     def _compound(self) -> ShellNode | None:
-        if self.take(_ARITHMETIC):
-            return syntax.Test([(Text(unknown("arithmetic"), True),)])
+        if arithmetic := self.take(_ARITHMETIC):
+            return self._is_nonzero(arithmetic[0][2:-2])
         if self.take(r"\("):
             return Group(self._list_until(")").commands, is_subshell=True)
         if header := self.take(r"function[ \t]+([\w:.-]+)(?:[ \t]*\(\))?|([\w:.-]+)[ \t]*\( *\)"):
@@ -144,16 +148,27 @@ class _Parser(Scanner):
     def _for(self) -> ShellNode:
         self.take(_BLANKS)
         if counting := self.take(_ARITHMETIC):
-            name = "".join(re.findall(_NAME, counting[0])[:1])
-            words: list[Word] = [(Text(unknown(name), True),)]
-        else:
-            name = self.expect(_NAME, "the name of a variable")[0]
-            self._skip_lines()
-            words = self._words() if self._keyword("in") else [_ALL_ARGUMENTS]
+            parts = [*counting[0][2:-2].split(";"), "", ""][:3]
+            start, condition, step = (self._is_nonzero(part.strip() or "1") for part in parts)
+            return Group([start, syntax.While(condition, self._loop_body(), step)])
+        name = self.expect(_NAME, "the name of a variable")[0]
+        self._skip_lines()
+        words = self._words() if self._keyword("in") else [_ALL_ARGUMENTS]
+        return syntax.ForLoop(name, words, self._loop_body())
+
+    def _loop_body(self) -> ShellNode:
         self.take(r"[ \t]*;")
         self._skip_lines()
         opening = self.expect(r"do|\{", "`do`")[0]
-        return syntax.ForLoop(name, words, self._list_until("done" if opening == "do" else "}"))
+        return self._list_until("done" if opening == "do" else "}")
+
+    def _arithmetic(self, expression: str) -> WordPart:
+        with self.nesting.deeper():
+            return syntax.Arithmetic(self._inner(expression)._word("", is_quoted=True))
+
+    def _is_nonzero(self, expression: str) -> ShellNode:
+        value = (self._arithmetic(expression),)
+        return syntax.Test([value, (Text("-ne", True),), (Text("0", True),)])
 
     def _case(self) -> ShellNode:
         self.take(_BLANKS)
@@ -241,8 +256,8 @@ class _Parser(Scanner):
         return []
 
     def _expansion(self, is_quoted: bool) -> WordPart | None:
-        if self.take(rf"\${_ARITHMETIC}"):
-            return Text(unknown("arithmetic"), True)
+        if arithmetic := self.take(rf"\${_ARITHMETIC}"):
+            return self._arithmetic(arithmetic[0][3:-2])
         if self.take(r"\$\("):
             return syntax.Substitution(self._list_until(")"), is_quoted)
         if old_style := self.take(r"`((?:[^`\\]|\\[\s\S])*)`"):

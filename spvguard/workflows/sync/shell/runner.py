@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Final
 
 from spvguard.storage import paths
+from spvguard.workflows.sync.arithmetic import MOST_TURNS, calculated, is_number
 from spvguard.workflows.sync.interpreter import (
     LIKELY,
     NO,
@@ -129,7 +130,8 @@ class Shell(WordExpander):
         outer = self._input, self._output
         if node.text is not None:
             self._input = self.string(node.text).splitlines()[::-1]
-        if node.hides_output:
+        if node.output is not None:
+            self.files.written.add(self.files.locate(self.state.folder, self.string(node.output)))
             self._output = []
         try:
             return self._run(node.body)
@@ -137,17 +139,41 @@ class Shell(WordExpander):
             self._input, self._output = outer
 
     def _while(self, node: syntax.While) -> None:
-        """Only a loop that uses up its input or its arguments is followed more than once."""
+        """It goes on while it uses up its input or its arguments, or surely counts."""
+        turns = 0
         while True:
             before = len(self._input or ()), len(self.state.arguments)
+            variables = dict(self.state.variables)
+            self.files.spend(len(variables) // 16)
             status = self._run(node.condition)
             if status == NO:
                 return
-            turn = self.branch(status, lambda: Truth(self._goes_on_after(node.body)), lambda: NO)
-            if not turn.holds:
+            has_read = before != (len(self._input or ()), len(self.state.arguments))
+            is_last = not has_read and (turns == MOST_TURNS or not status.is_certain)
+            turn = partial(self._turn, node, variables if is_last else None)
+            if not self.branch(status, turn, lambda: NO).holds:
                 return
             if before == (len(self._input or ()), len(self.state.arguments)):
-                return
+                turns += 1
+                if is_last or not self._counters_since(variables):
+                    return
+
+    def _turn(self, node: syntax.While, before_last: dict[str, str] | None) -> Truth:
+        """After the last turn that is followed, one with unknown counters stands for the rest."""
+        goes_on = self._goes_on_after(node.body)
+        if goes_on and node.step:
+            self._run(node.step)
+        if goes_on and before_last is not None and (counters := self._counters_since(before_last)):
+            self.state.variables.update({name: unknown(name) for name in counters})
+            self._captured(node.body, self._input)
+        return Truth(goes_on)
+
+    def _counters_since(self, before: dict[str, str]) -> list[str]:
+        return [
+            name
+            for name, value in self.state.variables.items()
+            if name != "?" and value != before.get(name) and is_number(before.get(name, ""))
+        ]
 
     def _goes_on_after(self, body: ShellNode) -> bool:
         try:
@@ -255,6 +281,8 @@ class Shell(WordExpander):
         elif name in ("mapfile", "readarray"):
             lines = reversed([unknown("input")] if self._input is None else self._input)
             state.arrays["".join(arguments[-1:])] = {str(n): line for n, line in enumerate(lines)}
+        elif name == "let":
+            calculated(",".join(arguments), state.variables)
         elif name == "eval":
             self._run(parse(" ".join(arguments)))
         elif name in (".", "source") and path and path.is_relative_to(self.files.bounds):

@@ -41,6 +41,11 @@ class Substitution(WordPart):
 
 
 @dataclass
+class Arithmetic(WordPart):
+    expression: Word
+
+
+@dataclass
 class Assignment(WordPart):
     """It is a word of its own."""
 
@@ -102,6 +107,8 @@ class ForLoop(ShellNode):
 class While(ShellNode):
     condition: ShellNode
     body: ShellNode
+    #: What follows each turn, as the `i++` of `for ((i = 0; i < 3; i++))`.
+    step: ShellNode | None = None
 
 
 @dataclass
@@ -121,4 +128,5 @@ class Redirected(ShellNode):
     body: ShellNode
     #: Its standard input; None if that is not redirected.
     text: Word | None
-    hides_output: bool
+    #: Where its standard output goes; None if that is not redirected.
+    output: Word | None
