@@ -17,6 +17,7 @@ from spvguard.model.errors import SetupError
 from spvguard.report.closing import closing_lines
 from spvguard.runs import runner
 from spvguard.runs.discovery import STANDARD_INPUT, discover, folders_among
+from spvguard.runs.file_queue import FileQueue
 from spvguard.runs.results import Report
 from spvguard.storage import evidence, paths
 from spvguard.storage.working_tree import WorkingTree
@@ -71,10 +72,14 @@ def check_paths(args: argparse.Namespace) -> Report:
         if not given and not args.allow_empty:
             cause = "the list is empty; pass --allow-empty to accept it"
             raise SetupError(f"{args.paths[0][1:]}: {cause}")
-        jobs = discover(project, given, args.allow_empty, for_verdict=True)
-        files = {job.name for job in jobs}
-        walked = folders_among(project, [name for name in given if name not in files])
-        report = finish(args, outputs, project, jobs, walked)
+        queue = FileQueue(project, arguments.scheduler(args))
+        with queue.scheduler.keeping_workers():
+            # Which jobs are in a shard is known only when all have been found.
+            announce = (lambda job: None) if args.shard else queue.offer
+            jobs = discover(project, given, args.allow_empty, for_verdict=True, announce=announce)
+            files = {job.name for job in jobs}
+            walked = folders_among(project, [name for name in given if name not in files])
+            report = finish(args, outputs, project, jobs, walked, queue=queue)
         outputs.backdate_stamp_if_overtaken(snapshot, args.cache_dir)
         if args.coverage:
             _print_coverage(args, project, list(map(paths.absolute, given)))
@@ -127,18 +132,21 @@ def finish(
     walked: Sequence[Path] = (),
     findings: Mapping[Path, Sequence[Diagnostic]] | None = None,
     news: Callable[[Report], Report] = lambda report: report,
+    queue: FileQueue | None = None,
 ) -> Report:
     """Checks the jobs, prints the report and writes the output files.
 
     `walked` are the folders that were searched for modules, and `findings` are added to those of
-    the check. `news` takes out of the report what the user has already seen.
+    the check. `news` takes out of the report what the user has already seen. `queue` has
+    been offered the jobs.
     """
     if args.shard:
         from spvguard.runs.shards import parse_shard
 
         jobs, walked = parse_shard(args.shard).of(project, jobs), ()
-    with output.progress_bar() as progress:
-        report = runner.check(project, jobs, arguments.scheduler(args, progress), walked, findings)
+    scheduler = queue.scheduler if queue else arguments.scheduler(args)
+    with output.progress_bar() as scheduler.progress:
+        report = runner.check(project, jobs, scheduler, walked, findings, queue)
     # Rendering reads the source files that the report quotes.
     text = formats.render(report, args.format) if outputs.has_report else ""
     writes_files = bool(args.output or args.stamp or args.depfile)

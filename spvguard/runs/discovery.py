@@ -31,18 +31,27 @@ class BrokenFolder(NamedTuple):
 
 
 def discover(
-    project: Project, given: Sequence[str], allow_empty: bool = False, for_verdict: bool = False
+    project: Project,
+    given: Sequence[str],
+    allow_empty: bool = False,
+    for_verdict: bool = False,
+    announce: Callable[[Job], object] = lambda job: None,
 ) -> list[Job]:
     """Each file once, sorted by name. A file that is named is checked even if it is excluded.
 
     `for_verdict` adds the unguarded sources, and gives binaries the settings of their sources.
+    `announce` hears of jobs during the walk. Nearly all of them are in the result.
     Raises SetupError.
     """
     jobs: dict[Path, Job] = {}
     for text in given:
         for job in _jobs_for(project, text, allow_empty, for_verdict):
             known = jobs.setdefault(job.path, job)
-            if job.needs_partners and not known.needs_partners:
+            if known is job:
+                # A file that was named may be the only one, and a binary may yet get a source.
+                if job.needs_partners and not job.folder.stack.source_folders:
+                    announce(job)
+            elif job.needs_partners and not known.needs_partners:
                 jobs[job.path] = known._replace(needs_partners=True)
             elif known.is_unguarded and not job.is_unguarded:
                 jobs[job.path] = job._replace(needs_partners=True)
@@ -64,27 +73,31 @@ def with_sources(project: Project, jobs: list[Job], given: Iterable[str]) -> lis
     return SourcesOfBinaries(project, partial(sources_below, project)).applied_to(jobs)
 
 
-def _jobs_for(project: Project, text: str, allow_empty: bool, with_unguarded: bool) -> list[Job]:
+def _jobs_for(
+    project: Project, text: str, allow_empty: bool, with_unguarded: bool
+) -> Iterator[Job]:
     if not text:
         raise SetupError("a path is empty; the working directory is written '.'")
     path = paths.absolute(text)
     name = (path if str(path) == text else Path(text)).as_posix()
     if text == STANDARD_INPUT:
         project.snapshot.lay_over(path, sys.stdin.buffer.read(LARGEST_FILE + 1))
-        return [project.job(name, path)._replace(is_whole=True)]
+        yield project.job(name, path)._replace(is_whole=True)
+        return
     if not project.snapshot.is_folder(path):
-        return [project.job(name, path)._replace(needs_partners=False)]
-    jobs = []
+        yield project.job(name, path)._replace(needs_partners=False)
+        return
+    is_empty = True
     for found in walk(project, name, path, with_unguarded):
         if isinstance(found, BrokenFolder):
             raise SetupError(found.problem)
-        jobs.append(found)
-    if not jobs and not allow_empty:
+        is_empty = False
+        yield found
+    if is_empty and not allow_empty:
         raise SetupError(
             f"{name}: no modules found (*.spv, *.spvasm, `include` or [[source]]); "
             "`spvguard init` finds shader sources, and --allow-empty accepts an empty folder"
         )
-    return jobs
 
 
 def walk(

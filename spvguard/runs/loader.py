@@ -66,6 +66,10 @@ class Loader:
             return map(self._finished, parts)
         return map(self._finished, self._parts(job))
 
+    def stream_file(self, file: InputFile) -> Iterator[Unit]:
+        """The same in a worker, which has no jobs."""
+        return map(self._finished, self._parts_of(file))
+
     def load(self, job: Job) -> Unit:
         """All of `stream` at once."""
         units = list(self.stream(job))
@@ -95,7 +99,10 @@ class Loader:
         return traces
 
     def _parts(self, job: Job) -> Iterator[_Part]:
-        next_part = partial(next, self._read_parts(job), None)
+        return self._parts_of(_input_file(job, self._shared), job.problem)
+
+    def _parts_of(self, file: InputFile, problem: str = "") -> Iterator[_Part]:
+        next_part = partial(next, self._read_parts(file, problem), None)
         while (part := tasks.run_one(next_part)) is not None:
             if isinstance(part, SlowPart) and part.then:
                 part = tasks.run_one(partial(part.then, self._finished(part)))
@@ -108,11 +115,10 @@ class Loader:
             part = self._scheduler.result(self._work(part))
         return Unit(diagnostics=[part.diagnostic()]) if isinstance(part, TaskFailure) else part
 
-    def _read_parts(self, job: Job) -> Iterator[_Part]:
-        file = _input_file(job)._replace(shared=self._shared)
+    def _read_parts(self, file: InputFile, known_problem: str) -> Iterator[_Part]:
         try:
-            if job.problem:
-                raise ReadError(job.problem)
+            if known_problem:
+                raise ReadError(known_problem)
             yield from kind_of(file).load(file, self._snapshot)
         except ReadError as problem:
             yield TaskFailure(str(problem), input_rules.UNREADABLE.id)
@@ -149,7 +155,7 @@ def kind_for(job: Job) -> InputKind:
     return kind_of(_input_file(job))
 
 
-def _input_file(job: Job) -> InputFile:
+def _input_file(job: Job, shared: Shared | None = None) -> InputFile:
     return InputFile(
-        job.name, job.path, job.settings, job.folder.root, job.compilations, job.is_whole
+        job.name, job.path, job.settings, job.folder.root, job.compilations, job.is_whole, shared
     )

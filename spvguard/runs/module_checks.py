@@ -16,6 +16,8 @@ from spvguard.runs.work.tasks import Task, TaskFailure, Work, WorkItem, is_compl
 if TYPE_CHECKING:
     from spvguard.runs.pipelines.from_input import InputPipelines
 
+ModuleResult = list[Diagnostic] | TaskFailure
+
 
 class ModuleChecks:
     """Gathers the diagnostics of one file, in the order of its modules. It keeps no content."""
@@ -25,7 +27,7 @@ class ModuleChecks:
         self._job = job
         self._parts: list[Sequence[Diagnostic]] = []
         #: By position, and only of the modules that have any, since an archive may hold millions.
-        self._results: dict[int, tuple[NamedModule, list[Diagnostic] | TaskFailure]] = {}
+        self._results: dict[int, tuple[NamedModule, ModuleResult]] = {}
         self._pipelines: InputPipelines | None = None
         self.module_count = 0
         self.comments: list[IgnoreComment] = []
@@ -45,28 +47,45 @@ class ModuleChecks:
             job = self._project.module_job(self._job, module.name)
             settings = unit.settings_of(module, job.settings)
             name = f"{self._job.name}#{module.name}" if module.name else self._job.name
-            task = partial(_task, name, module.content, settings)
-            work = Work(task, ("module", settings), [module.content], is_complete)
+            work = module_work(name, module.content, settings)
             self.module_count += 1
             yield work.then(partial(self._receive, self.module_count, module._replace(content=b"")))
+
+    def add_checked(
+        self,
+        diagnostics: Sequence[Diagnostic],
+        comments: Sequence[IgnoreComment],
+        results: Sequence[ModuleResult],
+    ) -> None:
+        """In place of `requests`: the file's only unit, whose nameless module is checked."""
+        self._parts.append(diagnostics)
+        self.comments += comments
+        for result in results:
+            self.module_count += 1
+            if result:
+                self._receive(self.module_count, NamedModule(b""), result)
 
     def diagnostics(self) -> list[Diagnostic]:
         """Raises SetupError if the config names what a module does not have."""
         found = merged_parts(self._parts)
-        for module, result in map(self._results.__getitem__, sorted(self._results)):
+        for position in sorted(self._results):
+            module, result = self._results[position]
             diagnostics = [result.diagnostic()] if isinstance(result, TaskFailure) else result
             found += map(module.locate, diagnostics)
         return found + self._pipelines.diagnostics(found) if self._pipelines else found
 
-    def _receive(
-        self, position: int, module: NamedModule, result: list[Diagnostic] | TaskFailure
-    ) -> None:
+    def _receive(self, position: int, module: NamedModule, result: ModuleResult) -> None:
         if module.uses and isinstance(result, list) and result:
             from spvguard.runs.pipelines.from_input import once_for_all_uses
 
             result = once_for_all_uses(result, module.uses)
         if result:
             self._results[position] = module._replace(uses=()), result
+
+
+def module_work(name: str, content: bytes | str, settings: Settings) -> Work[list[Diagnostic]]:
+    task = partial(_task, name, content, settings)
+    return Work(task, ("module", settings), [content], is_complete)
 
 
 def _task(name: str, content: bytes | str, settings: Settings) -> Task[list[Diagnostic]]:

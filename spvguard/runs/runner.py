@@ -14,6 +14,7 @@ from spvguard.model.errors import SetupError
 from spvguard.model.settings import AUTO
 from spvguard.runs import results
 from spvguard.runs.baselines.applying import Baselines
+from spvguard.runs.file_queue import FileQueue
 from spvguard.runs.idle_spec_ids import IdleSpecIds
 from spvguard.runs.loader import Loader
 from spvguard.runs.module_checks import ModuleChecks
@@ -40,8 +41,12 @@ class Verdict(NamedTuple):
 class Run:
     """One check of some jobs. A fault of their pipelines counts in whichever stage it lies."""
 
-    def __init__(self, project: Project, scheduler: Scheduler) -> None:
+    def __init__(
+        self, project: Project, scheduler: Scheduler, queue: FileQueue | None = None
+    ) -> None:
+        """`queue` is one to which discovery has offered the jobs already."""
         self.project = project
+        self._queue = queue or FileQueue(project, scheduler)
         self._scheduler = scheduler
         self._loader = Loader(project.snapshot, scheduler)
         self.baselines = Baselines(project)
@@ -63,17 +68,10 @@ class Run:
         """Call it once. `findings` are the caller's own, by path. Raises Cancelled."""
         self.dependencies = {job.path: Dependencies([job.dependencies]) for job in jobs}
         jobs = self._with_valid_baselines(jobs)
-        self._loader.prepare([job for job in jobs if not job.is_unguarded])
         more = {path: list(found) for path, found in (findings or {}).items()}
-        is_specialized = any(job.settings.specializations for job in jobs)
-        needed_again = is_specialized or self.project.pipelines is not None
-        with memory.sharing_decodes() if needed_again else nullcontext():
-            self._scheduler.run((item for job in jobs for item in self._requests(job)), len(jobs))
-            partners = self._check_pipelines(jobs, more)
-        if self._shared_layouts:
-            self._shared_layouts.add_peers(self._loader, self._scheduler, self.dependencies)
-            for path, fault in self._shared_layouts.faults():
-                more.setdefault(path, []).append(fault)
+        with self._scheduler.keeping_workers():
+            partners = self._run_checks(jobs, more)
+            self._scheduler.dismiss_workers()
         for job in jobs:
             self._add_verdict(job, more.get(job.path, []))
         for job in partners:
@@ -82,6 +80,22 @@ class Run:
             )
             self.verdicts.append(Verdict(job, report, True))
         self.verdicts.sort(key=lambda verdict: verdict.job.name)
+
+    def _run_checks(self, jobs: Sequence[Job], more: dict[Path, list[Diagnostic]]) -> list[Job]:
+        """Adds the faults that lie between files to `more`, and gives the partners with any."""
+        for job in jobs if len(jobs) > 1 else ():
+            self._queue.offer(job)
+        self._loader.prepare([job for job in jobs if not job.is_unguarded])
+        is_specialized = any(job.settings.specializations for job in jobs)
+        needed_again = is_specialized or self.project.pipelines is not None
+        with memory.sharing_decodes() if needed_again else nullcontext():
+            self._scheduler.run(self._all_requests(jobs), len(jobs))
+            partners = self._check_pipelines(jobs, more)
+        if self._shared_layouts:
+            self._shared_layouts.add_peers(self._loader, self._scheduler, self.dependencies)
+            for path, fault in self._shared_layouts.faults():
+                more.setdefault(path, []).append(fault)
+        return partners
 
     def raise_first_problem(self) -> None:
         for path in self.dependencies:
@@ -130,6 +144,16 @@ class Run:
             except SetupError as problem:
                 self.problems[on_behalf_of] = str(problem)
         return on_behalf_of not in self.problems
+
+    def _all_requests(self, jobs: Sequence[Job]) -> Iterator[WorkItem]:
+        """Once workers run, the files that they can load go to them whole."""
+        for job in jobs:
+            if queued := self._queue.take(job):
+                self._checks[job.path] = queued.checks
+                self.dependencies[job.path].parts.append(queued.dependencies)
+            else:
+                yield from self._requests(job)
+        self._queue.send_taken()
 
     def _requests(self, job: Job) -> Iterator[WorkItem]:
         """Loads one part of the file at a time, and records no reads while it is suspended."""
@@ -254,9 +278,10 @@ def check(
     scheduler: Scheduler,
     walked: Sequence[Path] = (),
     findings: Mapping[Path, Sequence[Diagnostic]] | None = None,
+    queue: FileQueue | None = None,
 ) -> Report:
     """Raises SetupError if any job cannot get a verdict."""
-    run = Run(project, scheduler)
+    run = Run(project, scheduler, queue)
     run.check(jobs, findings)
     run.raise_first_problem()
     return run.report(walked)

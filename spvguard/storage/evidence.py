@@ -68,6 +68,15 @@ def note(probe: str, question: object, answer: object) -> None:
         doubt("a change during the run")
 
 
+def adopt(found: Evidence) -> None:
+    """Adds what a worker process has collected."""
+    for probe, answers in found.facts.items():
+        for question, answer in answers.items():
+            note(probe, question, answer)
+    for cause in found.doubts:
+        doubt(cause)
+
+
 def offer(outcome: object) -> None:
     if current:
         current.outcome = outcome

@@ -138,6 +138,10 @@ def display(path: Path) -> str:
     return (path.relative_to(here) if path.is_relative_to(here) else path).as_posix()
 
 
+def is_displayed_in_full() -> bool:
+    return _IN_FULL.get()
+
+
 @contextmanager
 def displayed_in_full(is_wanted: bool) -> Iterator[None]:
     """Makes `display` give absolute paths, for readers that do not know the working directory."""

@@ -120,6 +120,15 @@ class Snapshot(ABC):
         """The path with all links resolved."""
         return Path(self._resolve(str(path))[0])
 
+    def resolved_folder(self, folder: str) -> tuple[str, str]:
+        """Its path with all links resolved, and what is there."""
+        return self._folders(folder)
+
+    def assume_folders(self, resolved: Mapping[str, tuple[str, str]]) -> None:
+        """Takes answers of `resolved_folder` from another snapshot, which has recorded them."""
+        for folder, answer in resolved.items():
+            self._folders.assume(folder, answer)
+
     def way_down(self, top: Path, folder: Path) -> str | None:
         """The path from `top` to a folder, with links resolved; None if it does not lie there."""
         above, below = (os.path.join(self._folders(str(path))[0], "") for path in (top, folder))
@@ -259,6 +268,10 @@ class Remembered(Generic[_Key, _Value]):
             value = self._compute(key)
         self._known[key] = value, dependencies
         return value
+
+    def assume(self, key: _Key, value: _Value) -> None:
+        """Caches a value that depends on no read."""
+        self._known[key] = value, Dependencies()
 
     def values(self) -> list[_Value]:
         """All cached results."""

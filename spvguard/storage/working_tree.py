@@ -39,10 +39,26 @@ class WorkingTree(Snapshot):
         paths.forget_spellings()
         #: The first answer to each read. For content and listings, that is a signature.
         self.answers: dict[Read, object] = {}
-        #: The hash of each content that was modified too recently to trust its signature.
-        self._young: dict[Read, int] = {}
+        #: The checksum of each content that was modified too recently to trust its signature.
+        self.young: dict[Read, int] = {}
         self._listings: dict[str, Mapping[str, bool]] = {}
         self._edited: set[Read] = set()
+
+    def is_plain_disk(self) -> bool:
+        """Whether a new snapshot in another process would see the same files."""
+        return type(self) is WorkingTree and not self.overlay
+
+    def adopt(self, answers: Mapping[Read, object], young: Mapping[Read, int]) -> None:
+        """Takes over what a worker's snapshot has learnt of contents, entries and links.
+
+        Nothing tells which of two different answers is the older, so that read counts as changed.
+        """
+        differing = _conflicts(self.answers, answers) | _conflicts(self.young, young)
+        if differing:
+            evidence.doubt("a change during the run")
+            self._edited |= differing
+        self.answers.update(answers)
+        self.young.update(young)
 
     def edit(self, path: Path, text: bytes | None) -> None:
         """`lay_over` between runs: `changes` reports it like a change on disk."""
@@ -73,7 +89,7 @@ class WorkingTree(Snapshot):
         self._edited -= changes.reads
         for read in changes.reads:
             self.answers.pop(read, None)
-            self._young.pop(read, None)
+            self.young.pop(read, None)
             if read[0] == LISTING:
                 self._listings.pop(read[1], None)
         self.dependencies.reads, self.dependencies.parts = [], []
@@ -124,7 +140,7 @@ class WorkingTree(Snapshot):
         is_first = self.answers.setdefault(read, signature) is signature
         data = content_on_disk(real, signature[2], largest)
         if is_first and _is_young(signature):
-            self._young[read] = hash(data)
+            self.young[read] = _checksum(data)
         return data
 
     def _stream(self, real: str) -> BinaryIO:
@@ -148,11 +164,11 @@ class WorkingTree(Snapshot):
         signature = signature_of(real)
         if what == LISTING:
             return signature != answer and _names_or_none(real) != self._listings.get(real)
-        if signature != answer or read not in self._young:
+        if signature != answer or read not in self.young:
             return signature != answer
-        digest = self._young[read] if _is_young(signature) else self._young.pop(read)
+        digest = self.young[read] if _is_young(signature) else self.young.pop(read)
         with suppress(ReadError):
-            return hash(content_on_disk(real, 0, 0)) != digest
+            return _checksum(content_on_disk(real, 0, 0)) != digest
         return True
 
 
@@ -234,6 +250,17 @@ def signature_of(path: str) -> _Signature:
     except OSError:
         return 0, 0, 0, 0
     return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
+
+
+def _conflicts(ours: Mapping[Read, object], theirs: Mapping[Read, object]) -> set[Read]:
+    return {read for read in theirs.keys() & ours.keys() if theirs[read] != ours[read]}
+
+
+def _checksum(data: bytes) -> int:
+    """Unlike `hash`, it is the same in every process."""
+    import zlib
+
+    return zlib.crc32(data)
 
 
 def _is_young(signature: _Signature) -> bool:

@@ -27,6 +27,8 @@ _PUTS_PER_TRIM: Final = 16
 _CHECKSUM_LENGTH: Final = 64
 _MOST_SETTINGS: Final = 1024
 
+_State = tuple[str, bytes, list[tuple[object, bytes]]]
+
 
 class Cache:
     """Results are made of plain values, built-in containers, and spvguard's tuples and structs."""
@@ -39,18 +41,27 @@ class Cache:
     def key(self, settings: Iterable[object], contents: Iterable[bytes | str]) -> str:
         """Each of `settings` is hashed once, however many keys it is part of."""
         digest = hashlib.sha256(self._code)
-        if len(self._digests) > _MOST_SETTINGS:  # Each pipeline of an archive has its own.
-            self.forget_settings()
         for setting in settings:
-            if id(setting) not in self._digests:
-                text = ascii(_canonical(setting)).encode()
-                self._digests[id(setting)] = setting, hashlib.sha256(text).digest()
-            digest.update(self._digests[id(setting)][1])
+            digest.update(self._digest_of(setting))
         for content in contents:
             data = content.encode("utf-8", "surrogatepass") if isinstance(content, str) else content
             digest.update(b"%d,%d:" % (isinstance(content, str), len(data)))
             digest.update(data)
         return digest.hexdigest()
+
+    def knowing(self, settings: Iterable[object]) -> Cache:
+        """A copy to pickle along with these settings, so that a worker need not hash them."""
+        known = [(setting, self._digest_of(setting)) for setting in settings]
+        copy = Cache.__new__(Cache)
+        copy.__setstate__((self._folder, self._code, known))
+        return copy
+
+    def __getstate__(self) -> _State:
+        return self._folder, self._code, list(self._digests.values())
+
+    def __setstate__(self, state: _State) -> None:
+        self._folder, self._code, known = state
+        self._digests = {id(setting): (setting, digest) for setting, digest in known}
 
     def forget_settings(self) -> None:
         """Keeps a long-lived process from holding every setting that it has seen."""
@@ -91,6 +102,14 @@ class Cache:
     def delete(self, key: str) -> None:
         with suppress(OSError):
             os.unlink(self._path(key))
+
+    def _digest_of(self, setting: object) -> bytes:
+        if id(setting) not in self._digests:
+            if len(self._digests) > _MOST_SETTINGS:  # Each pipeline of an archive has its own.
+                self.forget_settings()
+            text = ascii(_canonical(setting)).encode()
+            self._digests[id(setting)] = setting, hashlib.sha256(text).digest()
+        return self._digests[id(setting)][1]
 
     def _path(self, key: str) -> str:
         return f"{self._folder}/{int(key[:4], 16) % _BUCKETS:02x}/{key}"

@@ -11,21 +11,21 @@ import multiprocessing
 import signal
 import sys
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from itertools import chain, islice
 from multiprocessing import spawn
 from multiprocessing.connection import wait
-from typing import Any, Final, TypeVar
+from typing import Any, Final
 
 from spvguard.engine.input_rules import INTERNAL_ERROR
-from spvguard.model.cancellation import on_cancel
+from spvguard.model.cancellation import raise_if_cancelled
 from spvguard.model.errors import SetupError
 from spvguard.runs.work.tasks import Task, TaskFailure, run_batch
 from spvguard.validation import memory
 
-_Label = TypeVar("_Label")
 _Results = list[object]
+_Receiver = Callable[[_Results], object]
 #: One end of a pipe, whose class differs between platforms.
 _Pipe = Any
 
@@ -40,63 +40,84 @@ def can_start() -> bool:
     return False
 
 
-def run_batches(
-    batches: Iterable[tuple[_Label, Sequence[Task[object]]]], workers: int
-) -> Iterator[tuple[_Label, _Results]]:
-    """Each batch's label with its results, as they finish. Few batches are held at a time."""
-    remaining = iter(batches)
-    first = list(islice(remaining, min(workers, MOST_WORKERS)))
-    busy: dict[_Pipe, tuple[_Label, int]] = {}
-    with _workers(len(first)) as idle:
+class Pool:
+    """Starts a worker for each batch that finds none idle, up to its size. Call `close`.
 
-        def collect() -> Iterator[tuple[_Label, _Results]]:
-            for pipe in wait(list(busy)):
-                label, count = busy.pop(pipe)
-                results = _receive(pipe)
-                if results is not None:
-                    idle.append(pipe)
-                yield label, _lost(count) if results is None else results
+    Results are delivered on the caller's thread, from within `send` and `drain`.
+    """
 
-        for label, tasks in chain(first, remaining):
-            finished: list[tuple[_Label, _Results]] = []
-            while busy and not idle:
-                finished += collect()
-            if idle:
-                pipe = idle.pop()
-                busy[pipe] = label, len(tasks)
-                with suppress(OSError):  # A dead worker shows when its answer is due.
-                    pipe.send(tasks)
-            else:
-                finished.append((label, _lost(len(tasks))))
-            # Only now, so that no worker waits while the caller caches these and reads on.
-            yield from finished
-        while busy:
-            yield from collect()
+    def __init__(self, size: int) -> None:
+        self._size = min(size, MOST_WORKERS)
+        self._workers: list[tuple[multiprocessing.Process, _Pipe]] = []
+        self._idle: list[_Pipe] = []
+        self._busy: dict[_Pipe, tuple[_Receiver, int]] = {}
+        self._finished: deque[tuple[_Receiver, _Results]] = deque()
 
+    @property
+    def is_complete(self) -> bool:
+        """Whether it has started all the workers that it may."""
+        return len(self._workers) == self._size
 
-@contextmanager
-def _workers(count: int) -> Iterator[list[_Pipe]]:
-    memory.before_forking()
-    processes: list[multiprocessing.Process] = []
-    pipes = []
+    def has_room(self) -> bool:
+        """Whether `send` would not wait."""
+        if self._busy and not self._idle:
+            self._collect(timeout=0)
+        return bool(self._idle) or not (self.is_complete and self._busy)
 
-    def kill() -> None:
-        for process in processes:
+    def send(self, tasks: Sequence[Task[object]], receive: _Receiver) -> None:
+        """Waits until a worker is free, so that few batches are held at a time."""
+        if not (self._idle or self.is_complete):
+            self._add_worker()
+        while self._busy and not self._idle:
+            self._collect()
+        if self._idle:
+            pipe = self._idle.pop()
+            self._busy[pipe] = receive, len(tasks)
+            with suppress(OSError):  # A dead worker shows when its answer is due.
+                pipe.send(tasks)
+        else:
+            self._finished.append((receive, _lost(len(tasks))))
+        # Only now, so that no worker waits while the caller takes these in.
+        self._deliver()
+
+    def drain(self) -> None:
+        """Waits for all results."""
+        self._deliver()
+        while self._busy:
+            self._collect()
+            self._deliver()
+
+    def kill(self) -> None:
+        """May be called from any thread."""
+        for process, _ in self._workers.copy():
             process.kill()
 
-    try:
-        with _ctrl_c_ignored():
-            for _ in range(count):
-                process, pipe = _start_worker()
-                processes.append(process)
-                pipes.append(pipe)
-        with on_cancel(kill):
-            yield list(pipes)
-    finally:
-        kill()
-        for process, pipe in zip(processes, pipes, strict=False):
+    def close(self) -> None:
+        self.kill()
+        for process, pipe in self._workers:
             pipe.close()
             process.join()
+
+    def _add_worker(self) -> None:
+        memory.before_forking()
+        with _ctrl_c_ignored():
+            self._workers.append(_start_worker())
+        self._idle.append(self._workers[-1][1])
+        raise_if_cancelled()  # `kill` may have come too early for this one.
+
+    def _collect(self, timeout: float | None = None) -> None:
+        for pipe in wait(list(self._busy), timeout):
+            receive, count = self._busy.pop(pipe)
+            results = _receive(pipe)
+            if results is not None:
+                self._idle.append(pipe)
+            self._finished.append((receive, _lost(count) if results is None else results))
+
+    def _deliver(self) -> None:
+        while self._finished:
+            raise_if_cancelled()
+            receive, results = self._finished.popleft()
+            receive(results)
 
 
 def _start_worker() -> tuple[multiprocessing.Process, _Pipe]:

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Final, TypeVar
 
-from spvguard.model.cancellation import raise_if_cancelled
+from spvguard.model.cancellation import on_cancel, raise_if_cancelled
 from spvguard.runs.work import tasks
-from spvguard.runs.work.tasks import TaskFailure, Work, WorkItem
+from spvguard.runs.work.tasks import Task, TaskFailure, Work, WorkItem
 from spvguard.storage import evidence
 
 if TYPE_CHECKING:
     from spvguard.runs.work.cache import Cache
+    from spvguard.runs.work.pool import Pool
 
 #: Roughly 20 ms of work: enough to hide the cost of sending it to a worker.
 _BATCH_BYTES: Final = 50_000
@@ -38,15 +40,69 @@ class Scheduler:
         self.workers = workers or os.cpu_count() or 1
         self.cache = cache
         self.progress = progress
-        self._started = 0
+        #: None while no workers are wanted.
+        self.pool: Pool | None = None
+        #: How much of the current `run` has been taken up, for `progress`.
+        self.started = 0
+        self._total = 0
+        self._pools: ExitStack | None = None
+
+    @contextmanager
+    def keeping_workers(self) -> Iterator[None]:
+        """Workers that start in this block serve the rest of it, so they warm up only once."""
+        if self._pools:
+            yield
+            return
+        try:
+            with ExitStack() as self._pools:
+                yield
+        finally:
+            self.pool = self._pools = None
+
+    def start_workers_for(self, size: int) -> Pool | None:
+        """Does nothing unless checking this many bytes is worth it. Within `keeping_workers`."""
+        if self.pool is None and self.workers > 1 and size >= _BATCHES_FOR_WORKERS * _BATCH_BYTES:
+            from spvguard.runs.work.pool import Pool, can_start
+
+            if self._pools and can_start():
+                self.pool = self._pools.enter_context(closing(Pool(self.workers)))
+                self._pools.enter_context(on_cancel(self.pool.kill))
+        return self.pool
+
+    def dismiss_workers(self) -> None:
+        """Lets them exit while the caller goes on, instead of at the end of `keeping_workers`."""
+        if self.pool:
+            self.pool.kill()
+            self.pool = None
 
     def run(self, requests: Iterable[WorkItem], total: int = 0) -> None:
-        """For CPU-bound work. Consumes `requests` lazily; `total` estimates their number."""
-        self._started = 0
-        for batch, results in self._results(_batches(self._misses(requests))):
-            for miss, result in zip(batch, results, strict=True):
-                self._deliver(miss, result)
-            self.progress(min(self._started, total), total)
+        """For CPU-bound work. Consumes `requests` lazily; `total` estimates their number.
+
+        It also waits for all that `send` was given.
+        """
+        self.started, self._total = 0, total
+        with self.keeping_workers():
+            batches = _batches(self._misses(requests))
+            first = list(islice(batches, _BATCHES_FOR_WORKERS))
+            # One large module is no reason for workers, however large it is.
+            self.start_workers_for(len(first) * _BATCH_BYTES)
+            for batch in chain(first, batches):
+                batch_tasks = [request.work.task() for request, _ in batch]
+                self.send(batch_tasks, partial(self._deliver_all, batch))
+            if self.pool:
+                self.pool.drain()
+
+    def send(self, batch: Sequence[Task[object]], receive: Callable[[list[object]], None]) -> None:
+        """Runs tasks without asking the cache: in a worker if there are any, or else here."""
+
+        def finish(results: list[object]) -> None:
+            receive(results)
+            self.progress(min(self.started, self._total), self._total)
+
+        if self.pool:
+            self.pool.send(batch, finish)
+        else:
+            finish(tasks.run_batch(batch))
 
     def run_on_threads(self, requests: Iterable[WorkItem]) -> None:
         """For work that waits for other programs."""
@@ -72,7 +128,7 @@ class Scheduler:
         """Answers the requests that are cached, and yields the rest."""
         for request in requests:
             raise_if_cancelled()
-            self._started += 1
+            self.started += 1
             key = self.cache.key(request.work.settings, request.work.contents) if self.cache else ""
             if self.cache and (cached := self.cache.get(key)) is not None:
                 request.receive(cached)
@@ -88,20 +144,9 @@ class Scheduler:
             self.cache.put(key, result)
         receive(result)
 
-    def _results(
-        self, batches: Iterator[list[_Miss]]
-    ) -> Iterator[tuple[list[_Miss], list[object]]]:
-        first = list(islice(batches, _BATCHES_FOR_WORKERS))
-        ready = (
-            (batch, [request.work.task() for request, _ in batch])
-            for batch in chain(first, batches)
-        )
-        if self.workers > 1 and len(first) == _BATCHES_FOR_WORKERS:
-            from spvguard.runs.work.pool import can_start, run_batches
-
-            if can_start():
-                return run_batches(ready, self.workers)
-        return ((batch, tasks.run_batch(batch_tasks)) for batch, batch_tasks in ready)
+    def _deliver_all(self, batch: list[_Miss], results: list[object]) -> None:
+        for miss, result in zip(batch, results, strict=True):
+            self._deliver(miss, result)
 
 
 def _batches(misses: Iterable[_Miss]) -> Iterator[list[_Miss]]:

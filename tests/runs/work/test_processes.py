@@ -6,6 +6,7 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 
@@ -58,8 +59,12 @@ def test_workers_give_the_same_report(enough_work, method):
 
 
 def test_more_workers_are_asked_for_than_windows_can_wait_for():
-    batches = [(number, [partial(abs, -number)]) for number in range(70)]
-    assert sorted(pool.run_batches(batches, 64)) == [(number, [number]) for number in range(70)]
+    results = []
+    with closing(pool.Pool(64)) as workers:
+        for number in range(70):
+            workers.send([partial(abs, -number)], results.extend)
+        workers.drain()
+    assert sorted(results) == list(range(70))
 
 
 @pytest.mark.parametrize("started", [0, 1])
