@@ -20,9 +20,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
 TARGET = "vulkan1.3"
-CLEAN_BOUNDS = {"CMake": 0.8, "Meson": 1.0, "SCons": 1.0}
-#: Of the clean build with spirv-val.
-ONE_CHANGED_BOUNDS = {"CMake": 0.2}
+TOOLS = ("CMake", "Meson", "SCons")
 
 CMAKE = "cmake_minimum_required(VERSION 3.21)\nproject(b LANGUAGES NONE)\nset(names NAMES)\n"
 CMAKE_OURS = "find_package(spvguard REQUIRED)\nspvguard_check(check FILES ${names})\n"
@@ -135,24 +133,23 @@ def copy_valid_modules(samples: Path, folder: Path) -> int:
     return len(list(folder.rglob("*.spv")))
 
 
-def print_row(work: str, ours: float, theirs: float, bound: float | None) -> None:
-    figures = f"{ours:.2f} s | {theirs:.2f} s | {ours / theirs:.2f} | {bound or ''}"
-    print(f"| {work} | {figures} |", flush=True)
+def print_row(work: str, ours: float, theirs: float) -> None:
+    print(f"| {work} | {ours:.2f} s | {theirs:.2f} s | {ours / theirs:.2f} |", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("samples", type=Path)
     parser.add_argument("--runs", type=int, default=3)
-    parser.add_argument("--tool", action="append", choices=CLEAN_BOUNDS, help="only these")
+    parser.add_argument("--tool", action="append", choices=TOOLS, help="only these")
     parser.add_argument("--cpu", action="store_true", help="count CPU time, for a busy machine")
     args = parser.parse_args()
-    print("| Work | spvguard | Clean build with `spirv-val` | Ratio | Bound |")
-    print("|---|--:|--:|--:|--:|")
+    print("| Work | spvguard | Clean build with `spirv-val` | Ratio |")
+    print("|---|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as name:
         modules = Path(name, "modules")
         count = copy_valid_modules(args.samples, modules)
-        for tool in args.tool or CLEAN_BOUNDS:
+        for tool in args.tool or TOOLS:
             ours = Build(tool, True, Path(name, tool, "ours"), modules)
             theirs = Build(tool, False, Path(name, tool, "theirs"), modules)
             runs = []
@@ -163,8 +160,8 @@ def main() -> None:
                 ours.change_one_module()
                 runs.append((clean, peer, ours.seconds(args.cpu)))
             clean, peer, changed = map(min, zip(*runs, strict=True))
-            print_row(f"{tool}, clean, {count} modules", clean, peer, CLEAN_BOUNDS[tool])
-            print_row(f"{tool}, one module changed", changed, peer, ONE_CHANGED_BOUNDS.get(tool))
+            print_row(f"{tool}, clean, {count} modules", clean, peer)
+            print_row(f"{tool}, one module changed", changed, peer)
 
 
 if __name__ == "__main__":

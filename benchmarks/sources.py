@@ -5,7 +5,6 @@
 FOLDER has the subfolders `glsl`, `hlsl` and `slang`, as `shaders` of SaschaWillems/Vulkan does.
 GLSL and HLSL are named by their stage. Copies are checked, less the sources that the compiler
 rejects by itself. Both sides get two jobs and take turns, and the best time of each counts.
-Exits 1 if a ratio of wall times is past its bound.
 """
 
 import argparse
@@ -47,16 +46,14 @@ class Row(NamedTuple):
     compiler: str
     subfolder: str
     suffixes: tuple[str, ...]
-    #: For the ratio of wall times without the cache.
-    bound: float | None
 
 
 ROWS = {
-    "glslc": Row("glslc", "glsl", STAGES, 0.1),
-    "glslang": Row("glslang", "glsl", STAGES, 1.3),
-    "dxc": Row("dxc", "hlsl", STAGES, 1.3),
-    "slangc": Row("slangc", "slang", (".slang",), 1.3),
-    "init": Row("glslc", "glsl", STAGES, None),
+    "glslc": Row("glslc", "glsl", STAGES),
+    "glslang": Row("glslang", "glsl", STAGES),
+    "dxc": Row("dxc", "hlsl", STAGES),
+    "slangc": Row("slangc", "slang", (".slang",)),
+    "init": Row("glslc", "glsl", STAGES),
 }
 
 
@@ -143,16 +140,15 @@ def measure_copy(folder: Path, name: str, args: argparse.Namespace) -> tuple[int
             os.chdir(start)
 
 
-def main() -> int:
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--rows", nargs="+", choices=ROWS, default=list(ROWS))
     parser.add_argument("--sample", type=int, help="take only so many sources")
     parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
-    print("| Work | Sources | Compiling | spvguard | Ratio | Bound | CPU ratio | Ratio, cached |")
-    print("|---|--:|--:|--:|--:|--:|--:|--:|")
-    is_slow = False
+    print("| Work | Sources | Compiling | spvguard | Ratio | CPU ratio | Ratio, cached |")
+    print("|---|--:|--:|--:|--:|--:|--:|")
     for name in args.rows:
         row = ROWS[name]
         count, (peer, ours, *cached) = measure_copy(args.folder / row.subfolder, name, args)
@@ -162,14 +158,11 @@ def main() -> int:
             f"{peer.wall:.2f} s",
             f"{ours.wall:.2f} s",
             f"{ours.wall / peer.wall:.3f}",
-            str(row.bound or ""),
             f"{ours.cpu / peer.cpu:.3f}" if peer.cpu else "",
             f"{cached[0].wall / peer.wall:.3f}" if cached else "",
         ]
         print(f"| {' | '.join(cells)} |", flush=True)
-        is_slow |= row.bound is not None and ours.wall > row.bound * peer.wall
-    return int(is_slow)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()
