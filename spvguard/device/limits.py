@@ -173,6 +173,7 @@ _LEAST: Final[dict[str, dict[str, Any]]] = {
         "maxExecutionGraphShaderPayloadSize": 32768,
         "maxExecutionGraphShaderPayloadCount": 256,
     },
+    "VK_EXT_extended_dynamic_state3": {"dynamicPrimitiveTopologyUnrestricted": False},
     "VK_QCOM_tile_shading": {"maxTileShadingRate": (8, 8)},
     "shaderTensorAccess": {
         "maxTensorShaderAccessArrayLength": 4,

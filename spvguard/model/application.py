@@ -58,6 +58,8 @@ class PipelineLayout(NamedTuple):
     is_captured: bool = False
     #: What the library that makes this layout asks Vulkan for, unless it is told otherwise.
     default_target_env: str | None = None
+    #: Of a captured layout, with the sets that are empty or null.
+    set_count: int = 0
 
     def entries_at(self, set: int, binding: int) -> list[LayoutBinding]:
         return [own for own in self.bindings if own.set == set and own.binding in (binding, None)]
@@ -130,6 +132,8 @@ class Pipeline(NamedTuple):
     #: Whether it only stands for that shader, and so may lack other stages.
     is_depth_prepass: bool = False
     link: LibraryLink | None = None
+    #: Whether a draw may set another topology.
+    has_dynamic_topology: bool = False
 
 
 def is_capture(name: str) -> bool:

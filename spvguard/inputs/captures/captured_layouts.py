@@ -39,7 +39,9 @@ def layout_of(archive: CaptureArchive, hash: str) -> PipelineLayout | None:
     ]
     bindings.sort(key=lambda binding: (binding.set, binding.binding))
     ranges.sort(key=lambda given: (given.offset, given.size, given.stages or ()))
-    return PipelineLayout(hash, tuple(bindings), tuple(ranges), is_captured=True)
+    return PipelineLayout(
+        hash, tuple(bindings), tuple(ranges), is_captured=True, set_count=len(info.set_layouts)
+    )
 
 
 def has_independent_sets(archive: CaptureArchive, hash: str) -> bool:
@@ -54,6 +56,7 @@ def union(layouts: Sequence[PipelineLayout]) -> PipelineLayout:
         tuple(dict.fromkeys(binding for layout in layouts for binding in layout.bindings)),
         tuple(dict.fromkeys(given for layout in layouts for given in layout.push_constants)),
         is_captured=True,
+        set_count=max(layout.set_count for layout in layouts),
     )
 
 

@@ -1,4 +1,4 @@
-"""The fixed-function state of a captured graphics pipeline. What is dynamic stays unknown."""
+"""The fixed-function state of a captured graphics pipeline."""
 
 from __future__ import annotations
 
@@ -31,8 +31,10 @@ _SECOND_SOURCE_FACTORS: Final = range(15, 19)
 
 def with_vertex_input(pipeline: Pipeline, info: PipelineInfo) -> Pipeline:
     assembly, inputs = info.input_assembly_state, info.vertex_input_state
-    if assembly and not info.is_dynamic(_TOPOLOGY) and assembly.topology < len(TOPOLOGIES):
-        pipeline = pipeline._replace(topology=TOPOLOGIES[assembly.topology])
+    if assembly and assembly.topology < len(TOPOLOGIES):
+        pipeline = pipeline._replace(
+            topology=TOPOLOGIES[assembly.topology], has_dynamic_topology=info.is_dynamic(_TOPOLOGY)
+        )
     if inputs and not info.is_dynamic(_VERTEX_INPUT):
         formats = {given.location: _format(given.format) for given in inputs.attributes}
         pipeline = pipeline._replace(vertex_inputs=formats)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Final
 
 from spvguard.engine.rule import Rule
@@ -27,25 +27,41 @@ _COUNTED_AS: Final = {
 }
 
 
-def layout_limits(layout: PipelineLayout | None, stage: str) -> Iterator[tuple[Rule, str, Within]]:
-    """Each limit with its rule, and with what takes that much of it."""
-    if not (layout and layout.is_captured):
+def layout_limits(
+    layout: PipelineLayout | None, stages: Sequence[str]
+) -> Iterator[tuple[int, Rule, str, Within]]:
+    """Each limit with the position of the stage to blame, its rule, and what takes that much.
+
+    Sets and ranges count even if no stage of the pipeline sees them. The first stage gets those.
+    """
+    if not (layout and layout.is_captured and stages):
         return
+
+    def seeing(visible_to: tuple[str, ...] | None) -> list[int]:
+        return [at for at, stage in enumerate(stages) if visible_to is None or stage in visible_to]
+
     name = f"the layout '{layout.name}'"
     for given in layout.push_constants:
-        if given.stages is None or stage in given.stages:
-            end = given.offset + given.size
-            what = f"{name} has a push-constant range that ends at byte {end}"
-            yield PUSH_CONSTANTS, what, Within("maxPushConstantsSize", end)
-    visible = [own for own in layout.bindings if own.stages is None or stage in own.stages]
-    if visible:
-        highest = max(binding.set for binding in visible)
-        what = f"{name} has a descriptor set {highest}"
-        yield DESCRIPTOR_SETS, what, Within("maxBoundDescriptorSets", highest + 1)
+        end = given.offset + given.size
+        what = f"{name} has a push-constant range that ends at byte {end}"
+        for position in seeing(given.stages) or [0]:
+            yield position, PUSH_CONSTANTS, what, Within("maxPushConstantsSize", end)
+    if count := layout.set_count:
+        in_last = [binding for binding in layout.bindings if binding.set == count - 1]
+        what = f"{name} has a descriptor set {count - 1}"
+        for position in sorted({at for own in in_last for at in seeing(own.stages)}) or [0]:
+            yield position, DESCRIPTOR_SETS, what, Within("maxBoundDescriptorSets", count)
+    for position, stage in enumerate(stages):
+        for kind, total in _descriptor_counts(layout, stage).items():
+            rule, noun = KINDS[kind]
+            limit = DescriptorCount(f"maxPerStageDescriptor{kind}", total, kind=kind)
+            yield position, rule, f"{name} gives {stage} shaders {total} {noun}", limit
+
+
+def _descriptor_counts(layout: PipelineLayout, stage: str) -> Counter[str]:
     totals: Counter[str] = Counter()
-    for binding in visible:
-        totals.update(dict.fromkeys(_COUNTED_AS.get(binding.type, ()), binding.descriptor_count))
-    for kind, total in totals.items():
-        rule, noun = KINDS[kind]
-        what = f"{name} gives {stage} shaders {total} {noun}"
-        yield rule, what, DescriptorCount(f"maxPerStageDescriptor{kind}", total, kind=kind)
+    for binding in layout.bindings:
+        if binding.stages is None or stage in binding.stages:
+            for kind in _COUNTED_AS.get(binding.type, ()):
+                totals[kind] += binding.descriptor_count
+    return totals

@@ -37,13 +37,12 @@ def stages_fit_the_layout(cx: PipelineContext) -> None:
 
 @checks_pipeline
 def captured_layout_fits_the_device(cx: PipelineContext) -> None:
-    for stage in cx.stages:
-        kind = STAGE_OF.get(stage.entry.model, "")
-        for rule, what, limit in layout_limits(cx.pipeline.layout, kind):
-            if cx.device and not limit.is_met(cx.device, cx.vulkan_version):
-                subject = at_entry(stage, f"{what}, so {limit.key} must be at least {limit.amount}")
-                help = limit.shortfall(cx.device)
-                cx.report(rule, subject, cause=limit.cause, help=help, amount=limit.amount)
+    kinds = [STAGE_OF.get(stage.entry.model, "") for stage in cx.stages]
+    for position, rule, what, limit in layout_limits(cx.pipeline.layout, kinds):
+        if cx.device and not limit.is_met(cx.device, cx.vulkan_version):
+            message = f"{what}, so {limit.key} must be at least {limit.amount}"
+            subject, help = at_entry(cx.stages[position], message), limit.shortfall(cx.device)
+            cx.report(rule, subject, cause=limit.cause, help=help, amount=limit.amount)
 
 
 @checks_pipeline

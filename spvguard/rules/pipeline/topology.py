@@ -6,6 +6,7 @@ from typing import Final
 
 from spvguard.analysis.interface.builtins import declared_builtins
 from spvguard.analysis.pointers import initializer_of
+from spvguard.device.limits import limit_of
 from spvguard.engine.registry import checks_pipeline
 from spvguard.engine.rule import Rule
 from spvguard.rules.application.features import fix_or_feature, how_to_get
@@ -80,32 +81,55 @@ _GEOMETRY_INPUTS: Final = {
     "triangle_list_with_adjacency": ExecutionMode.InputTrianglesAdjacency,
     "triangle_strip_with_adjacency": ExecutionMode.InputTrianglesAdjacency,
 }
+#: A dynamic topology may gain or lose adjacency, since that stays within its class.
+_WITHOUT_ADJACENCY: Final[dict[int, int]] = {
+    ExecutionMode.InputLinesAdjacency: ExecutionMode.InputLines,
+    ExecutionMode.InputTrianglesAdjacency: ExecutionMode.Triangles,
+}
 _SIZE_FEATURE: Final = "shaderTessellationAndGeometryPointSize"
+_DYNAMIC_HELP: Final = (
+    "a dynamic topology stays within the class that the pipeline was created with, unless the "
+    "device has dynamicPrimitiveTopologyUnrestricted"
+)
+
+
+def _topology(cx: PipelineContext) -> str | None:
+    """None if it is unknown. A dynamic topology keeps its class, unless the device lifts that."""
+    if cx.pipeline.has_dynamic_topology and (
+        cx.device is None or limit_of(cx.device, "dynamicPrimitiveTopologyUnrestricted")
+    ):
+        return None
+    return cx.pipeline.topology
+
+
+def _class_of(mode: int) -> int:
+    return _WITHOUT_ADJACENCY.get(mode, mode)
 
 
 @checks_pipeline
 def stages_take_what_is_drawn(cx: PipelineContext) -> None:
-    topology, vertex = cx.pipeline.topology, cx.stage(stages.VERTEX)
+    topology, vertex = _topology(cx), cx.stage(stages.VERTEX)
     if topology is None or vertex is None:
         return
-    cause = f"topology {topology}"
+    cause, help = f"topology {topology}", _DYNAMIC_HELP if cx.pipeline.has_dynamic_topology else ""
     if tessellation := cx.stage(stages.TESSELLATION):
         if topology != _PATCHES:
             message = f"{tessellation.entry} needs the topology {_PATCHES}, but it is {topology}"
-            cx.report(NOT_PATCHES, at_entry(tessellation, message), cause=cause)
+            cx.report(NOT_PATCHES, at_entry(tessellation, message), cause=cause, help=help)
     elif topology == _PATCHES:
         message = f"the topology is {_PATCHES}, but no tessellation shader follows {vertex.entry}"
-        cx.report(NO_TESSELLATION, at_entry(vertex, message), cause=cause)
+        cx.report(NO_TESSELLATION, at_entry(vertex, message), cause=cause, help=help)
     elif geometry := cx.stage(stages.GEOMETRY):
         needed = _GEOMETRY_INPUTS[topology]
         taken = next((mode for mode in PRIMITIVES if mode in geometry.entry.modes), needed)
-        if taken != needed:
+        may_switch = cx.pipeline.has_dynamic_topology and _class_of(taken) == _class_of(needed)
+        if taken != needed and not may_switch:
             message = (
                 f"{geometry.entry} has {modes.name(taken)}, but needs {modes.name(needed)} "
                 f"for the topology {topology}"
             )
             subject = Remark(geometry, geometry.entry.modes[taken], message)
-            cx.report(GEOMETRY_INPUT, subject, cause=cause)
+            cx.report(GEOMETRY_INPUT, subject, cause=cause, help=help)
 
 
 @checks_pipeline
@@ -117,7 +141,7 @@ def points_have_a_size(cx: PipelineContext) -> None:
         tessellation = [stage for stage in cx.graphics if stage.entry.model in stages.TESSELLATION]
         if any(ExecutionMode.PointMode in stage.entry.modes for stage in tessellation):
             _generated_points(cx, evaluation, TESSELLATION_POINTS, TESSELLATION_SIZE)
-    elif cx.pipeline.topology == _POINTS and (vertex := cx.stage(stages.VERTEX)):
+    elif _topology(cx) == _POINTS and (vertex := cx.stage(stages.VERTEX)):
         _require_size(cx, vertex, VERTEX_POINTS, f"the topology is {_POINTS}")
 
 

@@ -27,5 +27,7 @@ def demands_of(path: str, pipeline: Pipeline) -> Iterator[Demand]:
         for feature, rule, what in needs:
             message = f"{pipeline.origin} {what}"
             yield AnyOf(feature), Reason(path, message, rule.id, rule.vuid, module=stage.file)
-        for rule, message, limit in layout_limits(pipeline.layout, stage.stage):
-            yield limit, Reason(path, message, rule.id, rule.vuid, module=stage.file)
+    kinds = [stage.stage for stage in pipeline.stages]
+    for position, rule, message, limit in layout_limits(pipeline.layout, kinds):
+        module = pipeline.stages[position].file
+        yield limit, Reason(path, message, rule.id, rule.vuid, module=module)

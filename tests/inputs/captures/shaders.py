@@ -69,6 +69,22 @@ OpStore %position %value
 @end""".splitlines()
 )
 
+LINE_GEOMETRY = """\
+OpCapability Geometry
+OpMemoryModel Logical GLSL450
+OpEntryPoint Geometry %main "main"
+OpExecutionMode %main InputLines
+OpExecutionMode %main OutputLineStrip
+OpExecutionMode %main OutputVertices 2
+OpExecutionMode %main Invocations 1
+%void = OpTypeVoid
+%function = OpTypeFunction %void
+%main = OpFunction %void None %function
+%start = OpLabel
+OpReturn
+OpFunctionEnd
+"""
+
 FRAGMENT = expand(
     """\
 @shader

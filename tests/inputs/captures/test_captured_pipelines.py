@@ -5,9 +5,10 @@ import struct
 import pytest
 from vulkan_object import get_vulkan_object
 
-from spvguard.model.vulkan_enums import FORMATS
+from spvguard.model.vulkan_enums import FORMATS, TOPOLOGIES
 from tests.inputs.captures.shaders import (
     FRAGMENT,
+    LINE_GEOMETRY,
     THREE_OUTPUTS,
     VERTEX,
     buffer_user,
@@ -42,6 +43,7 @@ def test_formats_have_the_numbers_of_the_registry():
 
 NO_INPUTS = {"vertexInputState": {}}
 POINTS = {"inputAssemblyState": {"topology": 0}}
+DYNAMIC_TOPOLOGY = dynamic(1000267002)
 INTEGERS = {"pNext": rendering(RGBA8_UINT)}
 TWO_TARGETS = {"pNext": rendering(RGBA8, RGBA8)}
 DUAL = {"pNext": rendering(RGBA8), **blend(blendEnable=1, dstColorBlendFactor=16)}
@@ -58,7 +60,7 @@ REMAPPED = [{"sType": 1000232001, "colorAttachmentLocations": [0xFFFFFFFF, 0]}]
         ({"vertexInputState": {"attributes": [{"location": 0, "format": RGBA8_UINT}]}}, ["08733"]),
         ({"vertexInputState": {"attributes": [{"location": 0, "format": 1000999000}]}}, []),
         (POINTS, ["08773"]),
-        (POINTS | dynamic(1000267002), []),
+        (POINTS | DYNAMIC_TOPOLOGY, ["08773"]),
         (INTEGERS, ["pipeline-attachment"]),
         (INTEGERS | blend(colorWriteMask=0), []),
         (INTEGERS | {"rasterizationState": {"rasterizerDiscardEnable": 1}}, []),
@@ -74,6 +76,38 @@ def test_static_state_applies_and_dynamic_state_is_unknown(archive, names, state
     stages = stage("fragment", archive.module(FRAGMENT)), stage("vertex", archive.module(VERTEX))
     archive.graphics(*stages, **state)
     assert sorted(names(archive)) == expected
+
+
+@pytest.mark.parametrize(
+    ("topology", "state", "config", "expected"),
+    [
+        ("line_list_with_adjacency", {}, 'profiles = ["p"]', ["00738"]),
+        ("line_list_with_adjacency", DYNAMIC_TOPOLOGY, 'profiles = ["p"]', []),
+        ("triangle_list", DYNAMIC_TOPOLOGY, 'profiles = ["p"]', ["00738"]),
+        ("patch_list", DYNAMIC_TOPOLOGY, 'profiles = ["p"]', ["08889"]),
+        ("patch_list", DYNAMIC_TOPOLOGY, 'profiles = ["unrestricted"]', []),
+        ("patch_list", DYNAMIC_TOPOLOGY, 'profiles = ["unrestricted", "p"]', ["08889"]),
+        ("patch_list", DYNAMIC_TOPOLOGY, "", []),
+    ],
+)
+def test_a_dynamic_topology_keeps_its_class(
+    archive, project, check, topology, state, config, expected
+):
+    config += """
+[profile.p]
+features = ["geometryShader"]
+[profile.unrestricted]
+extends = ["p"]
+limits = { dynamicPrimitiveTopologyUnrestricted = true }
+"""
+    archive.graphics(
+        stage("vertex", archive.module(VERTEX)),
+        stage("geometry", archive.module(LINE_GEOMETRY)),
+        inputAssemblyState={"topology": TOPOLOGIES.index(topology)},
+        **state,
+    )
+    project({"spvguard.toml": config, "game.foz": bytes(archive)})
+    assert [found["vuid"][-5:] for found in check("game.foz").files["game.foz"]] == expected
 
 
 @pytest.mark.parametrize("section", ["renderPasses", "renderPasses2"])

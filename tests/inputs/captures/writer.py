@@ -11,7 +11,7 @@ from tests.samples import binary
 
 START = b"\x81FOSSILIZEDB\0\0\0\x06"
 NULL = "0" * 16
-STAGES = {"vertex": 1, "fragment": 16, "compute": 32, "raygen": 256}
+STAGES = {"vertex": 1, "geometry": 8, "fragment": 16, "compute": 32, "raygen": 256}
 _TAGS = {
     "setLayouts": 2,
     "pipelineLayouts": 3,
