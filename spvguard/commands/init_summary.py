@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import Final
 
 from spvguard.config.config_file import CONFIG_NAME, SOURCES_NAME
+from spvguard.engine.input_rules import NEWER_SPIRV
 from spvguard.report.coverage import gap_lines, some_of
 from spvguard.report.requirements import reason_text
 from spvguard.report.sync import command_text
@@ -125,10 +126,13 @@ def _warnings(config: FirstConfig) -> Iterator[str]:
         for path, error in config.broken.items():
             files.setdefault(error, []).append(paths.display(path))
         yield from _by_cause(files, _MOST_REMARKS)
-    if invalid := config.invalid:
+    if newer := [reason for reason in config.invalid if reason.rule == NEWER_SPIRV.id]:
+        count = counted(len(newer), "file")
+        yield f"The needs of {count} are not all known, such as {reason_text(newer[0])}"
+    if invalid := [reason for reason in config.invalid if reason.rule != NEWER_SPIRV.id]:
         count = counted(len(invalid), "file")
         yield f"No device would accept {count}, such as {reason_text(invalid[0])}"
-    if config.broken or invalid:
+    if config.broken or config.invalid:
         yield "`spvguard check` lists the errors, and `spvguard baseline` accepts them for now."
 
 

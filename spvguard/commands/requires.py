@@ -48,6 +48,9 @@ def run(args: argparse.Namespace) -> int:
     if survey.not_vulkan:
         left_out = counted(len(survey.not_vulkan), "module")
         output.write(f"spvguard: left out as not for Vulkan: {left_out}\n", sys.stderr)
+    for name, reason in survey.newer.items():
+        if name not in survey.invalid:
+            output.write(f"spvguard: may need more: {reason_text(reason)}\n", sys.stderr)
     for reason in survey.invalid.values():
         verdict = "needs not known" if reason.rule == NEWER_SPIRV.id else "invalid on any device"
         output.complain(f"{verdict}: {reason_text(reason)}")

@@ -52,7 +52,7 @@ def extension_named(name: str) -> str:
 
 def _may_be_newer(name: str) -> bool:
     """Whether an unknown name is that of a later extension, rather than a slip for a known one."""
-    from difflib import get_close_matches
+    from difflib import SequenceMatcher, get_close_matches
     from string import digits
 
     parts = re.fullmatch(r"VK_([A-Z]{2,12})_([a-z0-9]+(?:_[a-z0-9]+)*)", name[:200])
@@ -68,8 +68,12 @@ def _may_be_newer(name: str) -> bool:
     if stem != subject and any(other.rstrip(digits) == stem.rstrip("_") for other in subjects):
         # A sequel, unless the number is known and only set off by an underscore.
         return stem.rstrip("_") + subject[len(stem) :] not in subjects
-    alike = get_close_matches(subject, subjects, n=3, cutoff=0.85)
-    return not any(abs(len(other) - len(subject)) <= 2 for other in alike)
+    # Real names can be as close as depth_clip and depth_clamp, so only one slip counts as a typo.
+    for other in get_close_matches(subject, subjects, n=3, cutoff=0.75):
+        shared = SequenceMatcher(a=subject, b=other).get_matching_blocks()
+        if len(subject) + len(other) - 2 * sum(block.size for block in shared) <= 2:
+            return False
+    return True
 
 
 def later_enablers(spirv_extensions: Iterable[str]) -> str:

@@ -156,7 +156,7 @@ class Inspection(_Data, frozen=True, kw_only=True):
     needs: DeviceNeeds | None = None
     capabilities: tuple[str, ...] = ()
     spirv_extensions: tuple[str, ...] = ()
-    #: The VUIDs or rule ids that it breaks on every device.
+    #: The VUIDs or rule ids that it breaks on every device, and `newer-spirv` if part is unknown.
     errors: tuple[str, ...] = ()
     #: A hash of its instructions, less names and debug information.
     code_hash: str

@@ -6,11 +6,14 @@ from collections.abc import Iterator, Sequence
 
 from spvguard.device import export, names
 from spvguard.device.enablers import has_option
+from spvguard.device.tables.spirv import SPIRV_EXTENSIONS
+from spvguard.engine.input_rules import NEWER_SPIRV
 from spvguard.model.device import Device
-from spvguard.model.reflection import DeviceNeeds
+from spvguard.model.reflection import DeviceNeeds, Inspection
 from spvguard.reflection.requirements.least_device import least_device
 from spvguard.reflection.requirements.of_module import Demand
 from spvguard.rules.device.requirements import Within
+from spvguard.spirv import grammar
 from spvguard.spirv.environment import dotted
 
 
@@ -33,6 +36,21 @@ def device_needs(demands: Sequence[Demand]) -> DeviceNeeds:
         amounts={limit.cause: limit.amount for limit in amounts},
         beyond_guarantee=tuple(sorted(beyond)),
     )
+
+
+def unknown_needs(inspection: Inspection) -> list[str]:
+    """The capabilities and extensions that are too new to be put in Vulkan's terms."""
+    numbers = [name for name in inspection.capabilities if name.isdigit()]
+    return [f"the unknown capability {number}" for number in numbers] + [
+        f"the unknown extension {name}"
+        for name in inspection.spirv_extensions
+        if name not in SPIRV_EXTENSIONS and not grammar.knows_extension(name)
+    ]
+
+
+def certain_errors(inspection: Inspection) -> list[str]:
+    """What is merely unknown may be valid."""
+    return [name for name in inspection.errors if name != NEWER_SPIRV.id]
 
 
 def _applies(limit: Within, device: Device) -> bool:

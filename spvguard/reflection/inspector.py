@@ -104,7 +104,10 @@ def _inspection(
 ) -> Inspection:
     entries = sorted(module.entry_points, key=lambda entry: (entry.model, entry.name))
     used = {variable for entry in entries for variable in used_globals(module, entry)}
-    capabilities = {grammar.name_of("Capability", capability) for capability in module.capabilities}
+    declared = {inst.literal(0) for inst in module.by_opcode.get(Op.Capability, ())}
+    capabilities = {grammar.name_of("Capability", n) for n in declared.union(module.capabilities)}
+    # An unknown extension has a VUID too, but may well be valid.
+    names = {error.rule if error.rule == NEWER_SPIRV.id else error.name for error in errors}
     return Inspection(
         spirv_version=environment.dotted(module.version),
         transposed_matrices=_transposes_matrices(module),
@@ -115,7 +118,7 @@ def _inspection(
         needs=needs,
         capabilities=tuple(sorted(capabilities)),
         spirv_extensions=tuple(sorted(module.extensions)),
-        errors=tuple(sorted({error.name for error in errors})),
+        errors=tuple(sorted(names)),
         code_hash=code_hash(module),
     )
 

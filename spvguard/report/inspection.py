@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from spvguard.engine.input_rules import NEWER_SPIRV
 from spvguard.model.reflection import (
     BlockLayout,
     BlockMember,
@@ -20,6 +21,7 @@ from spvguard.model.reflection import (
     StageVariable,
 )
 from spvguard.reflection import phrases
+from spvguard.reflection.device_needs import certain_errors, unknown_needs
 from spvguard.report.text import safe_lines
 
 
@@ -47,7 +49,9 @@ def _section(heading: str, lines: Iterable[str]) -> list[str]:
 
 def _module(module: Inspection) -> Iterator[str]:
     yield f"SPIR-V {module.spirv_version}"
-    yield from _section("invalid on every device (see `spvguard check`)", module.errors)
+    if NEWER_SPIRV.id in module.errors:
+        yield "newer than this spvguard, so partly unknown (see `spvguard check`)"
+    yield from _section("invalid on every device (see `spvguard check`)", certain_errors(module))
     for entry in module.entry_points:
         heading = f"{entry.stage} entry point {entry.name}"
         yield from _section(heading, _entry_point(entry)) or [heading]
@@ -56,7 +60,7 @@ def _module(module: Inspection) -> Iterator[str]:
     for block in module.buffer_references:
         yield from _block("buffer reference", block)
     if module.needs:
-        yield from _section("needs", _needs(module.needs))
+        yield from _section("needs", [*_needs(module.needs), *unknown_needs(module)])
     else:
         yield from _section("capabilities", module.capabilities)
         yield from _section("extensions", module.spirv_extensions)

@@ -1,14 +1,18 @@
 """Sets aside what depends on the parts of a module that are newer than the grammar."""
 
 from spvguard.spirv import opcodes
-from spvguard.spirv.enums import Op
+from spvguard.spirv.enums import Op, StorageClass
 from spvguard.spirv.instruction import Instruction
-from spvguard.spirv.module import Module
+from spvguard.spirv.module import Module, Unknown
 
 
 def set_aside(module: Module) -> None:
     """Marks as broken each instruction that was not understood, and all that is built on it."""
-    unread = [part.inst for part in module.unknown if part.inst and not part.is_label_only]
+    unread = [
+        part.inst
+        for part in module.unknown
+        if part.inst and not (part.is_label_only or _is_stage_built_in(part))
+    ]
     for inst in unread:
         module.invalidate(inst, *_described_by(inst))
     # The decoder could not give these their type, so `invalidate` does not find them.
@@ -26,6 +30,19 @@ def set_aside(module: Module) -> None:
         if switch in module.broken and switch.function:
             module.broken.add(switch.function)
     module.drop_facts()
+
+
+def _is_stage_built_in(part: Unknown) -> bool:
+    """A new built-in input or output takes no location, as any other, so all else still holds.
+
+    In another storage class it may be a new kind of variable, as the descriptor heaps were.
+    """
+    if part.kind != "BuiltIn" or part.inst is None:
+        return False
+    target = part.inst.refs[0]
+    if target.spec.is_variable:
+        return target.literal(0) in (StorageClass.Input, StorageClass.Output)
+    return target.opcode == Op.TypeStruct
 
 
 def _described_by(inst: Instruction) -> list[Instruction]:

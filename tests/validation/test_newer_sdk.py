@@ -126,6 +126,57 @@ def test_requires_does_not_call_it_invalid(project, cli):
     assert run.code == 1 and "needs not known: m.spv" in run.err
 
 
+IGNORED = f'ignore = ["{NEWER}"]\n'
+
+
+def test_requires_says_that_an_ignored_part_may_need_more(project, cli):
+    module = binary(NEW["capability"].replace("OpFAdd", "OpIAdd"))
+    project({"m.spv": module, "spvguard.toml": IGNORED})
+    run = cli("requires")
+    assert run.code == 0 and "may need more: m.spv" in run.err
+
+
+def test_init_does_not_call_it_invalid(project, cli):
+    project({"m.spv": binary(NEW["capability"].replace("OpFAdd", "OpIAdd"))})
+    run = cli("init")
+    assert "are not all known" in run.out and "No device" not in run.out
+
+
+@pytest.mark.parametrize("config", ["", IGNORED])
+def test_an_unknown_capability_is_a_need_and_no_fault(project, cli, config):
+    old, new = (text.replace("OpFAdd", "OpIAdd") for text in (shader(), NEW["capability"]))
+    project({"old.spv": binary(old), "new.spv": binary(new), "spvguard.toml": config})
+    run = cli("diff", "old.spv", "new.spv", "--fail-on", "needs")
+    assert run.code == 1 and "needs the unknown capability 7900 now" in run.out
+    assert "breaks" not in run.out
+    shown = cli("inspect", "new.spv").out
+    assert "the unknown capability 7900" in shown and "invalid" not in shown
+    assert ("partly unknown" in shown) == (not config)
+
+
+def with_new_built_in(location):
+    text = """\
+@shader
+@entry Fragment %new %in
+OpDecorate %new BuiltIn !7900
+OpDecorate %in Location LOCATION
+@types
+%new = OpVariable %ptr_Input_f32 Input
+%in = OpVariable %ptr_Input_v4f32 Input
+@main
+%a = OpLoad %f32 %new
+%b = OpLoad %v4f32 %in
+@end"""
+    return binary(shorthand.expand(text.replace("LOCATION", str(location)).splitlines()))
+
+
+def test_a_new_built_in_hides_nothing_of_the_interface(project, cli, check):
+    project({"spvguard.toml": IGNORED + BY_NAME, "s/a.vert.spv": binary(vertex(0))})
+    project({"s/a.frag.spv": with_new_built_in(1), "old.spv": with_new_built_in(0)})
+    assert "08743" in str(check().files["s/a.frag.spv"])
+    assert cli("diff", "old.spv", "s/a.frag.spv", "--fail-on", "interface").code == 1
+
+
 def test_a_stage_of_an_unknown_model_is_not_linked(project, check):
     words = array("I", binary(vertex(0)))
     at = 5
@@ -168,6 +219,9 @@ def test_a_profile_can_enable_an_unknown_extension(project, cli, config, code):
         ("vk_khr_ray_query", "VK_KHR_ray_query"),
         ("VK_KHR_maintenance40", None),
         ("VK_KHR_ray_query2", None),
+        ("VK_EXT_shader_float4", None),
+        ("VK_KHR_video_recode_av2", None),
+        ("VK_EXT_depth_cull_control", None),
     ],
 )
 def test_a_typo_is_told_from_a_new_extension(project, cli, name, meant):

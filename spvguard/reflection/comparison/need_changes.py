@@ -6,8 +6,10 @@ from collections.abc import Iterable, Sequence
 from typing import Final
 
 from spvguard.device.dependencies import is_moot, missing_for
+from spvguard.engine.input_rules import NEWER_SPIRV
 from spvguard.model.reflection import DeviceNeeds, Inspection
 from spvguard.reflection.comparison.change import NEEDS, ChangeList, listed
+from spvguard.reflection.device_needs import certain_errors, unknown_needs
 
 #: An entry point already reports changes of these, as its workgroup size and shared memory.
 _SAID_BY_ENTRY_POINTS: Final = frozenset(
@@ -18,6 +20,7 @@ _SAID_BY_ENTRY_POINTS: Final = frozenset(
         *(f"WorkGroupSize[{axis}]" for axis in range(3)),
     )
 )
+_NEWER: Final = "is newer than this spvguard, so not all of its needs are known"
 
 
 def compare_needs(changes: ChangeList, old: Inspection, new: Inspection) -> None:
@@ -46,10 +49,12 @@ def compare_needs(changes: ChangeList, old: Inspection, new: Inspection) -> None
             changes.add(f"needs {listed(gained)} now", NEEDS)
     if lost := _main_ones(_missing_from(after, before), old):
         changes.add(f"no longer needs {listed(lost)}")
-    if broken := _missing_from(old.errors, new.errors):
+    if broken := _missing_from(old.errors, certain_errors(new)):
         changes.add(f"breaks {listed(broken)} now, on every device", NEEDS)
-    if mended := _missing_from(new.errors, old.errors):
+    if mended := _missing_from(new.errors, certain_errors(old)):
         changes.add(f"no longer breaks {listed(mended)}")
+    if _is_newer(new) and not _is_newer(old):
+        changes.add(_NEWER, NEEDS)
 
 
 def compare_amounts(
@@ -99,8 +104,14 @@ class NeedsSoFar:
             ]
         if further:
             changes.add(f"needs {listed(further)}, which no module did before", NEEDS)
-        if added.errors:
-            changes.add(f"breaks {listed(added.errors)} on every device", NEEDS)
+        if errors := certain_errors(added):
+            changes.add(f"breaks {listed(errors)} on every device", NEEDS)
+        if _is_newer(added):
+            changes.add(_NEWER, NEEDS)
+
+
+def _is_newer(inspection: Inspection) -> bool:
+    return NEWER_SPIRV.id in inspection.errors
 
 
 def _version(needs: DeviceNeeds) -> tuple[int, int]:
@@ -112,7 +123,7 @@ def _options(inspection: Inspection) -> list[str]:
     needs = inspection.needs
     if needs is None:
         return _declared(inspection)
-    return [*needs.features, *needs.extensions, *needs.properties]
+    return [*needs.features, *needs.extensions, *needs.properties, *unknown_needs(inspection)]
 
 
 def _main_ones(options: list[str], inspection: Inspection) -> list[str]:

@@ -127,7 +127,10 @@ def _difference(old: ModuleRecord, new: ModuleRecord) -> ModuleDifference:
         before = old.inspection
         if old.file_hash == new.file_hash and _is_same_program(before, new.inspection):
             # A later release may know of more limits and rules than the one that saved a side.
-            before = replace(before, needs=new.inspection.needs, errors=new.inspection.errors)
+            now = new.inspection
+            before = replace(
+                before, needs=now.needs, errors=now.errors, capabilities=now.capabilities
+            )
         if found := compare_modules(before, new.inspection):
             changes += found
         elif old.inspection.code_hash != new.inspection.code_hash:

@@ -8,7 +8,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from spvguard.config.project import Job, Project
-from spvguard.engine.input_rules import UNCHECKED
+from spvguard.engine.input_rules import NEWER_SPIRV, UNCHECKED
 from spvguard.inputs.kind import NamedModule
 from spvguard.model.application import Pipeline
 from spvguard.model.diagnostic import Diagnostic
@@ -29,6 +29,8 @@ class Survey:
         self.not_vulkan: list[str] = []
         #: For each file that no device would accept, its first error.
         self.invalid: dict[str, Reason] = {}
+        #: For each file that is newer than the grammar, its first unknown part, even if muted.
+        self.newer: dict[str, Reason] = {}
         self.demands: list[Demand] = []
         # Results come in any order, but the first reason for a need must always be the same.
         self._waiting: dict[int, tuple[Job, NamedModule, ModuleSurvey | TaskFailure]] = {}
@@ -99,6 +101,8 @@ class Survey:
     def _add_fault(self, job: Job, diagnostic: Diagnostic) -> None:
         if diagnostic.rule in UNCHECKED:
             raise SetupError(f"{job.name}: {diagnostic.message}")
+        if diagnostic.rule == NEWER_SPIRV.id:
+            self.newer.setdefault(job.name, Reason.of(job.name, diagnostic))
         if job.policy.is_error(diagnostic):
             self.invalid.setdefault(job.name, Reason.of(job.name, diagnostic))
 
