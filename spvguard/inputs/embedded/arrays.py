@@ -1,6 +1,5 @@
 """Finds and names the arrays and strings in a program's source that hold modules."""
 
-import re
 import struct
 from codecs import BOM_UTF8
 from collections import Counter
@@ -12,15 +11,9 @@ from spvguard.inputs.embedded.array_names import declared_name
 from spvguard.inputs.embedded.initializers import Initializer, initializers_in
 from spvguard.inputs.kind import NamedModule, Unit
 from spvguard.model.diagnostic import Diagnostic
-from spvguard.spirv.enums import Op
 from spvguard.spirv.header import HEADER_BYTES, MAGIC, has_magic, word_format
 
-#: The last word of a header, some OpCapability, and OpExtension, OpExtInstImport or OpMemoryModel.
-_AFTER_HEADER: Final = re.compile(
-    rb"\0\0\0\0(?:\x11\0\x02\0..\0\0){1,200}[\x0a\x0b\x0e]\0[\x03-\x20]\0", re.DOTALL
-)
 _MAGIC_IN_HALVES: Final = struct.pack("<II", MAGIC & 0xFFFF, MAGIC >> 16)
-_MEMORY_MODEL: Final = (3 << 16 | Op.MemoryModel).to_bytes(4, "little")
 
 
 class Arrays(NamedTuple):
@@ -40,9 +33,11 @@ def arrays_in(code: bytes) -> Arrays:
         data = bytes(array.data)
         if modules := _modules_in(data, array.width):
             found.add(array, modules)
+            if len(modules[0]) < len(data) and containers.headless(data, containers.spans_in(data)):
+                found.reject(array, "also holds a module whose header or magic number is damaged")
         elif bits := _unusual_width(array):
             found.reject(array, f"holds a module as numbers of {bits} bits; use bytes or words")
-        elif _lacks_only_magic(data):
+        elif containers.headless(data, []):
             found.reject(array, _flaw(array) or "has a damaged SPIR-V header or magic number")
         elif stub is None and has_magic(data) and len(data) > 4:
             stub = _Collection(code)
@@ -74,11 +69,6 @@ def _unusual_width(array: Initializer) -> int:
     version, magic = divmod(literals.integer(array.flaw) or 0, 1 << 32)
     is_header = magic == MAGIC and containers.is_version(version)
     return 64 if is_header and len(array.data) > HEADER_BYTES else 0
-
-
-def _lacks_only_magic(data: bytes) -> bool:
-    """Whether the first instructions of a module are there, after a header that is damaged."""
-    return _AFTER_HEADER.search(data) is not None and _MEMORY_MODEL in data
 
 
 def _flaw(array: Initializer) -> str:

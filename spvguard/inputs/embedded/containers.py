@@ -11,6 +11,11 @@ from spvguard.spirv.header import HEADER_BYTES, has_magic, word_format
 _FIRST_CAPABILITY: Final = 2 << 16 | Op.Capability
 _FUNCTION_WORDS: Final = 5
 _MAGIC: Final = re.compile(rb"\x03\x02\x23\x07|\x07\x23\x02\x03")
+#: The last word of a header, some OpCapability, and OpExtension, OpExtInstImport or OpMemoryModel.
+_AFTER_HEADER: Final = re.compile(
+    rb"\0\0\0\0(?:\x11\0\x02\0..\0\0){1,200}[\x0a\x0b\x0e]\0[\x03-\x20]\0", re.DOTALL
+)
+_MEMORY_MODEL: Final = (3 << 16 | Op.MemoryModel).to_bytes(4, "little")
 _FUNCTION_STARTS: Final = opcodes.named("Function GraphARM")
 _FUNCTION_ENDS: Final = opcodes.named("FunctionEnd GraphEndARM")
 _AFTER_FUNCTIONS: Final = opcodes.LINES | opcodes.EXTENDED | {Op.GraphEntryPointARM}
@@ -29,6 +34,19 @@ def spans_in(data: bytes) -> list[ModuleSpan]:
         ModuleSpan(start, _end(data, start, limit))
         for start, limit in pairwise([*starts, len(data)])
     ]
+
+
+def headless(data: bytes, spans: list[ModuleSpan]) -> list[int]:
+    """Where, outside the spans, the first instructions of a module follow a damaged header."""
+    edges = [0, *(edge for span in spans for edge in span), len(data)]
+    found = []
+    for start, end in zip(edges[::2], edges[1::2], strict=True):
+        # Searching for the plain word first keeps a large container of other data cheap.
+        if data.find(_MEMORY_MODEL, start, end) >= 0 and (
+            match := _AFTER_HEADER.search(data, start, end)
+        ):
+            found.append(match.start() + 4)
+    return found
 
 
 def is_version(word: int) -> bool:

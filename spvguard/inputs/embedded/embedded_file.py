@@ -4,6 +4,7 @@ import re
 from functools import partial
 from typing import Final
 
+from spvguard.engine.input_rules import NOT_SPIRV, failure
 from spvguard.inputs import assembly, broken_files, newlines, stale_text
 from spvguard.inputs.broken_files import rejected
 from spvguard.inputs.embedded import containers, hex_dumps
@@ -40,16 +41,24 @@ def part_of(data: bytes) -> Unit | SlowPart:
     if _is_one_module(data, spans):
         return Unit([NamedModule(data)])
     if spans:
-        contents = [data[start:end] for start, end in spans]
-        return Unit(
-            [NamedModule(content, str(number)) for number, content in enumerate(contents, 1)]
-        )
+        return _container(data, spans)
     if broken_files.known_mishap(data) or broken_files.is_binary(data.rstrip(b"\0") or data):
         return rejected(broken_files.why_no_module(data))
     first_code = _FIRST_CODE.search(data)
     if first_code and _CAPABILITY.match(first_code[1]):
         return assembly.unit_of(data)
     return SlowPart((b"text", data), partial(_modules_in_text, data))
+
+
+def _container(data: bytes, spans: list[containers.ModuleSpan]) -> Unit:
+    contents = [data[start:end] for start, end in spans]
+    return Unit(
+        [NamedModule(content, str(number)) for number, content in enumerate(contents, 1)],
+        [
+            failure(NOT_SPIRV, f"the instructions at byte {at} follow a damaged SPIR-V header")
+            for at in containers.headless(data, spans)
+        ],
+    )
 
 
 def _is_one_module(data: bytes, spans: list[containers.ModuleSpan]) -> bool:

@@ -68,6 +68,16 @@ def test_damage_between_the_first_and_the_last_instruction_never_passes(word):
         offset += 4 * MODULE[offset + 2]
 
 
+@pytest.mark.parametrize("is_first", [False, True])
+@pytest.mark.parametrize("is_array", [False, True])
+def test_a_module_with_a_damaged_magic_number_never_passes_beside_others(is_first, is_array):
+    damaged = b"XXXX" + MODULE[4:]
+    pack = b"head" + (damaged + b"gap" + MODULE if is_first else MODULE + b"gap" + damaged)
+    if is_array:
+        pack = f"unsigned char pack[] = {{{', '.join(map(str, pack))}}};".encode()
+    assert errors(pack) == ["not-spirv"]
+
+
 def test_a_stray_instruction_between_functions_does_not_end_the_module():
     module = binary(GOOD + "OpNop\n" + HELPER)
     assert modules_in(b"head" + module + b"tail") == {"1": module}
