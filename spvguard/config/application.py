@@ -8,7 +8,7 @@ from typing import Final
 
 from spvguard.config.layer import AMENDMENT, Draft, Key, Layer, as_written
 from spvguard.config.stack import LayerStack
-from spvguard.model.application import Application
+from spvguard.model.application import Application, PipelineLayout
 from spvguard.model.errors import SetupError
 from spvguard.model.settings import AUTO
 
@@ -24,6 +24,16 @@ def _apply_layout(draft: Draft, name: str, layer: Layer) -> None:
 
     layout = layout_named(name, draft, layer)
     _set(draft, draft.settings.application._replace(layout=layout))
+    _default_to_its_target(draft, layout)
+
+
+def _apply_pipeline_layout(draft: Draft, name: str, layer: Layer) -> None:
+    from spvguard.config.layouts import layout_named
+
+    _default_to_its_target(draft, layout_named(name, draft, layer))
+
+
+def _default_to_its_target(draft: Draft, layout: PipelineLayout | None) -> None:
     states_version = draft.settings.target_env != AUTO or draft.settings.profiles
     if layout and layout.default_target_env and not states_version:
         draft.settings = draft.settings._replace(target_env=layout.default_target_env)
@@ -47,6 +57,10 @@ def _apply_full_subgroups(draft: Draft, are_full: bool, layer: Layer) -> None:
     _set(draft, draft.settings.application._replace(full_subgroups=are_full))
 
 
+#: What the layout of a [[pipeline]] means for each of its stages alone.
+PIPELINE_LAYOUT: Final = Key(
+    "pipeline.layout", str, "", as_written, _apply_pipeline_layout, phase=AMENDMENT
+)
 APPLICATION_KEYS: Final = (
     Key("layout", str, "A [layouts.NAME], or sdl3-gpu", as_written, _apply_layout, phase=AMENDMENT),
     Key(

@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from spvguard.config.layer import Layer
-from spvguard.config.layouts import layout_named
+from spvguard.config.application import PIPELINE_LAYOUT
+from spvguard.config.globs import Globs
+from spvguard.config.layer import GlobLayer, Layer
+from spvguard.config.layouts import BUILT_IN_LAYOUTS, layout_named
 from spvguard.config.stack import LayerStack
 from spvguard.config.stage_pattern import Names, StagePattern
 from spvguard.model.application import Pipeline, PipelineLayout
@@ -29,6 +31,13 @@ class PipelineTable:
         prepass = [] if state.depth_prepass is None else [state.depth_prepass]
         #: The shader of a depth prepass comes last, so that it is found and loaded like a stage.
         self.stages = [StagePattern(text, layer.folder) for text in [*stages, *prepass]]
+        #: What the table sets for the files of its stages.
+        self.glob_layers: list[GlobLayer] = []
+        built_in = BUILT_IN_LAYOUTS.get(layout or "")
+        if built_in and built_in.default_target_env and not profiles:
+            globs = Globs(layer.config, [glob for s in self.stages if (glob := s.glob())])
+            of_stages = Layer(layer.origin, layer.config).set(PIPELINE_LAYOUT, layout)
+            self.glob_layers.append(GlobLayer(globs, of_stages, must_match=False))
         self.profiles = profiles
         self.layout = layout
         self.state = state

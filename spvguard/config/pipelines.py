@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Annotated, Final
+from typing import TYPE_CHECKING, Annotated, Final
 
 from spvguard.config import enumerants
 from spvguard.config.layer import OUTLINE, Draft, Key, Layer
 from spvguard.config.tables import TableFields, about, numbered
 from spvguard.model.application import Pipeline, VertexFormat
 from spvguard.model.errors import SetupError, naming
+
+if TYPE_CHECKING:
+    from spvguard.config.pipeline_table import PipelineTable
 
 
 class PipelineFields(TableFields):
@@ -88,8 +91,9 @@ def _by_location(
     return found
 
 
-def _add(draft: Draft, tables: Sequence[object], layer: Layer) -> None:
+def _add(draft: Draft, tables: Sequence[PipelineTable], layer: Layer) -> None:
     draft.listed.setdefault("pipeline", []).extend(tables)
+    draft.glob_groups += [table.glob_layers for table in tables if table.glob_layers]
 
 
 PIPELINE: Final = Key(

@@ -63,6 +63,14 @@ class StagePattern:
             for placeholder in sorted(self.placeholders)
         )
 
+    def glob(self) -> str | None:
+        """What matches all of its files from the config's folder. None if they lie outside."""
+        if not self.fixed.is_relative_to(self._folder):
+            return None
+        path = (self.fixed.relative_to(self._folder) / self._rest).as_posix()
+        pattern = f"/{path}".replace("[", "[[]").replace(f"/{_PATH}", "/**/*")
+        return _PLACEHOLDER.sub("*", pattern)
+
     def middle_stages(self) -> list[StagePattern]:
         """If this names vertex shaders, the likely names of the stages that can follow them."""
         found = []

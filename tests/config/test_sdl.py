@@ -17,6 +17,12 @@ SDL = 'layout = "sdl3-gpu"\n'
         (f'{SDL}profiles = ["vulkan1.1"]', [], "1.3", 0),
         (f'{SDL}[files."m.spvasm"]\ntarget-env = "vulkan1.1"', [], "1.3", 0),
         (f"{SDL}[layouts.sdl3-gpu]", [], "1.3", 0),
+        (f'[[pipeline]]\nstages = ["m.spvasm"]\n{SDL}', [], "1.3", 1),
+        (f'[[pipeline]]\nstages = ["{{path}}.spvasm#main"]\n{SDL}', [], "1.3", 1),
+        (f'[[pipeline]]\nstages = ["{{name}}.spvasm"]\n{SDL}', [], "1.0", 0),
+        (f'[[pipeline]]\nstages = ["other/{{name}}.spvasm"]\n{SDL}', [], "1.3", 0),
+        (f'[[pipeline]]\nstages = ["m.spvasm"]\nprofiles = ["vulkan1.1"]\n{SDL}', [], "1.3", 0),
+        (f'target-env = "vulkan1.1"\n[[pipeline]]\nstages = ["m.spvasm"]\n{SDL}', [], "1.3", 0),
     ],
 )
 def test_it_is_1_0_unless_another_is_stated(project, cli, config, flags, version, code):
