@@ -39,6 +39,8 @@ class LayoutBinding(NamedTuple):
     slots: int = 0
     #: How much of a buffer is bound, or 0 if that is unknown.
     bound_bytes: int = 0
+    #: Whether it is in a captured set that was created for update after bind.
+    is_after_bind: bool = False
 
 
 class PushConstantRange(NamedTuple):

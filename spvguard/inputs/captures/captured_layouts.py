@@ -12,6 +12,8 @@ from spvguard.model.application import LayoutBinding, PipelineLayout, PushConsta
 from spvguard.model.vulkan_enums import DESCRIPTOR_TYPES, STAGES
 
 _INDEPENDENT_SETS: Final = 0x2
+#: Of a set layout. The limits for ordinary sets do not count such a set.
+_UPDATE_AFTER_BIND: Final = 0x2
 #: It serves any resource, so a type that is newer than this program gives no false error.
 _ANY_TYPE: Final = "mutable"
 
@@ -26,12 +28,14 @@ def layout_of(archive: CaptureArchive, hash: str) -> PipelineLayout | None:
         set_layout = archive.find(container.SET_LAYOUT, set_hash, SetLayoutInfo)
         if set_layout is None and set_hash != NULL:
             return None
+        is_after_bind = bool(set_layout and set_layout.flags & _UPDATE_AFTER_BIND)
         for binding in set_layout.bindings if set_layout else ():
             type = DESCRIPTOR_TYPES.get(binding.descriptor_type, _ANY_TYPE)
             count, stages = binding.descriptor_count, _stages(binding.stage_flags)
             # Otherwise the binding is only reserved, and no shader may use it.
             if count and stages != ():
-                bindings.append(LayoutBinding(number, binding.binding, type, count, stages))
+                own = LayoutBinding(number, binding.binding, type, count, stages)
+                bindings.append(own._replace(is_after_bind=is_after_bind))
     ranges = [
         PushConstantRange(given.offset, given.size, _stages(given.stage_flags))
         for given in info.push_constant_ranges

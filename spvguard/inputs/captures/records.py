@@ -56,6 +56,7 @@ class _Binding(_Record):
 
 
 class SetLayoutInfo(_Record):
+    flags: int = 0
     bindings: list[_Binding] = []
 
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Final
 
 from spvguard.engine.rule import Rule
-from spvguard.model.application import PipelineLayout
+from spvguard.model.application import LayoutBinding, PipelineLayout
 from spvguard.rules.device.requirements import Within
 from spvguard.rules.device.resources import DESCRIPTOR_SETS, KINDS, PUSH_CONSTANTS, DescriptorCount
 
@@ -52,16 +52,22 @@ def layout_limits(
         for position in sorted({at for own in in_last for at in seeing(own.stages)}) or [0]:
             yield position, DESCRIPTOR_SETS, what, Within("maxBoundDescriptorSets", count)
     for position, stage in enumerate(stages):
-        for kind, total in _descriptor_counts(layout, stage).items():
-            rule, noun = KINDS[kind]
-            limit = DescriptorCount(f"maxPerStageDescriptor{kind}", total, kind=kind)
-            yield position, rule, f"{name} gives {stage} shaders {total} {noun}", limit
+        visible = [own for own in layout.bindings if own.stages is None or stage in own.stages]
+        ordinary = _descriptor_counts(own for own in visible if not own.is_after_bind)
+        for kind, total in _descriptor_counts(visible).items():
+            (rule, noun), key = KINDS[kind], f"maxPerStageDescriptor{kind}"
+            gives = f"{name} gives {stage} shaders"
+            if count := ordinary[kind]:
+                what = f"{gives} {count} {noun} in sets without update after bind"
+                yield position, rule, what, Within(key, count)
+            if total > count:
+                limit = DescriptorCount(key, total, kind=kind)
+                yield position, rule, f"{gives} {total} {noun}", limit
 
 
-def _descriptor_counts(layout: PipelineLayout, stage: str) -> Counter[str]:
+def _descriptor_counts(bindings: Iterable[LayoutBinding]) -> Counter[str]:
     totals: Counter[str] = Counter()
-    for binding in layout.bindings:
-        if binding.stages is None or stage in binding.stages:
-            for kind in _COUNTED_AS.get(binding.type, ()):
-                totals[kind] += binding.descriptor_count
+    for binding in bindings:
+        for kind in _COUNTED_AS.get(binding.type, ()):
+            totals[kind] += binding.descriptor_count
     return totals

@@ -148,14 +148,18 @@ def layout_faults(module: Module, entry: EntryPoint, layout: PipelineLayout) -> 
 def limit_faults(entry: EntryPoint, layout: PipelineLayout, device: Device) -> Iterator[Finding]:
     """Checks maxPerStageResources, except with update-after-bind sets, which it does not count."""
     limit = device.limits.get("maxPerStageResources")
-    has_after_bind = any(feature.endswith("UpdateAfterBind") for feature in device.features)
-    if limit is None or has_after_bind or entry.model not in STAGE_OF:
+    # A config does not say which of its sets are of that kind.
+    may_be_after_bind = not layout.is_captured and any(
+        feature.endswith("UpdateAfterBind") for feature in device.features
+    )
+    if limit is None or may_be_after_bind or entry.model not in STAGE_OF:
         return
     total = sum(
         binding.descriptor_count
         for binding in layout.bindings
         if binding.binding is not None
         and _is_visible(binding, entry)
+        and not binding.is_after_bind
         and binding.type not in _UNCOUNTED
     )
     if total > limit:

@@ -144,6 +144,22 @@ def test_a_layout_takes_limits_that_its_shaders_do_not(archive, project, cli, se
     assert cli("check", "game.foz", "--profile", "required").code == 0
 
 
+@pytest.mark.parametrize(
+    ("type", "count", "flags", "expected"),
+    [(0, 17, 0, ["03016"]), (0, 17, 2, []), (0, 2000, 2, ["03016"]), (2, 300, 2, [])],
+)
+def test_only_a_set_for_update_after_bind_gets_those_limits(
+    archive, project, check, type, count, flags, expected
+):
+    binding = {"binding": 0, "descriptorType": type, "descriptorCount": count, "stageFlags": 32}
+    only_set = archive.add("setLayouts", {"flags": flags, "bindings": [binding]})
+    layout = archive.add("pipelineLayouts", {"setLayouts": [only_set]})
+    archive.compute(stage("compute", archive.module(GOOD)), layout)
+    project({"game.foz": bytes(archive)})
+    found = check("game.foz", "--profile", "moltenvk1.4").files["game.foz"]
+    assert [diagnostic["vuid"][-5:] for diagnostic in found] == expected
+
+
 def test_a_limit_that_the_module_exceeds_is_not_repeated_for_its_layout(archive, names):
     module = archive.module(buffer_user().replace("DescriptorSet 0", "DescriptorSet 40"))
     archive.compute(stage("compute", module), archive.layout(*[[]] * 40, [(1, 6, 1, 32)]))
