@@ -6,7 +6,9 @@ from functools import reduce
 from pathlib import Path
 
 from spvguard.device import limits, values
+from spvguard.device.tables.features import FEATURES
 from spvguard.model.device import Device
+from spvguard.rules.device.needs import PORTABILITY
 from tools import generated, published_profiles
 from tools.generate_android import SOURCE
 
@@ -45,6 +47,17 @@ def completed(baseline: Device, reports: list[Device]) -> Device:
     )
 
 
+def with_portability(baseline: Device, reports: list[Device]) -> Device:
+    """This extension takes abilities away, so a baseline has it as soon as one report does."""
+    restricted = [report for report in reports if PORTABILITY in report.extensions]
+    if not restricted:
+        return baseline
+    kept = {key for key in common("", restricted).features if FEATURES[key] == PORTABILITY}
+    return baseline._replace(
+        extensions=baseline.extensions | {PORTABILITY}, features=baseline.features | kept
+    )
+
+
 def without_idle_limits(device: Device) -> Device:
     """A report has 0 for the limits of a feature that it lacks. An heir may add that feature."""
     kept = {key: value for key, value in device.limits.items() if limits.applies(device, key)}
@@ -56,7 +69,7 @@ def render(root: Path) -> dict[str, str]:
     devices, origins = [], {}
     for baseline in published_profiles.read([folder / "VP_LUNARG_desktop_baseline.json"]):
         reports = published_profiles.read((folder / baseline.name).glob("*.json"))
-        devices.append(completed(baseline, reports))
+        devices.append(with_portability(completed(baseline, reports), reports))
         origins[baseline.name] = f"LunarG, from {len(reports)} reports of PCs and Macs"
     devices.append(common(MOLTENVK, published_profiles.read(folder.glob(MOLTENVK_REPORTS))))
     origins[MOLTENVK] = "reports of an Apple M1 and an M5, with MoltenVK 1.4.1 and 1.4.2"

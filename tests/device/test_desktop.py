@@ -20,6 +20,28 @@ def test_a_profile_with_macs_has_no_doubles(project, cli, name):
     assert (done.code, "shaderFloat64" in done.out) == (1, True)
 
 
+ISOLINES = (
+    GOOD.replace("OpCapability Shader", "OpCapability Tessellation")
+    .replace("GLCompute", "TessellationEvaluation")
+    .replace("LocalSize 1 1 1", "Isolines")
+)
+
+
+@pytest.mark.parametrize("name", [*BASELINES[:3], "moltenvk1.4"])
+def test_a_profile_with_macs_has_no_isolines(project, cli, name):
+    project({"lines.spvasm": ISOLINES, "quads.spvasm": ISOLINES.replace("Isolines", "Quads")})
+    assert cli("check", "--profile", name, "quads.spvasm").code == 0
+    done = cli("check", "--profile", name, "lines.spvasm")
+    assert (done.code, "tessellationIsolines" in done.out) == (1, True)
+
+
+@pytest.mark.parametrize(("width", "code"), [(32, 1), (64, 0)])
+def test_full_subgroups_must_fit_the_widest_device_of_a_baseline(project, cli, width, code):
+    module = GOOD.replace("LocalSize 1 1 1", f"LocalSize {width} 1 1")
+    project({"spvguard.toml": "full-subgroups = true", "m.spvasm": module})
+    assert cli("check", "--profile", BASELINES[3]).code == code
+
+
 def test_a_baseline_has_what_all_its_reports_have():
     device = built_in("VP_LUNARG_desktop_baseline_2024")
     assert "shaderDemoteToHelperInvocation" in device.features

@@ -161,7 +161,11 @@ def _full_subgroups(
     if size is None:
         rule = PARTIAL_VARYING if wanted.varying_subgroups else PARTIAL_DEFAULT
         source = "maxSubgroupSize" if wanted.varying_subgroups else "subgroupSize"
-        size = device.limits.get(source) if device else None
+        limits = device.limits if device else {}
+        # In a profile of many devices, one device's minimum can exceed another's size.
+        size = limits.get(source)
+        if limits.get("minSubgroupSize", 0) > (size or 0):
+            source, size = "minSubgroupSize", limits["minSubgroupSize"]
     workgroup = workgroup_size(module, entry)
     if workgroup and size and workgroup.size[0] % size:
         message = (

@@ -130,6 +130,9 @@ def _device_sizes(cx: Context) -> list[int]:
         least = limits.get("minSubgroupSize", usual)
     elif limits.get("maxSubgroupSize", least) > least:
         most = limits["maxSubgroupSize"]
+    if least > most:
+        # A profile of many devices has their largest minimum, and their smallest maximum.
+        least, most = _ALL_SIZES[0], least
     return [size for size in _ALL_SIZES if least <= size <= most]
 
 

@@ -100,6 +100,10 @@ def test_a_required_size_is_the_only_one(size, rules, modules):
             {"subgroupSize": 32, "minSubgroupSize": 8, "maxSubgroupSize": 32},
             ["subgroup-size-assumed"],
         ),
+        (
+            {"subgroupSize": 32, "minSubgroupSize": 64, "maxSubgroupSize": 32},
+            ["subgroup-size-assumed"],
+        ),
         ({"subgroupSize": 4, "maxSubgroupSize": 4}, ["subgroup-size-assumed"]),
         ({"subgroupSize": 8, "minSubgroupSize": 8, "maxSubgroupSize": 8}, ["index-out-of-bounds"]),
     ],
