@@ -17,6 +17,8 @@ from spvguard.spirv.enums import BuiltIn, Op
 from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import Module
 
+_IF_NEWER: Final = "If a newer Vulkan has an extension for it, list that in the profile."
+
 CAPABILITY: Final = FEATURES.rule(
     "device-capability",
     "The device has the feature, extension, property or version that enables each capability that "
@@ -34,13 +36,13 @@ FOREIGN_EXTENSION: Final = FEATURES.rule(
     "device-foreign-extension",
     "A module declares only SPIR-V extensions that Vulkan can enable.",
     "08741",
-    fix="Stop using the extension, or strip its declaration if nothing uses it.",
+    fix=f"Stop using the extension, or strip its declaration if nothing uses it. {_IF_NEWER}",
 )
 FOREIGN_CAPABILITY: Final = FEATURES.rule(
     "device-foreign-capability",
     "A module declares only capabilities that Vulkan can enable.",
     "08739",
-    fix="Stop using the capability, or strip its declaration if nothing uses it.",
+    fix=f"Stop using the capability, or strip its declaration if nothing uses it. {_IF_NEWER}",
 )
 NEWER_EXTENSION: Final = NEWER_SPIRV.tagged(
     "08741", "A SPIR-V extension that spvguard does not know needs its namesake in the profile."
