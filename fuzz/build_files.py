@@ -9,6 +9,7 @@ from fuzz.memory_tree import TOP, MemoryTree
 from spvguard.config.config_file import SOURCES_NAME
 from spvguard.model.errors import SetupError
 from spvguard.storage import paths
+from spvguard.workflows.sync.configurations import merged
 from spvguard.workflows.sync.project_files import ProjectFiles
 from spvguard.workflows.sync.reading import read_input
 from spvguard.workflows.sync.sources_file import plan_update, sources_text
@@ -23,6 +24,7 @@ _COMMANDS: Final = [
     "slangc s/t/d.slang -target spirv -entry a -stage vertex -o a.spv -entry b -specialize T -o b",
 ]
 _SHELL: Final = [
+    "for ((i = 0; i < 3; i++)); do let n=i*2; glslc -DN=$((1 << n % 3)) @s/c.hlsl >o; done",
     'cd "$(dirname "$0")" || exit\nfor f in *.{frag,vert}; do ${C:-glslc} $f -o "${f%.*}"; done',
     "find . -type f \\( -name '*.vert' -o -path x -prune \\) | while read -r f; do glslc $f; done",
     'c() { local f=$1; shift; [[ $f =~ \\.(a|b)$ ]] && return 1; glslc "$@" $f; }; c a.frag -O',
@@ -30,6 +32,7 @@ _SHELL: Final = [
     "if [ -f a.frag -a ! -z `pwd` ]; then ls s | grep -v x | xargs -I{} glslc s/{}; fi <<E\nE\n",
 ]
 _BATCH: Final = [
+    'set i=0\n:a\nglslc -DN=%i% a.frag\nset /a "i+=1, j=(i<<2)/3"\nif %i% lss 3 goto a',
     "setlocal enabledelayedexpansion\r\nfor /r %%f in (*.vert) do (\r\nset n=%%~nf\r\n"
     '"%VULKAN_SDK%\\Bin\\glslc.exe" "%%f" -o !n:b=c!.spv >nul || exit /b 1\r\n)',
     'cd /d %~dp0\ncall :c a.frag\ngoto :eof\n:c\nif /i not "%~x1"==".h" (glslc %1) else echo no',
@@ -60,7 +63,7 @@ def _sync(name: str, data: bytes, named: str = "", others: dict[str, bytes] | No
         with suppress(SetupError):
             found = read_input(project, TOP / (named or name)).compilations
         if found:
-            files[SOURCES_NAME] = sources_text(project, found).encode()
+            files[SOURCES_NAME] = sources_text(project, merged(found)[0]).encode()
             assert not plan_update(ProjectFiles(MemoryTree(files), TOP), found, False).is_needed
 
 
