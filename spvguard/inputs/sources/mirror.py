@@ -57,6 +57,9 @@ class Mirror:
         """Writes a stand-in for a file of the tree, in that file's folder. Returns its argument."""
         stand_in = original.with_name(name)
         self._originals[stand_in] = original
+        if b"\n" not in content and b"\r" in content:
+            # glslang counts no line that ends in CR alone, so all its positions would be on line 1.
+            content = encoded(text_of(content))
         if tree.absolute or tree.pasted:
             text = text_of(content)
             if (redirected := self.redirected(tree, original.parent, text)) != text:

@@ -309,3 +309,9 @@ def test_a_headers_error_is_shown_once_for_all_sources(project, cli, check, form
     shown = cli("check", "--format", format).out
     assert shown.count("undeclared") == 1 and "also breaks 2 other sources" in shown
     assert list(check().names.values()) == [["compile-error"]] * 3
+
+
+@pytest.mark.parametrize("compiler", ["glslc", "glslang"])
+def test_lines_that_end_in_a_carriage_return_keep_their_numbers(project, compiler):
+    project({"a.frag": fragment(colour="typo").replace("\n", "\r").encode()})
+    assert compiled("a.frag", compiler=compiler).diagnostics[0].line == 5
