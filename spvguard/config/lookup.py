@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Final, NamedTuple
 
@@ -45,11 +46,13 @@ class Lookup:
         self.chain = Remembered(snapshot, self._find_chain)
 
     def idle_tables(self, walked: list[Path], check_folders: bool) -> list[str]:
-        """Notices about the [directory] tables in these folders that can apply to nothing."""
+        """Notices about the tables in these folders that can apply to nothing."""
         configs = {c.top.config: c for chain in self.chain.values() for c in chain.configs}
         notices = []
         for _, config in sorted(configs.items()):
             home = config.top.folder
+            if self._searches and any(map(home.is_relative_to, walked)):
+                notices += self._shadowed_by(config.top.config)
             for folder, layers in config.directories.items():
                 if self._searches and not folder.is_relative_to(home):
                     where, cause = home, "it lies outside this config's folder"
@@ -60,6 +63,15 @@ class Lookup:
                 if any(map(where.is_relative_to, walked)):
                     notices += [f"{layer.origin}: {cause}" for layer in layers]
         return notices
+
+    def _shadowed_by(self, config: Path) -> list[str]:
+        shared = config.with_name(PYPROJECT_NAME)
+        if config.name == CONFIG_NAME and self._snapshot.is_file(shared):
+            with suppress(SetupError):
+                if read_config(shared, self._snapshot):
+                    cause = f"[tool.spvguard] does not count, since the folder has a {CONFIG_NAME}"
+                    return [f"{paths.display(shared)}: {cause}"]
+        return []
 
     def _find_chain(self, folder: Path) -> ConfigChain:
         config = self._config_in(folder) if self._searches else None

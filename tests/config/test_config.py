@@ -170,3 +170,10 @@ def test_the_schema_takes_the_example_and_refuses_a_wrong_key(cli):
     schema = jsonschema.Draft202012Validator(json.loads(cli("config", "--schema").out))
     assert schema.is_valid(tomli.loads((ROOT / "config.example.toml").read_text("utf-8")))
     assert not schema.is_valid({"directory": {"a": {"target_env": "auto"}}})
+
+
+def test_a_pyproject_table_that_does_not_count_is_pointed_out(project, check):
+    project({"spvguard.toml": "", "pyproject.toml": "[project]\nname = 'spvguard-demo'"})
+    assert "pyproject.toml" not in check("--allow-empty").err
+    project({"pyproject.toml": "[tool.spvguard]\nprofiles = ['vulkan1.1']"})
+    assert "pyproject.toml: [tool.spvguard] does not count" in check("--allow-empty").err
