@@ -16,6 +16,7 @@ from spvguard.config.places import Places
 from spvguard.config.policy import Policy
 from spvguard.config.stack import LayerStack
 from spvguard.model.device import Device
+from spvguard.model.diagnostic import Diagnostic
 from spvguard.model.errors import naming
 from spvguard.model.settings import Settings
 from spvguard.model.sources import Compilation, SourceTable
@@ -79,6 +80,8 @@ class Job(NamedTuple):
     is_unguarded: bool = False
     #: For a binary that is checked in place of its source.
     built_from: BuiltFrom | None = None
+    #: What finding the file has shown, beside what its check will.
+    findings: tuple[Diagnostic, ...] = ()
 
 
 class Project:

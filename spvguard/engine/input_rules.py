@@ -100,6 +100,14 @@ UNGUARDED_SOURCE: Final = _COVERAGE.rule(
     "`exclude`. A header is no source.",
     fix="Add the file to the `files` of a [[source]] table, or to `exclude`.",
 )
+UNMATCHED_BINARY: Final = _COVERAGE.rule(
+    "unmatched-binary",
+    "A binary that is checked in place of its source can be traced to that source, if the config "
+    "has settings or pipelines for single sources.",
+    fix="Name the binary after its source or as the `output` of its table, or compile it with "
+    "debug information. If it has no source in the project, ignore this rule for it.",
+    severity=WARNING,
+)
 
 #: The check could not be made at all, which is exit code 2.
 UNCHECKED: Final = frozenset([UNREADABLE.id, INTERNAL_ERROR.id])

@@ -221,6 +221,7 @@ class Run:
             return
         if job.is_unguarded:
             found.append(_unguarded())
+        found += job.findings
         if more:
             found += more
             order = {module: n for n, module in enumerate(dict.fromkeys(d.module for d in found))}

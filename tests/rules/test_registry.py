@@ -14,6 +14,7 @@ registry.load_all()
 TESTED_ELSEWHERE = {INTERNAL_ERROR.id, NOT_SPIRV.id, UNREADABLE.id, "pipeline-stage-missing"}
 TESTED_ELSEWHERE |= {"00707"}
 TESTED_ELSEWHERE |= {"compile-error", "stale-module", "unguarded-source", "unlisted-entry-point"}
+TESTED_ELSEWHERE |= {"unmatched-binary"}
 TESTED_ELSEWHERE |= {"capture-damaged", "capture-incomplete", "capture-truncated", "layout-block"}
 
 

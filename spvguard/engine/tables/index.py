@@ -1628,6 +1628,7 @@ undefined-constant-operand-smoothstep
 undefined-operand
 unguarded-source
 unlisted-entry-point
+unmatched-binary
 unreadable
 variable-bool
 variable-cooperative

@@ -101,3 +101,33 @@ def test_the_settings_of_a_variant_hold_where_no_output_names_its_binary(project
     assert [fault["module"] for fault in done.files["s/a.frag.glsl"]] == ["A=0"]
     project({"spvguard.toml": config + "".join(allowed)})
     assert check(*BUILD, "out/s").code == 0
+
+
+def test_debug_information_names_the_source_of_a_binary(project, check):
+    config = f'{SOURCES}[files."s/a.frag.glsl"]\n{ALLOW_OFFSET}'
+    project({"spvguard.toml": config, "s/a.frag.glsl": OFFSET_GLSL, "out/keep": ""})
+    compile_glsl("s/a.frag.glsl", "out/17.spv", "-g")
+    assert check(*BUILD, "out/17.spv").names == {"out/17.spv": []}
+
+
+@pytest.mark.parametrize(
+    "special",
+    [
+        {"spvguard.toml": SOURCES + '[files."s/a.frag.glsl"]\nprofiles = ["vulkan1.1"]'},
+        {"spvguard.toml": SOURCES + PIPELINE + "optional = true"},
+        {"s/spvguard.toml": 'profiles = ["vulkan1.1"]'},
+    ],
+    ids=["files", "pipeline", "nested"],
+)
+def test_a_binary_that_may_lack_the_settings_of_its_source_says_so(project, check, special):
+    project(
+        {"spvguard.toml": SOURCES, "s/a.frag.glsl": GOOD_GLSL, "s/a.vert.glsl": VERTEX_GLSL % 0}
+    )
+    build("s/a.frag.glsl", "out/17.spv")
+    assert check(*BUILD, "out/17.spv").names == {"out/17.spv": []}
+    project(special)
+    done = check(*BUILD, "out/17.spv")
+    assert (done.code, done.names) == (0, {"out/17.spv": ["unmatched-binary"]})
+    for name in ("a.frag", "a.vert"):
+        build(f"s/{name}.glsl", f"out/{name}.spv")
+    assert check(*BUILD, "out").names["out/17.spv"] == []
