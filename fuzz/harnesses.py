@@ -20,10 +20,11 @@ from spvguard.inputs import assembly, binary, broken_files, debug_text
 from spvguard.inputs.embedded import containers, embedded_file
 from spvguard.inputs.embedded.arrays import arrays_in
 from spvguard.inputs.kind import SlowPart
-from spvguard.model.application import Application, Pipeline, StageName
+from spvguard.model.application import Application
 from spvguard.model.device import Device
 from spvguard.model.diagnostic import Diagnostic
 from spvguard.model.errors import SetupError
+from spvguard.model.pipeline import Pipeline, StageName
 from spvguard.model.settings import Reported, Settings, Specialization
 from spvguard.runs.results import CHECKED, FileReport, Report
 from spvguard.spirv import assembler, decoder, disassembler

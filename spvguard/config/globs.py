@@ -21,8 +21,8 @@ _CHARACTER_CLASSES: Final = {
     "[:xdigit:]": "0-9a-fA-F",
 }
 #: No name on Windows can hold * or ?, so a backslash before one is no escape there.
-_BACKSLASH_AS_SEPARATOR: Final = re.compile(r"\\\w|[^/]\\[*?]")
-_PLAIN_NAME: Final = re.compile(r"[^*?\[\\]*[^*?\[\\\s.]")
+_BACKSLASH_AS_SEPARATOR: Final = r"\\\w|[^/]\\[*?]"
+_PLAIN_NAME: Final = r"[^*?\[\\]*[^*?\[\\\s.]"
 _Value = TypeVar("_Value")
 
 
@@ -38,13 +38,11 @@ class Globs:
     def __init__(self, config: Path, patterns: list[str]) -> None:
         """Raises SetupError for a pattern that would match nothing, whatever was meant."""
         for pattern in patterns:
-            if _BACKSLASH_AS_SEPARATOR.search(pattern.removeprefix("!")):
+            if "\\" in pattern and re.search(_BACKSLASH_AS_SEPARATOR, pattern.removeprefix("!")):
                 raise SetupError(f"'{pattern}': a glob separates folders with /, also on Windows")
             if ".." in pattern.removeprefix("!").split("/"):
                 raise SetupError(f"'{pattern}': a glob cannot reach out of its config's folder")
         self.patterns = patterns
-        #: Text that every matching path contains. Testing for it is far cheaper than matching.
-        self.required_text = _longest_literal(patterns[0]) if len(patterns) == 1 else ""
         self._config = config
         self._prefix = config.parent.as_posix().rstrip("/") + "/"
         self._normal_prefix = os.path.normcase(self._prefix)
@@ -69,6 +67,11 @@ class Globs:
         """Absolute paths. Whatever matches is one of them, or lies below one."""
         wanted = (pattern for pattern in self.patterns if not pattern.startswith("!"))
         return {(self._prefix + _literal_start(pattern)).rstrip("/") for pattern in wanted}
+
+    @cached_property
+    def required_text(self) -> str:
+        """Text that every matching path contains. Testing for it is far cheaper than matching."""
+        return _longest_literal(self.patterns[0]) if len(self.patterns) == 1 else ""
 
     @cached_property
     def _last_first(self) -> list[_Pattern]:
@@ -131,7 +134,7 @@ def _literal_start(pattern: str) -> str:
     if "/" not in pattern.rstrip(" /"):
         return ""
     names = re.sub(r"^\.?/", "", pattern).split("/")
-    return "/".join(takewhile(_PLAIN_NAME.fullmatch, names))
+    return "/".join(takewhile(re.compile(_PLAIN_NAME).fullmatch, names))
 
 
 def _longest_literal(pattern: str) -> str:

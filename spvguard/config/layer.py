@@ -1,18 +1,18 @@
 """Config keys, the layers that set them, and the draft that they are applied to."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Final, NamedTuple
+from typing import TYPE_CHECKING, Any, Final, NamedTuple
 
 from spvguard.config.globs import Globs
 from spvguard.config.policy import Policy
 from spvguard.model.device import Device
 from spvguard.model.errors import naming
 from spvguard.model.settings import Settings
-from spvguard.model.sources import SourceTable
+
+if TYPE_CHECKING:
+    from spvguard.model.sources import SourceTable
 
 # When a key is applied. The outline says which files there are, and what other keys can name.
 OUTLINE: Final = 0
@@ -29,8 +29,8 @@ class Key:
         name: str,
         type: object,
         about: str,
-        parse: Callable[[Any, Layer], object],
-        apply: Callable[[Draft, Any, Layer], None],
+        parse: Callable[[Any, "Layer"], object],
+        apply: Callable[["Draft", Any, "Layer"], None],
         *,
         adds_up: bool = False,
         phase: int = SETTING,
@@ -65,7 +65,7 @@ class Layer:
         #: For a table with globs: whether the others outrank it, wherever they are written.
         self.is_fallback = False
 
-    def set(self, key: Key, written: object) -> Layer:
+    def set(self, key: Key, written: object) -> "Layer":
         """Raises SetupError."""
         self.values[key] = key.parse(written, self)
         self.written[key] = written
@@ -75,7 +75,7 @@ class Layer:
         """None if it does not set the key of this name."""
         return next((value for key, value in self.values.items() if key.name == name), None)
 
-    def set_all(self, keys: Iterable[Key], table: object) -> Layer:
+    def set_all(self, keys: Iterable[Key], table: object) -> "Layer":
         """`table` has an attribute for each key, which is None where the key is left out."""
         for key in keys:
             written = getattr(table, key.name.replace("-", "_"))

@@ -12,9 +12,10 @@ from spvguard.config.layer import GlobLayer, Layer
 from spvguard.config.layouts import BUILT_IN_LAYOUTS, layout_named
 from spvguard.config.stack import LayerStack
 from spvguard.config.stage_pattern import Names, StagePattern
-from spvguard.model.application import Pipeline, PipelineLayout
+from spvguard.model.application import PipelineLayout
 from spvguard.model.device import Device
 from spvguard.model.errors import SetupError
+from spvguard.model.pipeline import Pipeline
 
 
 class PipelineTable:

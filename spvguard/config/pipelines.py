@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Final
 from spvguard.config import enumerants
 from spvguard.config.layer import OUTLINE, Draft, Key, Layer
 from spvguard.config.tables import TableFields, about, numbered
-from spvguard.model.application import Pipeline, VertexFormat
+from spvguard.model.application import VertexFormat
 from spvguard.model.errors import SetupError, naming
+from spvguard.model.pipeline import Pipeline
 
 if TYPE_CHECKING:
     from spvguard.config.pipeline_table import PipelineTable

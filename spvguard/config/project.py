@@ -1,7 +1,5 @@
 """Resolves configs and flags into one job for each file."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
@@ -19,7 +17,6 @@ from spvguard.model.device import Device
 from spvguard.model.diagnostic import Diagnostic
 from spvguard.model.errors import naming
 from spvguard.model.settings import Settings
-from spvguard.model.sources import Compilation, SourceTable
 from spvguard.storage import paths
 from spvguard.storage.dependencies import Dependencies
 from spvguard.storage.snapshot import Remembered, Snapshot
@@ -27,6 +24,7 @@ from spvguard.storage.working_tree import WorkingTree
 
 if TYPE_CHECKING:
     from spvguard.config.pipeline_finder import PipelineFinder
+    from spvguard.model.sources import Compilation
 
 #: The keys that let a module pass.
 _EXCUSES: Final = ("assume", "ignore", "warn", "options")
@@ -65,7 +63,7 @@ class Job(NamedTuple):
     settings: Settings
     policy: Policy
     #: From the [[source]] table that matches it; empty if none does.
-    compilations: tuple[Compilation, ...]
+    compilations: tuple["Compilation", ...]
     #: What `assume` names. The profiles in `settings` already have it.
     assumed: Sequence[str]
     #: What was read to find the file and its settings.
@@ -259,8 +257,12 @@ class Project:
                 self.devices(home, list(defined), top)
 
 
-def _replaced_sources(in_use: Iterable[LayerStack], places: Sequence[Path]) -> list[str]:
+def _replaced_sources(in_use: set[LayerStack], places: Sequence[Path]) -> list[str]:
     """Notices about the [[source]] tables that count for none of the files that they match."""
+    if not in_use:
+        return []
+    from spvguard.model.sources import SourceTable
+
     replaced_by: dict[Layer, Layer] = {}
     counting = set()
     for stack in in_use:

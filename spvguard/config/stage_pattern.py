@@ -11,8 +11,8 @@ from typing import Final
 
 from spvguard.config import enumerants
 from spvguard.inputs.kinds import MODULE_SUFFIXES
-from spvguard.model.application import StageName
 from spvguard.model.errors import SetupError
+from spvguard.model.pipeline import StageName
 from spvguard.storage import paths
 from spvguard.storage.snapshot import Snapshot
 

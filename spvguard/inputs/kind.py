@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from pathlib import Path
-from typing import Any, Final, NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Final, NamedTuple, Protocol, TypeVar
 
-from spvguard.model.application import Pipeline, SpecValues
+from spvguard.model.application import SpecValues
 from spvguard.model.diagnostic import Diagnostic
 from spvguard.model.settings import Settings, Specialization
-from spvguard.model.sources import Compilation
 from spvguard.storage.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from spvguard.model.pipeline import Pipeline
+    from spvguard.model.sources import Compilation
 
 LARGEST_FILE: Final = 128 << 20
 #: The limit for a source file that is read only to quote it or to compare it.
@@ -47,7 +50,7 @@ class InputFile(NamedTuple):
     #: The top of its project.
     root: Path
     #: From the [[source]] table that matches it; empty if none does.
-    compilations: tuple[Compilation, ...] = ()
+    compilations: tuple["Compilation", ...] = ()
     #: Whether a file that starts with a module may hold nothing else, as if it were named .spv.
     is_whole: bool = False
     shared: Shared | None = None
@@ -107,7 +110,7 @@ class Unit(NamedTuple):
     #: About the file itself, such as `not-spirv` or `compile-error`.
     diagnostics: Sequence[Diagnostic] = ()
     #: The `file` of each stage is the name of one of `modules` or `linked`.
-    pipelines: Sequence[Pipeline] = ()
+    pipelines: Sequence["Pipeline"] = ()
     #: Stages of `pipelines` that are among the `modules` of another unit, and are checked there.
     linked: Sequence[NamedModule] = ()
     #: From the source of its modules.

@@ -1,7 +1,5 @@
 """The switches and limits of a validation, under spirv-val's spellings."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from typing import Final, NamedTuple
 
@@ -58,10 +56,10 @@ class Options(NamedTuple):
     #: Size and alignment, by descriptor kind.
     descriptor_layouts: Mapping[str, tuple[int, int]] = {}
 
-    def with_switches(self, switches: Iterable[str]) -> Options:
+    def with_switches(self, switches: Iterable[str]) -> "Options":
         return Options(self.switches.union(switches), self.limits, self.descriptor_layouts)
 
-    def overridden_by(self, other: Options) -> Options:
+    def overridden_by(self, other: "Options") -> "Options":
         return Options(
             self.switches | other.switches,
             {**self.limits, **other.limits},

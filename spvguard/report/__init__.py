@@ -15,6 +15,8 @@ _FOLDING_FORMATS: Final = ("full", "concise", "github")
 
 
 def spans(report: Report, format: str) -> list[Span]:
+    if format in _FOLDING_FORMATS and not any(file.diagnostics for file in report.files):
+        return []
     renderer = import_module(f"spvguard.report.{format}")
     if format in _FOLDING_FORMATS and report.exit_code:
         from spvguard.report.header_errors import folded

@@ -1,7 +1,5 @@
 """What the report formats share: escaping, file positions, and the first line of a diagnostic."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -14,7 +12,7 @@ from spvguard.storage import paths
 #: Text with the name of a style that rich knows, or "".
 Span = tuple[str, str]
 
-_COMMAND: Final = re.compile(r"^\s*:(?=:)|##(?:vso|teamcity)?\[", re.IGNORECASE)
+_COMMAND: Final = r"(?i)^\s*:(?=:)|##(?:vso|teamcity)?\["
 #: Debug information can name any file, and a report must not leak a secret from one.
 _SOURCE_SUFFIX: Final = (
     r"(?i)\.(vert|tesc|tese|geom|frag|comp|task|mesh|rgen|rint|rahit|rchit|rmiss|rcall|[vfgcp]sh?"
@@ -45,7 +43,7 @@ def safe_line(line: str) -> str:
     GitHub runs a line that starts with `::`, after any white space, and `##[` anywhere in a line.
     Azure Pipelines does the same with `##vso[`, and TeamCity with `##teamcity[`.
     """
-    return _COMMAND.sub(lambda found: f"{found[0][:-1]}\\x{ord(found[0][-1]):02x}", printable(line))
+    return _without_commands(printable(line), "\\x{:02x}")
 
 
 def safe_lines(lines: Iterable[str]) -> str:
@@ -54,7 +52,13 @@ def safe_lines(lines: Iterable[str]) -> str:
 
 def safe_json(document: str) -> str:
     """Escapes the same commands as `safe_line`, in a way that keeps the JSON's meaning."""
-    return _COMMAND.sub(lambda found: f"{found[0][:-1]}\\u{ord(found[0][-1]):04x}", document)
+    return _without_commands(document, "\\u{:04x}")
+
+
+def _without_commands(text: str, escape: str) -> str:
+    if "::" not in text and "##" not in text:
+        return text
+    return re.sub(_COMMAND, lambda found: found[0][:-1] + escape.format(ord(found[0][-1])), text)
 
 
 def counted(count: int, noun: str) -> str:

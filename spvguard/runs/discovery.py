@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Final, NamedTuple
 
 from spvguard.config.project import Job, Project
-from spvguard.inputs.broken_files import APPLE_DOUBLE
 from spvguard.inputs.kind import LARGEST_FILE
 from spvguard.model.errors import SetupError
 from spvguard.storage import paths
@@ -217,6 +216,7 @@ def _is_companion(project: Project, folder: Path, name: str) -> bool:
     """
     if not name.startswith(("._", ".#")):
         return False
+    from spvguard.inputs.broken_files import APPLE_DOUBLE
 
     def has_signature(path: Path) -> bool:
         if name.startswith(".#") and not project.snapshot.is_file(path):

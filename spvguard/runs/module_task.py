@@ -1,6 +1,5 @@
 """What a worker does with one module."""
 
-from spvguard.inputs.broken_files import explained
 from spvguard.model.diagnostic import Diagnostic
 from spvguard.model.settings import Settings
 from spvguard.validation.module import check_module
@@ -8,4 +7,8 @@ from spvguard.validation.module import check_module
 
 def check_content(name: str, content: bytes | str, settings: Settings) -> list[Diagnostic]:
     """Raises SetupError if the settings name what the module does not have."""
-    return [explained(diagnostic, content) for diagnostic in check_module(name, content, settings)]
+    if not (diagnostics := check_module(name, content, settings)):
+        return diagnostics
+    from spvguard.inputs.broken_files import explained
+
+    return [explained(diagnostic, content) for diagnostic in diagnostics]

@@ -15,7 +15,6 @@ from spvguard.model.settings import AUTO
 from spvguard.runs import results
 from spvguard.runs.baselines.applying import Baselines
 from spvguard.runs.file_queue import FileQueue
-from spvguard.runs.idle_spec_ids import IdleSpecIds
 from spvguard.runs.loader import Loader
 from spvguard.runs.module_checks import ModuleChecks
 from spvguard.runs.results import FileReport, Report
@@ -25,6 +24,7 @@ from spvguard.storage.dependencies import Dependencies
 from spvguard.validation import memory
 
 if TYPE_CHECKING:
+    from spvguard.runs.idle_spec_ids import IdleSpecIds
     from spvguard.runs.muting import Muting
     from spvguard.runs.pipelines.shared_layouts import SharedLayouts
 
@@ -58,7 +58,7 @@ class Run:
         self.dependencies: dict[Path, Dependencies] = {}
         self.faulty_partners: dict[Path, set[Path]] = {}
         self._checks: dict[Path, ModuleChecks] = {}
-        self._idle_spec_ids = IdleSpecIds(project)
+        self._idle_spec_ids: IdleSpecIds | None = None
         self._muting: Muting | None = None
         self._shared_layouts: SharedLayouts | None = None
 
@@ -118,7 +118,8 @@ class Run:
             verdict.job for verdict, file in zip(self.verdicts, files, strict=True) if file.errors
         ]
         notices += self.baselines.misplaced(failing)
-        idle = [*self.project.unmatched(walked), *self._idle_spec_ids.notices(walked)]
+        idle = self.project.unmatched(walked)
+        idle += self._idle_spec_ids.notices(walked) if self._idle_spec_ids else ()
         jobs = [verdict.job for verdict in self.verdicts]
         if walked and any(compilation.output for job in jobs for compilation in job.compilations):
             from spvguard.runs.coverage.binaries import idle_outputs
@@ -169,11 +170,17 @@ class Run:
                         return
                     requests = [*checks.requests(unit), *self._block_requests(job, unit)]
                     if job.folder.stack.outline.glob_layers:
-                        requests += self._idle_spec_ids.requests(job, unit)
+                        requests += self._spec_id_requests(job, unit)
                 except SetupError as problem:
                     self.problems[job.path] = str(problem)
                     return
             yield from requests
+
+    def _spec_id_requests(self, job: Job, unit: Unit) -> Iterator[WorkItem]:
+        from spvguard.runs.idle_spec_ids import IdleSpecIds
+
+        self._idle_spec_ids = self._idle_spec_ids or IdleSpecIds(self.project)
+        return self._idle_spec_ids.requests(job, unit)
 
     def _block_requests(self, job: Job, unit: Unit) -> list[WorkItem]:
         is_captured = any(module.uses for module in unit.modules)

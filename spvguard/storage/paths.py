@@ -2,7 +2,6 @@
 
 import os
 import re
-import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -55,7 +54,16 @@ def forget_spellings() -> None:
 
 def folded(name: str) -> str:
     """Equal for names that a case-insensitive file system treats as one."""
-    return unicodedata.normalize("NFC", name).casefold()
+    return composed(name).casefold()
+
+
+def composed(name: str) -> str:
+    """macOS may hand out accents decomposed."""
+    if name.isascii():
+        return name
+    import unicodedata
+
+    return unicodedata.normalize("NFC", name)
 
 
 def _normalized(path: str) -> str:

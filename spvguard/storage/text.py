@@ -10,7 +10,7 @@ _UTF16_MARKS: Final = (b"\xff\xfe", b"\xfe\xff")
 def decode(data: bytes) -> str:
     """Raises SetupError with the cause, but without the file's name."""
     try:
-        text = data.decode("utf-8-sig")
+        text = data.decode().removeprefix("\ufeff")
     except UnicodeDecodeError as problem:
         line = data.count(b"\n", 0, problem.start) + 1
         cause = "this is UTF-16 text" if data[:2] in _UTF16_MARKS else f"line {line} is not UTF-8"

@@ -14,10 +14,10 @@ from spvguard.engine.context import Fault, Finding
 from spvguard.engine.runner import Runner
 from spvguard.engine.targets import Target, targets
 from spvguard.engine.wording import either
-from spvguard.model.application import Pipeline, StageName
 from spvguard.model.device import Device
 from spvguard.model.diagnostic import Diagnostic
 from spvguard.model.errors import SetupError, nearest
+from spvguard.model.pipeline import Pipeline, StageName
 from spvguard.model.settings import Settings, Specialization
 from spvguard.rules.pipeline.context import GRAPHICS_ORDER, PipelineContext, Stage
 from spvguard.spirv import environment

@@ -40,7 +40,8 @@ from spvguard.config.layouts import BUILT_IN_LAYOUTS
 from spvguard.device.profiles import ProfileDefinition, resolve_profile
 from spvguard.engine.rule_groups import GROUPS
 from spvguard.model import options
-from spvguard.model.application import Application, LibraryLink, Pipeline, StageName
+from spvguard.model.application import Application
+from spvguard.model.pipeline import LibraryLink, Pipeline, StageName
 from spvguard.model.settings import Reported, Settings, Specialization
 from spvguard.validation import specializer, validator
 from spvguard.validation.pipeline import StageModule, check_pipelines

@@ -8,8 +8,8 @@ import pytest
 from spvguard.device.profiles import ProfileDefinition, resolve_profile
 from spvguard.engine.catalog import rule_key
 from spvguard.engine.tables.vuids import ALIASES
-from spvguard.model.application import Pipeline, StageName
 from spvguard.model.diagnostic import ERROR
+from spvguard.model.pipeline import Pipeline, StageName
 from spvguard.model.settings import Settings, Specialization
 from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import Module

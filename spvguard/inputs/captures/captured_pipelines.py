@@ -11,7 +11,8 @@ from spvguard.inputs.captures.container import ArchiveEntry, DamageError
 from spvguard.inputs.captures.records import NULL, PipelineInfo, SpecializationInfo, StageInfo
 from spvguard.inputs.captures.shader_code import ShaderCode
 from spvguard.inputs.kind import NamedModule, StageUse, Unit
-from spvguard.model.application import Application, LibraryLink, Pipeline, StageName
+from spvguard.model.application import Application
+from spvguard.model.pipeline import LibraryLink, Pipeline, StageName
 from spvguard.model.vulkan_enums import STAGES
 
 # VkStructureType.

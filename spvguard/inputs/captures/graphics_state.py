@@ -8,7 +8,8 @@ from spvguard.inputs.captures import container
 from spvguard.inputs.captures.archive import CaptureArchive
 from spvguard.inputs.captures.container import DamageError
 from spvguard.inputs.captures.records import NULL, BlendInfo, PipelineInfo, RenderPassInfo
-from spvguard.model.application import Pipeline, VertexFormat
+from spvguard.model.application import VertexFormat
+from spvguard.model.pipeline import Pipeline
 from spvguard.model.vulkan_enums import FORMATS, TOPOLOGIES
 
 # VkDynamicState.

@@ -11,8 +11,9 @@ from spvguard.analysis.interface.stage_flags import STAGE_OF
 from spvguard.engine.context import Finding, Help, PassState, StageNote
 from spvguard.engine.rule import VULKAN_SPEC, Rule, Topic
 from spvguard.engine.targets import Target
-from spvguard.model.application import Application, Pipeline, StageName
+from spvguard.model.application import Application
 from spvguard.model.device import Device
+from spvguard.model.pipeline import Pipeline, StageName
 from spvguard.spirv.enums import ExecutionModel
 from spvguard.spirv.grammar import Version
 from spvguard.spirv.instruction import Instruction

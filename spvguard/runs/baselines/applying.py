@@ -3,28 +3,24 @@
 from __future__ import annotations
 
 import os
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from operator import itemgetter
 from pathlib import Path
-from typing import Final
+from typing import TYPE_CHECKING, Final
 
 from spvguard.config.project import BASELINE_NAME, Job, Project
 from spvguard.engine import input_rules
 from spvguard.model.diagnostic import ERROR, Diagnostic
 from spvguard.model.errors import naming
-from spvguard.runs.baselines.baseline_entries import (
-    BaselineEntry,
-    Entries,
-    compare,
-    entry_of,
-    under_current_names,
-)
 from spvguard.runs.results import FileReport
 from spvguard.storage import evidence, paths
 from spvguard.storage.snapshot import Remembered, Snapshot
+
+# Most projects have no baseline, so the code for its entries is imported where it is needed.
+if TYPE_CHECKING:
+    from spvguard.runs.baselines.baseline_entries import BaselineEntry, Entries
 
 LARGEST_BASELINE: Final = 64 << 20
 
@@ -47,8 +43,7 @@ class Baseline:
         """The path from the baseline's folder."""
         same_drive = place.drive.lower() == self.path.drive.lower()
         path = Path(os.path.relpath(place, self.path.parent)) if same_drive else place
-        # macOS may hand out accents decomposed.
-        return unicodedata.normalize("NFC", path.as_posix())
+        return paths.composed(path.as_posix())
 
 
 class Baselines:
@@ -65,12 +60,16 @@ class Baselines:
 
     def entries(self, job: Job, errors: Sequence[Diagnostic]) -> list[BaselineEntry]:
         """The entry that would allow each of a job's errors."""
+        from spvguard.runs.baselines.baseline_entries import entry_of
+
         rules = {error.rule for error in errors} & input_rules.IDS
         digest = self._digest(job, input_rules.COMPILE_ERROR.id in rules) if rules else ""
         return [entry_of(error, digest, self._other_stages(job, error)) for error in errors]
 
     def brought_up_to_date(self, job: Job, allowed: Entries, found: Entries) -> Entries:
         """A job's stored entries, under the VUIDs and digests that its errors have now."""
+        from spvguard.runs.baselines.baseline_entries import under_current_names
+
         compile_error = input_rules.COMPILE_ERROR.id
         if digest := next((entry.sha256 for entry in found if entry.rule == compile_error), ""):
             # Before 0.3, a digest left out the headers.
@@ -89,6 +88,8 @@ class Baselines:
         own = baseline.entries.get(baseline.key(job.place))
         if not (allowed := own or _entries_of_source(baseline, job)):
             return report, []
+        from spvguard.runs.baselines.baseline_entries import compare
+
         errors = [error for error in report.errors if error.rule not in input_rules.UNCHECKED]
         current = [entry if own else _unnamed(entry) for entry in self.entries(job, errors)]
         entries = dict(zip(map(id, errors), current, strict=True))

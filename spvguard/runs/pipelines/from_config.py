@@ -13,9 +13,9 @@ from spvguard.config.pipeline_finder import PipelineFinder
 from spvguard.config.pipeline_table import Instance
 from spvguard.config.project import Job, Project
 from spvguard.engine.wording import either
-from spvguard.model.application import Pipeline
 from spvguard.model.diagnostic import ERROR, Diagnostic, Related
 from spvguard.model.errors import SetupError
+from spvguard.model.pipeline import Pipeline
 from spvguard.runs.loader import Loader
 from spvguard.runs.pipelines.linking import (
     LinkResult,

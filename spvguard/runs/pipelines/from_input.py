@@ -7,8 +7,8 @@ from functools import partial
 
 from spvguard.config.project import Job, Project
 from spvguard.inputs.kind import NamedModule, StageUse, Unit
-from spvguard.model.application import Pipeline
 from spvguard.model.diagnostic import ERROR, Diagnostic, Related
+from spvguard.model.pipeline import Pipeline
 from spvguard.rules.pipeline.stages import NO_ENTRY_POINT
 from spvguard.runs.pipelines.linking import (
     AbsentEntry,

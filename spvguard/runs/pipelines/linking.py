@@ -11,8 +11,8 @@ from spvguard.device.assumptions import all_assuming
 from spvguard.engine import input_rules
 from spvguard.engine.rule import Rule
 from spvguard.inputs.kind import NamedModule
-from spvguard.model.application import Pipeline, StageName
 from spvguard.model.diagnostic import Diagnostic, Excerpt
+from spvguard.model.pipeline import Pipeline, StageName
 from spvguard.model.settings import Specialization
 from spvguard.rules.pipeline.stages import MISSING
 from spvguard.runs.work.tasks import TaskFailure, Work, WorkItem, is_complete

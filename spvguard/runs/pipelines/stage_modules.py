@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 
 from spvguard.inputs.kind import NamedModule
-from spvguard.model.application import Pipeline, StageName
 from spvguard.model.errors import SetupError
+from spvguard.model.pipeline import Pipeline, StageName
 
 #: The chosen modules, each with the name of its file, by the key that the stages use for it.
 Choice = dict[str, tuple[str, NamedModule]]

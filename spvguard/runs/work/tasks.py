@@ -1,7 +1,5 @@
 """The one kind of work that a run schedules and caches."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -54,7 +52,7 @@ class Work(Generic[_Result]):
         #: For work on threads.
         self.batchable = batchable
 
-    def then(self, receive: Callable[[_Result | TaskFailure], object]) -> WorkItem:
+    def then(self, receive: "Callable[[_Result | TaskFailure], object]") -> "WorkItem":
         return WorkItem(self, receive)
 
 
@@ -75,7 +73,7 @@ def run_batch(tasks: Sequence[Task[object]]) -> list[object]:
         return [run_one(task) for task in tasks]
 
 
-def run_one(task: Task[_Result]) -> _Result | TaskFailure:
+def run_one(task: Task[_Result]) -> "_Result | TaskFailure":
     """Runs a task, and turns any exception into a TaskFailure."""
     raise_if_cancelled()
     try:

@@ -65,6 +65,8 @@ class Outputs:
 
         Call it before anything can fail. `named` are the inputs on the command line.
         """
+        if not self._paths:
+            return
         reads = [(CONTENT, paths.real(name)) for name in named if name]
         self.remove_stamp(reads, is_complete=False)
         for option, path in self._paths.items():

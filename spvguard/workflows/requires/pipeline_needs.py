@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from spvguard.model.application import Pipeline
+from spvguard.model.pipeline import Pipeline
 from spvguard.reflection.requirements.of_module import Demand, Reason
 from spvguard.rules.application.layout_limits import layout_limits
 from spvguard.rules.application.subgroups import FULL, SIZE_CONTROL, VARYING

@@ -10,9 +10,9 @@ from msgspec.structs import replace
 from spvguard.config.project import Job, Project
 from spvguard.engine.input_rules import NEWER_SPIRV, UNCHECKED
 from spvguard.inputs.kind import NamedModule
-from spvguard.model.application import Pipeline
 from spvguard.model.diagnostic import Diagnostic
 from spvguard.model.errors import SetupError
+from spvguard.model.pipeline import Pipeline
 from spvguard.reflection.requirements.of_module import Demand, Reason
 from spvguard.rules.device.requirements import Requirement
 from spvguard.runs.loader import Loader

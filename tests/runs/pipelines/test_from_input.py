@@ -3,7 +3,8 @@
 import pytest
 
 from spvguard.inputs.kind import NamedModule, Unit
-from spvguard.model.application import Pipeline, PipelineLayout, StageName
+from spvguard.model.application import PipelineLayout
+from spvguard.model.pipeline import Pipeline, StageName
 from spvguard.runs import loader
 from spvguard.runs.work import scheduler, tasks
 from tests.rules import shorthand
