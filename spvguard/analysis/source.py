@@ -5,14 +5,15 @@ from __future__ import annotations
 import re
 from collections import Counter, deque
 from collections.abc import Iterable
+from functools import partial
 from itertools import chain, islice
 from typing import Final, NamedTuple
 
 from spvguard.analysis.interface.workgroups import size_declarations
 from spvguard.analysis.positions import words
 from spvguard.analysis.positions.declarations import without_comments
-from spvguard.analysis.positions.numbering import line_numbers
-from spvguard.analysis.positions.subjects import Declared, Subjects
+from spvguard.analysis.positions.numbering import fitting_lines, has_code
+from spvguard.analysis.positions.subjects import Declared, Subjects, source_name
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Op
 from spvguard.spirv.generators import compiler_of
@@ -26,7 +27,7 @@ _WORKGROUP_SIZE: Final = re.compile(
     r"\s*(layout\s*\(.*\blocal_size_[^)]*\)?|\[numthreads\b[^]]*]?)"
 )
 #: `#line` with a file, after which the text no longer says where its lines are from.
-_OTHER_FILE: Final = re.compile(r"(?m)^[ \t]*#[ \t]*line[ \t]+\d+[ \t]+[\"\d]")
+_OTHER_FILE: Final = re.compile(r"(?m)^[ \t]*#[ \t]*line[ \t]+\d+[ \t]+\"")
 
 
 class Origin(NamedTuple):
@@ -51,6 +52,7 @@ class SourceMap:
         self._code: dict[str, dict[int, str]] = {}
         self._subjects: Subjects | None = None
         self._calls: Counter[tuple[str, int, str]] | None = None
+        self._names: dict[tuple[str, int], set[str]] | None = None
         self._origins: dict[Instruction, Origin | None] = {}
         self._current: Origin | None = None
         for inst in module.instructions:
@@ -68,17 +70,36 @@ class SourceMap:
 
     def _lines_of(self, file: str) -> dict[int, str]:
         if file not in self._numbered:
-            self._numbered[file] = _number_lines("".join(self._texts.get(file, ())))
+            self._number_lines(file)
         return self._numbered[file]
 
     def _code_of(self, file: str) -> dict[int, str]:
         """The lines without comments. Empty if it is not certain which file they are from."""
         if file not in self._code:
-            text = "".join(self._texts.get(file, ())).removeprefix("\ufeff")
-            self._code[file] = (
-                {} if _OTHER_FILE.search(text) else _number_lines(without_comments(text))
-            )
+            self._number_lines(file)
         return self._code[file]
+
+    def _number_lines(self, file: str) -> None:
+        """Embedded text can start with a preamble, which a #line directive then discounts."""
+        text = "".join(self._texts.get(file, ())).removeprefix("\ufeff")
+        if "\r" in text and compiler_of(self._module) == "DXC":
+            # Unlike glslang, it counts a lone CR as a line.
+            text = text.replace("\r\n", "\n").replace("\r", "\n")
+        indexes, is_certain = fitting_lines(text, file, partial(self._fit, file))
+        self._numbered[file] = _at_indexes(text, indexes)
+        is_certain = is_certain and not _OTHER_FILE.search(text)
+        self._code[file] = _at_indexes(without_comments(text), indexes) if is_certain else {}
+
+    def _fit(self, file: str, number: int, code: str) -> int:
+        """How well this code suits the instructions that have this line number."""
+        if self._names is None:
+            self._names = {}
+            for inst, origin in self._lines.items():
+                self._names.setdefault((origin.file, origin.line), set()).add(_name_pattern(inst))
+        patterns = self._names.get((file, number), set())
+        if not (patterns and has_code(code)) or len(code) > _LONGEST_SEARCHED_LINE:
+            return 0
+        return 1 + len([pattern for pattern in patterns if pattern and re.search(pattern, code)])
 
     def _search(self, inst: Instruction) -> Origin | None:
         if self._is_workgroup_size(inst):
@@ -247,8 +268,12 @@ def _origin(file: str, *place: object) -> Origin | None:
     return None
 
 
-def _number_lines(text: str) -> dict[int, str]:
-    """Embedded text can start with a preamble, which a #line directive then discounts."""
+def _at_indexes(text: str, indexes: dict[int, int]) -> dict[int, str]:
     lines = text.split("\n")
-    numbered = zip(line_numbers(lines), lines, strict=True)
-    return {number: line.rstrip() for number, line in numbered if number is not None}
+    return {number: lines[index].rstrip() for number, index in indexes.items()}
+
+
+def _name_pattern(inst: Instruction) -> str:
+    if inst.opcode == Op.Function:
+        return re.escape(source_name(inst))
+    return words.call_pattern(inst) or words.variable_pattern(inst)

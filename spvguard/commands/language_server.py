@@ -11,10 +11,10 @@ from typing import Any, BinaryIO
 
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
-from pygls.uris import to_fs_path
 
 from spvguard.config.overrides import Overrides
 from spvguard.report.editor.session import EditorSession
+from spvguard.report.editor.uris import file_name
 from spvguard.runs.work.scheduler import Scheduler
 from spvguard.storage import paths
 from spvguard.version import __version__
@@ -74,8 +74,8 @@ class ShaderServer:
 
     def _folders(self) -> list[Path]:
         workspace = self._server.workspace
-        uris = [*workspace.folders] or [workspace.root_uri or ""]
-        return [paths.absolute(name) for name in map(to_fs_path, uris) if name]
+        uris = [folder.uri for folder in workspace.folders.values()] or [workspace.root_uri or ""]
+        return [paths.absolute(name) for name in map(file_name, uris) if name]
 
     def _take_folders(self, _: object) -> None:
         if self._worker:
@@ -84,7 +84,7 @@ class ShaderServer:
     def _change(self, params: Any) -> None:
         """Text that has no file, such as a new buffer or an old revision, has no project either."""
         uri = params.text_document.uri
-        if self._worker and (name := to_fs_path(uri)):
+        if self._worker and (name := file_name(uri)):
             document = self._server.workspace.get_text_document(uri)
             self._worker.edit(name, Document(uri, document.version or 0, document.source))
         self._drop_finished_futures()
@@ -100,7 +100,7 @@ class ShaderServer:
         self._look(None)
 
     def _close(self, params: types.DidCloseTextDocumentParams) -> None:
-        if self._worker and (name := to_fs_path(params.text_document.uri)):
+        if self._worker and (name := file_name(params.text_document.uri)):
             self._worker.edit(name, None)
 
     def _look(self, _: object) -> None:
@@ -108,13 +108,13 @@ class ShaderServer:
             self._worker.look_now()
 
     async def _hover(self, params: types.HoverParams) -> types.Hover | None:
-        if not (self._worker and (name := to_fs_path(params.text_document.uri))):
+        if not (self._worker and (name := file_name(params.text_document.uri))):
             return None
         question = partial(self._session.hover, name, params.position)
         return await asyncio.wrap_future(self._worker.ask(question))
 
     async def _actions(self, params: types.CodeActionParams) -> Sequence[types.CodeAction]:
-        if not (self._worker and (name := to_fs_path(params.text_document.uri))):
+        if not (self._worker and (name := file_name(params.text_document.uri))):
             return []
         question = partial(self._session.actions, name, params.range)
         return await asyncio.wrap_future(self._worker.ask(question))

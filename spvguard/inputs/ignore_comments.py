@@ -8,7 +8,7 @@ from spvguard.inputs.kind import IgnoreComment
 
 _UTF16_MARKS: Final = (b"\xff\xfe", b"\xfe\xff")
 #: Strings and block comments of several lines are matched so that what they hold is passed over.
-_TOKEN: Final = r'(?s)/\*.*?(?:\*/|\Z)|"[^"\n]*"?|//[^\n]*|#[ \t]*line[ \t]+([0-9]{1,9})\b[^\n/]*'
+_TOKEN: Final = r'(?s)/\*.*?(?:\*/|\Z)|"[^"\n]*"?|//[^\n]*'
 _DIRECTIVE: Final = r"(?i)/[/*][ \t]*spvguard[ \t]*:[ \t]*ignore(?![\w-])"
 #: With the blank lines after it.
 _REST_OF_LINE: Final = r"\s*(?:\n|\Z)"
@@ -40,8 +40,6 @@ def comments_in(source: bytes, file: str) -> list[IgnoreComment]:
     for token in re.finditer(_TOKEN, text):
         line += text.count("\n", position, token.start())
         position = token.start()
-        if token[1]:
-            line = int(token[1]) - 1
         if not token[0].startswith(("//", "/*")) or "\n" in token[0]:
             continue
         rest = re.compile(_REST_OF_LINE).match(text, token.end())
@@ -57,4 +55,24 @@ def comments_in(source: bytes, file: str) -> list[IgnoreComment]:
             names = tuple(dict.fromkeys(listed.replace(",", " ").split()))
             (waiting if is_alone else found).append(IgnoreComment(file, file, line, line, names))
         next_line = line + (rest[0].count("\n") if rest else 0)
-    return found + [comment._replace(muted_line=next_line) for comment in waiting]
+    found += [comment._replace(muted_line=next_line) for comment in waiting]
+    return _renumbered(found, text) if found and re.search(r"#[ \t]*line", text) else found
+
+
+def _renumbered(comments: list[IgnoreComment], text: str) -> list[IgnoreComment]:
+    """A comment counts under each number that a compiler may give its line."""
+    from spvguard.analysis.positions.numbering import is_own, numberings
+
+    possible, found = numberings(text), []
+    for comment in comments:
+        places = dict.fromkeys(filter(None, [lines[comment.line - 1] for lines in possible]))
+        shown_line = min((number for _, number in places), default=comment.line)
+        found += [
+            comment._replace(
+                file=comment.file if is_own(name) else name,
+                line=shown_line,
+                muted_line=number + comment.muted_line - comment.line,
+            )
+            for name, number in places
+        ]
+    return found

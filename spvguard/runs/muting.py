@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import Final
+from typing import Final, NamedTuple
 
 from spvguard.config import names
 from spvguard.config.policy import keys_of
@@ -19,6 +19,14 @@ from spvguard.storage import paths
 _LONGEST_NAME: Final = 200
 #: A comment's file and line, and one of its names.
 _Entry = tuple[str, int, str]
+
+
+class IdleComment(NamedTuple):
+    #: The path of a job that has read it.
+    seen_by: Path
+    file: str
+    line: int
+    message: str
 
 
 class Muting:
@@ -57,20 +65,22 @@ class Muting:
             (muted if matching else kept).append(diagnostic)
         return kept, muted
 
-    def notices(self, project: Project, walked: Sequence[Path], is_whole: bool) -> Iterator[str]:
+    def idle(
+        self, project: Project, walked: Sequence[Path], is_whole: bool
+    ) -> Iterator[IdleComment]:
         """`is_whole` says whether every file of the run was compiled and read."""
         flags = project.overrides
         is_narrowed = flags.errors_only or flags.profiles or flags.target_env or flags.options
         places = [project.folder(folder).place for folder in walked] if is_whole else []
         for entry in sorted(self._seen):
             (file, line, name), job = entry, self._seen[entry]
-            start, root = f"{file}:{line}: `spvguard: ignore`", job.folder.root
+            start, root = "`spvguard: ignore`", job.folder.root
             # Other shaders may need a header's comment, and other builds that of a binary's source.
             is_covered = any(map(root.is_relative_to, places)) and _is_inside(file, root)
             if problem := _meaning(name)[1]:
-                yield f"{start} {problem}"
+                yield IdleComment(job.path, file, line, f"{start} {problem}")
             elif (file == job.name or is_covered) and not (is_narrowed or entry in self._needed):
-                yield f"{start} mutes no {name} here; remove it"
+                yield IdleComment(job.path, file, line, f"{start} mutes no {name} here; remove it")
 
 
 @lru_cache(maxsize=1024)

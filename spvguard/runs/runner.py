@@ -25,7 +25,7 @@ from spvguard.validation import memory
 
 if TYPE_CHECKING:
     from spvguard.runs.idle_spec_ids import IdleSpecIds
-    from spvguard.runs.muting import Muting
+    from spvguard.runs.muting import IdleComment, Muting
     from spvguard.runs.pipelines.shared_layouts import SharedLayouts
 
 
@@ -125,11 +125,16 @@ class Run:
             from spvguard.runs.coverage.binaries import idle_outputs
 
             idle += idle_outputs(self.project, jobs, walked)
-        if self._muting:
-            rules = {error.rule for verdict in self.verdicts for error in verdict.report.errors}
-            is_whole = not self.problems and rules.isdisjoint(input_rules.IDS)
-            idle += self._muting.notices(self.project, walked, is_whole)
+        idle += [f"{file}:{line}: {text}" for _, file, line, text in self.idle_comments(walked)]
         return Report(files, notices + self.notices + idle)
+
+    def idle_comments(self, walked: Sequence[Path] = ()) -> "list[IdleComment]":
+        """The ignore comments that mute nothing."""
+        if not self._muting:
+            return []
+        rules = {error.rule for verdict in self.verdicts for error in verdict.report.errors}
+        is_whole = not self.problems and rules.isdisjoint(input_rules.IDS)
+        return list(self._muting.idle(self.project, walked, is_whole))
 
     def _with_valid_baselines(self, jobs: Sequence[Job]) -> Sequence[Job]:
         """A job depends on its baseline already, so one job can stand for all that share it."""

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Final
 
 from spvguard.analysis.positions.declarations import without_comments
-from spvguard.analysis.positions.numbering import written_line
+from spvguard.analysis.positions.numbering import written_lines
 from spvguard.analysis.positions.words import only_match, token_at
 from spvguard.engine.input_rules import COMPILE_ERROR, failure
 from spvguard.inputs.compilers.compiler import GLSL, Message, Request
@@ -42,7 +42,10 @@ def diagnostics_of(
         if error.line is None:
             found[text] = diagnostic
             continue
-        line = _line(tree, original, error.line)
+        written_in, line = _written(tree, original, error)
+        if original is None and error.path.isdecimal():
+            # `#line` can give a file a number in place of a name.
+            original = written_in
         column, end_column = _columns(error, line) or (
             error.column if line.isascii() else None,
             None,
@@ -50,7 +53,6 @@ def diagnostics_of(
         if original == tree.source:
             diagnostic = diagnostic._replace(line=error.line, column=column)
         if original is None and error.path.isdecimal():
-            # `#line` can give a file a number in place of a name.
             message = f"{text} (at line {error.line} of string {error.path})"
             diagnostic = diagnostic._replace(message=message)
         else:
@@ -91,14 +93,19 @@ def _columns(error: Message, line: str) -> tuple[int, int] | None:
     return only_match(rf"\b{token[1]}\b", without_comments(line)) if token else None
 
 
-def _line(tree: SourceTree, original: Path | None, line: int) -> str:
-    """A source can include or link to any file, and a report must not leak a secret from one."""
-    if original is None or original not in tree.files:
-        return ""
-    real = tree.real_source if original == tree.source else original
-    if not names.is_source_or_header(real.name):
-        return ""
-    whole = text_of(tree.files[original])
-    line = written_line(whole, line)
-    text = "".join(whole.split("\n")[line - 1 : line]).rstrip()
-    return text.encode(errors="replace").decode()
+def _written(tree: SourceTree, original: Path | None, error: Message) -> tuple[Path | None, str]:
+    """The file and the text of the line that the compiler has read. `#line` may name another."""
+    found = []
+    for file in tree.files:
+        # A source can include or link to any file, and a report must not leak a secret from one.
+        may_quote = names.is_source_or_header(
+            (tree.real_source if file == tree.source else file).name
+        )
+        if original in (None, file):
+            text = text_of(tree.files[file])
+            numbers = written_lines(text, error.line or 0, "" if original else error.path)
+            lines = text.split("\n") if numbers and may_quote else []
+            found += [(file, "".join(lines[number - 1 : number]).rstrip()) for number in numbers]
+    marked = [(file, line) for file, line in found if _columns(error, line)]
+    written_in, line = next(iter(marked + found), (None, ""))
+    return written_in, line.encode(errors="replace").decode()

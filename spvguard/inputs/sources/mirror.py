@@ -64,6 +64,9 @@ class Mirror:
             text = text_of(content)
             if (redirected := self.redirected(tree, original.parent, text)) != text:
                 content = encoded(redirected)
+        if b"\r" in content and b"\0" not in content:
+            # glslang ends a line at a lone CR, but does not count it. Zeros are those of UTF-16.
+            content = re.sub(rb"\r(?!\n)", b"\n", content)
         self._copy_of(stand_in).write_bytes(content)
         return self.argument(stand_in)
 

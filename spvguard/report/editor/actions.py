@@ -13,7 +13,6 @@ from spvguard.device.values import written
 from spvguard.engine import input_rules
 from spvguard.report.editor.findings import PlacedFinding, as_diagnostic
 from spvguard.report.editor.places import EditorPlaces
-from spvguard.storage import paths
 from spvguard.workflows.server.config_edits import ConfigEdit, edit_for
 
 
@@ -37,11 +36,7 @@ def _ignore_comment(
 ) -> Iterator[tuple[str, Path, types.TextEdit]]:
     first, path, index = finding.first, finding.path, finding.range.start.line
     lines = places.lines(path)
-    source = None if first.line else first.source
-    is_in_source = (
-        source and paths.absolute(source.path) == path and places.line_of(path, source) == index + 1
-    )
-    if is_in_source and _takes_comment(lines[:index]) and first.rule not in input_rules.IDS:
+    if finding.is_in_source and _takes_comment(lines[:index]) and first.rule not in input_rules.IDS:
         indent = lines[index][: len(lines[index]) - len(lines[index].lstrip())]
         comment = f"{indent}// spvguard: ignore {first.name}{places.newline(path)}"
         start = types.Position(index, 0)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Final, NamedTuple
 
 from lsprotocol import types
 
+from spvguard.config.project import Job
 from spvguard.engine.catalog import all_rules
 from spvguard.engine.input_rules import COMPILE_ERROR
 from spvguard.engine.rule import Rule
@@ -18,8 +20,8 @@ from spvguard.model.diagnostic import ERROR, Diagnostic, Related
 from spvguard.report import text
 from spvguard.report.editor.places import EditorPlaces
 from spvguard.storage import paths
-from spvguard.workflows.server.config_faults import ConfigFault
-from spvguard.workflows.server.open_files import CheckedFile
+from spvguard.workflows.server.notices import Notice
+from spvguard.workflows.server.open_files import CheckedFile, OpenFiles
 
 SOURCE: Final = "spvguard"
 _MOST_NAMED_MODULES: Final = 3
@@ -28,6 +30,8 @@ _MOST_NAMED_MODULES: Final = 3
 class PlacedFinding(NamedTuple):
     path: Path
     range: types.Range
+    #: Whether the range is in shader source, as the compiler has read it.
+    is_in_source: bool
     #: The same fault in each variant and each source that has it.
     cases: list[tuple[CheckedFile, Diagnostic]]
 
@@ -40,16 +44,19 @@ def placed(checked: Sequence[CheckedFile], places: EditorPlaces) -> list[PlacedF
     found: dict[object, PlacedFinding] = {}
     for file in checked:
         for diagnostic in file.report.diagnostics:
-            path, range = _place(file.job.path, diagnostic, places)
+            own, line = file.job.path, diagnostic.line or 1
+            in_source = _in_source(file.job, diagnostic, diagnostic.excerpt.source, places)
+            path, range = in_source or (own, places.range(own, line, diagnostic.column))
             # The ids in a message differ between modules, and a cause does not.
             what = (diagnostic.cause, diagnostic.amount) if diagnostic.cause else diagnostic.message
             key = places.uri(path), repr(range), diagnostic.name, diagnostic.severity, what
-            found.setdefault(key, PlacedFinding(path, range, [])).cases.append((file, diagnostic))
+            finding = found.setdefault(key, PlacedFinding(path, range, bool(in_source), []))
+            finding.cases.append((file, diagnostic))
     return list(found.values())
 
 
 def by_uri(
-    findings: Sequence[PlacedFinding], faults: Sequence[ConfigFault], places: EditorPlaces
+    findings: Sequence[PlacedFinding], files: OpenFiles, places: EditorPlaces
 ) -> dict[str, list[types.Diagnostic]]:
     """For the open files, and for those in which an open file causes or has a fault."""
     shown: dict[str, list[types.Diagnostic]] = {}
@@ -57,19 +64,33 @@ def by_uri(
         shown.setdefault(places.uri(finding.path), []).append(as_diagnostic(finding, places))
     for uri, pointer in _pointers(findings, places):
         shown.setdefault(uri, []).append(pointer)
-    for path, message, line, column in faults:
+    for path, message, line, column in files.config_faults:
         fault = types.Diagnostic(
             places.range(path, line, column), message, types.DiagnosticSeverity.Error, source=SOURCE
         )
         shown.setdefault(places.uri(path), []).append(fault)
+    for path, message, line in _notices(files, places):
+        range, severity = places.range(path, line), types.DiagnosticSeverity.Warning
+        notice = types.Diagnostic(range, text.printable(message), severity, source=SOURCE)
+        shown.setdefault(places.uri(path), []).append(notice)
     return shown
+
+
+def _notices(files: OpenFiles, places: EditorPlaces) -> Iterator[Notice]:
+    yield from files.idle_settings
+    for notice in files.idle_comments:
+        if places.document(notice.path):
+            lines = places.lines(notice.path)
+            numbers = [line for _, line in places.numbered(notice.path, notice.line)]
+            with_comment = [n for n in numbers if "spvguard" in "".join(lines[n - 1 : n]).lower()]
+            yield from (notice._replace(line=line) for line in with_comment[:1])
 
 
 def as_diagnostic(finding: PlacedFinding, places: EditorPlaces) -> types.Diagnostic:
     file, first = finding.cases[0]
     rule, severities = rule_of(first), types.DiagnosticSeverity
     notes = [
-        types.DiagnosticRelatedInformation(_location(file, note, places), note.message)
+        types.DiagnosticRelatedInformation(_location(file, first, note, places), note.message)
         for note in first.related
     ]
     return types.Diagnostic(
@@ -109,24 +130,25 @@ def _message(finding: PlacedFinding) -> str:
     return finding.first.message + (f" ({'; '.join(details)})" if details else "")
 
 
-def _place(
-    own: Path, where: Diagnostic | Related, places: EditorPlaces
-) -> tuple[Path, types.Range]:
+def _in_source(
+    job: Job, where: Diagnostic | Related, quote: str, places: EditorPlaces
+) -> tuple[Path, types.Range] | None:
     """In assembly and in embedded modules, the file's own line goes before debug information."""
     source = where.source
     is_compiled = isinstance(where, Diagnostic) and where.rule == COMPILE_ERROR.id
-    if source and (is_compiled or not where.line) and "\0" not in source.path:
-        # A name that `#line` or a binary gives may be anything; Windows would log in to a server.
-        path = None if source.path.startswith("//") else paths.absolute(source.path)
-        if path and places.snapshot.is_file(path):
-            line = places.line_of(path, source)
-            return path, places.range(path, line, source.column, source.end_column)
-    column = where.column if isinstance(where, Diagnostic) else None
-    return own, places.range(own, where.line or 1, column)
+    if not source or (where.line and not is_compiled):
+        return None
+    written = places.written_at(job, source, quote)
+    return written and (written[0], places.range(*written, source.column, source.end_column))
 
 
-def _location(file: CheckedFile, note: Related, places: EditorPlaces) -> types.Location:
-    path, range = _place(paths.absolute(note.path or file.job.path), note, places)
+def _location(
+    file: CheckedFile, diagnostic: Diagnostic, note: Related, places: EditorPlaces
+) -> types.Location:
+    quote = diagnostic.excerpt.quotes.get(str(note.instruction), "")
+    own = paths.absolute(note.path or file.job.path)
+    in_source = _in_source(file.job, note, quote if own == file.job.path else "", places)
+    path, range = in_source or (own, places.range(own, note.line or 1))
     return types.Location(places.uri(path), range)
 
 
@@ -160,6 +182,7 @@ def _include_line(lines: list[str], header: Path) -> int:
     for number, line in enumerate(lines, 1):
         if header.stem in line:
             facts = scan(encoded(line))
-            if facts.includes or facts.imports:
+            named = [*(include.name for include in facts.includes), *facts.imports]
+            if any(re.search(rf"(?<![\w-]){re.escape(header.stem)}(?![\w-])", n) for n in named):
                 return number
     return 1

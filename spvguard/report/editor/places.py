@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -10,11 +11,15 @@ from lsprotocol import types
 from pygls.workspace import PositionCodec
 
 from spvguard.analysis.positions.declarations import without_comments
-from spvguard.analysis.positions.numbering import written_line
+from spvguard.analysis.positions.numbering import written_lines
+from spvguard.config.project import Job
 from spvguard.inputs.kind import LARGEST_QUOTED_SOURCE
-from spvguard.inputs.sources.directives import text_of
+from spvguard.inputs.sources.directives import is_path, text_of
 from spvguard.model.diagnostic import SourcePosition
 from spvguard.model.errors import SetupError
+from spvguard.report.editor.uris import is_on_another_share
+from spvguard.runs.coverage.source_reads import headers_of
+from spvguard.storage import paths
 from spvguard.storage.snapshot import Snapshot
 from spvguard.workflows.server.worker import Document
 
@@ -46,13 +51,42 @@ class EditorPlaces:
                 self._lines[path] = text_of(data).split("\n")
         return self._lines[path]
 
-    def line_of(self, path: Path, source: SourcePosition) -> int:
-        """A compiler's numbers follow `#line`, and an editor's do not."""
-        return written_line("\n".join(self.lines(path)), source.line, source.column)
+    def written_at(self, job: Job, source: SourcePosition, quote: str) -> tuple[Path, int] | None:
+        """A compiler's file and line follow `#line`, and an editor's do not.
+
+        Of several lines that may have the number, it is the one that starts with `quote`.
+        """
+        named = self._file(job, source.path)
+        found = self.numbered(job.path, source.line, source.path)
+        if named:
+            found += self.numbered(named, source.line) or [(named, source.line)]
+        elif not found:
+            for header in sorted(headers_of(self.snapshot, [job])):
+                found += self.numbered(header, source.line, source.path)
+        start = quote.removesuffix("...")
+        quoted = [(path, n) for path, n in found if self._line(path, n).startswith(start)]
+        return next(iter(quoted + found), None)
+
+    def _file(self, job: Job, name: str) -> Path | None:
+        """A name that `#line` or a binary gives may be anything."""
+        if not is_path(name) or is_on_another_share(name, job.path):
+            return None
+        path = paths.absolute(name)
+        return path if self.snapshot.is_file(path) else None
+
+    def numbered(self, path: Path, number: int, name: str = "") -> list[tuple[Path, int]]:
+        """The lines that a compiler may give this number, in the file that `#line` names so."""
+        return [(path, n) for n in written_lines("\n".join(self.lines(path)), number, name)]
+
+    def _line(self, path: Path, number: int) -> str:
+        return "".join(self.lines(path)[number - 1 : number])
 
     def newline(self, path: Path) -> str:
         with suppress(SetupError):
-            return "\r\n" if b"\r\n" in self.snapshot.read(path, LARGEST_QUOTED_SOURCE) else "\n"
+            data = self.snapshot.read(path, LARGEST_QUOTED_SOURCE)
+            # Without the zeros, UTF-16 has the same line ends.
+            if found := re.search(rb"\r?\n|\r", data.replace(b"\0", b"")):
+                return found[0].decode()
         return "\n"
 
     def range(
@@ -60,7 +94,7 @@ class EditorPlaces:
     ) -> types.Range:
         """The column and the end default to those of the line's code."""
         lines = self.lines(path)
-        index = min(line, len(lines)) - 1
+        index = min(max(line, 1), len(lines)) - 1
         text = lines[index]
         start = column - 1 if column else len(text) - len(text.lstrip())
         if end is None:

@@ -33,7 +33,7 @@ class EditorSession:
     def new_diagnostics(self) -> list[types.PublishDiagnosticsParams]:
         places = self._places()
         self._findings = findings.placed(self._files.checked, places)
-        shown = findings.by_uri(self._findings, self._files.config_faults, places)
+        shown = findings.by_uri(self._findings, self._files, places)
         versions = {document.uri: document.version for document in self._documents.values()}
         before, now = (
             self._published,

@@ -20,11 +20,12 @@ from spvguard.model.cancellation import raise_if_cancelled
 from spvguard.model.errors import SetupError
 from spvguard.storage.snapshot import Snapshot
 from spvguard.storage.working_tree import WorkingTree
+from spvguard.workflows.server.config_lines import likely_lines
 
 #: In the order in which a folder's are read.
 _CONFIG_NAMES: Final = (CONFIG_NAME, PYPROJECT_NAME, SOURCES_NAME)
 #: Each line costs one reading of the config.
-_MOST_TRIED_LINES: Final = 400
+_MOST_TRIED_LINES: Final = 24
 
 
 class ConfigFault(NamedTuple):
@@ -32,6 +33,11 @@ class ConfigFault(NamedTuple):
     message: str
     line: int = 1
     column: int | None = None
+
+
+def is_config(project: Project, path: Path) -> bool:
+    given = project.overrides.config
+    return path == given if given else path.name.lower() in _CONFIG_NAMES
 
 
 def fault_above(project: Project, folder: Path) -> ConfigFault | None:
@@ -88,15 +94,23 @@ def _reading_fault(config: Path, snapshot: Snapshot) -> str | None:
 
 
 def _line(lines: list[str], message: str, fault_with: Callable[[list[str]], str]) -> int:
-    """TOML parsers keep no positions, so the line is found by leaving lines out.
-
-    It is the last one without which the config is sound. If there are several faults, it is the
-    first at which this one appears.
-    """
-    tried = [n for n, line in enumerate(lines) if line.strip()[:1] not in ("", "#")]
-    if len(tried) > _MOST_TRIED_LINES:
-        return 1
-    for index in reversed(tried):
-        if not fault_with([*lines[:index], "", *lines[index + 1 :]]):
+    """The likeliest line without which the config is sound or, failing that, has another fault."""
+    likely = likely_lines(lines, message)[:_MOST_TRIED_LINES]
+    changing = []
+    for index in likely:
+        rest = [*lines[:index], "", *lines[index + 1 :]]
+        if not _is_toml("\n".join(rest)):
+            continue
+        if not (fault := fault_with(rest)):
             return index + 1
-    return next((index + 1 for index in tried if fault_with(lines[: index + 1]) == message), 1)
+        if fault != message:
+            changing.append(index)
+    return next(iter(changing + likely), 0) + 1
+
+
+def _is_toml(text: str) -> bool:
+    try:
+        tomli.loads(text)
+    except tomli.TOMLDecodeError:
+        return False
+    return True

@@ -9,13 +9,25 @@ from typing import NamedTuple
 from spvguard.config.project import Job, Project
 from spvguard.model.cancellation import raise_if_cancelled
 from spvguard.runs.coverage.source_reads import headers_of
-from spvguard.runs.discovery import sources_below
+from spvguard.runs.discovery import is_reached, sources_below
+from spvguard.storage import paths
 from spvguard.storage.dependencies import Changes, Dependencies
 
 
 class _Trace(NamedTuple):
     headers: set[Path]
     dependencies: Dependencies
+
+
+def checked_for(project: Project, name: str) -> list[str]:
+    """The names of the sources that include a header. Any other file stands for itself."""
+    path = paths.absolute(name)
+    root = project.folder(path.parent).root
+    if is_reached(project, root, path):
+        return [name]
+    includers = Includers()
+    sources = includers.of(project, path, includers.sources_below(project, root))
+    return [source.name for source in sources] or [name]
 
 
 class Includers:
@@ -34,7 +46,12 @@ class Includers:
 
     def sources_below(self, project: Project, top: Path) -> list[Job]:
         if top not in self._sources:
-            self._sources[top] = [job for job in sources_below(project, top) if job.compilations]
+            # A walk from above the working directory would give absolute names.
+            self._sources[top] = [
+                job._replace(name=paths.display(job.path))
+                for job in sources_below(project, top)
+                if job.compilations
+            ]
         return self._sources[top]
 
     def of(self, project: Project, header: Path, among: Sequence[Job]) -> list[Job]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -16,6 +15,7 @@ from spvguard.inputs.sources.directives import scan
 from spvguard.model.errors import SetupError
 from spvguard.runs.coverage.unguarded import SourceRole, has_source_suffix, role_of
 from spvguard.runs.discovery import discover, is_reached, walk
+from spvguard.runs.loader import kind_for
 from spvguard.runs.results import FileReport
 from spvguard.runs.runner import Run
 from spvguard.runs.work.scheduler import Scheduler
@@ -23,13 +23,15 @@ from spvguard.storage import paths
 from spvguard.storage.dependencies import CONTENT, Changes, Dependencies, Read
 from spvguard.storage.snapshot import ReadError
 from spvguard.storage.working_tree import WorkingTree, stream_on_disk
-from spvguard.workflows.server.config_faults import ConfigFault, fault_above
+from spvguard.workflows.server.config_faults import ConfigFault, fault_above, is_config
 from spvguard.workflows.server.draft_cache import DraftCache
 from spvguard.workflows.server.includers import Includers
+from spvguard.workflows.server.notices import Notice, idle_settings
 
 #: A header's first diagnostics wait for only so many of the sources that include it.
 _FIRST_INCLUDERS: Final = 4
 _INCLUDERS_AT_A_TIME: Final = 32
+_MARK: Final = "\ufeff"
 
 
 class CheckedFile(NamedTuple):
@@ -42,6 +44,7 @@ class _Outcome(NamedTuple):
     #: The job's own verdict, and those of the partners that its pipelines find at fault.
     files: list[CheckedFile]
     problem: str
+    idle_comments: list[Notice]
 
 
 class OpenFiles:
@@ -60,6 +63,7 @@ class OpenFiles:
         self._outcomes: dict[Path, _Outcome] = {}
         self._includers = Includers()
         self._faults: dict[Path, tuple[ConfigFault | None, Dependencies]] = {}
+        self._idle_settings: dict[Path, tuple[list[Notice], Dependencies]] = {}
         self._job_problems: list[str] = []
         self._compilers = installed_compilers()
         #: The edits since the last refresh, and whether each leaves the file's includes alone.
@@ -77,6 +81,17 @@ class OpenFiles:
     @property
     def config_faults(self) -> list[ConfigFault]:
         return list(dict.fromkeys(fault for fault, _ in self._faults.values() if fault))
+
+    @property
+    def idle_settings(self) -> list[Notice]:
+        """For the open configs."""
+        return [notice for notices, _ in self._idle_settings.values() for notice in notices]
+
+    @property
+    def idle_comments(self) -> list[Notice]:
+        """Their lines follow `#line`."""
+        outcomes = self._outcomes.values()
+        return sorted({notice for outcome in outcomes for notice in outcome.idle_comments})
 
     @property
     def problems(self) -> Mapping[str, str]:
@@ -121,6 +136,7 @@ class OpenFiles:
         due = [job for path, job in wanted.items() if path not in self._outcomes]
         closed = [job for job in due if job.path not in self._texts]
         self._check([job for job in due if job.path in self._texts] + closed[:_FIRST_INCLUDERS])
+        self._find_idle_settings()
         yield
         for start in range(_FIRST_INCLUDERS, len(closed), _INCLUDERS_AT_A_TIME):
             self._check(closed[start : start + _INCLUDERS_AT_A_TIME])
@@ -154,6 +170,16 @@ class OpenFiles:
             p: known for p, known in outcomes if not changes.affect(known.dependencies)
         }
         self._faults = {folder: known for folder, known in faults if not changes.affect(known[1])}
+        idle = self._idle_settings.items()
+        self._idle_settings = {p: known for p, known in idle if not changes.affect(known[1])}
+
+    def _find_idle_settings(self) -> None:
+        configs = [path for path in self._texts if is_config(self.project, path)]
+        idle = self._idle_settings = {p: k for p, k in self._idle_settings.items() if p in configs}
+        for config in configs:
+            if config not in idle:
+                with self.snapshot.recording() as dependencies:
+                    idle[config] = idle_settings(self.project, config), dependencies
 
     def _find_jobs(self) -> None:
         folders = {path.parent for path in self._texts}
@@ -219,7 +245,17 @@ class OpenFiles:
         jobs = found if self._may_be_source(path) else ()
         return [job for job in jobs if isinstance(job, Job) and job.path == path]
 
+    def _with_partners(self, jobs: list[Job]) -> list[Job]:
+        """Checked alone, a stage is blamed for a broken partner, whose own errors are shown."""
+        places = {job.place for job in jobs}
+        for job in jobs:
+            with suppress(SetupError):
+                linked = self.project.pipelines.of(job.place) if self.project.pipelines else []
+                places.update(place for pipeline in linked for place in pipeline.places)
+        return [job for job in self._wanted().values() if job.place in places]
+
     def _check(self, jobs: list[Job]) -> None:
+        jobs = self._with_partners(jobs)
         if self.scheduler.cache:
             self.scheduler.cache.forget_settings()
         run = Run(self.project, self.scheduler)
@@ -229,17 +265,28 @@ class OpenFiles:
         run.check([job._replace(needs_partners=True) for job in complete])
         reports = zip(run.verdicts, run.report().files, strict=True)
         files = {verdict.job.path: CheckedFile(verdict.job, file) for verdict, file in reports}
+        # Assembly and arrays may embed source under any name, and its comments are not theirs.
+        sources = {job.path for job in jobs if kind_for(job).STARTS_PROGRAMS}
+        idle_comments = [comment for comment in run.idle_comments() if comment.seen_by in sources]
         for path, dependencies in run.dependencies.items():
             stages = [path, *sorted(run.faulty_partners.get(path, ()))] if path in files else []
             own = [files[stage] for stage in stages if stage in files]
-            self._outcomes[path] = _Outcome(dependencies, own, run.problems.get(path, ""))
+            idle = [
+                Notice(paths.absolute(comment.file), comment.message, comment.line)
+                for comment in idle_comments
+                if comment.seen_by == path
+            ]
+            self._outcomes[path] = _Outcome(dependencies, own, run.problems.get(path, ""), idle)
 
 
 def _as_saved(path: Path, text: str) -> bytes:
-    """Editors hide a byte order mark and write it back, and GLSL compilers refuse one."""
-    data = text.encode(errors="replace")
+    """Editors keep a file's encoding and byte order mark, which a compiler may refuse."""
+    start = b""
     with suppress(ReadError, OSError):
-        if path.is_file() and not data.startswith(BOM_UTF8):
+        if path.is_file():
             with stream_on_disk(str(path)) as file:
-                return BOM_UTF8 + data if file.read(3) == BOM_UTF8 else data
-    return data
+                start = file.read(3)
+    for encoding in ("utf-8", "utf-16-le", "utf-16-be"):
+        if start.startswith(_MARK.encode(encoding)):
+            return (_MARK + text.removeprefix(_MARK)).encode(encoding, "replace")
+    return text.encode(errors="replace")

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 from pathlib import Path
 
 import pytest_lsp
@@ -10,6 +11,7 @@ from lsprotocol import types
 from tests.samples import SPVGUARD
 
 PATIENCE_SECONDS = 60
+NEWLINE = r"\r\n?|\n"
 
 
 class Editor:
@@ -19,13 +21,18 @@ class Editor:
         self._version = 0
 
     @classmethod
-    async def start(cls, kind="visual-studio-code", encoding="utf-16", env=None, program=SPVGUARD):
+    async def start(
+        cls, kind="visual-studio-code", encoding="utf-16", env=None, program=SPVGUARD, folder=None
+    ):
         config = pytest_lsp.ClientServerConfig([*program, "server"], server_env=env or os.environ)
         client = await config.start()
         capabilities = pytest_lsp.client_capabilities(kind)
         capabilities.general = types.GeneralClientCapabilities(position_encodings=[encoding])
         root = Path.cwd().as_uri()
-        await client.initialize_session(types.InitializeParams(capabilities, root_uri=root))
+        folders = folder and [types.WorkspaceFolder(folder.as_uri(), folder.name)]
+        await client.initialize_session(
+            types.InitializeParams(capabilities, root_uri=root, workspace_folders=folders)
+        )
         return cls(client)
 
     async def stop(self):
@@ -72,7 +79,17 @@ class Editor:
             names = sorted(str(diagnostic.code)[-5:] for diagnostic in found or ())
             return found is not None and names == sorted(str(code)[-5:] for code in codes)
 
+        await self.settle()
         await self.until(fits)
+        return self.client.diagnostics[self.uri(name)]
+
+    async def settle(self):
+        """A hover is answered only after the diagnostics of what has been typed were sent."""
+        nowhere = types.HoverParams(self._id("no-such-file"), types.Position(0, 0))
+        await asyncio.wait_for(self.client.text_document_hover_async(nowhere), PATIENCE_SECONDS)
+
+    async def diagnostics(self, name):
+        await self.settle()
         return self.client.diagnostics[self.uri(name)]
 
     @property
@@ -81,7 +98,8 @@ class Editor:
 
     def _position(self, name, before):
         """Where `before` ends, less one character."""
-        lines = self.texts[name][: self.texts[name].index(before) + len(before) - 1].split("\n")
+        text = self.texts[name]
+        lines = re.split(NEWLINE, text[: text.index(before) + len(before) - 1])
         return types.Position(len(lines) - 1, len(lines[-1].encode("utf-16-le")) // 2)
 
     async def hover(self, name, before):
@@ -98,9 +116,8 @@ class Editor:
     def apply(self, action, name):
         [edit] = action.edit.changes[self.uri(name)]
         text = self.texts.get(name) or Path(name).read_bytes().decode()
-        lines = text.split("\n")
+        starts = [0, *(newline.end() for newline in re.finditer(NEWLINE, text))]
         start, end = (
-            sum(len(line) + 1 for line in lines[: place.line]) + place.character
-            for place in (edit.range.start, edit.range.end)
+            starts[place.line] + place.character for place in (edit.range.start, edit.range.end)
         )
         self.type(name, text[:start] + edit.new_text + text[end:])

@@ -59,6 +59,15 @@ async def test_an_edit_to_one_stage_shows_in_the_next(project, editor):
     assert repr(note.range) == "3:31-3:36"
 
 
+async def test_the_order_of_opening_does_not_matter(project, editor, check):
+    config = CONFIG + '[[pipeline]]\nstages = ["a.vert", "a.frag"]'
+    project(FILES | {"spvguard.toml": config, "a.frag": FRAGMENT + "typo"})
+    editor.type("a.frag")
+    await editor.shows("a.frag", ERROR)
+    editor.type("a.vert")
+    assert list(await editor.diagnostics("a.vert")) == check().files["a.vert"] == []
+
+
 async def test_a_header_has_the_faults_of_its_sources_once(project, editor):
     project(FILES | {f"more{n}.frag": FRAGMENT for n in range(5)})
     editor.type("draw.glsl", TOO_LARGE)
@@ -153,7 +162,7 @@ async def test_a_compiler_that_is_missing_and_then_hangs(project, start, tmp_pat
     assert "needs glslc" in message
 
     hang, started = programs / "hang", programs / "started"
-    script = f"[ -e {hang} ] && echo $$ > {started} && exec {shutil.which('sleep')} 600\n"
+    script = f"[ -e {hang} ] && echo $$ >> {started} && exec {shutil.which('sleep')} 600\n"
     (programs / "new").write_text(f'#!/bin/sh\n{script}exec {real} "$@"\n')
     (programs / "new").chmod(0o755)
     editor.type("a.frag", DOUBLE)
@@ -166,8 +175,9 @@ async def test_a_compiler_that_is_missing_and_then_hangs(project, start, tmp_pat
     hang.unlink()
     editor.type("a.frag", FRAGMENT)
     await editor.shows("a.frag")
-    with pytest.raises(ProcessLookupError):
-        os.kill(int(started.read_text()), 0)
+    for process in started.read_text().split():
+        with pytest.raises(ProcessLookupError):
+            os.kill(int(process), 0)
 
 
 async def test_diagnostics_come_under_the_editors_own_uri(project, editor):

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import subprocess
 import sys
 import time
@@ -53,7 +52,10 @@ def test_helix(project, env):
 
     project(FILES | {"a.frag": FRAGMENT.replace("texture(", "typo(")})
     (config := Path(env["XDG_CONFIG_HOME"], "helix")).mkdir()
-    shutil.copy(HELIX, config)
+    # Helix gives a server only 20 seconds to start.
+    patient = f'args = ["server"]\ntimeout = {PATIENCE_SECONDS}'
+    languages = HELIX.read_text("utf-8").replace('args = ["server"]', patient)
+    (config / HELIX.name).write_text(languages, "utf-8")
     screen, terminal = pty.openpty()
     ioctl(terminal, termios.TIOCSWINSZ, bytes([40, 0, 200, 0, 0, 0, 0, 0]))
     streams = dict.fromkeys(("stdin", "stdout", "stderr"), terminal)
