@@ -68,7 +68,7 @@ def check_paths(args: argparse.Namespace) -> Report:
     # CMake runs the check in a source folder, from which an IDE cannot resolve relative paths.
     with guarding(outputs, snapshot), paths.displayed_in_full(bool(args.cmake_binary_dir)):
         project = Project(arguments.overrides(args), snapshot)
-        given = _given_paths(args, snapshot)
+        given = _given_paths(args, project)
         if not given and not args.allow_empty:
             cause = "the list is empty; pass --allow-empty to accept it"
             raise SetupError(f"{args.paths[0][1:]}: {cause}")
@@ -94,8 +94,9 @@ def _print_coverage(args: argparse.Namespace, project: Project, given: Sequence[
     output.write(text, sys.stdout if args.format == "full" else sys.stderr)
 
 
-def _given_paths(args: argparse.Namespace, snapshot: WorkingTree) -> list[str]:
-    """Lays standard input over the file that it stands for."""
+def _given_paths(args: argparse.Namespace, project: Project) -> list[str]:
+    """Lays standard input over the file that it stands for. A header stands for its sources."""
+    snapshot = project.snapshot
     if (name := args.stdin_filename) is None:
         return path_lists.expand(args.paths or ["."], snapshot)
     given = path_lists.expand(args.paths or [STANDARD_INPUT], snapshot)
@@ -104,7 +105,9 @@ def _given_paths(args: argparse.Namespace, snapshot: WorkingTree) -> list[str]:
     if name in ("", STANDARD_INPUT) or snapshot.is_folder(paths.absolute(name)):
         raise SetupError(f"--stdin-filename takes the name of a file, not '{name}'")
     snapshot.lay_over(paths.absolute(name), sys.stdin.buffer.read(LARGEST_FILE + 1))
-    return [name if path == STANDARD_INPUT else path for path in given]
+    from spvguard.workflows.server.includers import checked_for
+
+    return [*(path for path in given if path != STANDARD_INPUT), *checked_for(project, name)]
 
 
 def begin(args: argparse.Namespace) -> Outputs:

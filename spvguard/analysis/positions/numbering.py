@@ -150,5 +150,7 @@ def fitting_lines(
             choices.append(chosen)
     if len(choices) == 1:
         return choices[0], True
-    scores = [sum(fit(number, code[index]) for number, index in c.items()) for c in choices]
+    scores = [
+        sum([fit(number, code[index]) for number, index in choice.items()]) for choice in choices
+    ]
     return choices[scores.index(max(scores))], scores.count(max(scores)) == 1

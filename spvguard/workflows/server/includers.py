@@ -22,8 +22,9 @@ class _Trace(NamedTuple):
 def checked_for(project: Project, name: str) -> list[str]:
     """The names of the sources that include a header. Any other file stands for itself."""
     path = paths.absolute(name)
-    root = project.folder(path.parent).root
-    if is_reached(project, root, path):
+    folder = project.folder(path.parent)
+    root = folder.root
+    if not folder.stack.source_folders or is_reached(project, root, path):
         return [name]
     includers = Includers()
     sources = includers.of(project, path, includers.sources_below(project, root))

@@ -26,6 +26,7 @@ from spvguard.storage.working_tree import WorkingTree, stream_on_disk
 from spvguard.workflows.server.config_faults import ConfigFault, fault_above, is_config
 from spvguard.workflows.server.draft_cache import DraftCache
 from spvguard.workflows.server.includers import Includers
+from spvguard.workflows.server.kept_answers import KeptAnswers
 from spvguard.workflows.server.notices import Notice, idle_settings
 
 #: A header's first diagnostics wait for only so many of the sources that include it.
@@ -62,8 +63,9 @@ class OpenFiles:
         self._texts: dict[Path, bytes] = {}
         self._outcomes: dict[Path, _Outcome] = {}
         self._includers = Includers()
-        self._faults: dict[Path, tuple[ConfigFault | None, Dependencies]] = {}
-        self._idle_settings: dict[Path, tuple[list[Notice], Dependencies]] = {}
+        self._faults = KeptAnswers(self.snapshot, lambda folder: fault_above(self.project, folder))
+        self._idle = KeptAnswers(self.snapshot, lambda config: idle_settings(self.project, config))
+        self._unguarded = KeptAnswers(self.snapshot, self._find_unguarded)
         self._job_problems: list[str] = []
         self._compilers = installed_compilers()
         #: The edits since the last refresh, and whether each leaves the file's includes alone.
@@ -80,12 +82,12 @@ class OpenFiles:
 
     @property
     def config_faults(self) -> list[ConfigFault]:
-        return list(dict.fromkeys(fault for fault, _ in self._faults.values() if fault))
+        return list(dict.fromkeys(filter(None, self._faults.values())))
 
     @property
     def idle_settings(self) -> list[Notice]:
         """For the open configs."""
-        return [notice for notices, _ in self._idle_settings.values() for notice in notices]
+        return [notice for notices in self._idle.values() for notice in notices]
 
     @property
     def idle_comments(self) -> list[Notice]:
@@ -162,33 +164,31 @@ class OpenFiles:
         is_project_new = is_project_new or changes.affect(self.snapshot.remembered)
         if is_project_new:
             self.snapshot.start_over()
+            self._unguarded.keep_only(())
             self.project = Project(self.project.overrides, self.snapshot)
             self._lay_texts_over()
         self._includers.forget(Changes(changes.reads - local), is_project_new)
-        outcomes, faults = self._outcomes.items(), self._faults.items()
+        outcomes = self._outcomes.items()
         self._outcomes = {
             p: known for p, known in outcomes if not changes.affect(known.dependencies)
         }
-        self._faults = {folder: known for folder, known in faults if not changes.affect(known[1])}
-        idle = self._idle_settings.items()
-        self._idle_settings = {p: known for p, known in idle if not changes.affect(known[1])}
+        for answers in (self._faults, self._idle, self._unguarded):
+            answers.forget(changes)
 
     def _find_idle_settings(self) -> None:
         configs = [path for path in self._texts if is_config(self.project, path)]
-        idle = self._idle_settings = {p: k for p, k in self._idle_settings.items() if p in configs}
+        self._idle.keep_only(configs)
         for config in configs:
-            if config not in idle:
-                with self.snapshot.recording() as dependencies:
-                    idle[config] = idle_settings(self.project, config), dependencies
+            self._idle(config)
 
     def _find_jobs(self) -> None:
-        folders = {path.parent for path in self._texts}
-        self._faults = {folder: self._fault_in(folder) for folder in folders}
+        self._faults.keep_only({path.parent for path in self._texts})
+        self._unguarded.keep_only(self._texts)
         self.jobs, self._job_problems = {}, []
         others = []
         for path in self._texts:
             with self._noting_problems():
-                if self._faults[path.parent][0] or path.suffix.lower() == ".toml":
+                if self._faults(path.parent) or path.suffix.lower() == ".toml":
                     continue
                 if job := self._own_job(path):
                     self.jobs[path] = [job]
@@ -205,12 +205,6 @@ class OpenFiles:
             yield
         except SetupError as problem:
             self._job_problems.append(str(problem))
-
-    def _fault_in(self, folder: Path) -> tuple[ConfigFault | None, Dependencies]:
-        if folder in self._faults:
-            return self._faults[folder]
-        with self.snapshot.recording() as dependencies:
-            return fault_above(self.project, folder), dependencies
 
     def _own_job(self, path: Path) -> Job | None:
         """Where no config has a [[source]] table, a shader is checked as if it had been named."""
@@ -237,7 +231,7 @@ class OpenFiles:
             candidates |= {j.path: j for j in self._includers.sources_below(self.project, top)}
         return self._includers.of(self.project, header, list(candidates.values()))
 
-    def _unguarded(self, path: Path) -> list[Job]:
+    def _find_unguarded(self, path: Path) -> list[Job]:
         folder = self.project.folder(path.parent)
         if not (folder.stack.source_folders and has_source_suffix(path.name)):
             return []

@@ -132,3 +132,19 @@ def test_standard_input_is_checked_as_the_file_that_it_stands_for(project, check
     assert (error["cause"], error["source"]["path"]) == ("maxPushConstantsSize", "s/draw.glsl")
     for wrong in (["s", "--stdin-filename", "a.frag"], ["--stdin-filename", "s"]):
         assert "--stdin-filename" in check(*wrong).err
+
+
+def test_a_header_on_standard_input_is_checked_in_its_sources(project, check, monkeypatch):
+    source = f'{HEAD}{COLOUR}#include "draw.glsl"\n{USE_ROWS}'
+    config = 'profiles = ["vulkan1.1"]\n[[source]]\nfiles = ["*.frag"]'
+    project({"spvguard.toml": config, "draw.glsl": "saved", "a.frag": source, "b.frag": "other"})
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(f"{PUSH} push;\n".encode())))
+    [(name, [error])] = check("-", "--stdin-filename", "draw.glsl").files.items()
+    assert (name, error["source"]["path"]) == ("a.frag", "draw.glsl")
+
+
+@pytest.mark.parametrize("compiler", ["glslc", "glslang"])
+@pytest.mark.parametrize("unread", ["#if 0", "#ifdef UNSET"])
+def test_a_line_directive_that_the_compiler_skips(marked, compiler, unread):
+    text = f"{HEAD}{COLOUR}{unread}\n#line 2\n#endif\n{PUSH} push;\n{USE_ROWS}"
+    assert marked({"a.frag": text}, f'compiler = "{compiler}"') == {("a.frag", 7, "push")}
