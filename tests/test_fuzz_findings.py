@@ -5,8 +5,10 @@ import pytest
 from fuzz import mutants, seeds
 from fuzz.findings import Findings
 from fuzz.harnesses import HARNESSES, with_devices
-from spvguard.model.settings import Settings
+from spvguard.model.settings import Settings, Specialization
+from spvguard.validation import specializer
 from spvguard.validation.validator import validate
+from tests.inputs.captures.shaders import shared_memory
 from tests.rules.cases import all_cases
 
 
@@ -44,3 +46,19 @@ def test_a_vendor_limit_need_not_be_stated_in_the_profile():
     ]
     assert cases
     assert "internal-error" not in {diagnostic.rule for diagnostic in found}
+
+
+@pytest.mark.parametrize(
+    ("sound", "broken"),
+    [
+        ("OpSpecConstantFalse %bool", "OpSpecConstantFalse %ptr_Workgroup_f32"),
+        ("OpSpecConstantFalse %bool", "OpSpecConstantFalse %u32"),
+        ("OpDecorate %flag SpecId 2", "OpDecorate %array SpecId 2"),
+    ],
+)
+def test_a_misplaced_spec_id_is_the_fault_of_the_module_and_not_of_its_value(sound, broken):
+    settings = Settings("vulkan1.1", specializations=(Specialization("test", {"2": False}),))
+    assert specializer.validate("m", shared_memory(), settings) == []
+    found = specializer.validate("m", shared_memory().replace(sound, broken), settings)
+    assert [diagnostic.severity for diagnostic in found] == ["error"]
+    assert found[0].rule != "internal-error"

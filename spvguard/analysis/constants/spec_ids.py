@@ -39,12 +39,19 @@ def bind(module: Module, values: Mapping[str, SpecValue]) -> dict[Instruction, A
             continue
         if keys.setdefault(spec_id, key) != key:
             raise SetupError(f"'{keys[spec_id]}' and '{key}' both set SpecId {spec_id}")
-        for constant in by_id[spec_id]:
+        for constant in filter(_takes_a_value, by_id[spec_id]):
             given[constant] = _held(constant.type, value)
             if given[constant] is None:
                 shown = str(value).lower()
                 raise SetupError(f"{key} = {shown} does not fit its type, {constant.type}")
     return given
+
+
+def _takes_a_value(target: Instruction) -> bool:
+    """A SpecId on anything else is the module's fault, which its checks report."""
+    if target.opcode == Op.SpecConstant:
+        return target.type.is_int or target.type.is_float
+    return target.opcode in (Op.SpecConstantTrue, Op.SpecConstantFalse) and target.type.is_bool
 
 
 def _ids_by_name(by_id: dict[int, list[Instruction]]) -> dict[str, set[int]]:
