@@ -12,8 +12,8 @@ from spvguard.analysis.types.layout import STD430, Layout, measures
 from spvguard.spirv.instruction import Instruction, Type
 from spvguard.spirv.module import EntryPoint, Module
 
-#: Comparing two blocks is quadratic, and nested structs can hold any number of members.
-_MOST_FIELDS: Final = 256
+#: Nested structs can hold any number of members. This many vectors fill 64 KiB.
+MOST_MEMBERS: Final = 4096
 
 
 class BlockField(NamedTuple):
@@ -47,7 +47,7 @@ def fields_of(module: Module, entry: EntryPoint, variable: Instruction) -> list[
     used = _used_members(module, entry, variable)
     sizes = measures(module, Layout(STD430), at_defaults=True)
     found = []
-    for member in islice(flatten(module, data_type(variable).without_arrays), 4 * _MOST_FIELDS):
+    for member in islice(flatten(module, data_type(variable).without_arrays), MOST_MEMBERS):
         element, path = member.type.without_arrays, (*member.parents, member)
         if element.is_struct:
             continue
@@ -63,7 +63,7 @@ def fields_of(module: Module, entry: EntryPoint, variable: Instruction) -> list[
                 None in used or path[0].position in used,
             )
         )
-    return found[:_MOST_FIELDS]
+    return found
 
 
 def _used_members(module: Module, entry: EntryPoint, variable: Instruction) -> set[int | None]:

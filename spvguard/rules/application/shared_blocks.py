@@ -9,6 +9,7 @@ from typing import Final, NamedTuple
 
 from spvguard.analysis.interface.descriptors import Resource, resources_of
 from spvguard.analysis.pointers import data_type
+from spvguard.analysis.types.block_fields import MOST_MEMBERS
 from spvguard.analysis.types.block_members import (
     FlatMember,
     array_levels,
@@ -40,7 +41,6 @@ DIFFERENT_LAYOUT: Final = _SHARED_BLOCKS.rule(
     severity=WARNING,
 )
 
-_MOST_MEMBERS: Final = 256
 #: What DXC, Slang and glslang call the only member of a structured buffer's block.
 _MADE_UP_MEMBERS: Final = ("", "__member0", "@data")
 
@@ -85,7 +85,7 @@ def _shapes(module: Module, block: Type) -> Iterator[tuple[str, BlockShape]]:
 
 
 def _members(module: Module, struct: Type) -> BlockShape:
-    return tuple(filter(None, map(_placed, islice(flatten(module, struct), _MOST_MEMBERS))))
+    return tuple(filter(None, map(_placed, islice(flatten(module, struct), MOST_MEMBERS))))
 
 
 def _placed(member: FlatMember) -> PlacedMember | None:

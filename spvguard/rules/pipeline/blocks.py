@@ -32,6 +32,7 @@ LAYOUT: Final = PIPELINES.rule(
 )
 
 _PUSH_CONSTANTS: Final = "the push constants"
+_Pair = tuple[BlockField, BlockField]
 
 
 @checks_pipeline
@@ -46,7 +47,8 @@ def stages_agree_on_blocks(cx: PipelineContext) -> None:
                     continue
                 ours = fields_of(stage.module, stage.entry, variable)
                 theirs = fields_of(other.module, other.entry, first)
-                if pair := _moved(ours, theirs) or _retyped(ours, theirs):
+                pairs = _overlapping(ours, theirs)
+                if pair := _moved(ours, theirs, pairs) or _retyped(pairs):
                     our_field, their_field = pair
                     cx.report(
                         LAYOUT,
@@ -69,41 +71,43 @@ def _blocks(stage: Stage) -> Iterator[tuple[str, Instruction]]:
             yield f"the block at {descriptor.place}", descriptor.variable
 
 
-def _overlap(first: BlockField, second: BlockField) -> bool:
-    return first.offset < second.end and second.offset < first.end
+def _overlapping(ours: list[BlockField], theirs: list[BlockField]) -> list[_Pair]:
+    """Both are in memory order, so one pass over them finds the fields that share bytes."""
+    pairs = []
+    at = their_at = 0
+    while at < len(ours) and their_at < len(theirs):
+        field, other = ours[at], theirs[their_at]
+        if field.offset < other.end and other.offset < field.end:
+            pairs.append((field, other))
+        if field.end <= other.end:
+            at += 1
+        else:
+            their_at += 1
+    return pairs
 
 
-def _overlaps_any(field: BlockField, others: list[BlockField]) -> bool:
-    return any(_overlap(field, other) for other in others)
-
-
-def _moved(
-    ours: list[BlockField], theirs: list[BlockField]
-) -> tuple[BlockField, BlockField] | None:
+def _moved(ours: list[BlockField], theirs: list[BlockField], pairs: list[_Pair]) -> _Pair | None:
     """Finds one name at two offsets. That is no fault if the blocks do not overlap there."""
     by_name = {member.name: member for member in theirs if member.name}
+    our_shared = {field.offset for field, _ in pairs}
+    their_shared = {other.offset for _, other in pairs}
     for field in ours:
         twin = by_name.get(field.name)
         if twin is None or twin.offset == field.offset or not (field.is_used or twin.is_used):
             continue
-        if _overlaps_any(field, theirs) or _overlaps_any(twin, ours):
+        if field.offset in our_shared or twin.offset in their_shared:
             return field, twin
     return None
 
 
-def _retyped(
-    ours: list[BlockField], theirs: list[BlockField]
-) -> tuple[BlockField, BlockField] | None:
+def _retyped(pairs: list[_Pair]) -> _Pair | None:
     """Finds bytes with two types. An unused member counts only if it has the other's name."""
-    for field in ours:
-        for other in theirs:
-            if not _overlap(field, other):
-                continue
-            is_twin = bool(field.name) and field.name == other.name
-            uses = field.is_used, other.is_used
-            matters = any(uses) if is_twin else all(uses)
-            if matters and not _read_alike(field, other, is_twin):
-                return field, other
+    for field, other in pairs:
+        is_twin = bool(field.name) and field.name == other.name
+        uses = field.is_used, other.is_used
+        matters = any(uses) if is_twin else all(uses)
+        if matters and not _read_alike(field, other, is_twin):
+            return field, other
     return None
 
 

@@ -58,6 +58,7 @@ def case(first, second, expected="", storage="Uniform"):
 
 CAMERA = "view:m4v4f32:0 eye:v4f32:64"
 PUSH = "PushConstant"
+LONG = " ".join(f"_m{n}x:v4f32:{16 * (n + 1)}" for n in range(300))
 FILES = {
     "same": case(CAMERA, CAMERA),
     "prefix": case(CAMERA, "view:m4v4f32:0"),
@@ -67,6 +68,7 @@ FILES = {
     "moved": case(CAMERA, "_view:m4v4f32:0 _model:m4v4f32:64 eye:v4f32:128", LAYOUT),
     "moved-and-unread": case("view:m4v4f32:0 _eye:v4f32:64", "eye:v4f32:80 _up:v4f32:64", LAYOUT),
     "integer": case("view:m4v4f32:0 _eye:v4f32:64", "eye:v4u32:64", LAYOUT),
+    "late-member": case(f"eye:v4f32:4816 {LONG}", f"eye:v4u32:4816 {LONG}", LAYOUT),
     "stripped": case("?:v4f32:0", "?:f32:0 ?:f32:4", LAYOUT),
     "push-apart": case("tint:v4f32:0", "tint:v4f32:16", storage=PUSH),
     "push-overlap": case("model:m4v4f32:0", "tint:v4f32:0", LAYOUT, PUSH),
