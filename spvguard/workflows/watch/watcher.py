@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -87,7 +88,7 @@ class Watch:
         return paths.folded(str(real)) in self._read_paths or (is_new_or_lost and is_listed)
 
     def has_external_change(self) -> bool:
-        """Polls the dependencies outside the watched folders, and the compilers."""
+        """Polls the dependencies that give no events, and the compilers."""
         has_changed = bool(self.snapshot.changes(self._external).reads)
         return has_changed or installed_compilers() != self._compilers
 
@@ -188,5 +189,12 @@ class Watch:
         self._external = [
             (what, path)
             for what, path in self.snapshot.answers
-            if not (path + os.sep).startswith(watched)
+            if not (path + os.sep).startswith(watched) or (what == CONTENT and _is_linked(path))
         ]
+
+
+def _is_linked(path: str) -> bool:
+    """A write through another hard link gives no event for this one."""
+    with suppress(OSError):
+        return os.stat(path).st_nlink > 1
+    return False

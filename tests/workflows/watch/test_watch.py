@@ -229,6 +229,16 @@ def test_profiles_baselines_and_links_outside_the_folder_count(project, watch):
     watcher.until("s/m.spvasm:")
 
 
+@needs_links
+def test_a_write_through_a_hard_link_counts(project, watch):
+    project({"cache/m.spv": GOOD, "s/other.spv": GOOD})
+    os.link("cache/m.spv", "s/m.spv")
+    watcher = watch({}, "s")
+    watcher.until("no errors")
+    Path("cache/m.spv").write_bytes(binary(BAD))
+    watcher.until(ERROR)
+
+
 def test_a_stage_is_checked_again_when_its_partner_changes(project, watch):
     project({"m.frag": GOOD_GLSL, "0.vert": VERTEX_GLSL % 0, "1.vert": VERTEX_GLSL % 1})
     compile_glsl("m.frag", "m.frag.spv")
