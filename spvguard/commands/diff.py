@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import sys
 from typing import Final
 
 from spvguard.commands import arguments, output
@@ -11,8 +12,10 @@ from spvguard.reflection.comparison.change import ANY, INTERFACE, NEEDS
 from spvguard.report.comparison import FORMATS
 from spvguard.report.text import counted
 from spvguard.runs.work.signals import unwinding_on_termination
+from spvguard.storage import paths
 from spvguard.workflows.review.diff import compare
 from spvguard.workflows.review.diff_arguments import SideOpener
+from spvguard.workflows.review.diff_sides import enter_submodules
 
 _KINDS: Final = (NEEDS, INTERFACE, ANY)
 
@@ -38,9 +41,13 @@ def run(args: argparse.Namespace) -> int:
     opener = SideOpener(arguments.overrides(args))
     with unwinding_on_termination(), opener, output.progress_bar() as progress:
         old, new = opener.open(args.old, args.new)
+        unreadable = enter_submodules(old, new)
         comparison = compare(old, new, arguments.scheduler(args, progress))
     write = output.write if args.format == "text" else output.write_for_programs
     write(FORMATS[args.format](comparison))
+    if unreadable:
+        names = ", ".join(map(paths.display, unreadable))
+        output.write(f"spvguard: left out submodules that are not fetched: {names}\n", sys.stderr)
     if comparison.not_compared:
         output.complain(f"{counted(comparison.not_compared, 'module')} could not be compared")
         return 2

@@ -13,7 +13,7 @@ import tempfile
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO, Final
 
@@ -104,6 +104,10 @@ class GitTree(WorkingTree):
         mode, id = self._objects.get(str(path), (LINK_MODE, None))
         return None if mode == LINK_MODE else id
 
+    def files(self) -> list[Path]:
+        """Without those of its submodules."""
+        return list(map(Path, self._objects))
+
     def links(self) -> list[Path]:
         return [Path(real) for real, (mode, _) in self._objects.items() if mode == LINK_MODE]
 
@@ -116,6 +120,14 @@ class GitTree(WorkingTree):
         if nested := self._submodule_tree(str(top)):
             for inner in nested.submodules():
                 nested.list_submodule(inner)
+
+    def files_of_submodule(self, top: Path) -> list[Path] | None:
+        """None if it is not checked out, or lacks the recorded commit."""
+        nested = self._submodule_tree(str(top))
+        if nested is None:
+            return None
+        inner = (nested.files_of_submodule(submodule) or () for submodule in nested.submodules())
+        return [*nested.files(), *chain.from_iterable(inner)]
 
     def spelled(self, path: Path) -> Path:
         """Git keeps its own spelling when a name on disk changes only in letter case."""

@@ -130,7 +130,7 @@ def _in_place(old: DiffSide, new: DiffSide, scope: Sequence[Path]) -> tuple[_Nam
         with _blaming(side):
             files = side.files(scope)
         if isinstance(other, RevisionSide) and not isinstance(side, SavedSide | RevisionSide):
-            # Build products and the files of submodules would all count as added.
+            # Build products would all count as added.
             files = list(filter(other.could_hold, files))
         return {path: paths.display(path) for path in files}
 

@@ -99,7 +99,7 @@ class SideOpener(ExitStack):
             with naming(paths.display(overrides.config)):
                 config = self._on_disk.snapshot.read(overrides.config, LARGEST_FILE)
             snapshot.lay_over(overrides.config, config)
-        return RevisionSide(text, Project(overrides, snapshot), repository, tree)
+        return RevisionSide(text, Project(overrides, snapshot), snapshot, repository)
 
     def _path_in_revision(self, text: str) -> DiffSide | None:
         """`main:shaders`. As in git, the path starts at the top unless it starts with a dot."""

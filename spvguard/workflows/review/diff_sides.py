@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -12,7 +13,8 @@ from spvguard.config.project import Project
 from spvguard.runs.discovery import discover
 from spvguard.runs.work.scheduler import Scheduler
 from spvguard.storage import paths
-from spvguard.storage.git import Repository
+from spvguard.storage.git import GitError, Repository
+from spvguard.storage.git_tree import SUBMODULE_MODE, GitTree
 from spvguard.workflows.review.inspection import PendingRecord, load_records
 from spvguard.workflows.review.inspection_format import SavedInspection
 
@@ -76,13 +78,23 @@ class ProjectSide(DiffSide):
 
 
 class RevisionSide(ProjectSide):
-    def __init__(self, name: str, project: Project, repository: Repository, tree: str) -> None:
+    def __init__(self, name: str, project: Project, tree: GitTree, repository: Repository) -> None:
         super().__init__(name, (), project)
+        self.tree = tree
         self._repository = repository
-        self._committed = self._listed("ls-tree", "-r", "--name-only", "--full-tree", tree)
+        self._committed = _with_folders(tree.files(), repository.top)
+        self._left_out: Collection[Path] = ()
+
+    def enter_submodules(self, left_out: Collection[Path]) -> None:
+        self._left_out = left_out
+        for top in self.tree.submodules():
+            if top not in left_out:
+                self.tree.list_submodule(top)
+                files = self.tree.files_of_submodule(top) or ()
+                self._committed |= _with_folders(files, self._repository.top)
 
     def holds(self, path: Path) -> bool:
-        # The snapshot would answer from the disk for a build product or a submodule.
+        # The snapshot would answer from the disk for a build product.
         return self._real(path) in self._committed
 
     def could_hold(self, path: Path) -> bool:
@@ -91,7 +103,22 @@ class RevisionSide(ProjectSide):
 
     @cached_property
     def _committable(self) -> set[Path]:
-        return self._listed("ls-files", "--cached", "--others", "--exclude-standard")
+        files: list[Path] = []
+        repositories = [self._repository]
+        for repository in repositories:
+            listed = repository.records(
+                "ls-files", "-z", "--cached", "--others", "--exclude-standard"
+            )
+            files += [repository.top / name for name in listed]
+            for entry in repository.records("ls-files", "-z", "--stage"):
+                if entry.startswith(SUBMODULE_MODE):
+                    top = repository.top / entry.partition("\t")[2]
+                    # Without .git there, git would answer for the superproject.
+                    if top not in self._left_out and os.path.lexists(top / ".git"):
+                        with suppress(GitError):
+                            if (nested := Repository(top)).top == top:
+                                repositories.append(nested)
+        return _with_folders(files, self._repository.top)
 
     def _real(self, path: Path) -> Path:
         snapshot = self.project.snapshot
@@ -99,9 +126,22 @@ class RevisionSide(ProjectSide):
             return snapshot.real(path)
         return snapshot.real(path.parent) / path.name
 
-    def _listed(self, command: str, *options: str) -> set[Path]:
-        names = self._repository.records(command, "-z", *options)
-        return _with_folders((self._repository.top / name for name in names), self._repository.top)
+
+def enter_submodules(*sides: DiffSide) -> list[Path]:
+    """Lets the revisions hold the files of their submodules. Gives those that cannot be read.
+
+    These are left out of every side, or all their modules would count as added or deleted.
+    """
+    revisions = [side for side in sides if isinstance(side, RevisionSide)]
+    unreadable = {
+        top
+        for side in revisions
+        for top in side.tree.submodules()
+        if side.tree.files_of_submodule(top) is None
+    }
+    for side in revisions:
+        side.enter_submodules(unreadable)
+    return sorted(unreadable)
 
 
 class SavedSide(DiffSide):

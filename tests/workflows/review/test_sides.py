@@ -96,13 +96,33 @@ def test_an_ignored_file_is_not_compared_with_itself(edited, project, diff):
     assert diff("HEAD", "copy/a.spv") == {"copy/a.spv": MOVE}
 
 
-def test_a_submodule_is_left_out(project, diff):
-    project({"library/a.spv": GOOD})
-    os.chdir("library")
-    commit_all({})
-    os.chdir("..")
-    commit_all({"a.spv": compiled(SPRITE)})
+@pytest.fixture(params=[".gitmodules", "unlisted"])
+def library(project, request):
+    """Commits files to a submodule."""
+
+    def commit(files):
+        commit_all(files, cwd=Path("library").absolute())
+
+    commit({"a.spv": compiled(SPRITE), ".gitignore": "built.spv", "built.spv": GOOD})
+    modules = '[submodule "library"]\npath = library\nurl = ../library\n'
+    commit_all({"a.spv": compiled(SPRITE), request.param: modules})
+    return commit
+
+
+def test_a_submodule_is_read_at_the_recorded_commit(library, diff):
     assert diff("HEAD") == {}
+    library({"a.spv": compiled(MOVED), "new.spv": GOOD})
+    expected = {"library/a.spv": MOVE, "library/new.spv": ["added"]}
+    assert diff("HEAD") == expected
+    commit_all({})
+    assert diff("HEAD~1", "HEAD") == expected
+
+
+def test_a_submodule_without_that_commit_is_left_out_and_named(library, cli, diff):
+    git("update-index", "--cacheinfo", f"160000,{'1' * 40},library")
+    git("commit", "-m", "A commit that the submodule has not fetched")
+    assert diff("HEAD") == diff("HEAD~1", "HEAD") == {}
+    assert "library" in cli("diff", "HEAD").err
 
 
 def test_added_deleted_and_renamed(edited, project, diff):
