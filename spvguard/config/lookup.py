@@ -78,17 +78,19 @@ class Lookup:
         is_checkout = self._snapshot.has(folder, ".git")
         is_submodule = is_checkout and self._searches and self._is_seen_as_submodule(folder)
         is_root = bool(config and config.is_root) or (is_checkout and not is_submodule)
-        if folder.parent == folder or (is_root and self._searches):
+        parent = folder.parent
+        if parent == folder or (is_root and self._searches):
             configs, tables, root, submodule = ConfigChain(self._given_configs())
         else:
-            configs, tables, root, submodule = self.chain(folder.parent)
+            configs, tables, root, submodule = self.chain(parent)
             submodule = folder if is_submodule else submodule
         own = (self._sources_in(folder) if self._searches else ()) + ((config,) if config else ())
         if submodule and (own or (is_submodule and self._snapshot.has(folder, BASELINE_NAME))):
             # Its own settings were made without the superproject, and must mean the same in it.
             configs, tables, root, submodule = ConfigChain(root=submodule)
         configs += own
-        tables += tuple(layer for config in configs for layer in config.directories.get(folder, ()))
+        for config in configs:
+            tables += tuple(config.directories.get(folder, ()))
         return ConfigChain(configs, tables, folder if is_root else root, submodule)
 
     def _is_seen_as_submodule(self, folder: Path) -> bool:

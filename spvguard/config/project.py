@@ -114,7 +114,7 @@ class Project:
         with self.snapshot.recording() as shared:
             folder = self.folder(parent)
         shared.parts += found_through
-        is_in_place = folder.place == parent
+        is_in_place = folder.place is parent or folder.place == parent
         jobs = []
         for name, path in files:
             place = path if is_in_place else folder.place / path.name

@@ -39,7 +39,7 @@ def discover(
     """Each file once, sorted by name. A file that is named is checked even if it is excluded.
 
     `for_verdict` adds the unguarded sources, and gives binaries the settings of their sources.
-    `announce` hears of jobs during the walk. Nearly all of them are in the result.
+    `announce` hears of jobs as they are found. Nearly all of them are in the result.
     Raises SetupError.
     """
     jobs: dict[Path, Job] = {}
@@ -47,8 +47,8 @@ def discover(
         for job in _jobs_for(project, text, allow_empty, for_verdict):
             known = jobs.setdefault(job.path, job)
             if known is job:
-                # A file that was named may be the only one, and a binary may yet get a source.
-                if job.needs_partners and not job.folder.stack.source_folders:
+                # Where there are sources, a binary may yet get the settings of one.
+                if not job.folder.stack.source_folders:
                     announce(job)
             elif job.needs_partners and not known.needs_partners:
                 jobs[job.path] = known._replace(needs_partners=True)

@@ -10,20 +10,21 @@ import os
 import sys
 from collections import deque
 from functools import partial
+from itertools import groupby
 from typing import TYPE_CHECKING, Any, Final
 
 from spvguard.config.project import Job, Project
 from spvguard.inputs.kinds import MODULE_SUFFIXES
 from spvguard.runs.loader import Loader
 from spvguard.runs.module_checks import ModuleChecks
-from spvguard.runs.work.scheduler import Scheduler
+from spvguard.runs.work.scheduler import Scheduler, divisible_size
 from spvguard.runs.work.tasks import TaskFailure
 from spvguard.storage import evidence, paths
 from spvguard.storage.dependencies import Dependencies
 from spvguard.storage.working_tree import WorkingTree
 
 if TYPE_CHECKING:
-    from spvguard.runs.file_task import BatchOutcome
+    from spvguard.runs.file_task import BatchOutcome, FilesOfFolder
 
 # Costs are in bytes of SPIR-V that could be checked in the same time.
 _COST_OF_READING: Final = 500
@@ -59,13 +60,12 @@ class FileQueue:
         self.scheduler = scheduler
         self._project = project
         snapshot = project.snapshot
-        is_shared = isinstance(snapshot, WorkingTree) and snapshot.is_plain_disk()
-        self._disk = snapshot if isinstance(snapshot, WorkingTree) and is_shared else None
+        self._disk = snapshot if isinstance(snapshot, WorkingTree) else None
         #: By the identity of a job, which the value keeps alive.
         self._files: dict[int, QueuedFile] = {}
         self._waiting: deque[QueuedFile] = deque()
         self._waiting_cost = 0
-        #: The cost of the files that no cache could answer sooner.
+        #: What the files cost even if the cache has all their results.
         self._certain_cost = 0
         self._cost_since_poll = 0
 
@@ -78,10 +78,8 @@ class FileQueue:
         self._waiting.append(file)
         self._waiting_cost += file.cost
         self._cost_since_poll += file.cost
-        if scheduler.cache:
-            self._certain_cost += (_COST_OF_READING + file.cost // _HASHING_SPEED) // _SPAWN_PENALTY
-        else:
-            self._certain_cost += file.cost - _COST_OF_READING
+        looking_up = (_COST_OF_READING + file.cost // _HASHING_SPEED) // _SPAWN_PENALTY
+        self._certain_cost += divisible_size(looking_up if scheduler.cache else file.cost)
         if self._cost_since_poll >= _FIRST_BATCH:
             self._cost_since_poll = 0
             pool = scheduler.start_workers_for(self._certain_cost)
@@ -107,6 +105,7 @@ class FileQueue:
     def _suits(self, job: Job) -> bool:
         return (
             self._disk is not None
+            and self._disk.is_plain_disk()
             and job.name.lower().endswith(MODULE_SUFFIXES)
             and not (job.problem or job.compilations or job.is_unguarded or job.is_whole)
             # These two are compared across files, which takes more of a module.
@@ -117,19 +116,26 @@ class FileQueue:
         """Gives the number of its files."""
         from spvguard.runs.file_task import FileBatch
 
-        snapshot, cache = self._project.snapshot, self.scheduler.cache
-        files, folders = self._next_files(), {}
-        inputs = []
-        for file in files:
-            job, path = file.job, str(file.job.path)
-            with snapshot.recording(file.dependencies):
-                folder = os.path.dirname(path)
-                folders[folder] = snapshot.resolved_folder(folder)
-            inputs.append((job.name, path, job.settings, job.folder.root))
+        files, folders = self._next_files(), []
+        # Jobs share a `Folder` only if they lie in the same one.
+        for _, neighbours in groupby(files, lambda file: id(file.job.folder)):
+            folders.append(self._folder_of(list(neighbours)))
+        cache = self.scheduler.cache
         cache = cache and cache.knowing(file.job.settings for file in files)
-        batch = FileBatch(inputs, folders, cache, paths.base(), paths.is_displayed_in_full())
+        batch = FileBatch(folders, cache, paths.base(), paths.is_displayed_in_full())
         self.scheduler.send([batch.run], partial(self._receive, files))
         return len(files)
+
+    def _folder_of(self, files: list[QueuedFile]) -> FilesOfFolder:
+        snapshot, first = self._project.snapshot, files[0].job
+        folder = os.path.dirname(str(first.path))
+        with snapshot.recording() as way:
+            resolved = snapshot.resolved_folder(folder)
+        for file in files:
+            file.dependencies.parts.append(way)
+            snapshot.replay(file.dependencies)
+        named = [(file.job.name, file.job.path.name, file.job.settings) for file in files]
+        return folder, resolved, first.folder.root, named
 
     def _next_files(self) -> list[QueuedFile]:
         """Batches shrink with the queue, so that the workers finish together."""

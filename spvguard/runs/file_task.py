@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from spvguard.inputs.kind import IgnoreComment, InputFile
+from spvguard.inputs.kind import IgnoreComment, InputFile, Unit
 from spvguard.model.diagnostic import Diagnostic
 from spvguard.model.settings import Settings
-from spvguard.runs.loader import Loader
+from spvguard.runs.loader import read_parts
 from spvguard.runs.module_checks import ModuleResult, module_work
 from spvguard.runs.work import tasks
 from spvguard.runs.work.scheduler import Scheduler
@@ -21,6 +21,9 @@ from spvguard.storage.working_tree import WorkingTree
 if TYPE_CHECKING:
     from spvguard.runs.work.cache import Cache
 
+#: A folder, its `resolved_folder`, its project's root, and for each file: its name in reports, its
+#: name in the folder, and its settings.
+FilesOfFolder = tuple[str, tuple[str, str], Path, list[tuple[str, str, Settings]]]
 #: The arguments of `ModuleChecks.add_checked`. Plain tuples are the quickest to pickle.
 _Found = tuple[Sequence[Diagnostic], Sequence[IgnoreComment], list[ModuleResult]]
 
@@ -38,42 +41,41 @@ class FileBatch:
     """It holds all that it needs, since a spawned worker inherits nothing."""
 
     def __init__(
-        self,
-        files: list[tuple[str, str, Settings, Path]],
-        folders: dict[str, tuple[str, str]],
-        cache: Cache | None,
-        base: Path,
-        displays_in_full: bool,
+        self, folders: list[FilesOfFolder], cache: Cache | None, base: Path, displays_in_full: bool
     ) -> None:
-        #: The name, path, settings and root of each.
-        self._files = files
-        #: Their folders, as the run's snapshot has resolved them.
         self._folders = folders
         self._cache = cache
         self._base = base
         self._displays_in_full = displays_in_full
 
     def run(self) -> BatchOutcome:
-        disk, scheduler = WorkingTree(), Scheduler(1, self._cache)
-        disk.assume_folders(self._folders)
-        loader, files = Loader(disk, scheduler), []
+        disk, scheduler, files = WorkingTree(), Scheduler(1, self._cache), []
         with (
             paths.based_at(self._base),
             paths.displayed_in_full(self._displays_in_full),
             evidence.collecting() as noted,
         ):
-            for name, path, settings, root in self._files:
-                file = InputFile(name, Path(path), settings, root)
+            for file in self._files(disk):
                 with disk.recording() as dependencies:
-                    found = tasks.run_one(partial(_check, file, loader, scheduler))
+                    found = tasks.run_one(partial(_check, file, disk, scheduler))
                 if isinstance(found, tasks.TaskFailure):
-                    evidence.doubt("a task that failed")
+                    evidence.doubt("a file that could not be loaded")
                     found = (), (), [found]
                 files.append((list(dependencies), found))
         return BatchOutcome(files, disk, noted)
 
+    def _files(self, disk: WorkingTree) -> Iterator[InputFile]:
+        for folder, resolved, root, files in self._folders:
+            disk.assume_folder(folder, resolved)
+            parent = Path(folder)
+            for shown, name, settings in files:
+                yield InputFile(shown, parent / name, settings, root)
 
-def _check(file: InputFile, loader: Loader, scheduler: Scheduler) -> _Found:
-    [unit] = loader.stream_file(file)
+
+def _check(file: InputFile, disk: WorkingTree, scheduler: Scheduler) -> _Found | tasks.TaskFailure:
+    [unit] = read_parts(file, disk)
+    if isinstance(unit, tasks.TaskFailure):
+        return unit
+    assert isinstance(unit, Unit)
     works = [module_work(file.name, module.content, file.settings) for module in unit.modules]
     return unit.diagnostics, unit.comments, list(map(scheduler.result, works))

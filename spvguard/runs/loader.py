@@ -66,10 +66,6 @@ class Loader:
             return map(self._finished, parts)
         return map(self._finished, self._parts(job))
 
-    def stream_file(self, file: InputFile) -> Iterator[Unit]:
-        """The same in a worker, which has no jobs."""
-        return map(self._finished, self._parts_of(file))
-
     def load(self, job: Job) -> Unit:
         """All of `stream` at once."""
         units = list(self.stream(job))
@@ -99,10 +95,8 @@ class Loader:
         return traces
 
     def _parts(self, job: Job) -> Iterator[_Part]:
-        return self._parts_of(_input_file(job, self._shared), job.problem)
-
-    def _parts_of(self, file: InputFile, problem: str = "") -> Iterator[_Part]:
-        next_part = partial(next, self._read_parts(file, problem), None)
+        parts = read_parts(_input_file(job, self._shared), self._snapshot, job.problem)
+        next_part = partial(next, parts, None)
         while (part := tasks.run_one(next_part)) is not None:
             if isinstance(part, SlowPart) and part.then:
                 part = tasks.run_one(partial(part.then, self._finished(part)))
@@ -115,14 +109,6 @@ class Loader:
             part = self._scheduler.result(self._work(part))
         return Unit(diagnostics=[part.diagnostic()]) if isinstance(part, TaskFailure) else part
 
-    def _read_parts(self, file: InputFile, known_problem: str) -> Iterator[_Part]:
-        try:
-            if known_problem:
-                raise ReadError(known_problem)
-            yield from kind_of(file).load(file, self._snapshot)
-        except ReadError as problem:
-            yield TaskFailure(str(problem), input_rules.UNREADABLE.id)
-
     def _work(self, part: SlowPart) -> Work[Unit]:
         version = [part.ask_version()] if part.ask_version and self._scheduler.cache else []
         return Work(
@@ -132,6 +118,15 @@ class Loader:
             lambda unit: is_complete(unit.diagnostics),
             part.batchable,
         )
+
+
+def read_parts(file: InputFile, snapshot: Snapshot, known_problem: str = "") -> Iterator[_Part]:
+    try:
+        if known_problem:
+            raise ReadError(known_problem)
+        yield from kind_of(file).load(file, snapshot)
+    except ReadError as problem:
+        yield TaskFailure(str(problem), input_rules.UNREADABLE.id)
 
 
 def merged_parts(parts: Sequence[Sequence[Diagnostic]]) -> list[Diagnostic]:

@@ -50,7 +50,7 @@ class Report(NamedTuple):
     @property
     def exit_code(self) -> int:
         """0 without errors, 1 with errors in modules, 2 if a file could not be checked."""
-        rules = {error.rule for file in self.files for error in file.errors}
+        rules = {error.rule for file in self.files if file.diagnostics for error in file.errors}
         return 2 if rules & input_rules.UNCHECKED else int(bool(rules))
 
     def errors_first(self) -> "Report":

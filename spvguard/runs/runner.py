@@ -83,7 +83,7 @@ class Run:
 
     def _run_checks(self, jobs: Sequence[Job], more: dict[Path, list[Diagnostic]]) -> list[Job]:
         """Adds the faults that lie between files to `more`, and gives the partners with any."""
-        for job in jobs if len(jobs) > 1 else ():
+        for job in jobs:
             self._queue.offer(job)
         self._loader.prepare([job for job in jobs if not job.is_unguarded])
         is_specialized = any(job.settings.specializations for job in jobs)
@@ -98,7 +98,7 @@ class Run:
         return partners
 
     def raise_first_problem(self) -> None:
-        for path in self.dependencies:
+        for path in self.dependencies if self.problems else ():
             if path in self.problems:
                 raise SetupError(self.problems[path])
 
@@ -223,7 +223,7 @@ class Run:
         return [job for job in outcome.partners if job.path in sound]
 
     def _add_verdict(self, job: Job, more: list[Diagnostic]) -> None:
-        if job.path in self.problems:
+        if self.problems and job.path in self.problems:
             return
         checks = self._checks[job.path]
         try:
@@ -240,7 +240,7 @@ class Run:
             found.sort(
                 key=lambda diagnostic: (order[diagnostic.module], diagnostic.instruction or 0)
             )
-        found = _without_confirmed(found)
+        found = found and _without_confirmed(found)
         report = self._file_report(job, found, checks.module_count or 1, checks.comments)
         self.verdicts.append(Verdict(job, report))
 
@@ -252,6 +252,20 @@ class Run:
         comments: Sequence[IgnoreComment],
         is_partner: bool = False,
     ) -> FileReport:
+        profiles = job.settings.profiles
+        states_version = profiles and any(profile.api_version for profile in profiles)
+        clean = FileReport(
+            job.name,
+            results.CHECKED,
+            [],
+            target_is_auto=job.settings.target_env == AUTO and not states_version,
+            root=job.folder.root,
+            modules=modules,
+            snapshot=self.project.snapshot,
+            profiles=tuple([profile.name for profile in profiles]),
+        )
+        if not (found or comments):
+            return clean
         kept: list[Diagnostic] = []
         muted: list[Diagnostic] = []
         if comments:
@@ -269,19 +283,11 @@ class Run:
             muted += ignored
         is_unreadable = any(diagnostic.rule == input_rules.UNREADABLE.id for diagnostic in kept)
         excused = muted + [diagnostic for diagnostic in kept if diagnostic.severity != ERROR]
-        settings = job.settings
-        is_auto = settings.target_env == AUTO and not any(p.api_version for p in settings.profiles)
-        return FileReport(
-            job.name,
-            results.UNREADABLE if is_unreadable else results.CHECKED,
-            kept,
+        return clean._replace(
+            status=results.UNREADABLE if is_unreadable else results.CHECKED,
+            diagnostics=kept,
             muted=len(muted),
-            target_is_auto=is_auto,
-            root=job.folder.root,
-            modules=modules,
             is_partly_checked=any(diagnostic.hides_dependents for diagnostic in excused),
-            snapshot=self.project.snapshot,
-            profiles=tuple(profile.name for profile in settings.profiles),
         )
 
 

@@ -124,10 +124,9 @@ class Snapshot(ABC):
         """Its path with all links resolved, and what is there."""
         return self._folders(folder)
 
-    def assume_folders(self, resolved: Mapping[str, tuple[str, str]]) -> None:
-        """Takes answers of `resolved_folder` from another snapshot, which has recorded them."""
-        for folder, answer in resolved.items():
-            self._folders.assume(folder, answer)
+    def assume_folder(self, folder: str, resolved: tuple[str, str]) -> None:
+        """Takes an answer of `resolved_folder` from another snapshot, which has recorded it."""
+        self._folders.assume(folder, resolved)
 
     def way_down(self, top: Path, folder: Path) -> str | None:
         """The path from `top` to a folder, with links resolved; None if it does not lie there."""
@@ -209,13 +208,13 @@ class Snapshot(ABC):
             return os.path.join(folder, name), ABSENT
         if name in (os.curdir, os.pardir):
             return (folder if name == os.curdir else os.path.dirname(folder)), FOLDER
-        real = os.path.join(folder, name)
+        real = folder + name if folder[-1] == os.sep else folder + os.sep + name
         kind = self._kind(real)
         if real in self.overlay:
             kind = FILE
         elif kind == ABSENT and real in self._overlay_names:
             kind = FOLDER
-        self._record(kind if kind in (ABSENT, LINK) else FOUND, real)
+        self._recordings[-1].reads.append((kind if kind in (ABSENT, LINK) else FOUND, real))
         return real, kind
 
     def _resolve(self, path: str) -> tuple[str, str]:

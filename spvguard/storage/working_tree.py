@@ -195,7 +195,9 @@ def content_on_disk(path: str, size: int, largest: int) -> bytes:
     check_size(size, largest)
     try:
         with open(path, "rb", buffering=0) as file:
-            return file.readall()
+            # A file that still has this size takes one system call instead of four.
+            data = file.read(size + 1)
+            return data if len(data) == size else data + file.readall()
     except OSError as problem:
         evidence.doubt("a read that failed")
         raise ReadError(f"cannot be read: {problem.strerror}") from None
@@ -212,15 +214,16 @@ def stream_on_disk(path: str) -> BinaryIO:
 def names_on_disk(folder: str) -> dict[str, bool]:
     try:
         with os.scandir(folder) as listing:
-            return {entry.name: _is_real_folder(entry) for entry in listing}
+            return {
+                entry.name: entry.is_dir(follow_symlinks=False) and not _leads_elsewhere(entry)
+                for entry in listing
+            }
     except OSError as problem:
         raise ReadError(f"the folder cannot be listed: {problem.strerror}") from None
 
 
-def _is_real_folder(entry: os.DirEntry[str]) -> bool:
-    if not entry.is_dir(follow_symlinks=False):
-        return False
-    return os.name != "nt" or not _is_junction(entry.path, entry.stat(follow_symlinks=False))
+def _leads_elsewhere(folder: os.DirEntry[str]) -> bool:
+    return os.name == "nt" and _is_junction(folder.path, folder.stat(follow_symlinks=False))
 
 
 def _is_junction(path: str, status: os.stat_result) -> bool:

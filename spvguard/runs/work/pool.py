@@ -16,6 +16,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from multiprocessing import spawn
 from multiprocessing.connection import wait
+from multiprocessing.process import BaseProcess
 from typing import Any, Final
 
 from spvguard.engine.input_rules import INTERNAL_ERROR
@@ -48,7 +49,7 @@ class Pool:
 
     def __init__(self, size: int) -> None:
         self._size = min(size, MOST_WORKERS)
-        self._workers: list[tuple[multiprocessing.Process, _Pipe]] = []
+        self._workers: list[tuple[BaseProcess, _Pipe]] = []
         self._idle: list[_Pipe] = []
         self._busy: dict[_Pipe, tuple[_Receiver, int]] = {}
         self._finished: deque[tuple[_Receiver, _Results]] = deque()
@@ -120,10 +121,15 @@ class Pool:
             receive(results)
 
 
-def _start_worker() -> tuple[multiprocessing.Process, _Pipe]:
+def _start_worker() -> tuple[BaseProcess, _Pipe]:
+    # Since Python 3.14, Linux has a fork server, whose workers import everything again. That only
+    # guards against threads.
+    may_fork = sys.platform == "linux" and threading.active_count() == 1
+    is_served = multiprocessing.get_start_method() == "forkserver"
+    context: Any = multiprocessing.get_context("fork" if may_fork and is_served else None)
     try:
         ours, theirs = multiprocessing.Pipe()
-        process = multiprocessing.Process(target=_serve, args=(theirs,), daemon=True)
+        process = context.Process(target=_serve, args=(theirs,), daemon=True)
         process.start()
     except OSError as problem:
         cause = f"a worker process cannot be started: {problem.strerror}"

@@ -6,8 +6,8 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
-from itertools import chain, islice
-from typing import TYPE_CHECKING, Final, TypeVar
+from itertools import chain
+from typing import TYPE_CHECKING, Any, Final, TypeVar
 
 from spvguard.model.cancellation import on_cancel, raise_if_cancelled
 from spvguard.runs.work import tasks
@@ -83,9 +83,12 @@ class Scheduler:
         self.started, self._total = 0, total
         with self.keeping_workers():
             batches = _batches(self._misses(requests))
-            first = list(islice(batches, _BATCHES_FOR_WORKERS))
-            # One large module is no reason for workers, however large it is.
-            self.start_workers_for(len(first) * _BATCH_BYTES)
+            first, size = [], 0
+            for batch in batches:
+                first.append(batch)
+                size += divisible_size(sum(_size(request) for request, _ in batch))
+                if self.start_workers_for(size) or len(first) == _BATCHES_FOR_WORKERS:
+                    break
             for batch in chain(first, batches):
                 batch_tasks = [request.work.task() for request, _ in batch]
                 self.send(batch_tasks, partial(self._deliver_all, batch))
@@ -119,29 +122,42 @@ class Scheduler:
 
     def result(self, work: Work[_Result]) -> _Result | TaskFailure:
         """Runs it on this thread, unless it is cached."""
-        results: list[_Result | TaskFailure] = []
-        for miss in self._misses([work.then(results.append)]):
-            self._deliver(miss, tasks.run_one(work.task()))
-        return results[0]
+        key, cached = self._look_up(work)
+        if cached is not None:
+            known: _Result = cached
+            return known
+        result = tasks.run_one(work.task())
+        self._store(work, key, result)
+        return result
 
     def _misses(self, requests: Iterable[WorkItem]) -> Iterator[_Miss]:
         """Answers the requests that are cached, and yields the rest."""
         for request in requests:
-            raise_if_cancelled()
             self.started += 1
-            key = self.cache.key(request.work.settings, request.work.contents) if self.cache else ""
-            if self.cache and (cached := self.cache.get(key)) is not None:
+            key, cached = self._look_up(request.work)
+            if cached is not None:
                 request.receive(cached)
             else:
                 yield request, key
 
-    def _deliver(self, miss: _Miss, result: object) -> None:
+    def _look_up(self, work: Work[Any]) -> tuple[str, Any]:
+        """Its key, and its cached result or None."""
         raise_if_cancelled()
-        (work, receive), key = miss
+        if not self.cache:
+            return "", None
+        key = self.cache.key(work.settings, work.contents)
+        return key, self.cache.get(key)
+
+    def _store(self, work: Work[Any], key: str, result: object) -> None:
+        raise_if_cancelled()
         if isinstance(result, TaskFailure) or not work.may_cache(result):
             evidence.doubt("a task that failed")
         elif self.cache:
             self.cache.put(key, result)
+
+    def _deliver(self, miss: _Miss, result: object) -> None:
+        (work, receive), key = miss
+        self._store(work, key, result)
         receive(result)
 
     def _deliver_all(self, batch: list[_Miss], results: list[object]) -> None:
@@ -149,11 +165,20 @@ class Scheduler:
             self._deliver(miss, result)
 
 
+def divisible_size(size: int) -> int:
+    """What one piece of work counts towards starting workers. It takes two to gain from them."""
+    return min(size, _BATCHES_FOR_WORKERS * _BATCH_BYTES // 2)
+
+
+def _size(request: WorkItem) -> int:
+    return sum(map(len, request.work.contents))
+
+
 def _batches(misses: Iterable[_Miss]) -> Iterator[list[_Miss]]:
     batch, size = [], 0
     for request, key in misses:
         batch.append((request, key))
-        size += sum(map(len, request.work.contents))
+        size += _size(request)
         if size >= _BATCH_BYTES:
             yield batch
             batch, size = [], 0

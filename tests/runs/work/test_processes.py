@@ -8,6 +8,7 @@ import subprocess
 import sys
 from contextlib import closing
 from functools import partial
+from multiprocessing.process import BaseProcess
 from pathlib import Path
 
 import pytest
@@ -44,7 +45,10 @@ def in_a_worker(action):
     )
 
 
-@pytest.mark.parametrize("method", ["spawn", pytest.param("fork", marks=needs_signals)])
+FORKING = [pytest.param(method, marks=needs_signals) for method in ("fork", "forkserver")]
+
+
+@pytest.mark.parametrize("method", ["spawn", *FORKING])
 def test_workers_give_the_same_report(enough_work, method):
     prelude = (
         f"import atexit, multiprocessing, sys; multiprocessing.set_start_method('{method}')\n"
@@ -58,6 +62,16 @@ def test_workers_give_the_same_report(enough_work, method):
     assert alone.stdout.count("\n") == 4
 
 
+@pytest.mark.parametrize("count", [1, 2])
+@pytest.mark.parametrize("cache", [["--no-cache"], []])
+def test_one_large_module_starts_no_workers_but_two_do(project, cli, monkeypatch, count, cache):
+    project({f"{n}.spvasm": PADDING * 8 + GOOD for n in range(count)} | {"small.spv": GOOD})
+    asked = []
+    monkeypatch.setattr(pool, "can_start", lambda: asked.append(True))
+    assert cli("check", "--jobs", "2", *cache).code == 0
+    assert bool(asked) == (count == 2)
+
+
 def test_more_workers_are_asked_for_than_windows_can_wait_for():
     results = []
     with closing(pool.Pool(64)) as workers:
@@ -69,14 +83,14 @@ def test_more_workers_are_asked_for_than_windows_can_wait_for():
 
 @pytest.mark.parametrize("started", [0, 1])
 def test_a_worker_that_cannot_start_is_named_as_the_cause(enough_work, cli, monkeypatch, started):
-    start = multiprocessing.Process.start
+    start = BaseProcess.start
 
     def start_unless_too_many(process):
         if len(multiprocessing.active_children()) == started:
             raise OSError(errno.EMFILE, "Too many open files")
         start(process)
 
-    monkeypatch.setattr(multiprocessing.Process, "start", start_unless_too_many)
+    monkeypatch.setattr(BaseProcess, "start", start_unless_too_many)
     code, out, err = cli(*ARGUMENTS, "--jobs", "2")
     assert (code, out) == (2, "")
     assert "a worker process cannot be started: Too many open files; pass a lower --jobs" in err
