@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Final
 
 from spvguard.analysis.constants.freezing import freeze
@@ -26,7 +27,7 @@ from spvguard.spirv.enums import Op, SourceLanguage
 from spvguard.spirv.generators import compiler_of
 from spvguard.spirv.module import Module
 from spvguard.validation import validator
-from spvguard.validation.decoded import Loaded, load
+from spvguard.validation.decoded import Decoded, Loaded, Values, open_module
 
 _TRANSPOSING_LANGUAGES: Final = (SourceLanguage.HLSL, SourceLanguage.Slang)
 _TRANSPOSING_COMPILERS: Final = ("DXC", "Slang")
@@ -37,37 +38,46 @@ def inspect_module(
     source: bytes | str,
     settings: Settings,
     specialization: Specialization | None,
+) -> Inspection | Diagnostic:
+    """The inspection, or why there is none. Raises SetupError for values that do not fit."""
+    decoded = open_module(source, settings)
+    if isinstance(decoded, Diagnostic):
+        return decoded
+    found = inspect_decoded(name, decoded, settings, specialization)
+    decoded.close()
+    return found
+
+
+def inspect_decoded(
+    name: str,
+    decoded: Decoded,
+    settings: Settings,
+    specialization: Specialization | None,
     counts: Callable[[Diagnostic], bool] = lambda error: True,
 ) -> Inspection | Diagnostic:
-    """The inspection, or why there is none. Raises SetupError for values that do not fit.
+    """The same for a decode that serves several sets of values.
 
     It lists only the errors that `counts` accepts.
     """
-    loaded = load(source, settings)
-    if isinstance(loaded, Diagnostic):
-        return loaded
-    module = loaded.module
     given = {}
     if specialization:
         with naming(f"{specialization.origin}: {name}"):
-            given = bind(module, specialization.values)
-    constants = specialization_constants(module, given)
-    if specialization:
-        freeze(module, given)
-    # The analyses rely on the checks to have marked the declarations that make no sense.
-    needs, errors = _judge(loaded, settings)
-    try:
-        if errors and not _is_whole(module):
+            given = bind(decoded.module, specialization.values)
+    constants = specialization_constants(decoded.module, given)
+    values = Values(partial(freeze, given=given), None) if specialization else None
+    with decoded.view(values) as loaded:
+        # The analyses rely on the checks to have marked the declarations that make no sense.
+        needs, errors = _judge(loaded, settings)
+        if errors and not _is_whole(loaded.module):
             first = errors[0]
             if first.rule == NEWER_SPIRV.id:
                 return first
             state = "invalid with these values" if given else "too damaged to read"
             return first._replace(message=f"the module is {state}: {first.message} [{first.name}]")
-        return _inspection(module, constants, needs, list(filter(counts, errors)))
-    except TooLargeError as problem:
-        return failure(UNREADABLE, str(problem))
-    finally:
-        module.release()
+        try:
+            return _inspection(loaded.module, constants, needs, list(filter(counts, errors)))
+        except TooLargeError as problem:
+            return failure(UNREADABLE, str(problem))
 
 
 def _judge(loaded: Loaded, settings: Settings) -> tuple[DeviceNeeds | None, list[Diagnostic]]:

@@ -1,5 +1,7 @@
 """How often a run decodes and validates, and that no pass sees what another one did."""
 
+import json
+
 import pytest
 
 from spvguard.engine import run_order
@@ -59,6 +61,18 @@ def test_a_module_is_decoded_once_and_validated_once_for_distinct_values(
 ):
     project({**STAGES, "spvguard.toml": CONFIG % values})
     assert counted() == (2, 2 * validations_of_each)
+
+
+def test_inspect_decodes_a_module_once_for_all_its_values(project, cli, monkeypatch):
+    project({**STAGES, "spvguard.toml": CONFIG % "{ 0 = 2 }, { 0 = 3 }"})
+    decoded, decode = [], decoder.decode
+    monkeypatch.setattr(decoder, "decode", lambda data: decoded.append(data) or decode(data))
+    together = cli("inspect", "--format", "json", "v.spv")
+    assert len(decoded) == 1
+    project({"spvguard.toml": CONFIG % "{ 0 = 3 }"})
+    alone = cli("inspect", "--format", "json", "v.spv")
+    defaults, two, three = json.loads(together.out)["modules"]
+    assert json.loads(alone.out)["modules"] == [defaults, three] != [defaults, two]
 
 
 def test_sharing_keeps_the_cache_of_each_module(project, counted):

@@ -36,6 +36,11 @@ def suffix_of(name: str) -> str:
     return suffix.lower() if dot else ""
 
 
+def is_source(name: str, has_table: bool) -> bool:
+    """A [[source]] table makes a source of a file of any name."""
+    return has_table or suffix_of(name) in LANGUAGES
+
+
 def is_source_or_header(name: str) -> bool:
     suffix = suffix_of(name)
     return suffix in LANGUAGES or suffix in _HEADER_SUFFIXES

@@ -24,7 +24,7 @@ STARTS_PROGRAMS = True
 
 
 def recognises(file: InputFile) -> bool:
-    return bool(file.compilations) or names.suffix_of(file.path.name) in names.LANGUAGES
+    return names.is_source(file.path.name, has_table=bool(file.compilations))
 
 
 def may_read(other: Path) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import groupby
 from operator import length_hint
 from typing import NamedTuple
 
@@ -26,6 +27,8 @@ from spvguard.runs.loader import Loader, merged_parts
 from spvguard.runs.work.scheduler import Scheduler
 from spvguard.runs.work.tasks import Task, TaskFailure, Work, WorkItem
 from spvguard.storage.snapshot import ReadError, Snapshot
+
+_Result = Inspection | Diagnostic | TaskFailure
 
 
 class PendingRecord(NamedTuple):
@@ -88,39 +91,50 @@ def completed(pending: Iterable[PendingRecord], scheduler: Scheduler) -> list[Mo
     """Inspects the modules. Raises SetupError for values that a module cannot take."""
     records: dict[int, ModuleRecord] = {}
 
-    def receive(
-        position: int, has_borrowed_values: bool, result: Inspection | Diagnostic | TaskFailure
-    ) -> None:
-        if isinstance(result, TaskFailure):
-            if result.rule is None and has_borrowed_values:
-                del records[position]
-                return
-            result = result.diagnostic()
-        if isinstance(result, Diagnostic):
-            records[position] = replace(records[position], problem=problem_text(result))
-        else:
-            records[position] = replace(records[position], inspection=result)
+    def receive(sets: dict[int, bool], results: Sequence[_Result] | TaskFailure) -> None:
+        """`sets` has each record's `has_borrowed_values`, by its position."""
+        of_each = [results] * len(sets) if isinstance(results, TaskFailure) else results
+        for (position, has_borrowed_values), result in zip(sets.items(), of_each, strict=True):
+            if isinstance(result, TaskFailure):
+                if result.rule is None and has_borrowed_values:
+                    del records[position]
+                    continue
+                result = result.diagnostic()
+            if isinstance(result, Diagnostic):
+                records[position] = replace(records[position], problem=problem_text(result))
+            else:
+                records[position] = replace(records[position], inspection=result)
 
     def requests() -> Iterator[WorkItem]:
-        for position, item in enumerate(pending):
-            records[position] = item.record
-            if item.content is not None:
+        for _, group in groupby(enumerate(pending), lambda pair: _module_of(pair[1])):
+            items = dict(group)
+            records.update({position: item.record for position, item in items.items()})
+            first, sets = items[min(items)], [item.specialization for item in items.values()]
+            if first.content is not None:
+                borrowed = {position: item.has_borrowed_values for position, item in items.items()}
                 yield Work(
-                    partial(_task, item, item.content),
-                    ("inspection", item.settings, item.policy, item.specialization),
-                    [item.content],
-                    may_cache=lambda result: isinstance(result, Inspection),
-                ).then(partial(receive, position, item.has_borrowed_values))
+                    partial(_task, first, first.content, sets),
+                    ("inspection", first.settings, first.policy, *sets),
+                    [first.content],
+                    may_cache=lambda results: all(isinstance(r, Inspection) for r in results),
+                ).then(partial(receive, borrowed))
 
     scheduler.run(requests(), length_hint(pending))
     return list(records.values())
 
 
-def _task(pending: PendingRecord, content: bytes | str) -> Task[Inspection | Diagnostic]:
+def _module_of(pending: PendingRecord) -> object:
+    """Equal for the records that differ only in their values, and so can share a decode."""
+    return pending.record.path, pending.content, pending.settings, pending.policy
+
+
+def _task(
+    pending: PendingRecord, content: bytes | str, sets: Sequence[Specialization | None]
+) -> Task[list[_Result]]:
     from spvguard.workflows.review.inspection_task import inspect_content
 
-    name, values = pending.record.path, pending.specialization
-    return partial(inspect_content, name, content, pending.settings, pending.policy, values)
+    name = pending.record.path
+    return partial(inspect_content, name, content, pending.settings, pending.policy, sets)
 
 
 def _of_module(job: Job, module: NamedModule) -> Iterator[PendingRecord]:
@@ -170,4 +184,4 @@ def _failures(snapshot: Snapshot, job: Job, unit: Unit) -> Iterator[ModuleRecord
 
 
 def _is_source(job: Job) -> bool:
-    return bool(job.compilations) or names.suffix_of(job.path.name) in names.LANGUAGES
+    return names.is_source(job.path.name, has_table=bool(job.compilations))

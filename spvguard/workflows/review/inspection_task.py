@@ -1,11 +1,16 @@
 """What a worker does to inspect one module."""
 
+from collections.abc import Sequence
+from functools import partial
+
 from spvguard.config.policy import Policy
 from spvguard.inputs.broken_files import explained
 from spvguard.model.diagnostic import Diagnostic
 from spvguard.model.reflection import Inspection
 from spvguard.model.settings import Settings, Specialization
-from spvguard.reflection.inspector import inspect_module
+from spvguard.reflection.inspector import inspect_decoded
+from spvguard.runs.work.tasks import TaskFailure, run_one
+from spvguard.validation.decoded import open_module
 
 
 def inspect_content(
@@ -13,14 +18,15 @@ def inspect_content(
     content: bytes | str,
     settings: Settings,
     policy: Policy,
-    specialization: Specialization | None,
-) -> Inspection | Diagnostic:
-    """A Diagnostic says why there is no inspection.
-
-    Raises SetupError for values that the module cannot take.
-    """
-
-    found = inspect_module(name, content, settings, specialization, policy.is_error)
-    if isinstance(found, Diagnostic):
-        return explained(found, content)
+    sets: Sequence[Specialization | None],
+) -> list[Inspection | Diagnostic | TaskFailure]:
+    """For each set of values, the inspection or why there is none."""
+    decoded = open_module(content, settings)
+    if isinstance(decoded, Diagnostic):
+        return [explained(decoded, content)] * len(sets)
+    found = [
+        run_one(partial(inspect_decoded, name, decoded, settings, values, policy.is_error))
+        for values in sets
+    ]
+    decoded.close()
     return found
