@@ -23,6 +23,7 @@ _CHARACTER_CLASSES: Final = {
 #: No name on Windows can hold * or ?, so a backslash before one is no escape there.
 _BACKSLASH_AS_SEPARATOR: Final = r"\\\w|[^/]\\[*?]"
 _PLAIN_NAME: Final = r"[^*?\[\\]*[^*?\[\\\s.]"
+_PLAIN_PATH: Final = r"[\w.-]+(/[\w.-]+)*"
 _Value = TypeVar("_Value")
 
 
@@ -109,8 +110,6 @@ class GlobIndex(Generic[_Value]):
 
 def _compiled(text: str) -> _Pattern | None:
     """pathspec lets a pattern match all below a path too. Here it must match the whole path."""
-    from pathspec import lookup_pattern
-
     if text.startswith("#"):
         return None
     is_negated = text.startswith("!")
@@ -124,9 +123,17 @@ def _compiled(text: str) -> _Pattern | None:
     if glob.rpartition("/")[2] == "**":
         glob = "*" if glob in ("**", "/**") else f"{glob}/*"
         is_bare = glob == "*"
-    anchored = "/" + glob.removeprefix("/")
-    regex = getattr(lookup_pattern("gitignore")(anchored), "regex", None) if glob else None
+    regex = _regex_of(glob.removeprefix("/")) if glob else None
     return regex and _Pattern(regex, is_negated, only_folders, is_bare)
+
+
+def _regex_of(glob: str) -> re.Pattern[str] | None:
+    # pathspec takes a quarter of a short run to import, and most patterns just name a folder.
+    if re.fullmatch(_PLAIN_PATH, glob):
+        return re.compile(re.escape(glob))
+    from pathspec import lookup_pattern
+
+    return getattr(lookup_pattern("gitignore")("/" + glob), "regex", None)
 
 
 def _literal_start(pattern: str) -> str:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import Final, NamedTuple
 
 from spvguard.analysis.constants.folding import constant_value
-from spvguard.analysis.dataflow.executions import executions
 from spvguard.analysis.dataflow.lanes import Lane, unsigned
 from spvguard.analysis.flow.reachability import can_run
 from spvguard.engine.context import Context
@@ -156,6 +155,9 @@ def _arguments(cx: Context, inst: Instruction, operands: list[Instruction]) -> l
     """The values of the operands, once for each call in which the instruction can run."""
     module = cx.module
     if is_sound(cx):
+        # Most hit and miss shaders have no ray, and need not load the dataflow graph.
+        from spvguard.analysis.dataflow.executions import executions
+
         return [list(map(execution.constants, operands)) for execution in executions(module, inst)]
     # Dataflow analysis needs a valid module, but constant operands can still be checked.
     return [[_literal(module, operand) for operand in operands]] if can_run(module, inst) else []
