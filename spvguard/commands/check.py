@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from spvguard import report as formats
 from spvguard.commands import arguments, output, path_lists
@@ -21,7 +22,9 @@ from spvguard.runs.file_queue import FileQueue
 from spvguard.runs.results import Report
 from spvguard.storage import evidence, paths
 from spvguard.storage.working_tree import WorkingTree
-from spvguard.workflows.build.outputs import Outputs
+
+if TYPE_CHECKING:
+    from spvguard.workflows.build.outputs import Outputs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -50,6 +53,8 @@ def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
 
 def after_usage_error(argv: list[str]) -> None:
     """Removes the stamp of an earlier run, although the arguments could not be parsed."""
+    from spvguard.workflows.build.outputs import Outputs
+
     words = []
     for word in argv:
         words += word.split("=", 1) if word.startswith("--") else [word]
@@ -64,7 +69,8 @@ def run(args: argparse.Namespace) -> int:
 
 def check_paths(args: argparse.Namespace) -> Report:
     """Checks the paths, prints the report and writes the output files."""
-    outputs, snapshot = begin(args), WorkingTree()
+    outputs = begin(args) if _writes_files(args) else None
+    snapshot = WorkingTree()
     # CMake runs the check in a source folder, from which an IDE cannot resolve relative paths.
     with guarding(outputs, snapshot), paths.displayed_in_full(bool(args.cmake_binary_dir)):
         project = Project(arguments.overrides(args), snapshot)
@@ -80,7 +86,8 @@ def check_paths(args: argparse.Namespace) -> Report:
             files = {job.name for job in jobs}
             walked = folders_among(project, [name for name in given if name not in files])
             report = finish(args, outputs, project, jobs, walked, queue=queue)
-        outputs.backdate_stamp_if_overtaken(snapshot, args.cache_dir)
+        if outputs:
+            outputs.backdate_stamp_if_overtaken(snapshot, args.cache_dir)
         if args.coverage:
             _print_coverage(args, project, list(map(paths.absolute, given)))
     return report
@@ -110,7 +117,13 @@ def _given_paths(args: argparse.Namespace, project: Project) -> list[str]:
     return [*(path for path in given if path != STANDARD_INPUT), *checked_for(project, name)]
 
 
+def _writes_files(args: argparse.Namespace) -> bool:
+    return bool(args.output or args.stamp or args.depfile)
+
+
 def begin(args: argparse.Namespace) -> Outputs:
+    from spvguard.workflows.build.outputs import Outputs
+
     cmake_tree = paths.absolute(args.cmake_binary_dir) if args.cmake_binary_dir else None
     outputs = Outputs(args.stamp, args.output, args.depfile, cmake_tree)
     outputs.begin(arguments.named_inputs(args))
@@ -118,18 +131,19 @@ def begin(args: argparse.Namespace) -> Outputs:
 
 
 @contextmanager
-def guarding(outputs: Outputs, snapshot: WorkingTree) -> Iterator[None]:
+def guarding(outputs: Outputs | None, snapshot: WorkingTree) -> Iterator[None]:
     """Removes the stamp if the `with` block raises."""
     try:
         yield
     except BaseException:
-        outputs.remove_stamp(snapshot.dependencies, is_complete=False)
+        if outputs:
+            outputs.remove_stamp(snapshot.dependencies, is_complete=False)
         raise
 
 
 def finish(
     args: argparse.Namespace,
-    outputs: Outputs,
+    outputs: Outputs | None,
     project: Project,
     jobs: list[Job],
     walked: Sequence[Path] = (),
@@ -151,18 +165,20 @@ def finish(
     with output.progress_bar() as scheduler.progress:
         report = runner.check(project, jobs, scheduler, walked, findings, queue)
     # Rendering reads the source files that the report quotes.
-    text = formats.render(report, args.format) if outputs.has_report else ""
-    writes_files = bool(args.output or args.stamp or args.depfile)
+    text = formats.render(report, args.format) if args.output else ""
+    writes_files = _writes_files(args)
     reads = set(project.snapshot.dependencies) if writes_files else set()
-    outputs.refuse_inputs(reads)
-    outputs.remove_stamp(())
+    if outputs:
+        outputs.refuse_inputs(reads)
+        outputs.remove_stamp(())
     unseen = news(report)
-    if outputs.has_report:
+    if outputs and args.output:
         outputs.write_report(text)
-    printout = _printout(args, report if outputs.has_report else unseen)
+    printout = _printout(args, report if args.output else unseen)
     with evidence.accounting_for(evidence.PRINTING):
         printout.show()
-    outputs.write_build_files(project, reads, passed=not report.exit_code)
+    if outputs:
+        outputs.write_build_files(project, reads, passed=not report.exit_code)
     # A later run can repeat only what is printed, and tries again what could not be checked.
     if evidence.current and not (writes_files or report.exit_code > 1):
         project.snapshot.give_evidence()

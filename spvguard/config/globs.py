@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
-from typing import Final, Generic, NamedTuple, TypeVar
+from typing import Final, Generic, TypeVar
 
 from spvguard.model.errors import SetupError
 from spvguard.storage import paths
@@ -27,12 +27,9 @@ _PLAIN_PATH: Final = r"[\w.-]+(/[\w.-]+)*"
 _Value = TypeVar("_Value")
 
 
-class _Pattern(NamedTuple):
-    regex: re.Pattern[str]
-    is_negated: bool
-    only_folders: bool
-    #: Whether it has no slash, and so matches a name in any folder.
-    is_bare: bool
+#: Its regex; whether it is negated; whether it matches only folders; and whether it has no slash,
+#: and so matches a name in any folder.
+_Pattern = tuple[re.Pattern[str], bool, bool, bool]
 
 
 class Globs:
@@ -124,7 +121,7 @@ def _compiled(text: str) -> _Pattern | None:
         glob = "*" if glob in ("**", "/**") else f"{glob}/*"
         is_bare = glob == "*"
     regex = _regex_of(glob.removeprefix("/")) if glob else None
-    return regex and _Pattern(regex, is_negated, only_folders, is_bare)
+    return regex and (regex, is_negated, only_folders, is_bare)
 
 
 def _regex_of(glob: str) -> re.Pattern[str] | None:

@@ -18,6 +18,7 @@ UNUSED = {
     "spvguard.runs.baselines.baseline_entries",
     "spvguard.runs.file_task",
     "spvguard.runs.idle_spec_ids",
+    "spvguard.workflows",
 }
 
 

@@ -156,9 +156,9 @@ class Scheduler:
             self.cache.put(key, result)
 
     def _deliver(self, miss: _Miss, result: object) -> None:
-        (work, receive), key = miss
-        self._store(work, key, result)
-        receive(result)
+        request, key = miss
+        self._store(request.work, key, result)
+        request.receive(result)
 
     def _deliver_all(self, batch: list[_Miss], results: list[object]) -> None:
         for miss, result in zip(batch, results, strict=True):

@@ -56,11 +56,14 @@ class Work(Generic[_Result]):
         return WorkItem(self, receive)
 
 
-class WorkItem(NamedTuple):
+class WorkItem:
     """Made by `Work.then`, which checks that the two types agree."""
 
-    work: Work[Any]
-    receive: Callable[[Any], object]
+    __slots__ = ("receive", "work")
+
+    def __init__(self, work: Work[Any], receive: Callable[[Any], object]) -> None:
+        self.work = work
+        self.receive = receive
 
 
 def is_complete(diagnostics: Iterable[Diagnostic]) -> bool:
