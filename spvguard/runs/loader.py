@@ -33,7 +33,7 @@ class Loader:
     def prepare(self, jobs: Sequence[Job]) -> None:
         """Fetch these files together, and run their compilers side by side.
 
-        All compilers end before any worker starts: a forked worker would hold their pipes open.
+        No worker may start meanwhile: a forked one would hold the compilers' pipes open.
         """
         self._snapshot.prefetch(job.path for job in jobs)
         waiting = []
