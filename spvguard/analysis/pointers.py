@@ -128,16 +128,20 @@ def used_globals(module: Module, entry: EntryPoint) -> dict[Instruction, Instruc
     by_function = module.fact(_globals_by_function)
     used: dict[Instruction, Instruction] = {}
     for function in reversed(entry.functions):
-        used.update(by_function.get(function, {}))
+        if own := by_function.get(function):
+            used.update(own)
     return used
 
 
 def _globals_by_function(module: Module) -> dict[Function, dict[Instruction, Instruction]]:
     found: dict[Function, dict[Instruction, Instruction]] = {}
     for variable in module.globals:
+        latest = None
         for user in variable.users:
-            if user.function is not None and not (
-                variable in module.broken or user.is_non_semantic
-            ):
-                found.setdefault(user.function, {}).setdefault(variable, user)
+            function = user.function
+            if function is None or function is latest or user.is_non_semantic:
+                continue
+            latest = function
+            if variable not in module.broken:
+                found.setdefault(function, {}).setdefault(variable, user)
     return found

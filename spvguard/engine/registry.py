@@ -8,7 +8,7 @@ from __future__ import annotations
 import importlib
 from collections.abc import Callable
 from functools import cache
-from typing import Final, TypeVar
+from typing import Final, TypeVar, final
 
 from spvguard.engine.tables import index
 
@@ -25,8 +25,10 @@ PIPELINE: Final = "pipeline"
 DEVICE: Final = "device"
 
 _PREFIX: Final = "spvguard.rules."
+_COMMON_NUMBERS: Final = 256
 #: The checks by what they wait for, then by their file.
 _REGISTERED: Final[dict[Trigger, dict[str, list[Check]]]] = {}
+_LOADED: Final[set[str]] = set()
 
 
 def register(check: Check, triggers: tuple[Trigger, ...], module: str) -> None:
@@ -109,12 +111,33 @@ def checks_module(check: _Check) -> _Check:
     return _on(MODULE)(check)
 
 
+@final
+class _Numbered:
+    """The checks of one kind of trigger, by opcode or enumerant. A list is faster than a hash."""
+
+    def __init__(self, checks: Checks, kind: str) -> None:
+        self._checks = checks
+        self._kind = kind
+        self._common: list[list[Check] | None] = [None] * _COMMON_NUMBERS
+
+    def of(self, number: int) -> list[Check]:
+        found = self._common[number] if number < _COMMON_NUMBERS else None
+        if found is None:
+            found = self._checks[(self._kind, number) if self._kind else number]
+            if number < _COMMON_NUMBERS:
+                self._common[number] = found
+        return found
+
+
 class Checks(dict[Trigger, list[Check]]):
     """The checks of some packages, by trigger. Imports only the files that are asked for."""
 
     def __init__(self, packages: tuple[str, ...]) -> None:
         super().__init__()
         self._packages = packages
+        self.opcodes = _Numbered(self, "")
+        self.storage_classes = _Numbered(self, "storage")
+        self.decorations = _Numbered(self, "decoration")
 
     def __missing__(self, trigger: Trigger) -> list[Check]:
         self[trigger] = found = self._load(trigger)
@@ -130,17 +153,18 @@ class Checks(dict[Trigger, list[Check]]):
 
     def _load(self, trigger: Trigger) -> list[Check]:
         for name in index.FILES.get(trigger, "").split():
-            if name.partition(".")[0] in self._packages:
-                importlib.import_module(_PREFIX + name)
+            if name.partition(".")[0] in self._packages and name not in _LOADED:
+                importlib.import_module(_PREFIX + "loading").load(name)
+                _LOADED.add(name)
         by_file = _REGISTERED.get(trigger, {})
         # The order must not depend on what earlier modules happened to import.
-        return [
-            check
-            for package in self._packages
-            for name in sorted(by_file)
-            if name.partition(".")[0] == package
-            for check in by_file[name]
-        ]
+        names = sorted(by_file)
+        found: list[Check] = []
+        for package in self._packages:
+            for name in names:
+                if name.partition(".")[0] == package:
+                    found += by_file[name]
+        return found
 
 
 @cache

@@ -84,31 +84,33 @@ def packages_for(target: Target) -> tuple[str, ...]:
 def _run_all(runner: Runner, module: Module, checks: registry.Checks) -> None:
     """In this order, because what one step rejects is withheld from those that follow."""
     broken = module.broken
-    runner.run(checks[registry.STRUCTURE], [module])
+    runner.run_one(checks[registry.STRUCTURE], module)
     for inst in module.declarations:
-        if wanted := checks[inst.opcode]:
-            runner.run(wanted, [inst])
-    for opcode, instructions in module.by_opcode.items():
-        spec = instructions[0].spec
-        if not (spec.is_type or spec.is_constant):
-            runner.run(checks[opcode], instructions)
+        if wanted := checks.opcodes.of(inst.opcode):
+            runner.run_one(wanted, inst)
+    for instructions in module.groups:
+        first = instructions[0]
+        if not (first.spec.is_type or first.spec.is_constant):
+            runner.run(checks.opcodes.of(first.opcode), instructions)
     for variable in module.globals:
-        runner.run(checks["storage", variable.operands[0]], [variable])
-    for name, group in _extended_by_name(module).items():
-        runner.run(checks[name], group)
-    for kind, applied in module.annotations.items():
-        if wanted := checks["decoration", kind]:
+        runner.run_one(checks.storage_classes.of(variable.literal(0)), variable)
+    for group in _extended_by_name(module):
+        runner.run(checks[group[0].family, group[0].spec.name], group)
+    for applied in module.annotations.values():
+        if wanted := checks.decorations.of(applied[0].kind):
             runner.run(wanted, _usable(applied, broken) if broken else applied)
-    functions = [f for f in module.functions if f not in broken and f.inst not in broken]
+    functions, entries = module.functions, module.entry_points
+    if broken:
+        functions = [f for f in functions if f not in broken and f.inst not in broken]
     runner.run(checks[registry.FUNCTION], functions)
-    entries = [
-        e for e in module.entry_points if e.inst not in broken and e.function.inst not in broken
-    ]
+    if broken:
+        entries = [e for e in entries if e.inst not in broken and e.function.inst not in broken]
     runner.run(checks[registry.ENTRY_POINT], entries)
     for entry in entries:
-        runner.run(checks.for_any("mode", list(entry.modes)), [entry])
-    runner.run(checks[registry.MODULE], [module])
-    runner.run(checks.for_any("capability", sorted(module.capabilities)), [module])
+        if entry.modes:
+            runner.run_one(checks.for_any("mode", list(entry.modes)), entry)
+    runner.run_one(checks[registry.MODULE], module)
+    runner.run_one(checks.for_any("capability", sorted(module.capabilities)), module)
 
 
 def _usable(annotations: list[Annotation], broken: set[Instruction | Function]) -> list[Annotation]:
@@ -119,9 +121,9 @@ def _usable(annotations: list[Annotation], broken: set[Instruction | Function]) 
     ]
 
 
-def _extended_by_name(module: Module) -> dict[tuple[str, str], list[ExtInst]]:
-    groups: dict[tuple[str, str], list[ExtInst]] = {}
+def _extended_by_name(module: Module) -> list[list[ExtInst]]:
+    by_name: dict[object, list[ExtInst]] = {}
     for inst in module.all(Op.ExtInst, Op.ExtInstWithForwardRefsKHR):
         if isinstance(inst, ExtInst):
-            groups.setdefault((inst.family, inst.spec.name), []).append(inst)
-    return groups
+            by_name.setdefault(inst.spec, []).append(inst)
+    return list(by_name.values())

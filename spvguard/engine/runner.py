@@ -33,31 +33,47 @@ class Runner:
             known = len(findings)
             try:
                 for subject in subjects:
-                    if not (broken and subject in broken):
+                    # Compiled, `len` needs no call.
+                    if not (len(broken) and subject in broken):
                         check(cx, subject)
             except Exception as problem:
-                if reraise:
-                    raise
-                findings.append(_internal_error(check, subject, problem))
+                self._note_failure(check, subject, problem)
             if state.target_was_read:
-                state.target_was_read = False
-                self.target_jobs.append((check, subjects))
-                if len(findings) > known:
-                    self._set_aside(known)
+                self._keep_for_targets(check, subjects, known)
+
+    def run_one(self, checks: list[Check], subject: object) -> None:
+        """Like `run`, without the cost of a list for each declaration."""
+        state = self.state
+        for check in checks:
+            if len(state.broken) and subject in state.broken:
+                return
+            known = len(state.findings)
+            try:
+                check(self.cx, subject)
+            except Exception as problem:
+                self._note_failure(check, subject, problem)
+            if state.target_was_read:
+                self._keep_for_targets(check, [subject], known)
 
     def findings(self) -> list[Finding]:
         return self.state.findings + self.target_findings
 
-    def _set_aside(self, start: int) -> None:
-        """Move the newest findings to the target's own, except rejections, which hold for all."""
+    def _note_failure(self, check: Check, subject: object, problem: Exception) -> None:
+        if reraise:
+            raise problem
+        place = subject if isinstance(subject, Instruction) else None
+        name = getattr(check, "__name__", type(check).__name__)
+        message = f"the check {name} failed: {problem!r}"
+        self.state.findings.append(Finding(INTERNAL_ERROR, place, message))
+
+    def _keep_for_targets(self, check: Check, subjects: list[Any], start: int) -> None:
+        """Its findings, from `start` on, become the target's own. Rejections hold for all."""
+        self.state.target_was_read = False
+        self.target_jobs.append((check, subjects))
+        if len(self.state.findings) == start:
+            return
         newest = self.state.findings[start:]
         del self.state.findings[start:]
         self.state.harmless_count = min(self.state.harmless_count, start)
         for finding in newest:
             (self.state.findings if finding.is_rejection else self.target_findings).append(finding)
-
-
-def _internal_error(check: Check, subject: object, problem: Exception) -> Finding:
-    place = subject if isinstance(subject, Instruction) else None
-    name = getattr(check, "__name__", type(check).__name__)
-    return Finding(INTERNAL_ERROR, place, f"the check {name} failed: {problem!r}")

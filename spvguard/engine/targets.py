@@ -37,9 +37,19 @@ class Target(NamedTuple):
     application: Application = NOTHING_DECLARED
 
 
+#: The latest question to `targets`, and its answer. Most modules of a run have the same settings.
+_LATEST: Final[list[tuple[Settings, bool, list[Target]] | None]] = [None]
+
+
 def targets(settings: Settings, module: Module) -> list[Target]:
     """One for each profile, or a single one without a device. All are of one family."""
-    kernel = module.has(Capability.Kernel)
+    kernel, latest = module.has(Capability.Kernel), _LATEST[0]
+    if latest is None or latest[0] is not settings or latest[1] != kernel:
+        latest = _LATEST[0] = settings, kernel, _targets(settings, kernel)
+    return latest[2].copy()
+
+
+def _targets(settings: Settings, kernel: bool) -> list[Target]:
     if settings.target_env != AUTO:
         env = environment.ENVIRONMENTS[settings.target_env]
     else:

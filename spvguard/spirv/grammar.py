@@ -112,6 +112,8 @@ class GrammarEntry:
         self.is_constant = opcode in opcodes.CONSTANTS
         self.is_variable = opcode in opcodes.VARIABLES
         self.is_decoration = opcode in opcodes.DECORATE or opcode in opcodes.MEMBER_DECORATE
+        #: Whether it gives its operands a name or a decoration.
+        self.describes = opcode in opcodes.NAMES or opcode in opcodes.ANNOTATIONS
         self.is_extended = opcode in opcodes.EXTENDED
         self.is_terminator = opcode in opcodes.TERMINATORS
         self.is_branch = opcode in opcodes.BRANCHES

@@ -6,6 +6,7 @@ These classes all refer to one another, so they share a file.
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from typing import Final, final
 
 from spvguard.spirv import grammar, opcodes
@@ -265,7 +266,7 @@ class Annotation:
 
 
 def _decoration_position(inst: Instruction) -> int:
-    return 1 if inst.opcode == Op.Decorate or inst.opcode in opcodes.DECORATE else 2
+    return 1 if inst.opcode in (Op.Decorate, Op.DecorateId, Op.DecorateString) else 2
 
 
 #: A valid module has far fewer scalar types. Without a cap, the tuples could grow quadratically.
@@ -301,6 +302,13 @@ class _Family:
 _FAMILIES: Final = {
     opcode: _Family(opcode, 1 << n) for n, opcode in enumerate(sorted(opcodes.TYPES | {Op.Nop}))
 }
+
+
+def type_mask(type_opcodes: Iterable[int]) -> int:
+    """For `type.held_mask & mask`, which is a faster test than one of `held_opcodes`."""
+    return sum([_FAMILIES[opcode].bit for opcode in set(type_opcodes)])
+
+
 #: The types with an element, besides arrays, vectors and matrices.
 _WRAPPERS: Final = opcodes.named(
     "TypeImage TypeSampledImage TypeTensorARM TypeNodePayloadArrayAMDX"
@@ -357,6 +365,7 @@ class Type(Instruction):
         self.storage = -1
         #: The types that this is or contains, at any depth. Pointers are not followed.
         self.held_opcodes: frozenset[int] = family.opcodes
+        #: The same as bits: see `type_mask`.
         self.held_mask = family.bit
         self.held_scalars: tuple[Type, ...] = (self,) if is_scalar else ()
 

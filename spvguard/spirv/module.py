@@ -86,6 +86,7 @@ class Module:
         self.addressing_model = -1
         self.memory_model = -1
         #: Keyed by Decoration. A decoration on a group appears once for each target of the group.
+        #: Those of one target are next to each other.
         self.annotations: dict[int, list[Annotation]] = {}
         self.functions: list[Function] = []
         #: Excludes any OpEntryPoint whose operand is not a function.
@@ -145,12 +146,18 @@ class Module:
         is_sorted = True
         for opcode in wanted:
             group = self.by_opcode.get(opcode)
-            if group is not None:
-                is_sorted = is_sorted and (not found or found[-1].index < group[0].index)
-                found.extend(group)
+            if group is None:
+                continue
+            if found:
+                is_sorted = is_sorted and found[-1].index < group[0].index
+                found += group
+            else:
+                found = group.copy()
         if not is_sorted:
             found.sort(key=_INDEX)
-        return [inst for inst in found if inst not in self.broken] if self.broken else found
+        if len(self.broken):
+            return [inst for inst in found if inst not in self.broken]
+        return found
 
     def has(self, *capabilities: int) -> bool:
         """Whether any of these capabilities is declared or implied."""
@@ -187,9 +194,11 @@ class Module:
     def release(self) -> None:
         """Break the reference cycles, which is faster than collecting it. Ends its views."""
         self.drop_facts()
-        for inst in self.instructions + self.undefined:
-            inst.users = NO_INSTRUCTIONS
-            inst.decorations = NO_ANNOTATIONS
+        self.instructions += self.undefined
+        for inst in self.instructions:
+            if inst.users:
+                inst.users = NO_INSTRUCTIONS
+                inst.decorations = NO_ANNOTATIONS
         for phi in self.by_opcode.get(Op.Phi, NO_INSTRUCTIONS):
             phi.operands = phi.refs = ()
         for type in self.types:

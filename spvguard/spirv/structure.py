@@ -1,18 +1,16 @@
 """Ties decoded instructions together: names, decorations, functions and entry points."""
 
-from bisect import bisect_left
 from typing import Final
 
-from spvguard.spirv import grammar, opcodes
+from spvguard.spirv import grammar
 from spvguard.spirv.enums import Op
-from spvguard.spirv.instruction import Annotation, Instruction, Type
+from spvguard.spirv.instruction import NO_INSTRUCTIONS, Annotation, Instruction, Type
 from spvguard.spirv.module import Block, EntryPoint, Function, Module
 
 #: Names are cut to this length, because any number of messages may repeat one.
 _MAX_NAME_LENGTH: Final = 1000
 #: A group applies at most this many decorations of one kind; no rule needs to see more.
 _MAX_GROUP_REPEATS: Final = 8
-_DECORATING: Final = tuple(opcodes.DECORATE | opcodes.MEMBER_DECORATE)
 
 
 def link(module: Module) -> None:
@@ -41,17 +39,17 @@ def _read_mode_settings(module: Module) -> None:
             pending += entry.capabilities
     for inst in module.all(Op.Extension, Op.ConditionalExtensionINTEL):
         module.extensions.add(inst.string(-1))
-    for inst in module.all(Op.MemoryModel)[:1]:
-        module.addressing_model, module.memory_model = inst.literals()
+    if models := module.by_opcode.get(Op.MemoryModel):
+        module.addressing_model, module.memory_model = models[0].literal(0), models[0].literal(1)
 
 
 def _apply_names(module: Module) -> None:
-    for inst in module.all(Op.Name):
+    for inst in module.by_opcode.get(Op.Name, NO_INSTRUCTIONS):
         target = inst.refs[0]
         # glslang names a constant again for each `const` that copies it.
         if not (target.name and target.is_spec_constant):
             target.name = _cut(inst.string(1))
-    for inst in module.all(Op.MemberName):
+    for inst in module.by_opcode.get(Op.MemberName, NO_INSTRUCTIONS):
         struct = inst.refs[0]
         if isinstance(struct, Type) and struct.is_struct:
             struct.member_names[inst.literal(1)] = _cut(inst.string(2))
@@ -63,9 +61,10 @@ def _cut(name: str) -> str:
 
 def _apply_decorations(module: Module) -> None:
     targets: list[Instruction] = []
-    for inst in module.all(*_DECORATING):
-        is_own = inst.opcode in (Op.Decorate, Op.DecorateId, Op.DecorateString)
-        _apply(Annotation(inst, inst.refs[0], None if is_own else inst.literal(1)), targets)
+    for inst in _decoration_section(module):
+        if inst.spec.is_decoration:
+            is_own = inst.opcode in (Op.Decorate, Op.DecorateId, Op.DecorateString)
+            _apply(Annotation(inst, inst.refs[0], None if is_own else inst.literal(1)), targets)
     if Op.DecorationGroup in module.by_opcode:
         _apply_groups(module, targets)
     for target in targets:
@@ -77,6 +76,15 @@ def _apply_decorations(module: Module) -> None:
             target.decorations_by_member = {}
             for decoration in target.decorations:
                 target.decorations_by_member.setdefault(decoration.member, []).append(decoration)
+
+
+def _decoration_section(module: Module) -> list[Instruction]:
+    """The instructions from the first decoration to the last."""
+    start, end = len(module.instructions), 0
+    for group in module.groups:
+        if group[0].spec.is_decoration:
+            start, end = min(start, group[0].index - 1), max(end, group[-1].index)
+    return module.instructions[start:end]
 
 
 def _apply(annotation: Annotation, targets: list[Instruction]) -> None:
@@ -116,17 +124,22 @@ def _first_few(annotations: list[Annotation]) -> list[Annotation]:
 def _split_functions(module: Module) -> None:
     instructions = module.instructions
     marks = module.all(Op.Function, Op.FunctionEnd)
-    # An instruction's position in the list is its index less 1.
-    labels = [label.index - 1 for label in module.all(Op.Label)]
+    labels = module.by_opcode.get(Op.Label, NO_INSTRUCTIONS)
+    passed = 0
     for number, first in enumerate(marks):
         if first.opcode != Op.Function:
             continue
         following = marks[number + 1] if number + 1 < len(marks) else None
+        # An instruction's position in the list is its index less 1.
         start, end = first.index - 1, following.index - 1 if following else len(instructions)
         is_closed = following is not None and following.opcode == Op.FunctionEnd
         function = Function(instructions[start : end + 1 if is_closed else end])
         function.instructions[-1].function = function
-        bounds = labels[bisect_left(labels, start) : bisect_left(labels, end)]
+        bounds = []
+        while passed < len(labels) and labels[passed].index <= end:
+            if labels[passed].index > start:
+                bounds.append(labels[passed].index - 1)
+            passed += 1
         bounds.append(end)
         for inst in instructions[start : bounds[0]]:
             inst.function = function

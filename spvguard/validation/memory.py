@@ -59,6 +59,10 @@ def sharing_decodes() -> Iterator[None]:
             free_finished()
 
 
+def shares_decodes() -> bool:
+    return _kept.get() is not None
+
+
 def keep_or_free(content: object, decode: Decode) -> None:
     kept = _kept.get()
     if kept and decode.size <= kept.room and content not in kept.by_content:

@@ -12,16 +12,29 @@ from spvguard.model.options import Options
 from spvguard.model.settings import Reported, Settings
 from spvguard.spirv import environment
 from spvguard.spirv.module import Module
-from spvguard.validation.decoded import Decoded, Loaded, Values, open_module
+from spvguard.validation import memory
+from spvguard.validation.decoded import Decoded, Loaded, Values, load, open_module
 
 
 def validate(source: bytes | str, settings: Settings) -> list[Diagnostic]:
     """Check a binary or assembly text. The diagnostics are in the order of the instructions."""
+    if not memory.shares_decodes():
+        return _validate_once(source, settings)
     decoded = open_module(source, settings)
     if isinstance(decoded, Diagnostic):
         return [decoded]
     diagnostics = validate_decoded(decoded, settings)
     decoded.close()
+    return diagnostics
+
+
+def _validate_once(source: bytes | str, settings: Settings) -> list[Diagnostic]:
+    """No other pass follows, so this one needs no view."""
+    loaded = load(source, settings)
+    if isinstance(loaded, Diagnostic):
+        return [loaded]
+    diagnostics = judge(loaded, settings)
+    memory.done_with(loaded.module.release)
     return diagnostics
 
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from spvguard.analysis.accesses import KEPT_INDICES, Access, accesses
 from spvguard.analysis.pointers import data_type, used_globals
-from spvguard.spirv import grammar, opcodes
-from spvguard.spirv.enums import BuiltIn, Decoration
-from spvguard.spirv.instruction import Annotation, Instruction, Type
+from spvguard.spirv import grammar
+from spvguard.spirv.enums import BuiltIn, Decoration, Op
+from spvguard.spirv.instruction import NO_ANNOTATIONS, Annotation, Instruction, Type
 from spvguard.spirv.module import EntryPoint, Module
 
 
@@ -74,7 +74,7 @@ def builtins_by_variable(module: Module) -> dict[Instruction, list[BuiltInVariab
     """The built-ins that each variable is or contains. Call it through `module.fact`."""
     found: dict[Instruction, list[BuiltInVariable]] = {}
     of_blocks: dict[Instruction, list[Annotation]] = {}
-    for annotation in module.annotations.get(Decoration.BuiltIn, ()):
+    for annotation in module.annotations.get(Decoration.BuiltIn, NO_ANNOTATIONS):
         target = annotation.target
         if not is_sound(module, annotation):
             continue
@@ -84,8 +84,9 @@ def builtins_by_variable(module: Module) -> dict[Instruction, list[BuiltInVariab
             found.setdefault(target, []).append(BuiltInVariable(annotation, target))
     if not of_blocks:
         return found
-    for variable in module.all(*opcodes.VARIABLES):
-        for annotation in of_blocks.get(data_type(variable).without_arrays, ()):
+    for variable in module.all(Op.Variable, Op.UntypedVariableKHR):
+        held = data_type(variable).without_arrays
+        for annotation in of_blocks.get(held, NO_ANNOTATIONS) if held.is_struct else NO_ANNOTATIONS:
             found.setdefault(variable, []).append(BuiltInVariable(annotation, variable))
     return found
 
@@ -93,7 +94,7 @@ def builtins_by_variable(module: Module) -> dict[Instruction, list[BuiltInVariab
 def builtin_members(module: Module) -> dict[Type, set[int]]:
     """The built-in members of each struct that has any. Call it through `module.fact`."""
     found: dict[Type, set[int]] = {}
-    for annotation in module.annotations.get(Decoration.BuiltIn, ()):
+    for annotation in module.annotations.get(Decoration.BuiltIn, NO_ANNOTATIONS):
         struct, member = annotation.target, annotation.member
         if isinstance(struct, Type) and member is not None and member < len(struct.members):
             found.setdefault(struct, set()).add(member)

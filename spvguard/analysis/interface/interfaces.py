@@ -22,16 +22,31 @@ _HUGE: Final = 1 << 32
 class Slot:
     """The same components in each of a run of locations."""
 
-    __slots__ = ("components", "locations", "member", "type")
+    __slots__ = ("component_end", "end", "first", "first_component", "member", "step", "type")
 
-    def __init__(self, locations: range, components: range, type: Type, member: int | None) -> None:
-        #: Never empty. Its step is 2 for either half of 64-bit vectors that take two locations.
-        self.locations = locations
-        self.components = components
+    def __init__(
+        self, first: int, end: int, step: int, first_component: int, component_end: int,
+        type: Type, member: int | None,
+    ) -> None:  # fmt: skip
+        # Numbers, since a `range` is slow to make.
+        self.first = first
+        self.end = end
+        self.step = step
+        self.first_component = first_component
+        self.component_end = component_end
         #: Of the variable, or of the member.
         self.type = type
         #: None where the variable has the Location.
         self.member = member
+
+    @property
+    def locations(self) -> range:
+        """Never empty. Its step is 2 for either half of 64-bit vectors that take two locations."""
+        return range(self.first, self.end, self.step)
+
+    @property
+    def components(self) -> range:
+        return range(self.first_component, self.component_end)
 
 
 @final
@@ -138,13 +153,13 @@ def _slots(location: Annotation, type: Type, count: int) -> list[Slot]:
     words = _words(type.without_arrays)
     end = first + count
     if 0 < words <= COMPONENTS:
-        return [Slot(range(first, end), range(start, start + words), type, member)]
+        return [Slot(first, end, 1, start, start + words, type, member)]
     if COMPONENTS < words <= 2 * COMPONENTS:
         return [
-            Slot(range(first, end, 2), range(COMPONENTS), type, member),
-            Slot(range(first + 1, end, 2), range(words - COMPONENTS), type, member),
+            Slot(first, end, 2, 0, COMPONENTS, type, member),
+            Slot(first + 1, end, 2, 0, words - COMPONENTS, type, member),
         ]
-    return [Slot(range(first, end), range(COMPONENTS), type, member)]
+    return [Slot(first, end, 1, 0, COMPONENTS, type, member)]
 
 
 def _words(type: Type) -> int:

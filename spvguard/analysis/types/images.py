@@ -1,6 +1,8 @@
 """The parameters of an image type by name, and the kinds of instruction that access texels."""
 
-from typing import Final, NamedTuple
+from __future__ import annotations
+
+from typing import Final, final
 
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import Dim, ImageOperands, Op
@@ -44,16 +46,35 @@ COMPARING: Final = _accesses_named("Dref")
 _WITH_THIRD_OPERAND: Final = COMPARING | GATHERS | {Op.ImageWrite}
 
 
-class Image(NamedTuple):
-    sampled_type: Type
-    dim: int
-    depth: int
-    arrayed: int
-    multisampled: int
-    #: EITHER_USE, FOR_SAMPLING or FOR_STORAGE.
-    sampled: int
-    format: int
-    access: int | None = None
+@final
+class Image:
+    """The operands of an OpTypeImage."""
+
+    __slots__ = (
+        "access", "arrayed", "depth", "dim", "format", "multisampled", "sampled", "sampled_type",
+    )  # fmt: skip
+
+    def __init__(self, type: Type) -> None:
+        self.sampled_type = type.element
+        self.dim = type.literal(1)
+        self.depth = type.literal(2)
+        self.arrayed = type.literal(3)
+        self.multisampled = type.literal(4)
+        #: EITHER_USE, FOR_SAMPLING or FOR_STORAGE.
+        self.sampled = type.literal(5)
+        self.format = type.literal(6)
+        self.access = type.literal(7) if len(type.operands) > 7 else None
+
+    def equals_but_for_depth(self, other: Image) -> bool:
+        return (
+            self.sampled_type is other.sampled_type
+            and self.dim == other.dim
+            and self.arrayed == other.arrayed
+            and self.multisampled == other.multisampled
+            and self.sampled == other.sampled
+            and self.format == other.format
+            and self.access == other.access
+        )
 
     @property
     def axes(self) -> int:
@@ -73,11 +94,7 @@ def image_of(type: Type) -> Image | None:
     """The image of an image or sampled-image type."""
     if type.opcode == Op.TypeSampledImage:
         type = type.element
-    if type.opcode != Op.TypeImage:
-        return None
-    dim, depth, arrayed, multisampled, sampled, format, *rest = type.literals(1)
-    access = rest[0] if rest else None
-    return Image(type.element, dim, depth, arrayed, multisampled, sampled, format, access)
+    return Image(type) if type.opcode == Op.TypeImage else None
 
 
 def mask_position(access: Instruction) -> int:

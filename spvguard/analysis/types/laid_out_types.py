@@ -43,16 +43,16 @@ def laid_out_types(module: Module) -> dict[str, dict[Type, Instruction]]:
             memory = OTHER_BUFFER
         if memory is not None and (type.is_struct or type.is_array):
             uses.setdefault(memory, {}).setdefault(type, inst)
-    return dict(sorted(uses.items()))
+    return dict(sorted(uses.items())) if len(uses) > 1 else uses
 
 
 def _in_variables(module: Module) -> list[_TypedPointer]:
-    blocks = [
-        (variable, data_type(variable).without_arrays)
-        for variable in module.globals
-        if variable not in module.broken
-    ]
-    return [(variable, variable, type) for variable, type in blocks if is_block(type)]
+    found: list[_TypedPointer] = []
+    for variable in module.globals:
+        type = data_type(variable).without_arrays
+        if is_block(type) and variable not in module.broken:
+            found.append((variable, variable, type))
+    return found
 
 
 def _through_pointers(module: Module) -> list[_TypedPointer]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final, NamedTuple
+from typing import Final, NamedTuple, final
 
 from spvguard.analysis.constants.folding import default_count
 from spvguard.spirv import opcodes
@@ -35,6 +35,7 @@ class Layout(NamedTuple):
         return f"relaxed {self.rules}" if self.relaxed and self.rules != SCALAR else self.rules
 
 
+@final
 class Measure:
     __slots__ = ("alignment", "size")
 
@@ -79,6 +80,7 @@ def _bytes(type: Type, member: int | None, as_literal: int, as_id: int) -> int |
     return given.ref.int_value if given else None
 
 
+@final
 class Measures:
     """The size and alignment of the types of a module under one layout. Offsets and strides come
     from decorations, or else are the tightest that the layout allows. A runtime array has size 0,
@@ -87,6 +89,7 @@ class Measures:
 
     def __init__(self, module: Module, layout: Layout, at_defaults: bool) -> None:
         self.layout = layout
+        self._is_scalar = layout.rules == SCALAR
         self._module = module
         self._at_defaults = at_defaults
         self._least_alignment = ROW if layout.rules == STD140 else 1
@@ -96,14 +99,16 @@ class Measures:
 
     def of(self, type: Type) -> Measure:
         """A matrix is taken to be column-major, since only a member can be decorated RowMajor."""
-        if type not in self._measures:
-            is_aggregate = type.is_struct or type.is_array
-            for part in self._unmeasured_in(type) if is_aggregate else [type]:
-                self._measures[part] = self._measure(part)
-        return self._measures[type]
+        measure = self._measures.get(type)
+        if measure is None:
+            if type.is_struct or type.is_array:
+                for part in self._unmeasured_in(type):
+                    self._measures[part] = self._measure(part)
+            measure = self._measures[type] = self._measure(type)
+        return measure
 
     def _unmeasured_in(self, type: Type) -> list[Type]:
-        """The type and the structs and arrays in it, innermost first, so that nothing recurses."""
+        """The structs and arrays in a type, innermost first, so that nothing recurses."""
         found, seen = [type], {type}
         for outer in found:
             for part in outer.members or (outer.element,):
@@ -111,14 +116,17 @@ class Measures:
                 if is_aggregate and part not in seen and part not in self._measures:
                     seen.add(part)
                     found.append(part)
-        return sorted(found, key=lambda part: part.index)
+        inner = found[1:]
+        return sorted(inner, key=lambda part: part.index) if len(inner) > 1 else inner
 
     def of_member(self, struct: Type, member: int) -> Measure:
         type = struct.members[member]
         if type.is_vector and self.layout.relaxed:
-            if type not in self._relaxed:
-                self._relaxed[type] = Measure(self.of(type).size, self.of(type.component).alignment)
-            return _UNKNOWN if type in self._module.broken else self._relaxed[type]
+            relaxed = self._relaxed.get(type)
+            if relaxed is None:
+                relaxed = Measure(self.of(type).size, self.of(type.component).alignment)
+                self._relaxed[type] = relaxed
+            return _UNKNOWN if type in self._module.broken else relaxed
         if type.is_matrix or type.is_array:
             return self.within(struct, member, type)
         return self.of(type)
@@ -128,7 +136,10 @@ class Measures:
         whole, matrix = self.of(type), type.without_arrays
         if not matrix.is_matrix:
             return whole
-        own = self._matrix(matrix, *matrix_layout(struct, member))
+        row_major, stride = matrix_layout(struct, member)
+        own = self._matrix(matrix, row_major, stride)
+        if matrix is type and whole.size:
+            return own
         return Measure(whole.size and whole.size - self.of(matrix).size + own.size, own.alignment)
 
     def _measure(self, type: Type) -> Measure:
@@ -154,7 +165,7 @@ class Measures:
 
     def _vector(self, component: Type, count: int) -> Measure:
         size = self.of(component).alignment
-        together = 1 if self.layout.rules == SCALAR or count < 2 else 2 if count == 2 else 4
+        together = 1 if self._is_scalar or count < 2 else 2 if count == 2 else 4
         return Measure(size * count, size * together)
 
     def _matrix(self, matrix: Type, row_major: bool, stride: int | None) -> Measure:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Final, NamedTuple
+from typing import Final, NamedTuple, final
 
 from spvguard.analysis.types.layout import (
     ROW,
@@ -39,12 +39,10 @@ class LayoutFault(NamedTuple):
     part: Type = NO_TYPE
 
 
-class _Visit(NamedTuple):
-    type: Type
-    #: The offset modulo 16; always 0 in layouts that have no rule against straddling.
-    phase: int = 0
-    #: For arrays of matrices, the member whose decorations give their layout.
-    owner: tuple[Type, int] | None = None
+#: For arrays of matrices, the struct and the member whose decorations give their layout.
+_Owner = tuple[Type, int]
+#: The number is the offset modulo 16; always 0 in layouts that have no rule against straddling.
+_Visit = tuple[Type, int, _Owner | None]
 
 
 def faults(
@@ -57,6 +55,7 @@ def faults(
     return search.found
 
 
+@final
 class _Search:
     def __init__(self, module: Module, layout: Layout) -> None:
         self.found: dict[Type, LayoutFault] = {}
@@ -68,24 +67,24 @@ class _Search:
         self._pending: list[_Visit] = []
         self._use: Instruction = NO_TYPE
         #: Members with the same matrix layout are checked once, through the first of them.
-        self._owners: dict[tuple[bool, int | None], tuple[Type, int]] = {}
+        self._owners: dict[tuple[bool, int | None], _Owner] = {}
 
     def start(self, type: Type, use: Instruction) -> None:
         self._use = use
         self._follow(type, 0, None)
         while self._pending:
-            visit = self._pending.pop()
-            if visit.type.is_struct:
-                self._struct(visit.type, visit.phase)
+            type, phase, owner = self._pending.pop()
+            if type.is_struct:
+                self._struct(type, phase)
             else:
-                self._array(visit)
+                self._array(type, phase, owner)
 
-    def _follow(self, type: Type, offset: int, owner: tuple[Type, int] | None) -> None:
+    def _follow(self, type: Type, offset: int, owner: _Owner | None) -> None:
         if (type.is_struct or type.is_array) and type not in self._broken:
             of_matrices = type.without_arrays.is_matrix
-            if of_matrices and owner:
-                owner = self._owners.setdefault(matrix_layout(*owner), owner)
-            visit = _Visit(type, 0, owner) if of_matrices else _Visit(type, offset % self._row)
+            if of_matrices and owner is not None:
+                owner = self._owners.setdefault(matrix_layout(owner[0], owner[1]), owner)
+            visit: _Visit = (type, 0, owner) if of_matrices else (type, offset % self._row, None)
             if visit not in self._seen:
                 self._seen.add(visit)
                 self._pending.append(visit)
@@ -95,17 +94,22 @@ class _Search:
 
     def _struct(self, struct: Type, phase: int) -> None:
         placed = []
+        is_sorted, latest = True, 0
         for member, type in enumerate(struct.members):
             offset = offset_of(struct, member)
             if offset is not None:
                 placed.append((offset, member))
-                self._follow(type, phase + offset, (struct, member))
+                is_sorted = is_sorted and offset >= latest
+                latest = offset
+                if type.is_struct or type.is_array:
+                    self._follow(type, phase + offset, (struct, member))
             elif not struct.decoration(Decoration.OffsetIdEXT, member):
                 self._add(MISSING, struct, f"{struct.member_label(member)} has no Offset")
             matrix = type.without_arrays
             if matrix.is_matrix:
                 self._matrix(struct, member, matrix)
-        placed.sort()
+        if not is_sorted:
+            placed.sort()
         end, previous = 0, -1
         for offset, member in placed:
             type, measure = struct.members[member], self._measures.of_member(struct, member)
@@ -148,24 +152,25 @@ class _Search:
             return
         self._add(kind, struct, f"{struct.member_label(member)} {problem}", matrix)
 
-    def _array(self, visit: _Visit) -> None:
-        array, phase, owner = visit
+    def _array(self, array: Type, phase: int, owner: _Owner | None) -> None:
         stride = stride_of(array)
         if stride is None:
             if not array.decoration(Decoration.ArrayStrideIdEXT):
                 self._add(MISSING, array, f"{array} has no ArrayStride")
         elif problem := self._stride_problem(array, stride, owner):
             self._add(STRIDE, array, f"{array} has ArrayStride {stride}, {problem}")
+        if not (array.element.is_struct or array.element.is_array):
+            return
         # The phases repeat after 16 elements at most.
         for index in range(min(array.count or 1, self._row)):
             self._follow(array.element, phase + index * (stride or 0), owner)
 
-    def _stride_problem(self, array: Type, stride: int, owner: tuple[Type, int] | None) -> str:
+    def _stride_problem(self, array: Type, stride: int, owner: _Owner | None) -> str:
         if stride == 0:
             return "so its elements overlap"
         if owner is not None:
-            whole = self._measures.within(*owner, array)
-            element = self._measures.within(*owner, array.element)
+            whole = self._measures.within(owner[0], owner[1], array)
+            element = self._measures.within(owner[0], owner[1], array.element)
         elif array.without_arrays.is_matrix:
             # Reached through a pointer, so there is no member to give the matrix layout.
             return ""

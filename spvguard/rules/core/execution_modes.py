@@ -1,5 +1,6 @@
 """Execution modes: their form, the stages that they suit, and which of them go together."""
 
+from functools import lru_cache
 from typing import Final, NamedTuple
 
 from spvguard.engine.context import Context
@@ -138,7 +139,7 @@ _CHOICES: Final = [
 
 @checks(*opcodes.EXECUTION_MODES)
 def form(cx: Context, inst: Instruction) -> None:
-    target, *parameters = inst.refs
+    target, parameters = inst.refs[0], inst.refs[1:]
     mode, takes_ids = inst.literal(1), bool(parameters)
     if takes_ids != (inst.opcode == Op.ExecutionModeId):
         right = "OpExecutionModeId" if takes_ids else "OpExecutionMode"
@@ -152,7 +153,9 @@ def form(cx: Context, inst: Instruction) -> None:
             cx.report(FORM, inst, message, related=defined_here(value))
         if mode == ExecutionMode.OpacityMicromapIdKHR and parameters[0].is_constant:
             expect_operand(cx, FORM, inst, 2, BOOL, modes.name(mode))
-    if target not in cx.module.fact(_entry_targets):
+    entries = cx.module.entry_points
+    is_first = bool(entries) and entries[0].function.inst is target
+    if not (is_first or target in cx.module.fact(_entry_targets)):
         message = f"{modes.name(mode)} is declared for {target}, which is not an entry point"
         cx.report(TARGET, inst, message)
 
@@ -166,12 +169,20 @@ def _entry_targets(module: Module) -> set[Instruction]:
 @checks_module
 def duplicates(cx: Context, module: Module) -> None:
     seen: dict[tuple[object, ...], Instruction] = {}
-    for inst in module.all(*opcodes.EXECUTION_MODES):
+    declared = module.all(Op.ExecutionMode, Op.ExecutionModeId)
+    if len(declared) < 2:
+        return
+    for inst in declared:
         target, mode = inst.refs[0], inst.literal(1)
-        first = seen.setdefault(tuple(inst.operands[: 3 if mode in _PER_TYPE else 2]), inst)
+        first = seen.setdefault(inst.operands[: 3 if mode in _PER_TYPE else 2], inst)
         if first is not inst:
             message = f"{modes.name(mode)} is declared again for {target}"
             cx.report(DUPLICATE, inst, message, related=[(first, "it is first declared here")])
+
+
+@lru_cache(maxsize=32)
+def _choices_of(model: int) -> list[_Choice]:
+    return [choice for choice in _CHOICES if model in choice.models]
 
 
 @checks_entry_point
@@ -181,8 +192,8 @@ def modes_of_stage(cx: Context, entry: EntryPoint) -> None:
         only = any_of("ExecutionModel", _STAGES.get(mode, stages.ALL))
         message = f"{modes.name(mode)} is for {only} shaders only, but {entry} has it"
         cx.report(STAGE, entry.modes[mode], message, related=defined_here(entry.inst), entry=entry)
-    for models, group, required in _CHOICES:
-        if entry.model not in models:
+    for _, group, required in _choices_of(entry.model):
+        if not (required or len(entry.modes) > 1):
             continue
         chosen = [mode for mode in entry.modes if mode in group]
         if len(chosen) > 1:

@@ -156,9 +156,12 @@ def kinds(cx: Context, module: Module) -> None:
         message = f"the result type of {inst.opname} must be a type, but {used} is an {used.opname}"
         cx.reject(NOT_A_TYPE, inst, message)
     misuses: list[tuple[Instruction, Instruction]] = []
-    for opcode, instructions in module.by_opcode.items():
-        if opcode in _NOT_VALUES:
+    for instructions in module.groups:
+        spec, opcode = instructions[0].spec, instructions[0].opcode
+        if spec.is_type or (spec.has_result and not spec.has_type and opcode in _NOT_VALUES):
             _find_misuses(instructions, misuses)
+    if not misuses:
+        return
     for used, user in sorted(misuses, key=lambda misuse: misuse[0].index):
         if used not in module.broken:
             what = "a type" if isinstance(used, Type) else f"an {used.opname}"
@@ -174,6 +177,8 @@ def _find_misuses(
     allowed = _TAKE_TYPES if instructions[0].spec.is_type else _TAKE_OTHERS
     for used in instructions:
         for user in used.users:
+            if user.spec.describes or user.spec.is_type:
+                continue
             if user.opcode not in allowed and user.operation not in allowed:
                 found.append((used, user))
 

@@ -32,13 +32,12 @@ UNLISTED: Final = INTERFACES.rule(
     "list every global variable that it uses.",
 )
 
-_CARRY: Final = opcodes.CONSTANTS | opcodes.VARIABLES
-
 
 @checks_entry_point
 def listed(cx: Context, entry: EntryPoint) -> None:
     lists_all = cx.module.version >= (1, 4)
     seen = set()
+    may_repeat = len(entry.variables) < len(entry.interface)
     for operand in entry.inst.refs[1 if entry.inst.opcode == Op.EntryPoint else 2 :]:
         problem = ""
         if operand in cx.broken:
@@ -47,7 +46,7 @@ def listed(cx: Context, entry: EntryPoint) -> None:
             problem = f", which is an {operand.opname}, not a variable"
         elif operand.operands[0] == StorageClass.Function:
             problem = ", which is not a global variable"
-        elif lists_all and operand in seen:
+        elif lists_all and may_repeat and operand in seen:
             problem = " twice"
         elif not lists_all and operand.operands[0] not in INPUT_OUTPUT:
             storage = storage_name(operand.literal(0))
@@ -58,16 +57,18 @@ def listed(cx: Context, entry: EntryPoint) -> None:
         if problem:
             message = f"{entry} lists {operand}{problem}"
             cx.report(ENTRY, entry.inst, message, related=defined_here(operand), entry=entry)
-        seen.add(operand)
+        if may_repeat:
+            seen.add(operand)
 
 
 @checks_entry_point
 def unlisted(cx: Context, entry: EntryPoint) -> None:
     used, interface = _used(cx.module, entry), set(entry.interface)
+    lists_all = cx.module.version >= (1, 4)
     for variable, use in used.items():
-        if variable in interface or variable in cx.broken:
+        if variable in interface or not (lists_all or variable.operands[0] in INPUT_OUTPUT):
             continue
-        if cx.module.version >= (1, 4) or variable.operands[0] in INPUT_OUTPUT:
+        if variable not in cx.broken:
             message = f"{entry} uses {variable}, but does not list it in its interface"
             related = [(entry.inst, "the interface is listed here"), (use, "it is used here")]
             help = "add it to the OpEntryPoint"
@@ -81,7 +82,9 @@ def _used(module: Module, entry: EntryPoint) -> dict[Instruction, Instruction]:
     used = used_globals(module, entry)
     carriers = module.fact(_carriers)
     described = module.fact(_non_semantic_uses)
-    functions = set(entry.functions) if carriers or described else set()
+    if not (carriers or described):
+        return used
+    functions = set(entry.functions)
     for variable, user in described:
         if user.function in functions:
             used.setdefault(variable, user)
@@ -118,7 +121,8 @@ def _carriers(module: Module) -> dict[Instruction, None]:
     pending = list(module.globals)
     while pending:
         for user in pending.pop().users:
-            if user.function is None and user.opcode in _CARRY and user not in found:
+            may_carry = user.spec.is_constant or user.spec.is_variable
+            if may_carry and user.function is None and user not in found:
                 found[user] = None
                 pending.append(user)
     return found

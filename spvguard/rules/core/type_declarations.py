@@ -11,7 +11,7 @@ from spvguard.engine.wording import defined_here, storage_name
 from spvguard.model import options
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Capability, Op, StorageClass
-from spvguard.spirv.instruction import Instruction, Refs, Type
+from spvguard.spirv.instruction import Instruction, Refs, Type, type_mask
 from spvguard.spirv.module import Module
 
 _TYPES: Final = Topic(
@@ -69,29 +69,33 @@ FORWARD_STORAGE: Final = _TYPES.rule(
     "04711",
 )
 
-_REPEATABLE: Final = opcodes.named(
-    "TypeStruct TypeArray TypeRuntimeArray TypeNodePayloadArrayAMDX TypePointer "
-    "TypeUntypedPointerKHR"
-)
+_ARRAYS: Final = opcodes.ARRAYS | {Op.TypeNodePayloadArrayAMDX}
 _DESCRIPTORS: Final = opcodes.named("TypeImage TypeSampler")
 _OPAQUE: Final = opcodes.HANDLES | opcodes.named(
     "TypeOpaque TypeEvent TypeDeviceEvent TypeReserveId TypeQueue TypePipe TypePipeStorage "
     "TypeNamedBarrier"
 )
-_MAY_LEAD_TO_OPAQUE: Final = _OPAQUE | opcodes.POINTERS
+_MAY_LEAD_TO_OPAQUE: Final = type_mask(_OPAQUE | opcodes.POINTERS)
 
 
 @checks_structure
 def uniqueness(cx: Context, module: Module) -> None:
     if "SPV_VALIDATOR_ignore_type_decl_unique" in module.extensions:
         return
-    seen: dict[tuple[object, ...], Instruction] = {}
-    for inst in [*module.types, *module.all(Op.TypeForwardPointer)]:
-        if inst.opcode not in _REPEATABLE and inst not in module.broken:
-            first = seen.setdefault((inst.opcode, *inst.operands), inst)
-            if first is not inst:
-                message = f"this {inst.opname} repeats an earlier declaration"
-                cx.reject(DUPLICATE, inst, message, related=[(first, "it is first declared here")])
+    seen: dict[object, Instruction] = {}
+    for type in module.types:
+        if not (type.is_pointer or type.is_struct or type.opcode in _ARRAYS):
+            _check_unique(cx, type, seen)
+    for inst in module.all(Op.TypeForwardPointer):
+        _check_unique(cx, inst, seen)
+
+
+def _check_unique(cx: Context, inst: Instruction, seen: dict[object, Instruction]) -> None:
+    if inst not in cx.broken:
+        first = seen.setdefault((inst.opcode, inst.operands), inst)
+        if first is not inst:
+            message = f"this {inst.opname} repeats an earlier declaration"
+            cx.reject(DUPLICATE, inst, message, related=[(first, "it is first declared here")])
 
 
 def _reject_part(cx: Context, inst: Type, part: Instruction, role: str, expected: str) -> None:
@@ -165,7 +169,7 @@ def struct(cx: Context, inst: Type) -> None:
     if _holds_data(cx, inst, inst.refs, "a member") and cx.vulkan:
         if Op.TypeRuntimeArray in inst.held_opcodes:
             _check_runtime_members(cx, inst)
-        if not inst.held_opcodes.isdisjoint(_MAY_LEAD_TO_OPAQUE):
+        if inst.held_mask & _MAY_LEAD_TO_OPAQUE:
             _check_opaque_members(cx, inst)
 
 

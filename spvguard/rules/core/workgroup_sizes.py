@@ -68,13 +68,14 @@ def size_by_id(cx: Context, inst: Instruction) -> None:
 
 @checks_entry_point
 def size(cx: Context, entry: EntryPoint) -> None:
-    declared = workgroup_size(cx.module, entry)
+    is_declared = bool(size_declarations(cx.module, entry))
+    declared = workgroup_size(cx.module, entry) if is_declared else None
     if declared and not (declared.specializable or declared.inst.is_spec_constant):
         _fixed_size(cx, entry, declared)
     needs_size = (
         entry.model in stages.WORKGROUP and ExecutionMode.TileShadingRateQCOM not in entry.modes
     )
-    if cx.vulkan and needs_size and not size_declarations(cx.module, entry):
+    if cx.vulkan and needs_size and not is_declared:
         cx.report(MISSING, entry.inst, f"{entry} declares no workgroup size", entry=entry)
 
 

@@ -14,7 +14,8 @@ from spvguard.engine.wording import defined_here
 from spvguard.model.application import PipelineLayout
 from spvguard.model.diagnostic import WARNING
 from spvguard.spirv.enums import Decoration, Op
-from spvguard.spirv.module import EntryPoint
+from spvguard.spirv.instruction import NO_ANNOTATIONS
+from spvguard.spirv.module import EntryPoint, Module
 
 _BINDINGS: Final = Topic(
     "shared bindings",
@@ -40,7 +41,7 @@ _COMBINABLE: Final = frozenset([descriptors.SAMPLER, descriptors.SAMPLED_IMAGE])
 
 @checks_entry_point
 def entry_point_agrees_on_descriptor_kinds(cx: Context, entry: EntryPoint) -> None:
-    if len(cx.module.annotations.get(Decoration.Binding, ())) < 2 or not cx.wants(KINDS):
+    if not (cx.module.fact(_shares_a_binding) and cx.wants(KINDS)):
         return
     first_at: dict[tuple[int, int], Resource] = {}
     for resource in resources_of(cx.module, entry):
@@ -54,6 +55,15 @@ def entry_point_agrees_on_descriptor_kinds(cx: Context, entry: EntryPoint) -> No
             )
             notes = defined_here(first.variable)
             cx.report(KINDS, resource.variable, message, "", notes, entry, resource.place)
+
+
+def _shares_a_binding(module: Module) -> bool:
+    places: set[int] = set()
+    bindings = module.annotations.get(Decoration.Binding, NO_ANNOTATIONS)
+    for binding in bindings:
+        in_set = binding.target.decoration(Decoration.DescriptorSet)
+        places.add(binding.value | (in_set.value << 32 if in_set else 0))
+    return len(places) < len(bindings)
 
 
 def need_different_descriptors(

@@ -20,7 +20,7 @@ from spvguard.spirv.enums import (
     Op,
     StorageClass,
 )
-from spvguard.spirv.instruction import Instruction, Type
+from spvguard.spirv.instruction import Instruction, Type, type_mask
 from spvguard.spirv.module import EntryPoint
 from spvguard.spirv.storage_classes import INPUT_OUTPUT
 
@@ -48,13 +48,14 @@ _ORDINARY: Final = opcodes.named(
     "TypeBool TypeInt TypeFloat TypeVector TypeVectorIdEXT TypeMatrix TypeArray TypeRuntimeArray "
     "TypeStruct"
 )
+_UNUSUAL: Final = ~type_mask(_ORDINARY)
 
 
 @checks_entry_point
 def held_types(cx: Context, entry: EntryPoint) -> None:
-    for variable in dict.fromkeys(entry.interface):
-        is_input_or_output = variable.type.storage in INPUT_OUTPUT and variable not in cx.broken
-        if is_input_or_output and not data_type(variable).held_opcodes <= _ORDINARY:
+    for variable in entry.variables:
+        is_unusual = data_type(variable).held_mask & _UNUSUAL
+        if is_unusual and variable.type.storage in INPUT_OUTPUT and variable not in cx.broken:
             _check_type(cx, entry, variable)
 
 

@@ -91,6 +91,8 @@ INTERPOLATION: Final = (
     Decoration.Centroid,
 )
 _SAME_IN_A_LOCATION: Final = (*INTERPOLATION, Decoration.PerVertexKHR)
+#: No device has this many locations.
+_MASKED_LOCATIONS: Final = 256
 
 
 class _OwnedSlot(NamedTuple):
@@ -161,13 +163,15 @@ def _check_qualifiers(cx: Context, entry: EntryPoint, owner: InterfaceVariable) 
 
 def _may_share(side: list[InterfaceVariable]) -> bool:
     """A fast path: False if no location ranges overlap, which is the usual case."""
-    runs = [(slot.locations.start, slot.locations.stop) for owner in side for slot in owner.slots]
-    runs.sort()
-    end = 0
-    for start, stop in runs:
-        if start < end:
-            return True
-        end = stop
+    taken = 0
+    for owner in side:
+        for slot in owner.slots:
+            if slot.end > _MASKED_LOCATIONS or slot.first >= slot.end:
+                return True
+            run = (1 << slot.end) - (1 << slot.first)
+            if taken & run:
+                return True
+            taken |= run
     return False
 
 

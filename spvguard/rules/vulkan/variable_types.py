@@ -74,7 +74,7 @@ def _is_laid_out_by_driver(module: Module, variable: Instruction) -> bool:
 @checks_module
 def forbidden_layout(cx: Context, module: Module) -> None:
     reported = set()
-    for variable in module.all(*opcodes.VARIABLES):
+    for variable in module.all(Op.Variable, Op.UntypedVariableKHR):
         if variable.type.pointee.width or not _is_laid_out_by_driver(module, variable):
             continue
         held = data_type(variable)

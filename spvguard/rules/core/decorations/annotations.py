@@ -1,6 +1,5 @@
 """The instructions that apply decorations, and the combinations that one target may have."""
 
-from collections.abc import Sequence
 from typing import Final
 
 from spvguard.engine.context import Context
@@ -9,7 +8,7 @@ from spvguard.engine.wording import applied_here, defined_here, target_name
 from spvguard.rules.core.decorations import DECORATIONS
 from spvguard.spirv import grammar, opcodes
 from spvguard.spirv.enums import Decoration, Op
-from spvguard.spirv.instruction import Annotation, Instruction, Type
+from spvguard.spirv.instruction import NO_TYPE, Annotation, Instruction, Type
 from spvguard.spirv.module import Module
 
 INSTRUCTION: Final = DECORATIONS.rule(
@@ -148,7 +147,7 @@ def group_use(cx: Context, inst: Instruction) -> None:
 @checks_module
 def combinations(cx: Context, module: Module) -> None:
     for annotations in module.annotations.values():
-        if len(annotations) > 1:
+        if _may_repeat(annotations):
             _check_repeats(cx, annotations)
     for one, other in _EXCLUSIVE:
         if one in module.annotations and other in module.annotations:
@@ -166,7 +165,19 @@ def combinations(cx: Context, module: Module) -> None:
                     cx.report(CONFLICT, second.inst, message, related=related)
 
 
-def _check_repeats(cx: Context, annotations: Sequence[Annotation]) -> None:
+def _may_repeat(annotations: list[Annotation]) -> bool:
+    """A fast path: False if each is on another target than the one before, or a later member."""
+    target: Instruction = NO_TYPE
+    latest: int | None = None
+    for annotation in annotations:
+        member = annotation.member
+        if annotation.target is target and (member is None or latest is None or member <= latest):
+            return True
+        target, latest = annotation.target, member
+    return False
+
+
+def _check_repeats(cx: Context, annotations: list[Annotation]) -> None:
     firsts: dict[object, Annotation] = {}
     for annotation in annotations:
         inst = annotation.inst

@@ -70,14 +70,14 @@ def combine(cx: Context, inst: Instruction) -> None:
             "a sampler"
         )
         cx.report(COMBINED_STORAGE_IMAGE, inst, message, related=texels.declared_here(operand.type))
-    elif given._replace(depth=wanted.depth) != wanted:
+    elif not given.equals_but_for_depth(wanted):
         message = f"the type of {operand} differs from the result's image in more than Depth"
         related = [
             (operand.type, f"{operand} has this type"),
             (inst.type.element, "the result has this image type"),
         ]
         cx.report(COMBINED_IMAGE, inst, message, related=related)
-    for user in dict.fromkeys(inst.users):
+    for user in inst.users if len(inst.users) < 2 else list(dict.fromkeys(inst.users)):
         if user.block is not None and user not in cx.broken:
             _check_use(cx, inst, user)
 

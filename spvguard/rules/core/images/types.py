@@ -76,8 +76,8 @@ def _check_parameters(cx: Context, type: Type, image: Image) -> None:
     narrowed = _ALLOWED_BY_DIM.get(image.dim, {})
     if cx.vulkan and is_subpass:
         narrowed = {**narrowed, "Arrayed": (0,)}
-    for name, value in zip(_DEFINED, type.literals(2), strict=False):
-        allowed = narrowed.get(name, _DEFINED[name])
+    for position, name in enumerate(_DEFINED):
+        value, allowed = type.literal(2 + position), narrowed.get(name) or _DEFINED[name]
         if value not in allowed:
             rule = SUBPASS_PARAMETER if is_subpass and name in narrowed else PARAMETER
             message = f"{name} is {value} in a {image.dim_name} image, but must be "

@@ -82,11 +82,15 @@ def logical_pointers(cx: Context, module: Module) -> None:
     # Skip instructions with a finding: most already reject a pointer where they need a number.
     faulted = {finding.inst for finding in cx.findings}
     for pointer in module.instructions:
-        if not pointer.type.is_pointer or pointer in module.broken:
+        if not pointer.type.is_pointer or (len(module.broken) and pointer in module.broken):
             continue
-        if pointer.opcode not in _YIELD and pointer not in faulted:
+        # The tests for the commonest opcodes spare a look-up in a set.
+        is_common = pointer.opcode in (Op.Variable, Op.AccessChain)
+        if not (is_common or pointer.opcode in _YIELD or pointer in faulted):
             _check_origin(cx, pointer, faulted)
         for user in pointer.users:
+            if user.opcode in (Op.Load, Op.Store, Op.AccessChain) or user.spec.describes:
+                continue
             if user.opcode not in _TAKE and user not in faulted and pointer not in faulted:
                 _check_use(cx, pointer, user, faulted)
 

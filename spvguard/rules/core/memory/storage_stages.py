@@ -59,6 +59,9 @@ def storage_stages(cx: Context, variable: Instruction) -> None:
     if limit is None:
         return
     rule, allowed = limit
+    entries = cx.module.entry_points
+    if len(entries) == 1 and entries[0].model in allowed:
+        return
     first_uses: dict[Function, Instruction] = {}
     for user in variable.users:
         if user.function is not None and not (user in cx.broken or user.is_non_semantic):

@@ -12,7 +12,7 @@ from spvguard.model import options
 from spvguard.rules.shared.remedies import declare
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Capability, Decoration, Op, StorageClass
-from spvguard.spirv.instruction import NO_TYPE, Instruction, Type
+from spvguard.spirv.instruction import NO_TYPE, Instruction, Type, type_mask
 from spvguard.spirv.module import Module
 from spvguard.spirv.storage_classes import INPUT_OUTPUT
 
@@ -94,6 +94,9 @@ _MAY_HOLD_BOOLS: Final = (
 _COOPERATIVE: Final = opcodes.named(
     "TypeCooperativeMatrixKHR TypeCooperativeMatrixNV TypeVectorIdEXT"
 )
+_COOPERATIVE_MASK: Final = type_mask(_COOPERATIVE)
+_BOOL_MASK: Final = type_mask([Op.TypeBool])
+_POINTER_MASK: Final = type_mask(opcodes.POINTERS)
 
 
 @checks(*opcodes.VARIABLES)
@@ -108,14 +111,13 @@ def variable(cx: Context, inst: Instruction) -> None:
     is_local = inst.function is not None and storage == inst.operands[0] == StorageClass.Function
     if not (is_local or _has_valid_storage(cx, inst)):
         return
-    if held.width >= 32 and (is_local or held.held_opcodes.isdisjoint(_COOPERATIVE)):
+    if held.width >= 32 and (is_local or not held.held_mask & _COOPERATIVE_MASK):
         return
-    kinds = held.held_opcodes
-    if Op.TypeBool in kinds and storage not in _MAY_HOLD_BOOLS:
+    if held.held_mask & _BOOL_MASK and storage not in _MAY_HOLD_BOOLS:
         _check_bool(cx, inst, held)
-    if not kinds.isdisjoint(opcodes.POINTERS):
+    if held.held_mask & _POINTER_MASK:
         _check_held_pointer(cx, inst, held)
-    if storage not in _LOCAL and not kinds.isdisjoint(_COOPERATIVE):
+    if held.held_mask & _COOPERATIVE_MASK and storage not in _LOCAL:
         _check_cooperative(cx, inst, held)
     _check_small_numbers(cx, inst, held)
 

@@ -35,7 +35,7 @@ def check_functions(cx: Context, module: Module) -> None:
 def _has_only_final_terminators(module: Module) -> bool:
     """A fast path: whether each block ends in a terminator, and there are no others."""
     spare = 0
-    for instructions in module.by_opcode.values():
+    for instructions in module.groups:
         if instructions[0].spec.is_terminator:
             spare += len(instructions)
     for function in module.functions:
@@ -58,8 +58,9 @@ def _function(cx: Context, function: Function, are_blocks_sound: bool) -> None:
     body = len(instructions) - closed
     if function.blocks:
         body = function.blocks[0].label.index - function.inst.index
-    head = [inst for inst in instructions[1:body] if inst.opcode != Op.FunctionParameter]
-    _outside_blocks(cx, function, head)
+    if body > 1 + len(function.parameters):
+        head = [inst for inst in instructions[1:body] if inst.opcode != Op.FunctionParameter]
+        _outside_blocks(cx, function, head)
     if are_blocks_sound:
         return
     for block in function.blocks:

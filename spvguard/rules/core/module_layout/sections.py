@@ -48,17 +48,24 @@ _NEVER_IN_FUNCTIONS: Final = GRAPH_PARTS.union(_SECTION_OF) - {Op.Function}
 
 @checks_structure
 def layout(cx: Context, module: Module) -> None:
-    _one_memory_model(cx, module)
-    starts = [inst for op in GRAPH_STARTS for inst in module.by_opcode.get(op, NO_INSTRUCTIONS)]
-    positions = [start.index - 1 for start in starts if not start.function]
-    end = min(positions) if positions else None
+    end = _start_of_graphs(module)
     outside = _outside_functions(module, len(module.instructions) if end is None else end)
-    if not _is_in_order(outside):
+    is_in_order = _is_in_order(outside)
+    models = module.by_opcode.get(Op.MemoryModel, NO_INSTRUCTIONS)
+    if not (is_in_order and end is None and len(models) == 1):
+        _one_memory_model(cx, module, models)
+    if not is_in_order:
         _sections(cx, outside)
     if end is not None:
         check_graphs(cx, module.instructions[end:])
     _functions_hold_no_declarations(cx, module)
     check_functions(cx, module)
+
+
+def _start_of_graphs(module: Module) -> int | None:
+    starts = [inst for op in GRAPH_STARTS for inst in module.by_opcode.get(op, NO_INSTRUCTIONS)]
+    positions = [start.index - 1 for start in starts if not start.function]
+    return min(positions) if positions else None
 
 
 def _outside_functions(module: Module, end: int) -> list[Instruction]:
@@ -68,11 +75,11 @@ def _outside_functions(module: Module, end: int) -> list[Instruction]:
     for function in module.functions:
         outside += module.instructions[start : min(function.inst.index, end)]
         start = function.instructions[-1].index
-    return outside + module.instructions[start:end]
+    outside += module.instructions[start:end]
+    return outside
 
 
-def _one_memory_model(cx: Context, module: Module) -> None:
-    models = module.by_opcode.get(Op.MemoryModel, [])
+def _one_memory_model(cx: Context, module: Module, models: list[Instruction]) -> None:
     for extra in models[1:]:
         message = "the module already has an OpMemoryModel"
         cx.reject(MEMORY_MODEL, extra, message, related=[(models[0], "it is first declared here")])
@@ -94,8 +101,9 @@ def _is_in_order(instructions: list[Instruction]) -> bool:
     opcode, current = -1, 0
     for inst in instructions:
         if inst.opcode != opcode:
-            opcode = inst.opcode
-            section = _PLAIN_SECTION_OF.get(opcode, -1)
+            opcode, spec = inst.opcode, inst.spec
+            is_declaration = spec.is_type or spec.is_constant or spec.is_variable
+            section = _DECLARATIONS if is_declaration else _PLAIN_SECTION_OF.get(opcode, -1)
             if section < current:
                 return False
             current = section
@@ -146,11 +154,11 @@ def _functions_hold_no_declarations(cx: Context, module: Module) -> None:
         return
     first = module.functions[0].inst.index
     late = [
-        opcode
-        for opcode, instructions in module.by_opcode.items()
-        if instructions[-1].index > first and opcode in _NEVER_IN_FUNCTIONS
+        group[0].opcode
+        for group in module.groups
+        if group[-1].index > first and group[0].opcode in _NEVER_IN_FUNCTIONS
     ]
-    found = module.all(*late)
+    found = module.all(*late) if late else []
     for inst in module.all(Op.ExtInst, Op.ExtInstWithForwardRefsKHR):
         if is_debug_info(inst):
             found.append(inst)

@@ -56,7 +56,10 @@ def builtin(cx: Context, annotation: Annotation) -> None:
     for holder in holders:
         _check_variable(cx, row, holder)
     if annotation.member is not None and row.storage:
-        _check_block_pointers(cx, row.storage, annotation, {holder.storage for holder in holders})
+        checked = {holder.storage for holder in holders}
+        for pointer in cx.module.fact_for(_pointers_to, annotation.target):
+            if pointer.literal(0) not in checked:
+                _check_class(cx, row.storage, annotation, pointer, pointer.literal(0), [])
 
 
 def _row_of(module: Module, kind: int) -> BuiltInRow | None:
@@ -122,17 +125,16 @@ def _check_constant_stages(cx: Context, row: BuiltInRow, constant: Instruction) 
             cx.report(row.stage.rule, user, message, "", defined_here(constant), entry)
 
 
-def _check_block_pointers(
-    cx: Context, restriction: Restriction, annotation: Annotation, checked: set[int]
-) -> None:
-    """Checks pointer types to the block, in storage classes where it has no variable."""
-    types = [annotation.target]
+def _pointers_to(_: Module, block: Instruction) -> list[Instruction]:
+    """The pointer types to a block or to arrays of it. They count even without a variable."""
+    types, found = [block], []
     for type in types:
-        for user in dict.fromkeys(type.users):
+        for user in dict.fromkeys([user for user in type.users if user.spec.is_type]):
             if user.opcode == Op.TypeArray:
                 types.append(user)
-            elif user.opcode == Op.TypePointer and user.literal(0) not in checked:
-                _check_class(cx, restriction, annotation, user, user.literal(0), [])
+            elif user.opcode == Op.TypePointer:
+                found.append(user)
+    return found
 
 
 def _check_class(
