@@ -39,6 +39,15 @@ MYPY_OPTIONS += ["--disable-error-code=has-type"]
 
 CORES = os.cpu_count() or 1
 
+# Half of the generated code handles errors. Told that this is rare, GCC makes it small and puts it
+# on pages of its own, which a run never loads.
+RARE = ("CPy_AddTraceback", "CPy_AttributeError", "CPy_TypeError", "CPy_TypeErrorTraceback")
+RARE_FOR_GCC = [
+    "#if defined(__GNUC__) && !defined(__clang__)\n",
+    *[f"extern __typeof__({name}) {name} __attribute__((cold));\n" for name in RARE],
+    "#endif\n",
+]
+
 
 class ParallelBuild(build_ext):
     """setuptools builds several extensions at once, but the sources of each one in turn."""
@@ -78,7 +87,7 @@ def in_batches(sources):
     for start in range(0, len(paths), size):
         batch = Path("build", f"batch{len(batches)}.c")
         lines = [f'#include "{path}"\n' for path in paths[start : start + size]]
-        batch.write_text("".join(lines), encoding="utf-8")
+        batch.write_text("".join(lines + RARE_FOR_GCC), encoding="utf-8")
         batches.append(str(batch))
     return batches
 

@@ -34,6 +34,20 @@ EXTENDED_SETS = {
     "Arm.MotionEngine.100": "arm.motion-engine.100",
 }
 
+AS_MODULES = '''
+
+def _turn_into_modules() -> None:
+    """Python 3.11 reads an attribute of a module several times faster than one of a class."""
+    from types import ModuleType
+
+    for name, enum in list(globals().items()):
+        if isinstance(enum, type):
+            module = globals()[name] = ModuleType(name)
+            vars(module).update(vars(enum))
+
+
+_turn_into_modules()
+'''
 ROW_TYPE = [
     "",
     "# Names (aliases last), operands, first and last version, capabilities, extensions.",
@@ -153,6 +167,7 @@ def render(folder: Path) -> dict[str, str]:
     enums = enum_class("Op", core["instructions"], strip="Op")
     for kind in enumerations(core):
         enums += enum_class(kind["kind"], kind["enumerants"])
+    enums += AS_MODULES.splitlines()
 
     rows = Rows(core, core)
     tables = [

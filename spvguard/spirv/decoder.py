@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Final, final
 
-from spvguard.spirv import grammar, numbers, opcodes
+from spvguard.spirv import forms, grammar, numbers
 from spvguard.spirv.enums import Op
 from spvguard.spirv.errors import DecodeError
+from spvguard.spirv.forms import COMMON_OPCODES, EXTENDED_HEAD, RECENT, SLOTS, Form
 from spvguard.spirv.grammar import GrammarEntry
 from spvguard.spirv.header import HEADER_WORDS, MAGIC, has_magic
 from spvguard.spirv.instruction import NO_TYPE, ExtInst, Instruction, Refs, Type
@@ -21,48 +22,12 @@ if TYPE_CHECKING:
     from mypy_extensions import i64
 
 _NULL_VALUES: Final[dict[int, int | float]] = {Op.TypeBool: False, Op.TypeInt: 0, Op.TypeFloat: 0.0}
-_WITH_NUMBERS: Final = opcodes.named("Constant SpecConstant Switch")
-_SPECIAL: Final = (
-    opcodes.TYPES | opcodes.CONSTANTS | opcodes.EXTENDED | _WITH_NUMBERS | {Op.ExtInstImport}
-)
 
-#: The opcode, the result type, the result id, the set and the number of the instruction in it.
-_EXTENDED_HEAD: Final = 5
 #: Words become Python integers this many at a time, which is more than any instruction has.
 _WINDOW: Final = 1 << 17
-_LONGEST_CACHED_TAIL: Final = 16
-_MOST_CACHED_TAILS: Final = 20_000
-#: Nearly all instructions of a shader have an opcode below this.
-_COMMON_OPCODES: Final = 256
 #: The `refs` of an instruction whose only id is defined later, as in most names and decorations.
 #: Its `operands` lack that id until then, which saves building them twice.
 _ONE_FORWARD_ID: Final[Refs] = (NO_TYPE,)
-
-
-@final
-class _Form:
-    """How the instructions of one opcode are read."""
-
-    __slots__ = ("has_numbers", "head", "ids_end", "is_special", "opcode", "spec", "tails")
-
-    def __init__(self, spec: GrammarEntry) -> None:
-        self.spec = spec
-        self.opcode: i64 = spec.number
-        #: Where the leading ids start and end, in words from the instruction's first.
-        self.head: i64 = spec.head
-        self.ids_end: i64 = spec.head + spec.leading_ids
-        self.is_special = spec.number in _SPECIAL
-        self.has_numbers = spec.number in _WITH_NUMBERS
-        #: By their only word or their bytes. The same names, decorations and masks recur within
-        #: and across modules.
-        self.tails: dict[object, Tail] = {}
-
-
-#: By opcode, for those that some module has used.
-_COMMON_FORMS: Final[list[_Form | None]] = [None] * _COMMON_OPCODES
-_FORMS: Final[dict[int, _Form]] = {}
-#: The form of each cached tail.
-_CACHED: Final[list[_Form]] = []
 
 
 def decode(data: bytes) -> Module:
@@ -111,6 +76,7 @@ def _decode(words: array[int], data: bytes) -> Module:
     start = HEADER_WORDS
     while start < len(words):
         start = decoder.read_window(start)
+    module.groups = list(module.by_opcode.values())
     if decoder.unknown_opcodes:
         decoder.guess_unknown_ids()
     decoder.resolve_forward_references()
@@ -148,8 +114,8 @@ class _Decoder:
         #: The same for the types that a value can have.
         self.value_types: list[Type | None] = [None] * len(self.table)
         self.sets: dict[Instruction, tuple[str, grammar.Entries]] = {}
-        #: What `module.by_opcode` has for the common opcodes.
-        self.groups: list[list[Instruction] | None] = [None] * _COMMON_OPCODES
+        #: What `module.by_opcode` has for the common opcodes, by `Form.group`.
+        self.groups: list[list[Instruction] | None] = [None] * (COMMON_OPCODES + 1)
         # Forward references: each id, and its user, among whose operands NO_TYPE stands in for it.
         self.later_ids: list[int] = []
         self.later_users: list[Instruction] = []
@@ -166,88 +132,106 @@ class _Decoder:
         """
         words: list[int] = self.words[start : start + _WINDOW].tolist()
         table, value_types, groups = self.table, self.value_types, self.groups
-        instructions = self.module.instructions
+        instructions, by_opcode = self.module.instructions, self.module.by_opcode
         at: i64 = 0
         total: i64 = len(words)
         table_size: i64 = len(table)
         index: i64
+        id: i64 = 0
+        refs: Refs
+        key: object
         # Python 3.11 does not optimize a function whose only loops are of the form `while a < b`.
         for index in range(len(instructions) + 1, len(instructions) + 1 + total):
             if at == total:
                 break
-            offset = start + at
             word: i64 = words[at]
-            opcode = word & 0xFFFF
-            form = _COMMON_FORMS[opcode] if opcode < _COMMON_OPCODES else None
-            if form is None:
-                form = _FORMS.get(opcode) or self.new_form(word, index, offset)
-            spec, head, end = form.spec, form.head, at + (word >> 16)
-            position, tail_start = at + head, at + form.ids_end
-            if end > total or end < position:
-                if end > total and start + end <= len(self.words):
+            form = RECENT[word % SLOTS]
+            if form.word != word:
+                form = self.form_of(word, index, start + at)
+            end = at + form.length
+            if end > total:
+                if start + end <= len(self.words):
                     break
-                raise self.bad_length(spec, index, offset, start + end)
+                raise self.bad_length(form.spec, index, start + at, start + end)
 
-            id: i64 = words[position - 1] if head > 1 else 0
-            if form.is_special:
-                inst = self.create(spec, index, offset, id, words[at + 1] if head == 3 else 0)
-                if isinstance(inst, ExtInst):
-                    spec = self.find_in_set(inst, words[position : min(end, at + _EXTENDED_HEAD)])
-                    position = at + _EXTENDED_HEAD
-                    tail_start = position + spec.leading_ids
-            elif head < 3:
-                inst = Instruction(spec, index, offset, id, NO_TYPE)
-            else:
+            head = form.plain_head
+            if head == 3:
                 used: i64 = words[at + 1]
+                id = words[at + 2]
                 type = value_types[used] if used < table_size else None
                 if type is not None:
-                    inst = Instruction(spec, index, offset, id, type)
+                    inst = Instruction(form.spec, index, start + at, id, type)
                 else:
-                    inst = self.create(spec, index, offset, id, used)
+                    inst = self.create(form.spec, index, start + at, id, used)
+            elif head:
+                id = 0 if head == 1 else words[at + 1]
+                inst = Instruction(form.spec, index, start + at, id, NO_TYPE)
+            else:
+                id = words[at + form.head - 1]
+                inst = self.create(form.spec, index, start + at, id, words[at + 1])
+                if isinstance(inst, ExtInst):
+                    form = self.find_in_set(inst, form, words, at)
 
-            if tail_start > end:
-                tail_start = end
-            if position < tail_start:
-                used = words[position]
-                first = table[used] if used < table_size else NO_TYPE
-                if first is NO_TYPE:
-                    first = self.use(used, inst)
-                elif first.users:
-                    # This is `add_user`, without the call.
+            count = form.id_count
+            if count:
+                at += form.head
+                used = words[at]
+                # This is `use`, without the call.
+                first = table[used] if used < table_size else self.sparse.get(used, NO_TYPE)
+                if first.users:
                     first.users.append(inst)
-                else:
+                elif first is not NO_TYPE:
                     first.users = [inst]
-                count = tail_start - position
-                refs: Refs
-                if count == 1 and first is NO_TYPE:
-                    inst.refs = _ONE_FORWARD_ID
                 else:
-                    if count == 1:
-                        refs = (first,)
-                    elif count == 2:
-                        refs = first, self.use(words[position + 1], inst)
+                    self.later_ids.append(used)
+                    self.later_users.append(inst)
+                if count == 1:
+                    if first is NO_TYPE:
+                        inst.refs = _ONE_FORWARD_ID
                     else:
-                        refs = self.use_all(words, position + 1, tail_start, inst)
-                        refs = (first,) + refs  # noqa: RUF005 - that would go through a list
+                        refs = (first,)
+                        inst.operands = inst.refs = refs
+                elif count == 2:
+                    refs = first, self.use(words[at + 1], inst)
                     inst.operands = inst.refs = refs
-            if tail_start < end:
-                self.read_tail(inst, form, words, start, tail_start, end)
-            elif len(inst.refs) < spec.fewest_operands:
-                raise _error(inst, f"is missing its operand '{inst.operand_name(len(inst.refs))}'")
+                else:
+                    refs = self.use_all(words, at + 1, at + count, inst)
+                    inst.operands = inst.refs = (first,) + refs  # noqa: RUF005 - needs no list
 
-            if form.is_special:
-                self.finish(inst)
-            if head > 1:
-                if 0 < id < table_size and table[id] is NO_TYPE:
+            if form.tail_length:
+                at = end - form.tail_length
+                if form.is_keyed_by_word:
+                    key = words[at]
+                else:
+                    key = self.data[4 * (start + at) : 4 * (start + end)]
+                tail = form.tails.get(key)
+                if tail is None or (form.has_numbers and tail.width != self.number_width(inst)):
+                    tail = self.read_tail(inst, form, key, words[at:end])
+                if tail is not None:
+                    inst.kinds = tail.kinds
+                    if tail.has_ids:
+                        self.link_tail(inst, tail, words, end)
+                    else:
+                        inst.operands += tail.operands
+                    if tail.is_restricted:
+                        for kind, entry in tail.restricted:
+                            self.module.restricted_operands.append((inst, kind, entry))
+
+            if head != 1:
+                if not head:
+                    self.finish(inst)
+                if id and id < table_size and table[id] is NO_TYPE:
                     table[id] = inst
                 else:
                     self.define_sparse(inst)
             instructions.append(inst)
-            group = groups[opcode] if opcode < _COMMON_OPCODES else None
+            group = groups[form.group]
             if group is not None:
                 group.append(inst)
+            elif form.group < COMMON_OPCODES:
+                groups[form.group] = by_opcode[inst.opcode] = [inst]
             else:
-                self.add_to_group(inst)
+                by_opcode.setdefault(inst.opcode, []).append(inst)
             at = end
         return start + at
 
@@ -270,22 +254,26 @@ class _Decoder:
             return self.use(ids[start], user), self.use(ids[start + 1], user)
         return tuple([self.use(id, user) for id in ids[start:end]])
 
-    def add_to_group(self, inst: Instruction) -> None:
-        group = self.module.add_to_group(inst)
-        if inst.opcode < _COMMON_OPCODES:
-            self.groups[inst.opcode] = group
-
-    def new_form(self, word: int, index: int, offset: int) -> _Form:
-        """The form of an unknown opcode is not kept, so that each use comes here."""
-        opcode = word & 0xFFFF
+    def form_of(self, word: int, index: int, offset: int) -> Form:
+        """Forms that are unknown or cannot be read are not kept, so that each use comes here."""
+        form = forms.find(word)
+        if form is not None:
+            return form
+        opcode, length = word & 0xFFFF, word >> 16
         spec = grammar.INSTRUCTIONS.get(opcode)
         if spec is None:
-            self.unknown_opcodes.append(index)
-            self.possible_results.update(self.words[offset + 1 : offset + min(word >> 16, 3)])
-            return _Form(grammar.unknown_instruction(opcode, grammar.opcode_name(opcode)))
-        form = _FORMS[opcode] = _Form(spec)
-        if opcode < _COMMON_OPCODES:
-            _COMMON_FORMS[opcode] = form
+            spec = grammar.unknown_instruction(opcode, grammar.opcode_name(opcode))
+            # An instruction that does not fit in one window is met again in the next.
+            if index not in self.unknown_opcodes[-1:]:
+                self.unknown_opcodes.append(index)
+            self.possible_results.update(self.words[offset + 1 : offset + min(length, 3)])
+        if length < spec.head or offset + length > len(self.words):
+            raise self.bad_length(spec, index, offset, offset + length)
+        form = Form(word, spec, spec.head)
+        if form.missing and not spec.is_extended:
+            raise DecodeError(f"{spec.name} is missing its operand '{form.missing}'", index, offset)
+        if not spec.is_unknown:
+            forms.keep(form)
         return form
 
     def guess_unknown_ids(self) -> None:
@@ -309,53 +297,29 @@ class _Decoder:
                     self.define(inst)
 
     def read_tail(
-        self, inst: Instruction, form: _Form, words: list[int], start: i64, first: i64, end: i64
-    ) -> None:
-        """Adds the operands after the leading ids, from the window's words `first` to `end`."""
-        width = 0
-        if form.has_numbers and (width := self.number_width(inst)) < 0:
-            self.skip_numbers(inst)
-            return
-        key: object
-        if form.opcode == Op.TypePointer and first + 2 == end:
-            # Without the pointee, or hardly a tail would recur. No word is negative.
-            key = ~words[first]
-        elif first + 1 < end:
-            key = self.data[4 * (start + first) : 4 * (start + end)]
+        self, inst: Instruction, form: Form, key: object, words: list[int]
+    ) -> Tail | None:
+        """For one that is not cached. None for literals whose width is not known."""
+        width = self.number_width(inst) if form.has_numbers else 0
+        if width < 0:
+            if inst.opcode != Op.Switch:
+                inst.set_operands((0,), [grammar.kind("LiteralInteger")])
+            return None
+        try:
+            tail = Tail(inst.spec, words, width)
+        except OperandError as problem:
+            raise _error(inst, str(problem)) from None
+        if tail.unknown:
+            self.note_unknown(inst, tail)
         else:
-            key = words[first]
-        if inst.spec is not form.spec:
-            key = inst.spec, key
-        tail = form.tails.get(key)
-        if tail is None or tail.width != width:
-            tail = _new_tail(inst, words[first:end], width)
-            if tail.unknown:
-                self.note_unknown(inst, tail)
-            elif end - first <= _LONGEST_CACHED_TAIL:
-                _cache(form, key, tail)
-        inst.kinds = tail.kinds
-        if tail.last_ids:
-            refs = self.use_all(words, end - tail.last_ids, end, inst)
-            inst.operands = inst.refs + tail.operands + refs
-            inst.refs += refs
-        elif tail.inner_ids:
-            self.link_tail(inst, tail)
-        else:
-            inst.operands += tail.operands
-        if tail.restricted:
-            for kind, entry in tail.restricted:
-                self.module.restricted_operands.append((inst, kind, entry))
+            form.keep_tail(key, tail)
+        return tail
 
     def note_unknown(self, inst: Instruction, tail: Tail) -> None:
         for kind, value in tail.unknown:
             is_bit = kind != "opcode" and grammar.kind(kind).encoding == grammar.MASK
             what = f"the {kind} bit {value:#x}" if is_bit else f"the {kind} {value}"
             self.module.unknown.append(Unknown(inst, kind, what))
-
-    def skip_numbers(self, inst: Instruction) -> None:
-        """For a constant or a switch whose literals have a width that is not known."""
-        if inst.opcode != Op.Switch:
-            inst.set_operands((0,), [grammar.kind("LiteralInteger")])
 
     def find(self, id: int) -> Instruction | None:
         found = self.table[id] if id < len(self.table) else self.sparse.get(id)
@@ -429,8 +393,13 @@ class _Decoder:
                 self.module.unknown.append(Unknown(inst, "extended", what))
             self.sets[inst] = grammar.set_family(name), entries
 
-    def link_tail(self, inst: Instruction, tail: Tail) -> None:
-        """For a tail in which literals follow ids, such as that of a switch."""
+    def link_tail(self, inst: Instruction, tail: Tail, words: list[int], end: i64) -> None:
+        """Adds a tail that has ids. Its words end at `end`."""
+        if tail.last_ids:
+            refs = self.use_all(words, end - tail.last_ids, end, inst)
+            inst.operands = inst.refs + tail.operands + refs
+            inst.refs += refs
+            return
         operands = list(tail.operands)
         for position, id in tail.inner_ids:
             operands[position] = self.use(id, inst)
@@ -454,11 +423,11 @@ class _Decoder:
             raise _error(inst, "needs an integer or float result type that is declared earlier")
         return type.width
 
-    def find_in_set(self, inst: ExtInst, words: list[int]) -> GrammarEntry:
-        """Gives the instruction the set and the grammar entry that these two words name."""
-        if len(words) < 2 or not inst.id:
+    def find_in_set(self, inst: ExtInst, form: Form, words: list[int], at: i64) -> Form:
+        """Gives the instruction its set and its grammar entry, which has a form of its own."""
+        if form.length < EXTENDED_HEAD or not inst.id:
             raise _error(inst, "is missing its result id, its set or its instruction number")
-        set_id, number = words[0], words[1]
+        set_id, number = words[at + 3], words[at + 4]
         inst.set = self.find(set_id) or NO_TYPE
         if inst.set not in self.sets:
             raise _error(inst, f"uses the set %{set_id}, which is not an earlier OpExtInstImport")
@@ -474,16 +443,28 @@ class _Decoder:
                 what = f"instruction {number} of {inst.family}"
                 self.module.unknown.append(Unknown(inst, "extended", what))
         inst.spec = spec or grammar.opaque_instruction(number)
-        return inst.spec
+        own = form.of_extended(inst.spec)
+        if own.missing:
+            raise _error(inst, f"is missing its operand '{own.missing}'")
+        return own
 
     def resolve_forward_references(self) -> None:
-        module, users = self.module, self.later_users
-        done = 0
+        module, table, ids, users = self.module, self.table, self.later_ids, self.later_users
+        done: i64 = 0
         while done < len(users):
             inst = users[done]
             if inst.refs is _ONE_FORWARD_ID:
-                inst.refs = (self.resolve(done, 0),)
-                inst.operands = inst.refs + inst.operands
+                id: i64 = ids[done]
+                target = table[id] if id < len(table) else NO_TYPE
+                # This is the usual case of `resolve`, without the calls.
+                if not (target.index and inst.spec.is_forward_referencing):
+                    target = self.resolve(done, 0)
+                elif target.users:
+                    target.users.append(inst)
+                else:
+                    target.users = [inst]
+                refs: Refs = (target,)
+                inst.refs, inst.operands = refs, refs + inst.operands
                 done += 1
                 continue
             operands = list(inst.operands)
@@ -524,26 +505,6 @@ class _Decoder:
             self.module.undefined.append(found)
             self.module.broken.add(found)
         return found
-
-
-def forget_tails() -> None:
-    for form in _CACHED:
-        form.tails.clear()
-    _CACHED.clear()
-
-
-def _cache(form: _Form, key: object, tail: Tail) -> None:
-    if len(_CACHED) >= _MOST_CACHED_TAILS:
-        forget_tails()
-    _CACHED.append(form)
-    form.tails[key] = tail
-
-
-def _new_tail(inst: Instruction, words: list[int], width: int) -> Tail:
-    try:
-        return Tail(inst.spec, words, width)
-    except OperandError as problem:
-        raise _error(inst, str(problem)) from None
 
 
 def _error(inst: Instruction, predicate: str) -> DecodeError:

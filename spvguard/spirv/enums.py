@@ -2403,3 +2403,16 @@ class TensorOperands:
     MakeElementAvailableARM: Final = 4
     MakeElementVisibleARM: Final = 8
     NonPrivateElementARM: Final = 16
+
+
+def _turn_into_modules() -> None:
+    """Python 3.11 reads an attribute of a module several times faster than one of a class."""
+    from types import ModuleType
+
+    for name, enum in list(globals().items()):
+        if isinstance(enum, type):
+            module = globals()[name] = ModuleType(name)
+            vars(module).update(vars(enum))
+
+
+_turn_into_modules()

@@ -121,15 +121,6 @@ class Module:
         view.broken = set(self.broken)
         return view
 
-    def add_to_group(self, inst: Instruction) -> list[Instruction]:
-        """Lists an instruction under its opcode, and gives that list."""
-        group = self.by_opcode.get(inst.opcode)
-        if group is None:
-            group = self.by_opcode[inst.opcode] = []
-            self.groups.append(group)
-        group.append(inst)
-        return group
-
     @property
     def has_unread_code(self) -> bool:
         return bool(self.unknown) and any(part.hides_code for part in self.unknown)

@@ -19,7 +19,10 @@ class OperandError(Exception):
 class Tail:
     """The operands after an instruction's leading ids."""
 
-    __slots__ = ("inner_ids", "kinds", "last_ids", "operands", "restricted", "unknown", "width")
+    __slots__ = (
+        "has_ids", "inner_ids", "is_restricted", "kinds", "last_ids", "operands", "restricted",
+        "unknown", "width",
+    )  # fmt: skip
 
     def __init__(self, spec: GrammarEntry, words: list[int], width: int) -> None:
         reader = _Reader(spec, words, width)
@@ -27,12 +30,14 @@ class Tail:
         self.kinds = reader.kinds
         #: The enumerants that need a version, capability or extension.
         self.restricted = tuple(reader.restricted)
+        self.is_restricted = bool(reader.restricted)
         #: The kind and the number of each enumerant, mask bit or opcode that the grammar lacks.
         self.unknown = tuple(reader.unknown)
         #: That of the literal numbers of a constant or a switch, in bits.
         self.width = width
         ids, count = reader.ids, len(reader.operands)
-        are_last = bool(ids) and ids[0][0] + len(ids) == count and not reader.is_cut_short
+        self.has_ids = bool(ids)
+        are_last = self.has_ids and ids[0][0] + len(ids) == count and not reader.is_cut_short
         #: The number of ids, if they are the last words. `operands` then ends before them.
         self.last_ids = len(ids) if are_last else 0
         #: Otherwise each id with its position in `operands`, where it is still a number.

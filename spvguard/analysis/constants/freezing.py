@@ -49,11 +49,12 @@ def freeze(module: Module, given: Mapping[Instruction, Any]) -> Callable[[], Non
     for spec_id in module.annotations.get(Decoration.SpecId, ()):
         if spec_id.target.value is not None:
             module.invalidate(spec_id.inst)
-    module.by_opcode, module.groups = {}, []
+    module.by_opcode = {}
     for inst in module.instructions:
         if inst.is_constant:
             inst.users = [user for user in inst.users if user.value is None]
-        module.add_to_group(inst)
+        module.by_opcode.setdefault(inst.opcode, []).append(inst)
+    module.groups = list(module.by_opcode.values())
     for type in module.types:
         type.settle()
     return thaw

@@ -85,9 +85,10 @@ class Graph:
 def graph_of(module: Module, function: Function) -> Graph | None:
     """None if the function has no body, or a malformed block, branch or merge instruction."""
     graphs = module.fact(_graphs)
-    if function not in graphs:
-        graphs[function] = _build(module, function)
-    return graphs[function]
+    graph = graphs.get(function)
+    if graph is None and function not in graphs:
+        graph = graphs[function] = _build(module, function)
+    return graph
 
 
 def _graphs(_: Module) -> dict[Function, Graph | None]:

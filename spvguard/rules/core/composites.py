@@ -212,7 +212,7 @@ def _is_unbounded(type: Type) -> bool:
 
 @checks(Op.VectorShuffle)
 def shuffle(cx: Context, inst: Instruction) -> None:
-    first, second = inst.refs
+    first, second = inst.refs[0], inst.refs[1]
     is_swizzle = first is second and first.type.is_vector and inst.type.is_vector
     types_fit = is_swizzle and first.type.element is inst.type.element
     if not (types_fit or _SHUFFLE.check(cx, inst, RESULT_TYPE, OPERAND_TYPE)):

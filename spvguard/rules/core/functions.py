@@ -70,7 +70,7 @@ def declaration(cx: Context, inst: Instruction) -> None:
             message = f"the type of {inst} must be an OpTypeFunction, but is an {signature.opname}"
             cx.report(TYPE, inst, message, related=defined_here(signature))
         return
-    returned, *expected = signature.refs
+    returned, expected = signature.refs[0], signature.refs[1:]
     if inst.type is not returned:
         message = (
             f"{inst} has the result type {inst.type}, but its function type returns {returned}"

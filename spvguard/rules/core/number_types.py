@@ -62,7 +62,9 @@ _ENABLERS: Final[dict[tuple[int, int], tuple[tuple[int, ...], tuple[str, ...]]]]
 @checks(Op.TypeInt)
 def integer(cx: Context, inst: Type) -> None:
     """As in spirv-val, only the signedness of 32-bit integers can make a module invalid."""
-    width, signedness = inst.literals()
+    width, signedness = inst.width, inst.literal(1)
+    if width == 32 and signedness == 0:
+        return
     any_width = cx.module.has(Capability.ArbitraryPrecisionIntegersALTERA)
     if width not in (4, 8, 16, 32, 64) and not (any_width and width):
         cx.reject(FORMAT, inst, f"an integer cannot have {width} bits")
@@ -78,6 +80,8 @@ def integer(cx: Context, inst: Type) -> None:
 
 @checks(Op.TypeFloat)
 def floating(cx: Context, inst: Type) -> None:
+    if inst.width == 32 and len(inst.operands) == 1:
+        return
     width, *encoding = inst.literals()
     if numbers.float_format(inst.operands) is None:
         name = grammar.name_of("FPEncoding", encoding[0]) if encoding else "IEEE 754"

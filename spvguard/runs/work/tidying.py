@@ -4,7 +4,7 @@ from typing import Final
 
 from spvguard.analysis.positions.declarations import declarations_in
 from spvguard.inputs.sources import directives, entry_points
-from spvguard.spirv import decoder
+from spvguard.spirv import forms
 from spvguard.validation import memory
 
 RUNS_PER_TIDYING: Final = 50
@@ -15,5 +15,5 @@ def tidy_memory() -> None:
     directives.scan.cache_clear()
     declarations_in.cache_clear()
     entry_points.forget_texts()
-    decoder.forget_tails()
+    forms.forget_tails()
     memory.collect_everything()
