@@ -329,8 +329,23 @@ class Type(Instruction):
     def __init__(
         self, spec: grammar.GrammarEntry, index: int, offset: int, id: int, no_type: Type | None
     ) -> None:
-        no_type = no_type or self
-        Instruction.__init__(self, spec, index, offset, id, no_type)
+        # Python specializes `Instruction.__init__` for one class, so calling it here would slow
+        # down both. And mypyc checks at each read an attribute that is set after `self` is used.
+        self.spec = spec
+        self.opcode = spec.number
+        self.index = index
+        self.offset = offset
+        self.id = id
+        self.refs = ()
+        self.operands = ()
+        self.kinds = _NO_KINDS
+        self.users = NO_INSTRUCTIONS
+        self.decorations = NO_ANNOTATIONS
+        self.value = None
+        self.name = ""
+        self.function = None
+        self.block = None
+
         family = _FAMILIES[spec.number]
         self.is_scalar = is_scalar = family.is_scalar
         self.is_bool = family.is_bool
@@ -345,12 +360,6 @@ class Type(Instruction):
         self.is_struct = family.is_struct
         #: Includes untyped pointers.
         self.is_pointer = family.is_pointer
-        #: The directly contained type: a component, column, array element, sampled type or image.
-        self.element: Type = no_type
-        #: The innermost element type of an array; for any other type, the type itself.
-        self.without_arrays: Type = self
-        #: The scalar of a scalar, vector, matrix or cooperative matrix.
-        self.component: Type = self if is_scalar else no_type
         #: The width of `component`, in bits.
         self.width = 0
         self.signed = False
@@ -360,14 +369,24 @@ class Type(Instruction):
         self.member_names: dict[int, str] = {} if family.is_struct else _NO_NAMES
         #: The decorations of the type itself have the key None.
         self.decorations_by_member = _NO_DECORATED_MEMBERS
-        #: Types can form a cycle only through `pointee`.
-        self.pointee: Type = no_type
         self.storage = -1
         #: The types that this is or contains, at any depth. Pointers are not followed.
         self.held_opcodes: frozenset[int] = family.opcodes
         #: The same as bits: see `type_mask`.
         self.held_mask = family.bit
-        self.held_scalars: tuple[Type, ...] = (self,) if is_scalar else ()
+        self.held_scalars: tuple[Type, ...] = ()
+
+        self.type = no_type = no_type or self
+        #: The directly contained type: a component, column, array element, sampled type or image.
+        self.element: Type = no_type
+        #: The innermost element type of an array; for any other type, the type itself.
+        self.without_arrays: Type = self
+        #: The scalar of a scalar, vector, matrix or cooperative matrix.
+        self.component: Type = self if is_scalar else no_type
+        #: Types can form a cycle only through `pointee`.
+        self.pointee: Type = no_type
+        if is_scalar:
+            self.held_scalars = (self,)
 
     def settle(self) -> None:
         """Compute the attributes, once the operands are resolved and earlier types are settled."""
