@@ -39,8 +39,8 @@ MYPY_OPTIONS += ["--disable-error-code=has-type"]
 
 CORES = os.cpu_count() or 1
 
-# Half of the generated code handles errors. Told that this is rare, GCC makes it small and puts it
-# on pages of its own, which a run never loads.
+# A quarter of the generated code handles errors. Told that this is rare, GCC puts it on pages of
+# its own, which a run never loads.
 RARE = ("CPy_AddTraceback", "CPy_AttributeError", "CPy_TypeError", "CPy_TypeErrorTraceback")
 RARE_FOR_GCC = [
     "#if defined(__GNUC__) && !defined(__clang__)\n",

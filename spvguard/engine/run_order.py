@@ -83,21 +83,11 @@ def packages_for(target: Target) -> tuple[str, ...]:
 
 def _run_all(runner: Runner, module: Module, checks: registry.Checks) -> None:
     """In this order, because what one step rejects is withheld from those that follow."""
-    broken = module.broken
+    broken, by_decoration = module.broken, checks.decorations
     runner.run_one(checks[registry.STRUCTURE], module)
-    for inst in module.declarations:
-        if wanted := checks.opcodes.of(inst.opcode):
-            runner.run_one(wanted, inst)
-    for instructions in module.groups:
-        first = instructions[0]
-        if not (first.spec.is_type or first.spec.is_constant):
-            runner.run(checks.opcodes.of(first.opcode), instructions)
-    for variable in module.globals:
-        runner.run_one(checks.storage_classes.of(variable.literal(0)), variable)
-    for group in _extended_by_name(module):
-        runner.run(checks[group[0].family, group[0].spec.name], group)
+    _run_on_instructions(runner, module, checks)
     for applied in module.annotations.values():
-        if wanted := checks.decorations.of(applied[0].kind):
+        if wanted := by_decoration.of(applied[0].kind):
             runner.run(wanted, _usable(applied, broken) if broken else applied)
     functions, entries = module.functions, module.entry_points
     if broken:
@@ -111,6 +101,24 @@ def _run_all(runner: Runner, module: Module, checks: registry.Checks) -> None:
             runner.run_one(checks.for_any("mode", list(entry.modes)), entry)
     runner.run_one(checks[registry.MODULE], module)
     runner.run_one(checks.for_any("capability", sorted(module.capabilities)), module)
+
+
+def _run_on_instructions(runner: Runner, module: Module, checks: registry.Checks) -> None:
+    by_opcode, by_storage = checks.opcodes, checks.storage_classes
+    for inst in module.declarations:
+        if wanted := by_opcode.of(inst.opcode):
+            runner.run_one(wanted, inst)
+    for instructions in module.groups:
+        first = instructions[0]
+        if first.spec.is_type or first.spec.is_constant:
+            continue
+        if wanted := by_opcode.of(first.opcode):
+            runner.run(wanted, instructions)
+    for variable in module.globals:
+        if wanted := by_storage.of(variable.literal(0)):
+            runner.run_one(wanted, variable)
+    for group in _extended_by_name(module):
+        runner.run(checks[group[0].family, group[0].spec.name], group)
 
 
 def _usable(annotations: list[Annotation], broken: set[Instruction | Function]) -> list[Annotation]:

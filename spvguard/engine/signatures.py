@@ -10,7 +10,7 @@ from spvguard.engine.registry import register
 from spvguard.engine.rule import Rule
 from spvguard.engine.wording import defined_here, either, role_of
 from spvguard.spirv.enums import Op
-from spvguard.spirv.instruction import NO_TYPE, ExtInst, Instruction, Type
+from spvguard.spirv.instruction import NO_TYPE, ExtInst, Instruction, Refs, Type
 
 #: Each is also given the instruction that is being checked.
 TypeTest = Callable[[Type, Instruction], bool]
@@ -279,8 +279,10 @@ def _takes_result_type(shape: Shape) -> bool:
     return shape is RESULT or any(map(_takes_result_type, shape.alternatives))
 
 
-def _ids_by_position(inst: Instruction) -> list[Instruction]:
-    return [operand if isinstance(operand, Instruction) else NO_TYPE for operand in inst.operands]
+def _ids_by_position(inst: Instruction) -> Refs:
+    return tuple(
+        [operand if isinstance(operand, Instruction) else NO_TYPE for operand in inst.operands]
+    )
 
 
 def checks_signatures(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from array import array
 from collections.abc import Sequence
 from functools import lru_cache
@@ -68,6 +69,10 @@ def _decode(words: array[int], data: bytes) -> Module:
     """`data` holds the same words."""
     if len(words) < HEADER_WORDS:
         raise DecodeError("the file is truncated: it ends inside the header")
+    if sys.byteorder == "big":
+        swapped = array("I", words)
+        swapped.byteswap()
+        data = swapped.tobytes()
     module = Module(words)
     decoder = _Decoder(module, words, data)
     if module.version > grammar.NEWEST_VERSION and not words[1] & 0xFF0000FF:
@@ -106,6 +111,7 @@ class _Decoder:
     def __init__(self, module: Module, words: array[int], data: bytes) -> None:
         self.module = module
         self.words = words
+        #: The words in little-endian order, in which strings can be read.
         self.data = data
         #: The definition of each id, or NO_TYPE. The header's bound can be huge or wrong, so the
         #: table is no longer than the module, and `sparse` has the ids beyond it.
@@ -206,7 +212,7 @@ class _Decoder:
                     key = self.data[4 * (start + at) : 4 * (start + end)]
                 tail = form.tails.get(key)
                 if tail is None or (form.has_numbers and tail.width != self.number_width(inst)):
-                    tail = self.read_tail(inst, form, key, words[at:end])
+                    tail = self.read_tail(inst, form, key, words[at:end], start + at)
                 if tail is not None:
                     inst.kinds = tail.kinds
                     if tail.has_ids:
@@ -297,7 +303,7 @@ class _Decoder:
                     self.define(inst)
 
     def read_tail(
-        self, inst: Instruction, form: Form, key: object, words: list[int]
+        self, inst: Instruction, form: Form, key: object, words: list[int], offset: int
     ) -> Tail | None:
         """For one that is not cached. None for literals whose width is not known."""
         width = self.number_width(inst) if form.has_numbers else 0
@@ -306,7 +312,7 @@ class _Decoder:
                 inst.set_operands((0,), [grammar.kind("LiteralInteger")])
             return None
         try:
-            tail = Tail(inst.spec, words, width)
+            tail = Tail(inst.spec, words, self.data[4 * offset : 4 * (offset + len(words))], width)
         except OperandError as problem:
             raise _error(inst, str(problem)) from None
         if tail.unknown:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import sys
-from array import array
 from typing import final
 
 from spvguard.spirv import grammar, opcodes
@@ -24,8 +22,9 @@ class Tail:
         "unknown", "width",
     )  # fmt: skip
 
-    def __init__(self, spec: GrammarEntry, words: list[int], width: int) -> None:
-        reader = _Reader(spec, words, width)
+    def __init__(self, spec: GrammarEntry, words: list[int], data: bytes, width: int) -> None:
+        """`data` holds the same words, in little-endian order."""
+        reader = _Reader(spec, words, data, width)
         #: The kinds of all operands, including the leading ids.
         self.kinds = reader.kinds
         #: The enumerants that need a version, capability or extension.
@@ -47,7 +46,7 @@ class Tail:
 
 @final
 class _Reader:
-    def __init__(self, spec: GrammarEntry, words: list[int], width: int) -> None:
+    def __init__(self, spec: GrammarEntry, words: list[int], data: bytes, width: int) -> None:
         self.operands: list[Operand] = []
         self.kinds = [operand.kind for operand in spec.operands[: spec.leading_ids]]
         self.ids: list[tuple[int, int]] = []
@@ -57,6 +56,7 @@ class _Reader:
         #: Whether one of those may have parameters, so that the words after it were not read.
         self.is_cut_short = False
         self._words = words
+        self._data = data
         self._at = 0
         self._read(spec.operands[spec.leading_ids :])
         if self._at < len(words):
@@ -121,15 +121,12 @@ class _Reader:
         self._read(entry.operands)
 
     def _read_string(self) -> str:
-        start = self._at - 1
-        packed = array("I", self._words[start:])
-        if sys.byteorder == "big":
-            packed.byteswap()
-        text, terminator, _ = packed.tobytes().partition(b"\0")
-        if not terminator:
+        start = 4 * (self._at - 1)
+        end = self._data.find(b"\0", start)
+        if end < 0:
             raise OperandError("has a string that is not null-terminated")
-        self._at = start + len(text) // 4 + 1
-        return text.decode("utf-8", "surrogateescape")
+        self._at = end // 4 + 1
+        return self._data[start:end].decode("utf-8", "surrogateescape")
 
     def _read_number(self) -> int:
         """The bits of a literal, including the padding that fills its last word."""
@@ -139,5 +136,4 @@ class _Reader:
             raise OperandError(f"has too few words for a {self.width}-bit literal")
         if self._at == start + 1:
             return self._words[start]
-        parts = [word.to_bytes(4, "little") for word in self._words[start : self._at]]
-        return int.from_bytes(b"".join(parts), "little")
+        return int.from_bytes(self._data[4 * start : 4 * self._at], "little")
