@@ -8,6 +8,7 @@ from spvguard.spirv.decoder import decode, decode_words
 from spvguard.spirv.disassembler import instruction_text
 from spvguard.spirv.enums import Capability, Decoration, ExecutionModel, Op
 from spvguard.spirv.errors import DecodeError
+from spvguard.spirv.forms import SLOTS
 from spvguard.spirv.instruction import NO_ANNOTATIONS, NO_INSTRUCTIONS, NO_TYPE, Instruction
 
 TEXT = """
@@ -198,3 +199,34 @@ def test_a_module_of_several_windows_is_read_whole():
 def test_the_lists_that_instructions_share_stay_empty(module):
     assert module.instructions[0].users is NO_INSTRUCTIONS
     assert not (NO_INSTRUCTIONS or NO_ANNOTATIONS or NO_TYPE.member_names)
+
+
+def test_forward_and_backward_ids_keep_their_places():
+    text = """%int = OpTypeInt 32 0 %one = OpConstant %int 1 %first = OpLabel
+        OpSwitch %one %last 1 %first 2 %last  %phi = OpPhi %int %one %last %phi %first
+        OpDecorateId %last AlignmentId %one  %last = OpLabel"""
+    module = decode_words(assemble(text, (1, 2)).words)
+    _, one, first, switch, phi, decoration, last = module.instructions
+    assert switch.operands == (one, last, 1, first, 2, last)
+    assert phi.operands == phi.refs == (one, last, phi, first)
+    assert decoration.operands == (last, Decoration.AlignmentId, one)
+    assert last.users == [switch, switch, phi, decoration]
+
+
+def test_instructions_that_share_a_slot_are_told_apart():
+    # The grammar lacks the second opcode, and its first word falls into the slot of OpNop.
+    words = [0x07230203, 0x10000, 0, 1, 0, 1 << 16, 1 << 16 | 10 * SLOTS, 1 << 16]
+    assert [inst.opcode for inst in decode_words(words).instructions] == [0, 10 * SLOTS, 0]
+
+
+def test_an_unknown_instruction_across_two_windows_is_listed_once():
+    padding = [1 << 16 | Op.Nop] * ((1 << 17) - 1)
+    module = decode_words([0x07230203, 0x10000, 0, 1, 0, *padding, 2 << 16 | 60_000, 0])
+    assert len(module.unknown) == 1
+
+
+def test_a_type_has_every_attribute_of_an_instruction(module):
+    plain, type = module.instructions[0], module.types[0]
+    names = [name for name in dir(plain) if not name.startswith("_")]
+    assert "users" in names
+    assert [name for name in names if not hasattr(type, name)] == []
