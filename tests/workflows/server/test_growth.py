@@ -24,7 +24,9 @@ from spvguard.report.editor.session import EditorSession
 from spvguard.workflows.server import worker
 
 counts, tidy = [], worker.tidy_memory
-worker.tidy_memory = lambda: (tidy(), counts.append(sys.getallocatedblocks()))
+# Python's own cache of attribute names is bounded, but takes thousands of edits to fill.
+clear = getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache
+worker.tidy_memory = lambda: (tidy(), clear(), counts.append(sys.getallocatedblocks()))
 EditorSession.hover = lambda *_: types.Hover(types.MarkupContent("plaintext", str(counts)))
 sys.exit(main(sys.argv[1:]))
 """
