@@ -195,6 +195,11 @@ def tested(conjunct: Value) -> tuple[Value, bool]:
 def ordering(conjunct: Value) -> tuple[Value, Value, int] | None:
     """If a condition compares integers: the smaller, the larger, and their least difference."""
     test, outcome = tested(conjunct)
+    return sides_of(test, outcome)
+
+
+def sides_of(test: Value, outcome: bool) -> tuple[Value, Value, int] | None:
+    """As `ordering`, for a boolean with this outcome."""
     kind = ORDERINGS.get(test.inst.opcode) if test.kind == nodes.OPERATION else None
     if kind is None or len(test.operands) != 2:
         return None

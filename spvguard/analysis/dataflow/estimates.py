@@ -12,6 +12,7 @@ from typing import Final, final
 from spvguard.analysis.constants.operations import COMPONENTWISE
 from spvguard.analysis.constants.placeholders import likely_constants, size_with
 from spvguard.analysis.dataflow import intervals
+from spvguard.analysis.dataflow.chosen_data import CLAMPS, MINIMA, REMAINDERS
 from spvguard.analysis.dataflow.counters import BELOW, LoopCounter, counter_of
 from spvguard.analysis.dataflow.intervals import WIDE, Range
 from spvguard.analysis.dataflow.uses import (
@@ -34,6 +35,11 @@ _MOST_USES: Final = 200
 _OTHER_OPERATIONS: Final = opcodes.named(
     "VectorTimesScalar BitFieldUExtract BitFieldInsert BitCount BitReverse"
 )
+_SCALING: Final = opcodes.named("IAdd IMul UDiv SDiv FAdd FMul FDiv")
+_ORDERINGS: Final = opcodes.named(
+    "ULessThan SLessThan ULessThanEqual SLessThanEqual UGreaterThan SGreaterThan "
+    "UGreaterThanEqual SGreaterThanEqual"
+)
 _SUBGROUP_NUMBERS: Final = (
     BuiltIn.SubgroupSize,
     BuiltIn.NumSubgroups,
@@ -50,8 +56,10 @@ class Estimates:
     One range covers all scalars of a value. None means that all of them depend on run-time data.
     """
 
-    def __init__(self, module: Module) -> None:
+    def __init__(self, module: Module, reads_limits: bool = False) -> None:
+        """With `reads_limits`, data goes up to the limits that the shader states for it."""
         self._module = module
+        self._reads_limits = reads_limits
         self._folder = module.fact(likely_constants)
         #: For a pointer, the range of what it points to.
         self._known: dict[Instruction, Range | None] = {}
@@ -70,7 +78,10 @@ class Estimates:
                 return WIDE
             # This is the answer for a value that depends on itself.
             self._known[value] = WIDE
-            self._known[value] = self._work_out(value, depth)
+            estimate = self._work_out(value, depth)
+            if self._reads_limits:
+                estimate = intervals.union([estimate, self._any_of(_compared_with(value), depth)])
+            self._known[value] = estimate
         return self._known[value]
 
     def _any_of(self, values: list[Instruction], depth: int) -> Range | None:
@@ -98,6 +109,9 @@ class Estimates:
             return WIDE
         if opcode in COMPONENTWISE or opcode in _OTHER_OPERATIONS or isinstance(inst, ExtInst):
             return self._of_operation(inst, depth)
+        if self._reads_limits and opcode == Op.AtomicIAdd:
+            last, step = self._ids(True), self._of(refs[-1], depth + 1)
+            return intervals.result(Op.IMul, last, step) if last and step else None
         return None
 
     def _of_operation(self, inst: Instruction, depth: int) -> Range | None:
@@ -105,7 +119,7 @@ class Estimates:
         for operand in inst.refs:
             estimate = self.at(inst, operand, depth)
             if estimate is None:
-                return None
+                return self._of_limited(inst, depth) if self._reads_limits else None
             ranges.append(estimate)
         types = [operand.type.component for operand in (inst, *inst.refs)]
         if not all(type.is_int and type.width == 32 for type in types):
@@ -113,6 +127,19 @@ class Estimates:
         if inst.opcode == Op.Bitcast:
             return ranges[0]
         return intervals.result(inst.opcode, *ranges) if len(ranges) == 2 else WIDE
+
+    def _of_limited(self, inst: Instruction, depth: int) -> Range | None:
+        """For an operation on data. Unless it limits the data, that is taken to change nothing."""
+        name, refs = inst.spec.name, inst.refs
+        is_limit = name in MINIMA or name in CLAMPS or inst.opcode in REMAINDERS
+        if not is_limit and inst.opcode not in _SCALING:
+            return None
+        # A constant that scales data, or shifts it, does not limit it.
+        ranges = [self.at(inst, ref, depth) for ref in refs if is_limit or not ref.is_constant]
+        if inst.opcode in REMAINDERS and (modulus := ranges[1]):
+            return 0, modulus[1] - 1
+        found = intervals.union(ranges)
+        return found if found is None or inst.type.component.is_int else WIDE
 
     def _of_counter(self, counter: LoopCounter, depth: int) -> Range | None:
         start, limit = self._any_of(counter.starts, depth), self._of(counter.test.refs[1], depth)
@@ -147,9 +174,34 @@ class Estimates:
             return WIDE
         if builtin != BuiltIn.LocalInvocationIndex and builtin not in _INVOCATION_IDS:
             return None
+        last = self._ids(builtin == BuiltIn.LocalInvocationIndex)
+        # The application sets the width of such a workgroup.
+        return None if self._reads_limits and last == (0, 0) else last
+
+    def _ids(self, is_flat: bool) -> Range | None:
         module, folder = self._module, self._folder
         sizes = [
             size for entry in module.entry_points if (size := size_with(module, entry, folder))
         ]
-        counts = [max(axes) if builtin in _INVOCATION_IDS else prod(axes) for axes in sizes]
+        counts = [prod(axes) if is_flat else max(axes) for axes in sizes]
         return intervals.checked((0, max(counts) - 1)) if counts else None
+
+
+def stated_limits(module: Module) -> Estimates:
+    """For `module.fact`."""
+    return Estimates(module, True)
+
+
+def _compared_with(value: Instruction) -> list[Instruction]:
+    """The constants that a value, or what is loaded from a variable, is compared with."""
+    if value.is_constant or len(value.users) > _MOST_USES:
+        return []
+    loads = [user for user in value.users if user.opcode == Op.Load]
+    return [
+        side
+        for compared in (value, *loads)
+        for test in compared.users
+        if test.opcode in _ORDERINGS
+        for side in test.refs
+        if side.is_constant
+    ]

@@ -100,7 +100,7 @@ class Evaluator:
         self._graph = module.fact(ValueGraph)
         self.invocations = invocations
         self.start = Iteration(None, None, None)
-        #: How often `iterations` has stopped at its limit.
+        #: How often `iterations` has stopped at its limit, unless it was asked for the first alone.
         self.loops_cut_short = 0
         self._conditions = module.fact(Conditions)
         self._firsts: dict[Loop | None, Iteration] = {}
@@ -256,7 +256,7 @@ class Evaluator:
             iteration = iteration.next()
             iteration.running = running
             found.append(iteration)
-        self.loops_cut_short += 1
+        self.loops_cut_short += most > 1
         return found
 
     def last(self, loop: Loop, outer: Iteration) -> Iteration | None:

@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from spvguard.analysis.constants.placeholders import likely_constants
-from spvguard.analysis.dataflow.estimates import Estimates
+from spvguard.analysis.dataflow.estimates import Estimates, stated_limits
 from spvguard.analysis.dataflow.intervals import fits
 from spvguard.analysis.dataflow.uses import CHAINS
 from spvguard.analysis.pointers import indexed_type
-from spvguard.spirv.enums import Op
+from spvguard.spirv.enums import Op, StorageClass
 from spvguard.spirv.instruction import Instruction, Type
 from spvguard.spirv.module import Module
 
@@ -19,12 +19,21 @@ class DoubtfulIndex(NamedTuple):
     selector: Instruction
     composite: Type
 
+    @property
+    def is_shared(self) -> bool:
+        return self.inst.type.storage == StorageClass.Workgroup
+
 
 def doubtful_indices(module: Module) -> list[DoubtfulIndex]:
     found = []
     for index in _unproven_indices(module):
         length = index.composite.count or module.fact(likely_constants).count(index.composite)
-        if length and not fits(module.fact(Estimates).at(index.inst, index.selector), length):
+        if not length:
+            continue
+        estimate = module.fact(Estimates).at(index.inst, index.selector)
+        if index.is_shared and estimate in (None, (0, 0)):
+            estimate = module.fact(stated_limits).at(index.inst, index.selector)
+        if not fits(estimate, length):
             found.append(index)
     return found
 

@@ -2,24 +2,28 @@
 
 from __future__ import annotations
 
-from functools import partial
 from math import prod
 from typing import Final
 
-from spvguard.analysis.dataflow.evaluation import Evaluator
 from spvguard.analysis.dataflow.frames import Loop
-from spvguard.analysis.dataflow.parallel import conflicts, scenarios
-from spvguard.analysis.dataflow.parallel.conflicts import Conflict, ConflictSearch
+from spvguard.analysis.dataflow.parallel import conflicts, pairs, scenarios
+from spvguard.analysis.dataflow.parallel.conflicts import ConflictSearch
+from spvguard.analysis.dataflow.parallel.gaps import Conflict, Gaps
+from spvguard.analysis.dataflow.parallel.searches import search_shared
 from spvguard.analysis.dataflow.parallel.sites import Site, sites_of
+from spvguard.analysis.dataflow.parallel.switches import switches
 from spvguard.engine.context import Context
+from spvguard.engine.wording import Note
 from spvguard.model.diagnostic import WARNING
 from spvguard.rules.hazards.subgroup_sizes import (
     ASSUMED,
     SizeFault,
     has_subgroup_barriers,
     report_any_size,
+    searched_sizes,
 )
 from spvguard.rules.hazards.topics import hazard_topic, should_check
+from spvguard.rules.shared.chains import call_notes
 from spvguard.spirv.enums import Decoration, MemoryAccess, MemoryModel, Op, StorageClass
 from spvguard.spirv.instruction import EntryPoint, Instruction
 from spvguard.spirv.module import Module
@@ -53,6 +57,13 @@ BUFFER_RACE: Final = _RACES.rule(
     severity=WARNING,
 )
 
+_ENDINGS: Final = {
+    conflicts.ANY_BARRIER: "with no barrier between the two",
+    conflicts.WORKGROUP_BARRIER: "with no workgroup barrier between the two",
+    conflicts.NOTHING: (
+        "but the buffer is not coherent, so a barrier does not make the write visible"
+    ),
+}
 _MOST_STORES: Final = 8
 _COHERENT: Final = (Decoration.Coherent, Decoration.Volatile)
 
@@ -63,58 +74,71 @@ def check(cx: Context, entry: EntryPoint, variables: list[Instruction]) -> None:
         is_shared = variable.type.storage == StorageClass.Workgroup
         if should_check(cx, ASSUMED, *((RACE, SAME_VALUE) if is_shared else (BUFFER_RACE,))):
             find = _in_shared_memory if is_shared else _in_buffer
-            report_any_size(cx, entry, partial(cx.module.fact_for, find, entry, variable))
+            by_size = {
+                size: cx.module.fact_for(find, entry, variable, size)
+                for size in searched_sizes(cx, entry)
+            }
+            for race in _across_sizes(by_size):
+                faults = {size: _fault(variable, conflict) for size, conflict in race.items()}
+                report_any_size(cx, entry, faults.get)
+
+
+def _across_sizes(by_size: dict[int, list[Conflict]]) -> list[dict[int, Conflict]]:
+    """Conflicts at several subgroup sizes are one race if the same barrier is missing."""
+    races: list[dict[int, Conflict]] = []
+    for size, found in by_size.items():
+        for conflict in found:
+            for race in races:
+                if size not in race and any(_is_alike(conflict, known) for known in race.values()):
+                    race[size] = conflict
+                    break
+            else:
+                races.append({size: conflict})
+    return races
+
+
+def _is_alike(first: Conflict, second: Conflict) -> bool:
+    return bool(first.gaps & second.gaps) or first.gaps == second.gaps
 
 
 def _in_shared_memory(
     module: Module, entry: EntryPoint, variable: Instruction, subgroup: int
-) -> SizeFault | None:
+) -> list[Conflict]:
     sites = module.fact_for(sites_of, entry, variable)
     widened = scenarios.widened(module, entry, subgroup)
     sampler = widened or scenarios.sampled(module, entry, subgroup)
-    pairs_writes = widened is None
-    search = ConflictSearch(module, sampler, conflicts.ANY_BARRIER, pairs_writes)
-    found = search.worst_among(sites, True)
-    if found is None and search.wanted and widened is None:
-        others = scenarios.extended(module, sampler, search.wanted)
-        found = ConflictSearch(module, others, conflicts.ANY_BARRIER, False).worst_among(
-            sites, False
-        )
-        sampler = others if found else sampler
-    barrier, spared_from = "barrier", prod(sampler.invocations.size)
-    if (found is None or found.kind == conflicts.SAME_VALUE) and module.fact(has_subgroup_barriers):
-        search = ConflictSearch(module, sampler, conflicts.WORKGROUP_BARRIER, pairs_writes)
-        across = search.worst_among(sites, False)
-        if across is not None and (found is None or across.kind < found.kind):
-            found, barrier, spared_from = across, "workgroup barrier", 0
-    if found is None:
-        return None
-    rule = SAME_VALUE if found.kind == conflicts.SAME_VALUE else RACE
-    message = f"{_told(sampler, variable, found)}, with no {barrier} between the two"
-    return SizeFault(rule, found.other.run.site.inst, message, _notes(found), "", spared_from)
+    gaps, pairs_writes = Gaps(sites), widened is None
+    search_shared(module, sampler, sites, gaps, pairs_writes)
+    if module.fact(has_subgroup_barriers):
+        across = ConflictSearch(module, sampler, gaps, conflicts.WORKGROUP_BARRIER, pairs_writes)
+        across.among(sites, False)
+    if widened is None and module.fact(switches):
+        dead = [site for site in sites if sampler.never_runs(site.frame, site.inst)]
+        for switch in module.fact(switches):
+            other = scenarios.switched(module, entry, subgroup, switch)
+            if not all(other.never_runs(site.frame, site.inst) for site in dead):
+                gaps.switch = switch
+                search_shared(module, other, sites, gaps, False)
+    return gaps.conflicts()
 
 
 def _in_buffer(
     module: Module, entry: EntryPoint, variable: Instruction, subgroup: int
-) -> SizeFault | None:
+) -> list[Conflict]:
     sites = module.fact_for(sites_of, entry, variable)
     sampler = scenarios.widened(module, entry, subgroup) or scenarios.sampled(
         module, entry, subgroup
     )
-    found = ConflictSearch(module, sampler, conflicts.ANY_BARRIER, False).worst_among(sites, False)
-    ending = ", with no barrier between the two"
-    if found is None:
-        private = [site for site in sites if not _is_coherent(module, variable, site)]
-        stores = [site for site in private if site.writes]
-        loads = [site for site in private if not site.writes and _may_follow(site, stores)]
-        found = ConflictSearch(module, sampler, conflicts.NOTHING, False).worst_among(
-            stores + loads, False
-        )
-        ending = ", but the buffer is not coherent, so a barrier does not make the write visible"
-    if found is None:
-        return None
-    message = _told(sampler, variable, found) + ending
-    return SizeFault(BUFFER_RACE, found.other.run.site.inst, message, _notes(found))
+    gaps = Gaps(sites)
+    ConflictSearch(module, sampler, gaps).among(sites, False)
+    if gaps.conflicts():
+        return gaps.conflicts()
+    private = [site for site in sites if not _is_coherent(module, variable, site)]
+    stores = [site for site in private if site.writes]
+    loads = [site for site in private if not site.writes and _may_follow(site, stores)]
+    ConflictSearch(module, sampler, gaps, conflicts.NOTHING).among(stores + loads, False)
+    # One qualifier mends them all.
+    return gaps.conflicts()[:1]
 
 
 def _may_follow(load: Site, stores: list[Site]) -> bool:
@@ -142,30 +166,43 @@ def _is_coherent(module: Module, variable: Instruction, site: Site) -> bool:
     return any(mark.kind in _COHERENT for mark in [*variable.decorations, *block.decorations])
 
 
-def _told(sampler: Evaluator, variable: Instruction, found: Conflict) -> str:
-    kind, write, other = found
-    writer, second = sampler.invocations.name(write.lane), sampler.invocations.name(other.lane)
+def _fault(variable: Instruction, found: Conflict) -> SizeFault:
+    rule, spared_from = BUFFER_RACE, 0
+    if variable.type.storage == StorageClass.Workgroup:
+        rule = SAME_VALUE if found.kind == pairs.SAME_VALUE else RACE
+        spared_from = prod(found.invocations.size) if found.order == conflicts.ANY_BARRIER else 0
+    premise = found.switch.premise() if found.switch else ""
+    message = f"{premise}{_told(variable, found)}, {_ENDINGS[found.order]}"
+    return SizeFault(rule, found.other.run.site.inst, message, _notes(found), "", spared_from)
+
+
+def _told(variable: Instruction, found: Conflict) -> str:
+    kind, write, other = found.kind, found.write, found.other
+    writer, second = found.invocations.name(write.lane), found.invocations.name(other.lane)
     held = variable.type.pointee
     place = str(variable)
     if variable.type.storage != StorageClass.Workgroup:
         place = f"a place in the buffer {variable if variable.name else held.without_arrays}"
     elif held.is_array:
         place = f"an element of {variable}"
-    if kind == conflicts.SAME_VALUE:
+    if kind == pairs.SAME_VALUE:
         return f"{writer} and {second} both write the same value to {place}"
     reads = "reads" if other.run.guess is None else "can read"
-    writes = "writes" if write.run.guess is None else "can write"
-    if kind == conflicts.TWO_WRITES:
+    verb = "write" if found.is_write_first else "overwrite"
+    writes = f"{verb}s" if write.run.guess is None else f"can {verb}"
+    if kind == pairs.TWO_WRITES:
         is_certain = write.run.guess is None and other.run.guess is None
         return f"{writer} and {second} {'both' if is_certain else 'can both'} write {place}"
     joint = ", which" if place == str(variable) else " that"
     return f"{second} {reads} {place}{joint} {writer} {writes}"
 
 
-def _notes(found: Conflict) -> list[tuple[Instruction, str]]:
-    write = found.write.run.site.inst
-    if write is found.other.run.site.inst:
+def _notes(found: Conflict) -> list[Note]:
+    write, other = found.write.run.site, found.other.run.site
+    if write is other:
         return []
-    return [
-        (write, "this is the write" if found.other.run.site.reads else "this is the other write")
-    ]
+    notes = [(write.inst, "this is the write" if other.reads else "this is the other write")]
+    if write.frame is not other.frame:
+        # One helper function often makes the accesses of several races.
+        notes += call_notes(write.frame)[-1:] + call_notes(other.frame)[-1:]
+    return notes

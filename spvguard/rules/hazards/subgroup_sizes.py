@@ -67,6 +67,18 @@ def has_subgroup_barriers(module: Module) -> bool:
     return any(inst.refs[0].value == Scope.Subgroup for inst in module.all(*BARRIERS))
 
 
+def searched_sizes(cx: Context, entry: EntryPoint) -> list[int]:
+    """The sizes that `report_any_size` asks about."""
+    if not cx.module.fact(depends_on_size):
+        return [0]
+    required = _required_size(cx, entry)
+    return [required] if required else list(_ALL_SIZES)
+
+
+def _required_size(cx: Context, entry: EntryPoint) -> int:
+    return cx.application.subgroup_size or cx.module.fact_for(_specialized_size, entry)
+
+
 def report_any_size(
     cx: Context, entry: EntryPoint, find: Callable[[int], SizeFault | None]
 ) -> bool:
@@ -81,7 +93,7 @@ def report_any_size(
 
 def report_by_size(cx: Context, entry: EntryPoint, find: Callable[[int], SizeFault | None]) -> bool:
     """Reports what `find` gives for each size, and returns whether there was anything."""
-    required = cx.application.subgroup_size or cx.module.fact_for(_specialized_size, entry)
+    required = _required_size(cx, entry)
     sizes = [required] if required else list(_ALL_SIZES)
     faults = {size: fault for size in sizes if (fault := find(size)) is not None}
     spared_from = max([fault.spared_from for fault in faults.values()], default=0)

@@ -5,8 +5,10 @@ from __future__ import annotations
 from typing import Final, final
 
 from spvguard.analysis.dataflow import nodes
+from spvguard.analysis.dataflow.chosen_data import input_of
 from spvguard.analysis.dataflow.conditions import Conditions
 from spvguard.analysis.dataflow.invocations import builtin_of
+from spvguard.analysis.dataflow.memory import ANY
 from spvguard.analysis.dataflow.nodes import Value
 from spvguard.analysis.dataflow.variation import is_group_operation, is_load
 from spvguard.analysis.interface.builtins import named
@@ -34,18 +36,26 @@ class Dependence:
     def __init__(self, module: Module, value: Value) -> None:
         #: The uniform inputs and the specialization constants.
         self.inputs: set[object] = set()
+        #: Those of the inputs that are integers which the application passes.
+        self.numbers: set[object] = set()
         #: What advances through the work: loop counters, and the id of the workgroup.
         self.progress: set[object] = set()
         self.kind = self._walk(module.fact(Conditions), value)
 
     def _walk(self, conditions: Conditions, value: Value) -> int:
         kind = UNIFORM
+        has_gap = has_memory = False
         pending = [(value, False)]
         seen = set(pending)
         for node, is_address in pending:
             kind = max(kind, self._kind_of(node, is_address))
-            if kind > COMPUTED or len(pending) > _MOST_VALUES:
-                return kind if kind > COMPUTED else OPAQUE
+            if kind > COMPUTED:
+                return kind
+            has_gap = has_gap or node.kind in (nodes.UNKNOWN, nodes.UNDEFINED)
+            has_memory = has_memory or is_address
+            if len(pending) > _MOST_VALUES:
+                # So long a computation with loads works on data, and not on ids alone.
+                return DATA if has_memory else OPAQUE
             parts = node.operands
             if node.kind == nodes.MERGE:
                 parts = parts + conditions.gates(node)
@@ -56,12 +66,10 @@ class Dependence:
                 if (part, leads_to_address) not in seen:
                     seen.add((part, leads_to_address))
                     pending.append((part, leads_to_address))
-        return kind
+        return OPAQUE if has_gap else kind
 
     def _kind_of(self, node: Value, is_address: bool) -> int:
         """What one node adds, whatever its operands are."""
-        if node.kind in (nodes.UNKNOWN, nodes.UNDEFINED):
-            return OPAQUE
         if node.kind == nodes.OPERATION:
             if is_group_operation(node.inst):
                 return DATA if is_address else OPAQUE
@@ -73,9 +81,30 @@ class Dependence:
             if builtin not in _SAME_FOR_WORKGROUP:
                 return DATA if is_address else COMPUTED
         elif node.kind == nodes.READ:
-            self.inputs.add((node.variable, node.path))
+            self.inputs.add(input_of(node))
+            if node.inst.type.component.is_int and ANY not in node.path:
+                self.numbers.add(input_of(node))
         elif node.inst.is_spec_constant:
-            self.inputs.add(node.inst)
+            self.inputs.add(input_of(node))
         elif node.kind == nodes.CARRIED and not is_address:
             self.progress.add(node.loop)
         return UNIFORM
+
+
+def nearest_sources(value: Value) -> list[Value]:
+    """The value and the integers and booleans that it is computed from, as far as is cheap.
+
+    It ends at loads, and at what is computed from floats.
+    """
+    found = [value]
+    seen = {value}
+    for node in found:
+        if len(found) > _MOST_VALUES:
+            break
+        is_operation = node.kind == nodes.OPERATION and bool(node.inst.refs)
+        if not is_load(node) and not (is_operation and node.inst.refs[0].type.component.is_float):
+            for operand in node.operands:
+                if operand not in seen:
+                    seen.add(operand)
+                    found.append(operand)
+    return found

@@ -9,9 +9,19 @@ from spvguard.analysis.dataflow.conditions import Conditions
 from spvguard.analysis.dataflow.evaluation import Evaluator, Iteration
 from spvguard.analysis.dataflow.frames import Loop
 from spvguard.analysis.dataflow.nodes import Value
+from spvguard.analysis.dataflow.regions import OUTSIDE
+from spvguard.analysis.dataflow.values import ValueGraph
 
 _MOST_MERGES: Final = 64
 _MOST_EPOCHS: Final = 5
+
+
+class Gate(NamedTuple):
+    condition: Value
+    iteration: Iteration
+    #: The choice between barriers that it decides.
+    merge: Value
+    chosen: Value
 
 
 class Epoch(NamedTuple):
@@ -19,7 +29,7 @@ class Epoch(NamedTuple):
     barrier: Value
     iteration: Iteration
     #: The conditions under which this is the last barrier.
-    gates: tuple[tuple[Value, Iteration], ...]
+    gates: tuple[Gate, ...]
     #: A loop of unknown length that is taken to end in the iteration of the barrier.
     ended: Loop | None
 
@@ -35,7 +45,9 @@ def epochs_of(
             for position, gate in enumerate(conditions.gates(value)):
                 if sampler.at(gate, when) is not False:
                     choice = value.operands[position]
-                    choices.append(Epoch(choice, when, (*gates, (gate, when)), ended))
+                    choices.append(
+                        Epoch(choice, when, (*gates, Gate(gate, when, value, choice)), ended)
+                    )
         elif value.kind == nodes.FINAL and ended is None and (loop := value.operands[0].loop):
             second = when.first_of(loop).next()
             if sampler.at(conditions.repeats(loop), second) is None:
@@ -67,3 +79,12 @@ def _settled(conditions: Conditions, sampler: Evaluator, epoch: Epoch) -> Epoch:
         else:
             break
     return Epoch(value, iteration.around(value.loop), epoch.gates, epoch.ended)
+
+
+def skips_barriers(graph: ValueGraph, gate: Gate) -> bool:
+    """Whether the gate leads past the barriers of a branch, and not to one of them."""
+    merge = gate.merge
+    regions = merge.frame.regions
+    header = 0 if merge.block == OUTSIDE else regions.dominator[merge.block]
+    before = graph.before(merge.frame, regions.graph.terminators[header], merge.inst)
+    return before.seen_from(merge.loop) is gate.chosen

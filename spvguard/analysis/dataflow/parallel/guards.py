@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, Final, NamedTuple, final
 
 from spvguard.analysis.dataflow import nodes
-from spvguard.analysis.dataflow.conditions import ORDERINGS, Conditions
+from spvguard.analysis.dataflow.conditions import Conditions, sides_of
 from spvguard.analysis.dataflow.evaluation import Evaluator, Iteration
 from spvguard.analysis.dataflow.frames import Frame, block_of
 from spvguard.analysis.dataflow.lanes import is_computable, of_lane
@@ -28,7 +28,7 @@ OWN_DATA: Final = 2
 
 _UNBOUNDED: Final = 1 << 64
 #: For one invocation: how many parts of its conditions are looked at, and how deep.
-_MOST_STEPS: Final = 300
+_MOST_STEPS: Final = 600
 _DEEPEST: Final = 60
 _EQUALITIES: Final = opcodes.named("IEqual INotEqual")
 _PERIODIC: Final = opcodes.named("UMod SMod SRem BitwiseAnd")
@@ -48,6 +48,8 @@ class Assumption(NamedTuple):
     claim: Claim
     #: For ENOUGH_WORK, what is compared with the bound.
     position: Value
+    #: What the test must give.
+    outcome: bool
 
 
 @final
@@ -61,6 +63,9 @@ class Guards:
         self._sampler = sampler
         self._lane = lane
         self._steps = _MOST_STEPS
+        #: What the assumptions already settle, and what cannot be had.
+        self._met: dict[tuple[Value, bool, Iteration], None] = {}
+        self._refused: set[tuple[Value, bool, Iteration]] = set()
 
     def reach(self, frame: Frame, inst: Instruction, iteration: Iteration) -> bool:
         """Whether the invocation can run the instruction in this iteration."""
@@ -80,12 +85,21 @@ class Guards:
         known = of_lane(self._sampler.at(value, when), self._lane)
         if known is not None:
             return bool(known) == outcome
+        need = value, outcome, when.around(value.loop)
+        if need in self._met:
+            return True
         self._steps -= 1
-        if self._steps < 0 or depth > _DEEPEST:
+        if self._steps < 0 or depth > _DEEPEST or need in self._refused:
             return False
+        if self._take_apart(value, outcome, when, depth + 1):
+            self._met[need] = None
+            return True
+        self._refused.add(need)
+        return False
+
+    def _take_apart(self, value: Value, outcome: bool, when: Iteration, depth: int) -> bool:
         kind, inst, parts = value.kind, value.inst, value.operands
         opcode = inst.opcode if kind in (nodes.OPERATION, nodes.BRANCH) else Op.Nop
-        depth += 1
         if opcode == Op.BranchConditional:
             is_taken_if_true = block_of(inst.refs[1]) == value.block
             return self._require(parts[0], outcome == is_taken_if_true, when, depth)
@@ -111,57 +125,69 @@ class Guards:
         self, ways: list[list[tuple[Value, bool]]], when: Iteration, depth: int
     ) -> bool:
         """Takes the first way that needs only enough work, or else the first that is open."""
-        start = len(self.assumptions)
+        start, met = len(self.assumptions), len(self._met)
         chosen: list[Assumption] | None = None
         for way in ways:
             is_open = True
             for part, outcome in way:
                 is_open = is_open and self._require(part, outcome, when, depth)
             added = self.assumptions[start:]
-            if is_open and all(assumption.kind == ENOUGH_WORK for assumption in added):
+            is_plain = all(assumption.kind == ENOUGH_WORK for assumption in added)
+            if is_open and (is_plain or len(ways) == 1):
                 return True
             if is_open and chosen is None:
                 chosen = added
             del self.assumptions[start:]
+            while len(self._met) > met:
+                self._met.popitem()
         self.assumptions += chosen or []
         return chosen is not None
 
     def _assume(self, test: Value, outcome: bool, when: Iteration) -> bool:
         opcode = test.inst.opcode if test.kind == nodes.OPERATION else Op.Nop
         kind = self._dependence(test).kind
-        claim = Claim(_subject(test), int(outcome), int(outcome))
-        if kind <= COMPUTED and opcode in ORDERINGS and len(test.operands) == 2:
-            return self._assume_order(test, outcome, when, claim)
+        subject = _subject(test)
+        if kind >= DATA and test.loop is not None:
+            # Each iteration has its own data.
+            subject = subject, when.around(test.loop)
+        claim = Claim(subject, int(outcome), int(outcome))
+        if kind <= COMPUTED and (sides := sides_of(test, outcome)):
+            return self._assume_order(test, outcome, sides, when, claim)
         if kind == UNIFORM:
-            return self._add(SETTING, test, claim, test)
+            return self._add(SETTING, test, claim, test, outcome)
         is_followed = test.kind not in (nodes.UNKNOWN, nodes.UNDEFINED)
         if test.kind == nodes.FINAL:
             # A loop over ids alone may be one that a single invocation passes.
             is_followed = kind == DATA
         is_elected = opcode == Op.GroupNonUniformElect
-        return is_followed and not is_elected and self._add(OWN_DATA, test, claim, test)
+        return is_followed and not is_elected and self._add(OWN_DATA, test, claim, test, outcome)
 
-    def _assume_order(self, test: Value, outcome: bool, when: Iteration, claim: Claim) -> bool:
-        is_ascending, is_strict = ORDERINGS[test.inst.opcode]
-        smaller, larger = test.operands if is_ascending == outcome else test.operands[::-1]
-        gap = int(is_strict == outcome)
+    def _assume_order(
+        self,
+        test: Value,
+        outcome: bool,
+        sides: tuple[Value, Value, int],
+        when: Iteration,
+        claim: Claim,
+    ) -> bool:
+        smaller, larger, gap = sides
         low, high = self._number(test, smaller, when), self._number(test, larger, when)
         below, above = self._dependence(smaller), self._dependence(larger)
         if high is None and above.kind == UNIFORM:
             if low is not None:
                 claim = Claim(signature(larger), low + gap, _UNBOUNDED)
-                return self._add(ENOUGH_WORK, test, claim, smaller)
+                return self._add(ENOUGH_WORK, test, claim, smaller, outcome)
             if below.kind == COMPUTED or (below.progress and not above.progress):
-                return self._add(ENOUGH_WORK, test, claim, smaller)
-        if above.kind == COMPUTED and below.kind == UNIFORM:
+                return self._add(ENOUGH_WORK, test, claim, smaller, outcome)
+        if above.kind == COMPUTED and below.kind == UNIFORM and (high is None or high < gap):
             # A coordinate is not negative away from the edge. Any other such test fails there.
             is_sign_test = high is None and low is not None and low + gap <= 1
-            return is_sign_test and self._add(ENOUGH_WORK, test, claim, larger)
+            return is_sign_test and self._add(ENOUGH_WORK, test, claim, larger, outcome)
         if below.kind == COMPUTED:
-            return self._add(OWN_DATA, test, claim, test)
+            return self._add(OWN_DATA, test, claim, test, outcome)
         if high is not None:
             claim = Claim(signature(smaller), -_UNBOUNDED, high - gap)
-        return self._add(SETTING, test, claim, test)
+        return self._add(SETTING, test, claim, test, outcome)
 
     def _number(self, test: Value, side: Value, when: Iteration) -> int | None:
         number = of_lane(self._sampler.at(side, when), self._lane)
@@ -170,11 +196,11 @@ class Guards:
             None if number is None else wrap(int(number), test.inst.refs[0].type.width, is_signed)
         )
 
-    def _add(self, kind: int, test: Value, claim: Claim, position: Value) -> bool:
-        for _, _, (subject, low, high), _ in self.assumptions:
+    def _add(self, kind: int, test: Value, claim: Claim, position: Value, outcome: bool) -> bool:
+        for _, _, (subject, low, high), _, _ in self.assumptions:
             if (low > claim.high or high < claim.low) and subject == claim.subject:
                 return False
-        self.assumptions.append(Assumption(kind, test, claim, position))
+        self.assumptions.append(Assumption(kind, test, claim, position, outcome))
         return True
 
     def _dependence(self, value: Value) -> Dependence:
@@ -192,7 +218,7 @@ def claims(assumptions: list[Assumption], kind: int) -> set[Claim]:
 
 def picks_by_id(sampler: Evaluator, assumptions: list[Assumption]) -> bool:
     """Whether a test such as `(id - start) % 2 == 0` hides which invocations pass together."""
-    for kind, test, claim, _ in assumptions:
+    for kind, test, claim, _, _ in assumptions:
         if kind != OWN_DATA or test.kind != nodes.OPERATION or test.inst.opcode not in _EQUALITIES:
             continue
         is_equal = bool(claim.low) == (test.inst.opcode == Op.IEqual)
@@ -210,7 +236,7 @@ def picks_by_id(sampler: Evaluator, assumptions: list[Assumption]) -> bool:
 def are_compatible(module: Module, ours: list[Assumption], theirs: list[Assumption]) -> bool:
     """Whether the uniform values can be what two invocations need."""
     bounds: dict[object, tuple[int, int]] = {}
-    for kind, _, claim, _ in ours + theirs:
+    for kind, _, claim, _, _ in ours + theirs:
         if kind != OWN_DATA:
             low, high = bounds.get(claim.subject, (claim.low, claim.high))
             bounds[claim.subject] = max(low, claim.low), min(high, claim.high)
@@ -223,10 +249,10 @@ def _may_exclude(module: Module, ours: list[Assumption], theirs: list[Assumption
     """Whether a setting that only we need is about an input that only they test otherwise."""
     common = {assumption.claim for assumption in ours} & {assumption.claim for assumption in theirs}
     restricted: set[object] = set()
-    for kind, test, claim, _ in ours:
+    for kind, test, claim, _, _ in ours:
         if kind == SETTING and claim not in common:
             restricted |= module.fact_for(Dependence, test).inputs
     return any(
         claim not in common and not restricted.isdisjoint(module.fact_for(Dependence, test).inputs)
-        for _, test, claim, _ in theirs
+        for _, test, claim, _, _ in theirs
     )

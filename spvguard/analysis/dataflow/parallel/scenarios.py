@@ -11,6 +11,7 @@ from spvguard.analysis.constants.placeholders import (
     size_with,
     unset_counts,
 )
+from spvguard.analysis.dataflow.chosen_data import ChosenData
 from spvguard.analysis.dataflow.evaluation import Evaluator, default_constants, marks_of
 from spvguard.analysis.dataflow.invocations import (
     LARGEST_WORKGROUP,
@@ -19,6 +20,7 @@ from spvguard.analysis.dataflow.invocations import (
     all_of,
     sample_of,
 )
+from spvguard.analysis.dataflow.parallel.switches import Switch, folder_with
 from spvguard.analysis.interface.workgroups import workgroup_size
 from spvguard.spirv.enums import Decoration
 from spvguard.spirv.instruction import EntryPoint
@@ -40,15 +42,28 @@ def sampled(module: Module, entry: EntryPoint, subgroup: int) -> Evaluator:
     return module.fact_for(_evaluator, size, subgroup, folder, False)
 
 
-def extended(module: Module, sampler: Evaluator, wanted: set[int]) -> Evaluator:
-    """For the first invocations of a sample, and some that it lacks."""
-    invocations = sampler.invocations
-    indices = tuple(sorted({*invocations.indices[:2], *wanted}))
-    return module.fact_for(_with_invocations, invocations._replace(indices=indices))
+def with_inputs(
+    module: Module, sampler: Evaluator, numbers: frozenset[tuple[object, int]]
+) -> Evaluator:
+    """For `module.fact_for`: as `sampler`, but with numbers for some uniform values."""
+    return sampler.with_data(module, ChosenData(dict(numbers), False))
 
 
-def _with_invocations(module: Module, invocations: Invocations) -> Evaluator:
-    return Evaluator(module, invocations, module.fact(likely_constants), module.fact(unset_counts))
+def switched(module: Module, entry: EntryPoint, subgroup: int, switch: Switch) -> Evaluator:
+    """As `sampled`, but with another value for one constant."""
+    folder = module.fact_for(folder_with, switch)
+    return module.fact_for(_evaluator, size_with(module, entry, folder), subgroup, folder, False)
+
+
+def completed(module: Module, sampler: Evaluator) -> Evaluator:
+    """For `module.fact_for`: as `sampler`, but for all invocations."""
+    sample = sampler.invocations
+    return sampler.with_invocations(module, all_of(sample.size)._replace(subgroup=sample.subgroup))
+
+
+def without_ids(module: Module, sampler: Evaluator) -> Evaluator:
+    """For `module.fact_for`: as `sampler`, but the ids are run-time data."""
+    return sampler.with_invocations(module, Invocations())
 
 
 def complete(module: Module, entry: EntryPoint, subgroup: int) -> Evaluator:

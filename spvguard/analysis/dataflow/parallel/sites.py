@@ -8,7 +8,7 @@ from spvguard.analysis.accesses import accesses
 from spvguard.analysis.dataflow import lanes
 from spvguard.analysis.dataflow.conditions import Conditions
 from spvguard.analysis.dataflow.evaluation import Evaluator, Iteration
-from spvguard.analysis.dataflow.frames import Frame, Loop, block_of
+from spvguard.analysis.dataflow.frames import Frame, Loop, block_of, encloses
 from spvguard.analysis.dataflow.lanes import Lane, Lanes
 from spvguard.analysis.dataflow.nodes import Value
 from spvguard.analysis.dataflow.values import ValueGraph
@@ -26,7 +26,7 @@ _ATOMICS: Final = opcodes.named(
 _MATRIX_LOADS: Final = opcodes.named("CooperativeMatrixLoadKHR CooperativeMatrixLoadNV")
 _MATRIX_STORES: Final = opcodes.named("CooperativeMatrixStoreKHR CooperativeMatrixStoreNV")
 #: Two iterations show a race between one and the next.
-_ITERATIONS: Final = 3
+FEW_ITERATIONS: Final = 3
 
 #: The indices that lead to a part of a variable.
 Place = tuple[Lane, ...]
@@ -56,6 +56,14 @@ class Site:
             found.append(frame.call.index)
             frame = frame.caller
         return found[::-1]
+
+
+def common_loop(first: Site, second: Site) -> Loop | None:
+    """The innermost loop around both."""
+    loop = first.loop
+    while loop is not None and not encloses(loop, second.loop):
+        loop = loop.outer
+    return loop
 
 
 def sites_of(module: Module, entry: EntryPoint, variable: Instruction) -> list[Site]:
@@ -97,15 +105,15 @@ def running(module: Module, sampler: Evaluator, site: Site, iteration: Iteration
     return lanes.both(iteration.running, sampler.at(guard, iteration))
 
 
-def telling_iterations(sampler: Evaluator, loop: Loop | None) -> list[Iteration]:
+def telling_iterations(
+    sampler: Evaluator, loop: Loop | None, most: int = FEW_ITERATIONS
+) -> list[Iteration]:
     """The first few iterations, and the last, which may race with the code after the loop."""
-    found = sampler.iterations(loop, _ITERATIONS)
+    found = sampler.iterations(loop, most)
     if loop is None or not found or found[0].outer is None:
         return found
     last = sampler.last(loop, found[0].outer)
     if last is None or last.previous is None or found[0].running is not True:
         return found
     # In most loops, the very last iteration only makes the test that ends it.
-    return found + [
-        iteration for iteration in (last.previous, last) if iteration.number >= _ITERATIONS
-    ]
+    return found + [iteration for iteration in (last.previous, last) if iteration.number >= most]
