@@ -156,6 +156,15 @@ def on_integers(opcode: int, width: int) -> Callable[[int, int], Scalar | None]:
     return compute
 
 
+def on_small_integers(opcode: int, width: int, rights: list[int]) -> Callable[..., Scalar] | None:
+    """The bare operation, for operands without a sign bit; None if a result may be undefined."""
+    if opcode in _SHIFTS and max(rights) >= width:
+        return None
+    if opcode in _DIVISIONS and 0 in rights:
+        return None
+    return _ON_UNSIGNED.get(opcode) or _ON_SIGNED.get(opcode)
+
+
 def _is_undefined(opcode: int, width: int, values: Sequence[int]) -> bool:
     if opcode in _SHIFTS:
         return not 0 <= values[1] < width

@@ -76,11 +76,14 @@ def all_of(size: Size) -> Invocations:
 
 
 def sample_of(size: Size, lengths: set[int]) -> Invocations:
-    """The invocations where faults show first: at edges, at powers of two, at array lengths."""
+    """The invocations where faults show first: at edges, powers of two and array lengths."""
     if not _is_possible(size):
         return Invocations()
     width, count = size[0], prod(size)
     marks = {*_POWERS_OF_TWO, *lengths, width, width * size[1], count - width, count}
+    if size[1] > 1:
+        # Filters leave out the border of their tile.
+        marks.add(size[1] // 2 * width + width // 2)
     chosen = {index for mark in marks for index in (mark - 1, mark) if 0 <= index < count}
     return Invocations(size, tuple(sorted(chosen)))
 

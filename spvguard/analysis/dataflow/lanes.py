@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from functools import cache
-from typing import Final
+from typing import Any, Final
 
 from spvguard.analysis.constants import operations
 from spvguard.spirv import opcodes
@@ -84,7 +84,7 @@ def compute(inst: Instruction, operands: list[Lanes]) -> Lanes:
         return each_lane(_clamp(inst.spec.name, inst.type.width), operands)
     source = inst.refs[0].type.component
     if source.is_int and len(operands) == 2:
-        return _binary(operations.on_integers(opcode, source.width), operands[0], operands[1])
+        return _binary(opcode, source.width, operands[0], operands[1])
     result_type, types = inst.type.component, [operand.type.component for operand in inst.refs]
     scalar_opcode = Op.FMul if opcode == Op.VectorTimesScalar else opcode
 
@@ -103,12 +103,15 @@ def unsigned(value: object, width: int) -> Lane:
     return wrap(value, width, signed=False) if isinstance(value, int) else None
 
 
-def _binary(function: Callable[[int, int], Lane], left: Lanes, right: Lanes) -> Lanes:
+def _binary(opcode: int, width: int, left: Lanes, right: Lanes) -> Lanes:
+    function = operations.on_integers(opcode, width)
     if isinstance(left, int) and isinstance(right, int):
         return function(left, right)
     varying = left if isinstance(left, list) else right
     count = len(varying) if isinstance(varying, list) else 1
     lefts, rights = spread(left, count), spread(right, count)
+    if None not in lefts and None not in rights and (plain := _plain(opcode, width, lefts, rights)):
+        return packed(plain)
     results: list[Lane] = []
     for lane, first in enumerate(lefts):
         second = rights[lane]
@@ -117,6 +120,18 @@ def _binary(function: Callable[[int, int], Lane], left: Lanes, right: Lanes) -> 
         else:
             results.append(None)
     return packed(results)
+
+
+def _plain(opcode: int, width: int, lefts: list[Any], rights: list[Any]) -> list[Lane] | None:
+    """A quicker way to the results, if no operand has its sign bit set."""
+    operation = operations.on_small_integers(opcode, width, rights)
+    if operation is None or (max(lefts) | max(rights)) >> width - 1:
+        return None
+    results: list[Any] = list(map(operation, lefts, rights))
+    if min(results) < 0 or max(results) >> width:
+        mask = (1 << width) - 1
+        return [result & mask for result in results]
+    return results
 
 
 @cache

@@ -120,7 +120,7 @@ def _fault_with(
         if _is_guarded(module, doubtful, value, module.fact(Conditions).runs(frame, use), length):
             continue
         search = OverrunSearch(module, frame, use, value, length, doubtful.is_shared)
-        witness = search.find(sampler, most)
+        witness = search.find(sampler, most, module.fact(Estimates).at(inst, index) == WIDE)
         if witness is None:
             continue
         name = graph.variable(frame, inst.refs[0]) if inst.opcode in CHAINS else inst.refs[0]

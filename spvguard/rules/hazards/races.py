@@ -112,10 +112,11 @@ def _in_shared_memory(
     if module.fact(has_subgroup_barriers):
         across = ConflictSearch(module, sampler, gaps, conflicts.WORKGROUP_BARRIER, pairs_writes)
         across.among(sites, False)
-    if widened is None and module.fact(switches):
+    if module.fact(switches):
         dead = [site for site in sites if sampler.never_runs(site.frame, site.inst)]
         for switch in module.fact(switches):
-            other = scenarios.switched(module, entry, subgroup, switch)
+            other = scenarios.widened(module, entry, subgroup, switch)
+            other = other or scenarios.switched(module, entry, subgroup, switch)
             if not all(other.never_runs(site.frame, site.inst) for site in dead):
                 gaps.switch = switch
                 search_shared(module, other, sites, gaps, False)

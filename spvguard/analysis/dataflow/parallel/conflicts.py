@@ -168,21 +168,25 @@ class ConflictSearch:
     def _is_own_element(self, sites: list[Site]) -> bool:
         """A quick test for the usual case, in which each invocation keeps to one element."""
         addresses = [address_of(self._module, site) for site in sites]
-        for position in range(min(map(len, addresses))):
-            indices = [address[position] for address in addresses]
-            if all(index.loop is None or index.kind == nodes.READ for index in indices):
-                elements = [self._sampler.first(index) for index in indices]
-                own = elements[0]
-                if _is_distinct(own) and elements.count(own) == len(elements):
-                    return True
-        return False
+        return _are_own(
+            [
+                [
+                    self._sampler.first(index)
+                    if index.loop is None or index.kind == nodes.READ
+                    else None
+                    for index in address
+                ]
+                for address in addresses
+            ]
+        )
 
     def _by_place(self, runs: list[SiteRun], guesses: bool) -> list[list[LaneAccess]]:
         indices = self._indices(runs, guesses)
+        addresses = list(indices.values())
+        if not addresses or _are_own(addresses):
+            return []
         for run, own in indices.items():
             run.is_spread = any(isinstance(index, list) for index in own)
-            if len(indices) == 1 and any(_is_distinct(index) for index in own):
-                return []
         lengths = {len(own) for own in indices.values()}
         found: dict[Place, list[tuple[SiteRun, int, bool]]] = {}
         for run, own in indices.items():
@@ -192,7 +196,9 @@ class ConflictSearch:
                     for lane, place in enumerate(places(own[:length], self._count)):
                         found.setdefault(place, []).append((run, lane, is_part))
         if self._is_interleaved(indices):
-            self.interleaved.update({run.site: None for run in runs})
+            self.interleaved.update(
+                {run.site: None for run, own in indices.items() if run.guess is None}
+            )
         return [
             self._made(listed)
             for place, listed in found.items()
@@ -237,18 +243,22 @@ class ConflictSearch:
                         indices[run], is_useful = relative, True
 
     def _is_interleaved(self, indices: dict[SiteRun, list[Lanes]]) -> bool:
-        """Whether a read, at an address that its invocation does not write, is amid the writes."""
-        writes = [run for run in indices if run.site.writes]
+        """Whether a place is read that the sample does not write, amid places that it does."""
+        writes = [run for run in indices if run.site.writes and run.guess is None]
         own = [indices[run] for run in writes]
-        reads = [run for run in indices if run.site.reads and indices[run] not in own]
+        reads = [
+            run
+            for run in indices
+            if run.site.reads and run.guess is None and indices[run] not in own
+        ]
         if not reads or not any(run.is_spread for run in writes):
             return False
-        written = [place for run in writes for place in self._reached(run, indices[run])]
+        written = {place for run in writes for place in self._reached(run, indices[run])}
         if not written:
             return False
         least, greatest = min(written), max(written)
         return any(
-            least[: len(place)] <= place <= greatest
+            place not in written and least[: len(place)] <= place <= greatest
             for run in reads
             for place in self._reached(run, indices[run])
         )
@@ -336,8 +346,14 @@ def _iterations(_: Module, sampler: Evaluator, loop: Loop | None, most: int) -> 
     return telling_iterations(sampler, loop, most)
 
 
-def _is_distinct(index: Lanes) -> bool:
-    return isinstance(index, list) and len(set(index)) == len(index)
+def _are_own(addresses: list[list[Lanes]]) -> bool:
+    """Whether one index is the same in all addresses, and differs between all invocations."""
+    for position in range(min(map(len, addresses))):
+        own = addresses[0][position]
+        is_distinct = isinstance(own, list) and len(set(own)) == len(own)
+        if is_distinct and all(address[position] == own for address in addresses):
+            return True
+    return False
 
 
 def _is_contested(listed: list[tuple[SiteRun, int, bool]]) -> bool:

@@ -38,34 +38,43 @@ class Dependence:
         self.inputs: set[object] = set()
         #: Those of the inputs that are integers which the application passes.
         self.numbers: set[object] = set()
+        self.reads_shared_memory = False
         #: What advances through the work: loop counters, and the id of the workgroup.
         self.progress: set[object] = set()
-        self.kind = self._walk(module.fact(Conditions), value)
+        self.kind = self._walk(module.fact(Conditions), module.fact(_known_data), value)
 
-    def _walk(self, conditions: Conditions, value: Value) -> int:
+    def _walk(self, conditions: Conditions, data: set[Value], value: Value) -> int:
         kind = UNIFORM
-        has_gap = has_memory = False
-        pending = [(value, False)]
-        seen = set(pending)
-        for node, is_address in pending:
-            kind = max(kind, self._kind_of(node, is_address))
-            if kind > COMPUTED:
-                return kind
+        has_gap = has_data = False
+        pending = [(value, False, 0)]
+        seen, seen_as_address = {value}, set[Value]()
+        for position, (node, is_address, _) in enumerate(pending):
+            own = DATA if node in data else self._kind_of(node, is_address)
+            if own == DATA:
+                # All that leads here is data too, which the next walks need not find again.
+                while position:
+                    position = pending[position][2]
+                    if not pending[position][1]:
+                        data.add(pending[position][0])
+            if own > COMPUTED:
+                return own
+            kind = max(kind, own)
             has_gap = has_gap or node.kind in (nodes.UNKNOWN, nodes.UNDEFINED)
-            has_memory = has_memory or is_address
+            has_data = has_data or is_address or node.inst.type.component.is_float
             if len(pending) > _MOST_VALUES:
-                # So long a computation with loads works on data, and not on ids alone.
-                return DATA if has_memory else OPAQUE
+                # So long a computation with loads or floats is not one on ids alone.
+                return DATA if has_data else OPAQUE
             parts = node.operands
             if node.kind == nodes.MERGE:
                 parts = parts + conditions.gates(node)
             elif node.kind == nodes.FINAL and (loop := parts[0].loop):
                 parts = [*parts, conditions.repeats(loop)]
             leads_to_address = is_address or is_load(node)
+            visited = seen_as_address if leads_to_address else seen
             for part in parts:
-                if (part, leads_to_address) not in seen:
-                    seen.add((part, leads_to_address))
-                    pending.append((part, leads_to_address))
+                if part not in visited and (part.kind != nodes.CONSTANT or part.inst.value is None):
+                    visited.add(part)
+                    pending.append((part, leads_to_address, position))
         return OPAQUE if has_gap else kind
 
     def _kind_of(self, node: Value, is_address: bool) -> int:
@@ -82,6 +91,7 @@ class Dependence:
                 return DATA if is_address else COMPUTED
         elif node.kind == nodes.READ:
             self.inputs.add(input_of(node))
+            self.reads_shared_memory |= node.variable.type.storage == StorageClass.Workgroup
             if node.inst.type.component.is_int and ANY not in node.path:
                 self.numbers.add(input_of(node))
         elif node.inst.is_spec_constant:
@@ -89,6 +99,10 @@ class Dependence:
         elif node.kind == nodes.CARRIED and not is_address:
             self.progress.add(node.loop)
         return UNIFORM
+
+
+def _known_data(_: Module) -> set[Value]:
+    return set()
 
 
 def nearest_sources(value: Value) -> list[Value]:

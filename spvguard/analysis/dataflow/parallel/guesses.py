@@ -10,6 +10,7 @@ from spvguard.analysis.dataflow.evaluation import Evaluator, Iteration
 from spvguard.analysis.dataflow.lanes import Lanes
 from spvguard.analysis.dataflow.nodes import Value
 from spvguard.analysis.dataflow.parallel.dependence import (
+    COMPUTED,
     DATA,
     UNIFORM,
     Dependence,
@@ -32,6 +33,7 @@ _KEEPING_ZERO: Final = opcodes.named(
 )
 #: If there is enough work, these leave the first operand below the last.
 _CAPS: Final = frozenset(["UMin", "SMin", "UClamp", "SClamp"])
+_NARROWING: Final = opcodes.named("ShiftRightLogical ShiftRightArithmetic UDiv SDiv UMod SMod")
 _COMMUTING: Final = (Op.IMul, Op.BitwiseAnd)
 #: These give one invocation's value to others.
 _HANDING_ON: Final = opcodes.named(
@@ -163,6 +165,9 @@ class Guess:
     def _computed(self, value: Value, iteration: Iteration, free: int, depth: int) -> Lanes:
         inst = value.inst
         found: list[Lanes] = []
+        # In `(start + id) / 32`, the start does not set a part of the array aside.
+        if self._site.is_atomic and inst.opcode in _NARROWING and self._kind(value) == COMPUTED:
+            free = UNIFORM
         for operand in value.operands:
             result = self._at(operand, iteration, free, depth)
             if result is None:

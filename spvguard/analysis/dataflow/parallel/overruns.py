@@ -62,13 +62,13 @@ class OverrunSearch:
         #: Whether other data might have let the index go further than it was followed.
         self._is_open = False
 
-    def find(self, sampler: Evaluator, most: int) -> Overrun | None:
-        """`most` is the number of iterations for which a loop is followed."""
+    def find(self, sampler: Evaluator, most: int, is_wide: bool) -> Overrun | None:
+        """A loop is followed for `most` iterations. `is_wide` if no estimate bounds the index."""
         is_known = sampler.first(self._index) is not None
         found = (
             self._in(sampler, most, self._is_shared) if is_known else self._among_choices(sampler)
         )
-        if found is not None or not self._is_shared:
+        if found is not None or not self._is_shared or (is_wide and not is_known):
             return found
         if not is_known and (found := self._for_any_input(sampler)):
             return found

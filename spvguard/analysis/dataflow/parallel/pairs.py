@@ -90,7 +90,7 @@ class PairJudge:
                     return False
                 # A barrier that a setting turns off may not be needed with that setting.
                 if skips_barriers(self._graph, gate) and any(
-                    need.kind != guards.ENOUGH_WORK and need.claim not in granted
+                    need.claim not in granted and self._is_setting(need)
                     for need in path.assumptions[start:]
                 ):
                     return False
@@ -99,6 +99,12 @@ class PairJudge:
             if epoch.ended is not None and not self._fits_the_end(epoch, partner, partners):
                 return False
         return guards.are_compatible(self._module, ours, theirs)
+
+    def _is_setting(self, need: Assumption) -> bool:
+        """What a workgroup has put in shared memory is no choice of the application."""
+        if need.kind == guards.SETTING:
+            return not self._module.fact_for(Dependence, need.test).reads_shared_memory
+        return need.kind == guards.OWN_DATA
 
     def _data_may_part(
         self, write: SiteRun, other: SiteRun, ours: list[Assumption], theirs: list[Assumption]

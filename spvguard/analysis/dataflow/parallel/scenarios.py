@@ -23,7 +23,7 @@ from spvguard.analysis.dataflow.invocations import (
 from spvguard.analysis.dataflow.parallel.switches import Switch, folder_with
 from spvguard.analysis.interface.workgroups import workgroup_size
 from spvguard.spirv.enums import Decoration
-from spvguard.spirv.instruction import EntryPoint
+from spvguard.spirv.instruction import EntryPoint, Instruction
 from spvguard.spirv.module import Module
 
 #: Stands in for a width that only the application knows. It is small, to fit in any tile.
@@ -72,7 +72,9 @@ def complete(module: Module, entry: EntryPoint, subgroup: int) -> Evaluator:
     return module.fact_for(_evaluator, size_with(module, entry, folder), subgroup, folder, True)
 
 
-def widened(module: Module, entry: EntryPoint, subgroup: int) -> Evaluator | None:
+def widened(
+    module: Module, entry: EntryPoint, subgroup: int, switch: Switch | None = None
+) -> Evaluator | None:
     """For a few invocations, if the workgroup has one only because its width has no default."""
     declared = workgroup_size(module, entry)
     if declared is None or not declared.specializable:
@@ -83,7 +85,7 @@ def widened(module: Module, entry: EntryPoint, subgroup: int) -> Evaluator | Non
     if spec_id is None:
         return None
     width = module.fact(_likely_width)
-    folder = module.fact_for(_with_width, spec_id.value, width)
+    folder = module.fact_for(_with_width, spec_id.value, width, switch)
     return module.fact_for(_evaluator, (width, 1, 1), subgroup, folder, width == _LEAST_WIDTH)
 
 
@@ -96,8 +98,10 @@ def _likely_width(module: Module) -> int:
     return _LEAST_WIDTH
 
 
-def _with_width(module: Module, spec_id: int, width: int) -> ConstantFolder:
-    given = dict(module.fact(integer_defaults))
+def _with_width(module: Module, spec_id: int, width: int, switch: Switch | None) -> ConstantFolder:
+    given: dict[Instruction, int | float] = dict(module.fact(integer_defaults))
+    if switch is not None:
+        given[switch.constant] = switch.value
     for annotation in module.annotations[Decoration.SpecId]:
         if annotation.value == spec_id:
             given[annotation.target] = width

@@ -60,4 +60,4 @@ def _with_all_invocations(
         is_small = accesses * _MORE_ITERATIONS <= _MOST_ACCESSES
         iterations = _MORE_ITERATIONS if is_small else FEW_ITERATIONS
         everyone = module.fact_for(scenarios.completed, sampler)
-        ConflictSearch(module, everyone, gaps, iterations=iterations).among(sites, True)
+        ConflictSearch(module, everyone, gaps, iterations=iterations).among(sites, False)
