@@ -130,13 +130,14 @@ class Estimates:
 
     def _of_limited(self, inst: Instruction, depth: int) -> Range | None:
         """For an operation on data. Unless it limits the data, that is taken to change nothing."""
-        name, refs = inst.spec.name, inst.refs
+        name = inst.spec.name
+        refs = inst.refs[-1:] if name in CLAMPS or inst.opcode in REMAINDERS else inst.refs
         is_limit = name in MINIMA or name in CLAMPS or inst.opcode in REMAINDERS
         if not is_limit and inst.opcode not in _SCALING:
             return None
         # A constant that scales data, or shifts it, does not limit it.
         ranges = [self.at(inst, ref, depth) for ref in refs if is_limit or not ref.is_constant]
-        if inst.opcode in REMAINDERS and (modulus := ranges[1]):
+        if inst.opcode in REMAINDERS and (modulus := ranges[0]):
             return 0, modulus[1] - 1
         found = intervals.union(ranges)
         return found if found is None or inst.type.component.is_int else WIDE

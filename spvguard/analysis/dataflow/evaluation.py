@@ -232,18 +232,22 @@ class Evaluator:
         """Whether the instruction is dead code in this calling context."""
         return self.invariant(self._conditions.runs(frame, inst)) is False
 
-    def iterations(self, loop: Loop | None, most: int) -> list[Iteration]:
-        """The iterations of a loop that some lane may run, at most `most` for each entry."""
+    def iterations(self, loop: Loop | None, most: int, tests_entry: bool = True) -> list[Iteration]:
+        """The iterations of a loop that some lane may run, at most `most` for each entry.
+
+        A caller that tests its own path condition in the end can save the test of the entry.
+        """
         found = [self.start]
         for level in _nest(loop):
             if len(found) > 2 * _OUTER_ITERATIONS:
                 found = found[:_OUTER_ITERATIONS] + found[-_OUTER_ITERATIONS:]
+            if tests_entry:
+                enters = self._conditions.enters(level)
+                found = [outer for outer in found if self.at(enters, outer) is not False]
             found = [inner for outer in found for inner in self._run(level, outer, most)]
         return found
 
     def _run(self, loop: Loop, outer: Iteration, most: int) -> list[Iteration]:
-        if self.at(self._conditions.enters(loop), outer) is False:
-            return []
         repeats = self._conditions.repeats(loop)
         iteration = outer.first_of(loop)
         iteration.running = outer.running

@@ -162,7 +162,7 @@ class ConflictSearch:
     def _iterations(self, loop: Loop | None, is_paired: bool) -> list[Iteration]:
         if not is_paired:
             # A store that meets no other site can only race with its own next execution.
-            return self._sampler.iterations(loop, 2)
+            return self._sampler.iterations(loop, 2, False)
         return self._module.fact_for(_iterations, self._sampler, loop, self._most_iterations)
 
     def _is_own_element(self, sites: list[Site]) -> bool:

@@ -146,7 +146,7 @@ class Guards:
     def _assume(self, test: Value, outcome: bool, when: Iteration) -> bool:
         opcode = test.inst.opcode if test.kind == nodes.OPERATION else Op.Nop
         kind = self._dependence(test).kind
-        subject = _subject(test)
+        subject = self._module.fact_for(_subject, test)
         if kind >= DATA and test.loop is not None:
             # Each iteration has its own data.
             subject = subject, when.around(test.loop)
@@ -207,7 +207,7 @@ class Guards:
         return self._module.fact_for(Dependence, value)
 
 
-def _subject(test: Value) -> object:
+def _subject(_: Module, test: Value) -> object:
     # The case of a switch is a node of its own.
     return test if test.kind == nodes.BRANCH else signature(test)
 

@@ -20,7 +20,7 @@ from spvguard.analysis.dataflow.parallel.dependence import (
 )
 from spvguard.analysis.dataflow.parallel.guards import Assumption, Guards
 from spvguard.analysis.dataflow.parallel.sites import Site, address_of, running
-from spvguard.analysis.dataflow.paths import backward_slice, signature
+from spvguard.analysis.dataflow.paths import backward_slice
 from spvguard.spirv.enums import Op, StorageClass
 from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import Module
@@ -40,22 +40,24 @@ def at_limits(
     if not path.meet(guard, iteration):
         return None
     sources = backward_slice(index) or nearest_sources(index)
+    bounds = [
+        (test, sides)
+        for _, test, _, _, outcome in path.assumptions
+        if (sides := sides_of(test, outcome))
+    ]
     # The bounds of loops and of tests count too, as in `i < min(count, 64)`.
-    for assumption in path.assumptions:
-        sides = sides_of(assumption.test, assumption.outcome)
-        if sides is not None and not set(nearest_sources(sides[0])).isdisjoint(sources):
-            sources += nearest_sources(sides[1])
+    own = set(sources)
+    for _, (smaller, larger, _) in bounds:
+        if not own.isdisjoint(nearest_sources(smaller)):
+            sources += nearest_sources(larger)
     numbers: dict[object, int] = {}
     reasons: list[Instruction] = []
-    by_signature = {signature(source): source for source in sources}
-    for assumption in path.assumptions:
-        sides = sides_of(assumption.test, assumption.outcome)
-        source = by_signature.get(signature(sides[0])) if sides else None
-        limit = sampler.invariant(sides[1]) if sides and source else None
-        if sides and source and isinstance(limit, int) and limit >= sides[2]:
-            for key in _key(source), _key(sides[0]):
-                numbers[key] = min(limit - sides[2], numbers.get(key, limit))
-            reasons.append(assumption.test.inst)
+    keys = set(map(_key, sources))
+    for test, (smaller, larger, gap) in bounds:
+        limit = sampler.invariant(larger) if (key := _key(smaller)) in keys else None
+        if isinstance(limit, int) and limit >= gap:
+            numbers[key] = min(limit - gap, numbers.get(key, limit))
+            reasons.append(test.inst)
     for source in sources:
         inst = source.inst
         if source.kind != nodes.OPERATION or source in numbers:

@@ -85,7 +85,7 @@ class OverrunSearch:
         ):
             return None
         loop, tries = self._frame.loop_at(block_of(self._use)), _MOST_TRIES
-        for iteration in sampler.iterations(loop, most if index.loop else 1):
+        for iteration in sampler.iterations(loop, most if index.loop else 1, False):
             self._is_open = self._is_open or None in lanes.spread(iteration.running, 1)
             indices = sampler.at(index, iteration)
             values = lanes.spread(indices, count)

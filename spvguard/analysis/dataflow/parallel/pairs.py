@@ -27,6 +27,8 @@ TWO_WRITES: Final = 1
 SAME_VALUE: Final = 2
 
 _MOST_VALUES: Final = 60
+#: Two sites whose settings have clashed this often would do so for other invocations too.
+_MOST_CLASHES: Final = 3
 
 
 @final
@@ -59,22 +61,38 @@ class PairJudge:
         self._sampler = sampler
         self._graph = module.fact(ValueGraph)
         self._conditions = module.fact(Conditions)
+        self._clashes: dict[tuple[Site, Site, bool], int] = {}
         self._assumed: dict[tuple[SiteRun, int], list[Assumption] | None] = {}
 
     def kind_of(self, write: LaneAccess, other: LaneAccess) -> int | None:
         """The kind of the conflict; None if there may be none."""
-        if not self._both_run(write, other) or self._is_harmless(write, other):
+        key = write.run.site, other.run.site, bool(write.run.epoch.gates or other.run.epoch.gates)
+        if self._clashes.get(key, 0) >= _MOST_CLASHES:
+            return None
+        ours, theirs = self._assumptions(write), self._assumptions(other)
+        if (
+            ours is None
+            or theirs is None
+            or self._data_may_part(write.run, other.run, ours, theirs)
+        ):
+            return None
+        if not self._settings_agree(write, other, ours, theirs):
+            self._clashes[key] = self._clashes.get(key, 0) + 1
+            return None
+        if self._is_harmless(write, other):
             return None
         if other.run.site.reads:
             return READ_AND_WRITE
         return SAME_VALUE if self._store_alike(write, other) else TWO_WRITES
 
-    def _both_run(self, first: LaneAccess, second: LaneAccess) -> bool:
-        ours, theirs = self._assumptions(first), self._assumptions(second)
-        if ours is None or theirs is None:
-            return False
-        if self._data_may_part(first.run, second.run, ours, theirs):
-            return False
+    def _settings_agree(
+        self,
+        first: LaneAccess,
+        second: LaneAccess,
+        ours: list[Assumption],
+        theirs: list[Assumption],
+    ) -> bool:
+        """Whether the uniform values can lead to both accesses, with no barrier between."""
         our_settings, their_settings = claims(ours, guards.SETTING), claims(theirs, guards.SETTING)
         settings = our_settings | their_settings
         # Two writes under different settings may be alternatives that no application combines.

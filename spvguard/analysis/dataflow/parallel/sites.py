@@ -109,7 +109,7 @@ def telling_iterations(
     sampler: Evaluator, loop: Loop | None, most: int = FEW_ITERATIONS
 ) -> list[Iteration]:
     """The first few iterations, and the last, which may race with the code after the loop."""
-    found = sampler.iterations(loop, most)
+    found = sampler.iterations(loop, most, False)
     if loop is None or not found or found[0].outer is None:
         return found
     last = sampler.last(loop, found[0].outer)
