@@ -74,10 +74,11 @@ class Estimates:
 
     def _of(self, value: Instruction, depth: int) -> Range | None:
         if value not in self._known:
+            unknown = None if self._reads_limits else WIDE
             if depth > _DEEPEST:
-                return WIDE
+                return unknown
             # This is the answer for a value that depends on itself.
-            self._known[value] = WIDE
+            self._known[value] = unknown
             estimate = self._work_out(value, depth)
             if self._reads_limits:
                 estimate = intervals.union([estimate, self._any_of(_compared_with(value), depth)])

@@ -148,7 +148,7 @@ class Evaluator:
 
     def _at(self, value: Value, iteration: Iteration, depth: int) -> Lanes:
         if iteration.loop is not value.loop:
-            iteration = iteration.around(value.loop)
+            iteration = self.start if value.loop is None else iteration.around(value.loop)
         if value in iteration.values:
             return iteration.values[value]
         if self._data is not None and (chosen := self._data.of(value)) is not None:
@@ -361,6 +361,9 @@ class Evaluator:
             chosen = self._at(gate, iteration, depth)
             if chosen is True:
                 return self._at(operand, iteration, depth)
+            if chosen is None:
+                # The gates exclude each other, so no later one is certain either.
+                break
             if isinstance(chosen, list):
                 result = lanes.select(chosen, self._at(operand, iteration, depth), result)
         return result
@@ -459,7 +462,8 @@ def marks_of(module: Module) -> set[int]:
     arrays = module.by_opcode.get(Op.TypeArray, [])[:_MOST_LENGTHS]
     lengths = {folder.count(array) for array in arrays if isinstance(array, Type)}
     # A shared element at a constant index is likely written by the invocation of that number.
-    chains = [inst for inst in module.all(*CHAINS) if inst.type.storage == StorageClass.Workgroup]
+    shared = [inst for inst in module.globals if inst.type.storage == StorageClass.Workgroup]
+    chains = [user for variable in shared for user in variable.users if user.opcode in CHAINS]
     elements = dict.fromkeys([chain.refs[-1].int_value or 0 for chain in chains])
     lengths.update(list(elements)[:_MOST_LENGTHS])
     return lengths

@@ -30,11 +30,8 @@ def at_limits(
     module: Module, sampler: Evaluator, frame: Frame, use: Instruction, index: Value
 ) -> tuple[Evaluator, Instruction] | None:
     """An evaluator with the data at its limits, and an instruction that sets one; if any does."""
-    iterations = sampler.iterations(frame.loop_at(block_of(use)), 1)
-    if not iterations:
-        return None
-    conditions, iteration = module.fact(Conditions), iterations[0]
-    guard = conditions.runs(frame, use)
+    iteration = sampler.iterations(frame.loop_at(block_of(use)), 1, False)[0]
+    guard = module.fact(Conditions).runs(frame, use)
     runs = lanes.spread(sampler.at(guard, iteration), 1)
     path = Guards(module, sampler, next((n for n, run in enumerate(runs) if run is not False), 0))
     if not path.meet(guard, iteration):

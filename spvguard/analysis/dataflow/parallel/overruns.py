@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Final, NamedTuple, final
 
 from spvguard.analysis.dataflow import lanes, nodes
-from spvguard.analysis.dataflow.conditions import Conditions
+from spvguard.analysis.dataflow.conditions import Conditions, conjuncts
 from spvguard.analysis.dataflow.evaluation import Evaluator, Iteration
-from spvguard.analysis.dataflow.frames import Frame, block_of
+from spvguard.analysis.dataflow.frames import Frame, Loop, block_of
 from spvguard.analysis.dataflow.lanes import Lane
 from spvguard.analysis.dataflow.nodes import Value
 from spvguard.analysis.dataflow.parallel import scenarios
@@ -85,8 +85,13 @@ class OverrunSearch:
         ):
             return None
         loop, tries = self._frame.loop_at(block_of(self._use)), _MOST_TRIES
-        for iteration in sampler.iterations(loop, most if index.loop else 1, False):
-            self._is_open = self._is_open or None in lanes.spread(iteration.running, 1)
+        if index.loop is None:
+            most = 1
+        elif index.loop.outer is None and self._may_end_at_once(sampler, index.loop):
+            most, self._is_open = 1, True
+        for iteration in sampler.iterations(loop, most, False):
+            if index.loop is not None and None in lanes.spread(iteration.running, 1):
+                self._is_open = True
             indices = sampler.at(index, iteration)
             values = lanes.spread(indices, count)
             beyond = [] if indices is None else _beyond(values, length)
@@ -108,10 +113,15 @@ class OverrunSearch:
                         iteration,
                         lane if isinstance(indices, list) else None,
                     )
-            self._is_open = True
+            self._is_open = self._is_open or (values[beyond[-1]] or 0) < _NEGATIVE
             if tries <= 0 and (is_idle or not skips_idle_tests):
                 break
         return None
+
+    def _may_end_at_once(self, sampler: Evaluator, loop: Loop) -> bool:
+        """A quick test for the many loops that run-time data ends."""
+        tests = conjuncts(self._module.fact(Conditions).repeats(loop))
+        return any(sampler.first(test) is None for test in reversed(tests))
 
     def _is_unguarded(
         self, sampler: Evaluator, iteration: Iteration, lane: int, is_idle: bool
