@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Final, final
+from typing import final
 
 from spvguard.analysis.dataflow import nodes
+from spvguard.analysis.dataflow.intervals import CLAMPS, MINIMA, REMAINDERS
 from spvguard.analysis.dataflow.lanes import Lanes
 from spvguard.analysis.dataflow.nodes import Value
-from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import Instruction
-
-MINIMA: Final = frozenset(["UMin", "SMin", "FMin"])
-CLAMPS: Final = frozenset(["UClamp", "SClamp", "FClamp"])
-REMAINDERS: Final = (Op.UMod, Op.SMod)
 
 
 @final

@@ -12,14 +12,14 @@ from typing import Final, final
 from spvguard.analysis.constants.operations import COMPONENTWISE
 from spvguard.analysis.constants.placeholders import likely_constants, size_with
 from spvguard.analysis.dataflow import intervals
-from spvguard.analysis.dataflow.chosen_data import CLAMPS, MINIMA, REMAINDERS
 from spvguard.analysis.dataflow.counters import BELOW, LoopCounter, counter_of
-from spvguard.analysis.dataflow.intervals import WIDE, Range
+from spvguard.analysis.dataflow.intervals import CLAMPS, MINIMA, REMAINDERS, WIDE, Range
 from spvguard.analysis.dataflow.uses import (
     OWN_STORAGE,
     REARRANGING,
     arguments_for,
     is_derived_pointer,
+    loads_of,
     stored_values,
 )
 from spvguard.spirv import opcodes
@@ -198,7 +198,7 @@ def _compared_with(value: Instruction) -> list[Instruction]:
     """The constants that a value, or what is loaded from a variable, is compared with."""
     if value.is_constant or len(value.users) > _MOST_USES:
         return []
-    loads = [user for user in value.users if user.opcode == Op.Load]
+    loads = loads_of(value) if value.opcode in (Op.Variable, Op.FunctionParameter) else []
     return [
         side
         for compared in (value, *loads)

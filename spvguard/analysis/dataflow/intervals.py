@@ -9,6 +9,11 @@ from spvguard.spirv.enums import Op
 #: The least and the greatest value, as signed numbers.
 Range = tuple[int, int]
 
+# The operations that put an upper limit on any data.
+MINIMA: Final = frozenset(["UMin", "SMin", "FMin"])
+CLAMPS: Final = frozenset(["UClamp", "SClamp", "FClamp"])
+REMAINDERS: Final = (Op.UMod, Op.SMod)
+
 _LIMIT: Final = 1 << 31
 #: Any integer.
 WIDE: Final[Range] = (-_LIMIT, _LIMIT)

@@ -8,7 +8,6 @@ from spvguard.analysis.pointers import derived_from
 from spvguard.engine.context import Context
 from spvguard.engine.wording import defined_here
 from spvguard.rules.hazards.topics import should_check
-from spvguard.rules.hazards.uninitialized import UNINITIALIZED
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Decoration, Op
 from spvguard.spirv.instruction import EntryPoint, Instruction
@@ -31,8 +30,13 @@ def check(cx: Context, entry: EntryPoint, shared: list[Instruction]) -> None:
         if variable.refs or is_block:
             continue
         reads = _reads_if_never_written(module, variable)
-        if not (reads and should_check(cx, UNINITIALIZED)):
+        if not reads:
             continue
+        # The rule's file brings in the whole search for paths, which most shaders never need.
+        from spvguard.rules.hazards.uninitialized import UNINITIALIZED
+
+        if not should_check(cx, UNINITIALIZED):
+            return
         for read in reads:
             frames = module.fact(CallTree).running(read, entry)
             if not all(module.fact(default_constants).never_runs(frame, read) for frame in frames):

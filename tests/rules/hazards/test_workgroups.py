@@ -42,6 +42,25 @@ CASES = {
         void main() { tile[ID] = data[ID]; data[ID] = tile[0]; }""",
         ["shared-memory-race"],
     ),
+    "limit-on-an-unknown-width": (
+        """layout(local_size_x_id = 0) in; shared float tile[32];
+        void main() { if (ID < 64) tile[ID] = 1.0; barrier(); data[ID] = tile[0]; }""",
+        ["index-out-of-bounds"],
+    ),
+    "inside-the-border": (
+        """layout(local_size_x = 16, local_size_y = 16) in; shared float tile[16][16];
+        void main() {
+            uvec2 at = gl_LocalInvocationID.xy;
+            tile[at.y][at.x] = data[0];
+            if (min(at.x, at.y) > 1 && max(at.x, at.y) < 14) data[ID] = tile[at.y - 1][at.x];
+        }""",
+        ["shared-memory-race"],
+    ),
+    "one-barrier-for-many-reads": (
+        f"""{FIXED} shared float tile[66];
+        void main() {{ tile[ID] = data[ID]; data[ID] = tile[ID + 1] + tile[ID + 2] + tile[0]; }}""",
+        ["shared-memory-race"],
+    ),
     "matrix-stored": (MATRIX % "", ["shared-memory-race"]),
     "matrix-awaited": (MATRIX % "barrier();", []),
     "short-step": (
@@ -123,3 +142,18 @@ def test_a_constant_that_is_named_like_the_width_stands_in_for_it(tmp_path):
     }"""
     module = compile_all(tmp_path, {"named.comp": HEADER + text}, "-O0")["named.comp"]
     assert [found.rule for found in warnings_in(module, Settings())] == ["shared-memory-race"]
+
+
+def test_messages_tell_the_order_of_a_race_and_what_turns_it_on(tmp_path):
+    text = f"""{FIXED} layout(constant_id = 0) const bool IS_TILED = false; shared float tile[64];
+    void main() {{
+        if (!IS_TILED) return;
+        tile[ID] = data[ID];
+        float other = tile[63 - ID];
+        tile[ID] = other;
+    }}"""
+    module = compile_all(tmp_path, {"order.comp": HEADER + text}, "-O0")["order.comp"]
+    messages = [found.message for found in warnings_in(module, Settings())]
+    assert all(message.startswith("with %IS_TILED = true, ") for message in messages)
+    verbs = [message.split(", with no barrier")[0].split()[-1] for message in messages]
+    assert sorted(verbs) == ["overwrites", "writes"]

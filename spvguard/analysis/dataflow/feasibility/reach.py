@@ -25,6 +25,14 @@ _LOWER_LIMITS: Final = ("FMax", "NMax", "FClamp", "NClamp")
 _LOCAL: Final = (StorageClass.Function, StorageClass.Private)
 
 
+class _Postponed(Exception):
+    """Unwinds the recursion, so that a value far down gets worked out first."""
+
+    def __init__(self, value: Instruction) -> None:
+        super().__init__()
+        self.value = value
+
+
 @final
 class VisibleRanges:
     """Get it as `module.fact(VisibleRanges)`. Flow-insensitive; a loop has one iteration."""
@@ -32,13 +40,49 @@ class VisibleRanges:
     def __init__(self, module: Module) -> None:
         #: For a pointer, the span of what it points to.
         self._known: dict[Instruction, Span | None] = {}
+        #: The values whose spans are being worked out, and those of them that a cycle came back to.
+        self._open: set[Instruction] = set()
+        self._heads: set[Instruction] = set()
+        #: The spans that lack a part of such a cycle. They last for one question.
+        self._partial: set[Instruction] = set()
+        self._cuts = 0
 
-    def of(self, value: Instruction, depth: int = 0) -> Span | None:
+    def of(self, value: Instruction) -> Span | None:
         """One span for all scalars of a value; None for run-time data."""
-        if value not in self._known and depth < _DEEPEST:
-            self._known[value] = None
-            self._known[value] = self._work_out(value, depth + 1)
-        return self._known.get(value)
+        pending = [value]
+        while pending:
+            self._open.discard(pending[-1])
+            try:
+                self._of(pending[-1], 0)
+                pending.pop()
+            except _Postponed as deep:
+                self._open.add(pending[-1])
+                pending.append(deep.value)
+        span = self._known[value]
+        for partial in self._partial - self._heads:
+            del self._known[partial]
+        self._partial.clear()
+        return span
+
+    def _of(self, value: Instruction, depth: int) -> Span | None:
+        if value in self._open:
+            self._heads.add(value)
+            self._cuts += 1
+            return None
+        if value in self._known:
+            self._cuts += value in self._partial
+            return self._known[value]
+        if depth >= _DEEPEST:
+            raise _Postponed(value)
+        cuts = self._cuts
+        self._open.add(value)
+        try:
+            span = self._known[value] = self._work_out(value, depth + 1)
+        finally:
+            self._open.remove(value)
+        if self._cuts > cuts:
+            self._partial.add(value)
+        return span
 
     def least(self, value: Instruction) -> float:
         """The least value that it visibly takes, if that is negative. Else zero or more."""
@@ -48,7 +92,7 @@ class VisibleRanges:
     def _any_of(self, values: list[Instruction], depth: int) -> Span | None:
         ends: list[float] = []
         for value in values:
-            ends += self.of(value, depth) or ()
+            ends += self._of(value, depth) or ()
         return (min(ends), max(ends)) if ends else None
 
     def _work_out(self, inst: Instruction, depth: int) -> Span | None:
@@ -78,7 +122,7 @@ class VisibleRanges:
         if storage not in _LOCAL and storage != StorageClass.Input:
             return None
         if is_derived_pointer(pointer):
-            return self.of(pointer.refs[0], depth)
+            return self._of(pointer.refs[0], depth)
         if builtin := pointer.decoration(Decoration.BuiltIn):
             return arithmetic.span_of_builtin(builtin.value)
         is_local = pointer.opcode == Op.Variable and storage in _LOCAL
@@ -88,13 +132,13 @@ class VisibleRanges:
         if not arithmetic.is_evaluable(inst):
             return arithmetic.span_of_result(inst, [])
         if arithmetic.has_span_of_its_own(inst):
-            limits = [self.of(operand, depth) for operand in inst.refs[1:]]
+            limits = [self._of(operand, depth) for operand in inst.refs[1:]]
             ends = [None, *[limit[1] if limit else None for limit in limits]]
             if own := arithmetic.span_of_result(inst, ends):
                 return own
         spans: list[Span] = []
         for operand in inst.refs:
-            span = self.of(operand, depth)
+            span = self._of(operand, depth)
             if span is None:
                 return None
             spans.append(span)

@@ -5,10 +5,11 @@ from __future__ import annotations
 from math import prod
 
 from spvguard.analysis.dataflow import lanes, nodes
-from spvguard.analysis.dataflow.chosen_data import CLAMPS, MINIMA, REMAINDERS, ChosenData, input_of
+from spvguard.analysis.dataflow.chosen_data import ChosenData, input_of
 from spvguard.analysis.dataflow.conditions import Conditions, sides_of
 from spvguard.analysis.dataflow.evaluation import Evaluator
 from spvguard.analysis.dataflow.frames import Frame, block_of
+from spvguard.analysis.dataflow.intervals import CLAMPS, MINIMA, REMAINDERS
 from spvguard.analysis.dataflow.memory import ANY
 from spvguard.analysis.dataflow.nodes import Value
 from spvguard.analysis.dataflow.parallel import guards, scenarios
@@ -43,9 +44,9 @@ def at_limits(
         if (sides := sides_of(test, outcome))
     ]
     # The bounds of loops and of tests count too, as in `i < min(count, 64)`.
-    own = set(sources)
+    own = set(map(_key, sources))
     for _, (smaller, larger, _) in bounds:
-        if not own.isdisjoint(nearest_sources(smaller)):
+        if not own.isdisjoint(map(_key, nearest_sources(smaller))):
             sources += nearest_sources(larger)
     numbers: dict[object, int] = {}
     reasons: list[Instruction] = []

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Final, final
 
 from spvguard.analysis.dataflow import lanes, nodes
-from spvguard.analysis.dataflow.chosen_data import MINIMA
 from spvguard.analysis.dataflow.evaluation import Evaluator, Iteration
 from spvguard.analysis.dataflow.frames import Loop
+from spvguard.analysis.dataflow.intervals import MINIMA
 from spvguard.analysis.dataflow.lanes import Lanes
 from spvguard.analysis.dataflow.nodes import Value
 from spvguard.analysis.dataflow.parallel.dependence import COMPUTED, UNIFORM, Dependence
