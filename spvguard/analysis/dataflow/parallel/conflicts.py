@@ -257,8 +257,10 @@ class ConflictSearch:
         if not written:
             return False
         least, greatest = min(written), max(written)
+        # A loop may go on to further places after the iterations that were tried.
+        goes_on = len(writes) >= self._most_iterations * len({run.site for run in writes})
         return any(
-            place not in written and least[: len(place)] <= place <= greatest
+            place not in written and least[: len(place)] <= place and (goes_on or place <= greatest)
             for run in reads
             for place in self._reached(run, indices[run])
         )

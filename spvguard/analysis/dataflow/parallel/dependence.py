@@ -47,7 +47,8 @@ class Dependence:
         kind = UNIFORM
         has_gap = has_data = False
         pending = [(value, False, 0)]
-        seen, seen_as_address = {value}, set[Value]()
+        seen = {value}
+        seen_as_address: set[Value] = set()
         for position, (node, is_address, _) in enumerate(pending):
             own = DATA if node in data else self._kind_of(node, is_address)
             if own == DATA:

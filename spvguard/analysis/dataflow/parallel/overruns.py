@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import Final, NamedTuple, final
 
 from spvguard.analysis.dataflow import lanes, nodes
-from spvguard.analysis.dataflow.conditions import Conditions, conjuncts
+from spvguard.analysis.dataflow.conditions import Conditions, conjuncts, ordering
 from spvguard.analysis.dataflow.evaluation import Evaluator, Iteration
 from spvguard.analysis.dataflow.frames import Frame, Loop, block_of
 from spvguard.analysis.dataflow.lanes import Lane
 from spvguard.analysis.dataflow.nodes import Value
 from spvguard.analysis.dataflow.parallel import scenarios
-from spvguard.analysis.dataflow.parallel.dependence import COMPUTED, Dependence
+from spvguard.analysis.dataflow.parallel.dependence import COMPUTED, Dependence, nearest_sources
 from spvguard.analysis.dataflow.parallel.guards import Guards
 from spvguard.analysis.dataflow.parallel.index_guards import may_guard
 from spvguard.analysis.dataflow.parallel.limits import at_limits
@@ -87,8 +87,10 @@ class OverrunSearch:
         loop, tries = self._frame.loop_at(block_of(self._use)), _MOST_TRIES
         if index.loop is None:
             most = 1
-        elif index.loop.outer is None and self._may_end_at_once(sampler, index.loop):
-            most, self._is_open = 1, True
+        elif index.loop.outer is None and (test := self._unknown_exit(sampler, index.loop)):
+            sides = ordering(test)
+            most = 1
+            self._is_open = sides is not None and sides[0] in nearest_sources(index)
         for iteration in sampler.iterations(loop, most, False):
             if index.loop is not None and None in lanes.spread(iteration.running, 1):
                 self._is_open = True
@@ -118,10 +120,10 @@ class OverrunSearch:
                 break
         return None
 
-    def _may_end_at_once(self, sampler: Evaluator, loop: Loop) -> bool:
-        """A quick test for the many loops that run-time data ends."""
+    def _unknown_exit(self, sampler: Evaluator, loop: Loop) -> Value | None:
+        """A test of run-time data that may end the loop at once. It saves following the loop."""
         tests = conjuncts(self._module.fact(Conditions).repeats(loop))
-        return any(sampler.first(test) is None for test in reversed(tests))
+        return next((test for test in reversed(tests) if sampler.first(test) is None), None)
 
     def _is_unguarded(
         self, sampler: Evaluator, iteration: Iteration, lane: int, is_idle: bool
