@@ -8,7 +8,7 @@ from typing import Final
 from spvguard.analysis.dataflow.frames import Loop
 from spvguard.analysis.dataflow.parallel import conflicts, pairs, scenarios
 from spvguard.analysis.dataflow.parallel.conflicts import ConflictSearch
-from spvguard.analysis.dataflow.parallel.gaps import Conflict, Gaps
+from spvguard.analysis.dataflow.parallel.gaps import Conflict, SiteGaps
 from spvguard.analysis.dataflow.parallel.searches import search_shared
 from spvguard.analysis.dataflow.parallel.sites import Site, sites_of
 from spvguard.analysis.dataflow.parallel.switches import switches
@@ -107,7 +107,7 @@ def _in_shared_memory(
     sites = module.fact_for(sites_of, entry, variable)
     widened = scenarios.widened(module, entry, subgroup)
     sampler = widened or scenarios.sampled(module, entry, subgroup)
-    gaps, pairs_writes = Gaps(sites), widened is None
+    gaps, pairs_writes = SiteGaps(sites), widened is None
     search_shared(module, sampler, sites, gaps, pairs_writes)
     if module.fact(has_subgroup_barriers):
         across = ConflictSearch(module, sampler, gaps, conflicts.WORKGROUP_BARRIER, pairs_writes)
@@ -130,7 +130,7 @@ def _in_buffer(
     sampler = scenarios.widened(module, entry, subgroup) or scenarios.sampled(
         module, entry, subgroup
     )
-    gaps = Gaps(sites)
+    gaps = SiteGaps(sites)
     ConflictSearch(module, sampler, gaps).among(sites, False)
     if gaps.conflicts():
         return gaps.conflicts()

@@ -19,7 +19,8 @@ from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import Module
 
 #: This bounds the recursion.
-_DEEPEST: Final = 24
+_DEEPEST: Final = 64
+_MOST_COPIES: Final = 24
 _LONGEST_SUM: Final = 16
 _LOWER_LIMITS: Final = ("FMax", "NMax", "FClamp", "NClamp")
 _LOCAL: Final = (StorageClass.Function, StorageClass.Private)
@@ -178,7 +179,7 @@ def _may_be_unit(vector: Instruction) -> bool:
     for value in pending:
         if value.spec.name == "Normalize":
             return True
-        if len(pending) > _DEEPEST:
+        if len(pending) > _MOST_COPIES:
             break
         if value.opcode == Op.Load:
             pending += value.refs

@@ -12,7 +12,7 @@ from spvguard.analysis.dataflow.lanes import Lanes
 from spvguard.analysis.dataflow.memory import Memory
 from spvguard.analysis.dataflow.nodes import Value
 from spvguard.analysis.dataflow.parallel.epochs import epochs_of
-from spvguard.analysis.dataflow.parallel.gaps import Conflict, Gaps
+from spvguard.analysis.dataflow.parallel.gaps import Conflict, SiteGaps
 from spvguard.analysis.dataflow.parallel.guesses import Guess
 from spvguard.analysis.dataflow.parallel.offsets import Offsets
 from spvguard.analysis.dataflow.parallel.pairs import LaneAccess, PairJudge, SiteRun, precedes
@@ -56,7 +56,7 @@ class _Meeting:
 
     __slots__ = ("earlier", "gaps", "is_write_first", "later", "pairs", "rank")
 
-    def __init__(self, write: Site, other: Site, is_write_first: bool, gaps: Gaps) -> None:
+    def __init__(self, write: Site, other: Site, is_write_first: bool, gaps: SiteGaps) -> None:
         self.is_write_first = is_write_first
         self.earlier = write if is_write_first else other
         self.later = other if is_write_first else write
@@ -81,7 +81,7 @@ class ConflictSearch:
         self,
         module: Module,
         sampler: Evaluator,
-        gaps: Gaps,
+        gaps: SiteGaps,
         order: int = ANY_BARRIER,
         pairs_writes: bool = False,
         iterations: int = FEW_ITERATIONS,

@@ -19,7 +19,7 @@ class Conflict(NamedTuple):
     other: LaneAccess
     #: Whether the write is the earlier of the two.
     is_write_first: bool
-    #: Where a barrier would mend it: see `Gaps.between`.
+    #: Where a barrier would mend it: see `SiteGaps.between`.
     gaps: int
     #: Those that the lanes stand for.
     invocations: Invocations
@@ -30,7 +30,7 @@ class Conflict(NamedTuple):
 
 
 @final
-class Gaps:
+class SiteGaps:
     """The places between the sites of a variable, and the conflicts that span them."""
 
     def __init__(self, sites: list[Site]) -> None:

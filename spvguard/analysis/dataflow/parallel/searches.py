@@ -8,7 +8,7 @@ from typing import Final
 from spvguard.analysis.dataflow.evaluation import Evaluator
 from spvguard.analysis.dataflow.parallel import scenarios
 from spvguard.analysis.dataflow.parallel.conflicts import ANY_BARRIER, ConflictSearch
-from spvguard.analysis.dataflow.parallel.gaps import Gaps
+from spvguard.analysis.dataflow.parallel.gaps import SiteGaps
 from spvguard.analysis.dataflow.parallel.offsets import caps_in, strides_in
 from spvguard.analysis.dataflow.parallel.sites import FEW_ITERATIONS, Site, address_of
 from spvguard.spirv.module import Module
@@ -20,7 +20,7 @@ _MORE_ITERATIONS: Final = 8
 
 
 def search_shared(
-    module: Module, sampler: Evaluator, sites: list[Site], gaps: Gaps, pairs_writes: bool
+    module: Module, sampler: Evaluator, sites: list[Site], gaps: SiteGaps, pairs_writes: bool
 ) -> None:
     first = ConflictSearch(module, sampler, gaps, ANY_BARRIER, pairs_writes)
     first.among(sites, True)
@@ -30,7 +30,7 @@ def search_shared(
         _with_all_invocations(module, sampler, list(first.interleaved), gaps)
 
 
-def _with_strides(module: Module, sampler: Evaluator, sites: list[Site], gaps: Gaps) -> None:
+def _with_strides(module: Module, sampler: Evaluator, sites: list[Site], gaps: SiteGaps) -> None:
     """A race that a large and a small stride both have is not due to the choice of either."""
     indices = [index for site in sites for index in address_of(module, site)]
     strides = {stride for index in indices for stride in strides_in(module, index)}
@@ -42,7 +42,7 @@ def _with_strides(module: Module, sampler: Evaluator, sites: list[Site], gaps: G
         frozenset([*caps, *[(stride, number) for stride in strides]])
         for number in (large, _SMALL_STRIDE)
     )
-    trial = Gaps(sites)
+    trial = SiteGaps(sites)
     chosen = module.fact_for(scenarios.with_inputs, sampler, wide)
     ConflictSearch(module, chosen, trial).among(sites, True)
     for conflict in trial.conflicts():
@@ -52,7 +52,7 @@ def _with_strides(module: Module, sampler: Evaluator, sites: list[Site], gaps: G
 
 
 def _with_all_invocations(
-    module: Module, sampler: Evaluator, sites: list[Site], gaps: Gaps
+    module: Module, sampler: Evaluator, sites: list[Site], gaps: SiteGaps
 ) -> None:
     """The sample may lack the invocation or the iteration that writes what another reads."""
     accesses = prod(sampler.invocations.size) * len(sites)
