@@ -258,6 +258,9 @@ class _Decoder:
             return (self.use(ids[start], user),)
         if start + 2 == end:
             return self.use(ids[start], user), self.use(ids[start + 1], user)
+        if start + 3 == end:
+            first, second = self.use(ids[start], user), self.use(ids[start + 1], user)
+            return first, second, self.use(ids[start + 2], user)
         return tuple([self.use(id, user) for id in ids[start:end]])
 
     def form_of(self, word: int, index: int, offset: int) -> Form:

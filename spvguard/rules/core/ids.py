@@ -174,10 +174,15 @@ def _find_misuses(
     instructions: list[Instruction], found: list[tuple[Instruction, Instruction]]
 ) -> None:
     """Adds the uses as a value of these types, labels or strings, which all have one opcode."""
-    allowed = _TAKE_TYPES if instructions[0].spec.is_type else _TAKE_OTHERS
+    are_types = instructions[0].spec.is_type
+    allowed = _TAKE_TYPES if are_types else _TAKE_OTHERS
     for used in instructions:
         for user in used.users:
-            if user.spec.describes or user.spec.is_type:
+            # The usual users need no look-up.
+            spec = user.spec
+            if spec.describes or spec.is_type:
+                continue
+            if not are_types and (spec.is_branch or spec.is_merge or user.opcode == Op.Phi):
                 continue
             if user.opcode not in allowed and user.operation not in allowed:
                 found.append((used, user))

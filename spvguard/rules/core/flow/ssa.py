@@ -48,6 +48,7 @@ PHI_TYPE: Final = _SSA.rule(
 )
 
 #: These predate the non-semantic sets, and may be mixed in among variables and OpPhi.
+_FEW_PARENTS: Final = 8
 _OLD_DEBUG_SETS: Final = ("DebugInfo", "OpenCL.DebugInfo.100")
 
 
@@ -195,7 +196,7 @@ def _phi_type(cx: Context, inst: Instruction) -> None:
 
 
 def _phi_parents(cx: Context, inst: Instruction, graph: Graph, block: Block) -> bool:
-    if _lists_in_order(inst, graph, graph.predecessors[block.number]):
+    if _lists_each_once(inst, graph, graph.predecessors[block.number]):
         return True
     parents = inst.refs[1::2]
     missing = {graph.blocks[source].label for source in graph.predecessors[block.number]}
@@ -213,12 +214,21 @@ def _phi_parents(cx: Context, inst: Instruction, graph: Graph, block: Block) -> 
     return not missing
 
 
-def _lists_in_order(phi: Instruction, graph: Graph, sources: list[int]) -> bool:
-    """A fast path: compilers list the parents in the order of the blocks."""
-    if len(phi.refs) != 2 * len(sources):
+def _lists_each_once(phi: Instruction, graph: Graph, sources: list[int]) -> bool:
+    """A fast path for parents that are few, or in the order of the blocks."""
+    refs = phi.refs
+    if len(refs) != 2 * len(sources):
         return False
     for position, source in enumerate(sources):
-        if phi.refs[2 * position + 1] is not graph.blocks[source].label:
+        label = graph.blocks[source].label
+        if refs[2 * position + 1] is label:
+            continue
+        if len(sources) > _FEW_PARENTS:
+            return False
+        for other in range(1, len(refs), 2):
+            if refs[other] is label:
+                break
+        else:
             return False
     return True
 
