@@ -12,8 +12,8 @@ from spvguard.model.diagnostic import Diagnostic
 from spvguard.model.settings import Settings
 from spvguard.runs.loader import read_parts
 from spvguard.runs.module_checks import ModuleResult, module_work
-from spvguard.runs.work import tasks
 from spvguard.runs.work.scheduler import Scheduler
+from spvguard.runs.work.tasks import TaskFailure, WorkItem, run_one
 from spvguard.storage import evidence, paths
 from spvguard.storage.dependencies import Read
 from spvguard.storage.working_tree import WorkingTree
@@ -49,7 +49,8 @@ class FileBatch:
         self._displays_in_full = displays_in_full
 
     def run(self) -> BatchOutcome:
-        disk, scheduler, files = WorkingTree(), Scheduler(1, self._cache), []
+        disk, files = WorkingTree(), []
+        requests: list[WorkItem] = []
         with (
             paths.based_at(self._base),
             paths.displayed_in_full(self._displays_in_full),
@@ -57,11 +58,10 @@ class FileBatch:
         ):
             for file in self._files(disk):
                 with disk.recording() as dependencies:
-                    found = tasks.run_one(partial(_check, file, disk, scheduler))
-                if isinstance(found, tasks.TaskFailure):
-                    evidence.doubt("a file that could not be loaded")
-                    found = (), (), [found]
+                    found = _load(file, disk, requests)
                 files.append((list(dependencies), found))
+            # Reading a file between two checks would cool the CPU's caches, and cost a tenth.
+            Scheduler(1, self._cache).run(requests)
         return BatchOutcome(files, disk, noted)
 
     def _files(self, disk: WorkingTree) -> Iterator[InputFile]:
@@ -72,10 +72,14 @@ class FileBatch:
                 yield InputFile(shown, parent / name, settings, root)
 
 
-def _check(file: InputFile, disk: WorkingTree, scheduler: Scheduler) -> _Found | tasks.TaskFailure:
-    [unit] = read_parts(file, disk)
-    if isinstance(unit, tasks.TaskFailure):
-        return unit
+def _load(file: InputFile, disk: WorkingTree, requests: list[WorkItem]) -> _Found:
+    """Adds to `requests` the checks that will complete the result."""
+    unit = run_one(partial(next, read_parts(file, disk)))
+    if isinstance(unit, TaskFailure):
+        evidence.doubt("a file that could not be loaded")
+        return (), (), [unit]
     assert isinstance(unit, Unit)
-    works = [module_work(file.name, module.content, file.settings) for module in unit.modules]
-    return unit.diagnostics, unit.comments, list(map(scheduler.result, works))
+    results: list[ModuleResult] = []
+    for module in unit.modules:
+        requests.append(module_work(file.name, module.content, file.settings).then(results.append))
+    return unit.diagnostics, unit.comments, results

@@ -170,14 +170,14 @@ def test_a_commit_is_not_taken_from_the_disk(project, cli):
 @pytest.mark.parametrize("start_method", ["fork"], indirect=True)
 def test_a_killed_worker_loses_one_batch(project, start_method, monkeypatch):
     project({f"{n}.spv": GOOD for n in range(6)})
-    check = file_task._check
+    load = file_task._load
 
-    def check_or_die(file, *others):
+    def load_or_die(file, *others):
         if file.name == "2.spv":
             os.kill(os.getpid(), signal.SIGKILL)
-        return check(file, *others)
+        return load(file, *others)
 
-    monkeypatch.setattr(file_task, "_check", check_or_die)
+    monkeypatch.setattr(file_task, "_load", load_or_die)
     watch = Watch(Overrides(), ["."])
     with evidence.collecting() as found:
         report = watch.refresh(Scheduler(2)).checked
