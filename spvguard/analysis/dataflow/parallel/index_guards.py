@@ -54,6 +54,12 @@ def _is_related(module: Module, condition: Value, index: Value) -> bool:
     if not counters and not has_ids and not data:
         # In an unrolled loop, a comparison of the count guards each constant index.
         return any(test.inst.opcode in ORDERINGS or test.kind == nodes.UNKNOWN for test in tests)
+    if not counters and not has_ids:
+        # Only a test of the same data matters, or a merge that records one.
+        merges = [test for test in tests if test.kind == nodes.MERGE]
+        gates = [gate for merge in merges for gate in module.fact(Conditions).gates(merge)]
+        tests = tests + [part for gate in gates for part in nearest_sources(gate)]
+        return any(is_load(test) and signature(test) in data for test in tests)
     return any(
         test in counters
         or test.kind == nodes.UNKNOWN
