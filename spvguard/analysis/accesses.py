@@ -1,7 +1,5 @@
 """The instructions that read or write a variable, and the part of it that each one reaches."""
 
-from __future__ import annotations
-
 from typing import Final, NamedTuple
 
 from spvguard.analysis.pointers import base_of, chain_start

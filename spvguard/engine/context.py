@@ -1,7 +1,5 @@
 """What a check is given: the module, the target, and a way to report."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
 from typing import NamedTuple, final
 

@@ -1,7 +1,5 @@
 """The environments and devices that a module is validated for."""
 
-from __future__ import annotations
-
 from typing import Final, NamedTuple
 
 from spvguard.model import options

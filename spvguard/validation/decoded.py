@@ -1,7 +1,5 @@
 """One decode of a module, which serves every set of specialization values and every pass."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple

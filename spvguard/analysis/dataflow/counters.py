@@ -1,7 +1,5 @@
 """Induction variables, as in `for (i = start; i < limit; i += step)`, without the value graph."""
 
-from __future__ import annotations
-
 from typing import Final, NamedTuple
 
 from spvguard.analysis.flow.control_flow import Graph, graph_of

@@ -1,7 +1,5 @@
 """The indices that may be out of bounds, found without the value graph."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from spvguard.analysis.constants.placeholders import likely_constants

@@ -1,7 +1,5 @@
 """The user-defined inputs and outputs of an entry point, and the locations that they occupy."""
 
-from __future__ import annotations
-
 from typing import Final, NamedTuple, final
 
 from spvguard.analysis.constants.folding import default_count

@@ -1,7 +1,5 @@
 """The size of an entry point's workgroups, and the memory that they share."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from spvguard.analysis.constants.folding import constant_value, default_value

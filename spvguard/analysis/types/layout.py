@@ -1,7 +1,5 @@
 """The size and alignment of types in memory, under each of the block layouts."""
 
-from __future__ import annotations
-
 from typing import Final, NamedTuple, final
 
 from spvguard.analysis.constants.folding import default_count

@@ -1,7 +1,5 @@
 """Where the offsets and strides of types break a block layout."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Final, NamedTuple, final
 

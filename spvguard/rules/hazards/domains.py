@@ -1,7 +1,5 @@
 """The operands for which each instruction is defined, and a quick test for those outside."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import Final, NamedTuple
 

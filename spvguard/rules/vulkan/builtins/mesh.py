@@ -1,7 +1,5 @@
 """The built-in outputs of mesh shaders that have one element for each primitive."""
 
-from __future__ import annotations
-
 from typing import Final, NamedTuple
 
 from spvguard.analysis.constants.folding import constant_value
