@@ -12,7 +12,7 @@ from spvguard.analysis.constants.folding import ConstantFolder, defaults, part_o
 from spvguard.analysis.dataflow import lanes, nodes
 from spvguard.analysis.dataflow.chosen_data import ChosenData
 from spvguard.analysis.dataflow.conditions import Conditions
-from spvguard.analysis.dataflow.frames import Frame, Loop
+from spvguard.analysis.dataflow.frames import Frame, Loop, nest
 from spvguard.analysis.dataflow.invocations import Invocations, sample_of
 from spvguard.analysis.dataflow.lanes import Lane, Lanes
 from spvguard.analysis.dataflow.memory import ANY, Path
@@ -196,7 +196,7 @@ class Evaluator:
         iteration = self._firsts.get(value.loop)
         if iteration is None:
             iteration = self.start
-            for loop in _nest(value.loop):
+            for loop in nest(value.loop):
                 iteration = iteration.first_of(loop)
             self._firsts[value.loop] = iteration
         if value in iteration.values:
@@ -238,7 +238,7 @@ class Evaluator:
         A caller that tests its own path condition in the end can save the test of the entry.
         """
         found = [self.start]
-        for level in _nest(loop):
+        for level in nest(loop):
             if len(found) > 2 * _OUTER_ITERATIONS:
                 found = found[:_OUTER_ITERATIONS] + found[-_OUTER_ITERATIONS:]
             if tests_entry:
@@ -402,16 +402,6 @@ class Evaluator:
 
 def _as_step(index: Lane) -> int:
     return index if isinstance(index, int) and index < _LONGEST_TABLE else ANY
-
-
-def _nest(loop: Loop | None) -> list[Loop]:
-    """A loop and those around it, the outermost first."""
-    found = []
-    while loop is not None:
-        found.append(loop)
-        loop = loop.outer
-    found.reverse()
-    return found
 
 
 def _is_taken(branch: Value, condition: Lanes) -> Lanes:

@@ -127,6 +127,16 @@ def block_of(inst: Instruction) -> int:
     return inst.block.number if inst.block else 0
 
 
+def nest(loop: Loop | None) -> list[Loop]:
+    """A loop and those around it, the outermost first."""
+    found = []
+    while loop is not None:
+        found.append(loop)
+        loop = loop.outer
+    found.reverse()
+    return found
+
+
 def encloses(outer: Loop | None, inner: Loop | None) -> bool:
     """Whether `inner` is `outer` or lies in it. None stands for the code outside all loops."""
     if outer is None:

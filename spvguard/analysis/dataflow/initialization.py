@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterable
-from itertools import pairwise
+from itertools import chain, pairwise, takewhile
 from typing import Final, NamedTuple, final
 
 from spvguard.analysis.dataflow import nodes, variation
-from spvguard.analysis.dataflow.conditions import Conditions, conjuncts
-from spvguard.analysis.dataflow.evaluation import default_constants
+from spvguard.analysis.dataflow.conditions import Conditions, conjuncts, tested
+from spvguard.analysis.dataflow.evaluation import constants, default_constants
 from spvguard.analysis.dataflow.feasibility.choices import (
     FIRST,
     Goal,
@@ -18,10 +18,13 @@ from spvguard.analysis.dataflow.feasibility.choices import (
     is_select,
     may_record_path,
     phase_of,
+    split,
     ways,
 )
 from spvguard.analysis.dataflow.feasibility.models import Budget
-from spvguard.analysis.dataflow.feasibility.search import Feasibility, Witness
+from spvguard.analysis.dataflow.feasibility.search import Feasibility
+from spvguard.analysis.dataflow.feasibility.subjects import Subjects
+from spvguard.analysis.dataflow.frames import Loop, nest
 from spvguard.analysis.dataflow.memory import scalars
 from spvguard.analysis.dataflow.nodes import Value
 from spvguard.analysis.dataflow.values import origins
@@ -38,7 +41,7 @@ _SHORT_CIRCUITS: Final = opcodes.named("LogicalAnd LogicalOr")
 #: These take a matrix for the elements that they do not replace, which are usually none.
 _REFILLING: Final = opcodes.named("CooperativeMatrixLoadTensorNV CooperativeMatrixPerElementOpNV")
 _DIMENSIONS: Final = {Dim.Dim2D: 2, Dim.Rect: 2, Dim.Dim3D: 3, Dim.Cube: 3}
-_NEAREST_GOALS: Final = 4
+_NO_WORK: Final = opcodes.named("Label Line NoLine Branch Phi Undef Return ReturnValue")
 
 
 class Trace(NamedTuple):
@@ -48,6 +51,8 @@ class Trace(NamedTuple):
     steps: list[Value]
     #: The run-time conditions under which it does; empty if it is undefined on every path.
     conditions: list[Value]
+    #: The branches whose other side would have given it a value, the nearest first.
+    branches: list[Instruction]
     #: Whether the first use is undefined on every path, so that no path had to be searched for.
     is_certain: bool = False
 
@@ -55,7 +60,7 @@ class Trace(NamedTuple):
     def first_operation(self) -> Value | None:
         for step in self.steps:
             # A sum is first used where its loop adds to it, although the shortest way skips that.
-            is_sum = step.kind == nodes.CARRIED and self.is_certain
+            is_sum = step.kind in (nodes.CARRIED, nodes.MERGE) and self.is_certain
             candidates = origins(step) if is_sum else [step]
             for candidate in candidates:
                 if candidate.kind == nodes.OPERATION:
@@ -69,7 +74,10 @@ class _Path(NamedTuple):
     steps: list[Value]
     #: That of the first step.
     phase: Phase
+    #: The conditions up to the first computation, which keep the value undefined.
     goals: list[Goal]
+    #: The conditions for each later step.
+    onward: list[list[Goal]]
 
 
 @final
@@ -107,7 +115,11 @@ class Initialization:
         self._first_use: dict[Value, Value] = {}
         self._use_traces: dict[Value, Trace | None] = {}
         for value, cause in self._sometimes.items():
-            self._source_of[value] = self._source_of[cause] if cause else value.inst
+            # One OpUndef stands for all undefined values of its type, so its users are the sources.
+            is_first = cause is None or cause.inst.opcode in opcodes.UNDEFINED
+            self._source_of[value] = (
+                self._source_of[cause] if cause and not is_first else value.inst
+            )
             if cause in self._first_use:
                 self._first_use[value] = self._first_use[cause]
             elif value.kind == nodes.OPERATION and not is_select(value):
@@ -138,10 +150,10 @@ class Initialization:
         enumeration are all.
         """
         if value in self._always:
-            return Trace(_steps(self._always, value), [], True)
+            return Trace(_steps(self._always, value), [], [], True)
         if value in self._tainted:
             onward = _steps(self._tainted, value)
-            return Trace(_steps(self._always, onward[0]) + onward[1:], [], True)
+            return Trace(_steps(self._always, onward[0]) + onward[1:], [], [], True)
         if value not in self._sometimes:
             return None
         trace = self._past_first_use(value, guard, is_strict)
@@ -160,9 +172,9 @@ class Initialization:
         trace, budget = self._use_traces[first], self._module.fact(Budget)
         if trace is None or budget.steps <= 0:
             return None
-        chain = _steps(self._sometimes, value)
-        onward = chain[chain.index(first) :]
-        budget.steps -= len(chain)
+        steps = _steps(self._sometimes, value)
+        onward = steps[steps.index(first) :]
+        budget.steps -= len(steps)
         tests = [guard]
         for operand, user in pairwise(onward):
             if _reads_one_invocation(user):
@@ -177,25 +189,24 @@ class Initialization:
                 tests += [goal.value for goal in taken[0].goals]
         granted = set(conjuncts(runs))
         later = [part for test in tests for part in conjuncts(test) if part not in granted]
-        if self._module.fact(Feasibility).share_data(trace.conditions, later):
+        if self._module.fact(Subjects).are_related(trace.conditions, later):
             return None
-        return (
-            None
-            if any(map(may_record_path, later))
-            else Trace(trace.steps + onward[1:], trace.conditions)
-        )
+        if any(map(may_record_path, later)):
+            return None
+        return trace._replace(steps=trace.steps + onward[1:])
 
     def _found(self, value: Value, guard: Value, is_strict: bool) -> Trace | None:
         budget = self._module.fact(Budget)
         if self._constants.invariant(guard) is False:
             return None
         before = budget.steps
-        trace = self._search(_Path([value], FIRST, []), Goal(guard, FIRST), is_strict)
-        # The use may have to wait for the second iteration of one of its loops.
-        loop = value.loop
-        while loop and not trace and before - budget.steps < budget.longest_search:
-            end = _Path([value], frozenset([loop]), [Goal(self._conditions.repeats(loop), FIRST)])
-            trace, loop = self._search(end, Goal(guard, end.phase), is_strict), loop.outer
+        trace = None
+        for phase in _phases(value.loop):
+            repeats = [Goal(self._conditions.repeats(loop), FIRST) for loop in phase]
+            end = _Path([value], frozenset(phase), [], [repeats] if repeats else [])
+            trace = self._search(end, Goal(guard, end.phase), is_strict)
+            if trace or before - budget.steps >= budget.longest_search:
+                break
         if trace is None:
             budget.charge(self._source_of[value], before)
         return trace
@@ -281,7 +292,7 @@ class Initialization:
     def _is_computed(self, value: Value) -> bool:
         if value.kind != nodes.OPERATION or is_select(value):
             return False
-        return not self._constants.never_runs(value.frame, value.inst)
+        return not self._module.fact(constants).never_runs(value.frame, value.inst)
 
     def _search(self, end: _Path, guard: Goal, is_strict: bool) -> Trace | None:
         """Searches for a feasible path to an undefined value."""
@@ -290,17 +301,21 @@ class Initialization:
         limit = max(0, budget.steps - budget.longest_search)
         while pending and budget.steps > limit:
             budget.steps -= 1
-            steps, phase, goals = path = pending.pop()
+            steps, phase, goals, onward = path = pending.pop()
             value = steps[0]
             if value in self._always:
                 if self._is_feasible(path, guard, is_strict):
-                    return Trace(_steps(self._always, value) + steps[1:], self._branches(goals))
+                    return self._trace_of(path)
                 continue
+            if goals and _is_computation(value):
+                goals, onward = [], [*onward, goals]
             for way in self._incoming(value, phase_of(value, phase)):
                 # A path can pass a value in the last iteration of a loop, and in the first.
                 is_open = way.value in self._sometimes and steps.count(way.value) < 2
                 if is_open and not any(map(self._is_impossible, way.goals)):
-                    pending.append(_Path([way.value, *steps], way.phase, [*goals, *way.goals]))
+                    pending.append(
+                        _Path([way.value, *steps], way.phase, [*goals, *way.goals], onward)
+                    )
         return None
 
     def _is_impossible(self, goal: Goal) -> bool:
@@ -326,14 +341,9 @@ class Initialization:
         return [Way(operand, phase, []) for operand in inputs]
 
     def _is_feasible(self, path: _Path, guard: Goal, is_strict: bool) -> bool:
-        choice = next(
-            (step for step in path.steps if step.kind in _CHOICES or is_select(step)), None
-        )
-        if choice is None or self._skips_iterations(path):
-            return False
-        # Most paths fail on the branches nearest to the variable, which are far cheaper alone.
-        nearest = [goal for goal in path.goals[-_NEAREST_GOALS:] if goal.value.kind >= nodes.BRANCH]
-        if not self._witness(nearest, [], is_strict):
+        steps = path.steps
+        choice = next((step for step in steps if step.kind in _CHOICES or is_select(step)), None)
+        if choice is None or self._skips_iterations(path, guard):
             return False
         if choice.kind == nodes.MERGE:
             start = self._conditions.before_merge(choice)
@@ -344,41 +354,114 @@ class Initialization:
         granted = set(conjuncts(start))
         own = [part for part in conjuncts(guard.value) if guard.phase or part not in granted]
         # What is tested before the paths part cannot record which one is taken.
-        merges = [step for step in path.steps if step.kind == nodes.MERGE]
-        earlier = (
-            conjuncts(self._conditions.before_merge(merges[0]))
-            if merges and not guard.phase
-            else []
-        )
-        if any(may_record_path(part) for part in own if part not in earlier):
+        merges = [step for step in steps if step.kind == nodes.MERGE]
+        earlier = conjuncts(self._conditions.before_merge(merges[0])) if merges else []
+        if any(may_record_path(part) for part in own if guard.phase or part not in earlier):
             return False
-        goals = path.goals + [Goal(part, guard.phase) for part in own]
-        witness = self._witness(goals, [start], is_strict)
-        if witness is None:
-            return False
+        goals = split(path.goals)
         # A shuffle or a broadcast may read only the invocations that have a value.
-        return not any(map(_reads_one_invocation, path.steps)) or not any(
-            variation.of_source(unknown.value, variation.SUBGROUP, False) or unknown.value.operands
-            for unknown in witness.model
+        if any(map(_reads_one_invocation, steps)) and any(map(self._may_diverge, goals)):
+            return False
+        presumed = [[Goal(start, path.phase)]]
+        writes: set[Value] = set()
+        taken = {goal.value for goal in path.goals}
+        for merge in takewhile(lambda step: not _is_computation(step), steps[1:]):
+            if merge.kind == nodes.MERGE:
+                writes.update([other for other in merge.operands if other not in steps])
+                expected = self._expected(merge, taken)
+                if merge is not choice:
+                    presumed.append([])
+                presumed[-1] += [goal for goal in goals if goal.outcome and goal.value in expected]
+                goals = [goal for goal in goals if goal not in presumed[-1]]
+        presumed.append([Goal(part, guard.phase) for part in own])
+        # It takes two cases to make an enumeration.
+        is_strict = is_strict and (len(writes) > 1 or any(map(is_select, steps)))
+        feasibility = self._module.fact(Feasibility)
+        return feasibility.witness(goals, presumed + path.onward, None, is_strict) is not None
+
+    def _expected(self, merge: Value, taken: set[Value]) -> list[Value]:
+        """The conditions of the last code on the way to a phi. Its author expects it to run."""
+        frame = merge.frame
+        gates = self._conditions.gates(merge)
+        number = next((merge.sources[n] for n, gate in enumerate(gates) if gate in taken), 0)
+        while number and _is_empty(frame.function.blocks[number]):
+            number = frame.regions.dominator[number]
+        return conjuncts(self._conditions.runs(frame, frame.function.blocks[number].label))
+
+    def _may_diverge(self, goal: Goal) -> bool:
+        return any(
+            variation.of_source(value, variation.SUBGROUP, False)
+            or (variation.is_load(value) and value.operands)
+            for value in self._module.fact(Subjects).inputs(goal.value)
         )
 
-    def _witness(self, goals: list[Goal], reached: list[Value], is_strict: bool) -> Witness | None:
-        return self._module.fact(Feasibility).witness(goals, reached, None, is_strict)
-
-    def _skips_iterations(self, path: _Path) -> bool:
-        """Whether the path takes one iteration for all, although it tests the loop's counter."""
-        for loop in {loop for goal in path.goals for loop in goal.phase}:
-            tests = {part for goal in path.goals for part in conjuncts(goal.value) if part.loop}
+    def _skips_iterations(self, path: _Path, guard: Goal) -> bool:
+        """Whether the path takes one iteration for all, although a counter may pick a write."""
+        loops = {loop for goal in path.goals for loop in goal.phase}
+        if not loops:
+            return False
+        goals = split(path.goals)
+        tests = {part for goal in goals for part in conjuncts(goal.value) if part.loop}
+        for value in path.steps:
+            # After a `continue`, say, the variable is as undefined as it is on this path.
+            if value.kind == nodes.MERGE and all(other in path.steps for other in value.operands):
+                for gate in self._conditions.gates(value):
+                    tests.difference_update(conjuncts(gate))
+        late = split([*goals, *chain(*path.onward), guard])
+        for loop in loops:
             exits = {part.inst for part in conjuncts(self._conditions.repeats(loop))}
-            counted = {test.inst for test in tests if depends_on_counter(test, loop)}
-            if len(counted) > 1 or not counted <= exits:
+            # Some iteration is the first in which a test has its other outcome.
+            first = {tested(goal.value) for goal in goals if loop not in goal.phase}
+            last = {tested(goal.value) for goal in late if loop in goal.phase}
+            turning = {test for test, outcome in first if (test, not outcome) in last}
+            counted = [test for test in tests if depends_on_counter(test, loop)]
+            compared = {tested(test)[0] for test in counted if test.inst not in exits}
+            has_exits = len({test.inst for test in counted} & exits)
+            if len(compared) > 1 or has_exits > 1 or not compared <= turning:
                 return True
         return False
 
-    def _branches(self, goals: list[Goal]) -> list[Value]:
-        """The run-time conditions among the goals, those nearest to the undefined value first."""
-        parts = [part for goal in reversed(goals) for part in conjuncts(goal.value)]
-        return [part for part in dict.fromkeys(parts) if self._constants.first(part) is None]
+    def _trace_of(self, path: _Path) -> Trace:
+        goals = reversed([*chain(*path.onward), *path.goals])
+        parts = dict.fromkeys([part for goal in goals for part in conjuncts(goal.value)])
+        conditions = [part for part in parts if self._constants.first(part) is None]
+        others = [
+            part
+            for merge in path.steps
+            if merge.kind == nodes.MERGE
+            for operand, gate in zip(merge.operands, self._conditions.gates(merge), strict=True)
+            if operand not in path.steps
+            for part in conjuncts(gate)
+            if part not in parts
+        ]
+        # A branch whose other side only discards, say, leads to no other operand.
+        deciding = {_branch_of(part) for part in others}
+        branches = dict.fromkeys(map(_branch_of, conditions))
+        found = [branch for branch in branches if branch and (branch in deciding or not others)]
+        return Trace(_steps(self._always, path.steps[0]) + path.steps[1:], conditions, found)
+
+
+def _branch_of(condition: Value) -> Instruction | None:
+    """The terminator behind a condition, also if that is for not leaving early."""
+    if condition.kind == nodes.NOT:
+        parts = conjuncts(condition.operands[0])
+        condition = parts[0] if len(parts) == 1 else condition
+    return condition.inst if condition.kind == nodes.BRANCH else None
+
+
+def _phases(innermost: Loop | None) -> list[list[Loop]]:
+    """A use may have to wait for a later iteration of one of its loops, or of all."""
+    loops = nest(innermost)[::-1]
+    return [[], *[[loop] for loop in loops], *([loops] if len(loops) > 1 else [])]
+
+
+def _is_empty(block: Block) -> bool:
+    return all(inst.opcode in _NO_WORK or inst.is_non_semantic for inst in block.instructions)
+
+
+def _is_computation(value: Value) -> bool:
+    is_operation = value.kind == nodes.OPERATION and not is_select(value)
+    return is_operation and value.inst.opcode not in _SHORT_CIRCUITS
 
 
 def _reads_one_invocation(value: Value) -> bool:

@@ -10,9 +10,11 @@ from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import Module
 
-#: A compiler that uses OpUndef more often than this, as rust-gpu does for enums, means "unused" by
-#: it. Following those values would take longer than all other checks together.
-_MOST_UNDEFINED_OPERANDS: Final = 200
+#: rust-gpu fills the unused parts of enums with OpUndef. Following more uses than this would take
+#: longer than all other checks together.
+_MOST_UNDEFINED_IN_RUST: Final = 200
+#: Its generator numbers: that of rspirv, and its own.
+_RUST_GPU: Final = (15, 27)
 _LONGEST_VECTOR: Final = 4
 
 
@@ -20,7 +22,8 @@ def unset_sources(module: Module) -> list[Instruction]:
     """Early loads and OpUndef, or what is left of them once their components are replaced."""
     sources = early_loads(module)
     undefined = module.all(*opcodes.UNDEFINED)
-    if undefined and sum([len(inst.users) for inst in undefined]) <= _MOST_UNDEFINED_OPERANDS:
+    is_rust = module.generator >> 16 in _RUST_GPU
+    if not is_rust or sum([len(inst.users) for inst in undefined]) <= _MOST_UNDEFINED_IN_RUST:
         sources += [(inst, ALL_COMPONENTS) for inst in undefined]
     return _without_filled_vectors(sources) if sources else []
 

@@ -69,7 +69,7 @@ def _witness(execution: Execution, position: int, floor: Floor) -> Witness | Non
         for use in _uses(inst):
             guard = conjuncts(conditions.runs(frame, use))
             goals = [Goal(part, FIRST) for part in guard if part not in granted]
-            if witness := module.fact(Feasibility).witness(goals, [runs], demand):
+            if witness := module.fact(Feasibility).witness(goals, [[Goal(runs, FIRST)]], demand):
                 return witness
     return None
 

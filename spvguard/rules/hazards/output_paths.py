@@ -57,8 +57,9 @@ def _path_without_write(
             trace = Initialization(module, [value]).trace(value, guard, is_strict=False)
             if trace and not trace.first_operation:
                 return trace
-            if branches := _independent_guards(module, writes):
-                return Trace([value], branches)
+            if guards := _independent_guards(module, writes):
+                branches = [guard.inst for guard in guards if guard.kind == nodes.BRANCH]
+                return Trace([value], guards, branches)
     return None
 
 
@@ -88,8 +89,7 @@ def _running_writes(module: Module, entry: EntryPoint, builtin: BuiltInVariable)
 def _report_some_paths(
     cx: Context, rule: Rule, entry: EntryPoint, builtin: BuiltInVariable, trace: Trace
 ) -> None:
-    branches = [condition.inst for condition in trace.conditions if condition.kind == nodes.BRANCH]
-    notes = [(branch, "one side of this branch does not write it") for branch in branches[:1]]
+    notes = [(branch, "one side of this branch does not write it") for branch in trace.branches[:1]]
     message = f"{entry} writes {builtin.name} here, but not on every path"
     write = _running_writes(cx.module, entry, builtin)[0].inst
     cx.report(rule, write, message, related=notes, entry=entry)

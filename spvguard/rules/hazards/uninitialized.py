@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Final, NamedTuple
 
-from spvguard.analysis.dataflow import nodes
 from spvguard.analysis.dataflow.conditions import Conditions
 from spvguard.analysis.dataflow.effects import Effect, effects_of
 from spvguard.analysis.dataflow.evaluation import constants, default_constants
@@ -99,12 +98,7 @@ def _cause(fault: _Fault) -> tuple[Instruction, ...]:
         return (source,)
     # One OpUndef stands for all undefined values of its type. An optimizer splits an array into
     # many of them, which the same branches leave unset.
-    return (source, *(_branches(fault.trace) or [_first_use(fault)]))
-
-
-def _branches(trace: Trace) -> list[Instruction]:
-    found = [condition.inst for condition in trace.conditions if condition.kind == nodes.BRANCH]
-    return list(dict.fromkeys(found))[:_MOST_BRANCHES]
+    return (source, *(fault.trace.branches[:_MOST_BRANCHES] or [_first_use(fault)]))
 
 
 def _faults(module: Module, initialization: Initialization, effect: Effect) -> list[_Fault]:
@@ -134,9 +128,13 @@ def _rule_for_copy(effect: Effect, trace: Trace, is_whole: bool) -> Rule | None:
     Shaders pass partly filled structs around, and leave out the members that nobody reads.
     """
     source, stored = trace.steps[0].inst, effect.operand.type
-    if source.type.storage == StorageClass.Output or effect.storage == StorageClass.Workgroup:
+    if source.type.storage == StorageClass.Output:
         return None
+    if effect.inst.opcode != Op.Store and is_whole:
+        return UNINITIALIZED
     if Op.TypeStruct in (source.type.pointee.held_opcodes | stored.held_opcodes) or stored.is_array:
+        return None
+    if effect.storage == StorageClass.Workgroup and not is_whole:
         return None
     return UNINITIALIZED if is_whole else COMPONENT
 
@@ -172,7 +170,7 @@ def _report(cx: Context, fault: _Fault) -> None:
         notes.append((parameter[1], "it is passed here"))
     elif source.inst.opcode == Op.Variable:
         notes += defined_here(source.inst)
-    for branch in _branches(trace):
+    for branch in trace.branches[:_MOST_BRANCHES]:
         notes.append((branch, "one side of this branch leaves it without a value"))
     if use is not effect.inst:
         notes.append((effect.inst, f"the result reaches {effect.role} here"))

@@ -55,6 +55,16 @@ def phase_of(value: Value, phase: Phase) -> Phase:
     return frozenset([loop for loop in phase if encloses(loop, value.loop)]) if phase else phase
 
 
+def split(goals: list[Goal]) -> list[Goal]:
+    """The goals, with each conjunction in its parts."""
+    parts = [
+        Goal(part, phase_of(part, goal.phase), goal.outcome)
+        for goal in goals
+        for part in (conjuncts(goal.value) if goal.outcome else [goal.value])
+    ]
+    return list(dict.fromkeys(parts))
+
+
 def ways(conditions: Conditions, value: Value, phase: Phase) -> list[Way]:
     """Empty if the value is no choice between its operands."""
     if value.kind == nodes.MERGE:
@@ -106,6 +116,13 @@ def is_flag(value: Value) -> bool:
     """Whether it is a phi that is a constant on some path, and so records which was taken."""
     is_phi = value.kind in (nodes.MERGE, nodes.CARRIED, nodes.FINAL)
     return is_phi and any(origin.kind == nodes.CONSTANT for origin in origins(value))
+
+
+def candidates(phi: Value) -> list[Value]:
+    """The values that a phi can take, also where an optimizer has made selects of its branches."""
+    found = origins(phi)
+    chosen = [operand for value in found if is_select(value) for operand in value.operands[1:]]
+    return found + chosen
 
 
 def may_record_path(guard: Value) -> bool:

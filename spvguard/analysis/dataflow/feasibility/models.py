@@ -12,6 +12,7 @@ from spvguard.analysis.dataflow.invocations import builtin_of
 from spvguard.analysis.dataflow.lanes import Lane
 from spvguard.analysis.dataflow.nodes import Value
 from spvguard.analysis.interface.workgroups import workgroup_size
+from spvguard.spirv import opcodes
 from spvguard.spirv.enums import BuiltIn, Op
 from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import Module
@@ -19,9 +20,14 @@ from spvguard.spirv.module import Module
 #: The numbers tried for one group of constraints that share unknowns.
 _MOST_TRIALS: Final = 200
 #: A larger constant stands for infinity, as in `nearest = 1e9`, and no data is beyond it.
-_LARGEST_FLOAT: Final = 999.0
+_LARGEST_FLOAT: Final = 998.0
 _LARGEST_INTEGER: Final = 1 << 24
 _NEVER_NEGATIVE: Final = frozenset(["Length", "Distance", "Sqrt", "Exp", "Exp2", "Pow"])
+_UNBOUNDED: Final = opcodes.named(
+    "FAdd FSub FMul FDiv FNegate VectorTimesScalar IAdd ISub Bitcast ConvertFToS ConvertFToU "
+    "ConvertSToF"
+)
+_FIELDS: Final = opcodes.named("BitwiseAnd BitFieldUExtract ShiftRightLogical")
 _FREE_STEPS: Final = 16_000
 _LONGEST_SEARCH: Final = 160
 _WIDENING: Final = 4
@@ -64,20 +70,73 @@ class Models:
     def __init__(self, module: Module) -> None:
         self._module = module
         self._known: dict[frozenset[Constraint], dict[Term, Lane] | None] = {}
+        self._replacements: dict[tuple[Term, ...], Term] = {}
 
-    def find(self, constraints: list[Constraint]) -> dict[Term, Lane] | None:
-        """A number for each unknown; None if none of those tried meet all constraints."""
+    def find(self, constraints: list[Constraint], is_loose: bool) -> dict[Term, Lane] | None:
+        """A number for each unknown; None if none of those tried meet all constraints.
+
+        With `is_loose`, a formula that has data of its own may count as one unknown.
+        """
         model: dict[Term, Lane] = {}
         for group in _groups(constraints):
-            key = frozenset(group)
-            if key not in self._known:
-                numbers: dict[Term, Lane] = {}
-                self._known[key] = numbers if _solve(self._module, group, numbers) else None
-            own = self._known[key]
+            own = self._solved(self._loosened(group) if is_loose else group)
             if own is None:
                 return None
             model.update(own)
         return model
+
+    def _solved(self, group: list[Constraint]) -> dict[Term, Lane] | None:
+        key = frozenset(group)
+        if key not in self._known:
+            numbers: dict[Term, Lane] = {}
+            self._known[key] = numbers if _solve(self._module, group, numbers) else None
+        return self._known[key]
+
+    def _loosened(self, group: list[Constraint]) -> list[Constraint]:
+        """Trying a few numbers would not solve `b * b - 4 * a * c < 0`, but some input does."""
+        sides = {side for constraint in group for side in _sides(constraint.term)}
+        free = {side for side in sides if _is_free(side, sides)}
+        if not free:
+            return group
+        return [
+            constraint._replace(term=self._without(constraint.term, free)) for constraint in group
+        ]
+
+    def _without(self, term: Term, free: set[Term]) -> Term:
+        if term in free:
+            key: tuple[Term, ...] = (term,)
+            operands = []
+        elif not free.isdisjoint(term.operands):
+            operands = [
+                self._without(side, free) if side in free else side for side in term.operands
+            ]
+            key = (term, *operands)
+        else:
+            return term
+        if key not in self._replacements:
+            self._replacements[key] = Term(term.value, term.type, operands, None, None)
+        return self._replacements[key]
+
+
+def _sides(term: Term) -> list[Term]:
+    """What a constraint compares."""
+    return term.operands if term.operands and term.value.inst.type.component.is_bool else [term]
+
+
+def _is_free(side: Term, sides: set[Term]) -> bool:
+    """Whether run-time data that no other side has can move this one without limit."""
+    if not side.operands:
+        return False
+    others = [other for other in sides if other is not side]
+    pending = [side]
+    for term in pending:
+        if term.operands:
+            is_unbounded = term.value.inst.opcode in _UNBOUNDED
+            if is_unbounded and all(operand.number != 0 for operand in term.operands):
+                pending += term.operands
+        elif not term.is_visible and not any(term in unknowns_in(other) for other in others):
+            return True
+    return False
 
 
 def _groups(constraints: list[Constraint]) -> list[list[Constraint]]:
@@ -134,13 +193,17 @@ def _landmarks(group: list[Constraint]) -> list[float]:
     terms = [constraint.term for constraint in group]
     for term in terms:
         terms += term.operands
+        if term.operands and term.value.inst.opcode in _FIELDS:
+            # This number has a bit in every field.
+            found[-1.0] = None
         if term.number is not None:
             number = arithmetic.signed(term.number, term.type)
             if abs(number) <= (_LARGEST_FLOAT if term.type.is_float else _LARGEST_INTEGER):
                 found[number] = None
     for constraint in group:
         for value in sorted(constraint.values):
-            found[arithmetic.signed(value, constraint.term.type)] = None
+            if not constraint.term.type.is_float or abs(value) <= _LARGEST_FLOAT:
+                found[arithmetic.signed(value, constraint.term.type)] = None
     return list(found)
 
 
