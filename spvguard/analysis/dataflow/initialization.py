@@ -23,7 +23,7 @@ from spvguard.analysis.dataflow.feasibility.choices import (
 )
 from spvguard.analysis.dataflow.feasibility.models import Budget
 from spvguard.analysis.dataflow.feasibility.search import Feasibility
-from spvguard.analysis.dataflow.feasibility.subjects import Subjects
+from spvguard.analysis.dataflow.feasibility.subjects import ConditionSubjects
 from spvguard.analysis.dataflow.frames import Loop, nest
 from spvguard.analysis.dataflow.memory import scalars
 from spvguard.analysis.dataflow.nodes import Value
@@ -189,7 +189,7 @@ class Initialization:
                 tests += [goal.value for goal in taken[0].goals]
         granted = set(conjuncts(runs))
         later = [part for test in tests for part in conjuncts(test) if part not in granted]
-        if self._module.fact(Subjects).are_related(trace.conditions, later):
+        if self._module.fact(ConditionSubjects).are_related(trace.conditions, later):
             return None
         if any(map(may_record_path, later)):
             return None
@@ -392,7 +392,7 @@ class Initialization:
         return any(
             variation.of_source(value, variation.SUBGROUP, False)
             or (variation.is_load(value) and value.operands)
-            for value in self._module.fact(Subjects).inputs(goal.value)
+            for value in self._module.fact(ConditionSubjects).inputs(goal.value)
         )
 
     def _skips_iterations(self, path: _Path, guard: Goal) -> bool:

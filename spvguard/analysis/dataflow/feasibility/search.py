@@ -25,7 +25,7 @@ from spvguard.analysis.dataflow.feasibility.choices import (
     ways,
 )
 from spvguard.analysis.dataflow.feasibility.models import Budget, Models
-from spvguard.analysis.dataflow.feasibility.subjects import NEAREST_OPERATIONS, Subjects
+from spvguard.analysis.dataflow.feasibility.subjects import NEAREST_OPERATIONS, ConditionSubjects
 from spvguard.analysis.dataflow.feasibility.terms import Constraint, Term, unknowns_in
 from spvguard.analysis.dataflow.frames import block_of
 from spvguard.analysis.dataflow.invocations import builtin_of
@@ -135,7 +135,7 @@ class Feasibility:
         self._budget = module.fact(Budget)
         self._terms: dict[object, Term] = {}
         self._signatures: dict[Value, tuple[object, ...]] = {}
-        self._subjects = module.fact(Subjects)
+        self._subjects = module.fact(ConditionSubjects)
         self._witnesses: dict[object, Witness | None] = {}
         self._ways_of: dict[_Place, list[Way]] = {}
         #: For the goals whose terms hold no choice: the constraint, and the steps that it took.

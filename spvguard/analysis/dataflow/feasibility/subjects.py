@@ -23,8 +23,8 @@ _MOST_INPUTS: Final = 40
 
 
 @final
-class Subjects:
-    """Get it as `module.fact(Subjects)`."""
+class ConditionSubjects:
+    """Get it as `module.fact(ConditionSubjects)`."""
 
     def __init__(self, module: Module) -> None:
         self._conditions = module.fact(Conditions)
