@@ -34,6 +34,8 @@ class ConfigChain(NamedTuple):
     root: Path | None = None
     #: The submodule that the folder lies in, if the configs are those of its superproject.
     submodule: Path | None = None
+    #: In a submodule with configs of its own, what its superproject says about its sources.
+    borrowed: tuple[Layer, ...] = ()
 
 
 class Lookup:
@@ -80,18 +82,20 @@ class Lookup:
         is_root = bool(config and config.is_root) or (is_checkout and not is_submodule)
         parent = folder.parent
         if parent == folder or (is_root and self._searches):
-            configs, tables, root, submodule = ConfigChain(self._given_configs())
+            chain = ConfigChain(self._given_configs())
         else:
-            configs, tables, root, submodule = self.chain(parent)
-            submodule = folder if is_submodule else submodule
+            chain = self.chain(parent)
+        submodule = folder if is_submodule and not is_root else chain.submodule
         own = (self._sources_in(folder) if self._searches else ()) + ((config,) if config else ())
         if submodule and (own or (is_submodule and self._snapshot.has(folder, BASELINE_NAME))):
             # Its own settings were made without the superproject, and must mean the same in it.
-            configs, tables, root, submodule = ConfigChain(root=submodule)
-        configs += own
+            borrowed = (*chain.borrowed, *(_selection_of(outer.top) for outer in chain.configs))
+            chain, submodule = ConfigChain(root=submodule, borrowed=borrowed), None
+        configs, root = chain.configs + own, folder if is_root else chain.root
+        tables = chain.tables
         for config in configs:
             tables += tuple(config.directories.get(folder, ()))
-        return ConfigChain(configs, tables, folder if is_root else root, submodule)
+        return ConfigChain(configs, tables, root, submodule, chain.borrowed)
 
     def _is_seen_as_submodule(self, folder: Path) -> bool:
         """As for git, it is a repository of its own to a command that is run inside it."""
@@ -127,3 +131,12 @@ class Lookup:
             if self._snapshot.has(folder, name):
                 return read_config(folder / name, self._snapshot)
         return None
+
+
+def _selection_of(top: Layer) -> Layer:
+    """Only the keys that say which sources are compiled, and how."""
+    layer = Layer(top.origin, top.config)
+    for key in top.values:
+        if key.name in ("source", "exclude"):
+            layer.values[key], layer.written[key] = top.values[key], top.written[key]
+    return layer

@@ -216,7 +216,7 @@ class Project:
     def _find_stack(self, place: Path) -> LayerStack:
         chain = self._lookup.chain(place)
         stack = self._stack_of(
-            (*[config.top for config in chain.configs], *chain.tables, self.flags)
+            (*chain.borrowed, *[config.top for config in chain.configs], *chain.tables, self.flags)
         )
         if tables := stack.outline.listed.get("pipeline"):
             from spvguard.config.pipeline_finder import PipelineFinder

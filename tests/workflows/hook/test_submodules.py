@@ -46,9 +46,19 @@ def test_the_list_of_submodules_as_people_write_it(superproject, project, check,
 
 
 @pytest.mark.parametrize("own", ["spvguard.toml", "s/spvguard.toml"])
-def test_a_submodule_with_a_config_keeps_to_that(superproject, project, check, own):
+def test_a_submodule_with_a_config_takes_only_the_tables(superproject, project, check, own):
+    project({"spvguard.toml": 'ignore = ["arithmetic-result"]\n' + CONFIG, "ext/lib/s/m.spv": BAD})
+    assert check().code == 0
     project({f"ext/lib/{own}": ""})
-    assert check().names == {"ext/lib/m.spv": []}
+    done = check()
+    assert (done.code, done.names["ext/lib/s/a.frag"]) == (1, [])
+    project({f"ext/lib/{own}": "root = true"})
+    assert "ext/lib/s/a.frag" not in check().names
+
+
+def test_its_own_tables_outrank_those(superproject, project, check):
+    project({"ext/lib/spvguard.toml": table("s/*.frag")})
+    assert "compile-error" in check().names["ext/lib/s/a.frag"]
 
 
 def test_inside_a_submodule_its_superproject_does_not_count(superproject, check):
