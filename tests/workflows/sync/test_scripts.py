@@ -119,6 +119,7 @@ def test_a_script_is_never_run(project, synced):
     ("name", "script", "said"),
     [
         ("a.sh", 'echo\nif true; then glslc "a', "a.sh: line 2 is not understood"),
+        ("a.sh", "glslc s/a.frag <", "expected a file name after <"),
         ("a.sh", "f() { f; }; f", "nests deeper than the limit"),
         ("a.sh", "$(" * 500, "nests deeper than the limit"),
         ("a.sh", "a=aa; for i in {1..99}; do a=$a$a; done", "more than the limit"),

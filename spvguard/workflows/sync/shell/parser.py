@@ -117,6 +117,8 @@ class _Parser(Scanner):
             self._documents.append((_plain(target), document := Text("", True)))
             return (document,)
         if operator == "<":
+            if not target:
+                self.expect("(?!)", "a file name after <")
             reader = syntax.SimpleCommand([(Text("cat", True),), target], self.line())
             return (syntax.Substitution(reader, True),)
         return target if operator == "<<<" else None
