@@ -19,7 +19,7 @@ from spvguard.engine.rule_groups import GROUPS
 from spvguard.inputs import assembly, binary, broken_files, debug_text
 from spvguard.inputs.embedded import containers, embedded_file
 from spvguard.inputs.embedded.arrays import arrays_in
-from spvguard.inputs.kind import SlowPart
+from spvguard.inputs.loading import SlowPart
 from spvguard.model.application import Application
 from spvguard.model.device import Device
 from spvguard.model.diagnostic import Diagnostic

@@ -14,7 +14,7 @@ from fuzz.harnesses import with_devices
 from spvguard.inputs import assembly
 from spvguard.inputs import binary as binary_input
 from spvguard.inputs.embedded import embedded_file
-from spvguard.inputs.kind import SlowPart
+from spvguard.inputs.loading import SlowPart
 from spvguard.model.settings import Settings
 from spvguard.validation.validator import validate
 from tests.platforms.marks import needs_rlimit

@@ -1,16 +1,19 @@
 """The kinds of input."""
 
-from typing import Final
+from typing import TYPE_CHECKING, Final
 
 from spvguard.inputs import binary
-from spvguard.inputs.kind import InputFile, InputKind
+from spvguard.inputs.kind import InputFile
 from spvguard.model.application import is_capture
+
+if TYPE_CHECKING:
+    from spvguard.inputs.loading import InputKind
 
 #: What a folder's check selects without being told to.
 MODULE_SUFFIXES: Final = (".spv", ".spvasm")
 
 
-def kind_of(file: InputFile) -> InputKind:
+def kind_of(file: InputFile) -> "InputKind":
     """The first kind that recognises the file."""
     if binary.recognises(file):
         return binary

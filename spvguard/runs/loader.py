@@ -6,10 +6,11 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 from itertools import chain
 from pathlib import Path
+from typing import TYPE_CHECKING, Final
 
 from spvguard.config.project import Job
 from spvguard.engine import input_rules
-from spvguard.inputs.kind import InputFile, InputKind, Shared, SlowPart, Unit
+from spvguard.inputs.kind import InputFile, Shared, Unit
 from spvguard.inputs.kinds import kind_of
 from spvguard.model.diagnostic import Diagnostic
 from spvguard.runs.work import tasks
@@ -19,7 +20,13 @@ from spvguard.storage import evidence
 from spvguard.storage.dependencies import Dependencies
 from spvguard.storage.snapshot import ReadError, Snapshot
 
-_Part = Unit | SlowPart | TaskFailure
+if TYPE_CHECKING:
+    from spvguard.inputs.loading import InputKind, SlowPart
+
+    _Part = Unit | SlowPart | TaskFailure
+
+#: Any other part is a `SlowPart`, which most runs need not import.
+_READY: Final = (Unit, TaskFailure)
 
 
 class Loader:
@@ -45,7 +52,7 @@ class Loader:
                 waiting += [
                     (part, partial(parts.__setitem__, position))
                     for position, part in enumerate(parts)
-                    if isinstance(part, SlowPart)
+                    if not isinstance(part, _READY)
                 ]
         if waiting:
             from spvguard.runs.work.signals import unwinding_on_termination
@@ -98,14 +105,14 @@ class Loader:
         parts = read_parts(_input_file(job, self._shared), self._snapshot, job.problem)
         next_part = partial(next, parts, None)
         while (part := tasks.run_one(next_part)) is not None:
-            if isinstance(part, SlowPart) and part.then:
+            if not isinstance(part, _READY) and part.then:
                 part = tasks.run_one(partial(part.then, self._finished(part)))
             if isinstance(part, TaskFailure):
                 evidence.doubt("a file that could not be loaded")
             yield part
 
     def _finished(self, part: _Part) -> Unit:
-        if isinstance(part, SlowPart):
+        if not isinstance(part, _READY):
             part = self._scheduler.result(self._work(part))
         return Unit(diagnostics=[part.diagnostic()]) if isinstance(part, TaskFailure) else part
 

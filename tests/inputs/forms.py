@@ -3,7 +3,7 @@
 import struct
 
 from spvguard.inputs.embedded import embedded_file
-from spvguard.inputs.kind import SlowPart
+from spvguard.inputs.loading import SlowPart
 from tests.samples import BAD, GOOD, binary
 
 #: Has bytes above 0x7F, a word above 2**31, and quotes, backslashes and line ends among its bytes.

@@ -12,6 +12,7 @@ UNUSED = {
     "hashlib",
     "unicodedata",
     "spvguard.inputs.broken_files",
+    "spvguard.inputs.loading",
     "spvguard.model.pipeline",
     "spvguard.model.sources",
     "spvguard.report.full",

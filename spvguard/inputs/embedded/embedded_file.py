@@ -9,7 +9,8 @@ from spvguard.inputs import assembly, broken_files, newlines, stale_text
 from spvguard.inputs.broken_files import rejected
 from spvguard.inputs.embedded import containers, hex_dumps
 from spvguard.inputs.embedded.arrays import arrays_in
-from spvguard.inputs.kind import LARGEST_FILE, InputFile, NamedModule, SlowPart, Unit
+from spvguard.inputs.kind import LARGEST_FILE, InputFile, NamedModule, Unit
+from spvguard.inputs.loading import SlowPart
 from spvguard.spirv.header import has_magic
 from spvguard.storage.snapshot import Snapshot
 

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from spvguard.engine.input_rules import COMPILE_ERROR, failure
 from spvguard.inputs.embedded import embedded_file
-from spvguard.inputs.kind import LARGEST_FILE, Batchable, InputFile, SlowPart, Unit
+from spvguard.inputs.kind import LARGEST_FILE, InputFile, Unit
+from spvguard.inputs.loading import Batchable, SlowPart
 from spvguard.inputs.sources import names
 from spvguard.inputs.sources.batches import batch_key, run_together
 from spvguard.inputs.sources.compiler_run import CompilerRun

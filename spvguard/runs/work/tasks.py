@@ -1,14 +1,16 @@
 """The one kind of work that a run schedules and caches."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from spvguard.engine import input_rules
-from spvguard.inputs.kind import Batchable
 from spvguard.model.cancellation import raise_if_cancelled
 from spvguard.model.diagnostic import Diagnostic
 from spvguard.model.errors import SetupError
 from spvguard.validation import memory
+
+if TYPE_CHECKING:
+    from spvguard.inputs.loading import Batchable
 
 _Result = TypeVar("_Result")
 #: To be sent to a worker process, it must be a `functools.partial` of a top-level function.
@@ -41,7 +43,7 @@ class Work(Generic[_Result]):
         settings: Sequence[object],
         contents: Sequence[bytes | str],
         may_cache: Callable[[_Result], bool] = lambda result: True,
-        batchable: Batchable | None = None,
+        batchable: "Batchable | None" = None,
     ) -> None:
         #: Called only on a cache miss, and before workers fork: the place to import the validator.
         self.task = task

@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-from spvguard.inputs.kind import InputFile, SlowPart, Unit
+from spvguard.inputs.kind import InputFile, Unit
 from spvguard.inputs.kinds import kind_of
+from spvguard.inputs.loading import SlowPart
 from spvguard.model.settings import Settings
 from spvguard.model.sources import SourceTable
 from spvguard.storage.working_tree import WorkingTree

@@ -8,14 +8,7 @@ from spvguard.analysis.interface import builtins
 from spvguard.engine.context import Context
 from spvguard.engine.wording import Note
 from spvguard.rules.shared.remedies import declare
-from spvguard.rules.vulkan.builtins import (
-    BUILTINS,
-    DECORATION,
-    EXECUTION_MODE,
-    mesh,
-    per_view,
-    shading_rate,
-)
+from spvguard.rules.vulkan.builtins import BUILTINS, DECORATION, EXECUTION_MODE
 from spvguard.rules.vulkan.builtins.uses import BuiltInUse
 from spvguard.spirv import stages
 from spvguard.spirv.enums import BuiltIn, Capability, Decoration, ExecutionMode
@@ -116,8 +109,14 @@ def check_use(cx: Context, use: BuiltInUse) -> None:
             message = f"{entry} uses {use.builtin} without the capability for that stage"
             use.report(cx, rule, use.inst, message, declare(*capabilities))
     elif kind == BuiltIn.PrimitiveShadingRateKHR:
+        from spvguard.rules.vulkan.builtins import shading_rate
+
         shading_rate.check_values(cx, use)
     elif kind in _VIEW_ARRAYS:
+        from spvguard.rules.vulkan.builtins import per_view
+
         per_view.check_use(cx, use)
     if entry.model in stages.MESH:
+        from spvguard.rules.vulkan.builtins import mesh
+
         mesh.check_use(cx, use)
