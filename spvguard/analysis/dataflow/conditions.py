@@ -161,7 +161,15 @@ class Conditions:
 
 
 def conjuncts(condition: Value) -> list[Value]:
-    """The conjuncts of a condition, or one UNKNOWN if there are too many."""
+    """The conjuncts of a condition, or one UNKNOWN if there are too many. Do not change it."""
+    if condition.kind != nodes.ALL:
+        return [condition]
+    if condition.conjuncts is None:
+        condition.conjuncts = _flattened(condition)
+    return condition.conjuncts
+
+
+def _flattened(condition: Value) -> list[Value]:
     found = [condition]
     seen = {condition}
     for conjunct in found:

@@ -1,6 +1,6 @@
 """The loads that may precede a variable's first store, found without the value graph.
 
-A definite-assignment analysis, with a bit for each member, component or element.
+A definite-assignment analysis, with a bit for each scalar.
 """
 
 from __future__ import annotations
@@ -11,22 +11,21 @@ from typing import Final, final
 from spvguard.analysis.dataflow.uses import CHAINS, OWN_STORAGE, loads_of, parameters_for
 from spvguard.analysis.flow.control_flow import Graph, graph_of
 from spvguard.analysis.flow.dominance import Dominators
+from spvguard.analysis.types.scalar_bits import MOST_BITS, ScalarBits, part_type
 from spvguard.spirv.enums import Op
-from spvguard.spirv.instruction import Block, Function, Instruction, Type
+from spvguard.spirv.instruction import Block, Function, Instruction
 from spvguard.spirv.module import Module
 
-#: A variable with more parts than this gets one bit.
-_MOST_PARTS: Final = 32
 #: The pass is skipped where the bits of all blocks together would be more than this.
-_MOST_BITS: Final = 1 << 28
+_MOST_BITS_IN_ALL: Final = 1 << 30
 
-#: A result, and a bit for each of its components that may be undefined, if it is a vector.
+#: A result, and a bit for each of its scalars that may be undefined: see `ScalarBits`.
 Unset = tuple[Instruction, int]
-ALL_COMPONENTS: Final = -1
+ALL_SCALARS: Final = -1
 
-#: An instruction's index, the bits that it reads, the bits that it writes, and the loads that
-#: count as early if a bit that it reads is unwritten.
-_Event = tuple[int, int, int, list[Instruction]]
+#: An instruction's index, the bits that it reads, the bits that it writes, the loads that
+#: count as early if a bit that it reads is unwritten, and whether they load exactly those bits.
+_Event = tuple[int, int, int, list[Instruction], bool]
 
 
 @final
@@ -56,12 +55,12 @@ def early_loads(module: Module) -> list[Unset]:
             continue
         home = variable.function or _only_function(variable)
         if home is None:
-            found += [(load, ALL_COMPONENTS) for load in loads]
+            found += [(load, ALL_SCALARS) for load in loads]
         else:
             by_function.setdefault(home, []).append(variable)
     for function, variables in by_function.items():
         if graph := graph_of(module, function):
-            found += _early_in(graph, variables)
+            found += _early_in(module.fact(ScalarBits), graph, variables)
     return found
 
 
@@ -72,7 +71,11 @@ def _is_stored_first(module: Module, variable: Instruction) -> bool:
     tree: Dominators | None = None
     for user in variable.users:
         block = user.block
-        if block is None or block is previous or user.is_non_semantic:
+        if (
+            block is None
+            or block is previous
+            or (user.opcode == Op.ExtInst and user.is_non_semantic)
+        ):
             continue
         previous = block
         if home is None:
@@ -96,13 +99,13 @@ def _only_function(variable: Instruction) -> Function | None:
     return functions.pop() if len(functions) == 1 else None
 
 
-def _early_in(graph: Graph, variables: list[Instruction]) -> list[Unset]:
-    if len(variables) * len(graph.blocks) * _MOST_PARTS > _MOST_BITS:
-        return [(load, ALL_COMPONENTS) for variable in variables for load in loads_of(variable)]
+def _early_in(bits: ScalarBits, graph: Graph, variables: list[Instruction]) -> list[Unset]:
+    if len(variables) * len(graph.blocks) * MOST_BITS > _MOST_BITS_IN_ALL:
+        return [(load, ALL_SCALARS) for variable in variables for load in loads_of(variable)]
     events: dict[int, list[_Event]] = {}
     first_bit = 0
     for variable in variables:
-        first_bit += _add_events(events, variable, first_bit)
+        first_bit += _add_events(bits, events, variable, first_bit)
     found: list[Unset] = []
     # A back edge adds nothing that is written on every path, so it can be left out.
     written_after = [-1] * len(graph.blocks)
@@ -111,28 +114,24 @@ def _early_in(graph: Graph, variables: list[Instruction]) -> list[Unset]:
         for source in graph.predecessors[block]:
             written &= written_after[source]
         if block in events:
-            for _, reads, writes, loads in sorted(events[block], key=_index):
+            for _, reads, writes, loads, is_exact in sorted(events[block], key=_index):
                 if unwritten := reads & ~written:
-                    found += [(load, _components(load, reads, unwritten)) for load in loads]
+                    unset = unwritten // (reads & -reads) if is_exact else ALL_SCALARS
+                    found += [(load, unset) for load in loads]
                 written |= writes
         written_after[block] = written
     return found
-
-
-def _components(load: Instruction, reads: int, unwritten: int) -> int:
-    """The unwritten bits, counted from the variable's first, if the load is of a whole variable."""
-    lowest_bit = reads & -reads
-    return unwritten // lowest_bit if load.refs[0].opcode == Op.Variable else ALL_COMPONENTS
 
 
 def _index(event: _Event) -> int:
     return event[0]
 
 
-def _add_events(events: dict[int, list[_Event]], variable: Instruction, first_bit: int) -> int:
+def _add_events(
+    bits: ScalarBits, events: dict[int, list[_Event]], variable: Instruction, first_bit: int
+) -> int:
     """Adds the variable's events by block, and returns the number of bits that it takes."""
-    parts = _part_count(variable.type.pointee)
-    uses = _uses(variable, parts, first_bit)
+    uses = _uses(bits, variable, first_bit)
     # Which elements a run-time index reaches is unknown, so any earlier write may have been to it.
     writes = [use for use in uses if use.user.opcode != Op.Load]
     first_write = min([write.user.index for write in writes], default=None)
@@ -140,12 +139,12 @@ def _add_events(events: dict[int, list[_Event]], variable: Instruction, first_bi
     kept = _partial_stores(variable, uses) if variable.type.pointee.is_vector else {}
     for use in uses:
         user, touched, covered = use.user, use.touched, use.covered
-        event: _Event = (user.index, 0, covered & ~(kept.get(user, 0) << first_bit), [])
+        event: _Event = (user.index, 0, covered & ~(kept.get(user, 0) << first_bit), [], False)
         if user.opcode == Op.Load:
             limit = first_write if use.is_dynamic else first_fill
             if user in kept or (limit is not None and limit < user.index):
                 continue
-            event = (user.index, touched, 0, [user])
+            event = (user.index, touched, 0, [user], touched == covered)
         elif user.opcode == Op.FunctionCall:
             unwritten = [
                 parameter
@@ -153,10 +152,10 @@ def _add_events(events: dict[int, list[_Event]], variable: Instruction, first_bi
                 if not _is_written_first(parameter)
             ]
             loads = [load for parameter in unwritten for load in loads_of(parameter)]
-            event = (user.index, touched, 0 if unwritten else covered, loads)
+            event = (user.index, touched, 0 if unwritten else covered, loads, False)
         if user.block is not None:
             events.setdefault(user.block.number, []).append(event)
-    return max(1, parts)
+    return bits.count(variable.type.pointee)
 
 
 def _is_written_first(parameter: Instruction) -> bool:
@@ -166,28 +165,32 @@ def _is_written_first(parameter: Instruction) -> bool:
     return False
 
 
-def _part_count(type: Type) -> int:
-    """The number of members, components or elements; 0 if too many for a bit each."""
-    count = len(type.members) or type.count
-    return count if count <= _MOST_PARTS else 0
-
-
-def _uses(variable: Instruction, parts: int, first_bit: int) -> list[_Use]:
-    whole = ((1 << max(1, parts)) - 1) << first_bit
+def _uses(bits: ScalarBits, variable: Instruction, first_bit: int) -> list[_Use]:
+    whole = bits.all_of(variable.type.pointee) << first_bit
     found = []
-    pointers = [(variable, whole, whole, False)]
-    for pointer, touched, covered, is_dynamic in pointers:
+    pointers = [_Use(variable, variable, whole, whole, False)]
+    for base in pointers:
+        pointer = base.user
         for user in pointer.users:
             if user.opcode in CHAINS and user.index > pointer.index:
-                indices = [operand.value for operand in user.refs[1:]]
-                first = indices[0] if indices and pointer is variable else None
-                is_part = isinstance(first, int) and 0 <= first < parts
-                bit = 1 << (first_bit + int(first or 0)) if is_part else 0
-                in_full = bit if len(indices) == 1 else 0
-                pointers.append((user, bit or touched, in_full, is_dynamic or None in indices))
+                pointers.append(_narrowed(bits, base, user))
             elif user.block is not None and not user.is_non_semantic:
-                found.append(_Use(user, pointer, touched, covered, is_dynamic))
+                found.append(_Use(user, pointer, base.touched, base.covered, base.is_dynamic))
     return found
+
+
+def _narrowed(bits: ScalarBits, base: _Use, chain: Instruction) -> _Use:
+    use = _Use(chain, base.user, base.touched, base.covered, base.is_dynamic)
+    type = base.user.type.pointee
+    for operand in chain.refs[1:]:
+        index = operand.value
+        start = bits.start(type, index) if use.covered and isinstance(index, int) else -1
+        if start >= 0 and isinstance(index, int):
+            type, lowest_bit = part_type(type, index), use.covered & -use.covered
+            use.touched = use.covered = bits.all_of(type) * lowest_bit << start
+        else:
+            use.covered, use.is_dynamic = 0, use.is_dynamic or index is None
+    return use
 
 
 def _partial_stores(vector: Instruction, uses: list[_Use]) -> dict[Instruction, int]:

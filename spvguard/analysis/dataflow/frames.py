@@ -46,7 +46,8 @@ class Frame:
         self.caller = caller
         #: The OpFunctionCall in `caller`, or else the OpEntryPoint.
         self.call = call
-        self.callees: dict[Instruction, Frame] = {}
+        #: Those that `CallTree.callee` has been asked for.
+        self.callees: dict[Instruction, Frame | None] = {}
         self.outer_loop: Loop | None = caller.loop_at(block_of(call)) if caller else None
         self.loops: dict[int, Loop] = {}
         for header, outer in regions.outer_loop.items():
@@ -70,32 +71,23 @@ class Frame:
 
 @final
 class CallTree:
-    """Get it as `module.fact(CallTree)`."""
+    """Get it as `module.fact(CallTree)`. Most questions enter few calls, so frames are lazy."""
 
     def __init__(self, module: Module) -> None:
         self._module = module
         self._allowance = _GROWTH * len(module.instructions) + _FREE_INSTRUCTIONS
+        self._frames: list[Frame] = []
         self._by_function: dict[Function, list[Frame]] = {}
+        self._entered: dict[Function, list[Frame]] = {}
         self.roots: dict[EntryPoint, Frame] = {}
-        #: Callers come before their callees.
-        self.frames: list[Frame] = []
         for entry in module.entry_points:
             if root := self._add(entry, entry.function, None, entry.inst):
                 self.roots[entry] = root
-        calls: dict[Function | None, list[Instruction]] = {}
-        for call in module.all(Op.FunctionCall):
-            calls.setdefault(call.function, []).append(call)
-        for frame in self.frames:
-            for call in calls.get(frame.function, ()):
-                target = call.refs[0]
-                is_live = frame.regions.live[block_of(call)]
-                function = target.function if target.opcode == Op.Function and is_live else None
-                if function and (callee := self._add(frame.entry, function, frame, call)):
-                    frame.callees[call] = callee
+                self._entered.setdefault(entry.function, []).append(root)
         module.on_release.append(self._release)
 
     def _release(self) -> None:
-        for frame in self.frames:
+        for frame in self._frames:
             frame.callees.clear()
             frame.loops.clear()
 
@@ -104,22 +96,56 @@ class CallTree:
     ) -> Frame | None:
         if len(function.instructions) > self._allowance:
             return None
-        others = self._by_function.get(function)
-        regions = others[0].regions if others else regions_of(self._module, function)
+        regions = regions_of(self._module, function)
         if regions is None:
             return None
         self._allowance -= len(function.instructions)
         frame = Frame(entry, function, regions, caller, call)
-        self.frames.append(frame)
-        self._by_function.setdefault(function, []).append(frame)
+        self._frames.append(frame)
         return frame
+
+    def callee(self, frame: Frame, call: Instruction) -> Frame | None:
+        """The frame that an OpFunctionCall enters; None if it is dead code or is not followed."""
+        if call not in frame.callees:
+            target = call.refs[0]
+            is_live = frame.regions.live[block_of(call)] and call not in self._module.broken
+            function = target.function if target.opcode == Op.Function and is_live else None
+            frame.callees[call] = function and self._add(frame.entry, function, frame, call)
+        return frame.callees[call]
 
     def running(self, inst: Instruction, entry: EntryPoint | None = None) -> list[Frame]:
         """The frames that hold an instruction: those of one entry point, or of all."""
-        frames = self._by_function.get(inst.function, []) if inst.function else []
+        frames = self._frames_of(inst.function) if inst.function else []
         if not frames or inst.block is None or not frames[0].regions.live[inst.block.number]:
             return []
         return [frame for frame in frames if frame.entry is entry] if entry else frames
+
+    def _frames_of(self, wanted: Function) -> list[Frame]:
+        known = self._by_function
+        if wanted in known:
+            return known[wanted]
+        pending = [wanted]
+        while pending:
+            function = pending[-1]
+            calls = [user for user in function.inst.users if user.opcode == Op.FunctionCall]
+            if function not in known:
+                # It has no frames until its callers have theirs, which ends any recursion.
+                known[function] = []
+                pending += [
+                    call.function for call in calls if call.function and call.function not in known
+                ]
+                continue
+            pending.pop()
+            if not known[function]:
+                callees = [
+                    self.callee(frame, call)
+                    for call in calls
+                    if call.function and call.refs[0] is function.inst
+                    for frame in known[call.function]
+                ]
+                found = [callee for callee in callees if callee]
+                known[function] = self._entered.get(function, []) + found
+        return known[wanted]
 
 
 def block_of(inst: Instruction) -> int:

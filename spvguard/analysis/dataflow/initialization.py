@@ -200,16 +200,38 @@ class Initialization:
         if self._constants.invariant(guard) is False:
             return None
         before = budget.steps
-        trace = None
-        for phase in _phases(value.loop):
-            repeats = [Goal(self._conditions.repeats(loop), FIRST) for loop in phase]
-            end = _Path([value], frozenset(phase), [], [repeats] if repeats else [])
-            trace = self._search(end, Goal(guard, end.phase), is_strict)
-            if trace or before - budget.steps >= budget.longest_search:
-                break
+        passed = [guard]
+        trace = self._search(_Path([value], FIRST, [], []), Goal(guard, FIRST), is_strict, passed)
+        for loops in [] if trace else self._later_iterations(value, passed):
+            if trace is None and before - budget.steps < budget.longest_search:
+                repeats = [Goal(self._conditions.repeats(loop), FIRST) for loop in loops]
+                end = _Path([value], frozenset(loops), [], [repeats])
+                trace = self._search(end, Goal(guard, end.phase), is_strict, [])
         if trace is None:
             budget.charge(self._source_of[value], before)
         return trace
+
+    def _later_iterations(self, use: Value, passed: list[Value]) -> list[list[Loop]]:
+        """The loops that a use may have to wait for: each alone, and then all.
+
+        `passed` has the conditions and the loop phis that the search of the first iteration met.
+        An iteration is like the first unless one of those tells them apart.
+        """
+        loops = nest(use.loop)[::-1]
+        if not loops:
+            return []
+        exits = {part for loop in loops for part in conjuncts(self._conditions.repeats(loop))}
+        tests = {part for value in passed for part in conjuncts(value)} - exits
+        subjects = self._module.fact(ConditionSubjects).recorded
+        telling = {
+            subject.loop
+            for test in tests
+            if test.loop
+            for subject in subjects(test)
+            if subject.kind == nodes.CARRIED
+        }
+        loops = [loop for loop in loops if loop in telling]
+        return [[loop] for loop in loops] + ([loops] if len(loops) > 1 else [])
 
     def _collect(self, wanted: Iterable[Value]) -> None:
         pending = list(wanted)
@@ -294,8 +316,10 @@ class Initialization:
             return False
         return not self._module.fact(constants).never_runs(value.frame, value.inst)
 
-    def _search(self, end: _Path, guard: Goal, is_strict: bool) -> Trace | None:
-        """Searches for a feasible path to an undefined value."""
+    def _search(
+        self, end: _Path, guard: Goal, is_strict: bool, passed: list[Value]
+    ) -> Trace | None:
+        """Searches for a feasible path to an undefined value, and adds to what it has `passed`."""
         pending = [end]
         budget = self._module.fact(Budget)
         limit = max(0, budget.steps - budget.longest_search)
@@ -312,6 +336,10 @@ class Initialization:
             for way in self._incoming(value, phase_of(value, phase)):
                 # A path can pass a value in the last iteration of a loop, and in the first.
                 is_open = way.value in self._sometimes and steps.count(way.value) < 2
+                if is_open:
+                    passed += [goal.value for goal in way.goals]
+                elif value.kind == nodes.CARRIED:
+                    passed.append(value)
                 if is_open and not any(map(self._is_impossible, way.goals)):
                     pending.append(
                         _Path([way.value, *steps], way.phase, [*goals, *way.goals], onward)
@@ -447,12 +475,6 @@ def _branch_of(condition: Value) -> Instruction | None:
         parts = conjuncts(condition.operands[0])
         condition = parts[0] if len(parts) == 1 else condition
     return condition.inst if condition.kind == nodes.BRANCH else None
-
-
-def _phases(innermost: Loop | None) -> list[list[Loop]]:
-    """A use may have to wait for a later iteration of one of its loops, or of all."""
-    loops = nest(innermost)[::-1]
-    return [[], *[[loop] for loop in loops], *([loops] if len(loops) > 1 else [])]
 
 
 def _is_empty(block: Block) -> bool:

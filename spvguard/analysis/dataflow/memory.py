@@ -172,7 +172,11 @@ class Memory:
         if known := self._by_scalar.get(key):
             return known
         writes = self.writes(root).get(function, [])
-        if path and writes:
+        if path and _are_whole(writes):
+            # Then all scalars have the same writes.
+            known = self._by_scalar[key] = self.writes_to(function, regions, root, ())
+            return known
+        if path:
             if len(writes) > _LONGEST_ARRAY and path[0] != ANY:
                 groups = self._grouped(root, function, writes)
                 writes = sorted(groups.get(ANY, []) + groups.get(path[0], []), key=_index)
@@ -226,6 +230,10 @@ class Memory:
 
 def _index(write: Write) -> int:
     return write.inst.index
+
+
+def _are_whole(writes: list[Write]) -> bool:
+    return len(writes) <= _LONGEST_ARRAY and not [write for write in writes if write.path]
 
 
 def _may_write(user: Instruction, pointer: Instruction) -> bool:

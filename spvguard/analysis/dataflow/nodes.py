@@ -52,8 +52,8 @@ class Value:
     """One scalar, in one frame. Copies, local variables and calls leave no nodes of their own."""
 
     __slots__ = (
-        "_expand", "_final", "_operands", "block", "frame", "inst", "kind", "loop", "path",
-        "sources", "variable",
+        "_expand", "_final", "_operands", "block", "conjuncts", "frame", "inst", "kind", "loop",
+        "path", "sources", "variable",
     )  # fmt: skip
 
     def __init__(
@@ -75,6 +75,8 @@ class Value:
         self.variable: Instruction = NO_TYPE
         self.block = OUTSIDE
         self.sources = _NO_BLOCKS
+        #: For ALL, what `conditions.conjuncts` has found.
+        self.conjuncts: list[Value] | None = None
         self._expand = expand
         self._operands = _NO_VALUES
         self._final: Value | None = None
@@ -94,6 +96,7 @@ class Value:
     def release(self) -> None:
         """Breaks reference cycles for `Module.release`: a value can be among its own operands."""
         self._operands, self._expand, self._final = _NO_VALUES, None, None
+        self.conjuncts = None
 
     def seen_from(self, loop: Loop | None) -> Value:
         """This value as used in `loop`: outside its own loop, it is the loop's exit value."""

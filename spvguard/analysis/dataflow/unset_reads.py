@@ -37,12 +37,14 @@ def suspects(
     seen = set(copies)
     unset: set[Instruction] = set()
     settled: set[Instruction] = set()
+    judged: set[object] = set()
     for copy in copies:
         root = roots[copy]
         for user in copy.users:
             if user.block is None or user.is_non_semantic:
                 continue
-            if _is_use(user) and root not in settled and (found := _unset_in(module, copy, user)):
+            is_open = root not in settled and _is_use(user)
+            if is_open and (found := _unset_in(module, copy, user, judged)):
                 unset.update(found)
                 settled.add(root)
             further = [new for new in _copies_made_by(module, user, copy, seen) if new not in seen]
@@ -94,25 +96,32 @@ def _copies_made_by(
     return [load for pointer in new for load in loads_of(pointer)]
 
 
-def _unset_in(module: Module, operand: Instruction, user: Instruction) -> list[Instruction]:
-    """The variables and OpUndef that can leave a scalar of an operand undefined."""
+def _unset_in(
+    module: Module, operand: Instruction, user: Instruction, judged: set[object]
+) -> list[Instruction]:
+    """The variables and OpUndef that can leave a scalar of an operand undefined.
+
+    `judged` has the questions that were asked before. Components and nearby uses mostly share one.
+    """
     graph = module.fact(ValueGraph)
+    is_store = user.opcode == Op.Store
     for frame in graph.calls.running(user):
-        # The components of a vector mostly have the same sources, so judge each set of those once.
-        judged: set[object] = set()
         for path in scalars(operand.type):
             value = graph.operand(frame, user, operand, path)
             sources = _sources(value)
             undefined = [source.inst for source in sources if source.kind == nodes.UNDEFINED]
-            if user.opcode == Op.Store:
-                undefined = [e for e in undefined if e.type.storage != StorageClass.Output]
-            way = tuple([source.inst for source in sources])
-            if not undefined or way in judged:
+            if is_store:
+                undefined = [inst for inst in undefined if inst.type.storage != StorageClass.Output]
+            if not undefined:
                 continue
-            judged.add(way)
+            guard = module.fact(Conditions).runs(frame, user)
+            way = tuple([source.inst for source in sources])
+            question = guard, value.frame, value.inst, value.block, way
+            if question in judged:
+                continue
+            judged.add(question)
             if all(source.kind == nodes.UNDEFINED or _is_accumulator(source) for source in sources):
                 return undefined
-            guard = module.fact(Conditions).runs(frame, user)
             if Initialization(module, [value], suspects=()).trace(value, guard):
                 return undefined
     return []

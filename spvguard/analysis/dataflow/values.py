@@ -147,7 +147,7 @@ class ValueGraph:
             return self._follow_composite(frame, inst, path)
         if opcode == Op.Phi:
             return self._join(frame, inst, path, block)
-        if opcode == Op.FunctionCall and (callee := frame.callees.get(inst)):
+        if opcode == Op.FunctionCall and (callee := self.calls.callee(frame, inst)):
             return callee, callee.function.inst, path, OUTSIDE, 0
         if opcode in (Op.FunctionCall, Op.Variable):
             return Value(nodes.UNKNOWN, frame, inst)
@@ -295,7 +295,11 @@ class ValueGraph:
                 self._known[key] = Value(nodes.EITHER, frame, inst, path, loop, self._old_or_new)
                 self._known[key].variable = root
             return self._known[key]
-        if inst.opcode == Op.FunctionCall and is_certain and (callee := frame.callees.get(inst)):
+        if (
+            inst.opcode == Op.FunctionCall
+            and is_certain
+            and (callee := self.calls.callee(frame, inst))
+        ):
             names = self._names_in(callee, root)
             if len(names) == 1:
                 return callee, names[0], path[depth:], OUTSIDE, 0

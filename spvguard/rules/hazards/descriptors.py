@@ -7,7 +7,7 @@ from typing import Final, NamedTuple
 from spvguard.analysis.dataflow import variation
 from spvguard.analysis.dataflow.conditions import Conditions, conjuncts, tested
 from spvguard.analysis.dataflow.evaluation import constants
-from spvguard.analysis.dataflow.frames import Frame
+from spvguard.analysis.dataflow.frames import CallTree, Frame
 from spvguard.analysis.dataflow.nodes import Value
 from spvguard.analysis.dataflow.paths import signature
 from spvguard.analysis.dataflow.uniformity import Uniformity, uniformity_of
@@ -114,7 +114,7 @@ def _check_selection(
     graph = module.fact(ValueGraph)
     needs_mark = not module.has(Capability.DescriptorHeapEXT)
     for frame in graph.calls.running(chain):
-        uses = _uses(frame, chain)
+        uses = _uses(graph.calls, frame, chain)
         unmarked = [use for use in uses if use.marked is not use.operand and needs_mark]
         if not uses or (not unmarked and module.has(capability)):
             continue
@@ -154,7 +154,7 @@ def _report_unmarked(
     )
 
 
-def _uses(frame: Frame, chain: Instruction) -> list[_Use]:
+def _uses(calls: CallTree, frame: Frame, chain: Instruction) -> list[_Use]:
     """The accesses through the descriptor that an access chain selects."""
     found = []
     pending: list[tuple[Frame, Instruction, Instruction | None]] = [(frame, chain, None)]
@@ -169,7 +169,7 @@ def _uses(frame: Frame, chain: Instruction) -> list[_Use]:
                 continue
             if user.opcode in _DERIVING or user.type.opcode in opcodes.HANDLES:
                 derived = [(home, user)]
-            elif callee := home.callees.get(user):
+            elif user.opcode == Op.FunctionCall and (callee := calls.callee(home, user)):
                 parameters = callee.function.parameters
                 derived = [
                     (callee, parameter)
