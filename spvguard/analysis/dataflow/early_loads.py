@@ -81,7 +81,7 @@ def _is_stored_first(module: Module, variable: Instruction) -> bool:
         if home is None:
             if user.opcode != Op.Store:
                 return False
-            if block.number == 0 and variable.function:
+            if block is variable.users[-1].block or (block.number == 0 and variable.function):
                 return True
             home = block
             continue

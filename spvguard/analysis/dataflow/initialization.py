@@ -371,7 +371,7 @@ class Initialization:
     def _is_feasible(self, path: _Path, guard: Goal, is_strict: bool) -> bool:
         steps = path.steps
         choice = next((step for step in steps if step.kind in _CHOICES or is_select(step)), None)
-        if choice is None or self._skips_iterations(path, guard):
+        if choice is None or self._retests(path, guard) or self._skips_iterations(path, guard):
             return False
         if choice.kind == nodes.MERGE:
             start = self._conditions.before_merge(choice)
@@ -406,6 +406,21 @@ class Initialization:
         is_strict = is_strict and (len(writes) > 1 or any(map(is_select, steps)))
         feasibility = self._module.fact(Feasibility)
         return feasibility.witness(goals, presumed + path.onward, None, is_strict) is not None
+
+    def _retests(self, path: _Path, guard: Goal) -> bool:
+        """Whether the path needs both outcomes of one test, which is why most paths fail."""
+        name = self._module.fact(ConditionSubjects).name
+        outcomes: dict[tuple[Value, Phase], bool] = {}
+        goals = split(path.goals)
+        for goal in goals:
+            test, outcome = tested(goal.value)
+            outcomes[name(test), goal.phase] = outcome == goal.outcome
+        kinds = {test.inst.spec for test, _ in outcomes}
+        for goal in split([guard]):
+            test, outcome = tested(goal.value)
+            if test.inst.spec in kinds and outcomes.get((name(test), goal.phase)) is (not outcome):
+                return True
+        return False
 
     def _expected(self, merge: Value, taken: set[Value]) -> list[Value]:
         """The conditions of the last code on the way to a phi. Its author expects it to run."""

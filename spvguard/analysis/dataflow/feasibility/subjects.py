@@ -16,7 +16,7 @@ from spvguard.spirv.module import Module
 
 #: A programmer who relies on two tests being related has them this close to a common value.
 NEAREST_OPERATIONS: Final = 3
-_MOST_SUBJECTS: Final = 200
+_MOST_SUBJECTS: Final = 120
 _LONGEST_DERIVATION: Final = 4
 #: `inputs` looks at this many values.
 _MOST_INPUTS: Final = 40
@@ -32,6 +32,7 @@ class ConditionSubjects:
         self._by_signature: dict[tuple[object, ...], Value] = {}
         self._direct: dict[Value, set[Value]] = {}
         self._recorded: dict[Value, set[Value]] = {}
+        self._are_records: dict[Value, bool] = {}
         self._inputs: dict[Value, set[Value]] = {}
 
     def name(self, value: Value) -> Value:
@@ -99,11 +100,15 @@ class ConditionSubjects:
 
     def _collect(self, test: Value, follows_flags: bool) -> set[Value]:
         found: set[Value] = set()
+        known = self._recorded if follows_flags else self._direct
         rooms = {test: NEAREST_OPERATIONS}
         pending = [test]
         for value in pending:
             kind, room = value.kind, rooms[value]
             if kind == nodes.CONSTANT or kind == nodes.UNDEFINED:
+                continue
+            if kind >= nodes.BRANCH and value in known:
+                found |= known[value]
                 continue
             if kind < nodes.BRANCH:
                 is_leaf = room <= 0 or not arithmetic.is_evaluable(value.inst)
@@ -128,7 +133,9 @@ class ConditionSubjects:
             return [(operand, left) for operand in value.operands] if room else []
         if kind < nodes.MERGE or not follows_flags or is_counter(value):
             return []
-        if _records_branches(value):
+        if value not in self._are_records:
+            self._are_records[value] = _records_branches(value)
+        if self._are_records[value]:
             tests = [(test, afresh) for test in self._deciding(value)]
             return tests + [(operand, room) for operand in value.operands]
         return [(operand, 0) for operand in value.operands] if room == afresh else []
@@ -142,4 +149,7 @@ class ConditionSubjects:
 
 def _records_branches(value: Value) -> bool:
     """Whether it is a flag, or a boolean phi such as that of `a && b`."""
-    return is_flag(value) or any(origin.inst.type.component.is_bool for origin in origins(value))
+    return any(
+        origin.kind == nodes.CONSTANT or origin.inst.type.component.is_bool
+        for origin in origins(value)
+    )
