@@ -49,6 +49,12 @@ def early_loads(module: Module) -> list[Unset]:
     found: list[Unset] = []
     by_function: dict[Function, list[Instruction]] = {}
     for variable in module.by_opcode.get(Op.Variable, ()):
+        users = variable.users
+        if users and users[0].opcode == Op.Store and variable.function:
+            # Most variables are stored first, in the entry block or the only one that uses them.
+            block = users[0].block
+            if block and (not block.number or block is (users[-1].block or users[-2].block)):
+                continue
         if variable.refs or variable.type.storage not in OWN_STORAGE:
             continue
         if _is_stored_first(module, variable) or not (loads := loads_of(variable)):
@@ -81,8 +87,6 @@ def _is_stored_first(module: Module, variable: Instruction) -> bool:
         if home is None:
             if user.opcode != Op.Store:
                 return False
-            if block is variable.users[-1].block or (block.number == 0 and variable.function):
-                return True
             home = block
             continue
         if tree is None and (graph := graph_of(module, home.function)):

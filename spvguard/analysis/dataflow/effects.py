@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container
+from operator import attrgetter
 from typing import Final, NamedTuple
 
 from spvguard.analysis.dataflow.frames import Frame
@@ -43,6 +43,7 @@ _ATOMICS: Final = opcodes.named(
 )
 _STORES: Final = opcodes.named("Store CooperativeMatrixStoreKHR CooperativeMatrixStoreNV")
 _CONDITIONAL: Final = opcodes.named("BranchConditional Switch")
+_WITH_EFFECT: Final = _STORES | _ATOMICS | _CONDITIONAL | CHAINS | {*_COMMANDS, Op.ImageWrite}
 
 
 class Effect(NamedTuple):
@@ -61,17 +62,21 @@ class Effect(NamedTuple):
         return self.storage >= 0
 
 
-def effects_of(module: Module, operands: Container[Instruction] | None = None) -> list[Effect]:
+def effects_of(module: Module, operands: set[Instruction] | None = None) -> list[Effect]:
     """The module's effects in the order of the instructions, once for each frame that runs them.
 
     If `operands` is given, the effects of other operands are left out.
     """
     graph = module.fact(ValueGraph)
+    if operands is None:
+        found = module.all(*_WITH_EFFECT)
+    else:
+        users = {user for operand in operands for user in operand.users}
+        found = [user for user in users - module.broken if user.opcode in _WITH_EFFECT]
+        found.sort(key=attrgetter("index"))
     return [
         Effect(frame, inst, operand, graph.operands(frame, inst, operand), role, storage)
-        for inst in module.all(
-            *_STORES, *_ATOMICS, *_CONDITIONAL, *CHAINS, *_COMMANDS, Op.ImageWrite
-        )
+        for inst in found
         for operand, role, storage in _used_operands(inst)
         if operand.value is None and (operands is None or operand in operands)
         for frame in graph.calls.running(inst)

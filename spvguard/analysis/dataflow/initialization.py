@@ -3,28 +3,32 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterable
-from itertools import chain, pairwise, takewhile
+from itertools import chain, pairwise
 from typing import Final, NamedTuple, final
 
-from spvguard.analysis.dataflow import nodes, variation
-from spvguard.analysis.dataflow.conditions import Conditions, conjuncts, tested
+from spvguard.analysis.dataflow import nodes
+from spvguard.analysis.dataflow.conditions import Conditions, conjuncts
 from spvguard.analysis.dataflow.evaluation import constants, default_constants
 from spvguard.analysis.dataflow.feasibility.choices import (
     FIRST,
     Goal,
     Phase,
     Way,
-    depends_on_counter,
     is_select,
     may_record_path,
     phase_of,
-    split,
     ways,
 )
 from spvguard.analysis.dataflow.feasibility.models import Budget
-from spvguard.analysis.dataflow.feasibility.search import Feasibility
 from spvguard.analysis.dataflow.feasibility.subjects import ConditionSubjects
-from spvguard.analysis.dataflow.frames import Loop, nest
+from spvguard.analysis.dataflow.feasibility.unset_paths import (
+    CHOICES,
+    SHORT_CIRCUITS,
+    UnsetPath,
+    UnsetPaths,
+    is_computation,
+    reads_one_invocation,
+)
 from spvguard.analysis.dataflow.memory import scalars
 from spvguard.analysis.dataflow.nodes import Value
 from spvguard.analysis.dataflow.values import origins
@@ -34,14 +38,10 @@ from spvguard.spirv.enums import Dim, Op
 from spvguard.spirv.instruction import Block, Instruction
 from spvguard.spirv.module import Module
 
-_CHOICES: Final = (nodes.MERGE, nodes.CARRIED, nodes.EITHER)
 _STARTS: Final = (nodes.UNDEFINED, nodes.EVENT)
-#: One defined operand can decide the result.
-_SHORT_CIRCUITS: Final = opcodes.named("LogicalAnd LogicalOr")
 #: These take a matrix for the elements that they do not replace, which are usually none.
 _REFILLING: Final = opcodes.named("CooperativeMatrixLoadTensorNV CooperativeMatrixPerElementOpNV")
 _DIMENSIONS: Final = {Dim.Dim2D: 2, Dim.Rect: 2, Dim.Dim3D: 3, Dim.Cube: 3}
-_NO_WORK: Final = opcodes.named("Label Line NoLine Branch Phi Undef Return ReturnValue")
 
 
 class Trace(NamedTuple):
@@ -66,18 +66,6 @@ class Trace(NamedTuple):
                 if candidate.kind == nodes.OPERATION:
                     return candidate
         return None
-
-
-class _Path(NamedTuple):
-    """The end of a def-use chain, as a search extends it backwards."""
-
-    steps: list[Value]
-    #: That of the first step.
-    phase: Phase
-    #: The conditions up to the first computation, which keep the value undefined.
-    goals: list[Goal]
-    #: The conditions for each later step.
-    onward: list[list[Goal]]
 
 
 @final
@@ -177,7 +165,7 @@ class Initialization:
         budget.steps -= len(steps)
         tests = [guard]
         for operand, user in pairwise(onward):
-            if _reads_one_invocation(user):
+            if reads_one_invocation(user):
                 return None
             if user.kind == nodes.MERGE or user.kind == nodes.OPERATION:
                 taken = [way for way in self._incoming(user, FIRST) if way.value is operand]
@@ -201,37 +189,17 @@ class Initialization:
             return None
         before = budget.steps
         passed = [guard]
-        trace = self._search(_Path([value], FIRST, [], []), Goal(guard, FIRST), is_strict, passed)
-        for loops in [] if trace else self._later_iterations(value, passed):
+        trace = self._search(
+            UnsetPath([value], FIRST, [], []), Goal(guard, FIRST), is_strict, passed
+        )
+        for loops in [] if trace else self._module.fact(UnsetPaths).later_iterations(value, passed):
             if trace is None and before - budget.steps < budget.longest_search:
                 repeats = [Goal(self._conditions.repeats(loop), FIRST) for loop in loops]
-                end = _Path([value], frozenset(loops), [], [repeats])
+                end = UnsetPath([value], frozenset(loops), [], [repeats])
                 trace = self._search(end, Goal(guard, end.phase), is_strict, [])
         if trace is None:
             budget.charge(self._source_of[value], before)
         return trace
-
-    def _later_iterations(self, use: Value, passed: list[Value]) -> list[list[Loop]]:
-        """The loops that a use may have to wait for: each alone, and then all.
-
-        `passed` has the conditions and the loop phis that the search of the first iteration met.
-        An iteration is like the first unless one of those tells them apart.
-        """
-        loops = nest(use.loop)[::-1]
-        if not loops:
-            return []
-        exits = {part for loop in loops for part in conjuncts(self._conditions.repeats(loop))}
-        tests = {part for value in passed for part in conjuncts(value)} - exits
-        subjects = self._module.fact(ConditionSubjects).recorded
-        telling = {
-            subject.loop
-            for test in tests
-            if test.loop
-            for subject in subjects(test)
-            if subject.kind == nodes.CARRIED
-        }
-        loops = [loop for loop in loops if loop in telling]
-        return [[loop] for loop in loops] + ([loops] if len(loops) > 1 else [])
 
     def _collect(self, wanted: Iterable[Value]) -> None:
         pending = list(wanted)
@@ -307,7 +275,7 @@ class Initialization:
             return True
         if is_select(value):
             return inputs[0] in undefined or undefined.issuperset(inputs[1:])
-        if value.kind in _CHOICES or value.inst.opcode in _SHORT_CIRCUITS:
+        if value.kind in CHOICES or value.inst.opcode in SHORT_CIRCUITS:
             return undefined.issuperset(inputs)
         return not undefined.isdisjoint(inputs)
 
@@ -317,7 +285,7 @@ class Initialization:
         return not self._module.fact(constants).never_runs(value.frame, value.inst)
 
     def _search(
-        self, end: _Path, guard: Goal, is_strict: bool, passed: list[Value]
+        self, end: UnsetPath, guard: Goal, is_strict: bool, passed: list[Value]
     ) -> Trace | None:
         """Searches for a feasible path to an undefined value, and adds to what it has `passed`."""
         pending = [end]
@@ -328,10 +296,10 @@ class Initialization:
             steps, phase, goals, onward = path = pending.pop()
             value = steps[0]
             if value in self._always:
-                if self._is_feasible(path, guard, is_strict):
+                if self._module.fact(UnsetPaths).is_feasible(path, guard, is_strict):
                     return self._trace_of(path)
                 continue
-            if goals and _is_computation(value):
+            if goals and is_computation(value):
                 goals, onward = [], [*onward, goals]
             for way in self._incoming(value, phase_of(value, phase)):
                 # A path can pass a value in the last iteration of a loop, and in the first.
@@ -342,7 +310,7 @@ class Initialization:
                     passed.append(value)
                 if is_open and not any(map(self._is_impossible, way.goals)):
                     pending.append(
-                        _Path([way.value, *steps], way.phase, [*goals, *way.goals], onward)
+                        UnsetPath([way.value, *steps], way.phase, [*goals, *way.goals], onward)
                     )
         return None
 
@@ -362,109 +330,13 @@ class Initialization:
             return found
         if found:
             return [Way(inputs[0], phase, []), *found]
-        if value.inst.opcode in _SHORT_CIRCUITS and len(inputs) == 2:
+        if value.inst.opcode in SHORT_CIRCUITS and len(inputs) == 2:
             is_and = value.inst.opcode == Op.LogicalAnd
             pairs = zip(inputs, inputs[::-1], strict=True)
             return [Way(one, phase, [Goal(other, phase, is_and)]) for one, other in pairs]
         return [Way(operand, phase, []) for operand in inputs]
 
-    def _is_feasible(self, path: _Path, guard: Goal, is_strict: bool) -> bool:
-        steps = path.steps
-        choice = next((step for step in steps if step.kind in _CHOICES or is_select(step)), None)
-        if choice is None or self._retests(path, guard) or self._skips_iterations(path, guard):
-            return False
-        if choice.kind == nodes.MERGE:
-            start = self._conditions.before_merge(choice)
-        elif choice.kind == nodes.CARRIED and choice.loop:
-            start = self._conditions.enters(choice.loop)
-        else:
-            start = self._conditions.runs(choice.frame, choice.inst)
-        granted = set(conjuncts(start))
-        own = [part for part in conjuncts(guard.value) if guard.phase or part not in granted]
-        # What is tested before the paths part cannot record which one is taken.
-        merges = [step for step in steps if step.kind == nodes.MERGE]
-        earlier = conjuncts(self._conditions.before_merge(merges[0])) if merges else []
-        if any(may_record_path(part) for part in own if guard.phase or part not in earlier):
-            return False
-        goals = split(path.goals)
-        # A shuffle or a broadcast may read only the invocations that have a value.
-        if any(map(_reads_one_invocation, steps)) and any(map(self._may_diverge, goals)):
-            return False
-        presumed = [[Goal(start, path.phase)]]
-        writes: set[Value] = set()
-        taken = {goal.value for goal in path.goals}
-        for merge in takewhile(lambda step: not _is_computation(step), steps[1:]):
-            if merge.kind == nodes.MERGE:
-                writes.update([other for other in merge.operands if other not in steps])
-                expected = self._expected(merge, taken)
-                if merge is not choice:
-                    presumed.append([])
-                presumed[-1] += [goal for goal in goals if goal.outcome and goal.value in expected]
-                goals = [goal for goal in goals if goal not in presumed[-1]]
-        presumed.append([Goal(part, guard.phase) for part in own])
-        # It takes two cases to make an enumeration.
-        is_strict = is_strict and (len(writes) > 1 or any(map(is_select, steps)))
-        feasibility = self._module.fact(Feasibility)
-        return feasibility.witness(goals, presumed + path.onward, None, is_strict) is not None
-
-    def _retests(self, path: _Path, guard: Goal) -> bool:
-        """Whether the path needs both outcomes of one test, which is why most paths fail."""
-        name = self._module.fact(ConditionSubjects).name
-        outcomes: dict[tuple[Value, Phase], bool] = {}
-        goals = split(path.goals)
-        for goal in goals:
-            test, outcome = tested(goal.value)
-            outcomes[name(test), goal.phase] = outcome == goal.outcome
-        kinds = {test.inst.spec for test, _ in outcomes}
-        for goal in split([guard]):
-            test, outcome = tested(goal.value)
-            if test.inst.spec in kinds and outcomes.get((name(test), goal.phase)) is (not outcome):
-                return True
-        return False
-
-    def _expected(self, merge: Value, taken: set[Value]) -> list[Value]:
-        """The conditions of the last code on the way to a phi. Its author expects it to run."""
-        frame = merge.frame
-        gates = self._conditions.gates(merge)
-        number = next((merge.sources[n] for n, gate in enumerate(gates) if gate in taken), 0)
-        while number and _is_empty(frame.function.blocks[number]):
-            number = frame.regions.dominator[number]
-        return conjuncts(self._conditions.runs(frame, frame.function.blocks[number].label))
-
-    def _may_diverge(self, goal: Goal) -> bool:
-        return any(
-            variation.of_source(value, variation.SUBGROUP, False)
-            or (variation.is_load(value) and value.operands)
-            for value in self._module.fact(ConditionSubjects).inputs(goal.value)
-        )
-
-    def _skips_iterations(self, path: _Path, guard: Goal) -> bool:
-        """Whether the path takes one iteration for all, although a counter may pick a write."""
-        loops = {loop for goal in path.goals for loop in goal.phase}
-        if not loops:
-            return False
-        goals = split(path.goals)
-        tests = {part for goal in goals for part in conjuncts(goal.value) if part.loop}
-        for value in path.steps:
-            # After a `continue`, say, the variable is as undefined as it is on this path.
-            if value.kind == nodes.MERGE and all(other in path.steps for other in value.operands):
-                for gate in self._conditions.gates(value):
-                    tests.difference_update(conjuncts(gate))
-        late = split([*goals, *chain(*path.onward), guard])
-        for loop in loops:
-            exits = {part.inst for part in conjuncts(self._conditions.repeats(loop))}
-            # Some iteration is the first in which a test has its other outcome.
-            first = {tested(goal.value) for goal in goals if loop not in goal.phase}
-            last = {tested(goal.value) for goal in late if loop in goal.phase}
-            turning = {test for test, outcome in first if (test, not outcome) in last}
-            counted = [test for test in tests if depends_on_counter(test, loop)]
-            compared = {tested(test)[0] for test in counted if test.inst not in exits}
-            has_exits = len({test.inst for test in counted} & exits)
-            if len(compared) > 1 or has_exits > 1 or not compared <= turning:
-                return True
-        return False
-
-    def _trace_of(self, path: _Path) -> Trace:
+    def _trace_of(self, path: UnsetPath) -> Trace:
         goals = reversed([*chain(*path.onward), *path.goals])
         parts = dict.fromkeys([part for goal in goals for part in conjuncts(goal.value)])
         conditions = [part for part in parts if self._constants.first(part) is None]
@@ -490,22 +362,6 @@ def _branch_of(condition: Value) -> Instruction | None:
         parts = conjuncts(condition.operands[0])
         condition = parts[0] if len(parts) == 1 else condition
     return condition.inst if condition.kind == nodes.BRANCH else None
-
-
-def _is_empty(block: Block) -> bool:
-    return all(inst.opcode in _NO_WORK or inst.is_non_semantic for inst in block.instructions)
-
-
-def _is_computation(value: Value) -> bool:
-    is_operation = value.kind == nodes.OPERATION and not is_select(value)
-    return is_operation and value.inst.opcode not in _SHORT_CIRCUITS
-
-
-def _reads_one_invocation(value: Value) -> bool:
-    return value.kind == nodes.OPERATION and any(
-        word in value.inst.spec.name
-        for word in ("Broadcast", "Shuffle", "Swap", "Rotate", "Invocation")
-    )
 
 
 def _demoting_blocks(module: Module) -> set[Block | None]:

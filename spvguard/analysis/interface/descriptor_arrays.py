@@ -5,7 +5,7 @@ from typing import Final, NamedTuple
 from spvguard.analysis.interface import descriptors
 from spvguard.analysis.pointers import chain_start, data_type, derived_from
 from spvguard.spirv import opcodes
-from spvguard.spirv.enums import Capability, Decoration
+from spvguard.spirv.enums import Capability, Decoration, StorageClass
 from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import Module
 
@@ -42,6 +42,8 @@ def dynamic_indexing(module: Module) -> list[DynamicIndexing]:
     """Get it as `module.fact(dynamic_indexing)`."""
     found = []
     for variable in module.globals:
+        if variable.type.storage in (StorageClass.Input, StorageClass.Output):
+            continue
         array = data_type(variable)
         if variable in module.broken or not (
             array.is_array and variable.decoration(Decoration.Binding)

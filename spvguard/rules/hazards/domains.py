@@ -7,7 +7,12 @@ from spvguard.analysis.constants.folding import constant_value, part_of
 from spvguard.analysis.constants.operations import COMPONENTWISE
 from spvguard.analysis.dataflow.estimates import Estimates
 from spvguard.analysis.dataflow.intervals import fits
-from spvguard.analysis.dataflow.uses import is_copy
+from spvguard.analysis.dataflow.uses import (
+    arguments_for,
+    is_copy,
+    is_derived_pointer,
+    stored_values,
+)
 from spvguard.spirv import opcodes
 from spvguard.spirv.enums import Op, StorageClass
 from spvguard.spirv.instruction import ExtInst, Instruction, Type
@@ -15,7 +20,7 @@ from spvguard.spirv.module import Module
 from spvguard.spirv.numbers import wrap
 
 #: How many instructions `_may_be_constant` looks at before it leaves the question to the graph.
-_MOST_STEPS: Final = 32
+_MOST_STEPS: Final = 64
 
 
 class Domain(NamedTuple):
@@ -132,10 +137,10 @@ def doubtful_operations(module: Module) -> list[tuple[Instruction, Domain]]:
 
 def _is_doubtful(module: Module, inst: Instruction, domain: Domain) -> bool:
     operands = tuple([inst.refs[position] for position in domain.positions])
-    if all(operand.is_constant for operand in operands):
+    if all(operand.is_constant or _is_built_of_constants(operand) for operand in operands):
         if not module.fact_for(_is_outside, domain, inst.type, operands):
             return False
-    elif not all(_may_be_constant(module, operand) for operand in operands):
+    elif not _may_be_constant(module, list(operands), [_MOST_STEPS]):
         return False
     else:
         estimates = [module.fact(Estimates).at(inst, operand) for operand in operands]
@@ -145,10 +150,21 @@ def _is_doubtful(module: Module, inst: Instruction, domain: Domain) -> bool:
     return not inst.users or any(user.opcode != Op.Select for user in inst.users)
 
 
+def _is_built_of_constants(vector: Instruction) -> bool:
+    """glslang builds a vector at run time from a constant that stands for all its components."""
+    is_built = vector.opcode == Op.CompositeConstruct and vector.type.is_vector
+    return is_built and None not in [part.value for part in vector.refs]
+
+
 def _is_outside(
     module: Module, domain: Domain, result: Type, constants: tuple[Instruction, ...]
 ) -> bool:
-    values = [constant_value(module, constant) for constant in constants]
+    values = [
+        constant_value(module, constant)
+        if constant.is_constant
+        else tuple([part.value for part in constant.refs])
+        for constant in constants
+    ]
     for n in range(result.count):
         parts = [part_of(value, n) if isinstance(value, tuple) else value for value in values]
         if problem_with(domain, result, constants, parts):
@@ -174,18 +190,19 @@ def problem_with(
     return domain.problem.format(*shown, width=result.width)
 
 
-def _deciding_values(_: Module, variable: Instruction) -> list[Instruction] | None:
-    """The stored values that must be constant for a load of the variable to be constant.
-
-    Empty if only the value graph can tell, and None if no load is likely to be constant.
-    """
-    uses = [user for user in variable.users if user.block and user.opcode != Op.Load]
-    if variable.opcode != Op.Variable or any(use.opcode != Op.Store for use in uses):
-        return []
+def _contents(_: Module, pointer: Instruction) -> list[Instruction] | None:
+    """The values or pointers of which one must be constant for a load to be; None if unknown."""
+    if is_derived_pointer(pointer):
+        return [pointer.refs[0]]
+    if pointer.opcode == Op.FunctionParameter:
+        return arguments_for(pointer)
+    if pointer.opcode != Op.Variable:
+        return None
+    uses = [user for user in pointer.users if user.block and user.opcode != Op.Load]
+    if len(uses) <= 1 or any(use.opcode != Op.Store for use in uses):
+        return stored_values(pointer)
     stored = [use.refs[1] for use in uses]
-    if len(stored) <= 1:
-        return stored
-    return [] if any(value.is_constant for value in stored) and not _is_counter(uses) else None
+    return [] if _is_counter(uses) else [value for value in stored if value.is_constant]
 
 
 def _is_counter(stores: list[Instruction]) -> bool:
@@ -198,26 +215,33 @@ def _is_counter(stores: list[Instruction]) -> bool:
     )
 
 
-def _may_be_constant(module: Module, operand: Instruction) -> bool:
-    """False if the operand surely depends on run-time data. Far cheaper than asking the graph."""
-    pending = [operand]
-    for inst in pending:
-        if len(pending) > _MOST_STEPS:
+def _may_be_constant(module: Module, operands: list[Instruction], steps: list[int]) -> bool:
+    """False if an operand surely depends on run-time data. Far cheaper than asking the graph.
+
+    `steps` holds how many instructions may still be looked at, which bounds the recursion.
+    """
+    for inst in operands:
+        steps[0] -= 1
+        if steps[0] < 0:
             break
         opcode = inst.opcode
-        if opcode == Op.Load:
-            source = inst.refs[0]
-            if source.type.storage not in (StorageClass.Function, StorageClass.Private):
+        choices: list[Instruction] | None = None
+        if inst.type.is_pointer:
+            if inst.type.storage not in (StorageClass.Function, StorageClass.Private):
                 return False
-            stored = module.fact_for(_deciding_values, source)
-            if stored is None:
-                return False
-            pending += stored
-        elif opcode in COMPONENTWISE or (is_copy(inst) and opcode != Op.CompositeConstruct):
-            pending += inst.refs
+            choices = module.fact_for(_contents, inst)
+        elif opcode == Op.FunctionParameter:
+            choices = arguments_for(inst)
         elif opcode == Op.CompositeConstruct:
-            if not any(operand.is_constant for operand in inst.refs):
-                pending += inst.refs[:1]
-        elif not inst.is_constant and opcode not in (Op.FunctionParameter, Op.FunctionCall):
+            choices = list(inst.refs)
+        elif opcode in COMPONENTWISE or is_copy(inst):
+            operands += inst.refs
+        elif not inst.is_constant and opcode != Op.FunctionCall:
+            return False
+        if choices is not None and len(choices) == 1:
+            operands += choices
+        elif choices is not None and not any(
+            _may_be_constant(module, [choice], steps) for choice in choices
+        ):
             return False
     return True

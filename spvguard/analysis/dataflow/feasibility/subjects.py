@@ -7,7 +7,7 @@ from typing import Final, final
 from spvguard.analysis.dataflow import nodes
 from spvguard.analysis.dataflow.conditions import Conditions
 from spvguard.analysis.dataflow.feasibility import arithmetic
-from spvguard.analysis.dataflow.feasibility.choices import is_counter, is_flag, is_select
+from spvguard.analysis.dataflow.feasibility.choices import is_counter, is_select
 from spvguard.analysis.dataflow.nodes import Value
 from spvguard.analysis.dataflow.paths import signature
 from spvguard.analysis.dataflow.values import origins
