@@ -30,7 +30,10 @@ class Loop:
 class Frame:
     """A function in one calling context: a chain of calls from one entry point."""
 
-    __slots__ = ("call", "callees", "caller", "entry", "function", "loops", "outer_loop", "regions")
+    __slots__ = (
+        "call", "callees", "caller", "depth", "entry", "first_call", "function", "loops",
+        "outer_loop", "regions",
+    )  # fmt: skip
 
     def __init__(
         self,
@@ -46,6 +49,9 @@ class Frame:
         self.caller = caller
         #: The OpFunctionCall in `caller`, or else the OpEntryPoint.
         self.call = call
+        self.depth: int = caller.depth + 1 if caller else 0
+        #: The index of the call in the entry point's function that leads here.
+        self.first_call: int = caller.first_call if caller and caller.caller else call.index
         #: Those that `CallTree.callee` has been asked for.
         self.callees: dict[Instruction, Frame | None] = {}
         self.outer_loop: Loop | None = caller.loop_at(block_of(call)) if caller else None
@@ -144,6 +150,8 @@ class CallTree:
                     for frame in known[call.function]
                 ]
                 found = [callee for callee in callees if callee]
+                # A finding names the first frame that has it, so the plainest comes first.
+                found.sort(key=lambda frame: (frame.depth, frame.first_call))
                 known[function] = self._entered.get(function, []) + found
         return known[wanted]
 

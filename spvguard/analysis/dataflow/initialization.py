@@ -192,7 +192,8 @@ class Initialization:
         trace = self._search(
             UnsetPath([value], FIRST, [], []), Goal(guard, FIRST), is_strict, passed
         )
-        for loops in [] if trace else self._module.fact(UnsetPaths).later_iterations(value, passed):
+        later = [] if trace else self._module.fact(UnsetPaths).later_iterations(value, passed)
+        for loops in later:
             if trace is None and before - budget.steps < budget.longest_search:
                 repeats = [Goal(self._conditions.repeats(loop), FIRST) for loop in loops]
                 end = UnsetPath([value], frozenset(loops), [], [repeats])
