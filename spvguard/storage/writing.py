@@ -57,9 +57,14 @@ def remove(path: Path) -> None:
 
 
 def replace(path: Path, data: bytes) -> None:
+    """A file that is there keeps its permissions."""
     draft = path.with_name(f".spvguard-{os.urandom(8).hex()}.tmp")
     try:
         draft.write_bytes(data)
+        # Windows has only a read-only flag, with which the draft could not be removed again.
+        if os.name != "nt":
+            with suppress(OSError):
+                draft.chmod(path.stat().st_mode & 0o777)
         draft.replace(path)
     except BaseException:
         draft.unlink(missing_ok=True)

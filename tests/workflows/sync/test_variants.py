@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from spvguard.report.sync import command_text
-from tests.platforms.marks import needs_shell
+from tests.platforms.marks import needs_shell, not_on_windows
 from tests.workflows.build.builds import succeed
 
 LINE = "a.frag glslc vulkan1.0"
@@ -174,3 +174,16 @@ def test_sync_readmits_what_init_excluded_for_lack_of_a_command(
     assert check().names == {"a.frag": [], "b.frag": [], "third_party/used.frag": []}
     assert cli("sync", "--check", "make.sh").code == 0
     assert config.read_bytes().count(line_end.encode()) == text.count("\n")
+
+
+@not_on_windows("Windows has no permission bits")
+@pytest.mark.parametrize("mode", [0o600, 0o664])
+def test_the_edited_config_keeps_its_permissions_and_other_bytes(project, cli, mode):
+    start, end = "\ufeff# é\r\nexclude = [\r\n", "]  # ours\r\n"
+    text = f'{start}"/a.frag",  # (until sync)\r\n{end}'
+    project({"spvguard.toml": text.encode(), "make.sh": "glslc -c a.frag"})
+    config = Path("spvguard.toml")
+    config.chmod(mode)
+    assert cli("sync", "make.sh").code == 0
+    assert config.read_bytes() == (start + end).encode()
+    assert config.stat().st_mode & 0o777 == mode
