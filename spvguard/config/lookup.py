@@ -102,12 +102,7 @@ class Lookup:
         snapshot, here = self._snapshot, paths.base()
         if here.is_relative_to(folder) or snapshot.way_down(folder, here) is not None:
             return False
-        top = next((above for above in folder.parents if snapshot.has(above, ".git")), None)
-        if top is None or not snapshot.is_file(top / ".gitmodules"):
-            return False
-        listed = os.fsdecode(snapshot.read(top / ".gitmodules", LARGEST_CONFIG))
-        names = (quoted or bare.strip() for quoted, bare in re.findall(_SUBMODULE_PATH, listed))
-        return any(top / name == folder for name in names)
+        return is_in_gitmodules(snapshot, folder)
 
     def _given_configs(self) -> tuple[ConfigFile, ...]:
         if self._only is None:
@@ -131,6 +126,16 @@ class Lookup:
             if self._snapshot.has(folder, name):
                 return read_config(folder / name, self._snapshot)
         return None
+
+
+def is_in_gitmodules(snapshot: Snapshot, folder: Path) -> bool:
+    """Whether the repository around a folder lists it as a submodule."""
+    top = next((above for above in folder.parents if snapshot.has(above, ".git")), None)
+    if top is None or not snapshot.is_file(top / ".gitmodules"):
+        return False
+    listed = os.fsdecode(snapshot.read(top / ".gitmodules", LARGEST_CONFIG))
+    names = (quoted or bare.strip() for quoted, bare in re.findall(_SUBMODULE_PATH, listed))
+    return any(top / name == folder for name in names)
 
 
 def _selection_of(top: Layer) -> Layer:

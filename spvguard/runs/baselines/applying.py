@@ -10,13 +10,14 @@ from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Final
 
+from spvguard.config.lookup import is_in_gitmodules
 from spvguard.config.project import BASELINE_NAME, Job, Project
 from spvguard.engine import input_rules
 from spvguard.model.diagnostic import ERROR, Diagnostic
 from spvguard.model.errors import naming
 from spvguard.runs.results import FileReport
 from spvguard.storage import evidence, paths
-from spvguard.storage.snapshot import Remembered, Snapshot
+from spvguard.storage.snapshot import ReadError, Remembered, Snapshot
 
 # Most projects have no baseline, so the code for its entries is imported where it is needed.
 if TYPE_CHECKING:
@@ -150,8 +151,14 @@ class Baselines:
                 is_walked = any(place.is_relative_to(folder.place) for folder in folders)
                 if is_walked and not any(map(self._exists, places.locations(place))):
                     found[baseline, key] = place
-        absent = _outside_sparse_checkout() if found else ()
-        return [candidate for candidate, place in found.items() if place not in absent]
+        absent = _outside_sparse_checkout() if found else set()
+        above = {parent for place in found.values() for parent in place.parents}
+        absent.update(filter(self._is_absent_submodule, above))
+        return [
+            candidate
+            for candidate, place in found.items()
+            if absent.isdisjoint((place, *place.parents))
+        ]
 
     def misplaced(self, jobs: Sequence[Job]) -> list[str]:
         """Notices about the baselines above these files that a new config has superseded."""
@@ -172,6 +179,14 @@ class Baselines:
         """Under this exact name, also on a case-insensitive file system."""
         snapshot = self._project.snapshot
         return snapshot.exists(path) and snapshot.spelled(path) == path
+
+    def _is_absent_submodule(self, folder: Path) -> bool:
+        """Git leaves an empty folder for one that is not checked out."""
+        snapshot = self._project.snapshot
+        with suppress(ReadError):
+            is_submodule = snapshot.is_folder(folder) and is_in_gitmodules(snapshot, folder)
+            return is_submodule and not snapshot.listing(folder)
+        return False
 
     def _read(self, path: Path) -> Baseline:
         return Baseline(path, self._project.snapshot)

@@ -106,3 +106,20 @@ def test_a_bump_of_one_that_is_not_checked_out_is_pointed_out(superproject, cli)
     git("update-index", "--cacheinfo", f"160000,{'1' * 40},ext/lib")
     done = cli("hook")
     assert (done.code, "ext/lib is not checked out" in done.out + done.err) == (0, True)
+
+
+@pytest.mark.parametrize("flags", [(), ("--prune",)])
+def test_a_baseline_keeps_the_entries_of_an_absent_submodule(superproject, project, cli, flags):
+    project({"ext/lib/s/m.spv": BAD, "own.spv": GOOD})
+    cli("baseline")
+    baseline = Path("spvguard-baseline.json")
+    Path("ext/lib").rename("ext/away")
+    Path("ext/lib").mkdir()
+    project({"spvguard.toml": 'exclude = ["away/"]'})
+    done = cli("check")
+    assert "stale" not in done.out + done.err
+    assert cli("baseline", *flags).code == 0
+    assert "ext/lib/s/m.spv" in baseline.read_text()
+    Path("ext/lib").rmdir()
+    cli("baseline", *flags)
+    assert "ext/lib/s/m.spv" not in baseline.read_text()
