@@ -9,7 +9,13 @@ from spvguard.analysis.pointers import chain_steps
 from spvguard.engine.context import Context
 from spvguard.engine.targets import Target
 from spvguard.model.options import Options
-from spvguard.rules.hazards import constant_operands, domains, indices, uninitialized
+from spvguard.rules.hazards import (
+    constant_operands,
+    domains,
+    indices,
+    operand_ranges,
+    uninitialized,
+)
 from spvguard.spirv.decoder import decode
 from spvguard.spirv.enums import Op
 from spvguard.spirv.environment import NEWEST_VULKAN
@@ -115,3 +121,34 @@ def test_an_index_is_followed_through_thousands_of_operations(tmp_path):
     }}"""
     [finding] = findings_in(tmp_path, "a.comp", text)
     assert "the index 3000 is outside" in finding.message
+
+
+def all_floors(module):
+    return [
+        (inst, position, floor)
+        for inst in module.instructions
+        if (floor := domains._FLOORS.get(inst.spec.name))
+        for position in floor.positions
+    ]
+
+
+def test_operand_ranges(findings):
+    screened = findings(operand_ranges.check, domains.negative_operands)
+    assert screened == findings(operand_ranges.check, all_floors)
+
+
+@pytest.mark.parametrize(("count", "is_searched"), [(2, True), (11, False)])
+def test_no_search_starts_that_must_run_out_of_steps(count, is_searched, tmp_path):
+    choices = "".join(
+        f"float x{n} = -1.0; if (flags[{n}] > 0) {{ x{n} = -2.0; flags[{n}] = 0; }}"
+        for n in range(count)
+    )
+    total = " + ".join(f"(x{n} * 0.5 - 1.5)" for n in range(count))
+    text = f"""#version 450
+    layout(binding = 0) buffer Data {{ int flags[16]; float result; }};
+    void main() {{ {choices} result = sqrt({total}); }}"""
+    module = decode(compile_all(tmp_path, {"a.comp": text}, "-O")["a.comp"])
+    assert bool(domains.negative_operands(module)) == is_searched
+    cx = Context(module, Target(NEWEST_VULKAN, Options()))
+    operand_ranges.check(cx, all_floors(module))
+    assert bool(cx.findings) == is_searched

@@ -17,6 +17,11 @@ from spvguard.spirv.numbers import wrap
 #: The least and the greatest value. Integers are signed.
 Span = tuple[float, float]
 
+#: One search takes about this many steps at most.
+LONGEST_SEARCH: Final = 160
+#: Below this many operations, a part of an operand is an unknown of its own.
+DEEPEST_DEMAND: Final = 12
+
 _SINGLE: Final = struct.Struct("f")
 #: NaN is never tried, so ordered and unordered comparisons are alike.
 _FUNCTIONS: Final[dict[str, Callable[[list[float]], Lane]]] = {

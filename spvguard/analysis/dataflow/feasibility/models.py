@@ -29,7 +29,6 @@ _UNBOUNDED: Final = opcodes.named(
 )
 _FIELDS: Final = opcodes.named("BitwiseAnd BitFieldUExtract ShiftRightLogical")
 _FREE_STEPS: Final = 16_000
-_LONGEST_SEARCH: Final = 160
 _WIDENING: Final = 4
 #: One variable gets this many steps, and one more for every so many instructions.
 _STEPS_PER_VARIABLE: Final = 100
@@ -47,12 +46,12 @@ class Budget:
         self.steps = _FREE_STEPS + len(module.instructions)
         self._allowance = _STEPS_PER_VARIABLE + len(module.instructions) // _INSTRUCTIONS_PER_STEP
         #: One search takes about this many steps at most.
-        self.longest_search = _LONGEST_SEARCH
+        self.longest_search = arithmetic.LONGEST_SEARCH
         self._spent: dict[Instruction, int] = {}
 
     def widen(self) -> None:
         """For the few modules in which an undefined value is known to be used."""
-        self.longest_search = _WIDENING * _LONGEST_SEARCH
+        self.longest_search = _WIDENING * arithmetic.LONGEST_SEARCH
         self._spent.clear()
 
     def allows(self, source: Instruction) -> bool:

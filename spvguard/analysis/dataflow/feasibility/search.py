@@ -12,7 +12,7 @@ from spvguard.analysis.dataflow import nodes
 from spvguard.analysis.dataflow.conditions import Conditions
 from spvguard.analysis.dataflow.evaluation import constants, default_constants
 from spvguard.analysis.dataflow.feasibility import arithmetic
-from spvguard.analysis.dataflow.feasibility.arithmetic import Span
+from spvguard.analysis.dataflow.feasibility.arithmetic import DEEPEST_DEMAND, Span
 from spvguard.analysis.dataflow.feasibility.choices import (
     FIRST,
     Goal,
@@ -43,7 +43,6 @@ from spvguard.spirv.module import Module
 
 #: Below this many operations, a value is an unknown of its own. This bounds the recursion.
 _DEEPEST_TEST: Final = 6
-_DEEPEST_DEMAND: Final = 12
 _TRUE: Final[frozenset[int | float]] = frozenset([1])
 _EQUALITIES: Final = opcodes.expand(
     {"IEqual FOrdEqual FUnordEqual": True, "INotEqual FOrdNotEqual FUnordNotEqual": False}
@@ -283,7 +282,7 @@ class Feasibility:
                 return options
         if demand := self._demand:
             state.open = None
-            term = self._term(state, demand.value, FIRST, demand.type, _DEEPEST_DEMAND)
+            term = self._term(state, demand.value, FIRST, demand.type, DEEPEST_DEMAND)
             if term is None or not term.is_visible:
                 return self._ways_through(state, [])
             state.constraints.append(Constraint(term, frozenset(), True, demand.below))
