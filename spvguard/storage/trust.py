@@ -14,13 +14,13 @@ from spvguard.storage import paths
 #: Windows runs a .bat or .cmd file through its shell, which would interpret the arguments.
 PROGRAM_SUFFIX: Final = ".exe" if os.name == "nt" else ""
 #: A folder with one of these is the top of a checkout.
-_CHECKOUT_MARKS: Final = (".git", ".hg", ".svn")
+_CHECKOUT_MARKS: Final = (".git", ".hg", ".svn", ".jj", ".plastic")
 #: A download has no version control, so the usual files of a project have to mark its top.
 _DOWNLOAD_MARKS: Final = (
     *(".gitignore", ".gitattributes", ".gitmodules", ".github", ".pre-commit-config.yaml"),
     *("CMakeLists.txt", "meson.build", "Makefile", "SConstruct", "Cargo.toml", "package.json"),
     *("pyproject.toml", "README", "README.md", "LICENSE", "LICENSE.md", "LICENSE.txt"),
-    *(".venv", "venv", "node_modules"),
+    *("README.txt", ".p4config", ".p4ignore", ".vs", ".venv", "venv", "node_modules"),
 )
 
 

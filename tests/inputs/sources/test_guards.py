@@ -125,8 +125,10 @@ def test_nor_does_one_beside_a_download_whose_top_nothing_marks(project, check, 
     with monkeypatch.context() as patch:
         patch.setenv("VULKAN_SDK", str(top / "game/tools"))
         assert check("a.frag").code == 0
-    Path("README").touch()
-    assert check("a.frag").code == 0
+    for mark in map(Path, ("README", ".p4config", ".plastic")):
+        mark.touch()
+        assert check("a.frag").code == 0
+        mark.unlink()
 
 
 def is_running(pid):
