@@ -240,14 +240,41 @@ class Evaluator:
         found = [self.start]
         for level in nest(loop):
             if len(found) > 2 * _OUTER_ITERATIONS:
-                found = found[:_OUTER_ITERATIONS] + found[-_OUTER_ITERATIONS:]
+                later = self._last_entering(level, found[_OUTER_ITERATIONS:], _OUTER_ITERATIONS)
+                found = found[:_OUTER_ITERATIONS] + later
             if tests_entry:
-                enters = self._conditions.enters(level)
-                found = [outer for outer in found if self.at(enters, outer) is not False]
-            found = [inner for outer in found for inner in self._run(level, outer, most)]
+                found = [outer for outer in found if self.may_enter(level, outer)]
+            found = [inner for outer in found for inner in self.within(level, outer, most)]
         return found
 
-    def _run(self, loop: Loop, outer: Iteration, most: int) -> list[Iteration]:
+    def may_enter(self, loop: Loop, outer: Iteration) -> bool:
+        return self.at(self._conditions.enters(loop), outer) is not False
+
+    def _last_entering(self, loop: Loop, outers: list[Iteration], most: int) -> list[Iteration]:
+        """Leaves out those that skip the loop, such as the one that only tests for the end."""
+        found: list[Iteration] = []
+        for outer in reversed(outers):
+            if len(found) < most and self.may_enter(loop, outer):
+                found.append(outer)
+        return found[::-1]
+
+    def last_entry(self, loop: Loop) -> Iteration | None:
+        """The last iteration of the loops around `loop` that may enter it.
+
+        Of a loop whose end is not known, it takes the first iteration.
+        """
+        if loop.outer is None:
+            return self.start
+        outer = self.last_entry(loop.outer)
+        if outer is None:
+            return None
+        iteration: Iteration | None = self.last(loop.outer, outer) or outer.first_of(loop.outer)
+        while iteration is not None and not self.may_enter(loop, iteration):
+            iteration = iteration.previous
+        return iteration
+
+    def within(self, loop: Loop, outer: Iteration, most: int) -> list[Iteration]:
+        """The first iterations of a loop, in one iteration of the loops around it."""
         repeats = self._conditions.repeats(loop)
         iteration = outer.first_of(loop)
         iteration.running = outer.running

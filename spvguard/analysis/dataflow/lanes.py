@@ -20,8 +20,8 @@ Lanes = Lane | list[Lane]
 
 _LOGIC: Final = opcodes.named("LogicalAnd LogicalOr All Any Select")
 _CLAMPS: Final = frozenset(["UMin", "UMax", "UClamp", "SMin", "SMax", "SClamp", "SAbs"])
-#: These are exact on every device.
 _ON_FLOATS: Final[dict[str, Callable[..., float]]] = {
+    # These are exact on every device.
     "Floor": math.floor,
     "Ceil": math.ceil,
     "Trunc": math.trunc,
@@ -32,6 +32,10 @@ _ON_FLOATS: Final[dict[str, Callable[..., float]]] = {
     "FMax": max,
     "FClamp": lambda x, low, high: min(max(x, low), high),
     "Fma": lambda a, b, c: a * b + c,
+    # A device may be off in the last bits. The true value is what a stride or a count relies on.
+    "Exp2": lambda x: math.pow(2.0, x),
+    "Log2": math.log2,
+    "Pow": lambda x, y: math.pow(x, y) if x > 0 else math.nan,
 }
 #: Each takes an unsigned number and its width.
 _ON_BITS: Final[dict[str, Callable[[int, int], int]]] = {
@@ -155,7 +159,11 @@ def _on_floats(name: str, type: Type) -> Callable[..., Lane]:
     def apply(*values: Lane) -> Lane:
         if not all(isinstance(value, float) and math.isfinite(value) for value in values):
             return None
-        return operations.apply(Op.FConvert, type, [type], [float(_ON_FLOATS[name](*values))])
+        try:
+            result = float(_ON_FLOATS[name](*values))
+        except (OverflowError, ValueError):
+            return None
+        return None if math.isnan(result) else operations.apply(Op.FConvert, type, [type], [result])
 
     return apply
 

@@ -112,8 +112,23 @@ def telling_iterations(
     found = sampler.iterations(loop, most, False)
     if loop is None or not found or found[0].outer is None:
         return found
-    last = sampler.last(loop, found[0].outer)
-    if last is None or last.previous is None or found[0].running is not True:
+    if found[0].running is True:
+        found += _last_iterations(sampler, loop, found[0].outer, most)
+    outer = None if loop.outer is None else sampler.last_entry(loop)
+    if outer is None or outer is found[0].outer:
         return found
+    # A branch on an outer counter may keep a loop for a late round.
+    if not any(sampler.may_enter(loop, early.outer) for early in found if early.outer):
+        found += sampler.within(loop, outer, most)
+    return list(dict.fromkeys(found + _last_iterations(sampler, loop, outer, 0)))
+
+
+def _last_iterations(
+    sampler: Evaluator, loop: Loop, outer: Iteration, first: int
+) -> list[Iteration]:
+    """Those from the number `first` on."""
+    last = sampler.last(loop, outer)
+    if last is None or last.previous is None:
+        return []
     # In most loops, the very last iteration only makes the test that ends it.
-    return found + [iteration for iteration in (last.previous, last) if iteration.number >= most]
+    return [iteration for iteration in (last.previous, last) if iteration.number >= first]
