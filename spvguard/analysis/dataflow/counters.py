@@ -10,7 +10,7 @@ from spvguard.spirv.module import Module
 
 BELOW: Final = opcodes.named("ULessThan SLessThan")
 _UPPER_BOUNDS: Final = BELOW | opcodes.named("ULessThanEqual SLessThanEqual")
-_LARGEST_STEP: Final = 1 << 16
+LARGEST_STEP: Final = 1 << 16
 
 
 class LoopCounter(NamedTuple):
@@ -80,7 +80,7 @@ def _in_variable(graph: Graph, variable: Instruction) -> LoopCounter | None:
 def _incremented(value: Instruction) -> Instruction | None:
     """The `x` of `x + step`, where the step is a positive constant."""
     step = value.refs[1].value if value.opcode == Op.IAdd else None
-    return value.refs[0] if step is not None and 0 < step <= _LARGEST_STEP else None
+    return value.refs[0] if step is not None and 0 < step <= LARGEST_STEP else None
 
 
 def _test_of(graph: Graph, value: Instruction) -> tuple[Instruction, int] | None:

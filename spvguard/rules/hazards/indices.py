@@ -7,17 +7,18 @@ from typing import Final
 
 from spvguard.analysis.constants.placeholders import likely_constants
 from spvguard.analysis.dataflow import nodes
-from spvguard.analysis.dataflow.conditions import Conditions, conjuncts, ordering
+from spvguard.analysis.dataflow.conditions import Conditions
 from spvguard.analysis.dataflow.estimates import Estimates
 from spvguard.analysis.dataflow.evaluation import Evaluator
 from spvguard.analysis.dataflow.frames import Frame
 from spvguard.analysis.dataflow.index_bounds import DoubtfulIndex
 from spvguard.analysis.dataflow.intervals import WIDE
 from spvguard.analysis.dataflow.nodes import Value
+from spvguard.analysis.dataflow.parallel.bounds_checks import is_guarded
 from spvguard.analysis.dataflow.parallel.overruns import Overrun, OverrunSearch
 from spvguard.analysis.dataflow.parallel.scenarios import sampled, switched
 from spvguard.analysis.dataflow.parallel.switches import folder_with, switches
-from spvguard.analysis.dataflow.paths import backward_slice, signature
+from spvguard.analysis.dataflow.paths import backward_slice
 from spvguard.analysis.dataflow.uses import CHAINS
 from spvguard.analysis.dataflow.values import ValueGraph
 from spvguard.engine.context import Context
@@ -117,7 +118,8 @@ def _fault_with(
     graph = module.fact(ValueGraph)
     for use in _uses(inst):
         value = graph.operand(frame, use, index)
-        if _is_guarded(module, doubtful, value, module.fact(Conditions).runs(frame, use), length):
+        guard = module.fact(Conditions).runs(frame, use)
+        if is_guarded(module, sampler, doubtful, value, guard, length):
             continue
         search = OverrunSearch(module, frame, use, value, length, doubtful.is_shared)
         witness = search.find(sampler, most, module.fact(Estimates).at(inst, index) == WIDE)
@@ -140,32 +142,6 @@ def _fault_with(
             OUT_OF_BOUNDS, inst, message, notes, "" if composite.count else _SPECIALIZE
         )
     return None
-
-
-def _is_guarded(
-    module: Module, doubtful: DoubtfulIndex, index: Value, guard: Value, length: int
-) -> bool:
-    """Whether a test closes the one open end of the index's range, as in scans and reductions.
-
-    That is `if (i < N) a[i]` or `if (i >= step) a[i - step]`, and needs no loop to be followed.
-    """
-    selector, estimate = doubtful.selector, module.fact(Estimates).at
-    low, high = estimate(doubtful.inst, selector) or WIDE
-    is_difference = selector.opcode == Op.ISub and index.inst is selector and high < length
-    if low < 0 and not (
-        is_difference and all((estimate(selector, term) or WIDE)[0] >= 0 for term in selector.refs)
-    ):
-        return False
-    for conjunct in conjuncts(guard):
-        if (comparison := ordering(conjunct)) is None:
-            continue
-        smaller, larger, gap = comparison
-        is_limit = 0 < (larger.inst.int_value or 0) < length + gap
-        if low >= 0 and is_limit and signature(smaller) == signature(index):
-            return True
-        if low < 0 and [signature(larger), signature(smaller)] == [*map(signature, index.operands)]:
-            return True
-    return False
 
 
 def _noun(composite: Type) -> str:

@@ -152,3 +152,25 @@ def test_no_search_starts_that_must_run_out_of_steps(count, is_searched, tmp_pat
     cx = Context(module, Target(NEWEST_VULKAN, Options()))
     operand_ranges.check(cx, all_floors(module))
     assert bool(cx.findings) == is_searched
+
+
+@pytest.mark.parametrize(
+    ("body", "fault"),
+    [
+        ("for (int i = 0; ; i++) { if (i >= 8) break; small[i] = 0; }", None),
+        ("for (int i = 0; ; i++) { if (i > 8) break; small[i] = 0; }", 8),
+        ("for (int i = -1; ; i++) { if (i >= 8) break; small[i] = 0; }", -1),
+        ("for (int i = 2; i > -2; i += -1) { if (i < 8) small[i] = 0; }", -1),
+        ("for (int i = 0; ; i++) { if (i >= NINE) break; small[i] = 0; }", 8),
+        ("for (int i = 0; i < 8; i++) { if (i > 1) small[i - 2] = 0; }", None),
+        ("for (int i = 0; i < 8; i++) { if (i > 0) small[i - 2] = 0; }", -1),
+        ("for (int i = 0; i < 8; i++) { if (i > -1) small[i - 1] = 0; }", -1),
+    ],
+)
+def test_a_guard_settles_an_index_only_if_it_suffices(body, fault, tmp_path):
+    text = f"""#version 450
+    layout(constant_id = 0) const int NINE = 9;
+    layout(binding = 0) buffer Data {{ float small[8]; }};
+    void main() {{ {body} }}"""
+    messages = [found.message.split(" is ")[0] for found in findings_in(tmp_path, "a.comp", text)]
+    assert messages == ([] if fault is None else [f"the index {fault}"])

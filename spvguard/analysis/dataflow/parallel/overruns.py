@@ -95,8 +95,10 @@ class OverrunSearch:
             if index.loop is not None and None in lanes.spread(iteration.running, 1):
                 self._is_open = True
             indices = sampler.at(index, iteration)
+            if indices is None or (isinstance(indices, int) and indices < length):
+                continue
             values = lanes.spread(indices, count)
-            beyond = [] if indices is None else _beyond(values, length)
+            beyond = _beyond(values, length)
             if not beyond:
                 continue
             runs = lanes.spread(sampler.at(self._guard, iteration), count)
