@@ -1,6 +1,6 @@
 """The instructions that read or write a variable, and the part of it that each one reaches."""
 
-from typing import Final, NamedTuple
+from typing import Final, final
 
 from spvguard.analysis.pointers import base_of, chain_start
 from spvguard.spirv import opcodes
@@ -17,12 +17,16 @@ _LOADS: Final = opcodes.named("Load AtomicLoad")
 Indices = tuple[Instruction, ...]
 
 
-class Access(NamedTuple):
-    inst: Instruction
-    #: The outermost indices that lead from the variable to what is accessed.
-    indices: Indices
-    reads: bool
-    writes: bool
+@final
+class Access:
+    __slots__ = ("indices", "inst", "reads", "writes")
+
+    def __init__(self, inst: Instruction, indices: Indices, reads: bool, writes: bool) -> None:
+        self.inst = inst
+        #: The outermost indices that lead from the variable to what is accessed.
+        self.indices = indices
+        self.reads = reads
+        self.writes = writes
 
     @property
     def stored(self) -> Instruction | None:

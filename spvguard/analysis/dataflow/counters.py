@@ -1,6 +1,6 @@
 """Induction variables, as in `for (i = start; i < limit; i += step)`, without the value graph."""
 
-from typing import Final, NamedTuple
+from typing import Final, final
 
 from spvguard.analysis.flow.control_flow import Graph, graph_of
 from spvguard.spirv import opcodes
@@ -13,16 +13,22 @@ _UPPER_BOUNDS: Final = BELOW | opcodes.named("ULessThanEqual SLessThanEqual")
 LARGEST_STEP: Final = 1 << 16
 
 
-class LoopCounter(NamedTuple):
-    graph: Graph
-    #: The values that it can have before the loop.
-    starts: list[Instruction]
-    #: The comparison with the limit, which is its second operand.
-    test: Instruction
-    #: The block that runs only if the test holds.
-    body: int
-    #: The block that increments the counter.
-    latch: int
+@final
+class LoopCounter:
+    __slots__ = ("body", "graph", "latch", "starts", "test")
+
+    def __init__(
+        self, graph: Graph, starts: list[Instruction], test: Instruction, body: int, latch: int
+    ) -> None:
+        self.graph = graph
+        #: The values that it can have before the loop.
+        self.starts = starts
+        #: The comparison with the limit, which is its second operand.
+        self.test = test
+        #: The block that runs only if the test holds.
+        self.body = body
+        #: The block that increments the counter.
+        self.latch = latch
 
     def is_tested_at(self, inst: Instruction) -> bool:
         """Whether the counter has passed its test here, and has not been incremented since."""

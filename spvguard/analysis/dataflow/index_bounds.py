@@ -1,6 +1,6 @@
 """The indices that may be out of bounds, found without the value graph."""
 
-from typing import NamedTuple
+from typing import final
 
 from spvguard.analysis.constants.placeholders import likely_constants
 from spvguard.analysis.dataflow.estimates import Estimates, stated_limits
@@ -12,10 +12,14 @@ from spvguard.spirv.instruction import Instruction, Type
 from spvguard.spirv.module import Module
 
 
-class DoubtfulIndex(NamedTuple):
-    inst: Instruction
-    selector: Instruction
-    composite: Type
+@final
+class DoubtfulIndex:
+    __slots__ = ("composite", "inst", "selector")
+
+    def __init__(self, inst: Instruction, selector: Instruction, composite: Type) -> None:
+        self.inst = inst
+        self.selector = selector
+        self.composite = composite
 
     @property
     def is_shared(self) -> bool:

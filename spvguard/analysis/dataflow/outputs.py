@@ -45,10 +45,11 @@ def is_never_written(module: Module, entry: EntryPoint, variable: Instruction, p
         return kinds == {nodes.UNDEFINED}
     return not variable.refs and not any(
         overlap(
-            tuple([ANY if index.value is None else int(index.value) for index in indices]), path
+            tuple([ANY if index.value is None else int(index.value) for index in access.indices]),
+            path,
         )
-        for _, indices, _, writes in accesses(module, variable)
-        if writes
+        for access in accesses(module, variable)
+        if access.writes
     )
 
 

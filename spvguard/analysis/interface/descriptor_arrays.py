@@ -1,6 +1,6 @@
 """Where arrays of descriptors are indexed with run-time values."""
 
-from typing import Final, NamedTuple
+from typing import Final, final
 
 from spvguard.analysis.interface import descriptors
 from spvguard.analysis.pointers import chain_start, data_type, derived_from
@@ -30,12 +30,18 @@ NON_UNIFORM: Final[dict[int, int]] = {
 }
 
 
-class DynamicIndexing(NamedTuple):
-    variable: Instruction
-    chain: Instruction
-    selector: Instruction
-    #: The dynamic indexing capability for this kind of descriptor.
-    capability: int
+@final
+class DynamicIndexing:
+    __slots__ = ("capability", "chain", "selector", "variable")
+
+    def __init__(
+        self, variable: Instruction, chain: Instruction, selector: Instruction, capability: int
+    ) -> None:
+        self.variable = variable
+        self.chain = chain
+        self.selector = selector
+        #: The dynamic indexing capability for this kind of descriptor.
+        self.capability = capability
 
 
 def dynamic_indexing(module: Module) -> list[DynamicIndexing]:

@@ -1,6 +1,6 @@
 """The resources of an entry point, and the kind of descriptor that each needs."""
 
-from typing import Final, NamedTuple
+from typing import Final, final
 
 from spvguard.analysis.pointers import data_type, used_globals
 from spvguard.analysis.types.images import image_of
@@ -47,10 +47,14 @@ _IMAGE_PROCESSING: Final = {
 }
 
 
-class Resource(NamedTuple):
-    variable: Instruction
-    set: int
-    binding: int
+@final
+class Resource:
+    __slots__ = ("binding", "set", "variable")
+
+    def __init__(self, variable: Instruction, set: int, binding: int) -> None:
+        self.variable = variable
+        self.set = set
+        self.binding = binding
 
     @property
     def place(self) -> str:

@@ -1,6 +1,6 @@
 """The size of an entry point's workgroups, and the memory that they share."""
 
-from typing import NamedTuple
+from typing import final
 
 from spvguard.analysis.constants.folding import constant_value, default_value
 from spvguard.analysis.pointers import data_type, used_globals
@@ -10,12 +10,16 @@ from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import EntryPoint, Module
 
 
-class WorkgroupSize(NamedTuple):
-    #: The execution mode, or the constant that is decorated WorkgroupSize.
-    inst: Instruction
-    #: With specialization constants at their defaults.
-    size: tuple[int, int, int]
-    specializable: bool
+@final
+class WorkgroupSize:
+    __slots__ = ("inst", "size", "specializable")
+
+    def __init__(self, inst: Instruction, size: tuple[int, int, int], specializable: bool) -> None:
+        #: The execution mode, or the constant that is decorated WorkgroupSize.
+        self.inst = inst
+        #: With specialization constants at their defaults.
+        self.size = size
+        self.specializable = specializable
 
     def __str__(self) -> str:
         return " x ".join(map(str, self.size))
@@ -31,12 +35,16 @@ def _declared_size(module: Module, entry: EntryPoint) -> WorkgroupSize | None:
     return _size(module, declarations[-1]) if declarations else None
 
 
-class Footprint(NamedTuple):
+@final
+class Footprint:
     """The memory that an entry point uses in one storage class."""
 
-    size: int
-    #: The largest first, with their sizes.
-    variables: list[tuple[int, Instruction]]
+    __slots__ = ("size", "variables")
+
+    def __init__(self, size: int, variables: list[tuple[int, Instruction]]) -> None:
+        self.size = size
+        #: The largest first, with their sizes.
+        self.variables = variables
 
 
 def footprint(module: Module, entry: EntryPoint, storage: int) -> Footprint:

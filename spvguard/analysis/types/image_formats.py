@@ -2,19 +2,23 @@
 
 import re
 from functools import cache
-from typing import NamedTuple
+from typing import final
 
 from spvguard.spirv import grammar
 from spvguard.spirv.enums import ImageFormat
 
 
-class Format(NamedTuple):
-    name: str
-    channels: int
-    is_int: bool
-    signed: bool
-    #: The width of a component as the shader sees it, which may differ from that in memory.
-    width: int
+@final
+class Format:
+    __slots__ = ("channels", "is_int", "name", "signed", "width")
+
+    def __init__(self, name: str, channels: int, is_int: bool, signed: bool, width: int) -> None:
+        self.name = name
+        self.channels = channels
+        self.is_int = is_int
+        self.signed = signed
+        #: The width of a component as the shader sees it, which may differ from that in memory.
+        self.width = width
 
 
 @cache

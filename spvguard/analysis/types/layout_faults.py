@@ -1,7 +1,7 @@
 """Where the offsets and strides of types break a block layout."""
 
 from collections.abc import Iterable
-from typing import Final, NamedTuple, final
+from typing import Final, final
 
 from spvguard.analysis.types.layout import (
     ROW,
@@ -26,15 +26,21 @@ STRIDE: Final = 4
 AFTER_RUNTIME_ARRAY: Final = 5
 
 
-class LayoutFault(NamedTuple):
-    kind: int
-    #: The struct or array whose decorations are wrong.
-    type: Type
-    message: str
-    #: The variable or instruction that puts the type in memory.
-    use: Instruction
-    #: The type of the offending member, or the matrix type in it.
-    part: Type = NO_TYPE
+@final
+class LayoutFault:
+    __slots__ = ("kind", "message", "part", "type", "use")
+
+    def __init__(
+        self, kind: int, type: Type, message: str, use: Instruction, part: Type = NO_TYPE
+    ) -> None:
+        self.kind = kind
+        #: The struct or array whose decorations are wrong.
+        self.type = type
+        self.message = message
+        #: The variable or instruction that puts the type in memory.
+        self.use = use
+        #: The type of the offending member, or the matrix type in it.
+        self.part = part
 
 
 #: For arrays of matrices, the struct and the member whose decorations give their layout.

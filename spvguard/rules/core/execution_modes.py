@@ -1,7 +1,7 @@
 """Execution modes: their form, the stages that they suit, and which of them go together."""
 
 from functools import lru_cache
-from typing import Final, NamedTuple
+from typing import Final, final
 
 from spvguard.engine.context import Context
 from spvguard.engine.registry import checks, checks_entry_point, checks_module
@@ -101,12 +101,16 @@ _PER_TYPE: Final = modes.named(
 )
 
 
-class _Choice(NamedTuple):
+@final
+class _Choice:
     """A group of mutually exclusive modes, and the stages that it applies to."""
 
-    models: frozenset[int]
-    group: list[int]
-    required: bool = False
+    __slots__ = ("group", "models", "required")
+
+    def __init__(self, models: frozenset[int], group: list[int], required: bool = False) -> None:
+        self.models = models
+        self.group = group
+        self.required = required
 
 
 _MESH_EXT: Final = stages.named("MeshEXT")
@@ -192,7 +196,8 @@ def modes_of_stage(cx: Context, entry: EntryPoint) -> None:
         only = any_of("ExecutionModel", _STAGES.get(mode, stages.ALL))
         message = f"{modes.name(mode)} is for {only} shaders only, but {entry} has it"
         cx.report(STAGE, entry.modes[mode], message, related=defined_here(entry.inst), entry=entry)
-    for _, group, required in _choices_of(entry.model):
+    for choice in _choices_of(entry.model):
+        group, required = choice.group, choice.required
         if not (required or len(entry.modes) > 1):
             continue
         chosen = [mode for mode in entry.modes if mode in group]

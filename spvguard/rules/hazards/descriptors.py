@@ -102,9 +102,11 @@ class _Use(NamedTuple):
 def check(cx: Context, selections: list[DynamicIndexing]) -> None:
     if not should_check(cx, *_BY_LEVEL.values(), NO_CAPABILITY):
         return
-    for variable, chain, _, capability in selections:
-        if chain.opcode in CHAINS:
-            _check_selection(cx, variable, chain, NON_UNIFORM[capability])
+    for selection in selections:
+        if selection.chain.opcode in CHAINS:
+            _check_selection(
+                cx, selection.variable, selection.chain, NON_UNIFORM[selection.capability]
+            )
 
 
 def _check_selection(

@@ -1,7 +1,7 @@
 """The operands for which each instruction is defined, and a quick test for those outside."""
 
 from collections.abc import Callable, Sequence
-from typing import Final, NamedTuple
+from typing import Final, NamedTuple, final
 
 from spvguard.analysis.constants.folding import constant_value, part_of
 from spvguard.analysis.constants.operations import COMPONENTWISE
@@ -79,13 +79,17 @@ _BY_FUNCTION: Final = {
 }
 
 
-class Floor(NamedTuple):
+@final
+class Floor:
     """The least operand for which a result is defined."""
 
-    #: How a message names the operand.
-    noun: str
-    positions: tuple[int, ...] = (0,)
-    least: float = 0.0
+    __slots__ = ("least", "noun", "positions")
+
+    def __init__(self, noun: str, positions: tuple[int, ...] = (0,), least: float = 0.0) -> None:
+        #: How a message names the operand.
+        self.noun = noun
+        self.positions = positions
+        self.least = least
 
 
 #: The fraction is dropped first.

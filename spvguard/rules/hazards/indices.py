@@ -113,7 +113,7 @@ def _fault_with(
     length: int,
     most: int,
 ) -> SizeFault | None:
-    inst, index, composite = doubtful
+    inst, index, composite = doubtful.inst, doubtful.selector, doubtful.composite
     most = min(most, max(_USUAL_ITERATIONS, length + 1 if length < _MOST_ITERATIONS else 0))
     graph = module.fact(ValueGraph)
     for use in _uses(inst):

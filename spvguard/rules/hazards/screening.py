@@ -85,8 +85,9 @@ def _is_updated(module: Module, variable: Instruction) -> bool:
         return False
     return all(
         any(
-            inst.opcode == opcode and all(estimate(inst, i) not in (None, WIDE) for i in indices)
-            for inst, indices, _, _ in found
+            all(estimate(access.inst, index) not in (None, WIDE) for index in access.indices)
+            for access in found
+            if access.inst.opcode == opcode
         )
         for opcode in (Op.Store, Op.Load)
     )

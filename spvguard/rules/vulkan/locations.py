@@ -1,7 +1,7 @@
 """The user-defined inputs and outputs of a stage have locations that do not overlap."""
 
 from collections.abc import Iterator
-from typing import Final, NamedTuple
+from typing import Final, final
 
 from spvguard.analysis.interface.interfaces import (
     InterfaceVariable,
@@ -95,11 +95,15 @@ _SAME_IN_A_LOCATION: Final = (*INTERPOLATION, Decoration.PerVertexKHR)
 _MASKED_LOCATIONS: Final = 256
 
 
-class _OwnedSlot(NamedTuple):
+@final
+class _OwnedSlot:
     """A run of locations, with the variable that occupies it."""
 
-    owner: InterfaceVariable
-    slot: Slot
+    __slots__ = ("owner", "slot")
+
+    def __init__(self, owner: InterfaceVariable, slot: Slot) -> None:
+        self.owner = owner
+        self.slot = slot
 
     def __str__(self) -> str:
         return self.owner.label(self.slot.member)

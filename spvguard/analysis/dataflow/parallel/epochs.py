@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final, NamedTuple
+from typing import Final, final
 
 from spvguard.analysis.dataflow import nodes
 from spvguard.analysis.dataflow.conditions import Conditions
@@ -16,22 +16,32 @@ _MOST_MERGES: Final = 64
 _MOST_EPOCHS: Final = 5
 
 
-class Gate(NamedTuple):
-    condition: Value
-    iteration: Iteration
-    #: The choice between barriers that it decides.
-    merge: Value
-    chosen: Value
+@final
+class Gate:
+    __slots__ = ("chosen", "condition", "iteration", "merge")
+
+    def __init__(self, condition: Value, iteration: Iteration, merge: Value, chosen: Value) -> None:
+        self.condition = condition
+        self.iteration = iteration
+        #: The choice between barriers that it decides.
+        self.merge = merge
+        self.chosen = chosen
 
 
-class Epoch(NamedTuple):
-    #: A barrier, the start of the shader, or a choice of barriers that run-time data makes.
-    barrier: Value
-    iteration: Iteration
-    #: The conditions under which this is the last barrier.
-    gates: tuple[Gate, ...]
-    #: A loop of unknown length that is taken to end in the iteration of the barrier.
-    ended: Loop | None
+@final
+class Epoch:
+    __slots__ = ("barrier", "ended", "gates", "iteration")
+
+    def __init__(
+        self, barrier: Value, iteration: Iteration, gates: tuple[Gate, ...], ended: Loop | None
+    ) -> None:
+        #: A barrier, the start of the shader, or a choice of barriers that run-time data makes.
+        self.barrier = barrier
+        self.iteration = iteration
+        #: The conditions under which this is the last barrier.
+        self.gates = gates
+        #: A loop of unknown length that is taken to end in the iteration of the barrier.
+        self.ended = ended
 
 
 def epochs_of(
@@ -39,7 +49,8 @@ def epochs_of(
 ) -> list[Epoch]:
     """`barrier` is what the marker of the barriers holds before an access."""
     found = [_settled(conditions, sampler, Epoch(barrier, iteration, (), None))]
-    for value, when, gates, ended in found:
+    for known in found:
+        value, when, gates, ended = known.barrier, known.iteration, known.gates, known.ended
         choices: list[Epoch] = []
         if value.kind == nodes.MERGE:
             for position, gate in enumerate(conditions.gates(value)):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final, NamedTuple, final
+from typing import Final, final
 
 from spvguard.analysis.dataflow import lanes, nodes
 from spvguard.analysis.dataflow.conditions import Conditions
@@ -47,11 +47,15 @@ class SiteRun:
         self.is_spread = False
 
 
-class LaneAccess(NamedTuple):
-    run: SiteRun
-    lane: int
-    #: Whether it reaches only a part of the place that it is listed under.
-    is_part: bool
+@final
+class LaneAccess:
+    __slots__ = ("is_part", "lane", "run")
+
+    def __init__(self, run: SiteRun, lane: int, is_part: bool) -> None:
+        self.run = run
+        self.lane = lane
+        #: Whether it reaches only a part of the place that it is listed under.
+        self.is_part = is_part
 
 
 @final

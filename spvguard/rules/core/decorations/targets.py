@@ -1,6 +1,6 @@
 """What each decoration may be applied to."""
 
-from typing import Final, NamedTuple
+from typing import Final, final
 
 from spvguard.analysis.pointers import data_type
 from spvguard.analysis.types.images import FOR_STORAGE, image_of
@@ -31,9 +31,13 @@ MEMORY_MODEL: Final = DECORATIONS.rule(
 )
 
 
-class _Targets(NamedTuple):
-    description: str
-    opcodes: frozenset[int]
+@final
+class _Targets:
+    __slots__ = ("description", "opcodes")
+
+    def __init__(self, description: str, opcodes: frozenset[int]) -> None:
+        self.description = description
+        self.opcodes = opcodes
 
 
 def _named(names: str) -> frozenset[int]:

@@ -1,6 +1,6 @@
 """The optional Image Operands: level of detail, offsets, sample index and memory visibility."""
 
-from typing import Final, NamedTuple
+from typing import Final, final
 
 from spvguard.analysis.types import images
 from spvguard.analysis.types.images import Image
@@ -44,11 +44,15 @@ DYNAMIC_OFFSET: Final = IMAGES.rule(
 )
 
 
-class _Usage(NamedTuple):
-    opcodes: frozenset[int]
-    described: str
-    #: None if the operand's value is a memory scope.
-    shape: Shape | None = None
+@final
+class _Usage:
+    __slots__ = ("described", "opcodes", "shape")
+
+    def __init__(self, opcodes: frozenset[int], described: str, shape: Shape | None = None) -> None:
+        self.opcodes = opcodes
+        self.described = described
+        #: None if the operand's value is a memory scope.
+        self.shape = shape
 
 
 def _is_four_offsets(type: Type, inst: Instruction) -> bool:
