@@ -107,9 +107,30 @@ def test_a_killed_worker_is_exit_2(enough_work):
     assert not Path("stamp").exists()
 
 
+#: One Ctrl-C, once the parent waits. Python drops an exception that lands in an import's clean-up.
+CTRL_C = """
+import time
+from spvguard.runs.work.pool import Pool
+
+collect, presses = Pool._collect, multiprocessing.get_context("fork").Semaphore(0)
+
+def collect_after_ctrl_c(pool, timeout=None):
+    if timeout is None:
+        presses.release()
+    collect(pool, timeout)
+
+def press():
+    presses.acquire()
+    os.killpg(0, signal.SIGINT)
+    time.sleep(100)
+
+Pool._collect = collect_after_ctrl_c
+"""
+
+
 @needs_signals
 def test_ctrl_c_is_quiet(enough_work):
-    done = run_after(in_a_worker("os.killpg(0, signal.SIGINT)"), "--jobs", "2")
+    done = run_after(in_a_worker("press()") + CTRL_C, "--jobs", "2")
     assert (done.returncode, done.stderr) == (128 + signal.SIGINT, "")
     assert not Path("stamp").exists()
 
