@@ -7,23 +7,24 @@ its workers, so each imports the validator again.
 
 from __future__ import annotations
 
-import multiprocessing
+import select
 import signal
 import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from multiprocessing import spawn
-from multiprocessing.connection import wait
-from multiprocessing.process import BaseProcess
-from typing import Any, Final
+from typing import TYPE_CHECKING, Any, Final
 
 from spvguard.engine.input_rules import INTERNAL_ERROR
 from spvguard.model.cancellation import raise_if_cancelled
 from spvguard.model.errors import SetupError
+from spvguard.runs.work.forking import ForkedProcess, fork_worker
 from spvguard.runs.work.tasks import Task, TaskFailure, run_batch
 from spvguard.validation import memory
+
+if TYPE_CHECKING:
+    from multiprocessing.process import BaseProcess
 
 _Results = list[object]
 _Receiver = Callable[[_Results], object]
@@ -36,6 +37,10 @@ MOST_WORKERS: Final = 60 if sys.platform == "win32" else sys.maxsize
 
 def can_start() -> bool:
     """A spawned process needs a working directory, and a watcher may outlive its own."""
+    if _forks_directly():
+        return True
+    from multiprocessing import spawn
+
     with suppress(FileNotFoundError):
         return bool(spawn.get_preparation_data("worker"))
     return False
@@ -49,7 +54,7 @@ class Pool:
 
     def __init__(self, size: int) -> None:
         self._size = min(size, MOST_WORKERS)
-        self._workers: list[tuple[BaseProcess, _Pipe]] = []
+        self._workers: list[tuple[BaseProcess | ForkedProcess, _Pipe]] = []
         self._idle: list[_Pipe] = []
         self._busy: dict[_Pipe, tuple[_Receiver, int]] = {}
         self._finished: deque[tuple[_Receiver, _Results]] = deque()
@@ -107,7 +112,7 @@ class Pool:
         raise_if_cancelled()  # `kill` may have come too early for this one.
 
     def _collect(self, timeout: float | None = None) -> None:
-        for pipe in wait(list(self._busy), timeout):
+        for pipe in _readable(list(self._busy), timeout):
             receive, count = self._busy.pop(pipe)
             results = _receive(pipe)
             if results is not None:
@@ -121,21 +126,48 @@ class Pool:
             receive(results)
 
 
-def _start_worker() -> tuple[BaseProcess, _Pipe]:
-    # Since Python 3.14, Linux has a fork server, whose workers import everything again. That only
-    # guards against threads.
-    may_fork = sys.platform == "linux" and threading.active_count() == 1
-    is_served = multiprocessing.get_start_method() == "forkserver"
-    context: Any = multiprocessing.get_context("fork" if may_fork and is_served else None)
+def _may_fork() -> bool:
+    return sys.platform == "linux" and threading.active_count() == 1
+
+
+def _forks_directly() -> bool:
+    """A program that has imported multiprocessing may have chosen how its processes start."""
+    return _may_fork() and "multiprocessing" not in sys.modules
+
+
+def _start_worker() -> tuple[BaseProcess | ForkedProcess, _Pipe]:
     try:
-        ours, theirs = multiprocessing.Pipe()
-        process = context.Process(target=_serve, args=(theirs,), daemon=True)
-        process.start()
+        return fork_worker(_serve) if _forks_directly() else _start_by_multiprocessing()
     except OSError as problem:
         cause = f"a worker process cannot be started: {problem.strerror}"
         raise SetupError(f"{cause}; pass a lower --jobs, such as --jobs 1") from None
+
+
+def _start_by_multiprocessing() -> tuple[BaseProcess, _Pipe]:
+    import multiprocessing
+
+    # Since Python 3.14, Linux has a fork server, whose workers import everything again. That only
+    # guards against threads.
+    is_served = multiprocessing.get_start_method() == "forkserver"
+    context: Any = multiprocessing.get_context("fork" if _may_fork() and is_served else None)
+    ours, theirs = multiprocessing.Pipe()
+    process = context.Process(target=_serve_while_parent_lives, args=(theirs,), daemon=True)
+    process.start()
     theirs.close()
     return process, ours
+
+
+def _readable(pipes: list[_Pipe], timeout: float | None = None) -> list[_Pipe]:
+    """Waits until any has data or is closed. A process's sentinel counts as a pipe."""
+    if sys.platform == "linux":
+        poll = select.poll()
+        numbers = {pipe if isinstance(pipe, int) else pipe.fileno(): pipe for pipe in pipes}
+        for number in numbers:
+            poll.register(number, select.POLLIN)
+        return [numbers[number] for number, _ in poll.poll(timeout and timeout * 1000)]
+    from multiprocessing.connection import wait
+
+    return wait(pipes, timeout)
 
 
 @contextmanager
@@ -152,12 +184,19 @@ def _ctrl_c_ignored() -> Iterator[None]:
             signal.signal(signal.SIGINT, handler)
 
 
-def _serve(pipe: _Pipe) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+def _serve_while_parent_lives(pipe: _Pipe) -> None:
+    """A worker that multiprocessing forks holds both ends of its pipe, which thus never closes."""
+    import multiprocessing
+
     parent = multiprocessing.parent_process()
     assert parent is not None
+    _serve(pipe, lambda: parent.sentinel not in _readable([pipe, parent.sentinel]))
+
+
+def _serve(pipe: _Pipe, goes_on: Callable[[], bool] = lambda: True) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     with suppress(EOFError, OSError):
-        while parent.sentinel not in wait([pipe, parent.sentinel]):
+        while goes_on():
             tasks = pipe.recv()
             answer: _Results | Exception
             try:
