@@ -28,8 +28,8 @@ if TYPE_CHECKING:
 
 # Costs are in bytes of SPIR-V that could be checked in the same time.
 _COST_OF_READING: Final = 500
-_SMALLEST_BATCH: Final = 8_000
-_LARGEST_BATCH: Final = 200_000
+_SMALLEST_BATCH: Final = 25_000
+_LARGEST_BATCH: Final = 400_000
 #: What a worker is started for.
 _FIRST_BATCH: Final = 50_000
 #: Hashing a module is this many times as quick as checking it.
@@ -139,7 +139,7 @@ class FileQueue:
 
     def _next_files(self) -> list[QueuedFile]:
         """Batches shrink with the queue, so that the workers finish together."""
-        pool, share = self.scheduler.pool, self._waiting_cost // (3 * self.scheduler.workers)
+        pool, share = self.scheduler.pool, self._waiting_cost // (2 * self.scheduler.workers)
         least = _SMALLEST_BATCH if pool and pool.is_complete else _FIRST_BATCH
         room, files = min(max(share, least), _LARGEST_BATCH), []
         while self._waiting and room > 0:
