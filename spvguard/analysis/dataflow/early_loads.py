@@ -11,6 +11,7 @@ from typing import Final, final
 from spvguard.analysis.dataflow.uses import CHAINS, OWN_STORAGE, loads_of, parameters_for
 from spvguard.analysis.flow.control_flow import Graph, graph_of
 from spvguard.analysis.flow.dominance import Dominators
+from spvguard.analysis.flow.repeated_tests import RepeatedTests
 from spvguard.analysis.types.scalar_bits import MOST_BITS, ScalarBits, part_type
 from spvguard.spirv.enums import Op
 from spvguard.spirv.instruction import Block, Function, Instruction
@@ -26,6 +27,8 @@ ALL_SCALARS: Final = -1
 #: An instruction's index, the bits that it reads, the bits that it writes, the loads that
 #: count as early if a bit that it reads is unwritten, and whether they load exactly those bits.
 _Event = tuple[int, int, int, list[Instruction], bool]
+#: A block, the bits that may be unwritten there, a load of them, and its undefined scalars.
+_Early = tuple[int, int, Instruction, int]
 
 
 @final
@@ -71,7 +74,7 @@ def early_loads(module: Module) -> list[Unset]:
 
 
 def _is_stored_first(module: Module, variable: Instruction) -> bool:
-    """Whether the first use stores the whole variable, and dominates all other uses."""
+    """Whether the first uses store the whole variable, and dominate all other uses."""
     home: Block | None = None
     previous: Block | None = None
     tree: Dominators | None = None
@@ -85,8 +88,10 @@ def _is_stored_first(module: Module, variable: Instruction) -> bool:
             continue
         previous = block
         if home is None:
-            if user.opcode != Op.Store:
+            if user.opcode != Op.Store and not _is_filled_in(block, variable):
                 return False
+            if not block.number and variable.function:
+                return True
             home = block
             continue
         if tree is None and (graph := graph_of(module, home.function)):
@@ -94,6 +99,24 @@ def _is_stored_first(module: Module, variable: Instruction) -> bool:
         if block.function is not home.function:
             return False
         if tree is None or not tree.dominates(home.number, block.number):
+            return False
+    return True
+
+
+def _is_filled_in(block: Block, variable: Instruction) -> bool:
+    """Whether its first uses store each member or component in turn, as a constructor does."""
+    type, users = variable.type.pointee, variable.users
+    count = type.count if type.is_vector else len(type.members)
+    if not 0 < count < len(users):
+        return False
+    for position in range(count):
+        chain = users[position]
+        if chain.opcode != Op.AccessChain or len(chain.refs) != 2 or len(chain.users) != 1:
+            return False
+        store, following = chain.users[0], users[position + 1]
+        if store.opcode != Op.Store or store.block is not block or store.refs[0] is not chain:
+            return False
+        if chain.refs[1].value != position or (following.block and following.index < store.index):
             return False
     return True
 
@@ -110,7 +133,8 @@ def _early_in(bits: ScalarBits, graph: Graph, variables: list[Instruction]) -> l
     first_bit = 0
     for variable in variables:
         first_bit += _add_events(bits, events, variable, first_bit)
-    found: list[Unset] = []
+    early: list[_Early] = []
+    written_in: dict[int, int] = {}
     # A back edge adds nothing that is written on every path, so it can be left out.
     written_after = [-1] * len(graph.blocks)
     for block in graph.structural_dominators.order:
@@ -118,12 +142,32 @@ def _early_in(bits: ScalarBits, graph: Graph, variables: list[Instruction]) -> l
         for source in graph.predecessors[block]:
             written &= written_after[source]
         if block in events:
+            own = 0
             for _, reads, writes, loads, is_exact in sorted(events[block], key=_index):
                 if unwritten := reads & ~written:
                     unset = unwritten // (reads & -reads) if is_exact else ALL_SCALARS
-                    found += [(load, unset) for load in loads]
+                    early += [(block, unwritten, load, unset) for load in loads]
                 written |= writes
+                own |= writes
+            written_in[block] = own
         written_after[block] = written
+    return _unguarded(RepeatedTests(graph, written_in, written_after), early) if early else []
+
+
+def _unguarded(tests: RepeatedTests, early: list[_Early]) -> list[Unset]:
+    """Leaves out the loads that run only if the same condition has led to a store."""
+    found: list[Unset] = []
+    guarded: set[tuple[int, int]] = set()
+    # One such load takes a variable to the value graph, so its others need no search.
+    doubtful = 0
+    for block, unwritten, load, unset in early:
+        if (block, unwritten) in guarded:
+            continue
+        if not unwritten & doubtful and tests.are_written_before(block, unwritten):
+            guarded.add((block, unwritten))
+        else:
+            doubtful |= unwritten
+            found.append((load, unset))
     return found
 
 

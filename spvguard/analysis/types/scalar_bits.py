@@ -23,6 +23,8 @@ class ScalarBits:
     def count(self, type: Type) -> int:
         if type.is_scalar:
             return 1
+        if _has_bit_per_component(type):
+            return type.count
         starts = self._layout(type, 0)
         return starts[-1] if starts else 1
 
@@ -31,6 +33,8 @@ class ScalarBits:
 
     def start(self, composite: Type, index: int) -> int:
         """The first bit of a member, element or component; -1 if it has none of its own."""
+        if _has_bit_per_component(composite):
+            return index if 0 <= index < composite.count else -1
         starts = self._layout(composite, 0)
         return starts[index] if 0 <= index < len(starts) - 1 else -1
 
@@ -46,6 +50,10 @@ class ScalarBits:
                 starts.append(starts[-1] + (inner[-1] if inner else 1))
             starts = self._starts[type] = starts if 0 < starts[-1] <= MOST_BITS else []
         return starts
+
+
+def _has_bit_per_component(type: Type) -> bool:
+    return type.is_vector and 0 < type.count <= MOST_BITS
 
 
 def part_type(composite: Type, index: int) -> Type:

@@ -59,16 +59,13 @@ class UnsetPaths:
         if not loops:
             return []
         exits = {part for loop in loops for part in conjuncts(self._conditions.repeats(loop))}
-        tests = {part for value in passed for part in conjuncts(value)} - exits
+        tests = dict.fromkeys([part for value in passed for part in conjuncts(value)])
         subjects = self._module.fact(ConditionSubjects).recorded
-        telling = {
-            subject.loop
-            for test in tests
-            if test.loop
-            for subject in subjects(test)
-            if subject.kind == nodes.CARRIED
-        }
-        loops = [loop for loop in loops if loop in telling]
+        alike: set[Loop | None] = set(loops)
+        for test in tests:
+            if alike and test.loop and test not in exits:
+                alike -= {found.loop for found in subjects(test) if found.kind == nodes.CARRIED}
+        loops = [loop for loop in loops if loop not in alike]
         return [[loop] for loop in loops] + ([loops] if len(loops) > 1 else [])
 
     def is_feasible(self, path: UnsetPath, guard: Goal, is_strict: bool) -> bool:
