@@ -72,7 +72,7 @@ def open_module(source: bytes | str, settings: Settings) -> Decoded | Diagnostic
 
 def load(source: bytes | str, settings: Settings) -> Loaded | Diagnostic:
     """A new decode, or why there is none."""
-    memory.free_finished()
+    memory.before_decoding()
     assembly = None
     try:
         if isinstance(source, bytes):

@@ -14,6 +14,8 @@ from typing import Final, Protocol
 
 #: In bytes of SPIR-V. A run with more to check starts workers, which share nothing.
 _MOST_KEPT: Final = 400_000
+#: A freed module leaves next to no garbage, so most of these objects are rules and tables.
+_MOST_UNCOLLECTED: Final = 100_000
 
 
 class Decode(Protocol):
@@ -42,6 +44,14 @@ def free_finished(collect: bool = True) -> None:
         while _finished:
             _finished.pop()()
         if collect and not gc.isenabled():
+            gc.collect(0)
+
+
+def before_decoding() -> None:
+    """Frees the finished modules, and collects once enough objects have outlived theirs."""
+    if _finished:
+        free_finished(collect=False)
+        if gc.get_count()[0] > _MOST_UNCOLLECTED and not gc.isenabled():
             gc.collect(0)
 
 
