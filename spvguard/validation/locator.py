@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from itertools import chain, zip_longest
-from typing import Final
+from typing import TYPE_CHECKING, Final
 
 from spvguard.analysis.descriptions import Descriptions
-from spvguard.analysis.source import Origin, SourceMap
 from spvguard.engine.context import DeviceHelp, Fault, clauses_of
 from spvguard.engine.input_rules import ASSEMBLY_SYNTAX, UNDECODABLE, failure
 from spvguard.engine.rule import TOOL_FAULT, Rule
@@ -22,18 +21,22 @@ from spvguard.model.diagnostic import (
 from spvguard.spirv import environment
 from spvguard.spirv.assembly import Assembly
 from spvguard.spirv.disassembler import instruction_text
+from spvguard.spirv.enums import Op
 from spvguard.spirv.errors import AssemblyError, DecodeError
 from spvguard.spirv.generators import compiler_of
 from spvguard.spirv.instruction import Instruction, entry_point_text
 from spvguard.spirv.mentions import pieces, plain
 from spvguard.spirv.module import Module
 
+if TYPE_CHECKING:
+    from spvguard.analysis.source import Origin, SourceMap
+
 _LONGEST_EXCERPT: Final = 240
 
 
 class Locator:
     def __init__(self, module: Module, assembly: Assembly | None) -> None:
-        self.sources = module.fact(SourceMap)
+        self.sources = _source_map(module)
         self.descriptions = module.fact(Descriptions)
         self.assembly = assembly
         self.compiler = compiler_of(module)
@@ -98,7 +101,10 @@ class Locator:
         return Related(plain(message), file, inst.index, self.position(inst)[0], self.source(inst))
 
     def source(self, inst: Instruction) -> SourcePosition | None:
-        return _source_position(self.sources.origin(inst))
+        return _source_position(self._origin(inst))
+
+    def _origin(self, inst: Instruction) -> Origin | None:
+        return self.sources.origin(inst) if self.sources else None
 
     def _fix(self, rule: Rule) -> str:
         if rule.fix != TOOL_FAULT:
@@ -112,7 +118,7 @@ class Locator:
 
     def _quote(self, inst: Instruction) -> str:
         excerpt = self._excerpt(inst)
-        if self.sources.origin(inst):
+        if self._origin(inst):
             return excerpt.source
         return excerpt.assembly or excerpt.instruction
 
@@ -131,14 +137,23 @@ class Locator:
 
     def _excerpt(self, inst: Instruction) -> Excerpt:
         if inst not in self._excerpts:
-            line, origin = self.position(inst)[0], self.sources.origin(inst)
+            line, origin = self.position(inst)[0], self._origin(inst)
             self._excerpts[inst] = Excerpt(
                 shortened(instruction_text(inst)),
                 self._function(inst),
                 shortened(self.assembly.line(line)) if self.assembly and line else "",
-                shortened(self.sources.text(origin)) if origin else "",
+                shortened(self.sources.text(origin)) if self.sources and origin else "",
             )
         return self._excerpts[inst]
+
+
+def _source_map(module: Module) -> SourceMap | None:
+    """None without an OpString, which any debug information needs to name its file."""
+    if Op.String not in module.by_opcode:
+        return None
+    from spvguard.analysis.source import SourceMap
+
+    return module.fact(SourceMap)
 
 
 def syntax_error(problem: AssemblyError) -> Diagnostic:
