@@ -7,6 +7,8 @@ from spvguard.spirv.enums import Op
 from spvguard.spirv.tables.core import INSTRUCTIONS
 
 _Row = TypeVar("_Row")
+#: Quicker than `getattr`, whose cache misses a name that was made at run time.
+_BY_NAME: Final[dict[str, int]] = dict(vars(Op))
 
 
 def _with_result(*prefixes: str) -> frozenset[int]:
@@ -21,7 +23,7 @@ def _with_result(*prefixes: str) -> frozenset[int]:
 
 def named(names: str) -> frozenset[int]:
     """The opcodes of a list of names without their "Op", for groups too long to spell out."""
-    return frozenset([getattr(Op, name) for name in names.split()])
+    return frozenset([_BY_NAME[name] for name in names.split()])
 
 
 def expand(table: Mapping[str, _Row]) -> dict[int, _Row]:
