@@ -1,6 +1,7 @@
 """Pipelines and specializations below the config: messages, profiles and memory."""
 
 import gc
+import weakref
 from pathlib import Path
 
 import pytest
@@ -13,7 +14,7 @@ from spvguard.model.pipeline import Pipeline, StageName
 from spvguard.model.settings import Settings, Specialization
 from spvguard.spirv.instruction import Instruction
 from spvguard.spirv.module import Module
-from spvguard.validation import specializer
+from spvguard.validation import memory, specializer
 from spvguard.validation.pipeline import StageModule, check_pipelines
 from tests.rules import shorthand
 from tests.rules.cases import all_cases, diagnostics_of
@@ -139,6 +140,27 @@ def test_memory_does_not_grow_with_the_number_of_sets(check, monkeypatch):
     finally:
         gc.enable()
     assert len(alive) >= len(sets) and max(alive[6:]) <= max(alive[:6])
+
+
+def test_garbage_is_collected_between_modules_once_there_is_much():
+    class Cycle:
+        def __init__(self):
+            self.itself = self
+
+    def leave_behind(count):
+        cycles = [Cycle() for _ in range(count)]
+        first = weakref.ref(cycles[0])
+        memory.done_with(cycles.clear)
+        memory.before_decoding()
+        return first
+
+    with memory.collector_paused():
+        memory.free_finished()
+        gc.collect()
+        first = leave_behind(10)
+        assert first() is not None
+        leave_behind(200_000)
+        assert first() is None
 
 
 @pytest.mark.parametrize(
