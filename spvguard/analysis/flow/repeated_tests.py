@@ -1,6 +1,7 @@
 """Rules out the paths that need both outcomes of one test, without the value graph.
 
-Shaders often write a variable under a condition, and read it later under the same one.
+Shaders often write a variable under a condition, and read it later under the same one, or
+under a flag that records it.
 """
 
 from __future__ import annotations
@@ -48,8 +49,10 @@ class RepeatedTests:
         self._edges: dict[tuple[int, int], list[_Outcome]] = {}
         #: The sides to which each block gives a new value.
         self._changed: dict[int, set[object]] = {}
-        #: For each variable, the index of the last store in each block; None if it has other uses.
-        self._stores: dict[Instruction, dict[int, int] | None] = {}
+        #: For each variable, the last store in each block; None if it has other uses.
+        self._stores: dict[Instruction, dict[int, Instruction] | None] = {}
+        #: The outcomes that the constants stored in each block rule out at its end.
+        self._ruled_out: dict[int, set[_Outcome]] = {}
 
     def are_written_before(self, start: int, bits: int) -> bool:
         """Whether each path to a block writes the bits, or contradicts a test on the way to it."""
@@ -64,14 +67,17 @@ class RepeatedTests:
             edges += len(sources)
             if not block or edges > _MOST_EDGES:
                 return False
-            is_guard = len(sources) == 1 and graph.structural_dominators.dominates(block, start)
+            # Learning from every branch would multiply the paths.
+            learns = graph.structural_dominators.dominates(block, start)
             for source in sources:
                 if not wanted & ~self._written_after[source]:
                     continue
-                outcomes = self._outcomes(source, block) if known or is_guard else []
+                if source in self._ruled_out and not known.isdisjoint(self._ruled_out[source]):
+                    continue
+                outcomes = self._outcomes(source, block) if known or learns else []
                 if outcomes and _contradict(outcomes, known):
                     continue
-                earlier = self._at_start(source, known.union(outcomes) if is_guard else known)
+                earlier = self._at_start(source, known.union(outcomes) if learns else known)
                 state = source, wanted & ~self._written_in.get(source, 0), earlier
                 if state not in seen:
                     seen.add(state)
@@ -128,17 +134,27 @@ class RepeatedTests:
             return value.value if value.type.is_int and value.value is not None else value
         if value.opcode == Op.Load and home.number == block:
             stores = self._stores_to(value.refs[0])
-            if stores is not None and stores.get(block, 0) < value.index:
+            if stores is not None and (block not in stores or stores[block].index < value.index):
                 return value.refs[0]
         self._changed.setdefault(home.number, set()).add(value)
         return value
 
-    def _stores_to(self, pointer: Instruction) -> dict[int, int] | None:
+    def _stores_to(self, pointer: Instruction) -> dict[int, Instruction] | None:
         if pointer not in self._stores:
             stores = self._stores[pointer] = _last_stores(pointer)
-            for block in stores or ():
-                self._changed.setdefault(block, set()).add(pointer)
+            if stores is not None:
+                for block, store in stores.items():
+                    self._note_store(block, pointer, store.refs[1])
         return self._stores[pointer]
+
+    def _note_store(self, block: int, variable: Instruction, stored: Instruction) -> None:
+        self._changed.setdefault(block, set()).add(variable)
+        if stored.value is None:
+            return
+        if stored.type.is_bool:
+            self._ruled_out.setdefault(block, set()).add((Op.Nop, variable, None, not stored.value))
+        elif stored.type.is_int:
+            self._ruled_out.setdefault(block, set()).add((Op.IEqual, variable, stored.value, False))
 
 
 def _contradict(outcomes: list[_Outcome], known: frozenset[_Outcome]) -> bool:
@@ -146,17 +162,18 @@ def _contradict(outcomes: list[_Outcome], known: frozenset[_Outcome]) -> bool:
     return not known.isdisjoint(opposites)
 
 
-def _last_stores(pointer: Instruction) -> dict[int, int] | None:
+def _last_stores(pointer: Instruction) -> dict[int, Instruction] | None:
     """None unless this is a local variable that is only loaded and stored as a whole."""
     if pointer.opcode != Op.Variable or not pointer.function or len(pointer.users) > _MOST_USES:
         return None
-    found: dict[int, int] = {}
+    found: dict[int, Instruction] = {}
     for user in pointer.users:
         block = user.block
         if block is None or user.opcode == Op.Load:
             continue
         if user.opcode == Op.Store and user.refs[1] is not pointer:
-            found[block.number] = max(user.index, found.get(block.number, 0))
+            if found.setdefault(block.number, user).index < user.index:
+                found[block.number] = user
         elif not user.is_non_semantic:
             return None
     return found

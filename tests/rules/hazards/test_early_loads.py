@@ -20,6 +20,9 @@ WRITTEN = [
     "if (n == 1 || n == 2) x = 1; switch (n) { case 2: result = x; }",
     "if (n > 0) { if (m > 0) x = 1; } if (m > 0 && n > 0) result = x;",
     "for (int i = 0; i < m; i++) { n++; if (n > 2) x = 1; if (n > 2) result = x; }",
+    "flag = false; if (n > 2) { x = 1; flag = true; } if (flag) result = x;",
+    "flag = false; if (n > 2) { x = 1; flag = true; } if (!flag) x = 2; result = x;",
+    "m = 0; for (int i = 0; i < n; i++) { x = 1; m = b; } if (m != 0) result = x;",
     "p.first = 1; p.second = 2; result = p.second;",
 ]
 DOUBTFUL = [
@@ -36,6 +39,12 @@ DOUBTFUL = [
     "if (n > 2) x = 1; if (n > 2 || m > 2) result = x;",
     "if (n == 2) x = 1; switch (n) { case 1: result = 0; case 2: result = x; }",
     "if (n == 2) x = 1; switch (n) { case 1: case 2: result = x; }",
+    "flag = true; if (n > 2) { x = 1; flag = false; } if (flag) result = x;",
+    "flag = false; flag = m > 0; if (n > 2) x = 1; if (flag) result = x;",
+    "flag = false; if (n > 2) x = 1; if (m > 2) flag = true; if (flag) result = x;",
+    "flag = false; if (n > 2) { x = 1; flag = true; } if (flag) x = 2; result = x;",
+    "m = 1; if (n > 2) { x = 1; m = b; } if (m != 0) result = x;",
+    "m = 0; if (n > 2) { x = 1; m = b; } if (m == 0) result = x;",
     "if (n > 2) p.first = 1; if (n > 2) result = p.second;",
     "p.first = 1; p.first = 2; result = p.second;",
     "p.first = 1; p.second += 2; result = p.first;",
