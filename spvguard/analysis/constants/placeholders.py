@@ -12,7 +12,7 @@ from spvguard.spirv.enums import Decoration, Op
 from spvguard.spirv.instruction import EntryPoint, Instruction
 from spvguard.spirv.module import Module
 
-_ORDERINGS: Final = opcodes.named(
+INTEGER_ORDERINGS: Final = opcodes.named(
     "ULessThan SLessThan ULessThanEqual SLessThanEqual UGreaterThan SGreaterThan "
     "UGreaterThanEqual SGreaterThanEqual"
 )
@@ -64,7 +64,7 @@ def unset_counts(module: Module) -> frozenset[Instruction]:
     for constant, number in module.fact(integer_defaults).items():
         if number == 0:
             uses = _uses(constant)
-            is_bound = any(use.operation in _ORDERINGS for use in uses)
+            is_bound = any(use.operation in INTEGER_ORDERINGS for use in uses)
             if is_bound and not any(use.opcode in opcodes.TYPES for use in uses):
                 found.update([use for use in uses if use.is_constant])
     return frozenset(found)

@@ -10,10 +10,10 @@ from math import prod
 from typing import Final, final
 
 from spvguard.analysis.constants.operations import COMPONENTWISE
-from spvguard.analysis.constants.placeholders import likely_constants, size_with
+from spvguard.analysis.constants.placeholders import INTEGER_ORDERINGS, likely_constants, size_with
 from spvguard.analysis.dataflow import intervals
 from spvguard.analysis.dataflow.counters import BELOW, LoopCounter, counter_of
-from spvguard.analysis.dataflow.intervals import CLAMPS, MINIMA, REMAINDERS, WIDE, Range
+from spvguard.analysis.dataflow.intervals import CLAMPS, REMAINDERS, WIDE, Range
 from spvguard.analysis.dataflow.uses import (
     OWN_STORAGE,
     REARRANGING,
@@ -36,10 +36,6 @@ _OTHER_OPERATIONS: Final = opcodes.named(
     "VectorTimesScalar BitFieldUExtract BitFieldInsert BitCount BitReverse"
 )
 _SCALING: Final = opcodes.named("IAdd IMul UDiv SDiv FAdd FMul FDiv")
-_ORDERINGS: Final = opcodes.named(
-    "ULessThan SLessThan ULessThanEqual SLessThanEqual UGreaterThan SGreaterThan "
-    "UGreaterThanEqual SGreaterThanEqual"
-)
 _SUBGROUP_NUMBERS: Final = (
     BuiltIn.SubgroupSize,
     BuiltIn.NumSubgroups,
@@ -133,7 +129,7 @@ class Estimates:
         """For an operation on data. Unless it limits the data, that is taken to change nothing."""
         name = inst.spec.name
         refs = inst.refs[-1:] if name in CLAMPS or inst.opcode in REMAINDERS else inst.refs
-        is_limit = name in MINIMA or name in CLAMPS or inst.opcode in REMAINDERS
+        is_limit = intervals.limits_data(inst)
         if not is_limit and inst.opcode not in _SCALING:
             return None
         # A constant that scales data, or shifts it, does not limit it.
@@ -203,7 +199,7 @@ def _compared_with(value: Instruction) -> list[Instruction]:
         side
         for compared in (value, *loads)
         for test in compared.users
-        if test.opcode in _ORDERINGS
+        if test.opcode in INTEGER_ORDERINGS
         for side in test.refs
         if side.is_constant
     ]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from spvguard.spirv.enums import Op
+from spvguard.spirv.instruction import Instruction
 
 #: The least and the greatest value, as signed numbers.
 Range = tuple[int, int]
@@ -68,3 +69,8 @@ def _arithmetic(opcode: int, left: Range, right: Range) -> Range:
     if opcode in (Op.BitwiseOr, Op.BitwiseXor):
         return 0, (1 << max(left[1], right[1]).bit_length()) - 1
     return WIDE
+
+
+def limits_data(inst: Instruction) -> bool:
+    name = inst.spec.name
+    return name in MINIMA or name in CLAMPS or inst.opcode in REMAINDERS

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final, NamedTuple, final
 
-from spvguard.analysis.dataflow.frames import Loop
+from spvguard.analysis.dataflow.frames import Loop, nest
 from spvguard.analysis.dataflow.invocations import Invocations
 from spvguard.analysis.dataflow.parallel.pairs import SAME_VALUE, LaneAccess
 from spvguard.analysis.dataflow.parallel.sites import Site, common_loop
@@ -58,10 +58,8 @@ class SiteGaps:
     def _rank_sites(self) -> None:
         for rank, site in enumerate(sorted(self._sites, key=Site.position)):
             self._ranks[site] = rank
-            loop = site.loop
-            while loop is not None:
+            for loop in nest(site.loop):
                 self._spans[loop] = self._spans.get(loop, (rank, rank))[0], rank
-                loop = loop.outer
 
     def are_open(self, earlier: Site, later: Site, gaps: int) -> bool:
         """Whether a race of the two would need a remedy of its own."""

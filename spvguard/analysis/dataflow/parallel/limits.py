@@ -9,7 +9,7 @@ from spvguard.analysis.dataflow.chosen_data import ChosenData, input_of
 from spvguard.analysis.dataflow.conditions import Conditions, sides_of
 from spvguard.analysis.dataflow.evaluation import Evaluator
 from spvguard.analysis.dataflow.frames import Frame, block_of
-from spvguard.analysis.dataflow.intervals import CLAMPS, MINIMA, REMAINDERS
+from spvguard.analysis.dataflow.intervals import limits_data
 from spvguard.analysis.dataflow.memory import ANY
 from spvguard.analysis.dataflow.nodes import Value
 from spvguard.analysis.dataflow.parallel import guards, scenarios
@@ -63,18 +63,13 @@ def at_limits(
         if inst.opcode == Op.AtomicIAdd and (slot := _last_slot(module, sampler, source)):
             numbers[source] = slot
             reasons.append(inst)
-        elif _caps(inst) and sampler.first(source) is None:
+        elif limits_data(inst) and sampler.first(source) is None:
             reasons.append(inst)
     return (sampler.with_data(module, ChosenData(numbers, True)), reasons[0]) if reasons else None
 
 
 def _key(value: Value) -> object:
     return input_of(value) if value.kind == nodes.READ and ANY not in value.path else value
-
-
-def _caps(inst: Instruction) -> bool:
-    name = inst.spec.name
-    return name in MINIMA or name in CLAMPS or inst.opcode in REMAINDERS
 
 
 def _last_slot(module: Module, sampler: Evaluator, atomic: Value) -> int:

@@ -47,8 +47,8 @@ PHI_TYPE: Final = _SSA.rule(
     "For HLSL, run the compiler's legalization passes.",
 )
 
-#: These predate the non-semantic sets, and may be mixed in among variables and OpPhi.
 _FEW_PARENTS: Final = 8
+#: These predate the non-semantic sets, and may be mixed in among variables and OpPhi.
 _OLD_DEBUG_SETS: Final = ("DebugInfo", "OpenCL.DebugInfo.100")
 
 
