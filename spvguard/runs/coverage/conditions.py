@@ -19,7 +19,7 @@ _BUILT_IN: Final = (
 )
 #: An include guard whose `#define` is missing or misspelt is still no option.
 _GUARD: Final = r"\w+_(?:H|HLSLI|INCLUDED)_*"
-_COMPARISONS: Final[Mapping[type, Callable[[int, int], bool]]] = {
+COMPARISONS: Final[Mapping[type, Callable[[int, int], bool]]] = {
     ast.Eq: operator.eq,
     ast.NotEq: operator.ne,
     ast.Lt: operator.lt,
@@ -115,5 +115,5 @@ def _evaluated(node: ast.expr) -> int | None:
     if isinstance(node, ast.Compare) and len(node.ops) == 1:
         left, right = _evaluated(node.left), _evaluated(node.comparators[0])
         if left is not None and right is not None:
-            return int(_COMPARISONS[type(node.ops[0])](left, right))
+            return int(COMPARISONS[type(node.ops[0])](left, right))
     return None

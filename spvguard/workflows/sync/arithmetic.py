@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Final
 
+from spvguard.runs.coverage.conditions import COMPARISONS
 from spvguard.workflows.sync.steps import unknown
 
 #: A loop that counts is followed this many times. After that, its counter is unknown.
@@ -27,12 +28,6 @@ _OPERATORS: Final[Mapping[type, Callable[[int, int], int]]] = {
     ast.BitAnd: operator.and_,
     ast.BitOr: operator.or_,
     ast.BitXor: operator.xor,
-    ast.Eq: operator.eq,
-    ast.NotEq: operator.ne,
-    ast.Lt: operator.lt,
-    ast.LtE: operator.le,
-    ast.Gt: operator.gt,
-    ast.GtE: operator.ge,
 }
 
 
@@ -87,6 +82,6 @@ def _evaluated(node: ast.expr) -> int:
     if isinstance(node, ast.BinOp):
         return _OPERATORS[type(node.op)](_evaluated(node.left), _evaluated(node.right))
     if isinstance(node, ast.Compare) and len(node.ops) == 1:
-        compare = _OPERATORS[type(node.ops[0])]
+        compare = COMPARISONS[type(node.ops[0])]
         return int(compare(_evaluated(node.left), _evaluated(node.comparators[0])))
     raise LookupError
